@@ -1,0 +1,1 @@
+//! Solves for the test cases that a business workflow lacks.
