@@ -1,1 +1,3 @@
 //! Solves for the test cases that a business workflow lacks.
+pub mod documents;
+pub mod requirements;

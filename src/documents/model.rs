@@ -1,0 +1,82 @@
+//! What every format is read into.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+/// A document as a flat list of blocks, in reading order.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Document {
+    pub name: String,
+    pub blocks: Vec<Block>,
+    /// What a reader should know was left out, such as a page with no text.
+    pub notes: Vec<String>,
+}
+
+impl Document {
+    pub fn locate(&self, position: Position) -> Location {
+        Location { document: self.name.clone(), position }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Block {
+    pub position: Position,
+    pub content: Content,
+}
+
+/// Text is as a person sees it: no markup, automatic numbers written out, nothing struck out.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Content {
+    /// A smaller `level` is a larger heading.
+    Heading { level: u8, text: String },
+    Paragraph(String),
+    /// An entry of a list. `label` is its number, such as `3.` or `(a)`; a bullet has none.
+    Item { depth: u8, label: Option<String>, text: String },
+    Table(Table),
+}
+
+#[derive(Debug, Clone, PartialEq, Default)]
+pub struct Table {
+    /// The header, if there is one, is the first.
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Row {
+    pub position: Position,
+    /// The paragraphs of a cell are separated by line feeds.
+    pub cells: Vec<String>,
+}
+
+/// A place in a document, counted from 1, in the unit that its format has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Position {
+    Line(usize),
+    Page(usize),
+    Paragraph(usize),
+}
+
+/// A place in a named document: `brd.md:62`, `brd.pdf, page 3` or `sow.docx, paragraph 17`.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub document: String,
+    pub position: Position,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let document = &self.document;
+        match self.position {
+            Position::Line(line) => write!(f, "{document}:{line}"),
+            Position::Page(page) => write!(f, "{document}, page {page}"),
+            Position::Paragraph(paragraph) => write!(f, "{document}, paragraph {paragraph}"),
+        }
+    }
+}
+
+impl Serialize for Location {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
