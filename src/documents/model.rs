@@ -15,7 +15,10 @@ pub struct Document {
 
 impl Document {
     pub fn locate(&self, position: Position) -> Location {
-        Location { document: self.name.clone(), position }
+        Location {
+            document: self.name.clone(),
+            position,
+        }
     }
 }
 
@@ -29,10 +32,17 @@ pub struct Block {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Content {
     /// A smaller `level` is a larger heading.
-    Heading { level: u8, text: String },
+    Heading {
+        level: u8,
+        text: String,
+    },
     Paragraph(String),
     /// An entry of a list. `label` is its number, such as `3.` or `(a)`; a bullet has none.
-    Item { depth: u8, label: Option<String>, text: String },
+    Item {
+        depth: u8,
+        label: Option<String>,
+        text: String,
+    },
     Table(Table),
 }
 
