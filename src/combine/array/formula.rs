@@ -1,0 +1,115 @@
+//! Constraints: and/or over tests of a few parameters each.
+
+use std::cell::Cell;
+
+use super::space::Level;
+
+/// A test with more outcomes than this is asked every time.
+const MAX_REMEMBERED: usize = 1 << 16;
+
+/// A condition on a whole row.
+pub enum Formula<'a> {
+    All(Vec<Formula<'a>>),
+    Any(Vec<Formula<'a>>),
+    Test(Test<'a>),
+}
+
+type Predicate<'a> = Box<dyn Fn(&[Level]) -> bool + 'a>;
+
+/// A predicate that reads only some parameters, and is asked once for each of their combinations.
+pub struct Test<'a> {
+    /// Each parameter that it reads, with its stride in `answers`.
+    strides: Vec<(usize, usize)>,
+    answers: Vec<Cell<Option<bool>>>,
+    predicate: Predicate<'a>,
+}
+
+impl Test<'_> {
+    fn holds(&self, row: &[Level]) -> bool {
+        let offsets = self.strides.iter();
+        let place: usize = offsets
+            .map(|&(parameter, stride)| usize::from(row[parameter]) * stride)
+            .sum();
+        let Some(slot) = self.answers.get(place) else {
+            return (self.predicate)(row);
+        };
+        let answer = slot.get().unwrap_or_else(|| (self.predicate)(row));
+        slot.set(Some(answer));
+        answer
+    }
+}
+
+impl<'a> Formula<'a> {
+    /// `predicate` gets the whole row, but must depend on the parameters in `scope` alone.
+    pub fn test(
+        levels: &[usize],
+        scope: &[usize],
+        predicate: impl Fn(&[Level]) -> bool + 'a,
+    ) -> Self {
+        let mut strides: Vec<_> = scope.iter().map(|&parameter| (parameter, 0)).collect();
+        let mut answers = Vec::new();
+        if Self::is_narrow(levels, scope) {
+            let mut size = 1;
+            for (parameter, stride) in &mut strides {
+                *stride = size;
+                size *= levels[*parameter];
+            }
+            answers.resize(size, Cell::new(None));
+        }
+        Self::Test(Test {
+            strides,
+            answers,
+            predicate: Box::new(predicate),
+        })
+    }
+
+    /// Whether a test of these parameters would remember its answers.
+    pub(super) fn is_narrow(levels: &[usize], scope: &[usize]) -> bool {
+        let sizes = scope.iter().map(|&parameter| levels[parameter]);
+        sizes.fold(1, usize::saturating_mul) <= MAX_REMEMBERED
+    }
+
+    pub fn holds(&self, row: &[Level]) -> bool {
+        match self {
+            Self::All(parts) => parts.iter().all(|part| part.holds(row)),
+            Self::Any(parts) => parts.iter().any(|part| part.holds(row)),
+            Self::Test(test) => test.holds(row),
+        }
+    }
+
+    /// The parameters that it reads, in order.
+    pub(super) fn scope(&self) -> Vec<usize> {
+        let mut scope: Vec<usize> = match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::scope).collect(),
+            Self::Test(test) => test
+                .strides
+                .iter()
+                .map(|&(parameter, _)| parameter)
+                .collect(),
+        };
+        scope.sort_unstable();
+        scope.dedup();
+        scope
+    }
+
+    /// For a row that breaks it, adds parameters of which one at least has to change.
+    pub(super) fn blame(&self, row: &[Level], blamed: &mut Vec<usize>) {
+        match self {
+            Self::All(parts) => {
+                if let Some(broken) = parts.iter().find(|part| !part.holds(row)) {
+                    broken.blame(row, blamed);
+                }
+            }
+            Self::Any(parts) => parts.iter().for_each(|part| part.blame(row, blamed)),
+            Self::Test(test) => blamed.extend(test.strides.iter().map(|&(parameter, _)| parameter)),
+        }
+    }
+
+    /// Adds the formulas that must each hold for this one to hold.
+    pub(super) fn split(self, conjuncts: &mut Vec<Self>) {
+        match self {
+            Self::All(parts) => parts.into_iter().for_each(|part| part.split(conjuncts)),
+            other => conjuncts.push(other),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Rows drawn at random from those that the constraints allow.
+
+use std::collections::HashSet;
+
+use fastrand::Rng;
+
+use super::cartesian::all_rows;
+use super::space::{FREE, Level, MAX_ROWS, Refusal, Row, Space};
+
+/// How many rows an adaptive draw chooses from.
+const CANDIDATES: usize = 100;
+/// An adaptive draw compares about this many cells at most, taking the latest rows.
+const COMPARED_CELLS: usize = 2_000;
+/// After this many forbidden rows, a draw builds its row one parameter at a time.
+const BLIND_DRAWS: usize = 20;
+
+pub struct Random {
+    pub length: usize,
+    pub duplicates: bool,
+    /// Whether to prefer rows that differ from the earlier ones in many parameters.
+    pub adaptive: bool,
+    pub seed: u64,
+}
+
+/// Without duplicates, there are fewer rows than asked for when the combinations run out.
+pub fn random(space: &mut Space, request: &Random) -> Result<Vec<Row>, Refusal> {
+    if request.length > MAX_ROWS {
+        return Err(Refusal::TooManyRows);
+    }
+    let mut rng = Rng::with_seed(request.seed);
+    let candidates = if request.adaptive { CANDIDATES } else { 1 };
+    let mut pool = all_rows(space, request.length * 4)?;
+    let mut rows: Vec<Row> = Vec::new();
+    let mut seen = HashSet::new();
+    while rows.len() < request.length {
+        let row = match &mut pool {
+            Some(pool) => {
+                let size = pool.len() as u32;
+                let places = (0..candidates.min(pool.len())).map(|_| rng.u32(..size) as usize);
+                match places.max_by_key(|&place| distance(&pool[place], &rows)) {
+                    Some(place) if request.duplicates => pool[place].clone(),
+                    Some(place) => pool.swap_remove(place),
+                    None => break,
+                }
+            }
+            None => {
+                let drawn: Vec<Row> = (0..candidates)
+                    .map(|_| draw(space, &mut rng))
+                    .collect::<Result<_, _>>()?;
+                let fresh = drawn.into_iter().filter(|row| !seen.contains(row));
+                let Some(row) = fresh.max_by_key(|row| distance(row, &rows)) else {
+                    continue;
+                };
+                row
+            }
+        };
+        if !request.duplicates {
+            seen.insert(row.clone());
+        }
+        rows.push(row);
+    }
+    Ok(rows)
+}
+
+/// The Hamming distance to the nearest of the latest rows.
+fn distance(row: &[Level], rows: &[Row]) -> Option<usize> {
+    let latest = rows.iter().rev().take(COMPARED_CELLS.div_ceil(row.len()));
+    latest
+        .map(|other| row.iter().zip(other).filter(|(a, b)| a != b).count())
+        .min()
+}
+
+fn draw(space: &mut Space, rng: &mut Rng) -> Result<Row, Refusal> {
+    for _ in 0..BLIND_DRAWS {
+        let row: Row = space
+            .levels()
+            .iter()
+            .map(|&count| rng.u16(..count as Level))
+            .collect();
+        if space.allows(&row) {
+            return Ok(row);
+        }
+    }
+    let mut completion = space.sample();
+    let mut row = vec![FREE; completion.len()];
+    let mut parameters: Vec<usize> = (0..row.len()).collect();
+    rng.shuffle(&mut parameters);
+    for parameter in parameters {
+        let mut levels: Vec<Level> = (0..space.levels()[parameter] as Level).collect();
+        rng.shuffle(&mut levels);
+        for level in levels {
+            if space.fit(&mut completion, &[(parameter, level)], &row)? {
+                row[parameter] = level;
+                break;
+            }
+        }
+    }
+    Ok(row)
+}

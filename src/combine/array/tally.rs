@@ -1,0 +1,191 @@
+//! An array under construction, with running counts of what its rows cover.
+
+use super::space::{FREE, Level, MAX_ROWS, Pin, Refusal, Row};
+use super::tuples::{Item, Run, Tuples};
+
+#[derive(Clone, Copy, Default)]
+struct Cover {
+    count: u16,
+    /// The exclusive or of the covering rows' numbers: the row itself when there is only one.
+    rows: u16,
+}
+
+pub(super) struct Tally<'a> {
+    pub tuples: &'a Tuples,
+    width: usize,
+    cells: Vec<Level>,
+    /// For each cell, how many tuples would be lost if it changed.
+    stakes: Vec<u32>,
+    covers: Vec<Cover>,
+    /// The rows that may change, which leaves out those that were given or dropped.
+    pub live: Vec<usize>,
+    /// Tuples that lost their last row.
+    pub lost: Vec<usize>,
+    /// A measure of the time spent, in tuples visited.
+    pub work: u64,
+    others: Vec<Item>,
+    shared: Vec<Item>,
+}
+
+impl<'a> Tally<'a> {
+    /// What `given` covers counts as covered for good.
+    pub fn new(tuples: &'a Tuples, given: &[Row]) -> Result<Self, Refusal> {
+        let mut tally = Self {
+            tuples,
+            width: tuples.order().len(),
+            cells: Vec::new(),
+            stakes: Vec::new(),
+            covers: vec![Cover::default(); tuples.count()],
+            live: Vec::new(),
+            lost: Vec::new(),
+            work: 0,
+            others: Vec::new(),
+            shared: Vec::new(),
+        };
+        for row in given {
+            tally.push(row)?;
+        }
+        tally.live.clear();
+        Ok(tally)
+    }
+
+    pub fn row(&self, row: usize) -> &[Level] {
+        &self.cells[row * self.width..][..self.width]
+    }
+
+    pub fn rows(&self) -> Vec<Row> {
+        self.live
+            .iter()
+            .map(|&row| self.row(row).to_vec())
+            .collect()
+    }
+
+    /// Every number of a row is below this.
+    pub fn height(&self) -> usize {
+        self.cells.len() / self.width
+    }
+
+    pub fn stakes(&self, row: usize) -> &[u32] {
+        &self.stakes[row * self.width..][..self.width]
+    }
+
+    /// How many tuples only this row covers.
+    pub fn worth(&self, row: usize) -> usize {
+        let stakes = self.stakes(row).iter().map(|&stake| stake as usize);
+        stakes.sum::<usize>() / self.tuples.strength()
+    }
+
+    pub fn is_covered(&self, tuple: usize) -> bool {
+        self.covers[tuple].count > 0
+    }
+
+    pub fn covered(&self) -> usize {
+        self.covers.iter().filter(|cover| cover.count > 0).count()
+    }
+
+    pub fn push(&mut self, levels: &[Level]) -> Result<usize, Refusal> {
+        let row = self.height();
+        if row == MAX_ROWS {
+            return Err(Refusal::TooManyRows);
+        }
+        self.cells.resize(self.cells.len() + self.width, FREE);
+        self.stakes.resize(self.cells.len(), 0);
+        self.live.push(row);
+        for &parameter in self.tuples.order() {
+            self.set(row, (parameter, levels[parameter]));
+        }
+        Ok(row)
+    }
+
+    pub fn drop_row(&mut self, row: usize) {
+        for &parameter in self.tuples.order().iter().rev() {
+            self.set(row, (parameter, FREE));
+        }
+        if let Ok(place) = self.live.binary_search(&row) {
+            self.live.remove(place);
+        }
+    }
+
+    /// For each level of a free cell, how many more tuples it would cover.
+    pub fn gains(&mut self, row: usize, parameter: usize, levels: usize) -> Vec<usize> {
+        self.list_others(row, parameter);
+        let gain = |level| {
+            let mut gain = 0;
+            let pivot = self.tuples.item((parameter, level as Level));
+            self.tuples
+                .visit(pivot, &self.others, &mut self.shared, |run| {
+                    self.work += run.tuples().len() as u64;
+                    gain += run
+                        .tuples()
+                        .filter(|&(tuple, _)| self.covers[tuple].count == 0)
+                        .count();
+                });
+            gain
+        };
+        (0..levels).map(gain).collect()
+    }
+
+    pub fn set(&mut self, row: usize, (parameter, level): Pin) {
+        let before = std::mem::replace(&mut self.cells[row * self.width + parameter], level);
+        if before == level {
+            return;
+        }
+        self.list_others(row, parameter);
+        if before != FREE {
+            self.count::<false>(row, (parameter, before));
+        }
+        if level != FREE {
+            self.count::<true>(row, (parameter, level));
+        }
+    }
+
+    fn list_others(&mut self, row: usize, parameter: usize) {
+        let cells = &self.cells[row * self.width..][..self.width];
+        self.tuples.list_items(cells, parameter, &mut self.others);
+        self.work += self.width as u64;
+    }
+
+    /// Counts the row in or out of each tuple of `pin` with the row's other cells.
+    fn count<const IN: bool>(&mut self, row: usize, pin: Pin) {
+        let (tuples, width) = (self.tuples, self.width);
+        let (covers, stakes) = (&mut self.covers[..], &mut self.stakes[..]);
+        let mut work = 0;
+        let visitor = |run: Run| {
+            work += run.tuples().len() as u64 + 4;
+            for (tuple, item) in run.tuples() {
+                let before = covers[tuple];
+                let count = if IN {
+                    before.count + 1
+                } else {
+                    before.count - 1
+                };
+                let after = Cover {
+                    count,
+                    rows: before.rows ^ row as u16,
+                };
+                covers[tuple] = after;
+                let others = if IN { before } else { after };
+                if others.count > 1 {
+                    continue;
+                }
+                work += 12;
+                let is_alone = others.count == 0;
+                let holder = if is_alone {
+                    row
+                } else {
+                    usize::from(others.rows)
+                };
+                let change = if is_alone == IN { 1 } else { -1 };
+                for &item in run.shared.iter().chain([&item]) {
+                    let stake = &mut stakes[holder * width + tuples.pin(item).0];
+                    *stake = stake.wrapping_add_signed(change);
+                }
+                if is_alone && !IN {
+                    self.lost.push(tuple);
+                }
+            }
+        };
+        tuples.visit(tuples.item(pin), &self.others, &mut self.shared, visitor);
+        self.work += work;
+    }
+}

@@ -1,0 +1,204 @@
+//! Numbers every tuple of n levels of different parameters, densely from zero.
+//!
+//! Each level of each parameter is an *item*, numbered with the widest parameters first. A tuple's
+//! number is a sum of one offset for each of its items, as in the combinatorial number system, so
+//! tuples that differ in their lowest item lie side by side.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use super::space::{FREE, Level, Pin, Refusal};
+
+/// At four bytes a tuple, this is 400 MB.
+const MAX_TUPLES: u64 = 100_000_000;
+
+pub(super) type Item = u32;
+
+pub(super) struct Tuples {
+    /// The parameters, widest first.
+    order: Vec<usize>,
+    /// The items of each parameter.
+    items: Vec<Range<Item>>,
+    pins: Vec<Pin>,
+    /// `offsets[d][item]` counts the tuples of `d + 1` items that are all below `item`.
+    offsets: Vec<Vec<u32>>,
+}
+
+/// Tuples that share all their items but one.
+pub(super) struct Run<'a> {
+    pub shared: &'a [Item],
+    varying: &'a [Item],
+    base: u32,
+    offsets: &'a [u32],
+}
+
+impl Run<'_> {
+    /// Each tuple's number, with the item that it does not share.
+    pub fn tuples(&self) -> impl ExactSizeIterator<Item = (usize, Item)> {
+        let (base, offsets) = (self.base, self.offsets);
+        self.varying
+            .iter()
+            .map(move |&item| ((base + offsets[item as usize]) as usize, item))
+    }
+}
+
+impl Tuples {
+    pub fn new(levels: &[usize], strength: usize) -> Result<Self, Refusal> {
+        let mut order: Vec<usize> = (0..levels.len()).collect();
+        order.sort_by_key(|&parameter| Reverse(levels[parameter]));
+        let mut items = vec![0..0; levels.len()];
+        let mut pins = Vec::new();
+        for &parameter in &order {
+            let first = pins.len() as Item;
+            pins.extend((0..levels[parameter]).map(|level| (parameter, level as Level)));
+            items[parameter] = first..pins.len() as Item;
+        }
+        let mut offsets = Vec::new();
+        let mut shorter = vec![1; pins.len()];
+        for _ in 0..strength {
+            let mut counts = vec![0];
+            let mut count = 0;
+            for &(parameter, _) in &pins {
+                count += u64::from(shorter[items[parameter].start as usize]);
+                if count > MAX_TUPLES {
+                    return Err(Refusal::TooManyTuples);
+                }
+                counts.push(count as u32);
+            }
+            shorter.clone_from(&counts);
+            offsets.push(counts);
+        }
+        Ok(Self {
+            order,
+            items,
+            pins,
+            offsets,
+        })
+    }
+
+    pub fn strength(&self) -> usize {
+        self.offsets.len()
+    }
+
+    pub fn order(&self) -> &[usize] {
+        &self.order
+    }
+
+    pub fn count(&self) -> usize {
+        self.offsets[self.strength() - 1][self.pins.len()] as usize
+    }
+
+    pub fn item(&self, (parameter, level): Pin) -> Item {
+        self.items[parameter].start + Item::from(level)
+    }
+
+    pub fn pin(&self, item: Item) -> Pin {
+        self.pins[item as usize]
+    }
+
+    /// The tuples of `parameter` with those that come before it in the order.
+    pub fn ending_in(&self, parameter: usize) -> Range<usize> {
+        let (offsets, items) = (&self.offsets[self.strength() - 1], &self.items[parameter]);
+        offsets[items.start as usize] as usize..offsets[items.end as usize] as usize
+    }
+
+    pub fn pins_of(&self, tuple: usize) -> impl Iterator<Item = Pin> {
+        let mut rest = tuple as u32;
+        self.offsets.iter().rev().map(move |offsets| {
+            let item = offsets.partition_point(|&offset| offset <= rest) - 1;
+            rest -= offsets[item];
+            self.pins[item]
+        })
+    }
+
+    /// The items of a row in order, but for free parameters and `except`.
+    pub fn list_items(&self, row: &[Level], except: usize, items: &mut Vec<Item>) {
+        let listed = self
+            .order
+            .iter()
+            .filter(|&&parameter| parameter != except && row[parameter] != FREE);
+        items.clear();
+        items.extend(listed.map(|&parameter| self.item((parameter, row[parameter]))));
+    }
+
+    /// Visits every tuple made of `pivot` and some of `others`, which are in order.
+    pub fn visit(
+        &self,
+        pivot: Item,
+        others: &[Item],
+        shared: &mut Vec<Item>,
+        visitor: impl FnMut(Run),
+    ) {
+        let (below, above) = others.split_at(others.partition_point(|&item| item < pivot));
+        let mut walk = Walk {
+            offsets: &self.offsets,
+            pivot,
+            below,
+            shared,
+            visitor,
+        };
+        walk.with_pivot(self.strength() - 1, above, 0);
+    }
+}
+
+/// Chooses the items of a tuple from the highest down.
+struct Walk<'a, V> {
+    offsets: &'a [Vec<u32>],
+    pivot: Item,
+    below: &'a [Item],
+    shared: &'a mut Vec<Item>,
+    visitor: V,
+}
+
+impl<V: FnMut(Run)> Walk<'_, V> {
+    fn with_pivot(&mut self, depth: usize, above: &[Item], base: u32) {
+        if depth == 0 {
+            return self.run(0, &[self.pivot], base);
+        }
+        if depth > 1 {
+            for (place, &item) in above.iter().enumerate() {
+                self.shared.push(item);
+                self.with_pivot(
+                    depth - 1,
+                    &above[..place],
+                    base + self.offsets[depth][item as usize],
+                );
+                self.shared.pop();
+            }
+        }
+        self.shared.push(self.pivot);
+        if depth == 1 {
+            self.run(1, above, base + self.pivot);
+        }
+        self.past_pivot(
+            depth - 1,
+            self.below,
+            base + self.offsets[depth][self.pivot as usize],
+        );
+        self.shared.pop();
+    }
+
+    fn past_pivot(&mut self, depth: usize, below: &[Item], base: u32) {
+        if depth == 0 {
+            return self.run(0, below, base);
+        }
+        for (place, &item) in below.iter().enumerate().skip(depth) {
+            self.shared.push(item);
+            self.past_pivot(
+                depth - 1,
+                &below[..place],
+                base + self.offsets[depth][item as usize],
+            );
+            self.shared.pop();
+        }
+    }
+
+    fn run(&mut self, depth: usize, varying: &[Item], base: u32) {
+        (self.visitor)(Run {
+            shared: self.shared,
+            varying,
+            base,
+            offsets: &self.offsets[depth],
+        });
+    }
+}
