@@ -34,6 +34,8 @@ pub struct Entry {
     /// The requirement as it was worded when it was read.
     pub text: String,
     pub reading: Reading,
+    /// A part of the requirement that the rules do not cover. They can show a conflict, but not that it holds.
+    pub left_out: Option<String>,
     pub author: Author,
     /// A digest of all that the reader was shown.
     pub(crate) asked: String,
@@ -81,6 +83,7 @@ impl Entry {
             id: id.to_owned(),
             text: text.to_owned(),
             reading,
+            left_out: None,
             author,
             asked,
             line: 0,
@@ -106,6 +109,9 @@ impl Entry {
         }
         for rule in self.reading.rules() {
             _ = writeln!(yaml, "      - {}", scalar(&rule.to_string()));
+        }
+        if let Some(left_out) = &self.left_out {
+            _ = writeln!(yaml, "    left_out: {}", scalar(left_out));
         }
         let reader = match &self.author {
             Author::Person => return yaml,

@@ -60,6 +60,7 @@ struct WrittenEntry {
     state: Option<WrittenState>,
     #[serde(default)]
     why: String,
+    left_out: Option<String>,
     read_by: Option<String>,
     #[serde(default)]
     stamp: String,
@@ -273,6 +274,7 @@ impl WrittenEntry {
         };
         Entry {
             line,
+            left_out: self.left_out,
             ..Entry::new(&id, &self.text, reading, author, asked.to_owned())
         }
     }

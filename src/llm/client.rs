@@ -1,0 +1,429 @@
+//! A [`Model`] behind an endpoint: time limits, retries, concurrency and the budget.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::time::Duration;
+
+use regex::Regex;
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+
+use super::endpoint::Endpoint;
+use super::model::{Failure, Model, ModelError, Question, Size};
+use super::reply::{answer, quotable};
+use super::transport::{Fault, Transport};
+
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+/// After this many questions in a row without a reply, the endpoint is taken to be down.
+const SILENCES_ALLOWED: usize = 3;
+const LARGEST_SMALL_MODEL: f64 = 9e9;
+/// What a request can do without, if the endpoint rejects it by name.
+const OPTIONAL_PARAMETERS: [(&str, &str); 4] = [
+    ("temperature", "temperature"),
+    ("max_tokens", "max_tokens"),
+    ("response_format", "response_format"),
+    ("response_format", "schema"),
+];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// For each request.
+    pub timeout: Duration,
+    /// Further tries of a request that met a busy, broken or silent server.
+    pub retries: u32,
+    /// By default 1 on this machine, where requests would only wait for each other, and else 4.
+    pub concurrency: Option<usize>,
+    /// For the client's whole life, retries included.
+    pub requests: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            timeout: Duration::from_secs(300),
+            retries: 3,
+            concurrency: None,
+            requests: 500,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Usage {
+    pub requests: usize,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+type Progress = Box<dyn Fn(usize, usize) + Send + Sync>;
+
+pub struct Client {
+    session: Arc<Session>,
+    size: OnceLock<Size>,
+    /// In a dry run, the requests that were held back.
+    held: Option<Mutex<Vec<Value>>>,
+    progress: Progress,
+}
+
+struct Session {
+    endpoint: Endpoint,
+    limits: Limits,
+    transport: Transport,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    usage: Usage,
+    rejected_parameters: BTreeSet<&'static str>,
+    has_replied: bool,
+    silences: usize,
+}
+
+type Outcome = Result<Result<Value, Failure>, ModelError>;
+
+impl Client {
+    /// Nothing is sent until the first question.
+    pub fn new(endpoint: Endpoint, limits: Limits) -> Result<Self, ModelError> {
+        let transport = Transport::new(&endpoint)?;
+        let session = Arc::new(Session {
+            endpoint,
+            limits,
+            transport,
+            state: Mutex::default(),
+        });
+        Ok(Self {
+            session,
+            size: OnceLock::new(),
+            held: None,
+            progress: Box::new(|_, _| {}),
+        })
+    }
+
+    /// Otherwise the size is told from the model's name, or asked of a server on this machine.
+    pub fn with_size(self, size: Size) -> Self {
+        Self {
+            size: size.into(),
+            ..self
+        }
+    }
+
+    /// `progress` is told how many questions of a batch are answered, and how many there are.
+    pub fn with_progress(self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        Self {
+            progress: Box::new(progress),
+            ..self
+        }
+    }
+
+    /// Sends nothing, and keeps the requests for [`Client::held_requests`].
+    pub fn dry_run(self) -> Self {
+        Self {
+            held: Some(Mutex::default()),
+            ..self
+        }
+    }
+
+    /// Each as `{label, endpoint, body}`, where the body is exactly what would have been sent.
+    pub fn held_requests(&self) -> Vec<Value> {
+        self.held
+            .as_ref()
+            .map(|held| locked(held).clone())
+            .unwrap_or_default()
+    }
+
+    pub fn usage(&self) -> Usage {
+        locked(&self.session.state).usage
+    }
+
+    fn find_size(&self) -> Size {
+        static BILLIONS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i)(?:^|[-_:/ ])(\d+(?:\.\d+)?)b(?:$|[-_:. ])").expect("a valid pattern")
+        });
+        let named = BILLIONS
+            .captures(self.name())
+            .and_then(|found| found[1].parse::<f64>().ok())
+            .map(|billions| billions * 1e9);
+        let may_ask = self.held.is_none() && self.session.endpoint.is_local();
+        let served = || {
+            on_own_runtime(self.session.transport.parameters(), || ())
+                .ok()
+                .flatten()
+                .map(|count| count as f64)
+        };
+        let parameters = named.or_else(|| may_ask.then(served).flatten());
+        if parameters.is_some_and(|count| count < LARGEST_SMALL_MODEL) {
+            Size::Small
+        } else {
+            Size::Large
+        }
+    }
+}
+
+impl Model for Client {
+    fn name(&self) -> &str {
+        &self.session.endpoint.model
+    }
+
+    fn size(&self) -> Size {
+        *self.size.get_or_init(|| self.find_size())
+    }
+
+    fn ask(
+        &self,
+        questions: &[Question],
+        answered: &mut dyn FnMut(usize, Result<Value, Failure>),
+    ) -> Result<(), ModelError> {
+        if questions.is_empty() {
+            return Ok(());
+        }
+        let (endpoint, size) = (&self.session.endpoint, self.size());
+        let bodies: Vec<Value> = questions
+            .iter()
+            .map(|question| body(question, endpoint, size))
+            .collect();
+        if let Some(held) = &self.held {
+            for (index, (question, body)) in questions.iter().zip(bodies).enumerate() {
+                locked(held).push(
+                    json!({"label": question.label, "endpoint": endpoint.base(), "body": body}),
+                );
+                answered(index, Err(Failure::DryRun));
+            }
+            return Ok(());
+        }
+        if endpoint.is_hosted_openai() && endpoint.key.is_none() {
+            return Err(ModelError::new(
+                format!("there is no key for {endpoint}"),
+                format!(
+                    "set {}, or name another endpoint with --base-url",
+                    endpoint.key_variable()
+                ),
+            ));
+        }
+        let (sender, results) = mpsc::channel();
+        (self.progress)(0, questions.len());
+        on_own_runtime(Arc::clone(&self.session).send_all(bodies, sender), || {
+            for (done, (index, result)) in results.into_iter().enumerate() {
+                answered(index, result);
+                (self.progress)(done + 1, questions.len());
+            }
+        })?
+    }
+}
+
+/// Runs `work` on a thread of its own, so that the caller may be inside another runtime, and `meanwhile` on this one.
+fn on_own_runtime<T: Send>(
+    work: impl Future<Output = T> + Send,
+    meanwhile: impl FnOnce(),
+) -> Result<T, ModelError> {
+    let run = || {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .build();
+        runtime
+            .map(|runtime| runtime.block_on(work))
+            .map_err(|error| {
+                ModelError::new(format!("cannot start the client: {error}"), "try again")
+            })
+    };
+    std::thread::scope(|scope| {
+        let worker = scope.spawn(run);
+        meanwhile();
+        worker
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn body(question: &Question, endpoint: &Endpoint, size: Size) -> Value {
+    let turns = ["user", "assistant"]
+        .into_iter()
+        .cycle()
+        .zip(&question.turns);
+    let messages: Vec<Value> = [("system", &question.system)]
+        .into_iter()
+        .chain(turns)
+        .map(|(role, content)| json!({"role": role, "content": content}))
+        .collect();
+    let mut body = json!({
+        "model": endpoint.model,
+        "messages": messages,
+        "response_format": {"type": "json_schema", "json_schema": {"name": "answer", "strict": true, "schema": question.schema}},
+    });
+    if !endpoint.is_hosted_openai() {
+        body["temperature"] = json!(0);
+        body["max_tokens"] = json!(if size == Size::Small { 1024 } else { 8192 });
+    }
+    body
+}
+
+impl Session {
+    async fn send_all(
+        self: Arc<Self>,
+        bodies: Vec<Value>,
+        results: mpsc::Sender<(usize, Result<Value, Failure>)>,
+    ) -> Result<(), ModelError> {
+        let concurrency = self
+            .limits
+            .concurrency
+            .unwrap_or(if self.endpoint.is_local() { 1 } else { 4 })
+            .max(1);
+        let mut waiting = bodies.into_iter().enumerate();
+        let mut running = JoinSet::new();
+        loop {
+            for (index, body) in waiting.by_ref().take(concurrency - running.len()) {
+                let session = Arc::clone(&self);
+                running.spawn(async move { (index, session.send(body).await) });
+            }
+            let Some(finished) = running.join_next().await else {
+                break;
+            };
+            let (index, outcome) =
+                finished.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+            let result = outcome?;
+            let silence = match &result {
+                Err(Failure::NoAnswer(why)) => Some(why.clone()),
+                _ => None,
+            };
+            _ = results.send((index, result));
+            let mut state = locked(&self.state);
+            state.silences = if silence.is_some() {
+                state.silences + 1
+            } else {
+                0
+            };
+            let nothing_ever_came = !state.has_replied && waiting.len() == 0 && running.is_empty();
+            if let Some(why) =
+                silence.filter(|_| state.silences >= SILENCES_ALLOWED || nothing_ever_came)
+            {
+                return Err(ModelError::new(
+                    format!("{} does not answer: {why}", self.endpoint),
+                    "the answers so far are saved; run again to go on",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    async fn send(&self, mut body: Value) -> Outcome {
+        let mut retries = 0;
+        loop {
+            if !self.spend_request(&mut body) {
+                return Ok(Err(Failure::BudgetSpent(self.limits.requests)));
+            }
+            let fault = match self.transport.complete(&body, self.limits.timeout).await {
+                Ok(completion) if completion["choices"][0].is_object() => {
+                    return Ok(self.take(&completion));
+                }
+                Ok(_) => Fault::NotCompletion,
+                Err(fault) => fault,
+            };
+            if self.learn_rejected_parameter(&fault, &body) {
+                continue;
+            }
+            match pause(&fault, retries).filter(|_| retries < self.limits.retries) {
+                Some(pause) => tokio::time::sleep(pause).await,
+                None => return self.give_up(&fault),
+            }
+            retries += 1;
+        }
+    }
+
+    fn spend_request(&self, body: &mut Value) -> bool {
+        let mut state = locked(&self.state);
+        if let Some(parameters) = body.as_object_mut() {
+            parameters.retain(|name, _| !state.rejected_parameters.contains(name.as_str()));
+        }
+        let allowed = state.usage.requests < self.limits.requests;
+        state.usage.requests += usize::from(allowed);
+        allowed
+    }
+
+    fn take(&self, completion: &Value) -> Result<Value, Failure> {
+        let tokens = |name: &str| completion["usage"][name].as_u64().unwrap_or_default();
+        let mut state = locked(&self.state);
+        state.has_replied = true;
+        state.usage.input_tokens = state
+            .usage
+            .input_tokens
+            .saturating_add(tokens("prompt_tokens"));
+        state.usage.output_tokens = state
+            .usage
+            .output_tokens
+            .saturating_add(tokens("completion_tokens"));
+        answer(
+            &serde_json::from_str(
+                &self
+                    .endpoint
+                    .without_key(&completion["choices"][0].to_string()),
+            )
+            .unwrap_or_default(),
+        )
+    }
+
+    fn learn_rejected_parameter(&self, fault: &Fault, body: &Value) -> bool {
+        let Fault::Status {
+            status: 400 | 422,
+            message,
+            ..
+        } = fault
+        else {
+            return false;
+        };
+        let named = OPTIONAL_PARAMETERS
+            .iter()
+            .find(|(parameter, word)| message.contains(word) && body.get(parameter).is_some());
+        named
+            .inspect(|(parameter, _)| _ = locked(&self.state).rejected_parameters.insert(parameter))
+            .is_some()
+    }
+
+    fn give_up(&self, fault: &Fault) -> Outcome {
+        let endpoint = &self.endpoint;
+        let why = quotable(&endpoint.without_key(&fault.to_string()));
+        let help = match fault {
+            Fault::Status {
+                status: 401 | 403, ..
+            } => format!("put a key for this endpoint in {}", endpoint.key_variable()),
+            Fault::Status {
+                status: 300..=399 | 404 | 405,
+                ..
+            } => format!(
+                "check --base-url, and that it serves a model named {}",
+                endpoint.model
+            ),
+            Fault::Unreachable(_) if !locked(&self.state).has_replied => {
+                "start the server, or check --base-url".into()
+            }
+            _ => return Ok(Err(Failure::NoAnswer(why))),
+        };
+        Err(ModelError::new(
+            format!("cannot use the model at {endpoint}: {why}"),
+            help,
+        ))
+    }
+}
+
+/// How long to wait before trying again, if that could help.
+fn pause(fault: &Fault, retries: u32) -> Option<Duration> {
+    let backoff = FIRST_PAUSE
+        .saturating_mul(2u32.saturating_pow(retries))
+        .min(LONGEST_PAUSE)
+        .mul_f64(0.75 + fastrand::f64() / 2.0);
+    match fault {
+        Fault::Status {
+            status: 408 | 429 | 500..,
+            retry_after,
+            ..
+        } => Some(retry_after.unwrap_or(backoff).min(LONGEST_PAUSE)),
+        Fault::Status { .. } | Fault::NotCompletion => None,
+        Fault::TimedOut(_) => (retries == 0).then_some(backoff),
+        Fault::Unreachable(_) | Fault::Dropped(_) => Some(backoff),
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,13 @@
+//! Asking a language model: the client, the prompts, and reading requirements into rules.
+
+mod client;
+mod endpoint;
+mod model;
+mod prompts;
+mod reply;
+mod transport;
+
+pub use client::{Client, Limits, Usage};
+pub use endpoint::Endpoint;
+pub use model::{Failure, Model, ModelError, Question, Size};
+pub use prompts::Prompts;

@@ -1,0 +1,187 @@
+//! One request over HTTP. async-openai stays in this file, and its own retries are off: they would escape the budget.
+
+use std::error::Error;
+use std::time::Duration;
+
+use async_openai::config::{AzureConfig, Config, OpenAIConfig};
+use async_openai::error::OpenAIError;
+use async_openai::middleware::HttpRequestFactory;
+use reqwest::header::{AUTHORIZATION, RETRY_AFTER};
+use serde_json::Value;
+
+use super::endpoint::Endpoint;
+use super::model::ModelError;
+
+const PROBE_TIME: Duration = Duration::from_secs(3);
+
+/// Why a request brought no completion.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Fault {
+    #[error("HTTP {status}: {message}")]
+    Status {
+        status: u16,
+        message: String,
+        retry_after: Option<Duration>,
+    },
+    #[error("no connection ({0})")]
+    Unreachable(String),
+    #[error("the connection broke ({0})")]
+    Dropped(String),
+    #[error("nothing came in {} s; raise --timeout if the model is slow", .0.as_secs())]
+    TimedOut(Duration),
+    #[error("the reply was not a chat completion")]
+    NotCompletion,
+}
+
+pub(super) struct Transport {
+    http: reqwest::Client,
+    api: async_openai::Client<Box<dyn Config>>,
+}
+
+impl Transport {
+    pub(super) fn new(endpoint: &Endpoint) -> Result<Self, ModelError> {
+        // A redirect would carry the document, and Azure's key header, to a host that nobody named. Connections are
+        // not kept, as each batch has a runtime of its own.
+        let builder = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .pool_max_idle_per_host(0);
+        let builder = if endpoint.is_local() {
+            builder.no_proxy()
+        } else {
+            builder
+        };
+        let http = builder.build().map_err(|error| {
+            ModelError::new(
+                format!("cannot set up HTTPS: {}", root_cause(&error)),
+                "check the system's certificates and proxy settings",
+            )
+        })?;
+        let key = endpoint.key.clone().unwrap_or_default();
+        let has_key = !key.is_empty();
+        let config: Box<dyn Config> = match &endpoint.azure_version {
+            Some(version) => {
+                let base = endpoint
+                    .base()
+                    .split("/openai/deployments")
+                    .next()
+                    .unwrap_or_default();
+                Box::new(
+                    AzureConfig::new()
+                        .with_api_base(base)
+                        .with_api_key(key)
+                        .with_deployment_id(&endpoint.model)
+                        .with_api_version(version),
+                )
+            }
+            None => Box::new(
+                OpenAIConfig::new()
+                    .with_api_base(endpoint.base())
+                    .with_api_key(key)
+                    .with_org_id("")
+                    .with_project_id(""),
+            ),
+        };
+        let api = async_openai::Client::build(http.clone(), config).with_http_service(Once {
+            http: http.clone(),
+            has_key,
+        });
+        Ok(Self { http, api })
+    }
+
+    pub(super) async fn complete(&self, body: &Value, limit: Duration) -> Result<Value, Fault> {
+        let reply = tokio::time::timeout(limit, self.api.chat().create_byot(body))
+            .await
+            .map_err(|_| Fault::TimedOut(limit))?;
+        reply.map_err(|error| match error {
+            OpenAIError::Boxed(fault) => fault
+                .downcast::<Fault>()
+                .map_or(Fault::NotCompletion, |fault| *fault),
+            OpenAIError::Reqwest(error) if error.is_connect() => {
+                Fault::Unreachable(root_cause(&error))
+            }
+            OpenAIError::Reqwest(error) => Fault::Dropped(root_cause(&error)),
+            _ => Fault::NotCompletion,
+        })
+    }
+
+    /// How many parameters the served model has, which llama.cpp tells.
+    pub(super) async fn parameters(&self) -> Option<u64> {
+        let request = self
+            .http
+            .get(self.api.config().url("/models"))
+            .timeout(PROBE_TIME);
+        let models: Value = request.send().await.ok()?.json().await.ok()?;
+        let [only] = models["data"].as_array()?.as_slice() else {
+            return None;
+        };
+        only["meta"]["n_params"].as_u64()
+    }
+}
+
+/// Sends a request once, and keeps the status of a failure whatever the shape of its body.
+#[derive(Clone)]
+struct Once {
+    http: reqwest::Client,
+    has_key: bool,
+}
+
+impl tower::Service<HttpRequestFactory> for Once {
+    type Response = reqwest::Response;
+    type Error = OpenAIError;
+    type Future =
+        std::pin::Pin<Box<dyn Future<Output = Result<Self::Response, OpenAIError>> + Send>>;
+
+    fn poll_ready(
+        &mut self,
+        _: &mut std::task::Context<'_>,
+    ) -> std::task::Poll<Result<(), OpenAIError>> {
+        std::task::Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, factory: HttpRequestFactory) -> Self::Future {
+        let Self { http, has_key } = self.clone();
+        Box::pin(async move {
+            let mut request = factory.build().await?;
+            if !has_key {
+                request.headers_mut().remove(AUTHORIZATION);
+            }
+            let response = http.execute(request).await?;
+            if response.status().is_success() {
+                return Ok(response);
+            }
+            let status = response.status().as_u16();
+            let retry_after = response
+                .headers()
+                .get(RETRY_AFTER)
+                .and_then(|value| value.to_str().ok()?.parse().ok())
+                .map(Duration::from_secs);
+            let message = error_message(&response.text().await.unwrap_or_default());
+            Err(OpenAIError::Boxed(Box::new(Fault::Status {
+                status,
+                message,
+                retry_after,
+            })))
+        })
+    }
+}
+
+fn error_message(body: &str) -> String {
+    let json: Value = serde_json::from_str(body).unwrap_or_default();
+    let message = [
+        "/error/message",
+        "/0/error/message",
+        "/message",
+        "/error",
+        "/detail",
+    ]
+    .iter()
+    .find_map(|at| json.pointer(at)?.as_str());
+    message.unwrap_or(body).to_owned()
+}
+
+fn root_cause(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source())
+        .last()
+        .unwrap_or(error)
+        .to_string()
+}
