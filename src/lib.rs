@@ -2,3 +2,8 @@
 pub mod documents;
 pub mod llm;
 pub mod requirements;
+pub mod case;
+pub mod engine;
+pub mod expr;
+pub mod source;
+pub mod workflow;

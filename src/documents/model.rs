@@ -15,10 +15,7 @@ pub struct Document {
 
 impl Document {
     pub fn locate(&self, position: Position) -> Location {
-        Location {
-            document: self.name.clone(),
-            position,
-        }
+        Location { document: self.name.clone(), position }
     }
 }
 

@@ -8,20 +8,10 @@ pub fn read(name: &str, bytes: &[u8]) -> Result<Document, DocumentError> {
         .lines()
         .zip(1..)
         .filter(|(line, _)| !line.trim().is_empty())
-        .map(|(line, number)| Block {
-            position: Position::Line(number),
-            content: Content::Paragraph(line.into()),
-        })
+        .map(|(line, number)| Block { position: Position::Line(number), content: Content::Paragraph(line.into()) })
         .collect();
     if blocks.is_empty() {
-        return Err(DocumentError {
-            name: name.into(),
-            fault: Fault::Empty,
-        });
+        return Err(DocumentError { name: name.into(), fault: Fault::Empty });
     }
-    Ok(Document {
-        name: name.into(),
-        blocks,
-        notes: Vec::new(),
-    })
+    Ok(Document { name: name.into(), blocks, notes: Vec::new() })
 }

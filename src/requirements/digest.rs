@@ -4,8 +4,5 @@ use sha2::{Digest, Sha256};
 
 pub(crate) fn digest(parts: &[&str]) -> String {
     let hash = Sha256::digest(parts.join("\0"));
-    hash.iter()
-        .take(4)
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    hash.iter().take(4).map(|byte| format!("{byte:02x}")).collect()
 }

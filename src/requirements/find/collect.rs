@@ -11,11 +11,7 @@ pub fn find(documents: &[Document]) -> Found {
                 && (text.contains(" shall ") || text.contains(" must "))
             {
                 let id = format!("R-{}", found.requirements.len() + 1);
-                found.requirements.push(Requirement::new(
-                    id,
-                    text,
-                    document.locate(block.position),
-                ));
+                found.requirements.push(Requirement::new(id, text, document.locate(block.position)));
             }
         }
     }

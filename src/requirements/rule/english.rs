@@ -9,21 +9,14 @@ impl Rule {
     /// before "Pay" is reached.`
     pub fn in_english(&self, vocabulary: &Vocabulary) -> String {
         let english = English(vocabulary);
-        let effects = self
-            .effects
-            .iter()
-            .map(|effect| english.effect(effect))
-            .collect::<Vec<_>>()
-            .join(", and ");
+        let effects = self.effects.iter().map(|effect| english.effect(effect)).collect::<Vec<_>>().join(", and ");
         match (&self.when, &self.unless) {
             (None, None) => format!("In every case, {effects}."),
             (Some(when), None) => format!("If {}, {effects}.", english.condition(when)),
             (None, Some(unless)) => format!("Unless {}, {effects}.", english.condition(unless)),
-            (Some(when), Some(unless)) => format!(
-                "If {}, then unless {}, {effects}.",
-                english.condition(when),
-                english.condition(unless)
-            ),
+            (Some(when), Some(unless)) => {
+                format!("If {}, then unless {}, {effects}.", english.condition(when), english.condition(unless))
+            }
         }
     }
 }
@@ -50,19 +43,15 @@ impl English<'_> {
             Effect::Needs { what, before } if before.is_empty() => {
                 format!("the run succeeds only if {}", self.condition(what))
             }
-            Effect::Needs { what, before } => format!(
-                "the run reaches {} only once {}",
-                self.either(before),
-                self.condition(what)
-            ),
+            Effect::Needs { what, before } => {
+                format!("the run reaches {} only once {}", self.either(before), self.condition(what))
+            }
             Effect::Does { steps, after } if after.is_empty() => {
                 format!("the run goes to {}", self.either(steps))
             }
-            Effect::Does { steps, after } => format!(
-                "the run goes to {} after {}",
-                self.either(steps),
-                self.either(after)
-            ),
+            Effect::Does { steps, after } => {
+                format!("the run goes to {} after {}", self.either(steps), self.either(after))
+            }
             Effect::Never(steps) => format!("the run never reaches {}", self.either(steps)),
             Effect::ApprovesAutomatically(step) => {
                 format!("{} is given automatically", self.step(step))
@@ -77,11 +66,9 @@ impl English<'_> {
             Effect::Sets(field, comparison, value) => {
                 format!("{field} {} {value}", relation(*comparison))
             }
-            Effect::AtMost { step, times } => format!(
-                "the run reaches {} at most {}",
-                self.step(step),
-                counted(u64::from(*times), "time")
-            ),
+            Effect::AtMost { step, times } => {
+                format!("the run reaches {} at most {}", self.step(step), counted(u64::from(*times), "time"))
+            }
             Effect::Waits { step, seconds } => {
                 format!("{} waits {}", self.step(step), length_of_time(*seconds))
             }
@@ -93,13 +80,7 @@ impl English<'_> {
             Condition::All(_) | Condition::Any(_) => format!("({})", self.condition(part)),
             _ => self.condition(part),
         };
-        let listed = |values: &[Term], word: &str| {
-            values
-                .iter()
-                .map(Term::to_string)
-                .collect::<Vec<_>>()
-                .join(word)
-        };
+        let listed = |values: &[Term], word: &str| values.iter().map(Term::to_string).collect::<Vec<_>>().join(word);
         match condition {
             Condition::Compare(left, comparison, right) => {
                 format!("{left} {} {right}", relation(*comparison))
@@ -108,10 +89,7 @@ impl English<'_> {
             Condition::Given(field) => format!("{field} is given"),
             Condition::Contains(field, value) => format!("{field} contains {value}"),
             Condition::Step(step, StepState::Completed)
-                if self
-                    .0
-                    .step(step)
-                    .is_some_and(|step| step.kind == StepKind::Approval) =>
+                if self.0.step(step).is_some_and(|step| step.kind == StepKind::Approval) =>
             {
                 format!("{} is given by a person", self.step(step))
             }
@@ -131,11 +109,7 @@ impl English<'_> {
     }
 
     fn either(&self, steps: &[String]) -> String {
-        steps
-            .iter()
-            .map(|step| self.step(step))
-            .collect::<Vec<_>>()
-            .join(" or ")
+        steps.iter().map(|step| self.step(step)).collect::<Vec<_>>().join(" or ")
     }
 
     fn step(&self, id: &str) -> String {

@@ -7,15 +7,10 @@ use crate::requirements::vocabulary::{FieldKind, Vocabulary};
 impl Rule {
     /// What stops the rule from being proved on a workflow with this vocabulary, each with its fix.
     pub fn misfits(&self, vocabulary: &Vocabulary) -> Vec<String> {
-        let mut fit = Fit {
-            vocabulary,
-            misfits: Vec::new(),
-        };
+        let mut fit = Fit { vocabulary, misfits: Vec::new() };
         self.steps().into_iter().for_each(|step| fit.step(step));
         self.fields().into_iter().for_each(|field| fit.field(field));
-        self.conditions()
-            .flat_map(Condition::atoms)
-            .for_each(|(atom, _)| fit.atom(atom));
+        self.conditions().flat_map(Condition::atoms).for_each(|(atom, _)| fit.atom(atom));
         self.effects.iter().for_each(|effect| fit.effect(effect));
         fit.misfits.dedup();
         fit.misfits
@@ -33,46 +28,24 @@ impl Fit<'_> {
             return;
         }
         let name = spelled(id);
-        let fix = if self
-            .vocabulary
-            .field(&FieldName(vec![id.to_owned()]))
-            .is_some()
-        {
+        let fix = if self.vocabulary.field(&FieldName(vec![id.to_owned()])).is_some() {
             format!("; to ask about the field, compare it, as in `{name} is true`")
         } else {
-            suggestion(
-                &name,
-                self.vocabulary.steps.iter().map(|step| spelled(&step.id)),
-            )
+            suggestion(&name, self.vocabulary.steps.iter().map(|step| spelled(&step.id)))
         };
         self.misfits.push(format!("there is no step {name}{fix}"));
     }
 
     fn field(&mut self, name: &FieldName) {
         if self.vocabulary.field(name).is_none() {
-            let known = self
-                .vocabulary
-                .fields
-                .iter()
-                .map(|field| field.name.to_string());
-            self.misfits.push(format!(
-                "there is no field {name}{}",
-                suggestion(&name.to_string(), known)
-            ));
+            let known = self.vocabulary.fields.iter().map(|field| field.name.to_string());
+            self.misfits.push(format!("there is no field {name}{}", suggestion(&name.to_string(), known)));
         }
     }
 
     fn state(&mut self, id: &str, state: StepState) {
-        if self
-            .vocabulary
-            .step(id)
-            .is_some_and(|step| !step.can_be(state))
-        {
-            self.misfits.push(format!(
-                "the step {} is of a kind that is never {}",
-                spelled(id),
-                state.word()
-            ));
+        if self.vocabulary.step(id).is_some_and(|step| !step.can_be(state)) {
+            self.misfits.push(format!("the step {} is of a kind that is never {}", spelled(id), state.word()));
         }
     }
 
@@ -99,12 +72,8 @@ impl Fit<'_> {
             Effect::ApprovesAutomatically(step) | Effect::NeverAutomatically(Some(step)) => {
                 self.state(step, StepState::AutoApproved)
             }
-            Effect::EndsWith(field, value) => {
-                self.comparable(&Term::Field(field.clone()), Comparison::Equal, value)
-            }
-            Effect::Sets(field, comparison, value) => {
-                self.comparable(&Term::Field(field.clone()), *comparison, value)
-            }
+            Effect::EndsWith(field, value) => self.comparable(&Term::Field(field.clone()), Comparison::Equal, value),
+            Effect::Sets(field, comparison, value) => self.comparable(&Term::Field(field.clone()), *comparison, value),
             _ => {}
         }
     }
@@ -114,22 +83,17 @@ impl Fit<'_> {
             && !field.members.is_empty()
             && !field.members.contains(text)
         {
-            self.misfits.push(format!(
-                "{name} is never {value}; it is one of {}",
-                field.members.join(", ")
-            ));
+            self.misfits.push(format!("{name} is never {value}; it is one of {}", field.members.join(", ")));
         }
     }
 
     fn comparable(&mut self, left: &Term, comparison: Comparison, right: &Term) {
         let ordered = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
         match (self.sort(left), self.sort(right)) {
-            (Some(a), Some(b)) if a != b => self
-                .misfits
-                .push(format!("{left} is {a}, but {right} is {b}")),
-            (Some(BOOLEAN), _) | (_, Some(BOOLEAN)) if ordered => self
-                .misfits
-                .push(format!("{left} and {right} have no order; use `is`")),
+            (Some(a), Some(b)) if a != b => self.misfits.push(format!("{left} is {a}, but {right} is {b}")),
+            (Some(BOOLEAN), _) | (_, Some(BOOLEAN)) if ordered => {
+                self.misfits.push(format!("{left} and {right} have no order; use `is`"))
+            }
             _ => {}
         }
     }
@@ -149,14 +113,10 @@ impl Fit<'_> {
             Term::Arithmetic(left, operator, right) => {
                 for side in [left, right] {
                     if let Some(sort) = self.sort(side).filter(|sort| *sort != NUMBER) {
-                        self.misfits.push(format!(
-                            "{side} is {sort}, so nothing can be computed from it"
-                        ));
+                        self.misfits.push(format!("{side} is {sort}, so nothing can be computed from it"));
                     }
                 }
-                if *operator == Operator::Divide
-                    && matches!(**right, Term::Number(divisor) if divisor.is_zero())
-                {
+                if *operator == Operator::Divide && matches!(**right, Term::Number(divisor) if divisor.is_zero()) {
                     self.misfits.push(format!("{term} divides by zero"));
                 }
                 Some(NUMBER)
@@ -181,7 +141,5 @@ fn suggestion(name: &str, known: impl Iterator<Item = String>) -> String {
         .map(|other| (likeness(&other), other))
         .filter(|(likeness, _)| *likeness > 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0));
-    nearest
-        .map(|(_, other)| format!("; did you mean {other}?"))
-        .unwrap_or_default()
+    nearest.map(|(_, other)| format!("; did you mean {other}?")).unwrap_or_default()
 }

@@ -6,24 +6,14 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
 use super::tokens::{SyntaxError, Token, tokens};
-use super::tree::{
-    Comparison, Condition, Effect, FieldName, Operator, Rule, RunStatus, StepState, Term,
-};
+use super::tree::{Comparison, Condition, Effect, FieldName, Operator, Rule, RunStatus, StepState, Term};
 
 const MAX_DEPTH: usize = 24;
-const EFFECT_WORDS: [&str; 7] = [
-    "needs", "does", "never", "approves", "ends", "sets", "waits",
-];
-const OTHER_KEYWORDS: [&str; 12] = [
-    "if", "unless", "then", "always", "and", "or", "not", "before", "after", "is", "true", "false",
-];
-pub(super) const TIME_UNITS: [(&str, u64); 5] = [
-    ("week", 604_800),
-    ("day", 86_400),
-    ("hour", 3600),
-    ("minute", 60),
-    ("second", 1),
-];
+const EFFECT_WORDS: [&str; 7] = ["needs", "does", "never", "approves", "ends", "sets", "waits"];
+const OTHER_KEYWORDS: [&str; 12] =
+    ["if", "unless", "then", "always", "and", "or", "not", "before", "after", "is", "true", "false"];
+pub(super) const TIME_UNITS: [(&str, u64); 5] =
+    [("week", 604_800), ("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1)];
 const STATES: [(&str, StepState); 12] = [
     ("reached", StepState::Reached),
     ("attempted", StepState::Reached),
@@ -41,10 +31,7 @@ const STATES: [(&str, StepState); 12] = [
 
 /// Whether a name must be written in backticks, so as not to be taken for a keyword.
 pub(super) fn is_keyword(word: &str) -> bool {
-    EFFECT_WORDS
-        .iter()
-        .chain(&OTHER_KEYWORDS)
-        .any(|keyword| keyword.eq_ignore_ascii_case(word))
+    EFFECT_WORDS.iter().chain(&OTHER_KEYWORDS).any(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
 type Parsed<T> = Result<T, SyntaxError>;
@@ -53,13 +40,7 @@ impl FromStr for Rule {
     type Err = SyntaxError;
 
     fn from_str(text: &str) -> Parsed<Self> {
-        Parser {
-            text,
-            tokens: tokens(text)?,
-            at: 0,
-            depth: 0,
-        }
-        .rule()
+        Parser { text, tokens: tokens(text)?, at: 0, depth: 0 }.rule()
     }
 }
 
@@ -84,19 +65,12 @@ impl Parser<'_> {
         if self.at < self.tokens.len() {
             return self.expected("`AND` and another effect, or the end of the rule");
         }
-        Ok(Rule {
-            when,
-            unless,
-            effects,
-        })
+        Ok(Rule { when, unless, effects })
     }
 
     fn effect(&mut self) -> Parsed<Effect> {
         Ok(if self.take("needs") {
-            Effect::Needs {
-                what: self.condition()?,
-                before: self.steps_after("before")?,
-            }
+            Effect::Needs { what: self.condition()?, before: self.steps_after("before")? }
         } else if self.take("does") {
             self.does()?
         } else if self.take("never approves automatically") {
@@ -127,10 +101,7 @@ impl Parser<'_> {
         } else if self.take("waits") {
             let seconds = self.duration()?;
             self.require("at")?;
-            Effect::Waits {
-                step: self.step()?,
-                seconds,
-            }
+            Effect::Waits { step: self.step()?, seconds }
         } else {
             return self.expected(&format!("an effect ({})", EFFECT_WORDS.join(", ")));
         })
@@ -139,39 +110,23 @@ impl Parser<'_> {
     fn does(&mut self) -> Parsed<Effect> {
         let mut steps = self.separated("or", Self::step)?;
         if steps.len() > 1 || !self.take("at most") {
-            return Ok(Effect::Does {
-                steps,
-                after: self.steps_after("after")?,
-            });
+            return Ok(Effect::Does { steps, after: self.steps_after("after")? });
         }
-        let Some(times) = self
-            .number()
-            .filter(Decimal::is_integer)
-            .and_then(|times| times.to_u32())
-        else {
+        let Some(times) = self.number().filter(Decimal::is_integer).and_then(|times| times.to_u32()) else {
             return self.expected("a whole number of times");
         };
         if !self.take("time") {
             self.require("times")?;
         }
-        Ok(Effect::AtMost {
-            step: steps.remove(0),
-            times,
-        })
+        Ok(Effect::AtMost { step: steps.remove(0), times })
     }
 
     fn duration(&mut self) -> Parsed<u64> {
         let count = self.number();
-        let unit = TIME_UNITS
-            .iter()
-            .find(|(unit, _)| self.take(unit) || self.take(&format!("{unit}s")));
-        let seconds = count
-            .zip(unit)
-            .and_then(|(count, (_, seconds))| count.checked_mul(Decimal::from(*seconds))?.to_u64());
-        seconds.map_or_else(
-            || self.expected("a length of time, such as `3 days` or `24 hours`"),
-            Ok,
-        )
+        let unit = TIME_UNITS.iter().find(|(unit, _)| self.take(unit) || self.take(&format!("{unit}s")));
+        let seconds =
+            count.zip(unit).and_then(|(count, (_, seconds))| count.checked_mul(Decimal::from(*seconds))?.to_u64());
+        seconds.map_or_else(|| self.expected("a length of time, such as `3 days` or `24 hours`"), Ok)
     }
 
     fn condition(&mut self) -> Parsed<Condition> {
@@ -181,11 +136,7 @@ impl Parser<'_> {
 
     fn conjunction(&mut self) -> Parsed<Condition> {
         let mut parts = vec![self.simple_condition()?];
-        while !EFFECT_WORDS
-            .iter()
-            .any(|word| self.is_at(self.at + 1, word))
-            && self.take("and")
-        {
+        while !EFFECT_WORDS.iter().any(|word| self.is_at(self.at + 1, word)) && self.take("and") {
             parts.push(self.simple_condition()?);
         }
         Condition::all(parts).map_or_else(|| self.expected("a condition"), Ok)
@@ -228,10 +179,7 @@ impl Parser<'_> {
         if self.take("between") || self.take("is between") {
             let low = Condition::Compare(left.clone(), Comparison::AtLeast, self.sum()?);
             self.require("and")?;
-            return Ok(Condition::All(vec![
-                low,
-                Condition::Compare(left, Comparison::AtMost, self.sum()?),
-            ]));
+            return Ok(Condition::All(vec![low, Condition::Compare(left, Comparison::AtMost, self.sum()?)]));
         }
         let Term::Field(mut field) = left else {
             return self.expected("a comparison, such as `>` or `=`");
@@ -260,48 +208,28 @@ impl Parser<'_> {
     }
 
     fn comparison(&mut self) -> Option<Comparison> {
-        let written = Comparison::ALL
-            .into_iter()
-            .find(|comparison| self.take(comparison.symbol()));
+        let written = Comparison::ALL.into_iter().find(|comparison| self.take(comparison.symbol()));
         written.or_else(|| self.take("==").then_some(Comparison::Equal))
     }
 
     fn state(&mut self) -> StepState {
-        STATES
-            .iter()
-            .find(|(word, _)| self.take(word))
-            .map_or(StepState::Completed, |(_, state)| *state)
+        STATES.iter().find(|(word, _)| self.take(word)).map_or(StepState::Completed, |(_, state)| *state)
     }
 
     fn status(&mut self) -> Parsed<RunStatus> {
-        let status = RunStatus::ALL
-            .into_iter()
-            .find(|status| self.take(status.word()));
-        status.map_or_else(
-            || self.expected("`success`, `failed`, `rejected` or `withdrawn`"),
-            Ok,
-        )
+        let status = RunStatus::ALL.into_iter().find(|status| self.take(status.word()));
+        status.map_or_else(|| self.expected("`success`, `failed`, `rejected` or `withdrawn`"), Ok)
     }
 
     fn sum(&mut self) -> Parsed<Term> {
-        self.chain(
-            [("+", Operator::Add), ("-", Operator::Subtract)],
-            Self::product,
-        )
+        self.chain([("+", Operator::Add), ("-", Operator::Subtract)], Self::product)
     }
 
     fn product(&mut self) -> Parsed<Term> {
-        self.chain(
-            [("*", Operator::Multiply), ("/", Operator::Divide)],
-            Self::factor,
-        )
+        self.chain([("*", Operator::Multiply), ("/", Operator::Divide)], Self::factor)
     }
 
-    fn chain(
-        &mut self,
-        operators: [(&str, Operator); 2],
-        operand: fn(&mut Self) -> Parsed<Term>,
-    ) -> Parsed<Term> {
+    fn chain(&mut self, operators: [(&str, Operator); 2], operand: fn(&mut Self) -> Parsed<Term>) -> Parsed<Term> {
         let mut term = operand(self)?;
         while let Some((_, operator)) = operators.iter().find(|(sign, _)| self.take(sign)) {
             term = Term::Arithmetic(Box::new(term), *operator, Box::new(operand(self)?));
@@ -315,9 +243,7 @@ impl Parser<'_> {
         } else if self.take("count (") {
             Term::Count(self.field()?)
         } else {
-            return self
-                .literal()
-                .map_or_else(|| self.field().map(Term::Field), Ok);
+            return self.literal().map_or_else(|| self.field().map(Term::Field), Ok);
         };
         self.require(")")?;
         Ok(term)
@@ -328,8 +254,7 @@ impl Parser<'_> {
         if let Some(literal) = self.literal() {
             return Ok(literal);
         }
-        self.simple_name()
-            .map_or_else(|| self.expected("a value"), |word| Ok(Term::Text(word)))
+        self.simple_name().map_or_else(|| self.expected("a value"), |word| Ok(Term::Text(word)))
     }
 
     fn literal(&mut self) -> Option<Term> {
@@ -342,12 +267,8 @@ impl Parser<'_> {
             self.at -= usize::from(negative.is_none());
             return negative;
         }
-        let boolean = [true, false]
-            .into_iter()
-            .find(|value| self.take(&value.to_string()));
-        boolean
-            .map(Term::Boolean)
-            .or_else(|| self.number().map(Term::Number))
+        let boolean = [true, false].into_iter().find(|value| self.take(&value.to_string()));
+        boolean.map(Term::Boolean).or_else(|| self.number().map(Term::Number))
     }
 
     fn number(&mut self) -> Option<Decimal> {
@@ -363,17 +284,11 @@ impl Parser<'_> {
             self.at += 1;
             return Ok(FieldName(parts.clone()));
         }
-        self.simple_name().map_or_else(
-            || self.expected("a field, a step or a value"),
-            |name| Ok(FieldName(vec![name])),
-        )
+        self.simple_name().map_or_else(|| self.expected("a field, a step or a value"), |name| Ok(FieldName(vec![name])))
     }
 
     fn step(&mut self) -> Parsed<String> {
-        self.simple_name().map_or_else(
-            || self.expected("a step's id, in backticks if it has spaces or signs"),
-            Ok,
-        )
+        self.simple_name().map_or_else(|| self.expected("a step's id, in backticks if it has spaces or signs"), Ok)
     }
 
     fn simple_name(&mut self) -> Option<String> {
@@ -387,29 +302,17 @@ impl Parser<'_> {
     }
 
     fn steps_after(&mut self, keyword: &str) -> Parsed<Vec<String>> {
-        if self.take(keyword) {
-            self.separated("or", Self::step)
-        } else {
-            Ok(Vec::new())
-        }
+        if self.take(keyword) { self.separated("or", Self::step) } else { Ok(Vec::new()) }
     }
 
     fn list<T>(&mut self, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let close = if self.take("[") {
-            "]"
-        } else {
-            self.require("(").map(|()| ")")?
-        };
+        let close = if self.take("[") { "]" } else { self.require("(").map(|()| ")")? };
         let items = self.separated(",", item)?;
         self.require(close)?;
         Ok(items)
     }
 
-    fn separated<T>(
-        &mut self,
-        separator: &str,
-        item: fn(&mut Self) -> Parsed<T>,
-    ) -> Parsed<Vec<T>> {
+    fn separated<T>(&mut self, separator: &str, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.take(separator) {
             items.push(item(self)?);
@@ -437,10 +340,7 @@ impl Parser<'_> {
 
     /// Moves past `phrase` if all its words come next.
     fn take(&mut self, phrase: &str) -> bool {
-        let found = phrase
-            .split(' ')
-            .enumerate()
-            .all(|(index, word)| self.is_at(self.at + index, word));
+        let found = phrase.split(' ').enumerate().all(|(index, word)| self.is_at(self.at + index, word));
         if found {
             self.at += phrase.split(' ').count();
         }
@@ -448,19 +348,11 @@ impl Parser<'_> {
     }
 
     fn require(&mut self, phrase: &str) -> Parsed<()> {
-        if self.take(phrase) {
-            Ok(())
-        } else {
-            self.expected(&format!("`{phrase}`"))
-        }
+        if self.take(phrase) { Ok(()) } else { self.expected(&format!("`{phrase}`")) }
     }
 
     fn expected<T>(&self, what: &str) -> Parsed<T> {
-        let offset_of = |index: usize| {
-            self.tokens
-                .get(index)
-                .map_or(self.text.len(), |(_, offset)| *offset)
-        };
+        let offset_of = |index: usize| self.tokens.get(index).map_or(self.text.len(), |(_, offset)| *offset);
         let offset = offset_of(self.at);
         let message = match self.text[offset..offset_of(self.at + 1)].trim() {
             "" => format!("expected {what}, but the rule ends"),
@@ -500,18 +392,9 @@ mod tests {
     #[test]
     fn other_spellings_mean_the_same() {
         for (written, plain) in [
-            (
-                "if x between 1 and 5 then needs a approved",
-                "IF x >= 1 and x <= 5 THEN needs a",
-            ),
-            (
-                "IF any of (a, b) failed THEN never does c",
-                "IF a failed or b failed THEN never c",
-            ),
-            (
-                "needs a unless k in ['x', 'y']",
-                "UNLESS k is one of (x, y) THEN needs a",
-            ),
+            ("if x between 1 and 5 then needs a approved", "IF x >= 1 and x <= 5 THEN needs a"),
+            ("IF any of (a, b) failed THEN never does c", "IF a failed or b failed THEN never c"),
+            ("needs a unless k in ['x', 'y']", "UNLESS k is one of (x, y) THEN needs a"),
             (
                 "IF (a) and b not reached THEN waits 48 hours at a",
                 "IF a completed and not b reached THEN waits 2 days at a",
@@ -524,16 +407,9 @@ mod tests {
     #[test]
     fn an_error_says_what_was_expected_and_where() {
         let error = "IF amount > 5000 needs cfo".parse::<Rule>().unwrap_err();
-        assert_eq!(
-            (error.message.as_str(), error.offset),
-            ("expected `THEN`, but found `needs`", 17)
-        );
+        assert_eq!((error.message.as_str(), error.offset), ("expected `THEN`, but found `needs`", 17));
         assert!(
-            format!("IF {}a THEN never b", "(".repeat(500))
-                .parse::<Rule>()
-                .unwrap_err()
-                .message
-                .contains("nesting")
+            format!("IF {}a THEN never b", "(".repeat(500)).parse::<Rule>().unwrap_err().message.contains("nesting")
         );
     }
 }

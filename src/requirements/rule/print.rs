@@ -8,19 +8,13 @@ use super::tree::{Comparison, Condition, Effect, FieldName, Operator, Rule, Step
 
 /// A step's id or a part of a field's name, as a rule spells it.
 pub fn spelled(name: &str) -> String {
-    if is_word(name) && !is_keyword(name) {
-        name.to_owned()
-    } else {
-        format!("`{}`", name.replace('`', "``"))
-    }
+    if is_word(name) && !is_keyword(name) { name.to_owned() } else { format!("`{}`", name.replace('`', "``")) }
 }
 
 /// `3 days`, `90 minutes`.
 pub(super) fn length_of_time(seconds: u64) -> String {
     let mut units = TIME_UNITS.iter().filter(|(unit, _)| *unit != "week");
-    let (unit, size) = units
-        .find(|(_, size)| seconds.is_multiple_of(*size))
-        .unwrap_or(&("second", 1));
+    let (unit, size) = units.find(|(_, size)| seconds.is_multiple_of(*size)).unwrap_or(&("second", 1));
     counted(seconds / size, unit)
 }
 
@@ -29,11 +23,7 @@ pub(super) fn counted(count: u64, unit: &str) -> String {
 }
 
 fn either(steps: &[String]) -> String {
-    steps
-        .iter()
-        .map(|step| spelled(step))
-        .collect::<Vec<_>>()
-        .join(" or ")
+    steps.iter().map(|step| spelled(step)).collect::<Vec<_>>().join(" or ")
 }
 
 /// A constant after `is`, where a word needs no quotes.
@@ -58,20 +48,8 @@ impl Display for Rule {
         if let Some(unless) = &self.unless {
             write!(f, "UNLESS {unless} ")?;
         }
-        let lead = if self.when.is_none() && self.unless.is_none() {
-            "ALWAYS"
-        } else {
-            "THEN"
-        };
-        write!(
-            f,
-            "{lead} {}",
-            self.effects
-                .iter()
-                .map(Effect::to_string)
-                .collect::<Vec<_>>()
-                .join(" AND ")
-        )
+        let lead = if self.when.is_none() && self.unless.is_none() { "ALWAYS" } else { "THEN" };
+        write!(f, "{lead} {}", self.effects.iter().map(Effect::to_string).collect::<Vec<_>>().join(" AND "))
     }
 }
 
@@ -102,12 +80,9 @@ impl Display for Effect {
             Self::Sets(field, comparison, value) => {
                 write!(f, "sets {field} {} {value}", comparison.symbol())
             }
-            Self::AtMost { step, times } => write!(
-                f,
-                "does {} at most {}",
-                spelled(step),
-                counted(u64::from(*times), "time")
-            ),
+            Self::AtMost { step, times } => {
+                write!(f, "does {} at most {}", spelled(step), counted(u64::from(*times), "time"))
+            }
             Self::Waits { step, seconds } => {
                 write!(f, "waits {} at {}", length_of_time(*seconds), spelled(step))
             }
@@ -130,16 +105,12 @@ impl Condition {
         };
         let listed = |values: &[Term]| values.iter().map(constant).collect::<Vec<_>>().join(", ");
         match self {
-            Self::Compare(
-                Term::Field(field),
-                Comparison::Equal,
-                value @ (Term::Text(_) | Term::Boolean(_)),
-            ) => format!("{field} is {}", constant(value)),
-            Self::Compare(
-                Term::Field(field),
-                Comparison::NotEqual,
-                value @ (Term::Text(_) | Term::Boolean(_)),
-            ) => format!("{field} is not {}", constant(value)),
+            Self::Compare(Term::Field(field), Comparison::Equal, value @ (Term::Text(_) | Term::Boolean(_))) => {
+                format!("{field} is {}", constant(value))
+            }
+            Self::Compare(Term::Field(field), Comparison::NotEqual, value @ (Term::Text(_) | Term::Boolean(_))) => {
+                format!("{field} is not {}", constant(value))
+            }
             Self::Compare(left, comparison, right) => {
                 format!("{left} {} {right}", comparison.symbol())
             }
@@ -194,13 +165,7 @@ impl Display for Term {
                     }
                     _ => term.to_string(),
                 };
-                write!(
-                    f,
-                    "{} {} {}",
-                    side(left, false),
-                    operator.symbol(),
-                    side(right, true)
-                )
+                write!(f, "{} {} {}", side(left, false), operator.symbol(), side(right, true))
             }
         }
     }
@@ -208,13 +173,6 @@ impl Display for Term {
 
 impl Display for FieldName {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            &self
-                .0
-                .iter()
-                .map(|part| spelled(part))
-                .collect::<Vec<_>>()
-                .join("."),
-        )
+        f.write_str(&self.0.iter().map(|part| spelled(part)).collect::<Vec<_>>().join("."))
     }
 }

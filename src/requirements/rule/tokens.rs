@@ -4,9 +4,7 @@ use rust_decimal::Decimal;
 
 /// Longer than any rule that a person would read, and short enough that no tree overflows the stack.
 const MAX_TOKENS: usize = 1000;
-const SIGNS: [&str; 16] = [
-    "<=", ">=", "!=", "==", "<", ">", "=", "+", "-", "*", "/", "(", ")", "[", "]", ",",
-];
+const SIGNS: [&str; 16] = ["<=", ">=", "!=", "==", "<", ">", "=", "+", "-", "*", "/", "(", ")", "[", "]", ","];
 
 /// Why a text is not a rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -43,10 +41,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, usize)>, SyntaxError> {
     while !rest.is_empty() {
         let offset = text.len() - rest.len();
         if found.len() == MAX_TOKENS {
-            return Err(SyntaxError {
-                message: format!("a rule has at most {MAX_TOKENS} words; split it"),
-                offset,
-            });
+            return Err(SyntaxError { message: format!("a rule has at most {MAX_TOKENS} words; split it"), offset });
         }
         let (token, after) = token(rest).map_err(|message| SyntaxError { message, offset })?;
         found.push((token, offset));
@@ -60,18 +55,11 @@ fn token(text: &str) -> Result<(Token, &str), String> {
         return Ok((Token::Sign(sign), &text[sign.len()..]));
     }
     match text.chars().next() {
-        Some(quote @ ('"' | '\'')) => {
-            quoted(text, quote).map(|(inner, rest)| (Token::Text(inner), rest))
-        }
+        Some(quote @ ('"' | '\'')) => quoted(text, quote).map(|(inner, rest)| (Token::Text(inner), rest)),
         Some('0'..='9') => number(text),
         Some(c) if c == '`' || is_word_character(c) => name(text),
-        Some('$' | '€' | '£' | '%') => {
-            Err("write a number without its unit, as in `5000` or `0.15`".into())
-        }
-        other => Err(format!(
-            "`{}` has no meaning in a rule",
-            other.unwrap_or_default()
-        )),
+        Some('$' | '€' | '£' | '%') => Err("write a number without its unit, as in `5000` or `0.15`".into()),
+        other => Err(format!("`{}` has no meaning in a rule", other.unwrap_or_default())),
     }
 }
 
@@ -80,9 +68,7 @@ fn quoted(text: &str, quote: char) -> Result<(String, &str), String> {
     let mut inner = String::new();
     let mut rest = &text[1..];
     loop {
-        let (part, after) = rest
-            .split_once(quote)
-            .ok_or_else(|| format!("this {quote} is never closed"))?;
+        let (part, after) = rest.split_once(quote).ok_or_else(|| format!("this {quote} is never closed"))?;
         inner.push_str(part);
         let Some(after) = after.strip_prefix(quote) else {
             return Ok((inner, after));
@@ -93,10 +79,7 @@ fn quoted(text: &str, quote: char) -> Result<(String, &str), String> {
 }
 
 fn number(text: &str) -> Result<(Token, &str), String> {
-    let (digits, rest) = text.split_at(
-        text.find(|c: char| !is_word_character(c) && c != '.')
-            .unwrap_or(text.len()),
-    );
+    let (digits, rest) = text.split_at(text.find(|c: char| !is_word_character(c) && c != '.').unwrap_or(text.len()));
     let number = Decimal::from_str_exact(digits)
         .map_err(|_| format!("`{digits}` is not a number; write it in full, as in `5000.50`"))?;
     Ok((Token::Number(number), rest))
@@ -109,8 +92,7 @@ fn name(text: &str) -> Result<(Token, &str), String> {
         let (part, after) = if rest.starts_with('`') {
             quoted(rest, '`')?
         } else {
-            let (word, after) =
-                rest.split_at(rest.find(|c| !is_word_character(c)).unwrap_or(rest.len()));
+            let (word, after) = rest.split_at(rest.find(|c| !is_word_character(c)).unwrap_or(rest.len()));
             (word.to_owned(), after)
         };
         if part.is_empty() {

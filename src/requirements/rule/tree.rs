@@ -46,20 +46,14 @@ pub enum Effect {
     /// With no step in `before`, it speaks of runs that end in success, and `what` must be true at their end.
     /// Otherwise it speaks of runs that reach one of those steps, and `what` must be true on first entering
     /// one. A run that stops earlier, as when a manager rejects, does not break it.
-    Needs {
-        what: Condition,
-        before: Vec<String>,
-    },
+    Needs { what: Condition, before: Vec<String> },
     /// `does ticket`, `does erase after card_refund or store_credit`: the run reaches one of `steps`. If it
     /// reached a step in `after`, it reaches one of `steps` later than that.
     ///
     /// Speaks of runs in which the steps after the trigger go well: none fails, is rejected, times out or is
     /// withdrawn. The trigger is the last step that the rule's conditions name, else the start. Up to and
     /// including the trigger anything may have happened.
-    Does {
-        steps: Vec<String>,
-        after: Vec<String>,
-    },
+    Does { steps: Vec<String>, after: Vec<String> },
     /// `never pay`, `never card_refund or store_credit`: none of the steps is reached. Speaks of all runs.
     Never(Vec<String>),
     /// `approves automatically at manager`. Speaks of runs that reach the step.
@@ -142,14 +136,7 @@ pub enum RunStatus {
 }
 
 impl Comparison {
-    pub const ALL: [Self; 6] = [
-        Self::Equal,
-        Self::NotEqual,
-        Self::Less,
-        Self::AtMost,
-        Self::Greater,
-        Self::AtLeast,
-    ];
+    pub const ALL: [Self; 6] = [Self::Equal, Self::NotEqual, Self::Less, Self::AtMost, Self::Greater, Self::AtLeast];
 
     pub fn symbol(self) -> &'static str {
         match self {
@@ -216,45 +203,25 @@ impl RunStatus {
 impl Condition {
     /// The conjunction of `parts`, flattened; `None` if there are none.
     pub fn all(parts: impl IntoIterator<Item = Self>) -> Option<Self> {
-        let parts = parts.into_iter().flat_map(|part| {
-            if let Self::All(inner) = part {
-                inner
-            } else {
-                vec![part]
-            }
-        });
+        let parts = parts.into_iter().flat_map(|part| if let Self::All(inner) = part { inner } else { vec![part] });
         Self::joined(parts, Self::All)
     }
 
     /// The disjunction of `parts`, flattened; `None` if there are none.
     pub fn any(parts: impl IntoIterator<Item = Self>) -> Option<Self> {
-        let parts = parts.into_iter().flat_map(|part| {
-            if let Self::Any(inner) = part {
-                inner
-            } else {
-                vec![part]
-            }
-        });
+        let parts = parts.into_iter().flat_map(|part| if let Self::Any(inner) = part { inner } else { vec![part] });
         Self::joined(parts, Self::Any)
     }
 
     fn joined(parts: impl Iterator<Item = Self>, join: fn(Vec<Self>) -> Self) -> Option<Self> {
         let mut parts: Vec<Self> = parts.collect();
-        if parts.len() > 1 {
-            Some(join(parts))
-        } else {
-            parts.pop()
-        }
+        if parts.len() > 1 { Some(join(parts)) } else { parts.pop() }
     }
 
     /// The conditions under `not`, `and` and `or`, each with whether an even number of `not`s stands over it.
     pub fn atoms(&self) -> Vec<(&Self, bool)> {
         match self {
-            Self::Not(inner) => inner
-                .atoms()
-                .into_iter()
-                .map(|(atom, positive)| (atom, !positive))
-                .collect(),
+            Self::Not(inner) => inner.atoms().into_iter().map(|(atom, positive)| (atom, !positive)).collect(),
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::atoms).collect(),
             atom => vec![(atom, true)],
         }
@@ -273,15 +240,7 @@ impl Condition {
     /// The steps whose state it asks about.
     pub fn steps(&self) -> Vec<&str> {
         let atoms = self.atoms().into_iter();
-        atoms
-            .filter_map(|(atom, _)| {
-                if let Self::Step(step, _) = atom {
-                    Some(step.as_str())
-                } else {
-                    None
-                }
-            })
-            .collect()
+        atoms.filter_map(|(atom, _)| if let Self::Step(step, _) = atom { Some(step.as_str()) } else { None }).collect()
     }
 }
 
@@ -297,13 +256,7 @@ impl Term {
     pub fn fields(&self) -> Vec<&FieldName> {
         let leaves = self.leaves().into_iter();
         leaves
-            .filter_map(|leaf| {
-                if let Self::Field(field) | Self::Count(field) = leaf {
-                    Some(field)
-                } else {
-                    None
-                }
-            })
+            .filter_map(|leaf| if let Self::Field(field) | Self::Count(field) = leaf { Some(field) } else { None })
             .collect()
     }
 }
@@ -317,9 +270,7 @@ impl Effect {
             Self::Needs { what, before } => [what.steps(), names(before)].concat(),
             Self::Does { steps, after } => [names(steps), names(after)].concat(),
             Self::Never(steps) => names(steps),
-            Self::ApprovesAutomatically(step)
-            | Self::AtMost { step, .. }
-            | Self::Waits { step, .. } => vec![step],
+            Self::ApprovesAutomatically(step) | Self::AtMost { step, .. } | Self::Waits { step, .. } => vec![step],
             Self::NeverAutomatically(step) => names(step.as_slice()),
             Self::Ends(_) | Self::NeverEnds(_) | Self::EndsWith(..) | Self::Sets(..) => Vec::new(),
         }
@@ -328,9 +279,7 @@ impl Effect {
     pub fn fields(&self) -> Vec<&FieldName> {
         match self {
             Self::Needs { what, .. } => what.fields(),
-            Self::EndsWith(field, value) | Self::Sets(field, _, value) => {
-                [vec![field], value.fields()].concat()
-            }
+            Self::EndsWith(field, value) | Self::Sets(field, _, value) => [vec![field], value.fields()].concat(),
             _ => Vec::new(),
         }
     }
@@ -339,44 +288,26 @@ impl Effect {
 impl Rule {
     /// `when` and not `unless`, as one condition; `None` if the rule applies to every run.
     pub fn applies(&self) -> Option<Condition> {
-        let unless = self
-            .unless
-            .clone()
-            .map(|unless| Condition::Not(Box::new(unless)));
+        let unless = self.unless.clone().map(|unless| Condition::Not(Box::new(unless)));
         Condition::all(self.when.clone().into_iter().chain(unless))
     }
 
     /// Every condition in the rule: `when`, `unless`, and what its effects need.
     pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
-        let needed = self.effects.iter().filter_map(|effect| {
-            if let Effect::Needs { what, .. } = effect {
-                Some(what)
-            } else {
-                None
-            }
-        });
+        let needed = self
+            .effects
+            .iter()
+            .filter_map(|effect| if let Effect::Needs { what, .. } = effect { Some(what) } else { None });
         self.when.iter().chain(&self.unless).chain(needed)
     }
 
     pub fn steps(&self) -> Vec<&str> {
-        let asked = self
-            .when
-            .iter()
-            .chain(&self.unless)
-            .flat_map(Condition::steps);
-        asked
-            .chain(self.effects.iter().flat_map(Effect::steps))
-            .collect()
+        let asked = self.when.iter().chain(&self.unless).flat_map(Condition::steps);
+        asked.chain(self.effects.iter().flat_map(Effect::steps)).collect()
     }
 
     pub fn fields(&self) -> Vec<&FieldName> {
-        let asked = self
-            .when
-            .iter()
-            .chain(&self.unless)
-            .flat_map(Condition::fields);
-        asked
-            .chain(self.effects.iter().flat_map(Effect::fields))
-            .collect()
+        let asked = self.when.iter().chain(&self.unless).flat_map(Condition::fields);
+        asked.chain(self.effects.iter().flat_map(Effect::fields)).collect()
     }
 }

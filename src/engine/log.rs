@@ -1,0 +1,190 @@
+//! What happened in a run: the events that the machine appends, and the [`Run`] that is read from them.
+
+use std::sync::Arc;
+
+use crate::expr::Value;
+use crate::workflow::{NodeId, OutcomeId, Policy, Role, RunStatus, Status, TableId, Workflow};
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// `pass` counts the visits to the node, from 1, within the current item of a loop over items.
+    Entered {
+        node: NodeId,
+        input: Value,
+        pass: u32,
+    },
+    /// `visit` is the position of its `Entered` event.
+    Left {
+        visit: usize,
+        status: Status,
+        output: Value,
+    },
+    Called(Call),
+    /// `later_item`: inside a loop over items, past the first.
+    Took {
+        outcome: OutcomeId,
+        later_item: bool,
+    },
+    Fired(Fired),
+    /// The probe with this index was reached, and its condition had this value.
+    Probed(usize, Value),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Visit {
+    pub node: NodeId,
+    pub status: Status,
+    pub input: Value,
+    pub output: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub node: NodeId,
+    pub input: Value,
+    /// `Missing` for a node that needs no mock and had none.
+    pub reply: Value,
+}
+
+/// One evaluation of a table.
+#[derive(Clone, Debug)]
+pub struct Fired {
+    pub table: TableId,
+    /// The rules that match or may match, in order, each with the condition on which it does.
+    pub matches: Arc<[(usize, Value)]>,
+}
+
+impl Fired {
+    /// The condition on which a rule fires.
+    pub fn fires(&self, workflow: &Workflow, rule: usize) -> Value {
+        let Ok(at) = self.matches.binary_search_by_key(&rule, |(rule, _)| *rule) else {
+            return Value::FALSE;
+        };
+        let earlier = if workflow[self.table].policy == Policy::First { &self.matches[..at] } else { &[] };
+        Value::all([self.matches[at].1.clone(), Value::any(earlier.iter().map(|(_, when)| when.clone())).fails()])
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    /// `failure` is the error that ended it, if one did.
+    Finished { status: RunStatus, output: Value, failure: Option<RunFailure> },
+    /// The node was reached, and there is no mock for this call of it (counted from 0).
+    Unmocked { node: NodeId, call: usize },
+    /// The node was to run for real, and could not.
+    Refused { node: NodeId, reason: String },
+    /// Tokens wait at this node for something that never comes.
+    Stuck { node: Option<NodeId> },
+    /// It was stopped at the limit of steps.
+    Endless { node: Option<NodeId> },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunFailure {
+    /// Where the error was first raised.
+    pub node: Option<NodeId>,
+    pub error: Value,
+    pub message: Value,
+    /// The workflow did not mean to end so: an unhandled failure of a call, or an error in its data.
+    pub accident: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub ending: Ending,
+    /// The trace: in the order in which the nodes were entered, without borrowed ones.
+    pub visits: Vec<Visit>,
+    pub calls: Vec<Call>,
+    /// Every outcome taken, in order.
+    pub outcomes: Vec<OutcomeId>,
+    /// Those of them that make up its path.
+    pub path: Vec<OutcomeId>,
+    pub tables: Vec<Fired>,
+    /// Each probe reached whose condition was not surely false, with that condition.
+    pub probes: Vec<(usize, Value)>,
+}
+
+impl Run {
+    pub fn from_events(workflow: &Workflow, events: &[Event], ending: Ending) -> Self {
+        let mut run = Self {
+            ending,
+            visits: Vec::new(),
+            calls: Vec::new(),
+            outcomes: Vec::new(),
+            path: Vec::new(),
+            tables: Vec::new(),
+            probes: Vec::new(),
+        };
+        let mut entered_at = Vec::new();
+        for (position, event) in events.iter().enumerate() {
+            match event {
+                Event::Entered { node, .. } if workflow[*node].borrowed => {}
+                Event::Entered { node, input, .. } => {
+                    entered_at.push(position);
+                    run.visits.push(Visit {
+                        node: *node,
+                        status: Status::Cancelled,
+                        input: input.clone(),
+                        output: Value::Missing,
+                    });
+                }
+                Event::Left { visit, status, output } => {
+                    if let Ok(at) = entered_at.binary_search(visit) {
+                        (run.visits[at].status, run.visits[at].output) = (*status, output.clone());
+                    }
+                }
+                Event::Called(call) => run.calls.push(call.clone()),
+                Event::Took { outcome, .. } => {
+                    run.outcomes.push(*outcome);
+                    run.path.extend(event.path_outcome(workflow));
+                }
+                Event::Fired(fired) => run.tables.push(fired.clone()),
+                Event::Probed(probe, value) => run.probes.push((*probe, value.clone())),
+            }
+        }
+        run
+    }
+
+    /// `None` if the run did not finish. One that is stuck has failed.
+    pub fn status(&self) -> Option<RunStatus> {
+        match &self.ending {
+            Ending::Finished { status, .. } => Some(*status),
+            Ending::Stuck { .. } => Some(RunStatus::Failed),
+            _ => None,
+        }
+    }
+
+    pub fn output(&self) -> &Value {
+        match &self.ending {
+            Ending::Finished { output, .. } => output,
+            _ => &Value::Missing,
+        }
+    }
+
+    pub fn failure(&self) -> Option<&RunFailure> {
+        self.ending.failure()
+    }
+
+    pub fn last_visit(&self, node: NodeId) -> Option<&Visit> {
+        self.visits.iter().rfind(|visit| visit.node == node)
+    }
+}
+
+impl Ending {
+    pub fn failure(&self) -> Option<&RunFailure> {
+        match self {
+            Self::Finished { failure, .. } => failure.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl Event {
+    /// The outcome that this event adds to the run's path, if any.
+    pub fn path_outcome(&self, workflow: &Workflow) -> Option<OutcomeId> {
+        let Self::Took { outcome, later_item: false } = *self else {
+            return None;
+        };
+        (workflow[outcome].role != Role::Retry && !workflow[workflow[outcome].node].borrowed).then_some(outcome)
+    }
+}

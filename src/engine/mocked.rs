@@ -1,0 +1,76 @@
+//! Running a case: the world in which every reply comes from a mock.
+
+use super::{Ending, Machine, Probes, Run, World};
+use crate::case::Setting;
+use crate::expr::{Abandoned, Chooser, Failure, Time, Value};
+use crate::workflow::{Mockable, NodeId, StepId, Workflow};
+
+/// How many steps a run may take before it counts as endless.
+const MAX_STEPS: usize = 1_000_000;
+
+/// Stands between a node and its mock, so that a mock marked `actual` can be answered for real.
+pub trait Outside {
+    /// The reply to use, given the mock's; or why there can be none.
+    fn answer(&mut self, node: NodeId, input: &Value, mock: Value) -> Result<Value, String>;
+}
+
+/// Runs a workflow on mocks alone. Nothing leaves the process.
+pub fn run(workflow: &Workflow, setting: &Setting) -> Run {
+    run_with(workflow, setting, &Probes::default(), None)
+}
+
+pub fn run_with(workflow: &Workflow, setting: &Setting, probes: &Probes, outside: Option<&mut dyn Outside>) -> Run {
+    let clock = setting.clock.unwrap_or_else(Time::default_clock);
+    let mut machine = Machine::new(workflow, probes, setting.input.clone(), setting.setup.clone(), clock);
+    let mut world = Mocked { workflow, setting, outside, stopped: None };
+    for _ in 0..MAX_STEPS {
+        match machine.step(&mut world) {
+            Ok(None) => {}
+            Ok(Some(ending)) => return machine.run(ending),
+            Err(Abandoned) => break,
+        }
+    }
+    let node = machine.next_step().and_then(|step| workflow[step].node);
+    machine.run(world.stopped.unwrap_or(Ending::Endless { node }))
+}
+
+struct Mocked<'a, 'o> {
+    workflow: &'a Workflow,
+    setting: &'a Setting,
+    outside: Option<&'o mut dyn Outside>,
+    stopped: Option<Ending>,
+}
+
+impl Chooser for Mocked<'_, '_> {
+    fn happens(&mut self, danger: &Value, _: &Failure) -> Result<bool, Abandoned> {
+        Ok(danger.is_true())
+    }
+
+    fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned> {
+        Ok(list.as_list().map(<[Value]>::len))
+    }
+}
+
+impl World for Mocked<'_, '_> {
+    fn branch(&mut self, _: StepId, conditions: &[Value]) -> Result<usize, Abandoned> {
+        Ok(conditions.iter().position(Value::is_true).unwrap_or(conditions.len()))
+    }
+
+    fn reply(&mut self, node: NodeId, call: usize, input: &Value, _: Option<&Value>) -> Result<Value, Abandoned> {
+        let mock = self.setting.mocks.get(&self.workflow[node].id).and_then(|mocks| mocks.for_call(call));
+        let answer = match (mock, &mut self.outside) {
+            (Some(mock), Some(outside)) => {
+                outside.answer(node, input, mock.reply()).map_err(|reason| Ending::Refused { node, reason })
+            }
+            (Some(mock), None) => Ok(mock.reply()),
+            (None, _) if matches!(self.workflow[node].mock, Mockable::Required(_)) => {
+                Err(Ending::Unmocked { node, call })
+            }
+            (None, _) => Ok(Value::Missing),
+        };
+        answer.map_err(|ending| {
+            self.stopped = Some(ending);
+            Abandoned
+        })
+    }
+}

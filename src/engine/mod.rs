@@ -1,0 +1,14 @@
+//! The one interpreter. It runs a workflow in a [`World`], which gives the replies of outside nodes
+//! and settles conditions that are terms, and it returns the [`Run`].
+
+mod log;
+mod machine;
+mod mocked;
+mod schedule;
+mod table;
+mod world;
+
+pub use log::{Call, Ending, Event, Fired, Run, RunFailure, Visit};
+pub use machine::{Machine, Mark, Probe, Probes};
+pub use mocked::{Outside, run, run_with};
+pub use world::World;

@@ -1,0 +1,251 @@
+//! The evaluator. A condition that is a term does not split the run: both sides are evaluated and
+//! merged. Only an error, or the length of a list, is put to the [`Chooser`].
+
+use super::{Expr, Kinds, Loop, Op, Text, Value, apply};
+
+/// How many items the loops of one expression may go through.
+const MAX_ITEMS: usize = 1_000_000;
+
+/// An error of the workflow, on its way to a handler.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub error: Value,
+    pub message: Value,
+    /// No handler can catch it.
+    pub fatal: bool,
+}
+
+/// The run is not worth going on with. Whoever said so knows why.
+#[derive(Clone, Copy, Debug)]
+pub struct Abandoned;
+
+#[derive(Debug)]
+pub enum Stop {
+    Failed(Box<Failure>),
+    Abandoned,
+}
+
+impl From<Abandoned> for Stop {
+    fn from(_: Abandoned) -> Self {
+        Self::Abandoned
+    }
+}
+
+/// Settles what the evaluator cannot, because it depends on terms.
+pub trait Chooser {
+    /// Whether `danger`, which raises `failure`, is true in this run.
+    fn happens(&mut self, danger: &Value, failure: &Failure) -> Result<bool, Abandoned>;
+
+    /// How many items `list` has in this run; `None` if it is no list.
+    fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned>;
+}
+
+/// Makes no choices: data is taken to avoid errors, and a loop over a term is abandoned.
+pub struct Concrete;
+
+impl Chooser for Concrete {
+    fn happens(&mut self, _: &Value, _: &Failure) -> Result<bool, Abandoned> {
+        Ok(false)
+    }
+
+    fn length(&mut self, _: &Value) -> Result<Option<usize>, Abandoned> {
+        Err(Abandoned)
+    }
+}
+
+pub fn evaluate(expr: &Expr, slots: &[Value], chooser: &mut dyn Chooser) -> Result<Value, Stop> {
+    Evaluator::new(slots, chooser).eval(expr)
+}
+
+impl Expr {
+    /// The value of an expression that reads no slot, only these names.
+    pub fn evaluate_with(&self, names: &[(Text, Value)]) -> Result<Value, Stop> {
+        Evaluator { names: names.to_vec(), ..Evaluator::new(&[], &mut Concrete) }.eval(self)
+    }
+
+    /// The value of each condition up to the first that is surely true, as a boolean. Each is
+    /// evaluated only on the assumption that none before it holds.
+    pub fn evaluate_in_turn<'a>(
+        conditions: impl Iterator<Item = &'a Expr>,
+        slots: &[Value],
+        chooser: &mut dyn Chooser,
+        results: &mut Vec<Value>,
+    ) -> Result<(), Stop> {
+        let mut evaluator = Evaluator::new(slots, chooser);
+        for condition in conditions {
+            let value = evaluator.unless_avoided(|it| it.eval(condition))?;
+            let holds = value.map_or(Value::TRUE, |value| value.holds());
+            results.push(holds.clone());
+            match holds {
+                Value::Bool(true) => break,
+                Value::Term(_) => evaluator.guards.push((holds, !Kinds::TRUE)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Evaluator<'a> {
+    slots: &'a [Value],
+    chooser: &'a mut dyn Chooser,
+    names: Vec<(Text, Value)>,
+    /// The part being evaluated counts only if each of these values has one of its tags.
+    guards: Vec<(Value, Kinds)>,
+    /// The chooser has let a failure happen, so no guard around it can avoid it.
+    failing: bool,
+    items: usize,
+}
+
+impl<'a> Evaluator<'a> {
+    fn new(slots: &'a [Value], chooser: &'a mut dyn Chooser) -> Self {
+        Self { slots, chooser, names: Vec::new(), guards: Vec::new(), failing: false, items: 0 }
+    }
+
+    fn eval(&mut self, expr: &Expr) -> Result<Value, Stop> {
+        Ok(match expr {
+            Expr::Const(value) => value.clone(),
+            Expr::Slot(slot) => self.slots.get(slot.0 as usize).cloned().unwrap_or_default(),
+            Expr::Name(name) => {
+                self.names.iter().rfind(|(bound, _)| bound == name).map_or(Value::Null, |(_, value)| value.clone())
+            }
+            Expr::List(items) => Value::list(self.eval_each(items)?),
+            Expr::Object(fields) => {
+                let values = fields.iter().map(|(key, value)| Ok((key, self.eval(value)?)));
+                Value::object(values.collect::<Result<Vec<_>, Stop>>()?)
+            }
+            Expr::Apply(op @ (Op::And | Op::Or), operands) => self.connective(op, operands)?,
+            Expr::Apply(op, operands) => match operands.as_slice() {
+                [only] => apply(op, &[self.eval(only)?]),
+                [left, right] => apply(op, &[self.eval(left)?, self.eval(right)?]),
+                _ => apply(op, &self.eval_each(operands)?),
+            },
+            Expr::If(parts) => self.conditional(parts)?,
+            Expr::Let(name, parts) => {
+                let value = self.eval(&parts[0])?;
+                self.binding(name, value, |it| it.eval(&parts[1]))?
+            }
+            Expr::Loop(each) => self.each(each)?,
+            Expr::Fail(fail) => {
+                let failure =
+                    Failure { error: (&fail.error).into(), message: self.eval(&fail.message)?, fatal: fail.fatal };
+                return Err(Stop::Failed(failure.into()));
+            }
+        })
+    }
+
+    fn eval_each(&mut self, exprs: &[Expr]) -> Result<Vec<Value>, Stop> {
+        exprs.iter().map(|expr| self.eval(expr)).collect()
+    }
+
+    fn binding<T>(&mut self, name: &Text, value: Value, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.names.push((name.clone(), value));
+        let result = body(self);
+        self.names.pop();
+        result
+    }
+
+    /// `None` if `body` fails, and the run is steered so that the guards do not all hold.
+    fn unless_avoided<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Result<Option<T>, Stop> {
+        match body(self) {
+            Err(Stop::Failed(failure)) if !self.failing && !self.guards.is_empty() => {
+                let danger = Value::all(self.guards.iter().map(|(value, kinds)| value.is(*kinds)));
+                self.failing = self.chooser.happens(&danger, &failure)?;
+                if self.failing { Err(Stop::Failed(failure)) } else { Ok(None) }
+            }
+            result => result.map(Some),
+        }
+    }
+
+    fn guarded<T>(
+        &mut self,
+        condition: &Value,
+        kinds: Kinds,
+        body: impl FnOnce(&mut Self) -> Result<T, Stop>,
+    ) -> Result<Option<T>, Stop> {
+        if !condition.is_term() {
+            return if condition.kinds().within(kinds) { body(self).map(Some) } else { Ok(None) };
+        }
+        self.guards.push((condition.clone(), kinds));
+        let result = self.unless_avoided(body);
+        self.guards.pop();
+        result
+    }
+
+    fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Result<Value, Stop> {
+        let condition = self.eval(condition)?.holds();
+        let then = self.guarded(&condition, Kinds::TRUE, |it| it.eval(then))?;
+        let otherwise = self.guarded(&condition, !Kinds::TRUE, |it| it.eval(otherwise))?;
+        Ok(match (then, otherwise) {
+            (Some(then), Some(otherwise)) => apply(&Op::Select, &[condition, then, otherwise]),
+            (then, otherwise) => then.or(otherwise).unwrap_or_default(),
+        })
+    }
+
+    fn connective(&mut self, op: &Op, operands: &[Expr]) -> Result<Value, Stop> {
+        let settled = Value::Bool(*op == Op::Or);
+        let depth = self.guards.len();
+        let mut open = Vec::new();
+        let mut evaluate = || {
+            for operand in operands {
+                let value = match self.guards.len() > depth {
+                    true => self.unless_avoided(|it| it.eval(operand))?,
+                    false => Some(self.eval(operand)?),
+                };
+                match value {
+                    // An earlier operand has settled it, or this one would have failed.
+                    None => return Ok(settled.clone()),
+                    Some(value) if value == settled => return Ok(value),
+                    Some(Value::Bool(_)) => {}
+                    Some(value) => {
+                        self.guards.extend(value.is_term().then(|| (value.clone(), !settled.kinds())));
+                        open.push(value);
+                    }
+                }
+            }
+            Ok(apply(op, &open))
+        };
+        let result = evaluate();
+        self.guards.truncate(depth);
+        result
+    }
+
+    fn each(&mut self, each: &Loop) -> Result<Value, Stop> {
+        let list = self.eval(&each.over)?;
+        let entries: Vec<_> = match list.entries() {
+            Some(entries) => entries.collect(),
+            None => match list.spread(self.chooser)? {
+                Some(items) => items.into_iter().map(|item| (Value::TRUE, item)).collect(),
+                None => return Ok(Value::Null),
+            },
+        };
+        self.items += entries.len();
+        if self.items > MAX_ITEMS {
+            let message = format!("an expression went through more than {MAX_ITEMS} items").into();
+            return Err(Stop::Failed(Failure { error: "LimitExceeded".into(), message, fatal: true }.into()));
+        }
+        let mut kept = Vec::new();
+        for (present, item) in entries {
+            let entry = self.binding(&each.item, item, |it| {
+                it.guarded(&present, Kinds::TRUE, |it| {
+                    let keep = it.eval(&each.keep)?.holds();
+                    let body = it.guarded(&keep, Kinds::TRUE, |it| it.eval(&each.body))?;
+                    Ok(body.map(|body| [Value::all([present.clone(), keep]), body]))
+                })
+            })?;
+            kept.extend(entry.flatten().into_iter().flatten());
+        }
+        Ok(apply(&Op::Filter, &kept))
+    }
+}
+
+impl Value {
+    /// The items of a list, whose length the chooser settles if it is a term. `None` if it is no list.
+    pub fn spread(&self, chooser: &mut dyn Chooser) -> Result<Option<Vec<Value>>, Abandoned> {
+        if !self.is_term() || !self.kinds().meets(Kinds::LIST) {
+            return Ok(self.as_list().map(<[Value]>::to_vec));
+        }
+        let item = |at: usize| apply(&Op::Index, &[self.clone(), at.into()]);
+        Ok(chooser.length(self)?.map(|length| (0..length).map(item).collect()))
+    }
+}

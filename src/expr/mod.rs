@@ -1,0 +1,25 @@
+//! One expression tree and its evaluator. A parser for each language lowers into it.
+//!
+//! A [`Value`] may hold [`Term`]s, which stand for data that is not chosen yet. The evaluator treats
+//! both alike, so a concrete run is simply one in which no term occurs.
+
+mod eval;
+mod fold;
+mod json;
+mod kinds;
+mod op;
+mod schema;
+mod term;
+mod time;
+mod tree;
+mod value;
+
+pub use eval::{Abandoned, Chooser, Concrete, Failure, Stop, evaluate};
+pub use fold::apply;
+pub use kinds::Kinds;
+pub use op::{Comparison, Encoding, Function, Op, Pattern};
+pub use schema::{Bound, Field, Schema};
+pub use term::{Form, Origin, Term};
+pub use time::{Time, Unit};
+pub use tree::{Expr, Fail, Loop, Slot};
+pub use value::{Number, Object, Text, Value};

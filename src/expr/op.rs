@@ -1,0 +1,326 @@
+//! The operations that every language lowers into, and what they give for concrete operands.
+//!
+//! No operation fails: operands of the wrong kind give null, or `Missing` where it says so. A
+//! language that raises an error tests for that and uses [`Expr::fail`](super::Expr::fail).
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::{Kinds, Number, Text, Time, Unit, Value};
+
+/// The longest text that an operation builds. A loop that doubles a text gets null past it.
+const MAX_TEXT: usize = 16 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// `[object]`: its field, or `Missing`.
+    Field(Text),
+    /// `[object]`: its field, or null. On a list, that field of each item, as in FEEL.
+    Get(Text),
+    /// `[list, index]`: counted from 0, or from the end if negative; `Missing` if there is none.
+    Index,
+    /// `[object, value]`: the object with that field set, or removed by `Missing`. What is no object counts as `{}`.
+    With(Text),
+    /// `[under, over]`: the fields of both. What is no object counts as `{}`.
+    Merge,
+    /// `[value]`: null in place of `Missing`.
+    OrNull,
+    /// `[value]`: whether its tag is one of these.
+    Is(Kinds),
+    /// `[a, b]`: deep equality; always a boolean.
+    Same,
+    /// `[a, b]`: FEEL's `=`, which is null for values of different types unless one is null.
+    Equal,
+    /// `[a, b]`: of two numbers, two texts or two times of one unit.
+    Compare(Comparison),
+    /// Any number of operands, in three-valued logic: what is no boolean counts as null.
+    And,
+    Or,
+    Not,
+    /// `[a, b]`: of numbers, or times and spans. `Add` also joins two texts.
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    /// `[list]`: of numbers; 0 if it is empty.
+    Sum,
+    /// `[list or text]`.
+    Length,
+    /// Any number of texts, joined.
+    Concat,
+    /// `[text]`: whether the pattern occurs in it.
+    Matches(Pattern),
+    /// `[list, item]`.
+    Contains,
+    /// `[text]`: the value that it spells.
+    Decode(Encoding),
+    /// `[when, then, when, then, ..., otherwise]`: the first `then` whose `when` is true.
+    Select,
+    /// `[when, item, when, item, ...]`: the list of the items whose `when` is true.
+    Filter,
+    /// Code that the solver cannot see into. It tries values on it, and proves nothing through it.
+    Call(Function),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Comparison {
+    pub fn accepts(self, ordering: Ordering) -> bool {
+        match self {
+            Self::Less => ordering.is_lt(),
+            Self::AtMost => ordering.is_le(),
+            Self::Greater => ordering.is_gt(),
+            Self::AtLeast => ordering.is_ge(),
+        }
+    }
+
+    /// The comparison that holds where this one does not.
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Less => Self::AtLeast,
+            Self::AtMost => Self::Greater,
+            Self::Greater => Self::AtMost,
+            Self::AtLeast => Self::Less,
+        }
+    }
+
+    /// The same comparison with its operands swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::AtMost => Self::AtLeast,
+            Self::Greater => Self::Less,
+            Self::AtLeast => Self::AtMost,
+        }
+    }
+
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Less => "<",
+            Self::AtMost => "<=",
+            Self::Greater => ">",
+            Self::AtLeast => ">=",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Encoding {
+    /// Gives `Missing` for what is not JSON.
+    Json,
+    Number,
+    /// ISO 8601. A time of this unit is left as it is.
+    Time(Unit),
+}
+
+impl Encoding {
+    pub fn decode(self, value: &Value) -> Value {
+        match (self, value) {
+            (Self::Json, Value::Text(text)) => serde_json::from_str(text).unwrap_or_default(),
+            (Self::Json, _) => Value::Missing,
+            (Self::Number, Value::Text(text)) if !text.contains('_') => {
+                text.parse::<Number>().map_or(Value::Null, Value::from)
+            }
+            (Self::Time(unit), Value::Text(text)) => Time::parse(unit, text).map_or(Value::Null, Value::from),
+            (Self::Time(unit), Value::Time(time)) if time.unit == unit => value.clone(),
+            _ => Value::Null,
+        }
+    }
+
+    /// The tag of what a text that spells nothing decodes to.
+    pub fn undecodable(self) -> Kinds {
+        if self == Self::Json { Kinds::MISSING } else { Kinds::NULL }
+    }
+
+    pub fn kinds(self) -> Kinds {
+        self.undecodable()
+            | match self {
+                Self::Json => Kinds::JSON,
+                Self::Number => Kinds::NUMBER,
+                Self::Time(unit) => unit.kind(),
+            }
+    }
+}
+
+/// A regular expression.
+#[derive(Clone, Debug)]
+pub struct Pattern(Arc<regex::Regex>);
+
+impl Pattern {
+    pub fn new(source: &str) -> Result<Self, String> {
+        match regex::Regex::new(source) {
+            Ok(regex) => Ok(Self(Arc::new(regex))),
+            Err(error) => {
+                Err(error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned())
+            }
+        }
+    }
+
+    pub fn source(&self) -> &str {
+        self.0.as_str()
+    }
+
+    pub fn occurs_in(&self, text: &str) -> bool {
+        self.0.is_match(text)
+    }
+}
+
+/// A pure function of concrete values. Its name is its identity: two that share one must give the same results.
+#[derive(Clone)]
+pub struct Function {
+    pub name: Text,
+    /// Every tag that a result can have.
+    pub gives: Kinds,
+    /// Values worth trying as its operands or their fields, such as the constants in its source.
+    pub hints: Arc<[Value]>,
+    run: Arc<Run>,
+}
+
+type Run = dyn Fn(&[Value]) -> Value + Send + Sync;
+
+impl Function {
+    pub fn new(name: impl Into<Text>, gives: Kinds, run: impl Fn(&[Value]) -> Value + Send + Sync + 'static) -> Self {
+        Self { name: name.into(), gives, hints: Arc::default(), run: Arc::new(run) }
+    }
+
+    pub fn hinting(self, hints: impl IntoIterator<Item = Value>) -> Self {
+        Self { hints: hints.into_iter().collect(), ..self }
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+macro_rules! identified_by {
+    ($type:ty, $it:ident => $identity:expr) => {
+        impl PartialEq for $type {
+            fn eq(&self, other: &Self) -> bool {
+                let [a, b] = [self, other].map(|$it| $identity);
+                a == b
+            }
+        }
+        impl Eq for $type {}
+        impl Hash for $type {
+            fn hash<H: Hasher>(&self, state: &mut H) {
+                let $it = self;
+                $identity.hash(state);
+            }
+        }
+    };
+}
+
+identified_by!(Pattern, it => it.source());
+identified_by!(Function, it => it.name.as_str());
+
+impl Op {
+    /// The result for operands whose parts that matter are concrete.
+    pub(super) fn compute(&self, operands: &[Value]) -> Value {
+        use Value::{List, Missing, Null};
+        match (self, operands) {
+            (Self::Field(key), [object]) => object.field(key),
+            (Self::Get(_), [list @ List(_)]) => list.map_parts(|item| super::apply(self, std::slice::from_ref(item))),
+            (Self::Get(key), [object]) => super::apply(&Self::OrNull, &[object.field(key)]),
+            (Self::Index, [List(items), Value::Number(index)]) => item(items, *index).cloned().unwrap_or_default(),
+            (Self::Index, _) => Missing,
+            (Self::With(key), [object, value]) => {
+                let mut fields = object.as_object().cloned().unwrap_or_default();
+                match value {
+                    Missing => fields.shift_remove(key),
+                    _ => fields.insert(key.clone(), value.clone()),
+                };
+                Value::Object(fields.into())
+            }
+            (Self::Merge, _) => Value::object(
+                operands.iter().filter_map(Value::as_object).flatten().map(|(key, value)| (key, value.clone())),
+            ),
+            (Self::OrNull, [Missing]) => Null,
+            (Self::OrNull, [value]) => value.clone(),
+            (Self::Is(kinds), [value]) => value.kinds().within(*kinds).into(),
+            (Self::Same, [a, b]) => (a == b).into(),
+            (Self::Equal, [a, b]) => match [a, b].map(|side| side.kinds().within(Kinds::ABSENT)) {
+                [false, false] if a.kinds().as_types() != b.kinds().as_types() => Null,
+                [false, false] => (a == b).into(),
+                [a, b] => (a == b).into(),
+            },
+            (Self::Compare(comparison), [a, b]) => {
+                order(a, b).map_or(Null, |ordering| comparison.accepts(ordering).into())
+            }
+            (Self::Not, [Value::Bool(truth)]) => (!truth).into(),
+            (Self::Add, [Value::Text(_), _]) => Self::Concat.compute(operands),
+            (Self::Add | Self::Subtract | Self::Multiply | Self::Divide, [a, b]) => {
+                self.arithmetic(a, b).unwrap_or(Null)
+            }
+            (Self::Sum, [List(items)]) => items
+                .iter()
+                .try_fold(Number::ZERO, |sum, item| sum.checked_add(item.as_number()?))
+                .map_or(Null, Value::from),
+            (Self::Length, [List(items)]) => items.len().into(),
+            (Self::Length, [Value::Text(text)]) => text.chars().count().into(),
+            (Self::Concat, _) => {
+                let joined = operands.iter().map(Value::as_str).collect::<Option<String>>();
+                joined.filter(|text| text.len() <= MAX_TEXT).map_or(Null, Value::from)
+            }
+            (Self::Matches(pattern), [Value::Text(text)]) => pattern.occurs_in(text).into(),
+            (Self::Contains, [List(items), wanted]) => items.contains(wanted).into(),
+            (Self::Decode(encoding), [text]) => encoding.decode(text),
+            (Self::Call(function), _) => (function.run)(operands),
+            _ => Null,
+        }
+    }
+
+    fn arithmetic(&self, a: &Value, b: &Value) -> Option<Value> {
+        let numbers = |a: Number, b: Number| match self {
+            Self::Add => a.checked_add(b),
+            Self::Subtract => a.checked_sub(b),
+            Self::Multiply => a.checked_mul(b),
+            _ => a.checked_div(b),
+        };
+        let scaled = |span: &Time, factor: Number| {
+            let amount = numbers(span.amount, factor).filter(|_| span.unit.is_span())?;
+            Some(Time { amount: if span.unit == Unit::Months { amount.trunc() } else { amount }, ..*span }.into())
+        };
+        match (self, a, b) {
+            (_, Value::Number(a), Value::Number(b)) => numbers(*a, *b).map(Value::from),
+            (Self::Add, Value::Time(a), Value::Time(b)) => a.plus(*b).or_else(|| b.plus(*a)).map(Value::from),
+            (Self::Subtract, Value::Time(a), Value::Time(b)) if b.unit.is_span() => {
+                a.plus(Time { amount: -b.amount, ..*b }).map(Value::from)
+            }
+            (Self::Subtract, Value::Time(a), Value::Time(b))
+                if !a.unit.is_span() && (a.unit == Unit::Clock) == (b.unit == Unit::Clock) =>
+            {
+                Some(Time::new(Unit::Duration, numbers(a.amount, b.amount)?).into())
+            }
+            (Self::Divide, Value::Time(a), Value::Time(b)) if a.unit == b.unit && a.unit.is_span() => {
+                numbers(a.amount, b.amount).map(Value::from)
+            }
+            (Self::Multiply | Self::Divide, Value::Time(span), Value::Number(factor))
+            | (Self::Multiply, Value::Number(factor), Value::Time(span)) => scaled(span, *factor),
+            _ => None,
+        }
+    }
+}
+
+fn item(items: &[Value], index: Number) -> Option<&Value> {
+    let index = i64::try_from(index).ok().filter(|_| index.is_integer())?;
+    items.get(usize::try_from(if index < 0 { index + items.len() as i64 } else { index }).ok()?)
+}
+
+fn order(a: &Value, b: &Value) -> Option<Ordering> {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) => Some(a.cmp(b)),
+        (Value::Text(a), Value::Text(b)) => Some(a.cmp(b)),
+        (Value::Time(a), Value::Time(b)) if a.unit == b.unit => Some(a.amount.cmp(&b.amount)),
+        _ => None,
+    }
+}

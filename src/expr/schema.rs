@@ -1,0 +1,96 @@
+//! Which values a field may take: the part of JSON Schema that the solver and the validator share.
+
+use std::sync::{Arc, LazyLock};
+
+use indexmap::IndexMap;
+
+use super::{Kinds, Number, Pattern, Text, Value};
+
+/// Each limit speaks only of values of its own kind, as in JSON Schema.
+#[derive(Clone, Debug)]
+pub struct Schema {
+    pub kinds: Kinds,
+    /// The only values allowed (`enum`).
+    pub members: Option<Vec<Value>>,
+    pub minimum: Option<Bound>,
+    pub maximum: Option<Bound>,
+    /// `multipleOf`, or 1 for an integer.
+    pub step: Option<Number>,
+    /// Of a text's characters or a list's items.
+    pub min_length: usize,
+    pub max_length: Option<usize>,
+    pub pattern: Option<Pattern>,
+    pub format: Option<Text>,
+    pub fields: IndexMap<Text, Field>,
+    /// Whether an object can have no fields but those listed.
+    pub closed: bool,
+    pub items: Option<Arc<Schema>>,
+    pub description: Option<Text>,
+    /// Values that drafts prefer. They limit nothing.
+    pub examples: Vec<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub schema: Arc<Schema>,
+    pub required: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bound {
+    pub value: Number,
+    pub exclusive: bool,
+}
+
+impl Schema {
+    pub fn of(kinds: Kinds) -> Self {
+        Self {
+            kinds,
+            members: None,
+            minimum: None,
+            maximum: None,
+            step: None,
+            min_length: 0,
+            max_length: None,
+            pattern: None,
+            format: None,
+            fields: IndexMap::new(),
+            closed: false,
+            items: None,
+            description: None,
+            examples: Vec::new(),
+        }
+    }
+
+    /// Any JSON value.
+    pub fn any() -> Arc<Self> {
+        static ANY: LazyLock<Arc<Schema>> = LazyLock::new(|| Arc::new(Schema::of(Kinds::JSON)));
+        ANY.clone()
+    }
+
+    pub fn one_of(members: Vec<Value>) -> Self {
+        let kinds = members.iter().fold(Kinds::NONE, |kinds, member| kinds | member.kinds());
+        Self { members: Some(members), ..Self::of(kinds) }
+    }
+
+    /// An object with these fields and no others.
+    pub fn record<K: Into<Text>>(fields: impl IntoIterator<Item = (K, Field)>) -> Self {
+        let fields = fields.into_iter().map(|(key, field)| (key.into(), field)).collect();
+        Self { fields, closed: true, ..Self::of(Kinds::OBJECT) }
+    }
+
+    /// What an object may hold under `key`; `None` if nothing.
+    pub fn field(&self, key: &str) -> Option<Field> {
+        self.fields.get(key).cloned().or_else(|| (!self.closed).then(|| Field::optional(Self::any())))
+    }
+}
+
+impl Field {
+    pub fn required(schema: impl Into<Arc<Schema>>) -> Self {
+        Self { schema: schema.into(), required: true }
+    }
+
+    pub fn optional(schema: impl Into<Arc<Schema>>) -> Self {
+        Self { schema: schema.into(), required: false }
+    }
+}

@@ -1,0 +1,194 @@
+//! Dates, times and durations, each a number with a unit, so that the solver treats them as numbers.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use jiff::civil::{self, DateTime};
+use jiff::fmt::temporal::{Pieces, SpanParser};
+use jiff::{SignedDuration, Span};
+use rust_decimal::prelude::ToPrimitive;
+
+use super::{Kinds, Number};
+
+const DAY: i64 = 86_400;
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Unit {
+    /// Seconds from 1970 to the date's midnight.
+    Date,
+    /// Seconds from midnight, in UTC.
+    Clock,
+    /// Seconds from 1970, in UTC.
+    DateTime,
+    /// Seconds.
+    Duration,
+    Months,
+}
+
+impl Unit {
+    pub const ALL: [Self; 5] = [Self::Date, Self::Clock, Self::DateTime, Self::Duration, Self::Months];
+
+    pub fn kind(self) -> Kinds {
+        match self {
+            Self::Date => Kinds::DATE,
+            Self::Clock => Kinds::CLOCK,
+            Self::DateTime => Kinds::DATE_TIME,
+            Self::Duration => Kinds::DURATION,
+            Self::Months => Kinds::MONTHS,
+        }
+    }
+
+    pub fn is_span(self) -> bool {
+        matches!(self, Self::Duration | Self::Months)
+    }
+
+    /// The distance between neighbouring values that a person would write.
+    pub fn step(self) -> Number {
+        if self == Self::Date { DAY.into() } else { Number::ONE }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Eq)]
+pub struct Time {
+    pub unit: Unit,
+    pub amount: Number,
+    /// Minutes east of UTC, as written. Without one, UTC is assumed and not shown.
+    pub offset: Option<i16>,
+}
+
+impl Time {
+    pub fn new(unit: Unit, amount: impl Into<Number>) -> Self {
+        Self { unit, amount: amount.into(), offset: (unit == Unit::DateTime).then_some(0) }
+    }
+
+    /// Where the clock of a run starts, unless its case says otherwise: 2026-01-01T00:00:00Z.
+    pub fn default_clock() -> Self {
+        Self::new(Unit::DateTime, 1_767_225_600)
+    }
+
+    /// Reads ISO 8601.
+    pub fn parse(unit: Unit, text: &str) -> Option<Self> {
+        match unit {
+            Unit::Duration | Unit::Months => Self::parse_span(text)
+                .filter(|span| span.unit == unit || span.amount.is_zero())
+                .map(|span| Self { unit, ..span }),
+            Unit::Clock => {
+                let moment = Self::parse(Unit::DateTime, &format!("1970-01-01T{text}"))?;
+                text.contains(':').then_some(Self { unit, ..moment })
+            }
+            Unit::Date | Unit::DateTime => {
+                let pieces = Pieces::parse(text).ok().filter(|_| text.contains('-'))?;
+                if pieces.time().is_some() != (unit == Unit::DateTime) {
+                    return None;
+                }
+                let offset = pieces.to_numeric_offset().map(|offset| (offset.seconds() / 60) as i16);
+                Some(Self::from_civil(unit, pieces.date().to_datetime(pieces.time().unwrap_or_default()), offset))
+            }
+        }
+    }
+
+    fn parse_span(text: &str) -> Option<Self> {
+        let span = SpanParser::new().parse_span(text).ok()?;
+        let months = i64::from(span.get_years()) * 12 + i64::from(span.get_months());
+        let rest = span.years(0).months(0).to_duration(jiff::SpanRelativeTo::days_are_24_hours()).ok()?;
+        match (months, rest.is_zero()) {
+            (0, _) => Some(Self::new(Unit::Duration, seconds(rest)?)),
+            (_, true) => Some(Self::new(Unit::Months, months)),
+            _ => None,
+        }
+    }
+
+    pub fn from_civil(unit: Unit, local: DateTime, offset: Option<i16>) -> Self {
+        let amount = seconds(local.duration_since(EPOCH)).unwrap_or_default();
+        Self { unit, amount: amount - Number::from(i32::from(offset.unwrap_or(0)) * 60), offset }
+    }
+
+    /// The date and time on the wall, where the value was written.
+    pub fn civil(&self) -> Option<DateTime> {
+        let local = self.amount.checked_add((i32::from(self.offset.unwrap_or(0)) * 60).into())?;
+        let nanoseconds = (local.fract() * Number::from(1_000_000_000)).to_i32()?;
+        EPOCH.checked_add(SignedDuration::new(local.trunc().to_i64()?, nanoseconds)).ok()
+    }
+
+    /// This plus a span, where that has a meaning.
+    pub fn plus(self, span: Time) -> Option<Time> {
+        match (self.unit, span.unit) {
+            (Unit::Date | Unit::DateTime, Unit::Months) => {
+                let moved = self.civil()?.checked_add(Span::new().try_months(span.amount.to_i64()?).ok()?).ok()?;
+                Some(Self::from_civil(self.unit, moved, self.offset))
+            }
+            (Unit::Months, Unit::Months)
+            | (Unit::Date | Unit::Clock | Unit::DateTime | Unit::Duration, Unit::Duration) => {
+                let sum = self.amount.checked_add(span.amount)?;
+                let midnight = (sum / Number::from(DAY)).floor().checked_mul(DAY.into())?;
+                let amount = match self.unit {
+                    Unit::Date => midnight,
+                    Unit::Clock => sum - midnight,
+                    _ => sum,
+                };
+                Some(Self { amount, ..self })
+            }
+            _ => None,
+        }
+    }
+
+    fn write_span(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let months = self.unit == Unit::Months;
+        let sizes: &[(i64, &str)] =
+            if months { &[(12, "Y"), (1, "M")] } else { &[(DAY, "D"), (3600, "H"), (60, "M"), (1, "S")] };
+        let mut rest = self.amount.abs();
+        if rest.is_zero() {
+            return f.write_str(if months { "P0M" } else { "PT0S" });
+        }
+        f.write_str(if self.amount.is_sign_negative() { "-P" } else { "P" })?;
+        for &(size, letter) in sizes {
+            let count = if letter == "S" { rest } else { (rest / Number::from(size)).floor() };
+            rest -= count * Number::from(size);
+            if !count.is_zero() {
+                write!(f, "{}{letter}", count.normalize())?;
+            }
+            if letter == "D" && !rest.is_zero() {
+                f.write_str("T")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn seconds(duration: SignedDuration) -> Option<Number> {
+    Number::try_from_i128_with_scale(duration.as_nanos(), 9).ok().map(|exact| exact.normalize())
+}
+
+impl fmt::Display for Time {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.unit.is_span() {
+            return self.write_span(f);
+        }
+        let local = self.civil().unwrap_or(civil::DateTime::MAX);
+        match self.unit {
+            Unit::Date => return local.date().fmt(f),
+            Unit::Clock => local.time().fmt(f)?,
+            _ => local.fmt(f)?,
+        }
+        match self.offset {
+            None => Ok(()),
+            Some(0) => f.write_str("Z"),
+            Some(east) => {
+                write!(f, "{}{:02}:{:02}", if east < 0 { '-' } else { '+' }, east.abs() / 60, east.abs() % 60)
+            }
+        }
+    }
+}
+
+impl PartialEq for Time {
+    fn eq(&self, other: &Self) -> bool {
+        (self.unit, self.amount) == (other.unit, other.amount)
+    }
+}
+
+impl Hash for Time {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.unit, self.amount).hash(state);
+    }
+}

@@ -1,0 +1,59 @@
+//! Something wrong in a user's file: its place, its cause and its fix.
+
+use serde::Serialize;
+
+/// A line of a file, counted from 1. Zero stands for the file as a whole.
+pub type Line = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Problem {
+    pub severity: Severity,
+    pub message: String,
+    pub help: Option<String>,
+    /// `None` until the caller, who knows which file it handed over, fills it in.
+    pub file: Option<String>,
+    pub line: Line,
+    pub case: Option<String>,
+    pub node: Option<String>,
+}
+
+impl Problem {
+    pub fn error(message: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Error,
+            message: message.into(),
+            help: None,
+            file: None,
+            line: 0,
+            case: None,
+            node: None,
+        }
+    }
+
+    pub fn warning(message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(message) }
+    }
+
+    pub fn at(self, line: Line) -> Self {
+        Self { line, ..self }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn on_node(self, node: &str) -> Self {
+        Self { node: Some(node.to_owned()), ..self }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}

@@ -1,0 +1,176 @@
+//! How a format builds a workflow: like an assembler, with labels and a cursor.
+//!
+//! ```text
+//! let (pay, alert) = (b.label(), b.label());   // labels can be used before they are placed
+//! b.place(pay);
+//! b.enter(node, input);                        // each step goes after the one before it
+//! b.call(node, input, reply);
+//! b.branch(vec![Arm { when: failed, next: alert }]);
+//! b.goto(next);
+//! ```
+
+use std::sync::Arc;
+
+use super::{
+    Action, Arm, Edge, Gate, GateId, Node, NodeId, Outcome, OutcomeId, Status, Step, StepId, Table, TableId, Workflow,
+};
+use crate::expr::{Expr, Field, Schema, Slot, Text};
+
+pub struct Builder {
+    /// A format sets the input, the output and the like directly.
+    pub workflow: Workflow,
+    /// The handler of the steps that are added from now on.
+    pub on_error: Option<StepId>,
+    /// The node of the steps that are added from now on. [`Builder::enter`] sets it.
+    pub node: Option<NodeId>,
+    /// The step that the next one goes after.
+    cursor: Option<StepId>,
+}
+
+impl Builder {
+    /// The cursor is at the workflow's start.
+    pub fn new(name: impl Into<Text>) -> Self {
+        let workflow = Workflow {
+            name: name.into(),
+            input: Schema::any(),
+            setup: Arc::new(Schema::record::<Text>(Vec::<(Text, Field)>::new())),
+            constraints: Vec::new(),
+            users: Vec::new(),
+            nodes: Vec::new(),
+            outcomes: Vec::new(),
+            steps: Vec::new(),
+            tables: Vec::new(),
+            gates: Vec::new(),
+            start: StepId(0),
+            output: Expr::object::<Text>([]),
+            slots: ["input", "setup", "now", "error"].map(Text::from).into(),
+            edges: Vec::new(),
+            layout: None,
+            warnings: Vec::new(),
+            by_id: Default::default(),
+        };
+        let mut builder = Self { workflow, on_error: None, node: None, cursor: None };
+        builder.push(Action::Pass);
+        builder
+    }
+
+    pub fn slot(&mut self, name: impl Into<Text>) -> Slot {
+        self.workflow.slots.push(name.into());
+        Slot(self.workflow.slots.len() as u32 - 1)
+    }
+
+    pub fn add_node(&mut self, node: Node) -> NodeId {
+        let id = NodeId(self.workflow.nodes.len());
+        self.workflow.by_id.entry(node.id.clone()).or_insert(id);
+        self.workflow.nodes.push(node);
+        id
+    }
+
+    pub fn add_outcome(&mut self, outcome: Outcome) -> OutcomeId {
+        self.workflow.outcomes.push(outcome);
+        OutcomeId(self.workflow.outcomes.len() - 1)
+    }
+
+    pub fn add_table(&mut self, table: Table) -> TableId {
+        self.workflow.tables.push(table);
+        TableId(self.workflow.tables.len() - 1)
+    }
+
+    pub fn add_gate(&mut self, gate: Gate) -> GateId {
+        self.workflow.gates.push(gate);
+        GateId(self.workflow.gates.len() - 1)
+    }
+
+    pub fn add_edge(&mut self, from: NodeId, to: NodeId, outcome: Option<OutcomeId>) {
+        let label = outcome.map(|outcome| self.workflow[outcome].name.clone());
+        self.workflow.edges.push(Edge { from, to, label, outcome, points: Vec::new() });
+    }
+
+    /// A place to go to. A token that reaches one with nothing after it ends.
+    pub fn label(&mut self) -> StepId {
+        self.workflow.steps.push(Step { action: Action::Pass, next: None, on_error: None, node: None });
+        StepId(self.workflow.steps.len() - 1)
+    }
+
+    /// Moves the cursor to a label. The step before does not fall through to it.
+    pub fn place(&mut self, label: StepId) {
+        self.cursor = Some(label);
+    }
+
+    /// Adds a step after the cursor.
+    pub fn push(&mut self, action: Action) -> StepId {
+        let id = StepId(self.workflow.steps.len());
+        self.workflow.steps.push(Step { action, next: None, on_error: self.on_error, node: self.node });
+        self.goto(id);
+        self.cursor = Some(id);
+        id
+    }
+
+    /// Continues from the cursor at `target`.
+    pub fn goto(&mut self, target: StepId) {
+        if let Some(last) = self.cursor.take() {
+            self.workflow.steps[last.0].next = Some(target);
+        }
+    }
+
+    /// Builds a run of steps to one side and gives its start, leaving the cursor where it was.
+    pub fn aside(&mut self, build: impl FnOnce(&mut Self)) -> StepId {
+        let (cursor, on_error, node) = (self.cursor, self.on_error, self.node);
+        let start = self.label();
+        self.place(start);
+        build(self);
+        (self.cursor, self.on_error, self.node) = (cursor, on_error, node);
+        start
+    }
+
+    /// `input` is what the trace shows that the node received; `Expr::MISSING` for nothing.
+    pub fn enter(&mut self, node: NodeId, input: Expr) {
+        self.node = Some(node);
+        self.push(Action::Enter { node, input });
+    }
+
+    pub fn leave(&mut self, status: Status, output: Expr) {
+        self.push(Action::Leave { status, output });
+    }
+
+    pub fn take(&mut self, outcome: OutcomeId) {
+        self.push(Action::Take(outcome));
+    }
+
+    pub fn assign(&mut self, slot: Slot, value: Expr) {
+        self.push(Action::Assign(vec![(slot, value)]));
+    }
+
+    pub fn branch(&mut self, arms: Vec<Arm>) {
+        self.push(Action::Branch(arms));
+    }
+
+    pub fn call(&mut self, node: NodeId, input: Expr, into: Slot) {
+        self.push(Action::Call { node, input, into, again: false.into() });
+    }
+
+    pub fn finish(mut self) -> Workflow {
+        // A jump to a label goes straight to the step after it.
+        let steps = &mut self.workflow.steps;
+        let skip = |mut at: StepId| {
+            for _ in 0..16 {
+                match steps[at.0] {
+                    Step { action: Action::Pass, next: Some(next), .. } => at = next,
+                    _ => break,
+                }
+            }
+            at
+        };
+        let direct: Vec<StepId> = (0..steps.len()).map(StepId).map(skip).collect();
+        for step in steps {
+            let mut targets: Vec<&mut StepId> = step.next.iter_mut().chain(&mut step.on_error).collect();
+            if let Action::Branch(arms) = &mut step.action {
+                targets.extend(arms.iter_mut().map(|arm| &mut arm.next));
+            }
+            for target in targets {
+                *target = direct[target.0];
+            }
+        }
+        self.workflow
+    }
+}

@@ -1,0 +1,116 @@
+//! Which steps can follow which, whatever the data.
+
+use std::collections::VecDeque;
+
+use petgraph::Direction;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use super::{Action, StepId, Workflow};
+use crate::expr::Expr;
+
+/// No run goes from one step to another unless this graph has a way.
+pub struct Graph(DiGraph<(), ()>);
+
+impl Graph {
+    pub const UNREACHABLE: u32 = u32::MAX;
+
+    pub fn of(workflow: &Workflow) -> Self {
+        let mut graph = DiGraph::with_capacity(workflow.steps.len(), workflow.steps.len() * 2);
+        for _ in &workflow.steps {
+            graph.add_node(());
+        }
+        // Each step is reached with the `Scope` or `Each` step that it is inside, and the handler out there.
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut pending = vec![(workflow.start, None::<StepId>, Vec::new(), None::<StepId>)];
+        while let Some((at, opener, exits, outer_handler)) = pending.pop() {
+            if !seen.insert((at, opener)) {
+                continue;
+            }
+            let step = &workflow[at];
+            let (mut inside, mut beyond) = (Vec::new(), Vec::new());
+            let goes_on = !matches!(step.action, Action::End { .. } | Action::Raise { .. } | Action::Reraise);
+            match step.next {
+                Some(next) if goes_on => inside.push(next),
+                None if goes_on => beyond.extend(&exits),
+                _ => {}
+            }
+            let mut after: Vec<StepId> = step.next.map_or_else(|| exits.clone(), |next| vec![next]);
+            let body = match &step.action {
+                Action::Scope { body } => Some(*body),
+                Action::Each(each) => {
+                    after.push(each.body);
+                    Some(each.body)
+                }
+                Action::Branch(arms) => {
+                    inside.extend(arms.iter().map(|arm| arm.next));
+                    None
+                }
+                Action::Fork(starts) => {
+                    inside.extend(starts);
+                    None
+                }
+                _ => None,
+            };
+            if let Some(body) = body {
+                beyond.push(body);
+                pending.push((body, Some(at), after, step.on_error.or(outer_handler)));
+            }
+            if can_fail(workflow, &step.action) {
+                inside.extend(step.on_error);
+                beyond.extend(outer_handler.filter(|_| step.on_error.is_none()));
+            }
+            for target in inside.iter().chain(&beyond) {
+                graph.add_edge(NodeIndex::new(at.0), NodeIndex::new(target.0), ());
+            }
+            pending.extend(inside.into_iter().map(|target| (target, opener, exits.clone(), outer_handler)));
+        }
+        Self(graph)
+    }
+
+    pub fn successors(&self, step: StepId) -> impl Iterator<Item = StepId> {
+        self.0.neighbors(NodeIndex::new(step.0)).map(|index| StepId(index.index()))
+    }
+
+    /// For each step, the fewest steps from it to one of `targets`.
+    pub fn distances_to(&self, targets: impl IntoIterator<Item = StepId>) -> Vec<u32> {
+        self.distances(targets, Direction::Incoming, |_| true)
+    }
+
+    /// For each step, the fewest steps to it from one of `sources`, going only through steps that are `open`.
+    pub fn distances_from(&self, sources: impl IntoIterator<Item = StepId>, open: impl Fn(StepId) -> bool) -> Vec<u32> {
+        self.distances(sources, Direction::Outgoing, open)
+    }
+
+    fn distances(
+        &self,
+        ends: impl IntoIterator<Item = StepId>,
+        direction: Direction,
+        open: impl Fn(StepId) -> bool,
+    ) -> Vec<u32> {
+        let mut distances = vec![Self::UNREACHABLE; self.0.node_count()];
+        let mut pending: VecDeque<_> = ends.into_iter().map(|step| (step, 0)).collect();
+        while let Some((step, distance)) = pending.pop_front() {
+            if distances[step.0] == Self::UNREACHABLE && open(step) {
+                distances[step.0] = distance;
+                let neighbours = self.0.neighbors_directed(NodeIndex::new(step.0), direction);
+                pending.extend(neighbours.map(|index| (StepId(index.index()), distance + 1)));
+            }
+        }
+        distances
+    }
+}
+
+fn can_fail(workflow: &Workflow, action: &Action) -> bool {
+    let raises = |expr: &Expr| {
+        let mut found = false;
+        expr.walk(&mut |part| found |= matches!(part, Expr::Fail(fail) if !fail.fatal));
+        found
+    };
+    match action {
+        Action::Raise { .. } | Action::Reraise | Action::Scope { .. } | Action::Each(_) => true,
+        Action::Table { table, .. } => {
+            workflow[*table].policy == super::Policy::Unique || workflow[*table].exprs().any(raises)
+        }
+        _ => action.exprs().into_iter().any(raises),
+    }
+}

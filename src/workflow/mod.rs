@@ -1,0 +1,18 @@
+//! The core that every format lowers into.
+//!
+//! A workflow has two levels. [`Node`]s and [`Outcome`]s are what users see, under the names from
+//! their own file. [`Step`]s are what the engine runs; a node lowers to a few of them.
+
+mod builder;
+mod graph;
+mod node;
+mod step;
+mod table;
+mod whole;
+
+pub use builder::Builder;
+pub use graph::Graph;
+pub use node::{Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, RunStatus, Status};
+pub use step::{Action, Arm, Condition, Each, GateId, Step, StepId};
+pub use table::{Policy, Rule, Table, TableId};
+pub use whole::{Constraint, Edge, Gate, Layout, Workflow};
