@@ -7,3 +7,4 @@ pub mod engine;
 pub mod expr;
 pub mod source;
 pub mod workflow;
+pub mod formats;

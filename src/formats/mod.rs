@@ -1,0 +1,3 @@
+//! One folder for each outside system: its reader, its importer, its exporter.
+
+pub mod xml;
