@@ -1,0 +1,179 @@
+//! Text to a [`Yaml`] tree, from the events of serde-saphyr's parser.
+
+use std::ops::Range;
+
+use arcstr::ArcStr;
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StructureStyle};
+
+use super::{Body, Entry, Line, Problem, Yaml};
+
+const MAX_DEPTH: usize = 200;
+/// How much all aliases together may stand for, counting a value as 16 bytes and its text.
+const MAX_ALIASED_BYTES: usize = 128 << 20;
+const BYTES_PER_VALUE: usize = 16;
+
+impl Yaml {
+    /// Reads one YAML or JSON document. An empty one is null.
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let mut reader = Reader::default();
+        for event in Parser::new_from_str(text) {
+            let (event, span) = event.map_err(|error| syntax_error(&error))?;
+            reader.take(event, &span, text)?;
+        }
+        Ok(reader.root.unwrap_or(Self { line: 1, body: Body::Null, span: 0..0, inline: false }))
+    }
+}
+
+/// Where the comments of a document are.
+pub(super) fn comments(text: &str) -> Vec<Range<usize>> {
+    let events = Parser::new_from_str(text).map_while(Result::ok);
+    events.filter(|(event, _)| matches!(event, Event::Comment { .. })).filter_map(|(_, span)| span.byte_range()).collect()
+}
+
+fn syntax_error(error: &ScanError) -> Problem {
+    Problem::error(format!("this is not valid YAML or JSON: {}", error.info()))
+        .at(error.marker().line() as Line)
+        .help("check the indentation and brackets here and just above, and quote text that holds `: ` or ` #`")
+}
+
+#[derive(Default)]
+struct Reader {
+    open: Vec<Open>,
+    anchors: FxHashMap<usize, (Yaml, Extent)>,
+    aliased_bytes: usize,
+    root: Option<Yaml>,
+}
+
+/// A list or map whose end has not come yet.
+struct Open {
+    value: Yaml,
+    anchor: usize,
+    /// A map's keys and values alternate.
+    parts: Vec<Yaml>,
+    extent: Extent,
+}
+
+/// The size of a value with its aliases written out.
+#[derive(Clone, Copy)]
+struct Extent {
+    bytes: usize,
+    depth: usize,
+}
+
+impl Reader {
+    fn take(&mut self, event: Event<'_>, span: &Span, text: &str) -> Result<(), Problem> {
+        let line = span.start.line() as Line;
+        let range = span.byte_range().unwrap_or_default();
+        let value = |body, inline| Yaml { line, body, span: range.clone(), inline };
+        match event {
+            Event::Scalar { value: written, style, anchor_id, tag, .. } => {
+                let plain = matches!(style, ScalarStyle::Plain { .. }) && !tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                let mut scalar = value(if plain { resolve(&written) } else { Body::Text(written.as_ref().into()) }, false);
+                scalar.span.end = range.start + text.get(range.clone()).map_or(0, |source| source.trim_end().len());
+                self.add(scalar, anchor_id, Extent { bytes: BYTES_PER_VALUE + written.len(), depth: 0 })
+            }
+            Event::Alias { anchor_id, .. } => {
+                let circular = || Problem::error("this alias stands for a value that holds it").at(line);
+                let (anchored, extent) = self.anchors.get(&anchor_id).cloned().ok_or_else(circular)?;
+                self.aliased_bytes += extent.bytes;
+                if self.aliased_bytes > MAX_ALIASED_BYTES {
+                    return Err(Problem::error("the aliases of this file stand for more than 128 MB").at(line));
+                }
+                self.add(value(anchored.body, true), 0, extent)
+            }
+            Event::SequenceStart { style, anchor_id, .. } | Event::MappingStart { style, anchor_id, .. } => {
+                let is_list = matches!(event, Event::SequenceStart { .. });
+                let body = if is_list { Body::List(Default::default()) } else { Body::Map(Default::default()) };
+                let extent = Extent { bytes: BYTES_PER_VALUE, depth: 1 };
+                let value = value(body, style == StructureStyle::Flow);
+                self.open.push(Open { value, anchor: anchor_id, parts: Vec::new(), extent });
+                self.within_depth(0, line)
+            }
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(range.start),
+            _ => Ok(()),
+        }
+    }
+
+    fn within_depth(&self, depth: usize, line: Line) -> Result<(), Problem> {
+        if self.open.len() + depth > MAX_DEPTH {
+            return Err(Problem::error(format!("this is nested more than {MAX_DEPTH} levels deep")).at(line));
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, bracket: usize) -> Result<(), Problem> {
+        let Some(Open { mut value, anchor, parts, extent }) = self.open.pop() else { return Ok(()) };
+        let last_end = parts.iter().rfind(|part| !part.span.is_empty()).or(parts.last()).map(|part| part.span.end);
+        value.span.end = if value.inline { bracket + 1 } else { last_end.unwrap_or(value.span.end) };
+        value.body = match value.body {
+            Body::List(_) => Body::List(parts.into()),
+            _ => Body::Map(entries(parts)?.into()),
+        };
+        self.add(value, anchor, extent)
+    }
+
+    fn add(&mut self, value: Yaml, anchor: usize, extent: Extent) -> Result<(), Problem> {
+        self.within_depth(extent.depth, value.line)?;
+        if anchor != 0 {
+            self.anchors.insert(anchor, (value.clone(), extent));
+        }
+        match self.open.last_mut() {
+            Some(parent) => {
+                parent.extent.bytes += extent.bytes;
+                parent.extent.depth = parent.extent.depth.max(extent.depth + 1);
+                parent.parts.push(value);
+            }
+            None if value.is_null() => {}
+            None if self.root.is_some() => {
+                return Err(Problem::error("a second document starts here").at(value.line).help("remove the `---`"));
+            }
+            None => self.root = Some(value),
+        }
+        Ok(())
+    }
+}
+
+fn entries(parts: Vec<Yaml>) -> Result<Vec<Entry>, Problem> {
+    let mut entries = Vec::with_capacity(parts.len() / 2);
+    let mut merged = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut parts = parts.into_iter();
+    while let (Some(key), Some(value)) = (parts.next(), parts.next()) {
+        let name = match key.body {
+            Body::Text(text) | Body::Number(text) => text,
+            Body::Bool(truth) => ArcStr::from(truth.to_string()),
+            Body::Null => arcstr::literal!("null"),
+            _ => return Err(Problem::error("a key must be text").at(key.line).help("quote text that starts with a bracket")),
+        };
+        let is_merge = name == "<<" && key.span.len() == 2 && matches!(value.body, Body::Map(_) | Body::List(_));
+        if is_merge {
+            merged.extend(std::iter::once(&value).chain(value.items()).flat_map(Yaml::entries).cloned());
+        } else if seen.insert(name.clone()) {
+            entries.push(Entry { key: name, line: key.line, value, start: key.span.start });
+        } else {
+            return Err(Problem::error(format!("the key `{name}` is given twice")).at(key.line).help("keep one of them"));
+        }
+    }
+    entries.extend(merged.into_iter().filter(|entry| seen.insert(entry.key.clone())));
+    Ok(entries)
+}
+
+/// What unquoted text means.
+fn resolve(plain: &str) -> Body {
+    match plain {
+        "" | "~" | "null" | "Null" | "NULL" => Body::Null,
+        "true" | "True" | "TRUE" => Body::Bool(true),
+        "false" | "False" | "FALSE" => Body::Bool(false),
+        _ if is_number(plain) => Body::Number(plain.into()),
+        _ => Body::Text(plain.into()),
+    }
+}
+
+fn is_number(plain: &str) -> bool {
+    match plain.strip_prefix(['-', '+']).unwrap_or(plain).as_bytes() {
+        [b'0', b'0'..=b'9', ..] => false,
+        [b'0'..=b'9' | b'.', ..] => plain.parse::<f64>().is_ok(),
+        _ => false,
+    }
+}

@@ -1,0 +1,241 @@
+//! Changes the items of one list in a document, and keeps every other byte.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::write::{self, Place};
+use super::{Body, Problem, Yaml, parse};
+
+#[derive(Debug, Default)]
+pub struct ListEdit {
+    /// By index: an item's new value, or `None` to remove it.
+    changed: BTreeMap<usize, Option<Json>>,
+    appended: Vec<Json>,
+}
+
+impl ListEdit {
+    pub fn append(&mut self, item: &impl Serialize) {
+        self.appended.push(write::json(item));
+    }
+
+    /// Only the keys that differ are written again, and the item's comments stay.
+    pub fn replace(&mut self, index: usize, item: &impl Serialize) {
+        self.changed.insert(index, Some(write::json(item)));
+    }
+
+    pub fn remove(&mut self, index: usize) {
+        self.changed.insert(index, None);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changed.is_empty() && self.appended.is_empty()
+    }
+
+    fn applied_to(&self, items: &[Json]) -> Vec<Json> {
+        let kept = items.iter().enumerate().filter_map(|(at, item)| self.changed.get(&at).map_or(Some(item), Option::as_ref));
+        kept.chain(&self.appended).cloned().collect()
+    }
+}
+
+/// Edits the list under the top-level `key`, adding the key if it is not there. The result is read
+/// back, and refused unless it holds exactly what it should.
+pub fn edit_list(text: &str, key: &str, edit: &ListEdit) -> Result<String, Problem> {
+    if edit.is_empty() {
+        return Ok(text.to_owned());
+    }
+    let root = Yaml::parse(text)?;
+    let mut wanted = root.read::<serde_json::Map<String, Json>>()?;
+    let old = root.get(key).map_or(Ok(Vec::new()), Yaml::read::<Vec<Json>>)?;
+    let new = Json::Array(edit.applied_to(&old));
+    let comments = if edit.changed.is_empty() && !old.is_empty() { Vec::new() } else { parse::comments(text) };
+    let mut splicer = Splicer { text, comments, patches: Vec::new() };
+    match root.entry(key) {
+        Some(entry) if !old.is_empty() && entry.value.inline => splicer.edit_flow(&entry.value, edit, &new, root.inline),
+        Some(entry) if !old.is_empty() && new != Json::Array(Vec::new()) => splicer.edit_block(&entry.value, &old, edit),
+        Some(entry) if root.inline => splicer.put(entry.value.span.clone(), format!("{new:#}")),
+        Some(entry) => {
+            let range = entry.start..splicer.end_of(entry.start, &entry.value);
+            splicer.rewrite(range, 0, |place| write::entry(key, &new, place));
+        }
+        None => splicer.add_key(&root, key, &new),
+    }
+    let edited = splicer.finish();
+    wanted.insert(key.to_owned(), new);
+    if Yaml::parse(&edited).and_then(|root| root.read::<Json>()).is_ok_and(|read| same(&read, &Json::Object(wanted))) {
+        return Ok(edited);
+    }
+    Err(Problem::error(format!("`{key}` cannot be changed without changing something else"))
+        .at(root.line_of([key]))
+        .help("write out the anchors and aliases that it shares, and try again"))
+}
+
+/// Equality in which `1.0` is `1`.
+fn same(left: &Json, right: &Json) -> bool {
+    match (left, right) {
+        (Json::Number(a), Json::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
+        (Json::Array(a), Json::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Json::Object(a), Json::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        _ => left == right,
+    }
+}
+
+struct Splicer<'a> {
+    text: &'a str,
+    comments: Vec<Range<usize>>,
+    patches: Vec<(Range<usize>, String)>,
+}
+
+impl Splicer<'_> {
+    fn put(&mut self, range: Range<usize>, text: String) {
+        self.patches.push((range, text));
+    }
+
+    fn finish(mut self) -> String {
+        let crlf = self.text.contains("\r\n");
+        self.patches.sort_by_key(|(range, _)| range.start);
+        let (mut edited, mut done) = (String::new(), 0);
+        for (range, patch) in &self.patches {
+            edited.push_str(&self.text[done..range.start.max(done)]);
+            edited.push_str(&if crlf { patch.replace('\n', "\r\n") } else { patch.clone() });
+            done = range.end.max(done);
+        }
+        edited + &self.text[done..]
+    }
+
+    fn line_start(&self, at: usize) -> usize {
+        self.text[..at].rfind('\n').map_or(0, |newline| newline + 1)
+    }
+
+    fn line_end(&self, at: usize) -> usize {
+        self.text[at..].find(['\r', '\n']).map_or(self.text.len(), |length| at + length)
+    }
+
+    fn place(&self, at: usize, depth: usize) -> Place {
+        Place { indent: at - self.line_start(at), depth }
+    }
+
+    /// The end of the last line of an entry or item that starts at `start`.
+    fn end_of(&self, start: usize, value: &Yaml) -> usize {
+        self.line_end(if value.span.is_empty() { start } else { value.span.end.max(start) })
+    }
+
+    /// Where the `-` of a block list's item is.
+    fn dash_of(&self, item: &Yaml) -> usize {
+        let mut end = item.span.start;
+        loop {
+            let start = self.line_start(end);
+            let line = self.text[start..end].trim_start();
+            if line.starts_with('-') || start == 0 {
+                return end - line.len();
+            }
+            end = start - 1;
+        }
+    }
+
+    fn comments_in(&self, range: &Range<usize>) -> impl Iterator<Item = &str> {
+        let first = self.comments.partition_point(|comment| comment.start < range.start);
+        let within = self.comments[first..].iter().take_while(|comment| comment.start < range.end);
+        within.map(|comment| self.text[comment.clone()].trim_end())
+    }
+
+    /// Writes over `range`, below the comments that were in it.
+    fn rewrite(&mut self, range: Range<usize>, depth: usize, write: impl FnOnce(Place) -> String) {
+        let place = self.place(range.start, depth);
+        let written = write(place);
+        let lines: Vec<&str> = self.comments_in(&range).chain([written.as_str()]).collect();
+        self.put(range, lines.join(&place.line_break()));
+    }
+
+    fn remove_lines(&mut self, range: Range<usize>) {
+        let end = self.text[range.end..].find('\n').map_or(self.text.len(), |length| range.end + length + 1);
+        self.put(self.line_start(range.start)..end, String::new());
+    }
+
+    fn add_key(&mut self, root: &Yaml, key: &str, list: &Json) {
+        if root.inline {
+            let after = root.entries().last().map_or(root.span.start + 1, |entry| entry.value.span.end);
+            let comma = if root.entries().is_empty() { "" } else { "," };
+            return self.put(after..after, format!("{comma}\n{}: {list:#}", Json::from(key)).replace('\n', "\n  "));
+        }
+        let place = root.entries().first().map_or(Place { indent: 0, depth: 0 }, |first| self.place(first.start, 0));
+        let newline = if self.text.is_empty() || self.text.ends_with('\n') { "" } else { "\n" };
+        let entry = write::entry(key, list, place);
+        self.put(self.text.len()..self.text.len(), format!("{newline}{:1$}{entry}\n", "", place.indent));
+    }
+
+    /// A list in brackets gets JSON, which suits a JSON file and is YAML too.
+    fn edit_flow(&mut self, list: &Yaml, edit: &ListEdit, new: &Json, spread: bool) {
+        let json = |value: &Json| if spread { format!("{value:#}").replace('\n', "\n    ") } else { value.to_string() };
+        match list.items().last().filter(|_| edit.changed.is_empty()) {
+            Some(last) => {
+                let added = edit.appended.iter().map(|item| format!(",\n    {}", json(item))).collect();
+                self.put(last.span.end..last.span.end, added);
+            }
+            None => {
+                let comments: String = self.comments_in(&list.span).map(|comment| format!("\n    {comment}")).collect();
+                let items: Vec<_> = new.as_array().into_iter().flatten().map(|item| format!("\n    {}", json(item))).collect();
+                self.put(list.span.clone(), format!("[{comments}{}\n  ]", items.join(",")));
+            }
+        }
+    }
+
+    fn edit_block(&mut self, list: &Yaml, old: &[Json], edit: &ListEdit) {
+        let items = list.items();
+        let Some(last) = items.last() else { return };
+        for (&index, change) in edit.changed.range(..items.len()) {
+            let dash = self.dash_of(&items[index]);
+            let range = dash..self.end_of(dash, &items[index]);
+            match change {
+                None => self.remove_lines(range),
+                Some(new) if self.patch_map(&items[index], &old[index], new, 0) => {}
+                Some(new) => self.rewrite(range, 1, |place| write::item(new, place)),
+            }
+        }
+        let dash = self.dash_of(last);
+        let place = self.place(dash, 1);
+        let added: String = edit.appended.iter().map(|item| place.line_break() + &write::item(item, place)).collect();
+        let end = self.end_of(dash, last);
+        match (edit.changed.get(&(items.len() - 1)), added.strip_prefix('\n')) {
+            (Some(None), Some(lines)) => self.put(end..end, format!("{lines}\n")),
+            _ => self.put(end..end, added),
+        }
+    }
+
+    /// Patches a block map key by key; `false` if it has to be written afresh.
+    fn patch_map(&mut self, map: &Yaml, old: &Json, new: &Json, depth: usize) -> bool {
+        let (Body::Map(entries), Json::Object(new), false) = (&map.body, new, map.inline) else { return false };
+        let Some(first) = entries.first() else { return false };
+        let has_merged_keys = entries.iter().any(|entry| !map.span.contains(&entry.start));
+        if has_merged_keys || !new.contains_key(first.key.as_str()) {
+            return false;
+        }
+        for entry in entries.iter() {
+            let range = entry.start..self.end_of(entry.start, &entry.value);
+            let before = &old[entry.key.as_str()];
+            match new.get(entry.key.as_str()) {
+                Some(after) if same(before, after) || self.patch_map(&entry.value, before, after, depth + 1) => {}
+                Some(after) => self.rewrite(range, depth, |place| write::entry(&entry.key, after, place)),
+                None if self.comments_in(&range).next().is_none() => self.remove_lines(range),
+                None => self.rewrite(range, depth, |_| String::new()),
+            }
+        }
+        // A new key goes after the key that it follows in `new`.
+        let place = self.place(first.start, depth);
+        let mut previous = first;
+        for (key, value) in new {
+            match map.entry(key) {
+                Some(entry) => previous = entry,
+                None => {
+                    let end = self.end_of(previous.start, &previous.value);
+                    self.put(end..end, place.line_break() + &write::entry(key, value, place));
+                }
+            }
+        }
+        true
+    }
+}

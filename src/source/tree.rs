@@ -1,0 +1,104 @@
+//! A YAML or JSON document in which every part knows its line.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arcstr::ArcStr;
+
+use super::{Line, Problem, suggest};
+
+/// One value of a document. Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Yaml {
+    pub line: Line,
+    pub body: Body,
+    /// In bytes, from its first character to its last.
+    pub(super) span: Range<usize>,
+    /// It is written between brackets or braces, or as an alias.
+    pub(super) inline: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Body {
+    Null,
+    /// Only `true` and `false`: `Yes` and `No` are text.
+    Bool(bool),
+    /// As it is written. Digits with a leading zero, such as `007`, are text.
+    Number(ArcStr),
+    Text(ArcStr),
+    List(Arc<[Yaml]>),
+    Map(Arc<[Entry]>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: ArcStr,
+    /// The line of the key.
+    pub line: Line,
+    pub value: Yaml,
+    pub(super) start: usize,
+}
+
+impl Yaml {
+    /// None, unless this is a list.
+    pub fn items(&self) -> &[Yaml] {
+        match &self.body {
+            Body::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// None, unless this is a map.
+    pub fn entries(&self) -> &[Entry] {
+        match &self.body {
+            Body::Map(entries) => entries,
+            _ => &[],
+        }
+    }
+
+    /// This looks at each key in turn; go through [`Yaml::entries`] to read a large map.
+    pub fn entry(&self, key: &str) -> Option<&Entry> {
+        self.entries().iter().find(|entry| entry.key == key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Yaml> {
+        self.entry(key).map(|entry| &entry.value)
+    }
+
+    /// Text, or a number or boolean as it is written.
+    pub fn as_str(&self) -> Option<&str> {
+        match &self.body {
+            Body::Text(text) | Body::Number(text) => Some(text),
+            Body::Bool(truth) => Some(if *truth { "true" } else { "false" }),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.body, Body::Null)
+    }
+
+    /// The line of the deepest part of `path` that is there. A step is a key, or a list index.
+    pub fn line_of(&self, path: impl IntoIterator<Item = impl AsRef<str>>) -> Line {
+        let (mut at, mut line) = (self, self.line);
+        for step in path {
+            let step = step.as_ref();
+            let item = || at.items().get(step.parse::<usize>().ok()?).map(|item| (item, item.line));
+            match at.entry(step).map(|entry| (&entry.value, entry.line)).or_else(item) {
+                Some(found) => (at, line) = found,
+                None => break,
+            }
+        }
+        line
+    }
+
+    /// An error for each key of this map that is not among `known`.
+    pub fn unknown_keys(&self, known: &[&str]) -> Vec<Problem> {
+        let unknown = self.entries().iter().filter(|entry| !known.contains(&entry.key.as_str()));
+        unknown
+            .map(|Entry { key, line, .. }| {
+                Problem::error(format!("unknown key `{key}`")).at(*line).help(suggest(key, known))
+            })
+            .collect()
+    }
+}

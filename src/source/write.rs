@@ -1,0 +1,125 @@
+//! Writes YAML as a person would: short values on one line, and quotes only where they are needed.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+use serde_json::Value as Json;
+
+const WIDTH: usize = 110;
+
+/// A whole document.
+pub fn to_yaml(value: &impl Serialize) -> String {
+    block(&json(value), Place::ROOT) + "\n"
+}
+
+/// One line: `{ status: approved, by: chen }`.
+pub fn to_flow(value: &impl Serialize) -> String {
+    flow(&json(value))
+}
+
+pub(super) fn json(value: &impl Serialize) -> Json {
+    serde_json::to_value(value).expect("our types have only text as keys")
+}
+
+/// Where a value is written.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub indent: usize,
+    /// How many maps are around it, up to the nearest list item. Deeper values are packed closer.
+    pub depth: usize,
+}
+
+impl Place {
+    const ROOT: Self = Self { indent: 0, depth: 0 };
+
+    pub fn line_break(self) -> String {
+        format!("\n{:1$}", "", self.indent)
+    }
+}
+
+/// A value whose first line is already indented.
+pub(super) fn block(value: &Json, place: Place) -> String {
+    let lines: Vec<String> = match value {
+        Json::Object(fields) if !fields.is_empty() => fields.iter().map(|(key, value)| entry(key, value, place)).collect(),
+        Json::Array(items) if !items.is_empty() => items.iter().map(|value| item(value, place)).collect(),
+        Json::String(text) if is_plain(text, false) => return text.clone(),
+        _ => return flow(value),
+    };
+    lines.join(&place.line_break())
+}
+
+/// `key: value`, in a map at `place`.
+pub(super) fn entry(key: &str, value: &Json, place: Place) -> String {
+    let key = scalar(key);
+    let inner = Place { indent: place.indent + 2, depth: place.depth + 1 };
+    let packs = place.depth > 0 || parts(value).all(|part| !is_nested(part));
+    if !is_nested(value) {
+        return format!("{key}: {}", block(value, inner));
+    }
+    match packs.then(|| flow(value)).filter(|line| place.indent + key.len() + line.len() < WIDTH) {
+        Some(line) => format!("{key}: {line}"),
+        None => format!("{key}:{}{}", inner.line_break(), block(value, inner)),
+    }
+}
+
+/// `- value`, in a list at `place`. The items of a document's own lists always get a line for each key.
+pub(super) fn item(value: &Json, place: Place) -> String {
+    let is_record = place.depth <= 1 && place.indent <= 4;
+    let line = (!is_record && is_nested(value)).then(|| flow(value)).filter(|line| place.indent + line.len() < WIDTH);
+    let inner = Place { indent: place.indent + 2, depth: if is_record { 0 } else { place.depth } };
+    format!("- {}", line.unwrap_or_else(|| block(value, inner)))
+}
+
+fn is_nested(value: &Json) -> bool {
+    parts(value).next().is_some()
+}
+
+fn parts(value: &Json) -> impl Iterator<Item = &Json> {
+    value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|fields| fields.values()))
+}
+
+pub(super) fn flow(value: &Json) -> String {
+    match value {
+        Json::String(text) => scalar(text),
+        // Without an exponent, which YAML 1.1 readers would take for text.
+        Json::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
+        Json::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
+        Json::Object(fields) if !fields.is_empty() => {
+            let entries: Vec<_> = fields.iter().map(|(key, value)| format!("{}: {}", scalar(key), flow(value))).collect();
+            format!("{{ {} }}", entries.join(", "))
+        }
+        _ => value.to_string(),
+    }
+}
+
+fn scalar(text: &str) -> String {
+    if is_plain(text, true) {
+        return text.to_owned();
+    }
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => quoted.extend(['\\', c]),
+            '\n' => quoted.push_str("\\n"),
+            '\t' => quoted.push_str("\\t"),
+            _ if is_unprintable(c) => _ = write!(quoted, "\\u{:04x}", u32::from(c)),
+            _ => quoted.push(c),
+        }
+    }
+    quoted + "\""
+}
+
+fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// Whether readers of YAML 1.1 and 1.2 alike take it, unquoted, for this very text.
+fn is_plain(text: &str, in_flow: bool) -> bool {
+    const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
+    text.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | '$' | '/'))
+        && !text.ends_with(|c: char| c.is_whitespace() || c == ':')
+        && !text.contains(": ")
+        && !text.contains(" #")
+        && !text.contains(|c| is_unprintable(c) || (in_flow && matches!(c, ',' | '[' | ']' | '{' | '}' | ':' | '?')))
+        && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text))
+}
