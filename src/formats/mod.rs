@@ -1,3 +1,6 @@
 //! One folder for each outside system: its reader, its importer, its exporter.
 
+mod recognise;
 pub mod xml;
+
+pub use recognise::{Format, Parsed, Siblings, read};

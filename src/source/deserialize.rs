@@ -174,7 +174,9 @@ impl<'de> de::MapAccess<'de> for Entries<'de> {
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
         let Some(entry) = self.0.first() else { return Ok(None) };
-        seed.deserialize(BorrowedStrDeserializer::<Error>::new(&entry.key)).map(Some).map_err(|error| error.at(entry.line))
+        seed.deserialize(BorrowedStrDeserializer::<Error>::new(&entry.key))
+            .map(Some)
+            .map_err(|error| error.at(entry.line))
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {

@@ -28,7 +28,10 @@ impl Yaml {
 /// Where the comments of a document are.
 pub(super) fn comments(text: &str) -> Vec<Range<usize>> {
     let events = Parser::new_from_str(text).map_while(Result::ok);
-    events.filter(|(event, _)| matches!(event, Event::Comment { .. })).filter_map(|(_, span)| span.byte_range()).collect()
+    events
+        .filter(|(event, _)| matches!(event, Event::Comment { .. }))
+        .filter_map(|(_, span)| span.byte_range())
+        .collect()
 }
 
 fn syntax_error(error: &ScanError) -> Problem {
@@ -68,8 +71,10 @@ impl Reader {
         let value = |body, inline| Yaml { line, body, span: range.clone(), inline };
         match event {
             Event::Scalar { value: written, style, anchor_id, tag, .. } => {
-                let plain = matches!(style, ScalarStyle::Plain { .. }) && !tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
-                let mut scalar = value(if plain { resolve(&written) } else { Body::Text(written.as_ref().into()) }, false);
+                let plain = matches!(style, ScalarStyle::Plain { .. })
+                    && !tag.is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+                let mut scalar =
+                    value(if plain { resolve(&written) } else { Body::Text(written.as_ref().into()) }, false);
                 scalar.span.end = range.start + text.get(range.clone()).map_or(0, |source| source.trim_end().len());
                 self.add(scalar, anchor_id, Extent { bytes: BYTES_PER_VALUE + written.len(), depth: 0 })
             }
@@ -144,7 +149,11 @@ fn entries(parts: Vec<Yaml>) -> Result<Vec<Entry>, Problem> {
             Body::Text(text) | Body::Number(text) => text,
             Body::Bool(truth) => ArcStr::from(truth.to_string()),
             Body::Null => arcstr::literal!("null"),
-            _ => return Err(Problem::error("a key must be text").at(key.line).help("quote text that starts with a bracket")),
+            _ => {
+                return Err(Problem::error("a key must be text")
+                    .at(key.line)
+                    .help("quote text that starts with a bracket"));
+            }
         };
         let is_merge = name == "<<" && key.span.len() == 2 && matches!(value.body, Body::Map(_) | Body::List(_));
         if is_merge {
@@ -152,7 +161,9 @@ fn entries(parts: Vec<Yaml>) -> Result<Vec<Entry>, Problem> {
         } else if seen.insert(name.clone()) {
             entries.push(Entry { key: name, line: key.line, value, start: key.span.start });
         } else {
-            return Err(Problem::error(format!("the key `{name}` is given twice")).at(key.line).help("keep one of them"));
+            return Err(Problem::error(format!("the key `{name}` is given twice"))
+                .at(key.line)
+                .help("keep one of them"));
         }
     }
     entries.extend(merged.into_iter().filter(|entry| seen.insert(entry.key.clone())));

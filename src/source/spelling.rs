@@ -16,7 +16,8 @@ pub fn closest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) ->
             }
         }
         let (short, long) = if word.len() < candidate.len() { (&word, &candidate) } else { (&candidate, &word) };
-        (short.len() >= 3 && (long.starts_with(short) || long.ends_with(short))).then(|| allowed + long.len() - short.len())
+        (short.len() >= 3 && (long.starts_with(short) || long.ends_with(short)))
+            .then(|| allowed + long.len() - short.len())
     };
     let near = known.into_iter().filter_map(|candidate| Some((distance(&candidate)?, candidate)));
     near.min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)

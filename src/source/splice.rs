@@ -35,7 +35,8 @@ impl ListEdit {
     }
 
     fn applied_to(&self, items: &[Json]) -> Vec<Json> {
-        let kept = items.iter().enumerate().filter_map(|(at, item)| self.changed.get(&at).map_or(Some(item), Option::as_ref));
+        let kept =
+            items.iter().enumerate().filter_map(|(at, item)| self.changed.get(&at).map_or(Some(item), Option::as_ref));
         kept.chain(&self.appended).cloned().collect()
     }
 }
@@ -53,8 +54,12 @@ pub fn edit_list(text: &str, key: &str, edit: &ListEdit) -> Result<String, Probl
     let comments = if edit.changed.is_empty() && !old.is_empty() { Vec::new() } else { parse::comments(text) };
     let mut splicer = Splicer { text, comments, patches: Vec::new() };
     match root.entry(key) {
-        Some(entry) if !old.is_empty() && entry.value.inline => splicer.edit_flow(&entry.value, edit, &new, root.inline),
-        Some(entry) if !old.is_empty() && new != Json::Array(Vec::new()) => splicer.edit_block(&entry.value, &old, edit),
+        Some(entry) if !old.is_empty() && entry.value.inline => {
+            splicer.edit_flow(&entry.value, edit, &new, root.inline)
+        }
+        Some(entry) if !old.is_empty() && new != Json::Array(Vec::new()) => {
+            splicer.edit_block(&entry.value, &old, edit)
+        }
         Some(entry) if root.inline => splicer.put(entry.value.span.clone(), format!("{new:#}")),
         Some(entry) => {
             let range = entry.start..splicer.end_of(entry.start, &entry.value);
@@ -178,7 +183,8 @@ impl Splicer<'_> {
             }
             None => {
                 let comments: String = self.comments_in(&list.span).map(|comment| format!("\n    {comment}")).collect();
-                let items: Vec<_> = new.as_array().into_iter().flatten().map(|item| format!("\n    {}", json(item))).collect();
+                let items: Vec<_> =
+                    new.as_array().into_iter().flatten().map(|item| format!("\n    {}", json(item))).collect();
                 self.put(list.span.clone(), format!("[{comments}{}\n  ]", items.join(",")));
             }
         }

@@ -87,7 +87,8 @@ fn a_json_file_stays_json() {
 fn replacing_rewrites_only_the_keys_that_differ() {
     let text = "cases:\n  - name: 'a' # kept\n    gone: 1\n    mocks:\n      pay: { x: 1 } # why\n    last:\n";
     let new = json!({"name": "a", "mocks": {"pay": {"x": 2}, "cfo": {}}, "last": null});
-    let wanted = "cases:\n  - name: 'a' # kept\n    mocks:\n      # why\n      pay: { x: 2 }\n      cfo: {}\n    last:\n";
+    let wanted =
+        "cases:\n  - name: 'a' # kept\n    mocks:\n      # why\n      pay: { x: 2 }\n      cfo: {}\n    last:\n";
     assert_eq!(edited(text, |edit| edit.replace(0, &new)), wanted);
 }
 

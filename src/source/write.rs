@@ -40,7 +40,9 @@ impl Place {
 /// A value whose first line is already indented.
 pub(super) fn block(value: &Json, place: Place) -> String {
     let lines: Vec<String> = match value {
-        Json::Object(fields) if !fields.is_empty() => fields.iter().map(|(key, value)| entry(key, value, place)).collect(),
+        Json::Object(fields) if !fields.is_empty() => {
+            fields.iter().map(|(key, value)| entry(key, value, place)).collect()
+        }
         Json::Array(items) if !items.is_empty() => items.iter().map(|value| item(value, place)).collect(),
         Json::String(text) if is_plain(text, false) => return text.clone(),
         _ => return flow(value),
@@ -85,7 +87,8 @@ pub(super) fn flow(value: &Json) -> String {
         Json::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
         Json::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
         Json::Object(fields) if !fields.is_empty() => {
-            let entries: Vec<_> = fields.iter().map(|(key, value)| format!("{}: {}", scalar(key), flow(value))).collect();
+            let entries: Vec<_> =
+                fields.iter().map(|(key, value)| format!("{}: {}", scalar(key), flow(value))).collect();
             format!("{{ {} }}", entries.join(", "))
         }
         _ => value.to_string(),
