@@ -1,7 +1,8 @@
 //! A rule read back in plain English, for the reviewer to hold against the requirement.
 
 use super::print::{counted, length_of_time};
-use super::tree::{Comparison, Condition, Effect, Rule, RunStatus, StepState, Term};
+use super::tree::{Comparison, Condition, Effect, Rule, StepState, Term};
+use crate::workflow::RunStatus;
 use crate::requirements::vocabulary::{StepKind, Vocabulary};
 
 impl Rule {

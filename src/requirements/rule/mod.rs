@@ -9,4 +9,4 @@ mod tree;
 
 pub use print::spelled;
 pub use tokens::SyntaxError;
-pub use tree::{Comparison, Condition, Effect, FieldName, Operator, Rule, RunStatus, StepState, Term};
+pub use tree::{Comparison, Condition, Effect, FieldName, Operator, Rule, StepState, Term};

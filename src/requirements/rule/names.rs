@@ -80,6 +80,7 @@ impl Fit<'_> {
 
     fn member(&mut self, name: &FieldName, value: &Term) {
         if let (Some(field), Term::Text(text)) = (self.vocabulary.field(name), value)
+            && !field.open
             && !field.members.is_empty()
             && !field.members.contains(text)
         {

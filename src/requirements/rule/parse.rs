@@ -6,7 +6,8 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
 use super::tokens::{SyntaxError, Token, tokens};
-use super::tree::{Comparison, Condition, Effect, FieldName, Operator, Rule, RunStatus, StepState, Term};
+use super::tree::{Comparison, Condition, Effect, FieldName, Operator, Rule, StepState, Term};
+use crate::workflow::RunStatus;
 
 const MAX_DEPTH: usize = 24;
 const EFFECT_WORDS: [&str; 7] = ["needs", "does", "never", "approves", "ends", "sets", "waits"];
@@ -217,7 +218,7 @@ impl Parser<'_> {
     }
 
     fn status(&mut self) -> Parsed<RunStatus> {
-        let status = RunStatus::ALL.into_iter().find(|status| self.take(status.word()));
+        let status = RunStatus::ALL.iter().copied().find(|status| self.take(status.as_str()));
         status.map_or_else(|| self.expected("`success`, `failed`, `rejected` or `withdrawn`"), Ok)
     }
 

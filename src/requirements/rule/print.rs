@@ -74,8 +74,8 @@ impl Display for Effect {
             Self::NeverAutomatically(Some(step)) => {
                 write!(f, "never approves automatically at {}", spelled(step))
             }
-            Self::Ends(status) => write!(f, "ends {}", status.word()),
-            Self::NeverEnds(status) => write!(f, "never ends {}", status.word()),
+            Self::Ends(status) => write!(f, "ends {status}"),
+            Self::NeverEnds(status) => write!(f, "never ends {status}"),
             Self::EndsWith(field, value) => write!(f, "ends with {field} = {value}"),
             Self::Sets(field, comparison, value) => {
                 write!(f, "sets {field} {} {value}", comparison.symbol())
@@ -120,7 +120,7 @@ impl Condition {
             Self::Step(step, StepState::Completed) if needed => spelled(step),
             Self::Step(step, state) => format!("{} {}", spelled(step), state.word()),
             Self::AnyStep(state) => format!("any step {}", state.word()),
-            Self::RunEnds(status) => format!("run ends {}", status.word()),
+            Self::RunEnds(status) => format!("run ends {status}"),
             Self::Not(inner) => match &**inner {
                 Self::OneOf(field, values) => format!("{field} is not one of ({})", listed(values)),
                 Self::Given(field) => format!("{field} is missing"),

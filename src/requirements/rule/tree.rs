@@ -2,6 +2,8 @@
 
 use rust_decimal::Decimal;
 
+use crate::workflow::RunStatus;
+
 /// `IF when UNLESS unless THEN effects`.
 ///
 /// A rule *applies* to a run in which `when` is true and `unless` is not, both judged on the finished run.
@@ -127,14 +129,6 @@ pub enum StepState {
     Withdrawn,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum RunStatus {
-    Success,
-    Failed,
-    Rejected,
-    Withdrawn,
-}
-
 impl Comparison {
     pub const ALL: [Self; 6] = [Self::Equal, Self::NotEqual, Self::Less, Self::AtMost, Self::Greater, Self::AtLeast];
 
@@ -182,19 +176,6 @@ impl StepState {
             Self::Rejected => "rejected",
             Self::Failed => "failed",
             Self::TimedOut => "timed_out",
-            Self::Withdrawn => "withdrawn",
-        }
-    }
-}
-
-impl RunStatus {
-    pub const ALL: [Self; 4] = [Self::Success, Self::Failed, Self::Rejected, Self::Withdrawn];
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Success => "success",
-            Self::Failed => "failed",
-            Self::Rejected => "rejected",
             Self::Withdrawn => "withdrawn",
         }
     }

@@ -1,6 +1,7 @@
 //! The fields and steps that rules can name.
 
-use crate::requirements::rule::{FieldName, RunStatus, StepState};
+use crate::requirements::rule::{FieldName, StepState};
+use crate::workflow::RunStatus;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Vocabulary {
@@ -22,21 +23,21 @@ pub struct Field {
     pub kind: FieldKind,
     /// The texts that it can hold (or a list's items can), where those are known: an enum's members, an output's codes.
     pub members: Vec<String>,
+    /// Whether it can hold other texts than `members`.
+    pub open: bool,
     pub description: String,
     pub optional: bool,
 }
 
 /// Where a field's value is found.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Home {
     /// The run's input: `amount`.
     Input,
-    /// What a step answered or computed: `screen.match`.
+    /// The `output` of an outside step's reply, or what another step left as its output: `screen.match`.
     OutputOf(String),
-    /// What was sent to a step: `pay.input.amount`.
+    /// The input of the call to an outside step: `pay.input.amount`.
     SentTo(String),
-    /// A variable at the end of the run: `vars.refund`.
-    Variable,
     /// The run's output: `output.reason`.
     Output,
 }

@@ -1,0 +1,125 @@
+//! A workflow's vocabulary, whatever its format.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::flow::Flow;
+use super::names::{Field, Home, Step, StepKind, Vocabulary};
+use super::shape::Shape;
+use crate::expr::Kinds;
+use crate::requirements::rule::{FieldName, StepState};
+use crate::workflow::{Action, Mockable, Node, NodeId, RunStatus, Status, StepId, Workflow};
+
+/// A longer text is a message, not a code, and may quote a threshold.
+const LONGEST_MEMBER: usize = 40;
+
+impl Vocabulary {
+    pub fn of(workflow: &Workflow) -> Self {
+        let mut actions: Vec<Vec<&Action>> = vec![Vec::new(); workflow.nodes.len()];
+        for step in &workflow.steps {
+            step.node.into_iter().for_each(|node| actions[node.0].push(&step.action));
+        }
+        let mut steps: Vec<Step> = workflow.node_ids().filter_map(|node| step(workflow, node, &actions[node.0])).collect();
+        steps.sort_by(|a, b| a.id.cmp(&b.id));
+        let ends = workflow.steps.iter().filter_map(|step| if let Action::End { status, .. } = step.action { Some(status) } else { None });
+        let statuses: BTreeSet<RunStatus> = ends.chain([RunStatus::Success, RunStatus::Failed]).collect();
+        Self { title: workflow.name.to_string(), fields: fields(workflow, &steps), steps, statuses: statuses.into_iter().collect() }
+    }
+}
+
+/// `None` for a node that only routes: its name would tell of the conditions, and requirements speak of what is done.
+fn step(workflow: &Workflow, id: NodeId, actions: &[&Action]) -> Option<Step> {
+    let node = &workflow[id];
+    let statuses = node.mock.replies().map(|replies| replies.statuses.as_slice()).unwrap_or_default();
+    let replies = |status: Status| statuses.iter().any(|word| word == status.as_str());
+    let is_a = |words: &[&str]| words.iter().any(|word| node.kind.to_lowercase().contains(word));
+    let end = actions.iter().find_map(|action| if let Action::End { status, .. } = action { Some(*status) } else { None });
+    let kind = match node.mock {
+        _ if node.borrowed || is_a(&["gateway", "choice", "trigger", "startevent"]) || ["decision", "branch", "merge"].contains(&node.kind.as_str()) => return None,
+        _ if replies(Status::Approved) => StepKind::Approval,
+        Mockable::Required(_) if is_a(&["input", "user", "manual"]) => StepKind::Input,
+        Mockable::Required(_) => StepKind::Action,
+        _ if actions.iter().any(|action| matches!(action, Action::Wait(_))) && is_a(&["delay", "wait", "timer", "catch"]) => StepKind::Delay,
+        _ if node.kind == "Fail" => StepKind::End(RunStatus::Failed),
+        _ if node.kind.starts_with("end") || node.kind == "Succeed" => StepKind::End(end.unwrap_or(RunStatus::Success)),
+        _ => StepKind::Internal,
+    };
+    let description = node.description.as_deref().unwrap_or_default().to_owned();
+    Some(Step { id: node.id.to_string(), name: node.name.to_string(), description, kind, states: states(node, kind) })
+}
+
+/// By the kind of step alone: whether it has a time limit or approves automatically is for the rules to demand.
+fn states(node: &Node, kind: StepKind) -> Vec<StepState> {
+    use StepState::{AutoApproved, Failed, Rejected, TimedOut, Withdrawn};
+    match kind {
+        StepKind::Approval => vec![AutoApproved, Rejected, TimedOut, Withdrawn],
+        StepKind::Input => vec![Failed, TimedOut, Withdrawn],
+        StepKind::Action if node.kind == "action" => vec![Failed],
+        StepKind::Action => vec![Failed, TimedOut],
+        StepKind::Internal => vec![Failed],
+        StepKind::Delay | StepKind::End(_) => Vec::new(),
+    }
+}
+
+fn fields(workflow: &Workflow, steps: &[Step]) -> Vec<Field> {
+    let mut flow = Flow::of(workflow);
+    let mut homes = shapes_by_home(workflow, steps, &mut flow);
+    for ((home, path), found) in std::mem::take(&mut flow.undeclared) {
+        if let Some(root) = homes.get_mut(&home) {
+            let leaf = path.into_iter().fold(root, |shape, key| shape.fields.entry(key).or_default());
+            *leaf = Shape { open: true, description: std::mem::take(&mut leaf.description), fields: std::mem::take(&mut leaf.fields), ..found };
+        }
+    }
+    let has_content = |(path, shape): &(Vec<String>, &Shape)| !path.is_empty() || !shape.kinds.meets(Kinds::OBJECT) && !shape.kinds.within(Kinds::ABSENT);
+    let of_home = |(home, root): (&Home, &Shape)| root.leaves().into_iter().filter(has_content).map(|(path, shape)| field(workflow, home, path, shape)).collect::<Vec<_>>();
+    homes.iter().flat_map(of_home).collect()
+}
+
+fn shapes_by_home(workflow: &Workflow, steps: &[Step], flow: &mut Flow) -> BTreeMap<Home, Shape> {
+    let mut homes = BTreeMap::new();
+    let mut add = |home: Home, shape: Shape| {
+        let known: &mut Shape = homes.entry(home).or_default();
+        *known = std::mem::take(known).or(shape);
+    };
+    add(Home::Input, Shape::of_schema(&workflow.input, &(Home::Input, Vec::new())));
+    for (index, step) in workflow.steps.iter().enumerate() {
+        let at = StepId(index);
+        let named = step.node.map(|node| &workflow[node]).and_then(|node| Some((node, &steps[steps.binary_search_by(|step| step.id.as_str().cmp(&node.id)).ok()?])));
+        match (&step.action, named) {
+            (Action::End { output, .. }, _) => add(Home::Output, flow.shape(output, at)),
+            (Action::Call { input, .. }, Some((Node { mock: Mockable::Required(replies), .. }, step))) => {
+                let home = Home::OutputOf(step.id.clone());
+                add(home.clone(), Shape::of_schema(&replies.output, &(home, Vec::new())));
+                add(Home::SentTo(step.id.clone()), flow.shape(input, at));
+            }
+            (Action::Leave { output, .. }, Some((_, step))) if step.kind == StepKind::Internal => add(Home::OutputOf(step.id.clone()), flow.shape(output, at)),
+            _ => {}
+        }
+        if step.next.is_none() && !matches!(step.action, Action::End { .. }) {
+            add(Home::Output, flow.shape(&workflow.output, at));
+        }
+    }
+    homes
+}
+
+fn field(workflow: &Workflow, home: &Home, path: Vec<String>, shape: &Shape) -> Field {
+    let clashes = |first: &String| path.len() > 1 && (first == "output" || workflow.find(first).is_some());
+    let prefix: Vec<&str> = match home {
+        Home::Input if path.first().is_none_or(clashes) => vec!["input"],
+        Home::Input => Vec::new(),
+        Home::OutputOf(step) if path.first().is_none_or(|first| first == "input") || step == "output" => vec![step, "output"],
+        Home::OutputOf(step) => vec![step],
+        Home::SentTo(step) => vec![step, "input"],
+        Home::Output => vec!["output"],
+    };
+    let members: Vec<String> = shape.texts.iter().filter(|text| text.len() <= LONGEST_MEMBER).cloned().collect();
+    Field {
+        name: FieldName(prefix.into_iter().map(str::to_owned).chain(path.iter().cloned()).collect()),
+        home: home.clone(),
+        path,
+        kind: shape.kind(),
+        open: shape.open || members.len() < shape.texts.len(),
+        members,
+        description: shape.description.clone(),
+        optional: shape.kinds.meets(Kinds::MISSING),
+    }
+}
