@@ -41,12 +41,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self {
-            timeout: Duration::from_secs(300),
-            retries: 3,
-            concurrency: None,
-            requests: 500,
-        }
+        Self { timeout: Duration::from_secs(300), retries: 3, concurrency: None, requests: 500 }
     }
 }
 
@@ -88,50 +83,28 @@ impl Client {
     /// Nothing is sent until the first question.
     pub fn new(endpoint: Endpoint, limits: Limits) -> Result<Self, ModelError> {
         let transport = Transport::new(&endpoint)?;
-        let session = Arc::new(Session {
-            endpoint,
-            limits,
-            transport,
-            state: Mutex::default(),
-        });
-        Ok(Self {
-            session,
-            size: OnceLock::new(),
-            held: None,
-            progress: Box::new(|_, _| {}),
-        })
+        let session = Arc::new(Session { endpoint, limits, transport, state: Mutex::default() });
+        Ok(Self { session, size: OnceLock::new(), held: None, progress: Box::new(|_, _| {}) })
     }
 
     /// Otherwise the size is told from the model's name, or asked of a server on this machine.
     pub fn with_size(self, size: Size) -> Self {
-        Self {
-            size: size.into(),
-            ..self
-        }
+        Self { size: size.into(), ..self }
     }
 
     /// `progress` is told how many questions of a batch are answered, and how many there are.
     pub fn with_progress(self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
-        Self {
-            progress: Box::new(progress),
-            ..self
-        }
+        Self { progress: Box::new(progress), ..self }
     }
 
     /// Sends nothing, and keeps the requests for [`Client::held_requests`].
     pub fn dry_run(self) -> Self {
-        Self {
-            held: Some(Mutex::default()),
-            ..self
-        }
+        Self { held: Some(Mutex::default()), ..self }
     }
 
     /// Each as `{label, endpoint, body}`, where the body is exactly what would have been sent.
     pub fn held_requests(&self) -> Vec<Value> {
-        self.held
-            .as_ref()
-            .map(|held| locked(held).clone())
-            .unwrap_or_default()
+        self.held.as_ref().map(|held| locked(held).clone()).unwrap_or_default()
     }
 
     pub fn usage(&self) -> Usage {
@@ -139,26 +112,17 @@ impl Client {
     }
 
     fn find_size(&self) -> Size {
-        static BILLIONS: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i)(?:^|[-_:/ ])(\d+(?:\.\d+)?)b(?:$|[-_:. ])").expect("a valid pattern")
-        });
+        static BILLIONS: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?i)(?:^|[-_:/ ])(\d+(?:\.\d+)?)b(?:$|[-_:. ])").expect("a valid pattern"));
         let named = BILLIONS
             .captures(self.name())
             .and_then(|found| found[1].parse::<f64>().ok())
             .map(|billions| billions * 1e9);
         let may_ask = self.held.is_none() && self.session.endpoint.is_local();
-        let served = || {
-            on_own_runtime(self.session.transport.parameters(), || ())
-                .ok()
-                .flatten()
-                .map(|count| count as f64)
-        };
+        let served =
+            || on_own_runtime(self.session.transport.parameters(), || ()).ok().flatten().map(|count| count as f64);
         let parameters = named.or_else(|| may_ask.then(served).flatten());
-        if parameters.is_some_and(|count| count < LARGEST_SMALL_MODEL) {
-            Size::Small
-        } else {
-            Size::Large
-        }
+        if parameters.is_some_and(|count| count < LARGEST_SMALL_MODEL) { Size::Small } else { Size::Large }
     }
 }
 
@@ -180,15 +144,10 @@ impl Model for Client {
             return Ok(());
         }
         let (endpoint, size) = (&self.session.endpoint, self.size());
-        let bodies: Vec<Value> = questions
-            .iter()
-            .map(|question| body(question, endpoint, size))
-            .collect();
+        let bodies: Vec<Value> = questions.iter().map(|question| body(question, endpoint, size)).collect();
         if let Some(held) = &self.held {
             for (index, (question, body)) in questions.iter().zip(bodies).enumerate() {
-                locked(held).push(
-                    json!({"label": question.label, "endpoint": endpoint.base(), "body": body}),
-                );
+                locked(held).push(json!({"label": question.label, "endpoint": endpoint.base(), "body": body}));
                 answered(index, Err(Failure::DryRun));
             }
             return Ok(());
@@ -196,10 +155,7 @@ impl Model for Client {
         if endpoint.is_hosted_openai() && endpoint.key.is_none() {
             return Err(ModelError::new(
                 format!("there is no key for {endpoint}"),
-                format!(
-                    "set {}, or name another endpoint with --base-url",
-                    endpoint.key_variable()
-                ),
+                format!("set {}, or name another endpoint with --base-url", endpoint.key_variable()),
             ));
         }
         let (sender, results) = mpsc::channel();
@@ -214,34 +170,22 @@ impl Model for Client {
 }
 
 /// Runs `work` on a thread of its own, so that the caller may be inside another runtime, and `meanwhile` on this one.
-fn on_own_runtime<T: Send>(
-    work: impl Future<Output = T> + Send,
-    meanwhile: impl FnOnce(),
-) -> Result<T, ModelError> {
+fn on_own_runtime<T: Send>(work: impl Future<Output = T> + Send, meanwhile: impl FnOnce()) -> Result<T, ModelError> {
     let run = || {
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .build();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         runtime
             .map(|runtime| runtime.block_on(work))
-            .map_err(|error| {
-                ModelError::new(format!("cannot start the client: {error}"), "try again")
-            })
+            .map_err(|error| ModelError::new(format!("cannot start the client: {error}"), "try again"))
     };
     std::thread::scope(|scope| {
         let worker = scope.spawn(run);
         meanwhile();
-        worker
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
 fn body(question: &Question, endpoint: &Endpoint, size: Size) -> Value {
-    let turns = ["user", "assistant"]
-        .into_iter()
-        .cycle()
-        .zip(&question.turns);
+    let turns = ["user", "assistant"].into_iter().cycle().zip(&question.turns);
     let messages: Vec<Value> = [("system", &question.system)]
         .into_iter()
         .chain(turns)
@@ -265,11 +209,7 @@ impl Session {
         bodies: Vec<Value>,
         results: mpsc::Sender<(usize, Result<Value, Failure>)>,
     ) -> Result<(), ModelError> {
-        let concurrency = self
-            .limits
-            .concurrency
-            .unwrap_or(if self.endpoint.is_local() { 1 } else { 4 })
-            .max(1);
+        let concurrency = self.limits.concurrency.unwrap_or(if self.endpoint.is_local() { 1 } else { 4 }).max(1);
         let mut waiting = bodies.into_iter().enumerate();
         let mut running = JoinSet::new();
         loop {
@@ -280,8 +220,7 @@ impl Session {
             let Some(finished) = running.join_next().await else {
                 break;
             };
-            let (index, outcome) =
-                finished.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+            let (index, outcome) = finished.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
             let result = outcome?;
             let silence = match &result {
                 Err(Failure::NoAnswer(why)) => Some(why.clone()),
@@ -289,15 +228,9 @@ impl Session {
             };
             _ = results.send((index, result));
             let mut state = locked(&self.state);
-            state.silences = if silence.is_some() {
-                state.silences + 1
-            } else {
-                0
-            };
+            state.silences = if silence.is_some() { state.silences + 1 } else { 0 };
             let nothing_ever_came = !state.has_replied && waiting.len() == 0 && running.is_empty();
-            if let Some(why) =
-                silence.filter(|_| state.silences >= SILENCES_ALLOWED || nothing_ever_came)
-            {
+            if let Some(why) = silence.filter(|_| state.silences >= SILENCES_ALLOWED || nothing_ever_came) {
                 return Err(ModelError::new(
                     format!("{} does not answer: {why}", self.endpoint),
                     "the answers so far are saved; run again to go on",
@@ -345,64 +278,38 @@ impl Session {
         let tokens = |name: &str| completion["usage"][name].as_u64().unwrap_or_default();
         let mut state = locked(&self.state);
         state.has_replied = true;
-        state.usage.input_tokens = state
-            .usage
-            .input_tokens
-            .saturating_add(tokens("prompt_tokens"));
-        state.usage.output_tokens = state
-            .usage
-            .output_tokens
-            .saturating_add(tokens("completion_tokens"));
+        state.usage.input_tokens = state.usage.input_tokens.saturating_add(tokens("prompt_tokens"));
+        state.usage.output_tokens = state.usage.output_tokens.saturating_add(tokens("completion_tokens"));
         answer(
-            &serde_json::from_str(
-                &self
-                    .endpoint
-                    .without_key(&completion["choices"][0].to_string()),
-            )
-            .unwrap_or_default(),
+            &serde_json::from_str(&self.endpoint.without_key(&completion["choices"][0].to_string()))
+                .unwrap_or_default(),
         )
     }
 
     fn learn_rejected_parameter(&self, fault: &Fault, body: &Value) -> bool {
-        let Fault::Status {
-            status: 400 | 422,
-            message,
-            ..
-        } = fault
-        else {
+        let Fault::Status { status: 400 | 422, message, .. } = fault else {
             return false;
         };
         let named = OPTIONAL_PARAMETERS
             .iter()
             .find(|(parameter, word)| message.contains(word) && body.get(parameter).is_some());
-        named
-            .inspect(|(parameter, _)| _ = locked(&self.state).rejected_parameters.insert(parameter))
-            .is_some()
+        named.inspect(|(parameter, _)| _ = locked(&self.state).rejected_parameters.insert(parameter)).is_some()
     }
 
     fn give_up(&self, fault: &Fault) -> Outcome {
         let endpoint = &self.endpoint;
         let why = quotable(&endpoint.without_key(&fault.to_string()));
         let help = match fault {
-            Fault::Status {
-                status: 401 | 403, ..
-            } => format!("put a key for this endpoint in {}", endpoint.key_variable()),
-            Fault::Status {
-                status: 300..=399 | 404 | 405,
-                ..
-            } => format!(
-                "check --base-url, and that it serves a model named {}",
-                endpoint.model
-            ),
-            Fault::Unreachable(_) if !locked(&self.state).has_replied => {
-                "start the server, or check --base-url".into()
+            Fault::Status { status: 401 | 403, .. } => {
+                format!("put a key for this endpoint in {}", endpoint.key_variable())
             }
+            Fault::Status { status: 300..=399 | 404 | 405, .. } => {
+                format!("check --base-url, and that it serves a model named {}", endpoint.model)
+            }
+            Fault::Unreachable(_) if !locked(&self.state).has_replied => "start the server, or check --base-url".into(),
             _ => return Ok(Err(Failure::NoAnswer(why))),
         };
-        Err(ModelError::new(
-            format!("cannot use the model at {endpoint}: {why}"),
-            help,
-        ))
+        Err(ModelError::new(format!("cannot use the model at {endpoint}: {why}"), help))
     }
 }
 
@@ -413,11 +320,9 @@ fn pause(fault: &Fault, retries: u32) -> Option<Duration> {
         .min(LONGEST_PAUSE)
         .mul_f64(0.75 + fastrand::f64() / 2.0);
     match fault {
-        Fault::Status {
-            status: 408 | 429 | 500..,
-            retry_after,
-            ..
-        } => Some(retry_after.unwrap_or(backoff).min(LONGEST_PAUSE)),
+        Fault::Status { status: 408 | 429 | 500.., retry_after, .. } => {
+            Some(retry_after.unwrap_or(backoff).min(LONGEST_PAUSE))
+        }
         Fault::Status { .. } | Fault::NotCompletion => None,
         Fault::TimedOut(_) => (retries == 0).then_some(backoff),
         Fault::Unreachable(_) | Fault::Dropped(_) => Some(backoff),

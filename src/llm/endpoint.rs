@@ -8,11 +8,7 @@ use reqwest::Url;
 use super::model::ModelError;
 
 const OPENAI: &str = "https://api.openai.com/v1";
-const AZURE_HOSTS: [&str; 3] = [
-    ".openai.azure.com",
-    ".cognitiveservices.azure.com",
-    ".services.ai.azure.com",
-];
+const AZURE_HOSTS: [&str; 3] = [".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com"];
 const AZURE_API_VERSION: &str = "2024-10-21";
 
 /// An OpenAI-compatible server, and a model on it.
@@ -33,94 +29,57 @@ impl Endpoint {
         base_url: Option<&str>,
         variable: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self, ModelError> {
-        let variable = |name: &str| {
-            variable(name)
-                .map(|value| value.trim().to_owned())
-                .filter(|value| !value.is_empty())
-        };
+        let variable =
+            |name: &str| variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
         let named = base_url
             .map(str::to_owned)
             .or_else(|| variable("EVERYPATH_BASE_URL"))
             .or_else(|| variable("OPENAI_BASE_URL"));
         let mut url = parse(named.as_deref().unwrap_or(OPENAI))?;
-        let is_azure = url
-            .host_str()
-            .is_some_and(|host| AZURE_HOSTS.iter().any(|suffix| host.ends_with(suffix)));
-        let version = url
-            .query_pairs()
-            .find(|(name, _)| name == "api-version")
-            .map(|(_, version)| version.into_owned());
-        let azure_version = version
-            .or_else(|| (is_azure && url.path() == "/").then(|| AZURE_API_VERSION.to_owned()));
+        let is_azure = url.host_str().is_some_and(|host| AZURE_HOSTS.iter().any(|suffix| host.ends_with(suffix)));
+        let version =
+            url.query_pairs().find(|(name, _)| name == "api-version").map(|(_, version)| version.into_owned());
+        let azure_version = version.or_else(|| (is_azure && url.path() == "/").then(|| AZURE_API_VERSION.to_owned()));
         url.set_query(None);
         if azure_version.is_none() && url.path() == "/" {
             url.set_path("/v1");
         }
 
-        let is_here =
-            |address: &str| Url::parse(address).is_ok_and(|other| other.origin() == url.origin());
+        let is_here = |address: &str| Url::parse(address).is_ok_and(|other| other.origin() == url.origin());
         let keys = [
             (
                 "EVERYPATH_API_KEY",
-                variable("EVERYPATH_BASE_URL")
-                    .map_or(base_url.is_some(), |address| is_here(&address)),
+                variable("EVERYPATH_BASE_URL").map_or(base_url.is_some(), |address| is_here(&address)),
             ),
-            (
-                "AZURE_OPENAI_API_KEY",
-                variable("AZURE_OPENAI_ENDPOINT").map_or(is_azure, |address| is_here(&address)),
-            ),
-            (
-                "OPENAI_API_KEY",
-                is_here(variable("OPENAI_BASE_URL").as_deref().unwrap_or(OPENAI)),
-            ),
+            ("AZURE_OPENAI_API_KEY", variable("AZURE_OPENAI_ENDPOINT").map_or(is_azure, |address| is_here(&address))),
+            ("OPENAI_API_KEY", is_here(variable("OPENAI_BASE_URL").as_deref().unwrap_or(OPENAI))),
         ];
         let key = keys
             .into_iter()
             .filter(|(_, is_for_here)| *is_for_here)
             .find_map(|(name, _)| Some((name, variable(name)?)));
-        let endpoint = Self {
-            model: model.to_owned(),
-            url,
-            azure_version,
-            key: key.clone().map(|(_, key)| key),
-        };
+        let endpoint = Self { model: model.to_owned(), url, azure_version, key: key.clone().map(|(_, key)| key) };
         match key {
-            Some((name, key)) if !key.chars().all(|c| c.is_ascii_graphic()) => {
-                Err(ModelError::new(
-                    format!(
-                        "{name} holds a space, a line break or another character that no key has"
-                    ),
-                    "set it to the key alone",
-                ))
-            }
-            Some((name, _)) if endpoint.url.scheme() == "http" && !endpoint.is_local() => {
-                Err(ModelError::new(
-                    format!("{name} would travel unencrypted to {endpoint}"),
-                    format!("use an https address, or unset {name}"),
-                ))
-            }
+            Some((name, key)) if !key.chars().all(|c| c.is_ascii_graphic()) => Err(ModelError::new(
+                format!("{name} holds a space, a line break or another character that no key has"),
+                "set it to the key alone",
+            )),
+            Some((name, _)) if endpoint.url.scheme() == "http" && !endpoint.is_local() => Err(ModelError::new(
+                format!("{name} would travel unencrypted to {endpoint}"),
+                format!("use an https address, or unset {name}"),
+            )),
             _ => Ok(endpoint),
         }
     }
 
     /// Without a final slash.
     pub(super) fn base(&self) -> &str {
-        self.url
-            .as_str()
-            .trim_end_matches('/')
-            .trim_end_matches("/chat/completions")
+        self.url.as_str().trim_end_matches('/').trim_end_matches("/chat/completions")
     }
 
     pub(super) fn is_local(&self) -> bool {
-        let host = self
-            .url
-            .host_str()
-            .unwrap_or_default()
-            .trim_matches(['[', ']']);
-        host == "localhost"
-            || host
-                .parse::<IpAddr>()
-                .is_ok_and(|address| address.is_loopback())
+        let host = self.url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
     }
 
     /// OpenAI's own service or Azure's, which always want a key, and whose newer models reject `temperature` and `max_tokens`.
@@ -132,9 +91,7 @@ impl Endpoint {
     pub(super) fn key_variable(&self) -> &'static str {
         match self.url.host_str().unwrap_or_default() {
             "api.openai.com" => "OPENAI_API_KEY",
-            host if AZURE_HOSTS.iter().any(|suffix| host.ends_with(suffix)) => {
-                "AZURE_OPENAI_API_KEY"
-            }
+            host if AZURE_HOSTS.iter().any(|suffix| host.ends_with(suffix)) => "AZURE_OPENAI_API_KEY",
             _ => "EVERYPATH_API_KEY",
         }
     }
@@ -156,9 +113,7 @@ impl fmt::Display for Endpoint {
 }
 
 fn parse(address: &str) -> Result<Url, ModelError> {
-    let url = Url::parse(address)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or_else(|| {
         ModelError::new(
             "the base URL is not an http or https address",
@@ -178,53 +133,26 @@ fn parse(address: &str) -> Result<Url, ModelError> {
 mod tests {
     use super::*;
 
-    fn endpoint(
-        base_url: Option<&str>,
-        variables: &[(&str, &str)],
-    ) -> Result<Endpoint, ModelError> {
+    fn endpoint(base_url: Option<&str>, variables: &[(&str, &str)]) -> Result<Endpoint, ModelError> {
         Endpoint::new("m", base_url, &|name| {
-            variables
-                .iter()
-                .find(|(set, _)| *set == name)
-                .map(|(_, value)| (*value).to_owned())
+            variables.iter().find(|(set, _)| *set == name).map(|(_, value)| (*value).to_owned())
         })
     }
 
     #[test]
     fn a_key_goes_only_to_the_endpoint_that_it_was_set_for() {
-        let keys = [
-            ("OPENAI_API_KEY", "openai"),
-            ("AZURE_OPENAI_API_KEY", "azure"),
-        ];
+        let keys = [("OPENAI_API_KEY", "openai"), ("AZURE_OPENAI_API_KEY", "azure")];
         let key = |base_url, variables: &[_]| endpoint(base_url, variables).unwrap().key;
         assert_eq!(key(None, &keys).unwrap(), "openai");
-        assert_eq!(
-            key(Some("https://acme.openai.azure.com"), &keys).unwrap(),
-            "azure"
-        );
-        assert_eq!(
-            key(Some("https://api.openai.com.example.org/v1"), &keys),
-            None
-        );
-        assert_eq!(
-            key(None, &[("OPENAI_BASE_URL", "https://example.org"), keys[0]]).unwrap(),
-            "openai"
-        );
-        assert_eq!(
-            key(
-                Some(OPENAI),
-                &[("OPENAI_BASE_URL", "https://example.org"), keys[0]]
-            ),
-            None
-        );
+        assert_eq!(key(Some("https://acme.openai.azure.com"), &keys).unwrap(), "azure");
+        assert_eq!(key(Some("https://api.openai.com.example.org/v1"), &keys), None);
+        assert_eq!(key(None, &[("OPENAI_BASE_URL", "https://example.org"), keys[0]]).unwrap(), "openai");
+        assert_eq!(key(Some(OPENAI), &[("OPENAI_BASE_URL", "https://example.org"), keys[0]]), None);
         assert_eq!(key(None, &[("EVERYPATH_API_KEY", "own")]), None);
         assert_eq!(
             key(
                 Some("https://example.com"),
-                &[
-                    ("EVERYPATH_API_KEY", "own"),
-                    ("EVERYPATH_BASE_URL", "https://example.org")
-                ]
+                &[("EVERYPATH_API_KEY", "own"), ("EVERYPATH_BASE_URL", "https://example.org")]
             ),
             None
         );
@@ -237,24 +165,15 @@ mod tests {
             ("https://example.org", "sec\nret"),
             ("https://me:secret@example.org", ""),
         ] {
-            let error = endpoint(Some(url), &[("EVERYPATH_API_KEY", key)])
-                .err()
-                .unwrap();
+            let error = endpoint(Some(url), &[("EVERYPATH_API_KEY", key)]).err().unwrap();
             assert!(!format!("{error:?}").contains("sec"), "{error:?}");
         }
     }
 
     #[test]
     fn a_base_url_may_be_written_in_the_usual_ways() {
-        for url in [
-            "http://localhost:8000",
-            "http://localhost:8000/v1/",
-            "http://localhost:8000/v1/chat/completions",
-        ] {
-            assert_eq!(
-                endpoint(Some(url), &[]).unwrap().base(),
-                "http://localhost:8000/v1"
-            );
+        for url in ["http://localhost:8000", "http://localhost:8000/v1/", "http://localhost:8000/v1/chat/completions"] {
+            assert_eq!(endpoint(Some(url), &[]).unwrap().base(), "http://localhost:8000/v1");
         }
     }
 }

@@ -11,13 +11,8 @@ macro_rules! embedded {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../prompts/", $name)))),*] };
 }
 
-const EMBEDDED: &[(&str, &str)] = embedded![
-    "read.system.tera",
-    "read.user.tera",
-    "read.again.tera",
-    "choose.system.tera",
-    "choose.user.tera",
-];
+const EMBEDDED: &[(&str, &str)] =
+    embedded!["read.system.tera", "read.user.tera", "read.again.tera", "choose.system.tera", "choose.user.tera",];
 
 pub struct Prompts(Tera);
 
@@ -25,14 +20,9 @@ impl Prompts {
     /// `replacement` gives the user's own text for a template's file name, if there is one.
     pub fn new(replacement: impl Fn(&str) -> Option<String>) -> Result<Self, ModelError> {
         let mut tera = Tera::new();
-        let templates = EMBEDDED.iter().map(|(name, text)| {
-            (
-                *name,
-                replacement(name).unwrap_or_else(|| (*text).to_owned()),
-            )
-        });
-        tera.add_raw_templates(templates)
-            .map_err(|error| broken(&error))?;
+        let templates =
+            EMBEDDED.iter().map(|(name, text)| (*name, replacement(name).unwrap_or_else(|| (*text).to_owned())));
+        tera.add_raw_templates(templates).map_err(|error| broken(&error))?;
         Ok(Self(tera))
     }
 
@@ -44,12 +34,7 @@ impl Prompts {
     /// What is in `values` is only ever text to the template.
     pub fn render(&self, name: &str, values: &impl Serialize) -> Result<String, ModelError> {
         let context = Context::from_serialize(values).map_err(|error| broken(&error))?;
-        Ok(self
-            .0
-            .render(name, &context)
-            .map_err(|error| broken(&error))?
-            .trim()
-            .to_owned())
+        Ok(self.0.render(name, &context).map_err(|error| broken(&error))?.trim().to_owned())
     }
 }
 

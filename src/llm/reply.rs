@@ -7,37 +7,26 @@ use super::model::Failure;
 const LONGEST_QUOTE: usize = 300;
 
 pub(super) fn answer(choice: &Value) -> Result<Value, Failure> {
-    if let Some(refusal) = choice["message"]["refusal"]
-        .as_str()
-        .filter(|refusal| !refusal.is_empty())
-    {
+    if let Some(refusal) = choice["message"]["refusal"].as_str().filter(|refusal| !refusal.is_empty()) {
         return Err(Failure::Refused(quotable(refusal)));
     }
     match choice["finish_reason"].as_str() {
         Some("length") => Err(Failure::CutOff),
-        Some("content_filter") => Err(Failure::Refused(
-            "the endpoint's content filter stopped the answer".into(),
-        )),
-        _ => object_in(choice["message"]["content"].as_str().unwrap_or_default())
-            .ok_or(Failure::NotJson),
+        Some("content_filter") => Err(Failure::Refused("the endpoint's content filter stopped the answer".into())),
+        _ => object_in(choice["message"]["content"].as_str().unwrap_or_default()).ok_or(Failure::NotJson),
     }
 }
 
 /// A server that does not enforce the schema lets the model think aloud, or fence its answer.
 fn object_in(content: &str) -> Option<Value> {
     let said = content.rsplit("</think>").next()?;
-    serde_json::Deserializer::from_str(&said[said.find('{')?..])
-        .into_iter()
-        .next()?
-        .ok()
+    serde_json::Deserializer::from_str(&said[said.find('{')?..]).into_iter().next()?.ok()
 }
 
 /// Someone else's text, fit for one line of a terminal.
 pub(super) fn quotable(text: &str) -> String {
-    let words: Vec<&str> = text
-        .split(|c: char| c.is_whitespace() || c.is_control())
-        .filter(|word| !word.is_empty())
-        .collect();
+    let words: Vec<&str> =
+        text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()).collect();
     words.join(" ").chars().take(LONGEST_QUOTE).collect()
 }
 
@@ -49,10 +38,7 @@ mod tests {
 
     #[test]
     fn an_object_is_found_behind_thoughts_and_fences() {
-        assert_eq!(
-            object_in("<think>{maybe}</think>Here:\n```json\n{\"a\": 1}\n```"),
-            Some(json!({"a": 1}))
-        );
+        assert_eq!(object_in("<think>{maybe}</think>Here:\n```json\n{\"a\": 1}\n```"), Some(json!({"a": 1})));
         assert_eq!(object_in("I think {so}."), None);
     }
 }

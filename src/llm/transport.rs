@@ -18,11 +18,7 @@ const PROBE_TIME: Duration = Duration::from_secs(3);
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Fault {
     #[error("HTTP {status}: {message}")]
-    Status {
-        status: u16,
-        message: String,
-        retry_after: Option<Duration>,
-    },
+    Status { status: u16, message: String, retry_after: Option<Duration> },
     #[error("no connection ({0})")]
     Unreachable(String),
     #[error("the connection broke ({0})")]
@@ -42,14 +38,8 @@ impl Transport {
     pub(super) fn new(endpoint: &Endpoint) -> Result<Self, ModelError> {
         // A redirect would carry the document, and Azure's key header, to a host that nobody named. Connections are
         // not kept, as each batch has a runtime of its own.
-        let builder = reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .pool_max_idle_per_host(0);
-        let builder = if endpoint.is_local() {
-            builder.no_proxy()
-        } else {
-            builder
-        };
+        let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).pool_max_idle_per_host(0);
+        let builder = if endpoint.is_local() { builder.no_proxy() } else { builder };
         let http = builder.build().map_err(|error| {
             ModelError::new(
                 format!("cannot set up HTTPS: {}", root_cause(&error)),
@@ -60,11 +50,7 @@ impl Transport {
         let has_key = !key.is_empty();
         let config: Box<dyn Config> = match &endpoint.azure_version {
             Some(version) => {
-                let base = endpoint
-                    .base()
-                    .split("/openai/deployments")
-                    .next()
-                    .unwrap_or_default();
+                let base = endpoint.base().split("/openai/deployments").next().unwrap_or_default();
                 Box::new(
                     AzureConfig::new()
                         .with_api_base(base)
@@ -81,24 +67,17 @@ impl Transport {
                     .with_project_id(""),
             ),
         };
-        let api = async_openai::Client::build(http.clone(), config).with_http_service(Once {
-            http: http.clone(),
-            has_key,
-        });
+        let api =
+            async_openai::Client::build(http.clone(), config).with_http_service(Once { http: http.clone(), has_key });
         Ok(Self { http, api })
     }
 
     pub(super) async fn complete(&self, body: &Value, limit: Duration) -> Result<Value, Fault> {
-        let reply = tokio::time::timeout(limit, self.api.chat().create_byot(body))
-            .await
-            .map_err(|_| Fault::TimedOut(limit))?;
+        let reply =
+            tokio::time::timeout(limit, self.api.chat().create_byot(body)).await.map_err(|_| Fault::TimedOut(limit))?;
         reply.map_err(|error| match error {
-            OpenAIError::Boxed(fault) => fault
-                .downcast::<Fault>()
-                .map_or(Fault::NotCompletion, |fault| *fault),
-            OpenAIError::Reqwest(error) if error.is_connect() => {
-                Fault::Unreachable(root_cause(&error))
-            }
+            OpenAIError::Boxed(fault) => fault.downcast::<Fault>().map_or(Fault::NotCompletion, |fault| *fault),
+            OpenAIError::Reqwest(error) if error.is_connect() => Fault::Unreachable(root_cause(&error)),
             OpenAIError::Reqwest(error) => Fault::Dropped(root_cause(&error)),
             _ => Fault::NotCompletion,
         })
@@ -106,10 +85,7 @@ impl Transport {
 
     /// How many parameters the served model has, which llama.cpp tells.
     pub(super) async fn parameters(&self) -> Option<u64> {
-        let request = self
-            .http
-            .get(self.api.config().url("/models"))
-            .timeout(PROBE_TIME);
+        let request = self.http.get(self.api.config().url("/models")).timeout(PROBE_TIME);
         let models: Value = request.send().await.ok()?.json().await.ok()?;
         let [only] = models["data"].as_array()?.as_slice() else {
             return None;
@@ -128,13 +104,9 @@ struct Once {
 impl tower::Service<HttpRequestFactory> for Once {
     type Response = reqwest::Response;
     type Error = OpenAIError;
-    type Future =
-        std::pin::Pin<Box<dyn Future<Output = Result<Self::Response, OpenAIError>> + Send>>;
+    type Future = std::pin::Pin<Box<dyn Future<Output = Result<Self::Response, OpenAIError>> + Send>>;
 
-    fn poll_ready(
-        &mut self,
-        _: &mut std::task::Context<'_>,
-    ) -> std::task::Poll<Result<(), OpenAIError>> {
+    fn poll_ready(&mut self, _: &mut std::task::Context<'_>) -> std::task::Poll<Result<(), OpenAIError>> {
         std::task::Poll::Ready(Ok(()))
     }
 
@@ -156,32 +128,19 @@ impl tower::Service<HttpRequestFactory> for Once {
                 .and_then(|value| value.to_str().ok()?.parse().ok())
                 .map(Duration::from_secs);
             let message = error_message(&response.text().await.unwrap_or_default());
-            Err(OpenAIError::Boxed(Box::new(Fault::Status {
-                status,
-                message,
-                retry_after,
-            })))
+            Err(OpenAIError::Boxed(Box::new(Fault::Status { status, message, retry_after })))
         })
     }
 }
 
 fn error_message(body: &str) -> String {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
-    let message = [
-        "/error/message",
-        "/0/error/message",
-        "/message",
-        "/error",
-        "/detail",
-    ]
-    .iter()
-    .find_map(|at| json.pointer(at)?.as_str());
+    let message = ["/error/message", "/0/error/message", "/message", "/error", "/detail"]
+        .iter()
+        .find_map(|at| json.pointer(at)?.as_str());
     message.unwrap_or(body).to_owned()
 }
 
 fn root_cause(error: &(dyn Error + 'static)) -> String {
-    std::iter::successors(Some(error), |&error| error.source())
-        .last()
-        .unwrap_or(error)
-        .to_string()
+    std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }

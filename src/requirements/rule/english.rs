@@ -2,8 +2,8 @@
 
 use super::print::{counted, length_of_time};
 use super::tree::{Comparison, Condition, Effect, Rule, StepState, Term};
-use crate::workflow::RunStatus;
 use crate::requirements::vocabulary::{StepKind, Vocabulary};
+use crate::workflow::RunStatus;
 
 impl Rule {
     /// One sentence, with steps under their names: `If amount is more than 5000, "CFO approval" must be approved

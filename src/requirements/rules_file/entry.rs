@@ -47,11 +47,7 @@ pub struct Entry {
 
 impl Reading {
     pub fn rules(&self) -> &[Rule] {
-        if let Self::Rules(rules) = self {
-            rules
-        } else {
-            &[]
-        }
+        if let Self::Rules(rules) = self { rules } else { &[] }
     }
 
     /// The state's word and the reason, if there are no rules.
@@ -72,13 +68,7 @@ impl Reading {
 }
 
 impl Entry {
-    pub(crate) fn new(
-        id: &str,
-        text: &str,
-        reading: Reading,
-        author: Author,
-        asked: String,
-    ) -> Self {
+    pub(crate) fn new(id: &str, text: &str, reading: Reading, author: Author, asked: String) -> Self {
         Self {
             id: id.to_owned(),
             text: text.to_owned(),
@@ -95,16 +85,10 @@ impl Entry {
         if let Some(written) = &self.written {
             return written.clone();
         }
-        let mut yaml = format!(
-            "  - id: {}\n    text: {}\n",
-            scalar(&self.id),
-            scalar(&self.text)
-        );
+        let mut yaml = format!("  - id: {}\n    text: {}\n", scalar(&self.id), scalar(&self.text));
         match self.reading.state() {
             Some((state, "")) => _ = writeln!(yaml, "    state: {state}"),
-            Some((state, why)) => {
-                _ = writeln!(yaml, "    state: {state}\n    why: {}", scalar(why))
-            }
+            Some((state, why)) => _ = writeln!(yaml, "    state: {state}\n    why: {}", scalar(why)),
             None => yaml.push_str("    rules:\n"),
         }
         for rule in self.reading.rules() {
@@ -118,13 +102,7 @@ impl Entry {
             Author::BuiltIn => BUILT_IN,
             Author::Model(name) => name,
         };
-        _ = writeln!(
-            yaml,
-            "    read_by: {}\n    stamp: {}/{}",
-            scalar(reader),
-            self.asked,
-            self.reading.digest()
-        );
+        _ = writeln!(yaml, "    read_by: {}\n    stamp: {}/{}", scalar(reader), self.asked, self.reading.digest());
         yaml
     }
 }
@@ -132,13 +110,7 @@ impl Entry {
 /// On one line, and in quotes only if YAML would not read it back without.
 pub(super) fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(char::is_alphabetic)
-        && text
-            .chars()
-            .all(|c| c == ' ' || !c.is_whitespace() && !c.is_control())
+        && text.chars().all(|c| c == ' ' || !c.is_whitespace() && !c.is_control())
         && serde_saphyr::from_str::<serde_json::Value>(text).is_ok_and(|read| read == text);
-    if is_plain {
-        text.to_owned()
-    } else {
-        serde_json::Value::from(text).to_string()
-    }
+    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
 }

@@ -84,15 +84,10 @@ impl RulesFile {
         if let Some(format) = written.format.filter(|format| *format != 1) {
             return Err(vec![RulesError {
                 line: 1,
-                message: format!(
-                    "this is format {format}, and only format 1 is known; update everypath"
-                ),
+                message: format!("this is format {format}, and only format 1 is known; update everypath"),
             }]);
         }
-        let mut file = Self {
-            documents: written.documents,
-            ..Self::default()
-        };
+        let mut file = Self { documents: written.documents, ..Self::default() };
         let mut errors = Vec::new();
         for entry in written.requirements.unwrap_or_default() {
             let entry = entry.into_entry(&mut errors);
@@ -100,10 +95,7 @@ impl RulesFile {
             if let Some(first) = file.entries.insert(entry.id.clone(), entry) {
                 errors.push(RulesError {
                     line,
-                    message: format!(
-                        "{} is also on line {}; keep one of them",
-                        first.id, first.line
-                    ),
+                    message: format!("{} is also on line {}; keep one of them", first.id, first.line),
                 });
             }
         }
@@ -117,11 +109,8 @@ impl RulesFile {
     /// Gives each entry its own lines and the comments above it, if the list is laid out as `render` lays it out.
     fn keep_as_typed(&mut self, lines: &[&str]) {
         let is_comment = |line: &&&str| line.trim_start().starts_with('#');
-        let opens_entry = |entry: &Entry| {
-            lines
-                .get(entry.line.wrapping_sub(1))
-                .is_some_and(|line| line.starts_with("  - "))
-        };
+        let opens_entry =
+            |entry: &Entry| lines.get(entry.line.wrapping_sub(1)).is_some_and(|line| line.starts_with("  - "));
         let starts: Vec<usize> = self
             .entries
             .values()
@@ -129,40 +118,20 @@ impl RulesFile {
             .map(|at| at - lines.iter().take(at).rev().take_while(is_comment).count())
             .collect();
         let first = starts.first().copied().unwrap_or(lines.len());
-        self.header = Some(
-            lines
-                .iter()
-                .take(first)
-                .filter(is_comment)
-                .map(|line| format!("{line}\n"))
-                .collect(),
-        );
+        self.header = Some(lines.iter().take(first).filter(is_comment).map(|line| format!("{line}\n")).collect());
         if !self.entries.values().all(opens_entry) {
             return;
         }
         let ends = starts.iter().skip(1).copied().chain([lines.len()]);
         for (entry, (start, end)) in self.entries.values_mut().zip(starts.iter().zip(ends)) {
-            let own = lines[*start..end]
-                .iter()
-                .take_while(|line| !line.starts_with(char::is_alphabetic));
-            entry.written = Some(format!(
-                "{}\n",
-                own.copied().collect::<Vec<_>>().join("\n").trim_end()
-            ));
+            let own = lines[*start..end].iter().take_while(|line| !line.starts_with(char::is_alphabetic));
+            entry.written = Some(format!("{}\n", own.copied().collect::<Vec<_>>().join("\n").trim_end()));
         }
     }
 
     pub fn render(&self) -> String {
-        let documents: String = self
-            .documents
-            .iter()
-            .map(|document| format!("\n  - {}", scalar(document)))
-            .collect();
-        let documents = if documents.is_empty() {
-            " []"
-        } else {
-            &documents
-        };
+        let documents: String = self.documents.iter().map(|document| format!("\n  - {}", scalar(document))).collect();
+        let documents = if documents.is_empty() { " []" } else { &documents };
         let entries: Vec<String> = self.entries.values().map(Entry::render).collect();
         format!(
             "{}format: 1\ndocuments:{documents}\nrequirements:\n{}",
@@ -194,10 +163,8 @@ impl RulesFile {
     pub fn arrange(&mut self, requirements: &[Requirement]) {
         let mut others = std::mem::take(&mut self.entries);
         let order: Vec<String> = others.keys().cloned().collect();
-        self.entries = requirements
-            .iter()
-            .filter_map(|requirement| others.swap_remove_entry(&requirement.id))
-            .collect();
+        self.entries =
+            requirements.iter().filter_map(|requirement| others.swap_remove_entry(&requirement.id)).collect();
         self.entries.extend(
             order
                 .iter()
@@ -208,10 +175,8 @@ impl RulesFile {
 
     /// The entries whose requirement now reads otherwise, or is gone. An entry with no text never is reworded.
     pub fn reworded<'a>(&'a self, requirements: &'a [Requirement]) -> Vec<Reworded<'a>> {
-        let texts: IndexMap<&str, &str> = requirements
-            .iter()
-            .map(|requirement| (requirement.id.as_str(), requirement.text.as_str()))
-            .collect();
+        let texts: IndexMap<&str, &str> =
+            requirements.iter().map(|requirement| (requirement.id.as_str(), requirement.text.as_str())).collect();
         let all = self.entries().map(|entry| Reworded {
             id: &entry.id,
             line: entry.line,
@@ -219,9 +184,9 @@ impl RulesFile {
             now: texts.get(entry.id.as_str()).copied(),
         });
         all.filter(|entry| {
-            entry.now.is_none_or(|now| {
-                !entry.was.is_empty() && !now.split_whitespace().eq(entry.was.split_whitespace())
-            })
+            entry
+                .now
+                .is_none_or(|now| !entry.was.is_empty() && !now.split_whitespace().eq(entry.was.split_whitespace()))
         })
         .collect()
     }
@@ -229,16 +194,9 @@ impl RulesFile {
     /// The rules that name something which the workflow does not have.
     pub fn misfits(&self, vocabulary: &Vocabulary) -> Vec<RulesError> {
         let of_entry = |entry: &Entry| {
-            let misfits = entry
-                .reading
-                .rules()
-                .iter()
-                .flat_map(|rule| rule.misfits(vocabulary));
+            let misfits = entry.reading.rules().iter().flat_map(|rule| rule.misfits(vocabulary));
             misfits
-                .map(|misfit| RulesError {
-                    line: entry.line,
-                    message: format!("{}: {misfit}", entry.id),
-                })
+                .map(|misfit| RulesError { line: entry.line, message: format!("{}: {misfit}", entry.id) })
                 .collect::<Vec<_>>()
         };
         self.entries().flat_map(of_entry).collect()
@@ -251,12 +209,7 @@ impl WrittenEntry {
         let parsed = |rule: &Spanned<String>| {
             let parsed = rule.value.parse::<Rule>();
             parsed
-                .map_err(|error| {
-                    errors.push(RulesError {
-                        line: line_of(rule),
-                        message: format!("{id}: {error}"),
-                    })
-                })
+                .map_err(|error| errors.push(RulesError { line: line_of(rule), message: format!("{id}: {error}") }))
                 .ok()
         };
         let rules: Vec<Rule> = self.rules.iter().filter_map(parsed).collect();
@@ -272,11 +225,7 @@ impl WrittenEntry {
             Some(reader) if reader == BUILT_IN => Author::BuiltIn,
             Some(model) => Author::Model(model),
         };
-        Entry {
-            line,
-            left_out: self.left_out,
-            ..Entry::new(&id, &self.text, reading, author, asked.to_owned())
-        }
+        Entry { line, left_out: self.left_out, ..Entry::new(&id, &self.text, reading, author, asked.to_owned()) }
     }
 }
 
@@ -285,14 +234,8 @@ fn line_of(spanned: &Spanned<String>) -> usize {
 }
 
 fn yaml_error(error: &serde_saphyr::Error) -> RulesError {
-    let line = error
-        .location()
-        .and_then(|location| usize::try_from(location.line()).ok())
-        .unwrap_or(1);
-    RulesError {
-        line,
-        message: error.without_snippet().to_string(),
-    }
+    let line = error.location().and_then(|location| usize::try_from(location.line()).ok()).unwrap_or(1);
+    RulesError { line, message: error.without_snippet().to_string() }
 }
 
 #[cfg(test)]
@@ -301,9 +244,7 @@ mod tests {
 
     fn saved() -> String {
         let mut file = RulesFile::default();
-        let rule = "IF amount > 5000 THEN needs `CFO: approval`"
-            .parse()
-            .unwrap();
+        let rule = "IF amount > 5000 THEN needs `CFO: approval`".parse().unwrap();
         file.put(Entry::new(
             "3.10",
             "Over $5k: ask the CFO.",
@@ -311,13 +252,7 @@ mod tests {
             Author::Model("m".into()),
             "a".into(),
         ));
-        file.put(Entry::new(
-            "B",
-            "Be quick.",
-            Reading::NotBehaviour("speed".into()),
-            Author::BuiltIn,
-            "b".into(),
-        ));
+        file.put(Entry::new("B", "Be quick.", Reading::NotBehaviour("speed".into()), Author::BuiltIn, "b".into()));
         file.render()
     }
 
@@ -325,17 +260,12 @@ mod tests {
     fn a_saved_file_reads_back_the_same() {
         let file = RulesFile::parse(&saved()).unwrap();
         assert_eq!(file.render(), saved());
-        assert_eq!(
-            file.entry("3.10").unwrap().author,
-            Author::Model("m".into())
-        );
+        assert_eq!(file.entry("3.10").unwrap().author, Author::Model("m".into()));
     }
 
     #[test]
     fn a_changed_rule_is_a_persons_and_keeps_its_comment() {
-        let edited = saved()
-            .replace("> 5000", ">= 5000")
-            .replace("  - id: B", "  # Agreed with IT\n  - id: B");
+        let edited = saved().replace("> 5000", ">= 5000").replace("  - id: B", "  # Agreed with IT\n  - id: B");
         let file = RulesFile::parse(&edited.replace('\n', "\r\n")).unwrap();
         assert_eq!(file.entry("3.10").unwrap().author, Author::Person);
         assert_eq!(file.render(), edited);
@@ -343,32 +273,16 @@ mod tests {
 
     #[test]
     fn every_broken_rule_is_reported_with_its_line() {
-        let errors = RulesFile::parse(
-            "requirements:\n  - id: A\n    rules:\n      - IF a THEN\n      - sometimes\n",
-        )
-        .unwrap_err();
-        assert_eq!(
-            errors.iter().map(|error| error.line).collect::<Vec<_>>(),
-            [4, 5]
-        );
+        let errors = RulesFile::parse("requirements:\n  - id: A\n    rules:\n      - IF a THEN\n      - sometimes\n")
+            .unwrap_err();
+        assert_eq!(errors.iter().map(|error| error.line).collect::<Vec<_>>(), [4, 5]);
     }
 
     #[test]
     fn the_scenarios_rules_print_as_they_are_written() {
-        for name in [
-            "customer-refunds",
-            "expense-claims",
-            "leave-requests",
-            "loan-origination",
-        ] {
-            let text =
-                std::fs::read_to_string(format!("fixtures/scenarios/{name}/right.rules.yaml"))
-                    .unwrap();
-            for rule in RulesFile::parse(&text)
-                .unwrap()
-                .entries()
-                .flat_map(|entry| entry.reading.rules())
-            {
+        for name in ["customer-refunds", "expense-claims", "leave-requests", "loan-origination"] {
+            let text = std::fs::read_to_string(format!("fixtures/scenarios/{name}/right.rules.yaml")).unwrap();
+            for rule in RulesFile::parse(&text).unwrap().entries().flat_map(|entry| entry.reading.rules()) {
                 assert!(text.contains(&rule.to_string()), "{rule}");
             }
         }

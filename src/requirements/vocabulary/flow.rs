@@ -29,7 +29,12 @@ impl<'a> Flow<'a> {
         let distances = graph.distances_from([workflow.start], |_| true);
         let mut order: Vec<StepId> = (0..workflow.steps.len()).map(StepId).collect();
         order.sort_by_key(|step| distances[step.0]);
-        let mut flow = Self { workflow, predecessors: vec![Vec::new(); order.len()], written: FxHashMap::default(), undeclared: BTreeMap::new() };
+        let mut flow = Self {
+            workflow,
+            predecessors: vec![Vec::new(); order.len()],
+            written: FxHashMap::default(),
+            undeclared: BTreeMap::new(),
+        };
         for &step in &order {
             graph.successors(step).for_each(|next| flow.predecessors[next.0].push(step));
             for slot in workflow[step].action.writes() {
@@ -76,8 +81,12 @@ impl<'a> Flow<'a> {
         match expr {
             Expr::Const(value) => Shape::of_value(value),
             Expr::Slot(slot) => self.read(*slot, at),
-            Expr::Name(name) => names.iter().rfind(|(bound, _)| bound == name).map(|(_, shape)| shape.clone()).unwrap_or_default(),
-            Expr::Object(fields) => Shape::object(fields.iter().map(|(key, value)| (key.to_string(), self.evaluate(value, at, names)))),
+            Expr::Name(name) => {
+                names.iter().rfind(|(bound, _)| bound == name).map(|(_, shape)| shape.clone()).unwrap_or_default()
+            }
+            Expr::Object(fields) => {
+                Shape::object(fields.iter().map(|(key, value)| (key.to_string(), self.evaluate(value, at, names))))
+            }
             Expr::If(parts) => {
                 let [_, then, otherwise] = parts.each_ref().map(|part| self.evaluate(part, at, names));
                 then.or(otherwise)
@@ -102,7 +111,8 @@ impl<'a> Flow<'a> {
     }
 
     fn apply(&mut self, op: &Op, operands: Vec<Shape>) -> Shape {
-        let is_text = operands.iter().any(|operand| operand.kinds.meets(Kinds::TEXT) && !operand.kinds.meets(Kinds::NUMBER));
+        let is_text =
+            operands.iter().any(|operand| operand.kinds.meets(Kinds::TEXT) && !operand.kinds.meets(Kinds::NUMBER));
         if let (Op::Same | Op::Equal | Op::Compare(_), [left, right]) = (op, operands.as_slice()) {
             self.note_type(left, right);
             self.note_type(right, left);
@@ -121,8 +131,19 @@ impl<'a> Flow<'a> {
                 object.or(Shape::object([(key.to_string(), operands.next().unwrap_or_default())]))
             }
             Op::Merge | Op::OrNull => operands.fold(Shape::default(), Shape::or),
-            Op::Select => operands.enumerate().filter(|(index, _)| index % 2 == 1 || index + 1 == count).fold(Shape::default(), |all, (_, shape)| all.or(shape)),
-            Op::Is(_) | Op::Same | Op::Equal | Op::Compare(_) | Op::And | Op::Or | Op::Not | Op::Matches(_) | Op::Contains => Shape::of_kinds(Kinds::BOOL),
+            Op::Select => operands
+                .enumerate()
+                .filter(|(index, _)| index % 2 == 1 || index + 1 == count)
+                .fold(Shape::default(), |all, (_, shape)| all.or(shape)),
+            Op::Is(_)
+            | Op::Same
+            | Op::Equal
+            | Op::Compare(_)
+            | Op::And
+            | Op::Or
+            | Op::Not
+            | Op::Matches(_)
+            | Op::Contains => Shape::of_kinds(Kinds::BOOL),
             Op::Concat => Shape::of_kinds(Kinds::TEXT),
             Op::Add if is_text => Shape::of_kinds(Kinds::TEXT),
             Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Sum | Op::Length => Shape::of_kinds(Kinds::NUMBER),
@@ -144,7 +165,13 @@ impl<'a> Flow<'a> {
 
     /// What the nearest writes before `at` leave in `slot`.
     fn read(&self, slot: Slot, at: StepId) -> Shape {
-        let initial = || if slot == Workflow::INPUT { Shape::of_schema(&self.workflow.input, &(Home::Input, Vec::new())) } else { Shape::default() };
+        let initial = || {
+            if slot == Workflow::INPUT {
+                Shape::of_schema(&self.workflow.input, &(Home::Input, Vec::new()))
+            } else {
+                Shape::default()
+            }
+        };
         let Some(writers) = self.written.get(&slot) else { return initial() };
         if writers.len() == 1 {
             return writers.values().cloned().fold(initial(), Shape::or);

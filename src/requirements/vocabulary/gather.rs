@@ -18,11 +18,20 @@ impl Vocabulary {
         for step in &workflow.steps {
             step.node.into_iter().for_each(|node| actions[node.0].push(&step.action));
         }
-        let mut steps: Vec<Step> = workflow.node_ids().filter_map(|node| step(workflow, node, &actions[node.0])).collect();
+        let mut steps: Vec<Step> =
+            workflow.node_ids().filter_map(|node| step(workflow, node, &actions[node.0])).collect();
         steps.sort_by(|a, b| a.id.cmp(&b.id));
-        let ends = workflow.steps.iter().filter_map(|step| if let Action::End { status, .. } = step.action { Some(status) } else { None });
+        let ends = workflow
+            .steps
+            .iter()
+            .filter_map(|step| if let Action::End { status, .. } = step.action { Some(status) } else { None });
         let statuses: BTreeSet<RunStatus> = ends.chain([RunStatus::Success, RunStatus::Failed]).collect();
-        Self { title: workflow.name.to_string(), fields: fields(workflow, &steps), steps, statuses: statuses.into_iter().collect() }
+        Self {
+            title: workflow.name.to_string(),
+            fields: fields(workflow, &steps),
+            steps,
+            statuses: statuses.into_iter().collect(),
+        }
     }
 }
 
@@ -32,13 +41,23 @@ fn step(workflow: &Workflow, id: NodeId, actions: &[&Action]) -> Option<Step> {
     let statuses = node.mock.replies().map(|replies| replies.statuses.as_slice()).unwrap_or_default();
     let replies = |status: Status| statuses.iter().any(|word| word == status.as_str());
     let is_a = |words: &[&str]| words.iter().any(|word| node.kind.to_lowercase().contains(word));
-    let end = actions.iter().find_map(|action| if let Action::End { status, .. } = action { Some(*status) } else { None });
+    let end =
+        actions.iter().find_map(|action| if let Action::End { status, .. } = action { Some(*status) } else { None });
     let kind = match node.mock {
-        _ if node.borrowed || is_a(&["gateway", "choice", "trigger", "startevent"]) || ["decision", "branch", "merge"].contains(&node.kind.as_str()) => return None,
+        _ if node.borrowed
+            || is_a(&["gateway", "choice", "trigger", "startevent"])
+            || ["decision", "branch", "merge"].contains(&node.kind.as_str()) =>
+        {
+            return None;
+        }
         _ if replies(Status::Approved) => StepKind::Approval,
         Mockable::Required(_) if is_a(&["input", "user", "manual"]) => StepKind::Input,
         Mockable::Required(_) => StepKind::Action,
-        _ if actions.iter().any(|action| matches!(action, Action::Wait(_))) && is_a(&["delay", "wait", "timer", "catch"]) => StepKind::Delay,
+        _ if actions.iter().any(|action| matches!(action, Action::Wait(_)))
+            && is_a(&["delay", "wait", "timer", "catch"]) =>
+        {
+            StepKind::Delay
+        }
         _ if node.kind == "Fail" => StepKind::End(RunStatus::Failed),
         _ if node.kind.starts_with("end") || node.kind == "Succeed" => StepKind::End(end.unwrap_or(RunStatus::Success)),
         _ => StepKind::Internal,
@@ -66,11 +85,24 @@ fn fields(workflow: &Workflow, steps: &[Step]) -> Vec<Field> {
     for ((home, path), found) in std::mem::take(&mut flow.undeclared) {
         if let Some(root) = homes.get_mut(&home) {
             let leaf = path.into_iter().fold(root, |shape, key| shape.fields.entry(key).or_default());
-            *leaf = Shape { open: true, description: std::mem::take(&mut leaf.description), fields: std::mem::take(&mut leaf.fields), ..found };
+            *leaf = Shape {
+                open: true,
+                description: std::mem::take(&mut leaf.description),
+                fields: std::mem::take(&mut leaf.fields),
+                ..found
+            };
         }
     }
-    let has_content = |(path, shape): &(Vec<String>, &Shape)| !path.is_empty() || !shape.kinds.meets(Kinds::OBJECT) && !shape.kinds.within(Kinds::ABSENT);
-    let of_home = |(home, root): (&Home, &Shape)| root.leaves().into_iter().filter(has_content).map(|(path, shape)| field(workflow, home, path, shape)).collect::<Vec<_>>();
+    let has_content = |(path, shape): &(Vec<String>, &Shape)| {
+        !path.is_empty() || !shape.kinds.meets(Kinds::OBJECT) && !shape.kinds.within(Kinds::ABSENT)
+    };
+    let of_home = |(home, root): (&Home, &Shape)| {
+        root.leaves()
+            .into_iter()
+            .filter(has_content)
+            .map(|(path, shape)| field(workflow, home, path, shape))
+            .collect::<Vec<_>>()
+    };
     homes.iter().flat_map(of_home).collect()
 }
 
@@ -83,7 +115,10 @@ fn shapes_by_home(workflow: &Workflow, steps: &[Step], flow: &mut Flow) -> BTree
     add(Home::Input, Shape::of_schema(&workflow.input, &(Home::Input, Vec::new())));
     for (index, step) in workflow.steps.iter().enumerate() {
         let at = StepId(index);
-        let named = step.node.map(|node| &workflow[node]).and_then(|node| Some((node, &steps[steps.binary_search_by(|step| step.id.as_str().cmp(&node.id)).ok()?])));
+        let named = step
+            .node
+            .map(|node| &workflow[node])
+            .and_then(|node| Some((node, &steps[steps.binary_search_by(|step| step.id.as_str().cmp(&node.id)).ok()?])));
         match (&step.action, named) {
             (Action::End { output, .. }, _) => add(Home::Output, flow.shape(output, at)),
             (Action::Call { input, .. }, Some((Node { mock: Mockable::Required(replies), .. }, step))) => {
@@ -91,7 +126,9 @@ fn shapes_by_home(workflow: &Workflow, steps: &[Step], flow: &mut Flow) -> BTree
                 add(home.clone(), Shape::of_schema(&replies.output, &(home, Vec::new())));
                 add(Home::SentTo(step.id.clone()), flow.shape(input, at));
             }
-            (Action::Leave { output, .. }, Some((_, step))) if step.kind == StepKind::Internal => add(Home::OutputOf(step.id.clone()), flow.shape(output, at)),
+            (Action::Leave { output, .. }, Some((_, step))) if step.kind == StepKind::Internal => {
+                add(Home::OutputOf(step.id.clone()), flow.shape(output, at))
+            }
             _ => {}
         }
         if step.next.is_none() && !matches!(step.action, Action::End { .. }) {
@@ -106,7 +143,9 @@ fn field(workflow: &Workflow, home: &Home, path: Vec<String>, shape: &Shape) -> 
     let prefix: Vec<&str> = match home {
         Home::Input if path.first().is_none_or(clashes) => vec!["input"],
         Home::Input => Vec::new(),
-        Home::OutputOf(step) if path.first().is_none_or(|first| first == "input") || step == "output" => vec![step, "output"],
+        Home::OutputOf(step) if path.first().is_none_or(|first| first == "input") || step == "output" => {
+            vec![step, "output"]
+        }
         Home::OutputOf(step) => vec![step],
         Home::SentTo(step) => vec![step, "input"],
         Home::Output => vec!["output"],

@@ -37,20 +37,35 @@ impl Default for Shape {
 impl Shape {
     pub fn of_kinds(kinds: Kinds) -> Self {
         let (texts, fields, description, sources) = Default::default();
-        Self { kinds, whole_number: false, is_date: false, texts, open: kinds.meets(Kinds::TEXT), fields, description, sources, extensible: false }
+        Self {
+            kinds,
+            whole_number: false,
+            is_date: false,
+            texts,
+            open: kinds.meets(Kinds::TEXT),
+            fields,
+            description,
+            sources,
+            extensible: false,
+        }
     }
 
     pub fn of_value(value: &Value) -> Self {
         match value {
             Value::Text(text) => Self { texts: [text.to_string()].into(), open: false, ..Self::of_kinds(Kinds::TEXT) },
-            Value::Object(object) => Self::object(object.iter().map(|(key, value)| (key.to_string(), Self::of_value(value)))),
+            Value::Object(object) => {
+                Self::object(object.iter().map(|(key, value)| (key.to_string(), Self::of_value(value))))
+            }
             other => Self::of_kinds(other.kinds()),
         }
     }
 
     pub fn of_schema(schema: &Schema, (home, path): &Source) -> Self {
         let members = schema.items.as_deref().unwrap_or(schema).members.as_deref();
-        let texts = members.unwrap_or_default().iter().filter_map(|member| if let Value::Text(text) = member { Some(text.to_string()) } else { None });
+        let texts = members
+            .unwrap_or_default()
+            .iter()
+            .filter_map(|member| if let Value::Text(text) = member { Some(text.to_string()) } else { None });
         let fields = schema.fields.iter().filter(|_| path.len() < MAX_DEPTH).map(|(key, field)| {
             let mut shape = Self::of_schema(&field.schema, &(home.clone(), extended(path, key)));
             shape.kinds = shape.kinds | if field.required { Kinds::NONE } else { Kinds::MISSING };
@@ -88,7 +103,11 @@ impl Shape {
         }
         let deeper = self.sources.iter().filter(|(_, path)| self.extensible && path.len() < MAX_DEPTH);
         let sources: BTreeSet<Source> = deeper.map(|(home, path)| (home.clone(), extended(path, key))).collect();
-        if sources.is_empty() { Self::default() } else { Self { sources, extensible: true, ..Self::of_kinds(Kinds::JSON) } }
+        if sources.is_empty() {
+            Self::default()
+        } else {
+            Self { sources, extensible: true, ..Self::of_kinds(Kinds::JSON) }
+        }
     }
 
     /// A value that may be either.
@@ -118,7 +137,9 @@ impl Shape {
         if self.fields.is_empty() {
             return vec![(Vec::new(), self)];
         }
-        let below = self.fields.iter().flat_map(|(key, field)| field.leaves().into_iter().map(move |(path, leaf)| ([vec![key.clone()], path].concat(), leaf)));
+        let below = self.fields.iter().flat_map(|(key, field)| {
+            field.leaves().into_iter().map(move |(path, leaf)| ([vec![key.clone()], path].concat(), leaf))
+        });
         below.collect()
     }
 
