@@ -81,7 +81,7 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
         }
         (Op::Field(key), ..) => field(first, key),
         (Op::Get(key), ..) => {
-            let projects = first.kinds().meets(Kinds::LIST) && !first.kinds().meets(Kinds::OBJECT);
+            let projects = first.kinds().meets(Kinds::LIST | Kinds::TIME) && !first.kinds().meets(Kinds::OBJECT);
             (!projects).then(|| apply(&Op::OrNull, &[first.field(key)]))
         }
         (Op::Index, _, [index]) => item(first, index),

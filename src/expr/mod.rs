@@ -4,6 +4,7 @@
 //! both alike, so a concrete run is simply one in which no term occurs.
 
 mod eval;
+pub mod feel;
 mod fold;
 mod json;
 mod kinds;
@@ -18,7 +19,7 @@ pub use eval::{Abandoned, Chooser, Concrete, Failure, Stop, evaluate};
 pub use fold::apply;
 pub use kinds::Kinds;
 pub use op::{Comparison, Encoding, Function, Op, Pattern};
-pub use schema::{Bound, Field, Schema};
+pub use schema::{Bound, Field, Flaw, Schema};
 pub use term::{Form, Origin, Term};
 pub use time::{Time, Unit};
 pub use tree::{Expr, Fail, Loop, Slot};

@@ -17,7 +17,7 @@ const MAX_TEXT: usize = 16 << 20;
 pub enum Op {
     /// `[object]`: its field, or `Missing`.
     Field(Text),
-    /// `[object]`: its field, or null. On a list, that field of each item, as in FEEL.
+    /// `[object]`: its field, or null. On a list, that field of each item, and on a time, that part, as in FEEL.
     Get(Text),
     /// `[list, index]`: counted from 0, or from the end if negative; `Missing` if there is none.
     Index,
@@ -230,6 +230,7 @@ impl Op {
         match (self, operands) {
             (Self::Field(key), [object]) => object.field(key),
             (Self::Get(_), [list @ List(_)]) => list.map_parts(|item| super::apply(self, std::slice::from_ref(item))),
+            (Self::Get(key), [Value::Time(time)]) => time.property(key).map_or(Null, Value::from),
             (Self::Get(key), [object]) => super::apply(&Self::OrNull, &[object.field(key)]),
             (Self::Index, [List(items), Value::Number(index)]) => item(items, *index).cloned().unwrap_or_default(),
             (Self::Index, _) => Missing,

@@ -111,6 +111,29 @@ impl Time {
         EPOCH.checked_add(SignedDuration::new(local.trunc().to_i64()?, nanoseconds)).ok()
     }
 
+    /// A part by its name in FEEL: a date's `year`, or a duration's `hours`.
+    pub fn property(&self, name: &str) -> Option<Number> {
+        let whole = |size: i64| (self.amount / Number::from(size)).trunc();
+        let (dated, timed) = (self.unit != Unit::Clock, self.unit != Unit::Date);
+        Some(match (self.unit, name) {
+            (Unit::Months, "years") => whole(12),
+            (Unit::Months, "months") => self.amount % Number::from(12),
+            (Unit::Duration, "days") => whole(DAY),
+            (Unit::Duration, "hours") => whole(3600) % Number::from(24),
+            (Unit::Duration, "minutes") => whole(60) % Number::from(60),
+            (Unit::Duration, "seconds") => self.amount % Number::from(60),
+            (Unit::Months | Unit::Duration, _) => return None,
+            (_, "year") if dated => self.civil()?.year().into(),
+            (_, "month") if dated => self.civil()?.month().into(),
+            (_, "day") if dated => self.civil()?.day().into(),
+            (_, "weekday") if dated => self.civil()?.weekday().to_monday_one_offset().into(),
+            (_, "hour") if timed => self.civil()?.hour().into(),
+            (_, "minute") if timed => self.civil()?.minute().into(),
+            (_, "second") if timed => self.civil()?.second().into(),
+            _ => return None,
+        })
+    }
+
     /// This plus a span, where that has a meaning.
     pub fn plus(self, span: Time) -> Option<Time> {
         match (self.unit, span.unit) {

@@ -122,9 +122,41 @@ impl Expr {
         self.is(!Kinds::TRUE)
     }
 
+    /// The list of `body` for each item of this list that `keep` holds for.
+    pub fn each(self, item: impl Into<Text>, keep: Expr, body: Expr) -> Self {
+        Self::Loop(Box::new(Loop { item: item.into(), over: self, keep, body }))
+    }
+
+    /// Whether it only reads a value, so that a copy of it costs next to nothing.
+    pub fn is_brief(&self) -> bool {
+        match self {
+            Self::Const(_) | Self::Slot(_) | Self::Name(_) => true,
+            Self::Apply(Op::Field(_) | Op::Get(_) | Op::OrNull, operands) => operands.iter().all(Self::is_brief),
+            _ => false,
+        }
+    }
+
+    /// A constant in its place, if its operands or the condition that decides it are constants.
+    pub fn folded(self) -> Self {
+        let is_constant = |part: &Expr| matches!(part, Self::Const(_));
+        match self {
+            Self::If(parts) => {
+                let [condition, then, otherwise] = *parts;
+                match condition.folded() {
+                    Self::Const(holds) => if holds.is_true() { then } else { otherwise }.folded(),
+                    condition => Self::when(condition, then, otherwise),
+                }
+            }
+            Self::List(_) | Self::Object(_) | Self::Apply(..) if self.children().into_iter().all(is_constant) => {
+                self.evaluate_with(&[]).map_or(self, Self::Const)
+            }
+            _ => self,
+        }
+    }
+
     /// `body` of this value, which is evaluated once however often `body` uses it.
     pub fn shared(self, body: impl FnOnce(&dyn Fn() -> Expr) -> Expr) -> Self {
-        if matches!(self, Self::Const(_) | Self::Slot(_) | Self::Name(_)) {
+        if self.is_brief() {
             return body(&|| self.clone());
         }
         // Different values get different names, so that nested uses do not shadow each other.

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 
-use super::{Kinds, Number, Pattern, Text, Value};
+use crate::expr::{Kinds, Number, Pattern, Text, Value};
 
 /// Each limit speaks only of values of its own kind, as in JSON Schema.
 #[derive(Clone, Debug)]

@@ -1,0 +1,44 @@
+//! Why a text is not FEEL that we can run.
+
+use crate::source::Problem;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub message: String,
+    pub help: Option<String>,
+}
+
+impl Error {
+    pub(super) fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), help: None }
+    }
+
+    pub(super) fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub(super) fn too_deep() -> Self {
+        Self::new("the expression is nested too deeply").help("split it into several steps")
+    }
+
+    /// The same error, saying which expression it is in.
+    pub(super) fn within(self, text: &str) -> Self {
+        Self { message: format!("{} in `{}`", self.message, excerpt(text, 80)), ..self }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self { help: error.help, ..Self::error(error.message) }
+    }
+}
+
+/// The start of a text, on one line.
+pub(super) fn excerpt(text: &str, length: usize) -> String {
+    let line = text.split_whitespace().take(length).collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(length) {
+        Some((cut, _)) => format!("{}…", &line[..cut]),
+        None => line,
+    }
+}

@@ -1,0 +1,13 @@
+//! FEEL's built-in functions, with Camunda's additions.
+
+mod builtin;
+mod lists;
+mod logic;
+mod numbers;
+mod texts;
+mod times;
+
+pub(super) use builtin::{Builtin, all, find};
+pub(super) use lists::{integers, item_at, joined, sorted};
+pub(super) use numbers::{negative, power};
+pub(super) use times::date_of;

@@ -1,0 +1,146 @@
+//! Functions of numbers, and of lists of them.
+
+use rust_decimal::{MathematicalOps, RoundingStrategy};
+
+use super::builtin::{Builtin, call, integer, items, spelled_items};
+use crate::expr::{Comparison, Expr, Kinds, Number, Op, Time, Value, apply};
+
+/// `min` and `max` of up to so many values are comparisons that the solver can see.
+const FEW: usize = 6;
+const ORDERED: Kinds = Kinds::NUMBER.or(Kinds::TEXT).or(Kinds::TIME);
+
+pub(super) const ALL: &[Builtin] = &[
+    Builtin::opaque("decimal", "n, scale", Kinds::NUMBER, |it| round(it, RoundingStrategy::MidpointNearestEven)),
+    Builtin::opaque("floor", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::ToNegativeInfinity)),
+    Builtin::opaque("ceiling", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::ToPositiveInfinity)),
+    Builtin::opaque("round up", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::AwayFromZero)),
+    Builtin::opaque("round down", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::ToZero)),
+    Builtin::opaque("round half up", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::MidpointAwayFromZero)),
+    Builtin::opaque("round half down", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::MidpointTowardZero)),
+    Builtin::core("abs", "n", Kinds::NUMBER.or(Kinds::TIME), |it| Some(magnitude(it[0].clone()))),
+    Builtin::opaque("modulo", "dividend, divisor", Kinds::NUMBER, |it| {
+        Some(modulo(it[0].as_number()?, it[1].as_number()?)?.into())
+    }),
+    Builtin::opaque("sqrt", "number", Kinds::NUMBER, |it| Some(it[0].as_number()?.sqrt()?.into())),
+    Builtin::opaque("log", "number", Kinds::NUMBER, |it| Some(it[0].as_number()?.checked_ln()?.into())),
+    Builtin::opaque("exp", "number", Kinds::NUMBER, |it| Some(it[0].as_number()?.checked_exp()?.into())),
+    Builtin::opaque("odd", "number", Kinds::BOOL, |it| has_remainder(&it[0], Number::ONE)),
+    Builtin::opaque("even", "number", Kinds::BOOL, |it| has_remainder(&it[0], Number::ZERO)),
+    Builtin::core("sum", "list*", Kinds::NUMBER, |it| Some(sum(it))),
+    Builtin::opaque("min", "list*", ORDERED, |it| extreme(items(it), Comparison::AtMost))
+        .or_exactly(|it| extreme_of_few(it, Comparison::AtMost)),
+    Builtin::opaque("max", "list*", ORDERED, |it| extreme(items(it), Comparison::AtLeast))
+        .or_exactly(|it| extreme_of_few(it, Comparison::AtLeast)),
+    Builtin::opaque("product", "list*", Kinds::NUMBER, |it| {
+        numbers(it)?.into_iter().try_fold(Number::ONE, Number::checked_mul).map(Value::from)
+    }),
+    Builtin::opaque("mean", "list*", Kinds::NUMBER, |it| mean(&numbers(it)?).map(Value::from)).or_exactly(|it| {
+        Some(Expr::apply(Op::Divide, [sum(it), spelled_items(it)?.len().into()]))
+    }),
+    Builtin::opaque("median", "list*", Kinds::NUMBER, |it| {
+        let sorted = numbers(it)?;
+        mean(&sorted[(sorted.len() - 1) / 2..=sorted.len() / 2]).map(Value::from)
+    }),
+    Builtin::opaque("stddev", "list*", Kinds::NUMBER, deviation),
+    Builtin::opaque("mode", "list*", Kinds::LIST, mode),
+];
+
+pub fn negative(operand: Expr) -> Expr {
+    Expr::apply(Op::Multiply, [(-1).into(), operand]).folded()
+}
+
+pub fn power(operands: Vec<Expr>) -> Expr {
+    let compute = |it: &[Value]| {
+        let (base, exponent) = (it[0].as_number()?, it[1].as_number()?);
+        let has_value = exponent.is_integer() || !base.is_sign_negative();
+        base.checked_powd(exponent).filter(|_| has_value).map(Value::from)
+    };
+    call("**", Kinds::NUMBER, compute, operands)
+}
+
+fn round(arguments: &[Value], strategy: RoundingStrategy) -> Option<Value> {
+    let (number, scale) = (arguments[0].as_number()?, arguments.get(1).map_or(Some(0), integer)?);
+    if let Ok(places) = u32::try_from(scale) {
+        return Some(number.round_dp_with_strategy(places, strategy).into());
+    }
+    let unit = Number::TEN.checked_powi(scale.checked_neg()?)?;
+    number.checked_div(unit)?.round_dp_with_strategy(0, strategy).checked_mul(unit).map(Value::from)
+}
+
+fn magnitude(value: Expr) -> Expr {
+    let of_span = |it: &[Value]| match it[0] {
+        Value::Time(span) if span.unit.is_span() => Some(Time { amount: span.amount.abs(), ..span }.into()),
+        _ => None,
+    };
+    value.shared(|it| {
+        let of_number = Expr::when(it().compare(Comparison::AtLeast, 0), it(), negative(it()));
+        Expr::when(it().is(Kinds::TIME), call("abs", Kinds::TIME, of_span, [it()]), of_number)
+    })
+}
+
+/// It has the sign of the divisor.
+fn modulo(dividend: Number, divisor: Number) -> Option<Number> {
+    let rest = dividend.checked_rem(divisor)?;
+    Some(if rest.is_zero() || rest.is_sign_negative() == divisor.is_sign_negative() { rest } else { rest + divisor })
+}
+
+fn has_remainder(number: &Value, remainder: Number) -> Option<Value> {
+    Some((modulo(number.as_number()?, Number::TWO)? == remainder).into())
+}
+
+fn sum(arguments: &[Expr]) -> Expr {
+    let total = |list: Expr| Expr::apply(Op::Sum, [list]);
+    if let Some(items) = spelled_items(arguments) {
+        return total(Expr::List(items.to_vec()));
+    }
+    arguments[0].clone().shared(|it| {
+        let is_empty = Expr::apply(Op::Length, [it()]).same(0);
+        Expr::when(it().is(Kinds::NUMBER), it(), Expr::when(is_empty, Expr::NULL, total(it())))
+    })
+}
+
+fn extreme(items: &[Value], wins: Comparison) -> Option<Value> {
+    let better = |best: &Value, item: &Value| match apply(&Op::Compare(wins), &[best.clone(), item.clone()]) {
+        Value::Bool(stays) => Some(!stays),
+        _ => None,
+    };
+    items.iter().try_fold(items.first()?, |best, item| Some(if better(best, item)? { item } else { best })).cloned()
+}
+
+fn extreme_of_few(arguments: &[Expr], wins: Comparison) -> Option<Expr> {
+    let items = spelled_items(arguments).filter(|items| (2..=FEW).contains(&items.len()))?;
+    items.iter().cloned().reduce(|best, item| {
+        best.shared(|best| {
+            item.shared(|item| {
+                let otherwise = Expr::when(best().compare(wins.negated(), item()), item(), Expr::NULL);
+                Expr::when(best().compare(wins, item()), best(), otherwise)
+            })
+        })
+    })
+}
+
+/// Sorted. `None` unless there are some, and nothing else.
+fn numbers(arguments: &[Value]) -> Option<Vec<Number>> {
+    let mut numbers: Vec<Number> = items(arguments).iter().map(Value::as_number).collect::<Option<_>>()?;
+    numbers.sort();
+    (!numbers.is_empty()).then_some(numbers)
+}
+
+fn mean(numbers: &[Number]) -> Option<Number> {
+    numbers.iter().copied().try_fold(Number::ZERO, Number::checked_add)?.checked_div(numbers.len().into())
+}
+
+fn deviation(arguments: &[Value]) -> Option<Value> {
+    let numbers = numbers(arguments)?;
+    let mean = mean(&numbers)?;
+    let squares =
+        numbers.iter().try_fold(Number::ZERO, |sum, it| sum.checked_add(it.checked_sub(mean)?.checked_powi(2)?))?;
+    squares.checked_div((numbers.len() - 1).into())?.sqrt().map(Value::from)
+}
+
+fn mode(arguments: &[Value]) -> Option<Value> {
+    let numbers = if items(arguments).is_empty() { Vec::new() } else { numbers(arguments)? };
+    let runs = numbers.chunk_by(Number::eq);
+    let most = runs.clone().map(<[Number]>::len).max();
+    Some(Value::list(runs.filter(|run| Some(run.len()) == most).map(|run| run[0].into())))
+}

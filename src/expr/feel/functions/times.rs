@@ -1,0 +1,125 @@
+//! Functions of dates, times and durations.
+
+use jiff::civil::{self, Date, DateTime};
+
+use super::builtin::{Builtin, call, integer};
+use crate::expr::feel::Error;
+use crate::expr::{Encoding, Expr, Kinds, Number, Op, Time, Unit, Value};
+
+pub(super) const ALL: &[Builtin] = &[
+    Builtin::opaque("date", "from, month?, day?", Kinds::DATE, date).or_exactly(|it| {
+        let [from] = it else { return None };
+        Some(from.clone().shared(|it| Expr::when(it().is(Kinds::DATE_TIME), date_of(it()), decode(Unit::Date, it()))))
+    }),
+    Builtin::opaque("time", "from, minute?, second?, offset?", Kinds::CLOCK, time).or_exactly(|it| {
+        let [from] = it else { return None };
+        let of_moment = |from: Expr| call("time", Kinds::CLOCK, time, [from]);
+        let is_moment = |from: Expr| from.is(Kinds::DATE | Kinds::DATE_TIME);
+        Some(from.clone().shared(|it| Expr::when(is_moment(it()), of_moment(it()), decode(Unit::Clock, it()))))
+    }),
+    Builtin::opaque("date and time", "from, time?", Kinds::DATE_TIME, date_and_time).or_exactly(|it| match it {
+        [Expr::Const(_)] | [_, _] => None,
+        _ => Some(decode(Unit::DateTime, it[0].clone())),
+    }),
+    Builtin::core("duration", "from", Kinds::DURATION.or(Kinds::MONTHS), |it| {
+        Some(it[0].clone().shared(|it| {
+            let days = || decode(Unit::Duration, it()).folded();
+            Expr::when(days().is(Kinds::NULL), decode(Unit::Months, it()), days())
+        }))
+    }),
+    Builtin::opaque("years and months duration", "from, to", Kinds::MONTHS, |it| {
+        let span = moment(&it[0])?.until((jiff::Unit::Month, moment(&it[1])?)).ok()?;
+        Some(Time::new(Unit::Months, span.get_months()).into())
+    }),
+    Builtin::opaque("day of week", "date", Kinds::TEXT, |it| Some(moment(&it[0])?.strftime("%A").to_string().into())),
+    Builtin::opaque("month of year", "date", Kinds::TEXT, |it| Some(moment(&it[0])?.strftime("%B").to_string().into())),
+    Builtin::opaque("day of year", "date", Kinds::NUMBER, |it| Some(i32::from(moment(&it[0])?.day_of_year()).into())),
+    Builtin::opaque("week of year", "date", Kinds::NUMBER, |it| {
+        Some(i32::from(moment(&it[0])?.iso_week_date().week()).into())
+    }),
+    Builtin::opaque("last day of month", "date", Kinds::DATE, |it| Some(day(moment(&it[0])?.date().last_of_month()))),
+];
+
+/// Refuses a constant that spells no time, which would otherwise be null in silence.
+pub(super) fn check_spelling(function: &str, arguments: &[Expr]) -> Result<(), Error> {
+    let (units, example): (&[Unit], _) = match function {
+        "date" => (&[Unit::Date], "2026-01-31"),
+        "time" => (&[Unit::Clock], "09:30:00"),
+        "date and time" => (&[Unit::DateTime, Unit::Date], "2026-01-31T09:30:00Z"),
+        "duration" => (&[Unit::Duration, Unit::Months], "P2DT12H"),
+        _ => return Ok(()),
+    };
+    match arguments {
+        [Expr::Const(Value::Text(text))] if text.contains('@') => Err(Error::new("named time zones are not supported")),
+        [Expr::Const(Value::Text(text))] if units.iter().all(|unit| Time::parse(*unit, text).is_none()) => {
+            Err(Error::new(format!("\"{text}\" is no {function}")).help(format!("write it like \"{example}\"")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The date of a date and time.
+pub fn date_of(moment: Expr) -> Expr {
+    call("date", Kinds::DATE, date, [moment])
+}
+
+fn decode(unit: Unit, text: Expr) -> Expr {
+    Expr::apply(Op::Decode(Encoding::Time(unit)), [text])
+}
+
+fn as_time(value: &Value, kinds: Kinds) -> Option<Time> {
+    match value {
+        Value::Time(time) if value.kinds().within(kinds) => Some(*time),
+        _ => None,
+    }
+}
+
+fn moment(value: &Value) -> Option<DateTime> {
+    as_time(value, Kinds::DATE | Kinds::DATE_TIME)?.civil()
+}
+
+fn day(date: Date) -> Value {
+    Time::from_civil(Unit::Date, date.into(), None).into()
+}
+
+fn part<T: TryFrom<i64>>(value: &Value) -> Option<T> {
+    integer(value)?.try_into().ok()
+}
+
+fn date(arguments: &[Value]) -> Option<Value> {
+    match arguments {
+        [from] => Some(day(moment(from)?.date())),
+        [year, month, date] => Date::new(part(year)?, part(month)?, part(date)?).ok().map(day),
+        _ => None,
+    }
+}
+
+fn time(arguments: &[Value]) -> Option<Value> {
+    let (clock, offset) = match arguments {
+        [from] => (moment(from)?.time(), as_time(from, Kinds::TIME)?.offset),
+        [hour, minute, second, offset @ ..] => {
+            let nanoseconds = second.as_number()?.fract() * Number::from(1_000_000_000);
+            let clock = civil::Time::new(part(hour)?, part(minute)?, part(second)?, part(&nanoseconds.into())?);
+            let east = offset.first().and_then(|offset| as_time(offset, Kinds::DURATION));
+            (clock.ok()?, east.and_then(|east| part(&(east.amount / Number::from(60)).into())))
+        }
+        _ => return None,
+    };
+    Some(Time::from_civil(Unit::Clock, civil::date(1970, 1, 1).to_datetime(clock), offset).into())
+}
+
+fn date_and_time(arguments: &[Value]) -> Option<Value> {
+    let (local, offset) = match arguments {
+        [Value::Text(text)] => {
+            let time = Time::parse(Unit::DateTime, text).or_else(|| Time::parse(Unit::Date, text))?;
+            (time.civil()?, time.offset)
+        }
+        [from] => (moment(from)?, as_time(from, Kinds::TIME)?.offset),
+        [date, clock] => {
+            let clock = as_time(clock, Kinds::CLOCK)?;
+            (moment(date)?.date().to_datetime(clock.civil()?.time()), clock.offset)
+        }
+        _ => return None,
+    };
+    Some(Time::from_civil(Unit::DateTime, local, offset).into())
+}

@@ -1,0 +1,75 @@
+//! What is known around an expression.
+
+use rustc_hash::FxHashMap;
+
+use super::cursor::leading_word;
+use crate::expr::{Expr, Slot, Text};
+
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub(super) clock: Slot,
+    pub(super) names: Names,
+    pub(super) functions: FxHashMap<Text, Defined>,
+    /// The only variables that there are, if that is known.
+    pub(super) variables: Option<&'static [&'static str]>,
+}
+
+/// A function of the user's, which each call inlines.
+#[derive(Clone, Debug)]
+pub(super) struct Defined {
+    /// Each as the user calls it, and as the body does.
+    pub parameters: Vec<(Text, Text)>,
+    pub body: Expr,
+    pub size: usize,
+}
+
+impl Scope {
+    /// `now()` and `today()` read `clock`.
+    pub fn new(clock: Slot) -> Self {
+        Self { clock, names: Names::default(), functions: FxHashMap::default(), variables: None }
+    }
+
+    /// Says that there are no other variables, so that any other name in a filter is a field of its item.
+    pub fn with_only(self, variables: &'static [&'static str]) -> Self {
+        Self { variables: Some(variables), ..self }
+    }
+
+    /// Lets a variable or field whose name has spaces or signs be written without backticks.
+    pub fn know(&mut self, name: &str) {
+        self.names.add(name);
+    }
+
+    /// Adds a function. `body` has its parameters as free names.
+    pub fn define(&mut self, name: &str, parameters: &[Text], mut body: Expr) {
+        let parameters: Vec<(Text, Text)> =
+            parameters.iter().map(|parameter| (parameter.clone(), format!("#{name}.{parameter}").into())).collect();
+        body.resolve(&mut |path| {
+            parameters.iter().find(|(written, _)| *written == path[0]).map(|(_, own)| (Expr::Name(own.clone()), 1))
+        });
+        let mut size = 0;
+        body.walk(&mut |_| size += 1);
+        self.know(name);
+        self.functions.insert(name.into(), Defined { parameters, body, size });
+    }
+}
+
+/// Names that are more than one word, by their first word, longest first.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Names(FxHashMap<Text, Vec<Text>>);
+
+impl Names {
+    pub fn add(&mut self, name: &str) {
+        let first = leading_word(name);
+        if first.is_empty() || first == name {
+            return;
+        }
+        let names = self.0.entry(first.into()).or_default();
+        if let Err(at) = names.binary_search_by(|other| (name.len(), name).cmp(&(other.len(), other.as_str()))) {
+            names.insert(at, name.into());
+        }
+    }
+
+    pub fn starting_with(&self, word: &str) -> &[Text] {
+        self.0.get(word).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,11 @@
+//! The part of JSON Schema that we model: its limits, reading it, and checking a value against it.
+
+mod check;
+mod flaw;
+mod limits;
+mod read;
+#[cfg(test)]
+mod tests;
+
+pub use flaw::Flaw;
+pub use limits::{Bound, Field, Schema};
