@@ -23,11 +23,15 @@ pub fn closest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) ->
     near.min_by_key(|(distance, _)| *distance).map(|(_, candidate)| candidate)
 }
 
+pub fn did_you_mean<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> Option<String> {
+    closest(word, known).map(|near| format!("did you mean `{}`?", near.as_ref()))
+}
+
 /// Help for an unknown word: "did you mean `x`?", or else the words that are known.
 pub fn suggest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> String {
     let known: Vec<S> = known.into_iter().collect();
-    match closest(word, known.iter().map(S::as_ref)) {
-        Some(near) => format!("did you mean `{near}`?"),
+    match did_you_mean(word, &known) {
+        Some(question) => question,
         None if known.is_empty() => "remove it".to_owned(),
         None => format!("expected {}", listed(known.iter().map(|word| format!("`{}`", word.as_ref())), "or")),
     }

@@ -195,11 +195,15 @@ impl<'a> Lowering<'a> {
             return Ok(value);
         }
         let equals = |value: Expr| Expr::apply(Op::Equal, [subject.clone(), value]);
-        let among = |list: Expr| Expr::any([Expr::apply(Op::Contains, [list.clone(), subject.clone()]), list.same(subject.clone())]);
+        let among = |list: Expr| {
+            Expr::any([Expr::apply(Op::Contains, [list.clone(), subject.clone()]), list.same(subject.clone())])
+        };
         Ok(match value {
             Expr::Const(Value::List(_)) => among(value),
             Expr::Const(_) => equals(value),
-            _ if is_condition(test) => value.shared(|it| Expr::when(subject.clone().is(Kinds::BOOL), equals(it()), it())),
+            _ if is_condition(test) => {
+                value.shared(|it| Expr::when(subject.clone().is(Kinds::BOOL), equals(it()), it()))
+            }
             _ => value.shared(|it| Expr::when(it().is(Kinds::LIST), among(it()), equals(it()))),
         })
     }

@@ -183,7 +183,8 @@ impl<'a> Parser<'a> {
         if self.cursor.eat("between") {
             let low = self.binding(Level::Sum)?;
             self.cursor.expect("and")?;
-            let range = Syntax::Range([Comparison::AtLeast, Comparison::AtMost], [low, self.binding(Level::Sum)?].into());
+            let range =
+                Syntax::Range([Comparison::AtLeast, Comparison::AtMost], [low, self.binding(Level::Sum)?].into());
             return Ok(Syntax::In(left.into(), vec![range]));
         }
         if self.cursor.eat("in") {
@@ -378,11 +379,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Items with commas between them, up to and including `closing`.
-    fn separated<T>(
-        &mut self,
-        closing: &str,
-        item: impl Fn(&mut Self) -> Result<T, Error>,
-    ) -> Result<Vec<T>, Error> {
+    fn separated<T>(&mut self, closing: &str, item: impl Fn(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
         let mut items = Vec::new();
         while !self.cursor.eat(closing) {
             if !items.is_empty() && !self.cursor.eat(",") {

@@ -119,12 +119,16 @@ fn a_cell_tests_its_subject() {
     let holds = |cell: &&str| value_of(&unary_tests(cell, &Expr::Name("n".into()), &scope()).unwrap()) == "true";
     let matching = ["-", "", "2", "1, 2", ">= 2", "]1..2]", "not(3, < 1)", "? * 2 = 4", "n", "lines.qty, 2", "!= 3"];
     assert_eq!(matching.iter().find(|cell| !holds(cell)), None);
-    assert_eq!(["3", "< 2", "(2..5]", "not(2)", "\"2\"", "null", "odd(?)", "lines.qty", "-2"].into_iter().find(holds), None);
+    assert_eq!(
+        ["3", "< 2", "(2..5]", "not(2)", "\"2\"", "null", "odd(?)", "lines.qty", "-2"].into_iter().find(holds),
+        None
+    );
 }
 
 #[test]
 fn what_the_solver_can_see_into_is_no_call() {
-    let text = r#"n in [1..5] and starts with(word, "a") and count(tags) > max(n, 2) and date(day) > date("2026-01-01")"#;
+    let text =
+        r#"n in [1..5] and starts with(word, "a") and count(tags) > max(n, 2) and date(day) > date("2026-01-01")"#;
     let mut calls = Vec::new();
     expression(text, &scope()).unwrap().walk(&mut |part| {
         if let Expr::Apply(Op::Call(function), _) = part {

@@ -109,7 +109,7 @@ impl Checker {
             }
         }
         match schema.step.filter(|step| number.checked_rem(*step).is_some_and(|rest| !rest.is_zero())) {
-            Some(Number::ONE) => self.must_be("a whole number", &number.into(), None),
+            Some(step) if step == Number::ONE => self.must_be("a whole number", &number.into(), None),
             Some(step) => self.must_be(format!("a multiple of {}", step.normalize()), &number.into(), None),
             None => {}
         }
@@ -187,7 +187,10 @@ fn retyping(wanted: Kinds, value: &Value) -> Option<String> {
         }
         Value::Text(text) => {
             let meant: Value = serde_json::from_str(text).ok()?;
-            meant.kinds().within(wanted & (Kinds::NUMBER | Kinds::BOOL)).then(|| format!("leave out the quotes: {meant}"))
+            meant
+                .kinds()
+                .within(wanted & (Kinds::NUMBER | Kinds::BOOL))
+                .then(|| format!("leave out the quotes: {meant}"))
         }
         _ => None,
     }

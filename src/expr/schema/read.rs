@@ -125,8 +125,11 @@ impl Reader<'_> {
         if let Some(known) = self.referred.get(pointer) {
             return known.clone();
         }
-        let keys: Vec<Text> =
-            pointer.strip_prefix("#/")?.split('/').map(|key| key.replace("~1", "/").replace("~0", "~").into()).collect();
+        let keys: Vec<Text> = pointer
+            .strip_prefix("#/")?
+            .split('/')
+            .map(|key| key.replace("~1", "/").replace("~0", "~").into())
+            .collect();
         let target = keys.iter().try_fold(self.root, |value, key| value.as_object()?.get(key))?;
         self.referred.insert(pointer.clone(), None);
         let here = std::mem::replace(&mut self.path, keys);
@@ -175,13 +178,18 @@ impl Reader<'_> {
                 }
             }
             ("required", _) => {
-                let names = value.as_list().and_then(|names| names.iter().map(Value::as_str).collect::<Option<Vec<_>>>());
+                let names =
+                    value.as_list().and_then(|names| names.iter().map(Value::as_str).collect::<Option<Vec<_>>>());
                 for name in self.needs("a list of the names of fields", names)? {
                     schema.fields.entry(name.into()).or_insert_with(|| Field::optional(Schema::any())).required = true;
                 }
             }
-            ("additionalProperties", Value::Bool(open)) => schema.closed = !open && !all.contains_key("patternProperties"),
-            ("items", Value::Object(_) | Value::Bool(_) | Value::Text(_)) => schema.items = Some(Arc::new(self.schema(value))),
+            ("additionalProperties", Value::Bool(open)) => {
+                schema.closed = !open && !all.contains_key("patternProperties")
+            }
+            ("items", Value::Object(_) | Value::Bool(_) | Value::Text(_)) => {
+                schema.items = Some(Arc::new(self.schema(value)))
+            }
             ("nullable", _) | ("uniqueItems", Value::Bool(false)) => {}
             _ => self.other(key),
         }

@@ -15,8 +15,12 @@ pub(super) const ALL: &[Builtin] = &[
     Builtin::opaque("ceiling", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::ToPositiveInfinity)),
     Builtin::opaque("round up", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::AwayFromZero)),
     Builtin::opaque("round down", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::ToZero)),
-    Builtin::opaque("round half up", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::MidpointAwayFromZero)),
-    Builtin::opaque("round half down", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::MidpointTowardZero)),
+    Builtin::opaque("round half up", "n, scale?", Kinds::NUMBER, |it| {
+        round(it, RoundingStrategy::MidpointAwayFromZero)
+    }),
+    Builtin::opaque("round half down", "n, scale?", Kinds::NUMBER, |it| {
+        round(it, RoundingStrategy::MidpointTowardZero)
+    }),
     Builtin::core("abs", "n", Kinds::NUMBER.or(Kinds::TIME), |it| Some(magnitude(it[0].clone()))),
     Builtin::opaque("modulo", "dividend, divisor", Kinds::NUMBER, |it| {
         Some(modulo(it[0].as_number()?, it[1].as_number()?)?.into())
@@ -34,9 +38,8 @@ pub(super) const ALL: &[Builtin] = &[
     Builtin::opaque("product", "list*", Kinds::NUMBER, |it| {
         numbers(it)?.into_iter().try_fold(Number::ONE, Number::checked_mul).map(Value::from)
     }),
-    Builtin::opaque("mean", "list*", Kinds::NUMBER, |it| mean(&numbers(it)?).map(Value::from)).or_exactly(|it| {
-        Some(Expr::apply(Op::Divide, [sum(it), spelled_items(it)?.len().into()]))
-    }),
+    Builtin::opaque("mean", "list*", Kinds::NUMBER, |it| mean(&numbers(it)?).map(Value::from))
+        .or_exactly(|it| Some(Expr::apply(Op::Divide, [sum(it), spelled_items(it)?.len().into()]))),
     Builtin::opaque("median", "list*", Kinds::NUMBER, |it| {
         let sorted = numbers(it)?;
         mean(&sorted[(sorted.len() - 1) / 2..=sorted.len() / 2]).map(Value::from)
