@@ -1,6 +1,10 @@
 //! What a case feeds to a run: its input, its mocks and its surroundings.
 
+use std::borrow::Cow;
+
 use indexmap::IndexMap;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::expr::{Text, Time, Value};
 
@@ -15,7 +19,8 @@ pub struct Setting {
     pub mocks: IndexMap<Text, Mocks>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[serde(untagged)]
 pub enum Mocks {
     /// The same result for every call.
     Always(Mock),
@@ -40,10 +45,15 @@ impl Mocks {
 }
 
 /// One result of a node: an object with the keys of the suite file, as it was written.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Mock(pub Value);
 
 impl Mock {
+    /// Whether the node is to run for real.
+    pub fn is_actual(&self) -> bool {
+        self.0.field("actual").is_true()
+    }
+
     /// What the node's call gives: the mock, with its status filled in.
     pub fn reply(&self) -> Value {
         match self.0.field("status") {
@@ -53,5 +63,43 @@ impl Mock {
             ),
             _ => self.0.clone(),
         }
+    }
+}
+
+impl<'de> Deserialize<'de> for Mocks {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(match Value::deserialize(deserializer)? {
+            Value::List(mocks) => Self::InTurn(mocks.iter().cloned().map(Mock).collect()),
+            mock => Self::Always(Mock(mock)),
+        })
+    }
+}
+
+impl JsonSchema for Mock {
+    fn schema_name() -> Cow<'static, str> {
+        "Mock".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "type": "object",
+            "additionalProperties": false,
+            "properties": {
+                "status": {
+                    "type": "string",
+                    "examples": ["success", "failed", "approved", "rejected", "timed_out", "withdrawn"],
+                },
+                "output": { "description": "What the node returns, or the answers of its form." },
+                "error": { "type": "string", "description": "The name of a failure." },
+                "message": { "type": "string", "description": "The text of a failure." },
+                "by": { "type": ["string", "array"], "description": "The user or users who act." },
+                "event": { "type": "string", "description": "The event that wins." },
+                "duration": { "type": "string", "format": "duration", "description": "How long a delay lasts." },
+                "query": { "type": "object", "description": "A callback's query string." },
+                "headers": { "type": "object", "description": "A callback's headers." },
+                "bypass_timeout": { "type": "boolean", "description": "A failed callback fails at once." },
+                "actual": { "type": "boolean", "description": "Run the node for real, under `run --live`." },
+            },
+        })
     }
 }

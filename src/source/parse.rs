@@ -51,6 +51,7 @@ struct Reader {
 /// A list or map whose end has not come yet.
 struct Open {
     value: Yaml,
+    custom_tag: Option<ArcStr>,
     anchor: usize,
     /// A map's keys and values alternate.
     parts: Vec<Yaml>,
@@ -69,6 +70,7 @@ impl Reader {
         let line = span.start.line() as Line;
         let range = span.byte_range().unwrap_or_default();
         let value = |body, inline| Yaml { line, body, span: range.clone(), inline };
+        let custom_tag = event.tag().filter(|tag| tag.is_custom()).map(|tag| ArcStr::from(tag.original()));
         match event {
             Event::Scalar { value: written, style, anchor_id, tag, .. } => {
                 let plain = matches!(style, ScalarStyle::Plain { .. })
@@ -76,7 +78,11 @@ impl Reader {
                 let mut scalar =
                     value(if plain { resolve(&written) } else { Body::Text(written.as_ref().into()) }, false);
                 scalar.span.end = range.start + text.get(range.clone()).map_or(0, |source| source.trim_end().len());
-                self.add(scalar, anchor_id, Extent { bytes: BYTES_PER_VALUE + written.len(), depth: 0 })
+                self.add(
+                    tagged(scalar, custom_tag),
+                    anchor_id,
+                    Extent { bytes: BYTES_PER_VALUE + written.len(), depth: 0 },
+                )
             }
             Event::Alias { anchor_id, .. } => {
                 let circular = || Problem::error("this alias stands for a value that holds it").at(line);
@@ -92,7 +98,7 @@ impl Reader {
                 let body = if is_list { Body::List(Default::default()) } else { Body::Map(Default::default()) };
                 let extent = Extent { bytes: BYTES_PER_VALUE, depth: 1 };
                 let value = value(body, style == StructureStyle::Flow);
-                self.open.push(Open { value, anchor: anchor_id, parts: Vec::new(), extent });
+                self.open.push(Open { value, custom_tag, anchor: anchor_id, parts: Vec::new(), extent });
                 self.within_depth(0, line)
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(range.start),
@@ -108,14 +114,14 @@ impl Reader {
     }
 
     fn close(&mut self, bracket: usize) -> Result<(), Problem> {
-        let Some(Open { mut value, anchor, parts, extent }) = self.open.pop() else { return Ok(()) };
+        let Some(Open { mut value, custom_tag, anchor, parts, extent }) = self.open.pop() else { return Ok(()) };
         let last_end = parts.iter().rfind(|part| !part.span.is_empty()).or(parts.last()).map(|part| part.span.end);
         value.span.end = if value.inline { bracket + 1 } else { last_end.unwrap_or(value.span.end) };
         value.body = match value.body {
             Body::List(_) => Body::List(parts.into()),
             _ => Body::Map(entries(parts)?.into()),
         };
-        self.add(value, anchor, extent)
+        self.add(tagged(value, custom_tag), anchor, extent)
     }
 
     fn add(&mut self, value: Yaml, anchor: usize, extent: Extent) -> Result<(), Problem> {
@@ -137,6 +143,13 @@ impl Reader {
         }
         Ok(())
     }
+}
+
+/// `!Sub x` reads as `{ "!Sub": x }`.
+fn tagged(value: Yaml, tag: Option<ArcStr>) -> Yaml {
+    let Some(key) = tag.filter(|tag| tag != "!") else { return value };
+    let (line, span) = (value.line, value.span.clone());
+    Yaml { line, body: Body::Map([Entry { key, line, value, start: span.start }].into()), span, inline: true }
 }
 
 fn entries(parts: Vec<Yaml>) -> Result<Vec<Entry>, Problem> {

@@ -65,6 +65,11 @@ impl Yaml {
         self.entry(key).map(|entry| &entry.value)
     }
 
+    /// For each entry, a map that holds only it.
+    pub fn each_entry_alone(&self) -> impl Iterator<Item = Yaml> {
+        self.entries().iter().map(|entry| Self { body: Body::Map([entry.clone()].into()), ..self.clone() })
+    }
+
     /// Text, or a number or boolean as it is written.
     pub fn as_str(&self) -> Option<&str> {
         match &self.body {

@@ -3,6 +3,7 @@
 //! A workflow has two levels. [`Node`]s and [`Outcome`]s are what users see, under the names from
 //! their own file. [`Step`]s are what the engine runs; a node lowers to a few of them.
 
+mod actual;
 mod builder;
 mod graph;
 mod node;
@@ -10,6 +11,7 @@ mod step;
 mod table;
 mod whole;
 
+pub use actual::{Actual, Request};
 pub use builder::Builder;
 pub use graph::Graph;
 pub use node::{Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, RunStatus, Status};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Actual;
 use crate::expr::{Schema, Text};
 use crate::source::Line;
 
@@ -30,6 +31,8 @@ pub struct Node {
     /// The outside service that it calls, which is how an expected effect can name it.
     pub connector: Option<Text>,
     pub mock: Mockable,
+    /// `None` if it cannot run for real.
+    pub actual: Option<Actual>,
     /// It belongs to a workflow that this one calls: it can be mocked, but is in no trace and gives no goal.
     pub borrowed: bool,
 }
@@ -46,6 +49,7 @@ impl Node {
             parent: None,
             connector: None,
             mock: Mockable::Never,
+            actual: None,
             borrowed: false,
         }
     }

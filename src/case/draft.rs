@@ -1,0 +1,81 @@
+//! A case that waits for review.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Case, Fingerprint};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Draft {
+    /// It stays the same when the draft is edited or drafted again.
+    pub id: String,
+    pub verdict: Verdict,
+    /// Why it is a conflict or in error.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reasons: Vec<String>,
+    /// What else the reviewer should know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// The requirements that its run breaks. They make it a conflict even if it passes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub breaks: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<Replaces>,
+    /// Of the case as it was drafted, to tell whether a person has edited it.
+    #[serde(default)]
+    checksum: String,
+    pub case: Case,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Passes,
+    /// It is sound, and the workflow does not do what it or a requirement says.
+    Conflict,
+    Error,
+}
+
+/// The case of the suite that a draft is a new version of.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Replaces {
+    pub name: String,
+    pub(super) checksum: String,
+}
+
+impl Draft {
+    /// Its verdict is `Passes` until `validate::appraise` has tried it, as `Project::propose` does.
+    pub fn new(case: Case) -> Self {
+        let id = Fingerprint::of(&(case.fingerprint().short(), &case.requirements)).short();
+        let (reasons, notes, breaks) = Default::default();
+        Self { id, verdict: Verdict::Passes, reasons, notes, breaks, replaces: None, checksum: case.checksum(), case }
+    }
+
+    /// A new version of a case of the suite.
+    pub fn replacing(old: &Case, new: Case) -> Self {
+        let replaces = Replaces { name: old.name.clone(), checksum: old.checksum() };
+        let id = Fingerprint::of(&(new.checksum(), &replaces)).short();
+        Self { id, replaces: Some(replaces), ..Self::new(new) }
+    }
+
+    pub fn is_edited(&self) -> bool {
+        self.checksum != self.case.checksum()
+    }
+}
+
+impl Replaces {
+    /// Whether `case` is that case, and has not changed since.
+    pub fn is(&self, case: &Case) -> bool {
+        self.name == case.name && self.checksum == case.checksum()
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

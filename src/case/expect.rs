@@ -1,0 +1,142 @@
+//! What a case expects of its run.
+
+use std::fmt;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::expr::{Text, Value};
+use crate::workflow::{RunStatus, Status};
+
+/// The success criteria. With none, the run must succeed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Expect {
+    /// The run must end with one of these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub status: Vec<RunStatus>,
+    /// The run must fail so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<ExpectedFailure>,
+    /// By node id: how its latest visit must end.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    #[schemars(with = "IndexMap<String, NodeState>")]
+    pub nodes: IndexMap<Text, NodeState>,
+    /// Every node of the trace, in order.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Vec<String>>")]
+    pub path: Option<Vec<Text>>,
+    /// Calls to outside nodes that must, or must not, be made.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<Effect>,
+    /// The whole output.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub output: Value,
+    /// Part of the output: objects may hold more fields than these, at any depth.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub output_includes: Value,
+    /// FEEL conditions over `input`, `nodes`, `output` and `status` that must be true.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<String>,
+}
+
+impl Expect {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn allowed_statuses(&self) -> &[RunStatus] {
+        match (self.status.as_slice(), &self.failure) {
+            ([], Some(_)) => &[RunStatus::Failed],
+            ([], None) => &[RunStatus::Success],
+            (listed, _) => listed,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExpectedFailure {
+    /// Where the error is raised.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub node: Option<Text>,
+    /// The error's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub error: Option<Text>,
+    /// Text that the error's message contains.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub message: Option<Text>,
+}
+
+/// A call to a node, or to any node with a connector.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Effect {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub node: Option<Text>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub connector: Option<Text>,
+    /// Part of what the call sends.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub input: Value,
+    /// Exactly so many such calls, instead of at least one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub times: Option<usize>,
+    /// No such call.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub absent: bool,
+}
+
+/// A node's status, or only whether it ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NodeState {
+    Skipped,
+    Executed,
+    Success,
+    Failed,
+    Approved,
+    AutoApproved,
+    Rejected,
+    TimedOut,
+    Cancelled,
+}
+
+impl NodeState {
+    /// `None` is a node that did not run.
+    pub fn admits(self, status: Option<Status>) -> bool {
+        self == status.into() || (self == Self::Executed && status.is_some())
+    }
+}
+
+impl From<Status> for NodeState {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Success => Self::Success,
+            Status::Failed => Self::Failed,
+            Status::Approved => Self::Approved,
+            Status::AutoApproved => Self::AutoApproved,
+            Status::Rejected => Self::Rejected,
+            Status::TimedOut => Self::TimedOut,
+            Status::Cancelled => Self::Cancelled,
+        }
+    }
+}
+
+impl From<Option<Status>> for NodeState {
+    fn from(status: Option<Status>) -> Self {
+        status.map_or(Self::Skipped, Self::from)
+    }
+}
+
+impl fmt::Display for NodeState {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,31 @@
+//! What the suite file and the drafts file have in common.
+
+use crate::source::{Body, Problem, Yaml};
+
+/// How either file starts.
+pub(super) const HEADER: &str = "format: 1\n";
+
+/// Parses a file with these lists in it.
+pub(super) fn parse(text: &str, lists: &[&str]) -> Result<Yaml, Vec<Problem>> {
+    let root = Yaml::parse(text).map_err(|problem| vec![problem])?;
+    if !matches!(root.body, Body::Map(_) | Body::Null) {
+        let problem = Problem::error(format!("expected the keys `format` and `{}`", lists[0]));
+        return Err(vec![problem.at(root.line).help(format!("start the file with `format: 1` and `{}:`", lists[0]))]);
+    }
+    if let Some(format) = root.get("format").filter(|format| format.as_str() != Some("1")) {
+        let problem = Problem::error("this version of everypath reads only `format: 1`");
+        return Err(vec![problem.at(format.line).help("upgrade everypath")]);
+    }
+    let mut problems = root.unknown_keys(&[lists, &["format", "$schema"]].concat());
+    for entry in lists.iter().filter_map(|list| root.entry(list)) {
+        if !matches!(entry.value.body, Body::List(_) | Body::Null) {
+            let problem = Problem::error(format!("`{}` must be a list", entry.key));
+            problems.push(problem.at(entry.line).help("start each of its items with `- `"));
+        }
+    }
+    if problems.is_empty() { Ok(root) } else { Err(problems) }
+}
+
+pub(super) fn items<'a>(root: &'a Yaml, list: &str) -> &'a [Yaml] {
+    root.get(list).map_or(&[], Yaml::items)
+}

@@ -1,0 +1,120 @@
+//! A case, as the suite file holds it.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Expect, Mocks, Setting};
+use crate::expr::{Text, Time, Unit, Value};
+
+/// How the text starts that stands for a value which a person has yet to fill in.
+pub const PLACEHOLDER: &str = "<fill in";
+
+/// One test of a workflow.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Case {
+    /// What is special about it.
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
+    /// The ids of the requirements that it tests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<String>,
+    /// The id of the path that it was written for. `check` reports it if the case takes another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub written_for: Option<String>,
+    /// Why it fails for now. It then fails the run only once it passes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub known_failure: Option<String>,
+    /// What the run starts with.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub input: Value,
+    /// When the run starts, in ISO 8601.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<String>,
+    /// The start event, where there are several.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub start: Value,
+    /// Fields of the engine's context object.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub context: Value,
+    /// Values for the placeholders of the workflow's file.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub placeholders: Value,
+    /// By node id: one result for every call, or a list with one for each call.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    #[schemars(with = "IndexMap<String, Mocks>")]
+    pub mocks: IndexMap<Text, Mocks>,
+    #[serde(skip_serializing_if = "Expect::is_empty")]
+    pub expect: Expect,
+}
+
+/// What a case was made for, or from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    Path,
+    Branch,
+    Rule,
+    Boundary,
+    Failure,
+    Pairwise,
+    Mutant,
+    Requirement,
+    Prompt,
+    Manual,
+    Recorded,
+    Imported,
+}
+
+impl Case {
+    /// A case that runs `setting`, and expects only success.
+    pub fn new(name: impl Into<String>, origin: Origin, setting: Setting) -> Self {
+        Self { name: name.into(), origin: Some(origin), ..Self::default() }.with_setting(setting)
+    }
+
+    pub fn with_setting(self, setting: Setting) -> Self {
+        Self {
+            input: setting.input.as_saved(),
+            clock: setting.clock.map(|clock| clock.to_string()),
+            start: setting.setup.field("start"),
+            context: setting.setup.field("context"),
+            placeholders: setting.setup.field("placeholders"),
+            mocks: setting.mocks,
+            ..self
+        }
+    }
+
+    /// An input that is left out is an empty object.
+    pub fn setting(&self) -> Setting {
+        let setup = [("start", &self.start), ("context", &self.context), ("placeholders", &self.placeholders)];
+        let has_setup = setup.iter().any(|(_, value)| !value.is_missing());
+        Setting {
+            input: if self.input.is_missing() { Value::empty_object() } else { self.input.clone() },
+            setup: if has_setup {
+                Value::object(setup.map(|(key, value)| (key, value.clone())))
+            } else {
+                Value::Missing
+            },
+            clock: self.start_time(),
+            mocks: self.mocks.clone(),
+        }
+    }
+
+    /// `None` if the clock is not set, or is no time. A date alone stands for its midnight in UTC.
+    pub fn start_time(&self) -> Option<Time> {
+        let clock = self.clock.as_deref()?;
+        Time::parse(Unit::DateTime, clock).or_else(|| Time::parse(Unit::DateTime, &format!("{clock}T00:00:00Z")))
+    }
+
+    /// Whether its expectations state what a requirement demands, rather than what the workflow did.
+    pub fn is_from_requirement(&self) -> bool {
+        match self.origin {
+            Some(Origin::Requirement | Origin::Prompt) => true,
+            _ => !self.requirements.is_empty(),
+        }
+    }
+}
