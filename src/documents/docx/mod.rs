@@ -1,0 +1,9 @@
+//! Word documents, read from their XML as Word shows them with every tracked change accepted.
+
+mod archive;
+mod body;
+mod numbering;
+mod styles;
+mod xml;
+
+pub use archive::{format_of_archive, read};

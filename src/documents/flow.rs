@@ -1,0 +1,189 @@
+//! Collects a reader's passages as blocks, and recognises the structure that people type by hand.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::label::{self, Label, ends_passage, ends_sentence, pattern, split_field, step_keyword, word_count};
+use super::{Block, Content, Document, Fault, Position, Row, Table};
+
+/// Stands in a reader's text for something struck out.
+pub const STRUCK: char = '\u{1}';
+
+/// Headings told by their look rank below those that the format declares.
+const FIRST_INFERRED_LEVEL: u8 = 10;
+const MAX_HEADING_WORDS: usize = 14;
+
+static CONTENTS_ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:[.·…] ?){4,}\s*(?:[0-9]+|[ivx]+)$"));
+
+#[derive(Default)]
+pub struct Flow {
+    blocks: Vec<Block>,
+    notes: Vec<String>,
+}
+
+/// How a passage looks, where the format does not say what it is.
+#[derive(Clone, Copy, Default)]
+pub struct Look {
+    /// Its size in points, if the whole of it is bold or large.
+    pub prominence: Option<f32>,
+    /// The depth that it has if it turns out to be in a list.
+    pub depth: u8,
+}
+
+impl Flow {
+    pub fn into_document(self, name: &str) -> Result<Document, Fault> {
+        if self.blocks.is_empty() {
+            return Err(Fault::Empty);
+        }
+        Ok(Document { name: name.into(), blocks: self.blocks, notes: self.notes })
+    }
+
+    pub fn note(&mut self, note: String) {
+        self.notes.push(note);
+    }
+
+    pub fn heading(&mut self, position: Position, level: u8, text: &str) {
+        let text = clean(text);
+        if !text.is_empty() {
+            self.blocks.push(Block { position, content: Content::Heading { level, text } });
+        }
+    }
+
+    pub fn item(&mut self, position: Position, depth: u8, label: Option<String>, text: &str) {
+        let text = clean(text);
+        if !text.is_empty() {
+            self.blocks.push(Block { position, content: Content::Item { depth, label, text } });
+        }
+    }
+
+    /// Adds a passage as a heading, an item or a paragraph, whichever its look and its typed label make it.
+    pub fn passage(&mut self, position: Position, look: Look, text: &str) {
+        let text = clean(text);
+        if text.is_empty() || is_contents_entry(&text) {
+            return;
+        }
+        let marker = Label::split_marker(&text).filter(|(_, rest)| !rest.is_empty());
+        match (look.prominence, marker) {
+            (_, Some((Label::Bullet, rest))) => self.item(position, look.depth, None, rest),
+            (Some(size), _) if word_count(&text) <= MAX_HEADING_WORDS && !ends_sentence(&text) => {
+                self.heading(position, inferred_level(size, &text), &text);
+            }
+            (_, Some((_, rest))) => {
+                let label = text[..text.len() - rest.len()].trim();
+                self.item(position, look.depth, Some(label.into()), rest);
+            }
+            (_, None) => self.blocks.push(Block { position, content: Content::Paragraph(text) }),
+        }
+    }
+
+    pub fn table(&mut self, mut rows: Vec<Row>) {
+        for cell in rows.iter_mut().flat_map(|row| &mut row.cells) {
+            let lines: Vec<String> = cell.lines().map(clean).filter(|line| !line.is_empty()).collect();
+            *cell = lines.join("\n");
+        }
+        rows.retain(|row| row.cells.iter().any(|cell| !cell.is_empty()));
+        let Some(first) = rows.first() else { return };
+        let position = first.position;
+        match self.blocks.last_mut() {
+            Some(Block { content: Content::Table(above), .. }) if continues(above, &rows) => {
+                above.rows.extend(rows.into_iter().skip(1));
+            }
+            _ => self.blocks.push(Block { position, content: Content::Table(Table { rows }) }),
+        }
+    }
+}
+
+/// Whether `rows` are the rest of the table above, under its header again.
+fn continues(above: &Table, rows: &[Row]) -> bool {
+    above.rows[0].cells == rows[0].cells && rows[0].cells.len() > 2
+}
+
+pub fn is_contents_entry(text: &str) -> bool {
+    text.ends_with(|c: char| c.is_ascii_digit() || "ivx".contains(c)) && CONTENTS_ENTRY.is_match(text)
+}
+
+/// Ranks by size, then by the depth of the number.
+fn inferred_level(size: f32, text: &str) -> u8 {
+    let numbered = text.split(' ').next().filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
+    let depth = match numbered {
+        Some(number) => number.trim_end_matches(".0").trim_end_matches('.').split('.').count().min(5) as u8,
+        None if text.ends_with(':') => 7,
+        None if !text.contains(char::is_lowercase) && Label::split_id(text).is_none() => 1,
+        None => 6,
+    };
+    FIRST_INFERRED_LEVEL + (32.0 - size.clamp(6.0, 32.0)).round() as u8 * 8 + depth
+}
+
+/// Joins lines that were only wrapped, and keeps apart those that begin something of their own.
+pub fn unwrap_lines<'a, T>(lines: impl IntoIterator<Item = (T, &'a str)>) -> Vec<(T, String)> {
+    let mut passages: Vec<(T, String)> = Vec::new();
+    for (tag, line) in lines {
+        let line = line.trim();
+        match passages.last_mut() {
+            _ if line.is_empty() => {}
+            Some((_, above)) if !begins_passage(above, line) => {
+                above.push(' ');
+                above.push_str(line);
+            }
+            _ => passages.push((tag, line.into())),
+        }
+    }
+    passages
+}
+
+/// Whether `line`, directly under `above`, begins a passage by its words alone.
+pub fn begins_passage(above: &str, line: &str) -> bool {
+    let opens_alike = |label: &Label| {
+        Label::split(above).is_some_and(|(other, _)| std::mem::discriminant(&other) == std::mem::discriminant(label))
+    };
+    let runs_on = || {
+        let last = above.rsplit(' ').next().unwrap_or_default().to_lowercase();
+        let joining = "in of to by under per see with and or clause clauses section table rule than from at is the";
+        joining.split(' ').any(|word| word == last) || last.ends_with(',')
+    };
+    match Label::split(line) {
+        Some((Label::Bullet, _)) => !line.starts_with(['–', '—']) || ends_passage(above) || opens_alike(&Label::Bullet),
+        Some((_, "")) => ends_passage(above),
+        Some(_) => ends_passage(above) || !runs_on(),
+        None if label::starts_lowercase(line) => false,
+        None if split_field(line).is_some() => ends_passage(above) || !runs_on() && opens_with_name(above),
+        None => step_keyword(line).is_some_and(|step| step == "given" || step_keyword(above).is_some()),
+    }
+}
+
+fn opens_with_name(text: &str) -> bool {
+    split_field(text).is_some() || Label::split_id(text).is_some() || text.len() < 40
+}
+
+/// Normalises spaces, hyphens and ligatures. A passage of which only the label is not struck out reads DELETED.
+pub fn clean(text: &str) -> String {
+    let mut cleaned = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\u{AD}' | '\u{200B}' | '\u{FEFF}' | '\u{2060}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => {}
+            '\u{2010}' | '\u{2011}' => cleaned.push('-'),
+            'ﬀ'..='ﬄ' => cleaned.push_str(["ff", "fi", "fl", "ffi", "ffl"][c as usize - 'ﬀ' as usize]),
+            // reportlab draws its bullets with this code.
+            '\x7F' => cleaned.push('•'),
+            _ if c.is_whitespace() => {
+                if !cleaned.is_empty() && !cleaned.ends_with(' ') {
+                    cleaned.push(' ');
+                }
+            }
+            _ if c.is_control() => {}
+            _ => cleaned.push(c),
+        }
+    }
+    cleaned.truncate(cleaned.trim_end().len());
+    if text.contains(STRUCK) && is_only_labels(&cleaned) {
+        cleaned.push_str(if cleaned.is_empty() { "DELETED" } else { " DELETED" });
+    }
+    cleaned
+}
+
+fn is_only_labels(text: &str) -> bool {
+    let rest = Label::split_marker(text).map_or(text, |(_, rest)| rest);
+    let rest = Label::split_id(rest).map_or(rest, |(_, rest)| rest);
+    !rest.contains(char::is_alphanumeric)
+}

@@ -1,0 +1,41 @@
+//! Puts a page that is set in two columns into reading order.
+
+use super::line::{Line, Run};
+
+const MIN_FULL_LINES: usize = 5;
+
+pub fn in_reading_order(lines: Vec<Line>) -> Vec<Line> {
+    let Some(middle) = divide(&lines) else { return lines };
+    let (mut ordered, mut right_column) = (Vec::new(), Vec::new());
+    for line in lines {
+        if crosses(&line, middle) {
+            ordered.append(&mut right_column);
+            ordered.push(line);
+        } else {
+            let (left, right): (Vec<Run>, Vec<Run>) = line.runs.into_iter().partition(|run| run.left < middle);
+            ordered.extend(Line::new(line.page, left));
+            right_column.extend(Line::new(line.page, right));
+        }
+    }
+    ordered.append(&mut right_column);
+    ordered
+}
+
+fn crosses(line: &Line, x: f32) -> bool {
+    line.runs.iter().any(|run| run.left < x + 2.0 && run.right > x - 2.0)
+}
+
+/// Where the page divides, if both halves are mostly full lines. In a table, one half is not.
+fn divide(lines: &[Line]) -> Option<f32> {
+    let left = lines.iter().map(Line::left).reduce(f32::min)?;
+    let right = lines.iter().map(Line::right).reduce(f32::max)?;
+    let candidates = (0..=16).map(|step| left + (right - left) * (0.46 + 0.005 * step as f32));
+    let middle = candidates.min_by_key(|&x| lines.iter().filter(|line| crosses(line, x)).count())?;
+    let is_column = |from: f32, to: f32| {
+        let phrases = lines.iter().filter(|line| !crosses(line, middle)).flat_map(Line::phrases);
+        let widths = phrases.filter(|runs| (from..to).contains(&runs[0].left)).map(|runs| runs[runs.len() - 1].right - runs[0].left);
+        let (full, short): (Vec<f32>, Vec<f32>) = widths.partition(|width| *width > 0.65 * (to - from));
+        full.len() >= MIN_FULL_LINES && full.len() * 3 >= short.len() * 2
+    };
+    (is_column(left, middle) && is_column(middle, right)).then_some(middle)
+}

@@ -1,0 +1,85 @@
+//! The positioned text of each page, from pdf-inspector.
+
+use std::collections::HashSet;
+
+use pdf_inspector::types::ItemType;
+use pdf_inspector::{PdfError, PositionFrame, TextItem};
+use rayon::prelude::*;
+
+use super::line::Run;
+use crate::documents::Fault;
+use crate::documents::flow::STRUCK;
+
+const MAX_PAGES: usize = 5000;
+/// Each worker parses the whole file for itself, so more of them cost memory.
+const MAX_WORKERS: usize = 4;
+const MIN_PAGES_PER_WORKER: usize = 8;
+const MAX_PARSED_BYTES: usize = 64 << 20;
+
+#[derive(Default)]
+pub struct Page {
+    pub runs: Vec<Run>,
+    /// Whether a picture covers enough of it to be a scan.
+    pub has_large_picture: bool,
+}
+
+pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, Fault> {
+    // pdf-inspector repairs some files whose pages lopdf cannot count.
+    let count = lopdf::Document::load_metadata_mem(bytes).map_or(0, |metadata| metadata.page_count as usize);
+    let too_long = || Fault::TooLarge(format!("the limit is {MAX_PAGES} pages"));
+    if count > MAX_PAGES {
+        return Err(too_long());
+    }
+    let shares: Result<Vec<_>, _> = shares(count, bytes.len())
+        .par_iter()
+        .map(|share| pdf_inspector::extract_text_with_positions_mem_in_frame(bytes, share.as_ref(), PositionFrame::Display))
+        .collect();
+    let mut pages: Vec<Page> = std::iter::repeat_with(Page::default).take(count).collect();
+    for item in shares.map_err(fault)?.into_iter().flatten() {
+        let number = (item.page as usize).max(1);
+        if number > MAX_PAGES {
+            return Err(too_long());
+        }
+        pages.resize_with(pages.len().max(number), Page::default);
+        pages[number - 1].add(item);
+    }
+    Ok(pages)
+}
+
+/// The pages of each worker; `None` is all of them. The last share is open-ended, in case the count is false.
+fn shares(pages: usize, bytes: usize) -> Vec<Option<HashSet<u32>>> {
+    let workers = rayon::current_num_threads().min(MAX_WORKERS).min(pages / MIN_PAGES_PER_WORKER).min(MAX_PARSED_BYTES / bytes);
+    if workers < 2 {
+        return vec![None];
+    }
+    let share = |worker| (1..=MAX_PAGES as u32 + 1).filter(|page| *page as usize % workers == worker).collect();
+    (0..workers).map(|worker| Some(share(worker))).collect()
+}
+
+fn fault(error: PdfError) -> Fault {
+    match error {
+        PdfError::Encrypted => Fault::Encrypted,
+        _ => Fault::Damaged("its pages are cut short or corrupt".into()),
+    }
+}
+
+impl Page {
+    fn add(&mut self, item: TextItem) {
+        let slant = item.rotation.rem_euclid(360.0);
+        let upright = !(5.0..355.0).contains(&slant);
+        let placed = [item.x, item.y, item.width, item.font_size].iter().all(|value| value.is_finite());
+        match item.item_type {
+            ItemType::Image => self.has_large_picture |= item.width.abs() > 300.0 && item.height.abs() > 300.0,
+            // Slanted text is a watermark or a stamp.
+            ItemType::Text if upright && placed && !item.text.trim().is_empty() => self.runs.push(Run {
+                text: if item.is_strikeout { STRUCK.into() } else { item.text },
+                left: item.x,
+                right: item.x + item.width.max(0.0),
+                y: item.y - item.baseline_shift,
+                size: item.font_size.max(1.0),
+                bold: item.is_bold,
+            }),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Turns the lines of all pages into headings, paragraphs, items and tables.
+
+use rustc_hash::FxHashMap;
+
+use super::extract::{self, Page};
+use super::grid::Grid;
+use super::hyphens::Words;
+use super::line::{self, Line};
+use super::{columns, furniture, rows};
+use crate::documents::flow::{Flow, Look, begins_passage, clean};
+use crate::documents::label::{Label, ends_passage, starts_lowercase};
+use crate::documents::{Fault, Position};
+
+pub fn read(bytes: &[u8]) -> Result<Flow, Fault> {
+    let mut flow = Flow::default();
+    let lines = body_lines(extract::pages(bytes)?, &mut flow)?;
+    let mut layout = Layout { measures: Measures::of(&lines), words: Words::of(&lines), flow, indents: Vec::new(), lead_in: None };
+    let mut rest = lines.as_slice();
+    while !rest.is_empty() {
+        let taken = match Grid::find(rest) {
+            Some(grid) => {
+                layout.flow.table(rows::rows(&grid, &rest[..grid.length], &layout.words));
+                grid.length
+            }
+            None => layout.passage(rest),
+        };
+        rest = &rest[taken..];
+    }
+    Ok(layout.flow)
+}
+
+fn body_lines(pages: Vec<Page>, flow: &mut Flow) -> Result<Vec<Line>, Fault> {
+    let pictures: Vec<bool> = pages.iter().map(|page| page.has_large_picture).collect();
+    let mut pages: Vec<Vec<Line>> = pages.into_iter().zip(1..).map(|(page, number)| line::lines(number, page.runs)).collect();
+    furniture::remove_running_lines(&mut pages);
+    let garbled: Vec<bool> = pages.iter().map(|lines| is_garbled(lines)).collect();
+    if pages.iter().zip(&garbled).all(|(lines, garbled)| lines.is_empty() || *garbled) {
+        return Err(match (pages.is_empty(), garbled.contains(&true), pictures.contains(&true)) {
+            (true, ..) => Fault::Damaged("it has no pages".into()),
+            (_, true, _) => Fault::Garbled,
+            (_, _, true) => Fault::Scanned,
+            _ => Fault::Empty,
+        });
+    }
+    for (index, lines) in pages.iter_mut().enumerate() {
+        let problem = match (garbled[index], lines.is_empty(), pictures[index]) {
+            (true, ..) => "has fonts that do not say which letters they draw, and was not read",
+            (_, true, true) => "is a picture with no text, and was not read",
+            (_, true, false) => "has no text",
+            _ => continue,
+        };
+        lines.clear();
+        flow.note(format!("page {} {problem}", index + 1));
+    }
+    let mut lines = pages.into_iter().flat_map(columns::in_reading_order).collect();
+    furniture::remove_contents(&mut lines);
+    Ok(lines)
+}
+
+fn is_garbled(lines: &[Line]) -> bool {
+    let characters = || lines.iter().flat_map(|line| line.text.chars()).filter(|c| *c != ' ');
+    characters().filter(|c| matches!(c, '\u{FFFD}' | '\u{E000}'..='\u{F8FF}')).count() * 2 > characters().count()
+}
+
+/// What ordinary text is like in this document.
+struct Measures {
+    size: f32,
+    /// The distance between the lines of a paragraph, in ems.
+    leading: f32,
+    /// How far to the right text reaches on each page.
+    margins: FxHashMap<usize, f32>,
+}
+
+impl Measures {
+    fn of(lines: &[Line]) -> Self {
+        let prose = || lines.iter().map(|line| (line.size, if line.phrases().count() > 2 { 1 } else { line.text.len() }));
+        let wraps = lines.windows(2).filter(|pair| starts_lowercase(&pair[1].text) && Label::split(&pair[1].text).is_none());
+        let drops = wraps.filter_map(|pair| Some((pair[1].drop_from(&pair[0])? / pair[1].size, 1)));
+        let margins = lines.chunk_by(|a, b| a.page == b.page).map(|page| (page[0].page, page.iter().map(Line::right).fold(0.0, f32::max)));
+        Self { size: commonest(prose()).unwrap_or(11.0), leading: commonest(drops).unwrap_or(1.2).max(1.1), margins: margins.collect() }
+    }
+
+    fn prominence(&self, line: &Line) -> Option<f32> {
+        (line.is_bold() || line.size > 1.12 * self.size).then_some(line.size)
+    }
+
+    /// Whether `line` goes on with the passage that `first` opens, and whose last line so far is `above`.
+    fn continues(&self, first: &Line, above: &Line, line: &Line) -> bool {
+        let drop = line.drop_from(above);
+        if drop.is_some_and(|drop| drop > 1.2 * self.leading * line.size.max(above.size)) {
+            return starts_lowercase(&line.text) && !ends_passage(&above.text) && Label::split(&line.text).is_none();
+        }
+        if line.has_hanging_label() || begins_passage(&clean(&above.text), &clean(&line.text)) {
+            return false;
+        }
+        if starts_lowercase(&line.text) {
+            return true;
+        }
+        let restyled = self.prominence(above).map(f32::round) != self.prominence(line).map(f32::round);
+        let left_hanging_text = !std::ptr::eq(first, above) && line.left() < above.left() - line.size && drop.is_some();
+        !restyled && !left_hanging_text && !self.stops_short(above, line) && (drop.is_some() || !ends_passage(&above.text) || line.left() > first.left() + 1.0)
+    }
+
+    /// Whether `above` ends though the first word of `line` would have fitted.
+    fn stops_short(&self, above: &Line, line: &Line) -> bool {
+        // In two columns, the page's margin is not this column's.
+        let page_margin = self.margins[&above.page];
+        let room = if line.right() > above.right() { line.right() } else { page_margin } - above.right();
+        let word = line.text.split(' ').next().map_or(0, |word| word.chars().count()) as f32;
+        let needed = (0.6 * word + 1.0) * line.size;
+        let is_finished = ends_passage(&above.text) || self.prominence(above).is_some();
+        room > needed && (is_finished || above.right() - above.left() < 0.3 * page_margin)
+    }
+}
+
+/// The value, to a twentieth, that has the most weight.
+fn commonest(weighted: impl Iterator<Item = (f32, usize)>) -> Option<f32> {
+    let mut weights: FxHashMap<i32, usize> = FxHashMap::default();
+    for (value, weight) in weighted {
+        *weights.entry((value * 20.0).round() as i32).or_default() += weight;
+    }
+    weights.into_iter().max_by_key(|&(value, weight)| (weight, value)).map(|(value, _)| value as f32 / 20.0)
+}
+
+struct Layout<'a> {
+    measures: Measures,
+    words: Words<'a>,
+    flow: Flow,
+    /// Where each open level of a list begins.
+    indents: Vec<f32>,
+    /// Where the last paragraph begins, if it ends in a colon.
+    lead_in: Option<f32>,
+}
+
+impl Layout<'_> {
+    /// Adds the passage that `lines` begin with, and says how many it took.
+    fn passage(&mut self, lines: &[Line]) -> usize {
+        let first = &lines[0];
+        let goes_on = |index: &usize| {
+            let line = &lines[*index];
+            self.measures.continues(first, &lines[index - 1], line) && (starts_lowercase(&line.text) || line.phrases().count() < 2)
+        };
+        let length = 1 + (1..lines.len()).take_while(goes_on).count();
+        let mut text = String::new();
+        for line in &lines[..length] {
+            self.words.join(&mut text, &line.text);
+        }
+        let position = Position::Page(first.page);
+        let look = Look { prominence: self.measures.prominence(first).filter(|_| length <= 2), depth: self.depth(first) };
+        // Browsers draw bullets as shapes, which leaves only the indentation.
+        let is_indented = self.lead_in.is_some_and(|left| first.left() > left + first.size);
+        if is_indented && look.prominence.is_none() && Label::split(&text).is_none() {
+            self.flow.item(position, look.depth, None, &text);
+        } else {
+            self.lead_in = text.ends_with(':').then_some(first.left());
+            self.flow.passage(position, look, &text);
+        }
+        length
+    }
+
+    fn depth(&mut self, line: &Line) -> u8 {
+        let left = line.left();
+        while self.indents.pop_if(|indent| *indent > left - line.size).is_some() {}
+        self.indents.push(left);
+        (self.indents.len() - 1).min(16) as u8
+    }
+}

@@ -1,0 +1,152 @@
+//! Divides the lines of a table into rows, though cells wrap, are centred or run over the page.
+
+use super::grid::Grid;
+use super::hyphens::Words;
+use super::line::Line;
+use crate::documents::flow::{STRUCK, begins_passage, clean};
+use crate::documents::label::{Label, ends_sentence, starts_lowercase};
+use crate::documents::{Position, Row};
+
+/// A line of a table, cut into its columns.
+struct Slice<'a> {
+    line: &'a Line,
+    cells: Vec<String>,
+}
+
+pub fn rows(grid: &Grid, lines: &[Line], words: &Words) -> Vec<Row> {
+    let slices = without_repeated_header(lines.iter().map(|line| Slice { line, cells: grid.cells(line) }).collect());
+    let table = Slices { leading: leading(&slices), slices };
+    let mut starts = table.row_starts();
+    starts.push(table.slices.len());
+    starts.windows(2).map(|pair| table.row(&table.slices[pair[0]..pair[1]], words)).collect()
+}
+
+fn without_repeated_header(slices: Vec<Slice>) -> Vec<Slice> {
+    let mut kept: Vec<Slice> = Vec::new();
+    for page in slices.into_iter().fold(Vec::<Vec<Slice>>::new(), by_page) {
+        let repeated = page.iter().zip(&kept).take_while(|(slice, first)| slice.cells == first.cells).count();
+        kept.extend(page.into_iter().skip(repeated));
+    }
+    kept
+}
+
+fn by_page<'a>(mut pages: Vec<Vec<Slice<'a>>>, slice: Slice<'a>) -> Vec<Vec<Slice<'a>>> {
+    match pages.last_mut() {
+        Some(page) if page[0].line.page == slice.line.page => page.push(slice),
+        _ => pages.push(vec![slice]),
+    }
+    pages
+}
+
+/// The distance between the lines of one cell: the least in any column.
+fn leading(slices: &[Slice]) -> f32 {
+    let size = slices[slices.len() / 2].line.size;
+    let drops = (0..slices[0].cells.len()).flat_map(|column| {
+        let filled: Vec<&Line> = slices.iter().filter(|slice| !slice.cells[column].is_empty()).map(|slice| slice.line).collect();
+        filled.windows(2).filter_map(|pair| pair[1].drop_from(pair[0])).collect::<Vec<_>>()
+    });
+    drops.filter(|drop| *drop > size).fold(1.7 * size, f32::min)
+}
+
+struct Slices<'a> {
+    slices: Vec<Slice<'a>>,
+    leading: f32,
+}
+
+impl Slices<'_> {
+    fn filled(&self, column: usize) -> impl Iterator<Item = (usize, &str)> {
+        self.slices.iter().map(move |slice| slice.cells[column].as_str()).enumerate().filter(|(_, text)| !text.is_empty())
+    }
+
+    fn drop_before(&self, index: usize) -> Option<f32> {
+        self.slices[index].line.drop_from(self.slices[index - 1].line)
+    }
+
+    fn is_wide(&self, drop: f32) -> bool {
+        drop > 1.15 * self.leading
+    }
+
+    fn row_starts(&self) -> Vec<usize> {
+        let anchors = self.anchors();
+        if !self.is_centred(&anchors) {
+            return anchors;
+        }
+        let cuts = anchors.windows(2).map(|pair| self.widest_gap(pair[0], pair[1]));
+        std::iter::once(0).chain(cuts).collect()
+    }
+
+    /// One line of each row: the first line of its leftmost cell, or of its ID.
+    fn anchors(&self) -> Vec<usize> {
+        let is_label = |text: &str| {
+            text.ends_with('-') || text.starts_with(STRUCK) || Label::whole(&clean(text)).is_some_and(|label| label != Label::Bullet)
+        };
+        let holds_ids = |column: &usize| self.filled(*column).filter(|(_, text)| is_label(text)).count() * 2 >= self.filled(*column).count().max(1);
+        let id_column = (0..self.slices[0].cells.len().min(2)).find(holds_ids);
+        let mut anchors = vec![0];
+        let mut above: Option<(usize, &str)> = None;
+        for (index, text) in self.filled(id_column.unwrap_or(0)) {
+            let wraps = above.is_some_and(|(above, above_text)| {
+                let close = self.slices[index].line.drop_from(self.slices[above].line).is_some_and(|drop| !self.is_wide(drop));
+                above_text.ends_with(['-', '_']) && above_text.len() > 1 || close && !is_label(text) && self.runs_on(index)
+            });
+            if index > 0 && !wraps {
+                anchors.push(index);
+            }
+            above = Some((index, text));
+        }
+        anchors
+    }
+
+    /// Whether a line reads as the continuation of the one above, and not as a row.
+    fn runs_on(&self, index: usize) -> bool {
+        let filled = || self.slices[index].cells.iter().filter(|text| !text.is_empty());
+        let first_cell_began_alike = starts_lowercase(&self.slices[index - 1].cells[0]);
+        filled().count() * 2 <= self.slices[index].cells.len() || filled().any(|text| starts_lowercase(text)) && !first_cell_began_alike
+    }
+
+    /// Whether the anchors stand beside the middle of their rows, and not at the top.
+    fn is_centred(&self, anchors: &[usize]) -> bool {
+        let length = |column: &usize| self.filled(*column).map(|(_, text)| text.len()).sum::<usize>();
+        let widest = (0..self.slices[0].cells.len()).max_by_key(length).unwrap_or(0);
+        let has_text_just_above = |pair: &&[usize]| {
+            let cut = self.widest_gap(pair[0], pair[1]);
+            let own = &self.slices[pair[1]].cells[widest];
+            let above = &self.slices[pair[1] - 1].cells[widest];
+            cut < pair[1] && (own.is_empty() || starts_lowercase(own) || !above.is_empty() && !ends_sentence(above))
+        };
+        anchors.windows(2).filter(has_text_just_above).count() * 4 >= anchors.len()
+    }
+
+    /// The line after the widest gap between two anchors, or else the top of a page, or else the second anchor.
+    fn widest_gap(&self, from: usize, to: usize) -> usize {
+        let width = |index: &usize| match self.drop_before(*index) {
+            Some(drop) if self.is_wide(drop) => 2 + drop.round() as u32,
+            Some(_) => 0,
+            None => 1,
+        };
+        (from + 1..=to).max_by_key(width).unwrap_or(to)
+    }
+
+    fn row(&self, slices: &[Slice], words: &Words) -> Row {
+        let cell = |column: usize| {
+            let mut text = String::new();
+            let mut above: Option<&Slice> = None;
+            for slice in slices.iter().filter(|slice| !slice.cells[column].is_empty()) {
+                let line = &slice.cells[column];
+                let begins = above.is_some_and(|above| {
+                    let spaced = slice.line.drop_from(above.line).is_some_and(|drop| drop > 1.4 * self.leading);
+                    spaced && !starts_lowercase(line) || begins_passage(&above.cells[column], line)
+                });
+                if begins && !text.ends_with('-') {
+                    text.push('\n');
+                    text.push_str(line);
+                } else {
+                    words.join(&mut text, line);
+                }
+                above = Some(slice);
+            }
+            text
+        };
+        Row { position: Position::Page(slices[0].line.page), cells: (0..slices[0].cells.len()).map(cell).collect() }
+    }
+}
