@@ -1,19 +1,83 @@
 //! Gathers the requirements of several documents.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::leaning::Tables;
+use super::naming::{self, without_mentions};
+use super::outline::outline;
+use super::scan::{Candidate, scan};
+use super::select::select;
 use super::{Found, Requirement};
-use crate::documents::{Content, Document};
+use crate::documents::Document;
 
 pub fn find(documents: &[Document]) -> Found {
-    let mut found = Found::default();
+    let mut all = Found::default();
+    let mut texts: FxHashMap<String, String> = FxHashMap::default();
+    let mut terms = FxHashSet::default();
     for document in documents {
-        for block in &document.blocks {
-            if let Content::Paragraph(text) = &block.content
-                && (text.contains(" shall ") || text.contains(" must "))
-            {
-                let id = format!("R-{}", found.requirements.len() + 1);
-                found.requirements.push(Requirement::new(id, text, document.locate(block.position)));
+        let found = find_in(document);
+        all.notes.extend(found.notes);
+        all.withdrawn.extend(found.withdrawn);
+        all.glossary.extend(found.glossary.into_iter().filter(|term| terms.insert((term.term.clone(), term.definition.clone()))));
+        let mut renamed = None;
+        for mut requirement in found.requirements {
+            match texts.get(&requirement.id) {
+                Some(text) if *text == requirement.text => continue,
+                Some(_) => {
+                    requirement.id = format!("{}:{}", document.name, requirement.id);
+                    renamed.get_or_insert(requirement.id.clone());
+                }
+                None => {}
+            }
+            if texts.insert(requirement.id.clone(), requirement.text.clone()).is_none() {
+                all.requirements.push(requirement);
             }
         }
+        all.notes.extend(renamed.map(|id| format!("{}: IDs that an earlier document also uses are written like {id}", document.name)));
+    }
+    all
+}
+
+fn find_in(document: &Document) -> Found {
+    let outline = outline(&document.blocks);
+    let tables = Tables::of(&outline, &document.blocks);
+    let scan = scan(&outline);
+    let selection = select(scan.candidates);
+    let taken = without_mentions(selection.taken);
+
+    let notes = document.notes.iter().map(|note| format!("{}: {note}", document.name)).collect();
+    let mut found = Found { glossary: scan.glossary, notes, ..Found::default() };
+    for (name, candidate) in naming::names(&taken).into_iter().zip(taken) {
+        let location = document.locate(candidate.position);
+        if let Some(id) = name.clashing {
+            found.notes.push(format!("{location}: {id} is also the ID of an earlier requirement, so this one is {}", name.id));
+        }
+        let requirement = Requirement {
+            id: name.id,
+            location,
+            kind: candidate.kind,
+            headings: candidate.setting.headings.to_vec(),
+            lead_in: candidate.setting.lead_in.as_deref().map(String::from),
+            tables: tables.leaned_on(&candidate),
+            previous: found.requirements.last().map(|previous| previous.text.clone()),
+            title: candidate.title,
+            text: candidate.text,
+        };
+        if candidate.withdrawn { &mut found.withdrawn } else { &mut found.requirements }.push(requirement);
+    }
+    found.notes.extend(passed_over_note(document, &selection.passed_over));
+    if found.requirements.is_empty() {
+        let advice = "put them under a heading such as \"Requirements\", or give each an ID such as BR-1";
+        found.notes.push(format!("{}: no requirements were found; {advice}", document.name));
     }
     found
+}
+
+fn passed_over_note(document: &Document, passed_over: &[Candidate]) -> Option<String> {
+    let first = document.locate(passed_over.first()?.position);
+    let what = match passed_over.len() {
+        1 => "a binding sentence was".to_owned(),
+        count => format!("{count} binding sentences, the first of them here, were"),
+    };
+    Some(format!("{first}: {what} left out as background or contract terms; to include one, give it an ID such as BR-1"))
 }

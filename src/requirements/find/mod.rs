@@ -1,7 +1,22 @@
 //! From the blocks of documents to their requirements, each with what it leans on.
+//!
+//! `outline` nests the blocks, `scan` lists whatever could be a requirement, `select` decides with the whole
+//! document in view, and `naming` gives the ids.
 
 mod collect;
+mod field;
+mod glossary;
+mod grids;
+mod leaning;
 mod model;
+mod naming;
+mod outline;
+mod scan;
+mod section;
+mod select;
+#[cfg(test)]
+mod tests;
+mod wording;
 
 pub use collect::find;
 pub use model::{Found, Kind, Requirement, Table, Term};

@@ -9,6 +9,8 @@ use crate::documents::Location;
 pub struct Found {
     /// In the order of the documents. No two have the same id.
     pub requirements: Vec<Requirement>,
+    /// Those that the document itself marks as deleted, withdrawn or struck out. They get no test.
+    pub withdrawn: Vec<Requirement>,
     pub glossary: Vec<Term>,
     /// What was left out or renamed, and why.
     pub notes: Vec<String>,

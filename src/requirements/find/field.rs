@@ -1,0 +1,76 @@
+//! The names that documents give to the parts of a requirement, as columns or as "Name: value" lines.
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    Id,
+    Title,
+    /// The requirement's own words.
+    Text,
+    /// One part of them, which needs its name: a trigger, an outcome.
+    Part,
+    Criteria,
+    /// May say that the requirement is withdrawn.
+    Status,
+    /// May say that the row is a risk or an assumption.
+    Type,
+    /// Priority, owner, rationale and the like.
+    Remark,
+    /// Something that is not a requirement: a risk, an assumption, a goal.
+    Aside,
+}
+
+/// The last word that has a meaning here decides, so "Requirement ID" is an id and "Risk owner" a remark.
+const WORDS: [(Field, &str); 9] = [
+    (Field::Id, "id identifier ref reference no nr num number # key code mã réf nº n°"),
+    (Field::Title, "title name summary feature titel titre título nombre"),
+    (
+        Field::Text,
+        "requirement requirements description statement text rule rules story specification detail details behaviour \
+         behavior wording anforderung beschreibung exigence règle requisito descripción descrição descrizione eis omschrijving",
+    ),
+    (Field::Part, "given when then if trigger condition conditions precondition preconditions postcondition postconditions action outcome result exception exceptions"),
+    (Field::Criteria, "ac acs criteria confirmation akzeptanzkriterien"),
+    (Field::Status, "status state priority moscow priorität priorité prioridad"),
+    (Field::Type, "type kind category class"),
+    (
+        Field::Remark,
+        "rationale reason justification source owner author note notes comment comments remark remarks verification method \
+         criterion actor actors example examples dependencies originator version date estimate points traceability trace kpi \
+         test tests mitigation likelihood impact stakeholder stakeholders related enforceability frs epic release sprint",
+    ),
+    (Field::Aside, "risk risks assumption assumptions goal goals objective objectives question issue dependency decision milestone risiko annahme risque riesgo"),
+];
+
+impl Field {
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.to_lowercase();
+        let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric() && !"#°".contains(c)).filter(|word| !word.is_empty()).collect();
+        match words.as_slice() {
+            [] | [_, _, _, _, _, ..] => None,
+            ["out", "of", "scope"] | ["not", "in", "scope"] => Some(Self::Aside),
+            ["acceptance", "criterion" | "tests"] | ["conditions", "of", "satisfaction"] | ["done", "when"] => Some(Self::Criteria),
+            ["risk" | "assumption" | "goal", "description" | "statement"] => Some(Self::Aside),
+            [.., last] => WORDS.iter().find(|(_, known)| known.split(' ').any(|word| word == *last)).map(|(field, _)| *field),
+        }
+    }
+
+    /// The field that opens a line, with its value. "Late fee rule: ..." is a title, so most names must be short.
+    pub fn opening(text: &str) -> Option<(Self, &str)> {
+        let (name, value) = crate::documents::label::split_field(text).unwrap_or((text, ""));
+        let field = Self::named(name)?;
+        let qualifiers = "acceptance expected fit business user requirement verification enforcing related story open \
+                          detailed test key out conditions done not";
+        let is_known = match name.split_once(' ') {
+            Some((first, _)) => qualifiers.split(' ').any(|word| first.eq_ignore_ascii_case(word)),
+            None => true,
+        };
+        is_known.then_some((field, value))
+    }
+}
+
+/// Whether the value of a status or a priority takes the requirement out of the work.
+pub fn status_withdraws(value: &str) -> bool {
+    let value = value.to_lowercase().replace('’', "'");
+    let marks = ["deleted", "withdrawn", "removed", "obsolete", "superseded", "descoped", "dropped", "out of scope", "won't", "wont"];
+    marks.iter().any(|mark| value.starts_with(mark))
+}

@@ -1,0 +1,63 @@
+//! The terms that a document defines.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Term;
+use super::outline::{Node, Shape};
+use crate::documents::label::{pattern, word_count};
+use crate::documents::Table;
+
+const MAX_TERM_WORDS: usize = 7;
+
+static MEANS: LazyLock<Regex> = LazyLock::new(|| {
+    let verb = "(?:shall )?means?|refers? to|is defined as|has the meaning";
+    pattern(&format!(r#"^(?:In this \w+, )?(?:(?:An?|The)(?: term)? )?(?:["“‘']([^"”]{{1,60}})["”’']|(\p{{Lu}}[\p{{L}}-]*(?: [\p{{L}}-]+){{0,3}})) (?:{verb}):? (.+)"#))
+});
+static ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.{1,80}?)(?::| ?[–—=]| -| is| are) (.+)"));
+
+fn term(term: &str, definition: &str) -> Option<Term> {
+    let term = term.trim_matches(['"', '“', '”', ':', ' ']);
+    let fits = (1..=MAX_TERM_WORDS).contains(&word_count(term)) && !definition.is_empty();
+    fits.then(|| Term { term: term.into(), definition: definition.replace('\n', " ") })
+}
+
+/// A sentence that defines a term, wherever it stands: "“Member” means ...".
+pub fn definition(text: &str) -> Option<Term> {
+    let found = MEANS.captures(text)?;
+    let name = found.get(1).or(found.get(2))?.as_str();
+    let is_pronoun = ["This", "That", "It", "Which"].contains(&name.split(' ').next()?);
+    term(name, &found[3]).filter(|_| !is_pronoun && !found[3].starts_with("that "))
+}
+
+/// The entries of a table whose header says that it defines terms.
+pub fn of_table(table: &Table) -> Vec<Term> {
+    if has_header(table) { entries(table) } else { Vec::new() }
+}
+
+fn has_header(table: &Table) -> bool {
+    let names = ["term", "terms", "acronym", "abbreviation", "word", "begriff", "terme", "término"];
+    let first = table.rows.first().and_then(|row| row.cells.first()?.split([' ', '/']).next());
+    first.is_some_and(|name| names.contains(&name.to_lowercase().as_str()))
+        && table.rows[0].cells.get(1).is_some_and(|name| !name.contains(|c: char| c.is_ascii_digit() || c == '%'))
+        && table.rows[0].cells.len() <= 3
+}
+
+fn entries(table: &Table) -> Vec<Term> {
+    let rows = table.rows.iter().skip(usize::from(has_header(table)));
+    rows.filter_map(|row| term(row.cells.first()?, row.cells.get(1)?)).collect()
+}
+
+/// The entry or entries that a node of a glossary is.
+pub fn of_node(node: &Node) -> Vec<Term> {
+    match node.shape {
+        Shape::Table(table) => entries(table),
+        Shape::Heading(_) => match node.children.as_slice() {
+            [only] if only.shape == Shape::Paragraph && of_node(only).is_empty() => term(&node.text, &only.text).into_iter().collect(),
+            _ => Vec::new(),
+        },
+        _ if node.text.ends_with(':') => Vec::new(),
+        _ => definition(&node.text).or_else(|| ENTRY.captures(&node.text).and_then(|found| term(&found[1], &found[2]))).into_iter().collect(),
+    }
+}

@@ -1,0 +1,235 @@
+//! Tells tables of requirements from tables of data, and turns the former into nodes.
+
+use super::field::{Field, status_withdraws};
+use super::outline::{Node, Shape, nest};
+use super::select::has_requirement_prefix;
+use super::wording::{Force, is_story, is_title, is_withdrawn};
+use crate::documents::label::{Label, ends_sentence, word_count};
+use crate::documents::{Position, Row, Table};
+
+/// Remembers the last header, which the rest of a table that was interrupted does not repeat.
+#[derive(Default)]
+pub struct Reader<'a> {
+    header: Option<&'a Row>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn nodes(&mut self, table: &'a Table, block: usize) -> Vec<Node<'a>> {
+        let Some((first, rest)) = table.rows.split_first() else { return Vec::new() };
+        if table.rows.iter().all(|row| filled(row).count() == 1) {
+            return table.rows.iter().flat_map(|row| filled(row).flat_map(|cell| lines(cell, row.position, block))).collect();
+        }
+        if let Some(nodes) = card(table, block) {
+            return nodes;
+        }
+        let is_body = first.cells.iter().take(2).any(|cell| citable(cell).is_some()) || first.cells.iter().any(|cell| is_binding(cell));
+        let (header, rows) = if is_body {
+            (self.header.filter(|header| header.cells.len() == first.cells.len()), table.rows.as_slice())
+        } else {
+            (Some(first), rest)
+        };
+        self.header = header;
+        match Columns::of(header, rows) {
+            Some(columns) => columns.nodes(rows, block),
+            None => vec![Node::new(Shape::Table(table), "", first.position, block)],
+        }
+    }
+}
+
+fn filled(row: &Row) -> impl Iterator<Item = &str> {
+    row.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty())
+}
+
+fn cell(row: &Row, column: usize) -> &str {
+    row.cells.get(column).map_or("", String::as_str)
+}
+
+fn is_binding(text: &str) -> bool {
+    word_count(text) > 3 && (Force::of(text) == Force::Binding || is_story(text))
+}
+
+/// The ID or clause number that opens a cell, and the rest.
+fn citable(cell: &str) -> Option<(Label, &str)> {
+    Label::split(cell).filter(|(label, _)| matches!(label, Label::Id(_) | Label::Clause(_)))
+}
+
+/// The paragraphs of a cell.
+fn lines<'a>(cell: &str, position: Position, block: usize) -> Vec<Node<'a>> {
+    let shape = |line| if Label::split_marker(line).is_some() { Shape::Item(1) } else { Shape::Paragraph };
+    cell.lines().map(|line| Node::new(shape(line), line, position, block)).collect()
+}
+
+/// A field, with the paragraphs of its value under it.
+fn field<'a>(name: &str, value: &str, position: Position, block: usize) -> Node<'a> {
+    let mut node = Node::new(Shape::Paragraph, "", position, block);
+    node.text = format!("{}:", name.trim_end_matches(':'));
+    match Field::named(name) {
+        Some(Field::Criteria) => node.children = nest(lines(value, position, block)),
+        _ => node.text = format!("{} {}", node.text, one_line(value)),
+    }
+    node
+}
+
+fn one_line(cell: &str) -> String {
+    let mut text = String::new();
+    for line in cell.lines() {
+        let entry = Label::split_marker(line).filter(|(label, _)| *label == Label::Bullet).map(|(_, rest)| rest);
+        if !text.is_empty() {
+            text.push_str(if entry.is_some() && text.ends_with(char::is_alphanumeric) { "; " } else { " " });
+        }
+        text.push_str(entry.unwrap_or(line));
+    }
+    text
+}
+
+/// A table that holds one requirement, with the names of its fields down the side.
+fn card<'a>(table: &Table, block: usize) -> Option<Vec<Node<'a>>> {
+    let pairs = |row: &'_ Row| -> Vec<(String, String)> {
+        filled(row).collect::<Vec<_>>().chunks(2).map(|pair| (pair[0].into(), pair.get(1).copied().unwrap_or("").into())).collect()
+    };
+    let names = || table.rows.iter().filter_map(|row| Field::named(filled(row).next()?));
+    if !names().any(|name| matches!(name, Field::Text | Field::Criteria)) || names().count() * 2 < table.rows.len() || table.rows.len() < 2 {
+        return None;
+    }
+    let mut cards: Vec<Node> = Vec::new();
+    for row in &table.rows {
+        for (name, value) in pairs(row) {
+            let named = Field::named(&name).filter(|field| matches!(field, Field::Id | Field::Text));
+            let line = match citable(&value) {
+                _ if citable(&name).is_some() => format!("{name} {value}"),
+                Some((_, rest)) if named == Some(Field::Id) || named.is_some() && is_title(rest) => value,
+                _ if named == Some(Field::Id) && value.parse::<u32>().is_ok() => format!("{value}."),
+                _ => {
+                    if cards.is_empty() {
+                        cards.push(Node::new(Shape::Row, "", row.position, block));
+                    }
+                    cards.last_mut()?.children.push(field(&name, &value, row.position, block));
+                    continue;
+                }
+            };
+            let mut opened = Node::new(Shape::Row, &one_line(&line), row.position, block);
+            opened.children = cards.pop_if(|card| card.label.is_none()).map(|card| card.children).unwrap_or_default();
+            cards.push(opened);
+        }
+    }
+    Some(cards)
+}
+
+/// What each column of a table of requirements holds.
+struct Columns<'h> {
+    names: Vec<&'h str>,
+    fields: Vec<Option<Field>>,
+    id: Option<usize>,
+    title: Option<usize>,
+    /// One column of sentences, or several that make a rule together.
+    text: Vec<usize>,
+    is_aside: bool,
+}
+
+impl<'h> Columns<'h> {
+    fn of(header: Option<&'h Row>, rows: &[Row]) -> Option<Self> {
+        let width = rows.iter().map(|row| row.cells.len()).max()?.min(64);
+        let names: Vec<&str> = (0..width).map(|column| header.map_or("", |header| cell(header, column))).collect();
+        let fields: Vec<Option<Field>> = names.iter().map(|name| Field::named(name)).collect();
+        let share = |column: usize, test: &dyn Fn(&str) -> bool| {
+            let cells = || rows.iter().map(|row| cell(row, column)).filter(|cell| !cell.is_empty());
+            cells().filter(|cell| test(cell)).count() as f32 / cells().count().max(1) as f32
+        };
+        let words = |column: usize| rows.iter().map(|row| word_count(cell(row, column))).sum::<usize>() as f32 / rows.len() as f32;
+        let is_id = |cell: &str| matches!(citable(cell), Some((Label::Id(_), _)));
+        let is_number = |cell: &str| Label::whole(cell).is_some_and(|label| label != Label::Bullet) || cell.parse::<u32>().is_ok();
+        let id = (0..width.min(3))
+            .find(|&column| share(column, &is_id) >= 0.5)
+            .or_else(|| (0..width.min(2)).find(|&column| (column == 0 || fields[column] == Some(Field::Id)) && share(column, &is_number) >= 0.5));
+
+        let names_requirements = |column: usize| {
+            let name = names[column].to_lowercase();
+            fields[column] == Some(Field::Text) && ["requir", "rule", "story", "anforder", "exigence", "requisit"].iter().any(|word| name.contains(word))
+        };
+        let merit = |column: usize| match fields[column] {
+            Some(Field::Remark | Field::Status | Field::Type) => 0.0,
+            Some(Field::Criteria) => 0.1,
+            field => (words(column) - 1.0).min(12.0) * (1.0 + share(column, &is_binding) + f32::from(u8::from(field == Some(Field::Text)))),
+        };
+        let main = (0..width).max_by(|a, b| merit(*a).total_cmp(&merit(*b)))?;
+        let known_ids = id.is_some_and(|id| share(id, &|cell| is_id(cell) && has_requirement_prefix(cell)) >= 0.5);
+        let has_ids = id.is_some_and(|id| share(id, &is_id) >= 0.5);
+        let parts: Vec<usize> = (0..width).filter(|&column| fields[column] == Some(Field::Part)).collect();
+        let is_prose = words(main) >= 5.0 || share(main, &ends_sentence) >= 0.5;
+        let holds_requirements = share(main, &is_binding) >= 0.5
+            || (0..width).any(names_requirements) && (is_prose || has_ids && words(main) >= 2.0)
+            || known_ids && (words(main) >= 2.0 || parts.len() > 1)
+            || has_ids && is_prose;
+        if !holds_requirements {
+            return None;
+        }
+        let others = || (0..width).filter(|&column| Some(column) != id);
+        let text = match fields[main] {
+            Some(Field::Part) if parts.len() > 1 => parts,
+            Some(Field::Text) => vec![main],
+            _ if is_prose || header.is_none() => vec![main],
+            _ => others().filter(|&column| !matches!(fields[column], Some(Field::Remark | Field::Status))).collect(),
+        };
+        let title = others().find(|column| !text.contains(column) && matches!(fields[*column], Some(Field::Title | Field::Text)) && words(*column) < 8.0);
+        let names_aside = |name: &str| name.split(' ').next().and_then(Field::named) == Some(Field::Aside);
+        let is_aside = fields[main] == Some(Field::Aside)
+            || id.is_some_and(|id| names_aside(names[id]))
+            || names.iter().any(|name| ["likelihood", "mitigation", "probability"].contains(&name.to_lowercase().as_str()));
+        Some(Self { names, fields, id, title, text, is_aside })
+    }
+
+    fn nodes<'a>(&self, rows: &[Row], block: usize) -> Vec<Node<'a>> {
+        let mut nodes: Vec<Node> = Vec::new();
+        // A cell merged down several rows repeats its ID.
+        for group in rows.chunk_by(|a, b| self.id.is_some_and(|id| !cell(a, id).is_empty() && cell(a, id) == cell(b, id) && cell(a, id).len() < 40)) {
+            let mut texts: Vec<String> = group.iter().map(|row| self.text_of(row)).collect();
+            texts.dedup();
+            let mut node = self.node(&group[0], &texts.join(" "), block);
+            node.children = group.iter().flat_map(|row| self.fields_of(row, block)).collect();
+            match nodes.last_mut() {
+                Some(above) if node.label.is_none() && self.id.is_some() && !ends_sentence(&above.text) && node.text.starts_with(char::is_lowercase) => {
+                    above.text = format!("{} {}", std::mem::take(&mut above.text), node.text);
+                }
+                _ => nodes.push(node),
+            }
+        }
+        nodes
+    }
+
+    fn text_of(&self, row: &Row) -> String {
+        if let [only] = self.text[..] {
+            return one_line(cell(row, only));
+        }
+        let filled = self.text.iter().filter(|&&column| !cell(row, column).is_empty());
+        filled.map(|&column| format!("{}: {}", self.names[column], one_line(cell(row, column)))).collect::<Vec<_>>().join("; ")
+    }
+
+    fn node<'a>(&self, row: &Row, text: &str, block: usize) -> Node<'a> {
+        let says_aside = |column: usize| {
+            let is_type = self.fields[column] == Some(Field::Type);
+            is_type && ["risk", "assumption", "goal", "objective", "issue", "dependency"].contains(&cell(row, column).to_lowercase().as_str())
+        };
+        let shape = if self.is_aside || (0..self.fields.len()).any(says_aside) { Shape::AsideRow } else { Shape::Row };
+        let mut node = Node::new(shape, text, row.position, block);
+        node.title = self.title.map(|column| one_line(cell(row, column))).filter(|title| !title.is_empty());
+        let Some(id) = self.id.filter(|id| !self.text.contains(id)).map(|id| cell(row, id)) else { return node };
+        let labelled = Label::split(id).or_else(|| id.parse::<u32>().ok().map(|_| (Label::Ordinal(id.into()), "")));
+        if let Some((label, rest)) = labelled {
+            node.text = if is_withdrawn(rest) && !is_withdrawn(text) { format!("{rest} {text}") } else { text.into() };
+            node.title = node.title.or((!rest.is_empty()).then(|| one_line(rest)));
+            node.label = Some(label);
+        }
+        node
+    }
+
+    /// The criteria of a row, and its status if that withdraws it.
+    fn fields_of<'a>(&self, row: &Row, block: usize) -> Vec<Node<'a>> {
+        let matters = |column: &usize| match self.fields[*column] {
+            Some(Field::Criteria) => !self.text.contains(column) && word_count(cell(row, *column)) > 2,
+            Some(Field::Status) => status_withdraws(cell(row, *column)),
+            _ => false,
+        };
+        let name = |column: usize| if self.fields[column] == Some(Field::Status) { "Status" } else { "Acceptance criteria" };
+        (0..self.fields.len()).filter(matters).map(|column| field(name(column), cell(row, column), row.position, block)).collect()
+    }
+}

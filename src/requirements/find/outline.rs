@@ -1,0 +1,245 @@
+//! Nests a document's blocks: sections under their headings, lists under the passage that opens them.
+
+use super::field::Field;
+use super::grids;
+use super::section::Role;
+use super::wording::{Force, is_story, is_title};
+use crate::documents::label::{Label, ends_sentence, split_field, starts_lowercase, step_keyword, word_count};
+use crate::documents::{Block, Content, Position, Table};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Shape<'a> {
+    Heading(u8),
+    Paragraph,
+    Item(u8),
+    /// A row of a table of requirements.
+    Row,
+    /// A row that says that it is a risk, an assumption or the like.
+    AsideRow,
+    /// Given/When/Then steps, joined.
+    Scenario,
+    /// A table of anything but requirements.
+    Table(&'a Table),
+}
+
+#[derive(Debug)]
+pub struct Node<'a> {
+    pub shape: Shape<'a>,
+    pub label: Option<Label>,
+    pub title: Option<String>,
+    pub text: String,
+    pub position: Position,
+    /// The index of the last block that its own text comes from.
+    pub block: usize,
+    pub children: Vec<Node<'a>>,
+}
+
+impl<'a> Node<'a> {
+    /// A node whose label, if it has one, is at the start of `text`.
+    pub fn new(shape: Shape<'a>, text: &str, position: Position, block: usize) -> Self {
+        let (marker, rest) = Label::split_marker(text).map_or((None, text), |(label, rest)| (Some(label), rest));
+        let (label, text) = Label::split_id(rest).map_or((marker, rest), |(label, rest)| (Some(label), rest));
+        Self { shape, label, title: None, text: text.into(), position, block, children: Vec::new() }
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        match &self.label {
+            Some(Label::Id(id)) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// Whether the document gives it a name that can be cited alone.
+    pub fn is_citable(&self) -> bool {
+        matches!(self.label, Some(Label::Id(_) | Label::Clause(_)))
+    }
+
+    pub fn is_heading(&self) -> bool {
+        matches!(self.shape, Shape::Heading(_))
+    }
+
+    /// The index of the last block under it.
+    pub fn last_block(&self) -> usize {
+        self.children.last().map_or(self.block, Self::last_block)
+    }
+
+    pub fn labelled_text(&self) -> String {
+        match &self.label {
+            Some(Label::Id(label) | Label::Clause(label)) => format!("{label} {}", self.text),
+            Some(Label::Ordinal(number)) if self.is_heading() => format!("{number}. {}", self.text),
+            Some(Label::Ordinal(number)) => format!("({number}) {}", self.text),
+            Some(Label::Bullet) | None => self.text.clone(),
+        }
+    }
+
+    fn holds(&self, node: &Node) -> bool {
+        let opens_list = self.text.ends_with([':', '—', '–']);
+        match (self.shape, node.shape) {
+            (Shape::Heading(outer), Shape::Heading(inner)) => outer < inner,
+            (Shape::Heading(_), _) => true,
+            (Shape::Paragraph, Shape::Item(_)) => opens_list || !node.is_citable(),
+            (Shape::Item(outer), Shape::Item(inner)) => match (&self.label, &node.label) {
+                (Some(Label::Clause(outer)), Some(Label::Clause(inner))) => inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.')),
+                (Some(Label::Clause(_) | Label::Id(_)), _) if opens_list && !node.is_citable() => true,
+                (Some(Label::Ordinal(_)), Some(Label::Bullet)) if opens_list => true,
+                (Some(Label::Ordinal(own)), Some(Label::Ordinal(next))) if opens_list && next == "a" && own != "a" => true,
+                (Some(Label::Ordinal(own)), Some(Label::Ordinal(next))) if is_numeric(own) && !is_numeric(next) => outer <= inner,
+                _ => outer < inner,
+            },
+            _ => false,
+        }
+    }
+}
+
+fn is_numeric(label: &str) -> bool {
+    label.starts_with(|c: char| c.is_ascii_digit())
+}
+
+pub fn outline(blocks: &[Block]) -> Vec<Node<'_>> {
+    let mut nodes = Vec::new();
+    let mut tables = grids::Reader::default();
+    for (index, block) in blocks.iter().enumerate() {
+        let node = |shape, text: &str| Node::new(shape, text, block.position, index);
+        match &block.content {
+            Content::Heading { level, text } => nodes.push(as_heading_or_statement(node(Shape::Heading(*level), text))),
+            Content::Paragraph(text) => nodes.push(node(Shape::Paragraph, text)),
+            Content::Item { depth, label, text } => nodes.push(item(node(Shape::Item(*depth), text), label.as_deref())),
+            Content::Table(table) => nodes.extend(tables.nodes(table, index)),
+        }
+    }
+    nest(nodes)
+}
+
+/// Contracts set whole clauses in heading styles.
+fn as_heading_or_statement(mut node: Node) -> Node {
+    let words = word_count(&node.text);
+    if words > 4 && Force::of(&node.text) == Force::Binding || words > 7 && ends_sentence(&node.text) {
+        node.shape = if node.label.is_some() && node.id().is_none() { Shape::Item(0) } else { Shape::Paragraph };
+    }
+    node
+}
+
+fn item<'a>(mut node: Node<'a>, label: Option<&str>) -> Node<'a> {
+    let own = match label {
+        Some(label) => Label::whole(label).or_else(|| automatic_label(label)),
+        None => Some(Label::Bullet),
+    };
+    if matches!(own, Some(Label::Id(_))) && node.id().is_some() {
+        node.text = node.labelled_text();
+    }
+    if matches!(own, Some(Label::Id(_))) || !node.is_citable() && (own != Some(Label::Bullet) || node.label.is_none()) {
+        node.label = own;
+    }
+    node
+}
+
+/// Word's patterns may hold anything: "1", "Clause 4", "req.3".
+fn automatic_label(label: &str) -> Option<Label> {
+    let label = label.trim_matches(|c: char| !c.is_alphanumeric());
+    let is_id = label.contains(char::is_alphabetic) && label.contains(|c: char| c.is_ascii_digit());
+    Some(if is_id { Label::Id(label.into()) } else { Label::Ordinal(label.into()) }).filter(|_| !label.is_empty())
+}
+
+pub fn nest(nodes: Vec<Node>) -> Vec<Node> {
+    /// Deeper than any document, and shallow enough to recurse over.
+    const MAX_DEPTH: usize = 40;
+    let (mut roots, mut open): (Vec<Node>, Vec<Node>) = (Vec::new(), Vec::new());
+    fn close<'a>(open: &mut Vec<Node<'a>>, roots: &mut Vec<Node<'a>>) {
+        let closed = open.pop();
+        open.last_mut().map_or(roots, |parent| &mut parent.children).extend(closed);
+    }
+    for mut node in join_scenarios(nodes) {
+        promote_plain_heading(&mut node, &open);
+        while open.last().is_some_and(|parent| !parent.holds(&node) || open.len() >= MAX_DEPTH) {
+            close(&mut open, &mut roots);
+        }
+        open.push(node);
+    }
+    while !open.is_empty() {
+        close(&mut open, &mut roots);
+    }
+    roots
+}
+
+/// A line such as "4. Assumptions" is a heading, though nothing in its look says so.
+fn promote_plain_heading(node: &mut Node, open: &[Node]) {
+    const LEVEL: u8 = 240;
+    let depth = match (&node.label, node.shape) {
+        (Some(Label::Clause(number)), Shape::Item(_)) => number.split('.').count().min(8) as u8,
+        (Some(Label::Ordinal(number)), Shape::Item(_)) if is_numeric(number) => 1,
+        (None, Shape::Paragraph) => 9,
+        _ => return,
+    };
+    if word_count(&node.text) > 6 || !is_title(&node.text) || node.text.contains(':') || starts_lowercase(&node.text) {
+        return;
+    }
+    let follows_sibling = || open.iter().any(|outer| outer.shape == Shape::Heading(LEVEL + 1) && is_next(outer, node));
+    let states_role = Role::stated(&node.text).is_some_and(|role| role != Role::Terms);
+    let in_a_list = depth == 1 && open.last().is_some_and(|above| !above.is_heading() && is_next(above, node) && is_title(&above.text));
+    if states_role && !in_a_list || depth == 1 && follows_sibling() {
+        let peer = open.iter().rev().find(|outer| outer.is_heading() && is_next(outer, node));
+        node.shape = peer.map_or(Shape::Heading(LEVEL + depth), |peer| peer.shape);
+    }
+}
+
+fn is_next(earlier: &Node, later: &Node) -> bool {
+    let number = |node: &Node| match &node.label {
+        Some(Label::Ordinal(number)) => number.parse::<u32>().ok(),
+        _ => None,
+    };
+    number(earlier).is_some_and(|earlier| number(later) == Some(earlier + 1))
+}
+
+/// Joins Given/When/Then steps, and the three lines of a story, that were written one to a line.
+fn join_scenarios(nodes: Vec<Node>) -> Vec<Node> {
+    let mut joined: Vec<Node> = Vec::new();
+    for mut node in nodes {
+        let step = step_keyword(&node.text).filter(|_| is_prose(&node) && !node.is_citable());
+        match joined.last_mut().filter(|above| is_prose(above)) {
+            Some(above) if continues_steps(above, step) || !node.is_citable() && continues_story(above, &node.text) => {
+                above.text = format!("{} {}", std::mem::take(&mut above.text), node.text);
+                above.block = node.block;
+                if step == Some("then") && above.shape == Shape::Paragraph {
+                    above.shape = Shape::Scenario;
+                }
+            }
+            _ => {
+                if node.shape == Shape::Paragraph && has_steps(&node.text) {
+                    node.shape = Shape::Scenario;
+                }
+                joined.push(node);
+            }
+        }
+    }
+    joined
+}
+
+fn is_prose(node: &Node) -> bool {
+    matches!(node.shape, Shape::Paragraph | Shape::Item(_) | Shape::Scenario)
+}
+
+/// Whether `text` is a whole scenario: "Given ..., then ...".
+pub fn has_steps(text: &str) -> bool {
+    matches!(step_keyword(text), Some("given" | "when")) && text.contains(" Then ") || step_keyword(text) == Some("given") && has_then(text)
+}
+
+fn has_then(text: &str) -> bool {
+    [" then ", " Then ", " THEN "].iter().any(|then| text.contains(then))
+}
+
+fn continues_steps(above: &Node, step: Option<&str>) -> bool {
+    const MAX_BYTES: usize = 4000;
+    let opening = step_keyword(&above.text).filter(|_| above.text.len() < MAX_BYTES);
+    match (opening, step) {
+        (Some("given"), Some("when")) => !has_then(&above.text) && !ends_sentence(&above.text),
+        (Some("given" | "when"), Some("then" | "and" | "but")) => true,
+        _ => false,
+    }
+}
+
+fn continues_story(above: &Node, text: &str) -> bool {
+    let opens = |text: &str, start: &str| text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
+    let story = split_field(&above.text).filter(|(name, _)| Field::named(name) == Some(Field::Text)).map_or(above.text.as_str(), |(_, value)| value);
+    let is_open = story.len() < 400 && !ends_sentence(story);
+    is_open && (opens(story, "as a") && opens(text, "I ") && !is_story(story) || opens(text, "so that") && is_story(story))
+}

@@ -1,0 +1,116 @@
+//! What a section is for, told from its heading.
+
+use crate::documents::label::Label;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The heading does not say.
+    Plain,
+    Requirements,
+    /// Background, scope, stakeholders.
+    Context,
+    /// Risks, assumptions, goals, open questions.
+    Aside,
+    OutOfScope,
+    /// Fees, liability, staffing: the terms of a contract.
+    Terms,
+    /// It mentions requirements that are stated elsewhere: a traceability matrix, a revision history.
+    Index,
+    Glossary,
+}
+
+const REQUIREMENTS: &str = "requirement requirements rules stories story criteria specifications features functionality \
+    anforderungen geschäftsregeln exigences règles requisitos requerimientos reglas regras requisiti eisen krav wymagania требования";
+const REQUIREMENTS_UNSPACED: [&str; 4] = ["yêu cầu", "需求", "要件", "요구"];
+
+/// A heading has one of these roles only if it has no other words, so that "Risk scoring" is not a list of risks.
+const VOCABULARIES: [(Role, &str); 6] = [
+    (Role::OutOfScope, "out exclusions excluded future deferred roadmap enhancements"),
+    (Role::Glossary, "glossary definitions terminology acronyms abbreviations defined interpretation glossar begriffe glossaire définitions glosario definiciones glossário"),
+    (Role::Index, "traceability rtm contents revision revisions history changelog log references"),
+    (
+        Role::Aside,
+        "risk risks assumption assumptions goal goals objective objectives questions issues dependencies benefits metrics kpis \
+         likely unlikely raid risiken annahmen ziele risques hypothèses objectifs riesgos supuestos objetivos riscos premissas",
+    ),
+    (Role::Context, "background introduction overview purpose summary scope stakeholders stakeholder context problem current audience conclusion personas einleitung hintergrund contexte introducción"),
+    (
+        Role::Terms,
+        "fees fee charges price pricing payment payments invoicing invoices expenses terms term termination liability warranty \
+         warranties confidentiality law legal intellectual ownership indemnity insurance signatures signature commercial commercials \
+         governance responsibilities obligations personnel staffing timetable timeline milestones schedule deliverables acceptance \
+         miscellaneous period notices disputes control compensation",
+    ),
+];
+const FILLERS: &str = "and or of the to in for a this on not key main known open major general other project business \
+    technical document version change changes register matrix matrices graphs table list statement statements analysis assessment \
+    management mitigation mitigations constraints success executive state situation process work items phases considerations \
+    conditions governing property limitation client supplier contractor vendor customer roles performance appendix annex \
+    requirements requirement used non as is und et y e";
+
+impl Role {
+    /// The role of a section headed `heading`, inside one whose role is `outer`.
+    pub fn of(heading: &str, outer: Self) -> Self {
+        match (outer, Self::stated(heading)) {
+            (Self::OutOfScope | Self::Index, _) | (_, None) => outer,
+            // Among requirements, these words are as likely to name a part of the business.
+            (Self::Requirements, Some(Self::Terms | Self::Context)) => outer,
+            (Self::Requirements, Some(_)) if !is_unmistakable(heading) => outer,
+            (_, Some(role)) => role,
+        }
+    }
+
+    /// The role that a heading states by itself.
+    pub fn stated(heading: &str) -> Option<Self> {
+        let words = words(heading);
+        let has = |list: &str| words.iter().any(|word| holds(list, word));
+        if words.last().is_some_and(|last| holds(REQUIREMENTS, last)) && !has("future out deferred success evaluation") {
+            return Some(Self::Requirements);
+        }
+        let phrase = words.join(" ");
+        if ["out of scope", "not in scope", "non goals"].iter().any(|mark| phrase.starts_with(mark)) {
+            return Some(Self::OutOfScope);
+        }
+        if phrase.starts_with("scope of") || phrase == "in scope" {
+            return Some(Self::Plain);
+        }
+        if phrase.starts_with("success criteria") {
+            return Some(Self::Aside);
+        }
+        let is_known = |word: &String| holds(FILLERS, word) || VOCABULARIES.iter().any(|(_, list)| holds(list, word));
+        let matching = |(_, list): &&(Role, &str)| has(list);
+        // "Scope and exclusions" and "Background and goals" are context, of which only a part is set aside.
+        let role = match VOCABULARIES.iter().find(matching) {
+            Some((Self::OutOfScope | Self::Aside, _)) if has("scope background") => Some(Self::Context),
+            found => found.map(|(role, _)| *role),
+        };
+        let names_requirements = has(REQUIREMENTS) || REQUIREMENTS_UNSPACED.iter().any(|mark| phrase.contains(mark));
+        let names_the_document = has("document specification brd srs");
+        role.filter(|_| words.iter().all(is_known)).or((names_requirements && !names_the_document).then_some(Self::Requirements))
+    }
+
+    /// The role of a document's title, which only "Requirements" and the like have.
+    pub fn of_title(title: &str) -> Self {
+        let plain = words(title).iter().all(|word| holds(REQUIREMENTS, word) || holds("functional business user acceptance", word));
+        match Self::stated(title) {
+            Some(Self::Requirements) if !plain => Self::Plain,
+            stated => stated.unwrap_or(Self::Plain),
+        }
+    }
+}
+
+fn is_unmistakable(heading: &str) -> bool {
+    let marks = "risks assumptions goals objectives questions traceability glossary definitions scope future risiken annahmen risques";
+    words(heading).iter().any(|word| holds(marks, word))
+}
+
+fn words(heading: &str) -> Vec<String> {
+    let title = Label::split_marker(heading).map_or(heading, |(_, rest)| rest);
+    let before_remark = title.split('(').next().unwrap_or(title);
+    let words = before_remark.split(|c: char| !c.is_alphabetic()).filter(|word| word.chars().count() > 1);
+    words.map(str::to_lowercase).collect()
+}
+
+fn holds(list: &str, word: &str) -> bool {
+    list.split(' ').any(|known| known == word)
+}

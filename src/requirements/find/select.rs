@@ -1,0 +1,170 @@
+//! Decides which candidates are requirements, with the whole document in view.
+//!
+//! A document that numbers its requirements is taken at its word, and little without a number is added.
+//! In one that does not, the wording and the headings decide.
+
+use rustc_hash::FxHashMap;
+
+use super::Kind;
+use super::scan::Candidate;
+use super::section::Role;
+use super::wording::{Force, is_about_the_document, names_a_party};
+use crate::documents::label::{Label, word_count};
+
+const REQUIREMENT_PREFIXES: &str = "FR NFR BR REQ RQ FREQ BRQ SR UR SRS US AC RULE BRULE CON STORY REQUIREMENT";
+const OTHER_PREFIXES: &str = "RISK RSK RK ASM ASMP ASSUMPTION AS A BG BO GOAL G OBJ OQ Q DEC DD ADR ISS DEP KPI TC TEST STK SH";
+
+pub struct Selection {
+    pub taken: Vec<Candidate>,
+    /// Those that say "shall" or "must", and were left out all the same.
+    pub passed_over: Vec<Candidate>,
+}
+
+pub fn select(candidates: Vec<Candidate>) -> Selection {
+    let survey = Survey::of(&candidates);
+    let verdicts: Vec<bool> = candidates.iter().map(|candidate| survey.takes(candidate)).collect();
+    let mut selection = Selection { taken: Vec::new(), passed_over: Vec::new() };
+    for (candidate, is_taken) in candidates.into_iter().zip(verdicts) {
+        if is_taken {
+            selection.taken.push(candidate);
+        } else if candidate.force == Force::Binding && (is_in_body(&candidate) || candidate.setting.role == Role::Terms) {
+            selection.passed_over.push(candidate);
+        }
+    }
+    selection
+}
+
+pub fn has_requirement_prefix(id: &str) -> bool {
+    prefixes(id).any(|prefix| is_listed(REQUIREMENT_PREFIXES, prefix))
+}
+
+fn prefixes(id: &str) -> impl Iterator<Item = &str> {
+    id.split(|c: char| !c.is_alphabetic()).filter(|prefix| !prefix.is_empty())
+}
+
+fn is_listed(list: &str, prefix: &str) -> bool {
+    list.split(' ').any(|known| known.eq_ignore_ascii_case(prefix))
+}
+
+/// What the IDs of one series share: the first letters, and the mark after them. `R1` and `R-1` differ.
+fn series(id: &str) -> &str {
+    let letters = id.find(|c: char| !c.is_alphabetic()).unwrap_or(id.len());
+    &id[..letters + usize::from(id[letters..].starts_with(['-', '_', '.', ' ']))]
+}
+
+fn is_in_body(candidate: &Candidate) -> bool {
+    matches!(candidate.setting.role, Role::Plain | Role::Requirements | Role::Context)
+}
+
+fn is_statement(candidate: &Candidate) -> bool {
+    let is_long_enough = word_count(&candidate.text) >= 4 || candidate.setting.lead_in_force > Force::None || candidate.kind == Kind::Criterion;
+    is_long_enough && !candidate.text.ends_with('?') && !is_about_the_document(&candidate.text)
+}
+
+/// Counts over a series of IDs, or over a section.
+#[derive(Default, Clone, Copy)]
+struct Tally {
+    members: usize,
+    rules: usize,
+    binding: usize,
+    among_requirements: usize,
+    words: usize,
+}
+
+impl Tally {
+    fn add(&mut self, candidate: &Candidate) {
+        self.members += 1;
+        self.rules += usize::from(candidate.force >= Force::Rule);
+        self.binding += usize::from(candidate.force == Force::Binding);
+        self.among_requirements += usize::from(candidate.setting.role == Role::Requirements || candidate.setting.among_criteria);
+        self.words += word_count(&candidate.text);
+    }
+
+    fn reads_as_rules(self) -> bool {
+        self.rules > 0 && self.rules * 3 >= self.members
+    }
+}
+
+#[derive(Default)]
+struct Survey<'a> {
+    series: FxHashMap<&'a str, Tally>,
+    /// Of the items, rows and clauses in each section.
+    sections: FxHashMap<usize, Tally>,
+    has_ids: bool,
+    has_clauses: bool,
+    has_requirements_section: bool,
+    has_binding_words: bool,
+}
+
+impl<'a> Survey<'a> {
+    fn of(candidates: &'a [Candidate]) -> Self {
+        let mut survey = Self::default();
+        let body = || candidates.iter().filter(|candidate| is_in_body(candidate));
+        for candidate in body() {
+            match candidate.id() {
+                Some(id) => survey.series.entry(series(id)).or_default().add(candidate),
+                None if candidate.stands_alone => survey.sections.entry(candidate.setting.section).or_default().add(candidate),
+                None => {}
+            }
+        }
+        let is_binding = |candidate: &&Candidate| candidate.force == Force::Binding;
+        let is_clause = |candidate: &&Candidate| matches!(candidate.label, Some(Label::Clause(_)));
+        survey.has_binding_words = body().any(|candidate| is_binding(&candidate));
+        survey.has_requirements_section = body().any(|candidate| candidate.setting.role == Role::Requirements && is_statement(candidate));
+        let identified = body().filter(|candidate| survey.trusts_id(candidate)).count();
+        let unidentified = || body().filter(|candidate| candidate.id().is_none() && candidate.setting.role != Role::Requirements).filter(is_binding);
+        let clauses = body().filter(is_clause).filter(|candidate| candidate.force >= Force::Rule).count();
+        survey.has_ids = identified > 0 && identified * 2 >= unidentified().count();
+        survey.has_clauses = clauses > 2 && clauses >= unidentified().filter(|candidate| !is_clause(candidate)).count();
+        survey
+    }
+
+    fn takes(&self, candidate: &Candidate) -> bool {
+        if candidate.id().is_some() {
+            return self.trusts_id(candidate) && (candidate.withdrawn || candidate.text.contains(char::is_alphabetic));
+        }
+        let setting = &candidate.setting;
+        if candidate.withdrawn {
+            return candidate.kind == Kind::Clause && is_in_body(candidate);
+        }
+        if !is_in_body(candidate) || !is_statement(candidate) {
+            return false;
+        }
+        if matches!(candidate.kind, Kind::Story | Kind::Criterion) && (setting.lead_in.is_some() || candidate.force == Force::Binding) {
+            return true;
+        }
+        let is_numbered = matches!(candidate.label, Some(Label::Clause(_) | Label::Ordinal(_)));
+        let is_extra = self.has_ids || self.has_clauses && !is_numbered && setting.lead_in.is_none();
+        let among_rules = candidate.stands_alone && self.sections.get(&setting.section).is_some_and(|tally| tally.reads_as_rules());
+        match setting.role {
+            Role::Requirements if is_extra => candidate.force == Force::Binding,
+            Role::Requirements => candidate.stands_alone || candidate.force >= Force::Rule || !self.has_binding_words,
+            _ if is_extra => false,
+            Role::Context => !self.has_requirements_section && !self.has_clauses && candidate.force == Force::Binding,
+            _ if self.has_requirements_section && names_a_party(&candidate.text) => false,
+            _ if self.has_requirements_section && !candidate.stands_alone => candidate.force == Force::Binding,
+            _ => candidate.force >= Force::Rule || among_rules,
+        }
+    }
+
+    /// Whether a candidate's ID is that of a requirement, and not of a risk, a goal or a standard.
+    fn trusts_id(&self, candidate: &Candidate) -> bool {
+        let Some(id) = candidate.id() else { return false };
+        let tally = self.series.get(series(id)).copied().unwrap_or_default();
+        let is_known = has_requirement_prefix(id);
+        match candidate.setting.role {
+            Role::OutOfScope | Role::Glossary => false,
+            Role::Index => candidate.force == Force::Binding && candidate.kind == Kind::Row && tally.members == 0,
+            Role::Aside => is_known && (tally.members > 0 || candidate.force == Force::Binding || id.starts_with("CON")),
+            Role::Terms => is_known || tally.among_requirements > 0,
+            _ if is_known => true,
+            _ if prefixes(id).next().is_some_and(|prefix| is_listed(OTHER_PREFIXES, prefix)) => {
+                let is_letter = prefixes(id).all(|prefix| prefix.len() == 1);
+                (tally.among_requirements > 0 || is_letter) && tally.binding * 2 > tally.members || is_letter && tally.among_requirements > 1
+            }
+            Role::Context => tally.among_requirements > 0 || tally.binding * 2 > tally.members,
+            _ if tally.members == 1 => candidate.force == Force::Binding || tally.among_requirements > 0 && is_statement(candidate),
+            _ => tally.among_requirements > 0 || tally.reads_as_rules() || !self.has_requirements_section && tally.words >= 5 * tally.members,
+        }
+    }
+}
