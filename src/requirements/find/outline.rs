@@ -140,7 +140,7 @@ fn automatic_label(label: &str) -> Option<Label> {
     Some(if is_id { Label::Id(label.into()) } else { Label::Ordinal(label.into()) }).filter(|_| !label.is_empty())
 }
 
-pub fn nest(nodes: Vec<Node>) -> Vec<Node> {
+pub fn nest(nodes: Vec<Node<'_>>) -> Vec<Node<'_>> {
     /// Deeper than any document, and shallow enough to recurse over.
     const MAX_DEPTH: usize = 40;
     let (mut roots, mut open): (Vec<Node>, Vec<Node>) = (Vec::new(), Vec::new());
@@ -162,7 +162,7 @@ pub fn nest(nodes: Vec<Node>) -> Vec<Node> {
 }
 
 /// A line such as "4. Assumptions" is a heading, though nothing in its look says so.
-fn promote_plain_heading(node: &mut Node, open: &[Node]) {
+fn promote_plain_heading<'a>(node: &mut Node<'a>, open: &[Node<'a>]) {
     const LEVEL: u8 = 240;
     let depth = match (&node.label, node.shape) {
         (Some(Label::Clause(number)), Shape::Item(_)) => number.split('.').count().min(8) as u8,
