@@ -23,9 +23,8 @@ static ID: LazyLock<Regex> = LazyLock::new(|| {
 });
 static CLAUSE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:§ ?)?([0-9]{1,3}(?:\.[0-9]{1,3})+)(?:[.):]?(?:\s+|$))"));
-static ORDINAL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:§ ?)?[(\[]?([0-9]{1,3}|[a-zA-Z]|[ivx]{2,6}|[IVX]{2,6})(?:\.?[)\]]|\.)(?:\s+|$)")
-});
+static ORDINAL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:§ ?)?[(\[]?([0-9]{1,3}|[a-zA-Z]|[ivx]{2,6}|[IVX]{2,6})(?:\.?[)\]]|\.)(?:\s+|$)"));
 static TIGHT_ORDINAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([0-9]{1,2})\.\p{Lu}\p{Ll}"));
 static BULLET: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:[•●○◦▪▫■□‣⁃➢➤►✓✔☐☑❖◆\p{Co}\x7F]\s*|[-*+–—·∗](?:\s+|$))"));
@@ -122,7 +121,9 @@ mod tests {
 
     #[test]
     fn the_subject_of_a_sentence_is_no_label() {
-        for text in ["AES-256 shall be used", "2.5 million rows", "FR-1, FR-2 and FR-3 apply", "I want it", "-5 degrees"] {
+        for text in
+            ["AES-256 shall be used", "2.5 million rows", "FR-1, FR-2 and FR-3 apply", "I want it", "-5 degrees"]
+        {
             assert_eq!(Label::split(text), None, "{text}");
         }
     }

@@ -143,7 +143,8 @@ impl Reader {
     }
 
     fn html_text(&mut self, text: &str) {
-        let entities = [("&lt;", "<"), ("&gt;", ">"), ("&nbsp;", " "), ("&quot;", "\""), ("&#39;", "'"), ("&amp;", "&")];
+        let entities =
+            [("&lt;", "<"), ("&gt;", ">"), ("&nbsp;", " "), ("&quot;", "\""), ("&#39;", "'"), ("&amp;", "&")];
         self.line += text.matches('\n').count();
         self.write(&entities.iter().fold(text.replace('\n', " "), |text, (from, to)| text.replace(from, to)));
     }

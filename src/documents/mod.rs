@@ -12,4 +12,4 @@ mod text;
 
 pub use error::{DocumentError, Fault, Format};
 pub use model::{Block, Content, Document, Location, Position, Row, Table};
-pub use read::{MAX_FILE_BYTES, read};
+pub use read::read;

@@ -4,8 +4,8 @@ use std::panic;
 
 use super::flow::Flow;
 use super::{Document, DocumentError, Fault, Format, docx, markdown, pdf, text};
+use crate::source::{self, MAX_FILE_BYTES};
 
-pub const MAX_FILE_BYTES: usize = 200 << 20;
 const MAX_TEXT_BYTES: usize = 20 << 20;
 
 /// Reads the bytes of the file called `name`.
@@ -21,7 +21,7 @@ fn read_flow(extension: &str, bytes: &[u8]) -> Result<Flow, Fault> {
     if bytes.is_empty() {
         return Err(Fault::Empty);
     }
-    if bytes.len() > MAX_FILE_BYTES {
+    if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(Fault::TooLarge(format!("the limit is {} MB", MAX_FILE_BYTES >> 20)));
     }
     match (format_named(extension), format_of(bytes)?) {
@@ -74,8 +74,6 @@ fn decode(bytes: &[u8]) -> Result<String, Fault> {
     if bytes.len() > MAX_TEXT_BYTES {
         return Err(Fault::TooLarge(format!("the limit for text is {} MB", MAX_TEXT_BYTES >> 20)));
     }
-    match encoding_rs::UTF_8.decode(bytes) {
-        (_, _, true) => Err(Fault::Encoding),
-        (text, _, false) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
-    }
+    let text = source::decode(bytes).map_err(|_| Fault::Encoding)?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -61,7 +61,9 @@ impl Paragraph {
     fn labelled_text(&self) -> String {
         match (&self.number, self.label()) {
             (_, Some(label)) => format!("{label} {}", self.text),
-            (Some(_), None) if self.heading_level.is_none() && !self.text.trim().is_empty() => format!("• {}", self.text),
+            (Some(_), None) if self.heading_level.is_none() && !self.text.trim().is_empty() => {
+                format!("• {}", self.text)
+            }
             _ => self.text.clone(),
         }
     }
@@ -111,7 +113,9 @@ impl<'a> Body<'a, '_> {
         if look.prominence.is_some() && numbers_a_title {
             return self.flow.passage(position, look, &paragraph.labelled_text());
         }
-        for (index, text) in unwrap_lines(paragraph.text.lines().enumerate()).into_iter().map(|(_, text)| text).enumerate() {
+        for (index, text) in
+            unwrap_lines(paragraph.text.lines().enumerate()).into_iter().map(|(_, text)| text).enumerate()
+        {
             if index == 0 && paragraph.number.is_some() {
                 self.flow.item(position, look.depth, paragraph.label().map(String::from), &text);
             } else {
@@ -175,10 +179,12 @@ impl<'a> Body<'a, '_> {
     fn table(&mut self, table: Node<'a, '_>) {
         let mut rows: Vec<Row> = Vec::new();
         for row in live_rows(table) {
-            let mut cells = vec![String::new(); number(row, &["trPr", "gridBefore"]).unwrap_or(0).min(MAX_COLUMNS) as usize];
+            let mut cells =
+                vec![String::new(); number(row, &["trPr", "gridBefore"]).unwrap_or(0).min(MAX_COLUMNS) as usize];
             for cell in shown(row, &["tc"]) {
                 let text = self.cell(cell);
-                let merged = at(cell, &["tcPr", "vMerge"]).is_some_and(|merge| attribute(merge, "val") != Some("restart"));
+                let merged =
+                    at(cell, &["tcPr", "vMerge"]).is_some_and(|merge| attribute(merge, "val") != Some("restart"));
                 let above = rows.last().and_then(|row| row.cells.get(cells.len()));
                 cells.push(above.filter(|above| merged && above.len() <= MAX_COPIED_CELL).cloned().unwrap_or(text));
                 let span = number(cell, &["tcPr", "gridSpan"]).unwrap_or(1).clamp(1, MAX_COLUMNS);

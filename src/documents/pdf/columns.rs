@@ -33,7 +33,9 @@ fn divide(lines: &[Line]) -> Option<f32> {
     let middle = candidates.min_by_key(|&x| lines.iter().filter(|line| crosses(line, x)).count())?;
     let is_column = |from: f32, to: f32| {
         let phrases = lines.iter().filter(|line| !crosses(line, middle)).flat_map(Line::phrases);
-        let widths = phrases.filter(|runs| (from..to).contains(&runs[0].left)).map(|runs| runs[runs.len() - 1].right - runs[0].left);
+        let widths = phrases
+            .filter(|runs| (from..to).contains(&runs[0].left))
+            .map(|runs| runs[runs.len() - 1].right - runs[0].left);
         let (full, short): (Vec<f32>, Vec<f32>) = widths.partition(|width| *width > 0.65 * (to - from));
         full.len() >= MIN_FULL_LINES && full.len() * 3 >= short.len() * 2
     };

@@ -32,7 +32,9 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, Fault> {
     }
     let shares: Result<Vec<_>, _> = shares(count, bytes.len())
         .par_iter()
-        .map(|share| pdf_inspector::extract_text_with_positions_mem_in_frame(bytes, share.as_ref(), PositionFrame::Display))
+        .map(|share| {
+            pdf_inspector::extract_text_with_positions_mem_in_frame(bytes, share.as_ref(), PositionFrame::Display)
+        })
         .collect();
     let mut pages: Vec<Page> = std::iter::repeat_with(Page::default).take(count).collect();
     for item in shares.map_err(fault)?.into_iter().flatten() {
@@ -48,7 +50,8 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, Fault> {
 
 /// The pages of each worker; `None` is all of them. The last share is open-ended, in case the count is false.
 fn shares(pages: usize, bytes: usize) -> Vec<Option<HashSet<u32>>> {
-    let workers = rayon::current_num_threads().min(MAX_WORKERS).min(pages / MIN_PAGES_PER_WORKER).min(MAX_PARSED_BYTES / bytes);
+    let workers =
+        rayon::current_num_threads().min(MAX_WORKERS).min(pages / MIN_PAGES_PER_WORKER).min(MAX_PARSED_BYTES / bytes);
     if workers < 2 {
         return vec![None];
     }

@@ -26,12 +26,16 @@ enum Mark {
 
 fn marks(line: &Line) -> Vec<Mark> {
     let mut marks = vec![Mark::Text(format!("{} {}", (line.y / 4.0).round(), line.text))];
-    let is_body = ends_sentence(&line.text) || matches!(Label::split_id(&line.text), Some((_, rest)) if rest.len() > 40);
+    let is_body =
+        ends_sentence(&line.text) || matches!(Label::split_id(&line.text), Some((_, rest)) if rest.len() > 40);
     if !is_body {
-        let mut numbers: Vec<i64> = NUMBER.find_iter(&line.text).filter_map(|number| number.as_str().parse().ok()).collect();
+        let mut numbers: Vec<i64> =
+            NUMBER.find_iter(&line.text).filter_map(|number| number.as_str().parse().ok()).collect();
         numbers.sort_unstable();
         numbers.dedup();
-        marks.extend(numbers.into_iter().map(|number| Mark::PageNumber(line.y.round() as i32, number - line.page as i64)));
+        marks.extend(
+            numbers.into_iter().map(|number| Mark::PageNumber(line.y.round() as i32, number - line.page as i64)),
+        );
     }
     marks
 }
@@ -39,14 +43,16 @@ fn marks(line: &Line) -> Vec<Mark> {
 pub fn remove_running_lines(pages: &mut [Vec<Line>]) {
     let mut counts: FxHashMap<Mark, usize> = FxHashMap::default();
     for lines in pages.iter() {
-        let outer = lines.iter().enumerate().filter(|(index, _)| *index < MAX_LINES || index + MAX_LINES >= lines.len());
+        let outer =
+            lines.iter().enumerate().filter(|(index, _)| *index < MAX_LINES || index + MAX_LINES >= lines.len());
         for mark in outer.flat_map(|(_, line)| marks(line)) {
             *counts.entry(mark).or_default() += 1;
         }
     }
     let enough = (pages.len() / 3).clamp(2, 6);
     let recurs = |line: &Line| {
-        PAGE_NUMBER.is_match(&line.text) || marks(line).iter().any(|mark| counts.get(mark).is_some_and(|&count| count >= enough))
+        PAGE_NUMBER.is_match(&line.text)
+            || marks(line).iter().any(|mark| counts.get(mark).is_some_and(|&count| count >= enough))
     };
     for lines in pages {
         let footer = running_length(lines.iter().rev(), recurs);

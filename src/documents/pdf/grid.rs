@@ -71,11 +71,14 @@ impl Grid {
     fn ends_at(&self, above: &Line, line: &Line, spans: &[Span]) -> bool {
         let covers = |span: &Span, gutter: &Span| span.left < gutter.left && span.right > gutter.right;
         let crosses = spans.iter().any(|span| self.gutters.iter().any(|gutter| covers(span, gutter)));
-        let in_first_column = spans.len() == 1 && self.gutters.first().is_some_and(|gutter| spans[0].left < gutter.left);
+        let in_first_column =
+            spans.len() == 1 && self.gutters.first().is_some_and(|gutter| spans[0].left < gutter.left);
         let set_apart = line.drop_from(above).is_none_or(|drop| drop > 1.7 * self.size);
         let outdented = line.left() < self.left - 2.0 * TOLERANCE && self.length > 1;
-        let is_prose = in_first_column && (set_apart || outdented && line.size > self.size) && Label::whole(&line.text).is_none();
-        let is_heading = line.size > 1.15 * self.size && (in_first_column || line.has_hanging_label() && spans.len() == 2);
+        let is_prose =
+            in_first_column && (set_apart || outdented && line.size > self.size) && Label::whole(&line.text).is_none();
+        let is_heading =
+            line.size > 1.15 * self.size && (in_first_column || line.has_hanging_label() && spans.len() == 2);
         crosses || is_prose || is_heading
     }
 
@@ -114,8 +117,12 @@ fn opens_table(line: &Line) -> bool {
     let texts: Vec<String> = line.phrases().take(4).map(|phrase| clean(&join(phrase))).collect();
     let is_number = |text: &str| text.len() <= 2 && text.chars().all(|c| c.is_ascii_digit());
     let labels = match texts.as_slice() {
-        [first, second, ..] if Label::whole(first) == Some(Label::Bullet) => 1 + usize::from(Label::whole(second).is_some()),
-        [first, ..] => usize::from(Label::whole(first).is_some() || is_number(first) || first == "o" || first.ends_with(':')),
+        [first, second, ..] if Label::whole(first) == Some(Label::Bullet) => {
+            1 + usize::from(Label::whole(second).is_some())
+        }
+        [first, ..] => {
+            usize::from(Label::whole(first).is_some() || is_number(first) || first == "o" || first.ends_with(':'))
+        }
         [] => 0,
     };
     texts.len() > labels + 1

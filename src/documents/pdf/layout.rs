@@ -14,7 +14,8 @@ use crate::documents::{Fault, Position};
 pub fn read(bytes: &[u8]) -> Result<Flow, Fault> {
     let mut flow = Flow::default();
     let lines = body_lines(extract::pages(bytes)?, &mut flow)?;
-    let mut layout = Layout { measures: Measures::of(&lines), words: Words::of(&lines), flow, indents: Vec::new(), lead_in: None };
+    let mut layout =
+        Layout { measures: Measures::of(&lines), words: Words::of(&lines), flow, indents: Vec::new(), lead_in: None };
     let mut rest = lines.as_slice();
     while !rest.is_empty() {
         let taken = match Grid::find(rest) {
@@ -31,7 +32,8 @@ pub fn read(bytes: &[u8]) -> Result<Flow, Fault> {
 
 fn body_lines(pages: Vec<Page>, flow: &mut Flow) -> Result<Vec<Line>, Fault> {
     let pictures: Vec<bool> = pages.iter().map(|page| page.has_large_picture).collect();
-    let mut pages: Vec<Vec<Line>> = pages.into_iter().zip(1..).map(|(page, number)| line::lines(number, page.runs)).collect();
+    let mut pages: Vec<Vec<Line>> =
+        pages.into_iter().zip(1..).map(|(page, number)| line::lines(number, page.runs)).collect();
     furniture::remove_running_lines(&mut pages);
     let garbled: Vec<bool> = pages.iter().map(|lines| is_garbled(lines)).collect();
     if pages.iter().zip(&garbled).all(|(lines, garbled)| lines.is_empty() || *garbled) {
@@ -73,11 +75,19 @@ struct Measures {
 
 impl Measures {
     fn of(lines: &[Line]) -> Self {
-        let prose = || lines.iter().map(|line| (line.size, if line.phrases().count() > 2 { 1 } else { line.text.len() }));
-        let wraps = lines.windows(2).filter(|pair| starts_lowercase(&pair[1].text) && Label::split(&pair[1].text).is_none());
+        let prose =
+            || lines.iter().map(|line| (line.size, if line.phrases().count() > 2 { 1 } else { line.text.len() }));
+        let wraps =
+            lines.windows(2).filter(|pair| starts_lowercase(&pair[1].text) && Label::split(&pair[1].text).is_none());
         let drops = wraps.filter_map(|pair| Some((pair[1].drop_from(&pair[0])? / pair[1].size, 1)));
-        let margins = lines.chunk_by(|a, b| a.page == b.page).map(|page| (page[0].page, page.iter().map(Line::right).fold(0.0, f32::max)));
-        Self { size: commonest(prose()).unwrap_or(11.0), leading: commonest(drops).unwrap_or(1.2).max(1.1), margins: margins.collect() }
+        let margins = lines
+            .chunk_by(|a, b| a.page == b.page)
+            .map(|page| (page[0].page, page.iter().map(Line::right).fold(0.0, f32::max)));
+        Self {
+            size: commonest(prose()).unwrap_or(11.0),
+            leading: commonest(drops).unwrap_or(1.2).max(1.1),
+            margins: margins.collect(),
+        }
     }
 
     fn prominence(&self, line: &Line) -> Option<f32> {
@@ -98,7 +108,10 @@ impl Measures {
         }
         let restyled = self.prominence(above).map(f32::round) != self.prominence(line).map(f32::round);
         let left_hanging_text = !std::ptr::eq(first, above) && line.left() < above.left() - line.size && drop.is_some();
-        !restyled && !left_hanging_text && !self.stops_short(above, line) && (drop.is_some() || !ends_passage(&above.text) || line.left() > first.left() + 1.0)
+        !restyled
+            && !left_hanging_text
+            && !self.stops_short(above, line)
+            && (drop.is_some() || !ends_passage(&above.text) || line.left() > first.left() + 1.0)
     }
 
     /// Whether `above` ends though the first word of `line` would have fitted.
@@ -138,7 +151,8 @@ impl Layout<'_> {
         let first = &lines[0];
         let goes_on = |index: &usize| {
             let line = &lines[*index];
-            self.measures.continues(first, &lines[index - 1], line) && (starts_lowercase(&line.text) || line.phrases().count() < 2)
+            self.measures.continues(first, &lines[index - 1], line)
+                && (starts_lowercase(&line.text) || line.phrases().count() < 2)
         };
         let length = 1 + (1..lines.len()).take_while(goes_on).count();
         let mut text = String::new();
@@ -146,7 +160,8 @@ impl Layout<'_> {
             self.words.join(&mut text, &line.text);
         }
         let position = Position::Page(first.page);
-        let look = Look { prominence: self.measures.prominence(first).filter(|_| length <= 2), depth: self.depth(first) };
+        let look =
+            Look { prominence: self.measures.prominence(first).filter(|_| length <= 2), depth: self.depth(first) };
         // Browsers draw bullets as shapes, which leaves only the indentation.
         let is_indented = self.lead_in.is_some_and(|left| first.left() > left + first.size);
         if is_indented && look.prominence.is_none() && Label::split(&text).is_none() {

@@ -42,7 +42,8 @@ fn by_page<'a>(mut pages: Vec<Vec<Slice<'a>>>, slice: Slice<'a>) -> Vec<Vec<Slic
 fn leading(slices: &[Slice]) -> f32 {
     let size = slices[slices.len() / 2].line.size;
     let drops = (0..slices[0].cells.len()).flat_map(|column| {
-        let filled: Vec<&Line> = slices.iter().filter(|slice| !slice.cells[column].is_empty()).map(|slice| slice.line).collect();
+        let filled: Vec<&Line> =
+            slices.iter().filter(|slice| !slice.cells[column].is_empty()).map(|slice| slice.line).collect();
         filled.windows(2).filter_map(|pair| pair[1].drop_from(pair[0])).collect::<Vec<_>>()
     });
     drops.filter(|drop| *drop > size).fold(1.7 * size, f32::min)
@@ -55,7 +56,11 @@ struct Slices<'a> {
 
 impl Slices<'_> {
     fn filled(&self, column: usize) -> impl Iterator<Item = (usize, &str)> {
-        self.slices.iter().map(move |slice| slice.cells[column].as_str()).enumerate().filter(|(_, text)| !text.is_empty())
+        self.slices
+            .iter()
+            .map(move |slice| slice.cells[column].as_str())
+            .enumerate()
+            .filter(|(_, text)| !text.is_empty())
     }
 
     fn drop_before(&self, index: usize) -> Option<f32> {
@@ -78,16 +83,22 @@ impl Slices<'_> {
     /// One line of each row: the first line of its leftmost cell, or of its ID.
     fn anchors(&self) -> Vec<usize> {
         let is_label = |text: &str| {
-            text.ends_with('-') || text.starts_with(STRUCK) || Label::whole(&clean(text)).is_some_and(|label| label != Label::Bullet)
+            text.ends_with('-')
+                || text.starts_with(STRUCK)
+                || Label::whole(&clean(text)).is_some_and(|label| label != Label::Bullet)
         };
-        let holds_ids = |column: &usize| self.filled(*column).filter(|(_, text)| is_label(text)).count() * 2 >= self.filled(*column).count().max(1);
+        let holds_ids = |column: &usize| {
+            self.filled(*column).filter(|(_, text)| is_label(text)).count() * 2 >= self.filled(*column).count().max(1)
+        };
         let id_column = (0..self.slices[0].cells.len().min(2)).find(holds_ids);
         let mut anchors = vec![0];
         let mut above: Option<(usize, &str)> = None;
         for (index, text) in self.filled(id_column.unwrap_or(0)) {
             let wraps = above.is_some_and(|(above, above_text)| {
-                let close = self.slices[index].line.drop_from(self.slices[above].line).is_some_and(|drop| !self.is_wide(drop));
-                above_text.ends_with(['-', '_']) && above_text.len() > 1 || close && !is_label(text) && self.runs_on(index)
+                let close =
+                    self.slices[index].line.drop_from(self.slices[above].line).is_some_and(|drop| !self.is_wide(drop));
+                above_text.ends_with(['-', '_']) && above_text.len() > 1
+                    || close && !is_label(text) && self.runs_on(index)
             });
             if index > 0 && !wraps {
                 anchors.push(index);
@@ -101,7 +112,8 @@ impl Slices<'_> {
     fn runs_on(&self, index: usize) -> bool {
         let filled = || self.slices[index].cells.iter().filter(|text| !text.is_empty());
         let first_cell_began_alike = starts_lowercase(&self.slices[index - 1].cells[0]);
-        filled().count() * 2 <= self.slices[index].cells.len() || filled().any(|text| starts_lowercase(text)) && !first_cell_began_alike
+        filled().count() * 2 <= self.slices[index].cells.len()
+            || filled().any(|text| starts_lowercase(text)) && !first_cell_began_alike
     }
 
     /// Whether the anchors stand beside the middle of their rows, and not at the top.

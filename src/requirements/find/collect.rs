@@ -18,7 +18,9 @@ pub fn find(documents: &[Document]) -> Found {
         let found = find_in(document);
         all.notes.extend(found.notes);
         all.withdrawn.extend(found.withdrawn);
-        all.glossary.extend(found.glossary.into_iter().filter(|term| terms.insert((term.term.clone(), term.definition.clone()))));
+        all.glossary.extend(
+            found.glossary.into_iter().filter(|term| terms.insert((term.term.clone(), term.definition.clone()))),
+        );
         let mut renamed = None;
         for mut requirement in found.requirements {
             match texts.get(&requirement.id) {
@@ -33,7 +35,10 @@ pub fn find(documents: &[Document]) -> Found {
                 all.requirements.push(requirement);
             }
         }
-        all.notes.extend(renamed.map(|id| format!("{}: IDs that an earlier document also uses are written like {id}", document.name)));
+        all.notes.extend(
+            renamed
+                .map(|id| format!("{}: IDs that an earlier document also uses are written like {id}", document.name)),
+        );
     }
     all
 }
@@ -50,7 +55,9 @@ fn find_in(document: &Document) -> Found {
     for (name, candidate) in naming::names(&taken).into_iter().zip(taken) {
         let location = document.locate(candidate.position);
         if let Some(id) = name.clashing {
-            found.notes.push(format!("{location}: {id} is also the ID of an earlier requirement, so this one is {}", name.id));
+            found
+                .notes
+                .push(format!("{location}: {id} is also the ID of an earlier requirement, so this one is {}", name.id));
         }
         let requirement = Requirement {
             id: name.id,
@@ -79,5 +86,7 @@ fn passed_over_note(document: &Document, passed_over: &[Candidate]) -> Option<St
         1 => "a binding sentence was".to_owned(),
         count => format!("{count} binding sentences, the first of them here, were"),
     };
-    Some(format!("{first}: {what} left out as background or contract terms; to include one, give it an ID such as BR-1"))
+    Some(format!(
+        "{first}: {what} left out as background or contract terms; to include one, give it an ID such as BR-1"
+    ))
 }

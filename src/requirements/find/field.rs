@@ -28,7 +28,10 @@ const WORDS: [(Field, &str); 9] = [
         "requirement requirements description statement text rule rules story specification detail details behaviour \
          behavior wording anforderung beschreibung exigence règle requisito descripción descrição descrizione eis omschrijving",
     ),
-    (Field::Part, "given when then if trigger condition conditions precondition preconditions postcondition postconditions action outcome result exception exceptions"),
+    (
+        Field::Part,
+        "given when then if trigger condition conditions precondition preconditions postcondition postconditions action outcome result exception exceptions",
+    ),
     (Field::Criteria, "ac acs criteria confirmation akzeptanzkriterien"),
     (Field::Status, "status state priority moscow priorität priorité prioridad"),
     (Field::Type, "type kind category class"),
@@ -38,19 +41,27 @@ const WORDS: [(Field, &str); 9] = [
          criterion actor actors example examples dependencies originator version date estimate points traceability trace kpi \
          test tests mitigation likelihood impact stakeholder stakeholders related enforceability frs epic release sprint",
     ),
-    (Field::Aside, "risk risks assumption assumptions goal goals objective objectives question issue dependency decision milestone risiko annahme risque riesgo"),
+    (
+        Field::Aside,
+        "risk risks assumption assumptions goal goals objective objectives question issue dependency decision milestone risiko annahme risque riesgo",
+    ),
 ];
 
 impl Field {
     pub fn named(name: &str) -> Option<Self> {
         let name = name.to_lowercase();
-        let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric() && !"#°".contains(c)).filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> =
+            name.split(|c: char| !c.is_alphanumeric() && !"#°".contains(c)).filter(|word| !word.is_empty()).collect();
         match words.as_slice() {
             [] | [_, _, _, _, _, ..] => None,
             ["out", "of", "scope"] | ["not", "in", "scope"] => Some(Self::Aside),
-            ["acceptance", "criterion" | "tests"] | ["conditions", "of", "satisfaction"] | ["done", "when"] => Some(Self::Criteria),
+            ["acceptance", "criterion" | "tests"] | ["conditions", "of", "satisfaction"] | ["done", "when"] => {
+                Some(Self::Criteria)
+            }
             ["risk" | "assumption" | "goal", "description" | "statement"] => Some(Self::Aside),
-            [.., last] => WORDS.iter().find(|(_, known)| known.split(' ').any(|word| word == *last)).map(|(field, _)| *field),
+            [.., last] => {
+                WORDS.iter().find(|(_, known)| known.split(' ').any(|word| word == *last)).map(|(field, _)| *field)
+            }
         }
     }
 
@@ -71,6 +82,17 @@ impl Field {
 /// Whether the value of a status or a priority takes the requirement out of the work.
 pub fn status_withdraws(value: &str) -> bool {
     let value = value.to_lowercase().replace('’', "'");
-    let marks = ["deleted", "withdrawn", "removed", "obsolete", "superseded", "descoped", "dropped", "out of scope", "won't", "wont"];
+    let marks = [
+        "deleted",
+        "withdrawn",
+        "removed",
+        "obsolete",
+        "superseded",
+        "descoped",
+        "dropped",
+        "out of scope",
+        "won't",
+        "wont",
+    ];
     marks.iter().any(|mark| value.starts_with(mark))
 }

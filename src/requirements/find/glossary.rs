@@ -6,14 +6,16 @@ use regex::Regex;
 
 use super::Term;
 use super::outline::{Node, Shape};
-use crate::documents::label::{pattern, word_count};
 use crate::documents::Table;
+use crate::documents::label::{pattern, word_count};
 
 const MAX_TERM_WORDS: usize = 7;
 
 static MEANS: LazyLock<Regex> = LazyLock::new(|| {
     let verb = "(?:shall )?means?|refers? to|is defined as|has the meaning";
-    pattern(&format!(r#"^(?:In this \w+, )?(?:(?:An?|The)(?: term)? )?(?:["“‘']([^"”]{{1,60}})["”’']|(\p{{Lu}}[\p{{L}}-]*(?: [\p{{L}}-]+){{0,3}})) (?:{verb}):? (.+)"#))
+    pattern(&format!(
+        r#"^(?:In this \w+, )?(?:(?:An?|The)(?: term)? )?(?:["“‘']([^"”]{{1,60}})["”’']|(\p{{Lu}}[\p{{L}}-]*(?: [\p{{L}}-]+){{0,3}})) (?:{verb}):? (.+)"#
+    ))
 });
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.{1,80}?)(?::| ?[–—=]| -| is| are) (.+)"));
 
@@ -54,10 +56,15 @@ pub fn of_node(node: &Node) -> Vec<Term> {
     match node.shape {
         Shape::Table(table) => entries(table),
         Shape::Heading(_) => match node.children.as_slice() {
-            [only] if only.shape == Shape::Paragraph && of_node(only).is_empty() => term(&node.text, &only.text).into_iter().collect(),
+            [only] if only.shape == Shape::Paragraph && of_node(only).is_empty() => {
+                term(&node.text, &only.text).into_iter().collect()
+            }
             _ => Vec::new(),
         },
         _ if node.text.ends_with(':') => Vec::new(),
-        _ => definition(&node.text).or_else(|| ENTRY.captures(&node.text).and_then(|found| term(&found[1], &found[2]))).into_iter().collect(),
+        _ => definition(&node.text)
+            .or_else(|| ENTRY.captures(&node.text).and_then(|found| term(&found[1], &found[2])))
+            .into_iter()
+            .collect(),
     }
 }

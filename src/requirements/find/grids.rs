@@ -17,12 +17,17 @@ impl<'a> Reader<'a> {
     pub fn nodes(&mut self, table: &'a Table, block: usize) -> Vec<Node<'a>> {
         let Some((first, rest)) = table.rows.split_first() else { return Vec::new() };
         if table.rows.iter().all(|row| filled(row).count() == 1) {
-            return table.rows.iter().flat_map(|row| filled(row).flat_map(|cell| lines(cell, row.position, block))).collect();
+            return table
+                .rows
+                .iter()
+                .flat_map(|row| filled(row).flat_map(|cell| lines(cell, row.position, block)))
+                .collect();
         }
         if let Some(nodes) = card(table, block) {
             return nodes;
         }
-        let is_body = first.cells.iter().take(2).any(|cell| citable(cell).is_some()) || first.cells.iter().any(|cell| is_binding(cell));
+        let is_body = first.cells.iter().take(2).any(|cell| citable(cell).is_some())
+            || first.cells.iter().any(|cell| is_binding(cell));
         let (header, rows) = if is_body {
             (self.header.filter(|header| header.cells.len() == first.cells.len()), table.rows.as_slice())
         } else {
@@ -85,10 +90,17 @@ fn one_line(cell: &str) -> String {
 /// A table that holds one requirement, with the names of its fields down the side.
 fn card<'a>(table: &Table, block: usize) -> Option<Vec<Node<'a>>> {
     let pairs = |row: &'_ Row| -> Vec<(String, String)> {
-        filled(row).collect::<Vec<_>>().chunks(2).map(|pair| (pair[0].into(), pair.get(1).copied().unwrap_or("").into())).collect()
+        filled(row)
+            .collect::<Vec<_>>()
+            .chunks(2)
+            .map(|pair| (pair[0].into(), pair.get(1).copied().unwrap_or("").into()))
+            .collect()
     };
     let names = || table.rows.iter().filter_map(|row| Field::named(filled(row).next()?));
-    if !names().any(|name| matches!(name, Field::Text | Field::Criteria)) || names().count() * 2 < table.rows.len() || table.rows.len() < 2 {
+    if !names().any(|name| matches!(name, Field::Text | Field::Criteria))
+        || names().count() * 2 < table.rows.len()
+        || table.rows.len() < 2
+    {
         return None;
     }
     let mut cards: Vec<Node> = Vec::new();
@@ -135,21 +147,31 @@ impl<'h> Columns<'h> {
             let cells = || rows.iter().map(|row| cell(row, column)).filter(|cell| !cell.is_empty());
             cells().filter(|cell| test(cell)).count() as f32 / cells().count().max(1) as f32
         };
-        let words = |column: usize| rows.iter().map(|row| word_count(cell(row, column))).sum::<usize>() as f32 / rows.len() as f32;
+        let words = |column: usize| {
+            rows.iter().map(|row| word_count(cell(row, column))).sum::<usize>() as f32 / rows.len() as f32
+        };
         let is_id = |cell: &str| matches!(citable(cell), Some((Label::Id(_), _)));
-        let is_number = |cell: &str| Label::whole(cell).is_some_and(|label| label != Label::Bullet) || cell.parse::<u32>().is_ok();
-        let id = (0..width.min(3))
-            .find(|&column| share(column, &is_id) >= 0.5)
-            .or_else(|| (0..width.min(2)).find(|&column| (column == 0 || fields[column] == Some(Field::Id)) && share(column, &is_number) >= 0.5));
+        let is_number =
+            |cell: &str| Label::whole(cell).is_some_and(|label| label != Label::Bullet) || cell.parse::<u32>().is_ok();
+        let id = (0..width.min(3)).find(|&column| share(column, &is_id) >= 0.5).or_else(|| {
+            (0..width.min(2))
+                .find(|&column| (column == 0 || fields[column] == Some(Field::Id)) && share(column, &is_number) >= 0.5)
+        });
 
         let names_requirements = |column: usize| {
             let name = names[column].to_lowercase();
-            fields[column] == Some(Field::Text) && ["requir", "rule", "story", "anforder", "exigence", "requisit"].iter().any(|word| name.contains(word))
+            fields[column] == Some(Field::Text)
+                && ["requir", "rule", "story", "anforder", "exigence", "requisit"]
+                    .iter()
+                    .any(|word| name.contains(word))
         };
         let merit = |column: usize| match fields[column] {
             Some(Field::Remark | Field::Status | Field::Type) => 0.0,
             Some(Field::Criteria) => 0.1,
-            field => (words(column) - 1.0).min(12.0) * (1.0 + share(column, &is_binding) + f32::from(u8::from(field == Some(Field::Text)))),
+            field => {
+                (words(column) - 1.0).min(12.0)
+                    * (1.0 + share(column, &is_binding) + f32::from(u8::from(field == Some(Field::Text))))
+            }
         };
         let main = (0..width).max_by(|a, b| merit(*a).total_cmp(&merit(*b)))?;
         let known_ids = id.is_some_and(|id| share(id, &|cell| is_id(cell) && has_requirement_prefix(cell)) >= 0.5);
@@ -170,24 +192,37 @@ impl<'h> Columns<'h> {
             _ if is_prose || header.is_none() => vec![main],
             _ => others().filter(|&column| !matches!(fields[column], Some(Field::Remark | Field::Status))).collect(),
         };
-        let title = others().find(|column| !text.contains(column) && matches!(fields[*column], Some(Field::Title | Field::Text)) && words(*column) < 8.0);
+        let title = others().find(|column| {
+            !text.contains(column)
+                && matches!(fields[*column], Some(Field::Title | Field::Text))
+                && words(*column) < 8.0
+        });
         let names_aside = |name: &str| name.split(' ').next().and_then(Field::named) == Some(Field::Aside);
         let is_aside = fields[main] == Some(Field::Aside)
             || id.is_some_and(|id| names_aside(names[id]))
-            || names.iter().any(|name| ["likelihood", "mitigation", "probability"].contains(&name.to_lowercase().as_str()));
+            || names
+                .iter()
+                .any(|name| ["likelihood", "mitigation", "probability"].contains(&name.to_lowercase().as_str()));
         Some(Self { names, fields, id, title, text, is_aside })
     }
 
     fn nodes<'a>(&self, rows: &[Row], block: usize) -> Vec<Node<'a>> {
         let mut nodes: Vec<Node> = Vec::new();
         // A cell merged down several rows repeats its ID.
-        for group in rows.chunk_by(|a, b| self.id.is_some_and(|id| !cell(a, id).is_empty() && cell(a, id) == cell(b, id) && cell(a, id).len() < 40)) {
+        for group in rows.chunk_by(|a, b| {
+            self.id.is_some_and(|id| !cell(a, id).is_empty() && cell(a, id) == cell(b, id) && cell(a, id).len() < 40)
+        }) {
             let mut texts: Vec<String> = group.iter().map(|row| self.text_of(row)).collect();
             texts.dedup();
             let mut node = self.node(&group[0], &texts.join(" "), block);
             node.children = group.iter().flat_map(|row| self.fields_of(row, block)).collect();
             match nodes.last_mut() {
-                Some(above) if node.label.is_none() && self.id.is_some() && !ends_sentence(&above.text) && node.text.starts_with(char::is_lowercase) => {
+                Some(above)
+                    if node.label.is_none()
+                        && self.id.is_some()
+                        && !ends_sentence(&above.text)
+                        && node.text.starts_with(char::is_lowercase) =>
+                {
                     above.text = format!("{} {}", std::mem::take(&mut above.text), node.text);
                 }
                 _ => nodes.push(node),
@@ -201,13 +236,18 @@ impl<'h> Columns<'h> {
             return one_line(cell(row, only));
         }
         let filled = self.text.iter().filter(|&&column| !cell(row, column).is_empty());
-        filled.map(|&column| format!("{}: {}", self.names[column], one_line(cell(row, column)))).collect::<Vec<_>>().join("; ")
+        filled
+            .map(|&column| format!("{}: {}", self.names[column], one_line(cell(row, column))))
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
     fn node<'a>(&self, row: &Row, text: &str, block: usize) -> Node<'a> {
         let says_aside = |column: usize| {
             let is_type = self.fields[column] == Some(Field::Type);
-            is_type && ["risk", "assumption", "goal", "objective", "issue", "dependency"].contains(&cell(row, column).to_lowercase().as_str())
+            is_type
+                && ["risk", "assumption", "goal", "objective", "issue", "dependency"]
+                    .contains(&cell(row, column).to_lowercase().as_str())
         };
         let shape = if self.is_aside || (0..self.fields.len()).any(says_aside) { Shape::AsideRow } else { Shape::Row };
         let mut node = Node::new(shape, text, row.position, block);
@@ -229,7 +269,11 @@ impl<'h> Columns<'h> {
             Some(Field::Status) => status_withdraws(cell(row, *column)),
             _ => false,
         };
-        let name = |column: usize| if self.fields[column] == Some(Field::Status) { "Status" } else { "Acceptance criteria" };
-        (0..self.fields.len()).filter(matters).map(|column| field(name(column), cell(row, column), row.position, block)).collect()
+        let name =
+            |column: usize| if self.fields[column] == Some(Field::Status) { "Status" } else { "Acceptance criteria" };
+        (0..self.fields.len())
+            .filter(matters)
+            .map(|column| field(name(column), cell(row, column), row.position, block))
+            .collect()
     }
 }

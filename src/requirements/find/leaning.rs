@@ -19,7 +19,8 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
     let kinds = "table|schedule|appendix|annex|exhibit|attachment|section|clause|tabelle|anhang|tableau|annexe|tabla|tabela|tabel|anexo|bảng";
     pattern(&format!(r"(?-u:\b)((?i:{kinds})) ([A-Z]?[0-9]+(?:[.-][0-9]+)*|[IVX]+|[A-Z])(?-u:\b)"))
 });
-static TABLE_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?-u:\b)(?:table|matrix|schedule|grid|chart|tariff|bands|tiers|card)(?-u:\b)"));
+static TABLE_WORD: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)(?-u:\b)(?:table|matrix|schedule|grid|chart|tariff|bands|tiers|card)(?-u:\b)"));
 
 #[derive(Default)]
 pub struct Tables {
@@ -58,7 +59,9 @@ impl Tables {
         let caption_at = |at: usize| blocks.get(at).and_then(caption);
         // Where captions stand below their tables, the one above belongs to the table before.
         let above = block.checked_sub(1).and_then(caption_at);
-        let below = caption_at(block + 1).filter(|_| above.is_none() && !is_table(block + 2) || block >= 2 && is_table(block - 2) && !is_table(block + 2));
+        let below = caption_at(block + 1).filter(|_| {
+            above.is_none() && !is_table(block + 2) || block >= 2 && is_table(block - 2) && !is_table(block + 2)
+        });
         let caption = below.or(above);
         if let Some(before) = block.checked_sub(1 + usize::from(above.is_some())) {
             self.by_predecessor.insert(before, index);
@@ -124,12 +127,15 @@ fn caption(block: &Block) -> Option<&str> {
 }
 
 fn references(text: &str) -> impl Iterator<Item = String> {
-    REFERENCE.captures_iter(text).map(|found| format!("{} {}", &found[1], &found[2]).to_lowercase().replace("clause", "section"))
+    REFERENCE
+        .captures_iter(text)
+        .map(|found| format!("{} {}", &found[1], &found[2]).to_lowercase().replace("clause", "section"))
 }
 
 /// The number and the title by which a caption or a heading can be cited.
 fn names_of(caption: &str) -> Vec<String> {
-    let title = REFERENCE.find(caption).filter(|found| found.start() == 0).map_or(caption, |found| &caption[found.end()..]);
+    let title =
+        REFERENCE.find(caption).filter(|found| found.start() == 0).map_or(caption, |found| &caption[found.end()..]);
     references(caption).take(1).chain([words(title).join(" ")]).collect()
 }
 

@@ -11,7 +11,8 @@ use crate::requirements::digest::digest;
 
 /// Drops the places where an ID is only mentioned again, as in a summary or a matrix.
 pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
-    let merit = |candidate: &Candidate| (candidate.force, candidate.setting.role == Role::Requirements, candidate.text.len());
+    let merit =
+        |candidate: &Candidate| (candidate.force, candidate.setting.role == Role::Requirements, candidate.text.len());
     let mut best: FxHashMap<&str, (usize, usize)> = FxHashMap::default();
     for (index, candidate) in candidates.iter().enumerate() {
         let Some(id) = candidate.id() else { continue };
@@ -28,7 +29,10 @@ pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
             Kind::Criterion => true,
             // A label that recurs throughout, such as "VP1", only divides a list.
             _ if index == leader => uses < 4 || !is_bare,
-            _ => candidate.force >= candidates[leader].force.max(Force::Rule) && !candidates[leader].text.starts_with(candidate.text.trim_end_matches(['.', '…'])),
+            _ => {
+                candidate.force >= candidates[leader].force.max(Force::Rule)
+                    && !candidates[leader].text.starts_with(candidate.text.trim_end_matches(['.', '…']))
+            }
         }
     };
     let stays: Vec<bool> = candidates.iter().enumerate().map(stays).collect();
@@ -61,7 +65,9 @@ pub fn names(candidates: &[Candidate]) -> Vec<Name> {
 
 fn unused(base: &str, used: &mut FxHashSet<String>) -> String {
     // Doubling keeps a document of one sentence repeated from taking quadratic time.
-    let numbered = (2..100).chain(std::iter::successors(Some(used.len() + 100), |count| Some(count * 2))).map(|count| format!("{base}~{count}"));
+    let numbered = (2..100)
+        .chain(std::iter::successors(Some(used.len() + 100), |count| Some(count * 2)))
+        .map(|count| format!("{base}~{count}"));
     let id = std::iter::once(base.to_owned()).chain(numbered).find(|id| !used.contains(id)).unwrap_or_default();
     used.insert(id.clone());
     id
@@ -74,9 +80,13 @@ fn choices(candidate: &Candidate) -> Vec<String> {
     let is_criterion = candidate.kind == Kind::Criterion;
     let mut choices = Vec::new();
     match &candidate.label {
-        Some(Label::Id(id)) => return std::iter::once(id.clone()).chain(parent_id.map(|parent| format!("{parent}.{id}"))).collect(),
+        Some(Label::Id(id)) => {
+            return std::iter::once(id.clone()).chain(parent_id.map(|parent| format!("{parent}.{id}"))).collect();
+        }
         Some(Label::Clause(number)) => return vec![number.clone()],
-        Some(Label::Ordinal(number)) if is_criterion && parent_id.is_some() => choices.extend(parent.map(|parent| format!("{parent}.{number}"))),
+        Some(Label::Ordinal(number)) if is_criterion && parent_id.is_some() => {
+            choices.extend(parent.map(|parent| format!("{parent}.{number}")))
+        }
         Some(Label::Ordinal(number)) => {
             let stands_alone = number.starts_with(|c: char| c.is_ascii_digit()) && parent_id.is_none();
             choices.extend(stands_alone.then(|| number.clone()));
@@ -86,7 +96,8 @@ fn choices(candidate: &Candidate) -> Vec<String> {
     }
     let prefix = parent_id.filter(|_| is_criterion).unwrap_or("R");
     let own = |parts: &[&str]| format!("{prefix}-{}", &digest(parts)[..6]);
-    let (lead_in, heading) = (setting.lead_in.as_deref().unwrap_or(""), setting.headings.last().map_or("", String::as_str));
+    let (lead_in, heading) =
+        (setting.lead_in.as_deref().unwrap_or(""), setting.headings.last().map_or("", String::as_str));
     choices.extend([own(&[&candidate.text]), own(&[&candidate.text, lead_in, heading])]);
     choices
 }

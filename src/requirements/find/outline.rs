@@ -79,11 +79,17 @@ impl<'a> Node<'a> {
             (Shape::Heading(_), _) => true,
             (Shape::Paragraph, Shape::Item(_)) => opens_list || !node.is_citable(),
             (Shape::Item(outer), Shape::Item(inner)) => match (&self.label, &node.label) {
-                (Some(Label::Clause(outer)), Some(Label::Clause(inner))) => inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.')),
+                (Some(Label::Clause(outer)), Some(Label::Clause(inner))) => {
+                    inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.'))
+                }
                 (Some(Label::Clause(_) | Label::Id(_)), _) if opens_list && !node.is_citable() => true,
                 (Some(Label::Ordinal(_)), Some(Label::Bullet)) if opens_list => true,
-                (Some(Label::Ordinal(own)), Some(Label::Ordinal(next))) if opens_list && next == "a" && own != "a" => true,
-                (Some(Label::Ordinal(own)), Some(Label::Ordinal(next))) if is_numeric(own) && !is_numeric(next) => outer <= inner,
+                (Some(Label::Ordinal(own)), Some(Label::Ordinal(next))) if opens_list && next == "a" && own != "a" => {
+                    true
+                }
+                (Some(Label::Ordinal(own)), Some(Label::Ordinal(next))) if is_numeric(own) && !is_numeric(next) => {
+                    outer <= inner
+                }
                 _ => outer < inner,
             },
             _ => false,
@@ -175,7 +181,8 @@ fn promote_plain_heading<'a>(node: &mut Node<'a>, open: &[Node<'a>]) {
     }
     let follows_sibling = || open.iter().any(|outer| outer.shape == Shape::Heading(LEVEL + 1) && is_next(outer, node));
     let states_role = Role::stated(&node.text).is_some_and(|role| role != Role::Terms);
-    let in_a_list = depth == 1 && open.last().is_some_and(|above| !above.is_heading() && is_next(above, node) && is_title(&above.text));
+    let in_a_list = depth == 1
+        && open.last().is_some_and(|above| !above.is_heading() && is_next(above, node) && is_title(&above.text));
     if states_role && !in_a_list || depth == 1 && follows_sibling() {
         let peer = open.iter().rev().find(|outer| outer.is_heading() && is_next(outer, node));
         node.shape = peer.map_or(Shape::Heading(LEVEL + depth), |peer| peer.shape);
@@ -220,7 +227,8 @@ fn is_prose(node: &Node) -> bool {
 
 /// Whether `text` is a whole scenario: "Given ..., then ...".
 pub fn has_steps(text: &str) -> bool {
-    matches!(step_keyword(text), Some("given" | "when")) && text.contains(" Then ") || step_keyword(text) == Some("given") && has_then(text)
+    matches!(step_keyword(text), Some("given" | "when")) && text.contains(" Then ")
+        || step_keyword(text) == Some("given") && has_then(text)
 }
 
 fn has_then(text: &str) -> bool {
@@ -239,7 +247,10 @@ fn continues_steps(above: &Node, step: Option<&str>) -> bool {
 
 fn continues_story(above: &Node, text: &str) -> bool {
     let opens = |text: &str, start: &str| text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
-    let story = split_field(&above.text).filter(|(name, _)| Field::named(name) == Some(Field::Text)).map_or(above.text.as_str(), |(_, value)| value);
+    let story = split_field(&above.text)
+        .filter(|(name, _)| Field::named(name) == Some(Field::Text))
+        .map_or(above.text.as_str(), |(_, value)| value);
     let is_open = story.len() < 400 && !ends_sentence(story);
-    is_open && (opens(story, "as a") && opens(text, "I ") && !is_story(story) || opens(text, "so that") && is_story(story))
+    is_open
+        && (opens(story, "as a") && opens(text, "I ") && !is_story(story) || opens(text, "so that") && is_story(story))
 }

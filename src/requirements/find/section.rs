@@ -26,14 +26,20 @@ const REQUIREMENTS_UNSPACED: [&str; 4] = ["yêu cầu", "需求", "要件", "요
 /// A heading has one of these roles only if it has no other words, so that "Risk scoring" is not a list of risks.
 const VOCABULARIES: [(Role, &str); 6] = [
     (Role::OutOfScope, "out exclusions excluded future deferred roadmap enhancements"),
-    (Role::Glossary, "glossary definitions terminology acronyms abbreviations defined interpretation glossar begriffe glossaire définitions glosario definiciones glossário"),
+    (
+        Role::Glossary,
+        "glossary definitions terminology acronyms abbreviations defined interpretation glossar begriffe glossaire définitions glosario definiciones glossário",
+    ),
     (Role::Index, "traceability rtm contents revision revisions history changelog log references"),
     (
         Role::Aside,
         "risk risks assumption assumptions goal goals objective objectives questions issues dependencies benefits metrics kpis \
          likely unlikely raid risiken annahmen ziele risques hypothèses objectifs riesgos supuestos objetivos riscos premissas",
     ),
-    (Role::Context, "background introduction overview purpose summary scope stakeholders stakeholder context problem current audience conclusion personas einleitung hintergrund contexte introducción"),
+    (
+        Role::Context,
+        "background introduction overview purpose summary scope stakeholders stakeholder context problem current audience conclusion personas einleitung hintergrund contexte introducción",
+    ),
     (
         Role::Terms,
         "fees fee charges price pricing payment payments invoicing invoices expenses terms term termination liability warranty \
@@ -64,7 +70,8 @@ impl Role {
     pub fn stated(heading: &str) -> Option<Self> {
         let words = words(heading);
         let has = |list: &str| words.iter().any(|word| holds(list, word));
-        if words.last().is_some_and(|last| holds(REQUIREMENTS, last)) && !has("future out deferred success evaluation") {
+        if words.last().is_some_and(|last| holds(REQUIREMENTS, last)) && !has("future out deferred success evaluation")
+        {
             return Some(Self::Requirements);
         }
         let phrase = words.join(" ");
@@ -86,12 +93,15 @@ impl Role {
         };
         let names_requirements = has(REQUIREMENTS) || REQUIREMENTS_UNSPACED.iter().any(|mark| phrase.contains(mark));
         let names_the_document = has("document specification brd srs");
-        role.filter(|_| words.iter().all(is_known)).or((names_requirements && !names_the_document).then_some(Self::Requirements))
+        role.filter(|_| words.iter().all(is_known))
+            .or((names_requirements && !names_the_document).then_some(Self::Requirements))
     }
 
     /// The role of a document's title, which only "Requirements" and the like have.
     pub fn of_title(title: &str) -> Self {
-        let plain = words(title).iter().all(|word| holds(REQUIREMENTS, word) || holds("functional business user acceptance", word));
+        let plain = words(title)
+            .iter()
+            .all(|word| holds(REQUIREMENTS, word) || holds("functional business user acceptance", word));
         match Self::stated(title) {
             Some(Self::Requirements) if !plain => Self::Plain,
             stated => stated.unwrap_or(Self::Plain),

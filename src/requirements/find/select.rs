@@ -12,7 +12,8 @@ use super::wording::{Force, is_about_the_document, names_a_party};
 use crate::documents::label::{Label, word_count};
 
 const REQUIREMENT_PREFIXES: &str = "FR NFR BR REQ RQ FREQ BRQ SR UR SRS US AC RULE BRULE CON STORY REQUIREMENT";
-const OTHER_PREFIXES: &str = "RISK RSK RK ASM ASMP ASSUMPTION AS A BG BO GOAL G OBJ OQ Q DEC DD ADR ISS DEP KPI TC TEST STK SH";
+const OTHER_PREFIXES: &str =
+    "RISK RSK RK ASM ASMP ASSUMPTION AS A BG BO GOAL G OBJ OQ Q DEC DD ADR ISS DEP KPI TC TEST STK SH";
 
 pub struct Selection {
     pub taken: Vec<Candidate>,
@@ -27,7 +28,8 @@ pub fn select(candidates: Vec<Candidate>) -> Selection {
     for (candidate, is_taken) in candidates.into_iter().zip(verdicts) {
         if is_taken {
             selection.taken.push(candidate);
-        } else if candidate.force == Force::Binding && (is_in_body(&candidate) || candidate.setting.role == Role::Terms) {
+        } else if candidate.force == Force::Binding && (is_in_body(&candidate) || candidate.setting.role == Role::Terms)
+        {
             selection.passed_over.push(candidate);
         }
     }
@@ -57,7 +59,9 @@ fn is_in_body(candidate: &Candidate) -> bool {
 }
 
 fn is_statement(candidate: &Candidate) -> bool {
-    let is_long_enough = word_count(&candidate.text) >= 4 || candidate.setting.lead_in_force > Force::None || candidate.kind == Kind::Criterion;
+    let is_long_enough = word_count(&candidate.text) >= 4
+        || candidate.setting.lead_in_force > Force::None
+        || candidate.kind == Kind::Criterion;
     is_long_enough && !candidate.text.ends_with('?') && !is_about_the_document(&candidate.text)
 }
 
@@ -76,7 +80,8 @@ impl Tally {
         self.members += 1;
         self.rules += usize::from(candidate.force >= Force::Rule);
         self.binding += usize::from(candidate.force == Force::Binding);
-        self.among_requirements += usize::from(candidate.setting.role == Role::Requirements || candidate.setting.among_criteria);
+        self.among_requirements +=
+            usize::from(candidate.setting.role == Role::Requirements || candidate.setting.among_criteria);
         self.words += word_count(&candidate.text);
     }
 
@@ -103,16 +108,23 @@ impl<'a> Survey<'a> {
         for candidate in body() {
             match candidate.id() {
                 Some(id) => survey.series.entry(series(id)).or_default().add(candidate),
-                None if candidate.stands_alone => survey.sections.entry(candidate.setting.section).or_default().add(candidate),
+                None if candidate.stands_alone => {
+                    survey.sections.entry(candidate.setting.section).or_default().add(candidate)
+                }
                 None => {}
             }
         }
         let is_binding = |candidate: &&Candidate| candidate.force == Force::Binding;
         let is_clause = |candidate: &&Candidate| matches!(candidate.label, Some(Label::Clause(_)));
         survey.has_binding_words = body().any(|candidate| is_binding(&candidate));
-        survey.has_requirements_section = body().any(|candidate| candidate.setting.role == Role::Requirements && is_statement(candidate));
+        survey.has_requirements_section =
+            body().any(|candidate| candidate.setting.role == Role::Requirements && is_statement(candidate));
         let identified = body().filter(|candidate| survey.trusts_id(candidate)).count();
-        let unidentified = || body().filter(|candidate| candidate.id().is_none() && candidate.setting.role != Role::Requirements).filter(is_binding);
+        let unidentified = || {
+            body()
+                .filter(|candidate| candidate.id().is_none() && candidate.setting.role != Role::Requirements)
+                .filter(is_binding)
+        };
         let clauses = body().filter(is_clause).filter(|candidate| candidate.force >= Force::Rule).count();
         survey.has_ids = identified > 0 && identified * 2 >= unidentified().count();
         survey.has_clauses = clauses > 2 && clauses >= unidentified().filter(|candidate| !is_clause(candidate)).count();
@@ -130,12 +142,15 @@ impl<'a> Survey<'a> {
         if !is_in_body(candidate) || !is_statement(candidate) {
             return false;
         }
-        if matches!(candidate.kind, Kind::Story | Kind::Criterion) && (setting.lead_in.is_some() || candidate.force == Force::Binding) {
+        if matches!(candidate.kind, Kind::Story | Kind::Criterion)
+            && (setting.lead_in.is_some() || candidate.force == Force::Binding)
+        {
             return true;
         }
         let is_numbered = matches!(candidate.label, Some(Label::Clause(_) | Label::Ordinal(_)));
         let is_extra = self.has_ids || self.has_clauses && !is_numbered && setting.lead_in.is_none();
-        let among_rules = candidate.stands_alone && self.sections.get(&setting.section).is_some_and(|tally| tally.reads_as_rules());
+        let among_rules =
+            candidate.stands_alone && self.sections.get(&setting.section).is_some_and(|tally| tally.reads_as_rules());
         match setting.role {
             Role::Requirements if is_extra => candidate.force == Force::Binding,
             Role::Requirements => candidate.stands_alone || candidate.force >= Force::Rule || !self.has_binding_words,
@@ -155,16 +170,25 @@ impl<'a> Survey<'a> {
         match candidate.setting.role {
             Role::OutOfScope | Role::Glossary => false,
             Role::Index => candidate.force == Force::Binding && candidate.kind == Kind::Row && tally.members == 0,
-            Role::Aside => is_known && (tally.members > 0 || candidate.force == Force::Binding || id.starts_with("CON")),
+            Role::Aside => {
+                is_known && (tally.members > 0 || candidate.force == Force::Binding || id.starts_with("CON"))
+            }
             Role::Terms => is_known || tally.among_requirements > 0,
             _ if is_known => true,
             _ if prefixes(id).next().is_some_and(|prefix| is_listed(OTHER_PREFIXES, prefix)) => {
                 let is_letter = prefixes(id).all(|prefix| prefix.len() == 1);
-                (tally.among_requirements > 0 || is_letter) && tally.binding * 2 > tally.members || is_letter && tally.among_requirements > 1
+                (tally.among_requirements > 0 || is_letter) && tally.binding * 2 > tally.members
+                    || is_letter && tally.among_requirements > 1
             }
             Role::Context => tally.among_requirements > 0 || tally.binding * 2 > tally.members,
-            _ if tally.members == 1 => candidate.force == Force::Binding || tally.among_requirements > 0 && is_statement(candidate),
-            _ => tally.among_requirements > 0 || tally.reads_as_rules() || !self.has_requirements_section && tally.words >= 5 * tally.members,
+            _ if tally.members == 1 => {
+                candidate.force == Force::Binding || tally.among_requirements > 0 && is_statement(candidate)
+            }
+            _ => {
+                tally.among_requirements > 0
+                    || tally.reads_as_rules()
+                    || !self.has_requirements_section && tally.words >= 5 * tally.members
+            }
         }
     }
 }

@@ -25,12 +25,17 @@ static BINDING: LazyLock<Regex> = LazyLock::new(|| {
 static RULE: LazyLock<Regex> = LazyLock::new(|| {
     let modals = "should|cannot|can['’]t|won['’]t|never|always|only|needs?|requires?|ha(?:s|ve) to|(?:is|are) to \
                   be|mandatory|(?:not )?allowed|automatically|soll|sollen|devrait|debería|(?:system|solution|workflow|process) will";
-    let conditions = r"if|when|whenever|unless|otherwise|at (?:least|most)|or (?:more|less|fewer|above|below|over|under)";
+    let conditions =
+        r"if|when|whenever|unless|otherwise|at (?:least|most)|or (?:more|less|fewer|above|below|over|under)";
     let thresholds = r"(?:over|under|above|below|than|up to|within|exceed\w*) (?:\p{Sc}|[A-Z]{3} )?[0-9]";
-    pattern(&format!(r"(?i)(?-u:\b)(?:(?:{modals}|{conditions})(?-u:\b)|{thresholds})|^(?:once|where|after|before|until|no|every|each|any\w*|do not|don['’]t) "))
+    pattern(&format!(
+        r"(?i)(?-u:\b)(?:(?:{modals}|{conditions})(?-u:\b)|{thresholds})|^(?:once|where|after|before|until|no|every|each|any\w*|do not|don['’]t) "
+    ))
 });
 static STORY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)^[\x22“]?(?:in order to .{1,200})?as (?:an?|the) .{1,150}?\s(?:I|we)(?: want| need| would like|['’]d like| can| should| must| am able)")
+    pattern(
+        r"(?i)^[\x22“]?(?:in order to .{1,200})?as (?:an?|the) .{1,150}?\s(?:I|we)(?: want| need| would like|['’]d like| can| should| must| am able)",
+    )
 });
 static ABOUT_THE_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -43,14 +48,20 @@ static ABOUT_THE_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
 static WITHDRAWN: LazyLock<Regex> = LazyLock::new(|| {
     let words = "deleted|withdrawn|removed|obsolete|superseded|deprecated|descoped|retired|reserved|not used|intentionally (?:left blank|omitted|deleted)";
     let capitals = "DELETED|WITHDRAWN|OBSOLETE";
-    pattern(&format!(r"^(?:{capitals})(?:\s|$)|(?i:^(?:{words})(?:\.?$|\s*[:–—(]| - | (?:in|by) [a-z .]*[A-Z-]*[0-9][0-9.]*$)|^[\[(<](?:{words})[^\])>]*[\])>]|\[(?:{words})\]\.?$)"))
+    pattern(&format!(
+        r"^(?:{capitals})(?:\s|$)|(?i:^(?:{words})(?:\.?$|\s*[:–—(]| - | (?:in|by) [a-z .]*[A-Z-]*[0-9][0-9.]*$)|^[\[(<](?:{words})[^\])>]*[\])>]|\[(?:{words})\]\.?$)"
+    ))
 });
 static PARTY: LazyLock<Regex> = LazyLock::new(|| {
     let parties = "Client|Supplier|Contractor|Vendor|Consultant|Provider|Offeror|Government";
-    pattern(&format!(r"(?:[Tt]he (?:{parties})|^(?:{parties}) (?:shall|will|must)|(?i:(?:either|neither|each|both|the) part(?:y|ies)|this (?:agreement|statement of work|sow|contract)))(?-u:\b)"))
+    pattern(&format!(
+        r"(?:[Tt]he (?:{parties})|^(?:{parties}) (?:shall|will|must)|(?i:(?:either|neither|each|both|the) part(?:y|ies)|this (?:agreement|statement of work|sow|contract)))(?-u:\b)"
+    ))
 });
 static LEANS_BACK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(?:Otherwise|However|But|So (?:do|does|is|are|must|shall)|Nor|It|They|This|That|These|Those|Such|Then|In (?:that|this|such|which)|If (?:not|so|it|they|that)|The same|Except|Failing|(?:Above|Below|Beyond|After|Under|Over) (?:that|this))(?-u:\b)")
+    pattern(
+        r"^(?:Otherwise|However|But|So (?:do|does|is|are|must|shall)|Nor|It|They|This|That|These|Those|Such|Then|In (?:that|this|such|which)|If (?:not|so|it|they|that)|The same|Except|Failing|(?:Above|Below|Beyond|After|Under|Over) (?:that|this))(?-u:\b)",
+    )
 });
 
 impl Force {
@@ -91,7 +102,19 @@ pub fn is_title(text: &str) -> bool {
 /// "The system shall:" or "It must ensure that:", each of whose items is a requirement by itself.
 pub fn is_bare_lead_in(text: &str) -> bool {
     let lowered = text.trim_end_matches([':', ' ']).to_lowercase();
-    let ends = ["shall", "must", "should", "will", "able to", "ensure that", "shall not", "must not", "apply", "requirements", "rules"];
+    let ends = [
+        "shall",
+        "must",
+        "should",
+        "will",
+        "able to",
+        "ensure that",
+        "shall not",
+        "must not",
+        "apply",
+        "requirements",
+        "rules",
+    ];
     ends.iter().any(|end| lowered.ends_with(end))
 }
 
@@ -103,7 +126,8 @@ pub fn statements(text: &str) -> Vec<&str> {
         let after = &text[index + mark.len()..];
         let after = after.strip_prefix(['"', '”', ')']).unwrap_or(after);
         let next = after.trim_start();
-        let is_end = mark == "。" || next.len() < after.len() && !starts_lowercase(next) && !is_abbreviation(&text[..index]);
+        let is_end =
+            mark == "。" || next.len() < after.len() && !starts_lowercase(next) && !is_abbreviation(&text[..index]);
         if is_end && !next.is_empty() && !LEANS_BACK.is_match(next) {
             statements.push(text[start..text.len() - after.len()].trim());
             start = text.len() - next.len();
@@ -115,6 +139,10 @@ pub fn statements(text: &str) -> Vec<&str> {
 
 fn is_abbreviation(before: &str) -> bool {
     let word = before.rsplit([' ', '(']).next().unwrap_or_default();
-    let dotted = word.contains('.') && word.split('.').all(|part| part.len() == 1 && part.contains(char::is_alphabetic));
-    dotted || "Mr Mrs Ms Dr No no Inc Ltd Co vs approx incl excl cf Fig Sec Art max min".split(' ').any(|known| known == word)
+    let dotted =
+        word.contains('.') && word.split('.').all(|part| part.len() == 1 && part.contains(char::is_alphabetic));
+    dotted
+        || "Mr Mrs Ms Dr No no Inc Ltd Co vs approx incl excl cf Fig Sec Art max min"
+            .split(' ')
+            .any(|known| known == word)
 }

@@ -26,7 +26,9 @@ pub fn field_of<'n>(node: &'n Node) -> Option<(Field, &'n str)> {
 
 /// The title of "Scenario: a late claim".
 pub fn scenario_title(text: &str) -> Option<&str> {
-    split_field(text).filter(|(name, _)| name.starts_with("Scenario") || name.starts_with("SCENARIO")).map(|(_, title)| title)
+    split_field(text)
+        .filter(|(name, _)| name.starts_with("Scenario") || name.starts_with("SCENARIO"))
+        .map(|(_, title)| title)
 }
 
 pub fn tells_story(node: &Node) -> bool {
@@ -36,7 +38,12 @@ pub fn tells_story(node: &Node) -> bool {
 impl<'n, 'a> Body<'n, 'a> {
     pub fn read(opener: &'n Node<'a>, following: &[&'n Node<'a>]) -> Self {
         let (title, text) = split_title(opener);
-        let mut body = Self { title: opener.title.clone().or(title), text: text.into(), last_block: opener.block, ..Self::default() };
+        let mut body = Self {
+            title: opener.title.clone().or(title),
+            text: text.into(),
+            last_block: opener.block,
+            ..Self::default()
+        };
         body.withdrawn = is_withdrawn(&opener.text);
         let separate = are_statements(&opener.children) && !opener.is_heading();
         for child in &opener.children {
@@ -63,15 +70,28 @@ impl<'n, 'a> Body<'n, 'a> {
     fn extends_to(&self, next: &Node) -> bool {
         if let Some((field, _)) = field_of(next) {
             // A numbered heading "5. Acceptance criteria" is a section of the document.
-            return if next.is_heading() { next.label.is_none() && (field != Field::Criteria || self.is_story()) && matches!(field, Field::Criteria | Field::Remark) } else { !next.is_citable() && field != Field::Id };
+            return if next.is_heading() {
+                next.label.is_none()
+                    && (field != Field::Criteria || self.is_story())
+                    && matches!(field, Field::Criteria | Field::Remark)
+            } else {
+                !next.is_citable() && field != Field::Id
+            };
         }
-        let is_criterion = next.shape == Shape::Scenario || scenario_title(&next.text).is_some() || next.id().is_some_and(|id| id.starts_with("AC"));
+        let is_criterion = next.shape == Shape::Scenario
+            || scenario_title(&next.text).is_some()
+            || next.id().is_some_and(|id| id.starts_with("AC"));
         if is_criterion && (self.in_criteria || self.is_story()) {
             return true;
         }
         let is_plain = next.label.is_none() && matches!(next.shape, Shape::Paragraph | Shape::Scenario);
-        let awaits_criteria = self.in_criteria && !tells_story(next) && matches!(next.shape, Shape::Item(_)) && next.id().is_none() && self.criteria.is_empty();
-        let is_described = self.text.is_empty() || self.is_bare_title() && self.title.is_none() && (ends_sentence(&next.text) || !is_title(&next.text));
+        let awaits_criteria = self.in_criteria
+            && !tells_story(next)
+            && matches!(next.shape, Shape::Item(_))
+            && next.id().is_none()
+            && self.criteria.is_empty();
+        let is_described = self.text.is_empty()
+            || self.is_bare_title() && self.title.is_none() && (ends_sentence(&next.text) || !is_title(&next.text));
         awaits_criteria || is_plain && (is_described && self.others.is_empty() || starts_lowercase(&next.text))
     }
 
@@ -105,7 +125,10 @@ impl<'n, 'a> Body<'n, 'a> {
         let is_table = matches!(node.shape, Shape::Table(_));
         if !is_table && (self.in_criteria && (is_listed || !node.is_heading()) || self.is_story() && is_listed) {
             self.criteria.push(node);
-        } else if node.is_citable() || !matches!(node.shape, Shape::Paragraph | Shape::Item(_) | Shape::Scenario) || self.is_story() {
+        } else if node.is_citable()
+            || !matches!(node.shape, Shape::Paragraph | Shape::Item(_) | Shape::Scenario)
+            || self.is_story()
+        {
             self.others.push(node);
         } else if tells_story(node) {
             self.make_title();
@@ -135,7 +158,8 @@ impl<'n, 'a> Body<'n, 'a> {
 /// Adds a passage to running text, with a semicolon between items that have no punctuation.
 pub fn append(text: &mut String, passage: &str, is_item: bool) {
     if !text.is_empty() && !passage.is_empty() {
-        let is_unpunctuated = !text.ends_with(['.', ':', ';', ',']) && !text.ends_with(" and") && !text.ends_with(" or");
+        let is_unpunctuated =
+            !text.ends_with(['.', ':', ';', ',']) && !text.ends_with(" and") && !text.ends_with(" or");
         text.push_str(if is_item && is_unpunctuated { "; " } else { " " });
     }
     text.push_str(passage);
@@ -144,7 +168,9 @@ pub fn append(text: &mut String, passage: &str, is_item: bool) {
 /// Whether numbered items are whole requirements, and not the ends of the sentence above them.
 fn are_statements(items: &[Node]) -> bool {
     let is_statement = |item: &&Node| {
-        matches!(item.label, Some(Label::Ordinal(_))) && !starts_lowercase(&item.text) && Force::of(&item.text) == Force::Binding
+        matches!(item.label, Some(Label::Ordinal(_)))
+            && !starts_lowercase(&item.text)
+            && Force::of(&item.text) == Force::Binding
     };
     items.iter().filter(is_statement).count() * 2 > items.len()
 }
@@ -163,7 +189,9 @@ fn split_title<'n>(node: &'n Node) -> (Option<String>, &'n str) {
         return (is_name.then(|| title.into()), rest.trim_start_matches([':', '.', '–', '—', ' ']));
     }
     match split_field(text) {
-        Some((name, value)) if is_story(value) || has_steps(value) => ((Field::named(name) != Some(Field::Text)).then(|| name.into()), value),
+        Some((name, value)) if is_story(value) || has_steps(value) => {
+            ((Field::named(name) != Some(Field::Text)).then(|| name.into()), value)
+        }
         _ => (None, text),
     }
 }

@@ -8,7 +8,9 @@ use crate::documents::label::{Label, split_field, starts_lowercase};
 use crate::requirements::find::field::Field;
 use crate::requirements::find::outline::{Node, Shape, has_steps};
 use crate::requirements::find::section::Role;
-use crate::requirements::find::wording::{Force, is_bare_lead_in, is_story, is_title, is_withdrawn, names_a_party, statements};
+use crate::requirements::find::wording::{
+    Force, is_bare_lead_in, is_story, is_title, is_withdrawn, names_a_party, statements,
+};
 use crate::requirements::find::{Kind, Term, glossary};
 
 #[derive(Default)]
@@ -71,14 +73,18 @@ impl Scan {
         let mut body = Body::read(opener, following);
         let is_story = body.is_story();
         let only_groups = body.text.is_empty() && !(body.criteria.is_empty() && body.others.is_empty());
-        let only_introduces = opener.is_heading() && Force::of(&body.text) < Force::Binding && !is_story && body.others.iter().any(|node| node.id().is_some());
+        let only_introduces = opener.is_heading()
+            && Force::of(&body.text) < Force::Binding
+            && !is_story
+            && body.others.iter().any(|node| node.id().is_some());
         if body.text.is_empty() {
             body.text = body.title.take().unwrap_or_default();
         }
         let speaks_through_criteria = is_story && opener.id().is_none() && !body.criteria.is_empty();
         if !(only_groups || only_introduces || speaks_through_criteria) {
             let mut candidate = candidate(opener, body.text.clone(), setting);
-            (candidate.title, candidate.withdrawn, candidate.last_block) = (body.title.take(), body.withdrawn, body.last_block);
+            (candidate.title, candidate.withdrawn, candidate.last_block) =
+                (body.title.take(), body.withdrawn, body.last_block);
             self.candidates.push(candidate);
         }
         let mut inner = setting.under(opener);
@@ -98,21 +104,29 @@ impl Scan {
         let mut inner = setting.under(node);
         let text = match field_of(node) {
             Some((Field::Text | Field::Criteria, value)) => value,
-            Some((Field::Remark | Field::Aside, _)) => return self.children(&node.children, &Setting { role: Role::Aside, ..inner }),
+            Some((Field::Remark | Field::Aside, _)) => {
+                return self.children(&node.children, &Setting { role: Role::Aside, ..inner });
+            }
             Some((Field::Id | Field::Status | Field::Title, _)) => "",
             _ => &node.text,
         };
         if let Some(term) = glossary::definition(text) {
             return self.glossary.push(term);
         }
-        if is_title(&node.text) && !node.children.is_empty() && (text.is_empty() || Force::of(text) == Force::None && !text.contains(':') || Role::stated(text).is_some()) {
+        if is_title(&node.text)
+            && !node.children.is_empty()
+            && (text.is_empty()
+                || Force::of(text) == Force::None && !text.contains(':')
+                || Role::stated(text).is_some())
+        {
             inner.role = Role::of(&node.text, setting.role);
             inner.among_criteria |= matches!(field_of(node), Some((Field::Criteria, _)));
             inner.lead_in = (!text.is_empty()).then(|| text.into()).or(inner.lead_in);
             return self.children(&node.children, &inner);
         }
         let is_prose = node.shape == Shape::Paragraph && !setting.among_criteria;
-        let mut texts: Vec<String> = if is_prose { statements(text) } else { vec![text] }.into_iter().map(String::from).collect();
+        let mut texts: Vec<String> =
+            if is_prose { statements(text) } else { vec![text] }.into_iter().map(String::from).collect();
         let mut listed: Vec<&Node> = node.children.iter().collect();
         let mut last_block = node.block;
         if let Some(mut lead_in) = texts.pop_if(|last| !listed.is_empty() && opens_list(last, node)) {
@@ -161,7 +175,9 @@ impl Setting {
         let mut inner = self.clone();
         inner.parent = match (&node.label, &self.parent) {
             (Some(Label::Id(name) | Label::Clause(name)), _) => Some(name.as_str().into()),
-            (Some(Label::Ordinal(number)), Some(parent)) if !node.is_heading() => Some(format!("{parent}({number})").into()),
+            (Some(Label::Ordinal(number)), Some(parent)) if !node.is_heading() => {
+                Some(format!("{parent}({number})").into())
+            }
             (Some(Label::Ordinal(number)), _) => Some(number.as_str().into()),
             _ => inner.parent,
         };
@@ -178,17 +194,22 @@ fn speaks_of_parties(node: &Node) -> bool {
 }
 
 fn opens_list(text: &str, node: &Node) -> bool {
-    text.ends_with([':', '—', '–']) || is_bare_lead_in(text) || node.children.iter().all(|item| starts_lowercase(&item.text))
+    text.ends_with([':', '—', '–'])
+        || is_bare_lead_in(text)
+        || node.children.iter().all(|item| starts_lowercase(&item.text))
 }
 
 /// Whether a lead-in and its items make one requirement: "A claim is refused if: (a) ...; or (b) ...".
 fn is_one_sentence(lead_in: &str, node: &Node, setting: &Setting) -> bool {
     let items = &node.children;
     let stands_alone = |item: &Node| {
-        item.is_citable() || tells_story(item) || !starts_lowercase(&item.text) && Force::of(&item.text) == Force::Binding
+        item.is_citable()
+            || tells_story(item)
+            || !starts_lowercase(&item.text) && Force::of(&item.text) == Force::Binding
     };
     let is_clause = matches!(node.label, Some(Label::Clause(_)));
-    let binds = Force::of(lead_in) > Force::None || setting.role == Role::Requirements && items.iter().all(|item| starts_lowercase(&item.text));
+    let binds = Force::of(lead_in) > Force::None
+        || setting.role == Role::Requirements && items.iter().all(|item| starts_lowercase(&item.text));
     !items.iter().any(stands_alone) && (is_clause || binds && !is_bare_lead_in(lead_in))
 }
 
