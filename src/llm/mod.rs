@@ -4,6 +4,7 @@ mod client;
 mod endpoint;
 mod model;
 mod prompts;
+mod reading;
 mod reply;
 mod transport;
 
@@ -11,3 +12,4 @@ pub use client::{Client, Limits, Usage};
 pub use endpoint::Endpoint;
 pub use model::{Failure, Model, ModelError, Question, Size};
 pub use prompts::Prompts;
+pub use reading::{Reader, Summary};

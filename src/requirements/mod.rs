@@ -1,7 +1,10 @@
 //! Requirements, the rules that are read from them, and whether those hold.
 
-mod digest;
+pub(crate) mod digest;
+pub(crate) mod fidelity;
 mod find;
+pub(crate) mod grammar;
+pub(crate) mod wording;
 pub mod rule;
 pub mod rules_file;
 pub mod vocabulary;

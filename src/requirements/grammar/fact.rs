@@ -1,0 +1,119 @@
+//! Phrases about a case's data: `an equipment claim of $1,000 or more`, `no receipt is attached`.
+
+use super::Grammar;
+use crate::requirements::rule::{Comparison, Condition, Operator, Term};
+use crate::requirements::wording::{Class, FieldWords, Mention, Phrase, Quantity, Unit, Word};
+
+/// A comparison of one field, and the word at which the phrase makes it.
+struct Fact<'a> {
+    field: &'a FieldWords<'a>,
+    comparison: Comparison,
+    value: Term,
+    at: usize,
+}
+
+impl<'a> Grammar<'a> {
+    /// What the phrase says, all of which holds at once. `nearby` helps to tell which field a number is of.
+    pub(super) fn facts(self, phrase: &[Word], nearby: &[Word]) -> Option<Vec<Condition>> {
+        if let Some(at) = phrase.iter().position(|word| word.comparison.is_some() && word.quantity.is_none_or(is_share) ) 
+            && let Some(relation) = self.relation(phrase, at)
+        {
+            return Some(vec![relation]);
+        }
+        let mut left: Vec<Option<&Word>> = phrase.iter().map(Some).collect();
+        let mut facts = Vec::new();
+        for mention in self.members(phrase)? {
+            left[mention.place.clone()].fill(None);
+            facts.push(Fact { field: mention.field, comparison: Comparison::Equal, value: Term::Text(mention.member.to_owned()), at: mention.place.start });
+        }
+        for (at, word) in phrase.iter().enumerate() {
+            if let (Some(quantity), Some(_)) = (word.quantity, left[at].take_if(|word| word.quantity.is_some())) {
+                let comparison = word.comparison.or_else(|| phrase.has("exactly").then_some(Comparison::Equal))?;
+                let (field, value) = self.number(quantity, phrase).or_else(|| self.number(quantity, nearby))?;
+                facts.push(Fact { field, comparison, value, at });
+            }
+        }
+        let unexplained = |facts: &[Fact], word: &Word| !facts.iter().any(|fact| fact.field.has(word));
+        let rest: Vec<Word> = left.iter().flatten().filter(|word| unexplained(&facts, word)).map(|word| (*word).clone()).collect();
+        for field in self.0.flags(&rest) {
+            let is_own = |word: &Word| field.has(word) && !self.0.is_idle(word);
+            if field.description.iter().chain(&field.name).any(|stem| stem == "not" || stem == "no") && !phrase.has("not|no") {
+                return None;
+            }
+            facts.push(Fact { field, comparison: Comparison::Equal, value: Term::Boolean(true), at: phrase.iter().rposition(is_own)? });
+        }
+        facts.sort_by_key(|fact| fact.at);
+        for (at, word) in left.iter().enumerate().filter_map(|(at, word)| Some((at, (*word)?))) {
+            if !unexplained(&facts, word) && !word.is_a(Class::Negation) || self.0.is_idle(word) {
+                continue;
+            }
+            if !word.is_a(Class::Negation) {
+                return None;
+            }
+            let denied = facts.iter().position(|fact| fact.at > at).or(facts.len().checked_sub(1))?;
+            let is_in_name = facts[denied].field.name.contains(&word.stem);
+            facts[denied].deny(is_in_name);
+        }
+        let pairs = facts.iter().enumerate().flat_map(|(index, fact)| facts[..index].iter().map(move |other| (fact, other)));
+        let repeats = pairs.into_iter().any(|(a, b)| a.field.field == b.field.field && a.comparison == b.comparison && a.value != b.value);
+        let mut conditions: Vec<Condition> = facts.into_iter().map(|fact| Condition::Compare(fact.field.term(), fact.comparison, fact.value)).collect();
+        conditions.dedup();
+        (!repeats).then_some(conditions)
+    }
+
+    /// `None` if a word is a member of several fields, and nothing tells which is meant.
+    fn members(self, phrase: &[Word]) -> Option<Vec<Mention<'a>>> {
+        let mut chosen = Vec::new();
+        let mut mentions = self.0.mentions(self.0.facts(), phrase).into_iter().peekable();
+        while let Some(first) = mentions.next() {
+            let place = first.place.clone();
+            let rivals = std::iter::once(first).chain(std::iter::from_fn(|| mentions.next_if(|next| next.place == place)));
+            let score = |mention: &Mention| self.0.overlap(mention.field, phrase) - if mention.field.is_computed { 0.5 } else { 0.0 };
+            chosen.push(clear_best(rivals.map(|mention| (score(&mention), mention)))?);
+        }
+        Some(chosen)
+    }
+
+    fn number(self, quantity: Quantity, phrase: &[Word]) -> Option<(&'a FieldWords<'a>, Term)> {
+        let ranked = self.0.ranked_numbers(self.0.facts(), quantity, phrase).into_iter().filter(|(score, ..)| *score > 0.0);
+        clear_best(ranked.map(|(score, field, value)| (score, (field, Term::Number(value)))))
+    }
+
+    /// One field against another: `the days requested do not exceed the remaining entitlement`, `more than half of income`.
+    fn relation(self, phrase: &[Word], at: usize) -> Option<Condition> {
+        let (left, right) = (self.numeric_field(&phrase[..at])?, self.numeric_field(&phrase[at + 1..])?);
+        let factor = phrase[at].quantity.map(|share| if share.unit == Unit::Percent { share.value / rust_decimal::Decimal::ONE_HUNDRED } else { share.value });
+        let scaled = factor.map_or(right.term(), |factor| Term::Arithmetic(Box::new(Term::Number(factor.normalize())), Operator::Multiply, Box::new(right.term())));
+        (left.field != right.field).then_some(Condition::Compare(left.term(), phrase[at].comparison?, scaled))
+    }
+
+    fn numeric_field(self, phrase: &[Word]) -> Option<&'a FieldWords<'a>> {
+        let explains = |field: &&FieldWords| phrase.iter().all(|word| field.has(word) || self.0.is_idle(word));
+        let fields = self.0.facts().filter(|it| it.field.kind.is_numeric() && !it.is_computed).filter(explains);
+        clear_best(fields.map(|field| (self.0.overlap(field, phrase), field)).filter(|(score, _)| *score > 0.0))
+    }
+}
+
+impl Fact<'_> {
+    /// A denial that is part of the field's own name, as in `no_show`, denies nothing.
+    fn deny(&mut self, is_in_name: bool) {
+        match &mut self.value {
+            _ if is_in_name => {}
+            Term::Boolean(value) => *value = !*value,
+            _ => self.comparison = self.comparison.negated(),
+        }
+    }
+}
+
+fn is_share(quantity: Quantity) -> bool {
+    matches!(quantity.unit, Unit::Percent | Unit::Times)
+}
+
+/// The candidate with the highest score, unless another is level with it.
+pub(super) fn clear_best<T>(candidates: impl Iterator<Item = (f64, T)>) -> Option<T> {
+    const MARGIN: f64 = 0.04;
+    let mut ranked: Vec<(f64, T)> = candidates.collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (score, best) = ranked.pop()?;
+    ranked.last().is_none_or(|(second, _)| score - second > MARGIN).then_some(best)
+}

@@ -1,0 +1,27 @@
+//! The built-in reader: a small grammar of English requirements, which abstains unless it accounts for every word.
+//!
+//! ```text
+//! requirement = statement { (";" | ".") statement }
+//! statement   = { ("if" | "for" | "unless") condition "," } subject verb demand { "and" demand } { marker phrase }
+//! condition   = (fact | event) { ("and" | "or") (fact | event) }
+//! ```
+
+mod condition;
+mod demand;
+mod event;
+mod fact;
+mod form;
+mod options;
+mod qualities;
+mod reader;
+mod statement;
+mod table;
+
+pub(crate) use form::{Form, Slot, rules_from};
+pub(crate) use qualities::quality;
+pub(crate) use reader::read;
+use super::wording::Lexicon;
+
+/// The grammar, for one workflow's words. Each rule of it gives `None` for a phrase that it cannot account for.
+#[derive(Clone, Copy)]
+struct Grammar<'a>(&'a Lexicon<'a>);

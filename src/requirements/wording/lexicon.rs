@@ -1,0 +1,222 @@
+//! The words by which a sentence can mention each step, field and enum member of a vocabulary.
+
+use std::ops::Range;
+
+use rust_decimal::Decimal;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::classes::Class;
+use super::quantity::{Quantity, Unit};
+use super::words::{Phrase, Word, name_words};
+use crate::requirements::rule::Term;
+use crate::requirements::vocabulary::{Field, FieldKind, Home, Step, StepKind, Vocabulary};
+
+pub(crate) struct Lexicon<'a> {
+    pub vocabulary: &'a Vocabulary,
+    pub fields: Vec<FieldWords<'a>>,
+    pub steps: Vec<StepWords<'a>>,
+    /// For each stem, the steps that have it.
+    steps_with: FxHashMap<String, Vec<usize>>,
+    /// What this workflow calls its cases: `claim`, `loan`.
+    subjects: FxHashSet<String>,
+}
+
+pub(crate) struct StepWords<'a> {
+    pub step: &'a Step,
+    id: Vec<String>,
+    name: Vec<String>,
+    description: Vec<String>,
+}
+
+pub(crate) struct FieldWords<'a> {
+    pub field: &'a Field,
+    pub name: Vec<String>,
+    pub description: Vec<String>,
+    /// The name of the step that gives it.
+    of_step: Vec<String>,
+    members: Vec<Vec<Word>>,
+    pub unit: Unit,
+    /// The workflow works it out. A condition on it would trust the very thing that is under test.
+    pub is_computed: bool,
+}
+
+/// A member of a field, named in a sentence.
+pub(crate) struct Mention<'a> {
+    pub field: &'a FieldWords<'a>,
+    pub member: &'a str,
+    pub place: Range<usize>,
+}
+
+fn stems(text: &str) -> Vec<String> {
+    name_words(text).into_iter().filter(Word::has_content).map(|word| word.stem).collect()
+}
+
+impl<'a> Lexicon<'a> {
+    pub fn new(vocabulary: &'a Vocabulary) -> Self {
+        let of_step = |step: &'a Step| StepWords { step, id: stems(&step.id), name: stems(&step.name), description: stems(&step.description) };
+        let steps: Vec<StepWords> = vocabulary.steps.iter().map(of_step).collect();
+        let mut steps_with: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        for (index, step) in steps.iter().enumerate() {
+            let own: FxHashSet<&String> = step.id.iter().chain(&step.name).chain(&step.description).collect();
+            own.into_iter().for_each(|stem| steps_with.entry(stem.clone()).or_default().push(index));
+        }
+        let end_subjects: Vec<&String> = steps.iter().filter(|it| matches!(it.step.kind, StepKind::End(_)) && it.name.len() > 1).map(|it| &it.name[0]).collect();
+        let repeated = end_subjects.iter().filter(|stem| end_subjects.iter().filter(|other| other == stem).count() > 1);
+        let titled = name_words(&vocabulary.title).into_iter().filter(|word| !word.is_a(Class::Approving)).map(|word| word.stem);
+        let subjects = titled.chain(repeated.map(|stem| (*stem).clone())).collect();
+        let fields = vocabulary.fields.iter().map(|field| FieldWords::new(field, vocabulary)).collect();
+        Self { vocabulary, fields, steps, steps_with, subjects }
+    }
+
+    /// Whether the word stands for the case, the system or its user, and so narrows nothing.
+    pub fn is_generic(&self, word: &Word) -> bool {
+        word.is_a(Class::Generic) || self.subjects.contains(&word.stem)
+    }
+
+    /// Whether the word can be passed over without losing a condition or a demand.
+    pub fn is_idle(&self, word: &Word) -> bool {
+        !word.has_content() || self.is_generic(word) || word.is_a(Class::Light)
+    }
+
+    /// Whether any step or field has the word.
+    pub fn knows(&self, word: &Word) -> bool {
+        self.steps_with.contains_key(&word.stem) || self.fields.iter().any(|field| field.has(word) || field.members.iter().flatten().any(|part| part.stem == word.stem))
+    }
+
+    /// The fields that a condition can be about: not the results of the run.
+    pub fn facts(&self) -> impl Iterator<Item = &FieldWords<'a>> {
+        self.fields.iter().filter(|words| matches!(words.field.home, Home::Input | Home::OutputOf(_)))
+    }
+
+    /// The steps that share a word with the phrase, the likeliest first. A word counts for less the more steps have it.
+    pub fn ranked_steps(&self, phrase: &[Word]) -> Vec<(f64, &StepWords<'a>)> {
+        let mut scores: FxHashMap<usize, f64> = FxHashMap::default();
+        let mut seen = FxHashSet::default();
+        for word in phrase.iter().filter(|word| word.has_content() && seen.insert(&word.stem)) {
+            let having = self.steps_with.get(&word.stem).map(Vec::as_slice).unwrap_or_default();
+            let weight = if self.is_idle(word) { 0.3 } else { 1.0 } * (0.5 + 0.5 / having.len() as f64);
+            for &index in having {
+                let step = &self.steps[index];
+                let place = if step.id == [word.stem.as_str()] { 1.1 } else if step.is_named(word) { 1.0 } else { 0.4 };
+                let kind = if matches!(step.step.kind, StepKind::End(_) | StepKind::Internal) { 0.7 } else { 1.0 };
+                *scores.entry(index).or_default() += weight * place * kind;
+            }
+        }
+        let mut ranked: Vec<(f64, &StepWords)> = scores.into_iter().map(|(index, score)| (score, &self.steps[index])).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.step.id.cmp(&b.1.step.id)));
+        ranked
+    }
+
+    /// The numeric fields that the quantity could be a value of, each with that value, the likeliest first.
+    pub fn ranked_numbers<'s>(&'s self, fields: impl Iterator<Item = &'s FieldWords<'a>>, quantity: Quantity, phrase: &[Word]) -> Vec<(f64, &'s FieldWords<'a>, Decimal)> {
+        let scored = |field: &'s FieldWords<'a>| {
+            let value = quantity.in_unit(field.unit).filter(|_| field.field.kind.is_numeric())?;
+            let by_unit = if quantity.unit != Unit::None && field.unit != Unit::None { 0.5 } else { 0.0 };
+            Some(((by_unit + self.overlap(field, phrase)) * if field.is_computed { 0.4 } else { 1.0 }, field, value))
+        };
+        let mut ranked: Vec<_> = fields.filter_map(scored).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        ranked
+    }
+
+    /// How strongly the phrase's words point at the field.
+    pub fn overlap(&self, field: &FieldWords, phrase: &[Word]) -> f64 {
+        let weight = |word: &Word| match () {
+            () if field.name.contains(&word.stem) && !self.is_generic(word) => 1.2,
+            () if self.is_idle(word) => 0.3,
+            () if field.description.contains(&word.stem) => 1.0,
+            () => 0.5,
+        };
+        phrase.iter().filter(|word| word.quantity.is_none() && field.has(word)).map(weight).sum()
+    }
+
+    /// The members that the phrase names, in its order. Of mentions that overlap, the longest stay.
+    pub fn mentions<'s>(&'s self, fields: impl Iterator<Item = &'s FieldWords<'a>>, phrase: &[Word]) -> Vec<Mention<'s>> {
+        let mut found = Vec::new();
+        for field in fields {
+            for (parts, member) in field.members.iter().zip(&field.field.members) {
+                let places = (0..phrase.len()).filter_map(|at| Some(at..at + spelled_at(parts, &phrase[at..])?));
+                found.extend(places.map(|place| Mention { field, member, place }));
+            }
+        }
+        let places: Vec<Range<usize>> = found.iter().map(|mention| mention.place.clone()).collect();
+        found.retain(|it| !places.iter().any(|other| other.len() > it.place.len() && other.start <= it.place.start && it.place.end <= other.end));
+        found.sort_by_key(|mention| mention.place.start);
+        found
+    }
+
+    /// The true-or-false fields that the phrase names: by the whole name, by the description's last word, or by two of its words.
+    pub fn flags(&self, phrase: &[Word]) -> Vec<&FieldWords<'a>> {
+        let said = |stem: &String| phrase.iter().any(|word| word.stem == *stem && !self.is_generic(word));
+        let telling = |stem: &&String| phrase.iter().any(|word| word.stem == **stem && !self.is_idle(word));
+        let is_named = |it: &&FieldWords| {
+            let by_name = it.name.iter().any(said) && it.name.iter().all(|stem| said(stem) || self.subjects.contains(stem));
+            by_name || it.description.last().as_ref().is_some_and(telling) || it.description.iter().filter(|stem| said(stem)).count() > 1 && it.description.iter().any(|stem| telling(&stem))
+        };
+        self.facts().filter(|it| it.field.kind == FieldKind::Boolean).filter(is_named).collect()
+    }
+}
+
+/// How many words at the start of `phrase` spell the member: `change of mind` spells `changed_mind`.
+fn spelled_at(member: &[Word], phrase: &[Word]) -> Option<usize> {
+    if let [only] = member
+        && (!only.has_content() || only.is_a(Class::Negation) || only.is("other"))
+    {
+        return (only.raw.len() == 1 && phrase[0].raw == only.raw && phrase.get(1).is_none_or(|next| !next.has_content())).then_some(1);
+    }
+    let mut length = 0;
+    for part in member {
+        while length > 0 && phrase.get(length).is_some_and(|word| word.stem != part.stem && word.is("of the a to been be")) {
+            length += 1;
+        }
+        phrase.get(length).filter(|word| word.stem == part.stem && word.comparison.is_none())?;
+        length += 1;
+    }
+    (length > 0).then_some(length)
+}
+
+impl StepWords<'_> {
+    pub fn is_named(&self, word: &Word) -> bool {
+        self.name.contains(&word.stem) || self.id.contains(&word.stem)
+    }
+
+    pub fn has(&self, word: &Word) -> bool {
+        self.is_named(word) || self.description.contains(&word.stem)
+    }
+}
+
+impl<'a> FieldWords<'a> {
+    fn new(field: &'a Field, vocabulary: &Vocabulary) -> Self {
+        let step = match &field.home {
+            Home::OutputOf(step) | Home::SentTo(step) => vocabulary.step(step),
+            Home::Input | Home::Output => None,
+        };
+        let name = field.path.join(" ");
+        let said = name_words(&format!("{name} {}", field.description));
+        let unit = match said.iter().find_map(Unit::of_time) {
+            _ if said.has("%|percent|percentage|pct|per cent") => Unit::Percent,
+            _ if said.has("$|€|£|usd|eur|gbp|dollars|euros|pounds") => Unit::Money,
+            _ if said.has("cents|pence") => Unit::None,
+            Some(time) => time,
+            None if said.iter().any(|word| word.is_a(Class::Money)) => Unit::Money,
+            None => Unit::None,
+        };
+        Self {
+            field,
+            name: stems(&name),
+            description: stems(&field.description),
+            of_step: step.map(|step| stems(&format!("{} {}", step.id, step.name))).unwrap_or_default(),
+            members: field.members.iter().map(|member| name_words(member)).collect(),
+            unit,
+            is_computed: step.is_some_and(|step| step.kind == StepKind::Internal),
+        }
+    }
+
+    pub fn term(&self) -> Term {
+        Term::Field(self.field.name.clone())
+    }
+
+    pub fn has(&self, word: &Word) -> bool {
+        [&self.name, &self.description, &self.of_step].iter().any(|stems| stems.contains(&word.stem))
+    }
+}

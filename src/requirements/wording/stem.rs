@@ -1,0 +1,70 @@
+//! A light stemmer: enough that `paid`, `payment` and `pay` meet.
+
+/// Irregular forms, and the synonyms that business writing uses freely.
+const SAME_AS: [(&str, &str); 16] = [
+    ("pay", "paid payout payouts"),
+    ("send", "sent"),
+    ("make", "made"),
+    ("give", "gave given"),
+    ("hold", "held"),
+    ("keep", "kept"),
+    ("take", "took taken"),
+    ("go", "goes went gone going"),
+    ("withdraw", "withdrew withdrawn"),
+    ("notify", "tell tells told inform informs informed alert alerts alerted advised"),
+    ("reject", "refuse refuses refused refusal decline declines declined declining deny denies denied denial"),
+    ("approve", "authorise authorises authorised authorisation authorize authorizes authorized authorization signoff"),
+    ("automatic", "auto automatically"),
+    ("erase", "delete deletes deleted deletion purge purges purged erasure"),
+    ("respond", "response responses"),
+    ("submit", "submission submissions"),
+];
+
+/// Each with what replaces it, and the fewest letters that must stay before it.
+const INFLECTIONS: [(&str, &str, usize); 6] = [("ies", "y", 2), ("ied", "y", 2), ("ss", "ss", 1), ("ing", "", 3), ("ed", "", 3), ("s", "", 2)];
+const DERIVATIONS: [(&str, &str, usize); 13] = [
+    ("ication", "y", 4),
+    ("ation", "", 4),
+    ("ate", "", 4),
+    ("at", "", 4),
+    ("ment", "", 3),
+    ("ance", "", 4),
+    ("ness", "", 4),
+    ("ion", "", 5),
+    ("ure", "", 4),
+    ("ing", "", 4),
+    ("al", "", 5),
+    ("ly", "", 5),
+    ("er", "", 6),
+];
+
+/// `word` is in lower case.
+pub(super) fn stem(word: &str) -> String {
+    let word = SAME_AS.iter().find(|(_, forms)| forms.split(' ').any(|form| form == word)).map_or(word, |(plain, _)| plain);
+    let mut stem = strip(&strip(word, &INFLECTIONS), &DERIVATIONS);
+    let is_doubled = matches!(stem.as_bytes(), [.., a, b] if a == b && a.is_ascii_alphabetic());
+    if stem.len() > 3 && (stem.ends_with('e') || is_doubled) {
+        stem.pop();
+    }
+    stem
+}
+
+fn strip(word: &str, suffixes: &[(&str, &str, usize)]) -> String {
+    let stripped = suffixes.iter().find_map(|(suffix, replacement, shortest)| {
+        word.strip_suffix(suffix).filter(|rest| rest.len() >= *shortest).map(|rest| format!("{rest}{replacement}"))
+    });
+    stripped.unwrap_or_else(|| word.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn forms_of_a_word_share_a_stem() {
+        for forms in ["pay paid payment pays", "approve approval approved approver", "escalate escalation escalated", "notify notification told", "ship shipped shipping shipment", "fail failure fails", "underwriter underwriting", "refer referred referral"] {
+            let stems: Vec<String> = forms.split(' ').map(stem).collect();
+            assert!(stems.iter().all(|other| *other == stems[0]), "{stems:?}");
+        }
+    }
+}
