@@ -20,12 +20,26 @@ pub(crate) struct Fault {
 /// `context` is the text that the sentence may lean on: its heading, tables, glossary terms and neighbours.
 pub(crate) fn faults(rules: &[Rule], sentence: &str, context: &str, lexicon: &Lexicon) -> Vec<Fault> {
     let all = words(sentence);
-    let check = Check { rules, lexicon, sentence: without_asides(&all), known: [all, words(context)].concat(), bounds: bounds(rules) };
+    let check = Check {
+        rules,
+        lexicon,
+        sentence: without_asides(&all),
+        known: [all, words(context)].concat(),
+        bounds: bounds(rules),
+    };
     let misfits = rules.iter().flat_map(|rule| rule.misfits(lexicon.vocabulary));
-    let certain = misfits.chain(check.invented_numbers()).chain(check.moved_thresholds()).chain(check.impossible_conditions());
-    let doubts = [check.left_out_numbers(), check.turned_comparisons(), check.left_out_names(), check.lost_or(), check.lost_prohibition()];
+    let certain =
+        misfits.chain(check.invented_numbers()).chain(check.moved_thresholds()).chain(check.impossible_conditions());
+    let doubts = [
+        check.left_out_numbers(),
+        check.turned_comparisons(),
+        check.left_out_names(),
+        check.lost_or(),
+        check.lost_prohibition(),
+    ];
     let fault = |is_certain| move |message| Fault { message, is_certain };
-    let mut faults: Vec<Fault> = certain.map(fault(true)).chain(doubts.into_iter().flatten().map(fault(false))).collect();
+    let mut faults: Vec<Fault> =
+        certain.map(fault(true)).chain(doubts.into_iter().flatten().map(fault(false))).collect();
     faults.dedup();
     faults
 }
@@ -49,7 +63,9 @@ struct Bound {
 fn bounds(rules: &[Rule]) -> Vec<Bound> {
     let mut bounds = Vec::new();
     for rule in rules {
-        let needed = rule.effects.iter().filter_map(|effect| if let Effect::Needs { what, .. } = effect { Some((what.clone(), true)) } else { None });
+        let needed = rule.effects.iter().filter_map(|effect| {
+            if let Effect::Needs { what, .. } = effect { Some((what.clone(), true)) } else { None }
+        });
         for (condition, is_needed) in rule.applies().map(|applies| (applies, false)).into_iter().chain(needed) {
             for (atom, is_positive) in condition.atoms() {
                 let (comparison, number) = match atom {
@@ -57,7 +73,11 @@ fn bounds(rules: &[Rule]) -> Vec<Bound> {
                     Condition::Compare(Term::Number(number), comparison, _) => (comparison.mirrored(), *number),
                     _ => continue,
                 };
-                bounds.push(Bound { comparison: if is_positive { comparison } else { comparison.negated() }, number, is_needed });
+                bounds.push(Bound {
+                    comparison: if is_positive { comparison } else { comparison.negated() },
+                    number,
+                    is_needed,
+                });
             }
         }
     }
@@ -82,13 +102,22 @@ fn numbers(rules: &[Rule]) -> Vec<Decimal> {
             _ => {}
         }
     }
-    numbers.extend(terms.into_iter().flat_map(Term::leaves).filter_map(|leaf| if let Term::Number(number) = leaf { Some(number.abs()) } else { None }));
+    numbers.extend(
+        terms
+            .into_iter()
+            .flat_map(Term::leaves)
+            .filter_map(|leaf| if let Term::Number(number) = leaf { Some(number.abs()) } else { None }),
+    );
     numbers
 }
 
 /// Whether `number` is the quantity in some unit, or the next value on either side of it.
 fn stands_for(number: Decimal, quantity: Quantity) -> bool {
-    let is_next = |value: &Decimal| value.checked_sub(number.abs()).is_some_and(|gap| [Decimal::ZERO, Decimal::ONE, Decimal::new(1, 2)].contains(&gap.abs()));
+    let is_next = |value: &Decimal| {
+        value
+            .checked_sub(number.abs())
+            .is_some_and(|gap| [Decimal::ZERO, Decimal::ONE, Decimal::new(1, 2)].contains(&gap.abs()))
+    };
     quantity.spellings().contains(&number.abs()) || quantity.unit != Unit::Percent && is_next(&quantity.value)
 }
 
@@ -104,60 +133,133 @@ impl Check<'_> {
     /// A sum, a difference or a product of two stated numbers is no invention: `6.9 less half a point` is 6.4.
     fn invented_numbers(&self) -> Vec<String> {
         const MOST_COMBINED: usize = 60;
-        const UNSPOKEN: [(&str, &str); 4] = [("third|thirds", "3 2"), ("quarter|quarters|quarterly", "4 0.25 3 0.75"), ("annual|annually|yearly|monthly|dozen", "12"), ("second|third|fourth|fifth|triple", "2 3 4 5")];
+        const UNSPOKEN: [(&str, &str); 4] = [
+            ("third|thirds", "3 2"),
+            ("quarter|quarters|quarterly", "4 0.25 3 0.75"),
+            ("annual|annually|yearly|monthly|dozen", "12"),
+            ("second|third|fourth|fifth|triple", "2 3 4 5"),
+        ];
         let quantities: Vec<Quantity> = self.known.iter().filter_map(|word| word.quantity).collect();
-        let implied = UNSPOKEN.iter().filter(|(cues, _)| self.known.has(cues)).flat_map(|(_, numbers)| numbers.split(' ')).chain(["0", "1", "100"]);
+        let implied = UNSPOKEN
+            .iter()
+            .filter(|(cues, _)| self.known.has(cues))
+            .flat_map(|(_, numbers)| numbers.split(' '))
+            .chain(["0", "1", "100"]);
         let implied: Vec<Decimal> = implied.filter_map(|number| number.parse().ok()).collect();
         let few = &quantities[..quantities.len().min(MOST_COMBINED)];
         let is_combined = |number: Decimal| {
             let combine = |a: &Quantity, b: &Quantity| {
-                let products = b.spellings().into_iter().filter(|_| matches!(b.unit, Unit::Percent | Unit::Times)).map(|share| a.value.checked_mul(share));
-                products.chain([a.value.checked_add(b.value), a.value.checked_sub(b.value)]).any(|value| value == Some(number))
+                let products = b
+                    .spellings()
+                    .into_iter()
+                    .filter(|_| matches!(b.unit, Unit::Percent | Unit::Times))
+                    .map(|share| a.value.checked_mul(share));
+                products
+                    .chain([a.value.checked_add(b.value), a.value.checked_sub(b.value)])
+                    .any(|value| value == Some(number))
             };
             few.iter().enumerate().any(|(i, a)| few.iter().enumerate().any(|(j, b)| i != j && combine(a, b)))
         };
-        let is_stated = |number: &Decimal| implied.contains(number) || quantities.iter().any(|quantity| stands_for(*number, *quantity)) || is_combined(*number);
-        numbers(self.rules).into_iter().filter(|number| !is_stated(number)).map(|number| format!("the number {number} is not in the requirement")).collect()
+        let is_stated = |number: &Decimal| {
+            implied.contains(number)
+                || quantities.iter().any(|quantity| stands_for(*number, *quantity))
+                || is_combined(*number)
+        };
+        numbers(self.rules)
+            .into_iter()
+            .filter(|number| !is_stated(number))
+            .map(|number| format!("the number {number} is not in the requirement"))
+            .collect()
     }
 
     /// `100 or less` puts 100 with the smaller values, so `< 100` and `>= 100` are both wrong.
     fn moved_thresholds(&self) -> Vec<String> {
         let moved = |bound: &Bound| {
             is_upward(bound.comparison)?;
-            let is_same = |word: &&Word| word.quantity.is_some_and(|it| it.value == bound.number || matches!(it.unit, Unit::Seconds(_)) && it.spellings().contains(&bound.number));
-            let differs = |word: &Word| word.quantity.is_some_and(|it| it.is_firm) && word.comparison.is_some_and(|said| said != bound.comparison && said != bound.comparison.negated());
-            let said = self.sentence.iter().find(is_same).filter(|_| self.known.iter().filter(is_same).filter(|word| word.comparison.is_some()).all(differs))?;
-            Some(format!("\"{}\" means {} {}, but the rule draws the line on the other side of that number", said.raw, said.comparison?.symbol(), bound.number))
+            let is_same = |word: &&Word| {
+                word.quantity.is_some_and(|it| {
+                    it.value == bound.number
+                        || matches!(it.unit, Unit::Seconds(_)) && it.spellings().contains(&bound.number)
+                })
+            };
+            let differs = |word: &Word| {
+                word.quantity.is_some_and(|it| it.is_firm)
+                    && word
+                        .comparison
+                        .is_some_and(|said| said != bound.comparison && said != bound.comparison.negated())
+            };
+            let said =
+                self.sentence.iter().find(is_same).filter(|_| {
+                    self.known.iter().filter(is_same).filter(|word| word.comparison.is_some()).all(differs)
+                })?;
+            Some(format!(
+                "\"{}\" means {} {}, but the rule draws the line on the other side of that number",
+                said.raw,
+                said.comparison?.symbol(),
+                bound.number
+            ))
         };
         self.bounds.iter().filter_map(moved).collect()
     }
 
     fn impossible_conditions(&self) -> Vec<String> {
         let clash = |parts: &[Condition]| {
-            let members: Vec<_> = parts.iter().filter_map(|part| if let Condition::Compare(Term::Field(field), Comparison::Equal, value @ Term::Text(_)) = part { Some((field, value)) } else { None }).collect();
-            let (field, _) = members.iter().find(|(field, value)| members.iter().any(|(other, differing)| other == field && differing != value))?;
+            let members: Vec<_> = parts
+                .iter()
+                .filter_map(|part| {
+                    if let Condition::Compare(Term::Field(field), Comparison::Equal, value @ Term::Text(_)) = part {
+                        Some((field, value))
+                    } else {
+                        None
+                    }
+                })
+                .collect();
+            let (field, _) = members
+                .iter()
+                .find(|(field, value)| members.iter().any(|(other, differing)| other == field && differing != value))?;
             Some(format!("{field} cannot have two values at once; write `{field} is one of (...)`"))
         };
         self.conjunctions().filter_map(clash).collect()
     }
 
     fn conjunctions(&self) -> impl Iterator<Item = &[Condition]> {
-        self.rules.iter().flat_map(Rule::conditions).filter_map(|condition| if let Condition::All(parts) = condition { Some(parts.as_slice()) } else { None })
+        self.rules
+            .iter()
+            .flat_map(Rule::conditions)
+            .filter_map(|condition| if let Condition::All(parts) = condition { Some(parts.as_slice()) } else { None })
     }
 
     /// A length of time may be a deadline, which a step's `timed_out` stands for, or which no run can show.
     fn left_out_numbers(&self) -> Vec<String> {
         let used = numbers(self.rules);
         let mut atoms = self.rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms);
-        let has_timeout = atoms.any(|(atom, _)| matches!(atom, Condition::Step(_, StepState::TimedOut) | Condition::AnyStep(StepState::TimedOut)));
-        let has_delay = self.rules.iter().flat_map(Rule::steps).any(|step| self.lexicon.vocabulary.step(step).is_some_and(|step| step.kind == StepKind::Delay));
+        let has_timeout = atoms.any(|(atom, _)| {
+            matches!(atom, Condition::Step(_, StepState::TimedOut) | Condition::AnyStep(StepState::TimedOut))
+        });
+        let has_delay = self
+            .rules
+            .iter()
+            .flat_map(Rule::steps)
+            .any(|step| self.lexicon.vocabulary.step(step).is_some_and(|step| step.kind == StepKind::Delay));
         let matters = |at: usize, word: &Word, quantity: Quantity| match quantity.unit {
-            Unit::Seconds(_) => word.comparison.is_some() && !has_timeout && !has_delay && (!quantity.is_deadline || self.is_in_condition(at)),
+            Unit::Seconds(_) => {
+                word.comparison.is_some()
+                    && !has_timeout
+                    && !has_delay
+                    && (!quantity.is_deadline || self.is_in_condition(at))
+            }
             Unit::Money => true,
             Unit::None | Unit::Percent | Unit::Times => word.comparison.is_some() && quantity.value > Decimal::ONE,
         };
-        let is_left_out = |(at, word): &(usize, &Word)| word.quantity.is_some_and(|it| matters(*at, word, it) && !used.iter().any(|number| stands_for(*number, it)));
-        self.sentence.iter().enumerate().filter(is_left_out).map(|(_, word)| format!("no rule has \"{}\"", word.raw)).collect()
+        let is_left_out = |(at, word): &(usize, &Word)| {
+            word.quantity.is_some_and(|it| matters(*at, word, it) && !used.iter().any(|number| stands_for(*number, it)))
+        };
+        self.sentence
+            .iter()
+            .enumerate()
+            .filter(is_left_out)
+            .map(|(_, word)| format!("no rule has \"{}\"", word.raw))
+            .collect()
     }
 
     /// The words of the statement that stand before this place.
@@ -179,10 +281,18 @@ impl Check<'_> {
             let before = self.statement_before(at);
             let exception = before.place_of(EXCEPT);
             let clause = &before[exception.as_ref().map_or(0, |place| place.end)..];
-            let is_plain = self.is_in_condition(at) && !clause.has_a(Class::Negation) && !self.sentence.has("only|otherwise|may|can|eligible|provided|long as") && (exception.is_none() || !clause.has(","));
-            let agrees = |bound: &Bound| is_upward(bound.comparison).is_none_or(|upward| (upward == said) == (exception.is_none() || bound.is_needed));
+            let is_plain = self.is_in_condition(at)
+                && !clause.has_a(Class::Negation)
+                && !self.sentence.has("only|otherwise|may|can|eligible|provided|long as")
+                && (exception.is_none() || !clause.has(","));
+            let agrees = |bound: &Bound| {
+                is_upward(bound.comparison)
+                    .is_none_or(|upward| (upward == said) == (exception.is_none() || bound.is_needed))
+            };
             let same: Vec<&Bound> = self.bounds.iter().filter(|bound| stands_for(bound.number, quantity)).collect();
-            let is_turned = is_plain && !same.is_empty() && !same.iter().any(|bound| agrees(bound) || bound.is_needed && exception.is_none());
+            let is_turned = is_plain
+                && !same.is_empty()
+                && !same.iter().any(|bound| agrees(bound) || bound.is_needed && exception.is_none());
             is_turned.then(|| format!("the rule turns \"{}\" the wrong way round", word.raw))
         };
         self.sentence.iter().enumerate().filter_map(turned).collect()
@@ -195,7 +305,9 @@ impl Check<'_> {
         let printed = words(&self.rules.iter().map(Rule::to_string).collect::<Vec<_>>().join(" "));
         let has_other_meaning = |word: &Word| {
             self.lexicon.is_idle(word)
-                || [Class::Rejecting, Class::Failing, Class::Approving, Class::Answering].iter().any(|class| word.is_a(*class))
+                || [Class::Rejecting, Class::Failing, Class::Approving, Class::Answering]
+                    .iter()
+                    .any(|class| word.is_a(*class))
                 || printed.iter().any(|said| said.stem == word.stem)
                 || self.lexicon.steps.iter().any(|it| it.has(word) && steps.contains(&it.step.id.as_str()))
         };
@@ -203,13 +315,37 @@ impl Check<'_> {
         let mentions = self.lexicon.mentions(self.lexicon.facts().filter(|it| !it.is_computed), &self.sentence);
         let is_covered = |at: usize| {
             let mut here = mentions.iter().filter(|mention| mention.place.start == at);
-            let by_complement = |field| fields.contains(&field) && (self.rules.iter().any(is_negative) || self.sentence.has_a(Class::Negation) || self.sentence.has(EXCEPT) || self.sentence.has("only|other"));
-            let by_description = |word: &Word| self.lexicon.fields.iter().any(|it| fields.contains(&&it.field.name) && it.has(word) && it.field.members.is_empty());
-            here.any(|mention| by_complement(&mention.field.field.name) || self.sentence[mention.place.clone()].iter().all(|word| has_other_meaning(word) || by_description(word)))
+            let by_complement = |field| {
+                fields.contains(&field)
+                    && (self.rules.iter().any(is_negative)
+                        || self.sentence.has_a(Class::Negation)
+                        || self.sentence.has(EXCEPT)
+                        || self.sentence.has("only|other"))
+            };
+            let by_description = |word: &Word| {
+                self.lexicon
+                    .fields
+                    .iter()
+                    .any(|it| fields.contains(&&it.field.name) && it.has(word) && it.field.members.is_empty())
+            };
+            here.any(|mention| {
+                by_complement(&mention.field.field.name)
+                    || self.sentence[mention.place.clone()]
+                        .iter()
+                        .all(|word| has_other_meaning(word) || by_description(word))
+            })
         };
-        let members = mentions.iter().filter(|mention| !is_covered(mention.place.start)).map(|mention| format!("no rule has `{} is {}`", mention.field.field.name, mention.member));
-        let exception = self.sentence.place_of(EXCEPT).and_then(|place| self.sentence[place.end..].split(|word| word.is(", . ;")).next()).unwrap_or_default();
-        let flags = self.lexicon.flags(&exception.iter().filter(|word| !has_other_meaning(word)).cloned().collect::<Vec<_>>());
+        let members = mentions
+            .iter()
+            .filter(|mention| !is_covered(mention.place.start))
+            .map(|mention| format!("no rule has `{} is {}`", mention.field.field.name, mention.member));
+        let exception = self
+            .sentence
+            .place_of(EXCEPT)
+            .and_then(|place| self.sentence[place.end..].split(|word| word.is(", . ;")).next())
+            .unwrap_or_default();
+        let flags =
+            self.lexicon.flags(&exception.iter().filter(|word| !has_other_meaning(word)).cloned().collect::<Vec<_>>());
         let lost = flags.first().filter(|_| !flags.iter().any(|flag| fields.contains(&&flag.field.name)));
         members.chain(lost.map(|flag| format!("no rule has the exception about {}", flag.field.name))).collect()
     }
@@ -218,8 +354,12 @@ impl Check<'_> {
     fn lost_or(&self) -> Vec<String> {
         let mentions = self.lexicon.mentions(self.lexicon.facts(), &self.sentence);
         let place = |part: &Condition| match part {
-            Condition::Compare(_, comparison, Term::Number(number)) => self.sentence.iter().position(|word| word.comparison == Some(*comparison) && word.quantity.is_some_and(|it| it.value == *number)),
-            Condition::Compare(_, Comparison::Equal, Term::Text(text)) => mentions.iter().find(|mention| mention.member == text).map(|mention| mention.place.start),
+            Condition::Compare(_, comparison, Term::Number(number)) => self.sentence.iter().position(|word| {
+                word.comparison == Some(*comparison) && word.quantity.is_some_and(|it| it.value == *number)
+            }),
+            Condition::Compare(_, Comparison::Equal, Term::Text(text)) => {
+                mentions.iter().find(|mention| mention.member == text).map(|mention| mention.place.start)
+            }
             _ => None,
         };
         let is_lost = |parts: &&[Condition]| {
@@ -233,9 +373,24 @@ impl Check<'_> {
     }
 
     fn lost_prohibition(&self) -> Vec<String> {
-        let forbids = self.sentence.place_of("never|shall not|must not|may not|in no event|under no circumstances").filter(|place| self.sentence[place.end..].opening("responds|arrives|fails").is_none());
-        let only_does = self.rules.iter().flat_map(|rule| &rule.effects).all(|effect| matches!(effect, Effect::Does { .. } | Effect::Waits { .. } | Effect::Ends(crate::workflow::RunStatus::Success)));
-        let grants = self.sentence.has("never be approved automatically|never approved automatically|not be approved automatically") && self.rules.iter().all(|rule| matches!(rule.effects[..], [Effect::ApprovesAutomatically(_)]));
-        forbids.filter(|_| only_does || grants).map(|_| "the requirement forbids something, and no rule does".to_owned()).into_iter().collect()
+        let forbids = self
+            .sentence
+            .place_of("never|shall not|must not|may not|in no event|under no circumstances")
+            .filter(|place| self.sentence[place.end..].opening("responds|arrives|fails").is_none());
+        let only_does = self.rules.iter().flat_map(|rule| &rule.effects).all(|effect| {
+            matches!(
+                effect,
+                Effect::Does { .. } | Effect::Waits { .. } | Effect::Ends(crate::workflow::RunStatus::Success)
+            )
+        });
+        let grants = self
+            .sentence
+            .has("never be approved automatically|never approved automatically|not be approved automatically")
+            && self.rules.iter().all(|rule| matches!(rule.effects[..], [Effect::ApprovesAutomatically(_)]));
+        forbids
+            .filter(|_| only_does || grants)
+            .map(|_| "the requirement forbids something, and no rule does".to_owned())
+            .into_iter()
+            .collect()
     }
 }

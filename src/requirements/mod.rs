@@ -4,9 +4,9 @@ pub(crate) mod digest;
 pub(crate) mod fidelity;
 mod find;
 pub(crate) mod grammar;
-pub(crate) mod wording;
 pub mod rule;
 pub mod rules_file;
 pub mod vocabulary;
+pub(crate) mod wording;
 
 pub use find::{Found, Kind, Requirement, Table, Term, find};

@@ -20,12 +20,21 @@ pub(super) struct Passage<'a> {
 }
 
 pub(super) fn passages(found: &Found) -> Vec<Passage<'_>> {
-    let stems = |words: Vec<Word>| words.into_iter().filter(Word::has_content).map(|word| word.stem).collect::<Vec<_>>();
-    let glossary: Vec<(Vec<String>, &Term)> = found.glossary.iter().map(|term| (stems(words(term.term.split('(').next().unwrap_or_default())), term)).collect();
-    let by_id: FxHashMap<&str, &Requirement> = found.requirements.iter().map(|requirement| (requirement.id.as_str(), requirement)).collect();
+    let stems =
+        |words: Vec<Word>| words.into_iter().filter(Word::has_content).map(|word| word.stem).collect::<Vec<_>>();
+    let glossary: Vec<(Vec<String>, &Term)> = found
+        .glossary
+        .iter()
+        .map(|term| (stems(words(term.term.split('(').next().unwrap_or_default())), term))
+        .collect();
+    let by_id: FxHashMap<&str, &Requirement> =
+        found.requirements.iter().map(|requirement| (requirement.id.as_str(), requirement)).collect();
     let used_in = |text: &str| {
         let said = stems(words(text));
-        glossary.iter().filter(move |(term, _)| !term.is_empty() && term.iter().all(|stem| said.contains(stem))).map(|(_, term)| *term)
+        glossary
+            .iter()
+            .filter(move |(term, _)| !term.is_empty() && term.iter().all(|stem| said.contains(stem)))
+            .map(|(_, term)| *term)
     };
     let passage = |requirement| {
         let mut passage = Passage { requirement, terms: Vec::new(), cited: cited(requirement, &by_id) };
@@ -48,9 +57,20 @@ impl Passage<'_> {
     /// All but the requirement's own text.
     pub fn context(&self) -> String {
         let requirement = self.requirement;
-        let cells = requirement.tables.iter().flat_map(|table| table.caption.iter().chain(&table.header).chain(table.rows.iter().flatten()));
-        let near = requirement.title.iter().chain(&requirement.headings).chain(&requirement.lead_in).chain(&requirement.previous).chain(cells);
-        let texts = near.chain(self.terms.iter().map(|term| &term.definition)).chain(self.cited.iter().map(|cited| &cited.text));
+        let cells = requirement
+            .tables
+            .iter()
+            .flat_map(|table| table.caption.iter().chain(&table.header).chain(table.rows.iter().flatten()));
+        let near = requirement
+            .title
+            .iter()
+            .chain(&requirement.headings)
+            .chain(&requirement.lead_in)
+            .chain(&requirement.previous)
+            .chain(cells);
+        let texts = near
+            .chain(self.terms.iter().map(|term| &term.definition))
+            .chain(self.cited.iter().map(|cited| &cited.text));
         texts.map(String::as_str).collect::<Vec<_>>().join(" ; ")
     }
 
@@ -59,14 +79,17 @@ impl Passage<'_> {
     pub fn digest(&self) -> String {
         let requirement = self.requirement;
         let cited: Vec<&String> = self.cited.iter().map(|cited| &cited.text).collect();
-        let meaning = json!([requirement.text, requirement.title, requirement.lead_in, requirement.tables, self.terms, cited]);
+        let meaning =
+            json!([requirement.text, requirement.title, requirement.lead_in, requirement.tables, self.terms, cited]);
         digest(&[&meaning.to_string()])
     }
 
     /// As JSON, so that nothing in a document can pass for a part of the prompt.
     pub fn shown(&self) -> Value {
         let requirement = self.requirement;
-        let pairs = |pairs: Vec<(&String, &String)>| pairs.into_iter().map(|(key, text)| (key.clone(), json!(text))).collect::<serde_json::Map<_, _>>();
+        let pairs = |pairs: Vec<(&String, &String)>| {
+            pairs.into_iter().map(|(key, text)| (key.clone(), json!(text))).collect::<serde_json::Map<_, _>>()
+        };
         let parts = [
             ("glossary", json!(pairs(self.terms.iter().map(|term| (&term.term, &term.definition)).collect()))),
             ("headings", json!(requirement.headings)),
@@ -79,7 +102,9 @@ impl Passage<'_> {
             ("text", json!(requirement.text)),
         ];
         let is_empty = |part: &Value| part.is_null() || *part == json!([]) || *part == json!({});
-        Value::Object(parts.into_iter().filter(|(_, part)| !is_empty(part)).map(|(name, part)| (name.to_owned(), part)).collect())
+        Value::Object(
+            parts.into_iter().filter(|(_, part)| !is_empty(part)).map(|(name, part)| (name.to_owned(), part)).collect(),
+        )
     }
 }
 

@@ -11,36 +11,53 @@ pub(super) struct Unread<'a>(Vec<(&'a Passage<'a>, Vec<Word>)>);
 impl<'a> Unread<'a> {
     pub fn new(passages: impl Iterator<Item = &'a Passage<'a>>) -> Self {
         let worded = passages.map(|passage| (passage, words(&passage.requirement.text)));
-        Self(worded.filter(|(passage, text)| !passage.cited.is_empty() || excepts(text) || is_automatic(text) || waives(text)).collect())
+        Self(
+            worded
+                .filter(|(passage, text)| {
+                    !passage.cited.is_empty() || excepts(text) || is_automatic(text) || waives(text)
+                })
+                .collect(),
+        )
     }
 
     /// The id of one that may be an exception to these rules.
     pub fn exception_to(&self, passage: &Passage, rules: &[Rule], lexicon: &Lexicon) -> Option<&'a str> {
         let requirement = passage.requirement;
-        let names_step = |text: &[Word], id: &str| lexicon.ranked_steps(text).iter().take(2).any(|(score, it)| it.step.id == id && *score >= 1.0);
+        let names_step = |text: &[Word], id: &str| {
+            lexicon.ranked_steps(text).iter().take(2).any(|(score, it)| it.step.id == id && *score >= 1.0)
+        };
         let is_approval = |id: &str| lexicon.vocabulary.step(id).is_some_and(|step| step.kind == StepKind::Approval);
         let may_yield_to = |effect: &Effect, text: &[Word]| match effect {
             Effect::ApprovesAutomatically(_) => is_automatic(text) && text.has("never|not be|is not|are not|no"),
             Effect::Needs { what, .. } => {
-                let is_granted = |step: &str| is_approval(step) && is_automatic(text) && !text.has("never|not be") && rules.iter().all(|rule| rule.applies().is_none());
+                let is_granted = |step: &str| {
+                    is_approval(step)
+                        && is_automatic(text)
+                        && !text.has("never|not be")
+                        && rules.iter().all(|rule| rule.applies().is_none())
+                };
                 what.steps().into_iter().any(|step| is_granted(step) || waives(text) && names_step(text, step))
             }
             _ => false,
         };
         let overrides = |(other, text): &&(&Passage, Vec<Word>)| {
-            let is_pointed_at = other.cited.iter().any(|cited| cited.id == requirement.id) || other.cited.is_empty() && other.requirement.previous.as_ref() == Some(&requirement.text);
-            is_pointed_at && (excepts(text) || waives(text)) || rules.iter().flat_map(|rule| &rule.effects).any(|effect| may_yield_to(effect, text))
+            let is_pointed_at = other.cited.iter().any(|cited| cited.id == requirement.id)
+                || other.cited.is_empty() && other.requirement.previous.as_ref() == Some(&requirement.text);
+            is_pointed_at && (excepts(text) || waives(text))
+                || rules.iter().flat_map(|rule| &rule.effects).any(|effect| may_yield_to(effect, text))
         };
         self.0.iter().find(overrides).map(|(other, _)| other.requirement.id.as_str())
     }
 }
 
 fn excepts(text: &[Word]) -> bool {
-    text.has("notwithstanding|despite|an exception|overrides|not apply|takes precedence|prevails") || text.opening("however|but").is_some()
+    text.has("notwithstanding|despite|an exception|overrides|not apply|takes precedence|prevails")
+        || text.opening("however|but").is_some()
 }
 
 fn waives(text: &[Word]) -> bool {
-    text.has("exempt|exempted|waived|not need|need not|not require|not required|needs no|need no") || text.has_a(Class::Skipping)
+    text.has("exempt|exempted|waived|not need|need not|not require|not required|needs no|need no")
+        || text.has_a(Class::Skipping)
 }
 
 fn is_automatic(text: &[Word]) -> bool {

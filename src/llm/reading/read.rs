@@ -63,9 +63,20 @@ struct Job<'a> {
 impl Reader<'_> {
     /// Gives every requirement an entry in `file`. `save` is called as each answer comes and at the end, so that
     /// an interrupted run resumes. A person's entries are never touched.
-    pub fn read(&self, found: &Found, file: &mut RulesFile, save: &mut dyn FnMut(&RulesFile)) -> Result<Summary, ModelError> {
+    pub fn read(
+        &self,
+        found: &Found,
+        file: &mut RulesFile,
+        save: &mut dyn FnMut(&RulesFile),
+    ) -> Result<Summary, ModelError> {
         let passages = passages(found);
-        let mut job = Job { lexicon: Lexicon::new(self.vocabulary), fingerprint: self.vocabulary.fingerprint(), file, save, summary: Summary::default() };
+        let mut job = Job {
+            lexicon: Lexicon::new(self.vocabulary),
+            fingerprint: self.vocabulary.fingerprint(),
+            file,
+            save,
+            summary: Summary::default(),
+        };
         let open: Vec<&Passage> = passages.iter().filter(|passage| !job.is_settled(passage, self.model)).collect();
         for passage in &open {
             job.put(passage, Verdict::of(built_in(passage, &job.lexicon)), Author::BuiltIn);
@@ -85,8 +96,12 @@ fn built_in(passage: &Passage, lexicon: &Lexicon) -> Reading {
     if requirement.text.len() > LONGEST_REQUIREMENT {
         return Reading::Unread(format!("it is over {LONGEST_REQUIREMENT} characters long; split it"));
     }
-    let rules = grammar::read(requirement, lexicon).filter(|rules| faults(rules, &requirement.text, &passage.context(), lexicon).is_empty());
-    let quality = || grammar::quality(&words(&requirement.text), lexicon).map(|quality| Reading::NotBehaviour(format!("it is about {quality}")));
+    let rules = grammar::read(requirement, lexicon)
+        .filter(|rules| faults(rules, &requirement.text, &passage.context(), lexicon).is_empty());
+    let quality = || {
+        grammar::quality(&words(&requirement.text), lexicon)
+            .map(|quality| Reading::NotBehaviour(format!("it is about {quality}")))
+    };
     rules.map(Reading::Rules).or_else(quality).unwrap_or_else(|| Reading::Unread(NOT_PLAIN.into()))
 }
 
@@ -95,13 +110,19 @@ impl Job<'_> {
     fn is_settled(&self, passage: &Passage, model: Option<&dyn Model>) -> bool {
         let Some(entry) = self.file.entry(&passage.requirement.id) else { return false };
         let (meaning, vocabulary) = entry.asked.split_once('-').unwrap_or_default();
-        let still_fits = || entry.reading.rules().iter().all(|rule| rule.misfits(self.lexicon.vocabulary).is_empty()) && !matches!(entry.reading, Reading::Unmatched(_));
+        let still_fits = || {
+            entry.reading.rules().iter().all(|rule| rule.misfits(self.lexicon.vocabulary).is_empty())
+                && !matches!(entry.reading, Reading::Unmatched(_))
+        };
         match &entry.author {
             Author::Person => true,
             Author::BuiltIn => false,
             Author::Model(_) if meaning != passage.digest() => false,
             Author::Model(_) if vocabulary != self.fingerprint => model.is_none() && still_fits(),
-            Author::Model(name) => model.is_none_or(|model| model.name() == name) || !matches!(entry.reading, Reading::Unread(_)) && entry.left_out.is_none(),
+            Author::Model(name) => {
+                model.is_none_or(|model| model.name() == name)
+                    || !matches!(entry.reading, Reading::Unread(_)) && entry.left_out.is_none()
+            }
         }
     }
 
@@ -134,14 +155,20 @@ impl Job<'_> {
         let mut again = Vec::new();
         for (index, answer, objections) in self.ask_once(model, &round)? {
             let (passage, mut question) = round[index].clone();
-            question.turns.extend([answer.to_string(), prompts.render("read.again.tera", &json!({"objections": objections}))?]);
+            question
+                .turns
+                .extend([answer.to_string(), prompts.render("read.again.tera", &json!({"objections": objections}))?]);
             again.push((passage, question));
         }
         self.ask_once(model, &again).map(drop)
     }
 
     /// Gives the answers that are worth asking for again, each with its index and the reasons.
-    fn ask_once(&mut self, model: &dyn Model, round: &[(&Passage, Question)]) -> Result<Vec<(usize, Value, Vec<String>)>, ModelError> {
+    fn ask_once(
+        &mut self,
+        model: &dyn Model,
+        round: &[(&Passage, Question)],
+    ) -> Result<Vec<(usize, Value, Vec<String>)>, ModelError> {
         let questions: Vec<Question> = round.iter().map(|(_, question)| question.clone()).collect();
         let (mut objected, mut unanswered) = (Vec::new(), Vec::new());
         let asked = model.ask(&questions, &mut |index, result| {
@@ -160,7 +187,9 @@ impl Job<'_> {
         });
         objected.sort_by_key(|(index, ..)| *index);
         unanswered.sort_by_key(|(index, _)| *index);
-        self.summary.unanswered.extend(unanswered.into_iter().map(|(index, failure)| (questions[index].label.clone(), failure)));
+        self.summary
+            .unanswered
+            .extend(unanswered.into_iter().map(|(index, failure)| (questions[index].label.clone(), failure)));
         asked.map(|()| objected)
     }
 
@@ -180,9 +209,15 @@ impl Job<'_> {
     fn withdraw_overridden(&mut self, passages: &[Passage], includes_model: bool) {
         let unread = Unread::new(passages.iter().filter(|passage| self.is_unread(passage)));
         for passage in passages {
-            let Some(entry) = self.file.entry(&passage.requirement.id).filter(|entry| !entry.reading.rules().is_empty()) else { continue };
-            let is_fresh = entry.author == Author::BuiltIn || includes_model && entry.author != Author::Person && entry.line == 0;
-            if let Some(other) = unread.exception_to(passage, entry.reading.rules(), &self.lexicon).filter(|_| is_fresh) {
+            let Some(entry) =
+                self.file.entry(&passage.requirement.id).filter(|entry| !entry.reading.rules().is_empty())
+            else {
+                continue;
+            };
+            let is_fresh =
+                entry.author == Author::BuiltIn || includes_model && entry.author != Author::Person && entry.line == 0;
+            if let Some(other) = unread.exception_to(passage, entry.reading.rules(), &self.lexicon).filter(|_| is_fresh)
+            {
                 let why = format!("{other} may be an exception to it, and is unread");
                 self.put(passage, Verdict::of(Reading::Unread(why)), entry.author.clone());
             }

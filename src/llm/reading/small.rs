@@ -18,12 +18,18 @@ fn key(form: usize, slot: &str) -> String {
 }
 
 /// `None` if there is nothing to choose from.
-pub(super) fn question(passage: &Passage, lexicon: &Lexicon, prompts: &Prompts) -> Result<Option<Question>, ModelError> {
+pub(super) fn question(
+    passage: &Passage,
+    lexicon: &Lexicon,
+    prompts: &Prompts,
+) -> Result<Option<Question>, ModelError> {
     let forms = Form::of(passage.requirement, lexicon);
     if forms.first().is_none_or(Option::is_none) {
         return Ok(None);
     }
-    let of_form = |(index, form): (usize, &Option<Form>)| form.iter().flat_map(Form::slots).map(|slot| (key(index, slot.name), slot)).collect::<Vec<_>>();
+    let of_form = |(index, form): (usize, &Option<Form>)| {
+        form.iter().flat_map(Form::slots).map(|slot| (key(index, slot.name), slot)).collect::<Vec<_>>()
+    };
     let slots: Vec<(String, Slot)> = forms.iter().enumerate().flat_map(of_form).collect();
     let choices = |slot: &Slot| json!({"type": "array", "items": {"type": "string", "enum": slot.options}, "maxItems": slot.options.len()});
     let properties: Map<String, Value> = slots.iter().map(|(key, slot)| (key.clone(), choices(slot))).collect();
@@ -38,13 +44,16 @@ pub(super) fn question(passage: &Passage, lexicon: &Lexicon, prompts: &Prompts) 
         "steps": steps.into_iter().filter_map(|id| lexicon.vocabulary.step(id)).map(shown_step).collect::<Vec<_>>(),
         "slots": slots.iter().map(|(key, slot)| json!({"name": key, "clause": slot.clause, "options": slot.options})).collect::<Vec<_>>(),
     });
-    let (system, user) = (prompts.render("choose.system.tera", &json!({}))?, prompts.render("choose.user.tera", &values)?);
+    let (system, user) =
+        (prompts.render("choose.system.tera", &json!({}))?, prompts.render("choose.user.tera", &values)?);
     Ok(Some(Question { label: passage.requirement.id.clone(), system, turns: vec![user], schema }))
 }
 
 /// A small model is given the benefit of no doubt.
 pub(super) fn verdict(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> Verdict {
-    let is_chosen = |form: usize, slot: &str, option: &str| answer[key(form, slot)].as_array().is_some_and(|chosen| chosen.iter().any(|choice| choice == option));
+    let is_chosen = |form: usize, slot: &str, option: &str| {
+        answer[key(form, slot)].as_array().is_some_and(|chosen| chosen.iter().any(|choice| choice == option))
+    };
     let requirement = passage.requirement;
     let Some((rules, is_whole)) = rules_from(&Form::of(requirement, lexicon), requirement, lexicon, &is_chosen) else {
         return Verdict::of(Reading::Unread("the model's choices make no rule".into()));
@@ -53,5 +62,8 @@ pub(super) fn verdict(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> V
     if !faults.is_empty() {
         return Verdict::failed(faults.into_iter().map(|fault| fault.message).collect());
     }
-    Verdict { left_out: (!is_whole).then(|| "a part of the requirement made no rule".into()), ..Verdict::of(Reading::Rules(rules)) }
+    Verdict {
+        left_out: (!is_whole).then(|| "a part of the requirement made no rule".into()),
+        ..Verdict::of(Reading::Rules(rules))
+    }
 }

@@ -61,7 +61,9 @@ pub(super) fn verdict(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> V
     let notes = quotable(&answer.notes);
     let left_out = answer.left_out.map(|part| quotable(&part)).filter(|part| !part.is_empty());
     match answer.kind {
-        Kind::Rules if (1..=MOST_RULES).contains(&answer.rules.len()) => checked(&answer.rules, left_out, passage, lexicon),
+        Kind::Rules if (1..=MOST_RULES).contains(&answer.rules.len()) => {
+            checked(&answer.rules, left_out, passage, lexicon)
+        }
         Kind::Rules => Verdict::failed(vec![format!("there must be from 1 to {MOST_RULES} rules")]),
         Kind::Unmatched => Verdict::of(Reading::Unmatched(notes)),
         Kind::NotBehaviour => Verdict::of(Reading::NotBehaviour(notes)),
@@ -72,7 +74,13 @@ pub(super) fn verdict(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> V
 /// Rules that are only in doubt may show a conflict, which a person then judges, but never that the requirement holds.
 fn checked(texts: &[String], left_out: Option<String>, passage: &Passage, lexicon: &Lexicon) -> Verdict {
     let mut errors = Vec::new();
-    let parsed = |text: &String| text.trim().trim_end_matches('.').parse::<Rule>().map_err(|error| errors.push(format!("{error} in: {text}"))).ok();
+    let parsed = |text: &String| {
+        text.trim()
+            .trim_end_matches('.')
+            .parse::<Rule>()
+            .map_err(|error| errors.push(format!("{error} in: {text}")))
+            .ok()
+    };
     let rules: Vec<Rule> = texts.iter().filter_map(parsed).collect();
     if !errors.is_empty() {
         return Verdict::failed(errors);
@@ -82,5 +90,9 @@ fn checked(texts: &[String], left_out: Option<String>, passage: &Passage, lexico
     if faults.iter().any(|fault| fault.is_certain) {
         return Verdict::failed(objections);
     }
-    Verdict { reading: Reading::Rules(rules), left_out: left_out.or_else(|| objections.first().map(|doubt| quotable(doubt))), objections }
+    Verdict {
+        reading: Reading::Rules(rules),
+        left_out: left_out.or_else(|| objections.first().map(|doubt| quotable(doubt))),
+        objections,
+    }
 }

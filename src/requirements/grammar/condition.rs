@@ -18,7 +18,9 @@ impl Grammar<'_> {
     pub(super) fn condition(self, phrase: &[Word]) -> Option<Vec<Condition>> {
         if let Some(except) = phrase.place_of(EXCEPT) {
             let exception = Condition::all(self.condition(&phrase[except.end..])?)?;
-            return Some([self.condition(&phrase[..except.start])?, vec![Condition::Not(Box::new(exception))]].concat());
+            return Some(
+                [self.condition(&phrase[..except.start])?, vec![Condition::Not(Box::new(exception))]].concat(),
+            );
         }
         let mut parts: Vec<Part> = Vec::new();
         let (mut start, mut is_option) = (0, false);
@@ -36,9 +38,18 @@ impl Grammar<'_> {
     }
 
     fn part(self, words: &[Word], previous: Option<&Part>, following: &[Word]) -> Option<Vec<Condition>> {
-        let earlier = previous.and_then(|part| if let [.., Condition::Step(step, state)] = part.conditions.as_slice() { Some((step, *state)) } else { None });
+        let earlier = previous.and_then(|part| {
+            if let [.., Condition::Step(step, state)] = part.conditions.as_slice() {
+                Some((step, *state))
+            } else {
+                None
+            }
+        });
         let shared = following.opening("or").and_then(|_| state_named(following)).or(earlier.map(|(_, state)| state));
-        let simple = |words: &[Word]| self.facts(words, previous.map_or(&[], |part| part.words)).or_else(|| Some(vec![self.event(words, shared)?]));
+        let simple = |words: &[Word]| {
+            self.facts(words, previous.map_or(&[], |part| part.words))
+                .or_else(|| Some(vec![self.event(words, shared)?]))
+        };
         let with_relative_clause = || {
             let at = words.iter().position(|word| word.is("that which whose where when"))?;
             Some([self.facts(&words[..at], &[])?, simple(&words[at..])?].concat())
@@ -53,17 +64,23 @@ impl Grammar<'_> {
 
     /// Where `and` and `or` mix, only a comma tells how they group.
     fn joined(self, mut parts: Vec<Part>, has_comma: bool) -> Option<Vec<Condition>> {
-        if parts.iter().skip(1).any(|part| part.is_option && part.conditions.is_empty()) || parts.get(1).is_some_and(|second| second.is_option) && parts[0].conditions.is_empty() {
+        if parts.iter().skip(1).any(|part| part.is_option && part.conditions.is_empty())
+            || parts.get(1).is_some_and(|second| second.is_option) && parts[0].conditions.is_empty()
+        {
             return None;
         }
         parts.retain(|part| !part.conditions.is_empty());
-        let is_noun_phrase = |part: &Part| part.words.iter().any(|word| self.0.is_generic(word)) && !part.words.has("is|are|has|have|was|were|does|whose|where");
+        let is_noun_phrase = |part: &Part| {
+            part.words.iter().any(|word| self.0.is_generic(word))
+                && !part.words.has("is|are|has|have|was|were|does|whose|where")
+        };
         let lists_cases = parts.len() > 1 && (parts.iter().all(is_noun_phrase) || share_an_enum(&parts));
         let options = parts.iter().skip(1).filter(|part| part.is_option).count();
         if options == 0 && !lists_cases {
             return Some(parts.into_iter().flat_map(|part| part.conditions).collect());
         }
-        let is_plain_list = options + 1 == parts.len() && (has_comma || parts[0].conditions.len() == 1 && parts.iter().all(|part| part.conditions.len() == 1));
+        let is_plain_list = options + 1 == parts.len()
+            && (has_comma || parts[0].conditions.len() == 1 && parts.iter().all(|part| part.conditions.len() == 1));
         let all_events = parts.iter().all(|part| matches!(part.conditions.as_slice(), [Condition::Step(..)]));
         let alternatives = parts.into_iter().filter_map(|part| Condition::all(part.conditions));
         Some(vec![Condition::any(alternatives).filter(|_| lists_cases || is_plain_list || all_events)?])
@@ -73,7 +90,8 @@ impl Grammar<'_> {
 /// `travel and meals claims over $50` is one part: neighbouring members of one field become a list.
 fn add<'w>(parts: &mut Vec<Part<'w>>, mut part: Part<'w>) {
     if let Some(last) = parts.last_mut()
-        && let (Some((field, mut values, is_denied)), Some((next_field, more, is_next_denied))) = (last.conditions.last().and_then(members), part.conditions.first().and_then(members))
+        && let (Some((field, mut values, is_denied)), Some((next_field, more, is_next_denied))) =
+            (last.conditions.last().and_then(members), part.conditions.first().and_then(members))
         && field == next_field
         && (is_denied || !is_next_denied)
         && !(last.words.has("any") && part.conditions.len() > 1)
@@ -91,7 +109,9 @@ fn add<'w>(parts: &mut Vec<Part<'w>>, mut part: Part<'w>) {
 /// The field, its members, and whether they are denied.
 fn members(condition: &Condition) -> Option<(FieldName, Vec<Term>, bool)> {
     match condition {
-        Condition::Compare(Term::Field(field), comparison, value @ Term::Text(_)) => Some((field.clone(), vec![value.clone()], *comparison == Comparison::NotEqual)),
+        Condition::Compare(Term::Field(field), comparison, value @ Term::Text(_)) => {
+            Some((field.clone(), vec![value.clone()], *comparison == Comparison::NotEqual))
+        }
         Condition::OneOf(field, values) => Some((field.clone(), values.clone(), false)),
         Condition::Not(inner) => members(inner).map(|(field, values, is_denied)| (field, values, !is_denied)),
         _ => None,
@@ -100,6 +120,8 @@ fn members(condition: &Condition) -> Option<(FieldName, Vec<Term>, bool)> {
 
 /// `gifts over $50 and meals over $80` cannot both hold, so they are two cases.
 fn share_an_enum(parts: &[Part]) -> bool {
-    let field = |part: &Part| part.conditions.iter().filter_map(members).find(|(.., is_denied)| !is_denied).map(|(field, ..)| field);
+    let field = |part: &Part| {
+        part.conditions.iter().filter_map(members).find(|(.., is_denied)| !is_denied).map(|(field, ..)| field)
+    };
     field(&parts[0]).is_some_and(|first| parts.iter().all(|part| field(part).as_ref() == Some(&first)))
 }

@@ -12,13 +12,16 @@ use crate::workflow::RunStatus;
 impl<'a> Grammar<'a> {
     /// `phrase` is without the word that denies it.
     pub(super) fn demand(self, phrase: &[Word], is_denied: bool) -> Option<Vec<Effect>> {
-        let without = |unwanted: &dyn Fn(&Word) -> bool| phrase.iter().filter(|word| !unwanted(word)).cloned().collect::<Vec<_>>();
+        let without = |unwanted: &dyn Fn(&Word) -> bool| {
+            phrase.iter().filter(|word| !unwanted(word)).cloned().collect::<Vec<_>>()
+        };
         if phrase.iter().any(|word| word.stem == "automatic") && phrase.iter().any(|word| word.stem == "approv") {
             return self.automatic(&without(&|word| word.stem == "automatic"), is_denied).map(|effect| vec![effect]);
         }
         if let Some(count) = phrase.iter().find(|word| word.quantity.is_some_and(|it| it.unit == Unit::Times)) {
             let is_ceiling = count.comparison == Some(if is_denied { Comparison::Greater } else { Comparison::AtMost });
-            let step = self.step(&without(&|word| word == count), |_| is_ceiling && !phrase.has("retry|retried|retries"))?;
+            let step =
+                self.step(&without(&|word| word == count), |_| is_ceiling && !phrase.has("retry|retried|retries"))?;
             return Some(vec![Effect::AtMost { step: step.id.clone(), times: count.quantity?.value.to_u32()? }]);
         }
         if phrase.has_a(Class::Skipping) && !is_denied {
@@ -32,13 +35,19 @@ impl<'a> Grammar<'a> {
 
     fn automatic(self, phrase: &[Word], is_denied: bool) -> Option<Effect> {
         let is_approval = |step: &Step| step.kind == StepKind::Approval;
-        let names_no_step = phrase.iter().all(|word| self.0.is_idle(word) || word.stem == "approv" || word.is("eligible granted"));
-        let step = match self.0.vocabulary.steps.iter().filter(|step| is_approval(step)).collect::<Vec<_>>().as_slice() {
+        let names_no_step =
+            phrase.iter().all(|word| self.0.is_idle(word) || word.stem == "approv" || word.is("eligible granted"));
+        let step = match self.0.vocabulary.steps.iter().filter(|step| is_approval(step)).collect::<Vec<_>>().as_slice()
+        {
             [_, ..] if names_no_step && is_denied => return Some(Effect::NeverAutomatically(None)),
             [only] if names_no_step => *only,
             _ => self.step(phrase, is_approval)?,
         };
-        Some(if is_denied { Effect::NeverAutomatically(Some(step.id.clone())) } else { Effect::ApprovesAutomatically(step.id.clone()) })
+        Some(if is_denied {
+            Effect::NeverAutomatically(Some(step.id.clone()))
+        } else {
+            Effect::ApprovesAutomatically(step.id.clone())
+        })
     }
 
     /// Not needing an approval is no ban on it, so that is left alone.
@@ -46,29 +55,49 @@ impl<'a> Grammar<'a> {
         if phrase.has_a(Class::Needing) {
             return None;
         }
-        let is_bare = |verb: &dyn Fn(&Word) -> bool| phrase.iter().any(verb) && phrase.iter().all(|word| verb(word) || self.0.is_idle(word));
+        let is_bare = |verb: &dyn Fn(&Word) -> bool| {
+            phrase.iter().any(verb) && phrase.iter().all(|word| verb(word) || self.0.is_idle(word))
+        };
         if is_bare(&|word| word.is("approved accepted granted allowed permitted")) {
             return Some(Effect::NeverEnds(RunStatus::Success));
         }
         let steps = self.steps(phrase)?;
-        let bans_the_answer = steps.iter().any(|step| step.kind == StepKind::Approval) && !phrase.has_a(Class::Routing) && !phrase.has("reach");
+        let bans_the_answer = steps.iter().any(|step| step.kind == StepKind::Approval)
+            && !phrase.has_a(Class::Routing)
+            && !phrase.has("reach");
         (!bans_the_answer).then(|| Effect::Never(ids(&steps)))
     }
 
     /// `be refused`, `close with the outcome LAPSED`.
     fn ending(self, phrase: &[Word]) -> Option<Vec<Effect>> {
         let outputs = self.0.fields.iter().filter(|it| it.field.home == Home::Output);
-        let is_code = |at: usize| phrase[at].raw.chars().all(|c| !c.is_lowercase()) || phrase[..at].last().is_some_and(|word| word.is_a(Class::Ending) || word.is("as"));
-        let codes: Vec<_> = self.0.mentions(outputs, phrase).into_iter().filter(|mention| is_code(mention.place.start)).collect();
-        let rest: Vec<&Word> = phrase.iter().enumerate().filter(|(at, _)| !codes.iter().any(|code| code.place.contains(at))).map(|(_, word)| word).collect();
-        let is_explained = |word: &&Word| self.0.is_idle(word) || word.is_a(Class::Ending) || word.is_a(Class::Rejecting) || codes.iter().any(|code| code.field.has(word));
+        let is_code = |at: usize| {
+            phrase[at].raw.chars().all(|c| !c.is_lowercase())
+                || phrase[..at].last().is_some_and(|word| word.is_a(Class::Ending) || word.is("as"))
+        };
+        let codes: Vec<_> =
+            self.0.mentions(outputs, phrase).into_iter().filter(|mention| is_code(mention.place.start)).collect();
+        let rest: Vec<&Word> = phrase
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| !codes.iter().any(|code| code.place.contains(at)))
+            .map(|(_, word)| word)
+            .collect();
+        let is_explained = |word: &&Word| {
+            self.0.is_idle(word)
+                || word.is_a(Class::Ending)
+                || word.is_a(Class::Rejecting)
+                || codes.iter().any(|code| code.field.has(word))
+        };
         let tells_someone = rest.iter().any(|word| word.stem == "notify" || word.is("email emailed message sent"));
         if !rest.iter().all(is_explained) || tells_someone {
             return None;
         }
         match codes.as_slice() {
             [code] => Some(vec![Effect::EndsWith(code.field.field.name.clone(), Term::Text(code.member.to_owned()))]),
-            [] if phrase.has_a(Class::Rejecting) && self.0.vocabulary.statuses.contains(&RunStatus::Rejected) => Some(vec![Effect::Ends(RunStatus::Rejected)]),
+            [] if phrase.has_a(Class::Rejecting) && self.0.vocabulary.statuses.contains(&RunStatus::Rejected) => {
+                Some(vec![Effect::Ends(RunStatus::Rejected)])
+            }
             _ => None,
         }
     }
@@ -78,14 +107,25 @@ impl<'a> Grammar<'a> {
         let field = self.result_field(phrase)?;
         let (value, place) = self.constant(field, phrase)?;
         let mut rest = phrase.iter().enumerate().filter(|(at, _)| !place.contains(at)).map(|(_, word)| word);
-        let is_explained = |word: &Word| self.0.is_idle(word) || field.has(word) || word.is("set charged charge assigned equal pay pays attract attracts incur incurs");
+        let is_explained = |word: &Word| {
+            self.0.is_idle(word)
+                || field.has(word)
+                || word.is("set charged charge assigned equal pay pays attract attracts incur incurs")
+        };
         rest.all(is_explained).then(|| Effect::Sets(field.field.name.clone(), Comparison::Equal, value))
     }
 
     /// The field that the phrase names among the run's outputs, or else among what the workflow works out.
     pub(super) fn result_field(self, phrase: &[Word]) -> Option<&'a FieldWords<'a>> {
-        let is_named = |it: &&FieldWords| phrase.iter().any(|word| it.name.contains(&word.stem) && !self.0.is_generic(word));
-        let score = |it: &FieldWords| it.name.iter().map(|stem| if phrase.iter().any(|word| word.stem == *stem) { 1.0 } else { -0.1 }).sum::<f64>() + if it.is_computed { 0.0 } else { 0.5 };
+        let is_named =
+            |it: &&FieldWords| phrase.iter().any(|word| it.name.contains(&word.stem) && !self.0.is_generic(word));
+        let score = |it: &FieldWords| {
+            it.name
+                .iter()
+                .map(|stem| if phrase.iter().any(|word| word.stem == *stem) { 1.0 } else { -0.1 })
+                .sum::<f64>()
+                + if it.is_computed { 0.0 } else { 0.5 }
+        };
         let results = self.0.fields.iter().filter(|it| it.field.home == Home::Output || it.is_computed);
         clear_best(results.filter(is_named).map(|it| (score(it), it)))
     }
@@ -100,13 +140,15 @@ impl<'a> Grammar<'a> {
         let quantity = phrase[at].quantity?;
         // `10%` may be kept as 10 or as 0.1, or be a share of something else; only a rate's name settles it.
         let is_rate = field.unit == Unit::Percent || field.name.iter().any(|stem| stem == "apr");
-        (quantity.unit != Unit::Percent || is_rate).then(|| (Term::Number(quantity.in_unit(field.unit).unwrap_or(quantity.value)), at..at + 1))
+        (quantity.unit != Unit::Percent || is_rate)
+            .then(|| (Term::Number(quantity.in_unit(field.unit).unwrap_or(quantity.value)), at..at + 1))
     }
 
     /// `need the CFO's approval`, `be passed to Accounts Payable`.
     fn visit(self, phrase: &[Word]) -> Option<Effect> {
         let steps = self.steps(phrase)?;
-        let wants_consent = phrase.has("approved|approve|authorised|authorized|countersigned|obtain|have|has") && !phrase.has_a(Class::Routing);
+        let wants_consent = phrase.has("approved|approve|authorised|authorized|countersigned|obtain|have|has")
+            && !phrase.has_a(Class::Routing);
         if phrase.has_a(Class::Trying) {
             return Some(Effect::Does { steps: ids(&steps), after: Vec::new() });
         }

@@ -13,24 +13,40 @@ const SILENCE: &str = "times out|timed out|time out|timeout|unanswered|expires|e
 /// The state that a phrase gives its step, where it is not simply done.
 pub(super) fn state_named(phrase: &[Word]) -> Option<StepState> {
     let is_denied = phrase.has_a(Class::Negation) || phrase.has("fails to|fail to");
-    let has_deadline = phrase.iter().any(|word| word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))) ) || phrase.has("in time");
-    if phrase.has(SILENCE) || is_denied && (has_deadline || phrase.has("respond|responded|response|answer|answered|reply|replied")) {
+    let has_deadline = phrase.iter().any(|word| word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))))
+        || phrase.has("in time");
+    if phrase.has(SILENCE)
+        || is_denied && (has_deadline || phrase.has("respond|responded|response|answer|answered|reply|replied"))
+    {
         return Some(StepState::TimedOut);
     }
     if phrase.has("can not be|could not be") {
         return Some(StepState::Failed);
     }
-    let classes = [(Class::Failing, StepState::Failed), (Class::Rejecting, StepState::Rejected), (Class::Withdrawing, StepState::Withdrawn)];
+    let classes = [
+        (Class::Failing, StepState::Failed),
+        (Class::Rejecting, StepState::Rejected),
+        (Class::Withdrawing, StepState::Withdrawn),
+    ];
     classes.into_iter().find(|(class, _)| phrase.has_a(*class) && !is_denied).map(|(_, state)| state)
 }
 
 /// If the rules speak of one step's silence, and the sentence has one length of time to spare, that is its limit.
 pub(super) fn time_limit(sentence: &[Word], rules: &[Rule]) -> Option<Rule> {
-    let atoms: Vec<&Condition> = rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms).map(|(atom, _)| atom).collect();
-    let mut silent: Vec<&String> = atoms.iter().filter_map(|atom| if let Condition::Step(step, StepState::TimedOut) = atom { Some(step) } else { None }).collect();
+    let atoms: Vec<&Condition> =
+        rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms).map(|(atom, _)| atom).collect();
+    let mut silent: Vec<&String> = atoms
+        .iter()
+        .filter_map(|atom| if let Condition::Step(step, StepState::TimedOut) = atom { Some(step) } else { None })
+        .collect();
     silent.dedup();
-    let is_compared = |value| atoms.iter().any(|atom| matches!(atom, Condition::Compare(_, _, Term::Number(number)) if *number == value));
-    let spare = sentence.iter().filter_map(|word| word.quantity).filter(|it| matches!(it.unit, Unit::Seconds(_)) && !it.spellings().into_iter().any(is_compared));
+    let is_compared = |value| {
+        atoms.iter().any(|atom| matches!(atom, Condition::Compare(_, _, Term::Number(number)) if *number == value))
+    };
+    let spare = sentence
+        .iter()
+        .filter_map(|word| word.quantity)
+        .filter(|it| matches!(it.unit, Unit::Seconds(_)) && !it.spellings().into_iter().any(is_compared));
     let (&[step], &[limit]) = (silent.as_slice(), spare.collect::<Vec<_>>().as_slice()) else { return None };
     let seconds = limit.in_unit(Unit::Seconds(1))?.to_u64()?;
     Some(Rule { when: None, unless: None, effects: vec![Effect::Waits { step: step.clone(), seconds }] })
@@ -41,43 +57,74 @@ impl<'a> Grammar<'a> {
     /// `the look-up or the booking fails` does.
     pub(super) fn event(self, phrase: &[Word], shared: Option<StepState>) -> Option<Condition> {
         let named = state_named(phrase);
-        let state = named.or(shared).unwrap_or(if phrase.has_a(Class::Trying) { StepState::Reached } else { StepState::Completed });
+        let state = named.or(shared).unwrap_or(if phrase.has_a(Class::Trying) {
+            StepState::Reached
+        } else {
+            StepState::Completed
+        });
         let rest: Vec<Word> = phrase.iter().filter(|word| !tells_state(word, named)).cloned().collect();
-        if rest.iter().all(|word| self.0.is_idle(word) || word.is("approver approvers reviewer reviewers")) && !rest.has("it|they") {
-            let by_anyone = state == StepState::Withdrawn || state == StepState::Rejected && rest.has("approver|approvers|reviewer|reviewers|any step|any stage");
+        if rest.iter().all(|word| self.0.is_idle(word) || word.is("approver approvers reviewer reviewers"))
+            && !rest.has("it|they")
+        {
+            let by_anyone = state == StepState::Withdrawn
+                || state == StepState::Rejected && rest.has("approver|approvers|reviewer|reviewers|any step|any stage");
             if by_anyone {
                 return Some(Condition::AnyStep(state));
             }
         }
-        let step = self.step(&rest, |step| step.can_be(state) && !matches!(step.kind, StepKind::End(_)) && (state != StepState::Failed || step.kind == StepKind::Action))?;
-        let is_vague = state == StepState::Failed && self.gives_a_verdict(step) && !phrase.has("technical|error|unavailable|unreachable|down");
+        let step = self.step(&rest, |step| {
+            step.can_be(state)
+                && !matches!(step.kind, StepKind::End(_))
+                && (state != StepState::Failed || step.kind == StepKind::Action)
+        })?;
+        let is_vague = state == StepState::Failed
+            && self.gives_a_verdict(step)
+            && !phrase.has("technical|error|unavailable|unreachable|down");
         (!is_vague).then(|| Condition::Step(step.id.clone(), state))
     }
 
     /// A step that answers pass or fail can "fail" in two ways.
     fn gives_a_verdict(self, step: &Step) -> bool {
-        let mut outputs = self.0.vocabulary.fields.iter().filter(|field| matches!(&field.home, Home::OutputOf(id) if *id == step.id));
+        let mut outputs =
+            self.0.vocabulary.fields.iter().filter(|field| matches!(&field.home, Home::OutputOf(id) if *id == step.id));
         outputs.any(|field| {
-            let said = format!("{} {} {}", field.path.join(" "), field.description, field.members.join(" ")).to_lowercase();
+            let said =
+                format!("{} {} {}", field.path.join(" "), field.description, field.members.join(" ")).to_lowercase();
             ["pass", "fail", "verif", "confirm", "valid", "succe"].iter().any(|word| said.contains(word))
         })
     }
 
     /// The one step that accounts for the phrase. Where two words name it, one that the workflow does not know may stand beside them.
     pub(super) fn step(self, phrase: &[Word], allowed: impl Fn(&Step) -> bool) -> Option<&'a Step> {
-        let candidates = self.0.ranked_steps(phrase).into_iter().filter(|(_, it)| allowed(it.step)).filter(|(_, it)| {
-            let by_person = matches!(it.step.kind, StepKind::Approval | StepKind::Input);
-            let is_verb = |word: &Word| word.is_a(Class::Routing) || word.is_a(Class::Needing) || word.is_a(Class::Trying) || by_person && word.is_a(Class::Approving);
-            let telling = phrase.iter().filter(|word| it.is_named(word) && !self.0.is_idle(word) && word.stem != "approv").count();
-            let named = phrase.iter().filter(|word| word.has_content() && it.is_named(word)).count();
-            let strange: Vec<&Word> = phrase.iter().filter(|word| !it.has(word) && !self.0.is_idle(word) && !is_verb(word)).collect();
-            let is_harmless = |word: &Word| !self.0.knows(word) && word.text.starts_with(char::is_alphabetic) && word.comparison.is_none() && !word.is_a(Class::Negation) && !word.is(LOGIC);
-            match strange.as_slice() {
-                [] => telling > 0 || named > 1,
-                [word] => telling > 1 && is_harmless(word),
-                _ => false,
-            }
-        });
+        let candidates =
+            self.0.ranked_steps(phrase).into_iter().filter(|(_, it)| allowed(it.step)).filter(|(_, it)| {
+                let by_person = matches!(it.step.kind, StepKind::Approval | StepKind::Input);
+                let is_verb = |word: &Word| {
+                    word.is_a(Class::Routing)
+                        || word.is_a(Class::Needing)
+                        || word.is_a(Class::Trying)
+                        || by_person && word.is_a(Class::Approving)
+                };
+                let telling = phrase
+                    .iter()
+                    .filter(|word| it.is_named(word) && !self.0.is_idle(word) && word.stem != "approv")
+                    .count();
+                let named = phrase.iter().filter(|word| word.has_content() && it.is_named(word)).count();
+                let strange: Vec<&Word> =
+                    phrase.iter().filter(|word| !it.has(word) && !self.0.is_idle(word) && !is_verb(word)).collect();
+                let is_harmless = |word: &Word| {
+                    !self.0.knows(word)
+                        && word.text.starts_with(char::is_alphabetic)
+                        && word.comparison.is_none()
+                        && !word.is_a(Class::Negation)
+                        && !word.is(LOGIC)
+                };
+                match strange.as_slice() {
+                    [] => telling > 0 || named > 1,
+                    [word] => telling > 1 && is_harmless(word),
+                    _ => false,
+                }
+            });
         clear_best(candidates.map(|(score, it)| (score, it.step)))
     }
 
@@ -93,7 +140,12 @@ fn tells_state(word: &Word, state: Option<StepState>) -> bool {
     match state {
         Some(StepState::TimedOut) => {
             let is_time = word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_)));
-            is_time || word.is_a(Class::Negation) || word.is_a(Class::Answering) || word.is("times timed time timeout unanswered expires expired lapses overdue leaves left after fails fail")
+            is_time
+                || word.is_a(Class::Negation)
+                || word.is_a(Class::Answering)
+                || word.is(
+                    "times timed time timeout unanswered expires expired lapses overdue leaves left after fails fail",
+                )
         }
         Some(StepState::Failed) => word.is_a(Class::Failing) || word.is("not could suffers"),
         Some(StepState::Rejected) => word.is_a(Class::Rejecting),

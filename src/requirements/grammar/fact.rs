@@ -15,7 +15,7 @@ struct Fact<'a> {
 impl<'a> Grammar<'a> {
     /// What the phrase says, all of which holds at once. `nearby` helps to tell which field a number is of.
     pub(super) fn facts(self, phrase: &[Word], nearby: &[Word]) -> Option<Vec<Condition>> {
-        if let Some(at) = phrase.iter().position(|word| word.comparison.is_some() && word.quantity.is_none_or(is_share) ) 
+        if let Some(at) = phrase.iter().position(|word| word.comparison.is_some() && word.quantity.is_none_or(is_share))
             && let Some(relation) = self.relation(phrase, at)
         {
             return Some(vec![relation]);
@@ -24,7 +24,12 @@ impl<'a> Grammar<'a> {
         let mut facts = Vec::new();
         for mention in self.members(phrase)? {
             left[mention.place.clone()].fill(None);
-            facts.push(Fact { field: mention.field, comparison: Comparison::Equal, value: Term::Text(mention.member.to_owned()), at: mention.place.start });
+            facts.push(Fact {
+                field: mention.field,
+                comparison: Comparison::Equal,
+                value: Term::Text(mention.member.to_owned()),
+                at: mention.place.start,
+            });
         }
         for (at, word) in phrase.iter().enumerate() {
             if let (Some(quantity), Some(_)) = (word.quantity, left[at].take_if(|word| word.quantity.is_some())) {
@@ -34,13 +39,21 @@ impl<'a> Grammar<'a> {
             }
         }
         let unexplained = |facts: &[Fact], word: &Word| !facts.iter().any(|fact| fact.field.has(word));
-        let rest: Vec<Word> = left.iter().flatten().filter(|word| unexplained(&facts, word)).map(|word| (*word).clone()).collect();
+        let rest: Vec<Word> =
+            left.iter().flatten().filter(|word| unexplained(&facts, word)).map(|word| (*word).clone()).collect();
         for field in self.0.flags(&rest) {
             let is_own = |word: &Word| field.has(word) && !self.0.is_idle(word);
-            if field.description.iter().chain(&field.name).any(|stem| stem == "not" || stem == "no") && !phrase.has("not|no") {
+            if field.description.iter().chain(&field.name).any(|stem| stem == "not" || stem == "no")
+                && !phrase.has("not|no")
+            {
                 return None;
             }
-            facts.push(Fact { field, comparison: Comparison::Equal, value: Term::Boolean(true), at: phrase.iter().rposition(is_own)? });
+            facts.push(Fact {
+                field,
+                comparison: Comparison::Equal,
+                value: Term::Boolean(true),
+                at: phrase.iter().rposition(is_own)?,
+            });
         }
         facts.sort_by_key(|fact| fact.at);
         for (at, word) in left.iter().enumerate().filter_map(|(at, word)| Some((at, (*word)?))) {
@@ -54,9 +67,13 @@ impl<'a> Grammar<'a> {
             let is_in_name = facts[denied].field.name.contains(&word.stem);
             facts[denied].deny(is_in_name);
         }
-        let pairs = facts.iter().enumerate().flat_map(|(index, fact)| facts[..index].iter().map(move |other| (fact, other)));
-        let repeats = pairs.into_iter().any(|(a, b)| a.field.field == b.field.field && a.comparison == b.comparison && a.value != b.value);
-        let mut conditions: Vec<Condition> = facts.into_iter().map(|fact| Condition::Compare(fact.field.term(), fact.comparison, fact.value)).collect();
+        let pairs =
+            facts.iter().enumerate().flat_map(|(index, fact)| facts[..index].iter().map(move |other| (fact, other)));
+        let repeats = pairs
+            .into_iter()
+            .any(|(a, b)| a.field.field == b.field.field && a.comparison == b.comparison && a.value != b.value);
+        let mut conditions: Vec<Condition> =
+            facts.into_iter().map(|fact| Condition::Compare(fact.field.term(), fact.comparison, fact.value)).collect();
         conditions.dedup();
         (!repeats).then_some(conditions)
     }
@@ -67,23 +84,31 @@ impl<'a> Grammar<'a> {
         let mut mentions = self.0.mentions(self.0.facts(), phrase).into_iter().peekable();
         while let Some(first) = mentions.next() {
             let place = first.place.clone();
-            let rivals = std::iter::once(first).chain(std::iter::from_fn(|| mentions.next_if(|next| next.place == place)));
-            let score = |mention: &Mention| self.0.overlap(mention.field, phrase) - if mention.field.is_computed { 0.5 } else { 0.0 };
+            let rivals =
+                std::iter::once(first).chain(std::iter::from_fn(|| mentions.next_if(|next| next.place == place)));
+            let score = |mention: &Mention| {
+                self.0.overlap(mention.field, phrase) - if mention.field.is_computed { 0.5 } else { 0.0 }
+            };
             chosen.push(clear_best(rivals.map(|mention| (score(&mention), mention)))?);
         }
         Some(chosen)
     }
 
     fn number(self, quantity: Quantity, phrase: &[Word]) -> Option<(&'a FieldWords<'a>, Term)> {
-        let ranked = self.0.ranked_numbers(self.0.facts(), quantity, phrase).into_iter().filter(|(score, ..)| *score > 0.0);
+        let ranked =
+            self.0.ranked_numbers(self.0.facts(), quantity, phrase).into_iter().filter(|(score, ..)| *score > 0.0);
         clear_best(ranked.map(|(score, field, value)| (score, (field, Term::Number(value)))))
     }
 
     /// One field against another: `the days requested do not exceed the remaining entitlement`, `more than half of income`.
     fn relation(self, phrase: &[Word], at: usize) -> Option<Condition> {
         let (left, right) = (self.numeric_field(&phrase[..at])?, self.numeric_field(&phrase[at + 1..])?);
-        let factor = phrase[at].quantity.map(|share| if share.unit == Unit::Percent { share.value / rust_decimal::Decimal::ONE_HUNDRED } else { share.value });
-        let scaled = factor.map_or(right.term(), |factor| Term::Arithmetic(Box::new(Term::Number(factor.normalize())), Operator::Multiply, Box::new(right.term())));
+        let factor = phrase[at].quantity.map(|share| {
+            if share.unit == Unit::Percent { share.value / rust_decimal::Decimal::ONE_HUNDRED } else { share.value }
+        });
+        let scaled = factor.map_or(right.term(), |factor| {
+            Term::Arithmetic(Box::new(Term::Number(factor.normalize())), Operator::Multiply, Box::new(right.term()))
+        });
         (left.field != right.field).then_some(Condition::Compare(left.term(), phrase[at].comparison?, scaled))
     }
 

@@ -17,10 +17,10 @@ mod reader;
 mod statement;
 mod table;
 
+use super::wording::Lexicon;
 pub(crate) use form::{Form, Slot, rules_from};
 pub(crate) use qualities::quality;
 pub(crate) use reader::read;
-use super::wording::Lexicon;
 
 /// The grammar, for one workflow's words. Each rule of it gives `None` for a phrase that it cannot account for.
 #[derive(Clone, Copy)]

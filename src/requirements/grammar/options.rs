@@ -18,7 +18,9 @@ impl<'a> Grammar<'a> {
         let mut options = Vec::new();
         let mut start = 0;
         for part in clause.split(|word| word.is("and or nor but ,")) {
-            let found = [self.possible_facts(part, clause), self.possible_events(part, &clause[start..], clause, may_be_done)].concat();
+            let found =
+                [self.possible_facts(part, clause), self.possible_events(part, &clause[start..], clause, may_be_done)]
+                    .concat();
             options.extend(found.into_iter().map(|(at, option)| (start + at, option)));
             start += part.len() + 1;
         }
@@ -26,13 +28,26 @@ impl<'a> Grammar<'a> {
     }
 
     fn possible_facts(self, part: &[Word], clause: &[Word]) -> Vec<(usize, Condition)> {
-        let mentions = self.0.mentions(self.0.facts().filter(|it| !it.is_computed || part.iter().any(|word| it.name.contains(&word.stem))), part);
-        let is_denial = |at: usize| part[at].is_a(Class::Negation) && !mentions.iter().any(|mention| mention.place.contains(&at));
-        let said = |comparison: Comparison, at: usize| if (at.saturating_sub(3)..at).any(is_denial) { comparison.negated() } else { comparison };
+        let mentions = self.0.mentions(
+            self.0.facts().filter(|it| !it.is_computed || part.iter().any(|word| it.name.contains(&word.stem))),
+            part,
+        );
+        let is_denial =
+            |at: usize| part[at].is_a(Class::Negation) && !mentions.iter().any(|mention| mention.place.contains(&at));
+        let said = |comparison: Comparison, at: usize| {
+            if (at.saturating_sub(3)..at).any(is_denial) { comparison.negated() } else { comparison }
+        };
         let mut options: Vec<(usize, Condition)> = Vec::new();
         for mention in &mentions {
             let at = mention.place.start;
-            options.push((at, Condition::Compare(mention.field.term(), said(Comparison::Equal, at), Term::Text(mention.member.to_owned()))));
+            options.push((
+                at,
+                Condition::Compare(
+                    mention.field.term(),
+                    said(Comparison::Equal, at),
+                    Term::Text(mention.member.to_owned()),
+                ),
+            ));
         }
         for (at, word) in part.iter().enumerate() {
             let Some(comparison) = word.comparison else { continue };
@@ -40,13 +55,23 @@ impl<'a> Grammar<'a> {
             let Some(quantity) = word.quantity else { continue };
             let ranked = self.0.ranked_numbers(self.0.facts(), quantity, &[part, clause].concat());
             let rivals = ranked.iter().take(MOST_FIELDS).filter(|(score, ..)| *score >= ranked[0].0 * RIVAL);
-            options.extend(rivals.map(|(_, field, value)| (at, Condition::Compare(field.term(), said(comparison, at), Term::Number(*value)))));
+            options.extend(rivals.map(|(_, field, value)| {
+                (at, Condition::Compare(field.term(), said(comparison, at), Term::Number(*value)))
+            }));
         }
         for flag in self.0.facts().filter(|it| it.field.kind == FieldKind::Boolean) {
-            let is_own = |word: &Word| !self.0.is_idle(word) && (flag.name.contains(&word.stem) || flag.description.contains(&word.stem));
-            let is_opposite = |word: &Word| word.text.strip_prefix("un").is_some_and(|rest| crate::requirements::wording::words(rest).iter().any(is_own));
+            let is_own = |word: &Word| {
+                !self.0.is_idle(word) && (flag.name.contains(&word.stem) || flag.description.contains(&word.stem))
+            };
+            let is_opposite = |word: &Word| {
+                word.text
+                    .strip_prefix("un")
+                    .is_some_and(|rest| crate::requirements::wording::words(rest).iter().any(is_own))
+            };
             if let Some(at) = part.iter().rposition(|word| is_own(word) || is_opposite(word)) {
-                let is_denied = (0..part.len()).any(is_denial) || part.iter().any(is_opposite) || part.has_a(Class::Failing) && !flag.description.iter().any(|stem| stem == "fail");
+                let is_denied = (0..part.len()).any(is_denial)
+                    || part.iter().any(is_opposite)
+                    || part.has_a(Class::Failing) && !flag.description.iter().any(|stem| stem == "fail");
                 options.push((at, Condition::Compare(flag.term(), Comparison::Equal, Term::Boolean(!is_denied))));
             }
         }
@@ -56,45 +81,80 @@ impl<'a> Grammar<'a> {
     fn possible_relation(self, part: &[Word], at: usize) -> Option<Condition> {
         let best = |side: &[Word]| {
             let fields = self.0.facts().filter(|it| it.field.kind.is_numeric() && !it.is_computed);
-            super::fact::clear_best(fields.map(|field| (self.0.overlap(field, side), field)).filter(|(score, _)| *score > 0.0))
+            super::fact::clear_best(
+                fields.map(|field| (self.0.overlap(field, side), field)).filter(|(score, _)| *score > 0.0),
+            )
         };
         let (left, right) = (best(&part[..at])?, best(&part[at + 1..])?);
         let share = match part[at].quantity {
-            None => return (left.field != right.field).then(|| Condition::Compare(left.term(), part[at].comparison.unwrap_or(Comparison::Equal), right.term())),
+            None => {
+                return (left.field != right.field).then(|| {
+                    Condition::Compare(left.term(), part[at].comparison.unwrap_or(Comparison::Equal), right.term())
+                });
+            }
             Some(share) if share.unit == Unit::Percent => share.value / rust_decimal::Decimal::ONE_HUNDRED,
             Some(share) => Some(share.value).filter(|_| share.unit == Unit::Times)?,
         };
-        let scaled = Term::Arithmetic(Box::new(Term::Number(share.normalize())), Operator::Multiply, Box::new(right.term()));
+        let scaled =
+            Term::Arithmetic(Box::new(Term::Number(share.normalize())), Operator::Multiply, Box::new(right.term()));
         (left.field != right.field).then_some(Condition::Compare(left.term(), part[at].comparison?, scaled))
     }
 
     /// A part without a state or a step of its own borrows that of the rest of its clause.
-    fn possible_events(self, part: &[Word], following: &[Word], clause: &[Word], may_be_done: bool) -> Vec<(usize, Condition)> {
+    fn possible_events(
+        self,
+        part: &[Word],
+        following: &[Word],
+        clause: &[Word],
+        may_be_done: bool,
+    ) -> Vec<(usize, Condition)> {
         let own = state_named(part);
-        let Some(state) = own.or_else(|| state_named(following)).or_else(|| state_named(clause)).or(may_be_done.then_some(StepState::Completed)) else { return Vec::new() };
-        if own == Some(StepState::Withdrawn) || own == Some(StepState::Rejected) && part.has("an approver|any approver|a reviewer|any reviewer|any step|any stage|anyone") {
+        let Some(state) = own
+            .or_else(|| state_named(following))
+            .or_else(|| state_named(clause))
+            .or(may_be_done.then_some(StepState::Completed))
+        else {
+            return Vec::new();
+        };
+        if own == Some(StepState::Withdrawn)
+            || own == Some(StepState::Rejected)
+                && part.has("an approver|any approver|a reviewer|any reviewer|any step|any stage|anyone")
+        {
             return vec![(0, Condition::AnyStep(state))];
         }
         let fits = |step: &Step| step.can_be(state) && !matches!(step.kind, StepKind::End(_) | StepKind::Internal);
-        let steps = Some(self.likely_steps(part, fits)).filter(|steps| !steps.is_empty() || own.is_none()).unwrap_or_else(|| self.likely_steps(clause, fits));
+        let steps = Some(self.likely_steps(part, fits))
+            .filter(|steps| !steps.is_empty() || own.is_none())
+            .unwrap_or_else(|| self.likely_steps(clause, fits));
         steps.into_iter().take(MOST_FIELDS).map(|step| (0, Condition::Step(step.id.clone(), state))).collect()
     }
 
     /// The steps that the phrase names best. A step needs at least as many words for it as the phrase has unknown ones.
     pub(super) fn likely_steps(self, phrase: &[Word], fits: impl Fn(&Step) -> bool) -> Vec<&'a Step> {
-        let unknown = phrase.iter().filter(|word| !self.0.is_idle(word) && !self.0.knows(word) && word.quantity.is_none() && !word.has_class()).count();
+        let unknown = phrase
+            .iter()
+            .filter(|word| !self.0.is_idle(word) && !self.0.knows(word) && word.quantity.is_none() && !word.has_class())
+            .count();
         let mut ranked = self.0.ranked_steps(phrase);
         ranked.retain(|(_, it)| {
             let named: Vec<&Word> = phrase.iter().filter(|word| word.has_content() && it.has(word)).collect();
-            let is_told = named.iter().any(|word| !self.0.is_idle(word) && word.stem != "approv") || named.iter().any(|word| !self.0.is_generic(word)) && named.len() > 1;
+            let is_told = named.iter().any(|word| !self.0.is_idle(word) && word.stem != "approv")
+                || named.iter().any(|word| !self.0.is_generic(word)) && named.len() > 1;
             fits(it.step) && is_told && named.len() >= unknown.min(2)
         });
-        ranked.iter().take(MOST_STEPS).filter(|(score, _)| *score >= ranked[0].0 * RIVAL).map(|(_, it)| it.step).collect()
+        ranked
+            .iter()
+            .take(MOST_STEPS)
+            .filter(|(score, _)| *score >= ranked[0].0 * RIVAL)
+            .map(|(_, it)| it.step)
+            .collect()
     }
 
     pub(super) fn possible_effects(self, demand: &[Word], is_denied: bool) -> Vec<Effect> {
         let is_approval = |step: &Step| step.kind == StepKind::Approval;
-        if demand.iter().any(|word| word.stem == "automatic") && demand.has("approved|approve|approval|accepted|granted|authorised|authorized|cleared") {
+        if demand.iter().any(|word| word.stem == "automatic")
+            && demand.has("approved|approve|approval|accepted|granted|authorised|authorized|cleared")
+        {
             let named = self.likely_steps(demand, is_approval);
             let all = self.0.vocabulary.steps.iter().filter(|step| is_approval(step) && named.is_empty());
             let approvals = named.iter().copied().chain(all).map(|step| step.id.clone());
@@ -114,10 +174,15 @@ impl<'a> Grammar<'a> {
         let has_ending = options.iter().any(|option| matches!(option, Effect::Ends(_) | Effect::EndsWith(..)));
         let of_step = |step: &Step| match () {
             () if is_denied || demand.has_a(Class::Skipping) => Effect::Never(vec![step.id.clone()]),
-            () if is_approval(step) && !demand.has_a(Class::Routing) || demand.has_a(Class::Needing) => Effect::Needs { what: Condition::Step(step.id.clone(), StepState::Completed), before: Vec::new() },
+            () if is_approval(step) && !demand.has_a(Class::Routing) || demand.has_a(Class::Needing) => {
+                Effect::Needs { what: Condition::Step(step.id.clone(), StepState::Completed), before: Vec::new() }
+            }
             () => Effect::Does { steps: vec![step.id.clone()], after: Vec::new() },
         };
-        let fits = |step: &Step| !(matches!(step.kind, StepKind::End(_)) && (has_ending || !is_denied)) && !(is_denied && demand.has_a(Class::Needing));
+        let fits = |step: &Step| {
+            !(matches!(step.kind, StepKind::End(_)) && (has_ending || !is_denied))
+                && !(is_denied && demand.has_a(Class::Needing))
+        };
         options.extend(self.likely_steps(demand, fits).into_iter().map(of_step));
         options
     }
@@ -126,13 +191,18 @@ impl<'a> Grammar<'a> {
         let outputs = self.0.fields.iter().filter(|it| it.field.home == Home::Output);
         let is_code = |at: usize| demand[at].raw.chars().all(|c| !c.is_lowercase()) && demand[at].raw.len() > 1;
         let codes = self.0.mentions(outputs, demand).into_iter().filter(|mention| is_code(mention.place.start));
-        let mut options: Vec<Effect> = codes.map(|code| Effect::EndsWith(code.field.field.name.clone(), Term::Text(code.member.to_owned()))).collect();
+        let mut options: Vec<Effect> = codes
+            .map(|code| Effect::EndsWith(code.field.field.name.clone(), Term::Text(code.member.to_owned())))
+            .collect();
         let is_refusal = demand.has("refused|rejected|declined|denied|refuse|reject|decline|deny|rejects|refuses|declines|ineligible|turned away");
         if options.is_empty() && is_refusal && self.0.vocabulary.statuses.contains(&RunStatus::Rejected) {
             options.push(Effect::Ends(RunStatus::Rejected));
         }
-        let is_plain = demand.iter().filter(|word| word.quantity.is_some()).count() < 2 && !demand.has("deducted|added|less|plus|minus|reduced|increased|off|per|each");
-        let value = self.result_field(demand).filter(|_| is_plain && options.is_empty()).and_then(|field| Some(Effect::Sets(field.field.name.clone(), Comparison::Equal, self.constant(field, demand)?.0)));
+        let is_plain = demand.iter().filter(|word| word.quantity.is_some()).count() < 2
+            && !demand.has("deducted|added|less|plus|minus|reduced|increased|off|per|each");
+        let value = self.result_field(demand).filter(|_| is_plain && options.is_empty()).and_then(|field| {
+            Some(Effect::Sets(field.field.name.clone(), Comparison::Equal, self.constant(field, demand)?.0))
+        });
         options.extend(value);
         options
     }

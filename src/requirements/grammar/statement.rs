@@ -8,7 +8,8 @@ use crate::requirements::wording::{Class, EXCEPT, Phrase, Word};
 const IF: &str = "in the event that|in the event of|in case of|provided that|provided|as long as|so long as|if|whenever|when|where|once|after";
 pub(super) const OPENERS: &str = "should|given that|given|for|on|upon|and";
 const MODALS: &str = "shall|must|will|should|may|can|is to|are to|has to|have to|needs to|need to";
-const VERBS: &str = "need needs require requires is are go goes get gets never receive receives skip skips bypass bypasses end ends";
+const VERBS: &str =
+    "need needs require requires is are go goes get gets never receive receives skip skips bypass bypasses end ends";
 const ACTORS: &str = "system workflow process solution platform service it";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,7 +31,11 @@ const MARKERS: [(&str, Marker); 5] = [
 
 impl Grammar<'_> {
     pub(super) fn statement(self, words: &[Word]) -> Option<Rule> {
-        self.with_opening_clause(words).or_else(|| (1..words.len()).filter(|at| may_be_verb(words, *at)).find_map(|at| self.main_clause(&words[..at], &words[at..])))
+        self.with_opening_clause(words).or_else(|| {
+            (1..words.len())
+                .filter(|at| may_be_verb(words, *at))
+                .find_map(|at| self.main_clause(&words[..at], &words[at..]))
+        })
     }
 
     fn with_opening_clause(self, words: &[Word]) -> Option<Rule> {
@@ -47,17 +52,25 @@ impl Grammar<'_> {
     }
 
     fn main_clause(self, subject: &[Word], rest: &[Word]) -> Option<Rule> {
-        let starts: Vec<usize> = (1..rest.len()).filter(|at| marker(&rest[*at..]).is_some() && marker(&rest[*at - 1..]).is_none_or(|(_, length)| length == 1)).collect();
+        let starts: Vec<usize> = (1..rest.len())
+            .filter(|at| {
+                marker(&rest[*at..]).is_some() && marker(&rest[*at - 1..]).is_none_or(|(_, length)| length == 1)
+            })
+            .collect();
         let mut predicate = rest[..starts.first().copied().unwrap_or(rest.len())].to_vec();
         let has_only = predicate.iter().position(|word| word.is("only")).map(|at| predicate.remove(at)).is_some();
         let mut clauses = Vec::new();
         for (start, end) in starts.iter().zip(starts.iter().skip(1).chain([&rest.len()])) {
             let (marker, length) = marker(&rest[*start..])?;
-            clauses.push((if has_only && marker == Marker::If { Marker::OnlyIf } else { marker }, rest.get(start + length..*end)?));
+            clauses.push((
+                if has_only && marker == Marker::If { Marker::OnlyIf } else { marker },
+                rest.get(start + length..*end)?,
+            ));
         }
         // `May be paid only if` is `shall not be paid unless`; any other `may` demands nothing.
         let is_restricted = clauses.iter().any(|(marker, _)| *marker == Marker::OnlyIf);
-        let is_permission = predicate.opening("may|can").is_some() && !predicate.has("not|never") && subject.opening("no").is_none();
+        let is_permission =
+            predicate.opening("may|can").is_some() && !predicate.has("not|never") && subject.opening("no").is_none();
         if (has_only || is_permission) && !is_restricted {
             return None;
         }
@@ -71,11 +84,16 @@ impl Grammar<'_> {
             (1..predicate.len()).filter(|at| predicate[*at].is("and") && !is_restricted).find_map(|and| {
                 let (first, second) = (&predicate[..and], &predicate[and + 1..]);
                 let mut rule = self.predicate(subject, first, false)?;
-                let verb = (0..second.len()).find(|at| second[*at..].opening(MODALS).is_some() || second[*at].is("is are")).unwrap_or(0);
+                let verb = (0..second.len())
+                    .find(|at| second[*at..].opening(MODALS).is_some() || second[*at].is("is are"))
+                    .unwrap_or(0);
                 let shares_verb = verb == 0 && second.opening(MODALS).is_none();
-                let more = self.predicates(&second[..verb], &second[verb..], false).filter(|more| more.when.is_none())?;
+                let more =
+                    self.predicates(&second[..verb], &second[verb..], false).filter(|more| more.when.is_none())?;
                 let needed = |effect| match effect {
-                    Effect::Does { steps, .. } if shares_verb && matches!(rule.effects[0], Effect::Needs { .. }) => needs(&steps, StepState::Completed, Vec::new()),
+                    Effect::Does { steps, .. } if shares_verb && matches!(rule.effects[0], Effect::Needs { .. }) => {
+                        needs(&steps, StepState::Completed, Vec::new())
+                    }
                     other => Some(other),
                 };
                 let more = more.effects.into_iter().map(needed).collect::<Option<Vec<_>>>()?;
@@ -90,9 +108,12 @@ impl Grammar<'_> {
         let denial = predicate.iter().take(3).position(|word| word.is("not never"));
         let no = subject.opening("no|in no event|in no case|under no circumstances").unwrap_or(0);
         let denials = usize::from(denial.is_some()) + usize::from(no > 0) + usize::from(is_restricted);
-        let predicate: Vec<Word> = predicate.iter().enumerate().filter(|(at, _)| Some(*at) != denial).map(|(_, word)| word.clone()).collect();
+        let predicate: Vec<Word> =
+            predicate.iter().enumerate().filter(|(at, _)| Some(*at) != denial).map(|(_, word)| word.clone()).collect();
         let subject = &subject[no..];
-        let cases = self.condition(subject).filter(|cases| cases.iter().all(|case| !matches!(case, Condition::Step(_, StepState::Completed))));
+        let cases = self
+            .condition(subject)
+            .filter(|cases| cases.iter().all(|case| !matches!(case, Condition::Step(_, StepState::Completed))));
         let whole = (Vec::new(), [subject, &predicate].concat());
         let mut readings = vec![whole];
         if let Some(cases) = cases {
@@ -109,12 +130,21 @@ impl Grammar<'_> {
         if let Some(effects) = self.demand(phrase, is_denied) {
             return Some((Vec::new(), effects));
         }
-        let ends = (2..=phrase.len()).rev().filter(|end| phrase.get(*end).is_none_or(|word| word.is("to for as with at automatically") || word.is(VERBS) || phrase[*end..].opening(MODALS).is_some()));
-        let opens_cases = |at: &usize| phrase[*at].is("for on of a an any all every each the") || phrase[*at - 1].has_content() && (phrase[*at - 1].is_a(Class::Routing) || phrase[*at - 1].is("reject refuse decline approve"));
+        let ends = (2..=phrase.len()).rev().filter(|end| {
+            phrase.get(*end).is_none_or(|word| {
+                word.is("to for as with at automatically") || word.is(VERBS) || phrase[*end..].opening(MODALS).is_some()
+            })
+        });
+        let opens_cases = |at: &usize| {
+            phrase[*at].is("for on of a an any all every each the")
+                || phrase[*at - 1].has_content()
+                    && (phrase[*at - 1].is_a(Class::Routing) || phrase[*at - 1].is("reject refuse decline approve"))
+        };
         ends.flat_map(|end| (1..end).rev().filter(opens_cases).map(move |start| start..end)).find_map(|span| {
             let effects = self.demand(&[&phrase[..span.start], &phrase[span.end..]].concat(), is_denied)?;
             let cases = self.condition(&phrase[span])?;
-            (!cases.is_empty() && cases.iter().all(|case| !matches!(case, Condition::Step(_, StepState::Completed)))).then_some((cases, effects))
+            (!cases.is_empty() && cases.iter().all(|case| !matches!(case, Condition::Step(_, StepState::Completed))))
+                .then_some((cases, effects))
         })
     }
 
@@ -122,9 +152,15 @@ impl Grammar<'_> {
         let condition = || Condition::all(self.condition(clause)?);
         match (marker, rule.effects.as_slice()) {
             (Marker::If, _) => rule.when = Condition::all(self.condition(clause)?.into_iter().chain(rule.when)),
-            (_, [Effect::Never(steps)]) => rule.effects = vec![Effect::Needs { what: condition()?, before: steps.clone() }],
-            (_, [Effect::NeverEnds(_)]) => rule.effects = vec![Effect::Needs { what: condition()?, before: Vec::new() }],
-            (Marker::Unless, _) | (Marker::OnlyIf, [Effect::NeverAutomatically(_)]) => rule.unless = Condition::any(rule.unless.into_iter().chain([condition()?])),
+            (_, [Effect::Never(steps)]) => {
+                rule.effects = vec![Effect::Needs { what: condition()?, before: steps.clone() }]
+            }
+            (_, [Effect::NeverEnds(_)]) => {
+                rule.effects = vec![Effect::Needs { what: condition()?, before: Vec::new() }]
+            }
+            (Marker::Unless, _) | (Marker::OnlyIf, [Effect::NeverAutomatically(_)]) => {
+                rule.unless = Condition::any(rule.unless.into_iter().chain([condition()?]))
+            }
             (Marker::Without, _) => rule.effects.push(Effect::Never(ids(&self.steps(clause)?))),
             (Marker::Before, _) => {
                 let before = ids(&self.steps(clause)?);
@@ -151,7 +187,9 @@ pub(super) fn marker(words: &[Word]) -> Option<(Marker, usize)> {
 
 /// Where there is a modal, the first one is the verb.
 pub(super) fn may_be_verb(words: &[Word], at: usize) -> bool {
-    let modal = (1..words.len()).find(|at| words[*at..].opening(MODALS).is_some() && !words[*at - 1].is("that which who"));
-    let is_plain_verb = words[at].is(VERBS) && !words[at - 1].is("that which who never") || words[at - 1].is(ACTORS) && at < 3;
+    let modal =
+        (1..words.len()).find(|at| words[*at..].opening(MODALS).is_some() && !words[*at - 1].is("that which who"));
+    let is_plain_verb =
+        words[at].is(VERBS) && !words[at - 1].is("that which who never") || words[at - 1].is(ACTORS) && at < 3;
     modal.map_or(is_plain_verb, |modal| modal == at)
 }

@@ -4,24 +4,32 @@ use super::Grammar;
 use super::demand::ids;
 use super::statement::needs;
 use crate::requirements::Table;
-use crate::requirements::rule::{Comparison, Condition, Effect, Rule, StepState, Term};
+use crate::requirements::rule::{Comparison, Condition, Effect, FieldName, Rule, StepState, Term};
 use crate::requirements::vocabulary::StepKind;
 use crate::requirements::wording::{Class, Phrase, Word, words};
 
 impl Grammar<'_> {
     /// The sentence must only point at the table, and add no condition of its own.
     pub(super) fn table(self, sentence: &[Word], table: &Table) -> Option<Vec<Rule>> {
-        let adds = sentence.iter().any(|word| word.quantity.is_some() || word.is("if unless except only where when") || word.is_a(Class::Negation));
-        if adds || !sentence.has("table|matrix|schedule|below") || !self.0.mentions(self.0.facts(), sentence).is_empty() {
+        let adds = sentence.iter().any(|word| {
+            word.quantity.is_some() || word.is("if unless except only where when") || word.is_a(Class::Negation)
+        });
+        if adds || !sentence.has("table|matrix|schedule|below") || !self.0.mentions(self.0.facts(), sentence).is_empty()
+        {
             return None;
         }
         let headers: Vec<Vec<Word>> = table.header.iter().map(|header| words(header)).collect();
-        let mut rules: Vec<Rule> = table.rows.iter().map(|_| Rule { when: None, unless: None, effects: Vec::new() }).collect();
-        let mut results = Vec::new();
+        let mut rules: Vec<Rule> =
+            table.rows.iter().map(|_| Rule { when: None, unless: None, effects: Vec::new() }).collect();
+        let mut results: Vec<(&Vec<Word>, Vec<Vec<Word>>)> = Vec::new();
         for (column, header) in headers.iter().enumerate() {
-            let cells = table.rows.iter().map(|row| row.get(column).map(|cell| words(cell))).collect::<Option<Vec<_>>>()?;
+            let cells =
+                table.rows.iter().map(|row| row.get(column).map(|cell| words(cell))).collect::<Option<Vec<_>>>()?;
             match cells.iter().map(|cell| self.selector(header, cell)).collect::<Option<Vec<_>>>() {
-                Some(selectors) if column + 1 < headers.len() => rules.iter_mut().zip(selectors).for_each(|(rule, more)| rule.when = Condition::all(rule.when.take().into_iter().chain(more))),
+                Some(selectors) if column + 1 < headers.len() => rules
+                    .iter_mut()
+                    .zip(selectors)
+                    .for_each(|(rule, more)| rule.when = Condition::all(rule.when.take().into_iter().chain(more))),
                 _ => results.push((header, cells)),
             }
         }
@@ -43,23 +51,30 @@ impl Grammar<'_> {
             return Some(Vec::new());
         }
         let header: Vec<Word> = header.iter().take_while(|word| !word.is("(")).cloned().collect();
-        let conditions = match cell {
+        let conditions: Vec<Condition> = match cell {
             [answer] if answer.is("yes") => self.condition(&header),
             [answer] if answer.is("no") => self.condition(&[cell, &header].concat()),
-            _ => self.condition(&[&header, cell].concat()).or_else(|| self.condition(cell).filter(|_| cell.iter().all(|word| word.quantity.is_none()))),
+            _ => self
+                .condition(&[header.as_slice(), cell].concat())
+                .or_else(|| self.condition(cell).filter(|_| cell.iter().all(|word| word.quantity.is_none()))),
         }?;
-        let is_computed = |name| self.0.fields.iter().any(|it| it.is_computed && it.field.name == *name);
-        (!conditions.is_empty() && !conditions.iter().flat_map(Condition::fields).any(is_computed)).then_some(conditions)
+        let is_computed = |name: &FieldName| self.0.fields.iter().any(|it| it.is_computed && it.field.name == *name);
+        (!conditions.is_empty() && !conditions.iter().flat_map(Condition::fields).any(is_computed))
+            .then_some(conditions)
     }
 
     /// A header that names cases, such as `Existing customer`. Beside that one, the last other column is its opposite.
     fn column_cases(self, header: &[Word], results: &[(&Vec<Word>, Vec<Vec<Word>>)]) -> Option<Condition> {
         let cases = |header: &[Word]| Condition::all(self.facts(header, &[])?);
         cases(header).or_else(|| match results {
-            [.., (first, _), (second, _)] if second.as_slice() == header || first.as_slice() == header => match cases(first).or_else(|| cases(second))? {
-                Condition::Compare(field, comparison, Term::Boolean(value)) => Some(Condition::Compare(field, comparison, Term::Boolean(!value))),
-                _ => None,
-            },
+            [.., (first, _), (second, _)] if second.as_slice() == header || first.as_slice() == header => {
+                match cases(first).or_else(|| cases(second))? {
+                    Condition::Compare(field, comparison, Term::Boolean(value)) => {
+                        Some(Condition::Compare(field, comparison, Term::Boolean(!value)))
+                    }
+                    _ => None,
+                }
+            }
             _ => None,
         })
     }
@@ -69,10 +84,17 @@ impl Grammar<'_> {
             let (value, place) = self.constant(field, cell)?;
             (place.len() == cell.len()).then(|| vec![Effect::Sets(field.field.name.clone(), Comparison::Equal, value)])
         });
-        let approvers = || {
-            let approver = |name| self.steps(name).filter(|steps| steps.iter().all(|step| step.kind == StepKind::Approval));
-            cell.split(|word| word.is("and , + then")).filter(|name| !name.is_empty()).map(|name| needs(&ids(&approver(name)?), StepState::Completed, Vec::new())).collect()
+        let approvers = || -> Option<Vec<Effect>> {
+            let approver =
+                |name| self.steps(name).filter(|steps| steps.iter().all(|step| step.kind == StepKind::Approval));
+            cell.split(|word| word.is("and , + then"))
+                .filter(|name| !name.is_empty())
+                .map(|name| needs(&ids(&approver(name)?), StepState::Completed, Vec::new()))
+                .collect()
         };
-        value.or_else(|| self.demand(cell, false).filter(|effects| !matches!(effects[0], Effect::Does { .. }))).or_else(approvers).filter(|effects| !effects.is_empty())
+        value
+            .or_else(|| self.demand(cell, false).filter(|effects| !matches!(effects[0], Effect::Does { .. })))
+            .or_else(approvers)
+            .filter(|effects: &Vec<Effect>| !effects.is_empty())
     }
 }

@@ -1,8 +1,9 @@
 //! A rule read back in plain English, for the reviewer to hold against the requirement.
 
-use super::print::{counted, length_of_time};
+use super::print::length_of_time;
 use super::tree::{Comparison, Condition, Effect, Rule, StepState, Term};
 use crate::requirements::vocabulary::{StepKind, Vocabulary};
+use crate::source::plural;
 use crate::workflow::RunStatus;
 
 impl Rule {
@@ -68,7 +69,7 @@ impl English<'_> {
                 format!("{field} {} {value}", relation(*comparison))
             }
             Effect::AtMost { step, times } => {
-                format!("the run reaches {} at most {}", self.step(step), counted(u64::from(*times), "time"))
+                format!("the run reaches {} at most {}", self.step(step), plural(*times as usize, "time"))
             }
             Effect::Waits { step, seconds } => {
                 format!("{} waits {}", self.step(step), length_of_time(*seconds))

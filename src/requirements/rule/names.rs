@@ -3,6 +3,7 @@
 use super::print::spelled;
 use super::tree::{Comparison, Condition, Effect, FieldName, Operator, Rule, StepState, Term};
 use crate::requirements::vocabulary::{FieldKind, Vocabulary};
+use crate::source::did_you_mean;
 
 impl Rule {
     /// What stops the rule from being proved on a workflow with this vocabulary, each with its fix.
@@ -131,16 +132,5 @@ const TEXT: &str = "a text";
 const BOOLEAN: &str = "true or false";
 
 fn suggestion(name: &str, known: impl Iterator<Item = String>) -> String {
-    let likeness = |other: &str| {
-        if other.ends_with(&format!(".{name}")) || name.ends_with(&format!(".{other}")) {
-            1.0
-        } else {
-            strsim::jaro_winkler(name, other)
-        }
-    };
-    let nearest = known
-        .map(|other| (likeness(&other), other))
-        .filter(|(likeness, _)| *likeness > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0));
-    nearest.map(|(_, other)| format!("; did you mean {other}?")).unwrap_or_default()
+    did_you_mean(name, known).map(|question| format!("; {question}")).unwrap_or_default()
 }

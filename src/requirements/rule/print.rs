@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::parse::{TIME_UNITS, is_keyword};
 use super::tokens::is_word;
 use super::tree::{Comparison, Condition, Effect, FieldName, Operator, Rule, StepState, Term};
+use crate::source::plural;
 
 /// A step's id or a part of a field's name, as a rule spells it.
 pub fn spelled(name: &str) -> String {
@@ -15,11 +16,7 @@ pub fn spelled(name: &str) -> String {
 pub(super) fn length_of_time(seconds: u64) -> String {
     let mut units = TIME_UNITS.iter().filter(|(unit, _)| *unit != "week");
     let (unit, size) = units.find(|(_, size)| seconds.is_multiple_of(*size)).unwrap_or(&("second", 1));
-    counted(seconds / size, unit)
-}
-
-pub(super) fn counted(count: u64, unit: &str) -> String {
-    format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
+    plural((seconds / size) as usize, unit)
 }
 
 fn either(steps: &[String]) -> String {
@@ -81,7 +78,7 @@ impl Display for Effect {
                 write!(f, "sets {field} {} {value}", comparison.symbol())
             }
             Self::AtMost { step, times } => {
-                write!(f, "does {} at most {}", spelled(step), counted(u64::from(*times), "time"))
+                write!(f, "does {} at most {}", spelled(step), plural(*times as usize, "time"))
             }
             Self::Waits { step, seconds } => {
                 write!(f, "waits {} at {}", length_of_time(*seconds), spelled(step))

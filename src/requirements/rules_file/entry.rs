@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use crate::requirements::digest::digest;
 use crate::requirements::rule::Rule;
+use crate::source::{Line, to_yaml};
 
 pub(super) const BUILT_IN: &str = "built-in";
 
@@ -40,7 +41,7 @@ pub struct Entry {
     /// A digest of all that the reader was shown.
     pub(crate) asked: String,
     /// Where the entry starts in the file, or 0 if it is not saved yet.
-    pub line: usize,
+    pub line: Line,
     /// The entry as it stands in the file, with its comments.
     pub(super) written: Option<String>,
 }
@@ -107,10 +108,6 @@ impl Entry {
     }
 }
 
-/// On one line, and in quotes only if YAML would not read it back without.
 pub(super) fn scalar(text: &str) -> String {
-    let is_plain = text.starts_with(char::is_alphabetic)
-        && text.chars().all(|c| c == ' ' || !c.is_whitespace() && !c.is_control())
-        && serde_saphyr::from_str::<serde_json::Value>(text).is_ok_and(|read| read == text);
-    if is_plain { text.to_owned() } else { serde_json::Value::from(text).to_string() }
+    to_yaml(&text).trim_end().to_owned()
 }

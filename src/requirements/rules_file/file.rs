@@ -2,12 +2,12 @@
 
 use indexmap::IndexMap;
 use serde::Deserialize;
-use serde_saphyr::Spanned;
 
 use super::entry::{Author, BUILT_IN, Entry, Reading, scalar};
 use crate::requirements::Requirement;
 use crate::requirements::rule::Rule;
 use crate::requirements::vocabulary::Vocabulary;
+use crate::source::{Line, Problem, Yaml};
 
 const HEADER: &str = "\
 # What each requirement was read as. Correct a rule here and commit the file: no reader replaces an entry
@@ -23,19 +23,11 @@ pub struct RulesFile {
     header: Option<String>,
 }
 
-/// A mistake in the file.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct RulesError {
-    pub line: usize,
-    pub message: String,
-}
-
 /// A requirement whose document no longer says what its rules were read from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reworded<'a> {
     pub id: &'a str,
-    pub line: usize,
+    pub line: Line,
     pub was: &'a str,
     /// `None` if it is gone.
     pub now: Option<&'a str>,
@@ -52,11 +44,11 @@ struct WrittenFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct WrittenEntry {
-    id: Spanned<String>,
+    id: String,
     #[serde(default)]
     text: String,
     #[serde(default)]
-    rules: Vec<Spanned<String>>,
+    rules: Vec<String>,
     state: Option<WrittenState>,
     #[serde(default)]
     why: String,
@@ -76,27 +68,26 @@ enum WrittenState {
 }
 
 impl RulesFile {
-    pub fn parse(text: &str) -> Result<Self, Vec<RulesError>> {
-        let text = text.trim_start_matches('\u{feff}');
-        let written: WrittenFile = serde_saphyr::from_str::<Option<WrittenFile>>(text)
-            .map_err(|error| vec![yaml_error(&error)])?
-            .unwrap_or_default();
+    pub fn parse(text: &str) -> Result<Self, Vec<Problem>> {
+        let root = Yaml::parse(text).map_err(|problem| vec![problem])?;
+        let written = root.read::<Option<WrittenFile>>().map_err(|problem| vec![problem])?.unwrap_or_default();
         if let Some(format) = written.format.filter(|format| *format != 1) {
-            return Err(vec![RulesError {
-                line: 1,
-                message: format!("this is format {format}, and only format 1 is known; update everypath"),
-            }]);
+            let problem = Problem::error(format!("this is format {format}, and only format 1 is known"));
+            return Err(vec![problem.at(root.line_of(["format"])).help("update everypath")]);
         }
         let mut file = Self { documents: written.documents, ..Self::default() };
         let mut errors = Vec::new();
-        for entry in written.requirements.unwrap_or_default() {
-            let entry = entry.into_entry(&mut errors);
-            let line = entry.line;
+        let places = root.get("requirements").map(Yaml::items).unwrap_or_default();
+        for (entry, place) in
+            written.requirements.unwrap_or_default().into_iter().zip(places.iter().chain(std::iter::repeat(&root)))
+        {
+            let entry = entry.into_entry(place, &mut errors);
             if let Some(first) = file.entries.insert(entry.id.clone(), entry) {
-                errors.push(RulesError {
-                    line,
-                    message: format!("{} is also on line {}; keep one of them", first.id, first.line),
-                });
+                errors.push(
+                    Problem::error(format!("{} is also on line {}", first.id, first.line))
+                        .at(place.line)
+                        .help("keep one of them"),
+                );
             }
         }
         if !errors.is_empty() {
@@ -109,12 +100,13 @@ impl RulesFile {
     /// Gives each entry its own lines and the comments above it, if the list is laid out as `render` lays it out.
     fn keep_as_typed(&mut self, lines: &[&str]) {
         let is_comment = |line: &&&str| line.trim_start().starts_with('#');
-        let opens_entry =
-            |entry: &Entry| lines.get(entry.line.wrapping_sub(1)).is_some_and(|line| line.starts_with("  - "));
+        let opens_entry = |entry: &Entry| {
+            lines.get((entry.line as usize).wrapping_sub(1)).is_some_and(|line| line.starts_with("  - "))
+        };
         let starts: Vec<usize> = self
             .entries
             .values()
-            .map(|entry| entry.line.saturating_sub(1))
+            .map(|entry| (entry.line as usize).saturating_sub(1))
             .map(|at| at - lines.iter().take(at).rev().take_while(is_comment).count())
             .collect();
         let first = starts.first().copied().unwrap_or(lines.len());
@@ -192,27 +184,29 @@ impl RulesFile {
     }
 
     /// The rules that name something which the workflow does not have.
-    pub fn misfits(&self, vocabulary: &Vocabulary) -> Vec<RulesError> {
+    pub fn misfits(&self, vocabulary: &Vocabulary) -> Vec<Problem> {
         let of_entry = |entry: &Entry| {
             let misfits = entry.reading.rules().iter().flat_map(|rule| rule.misfits(vocabulary));
-            misfits
-                .map(|misfit| RulesError { line: entry.line, message: format!("{}: {misfit}", entry.id) })
-                .collect::<Vec<_>>()
+            misfits.map(|misfit| Problem::error(format!("{}: {misfit}", entry.id)).at(entry.line)).collect::<Vec<_>>()
         };
         self.entries().flat_map(of_entry).collect()
     }
 }
 
 impl WrittenEntry {
-    fn into_entry(self, errors: &mut Vec<RulesError>) -> Entry {
-        let (line, id) = (line_of(&self.id), self.id.value);
-        let parsed = |rule: &Spanned<String>| {
-            let parsed = rule.value.parse::<Rule>();
-            parsed
-                .map_err(|error| errors.push(RulesError { line: line_of(rule), message: format!("{id}: {error}") }))
-                .ok()
-        };
-        let rules: Vec<Rule> = self.rules.iter().filter_map(parsed).collect();
+    fn into_entry(self, place: &Yaml, errors: &mut Vec<Problem>) -> Entry {
+        let (line, id) = (place.line, self.id);
+        let mut rules = Vec::new();
+        for (index, rule) in self.rules.iter().enumerate() {
+            match rule.parse::<Rule>() {
+                Ok(rule) => rules.push(rule),
+                Err(error) => {
+                    let problem =
+                        Problem::error(format!("{id}: {error}")).at(place.line_of(["rules", &index.to_string()]));
+                    errors.push(problem.help("a rule reads like `IF amount > 5000 THEN needs cfo before pay`"));
+                }
+            }
+        }
         let reading = match self.state {
             _ if !self.rules.is_empty() => Reading::Rules(rules),
             Some(WrittenState::Unmatched) => Reading::Unmatched(self.why),
@@ -227,15 +221,6 @@ impl WrittenEntry {
         };
         Entry { line, left_out: self.left_out, ..Entry::new(&id, &self.text, reading, author, asked.to_owned()) }
     }
-}
-
-fn line_of(spanned: &Spanned<String>) -> usize {
-    usize::try_from(spanned.referenced.line()).unwrap_or_default()
-}
-
-fn yaml_error(error: &serde_saphyr::Error) -> RulesError {
-    let line = error.location().and_then(|location| usize::try_from(location.line()).ok()).unwrap_or(1);
-    RulesError { line, message: error.without_snippet().to_string() }
 }
 
 #[cfg(test)]

@@ -4,4 +4,4 @@ mod entry;
 mod file;
 
 pub use entry::{Author, Entry, Reading};
-pub use file::{Reworded, RulesError, RulesFile};
+pub use file::{Reworded, RulesFile};

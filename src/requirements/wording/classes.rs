@@ -31,7 +31,8 @@ pub(crate) enum Class {
 }
 
 /// What opens an exception.
-pub(crate) const EXCEPT: &str = "unless|except where|except when|except if|except for|except|save where|save for|other than|apart from|excluding";
+pub(crate) const EXCEPT: &str =
+    "unless|except where|except when|except if|except for|except|save where|save for|other than|apart from|excluding";
 
 const GRAMMAR: &str = "a an the any all every each its their his her this that these those it they them he she we our who whose which \
     whom of for to in on at by with from as into about against is are was were be been being has have had having do does did \
@@ -40,14 +41,23 @@ const GRAMMAR: &str = "a an the any all every each its their his her this that t
     forward additionally further inclusive exactly successfully itself";
 const NEGATION: &str = "not no never non without nor neither nobody none missing lacks lacking absent";
 const STEMMED: [(Class, &str); 13] = [
-    (Class::Generic, "request application case claim order submission system solution workflow process platform portal service customer applicant requester requestor claimant user employee"),
-    (Class::Light, "make submit place receive raise create open issue send give get obtain provide supply carry perform run take worth value total cost amount last age come reach step stage type kind category mark flag attach include involve require notify email message automatic complete start trigger generate apply hold go proceed mean show find report return result ask seek use"),
+    (
+        Class::Generic,
+        "request application case claim order submission system solution workflow process platform portal service customer applicant requester requestor claimant user employee",
+    ),
+    (
+        Class::Light,
+        "make submit place receive raise create open issue send give get obtain provide supply carry perform run take worth value total cost amount last age come reach step stage type kind category mark flag attach include involve require notify email message automatic complete start trigger generate apply hold go proceed mean show find report return result ask seek use",
+    ),
     (Class::Routing, "route refer escalate forward pass send go assign direct move hand proceed return"),
     (Class::Needing, "need require subject mandatory obtain"),
     (Class::Approving, "approve review decision decide sign countersign assess check manual"),
     (Class::Rejecting, "reject"),
     (Class::Failing, "fail error unavailable unreachable unsuccessful down outage technical"),
-    (Class::Answering, "respond answer reply act action decide decision arrive receive supply provide complete return confirm hear submit upload come give"),
+    (
+        Class::Answering,
+        "respond answer reply act action decide decision arrive receive supply provide complete return confirm hear submit upload come give",
+    ),
     (Class::Withdrawing, "withdraw"),
     (Class::Ending, "end close finish stop terminate outcome status reason code result mark outright"),
     (Class::Trying, "attempt try"),
@@ -63,7 +73,8 @@ impl Word {
 
     pub(crate) fn is_a(&self, class: Class) -> bool {
         static MEMBERS: LazyLock<Vec<(Class, FxHashSet<String>)>> = LazyLock::new(|| {
-            let exact = [(Class::Grammar, GRAMMAR), (Class::Negation, NEGATION)].map(|(class, list)| (class, list.split(' ').map(str::to_owned).collect()));
+            let exact = [(Class::Grammar, GRAMMAR), (Class::Negation, NEGATION)]
+                .map(|(class, list)| (class, list.split(' ').map(str::to_owned).collect()));
             exact.into_iter().chain(STEMMED.map(|(class, list)| (class, list.split(' ').map(stem).collect()))).collect()
         });
         let form = if matches!(class, Class::Grammar | Class::Negation) { &self.text } else { &self.stem };
@@ -83,7 +94,8 @@ pub(crate) fn without_asides(words: &[Word]) -> Vec<Word> {
     }
     while let Some(opening) = kept.place_of(CONCESSIONS) {
         let rest = &kept[opening.start..];
-        let mut end = opening.start + rest.iter().position(|word| word.is(", . ; : ) shall must")).unwrap_or(rest.len());
+        let mut end =
+            opening.start + rest.iter().position(|word| word.is(", . ; : ) shall must")).unwrap_or(rest.len());
         let mut start = opening.start;
         end += usize::from(kept.get(end).is_some_and(|word| word.is(", )")));
         start -= usize::from(start > 0 && kept[start - 1].is(", ("));

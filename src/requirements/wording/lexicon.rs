@@ -53,16 +53,26 @@ fn stems(text: &str) -> Vec<String> {
 
 impl<'a> Lexicon<'a> {
     pub fn new(vocabulary: &'a Vocabulary) -> Self {
-        let of_step = |step: &'a Step| StepWords { step, id: stems(&step.id), name: stems(&step.name), description: stems(&step.description) };
+        let of_step = |step: &'a Step| StepWords {
+            step,
+            id: stems(&step.id),
+            name: stems(&step.name),
+            description: stems(&step.description),
+        };
         let steps: Vec<StepWords> = vocabulary.steps.iter().map(of_step).collect();
         let mut steps_with: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (index, step) in steps.iter().enumerate() {
             let own: FxHashSet<&String> = step.id.iter().chain(&step.name).chain(&step.description).collect();
             own.into_iter().for_each(|stem| steps_with.entry(stem.clone()).or_default().push(index));
         }
-        let end_subjects: Vec<&String> = steps.iter().filter(|it| matches!(it.step.kind, StepKind::End(_)) && it.name.len() > 1).map(|it| &it.name[0]).collect();
+        let end_subjects: Vec<&String> = steps
+            .iter()
+            .filter(|it| matches!(it.step.kind, StepKind::End(_)) && it.name.len() > 1)
+            .map(|it| &it.name[0])
+            .collect();
         let repeated = end_subjects.iter().filter(|stem| end_subjects.iter().filter(|other| other == stem).count() > 1);
-        let titled = name_words(&vocabulary.title).into_iter().filter(|word| !word.is_a(Class::Approving)).map(|word| word.stem);
+        let titled =
+            name_words(&vocabulary.title).into_iter().filter(|word| !word.is_a(Class::Approving)).map(|word| word.stem);
         let subjects = titled.chain(repeated.map(|stem| (*stem).clone())).collect();
         let fields = vocabulary.fields.iter().map(|field| FieldWords::new(field, vocabulary)).collect();
         Self { vocabulary, fields, steps, steps_with, subjects }
@@ -80,7 +90,11 @@ impl<'a> Lexicon<'a> {
 
     /// Whether any step or field has the word.
     pub fn knows(&self, word: &Word) -> bool {
-        self.steps_with.contains_key(&word.stem) || self.fields.iter().any(|field| field.has(word) || field.members.iter().flatten().any(|part| part.stem == word.stem))
+        self.steps_with.contains_key(&word.stem)
+            || self
+                .fields
+                .iter()
+                .any(|field| field.has(word) || field.members.iter().flatten().any(|part| part.stem == word.stem))
     }
 
     /// The fields that a condition can be about: not the results of the run.
@@ -97,18 +111,30 @@ impl<'a> Lexicon<'a> {
             let weight = if self.is_idle(word) { 0.3 } else { 1.0 } * (0.5 + 0.5 / having.len() as f64);
             for &index in having {
                 let step = &self.steps[index];
-                let place = if step.id == [word.stem.as_str()] { 1.1 } else if step.is_named(word) { 1.0 } else { 0.4 };
+                let place = if step.id == [word.stem.as_str()] {
+                    1.1
+                } else if step.is_named(word) {
+                    1.0
+                } else {
+                    0.4
+                };
                 let kind = if matches!(step.step.kind, StepKind::End(_) | StepKind::Internal) { 0.7 } else { 1.0 };
                 *scores.entry(index).or_default() += weight * place * kind;
             }
         }
-        let mut ranked: Vec<(f64, &StepWords)> = scores.into_iter().map(|(index, score)| (score, &self.steps[index])).collect();
+        let mut ranked: Vec<(f64, &StepWords)> =
+            scores.into_iter().map(|(index, score)| (score, &self.steps[index])).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.step.id.cmp(&b.1.step.id)));
         ranked
     }
 
     /// The numeric fields that the quantity could be a value of, each with that value, the likeliest first.
-    pub fn ranked_numbers<'s>(&'s self, fields: impl Iterator<Item = &'s FieldWords<'a>>, quantity: Quantity, phrase: &[Word]) -> Vec<(f64, &'s FieldWords<'a>, Decimal)> {
+    pub fn ranked_numbers<'s>(
+        &'s self,
+        fields: impl Iterator<Item = &'s FieldWords<'a>>,
+        quantity: Quantity,
+        phrase: &[Word],
+    ) -> Vec<(f64, &'s FieldWords<'a>, Decimal)> {
         let scored = |field: &'s FieldWords<'a>| {
             let value = quantity.in_unit(field.unit).filter(|_| field.field.kind.is_numeric())?;
             let by_unit = if quantity.unit != Unit::None && field.unit != Unit::None { 0.5 } else { 0.0 };
@@ -131,7 +157,11 @@ impl<'a> Lexicon<'a> {
     }
 
     /// The members that the phrase names, in its order. Of mentions that overlap, the longest stay.
-    pub fn mentions<'s>(&'s self, fields: impl Iterator<Item = &'s FieldWords<'a>>, phrase: &[Word]) -> Vec<Mention<'s>> {
+    pub fn mentions<'s>(
+        &'s self,
+        fields: impl Iterator<Item = &'s FieldWords<'a>>,
+        phrase: &[Word],
+    ) -> Vec<Mention<'s>> {
         let mut found = Vec::new();
         for field in fields {
             for (parts, member) in field.members.iter().zip(&field.field.members) {
@@ -140,7 +170,11 @@ impl<'a> Lexicon<'a> {
             }
         }
         let places: Vec<Range<usize>> = found.iter().map(|mention| mention.place.clone()).collect();
-        found.retain(|it| !places.iter().any(|other| other.len() > it.place.len() && other.start <= it.place.start && it.place.end <= other.end));
+        found.retain(|it| {
+            !places
+                .iter()
+                .any(|other| other.len() > it.place.len() && other.start <= it.place.start && it.place.end <= other.end)
+        });
         found.sort_by_key(|mention| mention.place.start);
         found
     }
@@ -150,8 +184,12 @@ impl<'a> Lexicon<'a> {
         let said = |stem: &String| phrase.iter().any(|word| word.stem == *stem && !self.is_generic(word));
         let telling = |stem: &&String| phrase.iter().any(|word| word.stem == **stem && !self.is_idle(word));
         let is_named = |it: &&FieldWords| {
-            let by_name = it.name.iter().any(said) && it.name.iter().all(|stem| said(stem) || self.subjects.contains(stem));
-            by_name || it.description.last().as_ref().is_some_and(telling) || it.description.iter().filter(|stem| said(stem)).count() > 1 && it.description.iter().any(|stem| telling(&stem))
+            let by_name =
+                it.name.iter().any(said) && it.name.iter().all(|stem| said(stem) || self.subjects.contains(stem));
+            by_name
+                || it.description.last().as_ref().is_some_and(telling)
+                || it.description.iter().filter(|stem| said(stem)).count() > 1
+                    && it.description.iter().any(|stem| telling(&stem))
         };
         self.facts().filter(|it| it.field.kind == FieldKind::Boolean).filter(is_named).collect()
     }
@@ -162,11 +200,16 @@ fn spelled_at(member: &[Word], phrase: &[Word]) -> Option<usize> {
     if let [only] = member
         && (!only.has_content() || only.is_a(Class::Negation) || only.is("other"))
     {
-        return (only.raw.len() == 1 && phrase[0].raw == only.raw && phrase.get(1).is_none_or(|next| !next.has_content())).then_some(1);
+        return (only.raw.len() == 1
+            && phrase[0].raw == only.raw
+            && phrase.get(1).is_none_or(|next| !next.has_content()))
+        .then_some(1);
     }
     let mut length = 0;
     for part in member {
-        while length > 0 && phrase.get(length).is_some_and(|word| word.stem != part.stem && word.is("of the a to been be")) {
+        while length > 0
+            && phrase.get(length).is_some_and(|word| word.stem != part.stem && word.is("of the a to been be"))
+        {
             length += 1;
         }
         phrase.get(length).filter(|word| word.stem == part.stem && word.comparison.is_none())?;

@@ -17,11 +17,16 @@ pub(super) fn numeral(words: &[Word], is_money: bool) -> Option<(Decimal, usize)
 }
 
 fn digits(word: &Word) -> Option<Decimal> {
-    Decimal::from_str_exact(&word.text.replace(',', "")).ok().filter(|_| word.text.starts_with(|c: char| c.is_ascii_digit()))
+    Decimal::from_str_exact(&word.text.replace(',', ""))
+        .ok()
+        .filter(|_| word.text.starts_with(|c: char| c.is_ascii_digit()))
 }
 
 fn scale(word: &Word) -> Option<u64> {
-    [("k thousand", 1000), ("m million", 1_000_000), ("bn billion", 1_000_000_000)].iter().find(|(names, _)| word.is(names)).map(|(_, scale)| *scale)
+    [("k thousand", 1000), ("m million", 1_000_000), ("bn billion", 1_000_000_000)]
+        .iter()
+        .find(|(names, _)| word.is(names))
+        .map(|(_, scale)| *scale)
 }
 
 fn below_hundred(word: &Word) -> Option<u64> {

@@ -43,9 +43,15 @@ const UPWARD: &str = "more greater higher larger longer older later bigger heavi
 const DOWNWARD: &str = "less fewer lower smaller shorter younger earlier lighter";
 const REFERENCES: &str = "clause clauses section sections table appendix annex schedule paragraph figure version rule requirement article iso wcag";
 const BEFORE: [(&str, Comparison); 4] = [
-    ("at least|at or above|at or over|a minimum of|minimum of|>=|equal to or above|equals or exceeds|meets or exceeds|reaches or exceeds", AtLeast),
+    (
+        "at least|at or above|at or over|a minimum of|minimum of|>=|equal to or above|equals or exceeds|meets or exceeds|reaches or exceeds",
+        AtLeast,
+    ),
     ("up to but not including|up to but excluding|under|below|beneath|<", Less),
-    ("at most|at or below|at or under|a maximum of|maximum of|up to and including|up to|<=|equal to or below|within", AtMost),
+    (
+        "at most|at or below|at or under|a maximum of|maximum of|up to and including|up to|<=|equal to or below|within",
+        AtMost,
+    ),
     ("over|above|exceeds|exceed|exceeding|in excess of|beyond|>", Greater),
 ];
 
@@ -61,7 +67,8 @@ impl Quantity {
     pub fn in_unit(self, unit: Unit) -> Option<Decimal> {
         match (self.unit, unit) {
             (Unit::Seconds(own), Unit::Seconds(other)) if (own >= 30 * DAY) == (other >= 30 * DAY) => {
-                Some(self.value.checked_mul(own.into())?.checked_div(other.into())?.normalize()).filter(|value| value.scale() < 3)
+                Some(self.value.checked_mul(own.into())?.checked_div(other.into())?.normalize())
+                    .filter(|value| value.scale() < 3)
             }
             (Unit::None, _) | (Unit::Times, Unit::None) | (Unit::Seconds(_), Unit::None) => Some(self.value),
             (own, other) => (own == other).then_some(self.value),
@@ -72,13 +79,24 @@ impl Quantity {
     pub fn spellings(self) -> Vec<Decimal> {
         let scaled = |by: u64, over: u64| self.value.checked_mul(by.into())?.checked_div(over.into());
         let others = match self.unit {
-            Unit::Seconds(own) => TIME.iter().map(|(_, other)| scaled(own, *other)).chain([365, 52, 5, 1000].map(|by| scaled(by, 1))).collect(),
+            Unit::Seconds(own) => TIME
+                .iter()
+                .map(|(_, other)| scaled(own, *other))
+                .chain([365, 52, 5, 1000].map(|by| scaled(by, 1)))
+                .collect(),
             Unit::Percent => {
                 let share = self.value / Decimal::ONE_HUNDRED;
                 let of_whole = [share, Decimal::ONE + share, Decimal::ONE - share];
-                of_whole.iter().flat_map(|share| [Some(*share), share.checked_mul(Decimal::ONE_HUNDRED), Decimal::ONE.checked_div(*share)]).collect()
+                of_whole
+                    .iter()
+                    .flat_map(|share| {
+                        [Some(*share), share.checked_mul(Decimal::ONE_HUNDRED), Decimal::ONE.checked_div(*share)]
+                    })
+                    .collect()
             }
-            Unit::Times => vec![Decimal::ONE.checked_div(self.value), scaled(100, 1), self.value.checked_add(Decimal::ONE)],
+            Unit::Times => {
+                vec![Decimal::ONE.checked_div(self.value), scaled(100, 1), self.value.checked_add(Decimal::ONE)]
+            }
             Unit::Money | Unit::None => vec![scaled(100, 1), scaled(1, 100), scaled(1000, 1), scaled(1, 1000)],
         };
         [self.value].into_iter().chain(others.into_iter().flatten()).collect()
@@ -100,7 +118,8 @@ pub(super) fn with_quantities(plain: &[Word]) -> Vec<Word> {
 }
 
 fn joined(words: &[Word], quantity: Option<Quantity>, comparison: Option<Comparison>) -> Word {
-    let raw = words.iter().map(|word| word.raw.as_str()).collect::<Vec<_>>().join(" ").replace("$ ", "$").replace(" %", "%");
+    let raw =
+        words.iter().map(|word| word.raw.as_str()).collect::<Vec<_>>().join(" ").replace("$ ", "$").replace(" %", "%");
     let text = quantity.map_or_else(|| raw.to_lowercase(), |quantity| quantity.value.to_string());
     Word { raw, stem: text.clone(), text, quantity, comparison }
 }
@@ -137,8 +156,11 @@ fn compared(words: &[Word]) -> Option<(Vec<Word>, usize)> {
     // The noun that is counted may stand between the number and `or more`.
     let nouns = words[end..].iter().take(3).take_while(|word| word.text.starts_with(char::is_alphabetic)).count();
     let after = (end..=end + nouns).find_map(|at| Some((at, comparison_after(&words[at..])?)));
-    let Some((at, (comparison, length))) = after else { return Some((vec![joined(&words[..end], Some(quantity), None)], end)) };
-    let (unit, unit_length) = unit(&words[at + length..]).filter(|_| quantity.unit == Unit::None).unwrap_or((quantity.unit, 0));
+    let Some((at, (comparison, length))) = after else {
+        return Some((vec![joined(&words[..end], Some(quantity), None)], end));
+    };
+    let (unit, unit_length) =
+        unit(&words[at + length..]).filter(|_| quantity.unit == Unit::None).unwrap_or((quantity.unit, 0));
     let quantity = joined(&words[..at + length + unit_length], Some(Quantity { unit, ..quantity }), Some(comparison));
     Some(([&[quantity], &words[end..at]].concat(), at + length + unit_length))
 }
@@ -149,7 +171,9 @@ fn comparison_before(words: &[Word]) -> Option<(Comparison, usize)> {
         return Some((comparison.negated(), denial + length));
     }
     let start = words.opening("equal to or").unwrap_or(0);
-    let direction = [(UPWARD, Greater, AtLeast), (DOWNWARD, Less, AtMost)].into_iter().find(|(names, ..)| words.get(start).is_some_and(|word| word.is(names)));
+    let direction = [(UPWARD, Greater, AtLeast), (DOWNWARD, Less, AtMost)]
+        .into_iter()
+        .find(|(names, ..)| words.get(start).is_some_and(|word| word.is(names)));
     if let Some((_, strict, inclusive)) = direction {
         let than = words[start + 1..].opening("than or equal to|than")?;
         return Some((if start > 0 || than > 1 { inclusive } else { strict }, start + 1 + than));
@@ -166,13 +190,18 @@ fn comparison_after(words: &[Word]) -> Option<(Comparison, usize)> {
         return None;
     }
     let upward = direction.is(UPWARD) || direction.is("above over up upwards");
-    (upward || direction.is(DOWNWARD) || direction.is("below under")).then_some((if upward { AtLeast } else { AtMost }, 2))
+    (upward || direction.is(DOWNWARD) || direction.is("below under"))
+        .then_some((if upward { AtLeast } else { AtMost }, 2))
 }
 
 /// `a`, `one` and `once` are numbers only where something else says so.
 fn amount(words: &[Word], is_compared: bool) -> Option<(Quantity, usize)> {
     let quantity = |value, unit| Quantity { value, unit, is_firm: true, is_deadline: false };
-    let multiples = [("half", Decimal::new(5, 1)), ("twice|double", Decimal::TWO), (if is_compared { "once" } else { "only once" }, Decimal::ONE)];
+    let multiples = [
+        ("half", Decimal::new(5, 1)),
+        ("twice|double", Decimal::TWO),
+        (if is_compared { "once" } else { "only once" }, Decimal::ONE),
+    ];
     if let Some((length, value)) = multiples.iter().find_map(|(names, value)| Some((words.opening(names)?, *value))) {
         return Some((quantity(value, Unit::Times), length));
     }
@@ -216,7 +245,8 @@ mod tests {
             ("see clause 3.1, BR-7 and Table 2 for a new one", ""),
         ] {
             let found = words(text).into_iter().filter(|word| word.quantity.is_some());
-            let found: Vec<String> = found.map(|word| format!("{}{}", word.comparison.map_or("", |it| it.symbol()), word.text)).collect();
+            let found: Vec<String> =
+                found.map(|word| format!("{}{}", word.comparison.map_or("", |it| it.symbol()), word.text)).collect();
             assert_eq!(found.join(" "), expected, "{text}");
         }
     }

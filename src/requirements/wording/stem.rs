@@ -21,7 +21,8 @@ const SAME_AS: [(&str, &str); 16] = [
 ];
 
 /// Each with what replaces it, and the fewest letters that must stay before it.
-const INFLECTIONS: [(&str, &str, usize); 6] = [("ies", "y", 2), ("ied", "y", 2), ("ss", "ss", 1), ("ing", "", 3), ("ed", "", 3), ("s", "", 2)];
+const INFLECTIONS: [(&str, &str, usize); 6] =
+    [("ies", "y", 2), ("ied", "y", 2), ("ss", "ss", 1), ("ing", "", 3), ("ed", "", 3), ("s", "", 2)];
 const DERIVATIONS: [(&str, &str, usize); 13] = [
     ("ication", "y", 4),
     ("ation", "", 4),
@@ -40,7 +41,8 @@ const DERIVATIONS: [(&str, &str, usize); 13] = [
 
 /// `word` is in lower case.
 pub(super) fn stem(word: &str) -> String {
-    let word = SAME_AS.iter().find(|(_, forms)| forms.split(' ').any(|form| form == word)).map_or(word, |(plain, _)| plain);
+    let word =
+        SAME_AS.iter().find(|(_, forms)| forms.split(' ').any(|form| form == word)).map_or(word, |(plain, _)| plain);
     let mut stem = strip(&strip(word, &INFLECTIONS), &DERIVATIONS);
     let is_doubled = matches!(stem.as_bytes(), [.., a, b] if a == b && a.is_ascii_alphabetic());
     if stem.len() > 3 && (stem.ends_with('e') || is_doubled) {
@@ -62,7 +64,16 @@ mod tests {
 
     #[test]
     fn forms_of_a_word_share_a_stem() {
-        for forms in ["pay paid payment pays", "approve approval approved approver", "escalate escalation escalated", "notify notification told", "ship shipped shipping shipment", "fail failure fails", "underwriter underwriting", "refer referred referral"] {
+        for forms in [
+            "pay paid payment pays",
+            "approve approval approved approver",
+            "escalate escalation escalated",
+            "notify notification told",
+            "ship shipped shipping shipment",
+            "fail failure fails",
+            "underwriter underwriting",
+            "refer referred referral",
+        ] {
             let stems: Vec<String> = forms.split(' ').map(stem).collect();
             assert!(stems.iter().all(|other| *other == stems[0]), "{stems:?}");
         }

@@ -46,7 +46,8 @@ pub(crate) fn words(text: &str) -> Vec<Word> {
 
 /// The words of a name such as `has_receipt` or `CheckStock`, or of a description.
 pub(super) fn name_words(name: &str) -> Vec<Word> {
-    static JOINT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\p{Ll})(\p{Lu}|\d)|(\p{Lu})(\p{Lu}\p{Ll}{2})").expect("a valid pattern"));
+    static JOINT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\p{Ll})(\p{Lu}|\d)|(\p{Lu})(\p{Lu}\p{Ll}{2})").expect("a valid pattern"));
     plain_words(&JOINT.replace_all(name, "$1$3 $2$4"))
 }
 
@@ -72,7 +73,8 @@ fn plain_words(text: &str) -> Vec<Word> {
     ];
     let text = RESPELLED.iter().fold(text.to_owned(), |text, (written, plain)| text.replace(written, plain));
     let follows_number = |at: usize| text[..at].trim_end().ends_with(|c: char| c.is_ascii_digit());
-    let starts_number = |at: usize| text[at..].trim_start().starts_with(|c: char| c.is_ascii_digit() || "$€£".contains(c));
+    let starts_number =
+        |at: usize| text[at..].trim_start().starts_with(|c: char| c.is_ascii_digit() || "$€£".contains(c));
     let kept = WORD.find_iter(&text).filter_map(|found| match found.as_str() {
         "-" | "–" if follows_number(found.start()) && starts_number(found.end()) => Some("to"),
         "-" | "_" | "'" | "\"" | "“" | "”" | "‘" | "`" | "*" => None,
@@ -97,7 +99,9 @@ pub(crate) trait Phrase {
 
 impl Phrase for [Word] {
     fn opening(&self, options: &str) -> Option<usize> {
-        let fits = |option: &&str| option.split(' ').enumerate().all(|(at, text)| self.get(at).is_some_and(|word| word.text == text));
+        let fits = |option: &&str| {
+            option.split(' ').enumerate().all(|(at, text)| self.get(at).is_some_and(|word| word.text == text))
+        };
         options.split('|').find(fits).map(|option| option.split(' ').count())
     }
 
