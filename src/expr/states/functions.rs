@@ -1,0 +1,120 @@
+//! What AWS's own functions give for concrete operands. Both query languages have most of them.
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
+use sha2::Digest;
+
+use crate::expr::{Comparison, Expr, Function, Kinds, Number, Op, Text, Value};
+
+const MAX_RANGE: i64 = 1000;
+
+/// Rounds as Java does: a half goes up.
+pub(super) fn rounded(value: &Value) -> Option<i64> {
+    value.as_number()?.checked_add(Number::new(5, 1))?.floor().try_into().ok()
+}
+
+pub(super) fn partition(operands: &[Value]) -> Option<Value> {
+    let [list, size] = operands else { return None };
+    let size = usize::try_from(rounded(size)?).ok().filter(|size| *size > 0)?;
+    Some(Value::list(list.as_list()?.chunks(size).map(|chunk| Value::list(chunk.iter().cloned()))))
+}
+
+pub(super) fn range(operands: &[Value]) -> Option<Value> {
+    let [first, last, step] = operands else { return None };
+    let (first, last, step) = (rounded(first)?, rounded(last)?, rounded(step)?);
+    let length = last.checked_sub(first)?.checked_mul(step.signum())?.checked_div_euclid(step.checked_abs()?)?;
+    (length < MAX_RANGE).then(|| Value::list((0..=length).map(|at| (first + at * step).into())))
+}
+
+pub(super) fn unique(operands: &[Value]) -> Option<Value> {
+    Some(Value::list(operands[0].as_list()?.iter().cloned().collect::<indexmap::IndexSet<_>>()))
+}
+
+pub(super) fn split(operands: &[Value]) -> Option<Value> {
+    let (text, separators) = (operands[0].as_str()?, operands[1].as_str()?);
+    Some(Value::list(text.split(|letter| separators.contains(letter)).filter(|part| !part.is_empty()).map(Value::from)))
+}
+
+pub(super) fn base64_encode(operands: &[Value]) -> Option<Value> {
+    Some(STANDARD.encode(operands[0].as_str()?).into())
+}
+
+pub(super) fn base64_decode(operands: &[Value]) -> Option<Value> {
+    let bytes = STANDARD_PAD_INDIFFERENT.decode(operands[0].as_str()?).ok()?;
+    Some(String::from_utf8_lossy(&bytes).as_ref().into())
+}
+
+pub(super) fn hash(operands: &[Value]) -> Option<Value> {
+    let [data, algorithm] = operands else { return None };
+    let data = java_text(data);
+    let bytes = match algorithm.as_str()? {
+        "MD5" => md5::Md5::digest(data).to_vec(),
+        "SHA-1" => sha1::Sha1::digest(data).to_vec(),
+        "SHA-256" => sha2::Sha256::digest(data).to_vec(),
+        "SHA-384" => sha2::Sha384::digest(data).to_vec(),
+        "SHA-512" => sha2::Sha512::digest(data).to_vec(),
+        _ => return None,
+    };
+    Some(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
+}
+
+/// `States.StringToJson` and `$parse` read blank text as null.
+pub(super) fn is_blank(operands: &[Value]) -> Value {
+    operands[0].as_str().is_some_and(|text| text.trim().is_empty()).into()
+}
+
+/// A value as `States.Format` shows it: `{a=1, b=[2, 3]}`.
+pub(super) fn java_text(value: &Value) -> String {
+    match value {
+        Value::Text(text) => text.to_string(),
+        Value::List(items) => format!("[{}]", items.iter().map(java_text).collect::<Vec<_>>().join(", ")),
+        Value::Object(fields) => {
+            let fields: Vec<_> = fields.iter().map(|(key, value)| format!("{key}={}", java_text(value))).collect();
+            format!("{{{}}}", fields.join(", "))
+        }
+        _ => value.to_string(),
+    }
+}
+
+/// Sixteen bytes that look random, and are the same for the same seed.
+fn scrambled(seed: &[Value]) -> u128 {
+    u128::from_be_bytes(md5::Md5::digest(Value::list(seed.iter().cloned()).to_string()).into())
+}
+
+/// A number from 0 up to 1.
+pub fn fraction(seed: &[Value]) -> Value {
+    Number::new((scrambled(seed) % 1_000_000) as i64, 6).normalize().into()
+}
+
+pub fn uuid(seed: &[Value]) -> Value {
+    let hex = format!("{:032x}", scrambled(seed));
+    format!("{}-{}-4{}-a{}-{}", &hex[..8], &hex[8..12], &hex[13..16], &hex[17..20], &hex[20..]).into()
+}
+
+/// A moment as AWS writes it: `2026-01-01T00:00:00.000Z`.
+pub fn timestamp_text(moment: Expr) -> Expr {
+    let write = |operands: &[Value]| match &operands[0] {
+        Value::Time(time) => crate::expr::Time { offset: Some(0), ..*time }.civil().map(|utc| format!("{utc:.3}Z")),
+        _ => None,
+    };
+    Expr::call(Function::new("the time", Kinds::TEXT, move |operands| write(operands).unwrap_or_default().into()), [moment])
+}
+
+/// One list of the items of the lists in a list, and of its other items.
+pub fn flattened(lists: Expr) -> Expr {
+    let flatten = Function::new("flattening", Kinds::LIST, |operands| {
+        Value::list(operands[0].parts().flat_map(|part| part.as_list().unwrap_or(std::slice::from_ref(part))).cloned())
+    });
+    Expr::call(flatten, [lists])
+}
+
+/// A list cut into lists of `size` items, which is at least 1. The solver can follow a list that fits in one.
+pub fn batches(list: Expr, size: Expr) -> Expr {
+    const LIST: Text = arcstr::literal!("#list");
+    let it = || Expr::Name(LIST);
+    let length = || Expr::apply(Op::Length, [it()]);
+    let cut = Function::new("a partition", Kinds::LIST, |operands| partition(operands).unwrap_or(Value::list([])));
+    let one = Expr::all([length().compare(Comparison::Greater, 0), length().compare(Comparison::AtMost, size.clone())]);
+    let other = Expr::when(length().same(0), Expr::List(Vec::new()), Expr::call(cut, [it(), size]));
+    Expr::bind(LIST, list, Expr::when(one, Expr::List(vec![it()]), other))
+}

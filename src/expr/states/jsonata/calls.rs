@@ -1,0 +1,146 @@
+//! Calls of JSONata's functions, and of those that AWS adds.
+
+use jsonata_core::ast::AstNode;
+
+use super::lower::Lowering;
+use super::opaque::{holds_code, operand};
+use crate::expr::states::Draw;
+use crate::expr::states::intrinsic::parsed_json;
+use crate::expr::{Encoding, Expr, Kinds, Number, Op, Pattern, Time, Unit};
+
+const TEXT: Kinds = Kinds::TEXT;
+const NUMBER: Kinds = Kinds::NUMBER;
+
+/// Functions that cannot fail on arguments of these kinds, and what they then give.
+/// The solver meets their types exactly, and has to try values only if their result decides something.
+const TOTAL: &[(&str, &[Kinds], Kinds)] = &[
+    ("abs", &[NUMBER], NUMBER),
+    ("base64encode", &[TEXT], TEXT),
+    ("ceil", &[NUMBER], NUMBER),
+    ("contains", &[TEXT, TEXT], Kinds::BOOL),
+    ("floor", &[NUMBER], NUMBER),
+    ("lowercase", &[TEXT], TEXT),
+    ("reverse", &[Kinds::LIST], Kinds::LIST),
+    ("round", &[NUMBER, NUMBER], NUMBER),
+    ("split", &[TEXT, TEXT], Kinds::LIST),
+    ("substring", &[TEXT, NUMBER, NUMBER], TEXT),
+    ("substringAfter", &[TEXT, TEXT], TEXT),
+    ("substringBefore", &[TEXT, TEXT], TEXT),
+    ("trim", &[TEXT], TEXT),
+    ("uppercase", &[TEXT], TEXT),
+];
+
+fn call_of(name: &str, args: Vec<AstNode>) -> AstNode {
+    AstNode::Function { name: name.to_owned(), args, is_builtin: true }
+}
+
+impl Lowering<'_> {
+    pub fn call(&mut self, name: &str, arguments: &[AstNode]) -> Expr {
+        match (name, arguments) {
+            ("exists", [value]) if !holds_code(value) => return self.lower(value).is(!Kinds::MISSING),
+            ("uuid", []) => return self.around.draw(Draw::Uuid),
+            ("random", []) => return self.around.draw(Draw::Fraction),
+            ("now", []) => return self.around.draw(Draw::Time),
+            ("millis", []) => return milliseconds(self.around.draw(Draw::Time)),
+            ("merge", [AstNode::Array(parts)]) if !parts.iter().any(holds_code) => return self.merge(parts),
+            _ => {}
+        }
+        // Arguments that are data become operands; functions and regular expressions stay in the call.
+        let mut values = Vec::new();
+        let mut lift = |argument: &AstNode| match holds_code(argument) {
+            true => argument.clone(),
+            false => {
+                values.push(self.lower(argument));
+                operand(values.len() - 1)
+            }
+        };
+        let call = call_of(name, arguments.iter().map(&mut lift).collect());
+        self.with(values, |it, values| {
+            let library = it.evaluated(call, values);
+            match it.exact(name, arguments, values) {
+                Some((guard, result)) => Expr::when(guard, result, library),
+                None => library,
+            }
+        })
+    }
+
+    /// A call that is known not to fail on these operands.
+    pub fn total_call(&mut self, name: &str, operands: &[Expr], gives: Kinds) -> Expr {
+        self.total(call_of(name, (0..operands.len()).map(operand).collect()), operands, gives)
+    }
+
+    /// When the core can stand in for a call, and what it then gives.
+    fn exact(&mut self, name: &str, arguments: &[AstNode], values: &[Expr]) -> Option<(Expr, Expr)> {
+        let first = values.first().filter(|_| !holds_code(&arguments[0]))?.clone();
+        let is = |kinds: Kinds| first.clone().is(kinds);
+        let of = |op: Op| Expr::apply(op, [first.clone()]);
+        let always = |result: Expr| (true.into(), result);
+        Some(match (name, &arguments[1..]) {
+            ("boolean", []) => (is(!Kinds::MISSING), self.truthy(&first)),
+            ("not", []) => always(Expr::when(is(!Kinds::MISSING), self.truthy(&first).fails(), Expr::MISSING)),
+            ("count", []) => {
+                always(Expr::when(is(Kinds::LIST), of(Op::Length), Expr::when(is(Kinds::MISSING), 0.into(), 1.into())))
+            }
+            ("length", []) => (is(TEXT), of(Op::Length)),
+            ("string", []) => always(self.as_text(first.clone(), Expr::MISSING)),
+            ("parse", []) => (is(TEXT), parsed_json(first.clone(), self.error("parses text that is not JSON"))),
+            ("sum", []) => (of(Op::Sum).is(NUMBER), of(Op::Sum)),
+            ("number", []) => {
+                let number = Expr::when(is(NUMBER), first.clone(), of(Op::Decode(Encoding::Number)));
+                (number.clone().is(NUMBER), number)
+            }
+            ("toMillis", []) => (of(Op::Decode(Encoding::Time(Unit::DateTime))).is(Kinds::DATE_TIME), milliseconds(first.clone())),
+            ("type", []) => always(type_name(&first)),
+            ("lookup", [AstNode::String(key)]) => (is(Kinds::OBJECT), first.clone().field(key.as_str())),
+            ("contains", [AstNode::String(part)]) if !part.contains("${") => {
+                (is(TEXT), of(Op::Matches(Pattern::new(&regex::escape(part)).ok()?)))
+            }
+            ("contains", [AstNode::Regex { pattern, flags }]) => {
+                (is(TEXT), of(Op::Matches(Pattern::new(&format!("(?{flags}:{pattern})")).ok()?)))
+            }
+            ("append", [_]) if values.len() == 2 => {
+                (Expr::all(values.iter().map(|value| value.clone().is(!Kinds::MISSING))), self.splice(values.to_vec()))
+            }
+            ("replace", [AstNode::String(old), AstNode::String(_)]) if !old.is_empty() => {
+                (is(TEXT), self.total_call(name, values, TEXT))
+            }
+            _ => {
+                let (_, kinds, gives) = TOTAL.iter().find(|(known, ..)| *known == name)?;
+                let needed = if ["round", "substring"].contains(&name) { kinds.len() - 1 } else { kinds.len() };
+                (values.len() == arguments.len() && (needed..=kinds.len()).contains(&values.len())).then_some(())?;
+                let fit = values.iter().zip(*kinds).map(|(value, kinds)| value.clone().is(*kinds));
+                (Expr::all(fit), self.total_call(name, values, *gives))
+            }
+        })
+    }
+
+    fn merge(&mut self, parts: &[AstNode]) -> Expr {
+        let values = parts.iter().map(|part| self.lower(part)).collect();
+        self.with(values, |it, values| {
+            let call = call_of("merge", vec![AstNode::Array((0..values.len()).map(operand).collect())]);
+            let objects = Expr::all(values.iter().map(|value| value.clone().is(Kinds::OBJECT)));
+            let merged = values.iter().cloned().reduce(|under, over| Expr::apply(Op::Merge, [under, over]));
+            Expr::when(objects, merged.unwrap_or(Expr::object::<&str>([])), it.evaluated(call, values))
+        })
+    }
+}
+
+/// The milliseconds from 1970 to the moment that a text spells.
+pub(super) fn milliseconds(timestamp: Expr) -> Expr {
+    let moment = Expr::apply(Op::Decode(Encoding::Time(Unit::DateTime)), [timestamp]);
+    let since = Expr::apply(Op::Subtract, [moment, Time::new(Unit::DateTime, 0).into()]);
+    Expr::apply(Op::Divide, [since, Time::new(Unit::Duration, Number::new(1, 3)).into()])
+}
+
+fn type_name(value: &Expr) -> Expr {
+    let names = [
+        (TEXT, "string"),
+        (NUMBER, "number"),
+        (Kinds::BOOL, "boolean"),
+        (Kinds::OBJECT, "object"),
+        (Kinds::LIST, "array"),
+        (Kinds::NULL, "null"),
+    ];
+    let arms = names.into_iter().flat_map(|(kinds, name)| [value.clone().is(kinds), name.into()]);
+    Expr::apply(Op::Select, arms.chain([Expr::MISSING]))
+}

@@ -1,0 +1,127 @@
+//! Paths. A step is exact on an object; on a list, which JSONata maps over and flattens, the library takes over.
+
+use jsonata_core::ast::{AstNode, PathStep, Stage, UnaryOp};
+
+use super::lower::{Lowering, is_test};
+use super::opaque::{holds_code, operand};
+use crate::expr::{Expr, Function, Kinds, Loop, Op, Text, Value};
+
+const SCALAR: Kinds = Kinds::TEXT.or(Kinds::NUMBER).or(Kinds::BOOL);
+
+impl Lowering<'_> {
+    /// `None` if its steps cannot be taken one by one.
+    pub fn path(&mut self, steps: &[PathStep]) -> Option<Expr> {
+        let binds = |step: &PathStep| step.is_tuple || step.stages.iter().any(|stage| !matches!(stage, Stage::Filter(_)));
+        let (first, rest) = steps.split_first().filter(|_| !steps.iter().any(binds))?;
+        let (start, stages, rest) = match &first.node {
+            AstNode::Name(_) | AstNode::Descendant | AstNode::Wildcard => (self.focus.clone(), &[][..], steps),
+            AstNode::Variable(name) if name == "states" && !self.is_local(name) && first.stages.is_empty() => {
+                self.within_states(rest)?
+            }
+            node if holds_code(node) || matches!(node, AstNode::Sort { .. } | AstNode::ArrayGroup(_)) => return None,
+            node => (self.lower(node), first.stages.as_slice(), rest),
+        };
+        Some(self.follow(start, stages, rest))
+    }
+
+    /// The part of `$states` that a path starts in, and what is left of the path.
+    fn within_states<'s>(&mut self, steps: &'s [PathStep]) -> Option<(Expr, &'s [Stage], &'s [PathStep])> {
+        let keys = leading_names(steps);
+        // The context object holds no list above its third level.
+        let used = if keys.first()? == "context" { keys.len().min(3) } else { 1 };
+        let start = if keys[0] == "context" { self.around.context(&keys[1..used]) } else { self.reserved(&keys[0]) };
+        Some((start, &steps[used - 1].stages, &steps[used..]))
+    }
+
+    /// Applies `stages` to a value, and then takes `steps` from it.
+    fn follow(&mut self, value: Expr, stages: &[Stage], steps: &[PathStep]) -> Expr {
+        if stages.is_empty() && steps.is_empty() {
+            return value;
+        }
+        self.with(vec![value], |it, values| {
+            let value = &values[0];
+            let whole = [&[PathStep::with_stages(operand(0), stages.to_vec())], steps].concat();
+            let library = it.evaluated(AstNode::Path { steps: whole }, values);
+            let exact = match stages.split_first() {
+                Some((Stage::Filter(test), later)) => {
+                    it.stage(value, test).map(|(guard, kept)| (guard, it.follow(kept, later, steps)))
+                }
+                _ => it.steps(value, steps),
+            };
+            match exact {
+                Some((guard, result)) => Expr::when(guard, result, library),
+                None => library,
+            }
+        })
+    }
+
+    /// When a `[test]` can be lowered exactly, and what it then gives.
+    fn stage(&mut self, list: &Expr, test: &AstNode) -> Option<(Expr, Expr)> {
+        let is_list = list.clone().is(Kinds::LIST);
+        if let Some(index) = position(test) {
+            let item = Expr::apply(Op::Index, [list.clone(), index.into()]);
+            return Some((Expr::all([list.clone().is(Kinds::LIST | Kinds::MISSING), item.clone().is(!Kinds::LIST)]), item));
+        }
+        if !is_test(test) {
+            return None;
+        }
+        let item = self.fresh_name();
+        let outer = std::mem::replace(&mut self.focus, Expr::Name(item.clone()));
+        let keep = self.truth(test);
+        let body = std::mem::replace(&mut self.focus, outer);
+        let kept = self.with(vec![Expr::Loop(Box::new(Loop { item, over: list.clone(), keep, body }))], |_, kept| {
+            let length = || Expr::apply(Op::Length, [kept[0].clone()]);
+            let only = Expr::apply(Op::Index, [kept[0].clone(), 0.into()]);
+            Expr::when(length().same(0), Expr::MISSING, Expr::when(length().same(1), only, kept[0].clone()))
+        });
+        Some((is_list, kept))
+    }
+
+    /// When the first of `steps` can be lowered exactly, and what they all then give.
+    fn steps(&mut self, value: &Expr, steps: &[PathStep]) -> Option<(Expr, Expr)> {
+        if steps[0].node == AstNode::Descendant && steps[0].stages.is_empty() {
+            let key = leading_names(&steps[1..]).into_iter().next()?;
+            let found = value.clone().field(&key);
+            let guard = Expr::all([found.clone().is(SCALAR), only_at_the_top(value.clone(), key)]);
+            return Some((guard, self.follow(found, &steps[1].stages, &steps[2..])));
+        }
+        let keys = leading_names(steps);
+        let last = steps[..keys.len()].last()?;
+        let (mut guards, mut reached) = (Vec::new(), value.clone());
+        for key in &keys {
+            guards.push(reached.clone().is(!Kinds::LIST));
+            reached = reached.field(key);
+        }
+        Some((Expr::all(guards), self.follow(reached, &last.stages, &steps[keys.len()..])))
+    }
+}
+
+/// The names that a path starts with, up to and including the first that has a stage.
+fn leading_names(steps: &[PathStep]) -> Vec<Text> {
+    let mut names = Vec::new();
+    for step in steps {
+        let AstNode::Name(name) = &step.node else { break };
+        names.push(name.into());
+        if !step.stages.is_empty() {
+            break;
+        }
+    }
+    names
+}
+
+fn position(test: &AstNode) -> Option<i64> {
+    match test {
+        AstNode::Number(number) if number.fract() == 0.0 => Some(*number as i64),
+        AstNode::Unary { op: UnaryOp::Negate, operand } => position(operand)?.checked_neg(),
+        _ => None,
+    }
+}
+
+/// Whether no object inside `value` has this field, so that `**` finds it only in `value` itself.
+fn only_at_the_top(value: Expr, key: Text) -> Expr {
+    fn occurs_inside(value: &Value, key: &str) -> bool {
+        value.parts().any(|part| !part.field(key).is_missing() || occurs_inside(part, key))
+    }
+    let test = Function::new(format!("`**.{key}`"), Kinds::BOOL, move |operands| (!occurs_inside(&operands[0], &key)).into());
+    Expr::call(test, [value])
+}
