@@ -303,7 +303,12 @@ impl<'w> Machine<'w> {
                 let (error, message) = (evaluate(error, &self.slots, world)?, evaluate(message, &self.slots, world)?);
                 return Ok(Then::Fail(RunFailure { node: step.node, error, message, accident: *accident }.into()));
             }
-            Action::Reraise => return Ok(self.schedule.failure.clone().map_or(Then::Next, Then::Fail)),
+            Action::Reraise => {
+                let [error, message] =
+                    ["error", "message"].map(|key| self.slots[Workflow::ERROR.0 as usize].field(key));
+                let again = |failure: &RunFailure| Then::Fail(RunFailure { error, message, ..*failure }.into());
+                return Ok(self.schedule.failure.as_deref().map_or(Then::Next, again));
+            }
             Action::End { status, output } => {
                 let output = evaluate(output, &self.slots, world)?;
                 self.leave(token, Status::Success, output.clone());

@@ -10,6 +10,7 @@ mod json;
 mod kinds;
 mod op;
 mod schema;
+pub mod states;
 mod term;
 mod time;
 mod tree;

@@ -173,7 +173,8 @@ impl Pattern {
     }
 }
 
-/// A pure function of concrete values. Its name is its identity: two that share one must give the same results.
+/// A pure function of concrete values. Two that share an identity, which is the name unless it is set,
+/// must give the same results.
 #[derive(Clone)]
 pub struct Function {
     pub name: Text,
@@ -181,6 +182,7 @@ pub struct Function {
     pub gives: Kinds,
     /// Values worth trying as its operands or their fields, such as the constants in its source.
     pub hints: Arc<[Value]>,
+    identity: u64,
     run: Arc<Run>,
 }
 
@@ -188,7 +190,12 @@ type Run = dyn Fn(&[Value]) -> Value + Send + Sync;
 
 impl Function {
     pub fn new(name: impl Into<Text>, gives: Kinds, run: impl Fn(&[Value]) -> Value + Send + Sync + 'static) -> Self {
-        Self { name: name.into(), gives, hints: Arc::default(), run: Arc::new(run) }
+        let name = name.into();
+        Self { identity: super::term::digest(&name), name, gives, hints: Arc::default(), run: Arc::new(run) }
+    }
+
+    pub fn identified_by(self, identity: impl Hash) -> Self {
+        Self { identity: super::term::digest(identity), ..self }
     }
 
     pub fn hinting(self, hints: impl IntoIterator<Item = Value>) -> Self {
@@ -221,7 +228,7 @@ macro_rules! identified_by {
 }
 
 identified_by!(Pattern, it => it.source());
-identified_by!(Function, it => it.name.as_str());
+identified_by!(Function, it => it.identity);
 
 impl Op {
     /// The result for operands whose parts that matter are concrete.

@@ -59,7 +59,7 @@ impl Parsed {
         if text.trim_start().starts_with('<') {
             Element::parse(text).map(Self::Xml)
         } else {
-            Yaml::parse(text).map(Self::Yaml)
+            super::stepfunctions::parse(text).map(Self::Yaml)
         }
     }
 
@@ -72,7 +72,7 @@ impl Parsed {
                 "Package" => Some(Format::WorkflowGen),
                 _ => None,
             },
-            Self::Yaml(root) if root.get("States").or(root.get("StartAt")).is_some() => Some(Format::StepFunctions),
+            Self::Yaml(root) if super::stepfunctions::is_definition(root) => Some(Format::StepFunctions),
             Self::Yaml(root) => {
                 let nodes = root.get("nodes")?.items();
                 let has = |key| root.get(key).is_some();
@@ -90,7 +90,9 @@ impl Parsed {
         match (self, self.format()) {
             (Self::Yaml(_root), Some(Format::Native)) => Err(vec![not_a_workflow()]),
 
-            (Self::Yaml(_root), Some(Format::StepFunctions)) => Err(vec![not_a_workflow()]),
+            (Self::Yaml(root), Some(Format::StepFunctions)) => {
+                super::stepfunctions::Definition::find(root, name, siblings)?.lower()
+            }
 
             (Self::Xml(_root), Some(Format::Bpmn)) => Err(vec![not_a_workflow()]),
 

@@ -82,7 +82,7 @@ pub enum Action {
         message: Expr,
         accident: bool,
     },
-    /// Fails again with the latest error, which the handler did not match.
+    /// Fails again with the latest error, which the handler did not match, or has renamed in its slot.
     Reraise,
     /// Ends the whole run at once.
     End {

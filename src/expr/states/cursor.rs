@@ -96,7 +96,9 @@ impl<'a> Cursor<'a> {
             "true" => Ok(Value::TRUE),
             "false" => Ok(Value::FALSE),
             "null" => Ok(Value::Null),
-            word => word.parse::<Number>().or_else(|_| Number::from_scientific(word)).map(Value::from).or(Err(expected)),
+            word => {
+                word.parse::<Number>().or_else(|_| Number::from_scientific(word)).map(Value::from).or(Err(expected))
+            }
         }
     }
 }

@@ -97,7 +97,10 @@ pub fn timestamp_text(moment: Expr) -> Expr {
         Value::Time(time) => crate::expr::Time { offset: Some(0), ..*time }.civil().map(|utc| format!("{utc:.3}Z")),
         _ => None,
     };
-    Expr::call(Function::new("the time", Kinds::TEXT, move |operands| write(operands).unwrap_or_default().into()), [moment])
+    Expr::call(
+        Function::new("the time", Kinds::TEXT, move |operands| write(operands).unwrap_or_default().into()),
+        [moment],
+    )
 }
 
 /// One list of the items of the lists in a list, and of its other items.

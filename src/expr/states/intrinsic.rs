@@ -106,8 +106,10 @@ impl Intrinsics<'_> {
     fn body(&mut self, name: &str, arguments: usize, invalid: &Expr) -> Expr {
         let [first, second] = [0, 1].map(|at| move || Expr::Name(argument_name(at)));
         let opaque = |gives: Kinds, run: fn(&[Value]) -> Option<Value>, hints: &[Value]| {
-            let function = Function::new(format!("States.{name}"), gives, move |operands| run(operands).unwrap_or_default());
-            let call = Expr::call(function.hinting(hints.to_vec()), (0..arguments).map(|at| Expr::Name(argument_name(at))));
+            let function =
+                Function::new(format!("States.{name}"), gives, move |operands| run(operands).unwrap_or_default());
+            let call =
+                Expr::call(function.hinting(hints.to_vec()), (0..arguments).map(|at| Expr::Name(argument_name(at))));
             call.expecting(!Kinds::MISSING, invalid.clone())
         };
         let provided = |valid: Expr, result: Expr| Expr::when(valid, result, invalid.clone());
@@ -118,7 +120,9 @@ impl Intrinsics<'_> {
                 provided(second().compare(Comparison::AtLeast, 0), item)
             }
             "ArrayLength" => Expr::apply(Op::Length, [first()]),
-            "ArrayPartition" => provided(whole(second()).compare(Comparison::AtLeast, 1), batches(first(), whole(second()))),
+            "ArrayPartition" => {
+                provided(whole(second()).compare(Comparison::AtLeast, 1), batches(first(), whole(second())))
+            }
             "ArrayRange" => opaque(LIST | Kinds::MISSING, functions::range, &[1.into(), 2.into(), 0.into()]),
             "ArrayUnique" => opaque(LIST, functions::unique, &[]),
             "Base64Decode" => opaque(TEXT | Kinds::MISSING, functions::base64_decode, &["e30=".into()]),
@@ -210,12 +214,15 @@ fn whole(number: Expr) -> Expr {
     let is_whole = Function::new("whether a number is whole", Kinds::BOOL, |operands| {
         operands[0].as_number().is_some_and(|number| number.is_integer()).into()
     });
-    let round = Function::new("rounding", NUMBER, |operands| rounded(&operands[0]).map_or(Number::ZERO, Number::from).into());
+    let round =
+        Function::new("rounding", NUMBER, |operands| rounded(&operands[0]).map_or(Number::ZERO, Number::from).into());
     Expr::when(Expr::call(is_whole, [number.clone()]), number.clone(), Expr::call(round, [number]))
 }
 
 /// The value that a text spells.
 pub(super) fn parsed_json(text: Expr, invalid: Expr) -> Expr {
-    let is_blank = Expr::call(Function::new("whether a text is blank", Kinds::BOOL, functions::is_blank), [text.clone()]);
-    Expr::apply(Op::Decode(Encoding::Json), [text]).expecting(!Kinds::MISSING, Expr::when(is_blank, Expr::NULL, invalid))
+    let is_blank =
+        Expr::call(Function::new("whether a text is blank", Kinds::BOOL, functions::is_blank), [text.clone()]);
+    Expr::apply(Op::Decode(Encoding::Json), [text])
+        .expecting(!Kinds::MISSING, Expr::when(is_blank, Expr::NULL, invalid))
 }

@@ -137,7 +137,8 @@ fn read_bracket(cursor: &mut Cursor, data: &Expr, around: &mut dyn Surroundings)
         return cursor.expect("]").map(|()| Step::Filter(keep));
     }
     if cursor.rest.starts_with(['\'', '"']) {
-        let name = |cursor: &mut Cursor| cursor.quoted()?.map(unescaped).ok_or_else(|| cursor.expected("a quoted name"));
+        let name =
+            |cursor: &mut Cursor| cursor.quoted()?.map(unescaped).ok_or_else(|| cursor.expected("a quoted name"));
         let mut names: Vec<Text> = cursor.listed("]", name)?.into_iter().map(Text::from).collect();
         return Ok(if names.len() == 1 { Step::Field(names.remove(0)) } else { Step::Fields(names) });
     }
@@ -198,9 +199,9 @@ fn select_several(step: &Step, rest: &[Step]) -> Expr {
             of(Kinds::LIST, if rest.is_empty() { sliced } else { each(sliced) })
         }
         Step::Filter(_) => list_or_object(Expr::List(vec![it()])),
-        Step::Descend => of(!Kinds::MISSING, each(Expr::call(Function::new("`..`", Kinds::LIST, containers), [it()]))),
+        Step::Descend => of(!Kinds::MISSING, each(Expr::call(Function::new("..", Kinds::LIST, containers), [it()]))),
         _ => {
-            let values = Function::new("`*`", Kinds::LIST, |operands| Value::list(operands[0].parts().cloned()));
+            let values = Function::new(".*", Kinds::LIST, |operands| Value::list(operands[0].parts().cloned()));
             list_or_object(Expr::call(values, [it()]))
         }
     }
@@ -252,7 +253,10 @@ fn place(target: &Expr, steps: &[Step], result: Expr, blocked: &Expr) -> Option<
     let (fits, placed) = match step {
         Step::Field(key) => {
             let inner = place(&target.clone().field(key), rest, result, blocked)?;
-            (target.clone().is(Kinds::OBJECT | Kinds::MISSING), Expr::apply(Op::With(key.clone()), [target.clone(), inner]))
+            (
+                target.clone().is(Kinds::OBJECT | Kinds::MISSING),
+                Expr::apply(Op::With(key.clone()), [target.clone(), inner]),
+            )
         }
         Step::Index(index) => {
             let (at, old) = (usize::try_from(*index).ok()?, item(target.clone(), *index));

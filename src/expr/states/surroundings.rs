@@ -7,7 +7,7 @@ pub trait Surroundings {
     fn context(&mut self, keys: &[Text]) -> Expr;
 
     /// `Missing` for a variable that no state assigns.
-    fn variable(&mut self, name: &str) -> Expr;
+    fn variable(&self, name: &str) -> Expr;
 
     /// A literal text, with its `${Placeholders}` filled in.
     fn text(&mut self, literal: &str) -> Expr;

@@ -43,7 +43,7 @@ impl Definition {
 }
 
 /// JSON in which a `${Placeholder}` stands for a whole value, with quotes around each. `None` if there is none.
-pub fn with_placeholders_quoted(text: &str) -> Option<String> {
+fn with_placeholders_quoted(text: &str) -> Option<String> {
     let mut quoted = String::with_capacity(text.len());
     let (mut rest, mut in_text, mut escaped) = (text, false, false);
     while let Some(letter) = rest.chars().next() {
@@ -60,6 +60,7 @@ pub fn with_placeholders_quoted(text: &str) -> Option<String> {
     (quoted.len() > text.len() && text.trim_start().starts_with('{')).then_some(quoted)
 }
 
-pub(super) fn parse(text: &str) -> Result<Yaml, Problem> {
+/// Reads YAML or JSON, also where a placeholder without quotes keeps it from being either.
+pub fn parse(text: &str) -> Result<Yaml, Problem> {
     Yaml::parse(text).or_else(|problem| Yaml::parse(&with_placeholders_quoted(text).ok_or(problem)?))
 }

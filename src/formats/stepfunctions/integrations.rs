@@ -35,7 +35,8 @@ pub(super) fn connector(resource: &str) -> &str {
 /// A result in the wrapper that the resource really gives. A callback's result is whatever its sender sends.
 pub(super) fn usual_result(resource: &str) -> Value {
     let connector = connector(resource);
-    let known = RESULTS.iter().find(|(name, _)| connector.starts_with(name) && !connector.ends_with(".waitForTaskToken"));
+    let known =
+        RESULTS.iter().find(|(name, _)| connector.starts_with(name) && !connector.ends_with(".waitForTaskToken"));
     known.and_then(|(_, result)| serde_json::from_str(result).ok()).unwrap_or_else(Value::empty_object)
 }
 

@@ -5,4 +5,4 @@ mod integrations;
 mod lower;
 mod template;
 
-pub use definition::{Definition, is_definition, with_placeholders_quoted};
+pub use definition::{Definition, is_definition, parse};

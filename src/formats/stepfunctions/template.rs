@@ -11,7 +11,9 @@ const TYPES: [&str; 2] = ["AWS::Serverless::StateMachine", "AWS::StepFunctions::
 
 pub(super) fn machines(template: &Yaml) -> impl Iterator<Item = &Entry> {
     let resources = template.get("Resources").map_or(&[][..], Yaml::entries);
-    resources.iter().filter(|resource| resource.value.get("Type").and_then(Yaml::as_str).is_some_and(|it| TYPES.contains(&it)))
+    resources
+        .iter()
+        .filter(|resource| resource.value.get("Type").and_then(Yaml::as_str).is_some_and(|it| TYPES.contains(&it)))
 }
 
 pub(super) fn definition(template: &Yaml, name: &str, siblings: &dyn Siblings) -> Result<Definition, Vec<Problem>> {
@@ -21,7 +23,8 @@ pub(super) fn definition(template: &Yaml, name: &str, siblings: &dyn Siblings) -
     let literals = given.iter().filter(|entry| entry.value.as_str().is_some());
     let substitutions: IndexMap<Text, Value> =
         literals.filter_map(|entry| Some((entry.key.clone(), entry.value.read().ok()?))).collect();
-    let defining = |machine: Yaml| Definition { name: resource.key.clone(), machine, substitutions: substitutions.clone() };
+    let defining =
+        |machine: Yaml| Definition { name: resource.key.clone(), machine, substitutions: substitutions.clone() };
 
     if let Some(uri) = property("DefinitionUri")
         && let Some(file) = uri.as_str().filter(|file| !file.contains("://"))
@@ -33,7 +36,8 @@ pub(super) fn definition(template: &Yaml, name: &str, siblings: &dyn Siblings) -
         return Ok(defining(moved(&machine, &|_| uri.line)));
     }
     let Some(written) = property("Definition").or_else(|| property("DefinitionString")) else {
-        let problem = Problem::error(format!("the definition of `{}` is not in this template or beside it", resource.key));
+        let problem =
+            Problem::error(format!("the definition of `{}` is not in this template or beside it", resource.key));
         return Err(vec![problem.at(resource.line).help("download the definition, and name that file")]);
     };
     let resolved = resolved(written);
@@ -56,7 +60,8 @@ fn chosen<'t>(template: &'t Yaml, name: &str) -> Result<&'t Entry, Problem> {
         (None, [only]) => Ok(only),
         (None, _) => {
             let choices = crate::source::listed(ids().map(|id| format!("`{name}#{id}`")), "or");
-            Err(Problem::error(format!("this template has {} state machines", all.len())).help(format!("name one: {choices}")))
+            Err(Problem::error(format!("this template has {} state machines", all.len()))
+                .help(format!("name one: {choices}")))
         }
     }
 }
@@ -85,20 +90,26 @@ fn moved(value: &Yaml, place: &dyn Fn(Line) -> Line) -> Yaml {
 /// The value with text in place of each of CloudFormation's functions.
 fn resolved(value: &Yaml) -> Yaml {
     let call = match value.entries() {
-        [only] => ["Fn::", "!"].iter().find_map(|prefix| only.key.strip_prefix(prefix)).or((only.key == "Ref").then_some("Ref")),
+        [only] => ["Fn::", "!"]
+            .iter()
+            .find_map(|prefix| only.key.strip_prefix(prefix))
+            .or((only.key == "Ref").then_some("Ref")),
         _ => None,
     };
     let Some(function) = call else {
         return changed_parts(value, &resolved, &|line| line);
     };
     let argument = resolved(&value.entries()[0].value);
-    let texts = |list: &Yaml| list.items().iter().filter_map(|item| item.as_str().map(str::to_owned)).collect::<Vec<_>>();
+    let texts =
+        |list: &Yaml| list.items().iter().filter_map(|item| item.as_str().map(str::to_owned)).collect::<Vec<_>>();
     let (text, line) = match (function, argument.as_str(), argument.items()) {
         ("ToJsonString", ..) => return argument,
         ("Sub", Some(text), _) => (text.replace("${!", "${"), argument.line),
         ("Sub", _, [text, variables]) => {
             let fill = |text: String, variable: &Entry| match variable.value.as_str() {
-                Some(value) if !value.contains("${") && value.len() <= 256 => text.replace(&format!("${{{}}}", variable.key), value),
+                Some(value) if !value.contains("${") && value.len() <= 256 => {
+                    text.replace(&format!("${{{}}}", variable.key), value)
+                }
                 _ => text,
             };
             (variables.entries().iter().fold(text.as_str().unwrap_or_default().to_owned(), fill), text.line)

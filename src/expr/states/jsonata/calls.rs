@@ -3,7 +3,7 @@
 use jsonata_core::ast::AstNode;
 
 use super::lower::Lowering;
-use super::opaque::{holds_code, operand};
+use super::opaque::operand;
 use crate::expr::states::Draw;
 use crate::expr::states::intrinsic::parsed_json;
 use crate::expr::{Encoding, Expr, Kinds, Number, Op, Pattern, Time, Unit};
@@ -37,17 +37,19 @@ fn call_of(name: &str, args: Vec<AstNode>) -> AstNode {
 impl Lowering<'_> {
     pub fn call(&mut self, name: &str, arguments: &[AstNode]) -> Expr {
         match (name, arguments) {
-            ("exists", [value]) if !holds_code(value) => return self.lower(value).is(!Kinds::MISSING),
+            ("exists", [value]) if !self.holds_code(value) => return self.lower(value).is(!Kinds::MISSING),
             ("uuid", []) => return self.around.draw(Draw::Uuid),
             ("random", []) => return self.around.draw(Draw::Fraction),
             ("now", []) => return self.around.draw(Draw::Time),
             ("millis", []) => return milliseconds(self.around.draw(Draw::Time)),
-            ("merge", [AstNode::Array(parts)]) if !parts.iter().any(holds_code) => return self.merge(parts),
+            ("merge", [AstNode::Array(parts)]) if !parts.iter().any(|part| self.holds_code(part)) => {
+                return self.merge(parts);
+            }
             _ => {}
         }
         // Arguments that are data become operands; functions and regular expressions stay in the call.
         let mut values = Vec::new();
-        let mut lift = |argument: &AstNode| match holds_code(argument) {
+        let mut lift = |argument: &AstNode| match self.holds_code(argument) {
             true => argument.clone(),
             false => {
                 values.push(self.lower(argument));
@@ -71,7 +73,7 @@ impl Lowering<'_> {
 
     /// When the core can stand in for a call, and what it then gives.
     fn exact(&mut self, name: &str, arguments: &[AstNode], values: &[Expr]) -> Option<(Expr, Expr)> {
-        let first = values.first().filter(|_| !holds_code(&arguments[0]))?.clone();
+        let first = values.first().filter(|_| !self.holds_code(&arguments[0]))?.clone();
         let is = |kinds: Kinds| first.clone().is(kinds);
         let of = |op: Op| Expr::apply(op, [first.clone()]);
         let always = |result: Expr| (true.into(), result);
@@ -89,7 +91,9 @@ impl Lowering<'_> {
                 let number = Expr::when(is(NUMBER), first.clone(), of(Op::Decode(Encoding::Number)));
                 (number.clone().is(NUMBER), number)
             }
-            ("toMillis", []) => (of(Op::Decode(Encoding::Time(Unit::DateTime))).is(Kinds::DATE_TIME), milliseconds(first.clone())),
+            ("toMillis", []) => {
+                (of(Op::Decode(Encoding::Time(Unit::DateTime))).is(Kinds::DATE_TIME), milliseconds(first.clone()))
+            }
             ("type", []) => always(type_name(&first)),
             ("lookup", [AstNode::String(key)]) => (is(Kinds::OBJECT), first.clone().field(key.as_str())),
             ("contains", [AstNode::String(part)]) if !part.contains("${") => {

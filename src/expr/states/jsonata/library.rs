@@ -17,6 +17,9 @@ pub(super) const FOCUS: &str = "focus__";
 
 const MAX_DEPTH: usize = 200;
 
+/// Gives `None` for arguments that it cannot use.
+type HostFunction = Box<dyn Fn(&[Value]) -> Option<Value>>;
+
 pub(super) struct Program {
     tree: AstNode,
     /// The variable that each operand is bound to.
@@ -32,7 +35,8 @@ impl Program {
     }
 
     pub fn run(&self, operands: &[Value]) -> Result<Value, String> {
-        let named = |wanted: &str| self.names.iter().zip(operands).find(|(name, _)| *name == wanted).map(|(_, value)| value);
+        let named =
+            |wanted: &str| self.names.iter().zip(operands).find(|(name, _)| *name == wanted).map(|(_, value)| value);
         let mut context = Context::new();
         for (name, value) in self.names.iter().zip(operands).filter(|(_, value)| !value.is_missing()) {
             context.bind(name.clone(), to_library(value));
@@ -52,7 +56,7 @@ impl Program {
 }
 
 fn add_functions(evaluator: &mut Evaluator, clock: Option<&Value>, seed: Option<&Value>) -> Result<(), EvaluatorError> {
-    let mut add = |name: &'static str, run: Box<dyn Fn(&[Value]) -> Option<Value>>| {
+    let mut add = |name: &'static str, run: HostFunction| {
         evaluator.register_fn_override(name, move |arguments: &[JValue]| {
             let arguments: Result<Vec<_>, _> = arguments.iter().map(|argument| from_library(argument, 0)).collect();
             match arguments.map_err(EvaluatorError::EvaluationError)?.as_slice() {
@@ -124,7 +128,9 @@ fn to_library(value: &Value) -> JValue {
         Value::Text(text) => JValue::string(text.as_str()),
         Value::Time(time) => JValue::string(time.to_string()),
         Value::List(items) => JValue::array(items.iter().map(to_library).collect()),
-        Value::Object(fields) => JValue::object(fields.iter().map(|(key, value)| (key.to_string(), to_library(value))).collect()),
+        Value::Object(fields) => {
+            JValue::object(fields.iter().map(|(key, value)| (key.to_string(), to_library(value))).collect())
+        }
         Value::Missing | Value::Term(_) => JValue::Undefined,
     }
 }

@@ -2,7 +2,7 @@
 
 use jsonata_core::ast::{AstNode, BinaryOp, UnaryOp};
 
-use super::opaque::{hints, holds_code};
+use super::opaque::hints;
 use crate::expr::states::{Surroundings, placeholder_at};
 use crate::expr::{Comparison, Expr, Kinds, Op, Text, Value};
 
@@ -28,7 +28,7 @@ pub fn jsonata(source: &str, states: &Reserved, around: &mut dyn Surroundings) -
         return Err(format!("it is nested more than {MAX_DEPTH} deep"));
     }
     let mut lowering = Lowering {
-        source: format!("`{}`", source.split_whitespace().collect::<Vec<_>>().join(" ")).into(),
+        source: source.split_whitespace().collect::<Vec<_>>().join(" ").into(),
         hints: hints(&tree),
         states,
         around,
@@ -78,7 +78,7 @@ pub(super) struct Lowering<'a> {
 
 impl Lowering<'_> {
     pub fn error(&self, what: &str) -> Expr {
-        Expr::fail(QUERY_ERROR, format!("{} {what}", self.source), false)
+        Expr::fail(QUERY_ERROR, format!("`{}` {what}", self.source), false)
     }
 
     pub fn fresh_name(&mut self) -> Text {
@@ -90,7 +90,7 @@ impl Lowering<'_> {
     pub fn with(&mut self, values: Vec<Expr>, body: impl FnOnce(&mut Self, &[Expr]) -> Expr) -> Expr {
         let mut bound = Vec::new();
         let mut name = |value: Expr| match value {
-            Expr::Const(_) | Expr::Slot(_) | Expr::Name(_) => value,
+            _ if value.is_brief() => value,
             _ => {
                 let name = self.fresh_name();
                 bound.push((name.clone(), value));
@@ -107,7 +107,8 @@ impl Lowering<'_> {
     }
 
     pub fn variable(&mut self, name: &str) -> Expr {
-        let placeholder = name.strip_prefix(PLACEHOLDER).and_then(|at| self.placeholders.get(at.parse::<usize>().ok()?));
+        let placeholder =
+            name.strip_prefix(PLACEHOLDER).and_then(|at| self.placeholders.get(at.parse::<usize>().ok()?));
         if let Some((_, value)) = self.locals.iter().rfind(|(local, _)| local == name) {
             value.clone()
         } else if let Some(placeholder) = placeholder {
@@ -143,7 +144,9 @@ impl Lowering<'_> {
             AstNode::Block(statements) => self.block(statements),
             AstNode::Function { name, args, is_builtin: true } => self.call(name, args),
             AstNode::Array(items) => self.array(items),
-            AstNode::Object(pairs) if self.focus == Expr::MISSING => self.object(pairs).unwrap_or_else(|| self.opaque(node)),
+            AstNode::Object(pairs) if self.focus == Expr::MISSING => {
+                self.object(pairs).unwrap_or_else(|| self.opaque(node))
+            }
             AstNode::Conditional { condition, then_branch, else_branch } => Expr::when(
                 self.truth(condition),
                 self.lower(then_branch),
@@ -159,13 +162,14 @@ impl Lowering<'_> {
     }
 
     fn block(&mut self, statements: &[AstNode]) -> Expr {
-        if statements.iter().any(binds_unplainly) {
+        if statements.iter().any(|statement| self.binds_unplainly(statement)) {
             return self.opaque(&AstNode::Block(statements.to_vec()));
         }
         let outer = self.locals.len();
         let mut bound = Vec::new();
         for statement in statements {
-            let (variable, value) = assignment(statement).map_or((None, statement), |(name, value)| (Some(name), value));
+            let (variable, value) =
+                assignment(statement).map_or((None, statement), |(name, value)| (Some(name), value));
             let (name, value) = (self.fresh_name(), self.lower(value));
             self.locals.extend(variable.map(|variable| (variable.to_owned(), Expr::Name(name.clone()))));
             bound.push((name, value));
@@ -176,7 +180,7 @@ impl Lowering<'_> {
     }
 
     fn array(&mut self, items: &[AstNode]) -> Expr {
-        if items.iter().any(holds_code) {
+        if items.iter().any(|part| self.holds_code(part)) {
             return self.opaque(&AstNode::Array(items.to_vec()));
         }
         let values = items.iter().map(|item| self.lower(item)).collect();
@@ -204,7 +208,7 @@ impl Lowering<'_> {
 
     fn object(&mut self, pairs: &[(AstNode, AstNode)]) -> Option<Expr> {
         let fields = pairs.iter().map(|(key, value)| match key {
-            AstNode::String(key) if !holds_code(value) => Some((key.as_str(), self.lower(value))),
+            AstNode::String(key) if !self.holds_code(value) => Some((key.as_str(), self.lower(value))),
             _ => None,
         });
         Some(Expr::object(fields.collect::<Option<Vec<_>>>()?))
@@ -234,8 +238,8 @@ impl Lowering<'_> {
                 let (value, otherwise) = (self.lower(left), self.lower(right));
                 self.with(vec![value], |it, value| Expr::when(it.truthy(&value[0]), value[0].clone(), otherwise))
             }
-            BinaryOp::ChainPipe if !holds_code(left) => match right {
-                AstNode::Function { name, args, is_builtin: true } if !holds_code(right) => {
+            BinaryOp::ChainPipe if !self.holds_code(left) => match right {
+                AstNode::Function { name, args, is_builtin: true } if !self.holds_code(right) => {
                     self.call(name, &[std::slice::from_ref(left), args].concat())
                 }
                 _ => return None,
@@ -256,7 +260,8 @@ impl Lowering<'_> {
 
     /// What an operator gives when its operands are not both of `kinds`: nothing if that is because one is missing.
     fn mismatch(&self, left: &Expr, right: &Expr, kinds: Kinds, what: &str) -> Expr {
-        let [fit, missing] = [kinds | Kinds::MISSING, Kinds::MISSING].map(|kinds| [left, right].map(|side| side.clone().is(kinds)));
+        let [fit, missing] =
+            [kinds | Kinds::MISSING, Kinds::MISSING].map(|kinds| [left, right].map(|side| side.clone().is(kinds)));
         Expr::when(Expr::all(fit.into_iter().chain([Expr::any(missing)])), Expr::MISSING, self.error(what))
     }
 
@@ -264,14 +269,16 @@ impl Lowering<'_> {
         self.both(left, right, |it, left, right| {
             let otherwise = it.mismatch(&left, &right, Kinds::NUMBER, "does arithmetic on what is not a number");
             let numbers = Expr::all([&left, &right].map(|side| side.clone().is(Kinds::NUMBER)));
-            let result = Expr::apply(op, [left, right]).expecting(Kinds::NUMBER, it.error("gives a number out of range"));
+            let result =
+                Expr::apply(op, [left, right]).expecting(Kinds::NUMBER, it.error("gives a number out of range"));
             Expr::when(numbers, result, otherwise)
         })
     }
 
     fn ordering(&mut self, comparison: Comparison, left: &AstNode, right: &AstNode) -> Expr {
         self.both(left, right, |it, left, right| {
-            let otherwise = it.mismatch(&left, &right, Kinds::NUMBER | Kinds::TEXT, "compares values of different types");
+            let otherwise =
+                it.mismatch(&left, &right, Kinds::NUMBER | Kinds::TEXT, "compares values of different types");
             let alike = |kinds: Kinds| Expr::all([&left, &right].map(|side| side.clone().is(kinds)));
             let comparable = Expr::any([alike(Kinds::NUMBER), alike(Kinds::TEXT)]);
             Expr::when(comparable, left.compare(comparison, right), otherwise)
@@ -281,7 +288,8 @@ impl Lowering<'_> {
     /// Neither `=` nor `!=` holds of a missing value.
     fn equality(&mut self, left: &AstNode, right: &AstNode, equal: bool) -> Expr {
         self.both(left, right, |_, left, right| {
-            let open = [&left, &right].into_iter().filter(|side| !matches!(side, Expr::Const(value) if !value.is_missing()));
+            let open =
+                [&left, &right].into_iter().filter(|side| !matches!(side, Expr::Const(value) if !value.is_missing()));
             let present: Vec<_> = open.map(|side| side.clone().is(!Kinds::MISSING)).collect();
             let same = left.same(right);
             Expr::all(present.into_iter().chain([if equal { same } else { same.fails() }]))
@@ -304,7 +312,8 @@ impl Lowering<'_> {
     }
 
     pub fn truthy(&mut self, value: &Expr) -> Expr {
-        let other_than = |kinds: Kinds, empty: Value| Expr::all([value.clone().is(kinds), value.clone().same(empty).fails()]);
+        let other_than =
+            |kinds: Kinds, empty: Value| Expr::all([value.clone().is(kinds), value.clone().same(empty).fails()]);
         let opaque = self.total_call("boolean", std::slice::from_ref(value), Kinds::BOOL);
         Expr::any([
             value.clone().is(Kinds::TRUE),
@@ -316,7 +325,8 @@ impl Lowering<'_> {
 
     pub fn as_text(&mut self, value: Expr, missing: Expr) -> Expr {
         self.with(vec![value], |it, value| {
-            let other = Expr::when(value[0].clone().is(Kinds::MISSING), missing, it.total_call("string", value, Kinds::TEXT));
+            let other =
+                Expr::when(value[0].clone().is(Kinds::MISSING), missing, it.total_call("string", value, Kinds::TEXT));
             Expr::when(value[0].clone().is(Kinds::TEXT), value[0].clone(), other)
         })
     }
@@ -327,7 +337,10 @@ pub(super) fn is_test(node: &AstNode) -> bool {
     use BinaryOp::*;
     match node {
         AstNode::Binary { op, .. } => {
-            matches!(op, Equal | NotEqual | LessThan | LessThanOrEqual | GreaterThan | GreaterThanOrEqual | And | Or | In)
+            matches!(
+                op,
+                Equal | NotEqual | LessThan | LessThanOrEqual | GreaterThan | GreaterThanOrEqual | And | Or | In
+            )
         }
         AstNode::Function { name, .. } => ["exists", "not", "contains", "boolean"].contains(&name.as_str()),
         AstNode::Block(statements) => statements.last().is_some_and(is_test),
@@ -345,14 +358,16 @@ fn assignment(node: &AstNode) -> Option<(&str, &AstNode)> {
     }
 }
 
-/// Whether a statement binds code, or binds a variable of its block from inside a larger expression.
-fn binds_unplainly(statement: &AstNode) -> bool {
-    fn binds(node: &AstNode) -> bool {
-        let scoped = matches!(node, AstNode::Block(_) | AstNode::Lambda { .. });
-        !scoped && (assignment(node).is_some() || super::opaque::children(node).into_iter().any(binds))
-    }
-    match assignment(statement) {
-        Some((_, value)) => holds_code(value) || binds(value),
-        None => binds(statement),
+impl Lowering<'_> {
+    /// Whether a statement binds code, or binds a variable of its block from inside a larger expression.
+    fn binds_unplainly(&self, statement: &AstNode) -> bool {
+        fn binds(node: &AstNode) -> bool {
+            let scoped = matches!(node, AstNode::Block(_) | AstNode::Lambda { .. });
+            !scoped && (assignment(node).is_some() || super::opaque::children(node).into_iter().any(binds))
+        }
+        match assignment(statement) {
+            Some((_, value)) => self.holds_code(value) || binds(value),
+            None => binds(statement),
+        }
     }
 }

@@ -17,8 +17,29 @@ const MAX_HINTS: usize = 24;
 
 /// Functions that are commonly handed to others by name.
 const PASSED: &[&str] = &[
-    "abs", "append", "average", "boolean", "ceil", "count", "exists", "floor", "keys", "length", "lowercase", "max",
-    "min", "not", "number", "parse", "power", "round", "sqrt", "string", "sum", "trim", "uppercase",
+    "abs",
+    "append",
+    "average",
+    "boolean",
+    "ceil",
+    "count",
+    "exists",
+    "floor",
+    "keys",
+    "length",
+    "lowercase",
+    "max",
+    "min",
+    "not",
+    "number",
+    "parse",
+    "power",
+    "round",
+    "sqrt",
+    "string",
+    "sum",
+    "trim",
+    "uppercase",
 ];
 
 /// What stands in a tree for the operand at this position.
@@ -31,6 +52,22 @@ impl Lowering<'_> {
         self.evaluated(node.clone(), &[])
     }
 
+    /// Whether it may give a function or a regular expression, which no [`Value`] can hold.
+    pub fn holds_code(&self, node: &AstNode) -> bool {
+        let any = |parts: &[&AstNode]| parts.iter().any(|part| self.holds_code(part));
+        match node {
+            AstNode::Lambda { .. } | AstNode::Regex { .. } | AstNode::Transform { .. } | AstNode::Placeholder => true,
+            AstNode::Variable(name) => {
+                PASSED.contains(&name.as_str()) && !self.is_local(name) && self.around.variable(name) == Expr::MISSING
+            }
+            AstNode::Function { args, .. } => args.contains(&AstNode::Placeholder),
+            AstNode::Binary { op: BinaryOp::ChainPipe, lhs, .. } => self.holds_code(lhs),
+            AstNode::Array(_) | AstNode::Object(_) | AstNode::Block(_) => any(&children(node)),
+            AstNode::Conditional { .. } => any(&children(node)[1..]),
+            _ => false,
+        }
+    }
+
     /// What the library gives for a tree. Its errors are the query's errors.
     pub fn evaluated(&mut self, tree: AstNode, operands: &[Expr]) -> Expr {
         let (program, operands) = self.program(tree, operands);
@@ -39,7 +76,10 @@ impl Lowering<'_> {
         let gives = Kinds::JSON | Kinds::MISSING | failed.kinds();
         let run = self.function(&program, gives, move |result| result.unwrap_or_else(|_| failed.clone()));
         let why = self.function(&program, Kinds::TEXT, |result| result.err().unwrap_or_default().into());
-        let message = Expr::apply(crate::expr::Op::Concat, [format!("{}: ", self.source).into(), Expr::call(why, operands.clone())]);
+        let message = Expr::apply(
+            crate::expr::Op::Concat,
+            [format!("`{}`: ", self.source).into(), Expr::call(why, operands.clone())],
+        );
         Expr::call(run, operands).expecting(!Kinds::MONTHS, Expr::fail(QUERY_ERROR, message, false))
     }
 
@@ -62,7 +102,8 @@ impl Lowering<'_> {
 
     /// Adds to the operands whatever else the tree reads.
     fn program(&mut self, tree: AstNode, operands: &[Expr]) -> (Arc<Program>, Vec<Expr>) {
-        let mut bound: Vec<_> = operands.iter().enumerate().map(|(at, value)| (format!("{OPERAND}{at}"), value.clone())).collect();
+        let mut bound: Vec<_> =
+            operands.iter().enumerate().map(|(at, value)| (format!("{OPERAND}{at}"), value.clone())).collect();
         let reads = Reads::of(&tree);
         for name in reads.variables.iter().filter(|name| !name.is_empty() && !name.starts_with(OPERAND)) {
             let value = match *name == "states" && !self.is_local(name) && reads.whole_states == 0 {
@@ -124,25 +165,14 @@ fn reads_focus(tree: &AstNode) -> bool {
     !matches!(tree, AstNode::Path { steps } if steps[0].node == operand(0))
 }
 
-/// Whether it may give a function or a regular expression, which no [`Value`] can hold.
-pub(super) fn holds_code(node: &AstNode) -> bool {
-    match node {
-        AstNode::Lambda { .. } | AstNode::Regex { .. } | AstNode::Transform { .. } | AstNode::Placeholder => true,
-        AstNode::Variable(name) => PASSED.contains(&name.as_str()),
-        AstNode::Function { args, .. } => args.contains(&AstNode::Placeholder),
-        AstNode::Binary { op: BinaryOp::ChainPipe, lhs, .. } => holds_code(lhs),
-        AstNode::Array(_) | AstNode::Object(_) | AstNode::Block(_) => children(node).into_iter().any(holds_code),
-        AstNode::Conditional { .. } => children(node).into_iter().skip(1).any(holds_code),
-        _ => false,
-    }
-}
-
 /// The constants of an expression, alone and under each name that it reads last in a path.
 pub(super) fn hints(tree: &AstNode) -> Vec<Value> {
     let (mut constants, mut keys) = (IndexSet::new(), IndexSet::new());
     walk(tree, &mut |node| match node {
         AstNode::String(text) => drop(constants.insert(Value::from(text.as_str()))),
-        AstNode::Number(number) => constants.extend([0.0, 1.0].into_iter().filter_map(|more| Value::from_float(number + more))),
+        AstNode::Number(number) => {
+            constants.extend([0.0, 1.0].into_iter().filter_map(|more| Value::from_float(number + more)))
+        }
         AstNode::Path { steps } => {
             if let Some(AstNode::Name(key)) = steps.last().map(|step| &step.node) {
                 keys.insert(key.as_str());
@@ -160,7 +190,12 @@ pub(super) fn depth(tree: &AstNode) -> usize {
     let (mut level, mut depth) = (vec![tree], 0);
     while !level.is_empty() {
         // The steps of a path and the statements of a block lower to nested expressions.
-        depth += level.iter().map(|node| if let AstNode::Path { steps } = node { steps.len() / 4 } else { 0 }).max().unwrap_or(0) + 1;
+        depth += level
+            .iter()
+            .map(|node| if let AstNode::Path { steps } = node { steps.len() / 4 } else { 0 })
+            .max()
+            .unwrap_or(0)
+            + 1;
         level = level.into_iter().flat_map(children).collect();
     }
     depth
@@ -184,12 +219,15 @@ pub(super) fn children(node: &AstNode) -> Vec<&AstNode> {
             steps.iter().map(|step| &step.node).chain(tests).collect()
         }
         AstNode::Binary { lhs, rhs, .. } => vec![lhs, rhs],
-        AstNode::Unary { operand: inner, .. } | AstNode::Lambda { body: inner, .. } | AstNode::FunctionApplication(inner) => {
+        AstNode::Unary { operand: inner, .. }
+        | AstNode::Lambda { body: inner, .. }
+        | AstNode::FunctionApplication(inner) => {
             vec![inner]
         }
-        AstNode::Function { args: items, .. } | AstNode::Array(items) | AstNode::Block(items) | AstNode::ArrayGroup(items) => {
-            items.iter().collect()
-        }
+        AstNode::Function { args: items, .. }
+        | AstNode::Array(items)
+        | AstNode::Block(items)
+        | AstNode::ArrayGroup(items) => items.iter().collect(),
         AstNode::Call { procedure, args } => [&**procedure].into_iter().chain(args).collect(),
         AstNode::Object(pairs) => paired(pairs).collect(),
         AstNode::ObjectTransform { input, pattern } => [&**input].into_iter().chain(paired(pattern)).collect(),

@@ -3,22 +3,25 @@
 use jsonata_core::ast::{AstNode, PathStep, Stage, UnaryOp};
 
 use super::lower::{Lowering, is_test};
-use super::opaque::{holds_code, operand};
-use crate::expr::{Expr, Function, Kinds, Loop, Op, Text, Value};
+use super::opaque::operand;
+use crate::expr::{Expr, Function, Kinds, Op, Text, Value};
 
 const SCALAR: Kinds = Kinds::TEXT.or(Kinds::NUMBER).or(Kinds::BOOL);
 
 impl Lowering<'_> {
     /// `None` if its steps cannot be taken one by one.
     pub fn path(&mut self, steps: &[PathStep]) -> Option<Expr> {
-        let binds = |step: &PathStep| step.is_tuple || step.stages.iter().any(|stage| !matches!(stage, Stage::Filter(_)));
+        let binds =
+            |step: &PathStep| step.is_tuple || step.stages.iter().any(|stage| !matches!(stage, Stage::Filter(_)));
         let (first, rest) = steps.split_first().filter(|_| !steps.iter().any(binds))?;
         let (start, stages, rest) = match &first.node {
             AstNode::Name(_) | AstNode::Descendant | AstNode::Wildcard => (self.focus.clone(), &[][..], steps),
             AstNode::Variable(name) if name == "states" && !self.is_local(name) && first.stages.is_empty() => {
                 self.within_states(rest)?
             }
-            node if holds_code(node) || matches!(node, AstNode::Sort { .. } | AstNode::ArrayGroup(_)) => return None,
+            node if self.holds_code(node) || matches!(node, AstNode::Sort { .. } | AstNode::ArrayGroup(_)) => {
+                return None;
+            }
             node => (self.lower(node), first.stages.as_slice(), rest),
         };
         Some(self.follow(start, stages, rest))
@@ -60,7 +63,10 @@ impl Lowering<'_> {
         let is_list = list.clone().is(Kinds::LIST);
         if let Some(index) = position(test) {
             let item = Expr::apply(Op::Index, [list.clone(), index.into()]);
-            return Some((Expr::all([list.clone().is(Kinds::LIST | Kinds::MISSING), item.clone().is(!Kinds::LIST)]), item));
+            return Some((
+                Expr::all([list.clone().is(Kinds::LIST | Kinds::MISSING), item.clone().is(!Kinds::LIST)]),
+                item,
+            ));
         }
         if !is_test(test) {
             return None;
@@ -69,7 +75,7 @@ impl Lowering<'_> {
         let outer = std::mem::replace(&mut self.focus, Expr::Name(item.clone()));
         let keep = self.truth(test);
         let body = std::mem::replace(&mut self.focus, outer);
-        let kept = self.with(vec![Expr::Loop(Box::new(Loop { item, over: list.clone(), keep, body }))], |_, kept| {
+        let kept = self.with(vec![list.clone().each(item, keep, body)], |_, kept| {
             let length = || Expr::apply(Op::Length, [kept[0].clone()]);
             let only = Expr::apply(Op::Index, [kept[0].clone(), 0.into()]);
             Expr::when(length().same(0), Expr::MISSING, Expr::when(length().same(1), only, kept[0].clone()))
@@ -122,6 +128,7 @@ fn only_at_the_top(value: Expr, key: Text) -> Expr {
     fn occurs_inside(value: &Value, key: &str) -> bool {
         value.parts().any(|part| !part.field(key).is_missing() || occurs_inside(part, key))
     }
-    let test = Function::new(format!("`**.{key}`"), Kinds::BOOL, move |operands| (!occurs_inside(&operands[0], &key)).into());
+    let test =
+        Function::new(format!("**.{key}"), Kinds::BOOL, move |operands| (!occurs_inside(&operands[0], &key)).into());
     Expr::call(test, [value])
 }

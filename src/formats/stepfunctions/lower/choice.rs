@@ -82,7 +82,11 @@ impl Lowering<'_> {
             let words = format!("no rule of {name} matches, and it has no Default");
             let outcome = self.outcome("no match", words.clone(), Role::Fault, false, state.line_of(["Choices"]));
             self.b.take(outcome);
-            self.b.push(Action::Raise { error: "States.NoChoiceMatched".into(), message: words.into(), accident: true });
+            self.b.push(Action::Raise {
+                error: "States.NoChoiceMatched".into(),
+                message: words.into(),
+                accident: true,
+            });
         }
     }
 
@@ -90,7 +94,9 @@ impl Lowering<'_> {
         if !self.state.jsonata {
             return self.test(rule, &input.read());
         }
-        let Some(condition) = rule.get("Condition").filter(|it| jsonata_source(it).is_some() || matches!(it.body, Body::Bool(_))) else {
+        let Some(condition) =
+            rule.get("Condition").filter(|it| jsonata_source(it).is_some() || matches!(it.body, Body::Bool(_)))
+        else {
             let help = "write it as `Condition: \"{% $states.input.amount > 100 %}\"`";
             return (self.error(rule.line, "a rule of a JSONata state needs a `Condition`", help), Words::default());
         };
@@ -100,7 +106,10 @@ impl Lowering<'_> {
     }
 
     fn test(&mut self, rule: &Yaml, data: &Expr) -> (Expr, Words) {
-        let mut operators = rule.entries().iter().filter(|entry| !["Variable", "Next", "Comment", "Assign"].contains(&entry.key.as_str()));
+        let mut operators = rule
+            .entries()
+            .iter()
+            .filter(|entry| !["Variable", "Next", "Comment", "Assign"].contains(&entry.key.as_str()));
         let (Some(operator), None) = (operators.next(), operators.next()) else {
             let help = "give it one, such as `StringEquals`, and join several with `And` or `Or`";
             return (self.error(rule.line, "a rule needs exactly one comparison", help), Words::default());
@@ -139,7 +148,10 @@ impl Lowering<'_> {
             }
         } else if operator.key == "StringMatches" {
             let glob = operand.as_str().unwrap_or_default();
-            (self.matching(path.value(), glob), Words::test(subject, ["matches", "does not match"], &format!("\"{glob}\"")))
+            (
+                self.matching(path.value(), glob),
+                Words::test(subject, ["matches", "does not match"], &format!("\"{glob}\"")),
+            )
         } else {
             self.relation(&path, subject, operator, data)?
         };
@@ -157,9 +169,12 @@ impl Lowering<'_> {
             relations.map(move |(relation, comparison)| ([*kind, *relation], *kinds, *comparison))
         });
         let name = operator.key.trim_end_matches("Path");
-        let Some((_, kinds, comparison)) = known.clone().find(|([kind, relation], ..)| name.strip_prefix(kind) == Some(relation)) else {
+        let Some((_, kinds, comparison)) =
+            known.clone().find(|([kind, relation], ..)| name.strip_prefix(kind) == Some(relation))
+        else {
             let names = known.map(|(parts, ..)| parts.concat()).chain(TYPE_TESTS.map(|(name, ..)| name.to_owned()));
-            let help = closest(name, names).map_or("use one such as `StringEquals`".into(), |near| format!("did you mean `{near}`?"));
+            let help = closest(name, names)
+                .map_or("use one such as `StringEquals`".into(), |near| format!("did you mean `{near}`?"));
             self.error(operator.line, format!("there is no comparison `{}`", operator.key), help);
             return None;
         };
@@ -176,7 +191,8 @@ impl Lowering<'_> {
         let test = Expr::all([fits, other_fits, related].into_iter().filter(|part| *part != true.into()));
         let written = operator.value.as_str().unwrap_or_default();
         let shown = if other.is_none() && kinds == Kinds::TEXT { format!("\"{written}\"") } else { written.to_owned() };
-        let verbs = comparison.map_or(["is", "is not"], |comparison| [comparison.symbol(), comparison.negated().symbol()]);
+        let verbs =
+            comparison.map_or(["is", "is not"], |comparison| [comparison.symbol(), comparison.negated().symbol()]);
         let test = other.into_iter().fold(test, |test, other| self.unless_missing(&other, test));
         Some((test, Words::test(subject, verbs, &shown)))
     }
@@ -198,7 +214,11 @@ impl Lowering<'_> {
             return value.into();
         }
         let noun = TYPE_TESTS.iter().find(|(_, tested, _)| *tested == kinds).map_or("", |(.., noun)| noun);
-        self.error(written.line, format!("this comparison needs {noun}, and `{text}` is not"), "write numbers and booleans without quotes")
+        self.error(
+            written.line,
+            format!("this comparison needs {noun}, and `{text}` is not"),
+            "write numbers and booleans without quotes",
+        )
     }
 
     fn matching(&mut self, value: Expr, glob: &str) -> Expr {

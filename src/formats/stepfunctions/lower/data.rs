@@ -100,13 +100,16 @@ impl Lowering<'_> {
                 _ => self.text(text),
             },
             Body::List(items) => Expr::List(items.iter().map(|item| self.json(item, source)).collect()),
-            Body::Map(entries) => Expr::object(entries.iter().map(|entry| self.field(&entry.key, &entry.value, source))),
+            Body::Map(entries) => {
+                Expr::object(entries.iter().map(|entry| self.field(&entry.key, &entry.value, source)))
+            }
             _ => value.read::<Value>().map(Expr::Const).unwrap_or_else(|problem| {
                 self.report(problem);
                 Expr::NULL
             }),
         };
-        let is_constant = matches!(built, Expr::List(_) | Expr::Object(_)) && built.children().iter().all(|part| matches!(part, Expr::Const(_)));
+        let is_constant = matches!(built, Expr::List(_) | Expr::Object(_))
+            && built.children().iter().all(|part| matches!(part, Expr::Const(_)));
         if is_constant { built.evaluate_with(&[]).map_or(built, Expr::Const) } else { built }
     }
 
@@ -144,7 +147,9 @@ impl Lowering<'_> {
 
     /// What `Parameters` or `Arguments` makes of the input.
     pub fn arguments(&mut self, part: &Yaml, input: Source) -> Expr {
-        part.get("Parameters").or(part.get("Arguments")).map_or_else(|| input.read(), |template| self.template(template, input))
+        part.get("Parameters")
+            .or(part.get("Arguments"))
+            .map_or_else(|| input.read(), |template| self.template(template, input))
     }
 
     /// Stores the output and the variables of a state, a rule or a catcher. `state` gives `OutputPath`.
@@ -198,7 +203,9 @@ impl Lowering<'_> {
     pub fn number(&mut self, part: &Yaml, key: &str, source: Source, usual: i64) -> Option<Expr> {
         let wrong = self.type_error(format!("`{key}` must be a number of 0 or more"));
         let computed = match (part.get(key), part.get(&format!("{key}Path"))) {
-            (Some(value), _) if !self.state.jsonata || jsonata_source(value).is_none() => return Some(self.constant_number(value, usual)),
+            (Some(value), _) if !self.state.jsonata || jsonata_source(value).is_none() => {
+                return Some(self.constant_number(value, usual));
+            }
             (Some(value), _) => self.template(value, source),
             // A path may also lead to the digits of a number.
             (None, path) => self.path_or_intrinsic(path?, source).shared(|it| {

@@ -11,10 +11,14 @@ fn fields(part: &str) -> (Vec<&'static str>, &'static str, &'static str) {
     match part {
         "machine" => (vec!["StartAt States Comment Version TimeoutSeconds QueryLanguage"], "", ""),
         "branch" => (vec!["StartAt States Comment ProcessorConfig QueryLanguage"], "", ""),
-        "retrier" => (vec!["ErrorEquals IntervalSeconds MaxAttempts BackoffRate MaxDelaySeconds JitterStrategy Comment"], "", ""),
+        "retrier" => {
+            (vec!["ErrorEquals IntervalSeconds MaxAttempts BackoffRate MaxDelaySeconds JitterStrategy Comment"], "", "")
+        }
         "catcher" => (vec!["ErrorEquals Next Assign Comment"], "ResultPath", "Output"),
         "Pass" => (vec![STATE, FLOWING], "InputPath OutputPath Parameters Result ResultPath", "Output"),
-        "Wait" => (vec![STATE, FLOWING, "Seconds Timestamp"], "InputPath OutputPath SecondsPath TimestampPath", "Output"),
+        "Wait" => {
+            (vec![STATE, FLOWING, "Seconds Timestamp"], "InputPath OutputPath SecondsPath TimestampPath", "Output")
+        }
         "Choice" => (vec![STATE, "Choices Default Assign"], "InputPath OutputPath", "Output"),
         "Succeed" => (vec![STATE], "InputPath OutputPath", "Output"),
         "Fail" => (vec![STATE, "Error Cause"], "ErrorPath CausePath", ""),
@@ -46,7 +50,8 @@ fn fields(part: &str) -> (Vec<&'static str>, &'static str, &'static str) {
 /// A field of the other query language, or a misspelt one, is an error. One that AWS may have added since is a warning.
 pub(super) fn unknown_fields(value: &Yaml, part: &str, jsonata: bool) -> Vec<Problem> {
     let (common, in_jsonpath, in_jsonata) = fields(part);
-    let (own, other, language) = if jsonata { (in_jsonata, in_jsonpath, "JSONata") } else { (in_jsonpath, in_jsonata, "JSONPath") };
+    let (own, other, language) =
+        if jsonata { (in_jsonata, in_jsonpath, "JSONata") } else { (in_jsonpath, in_jsonata, "JSONPath") };
     let known = || common.iter().chain([&own]).flat_map(|fields| fields.split_whitespace());
     let problem = |Entry { key, line, .. }: &Entry| {
         let problem = if other.split_whitespace().any(|field| field == key) {

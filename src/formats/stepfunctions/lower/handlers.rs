@@ -71,7 +71,8 @@ impl Lowering<'_> {
         self.deliver(state, state, Source::Result(result));
         self.b.on_error = None;
         self.take_recoveries(&retriers);
-        let succeeds = (!catchers.is_empty()).then(|| self.outcome("success", format!("{} succeeds", self.name()), Role::Branch, true, line));
+        let succeeds = (!catchers.is_empty())
+            .then(|| self.outcome("success", format!("{} succeeds", self.name()), Role::Branch, true, line));
         succeeds.into_iter().for_each(|outcome| self.b.take(outcome));
         self.proceed(state, succeeds);
 
@@ -84,19 +85,34 @@ impl Lowering<'_> {
 
     fn errors_of<'y>(&mut self, handler: &'y Yaml, part: &str) -> Vec<&'y str> {
         unknown_fields(handler, part, self.state.jsonata).into_iter().for_each(|problem| self.report(problem));
-        let errors: Vec<_> = handler.get("ErrorEquals").map_or(&[][..], Yaml::items).iter().filter_map(Yaml::as_str).collect();
+        let errors: Vec<_> =
+            handler.get("ErrorEquals").map_or(&[][..], Yaml::items).iter().filter_map(Yaml::as_str).collect();
         if errors.is_empty() {
-            self.error(handler.line, format!("a {part} needs `ErrorEquals`"), "list the errors, such as `[States.ALL]`");
+            self.error(
+                handler.line,
+                format!("a {part} needs `ErrorEquals`"),
+                "list the errors, such as `[States.ALL]`",
+            );
         }
         if errors.contains(&RUNTIME) {
-            let warning = Problem::warning("`States.Runtime` always ends the run, and can be neither retried nor caught");
-            self.report(warning.at(handler.line_of(["ErrorEquals"])).help("test for the field with `IsPresent` before reading it"));
+            let warning =
+                Problem::warning("`States.Runtime` always ends the run, and can be neither retried nor caught");
+            self.report(
+                warning
+                    .at(handler.line_of(["ErrorEquals"]))
+                    .help("test for the field with `IsPresent` before reading it"),
+            );
         }
         errors
     }
 
     fn retrier<'y>(&mut self, written: &'y Yaml) -> Retrier<'y> {
-        Retrier { written, errors: self.errors_of(written, "retrier"), used: self.slot("the retries"), delay: self.slot("the delay") }
+        Retrier {
+            written,
+            errors: self.errors_of(written, "retrier"),
+            used: self.slot("the retries"),
+            delay: self.slot("the delay"),
+        }
     }
 
     fn setting(&mut self, retrier: &Retrier, key: &str, usual: i64) -> Expr {
@@ -119,7 +135,8 @@ impl Lowering<'_> {
             }
             let errors = wording::errors(&retrier.errors);
             let words = format!("{} recovers on a retry after {errors}", self.name());
-            let recovered = self.outcome(&format!("recovered from {errors}"), words, Role::Retry, false, retrier.written.line);
+            let recovered =
+                self.outcome(&format!("recovered from {errors}"), words, Role::Retry, false, retrier.written.line);
             let after = self.b.label();
             self.b.branch(vec![arm(retrier.used.read().same(0), after)]);
             self.b.take(recovered);
@@ -145,7 +162,8 @@ impl Lowering<'_> {
             if attempts != 0.into() {
                 let errors = wording::errors(&retrier.errors);
                 let words = format!("{} runs out of retries after {errors}", self.name());
-                let exhausted = self.outcome(&format!("exhausted by {errors}"), words, Role::Retry, false, retrier.written.line);
+                let exhausted =
+                    self.outcome(&format!("exhausted by {errors}"), words, Role::Retry, false, retrier.written.line);
                 self.b.take(exhausted);
             }
             self.b.goto(given_up);
@@ -183,7 +201,13 @@ impl Lowering<'_> {
         for (at, (catcher, label)) in catchers.iter().zip(labels).enumerate() {
             self.b.place(label);
             let words = wording::caught(&self.name(), &errors[at], at > 0);
-            let caught = self.outcome(&format!("caught {}", wording::errors(&errors[at])), words, Role::Branch, false, catcher.line);
+            let caught = self.outcome(
+                &format!("caught {}", wording::errors(&errors[at])),
+                words,
+                Role::Branch,
+                false,
+                catcher.line,
+            );
             self.b.take(caught);
             self.start_drawing();
             let output = self.stored("the error", error_output());

@@ -61,15 +61,34 @@ pub(super) struct State {
     pub retry_count: Option<Slot>,
     /// The index and value of the item that an `ItemSelector` is looking at.
     pub item: Option<[Slot; 2]>,
+    /// How many of its outcomes have asked for each name.
+    outcome_names: IndexMap<String, usize>,
 }
 
-pub(in crate::formats::stepfunctions) fn lower(definition: &Definition, detail: Detail) -> Result<Workflow, Vec<Problem>> {
+impl State {
+    pub fn new(node: NodeId, jsonata: bool, on_entry: StepId) -> Self {
+        Self {
+            node,
+            jsonata,
+            on_entry,
+            drawing: on_entry,
+            retry_count: None,
+            item: None,
+            outcome_names: IndexMap::new(),
+        }
+    }
+}
+
+pub(in crate::formats::stepfunctions) fn lower(
+    definition: &Definition,
+    detail: Detail,
+) -> Result<Workflow, Vec<Problem>> {
     let mut b = Builder::new(definition.name.clone());
     let (started, input) = (b.slot("$$.Execution.StartTime"), b.slot("$$.Execution.Input"));
     let given = Workflow::INPUT.read().expecting(!Kinds::MISSING, Value::empty_object().into());
     b.push(Action::Assign(vec![(started, Workflow::NOW.read()), (input, given)]));
     let start = b.push(Action::Pass);
-    let state = State { node: NodeId(0), jsonata: false, on_entry: start, drawing: start, retry_count: None, item: None };
+    let state = State::new(NodeId(0), false, start);
     let mut lowering = Lowering {
         b,
         definition,
@@ -133,13 +152,16 @@ impl Lowering<'_> {
             assigned_names(states).into_iter().map(|name| (name.clone(), self.b.slot(format!("${name}")))).collect();
         let cleared = variables.values().filter(|_| nesting != Nesting::Top).map(|slot| (*slot, Expr::MISSING));
         self.b.push(Action::Assign(cleared.chain([(data, input.read())]).collect()));
-        let labels = states.iter().map(|state| (state.key.clone(), (self.b.label(), self.add_node(state, parent)))).collect();
+        let labels =
+            states.iter().map(|state| (state.key.clone(), (self.b.label(), self.add_node(state, parent)))).collect();
         let outer = self.machines.last();
         let inner = Machine {
             data,
             labels,
             variables,
-            execution_input: outer.filter(|_| nesting != Nesting::ChildExecution).map_or(input, |outer| outer.execution_input),
+            execution_input: outer
+                .filter(|_| nesting != Nesting::ChildExecution)
+                .map_or(input, |outer| outer.execution_input),
             in_child: nesting == Nesting::ChildExecution || outer.is_some_and(|outer| outer.in_child),
             in_parallel: nesting == Nesting::Branch,
             doomed: nesting == Nesting::Branch && !states.iter().any(|state| can_end(&state.value)),
@@ -201,16 +223,16 @@ impl Lowering<'_> {
 
     pub fn outcome(&mut self, name: &str, words: String, role: Role, usual: bool, line: Line) -> OutcomeId {
         let node = self.state.node;
-        let siblings = self.b.workflow.outcomes.iter().rev().take_while(|other| self.b.workflow[other.node].parent.is_some() || other.node == node);
-        let taken: rustc_hash::FxHashSet<&str> = siblings.filter(|other| other.node == node).map(|other| other.name.as_str()).collect();
-        let numbered = (2..).map(|number| format!("{name} ({number})"));
-        let name = std::iter::once(name.to_owned()).chain(numbered).find(|name| !taken.contains(name.as_str())).unwrap_or_default();
+        let uses = self.state.outcome_names.entry(name.to_owned()).or_default();
+        *uses += 1;
+        let name = if *uses == 1 { name.to_owned() } else { format!("{name} ({uses})") };
         self.b.add_outcome(Outcome { node, name: name.into(), words: words.into(), role, usual, line })
     }
 }
 
 fn can_end(state: &Yaml) -> bool {
-    state.get("End").and_then(Yaml::as_str) == Some("true") || state.get("Type").and_then(Yaml::as_str) == Some("Succeed")
+    state.get("End").and_then(Yaml::as_str) == Some("true")
+        || state.get("Type").and_then(Yaml::as_str) == Some("Succeed")
 }
 
 /// The variables that these states assign, leaving out the machines inside them.

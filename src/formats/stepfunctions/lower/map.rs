@@ -4,7 +4,7 @@ use super::data::Source;
 use super::handlers::error_output;
 use super::machine::{Lowering, Nesting};
 use crate::expr::states::{batches, flattened, slice};
-use crate::expr::{Comparison, Expr, Kinds, Loop, Op, Schema, Slot, Value};
+use crate::expr::{Comparison, Expr, Kinds, Op, Schema, Slot, Value};
 use crate::formats::stepfunctions::integrations;
 use crate::source::{Problem, Yaml};
 use crate::workflow::{Action, Arm, Condition, Each, Mockable, Replies, Role, Workflow};
@@ -36,7 +36,8 @@ impl Lowering<'_> {
             items = self.batched(items, batcher, input);
         }
         let items = self.stored("the items", items).read();
-        let tolerance = self.tolerance(state, input, &items).or((nesting == Nesting::ChildExecution).then_some(Tolerance::None));
+        let tolerance =
+            self.tolerance(state, input, &items).or((nesting == Nesting::ChildExecution).then_some(Tolerance::None));
         let clocks = side_by_side.then(|| ["the start", "the end"].map(|what| self.slot(what)));
         if let Some(clocks) = clocks {
             self.b.push(Action::Assign(clocks.map(|slot| (slot, Workflow::NOW.read())).into()));
@@ -52,7 +53,11 @@ impl Lowering<'_> {
             }
             // Items that run side by side take as long as the slowest, which matters to the machine's timeout.
             if let Some([_, end]) = clocks {
-                let latest = Expr::when(Workflow::NOW.read().compare(Comparison::Less, end.read()), end.read(), Workflow::NOW.read());
+                let latest = Expr::when(
+                    Workflow::NOW.read().compare(Comparison::Less, end.read()),
+                    end.read(),
+                    Workflow::NOW.read(),
+                );
                 it.b.push(Action::Assign(vec![(end, latest.clone()), (Workflow::NOW, latest)]));
             }
             output
@@ -116,18 +121,22 @@ impl Lowering<'_> {
 
     fn batched(&mut self, items: Expr, batcher: &Yaml, input: Source) -> Expr {
         if let Some(limit) = batcher.entries().iter().find(|entry| entry.key.starts_with("MaxInputBytesPerBatch")) {
-            self.report(Problem::warning(format!("`{}` is not modelled: batches are cut by count alone", limit.key)).at(limit.line));
+            self.report(
+                Problem::warning(format!("`{}` is not modelled: batches are cut by count alone", limit.key))
+                    .at(limit.line),
+            );
         }
         let wrong = self.type_error("`MaxItemsPerBatch` must be 1 or more".into());
         let size = self.number(batcher, "MaxItemsPerBatch", input, 10).unwrap_or(i32::MAX.into());
         let size = size.shared(|it| Expr::when(it().compare(Comparison::AtLeast, 1), it(), wrong));
         let shared = batcher.get("BatchInput").map_or(Expr::MISSING, |shared| self.template(shared, input));
         let body = Expr::object([("BatchInput", shared), ("Items", Expr::Name("#batch".into()))]);
-        Expr::Loop(Box::new(Loop { item: "#batch".into(), over: batches(items, size), keep: true.into(), body }))
+        batches(items, size).each("#batch", true.into(), body)
     }
 
     fn tolerance(&mut self, state: &Yaml, input: Source, items: &Expr) -> Option<Tolerance> {
-        let limits = ["ToleratedFailureCount", "ToleratedFailurePercentage"].map(|key| self.number(state, key, input, 0));
+        let limits =
+            ["ToleratedFailureCount", "ToleratedFailurePercentage"].map(|key| self.number(state, key, input, 0));
         if limits.iter().flatten().all(|limit| *limit == 0.into()) {
             return None;
         }
@@ -136,7 +145,9 @@ impl Lowering<'_> {
         self.b.assign(failed, 0.into());
         let times = |a: Expr, b: Expr| Expr::apply(Op::Multiply, [a, b]);
         let by_count = count.map(|count| failed.read().compare(Comparison::Greater, count));
-        let by_share = percentage.map(|share| times(failed.read(), 100.into()).compare(Comparison::Greater, times(share, length(items.clone()))));
+        let by_share = percentage.map(|share| {
+            times(failed.read(), 100.into()).compare(Comparison::Greater, times(share, length(items.clone())))
+        });
         Some(Tolerance::Some { failed, exceeded: Expr::any(by_count.into_iter().chain(by_share)) })
     }
 
@@ -153,13 +164,19 @@ impl Lowering<'_> {
             self.b.push(Action::Assign(vec![(*failed, count), (output, error_output())]));
             self.b.branch(vec![Arm { when: Condition::internal(too_many.clone()), next: exceeded }]);
             let line = self.b.workflow[self.state.node].line;
-            let tolerated = self.outcome("tolerated", format!("{} tolerates a failed item", self.name()), Role::Retry, false, line);
+            let tolerated =
+                self.outcome("tolerated", format!("{} tolerates a failed item", self.name()), Role::Retry, false, line);
             self.b.take(tolerated);
             self.b.goto(after);
         }
         self.b.goto(exceeded);
         self.b.place(exceeded);
-        self.b.push(Action::Raise { error: "States.ExceedToleratedFailureThreshold".into(), message: "The specified tolerated failure threshold was exceeded".into(), accident: true });
+        let renamed = [
+            ("error", "States.ExceedToleratedFailureThreshold"),
+            ("message", "The specified tolerated failure threshold was exceeded"),
+        ];
+        self.b.assign(Workflow::ERROR, Value::object(renamed.map(|(key, text)| (key, text.into()))).into());
+        self.b.push(Action::Reraise);
         self.b.place(after);
     }
 
@@ -177,7 +194,10 @@ impl Lowering<'_> {
             match writer.get("WriterConfig").and_then(|config| config.get("Transformation")?.as_str()) {
                 Some("FLATTEN") => flattened(results.read()),
                 Some("NONE") => {
-                    self.report(Problem::warning("the metadata that `Transformation: NONE` adds is not modelled").at(writer.line));
+                    self.report(
+                        Problem::warning("the metadata that `Transformation: NONE` adds is not modelled")
+                            .at(writer.line),
+                    );
                     results.read()
                 }
                 _ => results.read(),

@@ -16,10 +16,14 @@ impl Lowering<'_> {
         self.b.enter(node, self.current().data.read());
         let on_entry = self.start_drawing();
         let jsonata = self.uses_jsonata(state);
-        self.state = State { node, jsonata, on_entry, drawing: on_entry, retry_count: None, item: None };
+        self.state = State::new(node, jsonata, on_entry);
         let kind = self.b.workflow[node].kind.clone();
         if !TYPES.contains(&kind.as_str()) {
-            let message = if kind.is_empty() { "this state has no `Type`".into() } else { format!("there is no type of state `{kind}`") };
+            let message = if kind.is_empty() {
+                "this state has no `Type`".into()
+            } else {
+                format!("there is no type of state `{kind}`")
+            };
             self.error(state.line_of(["Type"]), message, suggest(&kind, TYPES));
             return;
         }
@@ -49,7 +53,11 @@ impl Lowering<'_> {
         };
         let name = language.as_str().unwrap_or_default();
         if !["JSONPath", "JSONata"].contains(&name) {
-            self.error(language.line, format!("there is no query language `{name}`"), suggest(name, ["JSONPath", "JSONata"]));
+            self.error(
+                language.line,
+                format!("there is no query language `{name}`"),
+                suggest(name, ["JSONPath", "JSONata"]),
+            );
         }
         name.eq_ignore_ascii_case("JSONata")
     }
@@ -115,7 +123,8 @@ impl Lowering<'_> {
         if let Some(seconds) = self.timeout.clone() {
             let limit = Expr::apply(Op::Multiply, [Time::new(Unit::Duration, 1).into(), seconds]);
             let elapsed = Expr::apply(Op::Subtract, [Workflow::NOW.read(), self.started.read()]);
-            let timed_out = Expr::fail("States.Timeout", "the run took longer than the machine's `TimeoutSeconds`", true);
+            let timed_out =
+                Expr::fail("States.Timeout", "the run took longer than the machine's `TimeoutSeconds`", true);
             self.check(Expr::when(elapsed.compare(Comparison::Greater, limit), timed_out, Expr::MISSING));
         }
     }
@@ -166,7 +175,10 @@ impl Lowering<'_> {
             if races {
                 let hanging = it.b.aside(|b| _ = b.push(Action::Await(false.into())));
                 let failed = it.b.label();
-                it.b.branch(vec![Arm { when: Condition::internal(reply.read().field("status").same("failed")), next: failed }]);
+                it.b.branch(vec![Arm {
+                    when: Condition::internal(reply.read().field("status").same("failed")),
+                    next: failed,
+                }]);
                 it.b.goto(hanging);
                 it.b.place(failed);
             }
@@ -186,7 +198,10 @@ impl Lowering<'_> {
     /// Raises the error that `failure` gives, unless the reply is a success.
     pub fn unless_successful(&mut self, reply: Slot, failure: impl FnOnce(&mut Self) -> Expr) {
         let succeeded = self.b.label();
-        self.b.branch(vec![Arm { when: Condition::internal(reply.read().field("status").same("success")), next: succeeded }]);
+        self.b.branch(vec![Arm {
+            when: Condition::internal(reply.read().field("status").same("success")),
+            next: succeeded,
+        }]);
         let error = failure(self);
         let message = reply.read().field("message").expecting(Kinds::TEXT, "".into());
         self.b.push(Action::Raise { error, message, accident: true });
@@ -196,12 +211,17 @@ impl Lowering<'_> {
     fn parallel(&mut self, state: &Yaml, input: Source) -> Slot {
         let branches = state.get("Branches").map_or(&[][..], Yaml::items);
         if branches.is_empty() {
-            self.error(state.line, "a Parallel needs `Branches`", "list at least one, each with `StartAt` and `States`");
+            self.error(
+                state.line,
+                "a Parallel needs `Branches`",
+                "list at least one, each with `StartAt` and `States`",
+            );
         }
         let arguments = self.arguments(state, input);
         let arguments = self.stored("the arguments", arguments);
         let mut outputs = Vec::new();
-        let mut lower_branch = |branch| self.aside(|it| outputs.push(it.machine(branch, arguments, Nesting::Branch).read()));
+        let mut lower_branch =
+            |branch| self.aside(|it| outputs.push(it.machine(branch, arguments, Nesting::Branch).read()));
         let starts = branches.iter().map(&mut lower_branch).collect();
         let body = self.aside(|it| _ = it.b.push(Action::Fork(starts)));
         self.b.push(Action::Scope { body });

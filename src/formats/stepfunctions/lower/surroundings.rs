@@ -58,7 +58,8 @@ impl Surroundings for Lowering<'_> {
         for (at, name) in placeholders_in(literal) {
             parts.extend((at > plain_from).then(|| literal[plain_from..at].into()));
             plain_from = at + name.len() + "${}".len();
-            let usual = self.definition.substitutions.get(name).map_or_else(|| literal[at..plain_from].into(), plain_text);
+            let usual =
+                self.definition.substitutions.get(name).map_or_else(|| literal[at..plain_from].into(), plain_text);
             let set = self.set_placeholder(name);
             let show = Function::new("a placeholder as text", Kinds::TEXT, |operands| plain_text(&operands[0]));
             let shown = Expr::when(set.clone().is(Kinds::TEXT), set.clone(), Expr::call(show, [set.clone()]));
@@ -69,7 +70,8 @@ impl Surroundings for Lowering<'_> {
     }
 
     fn placeholder(&mut self, name: &str) -> Expr {
-        let unset = Expr::fail(RUNTIME, format!("the case gives no value for `${{{name}}}` under `placeholders`"), true);
+        let unset =
+            Expr::fail(RUNTIME, format!("the case gives no value for `${{{name}}}` under `placeholders`"), true);
         self.placeholder_or(name, unset)
     }
 
@@ -109,7 +111,8 @@ impl Lowering<'_> {
     fn context_at(&mut self, keys: &[&str]) -> Expr {
         let machine = &self.definition.name;
         let is_task = self.b.workflow[self.state.node].kind == "Task";
-        let mut object = |fields: &[&str]| Expr::object(fields.iter().map(|key| (*key, self.context_at(&[keys, &[key]].concat()))));
+        let mut object =
+            |fields: &[&str]| Expr::object(fields.iter().map(|key| (*key, self.context_at(&[keys, &[key]].concat()))));
         let within = |value: Expr, keys: &[&str]| keys.iter().fold(value, |value, key| value.field(*key));
         let usual: Expr = match keys {
             [] => return object(&["Execution", "StateMachine", "State", "Task", "Map"]),
@@ -122,7 +125,9 @@ impl Lowering<'_> {
             ["State", "EnteredTime"] => return self.draw_at(self.state.on_entry, Draw::Time),
             ["State", "RetryCount"] => return self.state.retry_count.map_or(0.into(), Slot::read),
             ["Map", rest @ ..] => {
-                let Some([index, value]) = self.state.item.map(|slots| slots.map(Slot::read)) else { return Expr::MISSING };
+                let Some([index, value]) = self.state.item.map(|slots| slots.map(Slot::read)) else {
+                    return Expr::MISSING;
+                };
                 return match rest {
                     ["Item", "Value", rest @ ..] => within(value, rest),
                     _ => within(Expr::object([("Item", Expr::object([("Index", index), ("Value", value)]))]), rest),
@@ -154,11 +159,13 @@ impl Lowering<'_> {
             Action::Assign(values) => values,
             _ => Vec::new(),
         };
-        let alike: Vec<Slot> = values.iter().map(|(slot, _)| *slot).filter(|slot| self.b.workflow.slots[slot.0 as usize] == key).collect();
+        let alike: Vec<Slot> =
+            values.iter().map(|(slot, _)| *slot).filter(|slot| self.b.workflow.slots[slot.0 as usize] == key).collect();
         // All that one step reads of the clock is the same moment.
         let slot = alike.first().copied().filter(|_| draw == Draw::Time).unwrap_or_else(|| {
             let slot = self.b.slot(key);
-            let after = |more: usize| Expr::apply(Op::Add, [counter.read().expecting(Kinds::NUMBER, 0.into()), more.into()]);
+            let after =
+                |more: usize| Expr::apply(Op::Add, [counter.read().expecting(Kinds::NUMBER, 0.into()), more.into()]);
             values.retain(|(written, _)| *written != counter);
             values.extend([(slot, drawn(draw, after(alike.len()))), (counter, after(alike.len() + 1))]);
             slot
@@ -177,10 +184,16 @@ impl Lowering<'_> {
             "StartTime" => formatted("date-time"),
             _ => Schema::of(Kinds::TEXT),
         };
-        let groups = SETTABLE.iter().map(|(group, keys)| (*group, optional(Schema::record(keys.iter().map(|key| (*key, optional(setting(key))))))));
+        let groups = SETTABLE.iter().map(|(group, keys)| {
+            (*group, optional(Schema::record(keys.iter().map(|key| (*key, optional(setting(key)))))))
+        });
         let lists = self.draws.0.keys().map(|draw| {
             let item = match draw {
-                Draw::Fraction => Schema { minimum: zero, maximum: Some(Bound { value: Number::ONE, exclusive: true }), ..Schema::of(Kinds::NUMBER) },
+                Draw::Fraction => Schema {
+                    minimum: zero,
+                    maximum: Some(Bound { value: Number::ONE, exclusive: true }),
+                    ..Schema::of(Kinds::NUMBER)
+                },
                 Draw::Integer => counted(),
                 Draw::Uuid => formatted("uuid"),
                 Draw::Time => formatted("date-time"),
@@ -198,10 +211,13 @@ impl Lowering<'_> {
 /// The value of the draw with this number.
 fn drawn(draw: Draw, number: Expr) -> Expr {
     let chosen = Expr::apply(Op::Index, [set_by_case(&["context", key_of(draw)]), number.clone()]);
-    let seeded = |name: &str, gives, run: fn(&[Value]) -> Value| Expr::call(Function::new(name, gives, run), [number.clone()]);
+    let seeded =
+        |name: &str, gives, run: fn(&[Value]) -> Value| Expr::call(Function::new(name, gives, run), [number.clone()]);
     match draw {
         Draw::Fraction => unless_set(chosen, seeded("a random number", Kinds::NUMBER, fraction)),
-        Draw::Integer => Expr::object([("chosen", chosen), ("fraction", seeded("a random number", Kinds::NUMBER, fraction))]),
+        Draw::Integer => {
+            Expr::object([("chosen", chosen), ("fraction", seeded("a random number", Kinds::NUMBER, fraction))])
+        }
         Draw::Uuid => unless_set(chosen, seeded("a UUID", Kinds::TEXT, uuid)),
         Draw::Time => unless_set(chosen, timestamp_text(Workflow::NOW.read())),
     }

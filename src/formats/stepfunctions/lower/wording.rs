@@ -18,8 +18,10 @@ pub(super) struct Words {
 impl Words {
     /// `verbs` say that the test holds and that it does not, such as `is` and `is not`.
     pub fn test(path: &str, verbs: [&str; 2], operand: &str) -> Self {
-        let say = |subject: &str, verb: &str, operand: &str| format!("{subject} {verb} {operand}").trim_end().to_owned();
-        let plain = operand.strip_prefix('"').and_then(|text| text.strip_suffix('"')).filter(|text| !text.trim().is_empty());
+        let say =
+            |subject: &str, verb: &str, operand: &str| format!("{subject} {verb} {operand}").trim_end().to_owned();
+        let plain =
+            operand.strip_prefix('"').and_then(|text| text.strip_suffix('"')).filter(|text| !text.trim().is_empty());
         let short = plain.unwrap_or_else(|| if operand.starts_with('$') { subject(operand) } else { operand });
         Self {
             full: say(path.trim(), verbs[0], operand),
@@ -39,7 +41,8 @@ impl Words {
             return parts.remove(0);
         }
         let join = |form: fn(&Self) -> &String| {
-            let each = parts.iter().map(|part| if part.compound { format!("({})", form(part)) } else { form(part).clone() });
+            let each =
+                parts.iter().map(|part| if part.compound { format!("({})", form(part)) } else { form(part).clone() });
             each.collect::<Vec<_>>().join(&format!(" {conjunction} "))
         };
         Self { full: join(|part| &part.full), short: join(|part| &part.short), opposite: None, compound: true }
