@@ -8,3 +8,5 @@ pub mod llm;
 pub mod requirements;
 pub mod source;
 pub mod workflow;
+pub mod formats;
+pub mod solve;

@@ -1,0 +1,181 @@
+//! Boolean formulas over tests of variables.
+
+use std::ops::Not;
+use std::rc::Rc;
+
+use super::linear::Linear;
+use crate::expr::{Comparison, Kinds, Number, Pattern, Text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Var(pub usize);
+
+/// A variable always has a number and a text, whatever its tag. A test of either says nothing of the tag.
+#[derive(Debug)]
+pub(super) enum Atom {
+    Test(Var, Test),
+    /// The sum compared with zero.
+    Linear(Linear, Comparison),
+    SameText(Var, Var),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Test {
+    Kind(Kinds),
+    Number(NumberTest),
+    Text(TextTest),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum NumberTest {
+    Is(Number),
+    Compare(Comparison, Number),
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum TextTest {
+    Is(Text),
+    Compare(Comparison, Text),
+    Matches(Pattern),
+    LongerThan(usize),
+}
+
+/// A shared node or its negation, so that negating is free.
+#[derive(Clone, Debug)]
+pub(super) struct Formula {
+    node: Rc<Node>,
+    positive: bool,
+}
+
+#[derive(Debug)]
+struct Node {
+    /// `None` for a conjunction of `parts`.
+    atom: Option<Atom>,
+    parts: Vec<Formula>,
+    vars: Vec<Var>,
+}
+
+impl Formula {
+    pub fn constant(truth: bool) -> Self {
+        Self { node: Rc::new(Node { atom: None, parts: Vec::new(), vars: Vec::new() }), positive: truth }
+    }
+
+    pub fn atom(atom: Atom) -> Self {
+        let vars = match &atom {
+            Atom::Test(var, _) => vec![*var],
+            Atom::Linear(sum, _) => sum.terms.keys().copied().collect(),
+            Atom::SameText(a, b) => vec![*a, *b],
+        };
+        Self { node: Rc::new(Node { atom: Some(atom), parts: Vec::new(), vars }), positive: true }
+    }
+
+    pub fn number(var: Var, test: NumberTest) -> Self {
+        Self::atom(Atom::Test(var, Test::Number(test)))
+    }
+
+    pub fn text(var: Var, test: TextTest) -> Self {
+        Self::atom(Atom::Test(var, Test::Text(test)))
+    }
+
+    pub fn all(formulas: impl IntoIterator<Item = Formula>) -> Self {
+        let mut parts = Vec::new();
+        for formula in formulas {
+            match formula.as_constant() {
+                Some(true) => {}
+                Some(false) => return formula,
+                None => parts.push(formula),
+            }
+        }
+        if parts.len() == 1 {
+            return parts.swap_remove(0);
+        }
+        let mut vars: Vec<Var> = parts.iter().flat_map(Self::vars).copied().collect();
+        vars.sort_unstable();
+        vars.dedup();
+        vars.shrink_to_fit();
+        Self { node: Rc::new(Node { atom: None, parts, vars }), positive: true }
+    }
+
+    /// The search tries the alternatives in this order, so the most natural one goes first.
+    pub fn any(formulas: impl IntoIterator<Item = Formula>) -> Self {
+        !Self::all(formulas.into_iter().map(Not::not))
+    }
+
+    pub fn when(condition: Formula, then: Formula, otherwise: Formula) -> Self {
+        match (then.as_constant(), otherwise.as_constant()) {
+            (Some(a), Some(b)) if a == b => then,
+            (Some(true), _) => Self::any([condition, otherwise]),
+            (Some(false), _) => Self::all([otherwise, !condition]),
+            (_, Some(true)) => Self::any([then, !condition]),
+            (_, Some(false)) => Self::all([then, condition]),
+            _ => Self::any([Self::all([then, condition.clone()]), Self::all([otherwise, !condition])]),
+        }
+    }
+
+    /// This formula, or its negation.
+    pub fn being(self, truth: bool) -> Self {
+        if truth { self } else { !self }
+    }
+
+    pub fn as_constant(&self) -> Option<bool> {
+        (self.node.atom.is_none() && self.node.parts.is_empty()).then_some(self.positive)
+    }
+
+    pub fn as_literal(&self) -> Option<(&Atom, bool)> {
+        Some((self.node.atom.as_ref()?, self.positive))
+    }
+
+    /// Whether every one of [`Formula::parts`] must hold, and not just one.
+    pub fn is_conjunction(&self) -> bool {
+        self.node.atom.is_none() && self.positive
+    }
+
+    pub fn parts(&self) -> impl DoubleEndedIterator<Item = Formula> {
+        self.node.parts.iter().map(|part| part.clone().being(self.positive))
+    }
+
+    pub fn vars(&self) -> &[Var] {
+        &self.node.vars
+    }
+
+    /// Its truth, given that of each atom; `None` where that is open.
+    pub fn truth(&self, atom: &mut impl FnMut(&Atom) -> Option<bool>) -> Option<bool> {
+        if let Some(own) = &self.node.atom {
+            return atom(own).map(|truth| truth == self.positive);
+        }
+        let mut open = false;
+        for part in &self.node.parts {
+            match part.truth(atom) {
+                Some(false) => return Some(!self.positive),
+                truth => open |= truth.is_none(),
+            }
+        }
+        (!open).then_some(self.positive)
+    }
+}
+
+impl Not for Formula {
+    type Output = Self;
+    fn not(self) -> Self {
+        Self { positive: !self.positive, ..self }
+    }
+}
+
+impl NumberTest {
+    pub fn passes(&self, number: Number) -> bool {
+        match self {
+            Self::Is(other) => number == *other,
+            Self::Compare(comparison, other) => comparison.accepts(number.cmp(other)),
+        }
+    }
+}
+
+impl TextTest {
+    pub fn passes(&self, text: &str) -> bool {
+        match self {
+            Self::Is(other) => text == other,
+            Self::Compare(comparison, other) => comparison.accepts(text.cmp(other)),
+            Self::Matches(pattern) => pattern.occurs_in(text),
+            Self::LongerThan(length) => text.chars().count() > *length,
+        }
+    }
+}

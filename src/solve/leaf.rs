@@ -1,0 +1,148 @@
+//! The simplest things that a term can turn out to be, and the formulas that relate two of them.
+
+use num_traits::{Signed, Zero};
+
+use super::formula::{Atom, Formula, NumberTest, TextTest, Var};
+use super::linear::{Linear, exactly};
+use super::variables::Variables;
+use crate::expr::{Comparison, Kinds, Number, Value};
+
+#[derive(Clone)]
+pub(super) enum Leaf {
+    /// No term itself, though a list or an object may hold some.
+    Known(Value),
+    Var { var: Var, missing_is_null: bool },
+    /// A number or a time, as its one tag says.
+    Sum(Linear, Kinds),
+    TextLength(Var),
+}
+
+pub(super) const NUMERIC: Kinds = Kinds::NUMBER.or(Kinds::TIME);
+
+/// `None` stands for equality.
+pub(super) type Relation = Option<Comparison>;
+
+impl Leaf {
+    pub fn var(var: Var) -> Self {
+        Self::Var { var, missing_is_null: false }
+    }
+
+    pub fn or_null(self) -> Self {
+        match self {
+            Self::Known(Value::Missing) => Self::Known(Value::Null),
+            Self::Var { var, .. } => Self::Var { var, missing_is_null: true },
+            other => other,
+        }
+    }
+
+    pub fn kinds(&self, variables: &Variables) -> Kinds {
+        match self {
+            Self::Known(value) => value.kinds(),
+            Self::Var { var, missing_is_null } => match variables[*var].domain.kinds {
+                kinds if *missing_is_null && kinds.meets(Kinds::MISSING) => kinds & !Kinds::MISSING | Kinds::NULL,
+                kinds => kinds,
+            },
+            Self::Sum(_, kind) => *kind,
+            Self::TextLength(_) => Kinds::NUMBER,
+        }
+    }
+
+    pub fn is(&self, kinds: Kinds, variables: &Variables) -> Formula {
+        match self {
+            Self::Var { var, missing_is_null: false } => variables.kind(*var, kinds),
+            Self::Var { var, .. } => variables.kind(*var, if kinds.meets(Kinds::NULL) { kinds | Kinds::MISSING } else { kinds & !Kinds::MISSING }),
+            _ => Formula::constant(self.kinds(variables).within(kinds)),
+        }
+    }
+
+    /// Its number, given that it has a numeric tag. `None` for the length of a text.
+    pub fn as_sum(&self) -> Option<Linear> {
+        match self {
+            Self::Var { var, .. } => Some(Linear::variable(*var)),
+            Self::Sum(sum, _) => Some(sum.clone()),
+            _ => self.as_number().map(Linear::number),
+        }
+    }
+
+    fn as_number(&self) -> Option<Number> {
+        match self {
+            Self::Known(Value::Time(time)) => Some(time.amount),
+            Self::Known(value) => value.as_number(),
+            _ => None,
+        }
+    }
+
+    /// That both have the tag `kind` and are so related. `None` if that cannot be said exactly.
+    pub fn relates(&self, relation: Relation, other: &Leaf, kind: Kinds, variables: &mut Variables) -> Option<Formula> {
+        if matches!(self, Self::Known(_)) && !matches!(other, Self::Known(_)) {
+            return other.relates(relation.map(Comparison::mirrored), self, kind, variables);
+        }
+        let constant = match other {
+            Self::Known(Value::Text(text)) if relation.is_none() => Some(text),
+            _ => None,
+        };
+        let one_type = (self.kinds(variables) & other.kinds(variables) & !Kinds::ABSENT).as_types() == kind.as_types();
+        for side in [self, other] {
+            if let Self::Var { var, .. } = side
+                && (one_type || kind == Kinds::NUMBER && relation.is_some())
+            {
+                variables.treat_as(*var, kind, constant);
+            }
+        }
+        let contents = match kind {
+            Kinds::TEXT => self.relate_texts(relation, other)?,
+            _ if kind.within(NUMERIC) => self.relate_numbers(relation, other)?,
+            _ if kind.within(Kinds::CONTAINER) => return None,
+            _ => Formula::constant(true),
+        };
+        Some(Formula::all([contents, self.is(kind, variables), other.is(kind, variables)]))
+    }
+
+    fn relate_texts(&self, relation: Relation, other: &Leaf) -> Option<Formula> {
+        let test = |text: &crate::expr::Text| relation.map_or_else(|| TextTest::Is(text.clone()), |comparison| TextTest::Compare(comparison, text.clone()));
+        match (self, other) {
+            (Self::Known(Value::Text(a)), Self::Known(Value::Text(b))) => Some(Formula::constant(test(b).passes(a))),
+            (Self::Var { var, .. }, Self::Known(Value::Text(text))) => Some(Formula::text(*var, test(text))),
+            (Self::Var { var: a, .. }, Self::Var { var: b, .. }) if a == b => Some(Formula::constant(test(&"".into()).passes(""))),
+            (Self::Var { var: a, .. }, Self::Var { var: b, .. }) if relation.is_none() => Some(Formula::atom(Atom::SameText(*a, *b))),
+            _ => None,
+        }
+    }
+
+    fn relate_numbers(&self, relation: Relation, other: &Leaf) -> Option<Formula> {
+        let test = |relation: Relation, number| relation.map_or(NumberTest::Is(number), |comparison| NumberTest::Compare(comparison, number));
+        match (self, other.as_number()) {
+            (Self::Var { var, .. }, Some(number)) => return Some(Formula::number(*var, test(relation, number))),
+            (Self::TextLength(var), Some(number)) => return Some(length_test(*var, relation, number)),
+            _ => {}
+        }
+        let difference = self.as_sum()?.minus(&other.as_sum()?);
+        if let Some(constant) = difference.as_constant() {
+            let ordering = constant.cmp(&Zero::zero());
+            return Some(Formula::constant(relation.map_or(ordering.is_eq(), |comparison| comparison.accepts(ordering))));
+        }
+        if let Some((var, coefficient)) = difference.terms.first_key_value().filter(|_| difference.terms.len() == 1)
+            && let Some(limit) = exactly(&(-&difference.constant / coefficient))
+        {
+            let relation = if coefficient.is_negative() { relation.map(Comparison::mirrored) } else { relation };
+            return Some(Formula::number(*var, test(relation, limit)));
+        }
+        let comparisons = relation.map_or(vec![Comparison::AtMost, Comparison::AtLeast], |comparison| vec![comparison]);
+        Some(Formula::all(comparisons.into_iter().map(|comparison| Formula::atom(Atom::Linear(difference.clone(), comparison)))))
+    }
+}
+
+fn length_test(var: Var, relation: Relation, number: Number) -> Formula {
+    let longer_than = |length: Number| match usize::try_from(length) {
+        Ok(length) => Formula::text(var, TextTest::LongerThan(length)),
+        Err(_) => Formula::constant(length.is_sign_negative()),
+    };
+    let (greater, at_least) = (longer_than(number.floor()), longer_than(number.ceil().saturating_sub(Number::ONE)));
+    match relation {
+        Some(Comparison::Greater) => greater,
+        Some(Comparison::AtMost) => !greater,
+        Some(Comparison::AtLeast) => at_least,
+        Some(Comparison::Less) => !at_least,
+        None => Formula::all([at_least, !greater]),
+    }
+}

@@ -1,0 +1,24 @@
+//! Conditions in; a witness, a proof that none exists, or unknown out.
+//!
+//! Each place in the input or in a reply is a variable with a tag, a number and a text. Conditions
+//! are lowered to formulas over those, and only the group of variables that a new condition touches
+//! is solved again. What cannot be lowered exactly becomes a free variable, so a proof is always
+//! sound, and a witness that leans on one is confirmed by trying values.
+
+mod domain;
+mod formula;
+mod leaf;
+mod linear;
+mod lower;
+mod model;
+mod numbers;
+mod plausible;
+mod relations;
+mod solver;
+mod split;
+mod texts;
+mod trial;
+mod variables;
+
+pub use model::Model;
+pub use solver::{Mark, Obstacle, Solver, Verdict};

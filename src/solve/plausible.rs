@@ -1,0 +1,102 @@
+//! Values that a colleague would have typed, judged from a field's name and schema.
+
+use crate::expr::{Kinds, Number, Schema, Text, Time, Value};
+
+const TEXTS: &[(&[&str], &str)] = &[
+    (&["email", "mail", "recipient"], "ada@example.com"),
+    (&["url", "uri", "link", "endpoint", "website"], "https://example.com/docs"),
+    (&["uuid", "guid"], "3f2b8c1e-5a47-4d09-9c36-7e1d2a4b6c80"),
+    (&["arn"], "arn:aws:service:us-east-1:123456789012:example"),
+    (&["date-time", "datetime", "timestamp", "time", "at"], "2026-01-15T09:30:00Z"),
+    (&["date", "deadline", "birthday", "dob"], "2026-01-15"),
+    (&["duration"], "PT1H"),
+    (&["phone", "mobile", "telephone"], "+1 555 0100"),
+    (&["ipv4", "ip"], "192.0.2.10"),
+    (&["ipv6"], "2001:db8::1"),
+    (&["hostname", "host", "domain"], "example.com"),
+    (&["currency"], "USD"),
+    (&["country"], "US"),
+    (&["region"], "us-east-1"),
+    (&["city", "destination"], "Lisbon"),
+    (&["address", "street"], "12 Harbour Street"),
+    (&["language", "locale"], "en"),
+    (&["bucket"], "example-bucket"),
+    (&["file", "filename", "path", "key"], "report-2026.pdf"),
+    (&["user", "customer", "employee", "author", "owner", "applicant", "assignee", "requester"], "Ada Lovelace"),
+    (&["comment", "comments", "note", "notes", "remarks"], "As discussed on Monday"),
+];
+
+const IDENTIFIERS: &[&str] = &["id", "ref", "reference", "no", "number", "code", "token"];
+
+const NUMBERS: &[(&[&str], i64)] = &[
+    (&["age"], 35),
+    (&["year"], 2026),
+    (&["income", "salary", "revenue"], 60_000),
+    (&["amount", "total", "price", "cost", "value", "balance", "budget", "limit", "sum"], 120),
+    (&["percent", "percentage", "rate", "score"], 50),
+    (&["status"], 200),
+    (&["id", "number", "no"], 1001),
+    (&["index", "retries", "attempts", "offset"], 0),
+];
+
+/// Each word with its usual opposite.
+const OPPOSITES: &[[&str; 2]] = &[["yes", "no"], ["y", "n"], ["true", "false"], ["approved", "rejected"], ["approve", "reject"], ["valid", "invalid"], ["ok", "error"]];
+
+/// The words of a name such as `customerEmail` or `trip_ref`, in lower case.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut after_lower = false;
+    for letter in name.chars() {
+        spaced.extend((after_lower && letter.is_uppercase()).then_some(' '));
+        spaced.extend(letter.to_lowercase());
+        after_lower = letter.is_lowercase();
+    }
+    spaced.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+fn lookup<T: Copy>(table: &[(&[&str], T)], word: &str) -> Option<T> {
+    table.iter().find(|(names, _)| names.contains(&word)).map(|(_, value)| *value)
+}
+
+pub(super) fn text(name: &str, schema: &Schema) -> Text {
+    let words = words(name);
+    let (last, before) = words.split_last().map_or(("value", &[][..]), |(last, before)| (last.as_str(), before));
+    let by_format = schema.format.as_deref().and_then(|format| if format == "time" { Some("09:30:00Z") } else { lookup(TEXTS, format) });
+    let subject = if last == "name" { before.last().map_or("user", String::as_str) } else { last };
+    match by_format.or_else(|| lookup(TEXTS, subject)) {
+        Some(text) => text.into(),
+        None if IDENTIFIERS.contains(&last) => format!("{}-1001", before.last().map_or(last, String::as_str).to_uppercase()).into(),
+        None => format!("Example {}", if words.is_empty() { last.to_owned() } else { words.join(" ") }).into(),
+    }
+}
+
+/// Texts that read as "not `text`", in its letter case.
+pub(super) fn other_than(text: &str) -> impl Iterator<Item = Text> {
+    let lower = text.to_lowercase();
+    let opposite = OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|word| *word == lower)?]));
+    let is_word = !text.is_empty() && text.chars().all(|letter| letter.is_alphabetic() || "_- ".contains(letter));
+    opposite.into_iter().chain(is_word.then_some("other")).map(move |word| match text.chars().filter(|letter| letter.is_uppercase()).count() {
+        0 => word.into(),
+        _ if text == text.to_uppercase() => word.to_uppercase().into(),
+        _ => format!("{}{}", word[..1].to_uppercase(), &word[1..]).into(),
+    })
+}
+
+pub(super) fn number(name: &str, schema: &Schema) -> Number {
+    if schema.kinds.meets(Kinds::DATE | Kinds::DATE_TIME) && !schema.kinds.meets(Kinds::NUMBER) {
+        return Time::default_clock().amount;
+    }
+    if let Some(example) = schema.examples.iter().find_map(Value::as_number) {
+        return example;
+    }
+    let by_name = words(name).iter().rev().find_map(|word| lookup(NUMBERS, word).or((word == "days").then_some(3)));
+    let usual = Number::from(by_name.unwrap_or(2));
+    match (schema.minimum, schema.maximum) {
+        (Some(low), Some(high)) if usual < low.value || usual > high.value => {
+            let middle = low.value / Number::TWO + high.value / Number::TWO;
+            middle.round_sf(2).unwrap_or(middle).normalize()
+        }
+        (Some(low), None) if usual < low.value => low.value.saturating_mul(Number::TWO),
+        _ => usual,
+    }
+}

@@ -1,0 +1,146 @@
+//! Choosing values that satisfy conditions between variables: linear sums, and equal or different texts.
+
+use num_traits::{Signed, Zero};
+use rustc_hash::FxHashMap;
+
+use super::domain::{Domain, Point};
+use super::formula::{Atom, Formula, NumberTest, TextTest, Var};
+use super::linear::{Eliminated, Linear, Row, eliminate, exactly, rounded};
+use super::texts::NoValue;
+use super::variables::Variables;
+use crate::expr::{Comparison, Number};
+
+pub(super) type Points = FxHashMap<Var, Point>;
+
+pub(super) enum Trouble {
+    No(NoValue),
+    /// The search has to try each of these cases, which between them cover all.
+    Split(Vec<Formula>),
+}
+
+pub(super) fn atom_holds<'a>(atom: &Atom, point: impl Fn(Var) -> &'a Point) -> bool {
+    match atom {
+        Atom::Test(var, test) => point(*var).passes(test),
+        Atom::Linear(sum, comparison) => comparison.accepts(sum.given(|var| Some(point(var).number)).constant.cmp(&Zero::zero())),
+        Atom::SameText(a, b) => point(*a).text == point(*b).text,
+    }
+}
+
+pub(super) struct Relations<'a> {
+    pub variables: &'a Variables,
+    pub domains: &'a FxHashMap<Var, Domain>,
+    pub literals: &'a [Formula],
+}
+
+impl Relations<'_> {
+    /// Changes `points` so that every relation holds.
+    pub fn satisfy(&self, points: &mut Points) -> Result<(), Trouble> {
+        let broken = |points: &Points, linear: bool| {
+            self.atoms().find(|(atom, truth)| matches!(atom, Atom::Linear(..)) == linear && atom_holds(atom, |var| &points[&var]) != *truth)
+        };
+        if broken(points, true).is_some() {
+            self.choose_numbers(points)?;
+        }
+        match broken(points, false) {
+            Some((Atom::SameText(a, b), same)) => Err(self.split_texts(*a, *b, same, points)),
+            _ => Ok(()),
+        }
+    }
+
+    fn atoms(&self) -> impl Iterator<Item = (&Atom, bool)> {
+        self.literals.iter().filter_map(Formula::as_literal)
+    }
+
+    fn rows(&self) -> Vec<Row> {
+        let row = |sum: Linear, comparison| Row {
+            sum: if matches!(comparison, Comparison::Less | Comparison::AtMost) { sum } else { Linear::default().minus(&sum) },
+            strict: matches!(comparison, Comparison::Less | Comparison::Greater),
+        };
+        let mut rows = Vec::new();
+        for (atom, truth) in self.atoms() {
+            if let Atom::Linear(sum, comparison) = atom {
+                rows.push(row(sum.given(|var| self.domains[&var].numbers.single()), if truth { *comparison } else { comparison.negated() }));
+            }
+        }
+        let vars: std::collections::BTreeSet<Var> = rows.iter().flat_map(|row| row.sum.terms.keys()).copied().collect();
+        for var in vars {
+            let numbers = &self.domains[&var].numbers;
+            for (bound, inclusive) in [(numbers.low, Comparison::AtLeast), (numbers.high, Comparison::AtMost)] {
+                rows.extend(bound.map(|bound| Row { strict: bound.exclusive, ..row(Linear::variable(var).minus(&Linear::number(bound.value)), inclusive) }));
+            }
+        }
+        rows
+    }
+
+    fn choose_numbers(&self, points: &mut Points) -> Result<(), Trouble> {
+        let order = match eliminate(self.rows(), &|var| self.domains[&var].numbers.step) {
+            Eliminated::Order(order) => order,
+            Eliminated::Impossible => return Err(Trouble::No(NoValue::Exists)),
+            Eliminated::TooMany => return Err(Trouble::No(NoValue::Found)),
+        };
+        for (var, rows) in order {
+            let mut numbers = self.domains[&var].numbers.clone();
+            let mut emptied_at = None;
+            for row in rows {
+                let rest = row.sum.given(|other| (other != var).then(|| points[&other].number));
+                let (upper, limit) = (rest.terms[&var].is_positive(), -&rest.constant / &rest.terms[&var]);
+                let exact = exactly(&limit);
+                let value = exact.or_else(|| rounded(&limit, !upper)).ok_or(Trouble::No(NoValue::Found))?;
+                let comparison = if row.strict && exact.is_some() { Comparison::Less } else { Comparison::AtMost };
+                if !numbers.narrow(NumberTest::Compare(if upper { comparison } else { comparison.mirrored() }, value), true) {
+                    emptied_at = Some((value, row));
+                    break;
+                }
+            }
+            if let Some((value, row)) = emptied_at {
+                return Err(self.split_numbers(var, value, &row, points));
+            }
+            let number = self.variables[var].taste.number_in(&numbers).ok_or(Trouble::No(NoValue::Found))?;
+            points.entry(var).and_modify(|point| point.number = number);
+        }
+        Ok(())
+    }
+
+    /// `var` found no value near `limit`, because of its steps or its exclusions. Cutting its range
+    /// there makes progress; if that is no cut, one of the variables chosen before it has to move.
+    fn split_numbers(&self, var: Var, limit: Number, row: &Row, points: &Points) -> Trouble {
+        let cuts = |var: Var, at: Number| {
+            let tests = [NumberTest::Is(at), NumberTest::Compare(Comparison::Greater, at), NumberTest::Compare(Comparison::Less, at)];
+            let numbers = &self.domains[&var].numbers;
+            tests.iter().all(|test| numbers.decides(*test) != Some(true)).then(|| tests.map(|test| Formula::number(var, test)).to_vec())
+        };
+        let others = row.sum.terms.keys().filter(|other| **other != var).map(|other| (*other, points[other].number));
+        let cut = [(var, limit)].into_iter().chain(others).find_map(|(var, at)| cuts(var, at));
+        cut.map_or(Trouble::No(NoValue::Found), Trouble::Split)
+    }
+
+    /// The variables whose text must equal that of `var`, with itself.
+    fn equals_of(&self, var: Var) -> Vec<Var> {
+        let mut class = vec![var];
+        while let Some(next) = self.atoms().find_map(|literal| match literal {
+            (Atom::SameText(a, b), true) if class.contains(a) != class.contains(b) => Some(if class.contains(a) { *b } else { *a }),
+            _ => None,
+        }) {
+            class.push(next);
+        }
+        class
+    }
+
+    fn split_texts(&self, a: Var, b: Var, same: bool, points: &Points) -> Trouble {
+        let class = self.equals_of(a);
+        let torn = self.atoms().any(|literal| matches!(literal, (Atom::SameText(a, b), false) if class.contains(a) && class.contains(b)));
+        let mut shared = self.domains[&a].texts.clone();
+        if torn || !class[1..].iter().all(|other| shared.intersect(&self.domains[other].texts)) {
+            return Trouble::No(NoValue::Exists);
+        }
+        let is = |var: Var, text: &crate::expr::Text| Formula::text(var, TextTest::Is(text.clone()));
+        if !same {
+            let text = &points[&a].text;
+            return Trouble::Split(vec![!is(b, text), !is(a, text)]);
+        }
+        match self.variables[a].taste.text_in(&shared) {
+            Ok(text) => Trouble::Split([true, false].map(|truth| Formula::all(class.iter().map(|var| is(*var, &text).being(truth)))).to_vec()),
+            Err(none) => Trouble::No(none),
+        }
+    }
+}

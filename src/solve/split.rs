@@ -1,0 +1,143 @@
+//! The search over boolean structure: propagate, pick the values that read best, and split only on
+//! a clause that those values break.
+
+use rustc_hash::FxHashMap;
+
+use super::domain::Domain;
+use super::formula::{Atom, Formula, Var};
+use super::relations::{Points, Relations, Trouble, atom_holds};
+use super::texts::NoValue;
+use super::variables::Variables;
+
+/// How many tests of atoms one problem may take.
+const FUEL: usize = 4_000_000;
+/// What choosing values costs, for each variable and for each relation.
+const PICK_COST: usize = 20;
+const RELATION_COST: usize = 1_000;
+/// How often in a row the ranges of related variables are cut.
+const MAX_CUTS: usize = 24;
+
+#[derive(Clone, Default)]
+struct State {
+    /// Every variable of the problem.
+    domains: FxHashMap<Var, Domain>,
+    /// The value picked for each variable whose domain has not changed since.
+    picked: Points,
+    relations: Vec<Formula>,
+    /// Disjunctions that are still open.
+    clauses: Vec<Formula>,
+    cuts: usize,
+}
+
+/// Values for all the variables of `formulas` that make them all true.
+pub(super) fn solve(variables: &Variables, formulas: Vec<Formula>) -> Result<Points, NoValue> {
+    let mut state = State::default();
+    for var in formulas.iter().flat_map(Formula::vars) {
+        state.domains.entry(*var).or_insert_with(|| variables[*var].domain.clone());
+    }
+    Search { variables, spent: 0 }.solve(state, formulas)
+}
+
+struct Search<'a> {
+    variables: &'a Variables,
+    spent: usize,
+}
+
+impl Search<'_> {
+    fn solve(&mut self, mut state: State, facts: Vec<Formula>) -> Result<Points, NoValue> {
+        self.propagate(&mut state, facts)?;
+        self.spent += state.domains.len() * PICK_COST + state.relations.len() * RELATION_COST;
+        for (var, domain) in &state.domains {
+            if !state.picked.contains_key(var) {
+                state.picked.insert(*var, domain.pick(&self.variables[*var].taste)?);
+            }
+        }
+        let mut points = state.picked.clone();
+        let relations = Relations { variables: self.variables, domains: &state.domains, literals: &state.relations };
+        let cases = match relations.satisfy(&mut points) {
+            Err(Trouble::No(none)) => return Err(none),
+            Err(Trouble::Split(_)) if state.cuts >= MAX_CUTS => return Err(NoValue::Found),
+            Err(Trouble::Split(cases)) => {
+                state.cuts += 1;
+                cases
+            }
+            Ok(()) => {
+                let mut holds = |atom: &Atom| Some(atom_holds(atom, |var| &points[&var]));
+                match state.clauses.iter().position(|clause| clause.truth(&mut holds) == Some(false)) {
+                    Some(broken) => state.clauses.remove(broken).parts().collect(),
+                    None => return Ok(points),
+                }
+            }
+        };
+        self.first_of(&state, cases)
+    }
+
+    fn first_of(&mut self, state: &State, cases: Vec<Formula>) -> Result<Points, NoValue> {
+        let (mut refuted, mut verdict) = (Vec::new(), NoValue::Exists);
+        for case in cases {
+            if self.truth(&case, &state.domains) == Some(false) {
+                continue;
+            }
+            match self.solve(state.clone(), refuted.iter().chain([&case]).cloned().collect()) {
+                Ok(points) => return Ok(points),
+                Err(NoValue::Exists) => refuted.push(!case),
+                Err(NoValue::Found) if self.spent > FUEL => return Err(NoValue::Found),
+                Err(NoValue::Found) => verdict = NoValue::Found,
+            }
+        }
+        Err(verdict)
+    }
+
+    fn truth(&mut self, formula: &Formula, domains: &FxHashMap<Var, Domain>) -> Option<bool> {
+        formula.truth(&mut |atom| {
+            self.spent += 1;
+            match atom {
+                Atom::Test(var, test) => domains[var].decides(test),
+                _ => None,
+            }
+        })
+    }
+
+    /// Adds `facts`, and then every clause that has only one way left to hold.
+    fn propagate(&mut self, state: &mut State, mut facts: Vec<Formula>) -> Result<(), NoValue> {
+        while !facts.is_empty() {
+            facts.reverse();
+            while let Some(fact) = facts.pop() {
+                match fact.as_literal() {
+                    Some((Atom::Test(var, test), truth)) => {
+                        state.picked.remove(var);
+                        if !state.domains.get_mut(var).is_some_and(|domain| domain.narrow(test, truth)) {
+                            return Err(NoValue::Exists);
+                        }
+                    }
+                    Some(_) => state.relations.push(fact),
+                    None if fact.is_conjunction() => facts.extend(fact.parts().rev()),
+                    None => state.clauses.push(fact),
+                }
+            }
+            for clause in std::mem::take(&mut state.clauses) {
+                if self.spent > FUEL {
+                    return Err(NoValue::Found);
+                }
+                let (mut open, mut count, mut satisfied) = (None, 0, false);
+                for part in clause.parts() {
+                    match self.truth(&part, &state.domains) {
+                        Some(true) => satisfied = true,
+                        Some(false) => {}
+                        None => (open, count) = (Some(part), count + 1),
+                    }
+                    if satisfied {
+                        break;
+                    }
+                }
+                match open {
+                    _ if satisfied => {}
+                    None => return Err(NoValue::Exists),
+                    Some(only) if count == 1 => facts.push(only),
+                    Some(_) => state.clauses.push(clause),
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! The texts that a variable may still take.
+
+use std::collections::VecDeque;
+
+use regex_automata::hybrid::dfa::DFA;
+use regex_automata::util::start;
+use rustc_hash::FxHashSet;
+
+use super::formula::TextTest;
+use crate::expr::{Comparison, Schema, Text};
+
+/// How many states of the product of several patterns are looked at.
+const MAX_STATES: usize = 20_000;
+/// The longest text that is made up to satisfy a length.
+const MAX_LENGTH: usize = 100_000;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Texts {
+    /// The members of an enumeration that are left. Once there is such a list, `tests` is empty.
+    only: Option<Vec<Text>>,
+    tests: Vec<(TextTest, bool)>,
+}
+
+/// Why nothing was picked: no value exists, or none was found.
+pub(super) enum NoValue {
+    Exists,
+    Found,
+}
+
+impl Texts {
+    /// `None` if the schema allows no text.
+    pub fn of(schema: &Schema) -> Option<Self> {
+        let only: Option<Vec<Text>> = schema.members.as_ref().map(|members| members.iter().filter_map(|member| member.as_str().map(Text::from)).collect());
+        let mut texts = Self { only, tests: Vec::new() };
+        let longer = schema.min_length.checked_sub(1).map(|length| (TextTest::LongerThan(length), true));
+        let shorter = schema.max_length.map(|length| (TextTest::LongerThan(length), false));
+        let pattern = schema.pattern.clone().map(|pattern| (TextTest::Matches(pattern), true));
+        let possible = [longer, shorter, pattern].into_iter().flatten().all(|(test, truth)| texts.narrow(&test, truth));
+        (possible && texts.only.as_ref().is_none_or(|members| !members.is_empty())).then_some(texts)
+    }
+
+    /// Keeps the texts for which `test` gives `truth`. `false` if surely none is left.
+    pub fn narrow(&mut self, test: &TextTest, truth: bool) -> bool {
+        if let (TextTest::Is(text), true, None) = (test, truth, &self.only) {
+            self.only = Some(self.contains(text).then(|| text.clone()).into_iter().collect());
+            self.tests.clear();
+        }
+        let Some(members) = &mut self.only else {
+            self.tests.push((test.clone(), truth));
+            return true;
+        };
+        members.retain(|member| test.passes(member) == truth);
+        !members.is_empty()
+    }
+
+    pub fn intersect(&mut self, other: &Texts) -> bool {
+        let Some(members) = &other.only else {
+            return other.tests.iter().all(|(test, truth)| self.narrow(test, *truth));
+        };
+        let shared: Vec<Text> = members.iter().filter(|member| self.contains(member)).cloned().collect();
+        *self = Self { only: Some(shared), tests: Vec::new() };
+        self.only.as_ref().is_some_and(|members| !members.is_empty())
+    }
+
+    pub fn contains(&self, text: &str) -> bool {
+        self.only.as_ref().is_none_or(|members| members.iter().any(|member| member == text))
+            && self.tests.iter().all(|(test, truth)| test.passes(text) == *truth)
+    }
+
+    /// What `test` gives, if it surely gives the same for every text that is left.
+    pub fn decides(&self, test: &TextTest) -> Option<bool> {
+        match (&self.only, test) {
+            (Some(members), _) => {
+                let first = test.passes(members.first()?);
+                members[1..].iter().all(|member| test.passes(member) == first).then_some(first)
+            }
+            (None, TextTest::Is(text)) => (!self.contains(text)).then_some(false),
+            _ => None,
+        }
+    }
+
+    /// The first allowed text among `liked`, or else one that is made up.
+    pub fn pick(&self, liked: impl Iterator<Item = Text>) -> Result<Text, NoValue> {
+        let mut seeds = Vec::new();
+        for text in liked {
+            if self.contains(&text) {
+                return Ok(text);
+            }
+            seeds.push(text);
+        }
+        if let Some(members) = &self.only {
+            return members.first().cloned().ok_or(NoValue::Exists);
+        }
+        let (shortest, longest) = self.lengths();
+        if shortest > longest || self.order_is_empty() {
+            return Err(NoValue::Exists);
+        }
+        if shortest > MAX_LENGTH {
+            return Err(NoValue::Found);
+        }
+        let fitted = |text: &Text| text.chars().chain(std::iter::repeat('x')).take(text.chars().count().clamp(shortest, longest)).collect::<String>();
+        let neighbours = self.bounds().flat_map(|(_, bound)| neighbours(bound));
+        let numbered = (2..self.tests.len() + 3).filter_map(|count| Some(format!("{}-{count}", seeds.last()?)));
+        let mut tries = seeds.iter().map(fitted).chain(neighbours).chain(numbered);
+        match tries.find(|text| self.contains(text)) {
+            Some(text) => Ok(text.into()),
+            None => self.spell(shortest, longest),
+        }
+    }
+
+    fn lengths(&self) -> (usize, usize) {
+        self.tests.iter().fold((0, usize::MAX), |(shortest, longest), test| match test {
+            (TextTest::LongerThan(length), true) => (shortest.max(length.saturating_add(1)), longest),
+            (TextTest::LongerThan(length), false) => (shortest, longest.min(*length)),
+            _ => (shortest, longest),
+        })
+    }
+
+    fn bounds(&self) -> impl Iterator<Item = (Comparison, &Text)> {
+        self.tests.iter().filter_map(|(test, truth)| match test {
+            TextTest::Compare(comparison, bound) => Some((if *truth { *comparison } else { comparison.negated() }, bound)),
+            _ => None,
+        })
+    }
+
+    fn order_is_empty(&self) -> bool {
+        let is_low = |comparison| matches!(comparison, Comparison::Greater | Comparison::AtLeast);
+        let low = self.bounds().filter(|(comparison, _)| is_low(*comparison)).map(|(_, bound)| bound.as_str()).max().unwrap_or("");
+        let high = self.bounds().filter(|(comparison, _)| !is_low(*comparison)).map(|(_, bound)| bound.as_str()).min();
+        high.is_some_and(|high| high < low || high == low && !self.contains(low))
+    }
+
+    /// The shortest text that passes, by walking the product of the patterns' automata.
+    fn spell(&self, shortest: usize, longest: usize) -> Result<Text, NoValue> {
+        let mut automata = Vec::new();
+        for (test, truth) in &self.tests {
+            let source = match test {
+                TextTest::Matches(pattern) => pattern.source().to_owned(),
+                TextTest::Is(text) => format!(r"\A{}\z", regex::escape(text)),
+                _ => continue,
+            };
+            // State ids must outlast the walk, so the cache may never be cleared.
+            let config = DFA::config().minimum_cache_clear_count(Some(0)).cache_capacity(32 << 20).unicode_word_boundary(true);
+            let dfa = DFA::builder().configure(config).build(&format!(r"\A(?s:.*)(?:{source})(?s:.*)\z")).map_err(|_| NoValue::Found)?;
+            automata.push((dfa.create_cache(), dfa, *truth));
+        }
+        let anchored = start::Config::new().anchored(regex_automata::Anchored::Yes);
+        let starts = automata.iter_mut().map(|(cache, dfa, _)| dfa.start_state(cache, &anchored).map_err(|_| NoValue::Found));
+        let mut pending = VecDeque::from([(starts.collect::<Result<Vec<_>, _>>()?, Vec::new(), 0)]);
+        let (mut seen, mut exact) = (FxHashSet::default(), true);
+        let readable = (b'a'..=b'z').chain(b'1'..=b'9').chain([b'0']).chain(b'A'..=b'Z').chain(b' '..=b'~');
+        let bytes: indexmap::IndexSet<u8> = readable.chain(0..=u8::MAX).collect();
+        while let Some((states, text, length)) = pending.pop_front() {
+            let mut accepted = length >= shortest;
+            for ((cache, dfa, truth), state) in automata.iter_mut().zip(&states) {
+                accepted &= dfa.next_eoi_state(cache, *state).map_err(|_| NoValue::Found)?.is_match() == *truth;
+            }
+            if accepted {
+                match std::str::from_utf8(&text) {
+                    Ok(text) if self.contains(text) => return Ok(text.into()),
+                    _ => exact = false,
+                }
+            }
+            'bytes: for &byte in &bytes {
+                let length = length + usize::from(byte & 0xC0 != 0x80);
+                let mut next = Vec::with_capacity(states.len());
+                for ((cache, dfa, truth), state) in automata.iter_mut().zip(&states) {
+                    let state = dfa.next_state(cache, *state, byte).map_err(|_| NoValue::Found)?;
+                    exact &= !state.is_quit();
+                    if state.is_quit() || state.is_dead() && *truth {
+                        continue 'bytes;
+                    }
+                    next.push(state);
+                }
+                if length <= longest && seen.insert((next.clone(), length.min(shortest))) {
+                    pending.push_back((next, [text.as_slice(), &[byte]].concat(), length));
+                }
+            }
+            if seen.len() > MAX_STATES {
+                return Err(NoValue::Found);
+            }
+        }
+        Err(if exact && self.bounds().next().is_none() { NoValue::Exists } else { NoValue::Found })
+    }
+}
+
+/// Texts at and next to `bound` in alphabetical order.
+fn neighbours(bound: &str) -> impl Iterator<Item = String> {
+    let mut stem = bound.to_owned();
+    let last = stem.pop().map_or(0, u32::from);
+    let shifted = [last + 1, last.saturating_sub(1)].map(|code| char::from_u32(code).filter(char::is_ascii_graphic).map(|last| format!("{stem}{last}")));
+    shifted.into_iter().flatten().chain([bound.to_owned(), format!("{bound}a"), stem, format!("{bound} "), String::new()])
+}

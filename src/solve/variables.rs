@@ -1,0 +1,178 @@
+//! The solver's variables: one for each place that a condition reads, and for each term that it cannot see into.
+
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::domain::{Domain, Point, Taste};
+use super::formula::{Atom, Formula, NumberTest, Test, Var};
+use crate::expr::{Bound, Comparison, Encoding, Kinds, Number, Op, Schema, Text, Unit, Value, apply};
+
+pub(super) struct Variable {
+    pub term: Value,
+    pub schema: Arc<Schema>,
+    pub name: Text,
+    pub domain: Domain,
+    pub taste: Taste,
+    /// What it takes where nothing constrains it.
+    usual: Option<Point>,
+    /// The places inside it that have a variable.
+    pub inside: Vec<Var>,
+    /// A variable for each field that its schema requires, once a model has needed them.
+    pub has_required: bool,
+    /// What is true of it by definition. They are assumed for as long as any condition reads it.
+    pub axioms: Vec<Formula>,
+    /// The solver does not know all that there is to it, so values have to be confirmed by running.
+    pub inexact: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Variables {
+    list: Vec<Variable>,
+    by_term: FxHashMap<u64, Var>,
+    /// Those whose taste has changed since their value was picked.
+    pub restless: Vec<Var>,
+}
+
+impl Index<Var> for Variables {
+    type Output = Variable;
+    fn index(&self, var: Var) -> &Variable {
+        &self.list[var.0]
+    }
+}
+
+impl IndexMut<Var> for Variables {
+    fn index_mut(&mut self, var: Var) -> &mut Variable {
+        &mut self.list[var.0]
+    }
+}
+
+pub(super) fn place_schema(value: &Value) -> Option<&Arc<Schema>> {
+    match value {
+        Value::Term(term) => term.schema.as_ref(),
+        _ => None,
+    }
+}
+
+impl Variables {
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn find(&self, term: &Value) -> Option<Var> {
+        self.by_term.get(&identity(term)).copied()
+    }
+
+    fn add(&mut self, term: &Value, name: Text, schema: Arc<Schema>, kinds: Kinds) -> Var {
+        let var = Var(self.list.len());
+        let (domain, taste) = (Domain::of(&schema, kinds), Taste::of(&name, &schema));
+        self.list.push(Variable { term: term.clone(), schema, name, domain, taste, usual: None, inside: Vec::new(), has_required: false, axioms: Vec::new(), inexact: false });
+        self.by_term.insert(identity(term), var);
+        var
+    }
+
+    /// A variable that can be anything that the term can, with no axioms yet.
+    pub fn free(&mut self, term: &Value) -> Var {
+        self.find(term).unwrap_or_else(|| self.add(term, Text::default(), Schema::of(term.kinds()).into(), term.kinds()))
+    }
+
+    pub fn opaque(&mut self, term: &Value) -> Var {
+        let var = self.free(term);
+        self[var].inexact = true;
+        var
+    }
+
+    /// The variable of a term that has a schema.
+    pub fn place(&mut self, term: &Value, schema: &Arc<Schema>) -> Var {
+        if let Some(var) = self.find(term) {
+            return var;
+        }
+        let Some((op, [outer, rest @ ..], outer_schema)) = term.as_application().and_then(|(op, operands)| Some((op, operands, place_schema(operands.first()?)?))) else {
+            return self.add(term, Text::default(), schema.clone(), term.kinds());
+        };
+        let outer = self.place(outer, outer_schema);
+        let name = if let Op::Field(key) = op { key.clone() } else { self[outer].name.clone() };
+        let schema = match op {
+            Op::Decode(Encoding::Time(unit)) => Schema { step: (*unit != Unit::DateTime).then(|| unit.step()), ..Schema::of(term.kinds()) }.into(),
+            _ => schema.clone(),
+        };
+        let var = self.add(term, name, schema, term.kinds());
+        self[outer].inside.push(var);
+        let absent = if let Op::Decode(encoding) = op { encoding.undecodable() } else { Kinds::MISSING };
+        let present = self.kind(var, !absent);
+        let (room, always) = match (op, rest) {
+            (Op::Field(key), _) => (self.kind(outer, Kinds::OBJECT), outer_schema.fields.get(key).is_some_and(|field| field.required)),
+            (Op::Index, [Value::Number(index)]) => {
+                let long_enough = Formula::number(self.length(outer), NumberTest::Compare(Comparison::Greater, *index));
+                (Formula::all([self.kind(outer, Kinds::LIST), long_enough]), true)
+            }
+            _ => {
+                let spelled = matches!((op, outer_schema.format.as_deref()), (Op::Decode(Encoding::Time(Unit::Date)), Some("date")) | (Op::Decode(Encoding::Time(Unit::DateTime)), Some("date-time")));
+                (self.kind(outer, Kinds::TEXT | self[var].domain.kinds & Kinds::TIME), spelled)
+            }
+        };
+        self[var].axioms = vec![Formula::any([room.clone(), !present.clone()]), Formula::any([present, !room, Formula::constant(!always)])];
+        self[var].axioms.retain(|axiom| axiom.as_constant().is_none());
+        self[var].inexact = self[outer].inexact || matches!(op, Op::Decode(_)) || outer_schema.members.is_some();
+        var
+    }
+
+    /// The number of items that `list` has if it is a list.
+    pub fn length(&mut self, list: Var) -> Var {
+        let term = apply(&Op::Length, std::slice::from_ref(&self[list].term));
+        if let Some(var) = self.find(&term) {
+            return var;
+        }
+        let inclusive = |length: usize| Bound { value: length.into(), exclusive: false };
+        let (shortest, longest) = (self[list].schema.min_length, self[list].schema.max_length);
+        let schema = Schema {
+            minimum: Some(inclusive(shortest)),
+            maximum: longest.map(|longest| inclusive(longest.max(shortest))),
+            step: Some(Number::ONE),
+            examples: vec![1.into()],
+            ..Schema::of(Kinds::NUMBER)
+        };
+        let var = self.add(&term, Text::default(), schema.into(), Kinds::NUMBER);
+        self[var].inexact = self[list].inexact;
+        self[list].inside.push(var);
+        var
+    }
+
+    pub fn kind(&self, var: Var, kinds: Kinds) -> Formula {
+        let test = Test::Kind(kinds);
+        self[var].domain.decides(&test).map_or_else(|| Formula::atom(Atom::Test(var, test)), Formula::constant)
+    }
+
+    /// Notes that a condition reads `var` as one of these types, so that it is given one.
+    pub fn treat_as(&mut self, var: Var, kinds: Kinds, compared_with: Option<&Text>) {
+        let Variable { taste, usual, domain, .. } = &mut self.list[var.0];
+        let new_type = taste.treated_as.is_empty() && domain.kinds.meets(kinds);
+        let new_text = taste.compared_with.is_none() && compared_with.is_some();
+        if new_type {
+            taste.treated_as = kinds.as_types();
+        }
+        if new_text {
+            taste.compared_with = compared_with.cloned();
+        }
+        if new_type || new_text {
+            *usual = None;
+            self.restless.push(var);
+        }
+    }
+
+    pub fn usual(&mut self, var: Var) -> Option<&Point> {
+        let Variable { usual, domain, taste, .. } = &mut self[var];
+        if usual.is_none() {
+            *usual = domain.pick(taste).ok();
+        }
+        usual.as_ref()
+    }
+}
+
+fn identity(value: &Value) -> u64 {
+    match value {
+        Value::Term(term) => term.id,
+        other => other.digest(),
+    }
+}
