@@ -10,3 +10,4 @@ pub mod source;
 pub mod workflow;
 pub mod formats;
 pub mod solve;
+pub mod explore;

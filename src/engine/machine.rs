@@ -27,6 +27,11 @@ pub struct Probes {
 }
 
 impl Probes {
+    /// The indexes of the probes of a step.
+    pub fn at(&self, step: StepId) -> &[usize] {
+        self.by_step.get(&step).map_or(&[], Vec::as_slice)
+    }
+
     /// Adds a probe, and gives its index.
     pub fn add(&mut self, probe: Probe) -> usize {
         self.by_step.entry(probe.step).or_default().push(self.list.len());
@@ -193,7 +198,7 @@ impl<'w> Machine<'w> {
     }
 
     fn watch(&mut self, step: StepId) {
-        for &index in self.probes.by_step.get(&step).into_iter().flatten() {
+        for &index in self.probes.at(step) {
             let value = evaluate(&self.probes.list[index].when, &self.slots, &mut Concrete)
                 .map_or(Value::FALSE, |value| value.holds());
             if value != Value::FALSE {

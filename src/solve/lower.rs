@@ -163,7 +163,7 @@ impl Lowering {
                 }
                 formula
             }
-            (Op::Length, [inner]) => self.each_case(inner, &mut |it, leaf| it.length(value, &leaf, then)),
+            (Op::Length, [inner]) => self.each_case(inner, &mut |it, leaf| it.length(&leaf, then)),
             (Op::Add | Op::Subtract | Op::Multiply | Op::Divide, [a, b]) => {
                 // A sum of many choices would split into all their combinations, so each gets a variable.
                 let named = matches!(op, Op::Add | Op::Subtract) && a.is_term() && b.is_term();
@@ -184,15 +184,12 @@ impl Lowering {
         then(self, Leaf::var(var))
     }
 
-    fn length(&mut self, whole: &Value, leaf: &Leaf, then: Then) -> Formula {
+    fn length(&mut self, leaf: &Leaf, then: Then) -> Formula {
         let var = match leaf {
             Leaf::Known(value) => return then(self, Leaf::Known(apply(&Op::Length, std::slice::from_ref(value)))),
             Leaf::Var { var, .. } => *var,
             _ => return then(self, Leaf::Known(Value::Null)),
         };
-        if self.variables[var].term.as_application().is_some_and(|(op, _)| *op == Op::Filter) {
-            return self.opaque(whole, then);
-        }
         let kinds = self.variables[var].domain.kinds;
         self.variables.treat_as(var, if kinds.meets(Kinds::LIST) { Kinds::LIST } else { Kinds::TEXT }, None);
         let mut formula = then(self, Leaf::Known(Value::Null));

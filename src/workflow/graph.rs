@@ -71,6 +71,18 @@ impl Graph {
         self.0.neighbors(NodeIndex::new(step.0)).map(|index| StepId(index.index()))
     }
 
+    /// Groups of steps that can each reach the others, every group before those that lead to it.
+    pub fn components(&self) -> Vec<Vec<StepId>> {
+        let step = |index: NodeIndex| StepId(index.index());
+        petgraph::algo::kosaraju_scc(&self.0).into_iter().map(|group| group.into_iter().map(step).collect()).collect()
+    }
+
+    /// For each step, the nearest other step that every way to it from `start` goes through.
+    pub fn dominators(&self, start: StepId) -> Vec<Option<StepId>> {
+        let dominators = petgraph::algo::dominators::simple_fast(&self.0, NodeIndex::new(start.0));
+        self.0.node_indices().map(|step| dominators.immediate_dominator(step).map(|index| StepId(index.index()))).collect()
+    }
+
     /// For each step, the fewest steps from it to one of `targets`.
     pub fn distances_to(&self, targets: impl IntoIterator<Item = StepId>) -> Vec<u32> {
         self.distances(targets, Direction::Incoming, |_| true)

@@ -1,0 +1,31 @@
+//! Paths and goals, and a witness for each.
+//!
+//! The engine runs on terms, and a depth-first search puts each of its choices to the solver. A
+//! [`Guide`] says which way to go first and when to turn back; listing paths and seeking a goal
+//! are two guides. Every witness is replayed concretely before it is given out.
+
+mod clash;
+mod count;
+mod cover;
+mod goal;
+mod memo;
+mod path;
+mod paths;
+mod relevance;
+mod search;
+mod seek;
+mod terrain;
+mod witness;
+
+pub use clash::{Assumption, Clash, Clause};
+pub use count::most_paths;
+pub use cover::{Cover, Unmet, cover};
+pub use goal::Goal;
+pub use path::{PathId, Route};
+pub use paths::{Listing, Path, PathLimits, Reach, paths};
+pub use search::{Breadth, Explorer, Flow, Guide, Scene, Summary};
+pub use terrain::Terrain;
+pub use witness::Witness;
+
+/// The solver, with conditions labelled as the search labels them.
+pub type Solver = crate::solve::Solver<Assumption>;

@@ -1,0 +1,59 @@
+//! What tells one path from another, and how it reads.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use crate::engine::Run;
+use crate::workflow::{NodeId, OutcomeId, Workflow};
+
+/// A path, or the first part of one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Route {
+    pub outcomes: Vec<OutcomeId>,
+    /// The node at which an error that nothing handles ends it.
+    pub broken_at: Option<NodeId>,
+}
+
+/// A digest of the names of a path's outcomes, so it lasts for as long as the path does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct PathId(u64);
+
+impl Route {
+    pub fn of(run: &Run) -> Self {
+        Self { outcomes: run.path.clone(), broken_at: run.failure().filter(|failure| failure.accident).and_then(|failure| failure.node) }
+    }
+
+    pub fn id(&self, workflow: &Workflow) -> PathId {
+        let names = self.outcomes.iter().flat_map(|&outcome| [&workflow[workflow[outcome].node].id, &workflow[outcome].name]);
+        let bytes = names.chain(self.broken_at.map(|node| &workflow[node].id)).flat_map(|name| name.bytes().chain([0]));
+        // FNV-1a, since an id is saved in suites and must be the same in every release.
+        let digest = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |digest, byte| (digest ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
+        PathId((digest ^ (digest >> 45)) & ((1 << 45) - 1))
+    }
+
+    /// Its outcomes in words.
+    pub fn words(&self, workflow: &Workflow) -> String {
+        let mut words = String::new();
+        let broken = self.broken_at.map(|node| format!("the run fails at {}", workflow[node].name));
+        for phrase in self.outcomes.iter().map(|&outcome| workflow[outcome].words.as_str()).chain(broken.as_deref()) {
+            words.push_str(if words.is_empty() { "" } else { " → " });
+            words.push_str(phrase);
+        }
+        if words.is_empty() { "straight through".to_owned() } else { words }
+    }
+}
+
+impl fmt::Display for PathId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+        let digits = (0..9).map(|place| char::from(DIGITS[(self.0 >> (place * 5)) as usize % 32]));
+        f.pad(&['p'].into_iter().chain(digits).collect::<String>())
+    }
+}
+
+impl Serialize for PathId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

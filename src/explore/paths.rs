@@ -1,0 +1,255 @@
+//! Listing every path, as a tree of the outcomes that runs have in common.
+
+use super::{Breadth, Clash, Explorer, Flow, Guide, PathId, Route, Scene, Solver, Terrain, Witness};
+use crate::engine::{Ending, Event, Probes};
+use crate::expr::Value;
+use crate::solve::Obstacle;
+use crate::workflow::{Action, NodeId, OutcomeId, Role, StepId};
+
+/// The search may take this many steps, and as many again for each path that it has found.
+const BASE_STEPS: usize = 300_000;
+const STEPS_PER_PATH: usize = 60;
+
+/// Whether any run takes a path.
+#[derive(Clone, Debug)]
+pub enum Reach {
+    /// This one does. It has been replayed.
+    Witness(Box<Witness>),
+    /// No run gets past its last outcome, because these conditions cannot all hold.
+    Infeasible(Clash),
+    Unknown(Obstacle),
+}
+
+#[derive(Clone, Debug)]
+pub struct Path {
+    pub id: PathId,
+    /// Of an infeasible path, only as far as the clash.
+    pub route: Route,
+    pub nodes: Vec<NodeId>,
+    pub reach: Reach,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct PathLimits {
+    /// How often a path may visit one node.
+    pub visits: u32,
+    /// The search stops once it has found more paths than this, not counting infeasible ones.
+    pub count: usize,
+    /// How many of them are listed; the rest are only counted.
+    pub listed: usize,
+    /// List this path alone, and stop there.
+    pub only: Option<PathId>,
+}
+
+impl Default for PathLimits {
+    fn default() -> Self {
+        Self { visits: 2, count: 100_000, listed: 100_000, only: None }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Listing {
+    pub paths: Vec<Path>,
+    /// How many paths were found, listed or not, other than infeasible ones.
+    pub found: usize,
+    /// Whether that is all of them.
+    pub exhausted: bool,
+}
+
+pub fn paths(terrain: &Terrain, limits: PathLimits) -> Listing {
+    let mut solver = match terrain.solver() {
+        Ok(solver) => solver,
+        Err(clash) => {
+            let path = Path { id: Route::default().id(terrain.workflow), route: Route::default(), nodes: Vec::new(), reach: Reach::Infeasible(clash) };
+            return Listing { paths: vec![path], found: 0, exhausted: true };
+        }
+    };
+    let mut lister = Lister { terrain, limits, tree: vec![Twig::default()], entered: Vec::new(), steps: 0, found: 0, at: Place::default() };
+    let summary = Explorer::new(terrain).search(&mut solver, &mut lister, Breadth::Narrow, usize::MAX);
+    let mut listing = Listing { paths: Vec::new(), found: lister.found, exhausted: summary.exhausted };
+    lister.collect(summary.exhausted, &mut listing.paths);
+    listing
+}
+
+/// The runs whose paths start with the same outcomes.
+#[derive(Default)]
+struct Twig {
+    parent: Option<(usize, OutcomeId)>,
+    children: Vec<(OutcomeId, usize)>,
+    reached: bool,
+    /// The paths that end here; they differ in where they break. Only those to be listed have a body.
+    ends: Vec<(Option<NodeId>, Option<Box<Path>>)>,
+    /// Why runs did not get here, for as long as none has.
+    barrier: Option<(Vec<NodeId>, Reach)>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Place {
+    twig: usize,
+    events: usize,
+    entered: usize,
+    /// The latest error was raised as an accident, so a run that it ends is no path.
+    accident: bool,
+    shortened: bool,
+    later_item: bool,
+}
+
+struct Lister<'t, 'w> {
+    terrain: &'t Terrain<'w>,
+    limits: PathLimits,
+    tree: Vec<Twig>,
+    entered: Vec<NodeId>,
+    steps: usize,
+    found: usize,
+    at: Place,
+}
+
+impl Lister<'_, '_> {
+    fn child(&mut self, outcome: OutcomeId) -> usize {
+        let (parent, fresh) = (self.at.twig, self.tree.len());
+        if let Some((_, child)) = self.tree[parent].children.iter().find(|(own, _)| *own == outcome) {
+            return *child;
+        }
+        self.tree[parent].children.push((outcome, fresh));
+        self.tree.push(Twig { parent: Some((parent, outcome)), ..Twig::default() });
+        fresh
+    }
+
+    /// Moves down the tree by the new events. `false` if the run is no longer on any path.
+    fn follow(&mut self, events: &[Event]) -> bool {
+        let workflow = self.terrain.workflow;
+        for event in &events[std::mem::replace(&mut self.at.events, events.len())..] {
+            if let Event::Entered { node, pass, .. } = event {
+                if *pass > self.limits.visits {
+                    return false;
+                }
+                self.entered.extend((!workflow[*node].borrowed).then_some(*node));
+                (self.at.entered, self.at.accident) = (self.entered.len(), false);
+            }
+            if let Some(outcome) = event.path_outcome(workflow) {
+                self.at.twig = self.child(outcome);
+                self.tree[self.at.twig].reached = true;
+                self.at.accident |= workflow[outcome].role == Role::Fault;
+            }
+        }
+        true
+    }
+
+    fn route(&self, twig: usize, broken_at: Option<NodeId>) -> Route {
+        let steps = std::iter::successors(self.tree[twig].parent, |(parent, _)| self.tree[*parent].parent);
+        let mut outcomes: Vec<OutcomeId> = steps.map(|(_, outcome)| outcome).collect();
+        outcomes.reverse();
+        Route { outcomes, broken_at }
+    }
+
+    fn witnessed(&self, scene: &mut Scene, route: Route) -> Box<Path> {
+        let witness = Witness::of(self.terrain, scene.solver, scene.machine.events(), &Probes::default());
+        let reach = match witness {
+            Ok(witness) if Route::of(&witness.run) == route => Reach::Witness(witness.into()),
+            Ok(_) => Reach::Unknown(Witness::strayed()),
+            Err(obstacle) => Reach::Unknown(obstacle),
+        };
+        Path { id: route.id(self.terrain.workflow), route, nodes: self.entered.clone(), reach }.into()
+    }
+
+    /// Empties the tree, in the order in which it was searched.
+    fn collect(&mut self, exhausted: bool, paths: &mut Vec<Path>) {
+        // Where the search stopped short, another run may yet get past a barrier.
+        let spine = std::iter::successors(Some(self.at.twig), |twig| self.tree[*twig].parent.map(|(parent, _)| parent));
+        let unfinished: rustc_hash::FxHashSet<usize> = spine.filter(|_| !exhausted).collect();
+        let mut pending = vec![0];
+        while let Some(at) = pending.pop() {
+            let twig = &mut self.tree[at];
+            paths.extend(twig.ends.drain(..).filter_map(|(_, path)| Some(*path?)));
+            pending.extend(twig.children.iter().rev().map(|(_, child)| *child));
+            let settled = !twig.reached && twig.parent.is_some_and(|(parent, _)| !unfinished.contains(&parent));
+            if let Some((nodes, reach)) = twig.barrier.take().filter(|_| settled) {
+                let route = self.route(at, None);
+                paths.push(Path { id: route.id(self.terrain.workflow), route, nodes, reach });
+            }
+        }
+        paths.retain(|path| self.limits.only.is_none_or(|id| id == path.id));
+    }
+}
+
+impl Guide for Lister<'_, '_> {
+    type Mark = Place;
+
+    fn mark(&self) -> Place {
+        self.at
+    }
+
+    fn rewind(&mut self, mark: &Place) {
+        self.at = *mark;
+        self.entered.truncate(mark.entered);
+    }
+
+    fn arrive(&mut self, scene: &mut Scene) -> Flow {
+        self.steps += 1;
+        if self.steps > BASE_STEPS + self.terrain.workflow.steps.len() + STEPS_PER_PATH * self.found {
+            return Flow::Stop;
+        }
+        if !self.follow(scene.machine.events()) {
+            return Flow::Back;
+        }
+        let next = scene.machine.next_step().map(|step| &self.terrain.workflow[step].action);
+        self.at.accident |= matches!(next, Some(Action::Raise { accident: true, .. }));
+        (self.at.shortened, self.at.later_item) = (scene.shortened, scene.machine.in_later_item());
+        Flow::On
+    }
+
+    fn finish(&mut self, scene: &mut Scene, ending: Ending) -> Flow {
+        if !self.follow(scene.machine.events()) || self.at.accident && ending.failure().is_some() {
+            return Flow::Back;
+        }
+        let broken_at = ending.failure().filter(|failure| failure.accident).and_then(|failure| failure.node);
+        let known = self.tree[self.at.twig].ends.iter().position(|(own, _)| *own == broken_at);
+        let wanted = match (known, self.limits.only) {
+            (Some(at), _) => self.tree[self.at.twig].ends[at].1.as_ref().is_some_and(|path| matches!(path.reach, Reach::Unknown(_))),
+            (None, Some(id)) => self.route(self.at.twig, broken_at).id(self.terrain.workflow) == id,
+            (None, None) => self.found < self.limits.listed,
+        };
+        let path = wanted.then(|| self.witnessed(scene, self.route(self.at.twig, broken_at)));
+        let done = self.limits.only.is_some() && path.as_ref().is_some_and(|path| matches!(path.reach, Reach::Witness(_)));
+        let ends = &mut self.tree[self.at.twig].ends;
+        match known {
+            Some(at) if wanted => ends[at].1 = path,
+            Some(_) => {}
+            None => {
+                ends.push((broken_at, path));
+                self.found += 1;
+            }
+        }
+        if done || self.found > self.limits.count { Flow::Stop } else { Flow::Back }
+    }
+
+    fn order(&mut self, step: StepId, options: &mut Vec<usize>) {
+        let terrain = self.terrain;
+        options.sort_by_key(|option| !terrain.outcomes_ahead(step, *option).iter().any(|(_, outcome)| terrain.workflow[*outcome].usual));
+    }
+
+    fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
+        let (terrain, workflow) = (self.terrain, self.terrain.workflow);
+        if self.found >= self.limits.listed {
+            return;
+        }
+        for &(_, outcome) in terrain.outcomes_ahead(step, option) {
+            let node = workflow[outcome].node;
+
+            if workflow[outcome].role != Role::Branch || workflow[node].borrowed || Some(node) != workflow[step].node || self.at.later_item {
+                continue;
+            }
+            let child = self.child(outcome);
+            let unsure = match (self.at.shortened, terrain.reads_the_clock()) {
+                (true, _) => Some("no run takes it with one item in each list; `generate --cover branches` tries other lengths"),
+                (_, true) => Some("no run takes it with the clock at its default; a case can set `clock`"),
+                _ => None,
+            };
+            let twig = &mut self.tree[child];
+            if !twig.reached && (twig.barrier.is_none() || unsure.is_some()) {
+                let reach = unsure.map_or_else(|| Reach::Infeasible(Clash::at_branch(terrain, solver, step, conditions, option)), |why| Reach::Unknown(Obstacle::Other(why.into())));
+                twig.barrier = Some((self.entered.clone(), reach));
+            }
+        }
+    }
+}

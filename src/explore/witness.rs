@@ -1,0 +1,75 @@
+//! From a run on terms to a case's setting, confirmed by running it.
+
+use indexmap::IndexMap;
+
+use super::{Solver, Terrain};
+use crate::case::{Mock, Mocks, Setting};
+use crate::engine::{self, Event, Probes, Run};
+use crate::expr::{Concrete, Kinds, Text, Value, evaluate};
+use crate::solve::Obstacle;
+use crate::workflow::{Replies, Workflow};
+
+/// A setting, and what a concrete run of it did.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    pub setting: Setting,
+    pub run: Run,
+}
+
+impl Witness {
+    /// The setting that the solver's values give for the calls among `events`. The caller has to
+    /// check that its run does what the run on terms did, and else give [`Witness::strayed`].
+    pub fn of<'a>(terrain: &Terrain, solver: &mut Solver, events: impl IntoIterator<Item = &'a Event>, probes: &Probes) -> Result<Self, Obstacle> {
+        let workflow = terrain.workflow;
+        let calls = events.into_iter().filter_map(|event| match event {
+            Event::Called(call) if call.reply.is_term() => Some(call),
+            _ => None,
+        });
+        let calls: Vec<_> = calls.collect();
+        let roots = [&terrain.input, &terrain.setup].into_iter().chain(calls.iter().map(|call| &call.reply));
+        let model = solver.model(&roots.cloned().collect::<Vec<_>>())?;
+        let mut mocks = IndexMap::<Text, Vec<Mock>>::new();
+        for call in calls {
+            let node = &workflow[call.node];
+            mocks.entry(node.id.clone()).or_default().extend(node.mock.replies().map(|replies| trimmed(&model.value_of(&call.reply), replies)));
+        }
+        let fewest = |mut each: Vec<Mock>| if each.iter().all(|mock| *mock == each[0]) { Mocks::Always(each.swap_remove(0)) } else { Mocks::InTurn(each) };
+        let setup = model.value_of(&terrain.setup);
+        let setting = Setting {
+            input: model.value_of(&terrain.input),
+            setup: if setup.parts().next().is_some() { setup } else { Value::Missing },
+            clock: None,
+            mocks: mocks.into_iter().map(|(node, each)| (node, fewest(each))).collect(),
+        };
+        if !meets_constraints(workflow, &setting.input) {
+            return Err(Obstacle::Other("the input that was found breaks a constraint that the solver cannot follow".into()));
+        }
+        let run = engine::run_with(workflow, &setting, probes, None);
+        run.status().map(|_| Self { setting, run }).ok_or_else(Self::strayed)
+    }
+
+    pub fn strayed() -> Obstacle {
+        Obstacle::Other("the values that were found for it take another way when they are run".into())
+    }
+}
+
+fn meets_constraints(workflow: &Workflow, input: &Value) -> bool {
+    let holds = |expr| evaluate(expr, std::slice::from_ref(input), &mut Concrete).is_ok_and(|value| value.is_true());
+    workflow.constraints.iter().all(|constraint| holds(&constraint.holds.expr))
+}
+
+/// The keys of a reply that a mock with its status has a use for.
+fn trimmed(reply: &Value, replies: &Replies) -> Mock {
+    let (status, output, event) = (reply.field("status"), reply.field("output"), reply.field("event"));
+    let says_nothing = replies.output.kinds == Kinds::OBJECT && output.parts().next().is_none();
+    let keys: &[&str] = match status.as_str() {
+        Some("failed") => &["status", "error", "message", "event"],
+        Some("timed_out" | "withdrawn") => &["status"],
+        Some("success") if says_nothing && event.is_missing() => &["status", "by"],
+        Some("success") if says_nothing => &["event"],
+        Some("success") => &["by", "event", "output"],
+        _ if says_nothing => &["status", "by", "event"],
+        _ => &["status", "by", "event", "output"],
+    };
+    Mock(Value::object(keys.iter().map(|key| (*key, reply.field(key)))))
+}
