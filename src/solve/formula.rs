@@ -101,6 +101,9 @@ impl Formula {
     }
 
     pub fn when(condition: Formula, then: Formula, otherwise: Formula) -> Self {
+        if let Some(truth) = condition.as_constant() {
+            return if truth { then } else { otherwise };
+        }
         match (then.as_constant(), otherwise.as_constant()) {
             (Some(a), Some(b)) if a == b => then,
             (Some(true), _) => Self::any([condition, otherwise]),

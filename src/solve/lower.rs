@@ -195,18 +195,9 @@ impl Lowering {
         let mut formula = then(self, Leaf::Known(Value::Null));
         for kind in (kinds & (Kinds::TEXT | Kinds::LIST)).each() {
             let length = if kind == Kinds::TEXT { Leaf::TextLength(var) } else { Leaf::var(self.variables.length(var)) };
-            formula = self.when_kind(leaf, kind, then(self, length), formula);
+            formula = Formula::when(leaf.is(kind, &self.variables), then(self, length), formula);
         }
         formula
-    }
-
-    fn when_kind(&self, leaf: &Leaf, kind: Kinds, then: Formula, otherwise: Formula) -> Formula {
-        let condition = leaf.is(kind, &self.variables);
-        match condition.as_constant() {
-            Some(true) => then,
-            Some(false) => otherwise,
-            None => Formula::when(condition, then, otherwise),
-        }
     }
 
     fn each_operand(&mut self, value: &Value, named: bool, then: Then) -> Formula {

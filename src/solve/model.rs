@@ -28,7 +28,10 @@ impl Model {
     pub(super) fn write(&mut self, place: &Value, value: Value) {
         let Value::Term(term) = place else { return };
         let (op, operands) = match &term.form {
-            Form::Root(origin) => return _ = self.0.insert(*origin, value),
+            Form::Root(origin) => {
+self.0.insert(*origin, value);
+return;
+}
             Form::Apply(op, operands) => (op, operands),
         };
         let outer = self.value_of(&operands[0]);
