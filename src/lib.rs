@@ -8,6 +8,7 @@ pub mod llm;
 pub mod requirements;
 pub mod source;
 pub mod workflow;
-pub mod formats;
 pub mod solve;
 pub mod explore;
+pub mod coverage;
+pub mod draft;

@@ -82,6 +82,9 @@ impl<'a> Field<'a> {
 
 /// Finds runs that between them meet `goals`, and says of each other goal why none does.
 pub fn cover(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover {
+    if goals.is_empty() {
+        return Cover::default();
+    }
     let solver = match terrain.solver() {
         Ok(solver) => solver,
         Err(clash) => return Cover { witnesses: Vec::new(), unmet: goals.iter().map(|goal| (*goal, Unmet::Infeasible(clash.clone()))).collect() },

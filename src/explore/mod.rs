@@ -22,7 +22,7 @@ pub use count::most_paths;
 pub use cover::{Cover, Unmet, cover};
 pub use goal::Goal;
 pub use path::{PathId, Route};
-pub use paths::{Listing, Path, PathLimits, Reach, paths};
+pub use paths::{Listing, Path, PathLimits, Reach, all_paths_or_a_page, paths};
 pub use search::{Breadth, Explorer, Flow, Guide, Scene, Summary};
 pub use terrain::Terrain;
 pub use witness::Witness;

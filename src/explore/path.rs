@@ -7,6 +7,8 @@ use serde::{Serialize, Serializer};
 use crate::engine::Run;
 use crate::workflow::{NodeId, OutcomeId, Workflow};
 
+const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
+
 /// A path, or the first part of one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Route {
@@ -46,9 +48,20 @@ impl Route {
 
 impl fmt::Display for PathId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
         let digits = (0..9).map(|place| char::from(DIGITS[(self.0 >> (place * 5)) as usize % 32]));
         f.pad(&['p'].into_iter().chain(digits).collect::<String>())
+    }
+}
+
+impl std::str::FromStr for PathId {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let lower = text.trim().to_lowercase();
+        let digits = lower.strip_prefix('p').filter(|digits| digits.len() == 9);
+        let digit = |letter: u8| DIGITS.iter().position(|digit| *digit == letter).map(|at| at as u64);
+        let number = digits.and_then(|digits| digits.bytes().rev().try_fold(0, |number, letter| Some(number << 5 | digit(letter)?)));
+        number.map(Self).ok_or_else(|| "that is no path's id; `everypath paths` lists them".to_owned())
     }
 }
 

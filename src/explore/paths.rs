@@ -1,6 +1,7 @@
 //! Listing every path, as a tree of the outcomes that runs have in common.
 
-use super::{Breadth, Clash, Explorer, Flow, Guide, PathId, Route, Scene, Solver, Terrain, Witness};
+use super::{Breadth, Clash, Explorer, Flow, Guide, PathId, Route, Scene, Solver, Terrain, Witness, most_paths};
+use crate::case::Setting;
 use crate::engine::{Ending, Event, Probes};
 use crate::expr::Value;
 use crate::solve::Obstacle;
@@ -13,8 +14,8 @@ const STEPS_PER_PATH: usize = 60;
 /// Whether any run takes a path.
 #[derive(Clone, Debug)]
 pub enum Reach {
-    /// This one does. It has been replayed.
-    Witness(Box<Witness>),
+    /// The run of this setting does. It has been replayed.
+    Witness(Setting),
     /// No run gets past its last outcome, because these conditions cannot all hold.
     Infeasible(Clash),
     Unknown(Obstacle),
@@ -54,6 +55,21 @@ pub struct Listing {
     pub found: usize,
     /// Whether that is all of them.
     pub exhausted: bool,
+    listed: usize,
+}
+
+impl Listing {
+    /// Whether every path is listed.
+    pub fn is_complete(&self) -> bool {
+        self.exhausted && self.found <= self.listed
+    }
+}
+
+/// All the paths if there are at most `limits.count`, and else only the first `limits.listed`.
+pub fn all_paths_or_a_page(terrain: &Terrain, limits: PathLimits) -> Listing {
+    let surely_few = most_paths(terrain).is_some_and(|most| most <= limits.count as f64);
+    let page = (!surely_few).then(|| paths(terrain, limits)).filter(|page| !page.exhausted || page.is_complete());
+    page.unwrap_or_else(|| paths(terrain, PathLimits { listed: usize::MAX, ..limits }))
 }
 
 pub fn paths(terrain: &Terrain, limits: PathLimits) -> Listing {
@@ -61,12 +77,12 @@ pub fn paths(terrain: &Terrain, limits: PathLimits) -> Listing {
         Ok(solver) => solver,
         Err(clash) => {
             let path = Path { id: Route::default().id(terrain.workflow), route: Route::default(), nodes: Vec::new(), reach: Reach::Infeasible(clash) };
-            return Listing { paths: vec![path], found: 0, exhausted: true };
+            return Listing { paths: vec![path], found: 0, exhausted: true, listed: 0 };
         }
     };
     let mut lister = Lister { terrain, limits, tree: vec![Twig::default()], entered: Vec::new(), steps: 0, found: 0, at: Place::default() };
     let summary = Explorer::new(terrain).search(&mut solver, &mut lister, Breadth::Narrow, usize::MAX);
-    let mut listing = Listing { paths: Vec::new(), found: lister.found, exhausted: summary.exhausted };
+    let mut listing = Listing { paths: Vec::new(), found: lister.found, exhausted: summary.exhausted, listed: limits.listed };
     lister.collect(summary.exhausted, &mut listing.paths);
     listing
 }
@@ -145,7 +161,7 @@ impl Lister<'_, '_> {
     fn witnessed(&self, scene: &mut Scene, route: Route) -> Box<Path> {
         let witness = Witness::of(self.terrain, scene.solver, scene.machine.events(), &Probes::default());
         let reach = match witness {
-            Ok(witness) if Route::of(&witness.run) == route => Reach::Witness(witness.into()),
+            Ok(witness) if Route::of(&witness.run) == route => Reach::Witness(witness.setting),
             Ok(_) => Reach::Unknown(Witness::strayed()),
             Err(obstacle) => Reach::Unknown(obstacle),
         };
@@ -230,7 +246,7 @@ impl Guide for Lister<'_, '_> {
 
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
         let (terrain, workflow) = (self.terrain, self.terrain.workflow);
-        if self.found >= self.limits.listed {
+        if self.found > self.limits.listed {
             return;
         }
         for &(_, outcome) in terrain.outcomes_ahead(step, option) {

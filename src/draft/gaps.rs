@@ -1,0 +1,165 @@
+//! Drafting a case for each goal and path that no case meets.
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::{Names, pinned};
+use crate::case::{Case, Draft, Origin, Setting};
+use crate::coverage::{Gap, GoalKind, Goals};
+use crate::engine::{self, Run};
+use crate::explore::{self, Goal, PathId, PathLimits, Reach, Route, Terrain, Witness};
+use crate::workflow::Workflow;
+
+/// By default each path gets a case if there are no more than this.
+const FEW_PATHS: usize = 50;
+/// The most paths that one call drafts.
+const MAX_PATHS: usize = 10_000;
+/// How many of its goals a description lists.
+const DESCRIBED: usize = 12;
+
+#[derive(Clone, Debug)]
+pub struct Wanted {
+    /// With none, the default for the workflow.
+    pub kinds: Vec<GoalKind>,
+    /// Only these paths, whatever `kinds` says.
+    pub paths: Vec<PathId>,
+    pub visits: u32,
+}
+
+/// What was aimed at.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Plan {
+    pub goals: Vec<GoalKind>,
+    /// Why these, where the user left it open; or what was left undone.
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Filled {
+    pub plan: Plan,
+    pub drafts: Vec<Draft>,
+    /// The goals that are infeasible or unknown.
+    pub unmet: Vec<(GoalKind, Gap)>,
+}
+
+/// Drafts for what `cases` leave uncovered. Pairs and mutants are not its business.
+pub fn fill(terrain: &Terrain, wanted: &Wanted, cases: &[&Case], names: &mut Names) -> Filled {
+    let workflow = terrain.workflow;
+    let plan = plan(terrain, wanted);
+    let goals = Goals::of(workflow, &plan.goals);
+    let mut filler = Filler { terrain, goals: &goals, met: FxHashSet::default(), taken: FxHashSet::default(), found: Vec::new(), filled: Filled { plan, ..Filled::default() } };
+    for case in cases {
+        filler.note(&engine::run_with(workflow, &case.setting(), &goals.probes, None));
+    }
+    if filler.filled.plan.goals.contains(&GoalKind::Paths) {
+        // The cases for other goals take paths too, and after the paths hardly a branch is left.
+        filler.cover(|kind| kind != GoalKind::Branches);
+        filler.paths(wanted);
+        filler.cover(|kind| kind == GoalKind::Branches);
+    } else {
+        filler.cover(|_| true);
+    }
+    let Filler { mut found, mut filled, .. } = filler;
+    found.sort_by_cached_key(|(witness, _)| witness.run.outcomes.iter().filter(|outcome| !workflow[**outcome].usual).count());
+    filled.drafts = found.into_iter().map(|(witness, there_for)| drafted(workflow, &goals, names, witness, &there_for)).collect();
+    filled
+}
+
+fn plan(terrain: &Terrain, wanted: &Wanted) -> Plan {
+    if !wanted.paths.is_empty() {
+        return Plan { goals: vec![GoalKind::Paths], note: None };
+    }
+    if !wanted.kinds.is_empty() {
+        return Plan { goals: wanted.kinds.clone(), note: None };
+    }
+    let listing = explore::paths(terrain, PathLimits { visits: wanted.visits, count: FEW_PATHS, listed: 0, only: None });
+    let mut goals = vec![GoalKind::Paths, GoalKind::Branches, GoalKind::Rules, GoalKind::Boundaries];
+    let note = if listing.exhausted {
+        format!("every path, as there are at most {FEW_PATHS}")
+    } else {
+        goals.remove(0);
+        format!("branches and not paths, as there are more than {FEW_PATHS} paths")
+    };
+    Plan { goals, note: Some(note) }
+}
+
+struct Filler<'a> {
+    terrain: &'a Terrain<'a>,
+    goals: &'a Goals,
+    met: FxHashSet<Goal>,
+    taken: FxHashSet<PathId>,
+    /// Each witness with the goals that it is there for; none for a path.
+    found: Vec<(Witness, Vec<Goal>)>,
+    filled: Filled,
+}
+
+impl Filler<'_> {
+    fn note(&mut self, run: &Run) {
+        if run.status().is_some() {
+            self.met.extend(Goal::met_by(run));
+            self.taken.insert(Route::of(run).id(self.terrain.workflow));
+        }
+    }
+
+    fn cover(&mut self, kinds: impl Fn(GoalKind) -> bool) {
+        let open = self.goals.list.iter().filter(|(goal, listed)| kinds(listed.kind) && !self.met.contains(goal));
+        let cover = explore::cover(self.terrain, &self.goals.probes, &open.map(|(goal, _)| *goal).collect::<Vec<_>>());
+        cover.witnesses.iter().for_each(|(witness, _)| self.note(&witness.run));
+        self.found.extend(cover.witnesses);
+        let gap = |(goal, unmet): &(Goal, _)| (self.goals.list[goal].kind, Gap::of_goal(self.terrain.workflow, self.goals, *goal, Some(unmet)));
+        self.filled.unmet.extend(cover.unmet.iter().map(gap));
+    }
+
+    fn paths(&mut self, wanted: &Wanted) {
+        let count = MAX_PATHS + self.taken.len();
+        let limits = PathLimits { visits: wanted.visits, count, listed: count, only: None };
+        let mut listings: Vec<_> = wanted.paths.iter().map(|id| explore::paths(self.terrain, PathLimits { only: Some(*id), visits: wanted.visits, ..PathLimits::default() })).collect();
+        if listings.is_empty() {
+            listings.push(explore::paths(self.terrain, limits));
+            if !listings[0].is_complete() {
+                self.filled.plan.note = Some("only the first of the paths, as there are too many; `--cover branches` takes every branch with few cases".to_owned());
+            }
+        }
+        for path in listings.into_iter().flat_map(|listing| listing.paths) {
+            match path.reach {
+                Reach::Witness(_) | Reach::Unknown(_) if self.taken.contains(&path.id) => {}
+                Reach::Witness(setting) => self.add_path(setting),
+                _ => self.filled.unmet.push((GoalKind::Paths, Gap::of_path(self.terrain.workflow, &path))),
+            }
+        }
+    }
+
+    fn add_path(&mut self, setting: Setting) {
+        let run = engine::run_with(self.terrain.workflow, &setting, &self.goals.probes, None);
+        self.note(&run);
+        self.found.push((Witness { setting, run }, Vec::new()));
+    }
+}
+
+fn drafted(workflow: &Workflow, goals: &Goals, names: &mut Names, witness: Witness, there_for: &[Goal]) -> Draft {
+    let is_usual = |goal: &Goal| matches!(goal, Goal::Outcome(outcome) if workflow[*outcome].usual);
+    let words = |goal: &Goal| goals.list[goal].words.as_str();
+    let special: Vec<&str> = there_for.iter().filter(|goal| !is_usual(goal)).map(words).collect();
+    let name = names.for_run(workflow, &witness.run, &special);
+    let mut covers = there_for.iter().take(DESCRIBED).map(words).collect::<Vec<_>>().join("; ");
+    if there_for.len() > DESCRIBED {
+        covers.push_str(&format!("; and {} more", there_for.len() - DESCRIBED));
+    }
+    let (origin, purpose) = match there_for.iter().map(|goal| goals.list[goal].kind).max() {
+        None => (Origin::Path, format!("Takes the path: {}", Route::of(&witness.run).words(workflow))),
+        Some(kind) => (origin_of(kind), format!("Covers: {covers}")),
+    };
+    pinned(workflow, name, Some(purpose), origin, witness)
+}
+
+fn origin_of(kind: GoalKind) -> Origin {
+    match kind {
+        GoalKind::Paths => Origin::Path,
+        GoalKind::Branches => Origin::Branch,
+        GoalKind::Rules => Origin::Rule,
+        GoalKind::Boundaries => Origin::Boundary,
+        GoalKind::Failures => Origin::Failure,
+        GoalKind::Pairwise => Origin::Pairwise,
+        GoalKind::Mutants => Origin::Mutant,
+    }
+}
