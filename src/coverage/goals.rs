@@ -36,12 +36,18 @@ impl Goals {
                 Role::Unhandled | Role::Retry => GoalKind::Failures,
                 Role::Fault => continue,
             };
-            goals.list.insert(Goal::Outcome(OutcomeId(at)), Listed { kind, words: outcome.words.clone(), node: outcome.node, line: outcome.line });
+            goals.list.insert(
+                Goal::Outcome(OutcomeId(at)),
+                Listed { kind, words: outcome.words.clone(), node: outcome.node, line: outcome.line },
+            );
         }
         for (at, table) in workflow.tables.iter().enumerate() {
             for (index, rule) in table.rules.iter().enumerate() {
                 let words = format!("{}: rule {}", table.name, rule.id).into();
-                goals.list.insert(Goal::Rule(TableId(at), index), Listed { kind: GoalKind::Rules, words, node: table.node, line: rule.when.line });
+                goals.list.insert(
+                    Goal::Rule(TableId(at), index),
+                    Listed { kind: GoalKind::Rules, words, node: table.node, line: rule.when.line },
+                );
             }
         }
         goals.list.retain(|_, listed| kinds.contains(&listed.kind) && !workflow[listed.node].borrowed);

@@ -20,7 +20,8 @@ pub enum GoalKind {
 }
 
 impl GoalKind {
-    pub const ALL: [Self; 7] = [Self::Paths, Self::Branches, Self::Rules, Self::Boundaries, Self::Failures, Self::Pairwise, Self::Mutants];
+    pub const ALL: [Self; 7] =
+        [Self::Paths, Self::Branches, Self::Rules, Self::Boundaries, Self::Failures, Self::Pairwise, Self::Mutants];
 }
 
 impl fmt::Display for GoalKind {
@@ -35,6 +36,8 @@ impl FromStr for GoalKind {
     fn from_str(word: &str) -> Result<Self, String> {
         let words = Self::ALL.map(|kind| kind.to_string());
         let found = words.iter().position(|own| own.eq_ignore_ascii_case(word.trim()));
-        found.map(|at| Self::ALL[at]).ok_or_else(|| format!("there is no such goal; {}", suggest(word, words.iter().map(String::as_str))))
+        found
+            .map(|at| Self::ALL[at])
+            .ok_or_else(|| format!("there is no such goal; {}", suggest(word, words.iter().map(String::as_str))))
     }
 }

@@ -62,7 +62,11 @@ impl Gap {
 
     pub fn of_goal(workflow: &Workflow, goals: &Goals, goal: Goal, unmet: Option<&Unmet>) -> Self {
         let listed = &goals.list[&goal];
-        Self { node: Some(workflow[listed.node].id.clone()), line: listed.line, ..Self::new(listed.words.clone(), unmet) }
+        Self {
+            node: Some(workflow[listed.node].id.clone()),
+            line: listed.line,
+            ..Self::new(listed.words.clone(), unmet)
+        }
     }
 
     pub fn of_path(workflow: &Workflow, path: &explore::Path) -> Self {
@@ -78,7 +82,8 @@ impl Gap {
 impl Tally {
     pub fn new(covered: usize, gaps: Vec<Gap>) -> Self {
         let count = |state| gaps.iter().filter(|gap| gap.state == state).count();
-        let [uncovered, infeasible, unknown] = [GapState::Uncovered, GapState::Infeasible, GapState::Unknown].map(count);
+        let [uncovered, infeasible, unknown] =
+            [GapState::Uncovered, GapState::Infeasible, GapState::Unknown].map(count);
         Self { total: covered + gaps.len(), covered, uncovered, infeasible, unknown, complete: true, gaps }
     }
 
@@ -96,7 +101,8 @@ pub fn measure(workflow: &Workflow, goals: &Goals, kinds: &[GoalKind], runs: &[&
     let terrain = Terrain::of(workflow);
     let met: FxHashSet<Goal> = runs.iter().flat_map(|run| Goal::met_by(run)).collect();
     let missed: Vec<Goal> = goals.list.keys().filter(|goal| !met.contains(goal)).copied().collect();
-    let unmet: rustc_hash::FxHashMap<Goal, Unmet> = explore::cover(&terrain, &goals.probes, &missed).unmet.into_iter().collect();
+    let unmet: rustc_hash::FxHashMap<Goal, Unmet> =
+        explore::cover(&terrain, &goals.probes, &missed).unmet.into_iter().collect();
     let tally = |kind: GoalKind| {
         let covered = goals.list.iter().filter(|(goal, listed)| listed.kind == kind && met.contains(goal)).count();
         let own = missed.iter().filter(|goal| goals.list[*goal].kind == kind);
@@ -108,7 +114,8 @@ pub fn measure(workflow: &Workflow, goals: &Goals, kinds: &[GoalKind], runs: &[&
 
 fn paths(terrain: &Terrain, runs: &[&Run]) -> Tally {
     let workflow = terrain.workflow;
-    let taken: FxHashSet<PathId> = runs.iter().filter(|run| run.status().is_some()).map(|run| Route::of(run).id(workflow)).collect();
+    let taken: FxHashSet<PathId> =
+        runs.iter().filter(|run| run.status().is_some()).map(|run| Route::of(run).id(workflow)).collect();
     let too_many = explore::most_paths(terrain).is_some_and(|most| most > 1e3 * MAX_PATHS as f64);
     let count = if too_many { MAX_PATHS / 10 } else { MAX_PATHS };
     let listing = explore::all_paths_or_a_page(terrain, PathLimits { count, listed: 0, ..PathLimits::default() });
@@ -116,6 +123,7 @@ fn paths(terrain: &Terrain, runs: &[&Run]) -> Tally {
         let (covered, total) = (taken.len(), listing.found.max(taken.len()));
         return Tally { total, uncovered: total - covered, complete: false, ..Tally::new(covered, Vec::new()) };
     }
-    let (covered, missed): (Vec<_>, Vec<_>) = listing.paths.iter().partition(|path| taken.contains(&path.id) && !matches!(path.reach, Reach::Infeasible(_)));
+    let (covered, missed): (Vec<_>, Vec<_>) =
+        listing.paths.iter().partition(|path| taken.contains(&path.id) && !matches!(path.reach, Reach::Infeasible(_)));
     Tally::new(covered.len(), missed.into_iter().map(|path| Gap::of_path(workflow, path)).collect())
 }

@@ -47,7 +47,14 @@ pub fn fill(terrain: &Terrain, wanted: &Wanted, cases: &[&Case], names: &mut Nam
     let workflow = terrain.workflow;
     let plan = plan(terrain, wanted);
     let goals = Goals::of(workflow, &plan.goals);
-    let mut filler = Filler { terrain, goals: &goals, met: FxHashSet::default(), taken: FxHashSet::default(), found: Vec::new(), filled: Filled { plan, ..Filled::default() } };
+    let mut filler = Filler {
+        terrain,
+        goals: &goals,
+        met: FxHashSet::default(),
+        taken: FxHashSet::default(),
+        found: Vec::new(),
+        filled: Filled { plan, ..Filled::default() },
+    };
     for case in cases {
         filler.note(&engine::run_with(workflow, &case.setting(), &goals.probes, None));
     }
@@ -60,8 +67,11 @@ pub fn fill(terrain: &Terrain, wanted: &Wanted, cases: &[&Case], names: &mut Nam
         filler.cover(|_| true);
     }
     let Filler { mut found, mut filled, .. } = filler;
-    found.sort_by_cached_key(|(witness, _)| witness.run.outcomes.iter().filter(|outcome| !workflow[**outcome].usual).count());
-    filled.drafts = found.into_iter().map(|(witness, there_for)| drafted(workflow, &goals, names, witness, &there_for)).collect();
+    found.sort_by_cached_key(|(witness, _)| {
+        witness.run.outcomes.iter().filter(|outcome| !workflow[**outcome].usual).count()
+    });
+    filled.drafts =
+        found.into_iter().map(|(witness, there_for)| drafted(workflow, &goals, names, witness, &there_for)).collect();
     filled
 }
 
@@ -72,7 +82,8 @@ fn plan(terrain: &Terrain, wanted: &Wanted) -> Plan {
     if !wanted.kinds.is_empty() {
         return Plan { goals: wanted.kinds.clone(), note: None };
     }
-    let listing = explore::paths(terrain, PathLimits { visits: wanted.visits, count: FEW_PATHS, listed: 0, only: None });
+    let listing =
+        explore::paths(terrain, PathLimits { visits: wanted.visits, count: FEW_PATHS, listed: 0, only: None });
     let mut goals = vec![GoalKind::Paths, GoalKind::Branches, GoalKind::Rules, GoalKind::Boundaries];
     let note = if listing.exhausted {
         format!("every path, as there are at most {FEW_PATHS}")
@@ -106,14 +117,25 @@ impl Filler<'_> {
         let cover = explore::cover(self.terrain, &self.goals.probes, &open.map(|(goal, _)| *goal).collect::<Vec<_>>());
         cover.witnesses.iter().for_each(|(witness, _)| self.note(&witness.run));
         self.found.extend(cover.witnesses);
-        let gap = |(goal, unmet): &(Goal, _)| (self.goals.list[goal].kind, Gap::of_goal(self.terrain.workflow, self.goals, *goal, Some(unmet)));
+        let gap = |(goal, unmet): &(Goal, _)| {
+            (self.goals.list[goal].kind, Gap::of_goal(self.terrain.workflow, self.goals, *goal, Some(unmet)))
+        };
         self.filled.unmet.extend(cover.unmet.iter().map(gap));
     }
 
     fn paths(&mut self, wanted: &Wanted) {
         let count = MAX_PATHS + self.taken.len();
         let limits = PathLimits { visits: wanted.visits, count, listed: count, only: None };
-        let mut listings: Vec<_> = wanted.paths.iter().map(|id| explore::paths(self.terrain, PathLimits { only: Some(*id), visits: wanted.visits, ..PathLimits::default() })).collect();
+        let mut listings: Vec<_> = wanted
+            .paths
+            .iter()
+            .map(|id| {
+                explore::paths(
+                    self.terrain,
+                    PathLimits { only: Some(*id), visits: wanted.visits, ..PathLimits::default() },
+                )
+            })
+            .collect();
         if listings.is_empty() {
             listings.push(explore::paths(self.terrain, limits));
             if !listings[0].is_complete() {

@@ -34,17 +34,33 @@ impl Names {
 
     /// A name for a run, from the goals that it is `there_for`, or else from what is unusual on its way.
     pub fn for_run(&mut self, workflow: &Workflow, run: &Run, there_for: &[&str]) -> String {
-        let outcomes = || run.outcomes.iter().map(|outcome| &workflow[*outcome]).filter(|outcome| !workflow[outcome.node].borrowed);
-        let broken = run.failure().filter(|failure| failure.accident && outcomes().next_back().is_none_or(|last| Some(last.node) != failure.node));
+        let outcomes = || {
+            run.outcomes.iter().map(|outcome| &workflow[*outcome]).filter(|outcome| !workflow[outcome.node].borrowed)
+        };
+        let broken = run.failure().filter(|failure| {
+            failure.accident && outcomes().next_back().is_none_or(|last| Some(last.node) != failure.node)
+        });
         let broken = broken.and_then(|failure| Some(format!("the run fails at {}", workflow[failure.node?].name)));
-        let unusual: IndexSet<&str> = outcomes().filter(|outcome| !outcome.usual).map(|outcome| outcome.words.as_str()).chain(broken.as_deref()).collect();
-        let both: IndexSet<&str> = unusual.iter().copied().filter(|phrase| !there_for.contains(phrase)).chain(there_for.iter().copied()).collect();
+        let unusual: IndexSet<&str> = outcomes()
+            .filter(|outcome| !outcome.usual)
+            .map(|outcome| outcome.words.as_str())
+            .chain(broken.as_deref())
+            .collect();
+        let both: IndexSet<&str> = unusual
+            .iter()
+            .copied()
+            .filter(|phrase| !there_for.contains(phrase))
+            .chain(there_for.iter().copied())
+            .collect();
         let all: IndexSet<&str> = outcomes().map(|outcome| outcome.words.as_str()).collect();
         let plain = match run.visits.last() {
             Some(last) if run.visits.len() > 1 => format!("The usual way to {}", workflow[last.node].name),
             _ => "The usual way".to_owned(),
         };
-        let mut candidates = [there_for.to_vec(), Vec::from_iter(both.clone())].into_iter().filter_map(|phrases| joined(&phrases, SHORT)).collect::<Vec<_>>();
+        let mut candidates = [there_for.to_vec(), Vec::from_iter(both.clone())]
+            .into_iter()
+            .filter_map(|phrases| joined(&phrases, SHORT))
+            .collect::<Vec<_>>();
         candidates.extend(both.is_empty().then_some(plain));
         candidates.extend([both, all].into_iter().filter_map(|phrases| joined(&Vec::from_iter(phrases), 2 * SHORT)));
         let free = candidates.iter().position(|name| !self.taken.contains(name));

@@ -11,8 +11,17 @@ use crate::workflow::{Mockable, Status, Workflow};
 /// A draft that runs the witness's setting and expects what its run did.
 pub fn pinned(workflow: &Workflow, name: String, purpose: Option<String>, origin: Origin, witness: Witness) -> Draft {
     let Witness { setting, run } = witness;
-    let caveats = run.calls.iter().filter(|call| !call.reply.is_missing()).filter_map(|call| workflow[call.node].mock.replies()?.caveat.as_deref());
-    let sentences: IndexSet<String> = purpose.as_deref().into_iter().chain(caveats).map(|sentence| format!("{}.", sentence.trim_end_matches('.'))).collect();
+    let caveats = run
+        .calls
+        .iter()
+        .filter(|call| !call.reply.is_missing())
+        .filter_map(|call| workflow[call.node].mock.replies()?.caveat.as_deref());
+    let sentences: IndexSet<String> = purpose
+        .as_deref()
+        .into_iter()
+        .chain(caveats)
+        .map(|sentence| format!("{}.", sentence.trim_end_matches('.')))
+        .collect();
     Draft::new(Case {
         description: (!sentences.is_empty()).then(|| Vec::from_iter(sentences).join(" ")),
         written_for: Some(Route::of(&run).id(workflow).to_string()),
@@ -28,7 +37,8 @@ pub fn expectation_of(workflow: &Workflow, run: &Run) -> Expect {
     let mut nodes = indexmap::IndexMap::new();
     for visit in &run.visits {
         let node = &workflow[visit.node];
-        if matches!(node.mock, Mockable::Required(_)) || visit.status != Status::Success || nodes.contains_key(&node.id) {
+        if matches!(node.mock, Mockable::Required(_)) || visit.status != Status::Success || nodes.contains_key(&node.id)
+        {
             nodes.insert(node.id.clone(), visit.status.into());
         }
     }
@@ -36,10 +46,17 @@ pub fn expectation_of(workflow: &Workflow, run: &Run) -> Expect {
     let sent: IndexSet<_> = sent.map(|call| (call.node, call.input.as_saved())).collect();
     Expect {
         status: run.status().into_iter().collect(),
-        failure: run.failure().map(|failure| ExpectedFailure { node: failure.node.map(|node| workflow[node].id.clone()), error: text(&failure.error), message: None }),
+        failure: run.failure().map(|failure| ExpectedFailure {
+            node: failure.node.map(|node| workflow[node].id.clone()),
+            error: text(&failure.error),
+            message: None,
+        }),
         nodes,
         path: Some(run.visits.iter().map(|visit| workflow[visit.node].id.clone()).collect()),
-        effects: sent.into_iter().map(|(node, input)| Effect { node: Some(workflow[node].id.clone()), input, ..Effect::default() }).collect(),
+        effects: sent
+            .into_iter()
+            .map(|(node, input)| Effect { node: Some(workflow[node].id.clone()), input, ..Effect::default() })
+            .collect(),
         output: if says_something(run.output()) { run.output().as_saved() } else { Value::Missing },
         ..Expect::default()
     }

@@ -12,7 +12,11 @@ use crate::workflow::{Action, StepId, Workflow};
 /// Where a condition of the solver comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Assumption {
-    Arm { step: StepId, arm: usize, holds: bool },
+    Arm {
+        step: StepId,
+        arm: usize,
+        holds: bool,
+    },
     Constraint(usize),
     /// The step's data raises no error, or does.
     Data(StepId),
@@ -44,11 +48,19 @@ impl Clash {
     }
 
     /// Of the conditions for taking one option of a `Branch` step.
-    pub(super) fn at_branch(terrain: &Terrain, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) -> Self {
+    pub(super) fn at_branch(
+        terrain: &Terrain,
+        solver: &mut Solver,
+        step: StepId,
+        conditions: &[Value],
+        option: usize,
+    ) -> Self {
         let mark = solver.mark();
         let mut needed: Vec<_> = needed_for(step, conditions, option).collect();
         needed.reverse();
-        let blocking = needed.into_iter().find(|(condition, label)| solver.assume(condition, *label) == crate::solve::Verdict::Impossible);
+        let blocking = needed
+            .into_iter()
+            .find(|(condition, label)| solver.assume(condition, *label) == crate::solve::Verdict::Impossible);
         let clash = blocking.map(|(condition, label)| Self::of(terrain, solver, &condition, label));
         solver.rewind(mark);
         clash.unwrap_or_default()
@@ -56,10 +68,16 @@ impl Clash {
 }
 
 /// What has to be true for a `Branch` step to take `option`: its own condition first.
-pub(super) fn needed_for(step: StepId, conditions: &[Value], option: usize) -> impl Iterator<Item = (Value, Assumption)> {
-    let own = conditions.get(option).map(|condition| (condition.clone(), Assumption::Arm { step, arm: option, holds: true }));
+pub(super) fn needed_for(
+    step: StepId,
+    conditions: &[Value],
+    option: usize,
+) -> impl Iterator<Item = (Value, Assumption)> {
+    let own =
+        conditions.get(option).map(|condition| (condition.clone(), Assumption::Arm { step, arm: option, holds: true }));
     let earlier = conditions.iter().take(option).enumerate().rev();
-    own.into_iter().chain(earlier.map(move |(arm, condition)| (condition.fails(), Assumption::Arm { step, arm, holds: false })))
+    own.into_iter()
+        .chain(earlier.map(move |(arm, condition)| (condition.fails(), Assumption::Arm { step, arm, holds: false })))
 }
 
 impl Assumption {
@@ -70,14 +88,23 @@ impl Assumption {
         };
         match self {
             Self::Arm { step, arm, holds } => {
-                let Action::Branch(arms) = &workflow[step].action else { return of_node(step, "waits for its condition") };
+                let Action::Branch(arms) = &workflow[step].action else {
+                    return of_node(step, "waits for its condition");
+                };
                 let when = &arms[arm].when;
-                let written = when.text.as_ref().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ").into());
-                written.map(|text| Clause { text, holds, line: when.line }).or_else(|| of_node(step, "turns out that way"))
+                let written =
+                    when.text.as_ref().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ").into());
+                written
+                    .map(|text| Clause { text, holds, line: when.line })
+                    .or_else(|| of_node(step, "turns out that way"))
             }
             Self::Constraint(index) => {
                 let constraint = &workflow.constraints[index];
-                Some(Clause { text: format!("the constraint {}", constraint.name).into(), holds: true, line: constraint.holds.line })
+                Some(Clause {
+                    text: format!("the constraint {}", constraint.name).into(),
+                    holds: true,
+                    line: constraint.holds.line,
+                })
             }
             Self::Data(step) => of_node(step, "gets the data that it reads"),
             Self::Length(step) => of_node(step, "has that many items"),
@@ -92,7 +119,9 @@ impl fmt::Display for Clash {
             [] => f.write_str("nothing that a case can set leads to it"),
             [only] if only.holds => write!(f, "{} is never true here", only.text),
             [only] => write!(f, "{} is always true here", only.text),
-            [earlier @ .., last] => write!(f, "{}, but {last}", earlier.iter().map(Clause::to_string).collect::<Vec<_>>().join("; ")),
+            [earlier @ .., last] => {
+                write!(f, "{}, but {last}", earlier.iter().map(Clause::to_string).collect::<Vec<_>>().join("; "))
+            }
         }
     }
 }

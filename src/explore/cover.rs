@@ -13,7 +13,8 @@ use crate::solve::Obstacle;
 use crate::workflow::{Action, Graph, StepId, TableId, Workflow};
 
 /// The searches for a stubborn goal, each tried only if the one before left something out.
-const LADDER: [(u32, Breadth); 5] = [(4, Breadth::Narrow), (4, Breadth::Wide), (16, Breadth::Narrow), (16, Breadth::Wide), (1_200, Breadth::Narrow)];
+const LADDER: [(u32, Breadth); 5] =
+    [(4, Breadth::Narrow), (4, Breadth::Wide), (16, Breadth::Narrow), (16, Breadth::Wide), (1_200, Breadth::Narrow)];
 /// Steps for one of those searches, beyond a few passes over the workflow; and for all of them.
 const STEPS_PER_SEARCH: usize = 40_000;
 const STEPS_IN_ALL: usize = 1_500_000;
@@ -52,7 +53,13 @@ impl<'a> Field<'a> {
         let workflow = terrain.workflow;
         let (mut takes, mut tables) = (vec![Vec::new(); workflow.outcomes.len()], FxHashMap::<_, Vec<_>>::default());
         let mut component = vec![0; workflow.steps.len()];
-        for (group, step) in terrain.graph.components().into_iter().enumerate().flat_map(|(at, steps)| steps.into_iter().map(move |step| (at, step))) {
+        for (group, step) in terrain
+            .graph
+            .components()
+            .into_iter()
+            .enumerate()
+            .flat_map(|(at, steps)| steps.into_iter().map(move |step| (at, step)))
+        {
             component[step.0] = group;
             match workflow[step].action {
                 Action::Take(outcome) => takes[outcome.0].push(step),
@@ -60,10 +67,23 @@ impl<'a> Field<'a> {
                 _ => {}
             }
         }
-        let is_end = |step: &StepId| terrain.graph.successors(*step).next().is_none() && !matches!(workflow[*step].action, Action::Raise { accident: true, .. } | Action::Reraise);
+        let is_end = |step: &StepId| {
+            terrain.graph.successors(*step).next().is_none()
+                && !matches!(workflow[*step].action, Action::Raise { accident: true, .. } | Action::Reraise)
+        };
         let to_end = terrain.graph.distances_to((0..workflow.steps.len()).map(StepId).filter(is_end));
         let parallel = workflow.steps.iter().any(|step| matches!(step.action, Action::Fork(_)));
-        Self { terrain, probes, open: goals.iter().copied().collect(), packing: true, parallel, component, to_end, takes, tables }
+        Self {
+            terrain,
+            probes,
+            open: goals.iter().copied().collect(),
+            packing: true,
+            parallel,
+            component,
+            to_end,
+            takes,
+            tables,
+        }
     }
 
     /// Where a goal can be met.
@@ -76,7 +96,9 @@ impl<'a> Field<'a> {
     }
 
     pub fn distances_to_open(&self, but: Goal) -> Vec<u32> {
-        self.terrain.graph.distances_to(self.open.iter().filter(|goal| **goal != but).flat_map(|goal| self.steps_of(*goal)).copied())
+        self.terrain
+            .graph
+            .distances_to(self.open.iter().filter(|goal| **goal != but).flat_map(|goal| self.steps_of(*goal)).copied())
     }
 }
 
@@ -87,7 +109,12 @@ pub fn cover(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover {
     }
     let solver = match terrain.solver() {
         Ok(solver) => solver,
-        Err(clash) => return Cover { witnesses: Vec::new(), unmet: goals.iter().map(|goal| (*goal, Unmet::Infeasible(clash.clone()))).collect() },
+        Err(clash) => {
+            return Cover {
+                witnesses: Vec::new(),
+                unmet: goals.iter().map(|goal| (*goal, Unmet::Infeasible(clash.clone()))).collect(),
+            };
+        }
     };
     let field = Field::new(terrain, probes, goals);
     let depths = terrain.graph.distances_from([terrain.workflow.start], |_| true);
@@ -95,7 +122,16 @@ pub fn cover(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover {
     // A deep branch picks up others on its way there; a rule or a probe picks up those after it.
     let mut order = goals.to_vec();
     order.sort_by_cached_key(|goal| if matches!(goal, Goal::Outcome(_)) { -depth(goal) } else { depth(goal) });
-    let mut coverer = Coverer { explorer: Explorer::new(terrain), solver, field, witnesses: Vec::new(), unmet: FxHashMap::default(), spent: 0, prover: None, alive: OnceCell::new() };
+    let mut coverer = Coverer {
+        explorer: Explorer::new(terrain),
+        solver,
+        field,
+        witnesses: Vec::new(),
+        unmet: FxHashMap::default(),
+        spent: 0,
+        prover: None,
+        alive: OnceCell::new(),
+    };
     for goal in order {
         if coverer.field.open.contains(&goal) {
             coverer.settle(goal);
@@ -103,7 +139,8 @@ pub fn cover(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover {
     }
     let witnesses = without_spares(coverer.witnesses, goals);
     let met: FxHashSet<Goal> = witnesses.iter().flat_map(|(_, goals)| goals).copied().collect();
-    let unmet = goals.iter().filter(|goal| !met.contains(goal)).filter_map(|goal| coverer.unmet.remove_entry(goal)).collect();
+    let unmet =
+        goals.iter().filter(|goal| !met.contains(goal)).filter_map(|goal| coverer.unmet.remove_entry(goal)).collect();
     Cover { witnesses, unmet }
 }
 
@@ -154,7 +191,12 @@ impl<'a> Coverer<'a> {
     fn quickly(&mut self, goal: Goal) -> Option<Witness> {
         self.field.packing = true;
         let mut seeker = Seeker::new(&self.field, goal, 3);
-        self.explorer.search(&mut self.solver, &mut seeker, Breadth::Narrow, 1_000 + 3 * self.field.terrain.workflow.steps.len());
+        self.explorer.search(
+            &mut self.solver,
+            &mut seeker,
+            Breadth::Narrow,
+            1_000 + 3 * self.field.terrain.workflow.steps.len(),
+        );
         seeker.sought.witness
     }
 
@@ -162,7 +204,9 @@ impl<'a> Coverer<'a> {
     fn behind_a_dead_branch(&self, goal: Goal) -> Option<Clash> {
         let Terrain { workflow, graph, .. } = self.field.terrain;
         let clash_at = |step: StepId| match workflow[step].action {
-            Action::Take(outcome) if let Some(Unmet::Infeasible(clash)) = self.unmet.get(&Goal::Outcome(outcome)) => Some(clash),
+            Action::Take(outcome) if let Some(Unmet::Infeasible(clash)) = self.unmet.get(&Goal::Outcome(outcome)) => {
+                Some(clash)
+            }
             _ => None,
         };
         let alive = self.alive.get_or_init(|| graph.distances_from([workflow.start], |step| clash_at(step).is_none()));
@@ -170,7 +214,9 @@ impl<'a> Coverer<'a> {
             return None;
         }
         let distances = graph.distances_to(self.field.steps_of(goal).iter().copied());
-        let dead = (0..workflow.steps.len()).filter(|at| distances[*at] != Graph::UNREACHABLE).filter_map(|at| Some((distances[at], clash_at(StepId(at))?)));
+        let dead = (0..workflow.steps.len())
+            .filter(|at| distances[*at] != Graph::UNREACHABLE)
+            .filter_map(|at| Some((distances[at], clash_at(StepId(at))?)));
         Some(dead.min_by_key(|(distance, _)| *distance).map(|(_, clash)| clash.clone()).unwrap_or_default())
     }
 
@@ -207,7 +253,10 @@ impl<'a> Coverer<'a> {
         let (mut obstacle, mut last) = (None, None::<(u32, Breadth, bool, Summary)>);
         for (visits, breadth) in LADDER {
             let adds_nothing = last.is_some_and(|(before, was, cut, summary)| {
-                let (deeper, wider) = (cut && visits > before, breadth == Breadth::Wide && (was == Breadth::Wide && cut || summary.narrowed));
+                let (deeper, wider) = (
+                    cut && visits > before,
+                    breadth == Breadth::Wide && (was == Breadth::Wide && cut || summary.narrowed),
+                );
                 !deeper && !wider && (summary.exhausted || breadth == was)
             });
             if adds_nothing || self.spent > STEPS_IN_ALL {
@@ -215,7 +264,12 @@ impl<'a> Coverer<'a> {
             }
             let mut seeker = Seeker::new(&self.field, goal, visits);
             seeker.memo = Some(Memo::new(terrain, &relevance));
-            let summary = self.explorer.search(&mut self.solver, &mut seeker, breadth, STEPS_PER_SEARCH + 10 * terrain.workflow.steps.len());
+            let summary = self.explorer.search(
+                &mut self.solver,
+                &mut seeker,
+                breadth,
+                STEPS_PER_SEARCH + 10 * terrain.workflow.steps.len(),
+            );
             self.spent += summary.steps;
             let Sought { witness, obstacle: met, cut, nearest } = seeker.sought;
             if let Some(witness) = witness {
@@ -225,8 +279,12 @@ impl<'a> Coverer<'a> {
                 (Some(met), _) => met,
                 (None, false) => Obstacle::Budget,
                 _ if cut => Obstacle::Other(format!("no run gets there within {visits} passes of each loop").into()),
-                _ if summary.narrowed || summary.bounded => Obstacle::Other("no run gets there with the lengths of list that were tried".into()),
-                _ if terrain.reads_the_clock() => Obstacle::Other("no run gets there with the clock at its default; a case can set `clock`".into()),
+                _ if summary.narrowed || summary.bounded => {
+                    Obstacle::Other("no run gets there with the lengths of list that were tried".into())
+                }
+                _ if terrain.reads_the_clock() => {
+                    Obstacle::Other("no run gets there with the clock at its default; a case can set `clock`".into())
+                }
                 _ => return Err(Unmet::Infeasible(nearest.map(|(_, clash)| clash).unwrap_or_default())),
             };
             obstacle = obstacle.filter(|_| why == Obstacle::Budget).or(Some(why));
@@ -242,7 +300,8 @@ impl<'a> Coverer<'a> {
         let mut clash = None;
         for &step in self.field.steps_of(goal) {
             let before = std::iter::successors(Some(step), |step| prover.dominators[step.0]);
-            let start = before.filter(|step| matches!(terrain.workflow[*step].action, Action::Enter { .. })).nth(nodes - 1)?;
+            let start =
+                before.filter(|step| matches!(terrain.workflow[*step].action, Action::Enter { .. })).nth(nodes - 1)?;
             prover.explorer.start_at(start, prover.slots.clone());
             let mut seeker = Seeker::new(&self.field, goal, 2);
             seeker.proof_from = Some(start);
@@ -262,7 +321,8 @@ impl<'a> Prover<'a> {
         let mut slots = vec![terrain.input.clone(), terrain.setup.clone()];
         slots.resize(workflow.slots.len(), Value::Missing);
         let anything = std::sync::Arc::new(Schema::of(Kinds::ANY));
-        for slot in workflow.steps.iter().flat_map(|step| step.action.writes()).chain([Workflow::NOW, Workflow::ERROR]) {
+        for slot in workflow.steps.iter().flat_map(|step| step.action.writes()).chain([Workflow::NOW, Workflow::ERROR])
+        {
             slots[slot.0 as usize] = Term::root(Origin { group: u32::MAX, index: slot.0 }, anything.clone());
         }
         Self { explorer: Explorer::new(terrain), slots, dominators: terrain.graph.dominators(workflow.start) }
@@ -272,7 +332,9 @@ impl<'a> Prover<'a> {
 /// Drops each witness whose goals the others meet, and credits each goal to the first that meets it.
 fn without_spares(witnesses: Vec<Witness>, goals: &[Goal]) -> Vec<(Witness, Vec<Goal>)> {
     let mut counts: FxHashMap<Goal, usize> = goals.iter().map(|goal| (*goal, 0)).collect();
-    let own_goals = |witness: &Witness| Goal::met_by(&witness.run).filter(|goal| counts.contains_key(goal)).collect::<indexmap::IndexSet<_>>();
+    let own_goals = |witness: &Witness| {
+        Goal::met_by(&witness.run).filter(|goal| counts.contains_key(goal)).collect::<indexmap::IndexSet<_>>()
+    };
     let mut kept: Vec<_> = witnesses.into_iter().map(|witness| (own_goals(&witness), witness)).collect();
     kept.iter().flat_map(|(goals, _)| goals).for_each(|goal| *counts.entry(*goal).or_default() += 1);
     kept.retain(|(goals, _)| {
@@ -280,5 +342,7 @@ fn without_spares(witnesses: Vec<Witness>, goals: &[Goal]) -> Vec<(Witness, Vec<
         goals.iter().filter(|_| spare).for_each(|goal| *counts.entry(*goal).or_default() -= 1);
         !spare
     });
-    kept.into_iter().map(|(goals, witness)| (witness, goals.into_iter().filter(|goal| counts.remove(goal).is_some()).collect())).collect()
+    kept.into_iter()
+        .map(|(goals, witness)| (witness, goals.into_iter().filter(|goal| counts.remove(goal).is_some()).collect()))
+        .collect()
 }

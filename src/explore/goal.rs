@@ -15,7 +15,8 @@ pub enum Goal {
 impl Goal {
     /// The goals that a concrete run meets, some of them more than once.
     pub fn met_by(run: &Run) -> impl Iterator<Item = Goal> {
-        let rules = run.tables.iter().flat_map(|fired| fired.matches.iter().map(|(rule, _)| Self::Rule(fired.table, *rule)));
+        let rules =
+            run.tables.iter().flat_map(|fired| fired.matches.iter().map(|(rule, _)| Self::Rule(fired.table, *rule)));
         let probes = run.probes.iter().map(|(probe, _)| Self::Probe(*probe));
         run.outcomes.iter().copied().map(Self::Outcome).chain(rules).chain(probes)
     }

@@ -32,7 +32,13 @@ struct Places {
 
 impl<'a> Memo<'a> {
     pub fn new(terrain: &'a Terrain<'a>, relevance: &'a Relevance) -> Self {
-        Self { terrain, relevance, seen: FxHashSet::default(), live: FxHashMap::default(), places: FxHashMap::default() }
+        Self {
+            terrain,
+            relevance,
+            seen: FxHashSet::default(),
+            live: FxHashMap::default(),
+            places: FxHashMap::default(),
+        }
     }
 
     /// Whether the state is new. `extra` is what the guide adds to it.
@@ -43,7 +49,9 @@ impl<'a> Memo<'a> {
         let Relevance { parts, readers, .. } = self.relevance;
         let live = self.live.entry(scene.machine.positions().collect()).or_insert_with_key(|positions| {
             let distances = self.terrain.graph.distances_from(positions.iter().copied(), |_| true);
-            (0..parts.len()).filter(|at| readers[*at].iter().any(|step| distances[step.0] != Graph::UNREACHABLE)).collect()
+            (0..parts.len())
+                .filter(|at| readers[*at].iter().any(|step| distances[step.0] != Graph::UNREACHABLE))
+                .collect()
         });
         values.extend(live.iter().map(|at| part_of(&scene.machine.slots()[parts[*at].0.0 as usize], &parts[*at].1)));
 
@@ -54,7 +62,11 @@ impl<'a> Memo<'a> {
             reached.gather(value, &mut FxHashSet::default());
         }
         let conditions = self.bearing_on(reached, scene.solver.conditions().collect());
-        conditions.into_iter().map(|condition| renamed.digest(condition)).collect::<std::collections::BTreeSet<_>>().hash(&mut hasher);
+        conditions
+            .into_iter()
+            .map(|condition| renamed.digest(condition))
+            .collect::<std::collections::BTreeSet<_>>()
+            .hash(&mut hasher);
         self.seen.insert(hasher.finish())
     }
 
@@ -70,8 +82,9 @@ impl<'a> Memo<'a> {
                     places.gather(condition, &mut FxHashSet::default());
                     places.into()
                 });
-                let touches = own.read.iter().any(|place| reached.read.contains(place) || reached.around.contains(place))
-                    || own.around.iter().any(|place| reached.read.contains(place));
+                let touches =
+                    own.read.iter().any(|place| reached.read.contains(place) || reached.around.contains(place))
+                        || own.around.iter().any(|place| reached.read.contains(place));
                 if touches {
                     reached.read.extend(&own.read);
                     reached.around.extend(&own.around);
@@ -109,7 +122,8 @@ impl Places {
             Value::Term(term) if term.schema.is_some() => {
                 self.read.insert(term.id);
                 let outer = std::iter::successors(value.parts().next(), |place| place.parts().next());
-                self.around.extend(outer.filter_map(|place| if let Value::Term(term) = place { Some(term.id) } else { None }));
+                self.around
+                    .extend(outer.filter_map(|place| if let Value::Term(term) = place { Some(term.id) } else { None }));
             }
             _ => value.parts().for_each(|part| self.gather(part, seen)),
         }

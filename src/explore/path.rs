@@ -23,14 +23,19 @@ pub struct PathId(u64);
 
 impl Route {
     pub fn of(run: &Run) -> Self {
-        Self { outcomes: run.path.clone(), broken_at: run.failure().filter(|failure| failure.accident).and_then(|failure| failure.node) }
+        Self {
+            outcomes: run.path.clone(),
+            broken_at: run.failure().filter(|failure| failure.accident).and_then(|failure| failure.node),
+        }
     }
 
     pub fn id(&self, workflow: &Workflow) -> PathId {
-        let names = self.outcomes.iter().flat_map(|&outcome| [&workflow[workflow[outcome].node].id, &workflow[outcome].name]);
+        let names =
+            self.outcomes.iter().flat_map(|&outcome| [&workflow[workflow[outcome].node].id, &workflow[outcome].name]);
         let bytes = names.chain(self.broken_at.map(|node| &workflow[node].id)).flat_map(|name| name.bytes().chain([0]));
         // FNV-1a, since an id is saved in suites and must be the same in every release.
-        let digest = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |digest, byte| (digest ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
+        let digest = bytes
+            .fold(0xcbf2_9ce4_8422_2325_u64, |digest, byte| (digest ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
         PathId((digest ^ (digest >> 45)) & ((1 << 45) - 1))
     }
 
@@ -60,7 +65,8 @@ impl std::str::FromStr for PathId {
         let lower = text.trim().to_lowercase();
         let digits = lower.strip_prefix('p').filter(|digits| digits.len() == 9);
         let digit = |letter: u8| DIGITS.iter().position(|digit| *digit == letter).map(|at| at as u64);
-        let number = digits.and_then(|digits| digits.bytes().rev().try_fold(0, |number, letter| Some(number << 5 | digit(letter)?)));
+        let number = digits
+            .and_then(|digits| digits.bytes().rev().try_fold(0, |number, letter| Some(number << 5 | digit(letter)?)));
         number.map(Self).ok_or_else(|| "that is no path's id; `everypath paths` lists them".to_owned())
     }
 }

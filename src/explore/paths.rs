@@ -76,13 +76,27 @@ pub fn paths(terrain: &Terrain, limits: PathLimits) -> Listing {
     let mut solver = match terrain.solver() {
         Ok(solver) => solver,
         Err(clash) => {
-            let path = Path { id: Route::default().id(terrain.workflow), route: Route::default(), nodes: Vec::new(), reach: Reach::Infeasible(clash) };
+            let path = Path {
+                id: Route::default().id(terrain.workflow),
+                route: Route::default(),
+                nodes: Vec::new(),
+                reach: Reach::Infeasible(clash),
+            };
             return Listing { paths: vec![path], found: 0, exhausted: true, listed: 0 };
         }
     };
-    let mut lister = Lister { terrain, limits, tree: vec![Twig::default()], entered: Vec::new(), steps: 0, found: 0, at: Place::default() };
+    let mut lister = Lister {
+        terrain,
+        limits,
+        tree: vec![Twig::default()],
+        entered: Vec::new(),
+        steps: 0,
+        found: 0,
+        at: Place::default(),
+    };
     let summary = Explorer::new(terrain).search(&mut solver, &mut lister, Breadth::Narrow, usize::MAX);
-    let mut listing = Listing { paths: Vec::new(), found: lister.found, exhausted: summary.exhausted, listed: limits.listed };
+    let mut listing =
+        Listing { paths: Vec::new(), found: lister.found, exhausted: summary.exhausted, listed: limits.listed };
     lister.collect(summary.exhausted, &mut listing.paths);
     listing
 }
@@ -221,12 +235,15 @@ impl Guide for Lister<'_, '_> {
         let broken_at = ending.failure().filter(|failure| failure.accident).and_then(|failure| failure.node);
         let known = self.tree[self.at.twig].ends.iter().position(|(own, _)| *own == broken_at);
         let wanted = match (known, self.limits.only) {
-            (Some(at), _) => self.tree[self.at.twig].ends[at].1.as_ref().is_some_and(|path| matches!(path.reach, Reach::Unknown(_))),
+            (Some(at), _) => {
+                self.tree[self.at.twig].ends[at].1.as_ref().is_some_and(|path| matches!(path.reach, Reach::Unknown(_)))
+            }
             (None, Some(id)) => self.route(self.at.twig, broken_at).id(self.terrain.workflow) == id,
             (None, None) => self.found < self.limits.listed,
         };
         let path = wanted.then(|| self.witnessed(scene, self.route(self.at.twig, broken_at)));
-        let done = self.limits.only.is_some() && path.as_ref().is_some_and(|path| matches!(path.reach, Reach::Witness(_)));
+        let done =
+            self.limits.only.is_some() && path.as_ref().is_some_and(|path| matches!(path.reach, Reach::Witness(_)));
         let ends = &mut self.tree[self.at.twig].ends;
         match known {
             Some(at) if wanted => ends[at].1 = path,
@@ -241,7 +258,9 @@ impl Guide for Lister<'_, '_> {
 
     fn order(&mut self, step: StepId, options: &mut Vec<usize>) {
         let terrain = self.terrain;
-        options.sort_by_key(|option| !terrain.outcomes_ahead(step, *option).iter().any(|(_, outcome)| terrain.workflow[*outcome].usual));
+        options.sort_by_key(|option| {
+            !terrain.outcomes_ahead(step, *option).iter().any(|(_, outcome)| terrain.workflow[*outcome].usual)
+        });
     }
 
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
@@ -252,18 +271,27 @@ impl Guide for Lister<'_, '_> {
         for &(_, outcome) in terrain.outcomes_ahead(step, option) {
             let node = workflow[outcome].node;
 
-            if workflow[outcome].role != Role::Branch || workflow[node].borrowed || Some(node) != workflow[step].node || self.at.later_item {
+            if workflow[outcome].role != Role::Branch
+                || workflow[node].borrowed
+                || Some(node) != workflow[step].node
+                || self.at.later_item
+            {
                 continue;
             }
             let child = self.child(outcome);
             let unsure = match (self.at.shortened, terrain.reads_the_clock()) {
-                (true, _) => Some("no run takes it with one item in each list; `generate --cover branches` tries other lengths"),
+                (true, _) => {
+                    Some("no run takes it with one item in each list; `generate --cover branches` tries other lengths")
+                }
                 (_, true) => Some("no run takes it with the clock at its default; a case can set `clock`"),
                 _ => None,
             };
             let twig = &mut self.tree[child];
             if !twig.reached && (twig.barrier.is_none() || unsure.is_some()) {
-                let reach = unsure.map_or_else(|| Reach::Infeasible(Clash::at_branch(terrain, solver, step, conditions, option)), |why| Reach::Unknown(Obstacle::Other(why.into())));
+                let reach = unsure.map_or_else(
+                    || Reach::Infeasible(Clash::at_branch(terrain, solver, step, conditions, option)),
+                    |why| Reach::Unknown(Obstacle::Other(why.into())),
+                );
                 twig.barrier = Some((self.entered.clone(), reach));
             }
         }

@@ -35,11 +35,19 @@ impl Relevance {
         let steps = || workflow.steps.iter().enumerate().map(|(at, step)| (StepId(at), step));
         for (at, step) in steps() {
             match &step.action {
-                Action::Branch(_) | Action::Await(_) | Action::Each(_) => step.action.exprs().into_iter().for_each(|expr| relevance.read(at, expr, Some(&whole))),
-                Action::Table { table, .. } => workflow[*table].rules.iter().for_each(|rule| relevance.read(at, &rule.when.expr, Some(&whole))),
-                Action::Call { into, again, .. } if *again != false.into() => [again, &into.read()].into_iter().for_each(|expr| relevance.read(at, expr, Some(&whole))),
+                Action::Branch(_) | Action::Await(_) | Action::Each(_) => {
+                    step.action.exprs().into_iter().for_each(|expr| relevance.read(at, expr, Some(&whole)))
+                }
+                Action::Table { table, .. } => {
+                    workflow[*table].rules.iter().for_each(|rule| relevance.read(at, &rule.when.expr, Some(&whole)))
+                }
+                Action::Call { into, again, .. } if *again != false.into() => {
+                    [again, &into.read()].into_iter().for_each(|expr| relevance.read(at, expr, Some(&whole)))
+                }
                 Action::Reraise => relevance.read(at, &Workflow::ERROR.read(), Some(&whole)),
-                Action::Raise { error, message, .. } => [error, message].into_iter().for_each(|expr| relevance.read(at, expr, Some(&whole))),
+                Action::Raise { error, message, .. } => {
+                    [error, message].into_iter().for_each(|expr| relevance.read(at, expr, Some(&whole)))
+                }
                 _ => {}
             }
             step.action.exprs().into_iter().for_each(|expr| relevance.read(at, expr, None));
@@ -51,7 +59,10 @@ impl Relevance {
         relevance.reads_the_clock = relevance.parts.iter().any(|(slot, _)| *slot == Workflow::NOW);
         if steps().any(|(_, step)| matches!(step.action, Action::Fork(_))) {
             let waits = steps().filter(|(_, step)| matches!(step.action, Action::Wait(_)));
-            relevance.extend(workflow, waits.flat_map(|(at, step)| step.action.exprs().into_iter().map(move |expr| (at, expr))));
+            relevance.extend(
+                workflow,
+                waits.flat_map(|(at, step)| step.action.exprs().into_iter().map(move |expr| (at, expr))),
+            );
         }
         relevance
     }
@@ -74,10 +85,17 @@ impl Relevance {
             let part = if *count > MAX_PARTS { Part::default() } else { part };
             for &at in steps.iter().filter(|_| *count <= MAX_PARTS + 1) {
                 match &workflow[at].action {
-                    Action::Assign(values) => values.iter().filter(|(own, _)| *own == slot).for_each(|(_, value)| self.read(at, value, Some(&part))),
-                    Action::Table { table, .. } => workflow[*table].exprs().for_each(|expr| self.read(at, expr, Some(&Part::default()))),
+                    Action::Assign(values) => values
+                        .iter()
+                        .filter(|(own, _)| *own == slot)
+                        .for_each(|(_, value)| self.read(at, value, Some(&part))),
+                    Action::Table { table, .. } => {
+                        workflow[*table].exprs().for_each(|expr| self.read(at, expr, Some(&Part::default())))
+                    }
                     // The end of the body leads back to its start, so that is where the result is read.
-                    Action::Each(each) if slot == each.into => self.read(each.body, &each.result.read(), Some(&Part::default())),
+                    Action::Each(each) if slot == each.into => {
+                        self.read(each.body, &each.result.read(), Some(&Part::default()))
+                    }
                     _ => {}
                 }
             }
@@ -117,7 +135,12 @@ impl Reader {
         };
         match (expr, part) {
             (Expr::Slot(slot), Some(part)) => self.slots.push((*slot, part.clone())),
-            (Expr::Name(name), Some(part)) => self.names.iter_mut().rfind(|(own, _)| own == name).into_iter().for_each(|(_, parts)| _ = parts.insert(part.clone())),
+            (Expr::Name(name), Some(part)) => self
+                .names
+                .iter_mut()
+                .rfind(|(own, _)| own == name)
+                .into_iter()
+                .for_each(|(_, parts)| _ = parts.insert(part.clone())),
             (Expr::Object(fields), _) => fields.iter().for_each(|(key, value)| self.read(value, inner(key).as_ref())),
             (Expr::Apply(Op::Field(key) | Op::Get(key), operands), Some(part)) => {
                 let keys: Vec<Text> = [key].into_iter().chain(&part.keys).take(MAX_DEPTH).cloned().collect();
@@ -131,9 +154,13 @@ impl Reader {
             (Expr::Apply(Op::OrNull, operands), _) => operands.iter().for_each(|operand| self.read(operand, part)),
             (Expr::Apply(Op::Merge, operands), Some(part)) => {
                 let top = Part { keys: part.keys.iter().take(1).cloned().collect(), tag_only: true };
-                operands.iter().for_each(|operand| [part, &top].into_iter().for_each(|part| self.read(operand, Some(part))));
+                operands
+                    .iter()
+                    .for_each(|operand| [part, &top].into_iter().for_each(|part| self.read(operand, Some(part))));
             }
-            (Expr::Apply(Op::Is(_), operands), Some(_)) => operands.iter().for_each(|operand| self.read(operand, Some(&Part { keys: Vec::new(), tag_only: true }))),
+            (Expr::Apply(Op::Is(_), operands), Some(_)) => {
+                operands.iter().for_each(|operand| self.read(operand, Some(&Part { keys: Vec::new(), tag_only: true })))
+            }
             (Expr::If(parts), _) => {
                 let [condition, then, otherwise] = &**parts;
                 self.read(condition, (part.is_some() || may_fail(then) || may_fail(otherwise)).then_some(&whole));

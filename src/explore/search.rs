@@ -100,8 +100,11 @@ type Options = VecDeque<(usize, bool)>;
 impl<'t, 'w> Explorer<'t, 'w> {
     pub fn new(terrain: &'t Terrain<'w>) -> Self {
         static NONE: std::sync::LazyLock<Probes> = std::sync::LazyLock::new(Probes::default);
-        let mut machine = Machine::new(terrain.workflow, &NONE, terrain.input.clone(), terrain.setup.clone(), Time::default_clock());
-        let catches = |step: &crate::workflow::Step| step.on_error.is_some() && matches!(step.action, Action::Scope { .. } | Action::Each(_));
+        let mut machine =
+            Machine::new(terrain.workflow, &NONE, terrain.input.clone(), terrain.setup.clone(), Time::default_clock());
+        let catches = |step: &crate::workflow::Step| {
+            step.on_error.is_some() && matches!(step.action, Action::Scope { .. } | Action::Each(_))
+        };
         Self { terrain, start: machine.mark(), machine, outer_handlers: terrain.workflow.steps.iter().any(catches) }
     }
 
@@ -144,7 +147,11 @@ impl<'t, 'w> Explorer<'t, 'w> {
                 (world.shortened, world.script, world.resumed) = (marks.3, script, Some(options));
                 marks
             } else {
-                flow = world.guide.arrive(&mut Scene { machine: &self.machine, solver: world.solver, shortened: world.shortened });
+                flow = world.guide.arrive(&mut Scene {
+                    machine: &self.machine,
+                    solver: world.solver,
+                    shortened: world.shortened,
+                });
                 if flow != Flow::On {
                     continue;
                 }
@@ -154,12 +161,19 @@ impl<'t, 'w> Explorer<'t, 'w> {
             world.step = self.machine.next_step().unwrap_or(world.step);
             (world.later_item, world.made) = (self.machine.in_later_item(), 0);
             let result = self.machine.step(&mut world);
-            forks.extend(world.opened.drain(..).map(|(script, options)| Fork { marks: marks.clone(), script, options }));
+            forks.extend(world.opened.drain(..).map(|(script, options)| Fork {
+                marks: marks.clone(),
+                script,
+                options,
+            }));
             world.resumed = None;
             flow = match result {
                 Ok(None) => Flow::On,
                 Err(Abandoned) => Flow::Back,
-                Ok(Some(ending)) => match world.guide.finish(&mut Scene { machine: &self.machine, solver: world.solver, shortened: world.shortened }, ending) {
+                Ok(Some(ending)) => match world.guide.finish(
+                    &mut Scene { machine: &self.machine, solver: world.solver, shortened: world.shortened },
+                    ending,
+                ) {
                     Flow::Stop => Flow::Stop,
                     _ => Flow::Back,
                 },
@@ -204,17 +218,25 @@ impl<G: Guide> Choices<'_, '_, G> {
         if self.breadth == Breadth::Narrow { Rest::LeftToWide } else { Rest::Tried }
     }
 
-    fn choose(&mut self, rest: Rest, options: impl FnOnce(&mut Self) -> Vec<usize>, assume: impl Fn(&mut Self, usize) -> Verdict) -> Result<usize, Abandoned> {
+    fn choose(
+        &mut self,
+        rest: Rest,
+        options: impl FnOnce(&mut Self) -> Vec<usize>,
+        assume: impl Fn(&mut Self, usize) -> Verdict,
+    ) -> Result<usize, Abandoned> {
         self.made += 1;
         if let Some(&given) = self.script.get(self.made - 1) {
             return if assume(self, given) == Verdict::Impossible { Err(Abandoned) } else { Ok(given) };
         }
-        let mut options = self.resumed.take().unwrap_or_else(|| options(self).into_iter().map(|option| (option, false)).collect());
+        let mut options =
+            self.resumed.take().unwrap_or_else(|| options(self).into_iter().map(|option| (option, false)).collect());
         while let Some((option, put_off)) = options.pop_front() {
             let mark = self.solver.mark();
             match assume(self, option) {
                 Verdict::Impossible => {}
-                Verdict::Unknown(_) if rest == Rest::Tried && !put_off && !options.is_empty() => options.push_back((option, true)),
+                Verdict::Unknown(_) if rest == Rest::Tried && !put_off && !options.is_empty() => {
+                    options.push_back((option, true))
+                }
                 _ => {
                     match rest {
                         _ if options.is_empty() => {}
@@ -257,7 +279,9 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
             (false, true) => (self.unless_narrow(), vec![0, 1]),
             (false, false) => (Rest::Dropped, vec![0, 1]),
         };
-        let assume = |it: &mut Self, happens| it.solver.assume(&if happens == 1 { danger.holds() } else { danger.fails() }, Assumption::Data(step));
+        let assume = |it: &mut Self, happens| {
+            it.solver.assume(&if happens == 1 { danger.holds() } else { danger.fails() }, Assumption::Data(step))
+        };
         Ok(self.choose(rest, |_| options, assume)? == 1)
     }
 
@@ -274,12 +298,20 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
         };
         let rest = self.unless_narrow();
         self.shortened |= rest == Rest::LeftToWide;
-        match self.choose(rest, |_| [&LENGTHS[..], &[OTHER, NO_LIST]].concat(), |it, option| it.solver.assume(&condition(option), label))? {
+        match self.choose(
+            rest,
+            |_| [&LENGTHS[..], &[OTHER, NO_LIST]].concat(),
+            |it, option| it.solver.assume(&condition(option), label),
+        )? {
             NO_LIST => Ok(None),
             OTHER => {
                 self.summary.bounded = true;
-                let count = self.solver.example_of(&length).ok().and_then(|count| usize::try_from(count.as_number()?).ok());
-                count.filter(|count| *count <= LONGEST_LIST && self.solver.assume_if_possible(&has(*count), label)).map(Some).ok_or(Abandoned)
+                let count =
+                    self.solver.example_of(&length).ok().and_then(|count| usize::try_from(count.as_number()?).ok());
+                count
+                    .filter(|count| *count <= LONGEST_LIST && self.solver.assume_if_possible(&has(*count), label))
+                    .map(Some)
+                    .ok_or(Abandoned)
             }
             count => Ok(Some(count)),
         }
@@ -312,7 +344,9 @@ impl<G: Guide> World for Choices<'_, '_, G> {
 
     fn reply(&mut self, node: NodeId, call: usize, _: &Value, retried: Option<&Value>) -> Result<Value, Abandoned> {
         match retried {
-            Some(before) if self.choose(self.unless_narrow(), |_| vec![0, 1], |_, _| Verdict::Possible)? == 0 => Ok(before.clone()),
+            Some(before) if self.choose(self.unless_narrow(), |_| vec![0, 1], |_, _| Verdict::Possible)? == 0 => {
+                Ok(before.clone())
+            }
             _ => Ok(self.terrain.reply(node, call)),
         }
     }

@@ -139,7 +139,11 @@ impl<'a> Seeker<'a> {
         let (events, workflow) = (scene.machine.events(), self.field.terrain.workflow);
         for event in &events[std::mem::replace(&mut self.events, events.len())..] {
             match (event, self.target) {
-                (Event::Entered { pass, .. }, _) if *pass > if self.has_met() { VISITS_TO_FINISH } else { self.visits } => return false,
+                (Event::Entered { pass, .. }, _)
+                    if *pass > if self.has_met() { VISITS_TO_FINISH } else { self.visits } =>
+                {
+                    return false;
+                }
                 (Event::Took { outcome, .. }, _) => _ = self.met.insert(Goal::Outcome(*outcome)),
                 (Event::Fired(fired), Goal::Rule(table, rule)) if table == fired.table && !self.has_met() => {
                     self.try_target(scene.solver, &fired.fires(workflow, rule));
@@ -163,11 +167,15 @@ impl<'a> Seeker<'a> {
         {
             match value(target) {
                 Ok(condition) => self.try_target(scene.solver, &condition),
-                Err(crate::expr::Stop::Abandoned) => self.sought.obstacle = Some(Obstacle::Other("its condition goes through a list of unknown length".into())),
+                Err(crate::expr::Stop::Abandoned) => {
+                    self.sought.obstacle =
+                        Some(Obstacle::Other("its condition goes through a list of unknown length".into()))
+                }
                 Err(_) => {}
             }
         }
-        let wanted: Vec<usize> = probes.at(step).iter().copied().filter(|probe| self.wants(Goal::Probe(*probe))).take(PROBE_TRIES).collect();
+        let wanted: Vec<usize> =
+            probes.at(step).iter().copied().filter(|probe| self.wants(Goal::Probe(*probe))).take(PROBE_TRIES).collect();
         for probe in wanted.into_iter().filter(|_| self.field.packing) {
             if let Ok(condition) = value(probe) {
                 self.offer(scene.solver, Offer::Probe(probe, condition));
@@ -195,7 +203,9 @@ impl<'a> Seeker<'a> {
                 Flow::Back
             }
             None => {
-                self.sought.obstacle.get_or_insert_with(|| Obstacle::Other("no run that gets there was found to come to an end".into()));
+                self.sought.obstacle.get_or_insert_with(|| {
+                    Obstacle::Other("no run that gets there was found to come to an end".into())
+                });
                 Flow::On
             }
         }
@@ -211,17 +221,37 @@ impl<'a> Seeker<'a> {
         let (terrain, workflow) = (self.field.terrain, self.field.terrain.workflow);
         let ahead = terrain.outcomes_ahead(step, option);
         let target = terrain.target(step, option);
-        let distance = |distances: &[u32], at: Option<StepId>| at.and_then(|at| distances.get(at.0).copied()).unwrap_or(Graph::UNREACHABLE);
+        let distance = |distances: &[u32], at: Option<StepId>| {
+            at.and_then(|at| distances.get(at.0).copied()).unwrap_or(Graph::UNREACHABLE)
+        };
         let to_target = if self.has_met() { 0 } else { distance(&self.to_target, target) };
         let new = || ahead.iter().filter(|(_, outcome)| self.field.packing && self.wants(Goal::Outcome(*outcome)));
         let adds_nothing = new().next().is_none();
         let adds_no_more = new().all(|(take, _)| distance(&self.to_open, workflow[*take].next) == Graph::UNREACHABLE);
-        let mishap = !ahead.is_empty() && ahead.iter().all(|(_, outcome)| matches!(workflow[*outcome].role, Role::Unhandled | Role::Fault));
-        let circles = target.is_some_and(|target| self.visited.contains(&target) && self.field.component[target.0] == self.field.component[step.0]);
+        let mishap = !ahead.is_empty()
+            && ahead.iter().all(|(_, outcome)| matches!(workflow[*outcome].role, Role::Unhandled | Role::Fault));
+        let circles = target.is_some_and(|target| {
+            self.visited.contains(&target) && self.field.component[target.0] == self.field.component[step.0]
+        });
         let unusual = !ahead.is_empty() && !ahead.iter().any(|(_, outcome)| workflow[*outcome].usual);
         let to_open = if self.has_met() && adds_nothing { distance(&self.to_open, target) } else { 0 };
-        let first = (to_target == Graph::UNREACHABLE, to_target != 0, adds_nothing, adds_no_more, mishap, circles, to_open == Graph::UNREACHABLE);
-        (first, self.memo.as_ref().map(|_| to_target), unusual, to_target, to_open, target.map_or(0, |target| self.field.to_end[target.0]))
+        let first = (
+            to_target == Graph::UNREACHABLE,
+            to_target != 0,
+            adds_nothing,
+            adds_no_more,
+            mishap,
+            circles,
+            to_open == Graph::UNREACHABLE,
+        );
+        (
+            first,
+            self.memo.as_ref().map(|_| to_target),
+            unusual,
+            to_target,
+            to_open,
+            target.map_or(0, |target| self.field.to_end[target.0]),
+        )
     }
 }
 
@@ -267,7 +297,11 @@ impl Guide for Seeker<'_> {
         match step.map(|step| &self.field.terrain.workflow[step].action) {
             // From the middle of a run, nothing is known of its other tokens or of an error on its way.
             Some(Action::Reraise) if self.proof_from.is_some() => self.give_up(),
-            Some(Action::Wait(_) | Action::Await(_) | Action::Join { .. } | Action::Fork(_)) if self.proof_from.is_some() && self.field.parallel => self.give_up(),
+            Some(Action::Wait(_) | Action::Await(_) | Action::Join { .. } | Action::Fork(_))
+                if self.proof_from.is_some() && self.field.parallel =>
+            {
+                self.give_up()
+            }
             Some(Action::Branch(_)) if self.memo.as_mut().is_some_and(|memo| !memo.is_new(scene, met)) => Flow::Back,
             _ => Flow::On,
         }
@@ -280,7 +314,11 @@ impl Guide for Seeker<'_> {
             let (terrain, latest) = (self.field.terrain, self.latest.filter(|_| self.proof_from.is_some()));
             let leaves = |step: StepId| {
                 let own = &terrain.workflow[step];
-                let stays = |next: StepId| own.next == Some(next) || own.on_error == Some(next) || matches!(&own.action, Action::Branch(arms) if arms.iter().any(|arm| arm.next == next));
+                let stays = |next: StepId| {
+                    own.next == Some(next)
+                        || own.on_error == Some(next)
+                        || matches!(&own.action, Action::Branch(arms) if arms.iter().any(|arm| arm.next == next))
+                };
                 terrain.graph.successors(step).any(|next| !stays(next) && self.reaches_target(next))
             };
             return if latest.is_some_and(leaves) { self.give_up() } else { Flow::Back };
@@ -315,7 +353,10 @@ impl Guide for Seeker<'_> {
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
         let terrain = self.field.terrain;
         // The first, quick search for a goal explains nothing.
-        if let Some(next) = terrain.target(step, option).filter(|next| self.reaches_target(*next) && !self.has_met() && !self.field.packing) {
+        if let Some(next) = terrain
+            .target(step, option)
+            .filter(|next| self.reaches_target(*next) && !self.has_met() && !self.field.packing)
+        {
             self.note_clash(self.to_target[next.0], || Clash::at_branch(terrain, solver, step, conditions, option));
         }
     }

@@ -57,7 +57,9 @@ impl<'w> Terrain<'w> {
             Mockable::Required(replies) => Some(reply_schema(replies).into()),
             _ => None,
         });
-        schema.clone().map_or(Value::Missing, |schema| Term::root(Origin { group: node.0 as u32 + 1, index: call as u32 }, schema))
+        schema.clone().map_or(Value::Missing, |schema| {
+            Term::root(Origin { group: node.0 as u32 + 1, index: call as u32 }, schema)
+        })
     }
 
     /// Where an option of a `Branch` step goes. `None` if the token ends there.

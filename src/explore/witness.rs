@@ -19,7 +19,12 @@ pub struct Witness {
 impl Witness {
     /// The setting that the solver's values give for the calls among `events`. The caller has to
     /// check that its run does what the run on terms did, and else give [`Witness::strayed`].
-    pub fn of<'a>(terrain: &Terrain, solver: &mut Solver, events: impl IntoIterator<Item = &'a Event>, probes: &Probes) -> Result<Self, Obstacle> {
+    pub fn of<'a>(
+        terrain: &Terrain,
+        solver: &mut Solver,
+        events: impl IntoIterator<Item = &'a Event>,
+        probes: &Probes,
+    ) -> Result<Self, Obstacle> {
         let workflow = terrain.workflow;
         let calls = events.into_iter().filter_map(|event| match event {
             Event::Called(call) if call.reply.is_term() => Some(call),
@@ -31,9 +36,18 @@ impl Witness {
         let mut mocks = IndexMap::<Text, Vec<Mock>>::new();
         for call in calls {
             let node = &workflow[call.node];
-            mocks.entry(node.id.clone()).or_default().extend(node.mock.replies().map(|replies| trimmed(&model.value_of(&call.reply), replies)));
+            mocks
+                .entry(node.id.clone())
+                .or_default()
+                .extend(node.mock.replies().map(|replies| trimmed(&model.value_of(&call.reply), replies)));
         }
-        let fewest = |mut each: Vec<Mock>| if each.iter().all(|mock| *mock == each[0]) { Mocks::Always(each.swap_remove(0)) } else { Mocks::InTurn(each) };
+        let fewest = |mut each: Vec<Mock>| {
+            if each.iter().all(|mock| *mock == each[0]) {
+                Mocks::Always(each.swap_remove(0))
+            } else {
+                Mocks::InTurn(each)
+            }
+        };
         let setup = model.value_of(&terrain.setup);
         let setting = Setting {
             input: model.value_of(&terrain.input),
@@ -42,7 +56,9 @@ impl Witness {
             mocks: mocks.into_iter().map(|(node, each)| (node, fewest(each))).collect(),
         };
         if !meets_constraints(workflow, &setting.input) {
-            return Err(Obstacle::Other("the input that was found breaks a constraint that the solver cannot follow".into()));
+            return Err(Obstacle::Other(
+                "the input that was found breaks a constraint that the solver cannot follow".into(),
+            ));
         }
         let run = engine::run_with(workflow, &setting, probes, None);
         run.status().map(|_| Self { setting, run }).ok_or_else(Self::strayed)

@@ -40,7 +40,11 @@ impl Taste {
             treated_as: Kinds::NONE,
             compared_with: None,
             example: schema.examples.first().or(schema.members.as_ref().and_then(|members| members.first())).cloned(),
-            number: if schema.kinds.meets(Kinds::NUMBER | Kinds::TIME) { plausible::number(name, schema) } else { Number::ZERO },
+            number: if schema.kinds.meets(Kinds::NUMBER | Kinds::TIME) {
+                plausible::number(name, schema)
+            } else {
+                Number::ZERO
+            },
             // A field that is declared a number, and no integer, is as a rule money.
             grain: if schema.kinds.within(Kinds::NUMBER | Kinds::ABSENT) { Number::new(1, 2) } else { Number::ONE },
             text: if schema.kinds.meets(Kinds::TEXT) { plausible::text(name, schema) } else { Text::default() },
@@ -61,7 +65,8 @@ impl Taste {
         let example = self.example.as_ref().map_or(Kinds::NONE, Value::kinds);
         // A field that no condition reads as a value is left out, if it can be.
         let left_out = if self.treated_as.is_empty() { Kinds::MISSING } else { Kinds::NONE };
-        let order = [left_out, self.treated_as & example, self.treated_as, example, Kinds::TEXT, !Kinds::ABSENT, Kinds::ABSENT];
+        let order =
+            [left_out, self.treated_as & example, self.treated_as, example, Kinds::TEXT, !Kinds::ABSENT, Kinds::ABSENT];
         order.into_iter().find_map(|liked| (liked & kinds).each().next())
     }
 }
@@ -75,7 +80,11 @@ impl Domain {
         for (possible, kind) in [(numbers.is_some(), Kinds::NUMBER), (texts.is_some(), Kinds::TEXT)] {
             kinds = if possible { kinds } else { kinds & !kind };
         }
-        Self { kinds, numbers: numbers.unwrap_or_default(), texts: texts.filter(|_| kinds.meets(Kinds::TEXT)).unwrap_or_default() }
+        Self {
+            kinds,
+            numbers: numbers.unwrap_or_default(),
+            texts: texts.filter(|_| kinds.meets(Kinds::TEXT)).unwrap_or_default(),
+        }
     }
 
     /// Keeps the values for which `test` gives `truth`. `false` if surely none is left.

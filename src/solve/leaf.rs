@@ -11,7 +11,10 @@ use crate::expr::{Comparison, Kinds, Number, Value};
 pub(super) enum Leaf {
     /// No term itself, though a list or an object may hold some.
     Known(Value),
-    Var { var: Var, missing_is_null: bool },
+    Var {
+        var: Var,
+        missing_is_null: bool,
+    },
     /// A number or a time, as its one tag says.
     Sum(Linear, Kinds),
     TextLength(Var),
@@ -50,7 +53,8 @@ impl Leaf {
     pub fn is(&self, kinds: Kinds, variables: &Variables) -> Formula {
         match self {
             Self::Var { var, missing_is_null: false } => variables.kind(*var, kinds),
-            Self::Var { var, .. } => variables.kind(*var, if kinds.meets(Kinds::NULL) { kinds | Kinds::MISSING } else { kinds & !Kinds::MISSING }),
+            Self::Var { var, .. } => variables
+                .kind(*var, if kinds.meets(Kinds::NULL) { kinds | Kinds::MISSING } else { kinds & !Kinds::MISSING }),
             _ => Formula::constant(self.kinds(variables).within(kinds)),
         }
     }
@@ -99,18 +103,27 @@ impl Leaf {
     }
 
     fn relate_texts(&self, relation: Relation, other: &Leaf) -> Option<Formula> {
-        let test = |text: &crate::expr::Text| relation.map_or_else(|| TextTest::Is(text.clone()), |comparison| TextTest::Compare(comparison, text.clone()));
+        let test = |text: &crate::expr::Text| {
+            relation
+                .map_or_else(|| TextTest::Is(text.clone()), |comparison| TextTest::Compare(comparison, text.clone()))
+        };
         match (self, other) {
             (Self::Known(Value::Text(a)), Self::Known(Value::Text(b))) => Some(Formula::constant(test(b).passes(a))),
             (Self::Var { var, .. }, Self::Known(Value::Text(text))) => Some(Formula::text(*var, test(text))),
-            (Self::Var { var: a, .. }, Self::Var { var: b, .. }) if a == b => Some(Formula::constant(test(&"".into()).passes(""))),
-            (Self::Var { var: a, .. }, Self::Var { var: b, .. }) if relation.is_none() => Some(Formula::atom(Atom::SameText(*a, *b))),
+            (Self::Var { var: a, .. }, Self::Var { var: b, .. }) if a == b => {
+                Some(Formula::constant(test(&"".into()).passes("")))
+            }
+            (Self::Var { var: a, .. }, Self::Var { var: b, .. }) if relation.is_none() => {
+                Some(Formula::atom(Atom::SameText(*a, *b)))
+            }
             _ => None,
         }
     }
 
     fn relate_numbers(&self, relation: Relation, other: &Leaf) -> Option<Formula> {
-        let test = |relation: Relation, number| relation.map_or(NumberTest::Is(number), |comparison| NumberTest::Compare(comparison, number));
+        let test = |relation: Relation, number| {
+            relation.map_or(NumberTest::Is(number), |comparison| NumberTest::Compare(comparison, number))
+        };
         match (self, other.as_number()) {
             (Self::Var { var, .. }, Some(number)) => return Some(Formula::number(*var, test(relation, number))),
             (Self::TextLength(var), Some(number)) => return Some(length_test(*var, relation, number)),
@@ -119,7 +132,9 @@ impl Leaf {
         let difference = self.as_sum()?.minus(&other.as_sum()?);
         if let Some(constant) = difference.as_constant() {
             let ordering = constant.cmp(&Zero::zero());
-            return Some(Formula::constant(relation.map_or(ordering.is_eq(), |comparison| comparison.accepts(ordering))));
+            return Some(Formula::constant(
+                relation.map_or(ordering.is_eq(), |comparison| comparison.accepts(ordering)),
+            ));
         }
         if let Some((var, coefficient)) = difference.terms.first_key_value().filter(|_| difference.terms.len() == 1)
             && let Some(limit) = exactly(&(-&difference.constant / coefficient))
@@ -128,7 +143,9 @@ impl Leaf {
             return Some(Formula::number(*var, test(relation, limit)));
         }
         let comparisons = relation.map_or(vec![Comparison::AtMost, Comparison::AtLeast], |comparison| vec![comparison]);
-        Some(Formula::all(comparisons.into_iter().map(|comparison| Formula::atom(Atom::Linear(difference.clone(), comparison)))))
+        Some(Formula::all(
+            comparisons.into_iter().map(|comparison| Formula::atom(Atom::Linear(difference.clone(), comparison))),
+        ))
     }
 }
 

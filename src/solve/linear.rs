@@ -24,7 +24,9 @@ pub(super) fn ratio(number: Number) -> Ratio {
 
 /// The decimal that equals `value`, if there is one.
 pub(super) fn exactly(value: &Ratio) -> Option<Number> {
-    let quotient = Number::try_from_i128_with_scale(value.numer().to_i128()?, 0).ok()?.checked_div(Number::try_from_i128_with_scale(value.denom().to_i128()?, 0).ok()?)?;
+    let quotient = Number::try_from_i128_with_scale(value.numer().to_i128()?, 0)
+        .ok()?
+        .checked_div(Number::try_from_i128_with_scale(value.denom().to_i128()?, 0).ok()?)?;
     (ratio(quotient) == *value).then_some(quotient)
 }
 
@@ -90,7 +92,9 @@ impl Row {
     /// sum, and the constant is rounded to match.
     fn normalised(mut self, step: &dyn Fn(Var) -> Option<Number>) -> Self {
         let strides = self.sum.terms.iter().map(|(var, coefficient)| Some((coefficient * ratio(step(*var)?)).abs()));
-        if let Some(stride) = strides.collect::<Option<Vec<_>>>().and_then(|strides| strides.into_iter().reduce(common_divisor)) {
+        if let Some(stride) =
+            strides.collect::<Option<Vec<_>>>().and_then(|strides| strides.into_iter().reduce(common_divisor))
+        {
             let count = &self.sum.constant / &stride;
             self.sum.constant = if self.strict { count.floor() + Ratio::one() } else { count.ceil() } * stride;
             self.strict = false;
@@ -120,7 +124,8 @@ pub(super) fn eliminate(rows: Vec<Row>, step: &dyn Fn(Var) -> Option<Number>) ->
     let mut rows: BTreeSet<Row> = rows.into_iter().map(|row| row.normalised(step)).collect();
     let mut order = Vec::new();
     loop {
-        let broken = |row: &Row| row.sum.as_constant().is_some_and(|sum| sum.is_positive() || row.strict && sum.is_zero());
+        let broken =
+            |row: &Row| row.sum.as_constant().is_some_and(|sum| sum.is_positive() || row.strict && sum.is_zero());
         if rows.iter().any(broken) {
             return Eliminated::Impossible;
         }
@@ -129,7 +134,9 @@ pub(super) fn eliminate(rows: Vec<Row>, step: &dyn Fn(Var) -> Option<Number>) ->
             signs.entry(*var).or_default()[usize::from(coefficient.is_positive())] += 1;
         }
         // Variables without a step go first, so that they are chosen last and can absorb what the others leave.
-        let Some((var, [below, above])) = signs.into_iter().min_by_key(|(var, [below, above])| (step(*var).is_some(), below * above)) else {
+        let Some((var, [below, above])) =
+            signs.into_iter().min_by_key(|(var, [below, above])| (step(*var).is_some(), below * above))
+        else {
             order.reverse();
             return Eliminated::Order(order);
         };

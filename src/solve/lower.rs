@@ -41,15 +41,23 @@ impl Lowering {
             return formula.clone();
         }
         let formula = match value.as_application().filter(|(op, _)| is_logical(op)) {
-            Some(_) if kinds.meets(Kinds::NULL) || kinds == Kinds::FALSE && possible == Kinds::BOOL => !self.is(value, !kinds),
+            Some(_) if kinds.meets(Kinds::NULL) || kinds == Kinds::FALSE && possible == Kinds::BOOL => {
+                !self.is(value, !kinds)
+            }
             Some((op, operands)) => {
                 let truths = [true, false].into_iter().filter(|truth| kinds.meets(Value::from(*truth).kinds()));
                 Formula::any(truths.map(|truth| self.gives(value, op, operands, truth)).collect::<Vec<_>>())
             }
             None => {
-                let tested = [kinds, possible & !kinds].into_iter().map(|side| (side & !Kinds::ABSENT).as_types()).find(|side| *side == Kinds::BOOL || side.each().count() == 1);
+                let tested = [kinds, possible & !kinds]
+                    .into_iter()
+                    .map(|side| (side & !Kinds::ABSENT).as_types())
+                    .find(|side| *side == Kinds::BOOL || side.each().count() == 1);
                 self.each_case(value, &mut |it, leaf| {
-                    if let (Leaf::Var { var, .. }, Some(tested)) = (&leaf, tested.filter(|_| !kinds.within(Kinds::ABSENT) && !(possible & !kinds).within(Kinds::ABSENT))) {
+                    if let (Leaf::Var { var, .. }, Some(tested)) = (
+                        &leaf,
+                        tested.filter(|_| !kinds.within(Kinds::ABSENT) && !(possible & !kinds).within(Kinds::ABSENT)),
+                    ) {
                         it.variables.treat_as(*var, tested, None);
                     }
                     leaf.is(kinds, &it.variables)
@@ -78,16 +86,22 @@ impl Lowering {
                 }
                 let different = self.is(&a.same(&b), Kinds::FALSE);
                 let shared = (a.kinds().as_types() & b.kinds().as_types() & !Kinds::NULL).each().map(Kinds::as_types);
-                let mut comparable: Vec<_> = shared.map(|kinds| Formula::all([self.is(&a, kinds), self.is(&b, kinds)])).collect();
+                let mut comparable: Vec<_> =
+                    shared.map(|kinds| Formula::all([self.is(&a, kinds), self.is(&b, kinds)])).collect();
                 comparable.extend([self.is(&a, Kinds::NULL), self.is(&b, Kinds::NULL)]);
                 Formula::all([different, Formula::any(comparable)])
             }
-            (Op::Compare(comparison), [a, b]) => self.related(whole, a, Some(if truth { *comparison } else { comparison.negated() }), b, truth),
+            (Op::Compare(comparison), [a, b]) => {
+                self.related(whole, a, Some(if truth { *comparison } else { comparison.negated() }), b, truth)
+            }
             (Op::Matches(pattern), [text]) => self.each_case(text, &mut |it, leaf| match &leaf {
                 Leaf::Known(Value::Text(text)) => Formula::constant(pattern.occurs_in(text) == truth),
                 Leaf::Var { var, .. } => {
                     it.variables.treat_as(*var, Kinds::TEXT, None);
-                    Formula::all([Formula::text(*var, TextTest::Matches(pattern.clone())).being(truth), leaf.is(Kinds::TEXT, &it.variables)])
+                    Formula::all([
+                        Formula::text(*var, TextTest::Matches(pattern.clone())).being(truth),
+                        leaf.is(Kinds::TEXT, &it.variables),
+                    ])
                 }
                 _ => Formula::constant(false),
             }),
@@ -111,7 +125,8 @@ impl Lowering {
         let ordered = if relation.is_some() { NUMERIC | Kinds::TEXT } else { Kinds::ANY };
         let shared = a.kinds(&self.variables) & b.kinds(&self.variables) & ordered;
         // Numbers and texts make better examples than two values that are both missing.
-        let in_order = [shared & (Kinds::TEXT | NUMERIC), shared & !(Kinds::TEXT | NUMERIC)].into_iter().flat_map(Kinds::each);
+        let in_order =
+            [shared & (Kinds::TEXT | NUMERIC), shared & !(Kinds::TEXT | NUMERIC)].into_iter().flat_map(Kinds::each);
         let cases = in_order.map(|kind| {
             a.relates(relation, b, kind, &mut self.variables).unwrap_or_else(|| {
                 let contents = self.same_contents(a, b).unwrap_or_else(|| self.unseen(whole, truth));
@@ -125,10 +140,12 @@ impl Lowering {
     fn same_contents(&mut self, a: &Leaf, b: &Leaf) -> Option<Formula> {
         let same = match (a, b) {
             (Leaf::Known(a), Leaf::Known(b)) if a.kinds().within(Kinds::CONTAINER) => a.same(b),
-            (Leaf::Var { var, .. }, Leaf::Known(Value::List(items))) | (Leaf::Known(Value::List(items)), Leaf::Var { var, .. }) => {
+            (Leaf::Var { var, .. }, Leaf::Known(Value::List(items)))
+            | (Leaf::Known(Value::List(items)), Leaf::Var { var, .. }) => {
                 let list = &self.variables[*var].term;
                 place_schema(list)?;
-                let alike = items.iter().enumerate().map(|(at, item)| apply(&Op::Index, &[list.clone(), at.into()]).same(item));
+                let alike =
+                    items.iter().enumerate().map(|(at, item)| apply(&Op::Index, &[list.clone(), at.into()]).same(item));
                 Value::all(alike.chain([apply(&Op::Length, std::slice::from_ref(list)).same(&items.len().into())]))
             }
             _ => return None,
@@ -149,8 +166,11 @@ impl Lowering {
         match (op, operands) {
             _ if self.spent > FUEL => self.opaque(value, then),
             _ if is_logical(op) => {
-                let mut formula = then(self, Leaf::Known(if value.kinds().meets(Kinds::NULL) { Value::Null } else { Value::FALSE }));
-                for truth in [Value::FALSE, Value::TRUE].into_iter().skip(usize::from(!value.kinds().meets(Kinds::NULL))) {
+                let mut formula =
+                    then(self, Leaf::Known(if value.kinds().meets(Kinds::NULL) { Value::Null } else { Value::FALSE }));
+                for truth in
+                    [Value::FALSE, Value::TRUE].into_iter().skip(usize::from(!value.kinds().meets(Kinds::NULL)))
+                {
                     formula = Formula::when(self.is(value, truth.kinds()), then(self, Leaf::Known(truth)), formula);
                 }
                 formula
@@ -167,7 +187,9 @@ impl Lowering {
             (Op::Add | Op::Subtract | Op::Multiply | Op::Divide, [a, b]) => {
                 // A sum of many choices would split into all their combinations, so each gets a variable.
                 let named = matches!(op, Op::Add | Op::Subtract) && a.is_term() && b.is_term();
-                self.each_operand(a, named, &mut |it, a| it.each_operand(b, named, &mut |it, b| it.arithmetic(value, op, &a, &b, then)))
+                self.each_operand(a, named, &mut |it, a| {
+                    it.each_operand(b, named, &mut |it, b| it.arithmetic(value, op, &a, &b, then))
+                })
             }
             (Op::Concat, _) => {
                 let texts: Vec<_> = operands.iter().map(|operand| self.is(operand, Kinds::TEXT)).collect();
@@ -194,7 +216,8 @@ impl Lowering {
         self.variables.treat_as(var, if kinds.meets(Kinds::LIST) { Kinds::LIST } else { Kinds::TEXT }, None);
         let mut formula = then(self, Leaf::Known(Value::Null));
         for kind in (kinds & (Kinds::TEXT | Kinds::LIST)).each() {
-            let length = if kind == Kinds::TEXT { Leaf::TextLength(var) } else { Leaf::var(self.variables.length(var)) };
+            let length =
+                if kind == Kinds::TEXT { Leaf::TextLength(var) } else { Leaf::var(self.variables.length(var)) };
             formula = Formula::when(leaf.is(kind, &self.variables), then(self, length), formula);
         }
         formula
@@ -208,7 +231,9 @@ impl Lowering {
         let var = self.variables.free(value);
         if self.variables[var].axioms.is_empty() {
             let name = Leaf::var(var);
-            let definition = self.each_case(value, &mut |it, leaf| it.leaves_related(&value.same(&Value::from(0)), &name, None, &leaf, true));
+            let definition = self.each_case(value, &mut |it, leaf| {
+                it.leaves_related(&value.same(&Value::from(0)), &name, None, &leaf, true)
+            });
             self.variables[var].inexact |= definition.vars().iter().any(|other| self.variables[*other].inexact);
             self.variables[var].axioms.push(definition);
         }
@@ -250,7 +275,10 @@ impl Lowering {
 }
 
 fn is_logical(op: &Op) -> bool {
-    matches!(op, Op::And | Op::Or | Op::Not | Op::Is(_) | Op::Same | Op::Equal | Op::Compare(_) | Op::Matches(_) | Op::Contains)
+    matches!(
+        op,
+        Op::And | Op::Or | Op::Not | Op::Is(_) | Op::Same | Op::Equal | Op::Compare(_) | Op::Matches(_) | Op::Contains
+    )
 }
 
 /// Some value with this tag, to learn what an operation gives for it.

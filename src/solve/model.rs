@@ -29,9 +29,9 @@ impl Model {
         let Value::Term(term) = place else { return };
         let (op, operands) = match &term.form {
             Form::Root(origin) => {
-self.0.insert(*origin, value);
-return;
-}
+                self.0.insert(*origin, value);
+                return;
+            }
             Form::Apply(op, operands) => (op, operands),
         };
         let outer = self.value_of(&operands[0]);
@@ -39,7 +39,12 @@ return;
             Op::Field(key) => apply(&Op::With(key.clone()), &[outer, value]),
             Op::Decode(encoding) => encode(*encoding, &value),
             _ => {
-                let at = operands.get(1).and_then(Value::as_number).and_then(|at| usize::try_from(at).ok()).unwrap_or(0).min(MAX_ITEMS);
+                let at = operands
+                    .get(1)
+                    .and_then(Value::as_number)
+                    .and_then(|at| usize::try_from(at).ok())
+                    .unwrap_or(0)
+                    .min(MAX_ITEMS);
                 let mut items = outer.as_list().unwrap_or_default().to_vec();
                 items.resize(items.len().max(at + 1), value.clone());
                 items[at] = value;
@@ -112,12 +117,17 @@ impl Assembly<'_> {
 
     /// The text that decodes to what a condition needs of it.
     fn spelled(&mut self, var: Var) -> Option<Value> {
-        let (inner, encoding) = self.variables[var].inside.iter().find_map(|&inner| match self.variables[inner].term.as_application()? {
-            (Op::Decode(encoding), _) if self.chosen(inner)?.kind != encoding.undecodable() => Some((inner, *encoding)),
-            _ => None,
+        let (inner, encoding) = self.variables[var].inside.iter().find_map(|&inner| {
+            match self.variables[inner].term.as_application()? {
+                (Op::Decode(encoding), _) if self.chosen(inner)?.kind != encoding.undecodable() => {
+                    Some((inner, *encoding))
+                }
+                _ => None,
+            }
         })?;
         let decoded = self.present(inner);
-        let own = self.chosen(var).map(|point| Value::from(&point.text)).filter(|text| encoding.decode(text) == decoded);
+        let own =
+            self.chosen(var).map(|point| Value::from(&point.text)).filter(|text| encoding.decode(text) == decoded);
         own.or_else(|| Some(encode(encoding, &decoded)))
     }
 
@@ -169,6 +179,9 @@ pub(super) fn scalar(point: &Point) -> Value {
         Kinds::TRUE | Kinds::FALSE => (point.kind == Kinds::TRUE).into(),
         Kinds::NUMBER => point.number.into(),
         Kinds::TEXT => (&point.text).into(),
-        kind => Unit::ALL.into_iter().find(|unit| unit.kind() == kind).map_or(Value::Missing, |unit| Time::new(unit, point.number).into()),
+        kind => Unit::ALL
+            .into_iter()
+            .find(|unit| unit.kind() == kind)
+            .map_or(Value::Missing, |unit| Time::new(unit, point.number).into()),
     }
 }

@@ -17,12 +17,19 @@ pub(super) struct Numbers {
 impl Numbers {
     /// `None` if the schema allows no number.
     pub fn of(schema: &Schema) -> Option<Self> {
-        let only = schema.members.as_ref().map(|members| members.iter().filter_map(|member| member.as_number()).collect());
+        let only =
+            schema.members.as_ref().map(|members| members.iter().filter_map(|member| member.as_number()).collect());
         let mut numbers = Self { step: schema.step.filter(|step| *step > Number::ZERO), only, ..Self::default() };
-        let limits = [(schema.minimum, Comparison::AtLeast, Comparison::Greater), (schema.maximum, Comparison::AtMost, Comparison::Less)];
+        let limits = [
+            (schema.minimum, Comparison::AtLeast, Comparison::Greater),
+            (schema.maximum, Comparison::AtMost, Comparison::Less),
+        ];
         for (bound, inclusive, exclusive) in limits {
             if let Some(bound) = bound {
-                numbers.narrow(NumberTest::Compare(if bound.exclusive { exclusive } else { inclusive }, bound.value), true);
+                numbers.narrow(
+                    NumberTest::Compare(if bound.exclusive { exclusive } else { inclusive }, bound.value),
+                    true,
+                );
             }
         }
         numbers.tighten().then_some(numbers)
@@ -108,7 +115,9 @@ impl Numbers {
             NumberTest::Compare(comparison, value) => (comparison, value),
         };
         let upwards = matches!(comparison, Comparison::Greater | Comparison::AtLeast);
-        let at_edge = |bound: Bound, beyond: bool| (bound.value == value && bound.exclusive) || test.passes(bound.value) == beyond;
+        let at_edge = |bound: Bound, beyond: bool| {
+            (bound.value == value && bound.exclusive) || test.passes(bound.value) == beyond
+        };
         if self.low.is_some_and(|low| at_edge(low, upwards)) {
             Some(upwards)
         } else {
@@ -130,6 +139,10 @@ impl Numbers {
         let finer = std::iter::successors(Some(grain), |step| step.checked_div(Number::TEN)).take(20);
         let steps = self.step.into_iter().chain(finer.take_while(|_| self.step.is_none()));
         let stepped = steps.flat_map(|step| [self.inwards(up, step), self.inwards(down, -step)]).flatten();
-        [up.value, down.value].into_iter().chain(stepped).find(|value| self.contains(*value)).map(|value| value.normalize())
+        [up.value, down.value]
+            .into_iter()
+            .chain(stepped)
+            .find(|value| self.contains(*value))
+            .map(|value| value.normalize())
     }
 }

@@ -40,7 +40,15 @@ const NUMBERS: &[(&[&str], i64)] = &[
 ];
 
 /// Each word with its usual opposite.
-const OPPOSITES: &[[&str; 2]] = &[["yes", "no"], ["y", "n"], ["true", "false"], ["approved", "rejected"], ["approve", "reject"], ["valid", "invalid"], ["ok", "error"]];
+const OPPOSITES: &[[&str; 2]] = &[
+    ["yes", "no"],
+    ["y", "n"],
+    ["true", "false"],
+    ["approved", "rejected"],
+    ["approve", "reject"],
+    ["valid", "invalid"],
+    ["ok", "error"],
+];
 
 /// The words of a name such as `customerEmail` or `trip_ref`, in lower case.
 fn words(name: &str) -> Vec<String> {
@@ -61,11 +69,16 @@ fn lookup<T: Copy>(table: &[(&[&str], T)], word: &str) -> Option<T> {
 pub(super) fn text(name: &str, schema: &Schema) -> Text {
     let words = words(name);
     let (last, before) = words.split_last().map_or(("value", &[][..]), |(last, before)| (last.as_str(), before));
-    let by_format = schema.format.as_deref().and_then(|format| if format == "time" { Some("09:30:00Z") } else { lookup(TEXTS, format) });
+    let by_format = schema
+        .format
+        .as_deref()
+        .and_then(|format| if format == "time" { Some("09:30:00Z") } else { lookup(TEXTS, format) });
     let subject = if last == "name" { before.last().map_or("user", String::as_str) } else { last };
     match by_format.or_else(|| lookup(TEXTS, subject)) {
         Some(text) => text.into(),
-        None if IDENTIFIERS.contains(&last) => format!("{}-1001", before.last().map_or(last, String::as_str).to_uppercase()).into(),
+        None if IDENTIFIERS.contains(&last) => {
+            format!("{}-1001", before.last().map_or(last, String::as_str).to_uppercase()).into()
+        }
         None => format!("Example {}", if words.is_empty() { last.to_owned() } else { words.join(" ") }).into(),
     }
 }
@@ -75,10 +88,12 @@ pub(super) fn other_than(text: &str) -> impl Iterator<Item = Text> {
     let lower = text.to_lowercase();
     let opposite = OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|word| *word == lower)?]));
     let is_word = !text.is_empty() && text.chars().all(|letter| letter.is_alphabetic() || "_- ".contains(letter));
-    opposite.into_iter().chain(is_word.then_some("other")).map(move |word| match text.chars().filter(|letter| letter.is_uppercase()).count() {
-        0 => word.into(),
-        _ if text == text.to_uppercase() => word.to_uppercase().into(),
-        _ => format!("{}{}", word[..1].to_uppercase(), &word[1..]).into(),
+    opposite.into_iter().chain(is_word.then_some("other")).map(move |word| {
+        match text.chars().filter(|letter| letter.is_uppercase()).count() {
+            0 => word.into(),
+            _ if text == text.to_uppercase() => word.to_uppercase().into(),
+            _ => format!("{}{}", word[..1].to_uppercase(), &word[1..]).into(),
+        }
     })
 }
 

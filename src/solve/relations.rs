@@ -21,7 +21,9 @@ pub(super) enum Trouble {
 pub(super) fn atom_holds<'a>(atom: &Atom, point: impl Fn(Var) -> &'a Point) -> bool {
     match atom {
         Atom::Test(var, test) => point(*var).passes(test),
-        Atom::Linear(sum, comparison) => comparison.accepts(sum.given(|var| Some(point(var).number)).constant.cmp(&Zero::zero())),
+        Atom::Linear(sum, comparison) => {
+            comparison.accepts(sum.given(|var| Some(point(var).number)).constant.cmp(&Zero::zero()))
+        }
         Atom::SameText(a, b) => point(*a).text == point(*b).text,
     }
 }
@@ -36,7 +38,9 @@ impl Relations<'_> {
     /// Changes `points` so that every relation holds.
     pub fn satisfy(&self, points: &mut Points) -> Result<(), Trouble> {
         let broken = |points: &Points, linear: bool| {
-            self.atoms().find(|(atom, truth)| matches!(atom, Atom::Linear(..)) == linear && atom_holds(atom, |var| &points[&var]) != *truth)
+            self.atoms().find(|(atom, truth)| {
+                matches!(atom, Atom::Linear(..)) == linear && atom_holds(atom, |var| &points[&var]) != *truth
+            })
         };
         if broken(points, true).is_some() {
             self.choose_numbers(points)?;
@@ -53,20 +57,30 @@ impl Relations<'_> {
 
     fn rows(&self) -> Vec<Row> {
         let row = |sum: Linear, comparison| Row {
-            sum: if matches!(comparison, Comparison::Less | Comparison::AtMost) { sum } else { Linear::default().minus(&sum) },
+            sum: if matches!(comparison, Comparison::Less | Comparison::AtMost) {
+                sum
+            } else {
+                Linear::default().minus(&sum)
+            },
             strict: matches!(comparison, Comparison::Less | Comparison::Greater),
         };
         let mut rows = Vec::new();
         for (atom, truth) in self.atoms() {
             if let Atom::Linear(sum, comparison) = atom {
-                rows.push(row(sum.given(|var| self.domains[&var].numbers.single()), if truth { *comparison } else { comparison.negated() }));
+                rows.push(row(
+                    sum.given(|var| self.domains[&var].numbers.single()),
+                    if truth { *comparison } else { comparison.negated() },
+                ));
             }
         }
         let vars: std::collections::BTreeSet<Var> = rows.iter().flat_map(|row| row.sum.terms.keys()).copied().collect();
         for var in vars {
             let numbers = &self.domains[&var].numbers;
             for (bound, inclusive) in [(numbers.low, Comparison::AtLeast), (numbers.high, Comparison::AtMost)] {
-                rows.extend(bound.map(|bound| Row { strict: bound.exclusive, ..row(Linear::variable(var).minus(&Linear::number(bound.value)), inclusive) }));
+                rows.extend(bound.map(|bound| Row {
+                    strict: bound.exclusive,
+                    ..row(Linear::variable(var).minus(&Linear::number(bound.value)), inclusive)
+                }));
             }
         }
         rows
@@ -87,7 +101,9 @@ impl Relations<'_> {
                 let exact = exactly(&limit);
                 let value = exact.or_else(|| rounded(&limit, !upper)).ok_or(Trouble::No(NoValue::Found))?;
                 let comparison = if row.strict && exact.is_some() { Comparison::Less } else { Comparison::AtMost };
-                if !numbers.narrow(NumberTest::Compare(if upper { comparison } else { comparison.mirrored() }, value), true) {
+                if !numbers
+                    .narrow(NumberTest::Compare(if upper { comparison } else { comparison.mirrored() }, value), true)
+                {
                     emptied_at = Some((value, row));
                     break;
                 }
@@ -105,9 +121,16 @@ impl Relations<'_> {
     /// there makes progress; if that is no cut, one of the variables chosen before it has to move.
     fn split_numbers(&self, var: Var, limit: Number, row: &Row, points: &Points) -> Trouble {
         let cuts = |var: Var, at: Number| {
-            let tests = [NumberTest::Is(at), NumberTest::Compare(Comparison::Greater, at), NumberTest::Compare(Comparison::Less, at)];
+            let tests = [
+                NumberTest::Is(at),
+                NumberTest::Compare(Comparison::Greater, at),
+                NumberTest::Compare(Comparison::Less, at),
+            ];
             let numbers = &self.domains[&var].numbers;
-            tests.iter().all(|test| numbers.decides(*test) != Some(true)).then(|| tests.map(|test| Formula::number(var, test)).to_vec())
+            tests
+                .iter()
+                .all(|test| numbers.decides(*test) != Some(true))
+                .then(|| tests.map(|test| Formula::number(var, test)).to_vec())
         };
         let others = row.sum.terms.keys().filter(|other| **other != var).map(|other| (*other, points[other].number));
         let cut = [(var, limit)].into_iter().chain(others).find_map(|(var, at)| cuts(var, at));
@@ -118,7 +141,9 @@ impl Relations<'_> {
     fn equals_of(&self, var: Var) -> Vec<Var> {
         let mut class = vec![var];
         while let Some(next) = self.atoms().find_map(|literal| match literal {
-            (Atom::SameText(a, b), true) if class.contains(a) != class.contains(b) => Some(if class.contains(a) { *b } else { *a }),
+            (Atom::SameText(a, b), true) if class.contains(a) != class.contains(b) => {
+                Some(if class.contains(a) { *b } else { *a })
+            }
             _ => None,
         }) {
             class.push(next);
@@ -128,7 +153,9 @@ impl Relations<'_> {
 
     fn split_texts(&self, a: Var, b: Var, same: bool, points: &Points) -> Trouble {
         let class = self.equals_of(a);
-        let torn = self.atoms().any(|literal| matches!(literal, (Atom::SameText(a, b), false) if class.contains(a) && class.contains(b)));
+        let torn = self
+            .atoms()
+            .any(|literal| matches!(literal, (Atom::SameText(a, b), false) if class.contains(a) && class.contains(b)));
         let mut shared = self.domains[&a].texts.clone();
         if torn || !class[1..].iter().all(|other| shared.intersect(&self.domains[other].texts)) {
             return Trouble::No(NoValue::Exists);
@@ -139,7 +166,9 @@ impl Relations<'_> {
             return Trouble::Split(vec![!is(b, text), !is(a, text)]);
         }
         match self.variables[a].taste.text_in(&shared) {
-            Ok(text) => Trouble::Split([true, false].map(|truth| Formula::all(class.iter().map(|var| is(*var, &text).being(truth)))).to_vec()),
+            Ok(text) => Trouble::Split(
+                [true, false].map(|truth| Formula::all(class.iter().map(|var| is(*var, &text).being(truth)))).to_vec(),
+            ),
             Err(none) => Trouble::No(none),
         }
     }

@@ -36,8 +36,12 @@ pub enum Obstacle {
 impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Opaque(code) => write!(f, "it depends on `{code}`, which the solver cannot see into, and no value that was tried works"),
-            Self::NonLinear => f.write_str("it depends on arithmetic that is not linear, and no value that was tried works"),
+            Self::Opaque(code) => {
+                write!(f, "it depends on `{code}`, which the solver cannot see into, and no value that was tried works")
+            }
+            Self::NonLinear => {
+                f.write_str("it depends on arithmetic that is not linear, and no value that was tried works")
+            }
             Self::Budget => f.write_str("the search spent its budget of steps"),
             Self::Other(reason) => f.write_str(reason),
         }
@@ -80,7 +84,16 @@ pub struct Mark {
 
 impl<L> Default for Solver<L> {
     fn default() -> Self {
-        Self { lowering: Lowering::default(), assumed: Vec::new(), clauses: Vec::new(), readers: Vec::new(), points: Vec::new(), undo: Vec::new(), doubt: None, lucky: Vec::new() }
+        Self {
+            lowering: Lowering::default(),
+            assumed: Vec::new(),
+            clauses: Vec::new(),
+            readers: Vec::new(),
+            points: Vec::new(),
+            undo: Vec::new(),
+            doubt: None,
+            lucky: Vec::new(),
+        }
     }
 }
 
@@ -153,7 +166,8 @@ impl<L: Clone> Solver<L> {
         let mut needed = Vec::new();
         if self.add(condition, label).is_ok() {
             let group = self.group(mark.clauses..self.clauses.len());
-            needed = group.iter().filter_map(|at| self.clauses[*at].owner).filter(|owner| *owner < mark.assumed).collect();
+            needed =
+                group.iter().filter_map(|at| self.clauses[*at].owner).filter(|owner| *owner < mark.assumed).collect();
             needed.dedup();
             // Conditions are dropped in runs that halve, oldest first, for as long as the rest still clash.
             let mut run = needed.len();
@@ -161,8 +175,11 @@ impl<L: Clone> Solver<L> {
                 let mut at = 0;
                 while at < needed.len() {
                     let rest = [&needed[..at], needed.get(at + run..).unwrap_or_default()].concat();
-                    let kept = |clause: &&Clause| clause.owner.is_none_or(|owner| owner >= mark.assumed || rest.binary_search(&owner).is_ok());
-                    let formulas = group.iter().map(|at| &self.clauses[*at]).filter(kept).map(|clause| clause.formula.clone());
+                    let kept = |clause: &&Clause| {
+                        clause.owner.is_none_or(|owner| owner >= mark.assumed || rest.binary_search(&owner).is_ok())
+                    };
+                    let formulas =
+                        group.iter().map(|at| &self.clauses[*at]).filter(kept).map(|clause| clause.formula.clone());
                     match split::solve(&self.lowering.variables, formulas.collect()) {
                         Err(NoValue::Exists) => needed = rest,
                         _ => at += run,
@@ -296,12 +313,21 @@ fn obstacle_in(condition: &Value) -> Obstacle {
         Value::Term(term) if let Form::Apply(op, operands) = &term.form => Some((op, operands)),
         _ => None,
     });
-    let call = applications.clone().find_map(|(op, _)| if let Op::Call(function) = op { Some(function.name.clone()) } else { None });
-    let non_linear = |(op, operands): (&Op, &Vec<Value>)| matches!(op, Op::Multiply | Op::Divide) && operands[1].is_term() && (operands[0].is_term() || *op == Op::Divide);
+    let call = applications
+        .clone()
+        .find_map(|(op, _)| if let Op::Call(function) = op { Some(function.name.clone()) } else { None });
+    let non_linear = |(op, operands): (&Op, &Vec<Value>)| {
+        matches!(op, Op::Multiply | Op::Divide) && operands[1].is_term() && (operands[0].is_term() || *op == Op::Divide)
+    };
     match call {
-        Some(name) if name.chars().count() > 60 => Obstacle::Opaque(format!("{}…", name.chars().take(60).collect::<String>().replace('\n', " ")).into()),
+        Some(name) if name.chars().count() > 60 => {
+            Obstacle::Opaque(format!("{}…", name.chars().take(60).collect::<String>().replace('\n', " ")).into())
+        }
         Some(name) => Obstacle::Opaque(name),
         None if applications.any(non_linear) => Obstacle::NonLinear,
-        None => Obstacle::Other("it depends on texts or lists in a way that the solver cannot follow, and no value that was tried works".into()),
+        None => Obstacle::Other(
+            "it depends on texts or lists in a way that the solver cannot follow, and no value that was tried works"
+                .into(),
+        ),
     }
 }

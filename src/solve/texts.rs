@@ -30,7 +30,10 @@ pub(super) enum NoValue {
 impl Texts {
     /// `None` if the schema allows no text.
     pub fn of(schema: &Schema) -> Option<Self> {
-        let only: Option<Vec<Text>> = schema.members.as_ref().map(|members| members.iter().filter_map(|member| member.as_str().map(Text::from)).collect());
+        let only: Option<Vec<Text>> = schema
+            .members
+            .as_ref()
+            .map(|members| members.iter().filter_map(|member| member.as_str().map(Text::from)).collect());
         let mut texts = Self { only, tests: Vec::new() };
         let longer = schema.min_length.checked_sub(1).map(|length| (TextTest::LongerThan(length), true));
         let shorter = schema.max_length.map(|length| (TextTest::LongerThan(length), false));
@@ -98,7 +101,12 @@ impl Texts {
         if shortest > MAX_LENGTH {
             return Err(NoValue::Found);
         }
-        let fitted = |text: &Text| text.chars().chain(std::iter::repeat('x')).take(text.chars().count().clamp(shortest, longest)).collect::<String>();
+        let fitted = |text: &Text| {
+            text.chars()
+                .chain(std::iter::repeat('x'))
+                .take(text.chars().count().clamp(shortest, longest))
+                .collect::<String>()
+        };
         let neighbours = self.bounds().flat_map(|(_, bound)| neighbours(bound));
         let numbered = (2..self.tests.len() + 3).filter_map(|count| Some(format!("{}-{count}", seeds.last()?)));
         let mut tries = seeds.iter().map(fitted).chain(neighbours).chain(numbered);
@@ -118,14 +126,21 @@ impl Texts {
 
     fn bounds(&self) -> impl Iterator<Item = (Comparison, &Text)> {
         self.tests.iter().filter_map(|(test, truth)| match test {
-            TextTest::Compare(comparison, bound) => Some((if *truth { *comparison } else { comparison.negated() }, bound)),
+            TextTest::Compare(comparison, bound) => {
+                Some((if *truth { *comparison } else { comparison.negated() }, bound))
+            }
             _ => None,
         })
     }
 
     fn order_is_empty(&self) -> bool {
         let is_low = |comparison| matches!(comparison, Comparison::Greater | Comparison::AtLeast);
-        let low = self.bounds().filter(|(comparison, _)| is_low(*comparison)).map(|(_, bound)| bound.as_str()).max().unwrap_or("");
+        let low = self
+            .bounds()
+            .filter(|(comparison, _)| is_low(*comparison))
+            .map(|(_, bound)| bound.as_str())
+            .max()
+            .unwrap_or("");
         let high = self.bounds().filter(|(comparison, _)| !is_low(*comparison)).map(|(_, bound)| bound.as_str()).min();
         high.is_some_and(|high| high < low || high == low && !self.contains(low))
     }
@@ -140,12 +155,17 @@ impl Texts {
                 _ => continue,
             };
             // State ids must outlast the walk, so the cache may never be cleared.
-            let config = DFA::config().minimum_cache_clear_count(Some(0)).cache_capacity(32 << 20).unicode_word_boundary(true);
-            let dfa = DFA::builder().configure(config).build(&format!(r"\A(?s:.*)(?:{source})(?s:.*)\z")).map_err(|_| NoValue::Found)?;
+            let config =
+                DFA::config().minimum_cache_clear_count(Some(0)).cache_capacity(32 << 20).unicode_word_boundary(true);
+            let dfa = DFA::builder()
+                .configure(config)
+                .build(&format!(r"\A(?s:.*)(?:{source})(?s:.*)\z"))
+                .map_err(|_| NoValue::Found)?;
             automata.push((dfa.create_cache(), dfa, *truth));
         }
         let anchored = start::Config::new().anchored(regex_automata::Anchored::Yes);
-        let starts = automata.iter_mut().map(|(cache, dfa, _)| dfa.start_state(cache, &anchored).map_err(|_| NoValue::Found));
+        let starts =
+            automata.iter_mut().map(|(cache, dfa, _)| dfa.start_state(cache, &anchored).map_err(|_| NoValue::Found));
         let mut pending = VecDeque::from([(starts.collect::<Result<Vec<_>, _>>()?, Vec::new(), 0)]);
         let (mut seen, mut exact) = (FxHashSet::default(), true);
         let readable = (b'a'..=b'z').chain(b'1'..=b'9').chain([b'0']).chain(b'A'..=b'Z').chain(b' '..=b'~');
@@ -188,6 +208,13 @@ impl Texts {
 fn neighbours(bound: &str) -> impl Iterator<Item = String> {
     let mut stem = bound.to_owned();
     let last = stem.pop().map_or(0, u32::from);
-    let shifted = [last + 1, last.saturating_sub(1)].map(|code| char::from_u32(code).filter(char::is_ascii_graphic).map(|last| format!("{stem}{last}")));
-    shifted.into_iter().flatten().chain([bound.to_owned(), format!("{bound}a"), stem, format!("{bound} "), String::new()])
+    let shifted = [last + 1, last.saturating_sub(1)]
+        .map(|code| char::from_u32(code).filter(char::is_ascii_graphic).map(|last| format!("{stem}{last}")));
+    shifted.into_iter().flatten().chain([
+        bound.to_owned(),
+        format!("{bound}a"),
+        stem,
+        format!("{bound} "),
+        String::new(),
+    ])
 }

@@ -20,16 +20,25 @@ pub(super) fn repair<'a>(model: &mut Model, conditions: &[&'a Value], lucky: &mu
         let kept: Vec<_> = conditions.iter().filter(|condition| model.value_of(condition).is_true()).collect();
         let (places, constants) = ingredients(broken);
         let values = candidates(lucky, &constants);
-        let options: Vec<Vec<(&Value, &Value)>> = places.iter().map(|place| values.iter().filter(|value| fits(place, value)).map(|value| (place, value)).collect()).collect();
+        let options: Vec<Vec<(&Value, &Value)>> = places
+            .iter()
+            .map(|place| values.iter().filter(|value| fits(place, value)).map(|value| (place, value)).collect())
+            .collect();
         let longest = options.iter().map(Vec::len).max().unwrap_or(0);
         let singles = (0..longest).flat_map(|rank| options.iter().filter_map(move |own| Some(vec![*own.get(rank)?])));
         let mut random = fastrand::Rng::with_seed(0);
-        let together = std::iter::repeat_with(|| options.iter().filter_map(|own| random.choice(own).copied().filter(|_| random.u8(..4) > 0)).collect());
+        let together = std::iter::repeat_with(|| {
+            options.iter().filter_map(|own| random.choice(own).copied().filter(|_| random.u8(..4) > 0)).collect()
+        });
         let changes = singles.chain(together.take(if places.len() > 1 { TRIES / 3 } else { 0 }));
         let found = changes.zip(&mut tries).find_map(|(change, _)| {
             let mut changed = model.clone();
             change.iter().for_each(|(place, value)| changed.write(place, (*value).clone()));
-            [broken].into_iter().chain(kept.iter().copied()).all(|condition| changed.value_of(condition).is_true()).then_some((changed, change))
+            [broken]
+                .into_iter()
+                .chain(kept.iter().copied())
+                .all(|condition| changed.value_of(condition).is_true())
+                .then_some((changed, change))
         });
         let (changed, change) = found.ok_or(*broken)?;
         *model = changed;
@@ -52,10 +61,18 @@ fn ingredients(condition: &Value) -> (Values, Values) {
             (_, Some(schema)) => {
                 places.insert(value.clone());
                 constants.extend(schema.members.iter().flatten().chain(&schema.examples).cloned());
-                constants.extend([schema.minimum, schema.maximum].into_iter().flatten().map(|bound| bound.value.into()));
+                constants
+                    .extend([schema.minimum, schema.maximum].into_iter().flatten().map(|bound| bound.value.into()));
                 // Opaque code that is handed a whole object may read any of its fields.
                 let fields = schema.fields.keys().map(|key| value.field(key));
-                places.extend(fields.chain(value.as_application().filter(|(op, _)| matches!(op, Op::Decode(_))).map(|(_, text)| text[0].clone())));
+                places.extend(
+                    fields.chain(
+                        value
+                            .as_application()
+                            .filter(|(op, _)| matches!(op, Op::Decode(_)))
+                            .map(|(_, text)| text[0].clone()),
+                    ),
+                );
             }
             _ => {
                 if let Some((Op::Call(function), _)) = value.as_application() {
@@ -70,32 +87,51 @@ fn ingredients(condition: &Value) -> (Values, Values) {
 }
 
 fn candidates(lucky: &[Value], constants: &Values) -> Values {
-    let mut values: Values = constants.iter().map(Value::as_saved).chain(lucky.iter().rev().take(32).cloned()).collect();
+    let mut values: Values =
+        constants.iter().map(Value::as_saved).chain(lucky.iter().rev().take(32).cloned()).collect();
     for constant in constants {
         match constant {
             Value::Number(number) => {
-                let near = [Number::ONE, -Number::ONE, *number, -*number / Number::TWO, number.saturating_mul(9.into())];
+                let near =
+                    [Number::ONE, -Number::ONE, *number, -*number / Number::TWO, number.saturating_mul(9.into())];
                 values.extend(near.map(|offset| number.saturating_add(offset).into()));
                 values.insert(constant.to_string().into());
             }
             Value::Text(text) => {
                 values.extend([text.to_lowercase(), text.to_uppercase(), format!("a{text}b")].map(Value::from));
                 let affixes = constants.iter().filter_map(Value::as_str).filter(|affix| !affix.is_empty());
-                values.extend(affixes.flat_map(|affix| [text.strip_prefix(affix), text.strip_suffix(affix)]).flatten().map(Value::from));
+                values.extend(
+                    affixes
+                        .flat_map(|affix| [text.strip_prefix(affix), text.strip_suffix(affix)])
+                        .flatten()
+                        .map(Value::from),
+                );
                 values.extend(text.parse::<Number>().ok().map(Value::from));
             }
             _ => {}
         }
     }
     values.extend([1, 0, 2, 3, 10, 100, 1_000, 1_000_000, -1].map(Value::from));
-    values.extend(["example", "", "1", "a/b/c", "{}", "2026-01-15", "2026-01-15T09:30:00Z", "2020-01-15", "2020-01-15T09:30:00Z"].map(Value::from));
-    values.extend([Value::TRUE, Value::FALSE, Value::empty_object(), Value::list([]), Value::list([1, 2, 3].map(Value::from))]);
+    values.extend(
+        ["example", "", "1", "a/b/c", "{}", "2026-01-15", "2026-01-15T09:30:00Z", "2020-01-15", "2020-01-15T09:30:00Z"]
+            .map(Value::from),
+    );
+    values.extend([
+        Value::TRUE,
+        Value::FALSE,
+        Value::empty_object(),
+        Value::list([]),
+        Value::list([1, 2, 3].map(Value::from)),
+    ]);
     let items = values.clone();
-    values.extend([1, 3].into_iter().flat_map(|count| items.iter().map(move |item| Value::list(vec![item.clone(); count]))));
+    values.extend(
+        [1, 3].into_iter().flat_map(|count| items.iter().map(move |item| Value::list(vec![item.clone(); count]))),
+    );
     values.extend([Value::Null, Value::Missing]);
     values
 }
 
 fn fits(place: &Value, value: &Value) -> bool {
-    place.kinds().meets(value.kinds()) && (value.kinds() == Kinds::MISSING || place_schema(place).is_some_and(|schema| schema.check(value).is_empty()))
+    place.kinds().meets(value.kinds())
+        && (value.kinds() == Kinds::MISSING || place_schema(place).is_some_and(|schema| schema.check(value).is_empty()))
 }

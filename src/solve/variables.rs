@@ -67,14 +67,26 @@ impl Variables {
     fn add(&mut self, term: &Value, name: Text, schema: Arc<Schema>, kinds: Kinds) -> Var {
         let var = Var(self.list.len());
         let (domain, taste) = (Domain::of(&schema, kinds), Taste::of(&name, &schema));
-        self.list.push(Variable { term: term.clone(), schema, name, domain, taste, usual: None, inside: Vec::new(), has_required: false, axioms: Vec::new(), inexact: false });
+        self.list.push(Variable {
+            term: term.clone(),
+            schema,
+            name,
+            domain,
+            taste,
+            usual: None,
+            inside: Vec::new(),
+            has_required: false,
+            axioms: Vec::new(),
+            inexact: false,
+        });
         self.by_term.insert(identity(term), var);
         var
     }
 
     /// A variable that can be anything that the term can, with no axioms yet.
     pub fn free(&mut self, term: &Value) -> Var {
-        self.find(term).unwrap_or_else(|| self.add(term, Text::default(), Schema::of(term.kinds()).into(), term.kinds()))
+        self.find(term)
+            .unwrap_or_else(|| self.add(term, Text::default(), Schema::of(term.kinds()).into(), term.kinds()))
     }
 
     pub fn opaque(&mut self, term: &Value) -> Var {
@@ -88,13 +100,17 @@ impl Variables {
         if let Some(var) = self.find(term) {
             return var;
         }
-        let Some((op, [outer, rest @ ..], outer_schema)) = term.as_application().and_then(|(op, operands)| Some((op, operands, place_schema(operands.first()?)?))) else {
+        let Some((op, [outer, rest @ ..], outer_schema)) =
+            term.as_application().and_then(|(op, operands)| Some((op, operands, place_schema(operands.first()?)?)))
+        else {
             return self.add(term, Text::default(), schema.clone(), term.kinds());
         };
         let outer = self.place(outer, outer_schema);
         let name = if let Op::Field(key) = op { key.clone() } else { self[outer].name.clone() };
         let schema = match op {
-            Op::Decode(Encoding::Time(unit)) => Schema { step: (*unit != Unit::DateTime).then(|| unit.step()), ..Schema::of(term.kinds()) }.into(),
+            Op::Decode(Encoding::Time(unit)) => {
+                Schema { step: (*unit != Unit::DateTime).then(|| unit.step()), ..Schema::of(term.kinds()) }.into()
+            }
             _ => schema.clone(),
         };
         let var = self.add(term, name, schema, term.kinds());
@@ -102,17 +118,26 @@ impl Variables {
         let absent = if let Op::Decode(encoding) = op { encoding.undecodable() } else { Kinds::MISSING };
         let present = self.kind(var, !absent);
         let (room, always) = match (op, rest) {
-            (Op::Field(key), _) => (self.kind(outer, Kinds::OBJECT), outer_schema.fields.get(key).is_some_and(|field| field.required)),
+            (Op::Field(key), _) => {
+                (self.kind(outer, Kinds::OBJECT), outer_schema.fields.get(key).is_some_and(|field| field.required))
+            }
             (Op::Index, [Value::Number(index)]) => {
                 let long_enough = Formula::number(self.length(outer), NumberTest::Compare(Comparison::Greater, *index));
                 (Formula::all([self.kind(outer, Kinds::LIST), long_enough]), true)
             }
             _ => {
-                let spelled = matches!((op, outer_schema.format.as_deref()), (Op::Decode(Encoding::Time(Unit::Date)), Some("date")) | (Op::Decode(Encoding::Time(Unit::DateTime)), Some("date-time")));
+                let spelled = matches!(
+                    (op, outer_schema.format.as_deref()),
+                    (Op::Decode(Encoding::Time(Unit::Date)), Some("date"))
+                        | (Op::Decode(Encoding::Time(Unit::DateTime)), Some("date-time"))
+                );
                 (self.kind(outer, Kinds::TEXT | self[var].domain.kinds & Kinds::TIME), spelled)
             }
         };
-        self[var].axioms = vec![Formula::any([room.clone(), !present.clone()]), Formula::any([present, !room, Formula::constant(!always)])];
+        self[var].axioms = vec![
+            Formula::any([room.clone(), !present.clone()]),
+            Formula::any([present, !room, Formula::constant(!always)]),
+        ];
         self[var].axioms.retain(|axiom| axiom.as_constant().is_none());
         self[var].inexact = self[outer].inexact || matches!(op, Op::Decode(_)) || outer_schema.members.is_some();
         var
