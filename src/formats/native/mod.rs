@@ -1,0 +1,19 @@
+//! The native workflow file: read, checked, and lowered to the core.
+
+mod computed;
+mod data;
+mod declare;
+mod fields;
+mod file;
+mod lowering;
+mod nested;
+mod outside;
+mod read;
+mod routing;
+mod spot;
+mod tables;
+#[cfg(test)]
+mod tests;
+
+pub use file::json_schema;
+pub use read::read;
