@@ -236,7 +236,8 @@ impl Expr {
         bound.truncate(depth);
     }
 
-    fn name_path(&self) -> Option<Vec<Text>> {
+    /// A name and the fields read from it, if that is all that this is.
+    pub fn name_path(&self) -> Option<Vec<Text>> {
         match self {
             Self::Name(name) => Some(vec![name.clone()]),
             Self::Apply(Op::Field(key) | Op::Get(key), operands) => {

@@ -86,9 +86,8 @@ impl Parsed {
 
     /// `name` is the file's name, without its folder.
     pub fn read(&self, name: &str, siblings: &dyn Siblings) -> Result<Workflow, Vec<Problem>> {
-        let _ = (name, siblings);
         match (self, self.format()) {
-            (Self::Yaml(_root), Some(Format::Native)) => Err(vec![not_a_workflow()]),
+            (Self::Yaml(root), Some(Format::Native)) => super::native::read(name, root, siblings),
 
             (Self::Yaml(root), Some(Format::StepFunctions)) => {
                 super::stepfunctions::Definition::find(root, name, siblings)?.lower()

@@ -13,6 +13,40 @@ impl Yaml {
     pub fn read<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Problem> {
         T::deserialize(Reading(self)).map_err(|error| *error.at(self.line).0)
     }
+
+    /// Reads a struct, and reports all keys at once that neither it nor `others` has.
+    pub fn read_struct<'a, T: Deserialize<'a>>(&'a self, others: &[&str], problems: &mut Vec<Problem>) -> Option<T> {
+        let mut own: &[&str] = &[];
+        _ = T::deserialize(KeysOf(&mut own));
+        problems.extend(self.unknown_keys(&[own, others].concat()));
+        self.read().map_err(|problem| problems.push(problem)).ok()
+    }
+}
+
+/// Learns the keys of a struct, and reads nothing.
+struct KeysOf<'k>(&'k mut &'static [&'static str]);
+
+impl<'de> de::Deserializer<'de> for KeysOf<'_> {
+    type Error = de::value::Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+        Err(de::Error::custom(""))
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        keys: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Self::Error> {
+        *self.0 = keys;
+        self.deserialize_any(visitor)
+    }
+
+    forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+        newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -112,7 +112,7 @@ impl<'a> Lowering<'a> {
         if name == "partial" && !self.locals.is_empty() {
             return Err(Error::new("`partial` is not supported"));
         }
-        let is_variable = self.scope.variables.map(|variables| variables.contains(&name.as_str()));
+        let is_variable = self.scope.variables.as_ref().map(|variables| variables.contains(name));
         let mut found = (is_variable != Some(false)).then(|| Expr::Name(name.clone()));
         for item in self.locals.iter_mut().filter(|local| local.lends_fields && is_variable != Some(true)) {
             item.used = true;

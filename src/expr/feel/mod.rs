@@ -14,5 +14,6 @@ mod syntax;
 mod tests;
 
 pub use error::Error;
+pub use functions::extreme;
 pub use lower::{expression, unary_tests};
 pub use scope::Scope;

@@ -11,7 +11,7 @@ pub struct Scope {
     pub(super) names: Names,
     pub(super) functions: FxHashMap<Text, Defined>,
     /// The only variables that there are, if that is known.
-    pub(super) variables: Option<&'static [&'static str]>,
+    pub(super) variables: Option<Vec<Text>>,
 }
 
 /// A function of the user's, which each call inlines.
@@ -30,8 +30,8 @@ impl Scope {
     }
 
     /// Says that there are no other variables, so that any other name in a filter is a field of its item.
-    pub fn with_only(self, variables: &'static [&'static str]) -> Self {
-        Self { variables: Some(variables), ..self }
+    pub fn limit_variables(&mut self, variables: Vec<Text>) {
+        self.variables = Some(variables);
     }
 
     /// Lets a variable or field whose name has spaces or signs be written without backticks.

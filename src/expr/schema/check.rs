@@ -157,6 +157,7 @@ impl Checker {
         let absent = || schema.fields.iter().filter(|(key, _)| !fields.contains_key(*key));
         for (key, value) in fields {
             self.under(key.clone(), |checker| match schema.fields.get(key) {
+                Some(field) if schema.null_is_absent && !field.required && *value == Value::Null => {}
                 Some(field) => checker.value(&field.schema, value),
                 None if schema.closed => {
                     let help = did_you_mean(key, absent().map(|(key, _)| key.as_str()));

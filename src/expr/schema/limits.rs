@@ -24,6 +24,8 @@ pub struct Schema {
     pub fields: IndexMap<Text, Field>,
     /// Whether an object can have no fields but those listed.
     pub closed: bool,
+    /// Whether an optional field may be null, which says the same as leaving it out.
+    pub null_is_absent: bool,
     pub items: Option<Arc<Schema>>,
     pub description: Option<Text>,
     /// Values that drafts prefer. They limit nothing.
@@ -56,6 +58,7 @@ impl Schema {
             format: None,
             fields: IndexMap::new(),
             closed: false,
+            null_is_absent: false,
             items: None,
             description: None,
             examples: Vec::new(),

@@ -49,9 +49,17 @@ impl Part {
 }
 
 pub(super) enum Store {
-    Parts { step: StepId, node: usize, values: Vec<(Part, Expr)> },
+    Parts {
+        step: StepId,
+        node: usize,
+        values: Vec<(Part, Expr)>,
+    },
     /// Unsets the parts of some nodes, and perhaps the variables.
-    Forget { step: StepId, nodes: Range<usize>, variables: bool },
+    Forget {
+        step: StepId,
+        nodes: Range<usize>,
+        variables: bool,
+    },
 }
 
 /// The item of a `map`.
@@ -145,7 +153,8 @@ impl Lowering<'_, '_> {
                 text.into()
             }
             Value::List(items) => {
-                Expr::List(items.iter().enumerate().map(|(at, item)| self.template(item, spot.nth(at))).collect()).folded()
+                Expr::List(items.iter().enumerate().map(|(at, item)| self.template(item, spot.nth(at))).collect())
+                    .folded()
             }
             Value::Object(fields) => {
                 let field = |(at, (key, value)): (usize, (&Text, _))| (key.clone(), self.template(value, spot.nth(at)));
@@ -206,10 +215,12 @@ impl Lowering<'_, '_> {
                 let all = Expr::object(self.variables.iter().map(|(name, slot)| (name, slot.read())));
                 Ok(Root { value: all, names: 1, schema: Schema::any() })
             }
-            ("vars", Some(name)) => self.variables.get(name).map(|slot| root(*slot, 2, &Schema::any())).ok_or_else(|| {
-                let help = did_you_mean(name, self.variables.keys());
-                Problem { help, ..Problem::error(format!("no `update` node sets `vars.{name}`")) }
-            }),
+            ("vars", Some(name)) => {
+                self.variables.get(name).map(|slot| root(*slot, 2, &Schema::any())).ok_or_else(|| {
+                    let help = did_you_mean(name, self.variables.keys());
+                    Problem { help, ..Problem::error(format!("no `update` node sets `vars.{name}`")) }
+                })
+            }
             ("nodes", None) => Err(Problem::error("`nodes` needs an id after it").help("write `nodes.<id>.output`")),
             ("nodes", Some(id)) => {
                 let node = self.declared.find(id).ok_or_else(|| self.unknown_node(id))?;
@@ -315,7 +326,8 @@ impl Lowering<'_, '_> {
         // The `Leave` after it shows what was stored, which is then computed once.
         if let Some(next) = steps[step.0].next
             && let Action::Leave { output, .. } = &mut steps[next.0].action
-            && let Some((slot, _)) = values.iter().find(|(_, value)| value == output && !matches!(value, Expr::Const(_)))
+            && let Some((slot, _)) =
+                values.iter().find(|(_, value)| value == output && !matches!(value, Expr::Const(_)))
         {
             *output = slot.read();
         }
@@ -342,7 +354,10 @@ fn follow(mut schema: Arc<Schema>, path: &[Text], names: usize) -> Result<Arc<Sc
             None => {
                 let message = format!("`{}` has no field `{key}`", path[..at].join("."));
                 let help = (!schema.fields.is_empty()).then(|| suggest(key, schema.fields.keys()));
-                return Err(Problem { help, ..if is_sure { Problem::error(message) } else { Problem::warning(message) } });
+                return Err(Problem {
+                    help,
+                    ..if is_sure { Problem::error(message) } else { Problem::warning(message) }
+                });
             }
         };
     }

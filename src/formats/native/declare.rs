@@ -85,7 +85,8 @@ impl<'y> Declarations<'y> {
         }
         let word = yaml.get("type").and_then(Yaml::as_str).unwrap_or_default();
         if !Kind::WORDS.contains(&word) {
-            let message = if word.is_empty() { format!("`{id}` has no `type`") } else { format!("unknown type `{word}`") };
+            let message =
+                if word.is_empty() { format!("`{id}` has no `type`") } else { format!("unknown type `{word}`") };
             problems.push(Problem::error(message).at(spot.key("type").line).help(suggest(word, Kind::WORDS)));
         }
         let kind = Kind::read(word, yaml, problems);
@@ -116,7 +117,9 @@ impl<'y> Declarations<'y> {
             Kind::Table(table) => with_keys(&table.outputs),
             Kind::Rules(_) => with_keys(["status", "findings"]),
             Kind::Map(_) | Kind::Subworkflow(_) | Kind::End(_) => Schema::any(),
-            Kind::Decision(_) | Kind::Delay(_) | Kind::Purge(_) | Kind::Branch(_) | Kind::Merge(_) => with_keys::<Text>([]),
+            Kind::Decision(_) | Kind::Delay(_) | Kind::Purge(_) | Kind::Branch(_) | Kind::Merge(_) => {
+                with_keys::<Text>([])
+            }
         }
     }
 }

@@ -23,7 +23,8 @@ fn field(written: &Value, place: &str, spot: Spot, problems: &mut Vec<Problem>) 
         keywords = apply(&Op::With("optional".into()), &[keywords, Value::Missing]);
     }
     if !matches!(optional, Value::Missing | Value::Bool(_)) {
-        problems.push(Problem::error(format!("`{place}.optional` must be true or false")).at(spot.key("optional").line));
+        problems
+            .push(Problem::error(format!("`{place}.optional` must be true or false")).at(spot.key("optional").line));
     }
     let mut flaws = Vec::new();
     let schema = Schema::read(&keywords, &mut flaws);

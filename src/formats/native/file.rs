@@ -412,7 +412,9 @@ impl Kind {
     /// Where the node leads when all goes well, if that is one place.
     pub fn next(&self) -> Option<&str> {
         match self {
-            Self::ManualTrigger(Plain { next }) | Self::TriggerSync(Plain { next }) | Self::Merge(Plain { next }) => next,
+            Self::ManualTrigger(Plain { next }) | Self::TriggerSync(Plain { next }) | Self::Merge(Plain { next }) => {
+                next
+            }
             Self::InitiatorInput(Form { next, .. }) | Self::Input(Form { next, .. }) => next,
             Self::Function(Function { next, .. }) | Self::Mapper(Function { next, .. }) => next,
             Self::Approval(Approval { next, .. })

@@ -91,7 +91,11 @@ impl<'a, 's> Lowering<'a, 's> {
             known = self.b.workflow.find(&node.id);
         }
         if known.is_some_and(|id| !self.b.workflow[id].borrowed) {
-            self.error(declared.spot.line, format!("the workflow that calls this one has a node `{}` too", node.id), None);
+            self.error(
+                declared.spot.line,
+                format!("the workflow that calls this one has a node `{}` too", node.id),
+                None,
+            );
         }
         let id = known.unwrap_or_else(|| self.b.add_node(node));
         self.placed.push((id, self.b.label()));

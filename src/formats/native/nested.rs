@@ -43,7 +43,8 @@ impl<'a> Lowering<'a, '_> {
         self.b.place(body);
         self.nodes(node.inside.clone());
         self.b.place(after);
-        let output = block.output.as_ref().map_or(Expr::MISSING, |output| self.template(output, node.spot.key("output")));
+        let output =
+            block.output.as_ref().map_or(Expr::MISSING, |output| self.template(output, node.spot.key("output")));
         self.turn_out(&Way::Success(" succeeds"), block.on_failure.is_some(), output, None, None);
     }
 
@@ -112,7 +113,8 @@ impl<'a> Lowering<'a, '_> {
     pub fn give_back(&mut self, status: RunStatus, output: Expr) {
         let Some(callee) = &mut self.callee else { return };
         callee.endings.insert(status);
-        let values = vec![(callee.ended, true.into()), (callee.status, status.as_str().into()), (callee.output, output)];
+        let values =
+            vec![(callee.ended, true.into()), (callee.status, status.as_str().into()), (callee.output, output)];
         self.b.push(Action::Assign(values));
         self.b.push(Action::Interrupt);
     }
@@ -130,7 +132,8 @@ impl<'a> Lowering<'a, '_> {
         }
         let mut callee = self.callee_for(&file);
         let (status, output) = (callee.status, callee.output);
-        let start = [(callee.input, input), (callee.ended, false.into()), (status, "success".into()), (output, nothing())];
+        let start =
+            [(callee.input, input), (callee.ended, false.into()), (status, "success".into()), (output, nothing())];
         self.b.push(Action::Assign(start.into()));
         let body = self.b.label();
         let (after, failed) = (self.b.label(), self.b.label());
@@ -143,9 +146,14 @@ impl<'a> Lowering<'a, '_> {
 
         let ends = |status| callee.endings.contains(&status);
         let mut ways = vec![Way::Success(" succeeds")];
-        ways.extend((ends(RunStatus::Rejected) || call.on_rejected.is_some()).then_some(Way::Rejected(call.on_rejected.as_deref())));
+        ways.extend(
+            (ends(RunStatus::Rejected) || call.on_rejected.is_some())
+                .then_some(Way::Rejected(call.on_rejected.as_deref())),
+        );
         ways.extend(ends(RunStatus::Withdrawn).then_some(Way::Withdrawn));
-        ways.extend((ends(RunStatus::Failed) || call.on_failure.is_some()).then_some(Way::Failed(call.on_failure.as_deref())));
+        ways.extend(
+            (ends(RunStatus::Failed) || call.on_failure.is_some()).then_some(Way::Failed(call.on_failure.as_deref())),
+        );
         self.b.place(failed);
         if call.on_failure.is_some() {
             self.b.assign(status, "failed".into());
@@ -154,16 +162,20 @@ impl<'a> Lowering<'a, '_> {
             self.fail_from_inside(None);
         }
         self.b.place(after);
-        self.split(status.read(), &ways, |lowering, way| lowering.turn_out(way, are_several(&ways), output.read(), None, None));
+        self.split(status.read(), &ways, |lowering, way| {
+            lowering.turn_out(way, are_several(&ways), output.read(), None, None)
+        });
     }
 
     fn callee_for(&mut self, file: &str) -> Callee {
         let node = self.node();
         // The deeper calls of a recursion share their nodes, so that one list of mocks answers them in turn.
-        let recurring = self.shared.calls.iter().skip(1).find(|(open, _)| open == file).map(|(_, prefix)| prefix.clone());
+        let recurring =
+            self.shared.calls.iter().skip(1).find(|(open, _)| open == file).map(|(_, prefix)| prefix.clone());
         let prefix = recurring.unwrap_or_else(|| format!("{}.", self.b.workflow[self.id()].id));
         let line = self.callee.as_ref().map_or(node.spot.line, |outer| outer.line);
-        let [input, ended, status, output] = ["given", "ended", "ending", "result"].map(|purpose| self.own_slot(purpose));
+        let [input, ended, status, output] =
+            ["given", "ended", "ending", "result"].map(|purpose| self.own_slot(purpose));
         Callee { caller: self.id(), line, prefix, input, ended, status, output, endings: BTreeSet::new() }
     }
 
@@ -171,7 +183,8 @@ impl<'a> Lowering<'a, '_> {
     fn lower_callee(&mut self, file: String, call: &Subworkflow, callee: &mut Callee) {
         let line = self.node().spot.key("workflow").line;
         if self.shared.calls.len() > MAX_CALL_DEPTH || self.b.workflow.steps.len() > MAX_STEPS {
-            let message = format!("the calls go more than {MAX_CALL_DEPTH} deep, or come to more than {MAX_STEPS} steps");
+            let message =
+                format!("the calls go more than {MAX_CALL_DEPTH} deep, or come to more than {MAX_STEPS} steps");
             return self.error(line, message, None);
         }
         let parsed = match self.shared.siblings.read(&file) {

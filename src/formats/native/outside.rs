@@ -139,7 +139,8 @@ impl<'a> Lowering<'a, '_> {
         let mut starts: Vec<_> = ways.iter().map(|way| (way, self.b.label())).collect();
         let Some((last, otherwise)) = starts.pop() else { return };
         if !starts.is_empty() {
-            let arm = |&(way, next): &(&Way, _)| Arm { when: Condition::internal(status.clone().same(way.name())), next };
+            let arm =
+                |&(way, next): &(&Way, _)| Arm { when: Condition::internal(status.clone().same(way.name())), next };
             self.b.branch(starts.iter().map(arm).collect());
         }
         self.b.goto(otherwise);
@@ -188,7 +189,12 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// Adds the way of timing out if the node has it, and gives how long that takes.
-    fn timeout(&mut self, length: &Option<String>, handler: &'a Option<String>, ways: &mut Vec<Way<'a>>) -> Option<Expr> {
+    fn timeout(
+        &mut self,
+        length: &Option<String>,
+        handler: &'a Option<String>,
+        ways: &mut Vec<Way<'a>>,
+    ) -> Option<Expr> {
         if length.is_some() || handler.is_some() {
             ways.push(Way::TimedOut(handler.as_deref()));
         }
@@ -215,14 +221,16 @@ impl<'a> Lowering<'a, '_> {
         if !METHODS.contains(&method.as_str()) {
             self.error(spot.key("method").line, format!("unknown method `{method}`"), Some(suggest(&method, METHODS)));
         }
-        let timeout = http.timeout.as_ref().and_then(|text| self.span(text, &[Unit::Duration], spot.key("timeout").line));
+        let timeout =
+            http.timeout.as_ref().and_then(|text| self.span(text, &[Unit::Duration], spot.key("timeout").line));
         let headers = http.headers.iter().map(|(name, value)| (name.into(), value.into())).collect();
         Request { method: method.into(), url: http.url.as_str().into(), headers, timeout }
     }
 
     /// A length of time that is written out.
     pub fn span(&mut self, text: &str, units: &[Unit], line: Line) -> Option<Time> {
-        let span = units.iter().find_map(|unit| Time::parse(*unit, text)).filter(|span| !span.amount.is_sign_negative());
+        let span =
+            units.iter().find_map(|unit| Time::parse(*unit, text)).filter(|span| !span.amount.is_sign_negative());
         if span.is_none() {
             let help = "write it in ISO 8601, like `P3D` for 3 days or `PT90M` for 90 minutes".to_owned();
             self.error(line, format!("`{text}` is no duration"), Some(help));

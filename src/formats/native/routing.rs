@@ -103,7 +103,8 @@ impl Lowering<'_, '_> {
         self.check_branches(branches);
         let starts: Vec<_> = branches.iter().map(|_| self.b.label()).collect();
         let default = branches.iter().position(|branch| branch.when.is_none());
-        let tested = if default.is_some_and(|at| at + 1 == branches.len()) { &branches[..branches.len() - 1] } else { branches };
+        let tested =
+            if default.is_some_and(|at| at + 1 == branches.len()) { &branches[..branches.len() - 1] } else { branches };
         let arm = |(position, branch): (usize, &Branch)| {
             let when = branch.when.as_ref().map(|text| self.condition(text, spot.nth(position).key("when").line));
             Arm { when: when.unwrap_or_else(|| Condition::internal(true.into())), next: starts[position] }
@@ -120,8 +121,9 @@ impl Lowering<'_, '_> {
             let label = branch.name.as_ref().map(|name| name.replace('_', " ")).or(branch.when.clone());
             let words = format!("{}: {}", node.name, label.as_deref().unwrap_or("otherwise").trim());
             self.b.place(starts[position]);
-            let outcome = (default != Some(0) || branches.len() > 1)
-                .then(|| self.take(&branch_name(position, branch), words, Role::Branch, usual == Some(position), spot.line));
+            let outcome = (default != Some(0) || branches.len() > 1).then(|| {
+                self.take(&branch_name(position, branch), words, Role::Branch, usual == Some(position), spot.line)
+            });
             self.leave(Status::Success, Expr::MISSING);
             branch.next.iter().for_each(|next| self.go_to(next, spot.key("next").line, outcome));
         }
@@ -155,14 +157,17 @@ impl Lowering<'_, '_> {
 
     /// The only branch that does not lead straight to a bad end, or else the default if it does not.
     fn usual_branch(&self, branches: &[Branch]) -> Option<usize> {
-        let hopeful: Vec<_> = (0..branches.len()).filter(|&at| !self.ends_badly(branches[at].next.as_deref())).collect();
+        let hopeful: Vec<_> =
+            (0..branches.len()).filter(|&at| !self.ends_badly(branches[at].next.as_deref())).collect();
         hopeful.iter().copied().find(|&at| hopeful.len() == 1 || branches[at].when.is_none())
     }
 
     fn ends_badly(&self, start: Option<&str>) -> bool {
         let kind = |id: Option<&str>| self.declared.find(id?)?.kind.as_ref();
         let ahead = std::iter::successors(kind(start), |node| kind(node.next()));
-        ahead.take(LOOK_AHEAD).any(|node| matches!(node, Kind::End(End { status: Some(status), .. }) if *status != RunStatus::Success))
+        ahead
+            .take(LOOK_AHEAD)
+            .any(|node| matches!(node, Kind::End(End { status: Some(status), .. }) if *status != RunStatus::Success))
     }
 }
 

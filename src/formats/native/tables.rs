@@ -22,8 +22,12 @@ impl Lowering<'_, '_> {
     pub fn table(&mut self, table: &Table) {
         let spot = self.node().spot;
         self.enter(Expr::MISSING);
-        let inputs: Vec<_> =
-            table.inputs.iter().enumerate().map(|(at, text)| self.column(text, spot.key("inputs").nth(at).line)).collect();
+        let inputs: Vec<_> = table
+            .inputs
+            .iter()
+            .enumerate()
+            .map(|(at, text)| self.column(text, spot.key("inputs").nth(at).line))
+            .collect();
         let outputs: Vec<Text> = table.outputs.iter().map(Text::from).collect();
         self.refuse_repeats(outputs.iter().cloned(), "outputs");
         self.refuse_repeats(table.rules.iter().enumerate().map(|(at, row)| rule_id(&row.id, at)), "rules");
@@ -85,11 +89,15 @@ impl Lowering<'_, '_> {
     }
 
     fn check_width(&mut self, id: &str, row: &Row, table: &Table, spot: Spot) {
-        let sides = [("when", row.when.len(), table.inputs.len(), "input"), ("then", row.then.len(), table.outputs.len(), "output")];
+        let sides = [
+            ("when", row.when.len(), table.inputs.len(), "input"),
+            ("then", row.then.len(), table.outputs.len(), "output"),
+        ];
         for (key, cells, columns, noun) in sides.into_iter().filter(|(_, cells, columns, _)| cells != columns) {
             let message =
                 format!("the rule `{id}` has {} under `{key}`, for {}", plural(cells, "cell"), plural(columns, noun));
-            let help = (key == "when").then(|| "`\"-\"` matches anything; put a cell that has a comma in single quotes");
+            let help =
+                (key == "when").then_some("`\"-\"` matches anything; put a cell that has a comma in single quotes");
             self.error(spot.key(key).line, message, help.map(str::to_owned));
         }
     }
@@ -132,7 +140,9 @@ impl Lowering<'_, '_> {
         };
         let holds = self.expression(&check.check, spot.key("check").line);
         let status = match on_missing {
-            OnMissing::NotEvaluated => Expr::when(holds.clone().is(Kinds::FALSE), severity.into(), "not_evaluated".into()),
+            OnMissing::NotEvaluated => {
+                Expr::when(holds.clone().is(Kinds::FALSE), severity.into(), "not_evaluated".into())
+            }
             _ => severity.into(),
         };
         let mut fires = if on_missing == OnMissing::NotApplicable { holds.is(Kinds::FALSE) } else { holds.fails() };
@@ -158,7 +168,8 @@ fn rule_id(written: &Option<String>, position: usize) -> Text {
 
 /// For each column, what the matching rows hold. A column with anything but numbers is not added up.
 fn collected(rows: &Expr, outputs: &[Text], columns: &[Vec<Expr>], aggregation: Aggregation) -> Expr {
-    let is_no_number = |cell: &Expr| matches!(cell, Expr::Const(value) if !value.kinds().within(Kinds::NUMBER | Kinds::NULL));
+    let is_no_number =
+        |cell: &Expr| matches!(cell, Expr::Const(value) if !value.kinds().within(Kinds::NUMBER | Kinds::NULL));
     let values = outputs.iter().zip(columns).map(|(name, cells)| {
         let stays_list = aggregation != Aggregation::Count && cells.iter().any(is_no_number);
         if stays_list { Aggregation::List } else { aggregation }.of(table::column(rows.clone(), name), cells.iter())

@@ -9,5 +9,6 @@ mod times;
 
 pub(super) use builtin::{Builtin, all, find};
 pub(super) use lists::{integers, item_at, joined, sorted};
+pub use numbers::extreme;
 pub(super) use numbers::{negative, power};
 pub(super) use times::date_of;

@@ -31,10 +31,8 @@ pub(super) const ALL: &[Builtin] = &[
     Builtin::opaque("odd", "number", Kinds::BOOL, |it| has_remainder(&it[0], Number::ONE)),
     Builtin::opaque("even", "number", Kinds::BOOL, |it| has_remainder(&it[0], Number::ZERO)),
     Builtin::core("sum", "list*", Kinds::NUMBER, |it| Some(sum(it))),
-    Builtin::opaque("min", "list*", ORDERED, |it| extreme(items(it), Comparison::AtMost))
-        .or_exactly(|it| extreme_of_few(it, Comparison::AtMost)),
-    Builtin::opaque("max", "list*", ORDERED, |it| extreme(items(it), Comparison::AtLeast))
-        .or_exactly(|it| extreme_of_few(it, Comparison::AtLeast)),
+    Builtin::opaque("min", "list*", ORDERED, least).or_exactly(|it| extreme_of_few(it, Comparison::AtMost)),
+    Builtin::opaque("max", "list*", ORDERED, greatest).or_exactly(|it| extreme_of_few(it, Comparison::AtLeast)),
     Builtin::opaque("product", "list*", Kinds::NUMBER, |it| {
         numbers(it)?.into_iter().try_fold(Number::ONE, Number::checked_mul).map(Value::from)
     }),
@@ -102,7 +100,20 @@ fn sum(arguments: &[Expr]) -> Expr {
     })
 }
 
-fn extreme(items: &[Value], wins: Comparison) -> Option<Value> {
+/// `max` or `min` of a list.
+pub fn extreme(list: Expr, is_max: bool) -> Expr {
+    if is_max { call("max", ORDERED, greatest, [list]) } else { call("min", ORDERED, least, [list]) }
+}
+
+fn least(arguments: &[Value]) -> Option<Value> {
+    winner(items(arguments), Comparison::AtMost)
+}
+
+fn greatest(arguments: &[Value]) -> Option<Value> {
+    winner(items(arguments), Comparison::AtLeast)
+}
+
+fn winner(items: &[Value], wins: Comparison) -> Option<Value> {
     let better = |best: &Value, item: &Value| match apply(&Op::Compare(wins), &[best.clone(), item.clone()]) {
         Value::Bool(stays) => Some(!stays),
         _ => None,
