@@ -16,6 +16,8 @@ mod plausible;
 mod relations;
 mod solver;
 mod split;
+#[cfg(test)]
+mod tests;
 mod texts;
 mod trial;
 mod variables;
