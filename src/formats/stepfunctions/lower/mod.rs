@@ -14,3 +14,4 @@ mod wording;
 
 pub(super) use machine::lower;
 pub(super) use notes::Detail;
+pub(super) use surroundings::placeholders_in;

@@ -85,7 +85,7 @@ impl Surroundings for Lowering<'_> {
 }
 
 /// Where each placeholder of a text starts, and its name.
-pub(super) fn placeholders_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub fn placeholders_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.match_indices("${").filter_map(|(at, _)| Some((at, placeholder_at(&text[at..])?)))
 }
 
