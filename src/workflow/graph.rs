@@ -80,7 +80,10 @@ impl Graph {
     /// For each step, the nearest other step that every way to it from `start` goes through.
     pub fn dominators(&self, start: StepId) -> Vec<Option<StepId>> {
         let dominators = petgraph::algo::dominators::simple_fast(&self.0, NodeIndex::new(start.0));
-        self.0.node_indices().map(|step| dominators.immediate_dominator(step).map(|index| StepId(index.index()))).collect()
+        self.0
+            .node_indices()
+            .map(|step| dominators.immediate_dominator(step).map(|index| StepId(index.index())))
+            .collect()
     }
 
     /// For each step, the fewest steps from it to one of `targets`.

@@ -22,11 +22,14 @@ pub fn export(definition: &Definition, cases: &[Case]) -> Result<(Vec<(String, S
     let (mut test_cases, mut responses) = (IndexMap::new(), Responses::default());
     let (mut files, mut notes) = (Vec::new(), Vec::new());
     for case in cases {
-        let id = unique(identifier(&case.name), |id| test_cases.keys().any(|other: &String| other.eq_ignore_ascii_case(id)));
+        let id =
+            unique(identifier(&case.name), |id| test_cases.keys().any(|other: &String| other.eq_ignore_ascii_case(id)));
         let setting = case.setting();
         let run = engine::run(&workflow, &setting);
         let tasks = workflow.node_ids().filter(|node| workflow[*node].kind == "Task");
-        let mocked: IndexMap<_, _> = tasks.map(|task| (&workflow[task].id, responses.id(&workflow[task].id, response(&workflow, &run, task)))).collect();
+        let mocked: IndexMap<_, _> = tasks
+            .map(|task| (&workflow[task].id, responses.id(&workflow[task].id, response(&workflow, &run, task))))
+            .collect();
         test_cases.insert(id.clone(), mocked);
         files.push((format!("inputs/{id}.json"), json!(setting.input)));
         files.push((format!("expected/{id}.json"), expected(&workflow, case, &run)));
@@ -79,7 +82,8 @@ impl Responses {
 
 /// What a Task is to give, by invocation.
 fn response(workflow: &Workflow, run: &Run, task: NodeId) -> Json {
-    let usual = || json!({ "Return": workflow[task].mock.replies().and_then(|replies| replies.output.examples.first()) });
+    let usual =
+        || json!({ "Return": workflow[task].mock.replies().and_then(|replies| replies.output.examples.first()) });
     let invocation = |reply: &Value| match reply.field("status").as_str() {
         Some("failed") => {
             let text = |key: &str, usual: &str| reply.field(key).as_str().unwrap_or(usual).to_owned();
@@ -88,7 +92,8 @@ fn response(workflow: &Workflow, run: &Run, task: NodeId) -> Json {
         _ if reply.field("output").kinds() == Kinds::MISSING => json!({ "Return": {} }),
         _ => json!({ "Return": reply.field("output") }),
     };
-    let mut invocations: Vec<_> = run.calls.iter().filter(|call| call.node == task).map(|call| invocation(&call.reply)).collect();
+    let mut invocations: Vec<_> =
+        run.calls.iter().filter(|call| call.node == task).map(|call| invocation(&call.reply)).collect();
     if invocations.is_empty() {
         let thrown = json!({ "Throw": { "Error": UNEXPECTED, "Cause": "This case does not reach this task." } });
         invocations.push(if is_cut_short(workflow, run, task) { usual() } else { thrown });
@@ -105,13 +110,21 @@ fn response(workflow: &Workflow, run: &Run, task: NodeId) -> Json {
 /// Whether it is in a Parallel that failed, whose other branches AWS may have started.
 fn is_cut_short(workflow: &Workflow, run: &Run, task: NodeId) -> bool {
     let mut around = std::iter::successors(workflow[task].parent, |node| workflow[*node].parent);
-    around.any(|node| workflow[node].kind == "Parallel" && run.visits.iter().any(|visit| visit.node == node && visit.status == crate::workflow::Status::Failed))
+    around.any(|node| {
+        workflow[node].kind == "Parallel"
+            && run.visits.iter().any(|visit| visit.node == node && visit.status == crate::workflow::Status::Failed)
+    })
 }
 
 /// In the words of `describe-execution`, as far as it has any.
 fn expected(workflow: &Workflow, case: &Case, run: &Run) -> Json {
     let statuses = case.expect.allowed_statuses();
-    let status = if run.status().filter(|status| statuses.contains(status)).unwrap_or(statuses[0]) == RunStatus::Success { "SUCCEEDED" } else { "FAILED" };
+    let status = if run.status().filter(|status| statuses.contains(status)).unwrap_or(statuses[0]) == RunStatus::Success
+    {
+        "SUCCEEDED"
+    } else {
+        "FAILED"
+    };
     let failure = case.expect.failure.clone().unwrap_or_default();
     let text = |text: Option<crate::expr::Text>| text.map_or(Value::Missing, Value::from);
     let entered = || run.visits.iter().map(|visit| workflow[visit.node].id.clone()).collect();
@@ -135,7 +148,10 @@ fn caveats(workflow: &Workflow, case: &Case, run: &Run) -> IndexSet<String> {
     for call in &run.calls {
         let node = &workflow[call.node];
         if node.kind == "Map" {
-            caveats.insert(format!("mocks the ItemReader of {}, which a mock file cannot: the real source will be read", node.id));
+            caveats.insert(format!(
+                "mocks the ItemReader of {}, which a mock file cannot: the real source will be read",
+                node.id
+            ));
         } else if call.reply.field("status").as_str() == Some("cancelled") {
             caveats.insert(format!("needs {} never to answer, which a mock file cannot say", node.id));
         }

@@ -25,7 +25,11 @@ struct Event<'y> {
 
 impl<'y> Event<'y> {
     fn new(written: &'y Yaml) -> Self {
-        Self { written, id: number(written.get("id")), kind: written.get("type").and_then(Yaml::as_str).unwrap_or_default() }
+        Self {
+            written,
+            id: number(written.get("id")),
+            kind: written.get("type").and_then(Yaml::as_str).unwrap_or_default(),
+        }
     }
 
     fn detail(&self, key: &str) -> Option<&'y Yaml> {
@@ -39,7 +43,8 @@ impl<'y> Event<'y> {
     fn data(&self, key: &str) -> Result<Value, Problem> {
         let data = self.text(key).map(|text| Encoding::Json.decode(&text.into())).filter(|data| !data.is_missing());
         data.ok_or_else(|| {
-            let problem = Problem::error(format!("this {} event has no JSON in `{key}`", self.kind)).at(self.written.line);
+            let problem =
+                Problem::error(format!("this {} event has no JSON in `{key}`", self.kind)).at(self.written.line);
             problem.help("get the history again, without `--no-include-execution-data`")
         })
     }
@@ -50,7 +55,9 @@ impl<'y> Event<'y> {
         Ok(match ending.unwrap_or_default() {
             "Succeeded" => Some(Mock(Value::object([("output", self.data("output")?)]))),
             "TimedOut" => Some(failure(self.text("error").or(Some("States.Timeout")), self.text("cause"))),
-            "Failed" | "StartFailed" | "SubmitFailed" | "ScheduleFailed" => Some(failure(self.text("error"), self.text("cause"))),
+            "Failed" | "StartFailed" | "SubmitFailed" | "ScheduleFailed" => {
+                Some(failure(self.text("error"), self.text("cause")))
+            }
             _ => None,
         })
     }
@@ -95,7 +102,8 @@ pub fn record(root: &Yaml, workflow: &Workflow) -> Result<(Case, Vec<String>), P
     let mut events: Vec<_> = events(root).iter().map(Event::new).collect();
     events.sort_by_key(|event| event.id);
     let incomplete = |what: &str| {
-        Problem::error(format!("this history has no {what}")).help("wait until the execution ends, and get all of its history, without `--max-items`")
+        Problem::error(format!("this history has no {what}"))
+            .help("wait until the execution ends, and get all of its history, without `--max-items`")
     };
     let start = events.first().filter(|event| event.kind == "ExecutionStarted").ok_or_else(|| incomplete("start"))?;
     let is_end = |event: &&Event| ["ExecutionSucceeded", "ExecutionFailed", "ExecutionTimedOut"].contains(&event.kind);
@@ -113,7 +121,10 @@ pub fn record(root: &Yaml, workflow: &Workflow) -> Result<(Case, Vec<String>), P
     };
     let mut notes = Vec::new();
     if events.iter().any(|event| event.kind == "MapRunStarted") {
-        notes.push("The items of a distributed Map run in executions of their own, so their mocks are not in this history.".into());
+        notes.push(
+            "The items of a distributed Map run in executions of their own, so their mocks are not in this history."
+                .into(),
+        );
     }
     notes.extend(leave_out_what_varies(&mut case, workflow));
     Ok((case, notes))
@@ -121,21 +132,28 @@ pub fn record(root: &Yaml, workflow: &Workflow) -> Result<(Case, Vec<String>), P
 
 /// ISO 8601 from version 2 of AWS's command, and seconds from version 1.
 fn moment(text: &str) -> Option<Time> {
-    Time::parse(Unit::DateTime, text).or_else(|| Some(Time::new(Unit::DateTime, text.parse::<crate::expr::Number>().ok()?)))
+    Time::parse(Unit::DateTime, text)
+        .or_else(|| Some(Time::new(Unit::DateTime, text.parse::<crate::expr::Number>().ok()?)))
 }
+
+/// With the attempt and the item of each Map around it.
+type Reply = (Vec<[u64; 2]>, Mock);
 
 /// Items that ran side by side on AWS take their mocks one after the other here.
 fn mocks(events: &[Event]) -> Result<IndexMap<Text, Mocks>, Problem> {
     let mut places = FxHashMap::<u64, Place>::default();
-    let mut replies = IndexMap::<Text, Vec<(Vec<[u64; 2]>, Mock)>>::new();
+    let mut replies = IndexMap::<Text, Vec<Reply>>::new();
     for event in events {
         let place = places.get(&number(event.written.get("previousEventId"))).cloned().unwrap_or_default().after(event);
         if let Some(reply) = event.reply()? {
-            replies.entry(place.state.into()).or_default().push((place.maps.iter().map(|(_, item)| *item).collect(), reply));
+            replies
+                .entry(place.state.into())
+                .or_default()
+                .push((place.maps.iter().map(|(_, item)| *item).collect(), reply));
         }
         places.insert(event.id, place);
     }
-    let in_order = |(state, mut replies): (Text, Vec<(Vec<[u64; 2]>, Mock)>)| {
+    let in_order = |(state, mut replies): (Text, Vec<Reply>)| {
         replies.sort_by(|a, b| a.0.cmp(&b.0));
         let mut mocks: Vec<_> = replies.into_iter().map(|(_, mock)| mock).collect();
         (state, if mocks.len() == 1 { Mocks::Always(mocks.remove(0)) } else { Mocks::InTurn(mocks) })
@@ -152,7 +170,9 @@ fn expectation(events: &[Event], end: &Event) -> Result<Expect, Problem> {
         for event in events {
             let nests = event.kind.starts_with("Map") || event.kind.starts_with("Parallel");
             if event.kind.ends_with("StateEntered") {
-                expect.nodes.extend(event.text("name").filter(|_| depth == 0).map(|name| (name.into(), NodeState::Executed)));
+                expect
+                    .nodes
+                    .extend(event.text("name").filter(|_| depth == 0).map(|name| (name.into(), NodeState::Executed)));
                 depth += usize::from(nests);
             } else if nests && (event.kind.ends_with("StateExited") || event.kind.ends_with("StateAborted")) {
                 depth = depth.saturating_sub(1);
@@ -185,7 +205,8 @@ fn leave_out_what_varies(case: &mut Case, workflow: &Workflow) -> Option<String>
         return None;
     }
     let mut differing = Vec::new();
-    case.expect.output_includes = shared_part(&std::mem::take(&mut case.expect.output), &run.output().as_saved(), "output", &mut differing);
+    case.expect.output_includes =
+        shared_part(&std::mem::take(&mut case.expect.output), &run.output().as_saved(), "output", &mut differing);
     Some(format!(
         "It does not expect {}: AWS gave something else, and the machine reads the context object, the time or random values.",
         crate::source::listed(differing, "or")
@@ -195,7 +216,11 @@ fn leave_out_what_varies(case: &mut Case, workflow: &Workflow) -> Option<String>
 fn shared_part(recorded: &Value, replayed: &Value, place: &str, differing: &mut Vec<String>) -> Value {
     match recorded.as_object().filter(|_| replayed.as_object().is_some()) {
         _ if recorded == replayed => recorded.clone(),
-        Some(fields) => Value::object(fields.iter().map(|(key, value)| (key, shared_part(value, &replayed.field(key), &format!("{place}.{key}"), differing)))),
+        Some(fields) => {
+            Value::object(fields.iter().map(|(key, value)| {
+                (key, shared_part(value, &replayed.field(key), &format!("{place}.{key}"), differing))
+            }))
+        }
         None => {
             differing.push(format!("`{place}`"));
             Value::Missing

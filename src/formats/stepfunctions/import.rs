@@ -38,7 +38,11 @@ pub fn import(root: &Yaml, workflow: &Workflow) -> Result<Vec<Case>, Vec<Problem
         let mut case = Case { name: written.key.to_string(), origin: Some(Origin::Imported), ..Case::default() };
         for state in written.value.entries() {
             let id = state.value.as_str().unwrap_or_default();
-            let unknown = || Problem::error(format!("there is no mocked response `{id}`")).at(state.line).help(suggest(id, responses.keys()));
+            let unknown = || {
+                Problem::error(format!("there is no mocked response `{id}`"))
+                    .at(state.line)
+                    .help(suggest(id, responses.keys()))
+            };
             match responses.get(id).ok_or_else(unknown).and_then(|response| mocks(response)) {
                 Ok(mocks) => _ = case.mocks.insert(state.key.clone(), mocks),
                 Err(problem) if problems.contains(&problem) => {}
@@ -51,7 +55,8 @@ pub fn import(root: &Yaml, workflow: &Workflow) -> Result<Vec<Case>, Vec<Problem
 }
 
 fn mocks(response: &Yaml) -> Result<Mocks, Problem> {
-    let mut ranges = response.entries().iter().map(|entry| Ok((invocations(entry)?, entry))).collect::<Result<Vec<_>, Problem>>()?;
+    let mut ranges =
+        response.entries().iter().map(|entry| Ok((invocations(entry)?, entry))).collect::<Result<Vec<_>, Problem>>()?;
     ranges.sort_by_key(|(range, _)| *range);
     let mut in_turn = Vec::new();
     for ((first, last), entry) in &ranges {
@@ -63,7 +68,9 @@ fn mocks(response: &Yaml) -> Result<Mocks, Problem> {
         let mock = mock(&entry.value)?;
         match ranges.len() {
             1 => return Ok(Mocks::Always(mock)),
-            _ if *last >= MAX_INVOCATIONS => return Err(wrong(format!("a run has fewer than {MAX_INVOCATIONS} invocations"))),
+            _ if *last >= MAX_INVOCATIONS => {
+                return Err(wrong(format!("a run has fewer than {MAX_INVOCATIONS} invocations")));
+            }
             _ => in_turn.resize(last + 1, mock),
         }
     }
@@ -74,7 +81,11 @@ fn mocks(response: &Yaml) -> Result<Mocks, Problem> {
 fn invocations(entry: &Entry) -> Result<(usize, usize), Problem> {
     let (first, last) = entry.key.split_once('-').unwrap_or((&entry.key, &entry.key));
     let range = first.trim().parse().ok().zip(last.trim().parse().ok()).filter(|(first, last)| first <= last);
-    range.ok_or_else(|| Problem::error(format!("`{}` names no invocation", entry.key)).at(entry.line).help("write a number or a range, such as `0` or `1-3`"))
+    range.ok_or_else(|| {
+        Problem::error(format!("`{}` names no invocation", entry.key))
+            .at(entry.line)
+            .help("write a number or a range, such as `0` or `1-3`")
+    })
 }
 
 fn mock(written: &Yaml) -> Result<Mock, Problem> {
@@ -84,7 +95,9 @@ fn mock(written: &Yaml) -> Result<Mock, Problem> {
             let text = |key: &str| thrown.get(key).and_then(Yaml::as_str);
             Ok(failure(text("Error"), text("Cause")))
         }
-        _ => Err(Problem::error("an invocation needs either `Return` or `Throw`").at(written.line).help("give it exactly one of them")),
+        _ => Err(Problem::error("an invocation needs either `Return` or `Throw`")
+            .at(written.line)
+            .help("give it exactly one of them")),
     }
 }
 

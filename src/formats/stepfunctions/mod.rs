@@ -5,9 +5,9 @@ mod export;
 mod history;
 mod import;
 mod integrations;
-mod test_state;
 mod lower;
 mod template;
+mod test_state;
 
 pub use definition::{Definition, is_definition, parse};
 pub use export::export;

@@ -23,7 +23,10 @@ pub(super) fn states_of(machine: &Yaml) -> IndexMap<&str, &Yaml> {
 
 fn states_inside(state: &Yaml) -> IndexMap<&str, &Yaml> {
     let branches = state.get("Branches").map_or(&[][..], Yaml::items).iter();
-    branches.chain(["ItemProcessor", "Iterator"].into_iter().filter_map(|key| state.get(key))).flat_map(states_of).collect()
+    branches
+        .chain(["ItemProcessor", "Iterator"].into_iter().filter_map(|key| state.get(key)))
+        .flat_map(states_of)
+        .collect()
 }
 
 /// All that the run noted about each attempt, in the order in which they began.
@@ -33,7 +36,9 @@ fn attempts(workflow: &Workflow, run: &Run) -> Vec<Value> {
     for call in run.calls.iter().filter(|call| workflow[call.node].id == Detail::NOTEBOOK) {
         let (note, state) = (&call.input, call.input.field("state"));
         match latest.get(&state).filter(|_| note.field("input").is_missing()) {
-            Some(&at) => attempts[at] = crate::expr::apply(&crate::expr::Op::Merge, &[attempts[at].clone(), note.clone()]),
+            Some(&at) => {
+                attempts[at] = crate::expr::apply(&crate::expr::Op::Merge, &[attempts[at].clone(), note.clone()])
+            }
             None => {
                 latest.insert(state, attempts.len());
                 attempts.push(note.clone());
@@ -43,7 +48,13 @@ fn attempts(workflow: &Workflow, run: &Run) -> Vec<Value> {
     attempts
 }
 
-pub(super) fn requests(definition: &Definition, states: &IndexMap<&str, &Yaml>, workflow: &Workflow, case: &Case, run: &Run) -> Json {
+pub(super) fn requests(
+    definition: &Definition,
+    states: &IndexMap<&str, &Yaml>,
+    workflow: &Workflow,
+    case: &Case,
+    run: &Run,
+) -> Json {
     let attempts = attempts(workflow, run);
     let requests = attempts.iter().enumerate().filter_map(|(at, attempt)| {
         let name = attempt.field("state");
@@ -66,8 +77,16 @@ pub(super) fn requests(definition: &Definition, states: &IndexMap<&str, &Yaml>, 
 
 /// The state as a definition of its own, with the placeholders filled in that the case or the template gives.
 fn standalone(definition: &Definition, state: &Yaml, case: &Case) -> Value {
-    let given = |name: &str| Some(case.placeholders.field(name)).filter(|value| !value.is_missing()).or_else(|| definition.substitutions.get(name).cloned());
-    let language = definition.machine.get("QueryLanguage").and_then(Yaml::as_str).map(|language| (Text::from("QueryLanguage"), language.into()));
+    let given = |name: &str| {
+        Some(case.placeholders.field(name))
+            .filter(|value| !value.is_missing())
+            .or_else(|| definition.substitutions.get(name).cloned())
+    };
+    let language = definition
+        .machine
+        .get("QueryLanguage")
+        .and_then(Yaml::as_str)
+        .map(|language| (Text::from("QueryLanguage"), language.into()));
     let fields = state.read::<Value>().unwrap_or_default().as_object().cloned().unwrap_or_default();
     filled(&Value::object(language.into_iter().chain(fields)), &given)
 }
@@ -118,12 +137,20 @@ fn add_mock(request: &mut Json, state: &Yaml, attempts: &[Value]) {
 /// `None` for an attempt that another branch's failure cut short.
 fn expected(workflow: &Workflow, run: &Run, attempt: &Value) -> Option<Value> {
     let status = attempt.field("status");
-    let (error, goes_on) = (attempt.field("error").field("error"), matches!(status.as_str(), Some("SUCCEEDED" | "CAUGHT_ERROR")));
+    let (error, goes_on) =
+        (attempt.field("error").field("error"), matches!(status.as_str(), Some("SUCCEEDED" | "CAUGHT_ERROR")));
     if status.is_missing() {
-        let failure = run.failure().filter(|failure| failure.node.is_some_and(|node| attempt.field("state") == (&workflow[node].id).into()))?;
+        let failure = run
+            .failure()
+            .filter(|failure| failure.node.is_some_and(|node| attempt.field("state") == (&workflow[node].id).into()))?;
         let error = Some(failure.error.clone()).filter(|error| *error != Value::Null).unwrap_or_default();
         return Some(Value::object([("status", "FAILED".into()), ("error", error)]));
     }
     let output = if goes_on { attempt.field("output") } else { Value::Missing };
-    Some(Value::object([("status", status), ("nextState", attempt.field("nextState")), ("output", output), ("error", error)]))
+    Some(Value::object([
+        ("status", status),
+        ("nextState", attempt.field("nextState")),
+        ("output", output),
+        ("error", error),
+    ]))
 }
