@@ -23,11 +23,13 @@ pub struct Terrain<'w> {
 }
 
 impl<'w> Terrain<'w> {
+    pub const INPUT: Origin = Origin { group: 0, index: 0 };
+
     pub fn of(workflow: &'w Workflow) -> Self {
         Self {
             workflow,
             graph: Graph::of(workflow),
-            input: Term::root(Origin { group: 0, index: 0 }, like_an_object(&workflow.input)),
+            input: Term::root(Self::INPUT, like_an_object(&workflow.input)),
             setup: Term::root(Origin { group: 0, index: 1 }, workflow.setup.clone()),
             suggestions: Vec::new(),
             replies: vec![OnceCell::new(); workflow.nodes.len()],
@@ -60,6 +62,11 @@ impl<'w> Terrain<'w> {
         schema.clone().map_or(Value::Missing, |schema| {
             Term::root(Origin { group: node.0 as u32 + 1, index: call as u32 }, schema)
         })
+    }
+
+    /// The node whose reply comes from this origin.
+    pub fn replier(origin: Origin) -> Option<NodeId> {
+        origin.group.checked_sub(1).map(|node| NodeId(node as usize))
     }
 
     /// Where an option of a `Branch` step goes. `None` if the token ends there.

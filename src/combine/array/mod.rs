@@ -4,6 +4,7 @@
 //! greedy one (`grow`), then loses rows one at a time to a tabu search (`shrink`).
 
 mod algebra;
+mod audit;
 mod cartesian;
 mod field;
 mod formula;
@@ -17,8 +18,10 @@ mod tally;
 mod tests;
 mod tuples;
 
+pub(super) use audit::audit;
 pub(super) use cartesian::cartesian;
 pub(super) use formula::Formula;
 pub(super) use nwise::{NWise, nwise};
 pub(super) use random::{Random, random};
-pub(super) use space::{FREE, Level, MAX_ROWS, Refusal, Row, Space};
+pub(super) use space::{FREE, Level, MAX_ROWS, Pin, Refusal, Row, Space};
+pub(super) use tuples::MAX_TUPLES;

@@ -9,7 +9,7 @@ pub type Level = u16;
 /// A level for each parameter.
 pub type Row = Vec<Level>;
 /// A parameter at a level.
-pub(super) type Pin = (usize, Level);
+pub type Pin = (usize, Level);
 
 /// Stands in a row for a parameter that has no level.
 pub const FREE: Level = Level::MAX;

@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::space::{FREE, Level, Pin, Refusal};
 
 /// At four bytes a tuple, this is 400 MB.
-const MAX_TUPLES: u64 = 100_000_000;
+pub const MAX_TUPLES: u64 = 100_000_000;
 
 pub(super) type Item = u32;
 

@@ -1,0 +1,103 @@
+//! Where in a case a parameter's value goes: a field of the input, or of one node's mock.
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+use crate::case::Setting;
+use crate::explore::Terrain;
+use crate::expr::{Form, Op, Text, Value, apply};
+use crate::workflow::{NodeId, Workflow};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Place {
+    /// `None` for the input.
+    pub node: Option<NodeId>,
+    pub path: Vec<Text>,
+}
+
+impl Place {
+    pub const INPUT: Self = Self { node: None, path: Vec::new() };
+
+    pub fn in_mock(node: NodeId, key: &str) -> Self {
+        Self { node: Some(node), path: vec![key.into()] }
+    }
+
+    pub fn child(&self, key: &Text) -> Self {
+        Self { node: self.node, path: self.path.iter().chain([key]).cloned().collect() }
+    }
+
+    /// The rest of the path of a place that is this one or lies inside it.
+    pub fn way_to<'a>(&self, inner: &'a Place) -> Option<&'a [Text]> {
+        inner.path.strip_prefix(&self.path[..]).filter(|_| self.node == inner.node)
+    }
+
+    /// The keys by which an expression reads it: `nodes`, `pay`, `status`.
+    pub fn keys(&self, workflow: &Workflow) -> Vec<Text> {
+        let home = self.node.map_or_else(|| vec!["input".into()], |node| vec!["nodes".into(), workflow[node].id.clone()]);
+        [home, self.path.clone()].concat()
+    }
+
+    /// Its value, not chosen yet; for a mock, in the reply to the first call.
+    pub fn term(&self, terrain: &Terrain) -> Value {
+        self.within(self.node.map_or_else(|| terrain.input.clone(), |node| terrain.reply(node, 0)))
+    }
+
+    /// The place that a term stands for, if it is one.
+    pub fn of(term: &Value) -> Option<Self> {
+        let Value::Term(term) = term else { return None };
+        match &term.form {
+            Form::Root(Terrain::INPUT) => Some(Self::INPUT),
+            Form::Root(origin) => Some(Self { node: Some(Terrain::replier(*origin)?), path: Vec::new() }),
+            Form::Apply(Op::Field(key), operands) => Some(Self::of(&operands[0])?.child(key)),
+            _ => None,
+        }
+    }
+
+    /// Its part of a whole input or reply.
+    pub fn within(&self, whole: Value) -> Value {
+        self.path.iter().fold(whole, |value, key| value.field(key))
+    }
+
+    /// What a case has here, taking a node's first mock; `None` if the node has none.
+    pub fn value_in(&self, workflow: &Workflow, setting: &Setting) -> Option<Value> {
+        let whole = match self.node {
+            None => setting.input.clone(),
+            Some(node) => setting.mocks.get(&workflow[node].id)?.for_call(0)?.reply(),
+        };
+        Some(self.within(whole))
+    }
+}
+
+/// `whole` with `value` at the end of `path`. A `Missing` value takes the field away.
+pub fn with_field(whole: Value, path: &[Text], value: Value) -> Value {
+    let Some((key, rest)) = path.split_first() else {
+        return value;
+    };
+    let inner = with_field(whole.field(key), rest, value);
+    apply(&Op::With(key.clone()), &[whole, inner])
+}
+
+/// Calls `visit` once on each term in `values`, and looks inside it if that gives `true`.
+pub fn visit_terms<'a>(values: impl IntoIterator<Item = &'a Value>, mut visit: impl FnMut(&'a Value) -> bool) {
+    let mut pending: Vec<&Value> = values.into_iter().collect();
+    pending.reverse();
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        let enter = match value {
+            Value::Term(term) => seen.insert(term.id) && visit(value),
+            _ => true,
+        };
+        if enter {
+            let first = pending.len();
+            pending.extend(value.parts());
+            pending[first..].reverse();
+        }
+    }
+}
+
+/// The places that some terms read, in order.
+pub fn places_in<'a>(values: impl IntoIterator<Item = &'a Value>) -> IndexSet<Place> {
+    let mut places = IndexSet::new();
+    visit_terms(values, |term| Place::of(term).map(|place| places.insert(place)).is_none());
+    places
+}
