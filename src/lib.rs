@@ -1,5 +1,6 @@
 //! Solves for the test cases that a business workflow lacks.
 pub mod case;
+pub mod combine;
 pub mod coverage;
 pub mod documents;
 pub mod draft;

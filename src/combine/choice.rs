@@ -46,7 +46,9 @@ impl Choice {
         let compare = |comparison, bound: Number| apply(&Op::Compare(comparison), &[value.clone(), bound.into()]);
         match &self.values {
             Values::One(own) => value.same(own),
-            Values::Range { low, high, .. } => Value::all([compare(Comparison::AtLeast, *low), compare(Comparison::AtMost, *high)]),
+            Values::Range { low, high, .. } => {
+                Value::all([compare(Comparison::AtLeast, *low), compare(Comparison::AtMost, *high)])
+            }
             Values::Pattern(spelling) => apply(&Op::Matches(spelling.whole.clone()), std::slice::from_ref(value)),
         }
     }

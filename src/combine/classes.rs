@@ -73,7 +73,9 @@ fn tests_in<'a>(conditions: impl Iterator<Item = &'a Value>) -> Vec<Value> {
             Op::Compare(_) | Op::Same | Op::Equal | Op::Matches(_) | Op::Contains => tests.push(value.clone()),
             Op::Call(function) if function.gives.within(Kinds::BOOL | Kinds::NULL) => tests.push(value.clone()),
             Op::Is(_) if is_field(&operands[0]) => tests.push(value.clone()),
-            Op::And | Op::Or | Op::Not => tests.extend(operands.iter().filter(|operand| is_field(operand)).map(Value::holds)),
+            Op::And | Op::Or | Op::Not => {
+                tests.extend(operands.iter().filter(|operand| is_field(operand)).map(Value::holds))
+            }
             _ => {}
         }
         true
@@ -125,8 +127,11 @@ fn sides_of(test: &Value) -> Vec<Value> {
     match test.as_application() {
         Some((Op::Is(kinds), [subject])) => {
             let asked = if kinds.each().count() < (!*kinds).each().count() { *kinds } else { !*kinds };
-            let absent = if (asked & subject.kinds()).meets(Kinds::MISSING) { Kinds::MISSING } else { asked & Kinds::NULL };
-            let sides = [absent, asked & !Kinds::ABSENT & !Kinds::BOOL].into_iter().chain((asked.as_types() & Kinds::BOOL).each());
+            let absent =
+                if (asked & subject.kinds()).meets(Kinds::MISSING) { Kinds::MISSING } else { asked & Kinds::NULL };
+            let sides = [absent, asked & !Kinds::ABSENT & !Kinds::BOOL]
+                .into_iter()
+                .chain((asked.as_types() & Kinds::BOOL).each());
             sides.map(|kinds| subject.is(kinds)).collect()
         }
         Some((Op::Same | Op::Equal, operands)) if operands.iter().any(is_field) => vec![test.clone()],
@@ -147,7 +152,9 @@ fn around_constant(parameter: &Parameter, test: &Value) -> Vec<Value> {
     match constant {
         _ if *subject != parameter.term => Vec::new(),
         Value::Number(number) => around(*number, step_of(&parameter.schema)).map(Value::from).into(),
-        Value::Time(time) => around(time.amount, time.unit.step()).map(|amount| Value::from(Time { amount, ..*time }).as_saved()).into(),
+        Value::Time(time) => {
+            around(time.amount, time.unit.step()).map(|amount| Value::from(Time { amount, ..*time }).as_saved()).into()
+        }
         _ => Vec::new(),
     }
 }
@@ -158,7 +165,9 @@ pub fn step_of(schema: &Schema) -> Number {
 
 fn bounds_of(schema: &Schema) -> Vec<Value> {
     let ends = [(schema.minimum, step_of(schema)), (schema.maximum, -step_of(schema))].into_iter();
-    let inside = ends.filter_map(|(bound, inward)| bound.map(|bound| if bound.exclusive { bound.value.saturating_add(inward) } else { bound.value }));
+    let inside = ends.filter_map(|(bound, inward)| {
+        bound.map(|bound| if bound.exclusive { bound.value.saturating_add(inward) } else { bound.value })
+    });
     inside.map(Value::from).collect()
 }
 

@@ -28,7 +28,14 @@ impl Model<'_> {
                 let mut outcome = Err(Obstacle::Budget);
                 for visits in VISITS {
                     let no_end = Err(Obstacle::Other("no run with these values was found to come to an end".into()));
-                    let mut guide = Finisher { terrain, to_mocks: &to_mocks, visits, events: 0, visited: IndexSet::new(), outcome: no_end };
+                    let mut guide = Finisher {
+                        terrain,
+                        to_mocks: &to_mocks,
+                        visits,
+                        events: 0,
+                        visited: IndexSet::new(),
+                        outcome: no_end,
+                    };
                     explorer.search(&mut solver, &mut guide, Breadth::Narrow, MAX_STEPS);
                     outcome = guide.outcome;
                     if outcome.is_ok() {
@@ -47,7 +54,9 @@ impl Model<'_> {
         for (parameter, cell) in self.parameters.iter().zip(row) {
             match solver.assume(&spelled_out(&parameter.term, &cell.value), Assumption::Goal) {
                 Verdict::Possible => {}
-                Verdict::Impossible => return Err(Obstacle::Other("its values break a constraint of the workflow".into())),
+                Verdict::Impossible => {
+                    return Err(Obstacle::Other("its values break a constraint of the workflow".into()));
+                }
                 Verdict::Unknown(obstacle) => return Err(obstacle),
             }
         }
@@ -60,13 +69,17 @@ fn spelled_out(place: &Value, value: &Value) -> Value {
     match value {
         Value::Object(fields) => {
             let declared = schema_of(place);
-            let keys: IndexSet<_> = fields.keys().chain(declared.iter().flat_map(|schema| schema.fields.keys())).collect();
+            let keys: IndexSet<_> =
+                fields.keys().chain(declared.iter().flat_map(|schema| schema.fields.keys())).collect();
             let parts = keys.into_iter().map(|key| spelled_out(&place.field(key), &value.field(key)));
             Value::all([place.is(Kinds::OBJECT)].into_iter().chain(parts))
         }
         Value::List(items) => {
             let length = apply(&Op::Length, std::slice::from_ref(place)).same(&items.len().into());
-            let parts = items.iter().enumerate().map(|(at, item)| spelled_out(&apply(&Op::Index, &[place.clone(), at.into()]), item));
+            let parts = items
+                .iter()
+                .enumerate()
+                .map(|(at, item)| spelled_out(&apply(&Op::Index, &[place.clone(), at.into()]), item));
             Value::all([place.is(Kinds::LIST), length].into_iter().chain(parts))
         }
         _ => place.same(value),
@@ -75,7 +88,8 @@ fn spelled_out(place: &Value, value: &Value) -> Value {
 
 fn distances_to_call(terrain: &Terrain, node: NodeId) -> Vec<u32> {
     let steps = (0..terrain.workflow.steps.len()).map(StepId);
-    let is_call = |step: &StepId| matches!(terrain.workflow[*step].action, Action::Call { node: called, .. } if called == node);
+    let is_call =
+        |step: &StepId| matches!(terrain.workflow[*step].action, Action::Call { node: called, .. } if called == node);
     terrain.graph.distances_to(steps.filter(is_call))
 }
 
@@ -121,7 +135,10 @@ impl Guide for Finisher<'_> {
             let outcomes = || ahead.iter().map(|(_, outcome)| &self.terrain.workflow[*outcome]);
             let circles = target.is_some_and(|target| self.visited.contains(&target));
             let mishap = !ahead.is_empty() && outcomes().all(|outcome| outcome.role != Role::Branch);
-            let missed = self.to_mocks.iter().filter(|distances| target.is_none_or(|target| distances[target.0] == Graph::UNREACHABLE));
+            let missed = self
+                .to_mocks
+                .iter()
+                .filter(|distances| target.is_none_or(|target| distances[target.0] == Graph::UNREACHABLE));
             let unusual = !ahead.is_empty() && !outcomes().any(|outcome| outcome.usual);
             (circles, mishap, missed.count(), unusual)
         });

@@ -77,7 +77,12 @@ impl Conjunct<'_> {
     }
 
     /// `None` if it reads a field that is no parameter, and so says nothing of the rows.
-    pub fn formula<'a>(&'a self, parameters: &'a [Parameter], levels: &[usize], ambiguous: Ambiguous) -> Option<Formula<'a>> {
+    pub fn formula<'a>(
+        &'a self,
+        parameters: &'a [Parameter],
+        levels: &[usize],
+        ambiguous: Ambiguous,
+    ) -> Option<Formula<'a>> {
         let scope = scope_of(&self.term, parameters)?;
         let is_randomized = scope.iter().flat_map(|&at| &parameters[at].choices).any(|choice| choice.value().is_none());
         if self.whole.is_none() && !is_randomized {
@@ -89,7 +94,8 @@ impl Conjunct<'_> {
                 return self.holds_for(values);
             }
             let can_be = |outcome: Value| {
-                let choices = scope.iter().map(|&at| parameters[at].choices[usize::from(row[at])].includes(&parameters[at].term));
+                let choices =
+                    scope.iter().map(|&at| parameters[at].choices[usize::from(row[at])].includes(&parameters[at].term));
                 Solver::default().assume(&Value::all(choices.chain([outcome])), ()) != Verdict::Impossible
             };
             if ambiguous == Ambiguous::Exclude { !can_be(self.term.fails()) } else { can_be(self.term.holds()) }
@@ -116,6 +122,10 @@ fn lower<'a>(term: &'a Value, truth: bool, parameters: &'a [Parameter], levels: 
 }
 
 /// The values of a row's choices in `scope`, but for the randomized ones.
-fn fixed_values<'a>(parameters: &'a [Parameter], scope: &'a [usize], row: &'a [Level]) -> impl Iterator<Item = (&'a Parameter, &'a Value)> + Clone {
+fn fixed_values<'a>(
+    parameters: &'a [Parameter],
+    scope: &'a [usize],
+    row: &'a [Level],
+) -> impl Iterator<Item = (&'a Parameter, &'a Value)> + Clone {
     scope.iter().filter_map(|&at| Some((&parameters[at], parameters[at].choices[usize::from(row[at])].value()?)))
 }

@@ -25,7 +25,9 @@ pub struct Drawer<'a> {
 impl<'a> Drawer<'a> {
     pub fn new(model: &'a Model, recipe: &Recipe) -> Self {
         let is_randomized = |at: usize| model.parameters[at].choices.iter().any(|choice| choice.value().is_none());
-        let is_doubtful = |constraint: &&Conjunct| scope_of(&constraint.term, &model.parameters).into_iter().flatten().any(is_randomized);
+        let is_doubtful = |constraint: &&Conjunct| {
+            scope_of(&constraint.term, &model.parameters).into_iter().flatten().any(is_randomized)
+        };
         let doubtful = model.constraints.iter().filter(is_doubtful).collect();
         Self { model, doubtful, ambiguous: recipe.ambiguous, rng: Rng::with_seed(recipe.seed) }
     }
@@ -33,10 +35,13 @@ impl<'a> Drawer<'a> {
     /// `None` if the values break a constraint.
     pub fn cells(&mut self, row: &[Level]) -> Option<Vec<Cell>> {
         let parameters = self.model.parameters.iter();
-        let choices: Vec<&Choice> = parameters.zip(row).map(|(parameter, &level)| &parameter.choices[usize::from(level)]).collect();
+        let choices: Vec<&Choice> =
+            parameters.zip(row).map(|(parameter, &level)| &parameter.choices[usize::from(level)]).collect();
         let values = match self.ambiguous {
             Ambiguous::Evaluate => self.draw(&choices).filter(|values| self.are_allowed(values)),
-            _ => (0..MAX_DRAWS).find_map(|_| self.draw(&choices).filter(|values| self.are_allowed(values))).or_else(|| self.solve(&choices)),
+            _ => (0..MAX_DRAWS)
+                .find_map(|_| self.draw(&choices).filter(|values| self.are_allowed(values)))
+                .or_else(|| self.solve(&choices)),
         };
         Some(choices.iter().zip(values?).map(|(choice, value)| Cell { choice: choice.name.clone(), value }).collect())
     }
@@ -61,7 +66,8 @@ impl<'a> Drawer<'a> {
         let mut solver = Solver::default();
         let condition = Value::all(chosen.chain(self.doubtful.iter().map(|constraint| constraint.term.clone())));
         solver.assume_if_possible(&condition, ()).then_some(())?;
-        let values = pairs().map(|(parameter, choice)| choice.value().cloned().or_else(|| solver.example_of(&parameter.term).ok()));
+        let values = pairs()
+            .map(|(parameter, choice)| choice.value().cloned().or_else(|| solver.example_of(&parameter.term).ok()));
         values.collect::<Option<Vec<_>>>().filter(|values| self.are_allowed(values))
     }
 }

@@ -52,7 +52,11 @@ impl Fields<'_> {
     }
 
     /// The place from which the parameters are named, and their places.
-    pub fn of_subject(&self, node: Option<NodeId>, conditions: &[(Option<NodeId>, Value)]) -> Result<(Place, IndexSet<Place>), Problem> {
+    pub fn of_subject(
+        &self,
+        node: Option<NodeId>,
+        conditions: &[(Option<NodeId>, Value)],
+    ) -> Result<(Place, IndexSet<Place>), Problem> {
         let Some(node) = node else {
             return Ok((Place::INPUT, self.inside(&Place::INPUT).into_iter().collect()));
         };
@@ -60,12 +64,18 @@ impl Fields<'_> {
         if !form.is_empty() {
             return Ok((Place::in_mock(node, "output"), form.into_iter().collect()));
         }
-        let tested = places_in(conditions.iter().filter(|(tester, _)| *tester == Some(node)).map(|(_, condition)| condition));
+        let tested =
+            places_in(conditions.iter().filter(|(tester, _)| *tester == Some(node)).map(|(_, condition)| condition));
         let is_tested = |field: &Place| tested.iter().any(|place| field.way_to(place).is_some());
         let places: IndexSet<Place> = self.all().filter(is_tested).collect();
         if places.is_empty() {
-            let message = format!("`{}` has no form, and no table or condition that reads a field", self.terrain.workflow[node].id);
-            return Err(Problem::error(message).at(self.terrain.workflow[node].line).help("name another node, or none for the input"));
+            let message = format!(
+                "`{}` has no form, and no table or condition that reads a field",
+                self.terrain.workflow[node].id
+            );
+            return Err(Problem::error(message)
+                .at(self.terrain.workflow[node].line)
+                .help("name another node, or none for the input"));
         }
         Ok((Place::INPUT, places))
     }
@@ -77,23 +87,33 @@ impl Fields<'_> {
 
     /// A mock's status, and the fields of its output that some condition reads.
     pub fn of_outcome(&self, node: NodeId) -> impl Iterator<Item = Place> {
-        self.of_mock(node).filter(|field| field.path == ["status"] || self.read.iter().any(|read| field.way_to(read).is_some()))
+        self.of_mock(node)
+            .filter(|field| field.path == ["status"] || self.read.iter().any(|read| field.way_to(read).is_some()))
     }
 
     fn all(&self) -> impl Iterator<Item = Place> {
-        self.inside(&Place::INPUT).into_iter().chain(self.terrain.workflow.node_ids().flat_map(|node| self.of_mock(node)))
+        self.inside(&Place::INPUT)
+            .into_iter()
+            .chain(self.terrain.workflow.node_ids().flat_map(|node| self.of_mock(node)))
     }
 
     /// A field of a mock that the file names becomes a parameter, if the subject is the input.
-    pub fn name_choices(&self, parameters: &mut Vec<Parameter>, yaml: &Yaml, input: Option<&Place>) -> Result<(), Problem> {
+    pub fn name_choices(
+        &self,
+        parameters: &mut Vec<Parameter>,
+        yaml: &Yaml,
+        input: Option<&Place>,
+    ) -> Result<(), Problem> {
         if !matches!(yaml.body, Body::Map(_) | Body::Null) {
             let problem = Problem::error("this is not a map from parameter to choices").at(yaml.line);
             return Err(problem.help("`everypath combine --show-choices` prints one to start from"));
         }
-        let mut known: IndexMap<String, Place> = parameters.iter().map(|parameter| (parameter.name.clone(), parameter.place.clone())).collect();
+        let mut known: IndexMap<String, Place> =
+            parameters.iter().map(|parameter| (parameter.name.clone(), parameter.place.clone())).collect();
         for place in self.all() {
             let keys = place.keys(self.terrain.workflow);
-            for name in [Some(keys.join(".")), place.node.is_none().then(|| place.path.join("."))].into_iter().flatten() {
+            for name in [Some(keys.join(".")), place.node.is_none().then(|| place.path.join("."))].into_iter().flatten()
+            {
                 known.entry(name).or_insert_with(|| place.clone());
             }
         }
@@ -111,4 +131,3 @@ impl Fields<'_> {
         Ok(())
     }
 }
-

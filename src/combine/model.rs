@@ -61,7 +61,8 @@ impl<'w> Model<'w> {
         let conditions = conditions_of(terrain);
         let constraints = conjuncts_of(terrain, selection.constraints.as_deref())?;
         let facts: Vec<Value> = constraints.iter().map(|constraint| constraint.term.clone()).collect();
-        let fields = Fields { terrain, read: places_in(conditions.iter().map(|(_, condition)| condition).chain(&facts)) };
+        let fields =
+            Fields { terrain, read: places_in(conditions.iter().map(|(_, condition)| condition).chain(&facts)) };
 
         let node = match &selection.node {
             Some(name) => Some(find_node(workflow, name)?),
@@ -72,9 +73,13 @@ impl<'w> Model<'w> {
             places.extend(fields.of_outcome(node));
         }
         if places.len() > MAX_PARAMETERS {
-            return Err(Problem::error(format!("there are {} parameters, and the limit is {MAX_PARAMETERS}", places.len())));
+            return Err(Problem::error(format!(
+                "there are {} parameters, and the limit is {MAX_PARAMETERS}",
+                places.len()
+            )));
         }
-        let mut parameters: Vec<Parameter> = places.into_iter().map(|place| Parameter::new(terrain, place, &subject)).collect();
+        let mut parameters: Vec<Parameter> =
+            places.into_iter().map(|place| Parameter::new(terrain, place, &subject)).collect();
         if let Some(file) = file {
             let in_file = |problem| Problem { file: Some(file.name.clone()), ..problem };
             fields.name_choices(&mut parameters, &file.yaml, node.is_none().then_some(&subject)).map_err(in_file)?;
@@ -93,7 +98,8 @@ impl<'w> Model<'w> {
 fn find_node(workflow: &Workflow, name: &str) -> Result<NodeId, Problem> {
     let by_name = || workflow.node_ids().find(|&node| workflow[node].name == name);
     workflow.find(name).or_else(by_name).ok_or_else(|| {
-        Problem::error(format!("there is no node `{name}`")).help(suggest(name, workflow.nodes.iter().map(|node| &node.id)))
+        Problem::error(format!("there is no node `{name}`"))
+            .help(suggest(name, workflow.nodes.iter().map(|node| &node.id)))
     })
 }
 
@@ -109,7 +115,11 @@ fn mocked_nodes(workflow: &Workflow, names: &[String]) -> Result<Vec<NodeId>, Pr
         let node = find_node(workflow, name)?;
         if !is_outside(&node) {
             let others = listed(outside().map(|node| format!("`{}`", workflow[node].id)), "and");
-            let help = if others.is_empty() { "no node of this workflow does".to_owned() } else { format!("these do: {others}") };
+            let help = if others.is_empty() {
+                "no node of this workflow does".to_owned()
+            } else {
+                format!("these do: {others}")
+            };
             return Err(Problem::error(format!("`{name}` needs no mock")).help(help));
         }
         nodes.push(node);

@@ -49,7 +49,9 @@ fn read_choice(yaml: &Yaml, parameter: &Parameter) -> Result<Choice, Problem> {
         None => Choice::of(read_value(yaml, parameter)?),
     };
     match &choice.values {
-        Values::Range { low, high, .. } => [*low, *high].into_iter().try_for_each(|end| check(&end.into(), parameter))?,
+        Values::Range { low, high, .. } => {
+            [*low, *high].into_iter().try_for_each(|end| check(&end.into(), parameter))?
+        }
         _ => choice.value().into_iter().try_for_each(|value| check(value, parameter))?,
     }
     Ok(choice)
@@ -72,7 +74,8 @@ fn check(value: &Value, parameter: &Parameter) -> Result<(), Problem> {
         return Err(Problem::error(format!("`{}` is required, so it cannot be absent", parameter.name)));
     };
     let problem = flaw.problem(&parameter.name);
-    let is_like_a_range = parameter.schema.kinds.meets(Kinds::NUMBER) && value.as_str().is_some_and(|text| text.contains(':'));
+    let is_like_a_range =
+        parameter.schema.kinds.meets(Kinds::NUMBER) && value.as_str().is_some_and(|text| text.contains(':'));
     Err(if is_like_a_range { problem.help(format!("write a range as `{{ range: {value} }}`")) } else { problem })
 }
 
@@ -90,8 +93,11 @@ fn read_range(yaml: &Yaml, parameter: &Parameter) -> Result<Choice, Problem> {
     let low = from.checked_div(step).and_then(|steps| steps.ceil().checked_mul(step));
     let high = to.checked_div(step).and_then(|steps| steps.floor().checked_mul(step));
     match (low, high) {
-        (Some(low), Some(high)) if low <= high => Ok(Choice { name: format!("{from}:{to}"), values: Values::Range { low, high, step } }),
-        _ => Err(Problem::error(format!("`{}` has no value from {from} to {to}", parameter.name)).help("put the lower end first")),
+        (Some(low), Some(high)) if low <= high => {
+            Ok(Choice { name: format!("{from}:{to}"), values: Values::Range { low, high, step } })
+        }
+        _ => Err(Problem::error(format!("`{}` has no value from {from} to {to}", parameter.name))
+            .help("put the lower end first")),
     }
 }
 
@@ -104,7 +110,8 @@ fn read_pattern(source: &str, parameter: &Parameter) -> Result<Choice, Problem> 
         return Ok(choice);
     }
     check(&choice.draw(&mut rng), parameter)?;
-    Err(Problem::error(format!("no text was found that matches `{source}`")).help("leave out anchors and word boundaries"))
+    Err(Problem::error(format!("no text was found that matches `{source}`"))
+        .help("leave out anchors and word boundaries"))
 }
 
 /// The choices as the file holds them: by parameter, then by name.
@@ -117,6 +124,7 @@ pub fn written_choices(parameters: &[Parameter]) -> IndexMap<String, IndexMap<St
         Values::Range { low, high, .. } => form("range", format!("{}:{}", low.normalize(), high.normalize()).into()),
         Values::Pattern(spelling) => form("pattern", spelling.source.as_str().into()),
     };
-    let named = |parameter: &Parameter| parameter.choices.iter().map(|choice| (choice.name.clone(), written(choice))).collect();
+    let named =
+        |parameter: &Parameter| parameter.choices.iter().map(|choice| (choice.name.clone(), written(choice))).collect();
     parameters.iter().map(|parameter| (parameter.name.clone(), named(parameter))).collect()
 }

@@ -40,14 +40,16 @@ impl Model<'_> {
         let mut pairs: FxHashSet<[Pin; 2]> = known.iter().flat_map(|row| pairs_of(row)).collect();
         let before = audit(&known)?;
         let (mut left, mut found) = (before.clone(), Vec::new());
-        let mut obstacle = Obstacle::Other("no run was found that has both; one may keep the other's mock from being called".into());
+        let mut obstacle =
+            Obstacle::Other("no run was found that has both; one may keep the other's mock from being called".into());
         for seed in 0..MAX_ROUNDS {
             if left.missing == 0 {
                 break;
             }
             let rows = self.rows(&Recipe { generator: Generator::PAIRWISE, ambiguous, seed }, &cases)?.rows;
             let completed = self.complete(&rows).into_iter();
-            let witnesses: Vec<Witness> = completed.filter_map(|witness| witness.map_err(|cause| obstacle = cause).ok()).collect();
+            let witnesses: Vec<Witness> =
+                completed.filter_map(|witness| witness.map_err(|cause| obstacle = cause).ok()).collect();
             let settings: Vec<Setting> = witnesses.iter().map(|witness| witness.setting.clone()).collect();
             for (witness, row) in witnesses.into_iter().zip(self.levels_of(&settings)) {
                 if pairs_of(&row).filter(|&pair| pairs.insert(pair)).count() > 0 {
@@ -64,7 +66,8 @@ impl Model<'_> {
             Gap::new(pins.iter().map(|&pin| self.in_words(pin)).collect::<Vec<_>>().join(" with "), unmet)
         };
         let unknown = Unmet::Unknown(obstacle);
-        let gaps = before.first_missing.iter().map(|pins| gap(pins, left.first_missing.contains(pins).then_some(&unknown)));
+        let gaps =
+            before.first_missing.iter().map(|pins| gap(pins, left.first_missing.contains(pins).then_some(&unknown)));
         let tally = Tally {
             total: before.covered + before.missing + before.forbidden,
             uncovered: before.missing - left.missing,

@@ -66,7 +66,8 @@ pub(super) fn schema_of(term: &Value) -> Option<Arc<Schema>> {
 pub(super) fn scope_of(term: &Value, parameters: &[Parameter]) -> Option<Vec<usize>> {
     let mut scope = Vec::new();
     for place in places_in([term]) {
-        let overlaps = |parameter: &Parameter| parameter.place.way_to(&place).or(place.way_to(&parameter.place)).is_some();
+        let overlaps =
+            |parameter: &Parameter| parameter.place.way_to(&place).or(place.way_to(&parameter.place)).is_some();
         let known = scope.len();
         scope.extend((0..parameters.len()).filter(|&at| overlaps(&parameters[at])));
         if scope.len() == known {
@@ -79,7 +80,10 @@ pub(super) fn scope_of(term: &Value, parameters: &[Parameter]) -> Option<Vec<usi
 }
 
 /// What a term is when some parameters have these values.
-pub(super) fn evaluate_for<'a>(term: &Value, values: impl Iterator<Item = (&'a Parameter, &'a Value)> + Clone) -> Value {
+pub(super) fn evaluate_for<'a>(
+    term: &Value,
+    values: impl Iterator<Item = (&'a Parameter, &'a Value)> + Clone,
+) -> Value {
     term.substitute(&mut |_, root| {
         let node = Place::of(root).map(|place| place.node);
         whole_of(values.clone().filter(|(parameter, _)| Some(parameter.place.node) == node))
@@ -88,5 +92,7 @@ pub(super) fn evaluate_for<'a>(term: &Value, values: impl Iterator<Item = (&'a P
 
 /// The input or mock that has these values and nothing else.
 pub(super) fn whole_of<'a>(values: impl Iterator<Item = (&'a Parameter, &'a Value)>) -> Value {
-    values.fold(Value::empty_object(), |whole, (parameter, value)| with_field(whole, &parameter.place.path, value.clone()))
+    values.fold(Value::empty_object(), |whole, (parameter, value)| {
+        with_field(whole, &parameter.place.path, value.clone())
+    })
 }

@@ -33,7 +33,8 @@ impl Place {
 
     /// The keys by which an expression reads it: `nodes`, `pay`, `status`.
     pub fn keys(&self, workflow: &Workflow) -> Vec<Text> {
-        let home = self.node.map_or_else(|| vec!["input".into()], |node| vec!["nodes".into(), workflow[node].id.clone()]);
+        let home =
+            self.node.map_or_else(|| vec!["input".into()], |node| vec!["nodes".into(), workflow[node].id.clone()]);
         [home, self.path.clone()].concat()
     }
 

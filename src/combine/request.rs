@@ -9,7 +9,8 @@ use crate::source::{Body, Problem, Yaml, suggest};
 use crate::workflow::Workflow;
 
 const FIELDS: &[&str] = &["model", "method", "template", "responseFormat", "sessionId", "userData"];
-const USER_DATA: &[&str] = &["dataSource", "constraints", "choices", "testSuites", "ambiguousTestCases", "feedback", "label", "properties"];
+const USER_DATA: &[&str] =
+    &["dataSource", "constraints", "choices", "testSuites", "ambiguousTestCases", "feedback", "label", "properties"];
 const PROPERTIES: &[&str] = &["n", "coverage", "length", "duplicates", "adaptive", "suiteSize"];
 const SOURCES: [&str; 4] = ["genNWise", "genCartesian", "genRandom", "static"];
 
@@ -50,7 +51,12 @@ impl EcFeedRequest {
         let start = workflow.nodes.first().filter(|node| node.kind.contains("trigger")).map(|node| node.id.as_str());
         match [whole, qualified, bare].into_iter().find(is_node) {
             Some(node) => (Some(node) != start).then(|| node.to_owned()),
-            None if ["input", &workflow.name, file_stem].iter().any(|name| [whole, bare].iter().any(|own| own.eq_ignore_ascii_case(name))) => None,
+            None if ["input", &workflow.name, file_stem]
+                .iter()
+                .any(|name| [whole, bare].iter().any(|own| own.eq_ignore_ascii_case(name))) =>
+            {
+                None
+            }
             None => Some(bare.to_owned()),
         }
     }
@@ -64,7 +70,9 @@ impl EcFeedRequest {
         let request = match fields.get("userData") {
             // Single quotes make it YAML. It has no lines of its own.
             Some(Yaml { body: Body::Text(text), line, .. }) => {
-                let in_user_data = |problem: Problem| Problem { message: format!("in `userData`: {}", problem.message), ..problem }.at(*line);
+                let in_user_data = |problem: Problem| {
+                    Problem { message: format!("in `userData`: {}", problem.message), ..problem }.at(*line)
+                };
                 Yaml::parse(text).and_then(|data| read_user_data(&data, &fields)).map_err(in_user_data)?
             }
             Some(data) => read_user_data(data, &fields)?,
@@ -76,8 +84,9 @@ impl EcFeedRequest {
 
 pub fn unknown_format(name: &str) -> Problem {
     let cause = if is_undescribed(name) { "has no public description" } else { "is not known" };
-    Problem::error(format!("the response format `{name}` {cause}"))
-        .help("leave it out for the standard format, or set `template` to CSV, JSON, XML, Gherkin or a Tera file of your own")
+    Problem::error(format!("the response format `{name}` {cause}")).help(
+        "leave it out for the standard format, or set `template` to CSV, JSON, XML, Gherkin or a Tera file of your own",
+    )
 }
 
 pub fn is_undescribed(format: &str) -> bool {
@@ -90,7 +99,8 @@ fn read_user_data(yaml: &Yaml, fields: &Map) -> Result<Request, Problem> {
         Some(names) => Selection::constraints_named(names.read()?),
         None => None,
     };
-    let only: Option<IndexMap<String, Vec<String>>> = data.get("choices").filter(|choices| !is_all(choices)).map(Yaml::read).transpose()?;
+    let only: Option<IndexMap<String, Vec<String>>> =
+        data.get("choices").filter(|choices| !is_all(choices)).map(Yaml::read).transpose()?;
     let treatments = [Ambiguous::Include, Ambiguous::Exclude, Ambiguous::Evaluate];
     let ambiguous = treatments[data.one_of("ambiguousTestCases", &["INCLUDE", "EXCLUDE", "EVALUATE"])?];
     let feedback = Feedback { session: fields.text("sessionId")?, label: data.text("label")? };
@@ -111,7 +121,9 @@ fn read_generator(data: &Map) -> Result<Generator, Problem> {
     let properties = Map::new(data.get("properties").unwrap_or(&none), "`properties`", PROPERTIES)?;
     let count = |key| properties.parsed::<usize>(key, "a whole number");
     Ok(match SOURCES[data.one_of("dataSource", &SOURCES)?] {
-        "genNWise" => Generator::NWise { n: count("n")?, coverage: properties.parsed("coverage", "a number")?.unwrap_or(100.0) },
+        "genNWise" => {
+            Generator::NWise { n: count("n")?, coverage: properties.parsed("coverage", "a number")?.unwrap_or(100.0) }
+        }
         "genCartesian" => Generator::Cartesian,
         "genRandom" => Generator::Random {
             length: count("length")?.unwrap_or(1).min(count("suiteSize")?.unwrap_or(usize::MAX)),

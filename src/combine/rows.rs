@@ -6,8 +6,8 @@ use serde::Serialize;
 use super::array::{self, FREE, Formula, Level, MAX_ROWS, NWise, Random, Refusal, Space};
 use super::choice::Choice;
 use super::constraints::{Ambiguous, Conjunct};
-use super::model::Model;
 use super::draw::Drawer;
+use super::model::Model;
 use super::place::with_field;
 use crate::case::Setting;
 use crate::expr::{Object, Value};
@@ -17,11 +17,20 @@ use crate::source::{Problem, listed, plural};
 pub enum Generator {
     /// Covers `coverage` percent of the combinations of any `n` parameters. Without `n` they are
     /// pairs, or the choices of a lone parameter.
-    NWise { n: Option<usize>, coverage: f64 },
+    NWise {
+        n: Option<usize>,
+        coverage: f64,
+    },
     Cartesian,
-    Random { length: usize, duplicates: bool, adaptive: bool },
+    Random {
+        length: usize,
+        duplicates: bool,
+        adaptive: bool,
+    },
     /// The cases of the suites with these names; of every suite if there are none.
-    Static { suites: Vec<String> },
+    Static {
+        suites: Vec<String>,
+    },
 }
 
 impl Generator {
@@ -73,7 +82,9 @@ impl Model<'_> {
         let levels = match recipe.generator {
             Generator::Static { .. } => return Ok(Rows { rows: self.rows_of(saved), tuples: None, dropped: 0 }),
             Generator::Cartesian => array::cartesian(&mut space()?),
-            Generator::Random { length, duplicates, adaptive } => array::random(&mut space()?, &Random { length, duplicates, adaptive, seed }),
+            Generator::Random { length, duplicates, adaptive } => {
+                array::random(&mut space()?, &Random { length, duplicates, adaptive, seed })
+            }
             Generator::NWise { n, coverage } => {
                 let n = self.strength(n, coverage)?;
                 let request = NWise { strength: n, percent: coverage, given: &self.levels_of(saved), seed };
@@ -85,7 +96,8 @@ impl Model<'_> {
         };
         let levels = levels.map_err(explain)?;
         let mut drawer = Drawer::new(self, recipe);
-        let (kept, rows): (Vec<_>, Vec<_>) = levels.iter().filter_map(|row| Some((row.clone(), drawer.cells(row)?))).unzip();
+        let (kept, rows): (Vec<_>, Vec<_>) =
+            levels.iter().filter_map(|row| Some((row.clone(), drawer.cells(row)?))).unzip();
         let dropped = levels.len() - rows.len();
         if let Some(tuples) = tuples.as_mut().filter(|_| dropped > 0) {
             let all = [kept, self.levels_of(saved)].concat();
@@ -112,16 +124,23 @@ impl Model<'_> {
         let count = self.parameters.len();
         match n.unwrap_or(count.min(2)) {
             _ if !(coverage > 0.0 && coverage <= 100.0) => {
-                Err(Problem::error(format!("coverage is {coverage}, which is not a percentage")).help("give a number above 0, up to 100"))
+                Err(Problem::error(format!("coverage is {coverage}, which is not a percentage"))
+                    .help("give a number above 0, up to 100"))
             }
             n if (1..=count).contains(&n) => Ok(n),
-            n => Err(Problem::error(format!("n is {n}, but `{}` has {}", self.subject, plural(count, "parameter"))).help(format!("give an n from 1 to {count}"))),
+            n => Err(Problem::error(format!("n is {n}, but `{}` has {}", self.subject, plural(count, "parameter")))
+                .help(format!("give an n from 1 to {count}"))),
         }
     }
 
-    pub(super) fn space<'a>(&'a self, constraints: impl Iterator<Item = &'a Conjunct<'a>>, ambiguous: Ambiguous) -> Result<Space<'a>, Refusal> {
+    pub(super) fn space<'a>(
+        &'a self,
+        constraints: impl Iterator<Item = &'a Conjunct<'a>>,
+        ambiguous: Ambiguous,
+    ) -> Result<Space<'a>, Refusal> {
         let levels = self.levels();
-        let formulas = constraints.filter_map(|constraint| constraint.formula(&self.parameters, &levels, ambiguous)).collect();
+        let formulas =
+            constraints.filter_map(|constraint| constraint.formula(&self.parameters, &levels, ambiguous)).collect();
         Space::new(levels, Formula::All(formulas))
     }
 
@@ -142,7 +161,8 @@ impl Model<'_> {
         let row_of = |(case, levels): (&Setting, array::Row)| {
             let cells = self.parameters.iter().zip(levels).map(|(parameter, level)| {
                 let value = parameter.place.value_in(self.terrain.workflow, case).unwrap_or_default();
-                let choice = parameter.choices.get(usize::from(level)).cloned().unwrap_or_else(|| Choice::of(value.clone()));
+                let choice =
+                    parameter.choices.get(usize::from(level)).cloned().unwrap_or_else(|| Choice::of(value.clone()));
                 Cell { choice: choice.name, value }
             });
             cells.collect()
@@ -152,10 +172,21 @@ impl Model<'_> {
 
     pub(super) fn explain(&self, refusal: Refusal, ambiguous: Ambiguous) -> Problem {
         let (message, help) = match refusal {
-            Refusal::Contradiction => (format!("no combination of the choices meets {}", self.clash(ambiguous)), "add choices that do, or leave out a constraint"),
-            Refusal::Undecided => ("the constraints are too tangled to tell which combinations they allow".to_owned(), "leave out some of them"),
-            Refusal::TooManyRows => (format!("that makes more than {MAX_ROWS} rows"), "ask for a smaller n or length, or use fewer choices"),
-            Refusal::TooManyTuples => (format!("that makes more than {} combinations to cover", array::MAX_TUPLES), "ask for a smaller n, or use fewer choices"),
+            Refusal::Contradiction => (
+                format!("no combination of the choices meets {}", self.clash(ambiguous)),
+                "add choices that do, or leave out a constraint",
+            ),
+            Refusal::Undecided => (
+                "the constraints are too tangled to tell which combinations they allow".to_owned(),
+                "leave out some of them",
+            ),
+            Refusal::TooManyRows => {
+                (format!("that makes more than {MAX_ROWS} rows"), "ask for a smaller n or length, or use fewer choices")
+            }
+            Refusal::TooManyTuples => (
+                format!("that makes more than {} combinations to cover", array::MAX_TUPLES),
+                "ask for a smaller n, or use fewer choices",
+            ),
         };
         Problem::error(message).help(help)
     }
@@ -164,7 +195,8 @@ impl Model<'_> {
     fn clash(&self, ambiguous: Ambiguous) -> String {
         let mut needed: IndexSet<&str> = self.constraints.iter().map(|constraint| constraint.name.as_str()).collect();
         for name in needed.clone() {
-            let others = self.constraints.iter().filter(|other| other.name != name && needed.contains(other.name.as_str()));
+            let others =
+                self.constraints.iter().filter(|other| other.name != name && needed.contains(other.name.as_str()));
             if self.space(others, ambiguous).err() == Some(Refusal::Contradiction) {
                 needed.shift_remove(name);
             }
@@ -173,4 +205,3 @@ impl Model<'_> {
         format!("the {noun} {}", listed(needed.iter().map(|name| format!("`{name}`")), "and"))
     }
 }
-

@@ -39,7 +39,9 @@ fn spell(tree: &Hir, rng: &mut Rng, text: &mut String) {
     match tree.kind() {
         HirKind::Empty | HirKind::Look(_) => {}
         HirKind::Literal(literal) => text.push_str(&String::from_utf8_lossy(&literal.0)),
-        HirKind::Class(Class::Unicode(class)) => text.extend(letter(class.iter().map(|range| range.start()..=range.end()).collect(), rng)),
+        HirKind::Class(Class::Unicode(class)) => {
+            text.extend(letter(class.iter().map(|range| range.start()..=range.end()).collect(), rng))
+        }
         HirKind::Class(Class::Bytes(class)) => {
             text.extend(letter(class.iter().map(|range| range.start().into()..=range.end().into()).collect(), rng));
         }

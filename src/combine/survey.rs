@@ -18,8 +18,10 @@ const MAX_STEPS: usize = 500_000;
 /// Each condition, with the node that tests it.
 pub fn conditions_of(terrain: &Terrain) -> Vec<(Option<NodeId>, Value)> {
     let (workflow, probes) = (terrain.workflow, Probes::default());
-    let mut machine = Machine::new(workflow, &probes, terrain.input.clone(), terrain.setup.clone(), Time::default_clock());
-    let mut survey = Survey { terrain, conditions: Vec::new(), visits: FxHashMap::default(), forced: None, untaken: Vec::new() };
+    let mut machine =
+        Machine::new(workflow, &probes, terrain.input.clone(), terrain.setup.clone(), Time::default_clock());
+    let mut survey =
+        Survey { terrain, conditions: Vec::new(), visits: FxHashMap::default(), forced: None, untaken: Vec::new() };
     let mut pending = vec![(machine.mark(), None)];
     let mut budget = 0..MAX_STEPS;
     while let Some((mark, arm)) = pending.pop() {
@@ -71,7 +73,8 @@ impl World for Survey<'_> {
         if let [only] = arms[..] {
             return Ok(only);
         }
-        self.conditions.extend(conditions.iter().map(|condition| (self.terrain.workflow[step].node, condition.clone())));
+        self.conditions
+            .extend(conditions.iter().map(|condition| (self.terrain.workflow[step].node, condition.clone())));
         arms.retain(|&arm| {
             let visits = self.visits.entry((step, arm)).or_default();
             *visits += 1;

@@ -76,17 +76,28 @@ impl Template {
             let values = model.object_of(row);
             PageRow { json: values.to_string(), values, cells: cells.collect() }
         });
-        let page = Page { workflow: &model.terrain.workflow.name, method: &model.subject, rows: rows.collect(), parameters: parameters.clone() };
-        Context::from_serialize(&page).and_then(|context| self.0.render("template", &context)).map_err(|error| broken(&error))
+        let page = Page {
+            workflow: &model.terrain.workflow.name,
+            method: &model.subject,
+            rows: rows.collect(),
+            parameters: parameters.clone(),
+        };
+        Context::from_serialize(&page)
+            .and_then(|context| self.0.render("template", &context))
+            .map_err(|error| broken(&error))
     }
 }
 
 fn broken(error: &tera::Error) -> Problem {
     let (message, line) = match error.kind() {
-        tera::ErrorKind::SyntaxError(report) | tera::ErrorKind::RenderingError(report) => (report.message().to_owned(), report.span().start_line),
+        tera::ErrorKind::SyntaxError(report) | tera::ErrorKind::RenderingError(report) => {
+            (report.message().to_owned(), report.span().start_line)
+        }
         _ => (error.to_string(), 0),
     };
-    Problem::error(format!("the template is broken: {message}")).at(line as u32).help("a template can use `workflow`, `method`, `parameters` and `rows`")
+    Problem::error(format!("the template is broken: {message}"))
+        .at(line as u32)
+        .help("a template can use `workflow`, `method`, `parameters` and `rows`")
 }
 
 /// Text that a spreadsheet would take for a formula gets an apostrophe before it.

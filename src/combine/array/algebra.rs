@@ -30,12 +30,7 @@ impl<'a> Algebra<'a> {
         let (strength, order) = (tuples.strength(), tuples.order());
         let widest = levels[order[0]];
         let is_promising = strength > 1 && widest.saturating_pow(strength as u32) < rows;
-        is_promising.then(|| Self {
-            field: Field::at_least(widest),
-            strength,
-            levels,
-            order,
-        })
+        is_promising.then(|| Self { field: Field::at_least(widest), strength, levels, order })
     }
 
     /// Layers share their constant rows.
@@ -47,19 +42,13 @@ impl<'a> Algebra<'a> {
     /// Rows that cover every tuple of as many of the widest parameters as the layers can serve.
     /// The other cells are free, as are those whose element is past the parameter's last level.
     pub fn plan(&self, layers: usize, rng: &mut Rng) -> Vec<Row> {
-        let layers = if layers == 1 {
-            vec![self.arc()]
-        } else {
-            self.hash_family(layers, rng)
-        };
+        let layers = if layers == 1 { vec![self.arc()] } else { self.hash_family(layers, rng) };
         let size = self.field.order;
         let mut rows = Vec::new();
         for (number, vectors) in layers.iter().enumerate() {
             let first = if number == 0 { 0 } else { size };
             for form in first..self.rows(1) {
-                let form: Vector = (0..self.strength)
-                    .map(|place| form / size.pow(place as u32) % size)
-                    .collect();
+                let form: Vector = (0..self.strength).map(|place| form / size.pow(place as u32) % size).collect();
                 let mut row = vec![FREE; self.levels.len()];
                 for (&parameter, vector) in self.order.iter().zip(vectors) {
                     let element = self.field.dot(&form, vector);
@@ -76,22 +65,12 @@ impl<'a> Algebra<'a> {
     /// Vectors of which any n are independent.
     fn arc(&self) -> Vec<Vector> {
         let (size, strength) = (self.field.order, self.strength);
-        let unit = |one: usize| {
-            (0..strength)
-                .map(|place| usize::from(place == one))
-                .collect()
-        };
+        let unit = |one: usize| (0..strength).map(|place| usize::from(place == one)).collect();
         if size <= strength {
             return (0..strength).map(unit).chain([vec![1; strength]]).collect();
         }
-        let powers = |element| {
-            std::iter::successors(Some(1), move |&power| {
-                Some(self.field.multiply(power, element))
-            })
-        };
-        let mut arc: Vec<Vector> = (0..size)
-            .map(|element| powers(element).take(strength).collect())
-            .collect();
+        let powers = |element| std::iter::successors(Some(1), move |&power| Some(self.field.multiply(power, element)));
+        let mut arc: Vec<Vector> = (0..size).map(|element| powers(element).take(strength).collect()).collect();
         arc.push(unit(strength - 1));
         if strength == 3 && size.is_multiple_of(2) {
             arc.push(unit(1));
@@ -102,18 +81,10 @@ impl<'a> Algebra<'a> {
     /// Adds one parameter at a time. While some n parameters are dependent in every layer, one of
     /// them gets another vector, unless that makes things worse.
     fn hash_family(&self, layers: usize, rng: &mut Rng) -> Vec<Vec<Vector>> {
-        let mut family = Family {
-            algebra: self,
-            layers: vec![Vec::new(); layers],
-            matrix: Vec::new(),
-            tests: 0,
-        };
+        let mut family = Family { algebra: self, layers: vec![Vec::new(); layers], matrix: Vec::new(), tests: 0 };
         let mut served = family.layers.clone();
         for newest in 0..self.order.len() {
-            family
-                .layers
-                .iter_mut()
-                .for_each(|vectors| vectors.push(self.random_vector(rng)));
+            family.layers.iter_mut().for_each(|vectors| vectors.push(self.random_vector(rng)));
             let mut faults = family.faults_of(newest);
             while !faults.is_empty() {
                 if family.tests > MAX_TESTS {
@@ -122,15 +93,9 @@ impl<'a> Algebra<'a> {
                 let fault = &faults[rng.u32(..faults.len() as u32) as usize];
                 let member = fault[rng.u32(..fault.len() as u32) as usize];
                 let layer = rng.u32(..layers as u32) as usize;
-                let before =
-                    std::mem::replace(&mut family.layers[layer][member], self.random_vector(rng));
+                let before = std::mem::replace(&mut family.layers[layer][member], self.random_vector(rng));
                 let now = family.faults_of(member);
-                if now.len()
-                    <= faults
-                        .iter()
-                        .filter(|fault| fault.contains(&member))
-                        .count()
-                {
+                if now.len() <= faults.iter().filter(|fault| fault.contains(&member)).count() {
                     faults.retain(|fault| !fault.contains(&member));
                     faults.extend(now);
                 } else {
@@ -183,11 +148,7 @@ impl Family<'_> {
     fn are_independent(&mut self, layer: usize, members: &[usize]) -> bool {
         self.tests += 1;
         self.matrix.clear();
-        members
-            .iter()
-            .for_each(|&member| self.matrix.extend(&self.layers[layer][member]));
-        self.algebra
-            .field
-            .is_regular(&mut self.matrix, members.len())
+        members.iter().for_each(|&member| self.matrix.extend(&self.layers[layer][member]));
+        self.algebra.field.is_regular(&mut self.matrix, members.len())
     }
 }

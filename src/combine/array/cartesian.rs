@@ -15,11 +15,7 @@ pub(super) fn all_rows(space: &mut Space, limit: usize) -> Result<Option<Vec<Row
     let mut rows = Vec::new();
     let mut parameter = 0;
     loop {
-        let level: Level = if row[parameter] == FREE {
-            0
-        } else {
-            row[parameter] + 1
-        };
+        let level: Level = if row[parameter] == FREE { 0 } else { row[parameter] + 1 };
         if usize::from(level) == levels[parameter] {
             row[parameter] = FREE;
             if parameter == 0 {

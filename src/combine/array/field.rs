@@ -13,9 +13,7 @@ impl Field {
     pub fn at_least(size: usize) -> Self {
         let mut order = size.max(2);
         loop {
-            let prime = (2..order)
-                .find(|&factor| order.is_multiple_of(factor))
-                .unwrap_or(order);
+            let prime = (2..order).find(|&factor| order.is_multiple_of(factor)).unwrap_or(order);
             if prime.pow(order.ilog(prime)) == order
                 && let Some(powers) = (1..order).find_map(|tail| powers_of_x(prime, order, tail))
             {
@@ -33,12 +31,7 @@ impl Field {
                 products[left * order + right] = powers[(i + j) % powers.len()];
             }
         }
-        Self {
-            order,
-            sums: sums.collect(),
-            products,
-            minus_one: prime - 1,
-        }
+        Self { order, sums: sums.collect(), products, minus_one: prime - 1 }
     }
 
     pub fn add(&self, left: usize, right: usize) -> usize {
@@ -50,9 +43,7 @@ impl Field {
     }
 
     pub fn dot(&self, left: &[usize], right: &[usize]) -> usize {
-        left.iter()
-            .zip(right)
-            .fold(0, |sum, (&a, &b)| self.add(sum, self.multiply(a, b)))
+        left.iter().zip(right).fold(0, |sum, (&a, &b)| self.add(sum, self.multiply(a, b)))
     }
 
     /// Whether the rows of a square matrix are linearly independent. It is left in echelon form.
@@ -61,15 +52,13 @@ impl Field {
             let Some(pivot) = (column..size).find(|row| matrix[row * size + column] != 0) else {
                 return false;
             };
-            (column..size)
-                .for_each(|place| matrix.swap(pivot * size + place, column * size + place));
+            (column..size).for_each(|place| matrix.swap(pivot * size + place, column * size + place));
             let scale = matrix[column * size + column];
             for row in column + 1..size {
                 let factor = self.multiply(self.minus_one, matrix[row * size + column]);
                 for place in column..size {
                     let own = self.multiply(scale, matrix[row * size + place]);
-                    matrix[row * size + place] =
-                        self.add(own, self.multiply(factor, matrix[column * size + place]));
+                    matrix[row * size + place] = self.add(own, self.multiply(factor, matrix[column * size + place]));
                 }
             }
         }

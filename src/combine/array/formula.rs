@@ -27,9 +27,7 @@ pub struct Test<'a> {
 impl Test<'_> {
     fn holds(&self, row: &[Level]) -> bool {
         let offsets = self.strides.iter();
-        let place: usize = offsets
-            .map(|&(parameter, stride)| usize::from(row[parameter]) * stride)
-            .sum();
+        let place: usize = offsets.map(|&(parameter, stride)| usize::from(row[parameter]) * stride).sum();
         let Some(slot) = self.answers.get(place) else {
             return (self.predicate)(row);
         };
@@ -41,11 +39,7 @@ impl Test<'_> {
 
 impl<'a> Formula<'a> {
     /// `predicate` gets the whole row, but must depend on the parameters in `scope` alone.
-    pub fn test(
-        levels: &[usize],
-        scope: &[usize],
-        predicate: impl Fn(&[Level]) -> bool + 'a,
-    ) -> Self {
+    pub fn test(levels: &[usize], scope: &[usize], predicate: impl Fn(&[Level]) -> bool + 'a) -> Self {
         let mut strides: Vec<_> = scope.iter().map(|&parameter| (parameter, 0)).collect();
         let mut answers = Vec::new();
         if Self::is_narrow(levels, scope) {
@@ -56,11 +50,7 @@ impl<'a> Formula<'a> {
             }
             answers.resize(size, Cell::new(None));
         }
-        Self::Test(Test {
-            strides,
-            answers,
-            predicate: Box::new(predicate),
-        })
+        Self::Test(Test { strides, answers, predicate: Box::new(predicate) })
     }
 
     /// Whether a test of these parameters would remember its answers.
@@ -81,11 +71,7 @@ impl<'a> Formula<'a> {
     pub(super) fn scope(&self) -> Vec<usize> {
         let mut scope: Vec<usize> = match self {
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::scope).collect(),
-            Self::Test(test) => test
-                .strides
-                .iter()
-                .map(|&(parameter, _)| parameter)
-                .collect(),
+            Self::Test(test) => test.strides.iter().map(|&(parameter, _)| parameter).collect(),
         };
         scope.sort_unstable();
         scope.dedup();

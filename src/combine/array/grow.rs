@@ -9,25 +9,11 @@ use super::tally::Tally;
 
 /// Adds rows until every tuple that the constraints allow is covered. The first rows follow
 /// `plan` as far as the constraints let them.
-pub(super) fn grow(
-    tally: &mut Tally,
-    space: &mut Space,
-    plan: &[Row],
-    rng: &mut Rng,
-) -> Result<(), Refusal> {
-    let mut growth = Growth {
-        completions: vec![Vec::new(); tally.height()],
-        tally,
-        space,
-        rng,
-    };
+pub(super) fn grow(tally: &mut Tally, space: &mut Space, plan: &[Row], rng: &mut Rng) -> Result<(), Refusal> {
+    let mut growth = Growth { completions: vec![Vec::new(); tally.height()], tally, space, rng };
     for planned in plan {
         let row = growth.add_row(growth.space.sample())?;
-        for (parameter, &level) in planned
-            .iter()
-            .enumerate()
-            .filter(|&(_, &level)| level != FREE)
-        {
+        for (parameter, &level) in planned.iter().enumerate().filter(|&(_, &level)| level != FREE) {
             growth.place(row, &[(parameter, level)])?;
         }
     }
@@ -56,9 +42,7 @@ impl Growth<'_, '_, '_> {
 
     /// Sets cells that are free or have those levels already, if the row can still be completed.
     fn place(&mut self, row: usize, pins: &[Pin]) -> Result<bool, Refusal> {
-        let fits = self
-            .space
-            .fit(&mut self.completions[row], pins, self.tally.row(row))?;
+        let fits = self.space.fit(&mut self.completions[row], pins, self.tally.row(row))?;
         if fits {
             pins.iter().for_each(|&pin| self.tally.set(row, pin));
         }
@@ -87,16 +71,11 @@ impl Growth<'_, '_, '_> {
 
     /// Puts each tuple of the newest parameter that is still missing into free cells or a new row.
     fn cover_the_rest(&mut self, parameters: &[usize]) -> Result<(), Refusal> {
-        let is_open =
-            |cells: &[Level]| parameters.iter().any(|&parameter| cells[parameter] == FREE);
+        let is_open = |cells: &[Level]| parameters.iter().any(|&parameter| cells[parameter] == FREE);
         let mut open = self.tally.live.clone();
         open.retain(|&row| is_open(self.tally.row(row)));
         let mut completion = self.space.sample();
-        for tuple in self
-            .tally
-            .tuples
-            .ending_in(parameters[parameters.len() - 1])
-        {
+        for tuple in self.tally.tuples.ending_in(parameters[parameters.len() - 1]) {
             if self.tally.is_covered(tuple) {
                 continue;
             }
@@ -124,9 +103,7 @@ impl Growth<'_, '_, '_> {
     fn place_in_any(&mut self, rows: &[usize], pins: &[Pin]) -> Result<Option<usize>, Refusal> {
         for (place, &row) in rows.iter().enumerate() {
             let cells = self.tally.row(row);
-            let has_room = pins
-                .iter()
-                .all(|&(parameter, level)| cells[parameter] == level || cells[parameter] == FREE);
+            let has_room = pins.iter().all(|&(parameter, level)| cells[parameter] == level || cells[parameter] == FREE);
             self.tally.work += 2;
             if has_room && self.place(row, pins)? {
                 return Ok(Some(place));
@@ -144,8 +121,7 @@ impl Growth<'_, '_, '_> {
                 }
                 let level = self.rng.u16(..self.space.levels()[parameter] as Level);
                 if !self.place(row, &[(parameter, level)])? {
-                    self.tally
-                        .set(row, (parameter, self.completions[row][parameter]));
+                    self.tally.set(row, (parameter, self.completions[row][parameter]));
                 }
             }
         }

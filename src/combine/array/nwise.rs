@@ -58,24 +58,15 @@ pub fn nwise(space: &mut Space, request: &NWise) -> Result<Covering, Refusal> {
         rows = tally.rows();
     }
     rows.sort_unstable();
-    Ok(Covering {
-        rows,
-        total,
-        covered,
-    })
+    Ok(Covering { rows, total, covered })
 }
 
 fn limits(greedy: &Tally, total: usize, request: &NWise) -> Limits {
-    let widest = greedy
-        .tuples
-        .ending_in(greedy.tuples.order()[request.strength - 1]);
+    let widest = greedy.tuples.ending_in(greedy.tuples.order()[request.strength - 1]);
     let floor = widest.filter(|&tuple| greedy.is_covered(tuple)).count();
     let everyday = (total as u64 * WORK_PER_TUPLE).min(EVERYDAY_WORK);
     let by_size = total as u64 * greedy.live.len() as u64 / 2;
-    Limits {
-        floor: floor.saturating_sub(request.given.len()).max(1),
-        work: by_size.clamp(everyday, MAX_WORK),
-    }
+    Limits { floor: floor.saturating_sub(request.given.len()).max(1), work: by_size.clamp(everyday, MAX_WORK) }
 }
 
 /// The smallest of the greedy array and those that grow from a construction.
@@ -103,11 +94,7 @@ fn try_constructions<'t>(greedy: Tally<'t>, space: &mut Space, rng: &mut Rng) ->
 /// Drops the rows that cover least, as long as no more than `spare` tuples are lost, and says how
 /// many were.
 fn thin(tally: &mut Tally, spare: usize) -> usize {
-    let mut rows: BinaryHeap<_> = tally
-        .live
-        .iter()
-        .map(|&row| Reverse((tally.worth(row), row)))
-        .collect();
+    let mut rows: BinaryHeap<_> = tally.live.iter().map(|&row| Reverse((tally.worth(row), row))).collect();
     while let Some(Reverse((worth, row))) = rows.pop() {
         if tally.worth(row) > worth {
             rows.push(Reverse((tally.worth(row), row)));

@@ -44,9 +44,7 @@ pub fn random(space: &mut Space, request: &Random) -> Result<Vec<Row>, Refusal> 
                 }
             }
             None => {
-                let drawn: Vec<Row> = (0..candidates)
-                    .map(|_| draw(space, &mut rng))
-                    .collect::<Result<_, _>>()?;
+                let drawn: Vec<Row> = (0..candidates).map(|_| draw(space, &mut rng)).collect::<Result<_, _>>()?;
                 let fresh = drawn.into_iter().filter(|row| !seen.contains(row));
                 let Some(row) = fresh.max_by_key(|row| distance(row, &rows)) else {
                     continue;
@@ -65,18 +63,12 @@ pub fn random(space: &mut Space, request: &Random) -> Result<Vec<Row>, Refusal> 
 /// The Hamming distance to the nearest of the latest rows.
 fn distance(row: &[Level], rows: &[Row]) -> Option<usize> {
     let latest = rows.iter().rev().take(COMPARED_CELLS.div_ceil(row.len()));
-    latest
-        .map(|other| row.iter().zip(other).filter(|(a, b)| a != b).count())
-        .min()
+    latest.map(|other| row.iter().zip(other).filter(|(a, b)| a != b).count()).min()
 }
 
 fn draw(space: &mut Space, rng: &mut Rng) -> Result<Row, Refusal> {
     for _ in 0..BLIND_DRAWS {
-        let row: Row = space
-            .levels()
-            .iter()
-            .map(|&count| rng.u16(..count as Level))
-            .collect();
+        let row: Row = space.levels().iter().map(|&count| rng.u16(..count as Level)).collect();
         if space.allows(&row) {
             return Ok(row);
         }

@@ -24,11 +24,7 @@ pub(super) struct Limits {
 pub(super) fn shrink(tally: Tally, space: &mut Space, limits: &Limits, rng: &mut Rng) -> Vec<Row> {
     let mut search = Search {
         taboo_until: vec![0; tally.height() * space.levels().len()],
-        missing: Missing {
-            strength: tally.tuples.strength(),
-            tuples: Vec::new(),
-            pins: Vec::new(),
-        },
+        missing: Missing { strength: tally.tuples.strength(), tuples: Vec::new(), pins: Vec::new() },
         tally,
         space,
         rng,
@@ -83,9 +79,7 @@ impl Missing {
     /// Those that a move toward `target` might cover too.
     fn near(&self, target: &[Pin]) -> Vec<&[Pin]> {
         let tuples = self.pins.chunks_exact(self.strength);
-        tuples
-            .filter(|pins| pins.iter().any(|pin| target.contains(pin)))
-            .collect()
+        tuples.filter(|pins| pins.iter().any(|pin| target.contains(pin))).collect()
     }
 }
 
@@ -144,18 +138,13 @@ impl Search<'_, '_, '_> {
     /// exact when one cell changes. The cheaper bounds come first.
     fn best_move(&mut self, target: &[Pin]) -> Option<Move> {
         let near = self.missing.near(target);
-        let (earlier, later) = self
-            .tally
-            .live
-            .split_at(self.rng.u32(..self.tally.live.len() as u32) as usize);
+        let (earlier, later) = self.tally.live.split_at(self.rng.u32(..self.tally.live.len() as u32) as usize);
         let mut work = (self.missing.pins.len() + self.tally.live.len() * target.len()) * 2 + 100;
         let (mut best, mut best_score) = (None, i64::MIN);
         let mut trial = Row::new();
         for &row in later.iter().chain(earlier) {
             let (cells, stakes) = (self.tally.row(row), self.tally.stakes(row));
-            let stake = |&(parameter, level): &Pin| {
-                i64::from(stakes[parameter]) * i64::from(cells[parameter] != level)
-            };
+            let stake = |&(parameter, level): &Pin| i64::from(stakes[parameter]) * i64::from(cells[parameter] != level);
             let loss: i64 = target.iter().map(stake).sum();
             let is_taboo = |&(parameter, level): &Pin| {
                 cells[parameter] != level && self.taboo_until[self.cell(row, parameter)] > self.step
@@ -165,13 +154,8 @@ impl Search<'_, '_, '_> {
             }
             work += near.len() * 4 + 20;
             cells.clone_into(&mut trial);
-            target
-                .iter()
-                .for_each(|&(parameter, level)| trial[parameter] = level);
-            let is_gained = |pins: &[Pin]| {
-                pins.iter()
-                    .all(|&(parameter, level)| trial[parameter] == level)
-            };
+            target.iter().for_each(|&(parameter, level)| trial[parameter] = level);
+            let is_gained = |pins: &[Pin]| pins.iter().all(|&(parameter, level)| trial[parameter] == level);
             let gain = near.iter().filter(|pins| is_gained(pins)).count() as i64;
             if gain - loss <= best_score {
                 continue;
@@ -180,20 +164,10 @@ impl Search<'_, '_, '_> {
             if self.space.fit(&mut trial, target, &[]) != Ok(true) {
                 continue;
             }
-            let changes = || {
-                self.space
-                    .changed(&trial)
-                    .map(|parameter| (parameter, trial[parameter]))
-            };
+            let changes = || self.space.changed(&trial).map(|parameter| (parameter, trial[parameter]));
             let score = gain - changes().map(|pin| stake(&pin)).sum::<i64>();
             if score > best_score {
-                (best, best_score) = (
-                    Some(Move {
-                        row,
-                        changes: changes().collect(),
-                    }),
-                    score,
-                );
+                (best, best_score) = (Some(Move { row, changes: changes().collect() }), score);
             }
         }
         self.tally.work += work as u64;

@@ -66,9 +66,7 @@ impl<'a> Space<'a> {
             if scope.is_empty() && !constraint.holds(&sample) {
                 return Err(Refusal::Contradiction);
             }
-            scope
-                .into_iter()
-                .for_each(|parameter| readers[parameter].push(number));
+            scope.into_iter().for_each(|parameter| readers[parameter].push(number));
         }
         let mut space = Self {
             on_trail: vec![false; levels.len()],
@@ -94,9 +92,7 @@ impl<'a> Space<'a> {
     }
 
     pub fn allows(&self, row: &[Level]) -> bool {
-        self.constraints
-            .iter()
-            .all(|constraint| constraint.holds(row))
+        self.constraints.iter().all(|constraint| constraint.holds(row))
     }
 
     pub(super) fn sample(&self) -> Row {
@@ -109,12 +105,7 @@ impl<'a> Space<'a> {
 
     /// Puts `pins` into an allowed row, and changes what else must change for it to stay allowed,
     /// but no parameter that has a level in `held`. If that cannot be, the row is left as it was.
-    pub(super) fn fit(
-        &mut self,
-        row: &mut [Level],
-        pins: &[Pin],
-        held: &[Level],
-    ) -> Result<bool, Refusal> {
+    pub(super) fn fit(&mut self, row: &mut [Level], pins: &[Pin], held: &[Level]) -> Result<bool, Refusal> {
         self.unpin(0).for_each(drop);
         self.tries_left = MAX_TRIES;
         pins.iter().for_each(|&pin| self.pin(row, pin));
@@ -132,10 +123,7 @@ impl<'a> Space<'a> {
 
     /// The parameters that the latest `fit` changed.
     pub(super) fn changed(&self, row: &[Level]) -> impl Iterator<Item = usize> {
-        let changed = self
-            .trail
-            .iter()
-            .filter(|&&(parameter, before)| row[parameter] != before);
+        let changed = self.trail.iter().filter(|&&(parameter, before)| row[parameter] != before);
         changed.map(|&(parameter, _)| parameter)
     }
 
@@ -146,15 +134,12 @@ impl<'a> Space<'a> {
     }
 
     fn unpin(&mut self, keep: usize) -> impl Iterator<Item = Pin> {
-        self.trail[keep..]
-            .iter()
-            .for_each(|&(parameter, _)| self.on_trail[parameter] = false);
+        self.trail[keep..].iter().for_each(|&(parameter, _)| self.on_trail[parameter] = false);
         self.trail.drain(keep..)
     }
 
     fn back_to(&mut self, row: &mut [Level], keep: usize) {
-        self.unpin(keep)
-            .for_each(|(parameter, before)| row[parameter] = before);
+        self.unpin(keep).for_each(|(parameter, before)| row[parameter] = before);
     }
 
     fn is_pinned(&self, parameter: usize, held: &[Level]) -> bool {
@@ -164,20 +149,11 @@ impl<'a> Space<'a> {
     /// Backtracks over the parameters of broken constraints only, and jumps back over those that
     /// had no part in a dead end. `suspects` may be broken although nothing that they read has
     /// changed. The trail is new from `fresh` on.
-    fn search(
-        &mut self,
-        row: &mut [Level],
-        held: &[Level],
-        suspects: &[usize],
-        fresh: usize,
-    ) -> Result<(), Failure> {
+    fn search(&mut self, row: &mut [Level], held: &[Level], suspects: &[usize], fresh: usize) -> Result<(), Failure> {
         let Some(blamed) = self.tightest_broken(row, held, suspects) else {
             return Ok(());
         };
-        let Some(&parameter) = blamed
-            .iter()
-            .find(|&&parameter| !self.is_pinned(parameter, held))
-        else {
+        let Some(&parameter) = blamed.iter().find(|&&parameter| !self.is_pinned(parameter, held)) else {
             return Err(Failure::DeadEnd(blamed));
         };
         if let Some(known) = self.known_dead_end(row, held, fresh) {
@@ -206,15 +182,8 @@ impl<'a> Space<'a> {
     }
 
     /// The parameters to blame for the broken constraint that leaves the fewest of them to change.
-    fn tightest_broken(
-        &mut self,
-        row: &[Level],
-        held: &[Level],
-        suspects: &[usize],
-    ) -> Option<Vec<usize>> {
-        let changed = self
-            .changed(row)
-            .flat_map(|parameter| &self.readers[parameter]);
+    fn tightest_broken(&mut self, row: &[Level], held: &[Level], suspects: &[usize]) -> Option<Vec<usize>> {
+        let changed = self.changed(row).flat_map(|parameter| &self.readers[parameter]);
         let mut tightest: Option<(usize, Vec<usize>)> = None;
         let mut checks = 0;
         for &number in changed.chain(suspects) {
@@ -225,10 +194,7 @@ impl<'a> Space<'a> {
             checks += 4;
             let mut blamed = Vec::new();
             self.constraints[number].blame(row, &mut blamed);
-            let open = blamed
-                .iter()
-                .filter(|&&parameter| !self.is_pinned(parameter, held))
-                .count();
+            let open = blamed.iter().filter(|&&parameter| !self.is_pinned(parameter, held)).count();
             if tightest.as_ref().is_none_or(|(fewest, _)| open < *fewest) {
                 tightest = Some((open, blamed));
             }
@@ -241,21 +207,16 @@ impl<'a> Space<'a> {
     }
 
     fn known_dead_end(&self, row: &[Level], held: &[Level], fresh: usize) -> Option<Vec<usize>> {
-        let is_met =
-            |&(parameter, level): &Pin| row[parameter] == level && self.is_pinned(parameter, held);
-        let lists = self.trail[fresh..]
-            .iter()
-            .filter_map(|&(parameter, _)| self.dead_ends.get(&(parameter, row[parameter])));
+        let is_met = |&(parameter, level): &Pin| row[parameter] == level && self.is_pinned(parameter, held);
+        let lists =
+            self.trail[fresh..].iter().filter_map(|&(parameter, _)| self.dead_ends.get(&(parameter, row[parameter])));
         let known = lists.flatten().find(|pins| pins.iter().all(is_met))?;
         Some(known.iter().map(|&(parameter, _)| parameter).collect())
     }
 
     fn remember_dead_end(&mut self, row: &[Level], causes: &[usize]) {
         if causes.len() <= MAX_DEAD_END {
-            let pins: Vec<Pin> = causes
-                .iter()
-                .map(|&parameter| (parameter, row[parameter]))
-                .collect();
+            let pins: Vec<Pin> = causes.iter().map(|&parameter| (parameter, row[parameter])).collect();
             for &pin in &pins {
                 self.dead_ends.entry(pin).or_default().push(pins.clone());
             }

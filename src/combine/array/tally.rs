@@ -54,10 +54,7 @@ impl<'a> Tally<'a> {
     }
 
     pub fn rows(&self) -> Vec<Row> {
-        self.live
-            .iter()
-            .map(|&row| self.row(row).to_vec())
-            .collect()
+        self.live.iter().map(|&row| self.row(row).to_vec()).collect()
     }
 
     /// Every number of a row is below this.
@@ -112,14 +109,10 @@ impl<'a> Tally<'a> {
         let gain = |level| {
             let mut gain = 0;
             let pivot = self.tuples.item((parameter, level as Level));
-            self.tuples
-                .visit(pivot, &self.others, &mut self.shared, |run| {
-                    self.work += run.tuples().len() as u64;
-                    gain += run
-                        .tuples()
-                        .filter(|&(tuple, _)| self.covers[tuple].count == 0)
-                        .count();
-                });
+            self.tuples.visit(pivot, &self.others, &mut self.shared, |run| {
+                self.work += run.tuples().len() as u64;
+                gain += run.tuples().filter(|&(tuple, _)| self.covers[tuple].count == 0).count();
+            });
             gain
         };
         (0..levels).map(gain).collect()
@@ -154,15 +147,8 @@ impl<'a> Tally<'a> {
             work += run.tuples().len() as u64 + 4;
             for (tuple, item) in run.tuples() {
                 let before = covers[tuple];
-                let count = if IN {
-                    before.count + 1
-                } else {
-                    before.count - 1
-                };
-                let after = Cover {
-                    count,
-                    rows: before.rows ^ row as u16,
-                };
+                let count = if IN { before.count + 1 } else { before.count - 1 };
+                let after = Cover { count, rows: before.rows ^ row as u16 };
                 covers[tuple] = after;
                 let others = if IN { before } else { after };
                 if others.count > 1 {
@@ -170,11 +156,7 @@ impl<'a> Tally<'a> {
                 }
                 work += 12;
                 let is_alone = others.count == 0;
-                let holder = if is_alone {
-                    row
-                } else {
-                    usize::from(others.rows)
-                };
+                let holder = if is_alone { row } else { usize::from(others.rows) };
                 let change = if is_alone == IN { 1 } else { -1 };
                 for &item in run.shared.iter().chain([&item]) {
                     let stake = &mut stakes[holder * width + tuples.pin(item).0];

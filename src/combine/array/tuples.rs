@@ -36,9 +36,7 @@ impl Run<'_> {
     /// Each tuple's number, with the item that it does not share.
     pub fn tuples(&self) -> impl ExactSizeIterator<Item = (usize, Item)> {
         let (base, offsets) = (self.base, self.offsets);
-        self.varying
-            .iter()
-            .map(move |&item| ((base + offsets[item as usize]) as usize, item))
+        self.varying.iter().map(move |&item| ((base + offsets[item as usize]) as usize, item))
     }
 }
 
@@ -68,12 +66,7 @@ impl Tuples {
             shorter.clone_from(&counts);
             offsets.push(counts);
         }
-        Ok(Self {
-            order,
-            items,
-            pins,
-            offsets,
-        })
+        Ok(Self { order, items, pins, offsets })
     }
 
     pub fn strength(&self) -> usize {
@@ -113,30 +106,15 @@ impl Tuples {
 
     /// The items of a row in order, but for free parameters and `except`.
     pub fn list_items(&self, row: &[Level], except: usize, items: &mut Vec<Item>) {
-        let listed = self
-            .order
-            .iter()
-            .filter(|&&parameter| parameter != except && row[parameter] != FREE);
+        let listed = self.order.iter().filter(|&&parameter| parameter != except && row[parameter] != FREE);
         items.clear();
         items.extend(listed.map(|&parameter| self.item((parameter, row[parameter]))));
     }
 
     /// Visits every tuple made of `pivot` and some of `others`, which are in order.
-    pub fn visit(
-        &self,
-        pivot: Item,
-        others: &[Item],
-        shared: &mut Vec<Item>,
-        visitor: impl FnMut(Run),
-    ) {
+    pub fn visit(&self, pivot: Item, others: &[Item], shared: &mut Vec<Item>, visitor: impl FnMut(Run)) {
         let (below, above) = others.split_at(others.partition_point(|&item| item < pivot));
-        let mut walk = Walk {
-            offsets: &self.offsets,
-            pivot,
-            below,
-            shared,
-            visitor,
-        };
+        let mut walk = Walk { offsets: &self.offsets, pivot, below, shared, visitor };
         walk.with_pivot(self.strength() - 1, above, 0);
     }
 }
@@ -158,11 +136,7 @@ impl<V: FnMut(Run)> Walk<'_, V> {
         if depth > 1 {
             for (place, &item) in above.iter().enumerate() {
                 self.shared.push(item);
-                self.with_pivot(
-                    depth - 1,
-                    &above[..place],
-                    base + self.offsets[depth][item as usize],
-                );
+                self.with_pivot(depth - 1, &above[..place], base + self.offsets[depth][item as usize]);
                 self.shared.pop();
             }
         }
@@ -170,11 +144,7 @@ impl<V: FnMut(Run)> Walk<'_, V> {
         if depth == 1 {
             self.run(1, above, base + self.pivot);
         }
-        self.past_pivot(
-            depth - 1,
-            self.below,
-            base + self.offsets[depth][self.pivot as usize],
-        );
+        self.past_pivot(depth - 1, self.below, base + self.offsets[depth][self.pivot as usize]);
         self.shared.pop();
     }
 
@@ -184,21 +154,12 @@ impl<V: FnMut(Run)> Walk<'_, V> {
         }
         for (place, &item) in below.iter().enumerate().skip(depth) {
             self.shared.push(item);
-            self.past_pivot(
-                depth - 1,
-                &below[..place],
-                base + self.offsets[depth][item as usize],
-            );
+            self.past_pivot(depth - 1, &below[..place], base + self.offsets[depth][item as usize]);
             self.shared.pop();
         }
     }
 
     fn run(&mut self, depth: usize, varying: &[Item], base: u32) {
-        (self.visitor)(Run {
-            shared: self.shared,
-            varying,
-            base,
-            offsets: &self.offsets[depth],
-        });
+        (self.visitor)(Run { shared: self.shared, varying, base, offsets: &self.offsets[depth] });
     }
 }
