@@ -96,7 +96,7 @@ fn built_in(passage: &Passage, lexicon: &Lexicon) -> Reading {
     if requirement.text.len() > LONGEST_REQUIREMENT {
         return Reading::Unread(format!("it is over {LONGEST_REQUIREMENT} characters long; split it"));
     }
-    let rules = grammar::read(requirement, lexicon)
+    let rules = grammar::read(requirement, &passage.terms, lexicon)
         .filter(|rules| faults(rules, &requirement.text, &passage.context(), lexicon).is_empty());
     let quality = || {
         grammar::quality(&words(&requirement.text), lexicon)

@@ -2,8 +2,8 @@
 
 use super::Grammar;
 use super::event::state_named;
-use crate::requirements::rule::{Comparison, Condition, FieldName, Term};
-use crate::requirements::wording::{EXCEPT, Phrase, Word};
+use crate::requirements::rule::{Comparison, Condition, FieldName, StepState, Term};
+use crate::requirements::wording::{self, EXCEPT, Phrase, Word};
 
 /// The words between two joints, and what they say.
 struct Part<'w> {
@@ -34,7 +34,12 @@ impl Grammar<'_> {
             is_option |= phrase.get(end).is_some_and(|joint| joint.is("or nor"));
             start = end + 1;
         }
-        self.joined(parts, phrase.has(", or|, nor"))
+        let mut conditions = self.joined(parts, phrase.has(", or|, nor"))?;
+        // A certificate that `is asked for and not supplied` has only timed out.
+        let others = conditions.clone();
+        let has_other_state = |step: &String| others.iter().any(|other| matches!(other, Condition::Step(same, state) if same == step && *state != StepState::Completed));
+        conditions.retain(|condition| !matches!(condition, Condition::Step(step, StepState::Completed) if has_other_state(step)));
+        Some(conditions)
     }
 
     fn part(self, words: &[Word], previous: Option<&Part>, following: &[Word]) -> Option<Vec<Condition>> {
@@ -56,7 +61,7 @@ impl Grammar<'_> {
         };
         let of_earlier_step = || {
             let (step, state) = (self.0.vocabulary.step(earlier?.0)?, state_named(words)?);
-            let named = [crate::requirements::wording::words(&step.name).as_slice(), words].concat();
+            let named = [wording::words(&step.name).as_slice(), words].concat();
             self.event(&named, Some(state)).map(|event| vec![event])
         };
         simple(words).or_else(with_relative_clause).or_else(of_earlier_step)

@@ -22,7 +22,9 @@ impl<'a> Grammar<'a> {
         }
         let mut left: Vec<Option<&Word>> = phrase.iter().map(Some).collect();
         let mut facts = Vec::new();
-        for mention in self.members(phrase)? {
+        let mentions = self.members(phrase)?;
+        let about_numbers = unmentioned(phrase, &mentions);
+        for mention in mentions {
             left[mention.place.clone()].fill(None);
             facts.push(Fact {
                 field: mention.field,
@@ -34,9 +36,13 @@ impl<'a> Grammar<'a> {
         for (at, word) in phrase.iter().enumerate() {
             if let (Some(quantity), Some(_)) = (word.quantity, left[at].take_if(|word| word.quantity.is_some())) {
                 let comparison = word.comparison.or_else(|| phrase.has("exactly").then_some(Comparison::Equal))?;
-                let (field, value) = self.number(quantity, phrase).or_else(|| self.number(quantity, nearby))?;
+                let (field, value) = self.number(quantity, &about_numbers).or_else(|| self.number(quantity, nearby))?;
                 facts.push(Fact { field, comparison, value, at });
             }
+        }
+        let defined: Vec<Condition> = left.iter_mut().filter_map(|word| word.take_if(|word| word.meaning.is_some())?.meaning.clone()).collect();
+        if !defined.is_empty() && phrase.has_a(Class::Negation) {
+            return None;
         }
         let unexplained = |facts: &[Fact], word: &Word| !facts.iter().any(|fact| fact.field.has(word));
         let rest: Vec<Word> =
@@ -60,6 +66,10 @@ impl<'a> Grammar<'a> {
             if !unexplained(&facts, word) && !word.is_a(Class::Negation) || self.0.is_idle(word) {
                 continue;
             }
+            let is_measured = phrase[..at].iter().any(|word| word.quantity.is_some()) || phrase.get(at + 1).is_some_and(|next| next.quantity.is_some());
+            if is_measured && (word.text.ends_with("ed") || word.text.ends_with("ing")) && !self.0.knows(word) && !word.has_class() {
+                continue;
+            }
             if !word.is_a(Class::Negation) {
                 return None;
             }
@@ -75,6 +85,7 @@ impl<'a> Grammar<'a> {
         let mut conditions: Vec<Condition> =
             facts.into_iter().map(|fact| Condition::Compare(fact.field.term(), fact.comparison, fact.value)).collect();
         conditions.dedup();
+conditions.extend(defined);
         (!repeats).then_some(conditions)
     }
 
@@ -128,6 +139,12 @@ impl Fact<'_> {
             _ => self.comparison = self.comparison.negated(),
         }
     }
+}
+
+/// The phrase without the words that name members.
+pub(super) fn unmentioned(phrase: &[Word], mentions: &[Mention]) -> Vec<Word> {
+    let kept = phrase.iter().enumerate().filter(|(at, _)| !mentions.iter().any(|mention| mention.place.contains(at)));
+    kept.map(|(_, word)| word.clone()).collect()
 }
 
 fn is_share(quantity: Quantity) -> bool {

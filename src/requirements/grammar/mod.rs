@@ -10,15 +10,17 @@ mod condition;
 mod demand;
 mod event;
 mod fact;
+mod clauses;
 mod form;
 mod options;
+mod prepare;
 mod qualities;
 mod reader;
 mod statement;
 mod table;
 
 use super::wording::Lexicon;
-pub(crate) use form::{Form, Slot, rules_from};
+pub(crate) use form::{Forms, Slot};
 pub(crate) use qualities::quality;
 pub(crate) use reader::read;
 

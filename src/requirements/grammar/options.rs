@@ -2,12 +2,17 @@
 
 use super::Grammar;
 use super::event::state_named;
-use crate::requirements::rule::{Comparison, Condition, Effect, Operator, StepState, Term};
+use super::fact::unmentioned;
+use crate::requirements::rule::{Comparison, Condition, Effect, FieldName, Operator, StepState, Term};
 use crate::requirements::vocabulary::{FieldKind, Home, Step, StepKind};
-use crate::requirements::wording::{Class, Phrase, Unit, Word};
+use crate::requirements::wording::{Class, FieldWords, Phrase, Unit, Word};
 use crate::workflow::RunStatus;
 
+/// A condition, and the place of its words in a clause.
+pub(super) type Placed = (usize, Condition);
+
 const MOST_STEPS: usize = 3;
+const JOINTS: &str = "and or nor but ,";
 const MOST_FIELDS: usize = 2;
 /// A candidate with less than this share of the best one's score is not offered.
 const RIVAL: f64 = 0.5;
@@ -17,7 +22,7 @@ impl<'a> Grammar<'a> {
     pub(super) fn possible_conditions(self, clause: &[Word], may_be_done: bool) -> Vec<(usize, Condition)> {
         let mut options = Vec::new();
         let mut start = 0;
-        for part in clause.split(|word| word.is("and or nor but ,")) {
+        for part in clause.split(|word| word.is(JOINTS)) {
             let found =
                 [self.possible_facts(part, clause), self.possible_events(part, &clause[start..], clause, may_be_done)]
                     .concat();
@@ -25,6 +30,34 @@ impl<'a> Grammar<'a> {
             start += part.len() + 1;
         }
         options
+    }
+
+    /// What a clause most likely says, with no model to ask.
+    pub(super) fn likeliest_condition(self, clause: &[Word]) -> Option<Condition> {
+        let options = self.possible_conditions(clause, false);
+        let is_rivalled = options.iter().any(|(at, option)| options.iter().any(|(other, rival)| other == at && rival != option));
+        let has_lost_number = clause.iter().enumerate().any(|(at, word)| word.comparison.is_some() && options.iter().all(|(other, _)| *other != at));
+        (!is_rivalled && !has_lost_number && !self.has_unread_part(clause, &options, &|_| false)).then(|| joined(options, clause))??
+    }
+
+    /// Whether the word is in the name of one of these steps or fields.
+    pub(super) fn speaks_of(self, steps: &[&str], fields: &[&FieldName], word: &Word) -> bool {
+        let of_field = |it: &FieldWords| fields.contains(&&it.field.name) && (it.has(word) || it.has_member(word));
+        self.0.steps.iter().any(|it| it.has(word) && steps.contains(&it.step.id.as_str())) || self.0.fields.iter().any(of_field)
+    }
+
+    /// Whether some part of the clause says something, and no chosen condition comes from it.
+    pub(super) fn has_unread_part(self, clause: &[Word], chosen: &[Placed], is_explained: &dyn Fn(&Word) -> bool) -> bool {
+        let steps: Vec<&str> = chosen.iter().flat_map(|(_, condition)| condition.steps()).collect();
+        let fields: Vec<&FieldName> = chosen.iter().flat_map(|(_, condition)| condition.fields()).collect();
+        let mut start = 0;
+        clause.split(|word| word.is(JOINTS)).any(|part| {
+            let place = start..start + part.len();
+            start = place.end + 1;
+            let is_state = |word: &Word| !steps.is_empty() && word.has_class();
+            let is_strange = |word: &Word| !self.0.is_idle(word) && !is_explained(word) && !is_state(word) && !self.speaks_of(&steps, &fields, word);
+            !chosen.iter().any(|(at, _)| place.contains(at)) && part.iter().any(is_strange)
+        })
     }
 
     fn possible_facts(self, part: &[Word], clause: &[Word]) -> Vec<(usize, Condition)> {
@@ -50,10 +83,12 @@ impl<'a> Grammar<'a> {
             ));
         }
         for (at, word) in part.iter().enumerate() {
+            let defined = word.meaning.clone().map(|meaning| if (at.saturating_sub(3)..at).any(is_denial) { Condition::Not(Box::new(meaning)) } else { meaning });
+            options.extend(defined.map(|meaning| (at, meaning)));
             let Some(comparison) = word.comparison else { continue };
             options.extend(self.possible_relation(part, at).map(|relation| (at, relation)));
             let Some(quantity) = word.quantity else { continue };
-            let ranked = self.0.ranked_numbers(self.0.facts(), quantity, &[part, clause].concat());
+            let ranked = self.0.ranked_numbers(self.0.facts(), quantity, &[unmentioned(part, &mentions).as_slice(), clause].concat());
             let rivals = ranked.iter().take(MOST_FIELDS).filter(|(score, ..)| *score >= ranked[0].0 * RIVAL);
             options.extend(rivals.map(|(_, field, value)| {
                 (at, Condition::Compare(field.term(), said(comparison, at), Term::Number(*value)))
@@ -142,6 +177,9 @@ impl<'a> Grammar<'a> {
                 || named.iter().any(|word| !self.0.is_generic(word)) && named.len() > 1;
             fits(it.step) && is_told && named.len() >= unknown.min(2)
         });
+        if ranked.iter().any(|(score, it)| !matches!(it.step.kind, StepKind::End(_)) && *score >= ranked[0].0 * RIVAL) {
+            ranked.retain(|(_, it)| !matches!(it.step.kind, StepKind::End(_)));
+        }
         ranked
             .iter()
             .take(MOST_STEPS)
@@ -152,8 +190,7 @@ impl<'a> Grammar<'a> {
 
     pub(super) fn possible_effects(self, demand: &[Word], is_denied: bool) -> Vec<Effect> {
         let is_approval = |step: &Step| step.kind == StepKind::Approval;
-        if demand.iter().any(|word| word.stem == "automatic")
-            && demand.has("approved|approve|approval|accepted|granted|authorised|authorized|cleared")
+        if demand.iter().any(|word| word.stem == "automatic") && demand.has("approved|approve|approves|approval|accepted|granted|authorised|authorized|cleared")
         {
             let named = self.likely_steps(demand, is_approval);
             let all = self.0.vocabulary.steps.iter().filter(|step| is_approval(step) && named.is_empty());
@@ -207,3 +244,42 @@ impl<'a> Grammar<'a> {
         options
     }
 }
+
+/// Joins conditions as their clause does. The outer `None` is for a mix of `and` and `or` that could group either way.
+pub(super) fn joined(mut chosen: Vec<Placed>, clause: &[Word]) -> Option<Option<Condition>> {
+    chosen.sort_by_key(|(at, _)| *at);
+    chosen.dedup_by(|later, earlier| {
+        later.1 == earlier.1 || later.0 == earlier.0 && later.1.steps().is_empty() == earlier.1.steps().is_empty()
+    });
+    let mut groups: Vec<Vec<Condition>> = Vec::new();
+    let mut previous = 0;
+    for (at, condition) in chosen {
+        let between = &clause[std::mem::replace(&mut previous, at)..at];
+        let is_first = groups.is_empty();
+        let last = groups.last_mut().and_then(|group| group.last_mut());
+        let are_events =
+            matches!((&last, &condition), (Some(Condition::Step(..)), Condition::Step(..))) && clause.has("or");
+        match last.and_then(|last| Some((listed(last, &condition)?, last))) {
+            Some((list, last)) => *last = list,
+            None if is_first || between.has("or|nor") || are_events => groups.push(vec![condition]),
+            None => groups.last_mut()?.push(condition),
+        }
+    }
+    let is_clear = groups.len() < 2 || groups.iter().all(|group| group.len() == 1) || clause.has(", or");
+    is_clear.then(|| Condition::any(groups.into_iter().filter_map(Condition::all)))
+}
+
+/// Two members of one field, as a list.
+fn listed(first: &Condition, second: &Condition) -> Option<Condition> {
+    let Condition::Compare(Term::Field(field), Comparison::Equal, value @ Term::Text(_)) = second else { return None };
+    match first {
+        Condition::Compare(Term::Field(same), Comparison::Equal, other) if same == field => {
+            Some(Condition::OneOf(field.clone(), vec![other.clone(), value.clone()]))
+        }
+        Condition::OneOf(same, others) if same == field => {
+            Some(Condition::OneOf(field.clone(), [others.as_slice(), std::slice::from_ref(value)].concat()))
+        }
+        _ => None,
+    }
+}
+

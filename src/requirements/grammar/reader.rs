@@ -3,111 +3,102 @@
 use super::Grammar;
 use super::event::time_limit;
 use super::statement::needs;
-use crate::requirements::Requirement;
-use crate::requirements::rule::{Condition, Effect, Rule, StepState};
+use crate::requirements::rule::{Condition, Effect, Rule, StepState, Term as Value};
 use crate::requirements::vocabulary::{Home, Vocabulary};
 use crate::requirements::wording::{Lexicon, Phrase, Word, without_asides, words};
+use crate::requirements::{Requirement, Term};
 
-/// Longer statements are not plainly worded, and the ways to split them multiply.
-const MOST_WORDS: usize = 60;
-
-/// The requirement's rules, if the grammar accounts for all of it.
-pub(crate) fn read(requirement: &Requirement, lexicon: &Lexicon) -> Option<Vec<Rule>> {
+/// The requirement's rules, if the grammar accounts for all of it. `terms` are the glossary's terms that it uses.
+pub(crate) fn read(requirement: &Requirement, terms: &[&Term], lexicon: &Lexicon) -> Option<Vec<Rule>> {
     let grammar = Grammar(lexicon);
-    let own = without_asides(&words(&requirement.text));
-    let lead_in = requirement.lead_in.as_deref().map(words).unwrap_or_default();
-    let continues_lead_in = lead_in.last().is_some_and(|word| word.is(":"))
-        && lead_in.opening("as a|as an|as the").is_none()
-        && !own.has("shall|must");
-    let rules = match requirement.tables.as_slice() {
-        _ if lead_in.has("all of|both of|all the following") => None,
-        _ if continues_lead_in && lead_in.has("shall|must|if|when") => {
-            grammar.statements(&[&lead_in[..lead_in.len() - 1], &own].concat())
-        }
-        [table] => grammar.table(&own, table).or_else(|| grammar.statements(&own)),
-        _ => grammar.statements(&own),
-    }?;
-    let setting = [words(requirement.headings.last().map_or("", String::as_str)), lead_in].concat();
-    (!is_narrowed_by(&setting, &rules, lexicon)).then_some(rules)
-}
-
-/// Under the heading `Sick leave`, a sentence about `a request` may mean sick leave alone.
-pub(super) fn is_narrowed_by(setting: &[Word], rules: &[Rule], lexicon: &Lexicon) -> bool {
-    let inputs = lexicon.facts().filter(|it| it.field.home == Home::Input);
-    let is_free = |name| {
-        rules.iter().any(|rule| {
-            !rule.fields().contains(&name)
-                && !is_triggered(rule, lexicon.vocabulary)
-                && !matches!(rule.effects[0], Effect::Waits { .. })
-        })
+    let of_table = match requirement.tables.as_slice() {
+        [table] => grammar.table(&without_asides(&words(&requirement.text)), table),
+        _ => None,
     };
-    lexicon.mentions(inputs, setting).iter().any(|mention| is_free(&mention.field.field.name))
+    let rules = of_table.or_else(|| grammar.statements(&grammar.prepared(requirement, terms)?))?;
+    rules.iter().all(|rule| grammar.cases_of_heading(requirement, rule).is_empty()).then_some(rules)
 }
 
 impl Grammar<'_> {
-    fn statements(self, words: &[Word]) -> Option<Vec<Rule>> {
+    fn statements(self, statements: &[Vec<Word>]) -> Option<Vec<Rule>> {
         let mut rules: Vec<Rule> = Vec::new();
-        for statement in words.split(|word| word.is(". ;")).filter(|statement| !statement.is_empty()) {
-            if statement.len() > MOST_WORDS {
-                return None;
-            }
-            let rule = self
-                .statement(statement)
-                .filter(|rule| rules.first().is_none_or(|first| stands_alone(statement, rule, first)))?;
-            rules.push(settled(rule, self.0.vocabulary)?);
+        for statement in statements {
+            let rule = match (rules.last(), statement.place_of("it shall so does|it shall so do|so is|so are|so must|it shall the same applies to|the same goes for")) {
+                (Some(last), Some(likewise)) if likewise.start == 0 => Rule { when: Some(Condition::all(self.condition(&statement[likewise.end..])?)?), ..last.clone() },
+                _ => following(statement, self.statement(&statement[statement.opening("otherwise ,|otherwise").unwrap_or(0)..])?, rules.last())?,
+            };
+            rules.push(rule);
         }
-        rules.extend(time_limit(words, &rules));
-        (!rules.is_empty()).then_some(rules)
+        finished(rules, &statements.concat(), self.0.vocabulary)
+    }
+
+    /// Under the heading `Sick leave`, a sentence about `a request` may mean sick leave alone. These are the kinds
+    /// of case that the heading or the story names, and the rule does not.
+    pub(super) fn cases_of_heading(self, requirement: &Requirement, rule: &Rule) -> Vec<Condition> {
+        if is_triggered(rule, self.0.vocabulary) || matches!(rule.effects[0], Effect::Waits { .. }) {
+            return Vec::new();
+        }
+        let setting = words(&requirement.headings.last().into_iter().chain(&requirement.lead_in).map(String::as_str).collect::<Vec<_>>().join(" . "));
+        let free = self.0.facts().filter(|it| it.field.home == Home::Input && !rule.fields().contains(&&it.field.name));
+        let mut cases: Vec<Condition> = Vec::new();
+        for mention in self.0.mentions(free, &setting).iter().filter(|mention| !setting[mention.place.clone()].iter().all(|word| self.0.is_generic(word))) {
+            let case = Condition::OneOf(mention.field.field.name.clone(), vec![Value::Text(mention.member.to_owned())]);
+            cases.extend((!cases.contains(&case)).then_some(case));
+        }
+        cases
     }
 }
 
-/// A later statement may take the first one's cases for granted, unless it names the same enums or an event.
-pub(super) fn stands_alone(statement: &[Word], rule: &Rule, first: &Rule) -> bool {
-    let is_listed = |(atom, _): &(&Condition, bool)| {
-        matches!(
-            atom,
-            Condition::OneOf(..)
-                | Condition::Compare(
-                    _,
-                    _,
-                    crate::requirements::rule::Term::Text(_) | crate::requirements::rule::Term::Boolean(_)
-                )
-        )
+/// A later statement may take the cases of the one before for granted. `None` if that cannot be told.
+pub(super) fn following(statement: &[Word], mut rule: Rule, previous: Option<&Rule>) -> Option<Rule> {
+    let is_otherwise = statement.opening("otherwise").is_some();
+    let Some(previous) = previous else { return (!is_otherwise).then_some(rule) };
+    let earlier = match previous.applies() {
+        Some(Condition::All(parts)) => parts,
+        other => other.into_iter().collect(),
     };
-    let mut enums = first.when.iter().flat_map(Condition::atoms).filter(is_listed).flat_map(|(atom, _)| atom.fields());
+    let is_numeric = |part: &Condition| matches!(part, Condition::Compare(_, _, Value::Number(_)));
+    let is_unsaid = |part: &&Condition| !is_numeric(part) && !part.fields().iter().any(|field| rule.fields().contains(field));
+    let kinds: Vec<Condition> = earlier.iter().filter(is_unsaid).cloned().collect();
     let has_event = rule.when.iter().any(|when| !when.steps().is_empty());
-    let is_limit = matches!(rule.effects[0], Effect::AtMost { .. });
-    has_event
-        || is_limit
-        || rule.when.is_some()
-            && statement.opening("it|they|such|these|those").is_none()
-            && enums.all(|field| rule.fields().contains(&field))
+    let refers_back = statement.iter().take(3).any(|word| word.is("it they such these those")) || statement[0].quantity.is_some();
+    let inherited = match (&rule.when, earlier.as_slice()) {
+        (None, [only]) if is_otherwise && is_numeric(only) => vec![Condition::Not(Box::new(only.clone()))],
+        _ if is_otherwise => return None,
+        _ if has_event || matches!(rule.effects[0], Effect::AtMost { .. }) => Vec::new(),
+        (None, _) if refers_back => earlier,
+        (Some(_), _) if refers_back || kinds.is_empty() => kinds,
+        _ => return None,
+    };
+    rule.when = Condition::all(inherited.into_iter().chain(rule.when));
+    Some(rule)
 }
 
 /// Whether the rule's condition is about something that happens in the run, rather than its input.
 fn is_triggered(rule: &Rule, vocabulary: &Vocabulary) -> bool {
     let is_event = |(atom, _): (&Condition, bool)| match atom {
         Condition::Step(..) | Condition::AnyStep(_) | Condition::RunEnds(_) => true,
-        other => {
-            other.fields().iter().any(|name| vocabulary.field(name).is_some_and(|field| field.home != Home::Input))
-        }
+        other => other.fields().iter().any(|name| vocabulary.field(name).is_some_and(|field| field.home != Home::Input)),
     };
     rule.when.iter().flat_map(Condition::atoms).any(is_event)
 }
 
-/// The cautious form of a rule from a reader that may not have understood the rest of the document.
+/// The cautious form of rules from a reader that may not have understood the rest of the document.
 ///
 /// `Large orders go to the CFO` does not speak of orders that another requirement turns away first, so it is asked only
 /// of runs that succeed. A rule that would end or forbid something in every run has surely lost its condition.
-pub(super) fn settled(mut rule: Rule, vocabulary: &Vocabulary) -> Option<Rule> {
-    let (is_triggered, is_bare) = (is_triggered(&rule, vocabulary), rule.applies().is_none());
-    for effect in &mut rule.effects {
-        match effect {
-            Effect::Does { steps, .. } if !is_triggered => *effect = needs(steps, StepState::Reached, Vec::new())?,
-            Effect::Needs { .. } | Effect::AtMost { .. } | Effect::NeverAutomatically(Some(_)) => {}
-            _ if is_bare => return None,
-            _ => {}
+pub(super) fn finished(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabulary) -> Option<Vec<Rule>> {
+    for rule in &mut rules {
+        let (is_triggered, is_bare) = (is_triggered(rule, vocabulary), rule.applies().is_none());
+        for effect in &mut rule.effects {
+            match effect {
+                Effect::Does { steps, .. } if !is_triggered => *effect = needs(steps, StepState::Reached, Vec::new())?,
+                Effect::Needs { .. } | Effect::AtMost { .. } | Effect::NeverAutomatically(Some(_)) => {}
+                _ if is_bare => return None,
+                _ => {}
+            }
         }
     }
-    Some(rule)
+    rules.extend(time_limit(text, &rules));
+    (!rules.is_empty()).then_some(rules)
 }

@@ -7,9 +7,10 @@ use crate::requirements::wording::{Class, EXCEPT, Phrase, Word};
 
 const IF: &str = "in the event that|in the event of|in case of|provided that|provided|as long as|so long as|if|whenever|when|where|once|after";
 pub(super) const OPENERS: &str = "should|given that|given|for|on|upon|and";
+pub(super) const NO: &str = "in no event|in no case|under no circumstances|no one|no|nothing|nobody|none of";
 const MODALS: &str = "shall|must|will|should|may|can|is to|are to|has to|have to|needs to|need to";
 const VERBS: &str =
-    "need needs require requires is are go goes get gets never receive receives skip skips bypass bypasses end ends";
+    "need needs require requires is are go goes get gets never does do receive receives carry carries skip skips bypass bypasses end ends";
 const ACTORS: &str = "system workflow process solution platform service it";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -47,7 +48,7 @@ impl Grammar<'_> {
                 return None;
             }
             let rest = &words[end..];
-            self.qualified(self.statement(&rest[rest.opening(", then|,|then").unwrap_or(0)..])?, marker, clause)
+            self.qualified(self.statement(&rest[rest.opening(", then|,|then").unwrap_or(0)..])?, marker, clause, StepState::Reached)
         })
     }
 
@@ -75,7 +76,7 @@ impl Grammar<'_> {
             return None;
         }
         let rule = self.predicates(subject, &predicate, is_restricted)?;
-        clauses.into_iter().try_fold(rule, |rule, (marker, clause)| self.qualified(rule, marker, clause))
+        clauses.into_iter().try_fold(rule, |rule, (marker, clause)| self.qualified(rule, marker, clause, state_before(&predicate)))
     }
 
     /// `shall be closed, and no report shall be ordered`: the first subject's conditions hold for all.
@@ -106,7 +107,7 @@ impl Grammar<'_> {
     /// The subject is either the cases that are meant or part of the demand, and more cases may be named inside the predicate.
     fn predicate(self, subject: &[Word], predicate: &[Word], is_restricted: bool) -> Option<Rule> {
         let denial = predicate.iter().take(3).position(|word| word.is("not never"));
-        let no = subject.opening("no|in no event|in no case|under no circumstances").unwrap_or(0);
+        let no = subject.opening(NO).unwrap_or(0);
         let denials = usize::from(denial.is_some()) + usize::from(no > 0) + usize::from(is_restricted);
         let predicate: Vec<Word> =
             predicate.iter().enumerate().filter(|(at, _)| Some(*at) != denial).map(|(_, word)| word.clone()).collect();
@@ -142,13 +143,14 @@ impl Grammar<'_> {
         };
         ends.flat_map(|end| (1..end).rev().filter(opens_cases).map(move |start| start..end)).find_map(|span| {
             let effects = self.demand(&[&phrase[..span.start], &phrase[span.end..]].concat(), is_denied)?;
-            let cases = self.condition(&phrase[span])?;
+            let cases = self.condition(Some(&phrase[span]).filter(|cases| !cases.has(MODALS))?)?;
             (!cases.is_empty() && cases.iter().all(|case| !matches!(case, Condition::Step(_, StepState::Completed))))
                 .then_some((cases, effects))
         })
     }
 
-    fn qualified(self, mut rule: Rule, marker: Marker, clause: &[Word]) -> Option<Rule> {
+    /// `state` is what a step must have come to, if the clause puts it before another.
+fn qualified(self, mut rule: Rule, marker: Marker, clause: &[Word], state: StepState) -> Option<Rule> {
         let condition = || Condition::all(self.condition(clause)?);
         match (marker, rule.effects.as_slice()) {
             (Marker::If, _) => rule.when = Condition::all(self.condition(clause)?.into_iter().chain(rule.when)),
@@ -166,7 +168,7 @@ impl Grammar<'_> {
                 let before = ids(&self.steps(clause)?);
                 let ordered = |effect| match effect {
                     Effect::Needs { what, .. } => Some(Effect::Needs { what, before: before.clone() }),
-                    Effect::Does { steps, .. } => needs(&steps, StepState::Reached, before.clone()),
+                    Effect::Does { steps, .. } => needs(&steps, state, before.clone()),
                     _ => None,
                 };
                 rule.effects = rule.effects.into_iter().map(ordered).collect::<Option<_>>()?;
@@ -175,6 +177,11 @@ impl Grammar<'_> {
         }
         Some(rule)
     }
+}
+
+/// Being sent to a step, or trying it, is less than having it done.
+pub(super) fn state_before(predicate: &[Word]) -> StepState {
+    if predicate.has_a(Class::Trying) || predicate.has_a(Class::Routing) || predicate.has("run|offered|asked|requested") { StepState::Reached } else { StepState::Completed }
 }
 
 pub(super) fn needs(steps: &[String], state: StepState, before: Vec<String>) -> Option<Effect> {

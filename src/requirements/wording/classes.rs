@@ -38,8 +38,8 @@ const GRAMMAR: &str = "a an the any all every each its their his her this that t
     whom of for to in on at by with from as into about against is are was were be been being has have had having do does did \
     shall must will should can may would either both also still already then there so such itself themselves always \
     whether where when if anyone anything someone instead first again immediately promptly directly straight up out back \
-    forward additionally further inclusive exactly successfully itself";
-const NEGATION: &str = "not no never non without nor neither nobody none missing lacks lacking absent";
+    forward additionally further inclusive exactly successfully ever too i me my you your us";
+const NEGATION: &str = "not no never non without nor neither nobody nothing none missing lacks lacking absent";
 const STEMMED: [(Class, &str); 13] = [
     (
         Class::Generic,
@@ -47,7 +47,7 @@ const STEMMED: [(Class, &str); 13] = [
     ),
     (
         Class::Light,
-        "make submit place receive raise create open issue send give get obtain provide supply carry perform run take worth value total cost amount last age come reach step stage type kind category mark flag attach include involve require notify email message automatic complete start trigger generate apply hold go proceed mean show find report return result ask seek use",
+        "make submit place receive raise create open issue send give get obtain provide supply carry perform run take worth value total cost amount last age come reach step stage type kind category mark flag attach include involve require notify email message automatic complete start trigger generate apply hold go proceed mean show find report return result ask seek use old long length",
     ),
     (Class::Routing, "route refer escalate forward pass send go assign direct move hand proceed return"),
     (Class::Needing, "need require subject mandatory obtain"),
@@ -87,7 +87,7 @@ pub(crate) fn without_asides(words: &[Word]) -> Vec<Word> {
     const CONCESSIONS: &str = "however small|however large|however low|however high|however short|however long|whatever|regardless|irrespective|no matter|\
         even if|even when|even where|even for|even though|whether or not|so that|in order to|for example|for instance|e.g.|notwithstanding|\
         except where this|except as|unless otherwise|unless stated|unless this document";
-    const IDIOMS: &str = "of any length|of any size|of any value|of any amount|of any kind|of any type|for any reason|in all cases|in every case|both days included|at all";
+    const IDIOMS: &str = "of any length|of any size|of any value|of any amount|of any kind|of any type|for any reason|in all cases|in every case|both days included|in their place|in his or her place|at all";
     let mut kept = words.to_vec();
     while let Some(idiom) = kept.place_of(IDIOMS) {
         kept.drain(idiom);

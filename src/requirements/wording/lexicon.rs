@@ -94,7 +94,13 @@ impl<'a> Lexicon<'a> {
             || self
                 .fields
                 .iter()
-                .any(|field| field.has(word) || field.members.iter().flatten().any(|part| part.stem == word.stem))
+                .any(|field| field.has(word) || field.has_member(word))
+    }
+
+    /// Whether one step or one field has every word of the phrase.
+    pub fn names_one_thing(&self, phrase: &[Word]) -> bool {
+        let said = || phrase.iter().filter(|word| word.has_content() && !self.is_generic(word));
+        self.steps.iter().any(|step| said().all(|word| step.has(word))) || self.fields.iter().any(|field| said().all(|word| field.has(word) || field.has_member(word)))
     }
 
     /// The fields that a condition can be about: not the results of the run.
@@ -138,7 +144,10 @@ impl<'a> Lexicon<'a> {
         let scored = |field: &'s FieldWords<'a>| {
             let value = quantity.in_unit(field.unit).filter(|_| field.field.kind.is_numeric())?;
             let by_unit = if quantity.unit != Unit::None && field.unit != Unit::None { 0.5 } else { 0.0 };
-            Some(((by_unit + self.overlap(field, phrase)) * if field.is_computed { 0.4 } else { 1.0 }, field, value))
+            let in_working_days = phrase.iter().any(|word| word.quantity == Some(quantity) && name_words(&word.raw).iter().any(|part| part.is("working business") && field.has(part)));
+            let by_words = self.overlap(field, phrase) + if in_working_days { 0.5 } else { 0.0 };
+            let by_home = if field.field.home == Home::Input && by_unit + by_words > 0.0 { 0.1 } else { 0.0 };
+            Some(((by_unit + by_words + by_home) * if field.is_computed { 0.4 } else { 1.0 }, field, value))
         };
         let mut ranked: Vec<_> = fields.filter_map(scored).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -253,6 +262,10 @@ impl<'a> FieldWords<'a> {
             unit,
             is_computed: step.is_some_and(|step| step.kind == StepKind::Internal),
         }
+    }
+
+    pub fn has_member(&self, word: &Word) -> bool {
+        self.members.iter().flatten().any(|part| part.stem == word.stem)
     }
 
     pub fn term(&self) -> Term {

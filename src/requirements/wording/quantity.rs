@@ -121,7 +121,7 @@ fn joined(words: &[Word], quantity: Option<Quantity>, comparison: Option<Compari
     let raw =
         words.iter().map(|word| word.raw.as_str()).collect::<Vec<_>>().join(" ").replace("$ ", "$").replace(" %", "%");
     let text = quantity.map_or_else(|| raw.to_lowercase(), |quantity| quantity.value.to_string());
-    Word { raw, stem: text.clone(), text, quantity, comparison }
+    Word { raw, stem: text.clone(), text, quantity, comparison, meaning: None }
 }
 
 /// `between 5 and 10`, `from $5 to $10`, `5 to 10`: two quantities.

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::classes::Class;
 use super::quantity::{Quantity, with_quantities};
 use super::stem::stem;
-use crate::requirements::rule::Comparison;
+use crate::requirements::rule::{Comparison, Condition};
 
 /// A word, a mark of punctuation, a quantity or a comparison.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,12 +21,18 @@ pub(crate) struct Word {
     pub quantity: Option<Quantity>,
     /// Set for `at least $5` and for a bare `exceeds` alike.
     pub comparison: Option<Comparison>,
+    /// Set for a defined term that stands for a condition.
+    pub meaning: Option<Condition>,
 }
 
 impl Word {
     pub(super) fn new(raw: &str) -> Self {
         let text = raw.to_lowercase();
-        Self { raw: raw.to_owned(), stem: stem(&text), text, quantity: None, comparison: None }
+        Self { raw: raw.to_owned(), stem: stem(&text), text, quantity: None, comparison: None, meaning: None }
+    }
+
+    pub fn defined(term: &str, meaning: Condition) -> Self {
+        Self { stem: String::new(), meaning: Some(meaning), ..Self::new(term) }
     }
 
     /// `options` has spaces between its words.
@@ -57,7 +63,7 @@ fn plain_words(text: &str) -> Vec<Word> {
         let pattern = r"(?i:e\.g\.|i\.e\.)|\p{Lu}+(?:-\p{Lu}+)*-\d[\d.]*\b|\d+(?:\.\d+){2,}|\d{4}-\d\d-\d\d|\d+(?:,\d{3})*(?:\.\d+)?|\p{L}[\p{L}\d]*|[<>]=|\S";
         Regex::new(pattern).expect("a valid pattern")
     });
-    const RESPELLED: [(&str, &str); 12] = [
+    const RESPELLED: [(&str, &str); 15] = [
         ("’", "'"),
         ("cannot", "can not"),
         ("can't", "can not"),
@@ -70,6 +76,9 @@ fn plain_words(text: &str) -> Vec<Word> {
         ("sign-off", "approval"),
         ("signed off", "approved"),
         ("turned down", "declined"),
+("turned away", "declined"),
+("sign off", "approve"),
+("signs off", "approves"),
     ];
     let text = RESPELLED.iter().fold(text.to_owned(), |text, (written, plain)| text.replace(written, plain));
     let follows_number = |at: usize| text[..at].trim_end().ends_with(|c: char| c.is_ascii_digit());

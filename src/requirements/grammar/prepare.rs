@@ -1,0 +1,108 @@
+//! Brings a requirement's statements into the grammar's one shape: defined terms spelled out, notes and orders
+//! made into sentences, and `that figure` replaced by the figure.
+
+use super::Grammar;
+use super::statement::{OPENERS, marker, may_be_verb};
+use crate::requirements::rule::{Comparison, Condition};
+use crate::requirements::wording::{Class, Phrase, Unit, Word, without_asides, words};
+use crate::requirements::{Requirement, Term};
+
+/// Longer statements are not plainly worded, and the ways to split them multiply.
+const MOST_WORDS: usize = 60;
+const LONGEST_SYNONYM: usize = 6;
+
+impl Grammar<'_> {
+    /// `None` if the requirement leans on something that cannot be spelled out.
+    pub(super) fn prepared(self, requirement: &Requirement, terms: &[&Term]) -> Option<Vec<Vec<Word>>> {
+        let mut text = without_asides(&words(&requirement.text));
+        let lead_in = requirement.lead_in.as_deref().map(words).unwrap_or_default();
+        if let [opening @ .., colon] = lead_in.as_slice()
+            && colon.is(":")
+            && opening.opening("as a|as an|as the").is_none()
+            && (opening.has("if|when|where") || opening.has("shall|must") && !text.has("shall|must"))
+        {
+            let ends_in_marker = opening.last().is_some_and(|word| word.is("if when where unless shall must"));
+            let joint = words(if ends_in_marker || opening.has("shall|must") { "" } else { "," });
+            text = (!opening.has("all of|both of|all the following")).then(|| [opening, &joint, &text].concat())?;
+        }
+        for term in terms {
+            self.spell_out(term, &mut text)?;
+        }
+        // `30 days after purchase` is one quantity, and no order of events.
+        for at in 1..text.len() {
+            if text[at].is("after before since") && text[at - 1].quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))) {
+                text[at] = words("of").remove(0);
+            }
+        }
+        let mut statements: Vec<Vec<Word>> = Vec::new();
+        for statement in text.split(|word| word.is(". ;")).filter(|statement| statement.iter().any(Word::has_content)) {
+            let statement = (statement.len() <= MOST_WORDS).then(|| with_figure(statement, statements.last().map_or(&[], Vec::as_slice)))?;
+            statements.push(as_sentence(&statement));
+        }
+        Some(statements)
+    }
+
+    /// A term that the vocabulary has is left alone. One that is defined by a condition becomes that condition, and
+    /// an abbreviation its words.
+    fn spell_out(self, term: &Term, text: &mut Vec<Word>) -> Option<()> {
+        let name: Vec<Word> = words(&term.term).into_iter().take_while(|word| !word.is("(")).collect();
+        let place = |text: &[Word]| text.windows(name.len().max(1)).position(|window| window.iter().map(|word| &word.stem).eq(name.iter().map(|word| &word.stem)));
+        if place(text).is_none() || self.0.names_one_thing(&name) || name.iter().all(|word| word.has_class()) {
+            return Some(());
+        }
+        let definition: Vec<Word> = without_asides(&words(&term.definition)).into_iter().take_while(|word| !word.is(". ;")).collect();
+        let narrows = definition.iter().any(|word| word.comparison.is_some()) || !self.0.mentions(self.0.facts(), &definition).is_empty() || !self.0.flags(&definition).is_empty();
+        let replacement = if narrows {
+            let meaning = self.condition(&definition).and_then(Condition::all).or_else(|| self.likeliest_condition(&definition))?;
+            vec![Word::defined(&term.term, meaning)]
+        } else if definition.len() <= LONGEST_SYNONYM && !name.iter().any(|word| self.0.knows(word)) {
+            definition
+        } else {
+            return Some(());
+        };
+        let mut done = 0;
+        while let Some(at) = place(&text[done..]).map(|at| done + at) {
+            text.splice(at..at + name.len(), replacement.iter().cloned());
+            done = at + replacement.len();
+        }
+        Some(())
+    }
+}
+
+/// `above that range` takes the highest quantity of the statement before, and `below that figure` the lowest.
+fn with_figure(statement: &[Word], previous: &[Word]) -> Vec<Word> {
+    let mut statement = statement.to_vec();
+    let refers = |window: &[Word]| window[0].comparison.is_some() && window[0].quantity.is_none() && window[1].is("that this");
+    if let Some(at) = statement.windows(2).position(refers) {
+        let comparison = statement[at].comparison;
+        let mut figures: Vec<&Word> = previous.iter().filter(|word| word.quantity.is_some() && word.comparison.is_some()).collect();
+        figures.sort_by_key(|word| word.quantity.map(|it| it.value));
+        let figure = if matches!(comparison, Some(Comparison::Greater | Comparison::AtLeast)) { figures.last() } else { figures.first() };
+        let noun = usize::from(statement.get(at + 2).is_some_and(|word| word.is("figure amount range threshold limit level value sum number")));
+        if let Some(figure) = figure.filter(|_| figures.iter().all(|other| other.quantity.map(|it| it.unit) == figures[0].quantity.map(|it| it.unit))) {
+            statement.splice(at..at + 2 + noun, [Word { comparison, ..(*figure).clone() }]);
+        }
+    }
+    statement
+}
+
+/// `Payment failure: open a task` and `No payment on lapsed policies`, as sentences with a verb.
+fn as_sentence(statement: &[Word]) -> Vec<Word> {
+    let statement = &statement[statement.opening("exception :|note :|rule :|however ,|also ,|in addition ,").unwrap_or(0)..];
+    let has_verb = |part: &[Word]| (1..part.len()).any(|at| may_be_verb(part, at));
+    let with_verb = |part: &[Word]| match part.opening("do not|never|no") {
+        _ if has_verb(part) && part.opening("do not|never").is_none() => part.to_vec(),
+        Some(denial) => [&words("it shall not"), &part[denial..]].concat(),
+        None => [&words("it shall"), part].concat(),
+    };
+    let opens = marker(statement).is_some() || statement.opening(OPENERS).is_some();
+    if let Some(colon) = statement.place_of(":|→|= >").filter(|colon| !statement[..colon.start].has("shall|must|may|can")) {
+        return [&words(if opens { "" } else { "if" }), &statement[..colon.start], &words(","), &with_verb(&statement[colon.end..])].concat();
+    }
+    let is_order = |part: &[Word]| part.opening("do not|never").is_some() || part.first().is_some_and(|word| word.is_a(Class::Routing) || word.is_a(Class::Rejecting) || word.is("notify email alert raise open create approve require"));
+    match statement.iter().rposition(|word| opens && word.is(", then")) {
+        Some(comma) if is_order(&statement[comma + 1..]) => [&statement[..=comma], &with_verb(&statement[comma + 1..])].concat(),
+        Some(_) => statement.to_vec(),
+        None => with_verb(statement),
+    }
+}
