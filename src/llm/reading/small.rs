@@ -12,7 +12,11 @@ use crate::requirements::rules_file::Reading;
 use crate::requirements::wording::Lexicon;
 
 /// `None` if there is nothing to choose from.
-pub(super) fn question(passage: &Passage, lexicon: &Lexicon, prompts: &Prompts) -> Result<Option<Question>, ModelError> {
+pub(super) fn question(
+    passage: &Passage,
+    lexicon: &Lexicon,
+    prompts: &Prompts,
+) -> Result<Option<Question>, ModelError> {
     let Some(forms) = Forms::of(passage.requirement, &passage.terms, lexicon) else { return Ok(None) };
     let slots = forms.slots();
     let choices = |slot: &Slot| json!({"type": "array", "items": {"type": "string", "enum": slot.options}, "maxItems": slot.options.len()});
@@ -20,7 +24,8 @@ pub(super) fn question(passage: &Passage, lexicon: &Lexicon, prompts: &Prompts) 
     let schema = json!({"type": "object", "required": properties.keys().collect::<Vec<_>>(), "properties": properties, "additionalProperties": false});
 
     let offered = forms.offered();
-    let fields = IndexSet::<_>::from_iter(offered.fields()).into_iter().filter_map(|name| lexicon.vocabulary.field(name));
+    let fields =
+        IndexSet::<_>::from_iter(offered.fields()).into_iter().filter_map(|name| lexicon.vocabulary.field(name));
     let steps = IndexSet::<_>::from_iter(offered.steps()).into_iter().filter_map(|id| lexicon.vocabulary.step(id));
     let values = json!({
         "text": json!(passage.requirement.text).to_string(),
@@ -28,13 +33,16 @@ pub(super) fn question(passage: &Passage, lexicon: &Lexicon, prompts: &Prompts) 
         "steps": steps.map(shown_step).collect::<Vec<_>>(),
         "slots": slots.iter().map(|slot| json!({"name": slot.name, "options": slot.options})).collect::<Vec<_>>(),
     });
-    let (system, user) = (prompts.render("choose.system.tera", &json!({}))?, prompts.render("choose.user.tera", &values)?);
+    let (system, user) =
+        (prompts.render("choose.system.tera", &json!({}))?, prompts.render("choose.user.tera", &values)?);
     Ok(Some(Question { label: passage.requirement.id.clone(), system, turns: vec![user], schema }))
 }
 
 /// A small model is given the benefit of no doubt.
 pub(super) fn verdict(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> Verdict {
-    let is_chosen = |slot: &str, option: &str| answer[slot].as_array().is_some_and(|chosen| chosen.iter().any(|choice| choice == option));
+    let is_chosen = |slot: &str, option: &str| {
+        answer[slot].as_array().is_some_and(|chosen| chosen.iter().any(|choice| choice == option))
+    };
     let forms = Forms::of(passage.requirement, &passage.terms, lexicon);
     let Some((rules, is_whole)) = forms.and_then(|forms| forms.rules(&is_chosen)) else {
         return Verdict::of(Reading::Unread("the model's choices do not account for all of it".into()));
@@ -43,5 +51,8 @@ pub(super) fn verdict(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> V
     if !faults.is_empty() {
         return Verdict::failed(faults.into_iter().map(|fault| fault.message).collect());
     }
-    Verdict { left_out: (!is_whole).then(|| "a part of the requirement made no rule".into()), ..Verdict::of(Reading::Rules(rules)) }
+    Verdict {
+        left_out: (!is_whole).then(|| "a part of the requirement made no rule".into()),
+        ..Verdict::of(Reading::Rules(rules))
+    }
 }

@@ -28,7 +28,8 @@ impl Clauses {
         let start = words.iter().rposition(|word| opens && word.is("then")).map_or(first_comma, |then| then + 1);
         let rest = &words[start..];
         let commas = (0..rest.len()).filter(|at| *at == 0 || opens && rest[at - 1].is(","));
-        let first_verb = |from: usize| (1..rest.len() - from).find(|at| may_be_verb(&rest[from..], *at)).map(|at| from + at);
+        let first_verb =
+            |from: usize| (1..rest.len() - from).find(|at| may_be_verb(&rest[from..], *at)).map(|at| from + at);
         let verb = if rest.has("shall|must") { first_verb(0) } else { commas.clone().rev().find_map(first_verb) }?;
         let subject = commas.filter(|at| *at < verb).next_back()?;
         let end = (verb + 1..rest.len()).find(|at| marker(&rest[*at..]).is_some()).unwrap_or(rest.len());
@@ -37,7 +38,12 @@ impl Clauses {
         let denial = predicate.iter().take(3).position(|word| word.is("not never"));
         let has_only = predicate.has("only");
         let subject_words = rest.get(subject + no..verb)?;
-        let mut clauses = Self { demand: [subject_words, predicate].concat(), is_denied: no > 0 || denial.is_some() || has_only, has_remainder: remainder.is_some(), ..Self::default() };
+        let mut clauses = Self {
+            demand: [subject_words, predicate].concat(),
+            is_denied: no > 0 || denial.is_some() || has_only,
+            has_remainder: remainder.is_some(),
+            ..Self::default()
+        };
         clauses.predicate = predicate[denial.map_or(0, |at| at + 1)..].to_vec();
         clauses.add(&words[..start + subject], false)?;
         clauses.add(subject_words, false)?;
@@ -46,7 +52,11 @@ impl Clauses {
         clauses.has_remainder |= more.is_some();
         clauses.add(&tail[..more.map_or(tail.len(), |place| place.start)], has_only)?;
         let is_permission = predicate.opening("may|can").is_some() && !clauses.is_denied;
-        let is_denied_late = clauses.predicate.iter().take_while(|word| !word.is("for on that which of with")).any(|word| word.is_a(Class::Negation));
+        let is_denied_late = clauses
+            .predicate
+            .iter()
+            .take_while(|word| !word.is("for on that which of with"))
+            .any(|word| word.is_a(Class::Negation));
         (!is_permission && !is_denied_late && (!has_only || !clauses.proviso.is_empty())).then_some(clauses)
     }
 

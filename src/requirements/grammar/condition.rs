@@ -28,7 +28,7 @@ impl Grammar<'_> {
             let end = start + words.len();
             if words.iter().any(Word::has_content) {
                 let conditions = self.part(words, parts.last(), &phrase[end..])?;
-                add(&mut parts, Part { words, conditions, is_option });
+                add(&mut parts, Part { words, conditions, is_option }, start > 1 && phrase[start - 2].is(","));
                 is_option = false;
             }
             is_option |= phrase.get(end).is_some_and(|joint| joint.is("or nor"));
@@ -37,8 +37,14 @@ impl Grammar<'_> {
         let mut conditions = self.joined(parts, phrase.has(", or|, nor"))?;
         // A certificate that `is asked for and not supplied` has only timed out.
         let others = conditions.clone();
-        let has_other_state = |step: &String| others.iter().any(|other| matches!(other, Condition::Step(same, state) if same == step && *state != StepState::Completed));
-        conditions.retain(|condition| !matches!(condition, Condition::Step(step, StepState::Completed) if has_other_state(step)));
+        let has_other_state = |step: &String| {
+            others.iter().any(
+                |other| matches!(other, Condition::Step(same, state) if same == step && *state != StepState::Completed),
+            )
+        };
+        conditions.retain(
+            |condition| !matches!(condition, Condition::Step(step, StepState::Completed) if has_other_state(step)),
+        );
         Some(conditions)
     }
 
@@ -50,7 +56,8 @@ impl Grammar<'_> {
                 None
             }
         });
-        let shared = following.opening("or").and_then(|_| state_named(following)).or(earlier.map(|(_, state)| state));
+        let is_listed = following.has("or") && !words.has("is|are|has|have|was|were");
+        let shared = is_listed.then(|| state_named(following)).flatten().or(earlier.filter(|_| !words.has("is|are|has|have|was|were")).map(|(_, state)| state));
         let simple = |words: &[Word]| {
             self.facts(words, previous.map_or(&[], |part| part.words))
                 .or_else(|| Some(vec![self.event(words, shared)?]))
@@ -93,13 +100,14 @@ impl Grammar<'_> {
 }
 
 /// `travel and meals claims over $50` is one part: neighbouring members of one field become a list.
-fn add<'w>(parts: &mut Vec<Part<'w>>, mut part: Part<'w>) {
+/// After `, and` a member with conditions of its own is a case apart.
+fn add<'w>(parts: &mut Vec<Part<'w>>, mut part: Part<'w>, is_after_comma: bool) {
     if let Some(last) = parts.last_mut()
         && let (Some((field, mut values, is_denied)), Some((next_field, more, is_next_denied))) =
             (last.conditions.last().and_then(members), part.conditions.first().and_then(members))
         && field == next_field
         && (is_denied || !is_next_denied)
-        && !(last.words.has("any") && part.conditions.len() > 1)
+        && !(is_after_comma && values.len() == 1 && part.conditions.len() > 1)
     {
         values.extend(more);
         let list = Condition::OneOf(field, values);

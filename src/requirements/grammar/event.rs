@@ -20,7 +20,7 @@ pub(super) fn state_named(phrase: &[Word]) -> Option<StepState> {
     {
         return Some(StepState::TimedOut);
     }
-    if phrase.has("can not be|could not be") {
+    if phrase.has("can not be|could not be|fails to run|fails to complete|can not run") {
         return Some(StepState::Failed);
     }
     let classes = [

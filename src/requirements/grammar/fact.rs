@@ -40,7 +40,8 @@ impl<'a> Grammar<'a> {
                 facts.push(Fact { field, comparison, value, at });
             }
         }
-        let defined: Vec<Condition> = left.iter_mut().filter_map(|word| word.take_if(|word| word.meaning.is_some())?.meaning.clone()).collect();
+        let defined: Vec<Condition> =
+            left.iter_mut().filter_map(|word| word.take_if(|word| word.meaning.is_some())?.meaning.clone()).collect();
         if !defined.is_empty() && phrase.has_a(Class::Negation) {
             return None;
         }
@@ -63,11 +64,18 @@ impl<'a> Grammar<'a> {
         }
         facts.sort_by_key(|fact| fact.at);
         for (at, word) in left.iter().enumerate().filter_map(|(at, word)| Some((at, (*word)?))) {
-            if !unexplained(&facts, word) && !word.is_a(Class::Negation) || self.0.is_idle(word) {
+            // However light, a word before the noun picks cases out: `returned orders`, `open requests`.
+            let picks_out = word.is_a(Class::Light) && !word.is("submitted submits submit received") && !word.text.ends_with('s') && phrase.get(at + 1).is_some_and(|next| self.0.is_generic(next));
+            if !unexplained(&facts, word) && !word.is_a(Class::Negation) || self.0.is_idle(word) && (!picks_out || self.0.is_generic(word)) {
                 continue;
             }
-            let is_measured = phrase[..at].iter().any(|word| word.quantity.is_some()) || phrase.get(at + 1).is_some_and(|next| next.quantity.is_some());
-            if is_measured && (word.text.ends_with("ed") || word.text.ends_with("ing")) && !self.0.knows(word) && !word.has_class() {
+            let is_measured = phrase[..at].iter().any(|word| word.quantity.is_some())
+                || phrase.get(at + 1).is_some_and(|next| next.quantity.is_some());
+            if is_measured
+                && (word.text.ends_with("ed") || word.text.ends_with("ing"))
+                && !self.0.knows(word)
+                && !word.has_class()
+            {
                 continue;
             }
             if !word.is_a(Class::Negation) {
@@ -85,7 +93,7 @@ impl<'a> Grammar<'a> {
         let mut conditions: Vec<Condition> =
             facts.into_iter().map(|fact| Condition::Compare(fact.field.term(), fact.comparison, fact.value)).collect();
         conditions.dedup();
-conditions.extend(defined);
+        conditions.extend(defined);
         (!repeats).then_some(conditions)
     }
 

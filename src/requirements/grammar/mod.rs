@@ -6,11 +6,11 @@
 //! condition   = (fact | event) { ("and" | "or") (fact | event) }
 //! ```
 
+mod clauses;
 mod condition;
 mod demand;
 mod event;
 mod fact;
-mod clauses;
 mod form;
 mod options;
 mod prepare;

@@ -1,5 +1,7 @@
 //! What a clause might mean, where the grammar cannot tell what it does mean.
 
+use indexmap::IndexSet;
+
 use super::Grammar;
 use super::event::state_named;
 use super::fact::unmentioned;
@@ -35,19 +37,30 @@ impl<'a> Grammar<'a> {
     /// What a clause most likely says, with no model to ask.
     pub(super) fn likeliest_condition(self, clause: &[Word]) -> Option<Condition> {
         let options = self.possible_conditions(clause, false);
-        let is_rivalled = options.iter().any(|(at, option)| options.iter().any(|(other, rival)| other == at && rival != option));
-        let has_lost_number = clause.iter().enumerate().any(|(at, word)| word.comparison.is_some() && options.iter().all(|(other, _)| *other != at));
-        (!is_rivalled && !has_lost_number && !self.has_unread_part(clause, &options, &|_| false)).then(|| joined(options, clause))??
+        let is_rivalled =
+            options.iter().any(|(at, option)| options.iter().any(|(other, rival)| other == at && rival != option));
+        let has_lost_number = clause
+            .iter()
+            .enumerate()
+            .any(|(at, word)| word.comparison.is_some() && options.iter().all(|(other, _)| *other != at));
+        (!is_rivalled && !has_lost_number && !self.has_unread_part(clause, &options, &|_| false))
+            .then(|| joined(options, clause))??
     }
 
     /// Whether the word is in the name of one of these steps or fields.
     pub(super) fn speaks_of(self, steps: &[&str], fields: &[&FieldName], word: &Word) -> bool {
         let of_field = |it: &FieldWords| fields.contains(&&it.field.name) && (it.has(word) || it.has_member(word));
-        self.0.steps.iter().any(|it| it.has(word) && steps.contains(&it.step.id.as_str())) || self.0.fields.iter().any(of_field)
+        self.0.steps.iter().any(|it| it.has(word) && steps.contains(&it.step.id.as_str()))
+            || self.0.fields.iter().any(of_field)
     }
 
     /// Whether some part of the clause says something, and no chosen condition comes from it.
-    pub(super) fn has_unread_part(self, clause: &[Word], chosen: &[Placed], is_explained: &dyn Fn(&Word) -> bool) -> bool {
+    pub(super) fn has_unread_part(
+        self,
+        clause: &[Word],
+        chosen: &[Placed],
+        is_explained: &dyn Fn(&Word) -> bool,
+    ) -> bool {
         let steps: Vec<&str> = chosen.iter().flat_map(|(_, condition)| condition.steps()).collect();
         let fields: Vec<&FieldName> = chosen.iter().flat_map(|(_, condition)| condition.fields()).collect();
         let mut start = 0;
@@ -55,7 +68,12 @@ impl<'a> Grammar<'a> {
             let place = start..start + part.len();
             start = place.end + 1;
             let is_state = |word: &Word| !steps.is_empty() && word.has_class();
-            let is_strange = |word: &Word| !self.0.is_idle(word) && !is_explained(word) && !is_state(word) && !self.speaks_of(&steps, &fields, word);
+            let is_strange = |word: &Word| {
+                !self.0.is_idle(word)
+                    && !is_explained(word)
+                    && !is_state(word)
+                    && !self.speaks_of(&steps, &fields, word)
+            };
             !chosen.iter().any(|(at, _)| place.contains(at)) && part.iter().any(is_strange)
         })
     }
@@ -70,7 +88,8 @@ impl<'a> Grammar<'a> {
         let said = |comparison: Comparison, at: usize| {
             if (at.saturating_sub(3)..at).any(is_denial) { comparison.negated() } else { comparison }
         };
-        let mut options: Vec<(usize, Condition)> = Vec::new();
+        let is_silence = state_named(part) == Some(StepState::TimedOut) && !self.possible_events(part, part, clause, false).is_empty();
+let mut options: Vec<Placed> = Vec::new();
         for mention in &mentions {
             let at = mention.place.start;
             options.push((
@@ -83,12 +102,18 @@ impl<'a> Grammar<'a> {
             ));
         }
         for (at, word) in part.iter().enumerate() {
-            let defined = word.meaning.clone().map(|meaning| if (at.saturating_sub(3)..at).any(is_denial) { Condition::Not(Box::new(meaning)) } else { meaning });
+            let defined = word.meaning.clone().map(|meaning| {
+                if (at.saturating_sub(3)..at).any(is_denial) { Condition::Not(Box::new(meaning)) } else { meaning }
+            });
             options.extend(defined.map(|meaning| (at, meaning)));
             let Some(comparison) = word.comparison else { continue };
             options.extend(self.possible_relation(part, at).map(|relation| (at, relation)));
-            let Some(quantity) = word.quantity else { continue };
-            let ranked = self.0.ranked_numbers(self.0.facts(), quantity, &[unmentioned(part, &mentions).as_slice(), clause].concat());
+            let Some(quantity) = word.quantity.filter(|it| !(is_silence && matches!(it.unit, Unit::Seconds(_)))) else { continue };
+            let ranked = self.0.ranked_numbers(
+                self.0.facts(),
+                quantity,
+                &[unmentioned(part, &mentions).as_slice(), clause].concat(),
+            );
             let rivals = ranked.iter().take(MOST_FIELDS).filter(|(score, ..)| *score >= ranked[0].0 * RIVAL);
             options.extend(rivals.map(|(_, field, value)| {
                 (at, Condition::Compare(field.term(), said(comparison, at), Term::Number(*value)))
@@ -96,7 +121,7 @@ impl<'a> Grammar<'a> {
         }
         for flag in self.0.facts().filter(|it| it.field.kind == FieldKind::Boolean) {
             let is_own = |word: &Word| {
-                !self.0.is_idle(word) && (flag.name.contains(&word.stem) || flag.description.contains(&word.stem))
+                !self.0.is_idle(word) && flag.own_words().any(|stem| *stem == word.stem)
             };
             let is_opposite = |word: &Word| {
                 word.text
@@ -175,7 +200,7 @@ impl<'a> Grammar<'a> {
             let named: Vec<&Word> = phrase.iter().filter(|word| word.has_content() && it.has(word)).collect();
             let is_told = named.iter().any(|word| !self.0.is_idle(word) && word.stem != "approv")
                 || named.iter().any(|word| !self.0.is_generic(word)) && named.len() > 1;
-            fits(it.step) && is_told && named.len() >= unknown.min(2)
+            fits(it.step) && is_told && named.iter().filter(|word| !self.0.is_generic(word)).count() >= unknown.min(2)
         });
         if ranked.iter().any(|(score, it)| !matches!(it.step.kind, StepKind::End(_)) && *score >= ranked[0].0 * RIVAL) {
             ranked.retain(|(_, it)| !matches!(it.step.kind, StepKind::End(_)));
@@ -190,7 +215,8 @@ impl<'a> Grammar<'a> {
 
     pub(super) fn possible_effects(self, demand: &[Word], is_denied: bool) -> Vec<Effect> {
         let is_approval = |step: &Step| step.kind == StepKind::Approval;
-        if demand.iter().any(|word| word.stem == "automatic") && demand.has("approved|approve|approves|approval|accepted|granted|authorised|authorized|cleared")
+        if demand.iter().any(|word| word.stem == "automatic")
+            && demand.has("approved|approve|approves|approval|accepted|granted|authorised|authorized|cleared")
         {
             let named = self.likely_steps(demand, is_approval);
             let all = self.0.vocabulary.steps.iter().filter(|step| is_approval(step) && named.is_empty());
@@ -259,13 +285,13 @@ pub(super) fn joined(mut chosen: Vec<Placed>, clause: &[Word]) -> Option<Option<
         let last = groups.last_mut().and_then(|group| group.last_mut());
         let are_events =
             matches!((&last, &condition), (Some(Condition::Step(..)), Condition::Step(..))) && clause.has("or");
-        match last.and_then(|last| Some((listed(last, &condition)?, last))) {
+        let is_apart = between.has(", and") && last.as_deref().is_some_and(|last| matches!(last, Condition::Compare(..)) && listed(last, &condition).is_some());
+match last.filter(|_| !is_apart).and_then(|last| Some((listed(last, &condition)?, last))) {
             Some((list, last)) => *last = list,
-            None if is_first || between.has("or|nor") || are_events => groups.push(vec![condition]),
-            None => groups.last_mut()?.push(condition),
-        }
-    }
-    let is_clear = groups.len() < 2 || groups.iter().all(|group| group.len() == 1) || clause.has(", or");
+            None if is_first || is_apart || between.has("or|nor") || are_events => groups.push(vec![condition]),
+            None => groups.last_mut()?.push(condition), } }
+let groups: Vec<Vec<Condition>> = groups.into_iter().collect::<IndexSet<_>>().into_iter().collect();
+    let is_clear = groups.len() < 2 || groups.iter().all(|group| group.len() == 1) || clause.has(", or|, and");
     is_clear.then(|| Condition::any(groups.into_iter().filter_map(Condition::all)))
 }
 
@@ -282,4 +308,3 @@ fn listed(first: &Condition, second: &Condition) -> Option<Condition> {
         _ => None,
     }
 }
-

@@ -28,32 +28,56 @@ impl Grammar<'_> {
         for term in terms {
             self.spell_out(term, &mut text)?;
         }
-        // `30 days after purchase` is one quantity, and no order of events.
+        self.name_earlier_step(&mut text, &words(requirement.previous.as_deref().unwrap_or_default()));
+// In `30 days after purchase` and `after 30 days` no clause begins.
         for at in 1..text.len() {
-            if text[at].is("after before since") && text[at - 1].quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))) {
+            if text[at].is("after before since")
+                && text[at - 1].quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_)))
+            {
                 text[at] = words("of").remove(0);
+            } else if text[at - 1].is("after") && text[at].quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))) {
+                text[at - 1] = words("for").remove(0);
             }
         }
         let mut statements: Vec<Vec<Word>> = Vec::new();
         for statement in text.split(|word| word.is(". ;")).filter(|statement| statement.iter().any(Word::has_content)) {
-            let statement = (statement.len() <= MOST_WORDS).then(|| with_figure(statement, statements.last().map_or(&[], Vec::as_slice)))?;
+            let statement = (statement.len() <= MOST_WORDS)
+                .then(|| with_figure(statement, statements.last().map_or(&[], Vec::as_slice)))?;
             statements.push(as_sentence(&statement));
         }
         Some(statements)
+    }
+
+    /// `That check` is the check that the requirement before speaks of.
+    fn name_earlier_step(self, text: &mut Vec<Word>, previous: &[Word]) {
+        let Some(at) = (1..text.len()).find(|at| text[at - 1].is("that this") && (*at == 1 || !text[at - 2].has_content()) && !self.0.is_idle(&text[*at])) else { return };
+        let earlier = self.0.ranked_steps(previous).into_iter().find(|(score, it)| *score > 1.0 && it.is_named(&text[at]));
+        if let Some((_, it)) = earlier {
+            text.splice(at..=at, words(&it.step.name));
+        }
     }
 
     /// A term that the vocabulary has is left alone. One that is defined by a condition becomes that condition, and
     /// an abbreviation its words.
     fn spell_out(self, term: &Term, text: &mut Vec<Word>) -> Option<()> {
         let name: Vec<Word> = words(&term.term).into_iter().take_while(|word| !word.is("(")).collect();
-        let place = |text: &[Word]| text.windows(name.len().max(1)).position(|window| window.iter().map(|word| &word.stem).eq(name.iter().map(|word| &word.stem)));
+        let place = |text: &[Word]| {
+            text.windows(name.len().max(1))
+                .position(|window| window.iter().map(|word| &word.stem).eq(name.iter().map(|word| &word.stem)))
+        };
         if place(text).is_none() || self.0.names_one_thing(&name) || name.iter().all(|word| word.has_class()) {
             return Some(());
         }
-        let definition: Vec<Word> = without_asides(&words(&term.definition)).into_iter().take_while(|word| !word.is(". ;")).collect();
-        let narrows = definition.iter().any(|word| word.comparison.is_some()) || !self.0.mentions(self.0.facts(), &definition).is_empty() || !self.0.flags(&definition).is_empty();
+        let definition: Vec<Word> =
+            without_asides(&words(&term.definition)).into_iter().take_while(|word| !word.is(". ;")).collect();
+        let narrows = definition.iter().any(|word| word.comparison.is_some())
+            || !self.0.mentions(self.0.facts(), &definition).is_empty()
+            || !self.0.flags(&definition).is_empty();
         let replacement = if narrows {
-            let meaning = self.condition(&definition).and_then(Condition::all).or_else(|| self.likeliest_condition(&definition))?;
+            let meaning = self
+                .condition(&definition)
+                .and_then(Condition::all)
+                .or_else(|| self.likeliest_condition(&definition))?;
             vec![Word::defined(&term.term, meaning)]
         } else if definition.len() <= LONGEST_SYNONYM && !name.iter().any(|word| self.0.knows(word)) {
             definition
@@ -72,14 +96,26 @@ impl Grammar<'_> {
 /// `above that range` takes the highest quantity of the statement before, and `below that figure` the lowest.
 fn with_figure(statement: &[Word], previous: &[Word]) -> Vec<Word> {
     let mut statement = statement.to_vec();
-    let refers = |window: &[Word]| window[0].comparison.is_some() && window[0].quantity.is_none() && window[1].is("that this");
+    let refers =
+        |window: &[Word]| window[0].comparison.is_some() && window[0].quantity.is_none() && window[1].is("that this");
     if let Some(at) = statement.windows(2).position(refers) {
         let comparison = statement[at].comparison;
-        let mut figures: Vec<&Word> = previous.iter().filter(|word| word.quantity.is_some() && word.comparison.is_some()).collect();
+        let mut figures: Vec<&Word> =
+            previous.iter().filter(|word| word.quantity.is_some() && word.comparison.is_some()).collect();
         figures.sort_by_key(|word| word.quantity.map(|it| it.value));
-        let figure = if matches!(comparison, Some(Comparison::Greater | Comparison::AtLeast)) { figures.last() } else { figures.first() };
-        let noun = usize::from(statement.get(at + 2).is_some_and(|word| word.is("figure amount range threshold limit level value sum number")));
-        if let Some(figure) = figure.filter(|_| figures.iter().all(|other| other.quantity.map(|it| it.unit) == figures[0].quantity.map(|it| it.unit))) {
+        let figure = if matches!(comparison, Some(Comparison::Greater | Comparison::AtLeast)) {
+            figures.last()
+        } else {
+            figures.first()
+        };
+        let noun = usize::from(
+            statement
+                .get(at + 2)
+                .is_some_and(|word| word.is("figure amount range threshold limit level value sum number")),
+        );
+        if let Some(figure) = figure.filter(|_| {
+            figures.iter().all(|other| other.quantity.map(|it| it.unit) == figures[0].quantity.map(|it| it.unit))
+        }) {
             statement.splice(at..at + 2 + noun, [Word { comparison, ..(*figure).clone() }]);
         }
     }
@@ -88,7 +124,8 @@ fn with_figure(statement: &[Word], previous: &[Word]) -> Vec<Word> {
 
 /// `Payment failure: open a task` and `No payment on lapsed policies`, as sentences with a verb.
 fn as_sentence(statement: &[Word]) -> Vec<Word> {
-    let statement = &statement[statement.opening("exception :|note :|rule :|however ,|also ,|in addition ,").unwrap_or(0)..];
+    let statement =
+        &statement[statement.opening("exception :|note :|rule :|however ,|also ,|in addition ,").unwrap_or(0)..];
     let has_verb = |part: &[Word]| (1..part.len()).any(|at| may_be_verb(part, at));
     let with_verb = |part: &[Word]| match part.opening("do not|never|no") {
         _ if has_verb(part) && part.opening("do not|never").is_none() => part.to_vec(),
@@ -96,12 +133,29 @@ fn as_sentence(statement: &[Word]) -> Vec<Word> {
         None => [&words("it shall"), part].concat(),
     };
     let opens = marker(statement).is_some() || statement.opening(OPENERS).is_some();
-    if let Some(colon) = statement.place_of(":|→|= >").filter(|colon| !statement[..colon.start].has("shall|must|may|can")) {
-        return [&words(if opens { "" } else { "if" }), &statement[..colon.start], &words(","), &with_verb(&statement[colon.end..])].concat();
+    if let Some(colon) =
+        statement.place_of(":|→|= >").filter(|colon| !statement[..colon.start].has("shall|must|may|can"))
+    {
+        return [
+            &words(if opens { "" } else { "if" }),
+            &statement[..colon.start],
+            &words(","),
+            &with_verb(&statement[colon.end..]),
+        ]
+        .concat();
     }
-    let is_order = |part: &[Word]| part.opening("do not|never").is_some() || part.first().is_some_and(|word| word.is_a(Class::Routing) || word.is_a(Class::Rejecting) || word.is("notify email alert raise open create approve require"));
+    let is_order = |part: &[Word]| {
+        part.opening("do not|never").is_some()
+            || part.first().is_some_and(|word| {
+                word.is_a(Class::Routing)
+                    || word.is_a(Class::Rejecting)
+                    || word.is("notify email alert raise open create approve require")
+            })
+    };
     match statement.iter().rposition(|word| opens && word.is(", then")) {
-        Some(comma) if is_order(&statement[comma + 1..]) => [&statement[..=comma], &with_verb(&statement[comma + 1..])].concat(),
+        Some(comma) if is_order(&statement[comma + 1..]) => {
+            [&statement[..=comma], &with_verb(&statement[comma + 1..])].concat()
+        }
         Some(_) => statement.to_vec(),
         None => with_verb(statement),
     }

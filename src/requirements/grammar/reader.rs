@@ -3,9 +3,9 @@
 use super::Grammar;
 use super::event::time_limit;
 use super::statement::needs;
-use crate::requirements::rule::{Condition, Effect, Rule, StepState, Term as Value};
+use crate::requirements::rule::{Comparison, Condition, Effect, Rule, StepState, Term as Value};
 use crate::requirements::vocabulary::{Home, Vocabulary};
-use crate::requirements::wording::{Lexicon, Phrase, Word, without_asides, words};
+use crate::requirements::wording::{Lexicon, Mention, Phrase, Word, without_asides, words};
 use crate::requirements::{Requirement, Term};
 
 /// The requirement's rules, if the grammar accounts for all of it. `terms` are the glossary's terms that it uses.
@@ -23,7 +23,7 @@ impl Grammar<'_> {
     fn statements(self, statements: &[Vec<Word>]) -> Option<Vec<Rule>> {
         let mut rules: Vec<Rule> = Vec::new();
         for statement in statements {
-            let rule = match (rules.last(), statement.place_of("it shall so does|it shall so do|so is|so are|so must|it shall the same applies to|the same goes for")) {
+            let rule = match (rules.last(), statement.place_of("so does|so do|so is|so are|so must|it shall the same applies to|the same goes for")) {
                 (Some(last), Some(likewise)) if likewise.start == 0 => Rule { when: Some(Condition::all(self.condition(&statement[likewise.end..])?)?), ..last.clone() },
                 _ => following(statement, self.statement(&statement[statement.opening("otherwise ,|otherwise").unwrap_or(0)..])?, rules.last())?,
             };
@@ -38,11 +38,22 @@ impl Grammar<'_> {
         if is_triggered(rule, self.0.vocabulary) || matches!(rule.effects[0], Effect::Waits { .. }) {
             return Vec::new();
         }
-        let setting = words(&requirement.headings.last().into_iter().chain(&requirement.lead_in).map(String::as_str).collect::<Vec<_>>().join(" . "));
+        let heading = words(requirement.headings.last().map_or("", String::as_str));
+        let setting = [heading.clone(), words(requirement.lead_in.as_deref().unwrap_or_default())].concat();
+        let is_meant = |mention: &&Mention| {
+            let is_generic = setting[mention.place.clone()].iter().all(|word| self.0.is_generic(word));
+            let is_of_field = setting.get(mention.place.end).is_some_and(|next| mention.field.has(next) || self.0.is_generic(next));
+            !is_generic && (mention.place.end <= heading.len() || is_of_field)
+        };
         let free = self.0.facts().filter(|it| it.field.home == Home::Input && !rule.fields().contains(&&it.field.name));
         let mut cases: Vec<Condition> = Vec::new();
-        for mention in self.0.mentions(free, &setting).iter().filter(|mention| !setting[mention.place.clone()].iter().all(|word| self.0.is_generic(word))) {
-            let case = Condition::OneOf(mention.field.field.name.clone(), vec![Value::Text(mention.member.to_owned())]);
+        for mention in self
+            .0
+            .mentions(free, &setting)
+            .iter()
+            .filter(is_meant)
+        {
+            let case = Condition::Compare(mention.field.term(), Comparison::Equal, Value::Text(mention.member.to_owned()));
             cases.extend((!cases.contains(&case)).then_some(case));
         }
         cases
@@ -58,10 +69,12 @@ pub(super) fn following(statement: &[Word], mut rule: Rule, previous: Option<&Ru
         other => other.into_iter().collect(),
     };
     let is_numeric = |part: &Condition| matches!(part, Condition::Compare(_, _, Value::Number(_)));
-    let is_unsaid = |part: &&Condition| !is_numeric(part) && !part.fields().iter().any(|field| rule.fields().contains(field));
+    let is_unsaid =
+        |part: &&Condition| !is_numeric(part) && !part.fields().iter().any(|field| rule.fields().contains(field));
     let kinds: Vec<Condition> = earlier.iter().filter(is_unsaid).cloned().collect();
     let has_event = rule.when.iter().any(|when| !when.steps().is_empty());
-    let refers_back = statement.iter().take(3).any(|word| word.is("it they such these those")) || statement[0].quantity.is_some();
+    let refers_back =
+        statement.iter().take(3).any(|word| word.is("it they such these those")) || statement[0].quantity.is_some();
     let inherited = match (&rule.when, earlier.as_slice()) {
         (None, [only]) if is_otherwise && is_numeric(only) => vec![Condition::Not(Box::new(only.clone()))],
         _ if is_otherwise => return None,
@@ -78,7 +91,9 @@ pub(super) fn following(statement: &[Word], mut rule: Rule, previous: Option<&Ru
 fn is_triggered(rule: &Rule, vocabulary: &Vocabulary) -> bool {
     let is_event = |(atom, _): (&Condition, bool)| match atom {
         Condition::Step(..) | Condition::AnyStep(_) | Condition::RunEnds(_) => true,
-        other => other.fields().iter().any(|name| vocabulary.field(name).is_some_and(|field| field.home != Home::Input)),
+        other => {
+            other.fields().iter().any(|name| vocabulary.field(name).is_some_and(|field| field.home != Home::Input))
+        }
     };
     rule.when.iter().flat_map(Condition::atoms).any(is_event)
 }
@@ -92,7 +107,7 @@ pub(super) fn finished(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabul
         let (is_triggered, is_bare) = (is_triggered(rule, vocabulary), rule.applies().is_none());
         for effect in &mut rule.effects {
             match effect {
-                Effect::Does { steps, .. } if !is_triggered => *effect = needs(steps, StepState::Reached, Vec::new())?,
+                Effect::Does { steps, .. } if !is_triggered && !text.has("go forward|still go|still proceed") => *effect = needs(steps, StepState::Reached, Vec::new())?,
                 Effect::Needs { .. } | Effect::AtMost { .. } | Effect::NeverAutomatically(Some(_)) => {}
                 _ if is_bare => return None,
                 _ => {}

@@ -9,8 +9,7 @@ const IF: &str = "in the event that|in the event of|in case of|provided that|pro
 pub(super) const OPENERS: &str = "should|given that|given|for|on|upon|and";
 pub(super) const NO: &str = "in no event|in no case|under no circumstances|no one|no|nothing|nobody|none of";
 const MODALS: &str = "shall|must|will|should|may|can|is to|are to|has to|have to|needs to|need to";
-const VERBS: &str =
-    "need needs require requires is are go goes get gets never does do receive receives carry carries skip skips bypass bypasses end ends";
+const VERBS: &str = "need needs require requires is are go goes get gets never does do receive receives carry carries skip skips bypass bypasses end ends";
 const ACTORS: &str = "system workflow process solution platform service it";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -48,11 +47,19 @@ impl Grammar<'_> {
                 return None;
             }
             let rest = &words[end..];
-            self.qualified(self.statement(&rest[rest.opening(", then|,|then").unwrap_or(0)..])?, marker, clause, StepState::Reached)
+            self.qualified(
+                self.statement(&rest[rest.opening(", then|,|then").unwrap_or(0)..])?,
+                marker,
+                clause,
+                StepState::Reached,
+            )
         })
     }
 
     fn main_clause(self, subject: &[Word], rest: &[Word]) -> Option<Rule> {
+if marker(subject).is_some() && subject.has(",") {
+return None;
+}
         let starts: Vec<usize> = (1..rest.len())
             .filter(|at| {
                 marker(&rest[*at..]).is_some() && marker(&rest[*at - 1..]).is_none_or(|(_, length)| length == 1)
@@ -76,7 +83,9 @@ impl Grammar<'_> {
             return None;
         }
         let rule = self.predicates(subject, &predicate, is_restricted)?;
-        clauses.into_iter().try_fold(rule, |rule, (marker, clause)| self.qualified(rule, marker, clause, state_before(&predicate)))
+        clauses
+            .into_iter()
+            .try_fold(rule, |rule, (marker, clause)| self.qualified(rule, marker, clause, state_before(&predicate)))
     }
 
     /// `shall be closed, and no report shall be ordered`: the first subject's conditions hold for all.
@@ -106,7 +115,10 @@ impl Grammar<'_> {
 
     /// The subject is either the cases that are meant or part of the demand, and more cases may be named inside the predicate.
     fn predicate(self, subject: &[Word], predicate: &[Word], is_restricted: bool) -> Option<Rule> {
-        let denial = predicate.iter().take(3).position(|word| word.is("not never"));
+        if predicate.get(2..).is_some_and(|rest| rest.has("shall|must")) {
+return None;
+}
+let denial = predicate.iter().take(3).position(|word| word.is("not never"));
         let no = subject.opening(NO).unwrap_or(0);
         let denials = usize::from(denial.is_some()) + usize::from(no > 0) + usize::from(is_restricted);
         let predicate: Vec<Word> =
@@ -150,7 +162,7 @@ impl Grammar<'_> {
     }
 
     /// `state` is what a step must have come to, if the clause puts it before another.
-fn qualified(self, mut rule: Rule, marker: Marker, clause: &[Word], state: StepState) -> Option<Rule> {
+    fn qualified(self, mut rule: Rule, marker: Marker, clause: &[Word], state: StepState) -> Option<Rule> {
         let condition = || Condition::all(self.condition(clause)?);
         match (marker, rule.effects.as_slice()) {
             (Marker::If, _) => rule.when = Condition::all(self.condition(clause)?.into_iter().chain(rule.when)),
@@ -181,7 +193,12 @@ fn qualified(self, mut rule: Rule, marker: Marker, clause: &[Word], state: StepS
 
 /// Being sent to a step, or trying it, is less than having it done.
 pub(super) fn state_before(predicate: &[Word]) -> StepState {
-    if predicate.has_a(Class::Trying) || predicate.has_a(Class::Routing) || predicate.has("run|offered|asked|requested") { StepState::Reached } else { StepState::Completed }
+    if predicate.has_a(Class::Trying) || predicate.has_a(Class::Routing) || predicate.has("run|offered|asked|requested")
+    {
+        StepState::Reached
+    } else {
+        StepState::Completed
+    }
 }
 
 pub(super) fn needs(steps: &[String], state: StepState, before: Vec<String>) -> Option<Effect> {
@@ -197,6 +214,6 @@ pub(super) fn may_be_verb(words: &[Word], at: usize) -> bool {
     let modal =
         (1..words.len()).find(|at| words[*at..].opening(MODALS).is_some() && !words[*at - 1].is("that which who"));
     let is_plain_verb =
-        words[at].is(VERBS) && !words[at - 1].is("that which who never") || words[at - 1].is(ACTORS) && at < 3;
+        words[at].is(VERBS) && !words[at - 1].is("that which who never") || at < 3 && (words[at - 1].is(ACTORS) || words[at - 1].is_a(Class::Generic) && words[at].text.ends_with('s') && words[at].has_class() && !words[at].is_a(Class::Generic));
     modal.map_or(is_plain_verb, |modal| modal == at)
 }

@@ -14,7 +14,9 @@ impl Grammar<'_> {
         let adds = sentence.iter().any(|word| {
             word.quantity.is_some() || word.is("if unless except only where when") || word.is_a(Class::Negation)
         });
-        if adds || !sentence.has("table|matrix|schedule|annex|appendix|below|following") || !self.0.mentions(self.0.facts(), sentence).is_empty()
+        if adds
+            || !sentence.has("table|matrix|schedule|annex|appendix|below|following")
+            || !self.0.mentions(self.0.facts(), sentence).is_empty()
         {
             return None;
         }

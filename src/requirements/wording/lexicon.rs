@@ -91,16 +91,14 @@ impl<'a> Lexicon<'a> {
     /// Whether any step or field has the word.
     pub fn knows(&self, word: &Word) -> bool {
         self.steps_with.contains_key(&word.stem)
-            || self
-                .fields
-                .iter()
-                .any(|field| field.has(word) || field.has_member(word))
+            || self.fields.iter().any(|field| field.has(word) || field.has_member(word))
     }
 
     /// Whether one step or one field has every word of the phrase.
     pub fn names_one_thing(&self, phrase: &[Word]) -> bool {
         let said = || phrase.iter().filter(|word| word.has_content() && !self.is_generic(word));
-        self.steps.iter().any(|step| said().all(|word| step.has(word))) || self.fields.iter().any(|field| said().all(|word| field.has(word) || field.has_member(word)))
+        self.steps.iter().any(|step| said().all(|word| step.has(word)))
+            || self.fields.iter().any(|field| said().all(|word| field.has(word) || field.has_member(word)))
     }
 
     /// The fields that a condition can be about: not the results of the run.
@@ -144,7 +142,10 @@ impl<'a> Lexicon<'a> {
         let scored = |field: &'s FieldWords<'a>| {
             let value = quantity.in_unit(field.unit).filter(|_| field.field.kind.is_numeric())?;
             let by_unit = if quantity.unit != Unit::None && field.unit != Unit::None { 0.5 } else { 0.0 };
-            let in_working_days = phrase.iter().any(|word| word.quantity == Some(quantity) && name_words(&word.raw).iter().any(|part| part.is("working business") && field.has(part)));
+            let in_working_days = phrase.iter().any(|word| {
+                word.quantity == Some(quantity)
+                    && name_words(&word.raw).iter().any(|part| part.is("working business") && field.has(part))
+            });
             let by_words = self.overlap(field, phrase) + if in_working_days { 0.5 } else { 0.0 };
             let by_home = if field.field.home == Home::Input && by_unit + by_words > 0.0 { 0.1 } else { 0.0 };
             Some(((by_unit + by_words + by_home) * if field.is_computed { 0.4 } else { 1.0 }, field, value))
@@ -162,7 +163,8 @@ impl<'a> Lexicon<'a> {
             () if field.description.contains(&word.stem) => 1.0,
             () => 0.5,
         };
-        phrase.iter().filter(|word| word.quantity.is_none() && field.has(word)).map(weight).sum()
+        let is_whole_name = field.name.iter().all(|stem| phrase.iter().any(|word| word.stem == *stem));
+        phrase.iter().filter(|word| word.quantity.is_none() && field.has(word)).map(weight).sum::<f64>() + if is_whole_name { 0.2 } else { 0.0 }
     }
 
     /// The members that the phrase names, in its order. Of mentions that overlap, the longest stay.
@@ -196,9 +198,7 @@ impl<'a> Lexicon<'a> {
             let by_name =
                 it.name.iter().any(said) && it.name.iter().all(|stem| said(stem) || self.subjects.contains(stem));
             by_name
-                || it.description.last().as_ref().is_some_and(telling)
-                || it.description.iter().filter(|stem| said(stem)).count() > 1
-                    && it.description.iter().any(|stem| telling(&stem))
+                || it.description.last().as_ref().is_some_and(|last| telling(last) && !it.of_step.contains(last)) || it.description.iter().filter(|stem| said(stem)).count() > 1 && it.own_words().any(|stem| telling(&stem))
         };
         self.facts().filter(|it| it.field.kind == FieldKind::Boolean).filter(is_named).collect()
     }
@@ -266,6 +266,11 @@ impl<'a> FieldWords<'a> {
 
     pub fn has_member(&self, word: &Word) -> bool {
         self.members.iter().flatten().any(|part| part.stem == word.stem)
+    }
+
+    /// The words of its name and description, but for those that only name its step.
+    pub fn own_words(&self) -> impl Iterator<Item = &String> {
+        self.name.iter().chain(self.description.iter().filter(|stem| !self.of_step.contains(stem)))
     }
 
     pub fn term(&self) -> Term {

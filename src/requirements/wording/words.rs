@@ -76,9 +76,9 @@ fn plain_words(text: &str) -> Vec<Word> {
         ("sign-off", "approval"),
         ("signed off", "approved"),
         ("turned down", "declined"),
-("turned away", "declined"),
-("sign off", "approve"),
-("signs off", "approves"),
+        ("turned away", "declined"),
+        ("sign off", "approve"),
+        ("signs off", "approves"),
     ];
     let text = RESPELLED.iter().fold(text.to_owned(), |text, (written, plain)| text.replace(written, plain));
     let follows_number = |at: usize| text[..at].trim_end().ends_with(|c: char| c.is_ascii_digit());
