@@ -82,9 +82,12 @@ pub struct Effect {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub connector: Option<Text>,
-    /// Part of what the call sends.
+    /// All that the call sends.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub input: Value,
+    /// Part of what the call sends.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub input_includes: Value,
     /// Exactly so many such calls, instead of at least one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub times: Option<usize>,

@@ -99,6 +99,7 @@ impl JsonSchema for Mock {
                 "headers": { "type": "object", "description": "A callback's headers." },
                 "bypass_timeout": { "type": "boolean", "description": "A failed callback fails at once." },
                 "actual": { "type": "boolean", "description": "Run the node for real, under `run --live`." },
+                "vendor": { "description": "Keys of another tool's mock, kept for the export." },
             },
         })
     }

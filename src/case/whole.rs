@@ -50,6 +50,9 @@ pub struct Case {
     pub mocks: IndexMap<Text, Mocks>,
     #[serde(skip_serializing_if = "Expect::is_empty")]
     pub expect: Expect,
+    /// Keys of another tool's test, which an import keeps for the export to write back.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub vendor: Value,
 }
 
 /// What a case was made for, or from.

@@ -1,0 +1,55 @@
+//! `everypath accept`.
+
+use super::{Exit, Screen, Target, Tone};
+use crate::case::Verdict;
+use crate::project::{Accepted, Choice, Error, Project};
+use crate::source::plural;
+
+/// Merge drafts into the suite
+///
+/// Each draft is run again first. One in error is never accepted, and a conflict only by its id.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  everypath accept expense.yaml --all\n  everypath accept expense.yaml k3d9 w7ha")]
+pub(super) struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// The drafts' ids, or their first letters
+    #[arg(value_name = "ID", required_unless_present = "all")]
+    ids: Vec<String>,
+    /// Accept every draft that passes
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
+}
+
+impl Args {
+    pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
+        let project = self.target.open()?;
+        let accepted = project.accept(&if self.all { Choice::All } else { Choice::Ids(self.ids) })?;
+        screen.answer(&accepted, |screen| show(screen, &accepted, &project, &self.target));
+        Ok(Exit::findings_if(!accepted.problems.is_empty()))
+    }
+}
+
+fn show(screen: &mut Screen, accepted: &Accepted, project: &Project, target: &Target) {
+    screen.problems(&accepted.problems);
+    let mut headline =
+        format!("{} merged into {}", plural(accepted.accepted.len(), "case"), project.suite_path.display());
+    if !accepted.duplicates.is_empty() {
+        headline += &format!("; {} skipped", plural(accepted.duplicates.len(), "duplicate"));
+    }
+    screen.say(Tone::Strong, headline);
+    for draft in accepted.waiting.iter().filter(|draft| draft.verdict != Verdict::Passes) {
+        screen.tagged(Tone::Bad, draft.verdict, format!("{}  {}", draft.id, draft.name));
+    }
+    if !accepted.waiting.is_empty() {
+        screen.line(format!(
+            "{} left. Review with: {}",
+            plural(accepted.waiting.len(), "draft"),
+            target.command("review")
+        ));
+    } else if project.suite_path.exists() {
+        screen.line(format!("Run the suite with: {}", target.command("run")));
+    } else {
+        screen.line(format!("No draft was waiting. Write some with: {}", target.command("generate")));
+    }
+}

@@ -1,0 +1,112 @@
+//! Draws a problem with the line of its file.
+
+use std::fmt::{Display, Write};
+use std::path::Path;
+
+use miette::{
+    Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
+    SourceSpan, SpanContents,
+};
+use rustc_hash::FxHashMap;
+
+use super::screen::printable;
+use crate::project::read_text;
+use crate::source::{Problem, plural};
+
+const MOST_SHOWN: usize = 50;
+const LONGEST_LINE: usize = 160;
+
+/// Errors come first.
+pub(super) fn render(problems: &[Problem], colour: bool) -> String {
+    if problems.is_empty() {
+        return String::new();
+    }
+    let mut theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+    (theme.characters.error, theme.characters.warning) = ("error:".to_owned(), "warning:".to_owned());
+    let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_wrap_lines(false);
+    let mut ordered: Vec<&Problem> = problems.iter().collect();
+    ordered.sort_by_key(|problem| problem.severity);
+    let mut files = FxHashMap::default();
+    let mut text = String::new();
+    for problem in ordered.into_iter().take(MOST_SHOWN) {
+        let source = problem.file.as_deref().map(|file| &*files.entry(file).or_insert_with(|| source_of(file)));
+        let mut drawn = String::new();
+        let _ = handler.render_report(&mut drawn, &Drawn::new(problem, source.map_or("", String::as_str)));
+        let _ = writeln!(text, "{}\n", drawn.replacen("  ", "", 1).trim());
+    }
+    if problems.len() > MOST_SHOWN {
+        let _ = writeln!(text, "and {}; --json lists them all\n", plural(problems.len() - MOST_SHOWN, "more problem"));
+    }
+    text
+}
+
+fn source_of(file: &str) -> String {
+    Some(Path::new(file)).filter(|path| path.is_file()).and_then(|path| read_text(path).ok()).unwrap_or_default()
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+struct Drawn<'a> {
+    problem: &'a Problem,
+    message: String,
+    line: Option<String>,
+}
+
+impl<'a> Drawn<'a> {
+    fn new(problem: &'a Problem, source: &str) -> Self {
+        let line = (problem.line as usize).checked_sub(1).and_then(|at| source.lines().nth(at));
+        let line = line
+            .filter(|line| !line.trim().is_empty())
+            .map(|line| printable(line).chars().take(LONGEST_LINE).collect());
+        let place = match (&problem.file, problem.line) {
+            _ if line.is_some() => String::new(),
+            (Some(file), 0) => format!("{file}: "),
+            (Some(file), line) => format!("{file}:{line}: "),
+            (None, 0) => String::new(),
+            (None, line) => format!("line {line}: "),
+        };
+        let case = problem.case.as_ref().map_or_else(String::new, |name| format!("case \"{name}\": "));
+        Self { problem, message: printable(&format!("{place}{case}{}", problem.message)), line }
+    }
+}
+
+impl Diagnostic for Drawn<'_> {
+    fn severity(&self) -> Option<miette::Severity> {
+        Some(if self.problem.is_error() { miette::Severity::Error } else { miette::Severity::Warning })
+    }
+
+    fn help<'a>(&'a self) -> Option<Box<dyn Display + 'a>> {
+        Some(Box::new(printable(self.problem.help.as_ref()?)))
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        self.line.is_some().then_some(self)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        let line = self.line.as_ref()?.trim_end();
+        Some(Box::new(std::iter::once(LabeledSpan::underline(line.len() - line.trim_start().len()..line.len()))))
+    }
+}
+
+/// Only the problem's own line, so that drawing does not depend on the size of the file.
+impl SourceCode for Drawn<'_> {
+    fn read_span<'a>(
+        &'a self,
+        span: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let line = self.line.as_ref().ok_or(MietteError::OutOfBounds)?;
+        let file = printable(self.problem.file.as_deref().unwrap_or_default());
+        let number = self.problem.line as usize - 1;
+        Ok(Box::new(MietteSpanContents::new_named(
+            file,
+            line.as_bytes(),
+            (0..line.len()).into(),
+            number,
+            span.offset(),
+            1,
+        )))
+    }
+}

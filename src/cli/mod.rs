@@ -1,0 +1,15 @@
+//! The command line: one file for each command, which calls `project` and shows the result.
+
+mod accept;
+mod app;
+mod check;
+mod diagnostic;
+mod reject;
+mod review;
+mod run;
+mod screen;
+mod target;
+
+pub use app::main;
+use screen::{Exit, Screen, Tone};
+use target::Target;

@@ -1,0 +1,35 @@
+//! `everypath reject`.
+
+use super::{Exit, Screen, Target};
+use crate::project::{Choice, Error};
+use crate::source::plural;
+
+/// Drop drafts, so that they are not offered again
+///
+/// The drafts file lists them under `rejected`. Delete one there to have it drafted again.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  everypath reject expense.yaml k3d9 --reason 'covered by the ERP tests'")]
+pub(super) struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// The drafts' ids, or their first letters
+    #[arg(value_name = "ID", required_unless_present = "all")]
+    ids: Vec<String>,
+    /// Reject every draft that waits
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
+    /// Why, for the next reader of the drafts file
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
+        let choice = if self.all { Choice::All } else { Choice::Ids(self.ids) };
+        let rejected = self.target.open()?.reject(&choice, self.reason.as_deref())?;
+        screen.answer(&serde_json::json!({ "rejected": rejected }), |screen| {
+            screen.line(format!("{} rejected", plural(rejected.len(), "draft")));
+        });
+        Ok(Exit::Fine)
+    }
+}

@@ -1,0 +1,146 @@
+//! Everything that a command prints, as text or as JSON, and how it exits.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
+
+use serde::Serialize;
+
+use super::diagnostic;
+use crate::project::Error;
+use crate::source::Problem;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Exit {
+    Fine = 0,
+    /// A failed case, a case in error, a conflict, a missed threshold, or nothing to run.
+    Findings = 1,
+    /// Arguments or input that cannot be used.
+    Unusable = 2,
+    /// The model could not be used.
+    Model = 3,
+}
+
+impl Exit {
+    pub fn findings_if(found: bool) -> Self {
+        if found { Self::Findings } else { Self::Fine }
+    }
+}
+
+/// Its number is the terminal's code for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Tone {
+    Strong = 1,
+    Faint = 2,
+    Bad = 31,
+    Good = 32,
+    Warn = 33,
+}
+
+/// Standard output. Control characters in users' text never reach the terminal.
+pub(super) struct Screen {
+    pub json: bool,
+    colour: bool,
+    out: BufWriter<Stdout>,
+    failure: Option<io::Error>,
+}
+
+impl Screen {
+    pub fn new(json: bool) -> Self {
+        Self {
+            json,
+            colour: has_colour(&io::stdout()),
+            out: BufWriter::with_capacity(1 << 16, io::stdout()),
+            failure: None,
+        }
+    }
+
+    /// Prints `result` as JSON, or else whatever `text` prints.
+    pub fn answer(&mut self, result: &impl Serialize, text: impl FnOnce(&mut Self)) {
+        if !self.json {
+            return text(self);
+        }
+        let written = serde_json::to_writer_pretty(&mut self.out, result).map_err(io::Error::from);
+        self.failure = self.failure.take().or(written.err());
+        self.write("\n");
+    }
+
+    pub fn line(&mut self, text: impl Display) {
+        self.write(&(printable(&text.to_string()) + "\n"));
+    }
+
+    pub fn blank(&mut self) {
+        self.write("\n");
+    }
+
+    /// A whole line in one tone.
+    pub fn say(&mut self, tone: Tone, text: impl Display) {
+        self.write(&(self.paint(tone, &text.to_string()) + "\n"));
+    }
+
+    /// A line that starts with a word in a column of its own, such as `failed` or `conflict`.
+    pub fn tagged(&mut self, tone: Tone, tag: impl Display, text: impl Display) {
+        self.write(&self.paint(tone, &format!("{:8}  ", tag.to_string())));
+        self.line(text);
+    }
+
+    /// Lines under the text of a [`Screen::tagged`] one.
+    pub fn detail(&mut self, text: impl Display) {
+        text.to_string().lines().for_each(|line| self.line(format!("{:10}{line}", "")));
+    }
+
+    /// Each with the line of its file, and a blank line after it.
+    pub fn problems(&mut self, problems: &[Problem]) {
+        self.write(&diagnostic::render(problems, self.colour));
+    }
+
+    /// Shows problems on standard error, beside the answer.
+    pub fn warn(&mut self, problems: &[Problem]) {
+        self.flush();
+        let _ = io::stderr().write_all(diagnostic::render(problems, has_colour(&io::stderr())).as_bytes());
+    }
+
+    /// Shows why a command could not be done.
+    pub fn fail(&mut self, error: &Error) -> Exit {
+        let problems = error.problems();
+        self.answer(&serde_json::json!({ "error": error.to_string(), "problems": problems }), |_| {});
+        self.warn(&problems);
+        if matches!(error, Error::Model(_)) { Exit::Model } else { Exit::Unusable }
+    }
+
+    /// Needed only before a wait.
+    pub fn flush(&mut self) {
+        self.failure = self.failure.take().or(self.out.flush().err());
+    }
+
+    /// A reader that has left, as `head` does, changes nothing; any other failure to write is an error.
+    pub fn close(mut self, exit: Exit) -> Exit {
+        self.flush();
+        match self.failure.take().filter(|failure| failure.kind() != ErrorKind::BrokenPipe) {
+            Some(failure) => {
+                self.warn(&[Problem::error(format!("cannot write the output: {failure}"))]);
+                Exit::Unusable
+            }
+            None => exit,
+        }
+    }
+
+    fn paint(&self, tone: Tone, text: &str) -> String {
+        if self.colour { format!("\x1b[{}m{}\x1b[0m", tone as u8, printable(text)) } else { printable(text) }
+    }
+
+    fn write(&mut self, text: &str) {
+        if self.failure.is_none() {
+            self.failure = self.out.write_all(text.as_bytes()).err();
+        }
+    }
+}
+
+fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
+}
+
+pub(super) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}

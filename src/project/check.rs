@@ -1,0 +1,70 @@
+//! Validating a workflow and its suite.
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::parallel::{self, MANY_CASES};
+use super::{Error, Project};
+use crate::case::Written;
+use crate::engine::Outside;
+use crate::expr::{Text, Value};
+use crate::source::{Problem, Severity};
+use crate::validate::{CaseResult, try_live};
+use crate::workflow::{Actual, NodeId, Workflow};
+
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    pub workflow: Text,
+    pub file: String,
+    pub cases: usize,
+    pub problems: Vec<Problem>,
+}
+
+impl Project {
+    /// The faults of the workflow, and everything that puts a case in error or has drifted. A case that only fails is fine.
+    pub fn check(&self) -> Result<Checked, Error> {
+        let suite = self.suite()?;
+        let mut problems = self.warnings();
+        problems.extend(parallel::map(suite.cases.iter().collect(), MANY_CASES, |case| self.check_case(case)).concat());
+        let mut names = FxHashSet::default();
+        for written in suite.cases.iter().filter(|written| !names.insert(&written.case.name)) {
+            let problem = Problem::warning("an earlier case has the same name").help("say what is special about each");
+            problems.push(self.of_case(written, problem.at(written.source.line)));
+        }
+        Ok(Checked {
+            workflow: self.workflow.name.clone(),
+            file: self.path.display().to_string(),
+            cases: suite.cases.len(),
+            problems,
+        })
+    }
+
+    fn check_case(&self, written: &Written) -> Vec<Problem> {
+        if !written.problems.is_empty() {
+            return written.problems.iter().map(|problem| self.of_case(written, problem.clone())).collect();
+        }
+        let mut outside = UpToLive { workflow: &self.workflow, reached: false };
+        let trial = try_live(&self.workflow, &written.case, &mut outside);
+        let severity = if outside.reached { Severity::Warning } else { Severity::Error };
+        let errors = trial.remarks.into_iter().filter(|_| trial.result == CaseResult::Error);
+        let mut problems: Vec<_> = errors.map(|remark| Problem { severity, ..self.locate(written, remark) }).collect();
+        for id in &trial.unused_mocks {
+            let problem = Problem::warning(format!("the mock of `{id}` is not used: the run does not call it"));
+            problems.push(self.of_case(written, problem.on_node(id).at(written.source.line_of(["mocks", id]))));
+        }
+        problems
+    }
+}
+
+/// Follows a case as far as its first node that would run for real.
+struct UpToLive<'a> {
+    workflow: &'a Workflow,
+    reached: bool,
+}
+
+impl Outside for UpToLive<'_> {
+    fn answer(&mut self, node: NodeId, _: &Value, mock: Value) -> Result<Value, String> {
+        self.reached = mock.field("actual").is_true() && !matches!(self.workflow[node].actual, Some(Actual::Purge));
+        if self.reached { Err("only `run --live` follows the case from there".to_owned()) } else { Ok(mock) }
+    }
+}

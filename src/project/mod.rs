@@ -1,0 +1,17 @@
+//! The operations that users call, and all their file I/O. Each gives a plain result for a front to show.
+
+mod check;
+mod error;
+mod files;
+mod open;
+mod parallel;
+mod review;
+mod run;
+
+pub use check::Checked;
+pub use error::Error;
+pub use files::{read_bytes, read_text, write_file};
+pub use open::Project;
+pub use parallel::STACK_BYTES;
+pub use review::{Accepted, Choice, Decided, Reviewable};
+pub use run::{CaseReport, FailureReport, Results, RunOptions, Tally, TraceStep};
