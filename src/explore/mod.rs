@@ -15,6 +15,8 @@ mod relevance;
 mod search;
 mod seek;
 mod terrain;
+#[cfg(test)]
+mod tests;
 mod witness;
 
 pub use clash::{Assumption, Clash, Clause};

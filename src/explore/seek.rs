@@ -13,6 +13,9 @@ use crate::workflow::{Action, Graph, Policy, Role, StepId};
 
 /// Once the goal is met, the run may go round a loop this often to reach an end.
 const VISITS_TO_FINISH: u32 = 2_000;
+/// Past this many passes, a loop is followed only while its conditions stay smaller than this.
+const MANY_PASSES: u32 = 16;
+const LARGE_TERM: u32 = 120;
 /// How many other goals are tried at one table, and at one step with probes.
 const RULE_TRIES: usize = 4;
 const PROBE_TRIES: usize = 32;
@@ -134,16 +137,18 @@ impl<'a> Seeker<'a> {
         }
     }
 
+    fn is_too_often(&self, pass: u32, solver: &Solver) -> bool {
+        let is_large = |condition: &Value| matches!(condition, Value::Term(term) if term.size > LARGE_TERM);
+        pass > if self.has_met() { VISITS_TO_FINISH } else { self.visits }
+            || pass > MANY_PASSES && solver.conditions().rev().take(8).any(is_large)
+    }
+
     /// Takes in the new events. `false` if the run has gone round a loop too often.
     fn follow(&mut self, scene: &mut Scene) -> bool {
         let (events, workflow) = (scene.machine.events(), self.field.terrain.workflow);
         for event in &events[std::mem::replace(&mut self.events, events.len())..] {
             match (event, self.target) {
-                (Event::Entered { pass, .. }, _)
-                    if *pass > if self.has_met() { VISITS_TO_FINISH } else { self.visits } =>
-                {
-                    return false;
-                }
+                (Event::Entered { pass, .. }, _) if self.is_too_often(*pass, scene.solver) => return false,
                 (Event::Took { outcome, .. }, _) => _ = self.met.insert(Goal::Outcome(*outcome)),
                 (Event::Fired(fired), Goal::Rule(table, rule)) if table == fired.table && !self.has_met() => {
                     self.try_target(scene.solver, &fired.fires(workflow, rule));

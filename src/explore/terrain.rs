@@ -7,7 +7,7 @@ use super::relevance::Relevance;
 use super::{Assumption, Clash, Solver};
 use crate::expr::{Concrete, Field, Kinds, Origin, Schema, Term, Text, Value, evaluate};
 use crate::solve::Verdict;
-use crate::workflow::{Action, Graph, Mockable, NodeId, OutcomeId, Replies, StepId, Workflow};
+use crate::workflow::{Action, Actual, Graph, Mockable, NodeId, OutcomeId, Replies, StepId, Workflow};
 
 pub struct Terrain<'w> {
     pub workflow: &'w Workflow,
@@ -56,7 +56,9 @@ impl<'w> Terrain<'w> {
     /// The reply to one call of a node, or `Missing` if the node needs no mock.
     pub fn reply(&self, node: NodeId, call: usize) -> Value {
         let schema = self.replies[node.0].get_or_init(|| match &self.workflow[node].mock {
-            Mockable::Required(replies) => Some(reply_schema(replies).into()),
+            Mockable::Required(replies) => {
+                Some(reply_schema(replies, matches!(self.workflow[node].actual, Some(Actual::Callback))).into())
+            }
             _ => None,
         });
         schema.clone().map_or(Value::Missing, |schema| {
@@ -112,7 +114,7 @@ fn like_an_object(schema: &Arc<Schema>) -> Arc<Schema> {
     Schema { examples: vec![Value::empty_object()], ..Schema::clone(schema) }.into()
 }
 
-fn reply_schema(replies: &Replies) -> Schema {
+fn reply_schema(replies: &Replies, is_callback: bool) -> Schema {
     let words = |words: &[Text]| Schema::one_of(words.iter().map(Value::from).collect());
     let text = |example: &str| Field::required(Schema { examples: vec![example.into()], ..Schema::of(Kinds::TEXT) });
     let mut fields = vec![
@@ -123,5 +125,7 @@ fn reply_schema(replies: &Replies) -> Schema {
     ];
     fields.extend((!replies.events.is_empty()).then(|| ("event", Field::optional(words(&replies.events)))));
     fields.extend((!replies.users.is_empty()).then(|| ("by", Field::required(words(&replies.users)))));
+    let parameters = ["query", "headers"].into_iter().filter(|_| is_callback);
+    fields.extend(parameters.map(|key| (key, Field::optional(Schema::of(Kinds::OBJECT)))));
     Schema::record(fields)
 }

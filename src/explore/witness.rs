@@ -81,9 +81,9 @@ fn trimmed(reply: &Value, replies: &Replies) -> Mock {
     let keys: &[&str] = match status.as_str() {
         Some("failed") => &["status", "error", "message", "event"],
         Some("timed_out" | "withdrawn") => &["status"],
-        Some("success") if says_nothing && event.is_missing() => &["status", "by"],
+        Some("success") if says_nothing && event.is_missing() => &["status", "by", "query", "headers"],
         Some("success") if says_nothing => &["event"],
-        Some("success") => &["by", "event", "output"],
+        Some("success") => &["by", "event", "output", "query", "headers"],
         _ if says_nothing => &["status", "by", "event"],
         _ => &["status", "by", "event", "output"],
     };

@@ -119,7 +119,7 @@ impl<L: Clone> Solver<L> {
         }
     }
 
-    pub fn conditions(&self) -> impl Iterator<Item = &Value> {
+    pub fn conditions(&self) -> impl DoubleEndedIterator<Item = &Value> {
         self.assumed.iter().map(|assumed| &assumed.condition)
     }
 
