@@ -44,6 +44,9 @@ pub(super) struct Field<'a> {
     pub parallel: bool,
     pub component: Vec<usize>,
     pub to_end: Vec<u32>,
+    /// Generous budgets for going through the tables once, and through the whole workflow.
+    rules_cost: usize,
+    pass_cost: usize,
     takes: Vec<Vec<StepId>>,
     tables: FxHashMap<TableId, Vec<StepId>>,
 }
@@ -72,6 +75,8 @@ impl<'a> Field<'a> {
                 && !matches!(workflow[*step].action, Action::Raise { accident: true, .. } | Action::Reraise)
         };
         let to_end = terrain.graph.distances_to((0..workflow.steps.len()).map(StepId).filter(is_end));
+        let rules_cost = 30 * workflow.tables.iter().map(|table| table.rules.len()).sum::<usize>();
+        let pass_cost = 2_000 + 12 * workflow.steps.len() + rules_cost;
         let parallel = workflow.steps.iter().any(|step| matches!(step.action, Action::Fork(_)));
         Self {
             terrain,
@@ -81,6 +86,8 @@ impl<'a> Field<'a> {
             parallel,
             component,
             to_end,
+            rules_cost,
+            pass_cost,
             takes,
             tables,
         }
@@ -191,12 +198,7 @@ impl<'a> Coverer<'a> {
     fn quickly(&mut self, goal: Goal) -> Option<Witness> {
         self.field.packing = true;
         let mut seeker = Seeker::new(&self.field, goal, 3);
-        self.explorer.search(
-            &mut self.solver,
-            &mut seeker,
-            Breadth::Narrow,
-            1_000 + 3 * self.field.terrain.workflow.steps.len(),
-        );
+        self.explorer.search(&mut self.solver, &mut seeker, Breadth::Narrow, self.field.pass_cost);
         seeker.sought.witness
     }
 
@@ -268,7 +270,7 @@ impl<'a> Coverer<'a> {
                 &mut self.solver,
                 &mut seeker,
                 breadth,
-                STEPS_PER_SEARCH + 10 * terrain.workflow.steps.len(),
+                STEPS_PER_SEARCH + 3 * self.field.pass_cost,
             );
             self.spent += summary.steps;
             let Sought { witness, obstacle: met, cut, nearest } = seeker.sought;
@@ -305,7 +307,12 @@ impl<'a> Coverer<'a> {
             prover.explorer.start_at(start, prover.slots.clone());
             let mut seeker = Seeker::new(&self.field, goal, 2);
             seeker.proof_from = Some(start);
-            let summary = prover.explorer.search(&mut self.solver, &mut seeker, Breadth::Wide, STEPS_PER_PROOF);
+            let summary = prover.explorer.search(
+                &mut self.solver,
+                &mut seeker,
+                Breadth::Wide,
+                STEPS_PER_PROOF + self.field.rules_cost,
+            );
             if !summary.exhausted || summary.bounded || seeker.sought.cut || seeker.sought.obstacle.is_some() {
                 return None;
             }

@@ -8,8 +8,8 @@ use crate::solve::Obstacle;
 use crate::workflow::{Action, NodeId, OutcomeId, Role, StepId};
 
 /// The search may take this many steps, and as many again for each path that it has found.
-const BASE_STEPS: usize = 300_000;
-const STEPS_PER_PATH: usize = 60;
+const BASE_STEPS: usize = 500_000;
+const STEPS_PER_PATH: usize = 200;
 
 /// Whether any run takes a path.
 #[derive(Clone, Debug)]
@@ -216,7 +216,9 @@ impl Guide for Lister<'_, '_> {
 
     fn arrive(&mut self, scene: &mut Scene) -> Flow {
         self.steps += 1;
-        if self.steps > BASE_STEPS + self.terrain.workflow.steps.len() + STEPS_PER_PATH * self.found {
+        if self.steps + scene.solver.effort()
+            > BASE_STEPS + self.terrain.workflow.steps.len() + STEPS_PER_PATH * self.found
+        {
             return Flow::Stop;
         }
         if !self.follow(scene.machine.events()) {

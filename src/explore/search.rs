@@ -74,6 +74,7 @@ pub struct Summary {
     pub narrowed: bool,
     /// It left out lengths of a list that even a wide search does not try.
     pub bounded: bool,
+    /// With the solver's effort.
     pub steps: usize,
 }
 
@@ -116,7 +117,7 @@ impl<'t, 'w> Explorer<'t, 'w> {
 
     /// Searches for at most `budget` steps, on top of what the solver has assumed, and leaves it as it was.
     pub fn search<G: Guide>(&mut self, solver: &mut Solver, guide: &mut G, breadth: Breadth, budget: usize) -> Summary {
-        let before = solver.mark();
+        let (before, effort) = (solver.mark(), solver.effort());
         let mut world = Choices {
             terrain: self.terrain,
             solver,
@@ -134,7 +135,7 @@ impl<'t, 'w> Explorer<'t, 'w> {
         };
         let mut forks: Vec<Fork<G::Mark>> = Vec::new();
         let mut flow = Flow::On;
-        while flow != Flow::Stop && world.summary.steps < budget {
+        while flow != Flow::Stop && world.summary.steps + (world.solver.effort() - effort) < budget {
             world.script.clear();
             let marks = if flow == Flow::Back {
                 let Some(Fork { marks, script, options }) = forks.pop() else {
@@ -181,6 +182,7 @@ impl<'t, 'w> Explorer<'t, 'w> {
         }
         self.machine.rewind(&self.start);
         world.solver.rewind(before);
+        world.summary.steps += world.solver.effort() - effort;
         world.summary
     }
 }

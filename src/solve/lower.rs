@@ -17,7 +17,8 @@ pub(super) struct Lowering {
     pub variables: Variables,
     /// By term and tags.
     known: FxHashMap<(u64, Kinds), Formula>,
-    spent: usize,
+    /// On the latest condition.
+    pub spent: usize,
 }
 
 type Then<'a> = &'a mut dyn FnMut(&mut Lowering, Leaf) -> Formula;

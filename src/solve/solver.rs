@@ -61,6 +61,7 @@ pub struct Solver<L> {
     doubt: Option<(usize, Obstacle)>,
     /// Values to try first on opaque code.
     lucky: Vec<Value>,
+    effort: usize,
 }
 
 struct Assumed<L> {
@@ -93,6 +94,7 @@ impl<L> Default for Solver<L> {
             undo: Vec::new(),
             doubt: None,
             lucky: Vec::new(),
+            effort: 0,
         }
     }
 }
@@ -101,6 +103,11 @@ impl<L: Clone> Solver<L> {
     /// Offers values to try on opaque code.
     pub fn suggest(&mut self, values: impl IntoIterator<Item = Value>) {
         self.lucky.extend(values);
+    }
+
+    /// The work done so far, in units that each take about as long as a step of a search.
+    pub fn effort(&self) -> usize {
+        self.effort / 100
     }
 
     pub fn mark(&self) -> Mark {
@@ -180,7 +187,7 @@ impl<L: Clone> Solver<L> {
                     };
                     let formulas =
                         group.iter().map(|at| &self.clauses[*at]).filter(kept).map(|clause| clause.formula.clone());
-                    match split::solve(&self.lowering.variables, formulas.collect()) {
+                    match split::solve(&self.lowering.variables, formulas.collect(), &mut self.effort) {
                         Err(NoValue::Exists) => needed = rest,
                         _ => at += run,
                     }
@@ -205,7 +212,9 @@ impl<L: Clone> Solver<L> {
         for term in terms_in(&conditions) {
             assembly.add(&mut model, term);
         }
-        trial::repair(&mut model, &conditions, &mut self.lucky).map_err(obstacle_in)?;
+        let repaired = trial::repair(&mut model, &conditions, &mut self.lucky);
+        self.effort += if repaired.is_ok() { 100 * conditions.len() } else { 100 * trial::TRIES };
+        repaired.map_err(obstacle_in)?;
         Ok(model)
     }
 
@@ -217,6 +226,7 @@ impl<L: Clone> Solver<L> {
 
     fn add(&mut self, condition: &Value, label: L) -> Result<(), NoValue> {
         let formula = self.lowering.holds(condition);
+        self.effort += 30 * self.lowering.spent;
         let variables = &self.lowering.variables;
         self.readers.resize_with(variables.len(), Vec::new);
         self.points.resize(variables.len(), None);
@@ -265,7 +275,7 @@ impl<L: Clone> Solver<L> {
         }
         if !unsettled.is_empty() {
             let formulas = self.group(unsettled).into_iter().map(|at| self.clauses[at].formula.clone());
-            for (var, point) in split::solve(&self.lowering.variables, formulas.collect())? {
+            for (var, point) in split::solve(&self.lowering.variables, formulas.collect(), &mut self.effort)? {
                 self.set(var, point);
             }
         }

@@ -29,13 +29,16 @@ struct State {
     cuts: usize,
 }
 
-/// Values for all the variables of `formulas` that make them all true.
-pub(super) fn solve(variables: &Variables, formulas: Vec<Formula>) -> Result<Points, NoValue> {
+/// Values for all the variables of `formulas` that make them all true. Adds what it spends to `effort`.
+pub(super) fn solve(variables: &Variables, formulas: Vec<Formula>, effort: &mut usize) -> Result<Points, NoValue> {
     let mut state = State::default();
     for var in formulas.iter().flat_map(Formula::vars) {
         state.domains.entry(*var).or_insert_with(|| variables[*var].domain.clone());
     }
-    Search { variables, spent: 0 }.solve(state, formulas)
+    let mut search = Search { variables, spent: 0 };
+    let points = search.solve(state, formulas);
+    *effort += search.spent;
+    points
 }
 
 struct Search<'a> {

@@ -8,7 +8,7 @@ use super::variables::place_schema;
 use crate::expr::{Kinds, Number, Op, Value};
 
 /// How many changes are tried for one model.
-const TRIES: usize = 1_500;
+pub(super) const TRIES: usize = 1_500;
 
 type Values = IndexSet<Value, FxBuildHasher>;
 
