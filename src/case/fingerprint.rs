@@ -10,14 +10,14 @@ use crate::expr::Value;
 pub struct Fingerprint([u8; 32]);
 
 impl Fingerprint {
-    pub(super) fn of(value: &impl Serialize) -> Self {
+    pub(crate) fn of(value: &impl Serialize) -> Self {
         let mut json = serde_json::to_value(value).expect("a case has only text as keys");
         json.sort_all_objects();
         Self(Sha256::digest(json.to_string()).into())
     }
 
     /// A letter and seven more characters, which no reader takes for a number.
-    pub(super) fn short(self) -> String {
+    pub(crate) fn short(self) -> String {
         const DIGITS: &[u8; 32] = b"abcdefghjkmnpqrstvwxyz0123456789";
         let bases = [22, 32, 32, 32, 32, 32, 32, 32];
         self.0.iter().zip(bases).map(|(byte, base)| char::from(DIGITS[usize::from(*byte) % base])).collect()

@@ -54,6 +54,7 @@ commands! {
     Reject(reject),
     Run(run),
     Check(check),
+    Combine(combine),
 }
 
 pub fn main() -> ExitCode {

@@ -3,6 +3,7 @@
 mod accept;
 mod app;
 mod check;
+mod combine;
 mod diagnostic;
 mod reject;
 mod review;

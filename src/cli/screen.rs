@@ -68,6 +68,17 @@ impl Screen {
         self.write(&(printable(&text.to_string()) + "\n"));
     }
 
+    /// A file's whole text, which goes to a pipe as it is.
+    pub fn document(&mut self, text: &str) {
+        if io::stdout().is_terminal() { self.write(&printable(text)) } else { self.write(text) }
+    }
+
+    /// A line on standard error, beside a [`Screen::document`].
+    pub fn aside(&mut self, text: &str) {
+        self.flush();
+        let _ = writeln!(io::stderr(), "{}", printable(text));
+    }
+
     pub fn blank(&mut self) {
         self.write("\n");
     }

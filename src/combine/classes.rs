@@ -93,7 +93,9 @@ fn is_field(value: &Value) -> bool {
 /// The first candidate of each class.
 fn representatives(parameter: &Parameter, cuts: &[Value]) -> Vec<Value> {
     let mut solver = Solver::default();
-    let mut candidates: IndexSet<Value> = cuts.iter().flat_map(|cut| around_constant(parameter, cut)).collect();
+    let thresholds: Vec<[Value; 3]> = cuts.iter().filter_map(|cut| around_constant(parameter, cut)).collect();
+    let mut candidates: IndexSet<Value> =
+        (0..3).flat_map(|at| thresholds.iter().map(move |values| values[at].clone())).collect();
     for cut in cuts {
         let sides = sides_of(cut).into_iter();
         candidates.extend(sides.filter_map(|side| example(&mut solver, &parameter.term, &[side])));
@@ -110,7 +112,9 @@ fn representatives(parameter: &Parameter, cuts: &[Value]) -> Vec<Value> {
         candidates.extend([Value::Missing, Value::Null]);
     }
     let mut classes = FxHashSet::default();
-    candidates.retain(|candidate| parameter.allows(candidate) && classes.insert(parameter.class_of(candidate)));
+    candidates.retain(|candidate| {
+        parameter.allows(candidate) && classes.insert(parameter.class_of(candidate).map(|class| class.digest()))
+    });
     candidates.extend(bounds.into_iter().filter(|bound| parameter.allows(bound)));
     if candidates.is_empty() {
         candidates.insert(Value::Missing);
@@ -140,9 +144,9 @@ fn sides_of(test: &Value) -> Vec<Value> {
 }
 
 /// If the test compares the field itself with a threshold: that, and the nearest values beside it.
-fn around_constant(parameter: &Parameter, test: &Value) -> Vec<Value> {
+fn around_constant(parameter: &Parameter, test: &Value) -> Option<[Value; 3]> {
     let Some((Op::Compare(_), [left, right])) = test.as_application() else {
-        return Vec::new();
+        return None;
     };
     let (mut subject, constant) = if left.is_term() { (left, right) } else { (right, left) };
     while let Some((Op::OrNull | Op::Decode(Encoding::Time(_)), [inner])) = subject.as_application() {
@@ -150,12 +154,12 @@ fn around_constant(parameter: &Parameter, test: &Value) -> Vec<Value> {
     }
     let around = |middle: Number, step: Number| [middle, middle.saturating_add(step), middle.saturating_sub(step)];
     match constant {
-        _ if *subject != parameter.term => Vec::new(),
-        Value::Number(number) => around(*number, step_of(&parameter.schema)).map(Value::from).into(),
+        _ if *subject != parameter.term => None,
+        Value::Number(number) => Some(around(*number, step_of(&parameter.schema)).map(Value::from)),
         Value::Time(time) => {
-            around(time.amount, time.unit.step()).map(|amount| Value::from(Time { amount, ..*time }).as_saved()).into()
+            Some(around(time.amount, time.unit.step()).map(|amount| Value::from(Time { amount, ..*time }).as_saved()))
         }
-        _ => Vec::new(),
+        _ => None,
     }
 }
 

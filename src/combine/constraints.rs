@@ -19,6 +19,19 @@ pub enum Ambiguous {
     Evaluate,
 }
 
+impl Ambiguous {
+    pub const WORDS: [&str; 3] = ["include", "exclude", "evaluate"];
+
+    /// What is none of the words stands for the first.
+    pub fn named(word: &str) -> Self {
+        match word.to_lowercase().as_str() {
+            "exclude" => Self::Exclude,
+            "evaluate" => Self::Evaluate,
+            _ => Self::Include,
+        }
+    }
+}
+
 /// A constraint, or one of the parts that its `and` joins.
 pub struct Conjunct<'w> {
     pub name: &'w Text,

@@ -41,7 +41,7 @@ impl Selection {
     }
 }
 
-/// A choices file, with the name to show for it.
+/// A choices file, which may be empty, with the name to show for it.
 pub struct ChoicesFile {
     pub name: String,
     pub yaml: Yaml,
@@ -56,7 +56,7 @@ pub struct Model<'w> {
 }
 
 impl<'w> Model<'w> {
-    pub fn new(terrain: &'w Terrain<'w>, selection: &Selection, file: Option<&ChoicesFile>) -> Result<Self, Problem> {
+    pub fn new(terrain: &'w Terrain<'w>, selection: &Selection, file: &ChoicesFile) -> Result<Self, Problem> {
         let workflow = terrain.workflow;
         let conditions = conditions_of(terrain);
         let constraints = conjuncts_of(terrain, selection.constraints.as_deref())?;
@@ -80,10 +80,8 @@ impl<'w> Model<'w> {
         }
         let mut parameters: Vec<Parameter> =
             places.into_iter().map(|place| Parameter::new(terrain, place, &subject)).collect();
-        if let Some(file) = file {
-            let in_file = |problem| Problem { file: Some(file.name.clone()), ..problem };
-            fields.name_choices(&mut parameters, &file.yaml, node.is_none().then_some(&subject)).map_err(in_file)?;
-        }
+        let in_file = |problem| Problem { file: Some(file.name.clone()), ..problem };
+        fields.name_choices(&mut parameters, &file.yaml, node.is_none().then_some(&subject)).map_err(in_file)?;
         let conditions: Vec<Value> = conditions.into_iter().map(|(_, condition)| condition).collect();
         derive_choices(&mut parameters, &conditions, &facts);
         parameters.iter_mut().try_for_each(make_names_unique)?;

@@ -1,7 +1,6 @@
 //! The choices file, in which people name a parameter's choices themselves.
 
 use fastrand::Rng;
-use indexmap::IndexMap;
 
 use super::choice::{Choice, Values};
 use super::classes::step_of;
@@ -35,7 +34,10 @@ pub fn read_choices(entry: &Entry, parameter: &Parameter) -> Result<Vec<Choice>,
 
 fn form_of(yaml: &Yaml) -> Option<&Entry> {
     match yaml.entries() {
-        [only] if FORMS.contains(&only.key.as_str()) => Some(only),
+        // A lone choice may well be named `absent`.
+        [only] if FORMS.contains(&only.key.as_str()) && (only.key != "absent" || only.value.entries().is_empty()) => {
+            Some(only)
+        }
         _ => None,
     }
 }
@@ -114,17 +116,28 @@ fn read_pattern(source: &str, parameter: &Parameter) -> Result<Choice, Problem> 
         .help("leave out anchors and word boundaries"))
 }
 
-/// The choices as the file holds them: by parameter, then by name.
-pub fn written_choices(parameters: &[Parameter]) -> IndexMap<String, IndexMap<String, Value>> {
+/// The choices of each parameter as the file holds them: a list, unless they have names of their own.
+pub fn written_choices(parameters: &[Parameter]) -> Value {
+    let written = |choices: &[Choice]| {
+        if choices
+            .iter()
+            .all(|choice| choice.value().is_some_and(|value| Choice::of(value.clone()).name == choice.name))
+        {
+            Value::list(choices.iter().map(written_choice))
+        } else {
+            Value::object(choices.iter().map(|choice| (choice.name.as_str(), written_choice(choice))))
+        }
+    };
+    Value::object(parameters.iter().map(|parameter| (parameter.name.as_str(), written(&parameter.choices))))
+}
+
+fn written_choice(choice: &Choice) -> Value {
     let form = |key: &str, value: Value| Value::object([(key, value)]);
-    let written = |choice: &Choice| match &choice.values {
+    match &choice.values {
         Values::One(Value::Missing) => form("absent", Value::TRUE),
         Values::One(value @ Value::Object(_)) => form("value", value.clone()),
         Values::One(value) => value.clone(),
         Values::Range { low, high, .. } => form("range", format!("{}:{}", low.normalize(), high.normalize()).into()),
         Values::Pattern(spelling) => form("pattern", spelling.source.as_str().into()),
-    };
-    let named =
-        |parameter: &Parameter| parameter.choices.iter().map(|choice| (choice.name.clone(), written(choice))).collect();
-    parameters.iter().map(|parameter| (parameter.name.clone(), named(parameter))).collect()
+    }
 }

@@ -101,8 +101,7 @@ fn read_user_data(yaml: &Yaml, fields: &Map) -> Result<Request, Problem> {
     };
     let only: Option<IndexMap<String, Vec<String>>> =
         data.get("choices").filter(|choices| !is_all(choices)).map(Yaml::read).transpose()?;
-    let treatments = [Ambiguous::Include, Ambiguous::Exclude, Ambiguous::Evaluate];
-    let ambiguous = treatments[data.one_of("ambiguousTestCases", &["INCLUDE", "EXCLUDE", "EVALUATE"])?];
+    let ambiguous = Ambiguous::named(data.one_of("ambiguousTestCases", &Ambiguous::WORDS)?);
     let feedback = Feedback { session: fields.text("sessionId")?, label: data.text("label")? };
     Ok(Request {
         selection: Selection { constraints, only: only.unwrap_or_default(), ..Selection::default() },
@@ -120,7 +119,7 @@ fn read_generator(data: &Map) -> Result<Generator, Problem> {
     let none = Yaml::parse("{}")?;
     let properties = Map::new(data.get("properties").unwrap_or(&none), "`properties`", PROPERTIES)?;
     let count = |key| properties.parsed::<usize>(key, "a whole number");
-    Ok(match SOURCES[data.one_of("dataSource", &SOURCES)?] {
+    Ok(match data.one_of("dataSource", &SOURCES)? {
         "genNWise" => {
             Generator::NWise { n: count("n")?, coverage: properties.parsed("coverage", "a number")?.unwrap_or(100.0) }
         }
@@ -171,9 +170,9 @@ impl<'a> Map<'a> {
     }
 
     /// Which of the words it is; the first if it is left out.
-    fn one_of(&self, key: &str, words: &[&str]) -> Result<usize, Problem> {
-        let Some(word) = self.text(key)? else { return Ok(0) };
-        words.iter().position(|known| known.eq_ignore_ascii_case(word.trim())).ok_or_else(|| {
+    fn one_of(&self, key: &str, words: &[&'static str]) -> Result<&'static str, Problem> {
+        let Some(word) = self.text(key)? else { return Ok(words[0]) };
+        words.iter().copied().find(|known| known.eq_ignore_ascii_case(word.trim())).ok_or_else(|| {
             Problem::error(format!("`{key}` cannot be `{word}`")).at(self.0.line_of([key])).help(suggest(&word, words))
         })
     }

@@ -1,6 +1,7 @@
 //! The operations that users call, and all their file I/O. Each gives a plain result for a front to show.
 
 mod check;
+mod combine;
 mod error;
 mod files;
 mod open;
@@ -9,6 +10,7 @@ mod review;
 mod run;
 
 pub use check::Checked;
+pub use combine::{Combined, RowResult, Session};
 pub use error::Error;
 pub use files::{read_bytes, read_text, write_file};
 pub use open::Project;

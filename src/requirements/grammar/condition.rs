@@ -57,7 +57,10 @@ impl Grammar<'_> {
             }
         });
         let is_listed = following.has("or") && !words.has("is|are|has|have|was|were");
-        let shared = is_listed.then(|| state_named(following)).flatten().or(earlier.filter(|_| !words.has("is|are|has|have|was|were")).map(|(_, state)| state));
+        let shared = is_listed
+            .then(|| state_named(following))
+            .flatten()
+            .or(earlier.filter(|_| !words.has("is|are|has|have|was|were")).map(|(_, state)| state));
         let simple = |words: &[Word]| {
             self.facts(words, previous.map_or(&[], |part| part.words))
                 .or_else(|| Some(vec![self.event(words, shared)?]))

@@ -65,8 +65,13 @@ impl<'a> Grammar<'a> {
         facts.sort_by_key(|fact| fact.at);
         for (at, word) in left.iter().enumerate().filter_map(|(at, word)| Some((at, (*word)?))) {
             // However light, a word before the noun picks cases out: `returned orders`, `open requests`.
-            let picks_out = word.is_a(Class::Light) && !word.is("submitted submits submit received") && !word.text.ends_with('s') && phrase.get(at + 1).is_some_and(|next| self.0.is_generic(next));
-            if !unexplained(&facts, word) && !word.is_a(Class::Negation) || self.0.is_idle(word) && (!picks_out || self.0.is_generic(word)) {
+            let picks_out = word.is_a(Class::Light)
+                && !word.is("submitted submits submit received")
+                && !word.text.ends_with('s')
+                && phrase.get(at + 1).is_some_and(|next| self.0.is_generic(next));
+            if !unexplained(&facts, word) && !word.is_a(Class::Negation)
+                || self.0.is_idle(word) && (!picks_out || self.0.is_generic(word))
+            {
                 continue;
             }
             let is_measured = phrase[..at].iter().any(|word| word.quantity.is_some())

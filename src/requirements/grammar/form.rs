@@ -184,7 +184,8 @@ impl Form {
         let mut effects: Vec<Effect> =
             self.effects.iter().filter(|effect| is_chosen("then", &effect.to_string())).cloned().collect();
         let predicate = &self.clauses.predicate;
-        let has_options = predicate.iter().take_while(|word| !word.is("for on")).any(|word| word.is("or")) && !self.clauses.is_denied;
+        let has_options =
+            predicate.iter().take_while(|word| !word.is("for on")).any(|word| word.is("or")) && !self.clauses.is_denied;
         if has_options && effects.len() < 2 {
             return None;
         } else if has_options {

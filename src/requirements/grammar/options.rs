@@ -88,8 +88,9 @@ impl<'a> Grammar<'a> {
         let said = |comparison: Comparison, at: usize| {
             if (at.saturating_sub(3)..at).any(is_denial) { comparison.negated() } else { comparison }
         };
-        let is_silence = state_named(part) == Some(StepState::TimedOut) && !self.possible_events(part, part, clause, false).is_empty();
-let mut options: Vec<Placed> = Vec::new();
+        let is_silence = state_named(part) == Some(StepState::TimedOut)
+            && !self.possible_events(part, part, clause, false).is_empty();
+        let mut options: Vec<Placed> = Vec::new();
         for mention in &mentions {
             let at = mention.place.start;
             options.push((
@@ -108,7 +109,9 @@ let mut options: Vec<Placed> = Vec::new();
             options.extend(defined.map(|meaning| (at, meaning)));
             let Some(comparison) = word.comparison else { continue };
             options.extend(self.possible_relation(part, at).map(|relation| (at, relation)));
-            let Some(quantity) = word.quantity.filter(|it| !(is_silence && matches!(it.unit, Unit::Seconds(_)))) else { continue };
+            let Some(quantity) = word.quantity.filter(|it| !(is_silence && matches!(it.unit, Unit::Seconds(_)))) else {
+                continue;
+            };
             let ranked = self.0.ranked_numbers(
                 self.0.facts(),
                 quantity,
@@ -120,9 +123,7 @@ let mut options: Vec<Placed> = Vec::new();
             }));
         }
         for flag in self.0.facts().filter(|it| it.field.kind == FieldKind::Boolean) {
-            let is_own = |word: &Word| {
-                !self.0.is_idle(word) && flag.own_words().any(|stem| *stem == word.stem)
-            };
+            let is_own = |word: &Word| !self.0.is_idle(word) && flag.own_words().any(|stem| *stem == word.stem);
             let is_opposite = |word: &Word| {
                 word.text
                     .strip_prefix("un")
@@ -285,12 +286,17 @@ pub(super) fn joined(mut chosen: Vec<Placed>, clause: &[Word]) -> Option<Option<
         let last = groups.last_mut().and_then(|group| group.last_mut());
         let are_events =
             matches!((&last, &condition), (Some(Condition::Step(..)), Condition::Step(..))) && clause.has("or");
-        let is_apart = between.has(", and") && last.as_deref().is_some_and(|last| matches!(last, Condition::Compare(..)) && listed(last, &condition).is_some());
-match last.filter(|_| !is_apart).and_then(|last| Some((listed(last, &condition)?, last))) {
+        let is_apart = between.has(", and")
+            && last
+                .as_deref()
+                .is_some_and(|last| matches!(last, Condition::Compare(..)) && listed(last, &condition).is_some());
+        match last.filter(|_| !is_apart).and_then(|last| Some((listed(last, &condition)?, last))) {
             Some((list, last)) => *last = list,
             None if is_first || is_apart || between.has("or|nor") || are_events => groups.push(vec![condition]),
-            None => groups.last_mut()?.push(condition), } }
-let groups: Vec<Vec<Condition>> = groups.into_iter().collect::<IndexSet<_>>().into_iter().collect();
+            None => groups.last_mut()?.push(condition),
+        }
+    }
+    let groups: Vec<Vec<Condition>> = groups.into_iter().collect::<IndexSet<_>>().into_iter().collect();
     let is_clear = groups.len() < 2 || groups.iter().all(|group| group.len() == 1) || clause.has(", or|, and");
     is_clear.then(|| Condition::any(groups.into_iter().filter_map(Condition::all)))
 }

@@ -29,13 +29,15 @@ impl Grammar<'_> {
             self.spell_out(term, &mut text)?;
         }
         self.name_earlier_step(&mut text, &words(requirement.previous.as_deref().unwrap_or_default()));
-// In `30 days after purchase` and `after 30 days` no clause begins.
+        // In `30 days after purchase` and `after 30 days` no clause begins.
         for at in 1..text.len() {
             if text[at].is("after before since")
                 && text[at - 1].quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_)))
             {
                 text[at] = words("of").remove(0);
-            } else if text[at - 1].is("after") && text[at].quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))) {
+            } else if text[at - 1].is("after")
+                && text[at].quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_)))
+            {
                 text[at - 1] = words("for").remove(0);
             }
         }
@@ -50,8 +52,13 @@ impl Grammar<'_> {
 
     /// `That check` is the check that the requirement before speaks of.
     fn name_earlier_step(self, text: &mut Vec<Word>, previous: &[Word]) {
-        let Some(at) = (1..text.len()).find(|at| text[at - 1].is("that this") && (*at == 1 || !text[at - 2].has_content()) && !self.0.is_idle(&text[*at])) else { return };
-        let earlier = self.0.ranked_steps(previous).into_iter().find(|(score, it)| *score > 1.0 && it.is_named(&text[at]));
+        let Some(at) = (1..text.len()).find(|at| {
+            text[at - 1].is("that this") && (*at == 1 || !text[at - 2].has_content()) && !self.0.is_idle(&text[*at])
+        }) else {
+            return;
+        };
+        let earlier =
+            self.0.ranked_steps(previous).into_iter().find(|(score, it)| *score > 1.0 && it.is_named(&text[at]));
         if let Some((_, it)) = earlier {
             text.splice(at..=at, words(&it.step.name));
         }

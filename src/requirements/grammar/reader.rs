@@ -23,9 +23,18 @@ impl Grammar<'_> {
     fn statements(self, statements: &[Vec<Word>]) -> Option<Vec<Rule>> {
         let mut rules: Vec<Rule> = Vec::new();
         for statement in statements {
-            let rule = match (rules.last(), statement.place_of("so does|so do|so is|so are|so must|it shall the same applies to|the same goes for")) {
-                (Some(last), Some(likewise)) if likewise.start == 0 => Rule { when: Some(Condition::all(self.condition(&statement[likewise.end..])?)?), ..last.clone() },
-                _ => following(statement, self.statement(&statement[statement.opening("otherwise ,|otherwise").unwrap_or(0)..])?, rules.last())?,
+            let rule = match (
+                rules.last(),
+                statement.place_of("so does|so do|so is|so are|so must|it shall the same applies to|the same goes for"),
+            ) {
+                (Some(last), Some(likewise)) if likewise.start == 0 => {
+                    Rule { when: Some(Condition::all(self.condition(&statement[likewise.end..])?)?), ..last.clone() }
+                }
+                _ => following(
+                    statement,
+                    self.statement(&statement[statement.opening("otherwise ,|otherwise").unwrap_or(0)..])?,
+                    rules.last(),
+                )?,
             };
             rules.push(rule);
         }
@@ -42,18 +51,15 @@ impl Grammar<'_> {
         let setting = [heading.clone(), words(requirement.lead_in.as_deref().unwrap_or_default())].concat();
         let is_meant = |mention: &&Mention| {
             let is_generic = setting[mention.place.clone()].iter().all(|word| self.0.is_generic(word));
-            let is_of_field = setting.get(mention.place.end).is_some_and(|next| mention.field.has(next) || self.0.is_generic(next));
+            let is_of_field =
+                setting.get(mention.place.end).is_some_and(|next| mention.field.has(next) || self.0.is_generic(next));
             !is_generic && (mention.place.end <= heading.len() || is_of_field)
         };
         let free = self.0.facts().filter(|it| it.field.home == Home::Input && !rule.fields().contains(&&it.field.name));
         let mut cases: Vec<Condition> = Vec::new();
-        for mention in self
-            .0
-            .mentions(free, &setting)
-            .iter()
-            .filter(is_meant)
-        {
-            let case = Condition::Compare(mention.field.term(), Comparison::Equal, Value::Text(mention.member.to_owned()));
+        for mention in self.0.mentions(free, &setting).iter().filter(is_meant) {
+            let case =
+                Condition::Compare(mention.field.term(), Comparison::Equal, Value::Text(mention.member.to_owned()));
             cases.extend((!cases.contains(&case)).then_some(case));
         }
         cases
@@ -107,7 +113,9 @@ pub(super) fn finished(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabul
         let (is_triggered, is_bare) = (is_triggered(rule, vocabulary), rule.applies().is_none());
         for effect in &mut rule.effects {
             match effect {
-                Effect::Does { steps, .. } if !is_triggered && !text.has("go forward|still go|still proceed") => *effect = needs(steps, StepState::Reached, Vec::new())?,
+                Effect::Does { steps, .. } if !is_triggered && !text.has("go forward|still go|still proceed") => {
+                    *effect = needs(steps, StepState::Reached, Vec::new())?
+                }
                 Effect::Needs { .. } | Effect::AtMost { .. } | Effect::NeverAutomatically(Some(_)) => {}
                 _ if is_bare => return None,
                 _ => {}

@@ -57,9 +57,9 @@ impl Grammar<'_> {
     }
 
     fn main_clause(self, subject: &[Word], rest: &[Word]) -> Option<Rule> {
-if marker(subject).is_some() && subject.has(",") {
-return None;
-}
+        if marker(subject).is_some() && subject.has(",") {
+            return None;
+        }
         let starts: Vec<usize> = (1..rest.len())
             .filter(|at| {
                 marker(&rest[*at..]).is_some() && marker(&rest[*at - 1..]).is_none_or(|(_, length)| length == 1)
@@ -116,9 +116,9 @@ return None;
     /// The subject is either the cases that are meant or part of the demand, and more cases may be named inside the predicate.
     fn predicate(self, subject: &[Word], predicate: &[Word], is_restricted: bool) -> Option<Rule> {
         if predicate.get(2..).is_some_and(|rest| rest.has("shall|must")) {
-return None;
-}
-let denial = predicate.iter().take(3).position(|word| word.is("not never"));
+            return None;
+        }
+        let denial = predicate.iter().take(3).position(|word| word.is("not never"));
         let no = subject.opening(NO).unwrap_or(0);
         let denials = usize::from(denial.is_some()) + usize::from(no > 0) + usize::from(is_restricted);
         let predicate: Vec<Word> =
@@ -213,7 +213,12 @@ pub(super) fn marker(words: &[Word]) -> Option<(Marker, usize)> {
 pub(super) fn may_be_verb(words: &[Word], at: usize) -> bool {
     let modal =
         (1..words.len()).find(|at| words[*at..].opening(MODALS).is_some() && !words[*at - 1].is("that which who"));
-    let is_plain_verb =
-        words[at].is(VERBS) && !words[at - 1].is("that which who never") || at < 3 && (words[at - 1].is(ACTORS) || words[at - 1].is_a(Class::Generic) && words[at].text.ends_with('s') && words[at].has_class() && !words[at].is_a(Class::Generic));
+    let is_plain_verb = words[at].is(VERBS) && !words[at - 1].is("that which who never")
+        || at < 3
+            && (words[at - 1].is(ACTORS)
+                || words[at - 1].is_a(Class::Generic)
+                    && words[at].text.ends_with('s')
+                    && words[at].has_class()
+                    && !words[at].is_a(Class::Generic));
     modal.map_or(is_plain_verb, |modal| modal == at)
 }

@@ -164,7 +164,8 @@ impl<'a> Lexicon<'a> {
             () => 0.5,
         };
         let is_whole_name = field.name.iter().all(|stem| phrase.iter().any(|word| word.stem == *stem));
-        phrase.iter().filter(|word| word.quantity.is_none() && field.has(word)).map(weight).sum::<f64>() + if is_whole_name { 0.2 } else { 0.0 }
+        phrase.iter().filter(|word| word.quantity.is_none() && field.has(word)).map(weight).sum::<f64>()
+            + if is_whole_name { 0.2 } else { 0.0 }
     }
 
     /// The members that the phrase names, in its order. Of mentions that overlap, the longest stay.
@@ -198,7 +199,9 @@ impl<'a> Lexicon<'a> {
             let by_name =
                 it.name.iter().any(said) && it.name.iter().all(|stem| said(stem) || self.subjects.contains(stem));
             by_name
-                || it.description.last().as_ref().is_some_and(|last| telling(last) && !it.of_step.contains(last)) || it.description.iter().filter(|stem| said(stem)).count() > 1 && it.own_words().any(|stem| telling(&stem))
+                || it.description.last().as_ref().is_some_and(|last| telling(last) && !it.of_step.contains(last))
+                || it.description.iter().filter(|stem| said(stem)).count() > 1
+                    && it.own_words().any(|stem| telling(&stem))
         };
         self.facts().filter(|it| it.field.kind == FieldKind::Boolean).filter(is_named).collect()
     }

@@ -1,0 +1,246 @@
+//! Combining the choices of a workflow's fields into rows, and running those for feedback.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::files::{self, Folder};
+use super::{Error, Project, read_text, write_file};
+use crate::case::{Case, Fingerprint, Origin, Setting, Suite};
+use crate::combine::{
+    Cell, ChoicesFile, EcFeedRequest, Feedback, Generator, Model, Request, Selection, Template, Tuples, plain_text,
+    written_choices,
+};
+use crate::explore::Terrain;
+use crate::expr::{Text, Value};
+use crate::formats::Siblings;
+use crate::source::{Problem, Yaml, listed, suggest};
+use crate::workflow::RunStatus;
+
+/// What the workflow's own suite is called among the saved ones.
+const OWN_SUITE: &str = "default";
+
+#[derive(Debug, Serialize)]
+pub struct Combined {
+    pub workflow: Text,
+    /// `input`, or the node whose fields are combined.
+    pub method: Text,
+    pub parameters: Vec<String>,
+    pub rows: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tuples: Option<Tuples>,
+    /// Ambiguous rows whose drawn values broke a constraint.
+    pub dropped: usize,
+    /// The rows through the template, if one was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<Session>,
+    /// Each row, in the order of the parameters.
+    #[serde(skip)]
+    pub cells: Vec<Vec<Cell>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Session {
+    pub file: String,
+    pub results: Vec<RowResult>,
+}
+
+/// One line of the feedback file.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RowResult {
+    pub session_id: String,
+    pub label: Option<String>,
+    pub row: Value,
+    /// `None` if the row could not be run.
+    pub status: Option<RunStatus>,
+    /// Why it could not, or the error that ended its run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub output: Value,
+    pub path: Vec<Text>,
+    /// What was run, with the mocks that were added to the row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub case: Option<Case>,
+}
+
+impl Project {
+    /// Reads a request in ecFeed's syntax, and opens `workflow` or else the one that it names.
+    /// The files that it names are found from its own folder.
+    pub fn open_request(path: &Path, workflow: Option<&Path>, suite: Option<&Path>) -> Result<(Self, Request), Error> {
+        let read = EcFeedRequest::read(&read_text(path)?).map_err(|problem| Error::in_file(path, [problem]))?;
+        let folder = path.parent().unwrap_or(path);
+        let workflow = match workflow {
+            Some(workflow) => workflow.to_owned(),
+            None => model_file(folder, read.model.as_deref()).map_err(|problem| Error::in_file(path, [problem]))?,
+        };
+        let project = Self::open(&workflow, suite)?;
+        let node = read.node_in(&project.workflow, &project.stem());
+        let mut request = read.request;
+        request.selection.node = node;
+        let beside = |name: String| {
+            if Template::built_in(&name).is_some() { name } else { folder.join(name).display().to_string() }
+        };
+        request.template = Some(request.template.map_or_else(|| "ecfeed".to_owned(), beside));
+        Ok((project, request))
+    }
+
+    /// `choices` stands in for the file `NAME.choices.yaml` beside the workflow.
+    pub fn combine(&self, request: &Request, choices: Option<&Path>) -> Result<Combined, Error> {
+        let template = request.template.as_deref().map(read_template).transpose()?;
+        let terrain = Terrain::of(&self.workflow);
+        let model = self.combination_model(&terrain, &request.selection, choices)?;
+        let saved = match &request.recipe.generator {
+            Generator::Static { suites } => self.saved_cases(suites)?,
+            _ => Vec::new(),
+        };
+        let made = model.rows(&request.recipe, &saved)?;
+        let in_template =
+            |problem| Error::in_file(Path::new(request.template.as_deref().unwrap_or_default()), [problem]);
+        let text = template.map(|template| template.render(&model, &made.rows).map_err(in_template)).transpose()?;
+        let rows: Vec<Value> = made.rows.iter().map(|row| model.object_of(row)).collect();
+        let feedback =
+            request.feedback.as_ref().map(|feedback| self.record_feedback(feedback, &model, &made.rows, &rows));
+        Ok(Combined {
+            workflow: self.workflow.name.clone(),
+            method: model.subject.clone(),
+            parameters: model.parameters.iter().map(|parameter| parameter.name.clone()).collect(),
+            rows,
+            tuples: made.tuples,
+            dropped: made.dropped,
+            text,
+            feedback: feedback.transpose()?,
+            cells: made.rows,
+        })
+    }
+
+    /// The choices of each parameter, as the choices file would hold them.
+    pub fn choices(&self, selection: &Selection, choices: Option<&Path>) -> Result<Value, Error> {
+        let terrain = Terrain::of(&self.workflow);
+        Ok(written_choices(&self.combination_model(&terrain, selection, choices)?.parameters))
+    }
+
+    pub(super) fn combination_model<'w>(
+        &self,
+        terrain: &'w Terrain<'w>,
+        selection: &Selection,
+        choices: Option<&Path>,
+    ) -> Result<Model<'w>, Error> {
+        let path = choices.map_or_else(|| self.path.with_extension("choices.yaml"), Path::to_owned);
+        let text = if choices.is_some() { read_text(&path)? } else { files::read_if_there(&path)? };
+        let yaml = Yaml::parse(&text).map_err(|problem| Error::in_file(&path, [problem]))?;
+        Ok(Model::new(terrain, selection, &ChoicesFile { name: path.display().to_string(), yaml })?)
+    }
+
+    fn stem(&self) -> String {
+        self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The suite `smoke` of `expense.yaml` is `expense.smoke.cases.yaml`. A file's own name will do too.
+    fn saved_cases(&self, names: &[String]) -> Result<Vec<Setting>, Error> {
+        let folder = self.path.parent().unwrap_or(&self.path);
+        let prefix = format!("{}.", self.stem());
+        let mut saved = IndexMap::new();
+        saved.extend(self.suite_path.is_file().then(|| (OWN_SUITE.to_owned(), self.suite_path.clone())));
+        for file in Folder(files::folder_of(&self.path)).list() {
+            let name = file.strip_prefix(&prefix).and_then(|rest| rest.strip_suffix(".cases.yaml"));
+            saved.extend(name.map(|name| (name.to_owned(), folder.join(&file))));
+        }
+        if names.is_empty() && saved.is_empty() {
+            let problem = Problem::error(format!("there is no suite {}", self.suite_path.display()));
+            return Err(problem.help("draft one with `everypath generate`, and accept its cases").into());
+        }
+        let find = |name: &String| {
+            let files = [folder.join(name), folder.join(format!("{name}.cases.yaml"))];
+            saved.get(name).cloned().or_else(|| files.into_iter().find(|file| file.is_file())).ok_or_else(|| {
+                let help = if saved.is_empty() {
+                    format!("save it as {prefix}{name}.cases.yaml")
+                } else {
+                    suggest(name, saved.keys())
+                };
+                Problem::error(format!("there is no suite `{name}`")).help(help)
+            })
+        };
+        let mut cases = Vec::new();
+        for name in if names.is_empty() { saved.keys().collect() } else { Vec::from_iter(names) } {
+            let path = find(name)?;
+            let suite = Suite::parse(read_text(&path)?).map_err(|problems| Error::in_file(&path, problems))?;
+            for written in suite.cases {
+                if !written.problems.is_empty() {
+                    return Err(Error::in_file(&path, written.problems));
+                }
+                cases.push(written.case.setting());
+            }
+        }
+        Ok(cases)
+    }
+
+    /// Runs the rows, and adds a line for each to `NAME.feedback.jsonl`.
+    fn record_feedback(
+        &self,
+        feedback: &Feedback,
+        model: &Model,
+        cells: &[Vec<Cell>],
+        rows: &[Value],
+    ) -> Result<Session, Error> {
+        let session_id = feedback.session.clone().unwrap_or_else(|| Fingerprint::of(&rows).short());
+        let mut results = Vec::new();
+        for (at, (row, witness)) in rows.iter().zip(model.complete(cells)).enumerate() {
+            let run = witness.as_ref().ok().map(|witness| &witness.run);
+            let failure = run.and_then(|run| run.failure()).map(|failure| plain_text(&failure.error));
+            results.push(RowResult {
+                session_id: session_id.clone(),
+                label: feedback.label.clone(),
+                row: row.clone(),
+                status: run.and_then(|run| run.status()),
+                error: witness.as_ref().err().map(ToString::to_string).or(failure),
+                output: run.map(|run| run.output().as_saved()).unwrap_or_default(),
+                path: run
+                    .iter()
+                    .flat_map(|run| &run.visits)
+                    .map(|visit| self.workflow[visit.node].id.clone())
+                    .collect(),
+                case: witness
+                    .ok()
+                    .map(|witness| Case::new(format!("Row {}", at + 1), Origin::Recorded, witness.setting)),
+            });
+        }
+        let path = self.path.with_extension("feedback.jsonl");
+        let _lock = self.lock()?;
+        let earlier = files::read_if_there(&path)?;
+        let lines = earlier
+            .lines()
+            .map(str::to_owned)
+            .chain(results.iter().filter_map(|result| serde_json::to_string(result).ok()));
+        write_file(&path, lines.map(|line| line + "\n").collect::<String>())?;
+        Ok(Session { file: path.display().to_string(), results })
+    }
+}
+
+/// A request's `model` is a file, which may be named without its extension.
+fn model_file(folder: &Path, model: Option<&str>) -> Result<PathBuf, Problem> {
+    let help = "set `model` to the workflow's file, or name that on the command line";
+    let model = model.ok_or_else(|| Problem::error("the request has no `model`").help(help))?;
+    let mut files = ["", ".yaml", ".yml", ".json", ".asl.json", ".bpmn", ".dmn", ".xml"]
+        .iter()
+        .map(|ending| folder.join(format!("{model}{ending}")));
+    files
+        .find(|file| file.is_file())
+        .ok_or_else(|| Problem::error(format!("`model` is `{model}`, and there is no such file")).help(help))
+}
+
+fn read_template(name: &str) -> Result<Template, Error> {
+    if let Some(template) = Template::built_in(name) {
+        return Ok(template?);
+    }
+    let path = Path::new(name);
+    if !path.exists() {
+        let help = format!("name a Tera file, or {}", listed(Template::names(), "or"));
+        return Err(Problem::error(format!("there is no template `{name}`")).help(help).into());
+    }
+    Template::new(&read_text(path)?).map_err(|problem| Error::in_file(path, [problem]))
+}
