@@ -7,6 +7,7 @@
 mod clash;
 mod count;
 mod cover;
+mod fit;
 mod goal;
 mod memo;
 mod path;
@@ -22,6 +23,7 @@ mod witness;
 pub use clash::{Assumption, Clash, Clause};
 pub use count::most_paths;
 pub use cover::{Cover, Unmet, cover};
+pub use fit::input_for;
 pub use goal::Goal;
 pub use path::{PathId, Route};
 pub use paths::{Listing, Path, PathLimits, Reach, all_paths_or_a_page, paths};

@@ -345,6 +345,11 @@ impl<G: Guide> World for Choices<'_, '_, G> {
     }
 
     fn reply(&mut self, node: NodeId, call: usize, _: &Value, retried: Option<&Value>) -> Result<Value, Abandoned> {
+        if let Some(given) = self.terrain.given {
+            let mock = given.get(&self.terrain.workflow[node].id).and_then(|mocks| mocks.for_call(call));
+            let unmocked = || Some(self.terrain.reply(node, call)).filter(Value::is_missing);
+            return mock.map(|mock| mock.reply()).or_else(unmocked).ok_or(Abandoned);
+        }
         match retried {
             Some(before) if self.choose(self.unless_narrow(), |_| vec![0, 1], |_, _| Verdict::Possible)? == 0 => {
                 Ok(before.clone())

@@ -17,6 +17,8 @@ pub struct Terrain<'w> {
     pub setup: Value,
     /// Values to try first where a condition is opaque.
     pub suggestions: Vec<Value>,
+    /// Mocks that the replies have to come from. A run that needs any other is abandoned.
+    pub(super) given: Option<&'w indexmap::IndexMap<Text, crate::case::Mocks>>,
     replies: Vec<OnceCell<Option<Arc<Schema>>>>,
     ahead: Vec<OnceCell<Vec<(StepId, OutcomeId)>>>,
     relevance: OnceCell<Relevance>,
@@ -32,6 +34,7 @@ impl<'w> Terrain<'w> {
             input: Term::root(Self::INPUT, like_an_object(&workflow.input)),
             setup: Term::root(Origin { group: 0, index: 1 }, workflow.setup.clone()),
             suggestions: Vec::new(),
+            given: None,
             replies: vec![OnceCell::new(); workflow.nodes.len()],
             ahead: vec![OnceCell::new(); workflow.steps.len()],
             relevance: OnceCell::new(),

@@ -101,6 +101,14 @@ impl Lock {
     }
 }
 
+/// The file and the part of `template.yaml#Orders`, which names one of the workflows in a file.
+pub(super) fn without_part(path: &Path) -> (PathBuf, Option<&str>) {
+    match path.file_name().and_then(|name| name.to_str()?.rsplit_once('#')).filter(|_| !path.exists()) {
+        Some((file, part)) => (path.with_file_name(file), Some(part)),
+        None => (path.to_owned(), None),
+    }
+}
+
 pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

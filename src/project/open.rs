@@ -26,7 +26,7 @@ pub struct Project {
 impl Project {
     /// The suite of `dir/expense.yaml` is `dir/expense.cases.yaml`, unless `suite` names another.
     pub fn open(path: &Path, suite: Option<&Path>) -> Result<Self, Error> {
-        let text = read_text(path)?;
+        let text = read_text(&files::without_part(path).0)?;
         let parsed = Parsed::new(&text).map_err(|problem| Error::in_file(path, [problem]))?;
         Self::read(path, text, &parsed, suite)
     }
@@ -41,7 +41,11 @@ impl Project {
         }
         let siblings = Folder(files::folder_of(path));
         let workflow = parsed.read(&name, &siblings).map_err(|problems| Error::in_file(path, problems))?;
-        let suite_path = suite.map_or_else(|| path.with_extension("cases.yaml"), Path::to_owned);
+        let usual_suite = || match files::without_part(path) {
+            (file, Some(part)) => file.with_extension(format!("{part}.cases.yaml")),
+            (file, None) => file.with_extension("cases.yaml"),
+        };
+        let suite_path = suite.map_or_else(usual_suite, Path::to_owned);
         Ok(Self {
             workflow,
             format: parsed.format().unwrap_or(Format::Native),

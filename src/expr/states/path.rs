@@ -137,8 +137,9 @@ fn read_bracket(cursor: &mut Cursor, data: &Expr, around: &mut dyn Surroundings)
         return cursor.expect("]").map(|()| Step::Filter(keep));
     }
     if cursor.rest.starts_with(['\'', '"']) {
-        let name =
-            |cursor: &mut Cursor| cursor.quoted()?.map(unescaped).ok_or_else(|| cursor.expected("a quoted name"));
+        let name = |cursor: &mut Cursor| {
+            cursor.quoted()?.map(|name| name.replace("\\'", "'")).ok_or_else(|| cursor.expected("a quoted name"))
+        };
         let mut names: Vec<Text> = cursor.listed("]", name)?.into_iter().map(Text::from).collect();
         return Ok(if names.len() == 1 { Step::Field(names.remove(0)) } else { Step::Fields(names) });
     }

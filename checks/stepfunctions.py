@@ -1,0 +1,181 @@
+"""Step Functions against runs recorded on AWS, real machines, real mock files, another engine and AWS's service model."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from common import BINARY, CACHE, SHARED
+
+CORPUS = SHARED / "corpus"
+
+# Machines that AWS would refuse too, each with what the message has to name.
+REFUSED: dict[str, str] = {}
+
+# For each real test case, a state that the route in its name goes through, and how the run ends.
+ROUTES = {
+    "HappyPathTest": "CustomerAddedToFollowup",
+    "NegativeSentimentTest": "NegativeSentimentDetected",
+    "CustomValidationFailedCatchTest": "CustomValidationFailed",
+    "ValidationExceptionCatchTest": "ValidationException",
+    "RetryOnServiceExceptionTest": "CustomerAddedToFollowup",
+    "HappyPath": "SQSState",
+    "RetryPath": "SQSState",
+    "HybridPath": "SQSState",
+}
+
+
+def everypath(*arguments: object) -> Any:
+    done = subprocess.run([BINARY, *map(str, arguments), "--json"], capture_output=True, text=True, timeout=600, check=False)
+    return json.loads(done.stdout)
+
+
+def oracles() -> Path:
+    """A copy of the shared oracles, with their packages."""
+    folder = CACHE / "oracles"
+    if not (folder / "node_modules").exists():
+        shutil.copytree(SHARED / "oracles", folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        folder.chmod(0o755)
+        subprocess.run(["npm", "install", "--ignore-scripts", "--silent"], cwd=folder, check=True)
+    return folder
+
+
+def replayed(machine: Path, report: Any) -> Any:
+    """What aws-local-stepfunctions makes of the cases of a report."""
+    saved = machine.with_name("report.json")
+    saved.write_text(json.dumps(report))
+    done = subprocess.run(["node", oracles() / "stepfunctions.mjs", machine, saved], capture_output=True, text=True, check=False)
+    return json.loads(done.stdout)
+
+
+def copied(machine: Path, scratch: Path) -> Path:
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    return Path(shutil.copyfile(machine, folder / machine.name))
+
+
+def machines() -> list[Path]:
+    return sorted((CORPUS / "stepfunctions").glob("*.asl.*"))
+
+
+def recorded_runs() -> bool:
+    files = sorted((CORPUS / "stepfunctions-recorded").glob("*.asl.json"))
+    passed = 0
+    for machine in files:
+        report = everypath("run", machine, "--suite", str(machine).replace(".asl.json", ".cases.yaml"))
+        if [case["result"] for case in report.get("cases", [])] == ["passed"]:
+            passed += 1
+        else:
+            print(f"  differs from AWS: {machine.name}")
+    print(f"recorded runs: {passed} of {len(files)} pass")
+    return passed >= 0.99 * len(files)
+
+
+def invalid_requests(folder: Path) -> tuple[int, list[str]]:
+    """How many TestState requests an export has, and what botocore finds wrong with them."""
+    if not (CACHE / "python" / "botocore").exists():
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--target", CACHE / "python", "botocore"], check=True)
+    if str(CACHE / "python") not in sys.path:
+        sys.path.insert(0, str(CACHE / "python"))
+    from botocore import loaders, model, validate  # type: ignore[import-not-found,import-untyped,unused-ignore]
+
+    service = model.ServiceModel(loaders.Loader().load_service_model("stepfunctions", "service-2"))
+    operation = service.operation_model("TestState")
+    steps = [step for file in sorted(folder.glob("test-state/*.json")) for step in json.loads(file.read_text())]
+    faults = []
+    for step in steps:
+        expected = {key: json.dumps(value) if key == "output" else value for key, value in step["expected"].items()}
+        for value, shape in [(step["request"], operation.input_shape), (expected, operation.output_shape)]:
+            report = validate.ParamValidator().validate(value, shape)
+            if report.has_errors():
+                faults.append(f"{step['state']}: {report.generate_report()}")
+        if expected["status"] not in operation.output_shape.members["status"].enum:
+            faults.append(f"{step['state']}: no such status")
+    return len(steps), faults
+
+
+def real_machine(original: Path, scratch: Path, figures: Counter[str]) -> list[str]:
+    """Fills the machine's suite and adds to the figures. Gives what went wrong."""
+    machine = copied(original, scratch)
+    generated = everypath("generate", machine, "--cover", "branches,failures")
+    if "drafts" not in generated:
+        figures["refused"] += 1
+        return [] if REFUSED.get(machine.name, "\0") in json.dumps(generated) else [f"refused: {generated}"]
+    figures["read"] += 1
+    everypath("accept", machine, "--all")
+    report = everypath("run", machine)
+    faults = [f"{case['case']['name']}: {case['result']}" for case in report["cases"] if case["result"] != "passed"]
+    branches = report["coverage"]["branches"]
+    figures.update({key: branches[key] for key in ["total", "covered", "infeasible", "unknown"]})
+    for gap in branches["gaps"]:
+        print(f"  {gap['state']}: {machine.name}:{gap['line']}: {gap['goal']}: {gap.get('reason', '')}")
+    if everypath("generate", machine, "--cover", "branches,failures")["drafts"]:
+        faults.append("a second generate drafts more")
+
+    oracle = replayed(machine, report)
+    figures.update(agree=oracle["agree"], skipped=len(oracle["skipped"]), disagree=len(oracle["disagree"]))
+    faults += [f"the oracle disagrees: {json.dumps(case)}" for case in oracle["disagree"]]
+
+    everypath("export", machine, "--to", "stepfunctions", "--out", machine.with_name("out"))
+    requests, invalid = invalid_requests(machine.with_name("out"))
+    figures.update(requests=requests, invalid=len(invalid))
+    return faults + invalid
+
+
+def real_machines(scratch: Path) -> bool:
+    figures: Counter[str] = Counter()
+    faults = [f"{machine.name}: {fault}" for machine in machines() for fault in real_machine(machine, scratch, figures)]
+    for fault in faults:
+        print(f"  {fault}")
+    settled = (figures["covered"] + figures["infeasible"]) / figures["total"]
+    print(f"real machines: {figures['read']} read, {figures['refused']} refused")
+    print(
+        f"branches: {figures['total']}, of which {figures['covered']} witnessed, {figures['infeasible']} infeasible"
+        f" and {figures['unknown']} unknown; {settled:.1%} settled"
+    )
+    print(f"oracle: agrees with {figures['agree']} cases, disagrees with {figures['disagree']}, skips {figures['skipped']}")
+    print(f"TestState: {figures['requests']} requests, {figures['invalid']} invalid")
+    return not faults and settled >= 0.98 and figures["requests"] > 0
+
+
+def machine_for(mocks: Path, scratch: Path) -> Path:
+    """The definition beside a mock file; for the one that has none, its Tasks in a row."""
+    beside = Path(str(mocks).replace(".MockConfigFile.json", ".asl.json"))
+    if beside.exists():
+        return copied(beside, scratch)
+    [cases] = [machine["TestCases"] for machine in json.loads(mocks.read_text())["StateMachines"].values()]
+    names = [*next(iter(cases.values())), "SQSState"]
+    states: dict[str, Any] = {name: {"Type": "Task", "Resource": "${Task}", "Next": after} for name, after in zip(names, names[1:])}
+    made = scratch / beside.name
+    made.write_text(json.dumps({"StartAt": names[0], "States": states | {names[-1]: {"Type": "Succeed"}}}))
+    return made
+
+
+def mock_files(scratch: Path) -> bool:
+    expected = right = 0
+    for mocks in sorted((CORPUS / "stepfunctions-mocks").glob("*.MockConfigFile.json")):
+        expected += sum(len(machine["TestCases"]) for machine in json.loads(mocks.read_text())["StateMachines"].values())
+        machine = machine_for(mocks, scratch)
+        everypath("import", machine, mocks)
+        everypath("accept", machine, "--all")
+        for case in everypath("run", machine).get("cases", []):
+            name = case["case"]["name"]
+            if (case["result"], case["status"], case["trace"][-1]["node"]) == ("passed", "success", ROUTES[name]):
+                right += 1
+            else:
+                print(f"  takes another route: {mocks.name}: {name}")
+    print(f"mock files: {right} of {expected} cases take the route that their name says")
+    return right == expected
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as scratch:
+        results = [recorded_runs(), real_machines(Path(scratch)), mock_files(Path(scratch))]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
