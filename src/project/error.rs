@@ -38,7 +38,7 @@ impl From<Problem> for Error {
 pub(super) fn place(path: &Path, problem: Problem) -> Problem {
     let file = match &problem.file {
         Some(sibling) => path.parent().unwrap_or(path).join(sibling),
-        None => path.to_owned(),
+        None => super::files::without_part(path).0,
     };
     Problem { file: Some(file.display().to_string()), ..problem }
 }
