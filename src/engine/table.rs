@@ -33,7 +33,11 @@ impl Evaluated {
             arms.push(evaluate(&table.otherwise, slots, chooser)?);
             apply(&Op::Select, &arms)
         };
-        let overlap = if table.policy == Policy::Unique { any_and_several(&matches).1 } else { Value::FALSE };
+        let overlap = match table.policy {
+            Policy::Unique => any_and_several(&matches).1,
+            Policy::Agreeing => disagreement(arms.as_chunks().0, &result),
+            Policy::First | Policy::All => Value::FALSE,
+        };
         Ok(Self { matches: matches.into(), result, overlap })
     }
 
@@ -48,13 +52,23 @@ impl Evaluated {
             .map(|(rule, _)| table.rules[*rule].id.as_str())
             .collect();
         let which = if ids.len() > 1 { format!(": {}", ids.join(", ")) } else { String::new() };
-        let message = format!("more than one rule of the unique table `{}` matches{which}", table.name);
-        let failure = Failure { error: "OverlappingRules".into(), message: message.into(), fatal: false };
+        let message = table.overlap_message() + &which;
+        let failure = Failure { error: Table::OVERLAP.into(), message: message.into(), fatal: false };
         if self.overlap.is_true() || chooser.happens(&self.overlap, &failure)? {
             return Err(Stop::Failed(failure.into()));
         }
         Ok(())
     }
+}
+
+/// Whether rules match that give different results. Each arm is a rule's condition and its result.
+fn disagreement(arms: &[[Value; 2]], result: &Value) -> Value {
+    if !arms.iter().all(|[_, then]| then.is_concrete()) {
+        return Value::any(arms.iter().map(|[when, then]| Value::all([when.clone(), then.same(result).fails()])));
+    }
+    let mut by_result = indexmap::IndexMap::<&Value, Vec<Value>>::new();
+    arms.iter().for_each(|[when, then]| by_result.entry(then).or_default().push(when.clone()));
+    any_and_several(&by_result.into_values().map(Value::any).enumerate().collect::<Vec<_>>()).1
 }
 
 /// Whether any holds, and whether several do. Halving keeps the terms at n log n.

@@ -1,5 +1,6 @@
 //! One folder for each outside system: its reader, its importer, its exporter.
 
+pub mod dmn;
 pub mod native;
 mod recognise;
 pub mod stepfunctions;

@@ -95,7 +95,7 @@ impl Parsed {
 
             (Self::Xml(_root), Some(Format::Bpmn)) => Err(vec![not_a_workflow()]),
 
-            (Self::Xml(_root), Some(Format::Dmn)) => Err(vec![not_a_workflow()]),
+            (Self::Xml(root), Some(Format::Dmn)) => super::dmn::read(name, root, siblings),
 
             (Self::Yaml(_root), Some(Format::Tale)) => Err(vec![not_a_workflow()]),
 

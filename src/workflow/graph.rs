@@ -124,7 +124,7 @@ fn can_fail(workflow: &Workflow, action: &Action) -> bool {
     match action {
         Action::Raise { .. } | Action::Reraise | Action::Scope { .. } | Action::Each(_) => true,
         Action::Table { table, .. } => {
-            workflow[*table].policy == super::Policy::Unique || workflow[*table].exprs().any(raises)
+            workflow[*table].forbids_overlap() || workflow[*table].exprs().any(raises)
         }
         _ => action.exprs().into_iter().any(raises),
     }

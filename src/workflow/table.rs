@@ -13,7 +13,7 @@ pub struct Table {
     pub policy: Policy,
     /// Only those that are switched on.
     pub rules: Vec<Rule>,
-    /// The result of `First` and `Unique` when no rule matches.
+    /// The result when no rule matches, unless the policy is `All`.
     pub otherwise: Expr,
 }
 
@@ -23,6 +23,8 @@ pub enum Policy {
     First,
     /// The result of the one rule that matches. The step fails if two do.
     Unique,
+    /// The result that all the rules that match give. The step fails if two differ.
+    Agreeing,
     /// The list of the results of all that match.
     All,
 }
@@ -35,6 +37,20 @@ pub struct Rule {
 }
 
 impl Table {
+    /// The error of a table whose rules overlap where they must not.
+    pub const OVERLAP: &str = "OverlappingRules";
+
+    pub fn overlap_message(&self) -> String {
+        match self.policy {
+            Policy::Agreeing => format!("rules of the table `{}` match with different results", self.name),
+            _ => format!("more than one rule of the unique table `{}` matches", self.name),
+        }
+    }
+
+    pub fn forbids_overlap(&self) -> bool {
+        matches!(self.policy, Policy::Unique | Policy::Agreeing)
+    }
+
     pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         self.rules.iter().flat_map(|rule| [&rule.when.expr, &rule.then]).chain([&self.otherwise])
     }
