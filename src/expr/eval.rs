@@ -6,6 +6,8 @@ use super::{Expr, Kinds, Loop, Op, Text, Value, apply};
 /// How many items the loops of one expression may go through.
 const MAX_ITEMS: usize = 1_000_000;
 
+const UNUSUAL: &str = "#unusual";
+
 /// An error of the workflow, on its way to a handler.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
@@ -13,6 +15,13 @@ pub struct Failure {
     pub message: Value,
     /// No handler can catch it.
     pub fatal: bool,
+}
+
+impl Failure {
+    /// It is no error: the run goes on with the second operand of an [`Op::Fallback`].
+    pub fn is_unusual(&self) -> bool {
+        self.error.as_str() == Some(UNUSUAL)
+    }
 }
 
 /// The run is not worth going on with. Whoever said so knows why.
@@ -58,6 +67,11 @@ pub fn evaluate(expr: &Expr, slots: &[Value], chooser: &mut dyn Chooser) -> Resu
 }
 
 impl Expr {
+    /// Gives up on the first operand of the [`Op::Fallback`] around it.
+    pub fn unusual() -> Self {
+        Self::fail(UNUSUAL, Value::Null, false)
+    }
+
     /// The value of an expression that reads no slot, only these names.
     pub fn evaluate_with(&self, names: &[(Text, Value)]) -> Result<Value, Stop> {
         Evaluator { names: names.to_vec(), ..Evaluator::new(&[], &mut Concrete) }.eval(self)
@@ -116,6 +130,7 @@ impl<'a> Evaluator<'a> {
             }
             Expr::Apply(op @ (Op::And | Op::Or), operands) => self.connective(op, operands)?,
             Expr::Apply(op, operands) => match operands.as_slice() {
+                [first, second] if *op == Op::Fallback => self.fallback(first, second)?,
                 [only] => apply(op, &[self.eval(only)?]),
                 [left, right] => apply(op, &[self.eval(left)?, self.eval(right)?]),
                 _ => apply(op, &self.eval_each(operands)?),
@@ -132,6 +147,16 @@ impl<'a> Evaluator<'a> {
                 return Err(Stop::Failed(failure.into()));
             }
         })
+    }
+
+    fn fallback(&mut self, first: &Expr, second: &Expr) -> Result<Value, Stop> {
+        match self.eval(first) {
+            Err(Stop::Failed(failure)) if failure.is_unusual() => {
+                self.failing = false;
+                self.eval(second)
+            }
+            result => result,
+        }
     }
 
     fn eval_each(&mut self, exprs: &[Expr]) -> Result<Vec<Value>, Stop> {

@@ -3,7 +3,7 @@
 //! Reading a field looks through whatever built the object, which is how a condition is traced
 //! back to the input or mock that decides it.
 
-use super::{Kinds, Op, Schema, Term, Text, Value};
+use super::{Function, Kinds, Op, Schema, Term, Text, Value};
 
 const LOGICAL: Kinds = Kinds::BOOL.or(Kinds::NULL);
 
@@ -22,6 +22,9 @@ pub fn apply(op: &Op, operands: &[Value]) -> Value {
     };
     if computable {
         return op.compute(operands);
+    }
+    if let Op::Call(Function { model: Some(model), .. }) = op {
+        return model(operands);
     }
     simplified(op, operands).unwrap_or_else(|| term(op, operands.to_vec(), result_kinds(op, operands)))
 }
@@ -58,7 +61,7 @@ fn result_kinds(op: &Op, operands: &[Value]) -> Kinds {
         Op::OrNull => operands.iter().fold(Kinds::NULL, |kinds, operand| kinds | operand.kinds()) & !Kinds::MISSING,
         Op::Get(_) => !Kinds::MISSING,
         Op::Call(function) => function.gives,
-        Op::Field(_) | Op::Index | Op::And | Op::Or | Op::Select | Op::Filter => Kinds::ANY,
+        Op::Field(_) | Op::Index | Op::And | Op::Or | Op::Select | Op::Filter | Op::Fallback => Kinds::ANY,
     }
 }
 

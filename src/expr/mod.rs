@@ -6,6 +6,7 @@
 mod eval;
 pub mod feel;
 mod fold;
+pub mod js;
 mod json;
 mod kinds;
 mod op;
@@ -15,6 +16,7 @@ mod term;
 mod time;
 mod tree;
 mod value;
+pub mod vbscript;
 
 pub use eval::{Abandoned, Chooser, Concrete, Failure, Stop, evaluate};
 pub use fold::apply;

@@ -62,6 +62,9 @@ pub enum Op {
     Filter,
     /// Code that the solver cannot see into. It tries values on it, and proves nothing through it.
     Call(Function),
+    /// `[first, second]`: the first, unless it meets [`Expr::unusual`](super::Expr::unusual). A language lowers
+    /// its everyday meaning into the first, and leaves odd data to opaque code in the second.
+    Fallback,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -184,6 +187,7 @@ pub struct Function {
     pub hints: Arc<[Value]>,
     identity: u64,
     run: Arc<Run>,
+    pub(super) model: Option<Arc<Run>>,
 }
 
 type Run = dyn Fn(&[Value]) -> Value + Send + Sync;
@@ -191,11 +195,23 @@ type Run = dyn Fn(&[Value]) -> Value + Send + Sync;
 impl Function {
     pub fn new(name: impl Into<Text>, gives: Kinds, run: impl Fn(&[Value]) -> Value + Send + Sync + 'static) -> Self {
         let name = name.into();
-        Self { identity: super::term::digest(&name), name, gives, hints: Arc::default(), run: Arc::new(run) }
+        Self {
+            identity: super::term::digest(&name),
+            name,
+            gives,
+            hints: Arc::default(),
+            run: Arc::new(run),
+            model: None,
+        }
     }
 
     pub fn identified_by(self, identity: impl Hash) -> Self {
         Self { identity: super::term::digest(identity), ..self }
+    }
+
+    /// `model` gives what stands for a call while an operand holds a term, such as exact arithmetic for a float's.
+    pub fn modelled(self, model: impl Fn(&[Value]) -> Value + Send + Sync + 'static) -> Self {
+        Self { model: Some(Arc::new(model)), ..self }
     }
 
     pub fn hinting(self, hints: impl IntoIterator<Item = Value>) -> Self {
