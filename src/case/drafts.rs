@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Draft, Suite, file};
+use super::{Case, Draft, Suite, file};
 use crate::source::{Line, ListEdit, Problem, Yaml, edit_list, suggest};
 
 const INTRODUCTION: &str = "# Drafts that wait for `everypath review`. You can edit their cases here.\n";
@@ -27,6 +27,9 @@ pub struct Rejection {
     pub name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// What it ran, so that its goals are not drafted again with other values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<Case>,
 }
 
 /// What became of a batch of new drafts.

@@ -49,6 +49,8 @@ macro_rules! commands {
 }
 
 commands! {
+    Paths(paths),
+    Generate(generate),
     Review(review),
     Accept(accept),
     Reject(reject),

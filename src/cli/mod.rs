@@ -5,6 +5,8 @@ mod app;
 mod check;
 mod combine;
 mod diagnostic;
+mod generate;
+mod paths;
 mod reject;
 mod review;
 mod run;

@@ -26,6 +26,12 @@ pub struct Wanted {
     pub visits: u32,
 }
 
+impl Default for Wanted {
+    fn default() -> Self {
+        Self { kinds: Vec::new(), paths: Vec::new(), visits: PathLimits::default().visits }
+    }
+}
+
 /// What was aimed at.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Plan {
@@ -40,6 +46,8 @@ pub struct Filled {
     pub drafts: Vec<Draft>,
     /// The goals that are infeasible or unknown.
     pub unmet: Vec<(GoalKind, Gap)>,
+    /// Those of the paths asked for that the workflow does not have.
+    pub no_such_paths: Vec<PathId>,
 }
 
 /// Drafts for what `cases` leave uncovered. Pairs and mutants are not its business.
@@ -86,10 +94,10 @@ fn plan(terrain: &Terrain, wanted: &Wanted) -> Plan {
         explore::paths(terrain, PathLimits { visits: wanted.visits, count: FEW_PATHS, listed: 0, only: None });
     let mut goals = vec![GoalKind::Paths, GoalKind::Branches, GoalKind::Rules, GoalKind::Boundaries];
     let note = if listing.exhausted {
-        format!("every path, as there are at most {FEW_PATHS}")
+        format!("there are at most {FEW_PATHS} paths")
     } else {
         goals.remove(0);
-        format!("branches and not paths, as there are more than {FEW_PATHS} paths")
+        format!("not paths, as there are more than {FEW_PATHS}")
     };
     Plan { goals, note: Some(note) }
 }
@@ -136,6 +144,8 @@ impl Filler<'_> {
                 )
             })
             .collect();
+        let missing = wanted.paths.iter().zip(&listings).filter(|(_, listing)| listing.paths.is_empty());
+        self.filled.no_such_paths = missing.map(|(id, _)| *id).collect();
         if listings.is_empty() {
             listings.push(explore::paths(self.terrain, limits));
             if !listings[0].is_complete() {

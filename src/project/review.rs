@@ -162,6 +162,7 @@ impl Project {
                 rejected.push(Decided::from(&draft));
                 drafts.rejected.push(Rejection {
                     id: draft.id,
+                    case: Some(Case::default().with_setting(draft.case.setting())),
                     name: draft.case.name,
                     reason: reason.map(str::to_owned),
                 });

@@ -254,8 +254,8 @@ impl Lowering {
                 }
             }
         }
-        let null = then(self, Leaf::Known(Value::Null));
-        let (mut alternatives, mut untyped) = (Vec::new(), vec![null]);
+        self.spent += cases.len();
+        let (mut alternatives, mut untyped) = (Vec::new(), Vec::new());
         for (left, right, kind) in cases {
             for (side, kind) in [(a, left), (b, right)] {
                 if let Leaf::Var { var, .. } = side {
@@ -271,7 +271,11 @@ impl Lowering {
             alternatives.push(Formula::all([result, typed.clone()]));
             untyped.push(!typed);
         }
-        Formula::any(alternatives.into_iter().chain([Formula::all(untyped)]))
+        let untyped = Formula::all(untyped);
+        if untyped.as_constant() != Some(false) {
+            alternatives.push(Formula::all([then(self, Leaf::Known(Value::Null)), untyped]));
+        }
+        Formula::any(alternatives)
     }
 }
 

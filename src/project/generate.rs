@@ -1,0 +1,87 @@
+//! Drafting the cases that the suite lacks.
+
+use serde::Serialize;
+
+use super::parallel::{self, MANY_CASES};
+use super::{Error, Project};
+use crate::case::{Case, Draft, Origin, Proposed};
+use crate::coverage::{Gap, GoalKind};
+use crate::draft::{self, Names, Plan, Wanted};
+use crate::explore::Terrain;
+use crate::expr::Text;
+use crate::source::Problem;
+use crate::validate::{CaseResult, try_case};
+
+#[derive(Debug, Default)]
+pub struct GenerateOptions {
+    pub wanted: Wanted,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Generated {
+    pub workflow: Text,
+    pub plan: Plan,
+    #[serde(flatten)]
+    pub proposed: Proposed,
+    /// How many drafts a person has rejected, whose goals are not drafted again.
+    pub rejected: usize,
+    /// The goals that no draft could be made for.
+    pub unmet: Vec<UnmetGoal>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct UnmetGoal {
+    pub kind: GoalKind,
+    #[serde(flatten)]
+    pub gap: Gap,
+}
+
+impl Project {
+    pub fn generate(&self, options: &GenerateOptions) -> Result<Generated, Error> {
+        let (workflow, wanted) = (&self.workflow, &options.wanted);
+        let (suite, drafts) = (self.suite()?, self.drafts()?);
+        // A path that is asked for by its id is drafted even if a draft for it was rejected.
+        let named = !wanted.paths.is_empty();
+        let superseded = |draft: &Draft| !named && draft.replaces.is_none() && is_solved(&draft.case);
+        let edited = drafts.waiting.iter().filter(|draft| draft.is_edited()).map(|draft| &draft.case);
+        let rejected = drafts.rejected.iter().filter_map(|rejection| rejection.case.as_ref()).filter(|_| !named);
+        let known: Vec<&Case> = suite.readable().chain(edited).collect();
+        let mut names = Names::new(known.iter().map(|case| case.name.as_str()));
+        let sound = |case| (try_case(workflow, case).result != CaseResult::Error).then_some(case);
+        let covering: Vec<&Case> = parallel::map(known.into_iter().chain(rejected).collect(), MANY_CASES, sound)
+            .into_iter()
+            .flatten()
+            .collect();
+
+        let terrain = Terrain::of(workflow);
+        let filled = draft::fill(&terrain, wanted, &covering, &mut names);
+        if let Some(id) = filled.no_such_paths.first() {
+            return Err(Problem::error(format!("the workflow has no path {id}"))
+                .help("`everypath paths` lists the ids")
+                .into());
+        }
+        if named {
+            self.forget_rejections(&filled.drafts)?;
+        }
+        Ok(Generated {
+            workflow: workflow.name.clone(),
+            plan: filled.plan,
+            proposed: self.propose(filled.drafts, superseded)?,
+            rejected: drafts.rejected.len(),
+            unmet: filled.unmet.into_iter().map(|(kind, gap)| UnmetGoal { kind, gap }).collect(),
+        })
+    }
+
+    fn forget_rejections(&self, wanted: &[Draft]) -> Result<(), Error> {
+        let lock = self.lock()?;
+        let mut drafts = self.drafts()?;
+        drafts.rejected.retain(|rejection| wanted.iter().all(|draft| draft.id != rejection.id));
+        self.save_drafts(&drafts, &lock)
+    }
+}
+
+/// Whether the solver drafted it from the workflow alone, and so can draft it afresh.
+fn is_solved(case: &Case) -> bool {
+    use Origin::{Boundary, Branch, Failure, Mutant, Pairwise, Path, Rule};
+    matches!(case.origin, Some(Path | Branch | Rule | Boundary | Failure | Pairwise | Mutant))
+}

@@ -1,0 +1,152 @@
+//! Listing the paths, and which cases take each.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::parallel::{self, MANY_CASES};
+use super::{Error, Project};
+use crate::case::Mocks;
+use crate::explore::{self, Clash, PathId, PathLimits, Reach, Route, Terrain};
+use crate::expr::{Text, Value};
+use crate::validate::{CaseResult, try_case};
+
+#[derive(Clone, Copy, Debug)]
+pub struct PathOptions {
+    /// Leave out those that are tested or infeasible.
+    pub untested: bool,
+    /// How often a path may visit one node.
+    pub visits: u32,
+    /// With more paths than this, only the first `page` are listed.
+    pub limit: usize,
+    pub page: usize,
+}
+
+impl Default for PathOptions {
+    fn default() -> Self {
+        let PathLimits { visits, count, .. } = PathLimits::default();
+        Self { untested: false, visits, limit: count, page: 100 }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Paths {
+    pub workflow: Text,
+    /// Whether every path is listed.
+    pub complete: bool,
+    /// There are at least this many paths, not counting infeasible ones.
+    pub at_least: usize,
+    /// And at most this many, where that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub at_most: Option<f64>,
+    /// Of the paths that were looked at, shown or not.
+    pub summary: IndexMap<PathState, usize>,
+    pub paths: Vec<PathReport>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PathState {
+    Tested,
+    Untested,
+    Infeasible,
+    Unknown,
+}
+
+impl std::fmt::Display for PathState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct PathReport {
+    pub id: PathId,
+    pub state: PathState,
+    pub words: String,
+    /// Of an infeasible path, only as far as the clash.
+    pub nodes: Vec<Text>,
+    /// The names of the cases that take it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<String>,
+    /// Why it is infeasible or unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clash: Option<Clash>,
+    /// The witness; null if there is none.
+    pub input: Value,
+    pub mocks: Option<IndexMap<Text, Mocks>>,
+    /// Its `start`, `context` and `placeholders`, where it needs any.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub setup: Value,
+}
+
+impl Project {
+    pub fn paths(&self, options: PathOptions) -> Result<Paths, Error> {
+        let workflow = &self.workflow;
+        let suite = self.suite()?;
+        let mut takers = FxHashMap::<PathId, Vec<String>>::default();
+        for (trial, case) in
+            parallel::map(suite.readable().collect(), MANY_CASES, |case| (try_case(workflow, case), case))
+        {
+            if trial.result != CaseResult::Error {
+                takers.entry(Route::of(&trial.run).id(workflow)).or_default().push(case.name.clone());
+            }
+        }
+        let terrain = Terrain::of(workflow);
+        let listing = explore::all_paths_or_a_page(
+            &terrain,
+            PathLimits {
+                visits: options.visits,
+                count: options.limit,
+                listed: options.page.min(options.limit),
+                only: None,
+            },
+        );
+        let (complete, at_least) = (listing.is_complete(), listing.found);
+        let mut paths: Vec<_> = listing
+            .paths
+            .into_iter()
+            .map(|path| self.path_report(takers.remove(&path.id).unwrap_or_default(), path))
+            .collect();
+        let states = [PathState::Tested, PathState::Untested, PathState::Infeasible, PathState::Unknown];
+        let summary = states.map(|state| (state, paths.iter().filter(|path| path.state == state).count())).into();
+        paths.retain(|path| !options.untested || matches!(path.state, PathState::Untested | PathState::Unknown));
+        let at_most = if listing.exhausted {
+            Some(at_least as f64)
+        } else {
+            explore::most_paths(&terrain).filter(|most| most.is_finite())
+        };
+        Ok(Paths { workflow: workflow.name.clone(), complete, at_least, at_most, summary, paths })
+    }
+
+    fn path_report(&self, cases: Vec<String>, path: explore::Path) -> PathReport {
+        let mut report = PathReport {
+            id: path.id,
+            state: if cases.is_empty() { PathState::Untested } else { PathState::Tested },
+            words: path.route.words(&self.workflow),
+            nodes: path.nodes.iter().map(|node| self.workflow[*node].id.clone()).collect(),
+            cases,
+            reason: None,
+            clash: None,
+            input: Value::Null,
+            mocks: None,
+            setup: Value::Missing,
+        };
+        match path.reach {
+            Reach::Witness(setting) => {
+                (report.input, report.mocks, report.setup) = (setting.input, Some(setting.mocks), setting.setup)
+            }
+            _ if report.state == PathState::Tested => {}
+            Reach::Infeasible(clash) => {
+                (report.state, report.reason, report.clash) =
+                    (PathState::Infeasible, Some(clash.to_string()), Some(clash))
+            }
+            Reach::Unknown(obstacle) => {
+                (report.state, report.reason) = (PathState::Unknown, Some(obstacle.to_string()))
+            }
+        }
+        report
+    }
+}
