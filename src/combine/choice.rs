@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use rust_decimal::prelude::ToPrimitive;
 
+use super::place::has_value;
 use super::spelling::Spelling;
 use crate::expr::{Comparison, Number, Op, Value, apply};
 
@@ -45,7 +46,7 @@ impl Choice {
     pub fn includes(&self, value: &Value) -> Value {
         let compare = |comparison, bound: Number| apply(&Op::Compare(comparison), &[value.clone(), bound.into()]);
         match &self.values {
-            Values::One(own) => value.same(own),
+            Values::One(own) => has_value(value, own),
             Values::Range { low, high, .. } => {
                 Value::all([compare(Comparison::AtLeast, *low), compare(Comparison::AtMost, *high)])
             }

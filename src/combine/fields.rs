@@ -3,8 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::named::read_choices;
-use super::parameter::{Parameter, schema_of};
-use super::place::{Place, places_in};
+use super::parameter::Parameter;
+use super::place::{Place, places_in, schema_of};
 use crate::explore::Terrain;
 use crate::expr::{Kinds, Text, Value};
 use crate::source::{Body, Problem, Yaml, suggest};
@@ -45,10 +45,16 @@ impl Fields<'_> {
         }
     }
 
-    /// A workflow that starts with no data gets it from its first form.
-    pub fn stand_in_for_input(&self) -> Option<NodeId> {
-        let has_no_input = self.inside(&Place::INPUT).is_empty();
-        self.terrain.workflow.node_ids().find(|&node| has_no_input && !self.of_output(node).is_empty())
+    /// A workflow that starts with no data is steered by its forms and its services' answers.
+    fn of_input(&self) -> IndexSet<Place> {
+        match self.inside(&Place::INPUT) {
+            fields if fields.is_empty() => self.terrain.workflow.node_ids().flat_map(|node| self.read_in_output(node)).collect(),
+            fields => fields.into_iter().collect(),
+        }
+    }
+
+    fn read_in_output(&self, node: NodeId) -> impl Iterator<Item = Place> {
+        self.of_output(node).into_iter().filter(|field| self.read.iter().any(|read| field.way_to(read).is_some()))
     }
 
     /// The place from which the parameters are named, and their places.
@@ -58,7 +64,7 @@ impl Fields<'_> {
         conditions: &[(Option<NodeId>, Value)],
     ) -> Result<(Place, IndexSet<Place>), Problem> {
         let Some(node) = node else {
-            return Ok((Place::INPUT, self.inside(&Place::INPUT).into_iter().collect()));
+            return Ok((Place::INPUT, self.of_input()));
         };
         let form = self.of_output(node);
         if !form.is_empty() {
@@ -87,8 +93,7 @@ impl Fields<'_> {
 
     /// A mock's status, and the fields of its output that some condition reads.
     pub fn of_outcome(&self, node: NodeId) -> impl Iterator<Item = Place> {
-        self.of_mock(node)
-            .filter(|field| field.path == ["status"] || self.read.iter().any(|read| field.way_to(read).is_some()))
+        self.of_mock(node).take(1).chain(self.read_in_output(node))
     }
 
     fn all(&self) -> impl Iterator<Item = Place> {

@@ -64,10 +64,7 @@ impl<'w> Model<'w> {
         let fields =
             Fields { terrain, read: places_in(conditions.iter().map(|(_, condition)| condition).chain(&facts)) };
 
-        let node = match &selection.node {
-            Some(name) => Some(find_node(workflow, name)?),
-            None => fields.stand_in_for_input(),
-        };
+        let node = selection.node.as_ref().map(|name| find_node(workflow, name)).transpose()?;
         let (subject, mut places) = fields.of_subject(node, &conditions)?;
         for node in mocked_nodes(workflow, &selection.mocks)? {
             places.extend(fields.of_outcome(node));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::choice::Choice;
-use super::place::{Place, places_in, with_field};
+use super::place::{Place, places_in, schema_of, with_field};
 use crate::explore::Terrain;
 use crate::expr::{Kinds, Schema, Text, Value};
 
@@ -52,13 +52,6 @@ impl Parameter {
                 classes.iter().position(|other| *other == class)
             })
         }
-    }
-}
-
-pub(super) fn schema_of(term: &Value) -> Option<Arc<Schema>> {
-    match term {
-        Value::Term(term) => term.schema.clone(),
-        _ => None,
     }
 }
 

@@ -1,11 +1,13 @@
 //! Where in a case a parameter's value goes: a field of the input, or of one node's mock.
 
+use std::sync::Arc;
+
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use crate::case::Setting;
 use crate::explore::Terrain;
-use crate::expr::{Form, Op, Text, Value, apply};
+use crate::expr::{Encoding, Form, Kinds, Op, Schema, Text, Unit, Value, apply};
 use crate::workflow::{NodeId, Workflow};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -76,6 +78,43 @@ pub fn with_field(whole: Value, path: &[Text], value: Value) -> Value {
     };
     let inner = with_field(whole.field(key), rest, value);
     apply(&Op::With(key.clone()), &[whole, inner])
+}
+
+pub fn schema_of(term: &Value) -> Option<Arc<Schema>> {
+    match term {
+        Value::Term(term) => term.schema.clone(),
+        _ => None,
+    }
+}
+
+/// That a place has a value, said part by part and with what a text spells, which the solver follows exactly.
+pub fn has_value(place: &Value, value: &Value) -> Value {
+    match value {
+        _ if !place.is_term() => place.same(value),
+        Value::Object(fields) => {
+            let declared = schema_of(place);
+            let keys: IndexSet<_> =
+                fields.keys().chain(declared.iter().flat_map(|schema| schema.fields.keys())).collect();
+            let parts = keys.into_iter().map(|key| has_value(&place.field(key), &value.field(key)));
+            Value::all([place.is(Kinds::OBJECT)].into_iter().chain(parts))
+        }
+        Value::List(items) => {
+            let length = apply(&Op::Length, std::slice::from_ref(place)).same(&items.len().into());
+            let parts = items
+                .iter()
+                .enumerate()
+                .map(|(at, item)| has_value(&apply(&Op::Index, &[place.clone(), at.into()]), item));
+            Value::all([place.is(Kinds::LIST), length].into_iter().chain(parts))
+        }
+        Value::Text(_) => {
+            let encodings = [Encoding::Number, Encoding::Json].into_iter().chain(Unit::ALL.map(Encoding::Time));
+            let decoded = encodings.map(|encoding| (encoding, encoding.decode(value)));
+            let meanings = decoded.filter(|(_, meaning)| !meaning.kinds().within(Kinds::ABSENT));
+            let parts = meanings.map(|(encoding, meaning)| has_value(&apply(&Op::Decode(encoding), std::slice::from_ref(place)), &meaning));
+            Value::all([place.same(value)].into_iter().chain(parts))
+        }
+        _ => place.same(value),
+    }
 }
 
 /// Calls `visit` once on each term in `values`, and looks inside it if that gives `true`.
