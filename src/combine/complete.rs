@@ -27,7 +27,15 @@ impl Model<'_> {
             let mark = solver.mark();
             let witness = self.assume(&mut solver, row).and_then(|()| {
                 let outcome = Err(Obstacle::Other("no run with these values was found to come to an end".into()));
-                let mut guide = Finisher { terrain, mocks: &mocks, visits: 0, strays: 0, events: 0, visited: IndexSet::new(), outcome };
+                let mut guide = Finisher {
+                    terrain,
+                    mocks: &mocks,
+                    visits: 0,
+                    strays: 0,
+                    events: 0,
+                    visited: IndexSet::new(),
+                    outcome,
+                };
                 for visits in VISITS {
                     if !guide.is_done() {
                         guide.visits = visits;
@@ -121,7 +129,8 @@ impl Guide for Finisher<'_> {
             let ahead = self.terrain.outcomes_ahead(step, option);
             let outcomes = || ahead.iter().map(|(_, outcome)| &self.terrain.workflow[*outcome]);
             let mishap = !ahead.is_empty() && outcomes().all(|outcome| outcome.role != Role::Branch);
-            let missed = uncalled().filter(|mock| target.is_none_or(|target| mock.distances[target.0] == Graph::UNREACHABLE));
+            let missed =
+                uncalled().filter(|mock| target.is_none_or(|target| mock.distances[target.0] == Graph::UNREACHABLE));
             let unusual = !ahead.is_empty() && !outcomes().any(|outcome| outcome.usual);
             (mishap, missed.count(), unusual)
         });

@@ -48,7 +48,9 @@ impl Fields<'_> {
     /// A workflow that starts with no data is steered by its forms and its services' answers.
     fn of_input(&self) -> IndexSet<Place> {
         match self.inside(&Place::INPUT) {
-            fields if fields.is_empty() => self.terrain.workflow.node_ids().flat_map(|node| self.read_in_output(node)).collect(),
+            fields if fields.is_empty() => {
+                self.terrain.workflow.node_ids().flat_map(|node| self.read_in_output(node)).collect()
+            }
             fields => fields.into_iter().collect(),
         }
     }

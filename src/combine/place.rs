@@ -110,7 +110,9 @@ pub fn has_value(place: &Value, value: &Value) -> Value {
             let encodings = [Encoding::Number, Encoding::Json].into_iter().chain(Unit::ALL.map(Encoding::Time));
             let decoded = encodings.map(|encoding| (encoding, encoding.decode(value)));
             let meanings = decoded.filter(|(_, meaning)| !meaning.kinds().within(Kinds::ABSENT));
-            let parts = meanings.map(|(encoding, meaning)| has_value(&apply(&Op::Decode(encoding), std::slice::from_ref(place)), &meaning));
+            let parts = meanings.map(|(encoding, meaning)| {
+                has_value(&apply(&Op::Decode(encoding), std::slice::from_ref(place)), &meaning)
+            });
             Value::all([place.same(value)].into_iter().chain(parts))
         }
         _ => place.same(value),

@@ -6,8 +6,8 @@ mod error;
 mod files;
 mod generate;
 mod open;
-mod paths;
 mod parallel;
+mod paths;
 mod review;
 mod run;
 
@@ -17,7 +17,7 @@ pub use error::Error;
 pub use files::{read_bytes, read_text, write_file};
 pub use generate::{GenerateOptions, Generated, UnmetGoal};
 pub use open::Project;
-pub use paths::{PathOptions, PathReport, PathState, Paths};
 pub use parallel::STACK_BYTES;
+pub use paths::{PathOptions, PathReport, PathState, Paths};
 pub use review::{Accepted, Choice, Decided, Reviewable};
 pub use run::{CaseReport, FailureReport, Results, RunOptions, Tally, TraceStep};

@@ -123,9 +123,7 @@ fn can_fail(workflow: &Workflow, action: &Action) -> bool {
     };
     match action {
         Action::Raise { .. } | Action::Reraise | Action::Scope { .. } | Action::Each(_) => true,
-        Action::Table { table, .. } => {
-            workflow[*table].forbids_overlap() || workflow[*table].exprs().any(raises)
-        }
+        Action::Table { table, .. } => workflow[*table].forbids_overlap() || workflow[*table].exprs().any(raises),
         _ => action.exprs().into_iter().any(raises),
     }
 }

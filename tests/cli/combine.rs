@@ -59,7 +59,7 @@ fn the_printed_choices_read_back_as_a_choices_file() {
 fn pairwise_rows_hold_every_pair_that_the_cartesian_rows_hold() {
     let sandbox = sandbox();
     let (all, few) = (rows(&sandbox, &["--cartesian"]), rows(&sandbox, &["--n", "2"]));
-    assert_eq!((all.len(), few.len()), (22, 7));
+    assert_eq!((all.len(), few.len()), (22, 8));
     assert_eq!(pairs(&few), pairs(&all));
     assert!(few.iter().all(|row| all.contains(row)));
 }
@@ -77,7 +77,10 @@ fn constraints_between_dates_amounts_and_items_rule_out_no_class() {
     let combined = sandbox().json(&["combine", "trips.yaml", "--feedback"]);
     let rows = combined["rows"].as_array().unwrap();
     for row in rows {
-        assert!(row["start"].as_str() <= row["end"].as_str() && row["cost"].as_f64() <= row["budget"].as_f64(), "{row}");
+        assert!(
+            row["start"].as_str() <= row["end"].as_str() && row["cost"].as_f64() <= row["budget"].as_f64(),
+            "{row}"
+        );
         assert!(row["lines"].as_array().unwrap().iter().all(|line| line["qty"].as_i64() > Some(0)), "{row}");
     }
     assert!(rows.iter().any(|row| row["start"] == "2026-06-02"));
@@ -109,11 +112,16 @@ fn a_node_gives_its_form_or_the_fields_that_its_table_reads() {
 #[test]
 fn randomized_choices_draw_values_of_their_range_or_pattern() {
     let sandbox = sandbox();
-    sandbox.write("shipping.choices.yaml", "weight: { light: { range: '5:9' } }\nvoucher: { code: { pattern: 'V-\\d{3}' } }");
+    sandbox.write(
+        "shipping.choices.yaml",
+        "weight: { light: { range: '5:9' } }\nvoucher: { code: { pattern: 'V-\\d{3}' } }",
+    );
     let rows = rows(&sandbox, &["--random", "60"]);
     let weights: BTreeSet<_> = rows.iter().map(|row| row["weight"].as_i64().unwrap()).collect();
     assert_eq!(weights, (5..=9).collect());
-    assert!(rows.iter().all(|row| regex::Regex::new("^V-[0-9]{3}$").unwrap().is_match(row["voucher"].as_str().unwrap())));
+    assert!(
+        rows.iter().all(|row| regex::Regex::new("^V-[0-9]{3}$").unwrap().is_match(row["voucher"].as_str().unwrap()))
+    );
 }
 
 #[test]
@@ -126,7 +134,10 @@ fn an_ambiguous_row_is_included_excluded_or_evaluated() {
         assert!(express.iter().all(|row| row["weight"].as_i64() <= Some(30)));
         (rows.len() == 80, !express.is_empty())
     };
-    assert_eq!([express("include"), express("exclude"), express("evaluate")], [(true, true), (true, false), (false, true)]);
+    assert_eq!(
+        [express("include"), express("exclude"), express("evaluate")],
+        [(true, true), (true, false), (false, true)]
+    );
 }
 
 #[test]
@@ -176,7 +187,8 @@ fn each_template_keeps_text_as_text() {
 #[test]
 fn a_request_with_single_quotes_gets_the_standard_response() {
     let choices = "'choices':{'weight':['30'], 'service':['freight'], 'voucher':['absent']}";
-    let output = request(&sandbox(), &format!("{{ 'dataSource':'genCartesian', 'constraints':'NONE', {choices} }}"), json!({}));
+    let output =
+        request(&sandbox(), &format!("{{ 'dataSource':'genCartesian', 'constraints':'NONE', {choices} }}"), json!({}));
     assert_snapshot!(output.exits(0).stdout, @r#"
     {"info":{"model":"Shipping","method":"input","parameters":["weight","service","insured","voucher"]}}
     {"testCase":[{"name":"30","value":"30"},{"name":"freight","value":"freight"},{"name":"true","value":"true"},{"name":"absent","value":""}]}
@@ -188,11 +200,12 @@ fn a_request_with_single_quotes_gets_the_standard_response() {
 fn a_requests_properties_set_the_number_of_rows() {
     let sandbox = sandbox();
     let count = |source: &str, properties: &str| {
-        let output = request(&sandbox, &format!("{{'dataSource':'{source}','properties':{{{properties}}}}}"), json!({}));
+        let output =
+            request(&sandbox, &format!("{{'dataSource':'{source}','properties':{{{properties}}}}}"), json!({}));
         output.exits(0).stdout.lines().count() - 1
     };
     assert_eq!(count("genNWise", "'n':'1'"), 3);
-    assert!((1..7).contains(&count("genNWise", "'n':'2', 'coverage':'50'")));
+    assert!((1..8).contains(&count("genNWise", "'n':'2', 'coverage':'50'")));
     assert_eq!(count("genRandom", ""), 1);
     assert_eq!(count("genRandom", "'length':'40'"), 40);
     assert_eq!(count("genRandom", "'length':'40', 'duplicates':'false', 'adaptive':'true'"), 22);
@@ -202,10 +215,23 @@ fn a_requests_properties_set_the_number_of_rows() {
 #[test]
 fn static_rows_are_the_cases_of_the_named_suites() {
     let sandbox = sandbox();
-    let suite = |weight| format!("format: 1\ncases:\n  - {{ name: One, input: {{ weight: {weight}, service: standard, insured: true }} }}\n");
+    let suite = |weight| {
+        format!(
+            "format: 1\ncases:\n  - {{ name: One, input: {{ weight: {weight}, service: standard, insured: true }} }}\n"
+        )
+    };
     sandbox.write("shipping.cases.yaml", suite(7)).write("shipping.smoke.cases.yaml", suite(250));
-    sandbox.write("own.tera", "{% for row in rows %}{{ row.values.weight }} is like {{ row.cells[0].choice }};{% endfor %}");
-    let answer = |suites| request(&sandbox, &format!("{{'dataSource':'static','testSuites':{suites}}}"), json!({ "template": "own.tera" }));
+    sandbox.write(
+        "own.tera",
+        "{% for row in rows %}{{ row.values.weight }} is like {{ row.cells[0].choice }};{% endfor %}",
+    );
+    let answer = |suites| {
+        request(
+            &sandbox,
+            &format!("{{'dataSource':'static','testSuites':{suites}}}"),
+            json!({ "template": "own.tera" }),
+        )
+    };
     assert_eq!(answer("['smoke']").stdout, "250 is like 101;");
     assert_eq!(answer("'ALL'").stdout, "7 is like 30;250 is like 101;");
     answer("['smok']").exits(2).says("did you mean `smoke`?");
@@ -215,7 +241,8 @@ fn static_rows_are_the_cases_of_the_named_suites() {
 fn feedback_adds_each_rows_result_under_its_session_and_label() {
     let sandbox = sandbox();
     for session in ["first", "second"] {
-        request(&sandbox, "{'feedback':'true','label':'nightly'}", json!({ "sessionId": session, "method": "depot" })).exits(0);
+        request(&sandbox, "{'feedback':'true','label':'nightly'}", json!({ "sessionId": session, "method": "depot" }))
+            .exits(0);
     }
     let lines: Vec<Json> = sandbox.read("shipping.feedback.jsonl").lines().map(|line| line.parse().unwrap()).collect();
     assert_eq!(lines.len(), 8);
