@@ -1,0 +1,150 @@
+"""Checks the solver against Z3 on random problems: `solver.py [COUNT]`.
+
+A problem is three decisions in a row, over integers, reals, an enumeration and a boolean, some of
+them optional. The path through all three has a witness exactly if Z3 finds the conditions satisfiable.
+"""
+
+import json
+import random
+import sys
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import z3  # type: ignore[import-untyped]
+from common import everypath
+
+BATCH = 100
+COLOURS = ["red", "green", "blue"]
+INPUT = {
+    "problem": {"type": "integer"},
+    "i": {"type": "integer"},
+    "j": {"type": "integer", "minimum": -20, "maximum": 50},
+    "k": {"type": "integer", "minimum": 0, "optional": True},
+    "x": {"type": "number"},
+    "y": {"type": "number", "minimum": 0, "maximum": 100, "optional": True},
+    "cents": {"type": "number", "minimum": 0, "multipleOf": 0.01},
+    "colour": {"enum": COLOURS},
+    "flag": {"type": "boolean", "optional": True},
+}
+TRUE, FALSE = z3.BoolVal(True), z3.BoolVal(False)
+NUMBERS = {name: z3.ToReal(z3.Int(name)) for name in "ijk"} | {name: z3.Real(name) for name in "xy"}
+NUMBERS["cents"] = z3.ToReal(z3.Int("cents")) / 100
+GIVEN = {name: z3.Bool(f"has_{name}") for name in ["k", "y", "flag"]}
+COLOUR, FLAG = z3.Int("colour"), z3.Bool("flag")
+LIMITS = [
+    *(NUMBERS[name] >= low for name, low in [("j", -20), ("k", 0), ("y", 0), ("cents", 0)]),
+    *(NUMBERS[name] <= high for name, high in [("j", 50), ("y", 100)]),
+    COLOUR >= 0,
+    COLOUR < len(COLOURS),
+]
+
+
+@dataclass
+class Number:
+    feel: str
+    value: Any
+    given: Any
+
+
+@dataclass
+class Condition:
+    """FEEL has three truth values, so being false is not the same as not being true."""
+
+    feel: str
+    true: Any
+    false: Any
+
+
+def constant(rng: random.Random) -> Number:
+    text = rng.choice([str(rng.randint(0, 12)), str(rng.randint(0, 12)), f"{rng.randint(0, 1200) / 100}"])
+    return Number(text, z3.RealVal(Fraction(text)), TRUE)
+
+
+def number(rng: random.Random, names: list[str], depth: int) -> Number:
+    shape = rng.randrange(6 if depth else 1)
+    if shape < 3:
+        name = rng.choice(names)
+        return Number(f"input.{name}", NUMBERS[name], GIVEN.get(name, TRUE))
+    a = number(rng, names, depth - 1)
+    if shape == 3:
+        factor = rng.choice([2, 3, 5, -1])
+        return Number(f"({a.feel} * {factor})", a.value * factor, a.given)
+    b = rng.choice([number(rng, names, 0), constant(rng)])
+    sign, value = ("+", a.value + b.value) if shape == 4 else ("-", a.value - b.value)
+    return Number(f"({a.feel} {sign} {b.feel})", value, z3.And(a.given, b.given))
+
+
+def comparison(rng: random.Random, names: list[str]) -> Condition:
+    a, b = number(rng, names, 2), constant(rng) if rng.random() < 0.7 else number(rng, names, 1)
+    operator = rng.choice(["<", "<=", ">", ">=", "=", "!="])
+    feel, both = f"{a.feel} {operator} {b.feel}", z3.And(a.given, b.given)
+    if operator in ("=", "!="):
+        same = z3.If(both, a.value == b.value, a.given == b.given)
+        return Condition(feel, same, z3.Not(same)) if operator == "=" else Condition(feel, z3.Not(same), same)
+    holds = {"<": a.value < b.value, "<=": a.value <= b.value, ">": a.value > b.value, ">=": a.value >= b.value}
+    return Condition(feel, z3.And(both, holds[operator]), z3.And(both, z3.Not(holds[operator])))
+
+
+def condition(rng: random.Random, names: list[str], depth: int) -> Condition:
+    shape = rng.randrange(15 if depth else 8)
+    if shape < 6:
+        return comparison(rng, names)
+    if shape == 6:
+        at = rng.randrange(len(COLOURS))
+        return Condition(f'input.colour = "{COLOURS[at]}"', at == COLOUR, at != COLOUR)
+    if shape == 7:
+        return Condition("input.flag", z3.And(GIVEN["flag"], FLAG), z3.And(GIVEN["flag"], z3.Not(FLAG)))
+    a = condition(rng, names, depth - 1)
+    if shape == 8:
+        return Condition(f"not({a.feel})", a.false, a.true)
+    b = condition(rng, names, depth - 1)
+    if shape < 13:
+        return Condition(f"({a.feel} and {b.feel})", z3.And(a.true, b.true), z3.Or(a.false, b.false))
+    return Condition(f"({a.feel} or {b.feel})", z3.Or(a.true, b.true), z3.And(a.false, b.false))
+
+
+def workflow(problems: list[list[Condition]]) -> dict[str, Any]:
+    choices = [{"when": f"input.problem = {at}", "next": f"p{at}_0"} for at in range(len(problems))]
+    nodes: list[dict[str, Any]] = [{"id": "start", "type": "decision", "branches": [*choices, {"next": "no"}]}]
+    for at, conditions in enumerate(problems):
+        for step, each in enumerate(conditions):
+            branches = [{"when": each.feel, "next": f"p{at}_{step + 1}"}, {"next": "no"}]
+            nodes.append({"id": f"p{at}_{step}", "type": "decision", "branches": branches})
+        nodes.append({"id": f"p{at}_{len(conditions)}", "type": "end"})
+    return {"name": "Random", "input": INPUT, "nodes": [*nodes, {"id": "no", "type": "end"}]}
+
+
+def main() -> int:
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    tally: Counter[str] = Counter()
+    oracle = z3.Solver()
+    oracle.add(LIMITS)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "random.json"
+        for seed in range(count // BATCH):
+            rng = random.Random(seed)
+            groups = [rng.sample(sorted(NUMBERS), rng.randint(1, 3)) for _ in range(BATCH)]
+            problems = [[condition(rng, names, 2) for _ in range(3)] for names in groups]
+            file.write_text(json.dumps(workflow(problems)))
+            listing = everypath("paths", file)[1]
+            states = {path["nodes"][-1]: path["state"] for path in listing["paths"]}
+            for at, conditions in enumerate(problems):
+                ours = states.get(f"p{at}_3", "infeasible" if listing["complete"] else "unknown")
+                theirs = oracle.check([each.true for each in conditions])
+                if ours == "unknown" or theirs == z3.unknown:
+                    tally["unknown"] += 1
+                elif (ours == "untested") == (theirs == z3.sat):
+                    tally[f"agree ({theirs})"] += 1
+                else:
+                    tally["disagree"] += 1
+                    print(f"we say {ours}, Z3 says {theirs}:", [each.feel for each in conditions])
+    print(f"{tally.total()} problems:", ", ".join(f"{n} {what}" for what, n in sorted(tally.items())))
+    return int(tally["disagree"] > 0 or tally["unknown"] > count // 100)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
