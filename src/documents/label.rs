@@ -27,7 +27,7 @@ static ORDINAL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:§ ?)?[(\[]?([0-9]{1,3}|[a-zA-Z]|[ivx]{2,6}|[IVX]{2,6})(?:\.?[)\]]|\.)(?:\s+|$)"));
 static TIGHT_ORDINAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([0-9]{1,2})\.\p{Lu}\p{Ll}"));
 static BULLET: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:[•●○◦▪▫■□‣⁃➢➤►✓✔☐☑❖◆\p{Co}\x7F]\s*|[-*+–—·∗](?:\s+|$))"));
+    LazyLock::new(|| pattern(r"^(?:[•●○◦▪▫■□‣⁃➢➤►✓✔☐☑❖◆❼\p{Co}\x7F]\s*|[-*+–—·∗](?:\s+|$))"));
 
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a pattern in the source is valid")

@@ -1,11 +1,27 @@
 //! Puts a page that is set in two columns into reading order.
 
 use super::line::{Line, Run};
+use crate::documents::label::Label;
 
 const MIN_FULL_LINES: usize = 5;
 
 pub fn in_reading_order(lines: Vec<Line>) -> Vec<Line> {
-    let Some(middle) = divide(&lines) else { return lines };
+    let middle = divide(&lines);
+    let mut lines = match middle {
+        Some(middle) => left_then_right(lines, middle),
+        None => lines,
+    };
+    let is_left = |line: &Line| middle.is_some_and(|middle| line.right() < middle);
+    let margin = |left: bool| lines.iter().filter(|line| is_left(line) == left).map(Line::right).fold(0.0, f32::max);
+    let (left_margin, right_margin) = (margin(true), margin(false));
+    for line in &mut lines {
+        line.margin = if is_left(line) { left_margin } else { right_margin };
+    }
+    lines
+}
+
+/// A line across both columns, such as a title, begins them afresh.
+fn left_then_right(lines: Vec<Line>, middle: f32) -> Vec<Line> {
     let (mut ordered, mut right_column) = (Vec::new(), Vec::new());
     for line in lines {
         if crosses(&line, middle) {
@@ -32,11 +48,11 @@ fn divide(lines: &[Line]) -> Option<f32> {
     let candidates = (0..=16).map(|step| left + (right - left) * (0.46 + 0.005 * step as f32));
     let middle = candidates.min_by_key(|&x| lines.iter().filter(|line| crosses(line, x)).count())?;
     let is_column = |from: f32, to: f32| {
-        let phrases = lines.iter().filter(|line| !crosses(line, middle)).flat_map(Line::phrases);
+        let phrases = lines.iter().filter(|line| !crosses(line, middle)).flat_map(Line::phrases).filter(|runs| !matches!(Label::split_marker(runs[0].text.trim()), Some((_, ""))) || runs.len() > 1);
         let widths = phrases
             .filter(|runs| (from..to).contains(&runs[0].left))
             .map(|runs| runs[runs.len() - 1].right - runs[0].left);
-        let (full, short): (Vec<f32>, Vec<f32>) = widths.partition(|width| *width > 0.65 * (to - from));
+        let (full, short): (Vec<f32>, Vec<f32>) = widths.partition(|width| *width > 0.6 * (to - from));
         full.len() >= MIN_FULL_LINES && full.len() * 3 >= short.len() * 2
     };
     (is_column(left, middle) && is_column(middle, right)).then_some(middle)

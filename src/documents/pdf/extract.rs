@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use pdf_inspector::types::ItemType;
-use pdf_inspector::{PdfError, PositionFrame, TextItem};
+use pdf_inspector::{PdfError,  TextItem};
 use rayon::prelude::*;
 
 use super::line::Run;
@@ -33,7 +33,7 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, Fault> {
     let shares: Result<Vec<_>, _> = shares(count, bytes.len())
         .par_iter()
         .map(|share| {
-            pdf_inspector::extract_text_with_positions_mem_in_frame(bytes, share.as_ref(), PositionFrame::Display)
+            pdf_inspector::extractor::extract_text_with_positions_mem_pages(bytes, share.as_ref())
         })
         .collect();
     let mut pages: Vec<Page> = std::iter::repeat_with(Page::default).take(count).collect();
@@ -45,6 +45,7 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, Fault> {
         pages.resize_with(pages.len().max(number), Page::default);
         pages[number - 1].add(item);
     }
+    pages.iter_mut().for_each(Page::drop_coarse_tags);
     Ok(pages)
 }
 
@@ -67,6 +68,14 @@ fn fault(error: PdfError) -> Fault {
 }
 
 impl Page {
+    /// Some programs tag a whole page as one piece, which says nothing of its paragraphs.
+    fn drop_coarse_tags(&mut self) {
+        let pieces: HashSet<i64> = self.runs.iter().filter_map(|run| run.piece).collect();
+        if pieces.len() < 4 {
+            self.runs.iter_mut().for_each(|run| run.piece = None);
+        }
+    }
+
     fn add(&mut self, item: TextItem) {
         let slant = item.rotation.rem_euclid(360.0);
         let upright = !(5.0..355.0).contains(&slant);
@@ -81,6 +90,7 @@ impl Page {
                 y: item.y - item.baseline_shift,
                 size: item.font_size.max(1.0),
                 bold: item.is_bold,
+ piece: item.mcid,
             }),
             _ => {}
         }

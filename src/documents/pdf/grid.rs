@@ -14,9 +14,24 @@ struct Span {
     right: f32,
 }
 
+impl Span {
+    fn covers(self, other: Self) -> bool {
+        self.left < other.left && self.right > other.right
+    }
+}
+
+/// A strip down the table in which there is no text.
+struct Gutter {
+    span: Span,
+    /// Whether the first line, or more than one, has text on both sides. A tab in a cell does not.
+    is_certain: bool,
+}
+
 pub struct Grid {
     /// From left to right.
-    gutters: Vec<Span>,
+    gutters: Vec<Gutter>,
+    /// The widest text so far that no other covers.
+    widest: Vec<Span>,
     left: f32,
     size: f32,
     /// How many lines it takes up.
@@ -26,17 +41,32 @@ pub struct Grid {
 impl Grid {
     /// The table that begins at the first of `lines`, if one does.
     pub fn find(lines: &[Line]) -> Option<Self> {
-        let first = lines.first().filter(|line| opens_table(line))?;
-        let mut grid = Self { gutters: Vec::new(), left: first.left(), size: first.size, length: 1 };
+        let (start, first) = lines.iter().enumerate().take(3).find(|(_, line)| opens_table(line))?;
+        if !lines[..=start].windows(2).all(|pair| is_top_of_header(&pair[0], &pair[1], first)) {
+            return None;
+        }
+        let mut grid = Self { gutters: Vec::new(), widest: Vec::new(), left: first.left(), size: first.size, length: start };
         grid.fit(&grid.spans(first));
+        for line in &lines[..start] {
+            grid.witness_side_by_side(line, first);
+        }
+        for gutter in &mut grid.gutters {
+            gutter.is_certain = true;
+        }
         let mut divided = 1;
-        for pair in lines.windows(2) {
+        for pair in lines[start..].windows(2) {
             let spans = grid.spans(&pair[1]);
+            if grid.is_crossed(&spans) && is_row_with_id(&pair[1]) {
+                grid.length += 1;
+                continue;
+            }
             if grid.ends_at(&pair[0], &pair[1], &spans) {
                 break;
             }
             grid.fit(&spans);
-            grid.length += 1;
+            if is_interleaved(&pair[0], &pair[1]) {
+                grid.witness_side_by_side(&pair[0], &pair[1]);
+            }
             divided += usize::from(spans.len() > 1);
         }
         let is_lone_row = first.has_hanging_label() && grid.gutters.len() > 1;
@@ -46,19 +76,27 @@ impl Grid {
 
     /// The text of `line` in each column.
     pub fn cells(&self, line: &Line) -> Vec<String> {
-        let mut columns: Vec<Vec<&Run>> = vec![Vec::new(); self.gutters.len() + 1];
-        for phrase in self.phrases(line) {
-            let middle = phrase[0].left + phrase[phrase.len() - 1].right;
-            columns[self.gutters.partition_point(|gutter| gutter.left + gutter.right < middle)].extend(phrase);
+        let mut columns: Vec<Vec<Run>> = vec![Vec::new(); self.gutters.len() + 1];
+        for mut run in line.runs.iter().cloned() {
+            let column_of = |run: &Run| self.gutters.partition_point(|gutter| gutter.span.left + gutter.span.right < run.left + run.right);
+            // The full line of one cell and the text of the next can arrive as one run.
+            for gutter in &self.gutters {
+                if (Span { left: run.left, right: run.right }).covers(gutter.span)
+                    && let Some(rest) = run.split_near(gutter.span.right)
+                {
+                    columns[column_of(&run)].push(std::mem::replace(&mut run, rest));
+                }
+            }
+            columns[column_of(&run)].push(run);
         }
-        columns.into_iter().map(join).collect()
+        columns.iter().map(join).collect()
     }
 
     /// Runs part at a wide gap, or at a narrow one that ends just where a column begins.
     fn phrases<'a>(&self, line: &'a Line) -> impl Iterator<Item = &'a [Run]> {
         line.runs.chunk_by(move |a, b| {
             let gap = (b.left - a.right) / line.size;
-            let at_column = self.gutters.iter().any(|gutter| (gutter.right - b.left).abs() < TOLERANCE);
+            let at_column = self.gutters.iter().any(|gutter| (gutter.span.right - b.left).abs() < TOLERANCE);
             let after_bullet = || Label::whole(&clean(&a.text)) == Some(Label::Bullet) && gap < 2.0 && !at_column;
             gap <= if at_column { 0.2 } else { WIDE_GAP } || after_bullet()
         })
@@ -69,24 +107,29 @@ impl Grid {
     }
 
     fn ends_at(&self, above: &Line, line: &Line, spans: &[Span]) -> bool {
-        let covers = |span: &Span, gutter: &Span| span.left < gutter.left && span.right > gutter.right;
-        let crosses = spans.iter().any(|span| self.gutters.iter().any(|gutter| covers(span, gutter)));
+        
+        
         let in_first_column =
-            spans.len() == 1 && self.gutters.first().is_some_and(|gutter| spans[0].left < gutter.left);
+            spans.len() == 1 && self.gutters.first().is_some_and(|gutter| spans[0].left < gutter.span.left);
         let set_apart = line.drop_from(above).is_none_or(|drop| drop > 1.7 * self.size);
         let outdented = line.left() < self.left - 2.0 * TOLERANCE && self.length > 1;
         let is_prose =
             in_first_column && (set_apart || outdented && line.size > self.size) && Label::whole(&line.text).is_none();
         let is_heading =
             line.size > 1.15 * self.size && (in_first_column || line.has_hanging_label() && spans.len() == 2);
-        crosses || is_prose || is_heading
+        self.is_crossed(spans) || is_prose || is_heading
     }
 
-    /// Narrows the gutters to what `spans` leave free, and adds those that they show for the first time.
+    fn is_crossed(&self, spans: &[Span]) -> bool {
+        spans.iter().any(|span| self.gutters.iter().any(|gutter| gutter.is_certain && span.covers(gutter.span)))
+    }
+
+    /// Takes in a line: narrows the gutters to what it leaves free, and adds those that it is the first to show.
     fn fit(&mut self, spans: &[Span]) {
-        for span in spans {
+        for &span in spans {
             self.left = self.left.min(span.left);
-            for gutter in &mut self.gutters {
+            self.gutters.retain(|gutter| !span.covers(gutter.span));
+            for Gutter { span: gutter, .. } in &mut self.gutters {
                 if span.left <= gutter.left && span.right > gutter.left {
                     gutter.left = span.right;
                 } else if span.right >= gutter.right && span.left < gutter.right {
@@ -94,22 +137,43 @@ impl Grid {
                 }
             }
         }
-        for gap in spans.windows(2).map(|pair| Span { left: pair[0].right, right: pair[1].left }) {
-            let first = self.gutters.partition_point(|gutter| gutter.right <= gap.left);
-            let end = self.gutters.partition_point(|gutter| gutter.left < gap.right);
-            if end == first + 1 {
-                let gutter = &mut self.gutters[first];
-                *gutter = Span { left: gutter.left.max(gap.left), right: gutter.right.min(gap.right) };
-            } else if end == first && self.gutters.len() < MAX_COLUMNS && self.is_new_gutter(first) {
-                self.gutters.insert(first, gap);
+        for pair in spans.windows(2) {
+            self.witness(Span { left: pair[0].right, right: pair[1].left });
+        }
+        for &span in spans {
+            self.widest.retain(|other| span.left > other.left || span.right < other.right);
+            if self.widest.len() < MAX_COLUMNS && !self.widest.iter().any(|other| other.left <= span.left && other.right >= span.right) {
+                self.widest.push(span);
             }
+        }
+        self.length += 1;
+    }
+
+    /// Cells that are centred on their row stand side by side without sharing a line.
+    fn witness_side_by_side(&mut self, above: &Line, below: &Line) {
+        let mut spans = [self.spans(above), self.spans(below)].concat();
+        spans.sort_by(|a, b| a.left.total_cmp(&b.left));
+        let mut reach = f32::INFINITY;
+        for (index, span) in spans.into_iter().enumerate() {
+            if span.left > reach + TOLERANCE {
+                self.witness(Span { left: reach, right: span.left });
+            }
+            reach = if index == 0 { span.right } else { reach.max(span.right) };
         }
     }
 
-    /// Past its first rows, a gap inside a column is a tab or stretched text, unless a column opens at the edge.
-    fn is_new_gutter(&self, index: usize) -> bool {
-        self.length < 3 || index == 0 || index == self.gutters.len() && self.gutters.len() > 1
+    fn witness(&mut self, gap: Span) {
+        let first = self.gutters.partition_point(|gutter| gutter.span.right <= gap.left);
+        let end = self.gutters.partition_point(|gutter| gutter.span.left < gap.right);
+        if end == first + 1 {
+            let known = self.gutters[first].span;
+            let span = Span { left: known.left.max(gap.left), right: known.right.min(gap.right) };
+            self.gutters[first] = Gutter { span, is_certain: true };
+        } else if end == first && self.gutters.len() < MAX_COLUMNS && !self.widest.iter().any(|text| text.covers(gap)) {
+            self.gutters.insert(first, Gutter { span: gap, is_certain: false });
+        }
     }
+
 }
 
 /// A line with text side by side, other than a label before its paragraph.
@@ -126,4 +190,18 @@ fn opens_table(line: &Line) -> bool {
         [] => 0,
     };
     texts.len() > labels + 1
+}
+
+/// Whether `line` is the top of a header cell that is taller than its neighbours, which stand on `header`.
+fn is_top_of_header(line: &Line, below: &Line, header: &Line) -> bool {
+    let is_close = |drop: f32| is_interleaved(line, below) || drop < 1.8 * line.size && line.is_bold() && header.is_bold();
+    line.size == header.size && line.left() > header.runs[0].right && below.drop_from(line).is_some_and(is_close)
+}
+
+fn is_interleaved(above: &Line, below: &Line) -> bool {
+    below.drop_from(above).is_some_and(|drop| drop < 0.9 * above.size.min(below.size))
+}
+
+fn is_row_with_id(line: &Line) -> bool {
+    line.has_hanging_label() && Label::split_id(&line.text).is_some()
 }

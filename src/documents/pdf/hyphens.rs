@@ -14,10 +14,11 @@ fn in_word(c: char) -> bool {
 impl<'a> Words<'a> {
     pub fn of(lines: &'a [Line]) -> Self {
         let mut words = FxHashSet::default();
-        let mut after_hyphen = false;
-        for line in lines {
-            words.extend(line.text.split(|c| !in_word(c)).skip(usize::from(after_hyphen)));
-            after_hyphen = line.text.ends_with('-');
+        for run in lines.iter().flat_map(|line| &line.runs) {
+            // The words at either end may be halves.
+            let inner = run.text.trim().trim_end_matches(in_word);
+            let inner = if inner.starts_with(char::is_lowercase) { inner.trim_start_matches(in_word) } else { inner };
+            words.extend(inner.split(|c| !in_word(c)));
         }
         Self(words)
     }
@@ -31,18 +32,34 @@ impl<'a> Words<'a> {
             Some(_) => {}
             None if text.is_empty() || text.ends_with('\u{AD}') => {}
             None if text.ends_with(unspaced) && line.starts_with(unspaced) => {}
+            None if self.is_split_unmarked(text, line) => {}
             None => text.push(' '),
         }
         text.push_str(line);
     }
 
+    fn knows(&self, word: &str) -> bool {
+        self.0.contains(word) || self.0.contains(word.to_lowercase().as_str())
+    }
+
     fn is_one_word(&self, before: &str, after: &str) -> bool {
-        let head = before.rsplit(|c| !in_word(c)).next().unwrap_or_default();
-        let tail = after.split(|c| !in_word(c)).next().unwrap_or_default();
-        let known = |word: &str| self.0.contains(word) || self.0.contains(word.to_lowercase().as_str());
-        if head.is_empty() || head.contains('-') || tail.contains('-') || known(&format!("{head}-{tail}")) {
+        let (head, tail) = halves(before, after);
+        if head.is_empty() || head.contains('-') || tail.contains('-') || self.knows(&format!("{head}-{tail}")) {
             return false;
         }
-        known(&format!("{head}{tail}")) || !known(tail) && (head.len() < 4 || !known(head))
+        self.knows(&format!("{head}{tail}")) || !self.knows(tail) && (head.len() < 4 || !self.knows(head))
     }
+
+    /// A soft hyphen does not reach us, and leaves two halves of a word that is known whole.
+    fn is_split_unmarked(&self, before: &str, after: &str) -> bool {
+        let (head, tail) = halves(before, after);
+        let is_whole_known = || self.knows(&format!("{head}{tail}"));
+        let is_ending = ["ing", "ings", "ed", "ly", "tion", "tions", "ment", "ments", "ity", "ance", "ence"].contains(&tail);
+        head.len() > 1 && tail.len() > 1 && !self.knows(tail) && (is_ending || !self.knows(head) && is_whole_known())
+    }
+}
+
+/// The last word of one line, and the first of the next.
+fn halves<'t>(before: &'t str, after: &'t str) -> (&'t str, &'t str) {
+    (before.rsplit(|c| !in_word(c)).next().unwrap_or_default(), after.split(|c| !in_word(c)).next().unwrap_or_default())
 }

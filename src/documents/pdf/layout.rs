@@ -69,8 +69,7 @@ struct Measures {
     size: f32,
     /// The distance between the lines of a paragraph, in ems.
     leading: f32,
-    /// How far to the right text reaches on each page.
-    margins: FxHashMap<usize, f32>,
+    
 }
 
 impl Measures {
@@ -80,13 +79,11 @@ impl Measures {
         let wraps =
             lines.windows(2).filter(|pair| starts_lowercase(&pair[1].text) && Label::split(&pair[1].text).is_none());
         let drops = wraps.filter_map(|pair| Some((pair[1].drop_from(&pair[0])? / pair[1].size, 1)));
-        let margins = lines
-            .chunk_by(|a, b| a.page == b.page)
-            .map(|page| (page[0].page, page.iter().map(Line::right).fold(0.0, f32::max)));
+        
         Self {
             size: commonest(prose()).unwrap_or(11.0),
             leading: commonest(drops).unwrap_or(1.2).max(1.1),
-            margins: margins.collect(),
+            
         }
     }
 
@@ -103,26 +100,24 @@ impl Measures {
         if line.has_hanging_label() || begins_passage(&clean(&above.text), &clean(&line.text)) {
             return false;
         }
-        if starts_lowercase(&line.text) {
-            return true;
-        }
+        let piece = line.runs[0].piece.filter(|_| drop.is_some());
+        if starts_lowercase(&line.text) || piece.is_some() && piece == above.runs[above.runs.len() - 1].piece && !(ends_passage(&above.text) && self.stops_short(above, line)) {
+ return true; }
         let restyled = self.prominence(above).map(f32::round) != self.prominence(line).map(f32::round);
         let left_hanging_text = !std::ptr::eq(first, above) && line.left() < above.left() - line.size && drop.is_some();
         !restyled
             && !left_hanging_text
             && !self.stops_short(above, line)
-            && (drop.is_some() || !ends_passage(&above.text) || line.left() > first.left() + 1.0)
+            && (drop.is_some() || !ends_passage(&above.text) || Label::split(&first.text).is_some())
     }
 
     /// Whether `above` ends though the first word of `line` would have fitted.
     fn stops_short(&self, above: &Line, line: &Line) -> bool {
-        // In two columns, the page's margin is not this column's.
-        let page_margin = self.margins[&above.page];
-        let room = if line.right() > above.right() { line.right() } else { page_margin } - above.right();
+        let room = above.margin - above.right();
         let word = line.text.split(' ').next().map_or(0, |word| word.chars().count()) as f32;
         let needed = (0.6 * word + 1.0) * line.size;
         let is_finished = ends_passage(&above.text) || self.prominence(above).is_some();
-        room > needed && (is_finished || above.right() - above.left() < 0.3 * page_margin)
+        room > needed && (is_finished || above.right() - above.left() < 0.5 * room)
     }
 }
 

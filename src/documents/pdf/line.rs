@@ -15,6 +15,19 @@ pub struct Run {
     pub y: f32,
     pub size: f32,
     pub bold: bool,
+    /// In a tagged PDF, the piece of content that it belongs to. One piece never spans two paragraphs.
+    pub piece: Option<i64>,
+}
+
+impl Run {
+    /// Cuts off and returns the words from about `x` onward.
+    pub fn split_near(&mut self, x: f32) -> Option<Run> {
+        let estimate = ((x - self.left) / (self.right - self.left) * self.text.len() as f32) as usize;
+        let space = self.text.trim_end().match_indices(' ').map(|(index, _)| index).min_by_key(|index| (index + 1).abs_diff(estimate))?;
+        let rest = Run { text: self.text.split_off(space), left: x, ..*self };
+        self.right = x - self.size;
+        Some(rest)
+    }
 }
 
 pub struct Line {
@@ -25,6 +38,8 @@ pub struct Line {
     pub y: f32,
     /// The size of most of its text.
     pub size: f32,
+    /// How far to the right the text of its column reaches.
+    pub margin: f32,
 }
 
 impl Line {
@@ -34,7 +49,7 @@ impl Line {
         runs.dedup_by(|b, a| a.text == b.text && b.left - a.left < 1.0);
         let main = runs.iter().max_by_key(|run| run.text.len())?;
         let (y, size) = (main.y, main.size);
-        Some(Self { page, text: join(&runs), runs, y, size })
+        Some(Self { page, text: join(&runs), runs, y, size, margin: 0.0 })
     }
 
     pub fn left(&self) -> f32 {
@@ -46,7 +61,7 @@ impl Line {
     }
 
     pub fn is_bold(&self) -> bool {
-        self.runs.iter().all(|run| run.bold || !run.text.contains(char::is_alphabetic))
+        self.runs.iter().any(|run| run.bold) && self.runs.iter().all(|run| run.bold || !run.text.contains(char::is_alphabetic))
     }
 
     /// How far below `above` it stands, if they are in the same column of the same page.

@@ -100,12 +100,26 @@ impl Slices<'_> {
                 above_text.ends_with(['-', '_']) && above_text.len() > 1
                     || close && !is_label(text) && self.runs_on(index)
             });
-            if index > 0 && !wraps {
+            let is_header = above.is_none() && !is_label(text);
+            if index > 0 && !wraps && !is_header {
                 anchors.push(index);
             }
             above = Some((index, text));
         }
+        if id_column.is_some() {
+            anchors.extend((1..self.slices.len()).filter(|&index| self.is_subheading(index)));
+            anchors.sort_unstable();
+            anchors.dedup();
+        }
         anchors
+    }
+
+    /// Whether a line is set off by its size or its weight, as the title of the rows below.
+    fn is_subheading(&self, index: usize) -> bool {
+        let (line, above) = (self.slices[index].line, self.slices[index - 1].line);
+        let is_apart = self.drop_before(index).is_none_or(|drop| self.is_wide(drop));
+        let is_bold =  line.is_bold() && !above.is_bold();
+        is_apart && (line.size > 1.2 * self.slices[self.slices.len() / 2].line.size || is_bold && line.phrases().count() == 1 && line.text.contains(' ') && !line.text.contains(':'))
     }
 
     /// Whether a line reads as the continuation of the one above, and not as a row.

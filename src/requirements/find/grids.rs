@@ -49,6 +49,12 @@ fn cell(row: &Row, column: usize) -> &str {
     row.cells.get(column).map_or("", String::as_str)
 }
 
+/// A row that only names the rows below it.
+fn is_subheading(row: &Row) -> bool {
+    let mut worded = filled(row).filter(|cell| cell.contains(char::is_alphabetic));
+    filled(row).count() < row.cells.len() && worded.next().is_some_and(|cell| is_title(cell) && !is_withdrawn(cell)) && worded.next().is_none()
+}
+
 fn is_binding(text: &str) -> bool {
     word_count(text) > 3 && (Force::of(text) == Force::Binding || is_story(text))
 }
@@ -224,6 +230,10 @@ impl<'h> Columns<'h> {
                         && node.text.starts_with(char::is_lowercase) =>
                 {
                     above.text = format!("{} {}", std::mem::take(&mut above.text), node.text);
+                }
+                _ if self.id.is_some() && node.id().is_none() && is_subheading(&group[0]) => {
+                    let title = filled(&group[0]).max_by_key(|cell| cell.len()).unwrap_or_default();
+                    nodes.push(Node::new(Shape::Heading(u8::MAX), title, node.position, block));
                 }
                 _ => nodes.push(node),
             }

@@ -6,7 +6,7 @@ use super::Kind;
 use super::scan::Candidate;
 use super::section::Role;
 use super::wording::Force;
-use crate::documents::label::{Label, word_count};
+use crate::documents::label::{Label, ends_passage, word_count};
 use crate::requirements::digest::digest;
 
 /// Drops the places where an ID is only mentioned again, as in a summary or a matrix.
@@ -22,11 +22,14 @@ pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
             *leader = index;
         }
     }
+    let groups: FxHashSet<&str> = best.keys().filter_map(|id| Some(id.rsplit_once(['.', '-'])?.0)).collect();
     let stays = |(index, candidate): (usize, &Candidate)| {
         let Some(&(leader, uses)) = candidate.id().and_then(|id| best.get(id)) else { return true };
         let is_bare = candidate.force == Force::None && word_count(&candidate.text) < 8;
         match candidate.kind {
             Kind::Criterion => true,
+            // "FR1 Accounts" is the title of FR1.1 and FR1.2.
+            Kind::Sentence | Kind::Row if candidate.id().is_some_and(|id| groups.contains(id)) && candidate.force == Force::None && !ends_passage(&candidate.text) => false,
             // A label that recurs throughout, such as "VP1", only divides a list.
             _ if index == leader => uses < 4 || !is_bare,
             _ => {
@@ -52,10 +55,15 @@ pub fn names(candidates: &[Candidate]) -> Vec<Name> {
     for choice in choices.iter().flatten() {
         *claims.entry(choice).or_default() += 1;
     }
+    // A list's numbers serve for all of its items, or for none.
+    let list_of = |choice: &str| choice.trim_end_matches(')').trim_end_matches(char::is_alphanumeric).to_owned();
+    let is_ordinal = |candidate: &Candidate| matches!(candidate.label, Some(Label::Ordinal(_)));
+    let ordinal_choices = candidates.iter().zip(&choices).filter(|(candidate, _)| is_ordinal(candidate)).flat_map(|(_, choices)| &choices[..choices.len() - 2]);
+    let ambiguous: FxHashSet<String> = ordinal_choices.filter(|choice| claims[choice.as_str()] > 1).map(|choice| list_of(choice)).collect();
     let mut used = FxHashSet::default();
     let name = |(candidate, choices): (&Candidate, &Vec<String>)| {
         let printed = choices.first().filter(|_| matches!(candidate.label, Some(Label::Id(_) | Label::Clause(_))));
-        let unique = choices.iter().find(|choice| claims[choice.as_str()] == 1);
+        let unique = choices.iter().find(|choice| claims[choice.as_str()] == 1 && !(is_ordinal(candidate) && ambiguous.contains(&list_of(choice))));
         let base = unique.or(printed).or(choices.last()).cloned().unwrap_or_default();
         let id = unused(&base, &mut used);
         Name { clashing: printed.filter(|_| id != base).cloned(), id }
@@ -88,7 +96,7 @@ fn choices(candidate: &Candidate) -> Vec<String> {
             choices.extend(parent.map(|parent| format!("{parent}.{number}")))
         }
         Some(Label::Ordinal(number)) => {
-            let stands_alone = number.starts_with(|c: char| c.is_ascii_digit()) && parent_id.is_none();
+            let stands_alone = number.starts_with(|c: char| c.is_ascii_digit()) && parent_id.is_none() && setting.lead_in_force < Force::Binding;
             choices.extend(stands_alone.then(|| number.clone()));
             choices.extend(parent.map(|parent| format!("{parent}({number})")));
         }

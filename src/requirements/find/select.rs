@@ -9,11 +9,11 @@ use super::Kind;
 use super::scan::Candidate;
 use super::section::Role;
 use super::wording::{Force, is_about_the_document, names_a_party};
-use crate::documents::label::{Label, word_count};
+use crate::documents::label::{Label, ends_sentence, word_count};
 
 const REQUIREMENT_PREFIXES: &str = "FR NFR BR REQ RQ FREQ BRQ SR UR SRS US AC RULE BRULE CON STORY REQUIREMENT";
 const OTHER_PREFIXES: &str =
-    "RISK RSK RK ASM ASMP ASSUMPTION AS A BG BO GOAL G OBJ OQ Q DEC DD ADR ISS DEP KPI TC TEST STK SH";
+    "RISK RSK RK ASM ASMP ASSUMPTION AS A BG BO GOAL G OBJ OQ Q DEC DD ADR ISS DEP KPI TC  TEST STK SH UC";
 
 pub struct Selection {
     pub taken: Vec<Candidate>,
@@ -182,7 +182,7 @@ impl<'a> Survey<'a> {
             }
             Role::Context => tally.among_requirements > 0 || tally.binding * 2 > tally.members,
             _ if tally.members == 1 => {
-                candidate.force == Force::Binding || tally.among_requirements > 0 && is_statement(candidate)
+                candidate.force == Force::Binding || tally.among_requirements > 0 && ends_sentence(&candidate.text)
             }
             _ => {
                 tally.among_requirements > 0

@@ -34,7 +34,7 @@ static RULE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static STORY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^[\x22“]?(?:in order to .{1,200})?as (?:an?|the) .{1,150}?\s(?:I|we)(?: want| need| would like|['’]d like| can| should| must| am able)",
+        r"(?i)^[\x22“]?(?:in order to .{1,200})?as .{1,150}?\s(?:I|we)(?: want| need| would like|['’]d like| can| should| must| am able)",
     )
 });
 static ABOUT_THE_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::body::{Body, append, field_of, scenario_title, tells_story};
 use super::candidate::{Candidate, Setting};
-use crate::documents::label::{Label, split_field, starts_lowercase};
+use crate::documents::label::{Label, ends_sentence, split_field, starts_lowercase, word_count};
 use crate::requirements::find::field::Field;
 use crate::requirements::find::outline::{Node, Shape, has_steps};
 use crate::requirements::find::section::Role;
@@ -80,7 +80,8 @@ impl Scan {
         if body.text.is_empty() {
             body.text = body.title.take().unwrap_or_default();
         }
-        let speaks_through_criteria = is_story && opener.id().is_none() && !body.criteria.is_empty();
+        // "US-4" is cited elsewhere, but "Story 4" only heads its criteria.
+        let speaks_through_criteria = is_story && opener.id().is_none_or(|id| id.contains(' ')) && !body.criteria.is_empty();
         if !(only_groups || only_introduces || speaks_through_criteria) {
             let mut candidate = candidate(opener, body.text.clone(), setting);
             (candidate.title, candidate.withdrawn, candidate.last_block) =
@@ -160,7 +161,7 @@ fn candidate(node: &Node, text: String, setting: &Setting) -> Candidate {
         title: None,
         kind,
         force: own_force.max(setting.lead_in_force),
-        stands_alone: node.shape != Shape::Paragraph || split_field(&node.text).is_some(),
+        stands_alone: node.shape != Shape::Paragraph || split_field(&text).is_some(),
         withdrawn: is_withdrawn(&text),
         text,
         position: node.position,
@@ -194,7 +195,7 @@ fn speaks_of_parties(node: &Node) -> bool {
 }
 
 fn opens_list(text: &str, node: &Node) -> bool {
-    text.ends_with([':', '—', '–'])
+    text.ends_with([':', ';', '—', '–'])
         || is_bare_lead_in(text)
         || node.children.iter().all(|item| starts_lowercase(&item.text))
 }
@@ -203,8 +204,8 @@ fn opens_list(text: &str, node: &Node) -> bool {
 fn is_one_sentence(lead_in: &str, node: &Node, setting: &Setting) -> bool {
     let items = &node.children;
     let stands_alone = |item: &Node| {
-        item.is_citable()
-            || tells_story(item)
+        let is_clause = item.is_citable() && (word_count(&item.text) > 5 || ends_sentence(&item.text));
+        item.id().is_some() || is_clause || tells_story(item)
             || !starts_lowercase(&item.text) && Force::of(&item.text) == Force::Binding
     };
     let is_clause = matches!(node.label, Some(Label::Clause(_)));
