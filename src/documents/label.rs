@@ -9,22 +9,22 @@ pub enum Label {
     Bullet,
     /// A place in a list, without its punctuation: `3`, `b`, `iv`.
     Ordinal(String),
-    /// A number of several levels: `3.2.1`.
+    /// A number of several levels: `3.2.1`, `B.4`.
     Clause(String),
     /// Something shaped like an ID: `BR-001`, `CF3000.1`, `Rule 7`.
     Id(String),
 }
 
 static ID: LazyLock<Regex> = LazyLock::new(|| {
-    let prefix = r"\p{Lu}[\p{Lu}0-9]{0,11}(?:[-_./][\p{Lu}0-9][\p{L}0-9]{0,15})*?[-_.#]?\p{Lu}{0,4}";
+    let prefix = r"[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я0-9]{0,11}(?:[-_./][A-Z0-9][A-Za-z0-9]*)*?[-_.#]?[A-Z]{0,4}";
     let word = r"(?:Req|Requirement|Rule|Business [Rr]ule|(?:User )?[Ss]tory|User Story|REQUIREMENT|RULE|STORY|N?FR|BR|REQ|US|AC)(?:[-_]| #?|\. ?)?";
     let number = r"[0-9]{1,6}(?:[-._][0-9]{1,4})*(?:[-._]?[a-z]|[-.][A-Z])?";
     pattern(&format!(r"^[\[(]?((?:{word}|{prefix}){number})([\])]?(?:\s*[:|–—]|\s+-\s|\.?\s|\.?$)|[\])])"))
 });
 static CLAUSE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:§ ?)?([0-9]{1,3}(?:\.[0-9]{1,3})+)(?:[.):]?(?:\s+|$))"));
+    LazyLock::new(|| pattern(r"^(?:§ ?)?((?:[0-9]{1,3}|[A-Z])(?:\.[0-9]{1,3})+(?:\([a-z]\))?)(?:[.):]?(?:\s+|$))"));
 static ORDINAL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:§ ?)?[(\[]?([0-9]{1,3}|[a-zA-Z]|[ivx]{2,6}|[IVX]{2,6})(?:\.?[)\]]|\.)(?:\s+|$)"));
+    LazyLock::new(|| pattern(r"^(?:§ ?)?[(\[]?([0-9]{1,3}[a-z]?|[a-zA-Z]|[ivx]{2,6}|[IVX]{2,6})(?:\.?[)\]]|\.)(?:\s+|$)"));
 static TIGHT_ORDINAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([0-9]{1,2})\.\p{Lu}\p{Ll}"));
 static BULLET: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:[•●○◦▪▫■□‣⁃➢➤►✓✔☐☑❖◆❼\p{Co}\x7F]\s*|[-*+–—·∗](?:\s+|$))"));

@@ -4,6 +4,8 @@ mod archive;
 mod body;
 mod numbering;
 mod styles;
+#[cfg(test)]
+mod tests;
 mod xml;
 
 pub use archive::{format_of_archive, read};

@@ -56,7 +56,7 @@ impl Grid {
         let mut divided = 1;
         for pair in lines[start..].windows(2) {
             let spans = grid.spans(&pair[1]);
-            if grid.is_crossed(&spans) && is_row_with_id(&pair[1]) {
+            if grid.is_crossed(&spans) && grid.opens_with_id(&pair[1]) {
                 grid.length += 1;
                 continue;
             }
@@ -118,6 +118,12 @@ impl Grid {
         let is_heading =
             line.size > 1.15 * self.size && (in_first_column || line.has_hanging_label() && spans.len() == 2);
         self.is_crossed(spans) || is_prose || is_heading
+    }
+
+    /// Such a line is a row even if it crosses a gutter, since close cells can arrive as one run.
+    fn opens_with_id(&self, line: &Line) -> bool {
+        let is_in_place = line.size == self.size && !line.is_bold() && (line.left() - self.left).abs() < TOLERANCE;
+        Label::split_id(&line.text).is_some() && (is_in_place || line.has_hanging_label())
     }
 
     fn is_crossed(&self, spans: &[Span]) -> bool {
@@ -202,6 +208,3 @@ fn is_interleaved(above: &Line, below: &Line) -> bool {
     below.drop_from(above).is_some_and(|drop| drop < 0.9 * above.size.min(below.size))
 }
 
-fn is_row_with_id(line: &Line) -> bool {
-    line.has_hanging_label() && Label::split_id(&line.text).is_some()
-}

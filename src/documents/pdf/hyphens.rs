@@ -5,7 +5,11 @@ use rustc_hash::FxHashSet;
 use super::line::Line;
 use crate::documents::label::starts_lowercase;
 
-pub struct Words<'a>(FxHashSet<&'a str>);
+pub struct Words<'a> {
+    whole: FxHashSet<&'a str>,
+    /// Words that end a line with no space after them, in a document whose wrapped lines end in one.
+    cut: FxHashSet<&'a str>,
+}
 
 fn in_word(c: char) -> bool {
     c.is_alphabetic() || c == '-'
@@ -20,7 +24,10 @@ impl<'a> Words<'a> {
             let inner = if inner.starts_with(char::is_lowercase) { inner.trim_start_matches(in_word) } else { inner };
             words.extend(inner.split(|c| !in_word(c)));
         }
-        Self(words)
+        let wrapped = || lines.windows(2).filter(|pair| starts_lowercase(&pair[1].text)).filter_map(|pair| pair[0].runs.last());
+        let ends_in_spaces = wrapped().filter(|run| run.text.ends_with(' ')).count() * 2 > wrapped().count();
+        let ends = lines.iter().flat_map(Line::phrases).map(|runs| halves(&runs[runs.len() - 1].text, "").0);
+        Self { whole: words, cut: ends.filter(|_| ends_in_spaces).collect() }
     }
 
     /// Adds the next line to `text`.
@@ -39,7 +46,7 @@ impl<'a> Words<'a> {
     }
 
     fn knows(&self, word: &str) -> bool {
-        self.0.contains(word) || self.0.contains(word.to_lowercase().as_str())
+        self.whole.contains(word) || self.whole.contains(word.to_lowercase().as_str())
     }
 
     fn is_one_word(&self, before: &str, after: &str) -> bool {
@@ -50,12 +57,13 @@ impl<'a> Words<'a> {
         self.knows(&format!("{head}{tail}")) || !self.knows(tail) && (head.len() < 4 || !self.knows(head))
     }
 
-    /// A soft hyphen does not reach us, and leaves two halves of a word that is known whole.
+    /// A soft hyphen does not reach us, and leaves only two halves that are not both words.
     fn is_split_unmarked(&self, before: &str, after: &str) -> bool {
         let (head, tail) = halves(before, after);
-        let is_whole_known = || self.knows(&format!("{head}{tail}"));
-        let is_ending = ["ing", "ings", "ed", "ly", "tion", "tions", "ment", "ments", "ity", "ance", "ence"].contains(&tail);
-        head.len() > 1 && tail.len() > 1 && !self.knows(tail) && (is_ending || !self.knows(head) && is_whole_known())
+        let same_case = head.ends_with(char::is_lowercase) == starts_lowercase(tail);
+        let is_cut = head.len() > 1 && tail.len() > 1 && same_case && self.cut.contains(head);
+        let known_halves = usize::from(self.knows(head)) + usize::from(self.knows(tail));
+        is_cut && known_halves <= usize::from(self.knows(&format!("{head}{tail}")))
     }
 }
 

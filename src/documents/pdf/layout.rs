@@ -93,8 +93,11 @@ impl Measures {
 
     /// Whether `line` goes on with the passage that `first` opens, and whose last line so far is `above`.
     fn continues(&self, first: &Line, above: &Line, line: &Line) -> bool {
-        let drop = line.drop_from(above);
-        if drop.is_some_and(|drop| drop > 1.2 * self.leading * line.size.max(above.size)) {
+        if first.size > 1.12 * self.size && first.size > 1.12 * line.size {
+ return false;
+ }
+ let drop = line.drop_from(above);
+ if drop.is_some_and(|drop| drop > 1.2 * self.leading * line.size.max(above.size)) {
             return starts_lowercase(&line.text) && !ends_passage(&above.text) && Label::split(&line.text).is_none();
         }
         if line.has_hanging_label() || begins_passage(&clean(&above.text), &clean(&line.text)) {

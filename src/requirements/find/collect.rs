@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ids::adopt_trailing_ids;
 use super::leaning::Tables;
 use super::naming::{self, without_mentions};
 use super::outline::outline;
@@ -46,7 +47,8 @@ pub fn find(documents: &[Document]) -> Found {
 fn find_in(document: &Document) -> Found {
     let outline = outline(&document.blocks);
     let tables = Tables::of(&outline, &document.blocks);
-    let scan = scan(&outline);
+    let mut scan = scan(&outline);
+adopt_trailing_ids(&mut scan.candidates);
     let selection = select(scan.candidates);
     let taken = without_mentions(selection.taken);
 

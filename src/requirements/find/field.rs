@@ -13,14 +13,16 @@ pub enum Field {
     Status,
     /// May say that the row is a risk or an assumption.
     Type,
-    /// Priority, owner, rationale and the like.
+    /// Why it is wanted, or how to tell that it is met. These words are never a requirement.
+    Rationale,
+    /// Owner, source, notes and the like.
     Remark,
     /// Something that is not a requirement: a risk, an assumption, a goal.
     Aside,
 }
 
 /// The last word that has a meaning here decides, so "Requirement ID" is an id and "Risk owner" a remark.
-const WORDS: [(Field, &str); 9] = [
+const WORDS: [(Field, &str); 10] = [
     (Field::Id, "id identifier ref reference no nr num number # key code mã réf nº n°"),
     (Field::Title, "title name summary feature titel titre título nombre"),
     (
@@ -36,14 +38,16 @@ const WORDS: [(Field, &str); 9] = [
     (Field::Status, "status state priority moscow priorität priorité prioridad"),
     (Field::Type, "type kind category class"),
     (
+        Field::Rationale, "rationale justification criterion example examples kpi mitigation"),
+    (
         Field::Remark,
-        "rationale reason justification source owner author note notes comment comments remark remarks verification method \
-         criterion actor actors example examples dependencies originator version date estimate points traceability trace kpi \
-         test tests mitigation likelihood impact stakeholder stakeholders related enforceability frs epic release sprint",
+        "reason source owner author note notes comment comments remark remarks verification method actor actors \
+         dependencies originator version date estimate points traceability trace test tests likelihood impact \
+         stakeholder stakeholders related enforceability frs epic release sprint",
     ),
     (
         Field::Aside,
-        "risk risks assumption assumptions goal goals objective objectives question issue dependency decision milestone risiko annahme risque riesgo",
+        "risk risks assumption assumptions goal goals objective objectives question dependency risiko annahme risque riesgo",
     ),
 ];
 

@@ -14,14 +14,14 @@ const MAX_TERM_WORDS: usize = 7;
 static MEANS: LazyLock<Regex> = LazyLock::new(|| {
     let verb = "(?:shall )?means?|refers? to|is defined as|has the meaning";
     pattern(&format!(
-        r#"^(?:In this \w+, )?(?:(?:An?|The)(?: term)? )?(?:["“‘']([^"”]{{1,60}})["”’']|(\p{{Lu}}[\p{{L}}-]*(?: [\p{{L}}-]+){{0,3}})) (?:{verb}):? (.+)"#
+        r#"^(?:In this [A-Za-z]+, )?(?:(?:An?|The)(?: term)? )?(?:["“‘']([^"”]+)["”’']|([A-Z][A-Za-z-]*(?: [A-Za-z-]+){{0,3}})) (?:{verb}):? (.+)"#
     ))
 });
-static ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.{1,80}?)(?::| ?[–—=]| -| is| are) (.+)"));
+static ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.+?)(?::| ?[–—=]| -| is| are) (.+)"));
 
 fn term(term: &str, definition: &str) -> Option<Term> {
     let term = term.trim_matches(['"', '“', '”', ':', ' ']);
-    let fits = (1..=MAX_TERM_WORDS).contains(&word_count(term)) && !definition.is_empty();
+    let fits = (1..=MAX_TERM_WORDS).contains(&word_count(term)) && term.contains(char::is_alphabetic) && !definition.is_empty();
     fits.then(|| Term { term: term.into(), definition: definition.replace('\n', " ") })
 }
 

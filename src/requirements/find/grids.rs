@@ -2,7 +2,7 @@
 
 use super::field::{Field, status_withdraws};
 use super::outline::{Node, Shape, nest};
-use super::select::has_requirement_prefix;
+use super::ids::has_requirement_prefix;
 use super::wording::{Force, is_story, is_title, is_withdrawn};
 use crate::documents::label::{Label, ends_sentence, word_count};
 use crate::documents::{Position, Row, Table};
@@ -53,6 +53,12 @@ fn cell(row: &Row, column: usize) -> &str {
 fn is_subheading(row: &Row) -> bool {
     let mut worded = filled(row).filter(|cell| cell.contains(char::is_alphabetic));
     filled(row).count() < row.cells.len() && worded.next().is_some_and(|cell| is_title(cell) && !is_withdrawn(cell)) && worded.next().is_none()
+}
+
+/// In a column of IDs, anything of this kind is one: `login.2`, `4-1`, `PAY_LIMIT`.
+fn is_code(cell: &str) -> bool {
+    let is_marked = cell.contains(|c: char| c.is_ascii_digit() || "-_.".contains(c));
+    is_marked && (2..=40).contains(&cell.len()) && !cell.contains(char::is_whitespace) && cell.contains(char::is_alphanumeric)
 }
 
 fn is_binding(text: &str) -> bool {
@@ -172,7 +178,7 @@ impl<'h> Columns<'h> {
                     .any(|word| name.contains(word))
         };
         let merit = |column: usize| match fields[column] {
-            Some(Field::Remark | Field::Status | Field::Type) => 0.0,
+            Some(Field::Remark | Field::Rationale | Field::Status | Field::Type) => 0.0,
             Some(Field::Criteria) => 0.1,
             field => {
                 (words(column) - 1.0).min(12.0)
@@ -196,7 +202,7 @@ impl<'h> Columns<'h> {
             Some(Field::Part) if parts.len() > 1 => parts,
             Some(Field::Text) => vec![main],
             _ if is_prose || header.is_none() => vec![main],
-            _ => others().filter(|&column| !matches!(fields[column], Some(Field::Remark | Field::Status))).collect(),
+            _ => others().filter(|&column| !matches!(fields[column], Some(Field::Remark | Field::Rationale | Field::Status))).collect(),
         };
         let title = others().find(|column| {
             !text.contains(column)
@@ -263,7 +269,10 @@ impl<'h> Columns<'h> {
         let mut node = Node::new(shape, text, row.position, block);
         node.title = self.title.map(|column| one_line(cell(row, column))).filter(|title| !title.is_empty());
         let Some(id) = self.id.filter(|id| !self.text.contains(id)).map(|id| cell(row, id)) else { return node };
-        let labelled = Label::split(id).or_else(|| id.parse::<u32>().ok().map(|_| (Label::Ordinal(id.into()), "")));
+        let labelled = Label::split(id).or_else(|| match id.parse::<u32>() {
+            Ok(_) => Some((Label::Ordinal(id.into()), "")),
+            Err(_) => is_code(id).then(|| (Label::Id(id.into()), "")),
+        });
         if let Some((label, rest)) = labelled {
             node.text = if is_withdrawn(rest) && !is_withdrawn(text) { format!("{rest} {text}") } else { text.into() };
             node.title = node.title.or((!rest.is_empty()).then(|| one_line(rest)));

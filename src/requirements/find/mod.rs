@@ -7,6 +7,7 @@ mod collect;
 mod field;
 mod glossary;
 mod grids;
+mod ids;
 mod leaning;
 mod model;
 mod naming;

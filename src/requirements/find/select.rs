@@ -6,14 +6,12 @@
 use rustc_hash::FxHashMap;
 
 use super::Kind;
+use super::ids::{has_other_prefix, has_requirement_prefix, is_single_letter, series};
 use super::scan::Candidate;
 use super::section::Role;
 use super::wording::{Force, is_about_the_document, names_a_party};
 use crate::documents::label::{Label, ends_sentence, word_count};
 
-const REQUIREMENT_PREFIXES: &str = "FR NFR BR REQ RQ FREQ BRQ SR UR SRS US AC RULE BRULE CON STORY REQUIREMENT";
-const OTHER_PREFIXES: &str =
-    "RISK RSK RK ASM ASMP ASSUMPTION AS A BG BO GOAL G OBJ OQ Q DEC DD ADR ISS DEP KPI TC  TEST STK SH UC";
 
 pub struct Selection {
     pub taken: Vec<Candidate>,
@@ -36,30 +34,16 @@ pub fn select(candidates: Vec<Candidate>) -> Selection {
     selection
 }
 
-pub fn has_requirement_prefix(id: &str) -> bool {
-    prefixes(id).any(|prefix| is_listed(REQUIREMENT_PREFIXES, prefix))
-}
 
-fn prefixes(id: &str) -> impl Iterator<Item = &str> {
-    id.split(|c: char| !c.is_alphabetic()).filter(|prefix| !prefix.is_empty())
-}
 
-fn is_listed(list: &str, prefix: &str) -> bool {
-    list.split(' ').any(|known| known.eq_ignore_ascii_case(prefix))
-}
 
-/// What the IDs of one series share: the first letters, and the mark after them. `R1` and `R-1` differ.
-fn series(id: &str) -> &str {
-    let letters = id.find(|c: char| !c.is_alphabetic()).unwrap_or(id.len());
-    &id[..letters + usize::from(id[letters..].starts_with(['-', '_', '.', ' ']))]
-}
 
 fn is_in_body(candidate: &Candidate) -> bool {
     matches!(candidate.setting.role, Role::Plain | Role::Requirements | Role::Context)
 }
 
 fn is_statement(candidate: &Candidate) -> bool {
-    let is_long_enough = word_count(&candidate.text) >= 4
+    let is_long_enough = word_count(&candidate.text) >= if candidate.force == Force::Binding { 3 } else { 4 }
         || candidate.setting.lead_in_force > Force::None
         || candidate.kind == Kind::Criterion;
     is_long_enough && !candidate.text.ends_with('?') && !is_about_the_document(&candidate.text)
@@ -99,6 +83,8 @@ struct Survey<'a> {
     has_clauses: bool,
     has_requirements_section: bool,
     has_binding_words: bool,
+/// Whether all that binds is in sections such as "Overview" and "Scope".
+ is_all_context: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -117,7 +103,8 @@ impl<'a> Survey<'a> {
         let is_binding = |candidate: &&Candidate| candidate.force == Force::Binding;
         let is_clause = |candidate: &&Candidate| matches!(candidate.label, Some(Label::Clause(_)));
         survey.has_binding_words = body().any(|candidate| is_binding(&candidate));
-        survey.has_requirements_section =
+        survey.is_all_context = body().filter(is_binding).all(|candidate| candidate.setting.role == Role::Context);
+survey.has_requirements_section =
             body().any(|candidate| candidate.setting.role == Role::Requirements && is_statement(candidate));
         let identified = body().filter(|candidate| survey.trusts_id(candidate)).count();
         let unidentified = || {
@@ -155,7 +142,7 @@ impl<'a> Survey<'a> {
             Role::Requirements if is_extra => candidate.force == Force::Binding,
             Role::Requirements => candidate.stands_alone || candidate.force >= Force::Rule || !self.has_binding_words,
             _ if is_extra => false,
-            Role::Context => !self.has_requirements_section && !self.has_clauses && candidate.force == Force::Binding,
+            Role::Context => self.is_all_context && !self.has_requirements_section && candidate.force == Force::Binding,
             _ if self.has_requirements_section && names_a_party(&candidate.text) => false,
             _ if self.has_requirements_section && !candidate.stands_alone => candidate.force == Force::Binding,
             _ => candidate.force >= Force::Rule || among_rules,
@@ -175,8 +162,8 @@ impl<'a> Survey<'a> {
             }
             Role::Terms => is_known || tally.among_requirements > 0,
             _ if is_known => true,
-            _ if prefixes(id).next().is_some_and(|prefix| is_listed(OTHER_PREFIXES, prefix)) => {
-                let is_letter = prefixes(id).all(|prefix| prefix.len() == 1);
+            _ if has_other_prefix(id) => {
+                let is_letter = is_single_letter(id);
                 (tally.among_requirements > 0 || is_letter) && tally.binding * 2 > tally.members
                     || is_letter && tally.among_requirements > 1
             }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::documents::label::{ends_sentence, pattern, starts_lowercase, word_count};
+use crate::documents::label::{Label, ends_sentence, pattern, starts_lowercase, word_count};
 
 /// How plainly a sentence binds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,14 +27,14 @@ static RULE: LazyLock<Regex> = LazyLock::new(|| {
                   be|mandatory|(?:not )?allowed|automatically|soll|sollen|devrait|debería|(?:system|solution|workflow|process) will";
     let conditions =
         r"if|when|whenever|unless|otherwise|at (?:least|most)|or (?:more|less|fewer|above|below|over|under)";
-    let thresholds = r"(?:over|under|above|below|than|up to|within|exceed\w*) (?:\p{Sc}|[A-Z]{3} )?[0-9]";
+    let thresholds = r"(?:over|under|above|below|than|up to|within|exceed[a-z]*) (?:\p{Sc}|[A-Z]{3} )?[0-9]";
     pattern(&format!(
-        r"(?i)(?-u:\b)(?:(?:{modals}|{conditions})(?-u:\b)|{thresholds})|^(?:once|where|after|before|until|no|every|each|any\w*|do not|don['’]t) "
+        r"(?i)(?-u:\b)(?:(?:{modals}|{conditions})(?-u:\b)|{thresholds})|^(?:once|where|after|before|until|no|every|each|any[a-z]*|do not|don['’]t) "
     ))
 });
 static STORY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)^[\x22“]?(?:in order to .{1,200})?as .{1,150}?\s(?:I|we)(?: want| need| would like|['’]d like| can| should| must| am able)",
+        r"(?i)^[\x22“]?(?:in order to [^.]+)?as [^.]+ (?:I|we)(?: want| need| would like|['’]d like| can| should| must| am able)",
     )
 });
 static ABOUT_THE_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
@@ -96,7 +96,7 @@ pub fn names_a_party(text: &str) -> bool {
 
 /// A name for something, and not a statement.
 pub fn is_title(text: &str) -> bool {
-    word_count(text) <= 10 && !ends_sentence(text) && !BINDING.is_match(text) && !is_story(text)
+    text.len() < 300 && word_count(text) <= 10 && !ends_sentence(text) && !BINDING.is_match(text) && !is_story(text)
 }
 
 /// "The system shall:" or "It must ensure that:", each of whose items is a requirement by itself.
@@ -128,13 +128,18 @@ pub fn statements(text: &str) -> Vec<&str> {
         let next = after.trim_start();
         let is_end =
             mark == "。" || next.len() < after.len() && !starts_lowercase(next) && !is_abbreviation(&text[..index]);
-        if is_end && !next.is_empty() && !LEANS_BACK.is_match(next) {
+        if is_end && !next.is_empty() && !LEANS_BACK.is_match(next) && !is_citation(next) {
             statements.push(text[start..text.len() - after.len()].trim());
             start = text.len() - next.len();
         }
     }
     statements.push(text[start..].trim());
     statements
+}
+
+/// "[REQ-12]" at the very end belongs to the sentence before.
+fn is_citation(text: &str) -> bool {
+    text.starts_with(['[', '(']) && Label::whole(text).is_some()
 }
 
 fn is_abbreviation(before: &str) -> bool {

@@ -73,7 +73,7 @@ impl<'n, 'a> Body<'n, 'a> {
             return if next.is_heading() {
                 next.label.is_none()
                     && (field != Field::Criteria || self.is_story())
-                    && matches!(field, Field::Criteria | Field::Remark)
+                    && matches!(field, Field::Criteria | Field::Remark | Field::Rationale)
             } else {
                 !next.is_citable() && field != Field::Id
             };
@@ -106,7 +106,7 @@ impl<'n, 'a> Body<'n, 'a> {
                 }
             }
             Some((Field::Text, value)) => {
-                if word_count(&self.text) <= 8 && Force::of(&self.text) < Force::Binding {
+                if is_title(self.text.trim_end_matches('.')) {
                     self.make_title();
                 }
                 self.add(value, node);
@@ -114,7 +114,10 @@ impl<'n, 'a> Body<'n, 'a> {
             Some((Field::Part, _)) => self.add(&node.text, node),
             Some((Field::Title, value)) => self.title = Some(value.into()),
             Some((Field::Status, value)) => self.withdrawn |= status_withdraws(value),
-            Some(_) => self.others.extend(node.children.iter().filter(|child| child.is_citable())),
+            Some(_) => {
+ self.last_block = node.block;
+ self.others.extend(node.children.iter().filter(|child| child.is_citable()));
+}
             None => self.take_unnamed(node),
         }
     }

@@ -2,10 +2,13 @@
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::body::{Body, append, field_of, scenario_title, tells_story};
 use super::candidate::{Candidate, Setting};
 use crate::documents::label::{Label, ends_sentence, split_field, starts_lowercase, word_count};
 use crate::requirements::find::field::Field;
+use crate::requirements::find::ids::{has_requirement_prefix, series};
 use crate::requirements::find::outline::{Node, Shape, has_steps};
 use crate::requirements::find::section::Role;
 use crate::requirements::find::wording::{
@@ -17,15 +20,33 @@ use crate::requirements::find::{Kind, Term, glossary};
 pub struct Scan {
     pub candidates: Vec<Candidate>,
     pub glossary: Vec<Term>,
+ /// How many headings open with an ID of each series.
+ heading_series: FxHashMap<String, usize>,
 }
 
 pub fn scan(outline: &[Node]) -> Scan {
     let mut scan = Scan::default();
-    scan.children(outline, &Setting::default());
+    scan.count_heading_series(outline);
+scan.children(outline, &Setting::default());
     scan
 }
 
 impl Scan {
+    fn count_heading_series(&mut self, nodes: &[Node]) {
+        for heading in nodes.iter().filter(|node| node.is_heading()) {
+            if let Some(id) = heading.id() {
+                *self.heading_series.entry(series(id).into()).or_default() += 1;
+            }
+            self.count_heading_series(&heading.children);
+        }
+    }
+
+    /// In a heading, a lone code such as "FIN-207" or "Q3" names the document or a section.
+    fn has_own_id(&self, node: &Node) -> bool {
+        let heads_requirement = |id| has_requirement_prefix(id) || self.heading_series.get(series(id)) > Some(&1) && Role::stated(&node.text).is_none_or(|role| role == Role::Terms);
+        node.id().is_some_and(|id| !node.is_heading() || heads_requirement(id))
+    }
+
     fn children(&mut self, nodes: &[Node], setting: &Setting) {
         self.walk(&nodes.iter().collect::<Vec<_>>(), setting);
     }
@@ -38,7 +59,7 @@ impl Scan {
 
     /// Says how many of the `following` nodes it took as part of `node`.
     fn visit(&mut self, node: &Node, following: &[&Node], setting: &Setting) -> usize {
-        let is_named = node.id().is_some() || scenario_title(&node.text).is_some();
+        let is_named = self.has_own_id(node) || scenario_title(&node.text).is_some();
         if setting.role == Role::Glossary && !is_named {
             self.glossary.extend(glossary::of_node(node));
         }
@@ -105,10 +126,10 @@ impl Scan {
         let mut inner = setting.under(node);
         let text = match field_of(node) {
             Some((Field::Text | Field::Criteria, value)) => value,
-            Some((Field::Remark | Field::Aside, _)) => {
+            Some((Field::Rationale | Field::Aside, _)) => {
                 return self.children(&node.children, &Setting { role: Role::Aside, ..inner });
             }
-            Some((Field::Id | Field::Status | Field::Title, _)) => "",
+            Some((Field::Id | Field::Status | Field::Title | Field::Remark, value)) if Force::of(value) == Force::None => "",
             _ => &node.text,
         };
         if let Some(term) = glossary::definition(text) {
