@@ -43,7 +43,10 @@ fn risks_assumptions_and_goals_are_left_out_though_they_say_must() {
 - BR-9: The system shall print cheques.
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    BR-1 Invoices over 500 go to Finance.
+    BR-2 A score above 80 blocks the order.
+    ");
 }
 
 #[test]
@@ -64,7 +67,10 @@ FR-2: The system shall email the customer.
 | FR-2 | The system shall email. | TC-4 |
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    FR-1 The system shall add a fee of 5 to an invoice that is 30 days late.
+    FR-2 The system shall email the customer.
+    ");
 }
 
 #[test]
@@ -88,7 +94,10 @@ Description: Interest shall accrue daily.
 Status: Withdrawn
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    FR-1.1 <Late fee> The system shall add a fee to a late invoice.
+    FR-1.2 <Waiver> A manager may waive the fee.
+    ");
     assert_eq!(found.withdrawn[0].id, "FR-1.3");
 }
 
@@ -102,7 +111,7 @@ fn a_table_with_field_names_down_its_side_is_one_requirement() {
 | Source | Audit must see it |
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"UR-7 <Refunds> A refund over 100 needs a second approver.");
 }
 
 #[test]
@@ -114,7 +123,10 @@ fn a_rule_in_several_columns_is_read_with_their_names() {
 | BR2 | No receipt | Refuse | Ada |
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    BR1 Condition: Amount is over 500; Action: Send to the director
+    BR2 Condition: No receipt; Action: Refuse
+    ");
 }
 
 #[test]
@@ -145,7 +157,13 @@ As a clerk, I want to pay claims.
 - AC1: A failed payment raises a ticket.
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    US-1 <Submit a claim> As an employee, I want to submit a claim, so that I am repaid.
+    US-1.1 (As an employee, I want to submit a claim, so that I am repaid.) A claim with no receipt is refused.
+    US-1.2 (As an employee, I want to submit a claim, so that I am repaid.) Given a claim of 50 When it is submitted Then it is approved
+    Story 2.AC1 (As a manager, I want to approve claims.) I see only my team's claims.
+    Story 3.AC1 (As a clerk, I want to pay claims.) A failed payment raises a ticket.
+    ");
 }
 
 #[test]
@@ -169,7 +187,10 @@ Feature: Refunds
 ```
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    R-* <Small refund> Given an order of 20 And it was delivered When a refund is asked for Then it is paid at once
+    R-* <Large refund> Given an order of <amount> Then it goes to <approver>
+    ");
     assert_eq!(found.requirements[1].tables[0].rows, [["500", "lead"]]);
 }
 
@@ -188,8 +209,12 @@ A card payment shall be retried twice.
 The Client shall pay within 30 days. Late sums shall bear interest.
 ",
     );
-    assert_snapshot!(listed(&found), @"");
-    assert_snapshot!(found.notes.join("\n"), @"");
+    assert_snapshot!(listed(&found), @"
+    R-* Any order over $2.5k, e.g. a bulk order, shall go to Mr. Ames. Otherwise it is released at once.
+    R-* If the credit check fails, the order is held.
+    R-* A card payment shall be retried twice.
+    ");
+    assert_snapshot!(found.notes.join("\n"), @"brd.md:3: 3 binding sentences, the first of them here, were left out as background or contract terms; to include one, give it an ID such as BR-1");
 }
 
 #[test]
@@ -211,7 +236,12 @@ For gifts:
 - Compliance must approve.
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    R-* A claim shall be refused if: it is late; or it has no receipt.
+    R-* (The system shall:) email the claimant
+    R-* (The system shall:) archive the claim
+    R-* (For gifts:) Compliance must approve.
+    ");
 }
 
 #[test]
@@ -231,7 +261,11 @@ fn clauses_in_plain_text_keep_their_numbers_and_their_limbs() {
 2.4 A held Order must be reviewed.
 ";
     let found = found_in(&[("sow.txt", text)]);
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    2.1 An Order shall be held where: (a) the buyer is new; or (b) it is over the limit in clause 2.2 of this agreement.
+    2.2 The limit is 5,000.
+    2.4 A held Order must be reviewed.
+    ");
     assert_eq!((found.glossary[0].term.as_str(), found.withdrawn[0].id.as_str()), ("Order", "2.3"));
 }
 
@@ -247,7 +281,7 @@ FR-3: Deleted accounts shall be kept for ~~30~~ 60 days.
 ~~FR-4: The system shall page the clerk.~~
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"FR-3 Deleted accounts shall be kept for 60 days.");
     assert_eq!(found.withdrawn.iter().map(|withdrawn| &withdrawn.id).collect::<Vec<_>>(), ["FR-1", "FR-2"]);
 }
 
@@ -297,7 +331,12 @@ fn ids_stay_distinct_within_and_across_documents() {
         ("a.md", "BR-1: Orders shall be logged.\n\nBR-1: Refunds shall be logged.\n\nBR-2: Logs shall be kept."),
         ("b.md", "BR-1: Gifts shall be declared.\n\nBR-2: Logs shall be kept."),
     ]);
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    BR-1 Orders shall be logged.
+    BR-1~2 Refunds shall be logged.
+    BR-2 Logs shall be kept.
+    b.md:BR-1 Gifts shall be declared.
+    ");
     assert_eq!(found.notes.len(), 2);
 }
 
@@ -314,7 +353,10 @@ fn other_languages_are_read_by_their_structure() {
 - RI-1: Die Bank muss ihre Schnittstelle ändern.
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    ANF-01 Anträge über 500 Euro gehen an die Leitung.
+    ANF-02 Das System muss den Antragsteller benachrichtigen.
+    ");
 }
 
 #[test]
@@ -349,15 +391,25 @@ Thanks for the call. Here is how we do things today.
 Does that make sense?
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    R-* Anything under 100 is paid straight away.
+    R-* Gifts go to Compliance.
+    R-* If the bank is down, we try again.
+    ");
 }
 
 #[test]
 fn an_id_may_follow_its_sentence_or_stand_inside_a_paragraph() {
     let trailing = found("Orders shall be logged. [REQ-1]\n\nLogs are kept for a year (REQ-2).");
-    assert_snapshot!(listed(&trailing), @"");
+    assert_snapshot!(listed(&trailing), @"
+    REQ-1 Orders shall be logged.
+    REQ-2 Logs are kept for a year.
+    ");
     let inline = found("Two rules apply. [R1] Orders shall be logged. [R2] Logs shall be kept (R1).");
-    assert_snapshot!(listed(&inline), @"");
+    assert_snapshot!(listed(&inline), @"
+    R1 Orders shall be logged.
+    R2 Logs shall be kept (R1).
+    ");
 }
 
 #[test]
@@ -370,5 +422,10 @@ Claims shall be logged. Logs shall be kept.
 - Release: funds shall be released after a day.
 ",
     );
-    assert_snapshot!(listed(&found), @"");
+    assert_snapshot!(listed(&found), @"
+    R-* Claims shall be logged.
+    R-* Logs shall be kept.
+    R-* A manager must approve.
+    R-* Release: funds shall be released after a day.
+    ");
 }
