@@ -56,6 +56,7 @@ commands! {
     Reject(reject),
     Run(run),
     Check(check),
+    Requirements(requirements),
     Combine(combine),
 }
 

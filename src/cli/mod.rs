@@ -8,6 +8,7 @@ mod diagnostic;
 mod generate;
 mod paths;
 mod reject;
+mod requirements;
 mod review;
 mod run;
 mod screen;

@@ -23,8 +23,9 @@ static ID: LazyLock<Regex> = LazyLock::new(|| {
 });
 static CLAUSE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:§ ?)?((?:[0-9]{1,3}|[A-Z])(?:\.[0-9]{1,3})+(?:\([a-z]\))?)(?:[.):]?(?:\s+|$))"));
-static ORDINAL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:§ ?)?[(\[]?([0-9]{1,3}[a-z]?|[a-zA-Z]|[ivx]{2,6}|[IVX]{2,6})(?:\.?[)\]]|\.)(?:\s+|$)"));
+static ORDINAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:§ ?)?[(\[]?([0-9]{1,3}[a-z]?|[a-zA-Z]|[ivx]{2,6}|[IVX]{2,6})(?:\.?[)\]]|\.)(?:\s+|$)")
+});
 static TIGHT_ORDINAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([0-9]{1,2})\.\p{Lu}\p{Ll}"));
 static BULLET: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:[•●○◦▪▫■□‣⁃➢➤►✓✔☐☑❖◆❼\p{Co}\x7F]\s*|[-*+–—·∗](?:\s+|$))"));

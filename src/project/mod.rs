@@ -2,6 +2,7 @@
 
 mod check;
 mod combine;
+mod documents;
 mod error;
 mod files;
 mod generate;
@@ -13,6 +14,7 @@ mod run;
 
 pub use check::Checked;
 pub use combine::{Combined, RowResult, Session};
+pub use documents::find_requirements;
 pub use error::Error;
 pub use files::{read_bytes, read_text, write_file};
 pub use generate::{GenerateOptions, Generated, UnmetGoal};

@@ -39,7 +39,8 @@ const NUMBERING: &str = r#"
 
 #[test]
 fn automatic_numbers_count_on_and_restart_as_in_word() {
-    let body: String = [(1, 0), (1, 1), (1, 1), (2, 0), (2, 1), (3, 0), (3, 0)].map(|(list, level)| numbered(list, level)).concat();
+    let body: String =
+        [(1, 0), (1, 1), (1, 1), (2, 0), (2, 1), (3, 0), (3, 0)].map(|(list, level)| numbered(list, level)).concat();
     assert_eq!(texts(&body, "", NUMBERING), ["FR-01 x", "(i) x", "(ii) x", "FR-02 x", "(i) x", "FR-07 x", "FR-08 x"]);
 }
 
@@ -52,7 +53,8 @@ fn a_number_is_inherited_through_styles() {
 
 #[test]
 fn tracked_changes_are_accepted_and_a_deleted_paragraph_takes_no_number() {
-    let deleted = r#"<p><pPr><numPr><numId val="1"/></numPr><rPr><del/></rPr></pPr><del><r><delText>old</delText></r></del></p>"#;
+    let deleted =
+        r#"<p><pPr><numPr><numId val="1"/></numPr><rPr><del/></rPr></pPr><del><r><delText>old</delText></r></del></p>"#;
     let changed = r#"<p><r><t>FR</t><noBreakHyphen/><t>7: over </t></r><del><r><delText>300</delText></r></del>
         <r><rPr><strike/></rPr><t>400</t></r><ins><r><t>500</t></r></ins><r><rPr><vanish/></rPr><t>hidden</t></r></p>"#;
     assert_eq!(texts(&[deleted, &numbered(1, 0), changed].concat(), "", NUMBERING), ["FR-01 x", "FR-7: over 500"]);
@@ -68,7 +70,8 @@ fn the_table_of_contents_is_left_out() {
 fn a_cell_has_its_number_and_a_merged_cell_its_text() {
     let merged = |merge: &str, text: &str| format!("<tc><tcPr>{merge}</tcPr><p><r><t>{text}</t></r></p></tc>");
     let row = |first: String| format!("<tr>{first}<tc>{}</tc></tr>", numbered(1, 0));
-    let body = format!("<tbl>{}{}</tbl>", row(merged(r#"<vMerge val="restart"/>"#, "Gold")), row(merged("<vMerge/>", "")));
+    let body =
+        format!("<tbl>{}{}</tbl>", row(merged(r#"<vMerge val="restart"/>"#, "Gold")), row(merged("<vMerge/>", "")));
     assert_eq!(texts(&body, "", NUMBERING), ["Gold|FR-01 x/Gold|FR-02 x"]);
 }
 

@@ -48,7 +48,11 @@ fn divide(lines: &[Line]) -> Option<f32> {
     let candidates = (0..=16).map(|step| left + (right - left) * (0.46 + 0.005 * step as f32));
     let middle = candidates.min_by_key(|&x| lines.iter().filter(|line| crosses(line, x)).count())?;
     let is_column = |from: f32, to: f32| {
-        let phrases = lines.iter().filter(|line| !crosses(line, middle)).flat_map(Line::phrases).filter(|runs| !matches!(Label::split_marker(runs[0].text.trim()), Some((_, ""))) || runs.len() > 1);
+        let phrases = lines
+            .iter()
+            .filter(|line| !crosses(line, middle))
+            .flat_map(Line::phrases)
+            .filter(|runs| !matches!(Label::split_marker(runs[0].text.trim()), Some((_, ""))) || runs.len() > 1);
         let widths = phrases
             .filter(|runs| (from..to).contains(&runs[0].left))
             .map(|runs| runs[runs.len() - 1].right - runs[0].left);

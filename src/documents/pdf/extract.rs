@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use pdf_inspector::types::ItemType;
-use pdf_inspector::{PdfError,  TextItem};
+use pdf_inspector::{PdfError, TextItem};
 use rayon::prelude::*;
 
 use super::line::Run;
@@ -32,9 +32,7 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, Fault> {
     }
     let shares: Result<Vec<_>, _> = shares(count, bytes.len())
         .par_iter()
-        .map(|share| {
-            pdf_inspector::extractor::extract_text_with_positions_mem_pages(bytes, share.as_ref())
-        })
+        .map(|share| pdf_inspector::extractor::extract_text_with_positions_mem_pages(bytes, share.as_ref()))
         .collect();
     let mut pages: Vec<Page> = std::iter::repeat_with(Page::default).take(count).collect();
     for item in shares.map_err(fault)?.into_iter().flatten() {
@@ -90,7 +88,7 @@ impl Page {
                 y: item.y - item.baseline_shift,
                 size: item.font_size.max(1.0),
                 bold: item.is_bold,
- piece: item.mcid,
+                piece: item.mcid,
             }),
             _ => {}
         }

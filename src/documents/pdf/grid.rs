@@ -34,6 +34,7 @@ pub struct Grid {
     widest: Vec<Span>,
     left: f32,
     size: f32,
+    has_ids: bool,
     /// How many lines it takes up.
     pub length: usize,
 }
@@ -45,7 +46,14 @@ impl Grid {
         if !lines[..=start].windows(2).all(|pair| is_top_of_header(&pair[0], &pair[1], first)) {
             return None;
         }
-        let mut grid = Self { gutters: Vec::new(), widest: Vec::new(), left: first.left(), size: first.size, length: start };
+        let mut grid = Self {
+            gutters: Vec::new(),
+            widest: Vec::new(),
+            left: first.left(),
+            size: first.size,
+            has_ids: false,
+            length: start,
+        };
         grid.fit(&grid.spans(first));
         for line in &lines[..start] {
             grid.witness_side_by_side(line, first);
@@ -64,6 +72,7 @@ impl Grid {
                 break;
             }
             grid.fit(&spans);
+            grid.has_ids = grid.has_ids || first_word_is_id(&pair[1]);
             if is_interleaved(&pair[0], &pair[1]) {
                 grid.witness_side_by_side(&pair[0], &pair[1]);
             }
@@ -78,7 +87,9 @@ impl Grid {
     pub fn cells(&self, line: &Line) -> Vec<String> {
         let mut columns: Vec<Vec<Run>> = vec![Vec::new(); self.gutters.len() + 1];
         for mut run in line.runs.iter().cloned() {
-            let column_of = |run: &Run| self.gutters.partition_point(|gutter| gutter.span.left + gutter.span.right < run.left + run.right);
+            let column_of = |run: &Run| {
+                self.gutters.partition_point(|gutter| gutter.span.left + gutter.span.right < run.left + run.right)
+            };
             // The full line of one cell and the text of the next can arrive as one run.
             for gutter in &self.gutters {
                 if (Span { left: run.left, right: run.right }).covers(gutter.span)
@@ -107,8 +118,6 @@ impl Grid {
     }
 
     fn ends_at(&self, above: &Line, line: &Line, spans: &[Span]) -> bool {
-        
-        
         let in_first_column =
             spans.len() == 1 && self.gutters.first().is_some_and(|gutter| spans[0].left < gutter.span.left);
         let set_apart = line.drop_from(above).is_none_or(|drop| drop > 1.7 * self.size);
@@ -122,8 +131,9 @@ impl Grid {
 
     /// Such a line is a row even if it crosses a gutter, since close cells can arrive as one run.
     fn opens_with_id(&self, line: &Line) -> bool {
-        let is_in_place = line.size == self.size && !line.is_bold() && (line.left() - self.left).abs() < TOLERANCE;
-        Label::split_id(&line.text).is_some() && (is_in_place || line.has_hanging_label())
+        let is_in_place =
+            self.has_ids && line.size == self.size && !line.is_bold() && line.left() - self.left < line.size;
+        first_word_is_id(line) && (is_in_place || line.has_hanging_label())
     }
 
     fn is_crossed(&self, spans: &[Span]) -> bool {
@@ -148,7 +158,9 @@ impl Grid {
         }
         for &span in spans {
             self.widest.retain(|other| span.left > other.left || span.right < other.right);
-            if self.widest.len() < MAX_COLUMNS && !self.widest.iter().any(|other| other.left <= span.left && other.right >= span.right) {
+            if self.widest.len() < MAX_COLUMNS
+                && !self.widest.iter().any(|other| other.left <= span.left && other.right >= span.right)
+            {
                 self.widest.push(span);
             }
         }
@@ -179,7 +191,6 @@ impl Grid {
             self.gutters.insert(first, Gutter { span: gap, is_certain: false });
         }
     }
-
 }
 
 /// A line with text side by side, other than a label before its paragraph.
@@ -200,7 +211,8 @@ fn opens_table(line: &Line) -> bool {
 
 /// Whether `line` is the top of a header cell that is taller than its neighbours, which stand on `header`.
 fn is_top_of_header(line: &Line, below: &Line, header: &Line) -> bool {
-    let is_close = |drop: f32| is_interleaved(line, below) || drop < 1.8 * line.size && line.is_bold() && header.is_bold();
+    let is_close =
+        |drop: f32| is_interleaved(line, below) || drop < 1.8 * line.size && line.is_bold() && header.is_bold();
     line.size == header.size && line.left() > header.runs[0].right && below.drop_from(line).is_some_and(is_close)
 }
 
@@ -208,3 +220,6 @@ fn is_interleaved(above: &Line, below: &Line) -> bool {
     below.drop_from(above).is_some_and(|drop| drop < 0.9 * above.size.min(below.size))
 }
 
+fn first_word_is_id(line: &Line) -> bool {
+    matches!(line.text.split(' ').next().and_then(Label::whole), Some(Label::Id(_)))
+}

@@ -24,7 +24,8 @@ impl<'a> Words<'a> {
             let inner = if inner.starts_with(char::is_lowercase) { inner.trim_start_matches(in_word) } else { inner };
             words.extend(inner.split(|c| !in_word(c)));
         }
-        let wrapped = || lines.windows(2).filter(|pair| starts_lowercase(&pair[1].text)).filter_map(|pair| pair[0].runs.last());
+        let wrapped =
+            || lines.windows(2).filter(|pair| starts_lowercase(&pair[1].text)).filter_map(|pair| pair[0].runs.last());
         let ends_in_spaces = wrapped().filter(|run| run.text.ends_with(' ')).count() * 2 > wrapped().count();
         let ends = lines.iter().flat_map(Line::phrases).map(|runs| halves(&runs[runs.len() - 1].text, "").0);
         Self { whole: words, cut: ends.filter(|_| ends_in_spaces).collect() }

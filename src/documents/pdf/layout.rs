@@ -69,7 +69,6 @@ struct Measures {
     size: f32,
     /// The distance between the lines of a paragraph, in ems.
     leading: f32,
-    
 }
 
 impl Measures {
@@ -79,12 +78,8 @@ impl Measures {
         let wraps =
             lines.windows(2).filter(|pair| starts_lowercase(&pair[1].text) && Label::split(&pair[1].text).is_none());
         let drops = wraps.filter_map(|pair| Some((pair[1].drop_from(&pair[0])? / pair[1].size, 1)));
-        
-        Self {
-            size: commonest(prose()).unwrap_or(11.0),
-            leading: commonest(drops).unwrap_or(1.2).max(1.1),
-            
-        }
+
+        Self { size: commonest(prose()).unwrap_or(11.0), leading: commonest(drops).unwrap_or(1.2).max(1.1) }
     }
 
     fn prominence(&self, line: &Line) -> Option<f32> {
@@ -94,18 +89,23 @@ impl Measures {
     /// Whether `line` goes on with the passage that `first` opens, and whose last line so far is `above`.
     fn continues(&self, first: &Line, above: &Line, line: &Line) -> bool {
         if first.size > 1.12 * self.size && first.size > 1.12 * line.size {
- return false;
- }
- let drop = line.drop_from(above);
- if drop.is_some_and(|drop| drop > 1.2 * self.leading * line.size.max(above.size)) {
+            return false;
+        }
+        let drop = line.drop_from(above);
+        if drop.is_some_and(|drop| drop > 1.2 * self.leading * line.size.max(above.size)) {
             return starts_lowercase(&line.text) && !ends_passage(&above.text) && Label::split(&line.text).is_none();
         }
         if line.has_hanging_label() || begins_passage(&clean(&above.text), &clean(&line.text)) {
             return false;
         }
         let piece = line.runs[0].piece.filter(|_| drop.is_some());
-        if starts_lowercase(&line.text) || piece.is_some() && piece == above.runs[above.runs.len() - 1].piece && !(ends_passage(&above.text) && self.stops_short(above, line)) {
- return true; }
+        if starts_lowercase(&line.text)
+            || piece.is_some()
+                && piece == above.runs[above.runs.len() - 1].piece
+                && !(ends_passage(&above.text) && self.stops_short(above, line))
+        {
+            return true;
+        }
         let restyled = self.prominence(above).map(f32::round) != self.prominence(line).map(f32::round);
         let left_hanging_text = !std::ptr::eq(first, above) && line.left() < above.left() - line.size && drop.is_some();
         !restyled

@@ -23,7 +23,12 @@ impl Run {
     /// Cuts off and returns the words from about `x` onward.
     pub fn split_near(&mut self, x: f32) -> Option<Run> {
         let estimate = ((x - self.left) / (self.right - self.left) * self.text.len() as f32) as usize;
-        let space = self.text.trim_end().match_indices(' ').map(|(index, _)| index).min_by_key(|index| (index + 1).abs_diff(estimate))?;
+        let space = self
+            .text
+            .trim_end()
+            .match_indices(' ')
+            .map(|(index, _)| index)
+            .min_by_key(|index| (index + 1).abs_diff(estimate))?;
         let rest = Run { text: self.text.split_off(space), left: x, ..*self };
         self.right = x - self.size;
         Some(rest)
@@ -61,7 +66,8 @@ impl Line {
     }
 
     pub fn is_bold(&self) -> bool {
-        self.runs.iter().any(|run| run.bold) && self.runs.iter().all(|run| run.bold || !run.text.contains(char::is_alphabetic))
+        self.runs.iter().any(|run| run.bold)
+            && self.runs.iter().all(|run| run.bold || !run.text.contains(char::is_alphabetic))
     }
 
     /// How far below `above` it stands, if they are in the same column of the same page.

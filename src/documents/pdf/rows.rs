@@ -118,8 +118,10 @@ impl Slices<'_> {
     fn is_subheading(&self, index: usize) -> bool {
         let (line, above) = (self.slices[index].line, self.slices[index - 1].line);
         let is_apart = self.drop_before(index).is_none_or(|drop| self.is_wide(drop));
-        let is_bold =  line.is_bold() && !above.is_bold();
-        is_apart && (line.size > 1.2 * self.slices[self.slices.len() / 2].line.size || is_bold && line.phrases().count() == 1 && line.text.contains(' ') && !line.text.contains(':'))
+        let is_bold = line.is_bold() && !above.is_bold();
+        is_apart
+            && (line.size > 1.2 * self.slices[self.slices.len() / 2].line.size
+                || is_bold && line.phrases().count() == 1 && line.text.contains(' ') && !line.text.contains(':'))
     }
 
     /// Whether a line reads as the continuation of the one above, and not as a row.

@@ -8,7 +8,7 @@ use super::naming::{self, without_mentions};
 use super::outline::outline;
 use super::scan::{Candidate, scan};
 use super::select::select;
-use super::{Found, Requirement};
+use super::{Found, Requirement, glossary};
 use crate::documents::Document;
 
 pub fn find(documents: &[Document]) -> Found {
@@ -48,7 +48,7 @@ fn find_in(document: &Document) -> Found {
     let outline = outline(&document.blocks);
     let tables = Tables::of(&outline, &document.blocks);
     let mut scan = scan(&outline);
-adopt_trailing_ids(&mut scan.candidates);
+    adopt_trailing_ids(&mut scan.candidates);
     let selection = select(scan.candidates);
     let taken = without_mentions(selection.taken);
 
@@ -66,7 +66,7 @@ adopt_trailing_ids(&mut scan.candidates);
             location,
             kind: candidate.kind,
             headings: candidate.setting.headings.to_vec(),
-            lead_in: candidate.setting.lead_in.as_deref().map(String::from),
+            lead_in: candidate.setting.scope_and_lead_in(),
             tables: tables.leaned_on(&candidate),
             previous: found.requirements.last().map(|previous| previous.text.clone()),
             title: candidate.title,
@@ -74,6 +74,7 @@ adopt_trailing_ids(&mut scan.candidates);
         };
         if candidate.withdrawn { &mut found.withdrawn } else { &mut found.requirements }.push(requirement);
     }
+    found.glossary.extend(glossary::confirmed(scan.guesses, &found.requirements));
     found.notes.extend(passed_over_note(document, &selection.passed_over));
     if found.requirements.is_empty() {
         let advice = "put them under a heading such as \"Requirements\", or give each an ID such as BR-1";

@@ -37,8 +37,7 @@ const WORDS: [(Field, &str); 10] = [
     (Field::Criteria, "ac acs criteria confirmation akzeptanzkriterien"),
     (Field::Status, "status state priority moscow priorität priorité prioridad"),
     (Field::Type, "type kind category class"),
-    (
-        Field::Rationale, "rationale justification criterion example examples kpi mitigation"),
+    (Field::Rationale, "rationale justification criterion example examples kpi mitigation"),
     (
         Field::Remark,
         "reason source owner author note notes comment comments remark remarks verification method actor actors \

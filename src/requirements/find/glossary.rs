@@ -3,25 +3,35 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustc_hash::FxHashSet;
 
-use super::Term;
+use super::field::Field;
 use super::outline::{Node, Shape};
+use super::{Requirement, Term};
 use crate::documents::Table;
-use crate::documents::label::{pattern, word_count};
+use crate::documents::label::{pattern, split_field, word_count};
 
 const MAX_TERM_WORDS: usize = 7;
 
 static MEANS: LazyLock<Regex> = LazyLock::new(|| {
     let verb = "(?:shall )?means?|refers? to|is defined as|has the meaning";
     pattern(&format!(
-        r#"^(?:In this [A-Za-z]+, )?(?:(?:An?|The)(?: term)? )?(?:["“‘']([^"”]+)["”’']|([A-Z][A-Za-z-]*(?: [A-Za-z-]+){{0,3}})) (?:{verb}):? (.+)"#
+        r#"^(?:In this [A-Za-z]+, )?(?:(?:An?|The)(?: term)? )?(?:["“‘']([^"”]+)["”’']|([A-Z][A-Za-z-]*(?: [A-Za-z-]+){{0,2}})) (?:{verb}):? (.+)"#
     ))
 });
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.+?)(?::| ?[–—=]| -| is| are) (.+)"));
 
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"["“]([^"”]+)["”](?: [a-z]+){0,2},? (?:is|are|means?|we mean) |(?:call(?:s|ed)?(?: [a-z0-9]+){0,8}|known as|counts? as) ["“]([^"”]+?)[.,]?["”]"#,
+    )
+});
+
 fn term(term: &str, definition: &str) -> Option<Term> {
     let term = term.trim_matches(['"', '“', '”', ':', ' ']);
-    let fits = (1..=MAX_TERM_WORDS).contains(&word_count(term)) && term.contains(char::is_alphabetic) && !definition.is_empty();
+    let fits = (1..=MAX_TERM_WORDS).contains(&word_count(term))
+        && term.contains(char::is_alphabetic)
+        && !definition.is_empty();
     fits.then(|| Term { term: term.into(), definition: definition.replace('\n', " ") })
 }
 
@@ -31,6 +41,32 @@ pub fn definition(text: &str) -> Option<Term> {
     let name = found.get(1).or(found.get(2))?.as_str();
     let is_pronoun = ["This", "That", "It", "Which"].contains(&name.split(' ').next()?);
     term(name, &found[3]).filter(|_| !is_pronoun && !found[3].starts_with("that "))
+}
+
+/// What has the shape of a definition, outside a glossary: "Long-running: over 90 days", "A “large” claim is ...".
+pub fn guess(text: &str) -> Option<Term> {
+    let named =
+        split_field(text).filter(|(name, _)| Field::named(name).is_none()).and_then(|(name, value)| term(name, value));
+    named.or_else(|| term(QUOTED.captures(text)?.iter().skip(1).flatten().next()?.as_str(), text))
+}
+
+/// The guesses that are no requirements themselves, and whose terms some requirement uses.
+pub fn confirmed(guesses: Vec<Term>, requirements: &[Requirement]) -> Vec<Term> {
+    if guesses.is_empty() {
+        return guesses;
+    }
+    let stems = |text: &str| -> Vec<String> {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.map(|word| word.to_lowercase().trim_end_matches('s').into()).collect()
+    };
+    let texts: FxHashSet<&str> = requirements.iter().map(|requirement| requirement.text.as_str()).collect();
+    let used: FxHashSet<String> = texts.iter().flat_map(|text| stems(text)).collect();
+    let is_confirmed = |guess: &Term| {
+        let is_requirement = texts.contains(format!("{}: {}", guess.term, guess.definition).as_str())
+            || texts.contains(guess.definition.as_str());
+        !is_requirement && stems(&guess.term).iter().all(|stem| used.contains(stem))
+    };
+    guesses.into_iter().filter(is_confirmed).collect()
 }
 
 /// The entries of a table whose header says that it defines terms.

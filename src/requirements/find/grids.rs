@@ -1,8 +1,8 @@
 //! Tells tables of requirements from tables of data, and turns the former into nodes.
 
 use super::field::{Field, status_withdraws};
-use super::outline::{Node, Shape, nest};
 use super::ids::has_requirement_prefix;
+use super::outline::{Node, Shape, nest};
 use super::wording::{Force, is_story, is_title, is_withdrawn};
 use crate::documents::label::{Label, ends_sentence, word_count};
 use crate::documents::{Position, Row, Table};
@@ -52,13 +52,18 @@ fn cell(row: &Row, column: usize) -> &str {
 /// A row that only names the rows below it.
 fn is_subheading(row: &Row) -> bool {
     let mut worded = filled(row).filter(|cell| cell.contains(char::is_alphabetic));
-    filled(row).count() < row.cells.len() && worded.next().is_some_and(|cell| is_title(cell) && !is_withdrawn(cell)) && worded.next().is_none()
+    filled(row).count() < row.cells.len()
+        && worded.next().is_some_and(|cell| is_title(cell) && !is_withdrawn(cell))
+        && worded.next().is_none()
 }
 
 /// In a column of IDs, anything of this kind is one: `login.2`, `4-1`, `PAY_LIMIT`.
 fn is_code(cell: &str) -> bool {
     let is_marked = cell.contains(|c: char| c.is_ascii_digit() || "-_.".contains(c));
-    is_marked && (2..=40).contains(&cell.len()) && !cell.contains(char::is_whitespace) && cell.contains(char::is_alphanumeric)
+    is_marked
+        && (2..=40).contains(&cell.len())
+        && !cell.contains(char::is_whitespace)
+        && cell.contains(char::is_alphanumeric)
 }
 
 fn is_binding(text: &str) -> bool {
@@ -166,8 +171,11 @@ impl<'h> Columns<'h> {
         let is_number =
             |cell: &str| Label::whole(cell).is_some_and(|label| label != Label::Bullet) || cell.parse::<u32>().is_ok();
         let id = (0..width.min(3)).find(|&column| share(column, &is_id) >= 0.5).or_else(|| {
-            (0..width.min(2))
-                .find(|&column| (column == 0 || fields[column] == Some(Field::Id)) && share(column, &is_number) >= 0.5)
+            (0..width.min(2)).find(|&column| {
+                (column == 0 || fields[column] == Some(Field::Id))
+                    && (share(column, &is_number) >= 0.5
+                        || fields[column] == Some(Field::Id) && share(column, &is_code) >= 0.5)
+            })
         });
 
         let names_requirements = |column: usize| {
@@ -202,7 +210,9 @@ impl<'h> Columns<'h> {
             Some(Field::Part) if parts.len() > 1 => parts,
             Some(Field::Text) => vec![main],
             _ if is_prose || header.is_none() => vec![main],
-            _ => others().filter(|&column| !matches!(fields[column], Some(Field::Remark | Field::Rationale | Field::Status))).collect(),
+            _ => others()
+                .filter(|&column| !matches!(fields[column], Some(Field::Remark | Field::Rationale | Field::Status)))
+                .collect(),
         };
         let title = others().find(|column| {
             !text.contains(column)

@@ -42,7 +42,10 @@ pub fn adopt_trailing_ids(candidates: &mut [Candidate]) {
     let leading: FxHashSet<String> = candidates.iter().filter_map(Candidate::id).map(|id| series(id).into()).collect();
     let trailing: Vec<Option<(String, String)>> = candidates
         .iter()
-        .map(|candidate| split_trailing_id(&candidate.text).filter(|(id, _)| candidate.id().is_none() && !leading.contains(series(id))))
+        .map(|candidate| {
+            split_trailing_id(&candidate.text)
+                .filter(|(id, _)| candidate.id().is_none() && !leading.contains(series(id)))
+        })
         .collect();
     let mut uses: FxHashMap<String, usize> = FxHashMap::default();
     for (id, _) in trailing.iter().flatten() {

@@ -29,7 +29,7 @@ pub struct Requirement {
     pub title: Option<String>,
     /// The headings above it, outermost first.
     pub headings: Vec<String>,
-    /// The sentence that opens its list, or the story of which it is a criterion.
+    /// The sentence that opens its list or limits its section, or the story of which it is a criterion.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lead_in: Option<String>,
     /// The tables that it names, or that directly follow it.

@@ -29,7 +29,13 @@ pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
         match candidate.kind {
             Kind::Criterion => true,
             // "FR1 Accounts" is the title of FR1.1 and FR1.2.
-            Kind::Sentence | Kind::Row if candidate.id().is_some_and(|id| groups.contains(id)) && candidate.force == Force::None && !ends_passage(&candidate.text) => false,
+            Kind::Sentence | Kind::Row
+                if candidate.id().is_some_and(|id| groups.contains(id))
+                    && candidate.force == Force::None
+                    && !ends_passage(&candidate.text) =>
+            {
+                false
+            }
             // A label that recurs throughout, such as "VP1", only divides a list.
             _ if index == leader => uses < 4 || !is_bare,
             _ => {
@@ -58,12 +64,19 @@ pub fn names(candidates: &[Candidate]) -> Vec<Name> {
     // A list's numbers serve for all of its items, or for none.
     let list_of = |choice: &str| choice.trim_end_matches(')').trim_end_matches(char::is_alphanumeric).to_owned();
     let is_ordinal = |candidate: &Candidate| matches!(candidate.label, Some(Label::Ordinal(_)));
-    let ordinal_choices = candidates.iter().zip(&choices).filter(|(candidate, _)| is_ordinal(candidate)).flat_map(|(_, choices)| &choices[..choices.len() - 2]);
-    let ambiguous: FxHashSet<String> = ordinal_choices.filter(|choice| claims[choice.as_str()] > 1).map(|choice| list_of(choice)).collect();
+    let ordinal_choices = candidates
+        .iter()
+        .zip(&choices)
+        .filter(|(candidate, _)| is_ordinal(candidate))
+        .flat_map(|(_, choices)| &choices[..choices.len() - 2]);
+    let ambiguous: FxHashSet<String> =
+        ordinal_choices.filter(|choice| claims[choice.as_str()] > 1).map(|choice| list_of(choice)).collect();
     let mut used = FxHashSet::default();
     let name = |(candidate, choices): (&Candidate, &Vec<String>)| {
         let printed = choices.first().filter(|_| matches!(candidate.label, Some(Label::Id(_) | Label::Clause(_))));
-        let unique = choices.iter().find(|choice| claims[choice.as_str()] == 1 && !(is_ordinal(candidate) && ambiguous.contains(&list_of(choice))));
+        let unique = choices.iter().find(|choice| {
+            claims[choice.as_str()] == 1 && !(is_ordinal(candidate) && ambiguous.contains(&list_of(choice)))
+        });
         let base = unique.or(printed).or(choices.last()).cloned().unwrap_or_default();
         let id = unused(&base, &mut used);
         Name { clashing: printed.filter(|_| id != base).cloned(), id }
@@ -96,7 +109,9 @@ fn choices(candidate: &Candidate) -> Vec<String> {
             choices.extend(parent.map(|parent| format!("{parent}.{number}")))
         }
         Some(Label::Ordinal(number)) => {
-            let stands_alone = number.starts_with(|c: char| c.is_ascii_digit()) && parent_id.is_none() && setting.lead_in_force < Force::Binding;
+            let stands_alone = number.starts_with(|c: char| c.is_ascii_digit())
+                && parent_id.is_none()
+                && setting.lead_in_force < Force::Binding;
             choices.extend(stands_alone.then(|| number.clone()));
             choices.extend(parent.map(|parent| format!("{parent}({number})")));
         }

@@ -108,7 +108,9 @@ pub fn outline(blocks: &[Block]) -> Vec<Node<'_>> {
         let node = |shape, text: &str| Node::new(shape, text, block.position, index);
         match &block.content {
             Content::Heading { level, text } => nodes.push(as_heading_or_statement(node(Shape::Heading(*level), text))),
-            Content::Paragraph(text) => nodes.extend(split_at_ids(text).into_iter().map(|text| node(Shape::Paragraph, text))),
+            Content::Paragraph(text) => {
+                nodes.extend(split_at_ids(text).into_iter().map(|text| node(Shape::Paragraph, text)))
+            }
             Content::Item { depth, label, text } => nodes.push(item(node(Shape::Item(*depth), text), label.as_deref())),
             Content::Table(table) => nodes.extend(tables.nodes(table, index)),
         }
@@ -119,7 +121,8 @@ pub fn outline(blocks: &[Block]) -> Vec<Node<'_>> {
 /// One paragraph may hold several requirements: "[R1] Orders are logged. [R2] Logs are kept."
 fn split_at_ids(text: &str) -> Vec<&str> {
     let opens = |start: &usize| {
-        let is_set_apart = |rest: &str| !rest.is_empty() && text[*start..text.len() - rest.len()].contains([']', ')', ':']);
+        let is_set_apart =
+            |rest: &str| !rest.is_empty() && text[*start..text.len() - rest.len()].contains([']', ')', ':']);
         Label::split_id(&text[*start..]).is_some_and(|(_, rest)| is_set_apart(rest))
     };
     let mut cuts = vec![0];
@@ -197,7 +200,8 @@ fn promote_plain_heading<'a>(node: &mut Node<'a>, open: &[Node<'a>]) {
         && open.last().is_some_and(|above| !above.is_heading() && is_next(above, node) && is_title(&above.text));
     // One such heading would never end, if the next were not taken for a heading too.
     let is_promoted = |outer: &Node| matches!(outer.shape, Shape::Heading(level) if level >= LEVEL + depth);
-    let ends_promoted = depth > 1 && open.iter().any(|outer| is_promoted(outer) && outer.label.is_some() == node.label.is_some());
+    let ends_promoted =
+        depth > 1 && open.iter().any(|outer| is_promoted(outer) && outer.label.is_some() == node.label.is_some());
     if states_role && !in_a_list || depth == 1 && follows_sibling() || ends_promoted {
         let peer = open.iter().rev().find(|outer| outer.is_heading() && is_next(outer, node));
         node.shape = peer.map_or(Shape::Heading(LEVEL + depth), |peer| peer.shape);

@@ -28,7 +28,7 @@ const VOCABULARIES: [(Role, &str); 6] = [
     (Role::OutOfScope, "out exclusions excluded future deferred roadmap enhancements"),
     (
         Role::Glossary,
-        "glossary definitions terminology acronyms abbreviations defined interpretation glossar begriffe glossaire définitions glosario definiciones glossário",
+        "glossary vocabulary words definitions terminology acronyms abbreviations defined interpretation glossar begriffe glossaire définitions glosario definiciones glossário",
     ),
     (Role::Index, "traceability rtm contents revision revisions history changelog log references"),
     (
@@ -52,7 +52,7 @@ const FILLERS: &str = "and or of the to in for a this on not key main known open
     technical document version change changes register matrix matrices graphs table list statement statements analysis assessment \
     management mitigation mitigations constraints success executive state situation process work items phases considerations \
     conditions governing property limitation client supplier contractor vendor customer roles performance appendix annex \
-    requirements requirement used non as is und et y e";
+    requirements requirement used we use non as is und et y e";
 
 impl Role {
     /// The role of a section headed `heading`, inside one whose role is `outer`.

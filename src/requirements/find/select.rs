@@ -12,7 +12,6 @@ use super::section::Role;
 use super::wording::{Force, is_about_the_document, names_a_party};
 use crate::documents::label::{Label, ends_sentence, word_count};
 
-
 pub struct Selection {
     pub taken: Vec<Candidate>,
     /// Those that say "shall" or "must", and were left out all the same.
@@ -33,10 +32,6 @@ pub fn select(candidates: Vec<Candidate>) -> Selection {
     }
     selection
 }
-
-
-
-
 
 fn is_in_body(candidate: &Candidate) -> bool {
     matches!(candidate.setting.role, Role::Plain | Role::Requirements | Role::Context)
@@ -83,8 +78,8 @@ struct Survey<'a> {
     has_clauses: bool,
     has_requirements_section: bool,
     has_binding_words: bool,
-/// Whether all that binds is in sections such as "Overview" and "Scope".
- is_all_context: bool,
+    /// Whether all that binds is in sections such as "Overview" and "Scope".
+    is_all_context: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -104,7 +99,7 @@ impl<'a> Survey<'a> {
         let is_clause = |candidate: &&Candidate| matches!(candidate.label, Some(Label::Clause(_)));
         survey.has_binding_words = body().any(|candidate| is_binding(&candidate));
         survey.is_all_context = body().filter(is_binding).all(|candidate| candidate.setting.role == Role::Context);
-survey.has_requirements_section =
+        survey.has_requirements_section =
             body().any(|candidate| candidate.setting.role == Role::Requirements && is_statement(candidate));
         let identified = body().filter(|candidate| survey.trusts_id(candidate)).count();
         let unidentified = || {

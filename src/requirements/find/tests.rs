@@ -312,8 +312,11 @@ Table 2: Rates by score
 | over 500 | Director |
 ",
     );
-    let headers: Vec<Vec<&str>> =
-        found.requirements.iter().map(|found| found.tables.iter().map(|table| table.header[0].as_str()).collect()).collect();
+    let headers: Vec<Vec<&str>> = found
+        .requirements
+        .iter()
+        .map(|found| found.tables.iter().map(|table| table.header[0].as_str()).collect())
+        .collect();
     assert_eq!(headers, [vec!["Plan"], vec!["Score"], vec!["Amount"], vec![]]);
     assert_eq!(found.requirements[1].tables[0].caption.as_deref(), Some("Table 2: Rates by score"));
 }
@@ -428,4 +431,27 @@ Claims shall be logged. Logs shall be kept.
     R-* A manager must approve.
     R-* Release: funds shall be released after a day.
     ");
+}
+
+#[test]
+fn a_definition_outside_a_glossary_is_kept_if_a_requirement_uses_it() {
+    let found = found(
+        "# Access
+- **Long-running**: asked for 90 days.
+- **Sponsor**: Ada.
+
+We call a system of tier 1 “restricted”.
+## Rules
+BR-1: A long-running request for restricted systems shall be denied.
+",
+    );
+    let terms: Vec<&str> = found.glossary.iter().map(|term| term.term.as_str()).collect();
+    assert_eq!(terms, ["Long-running", "restricted"]);
+}
+
+#[test]
+fn a_sentence_that_limits_a_section_leads_in_to_its_requirements() {
+    let found =
+        found("# Access\n## Contractors\nThis section applies to contractors only.\n\n- BR-1: Admin is denied.\n");
+    assert_eq!(listed(&found), "BR-1 (This section applies to contractors only.) Admin is denied.");
 }

@@ -45,6 +45,12 @@ static ABOUT_THE_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
         | [\x22“‘'](?:shall|must)[,.]?[\x22”’'] | RFC\s?2119 | specific\s(?:one|rule|requirement)\s(?:shall\s)?(?:prevail|win|take)",
     )
 });
+static SETS_SCOPE: LazyLock<Regex> = LazyLock::new(|| {
+    let whole = "this (?:sub)?(?:section|chapter|part|clause|story)|(?:these|the following|the) (?:requirements|rules|clauses)|what follows|everything below";
+    pattern(&format!(
+        r"(?i)(?:{whole})(?: below)? (?:only |(?:is|are) (?:only )?(?:about|for) |concerns? |(?:covers?|deals? with) .*only|appl(?:y|ies) (?:only|to|where|when|if))"
+    ))
+});
 static WITHDRAWN: LazyLock<Regex> = LazyLock::new(|| {
     let words = "deleted|withdrawn|removed|obsolete|superseded|deprecated|descoped|retired|reserved|not used|intentionally (?:left blank|omitted|deleted)";
     let capitals = "DELETED|WITHDRAWN|OBSOLETE";
@@ -82,7 +88,12 @@ pub fn is_story(text: &str) -> bool {
 
 /// "This section lists ...", or "The word 'shall' marks ...".
 pub fn is_about_the_document(text: &str) -> bool {
-    ABOUT_THE_DOCUMENT.is_match(text)
+    ABOUT_THE_DOCUMENT.is_match(text) || sets_scope(text) && !BINDING.is_match(text)
+}
+
+/// "This section applies to contractors only."
+pub fn sets_scope(text: &str) -> bool {
+    SETS_SCOPE.is_match(text)
 }
 
 pub fn is_withdrawn(text: &str) -> bool {

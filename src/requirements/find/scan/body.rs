@@ -115,9 +115,9 @@ impl<'n, 'a> Body<'n, 'a> {
             Some((Field::Title, value)) => self.title = Some(value.into()),
             Some((Field::Status, value)) => self.withdrawn |= status_withdraws(value),
             Some(_) => {
- self.last_block = node.block;
- self.others.extend(node.children.iter().filter(|child| child.is_citable()));
-}
+                self.last_block = node.block;
+                self.others.extend(node.children.iter().filter(|child| child.is_citable()));
+            }
             None => self.take_unnamed(node),
         }
     }

@@ -42,9 +42,20 @@ pub struct Setting {
     pub section: usize,
     /// The ID or number of the nearest thing above it that has one.
     pub parent: Option<Rc<str>>,
+    /// A sentence that limits its whole section to some of the cases.
+    pub scope: Option<Rc<str>>,
     pub lead_in: Option<Rc<str>>,
     pub lead_in_force: Force,
     pub among_criteria: bool,
+}
+
+impl Setting {
+    pub fn scope_and_lead_in(&self) -> Option<String> {
+        match (self.scope.as_deref(), self.lead_in.as_deref()) {
+            (Some(scope), Some(lead_in)) if !lead_in.contains(scope) => Some(format!("{scope} {lead_in}")),
+            (scope, lead_in) => lead_in.or(scope).map(String::from),
+        }
+    }
 }
 
 impl Default for Setting {
@@ -54,6 +65,7 @@ impl Default for Setting {
             headings: Rc::default(),
             section: 0,
             parent: None,
+            scope: None,
             lead_in: None,
             lead_in_force: Force::None,
             among_criteria: false,

@@ -12,7 +12,7 @@ use crate::requirements::find::ids::{has_requirement_prefix, series};
 use crate::requirements::find::outline::{Node, Shape, has_steps};
 use crate::requirements::find::section::Role;
 use crate::requirements::find::wording::{
-    Force, is_bare_lead_in, is_story, is_title, is_withdrawn, names_a_party, statements,
+    Force, is_bare_lead_in, is_story, is_title, is_withdrawn, names_a_party, sets_scope, statements,
 };
 use crate::requirements::find::{Kind, Term, glossary};
 
@@ -20,14 +20,16 @@ use crate::requirements::find::{Kind, Term, glossary};
 pub struct Scan {
     pub candidates: Vec<Candidate>,
     pub glossary: Vec<Term>,
- /// How many headings open with an ID of each series.
- heading_series: FxHashMap<String, usize>,
+    /// Passages outside a glossary that may be definitions.
+    pub guesses: Vec<Term>,
+    /// How many headings open with an ID of each series.
+    heading_series: FxHashMap<String, usize>,
 }
 
 pub fn scan(outline: &[Node]) -> Scan {
     let mut scan = Scan::default();
     scan.count_heading_series(outline);
-scan.children(outline, &Setting::default());
+    scan.children(outline, &Setting::default());
     scan
 }
 
@@ -43,7 +45,11 @@ impl Scan {
 
     /// In a heading, a lone code such as "FIN-207" or "Q3" names the document or a section.
     fn has_own_id(&self, node: &Node) -> bool {
-        let heads_requirement = |id| has_requirement_prefix(id) || self.heading_series.get(series(id)) > Some(&1) && Role::stated(&node.text).is_none_or(|role| role == Role::Terms);
+        let heads_requirement = |id| {
+            has_requirement_prefix(id)
+                || self.heading_series.get(series(id)) > Some(&1)
+                    && Role::stated(&node.text).is_none_or(|role| role == Role::Terms)
+        };
         node.id().is_some_and(|id| !node.is_heading() || heads_requirement(id))
     }
 
@@ -85,6 +91,12 @@ impl Scan {
         };
         let mut setting = outer.under(heading);
         setting.role = role;
+        let opening = heading.children.iter().take_while(|node| node.shape == Shape::Paragraph && node.label.is_none());
+        setting.scope = opening
+            .flat_map(|node| statements(&node.text))
+            .find(|text| sets_scope(text))
+            .map(Rc::from)
+            .or(setting.scope);
         setting.among_criteria |= heading.text.to_lowercase().contains("acceptance criteria");
         self.children(&heading.children, &setting);
     }
@@ -102,7 +114,8 @@ impl Scan {
             body.text = body.title.take().unwrap_or_default();
         }
         // "US-4" is cited elsewhere, but "Story 4" only heads its criteria.
-        let speaks_through_criteria = is_story && opener.id().is_none_or(|id| id.contains(' ')) && !body.criteria.is_empty();
+        let speaks_through_criteria =
+            is_story && opener.id().is_none_or(|id| id.contains(' ')) && !body.criteria.is_empty();
         if !(only_groups || only_introduces || speaks_through_criteria) {
             let mut candidate = candidate(opener, body.text.clone(), setting);
             (candidate.title, candidate.withdrawn, candidate.last_block) =
@@ -129,12 +142,21 @@ impl Scan {
             Some((Field::Rationale | Field::Aside, _)) => {
                 return self.children(&node.children, &Setting { role: Role::Aside, ..inner });
             }
-            Some((Field::Id | Field::Status | Field::Title | Field::Remark, value)) if Force::of(value) == Force::None => "",
+            Some((Field::Id | Field::Status | Field::Title | Field::Remark, value))
+                if Force::of(value) == Force::None =>
+            {
+                ""
+            }
             _ => &node.text,
         };
-        if let Some(term) = glossary::definition(text) {
-            return self.glossary.push(term);
+        let sentences = statements(text);
+        self.glossary.extend(sentences.iter().copied().filter_map(glossary::definition));
+        if node.children.is_empty() && sentences.iter().all(|sentence| glossary::definition(sentence).is_some()) {
+            return;
         }
+        let is_entry = split_field(text).is_some();
+        self.guesses
+            .extend(if is_entry { vec![text] } else { sentences.clone() }.into_iter().filter_map(glossary::guess));
         if is_title(&node.text)
             && !node.children.is_empty()
             && (text.is_empty()
@@ -148,7 +170,7 @@ impl Scan {
         }
         let is_prose = node.shape == Shape::Paragraph && !setting.among_criteria;
         let mut texts: Vec<String> =
-            if is_prose { statements(text) } else { vec![text] }.into_iter().map(String::from).collect();
+            if is_prose { sentences } else { vec![text] }.into_iter().map(String::from).collect();
         let mut listed: Vec<&Node> = node.children.iter().collect();
         let mut last_block = node.block;
         if let Some(mut lead_in) = texts.pop_if(|last| !listed.is_empty() && opens_list(last, node)) {
@@ -161,7 +183,9 @@ impl Scan {
                 inner.lead_in = Some(lead_in.into());
             }
         }
-        for text in texts.into_iter().filter(|text| !text.is_empty()) {
+        for text in
+            texts.into_iter().filter(|text| !text.is_empty() && !(is_prose && glossary::definition(text).is_some()))
+        {
             self.candidates.push(Candidate { last_block, ..candidate(node, text, setting) });
         }
         self.walk(&listed, &inner);
@@ -226,7 +250,9 @@ fn is_one_sentence(lead_in: &str, node: &Node, setting: &Setting) -> bool {
     let items = &node.children;
     let stands_alone = |item: &Node| {
         let is_clause = item.is_citable() && (word_count(&item.text) > 5 || ends_sentence(&item.text));
-        item.id().is_some() || is_clause || tells_story(item)
+        item.id().is_some()
+            || is_clause
+            || tells_story(item)
             || !starts_lowercase(&item.text) && Force::of(&item.text) == Force::Binding
     };
     let is_clause = matches!(node.label, Some(Label::Clause(_)));

@@ -1,0 +1,68 @@
+//! `everypath requirements`.
+
+use std::path::PathBuf;
+
+use super::{Exit, Screen, Tone};
+use crate::project::{self, Error};
+use crate::requirements::{Found, Requirement};
+use crate::source::plural;
+
+/// List the requirements in a BRD, a SOW or a specification
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Markdown, text, DOCX or PDF
+    #[arg(required = true, value_name = "DOC")]
+    documents: Vec<PathBuf>,
+}
+
+impl Args {
+    pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
+        let found = project::find_requirements(&self.documents)?;
+        screen.answer(&found, |screen| show(screen, &found));
+        Ok(Exit::findings_if(found.requirements.is_empty()))
+    }
+}
+
+fn show(screen: &mut Screen, found: &Found) {
+    let mut counts = vec![plural(found.requirements.len(), "requirement")];
+    counts.extend((!found.withdrawn.is_empty()).then(|| format!("{} withdrawn", found.withdrawn.len())));
+    counts.extend((!found.glossary.is_empty()).then(|| plural(found.glossary.len(), "defined term")));
+    screen.say(Tone::Strong, counts.join(", "));
+
+    let mut above: Option<&Requirement> = None;
+    for requirement in &found.requirements {
+        show_context(screen, requirement, above);
+        let title = requirement.title.as_ref().map(|title| format!("{title}: ")).unwrap_or_default();
+        screen.tagged(Tone::Strong, &requirement.id, format!("{title}{}  {}", requirement.text, requirement.location));
+        for table in &requirement.tables {
+            screen.detail(format!("with the table of {}", table.header.join(" | ")));
+        }
+        above = Some(requirement);
+    }
+
+    if !found.withdrawn.is_empty() || !found.notes.is_empty() {
+        screen.blank();
+    }
+    if !found.withdrawn.is_empty() {
+        let ids: Vec<&str> = found.withdrawn.iter().map(|withdrawn| withdrawn.id.as_str()).collect();
+        screen.tagged(Tone::Warn, "note", format!("withdrawn by the document, so not tested: {}", ids.join(", ")));
+    }
+    for note in &found.notes {
+        screen.tagged(Tone::Warn, "note", note);
+    }
+}
+
+/// The heading and the lead-in, where they are not those of the requirement above.
+fn show_context(screen: &mut Screen, requirement: &Requirement, above: Option<&Requirement>) {
+    let above = above.filter(|above| above.headings == requirement.headings);
+    if above.is_none() {
+        screen.blank();
+        requirement.headings.last().into_iter().for_each(|heading| screen.say(Tone::Faint, heading));
+    }
+    let is_shown = |lead_in: &&String| {
+        above.is_some_and(|above| above.lead_in.as_ref() == Some(lead_in) || above.text == **lead_in)
+    };
+    if let Some(lead_in) = requirement.lead_in.as_ref().filter(|lead_in| !is_shown(lead_in)) {
+        screen.say(Tone::Faint, lead_in);
+    }
+}
