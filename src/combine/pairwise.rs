@@ -63,7 +63,7 @@ impl Model<'_> {
         }
 
         let gap = |pins: &Vec<Pin>, unmet: Option<&Unmet>| {
-            Gap::new(pins.iter().map(|&pin| self.in_words(pin)).collect::<Vec<_>>().join(" with "), unmet)
+            Gap::new(pins.iter().map(|&pin| self.in_words(pin)).collect::<Vec<_>>().join(" and "), unmet)
         };
         let unknown = Unmet::Unknown(obstacle);
         let gaps =
@@ -90,7 +90,7 @@ impl Model<'_> {
 
     fn in_words(&self, (parameter, level): Pin) -> String {
         let parameter = &self.parameters[parameter];
-        format!("{} {}", parameter.name, parameter.choices[usize::from(level)].name)
+        format!("{} is {}", parameter.name, parameter.choices[usize::from(level)].name)
     }
 }
 

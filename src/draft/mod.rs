@@ -2,8 +2,10 @@
 
 mod gaps;
 mod name;
+mod pairs;
 mod pin;
 
 pub use gaps::{Filled, Plan, Wanted, fill};
 pub use name::Names;
+pub use pairs::fill_pairs;
 pub use pin::{expectation_of, pinned};

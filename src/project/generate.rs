@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::parallel::{self, MANY_CASES};
 use super::{Error, Project};
 use crate::case::{Case, Draft, Origin, Proposed};
+use crate::combine::Selection;
 use crate::coverage::{Gap, GoalKind};
 use crate::draft::{self, Names, Plan, Wanted};
 use crate::explore::Terrain;
@@ -54,7 +55,11 @@ impl Project {
             .collect();
 
         let terrain = Terrain::of(workflow);
-        let filled = draft::fill(&terrain, wanted, &covering, &mut names);
+        let mut filled = draft::fill(&terrain, wanted, &covering, &mut names);
+        if filled.plan.goals.contains(&GoalKind::Pairwise) {
+            let model = self.combination_model(&terrain, &Selection::default(), None)?;
+            draft::fill_pairs(&model, &covering, &mut names, &mut filled)?;
+        }
         if let Some(id) = filled.no_such_paths.first() {
             return Err(Problem::error(format!("the workflow has no path {id}"))
                 .help("`everypath paths` lists the ids")

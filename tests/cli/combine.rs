@@ -266,3 +266,33 @@ fn a_faulty_request_gets_its_cause_and_a_fix() {
     sandbox.write("own.tera", "\n{{ rowz }}");
     refused("{}", json!({ "template": "own.tera" })).says("own.tera:2");
 }
+
+#[test]
+fn pairwise_drafts_are_whole_cases_and_only_for_what_the_suite_lacks() {
+    let sandbox = sandbox();
+    let generate =
+        || sandbox.json(&["generate", "shipping.yaml", "--cover", "pairwise"])["drafts"].as_array().unwrap().clone();
+    let drafts = generate();
+    assert!(drafts.iter().all(|draft| draft["verdict"] == "passes" && draft["case"]["origin"] == "pairwise"));
+    let inputs: Vec<Json> = drafts.iter().map(|draft| draft["case"]["input"].clone()).collect();
+    assert_eq!(pairs(&inputs), pairs(&rows(&sandbox, &["--cartesian"])));
+
+    sandbox.run(&["accept", "shipping.yaml", "--all"]).exits(0);
+    // Another value of the same class has the same pairs.
+    sandbox.edit("shipping.cases.yaml", "weight: 101", "weight: 250");
+    assert_eq!(generate().len(), 0);
+}
+
+#[test]
+fn a_pair_with_a_mock_counts_only_if_the_run_calls_it() {
+    let sandbox = sandbox();
+    sandbox.write("shipping.choices.yaml", "nodes.depot.status: [approved, rejected]");
+    let generated = sandbox.json(&["generate", "shipping.yaml", "--cover", "pairwise"]);
+    let unmet: BTreeSet<&str> =
+        generated["unmet"].as_array().unwrap().iter().map(|gap| gap["goal"].as_str().unwrap()).collect();
+    let light = ["weight is 30", "weight is 100", "service is express"];
+    let unreachable = light.iter().flat_map(|choice| {
+        ["approved", "rejected"].map(|status| format!("{choice} and nodes.depot.status is {status}"))
+    });
+    assert_eq!(unmet.into_iter().map(str::to_owned).collect::<BTreeSet<_>>(), unreachable.collect());
+}
