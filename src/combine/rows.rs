@@ -101,7 +101,7 @@ impl Model<'_> {
         let dropped = levels.len() - rows.len();
         if let Some(tuples) = tuples.as_mut().filter(|_| dropped > 0) {
             let all = [kept, self.levels_of(saved)].concat();
-            tuples.covered = array::audit(&mut space()?, tuples.n, &all).map_err(explain)?.covered;
+            tuples.covered = array::count_covered(&self.levels(), tuples.n, &all).map_err(explain)?;
         }
         Ok(Rows { rows, tuples, dropped })
     }

@@ -4,16 +4,12 @@ use super::space::{Pin, Refusal, Row, Space};
 use super::tally::Tally;
 use super::tuples::Tuples;
 
-/// How many missing tuples are listed.
-const LISTED: usize = 200;
-
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Audit {
     pub covered: usize,
-    pub missing: usize,
+    pub missing: Vec<Vec<Pin>>,
     /// By the constraints.
     pub forbidden: usize,
-    pub first_missing: Vec<Vec<Pin>>,
 }
 
 /// The rows may have free cells.
@@ -24,15 +20,16 @@ pub fn audit(space: &mut Space, strength: usize, rows: &[Row]) -> Result<Audit, 
     let mut completion = space.sample();
     for tuple in (0..tuples.count()).filter(|&tuple| !tally.is_covered(tuple)) {
         let mut pins: Vec<Pin> = tuples.pins_of(tuple).collect();
-        if !space.fit(&mut completion, &pins, &[])? {
+        pins.sort_unstable();
+        if space.fit(&mut completion, &pins, &[])? {
+            audit.missing.push(pins);
+        } else {
             audit.forbidden += 1;
-            continue;
-        }
-        audit.missing += 1;
-        if audit.first_missing.len() < LISTED {
-            pins.sort_unstable();
-            audit.first_missing.push(pins);
         }
     }
     Ok(audit)
+}
+
+pub fn count_covered(levels: &[usize], strength: usize, rows: &[Row]) -> Result<usize, Refusal> {
+    Ok(Tally::new(&Tuples::new(levels, strength)?, rows)?.covered())
 }

@@ -18,7 +18,7 @@ mod tally;
 mod tests;
 mod tuples;
 
-pub(super) use audit::audit;
+pub(super) use audit::{audit, count_covered};
 pub(super) use cartesian::cartesian;
 pub(super) use formula::Formula;
 pub(super) use nwise::{NWise, nwise};
