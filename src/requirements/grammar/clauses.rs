@@ -33,7 +33,7 @@ impl Clauses {
         let verb = if rest.has("shall|must") { first_verb(0) } else { commas.clone().rev().find_map(first_verb) }?;
         let subject = commas.filter(|at| *at < verb).next_back()?;
         let end = (verb + 1..rest.len()).find(|at| marker(&rest[*at..]).is_some()).unwrap_or(rest.len());
-        let remainder = rest[verb..end].place_of(AND_NOT).map(|place| verb + place.start);
+        let remainder = rest[verb..rest.len().min(end + 1)].place_of(AND_NOT).map(|place| verb + place.start);
         let (predicate, no) = (&rest[verb..remainder.unwrap_or(end)], rest[subject..].opening(NO).unwrap_or(0));
         let denial = predicate.iter().take(3).position(|word| word.is("not never"));
         let has_only = predicate.has("only");
@@ -47,7 +47,7 @@ impl Clauses {
         clauses.predicate = predicate[denial.map_or(0, |at| at + 1)..].to_vec();
         clauses.add(&words[..start + subject], false)?;
         clauses.add(subject_words, false)?;
-        let tail = &rest[end..];
+        let tail = if remainder.is_some() && rest.get(end).is_some_and(|word| word.is("without")) { &[] } else { &rest[end..] };
         let more = tail.place_of("and shall|and must|and never|, and it");
         clauses.has_remainder |= more.is_some();
         clauses.add(&tail[..more.map_or(tail.len(), |place| place.start)], has_only)?;
@@ -65,7 +65,11 @@ impl Clauses {
         while at < part.len() {
             let is_lack = |found: Marker| found == Marker::Without && (at > 0 || !self.is_denied);
             let (found, length) = marker(&part[at..]).filter(|(found, _)| !is_lack(*found)).unwrap_or((current, 0));
-            if at == 0 && part[0].is("without") && !self.is_denied {
+            if at == 0
+                && part[0].is("without")
+                && !self.is_denied
+                && part.get(1).is_some_and(|word| word.text.ends_with("ing"))
+            {
                 self.has_remainder = true;
                 break;
             }

@@ -30,7 +30,13 @@ impl<'a> Grammar<'a> {
         if is_denied {
             return self.prohibition(phrase).map(|effect| vec![effect]);
         }
-        self.ending(phrase).or_else(|| self.value(phrase).or_else(|| self.visit(phrase)).map(|effect| vec![effect]))
+        self.ending(phrase).or_else(|| {
+            self.value(phrase)
+                .or_else(|| self.visit(phrase))
+                .or_else(|| self.approvals(phrase))
+                
+                .map(|effect| vec![effect])
+        })
     }
 
     fn automatic(self, phrase: &[Word], is_denied: bool) -> Option<Effect> {
@@ -142,6 +148,35 @@ impl<'a> Grammar<'a> {
         let is_rate = field.unit == Unit::Percent || field.name.iter().any(|stem| stem == "apr");
         (quantity.unit != Unit::Percent || is_rate)
             .then(|| (Term::Number(quantity.in_unit(field.unit).unwrap_or(quantity.value)), at..at + 1))
+    }
+
+    /// `both the agent and the owner must approve`.
+    fn approvals(self, phrase: &[Word]) -> Option<Effect> {
+        let approver = |name| {
+            self.step(name, |step| step.kind == StepKind::Approval)
+                .map(|step| Condition::Step(step.id.clone(), StepState::Completed))
+        };
+        let names = phrase.split(|word| word.is("and ,")).filter(|name| !name.is_empty());
+        let what = Condition::all(names.map(approver).collect::<Option<Vec<_>>>()?)?;
+        phrase
+            .iter()
+            .any(|word| word.stem == "approv" && !phrase.has_a(Class::Routing))
+            .then_some(Effect::Needs { what, before: Vec::new() })
+    }
+
+    /// `must have a guarantor`, `the rent must not exceed 5,000`: a run succeeds only if its input is so.
+    pub(super) fn prerequisite(self, phrase: &[Word], is_denied: bool) -> Option<Effect> {
+        let facts =
+            self.facts(phrase, &[]).filter(|_| phrase.has("must|shall|need|needs|require|requires|has to|have to"))?;
+        let what = Condition::all(facts)?;
+        let fields = what.fields();
+        let is_input = self.0.vocabulary.field(fields.first()?)?.home == Home::Input;
+        let is_one_fact = matches!(what, Condition::Compare(..)) || fields.iter().all(|field| *field == fields[0]);
+        let is_member = matches!(what, Condition::Compare(_, _, Term::Text(_)));
+        (is_input && is_one_fact && !is_member).then(|| Effect::Needs {
+            what: if is_denied { Condition::Not(Box::new(what)) } else { what },
+            before: Vec::new(),
+        })
     }
 
     /// `need the CFO's approval`, `be passed to Accounts Payable`.

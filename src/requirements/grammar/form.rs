@@ -184,8 +184,11 @@ impl Form {
         let mut effects: Vec<Effect> =
             self.effects.iter().filter(|effect| is_chosen("then", &effect.to_string())).cloned().collect();
         let predicate = &self.clauses.predicate;
+        let opens_a_case = |or: usize| {
+            self.cases.iter().any(|(at, _)| (or + 1..or + 4).contains(&at.wrapping_sub(self.clauses.cases.len())))
+        };
         let has_options =
-            predicate.iter().take_while(|word| !word.is("for on")).any(|word| word.is("or")) && !self.clauses.is_denied;
+            (0..predicate.len()).any(|at| predicate[at].is("or") && !opens_a_case(at)) && !self.clauses.is_denied;
         if has_options && effects.len() < 2 {
             return None;
         } else if has_options {
@@ -196,7 +199,7 @@ impl Form {
                 needs(&steps, StepState::Completed, Vec::new())?
             }];
         }
-        effects.truncate(1 + predicate.iter().filter(|word| word.is("and or nor")).count());
+        effects.truncate(1 + self.clauses.demand.iter().filter(|word| word.is("and or nor")).count());
         (!effects.is_empty()).then_some(effects)
     }
 }

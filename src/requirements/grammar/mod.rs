@@ -18,6 +18,8 @@ mod qualities;
 mod reader;
 mod statement;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use super::wording::Lexicon;
 pub(crate) use form::{Forms, Slot};

@@ -129,10 +129,33 @@ fn with_figure(statement: &[Word], previous: &[Word]) -> Vec<Word> {
     statement
 }
 
+/// Without words that only introduce it, and with `only X may` and `turn it down` in their plain forms.
+fn plainer(statement: &[Word]) -> Vec<Word> {
+    const PREAMBLES: &str = "ensure that|ensures that|make sure that|make sure|is a requirement that|is required that|requires that|expect that|agreed that";
+    let preamble = statement
+        .place_of(PREAMBLES)
+        .filter(|place| marker(statement).is_none() && place.start < 5)
+        .map(|place| place.end);
+    let mut plain = statement
+        [preamble.or(statement.opening("exception :|note :|rule :|however ,|also ,|in addition ,")).unwrap_or(0)..]
+        .to_vec();
+    if let Some(turn) = plain.place_of("turn|turns")
+        && let Some(particle) = plain[turn.end..].place_of("down|away")
+    {
+        plain.remove(turn.end + particle.start);
+        plain.splice(turn, words("decline"));
+    }
+    match plain.place_of("may|can|shall|will") {
+        Some(modal) if plain.opening("only").is_some() => {
+            [&words("it may"), &plain[modal.end..], &words("only if"), &plain[1..modal.start]].concat()
+        }
+        _ => plain,
+    }
+}
+
 /// `Payment failure: open a task` and `No payment on lapsed policies`, as sentences with a verb.
 fn as_sentence(statement: &[Word]) -> Vec<Word> {
-    let statement =
-        &statement[statement.opening("exception :|note :|rule :|however ,|also ,|in addition ,").unwrap_or(0)..];
+    let statement = &plainer(statement);
     let has_verb = |part: &[Word]| (1..part.len()).any(|at| may_be_verb(part, at));
     let with_verb = |part: &[Word]| match part.opening("do not|never|no") {
         _ if has_verb(part) && part.opening("do not|never").is_none() => part.to_vec(),
@@ -141,7 +164,7 @@ fn as_sentence(statement: &[Word]) -> Vec<Word> {
     };
     let opens = marker(statement).is_some() || statement.opening(OPENERS).is_some();
     if let Some(colon) =
-        statement.place_of(":|→|= >").filter(|colon| !statement[..colon.start].has("shall|must|may|can"))
+        statement.place_of(":|?|→|= >").filter(|colon| !statement[..colon.start].has("shall|must|may|can"))
     {
         return [
             &words(if opens { "" } else { "if" }),

@@ -109,10 +109,21 @@ fn is_triggered(rule: &Rule, vocabulary: &Vocabulary) -> bool {
 /// `Large orders go to the CFO` does not speak of orders that another requirement turns away first, so it is asked only
 /// of runs that succeed. A rule that would end or forbid something in every run has surely lost its condition.
 pub(super) fn finished(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabulary) -> Option<Vec<Rule>> {
+    let is_universal = text.has("every|all|each|any|always");
     for rule in &mut rules {
         let (is_triggered, is_bare) = (is_triggered(rule, vocabulary), rule.applies().is_none());
         for effect in &mut rule.effects {
             match effect {
+                Effect::Does { .. } if is_bare && !is_universal => return None,
+                Effect::Needs { what, before }
+                    if is_bare
+                        && !is_universal
+                        && before.is_empty()
+                        && what.fields().is_empty()
+                        && !text.has("until|unless|without|only") =>
+                {
+                    return None;
+                }
                 Effect::Does { steps, .. } if !is_triggered && !text.has("go forward|still go|still proceed") => {
                     *effect = needs(steps, StepState::Reached, Vec::new())?
                 }

@@ -3,14 +3,14 @@
 use super::Grammar;
 use super::demand::ids;
 use crate::requirements::rule::{Condition, Effect, Rule, StepState};
-use crate::requirements::wording::{Class, EXCEPT, Phrase, Word};
+use crate::requirements::wording::{self, Class, EXCEPT, Phrase, Word};
 
 const IF: &str = "in the event that|in the event of|in case of|provided that|provided|as long as|so long as|if|whenever|when|where|once|after";
 pub(super) const OPENERS: &str = "should|given that|given|for|on|upon|and";
 pub(super) const NO: &str = "in no event|in no case|under no circumstances|no one|no|nothing|nobody|none of";
 const MODALS: &str = "shall|must|will|should|may|can|is to|are to|has to|have to|needs to|need to";
-const VERBS: &str = "need needs require requires is are go goes get gets never does do receive receives carry carries skip skips bypass bypasses end ends";
-const ACTORS: &str = "system workflow process solution platform service it";
+const VERBS: &str = "need needs require requires is are go goes get gets never does do receive receives carry carries skip skips bypass bypasses end ends triggers trigger means leads attracts attract incurs incur";
+const ACTORS: &str = "system workflow process solution platform service it we";
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Marker {
@@ -133,7 +133,8 @@ impl Grammar<'_> {
             readings.insert(usize::from(cases.is_empty()), (cases, predicate));
         }
         readings.into_iter().filter(|_| denials < 2).find_map(|(cases, demand)| {
-            let (more, effects) = self.demand_with_cases(&demand, denials == 1)?;
+            let prerequisite = || Some((Vec::new(), vec![self.prerequisite(&demand, denials == 1)?]));
+let (more, effects) = self.demand_with_cases(&demand, denials == 1).or_else(prerequisite)?;
             Some(Rule { when: Condition::all(cases.into_iter().chain(more)), unless: None, effects })
         })
     }
@@ -175,7 +176,10 @@ impl Grammar<'_> {
             (Marker::Unless, _) | (Marker::OnlyIf, [Effect::NeverAutomatically(_)]) => {
                 rule.unless = Condition::any(rule.unless.into_iter().chain([condition()?]))
             }
-            (Marker::Without, _) => rule.effects.push(Effect::Never(ids(&self.steps(clause)?))),
+            (Marker::Without, _) => match self.facts(&[&wording::words("no"), clause].concat(), &[]) {
+                Some(lack) => rule.when = Condition::all(rule.when.into_iter().chain(lack)),
+                None => rule.effects.push(Effect::Never(ids(&self.steps(clause)?))),
+            },
             (Marker::Before, _) => {
                 let before = ids(&self.steps(clause)?);
                 let ordered = |effect| match effect {

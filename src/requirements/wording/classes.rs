@@ -43,7 +43,7 @@ const NEGATION: &str = "not no never non without nor neither nobody nothing none
 const STEMMED: [(Class, &str); 13] = [
     (
         Class::Generic,
-        "request application case claim order submission system solution workflow process platform portal service customer applicant requester requestor claimant user employee",
+        "request application case claim order submission system solution workflow process platform portal service customer applicant requester requestor claimant user employee people person",
     ),
     (
         Class::Light,
@@ -51,7 +51,7 @@ const STEMMED: [(Class, &str); 13] = [
     ),
     (Class::Routing, "route refer escalate forward pass send go assign direct move hand proceed return"),
     (Class::Needing, "need require subject mandatory obtain"),
-    (Class::Approving, "approve review decision decide sign countersign assess check manual"),
+    (Class::Approving, "approve review decision decide sign countersign assess check manual say yes ok okay agree consent endorse clear"),
     (Class::Rejecting, "reject"),
     (Class::Failing, "fail error unavailable unreachable unsuccessful down outage technical"),
     (
@@ -59,7 +59,7 @@ const STEMMED: [(Class, &str); 13] = [
         "respond answer reply act action decide decision arrive receive supply provide complete return confirm hear submit upload come give",
     ),
     (Class::Withdrawing, "withdraw"),
-    (Class::Ending, "end close finish stop terminate outcome status reason code result mark outright"),
+    (Class::Ending, "end close finish stop terminate outcome status reason code result mark outright lapse expire"),
     (Class::Trying, "attempt try"),
     (Class::Skipping, "skip bypass"),
     (Class::Money, "dollar usd euro eur pound gbp sterling amount price cost total value fee sum salary income"),
