@@ -5,6 +5,7 @@ use rust_decimal::Decimal;
 use super::numbers::{Bound, bounds, is_upward, numbers, stands_for};
 use crate::requirements::rule::{Comparison, Condition, Effect, Rule, StepState, Term};
 use crate::requirements::vocabulary::StepKind;
+use crate::workflow::RunStatus;
 use crate::requirements::wording::{Class, EXCEPT, Lexicon, Phrase, Quantity, Unit, Word, without_asides, words};
 
 /// What is wrong with a reading, in words that a model can act on.
@@ -49,6 +50,10 @@ struct Check<'a> {
     /// The sentence with its asides, and its context.
     known: Vec<Word>,
     bounds: Vec<Bound>,
+}
+
+fn only_forbids(rule: &Rule) -> bool {
+    rule.effects.iter().all(|effect| matches!(effect, Effect::Never(_) | Effect::NeverEnds(_) | Effect::NeverAutomatically(_) | Effect::Ends(RunStatus::Rejected)))
 }
 
 impl Check<'_> {
@@ -212,8 +217,10 @@ impl Check<'_> {
                     .is_none_or(|upward| (upward == said) == (exception.is_none() || bound.is_needed))
             };
             let same: Vec<&Bound> = self.bounds.iter().filter(|bound| stands_for(bound.number, quantity)).collect();
-            let is_turned = is_plain
-                && !same.is_empty()
+            // What a sentence grants to some, a rule may forbid to the rest.
+let is_contrapositive = exception.is_none() && self.rules.iter().all(only_forbids) && !self.sentence.has_a(Class::Rejecting) && !self.sentence.has("not|never|no");
+let is_turned = is_plain
+                && !same.is_empty() && !is_contrapositive
                 && !same.iter().any(|bound| agrees(bound) || bound.is_needed && exception.is_none());
             is_turned.then(|| format!("the rule turns \"{}\" the wrong way round", word.raw))
         };
@@ -302,7 +309,7 @@ impl Check<'_> {
         let only_does = self.rules.iter().flat_map(|rule| &rule.effects).all(|effect| {
             matches!(
                 effect,
-                Effect::Does { .. } | Effect::Waits { .. } | Effect::Ends(crate::workflow::RunStatus::Success)
+                Effect::Does { .. } | Effect::Waits { .. } | Effect::Ends(RunStatus::Success)
             )
         });
         let grants = self

@@ -80,4 +80,3 @@ pub(super) fn is_upward(comparison: Comparison) -> Option<bool> {
         Comparison::Equal | Comparison::NotEqual => None,
     }
 }
-

@@ -47,7 +47,11 @@ impl Clauses {
         clauses.predicate = predicate[denial.map_or(0, |at| at + 1)..].to_vec();
         clauses.add(&words[..start + subject], false)?;
         clauses.add(subject_words, false)?;
-        let tail = if remainder.is_some() && rest.get(end).is_some_and(|word| word.is("without")) { &[] } else { &rest[end..] };
+        let tail = if remainder.is_some() && rest.get(end).is_some_and(|word| word.is("without")) {
+            &[]
+        } else {
+            &rest[end..]
+        };
         let more = tail.place_of("and shall|and must|and never|, and it");
         clauses.has_remainder |= more.is_some();
         clauses.add(&tail[..more.map_or(tail.len(), |place| place.start)], has_only)?;

@@ -34,7 +34,6 @@ impl<'a> Grammar<'a> {
             self.value(phrase)
                 .or_else(|| self.visit(phrase))
                 .or_else(|| self.approvals(phrase))
-                
                 .map(|effect| vec![effect])
         })
     }

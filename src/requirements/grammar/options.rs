@@ -123,7 +123,11 @@ impl<'a> Grammar<'a> {
             }));
         }
         for flag in self.0.facts().filter(|it| it.field.kind == FieldKind::Boolean) {
-            let is_own = |word: &Word| !self.0.is_idle(word) && !self.0.facts().any(|other| other.field != flag.field && other.name == [word.stem.as_str()]) && flag.own_words().any(|stem| *stem == word.stem);
+            let is_own = |word: &Word| {
+                !self.0.is_idle(word)
+                    && !self.0.facts().any(|other| other.field != flag.field && other.name == [word.stem.as_str()])
+                    && flag.own_words().any(|stem| *stem == word.stem)
+            };
             let is_opposite = |word: &Word| {
                 word.text
                     .strip_prefix("un")
@@ -201,10 +205,7 @@ impl<'a> Grammar<'a> {
             let named: Vec<&Word> = phrase.iter().filter(|word| word.has_content() && it.has(word)).collect();
             let is_told = named.iter().any(|word| !self.0.is_idle(word) && word.stem != "approv")
                 || named.iter().any(|word| !self.0.is_generic(word)) && named.len() > 1;
-            fits(it.step)
-                && is_told
-                && named.iter().filter(|word| !self.0.is_generic(word)).count()
-                    >= unknown.min(2)
+            fits(it.step) && is_told && named.iter().filter(|word| !self.0.is_generic(word)).count() >= unknown.min(2)
         });
         if ranked.iter().any(|(score, it)| !matches!(it.step.kind, StepKind::End(_)) && *score >= ranked[0].0 * RIVAL) {
             ranked.retain(|(_, it)| !matches!(it.step.kind, StepKind::End(_)));

@@ -134,7 +134,7 @@ impl Grammar<'_> {
         }
         readings.into_iter().filter(|_| denials < 2).find_map(|(cases, demand)| {
             let prerequisite = || Some((Vec::new(), vec![self.prerequisite(&demand, denials == 1)?]));
-let (more, effects) = self.demand_with_cases(&demand, denials == 1).or_else(prerequisite)?;
+            let (more, effects) = self.demand_with_cases(&demand, denials == 1).or_else(prerequisite)?;
             Some(Rule { when: Condition::all(cases.into_iter().chain(more)), unless: None, effects })
         })
     }

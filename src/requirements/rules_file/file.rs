@@ -151,6 +151,11 @@ impl RulesFile {
         }
     }
 
+    /// Takes over what a person has written in `other`, as in a copy of the file that was edited meanwhile.
+    pub fn keep_edits_of(&mut self, other: Self) {
+        self.entries.extend(other.entries.into_iter().filter(|(_, entry)| entry.author == Author::Person));
+    }
+
     /// Puts the entries in the order of `requirements`, and drops those of others unless a person wrote them.
     pub fn arrange(&mut self, requirements: &[Requirement]) {
         let mut others = std::mem::take(&mut self.entries);

@@ -37,7 +37,7 @@ pub(crate) const EXCEPT: &str =
 const GRAMMAR: &str = "a an the any all every each its their his her this that these those it they them he she we our who whose which \
     whom of for to in on at by with from as into about against is are was were be been being has have had having do does did \
     shall must will should can may would either both also still already then there so such itself themselves always \
-    whether where when if anyone anything someone instead first again immediately promptly directly straight up out back \
+    whether where when if anyone anything someone something instead first again immediately promptly directly straight up out back \
     forward additionally further inclusive exactly successfully ever too i me my you your us";
 const NEGATION: &str = "not no never non without nor neither nobody nothing none missing lacks lacking absent";
 const STEMMED: [(Class, &str); 13] = [
@@ -51,7 +51,10 @@ const STEMMED: [(Class, &str); 13] = [
     ),
     (Class::Routing, "route refer escalate forward pass send go assign direct move hand proceed return"),
     (Class::Needing, "need require subject mandatory obtain"),
-    (Class::Approving, "approve review decision decide sign countersign assess check manual say yes ok okay agree consent endorse clear"),
+    (
+        Class::Approving,
+        "approve review decision decide sign countersign assess check manual say yes ok okay agree consent endorse clear vet",
+    ),
     (Class::Rejecting, "reject"),
     (Class::Failing, "fail error unavailable unreachable unsuccessful down outage technical"),
     (
