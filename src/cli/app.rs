@@ -51,6 +51,7 @@ macro_rules! commands {
 commands! {
     Paths(paths),
     Generate(generate),
+    Rules(rules),
     Review(review),
     Accept(accept),
     Reject(reject),

@@ -2,5 +2,8 @@
 
 mod combine;
 mod documents;
+mod endpoint;
+mod model;
+mod reading;
 mod support;
 mod usage;

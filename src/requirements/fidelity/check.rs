@@ -5,8 +5,8 @@ use rust_decimal::Decimal;
 use super::numbers::{Bound, bounds, is_upward, numbers, stands_for};
 use crate::requirements::rule::{Comparison, Condition, Effect, Rule, StepState, Term};
 use crate::requirements::vocabulary::StepKind;
-use crate::workflow::RunStatus;
 use crate::requirements::wording::{Class, EXCEPT, Lexicon, Phrase, Quantity, Unit, Word, without_asides, words};
+use crate::workflow::RunStatus;
 
 /// What is wrong with a reading, in words that a model can act on.
 #[derive(Clone, Debug, PartialEq)]
@@ -53,7 +53,12 @@ struct Check<'a> {
 }
 
 fn only_forbids(rule: &Rule) -> bool {
-    rule.effects.iter().all(|effect| matches!(effect, Effect::Never(_) | Effect::NeverEnds(_) | Effect::NeverAutomatically(_) | Effect::Ends(RunStatus::Rejected)))
+    rule.effects.iter().all(|effect| {
+        matches!(
+            effect,
+            Effect::Never(_) | Effect::NeverEnds(_) | Effect::NeverAutomatically(_) | Effect::Ends(RunStatus::Rejected)
+        )
+    })
 }
 
 impl Check<'_> {
@@ -218,9 +223,13 @@ impl Check<'_> {
             };
             let same: Vec<&Bound> = self.bounds.iter().filter(|bound| stands_for(bound.number, quantity)).collect();
             // What a sentence grants to some, a rule may forbid to the rest.
-let is_contrapositive = exception.is_none() && self.rules.iter().all(only_forbids) && !self.sentence.has_a(Class::Rejecting) && !self.sentence.has("not|never|no");
-let is_turned = is_plain
-                && !same.is_empty() && !is_contrapositive
+            let is_contrapositive = exception.is_none()
+                && self.rules.iter().all(only_forbids)
+                && !self.sentence.has_a(Class::Rejecting)
+                && !self.sentence.has("not|never|no");
+            let is_turned = is_plain
+                && !same.is_empty()
+                && !is_contrapositive
                 && !same.iter().any(|bound| agrees(bound) || bound.is_needed && exception.is_none());
             is_turned.then(|| format!("the rule turns \"{}\" the wrong way round", word.raw))
         };
@@ -307,10 +316,7 @@ let is_turned = is_plain
             .place_of("never|shall not|must not|may not|in no event|under no circumstances")
             .filter(|place| self.sentence[place.end..].opening("responds|arrives|fails").is_none());
         let only_does = self.rules.iter().flat_map(|rule| &rule.effects).all(|effect| {
-            matches!(
-                effect,
-                Effect::Does { .. } | Effect::Waits { .. } | Effect::Ends(RunStatus::Success)
-            )
+            matches!(effect, Effect::Does { .. } | Effect::Waits { .. } | Effect::Ends(RunStatus::Success))
         });
         let grants = self
             .sentence

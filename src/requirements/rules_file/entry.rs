@@ -52,7 +52,7 @@ impl Reading {
     }
 
     /// The state's word and the reason, if there are no rules.
-    fn state(&self) -> Option<(&'static str, &str)> {
+    pub fn state(&self) -> Option<(&'static str, &str)> {
         match self {
             Self::Rules(_) => None,
             Self::Unmatched(why) => Some(("unmatched", why)),

@@ -110,7 +110,8 @@ impl RulesFile {
             .map(|at| at - lines.iter().take(at).rev().take_while(is_comment).count())
             .collect();
         let first = starts.first().copied().unwrap_or(lines.len());
-        self.header = Some(lines.iter().take(first).filter(is_comment).map(|line| format!("{line}\n")).collect());
+        let comments = lines.iter().take(first).filter(is_comment).map(|line| format!("{line}\n"));
+        self.header = (!lines.is_empty()).then(|| comments.collect());
         if !self.entries.values().all(opens_entry) {
             return;
         }

@@ -150,6 +150,9 @@ fn field(workflow: &Workflow, home: &Home, path: Vec<String>, shape: &Shape) -> 
         Home::SentTo(step) => vec![step, "input"],
         Home::Output => vec!["output"],
     };
+    // A copy is not described as its original is: that would tell of the wiring.
+    let is_original = shape.sources.contains(&(home.clone(), path.clone()));
+    let description = if is_original { shape.description.clone() } else { String::new() };
     let members: Vec<String> = shape.texts.iter().filter(|text| text.len() <= LONGEST_MEMBER).cloned().collect();
     Field {
         name: FieldName(prefix.into_iter().map(str::to_owned).chain(path.iter().cloned()).collect()),
@@ -158,7 +161,7 @@ fn field(workflow: &Workflow, home: &Home, path: Vec<String>, shape: &Shape) -> 
         kind: shape.kind(),
         open: shape.open || members.len() < shape.texts.len(),
         members,
-        description: shape.description.clone(),
+        description,
         optional: shape.kinds.meets(Kinds::MISSING),
     }
 }

@@ -1,0 +1,89 @@
+//! `everypath rules`.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use super::model::{self, ModelArgs};
+use super::{Exit, Screen, Target, Tone};
+use crate::llm::{Client, Model};
+use crate::project::{Error, Read, ReadOptions};
+use crate::requirements::rules_file::Entry;
+
+const EXAMPLES: &str = "\
+Examples:
+  everypath rules expense.yaml --requirements brd.docx
+  everypath rules expense.yaml --model llama3.2:3b --base-url http://localhost:11434/v1";
+
+/// Read requirements into rules, and show each rule in plain English
+///
+/// The rules are saved in NAME.rules.yaml, where you can correct them. `generate` and `check` prove them.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// A requirements document: Markdown, text, DOCX or PDF [default: those that were read last]
+    #[arg(long, value_name = "DOC")]
+    requirements: Vec<PathBuf>,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+impl Args {
+    pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
+        let project = self.target.open()?;
+        let (client, prompts) = (self.model.client()?, self.model.prompts()?);
+        let model = client.as_ref().map(|client| client as &dyn Model);
+        let read = project.read_requirements(&ReadOptions {
+            documents: &self.requirements,
+            model,
+            prompts: &prompts,
+            dry_run: self.model.dry_run,
+        })?;
+        if let Some(client) = client.as_ref().filter(|_| self.model.dry_run) {
+            model::show_held_requests(screen, client);
+            return Ok(Exit::Fine);
+        }
+        let misfits = Error::in_file(&project.rules_path(), read.rules.misfits(&read.vocabulary)).problems();
+        let problems = [misfits.as_slice(), &read.warnings].concat();
+        screen.warn(&problems);
+        let requirements: Vec<Value> = read.rules.entries().map(|entry| as_json(entry, &read)).collect();
+        screen.answer(
+            &json!({ "requirements": requirements, "problems": problems, "usage": client.as_ref().map(Client::usage) }),
+            |screen| {
+                read.rules.entries().for_each(|entry| show(screen, entry, &read));
+                screen.blank();
+                model::show_usage(screen, client.as_ref());
+                model::offer_a_model(screen, read.summary.left_for_a_model, client.as_ref());
+                screen.line(format!(
+                    "Correct the rules in {}, and prove them with: {}",
+                    project.rules_path().display(),
+                    self.target.command("check")
+                ));
+            },
+        );
+        Ok(Exit::findings_if(!misfits.is_empty()))
+    }
+}
+
+fn as_json(entry: &Entry, read: &Read) -> Value {
+    let rules: Vec<Value> = entry
+        .reading
+        .rules()
+        .iter()
+        .map(|rule| json!({ "rule": rule.to_string(), "english": rule.in_english(&read.vocabulary) }))
+        .collect();
+    let (state, why) = entry.reading.state().unzip();
+    json!({ "id": entry.id, "text": entry.text, "state": state.unwrap_or("read"), "why": why, "rules": rules, "left_out": entry.left_out })
+}
+
+fn show(screen: &mut Screen, entry: &Entry, read: &Read) {
+    let tone = if entry.reading.rules().is_empty() { Tone::Warn } else { Tone::Good };
+    screen.tagged(tone, &entry.id, format!("\"{}\"", entry.text));
+    entry.reading.rules().iter().for_each(|rule| screen.detail(rule.in_english(&read.vocabulary)));
+    if let Some((state, why)) = entry.reading.state() {
+        screen.detail(format!("{}{}{why}", state.replace('_', " "), if why.is_empty() { "" } else { ": " }));
+    }
+    entry.left_out.iter().for_each(|part| screen.detail(format!("left out: {part}")));
+}

@@ -1,0 +1,104 @@
+//! A model's endpoint on loopback, which answers as a test tells it to.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
+use serde_json::{Value as Json, json};
+
+#[derive(Clone)]
+pub struct Request {
+    /// The request line and the headers, in lower case.
+    pub head: String,
+    pub body: Json,
+}
+
+pub enum Reply {
+    /// A completion whose content is this JSON.
+    Answer(Json),
+    /// A completion with this as its one choice.
+    Choice(Json),
+    /// A status, more headers (each ending in CRLF), and a body.
+    Status(u16, &'static str, String),
+    /// Nothing, until the client gives up.
+    Hang,
+    /// The connection closes halfway through the body.
+    Drop,
+}
+
+pub struct Endpoint {
+    pub url: String,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+impl Request {
+    /// All that was said after the system prompt.
+    pub fn said(&self) -> String {
+        let messages = self.body["messages"].as_array().unwrap();
+        messages[1..].iter().map(|message| message["content"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Endpoint {
+    /// `reply` gets each chat request, and how many came before it.
+    pub fn start(reply: impl Fn(&Request, usize) -> Reply + Send + Sync + 'static) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let endpoint = Self { url: format!("http://{}/v1", listener.local_addr().unwrap()), requests: Arc::default() };
+        let (requests, reply) = (Arc::clone(&endpoint.requests), Arc::new(reply));
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let (requests, reply) = (Arc::clone(&requests), Arc::clone(&reply));
+                std::thread::spawn(move || {
+                    let request = receive(&stream);
+                    if !request.head.starts_with("post") {
+                        return send(stream, Reply::Status(404, "", String::new()));
+                    }
+                    let earlier = {
+                        let mut requests = requests.lock().unwrap();
+                        requests.push(request.clone());
+                        requests.len() - 1
+                    };
+                    send(stream, reply(&request, earlier));
+                });
+            }
+        });
+        endpoint
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+}
+
+fn receive(stream: &TcpStream) -> Request {
+    let mut reader = BufReader::new(stream);
+    let lines: Vec<String> =
+        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let head = lines.join("\n").to_lowercase();
+    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let mut body = vec![0; length.unwrap_or(0)];
+    reader.read_exact(&mut body).unwrap();
+    Request { head, body: serde_json::from_slice(&body).unwrap_or_default() }
+}
+
+fn send(mut stream: TcpStream, reply: Reply) {
+    let response = match reply {
+        Reply::Answer(answer) => {
+            return send(
+                stream,
+                Reply::Choice(json!({"message": {"content": answer.to_string()}, "finish_reason": "stop"})),
+            );
+        }
+        Reply::Choice(choice) => {
+            let completion = json!({"choices": [choice], "usage": {"prompt_tokens": 100, "completion_tokens": 10}});
+            return send(stream, Reply::Status(200, "", completion.to_string()));
+        }
+        Reply::Status(status, headers, body) => {
+            format!("HTTP/1.1 {status} -\r\n{headers}content-length: {}\r\nconnection: close\r\n\r\n{body}", body.len())
+        }
+        Reply::Hang => return drop(stream.read(&mut [0])),
+        Reply::Drop => "HTTP/1.1 200 OK\r\ncontent-length: 100\r\n\r\n{\"choices\"".to_owned(),
+    };
+    // The client may have left.
+    let _ = stream.write_all(response.as_bytes());
+}
