@@ -23,5 +23,5 @@ pub use open::Project;
 pub use parallel::STACK_BYTES;
 pub use paths::{PathOptions, PathReport, PathState, Paths};
 pub use review::{Accepted, Choice, Decided, Reviewable};
-pub use rules::{Read, ReadOptions, find_requirements, load_prompts};
+pub use rules::{Read, ReadOptions, load_prompts};
 pub use run::{CaseReport, FailureReport, Results, RunOptions, Tally, TraceStep};

@@ -2,15 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use miette::Diagnostic;
-
 use super::files::{self, folder_of};
-use super::{Error, Project, read_bytes, read_text, write_file};
-use crate::documents;
+use super::{Error, Project, find_requirements, read_text, write_file};
 use crate::llm::{Model, Prompts, Reader, Summary};
+use crate::requirements::Found;
 use crate::requirements::rules_file::RulesFile;
 use crate::requirements::vocabulary::Vocabulary;
-use crate::requirements::{Found, find};
 use crate::source::{Problem, listed};
 
 pub struct ReadOptions<'a> {
@@ -30,20 +27,6 @@ pub struct Read {
     pub summary: Summary,
     /// Requirements that got no answer, and a person's rules whose requirement has changed or gone.
     pub warnings: Vec<Problem>,
-}
-
-/// The requirements of documents that are read together.
-pub fn find_requirements(paths: &[PathBuf]) -> Result<Found, Error> {
-    let read = |path: &PathBuf| {
-        let document = documents::read(&path.display().to_string(), &read_bytes(path)?);
-        document.map_err(|error| {
-            Error::from(Problem {
-                help: error.help().map(|help| help.to_string()),
-                ..Problem::error(error.to_string())
-            })
-        })
-    };
-    Ok(find(&paths.iter().map(read).collect::<Result<Vec<_>, _>>()?))
 }
 
 /// The built-in templates, but for those of which `folder` has its own.
