@@ -9,6 +9,8 @@ use crate::support::{Output, Sandbox};
 const BRD: &str = "# Requirements\n\n- R-1: Finance would hate $10,000 or more slipping past the CFO.\n- R-2: Procurement wants a ping should ordering go pear-shaped.\n";
 const CFO_RULE: &str = "IF amount >= 10000 THEN needs cfo";
 
+type Scripted = fn() -> Reply;
+
 fn rules(rule: &str) -> Reply {
     Reply::Answer(json!({"notes": "", "kind": "rules", "rules": [rule], "left_out": ""}))
 }
@@ -92,7 +94,7 @@ fn a_rule_that_fails_the_check_is_asked_for_again_with_the_reason() {
 
 #[test]
 fn one_bad_reply_costs_one_requirement() {
-    let replies: [(fn() -> Reply, &str); 5] = [
+    let replies: [(Scripted, &str); 5] = [
         (|| Reply::Choice(json!({"message": {"content": "{\"notes\": \"It"}, "finish_reason": "length"})), "cut off"),
         (|| Reply::Choice(json!({"message": {"content": "Sure! The CFO approves."}})), "not a JSON object"),
         (
@@ -111,7 +113,7 @@ fn one_bad_reply_costs_one_requirement() {
 
 #[test]
 fn a_busy_broken_or_silent_server_is_tried_again() {
-    let faults: [fn() -> Reply; 4] = [
+    let faults: [Scripted; 4] = [
         || Reply::Status(429, "retry-after: 0\r\n", "slow down".into()),
         || Reply::Status(500, "", "<html>oops</html>".into()),
         || Reply::Hang,

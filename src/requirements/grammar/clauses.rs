@@ -31,7 +31,7 @@ impl Clauses {
         let first_verb =
             |from: usize| (1..rest.len() - from).find(|at| may_be_verb(&rest[from..], *at)).map(|at| from + at);
         let verb = if rest.has("shall|must") { first_verb(0) } else { commas.clone().rev().find_map(first_verb) }?;
-        let subject = commas.filter(|at| *at < verb).next_back()?;
+        let subject = commas.rev().find(|at| *at < verb)?;
         let end = (verb + 1..rest.len()).find(|at| marker(&rest[*at..]).is_some()).unwrap_or(rest.len());
         let remainder = rest[verb..rest.len().min(end + 1)].place_of(AND_NOT).map(|place| verb + place.start);
         let (predicate, no) = (&rest[verb..remainder.unwrap_or(end)], rest[subject..].opening(NO).unwrap_or(0));
