@@ -1,12 +1,14 @@
 //! Decision tables and lists of checks. Their rules are goals, and do not multiply paths.
 
-use super::{Condition, NodeId};
+use std::sync::OnceLock;
+
+use super::{Condition, NodeId, Sieve};
 use crate::expr::{Expr, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TableId(pub usize);
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Table {
     pub node: NodeId,
     pub name: Text,
@@ -15,6 +17,7 @@ pub struct Table {
     pub rules: Vec<Rule>,
     /// The result when no rule matches, unless the policy is `All`.
     pub otherwise: Expr,
+    sieve: OnceLock<Sieve>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +39,22 @@ pub struct Rule {
     pub then: Expr,
 }
 
+/// A copy makes its own sieve, so that its rules can be changed until it is first run.
+impl Clone for Table {
+    fn clone(&self) -> Self {
+        Self::new(self.node, self.name.clone(), self.policy, self.rules.clone(), self.otherwise.clone())
+    }
+}
+
 impl Table {
+    pub fn new(node: NodeId, name: Text, policy: Policy, rules: Vec<Rule>, otherwise: Expr) -> Self {
+        Self { node, name, policy, rules, otherwise, sieve: OnceLock::new() }
+    }
+
+    pub fn sieve(&self) -> &Sieve {
+        self.sieve.get_or_init(|| Sieve::of(&self.rules))
+    }
+
     /// The error of a table whose rules overlap where they must not.
     pub const OVERLAP: &str = "OverlappingRules";
 

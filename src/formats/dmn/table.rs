@@ -142,7 +142,7 @@ impl<'a> Lowering<'a> {
 
     fn evaluate(&mut self, policy: Policy, rules: Vec<Rule>, default: Option<Expr>) -> Expr {
         let node = self.builder.as_ref().and_then(|builder| builder.node).unwrap_or(NodeId(0));
-        let table = Table { node, name: self.title.clone(), policy, rules, otherwise: default.unwrap_or(Expr::NULL) };
+        let table = Table::new(node, self.title.clone(), policy, rules, default.unwrap_or(Expr::NULL));
         match &mut self.builder {
             Some(builder) => table::evaluate(builder, table),
             None => as_expression(table),

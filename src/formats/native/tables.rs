@@ -112,7 +112,7 @@ impl Lowering<'_, '_> {
     }
 
     fn evaluate(&mut self, policy: Policy, rules: Vec<Rule>, otherwise: Expr) -> Expr {
-        let table = workflow::Table { node: self.id(), name: self.node().id.clone(), policy, rules, otherwise };
+        let table = workflow::Table::new(self.id(), self.node().name.clone(), policy, rules, otherwise);
         table::evaluate(self.b, table)
     }
 
