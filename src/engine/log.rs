@@ -94,6 +94,8 @@ pub struct Run {
     pub ending: Ending,
     /// The trace: in the order in which the nodes were entered, without borrowed ones.
     pub visits: Vec<Visit>,
+    /// The positions in `visits` of those that ended, in the order in which they did.
+    pub completions: Vec<usize>,
     pub calls: Vec<Call>,
     /// Every outcome taken, in order.
     pub outcomes: Vec<OutcomeId>,
@@ -109,6 +111,7 @@ impl Run {
         let mut run = Self {
             ending,
             visits: Vec::new(),
+            completions: Vec::new(),
             calls: Vec::new(),
             outcomes: Vec::new(),
             path: Vec::new(),
@@ -131,6 +134,7 @@ impl Run {
                 Event::Left { visit, status, output } => {
                     if let Ok(at) = entered_at.binary_search(visit) {
                         (run.visits[at].status, run.visits[at].output) = (*status, output.clone());
+                        run.completions.push(at);
                     }
                 }
                 Event::Called(call) => run.calls.push(call.clone()),

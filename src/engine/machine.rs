@@ -481,9 +481,9 @@ impl<'w> Machine<'w> {
             }
         }
         let Some((token, seconds)) = self.schedule.wake() else {
-            return Ok(Some(Ending::Stuck {
-                node: self.schedule.waiting.first().and_then(|token| self.workflow[token.at].node),
-            }));
+            let waiting = self.schedule.waiting.iter().map(|token| &self.workflow[token.at]);
+            let at_fault = waiting.min_by_key(|step| !matches!(step.action, Action::Join { .. }));
+            return Ok(Some(Ending::Stuck { node: at_fault.and_then(|step| step.node) }));
         };
         if !seconds.is_zero() {
             self.pass_time(Time::new(Unit::Duration, seconds).into());

@@ -10,7 +10,7 @@ use super::{Breadth, Clash, Explorer, Goal, Solver, Summary, Terrain, Witness};
 use crate::engine::Probes;
 use crate::expr::{Kinds, Origin, Schema, Term, Value};
 use crate::solve::Obstacle;
-use crate::workflow::{Action, Graph, StepId, TableId, Workflow};
+use crate::workflow::{Action, Graph, Role, StepId, TableId, Workflow};
 
 /// The searches for a stubborn goal, each tried only if the one before left something out.
 const LADDER: [(u32, Breadth); 5] =
@@ -111,6 +111,21 @@ impl<'a> Field<'a> {
 
 /// Finds runs that between them meet `goals`, and says of each other goal why none does.
 pub fn cover(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover {
+    let mut cover = cover_within(terrain, probes, goals);
+    // A fault that takes data which nothing in the workflow expects is not worth a report.
+    let is_fault =
+        |goal: &Goal| matches!(goal, Goal::Outcome(outcome) if terrain.workflow[*outcome].role == Role::Fault);
+    let doubted: Vec<Goal> = cover.unmet.iter().map(|(goal, _)| *goal).filter(|goal| !is_fault(goal)).collect();
+    if let Some(opened) = doubted.first().and_then(|_| terrain.opened()) {
+        let again = cover_within(&opened, probes, &doubted);
+        cover.unmet.retain(|(goal, _)| is_fault(goal));
+        cover.unmet.extend(again.unmet);
+        cover.witnesses.extend(again.witnesses);
+    }
+    cover
+}
+
+fn cover_within(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover {
     if goals.is_empty() {
         return Cover::default();
     }

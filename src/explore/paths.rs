@@ -95,10 +95,84 @@ pub fn paths(terrain: &Terrain, limits: PathLimits) -> Listing {
         at: Place::default(),
     };
     let summary = Explorer::new(terrain).search(&mut solver, &mut lister, Breadth::Narrow, usize::MAX);
+    let has_proofs =
+        lister.tree.iter().any(|twig| !twig.reached && matches!(twig.barrier, Some((_, Reach::Infeasible(_)))));
+    if let Some(opened) = (has_proofs && limits.listed > 0).then(|| terrain.opened()).flatten() {
+        doubt_barriers(&opened, &mut lister.tree);
+    }
     let mut listing =
         Listing { paths: Vec::new(), found: lister.found, exhausted: summary.exhausted, listed: limits.listed };
     lister.collect(summary.exhausted, &mut listing.paths);
     listing
+}
+
+/// Withdraws each proof that holds only for data that keeps to the workflow's guesses.
+fn doubt_barriers(opened: &Terrain, tree: &mut [Twig]) {
+    let mut leads_to_one = vec![false; tree.len()];
+    for (at, twig) in tree.iter().enumerate().rev() {
+        leads_to_one[at] |= !twig.reached && twig.barrier.is_some();
+        twig.parent.into_iter().for_each(|(parent, _)| leads_to_one[parent] |= leads_to_one[at]);
+    }
+    let Ok(mut solver) = opened.solver() else { return };
+    let mut doubter = Doubter { terrain: opened, tree, leads_to_one, at: (0, 0) };
+    if !Explorer::new(opened).search(&mut solver, &mut doubter, Breadth::Narrow, BASE_STEPS).exhausted {
+        tree.iter_mut().for_each(Twig::doubt);
+    }
+}
+
+/// Follows the tree to each of its barriers, and sees whether a run gets past.
+struct Doubter<'t, 'w> {
+    terrain: &'t Terrain<'w>,
+    tree: &'t mut [Twig],
+    leads_to_one: Vec<bool>,
+    /// The twig, and how many events have led there.
+    at: (usize, usize),
+}
+
+impl Guide for Doubter<'_, '_> {
+    type Mark = (usize, usize);
+
+    fn mark(&self) -> Self::Mark {
+        self.at
+    }
+
+    fn rewind(&mut self, mark: &Self::Mark) {
+        self.at = *mark;
+    }
+
+    fn arrive(&mut self, scene: &mut Scene) -> Flow {
+        let events = scene.machine.events();
+        let new = &events[std::mem::replace(&mut self.at.1, events.len())..];
+        for outcome in new.iter().filter_map(|event| event.path_outcome(self.terrain.workflow)) {
+            match self.tree[self.at.0].children.iter().find(|(own, _)| *own == outcome) {
+                Some(&(_, child)) if self.leads_to_one[child] => self.at.0 = child,
+                _ => return Flow::Back,
+            }
+            if !self.tree[self.at.0].reached {
+                self.tree[self.at.0].doubt();
+                self.leads_to_one[self.at.0] = false;
+                return Flow::Back;
+            }
+        }
+        Flow::On
+    }
+
+    fn finish(&mut self, scene: &mut Scene, _: Ending) -> Flow {
+        self.arrive(scene);
+        Flow::Back
+    }
+}
+
+impl Twig {
+    fn doubt(&mut self) {
+        if let Some((_, reach)) = &mut self.barrier
+            && let Reach::Infeasible(clash) = reach
+        {
+            *reach = Reach::Unknown(Obstacle::Other(
+                format!("{clash}, unless a step gives data that it is not known to").into(),
+            ));
+        }
+    }
 }
 
 /// The runs whose paths start with the same outcomes.

@@ -19,6 +19,8 @@ pub struct Terrain<'w> {
     pub suggestions: Vec<Value>,
     /// Mocks that the replies have to come from. A run that needs any other is abandoned.
     pub(super) given: Option<&'w indexmap::IndexMap<Text, crate::case::Mocks>>,
+    /// It admits whatever a case may hold, and not only what the workflow's guesses do.
+    is_open: bool,
     replies: Vec<OnceCell<Option<Arc<Schema>>>>,
     ahead: Vec<OnceCell<Vec<(StepId, OutcomeId)>>>,
     relevance: OnceCell<Relevance>,
@@ -35,10 +37,24 @@ impl<'w> Terrain<'w> {
             setup: Term::root(Origin { group: 0, index: 1 }, workflow.setup.clone()),
             suggestions: Vec::new(),
             given: None,
+            is_open: false,
             replies: vec![OnceCell::new(); workflow.nodes.len()],
             ahead: vec![OnceCell::new(); workflow.steps.len()],
             relevance: OnceCell::new(),
         }
+    }
+
+    /// The same workflow without the schemas that are only [guessed](Schema::guessed). `None` if it has none.
+    /// What is infeasible here is only so for data that keeps to the guesses, unless it is there too.
+    pub fn opened(&self) -> Option<Self> {
+        let workflow = self.workflow;
+        let outputs = workflow.nodes.iter().filter_map(|node| Some(&node.mock.replies()?.output));
+        (!self.is_open && outputs.chain([&workflow.input]).any(|schema| schema.guessed)).then(|| Self {
+            input: Term::root(Self::INPUT, like_an_object(&unguessed(&workflow.input))),
+            suggestions: self.suggestions.clone(),
+            is_open: true,
+            ..Self::of(workflow)
+        })
     }
 
     /// A solver that has assumed the workflow's constraints, unless those clash.
@@ -58,11 +74,16 @@ impl<'w> Terrain<'w> {
 
     /// The reply to one call of a node, or `Missing` if the node needs no mock.
     pub fn reply(&self, node: NodeId, call: usize) -> Value {
-        let schema = self.replies[node.0].get_or_init(|| match &self.workflow[node].mock {
-            Mockable::Required(replies) => {
-                Some(reply_schema(replies, matches!(self.workflow[node].actual, Some(Actual::Callback))).into())
-            }
-            _ => None,
+        let schema = self.replies[node.0].get_or_init(|| {
+            let replies = match &self.workflow[node].mock {
+                Mockable::Required(replies) => replies,
+                Mockable::Optional(replies) if replies.drafted || self.is_open && can_surprise(replies) => replies,
+                _ => return None,
+            };
+            Some(
+                reply_schema(replies, matches!(self.workflow[node].actual, Some(Actual::Callback)), self.is_open)
+                    .into(),
+            )
         });
         schema.clone().map_or(Value::Missing, |schema| {
             Term::root(Origin { group: node.0 as u32 + 1, index: call as u32 }, schema)
@@ -117,16 +138,30 @@ fn like_an_object(schema: &Arc<Schema>) -> Arc<Schema> {
     Schema { examples: vec![Value::empty_object()], ..Schema::clone(schema) }.into()
 }
 
-fn reply_schema(replies: &Replies, is_callback: bool) -> Schema {
+fn unguessed(schema: &Arc<Schema>) -> Arc<Schema> {
+    if schema.guessed { Schema::of(schema.kinds).into() } else { schema.clone() }
+}
+
+fn can_surprise(replies: &Replies) -> bool {
+    replies.output.guessed
+        || !replies.rare_events.is_empty()
+        || replies.extras.iter().any(|(_, it)| !it.examples.is_empty())
+}
+
+fn reply_schema(replies: &Replies, is_callback: bool, is_open: bool) -> Schema {
+    let output = if is_open { unguessed(&replies.output) } else { replies.output.clone() };
+    let events: Vec<_> = replies.events.iter().chain(replies.rare_events.iter().filter(|_| is_open)).cloned().collect();
     let words = |words: &[Text]| Schema::one_of(words.iter().map(Value::from).collect());
     let text = |example: &str| Field::required(Schema { examples: vec![example.into()], ..Schema::of(Kinds::TEXT) });
     let mut fields = vec![
         ("status", Field::required(words(&replies.statuses))),
-        ("output", Field::required(like_an_object(&replies.output))),
+        ("output", Field::required(like_an_object(&output))),
         ("error", text(replies.usual_error.as_deref().unwrap_or("ServiceUnavailable"))),
         ("message", text("The service did not answer")),
     ];
-    fields.extend((!replies.events.is_empty()).then(|| ("event", Field::optional(words(&replies.events)))));
+    fields.extend((!events.is_empty()).then(|| ("event", Field::optional(words(&events)))));
+    let extras = replies.extras.iter().filter(|(_, schema)| is_open && !schema.examples.is_empty());
+    fields.extend(extras.map(|(key, schema)| (*key, Field::optional(Schema::one_of(schema.examples.clone())))));
     fields.extend((!replies.users.is_empty()).then(|| ("by", Field::required(words(&replies.users)))));
     let parameters = ["query", "headers"].into_iter().filter(|_| is_callback);
     fields.extend(parameters.map(|key| (key, Field::optional(Schema::of(Kinds::OBJECT)))));

@@ -2,12 +2,12 @@
 
 use indexmap::IndexMap;
 
-use super::{Solver, Terrain};
+use super::{Goal, Solver, Terrain};
 use crate::case::{Mock, Mocks, Setting};
 use crate::engine::{self, Event, Probes, Run};
-use crate::expr::{Concrete, Kinds, Text, Value, evaluate};
+use crate::expr::{Concrete, Kinds, Op, Text, Value, apply, evaluate};
 use crate::solve::Obstacle;
-use crate::workflow::{Replies, Workflow};
+use crate::workflow::{Mockable, Replies, Status, Workflow};
 
 /// A setting, and what a concrete run of it did.
 #[derive(Clone, Debug)]
@@ -41,6 +41,10 @@ impl Witness {
                 .or_default()
                 .extend(node.mock.replies().map(|replies| trimmed(&model.value_of(&call.reply), replies)));
         }
+        let is_needed =
+            |id: &Text| workflow.find(id).is_some_and(|node| matches!(workflow[node].mock, Mockable::Required(_)));
+        let says_more = |mock: &Mock| mock.0.parts().any(|part| part.as_str() != Some("success"));
+        mocks.retain(|id, each| is_needed(id) || each.iter().any(says_more));
         let fewest = |mut each: Vec<Mock>| {
             if each.iter().all(|mock| *mock == each[0]) {
                 Mocks::Always(each.swap_remove(0))
@@ -61,7 +65,31 @@ impl Witness {
             ));
         }
         let run = engine::run_with(workflow, &setting, probes, None);
-        run.status().map(|_| Self { setting, run }).ok_or_else(Self::strayed)
+        run.status().map(|_| Self { setting, run }.without_lost_outputs(workflow, probes)).ok_or_else(Self::strayed)
+    }
+
+    /// A node that an event cuts short gives no output, unless the run depends on it.
+    fn without_lost_outputs(self, workflow: &Workflow, probes: &Probes) -> Self {
+        let has_both = |mock: &Mock| !mock.0.field("event").is_missing() && !mock.0.field("output").is_missing();
+        if !self.setting.mocks.values().flat_map(Mocks::each).any(has_both) {
+            return self;
+        }
+        let mut setting = self.setting.clone();
+        for (id, mocks) in &mut setting.mocks {
+            let visits = self.run.visits.iter().filter(|visit| workflow[visit.node].id == *id);
+            let each = match mocks {
+                Mocks::Always(mock) => std::slice::from_mut(mock),
+                Mocks::InTurn(each) => each,
+            };
+            for (mock, _) in
+                each.iter_mut().zip(visits).filter(|(mock, visit)| has_both(mock) && visit.status != Status::Success)
+            {
+                mock.0 = apply(&Op::With("output".into()), &[mock.0.clone(), Value::Missing]);
+            }
+        }
+        let run = engine::run_with(workflow, &setting, probes, None);
+        let is_the_same = run.status() == self.run.status() && Goal::met_by(&run).eq(Goal::met_by(&self.run));
+        if is_the_same && run.probes == self.run.probes { Self { setting, run } } else { self }
     }
 
     pub fn strayed() -> Obstacle {
@@ -87,5 +115,6 @@ fn trimmed(reply: &Value, replies: &Replies) -> Mock {
         _ if says_nothing => &["status", "by", "event"],
         _ => &["status", "by", "event", "output"],
     };
-    Mock(Value::object(keys.iter().map(|key| (*key, reply.field(key)))))
+    let extras = replies.extras.iter().map(|(key, _)| key);
+    Mock(Value::object(keys.iter().chain(extras).map(|key| (*key, reply.field(key)))))
 }

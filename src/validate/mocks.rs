@@ -78,6 +78,7 @@ impl Checker<'_> {
         self.check_kind("error", Kinds::TEXT | Kinds::NULL);
         self.check_users();
         self.check_event();
+        self.check_extras();
         if let Some(status) = self.status() {
             self.check_result(&status);
         }
@@ -85,9 +86,10 @@ impl Checker<'_> {
 
     fn keys(&self) -> Vec<&'static str> {
         let mut keys = vec!["status", "output", "error", "message", "actual"];
-        if !self.replies.events.is_empty() {
+        if !self.replies.events.is_empty() || !self.replies.rare_events.is_empty() {
             keys.push("event");
         }
+        keys.extend(self.replies.extras.iter().map(|(key, _)| key));
         if !self.replies.users.is_empty() || matches!(self.node.actual, Some(Actual::Person)) {
             keys.push("by");
         }
@@ -152,7 +154,8 @@ impl Checker<'_> {
     }
 
     fn check_event(&mut self) {
-        let (event, events) = (self.mock.field("event"), &self.replies.events);
+        let (event, events) =
+            (self.mock.field("event"), &[&self.replies.events[..], &self.replies.rare_events].concat());
         let name = event.as_str().unwrap_or_default();
         if !event.is_missing() && !events.is_empty() && !events.iter().any(|known| known == name) {
             self.report(
@@ -160,6 +163,19 @@ impl Checker<'_> {
                 &format!("names the event {event}, which it cannot meet"),
                 suggest(name, events),
             );
+        }
+    }
+
+    fn check_extras(&mut self) {
+        for (key, schema) in &self.replies.extras {
+            let given = self.mock.field(key);
+            for flaw in schema.check(&given).into_iter().filter(|_| !given.is_missing()) {
+                self.report(
+                    Some(key),
+                    &format!("has a `{key}` that {}", flaw.message),
+                    flaw.help.unwrap_or_else(|| "correct it".into()),
+                );
+            }
         }
     }
 

@@ -58,7 +58,7 @@ impl Node {
 #[derive(Clone, Debug)]
 pub enum Mockable {
     Never,
-    /// Without a mock its call gives `Missing`, and the node does its own work. Drafts give it none.
+    /// Without a mock its call gives `Missing`, and the node does its own work. See [`Replies::drafted`].
     Optional(Replies),
     /// An outside node: a call without a mock is an error.
     Required(Replies),
@@ -84,6 +84,12 @@ pub struct Replies {
     pub users: Vec<Text>,
     /// What `event` may name.
     pub events: Vec<Text>,
+    /// What else it may name. Drafts do so only for a goal that nothing else meets.
+    pub rare_events: Vec<Text>,
+    /// Further keys. Drafts give one only for a goal that nothing else meets, and only one of its `examples`.
+    pub extras: Vec<(&'static str, Schema)>,
+    /// Drafts mock the node where that makes a difference, even if it needs no mock.
+    pub drafted: bool,
     /// The error that a drafted failure has, unless its path needs another.
     pub usual_error: Option<Text>,
     /// Why this node needs a mock, where that is not obvious. Drafts that rely on it say so.
@@ -97,6 +103,9 @@ impl Replies {
             output: output.into(),
             users: Vec::new(),
             events: Vec::new(),
+            rare_events: Vec::new(),
+            extras: Vec::new(),
+            drafted: false,
             usual_error: None,
             caveat: None,
         }

@@ -72,6 +72,9 @@ impl Checker {
     }
 
     fn value(&mut self, schema: &Schema, value: &Value) {
+        if schema.guessed {
+            return self.value(&Schema::of(schema.kinds), value);
+        }
         if let Some(members) = schema.members.as_deref().filter(|members| !members.contains(value)) {
             return self.stranger(members, value);
         }

@@ -30,6 +30,9 @@ pub struct Schema {
     pub description: Option<Text>,
     /// Values that drafts prefer. They limit nothing.
     pub examples: Vec<Value>,
+    /// The file declares nothing, and this is inferred. Drafts keep to it where they can, but it limits
+    /// only the kind of value that a case may give, and no proof rests on more than that.
+    pub guessed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -62,6 +65,7 @@ impl Schema {
             items: None,
             description: None,
             examples: Vec::new(),
+            guessed: false,
         }
     }
 

@@ -1,0 +1,9 @@
+//! JUEL, the expression language of Camunda 7, Operaton and Flowable.
+
+mod operand;
+mod parse;
+#[cfg(test)]
+mod tests;
+mod tokens;
+
+pub use parse::{Lowered, Unset, is_expression, template};

@@ -1,0 +1,142 @@
+//! One instance of a task.
+
+use super::super::model::{ItemId, Trigger, Work};
+use super::activity::Exits;
+use super::lowering::{Armed, Lowering};
+use super::mocks::LONG;
+use super::variables::merged;
+use crate::expr::{Encoding, Expr, Kinds, Op, Text, Unit};
+use crate::workflow::{Action, Arm, Condition, Role, Status, Workflow};
+
+impl Lowering<'_, '_> {
+    pub fn task(&mut self, id: ItemId, work: &Work, exits: &Exits) {
+        self.begin(id);
+        let input = match work {
+            Work::Call(call) => self.passed_to(call),
+            Work::Receive(message) => self.message_input(message),
+            _ => self.variables.own(),
+        };
+        self.b.enter(self.node(id), input.clone());
+        let reply = self.call(id, input);
+        if self.traits.concurrent {
+            self.take_its_time(&reply);
+        }
+        self.meet_events(id, &reply, exits);
+        self.fail_if_told(id, &reply, exits);
+        let output = reply.clone().field("output");
+        let result = match work {
+            Work::Script { value, result: Some(variable) } => {
+                self.unless_mocked(Some(variable), output, |it| Expr::object([(variable, it.variables.resolve(value))]))
+            }
+            Work::Decision(decision) if self.decisions.contains_key(&id) => {
+                self.unless_mocked(decision.result.as_ref(), output, |it| it.decide(id, decision))
+            }
+            Work::Call(call) => self.called(id, call, &reply, exits),
+            _ => output,
+        };
+        self.end(id, Some(&result));
+        if self.traits.watches_data {
+            self.pause();
+            self.exit_if_fired(exits);
+        }
+        self.b.leave(Status::Success, result);
+    }
+
+    /// Tasks complete in the order in which they start, unless a mock has a `duration`.
+    fn take_its_time(&mut self, reply: &Expr) {
+        let (duration, done) = (reply.clone().field("duration"), self.b.label());
+        let span = |text| Expr::apply(Op::Decode(Encoding::Time(Unit::Duration)), [text]);
+        if self.traits.races {
+            // Only a wait of a known length changes the order, so a search tries this one.
+            let long = self.aside(|it| {
+                it.b.push(Action::Wait(span(LONG.into())));
+                it.b.goto(done);
+            });
+            self.jump_if(duration.clone().same(LONG), long);
+        }
+        self.b.push(Action::Wait(span(duration)));
+        self.meet_at(done);
+    }
+
+    /// Takes an exit whose signal was thrown, or whose condition holds.
+    fn exit_if_fired(&mut self, exits: &Exits) {
+        for event in exits.events() {
+            if matches!(self.model[event].trigger(), Trigger::Conditional(_) | Trigger::Signal(_)) {
+                let arm = Arm { when: self.has_fired(event), next: self.aside(|it| it.exit(exits, event)) };
+                self.b.branch(vec![arm]);
+            }
+        }
+    }
+
+    /// The event that the mock names: one on the task, or one that a subprocess around it listens for.
+    fn meet_events(&mut self, id: ItemId, reply: &Expr, exits: &Exits) {
+        self.exit_if_fired(exits);
+        let names = |event: &Text| Condition::internal(reply.clone().field("event").same(event));
+        let (mut arms, after) = (Vec::new(), self.b.label());
+        for event in exits.events() {
+            if !matches!(self.model[event].trigger(), Trigger::Error(_) | Trigger::Conditional(_)) {
+                arms.push(Arm { when: names(&self.model[event].id), next: self.aside(|it| it.exit(exits, event)) });
+            }
+        }
+        let nameable =
+            self.b.workflow[self.node(id)].mock.replies().map(|it| [&it.events[..], &it.rare_events].concat());
+        for Armed { id: event, pending, .. } in self.armed.clone() {
+            if nameable.iter().flatten().any(|known| *known == event) {
+                let fire = self.aside(|it| {
+                    it.count(pending, 1);
+                    it.pause();
+                    it.b.goto(after);
+                });
+                arms.push(Arm { when: names(&event), next: fire });
+            }
+        }
+        if !arms.is_empty() {
+            self.b.branch(arms);
+        }
+        self.meet_at(after);
+    }
+
+    fn fail_if_told(&mut self, id: ItemId, reply: &Expr, exits: &Exits) {
+        if !self.can_fail(id) {
+            return;
+        }
+        let (model, field) = (self.model, |key| reply.clone().field(key));
+        let (failed, mut arms, mut catches_all) = (field("status").same("failed"), Vec::new(), false);
+        for (event, matches) in self.error_tests(&exits.events(), &field("error")) {
+            let Trigger::Error(code) = model[event].trigger() else { continue };
+            let caught = self.aside(|it| {
+                let error = code.as_ref().map_or_else(|| field("error"), Expr::from);
+                it.b.assign(Workflow::ERROR, Expr::object([("error", error), ("message", field("message"))]));
+                it.exit(exits, event);
+            });
+            let when = Expr::any([Expr::all([failed.clone(), matches]), field("event").same(&model[event].id)]);
+            arms.push(Arm { when: Condition::internal(when), next: caught });
+            catches_all |= code.is_none();
+        }
+        if !catches_all {
+            let unhandled = self.aside(|it| {
+                it.take(id, "fails", format!("{} fails", model[id].label()), Role::Unhandled, false, model[id].line);
+                it.b.push(Action::Raise { error: field("error"), message: field("message"), accident: true });
+            });
+            arms.push(Arm { when: Condition::internal(failed), next: unhandled });
+        }
+        self.b.branch(arms);
+    }
+
+    /// The variables that `compute` gives, under those of the mock. It is not run if the mock has its result.
+    fn unless_mocked(
+        &mut self,
+        variable: Option<&Text>,
+        mocked: Expr,
+        compute: impl FnOnce(&mut Self) -> Expr,
+    ) -> Expr {
+        let result = self.b.slot("#result");
+        self.b.assign(result, mocked.clone());
+        let is_left = variable.map_or(true.into(), |variable| mocked.clone().field(variable).is(Kinds::MISSING));
+        self.only_if(is_left, |it| {
+            let computed = compute(it);
+            it.b.assign(result, merged(computed, mocked));
+        });
+        result.read()
+    }
+}

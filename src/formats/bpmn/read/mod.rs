@@ -1,0 +1,10 @@
+//! From XML to the model.
+
+mod data;
+mod events;
+mod forms;
+mod formula;
+mod structure;
+mod tasks;
+
+pub(super) use structure::read;
