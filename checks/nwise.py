@@ -55,15 +55,21 @@ def is_feasible(domains: dict[str, set[str]], forbidden: list[list[Pin]]) -> boo
             return False
         name, value = shortest[0]
         if len(shortest) > 1:
-            return any(
-                is_feasible({**domains, name: rest}, forbidden) for rest in (domains[name] - {value}, {value})
-            )
+            return any(is_feasible({**domains, name: rest}, forbidden) for rest in (domains[name] - {value}, {value}))
         domains[name] = domains[name] - {value}
 
 
 def faults_of(model: Model, rows: list[dict[str, str]], strength: int) -> list[str]:
-    faults = [f"{row} has a value that is no choice" for row in rows if any(row[name] not in values for name, values in model.values.items())]
-    faults += [f"a row has {pins}" for pins in model.forbidden if any(all(row[name] == value for name, value in pins) for row in rows)]
+    faults = [
+        f"{row} has a value that is no choice"
+        for row in rows
+        if any(row[name] not in values for name, values in model.values.items())
+    ]
+    faults += [
+        f"a row has {pins}"
+        for pins in model.forbidden
+        if any(all(row[name] == value for name, value in pins) for row in rows)
+    ]
     # For each parameter and value, the rows that have it, as bits.
     columns = [
         [((name, value), sum(1 << at for at, row in enumerate(rows) if row[name] == value)) for value in values]
