@@ -55,11 +55,20 @@ impl Draft {
         Self { id, verdict: Verdict::Passes, reasons, notes, breaks, replaces: None, checksum: case.checksum(), case }
     }
 
+    /// A draft whose id depends on its name too, since it is yet to be filled in.
+    pub fn by_name(case: Case) -> Self {
+        Self { id: case.checksum(), ..Self::new(case) }
+    }
+
     /// A new version of a case of the suite.
     pub fn replacing(old: &Case, new: Case) -> Self {
         let replaces = Replaces { name: old.name.clone(), checksum: old.checksum() };
         let id = Fingerprint::of(&(new.checksum(), &replaces)).short();
         Self { id, replaces: Some(replaces), ..Self::new(new) }
+    }
+
+    pub fn with_notes(self, notes: Vec<String>) -> Self {
+        Self { notes, ..self }
     }
 
     pub fn is_edited(&self) -> bool {

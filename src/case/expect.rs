@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::expr::{Text, Value};
-use crate::workflow::{RunStatus, Status};
+use crate::workflow::{Node, RunStatus, Status};
 
 /// The success criteria. With none, the run must succeed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -94,6 +94,13 @@ pub struct Effect {
     /// No such call.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub absent: bool,
+}
+
+impl Effect {
+    pub fn is_to(&self, node: &Node) -> bool {
+        self.node.as_ref().is_none_or(|id| node.id == *id)
+            && (self.connector.is_none() || node.connector == self.connector)
+    }
 }
 
 /// A node's status, or only whether it ran.

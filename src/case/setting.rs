@@ -29,6 +29,14 @@ pub enum Mocks {
 }
 
 impl Mocks {
+    /// The mocks of these calls, as one if they are all the same.
+    pub fn fewest(mut each: Vec<Mock>) -> Self {
+        match each.first().is_some_and(|first| each.iter().all(|mock| mock == first)) {
+            true => Self::Always(each.swap_remove(0)),
+            false => Self::InTurn(each),
+        }
+    }
+
     pub fn for_call(&self, call: usize) -> Option<&Mock> {
         match self {
             Self::Always(mock) => Some(mock),

@@ -87,6 +87,16 @@ impl Suite {
         self.cases.iter().filter(|written| written.problems.is_empty()).map(|written| &written.case)
     }
 
+    /// Every case, if each could be read.
+    pub fn into_cases(self) -> Result<Vec<Case>, Vec<Problem>> {
+        let problems: Vec<Problem> = self.cases.iter().flat_map(|written| written.problems.clone()).collect();
+        if problems.is_empty() {
+            Ok(self.cases.into_iter().map(|written| written.case).collect())
+        } else {
+            Err(problems)
+        }
+    }
+
     /// Whether accepting `case` would add nothing.
     pub fn has(&self, case: &Case) -> bool {
         let twin = self.fingerprints().get(&case.fingerprint()).map(|&at| &self.cases[at].case);

@@ -35,7 +35,7 @@ macro_rules! commands {
     ($($variant:ident($module:ident),)*) => {
         #[derive(Subcommand)]
         enum Command {
-            $($variant(super::$module::Args),)*
+            $($variant(Box<super::$module::Args>),)*
         }
 
         impl Command {
@@ -58,7 +58,14 @@ commands! {
     Run(run),
     Check(check),
     Requirements(requirements),
+    New(new),
+    Record(record),
+    Import(import),
+    Export(export),
     Combine(combine),
+    Example(example),
+    Schema(schema),
+    Completions(completions),
 }
 
 pub fn main() -> ExitCode {

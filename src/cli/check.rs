@@ -1,23 +1,76 @@
 //! `everypath check`.
 
-use super::{Exit, Screen, Target, Tone};
-use crate::project::Error;
+use serde::Serialize;
+
+use super::{Exit, Screen, Targets, Tone, drafted};
+use crate::case::Proposed;
+use crate::project::{Checked, Error, Survey};
 use crate::source::{Problem, plural};
 
-/// Validate a workflow and its suite
+/// Validate workflows and their suites, and report cases that have drifted
+///
+/// It reports faults of the workflow, everything that puts a case in error, unused mocks, and cases
+/// that take another path than they were written for. Only errors make it fail, unless --strict is given.
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  everypath check workflows/\n  everypath check expense.yaml --fix")]
 pub(super) struct Args {
     #[command(flatten)]
-    target: Target,
+    targets: Targets,
+    /// Draft repairs for review: mocks filled in, renames followed. No expectation is changed
+    #[arg(long)]
+    fix: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+}
+
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    checked: Checked,
+    #[serde(flatten)]
+    repairs: Option<Proposed>,
 }
 
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
-        let checked = self.target.open()?.check()?;
-        screen.answer(&checked, |screen| {
-            screen.problems(&checked.problems);
-            screen.say(Tone::Strong, format!("{}: {}", checked.workflow, plural(checked.problems.len(), "problem")));
+        let Survey { workflows, problems: unusable } = self.targets.find()?.each(|project| {
+            Ok(Outcome { checked: project.check()?, repairs: self.fix.then(|| project.fix()).transpose()? })
         });
-        Ok(Exit::findings_if(checked.problems.iter().any(Problem::is_error)))
+        let found = workflows.iter().flat_map(|outcome| &outcome.checked.problems);
+        let problems: Vec<Problem> = unusable.iter().chain(found).cloned().collect();
+        match (self.targets.only(), workflows.first()) {
+            (Some(_), None) => return Err(Error::Unusable(unusable)),
+            (Some(_), Some(only)) => {
+                screen.answer(only, |screen| self.show(screen, &only.checked.workflow, &workflows, &problems))
+            }
+            (None, _) => {
+                screen.answer(&serde_json::json!({ "problems": problems, "workflows": workflows }), |screen| {
+                    self.show(screen, &plural(workflows.len(), "workflow"), &workflows, &problems);
+                })
+            }
+        }
+        if unusable.iter().any(Problem::is_error) {
+            return Ok(Exit::Unusable);
+        }
+        Ok(Exit::findings_if(workflows.is_empty() || problems.iter().any(|problem| self.strict || problem.is_error())))
+    }
+
+    fn show(&self, screen: &mut Screen, subject: &str, workflows: &[Outcome], problems: &[Problem]) {
+        screen.problems(problems);
+        let cases = plural(workflows.iter().map(|outcome| outcome.checked.cases).sum(), "case");
+        let errors = problems.iter().filter(|problem| problem.is_error()).count();
+        let found = match problems.len() {
+            0 => "no problems".to_owned(),
+            all => format!("{} and {}", plural(errors, "error"), plural(all - errors, "warning")),
+        };
+        screen.say(Tone::Strong, format!("{subject}, with {cases}: {found}"));
+        for Outcome { checked, repairs } in workflows {
+            if let Some(repairs) = repairs.as_ref().filter(|repairs| !repairs.drafts.is_empty() || workflows.len() == 1)
+            {
+                screen.blank();
+                drafted::show(screen, repairs, &self.targets.of(&checked.file));
+            }
+        }
     }
 }

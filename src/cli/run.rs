@@ -1,30 +1,205 @@
 //! `everypath run`.
 
-use super::{Exit, Screen, Target, Tone};
-use crate::project::{Error, RunOptions};
-use crate::validate::CaseResult;
+use std::path::PathBuf;
 
-/// Run the suite
+use serde::Serialize;
+
+use super::results::{Detail, show_cases, show_coverage, show_rules, summary};
+use super::terminal::Terminal;
+use super::threshold::Threshold;
+use super::{Exit, Screen, Targets, Tone, drafted, junit};
+use crate::coverage::GoalKind;
+use crate::project::{Drafted, Error, Project, Results, RunOptions, Survey, Tally, write_file};
+use crate::source::{Problem, plural};
+
+const EXAMPLES: &str = "\
+Examples:
+  everypath run expense.yaml
+  everypath run expense.yaml --filter CFO --trace
+  everypath run workflows/ --junit results.xml --fail-under branches=100
+  everypath run expense.yaml --update";
+
+/// Run suites, and show what they cover
+///
+/// Every outside node answers from its mock, and nothing leaves this machine, unless a case marks the
+/// node `actual: true` and --live is given. Running no case is a failure.
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(super) struct Args {
     #[command(flatten)]
-    target: Target,
+    targets: Targets,
+    /// Run only the case with this name; may be repeated
+    #[arg(long = "case", value_name = "NAME")]
+    names: Vec<String>,
+    /// Run only the cases whose name holds this text, or that test the requirement with this id
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
     /// Show what each node received and returned
     #[arg(long)]
     trace: bool,
+    /// List every case, and every goal that is not covered
+    #[arg(long, short)]
+    verbose: bool,
+    /// The goals to measure [default: paths,branches,rules]
+    #[arg(long, value_name = "GOAL,...", value_delimiter = ',')]
+    cover: Vec<GoalKind>,
+    /// Measure no coverage
+    #[arg(long, conflicts_with_all = ["cover", "fail_under"])]
+    no_coverage: bool,
+    /// Show how many cases fired each rule, and how many of those passed
+    #[arg(long)]
+    by_rule: bool,
+    /// Fail below this coverage: 90 for each goal that is measured, or branches=100,paths=80
+    #[arg(long, value_name = "PERCENT", value_delimiter = ',')]
+    fail_under: Vec<Threshold>,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Draft new expectations for the cases that fail, unless they come from a requirement
+    #[arg(long, conflicts_with = "live")]
+    update: bool,
+    /// Run the nodes that a case marks `actual: true` for real
+    #[arg(long)]
+    live: bool,
+}
+
+#[derive(Serialize)]
+pub(super) struct Outcome {
+    #[serde(flatten)]
+    pub results: Results,
+    /// The thresholds that were missed.
+    pub missed: Vec<String>,
+    #[serde(flatten)]
+    updates: Option<Drafted>,
+}
+
+#[derive(Serialize)]
+struct Many<'a> {
+    summary: Tally,
+    workflows: &'a [Outcome],
+    without_cases: Vec<String>,
+    problems: &'a [Problem],
 }
 
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
-        let results = self.target.open()?.run(&RunOptions { trace: self.trace, ..RunOptions::default() })?;
-        screen.answer(&results, |screen| {
-            for report in results.cases.iter().filter(|report| report.result != CaseResult::Passed) {
-                screen.tagged(Tone::Bad, report.result, &report.case.name);
-                report.problems.iter().for_each(|problem| screen.detail(&problem.message));
+        let only = self.targets.only();
+        let Survey { mut workflows, problems } =
+            self.survey().unwrap_or_else(|error| Survey { workflows: Vec::new(), problems: error.problems() });
+        let without_cases = workflows.extract_if(.., |outcome| only.is_none() && outcome.results.cases.is_empty());
+        let without_cases = without_cases.map(|outcome| outcome.results.file).collect();
+        let unwritten =
+            self.junit.as_ref().and_then(|path| write_file(path, junit::render(&workflows, &problems)).err());
+        let is_unusable = problems.iter().any(Problem::is_error);
+        if workflows.is_empty() && is_unusable {
+            return Err(Error::Unusable(problems));
+        }
+        let tally = Tally::of(workflows.iter().flat_map(|outcome| &outcome.results.cases));
+        match workflows.first().filter(|_| only.is_some()) {
+            Some(outcome) => screen.answer(outcome, |screen| self.show_one(screen, outcome)),
+            None => {
+                let many = Many { summary: tally, workflows: &workflows, without_cases, problems: &problems };
+                screen.answer(&many, |screen| self.show_many(screen, &many));
             }
-            let tally = results.summary;
-            screen.say(Tone::Strong, format!("{}: {} of {} passed", results.workflow, tally.passed, tally.total));
-        });
-        Ok(Exit::findings_if(!results.summary.is_good()))
+        }
+        if let Some(error) = &unwritten {
+            screen.warn(&error.problems());
+        }
+        if is_unusable || unwritten.is_some() {
+            return Ok(Exit::Unusable);
+        }
+        Ok(Exit::findings_if(!tally.is_good() || workflows.iter().any(|outcome| !outcome.missed.is_empty())))
+    }
+
+    fn survey(&self) -> Result<Survey<Outcome>, Error> {
+        let (found, options) = (self.targets.find()?, self.options());
+        options.check_names(&found.projects)?;
+        let conclude = |project: &Project, results: Results| {
+            let missed = self.fail_under.iter().flat_map(|threshold| threshold.missed_by(&results)).collect();
+            Ok(Outcome { updates: self.update.then(|| project.update(&results)).transpose()?, missed, results })
+        };
+        Ok(match self.live {
+            true => found.each_in_turn(|project| conclude(project, project.run_live(&options, &mut Terminal)?)),
+            false => found.each(|project| conclude(project, project.run(&options)?)),
+        })
+    }
+
+    fn options(&self) -> RunOptions {
+        let mut cover = if self.cover.is_empty() { RunOptions::default().cover } else { self.cover.clone() };
+        cover.extend(self.fail_under.iter().filter_map(|threshold| threshold.goal));
+        cover.retain(|_| !self.no_coverage);
+        cover.sort();
+        cover.dedup();
+        RunOptions { names: self.names.clone(), filter: self.filter.clone(), trace: self.trace, cover }
+    }
+
+    fn detail(&self) -> Detail {
+        Detail { verbose: self.verbose, trace: self.trace }
+    }
+
+    fn show_one(&self, screen: &mut Screen, outcome: &Outcome) {
+        let (results, options) = (&outcome.results, self.options());
+        let target = self.targets.of(&results.file);
+        let detail = Detail { verbose: self.verbose || !self.names.is_empty(), ..self.detail() };
+        if show_cases(screen, results, detail) {
+            screen.blank();
+        }
+        screen.say(Tone::Strong, format!("{}: {}", results.workflow, summary(results.summary)));
+        if results.cases.is_empty() {
+            return match &self.filter {
+                Some(filter) => screen.line(format!("No case of {} matches {filter:?}.", results.suite)),
+                None => screen.line(format!("Draft some with: {}", target.command("generate"))),
+            };
+        }
+        // What a few chosen cases leave uncovered is no news.
+        let shows_coverage = !options.is_selective() || !self.cover.is_empty();
+        if shows_coverage {
+            show_coverage(screen, &results.coverage, self.detail());
+        }
+        self.show_extras(screen, outcome);
+        if results.summary.errors > 0 {
+            screen
+                .line(format!("\nSee each error in place, and draft repairs, with: {} --fix", target.command("check")));
+        } else if shows_coverage
+            && results.summary.is_good()
+            && results.coverage.values().any(|tally| tally.uncovered > 0)
+        {
+            screen.line(format!("\nDraft cases for the rest with: {}", target.command("generate")));
+        }
+    }
+
+    fn show_many(&self, screen: &mut Screen, many: &Many) {
+        screen.problems(many.problems);
+        for outcome in many.workflows {
+            let results = &outcome.results;
+            let measured = results.coverage.iter().filter(|(_, tally)| tally.total > 0 && tally.complete);
+            let figures: String = measured
+                .map(|(kind, tally)| format!("; {kind} {} of {}", tally.covered, tally.total - tally.infeasible))
+                .collect();
+            let tone = if results.summary.is_good() && outcome.missed.is_empty() { Tone::Good } else { Tone::Bad };
+            screen.say(tone, format!("{}: {}{figures}", results.file, summary(results.summary)));
+            show_cases(screen, results, self.detail());
+            if self.verbose {
+                show_coverage(screen, &results.coverage, self.detail());
+            }
+            self.show_extras(screen, outcome);
+        }
+        if !many.without_cases.is_empty() && !self.options().is_selective() {
+            screen.tagged(Tone::Warn, "no cases", crate::source::listed(&many.without_cases, "and"));
+        }
+        screen.blank();
+        screen.say(Tone::Strong, format!("{}: {}", plural(many.workflows.len(), "workflow"), summary(many.summary)));
+    }
+
+    fn show_extras(&self, screen: &mut Screen, outcome: &Outcome) {
+        outcome.missed.iter().for_each(|sentence| screen.tagged(Tone::Bad, "missed", sentence));
+        if self.by_rule {
+            show_rules(screen, &outcome.results.rules);
+        }
+        if let Some(updates) = outcome.updates.as_ref().filter(|_| outcome.results.summary.failed > 0) {
+            screen.blank();
+            updates.notes.iter().for_each(|note| screen.tagged(Tone::Warn, "note", note));
+            drafted::show(screen, &updates.proposed, &self.targets.of(&outcome.results.file));
+        }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::project::{Error, Project};
+use crate::project::{Error, Found, Project, find_projects};
+use crate::source::Problem;
 
 #[derive(clap::Args)]
 pub(super) struct Target {
@@ -32,5 +33,44 @@ pub(super) fn quoted(word: &str) -> String {
         word.to_owned()
     } else {
         format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+/// Like [`Target`], for a command that takes many workflows.
+#[derive(clap::Args)]
+pub(super) struct Targets {
+    /// Workflow files, or folders to search for them
+    #[arg(value_name = "WORKFLOW", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// The suite's file, for one workflow [default: NAME.cases.yaml, beside the workflow]
+    #[arg(long, value_name = "FILE", display_order = 999)]
+    suite: Option<PathBuf>,
+}
+
+impl Targets {
+    /// The workflow, if just one file is named.
+    pub fn only(&self) -> Option<Target> {
+        match self.paths.as_slice() {
+            [path] if !path.is_dir() => Some(Target { workflow: path.clone(), suite: self.suite.clone() }),
+            _ => None,
+        }
+    }
+
+    pub fn find(&self) -> Result<Found, Error> {
+        match (self.only(), &self.suite) {
+            (_, Some(suite)) if !suite.exists() => {
+                Err(Problem::error(format!("there is no file {}", suite.display())).into())
+            }
+            (Some(target), _) => Ok(Found { projects: vec![target.open()?], problems: Vec::new() }),
+            (None, Some(_)) => {
+                Err(Problem::error("--suite goes with one workflow, not with several or a folder").into())
+            }
+            (None, None) => find_projects(&self.paths),
+        }
+    }
+
+    /// The target of a workflow that was found.
+    pub fn of(&self, file: &str) -> Target {
+        Target { workflow: file.into(), suite: self.suite.clone() }
     }
 }

@@ -1,11 +1,19 @@
 //! Drafts from paths, goals, requirements and prompts.
 
+mod blank;
 mod gaps;
 mod name;
 mod pairs;
 mod pin;
+mod repair;
+mod secrets;
+mod update;
 
+pub use blank::blank;
 pub use gaps::{Filled, Plan, Wanted, fill};
 pub use name::Names;
 pub use pairs::fill_pairs;
 pub use pin::{expectation_of, pinned};
+pub use repair::{fill_mocks, repaired};
+pub use secrets::{leave_out_secrets, without};
+pub use update::updated;

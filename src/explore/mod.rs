@@ -15,6 +15,7 @@ mod paths;
 mod relevance;
 mod search;
 mod seek;
+mod supply;
 mod terrain;
 #[cfg(test)]
 mod tests;
@@ -28,6 +29,7 @@ pub use goal::Goal;
 pub use path::{PathId, Route};
 pub use paths::{Listing, Path, PathLimits, Reach, all_paths_or_a_page, paths};
 pub use search::{Breadth, Explorer, Flow, Guide, Scene, Summary};
+pub use supply::mocks_for;
 pub use terrain::Terrain;
 pub use witness::Witness;
 

@@ -347,7 +347,8 @@ impl<G: Guide> World for Choices<'_, '_, G> {
     fn reply(&mut self, node: NodeId, call: usize, _: &Value, retried: Option<&Value>) -> Result<Value, Abandoned> {
         if let Some(given) = self.terrain.given {
             let mock = given.get(&self.terrain.workflow[node].id).and_then(|mocks| mocks.for_call(call));
-            let unmocked = || Some(self.terrain.reply(node, call)).filter(Value::is_missing);
+            let unmocked =
+                || Some(self.terrain.reply(node, call)).filter(|reply| reply.is_missing() || !self.terrain.only_given);
             return mock.map(|mock| mock.reply()).or_else(unmocked).ok_or(Abandoned);
         }
         match retried {

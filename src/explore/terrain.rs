@@ -17,10 +17,12 @@ pub struct Terrain<'w> {
     pub setup: Value,
     /// Values to try first where a condition is opaque.
     pub suggestions: Vec<Value>,
-    /// Mocks that the replies have to come from. A run that needs any other is abandoned.
+    /// Mocks that the replies have to come from, as far as they go.
     pub(super) given: Option<&'w indexmap::IndexMap<Text, crate::case::Mocks>>,
     /// It admits whatever a case may hold, and not only what the workflow's guesses do.
     is_open: bool,
+    /// A run that needs any other mock is abandoned.
+    pub(super) only_given: bool,
     replies: Vec<OnceCell<Option<Arc<Schema>>>>,
     ahead: Vec<OnceCell<Vec<(StepId, OutcomeId)>>>,
     relevance: OnceCell<Relevance>,
@@ -38,6 +40,7 @@ impl<'w> Terrain<'w> {
             suggestions: Vec::new(),
             given: None,
             is_open: false,
+            only_given: true,
             replies: vec![OnceCell::new(); workflow.nodes.len()],
             ahead: vec![OnceCell::new(); workflow.steps.len()],
             relevance: OnceCell::new(),

@@ -27,7 +27,7 @@ impl Witness {
     ) -> Result<Self, Obstacle> {
         let workflow = terrain.workflow;
         let calls = events.into_iter().filter_map(|event| match event {
-            Event::Called(call) if call.reply.is_term() => Some(call),
+            Event::Called(call) if !call.reply.is_missing() => Some(call),
             _ => None,
         });
         let calls: Vec<_> = calls.collect();
@@ -36,28 +36,23 @@ impl Witness {
         let mut mocks = IndexMap::<Text, Vec<Mock>>::new();
         for call in calls {
             let node = &workflow[call.node];
-            mocks
-                .entry(node.id.clone())
-                .or_default()
-                .extend(node.mock.replies().map(|replies| trimmed(&model.value_of(&call.reply), replies)));
+            mocks.entry(node.id.clone()).or_default().extend(node.mock.replies().map(|replies| {
+                match call.reply.is_term() {
+                    true => trimmed(&model.value_of(&call.reply), replies),
+                    false => Mock(call.reply.clone()),
+                }
+            }));
         }
         let is_needed =
             |id: &Text| workflow.find(id).is_some_and(|node| matches!(workflow[node].mock, Mockable::Required(_)));
         let says_more = |mock: &Mock| mock.0.parts().any(|part| part.as_str() != Some("success"));
         mocks.retain(|id, each| is_needed(id) || each.iter().any(says_more));
-        let fewest = |mut each: Vec<Mock>| {
-            if each.iter().all(|mock| *mock == each[0]) {
-                Mocks::Always(each.swap_remove(0))
-            } else {
-                Mocks::InTurn(each)
-            }
-        };
         let setup = model.value_of(&terrain.setup);
         let setting = Setting {
             input: model.value_of(&terrain.input),
             setup: if setup.parts().next().is_some() { setup } else { Value::Missing },
             clock: None,
-            mocks: mocks.into_iter().map(|(node, each)| (node, fewest(each))).collect(),
+            mocks: mocks.into_iter().map(|(node, each)| (node, Mocks::fewest(each))).collect(),
         };
         if !meets_constraints(workflow, &setting.input) {
             return Err(Obstacle::Other(

@@ -1,10 +1,13 @@
 //! One folder for each outside system: its reader, its importer, its exporter.
 
+mod csv;
 pub mod dmn;
+mod exchange;
 pub mod native;
 mod recognise;
 pub mod stepfunctions;
 mod table;
 pub mod xml;
 
+pub use exchange::{Exported, Imported, Subject, Tool};
 pub use recognise::{Format, Parsed, Siblings, read};

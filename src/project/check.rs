@@ -6,10 +6,11 @@ use serde::Serialize;
 use super::parallel::{self, MANY_CASES};
 use super::{Error, Project};
 use crate::case::Written;
-use crate::engine::Outside;
+use crate::engine::{Outside, Probes};
+use crate::explore::Route;
 use crate::expr::{Text, Value};
 use crate::source::{Problem, Severity};
-use crate::validate::{CaseResult, try_live};
+use crate::validate::{CaseResult, try_with};
 use crate::workflow::{Actual, NodeId, Workflow};
 
 #[derive(Debug, Serialize)]
@@ -44,10 +45,24 @@ impl Project {
             return written.problems.iter().map(|problem| self.of_case(written, problem.clone())).collect();
         }
         let mut outside = UpToLive { workflow: &self.workflow, reached: false };
-        let trial = try_live(&self.workflow, &written.case, &mut outside);
+        let trial = try_with(&self.workflow, &written.case, &Probes::default(), Some(&mut outside));
         let severity = if outside.reached { Severity::Warning } else { Severity::Error };
         let errors = trial.remarks.into_iter().filter(|_| trial.result == CaseResult::Error);
         let mut problems: Vec<_> = errors.map(|remark| Problem { severity, ..self.locate(written, remark) }).collect();
+        let route = Route::of(&trial.run);
+        if let Some(path) = &written.case.written_for
+            && trial.result != CaseResult::Error
+            && *path != route.id(&self.workflow).to_string()
+        {
+            let problem = Problem::warning(format!(
+                "it was written for another path than it now takes: {}",
+                route.words(&self.workflow)
+            ));
+            let problem = problem.help(
+                "`everypath paths` shows whether the old path is still tested, and `check --fix` follows the change",
+            );
+            problems.push(self.of_case(written, problem.at(written.source.line_of(["written_for"]))));
+        }
         for id in &trial.unused_mocks {
             let problem = Problem::warning(format!("the mock of `{id}` is not used: the run does not call it"));
             problems.push(self.of_case(written, problem.on_node(id).at(written.source.line_of(["mocks", id]))));

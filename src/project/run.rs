@@ -1,17 +1,16 @@
 //! Running a suite.
 
-use serde::Serialize;
-
+use super::live::{Live, Person};
 use super::parallel::{self, MANY_CASES};
-use super::{Error, Project};
+use super::{CaseReport, Error, FailureReport, Project, Results, RuleReport, Tally, TraceStep};
 use crate::case::{Case, Written};
+use crate::coverage::{GoalKind, Goals, measure};
 use crate::engine::Run;
-use crate::expr::{Text, Value};
-use crate::source::{Line, Problem, did_you_mean};
-use crate::validate::{CaseResult, Trial, try_case};
-use crate::workflow::{RunStatus, Status, Workflow};
+use crate::expr::Value;
+use crate::source::{Problem, did_you_mean};
+use crate::validate::{CaseResult, Trial, try_with};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct RunOptions {
     /// Only the cases with exactly these names.
     pub names: Vec<String>,
@@ -19,98 +18,14 @@ pub struct RunOptions {
     pub filter: Option<String>,
     /// Keep what each node received and returned.
     pub trace: bool,
+    /// The goals whose coverage is measured.
+    pub cover: Vec<GoalKind>,
 }
 
-#[derive(Debug, Serialize)]
-pub struct Results {
-    pub workflow: Text,
-    pub file: String,
-    pub suite: String,
-    pub summary: Tally,
-    pub cases: Vec<CaseReport>,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Tally {
-    pub total: usize,
-    pub passed: usize,
-    pub failed: usize,
-    pub errors: usize,
-    /// They failed as they are known to, and are not counted in `failed`.
-    pub known_failures: usize,
-    /// Known failures that passed, which are not counted in `passed`.
-    pub fixed: usize,
-}
-
-#[derive(Debug, Serialize)]
-pub struct CaseReport {
-    pub case: Case,
-    pub line: Line,
-    pub result: CaseResult,
-    pub status: Option<RunStatus>,
-    pub output: Value,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure: Option<FailureReport>,
-    pub trace: Vec<TraceStep>,
-    /// Why it failed or is in error.
-    pub problems: Vec<Problem>,
-    pub unused_mocks: Vec<Text>,
-    /// `None` for a case in error.
-    #[serde(skip)]
-    pub run: Option<Run>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct FailureReport {
-    pub node: Option<Text>,
-    pub error: Value,
-    pub message: Value,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct TraceStep {
-    pub node: Text,
-    pub status: Status,
-    #[serde(skip_serializing_if = "Value::is_missing")]
-    pub input: Value,
-    #[serde(skip_serializing_if = "Value::is_missing")]
-    pub output: Value,
-}
-
-impl TraceStep {
-    pub(super) fn all(workflow: &Workflow, run: &Run, with_data: bool) -> Vec<Self> {
-        let data = |value: &Value| if with_data { value.clone() } else { Value::Missing };
-        let visits = run.visits.iter();
-        visits
-            .map(|visit| Self {
-                node: workflow[visit.node].id.clone(),
-                status: visit.status,
-                input: data(&visit.input),
-                output: data(&visit.output),
-            })
-            .collect()
-    }
-}
-
-impl Tally {
-    pub fn of<'a>(cases: impl IntoIterator<Item = &'a CaseReport>) -> Self {
-        let mut tally = Self::default();
-        for report in cases {
-            tally.total += 1;
-            *match (report.result, &report.case.known_failure) {
-                (CaseResult::Error, _) => &mut tally.errors,
-                (CaseResult::Passed, None) => &mut tally.passed,
-                (CaseResult::Passed, Some(_)) => &mut tally.fixed,
-                (CaseResult::Failed, None) => &mut tally.failed,
-                (CaseResult::Failed, Some(_)) => &mut tally.known_failures,
-            } += 1;
-        }
-        tally
-    }
-
-    /// Running nothing is a failure.
-    pub fn is_good(&self) -> bool {
-        self.total > 0 && self.failed + self.errors + self.fixed == 0
+impl Default for RunOptions {
+    fn default() -> Self {
+        let cover = vec![GoalKind::Paths, GoalKind::Branches, GoalKind::Rules];
+        Self { names: Vec::new(), filter: None, trace: false, cover }
     }
 }
 
@@ -128,7 +43,7 @@ impl RunOptions {
     }
 
     /// A misspelt name must not pass as a smaller run.
-    pub fn check_names(&self, projects: &[&Project]) -> Result<(), Error> {
+    pub fn check_names(&self, projects: &[Project]) -> Result<(), Error> {
         if self.names.is_empty() {
             return Ok(());
         }
@@ -147,8 +62,22 @@ impl RunOptions {
 impl Project {
     /// Runs the suite on its mocks.
     pub fn run(&self, options: &RunOptions) -> Result<Results, Error> {
-        let report = |written| self.report(written, options, |case| try_case(&self.workflow, case));
-        Ok(self.results(parallel::map(self.selected(options)?, MANY_CASES, report)))
+        let goals = Goals::of(&self.workflow, &options.cover);
+        let report =
+            |written| self.report(written, options, |case| try_with(&self.workflow, case, &goals.probes, None));
+        let cases = parallel::map(self.selected(options)?, MANY_CASES, report);
+        Ok(self.results(cases, &goals, options))
+    }
+
+    /// Runs the suite one case at a time, and the nodes that are marked `actual` for real.
+    pub fn run_live(&self, options: &RunOptions, person: &mut dyn Person) -> Result<Results, Error> {
+        let goals = Goals::of(&self.workflow, &options.cover);
+        let mut try_it = |case: &Case| {
+            try_with(&self.workflow, case, &goals.probes, Some(&mut Live::new(&self.workflow, &case.name, person)))
+        };
+        let cases =
+            self.selected(options)?.into_iter().map(|written| self.report(written, options, &mut try_it)).collect();
+        Ok(self.results(cases, &goals, options))
     }
 
     pub(super) fn selected(&self, options: &RunOptions) -> Result<Vec<Written>, Error> {
@@ -157,22 +86,20 @@ impl Project {
         Ok(cases)
     }
 
-    pub(super) fn results(&self, cases: Vec<CaseReport>) -> Results {
+    fn results(&self, cases: Vec<CaseReport>, goals: &Goals, options: &RunOptions) -> Results {
+        let runs: Vec<&Run> = cases.iter().filter_map(|report| report.run.as_ref()).collect();
         Results {
             workflow: self.workflow.name.clone(),
             file: self.path.display().to_string(),
             suite: self.suite_path.display().to_string(),
             summary: Tally::of(&cases),
+            coverage: measure(&self.workflow, goals, &options.cover, &runs),
+            rules: RuleReport::all(&self.workflow, &cases),
             cases,
         }
     }
 
-    pub(super) fn report(
-        &self,
-        written: Written,
-        options: &RunOptions,
-        try_it: impl FnOnce(&Case) -> Trial,
-    ) -> CaseReport {
+    fn report(&self, written: Written, options: &RunOptions, try_it: impl FnOnce(&Case) -> Trial) -> CaseReport {
         let mut report = CaseReport {
             case: Case::default(),
             line: written.source.line,

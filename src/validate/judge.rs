@@ -121,11 +121,7 @@ impl Judge<'_> {
     }
 
     fn effect(&self, effect: &Effect) -> Option<String> {
-        let is_to_it = |call: &&Call| {
-            let node = &self.workflow[call.node];
-            effect.node.as_ref().is_none_or(|id| node.id == *id)
-                && (effect.connector.is_none() || node.connector == effect.connector)
-        };
+        let is_to_it = |call: &&Call| effect.is_to(&self.workflow[call.node]);
         let inputs = [(&effect.input, Extent::Whole), (&effect.input_includes, Extent::Part)];
         let inputs = || inputs.iter().filter(|(input, _)| !input.is_missing());
         let unlike = |call: &Call| {

@@ -13,4 +13,4 @@ pub use difference::{Extent, differences};
 pub use judge::judge;
 pub use mocks::sample_mock;
 pub use remark::Remark;
-pub use trial::{CaseResult, Trial, appraise, check, try_case, try_live};
+pub use trial::{CaseResult, Trial, appraise, check, try_case, try_with};

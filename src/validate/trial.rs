@@ -52,8 +52,13 @@ pub fn check(workflow: &Workflow, case: &Case) -> Vec<Remark> {
 
 /// Tries a case on its mocks. Nothing leaves the process, so a case with an `actual` node is in error.
 pub fn try_case(workflow: &Workflow, case: &Case) -> Trial {
+    try_with(workflow, case, &Probes::default(), None)
+}
+
+/// Tries a case while watching `probes`. `live` answers its `actual` nodes, unless the case is unsound.
+pub fn try_with(workflow: &Workflow, case: &Case, probes: &Probes, live: Option<&mut dyn Outside>) -> Trial {
     let mut remarks = check(workflow, case);
-    for (id, mocks) in &case.mocks {
+    for (id, mocks) in case.mocks.iter().filter(|_| live.is_none()) {
         if workflow.find(id).is_some_and(|node| needs_live(workflow, node)) && mocks.each().iter().any(Mock::is_actual)
         {
             let problem = Problem::error(format!("`{id}` is marked `actual`, and this run is not live"));
@@ -61,15 +66,11 @@ pub fn try_case(workflow: &Workflow, case: &Case) -> Trial {
             remarks.push(Remark::new(&["mocks", id], problem));
         }
     }
-    conclude(workflow, case, remarks, &mut Closed(workflow))
-}
-
-/// Tries a case with its `actual` nodes answered by `outside`, unless the case is unsound.
-pub fn try_live(workflow: &Workflow, case: &Case, outside: &mut dyn Outside) -> Trial {
-    match check(workflow, case) {
-        remarks if remarks.is_empty() => conclude(workflow, case, remarks, outside),
-        remarks => conclude(workflow, case, remarks, &mut Closed(workflow)),
-    }
+    let run = match live.filter(|_| remarks.is_empty()) {
+        Some(live) => engine::run_with(workflow, &case.setting(), probes, Some(live)),
+        None => engine::run_with(workflow, &case.setting(), probes, Some(&mut Closed(workflow))),
+    };
+    conclude(workflow, case, remarks, run)
 }
 
 /// Tries a draft's case, and sets the draft's verdict and reasons.
@@ -85,8 +86,7 @@ pub fn appraise(workflow: &Workflow, draft: &mut Draft) -> Trial {
     trial
 }
 
-fn conclude(workflow: &Workflow, case: &Case, mut remarks: Vec<Remark>, outside: &mut dyn Outside) -> Trial {
-    let run = engine::run_with(workflow, &case.setting(), &Probes::default(), Some(outside));
+fn conclude(workflow: &Workflow, case: &Case, mut remarks: Vec<Remark>, run: Run) -> Trial {
     remarks.extend(unfinished(workflow, case, &run.ending, &remarks));
     let result = if remarks.iter().any(|remark| remark.problem.is_error()) {
         CaseResult::Error

@@ -1,0 +1,49 @@
+//! `everypath export`.
+
+use std::path::PathBuf;
+
+use super::{Exit, Screen, Target, Tone};
+use crate::formats::Tool;
+use crate::project::Error;
+use crate::source::{listed, plural};
+
+/// Write the suite as a CSV sheet, or as tests for the workflow's own engine
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  everypath export expense.yaml --to csv --out sheets
+  everypath export order.bpmn --to camunda --out src/test/resources")]
+pub(super) struct Args {
+    #[command(flatten)]
+    target: Target,
+    /// csv, stepfunctions, camunda, workflowgen or tale [default: the workflow's engine, else csv]
+    #[arg(long, value_name = "FORMAT")]
+    to: Option<Tool>,
+    /// The folder to write into
+    #[arg(long, value_name = "DIR", default_value = "export")]
+    out: PathBuf,
+}
+
+impl Args {
+    pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
+        let project = self.target.open()?;
+        let export = project.export(self.to.unwrap_or(Tool::of(project.format)), &self.out)?;
+        screen.answer(&export, |screen| {
+            screen.problems(&export.problems);
+            export.notes.iter().for_each(|note| screen.tagged(Tone::Warn, "note", note));
+            let place = match export.files.as_slice() {
+                [] => {
+                    return screen.line(format!(
+                        "There is no case to export. Draft some with: {}",
+                        self.target.command("generate")
+                    ));
+                }
+                files if files.len() <= 3 => listed(files, "and"),
+                files => format!("{} in {}", plural(files.len(), "file"), self.out.display()),
+            };
+            let left_out = if export.problems.is_empty() { "" } else { ", without those in error" };
+            screen.say(Tone::Strong, format!("{} exported to {place}{left_out}", plural(export.cases, "case")));
+        });
+        Ok(Exit::findings_if(export.cases == 0 || !export.problems.is_empty()))
+    }
+}

@@ -1,0 +1,19 @@
+//! The person at the terminal during a live run. Questions go to standard error, so that `--json` stays clean.
+
+use std::io::{self, Write};
+
+use super::screen::printable;
+use crate::project::Person;
+
+pub(super) struct Terminal;
+
+impl Person for Terminal {
+    fn tell(&mut self, news: &str) {
+        let _ = writeln!(io::stderr(), "{}", printable(news));
+    }
+
+    fn ask(&mut self, question: &str) -> Option<String> {
+        let _ = write!(io::stderr(), "{}", printable(question));
+        io::stdin().lines().next()?.ok()
+    }
+}

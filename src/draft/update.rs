@@ -1,0 +1,95 @@
+//! Brings what a case expects into line with what the workflow now does, checking no more and no less than before.
+
+use crate::case::{Case, Draft, Effect, Expect, ExpectedFailure};
+use crate::engine::Run;
+use crate::explore::Route;
+use crate::expr::{Text, Value};
+use crate::validate::{Extent, differences, judge};
+use crate::workflow::{RunStatus, Workflow};
+
+/// `None` if nothing that can be updated differs. Custom conditions are left as they are.
+pub fn updated(workflow: &Workflow, old: &Case, run: &Run) -> Option<Draft> {
+    let mut expect = old.expect.clone();
+    let status = run.status()?;
+    expect.failure =
+        expect.failure.filter(|_| status == RunStatus::Failed).map(|failure| updated_failure(workflow, failure, run));
+    if !old.expect.allowed_statuses().contains(&status) {
+        expect.status = vec![status];
+    }
+    for (id, state) in &mut expect.nodes {
+        let now = workflow.find(id).and_then(|node| run.last_visit(node)).map(|visit| visit.status);
+        if !state.admits(now) {
+            *state = now.into();
+        }
+    }
+    expect.path = expect.path.map(|_| run.visits.iter().map(|visit| workflow[visit.node].id.clone()).collect());
+    expect.effects = expect.effects.into_iter().map(|effect| updated_effect(workflow, old, effect, run)).collect();
+    expect.effects.dedup();
+    expect.output = whole(&expect.output, run.output());
+    expect.output_includes = part(&expect.output_includes, &run.output().as_saved());
+    let notes = judge(workflow, old, run).into_iter().map(|remark| remark.problem.message).collect();
+    let written_for = old.written_for.as_ref().map(|_| Route::of(run).id(workflow).to_string());
+    (expect != old.expect).then(|| Draft::replacing(old, Case { expect, written_for, ..old.clone() }).with_notes(notes))
+}
+
+fn updated_failure(workflow: &Workflow, old: ExpectedFailure, run: &Run) -> ExpectedFailure {
+    let node = run.failure().map_or(run.visits.last().map(|visit| visit.node), |failure| failure.node);
+    let error = run.failure().and_then(|failure| failure.error.as_str());
+    let message = run.failure().and_then(|failure| failure.message.as_str());
+    ExpectedFailure {
+        node: old.node.and(node).map(|node| workflow[node].id.clone()),
+        error: old.error.and(error).map(Text::from),
+        message: old
+            .message
+            .and_then(|old| message.map(|new| if new.contains(old.as_str()) { old } else { new.into() })),
+    }
+}
+
+fn updated_effect(workflow: &Workflow, case: &Case, old: Effect, run: &Run) -> Effect {
+    let holds = |effect: &Effect| {
+        let expect = Expect { status: RunStatus::ALL.to_vec(), effects: vec![effect.clone()], ..Expect::default() };
+        judge(workflow, &Case { expect, ..case.clone() }, run).is_empty()
+    };
+    if holds(&old) {
+        return old;
+    }
+    let calls: Vec<_> = run.calls.iter().filter(|call| old.is_to(&workflow[call.node])).collect();
+    let unlike = |input: &Value| {
+        [&old.input, &old.input_includes]
+            .map(|wanted| differences("", wanted, input, Extent::Part).len())
+            .iter()
+            .sum::<usize>()
+    };
+    let Some(nearest) = calls.iter().min_by_key(|call| unlike(&call.input)) else {
+        return Effect { node: old.node, connector: old.connector, absent: true, ..Effect::default() };
+    };
+    let (input, input_includes) =
+        (whole(&old.input, &nearest.input), part(&old.input_includes, &nearest.input.as_saved()));
+    let made = Effect { input, input_includes, absent: false, times: None, ..old };
+    let counted =
+        old.times.into_iter().flat_map(|_| 1..=calls.len()).map(|times| Effect { times: Some(times), ..made.clone() });
+    counted.into_iter().find(holds).unwrap_or(made)
+}
+
+/// The actual value, if one was expected.
+fn whole(expected: &Value, actual: &Value) -> Value {
+    match (expected, actual) {
+        (Value::Missing, _) => Value::Missing,
+        (_, Value::Missing) => Value::Null,
+        _ => actual.as_saved(),
+    }
+}
+
+/// The parts of the actual value that were expected.
+fn part(expected: &Value, actual: &Value) -> Value {
+    match (expected, actual) {
+        (Value::Missing, _) => Value::Missing,
+        (Value::Object(fields), Value::Object(_)) => {
+            Value::object(fields.iter().map(|(key, field)| (key, part(field, &actual.field(key)))))
+        }
+        (Value::List(wanted), Value::List(got)) if wanted.len() == got.len() => {
+            Value::list(wanted.iter().zip(got.iter()).map(|(wanted, got)| part(wanted, got)))
+        }
+        _ => actual.clone(),
+    }
+}

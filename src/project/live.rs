@@ -1,0 +1,104 @@
+//! Nodes that run for real: those that a case marks `actual`, in a run that is live.
+
+use super::request;
+use crate::engine::Outside;
+use crate::expr::{Field, Kinds, Object, Schema, Text, Value};
+use crate::source::{Yaml, listed};
+use crate::workflow::{Actual, Node, NodeId, Replies, Workflow};
+
+/// Whoever watches a live run.
+pub trait Person {
+    fn tell(&mut self, news: &str);
+    /// `None` if nobody answers.
+    fn ask(&mut self, question: &str) -> Option<String>;
+}
+
+pub(super) struct Live<'a> {
+    workflow: &'a Workflow,
+    case: &'a str,
+    person: &'a mut dyn Person,
+}
+
+impl Outside for Live<'_> {
+    fn answer(&mut self, node: NodeId, input: &Value, mock: Value) -> Result<Value, String> {
+        let node = &self.workflow[node];
+        let (Some(actual), Some(replies), true) = (&node.actual, node.mock.replies(), mock.field("actual").is_true())
+        else {
+            return Ok(mock);
+        };
+        match actual {
+            Actual::Purge => Ok(mock),
+            Actual::Request(request) => {
+                self.announce(node, &format!("sends {} {}", request.method, request.url));
+                request::send(request, input, &replies.output)
+            }
+            Actual::Delay => {
+                let length = input.field("duration");
+                let time = request::duration_of(&length).ok_or_else(|| format!("{length} is no duration"))?;
+                self.announce(node, &format!("waits for {}", length.as_saved().as_str().unwrap_or_default()));
+                std::thread::sleep(time);
+                Ok(Value::object([("status", "success".into())]))
+            }
+            Actual::Person | Actual::Callback => {
+                self.announce(node, "waits for your answer");
+                self.interview(replies).ok_or_else(|| "nobody answered at the terminal".to_owned())
+            }
+        }
+    }
+}
+
+impl<'a> Live<'a> {
+    pub fn new(workflow: &'a Workflow, case: &'a str, person: &'a mut dyn Person) -> Self {
+        Self { workflow, case, person }
+    }
+
+    fn announce(&mut self, node: &Node, doing: &str) {
+        self.person.tell(&format!("{}: {} {doing}", self.case, node.name));
+    }
+
+    fn interview(&mut self, replies: &Replies) -> Option<Value> {
+        let status = self.choose("status", &replies.statuses)?;
+        let acts = matches!(status.as_str(), Some("success" | "approved" | "rejected"));
+        if !acts {
+            return Some(Value::object([("status", status)]));
+        }
+        let by = self.choose("by", &replies.users)?;
+        let mut answers = Object::default();
+        for (key, field) in &replies.output.fields {
+            answers.insert(key.clone(), self.fill_in(key, field)?);
+        }
+        Some(Value::object([("status", status), ("by", by), ("output", Value::object(answers))]))
+    }
+
+    /// It asks only if there is a choice.
+    fn choose(&mut self, key: &str, words: &[Text]) -> Option<Value> {
+        match words {
+            [] => Some(Value::Missing),
+            [only] => Some(only.into()),
+            _ => self.fill_in(key, &Field::required(Schema::one_of(words.iter().map(Value::from).collect()))),
+        }
+    }
+
+    /// Asks until the answer meets the field's schema.
+    fn fill_in(&mut self, key: &str, field: &Field) -> Option<Value> {
+        let schema = &field.schema;
+        let wanted = match &schema.members {
+            Some(members) => listed(members.iter().map(crate::source::to_flow), "or"),
+            None => schema.format.as_ref().map_or_else(|| (schema.kinds & !Kinds::NULL).in_words(), Text::to_string),
+        };
+        loop {
+            let answer =
+                self.person.ask(&format!("  {key} ({wanted}{}): ", if field.required { "" } else { ", optional" }))?;
+            let value = match answer.trim() {
+                "" if !field.required => return Some(Value::Missing),
+                "" => continue,
+                text if schema.kinds.within(Kinds::TEXT | Kinds::NULL) => text.into(),
+                text => Yaml::parse(text).and_then(|yaml| yaml.read()).unwrap_or_else(|_| text.into()),
+            };
+            match schema.check(&value).first() {
+                Some(flaw) => self.person.tell(&format!("  {}", flaw.problem(key).message)),
+                None => return Some(value),
+            }
+        }
+    }
+}

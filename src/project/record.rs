@@ -1,0 +1,196 @@
+//! A run as a draft: its replies become mocks, and its result the expectation.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+use super::live::{Live, Person};
+use super::{Drafted, Error, Project, RunOptions, read_text};
+use crate::case::{Case, Draft, Expect, Mock, Mocks, Origin, Written};
+use crate::draft::{expectation_of, fill_mocks, leave_out_secrets};
+use crate::engine::{self, Outside, Probes, Run};
+use crate::explore::Route;
+use crate::expr::{Text, Value};
+use crate::formats::Parsed;
+use crate::source::{Problem, Yaml, plural};
+use crate::validate::{CaseResult, try_with};
+use crate::workflow::{Mockable, RunStatus, Status};
+
+/// Where the run comes from.
+#[derive(Clone, Debug)]
+pub enum Recording {
+    /// An engine's log of a run, a log with `input` and `trace`, or one case to run.
+    File(PathBuf),
+    /// The case of the suite with this name is run.
+    Case(String),
+    /// This input, in YAML or JSON, is run with every outside node going as usual.
+    Input(String),
+}
+
+/// A run as `run --trace --json` prints it.
+#[derive(Deserialize)]
+struct Log {
+    #[serde(default)]
+    input: Value,
+    case: Option<Case>,
+    status: Option<RunStatus>,
+    output: Option<Value>,
+    trace: Vec<LoggedStep>,
+}
+
+#[derive(Deserialize)]
+struct LoggedStep {
+    node: Text,
+    status: Option<Status>,
+    #[serde(default)]
+    output: Value,
+    #[serde(default)]
+    error: Value,
+    #[serde(default)]
+    message: Value,
+}
+
+impl Project {
+    /// With a `person`, the run is live.
+    pub fn record(
+        &self,
+        source: &Recording,
+        name: Option<String>,
+        person: Option<&mut dyn Person>,
+    ) -> Result<Drafted, Error> {
+        let (mut case, mut notes) = match source {
+            Recording::File(path) => {
+                self.read_log(&read_text(path)?, person).map_err(|problems| Error::in_file(path, problems))?
+            }
+            Recording::Case(name) => {
+                let options = RunOptions { names: vec![name.clone()], ..RunOptions::default() };
+                options.check_names(std::slice::from_ref(self))?;
+                let written = self.selected(&options)?.swap_remove(0);
+                let case =
+                    self.replayable(&written, person).map_err(|problems| Error::in_file(&self.suite_path, problems))?;
+                (Case { name: format!("{name}, as recorded"), ..case }, Vec::new())
+            }
+            Recording::Input(text) => {
+                let source = Yaml::parse(text)?;
+                let mut case = Case { input: source.read()?, ..Case::default() };
+                let notes = fill_mocks(&self.workflow, &mut case);
+                (self.replayable(&Written { case, source, problems: Vec::new() }, None).map_err(without_lines)?, notes)
+            }
+        };
+        let secrets = leave_out_secrets(&mut case);
+        notes.extend((secrets > 0).then(|| format!("{} left out", plural(secrets, "secret"))));
+        // Only now, so that nothing which the workflow makes of a secret is expected.
+        if case.expect.is_empty() {
+            let run = engine::run(&self.workflow, &case.setting());
+            case.written_for = Some(Route::of(&run).id(&self.workflow).to_string());
+            case.expect = expectation_of(&self.workflow, &run);
+        }
+        let name = name.or(Some(case.name.clone()).filter(|name| !name.is_empty()));
+        case.name = self.unused_name(name.unwrap_or_else(|| "A recorded run".to_owned()))?;
+        case.origin = Some(Origin::Recorded);
+        Ok(Drafted { proposed: self.propose(vec![Draft::new(case)], |_| false)?, notes })
+    }
+
+    fn read_log(&self, text: &str, person: Option<&mut dyn Person>) -> Result<(Case, Vec<String>), Vec<Problem>> {
+        let parsed = Parsed::new(text).map_err(|problem| vec![problem])?;
+        if let Some(recorded) =
+            self.as_subject(|subject| subject.recorded(&parsed)).map_err(|error| error.problems())?
+        {
+            return recorded.map_err(|problem| vec![problem]);
+        }
+        let root = match &parsed {
+            Parsed::Yaml(root) => match root.get("cases").map(Yaml::items) {
+                Some([only]) => Some(only),
+                Some(_) => None,
+                None => Some(root),
+            },
+            Parsed::Xml(_) => None,
+        };
+        let case = match root {
+            Some(log) if log.get("trace").is_some() => self.logged(log.read().map_err(|problem| vec![problem])?),
+            Some(case) if case.get("input").or(case.get("mocks")).is_some() => {
+                self.replayable(&Written::read(case, String::new), person)?
+            }
+            _ => {
+                let help = "expected an execution history, a log with `input` and `trace`, or one case with `input` and `mocks`";
+                return Err(vec![Problem::error("this file is not the record of one run").help(help)]);
+            }
+        };
+        Ok((case, Vec::new()))
+    }
+
+    fn logged(&self, log: Log) -> Case {
+        let is_outside = |id: &str| {
+            self.workflow.find(id).is_none_or(|node| matches!(self.workflow[node].mock, Mockable::Required(_)))
+        };
+        let asked = log.trace.iter().filter(|step| is_outside(&step.node) && step.status != Some(Status::AutoApproved));
+        let mocks = as_mocks(asked.clone().map(|step| {
+            let status = match step.status {
+                Some(Status::Cancelled) if log.status == Some(RunStatus::Withdrawn) => "withdrawn".into(),
+                status => status.map_or(Value::Missing, |status| status.as_str().into()),
+            };
+            let keys = [("output", &step.output), ("error", &step.error), ("message", &step.message)];
+            let given =
+                keys.into_iter().filter(|(_, value)| **value != Value::Null).map(|(key, value)| (key, value.clone()));
+            (step.node.clone(), Value::object([("status", status)].into_iter().chain(given)))
+        }));
+        let expect = Expect {
+            status: log.status.into_iter().collect(),
+            nodes: asked.filter_map(|step| Some((step.node.clone(), step.status?.into()))).collect(),
+            output: log.output.unwrap_or_default(),
+            ..Expect::default()
+        };
+        let setting =
+            log.case.map_or_else(|| Case { input: log.input, ..Case::default() }.setting(), |case| case.setting());
+        Case { mocks, expect, ..Case::default().with_setting(setting) }
+    }
+
+    /// Runs a case, and gives one with the replies of that run as its mocks, and no expectation.
+    fn replayable(&self, written: &Written, person: Option<&mut dyn Person>) -> Result<Case, Vec<Problem>> {
+        if !written.problems.is_empty() {
+            return Err(written.problems.clone());
+        }
+        let case = Case { expect: Expect::default(), ..written.case.clone() };
+        let mut live = person.map(|person| Live::new(&self.workflow, &case.name, person));
+        let trial =
+            try_with(&self.workflow, &case, &Probes::default(), live.as_mut().map(|live| live as &mut dyn Outside));
+        if trial.result == CaseResult::Error {
+            return Err(trial
+                .remarks
+                .into_iter()
+                .map(|remark| remark.problem.at(written.source.line_of(&remark.at)))
+                .collect());
+        }
+        Ok(Case {
+            name: case.name.clone(),
+            mocks: self.replies_of(&trial.run),
+            ..Case::default().with_setting(case.setting())
+        })
+    }
+
+    fn replies_of(&self, run: &Run) -> IndexMap<Text, Mocks> {
+        let answered = run.calls.iter().filter(|call| !call.reply.is_missing());
+        as_mocks(answered.filter_map(|call| {
+            let fields = call.reply.as_object()?;
+            // A delay that really waited needs no mock, and one marked `actual` is a purge.
+            let is_bare = fields.len() == 1 && matches!(self.workflow[call.node].mock, Mockable::Optional(_));
+            let is_said =
+                |key: &Text, value: &Value| key != "status" || *value != "success".into() || fields.len() == 1;
+            let mock = Value::object(
+                fields.iter().filter(|(key, value)| is_said(key, value)).map(|(key, value)| (key, value.as_saved())),
+            );
+            (!is_bare).then(|| (self.workflow[call.node].id.clone(), mock))
+        }))
+    }
+}
+
+fn as_mocks(replies: impl Iterator<Item = (Text, Value)>) -> IndexMap<Text, Mocks> {
+    let mut by_node = IndexMap::<Text, Vec<Mock>>::new();
+    replies.for_each(|(node, reply)| by_node.entry(node).or_default().push(Mock(reply)));
+    by_node.into_iter().map(|(node, mocks)| (node, Mocks::fewest(mocks))).collect()
+}
+
+fn without_lines(problems: Vec<Problem>) -> Error {
+    Error::Unusable(problems.into_iter().map(|problem| problem.at(0)).collect())
+}
