@@ -38,5 +38,4 @@ pub use record::Recording;
 pub use results::{CaseReport, FailureReport, Results, RuleReport, Tally, TraceStep};
 pub use review::{Accepted, Choice, Decided, Reviewable};
 pub use rules::{Read, ReadOptions, load_prompts};
-pub use run::{CaseReport, FailureReport, Results, RunOptions, Tally, TraceStep};
 pub use run::RunOptions;
