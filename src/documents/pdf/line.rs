@@ -20,9 +20,14 @@ pub struct Run {
 }
 
 impl Run {
-    /// Cuts off and returns the words from about `x` onward.
+    /// Cuts off and returns the words from about `x` onward, or those after an ID.
     pub fn split_near(&mut self, x: f32) -> Option<Run> {
-        let estimate = ((x - self.left) / (self.right - self.left) * self.text.len() as f32) as usize;
+        let opens_with_id = self.text.split(' ').next().and_then(Label::whole).is_some();
+        let estimate = if opens_with_id {
+            0
+        } else {
+            ((x - self.left) / (self.right - self.left) * self.text.len() as f32) as usize
+        };
         let space = self
             .text
             .trim_end()
