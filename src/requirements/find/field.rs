@@ -97,5 +97,5 @@ pub fn status_withdraws(value: &str) -> bool {
         "won't",
         "wont",
     ];
-    marks.iter().any(|mark| value.starts_with(mark))
+    value == "w" || marks.iter().any(|mark| value.starts_with(mark))
 }

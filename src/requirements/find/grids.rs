@@ -66,6 +66,13 @@ fn is_code(cell: &str) -> bool {
         && cell.contains(char::is_alphanumeric)
 }
 
+/// A header that its cells complete: "The system shall…", or "As a", "I want" and "So that".
+fn opens_sentence(name: &str) -> bool {
+    let name = name.trim_end_matches(['.', '…', ':']).to_lowercase();
+    [" shall", " must", " should"].iter().any(|modal| name.ends_with(modal))
+        || ["as a", "as an", "as a(n)", "i want", "i want to", "i need", "so that"].contains(&name.as_str())
+}
+
 fn is_binding(text: &str) -> bool {
     word_count(text) > 3 && (Force::of(text) == Force::Binding || is_story(text))
 }
@@ -201,17 +208,23 @@ impl<'h> Columns<'h> {
         let holds_requirements = share(main, &is_binding) >= 0.5
             || (0..width).any(names_requirements) && (is_prose || has_ids && words(main) >= 2.0)
             || known_ids && (words(main) >= 2.0 || parts.len() > 1)
-            || has_ids && is_prose;
+            || is_prose && (has_ids || id.is_some_and(|id| fields[id] == Some(Field::Id)))
+            || names.iter().any(|name| opens_sentence(name));
         if !holds_requirements {
             return None;
         }
         let others = || (0..width).filter(|&column| Some(column) != id);
         let text = match fields[main] {
+            _ if names.iter().any(|name| opens_sentence(name)) => {
+                others().filter(|&column| opens_sentence(names[column])).collect()
+            }
             Some(Field::Part) if parts.len() > 1 => parts,
             Some(Field::Text) => vec![main],
             _ if is_prose || header.is_none() => vec![main],
             _ => others()
-                .filter(|&column| !matches!(fields[column], Some(Field::Remark | Field::Rationale | Field::Status)))
+                .filter(|&column| {
+                    !matches!(fields[column], Some(Field::Remark | Field::Rationale | Field::Status | Field::Criteria))
+                })
                 .collect(),
         };
         let title = others().find(|column| {
@@ -258,6 +271,18 @@ impl<'h> Columns<'h> {
     }
 
     fn text_of(&self, row: &Row) -> String {
+        if self.text.iter().all(|&column| opens_sentence(self.names[column])) {
+            let part = |&column: &usize| {
+                format!("{} {}", self.names[column].trim_end_matches(['.', '…', ':']), one_line(cell(row, column)))
+            };
+            return self
+                .text
+                .iter()
+                .filter(|&&column| !cell(row, column).is_empty())
+                .map(part)
+                .collect::<Vec<_>>()
+                .join(" ");
+        }
         if let [only] = self.text[..] {
             return one_line(cell(row, only));
         }

@@ -1,5 +1,6 @@
 //! What a section is for, told from its heading.
 
+use super::wording::{is_about_the_contract, is_about_the_project};
 use crate::documents::label::Label;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,12 +53,14 @@ const FILLERS: &str = "and or of the to in for a this on not key main known open
     technical document version change changes register matrix matrices graphs table list statement statements analysis assessment \
     management mitigation mitigations constraints success executive state situation process work items phases considerations \
     conditions governing property limitation client supplier contractor vendor customer roles performance appendix annex \
-    requirements requirement used we use non as is und et y e";
+    requirements article section part chapter ii iii iv vi vii viii ix \
+    requirement used we use non as is und et y e";
 
 impl Role {
     /// The role of a section headed `heading`, inside one whose role is `outer`.
     pub fn of(heading: &str, outer: Self) -> Self {
         match (outer, Self::stated(heading)) {
+            (Self::Plain | Self::Context, None) if mentions(heading, "risks assumptions assume") => Self::Aside,
             (Self::OutOfScope | Self::Index, _) | (_, None) => outer,
             // Among requirements, these words are as likely to name a part of the business.
             (Self::Requirements, Some(Self::Terms | Self::Context)) => outer,
@@ -97,6 +100,24 @@ impl Role {
             .or((names_requirements && !names_the_document).then_some(Self::Requirements))
     }
 
+    /// What its text must mention for a section to have this role, where the heading could also name a part of the
+    /// business: "Payment", "Risk assessment", "Exclusions".
+    pub fn proof(self, heading: &str) -> Option<fn(&str) -> bool> {
+        match self {
+            Self::Terms if mentions(heading, "supplier vendor") => None,
+            Self::Terms => Some(is_about_the_contract),
+            Self::Aside
+                if mentions(heading, "risk") && !mentions(heading, "register log") && !is_unmistakable(heading) =>
+            {
+                Some(is_about_the_project)
+            }
+            Self::OutOfScope if !is_unmistakable(heading) && mentions(heading, "exclusions excluded") => {
+                Some(is_about_the_project)
+            }
+            _ => None,
+        }
+    }
+
     /// The role of a document's title, which only "Requirements" and the like have.
     pub fn of_title(title: &str) -> Self {
         let plain = words(title)
@@ -111,7 +132,11 @@ impl Role {
 
 fn is_unmistakable(heading: &str) -> bool {
     let marks = "risks assumptions goals objectives questions traceability glossary definitions scope future risiken annahmen risques";
-    words(heading).iter().any(|word| holds(marks, word))
+    mentions(heading, marks)
+}
+
+fn mentions(heading: &str, list: &str) -> bool {
+    words(heading).iter().any(|word| holds(list, word))
 }
 
 fn words(heading: &str) -> Vec<String> {

@@ -33,6 +33,10 @@ pub fn select(candidates: Vec<Candidate>) -> Selection {
     selection
 }
 
+fn peers(candidate: &Candidate) -> (usize, bool) {
+    (candidate.setting.section, candidate.label.is_some())
+}
+
 fn is_in_body(candidate: &Candidate) -> bool {
     matches!(candidate.setting.role, Role::Plain | Role::Requirements | Role::Context)
 }
@@ -72,8 +76,8 @@ impl Tally {
 #[derive(Default)]
 struct Survey<'a> {
     series: FxHashMap<&'a str, Tally>,
-    /// Of the items, rows and clauses in each section.
-    sections: FxHashMap<usize, Tally>,
+    /// Of what stands alone in each section, with a label and without.
+    sections: FxHashMap<(usize, bool), Tally>,
     has_ids: bool,
     has_clauses: bool,
     has_requirements_section: bool,
@@ -89,16 +93,16 @@ impl<'a> Survey<'a> {
         for candidate in body() {
             match candidate.id() {
                 Some(id) => survey.series.entry(series(id)).or_default().add(candidate),
-                None if candidate.stands_alone => {
-                    survey.sections.entry(candidate.setting.section).or_default().add(candidate)
-                }
+                None if candidate.stands_alone => survey.sections.entry(peers(candidate)).or_default().add(candidate),
                 None => {}
             }
         }
         let is_binding = |candidate: &&Candidate| candidate.force == Force::Binding;
         let is_clause = |candidate: &&Candidate| matches!(candidate.label, Some(Label::Clause(_)));
         survey.has_binding_words = body().any(|candidate| is_binding(&candidate));
-        survey.is_all_context = body().filter(is_binding).all(|candidate| candidate.setting.role == Role::Context);
+        survey.is_all_context = body()
+            .filter(|candidate| is_binding(candidate) || candidate.force == Force::Rule && candidate.label.is_some())
+            .all(|candidate| candidate.setting.role == Role::Context);
         survey.has_requirements_section =
             body().any(|candidate| candidate.setting.role == Role::Requirements && is_statement(candidate));
         let identified = body().filter(|candidate| survey.trusts_id(candidate)).count();
@@ -119,7 +123,9 @@ impl<'a> Survey<'a> {
         }
         let setting = &candidate.setting;
         if candidate.withdrawn {
-            return candidate.kind == Kind::Clause && is_in_body(candidate);
+            return matches!(candidate.kind, Kind::Clause | Kind::Row)
+                && candidate.label.is_some()
+                && is_in_body(candidate);
         }
         if !is_in_body(candidate) || !is_statement(candidate) {
             return false;
@@ -132,15 +138,22 @@ impl<'a> Survey<'a> {
         let is_numbered = matches!(candidate.label, Some(Label::Clause(_) | Label::Ordinal(_)));
         let is_extra = self.has_ids || self.has_clauses && !is_numbered && setting.lead_in.is_none();
         let among_rules =
-            candidate.stands_alone && self.sections.get(&setting.section).is_some_and(|tally| tally.reads_as_rules());
+            candidate.stands_alone && self.sections.get(&peers(candidate)).is_some_and(|tally| tally.reads_as_rules());
         match setting.role {
+            Role::Requirements if is_numbered && matches!(candidate.kind, Kind::Row | Kind::Clause) => {
+                !self.has_ids || candidate.kind == Kind::Row || candidate.force >= Force::Rule
+            }
             Role::Requirements if is_extra => candidate.force == Force::Binding,
             Role::Requirements => candidate.stands_alone || candidate.force >= Force::Rule || !self.has_binding_words,
             _ if is_extra => false,
             Role::Context => self.is_all_context && !self.has_requirements_section && candidate.force == Force::Binding,
             _ if self.has_requirements_section && names_a_party(&candidate.text) => false,
             _ if self.has_requirements_section && !candidate.stands_alone => candidate.force == Force::Binding,
-            _ => candidate.force >= Force::Rule || among_rules,
+            _ => {
+                candidate.force >= Force::Rule
+                    || among_rules
+                    || candidate.kind == Kind::Clause && self.has_clauses && !self.has_requirements_section
+            }
         }
     }
 

@@ -455,3 +455,31 @@ fn a_sentence_that_limits_a_section_leads_in_to_its_requirements() {
         found("# Access\n## Contractors\nThis section applies to contractors only.\n\n- BR-1: Admin is denied.\n");
     assert_eq!(listed(&found), "BR-1 (This section applies to contractors only.) Admin is denied.");
 }
+
+#[test]
+fn a_heading_that_could_name_a_part_of_the_business_is_judged_by_its_text() {
+    let found = found(
+        "# Purchasing
+## Risk assessment
+Orders from a new supplier must go to Compliance.
+## Exclusions
+Orders for alcohol are never approved.
+## Payment
+The Supplier shall be paid after delivery.
+## Risk management
+The launch could slip, so we must start early.
+## What we assume
+Managers must have email.
+",
+    );
+    let sections: Vec<&str> = found.requirements.iter().map(|found| found.headings[1].as_str()).collect();
+    assert_eq!(sections, ["Risk assessment", "Exclusions", "Payment"]);
+}
+
+#[test]
+fn cells_complete_the_sentence_that_their_header_begins() {
+    let found = found(
+        "| # | The system shall… | MoSCoW |\n|--|--|--|\n| 1 | order a laptop | M |\n| 2 | print a badge | W |\n",
+    );
+    assert_eq!(listed(&found), "1 The system shall order a laptop");
+}

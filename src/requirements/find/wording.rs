@@ -39,8 +39,9 @@ static STORY: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ABOUT_THE_DOCUMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?ix) \A (?:in\s)? this\s(?:sub)?(?:section|chapter|document|part|table|appendix|brd|srs)\s
+        r"(?ix) \A (?:in\s)? this\s(?:sub)?(?:section|chapter|document|part|table|appendix|brd|srs|policy|procedure|note|memo)\s
         | \A (?:the|these|all)\s(?:[a-z-]+\s){0,3}(?:requirements|rules|clauses|stories|criteria)\s(?:are|is|below|that\sfollow|in\sthis|shall\sbe\sread|apply)
+        | \A here(?:['’]s|\sis|\sare)\s
         | \A (?:table|figure)\s[0-9]
         | [\x22“‘'](?:shall|must)[,.]?[\x22”’'] | RFC\s?2119 | specific\s(?:one|rule|requirement)\s(?:shall\s)?(?:prevail|win|take)",
     )
@@ -63,6 +64,14 @@ static PARTY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r"(?:[Tt]he (?:{parties})|^(?:{parties}) (?:shall|will|must)|(?i:(?:either|neither|each|both|the) part(?:y|ies)|this (?:agreement|statement of work|sow|contract)))(?-u:\b)"
     ))
+});
+static PRODUCT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)the (?:solution|system|workflow|application|platform|software) (?:shall|must|will|so|to|such) ")
+});
+static PROJECT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)(?-u:\b)(?:project|scope|phase|release|launch|migration|mitigat|likelihood|might|could|may (?:be late|delay|slip|not)|risk (?:of|that))",
+    )
 });
 static LEANS_BACK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -100,9 +109,20 @@ pub fn is_withdrawn(text: &str) -> bool {
     WITHDRAWN.is_match(text)
 }
 
-/// Whether it speaks of the parties to a contract, and so perhaps not of the product.
+/// Whether it binds a party to the contract, and not the product.
 pub fn names_a_party(text: &str) -> bool {
-    PARTY.is_match(text)
+    PARTY.is_match(text) && !PRODUCT.is_match(text)
+}
+
+/// A supplier alone does not show it, since a workflow may well deal with suppliers.
+pub fn is_about_the_contract(text: &str) -> bool {
+    PARTY
+        .find_iter(text)
+        .any(|party| !["Supplier", "Vendor", "Provider"].iter().any(|seller| party.as_str().contains(seller)))
+}
+
+pub fn is_about_the_project(text: &str) -> bool {
+    PROJECT.is_match(text)
 }
 
 /// A name for something, and not a statement.

@@ -12,7 +12,7 @@ use crate::requirements::find::ids::{has_requirement_prefix, series};
 use crate::requirements::find::outline::{Node, Shape, has_steps};
 use crate::requirements::find::section::Role;
 use crate::requirements::find::wording::{
-    Force, is_bare_lead_in, is_story, is_title, is_withdrawn, names_a_party, sets_scope, statements,
+    Force, is_bare_lead_in, is_story, is_title, is_withdrawn, sets_scope, statements,
 };
 use crate::requirements::find::{Kind, Term, glossary};
 
@@ -85,8 +85,7 @@ impl Scan {
     fn section(&mut self, heading: &Node, outer: &Setting) {
         let role = match Role::of(&heading.text, outer.role) {
             _ if heading.block == 0 && heading.label.is_none() => Role::of_title(&heading.text),
-            // "Payment" may head the rules of a product as well as the terms of a contract.
-            Role::Terms if outer.role != Role::Terms && !speaks_of_parties(heading) => outer.role,
+            role if role.proof(&heading.text).is_some_and(|proves| !is_anywhere_in(heading, proves)) => outer.role,
             role => role,
         };
         let mut setting = outer.under(heading);
@@ -184,7 +183,7 @@ impl Scan {
             }
         }
         for text in
-            texts.into_iter().filter(|text| !text.is_empty() && !(is_prose && glossary::definition(text).is_some()))
+            texts.into_iter().filter(|text| !(text.is_empty() || is_prose && glossary::definition(text).is_some()))
         {
             self.candidates.push(Candidate { last_block, ..candidate(node, text, setting) });
         }
@@ -235,8 +234,8 @@ impl Setting {
     }
 }
 
-fn speaks_of_parties(node: &Node) -> bool {
-    names_a_party(&node.text) || node.children.iter().any(speaks_of_parties)
+fn is_anywhere_in(node: &Node, test: fn(&str) -> bool) -> bool {
+    test(&node.text) || node.children.iter().any(|child| is_anywhere_in(child, test))
 }
 
 fn opens_list(text: &str, node: &Node) -> bool {
