@@ -9,6 +9,7 @@ pub mod engine;
 pub mod explore;
 pub mod expr;
 pub mod formats;
+pub mod lint;
 pub mod llm;
 pub mod project;
 pub mod requirements;

@@ -3,12 +3,14 @@
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::error::place;
 use super::parallel::{self, MANY_CASES};
 use super::{Error, Project};
 use crate::case::Written;
 use crate::engine::{Outside, Probes};
 use crate::explore::Route;
 use crate::expr::{Text, Value};
+use crate::lint;
 use crate::source::{Problem, Severity};
 use crate::validate::{CaseResult, try_with};
 use crate::workflow::{Actual, NodeId, Workflow};
@@ -26,6 +28,7 @@ impl Project {
     pub fn check(&self) -> Result<Checked, Error> {
         let suite = self.suite()?;
         let mut problems = self.warnings();
+        problems.extend(lint::faults(&self.workflow).into_iter().map(|fault| place(&self.path, fault)));
         problems.extend(parallel::map(suite.cases.iter().collect(), MANY_CASES, |case| self.check_case(case)).concat());
         let mut names = FxHashSet::default();
         for written in suite.cases.iter().filter(|written| !names.insert(&written.case.name)) {

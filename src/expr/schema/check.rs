@@ -1,6 +1,6 @@
 //! Whether a schema allows a value, and all the reasons why not.
 
-use super::{Bound, Flaw, Schema};
+use super::{Bound, Field, Flaw, Schema};
 use crate::expr::{Comparison, Kinds, Number, Object, Text, Time, Unit, Value};
 use crate::source::did_you_mean;
 
@@ -169,7 +169,8 @@ impl Checker {
                 None => {}
             });
         }
-        for (key, _) in absent().filter(|(_, field)| field.required) {
+        let stands_for_null = |field: &Field| schema.null_is_absent && field.schema.allows(&Value::Null);
+        for (key, _) in absent().filter(|(_, field)| field.required && !stands_for_null(field)) {
             self.under(key.clone(), |checker| checker.report("is missing".to_owned(), None));
         }
     }

@@ -24,7 +24,7 @@ pub struct Schema {
     pub fields: IndexMap<Text, Field>,
     /// Whether an object can have no fields but those listed.
     pub closed: bool,
-    /// Whether an optional field may be null, which says the same as leaving it out.
+    /// Whether a field that is null and one that is left out are alike: where either is allowed, so is the other.
     pub null_is_absent: bool,
     pub items: Option<Arc<Schema>>,
     pub description: Option<Text>,

@@ -107,7 +107,7 @@ impl Model {
         let is_untyped = schema.kinds == Kinds::JSON;
         if let Some((key, deeper)) = path.split_first() {
             if is_untyped {
-                schema.kinds = Kinds::OBJECT | Kinds::NULL;
+                (schema.kinds, schema.null_is_absent) = (Kinds::OBJECT | Kinds::NULL, true);
             }
             if schema.kinds.meets(Kinds::OBJECT) {
                 let field = schema.fields.entry(key.clone()).or_insert_with(|| Field::required(Schema::any()));

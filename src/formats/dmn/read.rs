@@ -76,7 +76,7 @@ fn input(model: &Model, declared: IndexMap<Text, Field>, read: &IndexMap<Text, L
     for name in read.keys() {
         fields.entry(name.clone()).or_insert_with(|| Field::optional(Schema::any()));
     }
-    Schema::record(fields)
+    Schema { null_is_absent: true, ..Schema::record(fields) }
 }
 
 /// Camunda's files declare no input data. In a file that does, a name that is nearly one of them is a slip.

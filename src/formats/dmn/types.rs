@@ -56,9 +56,12 @@ impl Reader<'_> {
         let field = |part: &'_ Element| (name(part).to_owned(), Field::required(self.item(part, depth + 1)));
         let fields: Vec<_> = item.children_named("itemComponent").map(field).collect();
         let mut schema = match item.child_text("typeRef") {
-            _ if !fields.is_empty() => {
-                Arc::new(Schema { kinds: Kinds::OBJECT | Kinds::NULL, closed: false, ..Schema::record(fields) })
-            }
+            _ if !fields.is_empty() => Arc::new(Schema {
+                kinds: Kinds::OBJECT | Kinds::NULL,
+                closed: false,
+                null_is_absent: true,
+                ..Schema::record(fields)
+            }),
             Some(reference) => self.named(reference, depth),
             None => Schema::any(),
         };

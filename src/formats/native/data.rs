@@ -189,6 +189,9 @@ impl Lowering<'_, '_> {
                     return Some((Expr::NULL, path.len()));
                 }
             };
+            if let (Some(reader), [root, name, ..], 2..) = (self.current, path, names) {
+                self.reads.entry([root.clone(), name.clone()]).or_default().push((reader.index, line));
+            }
             if let Err(problem) = follow(schema, path, names) {
                 self.report(problem.at(line));
             }

@@ -7,6 +7,7 @@ use super::data::{Part, Store, Variable};
 use super::declare::{Declarations, Declared};
 use super::file::Kind;
 use super::nested::Callee;
+use super::order::Reads;
 use crate::expr::{Expr, Slot, Text, feel};
 use crate::formats::Siblings;
 use crate::source::{Line, Problem};
@@ -47,6 +48,7 @@ pub(super) struct Lowering<'a, 's> {
     pub gates: FxHashMap<usize, (GateId, FxHashMap<usize, usize>)>,
     /// For each node, those that it leads to.
     pub successors: Vec<Vec<usize>>,
+    pub reads: Reads,
     pub problems: Vec<Problem>,
 }
 
@@ -72,6 +74,7 @@ impl<'a, 's> Lowering<'a, 's> {
             stores: Vec::new(),
             gates: FxHashMap::default(),
             successors: vec![Vec::new(); declared.nodes.len()],
+            reads: Reads::new(),
             problems: Vec::new(),
         };
         lowering.learn_names();
@@ -116,7 +119,7 @@ impl<'a, 's> Lowering<'a, 's> {
         self.nodes(all);
         self.fill_stores();
         if !self.problems.iter().any(Problem::is_error) && self.declared.nodes.iter().all(|node| node.kind.is_some()) {
-            self.warn_of_unreachable_nodes();
+            self.check_order();
         }
         self.problems
     }
@@ -218,19 +221,5 @@ impl<'a, 's> Lowering<'a, 's> {
 
     pub fn warn(&mut self, line: Line, message: impl Into<String>, help: Option<String>) {
         self.report(Problem { help, ..Problem::warning(message).at(line) });
-    }
-
-    fn warn_of_unreachable_nodes(&mut self) {
-        let mut reached = vec![false; self.successors.len()];
-        let mut pending: Vec<usize> = (0..reached.len().min(1)).collect();
-        while let Some(index) = pending.pop() {
-            if !std::mem::replace(&mut reached[index], true) {
-                pending.extend(&self.successors[index]);
-            }
-        }
-        for node in self.declared.nodes.iter().filter(|node| !reached[node.index]) {
-            let problem = Problem::warning(format!("no run can reach `{}`", node.id)).on_node(&node.id);
-            self.problems.push(problem.at(node.spot.line).help("name it in some node's `next`, or remove it"));
-        }
     }
 }

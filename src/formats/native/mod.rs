@@ -7,6 +7,7 @@ mod fields;
 mod file;
 mod lowering;
 mod nested;
+mod order;
 mod outside;
 mod read;
 mod routing;

@@ -62,6 +62,14 @@ pub(super) fn are_several(ways: &[Way]) -> bool {
     ways.iter().filter(|way| way.role() == Role::Branch).count() > 1
 }
 
+/// The error and the message that `cause` holds, or else these.
+fn failure(error: &str, message: String, cause: Option<Slot>) -> [Expr; 2] {
+    [("error", Expr::from(error)), ("message", message.into())].map(|(key, otherwise)| match cause {
+        Some(cause) => cause.read().field(key).expecting(Kinds::TEXT, otherwise),
+        None => otherwise,
+    })
+}
+
 impl<'a> Lowering<'a, '_> {
     pub fn action(&mut self, call: &'a Call) {
         let spot = self.node().spot;
@@ -118,8 +126,6 @@ impl<'a> Lowering<'a, '_> {
         let statuses: Vec<_> = ways.iter().map(Way::name).collect();
         self.core_node().mock = Mockable::Required(Replies { users, ..Replies::new(&statuses, node.output.clone()) });
         self.b.call(self.id(), input, reply);
-        let keys = Part::all_of(node).filter_map(|part| if let Part::Reply(key) = part { Some(key) } else { None });
-        self.store(keys.map(|key| (Part::Reply(key), reply.read().field(key))).collect());
         self.split(reply.read().field("status"), ways, |lowering, way| {
             let (output, wait) = match way {
                 Way::Success(_) | Way::Approved | Way::Rejected(_) => (reply.read().field("output"), None),
@@ -130,8 +136,23 @@ impl<'a> Lowering<'a, '_> {
                 }
                 _ => (Expr::MISSING, None),
             };
+            lowering.store_details(way, reply);
             lowering.turn_out(way, are_several(ways), output, wait, Some(reply));
         });
+    }
+
+    /// Stores the keys of a reply that have a meaning in this way, and unsets the others.
+    fn store_details(&mut self, way: &Way, reply: Slot) {
+        let node = self.node();
+        let [error, message] = failure("Failed", format!("`{}` failed", node.id), Some(reply));
+        let value = |part| match (part, way) {
+            (Part::Reply("error"), Way::Failed(_)) => Some(error.clone()),
+            (Part::Reply("message"), Way::Failed(_)) => Some(message.clone()),
+            (Part::Reply(key @ ("query" | "headers")), Way::Success(_)) => Some(reply.read().field(key)),
+            (Part::Reply(_), _) => Some(Expr::MISSING),
+            _ => None,
+        };
+        self.store(Part::all_of(node).filter_map(|part| Some((part, value(part)?))).collect());
     }
 
     /// Goes the way that `status` names, or else the last.
@@ -180,11 +201,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn raise(&mut self, error: &str, message: String, cause: Option<Slot>) {
-        let given = |key: &str, otherwise: Expr| match cause {
-            Some(cause) => cause.read().field(key).expecting(Kinds::TEXT, otherwise),
-            None => otherwise,
-        };
-        let (error, message) = (given("error", error.into()), given("message", message.into()));
+        let [error, message] = failure(error, message, cause);
         self.b.push(Action::Raise { error, message, accident: true });
     }
 

@@ -264,6 +264,18 @@ fn a_node_that_nothing_leads_to_is_a_warning() {
 }
 
 #[test]
+fn reading_a_node_that_cannot_have_run_is_a_warning() {
+    let text = "nodes:
+  - { id: count, type: update, set: { n: =vars.n, early: =nodes.done.status }, next: again }
+  - { id: again, type: decision, branches: [{ when: vars.n = null, next: count }, { next: done }] }
+  - { id: done, type: end }";
+    assert_eq!(
+        problems(text),
+        "2 Warning: `nodes.done` is always null here: no run sets it earlier; read it in a later node"
+    );
+}
+
+#[test]
 fn the_json_schema_has_every_type_of_node() {
     let schema = serde_json::to_string(&super::json_schema()).unwrap();
     assert_eq!(super::file::Kind::WORDS.iter().find(|word| !schema.contains(&format!(r#""const":"{word}""#))), None);

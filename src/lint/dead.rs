@@ -1,0 +1,93 @@
+//! Branches that no run takes, and rules that never fire.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::explore::{Clash, Cover, Goal, Terrain, Unmet};
+use crate::source::Problem;
+use crate::workflow::{Actual, Graph, NodeId, Policy, Role, StepId, Table, Workflow};
+
+pub(super) fn find(terrain: &Terrain, covered: &Cover) -> Vec<Problem> {
+    let workflow = terrain.workflow;
+    // What lies behind a dead branch is dead too, and is no fault of its own.
+    let visits = covered.witnesses.iter().flat_map(|(witness, _)| &witness.run.visits);
+    let mut reached: FxHashSet<NodeId> = visits.map(|visit| visit.node).collect();
+    after_a_purge(terrain).for_each(|node| _ = reached.remove(&node));
+    let infeasible = covered.unmet.iter().filter_map(|(goal, unmet)| match unmet {
+        Unmet::Infeasible(clash) => Some((*goal, clash)),
+        Unmet::Unknown(_) => None,
+    });
+    let mut alive = Copies::of(workflow);
+    let problems = infeasible.filter_map(|(goal, clash)| match goal {
+        Goal::Outcome(outcome) => {
+            let outcome =
+                Some(&workflow[outcome]).filter(|it| it.role == Role::Branch && reached.contains(&it.node))?;
+            let problem = Problem::warning(format!("no run takes the branch \"{}\": {clash}", outcome.words));
+            Some(
+                problem
+                    .at(outcome.line)
+                    .on_node(&workflow[outcome.node].id)
+                    .help("correct the condition, or remove the branch"),
+            )
+        }
+        Goal::Rule(table, rule) => {
+            let table = &workflow[table];
+            (alive.is_last(table, rule) && reached.contains(&table.node))
+                .then(|| dead_rule(workflow, table, rule, clash))
+        }
+        Goal::Probe(_) => None,
+    });
+    problems.collect()
+}
+
+fn dead_rule(workflow: &Workflow, table: &Table, rule: usize, clash: &Clash) -> Problem {
+    let rule = &table.rules[rule];
+    let condition = rule.when.text.as_deref().unwrap_or("its condition");
+    let cause = match table.policy {
+        _ if !clash.0.is_empty() => {
+            let known: Vec<_> = clash.0.iter().map(ToString::to_string).collect();
+            format!("it needs {condition}, but here {}", known.join(" and "))
+        }
+        Policy::First => format!("{condition} is never true, or a rule before it matches first"),
+        Policy::Unique | Policy::Agreeing => format!("{condition} is never true, or another rule matches too"),
+        Policy::All => format!("{condition} is never true"),
+    };
+    let problem = Problem::warning(format!("rule `{}` of `{}` can never fire: {cause}", rule.id, table.name));
+    problem.at(rule.when.line).on_node(&workflow[table.node].id).help("correct it, move it up, or remove it")
+}
+
+/// A search purges nothing, so it proves nothing of these nodes.
+fn after_a_purge<'t>(terrain: &'t Terrain) -> impl Iterator<Item = NodeId> + 't {
+    let workflow = terrain.workflow;
+    let purges =
+        |step: &StepId| workflow[*step].node.is_some_and(|it| matches!(workflow[it].actual, Some(Actual::Purge)));
+    let distances = terrain.graph.distances_from((0..workflow.steps.len()).map(StepId).filter(purges), |_| true);
+    workflow
+        .steps
+        .iter()
+        .zip(distances)
+        .filter_map(|(step, distance)| step.node.filter(|_| distance != Graph::UNREACHABLE))
+}
+
+/// A table that is used in several places has a copy for each. A rule is dead only if it is so in all.
+struct Copies<'w>(FxHashMap<(&'w str, &'w str, Option<&'w str>), usize>);
+
+impl<'w> Copies<'w> {
+    fn of(workflow: &'w Workflow) -> Self {
+        let mut counts = FxHashMap::default();
+        for table in &workflow.tables {
+            (0..table.rules.len()).for_each(|rule| *counts.entry(Self::key(table, rule)).or_default() += 1);
+        }
+        Self(counts)
+    }
+
+    fn key(table: &'w Table, rule: usize) -> (&'w str, &'w str, Option<&'w str>) {
+        (&table.name, &table.rules[rule].id, table.rules[rule].when.text.as_deref())
+    }
+
+    /// Counts one more copy as dead.
+    fn is_last(&mut self, table: &'w Table, rule: usize) -> bool {
+        let left = self.0.entry(Self::key(table, rule)).or_insert(1);
+        *left -= 1;
+        *left == 0
+    }
+}

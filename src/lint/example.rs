@@ -1,0 +1,38 @@
+//! The case that shows a fault, in one line.
+
+use rustc_hash::FxHashSet;
+
+use crate::case::{Mock, Mocks};
+use crate::explore::Witness;
+use crate::expr::Value;
+use crate::source::{Problem, to_flow};
+use crate::workflow::{NodeId, Workflow};
+
+/// A problem of `node`, with the input and the mocks that lead to it. A mock that only goes well is left out.
+pub(super) fn shown_by(problem: Problem, workflow: &Workflow, witness: &Witness, node: NodeId) -> Problem {
+    let Witness { setting, run } = witness;
+    let reached = run.visits.iter().rposition(|visit| visit.node == node).map_or(run.visits.len(), |at| at + 1);
+    let before: FxHashSet<NodeId> = run.visits[..reached].iter().map(|visit| visit.node).collect();
+    let mocks = setting.mocks.iter().filter_map(|(id, mocks)| {
+        let mocked = workflow.find(id).filter(|it| before.contains(it) || workflow[*it].borrowed)?;
+        let usual = Value::from(workflow[mocked].mock.replies()?.statuses.first()?);
+        let tells = |mock: &Mock| {
+            mock.reply().field("status") != usual
+                || ["output", "event"].iter().any(|key| has_content(&mock.0.field(key)))
+        };
+        mocks.each().iter().any(tells).then(|| match mocks {
+            Mocks::Always(mock) => (id, mock.0.clone()),
+            Mocks::InTurn(each) => (id, Value::list(each.iter().map(|mock| mock.0.clone()))),
+        })
+    });
+    let parts =
+        [("the input", setting.input.clone()), ("the mocks", Value::object(mocks)), ("", setting.setup.clone())];
+    let given = parts.iter().filter(|(_, value)| has_content(value));
+    let given: Vec<_> = given.map(|(name, value)| format!("{name} {}", to_flow(value)).trim().to_owned()).collect();
+    let example = if given.is_empty() { "an empty input".to_owned() } else { given.join(" and ") };
+    Problem { message: format!("{}, as with {example}", problem.message), ..problem }.on_node(&workflow[node].id)
+}
+
+fn has_content(value: &Value) -> bool {
+    !value.is_missing() && value.as_object().is_none_or(|fields| !fields.is_empty())
+}

@@ -1,0 +1,46 @@
+//! All the faults of a workflow.
+
+use super::example::shown_by;
+use super::{breakdowns, dead, tables};
+use crate::engine::Probes;
+use crate::explore::{Cover, Goal, Terrain, cover};
+use crate::source::Problem;
+use crate::workflow::{OutcomeId, Role, TableId, Workflow};
+
+/// In the order of their lines. What the search cannot settle is left out.
+pub fn faults(workflow: &Workflow) -> Vec<Problem> {
+    let terrain = Terrain::of(workflow);
+    if let Err(clash) = terrain.solver() {
+        let line = clash.0.last().map_or(0, |clause| clause.line);
+        return vec![Problem::error(format!("no input is valid: {clash}")).at(line).help("loosen a constraint")];
+    }
+    let covered = cover(&terrain, &Probes::default(), &goals(workflow));
+    let mut problems = dead::find(&terrain, &covered);
+    problems.extend(dead_ends(workflow, &covered));
+    problems.extend(tables::find(&terrain));
+    problems.extend(breakdowns::find(&terrain, &covered));
+    problems.sort_by_key(|problem| problem.line);
+    problems.dedup();
+    problems
+}
+
+fn goals(workflow: &Workflow) -> Vec<Goal> {
+    let outcomes = workflow.outcomes.iter().enumerate();
+    let outcomes =
+        outcomes.filter(|(_, it)| matches!(it.role, Role::Branch | Role::Fault) && !workflow[it.node].borrowed);
+    let tables = workflow.tables.iter().enumerate().filter(|(_, table)| !workflow[table.node].borrowed);
+    let rules = tables.flat_map(|(at, table)| (0..table.rules.len()).map(move |rule| Goal::Rule(TableId(at), rule)));
+    outcomes.map(|(at, _)| Goal::Outcome(OutcomeId(at))).chain(rules).collect()
+}
+
+/// The nodes at which a run can find no way on.
+fn dead_ends(workflow: &Workflow, covered: &Cover) -> Vec<Problem> {
+    let met = covered.witnesses.iter().flat_map(|(witness, goals)| goals.iter().map(move |goal| (witness, goal)));
+    met.filter_map(|(witness, goal)| {
+        let Goal::Outcome(outcome) = goal else { return None };
+        let outcome = Some(&workflow[*outcome]).filter(|outcome| outcome.role == Role::Fault)?;
+        let problem = Problem::warning(outcome.words.as_str()).at(outcome.line);
+        Some(shown_by(problem, workflow, witness, outcome.node).help("add a default, or a condition for this case"))
+    })
+    .collect()
+}
