@@ -5,19 +5,22 @@ use std::collections::BTreeMap;
 use super::example::shown_by;
 use crate::engine::{Ending, Event, Probes, Run};
 use crate::explore::{Breadth, Cover, Explorer, Flow, Guide, Scene, Terrain, Witness};
-use crate::expr::Expr;
+use crate::expr::{Expr, Failure, Value};
 use crate::source::Problem;
-use crate::workflow::{Action, NodeId, Role, Step, Table, Workflow};
+use crate::workflow::{Action, NodeId, Role, Step, StepId, Table, Workflow};
 
 const VISITS: u32 = 2;
+/// After so many passes only the first way on is tried, so that the late branches do not take the whole budget.
+const PASSES: u32 = 16;
 /// Steps for the search, beyond a few passes over the workflow.
 const BUDGET: usize = 10_000;
 
 /// Looks at the runs that take each branch, and then at as many other paths as the budget allows.
 pub(super) fn find(terrain: &Terrain, covered: &Cover) -> Vec<Problem> {
     let workflow = terrain.workflow;
-    let mut watcher = Watcher { terrain, found: BTreeMap::new() };
-    covered.witnesses.iter().for_each(|(witness, _)| watcher.note(witness));
+    let mut watcher = Watcher { terrain, found: BTreeMap::new(), passes: vec![0; workflow.steps.len()], avoidable: None };
+    let stuck = covered.witnesses.iter().filter(|(witness, _)| matches!(witness.run.ending, Ending::Stuck { .. }));
+    stuck.for_each(|(witness, _)| watcher.note(witness));
     if workflow.steps.iter().any(|step| can_break_down(workflow, step))
         && let Ok(mut solver) = terrain.solver()
     {
@@ -55,6 +58,10 @@ fn breakdown(workflow: &Workflow, run: &Run) -> Option<(NodeId, Problem)> {
 struct Watcher<'a> {
     terrain: &'a Terrain<'a>,
     found: BTreeMap<NodeId, Problem>,
+    /// How often the search has come to each `Branch` step.
+    passes: Vec<u32>,
+    /// The latest failure that depended on the data.
+    avoidable: Option<Failure>,
 }
 
 impl Watcher<'_> {
@@ -85,8 +92,24 @@ impl Guide for Watcher<'_> {
         }
     }
 
+    fn order(&mut self, step: StepId, options: &mut Vec<usize>) {
+        self.passes[step.0] += 1;
+        if self.passes[step.0] > PASSES {
+            options.truncate(1);
+        }
+    }
+
+    fn courts(&mut self, _: StepId, failure: &Failure) -> bool {
+        self.avoidable = Some(failure.clone());
+        false
+    }
+
     fn finish(&mut self, scene: &mut Scene, ending: Ending) -> Flow {
-        let is_suspect = matches!(ending, Ending::Stuck { .. }) || ending.failure().is_some_and(|it| it.accident);
+        // With lists of other lengths, or with values that the solver cannot find, there may be a way around it.
+        let is_unsure = scene.shortened || scene.solver.doubt().is_some();
+        let may_be_avoided = |message: &Value| is_unsure && self.avoidable.as_ref().is_some_and(|it| it.message == *message);
+        let is_suspect = matches!(ending, Ending::Stuck { .. })
+            || ending.failure().is_some_and(|it| it.accident && !it.error.is_term() && !may_be_avoided(&it.message));
         if is_suspect
             && self.is_news(&scene.machine.run(ending)).is_some()
             && let Ok(witness) = Witness::of(self.terrain, scene.solver, scene.machine.events(), &Probes::default())

@@ -47,6 +47,7 @@ fn dead_rule(workflow: &Workflow, table: &Table, rule: usize, clash: &Clash) -> 
             let known: Vec<_> = clash.0.iter().map(ToString::to_string).collect();
             format!("it needs {condition}, but here {}", known.join(" and "))
         }
+        Policy::First if rule.when.expr == true.into() => "a rule before it always matches first".to_owned(),
         Policy::First => format!("{condition} is never true, or a rule before it matches first"),
         Policy::Unique | Policy::Agreeing => format!("{condition} is never true, or another rule matches too"),
         Policy::All => format!("{condition} is never true"),

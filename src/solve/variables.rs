@@ -126,11 +126,7 @@ impl Variables {
                 (Formula::all([self.kind(outer, Kinds::LIST), long_enough]), true)
             }
             _ => {
-                let spelled = matches!(
-                    (op, outer_schema.format.as_deref()),
-                    (Op::Decode(Encoding::Time(Unit::Date)), Some("date"))
-                        | (Op::Decode(Encoding::Time(Unit::DateTime)), Some("date-time"))
-                );
+                let spelled = matches!(op, Op::Decode(Encoding::Time(unit)) if outer_schema.time_units() == [*unit]);
                 (self.kind(outer, Kinds::TEXT | self[var].domain.kinds & Kinds::TIME), spelled)
             }
         };

@@ -102,7 +102,7 @@ fn variable(workflow: &Workflow, setting: &Setting, run: &Run, path: &[Text]) ->
 fn with_times(schema: &Schema, value: &Value) -> Value {
     match (value, &schema.items) {
         (Value::Text(text), _) => {
-            schema.time_unit().and_then(|unit| Time::parse(unit, text)).map_or(value.clone(), Value::from)
+            schema.time_units().iter().find_map(|unit| Time::parse(*unit, text)).map_or(value.clone(), Value::from)
         }
         (Value::List(_), Some(items)) => value.map_parts(|item| with_times(items, item)),
         (Value::Object(fields), _) => Value::object(fields.iter().map(|(key, value)| {

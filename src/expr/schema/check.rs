@@ -18,14 +18,16 @@ impl Schema {
         checker.flaws
     }
 
-    /// What its texts spell, if its `format` is that of a date, a time or a duration.
-    pub fn time_unit(&self) -> Option<Unit> {
-        match self.format.as_deref()? {
-            "date" => Some(Unit::Date),
-            "date-time" => Some(Unit::DateTime),
-            "time" => Some(Unit::Clock),
-            "duration" => Some(Unit::Duration),
-            _ => None,
+    /// What its texts can spell, if its `format` is that of a date, a time or a duration.
+    pub fn time_units(&self) -> &'static [Unit] {
+        match self.format.as_deref() {
+            Some("date") => &[Unit::Date],
+            Some("date-time") => &[Unit::DateTime],
+            Some("time") => &[Unit::Clock],
+            Some("duration") => &[Unit::Duration, Unit::Months],
+            Some("day-time-duration") => &[Unit::Duration],
+            Some("year-month-duration") => &[Unit::Months],
+            _ => &[],
         }
     }
 }
@@ -123,17 +125,15 @@ impl Checker {
         if let Some(pattern) = schema.pattern.as_ref().filter(|pattern| !pattern.occurs_in(text)) {
             self.report(format!("must match `{}`, which {} does not", pattern.source(), shown(&text.into())), None);
         }
-        let spells = |unit| Time::parse(unit, text).is_some();
-        let wanted = match schema.time_unit() {
-            Some(unit) if spells(unit) || (unit.is_span() && spells(Unit::Months)) => return,
-            Some(Unit::Date) => "a date like 2026-01-31",
-            Some(Unit::DateTime) => "a date and time like 2026-01-31T09:30:00Z",
-            Some(Unit::Clock) => "a time like 09:30:00",
-            Some(_) => "a duration like P2DT12H",
-            None if schema.format.as_deref() == Some("email") && !text.trim_matches('@').contains('@') => {
-                "an email address"
-            }
-            None => return,
+        let wanted = match schema.time_units() {
+            units if units.iter().any(|unit| Time::parse(*unit, text).is_some()) => return,
+            [Unit::Date] => "a date like 2026-01-31",
+            [Unit::DateTime] => "a date and time like 2026-01-31T09:30:00Z",
+            [Unit::Clock] => "a time like 09:30:00",
+            [Unit::Months] => "a duration like P1Y6M",
+            [_, ..] => "a duration like P2DT12H",
+            [] if schema.format.as_deref() == Some("email") && !text.trim_matches('@').contains('@') => "an email address",
+            [] => return,
         };
         self.must_be(wanted, &text.into(), None);
     }

@@ -80,7 +80,7 @@ impl<'a> Lowering<'a> {
         let written = input.child("inputExpression").unwrap_or(input);
         let heading = written.child_text("text").or(input.attribute("label")).unwrap_or_default();
         let mut value = self.literal(written);
-        if let Some(unit) = self.model.types.named(written.attribute("typeRef")).time_unit() {
+        if let &[unit] = self.model.types.named(written.attribute("typeRef")).time_units() {
             value = value.shared(|it| as_time(it, unit));
         }
         let variable = input.attribute("inputVariable").unwrap_or("cellInput").into();
@@ -158,8 +158,8 @@ fn result(columns: &[Text], mut values: Vec<Expr>) -> Expr {
 /// A text as the time that it spells. Camunda's type `date` is also a date and time.
 fn as_time(value: &dyn Fn() -> Expr, unit: Unit) -> Expr {
     let read = |unit| Expr::apply(Op::Decode(Encoding::Time(unit)), [value()]);
-    let other = if unit.is_span() { Unit::Months } else { Unit::DateTime };
-    Expr::when(value().is(Kinds::TEXT), Expr::when(read(unit).is(Kinds::NULL), read(other), read(unit)), value())
+    let spelled = if unit == Unit::Date { Expr::when(read(unit).is(Kinds::NULL), read(Unit::DateTime), read(unit)) } else { read(unit) };
+    Expr::when(value().is(Kinds::TEXT), spelled, value())
 }
 
 /// What the engine would make of a table.

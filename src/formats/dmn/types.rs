@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::model::name;
-use crate::expr::{Bound, Comparison, Encoding, Expr, Field, Kinds, Number, Op, Schema, Unit, Value, feel};
+use crate::expr::{Bound, Comparison, Encoding, Expr, Field, Kinds, Number, Op, Schema, Value, feel};
 use crate::formats::xml::Element;
 use crate::workflow::Workflow;
 
@@ -91,8 +91,11 @@ fn built_in(name: &str) -> Option<Schema> {
         "integer" | "long" => Schema { step: Some(Number::ONE), ..of(Kinds::NUMBER) },
         "date" | "time" => spelling(name),
         "dateTime" | "date and time" => spelling("date-time"),
-        "dayTimeDuration" | "days and time duration" | "yearMonthDuration" | "years and months duration" => {
-            spelling("duration")
+        "dayTimeDuration" | "days and time duration" => {
+            Schema { examples: vec!["P2D".into()], ..spelling("day-time-duration") }
+        }
+        "yearMonthDuration" | "years and months duration" => {
+            Schema { examples: vec!["P1Y".into()], ..spelling("year-month-duration") }
         }
         _ => return None,
     })
@@ -141,10 +144,8 @@ pub(super) fn decoded(value: Expr, schema: &Schema) -> Expr {
 /// `None` if there is nothing to decode.
 fn decoding(value: &Expr, schema: &Schema, budget: &mut usize) -> Option<Expr> {
     *budget = budget.checked_sub(1)?;
-    if let Some(unit) = schema.time_unit() {
-        let read = |unit| Expr::apply(Op::Decode(Encoding::Time(unit)), [value.clone()]);
-        let other = if unit == Unit::Duration { Unit::Months } else { return Some(read(unit)) };
-        return Some(Expr::when(read(unit).is(Kinds::NULL), read(other), read(unit)));
+    if let [unit] = schema.time_units() {
+        return Some(Expr::apply(Op::Decode(Encoding::Time(*unit)), [value.clone()]));
     }
     if let Some(items) = &schema.items {
         let item = decoding(&Expr::Name("#item".into()), items, budget)?;
