@@ -34,7 +34,7 @@ pub(super) fn read(cell: &str, schema: &Schema, locale: &Locale) -> Result<Value
     if let Some(truth) = locale::boolean(cell, !may_be_text).filter(|_| schema.kinds.meets(Kinds::BOOL)) {
         return Ok(truth.into());
     }
-    if let Some(unit @ (Unit::Date | Unit::DateTime)) = schema.time_unit()
+    if let &[unit @ (Unit::Date | Unit::DateTime)] = schema.time_units()
         && (Time::parse(unit, cell).is_none() || cell.contains(' '))
         && let Some(date) = locale.date(cell, unit == Unit::DateTime)?
     {
@@ -72,6 +72,6 @@ pub(super) fn write(value: &Value, schema: &Schema) -> Option<String> {
 
 /// A spreadsheet takes `=A1` for a formula, `007` for a number and `1-2` for a date.
 fn survives_a_spreadsheet(text: &str, schema: &Schema) -> bool {
-    let is_date = schema.time_unit() == Some(Unit::Date) && Time::parse(Unit::Date, text).is_some();
+    let is_date = schema.time_units() == [Unit::Date] && Time::parse(Unit::Date, text).is_some();
     is_date || (text.starts_with(char::is_alphabetic) && locale::boolean(text, false).is_none())
 }

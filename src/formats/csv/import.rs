@@ -68,7 +68,7 @@ fn locale(sheet: &Sheet, columns: &[(usize, Column)], workflow: &Workflow) -> Lo
     for (at, column) in columns {
         let schema = column.schema(workflow, &Value::Missing);
         for cell in sheet.rows.iter().filter_map(|row| row.cells.get(*at)).map(|cell| cell.trim()) {
-            if schema.time_unit().is_some() {
+            if !schema.time_units().is_empty() {
                 locale.learn_date(cell);
             } else if schema.kinds.meets(Kinds::NUMBER)
                 && (!schema.kinds.meets(Kinds::TEXT) || cell::is_bare_number(cell))
