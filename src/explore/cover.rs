@@ -15,9 +15,8 @@ use crate::workflow::{Action, Graph, Role, StepId, TableId, Workflow};
 /// The searches for a stubborn goal, each tried only if the one before left something out.
 const LADDER: [(u32, Breadth); 5] =
     [(4, Breadth::Narrow), (4, Breadth::Wide), (16, Breadth::Narrow), (16, Breadth::Wide), (1_200, Breadth::Narrow)];
-/// Steps for one of those searches, beyond a few passes over the workflow; and for all of them.
+/// Steps for one of those searches, beyond a few passes over the workflow.
 const STEPS_PER_SEARCH: usize = 40_000;
-const STEPS_IN_ALL: usize = 1_500_000;
 const STEPS_PER_PROOF: usize = 2_000;
 
 #[derive(Clone, Debug)]
@@ -125,7 +124,8 @@ pub fn cover(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover {
     cover
 }
 
-fn cover_within(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover {
+/// The same, but only with data that keeps to the workflow's guessed schemas.
+pub fn cover_within(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover {
     if goals.is_empty() {
         return Cover::default();
     }
@@ -276,7 +276,7 @@ impl<'a> Coverer<'a> {
                 );
                 !deeper && !wider && (summary.exhausted || breadth == was)
             });
-            if adds_nothing || self.spent > STEPS_IN_ALL {
+            if adds_nothing || self.spent > terrain.patience {
                 continue;
             }
             let mut seeker = Seeker::new(&self.field, goal, visits);

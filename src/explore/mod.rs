@@ -23,7 +23,7 @@ mod witness;
 
 pub use clash::{Assumption, Clash, Clause};
 pub use count::most_paths;
-pub use cover::{Cover, Unmet, cover};
+pub use cover::{Cover, Unmet, cover, cover_within};
 pub use fit::input_for;
 pub use goal::Goal;
 pub use path::{PathId, Route};

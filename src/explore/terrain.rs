@@ -17,6 +17,8 @@ pub struct Terrain<'w> {
     pub setup: Value,
     /// Values to try first where a condition is opaque.
     pub suggestions: Vec<Value>,
+    /// The steps that one `cover` may spend on all the goals that its first, quick searches do not meet.
+    pub patience: usize,
     /// Mocks that the replies have to come from, as far as they go.
     pub(super) given: Option<&'w indexmap::IndexMap<Text, crate::case::Mocks>>,
     /// It admits whatever a case may hold, and not only what the workflow's guesses do.
@@ -38,6 +40,7 @@ impl<'w> Terrain<'w> {
             input: Term::root(Self::INPUT, like_an_object(&workflow.input)),
             setup: Term::root(Origin { group: 0, index: 1 }, workflow.setup.clone()),
             suggestions: Vec::new(),
+            patience: 1_500_000,
             given: None,
             is_open: false,
             only_given: true,
@@ -55,6 +58,7 @@ impl<'w> Terrain<'w> {
         (!self.is_open && outputs.chain([&workflow.input]).any(|schema| schema.guessed)).then(|| Self {
             input: Term::root(Self::INPUT, like_an_object(&unguessed(&workflow.input))),
             suggestions: self.suggestions.clone(),
+            patience: self.patience,
             is_open: true,
             ..Self::of(workflow)
         })

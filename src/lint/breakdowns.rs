@@ -18,7 +18,8 @@ const BUDGET: usize = 10_000;
 /// Looks at the runs that take each branch, and then at as many other paths as the budget allows.
 pub(super) fn find(terrain: &Terrain, covered: &Cover) -> Vec<Problem> {
     let workflow = terrain.workflow;
-    let mut watcher = Watcher { terrain, found: BTreeMap::new(), passes: vec![0; workflow.steps.len()], avoidable: None };
+    let mut watcher =
+        Watcher { terrain, found: BTreeMap::new(), passes: vec![0; workflow.steps.len()], avoidable: None };
     let stuck = covered.witnesses.iter().filter(|(witness, _)| matches!(witness.run.ending, Ending::Stuck { .. }));
     stuck.for_each(|(witness, _)| watcher.note(witness));
     if workflow.steps.iter().any(|step| can_break_down(workflow, step))
@@ -107,7 +108,8 @@ impl Guide for Watcher<'_> {
     fn finish(&mut self, scene: &mut Scene, ending: Ending) -> Flow {
         // With lists of other lengths, or with values that the solver cannot find, there may be a way around it.
         let is_unsure = scene.shortened || scene.solver.doubt().is_some();
-        let may_be_avoided = |message: &Value| is_unsure && self.avoidable.as_ref().is_some_and(|it| it.message == *message);
+        let may_be_avoided =
+            |message: &Value| is_unsure && self.avoidable.as_ref().is_some_and(|it| it.message == *message);
         let is_suspect = matches!(ending, Ending::Stuck { .. })
             || ending.failure().is_some_and(|it| it.accident && !it.error.is_term() && !may_be_avoided(&it.message));
         if is_suspect

@@ -7,9 +7,13 @@ use crate::explore::{Cover, Goal, Terrain, cover};
 use crate::source::Problem;
 use crate::workflow::{OutcomeId, Role, TableId, Workflow};
 
+/// Far fewer steps than drafting gets, since `check` runs on every save.
+const PATIENCE: usize = 30_000;
+
 /// In the order of their lines. What the search cannot settle is left out.
 pub fn faults(workflow: &Workflow) -> Vec<Problem> {
-    let terrain = Terrain::of(workflow);
+    let mut terrain = Terrain::of(workflow);
+    terrain.patience = PATIENCE;
     if let Err(clash) = terrain.solver() {
         let line = clash.0.last().map_or(0, |clause| clause.line);
         return vec![Problem::error(format!("no input is valid: {clash}")).at(line).help("loosen a constraint")];

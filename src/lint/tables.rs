@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::example::shown_by;
 use crate::engine::{self, Probe, Probes};
-use crate::explore::{Goal, Terrain, Witness, cover};
+use crate::explore::{Goal, Terrain, Witness, cover_within};
 use crate::expr::{Expr, Kinds, Schema, Value};
 use crate::source::{Problem, listed};
 use crate::workflow::{Action, Policy, StepId, Table, Workflow};
@@ -43,7 +43,7 @@ fn gaps(terrain: &Terrain, tables: &[(StepId, &Table)]) -> Vec<Problem> {
     };
     let goals: Vec<_> = tables.iter().map(goal).collect();
     let mut problems = Vec::new();
-    for (witness, met) in cover(terrain, &probes, &goals).witnesses {
+    for (witness, met) in cover_within(terrain, &probes, &goals).witnesses {
         for table in met.iter().filter_map(|goal| goals.binary_search(goal).ok()).map(|at| tables[at].1) {
             let problem = Problem::warning(format!("no rule of `{}` matches, and its result is null", table.name));
             let problem = problem.at(workflow[table.node].line).help("add a rule for this case");
@@ -71,7 +71,7 @@ fn overlaps(terrain: &Terrain, step: StepId, table: &Table) -> Vec<Problem> {
         let mut probes = Probes::default();
         let goal =
             Goal::Probe(probes.add(Probe { step, when: several(&groups.iter().map(any_of).collect::<Vec<_>>()) }));
-        let Some((witness, _)) = cover(terrain, &probes, &[goal]).witnesses.pop() else { break };
+        let Some((witness, _)) = cover_within(terrain, &probes, &[goal]).witnesses.pop() else { break };
         let matching = matching(terrain.workflow, &witness, probes, table);
         let Some(&last) = matching.last() else { break };
         let names = listed(matching.iter().map(|rule| format!("`{}`", table.rules[*rule].id)), "and");
@@ -87,12 +87,13 @@ fn overlaps(terrain: &Terrain, step: StepId, table: &Table) -> Vec<Problem> {
 /// The rules, in groups of which no two may match at once.
 fn rivals(table: &Table) -> Vec<Vec<usize>> {
     let mut by_result: IndexMap<&Value, Vec<usize>> = IndexMap::new();
+    let close = (0..table.rules.len()).filter(|rule| table.sieve().overlapping(*rule).next().is_some());
     match table.policy {
-        Policy::Unique => return (0..table.rules.len()).map(|rule| vec![rule]).collect(),
+        Policy::Unique => return close.map(|rule| vec![rule]).collect(),
         Policy::Agreeing => {
-            for (at, rule) in table.rules.iter().enumerate() {
-                if let Expr::Const(result) = &rule.then {
-                    by_result.entry(result).or_default().push(at);
+            for rule in close {
+                if let Expr::Const(result) = &table.rules[rule].then {
+                    by_result.entry(result).or_default().push(rule);
                 }
             }
         }

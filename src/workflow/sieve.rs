@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use super::Rule;
 use crate::expr::{Comparison, Concrete, Expr, Op, Value, evaluate};
 
-/// A table with fewer rules is quicker without.
+/// A table with fewer rules is quicker to evaluate in full.
 const MANY_RULES: usize = 12;
 const MAX_COLUMNS: usize = 8;
 
@@ -27,7 +27,7 @@ pub struct Sieve {
 impl Sieve {
     pub(super) fn of(rules: &[Rule]) -> Self {
         let mut subjects: Vec<(Expr, Vec<Value>)> = Vec::new();
-        for rule in rules.iter().filter(|_| rules.len() >= MANY_RULES) {
+        for rule in rules {
             rule.when.expr.walk(&mut |part| {
                 let Some((subject, _, constant)) = as_test(part) else { return };
                 match subjects.iter().position(|(own, _)| own == subject) {
@@ -56,7 +56,7 @@ impl Sieve {
             Ok(value) if is_ordered(&value) => [position(&value, constants); 2],
             _ => EVERYWHERE,
         };
-        self.meeting(self.subjects.iter().map(at).collect())
+        self.meeting(self.subjects.iter().filter(|_| self.rules >= MANY_RULES).map(at).collect())
     }
 
     /// The other rules that may match where `rule` does, in order.

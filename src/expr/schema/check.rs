@@ -132,7 +132,9 @@ impl Checker {
             [Unit::Clock] => "a time like 09:30:00",
             [Unit::Months] => "a duration like P1Y6M",
             [_, ..] => "a duration like P2DT12H",
-            [] if schema.format.as_deref() == Some("email") && !text.trim_matches('@').contains('@') => "an email address",
+            [] if schema.format.as_deref() == Some("email") && !text.trim_matches('@').contains('@') => {
+                "an email address"
+            }
             [] => return,
         };
         self.must_be(wanted, &text.into(), None);

@@ -158,7 +158,11 @@ fn result(columns: &[Text], mut values: Vec<Expr>) -> Expr {
 /// A text as the time that it spells. Camunda's type `date` is also a date and time.
 fn as_time(value: &dyn Fn() -> Expr, unit: Unit) -> Expr {
     let read = |unit| Expr::apply(Op::Decode(Encoding::Time(unit)), [value()]);
-    let spelled = if unit == Unit::Date { Expr::when(read(unit).is(Kinds::NULL), read(Unit::DateTime), read(unit)) } else { read(unit) };
+    let spelled = if unit == Unit::Date {
+        Expr::when(read(unit).is(Kinds::NULL), read(Unit::DateTime), read(unit))
+    } else {
+        read(unit)
+    };
     Expr::when(value().is(Kinds::TEXT), spelled, value())
 }
 
