@@ -24,6 +24,8 @@ pub struct Written {
     pub source: Yaml,
     /// Why it could not be read.
     pub problems: Vec<Problem>,
+    /// It is in the workflow's own file, which is never changed.
+    pub is_own: bool,
 }
 
 impl Written {
@@ -40,7 +42,7 @@ impl Written {
         if case.name.trim().is_empty() {
             case.name = default_name();
         }
-        Self { case, source: source.clone(), problems }
+        Self { case, source: source.clone(), problems, is_own: false }
     }
 }
 
@@ -80,6 +82,11 @@ impl Suite {
         let root = file::parse(&text, &["cases"])?;
         let read = |(at, source)| Written::read(source, || format!("Case {}", at + 1));
         Ok(Self { cases: file::items(&root, "cases").iter().enumerate().map(read).collect(), text, ..Self::default() })
+    }
+
+    pub fn with_own(mut self, tests: Vec<Written>) -> Self {
+        self.cases.extend(tests);
+        Self { by_fingerprint: OnceLock::new(), ..self }
     }
 
     /// The cases that could be read.
@@ -124,7 +131,8 @@ impl Suite {
         let merged = drafts.iter().map(|draft| merger.take(draft)).collect();
         let mut edit = ListEdit::default();
         for (at, case) in merger.cases.iter().enumerate() {
-            if at >= self.cases.len() {
+            // A new version of a test of the workflow's own goes into the suite, and stands for it from then on.
+            if self.cases.get(at).is_none_or(|old| old.is_own && merger.changed.contains(&at)) {
                 edit.append(case);
             } else if merger.changed.contains(&at) {
                 edit.replace(at, case);

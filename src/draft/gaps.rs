@@ -1,13 +1,13 @@
 //! Drafting a case for each goal and path that no case meets.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::{Names, pinned};
 use crate::case::{Case, Draft, Origin, Setting};
 use crate::coverage::{Gap, GoalKind, Goals};
 use crate::engine::{self, Run};
-use crate::explore::{self, Goal, PathId, PathLimits, Reach, Route, Terrain, Witness};
+use crate::explore::{self, Goal, Path, PathId, PathLimits, Reach, Route, Terrain, Unmet, Witness};
 use crate::workflow::Workflow;
 
 /// By default each path gets a case if there are no more than this.
@@ -24,11 +24,13 @@ pub struct Wanted {
     /// Only these paths, whatever `kinds` says.
     pub paths: Vec<PathId>,
     pub visits: u32,
+    /// Whether opaque code is mocked for a goal that nothing else meets.
+    pub last_resort: bool,
 }
 
 impl Default for Wanted {
     fn default() -> Self {
-        Self { kinds: Vec::new(), paths: Vec::new(), visits: PathLimits::default().visits }
+        Self { kinds: Vec::new(), paths: Vec::new(), visits: PathLimits::default().visits, last_resort: true }
     }
 }
 
@@ -57,6 +59,7 @@ pub fn fill(terrain: &Terrain, wanted: &Wanted, cases: &[&Case], names: &mut Nam
     let goals = Goals::of(workflow, &plan.goals);
     let mut filler = Filler {
         terrain,
+        last_resort: wanted.last_resort,
         goals: &goals,
         met: FxHashSet::default(),
         taken: FxHashSet::default(),
@@ -104,6 +107,7 @@ fn plan(terrain: &Terrain, wanted: &Wanted) -> Plan {
 
 struct Filler<'a> {
     terrain: &'a Terrain<'a>,
+    last_resort: bool,
     goals: &'a Goals,
     met: FxHashSet<Goal>,
     taken: FxHashSet<PathId>,
@@ -122,7 +126,16 @@ impl Filler<'_> {
 
     fn cover(&mut self, kinds: impl Fn(GoalKind) -> bool) {
         let open = self.goals.list.iter().filter(|(goal, listed)| kinds(listed.kind) && !self.met.contains(goal));
-        let cover = explore::cover(self.terrain, &self.goals.probes, &open.map(|(goal, _)| *goal).collect::<Vec<_>>());
+        let mut cover =
+            explore::cover(self.terrain, &self.goals.probes, &open.map(|(goal, _)| *goal).collect::<Vec<_>>());
+        for terrain in self.terrain.last_resorts().filter(|_| self.last_resort) {
+            let unknown = cover.unmet.iter().filter(|(_, unmet)| matches!(unmet, Unmet::Unknown(_)));
+            let found =
+                explore::cover(&terrain, &self.goals.probes, &unknown.map(|(goal, _)| *goal).collect::<Vec<_>>())
+                    .witnesses;
+            cover.unmet.retain(|(goal, _)| found.iter().all(|(_, met)| !met.contains(goal)));
+            cover.witnesses.extend(found);
+        }
         cover.witnesses.iter().for_each(|(witness, _)| self.note(&witness.run));
         self.found.extend(cover.witnesses);
         let gap = |(goal, unmet): &(Goal, _)| {
@@ -152,7 +165,26 @@ impl Filler<'_> {
                 self.filled.plan.note = Some("only the first of the paths, as there are too many; `--cover branches` takes every branch with few cases".to_owned());
             }
         }
-        for path in listings.into_iter().flat_map(|listing| listing.paths) {
+        let mut paths: Vec<Path> = listings.into_iter().flat_map(|listing| listing.paths).collect();
+        for terrain in self.terrain.last_resorts().filter(|_| self.last_resort) {
+            let is_unknown =
+                |path: &&mut Path| matches!(path.reach, Reach::Unknown(_)) && !self.taken.contains(&path.id);
+            let mut unknown: FxHashMap<PathId, &mut Path> =
+                paths.iter_mut().filter(is_unknown).map(|path| (path.id, path)).collect();
+            if unknown.is_empty() {
+                break;
+            }
+            for path in explore::paths(&terrain, limits)
+                .paths
+                .into_iter()
+                .filter(|path| matches!(path.reach, Reach::Witness(_)))
+            {
+                if let Some(known) = unknown.remove(&path.id) {
+                    *known = path;
+                }
+            }
+        }
+        for path in paths {
             match path.reach {
                 Reach::Witness(_) | Reach::Unknown(_) if self.taken.contains(&path.id) => {}
                 Reach::Witness(setting) => self.add_path(setting),

@@ -8,6 +8,8 @@ use crate::explore::{Route, Witness};
 use crate::expr::{Text, Value};
 use crate::workflow::{Mockable, Status, Workflow};
 
+const LONGEST_TEXT: usize = 160;
+
 /// A draft that runs the witness's setting and expects what its run did.
 pub fn pinned(workflow: &Workflow, name: String, purpose: Option<String>, origin: Origin, witness: Witness) -> Draft {
     let Witness { setting, run } = witness;
@@ -43,7 +45,8 @@ pub fn expectation_of(workflow: &Workflow, run: &Run) -> Expect {
         }
     }
     let sent = run.calls.iter().filter(|call| workflow[call.node].connector.is_some() && says_something(&call.input));
-    let sent: IndexSet<_> = sent.map(|call| (call.node, call.input.as_saved())).collect();
+    let sent: IndexSet<_> =
+        sent.filter(|call| call.is_effect(workflow)).map(|call| (call.node, call.input.as_saved())).collect();
     Expect {
         status: run.status().into_iter().collect(),
         failure: run.failure().map(|failure| ExpectedFailure {
@@ -53,11 +56,21 @@ pub fn expectation_of(workflow: &Workflow, run: &Run) -> Expect {
         }),
         nodes,
         path: Some(run.visits.iter().map(|visit| workflow[visit.node].id.clone()).collect()),
-        effects: sent
-            .into_iter()
-            .map(|(node, input)| Effect { node: Some(workflow[node].id.clone()), input, ..Effect::default() })
-            .collect(),
+        effects: sent.into_iter().map(|(node, input)| effect(workflow[node].id.clone(), input)).collect(),
         output: if says_something(run.output()) { run.output().as_saved() } else { Value::Missing },
         ..Expect::default()
+    }
+}
+
+/// A call with this input. A long text, such as a prompt, is left out: nobody would review it, and any rewording would break it.
+fn effect(node: Text, input: Value) -> Effect {
+    let is_long = |field: &Value| field.as_str().is_some_and(|text| text.len() > LONGEST_TEXT);
+    let effect = Effect { node: Some(node), ..Effect::default() };
+    match input.as_object().is_some_and(|fields| fields.values().any(is_long)) {
+        true => Effect {
+            input_includes: input.map_parts(|field| if is_long(field) { Value::Missing } else { field.clone() }),
+            ..effect
+        },
+        false => Effect { input, ..effect },
     }
 }

@@ -46,6 +46,13 @@ pub struct Call {
     pub reply: Value,
 }
 
+impl Call {
+    /// Whether an expected effect can stand for it.
+    pub fn is_effect(&self, workflow: &Workflow) -> bool {
+        !workflow.loose_matching || self.reply.field("status").as_str() != Some("failed")
+    }
+}
+
 /// One evaluation of a table.
 #[derive(Clone, Debug)]
 pub struct Fired {

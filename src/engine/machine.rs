@@ -447,7 +447,7 @@ impl<'w> Machine<'w> {
                 None => {
                     return Some(Ending::Finished {
                         status: RunStatus::Failed,
-                        output: Value::Missing,
+                        output: evaluate(&self.workflow.failed_output, &self.slots, &mut Concrete).unwrap_or_default(),
                         failure: Some(Arc::unwrap_or_clone(failure)),
                     });
                 }

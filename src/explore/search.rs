@@ -275,7 +275,8 @@ impl<G: Guide> Choices<'_, '_, G> {
 impl<G: Guide> Chooser for Choices<'_, '_, G> {
     fn happens(&mut self, danger: &Value, failure: &Failure) -> Result<bool, Abandoned> {
         let step = self.step;
-        let caught = !failure.fatal && (self.outer_handlers || self.terrain.workflow[step].on_error.is_some());
+        let handled = self.outer_handlers || self.terrain.workflow[step].on_error.is_some();
+        let caught = failure.is_unusual() || !failure.fatal && handled;
         let (rest, options) = match (self.guide.courts(step, failure), caught) {
             (true, _) => (Rest::Tried, vec![1, 0]),
             (false, true) => (self.unless_narrow(), vec![0, 1]),

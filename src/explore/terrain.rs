@@ -9,6 +9,8 @@ use crate::expr::{Concrete, Field, Kinds, Origin, Schema, Term, Text, Value, eva
 use crate::solve::Verdict;
 use crate::workflow::{Action, Actual, Graph, Mockable, NodeId, OutcomeId, Replies, StepId, Workflow};
 
+const MOCKED_ALONE: usize = 16;
+
 pub struct Terrain<'w> {
     pub workflow: &'w Workflow,
     pub graph: Graph,
@@ -25,6 +27,8 @@ pub struct Terrain<'w> {
     is_open: bool,
     /// A run that needs any other mock is abandoned.
     pub(super) only_given: bool,
+    /// The nodes whose code is mocked, as a last resort.
+    mocked_code: Vec<NodeId>,
     replies: Vec<OnceCell<Option<Arc<Schema>>>>,
     ahead: Vec<OnceCell<Vec<(StepId, OutcomeId)>>>,
     relevance: OnceCell<Relevance>,
@@ -44,6 +48,7 @@ impl<'w> Terrain<'w> {
             given: None,
             is_open: false,
             only_given: true,
+            mocked_code: Vec::new(),
             replies: vec![OnceCell::new(); workflow.nodes.len()],
             ahead: vec![OnceCell::new(); workflow.steps.len()],
             relevance: OnceCell::new(),
@@ -62,6 +67,17 @@ impl<'w> Terrain<'w> {
             is_open: true,
             ..Self::of(workflow)
         })
+    }
+
+    /// The same workflow with [opaque code](Replies::last_resort) mocked: each of the last few such nodes alone, and then all.
+    pub fn last_resorts(&self) -> impl Iterator<Item = Self> {
+        let workflow = self.workflow;
+        let has_one =
+            |node: &NodeId| workflow[*node].mock.replies().is_some_and(|replies| replies.last_resort.is_some());
+        let all: Vec<NodeId> = workflow.node_ids().filter(has_one).collect();
+        let alone: Vec<_> = all.iter().rev().take(MOCKED_ALONE).map(|node| vec![*node]).collect();
+        let choices = alone.into_iter().chain((all.len() > 1).then_some(all));
+        choices.map(|mocked_code| Self { mocked_code, suggestions: self.suggestions.clone(), ..Self::of(workflow) })
     }
 
     /// A solver that has assumed the workflow's constraints, unless those clash.
@@ -84,7 +100,15 @@ impl<'w> Terrain<'w> {
         let schema = self.replies[node.0].get_or_init(|| {
             let replies = match &self.workflow[node].mock {
                 Mockable::Required(replies) => replies,
+                Mockable::Optional(replies @ Replies { last_resort: Some(output), .. })
+                    if self.mocked_code.contains(&node) =>
+                {
+                    &Replies { output: output.clone(), ..replies.clone() }
+                }
                 Mockable::Optional(replies) if replies.drafted || self.is_open && can_surprise(replies) => replies,
+                Mockable::Optional(replies) if replies.drafts_fail_it => {
+                    return Some(nothing_or_a_failure(replies).into());
+                }
                 _ => return None,
             };
             Some(
@@ -153,6 +177,12 @@ fn can_surprise(replies: &Replies) -> bool {
     replies.output.guessed
         || !replies.rare_events.is_empty()
         || replies.extras.iter().any(|(_, it)| !it.examples.is_empty())
+}
+
+fn nothing_or_a_failure(replies: &Replies) -> Schema {
+    let mut schema = reply_schema(&Replies { statuses: vec!["failed".into()], ..replies.clone() }, false, false);
+    schema.fields.shift_remove("output");
+    Schema { kinds: Kinds::OBJECT | Kinds::MISSING, ..schema }
 }
 
 fn reply_schema(replies: &Replies, is_callback: bool, is_open: bool) -> Schema {

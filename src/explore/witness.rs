@@ -102,6 +102,7 @@ fn trimmed(reply: &Value, replies: &Replies) -> Mock {
     let (status, output, event) = (reply.field("status"), reply.field("output"), reply.field("event"));
     let says_nothing = replies.output.kinds == Kinds::OBJECT && output.parts().next().is_none();
     let keys: &[&str] = match status.as_str() {
+        None => &[],
         Some("failed") => &["status", "error", "message", "event"],
         Some("timed_out" | "withdrawn") => &["status"],
         Some("success") if says_nothing && event.is_missing() => &["status", "by", "query", "headers"],

@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use super::{Format, Parsed, Siblings, csv, stepfunctions};
-use crate::case::Case;
+use super::{Format, Parsed, Siblings, csv, stepfunctions, tale, workflowgen};
+use crate::case::{Case, Suite, Written};
 use crate::source::{Problem, suggest};
 use crate::workflow::Workflow;
 
@@ -92,6 +92,15 @@ impl Subject<'_> {
                 stepfunctions::export(&definition, cases).map(|(files, notes)| Exported { files, notes })
             }
 
+            (Tool::Tale, Format::Tale, _) => {
+                let (text, notes) = tale::export(self.workflow, self.text, cases).map_err(|problem| vec![problem])?;
+                Ok(Exported { files: vec![(self.name.to_owned(), text)], notes })
+            }
+
+            (Tool::WorkflowGen, Format::WorkflowGen, Parsed::Xml(package)) => {
+                workflowgen::export(package, self.workflow, cases)
+            }
+
             _ => {
                 let problem = Problem::error(format!("the cases of a {format} workflow cannot be exported to {tool}"));
                 Err(vec![problem.help(format!("use `--to {}`", Tool::of(format)))])
@@ -100,8 +109,8 @@ impl Subject<'_> {
     }
 
     /// Reads the tests in the file `name`, which is taken for a sheet unless another format knows it.
-    /// A problem's line is a line of `text`.
-    pub fn import(&self, name: &str, text: &str) -> Result<Imported, Vec<Problem>> {
+    /// `beside` has the files near it. A problem's line is a line of `text`.
+    pub fn import(&self, name: &str, text: &str, beside: &dyn Siblings) -> Result<Imported, Vec<Problem>> {
         let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
         if !["json", "yaml", "yml", "xml"].contains(&extension.as_str()) {
             return csv::import(self.workflow, text);
@@ -113,11 +122,30 @@ impl Subject<'_> {
                 stepfunctions::import(root, self.workflow).map(|cases| Imported { cases, notes: Vec::new() })
             }
 
+            (Parsed::Yaml(root), Some(Format::Tale)) if root.get("tests").is_some() => {
+                let tests = Suite::default().with_own(tale::tests_in(root, self.workflow, &[]));
+                Ok(Imported { cases: tests.into_cases()?, notes: Vec::new() })
+            }
+
+            (Parsed::Yaml(root), Some(Format::WorkflowGen))
+                if let (Some(_), Parsed::Xml(package)) = (root.get("tests"), self.parsed) =>
+            {
+                workflowgen::import(package, self.workflow, root, beside)
+            }
+
             (_, format) => {
                 let format = format.unwrap_or(Format::Native);
                 let problem = Problem::error(format!("this file holds no tests of a {format} workflow"));
                 Err(vec![problem.help("expected a CSV sheet, a suite, or the test file of the workflow's own engine")])
             }
+        }
+    }
+
+    /// The tests that the workflow's file holds, but for those that a case of `suite` stands for.
+    pub fn own_tests(&self, suite: &[&Case]) -> Vec<Written> {
+        match (self.parsed, self.parsed.format()) {
+            (Parsed::Yaml(root), Some(Format::Tale)) => tale::tests_in(root, self.workflow, suite),
+            _ => Vec::new(),
         }
     }
 
@@ -131,5 +159,5 @@ impl Subject<'_> {
 }
 
 fn suite(text: &str) -> Result<Imported, Vec<Problem>> {
-    Ok(Imported { cases: crate::case::Suite::parse(text.to_owned())?.into_cases()?, notes: Vec::new() })
+    Ok(Imported { cases: Suite::parse(text.to_owned())?.into_cases()?, notes: Vec::new() })
 }

@@ -7,6 +7,8 @@ pub mod native;
 mod recognise;
 pub mod stepfunctions;
 mod table;
+pub mod tale;
+pub mod workflowgen;
 pub mod xml;
 
 pub use exchange::{Exported, Imported, Subject, Tool};

@@ -97,9 +97,9 @@ impl Parsed {
 
             (Self::Xml(root), Some(Format::Dmn)) => super::dmn::read(name, root, siblings),
 
-            (Self::Yaml(_root), Some(Format::Tale)) => Err(vec![not_a_workflow()]),
+            (Self::Yaml(root), Some(Format::Tale)) => super::tale::read(root, siblings),
 
-            (Self::Xml(_root), Some(Format::WorkflowGen)) => Err(vec![not_a_workflow()]),
+            (Self::Xml(root), Some(Format::WorkflowGen)) => super::workflowgen::read(root),
 
             _ => Err(vec![not_a_workflow()]),
         }

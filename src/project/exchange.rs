@@ -34,7 +34,7 @@ impl Project {
     /// Reads the tests of a file as drafts. `fill` gives each the mocks that it lacks.
     pub fn import(&self, file: &Path, fill: bool) -> Result<Drafted, Error> {
         let (name, text) = (file.file_name().unwrap_or_default().to_string_lossy(), read_text(file)?);
-        let imported = self.as_subject(|subject| subject.import(&name, &text))?;
+        let imported = self.as_subject(|subject| subject.import(&name, &text, &Folder(files::folder_of(file))))?;
         let imported = imported.map_err(|problems| Error::in_file(file, problems))?;
         let drafts = imported.cases.into_iter().map(|mut case| {
             case.origin.get_or_insert(Origin::Imported);
@@ -47,7 +47,10 @@ impl Project {
     /// Writes the suite into `folder`. An engine gets no case that is in error; a sheet gets them all.
     pub fn export(&self, to: Tool, folder: &Path) -> Result<Export, Error> {
         let (mut cases, mut problems) = (Vec::new(), Vec::new());
-        for written in self.suite()?.cases {
+        // The tests in the workflow's own file stay in it as they are.
+        let (kept, suite): (Vec<_>, _) =
+            self.suite()?.cases.into_iter().partition(|written| written.is_own && to != Tool::Csv);
+        for written in suite {
             let mut errors: Vec<_> =
                 written.problems.iter().map(|problem| self.of_case(&written, problem.clone())).collect();
             if errors.is_empty() && to != Tool::Csv {
@@ -59,14 +62,15 @@ impl Project {
         }
         let exported = self.as_subject(|subject| subject.export(to, &cases))?;
         let mut exported = exported.map_err(|problems| Error::in_file(&self.path, problems))?;
-        exported.files.retain(|_| !cases.is_empty());
+        let count = kept.len() + cases.len();
+        exported.files.retain(|_| count > 0);
         let paths =
             exported.files.iter().map(|(name, _)| self.export_path(folder, name)).collect::<Result<Vec<_>, _>>()?;
         for (path, (_, content)) in paths.iter().zip(&exported.files) {
             write_file(path, content)?;
         }
         let files = paths.iter().map(|path| path.display().to_string()).collect();
-        Ok(Export { to, cases: cases.len(), files, notes: exported.notes, problems })
+        Ok(Export { to, cases: count, files, notes: exported.notes, problems })
     }
 
     /// A name may come from the workflow, so it is kept inside the folder, and off the project's own files.

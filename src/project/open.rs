@@ -56,10 +56,15 @@ impl Project {
         })
     }
 
-    /// Empty if there is no suite yet.
+    /// The cases of the suite file, if there is one yet, and then the tests in the workflow's own file.
     pub fn suite(&self) -> Result<Suite, Error> {
-        Suite::parse(files::read_if_there(&self.suite_path)?)
-            .map_err(|problems| Error::in_file(&self.suite_path, problems))
+        let suite = Suite::parse(files::read_if_there(&self.suite_path)?)
+            .map_err(|problems| Error::in_file(&self.suite_path, problems))?;
+        if self.format != Format::Tale {
+            return Ok(suite);
+        }
+        let own = self.as_subject(|subject| subject.own_tests(&suite.readable().collect::<Vec<_>>()))?;
+        Ok(suite.with_own(own))
     }
 
     /// As the file has them: a verdict may be out of date. [`Project::review`] tries each again.
@@ -87,7 +92,8 @@ impl Project {
 
     /// Gives a problem of a case of the suite its file and its case.
     pub(super) fn of_case(&self, written: &Written, problem: Problem) -> Problem {
-        place(&self.suite_path, Problem { case: Some(written.case.name.clone()), ..problem })
+        let file = if written.is_own { &self.path } else { &self.suite_path };
+        place(file, Problem { case: Some(written.case.name.clone()), ..problem })
     }
 
     pub(super) fn locate(&self, written: &Written, remark: Remark) -> Problem {

@@ -75,7 +75,11 @@ impl Project {
                 let source = Yaml::parse(text)?;
                 let mut case = Case { input: source.read()?, ..Case::default() };
                 let notes = fill_mocks(&self.workflow, &mut case);
-                (self.replayable(&Written { case, source, problems: Vec::new() }, None).map_err(without_lines)?, notes)
+                (
+                    self.replayable(&Written { case, source, problems: Vec::new(), is_own: false }, None)
+                        .map_err(without_lines)?,
+                    notes,
+                )
             }
         };
         let secrets = leave_out_secrets(&mut case);

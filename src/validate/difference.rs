@@ -50,6 +50,22 @@ impl Comparison<'_> {
     }
 }
 
+/// `actual`, with a null field wherever `expected` has one in place of an absent one, and the other way round.
+pub(super) fn with_nulls_as_in(expected: &Value, actual: &Value) -> Value {
+    match (expected, actual) {
+        (Value::Null | Value::Missing, Value::Null | Value::Missing) => expected.clone(),
+        (Value::Object(wanted), Value::Object(got)) => Value::object(
+            got.keys()
+                .chain(wanted.keys())
+                .map(|key| (key, with_nulls_as_in(&expected.field(key), &actual.field(key)))),
+        ),
+        (Value::List(wanted), Value::List(got)) if wanted.len() == got.len() => {
+            Value::list(wanted.iter().zip(got.iter()).map(|(wanted, got)| with_nulls_as_in(wanted, got)))
+        }
+        _ => actual.clone(),
+    }
+}
+
 pub(super) fn shown(value: &Value) -> String {
     const LONGEST: usize = 300;
     let text = if value.is_missing() { "nothing".to_owned() } else { value.to_string() };

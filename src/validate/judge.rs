@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::difference::shown;
+use super::difference::{shown, with_nulls_as_in};
 use super::{Extent, Remark, condition, differences};
 use crate::case::{Case, Effect, ExpectedFailure, NodeState};
 use crate::engine::{Call, Ending, Run, RunFailure};
@@ -89,7 +89,8 @@ impl Judge<'_> {
             self.report(&["failure", "error"], None, sentence);
         }
         let message = failure.and_then(|failure| text_of(&failure.message)).unwrap_or_default();
-        if let Some(wanted) = expected.message.as_ref().filter(|wanted| !message.contains(wanted.as_str())) {
+        let cased = |text: &str| if self.workflow.loose_matching { text.to_lowercase() } else { text.to_owned() };
+        if let Some(wanted) = expected.message.as_ref().filter(|wanted| !cased(&message).contains(&cased(wanted))) {
             let sentence = format!("failure: expected a message with {wanted:?}, got {}", shown(&message.into()));
             self.report(&["failure", "message"], None, sentence);
         }
@@ -120,12 +121,19 @@ impl Judge<'_> {
         self.report(&["path"], None, sentence);
     }
 
+    fn differences(&self, whole: &str, expected: &Value, actual: &Value, extent: Extent) -> Vec<String> {
+        match self.workflow.loose_matching {
+            true => differences(whole, expected, &with_nulls_as_in(expected, actual), extent),
+            false => differences(whole, expected, actual, extent),
+        }
+    }
+
     fn effect(&self, effect: &Effect) -> Option<String> {
-        let is_to_it = |call: &&Call| effect.is_to(&self.workflow[call.node]);
+        let is_to_it = |call: &&Call| call.is_effect(self.workflow) && effect.is_to(&self.workflow[call.node]);
         let inputs = [(&effect.input, Extent::Whole), (&effect.input_includes, Extent::Part)];
         let inputs = || inputs.iter().filter(|(input, _)| !input.is_missing());
         let unlike = |call: &Call| {
-            inputs().flat_map(|(input, extent)| differences("input", input, &call.input, *extent)).collect()
+            inputs().flat_map(|(input, extent)| self.differences("input", input, &call.input, *extent)).collect()
         };
         let calls: Vec<Vec<String>> = self.run.calls.iter().filter(is_to_it).map(unlike).collect();
         let count = calls.iter().filter(|differences| differences.is_empty()).count();
@@ -154,7 +162,7 @@ impl Judge<'_> {
             (Value::Missing, _) => &Value::Null,
             (actual, _) => actual,
         };
-        for sentence in differences("output", expected, actual, extent) {
+        for sentence in self.differences("output", expected, actual, extent) {
             self.report(&[key], None, sentence);
         }
     }

@@ -203,7 +203,8 @@ impl Checker<'_> {
             }
             _ => {}
         }
-        self.check_output(goes_well);
+        // The tool that a mock was imported from may do without an output.
+        self.check_output(goes_well && !given("vendor"));
     }
 
     fn check_duration(&mut self) {

@@ -111,7 +111,8 @@ fn unfinished(workflow: &Workflow, case: &Case, ending: &Ending, known: &[Remark
                     .help("add to the list, or give one mock for every call")
             } else {
                 let sample = node.mock.replies().map(|replies| to_flow(&sample_mock(replies))).unwrap_or_default();
-                let caveat = node.mock.replies().and_then(|replies| replies.caveat.as_ref());
+                let caveat =
+                    node.mock.replies().and_then(|replies| replies.why_required.as_ref().or(replies.caveat.as_ref()));
                 let caveat = caveat.map_or_else(String::new, |caveat| format!(" ({caveat})"));
                 Problem::error(format!("the run reaches `{id}`, which has no mock{caveat}"))
                     .help(format!("add `{id}: {sample}`, or run `everypath check --fix`"))

@@ -43,6 +43,8 @@ impl Builder {
             gates: Vec::new(),
             start: StepId(0),
             output: Expr::object::<Text>([]),
+            failed_output: Expr::MISSING,
+            loose_matching: false,
             slots: ["input", "setup", "now", "error"].map(Text::from).into(),
             edges: Vec::new(),
             layout: None,

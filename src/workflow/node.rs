@@ -94,6 +94,12 @@ pub struct Replies {
     pub usual_error: Option<Text>,
     /// Why this node needs a mock, where that is not obvious. Drafts that rely on it say so.
     pub caveat: Option<Text>,
+    /// Why a case needs a mock here though the workflow's own engine would do without.
+    pub why_required: Option<Text>,
+    /// It needs no mock, but a draft may give it one that fails.
+    pub drafts_fail_it: bool,
+    /// It needs no mock, but its work is opaque code, so a draft may mock it with such an output as a last resort.
+    pub last_resort: Option<Arc<Schema>>,
 }
 
 impl Replies {
@@ -108,6 +114,9 @@ impl Replies {
             drafted: false,
             usual_error: None,
             caveat: None,
+            why_required: None,
+            drafts_fail_it: false,
+            last_resort: None,
         }
     }
 }

@@ -25,6 +25,10 @@ pub struct Workflow {
     pub start: StepId,
     /// The output of a run whose tokens all finish.
     pub output: Expr,
+    /// The output of a run that an error ends.
+    pub failed_output: Expr,
+    /// Expectations take null for what is absent, a message in any letter case, and a call that fails for no effect.
+    pub loose_matching: bool,
     /// The name of each slot, as users know it where they do.
     pub slots: Vec<Text>,
     pub edges: Vec<Edge>,

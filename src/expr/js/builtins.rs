@@ -28,7 +28,7 @@ fn select<const N: usize>(arms: [Value; N]) -> Value {
 }
 
 /// `Boolean(value)`.
-pub fn truthy(value: Expr) -> Expr {
+pub(super) fn truthy(value: Expr) -> Expr {
     let function = transparent("Boolean()", Kinds::BOOL, |operands| {
         let value = &operands[0];
         Value::any([value.is(Kinds::ABSENT | Kinds::FALSE), value.same(&0.into()), value.same(&"".into())]).fails()
@@ -56,7 +56,7 @@ fn is_written_plainly(number: Number) -> bool {
 }
 
 /// `String(value)`.
-pub fn to_text(value: Expr) -> Expr {
+pub(super) fn to_text(value: Expr) -> Expr {
     match value {
         Expr::Const(Value::Text(_)) => value,
         _ => Expr::call(STRING.clone(), [value]),

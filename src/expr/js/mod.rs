@@ -16,6 +16,5 @@ mod statements;
 mod tests;
 mod usage;
 
-pub use builtins::{to_text, truthy};
 pub use script::{Scope, Script, SyntaxError};
 pub use shapes::{Shape, Shapes};

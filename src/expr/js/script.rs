@@ -1,5 +1,6 @@
 //! A piece of JavaScript that parses, and what can be made of it.
 
+use std::fmt;
 use std::sync::LazyLock;
 
 use oxc_allocator::Allocator;
@@ -92,6 +93,16 @@ impl Script {
         observed.unwrap_or_else(|| shapes.unknown())
     }
 
+    /// The same for an expression that is only tested.
+    pub fn observe_test(&self, shapes: &mut Shapes, names: &[(Text, Shape)]) {
+        self.parsed(|statements| match statements {
+            [Statement::ReturnStatement(exit)] => {
+                exit.argument.iter().for_each(|test| Usage::new(shapes, names).test(test))
+            }
+            _ => {}
+        });
+    }
+
     /// The fields that it reads from `name` as `name.field` or `name['field']`, in order.
     pub fn fields_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         static READ: LazyLock<Regex> = LazyLock::new(|| {
@@ -118,6 +129,12 @@ impl Script {
 
     fn parsed<T: Send>(&self, read: impl FnOnce(&[Statement]) -> T + Send) -> Option<T> {
         with_room(&self.body, |allocator| read(&parser(allocator, &self.body).parse().program.body)).ok()
+    }
+}
+
+impl fmt::Display for Script {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
     }
 }
 

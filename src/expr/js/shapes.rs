@@ -53,9 +53,13 @@ impl Shapes {
             return *known;
         }
         let field = self.unknown();
+        self.set_field(owner, key, field);
+        field
+    }
+
+    pub fn set_field(&mut self, owner: Shape, key: &str, field: Shape) {
         self.expect(owner, Kinds::OBJECT);
         self.0[owner.0].fields.insert(key.into(), field);
-        field
     }
 
     pub(super) fn fields(&self, owner: Shape) -> Vec<(Text, Shape)> {
@@ -86,7 +90,7 @@ impl Shapes {
         self.0[shape.0].kinds
     }
 
-    pub fn test(&mut self, shape: Shape) {
+    pub(super) fn test(&mut self, shape: Shape) {
         self.0[shape.0].tested = true;
     }
 
@@ -102,7 +106,8 @@ impl Shapes {
     /// Notes a value that it has had. Fields that no script reads are passed over.
     pub fn learn(&mut self, shape: Shape, example: &Value) {
         match example {
-            Value::Missing | Value::Null => return,
+            Value::Missing => return,
+            Value::Null => return self.allow_null(shape),
             Value::Object(fields) => {
                 for (key, field) in self.fields(shape) {
                     self.learn(field, fields.get(&key).unwrap_or(&Value::Missing));
@@ -115,7 +120,9 @@ impl Shapes {
             }
             _ => self.0[shape.0].examples.push(example.clone()),
         }
-        self.expect(shape, example.kinds().as_types());
+        let (kinds, known) = (example.kinds().as_types(), &mut self.0[shape.0].kinds);
+        *known =
+            Some(known.filter(|known| !known.meets(kinds) || *known != SEQUENCE).map_or(kinds, |known| known | kinds));
     }
 
     /// A guess at the value: it has every field that a script reads, of the type that its use suggests.
@@ -132,11 +139,11 @@ impl Shapes {
             Some(SEQUENCE) if evidence.measured => Kinds::LIST,
             Some(SEQUENCE) => Kinds::TEXT,
             Some(kinds) => kinds,
-            None if around.is_empty() => Kinds::OBJECT,
+            None if around.is_empty() => return Schema::of(Kinds::JSON),
             None if evidence.tested => Kinds::BOOL,
             None => Kinds::TEXT,
         };
-        let nullable = !around.is_empty() && (evidence.nullable || evidence.tested && kinds != Kinds::BOOL);
+        let nullable = evidence.nullable || evidence.tested && kinds != Kinds::BOOL;
         let mut schema = Schema::of(if nullable { kinds | Kinds::NULL } else { kinds });
         schema.examples = evidence.examples.iter().filter(|example| example.kinds().within(kinds)).cloned().collect();
         around.push(shape);

@@ -150,7 +150,7 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
         shape
     }
 
-    fn test(&mut self, expression: &'n Expression<'a>) {
+    pub fn test(&mut self, expression: &'n Expression<'a>) {
         if let Expression::LogicalExpression(logical) = expression {
             self.nested(|it| Some([&logical.left, &logical.right].map(|side| it.test(side))));
         } else {

@@ -9,3 +9,4 @@ mod tokens;
 
 pub use operators::Typed;
 pub use parse::condition;
+pub use tokens::date;

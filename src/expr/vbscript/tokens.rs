@@ -52,7 +52,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, String> {
 }
 
 /// A date as VBScript writes one, with the month first or in ISO 8601. It is taken to be in UTC.
-pub(super) fn date(text: &str) -> Option<Time> {
+pub fn date(text: &str) -> Option<Time> {
     let text = text.trim();
     let written = |day: &str| {
         let parse = |time: &str| jiff::civil::DateTime::strptime(format!("{day} {time}"), text).ok();

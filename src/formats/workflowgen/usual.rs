@@ -1,0 +1,37 @@
+//! Which transition an activity takes when all goes well. The file does not say, and drafts are named for the others.
+
+use indexmap::IndexMap;
+
+use super::process::{END, Guard, Process};
+
+/// How far the graph is followed from one activity.
+const HORIZON: usize = 200;
+
+/// The target that is nearest the end without going back. Ending at once is the last choice, as it tends to be a refusal.
+pub(super) fn usual_target(process: &Process, from: usize) -> Option<usize> {
+    let end = process.activities.get_index_of(END);
+    let earlier = distances(process, 0, from);
+    targets(process, from).min_by_key(|&to| {
+        let ahead = distances(process, to, from);
+        let to_end = end.and_then(|end| ahead.get(&end).copied());
+        let goes_back = ahead.contains_key(&from) && (to_end.is_none() || earlier.contains_key(&to));
+        (goes_back, Some(to) == end, to_end)
+    })
+}
+
+fn targets(process: &Process, from: usize) -> impl Iterator<Item = usize> {
+    let transitions = process.activities[from].transitions.iter();
+    transitions.filter(|transition| !matches!(transition.guard, Guard::Exception(_))).map(|transition| transition.to)
+}
+
+/// How many transitions lead from `start` to each activity, without going on from `barrier`.
+fn distances(process: &Process, start: usize, barrier: usize) -> IndexMap<usize, usize> {
+    let mut reached = IndexMap::from([(start, 0)]);
+    for next in 0..HORIZON {
+        let Some((&at, &distance)) = reached.get_index(next) else { break };
+        for to in targets(process, at).filter(|_| at != barrier) {
+            reached.entry(to).or_insert(distance + 1);
+        }
+    }
+    reached
+}
