@@ -40,7 +40,12 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
         let project = self.target.open()?;
-        let wanted = Wanted { kinds: self.cover.clone(), paths: self.path.clone(), visits: self.visits.visits };
+        let wanted = Wanted {
+            kinds: self.cover.clone(),
+            paths: self.path.clone(),
+            visits: self.visits.visits,
+            ..Wanted::default()
+        };
         let generated = project.generate(&GenerateOptions { wanted })?;
         screen.warn(&project.warnings());
         screen.answer(&generated, |screen| self.show(screen, &generated));
