@@ -64,11 +64,15 @@ pub struct Fired {
 impl Fired {
     /// The condition on which a rule fires.
     pub fn fires(&self, workflow: &Workflow, rule: usize) -> Value {
-        let Ok(at) = self.matches.binary_search_by_key(&rule, |(rule, _)| *rule) else {
-            return Value::FALSE;
+        let table = &workflow[self.table];
+        let when = |rule: usize| {
+            self.matches
+                .binary_search_by_key(&rule, |(rule, _)| *rule)
+                .map_or(Value::FALSE, |at| self.matches[at].1.clone())
         };
-        let earlier = if workflow[self.table].policy == Policy::First { &self.matches[..at] } else { &[] };
-        Value::all([self.matches[at].1.clone(), Value::any(earlier.iter().map(|(_, when)| when.clone())).fails()])
+        let earlier =
+            table.sieve().overlapping(rule).take_while(|other| *other < rule && table.policy == Policy::First);
+        Value::all([when(rule), Value::any(earlier.map(when)).fails()])
     }
 }
 

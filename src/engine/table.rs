@@ -16,7 +16,8 @@ pub(super) struct Evaluated {
 impl Evaluated {
     pub fn of(table: &Table, slots: &[Value], chooser: &mut dyn Chooser) -> Result<Self, Stop> {
         let (mut matches, mut arms) = (Vec::new(), Vec::new());
-        for (index, rule) in table.rules.iter().enumerate() {
+        for index in table.sieve().candidates(slots) {
+            let rule = &table.rules[index];
             let when = evaluate(&rule.when.expr, slots, chooser)?.holds();
             if when != Value::FALSE {
                 arms.extend([when.clone(), evaluate(&rule.then, slots, chooser)?]);
@@ -33,10 +34,13 @@ impl Evaluated {
             arms.push(evaluate(&table.otherwise, slots, chooser)?);
             apply(&Op::Select, &arms)
         };
+        let may_overlap = |(rule, _): &&(usize, Value)| table.sieve().overlapping(*rule).next().is_some();
         let overlap = match table.policy {
-            Policy::Unique => any_and_several(&matches).1,
+            Policy::Unique if matches.len() > 1 => {
+                any_and_several(&matches.iter().filter(may_overlap).cloned().collect::<Vec<_>>()).1
+            }
             Policy::Agreeing => disagreement(arms.as_chunks().0, &result),
-            Policy::First | Policy::All => Value::FALSE,
+            _ => Value::FALSE,
         };
         Ok(Self { matches: matches.into(), result, overlap })
     }

@@ -38,6 +38,8 @@ pub(super) struct Field<'a> {
     pub probes: &'a Probes,
     /// The goals that are neither met nor settled.
     pub open: FxHashSet<Goal>,
+    /// How many of them each step can meet.
+    open_at: Vec<usize>,
     /// Whether a search goes out of its way for other goals than its own.
     pub packing: bool,
     pub parallel: bool,
@@ -77,10 +79,12 @@ impl<'a> Field<'a> {
         let rules_cost = 30 * workflow.tables.iter().map(|table| table.rules.len()).sum::<usize>();
         let pass_cost = 2_000 + 12 * workflow.steps.len() + rules_cost;
         let parallel = workflow.steps.iter().any(|step| matches!(step.action, Action::Fork(_)));
-        Self {
+        let (open, open_at) = (goals.iter().copied().collect(), Vec::new());
+        let mut field = Self {
             terrain,
             probes,
-            open: goals.iter().copied().collect(),
+            open,
+            open_at,
             packing: true,
             parallel,
             component,
@@ -89,6 +93,16 @@ impl<'a> Field<'a> {
             pass_cost,
             takes,
             tables,
+        };
+        let mut open_at = vec![0; workflow.steps.len()];
+        field.open.iter().flat_map(|goal| field.steps_of(*goal)).for_each(|step| open_at[step.0] += 1);
+        field.open_at = open_at;
+        field
+    }
+
+    fn close(&mut self, goal: Goal) {
+        if self.open.remove(&goal) {
+            self.steps_of(goal).to_vec().into_iter().for_each(|step| self.open_at[step.0] -= 1);
         }
     }
 
@@ -102,9 +116,8 @@ impl<'a> Field<'a> {
     }
 
     pub fn distances_to_open(&self, but: Goal) -> Vec<u32> {
-        self.terrain
-            .graph
-            .distances_to(self.open.iter().filter(|goal| **goal != but).flat_map(|goal| self.steps_of(*goal)).copied())
+        let others = |step: &StepId| self.open_at[step.0] > usize::from(self.steps_of(but).contains(step));
+        self.terrain.graph.distances_to((0..self.open_at.len()).map(StepId).filter(others))
     }
 }
 
@@ -192,10 +205,10 @@ impl<'a> Coverer<'a> {
             Some(clash) => Err(Unmet::Infeasible(clash)),
             None => self.quickly(goal).map_or_else(|| self.thoroughly(goal), Ok),
         };
-        self.field.open.remove(&goal);
+        self.field.close(goal);
         match found {
             Ok(witness) => {
-                Goal::met_by(&witness.run).for_each(|goal| _ = self.field.open.remove(&goal));
+                Goal::met_by(&witness.run).for_each(|goal| self.field.close(goal));
                 self.witnesses.push(witness);
             }
             Err(unmet) => self.record(goal, unmet),
@@ -206,7 +219,7 @@ impl<'a> Coverer<'a> {
         if matches!((goal, &unmet), (Goal::Outcome(_), Unmet::Infeasible(_))) {
             self.alive.take();
         }
-        self.field.open.remove(&goal);
+        self.field.close(goal);
         self.unmet.insert(goal, unmet);
     }
 
@@ -285,7 +298,7 @@ impl<'a> Coverer<'a> {
                 &mut self.solver,
                 &mut seeker,
                 breadth,
-                STEPS_PER_SEARCH + 3 * self.field.pass_cost,
+                STEPS_PER_SEARCH + 5 * self.field.pass_cost,
             );
             self.spent += summary.steps;
             let Sought { witness, obstacle: met, cut, nearest } = seeker.sought;

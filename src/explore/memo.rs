@@ -21,6 +21,8 @@ pub(super) struct Memo<'a> {
     /// For where the tokens are, the indexes of the parts that can still be read.
     live: FxHashMap<Vec<StepId>, Vec<usize>>,
     places: FxHashMap<u64, Rc<Places>>,
+    /// How many values and conditions have been looked at.
+    pub looked_at: usize,
 }
 
 /// The places that a value reads, and the places around those, by id.
@@ -38,6 +40,7 @@ impl<'a> Memo<'a> {
             seen: FxHashSet::default(),
             live: FxHashMap::default(),
             places: FxHashMap::default(),
+            looked_at: 0,
         }
     }
 
@@ -55,6 +58,7 @@ impl<'a> Memo<'a> {
         });
         values.extend(live.iter().map(|at| part_of(&scene.machine.slots()[parts[*at].0.0 as usize], &parts[*at].1)));
 
+        self.looked_at += values.len();
         let mut renamed = Renaming::default();
         let mut reached = Places::default();
         for value in &values {
@@ -75,6 +79,7 @@ impl<'a> Memo<'a> {
         let mut bearing = Vec::new();
         loop {
             let before = bearing.len();
+            self.looked_at += others.len();
             others.retain(|condition| {
                 let Value::Term(term) = condition else { return false };
                 let own = self.places.entry(term.id).or_insert_with(|| {

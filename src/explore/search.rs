@@ -59,6 +59,11 @@ pub trait Guide {
     /// An option of a `Branch` step is impossible here.
     fn blocked(&mut self, _solver: &mut Solver, _step: StepId, _conditions: &[Value], _option: usize) {}
 
+    /// The guide's own work so far, in units that each take about as long as a step.
+    fn effort(&self) -> usize {
+        0
+    }
+
     /// Whether to steer the data towards this error of a step, before steering around it.
     fn courts(&mut self, _step: StepId, _failure: &Failure) -> bool {
         false
@@ -117,7 +122,7 @@ impl<'t, 'w> Explorer<'t, 'w> {
 
     /// Searches for at most `budget` steps, on top of what the solver has assumed, and leaves it as it was.
     pub fn search<G: Guide>(&mut self, solver: &mut Solver, guide: &mut G, breadth: Breadth, budget: usize) -> Summary {
-        let (before, effort) = (solver.mark(), solver.effort());
+        let (before, effort) = (solver.mark(), solver.effort() + guide.effort());
         let mut world = Choices {
             terrain: self.terrain,
             solver,
@@ -135,7 +140,9 @@ impl<'t, 'w> Explorer<'t, 'w> {
         };
         let mut forks: Vec<Fork<G::Mark>> = Vec::new();
         let mut flow = Flow::On;
-        while flow != Flow::Stop && world.summary.steps + (world.solver.effort() - effort) < budget {
+        while flow != Flow::Stop
+            && world.summary.steps + (world.solver.effort() + world.guide.effort() - effort) < budget
+        {
             world.script.clear();
             let marks = if flow == Flow::Back {
                 let Some(Fork { marks, script, options }) = forks.pop() else {
@@ -182,7 +189,7 @@ impl<'t, 'w> Explorer<'t, 'w> {
         }
         self.machine.rewind(&self.start);
         world.solver.rewind(before);
-        world.summary.steps += world.solver.effort() - effort;
+        world.summary.steps += world.solver.effort() + world.guide.effort() - effort;
         world.summary
     }
 }

@@ -348,6 +348,10 @@ impl Guide for Seeker<'_> {
         if self.sought.witness.is_some() || self.strays == MAX_STRAYS { Flow::Stop } else { Flow::Back }
     }
 
+    fn effort(&self) -> usize {
+        self.memo.as_ref().map_or(0, |memo| memo.looked_at / 16)
+    }
+
     fn order(&mut self, step: StepId, options: &mut Vec<usize>) {
         if self.to_open.is_empty() && self.field.packing {
             self.to_open = self.field.distances_to_open(self.target);

@@ -192,6 +192,28 @@ fn a_contradiction_is_proved_across_sixty_independent_decisions() {
 }
 
 #[test]
+fn the_rules_of_a_large_table_that_can_fire_are_those_that_some_input_fires() {
+    let mut random = Rng::with_seed(7);
+    let rules: Vec<(u8, u8, &str)> =
+        (0..60).map(|_| (random.u8(..30), random.u8(..4), random.choice(["x", "y", "-"]).unwrap())).collect();
+    let written = rules.iter().enumerate().map(|(at, (low, width, kind))| {
+        let kind = if *kind == "-" { "-".to_owned() } else { format!("\"{kind}\"") };
+        format!("      - {{ id: r{at}, when: ['[{low}..{}]', '{kind}'], then: [{at}] }}\n", low + width)
+    });
+    let head = "name: Large\ninput: { a: { type: integer }, kind: { enum: [x, y] } }\nnodes:\n  - id: t\n    type: decision_table\n    inputs: [input.a, input.kind]\n    outputs: [v]\n    rules:\n";
+    let workflow = read(&(head.to_owned() + &written.collect::<String>()));
+    let first_match = |(a, kind)| {
+        rules.iter().position(|(low, width, own)| (*low..=low + width).contains(&a) && [kind, "-"].contains(own))
+    };
+    let fired = (0..40).flat_map(|a| [(a, "x"), (a, "y")]).filter_map(first_match);
+    let goals = Goals::of(&workflow, &[GoalKind::Rules]);
+    let cover = cover(&Terrain::of(&workflow), &goals.probes, &goals.list.keys().copied().collect::<Vec<_>>());
+    let met: BTreeSet<Goal> = cover.witnesses.into_iter().flat_map(|(_, met)| met).collect();
+    assert_eq!(met, fired.map(|rule| Goal::Rule(crate::workflow::TableId(0), rule)).collect());
+    assert!(cover.unmet.iter().all(|(_, unmet)| matches!(unmet, Unmet::Infeasible(_))));
+}
+
+#[test]
 fn a_branch_that_needs_the_ninth_pass_of_a_loop_is_found() {
     let (_, unmet) = branch_suite(
         "name: Polling

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::domain::Point;
 use super::formula::{Formula, Var};
@@ -10,7 +11,7 @@ use super::lower::Lowering;
 use super::model::{Assembly, Model};
 use super::relations::atom_holds;
 use super::texts::NoValue;
-use super::variables::place_schema;
+use super::variables::{identity, place_schema};
 use super::{split, trial};
 use crate::expr::{Form, Op, Text, Value};
 
@@ -51,7 +52,8 @@ impl fmt::Display for Obstacle {
 /// Each condition carries a label `L`, by which a clash names it.
 pub struct Solver<L> {
     lowering: Lowering,
-    assumed: Vec<Assumed<L>>,
+    /// By the id of each condition.
+    assumed: IndexMap<u64, Assumed<L>, FxBuildHasher>,
     clauses: Vec<Clause>,
     /// For each variable, the clauses that read it, and its value if there are any.
     readers: Vec<Vec<usize>>,
@@ -87,7 +89,7 @@ impl<L> Default for Solver<L> {
     fn default() -> Self {
         Self {
             lowering: Lowering::default(),
-            assumed: Vec::new(),
+            assumed: IndexMap::default(),
             clauses: Vec::new(),
             readers: Vec::new(),
             points: Vec::new(),
@@ -127,7 +129,7 @@ impl<L: Clone> Solver<L> {
     }
 
     pub fn conditions(&self) -> impl DoubleEndedIterator<Item = &Value> {
-        self.assumed.iter().map(|assumed| &assumed.condition)
+        self.assumed.values().map(|assumed| &assumed.condition)
     }
 
     /// Why the conditions so far may have no witness after all.
@@ -139,6 +141,9 @@ impl<L: Clone> Solver<L> {
     pub fn assume(&mut self, condition: &Value, label: L) -> Verdict {
         if !condition.is_term() {
             return if condition.is_true() { Verdict::Possible } else { Verdict::Impossible };
+        }
+        if self.assumed.contains_key(&identity(condition)) {
+            return Verdict::Possible;
         }
         let mark = self.mark();
         let obstacle = match self.add(condition, label).and_then(|()| self.settle(mark.clauses)) {
@@ -195,7 +200,11 @@ impl<L: Clone> Solver<L> {
                 run /= 2;
             }
         }
-        let labels = needed.into_iter().chain([mark.assumed]).map(|at| self.assumed[at].label.clone()).collect();
+        let labels = needed
+            .into_iter()
+            .chain(mark.assumed..self.assumed.len())
+            .map(|at| self.assumed[at].label.clone())
+            .collect();
         self.rewind(mark);
         labels
     }
@@ -205,10 +214,10 @@ impl<L: Clone> Solver<L> {
         let mut model = Model::default();
         let mut assembly = Assembly { variables: &mut self.lowering.variables, points: &self.points };
         roots.iter().for_each(|root| assembly.add(&mut model, root));
-        if self.doubt.is_none() && !self.assumed.iter().any(|assumed| assumed.inexact) {
+        if self.doubt.is_none() && !self.assumed.values().any(|assumed| assumed.inexact) {
             return Ok(model);
         }
-        let conditions: Vec<&Value> = self.assumed.iter().map(|assumed| &assumed.condition).collect();
+        let conditions: Vec<&Value> = self.assumed.values().map(|assumed| &assumed.condition).collect();
         for term in terms_in(&conditions) {
             assembly.add(&mut model, term);
         }
@@ -232,7 +241,7 @@ impl<L: Clone> Solver<L> {
         self.points.resize(variables.len(), None);
         let inexact = formula.vars().iter().any(|var| variables[*var].inexact);
         let mut pending = vec![(formula, Some(self.assumed.len()))];
-        self.assumed.push(Assumed { condition: condition.clone(), label, inexact });
+        self.assumed.insert(identity(condition), Assumed { condition: condition.clone(), label, inexact });
         while let Some((formula, owner)) = pending.pop() {
             if formula.as_constant() == Some(false) {
                 return Err(NoValue::Exists);

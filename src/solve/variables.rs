@@ -191,7 +191,7 @@ impl Variables {
     }
 }
 
-fn identity(value: &Value) -> u64 {
+pub(super) fn identity(value: &Value) -> u64 {
     match value {
         Value::Term(term) => term.id,
         other => other.digest(),
