@@ -25,7 +25,7 @@ pub struct Draft {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<Replaces>,
     /// Of the case as it was drafted, to tell whether a person has edited it.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     checksum: String,
     pub case: Case,
 }
@@ -69,6 +69,11 @@ impl Draft {
 
     pub fn with_notes(self, notes: Vec<String>) -> Self {
         Self { notes, ..self }
+    }
+
+    /// Marks it as a person's work, which drafting again leaves alone.
+    pub fn edited(self) -> Self {
+        Self { checksum: String::new(), ..self }
     }
 
     pub fn is_edited(&self) -> bool {

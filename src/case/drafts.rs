@@ -39,6 +39,8 @@ pub struct Proposed {
     pub drafts: Vec<Draft>,
     pub already_in_suite: usize,
     pub rejected_before: usize,
+    /// They test the same as an earlier one of the batch.
+    pub repeated: usize,
 }
 
 impl Drafts {
@@ -94,8 +96,10 @@ impl Drafts {
                 proposed.rejected_before += 1;
             } else if draft.replaces.is_none() && suite.has(&draft.case) {
                 proposed.already_in_suite += 1;
+            } else if fresh.contains_key(&draft.id) {
+                proposed.repeated += 1;
             } else {
-                fresh.entry(draft.id.clone()).or_insert(draft);
+                fresh.insert(draft.id.clone(), draft);
             }
         }
         let mut kept = FxHashSet::default();

@@ -10,7 +10,7 @@ const MOST_SHOWN: usize = 20;
 
 /// A draft that does not pass is a finding, and so is finding nothing to draft from.
 pub(super) fn answer(screen: &mut Screen, drafted: &Drafted, target: &Target) -> Exit {
-    let Proposed { drafts, already_in_suite, rejected_before } = &drafted.proposed;
+    let Proposed { drafts, already_in_suite, rejected_before, .. } = &drafted.proposed;
     screen.answer(drafted, |screen| {
         drafted.notes.iter().for_each(|note| screen.tagged(Tone::Warn, "note", note));
         show(screen, &drafted.proposed, target);
@@ -27,9 +27,11 @@ pub(super) fn show(screen: &mut Screen, proposed: &Proposed, target: &Target) {
         screen.detail(format!("and {} more", drafts.len() - MOST_SHOWN));
     }
     let mut summary = format!("{} written", plural(drafts.len(), "draft"));
-    for (count, fate) in
-        [(proposed.already_in_suite, "in the suite already"), (proposed.rejected_before, "rejected before")]
-    {
+    for (count, fate) in [
+        (proposed.already_in_suite, "in the suite already"),
+        (proposed.rejected_before, "rejected before"),
+        (proposed.repeated, "the same as another"),
+    ] {
         if count > 0 {
             summary += &format!(", {count} {fate}");
         }

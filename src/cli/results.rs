@@ -88,7 +88,8 @@ fn show_trace(screen: &mut Screen, report: &CaseReport) {
         screen.detail(format!("{:width$}  {}{received}{returned}", step.node.as_str(), step.status));
     }
     if let Some(status) = report.status {
-        screen.detail(format!("the run ends: {status}{}", data("with", &report.output)));
+        let output = if report.output == Value::empty_object() { Value::Missing } else { report.output.clone() };
+        screen.detail(format!("the run ends: {status}{}", data("with", &output)));
     }
 }
 

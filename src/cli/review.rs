@@ -198,19 +198,21 @@ fn run_editor(path: &std::path::Path) -> Result<(), Problem> {
 
 /// Shows `after`, with the lines that only one of the two has marked.
 fn show_changes(screen: &mut Screen, before: &str, after: &str) {
-    let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
-    let mut shown = 0;
-    let remove =
-        |screen: &mut Screen, lines: &[&str]| lines.iter().for_each(|line| screen.say(Tone::Bad, format!("- {line}")));
-    for line in new {
-        match old[shown..].iter().position(|old| *old == line) {
-            Some(skipped) => {
-                remove(screen, &old[shown..shown + skipped]);
-                shown += skipped + 1;
+    let old: Vec<&str> = before.lines().collect();
+    let (mut rest, mut added) = (old.as_slice(), Vec::new());
+    let show_hunk = |screen: &mut Screen, removed: &[&str], added: Vec<&str>| {
+        removed.iter().for_each(|line| screen.say(Tone::Bad, format!("- {line}")));
+        added.iter().for_each(|line| screen.say(Tone::Good, format!("+ {line}")));
+    };
+    for line in after.lines() {
+        match rest.iter().position(|old| *old == line) {
+            Some(at) => {
+                show_hunk(screen, &rest[..at], std::mem::take(&mut added));
                 screen.line(format!("  {line}"));
+                rest = &rest[at + 1..];
             }
-            None => screen.say(Tone::Good, format!("+ {line}")),
+            None => added.push(line),
         }
     }
-    remove(screen, &old[shown..]);
+    show_hunk(screen, rest, added);
 }

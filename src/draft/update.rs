@@ -27,7 +27,8 @@ pub fn updated(workflow: &Workflow, old: &Case, run: &Run) -> Option<Draft> {
     expect.effects.dedup();
     expect.output = whole(&expect.output, run.output());
     expect.output_includes = part(&expect.output_includes, &run.output().as_saved());
-    let notes = judge(workflow, old, run).into_iter().map(|remark| remark.problem.message).collect();
+    let notes =
+        judge(workflow, old, run).into_iter().map(|remark| format!("updates {}", remark.problem.message)).collect();
     let written_for = old.written_for.as_ref().map(|_| Route::of(run).id(workflow).to_string());
     (expect != old.expect).then(|| Draft::replacing(old, Case { expect, written_for, ..old.clone() }).with_notes(notes))
 }

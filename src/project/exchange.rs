@@ -2,11 +2,12 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::files::{self, Folder};
 use super::{Error, Project, read_text, write_file};
-use crate::case::{Draft, Origin, Proposed};
+use crate::case::{Draft, Origin, Proposed, Verdict};
 use crate::draft::fill_mocks;
 use crate::formats::{Parsed, Subject, Tool};
 use crate::source::Problem;
@@ -36,12 +37,20 @@ impl Project {
         let (name, text) = (file.file_name().unwrap_or_default().to_string_lossy(), read_text(file)?);
         let imported = self.as_subject(|subject| subject.import(&name, &text, &Folder(files::folder_of(file))))?;
         let imported = imported.map_err(|problems| Error::in_file(file, problems))?;
+        let names: FxHashSet<String> = imported.cases.iter().map(|case| case.name.clone()).collect();
+        // Importing with the mocks filled in takes the place of an import that lacked them.
+        let superseded = |waiting: &Draft| {
+            waiting.verdict == Verdict::Error
+                && waiting.case.origin == Some(Origin::Imported)
+                && names.contains(&waiting.case.name)
+        };
         let drafts = imported.cases.into_iter().map(|mut case| {
-            case.origin.get_or_insert(Origin::Imported);
+            let looks_generated = *case.origin.get_or_insert(Origin::Imported) != Origin::Imported;
             let notes = if fill { fill_mocks(&self.workflow, &mut case) } else { Vec::new() };
-            Draft::new(case).with_notes(notes)
+            let draft = Draft::new(case).with_notes(notes);
+            if looks_generated { draft.edited() } else { draft }
         });
-        Ok(Drafted { proposed: self.propose(drafts.collect(), |_| false)?, notes: imported.notes })
+        Ok(Drafted { proposed: self.propose(drafts.collect(), superseded)?, notes: imported.notes })
     }
 
     /// Writes the suite into `folder`. An engine gets no case that is in error; a sheet gets them all.

@@ -61,7 +61,7 @@ fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     // The temporary file is opened as any other, so that a new file gets the usual permissions.
     let mut temporary =
-        tempfile::Builder::new().prefix(".everypath-").make_in(folder, |path| File::create_new(path))?;
+        tempfile::Builder::new().prefix(&temporary_prefix(&path)).make_in(folder, |path| File::create_new(path))?;
     if let Some(permissions) = existing.map(|metadata| metadata.permissions()) {
         if permissions.readonly() {
             return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
@@ -75,6 +75,19 @@ fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     #[cfg(unix)]
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
+}
+
+fn temporary_prefix(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    format!(".{}.everypath-", &name[..name.floor_char_boundary(200)])
+}
+
+/// Removes what a process left behind that died while it wrote one of these files.
+pub(super) fn sweep(paths: [&Path; 2], _: &Lock) {
+    let (folder, prefixes) = (folder_of(paths[0]), paths.map(temporary_prefix));
+    for name in file_names(folder).iter().filter(|name| prefixes.iter().any(|prefix| name.starts_with(prefix))) {
+        let _ = fs::remove_file(folder.join(name));
+    }
 }
 
 pub(super) fn remove_if_there(path: &Path) -> Result<(), Error> {

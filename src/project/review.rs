@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::parallel::{self, MANY_CASES};
-use super::{Error, Project, TraceStep, write_file};
+use super::{Error, Project, TraceStep, files, write_file};
 use crate::case::{Case, Draft, Drafts, Merged, Proposed, Rejection, Verdict, Written};
 use crate::source::{Problem, Yaml};
 use crate::validate::{Remark, appraise};
@@ -144,6 +144,7 @@ impl Project {
         drafts.waiting.retain(|draft| !done.contains(draft.id.as_str()));
         // The suite goes first: if we die in between, the drafts that remain are found to be duplicates.
         if !done.is_empty() {
+            files::sweep([&self.suite_path, &self.drafts_path], &lock);
             write_file(&self.suite_path, merge.text)?;
             self.save_drafts(&drafts, &lock)?;
         }

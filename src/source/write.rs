@@ -54,7 +54,10 @@ pub(super) fn block(value: &Json, place: Place) -> String {
 pub(super) fn entry(key: &str, value: &Json, place: Place) -> String {
     let key = scalar(key);
     let inner = Place { indent: place.indent + 2, depth: place.depth + 1 };
-    let packs = place.depth > 0 || parts(value).all(|part| !is_nested(part));
+    let packs = match place.depth {
+        0 => parts(value).all(|part| !is_nested(part)),
+        _ => parts(value).filter(|part| part.is_object() && is_nested(part)).count() < 2,
+    };
     if !is_nested(value) {
         return format!("{key}: {}", block(value, inner));
     }

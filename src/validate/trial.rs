@@ -88,6 +88,11 @@ pub fn appraise(workflow: &Workflow, draft: &mut Draft) -> Trial {
 
 fn conclude(workflow: &Workflow, case: &Case, mut remarks: Vec<Remark>, run: Run) -> Trial {
     remarks.extend(unfinished(workflow, case, &run.ending, &remarks));
+    // A node that is gone is reported where the case first names it.
+    let mut said = FxHashSet::default();
+    remarks.retain(|remark| {
+        remark.problem.node.is_none() || said.insert(remark.problem.message.clone()) || remark.at[0] != "expect"
+    });
     let result = if remarks.iter().any(|remark| remark.problem.is_error()) {
         CaseResult::Error
     } else {

@@ -1,9 +1,17 @@
 //! Tests of the real binary, one module for each topic.
 
 mod combine;
+mod criteria;
 mod documents;
 mod endpoint;
+mod live;
+mod merge;
+mod mocks;
 mod model;
+mod payout;
 mod reading;
+mod running;
+mod sheets;
 mod support;
+mod upkeep;
 mod usage;

@@ -26,7 +26,8 @@ pub(super) struct Row {
 impl Sheet {
     /// Reads at most `most` rows and one more.
     pub fn read(text: &str, workflow: &Workflow, most: usize) -> Result<Self, Problem> {
-        let text = format!("{}\n{END}", text.replace("\r\n", "\n").replace('\r', "\n"));
+        let lines = if text.contains('\n') { text } else { &text.replace('\r', "\n") };
+        let text = format!("{lines}\n{END}");
         let candidates = SEPARATORS.into_iter().flat_map(|separator| {
             rows(&text, separator).take(HEADER_WITHIN).enumerate().map(move |(at, row)| (separator, at, row))
         });
@@ -67,7 +68,7 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     records.filter(|record| record.iter().any(|cell| !cell.trim().is_empty())).map(|record| {
         // A record's position is that of the blank lines before it.
         let (line, start) = record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
-        let blank_lines = text.bytes().skip(start).take_while(|&byte| byte == b'\n').count();
+        let blank_lines = text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte)).filter(|&byte| byte == b'\n').count();
         Row { line: line as Line + blank_lines as Line, cells: record.iter().map(str::to_owned).collect() }
     })
 }

@@ -70,7 +70,7 @@ fn sheets_of_any_locale_import_alike() {
 
 #[test]
 fn an_ambiguous_number_or_date_is_refused_on_its_line() {
-    let number = refusal("amount;code\n\n1.234;a");
+    let number = refusal("amount;code\r\n\r\n1.234;a");
     assert_eq!((number.line, number.message.as_str()), (3, "`amount`: 1.234 could be 1.234 or 1234"));
     assert_eq!(refusal("amount,due\n1,01/02/2026").message, "`due`: 01/02/2026 could be 2026-02-01 or 2026-01-02");
 }
