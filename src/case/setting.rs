@@ -107,6 +107,7 @@ impl JsonSchema for Mock {
                 "headers": { "type": "object", "description": "A callback's headers." },
                 "bypass_timeout": { "type": "boolean", "description": "A failed callback fails at once." },
                 "actual": { "type": "boolean", "description": "Run the node for real, under `run --live`." },
+                "run": { "type": "boolean", "description": "A called process runs, and is not stood in for." },
                 "vendor": { "description": "Keys of another tool's mock, kept for the export." },
             },
         })

@@ -68,7 +68,8 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     records.filter(|record| record.iter().any(|cell| !cell.trim().is_empty())).map(|record| {
         // A record's position is that of the blank lines before it.
         let (line, start) = record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
-        let blank_lines = text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte)).filter(|&byte| byte == b'\n').count();
+        let blank_lines =
+            text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte)).filter(|&byte| byte == b'\n').count();
         Row { line: line as Line + blank_lines as Line, cells: record.iter().map(str::to_owned).collect() }
     })
 }
