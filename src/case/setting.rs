@@ -44,6 +44,13 @@ impl Mocks {
         }
     }
 
+    pub fn each_mut(&mut self) -> &mut [Mock] {
+        match self {
+            Self::Always(mock) => std::slice::from_mut(mock),
+            Self::InTurn(mocks) => mocks,
+        }
+    }
+
     pub fn each(&self) -> &[Mock] {
         match self {
             Self::Always(mock) => std::slice::from_ref(mock),
@@ -102,7 +109,8 @@ impl JsonSchema for Mock {
                 "message": { "type": "string", "description": "The text of a failure." },
                 "by": { "type": ["string", "array"], "description": "The user or users who act." },
                 "event": { "type": "string", "description": "The event that wins." },
-                "duration": { "type": "string", "format": "duration", "description": "How long a delay lasts." },
+                "duration": { "type": "string", "format": "duration", "description": "How long a delay or a BPMN task lasts." },
+                "run": { "type": "boolean", "description": "Run the process that a BPMN call activity calls." },
                 "query": { "type": "object", "description": "A callback's query string." },
                 "headers": { "type": "object", "description": "A callback's headers." },
                 "bypass_timeout": { "type": "boolean", "description": "A failed callback fails at once." },

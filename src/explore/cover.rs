@@ -17,6 +17,8 @@ const LADDER: [(u32, Breadth); 5] =
     [(4, Breadth::Narrow), (4, Breadth::Wide), (16, Breadth::Narrow), (16, Breadth::Wide), (1_200, Breadth::Narrow)];
 /// Steps for one of those searches, beyond a few passes over the workflow.
 const STEPS_PER_SEARCH: usize = 40_000;
+/// Steps for one search and for all of them where the data is only guessed: what is not found is then sought again.
+const STEPS_ON_A_GUESS: (usize, usize) = (2_000, 20_000);
 const STEPS_PER_PROOF: usize = 2_000;
 
 #[derive(Clone, Debug)]
@@ -132,7 +134,8 @@ pub fn cover(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover {
         let again = cover_within(&opened, probes, &doubted);
         cover.unmet.retain(|(goal, _)| is_fault(goal));
         cover.unmet.extend(again.unmet);
-        cover.witnesses.extend(again.witnesses);
+        let tidied = |(witness, goals): (Witness, _)| (witness.without_idle_fields(terrain.workflow, probes), goals);
+        cover.witnesses.extend(again.witnesses.into_iter().map(tidied));
     }
     cover
 }
@@ -280,6 +283,8 @@ impl<'a> Coverer<'a> {
             let probe = &self.field.probes.list[probe];
             relevance.extend(terrain.workflow, [(probe.step, &probe.when)]);
         }
+        let (per_search, in_all) =
+            if terrain.is_a_guess() { STEPS_ON_A_GUESS } else { (STEPS_PER_SEARCH, terrain.patience) };
         let (mut obstacle, mut last) = (None, None::<(u32, Breadth, bool, Summary)>);
         for (visits, breadth) in LADDER {
             let adds_nothing = last.is_some_and(|(before, was, cut, summary)| {
@@ -289,17 +294,13 @@ impl<'a> Coverer<'a> {
                 );
                 !deeper && !wider && (summary.exhausted || breadth == was)
             });
-            if adds_nothing || self.spent > terrain.patience {
+            if adds_nothing || self.spent > in_all {
                 continue;
             }
             let mut seeker = Seeker::new(&self.field, goal, visits);
             seeker.memo = Some(Memo::new(terrain, &relevance));
-            let summary = self.explorer.search(
-                &mut self.solver,
-                &mut seeker,
-                breadth,
-                STEPS_PER_SEARCH + 5 * self.field.pass_cost,
-            );
+            let summary =
+                self.explorer.search(&mut self.solver, &mut seeker, breadth, per_search + 5 * self.field.pass_cost);
             self.spent += summary.steps;
             let Sought { witness, obstacle: met, cut, nearest } = seeker.sought;
             if let Some(witness) = witness {

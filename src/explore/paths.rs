@@ -341,7 +341,10 @@ impl Guide for Lister<'_, '_> {
 
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
         let (terrain, workflow) = (self.terrain, self.terrain.workflow);
-        if self.found > self.limits.listed {
+        // A format's test of its own bookkeeping is no choice that a path could have made.
+        let is_written =
+            matches!(&workflow[step].action, Action::Branch(arms) if arms.iter().any(|arm| arm.when.text.is_some()));
+        if self.found > self.limits.listed || !is_written && !conditions.iter().any(Value::is_term) {
             return;
         }
         for &(_, outcome) in terrain.outcomes_ahead(step, option) {

@@ -59,8 +59,7 @@ impl<'w> Terrain<'w> {
     /// What is infeasible here is only so for data that keeps to the guesses, unless it is there too.
     pub fn opened(&self) -> Option<Self> {
         let workflow = self.workflow;
-        let outputs = workflow.nodes.iter().filter_map(|node| Some(&node.mock.replies()?.output));
-        (!self.is_open && outputs.chain([&workflow.input]).any(|schema| schema.guessed)).then(|| Self {
+        self.is_a_guess().then(|| Self {
             input: Term::root(Self::INPUT, like_an_object(&unguessed(&workflow.input))),
             suggestions: self.suggestions.clone(),
             patience: self.patience,
@@ -78,6 +77,11 @@ impl<'w> Terrain<'w> {
         let alone: Vec<_> = all.iter().rev().take(MOCKED_ALONE).map(|node| vec![*node]).collect();
         let choices = alone.into_iter().chain((all.len() > 1).then_some(all));
         choices.map(|mocked_code| Self { mocked_code, suggestions: self.suggestions.clone(), ..Self::of(workflow) })
+    }
+
+    pub(super) fn is_a_guess(&self) -> bool {
+        let outputs = self.workflow.nodes.iter().filter_map(|node| Some(&node.mock.replies()?.output));
+        !self.is_open && outputs.chain([&self.workflow.input]).any(|schema| schema.guessed)
     }
 
     /// A solver that has assumed the workflow's constraints, unless those clash.

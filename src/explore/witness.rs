@@ -72,24 +72,54 @@ impl Witness {
         let mut setting = self.setting.clone();
         for (id, mocks) in &mut setting.mocks {
             let visits = self.run.visits.iter().filter(|visit| workflow[visit.node].id == *id);
-            let each = match mocks {
-                Mocks::Always(mock) => std::slice::from_mut(mock),
-                Mocks::InTurn(each) => each,
-            };
+            let each = mocks.each_mut();
             for (mock, _) in
                 each.iter_mut().zip(visits).filter(|(mock, visit)| has_both(mock) && visit.status != Status::Success)
             {
-                mock.0 = apply(&Op::With("output".into()), &[mock.0.clone(), Value::Missing]);
+                mock.0 = without(&mock.0, "output");
             }
         }
+        self.or_if_alike(setting, workflow, probes)
+    }
+
+    /// Leaves out each field of the input, or of a mock's output, without which the run goes the same way.
+    pub(super) fn without_idle_fields(mut self, workflow: &Workflow, probes: &Probes) -> Self {
+        let keys = |object: Value| {
+            object.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect::<Vec<_>>()
+        };
+        for key in keys(self.setting.input.clone()).into_iter().filter(|_| workflow.input.guessed) {
+            let setting = Setting { input: without(&self.setting.input, &key), ..self.setting.clone() };
+            self = self.or_if_alike(setting, workflow, probes);
+        }
+        for (id, mocks) in self.setting.mocks.clone() {
+            let replies = workflow.find(&id).and_then(|node| workflow[node].mock.replies());
+            for (call, mock) in mocks.each().iter().enumerate().filter(|_| replies.is_some_and(|it| it.output.guessed))
+            {
+                for key in keys(mock.0.field("output")) {
+                    let mut setting = self.setting.clone();
+                    let Mock(mock) = &mut setting.mocks[&id].each_mut()[call];
+                    *mock = apply(&Op::With("output".into()), &[mock.clone(), without(&mock.field("output"), &key)]);
+                    self = self.or_if_alike(setting, workflow, probes);
+                }
+            }
+        }
+        self
+    }
+
+    /// The witness with another setting, if that meets the same goals.
+    fn or_if_alike(self, setting: Setting, workflow: &Workflow, probes: &Probes) -> Self {
         let run = engine::run_with(workflow, &setting, probes, None);
-        let is_the_same = run.status() == self.run.status() && Goal::met_by(&run).eq(Goal::met_by(&self.run));
-        if is_the_same && run.probes == self.run.probes { Self { setting, run } } else { self }
+        let is_alike = run.status() == self.run.status() && Goal::met_by(&run).eq(Goal::met_by(&self.run));
+        if is_alike { Self { setting, run } } else { self }
     }
 
     pub fn strayed() -> Obstacle {
         Obstacle::Other("the values that were found for it take another way when they are run".into())
     }
+}
+
+fn without(object: &Value, key: &str) -> Value {
+    apply(&Op::With(key.into()), &[object.clone(), Value::Missing])
 }
 
 fn meets_constraints(workflow: &Workflow, input: &Value) -> bool {

@@ -8,6 +8,7 @@ pub mod feel;
 mod fold;
 pub mod js;
 mod json;
+pub mod juel;
 mod kinds;
 mod op;
 mod schema;

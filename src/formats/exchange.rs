@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use super::{Format, Parsed, Siblings, csv, stepfunctions, tale, workflowgen};
+use super::{Format, Parsed, Siblings, bpmn, csv, stepfunctions, tale, workflowgen};
 use crate::case::{Case, Suite, Written};
 use crate::source::{Problem, suggest};
 use crate::workflow::Workflow;
@@ -99,6 +99,11 @@ impl Subject<'_> {
 
             (Tool::WorkflowGen, Format::WorkflowGen, Parsed::Xml(package)) => {
                 workflowgen::export(package, self.workflow, cases)
+            }
+
+            (Tool::Camunda, Format::Bpmn, Parsed::Xml(root)) => {
+                let (text, notes) = bpmn::export(root, self.workflow, cases)?;
+                Ok(Exported { files: vec![(format!("{}.test.json", self.stem()), text)], notes })
             }
 
             _ => {

@@ -1,5 +1,6 @@
 //! One folder for each outside system: its reader, its importer, its exporter.
 
+mod bpmn;
 mod csv;
 pub mod dmn;
 mod exchange;

@@ -93,7 +93,7 @@ impl Parsed {
                 super::stepfunctions::Definition::find(root, name, siblings)?.lower()
             }
 
-            (Self::Xml(_root), Some(Format::Bpmn)) => Err(vec![not_a_workflow()]),
+            (Self::Xml(root), Some(Format::Bpmn)) => super::bpmn::read(name, root, siblings),
 
             (Self::Xml(root), Some(Format::Dmn)) => super::dmn::read(name, root, siblings),
 

@@ -33,6 +33,8 @@ pub(super) struct Model {
 pub(super) struct Item {
     pub id: Text,
     pub name: Option<Text>,
+    /// What stands in for a missing name: `the end after Pay`.
+    pub whereabouts: Option<Text>,
     /// Its XML element's name.
     pub tag: Text,
     pub line: Line,
@@ -307,7 +309,7 @@ impl Model {
 
 impl Item {
     pub fn label(&self) -> &Text {
-        self.name.as_ref().unwrap_or(&self.id)
+        self.name.as_ref().or(self.whereabouts.as_ref()).unwrap_or(&self.id)
     }
 
     pub fn event(&self) -> Option<&Event> {

@@ -9,8 +9,8 @@ use super::super::model::{FlowId, Guard, Item, ItemId, Kind, Mapping, Model, Pos
 use super::Supply;
 use super::history::History;
 use super::uses::{Moment, Need, Summary};
-use super::words::{is_a_finding, is_a_setting, kinship, only_tells};
-use crate::expr::Text;
+use super::words::{is_a_finding, is_a_setting, is_done, kinship, only_tells};
+use crate::expr::{Expr, Text};
 
 /// Fills in what each element gives. `needs` is in the order of the run.
 pub(super) fn plan(
@@ -20,8 +20,15 @@ pub(super) fn plan(
     decisions: &FxHashMap<ItemId, Summary>,
     needs: &[(ItemId, Vec<Need>)],
 ) -> Supply {
-    let mut planner =
-        Planner { model, history, decisions, supply, set: FxHashSet::default(), guessed: FxHashMap::default() };
+    let mut planner = Planner {
+        model,
+        history,
+        decisions,
+        supply,
+        set: FxHashSet::default(),
+        guessed: FxHashMap::default(),
+        homes: FxHashSet::default(),
+    };
     needs.iter().for_each(|(id, _)| planner.note_declared(*id));
     // What a run needs as it goes is settled first, so that a gateway finds it already there.
     for leaving in [false, true] {
@@ -43,6 +50,8 @@ struct Planner<'a> {
     set: FxHashSet<(ItemId, Text)>,
     /// For each variable that a task was chosen for, that task's XML element.
     guessed: FxHashMap<Text, Text>,
+    /// The variables that a task gives by its label.
+    homes: FxHashSet<Text>,
 }
 
 impl Planner<'_> {
@@ -80,6 +89,8 @@ impl Planner<'_> {
         let is_mocked = matches!(item.work(), Some(Work::Decision(_))) && !self.decisions.contains_key(&id);
         let declared = item.data.declared.iter().map(|field| &field.name).chain(result.filter(|_| is_mocked));
         let computed = self.decisions.get(&id).into_iter().flat_map(|it| &it.values).map(Mapping::variable);
+        // Clearing a variable supplies nothing.
+        mappings.retain(|mapping| mapping.source != Expr::NULL);
         for variable in mappings.into_iter().map(Mapping::variable).chain(result).chain(computed) {
             self.set.extend([(id, variable.clone()), (process, variable.clone())]);
         }
@@ -160,15 +171,19 @@ impl Planner<'_> {
         if need.counts || is_a_setting(variable) {
             return self.give(process, variable);
         }
-        let is_answer = need.moment == Moment::Leaving || matches!(self.model[id].trigger(), Trigger::Conditional(_));
+        let ends_subprocess = need.moment == Moment::Mapping && matches!(self.model[id].kind, Kind::Subprocess(_));
+        let is_answer = need.moment == Moment::Leaving
+            || ends_subprocess
+            || matches!(self.model[id].trigger(), Trigger::Conditional(_));
         let is_fact = self.supply.shapes[variable].is_number() && !is_a_finding(variable);
         let akin = passed.into_iter().filter(|&earlier| self.answers(earlier)).rev();
         let akin =
             akin.map(|earlier| (kinship(variable, &self.model[earlier]), earlier)).max_by_key(|(words, _)| *words);
         // One word in common, such as "order", says little of a variable that the whole process may use.
-        let enough = if is_answer && !is_fact || is_a_finding(variable) { 1 } else { 2 };
+        let enough = if is_answer && !is_fact || is_a_finding(variable) || is_done(variable) { 1 } else { 2 };
         if let Some((_, task)) = akin.filter(|(words, _)| *words >= enough) {
             self.guess(task, variable);
+            self.homes.insert(variable.clone());
         }
         if unmet(self).is_none() {
             return;
@@ -177,9 +192,12 @@ impl Planner<'_> {
         if nearest.escaped || !is_answer || is_fact {
             return self.give(process, variable);
         }
+        // Where it has a likelier source on some ways, the others give it only if they have to.
+        let has_a_home = self.homes.contains(variable);
         for task in nearest.stops {
             if !self.sets(task, variable) {
                 self.guess(task, variable);
+                self.supply.spare.extend(has_a_home.then(|| (task, variable.clone())));
             }
         }
     }

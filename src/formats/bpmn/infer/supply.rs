@@ -1,7 +1,7 @@
 //! The variables of some processes: their shapes, and where drafts take each from.
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::model::{ItemId, Model};
 use super::demand::Demand;
@@ -18,6 +18,8 @@ pub(in super::super) struct Supply {
     pub(super) shapes: IndexMap<Text, Shape>,
     /// What each element's mock gives. A process stands for the input.
     pub(super) given: FxHashMap<ItemId, IndexSet<Text>>,
+    /// Of those, the ones that it need not give.
+    pub(super) spare: FxHashSet<(ItemId, Text)>,
     /// What forms and decisions say of variables.
     declared: FxHashMap<Text, Schema>,
     /// Every variable that anything reads.
@@ -56,7 +58,14 @@ impl Supply {
         let declared =
             simple.chain(forms.filter_map(|field| Some((field.name.clone(), field.schema.clone()?)))).collect();
         let ranks = history.order.iter().copied().zip(0..).collect();
-        let supply = Self { shapes: demand.shapes, given: FxHashMap::default(), declared, read, ranks };
+        let supply = Self {
+            shapes: demand.shapes,
+            given: FxHashMap::default(),
+            spare: FxHashSet::default(),
+            declared,
+            read,
+            ranks,
+        };
         plan(supply, model, &history, decisions, &needs)
     }
 
@@ -71,7 +80,10 @@ impl Supply {
 
     /// The variables that drafts take from an element: those that are needed, and the rest of its form.
     pub fn fields(&self, model: &Model, id: ItemId) -> IndexMap<Text, Field> {
-        let given = self.given.get(&id).into_iter().flatten().map(|name| (name.clone(), self.field(name)));
+        let given = self.given.get(&id).into_iter().flatten().map(|name| {
+            let field = self.field(name);
+            (name.clone(), Field { required: field.required && !self.spare.contains(&(id, name.clone())), ..field })
+        });
         let mut fields: IndexMap<_, _> = given.collect();
         for form in &model[id].data.declared {
             if let Some(schema) = &form.schema {

@@ -44,6 +44,11 @@ pub(super) fn is_a_finding(variable: &str) -> bool {
     has_any(variable, &["score", "rating", "risk", "count", "code", "status", "result", "checks", "level", "progress"])
 }
 
+/// Whether a name says that something was done, as `identityVerified` does.
+pub(super) fn is_done(variable: &str) -> bool {
+    words(variable).iter().any(|word| word.len() > 5 && word.ends_with("ed") && !word.starts_with("request"))
+}
+
 pub(super) fn is_a_setting(variable: &str) -> bool {
     has_any(variable, &["max", "min", "limit", "threshold", "timeout", "enabled", "version"])
 }

@@ -1,6 +1,7 @@
 //! What tasks and subprocesses share: their boundary events, and how they are left.
 
 use super::super::model::{ItemId, Kind, Position, Subprocess, Trigger};
+use super::container::Build;
 use super::lowering::{Lowering, Register};
 use crate::expr::{Expr, Op, Slot};
 use crate::workflow::{Action, Role, Status, StepId};
@@ -122,7 +123,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
     }
 
     /// Runs `body` in a scope that the activity's interrupting events can cancel.
-    pub fn interruptible(&mut self, id: ItemId, exits: &Exits, body: super::container::Build<'_, 'a, 'b>) {
+    pub fn interruptible(&mut self, id: ItemId, exits: &Exits, body: Build<'_, 'a, 'b>) {
         let mut events = exits.events();
         events.retain(|&event| !matches!(self.model[event].trigger(), Trigger::Error(_)));
         let note = self.b.slot("#interrupted by");

@@ -4,7 +4,7 @@ use super::super::model::{Call, ItemId, Model};
 use super::activity::Exits;
 use super::lowering::{Caller, Lowering};
 use super::variables::{merged, resolved};
-use crate::expr::{Expr, Kinds};
+use crate::expr::{Expr, Kinds, Slot, Text};
 
 /// Past these, a called process can only be mocked.
 const MAX_DEPTH: usize = 4;
@@ -24,7 +24,7 @@ impl<'a> Lowering<'a, '_> {
         (has_room && !chain.contains(&call.process) && !model.starts(process).is_empty()).then_some((model, process))
     }
 
-    fn chain(&self, id: ItemId) -> Vec<crate::expr::Text> {
+    fn chain(&self, id: ItemId) -> Vec<Text> {
         let outer = self.caller.iter().flat_map(|caller| &caller.chain);
         outer.chain(self.model.ancestry(id).last().map(|process| &self.model[process].id)).cloned().collect()
     }
@@ -52,13 +52,7 @@ impl<'a> Lowering<'a, '_> {
         result.read()
     }
 
-    fn run(
-        &mut self,
-        id: ItemId,
-        (model, process): (&'a Model, ItemId),
-        exits: &Exits,
-        (given, result): (Expr, crate::expr::Slot),
-    ) {
+    fn run(&mut self, id: ItemId, (model, process): (&'a Model, ItemId), exits: &Exits, (given, result): (Expr, Slot)) {
         let mut ended_with = Expr::MISSING;
         self.interruptible(id, exits, &mut |it| {
             let caller = Caller { node: it.node(id), chain: it.chain(id) };

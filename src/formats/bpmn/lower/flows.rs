@@ -1,6 +1,6 @@
 //! Sequence flows and gateways.
 
-use super::super::model::{FlowId, Gateway, Guard, ItemId};
+use super::super::model::{FlowId, Gateway, Guard, ItemId, Kind};
 use super::lowering::Lowering;
 use super::mocks::ANSWER;
 use crate::expr::Expr;
@@ -27,7 +27,7 @@ impl Lowering<'_, '_> {
     }
 
     /// Whether it can be left in more than one way, or in none.
-    fn is_a_choice(&self, id: ItemId) -> bool {
+    pub fn is_a_choice(&self, id: ItemId) -> bool {
         self.model[id]
             .outgoing
             .iter()
@@ -46,7 +46,7 @@ impl Lowering<'_, '_> {
         }
         let is_only_way = |&flow: &FlowId| item.outgoing.len() == 1 || !matches!(model[flow].guard, Guard::Default);
         let mut flows = item.outgoing.clone();
-        if matches!(item.kind, super::super::model::Kind::Gateway(_)) {
+        if matches!(item.kind, Kind::Gateway(_)) {
             flows.retain(is_only_way);
         }
         if let [first, others @ ..] = flows.as_slice() {

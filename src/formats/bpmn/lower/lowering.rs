@@ -9,7 +9,7 @@ use super::decision::Found;
 use super::variables::Variables;
 use crate::expr::{Comparison, Expr, Kinds, Op, Slot, Text};
 use crate::source::Line;
-use crate::workflow::{Action, Arm, Builder, Condition, GateId, NodeId, Outcome, OutcomeId, Role, StepId};
+use crate::workflow::{Action, Arm, Builder, Condition, GateId, NodeId, Outcome, OutcomeId, Role, RunStatus, StepId};
 
 pub(super) struct Lowering<'a, 'b> {
     pub b: &'b mut Builder,
@@ -184,8 +184,7 @@ impl Lowering<'_, '_> {
 
     /// Stops the run in a way that no error event catches.
     pub fn incident(&mut self, error: &str, message: impl Into<Expr>) {
-        self.b.push(Action::Wait(Expr::fail(error, message, true)));
-        self.b.push(Action::End { status: crate::workflow::RunStatus::Failed, output: Expr::MISSING });
+        self.b.push(Action::End { status: RunStatus::Failed, output: Expr::fail(error, message, true) });
         self.stop();
     }
 

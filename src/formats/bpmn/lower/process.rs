@@ -8,11 +8,11 @@ use super::super::model::{ItemId, Kind, Model, Position, Trigger, Work};
 use super::decision;
 use super::lowering::{Caller, Lowering, Traits};
 use super::variables::Variables;
-use crate::expr::{Field, Schema, Value};
+use crate::expr::{Expr, Field, Schema, Value};
 use crate::formats::Siblings;
 use crate::formats::xml::Element;
 use crate::source::Problem;
-use crate::workflow::{Builder, Node, Role, Workflow};
+use crate::workflow::{Builder, Layout, Node, Role, Workflow};
 
 /// `name` is the file's, which stands in for a process that has none.
 pub fn read(name: &str, root: &Element, siblings: &dyn Siblings) -> Result<Workflow, Vec<Problem>> {
@@ -97,7 +97,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
 
     fn draw(&mut self, items: &[ItemId]) {
         let boxes: Option<_> = items.iter().map(|&id| Some((self.node(id), self.model[id].bounds?))).collect();
-        self.b.workflow.layout = boxes.map(|boxes| crate::workflow::Layout { boxes });
+        self.b.workflow.layout = boxes.map(|boxes| Layout { boxes });
     }
 
     /// Where a run can start: each start event, or a process that has none. The first is the default.
@@ -148,7 +148,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
         let default = model[entrances[0]].parent;
         for &process in processes.iter().filter(|&&process| Some(process) != default) {
             let other = self.aside(|it| lower(it, process));
-            self.jump_if(crate::expr::Expr::any(own(process).map(is_chosen)), other);
+            self.jump_if(Expr::any(own(process).map(is_chosen)), other);
         }
         default.into_iter().for_each(|process| lower(self, process));
     }

@@ -2,7 +2,7 @@
 
 use super::super::model::{ItemId, Trigger, Work};
 use super::activity::Exits;
-use super::lowering::{Armed, Lowering};
+use super::lowering::{Armed, Lowering, Register};
 use super::mocks::LONG;
 use super::variables::merged;
 use crate::expr::{Encoding, Expr, Kinds, Op, Text, Unit};
@@ -40,6 +40,11 @@ impl Lowering<'_, '_> {
             self.exit_if_fired(exits);
         }
         self.b.leave(Status::Success, result);
+        // Runs that differ only in a reply that has done its work are then the same to a search.
+        if !self.is_a_choice(id) {
+            let reply = self.register(id, Register::Reply);
+            self.b.assign(reply, Expr::MISSING);
+        }
     }
 
     /// Tasks complete in the order in which they start, unless a mock has a `duration`.

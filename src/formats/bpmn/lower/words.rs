@@ -7,6 +7,8 @@ use crate::expr::{Text, Value};
 /// How many characters of a condition stand in for a missing label.
 const SHORT: usize = 80;
 
+static END: Text = arcstr::literal!("the end");
+
 /// `Approved? yes`, or `Review: timeout`.
 fn of(subject: &str, detail: &str) -> String {
     format!("{subject}{} {detail}", if subject.ends_with(['?', ':']) { "" } else { ":" })
@@ -61,7 +63,11 @@ impl Lowering<'_, '_> {
             item.outgoing.first().filter(|_| item.outgoing.len() == 1).map(|&it| &model[model[it].target])
         };
         let ahead = std::iter::successors(Some(&model[flow.target]), onward).take(4);
-        ahead.into_iter().find_map(|item| item.name.as_ref()).unwrap_or(&model[flow.target].id)
+        ahead.into_iter().find_map(|item| item.name.as_ref()).unwrap_or(if model[flow.target].outgoing.is_empty() {
+            &END
+        } else {
+            &model[flow.target].id
+        })
     }
 
     pub fn flow_words(&self, id: FlowId) -> String {
@@ -101,7 +107,12 @@ impl Lowering<'_, '_> {
             let flow = &self.model[*flow];
             let (from, to) = flow.points.first().zip(flow.points.last()).unwrap_or((&[0.0; 2], &[0.0; 2]));
             let is_late = matches!(self.model[flow.target].trigger(), Trigger::Timer(_));
-            (to[0] < from[0], is_late, flow.points.len() > 2 || (to[1] - from[1]).abs() > 5.0)
+            let words =
+                format!("{} {}", flow.label.as_deref().unwrap_or_default(), self.destination(flow)).to_lowercase();
+            let is_bad = ["reject", "declin", "fail", "error", "cancel", "adjust", "rework"]
+                .iter()
+                .any(|word| words.contains(word));
+            (to[0] < from[0], is_late || is_bad, flow.points.len() > 2 || (to[1] - from[1]).abs() > 5.0)
         };
         self.model[id].outgoing.iter().copied().min_by_key(detour)
     }

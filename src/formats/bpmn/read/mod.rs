@@ -1,6 +1,7 @@
 //! From XML to the model.
 
 mod data;
+mod diagram;
 mod events;
 mod forms;
 mod formula;

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::super::model::{
     Data, Dialect, Flow, FlowId, Gateway, Guard, Item, ItemId, Kind, Model, Position, Subprocess, Trigger,
 };
+use super::diagram::Diagram;
 use crate::expr::Text;
 use crate::formats::xml::Element;
 use crate::source::{Problem, did_you_mean};
@@ -15,8 +16,7 @@ pub(super) struct Reader<'a> {
     pub model: Model,
     /// Every element that has an id.
     pub elements: FxHashMap<&'a str, &'a Element>,
-    /// The shapes and edges of the diagram, by what they draw.
-    drawn: FxHashMap<&'a str, &'a Element>,
+    diagram: Diagram<'a>,
     items: FxHashMap<&'a str, ItemId>,
     /// The item that is being read.
     pub current: ItemId,
@@ -27,11 +27,11 @@ pub(in super::super) fn read(root: &Element) -> Result<Model, Vec<Problem>> {
     let is_zeebe = root.descendants().any(|element| element.namespace.contains("/zeebe/"))
         || root.attribute("executionPlatform") == Some("Camunda Cloud");
     let dialect = if is_zeebe { Dialect::Zeebe } else { Dialect::Classic };
-    let by = |key| root.descendants().filter_map(|element| Some((element.attribute(key)?, element))).collect();
+
     let mut reader = Reader {
         model: Model { dialect, items: Vec::new(), flows: Vec::new(), processes: Vec::new(), warnings: Vec::new() },
-        elements: by("id"),
-        drawn: by("bpmnElement"),
+        elements: root.descendants().filter_map(|element| Some((element.attribute("id")?, element))).collect(),
+        diagram: Diagram::of(root),
         items: FxHashMap::default(),
         current: ItemId(0),
         errors: Vec::new(),
@@ -78,6 +78,7 @@ impl<'a> Reader<'a> {
         let item = Item {
             id: key.into(),
             name: element.attribute("name").map(one_line),
+            whereabouts: None,
             tag: element.name.as_str().into(),
             line: element.line,
             documentation: element.child_text("documentation").map(Text::from),
@@ -94,10 +95,7 @@ impl<'a> Reader<'a> {
             is_for_compensation: element.attribute("isForCompensation") == Some("true"),
             is_native: extensions(element, "userTask").next().is_some(),
             is_job: extensions(element, "taskDefinition").next().is_some(),
-            bounds: self
-                .drawn
-                .get(key)
-                .and_then(|shape| numbers(shape.child("Bounds")?, ["x", "y", "width", "height"])),
+            bounds: self.diagram.bounds(key),
         };
         self.model.items.push(item);
         if self.model.ancestry(id).count() > MAX_NESTING {
@@ -152,7 +150,10 @@ impl<'a> Reader<'a> {
         container.children_named("sequenceFlow").for_each(|flow| _ = self.flow(flow, id));
         self.link_compensation(container);
         self.pair_links(id);
-        children.iter().for_each(|&(child, _)| self.free_choices(child));
+        for (child, _) in children {
+            self.free_choices(child);
+            self.model.items[child.0].whereabouts = self.whereabouts(child);
+        }
     }
 
     /// The element of the same container that an attribute names.
@@ -186,10 +187,10 @@ impl<'a> Reader<'a> {
         let mut listeners = Data::default();
         self.listeners(element, &mut listeners);
         self.model.items[target.0].data.has_hidden_code |= listeners.has_hidden_code;
-        let waypoints = self.drawn.get(key.as_str()).into_iter().flat_map(|edge| edge.children_named("waypoint"));
+
         let id = FlowId(self.model.flows.len());
         self.model.flows.push(Flow {
-            points: waypoints.filter_map(|point| numbers(point, ["x", "y"])).collect(),
+            points: self.diagram.points(&key),
             id: key.into(),
             label: element.attribute("name").map(one_line),
             line: element.line,
@@ -236,6 +237,20 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn whereabouts(&self, id: ItemId) -> Option<Text> {
+        let model = &self.model;
+        let what = match &model[id].kind {
+            Kind::Gateway(_) => "gateway",
+            Kind::Event(event) if event.position == Position::End => "end",
+            Kind::Event(_) => "event",
+            _ => return None,
+        };
+        let before = |&id: &ItemId| model[id].host.or_else(|| Some(model[*model[id].incoming.first()?].source));
+        let named =
+            std::iter::successors(before(&id), before).take(3).find_map(|earlier| model[earlier].name.as_ref())?;
+        Some(format!("the {what} after {named}").into())
+    }
+
     /// Leaves it to the mock which flow a gateway takes, where the diagram has only labels to go by.
     fn free_choices(&mut self, id: ItemId) {
         let Model { items, flows, .. } = &self.model;
@@ -256,9 +271,4 @@ impl<'a> Reader<'a> {
             }
         }
     }
-}
-
-fn numbers<const N: usize>(element: &Element, names: [&str; N]) -> Option<[f64; N]> {
-    let number = |name| element.attribute(name)?.trim().parse().ok().filter(|number: &f64| number.is_finite());
-    names.into_iter().map(number).collect::<Option<Vec<_>>>()?.try_into().ok()
 }
