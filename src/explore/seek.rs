@@ -233,12 +233,14 @@ impl<'a> Seeker<'a> {
         let new = || ahead.iter().filter(|(_, outcome)| self.field.packing && self.wants(Goal::Outcome(*outcome)));
         let adds_nothing = new().next().is_none();
         let adds_no_more = new().all(|(take, _)| distance(&self.to_open, workflow[*take].next) == Graph::UNREACHABLE);
-        let mishap = !ahead.is_empty()
-            && ahead.iter().all(|(_, outcome)| matches!(workflow[*outcome].role, Role::Unhandled | Role::Fault));
+        let roles = || ahead.iter().map(|(_, outcome)| workflow[*outcome].role).filter(|role| *role != Role::Retry);
+        let raises =
+            target.is_some_and(|target| matches!(workflow[target].action, Action::Raise { accident: true, .. }));
+        let mishap = (raises || roles().next().is_some()) && roles().all(|role| role != Role::Branch);
         let circles = target.is_some_and(|target| {
             self.visited.contains(&target) && self.field.component[target.0] == self.field.component[step.0]
         });
-        let unusual = !ahead.is_empty() && !ahead.iter().any(|(_, outcome)| workflow[*outcome].usual);
+        let unusual = raises || roles().next().is_some() && !ahead.iter().any(|(_, outcome)| workflow[*outcome].usual);
         let to_open = if self.has_met() && adds_nothing { distance(&self.to_open, target) } else { 0 };
         let first = (
             to_target == Graph::UNREACHABLE,

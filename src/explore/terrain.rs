@@ -7,7 +7,7 @@ use super::relevance::Relevance;
 use super::{Assumption, Clash, Solver};
 use crate::expr::{Concrete, Field, Kinds, Origin, Schema, Term, Text, Value, evaluate};
 use crate::solve::Verdict;
-use crate::workflow::{Action, Actual, Graph, Mockable, NodeId, OutcomeId, Replies, StepId, Workflow};
+use crate::workflow::{Action, Actual, Graph, Mockable, NodeId, OutcomeId, Replies, Role, StepId, Workflow};
 
 const MOCKED_ALONE: usize = 16;
 
@@ -146,7 +146,10 @@ impl<'w> Terrain<'w> {
             while let Some(at) = pending.pop() {
                 match self.workflow[at].action {
                     _ if !seen.insert(at) => {}
-                    Action::Take(outcome) => found.push((at, outcome)),
+                    Action::Take(outcome) => {
+                        found.push((at, outcome));
+                        pending.extend(self.workflow[at].next.filter(|_| self.workflow[outcome].role == Role::Retry));
+                    }
                     Action::Enter { .. } | Action::Call { .. } => {}
                     _ => pending.extend(self.graph.successors(at)),
                 }

@@ -270,6 +270,29 @@ impl Value {
         if !self.is_term() || !self.kinds().meets(Kinds::LIST) {
             return Ok(self.as_list().map(<[Value]>::to_vec));
         }
+        // A list that was built from others is taken apart, so that its items stay places.
+        let mut holds = |when: &Value| match when {
+            Value::Term(_) => Ok(chooser.length(&apply(&Op::Filter, &[when.clone(), Value::Null]))? == Some(1)),
+            _ => Ok(when.is_true()),
+        };
+        match self.as_application() {
+            Some((Op::Filter, entries)) => {
+                let mut items = Vec::new();
+                for [when, item] in entries.as_chunks::<2>().0 {
+                    items.extend(holds(when)?.then(|| item.clone()));
+                }
+                return Ok(Some(items));
+            }
+            Some((Op::Select, [arms @ .., otherwise])) => {
+                for [when, then] in arms.as_chunks::<2>().0 {
+                    if holds(when)? {
+                        return then.spread(chooser);
+                    }
+                }
+                return otherwise.spread(chooser);
+            }
+            _ => {}
+        }
         let item = |at: usize| apply(&Op::Index, &[self.clone(), at.into()]);
         Ok(chooser.length(self)?.map(|length| (0..length).map(item).collect()))
     }

@@ -148,7 +148,16 @@ fn item(list: &Value, index: &Value) -> Option<Value> {
         });
         return Some(select(&arms.chain([Value::Missing]).collect::<Vec<_>>()));
     }
-    index.as_number().filter(|at| at.is_integer() && !at.is_sign_negative())?;
+    let at = index.as_number().filter(|at| at.is_integer())?;
+    if at.is_sign_negative() {
+        // Counted from the end, it is a place only in a list that is just long enough.
+        let just_enough = apply(&Op::Length, std::slice::from_ref(list)).same(&(-at).into());
+        let unseen = term(&Op::Index, vec![list.clone(), index.clone()], Kinds::ANY);
+        return Some(select(&[just_enough, item(list, &0.into())?, unseen]));
+    }
+    if let Some((Op::Filter, entries)) = list.as_application().filter(|_| at.is_zero()) {
+        return Some(select(&[entries, &[Value::Missing]].concat()));
+    }
     let schema = schema_of(list)?.items.clone().unwrap_or_else(Schema::any);
     Some(Term::application(&Op::Index, vec![list.clone(), index.clone()], schema.kinds | Kinds::MISSING, Some(schema)))
 }

@@ -28,6 +28,8 @@ pub(super) struct Taste {
     pub treated_as: Kinds,
     /// The first constant that it was compared with.
     pub compared_with: Option<Text>,
+    /// The type that its name suggests.
+    by_name: Kinds,
     example: Option<Value>,
     number: Number,
     grain: Number,
@@ -39,6 +41,7 @@ impl Taste {
         Self {
             treated_as: Kinds::NONE,
             compared_with: None,
+            by_name: if schema.kinds.as_types().each().count() > 3 { plausible::kind(name) } else { Kinds::NONE },
             example: schema.examples.first().or(schema.members.as_ref().and_then(|members| members.first())).cloned(),
             number: if schema.kinds.meets(Kinds::NUMBER | Kinds::TIME) {
                 plausible::number(name, schema)
@@ -64,9 +67,18 @@ impl Taste {
     fn kind_in(&self, kinds: Kinds) -> Option<Kinds> {
         let example = self.example.as_ref().map_or(Kinds::NONE, Value::kinds);
         // A field that no condition reads as a value is left out, if it can be.
-        let left_out = if self.treated_as.is_empty() { Kinds::MISSING } else { Kinds::NONE };
-        let order =
-            [left_out, self.treated_as & example, self.treated_as, example, Kinds::TEXT, !Kinds::ABSENT, Kinds::ABSENT];
+        let left_out =
+            if self.treated_as.is_empty() || example == Kinds::MISSING { Kinds::MISSING } else { Kinds::NONE };
+        let order = [
+            left_out,
+            self.treated_as & example,
+            self.treated_as,
+            example,
+            self.by_name,
+            Kinds::TEXT,
+            !Kinds::ABSENT,
+            Kinds::ABSENT,
+        ];
         order.into_iter().find_map(|liked| (liked & kinds).each().next())
     }
 }

@@ -28,6 +28,30 @@ const TEXTS: &[(&[&str], &str)] = &[
 
 const IDENTIFIERS: &[&str] = &["id", "ref", "reference", "no", "number", "code", "token"];
 
+const COUNTED: &[&str] = &[
+    "age", "amount", "attempts", "balance", "cost", "count", "days", "hours", "index", "limit", "minutes", "price",
+    "quantity", "retries", "score", "seconds", "size", "tokens", "total",
+];
+
+const STRUCTURED: &[&str] = &[
+    "attributes",
+    "config",
+    "configuration",
+    "credentials",
+    "data",
+    "detail",
+    "details",
+    "headers",
+    "input",
+    "metadata",
+    "options",
+    "parameters",
+    "params",
+    "payload",
+    "properties",
+    "settings",
+];
+
 const NUMBERS: &[(&[&str], i64)] = &[
     (&["age"], 35),
     (&["year"], 2026),
@@ -66,6 +90,33 @@ fn lookup<T: Copy>(table: &[(&[&str], T)], word: &str) -> Option<T> {
     table.iter().find(|(names, _)| names.contains(&word)).map(|(_, value)| *value)
 }
 
+/// The type of a field that nothing declares or compares.
+pub(super) fn kind(name: &str) -> Kinds {
+    let words = words(name);
+    let (first, last) = (words.first().map_or("", String::as_str), words.last().map_or("", String::as_str));
+    let is_plural = last.ends_with('s') && !["ss", "us", "is", "as"].iter().any(|ending| last.ends_with(ending));
+    match last {
+        _ if ["is", "has", "should"].contains(&first) => Kinds::TRUE,
+        _ if COUNTED.contains(&last) => Kinds::NUMBER,
+        _ if STRUCTURED.contains(&last) => Kinds::OBJECT,
+        _ if is_plural && lookup(TEXTS, last).is_none() => Kinds::LIST,
+        _ => Kinds::TEXT,
+    }
+}
+
+/// What to call a field of `outer`, or with no `key` an item of it. DynamoDB wraps each value in a field named for its type.
+pub(super) fn inner_name(outer: &Text, key: Option<&Text>) -> Text {
+    match key {
+        Some(key) if key == "N" => format!("{outer} digits").into(),
+        Some(key) if key != "S" => key.clone(),
+        None if kind(outer) == Kinds::LIST => match outer.strip_suffix("ies") {
+            Some(stem) => format!("{stem}y").into(),
+            None => outer[..outer.trim_end_matches(|letter: char| !letter.is_alphabetic()).len() - 1].into(),
+        },
+        _ => outer.clone(),
+    }
+}
+
 pub(super) fn text(name: &str, schema: &Schema) -> Text {
     let words = words(name);
     let (last, before) = words.split_last().map_or(("value", &[][..]), |(last, before)| (last.as_str(), before));
@@ -76,6 +127,7 @@ pub(super) fn text(name: &str, schema: &Schema) -> Text {
     let subject = if last == "name" { before.last().map_or("user", String::as_str) } else { last };
     match by_format.or_else(|| lookup(TEXTS, subject)) {
         Some(text) => text.into(),
+        None if last == "digits" => number(name, schema).to_string().into(),
         None if IDENTIFIERS.contains(&last) => {
             format!("{}-1001", before.last().map_or(last, String::as_str).to_uppercase()).into()
         }

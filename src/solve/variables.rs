@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::domain::{Domain, Point, Taste};
 use super::formula::{Atom, Formula, NumberTest, Test, Var};
+use super::plausible;
 use crate::expr::{Bound, Comparison, Encoding, Kinds, Number, Op, Schema, Text, Unit, Value, apply};
 
 pub(super) struct Variable {
@@ -106,10 +107,20 @@ impl Variables {
             return self.add(term, Text::default(), schema.clone(), term.kinds());
         };
         let outer = self.place(outer, outer_schema);
-        let name = if let Op::Field(key) = op { key.clone() } else { self[outer].name.clone() };
+        let name = match op {
+            Op::Field(key) => plausible::inner_name(&self[outer].name, Some(key)),
+            Op::Index => plausible::inner_name(&self[outer].name, None),
+            _ => self[outer].name.clone(),
+        };
         let schema = match op {
             Op::Decode(Encoding::Time(unit)) => {
                 Schema { step: (*unit != Unit::DateTime).then(|| unit.step()), ..Schema::of(term.kinds()) }.into()
+            }
+            // What the text would like to be may be JSON already.
+            Op::Decode(Encoding::Json) => {
+                let own = Encoding::Json.decode(&plausible::text(&name, outer_schema).into());
+                let example = if own.is_missing() { Value::empty_object() } else { own };
+                Schema { examples: vec![example], ..Schema::clone(schema) }.into()
             }
             _ => schema.clone(),
         };

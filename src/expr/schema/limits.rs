@@ -28,7 +28,7 @@ pub struct Schema {
     pub null_is_absent: bool,
     pub items: Option<Arc<Schema>>,
     pub description: Option<Text>,
-    /// Values that drafts prefer. They limit nothing.
+    /// Values that drafts prefer. They limit nothing. `Missing` asks for an optional field to be left out.
     pub examples: Vec<Value>,
     /// The file declares nothing, and this is inferred. Drafts keep to it where they can, but it limits
     /// only the kind of value that a case may give, and no proof rests on more than that.

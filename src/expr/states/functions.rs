@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
 use sha2::Digest;
 
-use crate::expr::{Comparison, Expr, Function, Kinds, Number, Op, Text, Value};
+use crate::expr::{Expr, Function, Kinds, Number, Op, Value, apply};
 
 const MAX_RANGE: i64 = 1000;
 
@@ -103,21 +103,37 @@ pub fn timestamp_text(moment: Expr) -> Expr {
     )
 }
 
+/// A function that only moves items about, and so works on terms too wherever `knows_shape` holds.
+pub(super) fn rearranging(name: &str, knows_shape: fn(&[Value]) -> bool, run: fn(&[Value]) -> Value) -> Function {
+    let function = Function::new(name, Kinds::LIST, run);
+    let opaque = Op::Call(function.clone());
+    function.modelled(move |operands| if knows_shape(operands) { run(operands) } else { apply(&opaque, operands) })
+}
+
+pub(super) fn none_is_a_term(operands: &[Value]) -> bool {
+    !operands.iter().any(Value::is_term)
+}
+
 /// One list of the items of the lists in a list, and of its other items.
 pub fn flattened(lists: Expr) -> Expr {
-    let flatten = Function::new("flattening", Kinds::LIST, |operands| {
-        Value::list(operands[0].parts().flat_map(|part| part.as_list().unwrap_or(std::slice::from_ref(part))).cloned())
-    });
+    let flatten = rearranging(
+        "flattening",
+        |operands| {
+            none_is_a_term(operands)
+                && !operands[0].parts().any(|part| part.is_term() && part.kinds().meets(Kinds::LIST))
+        },
+        |operands| {
+            Value::list(
+                operands[0].parts().flat_map(|part| part.as_list().unwrap_or(std::slice::from_ref(part))).cloned(),
+            )
+        },
+    );
     Expr::call(flatten, [lists])
 }
 
-/// A list cut into lists of `size` items, which is at least 1. The solver can follow a list that fits in one.
+/// A list cut into lists of `size` items, which is at least 1.
 pub fn batches(list: Expr, size: Expr) -> Expr {
-    const LIST: Text = arcstr::literal!("#list");
-    let it = || Expr::Name(LIST);
-    let length = || Expr::apply(Op::Length, [it()]);
-    let cut = Function::new("a partition", Kinds::LIST, |operands| partition(operands).unwrap_or(Value::list([])));
-    let one = Expr::all([length().compare(Comparison::Greater, 0), length().compare(Comparison::AtMost, size.clone())]);
-    let other = Expr::when(length().same(0), Expr::List(Vec::new()), Expr::call(cut, [it(), size]));
-    Expr::bind(LIST, list, Expr::when(one, Expr::List(vec![it()]), other))
+    let cut = rearranging("a partition", none_is_a_term, |operands| partition(operands).unwrap_or(Value::list([])));
+    // Going through the list settles its length, so that the solver can follow each item into its batch.
+    Expr::call(cut, [list.each("#item", true.into(), Expr::Name("#item".into())), size])
 }

@@ -211,12 +211,12 @@ fn shown(value: Expr) -> Expr {
 
 /// A number rounded to an integer. The solver can follow one that is whole already.
 fn whole(number: Expr) -> Expr {
-    let is_whole = Function::new("whether a number is whole", Kinds::BOOL, |operands| {
-        operands[0].as_number().is_some_and(|number| number.is_integer()).into()
+    let has_fraction = Function::new("whether a number is whole", Kinds::BOOL, |operands| {
+        operands[0].as_number().is_some_and(|number| !number.is_integer()).into()
     });
     let round =
         Function::new("rounding", NUMBER, |operands| rounded(&operands[0]).map_or(Number::ZERO, Number::from).into());
-    Expr::when(Expr::call(is_whole, [number.clone()]), number.clone(), Expr::call(round, [number]))
+    Expr::when(Expr::call(has_fraction, [number.clone()]).fails(), number.clone(), Expr::call(round, [number]))
 }
 
 /// The value that a text spells.

@@ -2,6 +2,7 @@
 
 use super::cursor::{Cursor, Parsed, unescaped};
 use super::filter::{ITEM, filter};
+use super::functions::{none_is_a_term, rearranging};
 use super::{Surroundings, flattened};
 use crate::expr::{Expr, Function, Kinds, Loop, Op, Text, Value};
 
@@ -235,7 +236,7 @@ fn item(list: Expr, index: i64) -> Expr {
 
 /// The items of a list between two positions, which count from the end if negative and may be null.
 pub fn slice(list: Expr, from: Expr, to: Expr) -> Expr {
-    let slice = Function::new("a slice", Kinds::LIST, |operands| {
+    let slice = rearranging("a slice", none_is_a_term, |operands| {
         let items = operands[0].as_list().unwrap_or_default();
         let position = |bound: &Value| {
             let at = i64::try_from(bound.as_number()?).ok()?;

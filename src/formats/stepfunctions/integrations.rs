@@ -1,6 +1,6 @@
 //! What each kind of `Resource` returns, and how it usually fails.
 
-use crate::expr::{Kinds, Schema, Text, Value};
+use crate::expr::{Field, Kinds, Schema, Text, Value};
 use crate::workflow::Replies;
 
 /// By the part of the ARN after `:::`. The first whose name the resource starts with counts.
@@ -42,6 +42,12 @@ pub(super) fn usual_result(resource: &str) -> Value {
 
 /// Any JSON is a valid result, as in AWS's own mock files; the wrapper is only what drafts start from.
 pub(super) fn replies(resource: &str, statuses: &[&str]) -> Replies {
-    let output = Schema { examples: vec![usual_result(resource)], ..Schema::of(Kinds::JSON) };
+    let output = suggesting(usual_result(resource));
     Replies { usual_error: Some(Text::from(TASK_FAILED)), ..Replies::new(statuses, output) }
+}
+
+fn suggesting(example: Value) -> Schema {
+    let fields = example.as_object().into_iter().flatten();
+    let fields = fields.map(|(key, part)| (key.clone(), Field::optional(suggesting(part.clone())))).collect();
+    Schema { fields, examples: vec![example], ..Schema::of(Kinds::JSON) }
 }

@@ -4,8 +4,10 @@ use jsonata_core::ast::{AstNode, PathStep, Stage, UnaryOp};
 
 use super::lower::{Lowering, is_test};
 use super::opaque::operand;
-use crate::expr::{Expr, Function, Kinds, Op, Text, Value};
+use crate::expr::{Expr, Function, Kinds, Op, Text, Value, apply};
 
+/// What a step to a field is exact on.
+const PLAIN: Kinds = Kinds::OBJECT.or(Kinds::MISSING);
 const SCALAR: Kinds = Kinds::TEXT.or(Kinds::NUMBER).or(Kinds::BOOL);
 
 impl Lowering<'_> {
@@ -44,7 +46,13 @@ impl Lowering<'_> {
         self.with(vec![value], |it, values| {
             let value = &values[0];
             let whole = [&[PathStep::with_stages(operand(0), stages.to_vec())], steps].concat();
-            let library = it.evaluated(AstNode::Path { steps: whole }, values);
+            let mut library = it.evaluated(AstNode::Path { steps: whole }, values);
+            if stages.is_empty()
+                && leading_names(steps).len() == steps.len()
+                && steps.iter().all(|step| step.stages.is_empty())
+            {
+                library = through_single_items(library, leading_names(steps));
+            }
             let exact = match stages.split_first() {
                 Some((Stage::Filter(test), later)) => {
                     it.stage(value, test).map(|(guard, kept)| (guard, it.follow(kept, later, steps)))
@@ -88,18 +96,37 @@ impl Lowering<'_> {
         if steps[0].node == AstNode::Descendant && steps[0].stages.is_empty() {
             let key = leading_names(&steps[1..]).into_iter().next()?;
             let found = value.clone().field(&key);
-            let guard = Expr::all([found.clone().is(SCALAR), only_at_the_top(value.clone(), key)]);
+            let guard = Expr::all([found.clone().is(SCALAR), occurs_deeper(value.clone(), key).fails()]);
             return Some((guard, self.follow(found, &steps[1].stages, &steps[2..])));
         }
         let keys = leading_names(steps);
         let last = steps[..keys.len()].last()?;
         let (mut guards, mut reached) = (Vec::new(), value.clone());
         for key in &keys {
-            guards.push(reached.clone().is(!Kinds::LIST));
+            guards.push(reached.clone().is(PLAIN));
             reached = reached.field(key);
         }
         Some((Expr::all(guards), self.follow(reached, &last.stages, &steps[keys.len()..])))
     }
+}
+
+/// Lets the solver follow the library through a list that is known to have one item, such as a batch of one.
+fn through_single_items(mut library: Expr, keys: Vec<Text>) -> Expr {
+    if let Some(Expr::Apply(Op::Call(function), _)) = library.children_mut().into_iter().next() {
+        let opaque = Op::Call(function.clone());
+        *function = function.clone().modelled(move |operands| {
+            let (mut guards, mut reached) = (Vec::new(), operands[0].clone());
+            for key in &keys {
+                if let Some([only]) = reached.as_list() {
+                    reached = only.clone();
+                }
+                guards.push(reached.is(PLAIN));
+                reached = reached.field(key);
+            }
+            apply(&Op::Select, &[Value::all(guards), reached, apply(&opaque, operands)])
+        });
+    }
+    library
 }
 
 /// The names that a path starts with, up to and including the first that has a stage.
@@ -123,12 +150,12 @@ fn position(test: &AstNode) -> Option<i64> {
     }
 }
 
-/// Whether no object inside `value` has this field, so that `**` finds it only in `value` itself.
-fn only_at_the_top(value: Expr, key: Text) -> Expr {
+/// Whether an object inside `value` has this field. If none has, `**` finds it only in `value` itself.
+fn occurs_deeper(value: Expr, key: Text) -> Expr {
     fn occurs_inside(value: &Value, key: &str) -> bool {
         value.parts().any(|part| !part.field(key).is_missing() || occurs_inside(part, key))
     }
     let test =
-        Function::new(format!("**.{key}"), Kinds::BOOL, move |operands| (!occurs_inside(&operands[0], &key)).into());
+        Function::new(format!("**.{key}"), Kinds::BOOL, move |operands| occurs_inside(&operands[0], &key).into());
     Expr::call(test, [value])
 }

@@ -74,7 +74,13 @@ impl Lowering<'_> {
         }
         self.b.place(otherwise);
         if let Some(default) = state.get("Default") {
-            let outcome = self.outcome("Default", default_taken(&name, &words), Role::Branch, false, default.line);
+            let outcome = self.outcome(
+                "Default",
+                default_taken(&name, &words, default.as_str().unwrap_or_default()),
+                Role::Branch,
+                false,
+                default.line,
+            );
             self.b.take(outcome);
             self.deliver(state, state, input);
             self.leave(Some(default), Some(outcome));

@@ -175,7 +175,7 @@ impl Lowering<'_> {
     }
 
     pub fn setup_schema(&self) -> Schema {
-        let optional = |schema: Schema| Field::optional(schema);
+        let optional = |schema: Schema| Field::optional(Schema { examples: vec![Value::Missing], ..schema });
         let counted = || Schema { step: Some(Number::ONE), ..Schema::of(Kinds::NUMBER) };
         let zero = Some(Bound { value: Number::ZERO, exclusive: false });
         let formatted = |format: &str| Schema { format: Some(format.into()), ..Schema::of(Kinds::TEXT) };
@@ -200,7 +200,7 @@ impl Lowering<'_> {
             };
             (key_of(*draw), optional(Schema { items: Some(item.into()), ..Schema::of(Kinds::LIST) }))
         });
-        let placeholders = self.placeholders.iter().map(|name| (name, Field::optional(Schema::any())));
+        let placeholders = self.placeholders.iter().map(|name| (name, optional(Schema::of(Kinds::JSON))));
         Schema::record([
             ("context", optional(Schema::record(groups.chain(lists)))),
             ("placeholders", optional(Schema::record(placeholders))),

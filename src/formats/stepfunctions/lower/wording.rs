@@ -33,7 +33,12 @@ impl Words {
 
     pub fn jsonata(code: &str) -> Self {
         let full = code.split_whitespace().collect::<Vec<_>>().join(" ");
-        Self { short: full.replace("$states.input.", ""), full, ..Self::default() }
+        let short = full.replace("$states.input.", "");
+        let is_one_equation = short.matches(['=', '<', '>', '(', '[', '?']).count() == 1
+            && !short.contains(" and ")
+            && !short.contains(" or ");
+        let opposite = Some(short.replace(" = ", " != ")).filter(|opposite| is_one_equation && *opposite != short);
+        Self { full, short, opposite, compound: false }
     }
 
     pub fn joined(mut parts: Vec<Self>, conjunction: &str) -> Self {
@@ -67,21 +72,21 @@ fn lead(choice: &str) -> String {
 }
 
 /// For the default of a choice with these rules.
-pub(super) fn default_taken(choice: &str, rules: &[Words]) -> String {
+pub(super) fn default_taken(choice: &str, rules: &[Words], next: &str) -> String {
     let opposite = match rules {
         [only] => only.opposite.as_deref().filter(|opposite| opposite.chars().count() <= MAX_CONDITION),
         _ => None,
     };
-    format!("{}{}", lead(choice), opposite.unwrap_or("otherwise"))
+    opposite.map_or_else(|| format!("{choice} defaults to {next}"), |opposite| format!("{}{opposite}", lead(choice)))
 }
 
 /// The end of a path, from its last name that says something: `status` of `$.Item.status.S`.
 fn subject(path: &str) -> &str {
-    let path = path.trim();
+    let path = [".S", ".N", ".BOOL"].iter().fold(path.trim(), |path, wrapper| path.trim_end_matches(wrapper));
     let names = path.rmatch_indices('.').map(|(at, _)| &path[at + 1..]);
     let mut telling = names.filter(|rest| {
         let name = rest.split(['.', '[']).next().unwrap_or_default();
-        !["", "S", "N", "BOOL", "Payload", "Value", "value"].contains(&name) && !rest.contains(')')
+        !["", "Payload", "Value", "value"].contains(&name) && !rest.contains(')')
     });
     telling.next().unwrap_or(if path == "$" { "the input" } else { path.trim_start_matches("$.") })
 }
