@@ -13,8 +13,14 @@ use crate::solve::Obstacle;
 use crate::workflow::{Action, Graph, Role, StepId, TableId, Workflow};
 
 /// The searches for a stubborn goal, each tried only if the one before left something out.
-const LADDER: [(u32, Breadth); 5] =
-    [(4, Breadth::Narrow), (4, Breadth::Wide), (16, Breadth::Narrow), (16, Breadth::Wide), (1_200, Breadth::Narrow)];
+const LADDER: [(u32, Breadth); 6] = [
+    (4, Breadth::Narrow),
+    (4, Breadth::Long),
+    (4, Breadth::Wide),
+    (16, Breadth::Narrow),
+    (16, Breadth::Wide),
+    (1_200, Breadth::Narrow),
+];
 /// Steps for one of those searches, beyond a few passes over the workflow.
 const STEPS_PER_SEARCH: usize = 40_000;
 /// Steps for one search and for all of them where the data is only guessed: what is not found is then sought again.
@@ -286,11 +292,12 @@ impl<'a> Coverer<'a> {
         let (per_search, in_all) =
             if terrain.is_a_guess() { STEPS_ON_A_GUESS } else { (STEPS_PER_SEARCH, terrain.patience) };
         let (mut obstacle, mut last) = (None, None::<(u32, Breadth, bool, Summary)>);
-        for (visits, breadth) in LADDER {
+        let has_items = terrain.workflow.steps.iter().any(|step| matches!(step.action, Action::Each(_)));
+        for (visits, breadth) in LADDER.into_iter().filter(|(_, breadth)| has_items || *breadth != Breadth::Long) {
             let adds_nothing = last.is_some_and(|(before, was, cut, summary)| {
                 let (deeper, wider) = (
                     cut && visits > before,
-                    breadth == Breadth::Wide && (was == Breadth::Wide && cut || summary.narrowed),
+                    breadth != Breadth::Narrow && (was == Breadth::Wide && cut || summary.narrowed),
                 );
                 !deeper && !wider && (summary.exhausted || breadth == was)
             });

@@ -72,7 +72,16 @@ pub fn all_paths_or_a_page(terrain: &Terrain, limits: PathLimits) -> Listing {
     page.unwrap_or_else(|| paths(terrain, PathLimits { listed: usize::MAX, ..limits }))
 }
 
+/// Usual data gives the plainest witnesses. Where it leaves any way shut, odd data may open that, so all data is searched.
 pub fn paths(terrain: &Terrain, limits: PathLimits) -> Listing {
+    match list(terrain, limits, true) {
+        (_, true) => list(terrain, limits, false).0,
+        (listing, false) => listing,
+    }
+}
+
+/// Also says whether leaning on usual data may have hidden a path.
+fn list(terrain: &Terrain, limits: PathLimits, leans: bool) -> (Listing, bool) {
     let mut solver = match terrain.solver() {
         Ok(solver) => solver,
         Err(clash) => {
@@ -82,7 +91,7 @@ pub fn paths(terrain: &Terrain, limits: PathLimits) -> Listing {
                 nodes: Vec::new(),
                 reach: Reach::Infeasible(clash),
             };
-            return Listing { paths: vec![path], found: 0, exhausted: true, listed: 0 };
+            return (Listing { paths: vec![path], found: 0, exhausted: true, listed: 0 }, false);
         }
     };
     let mut lister = Lister {
@@ -94,7 +103,9 @@ pub fn paths(terrain: &Terrain, limits: PathLimits) -> Listing {
         found: 0,
         at: Place::default(),
     };
-    let summary = Explorer::new(terrain).search(&mut solver, &mut lister, Breadth::Narrow, usize::MAX);
+    let mut explorer = Explorer::new(terrain);
+    explorer.leans = leans;
+    let summary = explorer.search(&mut solver, &mut lister, Breadth::Narrow, usize::MAX);
     let has_proofs =
         lister.tree.iter().any(|twig| !twig.reached && matches!(twig.barrier, Some((_, Reach::Infeasible(_)))));
     if let Some(opened) = (has_proofs && limits.listed > 0).then(|| terrain.opened()).flatten() {
@@ -102,8 +113,12 @@ pub fn paths(terrain: &Terrain, limits: PathLimits) -> Listing {
     }
     let mut listing =
         Listing { paths: Vec::new(), found: lister.found, exhausted: summary.exhausted, listed: limits.listed };
+    let is_shut = |twig: &Twig| {
+        !twig.reached && twig.barrier.is_some() || twig.ends.iter().any(|(broken_at, _)| broken_at.is_some())
+    };
+    let doubtful = summary.leaned && (summary.exhausted || limits.listed > 0) && lister.tree.iter().any(is_shut);
     lister.collect(summary.exhausted, &mut listing.paths);
-    listing
+    (listing, doubtful)
 }
 
 /// Withdraws each proof that holds only for data that keeps to the workflow's guesses.

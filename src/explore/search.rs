@@ -16,9 +16,11 @@ const LONGEST_LIST: usize = 2_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Breadth {
-    /// One length for each list, one way through its later items, the same reply to each retry, and
-    /// no error in the data that can be avoided.
+    /// One length for each list, one way through its later items, the same reply to each retry, no error in the data
+    /// that can be avoided, and no odd data where an expression has a usual meaning.
     Narrow,
+    /// The same, but with every length of each list and every way through its later items.
+    Long,
     Wide,
 }
 
@@ -79,6 +81,8 @@ pub struct Summary {
     pub narrowed: bool,
     /// It left out lengths of a list that even a wide search does not try.
     pub bounded: bool,
+    /// Part of what it left out is the odd data of some expression.
+    pub leaned: bool,
     /// With the solver's effort.
     pub steps: usize,
 }
@@ -90,6 +94,8 @@ pub struct Explorer<'t, 'w> {
     start: engine::Mark,
     /// Whether an error that a step does not handle may be caught further out.
     outer_handlers: bool,
+    /// Whether a search that is not wide keeps to the usual meaning of expressions.
+    pub(super) leans: bool,
 }
 
 /// A choice that has ways left.
@@ -111,7 +117,13 @@ impl<'t, 'w> Explorer<'t, 'w> {
         let catches = |step: &crate::workflow::Step| {
             step.on_error.is_some() && matches!(step.action, Action::Scope { .. } | Action::Each(_))
         };
-        Self { terrain, start: machine.mark(), machine, outer_handlers: terrain.workflow.steps.iter().any(catches) }
+        Self {
+            terrain,
+            start: machine.mark(),
+            machine,
+            leans: true,
+            outer_handlers: terrain.workflow.steps.iter().any(catches),
+        }
     }
 
     /// Makes searches start at `step`, with these slots.
@@ -129,6 +141,7 @@ impl<'t, 'w> Explorer<'t, 'w> {
             guide,
             breadth,
             outer_handlers: self.outer_handlers,
+            leans: self.leans && breadth != Breadth::Wide,
             step: self.terrain.workflow.start,
             later_item: false,
             shortened: false,
@@ -201,6 +214,7 @@ struct Choices<'a, 'w, G> {
     guide: &'a mut G,
     breadth: Breadth,
     outer_handlers: bool,
+    leans: bool,
     step: StepId,
     later_item: bool,
     shortened: bool,
@@ -225,6 +239,10 @@ enum Rest {
 impl<G: Guide> Choices<'_, '_, G> {
     fn unless_narrow(&self) -> Rest {
         if self.breadth == Breadth::Narrow { Rest::LeftToWide } else { Rest::Tried }
+    }
+
+    fn if_wide(&self) -> Rest {
+        if self.breadth == Breadth::Wide { Rest::Tried } else { Rest::LeftToWide }
     }
 
     fn choose(
@@ -286,13 +304,27 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
         let caught = failure.is_unusual() || !failure.fatal && handled;
         let (rest, options) = match (self.guide.courts(step, failure), caught) {
             (true, _) => (Rest::Tried, vec![1, 0]),
-            (false, true) => (self.unless_narrow(), vec![0, 1]),
+            (false, true) => (self.if_wide(), vec![0, 1]),
             (false, false) => (Rest::Dropped, vec![0, 1]),
         };
         let assume = |it: &mut Self, happens| {
             it.solver.assume(&if happens == 1 { danger.holds() } else { danger.fails() }, Assumption::Data(step))
         };
         Ok(self.choose(rest, |_| options, assume)? == 1)
+    }
+
+    fn leans_on(&mut self, usual: &Value) -> Result<bool, Abandoned> {
+        if !self.leans {
+            return Ok(false);
+        }
+        let label = Assumption::Data(self.step);
+        let assume = |it: &mut Self, option| match option == 0 || it.solver.assume_if_possible(usual, label) {
+            true => Verdict::Possible,
+            false => Verdict::Impossible,
+        };
+        let leans = self.choose(Rest::LeftToWide, |_| vec![1, 0], assume)? == 1;
+        self.summary.leaned |= leans;
+        Ok(leans)
     }
 
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned> {
@@ -360,7 +392,7 @@ impl<G: Guide> World for Choices<'_, '_, G> {
             return mock.map(|mock| mock.reply()).or_else(unmocked).ok_or(Abandoned);
         }
         match retried {
-            Some(before) if self.choose(self.unless_narrow(), |_| vec![0, 1], |_, _| Verdict::Possible)? == 0 => {
+            Some(before) if self.choose(self.if_wide(), |_| vec![0, 1], |_, _| Verdict::Possible)? == 0 => {
                 Ok(before.clone())
             }
             _ => Ok(self.terrain.reply(node, call)),

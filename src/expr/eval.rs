@@ -47,6 +47,11 @@ pub trait Chooser {
 
     /// How many items `list` has in this run; `None` if it is no list.
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned>;
+
+    /// Whether this run is confined to the data for which `usual` holds. If not, it may hold or not.
+    fn leans_on(&mut self, _usual: &Value) -> Result<bool, Abandoned> {
+        Ok(false)
+    }
 }
 
 /// Makes no choices: data is taken to avoid errors, and a loop over a term is abandoned.
@@ -198,7 +203,14 @@ impl<'a> Evaluator<'a> {
     }
 
     fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Result<Value, Stop> {
+        let is_usual = matches!(condition, Expr::Apply(Op::Usually, _));
         let condition = self.eval(condition)?.holds();
+        if is_usual && condition.is_term() {
+            let elsewhere = self.guards.iter().map(|(value, kinds)| value.is(!*kinds));
+            if self.chooser.leans_on(&Value::any([condition.clone()].into_iter().chain(elsewhere)))? {
+                return self.eval(then);
+            }
+        }
         let then = self.guarded(&condition, Kinds::TRUE, |it| it.eval(then))?;
         let otherwise = self.guarded(&condition, !Kinds::TRUE, |it| it.eval(otherwise))?;
         Ok(match (then, otherwise) {

@@ -10,6 +10,7 @@ const LOGICAL: Kinds = Kinds::BOOL.or(Kinds::NULL);
 pub fn apply(op: &Op, operands: &[Value]) -> Value {
     match op {
         Op::And | Op::Or => return connective(op, operands),
+        Op::Usually => return operands.first().cloned().unwrap_or_default(),
         Op::Select => return select(operands),
         Op::Filter => return filter(operands),
         _ => {}
@@ -61,7 +62,9 @@ fn result_kinds(op: &Op, operands: &[Value]) -> Kinds {
         Op::OrNull => operands.iter().fold(Kinds::NULL, |kinds, operand| kinds | operand.kinds()) & !Kinds::MISSING,
         Op::Get(_) => !Kinds::MISSING,
         Op::Call(function) => function.gives,
-        Op::Field(_) | Op::Index | Op::And | Op::Or | Op::Select | Op::Filter | Op::Fallback => Kinds::ANY,
+        Op::Field(_) | Op::Index | Op::And | Op::Or | Op::Select | Op::Filter | Op::Fallback | Op::Usually => {
+            Kinds::ANY
+        }
     }
 }
 

@@ -65,6 +65,8 @@ pub enum Op {
     /// `[first, second]`: the first, unless it meets [`Expr::unusual`](super::Expr::unusual). A language lowers
     /// its everyday meaning into the first, and leaves odd data to opaque code in the second.
     Fallback,
+    /// `[condition]`: the same. As the condition of an `If`, it tells a search to try first the data for which it holds.
+    Usually,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

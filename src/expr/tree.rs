@@ -85,6 +85,11 @@ impl Expr {
         Self::If(Box::new([condition, then, otherwise]))
     }
 
+    /// Like [`Expr::when`], where `otherwise` is for odd data, such as opaque code that covers every case.
+    pub fn usually(condition: Expr, then: Expr, otherwise: Expr) -> Self {
+        Self::when(Self::apply(Op::Usually, [condition]), then, otherwise)
+    }
+
     pub fn bind(name: impl Into<Text>, value: Expr, body: Expr) -> Self {
         Self::Let(name.into(), Box::new([value, body]))
     }

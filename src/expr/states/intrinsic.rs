@@ -150,7 +150,7 @@ impl Intrinsics<'_> {
             chosen().compare(Comparison::AtLeast, from.clone()),
             chosen().compare(Comparison::Less, below.clone()),
         ]);
-        Expr::when(fits.fails(), Expr::call(pick, [from, below, draw.clone().field("fraction")]), chosen())
+        Expr::usually(fits.fails(), Expr::call(pick, [from, below, draw.clone().field("fraction")]), chosen())
     }
 
     fn format(&mut self, mut arguments: Vec<Argument>, invalid: Expr) -> Expr {

@@ -190,7 +190,7 @@ fn select_several(step: &Step, rest: &[Step]) -> Expr {
     // A list is gone through by the core, where the solver can follow; a nested path is lowered only once.
     let list_or_object = |as_list: Expr| match rest.iter().any(|step| step.selects_several(false)) {
         true => of(Kinds::CONTAINER, each(Expr::when(it().is(Kinds::LIST), it(), as_list))),
-        false => Expr::when(it().is(Kinds::LIST), each(it()), of(Kinds::OBJECT, each(as_list))),
+        false => Expr::usually(it().is(Kinds::LIST), each(it()), of(Kinds::OBJECT, each(as_list))),
     };
     match step {
         Step::Fields(keys) => of(Kinds::OBJECT, found(keys.iter().map(|key| it().field(key)).collect())),

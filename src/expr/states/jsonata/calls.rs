@@ -1,12 +1,12 @@
 //! Calls of JSONata's functions, and of those that AWS adds.
 
-use jsonata_core::ast::AstNode;
+use jsonata_core::ast::{AstNode, PathStep};
 
 use super::lower::Lowering;
 use super::opaque::operand;
 use crate::expr::states::Draw;
 use crate::expr::states::intrinsic::parsed_json;
-use crate::expr::{Encoding, Expr, Kinds, Number, Op, Pattern, Time, Unit};
+use crate::expr::{Encoding, Expr, Kinds, Number, Op, Pattern, Time, Unit, Value};
 
 const TEXT: Kinds = Kinds::TEXT;
 const NUMBER: Kinds = Kinds::NUMBER;
@@ -38,6 +38,15 @@ impl Lowering<'_> {
     pub fn call(&mut self, name: &str, arguments: &[AstNode]) -> Expr {
         match (name, arguments) {
             ("exists", [value]) if !self.holds_code(value) => return self.lower(value).is(!Kinds::MISSING),
+            ("sum", [AstNode::Path { steps }]) => {
+                let library = |it: &mut Self, list: &Expr, last: &PathStep| {
+                    let path = AstNode::Path { steps: vec![PathStep::new(operand(0)), last.clone()] };
+                    it.evaluated(call_of("sum", vec![path]), std::slice::from_ref(list))
+                };
+                if let Some(sum) = self.sum_of_field(steps, library) {
+                    return sum;
+                }
+            }
             ("uuid", []) => return self.around.draw(Draw::Uuid),
             ("random", []) => return self.around.draw(Draw::Fraction),
             ("now", []) => return self.around.draw(Draw::Time),
@@ -60,7 +69,8 @@ impl Lowering<'_> {
         self.with(values, |it, values| {
             let library = it.evaluated(call, values);
             match it.exact(name, arguments, values) {
-                Some((guard, result)) => Expr::when(guard, result, library),
+                Some((Expr::Const(Value::TRUE), result)) => result,
+                Some((guard, result)) => Expr::usually(guard, result, library),
                 None => library,
             }
         })
@@ -86,7 +96,11 @@ impl Lowering<'_> {
             ("length", []) => (is(TEXT), of(Op::Length)),
             ("string", []) => always(self.as_text(first.clone(), Expr::MISSING)),
             ("parse", []) => (is(TEXT), parsed_json(first.clone(), self.error("parses text that is not JSON"))),
-            ("sum", []) => (of(Op::Sum).is(NUMBER), of(Op::Sum)),
+            ("filter" | "map", [lambda]) => (is(Kinds::LIST), self.with_lambda(name, &first, lambda)?),
+            ("sum", []) => {
+                let sum = Expr::apply(Op::Sum, [first.clone().each("#item", true.into(), Expr::Name("#item".into()))]);
+                (Expr::all([is(Kinds::LIST), sum.clone().is(NUMBER)]), sum)
+            }
             ("number", []) => {
                 let number = Expr::when(is(NUMBER), first.clone(), of(Op::Decode(Encoding::Number)));
                 (number.clone().is(NUMBER), number)
@@ -124,7 +138,7 @@ impl Lowering<'_> {
             let call = call_of("merge", vec![AstNode::Array((0..values.len()).map(operand).collect())]);
             let objects = Expr::all(values.iter().map(|value| value.clone().is(Kinds::OBJECT)));
             let merged = values.iter().cloned().reduce(|under, over| Expr::apply(Op::Merge, [under, over]));
-            Expr::when(objects, merged.unwrap_or(Expr::object::<&str>([])), it.evaluated(call, values))
+            Expr::usually(objects, merged.unwrap_or(Expr::object::<&str>([])), it.evaluated(call, values))
         })
     }
 }

@@ -70,7 +70,7 @@ pub(super) struct Lowering<'a> {
     pub around: &'a mut dyn Surroundings,
     placeholders: Vec<String>,
     /// The variables that blocks have bound, innermost last.
-    locals: Vec<(String, Expr)>,
+    pub locals: Vec<(String, Expr)>,
     /// What `$` stands for.
     pub focus: Expr,
     names: usize,
@@ -144,9 +144,12 @@ impl Lowering<'_> {
             AstNode::Block(statements) => self.block(statements),
             AstNode::Function { name, args, is_builtin: true } => self.call(name, args),
             AstNode::Array(items) => self.array(items),
-            AstNode::Object(pairs) if self.focus == Expr::MISSING => {
-                self.object(pairs).unwrap_or_else(|| self.opaque(node))
-            }
+            AstNode::Object(pairs) => match self.object(pairs) {
+                Some(object) if self.focus == Expr::MISSING => object,
+                // On a list, an object's fields are each computed from all the items together.
+                Some(object) => Expr::usually(self.focus.clone().is(!Kinds::LIST), object, self.opaque(node)),
+                None => self.opaque(node),
+            },
             AstNode::Conditional { condition, then_branch, else_branch } => Expr::when(
                 self.truth(condition),
                 self.lower(then_branch),

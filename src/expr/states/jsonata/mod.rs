@@ -6,5 +6,6 @@ mod library;
 mod lower;
 mod opaque;
 mod paths;
+mod sequences;
 
 pub use lower::{QUERY_ERROR, Reserved, jsonata};

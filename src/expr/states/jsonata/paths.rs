@@ -53,6 +53,11 @@ impl Lowering<'_> {
             {
                 library = through_single_items(library, leading_names(steps));
             }
+            if let ([], [step]) = (stages, steps)
+                && let Some(body) = mapping(step).filter(|body| !it.holds_code(body))
+            {
+                return it.mapped(value, body, library, Self::sequence);
+            }
             let exact = match stages.split_first() {
                 Some((Stage::Filter(test), later)) => {
                     it.stage(value, test).map(|(guard, kept)| (guard, it.follow(kept, later, steps)))
@@ -60,7 +65,7 @@ impl Lowering<'_> {
                 _ => it.steps(value, steps),
             };
             match exact {
-                Some((guard, result)) => Expr::when(guard, result, library),
+                Some((guard, result)) => Expr::usually(guard, result, library),
                 None => library,
             }
         })
@@ -76,19 +81,7 @@ impl Lowering<'_> {
                 item,
             ));
         }
-        if !is_test(test) {
-            return None;
-        }
-        let item = self.fresh_name();
-        let outer = std::mem::replace(&mut self.focus, Expr::Name(item.clone()));
-        let keep = self.truth(test);
-        let body = std::mem::replace(&mut self.focus, outer);
-        let kept = self.with(vec![list.clone().each(item, keep, body)], |_, kept| {
-            let length = || Expr::apply(Op::Length, [kept[0].clone()]);
-            let only = Expr::apply(Op::Index, [kept[0].clone(), 0.into()]);
-            Expr::when(length().same(0), Expr::MISSING, Expr::when(length().same(1), only, kept[0].clone()))
-        });
-        Some((is_list, kept))
+        is_test(test).then(|| (is_list, self.filtered(list, test)))
     }
 
     /// When the first of `steps` can be lowered exactly, and what they all then give.
@@ -140,6 +133,15 @@ fn leading_names(steps: &[PathStep]) -> Vec<Text> {
         }
     }
     names
+}
+
+/// What a step such as `.(price * quantity)` or `.{"id": sku}` gives for each item.
+fn mapping(step: &PathStep) -> Option<&AstNode> {
+    match &step.node {
+        AstNode::FunctionApplication(body) if step.stages.is_empty() => Some(body),
+        object @ AstNode::Object(_) if step.stages.is_empty() => Some(object),
+        _ => None,
+    }
 }
 
 fn position(test: &AstNode) -> Option<i64> {

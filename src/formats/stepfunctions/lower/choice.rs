@@ -242,7 +242,7 @@ impl Lowering<'_> {
                 pattern.zip(operands[0].as_str()).is_some_and(|(pattern, text)| pattern.occurs_in(text)).into()
             });
             let unset = names.iter().map(|name| self.set_placeholder(name).is(Kinds::MISSING));
-            test = Expr::when(Expr::all(unset), test, Expr::call(matches, [value, written]));
+            test = Expr::usually(Expr::all(unset), test, Expr::call(matches, [value, written]));
         }
         Expr::all([is_text, test])
     }

@@ -36,9 +36,9 @@ fn set_by_case(keys: &[&str]) -> Expr {
     keys.iter().fold(Workflow::SETUP.read(), |object, key| object.field(*key))
 }
 
-/// What a case sets, and `usual` if it does not. The solver tries `usual` first.
+/// What a case sets, and `usual` if it does not.
 fn unless_set(set: Expr, usual: Expr) -> Expr {
-    Expr::when(set.clone().is(Kinds::MISSING), usual, set)
+    Expr::usually(set.clone().is(Kinds::MISSING), usual, set)
 }
 
 impl Surroundings for Lowering<'_> {
@@ -63,7 +63,7 @@ impl Surroundings for Lowering<'_> {
             let set = self.set_placeholder(name);
             let show = Function::new("a placeholder as text", Kinds::TEXT, |operands| plain_text(&operands[0]));
             let shown = Expr::when(set.clone().is(Kinds::TEXT), set.clone(), Expr::call(show, [set.clone()]));
-            parts.push(Expr::when(set.is(Kinds::MISSING), usual.into(), shown));
+            parts.push(Expr::usually(set.is(Kinds::MISSING), usual.into(), shown));
         }
         parts.extend((plain_from < literal.len() || parts.is_empty()).then(|| literal[plain_from..].into()));
         if parts.len() == 1 { parts.remove(0) } else { Expr::apply(Op::Concat, parts) }
@@ -105,7 +105,10 @@ impl Lowering<'_> {
             Value::Text(text) => serde_json::from_str(text).unwrap_or_else(|_| value.clone()),
             _ => value.clone(),
         });
-        unless_set(self.set_placeholder(name), given.map_or(otherwise, Expr::Const))
+        match (self.set_placeholder(name), given.map_or(otherwise, Expr::Const)) {
+            (set, unset @ Expr::Fail(_)) => set.expecting(!Kinds::MISSING, unset),
+            (set, usual) => unless_set(set, usual),
+        }
     }
 
     fn context_at(&mut self, keys: &[&str]) -> Expr {
