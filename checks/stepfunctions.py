@@ -9,12 +9,14 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from common import BINARY, CACHE, SHARED
+import common
+from common import ROOT, SHARED
 
 CORPUS = SHARED / "corpus"
+CACHE = ROOT / "target" / "checks"
 
 # Machines that AWS would refuse too, each with what the message has to name.
-REFUSED: dict[str, str] = {}
+REFUSED: dict[str, str] = {"step-functions-agent__step-functions-web-search-agent.asl.json": "States.Default"}
 
 # For each real test case, a state that the route in its name goes through, and how the run ends.
 ROUTES = {
@@ -29,9 +31,8 @@ ROUTES = {
 }
 
 
-def everypath(*arguments: object) -> Any:
-    done = subprocess.run([BINARY, *map(str, arguments), "--json"], capture_output=True, text=True, timeout=600, check=False)
-    return json.loads(done.stdout)
+def everypath(*arguments: str | Path) -> Any:
+    return common.everypath(*arguments)[1]
 
 
 def oracles() -> Path:

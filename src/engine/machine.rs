@@ -135,6 +135,11 @@ impl<'w> Machine<'w> {
         &self.events
     }
 
+    /// The latest error that a handler has taken.
+    pub fn latest_failure(&self) -> Option<&RunFailure> {
+        self.schedule.failure.as_deref()
+    }
+
     pub fn slots(&self) -> &[Value] {
         &self.slots
     }

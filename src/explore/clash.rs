@@ -5,9 +5,12 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Solver, Terrain};
+use crate::engine::RunFailure;
 use crate::expr::{Text, Value};
 use crate::source::Line;
 use crate::workflow::{Action, StepId, Workflow};
+
+const ALWAYS_FAILS: &str = "the run fails first, at ";
 
 /// Where a condition of the solver comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,9 +45,22 @@ impl Clash {
     /// Of the impossible `condition` with what the solver has assumed.
     pub fn of(terrain: &Terrain, solver: &mut Solver, condition: &Value, label: Assumption) -> Self {
         let labels = if condition.is_term() { solver.clash(condition, label) } else { vec![label] };
+        // A test of the format's own says nothing by itself.
+        if let [Assumption::Arm { step, arm, .. }] = labels[..]
+            && matches!(&terrain.workflow[step].action, Action::Branch(arms) if arms[arm].when.text.is_none())
+        {
+            return Self::default();
+        }
         let mut clauses: Vec<Clause> = labels.into_iter().filter_map(|label| label.clause(terrain.workflow)).collect();
         clauses.dedup();
         Self(clauses)
+    }
+
+    /// Of a run that fails on its way, whatever its data.
+    pub(super) fn of_failure(workflow: &Workflow, failure: &RunFailure) -> Option<Self> {
+        let node = &workflow[failure.node?];
+        let text = format!("{ALWAYS_FAILS}{}: {}", node.name, failure.message.as_str()?).into();
+        Some(Self(vec![Clause { text, holds: true, line: node.line }]))
     }
 
     /// Of the conditions for taking one option of a `Branch` step.
@@ -117,6 +133,7 @@ impl fmt::Display for Clash {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.as_slice() {
             [] => f.write_str("nothing that a case can set leads to it"),
+            [only] if only.text.starts_with(ALWAYS_FAILS) => f.write_str(&only.text),
             [only] if only.holds => write!(f, "{} is never true here", only.text),
             [only] => write!(f, "{} is always true here", only.text),
             [earlier @ .., last] => {

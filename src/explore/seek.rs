@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 use super::cover::Field;
 use super::memo::Memo;
 use super::{Assumption, Clash, Flow, Goal, Guide, Scene, Solver, Witness};
-use crate::engine::{Ending, Event, Fired};
+use crate::engine::{Ending, Event, Fired, RunFailure};
 use crate::expr::{Concrete, Value, evaluate};
 use crate::solve::{Obstacle, Verdict};
 use crate::workflow::{Action, Graph, Policy, Role, StepId};
@@ -52,6 +52,8 @@ pub(super) struct Seeker<'a> {
     /// Goals that were passed before the target was met, to be added at the end if they still can.
     passed: Vec<Offer>,
     latest: Option<StepId>,
+    /// The latest step of any run from which the goal could be reached.
+    hopeful: Option<StepId>,
 }
 
 #[derive(Clone)]
@@ -77,6 +79,7 @@ impl<'a> Seeker<'a> {
             visited: IndexSet::default(),
             passed: Vec::new(),
             latest: None,
+            hopeful: None,
         }
     }
 
@@ -192,6 +195,18 @@ impl<'a> Seeker<'a> {
         self.to_target[step.0] != Graph::UNREACHABLE
     }
 
+    /// An error in the data, in the last step from which the goal could be reached, is what stopped this run.
+    fn note_broken(&mut self, failure: Option<&RunFailure>) {
+        let workflow = self.field.terrain.workflow;
+        if let Some((failure, step)) = failure.zip(self.hopeful).filter(|_| !self.field.packing)
+            && failure.accident
+            && failure.node == workflow[step].node
+            && let Some(clash) = Clash::of_failure(workflow, failure)
+        {
+            self.note_clash(self.to_target[step.0], || clash);
+        }
+    }
+
     fn give_up(&mut self) -> Flow {
         self.sought.obstacle = Some(Obstacle::Budget);
         Flow::Stop
@@ -287,6 +302,7 @@ impl Guide for Seeker<'_> {
             self.watch(scene, step);
             self.visited.insert(step);
             self.latest = Some(step);
+            self.hopeful = Some(step).filter(|step| self.reaches_target(*step)).or(self.hopeful);
         }
         if self.has_met() {
             let flow = self.note_met(scene.solver);
@@ -294,6 +310,7 @@ impl Guide for Seeker<'_> {
                 return flow;
             }
         } else if !scene.machine.positions().any(|step| self.reaches_target(step)) {
+            self.note_broken(scene.machine.latest_failure());
             return Flow::Back;
         }
         if !within_bound {
@@ -314,9 +331,10 @@ impl Guide for Seeker<'_> {
         }
     }
 
-    fn finish(&mut self, scene: &mut Scene, _: Ending) -> Flow {
+    fn finish(&mut self, scene: &mut Scene, ending: Ending) -> Flow {
         self.follow(scene);
         if !self.has_met() {
+            self.note_broken(ending.failure());
             // What ends here may be only a scope, of a run that goes on outside it.
             let (terrain, latest) = (self.field.terrain, self.latest.filter(|_| self.proof_from.is_some()));
             let leaves = |step: StepId| {

@@ -89,7 +89,7 @@ impl Subject<'_> {
 
             (Tool::StepFunctions, Format::StepFunctions, Parsed::Yaml(root)) => {
                 let definition = stepfunctions::Definition::find(root, self.name, self.siblings)?;
-                stepfunctions::export(&definition, cases).map(|(files, notes)| Exported { files, notes })
+                stepfunctions::export(&definition, cases)
             }
 
             (Tool::Tale, Format::Tale, _) => {

@@ -9,14 +9,14 @@ use super::{Definition, test_state};
 use crate::case::Case;
 use crate::engine::{self, Run};
 use crate::expr::{Kinds, Value};
+use crate::formats::Exported;
 use crate::source::Problem;
 use crate::workflow::{NodeId, RunStatus, Workflow};
 
 /// The response of a Task that a case does not reach. Without one it would call the real service.
 const UNEXPECTED: &str = "NotExpectedToRun";
 
-/// The files by their names, and what a person should know about them.
-pub fn export(definition: &Definition, cases: &[Case]) -> Result<(Vec<(String, String)>, Vec<String>), Vec<Problem>> {
+pub fn export(definition: &Definition, cases: &[Case]) -> Result<Exported, Vec<Problem>> {
     let workflow = lower(definition, Detail::Noted)?;
     let states = test_state::states_of(&definition.machine);
     let (mut test_cases, mut responses) = (IndexMap::new(), Responses::default());
@@ -41,7 +41,7 @@ pub fn export(definition: &Definition, cases: &[Case]) -> Result<(Vec<(String, S
         "MockedResponses": responses.by_id,
     });
     files.insert(0, ("MockConfigFile.json".into(), config));
-    Ok((files.into_iter().map(|(name, content)| (name, format!("{content:#}\n"))).collect(), notes))
+    Ok(Exported { files: files.into_iter().map(|(name, content)| (name, format!("{content:#}\n"))).collect(), notes })
 }
 
 /// `LargeOrderIsApproved`: it goes after `#` in an ARN, and names files.

@@ -155,8 +155,7 @@ fn mocks(events: &[Event]) -> Result<IndexMap<Text, Mocks>, Problem> {
     }
     let in_order = |(state, mut replies): (Text, Vec<Reply>)| {
         replies.sort_by(|a, b| a.0.cmp(&b.0));
-        let mut mocks: Vec<_> = replies.into_iter().map(|(_, mock)| mock).collect();
-        (state, if mocks.len() == 1 { Mocks::Always(mocks.remove(0)) } else { Mocks::InTurn(mocks) })
+        (state, Mocks::fewest(replies.into_iter().map(|(_, mock)| mock).collect()))
     };
     Ok(replies.into_iter().map(in_order).collect())
 }

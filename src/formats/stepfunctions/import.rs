@@ -1,6 +1,9 @@
-//! Reading a `MockConfigFile.json`. It has neither inputs nor expectations, so its cases hold mocks alone.
+//! Reading a `MockConfigFile.json`. It has neither inputs nor expectations: the solver finds an input that uses
+//! the mocks, and the case expects what the run then does.
 
 use crate::case::{Case, Mock, Mocks, Origin};
+use crate::draft::expectation_of;
+use crate::explore::{Witness, input_for};
 use crate::expr::Value;
 use crate::source::{Entry, Problem, Yaml, listed, suggest};
 use crate::workflow::Workflow;
@@ -51,7 +54,19 @@ pub fn import(root: &Yaml, workflow: &Workflow) -> Result<Vec<Case>, Vec<Problem
         }
         cases.push(case);
     }
-    if problems.is_empty() { Ok(cases) } else { Err(problems) }
+    if problems.is_empty() {
+        Ok(cases.into_iter().map(|case| completed(case, workflow)).collect())
+    } else {
+        Err(problems)
+    }
+}
+
+/// A case that no input suits stays as it is, and the validator says which mock it lacks.
+fn completed(case: Case, workflow: &Workflow) -> Case {
+    match input_for(workflow, &case.mocks) {
+        Some(Witness { setting, run }) => Case { expect: expectation_of(workflow, &run), ..case.with_setting(setting) },
+        None => case,
+    }
 }
 
 fn mocks(response: &Yaml) -> Result<Mocks, Problem> {

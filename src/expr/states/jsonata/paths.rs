@@ -108,15 +108,16 @@ fn through_single_items(mut library: Expr, keys: Vec<Text>) -> Expr {
     if let Some(Expr::Apply(Op::Call(function), _)) = library.children_mut().into_iter().next() {
         let opaque = Op::Call(function.clone());
         *function = function.clone().modelled(move |operands| {
-            let (mut guards, mut reached) = (Vec::new(), operands[0].clone());
+            let (mut guards, mut reached, mut unwrapped) = (Vec::new(), operands[0].clone(), false);
             for key in &keys {
                 if let Some([only]) = reached.as_list() {
-                    reached = only.clone();
+                    (reached, unwrapped) = (only.clone(), true);
                 }
                 guards.push(reached.is(PLAIN));
                 reached = reached.field(key);
             }
-            apply(&Op::Select, &[Value::all(guards), reached, apply(&opaque, operands)])
+            let exact = if unwrapped { Value::all(guards) } else { Value::FALSE };
+            apply(&Op::Select, &[exact, reached, apply(&opaque, operands)])
         });
     }
     library
