@@ -7,6 +7,8 @@ mod intrinsic;
 mod jsonata;
 mod path;
 mod surroundings;
+#[cfg(test)]
+mod tests;
 
 pub use functions::{batches, flattened, fraction, timestamp_text, uuid};
 pub use intrinsic::path_or_intrinsic;
