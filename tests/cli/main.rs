@@ -12,6 +12,7 @@ mod payout;
 mod reading;
 mod running;
 mod sheets;
+mod stepfunctions;
 mod support;
 mod upkeep;
 mod usage;

@@ -206,7 +206,8 @@ fn the_solver_follows_common_jsonata() {
         "$count($filter($order.notes, function($note) { $note.open })) > 0",
     ];
     let rules = conditions.map(|condition| format!("Condition: \"{{% {condition} %}}\""));
-    let sandbox = choosing("JSONata", "Assign: { order: '{% $states.input.order %}' }", &rules.each_ref().map(String::as_str));
+    let sandbox =
+        choosing("JSONata", "Assign: { order: '{% $states.input.order %}' }", &rules.each_ref().map(String::as_str));
     assert_every_branch_is_taken(&filled(&sandbox, "m.yaml", "branches"), 9);
 }
 
@@ -235,7 +236,11 @@ States:
     );
     let output = sandbox.run(&["paths", "m.yaml"]).exits(2);
     let output = output.says("m.yaml:3").says("AWS has no function `States.Default`").says("did you mean `Two`?");
-    output.says("m.yaml:4").says("query language is JSONPath").says("did you mean `ResultPath`?").says("either `Next` or `End");
+    output
+        .says("m.yaml:4")
+        .says("query language is JSONPath")
+        .says("did you mean `ResultPath`?")
+        .says("either `Next` or `End");
 }
 
 #[test]
@@ -270,7 +275,10 @@ fn a_gap_in_the_invocations_of_a_mock_file_is_an_error() {
 fn a_recorded_history_gives_each_item_its_own_mock_and_expects_what_aws_did() {
     let sandbox = Sandbox::with("stepfunctions");
     let draft = &sandbox.json(&["record", ORDER, "history.json"])["drafts"][0];
-    assert_eq!((&draft["verdict"], &draft["case"]["expect"]["output"]), (&json!("passes"), &json!(["m-lamp", "m-desk"])));
+    assert_eq!(
+        (&draft["verdict"], &draft["case"]["expect"]["output"]),
+        (&json!("passes"), &json!(["m-lamp", "m-desk"]))
+    );
     assert_eq!(draft["case"]["mocks"]["Check order"][0]["error"], "Lambda.ServiceException");
 }
 

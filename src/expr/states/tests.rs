@@ -104,7 +104,9 @@ fn intrinsic_functions_nest_and_escape() {
 #[test]
 fn a_broken_path_or_function_is_refused() {
     let deep = format!("{}1{}", "States.Array(".repeat(500), ")".repeat(500));
-    for source in ["name", "$.", "$.a b", "$[", "$[?(@.a ==)]", "States.Default(1)", "States.UUID(1)", "States.Array('a", &deep] {
+    for source in
+        ["name", "$.", "$.a b", "$[", "$[?(@.a ==)]", "States.Default(1)", "States.UUID(1)", "States.Array('a", &deep]
+    {
         assert!(path_or_intrinsic(source, &Expr::NULL, &mut Bare).is_err(), "{source}");
     }
 }
@@ -124,20 +126,99 @@ fn jsonata_has_the_clock_of_the_run_and_the_functions_of_aws() {
 
 /// `A` and `B` stand for two fields of the input, which take every pair of `VALUES`.
 const EXPRESSIONS: &[&str] = &[
-    "A = B", "A != B", "A != 1", "A < B", "A >= 1", "A + B", "A - B", "A * B", "-A", "A % 2", "A & B", "A and B", "A or B",
-    "A in B", "A in ['x', 1]", "A ? 1 : 2", "A ? B", "A ?? B", "A ?: B", "[A]", "[A, B]", "[[A], [1, B]]", "{'k': A, 'l': B}",
-    "A.k", "A.k.k", "A[0]", "A[-1]", "A[1].k", "A.k[0]", "A[k = 1]", "A[k = B].k", "A[k > 1][0]", "A[$ = 1]", "A.**.k", "A.*",
-    "A.(k)", "A.(k = 1)", "A.{'v': k}", "A.$string(k)", "A.k[]", "$exists(A)", "$not(A)", "$boolean(A)", "$count(A)",
-    "$length(A)", "$string(A)", "$number(A)", "$type(A)", "$sum(A)", "$sum($states.input.items.k)", "$lookup(A, 'k')",
-    "$merge([A, B])", "$append(A, B)", "$contains(A, 'x')", "$contains(A, /^X/i)", "$contains(A, B)", "$split(A, B)",
-    "$substring(A, B)", "$substringAfter(A, B)", "$round(A)", "$uppercase(A)", "$replace(A, 'x', 'y')", "$reverse(A)",
-    "$toMillis(A)", "$filter(A, function($v) { $v.k = 1 })", "$map(A, function($v) { $v.k })", "A ~> $append(B)",
-    "($x := A; $x := [$x, B]; $count($x))", "($f := function($v) { $v & B }; $f(A))",
+    "A = B",
+    "A != B",
+    "A != 1",
+    "A < B",
+    "A >= 1",
+    "A + B",
+    "A - B",
+    "A * B",
+    "-A",
+    "A % 2",
+    "A & B",
+    "A and B",
+    "A or B",
+    "A in B",
+    "A in ['x', 1]",
+    "A ? 1 : 2",
+    "A ? B",
+    "A ?? B",
+    "A ?: B",
+    "[A]",
+    "[A, B]",
+    "[[A], [1, B]]",
+    "{'k': A, 'l': B}",
+    "A.k",
+    "A.k.k",
+    "A[0]",
+    "A[-1]",
+    "A[1].k",
+    "A.k[0]",
+    "A[k = 1]",
+    "A[k = B].k",
+    "A[k > 1][0]",
+    "A[$ = 1]",
+    "A.**.k",
+    "A.*",
+    "A.(k)",
+    "A.(k = 1)",
+    "A.{'v': k}",
+    "A.$string(k)",
+    "A.k[]",
+    "$exists(A)",
+    "$not(A)",
+    "$boolean(A)",
+    "$count(A)",
+    "$length(A)",
+    "$string(A)",
+    "$number(A)",
+    "$type(A)",
+    "$sum(A)",
+    "$sum($states.input.items.k)",
+    "$lookup(A, 'k')",
+    "$merge([A, B])",
+    "$append(A, B)",
+    "$contains(A, 'x')",
+    "$contains(A, /^X/i)",
+    "$contains(A, B)",
+    "$split(A, B)",
+    "$substring(A, B)",
+    "$substringAfter(A, B)",
+    "$round(A)",
+    "$uppercase(A)",
+    "$replace(A, 'x', 'y')",
+    "$reverse(A)",
+    "$toMillis(A)",
+    "$filter(A, function($v) { $v.k = 1 })",
+    "$map(A, function($v) { $v.k })",
+    "A ~> $append(B)",
+    "($x := A; $x := [$x, B]; $count($x))",
+    "($f := function($v) { $v & B }; $f(A))",
 ];
 
 const VALUES: &[&str] = &[
-    "", "null", "true", "false", "0", "1", "2.5", r#""""#, r#""x""#, r#""2""#, r#""2026-01-15T09:30:00Z""#, "[]", "[1]", "[0, 2]",
-    "[[1]]", "{}", r#"{"k": 1}"#, r#"{"k": [1]}"#, r#"{"k": {"k": 2}}"#, r#"[{"k": 1}]"#, r#"[{"k": 1}, {"k": 2}, {}]"#,
+    "",
+    "null",
+    "true",
+    "false",
+    "0",
+    "1",
+    "2.5",
+    r#""""#,
+    r#""x""#,
+    r#""2""#,
+    r#""2026-01-15T09:30:00Z""#,
+    "[]",
+    "[1]",
+    "[0, 2]",
+    "[[1]]",
+    "{}",
+    r#"{"k": 1}"#,
+    r#"{"k": [1]}"#,
+    r#"{"k": {"k": 2}}"#,
+    r#"[{"k": 1}]"#,
+    r#"[{"k": 1}, {"k": 2}, {}]"#,
     r#"[{"k": [1, 2]}, [{"k": 1}]]"#,
 ];
 
@@ -146,7 +227,11 @@ fn lowered_jsonata_gives_what_the_library_gives() {
     let field = |key: &str, value: &str| (!value.is_empty()).then(|| format!("\"{key}\": {value}"));
     let mut differences = Vec::new();
     for expression in EXPRESSIONS {
-        let source = expression.replace("After", "#").replace('A', "$states.input.a").replace('B', "$states.input.b").replace('#', "After");
+        let source = expression
+            .replace("After", "#")
+            .replace('A', "$states.input.a")
+            .replace('B', "$states.input.b")
+            .replace('#', "After");
         let tree = jsonata_core::parser::parse(&source).unwrap();
         let states = Reserved { input: Expr::Name("input".into()), result: Expr::MISSING, error_output: Expr::MISSING };
         let lowered = jsonata(&source, &states, &mut Bare).unwrap();
@@ -157,7 +242,8 @@ fn lowered_jsonata_gives_what_the_library_gives() {
             let mut context = Context::new();
             context.bind("states".into(), JValue::from_json_str(&format!("{{\"input\": {input}}}")).unwrap());
             let result = Evaluator::with_context(context).evaluate(&tree, &JValue::Undefined);
-            let expected = result.ok().filter(|value| !value.is_undefined()).map(|value| json(&value.to_json_string().unwrap()));
+            let expected =
+                result.ok().filter(|value| !value.is_undefined()).map(|value| json(&value.to_json_string().unwrap()));
             let got = lowered.evaluate_with(&[("input".into(), json(&input))]).ok();
             if got != expected {
                 differences.push(format!("{expression} of {a} and {b}: {got:?}, not {expected:?}"));
