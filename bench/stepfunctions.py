@@ -15,7 +15,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "checks"))
 
 from common import BINARY, everypath
-from stepfunctions import copied, machines, replayed
+from state_machines import copied, machines, replayed
 
 ENGINE = BINARY.parent / "examples" / "engine-speed"
 PEER_ROUNDS = 100
