@@ -39,4 +39,3 @@ pub use results::{CaseReport, FailureReport, Results, RuleReport, Tally, TraceSt
 pub use review::{Accepted, Choice, Decided, Reviewable};
 pub use rules::{Read, ReadOptions, load_prompts};
 pub use run::RunOptions;
-pub use run::{CaseReport, FailureReport, Results, RunOptions, Tally, TraceStep};
