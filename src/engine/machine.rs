@@ -11,7 +11,7 @@ use super::{Call, Ending, Event, Fired, Run, RunFailure, World};
 use crate::expr::{
     Abandoned, Concrete, Expr, Failure, Kinds, Number, Op, Slot, Stop, Time, Unit, Value, apply, evaluate,
 };
-use crate::workflow::{Action, Each, GateId, Graph, NodeId, RunStatus, Status, StepId, TableId, Workflow};
+use crate::workflow::{Action, Each, GateId, Graph, NodeId, RunStatus, Status, StepId, TableId, Waits, Workflow};
 
 /// A condition that is watched for, each time that a token is about to run a step.
 #[derive(Clone, Debug)]
@@ -475,7 +475,7 @@ impl<'w> Machine<'w> {
                 }
             }
         }
-        if !self.schedule.waiting.is_empty() && self.workflow.gates.iter().any(|gate| !gate.needs_all) {
+        if !self.schedule.waiting.is_empty() && self.workflow.gates.iter().any(|gate| gate.waits != Waits::ForEver) {
             let graph = self.graph.get_or_insert_with(|| Graph::of(self.workflow));
             if let Some(token) = self
                 .schedule

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::RunFailure;
 use crate::expr::{Number, Value};
-use crate::workflow::{Action, GateId, Graph, StepId, Workflow};
+use crate::workflow::{Action, GateId, Graph, StepId, Waits, Workflow};
 
 #[derive(Clone, Debug)]
 pub(super) struct Token {
@@ -90,10 +90,12 @@ impl Schedule {
             Action::Join { gate, .. } => Some(gate),
             _ => None,
         };
-        let mut lenient = self
-            .waiting
-            .iter()
-            .filter_map(|token| Some((gate_of(token).filter(|&gate| !workflow[gate].needs_all)?, token)));
+        let may_open = |gate: &GateId| match workflow[*gate].waits {
+            Waits::ForEver => false,
+            Waits::ForThoseComing => true,
+            Waits::ForAllToRest => self.sleeping.is_empty(),
+        };
+        let mut lenient = self.waiting.iter().filter_map(|token| Some((gate_of(token).filter(may_open)?, token)));
         let settled = lenient.clone().find(|(gate, token)| {
             let others = self.tokens().filter(|other| other.scope == token.scope && gate_of(other) != Some(*gate));
             let distances = graph.distances_from(others.map(|other| other.at), |_| true);

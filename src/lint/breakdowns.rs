@@ -7,7 +7,7 @@ use crate::engine::{Ending, Event, Probes, Run};
 use crate::explore::{Breadth, Cover, Explorer, Flow, Guide, Scene, Terrain, Witness};
 use crate::expr::{Expr, Failure, Value};
 use crate::source::Problem;
-use crate::workflow::{Action, NodeId, Role, Step, StepId, Table, Workflow};
+use crate::workflow::{Action, NodeId, Role, Step, StepId, Table, Waits, Workflow};
 
 const VISITS: u32 = 2;
 /// After so many passes only the first way on is tried, so that the late branches do not take the whole budget.
@@ -33,7 +33,7 @@ pub(super) fn find(terrain: &Terrain, covered: &Cover) -> Vec<Problem> {
 fn can_break_down(workflow: &Workflow, step: &Step) -> bool {
     let mut fails = false;
     step.action.exprs().into_iter().for_each(|expr| expr.walk(&mut |part| fails |= matches!(part, Expr::Fail(_))));
-    fails || matches!(step.action, Action::Join { gate, .. } if workflow[gate].needs_all)
+    fails || matches!(step.action, Action::Join { gate, .. } if workflow[gate].waits == Waits::ForEver)
 }
 
 /// The search steers data around each error that it can, so a run that still ends in one has no way around it.

@@ -49,6 +49,17 @@ nodes:
 }
 
 #[test]
+fn a_parallel_join_after_an_exclusive_split_waits_for_ever() {
+    let text = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"><process id="p" isExecutable="true">
+      <startEvent id="start"/><exclusiveGateway id="split" default="slow"/><parallelGateway id="join"/><endEvent id="end"/>
+      <sequenceFlow id="in" sourceRef="start" targetRef="split"/>
+      <sequenceFlow id="fast" sourceRef="split" targetRef="join"><conditionExpression>=urgent</conditionExpression></sequenceFlow>
+      <sequenceFlow id="slow" sourceRef="split" targetRef="join"/>
+      <sequenceFlow id="out" sourceRef="join" targetRef="end"/></process></definitions>"#;
+    assert!(faults(text).starts_with("2 Error: the join `join` waits for ever, as with"), "{}", faults(text));
+}
+
+#[test]
 fn constraints_that_clash_leave_no_input() {
     let text = "input: { n: { type: integer } }
 constraints: { low: input.n < 1, high: input.n > 1 }

@@ -19,4 +19,4 @@ pub use node::{Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, RunSta
 pub use sieve::Sieve;
 pub use step::{Action, Arm, Condition, Each, GateId, Step, StepId};
 pub use table::{Policy, Rule, Table, TableId};
-pub use whole::{Constraint, Edge, Gate, Layout, Workflow};
+pub use whole::{Constraint, Edge, Gate, Layout, Waits, Workflow};

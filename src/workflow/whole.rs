@@ -68,8 +68,17 @@ pub struct Constraint {
 #[derive(Clone, Debug)]
 pub struct Gate {
     pub ports: usize,
-    /// It waits for a token at every port; otherwise only for the tokens that can still arrive.
-    pub needs_all: bool,
+    pub waits: Waits,
+}
+
+/// How long a gate waits for the ports that have no token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Waits {
+    ForEver,
+    /// While a token can still get there.
+    ForThoseComing,
+    /// That, and while any token sleeps: one that has turned off may yet end the run.
+    ForAllToRest,
 }
 
 /// An arrow of the diagram.

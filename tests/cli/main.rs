@@ -7,6 +7,7 @@ mod endpoint;
 mod live;
 mod merge;
 mod mocks;
+mod lint;
 mod model;
 mod payout;
 mod reading;

@@ -45,7 +45,7 @@ impl<'a> Lowering<'a, '_> {
         self.b.place(after);
         let output =
             block.output.as_ref().map_or(Expr::MISSING, |output| self.template(output, node.spot.key("output")));
-        self.turn_out(&Way::Success(" succeeds"), block.on_failure.is_some(), output, None, None);
+        self.turn_out(&Way::Success(" succeeds"), block.on_failure.is_some(), output, None);
     }
 
     pub fn map(&mut self, map: &'a Map) {
@@ -77,7 +77,7 @@ impl<'a> Lowering<'a, '_> {
         self.update_scope();
 
         self.b.place(after);
-        self.turn_out(&Way::Success(" succeeds"), map.on_failure.is_some(), into.read(), None, None);
+        self.turn_out(&Way::Success(" succeeds"), map.on_failure.is_some(), into.read(), None);
     }
 
     /// Adds a step that runs the nodes inside, and gives the label for when they have gone well.
@@ -95,7 +95,7 @@ impl<'a> Lowering<'a, '_> {
 
     fn fail_from_inside(&mut self, handler: Option<&str>) {
         if handler.is_some() {
-            return self.turn_out(&Way::Failed(handler), true, Expr::MISSING, None, None);
+            return self.turn_out(&Way::Failed(handler), true, Expr::MISSING, None);
         }
         self.leave(Status::Failed, Expr::MISSING);
         self.b.push(Action::Reraise);
@@ -163,7 +163,7 @@ impl<'a> Lowering<'a, '_> {
         }
         self.b.place(after);
         self.split(status.read(), &ways, |lowering, way| {
-            lowering.turn_out(way, are_several(&ways), output.read(), None, None)
+            lowering.turn_out(way, are_several(&ways), output.read(), None)
         });
     }
 

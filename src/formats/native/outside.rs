@@ -113,7 +113,7 @@ impl<'a> Lowering<'a, '_> {
             self.b.branch(vec![Arm { when, next: automatic }]);
             self.b.goto(asked);
             self.b.place(automatic);
-            self.turn_out(&Way::AutoApproved, true, Expr::MISSING, None, None);
+            self.turn_out(&Way::AutoApproved, true, Expr::MISSING, None);
             self.b.place(asked);
         }
         self.give_way();
@@ -136,8 +136,11 @@ impl<'a> Lowering<'a, '_> {
                 }
                 _ => (Expr::MISSING, None),
             };
+            if let Some(length) = wait {
+                lowering.b.push(Action::Wait(length));
+            }
             lowering.store_details(way, reply);
-            lowering.turn_out(way, are_several(ways), output, wait, Some(reply));
+            lowering.turn_out(way, are_several(ways), output, Some(reply));
         });
     }
 
@@ -171,8 +174,8 @@ impl<'a> Lowering<'a, '_> {
         }
     }
 
-    /// Ends the node's visit in one way, after `wait`. `cause` holds the `error` and `message` of a failure.
-    pub fn turn_out(&mut self, way: &Way, several: bool, output: Expr, wait: Option<Expr>, cause: Option<Slot>) {
+    /// Ends the node's visit in one way. `cause` holds the `error` and `message` of a failure.
+    pub fn turn_out(&mut self, way: &Way, several: bool, output: Expr, cause: Option<Slot>) {
         let node = self.node();
         let (key, handler) = match *way {
             Way::Rejected(handler) => ("on_rejected", handler),
@@ -185,9 +188,6 @@ impl<'a> Lowering<'a, '_> {
         let (line, usual) = (node.spot.key(key).line, matches!(way, Way::Success(_) | Way::Approved));
         let words = format!("{}{}", node.name, way.words());
         let outcome = (several || !usual).then(|| self.take(way.name(), words, way.role(), usual, line));
-        if let Some(length) = wait {
-            self.b.push(Action::Wait(length));
-        }
         self.leave(way.status(), output);
         let nothing = || Expr::object::<Text>([]);
         match (way, handler) {

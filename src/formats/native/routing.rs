@@ -7,7 +7,7 @@ use super::file::{Branch, Decision, End, Fork, Kind};
 use super::lowering::Lowering;
 use crate::expr::{Expr, Value};
 use crate::source::Line;
-use crate::workflow::{Action, Arm, Condition, Gate, Outcome, OutcomeId, Role, RunStatus, Status};
+use crate::workflow::{Action, Arm, Condition, Gate, Outcome, OutcomeId, Role, RunStatus, Status, Waits};
 
 /// How many nodes ahead we look to see whether a branch leads to a bad end.
 const LOOK_AHEAD: usize = 8;
@@ -45,7 +45,7 @@ impl Lowering<'_, '_> {
             self.b.add_edge(self.id(), to, outcome);
         }
         if let Some(Kind::Merge(_)) = target.kind {
-            let new_gate = || (self.b.add_gate(Gate { ports: 0, needs_all: false }), Default::default());
+            let new_gate = || (self.b.add_gate(Gate { ports: 0, waits: Waits::ForAllToRest }), Default::default());
             let (gate, ports) = self.gates.entry(target.index).or_insert_with(new_gate);
             let count = ports.len();
             let port = *ports.entry(from.index).or_insert(count);

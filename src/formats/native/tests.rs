@@ -126,6 +126,21 @@ nodes:
 }
 
 #[test]
+fn a_merge_does_not_go_on_before_a_branch_that_has_turned_off_ends_the_run() {
+    let text = "
+nodes:
+  - { id: split, type: branch, next: [legal, finance] }
+  - { id: legal, type: approval, timeout: P1D, on_rejected: refuse, next: join }
+  - { id: finance, type: approval, next: join }
+  - { id: join, type: merge, next: pay }
+  - { id: pay, type: action }
+  - { id: refuse, type: end, status: rejected }";
+    let with = |legal| run(text, "{}", &format!("{{ legal: {{ status: {legal} }}, finance: {{ status: approved }} }}"));
+    assert_eq!(with("rejected"), "split legal=rejected finance=approved refuse -> rejected {}");
+    assert!(with("timed_out").starts_with(r#"split legal=timed_out finance=approved -> "TimedOut""#));
+}
+
+#[test]
 fn each_item_of_a_map_starts_afresh_and_a_block_catches_failures() {
     let text = "
 input: { lines: { type: array, items: { type: object, properties: { qty: { type: integer } } } } }

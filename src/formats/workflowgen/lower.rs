@@ -13,7 +13,7 @@ use crate::formats::xml::Element;
 use crate::source::Problem;
 use crate::workflow::{
     Action, Arm, Builder, Condition, Gate, Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, Status, StepId,
-    Workflow,
+    Waits, Workflow,
 };
 
 /// The ways in which an action closes without being completed: the mock's status, the visit's, and in words.
@@ -121,7 +121,7 @@ impl Lowering<'_> {
         let entries = std::mem::take(&mut self.entries[at]);
         let (id, activity) = self.process.activities.get_index(at).expect("each activity has its arrivals");
         let waits = activity.kind == ActivityKind::Route && entries.len() > 1 && id != END;
-        let gate = waits.then(|| self.b.add_gate(Gate { ports: entries.len(), needs_all: false }));
+        let gate = waits.then(|| self.b.add_gate(Gate { ports: entries.len(), waits: Waits::ForThoseComing }));
         self.b.node = Some(NodeId(at));
         for (port, entry) in entries.into_iter().enumerate() {
             self.b.place(entry);

@@ -4,7 +4,7 @@ use super::super::model::{FlowId, Gateway, Guard, ItemId, Kind};
 use super::lowering::Lowering;
 use super::mocks::ANSWER;
 use crate::expr::Expr;
-use crate::workflow::{Action, Arm, Condition, Edge, Gate, OutcomeId, Role, Status};
+use crate::workflow::{Action, Arm, Condition, Edge, Gate, OutcomeId, Role, Status, Waits};
 
 impl Lowering<'_, '_> {
     pub fn gateway(&mut self, id: ItemId, gateway: Gateway) {
@@ -155,7 +155,8 @@ impl Lowering<'_, '_> {
         let needs_all = target.is_gateway(Gateway::Parallel);
         if target.incoming.len() > 1 && (needs_all || target.is_gateway(Gateway::Inclusive)) {
             let ports = target.incoming.len();
-            let gate = *self.gates.entry(flow.target).or_insert_with(|| self.b.add_gate(Gate { ports, needs_all }));
+            let waits = if needs_all { Waits::ForEver } else { Waits::ForThoseComing };
+            let gate = *self.gates.entry(flow.target).or_insert_with(|| self.b.add_gate(Gate { ports, waits }));
             let port = target.incoming.iter().position(|&other| other == id).unwrap_or_default();
             self.b.leave(Status::Success, Expr::MISSING);
             self.b.node = Some(self.node(flow.target));
