@@ -17,3 +17,4 @@ pub mod solve;
 pub mod source;
 pub mod validate;
 pub mod workflow;
+pub mod mutate;

@@ -57,6 +57,7 @@ commands! {
     Reject(reject),
     Run(run),
     Check(check),
+    Mutate(mutate),
     Requirements(requirements),
     New(new),
     Record(record),

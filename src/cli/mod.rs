@@ -13,6 +13,7 @@ mod generate;
 mod import;
 mod junit;
 mod model;
+mod mutate;
 mod new;
 mod paths;
 mod record;

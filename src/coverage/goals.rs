@@ -3,8 +3,9 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::GoalKind;
-use crate::engine::Probes;
+use super::boundaries::{Boundaries, Boundary};
+use super::{GoalKind, Written};
+use crate::engine::{Probe, Probes};
 use crate::explore::Goal;
 use crate::expr::Text;
 use crate::source::Line;
@@ -48,6 +49,15 @@ impl Goals {
                     Goal::Rule(TableId(at), index),
                     Listed { kind: GoalKind::Rules, words, node: table.node, line: rule.when.line },
                 );
+            }
+        }
+        if kinds.contains(&GoalKind::Boundaries) {
+            let mut boundaries = Boundaries::new(workflow);
+            for written in Written::all(workflow) {
+                for Boundary { when, words } in boundaries.of(&written) {
+                    let listed = Listed { kind: GoalKind::Boundaries, words: words.into(), node: written.node, line: written.line };
+                    goals.list.insert(Goal::Probe(goals.probes.add(Probe { step: written.step, when })), listed);
+                }
             }
         }
         goals.list.retain(|_, listed| kinds.contains(&listed.kind) && !workflow[listed.node].borrowed);

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::{Names, pinned};
+use super::{Names, some_of, pinned};
 use crate::case::{Case, Draft, Origin, Setting};
 use crate::coverage::{Gap, GoalKind, Goals};
 use crate::engine::{self, Run};
@@ -14,8 +14,6 @@ use crate::workflow::Workflow;
 const FEW_PATHS: usize = 50;
 /// The most paths that one call drafts.
 const MAX_PATHS: usize = 10_000;
-/// How many of its goals a description lists.
-const DESCRIBED: usize = 12;
 
 #[derive(Clone, Debug)]
 pub struct Wanted {
@@ -205,10 +203,7 @@ fn drafted(workflow: &Workflow, goals: &Goals, names: &mut Names, witness: Witne
     let words = |goal: &Goal| goals.list[goal].words.as_str();
     let special: Vec<&str> = there_for.iter().filter(|goal| !is_usual(goal)).map(words).collect();
     let name = names.for_run(workflow, &witness.run, &special);
-    let mut covers = there_for.iter().take(DESCRIBED).map(words).collect::<Vec<_>>().join("; ");
-    if there_for.len() > DESCRIBED {
-        covers.push_str(&format!("; and {} more", there_for.len() - DESCRIBED));
-    }
+    let covers = some_of(&there_for.iter().map(words).collect::<Vec<_>>());
     let (origin, purpose) = match there_for.iter().map(|goal| goals.list[goal].kind).max() {
         None => (Origin::Path, format!("Takes the path: {}", Route::of(&witness.run).words(workflow))),
         Some(kind) => (origin_of(kind), format!("Covers: {covers}")),

@@ -11,7 +11,7 @@ mod update;
 
 pub use blank::blank;
 pub use gaps::{Filled, Plan, Wanted, fill};
-pub use name::Names;
+pub use name::{Names, some_of};
 pub use pairs::fill_pairs;
 pub use pin::{expectation_of, pinned};
 pub use repair::{fill_mocks, repaired};

@@ -82,3 +82,10 @@ fn joined(phrases: &[&str], room: usize) -> Option<String> {
     }
     Some(name)
 }
+
+/// The first few phrases, for a description.
+pub fn some_of(phrases: &[impl AsRef<str>]) -> String {
+    const LISTED: usize = 12;
+    let more = (phrases.len() > LISTED).then(|| format!("and {} more", phrases.len() - LISTED));
+    phrases.iter().take(LISTED).map(AsRef::as_ref).chain(more.as_deref()).collect::<Vec<_>>().join("; ")
+}

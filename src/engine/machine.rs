@@ -7,38 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::schedule::{Schedule, Scope, Token};
 use super::table::{Evaluated, Remembered};
-use super::{Call, Ending, Event, Fired, Run, RunFailure, World};
+use super::{Call, Ending, Event, Fired, Probes, Run, RunFailure, World};
 use crate::expr::{
     Abandoned, Concrete, Expr, Failure, Kinds, Number, Op, Slot, Stop, Time, Unit, Value, apply, evaluate,
 };
 use crate::workflow::{Action, Each, GateId, Graph, NodeId, RunStatus, Status, StepId, TableId, Waits, Workflow};
-
-/// A condition that is watched for, each time that a token is about to run a step.
-#[derive(Clone, Debug)]
-pub struct Probe {
-    pub step: StepId,
-    pub when: Expr,
-}
-
-#[derive(Debug, Default)]
-pub struct Probes {
-    pub list: Vec<Probe>,
-    by_step: FxHashMap<StepId, Vec<usize>>,
-}
-
-impl Probes {
-    /// The indexes of the probes of a step.
-    pub fn at(&self, step: StepId) -> &[usize] {
-        self.by_step.get(&step).map_or(&[], Vec::as_slice)
-    }
-
-    /// Adds a probe, and gives its index.
-    pub fn add(&mut self, probe: Probe) -> usize {
-        self.by_step.entry(probe.step).or_default().push(self.list.len());
-        self.list.push(probe);
-        self.list.len() - 1
-    }
-}
 
 /// A run in progress. It can be wound back to a [`Mark`], which is how a search backtracks.
 pub struct Machine<'w> {
@@ -203,7 +176,7 @@ impl<'w> Machine<'w> {
     }
 
     fn watch(&mut self, step: StepId) {
-        for &index in self.probes.at(step) {
+        for index in self.probes.at(step, &self.slots) {
             let value = evaluate(&self.probes.list[index].when, &self.slots, &mut Concrete)
                 .map_or(Value::FALSE, |value| value.holds());
             if value != Value::FALSE {

@@ -4,11 +4,13 @@
 mod log;
 mod machine;
 mod mocked;
+mod probe;
 mod schedule;
 mod table;
 mod world;
 
 pub use log::{Call, Ending, Event, Fired, Run, RunFailure, Visit};
-pub use machine::{Machine, Mark, Probe, Probes};
+pub use machine::{Machine, Mark};
+pub use probe::{Probe, Probes};
 pub use mocked::{Outside, run, run_with};
 pub use world::World;

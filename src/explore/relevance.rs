@@ -163,7 +163,7 @@ impl Reader {
             }
             (Expr::If(parts), _) => {
                 let [condition, then, otherwise] = &**parts;
-                self.read(condition, (part.is_some() || may_fail(then) || may_fail(otherwise)).then_some(&whole));
+                self.read(condition, (part.is_some() || then.may_fail() || otherwise.may_fail()).then_some(&whole));
                 self.read(then, part);
                 self.read(otherwise, part);
             }
@@ -179,13 +179,9 @@ impl Reader {
             (Expr::Fail(fail), _) => self.read(&fail.message, (!fail.fatal).then_some(&whole)),
             _ => {
                 let steers = matches!(expr, Expr::Loop(_) | Expr::Apply(Op::And | Op::Or, _));
-                let needed = (part.is_some() || steers && may_fail(expr)).then_some(&whole);
+                let needed = (part.is_some() || steers && expr.may_fail()).then_some(&whole);
                 expr.children().into_iter().for_each(|child| self.read(child, needed));
             }
         }
     }
-}
-
-fn may_fail(expr: &Expr) -> bool {
-    matches!(expr, Expr::Fail(_)) || expr.children().into_iter().any(may_fail)
 }

@@ -177,6 +177,10 @@ impl Expr {
         Self::bind(name.clone(), self, Self::when(it().is(kinds), it(), otherwise))
     }
 
+    pub fn may_fail(&self) -> bool {
+        matches!(self, Self::Fail(_)) || self.children().into_iter().any(Self::may_fail)
+    }
+
     pub fn children(&self) -> Vec<&Expr> {
         match self {
             Self::Const(_) | Self::Slot(_) | Self::Name(_) => Vec::new(),

@@ -60,6 +60,9 @@ impl Project {
             let model = self.combination_model(&terrain, &Selection::default(), None)?;
             draft::fill_pairs(&model, &covering, &mut names, &mut filled)?;
         }
+        if filled.plan.goals.contains(&GoalKind::Mutants) {
+            self.fill_mutants(&terrain, &covering, &mut names, &mut filled);
+        }
         if let Some(id) = filled.no_such_paths.first() {
             return Err(Problem::error(format!("the workflow has no path {id}"))
                 .help("`everypath paths` lists the ids")

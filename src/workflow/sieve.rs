@@ -5,7 +5,6 @@
 
 use std::cmp::Ordering;
 
-use super::Rule;
 use crate::expr::{Comparison, Concrete, Expr, Op, Value, evaluate};
 
 /// A table with fewer rules is quicker to evaluate in full.
@@ -25,10 +24,10 @@ pub struct Sieve {
 }
 
 impl Sieve {
-    pub(super) fn of(rules: &[Rule]) -> Self {
+    pub fn of(rules: &[&Expr]) -> Self {
         let mut subjects: Vec<(Expr, Vec<Value>)> = Vec::new();
         for rule in rules {
-            rule.when.expr.walk(&mut |part| {
+            rule.walk(&mut |part| {
                 let Some((subject, _, constant)) = as_test(part) else { return };
                 match subjects.iter().position(|(own, _)| own == subject) {
                     Some(at) => subjects[at].1.push(constant.clone()),
@@ -45,7 +44,7 @@ impl Sieve {
         subjects.sort_by_key(|(_, constants)| std::cmp::Reverse(constants.len()));
         let spans = subjects
             .iter()
-            .map(|(subject, constants)| rules.iter().map(|rule| span(&rule.when.expr, subject, constants)).collect())
+            .map(|(subject, constants)| rules.iter().map(|rule| span(rule, subject, constants)).collect())
             .collect();
         Self { subjects, spans, rules: rules.len() }
     }
@@ -62,6 +61,17 @@ impl Sieve {
     /// The other rules that may match where `rule` does, in order.
     pub fn overlapping(&self, rule: usize) -> impl Iterator<Item = usize> {
         self.meeting(self.spans.iter().map(|spans| spans[rule]).collect()).filter(move |other| *other != rule)
+    }
+
+    /// The rules that may match where `condition` holds, in order.
+    pub fn compatible_with(&self, condition: &Expr) -> impl Iterator<Item = usize> + use<'_> {
+        self.meeting(self.subjects.iter().map(|(subject, constants)| span(condition, subject, constants)).collect())
+    }
+
+    pub(super) fn replace(&mut self, rule: usize, condition: &Expr) {
+        for (spans, (subject, constants)) in self.spans.iter_mut().zip(&self.subjects) {
+            spans[rule] = span(condition, subject, constants);
+        }
     }
 
     fn meeting(&self, wanted: Vec<Span>) -> impl Iterator<Item = usize> {
@@ -94,11 +104,13 @@ fn span(condition: &Expr, subject: &Expr, constants: &[Value]) -> Span {
         (Expr::Apply(Op::Or, parts), _) => each(parts).fold([u32::MAX, 0], |a, b| [a[0].min(b[0]), a[1].max(b[1])]),
         (_, Some((own, comparison, constant))) if own == subject => {
             let at = position(constant, constants);
+            // A constant that the sieve does not know shares its position with its neighbours.
+            let own = at % 2;
             match comparison {
                 None => [at, at],
-                Some(Comparison::Less) => [0, at.saturating_sub(1)],
+                Some(Comparison::Less) => [0, at - own],
                 Some(Comparison::AtMost) => [0, at],
-                Some(Comparison::Greater) => [at + 1, u32::MAX],
+                Some(Comparison::Greater) => [at + own, u32::MAX],
                 Some(Comparison::AtLeast) => [at, u32::MAX],
             }
         }

@@ -149,6 +149,21 @@ impl Action {
         }
     }
 
+    pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
+        match self {
+            Self::Enter { input: expr, .. } | Self::Leave { output: expr, .. } | Self::End { output: expr, .. } => {
+                vec![expr]
+            }
+            Self::Wait(expr) | Self::Await(expr) => vec![expr],
+            Self::Assign(values) => values.iter_mut().map(|(_, value)| value).collect(),
+            Self::Branch(arms) => arms.iter_mut().map(|arm| &mut arm.when.expr).collect(),
+            Self::Call { input, again, .. } => vec![input, again],
+            Self::Each(each) => vec![&mut each.items],
+            Self::Raise { error, message, .. } => vec![error, message],
+            _ => Vec::new(),
+        }
+    }
+
     /// The slots that the step writes.
     pub fn writes(&self) -> Vec<Slot> {
         match self {

@@ -39,7 +39,7 @@ pub struct Rule {
     pub then: Expr,
 }
 
-/// A copy makes its own sieve, so that its rules can be changed until it is first run.
+/// A copy makes its own sieve when it needs one.
 impl Clone for Table {
     fn clone(&self) -> Self {
         Self::new(self.node, self.name.clone(), self.policy, self.rules.clone(), self.otherwise.clone())
@@ -52,7 +52,13 @@ impl Table {
     }
 
     pub fn sieve(&self) -> &Sieve {
-        self.sieve.get_or_init(|| Sieve::of(&self.rules))
+        self.sieve.get_or_init(|| Sieve::of(&self.rules.iter().map(|rule| &rule.when.expr).collect::<Vec<_>>()))
+    }
+
+    /// Gives the rule that was there.
+    pub fn replace_rule(&mut self, index: usize, rule: Rule) -> Rule {
+        self.sieve.get_mut().into_iter().for_each(|sieve| sieve.replace(index, &rule.when.expr));
+        std::mem::replace(&mut self.rules[index], rule)
     }
 
     /// The error of a table whose rules overlap where they must not.

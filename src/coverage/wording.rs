@@ -1,0 +1,64 @@
+//! An expression in words, by the names that the user knows.
+
+use crate::expr::{Expr, Kinds, Op, Value};
+use crate::workflow::Workflow;
+
+/// That a condition gives this truth.
+pub fn claim(workflow: &Workflow, condition: &Expr, truth: bool) -> String {
+    let words = |expr| value(workflow, expr);
+    let (is, does) = if truth { ("is", "does") } else { ("is not", "does not") };
+    let Expr::Apply(op, operands) = condition else { return format!("{} is {truth}", words(condition)) };
+    match (op, operands.as_slice()) {
+        (Op::Compare(comparison), [a, b]) => format!("{} {} {}", words(a), if truth { *comparison } else { comparison.negated() }.symbol(), words(b)),
+        (Op::Same | Op::Equal, [a, Expr::Const(Value::Bool(own))]) => format!("{} is {}", words(a), *own == truth),
+        (Op::Same | Op::Equal, [a, b]) => format!("{} {is} {}", words(a), words(b)),
+        (Op::Not, [inner]) => claim(workflow, inner, !truth),
+        (Op::Is(Kinds::TRUE), [inner]) => claim(workflow, inner, truth),
+        (Op::Is(kinds), [inner]) if *kinds == !Kinds::TRUE => claim(workflow, inner, !truth),
+        (Op::Is(kinds), [inner]) if (!*kinds).within(Kinds::ABSENT) => format!("{} {is} given", words(inner)),
+        (Op::Is(kinds), [inner]) if kinds.meets(Kinds::MISSING) => format!("{} {is} missing", words(inner)),
+        (Op::Is(kinds), [inner]) => format!("{} {is} {}", words(inner), kinds.in_words()),
+        (Op::Matches(pattern), [text]) => format!("{} {does} match /{}/", words(text), pattern.source()),
+        (Op::Contains, [list, item]) => format!("{} {does} contain {}", words(list), words(item)),
+        (Op::And | Op::Or, _) => {
+            let is_guard = |operand: &&Expr| operands.len() > 1 && matches!(operand, Expr::Apply(Op::Is(Kinds::NUMBER | Kinds::TEXT | Kinds::BOOL), _));
+            let parts: Vec<_> = operands.iter().filter(|operand| !is_guard(operand)).map(|operand| claim(workflow, operand, truth)).collect();
+            parts.join(if truth == (*op == Op::And) { " and " } else { " or " })
+        }
+        _ => format!("{} is {truth}", words(condition)),
+    }
+}
+
+pub fn value(workflow: &Workflow, expr: &Expr) -> String {
+    let words = |expr| value(workflow, expr);
+    let infix = |symbol: &str, operands: &[Expr]| operands.iter().map(|operand| value(workflow, operand)).collect::<Vec<_>>().join(symbol);
+    match expr {
+        Expr::Const(constant) => constant.to_string(),
+        Expr::Slot(slot) => workflow.slots[slot.0 as usize].trim_start_matches("nodes.").to_owned(),
+        Expr::Apply(op, operands) => match (op, operands.as_slice()) {
+            (Op::Field(key) | Op::Get(key), [Expr::Slot(Workflow::INPUT)]) => key.to_string(),
+            (Op::Field(key) | Op::Get(key), [object]) => format!("{}.{key}", words(object)),
+            (Op::Index, [list, index]) => format!("{}[{}]", words(list), words(index)),
+            (Op::OrNull | Op::Decode(_), [inner]) => words(inner),
+            (Op::Length, [inner]) => format!("the length of {}", words(inner)),
+            (Op::Add | Op::Concat, _) => infix(" + ", operands),
+            (Op::Subtract, _) => infix(" - ", operands),
+            (Op::Multiply, _) => infix(" * ", operands),
+            (Op::Divide, _) => infix(" / ", operands),
+            (Op::Call(function), _) if function.name.len() < 30 => format!("{}({})", function.name, infix(", ", operands)),
+            _ => first_read(workflow, expr),
+        },
+        _ => first_read(workflow, expr),
+    }
+}
+
+/// A conversion, or code, goes by the first thing that it reads.
+fn first_read(workflow: &Workflow, expr: &Expr) -> String {
+    let mut first = None;
+    expr.walk(&mut |part| {
+        if first.is_none() && part.is_brief() && !matches!(part, Expr::Const(_) | Expr::Name(_)) && !std::ptr::eq(part, expr) {
+            first = Some(value(workflow, part));
+        }
+    });
+    first.unwrap_or_else(|| "a value".to_owned())
+}

@@ -1,0 +1,183 @@
+//! Mistakes in what was written: an operator, a constant, a dropped condition or member, a table's cell.
+
+use rustc_hash::FxHashSet;
+
+use super::mutant::{Edit, Mutant};
+use crate::coverage::{Grain, Part, Samples, Shape, Spot, Written, wording};
+use crate::expr::{Comparison, Expr, Kinds, Op, Value};
+use crate::workflow::{Rule, Workflow};
+
+pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
+    let samples = Samples::of(workflow);
+    let (mut all, mut worded) = (Vec::new(), FxHashSet::default());
+    for written in Written::all(workflow) {
+        let mut maker = Maker { workflow, samples: &samples, written: &written, made: Vec::new() };
+        match written.spot {
+            Spot::Value(_) => maker.inside(&written.whole()),
+            Spot::Arm(_) => maker.condition(&written.whole().core(), false),
+            Spot::Rule(table, index) => {
+                maker.condition(&written.whole().core(), false);
+                maker.rule(&workflow[table].rules[index], |rule| Edit::Rule(table, index, rule));
+            }
+        }
+        // A format may lower one written value several times, and then changing one copy is no mistake of a person's.
+        let is_value = matches!(written.spot, Spot::Value(_));
+        all.extend(maker.made.into_iter().filter(|mutant| !is_value || worded.insert(mutant.words.clone())));
+    }
+    all
+}
+
+struct Maker<'a> {
+    workflow: &'a Workflow,
+    samples: &'a Samples,
+    written: &'a Written<'a>,
+    made: Vec<Mutant>,
+}
+
+impl Maker<'_> {
+    fn add(&mut self, edit: Edit, words: &str) {
+        let Written { node, line, step, .. } = *self.written;
+        self.made.push(Mutant { node, line, words: format!("{}: {words}", self.written.owner(self.workflow)), step, edit });
+    }
+
+    fn replace(&mut self, part: &Part, replacement: Expr, words: &str) {
+        let mut whole = self.written.expr.clone();
+        *part.address.iter().fold(&mut whole, |expr, index| expr.children_mut().swap_remove(*index)) = replacement;
+        let edit = match self.written.spot {
+            Spot::Rule(table, index) => {
+                let mut rule = self.workflow[table].rules[index].clone();
+                rule.when.expr = whole;
+                Edit::Rule(table, index, rule)
+            }
+            Spot::Arm(index) | Spot::Value(index) => {
+                let mut step = self.workflow[self.written.step].clone();
+                *step.action.exprs_mut().swap_remove(index) = whole;
+                Edit::Step(step)
+            }
+        };
+        self.add(edit, words);
+    }
+
+    fn claim(&self, part: &Part, truth: bool) -> String {
+        wording::claim(self.workflow, part.plain().as_ref().unwrap_or(part.expr), truth)
+    }
+
+    fn condition(&mut self, part: &Part, is_member: bool) {
+        match part.shape() {
+            Shape::Guard => {}
+            Shape::Not(inner) => self.condition(&inner, false),
+            Shape::Joined { all, operands } => self.joined(part, all, &operands),
+            Shape::Test if matches!(part.expr, Expr::Apply(Op::Compare(_), _)) => {
+                self.comparison(part);
+                part.children().for_each(|side| self.inside(&side));
+            }
+            Shape::Test => {
+                if !is_member {
+                    self.replace(part, part.expr.clone().fails(), &format!("the opposite of `{}`", self.claim(part, true)));
+                }
+                if matches!(part.expr, Expr::Apply(Op::Same | Op::Equal, _)) && !is_member {
+                    part.children().for_each(|side| self.constant(part, &side.bare()));
+                }
+                self.inside(part);
+            }
+        }
+    }
+
+    fn joined(&mut self, part: &Part, all: bool, operands: &[Part]) {
+        let written: Vec<_> = operands.iter().filter(|operand| !matches!(operand.shape(), Shape::Guard)).collect();
+        let is_list = written.len() > 1 && written.iter().all(|operand| operand.is_member_test(written[0]));
+        if written.len() > 1 && !is_list {
+            let [(op, word), (_, original)] = if all { [(Op::Or, "or"), (Op::And, "and")] } else { [(Op::And, "and"), (Op::Or, "or")] };
+            let words = format!("`{word}` for `{original}` in `{}`", self.claim(part, true));
+            self.replace(part, Expr::apply(op, part.expr.children().into_iter().cloned()), &words);
+        }
+        for (at, operand) in operands.iter().enumerate().filter(|(_, operand)| !matches!(operand.shape(), Shape::Guard)) {
+            if written.len() > 1 {
+                self.replace(&part.child(at), all.into(), &format!("`{}` is dropped", self.claim(operand, true)));
+            }
+            self.condition(operand, is_list);
+        }
+    }
+
+    /// Comparisons and arithmetic on data, wherever they are in a value.
+    fn inside(&mut self, part: &Part) {
+        for inner in part.applications(&|op| matches!(op, Op::Compare(_) | Op::Add | Op::Subtract | Op::Multiply | Op::Divide)) {
+            let Some(plain) = inner.plain().filter(|plain| self.samples.is_data(plain)) else { continue };
+            match inner.expr {
+                Expr::Apply(Op::Compare(_), _) => self.comparison(&inner),
+                Expr::Apply(op, operands) if let Some(number) = inner.children().map(Part::bare).find(|side| matches!(side.expr, Expr::Const(Value::Number(_)))) => {
+                    let (other, symbol) = match op {
+                        Op::Add => (Op::Subtract, "-"),
+                        Op::Subtract => (Op::Add, "+"),
+                        Op::Multiply => (Op::Divide, "/"),
+                        _ => (Op::Multiply, "*"),
+                    };
+                    let words = wording::value(self.workflow, &plain);
+                    self.replace(&inner, Expr::Apply(other, operands.clone()), &format!("`{symbol}` in `{words}`"));
+                    self.change(&number, 1.into(), &words);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn comparison(&mut self, part: &Part) {
+        let Expr::Apply(Op::Compare(comparison), sides) = part.expr else { return };
+        let claim = self.claim(part, true);
+        for other in [comparison.negated().mirrored(), comparison.mirrored()] {
+            self.replace(part, Expr::Apply(Op::Compare(other), sides.clone()), &format!("`{}` for `{}` in `{claim}`", other.symbol(), comparison.symbol()));
+        }
+        for (at, comparison) in [(1, *comparison), (0, comparison.mirrored())] {
+            let (limit, subject) = (part.child(at).bare(), part.child(1 - at).plain());
+            let step = match subject.map(|subject| self.samples.grain(&subject, limit.expr)) {
+                Some(Grain::Steps(step)) => step.into(),
+                Some(Grain::Smooth(step)) => step,
+                _ => 1.into(),
+            };
+            // A step the other way is the same mistake as the other strictness.
+            let up = matches!(comparison, Comparison::Greater | Comparison::AtMost);
+            self.change(&limit, if up { step } else { crate::expr::apply(&Op::Multiply, &[step, (-1).into()]) }, &claim);
+        }
+    }
+
+    fn constant(&mut self, test: &Part, side: &Part) {
+        if matches!(side.expr, Expr::Const(Value::Number(_) | Value::Text(_))) {
+            self.change(side, 1.into(), &self.claim(test, true));
+        }
+    }
+
+    fn change(&mut self, constant: &Part, step: Value, within: &str) {
+        if let Expr::Const(value) = constant.expr
+            && let Some(other) = changed(value, step)
+        {
+            self.replace(constant, other.clone().into(), &format!("`{other}` for `{value}` in `{within}`"));
+        }
+    }
+
+    fn rule(&mut self, rule: &Rule, edit: impl Fn(Rule) -> Edit) {
+        let mut dropped = rule.clone();
+        dropped.when.expr = false.into();
+        self.add(edit(dropped), "the rule is dropped");
+        let cells: Vec<_> = match &rule.then {
+            Expr::Const(Value::Object(row)) => row.iter().map(|(key, value)| (Some(key), value)).collect(),
+            Expr::Object(row) => row.iter().filter_map(|(key, cell)| if let Expr::Const(value) = cell { Some((Some(key), value)) } else { None }).collect(),
+            Expr::Const(value) => vec![(None, value)],
+            _ => Vec::new(),
+        };
+        for (column, value, other) in cells.into_iter().filter_map(|(column, value)| Some((column, value, changed(value, 1.into())?))) {
+            let words = format!("it gives `{other}` for `{value}`{}", column.map(|name| format!(" as {name}")).unwrap_or_default());
+            let then = column.map_or(other.clone().into(), |key| Expr::apply(Op::With(key.clone()), [rule.then.clone(), other.into()]));
+            self.add(edit(Rule { then, ..rule.clone() }), &words);
+        }
+    }
+}
+
+/// A slip of the hand.
+fn changed(value: &Value, step: Value) -> Option<Value> {
+    let other = match value {
+        Value::Bool(truth) => (!truth).into(),
+        Value::Text(text) => format!("{text}x").into(),
+        _ => crate::expr::apply(&Op::Add, &[value.clone(), step]),
+    };
+    (other.kinds() != Kinds::NULL).then_some(other)
+}

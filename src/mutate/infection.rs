@@ -1,0 +1,94 @@
+//! When a mutant's step does something else than the original's. If no run gets there in such a
+//! state, the two are equivalent.
+
+use super::mutant::{Edit, Mutant};
+use crate::coverage::{Part, Spot, Written};
+use crate::expr::{Expr, Op, Value};
+use crate::workflow::{Action, Step, StepId, Workflow};
+
+/// `None` if it cannot be said without going through a list.
+pub(super) fn infection(workflow: &Workflow, mutant: &Mutant) -> Option<Expr> {
+    let original = &workflow[mutant.step];
+    let differ = |a: Expr, b: Expr| a.same(b).fails();
+    match (&mutant.edit, &original.action) {
+        (Edit::Rule(table, index, changed), _) => {
+            let rule = &workflow[*table].rules[*index];
+            let [before, after] = [rule, changed].map(|rule| outcome(&rule.when.expr).map(|when| when.is(crate::expr::Kinds::TRUE)));
+            let (before, after) = (before?, after?);
+            let either = Expr::any([rule.when.expr.clone(), changed.when.expr.clone()]);
+            let written = Written { step: mutant.step, spot: Spot::Rule(*table, *index), node: mutant.node, line: mutant.line, expr: &rule.when.expr };
+            let earlier = written.goes_before(workflow, &either).into_iter().map(|condition| Some(Part::of(condition).plain()?.fails()));
+            let own = if rule.then == changed.then { differ(before, after) } else { before };
+            // The first operand adds nothing, but lets the table's sieve place the probe.
+            [Part::of(&either).plain(), Some(own)].into_iter().chain(earlier).collect::<Option<Vec<_>>>().map(Expr::all)
+        }
+        (Edit::Step(changed), Action::Branch(_)) => Some(differ(destination(workflow, original)?, destination(workflow, changed)?)),
+        (Edit::Step(changed), _) if changed.next != original.next || matches!(original.action, Action::Enter { .. }) => Some(true.into()),
+        (Edit::Step(changed), action) => {
+            let (before, after) = action.exprs().into_iter().zip(changed.action.exprs()).find(|(before, after)| before != after)?;
+            Some(differ(outcome(before)?, outcome(after)?))
+        }
+    }
+}
+
+const RAISES: &str = "(raises an error)";
+
+/// The value of an expression, or [`RAISES`].
+fn outcome(expr: &Expr) -> Option<Expr> {
+    let plain = Part::of(expr).plain()?;
+    Some(if expr.may_fail() { Expr::when(raises(expr)?, RAISES.into(), plain) } else { plain })
+}
+
+/// A value that tells apart the things that a `Branch` step can lead to.
+fn destination(workflow: &Workflow, step: &Step) -> Option<Expr> {
+    let Action::Branch(arms) = &step.action else { return None };
+    let mut operands = Vec::new();
+    for arm in arms {
+        if arm.when.expr.may_fail() {
+            operands.extend([raises(&arm.when.expr)?, RAISES.into()]);
+        }
+        operands.extend([Part::of(&arm.when.expr).plain()?, effect_from(workflow, Some(arm.next)).into()]);
+    }
+    Some(Expr::apply(Op::Select, operands.into_iter().chain([effect_from(workflow, step.next).into()])))
+}
+
+/// Equal for two steps from which a token does the same, apart from the outcomes that it records.
+fn effect_from(workflow: &Workflow, start: Option<StepId>) -> Value {
+    let mut statuses = Vec::new();
+    let mut steps = std::iter::successors(start, |step| workflow[*step].next).take(workflow.steps.len());
+    let first_effect = steps.find(|step| match &workflow[*step].action {
+        Action::Pass | Action::Take(_) => false,
+        Action::Leave { status, output } if !output.may_fail() => {
+            statuses.push(*status);
+            false
+        }
+        _ => true,
+    });
+    format!("{statuses:?} {first_effect:?}").into()
+}
+
+/// Whether evaluating the expression raises an error, in an expression that does not.
+fn raises(expr: &Expr) -> Option<Expr> {
+    raises_in(&Part::of(expr))
+}
+
+fn raises_in(part: &Part) -> Option<Expr> {
+    if !part.expr.may_fail() {
+        return Some(false.into());
+    }
+    let inner = part.children().map(|child| raises_in(&child));
+    match part.expr {
+        Expr::Fail(_) => Some(true.into()),
+        Expr::Loop(_) | Expr::Apply(Op::Fallback, _) => None,
+        Expr::If(_) => {
+            let [condition, then, otherwise] = <[Expr; 3]>::try_from(inner.collect::<Option<Vec<_>>>()?).ok()?;
+            Some(Expr::any([condition, Expr::when(part.child(0).plain()?, then, otherwise)]))
+        }
+        Expr::Apply(op @ (Op::And | Op::Or), _) => {
+            let settles = |operand: Part| Some(operand.plain()?.same(*op == Op::Or));
+            let arms = inner.zip(part.children()).map(|(raises, operand)| Some([raises?, true.into(), settles(operand)?, false.into()]));
+            Some(Expr::apply(Op::Select, arms.collect::<Option<Vec<_>>>()?.into_iter().flatten().chain([false.into()])))
+        }
+        _ => inner.collect::<Option<Vec<_>>>().map(Expr::any),
+    }
+}

@@ -1,0 +1,145 @@
+//! Scoring the suite on mutants, and drafting cases that kill the survivors.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::parallel::{self, MANY_CASES};
+use super::{Error, Project};
+use crate::case::{Case, Origin};
+use crate::coverage::{Gap, GapState, GoalKind, Tally};
+use crate::draft::{self, Filled, Names};
+use crate::explore::{Terrain, Witness};
+use crate::expr::Text;
+use crate::mutate::{self, Fate, Lab, Mutant, Passing};
+use crate::source::Line;
+use crate::validate::{CaseResult, try_case};
+
+/// How many mutants share one copy of the workflow.
+const BATCH: usize = 400;
+
+#[derive(Debug, Serialize)]
+pub struct Mutated {
+    pub workflow: Text,
+    pub mutants: MutantCounts,
+    /// The mutants that were not killed, by line.
+    pub survivors: Vec<Survivor>,
+    /// How many cases pass on the workflow as it is, and so took part; and how many do not.
+    pub cases: usize,
+    pub cases_left_out: usize,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct MutantCounts {
+    /// The sum of the others.
+    pub total: usize,
+    pub killed: usize,
+    pub survived: usize,
+    pub equivalent: usize,
+    pub unknown: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Survivor {
+    pub line: Line,
+    pub node: Text,
+    pub mutant: String,
+    pub state: SurvivorState,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SurvivorState {
+    /// Some case would kill it.
+    Survived,
+    Equivalent,
+    Unknown,
+}
+
+struct Scored {
+    killed: usize,
+    passing: usize,
+    survivors: Vec<(Mutant, Fate)>,
+    witnesses: Vec<Witness>,
+}
+
+impl Mutated {
+    /// The same, as coverage: an equivalent mutant is an infeasible goal.
+    pub fn tally(&self) -> Tally {
+        Tally::new(self.mutants.killed, self.survivors.iter().map(Survivor::gap).collect())
+    }
+}
+
+impl Survivor {
+    fn gap(&self) -> Gap {
+        let state = match self.state {
+            SurvivorState::Survived => GapState::Uncovered,
+            SurvivorState::Equivalent => GapState::Infeasible,
+            SurvivorState::Unknown => GapState::Unknown,
+        };
+        Gap { goal: self.mutant.as_str().into(), state, reason: self.reason.clone(), node: Some(self.node.clone()), line: self.line }
+    }
+}
+
+impl Project {
+    pub fn mutate(&self) -> Result<Mutated, Error> {
+        let suite = self.suite()?;
+        Ok(self.mutate_with(&suite.readable().collect::<Vec<_>>()))
+    }
+
+    pub(super) fn mutate_with(&self, cases: &[&Case]) -> Mutated {
+        let Scored { killed, passing, survivors, .. } = self.score(&Terrain::of(&self.workflow), cases);
+        let survivors: Vec<_> = survivors.into_iter().map(|(mutant, fate)| self.survivor(mutant, &fate)).collect();
+        let count = |state| survivors.iter().filter(|survivor| survivor.state == state).count();
+        let [survived, equivalent, unknown] = [SurvivorState::Survived, SurvivorState::Equivalent, SurvivorState::Unknown].map(count);
+        let mutants = MutantCounts { total: killed + survivors.len(), killed, survived, equivalent, unknown };
+        Mutated { workflow: self.workflow.name.clone(), mutants, survivors, cases: passing, cases_left_out: cases.len() - passing }
+    }
+
+    /// Adds drafts for the mutants that survive `cases` and the drafts so far.
+    pub(super) fn fill_mutants(&self, terrain: &Terrain, cases: &[&Case], names: &mut Names, filled: &mut Filled) {
+        let known: Vec<_> = cases.iter().copied().chain(filled.drafts.iter().map(|draft| &draft.case)).collect();
+        let Scored { survivors, witnesses, .. } = self.score(terrain, &known);
+        let mut victims = IndexMap::<usize, Vec<String>>::new();
+        for (mutant, fate) in survivors {
+            match fate {
+                Fate::Killable(witness) => victims.entry(witness).or_default().push(mutant.words),
+                Fate::Equivalent => {}
+                Fate::Unknown(_) => filled.unmet.push((GoalKind::Mutants, self.survivor(mutant, &fate).gap())),
+            }
+        }
+        for (witness, mistakes) in victims {
+            let name = names.claim(format!("Notices {}", mistakes[0]));
+            let purpose = format!("Fails if the workflow gets one of these wrong: {}", draft::some_of(&mistakes));
+            filled.drafts.push(draft::pinned(&self.workflow, name, Some(purpose), Origin::Mutant, witnesses[witness].clone()));
+        }
+    }
+
+    fn score(&self, terrain: &Terrain, cases: &[&Case]) -> Scored {
+        let workflow = &self.workflow;
+        let trials = parallel::map(cases.to_vec(), MANY_CASES, |case| (case, try_case(workflow, case)));
+        let (mut passing, mut count) = (Passing::default(), 0);
+        for (case, trial) in trials.into_iter().filter(|(case, trial)| trial.result == CaseResult::Passed && case.known_failure.is_none()) {
+            passing.add(case, &trial.run);
+            count += 1;
+        }
+        let mutants = mutate::mutants(workflow);
+        let surviving = |batch: &'_ [Mutant]| {
+            let mut lab = Lab::new(workflow);
+            batch.iter().filter(|mutant| !lab.is_killed(mutant, &passing)).cloned().collect::<Vec<_>>()
+        };
+        let survivors = parallel::map(mutants.chunks(BATCH.max(mutants.len() / 8)).collect(), 2, surviving).concat();
+        let (fates, witnesses) = mutate::examine(terrain, &survivors.iter().collect::<Vec<_>>(), &|run| draft::expectation_of(workflow, run));
+        Scored { killed: mutants.len() - survivors.len(), passing: count, survivors: survivors.into_iter().zip(fates).collect(), witnesses }
+    }
+
+    fn survivor(&self, mutant: Mutant, fate: &Fate) -> Survivor {
+        let (state, reason) = match fate {
+            Fate::Killable(_) => (SurvivorState::Survived, None),
+            Fate::Equivalent => (SurvivorState::Equivalent, Some("no run tells it from the original".to_owned())),
+            Fate::Unknown(obstacle) => (SurvivorState::Unknown, Some(obstacle.to_string())),
+        };
+        Survivor { line: mutant.line, node: self.workflow[mutant.node].id.clone(), mutant: mutant.words, state, reason }
+    }
+}
