@@ -25,17 +25,25 @@ impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
         let mutated = self.target.open()?.mutate()?;
         screen.answer(&mutated, |screen| self.show(screen, &mutated));
-        let falls_short = self.fail_under.map_or(mutated.mutants.survived > 0, |least| mutated.tally().percent() < least);
+        let falls_short =
+            self.fail_under.map_or(mutated.mutants.survived > 0, |least| mutated.tally().percent() < least);
         Ok(Exit::findings_if(falls_short || mutated.cases == 0))
     }
 
     fn show(&self, screen: &mut Screen, mutated: &Mutated) {
         let MutantCounts { total, killed, survived, equivalent, unknown } = mutated.mutants;
-        let score = format!("{killed} of {} ({:.0}%)", plural(total - equivalent, "mutant"), mutated.tally().percent().floor());
+        let score =
+            format!("{killed} of {} ({:.0}%)", plural(total - equivalent, "mutant"), mutated.tally().percent().floor());
         let rest = format!("{survived} survived, {unknown} unknown; {equivalent} equivalent, not counted");
-        screen.say(Tone::Strong, format!("{}: {} killed {score}; {rest}", mutated.workflow, plural(mutated.cases, "case")));
+        screen.say(
+            Tone::Strong,
+            format!("{}: {} killed {score}; {rest}", mutated.workflow, plural(mutated.cases, "case")),
+        );
         if mutated.cases_left_out > 0 {
-            screen.line(format!("Left out for not passing on the workflow as it is: {}.", plural(mutated.cases_left_out, "case")));
+            screen.line(format!(
+                "Left out for not passing on the workflow as it is: {}.",
+                plural(mutated.cases_left_out, "case")
+            ));
         }
         if mutated.cases == 0 {
             return screen.line(format!("Draft cases first: {}", self.target.command("generate")));
@@ -48,12 +56,23 @@ impl Args {
                 SurvivorState::Equivalent if self.equivalent => (Tone::Faint, "same"),
                 SurvivorState::Equivalent => continue,
             };
-            screen.tagged(tone, tag, format!("{}:{}  {}", self.target.workflow.display(), survivor.line, survivor.mutant));
-            survivor.reason.iter().filter(|_| survivor.state == SurvivorState::Unknown).for_each(|reason| screen.detail(reason));
+            screen.tagged(
+                tone,
+                tag,
+                format!("{}:{}  {}", self.target.workflow.display(), survivor.line, survivor.mutant),
+            );
+            survivor
+                .reason
+                .iter()
+                .filter(|_| survivor.state == SurvivorState::Unknown)
+                .for_each(|reason| screen.detail(reason));
         }
         if survived > 0 {
             screen.blank();
-            screen.line(format!("Draft cases that kill the survivors: {} --cover mutants", self.target.command("generate")));
+            screen.line(format!(
+                "Draft cases that kill the survivors: {} --cover mutants",
+                self.target.command("generate")
+            ));
         }
     }
 }

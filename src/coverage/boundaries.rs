@@ -27,7 +27,13 @@ pub(super) struct Boundaries<'w> {
 
 impl<'w> Boundaries<'w> {
     pub fn new(workflow: &'w Workflow) -> Self {
-        Self { workflow, samples: Samples::of(workflow), worded: FxHashSet::default(), context: Vec::new(), found: Vec::new() }
+        Self {
+            workflow,
+            samples: Samples::of(workflow),
+            worded: FxHashSet::default(),
+            context: Vec::new(),
+            found: Vec::new(),
+        }
     }
 
     pub fn of(&mut self, written: &Written) -> Vec<Boundary> {
@@ -41,7 +47,10 @@ impl<'w> Boundaries<'w> {
             let words = format!("{owner}: {words}");
             let own = Expr::all(conditions);
             let is_new = !matches!(written.spot, Spot::Value(_)) || self.worded.insert(words.clone());
-            let earlier = written.goes_before(workflow, &own).into_iter().map(|condition| Some(Part::of(condition).plain()?.fails()));
+            let earlier = written
+                .goes_before(workflow, &own)
+                .into_iter()
+                .map(|condition| Some(Part::of(condition).plain()?.fails()));
             let earlier: Vec<Expr> = earlier.collect::<Option<_>>()?;
             is_new.then(|| Boundary { when: Expr::all([own].into_iter().chain(earlier)), words })
         };
@@ -83,7 +92,10 @@ impl<'w> Boundaries<'w> {
         for (at, operand) in operands.iter().enumerate() {
             // What comes after a test of presence cannot hold without it, and is not evaluated.
             let is_presence = matches!(operand.expr, Expr::Apply(Op::Is(kinds), _) if *kinds == Kinds::MISSING || *kinds == !Kinds::MISSING);
-            let others = neutrals.iter().enumerate().filter(|(other, _)| !is_list && (*other < at || *other > at && !is_presence));
+            let others = neutrals
+                .iter()
+                .enumerate()
+                .filter(|(other, _)| !is_list && (*other < at || *other > at && !is_presence));
             let depth = self.context.len();
             self.context.extend(others.map(|(_, neutral)| neutral.clone()));
             self.condition(operand, decisive);
@@ -103,7 +115,8 @@ impl<'w> Boundaries<'w> {
         let Some(Expr::Apply(Op::Compare(comparison), mut sides)) = part.plain() else { return };
         let mirrored = matches!(sides[0], Expr::Const(_));
         sides.rotate_left(usize::from(mirrored));
-        let (comparison, subject, limit) = (if mirrored { comparison.mirrored() } else { comparison }, &sides[0], &sides[1]);
+        let (comparison, subject, limit) =
+            (if mirrored { comparison.mirrored() } else { comparison }, &sides[0], &sides[1]);
         let grain = self.samples.grain(subject, limit);
         for side in [comparison, comparison.negated()] {
             if let Some((conditions, words)) = self.nearest(subject, side, limit, &grain) {
@@ -114,12 +127,28 @@ impl<'w> Boundaries<'w> {
 
     /// That `subject` has the value nearest to `limit` among those on one side of it, and that value in words.
     fn nearest(&self, subject: &Expr, side: Comparison, limit: &Expr, grain: &Grain) -> Option<(Vec<Expr>, String)> {
-        let (above, strict) = (matches!(side, Comparison::Greater | Comparison::AtLeast), matches!(side, Comparison::Greater | Comparison::Less));
+        let (above, strict) = (
+            matches!(side, Comparison::Greater | Comparison::AtLeast),
+            matches!(side, Comparison::Greater | Comparison::Less),
+        );
         let test = |comparison, limit: &Expr| subject.clone().compare(comparison, limit.clone());
-        let moved = |step: Value| Expr::apply(if above { Op::Add } else { Op::Subtract }, [limit.clone(), step.into()]).folded();
+        let moved = |step: Value| {
+            Expr::apply(if above { Op::Add } else { Op::Subtract }, [limit.clone(), step.into()]).folded()
+        };
         let words = |expr: &Expr| wording::value(self.workflow, expr);
-        let exactly = |value: &Expr| (vec![test(Comparison::AtLeast, value), test(Comparison::AtMost, value)], words(value));
-        let near = format!("{} {}", if !strict { "at" } else if above { "just over" } else { "just under" }, words(limit));
+        let exactly =
+            |value: &Expr| (vec![test(Comparison::AtLeast, value), test(Comparison::AtMost, value)], words(value));
+        let near = format!(
+            "{} {}",
+            if !strict {
+                "at"
+            } else if above {
+                "just over"
+            } else {
+                "just under"
+            },
+            words(limit)
+        );
         let constant = if let Expr::Const(value) = limit { value.as_number() } else { None };
         Some(match grain {
             Grain::Members(members) => {
@@ -130,13 +159,24 @@ impl<'w> Boundaries<'w> {
             Grain::Steps(step) => {
                 let far = moved((*step).into());
                 let on_grid = constant.and_then(|limit| limit.checked_rem(*step)).is_some_and(|rest| rest.is_zero());
-                (vec![test(side, limit), test(side.negated(), &far)], if on_grid && strict { words(&far) } else if on_grid { words(limit) } else { near })
+                (
+                    vec![test(side, limit), test(side.negated(), &far)],
+                    if on_grid && strict {
+                        words(&far)
+                    } else if on_grid {
+                        words(limit)
+                    } else {
+                        near
+                    },
+                )
             }
             Grain::Smooth(step) if strict => {
                 let (conditions, value) = exactly(&moved(step.clone()));
                 (conditions, if matches!(limit, Expr::Const(_)) { value } else { near })
             }
-            Grain::Unordered if strict => (vec![test(side, limit)], format!("{} {}", if above { "after" } else { "before" }, words(limit))),
+            Grain::Unordered if strict => {
+                (vec![test(side, limit)], format!("{} {}", if above { "after" } else { "before" }, words(limit)))
+            }
             _ => exactly(limit),
         })
     }

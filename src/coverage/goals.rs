@@ -55,7 +55,12 @@ impl Goals {
             let mut boundaries = Boundaries::new(workflow);
             for written in Written::all(workflow) {
                 for Boundary { when, words } in boundaries.of(&written) {
-                    let listed = Listed { kind: GoalKind::Boundaries, words: words.into(), node: written.node, line: written.line };
+                    let listed = Listed {
+                        kind: GoalKind::Boundaries,
+                        words: words.into(),
+                        node: written.node,
+                        line: written.line,
+                    };
                     goals.list.insert(Goal::Probe(goals.probes.add(Probe { step: written.step, when })), listed);
                 }
             }

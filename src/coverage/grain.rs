@@ -41,7 +41,8 @@ impl Samples {
                 Action::Call { node, into, .. } => vec![(*into, terrain.reply(*node, 0))],
                 Action::Each(each) => vec![(each.item, apply(&Op::Index, &[samples.value(&each.items), 0.into()]))],
                 Action::Table { table, into } if workflow[*table].policy != Policy::All => {
-                    let arms = workflow[*table].rules.iter().flat_map(|rule| [either.clone(), samples.value(&rule.then)]);
+                    let arms =
+                        workflow[*table].rules.iter().flat_map(|rule| [either.clone(), samples.value(&rule.then)]);
                     vec![(*into, apply(&Op::Select, &arms.chain([Value::Null]).collect::<Vec<_>>()))]
                 }
                 _ => Vec::new(),
@@ -69,7 +70,11 @@ impl Samples {
     /// Of `subject`, where it is compared with `limit`.
     pub fn grain(&self, subject: &Expr, limit: &Expr) -> Grain {
         let (subject, limit) = (self.value(subject), self.value(limit));
-        let known = [&limit, &subject].map(Value::kinds).into_iter().map(|kinds| kinds & !Kinds::ABSENT).find(|kinds| kinds.each().count() == 1);
+        let known = [&limit, &subject]
+            .map(Value::kinds)
+            .into_iter()
+            .map(|kinds| kinds & !Kinds::ABSENT)
+            .find(|kinds| kinds.each().count() == 1);
         match known.unwrap_or(Kinds::NUMBER) {
             Kinds::NUMBER => {}
             Kinds::MONTHS => return Grain::Smooth(Time::new(Unit::Months, 1).into()),
@@ -89,7 +94,9 @@ impl Samples {
             Some(step) if !step.is_zero() => Grain::Steps(step),
             // Where nothing is declared, a whole threshold is as a rule one of a count.
             _ if whole && !is_declared(&subject) => Grain::Smooth(1.into()),
-            _ => Grain::Smooth(limit.as_number().map_or(CENT, |limit| Number::new(1, limit.normalize().scale().max(2))).into()),
+            _ => Grain::Smooth(
+                limit.as_number().map_or(CENT, |limit| Number::new(1, limit.normalize().scale().max(2))).into(),
+            ),
         }
     }
 }
@@ -106,7 +113,9 @@ fn choices(value: &Value) -> Vec<&Value> {
 
 fn members(value: &Value) -> Option<Vec<Number>> {
     let own = |choice: &Value| match choice {
-        Value::Term(term) => Some(term.schema.as_ref()?.members.as_ref()?.iter().filter_map(Value::as_number).collect()),
+        Value::Term(term) => {
+            Some(term.schema.as_ref()?.members.as_ref()?.iter().filter_map(Value::as_number).collect())
+        }
         _ => Some(Vec::from_iter(choice.as_number())),
     };
     Some(choices(value).into_iter().map(own).collect::<Option<Vec<Vec<_>>>>()?.concat())
@@ -117,9 +126,15 @@ fn step(value: &Value) -> Option<Number> {
     let own = |choice: &Value| match (choice, choice.as_application()) {
         (Value::Term(term), _) if term.schema.is_some() => term.schema.as_ref()?.step,
         (_, Some((Op::Length, _))) => Some(Number::ONE),
-        (_, Some((Op::Add | Op::Subtract, operands))) => operands.iter().filter(|operand| operand.is_term()).map(step).reduce(|a, b| Some(common_step(a?, b?)))?,
-        (_, Some((Op::Multiply, [Value::Number(factor), other] | [other, Value::Number(factor)]))) => step(other)?.checked_mul(factor.abs()),
-        (_, Some((Op::Divide, [other, Value::Number(divisor)]))) => step(other)?.checked_div(divisor.abs()).map(|step| step.round_dp_with_strategy(9, rust_decimal::RoundingStrategy::AwayFromZero)),
+        (_, Some((Op::Add | Op::Subtract, operands))) => {
+            operands.iter().filter(|operand| operand.is_term()).map(step).reduce(|a, b| Some(common_step(a?, b?)))?
+        }
+        (_, Some((Op::Multiply, [Value::Number(factor), other] | [other, Value::Number(factor)]))) => {
+            step(other)?.checked_mul(factor.abs())
+        }
+        (_, Some((Op::Divide, [other, Value::Number(divisor)]))) => step(other)?
+            .checked_div(divisor.abs())
+            .map(|step| step.round_dp_with_strategy(9, rust_decimal::RoundingStrategy::AwayFromZero)),
         _ => choice.as_number().map(|number| if number.is_integer() { Number::ONE } else { CENT }),
     };
     choices(value).into_iter().map(own).reduce(|a, b| Some(common_step(a?, b?)))?
@@ -141,5 +156,7 @@ fn is_declared(value: &Value) -> bool {
 
 fn counts_days(value: &Value) -> bool {
     let is_date = |side: &Value| side.kinds() & !Kinds::ABSENT == Kinds::DATE;
-    choices(value).into_iter().any(|choice| matches!(choice.as_application(), Some((Op::Subtract, sides)) if sides.iter().all(is_date)))
+    choices(value)
+        .into_iter()
+        .any(|choice| matches!(choice.as_application(), Some((Op::Subtract, sides)) if sides.iter().all(is_date)))
 }

@@ -10,6 +10,6 @@ mod written;
 
 pub use goals::{Goals, Listed};
 pub(crate) use grain::{Grain, Samples};
-pub(crate) use written::{Part, Shape, Spot, Written};
 pub use kind::GoalKind;
 pub use measure::{Coverage, Gap, GapState, Tally, measure};
+pub(crate) use written::{Part, Shape, Spot, Written};

@@ -9,7 +9,9 @@ pub fn claim(workflow: &Workflow, condition: &Expr, truth: bool) -> String {
     let (is, does) = if truth { ("is", "does") } else { ("is not", "does not") };
     let Expr::Apply(op, operands) = condition else { return format!("{} is {truth}", words(condition)) };
     match (op, operands.as_slice()) {
-        (Op::Compare(comparison), [a, b]) => format!("{} {} {}", words(a), if truth { *comparison } else { comparison.negated() }.symbol(), words(b)),
+        (Op::Compare(comparison), [a, b]) => {
+            format!("{} {} {}", words(a), if truth { *comparison } else { comparison.negated() }.symbol(), words(b))
+        }
         (Op::Same | Op::Equal, [a, Expr::Const(Value::Bool(own))]) => format!("{} is {}", words(a), *own == truth),
         (Op::Same | Op::Equal, [a, b]) => format!("{} {is} {}", words(a), words(b)),
         (Op::Not, [inner]) => claim(workflow, inner, !truth),
@@ -21,8 +23,15 @@ pub fn claim(workflow: &Workflow, condition: &Expr, truth: bool) -> String {
         (Op::Matches(pattern), [text]) => format!("{} {does} match /{}/", words(text), pattern.source()),
         (Op::Contains, [list, item]) => format!("{} {does} contain {}", words(list), words(item)),
         (Op::And | Op::Or, _) => {
-            let is_guard = |operand: &&Expr| operands.len() > 1 && matches!(operand, Expr::Apply(Op::Is(Kinds::NUMBER | Kinds::TEXT | Kinds::BOOL), _));
-            let parts: Vec<_> = operands.iter().filter(|operand| !is_guard(operand)).map(|operand| claim(workflow, operand, truth)).collect();
+            let is_guard = |operand: &&Expr| {
+                operands.len() > 1
+                    && matches!(operand, Expr::Apply(Op::Is(Kinds::NUMBER | Kinds::TEXT | Kinds::BOOL), _))
+            };
+            let parts: Vec<_> = operands
+                .iter()
+                .filter(|operand| !is_guard(operand))
+                .map(|operand| claim(workflow, operand, truth))
+                .collect();
             parts.join(if truth == (*op == Op::And) { " and " } else { " or " })
         }
         _ => format!("{} is {truth}", words(condition)),
@@ -31,7 +40,9 @@ pub fn claim(workflow: &Workflow, condition: &Expr, truth: bool) -> String {
 
 pub fn value(workflow: &Workflow, expr: &Expr) -> String {
     let words = |expr| value(workflow, expr);
-    let infix = |symbol: &str, operands: &[Expr]| operands.iter().map(|operand| value(workflow, operand)).collect::<Vec<_>>().join(symbol);
+    let infix = |symbol: &str, operands: &[Expr]| {
+        operands.iter().map(|operand| value(workflow, operand)).collect::<Vec<_>>().join(symbol)
+    };
     match expr {
         Expr::Const(constant) => constant.to_string(),
         Expr::Slot(slot) => workflow.slots[slot.0 as usize].trim_start_matches("nodes.").to_owned(),
@@ -45,7 +56,9 @@ pub fn value(workflow: &Workflow, expr: &Expr) -> String {
             (Op::Subtract, _) => infix(" - ", operands),
             (Op::Multiply, _) => infix(" * ", operands),
             (Op::Divide, _) => infix(" / ", operands),
-            (Op::Call(function), _) if function.name.len() < 30 => format!("{}({})", function.name, infix(", ", operands)),
+            (Op::Call(function), _) if function.name.len() < 30 => {
+                format!("{}({})", function.name, infix(", ", operands))
+            }
             _ => first_read(workflow, expr),
         },
         _ => first_read(workflow, expr),
@@ -56,7 +69,11 @@ pub fn value(workflow: &Workflow, expr: &Expr) -> String {
 fn first_read(workflow: &Workflow, expr: &Expr) -> String {
     let mut first = None;
     expr.walk(&mut |part| {
-        if first.is_none() && part.is_brief() && !matches!(part, Expr::Const(_) | Expr::Name(_)) && !std::ptr::eq(part, expr) {
+        if first.is_none()
+            && part.is_brief()
+            && !matches!(part, Expr::Const(_) | Expr::Name(_))
+            && !std::ptr::eq(part, expr)
+        {
             first = Some(value(workflow, part));
         }
     });

@@ -41,7 +41,11 @@ impl<'w> Written<'w> {
                     rules.for_each(|(index, rule)| add(Spot::Rule(*table, index), rule.when.line, &rule.when.expr));
                 }
                 action @ (Action::Assign(_) | Action::End { .. }) => {
-                    action.exprs().into_iter().enumerate().for_each(|(index, expr)| add(Spot::Value(index), workflow[node].line, expr));
+                    action
+                        .exprs()
+                        .into_iter()
+                        .enumerate()
+                        .for_each(|(index, expr)| add(Spot::Value(index), workflow[node].line, expr));
                 }
                 Action::Call { input, .. } => add(Spot::Value(0), workflow[node].line, input),
                 _ => {}
@@ -74,7 +78,10 @@ pub struct Part<'w> {
 
 pub enum Shape<'w> {
     /// An `and` if `all`, and else an `or`.
-    Joined { all: bool, operands: Vec<Part<'w>> },
+    Joined {
+        all: bool,
+        operands: Vec<Part<'w>>,
+    },
     Not(Part<'w>),
     /// A test of a value's type, which a language puts before the test that was written.
     Guard,
@@ -89,7 +96,9 @@ impl<'w> Part<'w> {
     /// Whether this and `other` test one subject for being a constant, as the members of a list do.
     pub fn is_member_test(&self, other: &Part) -> bool {
         match [self.expr, other.expr] {
-            [Expr::Apply(Op::Equal | Op::Same, own), Expr::Apply(_, other)] => matches!(own.last(), Some(Expr::Const(_))) && own.first() == other.first(),
+            [Expr::Apply(Op::Equal | Op::Same, own), Expr::Apply(_, other)] => {
+                matches!(own.last(), Some(Expr::Const(_))) && own.first() == other.first()
+            }
             _ => false,
         }
     }
@@ -113,7 +122,9 @@ impl<'w> Part<'w> {
             Expr::Apply(Op::Fallback, _) => self.child(0).bare(),
             Expr::If(parts) if matches!(parts[2], Expr::Fail(_)) => self.child(1).bare(),
             Expr::If(parts) if matches!(parts[1], Expr::Fail(_)) => self.child(2).bare(),
-            Expr::Name(name) if let Some((_, value)) = self.names.iter().rfind(|(own, _)| *own == name) => value.clone().bare(),
+            Expr::Name(name) if let Some((_, value)) = self.names.iter().rfind(|(own, _)| *own == name) => {
+                value.clone().bare()
+            }
             _ => self,
         }
     }
@@ -132,8 +143,14 @@ impl<'w> Part<'w> {
     pub fn shape(&self) -> Shape<'w> {
         let tests_type = |expr: &Expr| matches!(expr, Expr::Apply(Op::Is(kinds), _) if !kinds.meets(Kinds::ABSENT) && (*kinds == Kinds::BOOL || kinds.each().count() == 1 && !kinds.meets(Kinds::BOOL)));
         match self.expr {
-            Expr::Apply(Op::And, operands) if matches!(operands.first(), Some(Expr::Apply(Op::Is(Kinds::DATE_TIME), _))) => Shape::Guard,
-            Expr::Apply(op @ (Op::And | Op::Or), _) => Shape::Joined { all: *op == Op::And, operands: self.children().map(Self::core).collect() },
+            Expr::Apply(Op::And, operands)
+                if matches!(operands.first(), Some(Expr::Apply(Op::Is(Kinds::DATE_TIME), _))) =>
+            {
+                Shape::Guard
+            }
+            Expr::Apply(op @ (Op::And | Op::Or), _) => {
+                Shape::Joined { all: *op == Op::And, operands: self.children().map(Self::core).collect() }
+            }
             Expr::Apply(Op::Not, _) => Shape::Not(self.child(0).core()),
             Expr::Apply(Op::Is(kinds), _) if *kinds == !Kinds::TRUE => Shape::Not(self.child(0).core()),
             Expr::Const(_) => Shape::Guard,
@@ -160,7 +177,9 @@ impl<'w> Part<'w> {
             Expr::Fail(_) => Expr::NULL,
             Expr::Const(_) | Expr::Slot(_) => bare.expr.clone(),
             Expr::List(_) => Expr::List(children.collect::<Option<_>>()?),
-            Expr::Object(fields) => Expr::object(fields.iter().map(|(key, _)| key).zip(children.collect::<Option<Vec<_>>>()?)),
+            Expr::Object(fields) => {
+                Expr::object(fields.iter().map(|(key, _)| key).zip(children.collect::<Option<Vec<_>>>()?))
+            }
             Expr::Apply(op, _) => Expr::Apply(op.clone(), children.collect::<Option<_>>()?),
             Expr::If(_) => Expr::when(children.next()??, children.next()??, children.next()??),
         })

@@ -37,7 +37,9 @@ impl Probes {
 
     /// The indexes of those probes of a step that may hold together with `condition`.
     pub fn compatible_with(&self, step: StepId, condition: &Expr) -> impl Iterator<Item = usize> {
-        self.sifted(step).into_iter().flat_map(|(indexes, sieve)| sieve.compatible_with(condition).map(|at| indexes[at]))
+        self.sifted(step)
+            .into_iter()
+            .flat_map(|(indexes, sieve)| sieve.compatible_with(condition).map(|at| indexes[at]))
     }
 
     fn sifted(&self, step: StepId) -> Option<(&[usize], &Sieve)> {

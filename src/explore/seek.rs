@@ -127,10 +127,18 @@ impl<'a> Seeker<'a> {
                 let mut misses = 0;
                 let (probes, anything) = (&self.field.probes.list, true.into());
                 let given = match self.target {
-                    Goal::Probe(probe) if self.field.steps_of(Goal::Rule(fired.table, 0)).contains(&probes[probe].step) => &probes[probe].when,
+                    Goal::Probe(probe)
+                        if self.field.steps_of(Goal::Rule(fired.table, 0)).contains(&probes[probe].step) =>
+                    {
+                        &probes[probe].when
+                    }
                     _ => &anything,
                 };
-                for goal in workflow[fired.table].sieve().compatible_with(given).map(|rule| (rule, Goal::Rule(fired.table, rule))) {
+                for goal in workflow[fired.table]
+                    .sieve()
+                    .compatible_with(given)
+                    .map(|rule| (rule, Goal::Rule(fired.table, rule)))
+                {
                     if !self.wants(goal.1) {
                         continue;
                     }
@@ -191,10 +199,16 @@ impl<'a> Seeker<'a> {
         let anything = true.into();
         let given = match (self.target, &workflow[step].action) {
             (Goal::Probe(target), _) if probes.list[target].step == step => &probes.list[target].when,
-            (Goal::Rule(table, rule), Action::Table { table: own, .. }) if table == *own => &workflow[table].rules[rule].when.expr,
+            (Goal::Rule(table, rule), Action::Table { table: own, .. }) if table == *own => {
+                &workflow[table].rules[rule].when.expr
+            }
             _ => &anything,
         };
-        let wanted: Vec<usize> = probes.compatible_with(step, given).filter(|probe| self.wants(Goal::Probe(*probe))).take(PROBE_TRIES).collect();
+        let wanted: Vec<usize> = probes
+            .compatible_with(step, given)
+            .filter(|probe| self.wants(Goal::Probe(*probe)))
+            .take(PROBE_TRIES)
+            .collect();
         for probe in wanted.into_iter().filter(|_| self.field.packing) {
             if let Ok(condition) = value(probe) {
                 self.offer(scene.solver, Offer::Probe(probe, condition));

@@ -19,7 +19,12 @@ pub(super) enum Apart {
 }
 
 /// `kills` says whether a case that pins a witness's run fails on the mutant.
-pub(super) fn tell_apart<'a>(original: &'a Terrain<'a>, mutant: &'a Terrain<'a>, step: StepId, kills: &'a dyn Fn(&Witness) -> bool) -> Apart {
+pub(super) fn tell_apart<'a>(
+    original: &'a Terrain<'a>,
+    mutant: &'a Terrain<'a>,
+    step: StepId,
+    kills: &'a dyn Fn(&Witness) -> bool,
+) -> Apart {
     let Ok(mut solver) = original.solver() else { return Apart::Equivalent };
     let mut guide = Original {
         terrain: original,
@@ -30,12 +35,19 @@ pub(super) fn tell_apart<'a>(original: &'a Terrain<'a>, mutant: &'a Terrain<'a>,
         passed: false,
         outcome: Outcome::default(),
     };
-    let summary = Explorer::new(original).search(&mut solver, &mut guide, Breadth::Wide, STEPS + 10 * original.workflow.steps.len());
+    let summary = Explorer::new(original).search(
+        &mut solver,
+        &mut guide,
+        Breadth::Wide,
+        STEPS + 10 * original.workflow.steps.len(),
+    );
     guide.outcome.note(summary);
     match guide.outcome {
         Outcome { witness: Some(witness), .. } => Apart::Told(witness.into()),
         Outcome { obstacle: Some(obstacle), .. } => Apart::Unknown(obstacle),
-        _ if original.reads_the_clock() => Apart::Unknown(Obstacle::Other("they do the same with the clock at its default".into())),
+        _ if original.reads_the_clock() => {
+            Apart::Unknown(Obstacle::Other("they do the same with the clock at its default".into()))
+        }
         _ => Apart::Equivalent,
     }
 }
@@ -59,7 +71,9 @@ impl Outcome {
     fn is_looping(&mut self, scene: &Scene) -> bool {
         let looping = matches!(scene.machine.events().last(), Some(Event::Entered { pass, .. }) if *pass > VISITS);
         if looping {
-            self.obstacle.get_or_insert_with(|| Obstacle::Other(format!("they do the same for {VISITS} passes of each loop").into()));
+            self.obstacle.get_or_insert_with(|| {
+                Obstacle::Other(format!("they do the same for {VISITS} passes of each loop").into())
+            });
         }
         looping
     }
@@ -93,12 +107,14 @@ impl Guide for Original<'_> {
 
     fn arrive(&mut self, scene: &mut Scene) -> Flow {
         self.passed |= scene.machine.next_step() == Some(self.step);
-        let is_off_course = !self.passed && scene.machine.positions().all(|at| self.to_step[at.0] == Graph::UNREACHABLE);
+        let is_off_course =
+            !self.passed && scene.machine.positions().all(|at| self.to_step[at.0] == Graph::UNREACHABLE);
         if is_off_course || self.outcome.is_looping(scene) { Flow::Back } else { Flow::On }
     }
 
     fn order(&mut self, step: StepId, options: &mut Vec<usize>) {
-        let distance = |option: &usize| self.terrain.target(step, *option).map_or(Graph::UNREACHABLE, |next| self.to_step[next.0]);
+        let distance =
+            |option: &usize| self.terrain.target(step, *option).map_or(Graph::UNREACHABLE, |next| self.to_step[next.0]);
         if !self.passed {
             options.sort_by_key(distance);
         }
@@ -109,7 +125,8 @@ impl Guide for Original<'_> {
             return Flow::Back;
         }
         let (run, events) = (scene.machine.run(ending), scene.machine.events());
-        let mut guide = Changed { terrain: self.terrain, events, run: &run, kills: self.kills, outcome: &mut self.outcome };
+        let mut guide =
+            Changed { terrain: self.terrain, events, run: &run, kills: self.kills, outcome: &mut self.outcome };
         let summary = self.mutant.search(scene.solver, &mut guide, Breadth::Wide, STEPS);
         self.outcome.note(summary);
         if self.outcome.witness.is_some() { Flow::Stop } else { Flow::Back }
@@ -142,11 +159,19 @@ impl Changed<'_> {
         let workflow = self.terrain.workflow;
         let course = |run: &Run| {
             let visits: Vec<_> = run.visits.iter().map(|visit| (visit.node, visit.status)).collect();
-            (visits, run.calls.iter().map(|call| call.node).collect::<Vec<_>>(), run.status(), run.failure().map(|failure| failure.node))
+            (
+                visits,
+                run.calls.iter().map(|call| call.node).collect::<Vec<_>>(),
+                run.status(),
+                run.failure().map(|failure| failure.node),
+            )
         };
         let data = |run: &Run| {
-            let sent = run.calls.iter().filter(|call| workflow[call.node].connector.is_some()).map(|call| call.input.clone());
-            sent.chain([run.output().clone()]).chain(run.failure().map(|failure| failure.error.clone())).collect::<Vec<_>>()
+            let sent =
+                run.calls.iter().filter(|call| workflow[call.node].connector.is_some()).map(|call| call.input.clone());
+            sent.chain([run.output().clone()])
+                .chain(run.failure().map(|failure| failure.error.clone()))
+                .collect::<Vec<_>>()
         };
         if course(self.run) != course(other) {
             return Value::TRUE;

@@ -37,7 +37,13 @@ struct Maker<'a> {
 impl Maker<'_> {
     fn add(&mut self, edit: Edit, words: &str) {
         let Written { node, line, step, .. } = *self.written;
-        self.made.push(Mutant { node, line, words: format!("{}: {words}", self.written.owner(self.workflow)), step, edit });
+        self.made.push(Mutant {
+            node,
+            line,
+            words: format!("{}: {words}", self.written.owner(self.workflow)),
+            step,
+            edit,
+        });
     }
 
     fn replace(&mut self, part: &Part, replacement: Expr, words: &str) {
@@ -73,7 +79,11 @@ impl Maker<'_> {
             }
             Shape::Test => {
                 if !is_member {
-                    self.replace(part, part.expr.clone().fails(), &format!("the opposite of `{}`", self.claim(part, true)));
+                    self.replace(
+                        part,
+                        part.expr.clone().fails(),
+                        &format!("the opposite of `{}`", self.claim(part, true)),
+                    );
                 }
                 if matches!(part.expr, Expr::Apply(Op::Same | Op::Equal, _)) && !is_member {
                     part.children().for_each(|side| self.constant(part, &side.bare()));
@@ -87,11 +97,13 @@ impl Maker<'_> {
         let written: Vec<_> = operands.iter().filter(|operand| !matches!(operand.shape(), Shape::Guard)).collect();
         let is_list = written.len() > 1 && written.iter().all(|operand| operand.is_member_test(written[0]));
         if written.len() > 1 && !is_list {
-            let [(op, word), (_, original)] = if all { [(Op::Or, "or"), (Op::And, "and")] } else { [(Op::And, "and"), (Op::Or, "or")] };
+            let [(op, word), (_, original)] =
+                if all { [(Op::Or, "or"), (Op::And, "and")] } else { [(Op::And, "and"), (Op::Or, "or")] };
             let words = format!("`{word}` for `{original}` in `{}`", self.claim(part, true));
             self.replace(part, Expr::apply(op, part.expr.children().into_iter().cloned()), &words);
         }
-        for (at, operand) in operands.iter().enumerate().filter(|(_, operand)| !matches!(operand.shape(), Shape::Guard)) {
+        for (at, operand) in operands.iter().enumerate().filter(|(_, operand)| !matches!(operand.shape(), Shape::Guard))
+        {
             if written.len() > 1 {
                 self.replace(&part.child(at), all.into(), &format!("`{}` is dropped", self.claim(operand, true)));
             }
@@ -101,11 +113,18 @@ impl Maker<'_> {
 
     /// Comparisons and arithmetic on data, wherever they are in a value.
     fn inside(&mut self, part: &Part) {
-        for inner in part.applications(&|op| matches!(op, Op::Compare(_) | Op::Add | Op::Subtract | Op::Multiply | Op::Divide)) {
+        for inner in
+            part.applications(&|op| matches!(op, Op::Compare(_) | Op::Add | Op::Subtract | Op::Multiply | Op::Divide))
+        {
             let Some(plain) = inner.plain().filter(|plain| self.samples.is_data(plain)) else { continue };
             match inner.expr {
                 Expr::Apply(Op::Compare(_), _) => self.comparison(&inner),
-                Expr::Apply(op, operands) if let Some(number) = inner.children().map(Part::bare).find(|side| matches!(side.expr, Expr::Const(Value::Number(_)))) => {
+                Expr::Apply(op, operands)
+                    if let Some(number) = inner
+                        .children()
+                        .map(Part::bare)
+                        .find(|side| matches!(side.expr, Expr::Const(Value::Number(_)))) =>
+                {
                     let (other, symbol) = match op {
                         Op::Add => (Op::Subtract, "-"),
                         Op::Subtract => (Op::Add, "+"),
@@ -125,7 +144,11 @@ impl Maker<'_> {
         let Expr::Apply(Op::Compare(comparison), sides) = part.expr else { return };
         let claim = self.claim(part, true);
         for other in [comparison.negated().mirrored(), comparison.mirrored()] {
-            self.replace(part, Expr::Apply(Op::Compare(other), sides.clone()), &format!("`{}` for `{}` in `{claim}`", other.symbol(), comparison.symbol()));
+            self.replace(
+                part,
+                Expr::Apply(Op::Compare(other), sides.clone()),
+                &format!("`{}` for `{}` in `{claim}`", other.symbol(), comparison.symbol()),
+            );
         }
         for (at, comparison) in [(1, *comparison), (0, comparison.mirrored())] {
             let (limit, subject) = (part.child(at).bare(), part.child(1 - at).plain());
@@ -136,7 +159,11 @@ impl Maker<'_> {
             };
             // A step the other way is the same mistake as the other strictness.
             let up = matches!(comparison, Comparison::Greater | Comparison::AtMost);
-            self.change(&limit, if up { step } else { crate::expr::apply(&Op::Multiply, &[step, (-1).into()]) }, &claim);
+            self.change(
+                &limit,
+                if up { step } else { crate::expr::apply(&Op::Multiply, &[step, (-1).into()]) },
+                &claim,
+            );
         }
     }
 
@@ -160,13 +187,23 @@ impl Maker<'_> {
         self.add(edit(dropped), "the rule is dropped");
         let cells: Vec<_> = match &rule.then {
             Expr::Const(Value::Object(row)) => row.iter().map(|(key, value)| (Some(key), value)).collect(),
-            Expr::Object(row) => row.iter().filter_map(|(key, cell)| if let Expr::Const(value) = cell { Some((Some(key), value)) } else { None }).collect(),
+            Expr::Object(row) => row
+                .iter()
+                .filter_map(|(key, cell)| if let Expr::Const(value) = cell { Some((Some(key), value)) } else { None })
+                .collect(),
             Expr::Const(value) => vec![(None, value)],
             _ => Vec::new(),
         };
-        for (column, value, other) in cells.into_iter().filter_map(|(column, value)| Some((column, value, changed(value, 1.into())?))) {
-            let words = format!("it gives `{other}` for `{value}`{}", column.map(|name| format!(" as {name}")).unwrap_or_default());
-            let then = column.map_or(other.clone().into(), |key| Expr::apply(Op::With(key.clone()), [rule.then.clone(), other.into()]));
+        for (column, value, other) in
+            cells.into_iter().filter_map(|(column, value)| Some((column, value, changed(value, 1.into())?)))
+        {
+            let words = format!(
+                "it gives `{other}` for `{value}`{}",
+                column.map(|name| format!(" as {name}")).unwrap_or_default()
+            );
+            let then = column.map_or(other.clone().into(), |key| {
+                Expr::apply(Op::With(key.clone()), [rule.then.clone(), other.into()])
+            });
             self.add(edit(Rule { then, ..rule.clone() }), &words);
         }
     }

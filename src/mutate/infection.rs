@@ -13,19 +13,36 @@ pub(super) fn infection(workflow: &Workflow, mutant: &Mutant) -> Option<Expr> {
     match (&mutant.edit, &original.action) {
         (Edit::Rule(table, index, changed), _) => {
             let rule = &workflow[*table].rules[*index];
-            let [before, after] = [rule, changed].map(|rule| outcome(&rule.when.expr).map(|when| when.is(crate::expr::Kinds::TRUE)));
+            let [before, after] =
+                [rule, changed].map(|rule| outcome(&rule.when.expr).map(|when| when.is(crate::expr::Kinds::TRUE)));
             let (before, after) = (before?, after?);
             let either = Expr::any([rule.when.expr.clone(), changed.when.expr.clone()]);
-            let written = Written { step: mutant.step, spot: Spot::Rule(*table, *index), node: mutant.node, line: mutant.line, expr: &rule.when.expr };
-            let earlier = written.goes_before(workflow, &either).into_iter().map(|condition| Some(Part::of(condition).plain()?.fails()));
+            let written = Written {
+                step: mutant.step,
+                spot: Spot::Rule(*table, *index),
+                node: mutant.node,
+                line: mutant.line,
+                expr: &rule.when.expr,
+            };
+            let earlier = written
+                .goes_before(workflow, &either)
+                .into_iter()
+                .map(|condition| Some(Part::of(condition).plain()?.fails()));
             let own = if rule.then == changed.then { differ(before, after) } else { before };
             // The first operand adds nothing, but lets the table's sieve place the probe.
             [Part::of(&either).plain(), Some(own)].into_iter().chain(earlier).collect::<Option<Vec<_>>>().map(Expr::all)
         }
-        (Edit::Step(changed), Action::Branch(_)) => Some(differ(destination(workflow, original)?, destination(workflow, changed)?)),
-        (Edit::Step(changed), _) if changed.next != original.next || matches!(original.action, Action::Enter { .. }) => Some(true.into()),
+        (Edit::Step(changed), Action::Branch(_)) => {
+            Some(differ(destination(workflow, original)?, destination(workflow, changed)?))
+        }
+        (Edit::Step(changed), _)
+            if changed.next != original.next || matches!(original.action, Action::Enter { .. }) =>
+        {
+            Some(true.into())
+        }
         (Edit::Step(changed), action) => {
-            let (before, after) = action.exprs().into_iter().zip(changed.action.exprs()).find(|(before, after)| before != after)?;
+            let (before, after) =
+                action.exprs().into_iter().zip(changed.action.exprs()).find(|(before, after)| before != after)?;
             Some(differ(outcome(before)?, outcome(after)?))
         }
     }
@@ -86,7 +103,9 @@ fn raises_in(part: &Part) -> Option<Expr> {
         }
         Expr::Apply(op @ (Op::And | Op::Or), _) => {
             let settles = |operand: Part| Some(operand.plain()?.same(*op == Op::Or));
-            let arms = inner.zip(part.children()).map(|(raises, operand)| Some([raises?, true.into(), settles(operand)?, false.into()]));
+            let arms = inner
+                .zip(part.children())
+                .map(|(raises, operand)| Some([raises?, true.into(), settles(operand)?, false.into()]));
             Some(Expr::apply(Op::Select, arms.collect::<Option<Vec<_>>>()?.into_iter().flatten().chain([false.into()])))
         }
         _ => inner.collect::<Option<Vec<_>>>().map(Expr::any),

@@ -41,7 +41,9 @@ impl Mutant {
     fn swap(&self, workflow: &mut Workflow, edit: Edit) -> Edit {
         match edit {
             Edit::Step(step) => Edit::Step(std::mem::replace(&mut workflow.steps[self.step.0], step)),
-            Edit::Rule(table, index, rule) => Edit::Rule(table, index, workflow.tables[table.0].replace_rule(index, rule)),
+            Edit::Rule(table, index, rule) => {
+                Edit::Rule(table, index, workflow.tables[table.0].replace_rule(index, rule))
+            }
         }
     }
 }

@@ -38,12 +38,18 @@ impl<'a> Passing<'a> {
         self.cases.push((case, case.setting()));
         let note = |cases: &mut Vec<usize>| cases.extend((cases.last() != Some(&at)).then_some(at));
         run.visits.iter().for_each(|visit| note(self.by_node.entry(visit.node).or_default()));
-        Goal::met_by(run).filter(|goal| matches!(goal, Goal::Rule(..))).for_each(|goal| note(self.by_rule.entry(goal).or_default()));
+        Goal::met_by(run)
+            .filter(|goal| matches!(goal, Goal::Rule(..)))
+            .for_each(|goal| note(self.by_rule.entry(goal).or_default()));
     }
 
     /// Those that may notice the mutant, the likeliest first.
     fn near(&self, mutant: &Mutant) -> impl Iterator<Item = &(&'a Case, Setting)> {
-        let firing = if let Edit::Rule(table, rule, _) = mutant.edit { self.by_rule.get(&Goal::Rule(table, rule)) } else { None };
+        let firing = if let Edit::Rule(table, rule, _) = mutant.edit {
+            self.by_rule.get(&Goal::Rule(table, rule))
+        } else {
+            None
+        };
         firing.into_iter().chain(self.by_node.get(&mutant.node)).flatten().map(|at| &self.cases[*at])
     }
 }
@@ -71,7 +77,9 @@ fn fails(workflow: &Workflow, case: &Case, setting: &Setting) -> bool {
 pub fn examine(terrain: &Terrain, survivors: &[&Mutant], pin: &dyn Fn(&Run) -> Expect) -> (Vec<Fate>, Vec<Witness>) {
     let workflow = terrain.workflow;
     let mut probes = Probes::default();
-    let goal_of = |mutant: &&Mutant| infection(workflow, mutant).map(|when| Goal::Probe(probes.add(Probe { step: mutant.step, when })));
+    let goal_of = |mutant: &&Mutant| {
+        infection(workflow, mutant).map(|when| Goal::Probe(probes.add(Probe { step: mutant.step, when })))
+    };
     let goals: Vec<Option<Goal>> = survivors.iter().map(goal_of).collect();
     let cover = explore::cover(terrain, &probes, &goals.iter().flatten().copied().collect::<Vec<_>>());
     let unmet: FxHashMap<Goal, Unmet> = cover.unmet.into_iter().collect();
@@ -87,8 +95,11 @@ pub fn examine(terrain: &Terrain, survivors: &[&Mutant], pin: &dyn Fn(&Run) -> E
             return Fate::Equivalent;
         }
         mutant.applied(&mut lab.0, |changed| {
-            let kills = |witness: &Witness| fails(changed, &Case { expect: pin(&witness.run), ..Case::default() }, &witness.setting);
-            let mut known = goal.and_then(|goal| infected.get(&goal)).into_iter().flatten().copied().chain(packed..witnesses.len());
+            let kills = |witness: &Witness| {
+                fails(changed, &Case { expect: pin(&witness.run), ..Case::default() }, &witness.setting)
+            };
+            let mut known =
+                goal.and_then(|goal| infected.get(&goal)).into_iter().flatten().copied().chain(packed..witnesses.len());
             if let Some(at) = known.find(|at| kills(&witnesses[*at])) {
                 return Fate::Killable(at);
             }
@@ -96,10 +107,11 @@ pub fn examine(terrain: &Terrain, survivors: &[&Mutant], pin: &dyn Fn(&Run) -> E
                 return Fate::Unknown(Obstacle::Budget);
             }
             let mutated = Terrain::of(changed);
-            let apart = match (tell_apart(terrain, &mutated, mutant.step, &kills), opened.as_ref().zip(mutated.opened())) {
-                (Apart::Equivalent, Some((opened, mutated))) => tell_apart(opened, &mutated, mutant.step, &kills),
-                (apart, _) => apart,
-            };
+            let apart =
+                match (tell_apart(terrain, &mutated, mutant.step, &kills), opened.as_ref().zip(mutated.opened())) {
+                    (Apart::Equivalent, Some((opened, mutated))) => tell_apart(opened, &mutated, mutant.step, &kills),
+                    (apart, _) => apart,
+                };
             match apart {
                 Apart::Told(witness) => {
                     witnesses.push(*witness);

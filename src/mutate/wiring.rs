@@ -9,25 +9,46 @@ const MAX_STEPS: usize = 200;
 pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
     let mut all = Vec::new();
     let mut usual_exits = vec![None; workflow.nodes.len()];
-    let own_steps = || workflow.steps.iter().enumerate().filter_map(|(at, step)| Some((StepId(at), step, step.node.filter(|node| !workflow[*node].borrowed)?)));
-    let mut add = |step, node: NodeId, line, words, changed| all.push(Mutant { node, line, words, step, edit: Edit::Step(changed) });
+    let own_steps = || {
+        workflow
+            .steps
+            .iter()
+            .enumerate()
+            .filter_map(|(at, step)| Some((StepId(at), step, step.node.filter(|node| !workflow[*node].borrowed)?)))
+    };
+    let mut add = |step, node: NodeId, line, words, changed| {
+        all.push(Mutant { node, line, words, step, edit: Edit::Step(changed) })
+    };
     for (at, step, node) in own_steps() {
         let name = &workflow[node].name;
         match &step.action {
             Action::Enter { .. } if let Some(exit) = usual_exit(workflow, at, node) => {
                 usual_exits[node.0] = Some(exit);
-                add(at, node, workflow[node].line, format!("{name} is skipped"), Step { action: Action::Pass, next: Some(exit), ..step.clone() });
+                add(
+                    at,
+                    node,
+                    workflow[node].line,
+                    format!("{name} is skipped"),
+                    Step { action: Action::Pass, next: Some(exit), ..step.clone() },
+                );
             }
             Action::Branch(arms) => {
                 for (index, arm) in arms.iter().enumerate() {
-                    let (Some(text), Some(following)) = (&arm.when.text, arms.get(index + 1).map(|arm| arm.next).or(step.next)) else { continue };
+                    let (Some(text), Some(following)) =
+                        (&arm.when.text, arms.get(index + 1).map(|arm| arm.next).or(step.next))
+                    else {
+                        continue;
+                    };
                     let (mut swapped, mut next) = (arms.clone(), step.next);
                     swapped[index].next = following;
                     match swapped.get_mut(index + 1) {
                         Some(other) => other.next = arm.next,
                         None => next = Some(arm.next),
                     }
-                    let words = format!("{name}: the branch for `{}` is swapped with the one after it", text.split_whitespace().collect::<Vec<_>>().join(" "));
+                    let words = format!(
+                        "{name}: the branch for `{}` is swapped with the one after it",
+                        text.split_whitespace().collect::<Vec<_>>().join(" ")
+                    );
                     add(at, node, arm.when.line, words, Step { action: Action::Branch(swapped), next, ..step.clone() });
                 }
             }
@@ -55,7 +76,12 @@ fn is_within(workflow: &Workflow, step: StepId, node: NodeId) -> bool {
 
 /// The node's last step on the straight way from `start`, and the step after it.
 fn way_out(workflow: &Workflow, start: StepId, node: NodeId) -> Option<(StepId, StepId)> {
-    let goes_on = |step: &StepId| !matches!(workflow[*step].action, Action::Branch(_) | Action::End { .. } | Action::Raise { .. } | Action::Reraise);
+    let goes_on = |step: &StepId| {
+        !matches!(
+            workflow[*step].action,
+            Action::Branch(_) | Action::End { .. } | Action::Raise { .. } | Action::Reraise
+        )
+    };
     let steps = std::iter::successors(Some(start), |step| workflow[*step].next).take(MAX_STEPS).take_while(goes_on);
     steps.filter_map(|step| Some((step, workflow[step].next?))).find(|(_, next)| !is_within(workflow, *next, node))
 }

@@ -78,7 +78,13 @@ impl Survivor {
             SurvivorState::Equivalent => GapState::Infeasible,
             SurvivorState::Unknown => GapState::Unknown,
         };
-        Gap { goal: self.mutant.as_str().into(), state, reason: self.reason.clone(), node: Some(self.node.clone()), line: self.line }
+        Gap {
+            goal: self.mutant.as_str().into(),
+            state,
+            reason: self.reason.clone(),
+            node: Some(self.node.clone()),
+            line: self.line,
+        }
     }
 }
 
@@ -92,9 +98,16 @@ impl Project {
         let Scored { killed, passing, survivors, .. } = self.score(&Terrain::of(&self.workflow), cases);
         let survivors: Vec<_> = survivors.into_iter().map(|(mutant, fate)| self.survivor(mutant, &fate)).collect();
         let count = |state| survivors.iter().filter(|survivor| survivor.state == state).count();
-        let [survived, equivalent, unknown] = [SurvivorState::Survived, SurvivorState::Equivalent, SurvivorState::Unknown].map(count);
+        let [survived, equivalent, unknown] =
+            [SurvivorState::Survived, SurvivorState::Equivalent, SurvivorState::Unknown].map(count);
         let mutants = MutantCounts { total: killed + survivors.len(), killed, survived, equivalent, unknown };
-        Mutated { workflow: self.workflow.name.clone(), mutants, survivors, cases: passing, cases_left_out: cases.len() - passing }
+        Mutated {
+            workflow: self.workflow.name.clone(),
+            mutants,
+            survivors,
+            cases: passing,
+            cases_left_out: cases.len() - passing,
+        }
     }
 
     /// Adds drafts for the mutants that survive `cases` and the drafts so far.
@@ -112,7 +125,13 @@ impl Project {
         for (witness, mistakes) in victims {
             let name = names.claim(format!("Notices {}", mistakes[0]));
             let purpose = format!("Fails if the workflow gets one of these wrong: {}", draft::some_of(&mistakes));
-            filled.drafts.push(draft::pinned(&self.workflow, name, Some(purpose), Origin::Mutant, witnesses[witness].clone()));
+            filled.drafts.push(draft::pinned(
+                &self.workflow,
+                name,
+                Some(purpose),
+                Origin::Mutant,
+                witnesses[witness].clone(),
+            ));
         }
     }
 
@@ -120,7 +139,10 @@ impl Project {
         let workflow = &self.workflow;
         let trials = parallel::map(cases.to_vec(), MANY_CASES, |case| (case, try_case(workflow, case)));
         let (mut passing, mut count) = (Passing::default(), 0);
-        for (case, trial) in trials.into_iter().filter(|(case, trial)| trial.result == CaseResult::Passed && case.known_failure.is_none()) {
+        for (case, trial) in trials
+            .into_iter()
+            .filter(|(case, trial)| trial.result == CaseResult::Passed && case.known_failure.is_none())
+        {
             passing.add(case, &trial.run);
             count += 1;
         }
@@ -130,8 +152,15 @@ impl Project {
             batch.iter().filter(|mutant| !lab.is_killed(mutant, &passing)).cloned().collect::<Vec<_>>()
         };
         let survivors = parallel::map(mutants.chunks(BATCH.max(mutants.len() / 8)).collect(), 2, surviving).concat();
-        let (fates, witnesses) = mutate::examine(terrain, &survivors.iter().collect::<Vec<_>>(), &|run| draft::expectation_of(workflow, run));
-        Scored { killed: mutants.len() - survivors.len(), passing: count, survivors: survivors.into_iter().zip(fates).collect(), witnesses }
+        let (fates, witnesses) = mutate::examine(terrain, &survivors.iter().collect::<Vec<_>>(), &|run| {
+            draft::expectation_of(workflow, run)
+        });
+        Scored {
+            killed: mutants.len() - survivors.len(),
+            passing: count,
+            survivors: survivors.into_iter().zip(fates).collect(),
+            witnesses,
+        }
     }
 
     fn survivor(&self, mutant: Mutant, fate: &Fate) -> Survivor {
