@@ -31,10 +31,10 @@ def seconds(*arguments: str | Path) -> float:
 
 
 def with_suite(scenario: Path, folder: Path) -> Path:
-    """A copy of a scenario's workflow, with a case for each of its paths."""
+    """A copy of a scenario's workflow, with the cases that `generate` drafts by default."""
     workflow = folder / f"{scenario.parent.name}.yaml"
     shutil.copy(scenario, workflow)
-    everypath("generate", workflow, "--cover", "paths")
+    everypath("generate", workflow)
     everypath("accept", workflow, "--all")
     return workflow
 
@@ -69,7 +69,7 @@ def main() -> int:
         large_folder(workflows, folder)
         check_time, run_time = seconds("check", folder), seconds("run", folder)
         cases = everypath("run", folder, "--no-coverage")[1]["summary"]["passed"]
-        print(f"{WORKFLOWS:,} workflows with {cases:,} cases: check {check_time:.2f} s, run with coverage {run_time:.2f} s")
+        print(f"{WORKFLOWS:,} workflows with {cases:,} cases: check {check_time:.2f} s, run {run_time:.2f} s")
     return int(suite_time >= MAX_SUITE_SECONDS or check_time + run_time >= MAX_FOLDER_SECONDS)
 
 

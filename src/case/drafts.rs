@@ -124,8 +124,7 @@ impl Drafts {
         if self.waiting.is_empty() && self.rejected.is_empty() {
             return Ok(String::new());
         }
-        let blank = format!("{INTRODUCTION}{}", file::HEADER);
-        let text = if self.text.trim().is_empty() { &blank } else { &self.text };
+        let text = &file::with_header(if self.text.is_empty() { INTRODUCTION } else { &self.text });
         let text = edit_list(text, "drafts", &changes(&self.saved.0, &self.waiting, |draft| &draft.id))?;
         edit_list(&text, "rejected", &changes(&self.saved.1, &self.rejected, |rejection| &rejection.id))
     }

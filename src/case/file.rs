@@ -2,8 +2,14 @@
 
 use crate::source::{Body, Problem, Yaml};
 
-/// How either file starts.
-pub(super) const HEADER: &str = "format: 1\n";
+/// The text, with `format: 1` added if it holds nothing but comments.
+pub(super) fn with_header(text: &str) -> String {
+    if !text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
+        return text.to_owned();
+    }
+    let newline = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
+    format!("{text}{newline}format: 1\n")
+}
 
 /// Parses a file with these lists in it.
 pub(super) fn parse(text: &str, lists: &[&str]) -> Result<Yaml, Vec<Problem>> {

@@ -138,7 +138,7 @@ impl Suite {
                 edit.replace(at, case);
             }
         }
-        let text = if self.text.trim().is_empty() { file::HEADER } else { &self.text };
+        let text = &file::with_header(&self.text);
         Ok(Merge { text: edit_list(text, "cases", &edit)?, merged })
     }
 

@@ -19,11 +19,14 @@ pub(super) struct Args {
     /// Give each case the mocks that it lacks
     #[arg(long)]
     fill_mocks: bool,
+    /// The file's encoding, such as windows-1252, in which Excel saves a plain "CSV" in Western Europe
+    #[arg(long, value_name = "NAME", default_value = "utf-8")]
+    encoding: String,
 }
 
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
-        let mut imported = self.target.open()?.import(&self.file, self.fill_mocks)?;
+        let mut imported = self.target.open()?.import(&self.file, &self.encoding, self.fill_mocks)?;
         let lacks_mocks = imported
             .proposed
             .drafts

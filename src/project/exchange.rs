@@ -6,11 +6,11 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::files::{self, Folder};
-use super::{Error, Project, read_text, write_file};
+use super::{Error, Project, read_bytes, write_file};
 use crate::case::{Draft, Origin, Proposed, Verdict};
 use crate::draft::fill_mocks;
 use crate::formats::{Parsed, Subject, Tool};
-use crate::source::Problem;
+use crate::source::{Problem, decode_as};
 use crate::validate::{CaseResult, try_case};
 
 /// Drafts that an operation has written.
@@ -33,8 +33,11 @@ pub struct Export {
 
 impl Project {
     /// Reads the tests of a file as drafts. `fill` gives each the mocks that it lacks.
-    pub fn import(&self, file: &Path, fill: bool) -> Result<Drafted, Error> {
-        let (name, text) = (file.file_name().unwrap_or_default().to_string_lossy(), read_text(file)?);
+    pub fn import(&self, file: &Path, encoding: &str, fill: bool) -> Result<Drafted, Error> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let advice = "save it as \"CSV UTF-8\", or name its encoding, as in `--encoding windows-1252`";
+        let text =
+            decode_as(&read_bytes(file)?, encoding).map_err(|problem| Error::in_file(file, [problem.help(advice)]))?;
         let imported = self.as_subject(|subject| subject.import(&name, &text, &Folder(files::folder_of(file))))?;
         let imported = imported.map_err(|problems| Error::in_file(file, problems))?;
         let names: FxHashSet<String> = imported.cases.iter().map(|case| case.name.clone()).collect();

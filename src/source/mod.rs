@@ -14,6 +14,6 @@ mod write;
 pub use problem::{Line, Problem, Severity};
 pub use spelling::{closest, did_you_mean, listed, plural, suggest};
 pub use splice::{ListEdit, edit_list};
-pub use text::{MAX_FILE_BYTES, decode};
+pub use text::{MAX_FILE_BYTES, decode, decode_as};
 pub use tree::{Body, Entry, Yaml};
 pub use write::{to_flow, to_yaml};

@@ -53,3 +53,11 @@ fn a_workflows_name_does_not_steer_where_an_export_is_written() {
 fn an_export_for_another_engine_is_refused() {
     sandbox().run(&["export", WORKFLOW, "--to", "camunda", "--out", "out"]).exits(2).says("use `--to csv`");
 }
+
+#[test]
+fn a_sheet_in_another_encoding_is_refused_until_that_is_named() {
+    let sandbox = sandbox();
+    sandbox.write("sheet.csv", b"name;amount\r\nZo\xeb;5\r\n");
+    sandbox.run(&["import", WORKFLOW, "sheet.csv"]).exits(2).says("--encoding windows-1252");
+    sandbox.run(&["import", WORKFLOW, "sheet.csv", "--fill-mocks", "--encoding", "windows-1252"]).exits(0).says("Zoë");
+}

@@ -26,6 +26,9 @@ pub fn import(workflow: &Workflow, text: &str) -> Result<Imported, Vec<Problem>>
     if sheet.rows.len() > MAX_CASES {
         return Err(over("1,000 cases"));
     }
+    if sheet.rows.is_empty() {
+        return Err(vec![Problem::error("this sheet has no row below its header").at(sheet.header.line)]);
+    }
     let columns = columns(&sheet.header, workflow).map_err(|problem| vec![problem.at(sheet.header.line)])?;
     let reader = Reader { workflow, locale: locale(&sheet, &columns, workflow), header: &sheet.header, columns };
     let (mut cases, mut problems) = (Vec::new(), Vec::new());
