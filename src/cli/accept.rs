@@ -1,30 +1,27 @@
 //! `everypath accept`.
 
+use super::target::Chosen;
 use super::{Exit, Screen, Target, Tone};
 use crate::case::Verdict;
-use crate::project::{Accepted, Choice, Error, Project};
+use crate::project::{Accepted, Error, Project};
 use crate::source::plural;
 
 /// Merge drafts into the suite
 ///
-/// Each draft is run again first. One in error is never accepted, and a conflict only by its id.
+/// Each draft is run again first. --all takes those that pass; a conflict is accepted only by its id, and one in error never.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  everypath accept expense.yaml --all\n  everypath accept expense.yaml k3d9 w7ha")]
 pub(super) struct Args {
     #[command(flatten)]
     target: Target,
-    /// The drafts' ids, or their first letters
-    #[arg(value_name = "ID", required_unless_present = "all")]
-    ids: Vec<String>,
-    /// Accept every draft that passes
-    #[arg(long, conflicts_with = "ids")]
-    all: bool,
+    #[command(flatten)]
+    chosen: Chosen,
 }
 
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
         let project = self.target.open()?;
-        let accepted = project.accept(&if self.all { Choice::All } else { Choice::Ids(self.ids) })?;
+        let accepted = project.accept(&self.chosen.into())?;
         screen.answer(&accepted, |screen| show(screen, &accepted, &project, &self.target));
         Ok(Exit::findings_if(!accepted.problems.is_empty()))
     }

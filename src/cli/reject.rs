@@ -1,7 +1,8 @@
 //! `everypath reject`.
 
+use super::target::Chosen;
 use super::{Exit, Screen, Target};
-use crate::project::{Choice, Error};
+use crate::project::Error;
 use crate::source::plural;
 
 /// Drop drafts, so that they are not offered again
@@ -12,12 +13,8 @@ use crate::source::plural;
 pub(super) struct Args {
     #[command(flatten)]
     target: Target,
-    /// The drafts' ids, or their first letters
-    #[arg(value_name = "ID", required_unless_present = "all")]
-    ids: Vec<String>,
-    /// Reject every draft that waits
-    #[arg(long, conflicts_with = "ids")]
-    all: bool,
+    #[command(flatten)]
+    chosen: Chosen,
     /// Why, for the next reader of the drafts file
     #[arg(long, value_name = "TEXT")]
     reason: Option<String>,
@@ -25,8 +22,7 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
-        let choice = if self.all { Choice::All } else { Choice::Ids(self.ids) };
-        let rejected = self.target.open()?.reject(&choice, self.reason.as_deref())?;
+        let rejected = self.target.open()?.reject(&self.chosen.into(), self.reason.as_deref())?;
         screen.answer(&serde_json::json!({ "rejected": rejected }), |screen| {
             screen.line(format!("{} rejected", plural(rejected.len(), "draft")));
         });

@@ -1,8 +1,8 @@
-//! The arguments that name a workflow and its suite.
+//! The arguments that name a workflow, its suite and its drafts.
 
 use std::path::PathBuf;
 
-use crate::project::{Error, Found, Project, find_projects};
+use crate::project::{Choice, Error, Found, Project, find_projects};
 use crate::source::Problem;
 
 #[derive(clap::Args)]
@@ -72,5 +72,22 @@ impl Targets {
     /// The target of a workflow that was found.
     pub fn of(&self, file: &str) -> Target {
         Target { workflow: file.into(), suite: self.suite.clone() }
+    }
+}
+
+/// The drafts that a command acts on.
+#[derive(clap::Args)]
+pub(super) struct Chosen {
+    /// The drafts' ids, or their first letters
+    #[arg(value_name = "ID", required_unless_present = "all")]
+    ids: Vec<String>,
+    /// Every draft, in place of ids
+    #[arg(long, conflicts_with = "ids")]
+    all: bool,
+}
+
+impl From<Chosen> for Choice {
+    fn from(chosen: Chosen) -> Self {
+        if chosen.all { Self::All } else { Self::Ids(chosen.ids) }
     }
 }
