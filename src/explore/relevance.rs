@@ -121,6 +121,8 @@ struct Reader {
     slots: Vec<(Slot, Part)>,
     /// Each bound name, with the parts of it that are read.
     names: Vec<(Text, IndexSet<Part, FxBuildHasher>)>,
+    /// The bound values that have been read, each with the part. Nested ones would else be read exponentially often.
+    done: rustc_hash::FxHashSet<(*const Expr, Option<Part>)>,
 }
 
 impl Reader {
@@ -171,10 +173,11 @@ impl Reader {
                 self.names.push((name.clone(), IndexSet::default()));
                 self.read(&parts[1], part);
                 let needed = self.names.pop().unwrap_or_default().1;
-                if needed.is_empty() {
-                    self.read(&parts[0], None);
+                for part in needed.is_empty().then_some(None).into_iter().chain(needed.into_iter().map(Some)) {
+                    if self.done.insert((&parts[0], part.clone())) {
+                        self.read(&parts[0], part.as_ref());
+                    }
                 }
-                needed.iter().for_each(|part| self.read(&parts[0], Some(part)));
             }
             (Expr::Fail(fail), _) => self.read(&fail.message, (!fail.fatal).then_some(&whole)),
             _ => {
