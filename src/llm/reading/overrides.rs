@@ -38,6 +38,11 @@ impl<'a> Unread<'a> {
                 };
                 what.steps().into_iter().any(|step| is_granted(step) || waives(text) && names_step(text, step))
             }
+            Effect::Sets(field, ..) => lexicon
+                .fields
+                .iter()
+                .filter(|it| it.field.name == *field)
+                .any(|it| text.iter().any(|word| it.name.contains(&word.stem) && !lexicon.is_generic(word))),
             _ => false,
         };
         let overrides = |(other, text): &&(&Passage, Vec<Word>)| {

@@ -1,7 +1,7 @@
 //! A rough division of a statement into its clauses, which needs no knowledge of their words.
 
 use super::statement::{Marker, NO, OPENERS, marker, may_be_verb};
-use crate::requirements::wording::{Class, Phrase, Word, words};
+use crate::requirements::wording::{self, Class, Phrase, Word, words};
 
 const AND_NOT: &str = "and no|and nothing|and not|and never|and shall not|and must not|and is not|and without|and i do not|but not|but no";
 
@@ -55,6 +55,10 @@ impl Clauses {
         let more = tail.place_of("and shall|and must|and never|, and it");
         clauses.has_remainder |= more.is_some();
         clauses.add(&tail[..more.map_or(tail.len(), |place| place.start)], has_only)?;
+        // In `before the deposit is collected for houses`, the last words name cases.
+        if let Some(object) = clauses.before.place_of("for") {
+            clauses.cases.extend(clauses.before.split_off(object.start).into_iter().chain(wording::words(",")));
+        }
         let is_permission = predicate.opening("may|can").is_some() && !clauses.is_denied;
         let is_denied_late = clauses
             .predicate

@@ -3,7 +3,7 @@
 use super::Grammar;
 use super::event::state_named;
 use crate::requirements::rule::{Comparison, Condition, FieldName, StepState, Term};
-use crate::requirements::wording::{self, EXCEPT, Phrase, Word};
+use crate::requirements::wording::{self, Class, EXCEPT, Phrase, Word};
 
 /// The words between two joints, and what they say.
 struct Part<'w> {
@@ -93,6 +93,14 @@ impl Grammar<'_> {
         let options = parts.iter().skip(1).filter(|part| part.is_option).count();
         if options == 0 && !lists_cases {
             return Some(parts.into_iter().flat_map(|part| part.conditions).collect());
+        }
+        // In `no receipt or invoice` the denial may reach over the `or`.
+        let is_bare_flag = |part: &Part| {
+            matches!(part.conditions[..], [Condition::Compare(_, _, Term::Boolean(true))])
+                && !part.words.has("is|are|has|have|was|were|with")
+        };
+        if parts.windows(2).any(|pair| pair[0].words.has_a(Class::Negation) && is_bare_flag(&pair[1])) {
+            return None;
         }
         let is_plain_list = options + 1 == parts.len()
             && (has_comma || parts[0].conditions.len() == 1 && parts.iter().all(|part| part.conditions.len() == 1));

@@ -3,8 +3,8 @@
 use rust_decimal::prelude::ToPrimitive;
 
 use super::Grammar;
-use super::fact::clear_best;
-use crate::requirements::rule::{Comparison, Condition, Effect, StepState, Term};
+use super::fact::{clear_best, scaled};
+use crate::requirements::rule::{Comparison, Condition, Effect, Operator, StepState, Term};
 use crate::requirements::vocabulary::{Home, Step, StepKind};
 use crate::requirements::wording::{Class, FieldWords, Phrase, Unit, Word};
 use crate::workflow::RunStatus;
@@ -15,7 +15,10 @@ impl<'a> Grammar<'a> {
         let without = |unwanted: &dyn Fn(&Word) -> bool| {
             phrase.iter().filter(|word| !unwanted(word)).cloned().collect::<Vec<_>>()
         };
-        if phrase.iter().any(|word| word.stem == "automatic") && phrase.iter().any(|word| word.stem == "approv") {
+        if phrase.iter().any(|word| word.stem == "automatic")
+            && phrase.iter().any(|word| word.stem == "approv")
+            && !phrase.has_a(Class::Needing)
+        {
             return self.automatic(&without(&|word| word.stem == "automatic"), is_denied).map(|effect| vec![effect]);
         }
         if let Some(count) = phrase.iter().find(|word| word.quantity.is_some_and(|it| it.unit == Unit::Times)) {
@@ -32,6 +35,7 @@ impl<'a> Grammar<'a> {
         }
         self.ending(phrase).or_else(|| {
             self.value(phrase)
+                .or_else(|| self.formula(phrase))
                 .or_else(|| self.visit(phrase))
                 .or_else(|| self.approvals(phrase))
                 .map(|effect| vec![effect])
@@ -118,6 +122,43 @@ impl<'a> Grammar<'a> {
                 || word.is("set charged charge assigned equal pay pays attract attracts incur incurs")
         };
         rest.all(is_explained).then(|| Effect::Sets(field.field.name.clone(), Comparison::Equal, value))
+    }
+
+    /// `the fee is 10% of the rent`, `the refund shall be the total less $5`, `the refund equals the total`.
+    pub(super) fn formula(self, phrase: &[Word]) -> Option<Effect> {
+        let verb = phrase.place_of("be equal to|is equal to|equals|equal|be|is")?;
+        let (subject, value) = (&phrase[..verb.start], &phrase[verb.end..]);
+        let field = self.result_field(subject).filter(|it| {
+            it.field.kind.is_numeric() && subject.iter().all(|word| it.has(word) || self.0.is_idle(word))
+        })?;
+        let amount = |side: &[Word]| match side.iter().position(|word| word.quantity.is_some()) {
+            None => Some(self.numeric_field(side)?.term()),
+            Some(at)
+                if side[at].comparison.is_some()
+                    || !side[..at].iter().all(|word| field.has(word) || self.0.is_idle(word)) =>
+            {
+                None
+            }
+            Some(at) => match side[at].quantity?.share() {
+                Some(share) => Some(scaled(share, self.numeric_field(&side[at + 1..])?)),
+                None => side[at + 1..]
+                    .iter()
+                    .all(|word| self.0.is_idle(word))
+                    .then_some(Term::Number(side[at].quantity?.value)),
+            },
+        };
+        let term = match value.place_of("less|minus|plus") {
+            Some(sign) => {
+                let operator = if value[sign.start].is("plus") { Operator::Add } else { Operator::Subtract };
+                Term::Arithmetic(
+                    Box::new(amount(&value[..sign.start])?),
+                    operator,
+                    Box::new(amount(&value[sign.end..])?),
+                )
+            }
+            None => amount(value)?,
+        };
+        Some(Effect::Sets(field.field.name.clone(), Comparison::Equal, term))
     }
 
     /// The field that the phrase names among the run's outputs, or else among what the workflow works out.

@@ -1,8 +1,10 @@
 //! Phrases about a case's data: `an equipment claim of $1,000 or more`, `no receipt is attached`.
 
+use rust_decimal::Decimal;
+
 use super::Grammar;
 use crate::requirements::rule::{Comparison, Condition, Operator, Term};
-use crate::requirements::wording::{Class, FieldWords, Mention, Phrase, Quantity, Unit, Word};
+use crate::requirements::wording::{Class, FieldWords, Mention, Phrase, Quantity, Word};
 
 /// A comparison of one field, and the word at which the phrase makes it.
 struct Fact<'a> {
@@ -15,7 +17,9 @@ struct Fact<'a> {
 impl<'a> Grammar<'a> {
     /// What the phrase says, all of which holds at once. `nearby` helps to tell which field a number is of.
     pub(super) fn facts(self, phrase: &[Word], nearby: &[Word]) -> Option<Vec<Condition>> {
-        if let Some(at) = phrase.iter().position(|word| word.comparison.is_some() && word.quantity.is_none_or(is_share))
+        if let Some(at) = phrase
+            .iter()
+            .position(|word| word.comparison.is_some() && word.quantity.is_none_or(|it| it.share().is_some()))
             && let Some(relation) = self.relation(phrase, at)
         {
             return Some(vec![relation]);
@@ -35,7 +39,10 @@ impl<'a> Grammar<'a> {
         }
         for (at, word) in phrase.iter().enumerate() {
             if let (Some(quantity), Some(_)) = (word.quantity, left[at].take_if(|word| word.quantity.is_some())) {
-                let comparison = word.comparison.or_else(|| phrase.has("exactly").then_some(Comparison::Equal))?;
+                let comparison = word.comparison.or_else(|| {
+                    (phrase.has("exactly") || phrase[..at].last().is_some_and(|verb| verb.is("is =")))
+                        .then_some(Comparison::Equal)
+                })?;
                 let (field, value) = self.number(quantity, &about_numbers).or_else(|| self.number(quantity, nearby))?;
                 facts.push(Fact { field, comparison, value, at });
             }
@@ -127,16 +134,11 @@ impl<'a> Grammar<'a> {
     /// One field against another: `the days requested do not exceed the remaining entitlement`, `more than half of income`.
     fn relation(self, phrase: &[Word], at: usize) -> Option<Condition> {
         let (left, right) = (self.numeric_field(&phrase[..at])?, self.numeric_field(&phrase[at + 1..])?);
-        let factor = phrase[at].quantity.map(|share| {
-            if share.unit == Unit::Percent { share.value / rust_decimal::Decimal::ONE_HUNDRED } else { share.value }
-        });
-        let scaled = factor.map_or(right.term(), |factor| {
-            Term::Arithmetic(Box::new(Term::Number(factor.normalize())), Operator::Multiply, Box::new(right.term()))
-        });
-        (left.field != right.field).then_some(Condition::Compare(left.term(), phrase[at].comparison?, scaled))
+        let value = phrase[at].quantity.and_then(Quantity::share).map_or(right.term(), |share| scaled(share, right));
+        (left.field != right.field).then_some(Condition::Compare(left.term(), phrase[at].comparison?, value))
     }
 
-    fn numeric_field(self, phrase: &[Word]) -> Option<&'a FieldWords<'a>> {
+    pub(super) fn numeric_field(self, phrase: &[Word]) -> Option<&'a FieldWords<'a>> {
         let explains = |field: &&FieldWords| phrase.iter().all(|word| field.has(word) || self.0.is_idle(word));
         let fields = self.0.facts().filter(|it| it.field.kind.is_numeric() && !it.is_computed).filter(explains);
         clear_best(fields.map(|field| (self.0.overlap(field, phrase), field)).filter(|(score, _)| *score > 0.0))
@@ -160,8 +162,8 @@ pub(super) fn unmentioned(phrase: &[Word], mentions: &[Mention]) -> Vec<Word> {
     kept.map(|(_, word)| word.clone()).collect()
 }
 
-fn is_share(quantity: Quantity) -> bool {
-    matches!(quantity.unit, Unit::Percent | Unit::Times)
+pub(super) fn scaled(share: Decimal, field: &FieldWords) -> Term {
+    Term::Arithmetic(Box::new(Term::Number(share)), Operator::Multiply, Box::new(field.term()))
 }
 
 /// The candidate with the highest score, unless another is level with it.

@@ -94,7 +94,10 @@ impl<'a> Forms<'a> {
                 .filter(|_| rules.len() == index)
                 .and_then(|form| form.rule(self.grammar, &|slot, option| is_chosen(&slot_name(index, slot), option)));
             match rule.and_then(|rule| following(words, rule, rules.last())) {
-                Some(rule) => rules.push(rule),
+                Some(rule) => {
+                    is_whole &= rule.effects.len() > 1 || form.as_ref().is_some_and(|form| !form.has_two_demands());
+                    rules.push(rule);
+                }
                 None if words.has("however|but|except|exempt|instead")
                     || words.has_a(Class::Negation) && words.has("apply|applies") =>
                 {
@@ -121,9 +124,12 @@ impl Form {
         let effects = grammar.possible_effects(&clauses.demand, clauses.is_denied);
         let is_of_effect =
             |word: &Word| effects.iter().any(|effect| grammar.speaks_of(&effect.steps(), &effect.fields(), word));
+        let is_needed =
+            |at: usize| clauses.predicate[..at].has_a(Class::Needing) && !clauses.predicate[..at].has("for|on|with");
         let in_predicate = grammar.possible_conditions(&clauses.predicate, false).into_iter();
-        let in_predicate =
-            in_predicate.filter(|(at, option)| option.steps().is_empty() && !is_of_effect(&clauses.predicate[*at]));
+        let in_predicate = in_predicate.filter(|(at, option)| {
+            option.steps().is_empty() && !is_of_effect(&clauses.predicate[*at]) && !is_needed(*at)
+        });
         let mut cases = grammar.possible_conditions(&clauses.cases, false);
         cases.extend(in_predicate.map(|(at, option)| (clauses.cases.len() + at, option)));
         let form = Self {
@@ -177,6 +183,10 @@ impl Form {
                 .iter()
                 .any(|effect| effect.steps().len() > IndexSet::<&str>::from_iter(effect.steps()).len());
         (!is_circular && proviso.is_some() != self.proviso.is_empty()).then_some(rule)
+    }
+
+    fn has_two_demands(&self) -> bool {
+        self.clauses.predicate.iter().take_while(|word| !word.is("for on")).any(|word| word.is("and"))
     }
 
     /// Several only where the predicate has `and` or `or` between them.

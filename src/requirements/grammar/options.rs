@@ -4,10 +4,10 @@ use indexmap::IndexSet;
 
 use super::Grammar;
 use super::event::state_named;
-use super::fact::unmentioned;
-use crate::requirements::rule::{Comparison, Condition, Effect, FieldName, Operator, StepState, Term};
+use super::fact::{clear_best, scaled, unmentioned};
+use crate::requirements::rule::{Comparison, Condition, Effect, FieldName, StepState, Term};
 use crate::requirements::vocabulary::{FieldKind, Home, Step, StepKind};
-use crate::requirements::wording::{Class, FieldWords, Phrase, Unit, Word};
+use crate::requirements::wording::{Class, FieldWords, Phrase, Unit, Word, words};
 use crate::workflow::RunStatus;
 
 /// A condition, and the place of its words in a clause.
@@ -128,12 +128,15 @@ impl<'a> Grammar<'a> {
                     && !self.0.facts().any(|other| other.field != flag.field && other.name == [word.stem.as_str()])
                     && flag.own_words().any(|stem| *stem == word.stem)
             };
-            let is_opposite = |word: &Word| {
-                word.text
-                    .strip_prefix("un")
-                    .is_some_and(|rest| crate::requirements::wording::words(rest).iter().any(is_own))
+            let is_opposite =
+                |word: &Word| word.text.strip_prefix("un").is_some_and(|rest| words(rest).iter().any(is_own));
+            let is_named = self.0.flags(part).iter().any(|named| named.field == flag.field);
+            let is_of_member = |at: &usize| {
+                part[*at].meaning.is_some()
+                    || mentions.iter().any(|mention| mention.place.contains(at) || mention.field.has(&part[*at]))
             };
-            if let Some(at) = part.iter().rposition(|word| is_own(word) || is_opposite(word)) {
+            let names_it = |word: &Word| is_own(word) || is_opposite(word) || is_named && flag.has(word);
+            if let Some(at) = (0..part.len()).rev().filter(|at| !is_of_member(at)).find(|at| names_it(&part[*at])) {
                 let is_denied = (0..part.len()).any(is_denial)
                     || part.iter().any(is_opposite)
                     || part.has_a(Class::Failing) && !flag.description.iter().any(|stem| stem == "fail");
@@ -146,23 +149,11 @@ impl<'a> Grammar<'a> {
     fn possible_relation(self, part: &[Word], at: usize) -> Option<Condition> {
         let best = |side: &[Word]| {
             let fields = self.0.facts().filter(|it| it.field.kind.is_numeric() && !it.is_computed);
-            super::fact::clear_best(
-                fields.map(|field| (self.0.overlap(field, side), field)).filter(|(score, _)| *score > 0.0),
-            )
+            clear_best(fields.map(|field| (self.0.overlap(field, side), field)).filter(|(score, _)| *score > 0.0))
         };
         let (left, right) = (best(&part[..at])?, best(&part[at + 1..])?);
-        let share = match part[at].quantity {
-            None => {
-                return (left.field != right.field).then(|| {
-                    Condition::Compare(left.term(), part[at].comparison.unwrap_or(Comparison::Equal), right.term())
-                });
-            }
-            Some(share) if share.unit == Unit::Percent => share.value / rust_decimal::Decimal::ONE_HUNDRED,
-            Some(share) => Some(share.value).filter(|_| share.unit == Unit::Times)?,
-        };
-        let scaled =
-            Term::Arithmetic(Box::new(Term::Number(share.normalize())), Operator::Multiply, Box::new(right.term()));
-        (left.field != right.field).then_some(Condition::Compare(left.term(), part[at].comparison?, scaled))
+        let value = part[at].quantity.map_or(Some(right.term()), |quantity| Some(scaled(quantity.share()?, right)))?;
+        (left.field != right.field).then_some(Condition::Compare(left.term(), part[at].comparison?, value))
     }
 
     /// A part without a state or a step of its own borrows that of the rest of its clause.
@@ -227,6 +218,7 @@ impl<'a> Grammar<'a> {
             let all = self.0.vocabulary.steps.iter().filter(|step| is_approval(step) && named.is_empty());
             let approvals = named.iter().copied().chain(all).map(|step| step.id.clone());
             return match is_denied {
+                _ if demand.has_a(Class::Needing) => Vec::new(),
                 true if named.is_empty() => vec![Effect::NeverAutomatically(None)],
                 true => approvals.map(|step| Effect::NeverAutomatically(Some(step))).collect(),
                 false => approvals.map(Effect::ApprovesAutomatically).collect(),
@@ -271,7 +263,7 @@ impl<'a> Grammar<'a> {
         let value = self.result_field(demand).filter(|_| is_plain && options.is_empty()).and_then(|field| {
             Some(Effect::Sets(field.field.name.clone(), Comparison::Equal, self.constant(field, demand)?.0))
         });
-        options.extend(value);
+        options.extend(value.or_else(|| self.formula(demand)));
         options
     }
 }

@@ -28,6 +28,7 @@ impl Grammar<'_> {
         for term in terms {
             self.spell_out(term, &mut text)?;
         }
+        self.drop_parties(&mut text);
         self.name_earlier_step(&mut text, &words(requirement.previous.as_deref().unwrap_or_default()));
         // In `30 days after purchase` and `after 30 days` no clause begins.
         for at in 1..text.len() {
@@ -48,6 +49,21 @@ impl Grammar<'_> {
             statements.push(as_sentence(&statement));
         }
         Some(statements)
+    }
+
+    /// In `the Provider shall send`, a party that the workflow does not know is whoever runs it.
+    fn drop_parties(self, text: &mut [Word]) {
+        for at in 1..text.len().saturating_sub(2) {
+            let is_party = text[at - 1].is("the")
+                && text[at].raw.starts_with(char::is_uppercase)
+                && text[at].meaning.is_none()
+                && !self.0.knows(&text[at]);
+            let is_active = text[at + 1..].opening("shall be|shall not be|shall have|must be|must have").is_none()
+                && text[at + 1].is("shall will must never");
+            if is_party && is_active && !text[at + 2].is_a(Class::Approving) {
+                text[at] = words("system").remove(0);
+            }
+        }
     }
 
     /// `That check` is the check that the requirement before speaks of.
@@ -72,7 +88,10 @@ impl Grammar<'_> {
             text.windows(name.len().max(1))
                 .position(|window| window.iter().map(|word| &word.stem).eq(name.iter().map(|word| &word.stem)))
         };
-        if place(text).is_none() || self.0.names_one_thing(&name) || name.iter().all(|word| word.has_class()) {
+        if place(text).is_none()
+            || self.0.names_one_thing(&name)
+            || matches!(name.as_slice(), [word] if word.has_class())
+        {
             return Some(());
         }
         let definition: Vec<Word> =
@@ -145,6 +164,27 @@ fn plainer(statement: &[Word]) -> Vec<Word> {
         plain.remove(turn.end + particle.start);
         plain.splice(turn, words("decline"));
     }
+    if marker(&plain).is_some() && !plain.has(",|then|:") {
+        let verb = plain.place_of("shall|must").map_or(plain.len(), |modal| modal.start);
+        if let Some(subject) = plain[..verb]
+            .iter()
+            .rposition(|word| word.is("we it the"))
+            .filter(|at| *at > 2 && (verb < plain.len() || plain[*at].is("we")))
+        {
+            plain.insert(subject, words(",").remove(0));
+        }
+    }
+    if let Some(neither) = plain.place_of("neither")
+        && let Some(nor) = plain.place_of("nor").filter(|nor| nor.start > neither.start)
+    {
+        plain.splice(nor, words("and no"));
+    }
+    if let Some(required) = plain
+        .place_of("is required for|is needed for|is required to|is needed to")
+        .filter(|place| plain[..place.start].iter().any(|word| word.comparison.is_some()))
+    {
+        return [&words("it may"), &plain[required.end..], &words("only if"), &plain[..required.start]].concat();
+    }
     match plain.place_of("may|can|shall|will") {
         Some(modal) if plain.opening("only").is_some() => {
             [&words("it may"), &plain[modal.end..], &words("only if"), &plain[1..modal.start]].concat()
@@ -179,11 +219,14 @@ fn as_sentence(statement: &[Word]) -> Vec<Word> {
             || part.first().is_some_and(|word| {
                 word.is_a(Class::Routing)
                     || word.is_a(Class::Rejecting)
-                    || word.is("notify email alert raise open create approve require")
+                    || word.is("notify email alert raise open create approve require close")
             })
     };
     match statement.iter().rposition(|word| opens && word.is(", then")) {
-        Some(comma) if is_order(&statement[comma + 1..]) => {
+        Some(comma)
+            if is_order(&statement[comma + 1..])
+                || !has_verb(&statement[comma + 1..]) && !statement.has("shall|must") =>
+        {
             [&statement[..=comma], &with_verb(&statement[comma + 1..])].concat()
         }
         Some(_) => statement.to_vec(),

@@ -127,7 +127,10 @@ pub(super) fn finished(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabul
                 Effect::Does { steps, .. } if !is_triggered && !text.has("go forward|still go|still proceed") => {
                     *effect = needs(steps, StepState::Reached, Vec::new())?
                 }
-                Effect::Needs { .. } | Effect::AtMost { .. } | Effect::NeverAutomatically(Some(_)) => {}
+                Effect::Needs { .. }
+                | Effect::AtMost { .. }
+                | Effect::NeverAutomatically(Some(_))
+                | Effect::Sets(..) => {}
                 _ if is_bare => return None,
                 _ => {}
             }

@@ -5,7 +5,7 @@ use super::demand::ids;
 use crate::requirements::rule::{Condition, Effect, Rule, StepState};
 use crate::requirements::wording::{self, Class, EXCEPT, Phrase, Word};
 
-const IF: &str = "in the event that|in the event of|in case of|provided that|provided|as long as|so long as|if|whenever|when|where|once|after";
+const IF: &str = "in any case in which|in any case where|in cases where|while|in the event that|in the event of|in case of|provided that|provided|as long as|so long as|if|whenever|when|where|once|after";
 pub(super) const OPENERS: &str = "should|given that|given|for|on|upon|and";
 pub(super) const NO: &str = "in no event|in no case|under no circumstances|no one|no|nothing|nobody|none of";
 const MODALS: &str = "shall|must|will|should|may|can|is to|are to|has to|have to|needs to|need to";
@@ -150,13 +150,14 @@ impl Grammar<'_> {
             })
         });
         let opens_cases = |at: &usize| {
-            phrase[*at].is("for on of a an any all every each the")
+            phrase[*at].is("for on in of a an any all every each the")
                 || phrase[*at - 1].has_content()
                     && (phrase[*at - 1].is_a(Class::Routing) || phrase[*at - 1].is("reject refuse decline approve"))
         };
         ends.flat_map(|end| (1..end).rev().filter(opens_cases).map(move |start| start..end)).find_map(|span| {
             let effects = self.demand(&[&phrase[..span.start], &phrase[span.end..]].concat(), is_denied)?;
-            let cases = self.condition(Some(&phrase[span]).filter(|cases| !cases.has(MODALS))?)?;
+            let cases = self
+                .condition(Some(&phrase[span]).filter(|cases| !cases.has(MODALS) && !cases.has_a(Class::Needing))?)?;
             (!cases.is_empty() && cases.iter().all(|case| !matches!(case, Condition::Step(_, StepState::Completed))))
                 .then_some((cases, effects))
         })

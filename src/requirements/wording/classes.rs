@@ -38,8 +38,8 @@ const GRAMMAR: &str = "a an the any all every each its their his her this that t
     whom of for to in on at by with from as into about against is are was were be been being has have had having do does did \
     shall must will should can may would either both also still already then there so such itself themselves always \
     whether where when if anyone anything someone something instead first again immediately promptly directly straight up out back \
-    forward additionally further inclusive exactly successfully ever too i me my you your us";
-const NEGATION: &str = "not no never non without nor neither nobody nothing none missing lacks lacking absent";
+    forward additionally further inclusive exactly successfully ever too forthwith written just please simply true i me my you your us";
+const NEGATION: &str = "not no never non without nor neither nobody nothing none missing lacks lacking absent false";
 const STEMMED: [(Class, &str); 13] = [
     (
         Class::Generic,
@@ -55,7 +55,7 @@ const STEMMED: [(Class, &str); 13] = [
         Class::Approving,
         "approve review decision decide sign countersign assess check manual say yes ok okay agree consent endorse clear vet",
     ),
-    (Class::Rejecting, "reject"),
+    (Class::Rejecting, "reject ineligible"),
     (Class::Failing, "fail error unavailable unreachable unsuccessful down outage technical"),
     (
         Class::Answering,
@@ -64,7 +64,7 @@ const STEMMED: [(Class, &str); 13] = [
     (Class::Withdrawing, "withdraw"),
     (Class::Ending, "end close finish stop terminate outcome status reason code result mark outright lapse expire"),
     (Class::Trying, "attempt try"),
-    (Class::Skipping, "skip bypass"),
+    (Class::Skipping, "skip bypass prevent prohibit forbid withhold suppress"),
     (Class::Money, "dollar usd euro eur pound gbp sterling amount price cost total value fee sum salary income"),
 ];
 
@@ -88,9 +88,9 @@ impl Word {
 /// Leaves out what limits nothing: concessions (`however small`), examples, and nods to other requirements.
 pub(crate) fn without_asides(words: &[Word]) -> Vec<Word> {
     const CONCESSIONS: &str = "however small|however large|however low|however high|however short|however long|whatever|regardless|irrespective|no matter|\
-        even if|even when|even where|even for|even though|whether or not|so that|in order to|for example|for instance|e.g.|notwithstanding|\
+        even if|even when|even where|even for|even though|whether or not|so that|in order to|for example|for instance|e.g.|notwithstanding|subject to clause|subject to section|\
         except where this|except as|unless otherwise|unless stated|unless this document";
-    const IDIOMS: &str = "of any length|of any size|of any value|of any amount|of any kind|of any type|for any reason|in all cases|in every case|both days included|in their place|in his or her place|at all";
+    const IDIOMS: &str = "in respect|of any length|of any size|of any value|of any amount|of any kind|of any type|for any reason|in all cases|in every case|both days included|in their place|in his or her place|at all";
     let mut kept = words.to_vec();
     while let Some(idiom) = kept.place_of(IDIOMS) {
         kept.drain(idiom);

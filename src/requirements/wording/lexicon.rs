@@ -11,6 +11,8 @@ use super::words::{Phrase, Word, name_words};
 use crate::requirements::rule::Term;
 use crate::requirements::vocabulary::{Field, FieldKind, Home, Step, StepKind, Vocabulary};
 
+const BACKGROUND: &str = "income salary balance limit budget turnover revenue debt remaining";
+
 pub(crate) struct Lexicon<'a> {
     pub vocabulary: &'a Vocabulary,
     pub fields: Vec<FieldWords<'a>>,
@@ -94,11 +96,17 @@ impl<'a> Lexicon<'a> {
             || self.fields.iter().any(|field| field.has(word) || field.has_member(word))
     }
 
-    /// Whether one step or one field has every word of the phrase.
+    /// Whether one step or one field has every word of the phrase. What the workflow decides for itself does not count.
     pub fn names_one_thing(&self, phrase: &[Word]) -> bool {
         let said = || phrase.iter().filter(|word| word.has_content() && !self.is_generic(word));
-        self.steps.iter().any(|step| said().all(|word| step.has(word)))
-            || self.fields.iter().any(|field| said().all(|word| field.has(word) || field.has_member(word)))
+        self.steps
+            .iter()
+            .any(|it| !matches!(it.step.kind, StepKind::End(_) | StepKind::Internal) && said().all(|word| it.has(word)))
+            || self
+                .fields
+                .iter()
+                .filter(|it| it.field.kind.is_numeric() || !it.is_computed && it.field.home != Home::Output)
+                .any(|field| said().all(|word| field.has(word) || field.has_member(word)))
     }
 
     /// The fields that a condition can be about: not the results of the run.
@@ -148,7 +156,18 @@ impl<'a> Lexicon<'a> {
             });
             let by_words = self.overlap(field, phrase) + if in_working_days { 0.5 } else { 0.0 };
             let by_home = if field.field.home == Home::Input && by_unit + by_words > 0.0 { 0.1 } else { 0.0 };
-            Some(((by_unit + by_words + by_home) * if field.is_computed { 0.4 } else { 1.0 }, field, value))
+            // `A loan of $5,000` gives the case's own amount. What someone earns or has left is always named.
+            let is_background = field
+                .name
+                .iter()
+                .any(|stem| stems(BACKGROUND).contains(stem) && !phrase.iter().any(|word| word.stem == *stem));
+            Some((
+                (by_unit + by_words + by_home)
+                    * if is_background { 0.5 } else { 1.0 }
+                    * if field.is_computed { 0.4 } else { 1.0 },
+                field,
+                value,
+            ))
         };
         let mut ranked: Vec<_> = fields.filter_map(scored).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -201,7 +220,8 @@ impl<'a> Lexicon<'a> {
             by_name
                 || it.description.last().as_ref().is_some_and(|last| telling(last) && !it.of_step.contains(last))
                 || it.description.iter().filter(|stem| said(stem)).count() > 1
-                    && it.own_words().any(|stem| telling(&stem))
+                    && it.own_words().any(said)
+                    && it.description.iter().any(|stem| telling(&stem))
         };
         self.facts().filter(|it| it.field.kind == FieldKind::Boolean).filter(is_named).collect()
     }

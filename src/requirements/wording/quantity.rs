@@ -75,6 +75,15 @@ impl Quantity {
         }
     }
 
+    /// As a factor, if it is `10%`, `half` or `three times`.
+    pub fn share(self) -> Option<Decimal> {
+        match self.unit {
+            Unit::Percent => Some((self.value / Decimal::ONE_HUNDRED).normalize()),
+            Unit::Times => Some(self.value),
+            _ => None,
+        }
+    }
+
     /// Every number that a right rule might write for it: in other units, as a fraction, as a share added or taken off.
     pub fn spellings(self) -> Vec<Decimal> {
         let scaled = |by: u64, over: u64| self.value.checked_mul(by.into())?.checked_div(over.into());

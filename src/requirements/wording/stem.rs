@@ -44,8 +44,11 @@ pub(super) fn stem(word: &str) -> String {
     let word =
         SAME_AS.iter().find(|(_, forms)| forms.split(' ').any(|form| form == word)).map_or(word, |(plain, _)| plain);
     let mut stem = strip(&strip(word, &INFLECTIONS), &DERIVATIONS);
+    if stem.len() > 3 && stem.ends_with('e') {
+        stem.pop();
+    }
     let is_doubled = matches!(stem.as_bytes(), [.., a, b] if a == b && a.is_ascii_alphabetic());
-    if stem.len() > 3 && (stem.ends_with('e') || is_doubled) {
+    if stem.len() > 3 && is_doubled {
         stem.pop();
     }
     stem
@@ -73,6 +76,7 @@ mod tests {
             "fail failure fails",
             "underwriter underwriting",
             "refer referred referral",
+            "loss losses",
         ] {
             let stems: Vec<String> = forms.split(' ').map(stem).collect();
             assert!(stems.iter().all(|other| *other == stems[0]), "{stems:?}");

@@ -63,7 +63,7 @@ fn plain_words(text: &str) -> Vec<Word> {
         let pattern = r"(?i:e\.g\.|i\.e\.)|\p{Lu}+(?:-\p{Lu}+)*-\d[\d.]*\b|\d+(?:\.\d+){2,}|\d{4}-\d\d-\d\d|\d+(?:,\d{3})*(?:\.\d+)?|\p{L}[\p{L}\d]*|[<>]=|\S";
         Regex::new(pattern).expect("a valid pattern")
     });
-    const RESPELLED: [(&str, &str); 15] = [
+    const RESPELLED: [(&str, &str); 20] = [
         ("’", "'"),
         ("cannot", "can not"),
         ("can't", "can not"),
@@ -73,6 +73,11 @@ fn plain_words(text: &str) -> Vec<Word> {
         ("≤", "<="),
         ("≥", ">="),
         ("e-mail", "email"),
+        ("says no", "rejects"),
+        ("say no", "reject"),
+        ("unless and until", "until"),
+        ("prior written", "written"),
+        ("prior approval", "approval"),
         ("sign-off", "approval"),
         ("signed off", "approved"),
         ("turned down", "declined"),
