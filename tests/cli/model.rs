@@ -1,5 +1,6 @@
 //! The model's client, against endpoints that behave and endpoints that do not.
 
+use everypath::requirements::rules_file::RulesFile;
 use serde_json::{Value as Json, json};
 
 use crate::endpoint::{Endpoint, Reply, Request};
@@ -237,4 +238,24 @@ fn a_folder_replaces_a_prompt_and_a_documents_braces_stay_text() {
     read(&sandbox, &endpoint, &["--dry-run", "--prompts", "mine"]).exits(0).says("Read this: ").says("{{ 7 * 7 }}");
     sandbox.write("mine/read.user.tera", "{{ oops");
     read(&sandbox, &endpoint, &["--prompts", "mine"]).exits(2).says("read.user.tera");
+}
+
+#[test]
+fn the_scenarios_right_rules_all_pass_the_check() {
+    for name in ["customer-refunds", "expense-claims", "leave-requests", "loan-origination"] {
+        let sandbox = Sandbox::with(&format!("scenarios/{name}"));
+        let right = RulesFile::parse(&sandbox.read("right.rules.yaml")).unwrap();
+        let (document, count) = (right.documents[0].clone(), right.entries().count());
+        let endpoint = Endpoint::start(move |request, _| {
+            let asked: Json = serde_json::from_str(request.body["messages"][1]["content"].as_str().unwrap()).unwrap();
+            let reading = &right.entry(asked["id"].as_str().unwrap()).unwrap().reading;
+            let rules: Vec<String> = reading.rules().iter().map(ToString::to_string).collect();
+            Reply::Answer(json!({"kind": reading.state().map_or("rules", |(state, _)| state), "rules": rules}))
+        });
+        sandbox
+            .run(&["rules", "faulty.yaml", "--requirements", &document, "--model", "m", "--base-url", &endpoint.url])
+            .exits(0);
+        let second_tries: Vec<String> = endpoint.requests()[count..].iter().map(Request::said).collect();
+        assert_eq!(second_tries, [""; 0]);
+    }
 }

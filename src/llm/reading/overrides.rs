@@ -14,7 +14,7 @@ impl<'a> Unread<'a> {
         Self(
             worded
                 .filter(|(passage, text)| {
-                    !passage.cited.is_empty() || excepts(text) || is_automatic(text) || waives(text)
+                    !passage.cited.is_empty() || excepts(text) || is_automatic(text) || waives(text) || has_figure(text)
                 })
                 .collect(),
         )
@@ -58,6 +58,10 @@ impl<'a> Unread<'a> {
 fn excepts(text: &[Word]) -> bool {
     text.has("notwithstanding|despite|an exception|overrides|not apply|takes precedence|prevails")
         || text.opening("however|but").is_some()
+}
+
+fn has_figure(text: &[Word]) -> bool {
+    text.iter().any(|word| word.quantity.is_some() && word.comparison.is_none() || word.is("free"))
 }
 
 fn waives(text: &[Word]) -> bool {

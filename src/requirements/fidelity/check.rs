@@ -173,6 +173,9 @@ impl Check<'_> {
             .iter()
             .flat_map(Rule::steps)
             .any(|step| self.lexicon.vocabulary.step(step).is_some_and(|step| step.kind == StepKind::Delay));
+        let is_quoted =
+            |number: &Decimal| self.known.iter().filter_map(|word| word.quantity).any(|it| stands_for(*number, it));
+        let has_worked_number = !used.iter().all(is_quoted);
         let matters = |at: usize, word: &Word, quantity: Quantity| match quantity.unit {
             Unit::Seconds(_) => {
                 word.comparison.is_some()
@@ -180,7 +183,7 @@ impl Check<'_> {
                     && !has_delay
                     && (!quantity.is_deadline || self.is_in_condition(at))
             }
-            Unit::Money => true,
+            Unit::Money => word.comparison.is_some() || !has_worked_number,
             Unit::None | Unit::Percent | Unit::Times => word.comparison.is_some() && quantity.value > Decimal::ONE,
         };
         let is_left_out = |(at, word): &(usize, &Word)| {
@@ -323,7 +326,7 @@ impl Check<'_> {
             .has("never be approved automatically|never approved automatically|not be approved automatically")
             && self.rules.iter().all(|rule| matches!(rule.effects[..], [Effect::ApprovesAutomatically(_)]));
         forbids
-            .filter(|_| only_does || grants)
+            .filter(|place| (only_does || grants) && !self.sentence[place.end..].has(":"))
             .map(|_| "the requirement forbids something, and no rule does".to_owned())
             .into_iter()
             .collect()

@@ -19,6 +19,47 @@ fn plain_sentences_are_read_in_many_voices() {
     let vocabulary = lettings();
     for (text, rules) in [
         (
+            "Subject to clause 4.2, where the Rent exceeds two thousand euros (€2,000), the prior written approval of the Owner shall be obtained.",
+            "IF rent > 2000 THEN needs owner",
+        ),
+        ("If the score comes back under 500 we just say no.", "IF credit.score < 500 THEN ends rejected"),
+        ("If the owner says no, the applicant gets the regret letter.", "IF owner rejected THEN does regret"),
+        ("The fee is 10% of the monthly rent.", "ALWAYS sets output.fee = 0.1 * rent"),
+        (
+            "For houses, the fee shall be the monthly rent less €50.",
+            "IF property is house THEN sets output.fee = rent - 50",
+        ),
+        ("IF arrears = true THEN decline.", "IF credit.arrears is true THEN ends rejected"),
+        (
+            "Score < 600 and no guarantor: decline.",
+            "IF credit.score < 600 and has_guarantor is false THEN ends rejected",
+        ),
+        (
+            "The system shall automatically approve applications of €700 or less at the letting agent step.",
+            "IF rent <= 700 THEN approves automatically at agent",
+        ),
+        (
+            "The system shall prevent a lease from being issued when arrears are found.",
+            "IF credit.arrears is true THEN never lease",
+        ),
+        (
+            "A rejection by either the letting agent or the owner ends the process with reason DECLINED.",
+            "IF agent rejected or owner rejected THEN ends with output.reason = \"DECLINED\"",
+        ),
+        ("Pets are not allowed in studios.", "IF pets is true and property is studio THEN never ends success"),
+        (
+            "Self-employed applicants must provide a guarantor if their income is below €2,000.",
+            "IF income < 2000 and occupation is self_employed THEN needs has_guarantor is true",
+        ),
+        (
+            "A credit score of at least 650 is required for automatic approval.",
+            "UNLESS credit.score >= 650 THEN never approves automatically",
+        ),
+        (
+            "Where the applicant has neither a guarantor nor an income of €1,000 or more, the application is refused.",
+            "IF has_guarantor is false and income < 1000 THEN ends rejected",
+        ),
+        (
             "The system shall reject any application with a credit score below 550.",
             "IF credit.score < 550 THEN ends rejected",
         ),

@@ -88,7 +88,7 @@ impl Word {
 /// Leaves out what limits nothing: concessions (`however small`), examples, and nods to other requirements.
 pub(crate) fn without_asides(words: &[Word]) -> Vec<Word> {
     const CONCESSIONS: &str = "however small|however large|however low|however high|however short|however long|whatever|regardless|irrespective|no matter|\
-        even if|even when|even where|even for|even though|whether or not|so that|in order to|for example|for instance|e.g.|notwithstanding|subject to clause|subject to section|\
+        even if|even when|even where|even for|even though|whether or not|so that|in order to|for example|for instance|e.g.|notwithstanding|unlike|subject to clause|subject to section|\
         except where this|except as|unless otherwise|unless stated|unless this document";
     const IDIOMS: &str = "in respect|of any length|of any size|of any value|of any amount|of any kind|of any type|for any reason|in all cases|in every case|both days included|in their place|in his or her place|at all";
     let mut kept = words.to_vec();

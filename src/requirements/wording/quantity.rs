@@ -106,7 +106,9 @@ impl Quantity {
             Unit::Times => {
                 vec![Decimal::ONE.checked_div(self.value), scaled(100, 1), self.value.checked_add(Decimal::ONE)]
             }
-            Unit::Money | Unit::None => vec![scaled(100, 1), scaled(1, 100), scaled(1000, 1), scaled(1, 1000)],
+            Unit::Money | Unit::None => {
+                vec![scaled(100, 1), scaled(1, 100), scaled(1000, 1), scaled(1, 1000), scaled(12, 1), scaled(1, 12)]
+            }
         };
         [self.value].into_iter().chain(others.into_iter().flatten()).collect()
     }
@@ -127,8 +129,8 @@ pub(super) fn with_quantities(plain: &[Word]) -> Vec<Word> {
 }
 
 fn joined(words: &[Word], quantity: Option<Quantity>, comparison: Option<Comparison>) -> Word {
-    let raw =
-        words.iter().map(|word| word.raw.as_str()).collect::<Vec<_>>().join(" ").replace("$ ", "$").replace(" %", "%");
+    let raw = words.iter().map(|word| word.raw.as_str()).collect::<Vec<_>>().join(" ").replace(" %", "%");
+    let raw = "$€£".chars().fold(raw, |raw, sign| raw.replace(&format!("{sign} "), &sign.to_string()));
     let text = quantity.map_or_else(|| raw.to_lowercase(), |quantity| quantity.value.to_string());
     Word { raw, stem: text.clone(), text, quantity, comparison, meaning: None }
 }
