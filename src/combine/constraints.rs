@@ -1,6 +1,6 @@
 //! The workflow's named constraints, as conditions on choices.
 
-use super::array::{Formula, Level};
+use super::array::{FREE, Formula, Level, Refuter};
 use super::parameter::{Parameter, evaluate_for, scope_of, whole_of};
 use crate::explore::Terrain;
 use crate::expr::{Abandoned, Chooser, Concrete, Expr, Failure, Op, Text, Value, evaluate};
@@ -114,6 +114,29 @@ impl Conjunct<'_> {
             if ambiguous == Ambiguous::Exclude { !can_be(self.term.fails()) } else { can_be(self.term.holds()) }
         }))
     }
+}
+
+/// Asks the solver, which hears of the constraints only when it is first asked.
+pub fn refuter<'a>(parameters: &'a [Parameter], constraints: Vec<&'a Conjunct>) -> Refuter<'a> {
+    let prepare = move || {
+        let mut solver = Solver::default();
+        for parameter in parameters {
+            solver.assume(&Value::any(parameter.choices.iter().map(|choice| choice.includes(&parameter.term))), ());
+        }
+        let exact = constraints.iter().filter(|constraint| constraint.whole.is_none());
+        exact.for_each(|constraint| _ = solver.assume(&constraint.term, ()));
+        solver
+    };
+    let mut prepared = None;
+    Box::new(move |row| {
+        let solver = prepared.get_or_insert_with(&prepare);
+        let pinned = parameters.iter().zip(row).filter(|(_, level)| **level != FREE);
+        let chosen = pinned.map(|(parameter, &level)| parameter.choices[usize::from(level)].includes(&parameter.term));
+        let mark = solver.mark();
+        let verdict = solver.assume(&Value::all(chosen), ());
+        solver.rewind(mark);
+        verdict == Verdict::Impossible
+    })
 }
 
 /// The formula that says that `term` is exactly `truth`. Small tests are remembered and tell the

@@ -81,9 +81,7 @@ impl Fields<'_> {
                 "`{}` has no form, and no table or condition that reads a field",
                 self.terrain.workflow[node].id
             );
-            return Err(Problem::error(message)
-                .at(self.terrain.workflow[node].line)
-                .help("name another node, or none for the input"));
+            return Err(Problem::error(message).help("name another node, or none for the input"));
         }
         Ok((Place::INPUT, places))
     }

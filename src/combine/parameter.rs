@@ -42,14 +42,15 @@ impl Parameter {
         Some(Value::list(results.parts().cloned().chain([value.is(Kinds::ABSENT)])))
     }
 
-    /// Gives a function that says which choice a value is, lies in, or shares a class with.
+    /// Gives a function that says which choice a value is, lies in, or alone shares a class with.
     pub(super) fn classifier(&self) -> impl Fn(&Value) -> Option<usize> {
         let classes: Vec<_> = self.choices.iter().map(|choice| self.class_of(choice.value()?)).collect();
         move |value| {
             let exact = self.choices.iter().position(|choice| choice.value() == Some(value));
             exact.or_else(|| self.choices.iter().position(|choice| choice.includes(value).is_true())).or_else(|| {
                 let class = Some(self.class_of(value)?);
-                classes.iter().position(|other| *other == class)
+                let mut alike = (0..classes.len()).filter(|&at| classes[at] == class);
+                alike.next().filter(|_| alike.next().is_none())
             })
         }
     }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::array::{self, FREE, Formula, Level, MAX_ROWS, NWise, Random, Refusal, Space};
 use super::choice::Choice;
-use super::constraints::{Ambiguous, Conjunct};
+use super::constraints::{Ambiguous, Conjunct, refuter};
 use super::draw::Drawer;
 use super::model::Model;
 use super::place::with_field;
@@ -139,9 +139,10 @@ impl Model<'_> {
         ambiguous: Ambiguous,
     ) -> Result<Space<'a>, Refusal> {
         let levels = self.levels();
-        let formulas =
-            constraints.filter_map(|constraint| constraint.formula(&self.parameters, &levels, ambiguous)).collect();
-        Space::new(levels, Formula::All(formulas))
+        let lowered =
+            |constraint: &'a Conjunct| Some((constraint, constraint.formula(&self.parameters, &levels, ambiguous)?));
+        let (constraints, formulas) = constraints.filter_map(lowered).unzip();
+        Space::new(levels, Formula::All(formulas), refuter(&self.parameters, constraints))
     }
 
     /// Each case as the choices that it has. A value that is none of them leaves its cell free.

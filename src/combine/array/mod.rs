@@ -23,5 +23,5 @@ pub(super) use cartesian::cartesian;
 pub(super) use formula::Formula;
 pub(super) use nwise::{NWise, nwise};
 pub(super) use random::{Random, random};
-pub(super) use space::{FREE, Level, MAX_ROWS, Pin, Refusal, Row, Space};
+pub(super) use space::{FREE, Level, MAX_ROWS, Pin, Refusal, Refuter, Row, Space};
 pub(super) use tuples::MAX_TUPLES;

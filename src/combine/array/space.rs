@@ -17,6 +17,9 @@ pub const MAX_ROWS: usize = 60_000;
 
 /// How many levels one search may try.
 const MAX_TRIES: usize = 200_000;
+/// After so many it also asks the refuter, which is as slow as so many checks.
+const TRIES_UNAIDED: usize = 100;
+const CHECKS_OF_A_REFUTAL: u64 = 20_000;
 /// Dead ends of more parameters than this seldom come up again.
 const MAX_DEAD_END: usize = 4;
 
@@ -38,7 +41,12 @@ enum Failure {
     OutOfTries,
 }
 
+/// Says of a row with free cells that it surely cannot be completed. Trying levels takes too long
+/// to show that of a sum of many parameters.
+pub type Refuter<'a> = Box<dyn FnMut(&[Level]) -> bool + 'a>;
+
 pub struct Space<'a> {
+    refuter: Refuter<'a>,
     levels: Vec<usize>,
     constraints: Vec<Formula<'a>>,
     /// For each parameter, the constraints that read it.
@@ -57,7 +65,7 @@ pub struct Space<'a> {
 
 impl<'a> Space<'a> {
     /// `levels` says how many levels each parameter has, from 1 to `MAX_ROWS`.
-    pub fn new(levels: Vec<usize>, constraint: Formula<'a>) -> Result<Self, Refusal> {
+    pub fn new(levels: Vec<usize>, constraint: Formula<'a>, refuter: Refuter<'a>) -> Result<Self, Refusal> {
         let constraints = merge_by_scope(&levels, constraint);
         let mut readers = vec![Vec::new(); levels.len()];
         let mut sample = vec![0; levels.len()];
@@ -70,6 +78,7 @@ impl<'a> Space<'a> {
         }
         let mut space = Self {
             on_trail: vec![false; levels.len()],
+            refuter,
             levels,
             constraints,
             readers,
@@ -156,7 +165,7 @@ impl<'a> Space<'a> {
         let Some(&parameter) = blamed.iter().find(|&&parameter| !self.is_pinned(parameter, held)) else {
             return Err(Failure::DeadEnd(blamed));
         };
-        if let Some(known) = self.known_dead_end(row, held, fresh) {
+        if let Some(known) = self.known_dead_end(row, held, fresh).or_else(|| self.refute(row, held)) {
             return Err(Failure::DeadEnd(known));
         }
         let (depth, count) = (self.trail.len(), self.levels[parameter]);
@@ -212,6 +221,18 @@ impl<'a> Space<'a> {
             self.trail[fresh..].iter().filter_map(|&(parameter, _)| self.dead_ends.get(&(parameter, row[parameter])));
         let known = lists.flatten().find(|pins| pins.iter().all(is_met))?;
         Some(known.iter().map(|&(parameter, _)| parameter).collect())
+    }
+
+    /// The pinned parameters, if the search is taking long and the refuter rules out their levels.
+    fn refute(&mut self, row: &[Level], held: &[Level]) -> Option<Vec<usize>> {
+        if MAX_TRIES - self.tries_left < TRIES_UNAIDED {
+            return None;
+        }
+        self.checks += CHECKS_OF_A_REFUTAL;
+        self.tries_left = self.tries_left.saturating_sub(TRIES_UNAIDED);
+        let counts = |parameter: usize| self.is_pinned(parameter, held) && !self.readers[parameter].is_empty();
+        let partial: Row = (0..row.len()).map(|at| if counts(at) { row[at] } else { FREE }).collect();
+        (self.refuter)(&partial).then(|| (0..row.len()).filter(|&at| partial[at] != FREE).collect())
     }
 
     fn remember_dead_end(&mut self, row: &[Level], causes: &[usize]) {
