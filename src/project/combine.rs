@@ -12,6 +12,7 @@ use crate::combine::{
     Cell, ChoicesFile, EcFeedRequest, Feedback, Generator, Model, Request, Selection, Template, Tuples, plain_text,
     written_choices,
 };
+use crate::coverage::Tally;
 use crate::explore::Terrain;
 use crate::expr::{Text, Value};
 use crate::formats::Siblings;
@@ -122,6 +123,12 @@ impl Project {
     pub fn choices(&self, selection: &Selection, choices: Option<&Path>) -> Result<Value, Error> {
         let terrain = Terrain::of(&self.workflow);
         Ok(written_choices(&self.combination_model(&terrain, selection, choices)?.parameters))
+    }
+
+    pub(super) fn pair_coverage<'a>(&self, cases: impl Iterator<Item = &'a Case>) -> Result<Tally, Error> {
+        let terrain = Terrain::of(&self.workflow);
+        let model = self.combination_model(&terrain, &Selection::default(), None)?;
+        Ok(model.pairwise(&cases.map(Case::setting).collect::<Vec<_>>())?.tally)
     }
 
     pub(super) fn combination_model<'w>(

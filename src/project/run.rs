@@ -66,7 +66,7 @@ impl Project {
         let report =
             |written| self.report(written, options, |case| try_with(&self.workflow, case, &goals.probes, None));
         let cases = parallel::map(self.selected(options)?, MANY_CASES, report);
-        Ok(self.results(cases, &goals, options))
+        self.results(cases, &goals, options)
     }
 
     /// Runs the suite one case at a time, and the nodes that are marked `actual` for real.
@@ -77,7 +77,7 @@ impl Project {
         };
         let cases =
             self.selected(options)?.into_iter().map(|written| self.report(written, options, &mut try_it)).collect();
-        Ok(self.results(cases, &goals, options))
+        self.results(cases, &goals, options)
     }
 
     pub(super) fn selected(&self, options: &RunOptions) -> Result<Vec<Written>, Error> {
@@ -86,17 +86,22 @@ impl Project {
         Ok(cases)
     }
 
-    fn results(&self, cases: Vec<CaseReport>, goals: &Goals, options: &RunOptions) -> Results {
+    fn results(&self, cases: Vec<CaseReport>, goals: &Goals, options: &RunOptions) -> Result<Results, Error> {
         let runs: Vec<&Run> = cases.iter().filter_map(|report| report.run.as_ref()).collect();
-        Results {
+        let mut coverage = measure(&self.workflow, goals, &options.cover, &runs);
+        if options.cover.contains(&GoalKind::Pairwise) {
+            let ran = cases.iter().filter(|report| report.run.is_some());
+            coverage.insert(GoalKind::Pairwise, self.pair_coverage(ran.map(|report| &report.case))?);
+        }
+        Ok(Results {
             workflow: self.workflow.name.clone(),
             file: self.path.display().to_string(),
             suite: self.suite_path.display().to_string(),
             summary: Tally::of(&cases),
-            coverage: measure(&self.workflow, goals, &options.cover, &runs),
+            coverage,
             rules: RuleReport::all(&self.workflow, &cases),
             cases,
-        }
+        })
     }
 
     fn report(&self, written: Written, options: &RunOptions, try_it: impl FnOnce(&Case) -> Trial) -> CaseReport {

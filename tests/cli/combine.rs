@@ -284,6 +284,34 @@ fn pairwise_drafts_are_whole_cases_and_only_for_what_the_suite_lacks() {
 }
 
 #[test]
+fn a_run_counts_the_pairs_that_its_cases_have() {
+    let sandbox = sandbox();
+    let case =
+        "{ name: One, input: { weight: 7, service: express, insured: true }, mocks: { book: { status: success } } }";
+    sandbox.write("shipping.cases.yaml", format!("format: 1\ncases: [{case}]"));
+    let pairs = &sandbox.json(&["run", "shipping.yaml", "--cover", "pairwise"])["coverage"]["pairwise"];
+    assert_eq!(["total", "covered", "uncovered", "infeasible"].map(|key| &pairs[key]), [37, 6, 28, 3]);
+}
+
+#[test]
+fn a_limit_on_the_sum_of_many_fields_is_met() {
+    let names: Vec<String> = (0..9).map(|at| format!("input.p{at}")).collect();
+    let input: serde_json::Map<_, _> = (0..9).map(|at| (format!("p{at}"), json!({ "enum": [0, 1, 2, 3] }))).collect();
+    let (constraints, nodes) =
+        (json!({ "small": names.join(" + ") + " <= 3" }), json!([{ "id": "s", "type": "manual_trigger" }]));
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "sum.json",
+        json!({ "name": "Sum", "input": input, "constraints": constraints, "nodes": nodes }).to_string(),
+    );
+    let combined = sandbox.json(&["combine", "sum.json"]);
+    assert_eq!(combined["tuples"], json!({ "n": 2, "total": 360, "covered": 360 }));
+    for row in combined["rows"].as_array().unwrap() {
+        assert!(row.as_object().unwrap().values().filter_map(Json::as_i64).sum::<i64>() <= 3, "{row}");
+    }
+}
+
+#[test]
 fn a_pair_with_a_mock_counts_only_if_the_run_calls_it() {
     let sandbox = sandbox();
     sandbox.write("shipping.choices.yaml", "nodes.depot.status: [approved, rejected]");

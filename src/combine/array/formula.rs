@@ -67,6 +67,14 @@ impl<'a> Formula<'a> {
         }
     }
 
+    /// Whether each of its tests is narrow.
+    pub(super) fn is_remembered(&self) -> bool {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().all(Self::is_remembered),
+            Self::Test(test) => !test.answers.is_empty(),
+        }
+    }
+
     /// The parameters that it reads, in order.
     pub(super) fn scope(&self) -> Vec<usize> {
         let mut scope: Vec<usize> = match self {

@@ -17,9 +17,12 @@ pub const MAX_ROWS: usize = 60_000;
 
 /// How many levels one search may try.
 const MAX_TRIES: usize = 200_000;
-/// After so many it also asks the refuter, which is as slow as so many checks.
-const TRIES_UNAIDED: usize = 100;
-const CHECKS_OF_A_REFUTAL: u64 = 20_000;
+/// Where a test is too wide to be remembered, a search turns to the refuter after so few.
+const TRIES_WITH_A_WIDE_TEST: usize = 20;
+// What asking the refuter counts for, in tries and in checks, and what a wide test does.
+const TRIES_OF_A_REFUTAL: usize = 20;
+const CHECKS_OF_A_REFUTAL: u64 = 10_000;
+const CHECKS_OF_A_WIDE_TEST: u64 = 400;
 /// Dead ends of more parameters than this seldom come up again.
 const MAX_DEAD_END: usize = 4;
 
@@ -59,6 +62,9 @@ pub struct Space<'a> {
     trail: Vec<Pin>,
     on_trail: Vec<bool>,
     tries_left: usize,
+    /// Whether the search in progress asks the refuter.
+    is_aided: bool,
+    has_wide_test: bool,
     /// Constraints checked so far, of which a broken one counts for several.
     checks: u64,
 }
@@ -77,6 +83,8 @@ impl<'a> Space<'a> {
             scope.into_iter().for_each(|parameter| readers[parameter].push(number));
         }
         let mut space = Self {
+            has_wide_test: !constraints.iter().all(Formula::is_remembered),
+            is_aided: false,
             on_trail: vec![false; levels.len()],
             refuter,
             levels,
@@ -89,7 +97,7 @@ impl<'a> Space<'a> {
             checks: 0,
         };
         let everything: Vec<usize> = (0..space.constraints.len()).collect();
-        match space.search(&mut sample, &[], &everything, 0) {
+        match space.solve(&mut sample, &[], &everything) {
             Ok(()) => Ok(Self { sample, ..space }),
             Err(Failure::DeadEnd(_)) => Err(Refusal::Contradiction),
             Err(Failure::OutOfTries) => Err(Refusal::Undecided),
@@ -116,9 +124,8 @@ impl<'a> Space<'a> {
     /// but no parameter that has a level in `held`. If that cannot be, the row is left as it was.
     pub(super) fn fit(&mut self, row: &mut [Level], pins: &[Pin], held: &[Level]) -> Result<bool, Refusal> {
         self.unpin(0).for_each(drop);
-        self.tries_left = MAX_TRIES;
         pins.iter().for_each(|&pin| self.pin(row, pin));
-        match self.search(row, held, &[], 0) {
+        match self.solve(row, held, &[]) {
             Ok(()) => Ok(true),
             Err(failure) => {
                 self.back_to(row, 0);
@@ -155,6 +162,18 @@ impl<'a> Space<'a> {
         self.on_trail[parameter] || held.get(parameter).is_some_and(|&level| level != FREE)
     }
 
+    /// Searches alone, and if that takes too long, again with the refuter.
+    fn solve(&mut self, row: &mut [Level], held: &[Level], suspects: &[usize]) -> Result<(), Failure> {
+        let depth = self.trail.len();
+        (self.is_aided, self.tries_left) = (false, if self.has_wide_test { TRIES_WITH_A_WIDE_TEST } else { MAX_TRIES });
+        match self.search(row, held, suspects, 0) {
+            Err(Failure::OutOfTries) => self.back_to(row, depth),
+            settled => return settled,
+        }
+        (self.is_aided, self.tries_left) = (true, MAX_TRIES);
+        self.search(row, held, suspects, 0)
+    }
+
     /// Backtracks over the parameters of broken constraints only, and jumps back over those that
     /// had no part in a dead end. `suspects` may be broken although nothing that they read has
     /// changed. The trail is new from `fresh` on.
@@ -170,9 +189,12 @@ impl<'a> Space<'a> {
         }
         let (depth, count) = (self.trail.len(), self.levels[parameter]);
         let mut causes = Vec::new();
-        for shift in 1..=count {
+        // A wide test gives no hint of what to change, so the sample's level is the best guess.
+        let guess = self.sample.get(parameter).filter(|_| self.has_wide_test).copied();
+        let first = usize::from(guess.unwrap_or(row[parameter] + 1));
+        for shift in 0..count {
             self.tries_left = self.tries_left.checked_sub(1).ok_or(Failure::OutOfTries)?;
-            let level = (usize::from(row[parameter]) + shift) % count;
+            let level = (first + shift) % count;
             self.pin(row, (parameter, level as Level));
             let cause = match self.search(row, held, suspects, depth) {
                 Err(Failure::DeadEnd(cause)) => cause,
@@ -196,7 +218,8 @@ impl<'a> Space<'a> {
         let mut tightest: Option<(usize, Vec<usize>)> = None;
         let mut checks = 0;
         for &number in changed.chain(suspects) {
-            checks += 1;
+            let is_wide = self.has_wide_test && !self.constraints[number].is_remembered();
+            checks += if is_wide { CHECKS_OF_A_WIDE_TEST } else { 1 };
             if self.constraints[number].holds(row) {
                 continue;
             }
@@ -223,13 +246,13 @@ impl<'a> Space<'a> {
         Some(known.iter().map(|&(parameter, _)| parameter).collect())
     }
 
-    /// The pinned parameters, if the search is taking long and the refuter rules out their levels.
+    /// The pinned parameters, if the search is aided and the refuter rules out their levels.
     fn refute(&mut self, row: &[Level], held: &[Level]) -> Option<Vec<usize>> {
-        if MAX_TRIES - self.tries_left < TRIES_UNAIDED {
+        if !self.is_aided {
             return None;
         }
         self.checks += CHECKS_OF_A_REFUTAL;
-        self.tries_left = self.tries_left.saturating_sub(TRIES_UNAIDED);
+        self.tries_left = self.tries_left.saturating_sub(TRIES_OF_A_REFUTAL);
         let counts = |parameter: usize| self.is_pinned(parameter, held) && !self.readers[parameter].is_empty();
         let partial: Row = (0..row.len()).map(|at| if counts(at) { row[at] } else { FREE }).collect();
         (self.refuter)(&partial).then(|| (0..row.len()).filter(|&at| partial[at] != FREE).collect())
