@@ -17,8 +17,6 @@ pub const MAX_ROWS: usize = 60_000;
 
 /// How many levels one search may try.
 const MAX_TRIES: usize = 200_000;
-/// Where a test is too wide to be remembered, a search turns to the refuter after so few.
-const TRIES_WITH_A_WIDE_TEST: usize = 20;
 // What asking the refuter counts for, in tries and in checks, and what a wide test does.
 const TRIES_OF_A_REFUTAL: usize = 20;
 const CHECKS_OF_A_REFUTAL: u64 = 10_000;
@@ -162,13 +160,15 @@ impl<'a> Space<'a> {
         self.on_trail[parameter] || held.get(parameter).is_some_and(|&level| level != FREE)
     }
 
-    /// Searches alone, and if that takes too long, again with the refuter.
+    /// Searches with the refuter if a test is too wide to be remembered, or if searching alone takes too long.
     fn solve(&mut self, row: &mut [Level], held: &[Level], suspects: &[usize]) -> Result<(), Failure> {
-        let depth = self.trail.len();
-        (self.is_aided, self.tries_left) = (false, if self.has_wide_test { TRIES_WITH_A_WIDE_TEST } else { MAX_TRIES });
-        match self.search(row, held, suspects, 0) {
-            Err(Failure::OutOfTries) => self.back_to(row, depth),
-            settled => return settled,
+        if !self.has_wide_test {
+            let depth = self.trail.len();
+            (self.is_aided, self.tries_left) = (false, MAX_TRIES);
+            match self.search(row, held, suspects, 0) {
+                Err(Failure::OutOfTries) => self.back_to(row, depth),
+                settled => return settled,
+            }
         }
         (self.is_aided, self.tries_left) = (true, MAX_TRIES);
         self.search(row, held, suspects, 0)
