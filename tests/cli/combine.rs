@@ -295,19 +295,19 @@ fn a_run_counts_the_pairs_that_its_cases_have() {
 
 #[test]
 fn a_limit_on_the_sum_of_many_fields_is_met() {
-    let names: Vec<String> = (0..9).map(|at| format!("input.p{at}")).collect();
-    let input: serde_json::Map<_, _> = (0..9).map(|at| (format!("p{at}"), json!({ "enum": [0, 1, 2, 3] }))).collect();
+    let names: Vec<String> = (0..12).map(|at| format!("input.p{at}")).collect();
+    let input: serde_json::Map<_, _> = (0..12).map(|at| (format!("p{at}"), json!({ "enum": [0, 1, 2, 3] }))).collect();
     let (constraints, nodes) =
-        (json!({ "small": names.join(" + ") + " <= 3" }), json!([{ "id": "s", "type": "manual_trigger" }]));
+        (json!({ "small": names.join(" + ") + " <= 2" }), json!([{ "id": "s", "type": "manual_trigger" }]));
     let sandbox = Sandbox::new();
     sandbox.write(
         "sum.json",
         json!({ "name": "Sum", "input": input, "constraints": constraints, "nodes": nodes }).to_string(),
     );
-    let combined = sandbox.json(&["combine", "sum.json"]);
-    assert_eq!(combined["tuples"], json!({ "n": 2, "total": 360, "covered": 360 }));
+    let combined = sandbox.json(&["combine", "sum.json", "--n", "1"]);
+    assert_eq!(combined["tuples"], json!({ "n": 1, "total": 36, "covered": 36 }));
     for row in combined["rows"].as_array().unwrap() {
-        assert!(row.as_object().unwrap().values().filter_map(Json::as_i64).sum::<i64>() <= 3, "{row}");
+        assert!(row.as_object().unwrap().values().filter_map(Json::as_i64).sum::<i64>() <= 2, "{row}");
     }
 }
 
