@@ -64,7 +64,8 @@ pub fn expectation_of(workflow: &Workflow, run: &Run) -> Expect {
 
 /// A call with this input. A long text, such as a prompt, is left out: nobody would review it, and any rewording would break it.
 fn effect(node: Text, input: Value) -> Effect {
-    let is_long = |field: &Value| field.as_str().is_some_and(|text| text.len() > LONGEST_TEXT);
+    let is_long =
+        |field: &Value| field.as_str().is_some_and(|text| text.len() > LONGEST_TEXT || text.lines().count() > 2);
     let effect = Effect { node: Some(node), ..Effect::default() };
     match input.as_object().is_some_and(|fields| fields.values().any(is_long)) {
         true => Effect {

@@ -44,7 +44,10 @@ pub struct Clause {
 impl Clash {
     /// Of the impossible `condition` with what the solver has assumed.
     pub fn of(terrain: &Terrain, solver: &mut Solver, condition: &Value, label: Assumption) -> Self {
-        let labels = if condition.is_term() { solver.clash(condition, label) } else { vec![label] };
+        Self::between(terrain, clashing(solver, condition, label))
+    }
+
+    pub(super) fn between(terrain: &Terrain, labels: Vec<Assumption>) -> Self {
         // A test of the format's own says nothing by itself.
         if let [Assumption::Arm { step, arm, .. }] = labels[..]
             && matches!(&terrain.workflow[step].action, Action::Branch(arms) if arms[arm].when.text.is_none())
@@ -62,25 +65,23 @@ impl Clash {
         let text = format!("{ALWAYS_FAILS}{}: {}", node.name, failure.message.as_str()?).into();
         Some(Self(vec![Clause { text, holds: true, line: node.line }]))
     }
+}
 
-    /// Of the conditions for taking one option of a `Branch` step.
-    pub(super) fn at_branch(
-        terrain: &Terrain,
-        solver: &mut Solver,
-        step: StepId,
-        conditions: &[Value],
-        option: usize,
-    ) -> Self {
-        let mark = solver.mark();
-        let mut needed: Vec<_> = needed_for(step, conditions, option).collect();
-        needed.reverse();
-        let blocking = needed
-            .into_iter()
-            .find(|(condition, label)| solver.assume(condition, *label) == crate::solve::Verdict::Impossible);
-        let clash = blocking.map(|(condition, label)| Self::of(terrain, solver, &condition, label));
-        solver.rewind(mark);
-        clash.unwrap_or_default()
-    }
+fn clashing(solver: &mut Solver, condition: &Value, label: Assumption) -> Vec<Assumption> {
+    if condition.is_term() { solver.clash(condition, label) } else { vec![label] }
+}
+
+/// What keeps a `Branch` step from taking an impossible option.
+pub(super) fn blocking(solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) -> Vec<Assumption> {
+    let mark = solver.mark();
+    let mut needed: Vec<_> = needed_for(step, conditions, option).collect();
+    needed.reverse();
+    let first = needed
+        .into_iter()
+        .find(|(condition, label)| solver.assume(condition, *label) == crate::solve::Verdict::Impossible);
+    let labels = first.map(|(condition, label)| clashing(solver, &condition, label));
+    solver.rewind(mark);
+    labels.unwrap_or_default()
 }
 
 /// What has to be true for a `Branch` step to take `option`: its own condition first.

@@ -309,7 +309,7 @@ impl<'a> Coverer<'a> {
             let summary =
                 self.explorer.search(&mut self.solver, &mut seeker, breadth, per_search + 5 * self.field.pass_cost);
             self.spent += summary.steps;
-            let Sought { witness, obstacle: met, cut, nearest } = seeker.sought;
+            let Sought { witness, obstacle: met, cut, nearest, sway } = seeker.sought;
             if let Some(witness) = witness {
                 return Ok(witness);
             }
@@ -317,10 +317,13 @@ impl<'a> Coverer<'a> {
                 (Some(met), _) => met,
                 (None, false) => Obstacle::Budget,
                 _ if cut => Obstacle::Other(format!("no run gets there within {visits} passes of each loop").into()),
-                _ if summary.narrowed || summary.bounded => {
+                _ if summary.left_ways
+                    || summary.narrowed && sway.types
+                    || (summary.narrowed || summary.bounded) && sway.lists =>
+                {
                     Obstacle::Other("no run gets there with the lengths of list that were tried".into())
                 }
-                _ if terrain.reads_the_clock() => {
+                _ if sway.clock => {
                     Obstacle::Other("no run gets there with the clock at its default; a case can set `clock`".into())
                 }
                 _ => return Err(Unmet::Infeasible(nearest.map(|(_, clash)| clash).unwrap_or_default())),

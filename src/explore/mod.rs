@@ -16,6 +16,7 @@ mod relevance;
 mod search;
 mod seek;
 mod supply;
+mod sway;
 mod terrain;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,7 @@
 //! Listing every path, as a tree of the outcomes that runs have in common.
 
+use super::clash::blocking;
+use super::sway::Sway;
 use super::{Breadth, Clash, Explorer, Flow, Guide, PathId, Route, Scene, Solver, Terrain, Witness, most_paths};
 use crate::case::Setting;
 use crate::engine::{Ending, Event, Probes};
@@ -99,6 +101,7 @@ fn list(terrain: &Terrain, limits: PathLimits, leans: bool) -> (Listing, bool) {
         limits,
         tree: vec![Twig::default()],
         entered: Vec::new(),
+        simplified: Default::default(),
         steps: 0,
         found: 0,
         at: Place::default(),
@@ -218,6 +221,7 @@ struct Lister<'t, 'w> {
     limits: PathLimits,
     tree: Vec<Twig>,
     entered: Vec<NodeId>,
+    simplified: rustc_hash::FxHashSet<StepId>,
     steps: usize,
     found: usize,
     at: Place,
@@ -354,6 +358,10 @@ impl Guide for Lister<'_, '_> {
         });
     }
 
+    fn simplified(&mut self, step: StepId) {
+        self.simplified.insert(step);
+    }
+
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
         let (terrain, workflow) = (self.terrain, self.terrain.workflow);
         // A format's test of its own bookkeeping is no choice that a path could have made.
@@ -373,19 +381,26 @@ impl Guide for Lister<'_, '_> {
                 continue;
             }
             let child = self.child(outcome);
-            let unsure = match (self.at.shortened, terrain.reads_the_clock()) {
-                (true, _) => {
-                    Some("no run takes it with one item in each list; `generate --cover branches` tries other lengths")
-                }
-                (_, true) => Some("no run takes it with the clock at its default; a case can set `clock`"),
-                _ => None,
-            };
+            let may_be_unsure = self.at.shortened || terrain.reads_the_clock() || !self.simplified.is_empty();
             let twig = &mut self.tree[child];
-            if !twig.reached && (twig.barrier.is_none() || unsure.is_some()) {
-                let reach = unsure.map_or_else(
-                    || Reach::Infeasible(Clash::at_branch(terrain, solver, step, conditions, option)),
-                    |why| Reach::Unknown(Obstacle::Other(why.into())),
-                );
+            if !twig.reached
+                && !matches!(twig.barrier, Some((_, Reach::Unknown(_))))
+                && (twig.barrier.is_none() || may_be_unsure)
+            {
+                let labels = blocking(solver, step, conditions, option);
+                let unknown = |why: &str| Reach::Unknown(Obstacle::Other(why.into()));
+                let reach = match terrain.sway(&labels, &self.simplified) {
+                    Sway { lists: true, .. } if self.at.shortened => unknown(
+                        "no run takes it with one item in each list; `generate --cover branches` tries other lengths",
+                    ),
+                    Sway { types: true, .. } => unknown(
+                        "no run takes it with data of the usual types; `generate --cover branches` tries others",
+                    ),
+                    Sway { clock: true, .. } => {
+                        unknown("no run takes it with the clock at its default; a case can set `clock`")
+                    }
+                    _ => Reach::Infeasible(Clash::between(terrain, labels)),
+                };
                 twig.barrier = Some((self.entered.clone(), reach));
             }
         }

@@ -66,6 +66,9 @@ pub trait Guide {
         0
     }
 
+    /// The data of this step is kept to the types that its code usually gets, though it could have others.
+    fn simplified(&mut self, _step: StepId) {}
+
     /// Whether to steer the data towards this error of a step, before steering around it.
     fn courts(&mut self, _step: StepId, _failure: &Failure) -> bool {
         false
@@ -79,6 +82,8 @@ pub struct Summary {
     pub exhausted: bool,
     /// It left out something that a wide search would try.
     pub narrowed: bool,
+    /// Some of that goes through other steps, and not only gives other values.
+    pub left_ways: bool,
     /// It left out lengths of a list that even a wide search does not try.
     pub bounded: bool,
     /// Part of what it left out is the odd data of some expression.
@@ -234,6 +239,8 @@ enum Rest {
     /// They lead nowhere that a goal can be.
     Dropped,
     LeftToWide,
+    /// They are left to a wide search, and change only the value of an expression.
+    OnlyValues,
 }
 
 impl<G: Guide> Choices<'_, '_, G> {
@@ -268,7 +275,8 @@ impl<G: Guide> Choices<'_, '_, G> {
                     match rest {
                         _ if options.is_empty() => {}
                         Rest::Tried => self.opened.push((self.script.clone(), options)),
-                        Rest::LeftToWide => self.summary.narrowed = true,
+                        Rest::LeftToWide => (self.summary.narrowed, self.summary.left_ways) = (true, true),
+                        Rest::OnlyValues => self.summary.narrowed = true,
                         Rest::Dropped => {}
                     }
                     self.script.push(option);
@@ -302,8 +310,13 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
         let step = self.step;
         let handled = self.outer_handlers || self.terrain.workflow[step].on_error.is_some();
         let caught = failure.is_unusual() || !failure.fatal && handled;
+        let simplifies = failure.is_unusual() && self.if_wide() == Rest::LeftToWide;
+        if simplifies && self.solver.may_hold(danger, Assumption::Data(step)) {
+            self.guide.simplified(step);
+        }
         let (rest, options) = match (self.guide.courts(step, failure), caught) {
             (true, _) => (Rest::Tried, vec![1, 0]),
+            (false, true) if simplifies => (Rest::OnlyValues, vec![0, 1]),
             (false, true) => (self.if_wide(), vec![0, 1]),
             (false, false) => (Rest::Dropped, vec![0, 1]),
         };
@@ -340,6 +353,8 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
         };
         let rest = self.unless_narrow();
         self.shortened |= rest == Rest::LeftToWide;
+        let is_each = matches!(self.terrain.workflow[self.step].action, Action::Each(_));
+        let rest = if rest == Rest::LeftToWide && !is_each { Rest::OnlyValues } else { rest };
         match self.choose(
             rest,
             |_| [&LENGTHS[..], &[OTHER, NO_LIST]].concat(),

@@ -1,10 +1,12 @@
 //! The guide that steers a run to one goal, and meets as many others as it can on the way.
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::clash::blocking;
 use super::cover::Field;
 use super::memo::Memo;
+use super::sway::Sway;
 use super::{Assumption, Clash, Flow, Goal, Guide, Scene, Solver, Witness};
 use crate::engine::{Ending, Event, Fired, RunFailure};
 use crate::expr::{Concrete, Value, evaluate};
@@ -32,6 +34,8 @@ pub(super) struct Sought {
     pub cut: bool,
     /// What stopped the run that got nearest, with its distance.
     pub nearest: Option<(u32, Clash)>,
+    /// What might have let a run past something that stopped it.
+    pub sway: Sway,
 }
 
 pub(super) struct Seeker<'a> {
@@ -45,6 +49,7 @@ pub(super) struct Seeker<'a> {
     to_target: Vec<u32>,
     to_open: Vec<u32>,
     strays: usize,
+    simplified: FxHashSet<StepId>,
     /// The rest belongs to the run in progress.
     events: usize,
     met: IndexSet<Goal, FxBuildHasher>,
@@ -74,6 +79,7 @@ impl<'a> Seeker<'a> {
             to_target: field.terrain.graph.distances_to(field.steps_of(target).iter().copied()),
             to_open: Vec::new(),
             strays: 0,
+            simplified: FxHashSet::default(),
             events: 0,
             met: IndexSet::default(),
             visited: IndexSet::default(),
@@ -103,6 +109,7 @@ impl<'a> Seeker<'a> {
             Verdict::Possible => _ = self.met.insert(self.target),
             Verdict::Impossible => {
                 let terrain = self.field.terrain;
+                self.sought.sway = terrain.most_sway(&self.simplified);
                 self.note_clash(0, || Clash::of(terrain, solver, condition, Assumption::Goal));
             }
             Verdict::Unknown(obstacle) => {
@@ -360,8 +367,14 @@ impl Guide for Seeker<'_> {
         self.follow(scene);
         if !self.has_met() {
             self.note_broken(ending.failure());
+            let terrain = self.field.terrain;
+            let is_raised =
+                |step: &StepId| matches!(terrain.workflow[*step].action, Action::Raise { .. } | Action::Reraise);
+            if ending.failure().is_none() || !self.latest.as_ref().is_some_and(is_raised) {
+                self.sought.sway = terrain.most_sway(&self.simplified);
+            }
             // What ends here may be only a scope, of a run that goes on outside it.
-            let (terrain, latest) = (self.field.terrain, self.latest.filter(|_| self.proof_from.is_some()));
+            let latest = self.latest.filter(|_| self.proof_from.is_some());
             let leaves = |step: StepId| {
                 let own = &terrain.workflow[step];
                 let stays = |next: StepId| {
@@ -404,6 +417,10 @@ impl Guide for Seeker<'_> {
         options.sort_by_cached_key(|option| self.rank(step, *option));
     }
 
+    fn simplified(&mut self, step: StepId) {
+        self.simplified.insert(step);
+    }
+
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
         let terrain = self.field.terrain;
         // The first, quick search for a goal explains nothing.
@@ -411,7 +428,13 @@ impl Guide for Seeker<'_> {
             .target(step, option)
             .filter(|next| self.reaches_target(*next) && !self.has_met() && !self.field.packing)
         {
-            self.note_clash(self.to_target[next.0], || Clash::at_branch(terrain, solver, step, conditions, option));
+            if self.sought.sway != terrain.most_sway(&self.simplified) {
+                self.sought.sway =
+                    self.sought.sway.or(terrain.sway(&blocking(solver, step, conditions, option), &self.simplified));
+            }
+            self.note_clash(self.to_target[next.0], || {
+                Clash::between(terrain, blocking(solver, step, conditions, option))
+            });
         }
     }
 }

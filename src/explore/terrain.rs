@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::relevance::Relevance;
+use super::sway::Sways;
 use super::{Assumption, Clash, Solver};
 use crate::expr::{Concrete, Field, Kinds, Origin, Schema, Term, Text, Value, evaluate};
 use crate::solve::Verdict;
@@ -32,6 +33,7 @@ pub struct Terrain<'w> {
     replies: Vec<OnceCell<Option<Arc<Schema>>>>,
     ahead: Vec<OnceCell<Vec<(StepId, OutcomeId)>>>,
     relevance: OnceCell<Relevance>,
+    sways: OnceCell<Sways>,
 }
 
 impl<'w> Terrain<'w> {
@@ -52,6 +54,7 @@ impl<'w> Terrain<'w> {
             replies: vec![OnceCell::new(); workflow.nodes.len()],
             ahead: vec![OnceCell::new(); workflow.steps.len()],
             relevance: OnceCell::new(),
+            sways: OnceCell::new(),
         }
     }
 
@@ -156,6 +159,10 @@ impl<'w> Terrain<'w> {
             }
             found
         })
+    }
+
+    pub(super) fn sways(&self) -> &Sways {
+        self.sways.get_or_init(|| Sways::of(self.workflow, &self.graph))
     }
 
     pub(super) fn relevance(&self) -> &Relevance {

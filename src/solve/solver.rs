@@ -162,6 +162,15 @@ impl<L: Clone> Solver<L> {
         Verdict::Unknown(obstacle)
     }
 
+    /// Whether exact reasoning leaves room for a condition. No values are tried on it, and it is not kept.
+    pub fn may_hold(&mut self, condition: &Value, label: L) -> bool {
+        let mark = self.mark();
+        let ruled_out =
+            matches!(self.add(condition, label).and_then(|()| self.settle(mark.clauses)), Err(NoValue::Exists));
+        self.rewind(mark);
+        !ruled_out
+    }
+
     /// Adds the condition only if it surely can hold.
     pub fn assume_if_possible(&mut self, condition: &Value, label: L) -> bool {
         let mark = self.mark();

@@ -15,5 +15,7 @@ mod running;
 mod sheets;
 mod stepfunctions;
 mod support;
+mod tale;
 mod upkeep;
 mod usage;
+mod workflowgen;

@@ -21,7 +21,7 @@ impl Lowering<'_> {
             Some(match operator {
                 LogicalOperator::And => Expr::when(truthy(left), right, kept),
                 LogicalOperator::Or => Expr::when(truthy(left), kept, right),
-                LogicalOperator::Coalesce => Expr::when(left.is(Kinds::ABSENT), right, kept),
+                LogicalOperator::Coalesce => Expr::when(left.is(!Kinds::ABSENT), kept, right),
             })
         })
     }

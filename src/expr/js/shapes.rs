@@ -25,6 +25,8 @@ struct Evidence {
     examples: Vec<Value>,
     /// Code asks whether it is truthy.
     tested: bool,
+    /// Code puts it in a text.
+    shown: bool,
     /// Code has a way to go on without it.
     nullable: bool,
     /// Code reads its length, which it does of lists more often than of texts.
@@ -94,6 +96,10 @@ impl Shapes {
         self.0[shape.0].tested = true;
     }
 
+    pub fn show(&mut self, shape: Shape) {
+        self.0[shape.0].shown = true;
+    }
+
     pub(super) fn measure(&mut self, shape: Shape) {
         self.expect(shape, SEQUENCE);
         self.0[shape.0].measured = true;
@@ -140,7 +146,7 @@ impl Shapes {
             Some(SEQUENCE) => Kinds::TEXT,
             Some(kinds) => kinds,
             None if around.is_empty() => return Schema::of(Kinds::JSON),
-            None if evidence.tested => Kinds::BOOL,
+            None if evidence.tested && !evidence.shown => Kinds::BOOL,
             None => Kinds::TEXT,
         };
         let nullable = evidence.nullable || evidence.tested && kinds != Kinds::BOOL;

@@ -188,7 +188,10 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
             Expression::NumericLiteral(_) => self.of_kind(Kinds::NUMBER),
             Expression::StringLiteral(_) => self.of_kind(Kinds::TEXT),
             Expression::TemplateLiteral(template) => {
-                template.expressions.iter().for_each(|part| _ = self.shape(part));
+                for part in &template.expressions {
+                    let part = self.shape(part);
+                    self.shapes.show(part);
+                }
                 self.of_kind(Kinds::TEXT)
             }
             Expression::ArrayExpression(array) => {

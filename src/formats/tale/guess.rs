@@ -7,8 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::document::{Automation, Declared, Work};
 use crate::expr::js::{Shape, Shapes};
-use crate::expr::{Schema, Text, Value};
-use crate::source::Yaml;
+use crate::expr::{Kinds, Schema, Text, Value};
 
 pub(super) struct Guesses {
     shapes: Shapes,
@@ -18,11 +17,11 @@ pub(super) struct Guesses {
 }
 
 impl Guesses {
-    pub fn about(automation: &Automation, tests: &[Yaml]) -> Self {
+    pub fn about(automation: &Automation, tests: &[Value]) -> Self {
         let mut shapes = Shapes::default();
         let mut guesses = Self { input: shapes.unknown(), shapes, results: FxHashMap::default() };
         guesses.automation(automation, "", guesses.input);
-        for test in tests.iter().filter_map(|test| test.read::<Value>().ok()) {
+        for test in tests {
             guesses.shapes.learn(guesses.input, &test.field("input"));
             for node in &automation.nodes {
                 let mock = test.field("mocks").field(&node.id);
@@ -80,4 +79,18 @@ impl Guesses {
         }
         if node.for_each.is_some() { self.shapes.list(Some(result)) } else { result }
     }
+}
+
+/// A declared schema, with the plain values in `samples` as examples where it gives none.
+pub(super) fn exemplified(schema: &Schema, samples: &[Value]) -> Schema {
+    let mut schema = schema.clone();
+    if schema.examples.is_empty() {
+        let is_plain = |sample: &&Value| sample.kinds().within(Kinds::TEXT | Kinds::NUMBER) && schema.allows(sample);
+        schema.examples = samples.iter().find(is_plain).cloned().into_iter().collect();
+    }
+    for (key, field) in &mut schema.fields {
+        field.schema =
+            exemplified(&field.schema, &samples.iter().map(|sample| sample.field(key)).collect::<Vec<_>>()).into();
+    }
+    schema
 }

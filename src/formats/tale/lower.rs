@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::document::{self, Automation, Declared, Test, Work};
-use super::guess::Guesses;
+use super::guess::{Guesses, exemplified};
 use super::stand_in;
 use crate::expr::js::{Scope, Script};
 use crate::expr::{Comparison, Expr, Field, Function, Kinds, Op, Schema, Slot, Text, Value};
@@ -21,10 +21,14 @@ pub fn read(root: &Yaml, siblings: &dyn Siblings) -> Result<Workflow, Vec<Proble
     if problems.iter().any(Problem::is_error) {
         return Err(problems);
     }
-    let guesses = Guesses::about(&automation, root.get("tests").map_or(&[], Yaml::items));
+    let tests: Vec<Value> =
+        root.get("tests").iter().flat_map(|tests| tests.items()).filter_map(|test| test.read().ok()).collect();
+    let guesses = Guesses::about(&automation, &tests);
     let mut builder = Builder::new(&automation.name);
     let output = Lowering::new(&mut builder, &guesses, Workflow::INPUT, None).automation(&automation);
-    builder.workflow.input = automation.inputs.unwrap_or_else(|| guesses.input());
+    let inputs: Vec<Value> = tests.iter().map(|test| test.field("input")).collect();
+    builder.workflow.input =
+        automation.inputs.map_or_else(|| guesses.input(), |declared| exemplified(&declared, &inputs).into());
     builder.workflow.output = output;
     builder.workflow.warnings = problems;
     builder.workflow.loose_matching = true;

@@ -119,7 +119,10 @@ impl Template {
                 shapes.list(first)
             }
             Self::Joined(pieces) => {
-                pieces.iter().for_each(|piece| _ = piece.observe(shapes, names));
+                for piece in pieces {
+                    let piece = piece.observe(shapes, names);
+                    shapes.show(piece);
+                }
                 shapes.unknown()
             }
             Self::Constant(value) => {
