@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::{Names, some_of, pinned};
+use super::{Names, pinned, some_of};
 use crate::case::{Case, Draft, Origin, Setting};
 use crate::coverage::{Gap, GoalKind, Goals};
 use crate::engine::{self, Run};
