@@ -7,7 +7,7 @@ use super::grain::{Grain, Samples};
 use super::wording;
 use super::written::{Part, Shape, Spot, Written};
 use crate::expr::{Comparison, Expr, Kinds, Op, Value};
-use crate::workflow::{Action, Policy, Workflow};
+use crate::workflow::Workflow;
 
 pub(super) struct Boundary {
     /// To be watched for at the step of the written expression.
@@ -39,10 +39,10 @@ impl<'w> Boundaries<'w> {
     pub fn of(&mut self, written: &Written) -> Vec<Boundary> {
         let workflow = self.workflow;
         match written.spot {
-            Spot::Value(_) => self.inner_thresholds(&written.whole()),
+            Spot::Value(_) => self.value(&written.whole()),
             _ => self.condition(&written.whole().core(), None),
         }
-        let owner = written.owner(workflow);
+        let (owner, hidden_by) = (written.owner(workflow), written.hidden_by(workflow));
         let boundary = |(conditions, words): (Vec<Expr>, String)| {
             let words = format!("{owner}: {words}");
             let own = Expr::all(conditions);
@@ -50,6 +50,7 @@ impl<'w> Boundaries<'w> {
             let earlier = written
                 .goes_before(workflow, &own)
                 .into_iter()
+                .chain(hidden_by.iter().copied())
                 .map(|condition| Some(Part::of(condition).plain()?.fails()));
             let earlier: Vec<Expr> = earlier.collect::<Option<_>>()?;
             is_new.then(|| Boundary { when: Expr::all([own].into_iter().chain(earlier)), words })
@@ -100,6 +101,20 @@ impl<'w> Boundaries<'w> {
             self.context.extend(others.map(|(_, neutral)| neutral.clone()));
             self.condition(operand, decisive);
             self.context.truncate(depth);
+        }
+    }
+
+    /// A formula is a goal too, since the branch that leads to it may be met by a run that never uses its result.
+    fn value(&mut self, part: &Part) {
+        self.inner_thresholds(part);
+        let formulas = part.applications(&|op| matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Divide));
+        let is_numeric =
+            |formula: &Expr| formula.children().iter().any(|side| matches!(side, Expr::Const(Value::Number(_))));
+        if let Some(formula) =
+            formulas.iter().filter_map(Part::plain).find(|formula| is_numeric(formula) && self.samples.is_data(formula))
+        {
+            let words = format!("works out {}", wording::value(self.workflow, &formula));
+            self.add([formula.is(Kinds::NUMBER)], words);
         }
     }
 
@@ -179,19 +194,5 @@ impl<'w> Boundaries<'w> {
             }
             _ => exactly(limit),
         })
-    }
-}
-
-impl<'w> Written<'w> {
-    /// The conditions that must fail for this one to count, leaving out those that cannot hold together with `given`.
-    pub fn goes_before(&self, workflow: &'w Workflow, given: &Expr) -> Vec<&'w Expr> {
-        match (self.spot, &workflow[self.step].action) {
-            (Spot::Arm(arm), Action::Branch(arms)) => arms[..arm].iter().map(|arm| &arm.when.expr).collect(),
-            (Spot::Rule(table, rule), _) if workflow[table].policy == Policy::First => {
-                let earlier = workflow[table].sieve().compatible_with(given).take_while(|other| *other < rule);
-                earlier.map(|other| &workflow[table].rules[other].when.expr).collect()
-            }
-            _ => Vec::new(),
-        }
     }
 }

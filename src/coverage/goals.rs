@@ -44,7 +44,7 @@ impl Goals {
         }
         for (at, table) in workflow.tables.iter().enumerate() {
             for (index, rule) in table.rules.iter().enumerate() {
-                let words = format!("{}: rule {}", table.name, rule.id).into();
+                let words = format!("{}, rule {}", table.name, rule.id).into();
                 goals.list.insert(
                     Goal::Rule(TableId(at), index),
                     Listed { kind: GoalKind::Rules, words, node: table.node, line: rule.when.line },

@@ -5,6 +5,7 @@ mod goals;
 mod grain;
 mod kind;
 mod measure;
+mod rivals;
 pub(crate) mod wording;
 mod written;
 
@@ -12,4 +13,5 @@ pub use goals::{Goals, Listed};
 pub(crate) use grain::{Grain, Samples};
 pub use kind::GoalKind;
 pub use measure::{Coverage, Gap, GapState, Tally, measure};
+pub(crate) use rivals::effect_from;
 pub(crate) use written::{Part, Shape, Spot, Written};

@@ -57,30 +57,39 @@ impl Names {
             Some(last) if run.visits.len() > 1 => format!("The usual way to {}", workflow[last.node].name),
             _ => "The usual way".to_owned(),
         };
-        let mut candidates = [there_for.to_vec(), Vec::from_iter(both.clone())]
-            .into_iter()
-            .filter_map(|phrases| joined(&phrases, SHORT))
-            .collect::<Vec<_>>();
+        let mut candidates = Vec::from_iter(joined(there_for.iter().copied(), SHORT));
+        // How a run ends says most, so a long list loses its first phrases.
+        let tails = [(&both, SHORT), (&both, 2 * SHORT), (&all, 2 * SHORT)].map(|(phrases, room)| {
+            let mut lengths = phrases
+                .iter()
+                .rev()
+                .scan(0, |total, phrase| Some(*total + phrase.len() + 2).inspect(|sum| *total = *sum));
+            let fitting = lengths.position(|total| total > room).unwrap_or(phrases.len()).max(1);
+            joined(phrases.iter().copied().skip(phrases.len().saturating_sub(fitting)), usize::MAX)
+        });
         candidates.extend(both.is_empty().then_some(plain));
-        candidates.extend([both, all].into_iter().filter_map(|phrases| joined(&Vec::from_iter(phrases), 2 * SHORT)));
+        candidates.extend(tails.into_iter().flatten());
         let free = candidates.iter().position(|name| !self.taken.contains(name));
         self.claim(candidates.swap_remove(free.unwrap_or(0)))
     }
 }
 
-/// As many of the last phrases as fit, since how a run ends says most.
-fn joined(phrases: &[&str], room: usize) -> Option<String> {
+/// As many of the phrases as fit. Those that start with the same node's name share it.
+fn joined<'a>(phrases: impl IntoIterator<Item = &'a str>, room: usize) -> Option<String> {
+    let mut groups = indexmap::IndexMap::<&str, IndexSet<&str>>::new();
     let mut length = 0;
-    let fitting = phrases.iter().rev().take_while(|phrase| {
-        length += phrase.len() + 2;
-        length <= room
-    });
-    let left_out = phrases.len().checked_sub(fitting.count().max(1))?;
-    let mut name = phrases[left_out..].join("; ");
-    if left_out > 0 {
-        name.push_str(&format!(", and {left_out} more"));
+    for phrase in phrases {
+        let (owner, rest) = phrase.split_once(": ").map_or((phrase, None), |(owner, rest)| (owner, Some(rest)));
+        length += if groups.contains_key(owner) { phrase.len() - owner.len() } else { phrase.len() + 2 };
+        if length > room && !groups.is_empty() {
+            break;
+        }
+        groups.entry(owner).or_default().extend(rest);
     }
-    Some(name)
+    let worded = groups.into_iter().map(|(owner, rest)| {
+        if rest.is_empty() { owner.to_owned() } else { format!("{owner}: {}", Vec::from_iter(rest).join(", ")) }
+    });
+    Some(worded.collect::<Vec<_>>().join("; ")).filter(|name| !name.is_empty())
 }
 
 /// The first few phrases, for a description.

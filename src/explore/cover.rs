@@ -10,7 +10,7 @@ use super::{Breadth, Clash, Explorer, Goal, Solver, Summary, Terrain, Witness};
 use crate::engine::Probes;
 use crate::expr::{Kinds, Origin, Schema, Term, Value};
 use crate::solve::Obstacle;
-use crate::workflow::{Action, Graph, Role, StepId, TableId, Workflow};
+use crate::workflow::{Action, Graph, Role, RunStatus, StepId, TableId, Workflow};
 
 /// The searches for a stubborn goal, each tried only if the one before left something out.
 const LADDER: [(u32, Breadth); 6] = [
@@ -53,6 +53,7 @@ pub(super) struct Field<'a> {
     pub parallel: bool,
     pub component: Vec<usize>,
     pub to_end: Vec<u32>,
+    pub to_success: Vec<u32>,
     /// Generous budgets for going through the tables once, and through the whole workflow.
     rules_cost: usize,
     pass_cost: usize,
@@ -86,6 +87,15 @@ impl<'a> Field<'a> {
         let to_end = terrain.graph.distances_to((0..workflow.steps.len()).map(StepId).filter(is_end));
         let rules_cost = 30 * workflow.tables.iter().map(|table| table.rules.len()).sum::<usize>();
         let pass_cost = 2_000 + 12 * workflow.steps.len() + rules_cost;
+        let succeeds = |step: &StepId| {
+            is_end(step)
+                && !matches!(
+                    workflow[*step].action,
+                    Action::Raise { .. }
+                        | Action::End { status: RunStatus::Failed | RunStatus::Rejected | RunStatus::Withdrawn, .. }
+                )
+        };
+        let to_success = terrain.graph.distances_to((0..workflow.steps.len()).map(StepId).filter(succeeds));
         let parallel = workflow.steps.iter().any(|step| matches!(step.action, Action::Fork(_)));
         let (open, open_at) = (goals.iter().copied().collect(), Vec::new());
         let mut field = Self {
@@ -97,6 +107,7 @@ impl<'a> Field<'a> {
             parallel,
             component,
             to_end,
+            to_success,
             rules_cost,
             pass_cost,
             takes,
@@ -121,6 +132,14 @@ impl<'a> Field<'a> {
             Goal::Rule(table, _) => self.tables.get(&table).map_or(&[], Vec::as_slice),
             Goal::Probe(probe) => std::slice::from_ref(&self.probes.list[probe].step),
         }
+    }
+
+    /// Whether a goal gives a value and not a way to go. A run that stops early may never use the value, so such
+    /// a goal gets a run that succeeds, if there is one.
+    pub fn shows_late(&self, goal: Goal) -> bool {
+        let computes =
+            |step: &StepId| matches!(self.terrain.workflow[*step].action, Action::Table { .. } | Action::Assign(_));
+        self.steps_of(goal).iter().any(computes)
     }
 
     pub fn distances_to_open(&self, but: Goal) -> Vec<u32> {
@@ -165,7 +184,9 @@ pub fn cover_within(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover
     let depth = |goal: &Goal| field.steps_of(*goal).iter().map(|step| i64::from(depths[step.0])).min().unwrap_or(0);
     // A deep branch picks up others on its way there; a rule or a probe picks up those after it.
     let mut order = goals.to_vec();
-    order.sort_by_cached_key(|goal| if matches!(goal, Goal::Outcome(_)) { -depth(goal) } else { depth(goal) });
+    order.sort_by_cached_key(|goal| {
+        (!field.shows_late(*goal), if matches!(goal, Goal::Outcome(_)) { -depth(goal) } else { depth(goal) })
+    });
     let mut coverer = Coverer {
         explorer: Explorer::new(terrain),
         solver,
@@ -192,7 +213,7 @@ struct Coverer<'a> {
     explorer: Explorer<'a, 'a>,
     solver: Solver,
     field: Field<'a>,
-    witnesses: Vec<Witness>,
+    witnesses: Vec<(Witness, Vec<Goal>)>,
     unmet: FxHashMap<Goal, Unmet>,
     spent: usize,
     prover: Option<Prover<'a>>,
@@ -217,8 +238,12 @@ impl<'a> Coverer<'a> {
         self.field.close(goal);
         match found {
             Ok(witness) => {
-                Goal::met_by(&witness.run).for_each(|goal| self.field.close(goal));
-                self.witnesses.push(witness);
+                let shown = |met: &Goal| {
+                    *met == goal || !self.field.shows_late(*met) || witness.run.status() == Some(RunStatus::Success)
+                };
+                let met: Vec<Goal> = Goal::met_by(&witness.run).filter(shown).collect();
+                met.iter().for_each(|goal| self.field.close(*goal));
+                self.witnesses.push((witness, met));
             }
             Err(unmet) => self.record(goal, unmet),
         }
@@ -263,7 +288,7 @@ impl<'a> Coverer<'a> {
         self.field.packing = false;
         if self.prover.is_none() {
             // A goal has resisted, so some branch may be dead: those that are plainly so spare the searches behind them.
-            let met: FxHashSet<Goal> = self.witnesses.iter().flat_map(|witness| Goal::met_by(&witness.run)).collect();
+            let met: FxHashSet<Goal> = self.witnesses.iter().flat_map(|(_, met)| met).copied().collect();
             let outcomes = (0..self.field.takes.len()).map(|at| Goal::Outcome(crate::workflow::OutcomeId(at)));
             for outcome in outcomes.filter(|outcome| !met.contains(outcome)) {
                 if let Some(clash) = self.prove(outcome, 1) {
@@ -376,12 +401,11 @@ impl<'a> Prover<'a> {
 }
 
 /// Drops each witness whose goals the others meet, and credits each goal to the first that meets it.
-fn without_spares(witnesses: Vec<Witness>, goals: &[Goal]) -> Vec<(Witness, Vec<Goal>)> {
+fn without_spares(witnesses: Vec<(Witness, Vec<Goal>)>, goals: &[Goal]) -> Vec<(Witness, Vec<Goal>)> {
     let mut counts: FxHashMap<Goal, usize> = goals.iter().map(|goal| (*goal, 0)).collect();
-    let own_goals = |witness: &Witness| {
-        Goal::met_by(&witness.run).filter(|goal| counts.contains_key(goal)).collect::<indexmap::IndexSet<_>>()
-    };
-    let mut kept: Vec<_> = witnesses.into_iter().map(|witness| (own_goals(&witness), witness)).collect();
+    let own_goals =
+        |met: Vec<Goal>| met.into_iter().filter(|goal| counts.contains_key(goal)).collect::<indexmap::IndexSet<_>>();
+    let mut kept: Vec<_> = witnesses.into_iter().map(|(witness, met)| (own_goals(met), witness)).collect();
     kept.iter().flat_map(|(goals, _)| goals).for_each(|goal| *counts.entry(*goal).or_default() += 1);
     kept.retain(|(goals, _)| {
         let spare = goals.iter().all(|goal| counts[goal] > 1);

@@ -120,9 +120,15 @@ impl<'a> Seeker<'a> {
     }
 
     fn offer(&mut self, solver: &mut Solver, offer: Offer) {
-        if !self.has_met() {
+        // A probe at a branch would choose the way, which may be away from success.
+        let steers = matches!(offer, Offer::Probe(probe, _) if !self.field.shows_late(Goal::Probe(probe)));
+        if !self.has_met() || steers && self.field.shows_late(self.target) {
             return self.passed.push(offer);
         }
+        self.take_up(solver, offer);
+    }
+
+    fn take_up(&mut self, solver: &mut Solver, offer: Offer) {
         match offer {
             Offer::Probe(probe, condition) => {
                 if self.wants(Goal::Probe(probe)) && solver.assume_if_possible(&condition, Assumption::Goal) {
@@ -292,6 +298,8 @@ impl<'a> Seeker<'a> {
         let first = (
             to_target == Graph::UNREACHABLE,
             to_target != 0,
+            self.field.shows_late(self.target)
+                && (mishap || target.is_some() && distance(&self.field.to_success, target) == Graph::UNREACHABLE),
             adds_nothing,
             adds_no_more,
             mishap,
@@ -392,7 +400,7 @@ impl Guide for Seeker<'_> {
         }
         let (plain, packed) = (scene.solver.mark(), !self.passed.is_empty());
         for offer in self.passed.clone() {
-            self.offer(scene.solver, offer);
+            self.take_up(scene.solver, offer);
         }
         let mut witness = self.witness(scene);
         if witness.is_err() && packed {

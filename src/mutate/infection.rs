@@ -2,9 +2,9 @@
 //! state, the two are equivalent.
 
 use super::mutant::{Edit, Mutant};
-use crate::coverage::{Part, Spot, Written};
-use crate::expr::{Expr, Op, Value};
-use crate::workflow::{Action, Step, StepId, Workflow};
+use crate::coverage::{Part, Spot, Written, effect_from};
+use crate::expr::{Expr, Op};
+use crate::workflow::{Action, Step, Workflow};
 
 /// `None` if it cannot be said without going through a list.
 pub(super) fn infection(workflow: &Workflow, mutant: &Mutant) -> Option<Expr> {
@@ -67,21 +67,6 @@ fn destination(workflow: &Workflow, step: &Step) -> Option<Expr> {
         operands.extend([Part::of(&arm.when.expr).plain()?, effect_from(workflow, Some(arm.next)).into()]);
     }
     Some(Expr::apply(Op::Select, operands.into_iter().chain([effect_from(workflow, step.next).into()])))
-}
-
-/// Equal for two steps from which a token does the same, apart from the outcomes that it records.
-fn effect_from(workflow: &Workflow, start: Option<StepId>) -> Value {
-    let mut statuses = Vec::new();
-    let mut steps = std::iter::successors(start, |step| workflow[*step].next).take(workflow.steps.len());
-    let first_effect = steps.find(|step| match &workflow[*step].action {
-        Action::Pass | Action::Take(_) => false,
-        Action::Leave { status, output } if !output.may_fail() => {
-            statuses.push(*status);
-            false
-        }
-        _ => true,
-    });
-    format!("{statuses:?} {first_effect:?}").into()
 }
 
 /// Whether evaluating the expression raises an error, in an expression that does not.

@@ -1,0 +1,47 @@
+//! The other conditions that have a say in whether a written one counts.
+
+use super::{Spot, Written};
+use crate::expr::{Expr, Value};
+use crate::workflow::{Action, Policy, StepId, Workflow};
+
+impl<'w> Written<'w> {
+    /// The conditions that must fail for this one to count, leaving out those that cannot hold together with `given`.
+    pub fn goes_before(&self, workflow: &'w Workflow, given: &Expr) -> Vec<&'w Expr> {
+        match (self.spot, &workflow[self.step].action) {
+            (Spot::Arm(arm), Action::Branch(arms)) => arms[..arm].iter().map(|arm| &arm.when.expr).collect(),
+            (Spot::Rule(table, rule), _) if workflow[table].policy == Policy::First => {
+                let earlier = workflow[table].sieve().compatible_with(given).take_while(|other| *other < rule);
+                earlier.map(|other| &workflow[table].rules[other].when.expr).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The later arms that lead where this one does, and so would hide whether it holds.
+    pub fn hidden_by(&self, workflow: &'w Workflow) -> Vec<&'w Expr> {
+        let step = &workflow[self.step];
+        let (Spot::Arm(arm), Action::Branch(arms)) = (self.spot, &step.action) else { return Vec::new() };
+        let own = effect_from(workflow, Some(arms[arm].next));
+        let alike = |next| effect_from(workflow, next) == own;
+        arms[arm + 1..]
+            .iter()
+            .filter(|later| alike(Some(later.next)) && !alike(step.next))
+            .map(|later| &later.when.expr)
+            .collect()
+    }
+}
+
+/// Equal for two steps from which a token does the same, apart from the outcomes that it records.
+pub fn effect_from(workflow: &Workflow, start: Option<StepId>) -> Value {
+    let mut statuses = Vec::new();
+    let mut steps = std::iter::successors(start, |step| workflow[*step].next).take(workflow.steps.len());
+    let first_effect = steps.find(|step| match &workflow[*step].action {
+        Action::Pass | Action::Take(_) => false,
+        Action::Leave { status, output } if !output.may_fail() => {
+            statuses.push(*status);
+            false
+        }
+        _ => true,
+    });
+    format!("{statuses:?} {first_effect:?}").into()
+}
