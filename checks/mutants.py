@@ -4,7 +4,7 @@ It also applies each planted defect of the scenarios alone, and checks that the 
 By default it takes every fourth workflow of the corpora; `--all` takes them all.
 """
 
-import difflib
+import re
 import shutil
 import sys
 import tempfile
@@ -43,18 +43,25 @@ def meets(title: str, workflows: list[Path], default: float, mutants: float) -> 
 
 
 def notices_each_defect(correct: Path) -> bool:
-    """Each changed line of `faulty.yaml` is applied by itself."""
-    right, wrong = (correct.with_name(name).read_text().splitlines(True) for name in ["correct.yaml", "faulty.yaml"])
-    changes = [change for change in difflib.SequenceMatcher(None, right, wrong, False).get_opcodes() if change[0] != "equal"]
-    noticed, suite = 0, correct.with_name("defects.cases.yaml")
+    """Each node that differs in `faulty.yaml` is one defect, or two where its lines can be changed one by one."""
+    right, wrong = (re.split(r"(?m)^(?=  - )", correct.with_name(name).read_text()) for name in [correct.name, "faulty.yaml"])
+    defects: list[list[str]] = []
+    for at, (node, faulty) in enumerate(zip(right, wrong, strict=True)):
+        lines, other = node.splitlines(True), faulty.splitlines(True)
+        if sorted(lines) == sorted(other) or len(lines) != len(other):
+            versions = [faulty]
+        else:
+            versions = ["".join([*lines[:line], other[line], *lines[line + 1 :]]) for line in range(len(lines))]
+        defects += [[*right[:at], version, *right[at + 1 :]] for version in versions if version != node]
+    suite, defective = correct.with_name("defects.cases.yaml"), correct.with_name("defective.yaml")
     everypath("generate", correct, "--suite", suite)
     everypath("accept", correct, "--suite", suite, "--all")
-    for _, start, end, other_start, other_end in changes:
-        defective = correct.with_name("defective.yaml")
-        defective.write_text("".join(right[:start] + wrong[other_start:other_end] + right[end:]))
+    noticed = 0
+    for defect in defects:
+        defective.write_text("".join(defect))
         noticed += everypath("run", defective, "--suite", suite)[0] == 1
-    print(f"{correct.parent.name}: the default suite fails on {noticed} of {len(changes)} defects")
-    return noticed == len(changes)
+    print(f"{correct.parent.name}: the default suite fails on {noticed} of {len(defects)} defects")
+    return noticed == len(defects)
 
 
 def main() -> int:

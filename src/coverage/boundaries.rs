@@ -1,5 +1,5 @@
 //! The goals of `boundaries`: both sides of each threshold, each member of a list, and each operand
-//! of an `and` or an `or` deciding the result by itself.
+//! of an `and` or an `or` deciding the result by itself, and each condition overruling a later one.
 
 use rustc_hash::FxHashSet;
 
@@ -41,6 +41,16 @@ impl<'w> Boundaries<'w> {
         match written.spot {
             Spot::Value(_) => self.value(&written.whole()),
             _ => self.condition(&written.whole().core(), None),
+        }
+        for (_, later) in written.overrules(workflow) {
+            if let Some((own, other)) = written.whole().plain().zip(Part::of(&later.expr).plain()) {
+                let words = format!(
+                    "{} comes before {}",
+                    wording::claim(workflow, &own, true),
+                    wording::claim(workflow, &other, true)
+                );
+                self.add([own, other], words);
+            }
         }
         let (owner, hidden_by) = (written.owner(workflow), written.hidden_by(workflow));
         let boundary = |(conditions, words): (Vec<Expr>, String)| {

@@ -1,8 +1,10 @@
 //! The other conditions that have a say in whether a written one counts.
 
-use super::{Spot, Written};
+use super::{Part, Spot, Written};
 use crate::expr::{Expr, Value};
-use crate::workflow::{Action, Policy, StepId, Workflow};
+use crate::workflow::{Action, Condition, Policy, StepId, Table, Workflow};
+
+const FEW_ARMS: usize = 5;
 
 impl<'w> Written<'w> {
     /// The conditions that must fail for this one to count, leaving out those that cannot hold together with `given`.
@@ -12,6 +14,40 @@ impl<'w> Written<'w> {
             (Spot::Rule(table, rule), _) if workflow[table].policy == Policy::First => {
                 let earlier = workflow[table].sieve().compatible_with(given).take_while(|other| *other < rule);
                 earlier.map(|other| &workflow[table].rules[other].when.expr).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The later conditions that this one takes precedence over where both hold, each with its index.
+    /// Of a table or a long decision, only the nearest.
+    pub fn overrules(&self, workflow: &'w Workflow) -> Vec<(usize, &'w Condition)> {
+        let excludes = |other: &Condition| {
+            other.expr != *self.expr && Part::of(&other.expr).core().is_member_test(&self.whole().core())
+        };
+        match (self.spot, &workflow[self.step].action) {
+            (Spot::Arm(arm), Action::Branch(arms)) => {
+                let own = effect_from(workflow, Some(arms[arm].next));
+                let later =
+                    arms.iter().enumerate().skip(arm + 1).take(if arms.len() <= FEW_ARMS { FEW_ARMS } else { 1 });
+                let rivals = later.filter(|(_, other)| {
+                    other.when.text.is_some()
+                        && !excludes(&other.when)
+                        && effect_from(workflow, Some(other.next)) != own
+                });
+                rivals.map(|(at, other)| (at, &other.when)).collect()
+            }
+            (Spot::Rule(table, rule), _) if workflow[table].policy == Policy::First => {
+                let Table { rules, .. } = &workflow[table];
+                let rival = workflow[table]
+                    .sieve()
+                    .overlapping(rule)
+                    .find(|other| *other > rule && rules[*other].then != rules[rule].then);
+                rival
+                    .filter(|at| rules[*at].when.expr != true.into())
+                    .map(|at| (at, &rules[at].when))
+                    .into_iter()
+                    .collect()
             }
             _ => Vec::new(),
         }

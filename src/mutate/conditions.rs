@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::mutant::{Edit, Mutant};
 use crate::coverage::{Grain, Part, Samples, Shape, Spot, Written, wording};
 use crate::expr::{Comparison, Expr, Kinds, Op, Value};
-use crate::workflow::{Rule, Workflow};
+use crate::workflow::{Action, Rule, Workflow};
 
 pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
     let samples = Samples::of(workflow);
@@ -14,7 +14,10 @@ pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
         let mut maker = Maker { workflow, samples: &samples, written: &written, made: Vec::new() };
         match written.spot {
             Spot::Value(_) => maker.inside(&written.whole()),
-            Spot::Arm(_) => maker.condition(&written.whole().core(), false),
+            Spot::Arm(arm) => {
+                maker.condition(&written.whole().core(), false);
+                maker.order(arm);
+            }
             Spot::Rule(table, index) => {
                 maker.condition(&written.whole().core(), false);
                 maker.rule(&workflow[table].rules[index], |rule| Edit::Rule(table, index, rule));
@@ -178,6 +181,19 @@ impl Maker<'_> {
             && let Some(other) = changed(value, step)
         {
             self.replace(constant, other.clone().into(), &format!("`{other}` for `{value}` in `{within}`"));
+        }
+    }
+
+    fn order(&mut self, arm: usize) {
+        let mut step = self.workflow[self.written.step].clone();
+        if let Action::Branch(arms) = &mut step.action
+            && self.written.overrules(self.workflow).iter().any(|(later, _)| *later == arm + 1)
+        {
+            arms.swap(arm, arm + 1);
+            self.add(
+                Edit::Step(step),
+                &format!("`{}` is tried after the next condition", self.claim(&self.written.whole(), true)),
+            );
         }
     }
 

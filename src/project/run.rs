@@ -89,19 +89,15 @@ impl Project {
     fn results(&self, cases: Vec<CaseReport>, goals: &Goals, options: &RunOptions) -> Result<Results, Error> {
         let runs: Vec<&Run> = cases.iter().filter_map(|report| report.run.as_ref()).collect();
         let mut coverage = measure(&self.workflow, goals, &options.cover, &runs);
-<<<<<<< HEAD
         if options.cover.contains(&GoalKind::Pairwise) {
             let ran = cases.iter().filter(|report| report.run.is_some());
             coverage.insert(GoalKind::Pairwise, self.pair_coverage(ran.map(|report| &report.case))?);
         }
-        Ok(Results {
-=======
         if options.cover.contains(&GoalKind::Mutants) {
             let mutated = self.mutate_with(&cases.iter().map(|report| &report.case).collect::<Vec<_>>());
             coverage.insert(GoalKind::Mutants, mutated.tally());
         }
-        Results {
->>>>>>> a72d9fb (Give values runs that use them, and score suites on the corpora)
+        Ok(Results {
             workflow: self.workflow.name.clone(),
             file: self.path.display().to_string(),
             suite: self.suite_path.display().to_string(),
