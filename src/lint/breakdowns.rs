@@ -46,6 +46,10 @@ fn breakdown(workflow: &Workflow, run: &Run) -> Option<(NodeId, Problem)> {
     }
     let failure = run.failure().filter(|failure| failure.accident && failure.error.as_str() != Some(Table::OVERLAP))?;
     let node = failure.node?;
+    // A mock that names no event is the case's fault.
+    if run.calls.last().is_some_and(|call| call.node == node) && !workflow[node].mock.replies()?.events.is_empty() {
+        return None;
+    }
     let explains = |role: Role| matches!(role, Role::Unhandled | Role::Fault);
     if run.outcomes.iter().any(|outcome| workflow[*outcome].node == node && explains(workflow[*outcome].role)) {
         return None;

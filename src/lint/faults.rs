@@ -3,12 +3,14 @@
 use super::example::shown_by;
 use super::{breakdowns, dead, tables};
 use crate::engine::Probes;
-use crate::explore::{Cover, Goal, Terrain, cover};
+use crate::explore::{Cover, Goal, Terrain, cover, cover_within};
 use crate::source::Problem;
 use crate::workflow::{OutcomeId, Role, TableId, Workflow};
 
 /// Far fewer steps than drafting gets, since `check` runs on every save.
 const PATIENCE: usize = 30_000;
+/// How many faults get a search of their own.
+const MAX_DIRECT: usize = 50;
 
 /// In the order of their lines. What the search cannot settle is left out.
 pub fn faults(workflow: &Workflow) -> Vec<Problem> {
@@ -20,7 +22,7 @@ pub fn faults(workflow: &Workflow) -> Vec<Problem> {
     }
     let covered = cover(&terrain, &Probes::default(), &goals(workflow));
     let mut problems = dead::find(&terrain, &covered);
-    problems.extend(dead_ends(workflow, &covered));
+    problems.extend(dead_ends(&terrain, &covered));
     problems.extend(tables::find(&terrain));
     problems.extend(breakdowns::find(&terrain, &covered));
     problems.sort_by_key(|problem| problem.line);
@@ -38,13 +40,19 @@ fn goals(workflow: &Workflow) -> Vec<Goal> {
 }
 
 /// The nodes at which a run can find no way on.
-fn dead_ends(workflow: &Workflow, covered: &Cover) -> Vec<Problem> {
-    let met = covered.witnesses.iter().flat_map(|(witness, goals)| goals.iter().map(move |goal| (witness, goal)));
-    met.filter_map(|(witness, goal)| {
-        let Goal::Outcome(outcome) = goal else { return None };
-        let outcome = Some(&workflow[*outcome]).filter(|outcome| outcome.role == Role::Fault)?;
+fn dead_ends(terrain: &Terrain, covered: &Cover) -> Vec<Problem> {
+    let workflow = terrain.workflow;
+    let met = covered.witnesses.iter().flat_map(|(witness, goals)| goals.iter().map(move |goal| (witness, *goal)));
+    let faults = met.filter_map(|(witness, goal)| match goal {
+        Goal::Outcome(outcome) if workflow[outcome].role == Role::Fault => Some((witness, goal, &workflow[outcome])),
+        _ => None,
+    });
+    let problems = faults.enumerate().map(|(count, (roundabout, goal, outcome))| {
+        // That run went out of its way for other goals, and a direct one is easier to follow.
+        let direct = (count < MAX_DIRECT).then(|| cover_within(terrain, &Probes::default(), &[goal]).witnesses.pop());
+        let witness = direct.as_ref().and_then(Option::as_ref).map_or(roundabout, |(witness, _)| witness);
         let problem = Problem::warning(outcome.words.as_str()).at(outcome.line);
-        Some(shown_by(problem, workflow, witness, outcome.node).help("add a default, or a condition for this case"))
-    })
-    .collect()
+        shown_by(problem, workflow, witness, outcome.node).help("add a default, or a condition for this case")
+    });
+    problems.collect()
 }
