@@ -194,6 +194,7 @@ pub fn cover_within(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover
         witnesses: Vec::new(),
         unmet: FxHashMap::default(),
         spent: 0,
+        spent_on_proofs: 0,
         prover: None,
         alive: OnceCell::new(),
     };
@@ -216,6 +217,7 @@ struct Coverer<'a> {
     witnesses: Vec<(Witness, Vec<Goal>)>,
     unmet: FxHashMap<Goal, Unmet>,
     spent: usize,
+    spent_on_proofs: usize,
     prover: Option<Prover<'a>>,
     /// The distance to each step over outcomes that are not known to be infeasible.
     alive: OnceCell<Vec<u32>>,
@@ -303,7 +305,8 @@ impl<'a> Coverer<'a> {
             Err(Unmet::Unknown(obstacle)) => obstacle,
             settled => return settled,
         };
-        let proof = [2, 3, 5, 8, 16].into_iter().find_map(|nodes| self.prove(goal, nodes));
+        let depths: &[usize] = if self.spent_on_proofs > self.field.terrain.patience { &[] } else { &[2, 3, 5, 8, 16] };
+        let proof = depths.iter().find_map(|nodes| self.prove(goal, *nodes));
         Err(proof.map_or(Unmet::Unknown(obstacle), Unmet::Infeasible))
     }
 
@@ -377,6 +380,7 @@ impl<'a> Coverer<'a> {
                 Breadth::Wide,
                 STEPS_PER_PROOF + self.field.rules_cost,
             );
+            self.spent_on_proofs += summary.steps;
             if !summary.exhausted || summary.bounded || seeker.sought.cut || seeker.sought.obstacle.is_some() {
                 return None;
             }

@@ -117,8 +117,9 @@ impl Guide for Watcher<'_> {
         let is_suspect = matches!(ending, Ending::Stuck { .. })
             || ending.failure().is_some_and(|it| it.accident && !it.error.is_term() && !may_be_avoided(&it.message));
         if is_suspect
-            && self.is_news(&scene.machine.run(ending)).is_some()
+            && let Some((node, _)) = self.is_news(&scene.machine.run(ending))
             && let Ok(witness) = Witness::of(self.terrain, scene.solver, scene.machine.events(), &Probes::default())
+            && self.is_news(&witness.run).is_some_and(|(replayed, _)| replayed == node)
         {
             self.note(&witness);
         }

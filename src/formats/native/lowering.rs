@@ -3,11 +3,12 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::data::{Part, Store, Variable};
+use super::data::Variable;
 use super::declare::{Declarations, Declared};
 use super::file::Kind;
 use super::nested::Callee;
 use super::order::Reads;
+use super::parts::{Part, Store};
 use crate::expr::{Expr, Slot, Text, feel};
 use crate::formats::Siblings;
 use crate::source::{Line, Problem};

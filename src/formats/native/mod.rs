@@ -9,6 +9,7 @@ mod lowering;
 mod nested;
 mod order;
 mod outside;
+mod parts;
 mod read;
 mod routing;
 mod spot;

@@ -1,8 +1,8 @@
 //! The nodes that wait for a person or a service, and the ways in which they turn out.
 
-use super::data::Part;
 use super::file::{Approval, Call, Callback, Form, Http};
 use super::lowering::Lowering;
+use super::parts::Part;
 use crate::expr::{Expr, Kinds, Slot, Text, Time, Unit};
 use crate::source::{Line, did_you_mean, suggest};
 use crate::workflow::{Action, Actual, Arm, Condition, Mockable, Replies, Request, Role, RunStatus, Status};

@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::data::Part;
 use super::file::{Branch, Decision, End, Fork, Kind};
 use super::lowering::Lowering;
+use super::parts::Part;
 use crate::expr::{Expr, Value};
 use crate::source::Line;
 use crate::workflow::{Action, Arm, Condition, Gate, Outcome, OutcomeId, Role, RunStatus, Status, Waits};
