@@ -85,7 +85,11 @@ def states_of(scenario: Path, model: list[str], kept: Path) -> dict[str, dict[st
     for version in ("faulty", "correct"):
         if version == "correct" and not (folder / "correct.rules.yaml").exists():
             shutil.copy(folder / "faulty.rules.yaml", folder / "correct.rules.yaml")
-        arguments = [folder / f"{version}.yaml", "--requirements", folder / key_of(scenario)["document"]]
+        arguments: list[str | Path] = [
+            folder / f"{version}.yaml",
+            "--requirements",
+            folder / key_of(scenario)["document"],
+        ]
         status, answer = everypath("generate", *arguments, *model, timeout=MODEL_SECONDS)
         if status > 1:
             sys.exit(f"{scenario.name}: {answer['error']}")

@@ -176,12 +176,18 @@ impl Check<'_> {
         let is_quoted =
             |number: &Decimal| self.known.iter().filter_map(|word| word.quantity).any(|it| stands_for(*number, it));
         let has_worked_number = !used.iter().all(is_quoted);
+        let is_deadline = |at: usize, quantity: Quantity| {
+            quantity.is_deadline || self.sentence[..at].last().is_some_and(|word| word.is("in"))
+        };
+        let is_measured = |quantity: Quantity| {
+            self.lexicon.facts().any(|it| it.unit != Unit::None && quantity.in_unit(it.unit).is_some())
+        };
         let matters = |at: usize, word: &Word, quantity: Quantity| match quantity.unit {
             Unit::Seconds(_) => {
                 word.comparison.is_some()
                     && !has_timeout
                     && !has_delay
-                    && (!quantity.is_deadline || self.is_in_condition(at))
+                    && (!is_deadline(at, quantity) || self.is_in_condition(at) && is_measured(quantity))
             }
             Unit::Money => word.comparison.is_some() || !has_worked_number,
             Unit::None | Unit::Percent | Unit::Times => word.comparison.is_some() && quantity.value > Decimal::ONE,
@@ -255,13 +261,16 @@ impl Check<'_> {
         let is_negative = |rule: &Rule| rule.to_string().contains(" not ") || rule.unless.is_some();
         let mentions = self.lexicon.mentions(self.lexicon.facts().filter(|it| !it.is_computed), &self.sentence);
         let is_covered = |at: usize| {
+            if self.sentence.get(at + 1).is_some_and(|next| next.is("act regulation regulations directive code")) {
+                return true;
+            }
             let mut here = mentions.iter().filter(|mention| mention.place.start == at);
             let by_complement = |field| {
                 fields.contains(&field)
                     && (self.rules.iter().any(is_negative)
                         || self.sentence.has_a(Class::Negation)
                         || self.sentence.has(EXCEPT)
-                        || self.sentence.has("only|other"))
+                        || self.sentence.has("only|other|others|but|besides|rest|else|unlike|exempt|exempted"))
             };
             let by_description = |word: &Word| {
                 self.lexicon

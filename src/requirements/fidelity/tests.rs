@@ -10,7 +10,7 @@ fn objections(sentence: &str, rules: &str) -> Vec<String> {
 
 #[test]
 fn right_rules_pass_however_they_and_their_sentence_are_put() {
-    for (sentence, rules) in [
+    let readings = [
         ("Rent is capped at €5k.", "IF rent > 5000 THEN never ends success"),
         ("The rent must not exceed €5,000.", "IF rent > 5000 THEN never lease"),
         ("Only scores of 600 or better get a lease.", "ALWAYS needs credit.score >= 600 before lease"),
@@ -55,9 +55,12 @@ fn right_rules_pass_however_they_and_their_sentence_are_put() {
             "Applicants must not be left waiting: a rejection by the owner sends the regret letter.",
             "IF owner rejected THEN does regret",
         ),
-    ] {
-        assert_eq!(objections(sentence, rules), [""; 0], "{sentence}");
-    }
+    ];
+    let doubted = readings
+        .map(|(sentence, rules)| (sentence, objections(sentence, rules)))
+        .into_iter()
+        .filter(|(_, found)| !found.is_empty());
+    assert_eq!(doubted.collect::<Vec<_>>(), []);
 }
 
 #[test]
