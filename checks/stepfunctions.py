@@ -47,7 +47,7 @@ def recorded_runs() -> bool:
 def invalid_requests(folder: Path) -> tuple[int, list[str]]:
     """How many TestState requests an export has, and what botocore finds wrong with them."""
     if not (CACHE / "python" / "botocore").exists():
-        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--target", CACHE / "python", "botocore"], check=True)
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--no-warn-conflicts", "--target", CACHE / "python", "botocore"], check=True)
     if str(CACHE / "python") not in sys.path:
         sys.path.insert(0, str(CACHE / "python"))
     from botocore import loaders, model, validate  # type: ignore[import-not-found,import-untyped,unused-ignore]

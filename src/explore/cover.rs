@@ -16,8 +16,8 @@ use crate::workflow::{Action, Graph, Role, RunStatus, StepId, TableId, Workflow}
 const LADDER: [(u32, Breadth); 6] = [
     (4, Breadth::Narrow),
     (4, Breadth::Long),
-    (4, Breadth::Wide),
     (16, Breadth::Narrow),
+    (4, Breadth::Wide),
     (16, Breadth::Wide),
     (1_200, Breadth::Narrow),
 ];

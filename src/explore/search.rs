@@ -69,6 +69,11 @@ pub trait Guide {
     /// The data of this step is kept to the types that its code usually gets, though it could have others.
     fn simplified(&mut self, _step: StepId) {}
 
+    /// Whether each retry of this node gets a reply of its own, even in a narrow search.
+    fn varies(&self, _node: NodeId) -> bool {
+        false
+    }
+
     /// Whether to steer the data towards this error of a step, before steering around it.
     fn courts(&mut self, _step: StepId, _failure: &Failure) -> bool {
         false
@@ -406,7 +411,7 @@ impl<G: Guide> World for Choices<'_, '_, G> {
                 || Some(self.terrain.reply(node, call)).filter(|reply| reply.is_missing() || !self.terrain.only_given);
             return mock.map(|mock| mock.reply()).or_else(unmocked).ok_or(Abandoned);
         }
-        match retried {
+        match retried.filter(|_| !self.guide.varies(node)) {
             Some(before) if self.choose(self.if_wide(), |_| vec![0, 1], |_, _| Verdict::Possible)? == 0 => {
                 Ok(before.clone())
             }

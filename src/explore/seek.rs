@@ -418,6 +418,11 @@ impl Guide for Seeker<'_> {
         self.memo.as_ref().map_or(0, |memo| memo.looked_at / 16)
     }
 
+    fn varies(&self, node: crate::workflow::NodeId) -> bool {
+        let workflow = self.field.terrain.workflow;
+        matches!(self.target, Goal::Outcome(goal) if workflow[goal].role == Role::Retry && workflow[goal].node == node)
+    }
+
     fn order(&mut self, step: StepId, options: &mut Vec<usize>) {
         if self.to_open.is_empty() && self.field.packing {
             self.to_open = self.field.distances_to_open(self.target);

@@ -297,7 +297,9 @@ impl Value {
             }
             Some((Op::Select, [arms @ .., otherwise])) => {
                 for [when, then] in arms.as_chunks::<2>().0 {
-                    if holds(when)? {
+                    // The way to a list is tried first.
+                    let taken = if then.kinds().meets(Kinds::LIST) { holds(when)? } else { !holds(&when.fails())? };
+                    if taken {
                         return then.spread(chooser);
                     }
                 }

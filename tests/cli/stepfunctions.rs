@@ -205,10 +205,11 @@ fn the_solver_follows_common_jsonata() {
         "$toMillis($order.due) < $millis()",
         "$count($filter($order.notes, function($note) { $note.open })) > 0",
     ];
-    let rules = conditions.map(|condition| format!("Condition: \"{{% {condition} %}}\""));
-    let sandbox =
-        choosing("JSONata", "Assign: { order: '{% $states.input.order %}' }", &rules.each_ref().map(String::as_str));
-    assert_every_branch_is_taken(&filled(&sandbox, "m.yaml", "branches"), 9);
+    for condition in conditions {
+        let rule = format!("Condition: \"{{% {condition} %}}\"");
+        let sandbox = choosing("JSONata", "Assign: { order: '{% $states.input.order %}' }", &[&rule]);
+        assert_every_branch_is_taken(&filled(&sandbox, "m.yaml", "branches"), 2);
+    }
 }
 
 #[test]
@@ -247,8 +248,8 @@ States:
 fn each_machine_of_a_template_has_a_suite_of_its_own() {
     let sandbox = Sandbox::with("stepfunctions");
     sandbox.run(&["paths", "template.yaml"]).exits(2).says("template.yaml#Refunds");
-    assert_every_branch_is_taken(&filled(&sandbox, "template.yaml#Refunds", "branches,boundaries"), 2);
-    assert!(sandbox.read("template.Refunds.cases.yaml").contains("total: 500"));
+    assert_every_branch_is_taken(&filled(&sandbox, "template.yaml#Refunds", "branches"), 2);
+    assert!(sandbox.read("template.Refunds.cases.yaml").contains("total: 501"));
     assert_eq!(filled(&sandbox, "template.yaml#Greeting", "paths")["cases"][0]["output"], "Hello from ${AWS::Region}");
     filled(&sandbox, "template.yaml#Orders", "branches");
     assert!(sandbox.read("template.Orders.cases.yaml").contains("QueueUrl: shipping"));

@@ -137,7 +137,7 @@ fn leading_names(steps: &[PathStep]) -> Vec<Text> {
 }
 
 /// What a step such as `.(price * quantity)` or `.{"id": sku}` gives for each item.
-fn mapping(step: &PathStep) -> Option<&AstNode> {
+pub(super) fn mapping(step: &PathStep) -> Option<&AstNode> {
     match &step.node {
         AstNode::FunctionApplication(body) if step.stages.is_empty() => Some(body),
         object @ AstNode::Object(_) if step.stages.is_empty() => Some(object),

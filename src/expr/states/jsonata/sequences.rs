@@ -3,6 +3,7 @@
 use jsonata_core::ast::{AstNode, PathStep};
 
 use super::lower::Lowering;
+use super::paths::mapping;
 use crate::expr::{Expr, Kinds, Op};
 
 fn length(list: &Expr) -> Expr {
@@ -61,7 +62,7 @@ impl Lowering<'_> {
         Some(self.sequence(results))
     }
 
-    /// `$sum(order.items.price)`, whose last step goes through a list, to judge by its names.
+    /// `$sum(order.items.price)`, whose last step goes through a list, to judge by its names; or `$sum(items.(price * 2))`.
     pub fn sum_of_field(
         &mut self,
         steps: &[PathStep],
@@ -70,13 +71,16 @@ impl Lowering<'_> {
         let (last, before) = steps.split_last()?;
         let is_plural = |step: &PathStep| matches!(&step.node, AstNode::Name(name) | AstNode::Variable(name) if name.ends_with('s'));
         let is_field = matches!(last.node, AstNode::Name(_)) && last.stages.is_empty() && !last.is_tuple;
-        if !is_field || is_plural(last) || !is_plural(before.last()?) {
-            return None;
-        }
+        let field = AstNode::Path { steps: vec![last.clone()] };
+        let step = match mapping(last).filter(|step| !self.holds_code(step) && !last.is_tuple) {
+            Some(step) => step,
+            None if is_field && !is_plural(last) && is_plural(before.last()?) => &field,
+            None => return None,
+        };
         let list = self.path(before)?;
         Some(self.with(vec![list], |it, list| {
             let library = library(it, &list[0], last);
-            it.mapped(&list[0], &AstNode::Path { steps: vec![last.clone()] }, library.clone(), |it, values| {
+            it.mapped(&list[0], step, library.clone(), |it, values| {
                 it.with(vec![values], |_, values| {
                     let sum = Expr::apply(Op::Sum, values.to_vec());
                     Expr::usually(
