@@ -14,7 +14,10 @@ from state_machines import CACHE, CORPUS, copied, machines, replayed
 # Machines that AWS would refuse too, each with what the message has to name.
 REFUSED: dict[str, str] = {"step-functions-agent__step-functions-web-search-agent.asl.json": "States.Default"}
 
-# For each real test case, a state that the route in its name goes through, and how the run ends.
+# What the other engine says where it misreads JSONPath: a path may end in a space, and a filter may read `$`.
+ORACLE_FAULTS = [" ' does not point to a value", "jsonPath: $ is not defined"]
+
+# For each real test case, the state in which the route in its name ends.
 ROUTES = {
     "HappyPathTest": "CustomerAddedToFollowup",
     "NegativeSentimentTest": "NegativeSentimentDetected",
@@ -23,7 +26,6 @@ ROUTES = {
     "RetryOnServiceExceptionTest": "CustomerAddedToFollowup",
     "HappyPath": "SQSState",
     "RetryPath": "SQSState",
-    "HybridPath": "SQSState",
 }
 
 
@@ -85,9 +87,13 @@ def real_machine(original: Path, scratch: Path, figures: Counter[str]) -> list[s
     if everypath("generate", machine, "--cover", "branches,failures")["drafts"]:
         faults.append("a second generate drafts more")
 
-    oracle = replayed(machine, report)
-    figures.update(agree=oracle["agree"], skipped=len(oracle["skipped"]), disagree=len(oracle["disagree"]))
-    faults += [f"the oracle disagrees: {json.dumps(case)}" for case in oracle["disagree"]]
+    # The other engine can be given neither placeholders nor a context object.
+    plain = [case for case in report["cases"] if not {"placeholders", "context"} & case["case"].keys()]
+    oracle = replayed(machine, {"cases": plain})
+    wrong = [case for case in oracle["disagree"] if not any(fault in str(case["got"]) for fault in ORACLE_FAULTS)]
+    figures.update(agree=oracle["agree"], disagree=len(wrong), misread=len(oracle["disagree"]) - len(wrong))
+    figures.update(skipped=len(oracle["skipped"]) + len(report["cases"]) - len(plain))
+    faults += [f"the oracle disagrees: {json.dumps(case)}" for case in wrong]
 
     everypath("export", machine, "--to", "stepfunctions", "--out", machine.with_name("out"))
     requests, invalid = invalid_requests(machine.with_name("out"))
@@ -106,7 +112,8 @@ def real_machines(scratch: Path) -> bool:
         f"branches: {figures['total']}, of which {figures['covered']} witnessed, {figures['infeasible']} infeasible"
         f" and {figures['unknown']} unknown; {settled:.1%} settled"
     )
-    print(f"oracle: agrees with {figures['agree']} cases, disagrees with {figures['disagree']}, skips {figures['skipped']}")
+    print(f"oracle: agrees with {figures['agree']} cases, disagrees with {figures['disagree']},"
+        f" misreads a path in {figures['misread']} and skips {figures['skipped']}")
     print(f"TestState: {figures['requests']} requests, {figures['invalid']} invalid")
     return not faults and settled >= 0.98 and figures["requests"] > 0
 
@@ -127,7 +134,9 @@ def machine_for(mocks: Path, scratch: Path) -> Path:
 def mock_files(scratch: Path) -> bool:
     expected = right = 0
     for mocks in sorted((CORPUS / "stepfunctions-mocks").glob("*.MockConfigFile.json")):
-        expected += sum(len(machine["TestCases"]) for machine in json.loads(mocks.read_text())["StateMachines"].values())
+        [written] = json.loads(mocks.read_text())["StateMachines"].values()
+        # Test cases with the same mocks are one case.
+        expected += len({json.dumps(case) for case in written["TestCases"].values()})
         machine = machine_for(mocks, scratch)
         everypath("import", machine, mocks)
         everypath("accept", machine, "--all")

@@ -134,7 +134,9 @@ impl Variables {
             }
             (Op::Index, [Value::Number(index)]) => {
                 let long_enough = Formula::number(self.length(outer), NumberTest::Compare(Comparison::Greater, *index));
-                (Formula::all([self.kind(outer, Kinds::LIST), long_enough]), true)
+                // An item that has to be absent is so from a shorter list, rather than from what is no list.
+                self.treat_as(outer, Kinds::LIST, None);
+                (Formula::all([long_enough, self.kind(outer, Kinds::LIST)]), true)
             }
             _ => {
                 let spelled = matches!(op, Op::Decode(Encoding::Time(unit)) if outer_schema.time_units() == [*unit]);

@@ -147,6 +147,7 @@ fn expected(workflow: &Workflow, run: &Run, attempt: &Value) -> Option<Value> {
         return Some(Value::object([("status", "FAILED".into()), ("error", error)]));
     }
     let output = if goes_on { attempt.field("output") } else { Value::Missing };
+    let error = if error == Value::Null { Value::Missing } else { error };
     Some(Value::object([
         ("status", status),
         ("nextState", attempt.field("nextState")),

@@ -194,7 +194,11 @@ impl Lowering<'_> {
             Some(comparison) => left.compare(comparison, right),
             None => left.same(right),
         };
-        let test = Expr::all([fits, other_fits, related].into_iter().filter(|part| *part != true.into()));
+        // Two fields that differ in value make a better case than two that differ in type.
+        let test = match other {
+            Some(_) => Expr::usually(Expr::all([fits, other_fits]), related, false.into()),
+            None => Expr::all([fits, related]),
+        };
         let written = operator.value.as_str().unwrap_or_default();
         let shown = if other.is_none() && kinds == Kinds::TEXT { format!("\"{written}\"") } else { written.to_owned() };
         let verbs =
