@@ -36,7 +36,7 @@ pub struct Expect {
     /// Part of the output: objects may hold more fields than these, at any depth.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub output_includes: Value,
-    /// FEEL conditions over `input`, `nodes`, `output` and `status` that must be true.
+    /// FEEL conditions over `input`, `nodes`, `output`, `status` and `path` that must be true.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<String>,
 }

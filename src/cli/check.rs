@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::{Exit, Screen, Targets, Tone, drafted};
+use super::{Exit, Screen, Targets, Tone, drafted, proof};
 use crate::case::Proposed;
 use crate::project::{Checked, Error, Survey};
 use crate::source::{Problem, plural};
 
 /// Validate workflows and their suites, and report cases that have drifted
 ///
-/// It reports faults of the workflow, everything that puts a case in error, unused mocks, and cases
+/// It reports faults of the workflow, conflicts with its saved requirements, everything that puts a case in error, unused mocks, and cases
 /// that take another path than they were written for. Only errors make it fail, unless --strict is given.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  everypath check workflows/\n  everypath check expense.yaml --fix")]
@@ -58,6 +58,12 @@ impl Args {
 
     fn show(&self, screen: &mut Screen, subject: &str, workflows: &[Outcome], problems: &[Problem]) {
         screen.problems(problems);
+        for Checked { workflow, requirements, .. } in workflows.iter().map(|outcome| &outcome.checked) {
+            if !requirements.is_empty() {
+                proof::show_exceptions(screen, requirements);
+                screen.line(format!("{workflow}: {}", proof::tally(requirements)));
+            }
+        }
         let cases = plural(workflows.iter().map(|outcome| outcome.checked.cases).sum(), "case");
         let errors = problems.iter().filter(|problem| problem.is_error()).count();
         let found = match problems.len() {

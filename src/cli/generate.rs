@@ -1,20 +1,30 @@
 //! `everypath generate`.
 
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::model::{self, ModelArgs};
 use super::paths::Visits;
-use super::{Exit, Screen, Target, Tone};
-use crate::case::Verdict;
+use super::{Exit, Screen, Target, Tone, proof};
+use crate::case::{Draft, Verdict};
 use crate::coverage::{GapState, GoalKind};
 use crate::draft::Wanted;
 use crate::explore::PathId;
-use crate::project::{Error, GenerateOptions, Generated};
-use crate::source::{listed, plural};
+use crate::llm::{Client, Model, Usage};
+use crate::project::{Error, GenerateOptions, Generated, ReadOptions};
+use crate::requirements::prove::State;
+use crate::source::{Problem, listed, plural};
 
 /// How many drafts, and how many unmet goals, the screen lists.
 const SHOWN: usize = 40;
+/// How many drafts it lists under what is known of the requirements.
+const SHOWN_UNDER_REQUIREMENTS: usize = 5;
 
 const EXAMPLES: &str = "\
 Examples:
   everypath generate expense.yaml
+  everypath generate expense.yaml --requirements brd.docx
   everypath generate order.asl.json --cover branches,failures
   everypath generate expense.yaml --path p4k9d2m7xq";
 
@@ -26,6 +36,9 @@ Examples:
 pub(super) struct Args {
     #[command(flatten)]
     target: Target,
+    /// A requirements document, to prove the workflow against and to draft cases from: Markdown, text, DOCX or PDF
+    #[arg(long, value_name = "DOC")]
+    requirements: Vec<PathBuf>,
     /// What to cover: paths, branches, rules, boundaries, failures, pairwise, mutants
     /// [default: branches, rules and boundaries, and paths too if there are at most 50]
     #[arg(long, value_name = "GOAL", value_delimiter = ',')]
@@ -35,6 +48,16 @@ pub(super) struct Args {
     path: Vec<PathId>,
     #[command(flatten)]
     visits: Visits,
+    #[command(flatten)]
+    model: ModelArgs,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    generated: &'a Generated,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    usage: Option<Usage>,
 }
 
 impl Args {
@@ -46,19 +69,40 @@ impl Args {
             visits: self.visits.visits,
             ..Wanted::default()
         };
-        let generated = project.generate(&GenerateOptions { wanted })?;
-        screen.warn(&project.warnings());
-        screen.answer(&generated, |screen| self.show(screen, &generated));
-        Ok(Exit::findings_if(generated.proposed.drafts.iter().any(|draft| draft.verdict != Verdict::Passes)))
+        let (client, prompts) = (self.model.client()?, self.model.prompts()?);
+        let model = client.as_ref().map(|client| client as &dyn Model);
+        let options =
+            ReadOptions { documents: &self.requirements, model, prompts: &prompts, dry_run: self.model.dry_run };
+        let read = (!self.requirements.is_empty()).then(|| project.read_requirements(&options)).transpose()?;
+        if let Some(client) = client.as_ref().filter(|_| self.model.dry_run) {
+            model::show_held_requests(screen, client);
+            return Ok(Exit::Fine);
+        }
+        let generated = project.generate(&GenerateOptions { wanted, requirements: read.as_ref() })?;
+        screen.warn(&[project.warnings(), generated.problems.clone()].concat());
+        let answer = Answer { generated: &generated, usage: client.as_ref().map(Client::usage) };
+        screen.answer(&answer, |screen| {
+            match &read {
+                Some(_) => show_proof(screen, &generated, &project.path.display().to_string()),
+                None => show_plan(screen, &generated),
+            }
+            show_unmet(screen, &generated);
+            model::show_usage(screen, client.as_ref());
+            model::offer_a_model(
+                screen,
+                read.as_ref().map_or(0, |read| read.summary.left_for_a_model),
+                client.as_ref(),
+            );
+            self.show_next_step(screen, &generated);
+        });
+        Ok(Exit::findings_if(
+            generated.proposed.drafts.iter().any(|draft| draft.verdict != Verdict::Passes)
+                || generated.proof.requirements.iter().any(|proved| proved.state == State::Conflict)
+                || generated.problems.iter().any(Problem::is_error),
+        ))
     }
 
-    fn show(&self, screen: &mut Screen, generated: &Generated) {
-        let goals: Vec<_> = generated.plan.goals.iter().map(GoalKind::to_string).collect();
-        let note = generated.plan.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
-        screen.say(Tone::Strong, format!("{}: covering {}{note}", generated.workflow, listed(&goals, "and")));
-        screen.blank();
-        show_drafts(screen, generated);
-        show_unmet(screen, generated);
+    fn show_next_step(&self, screen: &mut Screen, generated: &Generated) {
         match generated.proposed.drafts.len() {
             0 if generated.rejected > 0 => screen.line(format!(
                 "Nothing to draft, apart from {} that you rejected.",
@@ -73,15 +117,53 @@ impl Args {
     }
 }
 
-fn show_drafts(screen: &mut Screen, generated: &Generated) {
+fn show_plan(screen: &mut Screen, generated: &Generated) {
+    let goals: Vec<_> = generated.plan.goals.iter().map(GoalKind::to_string).collect();
+    let note = generated.plan.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
+    screen.say(Tone::Strong, format!("{}: covering {}{note}", generated.workflow, listed(&goals, "and")));
+    screen.blank();
     let mut drafts: Vec<_> = generated.proposed.drafts.iter().collect();
     drafts.sort_by_key(|draft| draft.verdict == Verdict::Passes);
     for draft in drafts.iter().take(SHOWN) {
-        let tone = if draft.verdict == Verdict::Passes { Tone::Good } else { Tone::Bad };
-        screen.tagged(tone, draft.verdict, format!("{}  {}", draft.id, draft.case.name));
+        show_draft(screen, draft);
         draft.reasons.iter().for_each(|reason| screen.detail(reason));
     }
     end_list(screen, drafts.len());
+}
+
+/// The conflicts have been told, so their drafts get a line each, and of the others only a few.
+fn show_proof(screen: &mut Screen, generated: &Generated, file: &str) {
+    let requirements = &generated.proof.requirements;
+    screen.say(Tone::Strong, format!("{}: {}", generated.workflow, proof::tally(requirements)));
+    screen.blank();
+    proof::show(screen, requirements, file);
+    generated.notes.iter().for_each(|note| screen.tagged(Tone::Warn, "note", note));
+    if !generated.notes.is_empty() {
+        screen.blank();
+    }
+    proof::show_unspoken(screen, &generated.proof.unspoken, file);
+    for verdict in [Verdict::Error, Verdict::Conflict, Verdict::Passes] {
+        let drafts: Vec<_> = generated.proposed.drafts.iter().filter(|draft| draft.verdict == verdict).collect();
+        for draft in drafts.iter().take(SHOWN_UNDER_REQUIREMENTS) {
+            show_draft(screen, draft);
+            draft
+                .reasons
+                .iter()
+                .filter(|_| draft.case.requirements.is_empty())
+                .for_each(|reason| screen.detail(reason));
+        }
+        if drafts.len() > SHOWN_UNDER_REQUIREMENTS {
+            screen.detail(format!("and {} more", drafts.len() - SHOWN_UNDER_REQUIREMENTS));
+        }
+    }
+    if !generated.proposed.drafts.is_empty() {
+        screen.blank();
+    }
+}
+
+fn show_draft(screen: &mut Screen, draft: &Draft) {
+    let tone = if draft.verdict == Verdict::Passes { Tone::Good } else { Tone::Bad };
+    screen.tagged(tone, draft.verdict, format!("{}  {}", draft.id, draft.case.name));
 }
 
 /// Infeasible paths are common and harmless, so they are left to `paths`.

@@ -16,6 +16,7 @@ mod model;
 mod mutate;
 mod new;
 mod paths;
+mod proof;
 mod record;
 mod reject;
 mod requirements;

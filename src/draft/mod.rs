@@ -1,11 +1,13 @@
 //! Drafts from paths, goals, requirements and prompts.
 
 mod blank;
+mod demanded;
 mod gaps;
 mod name;
 mod pairs;
 mod pin;
 mod repair;
+mod required;
 mod secrets;
 mod update;
 
@@ -15,5 +17,6 @@ pub use name::{Names, some_of};
 pub use pairs::fill_pairs;
 pub use pin::{expectation_of, pinned};
 pub use repair::{fill_mocks, repaired};
+pub use required::for_requirements;
 pub use secrets::{leave_out_secrets, without};
 pub use update::updated;

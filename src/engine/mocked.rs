@@ -1,6 +1,6 @@
 //! Running a case: the world in which every reply comes from a mock.
 
-use super::{Ending, Machine, Probes, Run, World};
+use super::{Ending, Event, Machine, Probes, Run, World};
 use crate::case::Setting;
 use crate::expr::{Abandoned, Chooser, Failure, Time, Value};
 use crate::workflow::{Mockable, NodeId, StepId, Workflow};
@@ -20,18 +20,37 @@ pub fn run(workflow: &Workflow, setting: &Setting) -> Run {
 }
 
 pub fn run_with(workflow: &Workflow, setting: &Setting, probes: &Probes, outside: Option<&mut dyn Outside>) -> Run {
+    let (machine, ending) = play(workflow, setting, probes, outside, |_| {});
+    machine.run(ending)
+}
+
+/// Runs a workflow on mocks alone, showing the machine to `observe` before each step, and gives every event.
+pub fn follow(workflow: &Workflow, setting: &Setting, observe: impl FnMut(&Machine)) -> (Vec<Event>, Ending) {
+    let probes = Probes::default();
+    let (machine, ending) = play(workflow, setting, &probes, None, observe);
+    (machine.events().to_vec(), ending)
+}
+
+fn play<'w>(
+    workflow: &'w Workflow,
+    setting: &Setting,
+    probes: &'w Probes,
+    outside: Option<&mut dyn Outside>,
+    mut observe: impl FnMut(&Machine),
+) -> (Machine<'w>, Ending) {
     let clock = setting.clock.unwrap_or_else(Time::default_clock);
     let mut machine = Machine::new(workflow, probes, setting.input.clone(), setting.setup.clone(), clock);
     let mut world = Mocked { workflow, setting, outside, stopped: None };
     for _ in 0..MAX_STEPS {
+        observe(&machine);
         match machine.step(&mut world) {
             Ok(None) => {}
-            Ok(Some(ending)) => return machine.run(ending),
+            Ok(Some(ending)) => return (machine, ending),
             Err(Abandoned) => break,
         }
     }
     let node = machine.next_step().and_then(|step| workflow[step].node);
-    machine.run(world.stopped.unwrap_or(Ending::Endless { node }))
+    (machine, world.stopped.unwrap_or(Ending::Endless { node }))
 }
 
 struct Mocked<'a, 'o> {

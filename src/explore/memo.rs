@@ -4,6 +4,7 @@
 //! the same, with the same conditions on it, up to which call of a node a reply came from. So
 //! independent decisions do not multiply, and a polling loop comes back to a known state.
 
+use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
@@ -11,12 +12,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::relevance::{Part, Relevance};
 use super::{Scene, Terrain};
-use crate::expr::{Form, Kinds, Origin, Value};
+use crate::expr::{Expr, Form, Kinds, Origin, Value};
 use crate::workflow::{Graph, StepId};
 
-pub(super) struct Memo<'a> {
+pub struct Memo<'a> {
     terrain: &'a Terrain<'a>,
-    relevance: &'a Relevance,
+    relevance: Cow<'a, Relevance>,
     seen: FxHashSet<u64>,
     /// For where the tokens are, the indexes of the parts that can still be read.
     live: FxHashMap<Vec<StepId>, Vec<usize>>,
@@ -33,10 +34,10 @@ struct Places {
 }
 
 impl<'a> Memo<'a> {
-    pub fn new(terrain: &'a Terrain<'a>, relevance: &'a Relevance) -> Self {
+    pub(super) fn new(terrain: &'a Terrain<'a>, relevance: &'a Relevance) -> Self {
         Self {
             terrain,
-            relevance,
+            relevance: Cow::Borrowed(relevance),
             seen: FxHashSet::default(),
             live: FxHashMap::default(),
             places: FxHashMap::default(),
@@ -44,12 +45,25 @@ impl<'a> Memo<'a> {
         }
     }
 
+    /// A memo to which the values of these expressions matter too, at their steps.
+    pub fn minding<'e>(terrain: &'a Terrain<'a>, exprs: impl IntoIterator<Item = (StepId, &'e Expr)>) -> Self {
+        let mut memo = Self::new(terrain, terrain.relevance());
+        memo.relevance.to_mut().extend(terrain.workflow, exprs);
+        memo
+    }
+
     /// Whether the state is new. `extra` is what the guide adds to it.
-    pub fn is_new(&mut self, scene: &Scene, extra: impl Hash) -> bool {
+    pub(super) fn is_new(&mut self, scene: &Scene, extra: impl Hash) -> bool {
+        let state = self.digest(scene, extra, []);
+        self.seen.insert(state)
+    }
+
+    /// The same for states that are alike. The guide adds `extra`, and values that it has `kept`, which may be terms.
+    pub fn digest<'v>(&mut self, scene: &Scene, extra: impl Hash, kept: impl IntoIterator<Item = &'v Value>) -> u64 {
         let mut hasher = DefaultHasher::new();
         (extra, scene.solver.doubt().is_some()).hash(&mut hasher);
         let mut values: Vec<Value> = scene.machine.hash_control(&mut hasher).cloned().collect();
-        let Relevance { parts, readers, .. } = self.relevance;
+        let Relevance { parts, readers, .. } = &*self.relevance;
         let live = self.live.entry(scene.machine.positions().collect()).or_insert_with_key(|positions| {
             let distances = self.terrain.graph.distances_from(positions.iter().copied(), |_| true);
             (0..parts.len())
@@ -57,6 +71,7 @@ impl<'a> Memo<'a> {
                 .collect()
         });
         values.extend(live.iter().map(|at| part_of(&scene.machine.slots()[parts[*at].0.0 as usize], &parts[*at].1)));
+        values.extend(kept.into_iter().cloned());
 
         self.looked_at += values.len();
         let mut renamed = Renaming::default();
@@ -71,7 +86,7 @@ impl<'a> Memo<'a> {
             .map(|condition| renamed.digest(condition))
             .collect::<std::collections::BTreeSet<_>>()
             .hash(&mut hasher);
-        self.seen.insert(hasher.finish())
+        hasher.finish()
     }
 
     /// The conditions that share a place with `reached`, however indirectly.

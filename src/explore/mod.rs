@@ -27,12 +27,13 @@ pub use count::most_paths;
 pub use cover::{Cover, Unmet, cover, cover_within};
 pub use fit::input_for;
 pub use goal::Goal;
+pub use memo::Memo;
 pub use path::{PathId, Route};
 pub use paths::{Listing, Path, PathLimits, Reach, all_paths_or_a_page, paths};
 pub use search::{Breadth, Explorer, Flow, Guide, Scene, Summary};
 pub use supply::mocks_for;
 pub use terrain::Terrain;
-pub use witness::Witness;
+pub use witness::{Witness, usual_mock};
 
 /// The solver, with conditions labelled as the search labels them.
 pub type Solver = crate::solve::Solver<Assumption>;

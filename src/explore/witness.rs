@@ -2,12 +2,12 @@
 
 use indexmap::IndexMap;
 
-use super::{Goal, Solver, Terrain};
+use super::{Assumption, Goal, Solver, Terrain};
 use crate::case::{Mock, Mocks, Setting};
 use crate::engine::{self, Event, Probes, Run};
 use crate::expr::{Concrete, Kinds, Op, Text, Value, apply, evaluate};
 use crate::solve::Obstacle;
-use crate::workflow::{Mockable, Replies, Status, Workflow};
+use crate::workflow::{Mockable, NodeId, Replies, Status, Workflow};
 
 /// A setting, and what a concrete run of it did.
 #[derive(Clone, Debug)]
@@ -120,6 +120,14 @@ impl Witness {
 
 fn without(object: &Value, key: &str) -> Value {
     apply(&Op::With(key.into()), &[object.clone(), Value::Missing])
+}
+
+/// A mock of the node going well, with plausible values.
+pub fn usual_mock(terrain: &Terrain, node: NodeId) -> Option<Mock> {
+    let (replies, reply) = (terrain.workflow[node].mock.replies()?, terrain.reply(node, 0));
+    let mut solver = Solver::default();
+    solver.assume(&reply.field("status").same(&replies.statuses.first()?.into()), Assumption::Goal);
+    Some(trimmed(&solver.model(std::slice::from_ref(&reply)).ok()?.value_of(&reply), replies))
 }
 
 fn meets_constraints(workflow: &Workflow, input: &Value) -> bool {

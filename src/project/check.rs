@@ -5,12 +5,13 @@ use serde::Serialize;
 
 use super::error::place;
 use super::parallel::{self, MANY_CASES};
-use super::{Error, Project};
-use crate::case::Written;
+use super::{Error, Project, Standing};
+use crate::case::{Origin, Written};
 use crate::engine::{Outside, Probes};
 use crate::explore::Route;
 use crate::expr::{Text, Value};
 use crate::lint;
+use crate::requirements::prove::Proved;
 use crate::source::{Problem, Severity};
 use crate::validate::{CaseResult, try_with};
 use crate::workflow::{Actual, NodeId, Workflow};
@@ -21,14 +22,18 @@ pub struct Checked {
     pub file: String,
     pub cases: usize,
     pub problems: Vec<Problem>,
+    /// Those whose rules are saved.
+    pub requirements: Vec<Proved>,
 }
 
 impl Project {
-    /// The faults of the workflow, and everything that puts a case in error or has drifted. A case that only fails is fine.
+    /// The faults of the workflow, its conflicts with the saved rules, and everything that puts a case in error or has drifted. A case that only fails is fine.
     pub fn check(&self) -> Result<Checked, Error> {
         let suite = self.suite()?;
         let mut problems = self.warnings();
         problems.extend(lint::faults(&self.workflow).into_iter().map(|fault| place(&self.path, fault)));
+        let Standing { proof, problems: of_rules } = self.requirements()?;
+        problems.extend(proof.requirements.iter().flat_map(|proved| self.problems_of(proved)).chain(of_rules));
         problems.extend(parallel::map(suite.cases.iter().collect(), MANY_CASES, |case| self.check_case(case)).concat());
         let mut names = FxHashSet::default();
         for written in suite.cases.iter().filter(|written| !names.insert(&written.case.name)) {
@@ -40,6 +45,7 @@ impl Project {
             file: self.path.display().to_string(),
             cases: suite.cases.len(),
             problems,
+            requirements: proof.requirements,
         })
     }
 
@@ -66,7 +72,8 @@ impl Project {
             );
             problems.push(self.of_case(written, problem.at(written.source.line_of(["written_for"]))));
         }
-        for id in &trial.unused_mocks {
+        // A requirement's case has mocks for the ways that a mended workflow may go.
+        for id in trial.unused_mocks.iter().filter(|_| written.case.origin != Some(Origin::Requirement)) {
             let problem = Problem::warning(format!("the mock of `{id}` is not used: the run does not call it"));
             problems.push(self.of_case(written, problem.on_node(id).at(written.source.line_of(["mocks", id]))));
         }

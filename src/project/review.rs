@@ -7,7 +7,7 @@ use super::parallel::{self, MANY_CASES};
 use super::{Error, Project, TraceStep, files, write_file};
 use crate::case::{Case, Draft, Drafts, Merged, Proposed, Rejection, Verdict, Written};
 use crate::source::{Problem, Yaml};
-use crate::validate::{Remark, appraise};
+use crate::validate::Remark;
 
 /// Which drafts to act on.
 #[derive(Clone, Debug)]
@@ -70,11 +70,12 @@ impl Project {
     /// Tries new drafts and saves them for review, without those that the suite has or a person has rejected.
     /// Waiting drafts that are `superseded` are dropped, unless a person has edited them.
     pub fn propose(&self, mut batch: Vec<Draft>, superseded: impl Fn(&Draft) -> bool) -> Result<Proposed, Error> {
-        parallel::map(batch.iter_mut().collect(), MANY_CASES, |draft| _ = appraise(&self.workflow, draft));
+        let book = self.rulebook(&self.rules()?);
+        parallel::map(batch.iter_mut().collect(), MANY_CASES, |draft| _ = self.appraise(book.as_ref(), draft));
         let lock = self.lock()?;
         let mut drafts = self.drafts()?;
-        for edited in drafts.waiting.iter_mut().filter(|draft| draft.is_edited()) {
-            appraise(&self.workflow, edited);
+        for staying in drafts.waiting.iter_mut().filter(|draft| draft.is_edited() || !superseded(draft)) {
+            self.appraise(book.as_ref(), staying);
         }
         let proposed = drafts.propose(batch, &self.suite()?, superseded);
         self.save_drafts(&drafts, &lock)?;
@@ -83,10 +84,10 @@ impl Project {
 
     /// The drafts that wait, each tried on the workflow as it is now.
     pub fn review(&self) -> Result<Vec<Reviewable>, Error> {
-        let (drafts, suite) = (self.drafts()?, self.suite()?);
+        let (drafts, suite, book) = (self.drafts()?, self.suite()?, self.rulebook(&self.rules()?));
         let by_name: rustc_hash::FxHashMap<_, _> = suite.readable().map(|case| (&case.name, case)).collect();
         Ok(parallel::map(drafts.waiting.iter().cloned().enumerate().collect(), MANY_CASES, |(at, mut draft)| {
-            let trial = appraise(&self.workflow, &mut draft);
+            let trial = self.appraise(book.as_ref(), &mut draft);
             let before = draft.replaces.as_ref().and_then(|old| by_name.get(&old.name)).map(|&case| case.clone());
             let trace = TraceStep::all(&self.workflow, &trial.run, true);
             Reviewable { problems: self.draft_problems(&drafts, at, trial.remarks), draft, trace, before }
@@ -104,12 +105,8 @@ impl Project {
         if !written.problems.is_empty() {
             return Err(Error::Unusable(written.problems));
         }
-        // What the old run broke says nothing of a run on other data.
-        if written.case.setting() != draft.case.setting() {
-            draft.breaks.clear();
-        }
         draft.case = written.case;
-        appraise(&self.workflow, draft);
+        self.appraise(self.rulebook(&self.rules()?).as_ref(), draft);
         let edited = draft.clone();
         self.save_drafts(&drafts, &lock)?;
         Ok(edited)
@@ -121,7 +118,8 @@ impl Project {
         let mut drafts = self.drafts()?;
         let chosen = choice.positions(&drafts)?;
         let asked = drafts.waiting.iter_mut().enumerate().filter(|(at, _)| chosen.contains(at)).collect();
-        let tried = parallel::map(asked, MANY_CASES, |(at, draft)| (at, appraise(&self.workflow, draft).remarks));
+        let book = self.rulebook(&self.rules()?);
+        let tried = parallel::map(asked, MANY_CASES, |(at, draft)| (at, self.appraise(book.as_ref(), draft).remarks));
         let mut accepted = Accepted::default();
         let mut taken = Vec::new();
         for (at, remarks) in tried {

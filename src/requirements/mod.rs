@@ -4,6 +4,7 @@ pub(crate) mod digest;
 pub(crate) mod fidelity;
 mod find;
 pub(crate) mod grammar;
+pub mod prove;
 pub mod rule;
 pub mod rules_file;
 pub mod vocabulary;

@@ -10,7 +10,7 @@ use crate::expr::{Concrete, Expr, Schema, Text, Time, Value, evaluate};
 use crate::source::{Problem, listed, suggest};
 use crate::workflow::Workflow;
 
-const VARIABLES: &[&str] = &["input", "nodes", "output", "status"];
+const VARIABLES: &[&str] = &["input", "nodes", "output", "status", "path"];
 const NODE_PARTS: [&str; 3] = ["status", "input", "output"];
 
 fn parse(workflow: &Workflow, text: &str) -> Result<Expr, Problem> {
@@ -88,6 +88,7 @@ fn variable(workflow: &Workflow, setting: &Setting, run: &Run, path: &[Text]) ->
         ("input", _) => (with_times(&workflow.input, &setting.input), 1),
         ("output", _) => (run.output().clone(), 1),
         ("status", _) => (run.status().map_or(Value::Null, |status| status.as_str().into()), 1),
+        ("path", _) => (Value::list(run.visits.iter().map(|visit| (&workflow[visit.node].id).into())), 1),
         ("nodes", Some(id)) => {
             (workflow.find(id).and_then(|node| run.last_visit(node)).map_or(Value::Null, describe), 2)
         }

@@ -88,7 +88,16 @@ impl Graph {
 
     /// For each step, the fewest steps from it to one of `targets`.
     pub fn distances_to(&self, targets: impl IntoIterator<Item = StepId>) -> Vec<u32> {
-        self.distances(targets, Direction::Incoming, |_| true)
+        self.distances_to_through(targets, |_| true)
+    }
+
+    /// The same, going only through steps that are `open`.
+    pub fn distances_to_through(
+        &self,
+        targets: impl IntoIterator<Item = StepId>,
+        open: impl Fn(StepId) -> bool,
+    ) -> Vec<u32> {
+        self.distances(targets, Direction::Incoming, open)
     }
 
     /// For each step, the fewest steps to it from one of `sources`, going only through steps that are `open`.

@@ -66,7 +66,7 @@ impl English<'_> {
             Effect::NeverEnds(status) => format!("the run never {}", ending(*status)),
             Effect::EndsWith(field, value) => format!("the run ends with {field} set to {value}"),
             Effect::Sets(field, comparison, value) => {
-                format!("{field} {} {value}", relation(*comparison))
+                format!("{field} {} {value}", comparison.in_english())
             }
             Effect::AtMost { step, times } => {
                 format!("the run reaches {} at most {}", self.step(step), plural(*times as usize, "time"))
@@ -85,7 +85,7 @@ impl English<'_> {
         let listed = |values: &[Term], word: &str| values.iter().map(Term::to_string).collect::<Vec<_>>().join(word);
         match condition {
             Condition::Compare(left, comparison, right) => {
-                format!("{left} {} {right}", relation(*comparison))
+                format!("{left} {} {right}", comparison.in_english())
             }
             Condition::OneOf(field, values) => format!("{field} is {}", listed(values, " or ")),
             Condition::Given(field) => format!("{field} is given"),
@@ -119,14 +119,16 @@ impl English<'_> {
     }
 }
 
-fn relation(comparison: Comparison) -> &'static str {
-    match comparison {
-        Comparison::Equal => "is",
-        Comparison::NotEqual => "is not",
-        Comparison::Less => "is less than",
-        Comparison::AtMost => "is at most",
-        Comparison::Greater => "is more than",
-        Comparison::AtLeast => "is at least",
+impl Comparison {
+    pub fn in_english(self) -> &'static str {
+        match self {
+            Comparison::Equal => "is",
+            Comparison::NotEqual => "is not",
+            Comparison::Less => "is less than",
+            Comparison::AtMost => "is at most",
+            Comparison::Greater => "is more than",
+            Comparison::AtLeast => "is at least",
+        }
     }
 }
 

@@ -7,6 +7,6 @@ mod print;
 mod tokens;
 mod tree;
 
-pub use print::spelled;
+pub use print::{length_of_time, spelled};
 pub use tokens::SyntaxError;
 pub use tree::{Comparison, Condition, Effect, FieldName, Operator, Rule, StepState, Term};

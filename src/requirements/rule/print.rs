@@ -13,7 +13,7 @@ pub fn spelled(name: &str) -> String {
 }
 
 /// `3 days`, `90 minutes`.
-pub(super) fn length_of_time(seconds: u64) -> String {
+pub fn length_of_time(seconds: u64) -> String {
     let mut units = TIME_UNITS.iter().filter(|(unit, _)| *unit != "week");
     let (unit, size) = units.find(|(_, size)| seconds.is_multiple_of(*size)).unwrap_or(&("second", 1));
     plural((seconds / size) as usize, unit)
@@ -134,7 +134,7 @@ impl Operator {
         matches!(self, Self::Multiply | Self::Divide)
     }
 
-    fn symbol(self) -> char {
+    pub fn symbol(self) -> char {
         match self {
             Self::Add => '+',
             Self::Subtract => '-',

@@ -152,6 +152,16 @@ impl RulesFile {
         }
     }
 
+    /// Gives a requirement a person's reading, under the comments that it has. `false` if it has no entry.
+    pub fn correct(&mut self, id: &str, reading: Reading) -> bool {
+        let Some(entry) = self.entries.get_mut(id) else { return false };
+        let typed = entry.written.take().unwrap_or_default();
+        let comments = typed.lines().filter(|line| line.trim_start().starts_with('#'));
+        (entry.reading, entry.left_out, entry.author) = (reading, None, Author::Person);
+        entry.written = Some(comments.map(|line| format!("{line}\n")).chain([entry.render()]).collect());
+        true
+    }
+
     /// Takes over what a person has written in `other`, as in a copy of the file that was edited meanwhile.
     pub fn keep_edits_of(&mut self, other: Self) {
         self.entries.extend(other.entries.into_iter().filter(|(_, entry)| entry.author == Author::Person));

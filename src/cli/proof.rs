@@ -1,0 +1,100 @@
+//! Shows what is known of the requirements.
+
+use super::{Screen, Tone};
+use crate::requirements::prove::{Proved, State, Unspoken};
+use crate::source::{listed, plural};
+
+/// How many requirements of one state are told in full, and how many branches are listed.
+const MOST_SHOWN: usize = 8;
+const MOST_BRANCHES: usize = 5;
+const LONGEST_QUOTE: usize = 240;
+
+/// `18 requirements; 13 hold, 1 conflicts, 1 unmatched, 3 not behaviour`
+pub(super) fn tally(requirements: &[Proved]) -> String {
+    let words = [
+        (State::Holds, "holds", "hold"),
+        (State::Conflict, "conflicts", "conflict"),
+        (State::Unknown, "unknown", "unknown"),
+        (State::Unread, "unread", "unread"),
+        (State::Unmatched, "unmatched", "unmatched"),
+        (State::NotBehaviour, "not behaviour", "not behaviour"),
+    ];
+    let counts = words.into_iter().filter_map(|(state, one, several)| match in_state(requirements, state).count() {
+        0 => None,
+        1 => Some(format!("1 {one}")),
+        count => Some(format!("{count} {several}")),
+    });
+    format!("{}; {}", plural(requirements.len(), "requirement"), counts.collect::<Vec<_>>().join(", "))
+}
+
+fn in_state(requirements: &[Proved], state: State) -> impl Iterator<Item = &Proved> {
+    requirements.iter().filter(move |proved| proved.state == state)
+}
+
+/// Every conflict, and then what else a person should look at. `file` is the workflow's.
+pub(super) fn show(screen: &mut Screen, requirements: &[Proved], file: &str) {
+    for proved in in_state(requirements, State::Conflict) {
+        screen.tagged(Tone::Bad, "conflict", heading(proved));
+        for conflict in &proved.conflicts {
+            screen.detail(&conflict.sentence);
+            if conflict.line > 0 {
+                screen.detail(format!("{file}:{}  {}", conflict.line, conflict.at_fault));
+            }
+        }
+        screen.blank();
+    }
+    for (state, tag) in [(State::Unknown, "unknown"), (State::Unmatched, "no match"), (State::Unread, "unread")] {
+        let all: Vec<&Proved> = in_state(requirements, state).collect();
+        let told = if state == State::Unread && all.len() > MOST_SHOWN / 2 { 0 } else { MOST_SHOWN.min(all.len()) };
+        for proved in &all[..told] {
+            screen.tagged(Tone::Warn, tag, heading(proved));
+            proved.why.iter().for_each(|why| screen.detail(why));
+        }
+        if all.len() > told {
+            screen.tagged(Tone::Warn, tag, some_ids(&all[told..]));
+        }
+        if !all.is_empty() {
+            screen.blank();
+        }
+    }
+    show_exceptions(screen, requirements);
+}
+
+/// Every one, since a misread rule could hide a conflict behind it.
+pub(super) fn show_exceptions(screen: &mut Screen, requirements: &[Proved]) {
+    let excepted: Vec<_> = requirements.iter().filter(|proved| !proved.excepted_by.is_empty()).collect();
+    for proved in &excepted {
+        let others = listed(&proved.excepted_by, "or");
+        screen.tagged(Tone::Faint, "except", format!("{} gives way where {others} demands otherwise", proved.id));
+    }
+    if !excepted.is_empty() {
+        screen.blank();
+    }
+}
+
+pub(super) fn show_unspoken(screen: &mut Screen, branches: &[Unspoken], file: &str) {
+    if branches.is_empty() {
+        return;
+    }
+    screen.tagged(Tone::Faint, "unasked", format!("No rule speaks of {}:", plural(branches.len(), "branch")));
+    branches.iter().take(MOST_BRANCHES).for_each(|it| screen.detail(format!("{file}:{}  {}", it.line, it.branch)));
+    if branches.len() > MOST_BRANCHES {
+        screen.detail(format!("and {} more", branches.len() - MOST_BRANCHES));
+    }
+    screen.blank();
+}
+
+fn heading(proved: &Proved) -> String {
+    let mut text = proved.text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if let Some((end, _)) = text.char_indices().nth(LONGEST_QUOTE) {
+        text.replace_range(end.., "…");
+    }
+    let place = proved.location.as_ref().map_or(String::new(), |location| format!("  {location}"));
+    format!("{}  \"{text}\"{place}", proved.id)
+}
+
+fn some_ids(requirements: &[&Proved]) -> String {
+    let ids = requirements.iter().take(2 * MOST_SHOWN).map(|proved| proved.id.clone());
+    let rest = requirements.len().checked_sub(2 * MOST_SHOWN).filter(|rest| *rest > 0);
+    listed(ids.chain(rest.map(|rest| format!("{rest} more"))), "and")
+}

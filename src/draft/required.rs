@@ -1,0 +1,118 @@
+//! Drafts from requirements. They expect what the requirement demands, whatever the workflow does.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::demanded::{contrary_of, demanded_by};
+use super::{Names, pinned};
+use crate::case::{Case, Draft, Mocks, Origin};
+use crate::engine;
+use crate::explore::{Terrain, Witness, usual_mock};
+use crate::requirements::prove::{Example, Finished, Rulebook, Side};
+use crate::requirements::rule::{Condition, Effect, StepState, length_of_time};
+use crate::source::{listed, plural};
+use crate::validate::{CaseResult, try_case};
+use crate::workflow::RunStatus;
+
+/// A draft for each example, unless one of `cases` or an earlier draft shows the same of its requirement.
+pub fn for_requirements(
+    terrain: &Terrain,
+    book: &Rulebook,
+    examples: &[Example],
+    cases: &[&Case],
+    names: &mut Names,
+) -> Vec<Draft> {
+    let mut runs = FxHashMap::<&str, Vec<Finished>>::default();
+    for case in cases {
+        for id in &case.requirements {
+            runs.entry(id).or_default().extend(book.replay(&case.setting()));
+        }
+    }
+    let mut drafted = IndexMap::<_, Case>::new();
+    for example in examples {
+        let shown = runs.entry(&example.requirement).or_default();
+        if shown.iter().any(|run| example.is_shown_by(run)) {
+            continue;
+        }
+        let Some(run) = book.replay(&example.setting) else { continue };
+        let case = case_for(terrain, book, example, &run);
+        // An expectation speaks of a node's latest visit and a rule of any, so in a loop it can ask too much.
+        if example.side != Side::Breaks && try_case(book.workflow, &case).result != CaseResult::Passed {
+            continue;
+        }
+        shown.push(run);
+        match drafted.get_mut(&case.fingerprint()) {
+            Some(twin) if twin.requirements.contains(&example.requirement) => {}
+            Some(twin) => twin.requirements.push(example.requirement.clone()),
+            None => _ = drafted.insert(case.fingerprint(), case),
+        }
+    }
+    drafted.into_values().map(|case| Draft::new(Case { name: names.claim(case.name), ..case })).collect()
+}
+
+fn case_for(terrain: &Terrain, book: &Rulebook, example: &Example, run: &Finished) -> Case {
+    let Example { requirement: id, text, side, effects, circumstances, .. } = example;
+    let mut setting = example.setting.clone();
+    let when = if circumstances.is_empty() { String::new() } else { format!("when {circumstances}, ") };
+    let quoted = if text.is_empty() { id.clone() } else { format!("{id}: \"{text}\"") };
+    if effects.is_empty() {
+        let purpose = format!("Just outside {quoted} It demands nothing here, so this pins what the workflow does");
+        let witness = Witness { run: engine::run(book.workflow, &setting), setting };
+        let name = format!("{id}: {when}it does not apply");
+        let case = pinned(book.workflow, name, Some(purpose), Origin::Boundary, witness).case;
+        return Case { requirements: vec![id.clone()], ..case };
+    }
+    for &node in &example.spare {
+        setting.mocks.extend(usual_mock(terrain, node).map(|it| (book.workflow[node].id.clone(), Mocks::Always(it))));
+    }
+    let is_inside = *side != Side::Outside;
+    let words = effects.iter().map(|effect| words_for(book, effect, run, is_inside));
+    Case {
+        description: Some(if is_inside { quoted } else { format!("Just outside {quoted}") }),
+        requirements: vec![id.clone()],
+        expect: if is_inside { demanded_by(book, example, run) } else { contrary_of(book, example, run) },
+        ..Case::new(format!("{id}: {when}{}", listed(words, "and")), Origin::Requirement, setting)
+    }
+}
+
+/// What a run does that meets the effect, or with `is_met` false, one that need not.
+fn words_for(book: &Rulebook, effect: &Effect, run: &Finished, is_met: bool) -> String {
+    let name = |id: &str| book.vocabulary.step(id).map_or(id, |step| &step.name).to_owned();
+    let names = |ids: &[String]| listed(ids.iter().map(|id| name(id)), "or");
+    let is = |truth: bool| if truth == is_met { "is" } else { "is not" };
+    let ends = |status: &RunStatus, truth: bool| match (status, truth == is_met) {
+        (RunStatus::Success, true) => "the run succeeds".to_owned(),
+        (RunStatus::Success, false) => "the run does not succeed".to_owned(),
+        (status, true) => format!("the run ends as {status}"),
+        (status, false) => format!("the run does not end as {status}"),
+    };
+    let is_done = |(atom, positive): &(&Condition, bool)| {
+        *positive && matches!(atom, Condition::Step(_, StepState::Completed | StepState::Reached))
+    };
+    match effect {
+        Effect::Needs { what, .. } if what.atoms().iter().all(is_done) => {
+            format!("{} {} needed", listed(what.steps().into_iter().map(name), "or"), is(true))
+        }
+        Effect::Needs { what, .. } => {
+            format!("it {} required that {}", is(true), what.in_english(&book.vocabulary).replace('"', ""))
+        }
+        Effect::Does { steps, .. } => format!("{} {} reached", names(steps), is(true)),
+        Effect::Never(steps) => format!("{} {} reached", names(steps), is(false)),
+        Effect::ApprovesAutomatically(step) => format!("{} {} automatic", name(step), is(true)),
+        Effect::NeverAutomatically(step) => {
+            format!("{} {} automatic", name(step.as_deref().unwrap_or("approval")), is(false))
+        }
+        Effect::Ends(status) => ends(status, true),
+        Effect::NeverEnds(status) => ends(status, false),
+        Effect::EndsWith(field, value) => format!("{field} {} {}", is(true), run.shown(value)),
+        Effect::Sets(field, comparison, value) => {
+            let comparison = if is_met { *comparison } else { comparison.negated() };
+            format!("{field} {} {}", comparison.in_english(), run.shown(value))
+        }
+        Effect::AtMost { step, times } => {
+            let bound = if is_met { "at most" } else { "more than" };
+            format!("{} is reached {bound} {}", name(step), plural(*times as usize, "time"))
+        }
+        Effect::Waits { step, seconds } => format!("{} {} given {}", name(step), is(true), length_of_time(*seconds)),
+    }
+}

@@ -1,0 +1,140 @@
+//! Proving the saved rules, trying a rule, and correcting one. No model is asked.
+
+use serde::Serialize;
+
+use super::error::place;
+use super::{Error, Project, find_requirements, write_file};
+use crate::case::Draft;
+use crate::explore::Terrain;
+use crate::requirements::Found;
+use crate::requirements::prove::{Proof, Proved, Rulebook, State, prove};
+use crate::requirements::rule::Rule;
+use crate::requirements::rules_file::{Author, Entry, Reading, RulesFile};
+use crate::requirements::vocabulary::Vocabulary;
+use crate::source::{Problem, listed, suggest};
+use crate::validate::{Trial, appraise};
+
+/// What a rule that is only being tried is called.
+const TRIAL: &str = "rule";
+
+/// The saved requirements, proved on the workflow as it is now.
+#[derive(Debug, Default, Serialize)]
+pub struct Standing {
+    #[serde(flatten)]
+    pub proof: Proof,
+    /// Rules that do not fit the workflow, and what has changed in the documents since they were read.
+    pub problems: Vec<Problem>,
+}
+
+impl Project {
+    /// Empty if no document has been read yet.
+    pub fn requirements(&self) -> Result<Standing, Error> {
+        let rules = self.rules()?;
+        let Some(book) = self.rulebook(&rules) else { return Ok(Standing::default()) };
+        let mut proof = prove(&Terrain::of(&self.workflow), &book);
+        let mut problems = self.misfits(&rules, &book.vocabulary);
+        let documents = self.documents_of(&rules);
+        match find_requirements(&documents) {
+            Ok(_) if documents.is_empty() => {}
+            Ok(found) => {
+                locate(&mut proof, &found);
+                problems.extend(self.reworded(&rules, &found));
+                problems.extend(self.added(&rules, &found));
+            }
+            Err(error) => problems.extend(error.problems().into_iter().map(|problem| {
+                let warning =
+                    Problem::warning(format!("cannot tell whether the requirements have changed: {}", problem.message));
+                place(&self.rules_path(), warning.help("correct the list under `documents`"))
+            })),
+        }
+        Ok(Standing { proof, problems })
+    }
+
+    /// Proves one rule, such as `IF amount > 5000 THEN needs cfo before pay`. The saved rules can be exceptions to it.
+    pub fn check_rule(&self, text: &str) -> Result<Proved, Error> {
+        let reading = self.read_rules(&[text.to_owned()])?;
+        let trial = Entry::new(TRIAL, text, reading, Author::Person, String::new());
+        let saved = self.rules()?;
+        let book = Rulebook::new(&self.workflow, [trial].into_iter().chain(saved.entries().cloned()));
+        Ok(prove(&Terrain::of(&self.workflow), &book).requirements.swap_remove(0))
+    }
+
+    /// Saves these as the rules of a requirement, which no reader then replaces, and proves them.
+    pub fn correct_rules(&self, id: &str, rules: &[String]) -> Result<Proved, Error> {
+        let reading = self.read_rules(rules)?;
+        let lock = self.lock()?;
+        let mut file = self.rules()?;
+        if !file.correct(id, reading) {
+            let problem = Problem::error(format!("there is no requirement {id}"));
+            return Err(problem.help(suggest(id, file.entries().map(|entry| &entry.id))).into());
+        }
+        write_file(&self.rules_path(), file.render())?;
+        drop(lock);
+        let proved = self.requirements()?.proof.requirements.into_iter().find(|proved| proved.id == id);
+        proved.ok_or_else(|| Problem::error(format!("{id} has just been removed from the rules file")).into())
+    }
+
+    fn read_rules(&self, texts: &[String]) -> Result<Reading, Error> {
+        let example = "a rule reads like `IF amount > 5000 THEN needs cfo before pay`";
+        let parse =
+            |text: &String| text.parse::<Rule>().map_err(|error| Problem::error(error.to_string()).help(example));
+        let rules = texts.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
+        let vocabulary = Vocabulary::of(&self.workflow);
+        let misfits: Vec<Problem> =
+            rules.iter().flat_map(|rule| rule.misfits(&vocabulary)).map(Problem::error).collect();
+        match (rules.is_empty(), misfits.is_empty()) {
+            (true, _) => Err(Problem::error("no rule is given").help(example).into()),
+            (_, false) => Err(Error::Unusable(misfits)),
+            _ => Ok(Reading::Rules(rules)),
+        }
+    }
+
+    /// `None` if there are no requirements.
+    pub(super) fn rulebook(&self, rules: &RulesFile) -> Option<Rulebook<'_>> {
+        rules.entries().next().map(|_| Rulebook::new(&self.workflow, rules.entries().cloned()))
+    }
+
+    /// Tries a draft, and holds its run against the rules.
+    pub(super) fn appraise(&self, book: Option<&Rulebook>, draft: &mut Draft) -> Trial {
+        draft.breaks = book.map(|book| book.broken_by(&draft.case.setting())).unwrap_or_default();
+        appraise(&self.workflow, draft)
+    }
+
+    pub(super) fn misfits(&self, rules: &RulesFile, vocabulary: &Vocabulary) -> Vec<Problem> {
+        Error::in_file(&self.rules_path(), rules.misfits(vocabulary)).problems()
+    }
+
+    /// An error for each conflict, and a warning if it is unknown.
+    pub(super) fn problems_of(&self, proved: &Proved) -> Vec<Problem> {
+        let Proved { id, text, .. } = proved;
+        let source = proved.location.as_ref().map_or(String::new(), |location| format!(" ({location})"));
+        let conflicts = proved.conflicts.iter().map(|conflict| {
+            let problem = Problem::error(format!("the workflow breaks {id}. {}", conflict.sentence)).at(conflict.line);
+            let demand = if text.is_empty() { &conflict.rule } else { text };
+            let problem = problem.help(format!("{id} says: \"{demand}\"{source}"));
+            Problem { node: conflict.node.as_deref().map(str::to_owned), ..problem }
+        });
+        let doubt = proved.why.iter().filter(|_| proved.state == State::Unknown);
+        let doubt = doubt.map(|why| Problem::warning(format!("{id} is not proved: {why}")));
+        conflicts.chain(doubt).map(|problem| place(&self.path, problem)).collect()
+    }
+
+    fn added(&self, rules: &RulesFile, found: &Found) -> Option<Problem> {
+        let ids: Vec<_> = found.requirements.iter().map(|it| &it.id).filter(|id| rules.entry(id).is_none()).collect();
+        let warning = Problem::warning(format!("no rule has been read for {}", listed(&ids, "or")));
+        (!ids.is_empty()).then(|| place(&self.rules_path(), warning.help("`everypath rules` reads what is new")))
+    }
+}
+
+/// Gives each requirement its place in its document.
+pub(super) fn locate(proof: &mut Proof, found: &Found) {
+    let by_id: rustc_hash::FxHashMap<_, _> = found.requirements.iter().map(|it| (&it.id, it)).collect();
+    for proved in &mut proof.requirements {
+        if let Some(requirement) = by_id.get(&proved.id) {
+            proved.location = Some(requirement.location.clone());
+            if proved.text.is_empty() {
+                proved.text.clone_from(&requirement.text);
+            }
+        }
+    }
+}

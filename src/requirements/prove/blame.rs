@@ -1,0 +1,307 @@
+//! Where the workflow is at fault. The run is a fact, but this is a good guess: the turn that it should have taken.
+
+use std::cmp::Reverse;
+
+use super::exception::wanted_steps;
+use super::meaning::Facts;
+use super::record::shows;
+use super::{Finished, Rulebook};
+use crate::case::Setting;
+use crate::engine::{self, Event};
+use crate::expr::{Expr, Value};
+use crate::requirements::rule::{Effect, StepState, Term};
+use crate::requirements::vocabulary::Home;
+use crate::source::Line;
+use crate::workflow::{Action, Arm, Graph, Mockable, NodeId, RunStatus, Status, StepId};
+
+/// The most mocks that a conflict's draft gets for nodes that its run does not call.
+const MAX_SPARE: usize = 12;
+
+pub(super) struct Fault {
+    pub step: StepId,
+    pub node: Option<NodeId>,
+    pub line: Line,
+    pub text: String,
+}
+
+/// Where a demand wants runs to go, or not to go.
+pub(super) struct Compass<'a> {
+    book: &'a Rulebook<'a>,
+    targets: Vec<StepId>,
+    is_wanted: bool,
+    /// To a target: by any way if it is to be avoided, and else with no other decision and no mishap between.
+    distances: Vec<u32>,
+    /// The last parts of the names of the rule's fields, in lower case.
+    words: Vec<String>,
+}
+
+fn written_arms(action: &Action) -> Option<&[Arm]> {
+    match action {
+        Action::Branch(arms) if arms.iter().any(|arm| arm.when.text.is_some()) => Some(arms),
+        _ => None,
+    }
+}
+
+impl<'a> Compass<'a> {
+    pub fn of(book: &'a Rulebook<'a>, demand: usize) -> Self {
+        let (ways, workflow, effect) = (&book.ways, book.workflow, &book.demands[demand].effect);
+        let entries = |steps: &[String]| ways.entries(steps.iter().map(String::as_str));
+        let automatic = |id: Option<&String>| {
+            let mut steps = ways.steps_where(|it| matches!(it, Action::Leave { status: Status::AutoApproved, .. }));
+            steps.retain(|step| id.is_none_or(|id| workflow[*step].node == workflow.find(id)));
+            steps
+        };
+        let (targets, is_wanted) = match effect {
+            Effect::ApprovesAutomatically(step) => (automatic(Some(step)), true),
+            Effect::NeverAutomatically(step) => (automatic(step.as_ref()), false),
+            Effect::Needs { before, .. } if wanted_steps(effect).is_empty() => {
+                (if before.is_empty() { ways.ends(RunStatus::Success) } else { entries(before) }, false)
+            }
+            Effect::Needs { .. } | Effect::Does { .. } => (ways.entries(wanted_steps(effect)), true),
+            Effect::Never(steps) => (entries(steps), false),
+            Effect::AtMost { step, .. } => (entries(std::slice::from_ref(step)), false),
+            Effect::Ends(status) => (ways.ends(*status), true),
+            Effect::NeverEnds(status) => (ways.ends(*status), false),
+            Effect::EndsWith(_, Term::Text(text)) | Effect::Sets(_, _, Term::Text(text)) => {
+                let text = Value::from(text.as_str());
+                let gives = |expr: &&Expr| {
+                    let mut found = false;
+                    expr.walk(&mut |part| found |= matches!(part, Expr::Const(it) if holds(it, &text)));
+                    found
+                };
+                (ways.steps_where(|it| written_arms(it).is_none() && it.exprs().iter().any(gives)), true)
+            }
+            Effect::EndsWith(..) | Effect::Sets(..) | Effect::Waits { .. } => (Vec::new(), true),
+        };
+        let is_plain = |step: StepId| written_arms(&workflow[step].action).is_none() && ways.mishap_at(step).is_none();
+        let distances = ways.graph.distances_to_through(targets.iter().copied(), |step| !is_wanted || is_plain(step));
+        let fields = book.clause_of(demand).rule.fields().into_iter();
+        let mut words: Vec<String> = fields.filter_map(|name| Some(name.0.last()?.to_lowercase())).collect();
+        words.sort();
+        words.dedup();
+        Self { book, targets, is_wanted, distances, words }
+    }
+
+    /// Whether the demand would have a run go this way from a decision.
+    pub fn favours(&self, decision: StepId, way: Option<StepId>) -> bool {
+        let leads_there = |step: StepId| self.distances[step.0] != Graph::UNREACHABLE;
+        if self.is_wanted {
+            way.is_some_and(leads_there)
+        } else {
+            leads_there(decision) && !way.is_some_and(leads_there)
+        }
+    }
+
+    /// The demand is about a value, and any way may lead to it.
+    pub fn is_aimless(&self) -> bool {
+        self.targets.is_empty()
+    }
+
+    /// How many of the rule's fields a condition names. `None` if the rule has none.
+    pub fn mentions(&self, arm: &Arm) -> Option<usize> {
+        let text = arm.when.text.as_deref().unwrap_or_default().to_lowercase();
+        let names = |word: &&String| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|own| own == *word);
+        (!self.words.is_empty()).then(|| self.words.iter().filter(names).count())
+    }
+
+    /// The arm of a decision that sent the run the wrong way, and how likely it is to be the fault.
+    fn culprit(&self, decision: StepId, went: Option<StepId>) -> Option<(usize, &'a Arm)> {
+        let step = &self.book.workflow[decision];
+        let arms = written_arms(&step.action).filter(|_| !self.favours(decision, went))?;
+        let taken = arms.iter().position(|arm| Some(arm.next) == went).unwrap_or(arms.len());
+        let ways = arms.iter().map(|arm| Some(arm.next)).chain([step.next]).enumerate();
+        let better = ways.filter(|(_, way)| self.favours(decision, *way));
+        // Either the better arm did not hold, or an earlier one did and hid it.
+        let suspects = better.filter_map(|(at, _)| {
+            let (own, blamed) = (arms.get(at), arms.get(at.min(taken)).filter(|arm| arm.when.text.is_some())?);
+            let mentions = own.into_iter().chain([blamed]).filter_map(|arm| self.mentions(arm)).max();
+            (self.is_wanted || mentions != Some(0)).then_some((mentions.unwrap_or(0), blamed))
+        });
+        suspects.min_by_key(|(mentions, _)| Reverse(*mentions))
+    }
+}
+
+fn holds(whole: &Value, part: &Value) -> bool {
+    whole == part || whole.parts().any(|inner| holds(inner, part))
+}
+
+/// A concrete run, step by step.
+pub(super) struct Trail<'a> {
+    book: &'a Rulebook<'a>,
+    /// Each step, with the values that it stored.
+    steps: Vec<(StepId, Vec<Value>)>,
+    events: Vec<Event>,
+}
+
+impl<'a> Trail<'a> {
+    pub fn of(book: &'a Rulebook<'a>, setting: &Setting) -> Self {
+        let mut steps: Vec<(StepId, Vec<Value>)> = Vec::new();
+        let (events, _) = engine::follow(book.workflow, setting, |machine| {
+            if let Some((step, stored)) = steps.last_mut().filter(|(_, stored)| stored.is_empty()) {
+                let slots = book.workflow[*step].action.writes().into_iter();
+                stored.extend(slots.map(|slot| machine.slots()[slot.0 as usize].clone()));
+            }
+            steps.extend(machine.next_step().map(|step| (step, Vec::new())));
+        });
+        Self { book, steps, events }
+    }
+
+    fn endings(&self) -> impl DoubleEndedIterator<Item = (NodeId, Status)> {
+        self.events.iter().filter_map(|event| match event {
+            Event::Left { visit, status, .. } if let Event::Entered { node, .. } = self.events[*visit] => {
+                Some((node, *status))
+            }
+            _ => None,
+        })
+    }
+
+    pub fn mishaps(&self) -> Vec<(NodeId, Status)> {
+        self.endings().filter(|(node, status)| self.book.ways.is_mishap(*node, *status)).collect()
+    }
+
+    pub fn automatic(&self) -> Vec<NodeId> {
+        self.endings().filter(|(_, status)| *status == Status::AutoApproved).map(|(node, _)| node).collect()
+    }
+
+    /// Each visit, with the step that began it.
+    fn visits(&self) -> impl DoubleEndedIterator<Item = (StepId, NodeId)> {
+        let workflow = self.book.workflow;
+        self.steps.iter().filter_map(|(step, _)| match workflow[*step].action {
+            Action::Enter { node, .. } if !workflow[node].borrowed => Some((*step, node)),
+            _ => None,
+        })
+    }
+
+    pub fn last_node(&self) -> Option<NodeId> {
+        self.visits().next_back().map(|(_, node)| node)
+    }
+
+    pub fn fault(&self, demand: usize, run: &Finished) -> Fault {
+        let compass = Compass::of(self.book, demand);
+        let of_a_value = match &self.book.demands[demand].effect {
+            Effect::Waits { step, .. } => {
+                self.book.workflow.find(step).and_then(|node| self.at_node(node, "has another time"))
+            }
+            Effect::Sets(field, ..) => self.source_of(&run.0.field(field)),
+            _ => None,
+        };
+        let whole = || Fault { step: self.book.workflow.start, node: None, line: 0, text: String::new() };
+        of_a_value
+            .or_else(|| self.handler(demand, &compass))
+            .or_else(|| self.wrong_turn(&compass))
+            .or_else(|| self.wrong_wire(&compass))
+            .or_else(|| self.at_node(self.last_node()?, "is where the run ends"))
+            .unwrap_or_else(whole)
+    }
+
+    fn at_node(&self, node: NodeId, words: &str) -> Option<Fault> {
+        let (own, step) = (&self.book.workflow[node], *self.book.ways.steps_of(node).first()?);
+        Some(Fault { step, node: Some(node), line: own.line, text: format!("\"{}\" {words}", own.name) })
+    }
+
+    /// The first step that came up with a wrong value.
+    fn source_of(&self, value: &Value) -> Option<Fault> {
+        let workflow = self.book.workflow;
+        let (step, _) = self.steps.iter().find(|(_, stored)| stored.iter().any(|whole| holds(whole, value)))?;
+        let fault = self.at_node(workflow[*step].node?, &format!("gives {value}"))?;
+        let fired = self.events.iter().find_map(|event| match (event, &workflow[*step].action) {
+            (Event::Fired(fired), Action::Table { table, .. }) if fired.table == *table => {
+                Some(&workflow[*table].rules[fired.matches.first()?.0])
+            }
+            _ => None,
+        });
+        Some(match fired {
+            Some(rule) => Fault { line: rule.when.line, text: format!("rule {} of {}", rule.id, fault.text), ..fault },
+            None => fault,
+        })
+    }
+
+    /// What follows the mishap that sets the rule off, unless that is a decision which could have put it right.
+    fn handler(&self, demand: usize, compass: &Compass) -> Option<Fault> {
+        let (book, clause) = (self.book, self.book.clause_of(demand));
+        let is_trigger = |(node, status): &(NodeId, Status)| {
+            let sets_off =
+                |(own, state): &(Option<NodeId>, StepState)| own.is_none_or(|it| it == *node) && shows(*status, *state);
+            clause.triggers.iter().any(sets_off)
+        };
+        let (node, _) = self.mishaps().into_iter().rfind(is_trigger)?;
+        let decides = |fault: Fault| {
+            let arms = written_arms(&book.workflow[fault.step].action).unwrap_or_default();
+            arms.iter().any(|arm| compass.mentions(arm).is_some_and(|count| count > 0))
+        };
+        self.wire_from(node).filter(|_| !self.wrong_turn(compass).is_some_and(decides))
+    }
+
+    fn wrong_turn(&self, compass: &Compass) -> Option<Fault> {
+        let went = self.steps.iter().skip(1).map(|(step, _)| Some(*step)).chain([None]);
+        let turns =
+            self.steps.iter().zip(went).filter_map(|((step, _), went)| Some((*step, compass.culprit(*step, went)?)));
+        let (step, (_, arm)) = turns.max_by_key(|(_, (mentions, _))| *mentions)?;
+        let text = arm.when.text.as_deref()?.split_whitespace().collect::<Vec<_>>().join(" ");
+        Some(Fault { step, node: self.book.workflow[step].node, line: arm.when.line, text })
+    }
+
+    /// The connection by which the run comes to what it should avoid, or gets past what it should go through.
+    fn wrong_wire(&self, compass: &Compass) -> Option<Fault> {
+        let ways = &self.book.ways;
+        let beyond = ways.graph.distances_from(compass.targets.iter().copied(), |_| true);
+        let visits: Vec<_> = self.visits().collect();
+        let is_past = |step: StepId| beyond[step.0] != Graph::UNREACHABLE;
+        let pair = visits.windows(2).find(|pair| !is_past(pair[0].0) && is_past(pair[1].0))?;
+        self.wire_from(pair[0].1)
+    }
+
+    /// Where the node's last visit led.
+    fn wire_from(&self, node: NodeId) -> Option<Fault> {
+        let workflow = self.book.workflow;
+        let next = self.visits().rev().take_while(|(_, own)| *own != node).last();
+        let leads = next.map_or("ends the run".to_owned(), |(_, next)| format!("leads to \"{}\"", workflow[next].name));
+        let outcome = self.events.iter().rev().find_map(|event| match event {
+            Event::Took { outcome, .. } if workflow[*outcome].node == node => Some(&workflow[*outcome]),
+            _ => None,
+        });
+        let fault = self.at_node(node, &leads)?;
+        Some(match outcome.filter(|outcome| !outcome.usual) {
+            Some(outcome) => Fault { line: outcome.line, text: format!("\"{}\" {leads}", outcome.words), ..fault },
+            None => fault,
+        })
+    }
+
+    /// The outside nodes that the run does not call, and may once the workflow is mended; the nearest first.
+    pub fn spare_nodes(&self, demand: usize, fault: StepId) -> Vec<NodeId> {
+        let (book, ways, workflow) = (self.book, &self.book.ways, self.book.workflow);
+        let effect = &book.demands[demand].effect;
+        let supplies = effect.fields().into_iter().filter_map(|name| match &book.vocabulary.field(name)?.home {
+            Home::OutputOf(step) => Some(step.as_str()),
+            _ => None,
+        });
+        let mut sources = ways.entries(wanted_steps(effect).into_iter().chain(supplies));
+        let is_refusal = match effect {
+            Effect::Ends(status) => *status != RunStatus::Success,
+            Effect::NeverEnds(status) => *status == RunStatus::Success,
+            _ => false,
+        };
+        if wanted_steps(effect).is_empty() {
+            sources.push(fault);
+        }
+        let mishaps = self.mishaps();
+        let goes_so = |step: StepId| ways.mishap_at(step).is_none_or(|mishap| mishaps.contains(&mishap));
+        let distances = ways.graph.distances_from(sources, goes_so);
+        let distance = |node: &NodeId| ways.steps_of(*node).iter().map(|step| distances[step.0]).min();
+        let mut is_called = vec![false; workflow.nodes.len()];
+        for event in &self.events {
+            if let Event::Called(call) = event {
+                is_called[call.node.0] = true;
+            }
+        }
+        let mut nodes: Vec<NodeId> = workflow
+            .node_ids()
+            .filter(|node| !is_called[node.0] && matches!(workflow[*node].mock, Mockable::Required(_)))
+            .filter(|node| distance(node).is_some_and(|distance| distance != Graph::UNREACHABLE))
+            .filter(|node| !is_refusal || ways.successes_after(*node).is_empty())
+            .collect();
+        nodes.sort_by_key(distance);
+        nodes.truncate(MAX_SPARE);
+        nodes
+    }
+}

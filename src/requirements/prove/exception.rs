@@ -1,0 +1,226 @@
+//! Which rules are exceptions to which: one excuses a run only if it demands otherwise, and is not the more general.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Rulebook;
+use super::meaning::Facts;
+use super::record::part_of;
+use crate::explore::{Assumption, Solver, Terrain};
+use crate::expr::{Kinds, Number, Origin, Schema, Term, Value};
+use crate::requirements::rule::{Comparison, Condition, Effect, FieldName, StepState};
+use crate::requirements::vocabulary::{FieldKind, Home, StepKind};
+use crate::solve::Verdict;
+use crate::workflow::{NodeId, RunStatus};
+
+pub(super) struct Excuser {
+    pub demand: usize,
+    /// It excuses only a run that does not succeed.
+    pub only_if_stopped: bool,
+}
+
+/// How one demand stands against another.
+#[derive(Clone, Copy, PartialEq)]
+enum Opposition {
+    /// They cannot both be met.
+    Contrary,
+    /// It has the run stopped, before the other can be met.
+    Stops,
+    /// It is an exception only if it is about some of the other's runs and no more.
+    IfNarrower,
+}
+
+/// For each demand of the book.
+pub(super) fn excusers(book: &Rulebook) -> Vec<Vec<Excuser>> {
+    let terrain = Terrain::of(book.workflow);
+    let mut scopes = Scopes::of(book, &terrain);
+    let stoppers: Vec<bool> = book.demands.iter().map(|demand| stops(book, &demand.effect)).collect();
+    let mut excusers_of = |own: &super::book::Demand| {
+        let others = book.demands.iter().enumerate().filter(|(_, other)| other.clause != own.clause);
+        let excusers = others.filter_map(|(demand, other)| {
+            let opposition = opposition(book, &own.effect, &other.effect, stoppers[demand])?;
+            let excuses = scopes.overlap(own.clause, other.clause)
+                && !scopes.is_within(own.clause, other.clause)
+                && (opposition != Opposition::IfNarrower || scopes.is_within(other.clause, own.clause));
+            excuses.then_some(Excuser { demand, only_if_stopped: opposition == Opposition::Stops })
+        });
+        excusers.collect()
+    };
+    book.demands.iter().map(&mut excusers_of).collect()
+}
+
+/// Whether a run that meets this can have been stopped for it.
+fn stops(book: &Rulebook, effect: &Effect) -> bool {
+    match effect {
+        Effect::Ends(status) => *status != RunStatus::Success,
+        Effect::NeverEnds(status) => *status == RunStatus::Success,
+        Effect::EndsWith(..) => true,
+        Effect::Never(steps) => book.ways.are_essential(steps),
+        _ => false,
+    }
+}
+
+fn opposition(book: &Rulebook, own: &Effect, other: &Effect, other_stops: bool) -> Option<Opposition> {
+    use Effect::{ApprovesAutomatically, AtMost, Does, Ends, EndsWith, Needs, Never, NeverAutomatically, NeverEnds};
+    use Effect::{Sets, Waits};
+    use Opposition::{Contrary, IfNarrower, Stops};
+    let onward = |steps: &[String]| steps.iter().any(|step| book.ways.is_onward(step));
+    let wanted = wanted_steps(other);
+    let wants_one_of = |steps: &[String]| steps.iter().any(|step| wanted.contains(&step.as_str()));
+    let goes_on = || wanted.iter().any(|step| book.ways.is_onward(step));
+    let (opposition, is_so) = match (own, other) {
+        (Needs { what, .. }, ApprovesAutomatically(step)) if needs_a_person(what, step) => (Contrary, true),
+        (Needs { .. }, Never(steps)) => {
+            (Contrary, wanted_steps(own).iter().any(|it| steps.iter().any(|own| own == it)))
+        }
+        (Needs { before, .. }, Does { .. }) => (IfNarrower, wants_one_of(before)),
+        (Needs { before, .. }, Ends(RunStatus::Success)) => (IfNarrower, before.is_empty()),
+        (ApprovesAutomatically(step), NeverAutomatically(at)) => (Contrary, at.as_ref().is_none_or(|at| at == step)),
+        (ApprovesAutomatically(step), Needs { what, .. }) => (Contrary, needs_a_person(what, step)),
+        (Does { steps, .. }, Never(never)) if steps.iter().all(|step| never.contains(step)) => (Contrary, true),
+        (Does { steps, .. }, Does { steps: ends, .. }) => (Contrary, is_cut_short(book, steps, ends)),
+        (Does { steps, .. }, _) => (Stops, other_stops && onward(steps)),
+        (Ends(own), Ends(other)) => (Contrary, own != other),
+        (Ends(own), NeverEnds(other)) => (Contrary, own == other),
+        (Ends(_), EndsWith(..)) => (Stops, true),
+        (Ends(RunStatus::Success), _) => (Stops, other_stops),
+        (EndsWith(own, _) | Sets(own, ..), EndsWith(other, _) | Sets(other, Comparison::Equal, _)) if own == other => {
+            (Contrary, true)
+        }
+        (Sets(own, ..), Sets(other, ..)) => (IfNarrower, own == other),
+        (EndsWith(..), _) if other_stops => (Stops, true),
+        (Ends(_) | EndsWith(..), _) => (IfNarrower, goes_on()),
+        (Never(steps), _) => (IfNarrower, wants_one_of(steps)),
+        (NeverAutomatically(at), ApprovesAutomatically(step)) => (IfNarrower, at.as_ref().is_none_or(|at| at == step)),
+        (NeverEnds(own), Ends(other)) => (IfNarrower, own == other),
+        (AtMost { step, times }, AtMost { step: other, times: more }) => (IfNarrower, step == other && more > times),
+        (Waits { step, .. }, Waits { step: other, .. }) => (IfNarrower, step == other),
+        _ => return None,
+    };
+    is_so.then_some(opposition)
+}
+
+/// The steps that an effect wants a run to go to.
+pub(super) fn wanted_steps(effect: &Effect) -> Vec<&str> {
+    match effect {
+        Effect::Does { steps, .. } => steps.iter().map(String::as_str).collect(),
+        Effect::ApprovesAutomatically(step) => vec![step],
+        Effect::Needs { what, .. } => {
+            what.atoms().into_iter().filter(|(_, positive)| *positive).flat_map(|(atom, _)| atom.steps()).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn needs_a_person(what: &Condition, step: &str) -> bool {
+    what.atoms().contains(&(&Condition::Step(step.to_owned(), StepState::Completed), true))
+}
+
+/// Whether `ends` are ends, and `steps` lie on the way to another.
+fn is_cut_short(book: &Rulebook, steps: &[String], ends: &[String]) -> bool {
+    let is_end = |id: &String| book.vocabulary.step(id).is_some_and(|step| matches!(step.kind, StepKind::End(_)));
+    let is_other = |node: NodeId| ends.iter().all(|end| book.workflow[node].id != *end);
+    let nodes = || steps.iter().filter_map(|step| book.workflow.find(step));
+    ends.iter().all(is_end)
+        && (steps.iter().all(is_end) && nodes().all(is_other)
+            || nodes()
+                .flat_map(|node| book.ways.successes_after(node))
+                .any(|end| book.workflow[*end].node.is_some_and(is_other)))
+}
+
+/// The runs to which each clause applies, by its words alone: the wiring, which may be at fault, has no say.
+struct Scopes {
+    solver: Solver,
+    applies: Vec<Value>,
+    known: FxHashMap<(usize, usize, bool), bool>,
+}
+
+impl Scopes {
+    fn of(book: &Rulebook, terrain: &Terrain) -> Self {
+        let named: Vec<&str> = book.clauses.iter().flat_map(|clause| clause.applies.steps()).collect();
+        let run = AnyRun { book, input: &terrain.input, named };
+        let applies = book.clauses.iter().map(|clause| run.truth(&clause.applies)).collect();
+        Self { solver: terrain.solver().unwrap_or_default(), applies, known: FxHashMap::default() }
+    }
+
+    fn overlap(&mut self, one: usize, other: usize) -> bool {
+        self.can_apply(one, other, true)
+    }
+
+    fn is_within(&mut self, inner: usize, outer: usize) -> bool {
+        !self.can_apply(inner, outer, false)
+    }
+
+    /// Whether `one` can apply while `other` does, or does not.
+    fn can_apply(&mut self, one: usize, other: usize, both: bool) -> bool {
+        *self.known.entry((one, other, both)).or_insert_with(|| {
+            let other = if both { self.applies[other].clone() } else { self.applies[other].fails() };
+            let mark = self.solver.mark();
+            let verdict = self.solver.assume(&Value::all([self.applies[one].clone(), other]), Assumption::Goal);
+            self.solver.rewind(mark);
+            verdict != Verdict::Impossible
+        })
+    }
+}
+
+/// A run of any workflow with this vocabulary.
+struct AnyRun<'a> {
+    book: &'a Rulebook<'a>,
+    input: &'a Value,
+    named: Vec<&'a str>,
+}
+
+impl AnyRun<'_> {
+    const OUTCOMES: [StepState; 6] = [
+        StepState::Completed,
+        StepState::AutoApproved,
+        StepState::Rejected,
+        StepState::Failed,
+        StepState::TimedOut,
+        StepState::Withdrawn,
+    ];
+
+    /// `family` keeps fields, states and the status apart.
+    fn free(family: u32, index: usize, schema: Schema) -> Value {
+        Term::root(Origin { group: u32::MAX - family, index: index as u32 }, Arc::new(schema))
+    }
+}
+
+impl Facts for AnyRun<'_> {
+    fn field(&self, name: &FieldName) -> Value {
+        let fields = &self.book.vocabulary.fields;
+        let Some(index) = fields.iter().position(|field| field.name == *name) else { return Value::Missing };
+        if fields[index].home == Home::Input {
+            return part_of(self.input, &fields[index]);
+        }
+        let step = (fields[index].kind == FieldKind::Integer).then_some(Number::ONE);
+        Self::free(0, index, Schema { step, ..Schema::of(kinds_of(fields[index].kind) | Kinds::MISSING) })
+    }
+
+    fn was(&self, step: Option<&str>, state: StepState) -> Value {
+        let node = step.and_then(|id| self.book.workflow.find(id)).map_or(0, |node| node.0 + 1);
+        let own = Self::free(1, node * 8 + state as usize, Schema::of(Kinds::BOOL));
+        let others: Vec<Value> = match (step, state) {
+            (None, _) => self.named.iter().map(|step| self.was(Some(step), state)).collect(),
+            (_, StepState::Reached) => Self::OUTCOMES.map(|outcome| self.was(step, outcome)).into(),
+            _ => Vec::new(),
+        };
+        Value::any(others.into_iter().chain([own]))
+    }
+
+    fn ends(&self, status: RunStatus) -> Value {
+        let statuses = RunStatus::ALL.iter().map(|status| status.as_str().into()).collect();
+        Self::free(2, 0, Schema::one_of(statuses)).same(&status.as_str().into())
+    }
+}
+
+pub(super) fn kinds_of(kind: FieldKind) -> Kinds {
+    match kind {
+        FieldKind::Number | FieldKind::Integer => Kinds::NUMBER,
+        FieldKind::Boolean => Kinds::BOOL,
+        FieldKind::Text | FieldKind::Date => Kinds::TEXT,
+        FieldKind::List => Kinds::LIST,
+        FieldKind::Unknown => Kinds::JSON,
+    }
+}

@@ -1,0 +1,300 @@
+//! All that some rules need to know of a run so far. Two runs with the same record and the same future are judged alike.
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+
+use super::Rulebook;
+use super::book::conjuncts;
+use super::meaning::Facts;
+use crate::engine::{Call, Event};
+use crate::expr::{Expr, Value};
+use crate::requirements::rule::{Condition, Effect, FieldName, StepState};
+use crate::requirements::vocabulary::{Field, Home};
+use crate::workflow::{Action, Mockable, NodeId, RunStatus, Status, StepId};
+
+/// What a record holds, in its order.
+#[derive(Default)]
+pub(super) struct Watch {
+    pub demands: IndexSet<usize, FxBuildHasher>,
+    states: IndexSet<(Option<NodeId>, StepState), FxBuildHasher>,
+    pub fields: IndexMap<FieldName, (Source, Field), FxBuildHasher>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    Input,
+    Reply(NodeId),
+    Computed(NodeId),
+    Sent(NodeId),
+    Output,
+}
+
+#[derive(Clone)]
+pub(super) struct Record<'b> {
+    pub book: &'b Rulebook<'b>,
+    pub watch: &'b Watch,
+    seen: Vec<bool>,
+    progress: Vec<Progress>,
+    values: Vec<Value>,
+    /// A reply counts once its visit has ended with it.
+    pending: Vec<Value>,
+    /// For each `needs ... before`, whether it was met when the first of its steps was entered.
+    guards: Vec<Value>,
+    pub status: Option<RunStatus>,
+}
+
+#[derive(Clone, Copy, Default, Hash)]
+pub(super) struct Progress {
+    /// There was a mishap since the trigger.
+    pub went_wrong: bool,
+    /// For `does`, 1 while it is done. For `at most`, the visits. For an automatic approval, the visits without one.
+    pub count: u32,
+}
+
+impl Watch {
+    /// Of these clauses, and of those that can excuse them.
+    pub fn of(book: &Rulebook, clauses: impl IntoIterator<Item = usize>) -> Self {
+        let mut watch = Self::default();
+        watch.demands.extend(clauses.into_iter().flat_map(|clause| book.clauses[clause].demands.clone()));
+        let excusers = watch.demands.iter().flat_map(|demand| &book.demands[*demand].excusers);
+        watch.demands.extend(excusers.map(|excuser| excuser.demand).collect::<Vec<_>>());
+        let node = |id: &str| book.workflow.find(id);
+        for &demand in &watch.demands {
+            let rule = &book.clause_of(demand).rule;
+            watch.states.extend(rule.steps().into_iter().map(|step| (node(step), StepState::Reached)));
+            watch.states.extend(rule.conditions().flat_map(Condition::atoms).filter_map(|(atom, _)| match atom {
+                Condition::Step(step, state) => Some((node(step), *state)),
+                Condition::AnyStep(state) => Some((None, *state)),
+                _ => None,
+            }));
+            if let Effect::NeverAutomatically(step) = &book.demands[demand].effect {
+                watch.states.insert((step.as_deref().and_then(node), StepState::AutoApproved));
+            }
+            for field in rule.fields().into_iter().filter_map(|name| book.vocabulary.field(name)) {
+                let is_outside = |node: &NodeId| matches!(book.workflow[*node].mock, Mockable::Required(_));
+                let source = match &field.home {
+                    Home::Input => Some(Source::Input),
+                    Home::Output => Some(Source::Output),
+                    Home::SentTo(step) => node(step).map(Source::Sent),
+                    Home::OutputOf(step) => {
+                        node(step).map(|it| if is_outside(&it) { Source::Reply(it) } else { Source::Computed(it) })
+                    }
+                };
+                watch.fields.extend(source.map(|source| (field.name.clone(), (source, field.clone()))));
+            }
+        }
+        watch
+    }
+
+    /// The workflow's expressions whose values end up in a record, each with its step.
+    pub fn exprs(&self, book: &Rulebook) -> Vec<(StepId, Expr)> {
+        let workflow = book.workflow;
+        let mut exprs = Vec::new();
+        for (at, step) in workflow.steps.iter().enumerate() {
+            for (source, field) in self.fields.values() {
+                let wholes = match (*source, &step.action) {
+                    (Source::Output, Action::End { output, .. }) => vec![output],
+                    (Source::Output, action) if step.next.is_none() || matches!(action, Action::Raise { .. }) => {
+                        vec![&workflow.output, &workflow.failed_output]
+                    }
+                    (Source::Computed(node), Action::Leave { output, .. }) if step.node == Some(node) => vec![output],
+                    (Source::Sent(own), Action::Call { node, input, .. }) if own == *node => vec![input],
+                    _ => continue,
+                };
+                let part = |whole: &Expr| field.path.iter().fold(whole.clone(), |it, key| it.field(key.as_str()));
+                exprs.extend(wholes.into_iter().map(|whole| (StepId(at), part(whole))));
+            }
+        }
+        exprs
+    }
+}
+
+/// Whether a visit that ended so was in this state.
+pub(super) fn shows(status: Status, state: StepState) -> bool {
+    let own = match status {
+        Status::Success | Status::Approved => StepState::Completed,
+        Status::AutoApproved => StepState::AutoApproved,
+        Status::Rejected => StepState::Rejected,
+        Status::Failed => StepState::Failed,
+        Status::TimedOut => StepState::TimedOut,
+        Status::Cancelled => StepState::Withdrawn,
+    };
+    state == own || state == StepState::Reached
+}
+
+pub(super) fn part_of(whole: &Value, field: &Field) -> Value {
+    field.path.iter().fold(whole.clone(), |value, key| value.field(key))
+}
+
+impl<'b> Record<'b> {
+    pub fn new(book: &'b Rulebook<'b>, watch: &'b Watch, input: &Value) -> Self {
+        let mut record = Self {
+            book,
+            watch,
+            seen: vec![false; watch.states.len()],
+            progress: vec![Progress::default(); watch.demands.len()],
+            values: vec![Value::Missing; watch.fields.len()],
+            pending: vec![Value::Missing; watch.fields.len()],
+            guards: vec![Value::Missing; watch.demands.len()],
+            status: None,
+        };
+        record.set(Source::Input, input);
+        record
+    }
+
+    /// Takes in the event at position `at`.
+    pub fn follow(&mut self, events: &[Event], at: usize) {
+        match &events[at] {
+            Event::Entered { node, .. } => self.enter(*node),
+            Event::Left { visit, status, output } if let Event::Entered { node, .. } = events[*visit] => {
+                self.leave(node, *status, output)
+            }
+            Event::Called(call) => self.call(call),
+            _ => {}
+        }
+    }
+
+    pub fn end(&mut self, status: RunStatus, output: &Value) {
+        self.status = Some(status);
+        self.set(Source::Output, output);
+    }
+
+    fn enter(&mut self, node: NodeId) {
+        let (book, id) = (self.book, self.book.workflow[node].id.as_str());
+        let among = |steps: &[String]| steps.iter().any(|step| step == id);
+        for (at, demand) in self.watch.demands.iter().enumerate() {
+            let count = self.progress[at].count;
+            self.progress[at].count = match &book.demands[*demand].effect {
+                Effect::Needs { what, before } if among(before) && self.guards[at].is_missing() => {
+                    self.guards[at] = self.truth(what);
+                    count
+                }
+                Effect::Does { steps, .. } if among(steps) => 1,
+                Effect::Does { after, .. } if among(after) => 0,
+                Effect::ApprovesAutomatically(step) if step == id => (count + 1).min(2),
+                Effect::AtMost { step, times } if step == id => count.min(*times).saturating_add(1),
+                _ => count,
+            };
+        }
+        self.see(node, |state| state == StepState::Reached);
+        for source in [Source::Reply(node), Source::Computed(node), Source::Sent(node)] {
+            self.set(source, &Value::Missing);
+        }
+    }
+
+    fn call(&mut self, call: &Call) {
+        self.set(Source::Sent(call.node), &call.input);
+        for (at, (source, field)) in self.watch.fields.values().enumerate() {
+            if *source == Source::Reply(call.node) {
+                self.pending[at] = part_of(&call.reply.field("output"), field);
+            }
+        }
+    }
+
+    fn leave(&mut self, node: NodeId, status: Status, output: &Value) {
+        let book = self.book;
+        self.see(node, |state| shows(status, state));
+        self.set(Source::Computed(node), output);
+        for (at, _) in self.watch.fields.values().enumerate().filter(|(_, it)| it.0 == Source::Reply(node)) {
+            let reply = std::mem::take(&mut self.pending[at]);
+            if matches!(status, Status::Success | Status::Approved | Status::Rejected) {
+                self.values[at] = reply;
+            }
+        }
+        let is_mishap = book.ways.is_mishap(node, status);
+        let is_trigger = |(own, state): &(Option<NodeId>, _)| own.is_none_or(|it| it == node) && shows(status, *state);
+        for (progress, demand) in self.progress.iter_mut().zip(&self.watch.demands) {
+            match &book.demands[*demand].effect {
+                Effect::Does { .. } | Effect::Ends(_) | Effect::EndsWith(..) => {
+                    progress.went_wrong =
+                        (progress.went_wrong || is_mishap) && !book.clause_of(*demand).triggers.iter().any(is_trigger);
+                }
+                Effect::ApprovesAutomatically(step) if status == Status::AutoApproved => {
+                    progress.count = progress.count.saturating_sub((book.workflow[node].id == *step).into());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn see(&mut self, node: NodeId, is_shown: impl Fn(StepState) -> bool) {
+        let is_own = !self.book.workflow[node].borrowed;
+        for (seen, (asked, state)) in self.seen.iter_mut().zip(&self.watch.states) {
+            *seen |= asked.map_or(is_own, |asked| asked == node) && is_shown(*state);
+        }
+    }
+
+    fn set(&mut self, source: Source, whole: &Value) {
+        for (value, (_, field)) in self.values.iter_mut().zip(self.watch.fields.values()).filter(|it| it.1.0 == source)
+        {
+            *value = part_of(whole, field);
+        }
+    }
+
+    pub fn has_been(&self, step: Option<&str>, state: StepState) -> bool {
+        let node = step.and_then(|id| self.book.workflow.find(id));
+        self.watch.states.get_index_of(&(node, state)).is_some_and(|at| self.seen[at])
+    }
+
+    pub fn has_reached(&self, step: &str) -> bool {
+        self.has_been(Some(step), StepState::Reached)
+    }
+
+    /// With its guard, which is `Missing` until one of the steps is entered.
+    pub fn progress_of(&self, demand: usize) -> (Progress, &Value) {
+        let at = self.watch.demands.get_index_of(&demand).expect("only watched demands are judged");
+        (self.progress[at], &self.guards[at])
+    }
+
+    /// All of the record: what is settled, and the values, which may be terms.
+    pub fn contents(&self) -> (impl std::hash::Hash, impl Iterator<Item = &Value>) {
+        ((&self.seen, &self.progress), self.values.iter().chain(&self.pending).chain(&self.guards))
+    }
+
+    /// `false` only if no run that goes on from here breaks the demand. A step is `ahead` if it can still be visited.
+    pub fn may_break(&self, demand: usize, ahead: &impl Fn(&str) -> bool) -> bool {
+        let may_reach = |step: &String| self.has_reached(step) || ahead(step);
+        let may_be = |part: &Condition| if let Condition::Step(step, _) = part { may_reach(step) } else { true };
+        let (Progress { count, .. }, guard) = self.progress_of(demand);
+        conjuncts(&self.book.clause_of(demand).applies).iter().all(may_be)
+            && match &self.book.demands[demand].effect {
+                Effect::Needs { .. } if !guard.is_missing() => !guard.is_true(),
+                Effect::Needs { what, before } => {
+                    !self.is_for_good(what) && (before.is_empty() || before.iter().any(|step| ahead(step)))
+                }
+                Effect::Does { after, .. } => count == 0 || after.iter().any(|step| ahead(step)),
+                Effect::Never(steps) => steps.iter().any(may_reach),
+                Effect::NeverAutomatically(Some(step)) => may_reach(step),
+                Effect::ApprovesAutomatically(step) => count > 0 || ahead(step),
+                Effect::AtMost { step, times } => count > *times || ahead(step),
+                Effect::Waits { seconds, .. } => {
+                    self.book.demands[demand].wait.is_some_and(|it| it != (*seconds).into())
+                }
+                _ => true,
+            }
+    }
+
+    /// Whether the condition is true, and will stay so.
+    fn is_for_good(&self, condition: &Condition) -> bool {
+        match condition {
+            Condition::Step(step, state) => self.has_been(Some(step), *state),
+            Condition::All(parts) => parts.iter().all(|part| self.is_for_good(part)),
+            Condition::Any(parts) => parts.iter().any(|part| self.is_for_good(part)),
+            _ => false,
+        }
+    }
+}
+
+impl Facts for Record<'_> {
+    fn field(&self, name: &FieldName) -> Value {
+        self.watch.fields.get_index_of(name).map_or(Value::Missing, |at| self.values[at].clone())
+    }
+
+    fn was(&self, step: Option<&str>, state: StepState) -> Value {
+        self.has_been(step, state).into()
+    }
+
+    fn ends(&self, status: RunStatus) -> Value {
+        (self.status == Some(status)).into()
+    }
+}
