@@ -4,9 +4,10 @@ use super::Grammar;
 use super::event::time_limit;
 use super::statement::needs;
 use crate::requirements::rule::{Comparison, Condition, Effect, Rule, StepState, Term as Value};
-use crate::requirements::vocabulary::{Home, Vocabulary};
+use crate::requirements::vocabulary::{Home, StepKind, Vocabulary};
 use crate::requirements::wording::{Lexicon, Mention, Phrase, Word, without_asides, words};
 use crate::requirements::{Requirement, Term};
+use crate::workflow::RunStatus;
 
 /// The requirement's rules, if the grammar accounts for all of it. `terms` are the glossary's terms that it uses.
 pub(crate) fn read(requirement: &Requirement, terms: &[&Term], lexicon: &Lexicon) -> Option<Vec<Rule>> {
@@ -135,6 +136,17 @@ pub(super) fn finished(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabul
                 _ => {}
             }
         }
+    }
+    // Where a refusal too ends in success, as in most BPMN models, success does not tell the good runs.
+    let successes = vocabulary.steps.iter().filter(|step| step.kind == StepKind::End(RunStatus::Success)).count();
+    let leans_on_success = |effect: &Effect| {
+        matches!(effect, Effect::NeverEnds(_)) || matches!(effect, Effect::Needs { before, .. } if before.is_empty())
+    };
+    if successes > 1
+        && !vocabulary.statuses.contains(&RunStatus::Rejected)
+        && rules.iter().flat_map(|rule| &rule.effects).any(leans_on_success)
+    {
+        return None;
     }
     rules.extend(time_limit(text, &rules));
     (!rules.is_empty()).then_some(rules)

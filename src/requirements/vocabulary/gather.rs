@@ -138,6 +138,16 @@ fn shapes_by_home(workflow: &Workflow, steps: &[Step], flow: &mut Flow) -> BTree
     homes
 }
 
+fn is_code(text: &str) -> bool {
+    let is_wordy = text.chars().all(|c| c.is_alphanumeric() || " _-".contains(c));
+    is_wordy && text.len() <= LONGEST_MEMBER && text.chars().filter(char::is_ascii_digit).count() <= 3
+}
+
+fn is_secret(path: &[String]) -> bool {
+    let name = path.join(".").to_lowercase();
+    ["key", "token", "secret", "password", "credential", "authorization"].iter().any(|word| name.contains(word))
+}
+
 fn field(workflow: &Workflow, home: &Home, path: Vec<String>, shape: &Shape) -> Field {
     let clashes = |first: &String| path.len() > 1 && (first == "output" || workflow.find(first).is_some());
     let prefix: Vec<&str> = match home {
@@ -153,7 +163,13 @@ fn field(workflow: &Workflow, home: &Home, path: Vec<String>, shape: &Shape) -> 
     // A copy is not described as its original is: that would tell of the wiring.
     let is_original = shape.sources.contains(&(home.clone(), path.clone()));
     let description = if is_original { shape.description.clone() } else { String::new() };
-    let members: Vec<String> = shape.texts.iter().filter(|text| text.len() <= LONGEST_MEMBER).cloned().collect();
+    // Constants in a workflow may be addresses, ids or credentials, none of which a model should see.
+    let members: Vec<String> = shape
+        .texts
+        .iter()
+        .filter(|text| !shape.sources.is_empty() || is_code(text) && !is_secret(&path))
+        .cloned()
+        .collect();
     Field {
         name: FieldName(prefix.into_iter().map(str::to_owned).chain(path.iter().cloned()).collect()),
         home: home.clone(),
@@ -163,5 +179,28 @@ fn field(workflow: &Workflow, home: &Home, path: Vec<String>, shape: &Shape) -> 
         members,
         description,
         optional: shape.kinds.meets(Kinds::MISSING),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_state_machines_fields_are_found_and_its_credentials_are_not() {
+        let machine = r#"{"StartAt": "Size", "States": {
+            "Size": {"Type": "Choice", "Choices": [{"Variable": "$.order.total", "NumericGreaterThan": 7777, "Next": "Ask CFO"}], "Default": "Done"},
+            "Ask CFO": {"Type": "Task", "Resource": "arn:aws:lambda:eu-west-1:1:function:f", "Parameters": {"apiKey": "opensesame", "lane": "FAST"}, "Next": "Done"},
+            "Done": {"Type": "Succeed"}}}"#;
+        let vocabulary = Vocabulary::of(&crate::formats::read("order.asl.json", machine, &[]).unwrap());
+        assert_eq!(
+            "IF order.total > 5 THEN needs `Ask CFO`"
+                .parse::<crate::requirements::rule::Rule>()
+                .unwrap()
+                .misfits(&vocabulary),
+            [""; 0]
+        );
+        let shown = format!("{vocabulary:?}");
+        assert!(shown.contains("FAST") && !shown.contains("opensesame") && !shown.contains("7777"), "{shown}");
     }
 }
