@@ -25,7 +25,7 @@ pub(super) fn render(outcomes: &[Outcome], unusable: &[Problem]) -> String {
             test(
                 &report.case.name,
                 &results.workflow,
-                &format!(" file=\"{}\" line=\"{}\"", escaped(&results.suite), report.line),
+                &format!(" file=\"{}\" line=\"{}\"", escaped(&report.file), report.line),
                 verdict(report),
             )
         });

@@ -47,14 +47,14 @@ pub(super) fn show_cases(screen: &mut Screen, results: &Results, detail: Detail)
         shown.sort_by_key(|report| (report.result == CaseResult::Passed) != report.case.known_failure.is_some());
     }
     let most = if wants_all { shown.len() } else { MOST_CASES };
-    shown.iter().take(most).for_each(|report| show_case(screen, report, &results.suite, detail.trace));
+    shown.iter().take(most).for_each(|report| show_case(screen, report, detail.trace));
     if shown.len() > most {
         screen.detail(format!("and {} more; --verbose lists them all", shown.len() - most));
     }
     !shown.is_empty()
 }
 
-fn show_case(screen: &mut Screen, report: &CaseReport, suite: &str, trace: bool) {
+fn show_case(screen: &mut Screen, report: &CaseReport, trace: bool) {
     let (tone, tag, note) = match (report.result, &report.case.known_failure) {
         (CaseResult::Passed, None) => (Tone::Good, "passed", None),
         (CaseResult::Passed, Some(_)) => (Tone::Bad, "fixed", Some("it passes now, so remove its `known_failure`")),
@@ -64,7 +64,7 @@ fn show_case(screen: &mut Screen, report: &CaseReport, suite: &str, trace: bool)
     };
     let line =
         report.problems.first().filter(|_| report.result == CaseResult::Error).map_or(report.line, |first| first.line);
-    screen.tagged(tone, tag, format!("{}  {suite}:{line}", report.case.name));
+    screen.tagged(tone, tag, format!("{}  {}:{line}", report.case.name, report.file));
     note.into_iter().for_each(|note| screen.detail(note));
     for problem in &report.problems {
         screen.detail(&problem.message);

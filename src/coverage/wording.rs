@@ -56,8 +56,14 @@ pub fn value(workflow: &Workflow, expr: &Expr) -> String {
             (Op::Subtract, _) => infix(" - ", operands),
             (Op::Multiply, _) => infix(" * ", operands),
             (Op::Divide, _) => infix(" / ", operands),
+            // A conversion that the user did not write has no name.
+            (Op::Call(function), [converted]) if function.name.is_empty() => words(converted),
+            (Op::Call(function), [_, _]) if !function.name.contains(char::is_alphanumeric) => {
+                infix(&format!(" {} ", function.name), operands)
+            }
+            (Op::Call(function), [inner]) if function.name == "length" => format!("the length of {}", words(inner)),
             (Op::Call(function), _) if function.name.len() < 30 => {
-                format!("{}({})", function.name, infix(", ", operands))
+                format!("{}({})", function.name.trim_end_matches("()"), infix(", ", operands))
             }
             _ => first_read(workflow, expr),
         },

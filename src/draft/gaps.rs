@@ -22,7 +22,7 @@ pub struct Wanted {
     /// Only these paths, whatever `kinds` says.
     pub paths: Vec<PathId>,
     pub visits: u32,
-    /// Whether opaque code is mocked for a goal that nothing else meets.
+    /// Whether opaque code is mocked for a branch or a path that nothing else meets.
     pub last_resort: bool,
 }
 
@@ -127,7 +127,7 @@ impl Filler<'_> {
         let mut cover =
             explore::cover(self.terrain, &self.goals.probes, &open.map(|(goal, _)| *goal).collect::<Vec<_>>());
         for terrain in self.terrain.last_resorts().filter(|_| self.last_resort) {
-            let unknown = cover.unmet.iter().filter(|(_, unmet)| matches!(unmet, Unmet::Unknown(_)));
+            let unknown = cover.unmet.iter().filter(|unmet| matches!(unmet, (Goal::Outcome(_), Unmet::Unknown(_))));
             let found =
                 explore::cover(&terrain, &self.goals.probes, &unknown.map(|(goal, _)| *goal).collect::<Vec<_>>())
                     .witnesses;

@@ -90,10 +90,13 @@ impl Project {
         self.workflow.warnings.iter().map(|warning| place(&self.path, warning.clone())).collect()
     }
 
+    pub(super) fn file_of(&self, written: &Written) -> &Path {
+        if written.is_own { &self.path } else { &self.suite_path }
+    }
+
     /// Gives a problem of a case of the suite its file and its case.
     pub(super) fn of_case(&self, written: &Written, problem: Problem) -> Problem {
-        let file = if written.is_own { &self.path } else { &self.suite_path };
-        place(file, Problem { case: Some(written.case.name.clone()), ..problem })
+        place(self.file_of(written), Problem { case: Some(written.case.name.clone()), ..problem })
     }
 
     pub(super) fn locate(&self, written: &Written, remark: Remark) -> Problem {

@@ -38,6 +38,8 @@ pub struct Tally {
 #[derive(Debug, Serialize)]
 pub struct CaseReport {
     pub case: Case,
+    /// The suite's file, or the workflow's for a test that it holds.
+    pub file: String,
     pub line: Line,
     pub result: CaseResult,
     pub status: Option<RunStatus>,

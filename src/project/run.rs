@@ -111,6 +111,7 @@ impl Project {
     fn report(&self, written: Written, options: &RunOptions, try_it: impl FnOnce(&Case) -> Trial) -> CaseReport {
         let mut report = CaseReport {
             case: Case::default(),
+            file: self.file_of(&written).display().to_string(),
             line: written.source.line,
             result: CaseResult::Error,
             status: None,

@@ -100,6 +100,10 @@ fn candidates(lucky: &[Value], constants: &Values) -> Values {
             Value::Text(text) => {
                 values.extend([text.to_lowercase(), text.to_uppercase(), format!("a{text}b")].map(Value::from));
                 let affixes = constants.iter().filter_map(Value::as_str).filter(|affix| !affix.is_empty());
+                let separators =
+                    affixes.clone().filter(|affix| affix.len() == 1 && !affix.contains(char::is_alphanumeric));
+                let joined = separators.take(3).flat_map(|mark| [format!("ada{mark}{text}"), format!("{text}{mark}1")]);
+                values.extend(joined.map(Value::from));
                 values.extend(
                     affixes
                         .flat_map(|affix| [text.strip_prefix(affix), text.strip_suffix(affix)])

@@ -29,11 +29,11 @@ fn select<const N: usize>(arms: [Value; N]) -> Value {
 
 /// `Boolean(value)`.
 pub(super) fn truthy(value: Expr) -> Expr {
-    let function = transparent("Boolean()", Kinds::BOOL, |operands| {
+    let function = transparent("", Kinds::BOOL, |operands| {
         let value = &operands[0];
         Value::any([value.is(Kinds::ABSENT | Kinds::FALSE), value.same(&0.into()), value.same(&"".into())]).fails()
     });
-    Expr::call(function, [value])
+    Expr::call(function.identified_by("truthy"), [value])
 }
 
 static STRING: LazyLock<Function> = LazyLock::new(|| {
@@ -84,7 +84,7 @@ pub(super) fn to_number(value: Expr) -> Expr {
                 if odd { apply(&opaque, operands) } else { Value::Null },
             ])
         };
-        Function::new("+()", gives, definition.clone()).modelled(definition)
+        Function::new("", gives, definition.clone()).identified_by("to_number").modelled(definition)
     });
     Expr::call(NUMBER.clone(), [value])
 }

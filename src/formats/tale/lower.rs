@@ -209,7 +209,7 @@ impl<'a> Lowering<'a> {
 
     /// The node's work for one item, as often as `repeatUntil` asks.
     fn passes(&mut self, declared: &Declared, node: NodeId, result: Slot, unhandled: Option<OutcomeId>) {
-        let [input, reply] = ["node input", "reply"].map(|name| self.b.slot(name));
+        let [input, reply] = ["input", "reply"].map(|name| self.b.slot(name));
         let passes = declared.repeat_until.as_ref().map(|_| self.b.slot("passes"));
         let again = passes.map_or(false.into(), |passes| passes.read().compare(Comparison::Greater, 0));
         let [start, answered, done] = [(); 3].map(|()| self.b.label());
