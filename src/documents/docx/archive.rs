@@ -1,19 +1,19 @@
 //! The ZIP archive that holds a Word document's parts.
+//!
+//! It is unpacked here, since `docx_rs::read_docx` allocates whatever size the archive declares, and loads every picture.
 
 use std::io::{Cursor, Read};
 
-use roxmltree::{Document, ParsingOptions};
 use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::numbering::Numbering;
 use super::styles::Styles;
-use super::{body, xml};
+use super::{body, guard};
 use crate::documents::flow::Flow;
 use crate::documents::{Fault, Format};
 
 const MAX_PART_BYTES: u64 = 100 << 20;
-const MAX_NODES: u32 = 5_000_000;
 
 type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
@@ -35,16 +35,14 @@ pub fn read(bytes: &[u8]) -> Result<Flow, Fault> {
     let document = part(&mut archive, &main)?.ok_or_else(|| Fault::Damaged(format!("it has no {main}")))?;
     let styles = part(&mut archive, "word/styles.xml")?.unwrap_or_else(|| "<styles/>".into());
     let numbering = part(&mut archive, "word/numbering.xml")?.unwrap_or_else(|| "<numbering/>".into());
-    let (document, styles, numbering) = (parse(&document)?, parse(&styles)?, parse(&numbering)?);
 
-    let styles = Styles::read(styles.root_element());
-    let numbering = Numbering::read(numbering.root_element());
-    let flow = body::read(document.root_element(), &styles, numbering)?;
-    let holds = |wanted: &str| document.descendants().any(|node| xml::name(node) == wanted);
-    if !holds("t") && (holds("drawing") || holds("pict")) {
+    let document = guard::parse(&document)?;
+    if guard::has_only_pictures(&document) {
         return Err(Fault::Scanned);
     }
-    Ok(flow)
+    let styles = Styles::new(&guard::read("styles", guard::parse(&styles)?)?);
+    let numbering = Numbering::new(&guard::read("numbering", guard::parse(&numbering)?)?);
+    Ok(body::read(&guard::read("document", document)?, &styles, numbering))
 }
 
 fn open(bytes: &[u8]) -> Result<Archive<'_>, Fault> {
@@ -54,7 +52,7 @@ fn open(bytes: &[u8]) -> Result<Archive<'_>, Fault> {
 /// Word for the web calls it `document2.xml`.
 fn main_part(archive: &mut Archive) -> Result<String, Fault> {
     let relationships = part(archive, "_rels/.rels")?.unwrap_or_else(|| "<Relationships/>".into());
-    let relationships = parse(&relationships)?;
+    let relationships = guard::parse(&relationships)?;
     let target = relationships
         .descendants()
         .find(|node| node.attribute("Type").is_some_and(|kind| kind.ends_with("/officeDocument")))
@@ -79,12 +77,4 @@ fn part(archive: &mut Archive, name: &str) -> Result<Option<String>, Fault> {
         return Err(too_large());
     }
     Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
-}
-
-fn parse(text: &str) -> Result<Document<'_>, Fault> {
-    let options = ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() };
-    Document::parse_with_options(text, options).map_err(|error| match error {
-        roxmltree::Error::NodesLimitReached => Fault::TooLarge(format!("it has more than {MAX_NODES} XML nodes")),
-        error => Fault::Damaged(format!("its XML is not well formed ({error})")),
-    })
 }

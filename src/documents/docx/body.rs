@@ -1,49 +1,31 @@
 //! Walks a Word document's paragraphs and tables.
 
-use roxmltree::Node;
+use docx_rs::{
+    Document, DocumentChild, DrawingData, InsertChild, MoveToChild, ParagraphChild, Run, RunChild, Table, TableCell,
+    TableCellContent, TableChild, TableRow, TableRowChild, TextBoxContentChild,
+};
 
 use super::numbering::{Number, Numbering};
+use super::private;
 use super::styles::{Properties, Styles};
-use super::xml::{at, attribute, name, number, value};
 use crate::documents::flow::{Flow, Look, STRUCK, unwrap_lines};
 use crate::documents::label::Label;
-use crate::documents::{Fault, Position, Row};
+use crate::documents::{Position, Row};
 
-const MAX_NESTING: usize = 100;
 const MAX_COLUMNS: u32 = 64;
 const TWIPS_PER_DEPTH: u32 = 180;
 const MAX_COPIED_CELL: usize = 500;
 
-pub fn read<'a>(root: Node<'a, '_>, styles: &Styles<'a>, numbering: Numbering<'a>) -> Result<Flow, Fault> {
-    if root.descendants().any(|node| node.ancestors().nth(MAX_NESTING).is_some()) {
-        return Err(Fault::TooLarge(format!("its XML is nested more than {MAX_NESTING} deep")));
-    }
+pub fn read(document: &Document, styles: &Styles, numbering: Numbering) -> Flow {
     let mut body = Body { styles, numbering, flow: Flow::default(), count: 0, carried: String::new() };
-    body.blocks(root);
-    Ok(body.flow)
-}
-
-/// The outermost `wanted` elements below `node` that Word shows.
-fn shown<'a, 'i>(node: Node<'a, 'i>, wanted: &[&str]) -> Vec<Node<'a, 'i>> {
-    fn gather<'a, 'i>(node: Node<'a, 'i>, wanted: &[&str], found: &mut Vec<Node<'a, 'i>>) {
-        for child in node.children() {
-            match name(child) {
-                element if wanted.contains(&element) => found.push(child),
-                "del" | "moveFrom" | "Fallback" | "pPr" | "rPr" => {}
-                "sdt" if is_generated(child) => {}
-                _ => gather(child, wanted, found),
-            }
+    for child in &document.children {
+        match child {
+            DocumentChild::Paragraph(paragraph) => body.passage(paragraph),
+            DocumentChild::Table(table) => body.table(table),
+            _ => {}
         }
     }
-    let mut found = Vec::new();
-    gather(node, wanted, &mut found);
-    found
-}
-
-/// A table of contents, or a content control that still shows its prompt.
-fn is_generated(control: Node) -> bool {
-    value(control, &["sdtPr", "docPartObj", "docPartGallery"]) == Some("Table of Contents")
-        || at(control, &["sdtPr", "showingPlcHdr"]).is_some()
+    body.flow
 }
 
 struct Paragraph {
@@ -69,9 +51,9 @@ impl Paragraph {
     }
 }
 
-struct Body<'a, 's> {
-    styles: &'s Styles<'a>,
-    numbering: Numbering<'a>,
+struct Body<'a> {
+    styles: &'a Styles,
+    numbering: Numbering,
     flow: Flow,
     /// Paragraphs with text so far. A row of a table counts as one.
     count: usize,
@@ -79,18 +61,20 @@ struct Body<'a, 's> {
     carried: String,
 }
 
-impl<'a> Body<'a, '_> {
-    fn blocks(&mut self, parent: Node<'a, '_>) {
-        for node in shown(parent, &["p", "tbl"]) {
-            if name(node) == "tbl" {
-                self.table(node);
-                continue;
-            }
-            if let Some(paragraph) = self.paragraph(node).filter(|paragraph| !paragraph.text.trim().is_empty()) {
-                self.add(&paragraph);
-            }
-            for text_box in shown(node, &["txbxContent"]) {
-                self.blocks(text_box);
+impl Body<'_> {
+    /// A paragraph outside any table, and then its text boxes.
+    fn passage(&mut self, source: &docx_rs::Paragraph) {
+        if let Some(paragraph) = self.paragraph(source).filter(|paragraph| !paragraph.text.trim().is_empty()) {
+            self.add(&paragraph);
+        }
+        for child in live_runs(source).into_iter().flat_map(|run| &run.children) {
+            let RunChild::Drawing(drawing) = child else { continue };
+            let Some(DrawingData::TextBox(text_box)) = &drawing.data else { continue };
+            for content in &text_box.children {
+                match content {
+                    TextBoxContentChild::Paragraph(paragraph) => self.passage(paragraph),
+                    TextBoxContentChild::Table(table) => self.table(table),
+                }
             }
         }
     }
@@ -124,16 +108,16 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    fn paragraph(&mut self, node: Node<'a, '_>) -> Option<Paragraph> {
-        let style = value(node, &["pPr", "pStyle"]);
-        let own = Properties::of(node);
+    fn paragraph(&mut self, source: &docx_rs::Paragraph) -> Option<Paragraph> {
+        let style = source.property.style.as_ref().map(|style| style.val.as_str());
+        let own = Properties::of_paragraph(&source.property);
         let properties = own.over(self.styles.resolve(style));
         if properties.in_contents {
             return None;
         }
-        let (text, prominence) = self.runs(node, properties);
+        let (text, prominence) = self.runs(source, properties);
         self.carried.push_str(&text);
-        if at(node, &["pPr", "rPr", "del"]).or(at(node, &["pPr", "rPr", "moveFrom"])).is_some() {
+        if source.property.run_property.del.is_some() {
             return None;
         }
         let number = properties.list.and_then(|list| {
@@ -152,11 +136,12 @@ impl<'a> Body<'a, '_> {
     }
 
     /// The text of a paragraph, and its size if all of it is bold or large.
-    fn runs(&self, paragraph: Node<'a, '_>, base: Properties) -> (String, Option<f32>) {
+    fn runs(&self, paragraph: &docx_rs::Paragraph, base: Properties) -> (String, Option<f32>) {
         let body_size = self.styles.body_half_points;
         let (mut text, mut prominent, mut largest) = (String::new(), true, 0);
-        for run in shown(paragraph, &["r"]) {
-            let properties = Properties::of(run).over(self.styles.resolve(value(run, &["rPr", "rStyle"]))).over(base);
+        for run in live_runs(paragraph) {
+            let style = run.run_property.style.as_ref().map(|style| style.val.as_str());
+            let properties = Properties::of_run(&run.run_property).over(self.styles.resolve(style)).over(base);
             let written = run_text(run);
             if properties.hidden == Some(true) {
                 continue;
@@ -176,18 +161,19 @@ impl<'a> Body<'a, '_> {
         (text, prominent.then_some(largest as f32 / 2.0))
     }
 
-    fn table(&mut self, table: Node<'a, '_>) {
+    fn table(&mut self, table: &Table) {
         let mut rows: Vec<Row> = Vec::new();
         for row in live_rows(table) {
-            let mut cells =
-                vec![String::new(); number(row, &["trPr", "gridBefore"]).unwrap_or(0).min(MAX_COLUMNS) as usize];
-            for cell in shown(row, &["tc"]) {
+            let mut cells = vec![
+                String::new();
+                private::number(&row.property, "/gridBefore").unwrap_or(0).min(MAX_COLUMNS) as usize
+            ];
+            for TableRowChild::TableCell(cell) in &row.cells {
                 let text = self.cell(cell);
-                let merged =
-                    at(cell, &["tcPr", "vMerge"]).is_some_and(|merge| attribute(merge, "val") != Some("restart"));
+                let merged = private::text(&cell.property, "/verticalMerge").is_some_and(|merge| merge != "restart");
                 let above = rows.last().and_then(|row| row.cells.get(cells.len()));
                 cells.push(above.filter(|above| merged && above.len() <= MAX_COPIED_CELL).cloned().unwrap_or(text));
-                let span = number(cell, &["tcPr", "gridSpan"]).unwrap_or(1).clamp(1, MAX_COLUMNS);
+                let span = private::number(&cell.property, "/gridSpan").unwrap_or(1).clamp(1, MAX_COLUMNS);
                 cells.extend((1..span).map(|_| String::new()));
             }
             rows.push(Row { position: self.next_position(), cells });
@@ -195,34 +181,56 @@ impl<'a> Body<'a, '_> {
         self.flow.table(rows);
     }
 
-    fn cell(&mut self, cell: Node<'a, '_>) -> String {
+    fn cell(&mut self, cell: &TableCell) -> String {
         let mut lines = Vec::new();
-        for node in shown(cell, &["p", "tbl"]) {
-            if name(node) == "p" {
-                lines.extend(self.paragraph(node).map(|paragraph| paragraph.labelled_text()));
-                continue;
-            }
-            for row in live_rows(node) {
-                let cells: Vec<String> = shown(row, &["tc"]).into_iter().map(|cell| self.cell(cell)).collect();
-                lines.push(cells.join(" | "));
+        for content in &cell.children {
+            match content {
+                TableCellContent::Paragraph(paragraph) => {
+                    lines.extend(self.paragraph(paragraph).map(|paragraph| paragraph.labelled_text()));
+                }
+                TableCellContent::Table(table) => lines.extend(live_rows(table).map(|row| self.inner_row(row))),
+                _ => {}
             }
         }
         lines.push(std::mem::take(&mut self.carried));
         lines.join("\n")
     }
+
+    fn inner_row(&mut self, row: &TableRow) -> String {
+        row.cells.iter().map(|TableRowChild::TableCell(cell)| self.cell(cell)).collect::<Vec<_>>().join(" | ")
+    }
 }
 
-fn live_rows<'a, 'i>(table: Node<'a, 'i>) -> impl Iterator<Item = Node<'a, 'i>> {
-    shown(table, &["tr"]).into_iter().filter(|row| at(*row, &["trPr", "del"]).is_none())
+fn live_rows(table: &Table) -> impl Iterator<Item = &TableRow> {
+    table.rows.iter().map(|TableChild::TableRow(row)| row).filter(|row| row.property.del.is_none())
 }
 
-fn run_text(run: Node) -> String {
-    let pieces = run.children().map(|child| match name(child) {
-        "t" => child.text().unwrap_or(""),
-        "tab" | "ptab" => " ",
-        "br" | "cr" => "\n",
-        "noBreakHyphen" => "-",
-        "sym" if attribute(child, "font") == Some("Symbol") => symbol(attribute(child, "char").unwrap_or("")),
+/// Those that are neither deleted nor moved away.
+fn live_runs(paragraph: &docx_rs::Paragraph) -> Vec<&Run> {
+    let mut runs: Vec<&Run> = Vec::new();
+    for child in &paragraph.children {
+        match child {
+            ParagraphChild::Run(run) => runs.push(run),
+            ParagraphChild::Insert(inserted) => runs.extend(inserted.children.iter().filter_map(|child| match child {
+                InsertChild::Run(run) => Some(&**run),
+                _ => None,
+            })),
+            ParagraphChild::MoveTo(moved) => runs.extend(moved.children.iter().filter_map(|child| match child {
+                MoveToChild::Run(run) => Some(&**run),
+                _ => None,
+            })),
+            _ => {}
+        }
+    }
+    runs
+}
+
+fn run_text(run: &Run) -> String {
+    let pieces = run.children.iter().map(|child| match child {
+        RunChild::Text(text) => text.text.as_str(),
+        RunChild::Tab(_) => " ",
+        RunChild::Break(_) | RunChild::CarriageReturn(_) => "\n",
+        RunChild::Sym(sign) if sign.font == "Symbol" => symbol(&sign.char),
         _ => "",
     });
     pieces.collect()

@@ -1,11 +1,12 @@
-//! Word documents, read from their XML as Word shows them with every tracked change accepted.
+//! Word documents, read with docx-rs as Word shows them with every tracked change accepted.
 
 mod archive;
 mod body;
+mod guard;
 mod numbering;
+mod private;
 mod styles;
 #[cfg(test)]
 mod tests;
-mod xml;
 
 pub use archive::{format_of_archive, read};

@@ -1,20 +1,20 @@
 //! Word's automatic numbers, which the file holds only as patterns and counters.
 
-use roxmltree::Node;
+use docx_rs::{AbstractNumbering, Numberings};
 use rustc_hash::FxHashMap;
 
+use super::private;
 use super::styles::Properties;
-use super::xml::{at, attribute, children, number, switch, value};
 
 const LEVELS: usize = 9;
 
-#[derive(Clone, Copy, Default)]
-struct Level<'a> {
+#[derive(Default)]
+struct Level {
     start: u32,
-    format: &'a str,
+    format: String,
     /// Such as `FR-%1.%2`.
-    pattern: &'a str,
-    style: Option<&'a str>,
+    pattern: String,
+    style: Option<String>,
     /// Shows the numbers of the levels above as digits, whatever their format.
     legal: bool,
     /// The deepest level, counted from 1, that makes this one start again.
@@ -22,10 +22,10 @@ struct Level<'a> {
     indent: Option<u32>,
 }
 
-struct List<'a> {
+struct List {
     /// Lists with the same definition count on from one another.
-    definition: &'a str,
-    levels: [Level<'a>; LEVELS],
+    definition: usize,
+    levels: [Level; LEVELS],
     /// The levels that start again when this list first reaches them.
     restarts: [bool; LEVELS],
 }
@@ -38,29 +38,28 @@ pub struct Number {
     pub indent: Option<u32>,
 }
 
-pub struct Numbering<'a> {
-    lists: FxHashMap<u32, List<'a>>,
-    counters: FxHashMap<&'a str, [Option<u32>; LEVELS]>,
+pub struct Numbering {
+    lists: FxHashMap<u32, List>,
+    counters: FxHashMap<usize, [Option<u32>; LEVELS]>,
 }
 
-impl<'a> Numbering<'a> {
-    pub fn read(root: Node<'a, '_>) -> Self {
-        let index = |key: fn(Node<'a, '_>) -> Option<&'a str>| -> FxHashMap<&str, Node> {
-            children(root, "abstractNum").filter_map(|node| Some((key(node)?, node))).collect()
-        };
-        let by_id = index(|node| attribute(node, "abstractNumId"));
-        let by_style = index(|node| value(node, &["styleLink"]));
-        let lists = children(root, "num").filter_map(|node| {
-            let definition = by_id.get(value(node, &["abstractNumId"])?)?;
-            let linked = value(*definition, &["numStyleLink"]).and_then(|style| by_style.get(style));
-            Some((attribute(node, "numId")?.parse().ok()?, List::read(node, *linked.unwrap_or(definition))?))
+impl Numbering {
+    pub fn new(numberings: &Numberings) -> Self {
+        let definitions = || numberings.abstract_nums.iter();
+        let by_id: FxHashMap<_, _> = definitions().map(|definition| (definition.id, definition)).collect();
+        let by_style: FxHashMap<_, _> =
+            definitions().filter_map(|definition| Some((definition.style_link.as_ref()?, definition))).collect();
+        let lists = numberings.numberings.iter().filter_map(|list| {
+            let definition = by_id.get(&list.abstract_num_id)?;
+            let linked = definition.num_style_link.as_ref().and_then(|style| by_style.get(style));
+            Some((list.id as u32, List::new(list, linked.unwrap_or(definition))))
         });
         Self { lists: lists.collect(), counters: FxHashMap::default() }
     }
 
     /// The level of `list` that is tied to `style`.
     pub fn level_of_style(&self, list: u32, style: &str) -> Option<u32> {
-        let level = self.lists.get(&list)?.levels.iter().position(|level| level.style == Some(style))?;
+        let level = self.lists.get(&list)?.levels.iter().position(|level| level.style.as_deref() == Some(style))?;
         Some(level as u32)
     }
 
@@ -88,27 +87,23 @@ impl<'a> Numbering<'a> {
     }
 }
 
-impl<'a> List<'a> {
-    fn read(node: Node<'a, '_>, definition: Node<'a, '_>) -> Option<Self> {
-        let depth_of = |node: Node| attribute(node, "ilvl")?.parse::<usize>().ok().filter(|&depth| depth < LEVELS);
-        let mut levels = [Level::default(); LEVELS];
+impl List {
+    fn new(list: &docx_rs::Numbering, definition: &AbstractNumbering) -> Self {
+        let mut levels: [Level; LEVELS] = Default::default();
         let mut restarts = [false; LEVELS];
-        for level in children(definition, "lvl") {
-            if let Some(depth) = depth_of(level) {
-                levels[depth] = Level::read(level);
+        for level in definition.levels.iter().filter(|level| level.level < LEVELS) {
+            levels[level.level] = Level::new(level);
+        }
+        for change in list.level_overrides.iter().filter(|change| change.level < LEVELS) {
+            if let Some(level) = &change.override_level {
+                levels[change.level] = Level::new(level);
+            }
+            if let Some(start) = change.override_start {
+                levels[change.level].start = start as u32;
+                restarts[change.level] = true;
             }
         }
-        for change in children(node, "lvlOverride") {
-            let Some(depth) = depth_of(change) else { continue };
-            if let Some(level) = at(change, &["lvl"]) {
-                levels[depth] = Level::read(level);
-            }
-            if let Some(start) = number(change, &["startOverride"]) {
-                levels[depth].start = start;
-                restarts[depth] = true;
-            }
-        }
-        Some(Self { definition: attribute(definition, "abstractNumId")?, levels, restarts })
+        Self { definition: definition.id, levels, restarts }
     }
 
     fn label(&self, own: &Level, counters: &[Option<u32>; LEVELS]) -> String {
@@ -116,7 +111,7 @@ impl<'a> List<'a> {
         for (index, level) in self.levels.iter().enumerate() {
             let slot = format!("%{}", index + 1);
             if label.contains(&slot) {
-                let format = if own.legal { "decimal" } else { level.format };
+                let format = if own.legal { "decimal" } else { &level.format };
                 label = label.replace(&slot, &spell(counters[index].unwrap_or(level.start), format));
             }
         }
@@ -125,18 +120,16 @@ impl<'a> List<'a> {
     }
 }
 
-impl<'a> Level<'a> {
-    fn read(node: Node<'a, '_>) -> Self {
-        // A format such as "001, 002, 003, ..." stands inside an alternative, before its fallback.
-        let format = node.descendants().find(|child| child.tag_name().name() == "numFmt");
+impl Level {
+    fn new(level: &docx_rs::Level) -> Self {
         Self {
-            start: number(node, &["start"]).unwrap_or(0),
-            format: format.and_then(|format| attribute(format, "format").or(attribute(format, "val"))).unwrap_or(""),
-            pattern: value(node, &["lvlText"]).unwrap_or(""),
-            style: value(node, &["pStyle"]),
-            legal: switch(node, &["isLgl"]).unwrap_or(false),
-            restarts_after: number(node, &["lvlRestart"]),
-            indent: Properties::of(node).indent,
+            start: private::number(&level.start, "").unwrap_or(0),
+            format: level.format.val.clone(),
+            pattern: private::text(&level.text, "").unwrap_or_default(),
+            style: level.pstyle.as_ref().map(|style| style.val.clone()),
+            legal: level.is_lgl.is_some(),
+            restarts_after: private::number(&level.level_restart, ""),
+            indent: Properties::of_paragraph(&level.paragraph_property).indent,
         }
     }
 }

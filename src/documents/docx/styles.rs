@@ -1,9 +1,9 @@
 //! The formatting that bears on meaning, with what styles inherit.
 
-use roxmltree::Node;
+use docx_rs::{ParagraphProperty, RunProperty};
 use rustc_hash::FxHashMap;
 
-use super::xml::{at, attribute, children, number, switch, value};
+use super::private;
 
 const MAX_INHERITANCE: usize = 32;
 const BODY_OUTLINE_LEVEL: u32 = 9;
@@ -24,18 +24,26 @@ pub struct Properties {
 }
 
 impl Properties {
-    pub fn of(node: Node) -> Self {
-        let indent = at(node, &["pPr", "ind"]).and_then(|ind| attribute(ind, "left").or(attribute(ind, "start")));
+    pub fn of_paragraph(paragraph: &ParagraphProperty) -> Self {
+        let numbering = paragraph.numbering_property.as_ref();
         Self {
-            outline_level: number(node, &["pPr", "outlineLvl"]),
-            list: number(node, &["pPr", "numPr", "numId"]),
-            list_level: number(node, &["pPr", "numPr", "ilvl"]),
-            indent: indent.and_then(|indent| indent.parse().ok()),
-            half_points: number(node, &["rPr", "sz"]),
-            bold: switch(node, &["rPr", "b"]),
-            struck: switch(node, &["rPr", "strike"]).max(switch(node, &["rPr", "dstrike"])),
-            hidden: switch(node, &["rPr", "vanish"]),
-            in_contents: false,
+            outline_level: paragraph.outline_lvl.as_ref().map(|level| level.v as u32),
+            list: numbering.and_then(|numbering| Some(numbering.id.as_ref()?.id as u32)),
+            list_level: numbering.and_then(|numbering| Some(numbering.level.as_ref()?.val as u32)),
+            indent: paragraph.indent.as_ref().and_then(|indent| indent.start?.try_into().ok()),
+            ..Self::default()
+        }
+    }
+
+    pub fn of_run(run: &RunProperty) -> Self {
+        let (single, double) = (run.strike.as_ref(), run.dstrike.as_ref());
+        Self {
+            half_points: private::number(&run.sz, ""),
+            bold: private::switch(&run.bold),
+            struck: single.map(|strike| strike.val).max(double.map(|strike| strike.val)),
+            // The guard spells "not hidden" as `specVanish`.
+            hidden: run.vanish.as_ref().map(|_| true).or(run.spec_vanish.as_ref().map(|_| false)),
+            ..Self::default()
         }
     }
 
@@ -58,25 +66,26 @@ impl Properties {
     }
 }
 
-struct Style<'a> {
+struct Style {
     own: Properties,
-    based_on: Option<&'a str>,
+    based_on: Option<String>,
 }
 
-pub struct Styles<'a> {
-    by_id: FxHashMap<&'a str, Style<'a>>,
+pub struct Styles {
+    by_id: FxHashMap<String, Style>,
     pub body_half_points: u32,
 }
 
-impl<'a> Styles<'a> {
-    pub fn read(root: Node<'a, '_>) -> Self {
+impl Styles {
+    pub fn new(styles: &docx_rs::Styles) -> Self {
         let mut by_id = FxHashMap::default();
-        let mut body_half_points = number(root, &["docDefaults", "rPrDefault", "rPr", "sz"]);
-        for node in children(root, "style") {
-            let Some(id) = attribute(node, "styleId") else { continue };
+        let mut body_half_points = private::number(&styles.doc_defaults, "/runPropertyDefault/runProperty/sz");
+        for style in &styles.styles {
             // Ids are translated, but the names of built-in styles are always English.
-            let name = value(node, &["name"]).unwrap_or(id).to_lowercase();
-            let mut own = Properties::of(node);
+            let name = private::text(&style.name, "").filter(|name| !name.is_empty());
+            let name = name.as_ref().unwrap_or(&style.style_id).to_lowercase();
+            let mut own =
+                Properties::of_paragraph(&style.paragraph_property).over(Properties::of_run(&style.run_property));
             own.in_contents = name.starts_with("toc") || name == "table of figures";
             if let Some(level) = name.strip_prefix("heading").and_then(|level| level.trim().parse::<u32>().ok()) {
                 own.outline_level = Some(level.saturating_sub(1));
@@ -84,17 +93,17 @@ impl<'a> Styles<'a> {
             if name == "normal" {
                 body_half_points = own.half_points.or(body_half_points);
             }
-            by_id.insert(id, Style { own, based_on: value(node, &["basedOn"]) });
+            by_id.insert(style.style_id.clone(), Style { own, based_on: private::text(&style.based_on, "") });
         }
         Self { by_id, body_half_points: body_half_points.unwrap_or(22) }
     }
 
     /// The style, and those that it is based on.
-    pub fn lineage(&self, id: Option<&'a str>) -> impl Iterator<Item = &'a str> {
-        std::iter::successors(id, |id| self.by_id.get(id)?.based_on).take(MAX_INHERITANCE)
+    pub fn lineage<'a>(&'a self, id: Option<&'a str>) -> impl Iterator<Item = &'a str> {
+        std::iter::successors(id, |id| self.by_id.get(*id)?.based_on.as_deref()).take(MAX_INHERITANCE)
     }
 
-    pub fn resolve(&self, id: Option<&'a str>) -> Properties {
+    pub fn resolve(&self, id: Option<&str>) -> Properties {
         let styles = self.lineage(id).filter_map(|id| self.by_id.get(id));
         styles.fold(Properties::default(), |properties, style| properties.over(style.own))
     }

@@ -88,3 +88,48 @@ fn a_part_that_declares_a_huge_size_is_refused() {
     bytes[entry + 24..entry + 28].copy_from_slice(&3_000_000_000u32.to_le_bytes());
     assert!(matches!(read("brd.docx", &bytes).unwrap_err().fault, Fault::TooLarge(_)));
 }
+
+#[test]
+fn a_part_that_is_cut_short_is_damaged() {
+    assert!(matches!(read("brd.docx", &docx("<p><r><t>x", "", "")).unwrap_err().fault, Fault::Damaged(_)));
+}
+
+#[test]
+fn odd_layout_loses_no_text() {
+    let body = r#"<p><pPr><jc/><ind left="1in"/></pPr><r><rPr><sz val="11pt"/><u/></rPr><t>a &amp;lt; "b" &lt; c</t>
+        <br clear="all"/></r></p>"#;
+    assert_eq!(texts(body, "", ""), [r#"a &lt; "b" < c"#]);
+}
+
+#[test]
+fn every_text_box_is_read_once() {
+    let text_box = |text: &str| format!("<txbxContent><p><r><t>{text}</t></r></p></txbxContent>");
+    let (one, two, old) = (text_box("One"), text_box("Two"), text_box("Old"));
+    let body = format!(
+        "<p><r><t>Body</t><AlternateContent><Choice><drawing>{one}{two}</drawing></Choice><Fallback>{one}</Fallback>
+         </AlternateContent><pict><shape>{old}</shape></pict></r></p>"
+    );
+    assert_eq!(texts(&body, "", ""), ["Body", "One", "Two", "Old"]);
+}
+
+#[test]
+fn moved_text_is_read_where_it_went_and_a_prompt_not_at_all() {
+    let body = r#"<p><pPr><numPr><numId val="1"/></numPr><rPr><moveFrom/></rPr></pPr><moveFrom><r><t>x</t></r></moveFrom></p>
+        <p><pPr><numPr><numId val="1"/></numPr></pPr><moveTo><r><t>x</t></r></moveTo>
+        <sdt><sdtPr><showingPlcHdr/></sdtPr><sdtContent><r><t>Click here</t></r></sdtContent></sdt></p>"#;
+    assert_eq!(texts(body, "", NUMBERING), ["FR-01 x"]);
+}
+
+#[test]
+fn a_run_can_undo_a_style_that_hides_it() {
+    let body = r#"<p><pPr><pStyle val="Hint"/></pPr><r><t>no</t></r><r><rPr><vanish val="0"/></rPr><t>yes</t></r></p>"#;
+    assert_eq!(texts(body, r#"<style styleId="Hint"><rPr><vanish/></rPr></style>"#, ""), ["yes"]);
+}
+
+#[test]
+fn a_custom_number_format_keeps_its_zeros() {
+    let numbering = r#"<abstractNum abstractNumId="0"><lvl ilvl="0"><start val="1"/><AlternateContent>
+        <Choice><numFmt val="custom" format="001, 002, 003, ..."/></Choice><Fallback><numFmt val="decimal"/></Fallback>
+        </AlternateContent><lvlText val="BR-%1"/></lvl></abstractNum><num numId="1"><abstractNumId val="0"/></num>"#;
+    assert_eq!(texts(&numbered(1, 0), "", numbering), ["BR-001 x"]);
+}

@@ -1,0 +1,149 @@
+//! Hands docx-rs only XML that it reads safely and in full.
+//!
+//! Left to itself it never returns from a part that is cut short, recurses without bound, reads runs only under
+//! the prefix `w`, and fails or panics on odd values of layout that we have no use for. So it gets a copy of the
+//! elements that bear on meaning, with those that it would lose spelt another way.
+
+use docx_rs::FromXML;
+use roxmltree::{Document, Node, ParsingOptions};
+
+use crate::documents::Fault;
+
+const MAX_NODES: u32 = 5_000_000;
+const MAX_NESTING: usize = 100;
+/// docx-rs takes up to a few kilobytes for each, however empty it is.
+const MAX_PIECES: usize = 500_000;
+
+pub fn parse(text: &str) -> Result<Document<'_>, Fault> {
+    let options = ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() };
+    Document::parse_with_options(text, options).map_err(|error| match error {
+        roxmltree::Error::NodesLimitReached => Fault::TooLarge(format!("it has more than {MAX_NODES} XML nodes")),
+        error => Fault::Damaged(format!("its XML is not well formed ({error})")),
+    })
+}
+
+pub fn has_only_pictures(part: &Document) -> bool {
+    let holds = |wanted: &str| part.descendants().any(|node| name(node) == wanted);
+    !holds("t") && (holds("drawing") || holds("pict"))
+}
+
+/// docx-rs's model of a part whose root element should be `root`.
+pub fn read<T: FromXML>(root: &str, part: Document) -> Result<T, Fault> {
+    let is_piece = |node: &Node| matches!(name(*node), "p" | "r" | "tbl" | "tr" | "tc" | "style" | "lvl");
+    if part.descendants().filter(is_piece).count() > MAX_PIECES {
+        return Err(Fault::TooLarge(format!("it has more than {MAX_PIECES} paragraphs, cells and runs of text")));
+    }
+    let mut xml = String::new();
+    copy_as(root, part.root_element(), 0, &mut xml)?;
+    drop(part);
+    T::from_xml(xml.as_bytes()).map_err(|error| Fault::Damaged(format!("its {root} cannot be read ({error})")))
+}
+
+fn copy(node: Node, depth: usize, xml: &mut String) -> Result<(), Fault> {
+    let value = attribute(node, "val");
+    let is_off = value.is_some_and(docx_rs::is_false);
+    let parent = node.parent().map_or("", name);
+    match name(node) {
+        "t" => copy_text(node.text().unwrap_or(""), xml),
+        // What docx-rs would lose, or take for its opposite.
+        "noBreakHyphen" => copy_text("-", xml),
+        "ptab" => xml.push_str("<w:tab/>"),
+        "moveFrom" if parent == "rPr" => xml.push_str("<w:del/>"),
+        "vanish" if is_off => xml.push_str("<w:specVanish/>"),
+        "isLgl" if is_off => {}
+        "numFmt" => copy_value("numFmt", attribute(node, "format").or(value), xml),
+        // What Word does not show.
+        "sdt" if is_generated(node) => {}
+        "Fallback" | "sdtPr" | "tblStylePr" => {}
+        former if former.ends_with("Change") => {}
+
+        own @ ("pStyle" | "rStyle" | "name" | "basedOn" | "lvlText" | "styleLink" | "numStyleLink") => {
+            copy_value(own, value, xml);
+        }
+        own @ ("sz" | "outlineLvl" | "numId" | "ilvl" | "abstractNumId" | "start" | "startOverride" | "lvlRestart"
+        | "gridBefore" | "gridSpan") => copy_value(own, value.filter(|value| is_number(value)), xml),
+        own @ ("p" | "pPr" | "numPr" | "ind" | "r" | "rPr" | "b" | "strike" | "dstrike" | "vanish" | "tab" | "br"
+        | "cr" | "sym" | "ins" | "del" | "moveFrom" | "moveTo" | "tbl" | "tr" | "tc" | "tcPr" | "vMerge"
+        | "docDefaults" | "style" | "abstractNum" | "num" | "lvl" | "lvlOverride" | "isLgl") => {
+            copy_as(own, node, depth, xml)?;
+        }
+        _ if parent == "r" => copy_text_boxes(node, depth, xml)?,
+        _ => inside(node, depth)?.try_for_each(|child| copy(child, depth + 1, xml))?,
+    }
+    Ok(())
+}
+
+fn inside<'a, 'i>(node: Node<'a, 'i>, depth: usize) -> Result<impl Iterator<Item = Node<'a, 'i>>, Fault> {
+    if depth >= MAX_NESTING {
+        return Err(Fault::TooLarge(format!("its XML is nested more than {MAX_NESTING} deep")));
+    }
+    Ok(node.children().filter(Node::is_element))
+}
+
+fn copy_as(tag: &str, node: Node, depth: usize, xml: &mut String) -> Result<(), Fault> {
+    xml.extend(["<w:", tag]);
+    for attribute in node.attributes() {
+        let is_kept = match attribute.name() {
+            "val" | "styleId" | "font" | "char" => true,
+            "ilvl" | "numId" | "abstractNumId" | "left" | "start" => is_number(attribute.value()),
+            _ => false,
+        };
+        if is_kept {
+            xml.extend([" w:", attribute.name(), "=\"", &escape(attribute.value()), "\""]);
+        }
+    }
+    xml.push('>');
+    inside(node, depth)?.try_for_each(|child| copy(child, depth + 1, xml))?;
+    xml.extend(["</w:", tag, ">"]);
+    Ok(())
+}
+
+fn copy_value(tag: &str, value: Option<&str>, xml: &mut String) {
+    if let Some(value) = value {
+        xml.extend(["<w:", tag, " w:val=\"", &escape(value), "\"/>"]);
+    }
+}
+
+/// docx-rs unescapes text twice, and drops its line breaks.
+fn copy_text(text: &str, xml: &mut String) {
+    xml.extend(["<w:t>", &escape(&escape(text)).replace('\n', "</w:t><w:br/><w:t>"), "</w:t>"]);
+}
+
+/// docx-rs keeps one text box of a drawing, and none of an old-style shape, so each gets a drawing of its own.
+fn copy_text_boxes(node: Node, depth: usize, xml: &mut String) -> Result<(), Fault> {
+    match name(node) {
+        "Fallback" => {}
+        "txbxContent" => {
+            xml.push_str("<w:drawing>");
+            copy_as("txbx", node, depth, xml)?;
+            xml.push_str("</w:drawing>");
+        }
+        _ => inside(node, depth)?.try_for_each(|child| copy_text_boxes(child, depth + 1, xml))?,
+    }
+    Ok(())
+}
+
+/// A table of contents, or a content control that still shows its prompt. docx-rs tells neither from other text.
+fn is_generated(control: Node) -> bool {
+    let mut properties = control.children().filter(|child| name(*child) == "sdtPr").flat_map(|it| it.descendants());
+    properties.any(|property| match name(property) {
+        "docPartGallery" => attribute(property, "val") == Some("Table of Contents"),
+        other => other == "showingPlcHdr",
+    })
+}
+
+fn name<'a>(node: Node<'a, '_>) -> &'a str {
+    node.tag_name().name()
+}
+
+fn attribute<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
+    node.attributes().find(|attribute| attribute.name() == name).map(|attribute| attribute.value())
+}
+
+fn is_number(text: &str) -> bool {
+    text.parse::<u32>().is_ok()
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
+}

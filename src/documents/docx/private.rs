@@ -1,0 +1,21 @@
+//! The values that docx-rs keeps private, and shows only by serialising them.
+
+use serde::Serialize;
+use serde_json::Value;
+
+/// `pointer` is a JSON pointer, and empty for the whole of `part`.
+fn value(part: &impl Serialize, pointer: &str) -> Option<Value> {
+    serde_json::to_value(part).ok()?.pointer_mut(pointer).map(Value::take)
+}
+
+pub fn number(part: &impl Serialize, pointer: &str) -> Option<u32> {
+    value(part, pointer)?.as_u64()?.try_into().ok()
+}
+
+pub fn text(part: &impl Serialize, pointer: &str) -> Option<String> {
+    value(part, pointer)?.as_str().map(str::to_owned)
+}
+
+pub fn switch(part: &impl Serialize) -> Option<bool> {
+    value(part, "")?.as_bool()
+}
