@@ -64,6 +64,7 @@ commands! {
     Import(import),
     Export(export),
     Combine(combine),
+    Mcp(mcp),
     Example(example),
     Schema(schema),
     Completions(completions),

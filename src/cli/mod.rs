@@ -12,6 +12,7 @@ mod export;
 mod generate;
 mod import;
 mod junit;
+mod mcp;
 mod model;
 mod mutate;
 mod new;

@@ -6,6 +6,7 @@ mod documents;
 mod endpoint;
 mod lint;
 mod live;
+mod mcp;
 mod merge;
 mod mocks;
 mod model;

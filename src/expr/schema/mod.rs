@@ -6,6 +6,7 @@ mod limits;
 mod read;
 #[cfg(test)]
 mod tests;
+mod write;
 
 pub use flaw::Flaw;
 pub use limits::{Bound, Field, Schema};

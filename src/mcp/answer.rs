@@ -1,0 +1,43 @@
+//! An operation's result as a tool's answer, short enough for an assistant's context.
+
+use rmcp::model::CallToolResult;
+use serde_json::{Value as Json, json};
+
+use crate::project::Error;
+use crate::source::Problem;
+
+const PAGE: usize = 50;
+
+/// Does the work on a thread of its own, so that the server goes on answering.
+pub async fn answer(work: impl FnOnce() -> Result<Json, Error> + Send + 'static) -> CallToolResult {
+    let crashed = |_| Err(Problem::error("everypath has a bug that this call met").help("please report it").into());
+    match tokio::task::spawn_blocking(work).await.unwrap_or_else(crashed) {
+        Ok(json) => CallToolResult::structured(json),
+        Err(error) => CallToolResult::structured_error(json!({ "problems": error.problems() })),
+    }
+}
+
+/// One page of each of these lists. `more` says how many follow, and `next_offset` where.
+pub fn paged(mut json: Json, lists: &[&str], offset: usize) -> Json {
+    for list in lists {
+        if let Some(items) = json.get_mut(list).and_then(Json::as_array_mut) {
+            items.drain(..offset.min(items.len()));
+        }
+    }
+    let mut json = shortened(json, lists);
+    if json.get("more").is_some() {
+        json["next_offset"] = json!(offset + PAGE);
+    }
+    json
+}
+
+/// The first page of each of these lists. `more` says how many follow.
+pub fn shortened(mut json: Json, lists: &[&str]) -> Json {
+    for list in lists {
+        if let Some(items) = json.get_mut(list).and_then(Json::as_array_mut).filter(|items| items.len() > PAGE) {
+            let rest = items.split_off(PAGE).len();
+            json["more"][list] = json!(rest);
+        }
+    }
+    json
+}

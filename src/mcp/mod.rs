@@ -1,0 +1,8 @@
+//! A Model Context Protocol server, through which an AI assistant calls the operations of `project`.
+
+mod answer;
+mod arguments;
+mod serve;
+mod tools;
+
+pub use serve::serve;

@@ -1,0 +1,33 @@
+//! Serving one client on standard input and output.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+
+use super::tools::Server;
+use crate::project::{self, Error, STACK_BYTES};
+use crate::source::Problem;
+
+/// Returns when the client leaves. The whole process is [confined](project::confine_to) to `folder`.
+pub fn serve(folder: &Path) -> Result<(), Error> {
+    project::confine_to(folder)?;
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    let runtime = builder.enable_time().thread_stack_size(STACK_BYTES).build().map_err(broken)?;
+    let served = runtime.block_on(async {
+        match Server.serve(rmcp::transport::stdio()).await {
+            Ok(session) => session.waiting().await.map(drop).map_err(broken),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(broken(error)),
+        }
+    });
+    // Dropping it would wait for a read of standard input.
+    runtime.shutdown_background();
+    served
+}
+
+fn broken(error: impl Display) -> Error {
+    let help = "this command is for an MCP client to start; `everypath mcp --help` shows how";
+    Problem::error(format!("the MCP session failed: {error}")).help(help).into()
+}

@@ -1,0 +1,104 @@
+//! What one must know of a workflow to write its cases and rules.
+//!
+//! Its conditions and wiring are left out, so that an expectation is taken from a requirement and not from a bug.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Project;
+use crate::expr::{Schema, Text};
+use crate::requirements::vocabulary::Vocabulary;
+use crate::source::Problem;
+use crate::workflow::{Mockable, Node, RunStatus};
+
+#[derive(Debug, Serialize)]
+pub struct Description {
+    pub workflow: Text,
+    pub input: Arc<Schema>,
+    /// The `start`, `context` and `placeholders` that a case can set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setup: Option<Arc<Schema>>,
+    /// The names of the facts that every input must keep.
+    pub constraints: Vec<Text>,
+    pub statuses: Vec<RunStatus>,
+    /// By id.
+    pub nodes: Vec<NodeDescription>,
+    /// The fields that a rule can name.
+    pub rule_fields: Vec<RuleField>,
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NodeDescription {
+    pub id: Text,
+    pub name: Text,
+    pub kind: Text,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<Text>,
+    /// Whether a rule can name it.
+    pub in_rules: bool,
+    /// `None` if it takes no mock.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mock: Option<MockDescription>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MockDescription {
+    /// Whether a run that reaches the node needs one.
+    pub required: bool,
+    pub status: Vec<Text>,
+    pub output: Arc<Schema>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub by: Vec<Text>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub event: Vec<Text>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RuleField {
+    pub name: String,
+    /// The texts that it is known to hold.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<String>,
+}
+
+impl Project {
+    pub fn describe(&self) -> Description {
+        let workflow = &self.workflow;
+        let Vocabulary { fields, steps, statuses, .. } = Vocabulary::of(workflow);
+        let in_rules = |node: &Node| steps.binary_search_by(|step| step.id.as_str().cmp(&node.id)).is_ok();
+        let mut nodes: Vec<_> = workflow.nodes.iter().map(|node| describe(node, in_rules(node))).collect();
+        nodes.sort_by(|one, other| one.id.cmp(&other.id));
+        let rule_fields =
+            fields.into_iter().map(|field| RuleField { name: field.name.to_string(), values: field.members });
+        Description {
+            workflow: workflow.name.clone(),
+            input: workflow.input.clone(),
+            setup: Some(workflow.setup.clone()).filter(|setup| !setup.fields.is_empty()),
+            constraints: workflow.constraints.iter().map(|constraint| constraint.name.clone()).collect(),
+            statuses,
+            nodes,
+            rule_fields: rule_fields.collect(),
+            problems: self.warnings(),
+        }
+    }
+}
+
+fn describe(node: &Node, in_rules: bool) -> NodeDescription {
+    let mock = node.mock.replies().map(|replies| MockDescription {
+        required: matches!(node.mock, Mockable::Required(_)),
+        status: replies.statuses.clone(),
+        output: replies.output.clone(),
+        by: replies.users.clone(),
+        event: [replies.events.as_slice(), &replies.rare_events].concat(),
+    });
+    NodeDescription {
+        id: node.id.clone(),
+        name: node.name.clone(),
+        kind: node.kind.clone(),
+        description: node.description.clone(),
+        in_rules,
+        mock,
+    }
+}
