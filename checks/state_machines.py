@@ -27,7 +27,9 @@ def replayed(machine: Path, report: Any) -> Any:
     """What aws-local-stepfunctions makes of the cases of a report."""
     saved = machine.with_name("report.json")
     saved.write_text(json.dumps(report))
-    done = subprocess.run(["node", oracles() / "stepfunctions.mjs", machine, saved], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        ["node", oracles() / "stepfunctions.mjs", machine, saved], capture_output=True, text=True, check=False
+    )
     return json.loads(done.stdout)
 
 

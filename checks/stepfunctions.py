@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,20 @@ def recorded_runs() -> bool:
 def invalid_requests(folder: Path) -> tuple[int, list[str]]:
     """How many TestState requests an export has, and what botocore finds wrong with them."""
     if not (CACHE / "python" / "botocore").exists():
-        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--no-warn-conflicts", "--target", CACHE / "python", "botocore"], check=True)
+        subprocess.run(
+            [
+                sys.executable,
+                "-m",
+                "pip",
+                "install",
+                "--quiet",
+                "--no-warn-conflicts",
+                "--target",
+                CACHE / "python",
+                "botocore",
+            ],
+            check=True,
+        )
     if str(CACHE / "python") not in sys.path:
         sys.path.insert(0, str(CACHE / "python"))
     from botocore import loaders, model, validate  # type: ignore[import-not-found,import-untyped,unused-ignore]
@@ -112,8 +126,10 @@ def real_machines(scratch: Path) -> bool:
         f"branches: {figures['total']}, of which {figures['covered']} witnessed, {figures['infeasible']} infeasible"
         f" and {figures['unknown']} unknown; {settled:.1%} settled"
     )
-    print(f"oracle: agrees with {figures['agree']} cases, disagrees with {figures['disagree']},"
-        f" misreads a path in {figures['misread']} and skips {figures['skipped']}")
+    print(
+        f"oracle: agrees with {figures['agree']} cases, disagrees with {figures['disagree']},"
+        f" misreads a path in {figures['misread']} and skips {figures['skipped']}"
+    )
     print(f"TestState: {figures['requests']} requests, {figures['invalid']} invalid")
     return not faults and settled >= 0.98 and figures["requests"] > 0
 
@@ -125,7 +141,9 @@ def machine_for(mocks: Path, scratch: Path) -> Path:
         return copied(beside, scratch)
     [cases] = [machine["TestCases"] for machine in json.loads(mocks.read_text())["StateMachines"].values()]
     names = [*next(iter(cases.values())), "SQSState"]
-    states: dict[str, Any] = {name: {"Type": "Task", "Resource": "${Task}", "Next": after} for name, after in zip(names, names[1:])}
+    states: dict[str, Any] = {
+        name: {"Type": "Task", "Resource": "${Task}", "Next": after} for name, after in pairwise(names)
+    }
     made = scratch / beside.name
     made.write_text(json.dumps({"StartAt": names[0], "States": states | {names[-1]: {"Type": "Succeed"}}}))
     return made
