@@ -7,6 +7,11 @@ use crate::workflow::Workflow;
 pub fn claim(workflow: &Workflow, condition: &Expr, truth: bool) -> String {
     let words = |expr| value(workflow, expr);
     let (is, does) = if truth { ("is", "does") } else { ("is not", "does not") };
+    if let Expr::If(parts) = condition
+        && let [_, Expr::Const(Value::Null), unless_null] = &**parts
+    {
+        return claim(workflow, unless_null, truth);
+    }
     let Expr::Apply(op, operands) = condition else { return format!("{} is {truth}", words(condition)) };
     match (op, operands.as_slice()) {
         (Op::Compare(comparison), [a, b]) => {

@@ -1,5 +1,6 @@
 //! Drafting a case for each goal and path that no case meets.
 
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
@@ -201,8 +202,8 @@ impl Filler<'_> {
 fn drafted(workflow: &Workflow, goals: &Goals, names: &mut Names, witness: Witness, there_for: &[Goal]) -> Draft {
     let is_usual = |goal: &Goal| matches!(goal, Goal::Outcome(outcome) if workflow[*outcome].usual);
     let words = |goal: &Goal| goals.list[goal].words.as_str();
-    let special: Vec<&str> = there_for.iter().filter(|goal| !is_usual(goal)).map(words).collect();
-    let name = names.for_run(workflow, &witness.run, &special);
+    let special: IndexSet<&str> = there_for.iter().filter(|goal| !is_usual(goal)).map(words).collect();
+    let name = names.for_run(workflow, &witness.run, &Vec::from_iter(special));
     let covers = some_of(&there_for.iter().map(words).collect::<Vec<_>>());
     let (origin, purpose) = match there_for.iter().map(|goal| goals.list[goal].kind).max() {
         None => (Origin::Path, format!("Takes the path: {}", Route::of(&witness.run).words(workflow))),
