@@ -102,7 +102,7 @@ impl<'w> Boundaries<'w> {
         let is_list = !all && operands.iter().all(|operand| operand.is_member_test(&operands[0]));
         for (at, operand) in operands.iter().enumerate() {
             // What comes after a test of presence cannot hold without it, and is not evaluated.
-            let is_presence = matches!(operand.expr, Expr::Apply(Op::Is(kinds), _) if *kinds == Kinds::MISSING || *kinds == !Kinds::MISSING);
+            let is_presence = operand.tests_presence();
             let others = neutrals
                 .iter()
                 .enumerate()
@@ -130,7 +130,7 @@ impl<'w> Boundaries<'w> {
 
     fn inner_thresholds(&mut self, part: &Part) {
         for comparison in part.applications(&|op| matches!(op, Op::Compare(_))) {
-            if comparison.plain().is_some_and(|plain| self.samples.is_data(&plain)) {
+            if self.samples.is_threshold(&comparison) {
                 self.threshold(&comparison);
             }
         }

@@ -3,6 +3,7 @@
 //! Every step is run once on terms, nearest the start first and whatever its conditions, so that
 //! each slot holds a sample of what it can hold.
 
+use super::Part;
 use crate::explore::Terrain;
 use crate::expr::{Concrete, Expr, Function, Kinds, Number, Op, Time, Unit, Value, apply, evaluate};
 use crate::workflow::{Action, Policy, StepId, Workflow};
@@ -65,6 +66,12 @@ impl Samples {
     /// Whether it depends on the input or a mock, as a format's own counters do not.
     pub fn is_data(&self, expr: &Expr) -> bool {
         self.value(expr).is_term()
+    }
+
+    /// Whether a comparison inside a value is of data with a constant, as those that people write are.
+    pub fn is_threshold(&self, comparison: &Part) -> bool {
+        let has_limit = comparison.children().any(|side| matches!(side.bare().expr, Expr::Const(_)));
+        has_limit && comparison.plain().is_some_and(|plain| self.is_data(&plain))
     }
 
     /// Of `subject`, where it is compared with `limit`.

@@ -22,11 +22,16 @@ pub fn claim(workflow: &Workflow, condition: &Expr, truth: bool) -> String {
         (Op::Not, [inner]) => claim(workflow, inner, !truth),
         (Op::Is(Kinds::TRUE), [inner]) => claim(workflow, inner, truth),
         (Op::Is(kinds), [inner]) if *kinds == !Kinds::TRUE => claim(workflow, inner, !truth),
-        (Op::Is(kinds), [inner]) if (!*kinds).within(Kinds::ABSENT) => format!("{} {is} given", words(inner)),
+        (Op::Is(kinds), [inner]) if (!*kinds).within(Kinds::ABSENT | Kinds::TIME) => {
+            format!("{} {is} given", words(inner))
+        }
         (Op::Is(kinds), [inner]) if kinds.meets(Kinds::MISSING) => format!("{} {is} missing", words(inner)),
         (Op::Is(kinds), [inner]) => format!("{} {is} {}", words(inner), kinds.in_words()),
         (Op::Matches(pattern), [text]) => format!("{} {does} match /{}/", words(text), pattern.source()),
         (Op::Contains, [list, item]) => format!("{} {does} contain {}", words(list), words(item)),
+        (Op::Or, [Expr::Apply(Op::Is(Kinds::TRUE), subject), ..]) if operands.len() > 2 => {
+            format!("{} is {truth}", words(&subject[0]))
+        }
         (Op::And | Op::Or, _) => {
             let is_guard = |operand: &&Expr| {
                 operands.len() > 1

@@ -103,6 +103,11 @@ impl<'w> Part<'w> {
         }
     }
 
+    pub fn tests_presence(&self) -> bool {
+        let is_absence = |kinds: Kinds| kinds.meets(Kinds::ABSENT) && kinds.within(Kinds::ABSENT | Kinds::TIME);
+        matches!(self.expr, Expr::Apply(Op::Is(kinds), _) if is_absence(*kinds) || is_absence(!*kinds))
+    }
+
     pub fn child(&self, index: usize) -> Self {
         let mut names = self.names.clone();
         if let (Expr::Let(name, _), 1) = (self.expr, index) {
@@ -119,6 +124,7 @@ impl<'w> Part<'w> {
     pub fn bare(self) -> Self {
         match self.expr {
             Expr::Let(..) => self.child(1).bare(),
+            Expr::If(parts) if matches!(parts[0], Expr::Apply(Op::Usually, _)) => self.child(1).bare(),
             Expr::Apply(Op::Fallback, _) => self.child(0).bare(),
             Expr::If(parts) if matches!(parts[2], Expr::Fail(_)) => self.child(1).bare(),
             Expr::If(parts) if matches!(parts[1], Expr::Fail(_)) => self.child(2).bare(),
@@ -141,12 +147,27 @@ impl<'w> Part<'w> {
 
     /// Of a [`Part::core`].
     pub fn shape(&self) -> Shape<'w> {
-        let tests_type = |expr: &Expr| matches!(expr, Expr::Apply(Op::Is(kinds), _) if !kinds.meets(Kinds::ABSENT) && (*kinds == Kinds::BOOL || kinds.each().count() == 1 && !kinds.meets(Kinds::BOOL)));
+        let tests_type = |part: &Part| {
+            let Expr::Apply(Op::Is(kinds), _) = part.expr else { return false };
+            !part.tests_presence() && ![Kinds::TRUE, !Kinds::TRUE, Kinds::FALSE].contains(kinds)
+        };
+        // A language's truthiness or coercion goes through the types that one value can have.
+        let is_by_type = |operand: Part| {
+            tests_type(&operand)
+                || matches!(operand.expr, Expr::Apply(Op::And, parts) if parts.len() > 1 && tests_type(&operand.child(0).core()))
+        };
+        let opens_with_a_tag =
+            || matches!(self.child(0).bare().expr, Expr::Apply(Op::Is(_), _)) && !self.child(0).bare().tests_presence();
         match self.expr {
             Expr::Apply(Op::And, operands)
                 if matches!(operands.first(), Some(Expr::Apply(Op::Is(Kinds::DATE_TIME), _))) =>
             {
                 Shape::Guard
+            }
+            Expr::Apply(Op::Or, parts)
+                if parts.len() > 1 && opens_with_a_tag() && self.children().map(Self::core).any(is_by_type) =>
+            {
+                Shape::Test
             }
             Expr::Apply(op @ (Op::And | Op::Or), _) => {
                 Shape::Joined { all: *op == Op::And, operands: self.children().map(Self::core).collect() }
@@ -154,7 +175,7 @@ impl<'w> Part<'w> {
             Expr::Apply(Op::Not, _) => Shape::Not(self.child(0).core()),
             Expr::Apply(Op::Is(kinds), _) if *kinds == !Kinds::TRUE => Shape::Not(self.child(0).core()),
             Expr::Const(_) => Shape::Guard,
-            expr if tests_type(expr) => Shape::Guard,
+            _ if tests_type(self) => Shape::Guard,
             _ => Shape::Test,
         }
     }

@@ -19,15 +19,22 @@ pub fn run(workflow: &Workflow, setting: &Setting) -> Run {
     run_with(workflow, setting, &Probes::default(), None)
 }
 
+/// The same, but endless after `steps`.
+pub fn run_for(workflow: &Workflow, setting: &Setting, steps: usize) -> Run {
+    let probes = Probes::default();
+    let (machine, ending) = play(workflow, setting, &probes, None, steps.min(MAX_STEPS), |_| {});
+    machine.run(ending)
+}
+
 pub fn run_with(workflow: &Workflow, setting: &Setting, probes: &Probes, outside: Option<&mut dyn Outside>) -> Run {
-    let (machine, ending) = play(workflow, setting, probes, outside, |_| {});
+    let (machine, ending) = play(workflow, setting, probes, outside, MAX_STEPS, |_| {});
     machine.run(ending)
 }
 
 /// Runs a workflow on mocks alone, showing the machine to `observe` before each step, and gives every event.
 pub fn follow(workflow: &Workflow, setting: &Setting, observe: impl FnMut(&Machine)) -> (Vec<Event>, Ending) {
     let probes = Probes::default();
-    let (machine, ending) = play(workflow, setting, &probes, None, observe);
+    let (machine, ending) = play(workflow, setting, &probes, None, MAX_STEPS, observe);
     (machine.events().to_vec(), ending)
 }
 
@@ -36,12 +43,13 @@ fn play<'w>(
     setting: &Setting,
     probes: &'w Probes,
     outside: Option<&mut dyn Outside>,
+    steps: usize,
     mut observe: impl FnMut(&Machine),
 ) -> (Machine<'w>, Ending) {
     let clock = setting.clock.unwrap_or_else(Time::default_clock);
     let mut machine = Machine::new(workflow, probes, setting.input.clone(), setting.setup.clone(), clock);
     let mut world = Mocked { workflow, setting, outside, stopped: None };
-    for _ in 0..MAX_STEPS {
+    for _ in 0..steps {
         observe(&machine);
         match machine.step(&mut world) {
             Ok(None) => {}

@@ -11,6 +11,6 @@ mod world;
 
 pub use log::{Call, Ending, Event, Fired, Run, RunFailure, Visit};
 pub use machine::{Machine, Mark};
-pub use mocked::{Outside, follow, run, run_with};
+pub use mocked::{Outside, follow, run, run_for, run_with};
 pub use probe::{Probe, Probes};
 pub use world::World;

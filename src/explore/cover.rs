@@ -25,6 +25,8 @@ const LADDER: [(u32, Breadth); 6] = [
 const STEPS_PER_SEARCH: usize = 40_000;
 /// Steps for one search and for all of them where the data is only guessed: what is not found is then sought again.
 const STEPS_ON_A_GUESS: (usize, usize) = (2_000, 20_000);
+/// Probes are many, and each matters less than a branch, so they get this fraction of those budgets.
+const PROBE_SHARE: usize = 25;
 const STEPS_PER_PROOF: usize = 2_000;
 
 #[derive(Clone, Debug)]
@@ -193,9 +195,10 @@ pub fn cover_within(terrain: &Terrain, probes: &Probes, goals: &[Goal]) -> Cover
         field,
         witnesses: Vec::new(),
         unmet: FxHashMap::default(),
-        spent: 0,
+        spent: [0; 2],
         spent_on_proofs: 0,
         prover: None,
+        swept: false,
         alive: OnceCell::new(),
     };
     for goal in order {
@@ -216,9 +219,12 @@ struct Coverer<'a> {
     field: Field<'a>,
     witnesses: Vec<(Witness, Vec<Goal>)>,
     unmet: FxHashMap<Goal, Unmet>,
-    spent: usize,
+    /// On outcomes and rules, and on probes.
+    spent: [usize; 2],
     spent_on_proofs: usize,
     prover: Option<Prover<'a>>,
+    /// Every outcome has been tried for a plain proof.
+    swept: bool,
     /// The distance to each step over outcomes that are not known to be infeasible.
     alive: OnceCell<Vec<u32>>,
 }
@@ -288,7 +294,8 @@ impl<'a> Coverer<'a> {
 
     fn thoroughly(&mut self, goal: Goal) -> Result<Witness, Unmet> {
         self.field.packing = false;
-        if self.prover.is_none() {
+        let is_probe = matches!(goal, Goal::Probe(_));
+        if !is_probe && !std::mem::replace(&mut self.swept, true) {
             // A goal has resisted, so some branch may be dead: those that are plainly so spare the searches behind them.
             let met: FxHashSet<Goal> = self.witnesses.iter().flat_map(|(_, met)| met).copied().collect();
             let outcomes = (0..self.field.takes.len()).map(|at| Goal::Outcome(crate::workflow::OutcomeId(at)));
@@ -305,7 +312,12 @@ impl<'a> Coverer<'a> {
             Err(Unmet::Unknown(obstacle)) => obstacle,
             settled => return settled,
         };
-        let depths: &[usize] = if self.spent_on_proofs > self.field.terrain.patience { &[] } else { &[2, 3, 5, 8, 16] };
+        let depths: &[usize] =
+            if self.spent_on_proofs > self.field.terrain.patience / if is_probe { PROBE_SHARE } else { 1 } {
+                &[]
+            } else {
+                &[2, 3, 5, 8, 16]
+            };
         let proof = depths.iter().find_map(|nodes| self.prove(goal, *nodes));
         Err(proof.map_or(Unmet::Unknown(obstacle), Unmet::Infeasible))
     }
@@ -319,6 +331,8 @@ impl<'a> Coverer<'a> {
         }
         let (per_search, in_all) =
             if terrain.is_a_guess() { STEPS_ON_A_GUESS } else { (STEPS_PER_SEARCH, terrain.patience) };
+        let share = if matches!(goal, Goal::Probe(_)) { PROBE_SHARE } else { 1 };
+        let (per_search, in_all) = (per_search / share.min(10), in_all / share);
         let (mut obstacle, mut last) = (None, None::<(u32, Breadth, bool, Summary)>);
         let has_items = terrain.workflow.steps.iter().any(|step| matches!(step.action, Action::Each(_)));
         for (visits, breadth) in LADDER.into_iter().filter(|(_, breadth)| has_items || *breadth != Breadth::Long) {
@@ -329,14 +343,18 @@ impl<'a> Coverer<'a> {
                 );
                 !deeper && !wider && (summary.exhausted || breadth == was)
             });
-            if adds_nothing || self.spent > in_all {
+            if adds_nothing || self.spent[usize::from(share > 1)] > in_all {
                 continue;
             }
             let mut seeker = Seeker::new(&self.field, goal, visits);
             seeker.memo = Some(Memo::new(terrain, &relevance));
-            let summary =
-                self.explorer.search(&mut self.solver, &mut seeker, breadth, per_search + 5 * self.field.pass_cost);
-            self.spent += summary.steps;
+            let summary = self.explorer.search(
+                &mut self.solver,
+                &mut seeker,
+                breadth,
+                per_search + 5usize.div_ceil(share) * self.field.pass_cost,
+            );
+            self.spent[usize::from(share > 1)] += summary.steps;
             let Sought { witness, obstacle: met, cut, nearest, sway } = seeker.sought;
             if let Some(witness) = witness {
                 return Ok(witness);

@@ -82,7 +82,10 @@ impl Value {
                     apply(op, &operands.iter().map(|operand| walk(operand, root, done)).collect::<Vec<_>>())
                 }
             };
-            done.insert(term.id, result.clone());
+            // Remembering a small term costs more than working it out again.
+            done.extend(
+                (term.size > 8 || matches!(term.form, Form::Apply(Op::Call(_), _))).then(|| (term.id, result.clone())),
+            );
             result
         }
         walk(self, root, &mut FxHashMap::default())

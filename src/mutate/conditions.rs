@@ -121,7 +121,8 @@ impl Maker<'_> {
         {
             let Some(plain) = inner.plain().filter(|plain| self.samples.is_data(plain)) else { continue };
             match inner.expr {
-                Expr::Apply(Op::Compare(_), _) => self.comparison(&inner),
+                Expr::Apply(Op::Compare(_), _) if self.samples.is_threshold(&inner) => self.comparison(&inner),
+                Expr::Apply(Op::Compare(_), _) => {}
                 Expr::Apply(op, operands)
                     if let Some(number) = inner
                         .children()

@@ -13,7 +13,7 @@ use crate::validate::judge;
 use crate::workflow::{NodeId, Workflow};
 
 /// How many survivors get a search of their own. The others stay unknown.
-const MAX_SEARCHES: usize = 300;
+const MAX_SEARCHES: usize = 100;
 
 /// What became of a mutant that the suite did not kill.
 #[derive(Clone, Debug)]
@@ -68,7 +68,9 @@ impl Lab {
 }
 
 fn fails(workflow: &Workflow, case: &Case, setting: &Setting) -> bool {
-    let run = engine::run(workflow, setting);
+    // Many mutants loop for ever. A case that lists its path has failed long before the engine's own limit.
+    let steps = case.expect.path.as_ref().map_or(usize::MAX, |path| 10_000 + workflow.steps.len() + 500 * path.len());
+    let run = engine::run_for(workflow, setting, steps);
     run.status().is_none() || !judge(workflow, case, &run).is_empty()
 }
 

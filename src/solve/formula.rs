@@ -3,6 +3,8 @@
 use std::ops::Not;
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::linear::Linear;
 use crate::expr::{Comparison, Kinds, Number, Pattern, Text};
 
@@ -52,11 +54,15 @@ struct Node {
     atom: Option<Atom>,
     parts: Vec<Formula>,
     vars: Vec<Var>,
+    /// How many atoms it has, counting shared ones each time.
+    size: u32,
 }
+
+const LARGE: u32 = 12;
 
 impl Formula {
     pub fn constant(truth: bool) -> Self {
-        Self { node: Rc::new(Node { atom: None, parts: Vec::new(), vars: Vec::new() }), positive: truth }
+        Self { node: Rc::new(Node { atom: None, parts: Vec::new(), vars: Vec::new(), size: 0 }), positive: truth }
     }
 
     pub fn atom(atom: Atom) -> Self {
@@ -65,7 +71,7 @@ impl Formula {
             Atom::Linear(sum, _) => sum.terms.keys().copied().collect(),
             Atom::SameText(a, b) => vec![*a, *b],
         };
-        Self { node: Rc::new(Node { atom: Some(atom), parts: Vec::new(), vars }), positive: true }
+        Self { node: Rc::new(Node { atom: Some(atom), parts: Vec::new(), vars, size: 1 }), positive: true }
     }
 
     pub fn number(var: Var, test: NumberTest) -> Self {
@@ -92,7 +98,8 @@ impl Formula {
         vars.sort_unstable();
         vars.dedup();
         vars.shrink_to_fit();
-        Self { node: Rc::new(Node { atom: None, parts, vars }), positive: true }
+        let size = parts.iter().map(|part| part.node.size).fold(0, u32::saturating_add);
+        Self { node: Rc::new(Node { atom: None, parts, vars, size }), positive: true }
     }
 
     /// The search tries the alternatives in this order, so the most natural one goes first.
@@ -142,17 +149,37 @@ impl Formula {
 
     /// Its truth, given that of each atom; `None` where that is open.
     pub fn truth(&self, atom: &mut impl FnMut(&Atom) -> Option<bool>) -> Option<bool> {
-        if let Some(own) = &self.node.atom {
-            return atom(own).map(|truth| truth == self.positive);
-        }
-        let mut open = false;
-        for part in &self.node.parts {
-            match part.truth(atom) {
-                Some(false) => return Some(!self.positive),
-                truth => open |= truth.is_none(),
+        self.truth_knowing(atom, &mut FxHashMap::default())
+    }
+
+    /// `known` holds the large shared parts that have been evaluated, which would otherwise take exponential time.
+    fn truth_knowing(
+        &self,
+        atom: &mut impl FnMut(&Atom) -> Option<bool>,
+        known: &mut FxHashMap<*const Node, Option<bool>>,
+    ) -> Option<bool> {
+        let node = &self.node;
+        let is_shared = node.size > LARGE && Rc::strong_count(node) > 1;
+        let own = match &node.atom {
+            Some(own) => atom(own),
+            None if is_shared && let Some(truth) = known.get(&Rc::as_ptr(node)) => *truth,
+            None => {
+                let mut truth = Some(true);
+                for part in &node.parts {
+                    match part.truth_knowing(atom, known) {
+                        Some(true) => {}
+                        None => truth = None,
+                        Some(false) => {
+                            truth = Some(false);
+                            break;
+                        }
+                    }
+                }
+                known.extend(is_shared.then(|| (Rc::as_ptr(node), truth)));
+                truth
             }
-        }
-        (!open).then_some(self.positive)
+        };
+        own.map(|truth| truth == self.positive)
     }
 }
 

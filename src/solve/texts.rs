@@ -1,10 +1,11 @@
 //! The texts that a variable may still take.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use regex_automata::hybrid::dfa::DFA;
 use regex_automata::util::start;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::formula::TextTest;
 use crate::expr::{Comparison, Schema, Text};
@@ -14,6 +15,13 @@ const MAX_STATES: usize = 20_000;
 /// The longest text that is made up to satisfy a length.
 const MAX_LENGTH: usize = 100_000;
 
+const MAX_SPELLED: usize = 10_000;
+
+thread_local! {
+    /// Building automata is slow, and a search asks for the same text many times.
+    static SPELLED: RefCell<FxHashMap<String, Result<Text, NoValue>>> = RefCell::default();
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Texts {
     /// The members of an enumeration that are left. Once there is such a list, `tests` is empty.
@@ -22,6 +30,7 @@ pub(super) struct Texts {
 }
 
 /// Why nothing was picked: no value exists, or none was found.
+#[derive(Clone, Copy)]
 pub(super) enum NoValue {
     Exists,
     Found,
@@ -112,7 +121,17 @@ impl Texts {
         let mut tries = seeds.iter().map(fitted).chain(neighbours).chain(numbered);
         match tries.find(|text| self.contains(text)) {
             Some(text) => Ok(text.into()),
-            None => self.spell(shortest, longest),
+            None => {
+                let key = format!("{:?}", self.tests);
+                let known = SPELLED.with_borrow(|spelled| spelled.get(&key).cloned());
+                known.unwrap_or_else(|| {
+                    let spelling = self.spell(shortest, longest);
+                    SPELLED.with_borrow_mut(|spelled| {
+                        spelled.extend((spelled.len() < MAX_SPELLED).then(|| (key, spelling.clone())))
+                    });
+                    spelling
+                })
+            }
         }
     }
 
