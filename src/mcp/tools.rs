@@ -108,7 +108,8 @@ impl Server {
     /// case, and do not bend `expect` until it passes.
     ///
     /// Give a `name`, an `input`, a mock for each outside node that the run reaches (see describe_workflow), and
-    /// `expect`. Proposing the same name again replaces your earlier draft. For example:
+    /// `expect`, whose `status` is `["success"]` unless you give another. Proposing the same name again replaces your
+    /// earlier draft. For example:
     /// {"name": "A claim just over 5,000 goes to the CFO", "requirements": ["BR-3"], "input": {"amount": 5000.01},
     /// "mocks": {"cfo": {"status": "approved", "by": "chen"}, "pay": {"output": {"reference": "PAY-1"}}},
     /// "expect": {"status": ["success"], "nodes": {"cfo": "approved", "alert": "skipped"}}}

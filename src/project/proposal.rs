@@ -40,8 +40,8 @@ impl Project {
     /// Tries a case, in YAML or JSON, and drafts it unless it is in error. It takes the place of a waiting proposal
     /// of the same name that no person has edited.
     pub fn propose_case(&self, text: &str) -> Result<Proposal, Error> {
-        let Written { case, mut problems, .. } = Written::read(&Yaml::parse(text)?, String::new);
-        problems.extend(oversteps(&case));
+        let Written { case, problems, .. } = Written::read(&Yaml::parse(text)?, String::new);
+        let problems = if problems.is_empty() { oversteps(&case) } else { problems };
         if !problems.is_empty() {
             return Ok(Proposal::in_error(problems));
         }
