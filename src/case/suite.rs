@@ -142,6 +142,13 @@ impl Suite {
         Ok(Merge { text: edit_list(text, "cases", &edit)?, merged })
     }
 
+    /// The text of the suite without the case at this position.
+    pub fn without(&self, at: usize) -> Result<String, Problem> {
+        let mut edit = ListEdit::default();
+        edit.remove(at);
+        edit_list(&self.text, "cases", &edit)
+    }
+
     pub fn json_schema() -> schemars::Schema {
         /// The test cases of one workflow.
         #[derive(Serialize, JsonSchema)]

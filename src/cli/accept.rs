@@ -3,7 +3,7 @@
 use super::target::Chosen;
 use super::{Exit, Screen, Target, Tone};
 use crate::case::Verdict;
-use crate::project::{Accepted, Error, Project};
+use crate::project::{Accepted, Choice, Error, Project};
 use crate::source::plural;
 
 /// Merge drafts into the suite
@@ -16,12 +16,21 @@ pub(super) struct Args {
     target: Target,
     #[command(flatten)]
     chosen: Chosen,
+    /// The workflow is wrong: keep these conflicts as known failures, which fail a run only once they pass
+    #[arg(long, conflicts_with = "all")]
+    known_failure: bool,
+    /// Why they fail for now
+    #[arg(long, value_name = "TEXT", requires = "known_failure")]
+    reason: Option<String>,
 }
 
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
         let project = self.target.open()?;
-        let accepted = project.accept(&self.chosen.into())?;
+        let accepted = match self.chosen.into() {
+            Choice::Ids(ids) if self.known_failure => project.accept_as_known_failures(&ids, self.reason.as_deref())?,
+            choice => project.accept(&choice)?,
+        };
         screen.answer(&accepted, |screen| show(screen, &accepted, &project, &self.target));
         Ok(Exit::findings_if(!accepted.problems.is_empty()))
     }

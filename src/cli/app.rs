@@ -57,6 +57,7 @@ commands! {
     Reject(reject),
     Run(run),
     Check(check),
+    Report(report),
     Mutate(mutate),
     Requirements(requirements),
     New(new),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use miette::Diagnostic;
 
 use super::{Error, parallel, read_bytes};
-use crate::documents::{self, Document};
+use crate::documents::{self, Document, DocumentError};
 use crate::requirements::{self, Found};
 use crate::source::Problem;
 
@@ -25,8 +25,10 @@ pub fn find_requirements(paths: &[PathBuf]) -> Result<Found, Error> {
 fn read(path: &Path, all: &[PathBuf]) -> Result<Document, Error> {
     let is_shared = all.iter().any(|other| other != path && other.file_name() == path.file_name());
     let name = path.file_name().filter(|_| !is_shared).unwrap_or(path.as_os_str()).to_string_lossy();
-    documents::read(&name, &read_bytes(path)?).map_err(|error| {
-        let help = error.help().map(|help| help.to_string());
-        Problem { help, ..Problem::error(error.to_string()) }.into()
-    })
+    documents::read(&name, &read_bytes(path)?).map_err(unreadable)
+}
+
+pub(super) fn unreadable(error: DocumentError) -> Error {
+    let help = error.help().map(|help| help.to_string());
+    Problem { help, ..Problem::error(error.to_string()) }.into()
 }

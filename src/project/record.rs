@@ -173,7 +173,7 @@ impl Project {
         })
     }
 
-    fn replies_of(&self, run: &Run) -> IndexMap<Text, Mocks> {
+    pub(super) fn replies_of(&self, run: &Run) -> IndexMap<Text, Mocks> {
         let answered = run.calls.iter().filter(|call| !call.reply.is_missing());
         as_mocks(answered.filter_map(|call| {
             let fields = call.reply.as_object()?;

@@ -62,6 +62,16 @@ pub struct FailureReport {
     pub message: Value,
 }
 
+impl FailureReport {
+    pub(super) fn of(workflow: &Workflow, run: &Run) -> Option<Self> {
+        run.failure().map(|failure| Self {
+            node: failure.node.map(|node| workflow[node].id.clone()),
+            error: failure.error.clone(),
+            message: failure.message.clone(),
+        })
+    }
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct TraceStep {
     pub node: Text,

@@ -129,11 +129,7 @@ impl Project {
             (report.result, report.unused_mocks) = (result, unused_mocks);
             if result != CaseResult::Error {
                 (report.status, report.output) = (run.status(), run.output().clone());
-                report.failure = run.failure().map(|failure| FailureReport {
-                    node: failure.node.map(|node| self.workflow[node].id.clone()),
-                    error: failure.error.clone(),
-                    message: failure.message.clone(),
-                });
+                report.failure = FailureReport::of(&self.workflow, &run);
                 report.run = Some(run);
             }
         }

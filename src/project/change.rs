@@ -1,0 +1,167 @@
+//! What a reviewer can ask of a [`Desk`](super::Desk).
+
+use serde::{Deserialize, Serialize};
+
+use super::inspect::read_case;
+use super::{Accepted, Choice, Error, GenerateOptions, History, Kept, Project, ReadOptions};
+use crate::case::{Draft, Verdict};
+use crate::coverage::GoalKind;
+use crate::draft::Wanted;
+use crate::llm::{Model, Prompts};
+use crate::source::{Problem, plural};
+
+/// A `case` is YAML or JSON. Where it is optional, it is the draft as the reviewer has edited it.
+#[derive(Debug, Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub enum Change {
+    Accept { id: String, case: Option<String> },
+    AcceptPassing,
+    KeepAsKnownFailure { id: String, case: Option<String> },
+    Reject { id: String, reason: Option<String> },
+    EditDraft { id: String, case: String },
+    NewCase,
+    Duplicate { case: String },
+    ReplaceCase { at: usize, case: String },
+    DeleteCase { at: usize },
+    CorrectRules { id: String, rules: Vec<String> },
+    Generate(Order),
+    Undo,
+}
+
+/// What to draft for.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Order {
+    /// By their names in the rules file, or beside the workflow.
+    pub documents: Vec<String>,
+    pub paths: Vec<String>,
+    pub cover: Vec<GoalKind>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Done {
+    pub message: String,
+    /// The draft to look at next.
+    pub draft: Option<String>,
+    /// What else the reviewer should know.
+    pub problems: Vec<Problem>,
+}
+
+pub(super) struct Changer<'a> {
+    pub project: &'a Project,
+    pub model: Option<&'a dyn Model>,
+    pub prompts: &'a Prompts,
+    /// Is told of each stage of a long change.
+    pub announce: &'a dyn Fn(&'static str),
+}
+
+impl Change {
+    /// Its name in the history, and the files that it writes. Drafts go first, so that an undo cut short loses no case.
+    fn footprint(&self) -> (&'static str, &'static [Kept]) {
+        match self {
+            Self::Accept { .. } | Self::AcceptPassing | Self::KeepAsKnownFailure { .. } => {
+                ("accepting", &[Kept::Drafts, Kept::Suite])
+            }
+            Self::Reject { .. } => ("rejecting", &[Kept::Drafts]),
+            Self::EditDraft { .. } => ("saving a draft", &[Kept::Drafts]),
+            Self::NewCase | Self::Duplicate { .. } => ("adding a draft", &[Kept::Drafts]),
+            Self::ReplaceCase { .. } => ("saving a case", &[Kept::Suite]),
+            Self::DeleteCase { .. } => ("deleting a case", &[Kept::Suite]),
+            Self::CorrectRules { .. } => ("correcting a rule", &[Kept::Drafts, Kept::Rules]),
+            // What a model has read stays in the rules file, which a person may have edited while it did.
+            Self::Generate(_) => ("generating", &[Kept::Drafts]),
+            Self::Undo => ("", &[]),
+        }
+    }
+}
+
+impl Changer<'_> {
+    pub fn make(&self, change: Change, history: &mut History) -> Result<Done, Error> {
+        let project = self.project;
+        let (words, touched) = change.footprint();
+        let mut undoably = |make: &dyn Fn() -> Result<Done, Error>| history.record(project, words, touched, make);
+        match &change {
+            Change::Accept { id, case } => undoably(&|| {
+                self.take_edits(id, case.as_deref())?;
+                merged(project.accept(&Choice::Ids(vec![id.clone()]))?, "Accepted")
+            }),
+            Change::AcceptPassing => undoably(&|| merged(project.accept(&Choice::All)?, "Accepted")),
+            Change::KeepAsKnownFailure { id, case } => undoably(&|| {
+                self.take_edits(id, case.as_deref())?;
+                merged(project.accept_as_known_failures(std::slice::from_ref(id), None)?, "Kept as a known failure:")
+            }),
+            Change::Reject { id, reason } => undoably(&|| {
+                project.reject(&Choice::Ids(vec![id.clone()]), reason.as_deref())?;
+                Ok(said("Rejected. It will not be drafted again"))
+            }),
+            Change::EditDraft { id, case } => undoably(&|| Ok(showing(&project.edit_draft(id, case)?, "Draft saved"))),
+            Change::NewCase => undoably(&|| Ok(showing(&project.new_case(None)?, "Fill in the marked values"))),
+            Change::Duplicate { case } => {
+                undoably(&|| Ok(showing(&project.duplicate(read_case(case)?)?, "The copy waits among the drafts")))
+            }
+            Change::ReplaceCase { at, case } => {
+                undoably(&|| project.replace_case(*at, read_case(case)?).map(|()| said("Case saved")))
+            }
+            Change::DeleteCase { at } => undoably(&|| project.delete_case(*at).map(|()| said("Case deleted"))),
+            Change::CorrectRules { id, rules } => undoably(&|| self.correct(id, rules)),
+            Change::Generate(order) => undoably(&|| self.generate(order, self.model)),
+            Change::Undo => history.undo(project).map(|words| said(format!("Undid {words}"))),
+        }
+    }
+
+    /// An edited case that is in error is refused before anything is written.
+    fn take_edits(&self, id: &str, case: Option<&str>) -> Result<(), Error> {
+        let Some(case) = case else { return Ok(()) };
+        self.project.check_sound(&read_case(case)?)?;
+        self.project.edit_draft(id, case).map(drop)
+    }
+
+    fn correct(&self, id: &str, rules: &[String]) -> Result<Done, Error> {
+        self.project.correct_rules(id, rules)?;
+        let order = Order { documents: self.project.rules()?.documents, ..Order::default() };
+        let problems = self.generate(&order, None).map_or_else(|error| error.problems(), |done| done.problems);
+        Ok(Done { problems, ..said(format!("{id} is corrected, and its drafts are made again")) })
+    }
+
+    fn generate(&self, order: &Order, model: Option<&dyn Model>) -> Result<Done, Error> {
+        let project = self.project;
+        let documents =
+            order.documents.iter().map(|name| project.document_named(name)).collect::<Result<Vec<_>, _>>()?;
+        let paths = order.paths.iter().map(|id| id.parse().map_err(Problem::error)).collect::<Result<_, _>>()?;
+        (self.announce)("Reading the requirements");
+        let options = ReadOptions { documents: &documents, model, prompts: self.prompts, dry_run: false };
+        let read = (!documents.is_empty()).then(|| project.read_requirements(&options)).transpose()?;
+        (self.announce)("Solving for cases");
+        let wanted = Wanted { kinds: order.cover.clone(), paths, ..Wanted::default() };
+        let generated = project.generate(&GenerateOptions { wanted, requirements: read.as_ref() })?;
+        let drafts = &generated.proposed.drafts;
+        let conflicts: Vec<&Draft> = drafts.iter().filter(|draft| draft.verdict == Verdict::Conflict).collect();
+        Ok(Done {
+            message: match (drafts.len(), conflicts.len()) {
+                (0, _) => "Nothing new to draft".to_owned(),
+                (all, 0) => format!("{} written", plural(all, "draft")),
+                (all, bad) => format!("{} written, with {}", plural(all, "draft"), plural(bad, "conflict")),
+            },
+            draft: conflicts.first().copied().or(drafts.first()).map(|draft| draft.id.clone()),
+            problems: generated.problems.into_iter().chain(generated.notes.into_iter().map(Problem::warning)).collect(),
+        })
+    }
+}
+
+fn said(message: impl Into<String>) -> Done {
+    Done { message: message.into(), ..Done::default() }
+}
+
+fn showing(draft: &Draft, message: &str) -> Done {
+    Done { draft: Some(draft.id.clone()), ..said(message) }
+}
+
+fn merged(accepted: Accepted, verb: &str) -> Result<Done, Error> {
+    let message = match (accepted.accepted.as_slice(), accepted.duplicates.is_empty()) {
+        ([], true) if !accepted.problems.is_empty() => return Err(Error::Unusable(accepted.problems)),
+        ([], false) => "The suite already tests this, so no case was added".to_owned(),
+        ([only], _) => format!("{verb} \u{201c}{}\u{201d}", only.name),
+        (several, _) => format!("{verb} {}", plural(several.len(), "case")),
+    };
+    Ok(Done { problems: accepted.problems, ..said(message) })
+}

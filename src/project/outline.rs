@@ -1,0 +1,159 @@
+//! A workflow as an editor of cases needs it: its nodes, how each is mocked, and a form for each schema.
+
+use serde::Serialize;
+
+use super::Project;
+use crate::case::{Mock, Mocks};
+use crate::draft::blank;
+use crate::expr::{Bound, Kinds, Schema, Text, Value};
+use crate::validate::sample_mock;
+use crate::workflow::{Actual, Mockable, Node};
+
+/// What lies deeper is edited as JSON.
+const FORM_DEPTH: usize = 5;
+
+#[derive(Debug, Serialize)]
+pub struct Outline {
+    pub name: Text,
+    pub input: Form,
+    /// Its fields are those of `start`, `context` and `placeholders` that a case may set.
+    pub setup: Form,
+    pub nodes: Vec<NodeOutline>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct NodeOutline {
+    pub id: Text,
+    pub name: Text,
+    pub kind: Text,
+    pub description: Option<Text>,
+    /// `None` if it is always computed.
+    pub mock: Option<MockOutline>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MockOutline {
+    pub required: bool,
+    pub can_be_actual: bool,
+    pub gives: Gives,
+    pub statuses: Vec<Text>,
+    pub users: Vec<Text>,
+    pub events: Vec<Text>,
+    pub output: Form,
+    /// A mock of the node going well, with placeholders for its output.
+    pub blank: Mock,
+}
+
+/// What a node's mock stands for.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Gives {
+    Result,
+    Duration,
+    Nothing,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Form {
+    #[serde(flatten)]
+    pub control: Control,
+    pub description: Option<Text>,
+    /// Its limits, in words.
+    pub hint: String,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "control", rename_all = "snake_case")]
+pub enum Control {
+    Choice { members: Vec<Value> },
+    Number,
+    Text,
+    Object { fields: Vec<FormField> },
+    List { items: Box<Form> },
+    Json,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FormField {
+    pub key: Text,
+    pub required: bool,
+    pub form: Form,
+}
+
+impl Project {
+    pub fn outline(&self) -> Outline {
+        let workflow = &self.workflow;
+        let blanks = blank(workflow, String::new()).mocks;
+        let nodes = workflow.nodes.iter().map(|node| NodeOutline {
+            id: node.id.clone(),
+            name: node.name.clone(),
+            kind: node.kind.clone(),
+            description: node.description.clone(),
+            mock: MockOutline::of(node, blanks.get(&node.id)),
+        });
+        Outline {
+            name: workflow.name.clone(),
+            input: Form::of(&workflow.input, FORM_DEPTH),
+            setup: Form::of(&workflow.setup, FORM_DEPTH),
+            nodes: nodes.collect(),
+        }
+    }
+}
+
+impl MockOutline {
+    fn of(node: &Node, blank: Option<&Mocks>) -> Option<Self> {
+        let replies = node.mock.replies()?;
+        Some(Self {
+            required: matches!(node.mock, Mockable::Required(_)),
+            can_be_actual: node.actual.is_some(),
+            gives: match node.actual {
+                Some(Actual::Delay) => Gives::Duration,
+                Some(Actual::Purge) => Gives::Nothing,
+                _ => Gives::Result,
+            },
+            statuses: replies.statuses.clone(),
+            users: replies.users.clone(),
+            events: [&replies.events[..], &replies.rare_events].concat(),
+            output: Form::of(&replies.output, FORM_DEPTH),
+            blank: blank.and_then(|mocks| mocks.for_call(0)).cloned().unwrap_or_else(|| sample_mock(replies)),
+        })
+    }
+}
+
+impl Form {
+    fn of(schema: &Schema, depth: usize) -> Self {
+        let is = |kinds: Kinds| schema.kinds.meets(kinds) && schema.kinds.within(kinds | Kinds::ABSENT);
+        let has_fields = !schema.fields.is_empty() || schema.closed;
+        let control = match (&schema.members, &schema.items) {
+            (Some(members), _) if !schema.guessed => Control::Choice { members: members.clone() },
+            _ if is(Kinds::BOOL) => Control::Choice { members: vec![Value::TRUE, Value::FALSE] },
+            _ if is(Kinds::NUMBER) => Control::Number,
+            _ if is(Kinds::TEXT | Kinds::TIME) => Control::Text,
+            _ if depth == 0 => Control::Json,
+            (_, Some(items)) if is(Kinds::LIST) => Control::List { items: Box::new(Self::of(items, depth - 1)) },
+            _ if schema.kinds.meets(Kinds::OBJECT) && has_fields => {
+                let fields = schema.fields.iter().map(|(key, field)| FormField {
+                    key: key.clone(),
+                    required: field.required && !schema.guessed,
+                    form: Self::of(&field.schema, depth - 1),
+                });
+                Control::Object { fields: fields.collect() }
+            }
+            _ => Control::Json,
+        };
+        let hint = if matches!(control, Control::Choice { .. }) { String::new() } else { hint(schema) };
+        Self { control, description: schema.description.clone(), hint }
+    }
+}
+
+fn hint(schema: &Schema) -> String {
+    let limit = |bound: Option<Bound>, exclusive: &str, inclusive: &str| {
+        bound.map(|it| format!("{} {}", if it.exclusive { exclusive } else { inclusive }, it.value.normalize()))
+    };
+    let limits = [
+        schema.format.as_ref().map(Text::to_string),
+        limit(schema.minimum, "above", "at least"),
+        limit(schema.maximum, "below", "at most"),
+    ];
+    limits.into_iter().flatten().filter(|_| !schema.guessed).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,130 @@
+//! An overview, arranged for the report's templates.
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::coverage::{GoalKind, Tally};
+use crate::project::{self, CaseReport, Overview, Paths, RuleReport};
+use crate::requirements::prove::{Proved, State};
+use crate::source::{Problem, plural, to_yaml};
+use crate::validate::CaseResult;
+use crate::workflow::Workflow;
+
+#[derive(Serialize)]
+pub(super) struct View<'a> {
+    name: &'a str,
+    file: &'a str,
+    /// The report in a sentence.
+    headline: String,
+    is_good: bool,
+    summary: project::Tally,
+    waiting: usize,
+    coverage: Vec<Measure<'a>>,
+    holding: usize,
+    conflicts: Vec<&'a Proved>,
+    requirements: Vec<Row<'a>>,
+    /// The positions in `cases` of those that test a requirement.
+    columns: Vec<usize>,
+    cases: Vec<CaseView<'a>>,
+    paths: &'a Paths,
+    rules: &'a [RuleReport],
+    problems: &'a [Problem],
+}
+
+#[derive(Serialize)]
+struct Measure<'a> {
+    kind: GoalKind,
+    /// Rounded down, so that 100 means all.
+    percent: u32,
+    possible: usize,
+    #[serde(flatten)]
+    tally: &'a Tally,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    id: &'a str,
+    /// `None` if only cases name it.
+    proved: Option<&'a Proved>,
+    cases: &'a [usize],
+}
+
+#[derive(Serialize)]
+struct CaseView<'a> {
+    number: usize,
+    name: &'a str,
+    requirements: &'a [String],
+    result: &'static str,
+    reasons: Vec<&'a str>,
+    /// The names of the nodes that it runs through.
+    route: Vec<&'a str>,
+    yaml: String,
+}
+
+impl<'a> View<'a> {
+    pub fn of(workflow: &'a Workflow, overview: &'a Overview) -> Self {
+        let Overview { results, paths, standing, matrix, waiting, .. } = overview;
+        let proved = &standing.proof.requirements;
+        let by_id: FxHashMap<&String, &Proved> = proved.iter().map(|it| (&it.id, it)).collect();
+        let conflicts: Vec<&Proved> = proved.iter().filter(|it| it.state == State::Conflict).collect();
+        let measured = results.coverage.iter().filter(|(_, tally)| tally.total > 0);
+        let measure = |(kind, tally): (&GoalKind, &'a Tally)| Measure {
+            kind: *kind,
+            percent: tally.percent() as u32,
+            possible: tally.total - tally.infeasible,
+            tally,
+        };
+        Self {
+            name: &workflow.name,
+            file: results.file.rsplit(['/', '\\']).next().unwrap_or_default(),
+            headline: headline(results.summary, conflicts.len()),
+            is_good: results.summary.is_good() && conflicts.is_empty(),
+            summary: results.summary,
+            waiting: *waiting,
+            coverage: measured.map(measure).collect(),
+            holding: proved.iter().filter(|it| it.state == State::Holds).count(),
+            conflicts,
+            requirements: matrix.iter().map(|(id, cases)| Row { id, proved: by_id.get(id).copied(), cases }).collect(),
+            columns: Vec::from_iter(matrix.values().flatten().copied().collect::<IndexSet<_>>()),
+            cases: results.cases.iter().enumerate().map(|(at, it)| CaseView::of(workflow, at + 1, it)).collect(),
+            paths,
+            rules: &results.rules,
+            problems: &standing.problems,
+        }
+    }
+}
+
+impl<'a> CaseView<'a> {
+    fn of(workflow: &'a Workflow, number: usize, report: &'a CaseReport) -> Self {
+        let case = &report.case;
+        let problems = report.problems.iter().map(|problem| problem.message.as_str());
+        let nodes = report.trace.iter().filter_map(|step| workflow.find(&step.node));
+        Self {
+            number,
+            name: &case.name,
+            requirements: &case.requirements,
+            result: match (report.result, &case.known_failure) {
+                (CaseResult::Error, _) => "error",
+                (CaseResult::Passed, None) => "passed",
+                (CaseResult::Passed, Some(_)) => "fixed",
+                (CaseResult::Failed, None) => "failed",
+                (CaseResult::Failed, Some(_)) => "known failure",
+            },
+            reasons: case.known_failure.as_deref().into_iter().chain(problems).collect(),
+            route: nodes.map(|node| workflow[node].name.as_str()).collect(),
+            yaml: to_yaml(case),
+        }
+    }
+}
+
+fn headline(cases: project::Tally, conflicts: usize) -> String {
+    let passing = match cases.total {
+        0 => "There are no test cases yet.".to_owned(),
+        total => format!("{} of {} passed.", cases.passed, plural(total, "case")),
+    };
+    match conflicts {
+        0 => passing,
+        _ => format!("The workflow contradicts {}. {passing}", plural(conflicts, "requirement")),
+    }
+}

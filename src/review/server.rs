@@ -1,0 +1,48 @@
+//! Listening on loopback.
+
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+
+use super::guard::{self, Guard};
+use super::routes::{self, Site};
+use crate::project::{Desk, Error, STACK_BYTES};
+use crate::report::Templates;
+use crate::source::Problem;
+
+pub struct Server {
+    listener: TcpListener,
+    guard: Guard,
+}
+
+impl Server {
+    /// With port 0, the system chooses a free one.
+    pub fn bind(port: u16) -> Result<Self, Error> {
+        let refused = |error: io::Error| {
+            Problem::error(format!("cannot listen on port {port}: {error}")).help("choose another with --port")
+        };
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(refused)?;
+        let guard = Guard::new(listener.local_addr().map_err(refused)?.port())
+            .map_err(|error| Problem::error(format!("cannot make a token: {error}")))?;
+        Ok(Self { listener, guard })
+    }
+
+    /// Whoever has it can change the suite.
+    pub fn address(&self) -> String {
+        format!("http://127.0.0.1:{}/{}/", self.guard.port, self.guard.token)
+    }
+
+    /// Serves until the process ends.
+    pub fn serve(self, desk: Desk, templates: Templates) -> Result<(), Error> {
+        let site = Arc::new(Site { desk, templates });
+        let router = routes::router(&self.guard.token, site)
+            .layer(axum::middleware::from_fn_with_state(Arc::new(self.guard), guard::check));
+        let serve = || {
+            self.listener.set_nonblocking(true)?;
+            let runtime =
+                tokio::runtime::Builder::new_current_thread().enable_all().thread_stack_size(STACK_BYTES).build()?;
+            runtime.block_on(async { axum::serve(tokio::net::TcpListener::from_std(self.listener)?, router).await })
+        };
+        serve().map_err(|error: io::Error| Problem::error(format!("cannot serve the page: {error}")).into())
+    }
+}

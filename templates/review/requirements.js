@@ -1,0 +1,59 @@
+// A requirement: its words, its place in its document, and its rules in plain English.
+
+import { show } from "./actions.js";
+import { correctRules } from "./dialogs.js";
+import { button, explained, h, plural, section, tag } from "./dom.js";
+import { store } from "./store.js";
+
+/** @import { Requirement } from "./types.js" */
+
+/** @param {Requirement} requirement */
+export function requirementCard(requirement) {
+  const { id, text, location, state, rules, why, excepted_by: exceptions } = requirement;
+  const correct = button(rules.length ? "Correct the rule" : "Write a rule", () => correctRules(requirement), {
+    look: "link",
+  });
+  return h(
+    "div.card.stack",
+    { "data-key": id },
+    h("div.row", {}, h("b", {}, id), h("span.muted.small.grow", {}, location), tag(state)),
+    text && h("blockquote.quote", {}, text),
+    h(
+      "div.stack.tight",
+      {},
+      h("div.row", {}, h("span.muted.small.grow", {}, rules.length ? "Read as" : "No rule"), correct),
+      rules.map(({ english }) => h("p", {}, english)),
+      why && h("p.muted", {}, why),
+      exceptions.length > 0 && h("p.muted", {}, `Except where this applies: ${exceptions.join(", ")}`),
+    ),
+  );
+}
+
+/** @param {Requirement} requirement */
+export function requirementSheet(requirement) {
+  const conflicts = (requirement.conflicts ?? []).map(({ sentence, line, at_fault: atFault }) =>
+    h(
+      "div.notice.conflict.stack.tight",
+      {},
+      h("h4", {}, sentence),
+      h("p.small", {}, `${store.listing?.files.workflow}, line ${line} `, h("code", {}, atFault)),
+    ),
+  );
+  const links = [
+    ["drafts", "draft"],
+    ["suite", "saved case"],
+  ].map(([tab, noun]) => {
+    const count = store.items[tab].filter((item) => item.requirements.includes(requirement.id)).length;
+    return button(plural(count, noun), () => show(tab, { text: "", state: "", about: requirement.id }), {
+      disabled: !count,
+    });
+  });
+  return h(
+    "div.sheet.stack",
+    {},
+    store.ruleProblems.map((problem) => h("p.notice.error", {}, explained(problem))),
+    requirementCard(requirement),
+    conflicts,
+    section("Tested by", h("div.row", {}, links)),
+  );
+}
