@@ -345,7 +345,8 @@ impl<'a> Script<'a> {
         let is_plain = |visit: &&Visit| {
             let item = &model[self.id(visit)];
             let is_skipped = item.is_at(Position::Start) && matches!(item.trigger(), Trigger::Timer(_));
-            !is_skipped && !(item.throws() && matches!(item.trigger(), Trigger::Error(_) | Trigger::Escalation(_)))
+            let is_caught = item.throws() && matches!(item.trigger(), Trigger::Error(_) | Trigger::Escalation(_));
+            !is_skipped && !is_caught
         };
         let completed = run.visits.iter().filter(|visit| visit.status == Status::Success).filter(is_plain);
         let completed: IndexSet<_> = completed.map(|visit| workflow[visit.node].id.as_str()).collect();

@@ -24,7 +24,7 @@ impl Exits {
     }
 
     /// The same exits from a scope inside, whose errors come out by themselves.
-    pub fn from_inside(&self, note: Slot) -> Self {
+    pub fn seen_inside(&self, note: Slot) -> Self {
         Self {
             interrupting: self.interrupting.clone(),
             passing: self.passing.clone(),

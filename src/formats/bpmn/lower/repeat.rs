@@ -45,7 +45,7 @@ impl Lowering<'_, '_> {
             it.declare_results(id, repeat.collect.as_ref());
             repeat.item.iter().for_each(|name| it.declare(std::slice::from_ref(name), item.read()));
             it.declare_counters(items, index, 0);
-            it.instance(id, &exits.from_inside(note));
+            it.instance(id, &exits.seen_inside(note));
             it.b.assign(
                 result,
                 repeat.collect.as_ref().map_or(Expr::NULL, |collect| it.variables.resolve(&collect.source)),
