@@ -7,6 +7,7 @@ their process, on the drafted cases that the other engine can judge. `generate` 
 import statistics
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "checks"))
@@ -20,7 +21,7 @@ LEAST_SPEEDUP, MOST_MILLISECONDS = 200, 1000
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
-        filled = [result for model in models() if (result := filling(lambda: copied(model, Path(scratch))))]
+        filled = [result for model in models() if (result := filling(partial(copied, model, Path(scratch))))]
         cases, own, peer = map(sum, zip(*(running("bpmn.mjs", model, PEER_ROUNDS) for _, model in filled)))
     median = statistics.median(milliseconds for milliseconds, _ in filled)
     longest, slowest = max(filled)

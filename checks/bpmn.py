@@ -7,7 +7,8 @@ from collections import Counter
 from pathlib import Path
 
 import jsonschema  # type: ignore[import-untyped,unused-ignore]
-from common import SHARED, everypath, replayed
+from common import SHARED, everypath
+from engines import replayed
 from processes import copied, is_miwg, models
 
 SCHEMA = json.loads((SHARED / "corpus" / "camunda-test-schema" / "cpt-8.9-subset.schema.json").read_text())

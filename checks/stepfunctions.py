@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import common
-from state_machines import CACHE, CORPUS, copied, machines, replayed
+from engines import CACHE, replayed
+from state_machines import CORPUS, copied, machines
 
 # Machines that AWS would refuse too, each with what the message has to name.
 REFUSED: dict[str, str] = {"step-functions-agent__step-functions-web-search-agent.asl.json": "States.Default"}
@@ -103,7 +104,7 @@ def real_machine(original: Path, scratch: Path, figures: Counter[str]) -> list[s
 
     # The other engine can be given neither placeholders nor a context object.
     plain = [case for case in report["cases"] if not {"placeholders", "context"} & case["case"].keys()]
-    oracle = replayed(machine, {"cases": plain})
+    oracle = replayed("stepfunctions.mjs", machine, {"cases": plain})
     wrong = [case for case in oracle["disagree"] if not any(fault in str(case["got"]) for fault in ORACLE_FAULTS)]
     figures.update(agree=oracle["agree"], disagree=len(wrong), misread=len(oracle["disagree"]) - len(wrong))
     figures.update(skipped=len(oracle["skipped"]) + len(report["cases"]) - len(plain))

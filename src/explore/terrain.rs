@@ -112,7 +112,7 @@ impl<'w> Terrain<'w> {
                 {
                     &Replies { output: output.clone(), ..replies.clone() }
                 }
-                Mockable::Optional(replies) if replies.drafted || self.is_open && can_surprise(replies) => replies,
+                Mockable::Optional(replies) if replies.drafted || self.is_open && replies.output.guessed => replies,
                 Mockable::Optional(replies) if replies.drafts_fail_it => {
                     return Some(nothing_or_a_failure(replies).into());
                 }
@@ -185,12 +185,6 @@ fn like_an_object(schema: &Arc<Schema>) -> Arc<Schema> {
 
 fn unguessed(schema: &Arc<Schema>) -> Arc<Schema> {
     if schema.guessed { Schema::of(schema.kinds).into() } else { schema.clone() }
-}
-
-fn can_surprise(replies: &Replies) -> bool {
-    replies.output.guessed
-        || !replies.rare_events.is_empty()
-        || replies.extras.iter().any(|(_, it)| !it.examples.is_empty())
 }
 
 fn nothing_or_a_failure(replies: &Replies) -> Schema {

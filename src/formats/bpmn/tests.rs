@@ -4,7 +4,7 @@ use crate::engine::Ending;
 use crate::explore::{self, Terrain, Unmet};
 use crate::formats;
 use crate::source::{Yaml, to_flow};
-use crate::validate::try_case;
+use crate::validate::{CaseResult, try_case};
 use crate::workflow::{Status, Workflow};
 
 const ROOT: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:c="urn:camunda"
@@ -50,7 +50,11 @@ fn file(id: &str, parts: &[String]) -> String {
 }
 
 fn process(parts: &[String]) -> Workflow {
-    formats::read("p.bpmn", &file("p", parts), &[]).unwrap()
+    formats::read("p.bpmn", &file("main", parts), &[]).unwrap()
+}
+
+fn unquoted(value: &impl serde::Serialize) -> String {
+    to_flow(value).replace('"', "")
 }
 
 /// The trace, with each status but success; then how the run ends. Or else why the case is in error.
@@ -61,9 +65,10 @@ fn run(workflow: &Workflow, input: &str, mocks: &str) -> String {
         ..Setting::default()
     };
     let trial = try_case(workflow, &Case::new("case".to_owned(), Origin::Path, setting));
-    let Some(run) = trial.run.filter(|run| run.status().is_some()) else {
+    let run = trial.run;
+    if trial.result == CaseResult::Error {
         return trial.remarks[0].problem.message.clone();
-    };
+    }
     let visits = run.visits.iter().map(|visit| match visit.status {
         Status::Success => workflow[visit.node].id.to_string(),
         status => format!("{}:{status}", workflow[visit.node].id),
@@ -71,7 +76,7 @@ fn run(workflow: &Workflow, input: &str, mocks: &str) -> String {
     let ending = match (&run.ending, run.failure()) {
         (Ending::Stuck { node }, _) => format!("stuck at {}", workflow[node.unwrap()].id),
         (_, Some(failure)) => format!("fails with {}", failure.error),
-        _ => to_flow(run.output()),
+        _ => unquoted(run.output()),
     };
     format!("{} | {ending}", visits.collect::<Vec<_>>().join(" "))
 }
@@ -81,7 +86,7 @@ fn cover(workflow: &Workflow) -> (Vec<String>, Vec<String>) {
     let goals = Goals::of(workflow, &[GoalKind::Branches]);
     let cover = explore::cover(&Terrain::of(workflow), &goals.probes, &goals.list.keys().copied().collect::<Vec<_>>());
     assert!(cover.unmet.iter().all(|(_, unmet)| matches!(unmet, Unmet::Infeasible(_))), "{:?}", cover.unmet);
-    let shown = |setting: &Setting| format!("{} {}", to_flow(&setting.input), to_flow(&setting.mocks));
+    let shown = |setting: &Setting| format!("{} {}", unquoted(&setting.input), unquoted(&setting.mocks));
     let dead = cover.unmet.iter().map(|(goal, _)| goals.list[goal].words.to_string());
     (cover.witnesses.iter().map(|(witness, _)| shown(&witness.setting)).collect(), dead.collect())
 }
@@ -90,7 +95,7 @@ fn cover(workflow: &Workflow) -> (Vec<String>, Vec<String>) {
 fn a_gateway_fails_on_no_flow_an_unset_variable_and_a_condition_that_is_no_boolean() {
     let nodes = plain("startEvent s; exclusiveGateway g; endEvent a b");
     let juel = process(&[nodes.clone(), flows("s > g; g > a if ${x > 5}; g > b if ${x < 5}")]);
-    assert_eq!(run(&juel, "{x: '6'}", "{}"), r#"s g a | { x: "6" }"#);
+    assert_eq!(run(&juel, "{x: '6'}", "{}"), "s g a | { x: 6 }");
     assert_eq!(run(&juel, "{x: 5}", "{}"), r#"s g:failed | fails with "NoFlowTaken""#);
     assert_eq!(run(&juel, "{}", "{}"), r#"s g:failed | fails with "UnknownVariable""#);
     let feel = process(&[nodes, flows("s > g; g > a if =x > 5; g > b if =true")]);
@@ -256,7 +261,7 @@ fn a_multi_instance_task_collects_its_results_until_its_condition_holds() {
     let timer = event("boundaryEvent", "timer", r#"attachedToRef="t""#, "timer");
     let workflow = process(&[plain("startEvent s"), extended("userTask", "t", "", each), timer, flows("s > t")]);
     let mocks = r#"{t: [{output: {vote: ok}}, {output: {vote: "no"}}]}"#;
-    assert_eq!(run(&workflow, "{who: [1, 2, 3]}", mocks), r#"s t t | { who: [1, 2, 3], votes: [ok, "no"] }"#);
+    assert_eq!(run(&workflow, "{who: [1, 2, 3]}", mocks), "s t t | { who: [1, 2, 3], votes: [ok, no] }");
     assert_eq!(
         run(&workflow, "{who: [1, 2, 3]}", "{t: [{}, {event: timer}]}"),
         "s t t:cancelled timer | { who: [1, 2, 3] }"
@@ -269,7 +274,7 @@ fn a_call_activity_runs_the_process_beside_it_only_when_its_mock_asks() {
     let child = file("child", &[plain("startEvent s; userTask t"), double, flows("s > t > f")]);
     let call = r#"<callActivity id="call" calledElement="child"><extensionElements><c:in source="x" target="n"/>
         <c:out source="twice" target="y"/></extensionElements></callActivity>"#;
-    let parent = file("p", &[plain("startEvent s"), call.to_owned(), flows("s > call")]);
+    let parent = file("main", &[plain("startEvent s"), call.to_owned(), flows("s > call")]);
     let workflow = formats::read("p.bpmn", &parent, &[("child.bpmn", child.as_str())]).unwrap();
     assert_eq!(run(&workflow, "{x: 4}", "{call: {output: {twice: 1, other: 2}}}"), "s call | { x: 4, y: 1 }");
     assert_eq!(run(&workflow, "{x: 4}", "{call: {run: true}, call.t: {}}"), "s call | { x: 4, y: 8 }");
@@ -306,8 +311,11 @@ fn a_contradiction_is_a_proof_only_if_no_task_comes_between() {
 
 #[test]
 fn a_broken_file_is_refused_with_the_cause() {
-    let refusal = |parts: &[String]| formats::read("p.bpmn", &file("p", parts), &[]).unwrap_err().remove(0).message;
-    assert_eq!(refusal(&[plain("startEvent s"), flows("s > x")]), "the targetRef of `s_x` is `x`, which is not in `p`");
+    let refusal = |parts: &[String]| formats::read("p.bpmn", &file("main", parts), &[]).unwrap_err().remove(0).message;
+    assert_eq!(
+        refusal(&[plain("startEvent s"), flows("s > x")]),
+        "the targetRef of `s_x` is `x`, which is not in `main`"
+    );
     assert_eq!(refusal(&[plain("startEvent s; task s")]), "this task repeats the id `s`");
     assert_eq!(refusal(&[]), "this BPMN file has no process with anything to start it");
 }

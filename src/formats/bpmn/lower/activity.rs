@@ -41,6 +41,10 @@ impl<'a, 'b> Lowering<'a, 'b> {
         boundaries.retain(|&event| !matches!(model[event].trigger(), Trigger::Compensation(_)));
         let (interrupting, passing): (Vec<_>, Vec<_>) =
             boundaries.iter().partition(|&&event| model[event].interrupts());
+        if self.traits.forks || item.repeat.is_some() {
+            // The token may now wait, fail or be cancelled before its next visit begins.
+            self.b.leave(Status::Success, Expr::MISSING);
+        }
         let busy = self.traits.forks.then(|| self.wait_for_its_turn(id));
         self.arm(&boundaries);
         let closed = self.listen(&passing, &mut |it, event| {

@@ -2,7 +2,8 @@
 
 use super::super::model::{ItemId, Kind, Trigger};
 use super::lowering::{Armed, Lowering, Register, is_positive};
-use crate::expr::{Expr, Kinds, Slot};
+use super::mocks::INCOMPLETE_MOCK;
+use crate::expr::{Expr, Slot};
 use crate::workflow::{Action, Arm, Condition, Role, StepId, Workflow};
 
 /// Adds steps at the cursor.
@@ -187,7 +188,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
         let mut tests: Vec<_> = (events.iter())
             .filter_map(|&event| match self.model[event].trigger() {
                 Trigger::Error(Some(code)) => Some((event, error.clone().same(code))),
-                Trigger::Error(None) => Some((event, error.clone().is(Kinds::ANY))),
+                Trigger::Error(None) => Some((event, error.clone().same(INCOMPLETE_MOCK).fails())),
                 _ => None,
             })
             .collect();

@@ -2,7 +2,7 @@
 
 use super::super::model::{FlowId, Gateway, Guard, ItemId, Kind};
 use super::lowering::Lowering;
-use super::mocks::ANSWER;
+use super::mocks::{ANSWER, INCOMPLETE_MOCK};
 use crate::expr::Expr;
 use crate::workflow::{Action, Arm, Condition, Edge, Gate, OutcomeId, Role, Status, Waits};
 
@@ -119,10 +119,10 @@ impl Lowering<'_, '_> {
             return self.choose(default, Some(default) == usual);
         }
         let words = format!("{} has no flow to take", item.label());
-        // A mock that picks no flow is the case's fault, and not the model's.
-        if has(|guard| matches!(guard, Guard::Asked(_))).is_none() {
-            self.take(id, "no flow", words.clone(), Role::Fault, false, item.line);
+        if has(|guard| matches!(guard, Guard::Asked(_))).is_some() {
+            return self.blame_the_mock(format!("the mock of `{}` picks no flow", item.id));
         }
+        self.take(id, "no flow", words.clone(), Role::Fault, false, item.line);
         self.incident("NoFlowTaken", words);
     }
 
@@ -134,7 +134,13 @@ impl Lowering<'_, '_> {
         };
         let arms = model[id].outgoing.iter().map(arm).collect();
         self.b.branch(arms);
-        self.incident("NoEventNamed", format!("the mock of `{}` does not say which `event` comes", model[id].id));
+        self.blame_the_mock(format!("the mock of `{}` does not say which `event` comes", model[id].id));
+    }
+
+    /// Fails the run as an accident of the case, which is no path and no fault of the model.
+    fn blame_the_mock(&mut self, message: String) {
+        self.b.push(Action::Raise { error: INCOMPLETE_MOCK.into(), message: message.into(), accident: true });
+        self.stop();
     }
 
     fn take_flow(&mut self, id: FlowId, usual: bool) -> OutcomeId {

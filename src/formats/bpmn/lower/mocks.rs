@@ -7,6 +7,8 @@ use crate::workflow::{Mockable, Replies};
 
 /// The field of a gateway's mock that says which flow it takes.
 pub(super) const ANSWER: &str = "answer";
+/// The error of a run whose mock leaves a gateway no way to go. No event catches it.
+pub(super) const INCOMPLETE_MOCK: &str = "IncompleteMock";
 /// A `duration` that outlasts the other work of a process.
 pub(super) const LONG: &str = "P365D";
 
@@ -124,16 +126,21 @@ impl Lowering<'_, '_> {
                 Some(Work::Receive(_)) => !model.follows_event_gateway(id),
                 Some(_) => !self.is_computed(id),
             };
+        let can_fail = item.work().is_some() && self.can_fail(id);
+        let drafted = !usual.is_empty() || self.supply.gives_any(id) || can_fail;
         let is_only_asked = matches!(item.kind, Kind::Gateway(_)) && self.java_calls(id).next().is_none();
         let mut output =
             Schema::record(self.supply.fields(model, id).into_iter().filter(|_| takes_variables).chain(choices));
-        output.guessed = takes_variables || !output.fields.is_empty() && !is_only_asked;
+        output.guessed = takes_variables
+            || !named.is_empty() && !self.is_computed(id)
+            || drafted && item.work().is_some()
+            || !output.fields.is_empty() && !is_only_asked;
         output.closed = !output.fields.is_empty() || output.guessed;
-        let can_fail = item.work().is_some() && self.can_fail(id);
+
         let ids = |events: Vec<ItemId>| events.into_iter().map(|event| model[event].id.clone()).collect::<Vec<_>>();
         let from_outside = (item.is_at(Position::Catch) && self.is_thrown_here(id)).then_some(id);
         let replies = Replies {
-            drafted: !usual.is_empty() || self.supply.gives_any(id) || can_fail,
+            drafted,
             events: ids(usual),
             rare_events: ids(rare.into_iter().chain(from_outside).collect()),
             extras: self.extras(id),
