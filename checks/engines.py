@@ -18,9 +18,16 @@ def oracles() -> Path:
     """A copy of the shared oracles, with their packages."""
     folder = CACHE / "oracles"
     if not (folder / "node_modules").exists():
-        shutil.copytree(SHARED / "oracles", folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        shutil.copytree(
+            SHARED / "oracles",
+            folder,
+            dirs_exist_ok=True,
+            copy_function=shutil.copyfile,
+        )
         folder.chmod(0o755)
-        subprocess.run(["npm", "install", "--ignore-scripts", "--silent"], cwd=folder, check=True)
+        subprocess.run(
+            ["npm", "install", "--ignore-scripts", "--silent"], cwd=folder, check=True
+        )
     return folder
 
 
@@ -28,7 +35,12 @@ def replayed(oracle: str, workflow: Path, report: Any) -> Any:
     """What one of the oracles makes of the cases of a report."""
     saved = workflow.with_name("report.json")
     saved.write_text(json.dumps(report))
-    done = subprocess.run(["node", oracles() / oracle, workflow, saved], capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        ["node", oracles() / oracle, workflow, saved],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
     return json.loads(done.stdout)
 
 
@@ -38,7 +50,12 @@ def filling(copy: Callable[[], Path]) -> tuple[float, Path] | None:
     for _ in range(3):
         workflow = copy()
         start = time.perf_counter()
-        if subprocess.run([BINARY, "generate", workflow], capture_output=True, check=False).returncode == 2:
+        if (
+            subprocess.run(
+                [BINARY, "generate", workflow], capture_output=True, check=False
+            ).returncode
+            == 2
+        ):
             return None
         times.append(1000 * (time.perf_counter() - start))
     return min(times), workflow
@@ -53,6 +70,12 @@ def running(oracle: str, workflow: Path, peer_rounds: int) -> tuple[int, float, 
     shared = [case for case in cases if case["case"]["name"] not in left_out]
     if not shared:
         return 0, 0, 0
-    peer = replayed(oracle, workflow, {"cases": shared * peer_rounds})["ms_per_case"] / 1000 * len(shared)
-    own = json.loads(subprocess.run([ENGINE, workflow], capture_output=True, check=True).stdout)
+    peer = (
+        replayed(oracle, workflow, {"cases": shared * peer_rounds})["ms_per_case"]
+        / 1000
+        * len(shared)
+    )
+    own = json.loads(
+        subprocess.run([ENGINE, workflow], capture_output=True, check=True).stdout
+    )
     return len(shared), sum(own[case["case"]["name"]] for case in shared), peer
