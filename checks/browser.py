@@ -98,7 +98,7 @@ def a_case_is_written_from_blank(page: Page, workflow: Path) -> None:
         expect(page.get_by_label("amount")).to_have_attribute("aria-invalid", "true")
         page.get_by_label("amount").press_sequentially("120.50")
         page.get_by_label("approved supplier").select_option("true")
-        button(page, "Show Place the order").click()
+        button(page, "Show").click()
         page.get_by_label("number").fill("PO-7")
         button(page, "YAML").click()
         expect(page.get_by_label("The case as YAML")).to_have_value(re.compile("PO-7"))

@@ -123,7 +123,7 @@ impl MockOutline {
 impl Form {
     fn of(schema: &Schema, depth: usize) -> Self {
         let is = |kinds: Kinds| schema.kinds.meets(kinds) && schema.kinds.within(kinds | Kinds::ABSENT);
-        let has_fields = !schema.fields.is_empty() || schema.closed;
+        let has_fields = !schema.fields.is_empty() || (schema.closed && !schema.guessed);
         let control = match (&schema.members, &schema.items) {
             (Some(members), _) if !schema.guessed => Control::Choice { members: members.clone() },
             _ if is(Kinds::BOOL) => Control::Choice { members: vec![Value::TRUE, Value::FALSE] },

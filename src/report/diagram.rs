@@ -13,13 +13,15 @@ use crate::workflow::{NodeId, Workflow};
 pub(super) const LETTER_WIDTH: f64 = 7.0;
 pub(super) const LINE_HEIGHT: f64 = 15.0;
 const MARGIN: f64 = 20.0;
-const CAPTION_LETTERS: usize = 26;
+pub(super) const CAPTION_WIDTH: f64 = 26.0 * LETTER_WIDTH;
 /// How wide the name under an event or over a gateway may be.
 const OUTER_NAME_WIDTH: f64 = 120.0;
 
 #[derive(Serialize)]
 pub(super) struct Diagram {
     name: Text,
+    /// It is laid out as its file has it.
+    is_own: bool,
     view: Area,
     frames: Vec<Area>,
     joints: Vec<Point>,
@@ -61,26 +63,32 @@ struct Words {
 struct Line {
     edges: Vec<usize>,
     path: String,
-    label: Option<Words>,
+    lines: Vec<Words>,
     shade: Option<Shade>,
 }
 
 impl Diagram {
     /// `None` if the workflow is too large to draw.
     pub fn of(workflow: &Workflow, shading: Option<&Shading>) -> Option<Self> {
-        let placed = place(workflow)?;
+        let (placed, is_own) = (place(workflow)?, workflow.layout.is_some());
         let drawn = placed.nodes.iter().map(|(node, _)| *node);
         let holders: IndexSet<NodeId> = drawn.filter_map(|node| workflow[node].parent).collect();
         let figure = |&(node, area): &(NodeId, Area)| {
             let (own, area) = (&workflow[node], area.map(round));
-            let shape = if placed.is_own { shape_of(&own.kind, holders.contains(&node)) } else { Shape::Box };
-            let is_unnamed = matches!(shape, Shape::Circle | Shape::Diamond) && own.name == own.id;
+            let shape = if is_own { shape_of(&own.kind, holders.contains(&node)) } else { Shape::Box };
+            let lines = match (workflow.layout.as_ref().map(|layout| layout.names.get(&node)), shape) {
+                (Some(Some(Some(own_box))), Shape::Circle | Shape::Diamond) if own_box[2] > 0.0 => {
+                    filling(&own.name, *own_box)
+                }
+                (Some(None), Shape::Circle | Shape::Diamond | Shape::Holder) => Vec::new(),
+                _ => name_lines(&own.name, shape, area, !is_own),
+            };
             Figure {
                 id: own.id.clone(),
                 name: own.name.clone(),
                 kind: own.kind.replace('_', " ").into(),
-                lines: name_lines(if is_unnamed { "" } else { &own.name }, shape, area, !placed.is_own),
-                kind_at: (!placed.is_own).then(|| [area[0] + area[2] / 2.0, area[1] + area[3] - 13.0]),
+                lines,
+                kind_at: (!is_own).then(|| [area[0] + area[2] / 2.0, area[1] + area[3] - 13.0]),
                 shade: shading.map(|shading| shading.nodes[node.0]),
                 at_fault: shading.is_some_and(|shading| shading.at_fault.contains(&node)),
                 shape,
@@ -90,16 +98,17 @@ impl Diagram {
         let nodes: Vec<Figure> = placed.nodes.iter().map(figure).collect();
         let line = |arrow: &Arrow| Line {
             edges: arrow.edges.clone(),
-            path: path(&arrow.points, if placed.is_own { 6.0 } else { 28.0 }),
-            label: arrow.label.clone().map(|(text, at)| Words { text, at: at.map(round) }),
+            path: path(&arrow.points, if is_own { 6.0 } else { 28.0 }),
+            lines: arrow.label.iter().flat_map(|(text, area)| filling(text, *area)).collect(),
             shade: shading.and_then(|shading| shade_of(shading, &arrow.edges)),
         };
         let arrows: Vec<Line> = placed.arrows.iter().map(line).collect();
-        let words = nodes.iter().flat_map(|it| &it.lines).chain(arrows.iter().filter_map(|it| it.label.as_ref()));
+        let words = nodes.iter().flat_map(|it| &it.lines).chain(arrows.iter().flat_map(|it| &it.lines));
         let areas = nodes.iter().map(|it| it.area).chain(placed.frames.iter().copied()).chain(words.map(Words::area));
         let corners = areas.flat_map(|[x, y, width, height]| [[x, y], [x + width, y + height]]);
         Some(Self {
             name: workflow.name.clone(),
+            is_own,
             view: around(corners.chain(placed.arrows.iter().flat_map(|arrow| arrow.points.clone())).collect()),
             frames: placed.frames.iter().map(|area| area.map(round)).collect(),
             joints: placed.joints.iter().map(|point| point.map(round)).collect(),
@@ -139,7 +148,7 @@ fn shape_of(kind: &str, holds_others: bool) -> Shape {
 fn name_lines(name: &str, shape: Shape, [x, y, width, height]: Area, above_its_kind: bool) -> Vec<Words> {
     let lines = match shape {
         Shape::Box if above_its_kind => wrap(name, width - 18.0, 3),
-        Shape::Box => wrap(name, width + 4.0, (height / LINE_HEIGHT - 1.0).max(1.0) as usize),
+        Shape::Box => wrap(name, width - 4.0, (height / LINE_HEIGHT - 1.0).max(1.0) as usize),
         Shape::Holder => wrap(name, width, 1),
         Shape::Circle | Shape::Diamond => wrap(name, OUTER_NAME_WIDTH, 3),
     };
@@ -151,7 +160,17 @@ fn name_lines(name: &str, shape: Shape, [x, y, width, height]: Area, above_its_k
         Shape::Circle => y + height + 3.0,
         Shape::Diamond => y - block - 2.0,
     };
-    let at = |row: usize| [x + width / 2.0, top + (row as f64 + 0.5) * LINE_HEIGHT].map(round);
+    stacked(lines, [x + width / 2.0, top])
+}
+
+/// A label in the box that was made for it, if in a smaller font than ours.
+fn filling(text: &str, [x, y, width, height]: Area) -> Vec<Words> {
+    let rows = (height / LINE_HEIGHT).ceil().clamp(1.0, 5.0) as usize;
+    stacked(wrap(text, (width * 1.4).clamp(OUTER_NAME_WIDTH, CAPTION_WIDTH), rows), [x + width / 2.0, y])
+}
+
+fn stacked(lines: Vec<String>, [middle, top]: Point) -> Vec<Words> {
+    let at = |row: usize| [middle, top + (row as f64 + 0.5) * LINE_HEIGHT].map(round);
     lines.into_iter().enumerate().map(|(row, text)| Words { text, at: at(row) }).collect()
 }
 
@@ -180,8 +199,7 @@ fn shortened(letters: &[char], room: usize) -> String {
 /// The labels of the edges that one arrow stands for.
 pub(super) fn caption(workflow: &Workflow, edges: &[usize]) -> Option<String> {
     let labels: IndexSet<&str> = edges.iter().filter_map(|at| workflow.edges[*at].label.as_deref()).collect();
-    let text = Vec::from_iter(labels).join(", ");
-    wrap(&text, CAPTION_LETTERS as f64 * LETTER_WIDTH, 1).pop()
+    Some(Vec::from_iter(labels).join(", ").replace('_', " ")).filter(|text| !text.trim().is_empty())
 }
 
 /// An SVG path through the points, whose corners are rounded.

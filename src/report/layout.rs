@@ -6,8 +6,8 @@ use dagre::{EdgeLabel, LayoutOptions, NodeLabel, Ranker};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::diagram::{LETTER_WIDTH, LINE_HEIGHT, caption, wrap};
-use crate::workflow::{Edge, Layout, NodeId, Workflow};
+use super::diagram::{CAPTION_WIDTH, LETTER_WIDTH, LINE_HEIGHT, caption, wrap};
+use crate::workflow::{Layout, NodeId, Workflow};
 
 /// With more nodes and edges than this, no diagram is laid out.
 const MAX_PARTS: usize = 1_200;
@@ -22,7 +22,6 @@ pub(super) type Area = [f64; 4];
 
 #[derive(Default)]
 pub(super) struct Placed {
-    pub is_own: bool,
     pub nodes: Vec<(NodeId, Area)>,
     /// Around each node that holds others.
     pub frames: Vec<Area>,
@@ -35,16 +34,12 @@ pub(super) struct Arrow {
     /// The positions of the edges that it stands for; none if it only leads to a joint.
     pub edges: Vec<usize>,
     pub points: Vec<Point>,
-    pub label: Option<(String, Point)>,
+    pub label: Option<(String, Area)>,
 }
 
 /// `None` if the workflow is too large to lay out.
 pub(super) fn place(workflow: &Workflow) -> Option<Placed> {
-    let is_whole = |layout: &&Layout| {
-        let outermost = || shown(workflow).filter(|node| workflow[*node].parent.is_none());
-        2 * outermost().filter(|node| layout.boxes.contains_key(node)).count() > outermost().count()
-    };
-    match workflow.layout.as_ref().filter(is_whole) {
+    match &workflow.layout {
         Some(layout) => Some(as_in_the_file(workflow, layout)),
         None => Some(shown(workflow).count() + bundles(workflow).len())
             .filter(|parts| *parts <= MAX_PARTS)
@@ -82,18 +77,25 @@ fn as_in_the_file(workflow: &Workflow, layout: &Layout) -> Placed {
         let drawn = edges.chunk_by(|one, other| course(one) == course(other)).filter(|same| course(&same[0]).len() > 1);
         let arrow = |same: &[usize]| {
             let points = course(&same[0]).clone();
-            let label = caption(workflow, same).map(|text| (text, beside_the_longest(&points)));
+            let own = workflow.edges[same[0]].label_box.filter(|[.., width, _]| *width > 0.0);
+            let area = own.unwrap_or_else(|| label_around(beside_the_longest(&points)));
+            let label = caption(workflow, same).map(|text| (text, area));
             Arrow { edges: same.to_vec(), points, label }
         };
         drawn.map(arrow).collect::<Vec<_>>()
     });
-    Placed { is_own: true, nodes, arrows: arrows.collect(), ..Placed::default() }
+    Placed { nodes, arrows: arrows.collect(), ..Placed::default() }
 }
 
 fn holds(outer: &Area, inner: &Area) -> bool {
     let is_within =
         |axis: usize| (outer[axis]..=outer[axis] + outer[axis + 2]).contains(&(inner[axis] + inner[axis + 2] / 2.0));
     is_within(0) && is_within(1) && outer[2] * outer[3] > 2.0 * inner[2] * inner[3]
+}
+
+/// Room for one line.
+fn label_around([x, y]: Point) -> Area {
+    [x - CAPTION_WIDTH / 2.0, y - LINE_HEIGHT / 2.0, CAPTION_WIDTH, LINE_HEIGHT]
 }
 
 /// Just above the middle of the longest stretch.
@@ -147,12 +149,19 @@ fn by_dagre(workflow: &Workflow, parts: usize) -> Placed {
     let links = links(workflow, &holders);
     for link in &links {
         let letters = link.label.as_ref().map_or(0, |text| text.chars().count()) as f64;
-        let (width, height) = (letters * LETTER_WIDTH * 0.85, letters.min(1.0) * LINE_HEIGHT);
+        let (width, height) = ((letters * LETTER_WIDTH).min(CAPTION_WIDTH) * 0.85, letters.min(1.0) * LINE_HEIGHT);
         let label = EdgeLabel { width, height, labelpos: LabelPos::Center, ..EdgeLabel::default() };
         graph.set_edge(&link.from, &link.to, Some(label), None);
     }
     let ranker = if parts > MANY_PARTS { Ranker::TightTree } else { Ranker::NetworkSimplex };
-    let options = LayoutOptions { nodesep: 24.0, edgesep: 16.0, ranksep: 32.0, ranker, ..LayoutOptions::default() };
+    let options = LayoutOptions {
+        nodesep: 24.0,
+        edgesep: 16.0,
+        ranksep: 32.0,
+        ranker,
+        tie_keep_first: true,
+        ..LayoutOptions::default()
+    };
     dagre::layout(&mut graph, Some(options));
 
     let area = |key: String| {
@@ -161,12 +170,11 @@ fn by_dagre(workflow: &Workflow, parts: usize) -> Placed {
     };
     let arrow = |link: Link| {
         let laid: &EdgeLabel = graph.edge(&link.from, &link.to, None)?;
-        let label = link.label.zip(laid.x.zip(laid.y).map(Point::from));
+        let label = link.label.zip(laid.x.zip(laid.y).map(|(x, y)| label_around([x, y])));
         Some(Arrow { edges: link.edges, points: laid.points.iter().map(|it| [it.x, it.y]).collect(), label })
     };
     let middle = |[x, y, width, height]: Area| [x + width / 2.0, y + height / 2.0];
     Placed {
-        is_own: false,
         nodes: shown(workflow).filter_map(|node| Some((node, area(key(node))?))).collect(),
         frames: shown(workflow).filter_map(|node| area(frame(node))).collect(),
         joints: shown(workflow).filter_map(|node| area(joint(node))).map(middle).collect(),
@@ -183,7 +191,7 @@ fn links(workflow: &Workflow, holders: &FxHashSet<NodeId>) -> Vec<Link> {
         let from = if goes_in(from, to) { key(from) } else { exit(from) };
         links.push(Link { from, to: key(to), label: caption(workflow, &edges), edges });
     }
-    let onward = || workflow.edges.iter().filter(|edge: &&Edge| !goes_in(edge.from, edge.to));
+    let onward = || workflow.edges.iter().filter(|edge| !goes_in(edge.from, edge.to));
     let left: FxHashSet<NodeId> = onward().map(|edge| edge.from).collect();
     let entered: FxHashSet<NodeId> = workflow.edges.iter().map(|edge| edge.to).collect();
     let plain = |from, to| Link { from, to, edges: Vec::new(), label: None };

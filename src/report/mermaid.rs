@@ -38,5 +38,6 @@ fn quoted(text: &str) -> String {
         _ if letter.is_whitespace() => " ".to_owned(),
         _ => format!("#{};", u32::from(letter)),
     });
-    format!("\"{} \"", letters.collect::<String>())
+    // Mermaid takes no empty label.
+    format!("\"{:1}\"", letters.collect::<String>())
 }

@@ -28,6 +28,8 @@ pub(super) struct View<'a> {
     columns: Vec<usize>,
     cases: Vec<CaseView<'a>>,
     paths: &'a Paths,
+    /// How many there are, if that is known.
+    path_count: Option<usize>,
     rules: &'a [RuleReport],
     problems: &'a [Problem],
 }
@@ -89,6 +91,7 @@ impl<'a> View<'a> {
             columns: Vec::from_iter(matrix.values().flatten().copied().collect::<IndexSet<_>>()),
             cases: results.cases.iter().enumerate().map(|(at, it)| CaseView::of(workflow, at + 1, it)).collect(),
             paths,
+            path_count: results.coverage.get(&GoalKind::Paths).filter(|it| it.complete).map(|it| it.total),
             rules: &results.rules,
             problems: &standing.problems,
         }

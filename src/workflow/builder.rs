@@ -85,7 +85,7 @@ impl Builder {
 
     pub fn add_edge(&mut self, from: NodeId, to: NodeId, outcome: Option<OutcomeId>) {
         let label = outcome.map(|outcome| self.workflow[outcome].name.clone());
-        self.workflow.edges.push(Edge { from, to, label, outcome, points: Vec::new() });
+        self.workflow.edges.push(Edge { from, to, label, outcome, points: Vec::new(), label_box: None });
     }
 
     /// A place to go to. A token that reaches one with nothing after it ends.

@@ -91,12 +91,16 @@ pub struct Edge {
     pub outcome: Option<OutcomeId>,
     /// Its course in the file's own diagram.
     pub points: Vec<[f64; 2]>,
+    /// Where that diagram has its label.
+    pub label_box: Option<[f64; 4]>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
     /// `[x, y, width, height]`.
     pub boxes: FxHashMap<NodeId, [f64; 4]>,
+    /// The nodes whose name it shows, each with the box of that name if it has one of its own.
+    pub names: FxHashMap<NodeId, Option<[f64; 4]>>,
 }
 
 macro_rules! indexed {

@@ -156,7 +156,8 @@ function heading(item, testCase, run) {
     item.draft ? `Draft ${item.draft.id}` : "In the suite",
     testCase.origin && `origin: ${testCase.origin}`,
   ];
-  const text = (/** @type {"name" | "description"} */ key, /** @type {string} */ look) =>
+  const isQuotation = store.requirements.some(({ id, text }) => testCase.description === `${id}: "${text}"`);
+const text = (/** @type {"name" | "description"} */ key, /** @type {string} */ look) =>
     h(`textarea.${look}`, {
       "aria-label": `The case's ${key}`,
       rows: 1,
@@ -176,7 +177,7 @@ function heading(item, testCase, run) {
       h("span.muted.small", {}, facts.filter(Boolean).join(" · ")),
     ),
     text("name", "title"),
-    testCase.description !== undefined && text("description", "about"),
+    testCase.description !== undefined && !isQuotation && text("description", "about"),
   );
 }
 
@@ -226,8 +227,9 @@ function trouble(item, run) {
   const typos = [...store.typos.values()].flatMap((typo) => typo.problems);
   const reasons = (typos.length ? typos : run.problems).map((problem) => {
     const node = nodeOf(problem);
-    const link = node && button(`Show ${nameOf(node)}`, () => openNode(node), { look: "link" });
-    return h("li", {}, typos.length ? explained(problem) : sentence(problem.message), " ", link);
+    const link = node && button("Show", () => openNode(node), { look: "link" });
+    const message = node ? problem.message.replace(`${node}: `, () => `${nameOf(node)}: `) : problem.message;
+return h("li", {}, typos.length ? explained(problem) : sentence(message), " ", link);
   });
   if (isInError())
     return h(

@@ -5,10 +5,10 @@ import { openNode } from "./steps.js";
 import { chosenCase, chosenItem, chosenRun, nodeOf, store } from "./store.js";
 
 /** A diagram is first shown no smaller than this, so that its names can be read. */
-const LEGIBLE = 0.7;
+const LEGIBLE = 0.55;
 const ZOOM_STEP = 1.25;
 /** A diagram so many times wider than it is high goes above the case, not beside it. */
-const BROAD = 1.6;
+const BROAD = 1.3;
 
 const canvas = byId("canvas");
 
@@ -35,7 +35,7 @@ function load(source) {
   Object.assign(drawn, { source, svg: root || undefined, key: undefined });
   canvas.replaceChildren(root || h("p.muted", {}, "This workflow is too large to draw."));
   const { width = 0, height = 0 } = drawn.svg?.viewBox.baseVal ?? {};
-  document.querySelector("main")?.classList.toggle("broad", width > BROAD * height && width > 800);
+  document.querySelector("main")?.classList.toggle("broad", width > BROAD * height && width > 900);
   zoom(Math.max(fittingScale(), LEGIBLE));
 }
 
@@ -58,12 +58,12 @@ function setBadge(node, sign) {
 }
 
 /**
- * Scrolls to the first problem, or else to the middle of the run.
+ * Scrolls to the middle of the run or, if it does not fit, to its first problem or its start.
  * @param {SVGSVGElement} svg
  */
 function reveal(svg) {
   const problem = svg.querySelector(".node.conflict");
-  const boxes = [...(problem ? [problem] : svg.querySelectorAll(".node.lit"))].map((node) =>
+  const boxes = [...svg.querySelectorAll(".node.lit, .node.conflict")].map((node) =>
     node.getBoundingClientRect(),
   );
   if (!boxes.length) return;
@@ -71,7 +71,9 @@ function reveal(svg) {
   /** @type {(near: "left" | "top", far: "right" | "bottom") => number} */
   const shift = (near, far) => {
     const [least, most] = [Math.min(...boxes.map((box) => box[near])), Math.max(...boxes.map((box) => box[far]))];
-    return Math.min((least + most - view[near] - view[far]) / 2, least - view[near] - 24);
+    if (most - least < view[far] - view[near]) return (least + most - view[near] - view[far]) / 2;
+    const box = problem?.getBoundingClientRect() ?? boxes[0];
+    return (box[near] + box[far] - view[near] - view[far]) / 2;
   };
   canvas.scrollBy(shift("left", "right"), shift("top", "bottom"));
 }
@@ -107,12 +109,23 @@ export function drawDiagram() {
   drawn.key = store.chosen;
 }
 
+/** @param {boolean} isOn Whether the diagram takes the case's room too. */
+function enlarge(isOn) {
+  if (byId("enlarge").ariaPressed === String(isOn)) return;
+  Object.assign(byId("enlarge"), { ariaPressed: String(isOn), textContent: isOn ? "Back to the case" : "Enlarge" });
+  document.querySelector("main")?.classList.toggle("enlarged", isOn);
+  zoom(Math.max(fittingScale(), LEGIBLE));
+}
+
 export function listenToDiagram() {
   canvas.onclick = ({ target }) => {
     const id = target instanceof Element ? target.closest(".node")?.getAttribute("data-node") : undefined;
-    if (id && chosenRun()) openNode(id);
+    if (!id || !chosenRun()) return;
+    enlarge(false);
+    openNode(id);
   };
-  byId("zoom-in").onclick = () => zoom(drawn.scale * ZOOM_STEP);
+  byId("enlarge").onclick = () => enlarge(byId("enlarge").ariaPressed !== "true");
+ byId("zoom-in").onclick = () => zoom(drawn.scale * ZOOM_STEP);
   byId("zoom-out").onclick = () => zoom(drawn.scale / ZOOM_STEP);
   byId("zoom-fit").onclick = () => zoom(fittingScale());
 }

@@ -1,6 +1,6 @@
 // Starts the page, and draws it whenever the store changes.
 
-import { newCase, reload, show, takePulse, tell, undo } from "./actions.js";
+import { newCase, reload, show, takePulse, tell, undo, undoChange } from "./actions.js";
 import { detail } from "./detail.js";
 import { drawDiagram, listenToDiagram } from "./diagram.js";
 import { closeDialog, generate } from "./dialogs.js";
@@ -69,7 +69,7 @@ function toast() {
   const { message, problems, canUndo } = store.toast;
   const words = h("div.grow", {}, message && h("p", {}, message), problems.slice(0, 6).map(placed));
   const dismiss = problems.length > 0 && button("Dismiss", () => tell(""), { look: "link" });
-  return [h("div.row", {}, words, canUndo && button("Undo", undo, { look: "link" }), dismiss)];
+  return [h("div.row", {}, words, canUndo && button("Undo", undoChange, { look: "link" }), dismiss)];
 }
 
 function draw() {

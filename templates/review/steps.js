@@ -116,7 +116,7 @@ function step(id, visits, run) {
       mock !== undefined && tag("mocked", mock?.actual ? "actual" : "mock"),
       isBroken ? tag("error") : last ? tag(last.status) : tag("skipped", "not reached"),
     ),
-    problems.filter(({ at = [] }) => !isShownInForm(at)).map(({ message }) => h("p.problem", {}, sentence(message))),
+    problems.filter(({ at = [] }) => !isShownInForm(at)).map(({ message }) => h("p.problem", {}, sentence(message.replace(`${id}: `, "")))),
     isOpen && inside(id, visits),
   );
 }
@@ -144,7 +144,7 @@ function inside(id, visits) {
     node?.mock
       ? mockEditor(id, node.mock, visits)
       : valueAt(["mocks", id]) !== undefined && h("div.row", {}, button("Remove its mock", remove)),
-    field("must be", ["expect", "nodes", id], NODE_STATE),
+    field("expected outcome", ["expect", "nodes", id], NODE_STATE),
   );
 }
 

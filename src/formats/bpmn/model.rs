@@ -58,6 +58,7 @@ pub(super) struct Item {
     pub is_job: bool,
     /// `[x, y, width, height]`.
     pub bounds: Option<[f64; 4]>,
+    pub label_bounds: Option<[f64; 4]>,
 }
 
 pub(super) enum Kind {
@@ -226,6 +227,7 @@ pub(super) struct Flow {
     /// What its listeners set.
     pub on_take: Vec<Mapping>,
     pub points: Vec<[f64; 2]>,
+    pub label_bounds: Option<[f64; 4]>,
 }
 
 pub(super) enum Guard {

@@ -175,7 +175,8 @@ impl Lowering<'_, '_> {
         if self.caller.is_none() {
             let (label, points) =
                 flow.map(|flow| (self.model[flow].label.clone(), self.model[flow].points.clone())).unwrap_or_default();
-            let edge = Edge { from: self.node(from), to: self.node(to), label, outcome, points };
+            let label_box = flow.and_then(|flow| self.model[flow].label_bounds);
+            let edge = Edge { from: self.node(from), to: self.node(to), label, outcome, points, label_box };
             self.b.workflow.edges.push(edge);
         }
     }

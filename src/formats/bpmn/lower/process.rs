@@ -97,7 +97,9 @@ impl<'a, 'b> Lowering<'a, 'b> {
 
     fn draw(&mut self, items: &[ItemId]) {
         let boxes: Option<_> = items.iter().map(|&id| Some((self.node(id), self.model[id].bounds?))).collect();
-        self.b.workflow.layout = boxes.map(|boxes| Layout { boxes });
+        let named = items.iter().filter(|&&id| self.model[id].name.is_some());
+        let names = named.map(|&id| (self.node(id), self.model[id].label_bounds)).collect();
+        self.b.workflow.layout = boxes.map(|boxes| Layout { boxes, names });
     }
 
     /// Where a run can start: each start event, or a process that has none. The first is the default.

@@ -31,6 +31,11 @@ impl<'a> Diagram<'a> {
         bounds(shape).map(|[x, y, width, height]| [x, y + shift, width, height])
     }
 
+    pub fn label_bounds(&self, id: &str) -> Option<[f64; 4]> {
+        let (shape, shift) = self.0.get(id)?;
+        bounds(shape.child("BPMNLabel")?).map(|[x, y, width, height]| [x, y + shift, width, height])
+    }
+
     pub fn points(&self, id: &str) -> Vec<[f64; 2]> {
         let Some((edge, shift)) = self.0.get(id) else { return Vec::new() };
         edge.children_named("waypoint")

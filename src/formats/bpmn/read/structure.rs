@@ -96,6 +96,7 @@ impl<'a> Reader<'a> {
             is_native: extensions(element, "userTask").next().is_some(),
             is_job: extensions(element, "taskDefinition").next().is_some(),
             bounds: self.diagram.bounds(key),
+            label_bounds: self.diagram.label_bounds(key),
         };
         self.model.items.push(item);
         if self.model.ancestry(id).count() > MAX_NESTING {
@@ -191,6 +192,7 @@ impl<'a> Reader<'a> {
         let id = FlowId(self.model.flows.len());
         self.model.flows.push(Flow {
             points: self.diagram.points(&key),
+            label_bounds: self.diagram.label_bounds(&key),
             id: key.into(),
             label: element.attribute("name").map(one_line),
             line: element.line,
