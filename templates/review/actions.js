@@ -242,8 +242,8 @@ export async function change(request, settled = "") {
     return [];
   } catch (error) {
     // A model that fails halfway leaves what it has read in the rules file.
-if (request.action === "generate" && !store.stale.length) await reload();
-if (!store.dialog) tell("", problemsOf(error));
+    if (request.action === "generate" && !store.stale.length) await reload();
+    if (!store.dialog) tell("", problemsOf(error));
     return problemsOf(error);
   } finally {
     Object.assign(store, { isBusy: false, progress: undefined });
@@ -328,13 +328,14 @@ export async function undo() {
     store.edits.set(store.chosen, { ...edit, case: earlier, place: undefined });
     store.typos.clear();
     rerun();
-  } else if (edit) discardEdits(); else if (store.listing?.undo) await undoChange();
+  } else if (edit) discardEdits();
+  else if (store.listing?.undo) await undoChange();
 }
 
 /** Takes back the latest change to the files, and goes to what that brings back. */
 export async function undoChange() {
-const known = new Set(store.items[store.tab].map((item) => item.key));
-    await change({ action: "undo" });
-    const back = shownItems().find((item) => !known.has(item.key));
-    if (back) choose(back.key);
+  const known = new Set(store.items[store.tab].map((item) => item.key));
+  await change({ action: "undo" });
+  const back = shownItems().find((item) => !known.has(item.key));
+  if (back) choose(back.key);
 }

@@ -157,7 +157,7 @@ function heading(item, testCase, run) {
     testCase.origin && `origin: ${testCase.origin}`,
   ];
   const isQuotation = store.requirements.some(({ id, text }) => testCase.description === `${id}: "${text}"`);
-const text = (/** @type {"name" | "description"} */ key, /** @type {string} */ look) =>
+  const text = (/** @type {"name" | "description"} */ key, /** @type {string} */ look) =>
     h(`textarea.${look}`, {
       "aria-label": `The case's ${key}`,
       rows: 1,
@@ -229,7 +229,7 @@ function trouble(item, run) {
     const node = nodeOf(problem);
     const link = node && button("Show", () => openNode(node), { look: "link" });
     const message = node ? problem.message.replace(`${node}: `, () => `${nameOf(node)}: `) : problem.message;
-return h("li", {}, typos.length ? explained(problem) : sentence(message), " ", link);
+    return h("li", {}, typos.length ? explained(problem) : sentence(message), " ", link);
   });
   if (isInError())
     return h(

@@ -63,9 +63,7 @@ function setBadge(node, sign) {
  */
 function reveal(svg) {
   const problem = svg.querySelector(".node.conflict");
-  const boxes = [...svg.querySelectorAll(".node.lit, .node.conflict")].map((node) =>
-    node.getBoundingClientRect(),
-  );
+  const boxes = [...svg.querySelectorAll(".node.lit, .node.conflict")].map((node) => node.getBoundingClientRect());
   if (!boxes.length) return;
   const view = canvas.getBoundingClientRect();
   /** @type {(near: "left" | "top", far: "right" | "bottom") => number} */
@@ -125,7 +123,7 @@ export function listenToDiagram() {
     openNode(id);
   };
   byId("enlarge").onclick = () => enlarge(byId("enlarge").ariaPressed !== "true");
- byId("zoom-in").onclick = () => zoom(drawn.scale * ZOOM_STEP);
+  byId("zoom-in").onclick = () => zoom(drawn.scale * ZOOM_STEP);
   byId("zoom-out").onclick = () => zoom(drawn.scale / ZOOM_STEP);
   byId("zoom-fit").onclick = () => zoom(fittingScale());
 }

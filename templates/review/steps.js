@@ -116,7 +116,9 @@ function step(id, visits, run) {
       mock !== undefined && tag("mocked", mock?.actual ? "actual" : "mock"),
       isBroken ? tag("error") : last ? tag(last.status) : tag("skipped", "not reached"),
     ),
-    problems.filter(({ at = [] }) => !isShownInForm(at)).map(({ message }) => h("p.problem", {}, sentence(message.replace(`${id}: `, "")))),
+    problems
+      .filter(({ at = [] }) => !isShownInForm(at))
+      .map(({ message }) => h("p.problem", {}, sentence(message.replace(`${id}: `, "")))),
     isOpen && inside(id, visits),
   );
 }
