@@ -256,8 +256,9 @@ export async function change(request, settled = "") {
  * @param {(item: Item, edited: string | undefined) => Json} request Gives nothing if there is nothing to do.
  */
 async function commit(request) {
-  const [item, edit] = [chosenItem(), store.edits.get(store.chosen)];
+  const item = chosenItem();
   await running;
+  const edit = store.edits.get(store.chosen);
   if (!item || item.key !== store.chosen || !chosenRun()) return;
   if (isInError()) return tell("This case is in error. Mend it first.");
   const asked = request(item, edit && JSON.stringify(edit.case));

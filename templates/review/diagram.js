@@ -122,6 +122,9 @@ export function listenToDiagram() {
     enlarge(false);
     openNode(id);
   };
+  canvas.onpointermove = ({ buttons, pointerType, movementX, movementY }) => {
+    if (buttons === 1 && pointerType === "mouse") canvas.scrollBy(-movementX, -movementY);
+  };
   byId("enlarge").onclick = () => enlarge(byId("enlarge").ariaPressed !== "true");
   byId("zoom-in").onclick = () => zoom(drawn.scale * ZOOM_STEP);
   byId("zoom-out").onclick = () => zoom(drawn.scale / ZOOM_STEP);
