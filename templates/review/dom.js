@@ -2,7 +2,7 @@
 
 /** @import { Child, Problem } from "./types.js" */
 
-const EVENTS = /** @type {const} */ (["onclick", "oninput", "onchange", "onblur"]);
+const EVENTS = /** @type {const} */ (["onclick", "oninput", "onchange"]);
 
 /**
  * @param {string} selector A tag and its classes, as in `p.muted.small`.
@@ -57,13 +57,15 @@ function update(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
+  // Such an element has no fields, and handlers that depend on its key alone.
+  if (fresh.hasAttribute("data-still") && old.isEqualNode(fresh)) return;
   for (const name of old.getAttributeNames()) {
     if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   }
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   }
-  for (const event of EVENTS) Object.assign(old, { [event]: fresh[event] });
+  for (const event of EVENTS) if (old[event] !== fresh[event]) Object.assign(old, { [event]: fresh[event] });
   const { value, checked } = /** @type {HTMLInputElement} */ (fresh);
   patch(old, [...fresh.childNodes]);
   if (old.matches("select, :is(input:not([type=file]), textarea):not(:focus)")) Object.assign(old, { value });

@@ -55,7 +55,12 @@ function row(item) {
   const facts = [SIGNS[state] !== "✓" && stateWords(state), source, edit && "not saved"];
   return h(
     "button.entry",
-    { "data-key": item.key, "aria-current": item.key === store.chosen, onclick: () => choose(item.key) },
+    {
+      "data-key": item.key,
+      "data-still": true,
+      "aria-current": item.key === store.chosen,
+      onclick: () => choose(item.key),
+    },
     h("span.dot", { class: state, title: stateWords(state) }, SIGNS[state] ?? "!"),
     h("span.name", {}, edit?.case.name ?? item.name),
     h("span.muted.small", {}, facts.filter(Boolean).join(" · ")),
