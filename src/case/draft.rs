@@ -76,6 +76,11 @@ impl Draft {
         Self { checksum: String::new(), ..self }
     }
 
+    /// The same draft in other words or with other idle values, which no person has edited.
+    pub fn reworded(&self, case: Case) -> Self {
+        Self { checksum: case.checksum(), case, ..self.clone() }
+    }
+
     pub fn is_edited(&self) -> bool {
         self.checksum != self.case.checksum()
     }

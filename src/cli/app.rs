@@ -55,6 +55,7 @@ commands! {
     Review(review),
     Accept(accept),
     Reject(reject),
+    Redraft(redraft),
     Run(run),
     Check(check),
     Report(report),

@@ -7,11 +7,11 @@ use serde::Serialize;
 use super::model::{self, ModelArgs};
 use super::paths::Visits;
 use super::{Exit, Screen, Target, Tone, proof};
-use crate::case::{Draft, Verdict};
+use crate::case::{Draft, Origin, Verdict};
 use crate::coverage::{GapState, GoalKind};
 use crate::draft::Wanted;
 use crate::explore::PathId;
-use crate::llm::{Client, Model, Usage};
+use crate::llm::{Asker, Client, Model, Usage};
 use crate::project::{Error, GenerateOptions, Generated, ReadOptions};
 use crate::requirements::prove::State;
 use crate::source::{Problem, listed, plural};
@@ -25,6 +25,7 @@ const EXAMPLES: &str = "\
 Examples:
   everypath generate expense.yaml
   everypath generate expense.yaml --requirements brd.docx
+  everypath generate expense.yaml --prompt 'what if the bank is down twice?' --model gpt-5
   everypath generate order.asl.json --cover branches,failures
   everypath generate expense.yaml --path p4k9d2m7xq";
 
@@ -39,6 +40,15 @@ pub(super) struct Args {
     /// A requirements document, to prove the workflow against and to draft cases from: Markdown, text, DOCX or PDF
     #[arg(long, value_name = "DOC")]
     requirements: Vec<PathBuf>,
+    /// Draft cases from a request in plain words, such as "what if the bank is down twice?"
+    #[arg(long, value_name = "TEXT", requires = "model")]
+    prompt: Option<String>,
+    /// Propose such a request from the gaps in the suite, and draft nothing. It needs no model
+    #[arg(long, conflicts_with_all = ["prompt", "requirements", "cover", "path"])]
+    suggest_prompt: bool,
+    /// Do not ask the model for names and lifelike values
+    #[arg(long, requires = "model")]
+    plain: bool,
     /// What to cover: paths, branches, rules, boundaries, failures, pairwise, mutants
     /// [default: branches, rules and boundaries, and paths too if there are at most 50]
     #[arg(long, value_name = "GOAL", value_delimiter = ',')]
@@ -63,6 +73,11 @@ struct Answer<'a> {
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
         let project = self.target.open()?;
+        if self.suggest_prompt {
+            let prompt = project.suggest_prompt()?;
+            screen.answer(&serde_json::json!({ "prompt": prompt }), |screen| screen.line(&prompt));
+            return Ok(Exit::Fine);
+        }
         let wanted = Wanted {
             kinds: self.cover.clone(),
             paths: self.path.clone(),
@@ -74,11 +89,21 @@ impl Args {
         let options =
             ReadOptions { documents: &self.requirements, model, prompts: &prompts, dry_run: self.model.dry_run };
         let read = (!self.requirements.is_empty()).then(|| project.read_requirements(&options)).transpose()?;
-        if let Some(client) = client.as_ref().filter(|_| self.model.dry_run) {
+        let generated = project.generate(&GenerateOptions {
+            wanted,
+            requirements: read.as_ref(),
+            prompt: self.prompt.as_deref(),
+            asker: model.map(|model| Asker { model, prompts: &prompts }),
+            plain: self.plain,
+            dry_run: self.model.dry_run,
+        });
+        if let Some(client) =
+            client.as_ref().filter(|_| self.model.dry_run && !matches!(generated, Err(Error::Unusable(_))))
+        {
             model::show_held_requests(screen, client);
             return Ok(Exit::Fine);
         }
-        let generated = project.generate(&GenerateOptions { wanted, requirements: read.as_ref() })?;
+        let generated = generated?;
         screen.warn(&[project.warnings(), generated.problems.clone()].concat());
         let answer = Answer { generated: &generated, usage: client.as_ref().map(Client::usage) };
         screen.answer(&answer, |screen| {
@@ -98,12 +123,14 @@ impl Args {
         Ok(Exit::findings_if(
             generated.proposed.drafts.iter().any(|draft| draft.verdict != Verdict::Passes)
                 || generated.proof.requirements.iter().any(|proved| proved.state == State::Conflict)
+                || self.prompt.is_some() && generated.proposed.drafts.len() + generated.proposed.already_in_suite == 0
                 || generated.problems.iter().any(Problem::is_error),
         ))
     }
 
     fn show_next_step(&self, screen: &mut Screen, generated: &Generated) {
         match generated.proposed.drafts.len() {
+            0 if self.prompt.is_some() => screen.line("The request gave no new draft."),
             0 if generated.rejected > 0 => screen.line(format!(
                 "Nothing to draft, apart from {} that you rejected.",
                 plural(generated.rejected, "draft")
@@ -120,13 +147,20 @@ impl Args {
 fn show_plan(screen: &mut Screen, generated: &Generated) {
     let goals: Vec<_> = generated.plan.goals.iter().map(GoalKind::to_string).collect();
     let note = generated.plan.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
-    screen.say(Tone::Strong, format!("{}: covering {}{note}", generated.workflow, listed(&goals, "and")));
+    let aim = if goals.is_empty() {
+        "drafting what you asked for".to_owned()
+    } else {
+        format!("covering {}{note}", listed(&goals, "and"))
+    };
+    screen.say(Tone::Strong, format!("{}: {aim}", generated.workflow));
     screen.blank();
+    show_notes(screen, generated);
     let mut drafts: Vec<_> = generated.proposed.drafts.iter().collect();
     drafts.sort_by_key(|draft| draft.verdict == Verdict::Passes);
     for draft in drafts.iter().take(SHOWN) {
         show_draft(screen, draft);
-        draft.reasons.iter().for_each(|reason| screen.detail(reason));
+        let notes = draft.notes.iter().filter(|_| draft.case.origin == Some(Origin::Prompt));
+        draft.reasons.iter().chain(notes).for_each(|reason| screen.detail(reason));
     }
     end_list(screen, drafts.len());
 }
@@ -137,10 +171,7 @@ fn show_proof(screen: &mut Screen, generated: &Generated, file: &str) {
     screen.say(Tone::Strong, format!("{}: {}", generated.workflow, proof::tally(requirements)));
     screen.blank();
     proof::show(screen, requirements, file);
-    generated.notes.iter().for_each(|note| screen.tagged(Tone::Warn, "note", note));
-    if !generated.notes.is_empty() {
-        screen.blank();
-    }
+    show_notes(screen, generated);
     proof::show_unspoken(screen, &generated.proof.unspoken, file);
     for verdict in [Verdict::Error, Verdict::Conflict, Verdict::Passes] {
         let drafts: Vec<_> = generated.proposed.drafts.iter().filter(|draft| draft.verdict == verdict).collect();
@@ -157,6 +188,13 @@ fn show_proof(screen: &mut Screen, generated: &Generated, file: &str) {
         }
     }
     if !generated.proposed.drafts.is_empty() {
+        screen.blank();
+    }
+}
+
+fn show_notes(screen: &mut Screen, generated: &Generated) {
+    generated.notes.iter().for_each(|note| screen.tagged(Tone::Warn, "note", note));
+    if !generated.notes.is_empty() {
         screen.blank();
     }
 }

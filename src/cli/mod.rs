@@ -19,6 +19,7 @@ mod new;
 mod paths;
 mod proof;
 mod record;
+mod redraft;
 mod reject;
 mod report;
 mod requirements;

@@ -5,7 +5,6 @@ use crate::expr::{Op, Value, apply};
 use crate::requirements::prove::{Example, Finished, Rulebook, Side};
 use crate::requirements::rule::{Comparison, Condition, Effect, FieldName, StepState, Term};
 use crate::requirements::vocabulary::{Field, Home, StepKind};
-use crate::source::to_flow;
 use crate::workflow::{Mockable, RunStatus};
 
 /// What the rule demands of a run to which it applies.
@@ -63,7 +62,7 @@ impl<'a> Writer<'a> {
     fn deny(&mut self, effect: &Effect) {
         match effect {
             Effect::Needs { what, before } => {
-                self.passes(before);
+                self.reaches(before);
                 if self.run.truth(what) == Value::FALSE {
                     self.require(&not(self.left_open(what)));
                 }
@@ -101,7 +100,7 @@ impl<'a> Writer<'a> {
             (Side::Breaks, _) => self.require(&open),
             _ => {
                 self.require(&open);
-                self.passes(before);
+                self.reaches(before);
             }
         }
         let done = open.steps().into_iter().find(|step| self.was(step, StepState::Completed));
@@ -168,10 +167,6 @@ impl<'a> Writer<'a> {
             None => own.kind == StepKind::Approval && self.was(&own.id, StepState::Reached),
         });
         approvals.map(|own| Condition::Step(own.id.clone(), StepState::AutoApproved)).collect()
-    }
-
-    fn passes(&mut self, before: &[String]) {
-        self.require(&passing(before));
     }
 
     fn reaches(&mut self, steps: &[String]) {
@@ -306,7 +301,7 @@ impl<'a> Writer<'a> {
             Term::Arithmetic(left, operator, right) => {
                 format!("({} {} {})", self.term(left), operator.symbol(), self.term(right))
             }
-            constant => to_flow(&self.run.value(constant)),
+            constant => self.run.value(constant).to_string(),
         }
     }
 }

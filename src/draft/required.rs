@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::demanded::{contrary_of, demanded_by};
 use super::{Names, pinned};
-use crate::case::{Case, Draft, Mocks, Origin};
+use crate::case::{Case, Draft, Expect, Mocks, Origin, Setting};
 use crate::engine;
 use crate::explore::{Terrain, Witness, usual_mock};
 use crate::requirements::prove::{Example, Finished, Rulebook, Side};
@@ -35,6 +35,10 @@ pub fn for_requirements(
             continue;
         }
         let Some(run) = book.replay(&example.setting) else { continue };
+        // The conflict has a draft of its own, which expects the right thing.
+        if example.side == Side::Outside && book.broken_by(&example.setting).contains(&example.requirement) {
+            continue;
+        }
         let case = case_for(terrain, book, example, &run);
         // An expectation speaks of a node's latest visit and a rule of any, so in a loop it can ask too much.
         if example.side != Side::Breaks && try_case(book.workflow, &case).result != CaseResult::Passed {
@@ -52,27 +56,37 @@ pub fn for_requirements(
 
 fn case_for(terrain: &Terrain, book: &Rulebook, example: &Example, run: &Finished) -> Case {
     let Example { requirement: id, text, side, effects, circumstances, .. } = example;
-    let mut setting = example.setting.clone();
-    let when = if circumstances.is_empty() { String::new() } else { format!("when {circumstances}, ") };
+    let when =
+        if circumstances.is_empty() { String::new() } else { format!("when {}, ", circumstances.replace('"', "")) };
     let quoted = if text.is_empty() { id.clone() } else { format!("{id}: \"{text}\"") };
     if effects.is_empty() {
         let purpose = format!("Just outside {quoted} It demands nothing here, so this pins what the workflow does");
-        let witness = Witness { run: engine::run(book.workflow, &setting), setting };
+        let witness = Witness { run: engine::run(book.workflow, &example.setting), setting: example.setting.clone() };
         let name = format!("{id}: {when}it does not apply");
         let case = pinned(book.workflow, name, Some(purpose), Origin::Boundary, witness).case;
         return Case { requirements: vec![id.clone()], ..case };
     }
-    for &node in &example.spare {
-        setting.mocks.extend(usual_mock(terrain, node).map(|it| (book.workflow[node].id.clone(), Mocks::Always(it))));
-    }
+    let (setting, expect) = expecting(terrain, book, example, run);
     let is_inside = *side != Side::Outside;
     let words = effects.iter().map(|effect| words_for(book, effect, run, is_inside));
     Case {
         description: Some(if is_inside { quoted } else { format!("Just outside {quoted}") }),
         requirements: vec![id.clone()],
-        expect: if is_inside { demanded_by(book, example, run) } else { contrary_of(book, example, run) },
+        expect,
         ..Case::new(format!("{id}: {when}{}", listed(words, "and")), Origin::Requirement, setting)
     }
+}
+
+/// The example's setting, with mocks for the ways that a mended workflow may go, and what is expected of it.
+pub(super) fn expecting(terrain: &Terrain, book: &Rulebook, example: &Example, run: &Finished) -> (Setting, Expect) {
+    let mut setting = example.setting.clone();
+    for &node in &example.spare {
+        setting.mocks.extend(usual_mock(terrain, node).map(|it| (book.workflow[node].id.clone(), Mocks::Always(it))));
+    }
+    (
+        setting,
+        if example.side == Side::Outside { contrary_of(book, example, run) } else { demanded_by(book, example, run) },
+    )
 }
 
 /// What a run does that meets the effect, or with `is_met` false, one that need not.

@@ -1,5 +1,6 @@
 //! Asking a language model: the client, the prompts, and reading requirements into rules.
 
+mod asker;
 mod client;
 mod endpoint;
 mod model;
@@ -8,6 +9,7 @@ mod reading;
 mod reply;
 mod transport;
 
+pub use asker::{Asker, Named, Request};
 pub use client::{Client, Limits, Usage};
 pub use endpoint::Endpoint;
 pub use model::{Failure, Model, ModelError, Question, Size};

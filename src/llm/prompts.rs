@@ -11,8 +11,18 @@ macro_rules! embedded {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../prompts/", $name)))),*] };
 }
 
-const EMBEDDED: &[(&str, &str)] =
-    embedded!["read.system.tera", "read.user.tera", "read.again.tera", "choose.system.tera", "choose.user.tera",];
+const EMBEDDED: &[(&str, &str)] = embedded![
+    "read.system.tera",
+    "read.user.tera",
+    "read.again.tera",
+    "choose.system.tera",
+    "choose.user.tera",
+    "scenario.system.tera",
+    "scenario.again.tera",
+    "lifelike.system.tera",
+    "names.system.tera",
+    "values.system.tera",
+];
 
 pub struct Prompts(Tera);
 

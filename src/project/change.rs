@@ -133,7 +133,8 @@ impl Changer<'_> {
         let read = (!documents.is_empty()).then(|| project.read_requirements(&options)).transpose()?;
         (self.announce)("Solving for cases");
         let wanted = Wanted { kinds: order.cover.clone(), paths, ..Wanted::default() };
-        let generated = project.generate(&GenerateOptions { wanted, requirements: read.as_ref() })?;
+        let generated =
+            project.generate(&GenerateOptions { wanted, requirements: read.as_ref(), ..Default::default() })?;
         let drafts = &generated.proposed.drafts;
         let conflicts: Vec<&Draft> = drafts.iter().filter(|draft| draft.verdict == Verdict::Conflict).collect();
         Ok(Done {

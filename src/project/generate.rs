@@ -1,16 +1,19 @@
 //! Drafting the cases that the suite lacks.
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use super::asked::usable;
 use super::parallel::{self, MANY_CASES};
 use super::proof::locate;
 use super::{Error, Project, Read};
 use crate::case::{Case, Draft, Origin, Proposed};
 use crate::combine::Selection;
 use crate::coverage::{Gap, GoalKind};
-use crate::draft::{self, Names, Plan, Wanted};
+use crate::draft::{self, Filled, Names, Plan, Wanted};
 use crate::explore::Terrain;
 use crate::expr::Text;
+use crate::llm::Asker;
 use crate::requirements::prove::{Proof, prove};
 use crate::source::Problem;
 use crate::validate::{CaseResult, try_case};
@@ -20,6 +23,14 @@ pub struct GenerateOptions<'a> {
     pub wanted: Wanted,
     /// What [`Project::read_requirements`] gave, to be proved and drafted for.
     pub requirements: Option<&'a Read>,
+    /// A request in plain words, for `asker`. If nothing else is asked for, nothing else is drafted.
+    pub prompt: Option<&'a str>,
+    /// The model, which also suggests values for opaque code and words the solver's drafts.
+    pub asker: Option<Asker<'a>>,
+    /// Leaves the solver's drafts in its own words.
+    pub plain: bool,
+    /// Writes nothing.
+    pub dry_run: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -27,7 +38,7 @@ pub struct Generated {
     pub workflow: Text,
     #[serde(flatten)]
     pub proof: Proof,
-    /// What the documents left out or renamed.
+    /// What the documents left out or renamed, and what of a prompt gave no draft.
     pub notes: Vec<String>,
     /// What is amiss with the rules, or with reading them.
     pub problems: Vec<Problem>,
@@ -53,11 +64,12 @@ impl Project {
         let (suite, drafts) = (self.suite()?, self.drafts()?);
         // A path that is asked for by its id is drafted even if a draft for it was rejected.
         let named = !wanted.paths.is_empty();
+        let has_goals = named || !wanted.kinds.is_empty() || options.requirements.is_some() || options.prompt.is_none();
         let is_redone = |case: &Case| match case.origin {
             Some(Origin::Requirement | Origin::Boundary) if case.is_from_requirement() => {
                 options.requirements.is_some()
             }
-            _ => !named && is_solved(case),
+            _ => has_goals && !named && is_solved(case),
         };
         let superseded = |draft: &Draft| draft.replaces.is_none() && is_redone(&draft.case);
         let edited = drafts.waiting.iter().filter(|draft| draft.is_edited()).map(|draft| &draft.case);
@@ -70,7 +82,7 @@ impl Project {
             .flatten()
             .collect();
 
-        let terrain = Terrain::of(workflow);
+        let mut terrain = Terrain::of(workflow);
         let (mut proof, mut problems, mut required) = (Proof::default(), Vec::new(), Vec::new());
         if let Some(read) = options.requirements
             && let Some(book) = self.rulebook(&read.rules)
@@ -80,32 +92,88 @@ impl Project {
             problems = [self.misfits(&read.rules, &read.vocabulary), read.warnings.clone()].concat();
             required = draft::for_requirements(&terrain, &book, &proof.examples, &covering, &mut names);
         }
-        let mut filled = draft::fill(&terrain, wanted, &covering, &mut names);
-        if filled.plan.goals.contains(&GoalKind::Pairwise) {
-            let model = self.combination_model(&terrain, &Selection::default(), None)?;
-            draft::fill_pairs(&model, &covering, &mut names, &mut filled)?;
+        let mut notes = options.requirements.map(|read| read.found.notes.clone()).unwrap_or_default();
+        if let Some(prompt) = options.prompt {
+            let asker = options.asker.ok_or_else(|| Problem::error("a prompt needs a model to read it"))?;
+            let (asked, objections) = draft::for_prompt(&terrain, asker, usable(prompt)?, &mut names)?;
+            required.extend(asked);
+            notes.extend(objections.into_iter().map(|objection| format!("no draft for {objection}")));
         }
-        if filled.plan.goals.contains(&GoalKind::Mutants) {
-            self.fill_mutants(&terrain, &covering, &mut names, &mut filled);
+        let mut filled = Filled::default();
+        if has_goals {
+            filled = self.fill(&mut terrain, options, &covering, &mut names)?;
+            self.word(options, &drafts.waiting, &mut filled.drafts, &mut names)?;
         }
-        if let Some(id) = filled.no_such_paths.first() {
-            return Err(Problem::error(format!("the workflow has no path {id}"))
-                .help("`everypath paths` lists the ids")
-                .into());
-        }
-        if named {
+        if named && !options.dry_run {
             self.forget_rejections(&filled.drafts)?;
         }
+        required.extend(filled.drafts);
         Ok(Generated {
             workflow: workflow.name.clone(),
             proof,
-            notes: options.requirements.map(|read| read.found.notes.clone()).unwrap_or_default(),
+            notes,
             problems,
             plan: filled.plan,
-            proposed: self.propose([required, filled.drafts].concat(), superseded)?,
+            proposed: if options.dry_run { Proposed::default() } else { self.propose(required, superseded)? },
             rejected: drafts.rejected.len(),
             unmet: filled.unmet.into_iter().map(|(kind, gap)| UnmetGoal { kind, gap }).collect(),
         })
+    }
+
+    /// Drafts for the goals that `covering` leaves. Opaque code is mocked only once the model's values have been tried.
+    fn fill(
+        &self,
+        terrain: &mut Terrain,
+        options: &GenerateOptions,
+        covering: &[&Case],
+        names: &mut Names,
+    ) -> Result<Filled, Error> {
+        if let Some(asker) = options.asker {
+            let unaided = Wanted { last_resort: false, ..options.wanted.clone() };
+            let tried = draft::fill(terrain, &unaided, covering, &mut Names::default());
+            terrain.suggestions = draft::suggestions(&self.workflow, asker, &tried)?;
+        }
+        let mut filled = draft::fill(terrain, &options.wanted, covering, names);
+        if filled.plan.goals.contains(&GoalKind::Pairwise) {
+            let model = self.combination_model(terrain, &Selection::default(), None)?;
+            draft::fill_pairs(&model, covering, names, &mut filled)?;
+        }
+        if filled.plan.goals.contains(&GoalKind::Mutants) {
+            self.fill_mutants(terrain, covering, names, &mut filled);
+        }
+        match filled.no_such_paths.first() {
+            Some(id) => Err(Problem::error(format!("the workflow has no path {id}"))
+                .help("`everypath paths` lists the ids")
+                .into()),
+            None => Ok(filled),
+        }
+    }
+
+    /// A draft that the model has worded keeps its words. A model that was named for another job words only what is new.
+    fn word(
+        &self,
+        options: &GenerateOptions,
+        waiting: &[Draft],
+        drafts: &mut [Draft],
+        names: &mut Names,
+    ) -> Result<(), Error> {
+        let waiting: FxHashMap<&str, &Draft> = waiting.iter().map(|draft| (draft.id.as_str(), draft)).collect();
+        let has_other_job = options.requirements.is_some() || options.prompt.is_some();
+        let mut open = Vec::new();
+        for draft in drafts {
+            match waiting.get(draft.id.as_str()) {
+                Some(&worded) if draft::is_polished(worded) => {
+                    draft.clone_from(worded);
+                    names.claim(draft.case.name.clone());
+                }
+                Some(_) if has_other_job => {}
+                _ => open.push(draft),
+            }
+        }
+        match options.asker.filter(|_| !options.plain) {
+            Some(asker) => Ok(draft::polish(&self.workflow, asker, open, names)?),
+            None => Ok(()),
+        }
     }
 
     fn forget_rejections(&self, wanted: &[Draft]) -> Result<(), Error> {

@@ -1,6 +1,7 @@
 //! The operations that users call, and all their file I/O. Each gives a plain result for a front to show.
 
 mod amend;
+mod asked;
 mod change;
 mod check;
 mod combine;

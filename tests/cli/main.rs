@@ -1,6 +1,7 @@
 //! Tests of the real binary, one module for each topic.
 
 mod bpmn;
+mod asking;
 mod combine;
 mod criteria;
 mod documents;
@@ -16,6 +17,7 @@ mod model;
 mod payout;
 mod reading;
 mod report;
+mod requirements;
 mod running;
 mod sheets;
 mod stepfunctions;

@@ -108,7 +108,7 @@ impl Passage<'_> {
     }
 }
 
-pub(super) fn shown_vocabulary(vocabulary: &Vocabulary) -> Value {
+pub(in crate::llm) fn shown_vocabulary(vocabulary: &Vocabulary) -> Value {
     json!({
         "title": vocabulary.title,
         "fields": vocabulary.fields.iter().map(shown_field).collect::<Vec<_>>(),
@@ -117,7 +117,7 @@ pub(super) fn shown_vocabulary(vocabulary: &Vocabulary) -> Value {
     })
 }
 
-pub(super) fn shown_field(field: &Field) -> Value {
+pub(in crate::llm) fn shown_field(field: &Field) -> Value {
     let kind = match field.kind {
         FieldKind::Number => "number",
         FieldKind::Integer => "whole number",

@@ -6,4 +6,5 @@ mod read;
 mod small;
 mod strong;
 
+pub(super) use context::{shown_field, shown_vocabulary};
 pub use read::{Reader, Summary};

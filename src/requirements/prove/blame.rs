@@ -1,18 +1,17 @@
 //! Where the workflow is at fault. The run is a fact, but this is a good guess: the turn that it should have taken.
 
-use std::cmp::Reverse;
-
+use super::compass::{Compass, holds, names, written_arms};
 use super::exception::wanted_steps;
 use super::meaning::Facts;
-use super::record::shows;
+use super::record::{part_of, shows};
 use super::{Finished, Rulebook};
 use crate::case::Setting;
 use crate::engine::{self, Event};
-use crate::expr::{Expr, Value};
-use crate::requirements::rule::{Effect, StepState, Term};
+use crate::expr::Value;
+use crate::requirements::rule::{Effect, FieldName, StepState};
 use crate::requirements::vocabulary::Home;
 use crate::source::Line;
-use crate::workflow::{Action, Arm, Graph, Mockable, NodeId, RunStatus, Status, StepId};
+use crate::workflow::{Action, Graph, Mockable, NodeId, RunStatus, Status, StepId};
 
 /// The most mocks that a conflict's draft gets for nodes that its run does not call.
 const MAX_SPARE: usize = 12;
@@ -22,107 +21,6 @@ pub(super) struct Fault {
     pub node: Option<NodeId>,
     pub line: Line,
     pub text: String,
-}
-
-/// Where a demand wants runs to go, or not to go.
-pub(super) struct Compass<'a> {
-    book: &'a Rulebook<'a>,
-    targets: Vec<StepId>,
-    is_wanted: bool,
-    /// To a target: by any way if it is to be avoided, and else with no other decision and no mishap between.
-    distances: Vec<u32>,
-    /// The last parts of the names of the rule's fields, in lower case.
-    words: Vec<String>,
-}
-
-fn written_arms(action: &Action) -> Option<&[Arm]> {
-    match action {
-        Action::Branch(arms) if arms.iter().any(|arm| arm.when.text.is_some()) => Some(arms),
-        _ => None,
-    }
-}
-
-impl<'a> Compass<'a> {
-    pub fn of(book: &'a Rulebook<'a>, demand: usize) -> Self {
-        let (ways, workflow, effect) = (&book.ways, book.workflow, &book.demands[demand].effect);
-        let entries = |steps: &[String]| ways.entries(steps.iter().map(String::as_str));
-        let automatic = |id: Option<&String>| {
-            let mut steps = ways.steps_where(|it| matches!(it, Action::Leave { status: Status::AutoApproved, .. }));
-            steps.retain(|step| id.is_none_or(|id| workflow[*step].node == workflow.find(id)));
-            steps
-        };
-        let (targets, is_wanted) = match effect {
-            Effect::ApprovesAutomatically(step) => (automatic(Some(step)), true),
-            Effect::NeverAutomatically(step) => (automatic(step.as_ref()), false),
-            Effect::Needs { before, .. } if wanted_steps(effect).is_empty() => {
-                (if before.is_empty() { ways.ends(RunStatus::Success) } else { entries(before) }, false)
-            }
-            Effect::Needs { .. } | Effect::Does { .. } => (ways.entries(wanted_steps(effect)), true),
-            Effect::Never(steps) => (entries(steps), false),
-            Effect::AtMost { step, .. } => (entries(std::slice::from_ref(step)), false),
-            Effect::Ends(status) => (ways.ends(*status), true),
-            Effect::NeverEnds(status) => (ways.ends(*status), false),
-            Effect::EndsWith(_, Term::Text(text)) | Effect::Sets(_, _, Term::Text(text)) => {
-                let text = Value::from(text.as_str());
-                let gives = |expr: &&Expr| {
-                    let mut found = false;
-                    expr.walk(&mut |part| found |= matches!(part, Expr::Const(it) if holds(it, &text)));
-                    found
-                };
-                (ways.steps_where(|it| written_arms(it).is_none() && it.exprs().iter().any(gives)), true)
-            }
-            Effect::EndsWith(..) | Effect::Sets(..) | Effect::Waits { .. } => (Vec::new(), true),
-        };
-        let is_plain = |step: StepId| written_arms(&workflow[step].action).is_none() && ways.mishap_at(step).is_none();
-        let distances = ways.graph.distances_to_through(targets.iter().copied(), |step| !is_wanted || is_plain(step));
-        let fields = book.clause_of(demand).rule.fields().into_iter();
-        let mut words: Vec<String> = fields.filter_map(|name| Some(name.0.last()?.to_lowercase())).collect();
-        words.sort();
-        words.dedup();
-        Self { book, targets, is_wanted, distances, words }
-    }
-
-    /// Whether the demand would have a run go this way from a decision.
-    pub fn favours(&self, decision: StepId, way: Option<StepId>) -> bool {
-        let leads_there = |step: StepId| self.distances[step.0] != Graph::UNREACHABLE;
-        if self.is_wanted {
-            way.is_some_and(leads_there)
-        } else {
-            leads_there(decision) && !way.is_some_and(leads_there)
-        }
-    }
-
-    /// The demand is about a value, and any way may lead to it.
-    pub fn is_aimless(&self) -> bool {
-        self.targets.is_empty()
-    }
-
-    /// How many of the rule's fields a condition names. `None` if the rule has none.
-    pub fn mentions(&self, arm: &Arm) -> Option<usize> {
-        let text = arm.when.text.as_deref().unwrap_or_default().to_lowercase();
-        let names = |word: &&String| text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|own| own == *word);
-        (!self.words.is_empty()).then(|| self.words.iter().filter(names).count())
-    }
-
-    /// The arm of a decision that sent the run the wrong way, and how likely it is to be the fault.
-    fn culprit(&self, decision: StepId, went: Option<StepId>) -> Option<(usize, &'a Arm)> {
-        let step = &self.book.workflow[decision];
-        let arms = written_arms(&step.action).filter(|_| !self.favours(decision, went))?;
-        let taken = arms.iter().position(|arm| Some(arm.next) == went).unwrap_or(arms.len());
-        let ways = arms.iter().map(|arm| Some(arm.next)).chain([step.next]).enumerate();
-        let better = ways.filter(|(_, way)| self.favours(decision, *way));
-        // Either the better arm did not hold, or an earlier one did and hid it.
-        let suspects = better.filter_map(|(at, _)| {
-            let (own, blamed) = (arms.get(at), arms.get(at.min(taken)).filter(|arm| arm.when.text.is_some())?);
-            let mentions = own.into_iter().chain([blamed]).filter_map(|arm| self.mentions(arm)).max();
-            (self.is_wanted || mentions != Some(0)).then_some((mentions.unwrap_or(0), blamed))
-        });
-        suspects.min_by_key(|(mentions, _)| Reverse(*mentions))
-    }
-}
-
-fn holds(whole: &Value, part: &Value) -> bool {
-    whole == part || whole.parts().any(|inner| holds(inner, part))
 }
 
 /// A concrete run, step by step.
@@ -194,6 +92,18 @@ impl<'a> Trail<'a> {
             .unwrap_or_else(whole)
     }
 
+    /// The input that the decision at fault, or the last before the fault, went by.
+    pub fn inputs_behind(&self, fault: &Fault, input: &Value) -> Vec<(&'a FieldName, Value)> {
+        let workflow = self.book.workflow;
+        let end = self.steps.iter().position(|(step, _)| *step == fault.step).map_or(0, |at| at + 2);
+        let decisions = self.steps[..end.min(self.steps.len())].windows(2).rev();
+        let mut arms = decisions.filter_map(|pair| Some((written_arms(&workflow[pair[0].0].action)?, pair[1].0)));
+        let taken = arms.next().and_then(|(arms, went)| arms.iter().find(|arm| arm.next == went));
+        let inputs = self.book.vocabulary.fields.iter().filter(|field| field.home == Home::Input);
+        let named = inputs.filter(|field| taken.is_some_and(|arm| names(arm, &field.name)));
+        named.map(|field| (&field.name, part_of(input, field))).collect()
+    }
+
     fn at_node(&self, node: NodeId, words: &str) -> Option<Fault> {
         let (own, step) = (&self.book.workflow[node], *self.book.ways.steps_of(node).first()?);
         Some(Fault { step, node: Some(node), line: own.line, text: format!("\"{}\" {words}", own.name) })
@@ -216,13 +126,14 @@ impl<'a> Trail<'a> {
         })
     }
 
-    /// What follows the mishap that sets the rule off, unless that is a decision which could have put it right.
+    /// What follows the mishap that sets the rule off or befalls a step that it needs, unless that is a decision which could have put it right.
     fn handler(&self, demand: usize, compass: &Compass) -> Option<Fault> {
         let (book, clause) = (self.book, self.book.clause_of(demand));
         let is_trigger = |(node, status): &(NodeId, Status)| {
             let sets_off =
                 |(own, state): &(Option<NodeId>, StepState)| own.is_none_or(|it| it == *node) && shows(*status, *state);
             clause.triggers.iter().any(sets_off)
+                || wanted_steps(compass.effect).contains(&book.workflow[*node].id.as_str())
         };
         let (node, _) = self.mishaps().into_iter().rfind(is_trigger)?;
         let decides = |fault: Fault| {
@@ -236,7 +147,7 @@ impl<'a> Trail<'a> {
         let went = self.steps.iter().skip(1).map(|(step, _)| Some(*step)).chain([None]);
         let turns =
             self.steps.iter().zip(went).filter_map(|((step, _), went)| Some((*step, compass.culprit(*step, went)?)));
-        let (step, (_, arm)) = turns.max_by_key(|(_, (mentions, _))| *mentions)?;
+        let (step, (_, arm)) = turns.max_by_key(|(_, ((mentions, _), _))| *mentions)?;
         let text = arm.when.text.as_deref()?.split_whitespace().collect::<Vec<_>>().join(" ");
         Some(Fault { step, node: self.book.workflow[step].node, line: arm.when.line, text })
     }
@@ -281,12 +192,14 @@ impl<'a> Trail<'a> {
             Effect::NeverEnds(status) => *status == RunStatus::Success,
             _ => false,
         };
-        if wanted_steps(effect).is_empty() {
-            sources.push(fault);
-        }
-        let mishaps = self.mishaps();
+        let (wanted, mishaps) = (wanted_steps(effect), self.mishaps());
         let goes_so = |step: StepId| ways.mishap_at(step).is_none_or(|mishap| mishaps.contains(&mishap));
-        let distances = ways.graph.distances_from(sources, goes_so);
+        let beyond = ways.graph.distances_from(sources.iter().copied(), goes_so);
+        let is_on_the_way = |step: StepId| {
+            wanted.is_empty() || beyond[step.0] != Graph::UNREACHABLE || wanted.iter().any(|id| ways.leads_to(step, id))
+        };
+        sources.push(fault);
+        let distances = ways.graph.distances_from(sources, |step| goes_so(step) && is_on_the_way(step));
         let distance = |node: &NodeId| ways.steps_of(*node).iter().map(|step| distances[step.0]).min();
         let mut is_called = vec![false; workflow.nodes.len()];
         for event in &self.events {

@@ -67,14 +67,14 @@ impl<'b> Finished<'b> {
 
     pub(super) fn judge(&self, demand: usize) -> Judgement {
         let (record, book) = (&self.0, self.0.book);
-        let (progress, guard) = record.progress_of(demand);
-        let went_well = !progress.went_wrong || book.clause_of(demand).is_set_off_by_the_end;
+        let (tally, guard) = record.tally_of(demand);
+        let went_well = !tally.went_wrong || book.clause_of(demand).is_set_off_by_the_end;
         let (speaks, met): (Value, Value) = match &book.demands[demand].effect {
             Effect::Needs { what, before } if before.is_empty() => (record.ends(RunStatus::Success), self.truth(what)),
             Effect::Needs { .. } => ((!guard.is_missing()).into(), guard.holds()),
-            Effect::Does { .. } => (went_well.into(), (progress.count > 0).into()),
+            Effect::Does { .. } => (went_well.into(), (tally.count > 0).into()),
             Effect::Never(steps) => (Value::TRUE, (!steps.iter().any(|step| record.has_reached(step))).into()),
-            Effect::ApprovesAutomatically(step) => (record.has_reached(step).into(), (progress.count == 0).into()),
+            Effect::ApprovesAutomatically(step) => (record.has_reached(step).into(), (tally.count == 0).into()),
             Effect::NeverAutomatically(step) => {
                 (Value::TRUE, record.was(step.as_deref(), StepState::AutoApproved).fails())
             }
@@ -86,7 +86,7 @@ impl<'b> Finished<'b> {
             Effect::Sets(field, comparison, value) => {
                 (given(&record.field(field)), compare(record.field(field), *comparison, self.value(value)))
             }
-            Effect::AtMost { times, .. } => (Value::TRUE, (progress.count <= *times).into()),
+            Effect::AtMost { times, .. } => (Value::TRUE, (tally.count <= *times).into()),
             Effect::Waits { step, seconds } => {
                 let wait = book.demands[demand].wait;
                 ((record.has_reached(step) && wait.is_some()).into(), (wait == Some((*seconds).into())).into())

@@ -6,6 +6,7 @@
 mod aim;
 mod blame;
 mod book;
+mod compass;
 mod exception;
 mod judge;
 mod meaning;
@@ -15,6 +16,7 @@ mod record;
 mod search;
 mod sentence;
 mod silence;
+mod stage;
 #[cfg(test)]
 mod tests;
 mod ways;
@@ -25,3 +27,4 @@ pub use judge::Finished;
 pub use proof::{Conflict, Proof, Proved, RuleText, State};
 pub use prover::prove;
 pub use silence::Unspoken;
+pub use stage::Scenario;

@@ -1,9 +1,7 @@
 //! Settling every rule: in one pass over the runs if that is enough, and else by a search for each.
 
 use super::aim::{Aim, Example, Side};
-use super::book::conjuncts;
-use super::meaning::Facts;
-use super::record::{Record, Source, Watch};
+use super::record::{Record, Watch};
 use super::search::{Best, Finding, Findings, Purpose, Search};
 use super::{Conflict, Proof, Proved, Rulebook, blame, sentence, silence};
 use crate::case::Setting;
@@ -172,14 +170,7 @@ impl Prover<'_> {
     /// Keeps the search to inputs to which the clause can apply. `false` if there are none.
     fn assume_input(&mut self, clause: usize, watch: &Watch) -> bool {
         let start = Record::new(self.book, watch, &self.terrain.input);
-        let is_of_input = |(atom, _): &(&Condition, bool)| {
-            let fields = atom.fields();
-            !fields.is_empty()
-                && fields.iter().all(|name| watch.fields.get(*name).is_some_and(|it| it.0 == Source::Input))
-        };
-        let mut parts =
-            conjuncts(&self.book.clauses[clause].applies).iter().filter(|part| part.atoms().iter().all(is_of_input));
-        parts.all(|part| self.solver.assume(&start.truth(part), Assumption::Goal) != Verdict::Impossible)
+        start.input_conditions(clause).all(|it| self.solver.assume(&it, Assumption::Goal) != Verdict::Impossible)
     }
 
     fn seek_examples(&mut self, clause: usize, survey: &Summary) {
@@ -218,7 +209,7 @@ fn conflict(book: &Rulebook, demand: usize, setting: &Setting) -> Option<(Confli
     let (run, trail) = (book.replay(setting)?, blame::Trail::of(book, setting));
     let fault = trail.fault(demand, &run);
     let conflict = Conflict {
-        sentence: sentence::breach(demand, &run, &trail),
+        sentence: sentence::breach(demand, &run, &trail, &trail.inputs_behind(&fault, &setting.input)),
         rule: book.clause_of(demand).rule.to_string(),
         line: fault.line,
         node: fault.node.map(|node| book.workflow[node].id.clone()),
@@ -258,7 +249,7 @@ fn example_of(
         side,
         setting: setting.clone(),
         effects: telling.into_iter().map(|demand| book.demands[demand].effect.clone()).collect(),
-        circumstances: sentence::circumstances(demands[0], run, &[]),
+        circumstances: sentence::circumstances(demands[0], run, &[], &[]),
         spare: Vec::new(),
         demands,
         shows: Condition::All(Vec::new()),

@@ -34,7 +34,7 @@ pub(super) struct Record<'b> {
     pub book: &'b Rulebook<'b>,
     pub watch: &'b Watch,
     seen: Vec<bool>,
-    progress: Vec<Progress>,
+    tallies: Vec<Tally>,
     values: Vec<Value>,
     /// A reply counts once its visit has ended with it.
     pending: Vec<Value>,
@@ -44,7 +44,7 @@ pub(super) struct Record<'b> {
 }
 
 #[derive(Clone, Copy, Default, Hash)]
-pub(super) struct Progress {
+pub(super) struct Tally {
     /// There was a mishap since the trigger.
     pub went_wrong: bool,
     /// For `does`, 1 while it is done. For `at most`, the visits. For an automatic approval, the visits without one.
@@ -55,20 +55,24 @@ impl Watch {
     /// Of these clauses, and of those that can excuse them.
     pub fn of(book: &Rulebook, clauses: impl IntoIterator<Item = usize>) -> Self {
         let mut watch = Self::default();
-        watch.demands.extend(clauses.into_iter().flat_map(|clause| book.clauses[clause].demands.clone()));
-        let excusers = watch.demands.iter().flat_map(|demand| &book.demands[*demand].excusers);
-        watch.demands.extend(excusers.map(|excuser| excuser.demand).collect::<Vec<_>>());
+        let mut clauses: IndexSet<usize> = clauses.into_iter().collect();
+        let demands = clauses.iter().flat_map(|clause| &book.demands[book.clauses[*clause].demands.clone()]);
+        let excusers: Vec<_> = demands.flat_map(|it| &it.excusers).map(|it| book.demands[it.demand].clause).collect();
+        clauses.extend(excusers);
         let node = |id: &str| book.workflow.find(id);
-        for &demand in &watch.demands {
-            let rule = &book.clause_of(demand).rule;
+        for clause in clauses {
+            let rule = &book.clauses[clause].rule;
+            watch.demands.extend(book.clauses[clause].demands.clone());
             watch.states.extend(rule.steps().into_iter().map(|step| (node(step), StepState::Reached)));
             watch.states.extend(rule.conditions().flat_map(Condition::atoms).filter_map(|(atom, _)| match atom {
                 Condition::Step(step, state) => Some((node(step), *state)),
                 Condition::AnyStep(state) => Some((None, *state)),
                 _ => None,
             }));
-            if let Effect::NeverAutomatically(step) = &book.demands[demand].effect {
-                watch.states.insert((step.as_deref().and_then(node), StepState::AutoApproved));
+            for effect in &rule.effects {
+                if let Effect::NeverAutomatically(step) = effect {
+                    watch.states.insert((step.as_deref().and_then(node), StepState::AutoApproved));
+                }
             }
             for field in rule.fields().into_iter().filter_map(|name| book.vocabulary.field(name)) {
                 let is_outside = |node: &NodeId| matches!(book.workflow[*node].mock, Mockable::Required(_));
@@ -132,7 +136,7 @@ impl<'b> Record<'b> {
             book,
             watch,
             seen: vec![false; watch.states.len()],
-            progress: vec![Progress::default(); watch.demands.len()],
+            tallies: vec![Tally::default(); watch.demands.len()],
             values: vec![Value::Missing; watch.fields.len()],
             pending: vec![Value::Missing; watch.fields.len()],
             guards: vec![Value::Missing; watch.demands.len()],
@@ -163,8 +167,8 @@ impl<'b> Record<'b> {
         let (book, id) = (self.book, self.book.workflow[node].id.as_str());
         let among = |steps: &[String]| steps.iter().any(|step| step == id);
         for (at, demand) in self.watch.demands.iter().enumerate() {
-            let count = self.progress[at].count;
-            self.progress[at].count = match &book.demands[*demand].effect {
+            let count = self.tallies[at].count;
+            self.tallies[at].count = match &book.demands[*demand].effect {
                 Effect::Needs { what, before } if among(before) && self.guards[at].is_missing() => {
                     self.guards[at] = self.truth(what);
                     count
@@ -203,14 +207,14 @@ impl<'b> Record<'b> {
         }
         let is_mishap = book.ways.is_mishap(node, status);
         let is_trigger = |(own, state): &(Option<NodeId>, _)| own.is_none_or(|it| it == node) && shows(status, *state);
-        for (progress, demand) in self.progress.iter_mut().zip(&self.watch.demands) {
+        for (tally, demand) in self.tallies.iter_mut().zip(&self.watch.demands) {
             match &book.demands[*demand].effect {
                 Effect::Does { .. } | Effect::Ends(_) | Effect::EndsWith(..) => {
-                    progress.went_wrong =
-                        (progress.went_wrong || is_mishap) && !book.clause_of(*demand).triggers.iter().any(is_trigger);
+                    tally.went_wrong =
+                        (tally.went_wrong || is_mishap) && !book.clause_of(*demand).triggers.iter().any(is_trigger);
                 }
                 Effect::ApprovesAutomatically(step) if status == Status::AutoApproved => {
-                    progress.count = progress.count.saturating_sub((book.workflow[node].id == *step).into());
+                    tally.count = tally.count.saturating_sub((book.workflow[node].id == *step).into());
                 }
                 _ => {}
             }
@@ -241,21 +245,30 @@ impl<'b> Record<'b> {
     }
 
     /// With its guard, which is `Missing` until one of the steps is entered.
-    pub fn progress_of(&self, demand: usize) -> (Progress, &Value) {
+    pub fn tally_of(&self, demand: usize) -> (Tally, &Value) {
         let at = self.watch.demands.get_index_of(&demand).expect("only watched demands are judged");
-        (self.progress[at], &self.guards[at])
+        (self.tallies[at], &self.guards[at])
+    }
+
+    /// What the input alone has to meet for the clause to apply.
+    pub fn input_conditions(&self, clause: usize) -> impl Iterator<Item = Value> {
+        let is_input = |name: &&FieldName| self.watch.fields.get(*name).is_some_and(|it| it.0 == Source::Input);
+        let is_of_input =
+            move |(atom, _): &(&Condition, bool)| !atom.fields().is_empty() && atom.fields().iter().all(is_input);
+        let parts = conjuncts(&self.book.clauses[clause].applies).iter();
+        parts.filter(move |part| part.atoms().iter().all(is_of_input)).map(|part| self.truth(part))
     }
 
     /// All of the record: what is settled, and the values, which may be terms.
     pub fn contents(&self) -> (impl std::hash::Hash, impl Iterator<Item = &Value>) {
-        ((&self.seen, &self.progress), self.values.iter().chain(&self.pending).chain(&self.guards))
+        ((&self.seen, &self.tallies), self.values.iter().chain(&self.pending).chain(&self.guards))
     }
 
     /// `false` only if no run that goes on from here breaks the demand. A step is `ahead` if it can still be visited.
     pub fn may_break(&self, demand: usize, ahead: &impl Fn(&str) -> bool) -> bool {
         let may_reach = |step: &String| self.has_reached(step) || ahead(step);
         let may_be = |part: &Condition| if let Condition::Step(step, _) = part { may_reach(step) } else { true };
-        let (Progress { count, .. }, guard) = self.progress_of(demand);
+        let (Tally { count, .. }, guard) = self.tally_of(demand);
         conjuncts(&self.book.clause_of(demand).applies).iter().all(may_be)
             && match &self.book.demands[demand].effect {
                 Effect::Needs { .. } if !guard.is_missing() => !guard.is_true(),

@@ -33,7 +33,7 @@ pub(super) enum Purpose {
 /// The smaller run has fewer mishaps, and then fewer visits.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Size {
-    mishaps: u32,
+    pub mishaps: u32,
     visits: u32,
 }
 
@@ -73,11 +73,38 @@ pub(super) struct Findings {
     pub aims: Vec<Vec<(Aim, Best)>>,
 }
 
+/// How far a run has come.
 #[derive(Clone)]
-pub(super) struct Place<'a> {
-    record: Rc<Record<'a>>,
-    events: usize,
-    size: Size,
+pub(super) struct Progress<'a> {
+    pub record: Rc<Record<'a>>,
+    pub events: usize,
+    pub size: Size,
+}
+
+impl<'a> Progress<'a> {
+    pub fn new(start: Record<'a>) -> Self {
+        Self { record: start.into(), events: 0, size: Size::default() }
+    }
+
+    /// Takes in the new events. `false` if the run has gone round a loop more often than `visits`.
+    pub fn follow(&mut self, events: &[Event], visits: u32) -> bool {
+        let mut is_within_bound = true;
+        for at in std::mem::replace(&mut self.events, events.len())..events.len() {
+            match events[at] {
+                Event::Entered { pass, .. } => {
+                    self.size.visits += 1;
+                    is_within_bound &= pass <= visits;
+                }
+                Event::Left { visit, status, .. } if let Event::Entered { node, .. } = events[visit] => {
+                    self.size.mishaps += u32::from(self.record.book.ways.is_mishap(node, status));
+                }
+                Event::Called(_) => {}
+                _ => continue,
+            }
+            Rc::make_mut(&mut self.record).follow(events, at);
+        }
+        is_within_bound
+    }
 }
 
 pub(super) struct Search<'a> {
@@ -91,7 +118,7 @@ pub(super) struct Search<'a> {
     /// The smallest run that has been in each state.
     states: FxHashMap<u64, Size>,
     judged: usize,
-    at: Place<'a>,
+    at: Progress<'a>,
 }
 
 impl Best {
@@ -136,28 +163,8 @@ impl<'a> Search<'a> {
         };
         let exprs = watch.exprs(book);
         let memo = Memo::minding(terrain, exprs.iter().map(|(step, expr)| (*step, expr)));
-        let at = Place { record: Record::new(book, watch, &terrain.input).into(), events: 0, size: Size::default() };
+        let at = Progress::new(Record::new(book, watch, &terrain.input));
         Self { book, terrain, findings, purpose, clauses, visits, memo, states: FxHashMap::default(), judged: 0, at }
-    }
-
-    /// Takes in the new events. `false` if the run has gone round a loop too often.
-    fn follow(&mut self, events: &[Event]) -> bool {
-        let mut is_within_bound = true;
-        for at in std::mem::replace(&mut self.at.events, events.len())..events.len() {
-            match events[at] {
-                Event::Entered { pass, .. } => {
-                    self.at.size.visits += 1;
-                    is_within_bound &= pass <= self.visits;
-                }
-                Event::Left { visit, status, .. } if let Event::Entered { node, .. } = events[visit] => {
-                    self.at.size.mishaps += u32::from(self.book.ways.is_mishap(node, status));
-                }
-                Event::Called(_) => {}
-                _ => continue,
-            }
-            Rc::make_mut(&mut self.at.record).follow(events, at);
-        }
-        is_within_bound
     }
 
     /// The demands that this search is to prove.
@@ -183,7 +190,7 @@ impl<'a> Search<'a> {
         is_new
     }
 
-    fn prove(&mut self, scene: &mut Scene, run: &Finished, demand: usize, clean: &Value) {
+    fn prove(&mut self, scene: &mut Scene, run: &Finished, demand: usize, conflicts: &[(usize, Value)]) {
         let (book, size) = (self.book, self.at.size);
         let finding = &mut self.findings.demands[demand];
         if !finding.kept {
@@ -203,14 +210,20 @@ impl<'a> Search<'a> {
         if finding.breach.is_beaten_by(Shortfall::default(), size)
             && scene.solver.assume(&run.is_conflict(demand), Assumption::Goal) != Verdict::Impossible
         {
-            let inside = self.findings.aims[book.demands[demand].clause].iter().filter(|it| it.0.side == Side::Inside);
-            let edges = inside.flat_map(|(aim, _)| &aim.edges).map(|edge| run.truth(edge));
-            let others = clean.as_application().map_or(&[][..], |(_, parts)| parts).iter().cloned();
-            for wish in others.chain(edges) {
-                scene.solver.assume_if_possible(&wish, Assumption::Goal);
+            // A run that breaks no other requirement takes the same way once the others are mended.
+            let entry = book.clause_of(demand).entry;
+            let others = conflicts.iter().filter(|(other, _)| book.clause_of(*other).entry != entry);
+            let is_alone = Value::any(others.map(|(_, conflict)| conflict.clone())).fails();
+            let breaks_others = !scene.solver.assume_if_possible(&is_alone, Assumption::Goal);
+            let shortfall = Shortfall { breaks_others, ..Shortfall::default() };
+            if finding.breach.is_beaten_by(shortfall, size) {
+                let inside =
+                    self.findings.aims[book.demands[demand].clause].iter().filter(|it| it.0.side == Side::Inside);
+                for edge in inside.flat_map(|(aim, _)| &aim.edges) {
+                    scene.solver.assume_if_possible(&run.truth(edge), Assumption::Goal);
+                }
+                finding.breach.note(shortfall, size, witness(self.terrain, scene, run, |run| run.is_conflict(demand)));
             }
-            let setting = witness(self.terrain, scene, run, |run| run.is_conflict(demand));
-            self.findings.demands[demand].breach.note(Shortfall::default(), size, setting);
         }
         scene.solver.rewind(mark);
     }
@@ -236,6 +249,19 @@ impl<'a> Search<'a> {
     }
 }
 
+/// Whether an option of a branch leads to none of the awaited steps, and whether it is unusual.
+pub(super) fn toward(
+    book: &Rulebook,
+    terrain: &Terrain,
+    awaited: &[&str],
+    step: StepId,
+    option: usize,
+) -> (bool, bool) {
+    let leads_on = terrain.target(step, option).is_some_and(|at| awaited.iter().any(|id| book.ways.leads_to(at, id)));
+    let ahead = terrain.outcomes_ahead(step, option);
+    (!leads_on, !ahead.is_empty() && !ahead.iter().any(|(_, outcome)| book.workflow[*outcome].usual))
+}
+
 fn is_possible(solver: &mut Solver, condition: &Value) -> bool {
     let mark = solver.mark();
     let verdict = solver.assume(condition, Assumption::Goal);
@@ -257,7 +283,7 @@ fn set_by_the_case(run: &Finished) -> impl Iterator<Item = (Value, Kinds)> {
 }
 
 /// A setting for the run, once its concrete run is seen to show the same.
-fn witness(
+pub(super) fn witness(
     terrain: &Terrain,
     scene: &mut Scene,
     run: &Finished,
@@ -276,18 +302,18 @@ fn is_undeclared(value: &Value) -> bool {
 }
 
 impl<'a> Guide for Search<'a> {
-    type Mark = Place<'a>;
+    type Mark = Progress<'a>;
 
-    fn mark(&self) -> Place<'a> {
+    fn mark(&self) -> Progress<'a> {
         self.at.clone()
     }
 
-    fn rewind(&mut self, mark: &Place<'a>) {
+    fn rewind(&mut self, mark: &Progress<'a>) {
         self.at = mark.clone();
     }
 
     fn arrive(&mut self, scene: &mut Scene) -> Flow {
-        if !self.follow(scene.machine.events()) {
+        if !self.at.follow(scene.machine.events(), self.visits) {
             for demand in self.at_risk(scene).collect::<Vec<_>>() {
                 self.findings.demands[demand].cut = true;
             }
@@ -301,7 +327,7 @@ impl<'a> Guide for Search<'a> {
     }
 
     fn finish(&mut self, scene: &mut Scene, ending: Ending) -> Flow {
-        self.follow(scene.machine.events());
+        self.at.follow(scene.machine.events(), self.visits);
         let Some(run) = Finished::of(Record::clone(&self.at.record), &ending) else { return Flow::Back };
         // A requirement that compares an amount does not speak of a run in which the amount is a word.
         let undeclared = set_by_the_case(&run).filter(|(value, _)| is_undeclared(value));
@@ -311,8 +337,10 @@ impl<'a> Guide for Search<'a> {
         }
         let demands: Vec<usize> = self.demands().collect();
         self.judged += demands.len();
-        let clean = Value::all(demands.iter().map(|demand| run.is_conflict(*demand).fails()));
-        demands.into_iter().for_each(|demand| self.prove(scene, &run, demand, &clean));
+        let mut conflicts: Vec<_> = demands.iter().map(|demand| (*demand, run.is_conflict(*demand))).collect();
+        conflicts.retain(|(_, conflict)| *conflict != Value::FALSE && is_possible(scene.solver, conflict));
+        let clean = Value::any(conflicts.iter().map(|(_, conflict)| conflict.clone())).fails();
+        demands.into_iter().for_each(|demand| self.prove(scene, &run, demand, &conflicts));
         if !matches!(self.purpose, Purpose::Breach(_)) {
             self.clauses.clone().into_iter().for_each(|clause| self.take_aim(scene, &run, clause, &clean));
         }
@@ -332,12 +360,7 @@ impl<'a> Guide for Search<'a> {
             Purpose::Breach(clause) | Purpose::Examples(clause) => book.clauses[clause].rule.steps(),
         };
         awaited.retain(|step| !self.at.record.has_reached(step));
-        options.sort_by_cached_key(|&option| {
-            let leads_on =
-                terrain.target(step, option).is_some_and(|at| awaited.iter().any(|id| book.ways.leads_to(at, id)));
-            let ahead = terrain.outcomes_ahead(step, option);
-            (!leads_on, !ahead.is_empty() && !ahead.iter().any(|(_, outcome)| book.workflow[*outcome].usual))
-        });
+        options.sort_by_cached_key(|&option| toward(book, terrain, &awaited, step, option));
     }
 
     fn effort(&self) -> usize {

@@ -14,8 +14,8 @@ use crate::workflow::{NodeId, RunStatus, Status};
 const BAD_STATES: [StepState; 4] = [StepState::Rejected, StepState::Failed, StepState::TimedOut, StepState::Withdrawn];
 
 /// `When amount is 1000, the run succeeds without "Procurement approval".`
-pub(super) fn breach(demand: usize, run: &Finished, trail: &Trail) -> String {
-    let (when, what) = (circumstances(demand, run, &trail.mishaps()), wrong(demand, run, trail));
+pub(super) fn breach(demand: usize, run: &Finished, trail: &Trail, inputs: &[(&FieldName, Value)]) -> String {
+    let (when, what) = (circumstances(demand, run, &trail.mishaps(), inputs), wrong(demand, run, trail));
     if when.is_empty() {
         format!("{}{}.", what[..1].to_uppercase(), &what[1..])
     } else {
@@ -23,8 +23,13 @@ pub(super) fn breach(demand: usize, run: &Finished, trail: &Trail) -> String {
     }
 }
 
-/// The values and the events of the run that the rule asks about, and those `mishaps`.
-pub(super) fn circumstances(demand: usize, run: &Finished, mishaps: &[(NodeId, Status)]) -> String {
+/// The values and the events of the run that the rule asks about, and those `mishaps` and `inputs`.
+pub(super) fn circumstances(
+    demand: usize,
+    run: &Finished,
+    mishaps: &[(NodeId, Status)],
+    inputs: &[(&FieldName, Value)],
+) -> String {
     let book = run.0.book;
     let (applies, effect) = (&book.clause_of(demand).applies, &book.demands[demand].effect);
     let read = match effect {
@@ -34,6 +39,7 @@ pub(super) fn circumstances(demand: usize, run: &Finished, mishaps: &[(NodeId, S
     };
     let is_known = |name: &&FieldName| !run.0.field(name).is_missing() || name.0.len() == 1;
     let values = applies.fields().into_iter().chain(read).filter(is_known).map(|name| has(name, &run.0.field(name)));
+    let values = values.chain(inputs.iter().map(|(name, value)| has(name, value)));
     let asked = applies.atoms().into_iter().filter_map(|(atom, _)| match atom {
         Condition::AnyStep(_) if !mishaps.is_empty() => None,
         _ => Some(atom.clone()).filter(|atom| atom.fields().is_empty() && run.truth(atom).is_true()),
@@ -63,6 +69,9 @@ fn has(name: &FieldName, value: &Value) -> String {
 fn shown(value: &Value) -> String {
     match value {
         Value::Missing | Value::Null => "missing".to_owned(),
+        Value::Text(word) if !word.is_empty() && word.chars().all(|c| c.is_alphabetic() || c == '_') => {
+            word.to_string()
+        }
         Value::Text(text) => Term::Text(text.to_string()).to_string(),
         other => other.as_saved().to_string(),
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Rulebook;
-use super::blame::Compass;
+use super::compass::Compass;
 use super::exception::wanted_steps;
 use super::record::shows;
 use crate::explore::Terrain;

@@ -53,7 +53,7 @@ pub enum Effect {
     /// reached a step in `after`, it reaches one of `steps` later than that.
     ///
     /// Speaks of runs in which the steps after the trigger go well: none fails, is rejected, times out or is
-    /// withdrawn. The trigger is the last step that the rule's conditions name, else the start. Up to and
+    /// withdrawn. The trigger is the last visit that the rule's conditions ask about, else the start. Up to and
     /// including the trigger anything may have happened.
     Does { steps: Vec<String>, after: Vec<String> },
     /// `never pay`, `never card_refund or store_credit`: none of the steps is reached. Speaks of all runs.

@@ -1,0 +1,137 @@
+//! A model's help with the solver's drafts: values that get through opaque code, lifelike texts, and names.
+
+use indexmap::IndexSet;
+use serde_json::json;
+
+use super::{Filled, Names, expectation_of};
+use crate::case::{Case, Draft, Origin};
+use crate::coverage::{GapState, GoalKind, Goals};
+use crate::engine::Run;
+use crate::explore::Goal;
+use crate::expr::{Expr, Op, Value, apply};
+use crate::llm::{Asker, ModelError, Size};
+use crate::requirements::vocabulary::{Field, FieldKind, Home, Vocabulary};
+use crate::validate::{CaseResult, try_with};
+use crate::workflow::{Action, Mockable, Workflow};
+
+/// What one `generate` shows the model at most.
+const MOST_NAMED: usize = 100;
+const MOST_FIELDS: usize = 60;
+const MOST_GOALS: usize = 20;
+const LONGEST_CODE: usize = 2_000;
+const POLISHED: &str = "its wording is from the model";
+
+/// The fields that a case sets.
+fn settable<'a>(workflow: &Workflow, vocabulary: &'a Vocabulary) -> impl Iterator<Item = &'a Field> {
+    vocabulary.fields.iter().filter(|field| match &field.home {
+        Home::OutputOf(id) => {
+            workflow.find(id).is_some_and(|node| matches!(workflow[node].mock, Mockable::Required(_)))
+        }
+        home => *home == Home::Input,
+    })
+}
+
+/// Values to try where the goals of `filled` are unknown for opaque code. Nothing is asked if there are none.
+pub fn suggestions(workflow: &Workflow, asker: Asker, filled: &Filled) -> Result<Vec<Value>, ModelError> {
+    let unknown = filled.unmet.iter().filter(|(_, gap)| gap.state == GapState::Unknown).take(MOST_GOALS);
+    let goals: Vec<String> =
+        unknown.map(|(_, gap)| format!("{}: {}", gap.goal, gap.reason.as_deref().unwrap_or_default())).collect();
+    let (mut code, mut is_opaque) = (IndexSet::<String>::new(), false);
+    for step in &workflow.steps {
+        let written = match &step.action {
+            Action::Branch(arms) => arms.iter().filter_map(|arm| arm.when.text.clone()).collect(),
+            _ => Vec::new(),
+        };
+        let mut calls = Vec::new();
+        step.action.exprs().into_iter().for_each(|expr| {
+            expr.walk(&mut |part| {
+                if let Expr::Apply(Op::Call(function), _) = part {
+                    calls.push(function.name.clone());
+                }
+            })
+        });
+        is_opaque |= !calls.is_empty();
+        code.extend(written.iter().chain(&calls).map(|text| text.chars().take(LONGEST_CODE).collect::<String>()));
+    }
+    if goals.is_empty() || !is_opaque {
+        return Ok(Vec::new());
+    }
+    let vocabulary = Vocabulary::of(workflow);
+    let fields: Vec<_> = settable(workflow, &vocabulary).take(MOST_FIELDS).collect();
+    let values = asker.values(&goals, &code.into_iter().take(3 * MOST_GOALS).collect::<Vec<_>>(), &fields)?;
+    let values = values.into_iter().filter_map(|value| serde_json::from_value::<Value>(value).ok());
+    Ok(values.flat_map(|value| value.parts().cloned().chain([value.clone()]).collect::<Vec<_>>()).collect())
+}
+
+/// Whether the model has worded this draft, so that it is kept as it is when it is drafted again.
+pub fn is_polished(draft: &Draft) -> bool {
+    draft.notes.iter().any(|note| note == POLISHED)
+}
+
+/// Gives lifelike texts and names to drafts that pin the workflow. Each keeps its id, and all that its run meets.
+pub fn polish(
+    workflow: &Workflow,
+    asker: Asker,
+    mut open: Vec<&mut Draft>,
+    names: &mut Names,
+) -> Result<(), ModelError> {
+    // A pair or a mutant needs its very values.
+    let keeps_values = open.iter().any(|draft| matches!(draft.case.origin, Some(Origin::Pairwise | Origin::Mutant)));
+    let vocabulary = Vocabulary::of(workflow);
+    let is_free = |field: &&Field| field.kind == FieldKind::Text && (field.open || field.members.is_empty());
+    let fields: Vec<_> = settable(workflow, &vocabulary).filter(is_free).take(MOST_FIELDS).collect();
+    let mut cases: Vec<Case> = open.iter().map(|draft| draft.case.clone()).collect();
+    if !open.is_empty() && !fields.is_empty() && !keeps_values {
+        let (texts, goals) = (asker.lifelike(&workflow.name, &fields)?, Goals::of(workflow, &[GoalKind::Boundaries]));
+        cases.iter_mut().for_each(|case| give_texts(workflow, &goals, case, &texts));
+    }
+    // A small model's names say less than the solver's.
+    if asker.model.size() == Size::Large {
+        let shown = |(draft, case): (&&mut Draft, &Case)| json!({"id": draft.id, "name": case.name, "covers": case.description, "input": case.input, "ends": case.expect.status});
+        let shown: Vec<_> = open.iter().zip(&cases).take(MOST_NAMED).map(shown).collect();
+        for named in asker.names(&workflow.name, &shown)? {
+            if let Some(case) = open.iter().position(|draft| draft.id == named.id).map(|at| &mut cases[at]) {
+                case.name = if named.name == case.name { named.name } else { names.claim(named.name) };
+                let sentences = [named.description].into_iter().chain(case.description.take());
+                case.description = Some(sentences.collect::<Vec<_>>().join(" ").trim().to_owned());
+            }
+        }
+    }
+    for (draft, case) in open.iter_mut().zip(cases).filter(|(draft, case)| draft.case != *case) {
+        let notes = draft.notes.iter().cloned().chain([POLISHED.to_owned()]).collect();
+        **draft = draft.reworded(case).with_notes(notes);
+    }
+    Ok(())
+}
+
+fn give_texts(workflow: &Workflow, goals: &Goals, case: &mut Case, texts: &[(&Field, String)]) {
+    let tried =
+        |case: &Case| Some(try_with(workflow, case, &goals.probes, None)).filter(|it| it.result != CaseResult::Error);
+    let met = |run: &Run| (run.status(), Goal::met_by(run).collect::<Vec<_>>());
+    let Some(before) = tried(case).map(|trial| met(&trial.run)) else { return };
+    for (field, text) in texts {
+        let mut changed = case.clone();
+        match &field.home {
+            Home::OutputOf(id) => {
+                let path = [&["output".to_owned()], field.path.as_slice()].concat();
+                let mocks = changed.mocks.get_mut(id.as_str()).into_iter().flat_map(|mocks| mocks.each_mut());
+                mocks.for_each(|mock| mock.0 = with_text(&mock.0, &path, text));
+            }
+            _ => changed.input = with_text(&changed.input, &field.path, text),
+        }
+        if let Some(trial) = (changed != *case).then(|| tried(&changed)).flatten().filter(|it| met(&it.run) == before) {
+            *case = Case { expect: expectation_of(workflow, &trial.run), ..changed };
+        }
+    }
+}
+
+/// Only a text that is there is replaced.
+fn with_text(whole: &Value, path: &[String], text: &str) -> Value {
+    match (path.split_first(), whole) {
+        (None, Value::Text(_)) => text.into(),
+        (Some((key, rest)), Value::Object(_)) => {
+            apply(&Op::With(key.into()), &[whole.clone(), with_text(&whole.field(key), rest, text)])
+        }
+        _ => whole.clone(),
+    }
+}

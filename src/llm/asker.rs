@@ -1,0 +1,209 @@
+//! What drafting asks of a model. Its answers are only suggestions: each is solved for, run and reviewed.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::reading::{shown_field, shown_vocabulary};
+use super::reply::quotable;
+use super::{Failure, Model, ModelError, Prompts, Question};
+use crate::requirements::prove::Scenario;
+use crate::requirements::rule::Rule;
+use crate::requirements::vocabulary::{Field, Vocabulary};
+
+const MOST_SCENARIOS: usize = 8;
+const MOST_CALLS: usize = 20;
+const MOST_VALUES: usize = 16;
+/// How many cases one request names.
+const NAMED_AT_ONCE: usize = 25;
+
+#[derive(Clone, Copy)]
+pub struct Asker<'a> {
+    pub model: &'a dyn Model,
+    pub prompts: &'a Prompts,
+}
+
+/// What a person asks for.
+#[derive(Serialize)]
+pub struct Request<'a> {
+    pub request: &'a str,
+    /// The draft that it is a note on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draft: Option<Value>,
+}
+
+#[derive(Deserialize)]
+pub struct Named {
+    pub id: String,
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+}
+
+#[derive(Deserialize)]
+struct WrittenScenario {
+    name: String,
+    given: Option<String>,
+    #[serde(default)]
+    calls: Vec<WrittenCalls>,
+    expect: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct WrittenCalls {
+    step: String,
+    results: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct FieldValue {
+    field: String,
+    value: String,
+}
+
+impl Asker<'_> {
+    /// What `stage` makes of each scenario of a request, and what was wrong with the others. The model hears that once.
+    pub fn scenarios<T>(
+        &self,
+        vocabulary: &Vocabulary,
+        request: &Request,
+        stage: impl Fn(&Scenario) -> Result<T, String>,
+    ) -> Result<(Vec<T>, Vec<String>), ModelError> {
+        let most = if request.draft.is_some() { 1 } else { MOST_SCENARIOS };
+        let mut values = shown_vocabulary(vocabulary);
+        values["most"] = most.into();
+        let result = json!({"type": "string", "enum": ["success", "failed", "rejected", "timed_out", "withdrawn"]});
+        let calls = list_of(record([("step", text()), ("results", list_of(result))]));
+        let item = record([("name", text()), ("given", text()), ("calls", calls), ("expect", text())]);
+        let mut question = self.question("scenario", &values, &json!(request), "scenarios", item)?;
+        let mut best = (Vec::new(), Vec::new());
+        for is_last in [false, true] {
+            let (said, written) = match self.answers(std::slice::from_ref(&question))?.remove(0) {
+                Ok(answer) => (answer.to_string(), items::<WrittenScenario>(&answer, "scenarios")),
+                Err(failure) if failure.is_bad_answer() => (format!("({failure})"), Vec::new()),
+                Err(_) if !best.0.is_empty() => break,
+                Err(failure) => return Err(ModelError::new(failure.to_string(), "try again")),
+            };
+            let (mut staged, mut objections) = (Vec::new(), Vec::new());
+            for written in written.iter().take(most) {
+                match written.parsed(vocabulary).and_then(|scenario| stage(&scenario)) {
+                    Ok(done) => staged.push(done),
+                    Err(why) => objections.push(format!("\"{}\": {}", quotable(&written.name), quotable(&why))),
+                }
+            }
+            objections.extend(
+                written.is_empty().then(|| "the request: the answer held no scenario in the form asked for".to_owned()),
+            );
+            let again = self.prompts.render("scenario.again.tera", &json!({"objections": objections}))?;
+            if staged.len() >= best.0.len() {
+                best = (staged, objections);
+            }
+            if is_last || best.1.is_empty() {
+                break;
+            }
+            question.turns.extend([said, again]);
+        }
+        Ok(best)
+    }
+
+    /// A lifelike text for some of these fields.
+    pub fn lifelike<'f>(&self, title: &str, fields: &[&'f Field]) -> Result<Vec<(&'f Field, String)>, ModelError> {
+        let shown =
+            json!({"workflow": title, "fields": fields.iter().map(|field| shown_field(field)).collect::<Vec<_>>()});
+        let item = record([("field", text()), ("value", text())]);
+        let values =
+            self.gather::<FieldValue>(&[self.question("lifelike", &json!({}), &shown, "values", item)?], "values")?;
+        let of_field = |given: FieldValue| {
+            let field = fields.iter().find(|field| field.name.to_string() == given.field)?;
+            Some((*field, quotable(&given.value))).filter(|(_, value)| !value.is_empty())
+        };
+        Ok(values.into_iter().filter_map(of_field).collect())
+    }
+
+    /// A name and a description for some of these cases, each of which has an `id`.
+    pub fn names(&self, title: &str, cases: &[Value]) -> Result<Vec<Named>, ModelError> {
+        let item = record([("id", text()), ("name", text()), ("description", text())]);
+        let question = |some| {
+            self.question("names", &json!({}), &json!({"workflow": title, "cases": some}), "cases", item.clone())
+        };
+        let questions = cases.chunks(NAMED_AT_ONCE).map(question).collect::<Result<Vec<_>, _>>()?;
+        let tidied = |it: Named| Named { name: quotable(&it.name), description: quotable(&it.description), ..it };
+        Ok(self.gather(&questions, "cases")?.into_iter().map(tidied).filter(|it| !it.name.is_empty()).collect())
+    }
+
+    /// Values that may take a run through opaque code to these goals.
+    pub fn values(&self, goals: &[String], code: &[String], fields: &[&Field]) -> Result<Vec<Value>, ModelError> {
+        let shown = json!({"goals": goals, "code": code, "fields": fields.iter().map(|field| shown_field(field)).collect::<Vec<_>>()});
+        let question = self.question("values", &json!({"most": MOST_VALUES}), &shown, "values", text())?;
+        let parsed = |value: Value| value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value);
+        Ok(self.gather(&[question], "values")?.into_iter().take(MOST_VALUES).map(parsed).collect())
+    }
+
+    /// `data` goes as JSON, so that nothing in it can pass for a part of the prompt. The answer is a list under `key`.
+    fn question(
+        &self,
+        job: &str,
+        values: &Value,
+        data: &Value,
+        key: &str,
+        item: Value,
+    ) -> Result<Question, ModelError> {
+        Ok(Question {
+            label: job.to_owned(),
+            system: self.prompts.render(&format!("{job}.system.tera"), values)?,
+            turns: vec![data.to_string()],
+            schema: record([(key, list_of(item))]),
+        })
+    }
+
+    fn answers(&self, questions: &[Question]) -> Result<Vec<Result<Value, Failure>>, ModelError> {
+        let mut answers = vec![Err(Failure::DryRun); questions.len()];
+        self.model.ask(questions, &mut |at, answer| answers[at] = answer)?;
+        Ok(answers)
+    }
+
+    /// A bad answer costs only what it would have added.
+    fn gather<T: DeserializeOwned>(&self, questions: &[Question], key: &str) -> Result<Vec<T>, ModelError> {
+        Ok(self.answers(questions)?.iter().flatten().flat_map(|answer| items(answer, key)).collect())
+    }
+}
+
+impl WrittenScenario {
+    fn parsed(&self, vocabulary: &Vocabulary) -> Result<Scenario, String> {
+        let part = |text: &Option<String>, before: &str, after: &str| {
+            let text = text.as_deref().map(|text| text.trim().trim_end_matches('.')).filter(|text| !text.is_empty());
+            text.map(|text| {
+                format!("{before}{text}{after}").parse::<Rule>().map_err(|error| format!("{error} in: {text}"))
+            })
+            .transpose()
+        };
+        let when = part(&self.given, "IF ", " THEN ends success")?.and_then(|rule| rule.applies());
+        let effects = part(&self.expect, "ALWAYS ", "")?.map(|rule| rule.effects).unwrap_or_default();
+        let rule = Rule { when, unless: None, effects };
+        if let Some(misfit) = rule.misfits(vocabulary).into_iter().next() {
+            return Err(misfit);
+        }
+        let calls = self.calls.iter().filter(|calls| !calls.results.is_empty()).map(|calls| {
+            (calls.step.trim_matches('`').to_owned(), calls.results.iter().take(MOST_CALLS).cloned().collect())
+        });
+        Ok(Scenario { name: quotable(&self.name), rule, calls: calls.collect() })
+    }
+}
+
+fn items<T: DeserializeOwned>(answer: &Value, key: &str) -> Vec<T> {
+    answer[key].as_array().into_iter().flatten().filter_map(|item| T::deserialize(item).ok()).collect()
+}
+
+fn text() -> Value {
+    json!({"type": "string"})
+}
+
+fn list_of(item: Value) -> Value {
+    json!({"type": "array", "items": item})
+}
+
+fn record<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    let required: Vec<&str> = fields.iter().map(|(key, _)| *key).collect();
+    let properties: serde_json::Map<_, _> = fields.into_iter().map(|(key, schema)| (key.to_owned(), schema)).collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
