@@ -21,23 +21,13 @@ LEAST_SPEEDUP, MOST_MILLISECONDS = 200, 1000
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
-        filled = [
-            result
-            for model in models()
-            if (result := filling(partial(copied, model, Path(scratch))))
-        ]
-        cases, own, peer = map(
-            sum, zip(*(running("bpmn.mjs", model, PEER_ROUNDS) for _, model in filled))
-        )
+        filled = [result for model in models() if (result := filling(partial(copied, model, Path(scratch))))]
+        cases, own, peer = map(sum, zip(*(running("bpmn.mjs", model, PEER_ROUNDS) for _, model in filled), strict=True))
     median = statistics.median(milliseconds for milliseconds, _ in filled)
     longest, slowest = max(filled)
-    print(
-        f"generate: median {median:.1f} ms of {len(filled)} models; longest {longest:.0f} ms ({slowest.name})"
-    )
+    print(f"generate: median {median:.1f} ms of {len(filled)} models; longest {longest:.0f} ms ({slowest.name})")
     print(f"engine: {cases / own:,.0f} cases a second on {cases} cases")
-    print(
-        f"bpmn-engine: {cases / peer:,.0f} cases a second; {peer / own:.0f} times as long"
-    )
+    print(f"bpmn-engine: {cases / peer:,.0f} cases a second; {peer / own:.0f} times as long")
     return 0 if longest <= MOST_MILLISECONDS and peer / own >= LEAST_SPEEDUP else 1
 
 

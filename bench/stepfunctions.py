@@ -21,29 +21,16 @@ LEAST_SPEEDUP, MOST_MILLISECONDS = 20, 20
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
-        filled = [
-            result
-            for machine in machines()
-            if (result := filling(partial(copied, machine, Path(scratch))))
-        ]
+        filled = [result for machine in machines() if (result := filling(partial(copied, machine, Path(scratch))))]
         cases, own, peer = map(
             sum,
-            zip(
-                *(
-                    running("stepfunctions.mjs", machine, PEER_ROUNDS)
-                    for _, machine in filled
-                )
-            ),
+            zip(*(running("stepfunctions.mjs", machine, PEER_ROUNDS) for _, machine in filled), strict=True),
         )
     median = statistics.median(milliseconds for milliseconds, _ in filled)
     longest, slowest = max(filled)
-    print(
-        f"generate: median {median:.1f} ms of {len(filled)} machines; longest {longest:.0f} ms ({slowest.name})"
-    )
+    print(f"generate: median {median:.1f} ms of {len(filled)} machines; longest {longest:.0f} ms ({slowest.name})")
     print(f"engine: {cases / own:,.0f} cases a second on {cases} cases")
-    print(
-        f"aws-local-stepfunctions: {cases / peer:,.0f} cases a second; {peer / own:.0f} times as long"
-    )
+    print(f"aws-local-stepfunctions: {cases / peer:,.0f} cases a second; {peer / own:.0f} times as long")
     return 0 if median < MOST_MILLISECONDS and peer / own >= LEAST_SPEEDUP else 1
 
 

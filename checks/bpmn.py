@@ -1,4 +1,4 @@
-"""BPMN against real models, another engine, and the schema of Camunda's test files. Needs jsonschema."""
+"""BPMN against real models, another engine, and the schema of Camunda's test files."""
 
 import json
 import sys
@@ -6,35 +6,22 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import jsonschema  # type: ignore[import-untyped,unused-ignore]
+import jsonschema
 from common import SHARED, everypath
 from engines import replayed
 from processes import copied, is_miwg, models
 
-SCHEMA = json.loads(
-    (
-        SHARED / "corpus" / "camunda-test-schema" / "cpt-8.9-subset.schema.json"
-    ).read_text()
-)
+SCHEMA = json.loads((SHARED / "corpus" / "camunda-test-schema" / "cpt-8.9-subset.schema.json").read_text())
 LEAST_SETTLED = 0.97
 
 
 def exported(model: Path, cases: int, figures: Counter[str]) -> list[str]:
-    _, export = everypath(
-        "export", model, "--to", "camunda", "--out", model.with_name("out")
-    )
+    _, export = everypath("export", model, "--to", "camunda", "--out", model.with_name("out"))
     if "files" not in export:
-        return (
-            [] if "only Camunda 8" in json.dumps(export) else [f"no export: {export}"]
-        )
+        return [] if "only Camunda 8" in json.dumps(export) else [f"no export: {export}"]
     [written] = [json.loads(Path(file).read_text()) for file in export["files"]]
-    figures.update(
-        exports=1, exported=len(written["testCases"]), left_out=len(export["notes"])
-    )
-    faults = [
-        f"invalid export: {error.message}"
-        for error in jsonschema.Draft7Validator(SCHEMA).iter_errors(written)
-    ]
+    figures.update(exports=1, exported=len(written["testCases"]), left_out=len(export["notes"]))
+    faults = [f"invalid export: {error.message}" for error in jsonschema.Draft7Validator(SCHEMA).iter_errors(written)]
     return faults + ["a case is neither exported nor named"] * (
         len(written["testCases"]) + len(export["notes"]) != cases
     )
@@ -50,27 +37,14 @@ def checked(original: Path, scratch: Path, figures: Counter[str]) -> list[str]:
     everypath("accept", model, "--all")
     _, report = everypath("run", model)
     faults = [
-        f"{draft['case']['name']}: {draft['verdict']}"
-        for draft in generated["drafts"]
-        if draft["verdict"] != "passes"
+        f"{draft['case']['name']}: {draft['verdict']}" for draft in generated["drafts"] if draft["verdict"] != "passes"
     ]
-    faults += [
-        f"{case['case']['name']}: {case['result']}"
-        for case in report["cases"]
-        if case["result"] != "passed"
-    ]
+    faults += [f"{case['case']['name']}: {case['result']}" for case in report["cases"] if case["result"] != "passed"]
     branches = report["coverage"].get("branches", {})
     if not is_miwg(original):
-        figures.update(
-            {
-                key: branches.get(key, 0)
-                for key in ["total", "covered", "infeasible", "unknown"]
-            }
-        )
+        figures.update({key: branches.get(key, 0) for key in ["total", "covered", "infeasible", "unknown"]})
     for gap in branches.get("gaps", []):
-        print(
-            f"  {gap['state']}: {model.name}:{gap['line']}: {gap['goal']}: {gap.get('reason', '')}"
-        )
+        print(f"  {gap['state']}: {model.name}:{gap['line']}: {gap['goal']}: {gap.get('reason', '')}")
 
     oracle = replayed("bpmn.mjs", model, report)
     figures.update(
@@ -78,20 +52,14 @@ def checked(original: Path, scratch: Path, figures: Counter[str]) -> list[str]:
         skipped=len(oracle["skipped"]),
         disagree=len(oracle["disagree"]),
     )
-    faults += [
-        f"the oracle disagrees: {json.dumps(case)}" for case in oracle["disagree"]
-    ]
+    faults += [f"the oracle disagrees: {json.dumps(case)}" for case in oracle["disagree"]]
     return faults + exported(model, len(report["cases"]), figures)
 
 
 def main() -> int:
     figures: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
-        faults = [
-            f"{model.name}: {fault}"
-            for model in models()
-            for fault in checked(model, Path(scratch), figures)
-        ]
+        faults = [f"{model.name}: {fault}" for model in models() for fault in checked(model, Path(scratch), figures)]
     for fault in faults:
         print(f"  {fault}")
     settled = (figures["covered"] + figures["infeasible"]) / figures["total"]
@@ -100,20 +68,9 @@ def main() -> int:
         f"branches outside MIWG's models: {figures['total']}, of which {figures['covered']} witnessed,"
         f" {figures['infeasible']} infeasible and {figures['unknown']} unknown; {settled:.1%} settled"
     )
-    print(
-        f"oracle: agrees with {figures['agree']} cases, disagrees with {figures['disagree']}, skips {figures['skipped']}"
-    )
-    print(
-        f"exports: {figures['exports']} files with {figures['exported']} cases; {figures['left_out']} named and left out"
-    )
-    return (
-        0
-        if not faults
-        and settled >= LEAST_SETTLED
-        and figures["agree"]
-        and figures["exported"]
-        else 1
-    )
+    print(f"oracle: {figures['agree']} cases agree, {figures['disagree']} disagree, {figures['skipped']} are skipped")
+    print(f"exports: {figures['exports']} files, {figures['exported']} cases; {figures['left_out']} left out")
+    return 0 if not faults and settled >= LEAST_SETTLED and figures["agree"] and figures["exported"] else 1
 
 
 if __name__ == "__main__":

@@ -25,9 +25,7 @@ def oracles() -> Path:
             copy_function=shutil.copyfile,
         )
         folder.chmod(0o755)
-        subprocess.run(
-            ["npm", "install", "--ignore-scripts", "--silent"], cwd=folder, check=True
-        )
+        subprocess.run(["npm", "install", "--ignore-scripts", "--silent"], cwd=folder, check=True)
     return folder
 
 
@@ -50,12 +48,7 @@ def filling(copy: Callable[[], Path]) -> tuple[float, Path] | None:
     for _ in range(3):
         workflow = copy()
         start = time.perf_counter()
-        if (
-            subprocess.run(
-                [BINARY, "generate", workflow], capture_output=True, check=False
-            ).returncode
-            == 2
-        ):
+        if subprocess.run([BINARY, "generate", workflow], capture_output=True, check=False).returncode == 2:
             return None
         times.append(1000 * (time.perf_counter() - start))
     return min(times), workflow
@@ -70,12 +63,6 @@ def running(oracle: str, workflow: Path, peer_rounds: int) -> tuple[int, float, 
     shared = [case for case in cases if case["case"]["name"] not in left_out]
     if not shared:
         return 0, 0, 0
-    peer = (
-        replayed(oracle, workflow, {"cases": shared * peer_rounds})["ms_per_case"]
-        / 1000
-        * len(shared)
-    )
-    own = json.loads(
-        subprocess.run([ENGINE, workflow], capture_output=True, check=True).stdout
-    )
+    peer = replayed(oracle, workflow, {"cases": shared * peer_rounds})["ms_per_case"] / 1000 * len(shared)
+    own = json.loads(subprocess.run([ENGINE, workflow], capture_output=True, check=True).stdout)
     return len(shared), sum(own[case["case"]["name"]] for case in shared), peer

@@ -10,11 +10,7 @@ CORPUS = SHARED / "corpus" / "bpmn"
 
 
 def models() -> list[Path]:
-    return sorted(
-        file
-        for file in CORPUS.glob("*/*")
-        if file.name.endswith((".bpmn", ".bpmn20.xml"))
-    )
+    return sorted(file for file in CORPUS.glob("*/*") if file.name.endswith((".bpmn", ".bpmn20.xml")))
 
 
 def is_miwg(model: Path) -> bool:

@@ -14,9 +14,7 @@ from engines import CACHE, replayed
 from state_machines import CORPUS, copied, machines
 
 # Machines that AWS would refuse too, each with what the message has to name.
-REFUSED: dict[str, str] = {
-    "step-functions-agent__step-functions-web-search-agent.asl.json": "States.Default"
-}
+REFUSED: dict[str, str] = {"step-functions-agent__step-functions-web-search-agent.asl.json": "States.Default"}
 
 # What the other engine says where it misreads JSONPath: a path may end in a space, and a filter may read `$`.
 ORACLE_FAULTS = [" ' does not point to a value", "jsonPath: $ is not defined"]
@@ -41,9 +39,7 @@ def recorded_runs() -> bool:
     files = sorted((CORPUS / "stepfunctions-recorded").glob("*.asl.json"))
     passed = 0
     for machine in files:
-        report = everypath(
-            "run", machine, "--suite", str(machine).replace(".asl.json", ".cases.yaml")
-        )
+        report = everypath("run", machine, "--suite", str(machine).replace(".asl.json", ".cases.yaml"))
         if [case["result"] for case in report.get("cases", [])] == ["passed"]:
             passed += 1
         else:
@@ -73,21 +69,12 @@ def invalid_requests(folder: Path) -> tuple[int, list[str]]:
         sys.path.insert(0, str(CACHE / "python"))
     from botocore import loaders, model, validate  # type: ignore[import-not-found,import-untyped,unused-ignore]
 
-    service = model.ServiceModel(
-        loaders.Loader().load_service_model("stepfunctions", "service-2")
-    )
+    service = model.ServiceModel(loaders.Loader().load_service_model("stepfunctions", "service-2"))
     operation = service.operation_model("TestState")
-    steps = [
-        step
-        for file in sorted(folder.glob("test-state/*.json"))
-        for step in json.loads(file.read_text())
-    ]
+    steps = [step for file in sorted(folder.glob("test-state/*.json")) for step in json.loads(file.read_text())]
     faults = []
     for step in steps:
-        expected = {
-            key: json.dumps(value) if key == "output" else value
-            for key, value in step["expected"].items()
-        }
+        expected = {key: json.dumps(value) if key == "output" else value for key, value in step["expected"].items()}
         for value, shape in [
             (step["request"], operation.input_shape),
             (expected, operation.output_shape),
@@ -106,42 +93,22 @@ def real_machine(original: Path, scratch: Path, figures: Counter[str]) -> list[s
     generated = everypath("generate", machine, "--cover", "branches,failures")
     if "drafts" not in generated:
         figures["refused"] += 1
-        return (
-            []
-            if REFUSED.get(machine.name, "\0") in json.dumps(generated)
-            else [f"refused: {generated}"]
-        )
+        return [] if REFUSED.get(machine.name, "\0") in json.dumps(generated) else [f"refused: {generated}"]
     figures["read"] += 1
     everypath("accept", machine, "--all")
     report = everypath("run", machine)
-    faults = [
-        f"{case['case']['name']}: {case['result']}"
-        for case in report["cases"]
-        if case["result"] != "passed"
-    ]
+    faults = [f"{case['case']['name']}: {case['result']}" for case in report["cases"] if case["result"] != "passed"]
     branches = report["coverage"]["branches"]
-    figures.update(
-        {key: branches[key] for key in ["total", "covered", "infeasible", "unknown"]}
-    )
+    figures.update({key: branches[key] for key in ["total", "covered", "infeasible", "unknown"]})
     for gap in branches["gaps"]:
-        print(
-            f"  {gap['state']}: {machine.name}:{gap['line']}: {gap['goal']}: {gap.get('reason', '')}"
-        )
+        print(f"  {gap['state']}: {machine.name}:{gap['line']}: {gap['goal']}: {gap.get('reason', '')}")
     if everypath("generate", machine, "--cover", "branches,failures")["drafts"]:
         faults.append("a second generate drafts more")
 
     # The other engine can be given neither placeholders nor a context object.
-    plain = [
-        case
-        for case in report["cases"]
-        if not {"placeholders", "context"} & case["case"].keys()
-    ]
+    plain = [case for case in report["cases"] if not {"placeholders", "context"} & case["case"].keys()]
     oracle = replayed("stepfunctions.mjs", machine, {"cases": plain})
-    wrong = [
-        case
-        for case in oracle["disagree"]
-        if not any(fault in str(case["got"]) for fault in ORACLE_FAULTS)
-    ]
+    wrong = [case for case in oracle["disagree"] if not any(fault in str(case["got"]) for fault in ORACLE_FAULTS)]
     figures.update(
         agree=oracle["agree"],
         disagree=len(wrong),
@@ -150,9 +117,7 @@ def real_machine(original: Path, scratch: Path, figures: Counter[str]) -> list[s
     figures.update(skipped=len(oracle["skipped"]) + len(report["cases"]) - len(plain))
     faults += [f"the oracle disagrees: {json.dumps(case)}" for case in wrong]
 
-    everypath(
-        "export", machine, "--to", "stepfunctions", "--out", machine.with_name("out")
-    )
+    everypath("export", machine, "--to", "stepfunctions", "--out", machine.with_name("out"))
     requests, invalid = invalid_requests(machine.with_name("out"))
     figures.update(requests=requests, invalid=len(invalid))
     return faults + invalid
@@ -160,11 +125,7 @@ def real_machine(original: Path, scratch: Path, figures: Counter[str]) -> list[s
 
 def real_machines(scratch: Path) -> bool:
     figures: Counter[str] = Counter()
-    faults = [
-        f"{machine.name}: {fault}"
-        for machine in machines()
-        for fault in real_machine(machine, scratch, figures)
-    ]
+    faults = [f"{machine.name}: {fault}" for machine in machines() for fault in real_machine(machine, scratch, figures)]
     for fault in faults:
         print(f"  {fault}")
     settled = (figures["covered"] + figures["infeasible"]) / figures["total"]
@@ -186,21 +147,13 @@ def machine_for(mocks: Path, scratch: Path) -> Path:
     beside = Path(str(mocks).replace(".MockConfigFile.json", ".asl.json"))
     if beside.exists():
         return copied(beside, scratch)
-    [cases] = [
-        machine["TestCases"]
-        for machine in json.loads(mocks.read_text())["StateMachines"].values()
-    ]
+    [cases] = [machine["TestCases"] for machine in json.loads(mocks.read_text())["StateMachines"].values()]
     names = [*next(iter(cases.values())), "SQSState"]
     states: dict[str, Any] = {
-        name: {"Type": "Task", "Resource": "${Task}", "Next": after}
-        for name, after in pairwise(names)
+        name: {"Type": "Task", "Resource": "${Task}", "Next": after} for name, after in pairwise(names)
     }
     made = scratch / beside.name
-    made.write_text(
-        json.dumps(
-            {"StartAt": names[0], "States": states | {names[-1]: {"Type": "Succeed"}}}
-        )
-    )
+    made.write_text(json.dumps({"StartAt": names[0], "States": states | {names[-1]: {"Type": "Succeed"}}}))
     return made
 
 
@@ -223,9 +176,7 @@ def mock_files(scratch: Path) -> bool:
                 right += 1
             else:
                 print(f"  takes another route: {mocks.name}: {name}")
-    print(
-        f"mock files: {right} of {expected} cases take the route that their name says"
-    )
+    print(f"mock files: {right} of {expected} cases take the route that their name says")
     return right == expected
 
 

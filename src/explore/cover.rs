@@ -391,7 +391,7 @@ impl<'a> Coverer<'a> {
                 before.filter(|step| matches!(terrain.workflow[*step].action, Action::Enter { .. })).nth(nodes - 1)?;
             prover.explorer.start_at(start, prover.slots.clone());
             let mut seeker = Seeker::new(&self.field, goal, 2);
-            seeker.proof_from = Some(start);
+            seeker.prove_from(start);
             let summary = prover.explorer.search(
                 &mut self.solver,
                 &mut seeker,

@@ -44,7 +44,7 @@ pub(super) struct Seeker<'a> {
     pub visits: u32,
     pub memo: Option<Memo<'a>>,
     /// The run starts here, in the middle, and the search is only to show that it cannot meet the goal.
-    pub proof_from: Option<StepId>,
+    proof_from: Option<StepId>,
     pub sought: Sought,
     to_target: Vec<u32>,
     to_open: Vec<u32>,
@@ -87,6 +87,14 @@ impl<'a> Seeker<'a> {
             latest: None,
             hopeful: None,
         }
+    }
+
+    /// Every run that meets the goal does so after some last pass through `start`, so ways back to it are of no interest.
+    pub fn prove_from(&mut self, start: StepId) {
+        let targets = self.field.steps_of(self.target).iter().copied();
+        self.to_target = self.field.terrain.graph.distances_to_through(targets, |step| step != start);
+        self.to_target[start.0] = Graph::UNREACHABLE - 1;
+        self.proof_from = Some(start);
     }
 
     fn has_met(&self) -> bool {
@@ -335,7 +343,6 @@ impl Guide for Seeker<'_> {
         let within_bound = self.follow(scene);
         let step = scene.machine.next_step();
         if step.is_some() && step == self.proof_from && self.latest.is_some() && !self.has_met() {
-            // Every run that meets the goal does so after some last pass through the start.
             return Flow::Back;
         }
         if let Some(step) = step {

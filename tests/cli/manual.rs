@@ -14,6 +14,7 @@ const STAND_INS: &[(&str, &str)] = &[
     ("brd.docx", "example/brd.docx"),
     ("brd.pdf", "scenarios/loan-origination/brd.pdf"),
     ("order.asl.json", "stepfunctions/order.asl.json"),
+    ("claim.bpmn", "bpmn/claim.bpmn"),
     ("workflow.yml", "tale/refund.yml"),
     ("process.xml", "workflowgen/travel.xml"),
     ("tests.json", "workflowgen/tests.json"),
