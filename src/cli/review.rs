@@ -6,6 +6,7 @@ use super::model::ModelArgs;
 use super::session::Session;
 use super::{Exit, Screen, Target, Tone};
 use crate::case::{Draft, Verdict};
+use crate::llm::Asker;
 use crate::project::{Desk, Error, Project, Reviewable};
 use crate::report::Templates;
 use crate::review::Server;
@@ -56,7 +57,9 @@ impl Args {
             screen.answer(&serde_json::json!({ "drafts": drafts }), |screen| self.list(screen, &drafts));
             return Ok(Exit::Fine);
         }
-        Session::new(&project, screen)?.go_through(drafts, &self.target)
+        let (client, prompts) = (self.model.client()?, self.model.prompts()?);
+        let asker = client.as_ref().map(|client| Asker { model: client, prompts: &prompts });
+        Session::new(&project, screen, asker)?.go_through(drafts, &self.target)
     }
 
     fn serve(&self, project: Project, screen: &mut Screen) -> Result<Exit, Error> {

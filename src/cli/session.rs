@@ -7,13 +7,17 @@ use super::review::{commands, show_line};
 use super::{Exit, Screen, Target, Tone};
 use crate::case::{Draft, Verdict};
 use crate::coverage::GoalKind;
-use crate::project::{Accepted, Choice, Covered, Error, History, Kept, Project, Reviewable, read_text, write_file};
+use crate::llm::Asker;
+use crate::project::{
+    Accepted, Choice, Covered, Error, History, Kept, Project, Reviewable, no_model, read_text, write_file,
+};
 use crate::requirements::prove::Proved;
 use crate::source::{Problem, listed, plural, to_flow, to_yaml};
 
 pub(super) struct Session<'a> {
     project: &'a Project,
     screen: &'a mut Screen,
+    asker: Option<Asker<'a>>,
     requirements: Vec<Proved>,
     covered: Covered,
     history: History,
@@ -37,9 +41,9 @@ enum Next {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(project: &'a Project, screen: &'a mut Screen) -> Result<Self, Error> {
+    pub fn new(project: &'a Project, screen: &'a mut Screen, asker: Option<Asker<'a>>) -> Result<Self, Error> {
         let (requirements, covered) = (project.requirements()?.proof.requirements, project.covered(&project.suite()?));
-        Ok(Self { project, screen, requirements, covered, history: History::default(), decisions: Vec::new() })
+        Ok(Self { project, screen, asker, requirements, covered, history: History::default(), decisions: Vec::new() })
     }
 
     pub fn go_through(mut self, mut drafts: Vec<Reviewable>, target: &Target) -> Result<Exit, Error> {
@@ -135,7 +139,8 @@ impl<'a> Session<'a> {
             Verdict::Error => "",
         };
         let undo = if self.decisions.is_empty() { "" } else { "[u]ndo, " };
-        let keys = format!("{accept}[r]eject, [s]kip, [e]dit, [t]race, {undo}accept a[l]l that pass, or [q]uit?");
+        let keys =
+            format!("{accept}[r]eject, [s]kip, [e]dit, re[d]raft, [t]race, {undo}accept a[l]l that pass, or [q]uit?");
         self.answer_to(&keys).map(|key| key.to_lowercase())
     }
 
@@ -155,6 +160,7 @@ impl<'a> Session<'a> {
                 self.decide(at, || project.reject(&Choice::Ids(ids), None), |_| Decision::Rejected).map(|_| Next::Draft)
             }
             "e" | "edit" => self.edit(draft, at).map(|()| Next::Reload(at)),
+            "d" | "redraft" => self.redraft(draft, at),
             "t" | "trace" => self.show_data(draft).map(|()| Next::Same),
             "u" | "undo" => {
                 self.history.undo(project)?;
@@ -187,6 +193,14 @@ impl<'a> Session<'a> {
         self.covered = self.project.covered(&self.project.suite()?);
         self.screen.problems(&accepted.problems);
         Ok(if accepted.problems.is_empty() { Next::Draft } else { Next::Same })
+    }
+
+    fn redraft(&mut self, draft: &Draft, at: usize) -> Result<Next, Error> {
+        let (project, asker) = (self.project, self.asker.ok_or_else(no_model)?);
+        let Some(note) = self.answer_to("What should be different?") else { return Ok(Next::Stop) };
+        let drafted = self.decide(at, || project.redraft(&draft.id, &note, asker), |_| Decision::Changed)?;
+        drafted.notes.iter().for_each(|note| self.screen.tagged(Tone::Warn, "note", note));
+        Ok(Next::Reload(at))
     }
 
     /// What cannot be read is offered for editing again, so that a slip does not lose the edit.

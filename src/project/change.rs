@@ -7,7 +7,7 @@ use super::{Accepted, Choice, Error, GenerateOptions, History, Kept, Project, Re
 use crate::case::{Draft, Verdict};
 use crate::coverage::GoalKind;
 use crate::draft::Wanted;
-use crate::llm::{Model, Prompts};
+use crate::llm::{Asker, Model, Prompts};
 use crate::source::{Problem, plural};
 
 /// A `case` is YAML or JSON. Where it is optional, it is the draft as the reviewer has edited it.
@@ -19,6 +19,7 @@ pub enum Change {
     KeepAsKnownFailure { id: String, case: Option<String> },
     Reject { id: String, reason: Option<String> },
     EditDraft { id: String, case: String },
+    Redraft { id: String, note: String },
     NewCase,
     Duplicate { case: String },
     ReplaceCase { at: usize, case: String },
@@ -34,6 +35,7 @@ pub enum Change {
 pub struct Order {
     /// By their names in the rules file, or beside the workflow.
     pub documents: Vec<String>,
+    pub prompt: Option<String>,
     pub paths: Vec<String>,
     pub cover: Vec<GoalKind>,
 }
@@ -64,6 +66,7 @@ impl Change {
             }
             Self::Reject { .. } => ("rejecting", &[Kept::Drafts]),
             Self::EditDraft { .. } => ("saving a draft", &[Kept::Drafts]),
+            Self::Redraft { .. } => ("redrafting", &[Kept::Drafts]),
             Self::NewCase | Self::Duplicate { .. } => ("adding a draft", &[Kept::Drafts]),
             Self::ReplaceCase { .. } => ("saving a case", &[Kept::Suite]),
             Self::DeleteCase { .. } => ("deleting a case", &[Kept::Suite]),
@@ -95,6 +98,7 @@ impl Changer<'_> {
                 Ok(said("Rejected. It will not be drafted again"))
             }),
             Change::EditDraft { id, case } => undoably(&|| Ok(showing(&project.edit_draft(id, case)?, "Draft saved"))),
+            Change::Redraft { id, note } => undoably(&|| self.redraft(id, note)),
             Change::NewCase => undoably(&|| Ok(showing(&project.new_case(None)?, "Fill in the marked values"))),
             Change::Duplicate { case } => {
                 undoably(&|| Ok(showing(&project.duplicate(read_case(case)?)?, "The copy waits among the drafts")))
@@ -116,6 +120,19 @@ impl Changer<'_> {
         self.project.edit_draft(id, case).map(drop)
     }
 
+    fn asker(&self) -> Result<Asker<'_>, Problem> {
+        self.model.map(|model| Asker { model, prompts: self.prompts }).ok_or_else(no_model)
+    }
+
+    fn redraft(&self, id: &str, note: &str) -> Result<Done, Error> {
+        (self.announce)("Drafting again");
+        let drafted = self.project.redraft(id, note, self.asker()?)?;
+        match drafted.proposed.drafts.first() {
+            Some(draft) => Ok(showing(draft, "Drafted again")),
+            None => Err(Error::Unusable(drafted.notes.into_iter().map(Problem::error).collect())),
+        }
+    }
+
     fn correct(&self, id: &str, rules: &[String]) -> Result<Done, Error> {
         self.project.correct_rules(id, rules)?;
         let order = Order { documents: self.project.rules()?.documents, ..Order::default() };
@@ -128,13 +145,19 @@ impl Changer<'_> {
         let documents =
             order.documents.iter().map(|name| project.document_named(name)).collect::<Result<Vec<_>, _>>()?;
         let paths = order.paths.iter().map(|id| id.parse().map_err(Problem::error)).collect::<Result<_, _>>()?;
+        let asker = (model.is_some() || order.prompt.is_some()).then(|| self.asker()).transpose()?;
         (self.announce)("Reading the requirements");
         let options = ReadOptions { documents: &documents, model, prompts: self.prompts, dry_run: false };
         let read = (!documents.is_empty()).then(|| project.read_requirements(&options)).transpose()?;
         (self.announce)("Solving for cases");
         let wanted = Wanted { kinds: order.cover.clone(), paths, ..Wanted::default() };
-        let generated =
-            project.generate(&GenerateOptions { wanted, requirements: read.as_ref(), ..Default::default() })?;
+        let generated = project.generate(&GenerateOptions {
+            wanted,
+            requirements: read.as_ref(),
+            prompt: order.prompt.as_deref(),
+            asker,
+            ..Default::default()
+        })?;
         let drafts = &generated.proposed.drafts;
         let conflicts: Vec<&Draft> = drafts.iter().filter(|draft| draft.verdict == Verdict::Conflict).collect();
         Ok(Done {
@@ -147,6 +170,11 @@ impl Changer<'_> {
             problems: generated.problems.into_iter().chain(generated.notes.into_iter().map(Problem::warning)).collect(),
         })
     }
+}
+
+/// Why a review cannot redraft, or take a prompt.
+pub fn no_model() -> Problem {
+    Problem::error("this needs a model").help("start the review with `--model NAME`")
 }
 
 fn said(message: impl Into<String>) -> Done {

@@ -34,7 +34,7 @@ mod rules;
 mod run;
 mod upkeep;
 
-pub use change::{Change, Done, Order};
+pub use change::{Change, Done, Order, no_model};
 pub use check::Checked;
 pub use combine::{Combined, RowResult, Session};
 pub use describe::{Description, MockDescription, NodeDescription, RuleField};

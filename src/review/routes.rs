@@ -110,7 +110,7 @@ async fn offers(State(site): Shared) -> Response {
     answer(site, |site| {
         let project = site.desk.project();
         let paths = project.paths(PathOptions { untested: true, limit: OFFERED_PATHS, ..PathOptions::default() })?;
-        Ok(Json(json!({ "paths": paths })))
+        Ok(Json(json!({ "paths": paths, "prompt": project.suggest_prompt()? })))
     })
     .await
 }

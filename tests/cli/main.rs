@@ -1,7 +1,7 @@
 //! Tests of the real binary, one module for each topic.
 
-mod bpmn;
 mod asking;
+mod bpmn;
 mod combine;
 mod criteria;
 mod documents;

@@ -1,5 +1,8 @@
 //! `everypath report`, and what the terminal review shows of a draft.
 
+use serde_json::json;
+
+use crate::endpoint::{Endpoint, Reply};
 use crate::support::{Output, Sandbox};
 
 fn drafted() -> Sandbox {
@@ -132,4 +135,13 @@ fn undo_at_the_terminal_brings_the_draft_back() {
     let drafts = sandbox.read("purchase.drafts.yaml");
     review(&sandbox, "r\nu\nq\n").says("0 accepted, 0 rejected");
     assert_eq!(sandbox.read("purchase.drafts.yaml"), drafts);
+}
+
+#[test]
+fn a_draft_is_drafted_again_at_the_terminal_as_a_note_says() {
+    let answer = json!({ "scenarios": [{ "name": "As asked", "given": "amount = 25000", "calls": [], "expect": "" }] });
+    let (sandbox, endpoint) = (drafted(), Endpoint::start(move |_, _| Reply::Answer(answer.clone())));
+    let mut command = sandbox.command(&["review", "purchase.yaml", "--model", "m", "--base-url", &endpoint.url]);
+    Output::of(&mut command, "d\nmake it 25k\nq\n").exits(0).says("amount: 25000");
+    review(&sandbox, "d\nq\n").says("needs a model");
 }

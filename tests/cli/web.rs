@@ -6,6 +6,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value as Json, json};
 
+use crate::endpoint::{Endpoint, Reply};
 use crate::support::Sandbox;
 
 const SUITE: &str = "purchase.cases.yaml";
@@ -21,9 +22,18 @@ struct Page {
 impl Page {
     /// Of the example, with drafts from its BRD.
     fn open() -> Self {
+        Self::open_with(&[])
+    }
+
+    fn open_with(options: &[&str]) -> Self {
         let sandbox = Sandbox::with("example");
         sandbox.run(&["generate", "purchase.yaml", "--requirements", "brd.docx"]).exits(1);
-        let mut server = sandbox.command(&["review", "purchase.yaml", "--web"]).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = sandbox
+            .command(&["review", "purchase.yaml", "--web"])
+            .args(options)
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let line = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (host, token) = line.split_once("http://").unwrap().1.trim_end_matches('/').split_once('/').unwrap();
         Self { server, host: host.to_owned(), token: token.to_owned(), sandbox }
@@ -216,4 +226,19 @@ fn an_upload_is_a_document_beside_the_workflow_and_replaces_no_file() {
     for name in ["inner/sow.md", "purchase.yaml", ".hidden.md"] {
         assert_refused(&upload(name, "R-1 One."), "cannot be taken");
     }
+}
+
+#[test]
+fn a_note_and_a_prompt_go_to_the_model_that_was_named_and_are_refused_without_one() {
+    let answer = json!({ "scenarios": [{ "name": "As asked", "given": "amount = 321", "calls": [], "expect": "" }] });
+    let endpoint = Endpoint::start(move |_, _| Reply::Answer(answer.clone()));
+    let page = Page::open_with(&["--model", "m", "--base-url", &endpoint.url]);
+    let redraft = json!({ "action": "redraft", "id": page.passing_draft()["id"], "note": "make it 321" });
+    let prompt = json!({ "action": "generate", "prompt": page.call("GET", "offers", "")["prompt"] });
+    for change in [&prompt, &redraft] {
+        let done = page.change(change.clone());
+        assert_eq!(page.draft(|draft| draft["id"] == done["draft"])["case"]["input"]["amount"], 321, "{done}");
+        assert_refused(&Page::open().change(change.clone()), "needs a model");
+    }
+    assert!(endpoint.requests().last().unwrap().said().contains("make it 321"));
 }
