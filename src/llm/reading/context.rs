@@ -67,6 +67,7 @@ impl Passage<'_> {
             .chain(&requirement.headings)
             .chain(&requirement.lead_in)
             .chain(&requirement.previous)
+            .chain(&requirement.background)
             .chain(cells);
         let texts = near
             .chain(self.terms.iter().map(|term| &term.definition))
@@ -79,8 +80,15 @@ impl Passage<'_> {
     pub fn digest(&self) -> String {
         let requirement = self.requirement;
         let cited: Vec<&String> = self.cited.iter().map(|cited| &cited.text).collect();
-        let meaning =
-            json!([requirement.text, requirement.title, requirement.lead_in, requirement.tables, self.terms, cited]);
+        let meaning = json!([
+            requirement.text,
+            requirement.title,
+            requirement.lead_in,
+            requirement.tables,
+            requirement.background,
+            self.terms,
+            cited
+        ]);
         digest(&[&meaning.to_string()])
     }
 
@@ -92,6 +100,7 @@ impl Passage<'_> {
         };
         let parts = [
             ("glossary", json!(pairs(self.terms.iter().map(|term| (&term.term, &term.definition)).collect()))),
+            ("elsewhere_in_the_document", json!(requirement.background)),
             ("headings", json!(requirement.headings)),
             ("previous_requirement", json!(requirement.previous)),
             ("requirements_it_cites", json!(pairs(self.cited.iter().map(|cited| (&cited.id, &cited.text)).collect()))),

@@ -65,11 +65,16 @@ impl Check<'_> {
     /// A sum, a difference or a product of two stated numbers is no invention: `6.9 less half a point` is 6.4.
     fn invented_numbers(&self) -> Vec<String> {
         const MOST_COMBINED: usize = 60;
-        const UNSPOKEN: [(&str, &str); 4] = [
+        const UNSPOKEN: [(&str, &str); 9] = [
             ("third|thirds", "3 2"),
             ("quarter|quarters|quarterly", "4 0.25 3 0.75"),
             ("annual|annually|yearly|monthly|dozen", "12"),
             ("second|third|fourth|fifth|triple", "2 3 4 5"),
+            ("hour", "60 3600"),
+            ("day", "24 86400"),
+            ("week", "7 604800"),
+            ("fortnight", "2 14 1209600"),
+            ("month", "30 2592000"),
         ];
         let quantities: Vec<Quantity> = self.known.iter().filter_map(|word| word.quantity).collect();
         let implied = UNSPOKEN

@@ -2,6 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::background::Background;
 use super::ids::adopt_trailing_ids;
 use super::leaning::Tables;
 use super::naming::{self, without_mentions};
@@ -68,12 +69,18 @@ fn find_in(document: &Document) -> Found {
             headings: candidate.setting.headings.to_vec(),
             lead_in: candidate.setting.scope_and_lead_in(),
             tables: tables.leaned_on(&candidate),
+            background: Vec::new(),
             previous: found.requirements.last().map(|previous| previous.text.clone()),
             title: candidate.title,
             text: candidate.text,
         };
         if candidate.withdrawn { &mut found.withdrawn } else { &mut found.requirements }.push(requirement);
     }
+    let background = Background::of(&outline, &found.requirements);
+    found.requirements.iter_mut().for_each(|requirement| requirement.background = background.leaned_on(requirement));
+    let known: FxHashSet<String> =
+        found.glossary.iter().chain(&scan.guesses).map(|term| term.term.to_lowercase()).collect();
+    scan.guesses.extend(background.definitions().filter(|term| !known.contains(&term.term)));
     found.glossary.extend(glossary::confirmed(scan.guesses, &found.requirements));
     found.notes.extend(passed_over_note(document, &selection.passed_over));
     if found.requirements.is_empty() {

@@ -126,7 +126,7 @@ fn caption(block: &Block) -> Option<&str> {
     (!starts_lowercase(text[reference.end()..].trim_start()) && word_count(text) < 25).then_some(text)
 }
 
-fn references(text: &str) -> impl Iterator<Item = String> {
+pub fn references(text: &str) -> impl Iterator<Item = String> {
     REFERENCE
         .captures_iter(text)
         .map(|found| format!("{} {}", &found[1], &found[2]).to_lowercase().replace("clause", "section"))
@@ -139,6 +139,6 @@ fn names_of(caption: &str) -> Vec<String> {
     references(caption).take(1).chain([words(title).join(" ")]).collect()
 }
 
-fn words(text: &str) -> Vec<String> {
+pub fn words(text: &str) -> Vec<String> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
 }

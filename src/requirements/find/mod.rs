@@ -3,6 +3,7 @@
 //! `outline` nests the blocks, `scan` lists whatever could be a requirement, `select` decides with the whole
 //! document in view, and `naming` gives the ids.
 
+mod background;
 mod collect;
 mod field;
 mod glossary;

@@ -35,6 +35,9 @@ pub struct Requirement {
     /// The tables that it names, or that directly follow it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<Table>,
+    /// Passages from elsewhere in the document that it cites or that speak of the same things.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub background: Vec<String>,
     /// The text of the requirement before it in the same document.
     #[serde(skip)]
     pub previous: Option<String>,
@@ -52,6 +55,7 @@ impl Requirement {
             headings: Vec::new(),
             lead_in: None,
             tables: Vec::new(),
+            background: Vec::new(),
             previous: None,
         }
     }

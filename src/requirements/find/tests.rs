@@ -483,3 +483,19 @@ fn cells_complete_the_sentence_that_their_header_begins() {
     );
     assert_eq!(listed(&found), "1 The system shall order a laptop");
 }
+
+#[test]
+fn a_requirement_gets_the_passages_that_give_its_terms_a_meaning() {
+    let text = "# Repairs\n\n## 1 Background\n\nWe do 90 jobs a week. A major job is one estimated at £1,500 or more.\n\n\
+        ## 2 Limits\n\nThe van carries two ladders.\n\n| Parameter | Limit |\n| --- | --- |\n| Depth | 2 m |\n\n\
+        ## 3 Requirements\n\n- R1: Major jobs shall be approved.\n- R2: A depth over its limit shall be refused.\n\
+        - R3: The equipment in section 2 shall be checked.\n\n## 4 Risks\n\nMajor jobs were once those over £900.\n";
+    let found = super::find(&[crate::documents::read("brd.md", text.as_bytes()).unwrap()]);
+    let background: Vec<_> = found.requirements.iter().map(|requirement| requirement.background.join(" ")).collect();
+    let row = "Parameter: Depth; Limit: 2 m";
+    assert_eq!(
+        background,
+        ["A major job is one estimated at £1,500 or more.", row, &format!("The van carries two ladders. {row}")]
+    );
+    assert_eq!(found.glossary[0].term, "major job");
+}
