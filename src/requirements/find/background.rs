@@ -13,7 +13,8 @@ use super::model::{Requirement, Term};
 use super::outline::{Node, Shape};
 use super::section::Role;
 use super::wording::statements;
-use crate::documents::{Label, Table};
+use crate::documents::Table;
+use crate::documents::label::Label;
 
 const MOST_BY_PHRASE: usize = 5;
 const MOST_BY_SECTION: usize = 20;
