@@ -64,6 +64,11 @@ pub struct Fired {
 impl Fired {
     /// The condition on which a rule fires.
     pub fn fires(&self, workflow: &Workflow, rule: usize) -> Value {
+        Value::all(self.needed_for(workflow, rule).map(|(_, condition)| condition))
+    }
+
+    /// The earlier rules that must not match for a rule to fire, and then the rule itself, each with that condition.
+    pub fn needed_for(&self, workflow: &Workflow, rule: usize) -> impl Iterator<Item = (usize, Value)> {
         let table = &workflow[self.table];
         let when = |rule: usize| {
             self.matches
@@ -71,8 +76,8 @@ impl Fired {
                 .map_or(Value::FALSE, |at| self.matches[at].1.clone())
         };
         let earlier =
-            table.sieve().overlapping(rule).take_while(|other| *other < rule && table.policy == Policy::First);
-        Value::all([when(rule), Value::any(earlier.map(when)).fails()])
+            table.sieve().overlapping(rule).take_while(move |other| *other < rule && table.policy == Policy::First);
+        earlier.map(move |other| (other, when(other).fails())).chain([(rule, when(rule))])
     }
 }
 

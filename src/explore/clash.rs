@@ -5,10 +5,10 @@ use std::fmt;
 use serde::Serialize;
 
 use super::{Solver, Terrain};
-use crate::engine::RunFailure;
+use crate::engine::{Fired, RunFailure};
 use crate::expr::{Text, Value};
 use crate::source::Line;
-use crate::workflow::{Action, StepId, Workflow};
+use crate::workflow::{Action, StepId, TableId, Workflow};
 
 const ALWAYS_FAILS: &str = "the run fails first, at ";
 
@@ -18,6 +18,11 @@ pub enum Assumption {
     Arm {
         step: StepId,
         arm: usize,
+        holds: bool,
+    },
+    Rule {
+        table: TableId,
+        rule: usize,
         holds: bool,
     },
     Constraint(usize),
@@ -45,6 +50,19 @@ impl Clash {
     /// Of the impossible `condition` with what the solver has assumed.
     pub fn of(terrain: &Terrain, solver: &mut Solver, condition: &Value, label: Assumption) -> Self {
         Self::between(terrain, clashing(solver, condition, label))
+    }
+
+    /// Of the conditions for a rule to fire, which are impossible.
+    pub(super) fn at_rule(terrain: &Terrain, solver: &mut Solver, fired: &Fired, rule: usize) -> Self {
+        let mark = solver.mark();
+        let labelled =
+            |(own, condition)| (condition, Assumption::Rule { table: fired.table, rule: own, holds: own == rule });
+        let mut needed = fired.needed_for(terrain.workflow, rule).map(labelled);
+        let blocking =
+            needed.find(|(condition, label)| solver.assume(condition, *label) == crate::solve::Verdict::Impossible);
+        let clash = blocking.map(|(condition, label)| Self::of(terrain, solver, &condition, label));
+        solver.rewind(mark);
+        clash.unwrap_or_default()
     }
 
     pub(super) fn between(terrain: &Terrain, labels: Vec<Assumption>) -> Self {
@@ -114,6 +132,10 @@ impl Assumption {
                 written
                     .map(|text| Clause { text, holds, line: when.line })
                     .or_else(|| of_node(step, "turns out that way"))
+            }
+            Self::Rule { table, rule, holds } => {
+                let when = &workflow[table].rules[rule].when;
+                Some(Clause { text: when.text.clone()?, holds, line: when.line })
             }
             Self::Constraint(index) => {
                 let constraint = &workflow.constraints[index];

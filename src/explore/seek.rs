@@ -111,14 +111,17 @@ impl<'a> Seeker<'a> {
         }
     }
 
-    fn try_target(&mut self, solver: &mut Solver, condition: &Value) {
+    fn try_target(&mut self, solver: &mut Solver, condition: &Value, table: Option<(&Fired, usize)>) {
         let mark = solver.mark();
         match solver.assume(condition, Assumption::Goal) {
             Verdict::Possible => _ = self.met.insert(self.target),
             Verdict::Impossible => {
                 let terrain = self.field.terrain;
                 self.sought.sway = terrain.most_sway(&self.simplified);
-                self.note_clash(0, || Clash::of(terrain, solver, condition, Assumption::Goal));
+                self.note_clash(0, || match table {
+                    Some((fired, rule)) => Clash::at_rule(terrain, solver, fired, rule),
+                    None => Clash::of(terrain, solver, condition, Assumption::Goal),
+                });
             }
             Verdict::Unknown(obstacle) => {
                 self.sought.obstacle = Some(obstacle);
@@ -188,7 +191,7 @@ impl<'a> Seeker<'a> {
                 (Event::Entered { pass, .. }, _) if self.is_too_often(*pass, scene.solver) => return false,
                 (Event::Took { outcome, .. }, _) => _ = self.met.insert(Goal::Outcome(*outcome)),
                 (Event::Fired(fired), Goal::Rule(table, rule)) if table == fired.table && !self.has_met() => {
-                    self.try_target(scene.solver, &fired.fires(workflow, rule));
+                    self.try_target(scene.solver, &fired.fires(workflow, rule), Some((fired, rule)));
                     if workflow[table].policy == Policy::All {
                         self.offer(scene.solver, Offer::Table(fired.clone()));
                     }
@@ -208,7 +211,7 @@ impl<'a> Seeker<'a> {
             && !self.has_met()
         {
             match value(target) {
-                Ok(condition) => self.try_target(scene.solver, &condition),
+                Ok(condition) => self.try_target(scene.solver, &condition, None),
                 Err(crate::expr::Stop::Abandoned) => {
                     self.sought.obstacle =
                         Some(Obstacle::Other("its condition goes through a list of unknown length".into()))

@@ -75,16 +75,14 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
     let reads = matches!(op, Op::Field(_) | Op::Index | Op::Length | Op::Decode(_));
     match (op, inner, rest) {
         (_, Some((Op::OrNull, [value])), _) if reads => Some(on(value)),
-        (_, Some((Op::Select, arms)), _) if reads => {
-            let is_result = |at: usize| at % 2 == 1 || at + 1 == arms.len();
-            Some(select(
-                &arms
-                    .iter()
-                    .enumerate()
-                    .map(|(at, part)| if is_result(at) { on(part) } else { part.clone() })
-                    .collect::<Vec<_>>(),
-            ))
+        (Op::Field(key), Some((Op::Select, arms)), _) if let Value::Term(term) = first => {
+            let mut read = term.fields_read.lock().ok()?;
+            if !read.iter().any(|(own, _)| own == key) {
+                read.push((key.clone(), select_each(arms, on)));
+            }
+            read.iter().find(|(own, _)| own == key).map(|(_, value)| value.clone())
         }
+        (_, Some((Op::Select, arms)), _) if reads => Some(select_each(arms, on)),
         (Op::Field(key), ..) => field(first, key),
         (Op::Get(key), ..) => {
             let projects = first.kinds().meets(Kinds::LIST | Kinds::TIME) && !first.kinds().meets(Kinds::OBJECT);
@@ -113,6 +111,18 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+/// The same choice, among what `change` makes of each result.
+fn select_each(arms: &[Value], change: impl Fn(&Value) -> Value) -> Value {
+    let is_result = |at: usize| at % 2 == 1 || at + 1 == arms.len();
+    select(
+        &arms
+            .iter()
+            .enumerate()
+            .map(|(at, part)| if is_result(at) { change(part) } else { part.clone() })
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn schema_of(value: &Value) -> Option<&Schema> {

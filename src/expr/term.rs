@@ -1,11 +1,11 @@
 //! Values that are not chosen yet.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::{Kinds, Op, Schema, Value, apply};
+use super::{Kinds, Op, Schema, Text, Value, apply};
 
 /// Where unchosen data comes from: the `index`th value of a group, such as the replies of one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -31,19 +31,35 @@ pub struct Term {
     pub id: u64,
     /// How many terms it is made of, counting shared ones each time.
     pub size: u32,
+    /// The fields that have been read of a choice among many objects, such as a large table's result.
+    pub(super) fields_read: Mutex<Vec<(Text, Value)>>,
 }
 
 impl Term {
     /// Any value that `schema` allows.
     pub fn root(origin: Origin, schema: Arc<Schema>) -> Value {
         let (id, kinds) = (digest(origin), schema.kinds);
-        Value::Term(Arc::new(Self { form: Form::Root(origin), kinds, schema: Some(schema), id, size: 1 }))
+        Value::Term(Arc::new(Self {
+            form: Form::Root(origin),
+            kinds,
+            schema: Some(schema),
+            id,
+            size: 1,
+            fields_read: Mutex::default(),
+        }))
     }
 
     pub(super) fn application(op: &Op, operands: Vec<Value>, kinds: Kinds, schema: Option<Arc<Schema>>) -> Value {
         let id = digest((op, &operands));
         let size = operands.iter().map(size).fold(1, u32::saturating_add);
-        Value::Term(Arc::new(Self { form: Form::Apply(op.clone(), operands), kinds, schema, id, size }))
+        Value::Term(Arc::new(Self {
+            form: Form::Apply(op.clone(), operands),
+            kinds,
+            schema,
+            id,
+            size,
+            fields_read: Mutex::default(),
+        }))
     }
 }
 

@@ -230,8 +230,9 @@ impl<L: Clone> Solver<L> {
         for term in terms_in(&conditions) {
             assembly.add(&mut model, term);
         }
-        let repaired = trial::repair(&mut model, &conditions, &mut self.lucky);
-        self.effort += if repaired.is_ok() { 100 * conditions.len() } else { 100 * trial::TRIES };
+        let work = std::cell::Cell::new(0);
+        let repaired = trial::repair(&mut model, &conditions, &mut self.lucky, &work);
+        self.effort += 5 * work.get();
         repaired.map_err(obstacle_in)?;
         Ok(model)
     }

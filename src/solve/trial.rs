@@ -1,5 +1,7 @@
 //! Where the solver cannot see into a condition, it tries values on it.
 
+use std::cell::Cell;
+
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -8,16 +10,29 @@ use super::variables::place_schema;
 use crate::expr::{Kinds, Number, Op, Value};
 
 /// How many changes are tried for one model.
-pub(super) const TRIES: usize = 1_500;
+const TRIES: usize = 1_500;
+/// And how many terms are evaluated meanwhile.
+const MAX_WORK: usize = 400_000;
 
 type Values = IndexSet<Value, FxBuildHasher>;
 
 /// Changes `model` until every condition holds, or gives the first that could not be made to.
-/// `lucky` has values to try first, and gains those that work.
-pub(super) fn repair<'a>(model: &mut Model, conditions: &[&'a Value], lucky: &mut Vec<Value>) -> Result<(), &'a Value> {
-    let mut tries = 0..TRIES;
-    while let Some(broken) = conditions.iter().find(|condition| !model.value_of(condition).is_true()) {
-        let kept: Vec<_> = conditions.iter().filter(|condition| model.value_of(condition).is_true()).collect();
+/// `lucky` has values to try first, and gains those that work. `work` counts the terms evaluated.
+pub(super) fn repair<'a>(
+    model: &mut Model,
+    conditions: &[&'a Value],
+    lucky: &mut Vec<Value>,
+    work: &Cell<usize>,
+) -> Result<(), &'a Value> {
+    let mut tries = (0..TRIES).take_while(|_| work.get() < MAX_WORK);
+    let holds = |model: &Model, condition: &Value| {
+        work.update(|work| {
+            work + 10 + if let Value::Term(term) = condition { term.size.min(5_000) as usize } else { 0 }
+        });
+        model.value_of(condition).is_true()
+    };
+    while let Some(broken) = conditions.iter().find(|condition| !holds(model, condition)) {
+        let kept: Vec<_> = conditions.iter().filter(|condition| holds(model, condition)).collect();
         let (places, constants) = ingredients(broken);
         let values = candidates(lucky, &constants);
         let options: Vec<Vec<(&Value, &Value)>> = places
@@ -37,7 +52,7 @@ pub(super) fn repair<'a>(model: &mut Model, conditions: &[&'a Value], lucky: &mu
             [broken]
                 .into_iter()
                 .chain(kept.iter().copied())
-                .all(|condition| changed.value_of(condition).is_true())
+                .all(|condition| holds(&changed, condition))
                 .then_some((changed, change))
         });
         let (changed, change) = found.ok_or(*broken)?;

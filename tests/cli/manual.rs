@@ -105,6 +105,7 @@ fn a_module_imports_only_those_above_it_in_the_code_map() {
         Regex::new(r"(?m)^\| `(\w+)` \|").unwrap().captures_iter(&page).map(|row| row[1].to_owned()).collect();
     let folders = fs::read_dir(root().join("src")).unwrap().filter(|entry| entry.as_ref().unwrap().path().is_dir());
     assert_eq!(folders.count(), listed.len());
+    let inline_tests = Regex::new(r"#\[cfg\(test\)\]\n.*\{\n").unwrap();
     let import = Regex::new(r"crate::(\w+)").unwrap();
     for (at, module) in listed.iter().enumerate() {
         for file in files(&root().join("src").join(module), "rs")
@@ -112,7 +113,7 @@ fn a_module_imports_only_those_above_it_in_the_code_map() {
             .filter(|file| !file.to_string_lossy().contains("tests"))
         {
             let text = fs::read_to_string(&file).unwrap();
-            let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
+            let code = inline_tests.split(&text).next().unwrap();
             for used in import.captures_iter(code) {
                 assert!(listed[..=at].contains(&used[1].to_owned()), "{} imports {}", file.display(), &used[1]);
             }

@@ -60,7 +60,7 @@ fn a_trace_shows_what_each_node_received_and_returned() {
 fn coverage_shows_its_denominator_and_what_it_leaves_out() {
     let sandbox = discounts();
     let output = sandbox.run(&["run", "d.yaml"]).says("1 of 2 (50%), leaving out 1 infeasible");
-    output.says("infeasible: rate: rule huge").says("not covered: rate: rule small");
+    output.says("infeasible: rate, rule huge").says("not covered: rate, rule small");
     let rules = sandbox.json(&["run", "d.yaml"])["coverage"]["rules"].take();
     assert_eq!(
         ["total", "covered", "uncovered", "infeasible", "unknown"].map(|key| rules[key].as_u64().unwrap()),

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::leaning::{references, words};
+use super::leaning::{references, section_names, words};
 use super::model::{Requirement, Term};
 use super::outline::{Node, Shape};
 use super::section::Role;
@@ -59,12 +59,7 @@ impl Background {
                 {
                     continue;
                 }
-                Shape::Heading(_) => {
-                    sections.extend(references(&node.text).take(1));
-                    if let Some(Label::Clause(number) | Label::Ordinal(number)) = &node.label {
-                        sections.push(format!("section {number}"));
-                    }
-                }
+                Shape::Heading(_) => sections.extend(section_names(node)),
                 Shape::Table(table) => self.add_rows(table, &sections),
                 Shape::Paragraph | Shape::Item(_) => {
                     let own = statements(&node.text)

@@ -68,12 +68,7 @@ impl Tables {
         }
         let mut names: Vec<String> = caption.into_iter().flat_map(names_of).collect();
         names.extend(headings.last().into_iter().flat_map(|heading| names_of(&heading.text)));
-        for heading in headings {
-            names.extend(references(&heading.text).take(1));
-            if let Some(Label::Clause(number) | Label::Ordinal(number)) = &heading.label {
-                names.push(format!("section {number}"));
-            }
-        }
+        names.extend(headings.iter().flat_map(|heading| section_names(heading)));
         for name in names {
             self.by_name.entry(name).or_default().push(index);
         }
@@ -124,6 +119,15 @@ fn caption(block: &Block) -> Option<&str> {
     let (Content::Paragraph(text) | Content::Heading { text, .. }) = &block.content else { return None };
     let reference = REFERENCE.find(text).filter(|reference| reference.start() == 0)?;
     (!starts_lowercase(text[reference.end()..].trim_start()) && word_count(text) < 25).then_some(text)
+}
+
+/// What a heading's section is cited as: "section 2", "appendix a".
+pub fn section_names(heading: &Node) -> impl Iterator<Item = String> {
+    let number = match &heading.label {
+        Some(Label::Clause(number) | Label::Ordinal(number)) => Some(number.to_string()),
+        _ => heading.text.split(' ').next().filter(|word| word.parse::<u8>().is_ok()).map(str::to_owned),
+    };
+    references(&heading.text).take(1).chain(number.map(|number| format!("section {number}")))
 }
 
 pub fn references(text: &str) -> impl Iterator<Item = String> {
