@@ -81,7 +81,9 @@ def main() -> int:
             for tests in sorted((TCK / row["dir"]).glob("*.xml")):
                 counts.update(verdicts(tests, Path(folder) / "suite.yaml"))
     for group, counts in groups.items():
-        print(f"{group}: {counts['passed']} of {counts.total()} pass, {counts['refused']} refused, {counts['wrong']} wrong")
+        print(
+            f"{group}: {counts['passed']} of {counts.total()} pass, {counts['refused']} refused, {counts['wrong']} wrong"
+        )
     is_short = any(counts["wrong"] or (counts["refused"] and "other" not in group) for group, counts in groups.items())
     return int(is_short)
 

@@ -28,14 +28,10 @@ REPEATS = 7
 
 
 def connect(folder: Path) -> Any:
-    return sdk.Client(
-        sdk.StdioServerParameters(command=str(BINARY), args=["mcp"], cwd=folder)
-    )
+    return sdk.Client(sdk.StdioServerParameters(command=str(BINARY), args=["mcp"], cwd=folder))
 
 
-async def call(
-    client: Any, tool: str, *, refused: bool = False, **arguments: Any
-) -> Any:
+async def call(client: Any, tool: str, *, refused: bool = False, **arguments: Any) -> Any:
     result = await client.call_tool(tool, arguments)
     if bool(result.is_error) != refused:
         sys.exit(f"FAILED  {tool}: {result.content}")
@@ -51,9 +47,7 @@ def expect(fact: str, holds: bool, answer: Any) -> None:
 async def a_whole_round(folder: Path) -> None:
     before = {path.name: path.read_bytes() for path in folder.iterdir()}
     async with connect(folder) as client:
-        tools = {
-            tool.name: tool.description for tool in (await client.list_tools()).tools
-        }
+        tools = {tool.name: tool.description for tool in (await client.list_tools()).tools}
         expect(
             "eight tools, each with a description",
             len(tools) == 8 and all(tools.values()),
@@ -129,26 +123,17 @@ async def a_whole_round(folder: Path) -> None:
 
         filled = await call(client, "fill_gaps", workflow=SMALL, cover=["paths"])
         expect("the solver fills the gaps", len(filled["drafts"]) == 9, filled)
-        changed = [
-            path.name
-            for path in folder.iterdir()
-            if before.get(path.name) != path.read_bytes()
-        ]
+        changed = [path.name for path in folder.iterdir() if before.get(path.name) != path.read_bytes()]
         expect("only drafts were written", changed == ["purchase.drafts.yaml"], changed)
         everypath("accept", folder / SMALL, "--all")
         run = await call(client, "run_suite", workflow=SMALL)
-        is_done = (
-            run["summary"]["passed"] == 10
-            and run["coverage"]["paths"]["uncovered"] == 0
-        )
+        is_done = run["summary"]["passed"] == 10 and run["coverage"]["paths"]["uncovered"] == 0
         expect("once accepted, they pass and take every path", is_done, run)
 
 
 def large_workflow() -> dict[str, Any]:
     """A chain of decisions, each of which may call a service."""
-    nodes: list[dict[str, Any]] = [
-        {"id": "start", "type": "manual_trigger", "next": "gate0"}
-    ]
+    nodes: list[dict[str, Any]] = [{"id": "start", "type": "manual_trigger", "next": "gate0"}]
     for stage in range(STAGES):
         after = f"gate{stage + 1}" if stage + 1 < STAGES else "done"
         high = {
@@ -179,14 +164,10 @@ def large_workflow() -> dict[str, Any]:
     }
 
 
-async def latencies(
-    client: Any, folder: Path, workflow: str, rule: str, data: dict[str, Any]
-) -> dict[str, float]:
+async def latencies(client: Any, folder: Path, workflow: str, rule: str, data: dict[str, Any]) -> dict[str, float]:
     calls: dict[str, dict[str, Any]] = {
         "list_workflows": {},
-        "read_requirements": {
-            "documents": ["brd.docx" if workflow == SMALL else "large.md"]
-        },
+        "read_requirements": {"documents": ["brd.docx" if workflow == SMALL else "large.md"]},
         "describe_workflow": {"workflow": workflow},
         "list_untested_paths": {"workflow": workflow},
         "check_rule": {"workflow": workflow, "rule": rule},
@@ -213,20 +194,12 @@ async def latencies(
 async def time_tools(folder: Path) -> None:
     async with connect(folder) as client:
         rule = "IF amount > 10000 THEN needs cfo before order"
-        small = await latencies(
-            client, folder, SMALL, rule, {"amount": 20, "approved_supplier": False}
-        )
+        small = await latencies(client, folder, SMALL, rule, {"amount": 20, "approved_supplier": False})
         (folder / LARGE).write_text(json.dumps(large_workflow()))
-        (folder / "large.md").write_text(
-            "".join(f"BR-{n}: Score {n} shall be logged.\n\n" for n in range(1, 1001))
-        )
+        (folder / "large.md").write_text("".join(f"BR-{n}: Score {n} shall be logged.\n\n" for n in range(1, 1001)))
         scores = {f"score{stage}": 0 for stage in range(STAGES)}
-        large = await latencies(
-            client, folder, LARGE, "IF score7 > 50 THEN needs call7", scores
-        )
-    print(
-        f"median of {REPEATS} calls, in ms: 10 nodes and 8 requirements; {2 * STAGES + 2} nodes and 1,000"
-    )
+        large = await latencies(client, folder, LARGE, "IF score7 > 50 THEN needs call7", scores)
+    print(f"median of {REPEATS} calls, in ms: 10 nodes and 8 requirements; {2 * STAGES + 2} nodes and 1,000")
     for tool, milliseconds in small.items():
         print(f"{tool:20} {milliseconds:8.1f} {large[tool]:8.1f}")
 

@@ -37,14 +37,18 @@ def meets(title: str, workflows: list[Path], default: float, mutants: float) -> 
     with ThreadPoolExecutor(2) as pool:
         counts: Counter[str] = sum(pool.map(scores, workflows), Counter())
     share = {name: 100 * counts[f"{name} killed"] / counts[f"{name} of"] for name in SUITES}
-    figures = [f"{name} {share[name]:.1f}% of {counts[f'{name} of']} ({counts[f'{name} cases']} cases)" for name in SUITES]
+    figures = [
+        f"{name} {share[name]:.1f}% of {counts[f'{name} of']} ({counts[f'{name} cases']} cases)" for name in SUITES
+    ]
     print(f"{title}, {len(workflows)} workflows: {', '.join(figures)}")
     return share["default"] >= default and share["mutants"] >= mutants
 
 
 def notices_each_defect(correct: Path) -> bool:
     """Each node that differs in `faulty.yaml` is one defect, or two where its lines can be changed one by one."""
-    right, wrong = (re.split(r"(?m)^(?=  - )", correct.with_name(name).read_text()) for name in [correct.name, "faulty.yaml"])
+    right, wrong = (
+        re.split(r"(?m)^(?=  - )", correct.with_name(name).read_text()) for name in [correct.name, "faulty.yaml"]
+    )
     defects: list[list[str]] = []
     for at, (node, faulty) in enumerate(zip(right, wrong, strict=True)):
         lines, other = node.splitlines(True), faulty.splitlines(True)

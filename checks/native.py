@@ -65,7 +65,9 @@ def faults_of(source: Path, folder: Path) -> tuple[int, list[str]]:
 
 
 def main() -> int:
-    folders = {folder.name: folder for home in (ROOT / "fixtures", SHARED) for folder in (home / "scenarios").glob("*/")}
+    folders = {
+        folder.name: folder for home in (ROOT / "fixtures", SHARED) for folder in (home / "scenarios").glob("*/")
+    }
     workflows = [folders[name] / file for name in sorted(folders) for file in ("correct.yaml", "faulty.yaml")]
     agreeing = 0
     with tempfile.TemporaryDirectory() as folder:

@@ -90,7 +90,9 @@ def states_of(scenario: Path, model: list[str], kept: Path) -> dict[str, dict[st
             "--requirements",
             folder / key_of(scenario)["document"],
         ]
-        status, answer = everypath("generate", *arguments, *model, *(["--plain"] if model else []), timeout=MODEL_SECONDS)
+        status, answer = everypath(
+            "generate", *arguments, *model, *(["--plain"] if model else []), timeout=MODEL_SECONDS
+        )
         if status > 1:
             sys.exit(f"{scenario.name}: {answer['error']}")
         states[version] = {requirement["id"]: requirement["state"] for requirement in answer["requirements"]}

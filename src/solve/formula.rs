@@ -175,7 +175,7 @@ impl Formula {
                         }
                     }
                 }
-                known.extend(is_shared.then(|| (Rc::as_ptr(node), truth)));
+                known.extend(is_shared.then_some((Rc::as_ptr(node), truth)));
                 truth
             }
         };

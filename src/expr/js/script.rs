@@ -95,11 +95,10 @@ impl Script {
 
     /// The same for an expression that is only tested.
     pub fn observe_test(&self, shapes: &mut Shapes, names: &[(Text, Shape)]) {
-        self.parsed(|statements| match statements {
-            [Statement::ReturnStatement(exit)] => {
-                exit.argument.iter().for_each(|test| Usage::new(shapes, names).test(test))
+        self.parsed(|statements| {
+            if let [Statement::ReturnStatement(exit)] = statements {
+                exit.argument.iter().for_each(|test| Usage::new(shapes, names).test(test));
             }
-            _ => {}
         });
     }
 
