@@ -222,7 +222,8 @@ fn a_redirect_is_not_followed() {
 fn a_small_model_chooses_among_options_and_code_keeps_the_threshold() {
     let endpoint = Endpoint::start(|_, _| Reply::Answer(json!({"if": [], "then": ["needs cfo"]})));
     let sandbox = project();
-    sandbox.write("brd.md", "# Requirements\n\n- R-1: Any splurge of $10,000 or more must be vetted by the CFO.\n");
+    sandbox
+        .write("brd.md", "# Requirements\n\n- R-1: Any lavish splurge of $10,000 or more must be vetted by the CFO.\n");
     let answer = read(&sandbox, &endpoint, &["--model-size", "small"]).exits(0).json();
     assert_eq!(answer["requirements"][0]["rules"][0]["rule"], CFO_RULE);
     assert_eq!(

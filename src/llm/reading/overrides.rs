@@ -1,11 +1,14 @@
 //! A rule whose exception went unread would show a conflict where there is none.
 
 use super::context::Passage;
-use crate::requirements::rule::{Effect, Rule};
+use super::read::Verdict;
+use crate::requirements::grammar::Forms;
+use crate::requirements::rule::{Condition, Effect, Rule};
+use crate::requirements::rules_file::Reading;
 use crate::requirements::vocabulary::StepKind;
 use crate::requirements::wording::{Class, Lexicon, Phrase, Word, words};
 
-/// The requirements that have no rules, and are worded as exceptions might be.
+/// The requirements that are not read in full, and are worded as exceptions might be.
 pub(super) struct Unread<'a>(Vec<(&'a Passage<'a>, Vec<Word>)>);
 
 impl<'a> Unread<'a> {
@@ -20,8 +23,21 @@ impl<'a> Unread<'a> {
         )
     }
 
-    /// The id of one that may be an exception to these rules.
-    pub fn exception_to(&self, passage: &Passage, rules: &[Rule], lexicon: &Lexicon) -> Option<&'a str> {
+    /// What is left of these rules, if some of the requirements may be exceptions to them: the rules without the
+    /// cases that those name, or nothing if one names no case.
+    pub fn restrict(&self, passage: &Passage, rules: &[Rule], lexicon: &Lexicon) -> Option<Verdict> {
+        let exceptions = self.exceptions_to(passage, rules, lexicon);
+        let why = format!("{} may be an exception to it, and is unread", exceptions.first()?.requirement.id);
+        let named = |other: &&Passage| Forms::of(other.requirement, &other.terms, lexicon)?.named_cases();
+        let Some(cases) = exceptions.iter().map(named).collect::<Option<Vec<_>>>() else {
+            return Some(Verdict::of(Reading::Unread(why)));
+        };
+        let restricted =
+            |rule: &Rule| Rule { unless: Condition::any(rule.unless.iter().chain(&cases).cloned()), ..rule.clone() };
+        Some(Verdict { left_out: Some(why), ..Verdict::of(Reading::Rules(rules.iter().map(restricted).collect())) })
+    }
+
+    fn exceptions_to(&self, passage: &Passage, rules: &[Rule], lexicon: &Lexicon) -> Vec<&'a Passage<'a>> {
         let requirement = passage.requirement;
         let names_step = |text: &[Word], id: &str| {
             lexicon.ranked_steps(text).iter().take(2).any(|(score, it)| it.step.id == id && *score >= 1.0)
@@ -51,7 +67,12 @@ impl<'a> Unread<'a> {
             is_pointed_at && (excepts(text) || waives(text))
                 || rules.iter().flat_map(|rule| &rule.effects).any(|effect| may_yield_to(effect, text))
         };
-        self.0.iter().find(overrides).map(|(other, _)| other.requirement.id.as_str())
+        self.0
+            .iter()
+            .filter(|(other, _)| other.requirement.id != requirement.id)
+            .filter(overrides)
+            .map(|(other, _)| *other)
+            .collect()
     }
 }
 

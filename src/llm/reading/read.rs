@@ -79,7 +79,7 @@ impl Reader<'_> {
         };
         let open: Vec<&Passage> = passages.iter().filter(|passage| !job.is_settled(passage, self.model)).collect();
         for passage in &open {
-            job.put(passage, Verdict::of(built_in(passage, &job.lexicon)), Author::BuiltIn);
+            job.put(passage, built_in(passage, &job.lexicon), Author::BuiltIn);
         }
         job.file.arrange(&found.requirements);
         let asked = self.model.map_or(Ok(()), |model| job.ask(model, self.prompts, &open));
@@ -91,10 +91,10 @@ impl Reader<'_> {
     }
 }
 
-fn built_in(passage: &Passage, lexicon: &Lexicon) -> Reading {
+fn built_in(passage: &Passage, lexicon: &Lexicon) -> Verdict {
     let requirement = passage.requirement;
     if requirement.text.len() > LONGEST_REQUIREMENT {
-        return Reading::Unread(format!("it is over {LONGEST_REQUIREMENT} characters long; split it"));
+        return Verdict::of(Reading::Unread(format!("it is over {LONGEST_REQUIREMENT} characters long; split it")));
     }
     let rules = grammar::read(requirement, &passage.terms, lexicon)
         .filter(|rules| faults(rules, &requirement.text, &passage.context(), lexicon).is_empty());
@@ -102,7 +102,9 @@ fn built_in(passage: &Passage, lexicon: &Lexicon) -> Reading {
         grammar::quality(&words(&requirement.text), lexicon)
             .map(|quality| Reading::NotBehaviour(format!("it is about {quality}")))
     };
-    rules.map(Reading::Rules).or_else(quality).unwrap_or_else(|| Reading::Unread(NOT_PLAIN.into()))
+    let in_part = || small::filled(passage, lexicon, &|_, _| false).filter(|verdict| verdict.objections.is_empty());
+    let whole = rules.map(Reading::Rules).or_else(quality).map(Verdict::of);
+    whole.or_else(in_part).unwrap_or_else(|| Verdict::of(Reading::Unread(NOT_PLAIN.into())))
 }
 
 impl Job<'_> {
@@ -141,13 +143,19 @@ impl Job<'_> {
         matches!(self.reading(passage), Some(Reading::Unread(_)))
     }
 
+    fn is_partial(&self, passage: &Passage) -> bool {
+        self.file.entry(&passage.requirement.id).is_some_and(|entry| entry.left_out.is_some())
+    }
+
     /// A capable model reads everything. A small one reads only what the grammar could not, since the grammar errs less.
     fn ask(&mut self, model: &dyn Model, prompts: &Prompts, open: &[&Passage]) -> Result<(), ModelError> {
         let mut round = Vec::new();
         for &passage in open.iter().filter(|passage| passage.requirement.text.len() <= LONGEST_REQUIREMENT) {
             let question = match model.size() {
                 Size::Large => Some(strong::question(passage, &self.lexicon, prompts)?),
-                Size::Small if self.is_unread(passage) => small::question(passage, &self.lexicon, prompts)?,
+                Size::Small if self.is_unread(passage) || self.is_partial(passage) => {
+                    small::question(passage, &self.lexicon, prompts)?
+                }
                 Size::Small => None,
             };
             round.extend(question.map(|question| (passage, question)));
@@ -207,7 +215,7 @@ impl Job<'_> {
 
     /// `includes_model` extends this from the grammar's rules to a small model's.
     fn withdraw_overridden(&mut self, passages: &[Passage], includes_model: bool) {
-        let unread = Unread::new(passages.iter().filter(|passage| self.is_unread(passage)));
+        let unread = Unread::new(passages.iter().filter(|passage| self.is_unread(passage) || self.is_partial(passage)));
         for passage in passages {
             let Some(entry) =
                 self.file.entry(&passage.requirement.id).filter(|entry| !entry.reading.rules().is_empty())
@@ -216,10 +224,8 @@ impl Job<'_> {
             };
             let is_fresh =
                 entry.author == Author::BuiltIn || includes_model && entry.author != Author::Person && entry.line == 0;
-            if let Some(other) = unread.exception_to(passage, entry.reading.rules(), &self.lexicon).filter(|_| is_fresh)
-            {
-                let why = format!("{other} may be an exception to it, and is unread");
-                self.put(passage, Verdict::of(Reading::Unread(why)), entry.author.clone());
+            if is_fresh && let Some(verdict) = unread.restrict(passage, entry.reading.rules(), &self.lexicon) {
+                self.put(passage, verdict, entry.author.clone());
             }
         }
     }

@@ -19,6 +19,9 @@ pub(super) fn question(
 ) -> Result<Option<Question>, ModelError> {
     let Some(forms) = Forms::of(passage.requirement, &passage.terms, lexicon) else { return Ok(None) };
     let slots = forms.slots();
+    if slots.is_empty() {
+        return Ok(None);
+    }
     let choices = |slot: &Slot| json!({"type": "array", "items": {"type": "string", "enum": slot.options}, "maxItems": slot.options.len()});
     let properties: Map<String, Value> = slots.iter().map(|slot| (slot.name.clone(), choices(slot))).collect();
     let schema = json!({"type": "object", "required": properties.keys().collect::<Vec<_>>(), "properties": properties, "additionalProperties": false});
@@ -43,16 +46,19 @@ pub(super) fn verdict(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> V
     let is_chosen = |slot: &str, option: &str| {
         answer[slot].as_array().is_some_and(|chosen| chosen.iter().any(|choice| choice == option))
     };
-    let forms = Forms::of(passage.requirement, &passage.terms, lexicon);
-    let Some((rules, is_whole)) = forms.and_then(|forms| forms.rules(&is_chosen)) else {
-        return Verdict::of(Reading::Unread("the model's choices do not account for all of it".into()));
-    };
-    let faults = faults(&rules, &passage.requirement.text, &passage.context(), lexicon);
+    filled(passage, lexicon, &is_chosen)
+        .unwrap_or_else(|| Verdict::of(Reading::Unread("the model's choices do not account for all of it".into())))
+}
+
+/// What the requirement's forms make with these choices. Where a part made no rule, it is no fault that its words are missing.
+pub(super) fn filled(passage: &Passage, lexicon: &Lexicon, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Verdict> {
+    let filled = Forms::of(passage.requirement, &passage.terms, lexicon)?.filled(is_chosen)?;
+    let mut faults = faults(&filled.rules, &passage.requirement.text, &passage.context(), lexicon);
+    faults.retain(|fault| fault.is_certain || !filled.has_gap);
     if !faults.is_empty() {
-        return Verdict::failed(faults.into_iter().map(|fault| fault.message).collect());
+        return Some(Verdict::failed(faults.into_iter().map(|fault| fault.message).collect()));
     }
-    Verdict {
-        left_out: (!is_whole).then(|| "a part of the requirement made no rule".into()),
-        ..Verdict::of(Reading::Rules(rules))
-    }
+    let why =
+        if filled.has_gap { "a part of the requirement made no rule" } else { "some of its words were passed over" };
+    Some(Verdict { left_out: filled.is_partial.then(|| why.into()), ..Verdict::of(Reading::Rules(filled.rules)) })
 }

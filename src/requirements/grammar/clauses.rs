@@ -9,6 +9,9 @@ const AND_NOT: &str = "and no|and nothing|and not|and never|and shall not|and mu
 pub(super) struct Clauses {
     /// The subject, and what follows `if`, with commas between them.
     pub cases: Vec<Word>,
+    pub subject: Vec<Word>,
+    /// Where the subject starts in `cases`.
+    pub subject_at: usize,
     /// What follows `unless` or `only if`.
     pub proviso: Vec<Word>,
     /// The subject and the predicate.
@@ -32,7 +35,8 @@ impl Clauses {
             |from: usize| (1..rest.len() - from).find(|at| may_be_verb(&rest[from..], *at)).map(|at| from + at);
         let verb = if rest.has("shall|must") { first_verb(0) } else { commas.clone().rev().find_map(first_verb) }?;
         let subject = commas.rev().find(|at| *at < verb)?;
-        let end = (verb + 1..rest.len()).find(|at| marker(&rest[*at..]).is_some()).unwrap_or(rest.len());
+        let opens_clause = |at: &usize| marker(&rest[*at..]).is_some() || rest[*at].is("who whose");
+        let end = (verb + 1..rest.len()).find(opens_clause).unwrap_or(rest.len());
         let remainder = rest[verb..rest.len().min(end + 1)].place_of(AND_NOT).map(|place| verb + place.start);
         let (predicate, no) = (&rest[verb..remainder.unwrap_or(end)], rest[subject..].opening(NO).unwrap_or(0));
         let denial = predicate.iter().take(3).position(|word| word.is("not never"));
@@ -46,6 +50,7 @@ impl Clauses {
         };
         clauses.predicate = predicate[denial.map_or(0, |at| at + 1)..].to_vec();
         clauses.add(&words[..start + subject], false)?;
+        (clauses.subject, clauses.subject_at) = (subject_words.to_vec(), clauses.cases.len());
         clauses.add(subject_words, false)?;
         let tail = if remainder.is_some() && rest.get(end).is_some_and(|word| word.is("without")) {
             &[]

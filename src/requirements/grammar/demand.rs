@@ -70,6 +70,14 @@ impl<'a> Grammar<'a> {
         if is_bare(&|word| word.is("approved accepted granted allowed permitted")) {
             return Some(Effect::NeverEnds(RunStatus::Success));
         }
+        // `The letter must not name the owner` does not forbid the letter.
+        if phrase
+            .windows(2)
+            .any(|pair| pair[0].is("shall must") && self.0.is_particular(&pair[1]) && !self.0.knows(&pair[1]))
+            && phrase.opening("shall|must|it|we|the system").is_none()
+        {
+            return None;
+        }
         let steps = self.steps(phrase)?;
         let bans_the_answer = steps.iter().any(|step| step.kind == StepKind::Approval)
             && !phrase.has_a(Class::Routing)

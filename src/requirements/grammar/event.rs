@@ -16,6 +16,7 @@ pub(super) fn state_named(phrase: &[Word]) -> Option<StepState> {
     let has_deadline = phrase.iter().any(|word| word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))))
         || phrase.has("in time");
     if phrase.has(SILENCE)
+        || has_deadline && phrase.has("pending|outstanding|waiting|silent|silence|undecided|unsigned")
         || is_denied && (has_deadline || phrase.has("respond|responded|response|answer|answered|reply|replied"))
     {
         return Some(StepState::TimedOut);
@@ -49,7 +50,11 @@ pub(super) fn time_limit(sentence: &[Word], rules: &[Rule]) -> Option<Rule> {
         .filter(|it| matches!(it.unit, Unit::Seconds(_)) && !it.spellings().into_iter().any(is_compared));
     let (&[step], &[limit]) = (silent.as_slice(), spare.collect::<Vec<_>>().as_slice()) else { return None };
     let seconds = limit.in_unit(Unit::Seconds(1))?.to_u64()?;
-    Some(Rule { when: None, unless: None, effects: vec![Effect::Waits { step: step.clone(), seconds }] })
+    Some(waits(step, seconds)).filter(|rule| !rules.contains(rule))
+}
+
+fn waits(step: &str, seconds: u64) -> Rule {
+    Rule { when: None, unless: None, effects: vec![Effect::Waits { step: step.to_owned(), seconds }] }
 }
 
 impl<'a> Grammar<'a> {
@@ -77,14 +82,27 @@ impl<'a> Grammar<'a> {
                 && !matches!(step.kind, StepKind::End(_))
                 && (state != StepState::Failed || step.kind == StepKind::Action)
         })?;
-        let is_vague = state == StepState::Failed
-            && self.gives_a_verdict(step)
-            && !phrase.has("technical|error|unavailable|unreachable|down");
+        let is_vague = state == StepState::Failed && self.fails_vaguely(step, phrase);
         (!is_vague).then(|| Condition::Step(step.id.clone(), state))
     }
 
+    /// `the owner has five days to respond`.
+    pub(super) fn time_allowed(self, statement: &[Word]) -> Option<Rule> {
+        let verb = statement.place_of("shall have|will have|shall be given|is given|are given|has|have|gets|get")?;
+        let (time, rest) = statement[verb.end..].split_first()?;
+        let act = &rest[rest.opening("in which to|to")?..];
+        let limit = time.quantity.filter(|it| matches!(it.unit, Unit::Seconds(_)))?;
+        let phrase: Vec<Word> =
+            statement[..verb.start].iter().chain(act).filter(|word| !word.is_a(Class::Answering)).cloned().collect();
+        let step = self.step(&phrase, |step| step.can_be(StepState::TimedOut))?;
+        Some(waits(&step.id, limit.in_unit(Unit::Seconds(1))?.to_u64()?))
+    }
+
     /// A step that answers pass or fail can "fail" in two ways.
-    fn gives_a_verdict(self, step: &Step) -> bool {
+    pub(super) fn fails_vaguely(self, step: &Step, phrase: &[Word]) -> bool {
+        if phrase.has("technical|error|errors|unavailable|unreachable|down|outage") {
+            return false;
+        }
         let mut outputs =
             self.0.vocabulary.fields.iter().filter(|field| matches!(&field.home, Home::OutputOf(id) if *id == step.id));
         outputs.any(|field| {
@@ -144,7 +162,7 @@ fn tells_state(word: &Word, state: Option<StepState>) -> bool {
                 || word.is_a(Class::Negation)
                 || word.is_a(Class::Answering)
                 || word.is(
-                    "times timed time timeout unanswered expires expired lapses overdue leaves left after fails fail",
+                    "times timed time timeout unanswered expires expired lapses overdue leaves left after fails fail pending outstanding waiting silent silence undecided remains",
                 )
         }
         Some(StepState::Failed) => word.is_a(Class::Failing) || word.is("not could suffers"),

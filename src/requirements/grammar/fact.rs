@@ -125,7 +125,7 @@ impl<'a> Grammar<'a> {
         Some(chosen)
     }
 
-    fn number(self, quantity: Quantity, phrase: &[Word]) -> Option<(&'a FieldWords<'a>, Term)> {
+    pub(super) fn number(self, quantity: Quantity, phrase: &[Word]) -> Option<(&'a FieldWords<'a>, Term)> {
         let ranked =
             self.0.ranked_numbers(self.0.facts(), quantity, phrase).into_iter().filter(|(score, ..)| *score > 0.0);
         clear_best(ranked.map(|(score, field, value)| (score, (field, Term::Number(value)))))

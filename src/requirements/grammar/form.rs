@@ -1,149 +1,95 @@
-//! A requirement as a form for a small model. Code finds the clauses, the numbers and the logic, and the model only
-//! chooses what each clause speaks of.
+//! A statement as a form. Code finds the clauses, the numbers and the logic, and what is left to choose is only what
+//! each clause speaks of.
 
 use indexmap::IndexSet;
 
 use super::Grammar;
 use super::clauses::Clauses;
 use super::demand::ids;
-use super::options::{Placed, joined};
-use super::reader::{finished, following};
-use super::statement::{needs, state_before};
+use super::options::{JOINTS, Placed, joined};
+use super::statement::{is_result_of, needs, state_before};
 use crate::requirements::rule::{Condition, Effect, Rule, StepState, Term as Value};
 use crate::requirements::vocabulary::StepKind;
-use crate::requirements::wording::{Class, Lexicon, Phrase, Word};
-use crate::requirements::{Requirement, Term};
+use crate::requirements::wording::{Class, Phrase, Unit, Word};
+use crate::workflow::RunStatus;
 
-/// A requirement's statements, each with its form if it has a verb and names something to do.
-pub(crate) struct Forms<'a> {
-    grammar: Grammar<'a>,
-    requirement: &'a Requirement,
-    statements: Vec<(Vec<Word>, Option<Form>)>,
-}
+/// Words that pick cases out by what some other sentence says.
+const BY_CONTRAST: &str = "other|others|else|the rest|the same for|same for";
 
-/// One question on a form.
-pub(crate) struct Slot {
-    /// `if` for the first statement, `if2` for the second.
-    pub name: String,
-    /// In the rule language.
-    pub options: Vec<String>,
-}
-
-struct Form {
-    clauses: Clauses,
+pub(super) struct Form {
+    pub clauses: Clauses,
     /// The cases, followed by the predicate.
-    case_words: Vec<Word>,
-    cases: Vec<Placed>,
-    proviso: Vec<Placed>,
-    effects: Vec<Effect>,
-    before: Vec<String>,
-}
-
-fn slot_name(statement: usize, slot: &str) -> String {
-    if statement == 0 { slot.to_owned() } else { format!("{slot}{}", statement + 1) }
-}
-
-impl<'a> Forms<'a> {
-    /// `None` if there is nothing to choose from.
-    pub fn of(requirement: &'a Requirement, terms: &[&Term], lexicon: &'a Lexicon<'a>) -> Option<Self> {
-        let grammar = Grammar(lexicon);
-        let with_form = |statement: Vec<Word>| {
-            let form = Form::of(&statement[statement.opening("otherwise ,|otherwise").unwrap_or(0)..], grammar);
-            (statement, form)
-        };
-        let statements: Vec<_> = grammar.prepared(requirement, terms)?.into_iter().map(with_form).collect();
-        statements.first()?.1.is_some().then_some(Self { grammar, requirement, statements })
-    }
-
-    fn forms(&self) -> impl Iterator<Item = (usize, &Form)> {
-        self.statements.iter().enumerate().filter_map(|(index, (_, form))| Some((index, form.as_ref()?)))
-    }
-
-    pub fn slots(&self) -> Vec<Slot> {
-        let printed = |options: &[Placed]| {
-            options.iter().map(|(_, option)| option.to_string()).collect::<IndexSet<_>>().into_iter().collect()
-        };
-        let of_form = |(index, form): (usize, &Form)| {
-            let slots = [
-                ("if", printed(&form.cases)),
-                ("then", form.effects.iter().map(Effect::to_string).collect()),
-                ("unless", printed(&form.proviso)),
-                ("before", form.before.clone()),
-            ];
-            slots.map(|(slot, options)| Slot { name: slot_name(index, slot), options })
-        };
-        self.forms().flat_map(of_form).filter(|slot| !slot.options.is_empty()).collect()
-    }
-
-    /// All the options as one rule, which tells the fields and steps that they name.
-    pub fn offered(&self) -> Rule {
-        let conditions =
-            self.forms().flat_map(|(_, form)| form.cases.iter().chain(&form.proviso)).map(|(_, option)| option.clone());
-        let effects =
-            self.forms().flat_map(|(_, form)| form.effects.iter().cloned().chain([Effect::Never(form.before.clone())]));
-        Rule { when: Condition::any(conditions), unless: None, effects: effects.collect() }
-    }
-
-    /// The rules that the choices make, and whether they cover the whole requirement. `is_chosen` takes a slot's name and an option.
-    pub fn rules(&self, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<(Vec<Rule>, bool)> {
-        let mut rules: Vec<Rule> = Vec::new();
-        let mut is_whole = true;
-        for (index, (words, form)) in self.statements.iter().enumerate() {
-            let rule = form
-                .as_ref()
-                .filter(|_| rules.len() == index)
-                .and_then(|form| form.rule(self.grammar, &|slot, option| is_chosen(&slot_name(index, slot), option)));
-            match rule.and_then(|rule| following(words, rule, rules.last())) {
-                Some(rule) => {
-                    is_whole &= rule.effects.len() > 1 || form.as_ref().is_some_and(|form| !form.has_two_demands());
-                    rules.push(rule);
-                }
-                None if words.has("however|but|except|exempt|instead")
-                    || words.has_a(Class::Negation) && words.has("apply|applies") =>
-                {
-                    return None;
-                }
-                None => is_whole = false,
-            }
-            is_whole &= form.as_ref().is_some_and(|form| !form.clauses.has_remainder);
-        }
-        for rule in &mut rules {
-            // Narrowed to the heading's cases, a rule can show no false conflict, but may say too little.
-            let cases = Condition::any(self.grammar.cases_of_heading(self.requirement, rule));
-            is_whole &= cases.is_none();
-            rule.when = Condition::all(cases.into_iter().chain(rule.when.take()));
-        }
-        let text: Vec<Word> = self.statements.iter().flat_map(|(words, _)| words.clone()).collect();
-        Some((finished(rules, &text, self.grammar.0.vocabulary)?, is_whole))
-    }
+    pub case_words: Vec<Word>,
+    pub cases: Vec<Placed>,
+    pub proviso: Vec<Placed>,
+    pub effects: Vec<Effect>,
+    pub before: Vec<String>,
 }
 
 impl Form {
-    fn of(words: &[Word], grammar: Grammar) -> Option<Self> {
-        let clauses = Clauses::of(words)?;
-        let effects = grammar.possible_effects(&clauses.demand, clauses.is_denied);
+    /// `None` unless the statement has a verb and names something to do.
+    pub fn of(words: &[Word], grammar: Grammar) -> Option<Self> {
+        let mut clauses = Clauses::of(words)?;
+        if clauses.cases.has(BY_CONTRAST) || clauses.predicate.has(BY_CONTRAST) {
+            return None;
+        }
+        let mut cases = grammar.possible_conditions(&clauses.cases, false);
+        let subject = clauses.subject_at..clauses.subject_at + clauses.subject.len();
+        // A subject that names cases is no part of the demand, unless the predicate says nothing without it.
+        if cases.iter().any(|(at, _)| subject.contains(at)) {
+            let predicate = &clauses.demand[clauses.subject.len()..];
+            if !grammar.possible_effects(predicate, clauses.is_denied).is_empty()
+                || predicate.iter().any(|word| grammar.0.is_particular(word))
+            {
+                clauses.demand = predicate.to_vec();
+            }
+        }
+        cases.extend(things_done(&clauses, &cases, grammar));
+        let mut effects = grammar.possible_effects(&clauses.demand, clauses.is_denied);
+        let mut in_predicate = grammar.possible_conditions(&clauses.predicate, false);
+        in_predicate.retain(|(at, option)| {
+            option.steps().is_empty() && clauses.predicate[*at].quantity.is_none_or(|it| !it.is_deadline)
+        });
+        if effects.is_empty() {
+            effects = limits(&clauses, &in_predicate);
+        }
+        if effects.is_empty()
+            && clauses.is_denied
+            && !clauses.proviso.is_empty()
+            && !clauses.demand.has_a(Class::Needing)
+        {
+            effects.push(Effect::NeverEnds(RunStatus::Success));
+        }
+        in_predicate.retain(|(_, option)| !is_result_of(option, &effects[..effects.len().min(1)]));
         let is_of_effect =
             |word: &Word| effects.iter().any(|effect| grammar.speaks_of(&effect.steps(), &effect.fields(), word));
         let is_needed =
             |at: usize| clauses.predicate[..at].has_a(Class::Needing) && !clauses.predicate[..at].has("for|on|with");
-        let in_predicate = grammar.possible_conditions(&clauses.predicate, false).into_iter();
-        let in_predicate = in_predicate.filter(|(at, option)| {
-            option.steps().is_empty() && !is_of_effect(&clauses.predicate[*at]) && !is_needed(*at)
-        });
-        let mut cases = grammar.possible_conditions(&clauses.cases, false);
-        cases.extend(in_predicate.map(|(at, option)| (clauses.cases.len() + at, option)));
+        let is_limit =
+            effects.iter().any(|effect| matches!(effect, Effect::Needs { what, .. } if what.steps().is_empty()));
+        in_predicate.retain(|(at, _)| !is_limit && !is_of_effect(&clauses.predicate[*at]) && !is_needed(*at));
+        cases.extend(in_predicate.into_iter().map(|(at, option)| (clauses.cases.len() + at, option)));
+        let later: Vec<Word> = clauses.before.iter().filter(|word| grammar.0.knows(word)).cloned().collect();
         let form = Self {
             case_words: [clauses.cases.as_slice(), &clauses.predicate].concat(),
             cases,
             proviso: grammar.possible_conditions(&clauses.proviso, clauses.is_denied),
-            before: ids(&grammar.likely_steps(&clauses.before, |step| step.kind != StepKind::Internal)),
+            before: ids(&grammar.likely_steps(&later, |step| step.kind != StepKind::Internal)),
             effects,
             clauses,
         };
         (!form.effects.is_empty() && form.proviso.is_empty() == form.clauses.proviso.is_empty()).then_some(form)
     }
 
-    fn rule(&self, grammar: Grammar, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Rule> {
+    /// Whether the rule says all that the statement does.
+    pub fn is_covered_by(&self, rule: &Rule) -> bool {
+        let is_ordered = |effect: &Effect| matches!(effect, Effect::Needs { before, .. } if !before.is_empty());
+        !self.clauses.has_remainder
+            && (rule.effects.len() > 1 || !self.has_two_demands())
+            && (self.clauses.before.is_empty() || rule.effects.iter().any(is_ordered))
+    }
+
+    pub fn rule(&self, grammar: Grammar, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Rule> {
         let mut effects = self.chosen_effects(is_chosen)?;
         let (steps, fields): (Vec<_>, Vec<_>) =
             (effects.iter().flat_map(Effect::steps).collect(), effects.iter().flat_map(Effect::fields).collect());
@@ -151,7 +97,14 @@ impl Form {
         let cases =
             completed(&self.cases, &|option| is_chosen("if", option), &|at| !is_of_effect(&self.case_words[at]));
         let proviso = completed(&self.proviso, &|option| is_chosen("unless", option), &|_| true);
-        if grammar.has_unread_part(&self.clauses.cases, &cases, &is_of_effect)
+        // `The matter` and `the duty clerk` are the case and whoever handles it.
+        let subject = &self.clauses.subject;
+        let is_bystander = |word: &Word| {
+            subject.len() <= 3 && subject.opening("the").is_some() && subject.contains(word) && !grammar.0.knows(word)
+        };
+        if grammar.has_unread_part(&self.clauses.cases, &cases, &|word| is_of_effect(word) || is_bystander(word))
+            || has_lost_comparison(&self.clauses.cases, &cases)
+            || has_lost_comparison(&self.clauses.proviso, &proviso)
             || grammar.has_unread_part(&self.clauses.proviso, &proviso, &|_| false)
         {
             return None;
@@ -226,4 +179,43 @@ fn completed(options: &[Placed], is_chosen: &dyn Fn(&str) -> bool, is_free: &dyn
         }
     }
     chosen
+}
+
+/// A length of time may be that after which a step times out.
+fn has_lost_comparison(clause: &[Word], chosen: &[Placed]) -> bool {
+    let has_timeout = chosen.iter().any(|(_, condition)| matches!(condition, Condition::Step(_, StepState::TimedOut)));
+    clause.iter().enumerate().any(|(at, word)| {
+        word.comparison.is_some()
+            && !(has_timeout && word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))))
+            && !chosen.iter().any(|(place, condition)| *place == at && condition.steps().is_empty())
+    })
+}
+
+/// A clause that says nothing else may say that a step is done: `once the goods are shipped`.
+fn things_done(clauses: &Clauses, found: &[Placed], grammar: Grammar) -> Vec<Placed> {
+    let subject = clauses.subject_at..=clauses.subject_at + clauses.subject.len();
+    let (mut options, mut start) = (Vec::new(), 0);
+    for part in clauses.cases.split(|word| word.is(JOINTS)) {
+        let place = start..start + part.len();
+        if !subject.contains(&start) && !part.has_a(Class::Negation) && !found.iter().any(|(at, _)| place.contains(at))
+        {
+            options
+                .extend(grammar.possible_events(part, part, part, true).into_iter().map(|(_, event)| (start, event)));
+        }
+        start = place.end + 1;
+    }
+    options
+}
+
+/// `must have traded for at least two years`: a run succeeds only within the limit.
+fn limits(clauses: &Clauses, in_predicate: &[Placed]) -> Vec<Effect> {
+    let predicate = &clauses.predicate;
+    let is_of_state = predicate.opening("must be|must have|shall be|shall have|has to be|have to be").is_some()
+        && predicate.iter().take_while(|word| word.quantity.is_none()).filter(|word| word.has_content()).count() < 2;
+    let is_binding =
+        is_of_state && !clauses.is_denied && predicate.iter().filter(|word| word.quantity.is_some()).count() == 1;
+    let numeric = in_predicate
+        .iter()
+        .filter(|(_, what)| is_binding && matches!(what, Condition::Compare(_, _, Value::Number(_))));
+    numeric.map(|(_, what)| Effect::Needs { what: what.clone(), before: Vec::new() }).collect()
 }

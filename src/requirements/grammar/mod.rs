@@ -1,4 +1,5 @@
-//! The built-in reader: a small grammar of English requirements, which abstains unless it accounts for every word.
+//! The built-in reader: a small grammar of English requirements, which accounts for every word. What it cannot parse
+//! becomes a form, filled in by code where one choice stands out, and else by a small model.
 //!
 //! ```text
 //! requirement = statement { (";" | ".") statement }
@@ -12,7 +13,10 @@ mod demand;
 mod event;
 mod fact;
 mod form;
+mod forms;
+mod likeliest;
 mod options;
+mod paraphrase;
 mod prepare;
 mod qualities;
 mod reader;
@@ -22,7 +26,7 @@ mod table;
 mod tests;
 
 use super::wording::Lexicon;
-pub(crate) use form::{Forms, Slot};
+pub(crate) use forms::{Forms, Slot};
 pub(crate) use qualities::quality;
 pub(crate) use reader::read;
 

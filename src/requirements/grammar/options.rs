@@ -14,7 +14,7 @@ use crate::workflow::RunStatus;
 pub(super) type Placed = (usize, Condition);
 
 const MOST_STEPS: usize = 3;
-const JOINTS: &str = "and or nor but ,";
+pub(super) const JOINTS: &str = "and or nor but ,";
 const MOST_FIELDS: usize = 2;
 /// A candidate with less than this share of the best one's score is not offered.
 const RIVAL: f64 = 0.5;
@@ -79,10 +79,17 @@ impl<'a> Grammar<'a> {
     }
 
     fn possible_facts(self, part: &[Word], clause: &[Word]) -> Vec<(usize, Condition)> {
-        let mentions = self.0.mentions(
+        let mut mentions = self.0.mentions(
             self.0.facts().filter(|it| !it.is_computed || part.iter().any(|word| it.name.contains(&word.stem))),
             part,
         );
+        // Anything can be `declined`, so such a member counts only where its field or step is named too.
+        mentions.retain(|it| {
+            let is_verdict =
+                |word: &Word| word.is_a(Class::Rejecting) || word.is_a(Class::Failing) || word.stem == "approv";
+            !part[it.place.clone()].iter().all(is_verdict)
+                || clause.iter().any(|word| it.field.has(word) && self.0.is_particular(word))
+        });
         let is_denial =
             |at: usize| part[at].is_a(Class::Negation) && !mentions.iter().any(|mention| mention.place.contains(&at));
         let said = |comparison: Comparison, at: usize| {
@@ -107,7 +114,9 @@ impl<'a> Grammar<'a> {
                 if (at.saturating_sub(3)..at).any(is_denial) { Condition::Not(Box::new(meaning)) } else { meaning }
             });
             options.extend(defined.map(|meaning| (at, meaning)));
-            let Some(comparison) = word.comparison else { continue };
+            let is_stated =
+                word.quantity.is_some_and(|it| it.value.is_zero()) && part[..at].has("is|are|has|have|with|=");
+            let Some(comparison) = word.comparison.or(is_stated.then_some(Comparison::Equal)) else { continue };
             options.extend(self.possible_relation(part, at).map(|relation| (at, relation)));
             let Some(quantity) = word.quantity.filter(|it| !(is_silence && matches!(it.unit, Unit::Seconds(_)))) else {
                 continue;
@@ -135,7 +144,12 @@ impl<'a> Grammar<'a> {
                 part[*at].meaning.is_some()
                     || mentions.iter().any(|mention| mention.place.contains(at) || mention.field.has(&part[*at]))
             };
-            let names_it = |word: &Word| is_own(word) || is_opposite(word) || is_named && flag.has(word);
+            let is_test = flag.name.iter().any(|stem| stem == "pas")
+                && part.iter().any(|word| flag.has(word) && self.0.is_particular(word));
+            let is_failed = is_test && part.windows(2).any(|pair| pair[0].stem == "fail" && !pair[1].is("to"));
+            let names_it = |word: &Word| {
+                is_own(word) || is_opposite(word) || is_named && flag.has(word) || is_failed && word.stem == "fail"
+            };
             if let Some(at) = (0..part.len()).rev().filter(|at| !is_of_member(at)).find(|at| names_it(&part[*at])) {
                 let is_denied = (0..part.len()).any(is_denial)
                     || part.iter().any(is_opposite)
@@ -157,7 +171,7 @@ impl<'a> Grammar<'a> {
     }
 
     /// A part without a state or a step of its own borrows that of the rest of its clause.
-    fn possible_events(
+    pub(super) fn possible_events(
         self,
         part: &[Word],
         following: &[Word],
@@ -196,7 +210,9 @@ impl<'a> Grammar<'a> {
             let named: Vec<&Word> = phrase.iter().filter(|word| word.has_content() && it.has(word)).collect();
             let is_told = named.iter().any(|word| !self.0.is_idle(word) && word.stem != "approv")
                 || named.iter().any(|word| !self.0.is_generic(word)) && named.len() > 1;
-            fits(it.step) && is_told && named.iter().filter(|word| !self.0.is_generic(word)).count() >= unknown.min(2)
+            let outweighs = named.iter().filter(|word| !self.0.is_generic(word)).count() >= unknown.min(2);
+            let is_asked = it.step.kind == StepKind::Approval && asks_a_person(phrase);
+            fits(it.step) && is_told && (outweighs || is_asked || unknown < 3 && it.is_spelled_in(phrase))
         });
         if ranked.iter().any(|(score, it)| !matches!(it.step.kind, StepKind::End(_)) && *score >= ranked[0].0 * RIVAL) {
             ranked.retain(|(_, it)| !matches!(it.step.kind, StepKind::End(_)));
@@ -225,13 +241,15 @@ impl<'a> Grammar<'a> {
             };
         }
         let mut options = Vec::new();
-        if is_denied && demand.has("be approved|be accepted|be granted|be allowed|proceed|eligible|go ahead") {
+        if is_denied && demand.has("be approved|be accepted|be granted|be allowed|be permitted|are accepted|is accepted|not accepted|not allowed|not permitted|proceed|eligible|qualify|go ahead") {
             options.push(Effect::NeverEnds(RunStatus::Success));
         }
         if !is_denied {
             options.extend(self.possible_results(demand));
         }
         let has_ending = options.iter().any(|option| matches!(option, Effect::Ends(_) | Effect::EndsWith(..)));
+        let only_tells = demand.iter().any(|word| word.stem == "notify") && !demand.has_a(Class::Approving)
+            || demand.has("sent a|sent an|copied");
         let of_step = |step: &Step| match () {
             () if is_denied || demand.has_a(Class::Skipping) => Effect::Never(vec![step.id.clone()]),
             () if is_approval(step) && !demand.has_a(Class::Routing) || demand.has_a(Class::Needing) => {
@@ -240,7 +258,9 @@ impl<'a> Grammar<'a> {
             () => Effect::Does { steps: vec![step.id.clone()], after: Vec::new() },
         };
         let fits = |step: &Step| {
-            !(matches!(step.kind, StepKind::End(_)) && (has_ending || !is_denied))
+            let is_spelled = || self.0.steps.iter().any(|it| it.step.id == step.id && it.is_spelled_in(demand));
+            !(matches!(step.kind, StepKind::End(_)) && (has_ending || !is_spelled()))
+                && !(is_approval(step) && only_tells)
                 && !(is_denied && demand.has_a(Class::Needing))
         };
         options.extend(self.likely_steps(demand, fits).into_iter().map(of_step));
@@ -266,6 +286,11 @@ impl<'a> Grammar<'a> {
         options.extend(value.or_else(|| self.formula(demand)));
         options
     }
+}
+
+/// Whether the phrase has a verb by which a case comes before someone.
+pub(super) fn asks_a_person(phrase: &[Word]) -> bool {
+    [Class::Approving, Class::Routing, Class::Needing].into_iter().any(|class| phrase.has_a(class))
 }
 
 /// Joins conditions as their clause does. The outer `None` is for a mix of `and` and `or` that could group either way.

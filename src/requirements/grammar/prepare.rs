@@ -2,6 +2,7 @@
 //! made into sentences, and `that figure` replaced by the figure.
 
 use super::Grammar;
+use super::paraphrase::{paraphrased, with_missed_deadline};
 use super::statement::{OPENERS, marker, may_be_verb};
 use crate::requirements::rule::{Comparison, Condition};
 use crate::requirements::wording::{Class, Phrase, Unit, Word, without_asides, words};
@@ -14,7 +15,7 @@ const LONGEST_SYNONYM: usize = 6;
 impl Grammar<'_> {
     /// `None` if the requirement leans on something that cannot be spelled out.
     pub(super) fn prepared(self, requirement: &Requirement, terms: &[&Term]) -> Option<Vec<Vec<Word>>> {
-        let mut text = without_asides(&words(&requirement.text));
+        let mut text = with_missed_deadline(paraphrased(without_asides(&words(&requirement.text))));
         let lead_in = requirement.lead_in.as_deref().map(words).unwrap_or_default();
         if let [opening @ .., colon] = lead_in.as_slice()
             && colon.is(":")
@@ -28,6 +29,7 @@ impl Grammar<'_> {
         for term in terms {
             self.spell_out(term, &mut text)?;
         }
+        self.drop_reasons(&mut text);
         self.drop_parties(&mut text);
         self.name_earlier_step(&mut text, &words(requirement.previous.as_deref().unwrap_or_default()));
         // In `30 days after purchase` and `after 30 days` no clause begins.
@@ -122,12 +124,21 @@ impl Grammar<'_> {
 /// `above that range` takes the highest quantity of the statement before, and `below that figure` the lowest.
 fn with_figure(statement: &[Word], previous: &[Word]) -> Vec<Word> {
     let mut statement = statement.to_vec();
+    if statement.opening("larger|longer|higher|bigger|heavier|greater").is_some() && statement.len() > 2 {
+        let comparative = statement.remove(0);
+        statement.splice(1..1, words("above that"));
+        if previous.iter().all(|word| word.quantity.is_none()) {
+            statement.insert(0, comparative);
+        }
+    }
     let refers =
         |window: &[Word]| window[0].comparison.is_some() && window[0].quantity.is_none() && window[1].is("that this");
     if let Some(at) = statement.windows(2).position(refers) {
         let comparison = statement[at].comparison;
-        let mut figures: Vec<&Word> =
-            previous.iter().filter(|word| word.quantity.is_some() && word.comparison.is_some()).collect();
+        let mut figures: Vec<&Word> = previous.iter().filter(|word| word.quantity.is_some()).collect();
+        if figures.len() > 1 {
+            figures.retain(|word| word.comparison.is_some());
+        }
         figures.sort_by_key(|word| word.quantity.map(|it| it.value));
         let figure = if matches!(comparison, Some(Comparison::Greater | Comparison::AtLeast)) {
             figures.last()
@@ -186,6 +197,11 @@ fn plainer(statement: &[Word]) -> Vec<Word> {
         return [&words("it may"), &plain[required.end..], &words("only if"), &plain[..required.start]].concat();
     }
     match plain.place_of("may|can|shall|will") {
+        Some(modal)
+            if plain.opening("only").is_some() && plain.get(modal.end).is_some_and(|verb| verb.stem == "approv") =>
+        {
+            [&plain[modal.end + 1..], &words("shall be approved by"), &plain[1..modal.start]].concat()
+        }
         Some(modal) if plain.opening("only").is_some() => {
             [&words("it may"), &plain[modal.end..], &words("only if"), &plain[1..modal.start]].concat()
         }
@@ -194,8 +210,8 @@ fn plainer(statement: &[Word]) -> Vec<Word> {
 }
 
 /// `Payment failure: open a task` and `No payment on lapsed policies`, as sentences with a verb.
-fn as_sentence(statement: &[Word]) -> Vec<Word> {
-    let statement = &plainer(statement);
+pub(super) fn as_sentence(statement: &[Word]) -> Vec<Word> {
+    let statement = &plainer(&statement[statement.opening(",").unwrap_or(0)..]);
     let has_verb = |part: &[Word]| (1..part.len()).any(|at| may_be_verb(part, at));
     let with_verb = |part: &[Word]| match part.opening("do not|never|no") {
         _ if has_verb(part) && part.opening("do not|never").is_none() => part.to_vec(),

@@ -80,12 +80,13 @@ pub(super) fn following(statement: &[Word], mut rule: Rule, previous: Option<&Ru
         |part: &&Condition| !is_numeric(part) && !part.fields().iter().any(|field| rule.fields().contains(field));
     let kinds: Vec<Condition> = earlier.iter().filter(is_unsaid).cloned().collect();
     let has_event = rule.when.iter().any(|when| !when.steps().is_empty());
-    let refers_back =
-        statement.iter().take(3).any(|word| word.is("it they such these those")) || statement[0].quantity.is_some();
+    let refers_back = statement.iter().take(3).any(|word| word.is("it they such these those"))
+        || statement[0].quantity.is_some()
+        || statement.opening("and so").is_some();
     let inherited = match (&rule.when, earlier.as_slice()) {
         (None, [only]) if is_otherwise && is_numeric(only) => vec![Condition::Not(Box::new(only.clone()))],
         _ if is_otherwise => return None,
-        _ if has_event || matches!(rule.effects[0], Effect::AtMost { .. }) => Vec::new(),
+        _ if has_event || matches!(rule.effects[0], Effect::AtMost { .. } | Effect::Waits { .. }) => Vec::new(),
         (None, _) if refers_back => earlier,
         (Some(_), _) if refers_back || kinds.is_empty() => kinds,
         _ => return None,
@@ -130,6 +131,7 @@ pub(super) fn finished(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabul
                 }
                 Effect::Needs { .. }
                 | Effect::AtMost { .. }
+                | Effect::Waits { .. }
                 | Effect::NeverAutomatically(Some(_))
                 | Effect::Sets(..) => {}
                 _ if is_bare => return None,

@@ -9,7 +9,7 @@ const IF: &str = "in any case in which|in any case where|in cases where|while|in
 pub(super) const OPENERS: &str = "should|given that|given|for|on|upon|and";
 pub(super) const NO: &str = "in no event|in no case|under no circumstances|no one|no|nothing|nobody|none of";
 const MODALS: &str = "shall|must|will|should|may|can|is to|are to|has to|have to|needs to|need to";
-const VERBS: &str = "need needs require requires is are go goes get gets never does do receive receives carry carries skip skips bypass bypasses end ends triggers trigger means leads attracts attract incurs incur";
+const VERBS: &str = "need needs require requires is are go goes get gets never does do receive receives carry carries skip skips bypass bypasses end ends triggers trigger means leads attracts attract incurs incur applies lapses results causes";
 const ACTORS: &str = "system workflow process solution platform service it we";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +31,7 @@ const MARKERS: [(&str, Marker); 5] = [
 
 impl Grammar<'_> {
     pub(super) fn statement(self, words: &[Word]) -> Option<Rule> {
-        self.with_opening_clause(words).or_else(|| {
+        self.time_allowed(words).or_else(|| self.with_opening_clause(words)).or_else(|| {
             (1..words.len())
                 .filter(|at| may_be_verb(words, *at))
                 .find_map(|at| self.main_clause(&words[..at], &words[at..]))
@@ -151,6 +151,7 @@ impl Grammar<'_> {
         });
         let opens_cases = |at: &usize| {
             phrase[*at].is("for on in of a an any all every each the")
+                || phrase[*at].is("to") && phrase[*at - 1].stem == "apply"
                 || phrase[*at - 1].has_content()
                     && (phrase[*at - 1].is_a(Class::Routing) || phrase[*at - 1].is("reject refuse decline approve"))
         };
@@ -158,8 +159,10 @@ impl Grammar<'_> {
             let effects = self.demand(&[&phrase[..span.start], &phrase[span.end..]].concat(), is_denied)?;
             let cases = self
                 .condition(Some(&phrase[span]).filter(|cases| !cases.has(MODALS) && !cases.has_a(Class::Needing))?)?;
-            (!cases.is_empty() && cases.iter().all(|case| !matches!(case, Condition::Step(_, StepState::Completed))))
-                .then_some((cases, effects))
+            let is_case = |case: &Condition| {
+                !matches!(case, Condition::Step(_, StepState::Completed)) && !is_result_of(case, &effects)
+            };
+            (!cases.is_empty() && cases.iter().all(is_case)).then_some((cases, effects))
         })
     }
 
@@ -194,6 +197,12 @@ impl Grammar<'_> {
         }
         Some(rule)
     }
+}
+
+/// Whether the condition is on what a demanded step gives: in `screened against the sanctions list` there is no hit yet.
+pub(super) fn is_result_of(condition: &Condition, effects: &[Effect]) -> bool {
+    let gives = |step: &str| condition.fields().iter().any(|field| field.0.len() > 1 && field.0[0] == step);
+    effects.iter().flat_map(Effect::steps).any(gives)
 }
 
 /// Being sent to a step, or trying it, is less than having it done.

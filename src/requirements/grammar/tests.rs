@@ -193,6 +193,73 @@ fn plain_sentences_are_read_in_many_voices() {
 }
 
 #[test]
+fn deadlines_reasons_and_paraphrases_are_read() {
+    let vocabulary = lettings();
+    for (text, rules) in [
+        ("The owner has five days to respond.", "ALWAYS waits 5 days at owner"),
+        (
+            "The letting agent shall have two (2) days in which to respond, failing which it shall be escalated to the owner.",
+            "IF agent timed_out THEN does owner; ALWAYS waits 2 days at agent",
+        ),
+        ("The lease is issued only once the deposit has been collected.", "ALWAYS needs deposit before lease"),
+        ("Only the owner can approve a house.", "IF property is house THEN needs owner"),
+        (
+            "To keep disputes rare, houses need an inspection (see the handbook).",
+            "IF property is house THEN needs inspect",
+        ),
+        (
+            "A credit score under 500 results in the application being declined.",
+            "IF credit.score < 500 THEN ends rejected",
+        ),
+    ] {
+        assert_eq!(rules_of(&requirement(text), &[], &vocabulary), rules, "{text}");
+    }
+}
+
+/// The rules that need no model's choice, and whether they may say less than the text.
+fn in_part(text: &str) -> Option<(String, bool)> {
+    let (vocabulary, requirement) = (lettings(), requirement(text));
+    let lexicon = Lexicon::new(&vocabulary);
+    let filled = Forms::of(&requirement, &[], &lexicon)?.filled(&|_, _| false)?;
+    Some((filled.rules.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "), filled.is_partial))
+}
+
+#[test]
+fn a_requirement_read_in_part_is_marked_so() {
+    for (text, rules) in [
+        ("Houses need an inspection. This reflects our duty of care.", "IF property is house THEN needs inspect"),
+        ("Dwellings with a rent over €900 need a second look from the owner.", "IF rent > 900 THEN needs owner"),
+        (
+            "Students may pay a rent of up to €800. Larger applications are declined.",
+            "IF occupation is student and rent > 800 THEN ends rejected",
+        ),
+    ] {
+        assert_eq!(in_part(text), Some((rules.to_owned(), true)), "{text}");
+    }
+}
+
+#[test]
+fn a_list_of_values_gives_a_rule_for_each() {
+    let rules = "IF property is flat THEN sets output.fee = 150; IF property is house THEN sets output.fee = 200";
+    assert_eq!(in_part("The fee is €150 for flats and €200 for houses."), Some((rules.to_owned(), false)));
+}
+
+#[test]
+fn a_word_that_may_narrow_or_change_a_demand_is_not_passed_over() {
+    for text in [
+        "Furnished houses need the owner's approval.",
+        "Houses need the owner's approval during the winter.",
+        "Houses need the owner's approval. This does not apply to renewals.",
+        "All other applications with a rent over €900 need the owner's approval.",
+        "The owner shall be sent a weekly summary of houses.",
+        "For houses, the deposit must not be collected in cash by a porter.",
+        "All houses shall be reported to the city's rental register.",
+    ] {
+        assert_eq!(in_part(text), None, "{text}");
+    }
+}
+
+#[test]
 fn a_sentence_with_a_word_unaccounted_for_is_left_alone() {
     let vocabulary = lettings();
     for text in [
@@ -253,7 +320,7 @@ fn a_form_keeps_the_sentences_numbers_whatever_the_model_chooses() {
         requirement("Pricey flats, with rent of €900 or more, are something that the owner must vet."),
     );
     let forms = Forms::of(&requirement, &[], &lexicon).unwrap();
-    let (rules, _) = forms.rules(&|slot, _| slot == "then").unwrap();
+    let rules = forms.filled(&|slot, _| slot == "then").unwrap().rules;
     assert_eq!(rules[0].to_string(), "IF property is flat and rent >= 900 THEN needs owner");
 }
 
@@ -270,8 +337,9 @@ fn no_jumble_of_words_makes_a_reader_panic() {
         let requirement = requirement(
             &(0..random.usize(1..12)).map(|_| pieces[random.usize(..pieces.len())]).collect::<Vec<_>>().join(" "),
         );
-        let chosen =
-            Forms::of(&requirement, &[], &lexicon).and_then(|forms| forms.rules(&|_, _| true)).map(|(rules, _)| rules);
+        let chosen = Forms::of(&requirement, &[], &lexicon)
+            .and_then(|forms| forms.filled(&|_, _| true))
+            .map(|filled| filled.rules);
         for rule in read(&requirement, &[], &lexicon).into_iter().chain(chosen).flatten() {
             assert_eq!(rule.misfits(&vocabulary), [""; 0], "{}", requirement.text);
         }

@@ -38,7 +38,8 @@ const GRAMMAR: &str = "a an the any all every each its their his her this that t
     whom of for to in on at by with from as into about against is are was were be been being has have had having do does did \
     shall must will should can may would either both also still already then there so such itself themselves always \
     whether where when if anyone anything someone something instead first again immediately promptly directly straight up out back \
-    forward additionally further inclusive exactly successfully ever too forthwith written just please simply true i me my you your us";
+    forward additionally further inclusive exactly successfully ever too forthwith written just please simply true i me my you your us \
+    duly formally personally explicitly expressly accordingly hereby thereupon therefore via through upon";
 const NEGATION: &str = "not no never non without nor neither nobody nothing none missing lacks lacking absent false";
 const STEMMED: [(Class, &str); 13] = [
     (
@@ -47,7 +48,7 @@ const STEMMED: [(Class, &str); 13] = [
     ),
     (
         Class::Light,
-        "make submit place receive raise create open issue send give get obtain provide supply carry perform run take worth value total cost amount last age come reach step stage type kind category mark flag attach include involve require notify email message automatic complete start trigger generate apply hold go proceed mean show find report return result ask seek use old long length",
+        "make submit place receive raise create open issue send give get obtain provide supply carry perform run take worth value total cost amount last age come reach step stage type kind category mark flag attach include involve require notify email message automatic complete start trigger generate apply hold go proceed mean show find report return result ask seek use old long length successful relevant undergo conduct initiate happen occur cause",
     ),
     (Class::Routing, "route refer escalate forward pass send go assign direct move hand proceed return"),
     (Class::Needing, "need require subject mandatory obtain"),
@@ -56,7 +57,7 @@ const STEMMED: [(Class, &str); 13] = [
         "approve review decision decide sign countersign assess check manual say yes ok okay agree consent endorse clear vet",
     ),
     (Class::Rejecting, "reject ineligible"),
-    (Class::Failing, "fail error unavailable unreachable unsuccessful down outage technical"),
+    (Class::Failing, "fail error unavailable unreachable unsuccessful down outage technical crash"),
     (
         Class::Answering,
         "respond answer reply act action decide decision arrive receive supply provide complete return confirm hear submit upload come give",
@@ -90,7 +91,8 @@ pub(crate) fn without_asides(words: &[Word]) -> Vec<Word> {
     const CONCESSIONS: &str = "however small|however large|however low|however high|however short|however long|whatever|regardless|irrespective|no matter|\
         even if|even when|even where|even for|even though|whether or not|so that|in order to|for example|for instance|e.g.|notwithstanding|unlike|subject to clause|subject to section|\
         except where this|except as|unless otherwise|unless stated|unless this document";
-    const IDIOMS: &str = "in respect|of any length|of any size|of any value|of any amount|of any kind|of any type|for any reason|in all cases|in every case|both days included|in their place|in his or her place|at all";
+    const IDIOMS: &str = "in respect|of any length|of any size|of any value|of any amount|of any kind|of any type|for any reason|in all cases|in every case|both days included|in their place|in his or her place|at all|\
+        at once|right away|straight away|without delay|without exception|as soon as possible|in writing|at the outset|on the spot|as a matter of course|for the avoidance of doubt";
     let mut kept = words.to_vec();
     while let Some(idiom) = kept.place_of(IDIOMS) {
         kept.drain(idiom);

@@ -28,6 +28,8 @@ pub(crate) struct StepWords<'a> {
     id: Vec<String>,
     name: Vec<String>,
     description: Vec<String>,
+    /// The words of its name that are not the language of any requirement.
+    key: Vec<String>,
 }
 
 pub(crate) struct FieldWords<'a> {
@@ -60,6 +62,11 @@ impl<'a> Lexicon<'a> {
             id: stems(&step.id),
             name: stems(&step.name),
             description: stems(&step.description),
+            key: name_words(&step.name)
+                .into_iter()
+                .filter(|word| word.has_content() && (!word.has_class() || matches!(step.kind, StepKind::End(_))))
+                .map(|word| word.stem)
+                .collect(),
         };
         let steps: Vec<StepWords> = vocabulary.steps.iter().map(of_step).collect();
         let mut steps_with: FxHashMap<String, Vec<usize>> = FxHashMap::default();
@@ -77,7 +84,51 @@ impl<'a> Lexicon<'a> {
             name_words(&vocabulary.title).into_iter().filter(|word| !word.is_a(Class::Approving)).map(|word| word.stem);
         let subjects = titled.chain(repeated.map(|stem| (*stem).clone())).collect();
         let fields = vocabulary.fields.iter().map(|field| FieldWords::new(field, vocabulary)).collect();
-        Self { vocabulary, fields, steps, steps_with, subjects }
+        let mut lexicon = Self { vocabulary, fields, steps, steps_with, subjects };
+        lexicon.subjects.extend(lexicon.described_things());
+        lexicon
+    }
+
+    /// The `parcel` in the input `Weight of the parcel` or the end `Parcel refused`, if it names nothing else.
+    fn described_things(&self) -> Vec<String> {
+        let inputs =
+            self.fields.iter().filter(|it| it.field.home == Home::Input && it.field.kind != FieldKind::Boolean);
+        let owner = |it: &FieldWords| {
+            let description = name_words(&it.field.description);
+            let (noun, rest) = description[description.place_of("of the")?.end..].split_first()?;
+            rest.first().is_none_or(|next| !next.has_content()).then(|| noun.clone())
+        };
+        let decided = |it: &StepWords| match (it.step.kind, name_words(&it.step.name).as_slice()) {
+            (StepKind::End(_), [noun, verdict]) if verdict.is_a(Class::Rejecting) || verdict.stem == "approv" => {
+                Some(noun.clone())
+            }
+            _ => None,
+        };
+        let names_more = |word: &Word| {
+            let ends_flag =
+                |it: &FieldWords| it.field.kind == FieldKind::Boolean && it.description.last() == Some(&word.stem);
+            self.steps.iter().any(|it| it.is_named(word) && !matches!(it.step.kind, StepKind::End(_)))
+                || self.fields.iter().any(|it| {
+                    it.name.contains(&word.stem) && (it.name.len() == 1 || !it.field.kind.is_numeric())
+                        || it.has_member(word)
+                        || ends_flag(it)
+                })
+        };
+        inputs
+            .filter_map(owner)
+            .chain(self.steps.iter().filter_map(decided))
+            .filter(|word| !names_more(word))
+            .map(|word| word.stem)
+            .collect()
+    }
+
+    /// Whether the word says something of a trade, rather than being the language of any requirement.
+    pub fn is_particular(&self, word: &Word) -> bool {
+        !self.is_idle(word)
+            && !word.has_class()
+            && word.quantity.is_none()
+            && word.comparison.is_none()
+            && word.meaning.is_none()
     }
 
     /// Whether the word stands for the case, the system or its user, and so narrows nothing.
@@ -251,6 +302,12 @@ fn spelled_at(member: &[Word], phrase: &[Word]) -> Option<usize> {
 }
 
 impl StepWords<'_> {
+    /// Whether the phrase has its whole id, or every telling word of its name.
+    pub fn is_spelled_in(&self, phrase: &[Word]) -> bool {
+        let is_said = |stem: &String| phrase.iter().any(|word| word.stem == *stem);
+        [&self.id, &self.key].iter().any(|stems| !stems.is_empty() && stems.iter().all(is_said))
+    }
+
     pub fn is_named(&self, word: &Word) -> bool {
         self.name.contains(&word.stem) || self.id.contains(&word.stem)
     }

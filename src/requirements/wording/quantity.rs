@@ -52,7 +52,7 @@ const BEFORE: [(&str, Comparison); 4] = [
         "at most|at or below|at or under|a maximum of|maximum of|up to and including|up to|<=|equal to or below|within",
         AtMost,
     ),
-    ("over|above|exceeds|exceed|exceeding|in excess of|beyond|>", Greater),
+    ("over|above|exceeds|exceed|exceeding|in excess of|beyond|tops|surpasses|>", Greater),
 ];
 
 impl Unit {
@@ -154,11 +154,13 @@ fn range(words: &[Word]) -> Option<(Vec<Word>, usize)> {
 fn compared(words: &[Word]) -> Option<(Vec<Word>, usize)> {
     let before = comparison_before(words);
     let start = before.map_or(0, |(_, length)| length);
-    let Some((mut quantity, length)) = amount(&words[start..], before.is_some()) else {
+    let article =
+        usize::from(start > 0 && words[start..].opening("a|an").is_some() && amount(&words[start..], true).is_none());
+    let Some((mut quantity, length)) = amount(&words[start + article..], before.is_some()) else {
         let (comparison, length) = before.filter(|_| !words[start - 1].is("within under"))?;
         return Some((vec![joined(&words[..length], None, Some(comparison))], length));
     };
-    let end = start + length;
+    let end = start + article + length;
     if let Some((comparison, _)) = before {
         quantity.is_deadline = words[start - 1].is("within");
         quantity.is_firm = !quantity.is_deadline && !words[start - 1].is("to");
@@ -208,6 +210,12 @@ fn comparison_after(words: &[Word]) -> Option<(Comparison, usize)> {
 /// `a`, `one` and `once` are numbers only where something else says so.
 fn amount(words: &[Word], is_compared: bool) -> Option<(Quantity, usize)> {
     let quantity = |value, unit| Quantity { value, unit, is_firm: true, is_deadline: false };
+    // In `only once it is paid` nothing is counted.
+    if words.opening("only once").is_some()
+        && words.get(2).is_some_and(|next| !next.is(". , ; ) per for in and by before"))
+    {
+        return None;
+    }
     let multiples = [
         ("half", Decimal::new(5, 1)),
         ("twice|double", Decimal::TWO),

@@ -1,8 +1,18 @@
 //! A light stemmer: enough that `paid`, `payment` and `pay` meet.
 
 /// Irregular forms, and the synonyms that business writing uses freely.
-const SAME_AS: [(&str, &str); 16] = [
-    ("pay", "paid payout payouts"),
+const SAME_AS: [(&str, &str); 26] = [
+    ("pay", "paid payout payouts payable disburse disburses disbursed disbursement"),
+    ("weight", "weigh weighs weighed weighing"),
+    ("dispatch", "despatch despatches despatched"),
+    ("license", "licence licences"),
+    ("child", "children"),
+    ("sell", "sold"),
+    ("seek", "sought"),
+    ("buy", "bought"),
+    ("withhold", "withheld"),
+    ("freeze", "froze frozen"),
+    ("expire", "expiry"),
     ("send", "sent"),
     ("make", "made"),
     ("give", "gave given"),
@@ -43,7 +53,7 @@ const DERIVATIONS: [(&str, &str, usize); 13] = [
 pub(super) fn stem(word: &str) -> String {
     let word =
         SAME_AS.iter().find(|(_, forms)| forms.split(' ').any(|form| form == word)).map_or(word, |(plain, _)| plain);
-    let mut stem = strip(&strip(word, &INFLECTIONS), &DERIVATIONS);
+    let mut stem = strip(&strip(&word.replace("iz", "is"), &INFLECTIONS), &DERIVATIONS);
     if stem.len() > 3 && stem.ends_with('e') {
         stem.pop();
     }
