@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Actual;
-use crate::expr::{Schema, Text};
+use crate::expr::{Number, Schema, Text};
 use crate::source::Line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,6 +35,8 @@ pub struct Node {
     pub actual: Option<Actual>,
     /// It belongs to a workflow that this one calls: it can be mocked, but is in no trace and gives no goal.
     pub borrowed: bool,
+    /// It is a timer on another node, and is entered when that one runs out of time: after so many seconds, if that is fixed.
+    pub time_limit_of: Option<(NodeId, Option<Number>)>,
 }
 
 impl Node {
@@ -51,6 +53,7 @@ impl Node {
             mock: Mockable::Never,
             actual: None,
             borrowed: false,
+            time_limit_of: None,
         }
     }
 }

@@ -113,11 +113,11 @@ fn an_edit_that_makes_a_draft_break_a_rule_makes_it_a_conflict() {
 fn check_proves_the_saved_rules_and_reports_a_changed_requirement() {
     let sandbox = Sandbox::with("example");
     sandbox
-        .write("brd.md", "- R-1: A request of $10,000 or more needs the CFO's approval before the order is placed.\n");
+        .write("brd.md", "- R-1: A request of $10,000 or more needs the CFO's approval before the order is placed.\n- R-2: The form shall load in 2 seconds.\n");
     sandbox.run(&["generate", "purchase.yaml", "--requirements", "brd.md"]).exits(1);
     sandbox.run(&["check", "purchase.yaml"]).exits(1).says("the workflow breaks R-1").says("purchase.yaml:24");
     mend(&sandbox);
-    sandbox.run(&["check", "purchase.yaml", "--strict"]).exits(0).says("1 requirement; 1 holds");
+    sandbox.run(&["check", "purchase.yaml", "--strict"]).exits(0).says("2 requirements; 1 holds");
     sandbox.edit("brd.md", "10,000", "8,000");
     sandbox.run(&["check", "purchase.yaml", "--strict"]).exits(1).says("R-1 has changed");
 }
@@ -141,4 +141,20 @@ fn a_rule_can_be_tried_and_a_correction_outlasts_the_next_reading() {
     let corrected = project.correct_rules("BR-4", &["IF amount > 10000 THEN needs cfo".to_owned()]).unwrap();
     assert_eq!(corrected.state, State::Holds);
     sandbox.run(&GENERATE).exits(0);
+}
+
+#[test]
+fn a_timer_on_a_bpmn_task_is_its_time_limit() {
+    let sandbox = Sandbox::with("bpmn");
+    let project = Project::open(&sandbox.path("claim.bpmn"), None).unwrap();
+    for (rule, state) in [
+        ("IF review timed_out THEN does unpaid AND never pay AND waits 3 days at review", State::Holds),
+        ("ALWAYS waits 2 days at review", State::Conflict),
+        ("IF review.verdict is accept THEN does pay", State::Holds),
+        ("ALWAYS needs review before pay", State::Conflict),
+        ("ALWAYS does review at most 5 times", State::Conflict),
+    ] {
+        let proved = project.check_rule(rule).unwrap();
+        assert_eq!(proved.state, state, "{proved:#?}");
+    }
 }

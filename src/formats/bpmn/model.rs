@@ -2,7 +2,7 @@
 
 use std::ops::Index;
 
-use crate::expr::{Expr, Schema, Text, Time};
+use crate::expr::{Expr, Number, Schema, Text, Time, Unit};
 use crate::source::{Line, Problem};
 use crate::workflow::Condition;
 
@@ -176,6 +176,13 @@ pub(super) enum Timer {
         is_date: bool,
     },
     Unknown,
+}
+
+impl Timer {
+    /// How long it runs, if that is always the same.
+    pub fn seconds(&self) -> Option<Number> {
+        if let Self::Fixed(Time { unit: Unit::Duration, amount, .. }) = self { Some(*amount) } else { None }
+    }
 }
 
 /// How an element reads and writes variables.

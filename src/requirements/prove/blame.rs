@@ -54,7 +54,13 @@ impl<'a> Trail<'a> {
     }
 
     pub fn mishaps(&self) -> Vec<(NodeId, Status)> {
-        self.endings().filter(|(node, status)| self.book.ways.is_mishap(*node, *status)).collect()
+        let mut mishaps: Vec<_> =
+            self.endings().filter(|(node, status)| self.book.ways.is_mishap(*node, *status)).collect();
+        for (host, _) in self.visits().filter_map(|(_, node)| self.book.workflow[node].time_limit_of) {
+            mishaps.retain(|mishap| *mishap != (host, Status::Cancelled));
+            mishaps.push((host, Status::TimedOut));
+        }
+        mishaps
     }
 
     pub fn automatic(&self) -> Vec<NodeId> {
@@ -105,7 +111,8 @@ impl<'a> Trail<'a> {
     }
 
     fn at_node(&self, node: NodeId, words: &str) -> Option<Fault> {
-        let (own, step) = (&self.book.workflow[node], *self.book.ways.steps_of(node).first()?);
+        let own = &self.book.workflow[node];
+        let step = *self.book.ways.entries([own.id.as_str()]).first()?;
         Some(Fault { step, node: Some(node), line: own.line, text: format!("\"{}\" {words}", own.name) })
     }
 
@@ -193,7 +200,7 @@ impl<'a> Trail<'a> {
             _ => false,
         };
         let (wanted, mishaps) = (wanted_steps(effect), self.mishaps());
-        let goes_so = |step: StepId| ways.mishap_at(step).is_none_or(|mishap| mishaps.contains(&mishap));
+        let goes_so = |step: StepId| ways.mishap_at(step).is_none_or(|(node, _)| mishaps.iter().any(|it| it.0 == node));
         let beyond = ways.graph.distances_from(sources.iter().copied(), goes_so);
         let is_on_the_way = |step: StepId| {
             wanted.is_empty() || beyond[step.0] != Graph::UNREACHABLE || wanted.iter().any(|id| ways.leads_to(step, id))

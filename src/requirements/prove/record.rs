@@ -165,6 +165,9 @@ impl<'b> Record<'b> {
 
     fn enter(&mut self, node: NodeId) {
         let (book, id) = (self.book, self.book.workflow[node].id.as_str());
+        if let Some((host, _)) = book.workflow[node].time_limit_of {
+            self.time_out(host);
+        }
         let among = |steps: &[String]| steps.iter().any(|step| step == id);
         for (at, demand) in self.watch.demands.iter().enumerate() {
             let count = self.tallies[at].count;
@@ -186,6 +189,11 @@ impl<'b> Record<'b> {
         }
     }
 
+    fn time_out(&mut self, node: NodeId) {
+        self.see(node, |state| state == StepState::TimedOut);
+        self.turn_out(node, Status::TimedOut);
+    }
+
     fn call(&mut self, call: &Call) {
         self.set(Source::Sent(call.node), &call.input);
         for (at, (source, field)) in self.watch.fields.values().enumerate() {
@@ -196,7 +204,6 @@ impl<'b> Record<'b> {
     }
 
     fn leave(&mut self, node: NodeId, status: Status, output: &Value) {
-        let book = self.book;
         self.see(node, |state| shows(status, state));
         self.set(Source::Computed(node), output);
         for (at, _) in self.watch.fields.values().enumerate().filter(|(_, it)| it.0 == Source::Reply(node)) {
@@ -205,6 +212,11 @@ impl<'b> Record<'b> {
                 self.values[at] = reply;
             }
         }
+        self.turn_out(node, status);
+    }
+
+    fn turn_out(&mut self, node: NodeId, status: Status) {
+        let book = self.book;
         let is_mishap = book.ways.is_mishap(node, status);
         let is_trigger = |(own, state): &(Option<NodeId>, _)| own.is_none_or(|it| it == node) && shows(status, *state);
         for (tally, demand) in self.tallies.iter_mut().zip(&self.watch.demands) {

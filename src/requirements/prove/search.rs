@@ -43,7 +43,9 @@ pub(super) struct Shortfall {
     /// The first of the aim's edges that it is at; past the last if it is at none.
     pub edge: usize,
     is_dull: bool,
-    breaks_others: bool,
+    /// Of a breach, since a mishap that hides another conflict makes no better run.
+    mishaps: u32,
+    others_broken: usize,
 }
 
 /// The best run so far for one purpose.
@@ -173,10 +175,12 @@ impl<'a> Search<'a> {
         clauses.filter(|clause| !clause.derived).flat_map(|clause| clause.demands.clone())
     }
 
-    fn at_risk(&self, scene: &Scene) -> impl Iterator<Item = usize> {
-        let positions: Vec<StepId> = scene.machine.positions().collect();
-        let ahead = move |id: &str| positions.iter().any(|step| self.book.ways.leads_to(*step, id));
-        self.demands().filter(move |demand| self.at.record.may_break(*demand, &ahead))
+    /// The demands that some run which goes on from here may break.
+    fn at_risk(&self, scene: &mut Scene) -> Vec<usize> {
+        let (record, positions) = (&self.at.record, scene.machine.positions().collect::<Vec<_>>());
+        let ahead = |id: &str| positions.iter().any(|step| self.book.ways.leads_to(*step, id));
+        let may_be_unmet = |demand: &usize| is_possible(scene.solver, &record.tally_of(*demand).1.fails());
+        self.demands().filter(|demand| record.may_break(*demand, &ahead)).filter(may_be_unmet).collect()
     }
 
     /// A survey goes through a known state again if it has come there by a smaller run.
@@ -207,15 +211,15 @@ impl<'a> Search<'a> {
                 finding.excused_by.insert(excuser.demand);
             }
         }
-        if finding.breach.is_beaten_by(Shortfall::default(), size)
+        let least = Shortfall { mishaps: size.mishaps, ..Shortfall::default() };
+        if finding.breach.is_beaten_by(least, size)
             && scene.solver.assume(&run.is_conflict(demand), Assumption::Goal) != Verdict::Impossible
         {
             // A run that breaks no other requirement takes the same way once the others are mended.
             let entry = book.clause_of(demand).entry;
             let others = conflicts.iter().filter(|(other, _)| book.clause_of(*other).entry != entry);
-            let is_alone = Value::any(others.map(|(_, conflict)| conflict.clone())).fails();
-            let breaks_others = !scene.solver.assume_if_possible(&is_alone, Assumption::Goal);
-            let shortfall = Shortfall { breaks_others, ..Shortfall::default() };
+            let unavoidable = others.filter(|(_, it)| !scene.solver.assume_if_possible(&it.fails(), Assumption::Goal));
+            let shortfall = Shortfall { others_broken: unavoidable.count(), ..least };
             if finding.breach.is_beaten_by(shortfall, size) {
                 let inside =
                     self.findings.aims[book.demands[demand].clause].iter().filter(|it| it.0.side == Side::Inside);
@@ -239,7 +243,8 @@ impl<'a> Search<'a> {
             let shortfall = Shortfall {
                 edge: aim.edges.iter().position(|edge| grant(&run.truth(edge))).unwrap_or(aim.edges.len()),
                 is_dull: !grant(&aim.is_telling(own, run)),
-                breaks_others: !grant(clean),
+                mishaps: 0,
+                others_broken: (!grant(clean)).into(),
             };
             if best.is_beaten_by(shortfall, size) {
                 best.note(shortfall, size, witness(self.terrain, scene, run, |run| aim.admits(own, run)));
@@ -314,15 +319,14 @@ impl<'a> Guide for Search<'a> {
 
     fn arrive(&mut self, scene: &mut Scene) -> Flow {
         if !self.at.follow(scene.machine.events(), self.visits) {
-            for demand in self.at_risk(scene).collect::<Vec<_>>() {
+            for demand in self.at_risk(scene) {
                 self.findings.demands[demand].cut = true;
             }
             return Flow::Back;
         }
         let action = scene.machine.next_step().map(|step| &self.book.workflow[step].action);
         let is_choice = matches!(action, Some(Action::Branch(_) | Action::Each(_)));
-        let is_hopeless =
-            is_choice && matches!(self.purpose, Purpose::Breach(_)) && self.at_risk(scene).next().is_none();
+        let is_hopeless = is_choice && matches!(self.purpose, Purpose::Breach(_)) && self.at_risk(scene).is_empty();
         if is_hopeless || is_choice && !self.is_new(scene) { Flow::Back } else { Flow::On }
     }
 

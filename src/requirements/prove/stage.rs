@@ -238,6 +238,10 @@ impl<'a> Guide for Stager<'a> {
         });
     }
 
+    fn varies(&self, node: NodeId) -> bool {
+        self.scripts.iter().any(|(own, _)| *own == node)
+    }
+
     fn effort(&self) -> usize {
         self.memo.looked_at / 16
     }

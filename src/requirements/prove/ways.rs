@@ -118,6 +118,10 @@ impl<'w> Ways<'w> {
     /// In seconds, the time limit of a node or the length of a delay, if that is a constant.
     pub fn wait_of(&self, node: NodeId, is_delay: bool) -> Option<Number> {
         let workflow = self.workflow;
+        let mut timers = workflow.nodes.iter().filter_map(|it| it.time_limit_of).filter(|(host, _)| *host == node);
+        if let Some((_, seconds)) = timers.next() {
+            return seconds.filter(|_| timers.next().is_none());
+        }
         let times_out = |step: StepId| self.mishap_after(step) == Some((node, Status::TimedOut));
         let mut waits = self.steps_of(node).iter().filter_map(|at| match &workflow[*at].action {
             Action::Wait(length) if is_delay || times_out(*at) => Some(length),

@@ -98,6 +98,10 @@ impl<'a, 'b> Lowering<'a, 'b> {
         let boundary = &self.model[event];
         let outcome = self.take(id, &boundary.id, self.boundary_words(id, event), Role::Branch, false, boundary.line);
         self.add_edge(id, event, Some(outcome), None);
+        if let Trigger::Timer(timer) = self.model[event].trigger() {
+            let (host, own) = (self.node(id), self.node(event));
+            self.b.workflow.nodes[own.0].time_limit_of = Some((host, timer.seconds()));
+        }
     }
 
     pub fn instance(&mut self, id: ItemId, exits: &Exits) {
