@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::schedule::{Schedule, Scope, Token};
+use super::scales::Scales;
+use super::schedule::{MAX_TOKENS, Schedule, Scope, Token};
 use super::table::{Evaluated, Remembered};
 use super::{Call, Ending, Event, Fired, Probes, Run, RunFailure, World};
 use crate::expr::{
@@ -26,6 +27,7 @@ pub struct Machine<'w> {
     tables: FxHashMap<TableId, Remembered>,
     graph: Option<Graph>,
     conditions: Vec<Value>,
+    scales: Scales,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -76,6 +78,7 @@ impl<'w> Machine<'w> {
             tables: FxHashMap::default(),
             graph: None,
             conditions: Vec::new(),
+            scales: Scales::default(),
         }
     }
 
@@ -215,7 +218,7 @@ impl<'w> Machine<'w> {
                     .iter()
                     .map(|(_, value)| evaluate(value, &self.slots, world))
                     .collect::<Result<Vec<_>, _>>()?;
-                values.iter().zip(results).for_each(|((slot, _), value)| self.set(*slot, value));
+                values.iter().zip(results).try_for_each(|((slot, _), value)| self.store(*slot, value))?;
             }
             Action::Branch(arms) => {
                 self.conditions.clear();
@@ -250,9 +253,12 @@ impl<'w> Machine<'w> {
                 };
                 evaluated.check_overlap(table, world)?;
                 self.events.push(Event::Fired(Fired { table: *id, matches: evaluated.matches }));
-                self.set(*into, evaluated.result);
+                self.store(*into, evaluated.result)?;
             }
             Action::Fork(starts) => {
+                if self.schedule.has_too_many_tokens() {
+                    return Err(Stop::past_limit(format!("the run has more than {MAX_TOKENS} parallel branches")));
+                }
                 self.schedule.ready.extend(starts.iter().map(|&at| Token { at, visit: None, ..token.clone() }))
             }
             Action::Join { gate, .. } => {
@@ -299,6 +305,13 @@ impl<'w> Machine<'w> {
             }
         }
         Ok(Then::Next)
+    }
+
+    /// Sets a slot to a value that the workflow has computed, which may have grown past the limits.
+    fn store(&mut self, slot: Slot, value: Value) -> Result<(), Stop> {
+        self.scales.admit(&value, &mut self.schedule.built_bytes)?;
+        self.set(slot, value);
+        Ok(())
     }
 
     fn set(&mut self, slot: Slot, value: Value) {

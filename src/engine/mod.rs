@@ -5,6 +5,7 @@ mod log;
 mod machine;
 mod mocked;
 mod probe;
+mod scales;
 mod schedule;
 mod table;
 mod world;

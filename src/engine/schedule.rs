@@ -7,6 +7,9 @@ use super::RunFailure;
 use crate::expr::{Number, Value};
 use crate::workflow::{Action, GateId, Graph, StepId, Waits, Workflow};
 
+/// A loop that forks on every pass is stopped here.
+pub(super) const MAX_TOKENS: usize = 2_000;
+
 #[derive(Clone, Debug)]
 pub(super) struct Token {
     pub at: StepId,
@@ -42,6 +45,8 @@ pub(super) struct Schedule {
     /// Seconds on the virtual clock, counting only waits whose length is concrete.
     pub elapsed: Number,
     pub failure: Option<Arc<RunFailure>>,
+    /// How much large data the run has stored.
+    pub built_bytes: usize,
 }
 
 impl Schedule {
@@ -49,6 +54,10 @@ impl Schedule {
     pub fn tokens(&self) -> impl Iterator<Item = &Token> {
         let sleeping = self.sleeping.iter().map(|(_, token)| token);
         self.ready.iter().chain(sleeping).chain(&self.waiting).chain(self.scopes.iter().map(|scope| &scope.opener))
+    }
+
+    pub fn has_too_many_tokens(&self) -> bool {
+        self.ready.len() + self.sleeping.len() + self.waiting.len() + self.scopes.len() > MAX_TOKENS
     }
 
     pub fn is_empty(&self, scope: u32) -> bool {

@@ -1,10 +1,8 @@
 //! The evaluator. A condition that is a term does not split the run: both sides are evaluated and
 //! merged. Only an error, or the length of a list, is put to the [`Chooser`].
 
+use super::op::{MAX_ITEMS, MAX_TEXT, is_oversized};
 use super::{Expr, Kinds, Loop, Op, Text, Value, apply};
-
-/// How many items the loops of one expression may go through.
-const MAX_ITEMS: usize = 1_000_000;
 
 const UNUSUAL: &str = "#unusual";
 
@@ -32,6 +30,13 @@ pub struct Abandoned;
 pub enum Stop {
     Failed(Box<Failure>),
     Abandoned,
+}
+
+impl Stop {
+    /// The run has passed one of our limits, and fails whatever handlers it has.
+    pub fn past_limit(message: String) -> Self {
+        Self::Failed(Failure { error: "LimitExceeded".into(), message: message.into(), fatal: true }.into())
+    }
 }
 
 impl From<Abandoned> for Stop {
@@ -136,9 +141,9 @@ impl<'a> Evaluator<'a> {
             Expr::Apply(op @ (Op::And | Op::Or), operands) => self.connective(op, operands)?,
             Expr::Apply(op, operands) => match operands.as_slice() {
                 [first, second] if *op == Op::Fallback => self.fallback(first, second)?,
-                [only] => apply(op, &[self.eval(only)?]),
-                [left, right] => apply(op, &[self.eval(left)?, self.eval(right)?]),
-                _ => apply(op, &self.eval_each(operands)?),
+                [only] => built(op, &[self.eval(only)?])?,
+                [left, right] => built(op, &[self.eval(left)?, self.eval(right)?])?,
+                _ => built(op, &self.eval_each(operands)?)?,
             },
             Expr::If(parts) => self.conditional(parts)?,
             Expr::Let(name, parts) => {
@@ -258,8 +263,7 @@ impl<'a> Evaluator<'a> {
         };
         self.items += entries.len();
         if self.items > MAX_ITEMS {
-            let message = format!("an expression went through more than {MAX_ITEMS} items").into();
-            return Err(Stop::Failed(Failure { error: "LimitExceeded".into(), message, fatal: true }.into()));
+            return Err(Stop::past_limit(format!("an expression went through more than {MAX_ITEMS} items")));
         }
         let mut kept = Vec::new();
         for (present, item) in entries {
@@ -274,6 +278,18 @@ impl<'a> Evaluator<'a> {
         }
         Ok(apply(&Op::Filter, &kept))
     }
+}
+
+/// What an operation gives, unless it builds a list or a text that is past the limit.
+fn built(op: &Op, operands: &[Value]) -> Result<Value, Stop> {
+    let value = apply(op, operands);
+    if matches!(op, Op::Add | Op::Concat | Op::Call(_)) && is_oversized(&value, 1) {
+        let megabytes = MAX_TEXT >> 20;
+        return Err(Stop::past_limit(format!(
+            "an expression built more than {MAX_ITEMS} items or {megabytes} MB of text"
+        )));
+    }
+    Ok(value)
 }
 
 impl Value {

@@ -10,8 +10,12 @@ use std::sync::Arc;
 
 use super::{Kinds, Number, Text, Time, Unit, Value};
 
-/// The longest text that an operation builds. A loop that doubles a text gets null past it.
-const MAX_TEXT: usize = 16 << 20;
+/// The longest text that an expression may build.
+pub(super) const MAX_TEXT: usize = 16 << 20;
+/// The longest list that an expression may build, and how many items its loops may go through.
+pub(super) const MAX_ITEMS: usize = 1_000_000;
+/// A run fails at those limits. The solver applies operations outside any run, and gets null at this multiple.
+const OUTER_LIMIT: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -295,12 +299,12 @@ impl Op {
             (Self::Length, [Value::Text(text)]) => text.chars().count().into(),
             (Self::Concat, _) => {
                 let joined = operands.iter().map(Value::as_str).collect::<Option<String>>();
-                joined.filter(|text| text.len() <= MAX_TEXT).map_or(Null, Value::from)
+                joined.map_or(Null, |text| bounded(text.into()))
             }
             (Self::Matches(pattern), [Value::Text(text)]) => pattern.occurs_in(text).into(),
             (Self::Contains, [List(items), wanted]) => items.contains(wanted).into(),
             (Self::Decode(encoding), [text]) => encoding.decode(text),
-            (Self::Call(function), _) => (function.run)(operands),
+            (Self::Call(function), _) => bounded((function.run)(operands)),
             _ => Null,
         }
     }
@@ -335,6 +339,18 @@ impl Op {
             _ => None,
         }
     }
+}
+
+pub(super) fn is_oversized(value: &Value, times: usize) -> bool {
+    match value {
+        Value::Text(text) => text.len() > times * MAX_TEXT,
+        Value::List(items) => items.len() > times * MAX_ITEMS,
+        _ => false,
+    }
+}
+
+fn bounded(value: Value) -> Value {
+    if is_oversized(&value, OUTER_LIMIT) { Value::Null } else { value }
 }
 
 fn item(items: &[Value], index: Number) -> Option<&Value> {

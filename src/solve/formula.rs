@@ -183,6 +183,17 @@ impl Formula {
     }
 }
 
+/// The large formulas that have been taken apart, which would take exponential time if each share of one were.
+#[derive(Default)]
+pub(super) struct Seen(FxHashMap<(*const Node, bool), Formula>);
+
+impl Seen {
+    pub fn is_repeat(&mut self, formula: &Formula) -> bool {
+        formula.node.size > LARGE
+            && self.0.insert((Rc::as_ptr(&formula.node), formula.positive), formula.clone()).is_some()
+    }
+}
+
 impl Not for Formula {
     type Output = Self;
     fn not(self) -> Self {

@@ -9,6 +9,8 @@ use crate::expr::{Encoding, Form, Kinds, Op, Origin, Time, Unit, Value, apply};
 
 /// The longest list that is made up.
 const MAX_ITEMS: usize = 10_000;
+/// The most that such a list holds at all depths, by [`bulk`].
+const MAX_BULK: usize = 200_000;
 
 /// A value for each root.
 #[derive(Clone, Debug, Default)]
@@ -162,7 +164,12 @@ impl Assembly<'_> {
         let length = self.present(length).as_number().and_then(|length| usize::try_from(length).ok()).unwrap_or(0);
         let list = self.variables[var].term.clone();
         let mut items: Vec<Value> = Vec::new();
+        let mut total = 0;
         for at in 0..length.min(MAX_ITEMS) {
+            total += items.last().map_or(0, bulk);
+            if total > MAX_BULK {
+                break;
+            }
             let item = apply(&Op::Index, &[list.clone(), at.into()]);
             // An item that nothing reads is like the first, which a condition may have shaped.
             let unread = self.variables.find(&item).is_none_or(|item| self.chosen(item).is_none());
@@ -170,6 +177,11 @@ impl Assembly<'_> {
         }
         Value::list(items)
     }
+}
+
+/// How many values it is made of, counting a long text as several.
+fn bulk(value: &Value) -> usize {
+    1 + value.as_str().map_or(0, |text| text.len() / 32) + value.parts().map(bulk).sum::<usize>()
 }
 
 /// The value of a point that is no list and no object.

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::domain::Point;
-use super::formula::{Formula, Var};
+use super::formula::{Formula, Seen, Var};
 use super::lower::Lowering;
 use super::model::{Assembly, Model};
 use super::relations::atom_holds;
@@ -252,7 +252,12 @@ impl<L: Clone> Solver<L> {
         let inexact = formula.vars().iter().any(|var| variables[*var].inexact);
         let mut pending = vec![(formula, Some(self.assumed.len()))];
         self.assumed.insert(identity(condition), Assumed { condition: condition.clone(), label, inexact });
+        let (mut own, mut axioms) = (Seen::default(), Seen::default());
         while let Some((formula, owner)) = pending.pop() {
+            let seen = if owner.is_some() { &mut own } else { &mut axioms };
+            if seen.is_repeat(&formula) {
+                continue;
+            }
             if formula.as_constant() == Some(false) {
                 return Err(NoValue::Exists);
             }

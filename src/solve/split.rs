@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::domain::Domain;
-use super::formula::{Atom, Formula, Var};
+use super::formula::{Atom, Formula, Seen, Var};
 use super::relations::{Points, Relations, Trouble, atom_holds};
 use super::texts::NoValue;
 use super::variables::Variables;
@@ -103,6 +103,7 @@ impl Search<'_> {
 
     /// Adds `facts`, and then every clause that has only one way left to hold.
     fn propagate(&mut self, state: &mut State, mut facts: Vec<Formula>) -> Result<(), NoValue> {
+        let mut seen = Seen::default();
         while !facts.is_empty() {
             facts.reverse();
             while let Some(fact) = facts.pop() {
@@ -114,6 +115,7 @@ impl Search<'_> {
                         }
                     }
                     Some(_) => state.relations.push(fact),
+                    None if seen.is_repeat(&fact) => {}
                     None if fact.is_conjunction() => facts.extend(fact.parts().rev()),
                     None => state.clauses.push(fact),
                 }

@@ -12,7 +12,7 @@ mod tree;
 mod write;
 
 pub use problem::{Line, Problem, Severity};
-pub use spelling::{closest, did_you_mean, listed, plural, suggest};
+pub use spelling::{closest, did_you_mean, excerpt, listed, plural, suggest};
 pub use splice::{ListEdit, edit_list};
 pub use text::{MAX_FILE_BYTES, decode, decode_as};
 pub use tree::{Body, Entry, Yaml};

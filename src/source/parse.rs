@@ -9,6 +9,8 @@ use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, S
 use super::{Body, Entry, Line, Problem, Yaml};
 
 const MAX_DEPTH: usize = 200;
+/// Keys count too.
+const MAX_VALUES: usize = 5_000_000;
 /// How much all aliases together may stand for, counting a value as 16 bytes and its text.
 const MAX_ALIASED_BYTES: usize = 128 << 20;
 const BYTES_PER_VALUE: usize = 16;
@@ -45,6 +47,7 @@ struct Reader {
     open: Vec<Open>,
     anchors: FxHashMap<usize, (Yaml, Extent)>,
     aliased_bytes: usize,
+    values: usize,
     root: Option<Yaml>,
 }
 
@@ -126,6 +129,11 @@ impl Reader {
 
     fn add(&mut self, value: Yaml, anchor: usize, extent: Extent) -> Result<(), Problem> {
         self.within_depth(extent.depth, value.line)?;
+        self.values += 1;
+        if self.values > MAX_VALUES {
+            let problem = Problem::error(format!("this file has more than {MAX_VALUES} keys and values"));
+            return Err(problem.at(value.line).help("split it into several files"));
+        }
         if anchor != 0 {
             self.anchors.insert(anchor, (value.clone(), extent));
         }

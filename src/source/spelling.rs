@@ -61,3 +61,12 @@ pub fn plural(count: usize, noun: &str) -> String {
         None => format!("{count} {noun}s"),
     }
 }
+
+/// The start of a text, on one line.
+pub fn excerpt(text: &str, length: usize) -> String {
+    let line = text.split_whitespace().take(length).collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(length) {
+        Some((cut, _)) => format!("{}…", &line[..cut]),
+        None => line,
+    }
+}

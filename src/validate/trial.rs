@@ -136,7 +136,8 @@ fn unfinished(workflow: &Workflow, case: &Case, ending: &Ending, known: &[Remark
             let node = node.map(|node| workflow[node].id.to_string());
             let near = node.as_ref().map_or_else(String::new, |id| format!(" at `{id}`"));
             let problem = Problem::error(format!("the run does not end: it was stopped{near} after a million steps"));
-            let problem = problem.help("to leave a loop, give its node a list of mocks, one for each pass");
+            let problem = problem
+                .help("to leave a loop, give its node a list of mocks, one for each pass; or give it fewer items");
             Some(Remark::new(&["mocks"], Problem { node, ..problem }))
         }
     }

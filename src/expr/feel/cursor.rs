@@ -1,8 +1,8 @@
 //! The tokens of FEEL. They are read on demand, since where a name ends depends on which names are known.
 
 use super::Error;
-use super::error::excerpt;
 use crate::expr::{Number, Text};
+use crate::source::excerpt;
 
 /// Habits from other languages, and how FEEL says them.
 const HABITS: [(&str, &str); 9] = [

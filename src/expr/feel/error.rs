@@ -1,6 +1,6 @@
 //! Why a text is not FEEL that we can run.
 
-use crate::source::Problem;
+use crate::source::{Problem, excerpt};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
@@ -31,14 +31,5 @@ impl Error {
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         Self { help: error.help, ..Self::error(error.message) }
-    }
-}
-
-/// The start of a text, on one line.
-pub(super) fn excerpt(text: &str, length: usize) -> String {
-    let line = text.split_whitespace().take(length).collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(length) {
-        Some((cut, _)) => format!("{}…", &line[..cut]),
-        None => line,
     }
 }

@@ -4,10 +4,8 @@ use regex::Regex;
 
 use super::builtin::{Builtin, call, span};
 use crate::expr::feel::Error;
+use crate::expr::op::MAX_TEXT;
 use crate::expr::{Encoding, Expr, Kinds, Op, Pattern, Value};
-
-/// The longest text that `replace` builds.
-const MAX_TEXT: usize = 16 << 20;
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin::core("string", "from", Kinds::TEXT, |it| {

@@ -190,12 +190,11 @@ pub(super) fn depth(tree: &AstNode) -> usize {
     let (mut level, mut depth) = (vec![tree], 0);
     while !level.is_empty() {
         // The steps of a path and the statements of a block lower to nested expressions.
-        depth += level
-            .iter()
-            .map(|node| if let AstNode::Path { steps } = node { steps.len() / 4 } else { 0 })
-            .max()
-            .unwrap_or(0)
-            + 1;
+        let chained = |node: &AstNode| match node {
+            AstNode::Path { steps } => steps.iter().map(|step| 1 + step.stages.len()).sum::<usize>() / 4,
+            _ => 0,
+        };
+        depth += level.iter().copied().map(chained).max().unwrap_or(0) + 1;
         level = level.into_iter().flat_map(children).collect();
     }
     depth

@@ -9,6 +9,7 @@ use super::structure::{Reader, one_line};
 use crate::expr::juel::{self, Lowered, Unset};
 use crate::expr::{Expr, Kinds, Text, feel};
 use crate::formats::xml::Element;
+use crate::source::excerpt;
 use crate::workflow::{Condition, Workflow};
 
 /// All that models use of XPath, beside what it shares with FEEL.
@@ -22,7 +23,7 @@ fn from_feel(text: &str) -> Result<Lowered, String> {
 }
 
 fn from_juel(text: &str, unset: Unset) -> Result<Lowered, String> {
-    juel::template(text, unset).map_err(|fault| format!("{fault} in `{}`", one_line(text)))
+    juel::template(text, unset).map_err(|fault| format!("{fault} in `{}`", excerpt(text, 200)))
 }
 
 impl Reader<'_> {
