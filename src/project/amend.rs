@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::files::folder_of;
-use super::{Accepted, Choice, Error, Project, read_bytes, write_file};
+use super::{Accepted, Choice, Error, Project, fence, read_bytes, write_file};
 use crate::case::{Case, Draft, Origin, Suite, Written};
 use crate::documents;
 use crate::source::{Problem, listed};
@@ -96,7 +96,7 @@ impl Project {
         if !self.rules()?.documents.iter().any(|listed| listed == name) {
             document_name(name)?;
         }
-        Ok(folder_of(&self.path).join(name))
+        Ok(fence::named_in(folder_of(&self.path), name)?)
     }
 
     pub(super) fn check_sound(&self, case: &Case) -> Result<(), Error> {

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::files::{self, Folder};
-use super::{Error, Project, read_text, write_file};
+use super::{Error, Project, fence, read_text, write_file};
 use crate::case::{Case, Fingerprint, Origin, Setting, Suite};
 use crate::combine::{
     Cell, ChoicesFile, EcFeedRequest, Feedback, Generator, Model, Request, Selection, Template, Tuples, plain_text,
@@ -83,10 +83,16 @@ impl Project {
         let node = read.node_in(&project.workflow, &project.stem());
         let mut request = read.request;
         request.selection.node = node;
-        let beside = |name: String| {
-            if Template::built_in(&name).is_some() { name } else { folder.join(name).display().to_string() }
-        };
-        request.template = Some(request.template.map_or_else(|| "ecfeed".to_owned(), beside));
+        let in_request = |problem| Error::in_file(path, [problem]);
+        request.template = Some(match request.template {
+            None => "ecfeed".to_owned(),
+            Some(name) if Template::built_in(&name).is_some() => name,
+            Some(name) => fence::named_in(folder, &name).map_err(in_request)?.display().to_string(),
+        });
+        if let Generator::Static { suites } = &request.recipe.generator {
+            let folder = files::folder_of(&project.path);
+            suites.iter().try_for_each(|suite| fence::named_in(folder, suite).map(drop)).map_err(in_request)?;
+        }
         Ok((project, request))
     }
 
@@ -232,12 +238,13 @@ impl Project {
 fn model_file(folder: &Path, model: Option<&str>) -> Result<PathBuf, Problem> {
     let help = "set `model` to the workflow's file, or name that on the command line";
     let model = model.ok_or_else(|| Problem::error("the request has no `model`").help(help))?;
-    let mut files = ["", ".yaml", ".yml", ".json", ".asl.json", ".bpmn", ".dmn", ".xml"]
-        .iter()
-        .map(|ending| folder.join(format!("{model}{ending}")));
-    files
-        .find(|file| file.is_file())
-        .ok_or_else(|| Problem::error(format!("`model` is `{model}`, and there is no such file")).help(help))
+    for ending in ["", ".yaml", ".yml", ".json", ".asl.json", ".bpmn", ".dmn", ".xml"] {
+        let file = fence::named_in(folder, &format!("{model}{ending}"))?;
+        if file.is_file() {
+            return Ok(file);
+        }
+    }
+    Err(Problem::error(format!("`model` is `{model}`, and there is no such file")).help(help))
 }
 
 fn read_template(name: &str) -> Result<Template, Error> {

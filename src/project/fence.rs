@@ -1,6 +1,6 @@
-//! A limit on the files of this process, for a front whose caller is not trusted with the user's other files.
+//! Which files may be opened: those that a file names, and those of a front whose caller is not trusted.
 //!
-//! It stands where files are opened, so it also holds for those that other files name or link to.
+//! The second limit stands where files are opened, so it also holds for those that other files name or link to.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -46,6 +46,22 @@ pub(super) fn may_write(path: &Path) -> Result<(), Problem> {
         return Err(Problem::error(format!("{} is not a drafts file, and only those are written", path.display())));
     }
     Ok(())
+}
+
+/// The path of a file that another file in `folder` names. It has to lie in the project: that folder, the Git
+/// repository around it, or the working folder around it.
+pub(super) fn named_in(folder: &Path, name: &str) -> Result<PathBuf, Problem> {
+    let path = folder.join(name);
+    let working = fs::canonicalize(".").unwrap_or_default();
+    let folder = destination(&working.join(folder)).unwrap_or_default();
+    let repository = folder.ancestors().find(|outer| outer.join(".git").exists());
+    let around = Some(working.as_path()).filter(|working| working.parent().is_some() && folder.starts_with(working));
+    let mut roots = [Some(folder.as_path()), repository, around].into_iter().flatten().filter(|root| root.has_root());
+    if destination(&working.join(&path)).is_some_and(|real| roots.any(|root| real.starts_with(root))) {
+        return Ok(path);
+    }
+    Err(Problem::error(format!("`{name}` is outside the project's folder"))
+        .help("move it into the project, or name it on the command line"))
 }
 
 /// Where a path leads, or would if its last parts were made. `None` for a broken link, or `..` after what is not there.

@@ -33,9 +33,8 @@ impl Project {
         let Some(book) = self.rulebook(&rules) else { return Ok(Standing::default()) };
         let mut proof = prove(&Terrain::of(&self.workflow), &book);
         let mut problems = self.misfits(&rules, &book.vocabulary);
-        let documents = self.documents_of(&rules);
-        match find_requirements(&documents) {
-            Ok(_) if documents.is_empty() => {}
+        match self.documents_of(&rules).map_err(Error::from).and_then(|documents| find_requirements(&documents)) {
+            Ok(_) if rules.documents.is_empty() => {}
             Ok(found) => {
                 locate(&mut proof, &found);
                 problems.extend(self.reworded(&rules, &found));

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::files::{self, folder_of};
-use super::{Error, Project, find_requirements, read_text, write_file};
+use super::{Error, Project, fence, find_requirements, read_text, write_file};
 use crate::llm::{Model, Prompts, Reader, Summary};
 use crate::requirements::Found;
 use crate::requirements::rules_file::RulesFile;
@@ -60,8 +60,9 @@ impl Project {
     }
 
     /// The documents that the rules were read from.
-    pub fn documents_of(&self, rules: &RulesFile) -> Vec<PathBuf> {
-        rules.documents.iter().map(|document| self.path.parent().unwrap_or(Path::new("")).join(document)).collect()
+    pub fn documents_of(&self, rules: &RulesFile) -> Result<Vec<PathBuf>, Problem> {
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        rules.documents.iter().map(|document| fence::named_in(folder, document)).collect()
     }
 
     /// Brings the rules file up to date with the documents. It is saved as each of the model's answers comes.
@@ -71,7 +72,7 @@ impl Project {
             rules.documents =
                 options.documents.iter().map(|document| relative(document, folder_of(&self.path))).collect();
         }
-        let paths = if options.documents.is_empty() { self.documents_of(&rules) } else { options.documents.to_vec() };
+        let paths = if options.documents.is_empty() { self.documents_of(&rules)? } else { options.documents.to_vec() };
         if paths.is_empty() {
             return Err(Problem::error("no requirements document is named").help("add --requirements FILE").into());
         }
