@@ -7,6 +7,7 @@ mod criteria;
 mod documents;
 mod endpoint;
 mod goals;
+mod limits;
 mod lint;
 mod live;
 mod manual;
