@@ -44,6 +44,8 @@ pub(super) struct Item {
     pub repeat: Option<Repeat>,
     pub parent: Option<ItemId>,
     pub children: Vec<ItemId>,
+    /// Those of its children that are event subprocesses.
+    pub event_subprocesses: Vec<ItemId>,
     pub incoming: Vec<FlowId>,
     pub outgoing: Vec<FlowId>,
     pub boundaries: Vec<ItemId>,
@@ -292,7 +294,7 @@ impl Model {
 
     /// The start events of a container's event subprocesses.
     pub fn event_subprocess_starts(&self, container: ItemId) -> Vec<ItemId> {
-        let subprocesses = self[container].children.iter().filter(|&&id| self[id].is_event_subprocess());
+        let subprocesses = self[container].event_subprocesses.iter();
         subprocesses.flat_map(|&id| self.starts(id)).filter(|&id| self[id].is_at(Position::Start)).collect()
     }
 

@@ -87,6 +87,7 @@ impl<'a> Reader<'a> {
             data,
             parent,
             children: Vec::new(),
+            event_subprocesses: Vec::new(),
             incoming: Vec::new(),
             outgoing: Vec::new(),
             boundaries: Vec::new(),
@@ -142,6 +143,8 @@ impl<'a> Reader<'a> {
         let children: Vec<_> =
             container.children.iter().filter_map(|child| Some((self.item(child, Some(id))?, child))).collect();
         self.model.items[id.0].children = children.iter().map(|(child, _)| *child).collect();
+        self.model.items[id.0].event_subprocesses =
+            children.iter().map(|(child, _)| *child).filter(|&child| self.model[child].is_event_subprocess()).collect();
         for &(child, element) in children.iter().filter(|(_, element)| element.name == "boundaryEvent") {
             if let Some(host) = self.sibling(element, "attachedToRef", id) {
                 self.model.items[child.0].host = Some(host);
