@@ -64,6 +64,12 @@ fn very_long_chains_are_refused() {
 }
 
 #[test]
+fn a_range_across_all_integers_fails_the_run() {
+    jsonata("1 in [-9223372036854775808..3]").exits(0).says("the run fails at A");
+    jsonata("1 in [-1e19..1e19]").exits(0).says("the run fails at A");
+}
+
+#[test]
 fn a_sum_of_thirty_untyped_fields_is_solved() {
     let fields: Vec<_> = (0..30).map(|at| format!("$states.input.a{at}")).collect();
     jsonata(&format!("{} > 1", fields.join(" + "))).exits(0).says("2 paths; 2 untested");

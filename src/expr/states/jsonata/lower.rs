@@ -3,8 +3,9 @@
 use jsonata_core::ast::{AstNode, BinaryOp, UnaryOp};
 
 use super::opaque::hints;
+use crate::expr::op::MAX_ITEMS;
 use crate::expr::states::{Surroundings, placeholder_at};
-use crate::expr::{Comparison, Expr, Kinds, Op, Text, Value};
+use crate::expr::{Comparison, Expr, Function, Kinds, Op, Text, Value};
 
 pub const QUERY_ERROR: &str = "States.QueryEvaluationError";
 
@@ -250,10 +251,23 @@ impl Lowering<'_> {
             BinaryOp::Modulo | BinaryOp::Range => {
                 let operands = vec![self.lower(left), self.lower(right)];
                 let [lhs, rhs] = [0, 1].map(|at| Box::new(super::opaque::operand(at)));
-                self.with(operands, |it, operands| it.evaluated(AstNode::Binary { op, lhs, rhs }, operands))
+                self.with(operands, |it, operands| {
+                    let result = it.evaluated(AstNode::Binary { op, lhs, rhs }, operands);
+                    if op == BinaryOp::Range { it.unless_too_long(operands, result) } else { result }
+                })
             }
             _ => return None,
         })
+    }
+
+    /// The library's own test of a range's length overflows.
+    fn unless_too_long(&self, ends: &[Expr], range: Expr) -> Expr {
+        let length = |ends: &[Value]| Some(ends[1].as_number()?.saturating_sub(ends[0].as_number()?));
+        let is_too_long = Function::new(self.source.clone(), Kinds::BOOL, move |ends| {
+            length(ends).is_some_and(|length| length > MAX_ITEMS.into()).into()
+        });
+        let is_too_long = Expr::call(is_too_long.identified_by("a range is too long"), ends.to_vec());
+        Expr::when(is_too_long, self.error(&format!("has a range of more than {MAX_ITEMS} items")), range)
     }
 
     fn both(&mut self, left: &AstNode, right: &AstNode, body: impl FnOnce(&mut Self, Expr, Expr) -> Expr) -> Expr {
