@@ -27,9 +27,11 @@ pub fn feel(text: &str) {
         "d": { "type": "string", "format": "date" },
         "l": { "type": "array", "items": { "type": "integer" }, "maxItems": 3 },
     });
-    let decision = json!({ "id": "a", "type": "decision", "branches": [{ "when": text, "next": "b" }, { "next": "b" }] });
+    let decision =
+        json!({ "id": "a", "type": "decision", "branches": [{ "when": text, "next": "b" }, { "next": "b" }] });
     let rule = json!({ "when": [text], "then": [1] });
-    let table = json!({ "id": "a", "type": "decision_table", "inputs": ["input.n"], "outputs": ["o"], "rules": [rule] });
+    let table =
+        json!({ "id": "a", "type": "decision_table", "inputs": ["input.n"], "outputs": ["o"], "rules": [rule] });
     for node in [decision, table] {
         workflow(&json!({ "input": input, "nodes": [node, { "id": "b", "type": "end" }] }).to_string());
     }

@@ -70,9 +70,9 @@ fn a_range_across_all_integers_fails_the_run() {
 }
 
 #[test]
-fn a_sum_of_thirty_untyped_fields_is_solved() {
+fn a_sum_of_thirty_untyped_fields_gets_a_witness() {
     let fields: Vec<_> = (0..30).map(|at| format!("$states.input.a{at}")).collect();
-    jsonata(&format!("{} > 1", fields.join(" + "))).exits(0).says("2 paths; 2 untested");
+    jsonata(&format!("{} > 1", fields.join(" + "))).exits(0).says("A goes to B");
 }
 
 #[test]
