@@ -112,7 +112,8 @@ impl<'a> Forms<'a> {
         let text: Vec<Word> = self.statements.iter().flat_map(|(words, _)| words.clone()).collect();
         let vocabulary = self.grammar.0.vocabulary;
         let mut filled = Filled { rules: Vec::new(), has_gap: false, is_partial: false };
-        let (mut forms, mut previous): (usize, Option<(&[Word], Option<Rule>)>) = (0, None);
+        let mut forms = 0;
+        let mut previous: Option<(&[Word], Option<Rule>)> = None;
         for (words, statement) in &self.statements {
             let rule = match statement {
                 Statement::Parsed(rule) | Statement::Likely(rule) => Some(rule.clone()),

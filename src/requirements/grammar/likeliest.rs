@@ -51,7 +51,8 @@ impl Grammar<'_> {
     fn may_narrow(self, part: &[Word], at: usize) -> bool {
         let (word, next) = (&part[at], part.get(at + 1));
         let lead = part[..at].iter().rfind(|word| !word.is("a an the"));
-        let is_verb = lead.is_some_and(|lead| lead.has_content() || lead.is("that which who"))
+        let is_verb = (next.is_some_and(|next| next.is("as"))
+            || lead.is_some_and(|lead| lead.has_content() || lead.is("that which who")))
             && ["s", "ed", "ing"].iter().any(|ending| word.text.ends_with(ending))
             && next.is_some();
         let is_before_noun = next.is_some_and(|next| {
@@ -150,12 +151,13 @@ impl Grammar<'_> {
                     self.number(quantity, part).or_else(|| self.number(quantity, clause))?.0.field.name == *field
                 }
                 Condition::Compare(Term::Field(field), _, Term::Boolean(_)) if clause[*at].meaning.is_none() => {
-                    let is_in_name =
-                        self.0.facts().any(|it| it.field.name == *field && it.name.contains(&clause[*at].stem));
-                    flags.contains(&field)
-                        || is_in_name
-                        || clause[*at].text.starts_with("un")
-                        || clause[*at].stem == "fail"
+                    let names = |stem: &String| {
+                        part.iter().any(|word| {
+                            !self.0.is_idle(word) && word.stem.trim_start_matches("un") == stem.trim_start_matches("un")
+                        })
+                    };
+                    let is_in_name = self.0.facts().any(|it| it.field.name == *field && it.name.iter().any(names));
+                    flags.contains(&field) || is_in_name || clause[*at].stem == "fail"
                 }
                 Condition::Compare(_, _, Term::Text(_)) => {
                     let is_rival = |(other, rival): &&Placed| {

@@ -15,6 +15,8 @@ pub(super) type Placed = (usize, Condition);
 
 const MOST_STEPS: usize = 3;
 pub(super) const JOINTS: &str = "and or nor but ,";
+const OUTAGE: &str =
+    "not be completed|not be run|not be reached|fails to run|unreachable|is down|outage|error|times out";
 const MOST_FIELDS: usize = 2;
 /// A candidate with less than this share of the best one's score is not offered.
 const RIVAL: f64 = 0.5;
@@ -131,7 +133,9 @@ impl<'a> Grammar<'a> {
                 (at, Condition::Compare(field.term(), said(comparison, at), Term::Number(*value)))
             }));
         }
-        for flag in self.0.facts().filter(|it| it.field.kind == FieldKind::Boolean) {
+        // A step that cannot run gives no answer.
+        let can_answer = |it: &FieldWords| it.field.home == Home::Input || !part.has(OUTAGE);
+        for flag in self.0.facts().filter(|it| it.field.kind == FieldKind::Boolean && can_answer(it)) {
             let is_own = |word: &Word| {
                 !self.0.is_idle(word)
                     && !self.0.facts().any(|other| other.field != flag.field && other.name == [word.stem.as_str()])
@@ -227,8 +231,14 @@ impl<'a> Grammar<'a> {
 
     pub(super) fn possible_effects(self, demand: &[Word], is_denied: bool) -> Vec<Effect> {
         let is_approval = |step: &Step| step.kind == StepKind::Approval;
+        let passes_approver = || {
+            !demand.has_a(Class::Routing)
+                && !demand.has_a(Class::Rejecting)
+                && self.likely_steps(demand, |_| true).first().is_some_and(|step| is_approval(step))
+        };
         if demand.iter().any(|word| word.stem == "automatic")
-            && demand.has("approved|approve|approves|approval|accepted|granted|authorised|authorized|cleared")
+            && (demand.has("approved|approve|approves|approval|accepted|granted|authorised|authorized|cleared")
+                || demand.has("waved|verified|checked|signed|confirmed") && passes_approver())
         {
             let named = self.likely_steps(demand, is_approval);
             let all = self.0.vocabulary.steps.iter().filter(|step| is_approval(step) && named.is_empty());

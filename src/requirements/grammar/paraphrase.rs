@@ -9,7 +9,7 @@ const PARAPHRASES: [(&str, &str); 9] = [
         "are not eligible and|is not eligible and|are ineligible and|is ineligible and|are not accepted and|is not accepted and",
         "",
     ),
-    ("go before|goes before|be put before|be brought before", "go to"),
+    ("go before|goes before|be put before|be brought before|be put in front of", "go to"),
     (
         "shall under no circumstances|shall in no event|shall in no case|shall on no account|shall at no time|must under no circumstances|must on no account|must at no time",
         "shall never",

@@ -227,6 +227,7 @@ fn in_part(text: &str) -> Option<(String, bool)> {
 #[test]
 fn a_requirement_read_in_part_is_marked_so() {
     for (text, rules) in [
+        ("Where the property is classed as a house, the owner must approve.", "IF property is house THEN needs owner"),
         ("Houses need an inspection. This reflects our duty of care.", "IF property is house THEN needs inspect"),
         ("Dwellings with a rent over €900 need a second look from the owner.", "IF rent > 900 THEN needs owner"),
         (
