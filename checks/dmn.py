@@ -82,7 +82,8 @@ def main() -> int:
                 counts.update(verdicts(tests, Path(folder) / "suite.yaml"))
     for group, counts in groups.items():
         print(
-            f"{group}: {counts['passed']} of {counts.total()} pass, {counts['refused']} refused, {counts['wrong']} wrong"
+            f"{group}: {counts['passed']} of {counts.total()} pass,",
+            f"{counts['refused']} refused, {counts['wrong']} wrong",
         )
     is_short = any(counts["wrong"] or (counts["refused"] and "other" not in group) for group, counts in groups.items())
     return int(is_short)

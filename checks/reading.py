@@ -5,7 +5,7 @@ A scenario is a folder with a requirements document, `correct.yaml`, `faulty.yam
     reading.py fixtures/held-out                                   the built-in reader
     reading.py fixtures/held-out --model NAME --base-url URL       a model
     reading.py fixtures/held-out --dump prompts.json               write the prompts, for a model to answer elsewhere
-    reading.py fixtures/held-out --replay answers.json             score its answers: {scenario: {requirement id: answer}}
+    reading.py fixtures/held-out --replay answers.json             score them: {scenario: {requirement id: answer}}
 
 In `answers.json` an answer may be a list, with one for each try. With `--replay`, `--dump` writes the second
 tries that have no answer yet.

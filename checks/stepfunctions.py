@@ -1,4 +1,4 @@
-"""Step Functions against runs recorded on AWS, real machines, real mock files, another engine and AWS's service model."""
+"""Step Functions against runs recorded on AWS, real machines and mock files, another engine and botocore."""
 
 import json
 import subprocess

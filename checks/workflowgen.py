@@ -1,4 +1,4 @@
-"""Runs the vendor's tests, takes the reference's usage example through import and export, and fills 12 real processes."""
+"""Runs the vendor's tests, round-trips the reference's usage example, and fills 12 real processes."""
 
 import json
 import re
