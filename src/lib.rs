@@ -43,6 +43,7 @@
 //! a [`case::Case`] on it.
 
 pub mod case;
+#[doc(hidden)]
 pub mod cli;
 pub mod combine;
 pub mod coverage;
@@ -52,15 +53,15 @@ pub mod engine;
 pub mod explore;
 pub mod expr;
 pub mod formats;
-pub mod lint;
+mod lint;
 pub mod llm;
-pub mod mcp;
-pub mod mutate;
+mod mcp;
+mod mutate;
 pub mod project;
-pub mod report;
+mod report;
 pub mod requirements;
-pub mod review;
-pub mod solve;
+mod review;
+mod solve;
 pub mod source;
 pub mod validate;
 pub mod workflow;

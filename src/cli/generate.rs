@@ -89,14 +89,17 @@ impl Args {
         let options =
             ReadOptions { documents: &self.requirements, model, prompts: &prompts, dry_run: self.model.dry_run };
         let read = (!self.requirements.is_empty()).then(|| project.read_requirements(&options)).transpose()?;
-        let generated = project.generate(&GenerateOptions {
+        let options = GenerateOptions {
             wanted,
             requirements: read.as_ref(),
             prompt: self.prompt.as_deref(),
             asker: model.map(|model| Asker { model, prompts: &prompts }),
             plain: self.plain,
             dry_run: self.model.dry_run,
-        });
+        };
+        // A model shows its own progress.
+        let generate = || project.generate(&options);
+        let generated = if model.is_some() { generate() } else { super::busy("Solving for cases", generate) };
         if let Some(client) =
             client.as_ref().filter(|_| self.model.dry_run && !matches!(generated, Err(Error::Unusable(_))))
         {

@@ -2,6 +2,7 @@
 
 mod accept;
 mod app;
+mod busy;
 mod check;
 mod combine;
 mod completions;
@@ -35,5 +36,6 @@ mod terminal;
 mod threshold;
 
 pub use app::main;
+use busy::busy;
 use screen::{Exit, Screen, Tone};
 use target::{Target, Targets};

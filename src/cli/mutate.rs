@@ -23,7 +23,8 @@ pub(super) struct Args {
 
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
-        let mutated = self.target.open()?.mutate()?;
+        let project = self.target.open()?;
+        let mutated = super::busy("Running the suite on each mutant", || project.mutate())?;
         screen.answer(&mutated, |screen| self.show(screen, &mutated));
         let falls_short =
             self.fail_under.map_or(mutated.mutants.survived > 0, |least| mutated.tally().percent() < least);

@@ -43,12 +43,13 @@ impl Args {
         } else {
             PathOptions { limit: ON_A_SCREEN, page: SCREEN_PAGE, ..PathOptions::default() }
         };
-        let paths = project.paths(PathOptions {
+        let options = PathOptions {
             untested: self.untested,
             visits: self.visits.visits,
             limit: self.limit.unwrap_or(sized.limit),
             ..sized
-        })?;
+        };
+        let paths = super::busy("Going through the paths", || project.paths(options))?;
         screen.warn(&project.warnings());
         screen.answer(&paths, |screen| self.show(screen, &paths));
         Ok(Exit::Fine)

@@ -7,6 +7,7 @@
 mod clash;
 mod count;
 mod cover;
+mod field;
 mod fit;
 mod goal;
 mod memo;

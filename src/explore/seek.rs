@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::clash::blocking;
-use super::cover::Field;
+use super::field::Field;
 use super::memo::Memo;
 use super::sway::Sway;
 use super::{Assumption, Clash, Flow, Goal, Guide, Scene, Solver, Witness};
