@@ -22,5 +22,4 @@ mod texts;
 mod trial;
 mod variables;
 
-pub use model::Model;
 pub use solver::{Mark, Obstacle, Solver, Verdict};
