@@ -19,10 +19,13 @@ fn mend(sandbox: &Sandbox) {
     sandbox.edit("purchase.yaml", "amount > 10000", "amount >= 10000");
 }
 
-/// Each scenario with its key, and with the right rules for both its workflows.
+/// Each scenario that has right rules, with those for both its workflows, and its key.
 fn scenarios() -> impl Iterator<Item = (Sandbox, Json)> {
-    fs::read_dir(fixture("scenarios")).unwrap().map(|folder| {
-        let sandbox = Sandbox::with(&format!("scenarios/{}", folder.unwrap().file_name().display()));
+    let folders = fs::read_dir(fixture("scenarios")).unwrap().map(Result::unwrap);
+    let folders: Vec<_> = folders.filter(|folder| folder.path().join("right.rules.yaml").exists()).collect();
+    assert!(folders.len() >= 6);
+    folders.into_iter().map(|folder| {
+        let sandbox = Sandbox::with(&format!("scenarios/{}", folder.file_name().display()));
         let rules = sandbox.read("right.rules.yaml");
         sandbox.write("correct.rules.yaml", &rules).write("faulty.rules.yaml", &rules);
         let key = Yaml::parse(&sandbox.read("key.yaml")).unwrap().read().unwrap();
