@@ -43,7 +43,10 @@ impl Grammar<'_> {
             form.cases.iter().any(|(at, case)| *at >= clauses.cases.len() && cases.contains(&case));
         let has_lost_denial =
             clauses.predicate.has_a(Class::Negation) && !has_case_in_predicate && !clauses.has_remainder;
-        (!may_narrow && !has_lost_denial && self.is_plainly_demanded(form, &is_strange)).then_some(rule)
+        // `Every three years` is not said of every run.
+        let is_periodic = rule.when.is_none()
+            && clauses.predicate.windows(2).any(|pair| pair[0].is("every each") && pair[1].quantity.is_some());
+        (!may_narrow && !is_periodic && !has_lost_denial && self.is_plainly_demanded(form, &is_strange)).then_some(rule)
     }
 
     /// A word before a noun, or after `is` or a preposition, may pick cases out: `late claims`, `that is late`, `from abroad`.

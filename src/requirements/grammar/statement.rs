@@ -226,7 +226,7 @@ pub(super) fn marker(words: &[Word]) -> Option<(Marker, usize)> {
 /// Where there is a modal, the first one is the verb.
 pub(super) fn may_be_verb(words: &[Word], at: usize) -> bool {
     let modal =
-        (1..words.len()).find(|at| words[*at..].opening(MODALS).is_some() && !words[*at - 1].is("that which who"));
+        (1..words.len()).find(|at| words[*at..].opening(MODALS).is_some() && !words[*at - 1].is("that which who or"));
     let is_plain_verb = words[at].is(VERBS) && !words[at - 1].is("that which who never")
         || at < 3
             && (words[at - 1].is(ACTORS)

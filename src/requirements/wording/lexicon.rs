@@ -215,6 +215,7 @@ impl<'a> Lexicon<'a> {
             Some((
                 (by_unit + by_words + by_home)
                     * if is_background { 0.5 } else { 1.0 }
+                    * if matches!(quantity.unit, Unit::Seconds(_)) && field.unit == Unit::None { 0.4 } else { 1.0 }
                     * if field.is_computed { 0.4 } else { 1.0 },
                 field,
                 value,
