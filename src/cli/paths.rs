@@ -52,6 +52,8 @@ impl Args {
         let paths = super::busy("Going through the paths", || project.paths(options))?;
         screen.warn(&project.warnings());
         screen.answer(&paths, |screen| self.show(screen, &paths));
+        // Freeing thousands of witnesses takes as long as printing them.
+        std::mem::forget(paths);
         Ok(Exit::Fine)
     }
 

@@ -6,11 +6,11 @@ use super::apart::{Apart, tell_apart};
 use super::infection::infection;
 use super::mutant::{Edit, Mutant};
 use crate::case::{Case, Expect, Setting};
-use crate::engine::{self, Probe, Probes, Run};
+use crate::engine::{self, Fired, Probe, Probes, Run};
 use crate::explore::{self, Goal, Terrain, Unmet, Witness};
 use crate::solve::Obstacle;
 use crate::validate::judge;
-use crate::workflow::{NodeId, Workflow};
+use crate::workflow::{NodeId, TableId, Workflow};
 
 /// How many survivors get a search of their own. The others stay unknown.
 const MAX_SEARCHES: usize = 100;
@@ -29,7 +29,8 @@ pub enum Fate {
 pub struct Passing<'a> {
     cases: Vec<(&'a Case, Setting)>,
     by_node: FxHashMap<NodeId, Vec<usize>>,
-    by_rule: FxHashMap<Goal, Vec<usize>>,
+    /// By the rule that fired, if any did.
+    by_rule: FxHashMap<(TableId, Option<usize>), Vec<usize>>,
 }
 
 impl<'a> Passing<'a> {
@@ -38,19 +39,21 @@ impl<'a> Passing<'a> {
         self.cases.push((case, case.setting()));
         let note = |cases: &mut Vec<usize>| cases.extend((cases.last() != Some(&at)).then_some(at));
         run.visits.iter().for_each(|visit| note(self.by_node.entry(visit.node).or_default()));
-        Goal::met_by(run)
-            .filter(|goal| matches!(goal, Goal::Rule(..)))
-            .for_each(|goal| note(self.by_rule.entry(goal).or_default()));
+        for Fired { table, matches } in &run.tables {
+            let rules = matches.iter().map(|(rule, _)| Some(*rule)).chain(matches.is_empty().then_some(None));
+            rules.for_each(|rule| note(self.by_rule.entry((*table, rule)).or_default()));
+        }
     }
 
     /// Those that may notice the mutant, the likeliest first.
-    fn near(&self, mutant: &Mutant) -> impl Iterator<Item = &(&'a Case, Setting)> {
-        let firing = if let Edit::Rule(table, rule, _) = mutant.edit {
-            self.by_rule.get(&Goal::Rule(table, rule))
-        } else {
-            None
+    fn near(&self, workflow: &Workflow, mutant: &Mutant) -> Vec<usize> {
+        let Edit::Rule(table, rule, changed) = &mutant.edit else {
+            return self.by_node.get(&mutant.node).cloned().unwrap_or_default();
         };
-        firing.into_iter().chain(self.by_node.get(&mutant.node)).flatten().map(|at| &self.cases[*at])
+        // Where the changed rule matches, the original fires a rule that can match there too, or none.
+        let rules = [*rule].into_iter().chain(workflow[*table].sieve().compatible_with(&changed.when.expr));
+        let keys = rules.map(Some).chain([None]).map(|rule| (*table, rule));
+        keys.filter_map(|key| self.by_rule.get(&key)).flatten().copied().collect()
     }
 }
 
@@ -63,7 +66,8 @@ impl Lab {
     }
 
     pub fn is_killed(&mut self, mutant: &Mutant, passing: &Passing) -> bool {
-        mutant.applied(&mut self.0, |changed| passing.near(mutant).any(|(case, setting)| fails(changed, case, setting)))
+        let mut near = passing.near(&self.0, mutant).into_iter().map(|at| &passing.cases[at]);
+        mutant.applied(&mut self.0, |changed| near.any(|(case, setting)| fails(changed, case, setting)))
     }
 }
 

@@ -232,7 +232,7 @@ impl<L: Clone> Solver<L> {
         }
         let work = std::cell::Cell::new(0);
         let repaired = trial::repair(&mut model, &conditions, &mut self.lucky, &work);
-        self.effort += 5 * work.get();
+        self.effort += (5 * work.get()).min(150_000);
         repaired.map_err(obstacle_in)?;
         Ok(model)
     }

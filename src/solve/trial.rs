@@ -12,7 +12,7 @@ use crate::expr::{Kinds, Number, Op, Value};
 /// How many changes are tried for one model.
 const TRIES: usize = 1_500;
 /// And how many terms are evaluated meanwhile.
-const MAX_WORK: usize = 400_000;
+const MAX_WORK: usize = 500_000;
 
 type Values = IndexSet<Value, FxBuildHasher>;
 
@@ -26,9 +26,7 @@ pub(super) fn repair<'a>(
 ) -> Result<(), &'a Value> {
     let mut tries = (0..TRIES).take_while(|_| work.get() < MAX_WORK);
     let holds = |model: &Model, condition: &Value| {
-        work.update(|work| {
-            work + 10 + if let Value::Term(term) = condition { term.size.min(5_000) as usize } else { 0 }
-        });
+        work.update(|work| work + 10 + if let Value::Term(term) = condition { term.size.min(200) as usize } else { 0 });
         model.value_of(condition).is_true()
     };
     while let Some(broken) = conditions.iter().find(|condition| !holds(model, condition)) {

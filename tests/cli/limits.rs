@@ -72,7 +72,7 @@ fn a_range_across_all_integers_fails_the_run() {
 #[test]
 fn a_sum_of_thirty_untyped_fields_gets_a_witness() {
     let fields: Vec<_> = (0..30).map(|at| format!("$states.input.a{at}")).collect();
-    jsonata(&format!("{} > 1", fields.join(" + "))).exits(0).says("A goes to B");
+    jsonata(&format!("{} > 1", fields.join(" + "))).exits(0).says("A goes to B").says("2 paths");
 }
 
 #[test]
