@@ -43,10 +43,7 @@ fn dead_rule(workflow: &Workflow, table: &Table, rule: usize, clash: &Clash) -> 
     let rule = &table.rules[rule];
     let condition = rule.when.text.as_deref().unwrap_or("its condition");
     let cause = match table.policy {
-        _ if !clash.0.is_empty() => {
-            let known: Vec<_> = clash.0.iter().map(ToString::to_string).collect();
-            format!("it needs {condition}, but here {}", known.join(" and "))
-        }
+        _ if !clash.0.is_empty() => clash.to_string(),
         Policy::First if rule.when.expr == true.into() => "a rule before it always matches first".to_owned(),
         Policy::First => format!("{condition} is never true, or a rule before it matches first"),
         Policy::Unique | Policy::Agreeing => format!("{condition} is never true, or another rule matches too"),

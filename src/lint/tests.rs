@@ -42,7 +42,7 @@ nodes:
       { id: d, when: ['>= 70'], then: [3] } ] }";
     insta::assert_snapshot!(faults(text), @r#"
     3 Warning: no rule of `first` matches, and its result is null, as with the input { age: 17 }
-    5 Warning: rule `senior` of `first` can never fire: input.age >= 65 is never true, or a rule before it matches first
+    5 Warning: rule `senior` of `first` can never fire: not (input.age >= 18), but input.age >= 65
     9 Error: rules `a` and `b` of `unique` overlap, which fails the run, as with the input { age: 30 }
     11 Error: rules `c` and `d` of `unique` overlap, which fails the run, as with the input { age: 70 }
     "#);
