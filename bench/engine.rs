@@ -7,6 +7,10 @@ use std::time::Instant;
 use everypath::project::{Error, Project};
 use indexmap::IndexMap;
 
+/// As in the binary.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const ROUNDS: u32 = 200;
 
 fn main() -> Result<(), Error> {

@@ -9,6 +9,7 @@ import random
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -118,32 +119,38 @@ def workflow(problems: list[list[Condition]]) -> dict[str, Any]:
     return {"name": "Random", "input": INPUT, "nodes": [*nodes, {"id": "no", "type": "end"}]}
 
 
-def main() -> int:
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
-    tally: Counter[str] = Counter()
-    oracle = z3.Solver()
-    oracle.add(LIMITS)
+def batch(seed: int) -> Counter[str]:
+    rng = random.Random(seed)
+    groups = [rng.sample(sorted(NUMBERS), rng.randint(1, 3)) for _ in range(BATCH)]
+    problems = [[condition(rng, names, 2) for _ in range(3)] for names in groups]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "random.json"
-        for seed in range(count // BATCH):
-            rng = random.Random(seed)
-            groups = [rng.sample(sorted(NUMBERS), rng.randint(1, 3)) for _ in range(BATCH)]
-            problems = [[condition(rng, names, 2) for _ in range(3)] for names in groups]
-            file.write_text(json.dumps(workflow(problems)))
-            listing = everypath("paths", file)[1]
-            states = {path["nodes"][-1]: path["state"] for path in listing["paths"]}
-            for at, conditions in enumerate(problems):
-                ours = states.get(f"p{at}_3", "infeasible" if listing["complete"] else "unknown")
-                theirs = oracle.check([each.true for each in conditions])
-                if ours == "unknown" or theirs == z3.unknown:
-                    tally["unknown"] += 1
-                elif (ours == "untested") == (theirs == z3.sat):
-                    tally[f"agree ({theirs})"] += 1
-                else:
-                    tally["disagree"] += 1
-                    print(f"we say {ours}, Z3 says {theirs}:", [each.feel for each in conditions])
+        file.write_text(json.dumps(workflow(problems)))
+        listing = everypath("paths", file)[1]
+    states = {path["nodes"][-1]: path["state"] for path in listing["paths"]}
+    tally: Counter[str] = Counter()
+    oracle = z3.Solver()
+    oracle.set("rlimit", 2_000_000)
+    oracle.add(LIMITS)
+    for at, conditions in enumerate(problems):
+        ours = states.get(f"p{at}_3", "infeasible" if listing["complete"] else "unknown")
+        theirs = oracle.check([each.true for each in conditions])
+        if ours == "unknown" or theirs == z3.unknown:
+            tally["unknown to us" if ours == "unknown" else "unknown to Z3"] += 1
+        elif (ours == "untested") == (theirs == z3.sat):
+            tally[f"agree ({theirs})"] += 1
+        else:
+            tally["disagree"] += 1
+            print(f"we say {ours}, Z3 says {theirs}:", [each.feel for each in conditions], flush=True)
+    return tally
+
+
+def main() -> int:
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    with ProcessPoolExecutor() as pool:
+        tally: Counter[str] = sum(pool.map(batch, range(count // BATCH)), Counter())
     print(f"{tally.total()} problems:", ", ".join(f"{n} {what}" for what, n in sorted(tally.items())))
-    return int(tally["disagree"] > 0 or tally["unknown"] > count // 100)
+    return int(tally["disagree"] > 0 or tally["unknown to us"] > count // 100)
 
 
 if __name__ == "__main__":

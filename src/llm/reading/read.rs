@@ -79,7 +79,7 @@ impl Reader<'_> {
         };
         let open: Vec<&Passage> = passages.iter().filter(|passage| !job.is_settled(passage, self.model)).collect();
         for passage in &open {
-            job.put(passage, built_in(passage, &job.lexicon), Author::BuiltIn);
+            job.put(passage, built_in(passage, &job.lexicon, self.model.is_none()), Author::BuiltIn);
         }
         job.file.arrange(&found.requirements);
         let asked = self.model.map_or(Ok(()), |model| job.ask(model, self.prompts, &open));
@@ -91,7 +91,8 @@ impl Reader<'_> {
     }
 }
 
-fn built_in(passage: &Passage, lexicon: &Lexicon) -> Verdict {
+/// Alone, it abstains unless it accounts for the whole requirement. For a model it also reads a part, to build on.
+fn built_in(passage: &Passage, lexicon: &Lexicon, is_alone: bool) -> Verdict {
     let requirement = passage.requirement;
     if requirement.text.len() > LONGEST_REQUIREMENT {
         return Verdict::of(Reading::Unread(format!("it is over {LONGEST_REQUIREMENT} characters long; split it")));
@@ -102,7 +103,8 @@ fn built_in(passage: &Passage, lexicon: &Lexicon) -> Verdict {
         grammar::quality(&words(&requirement.text), lexicon)
             .map(|quality| Reading::NotBehaviour(format!("it is about {quality}")))
     };
-    let in_part = || small::filled(passage, lexicon, &|_, _| false).filter(|verdict| verdict.objections.is_empty());
+    let stands = |verdict: &Verdict| verdict.objections.is_empty() && !(is_alone && verdict.left_out.is_some());
+    let in_part = || small::filled(passage, lexicon, &|_, _| false).filter(stands);
     let whole = rules.map(Reading::Rules).or_else(quality).map(Verdict::of);
     whole.or_else(in_part).unwrap_or_else(|| Verdict::of(Reading::Unread(NOT_PLAIN.into())))
 }
