@@ -2,9 +2,12 @@
 
 import json
 import shutil
+import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -66,3 +69,18 @@ def running(oracle: str, workflow: Path, peer_rounds: int) -> tuple[int, float, 
     peer = replayed(oracle, workflow, {"cases": shared * peer_rounds})["ms_per_case"] / 1000 * len(shared)
     own = json.loads(subprocess.run([ENGINE, workflow], capture_output=True, check=True).stdout)
     return len(shared), sum(own[case["case"]["name"]] for case in shared), peer
+
+
+def side_by_side(
+    workflows: list[Path], copied: Callable[[Path, Path], Path], oracle: str, peer: str, peer_rounds: int
+) -> tuple[float, float, float]:
+    """Prints the timings. Gives the median and the longest milliseconds to fill, and how much faster our engine is."""
+    with tempfile.TemporaryDirectory() as scratch:
+        filled = [result for each in workflows if (result := filling(partial(copied, each, Path(scratch))))]
+        cases, ours, theirs = map(sum, zip(*(running(oracle, each, peer_rounds) for _, each in filled), strict=True))
+    median = statistics.median(milliseconds for milliseconds, _ in filled)
+    longest, slowest = max(filled)
+    print(f"generate: median {median:.1f} ms of {len(filled)} workflows; longest {longest:.0f} ms ({slowest.name})")
+    print(f"engine: {cases / ours:,.0f} cases a second on {cases} cases")
+    print(f"{peer}: {cases / theirs:,.0f} cases a second; {theirs / ours:.0f} times as long")
+    return median, longest, theirs / ours
