@@ -63,6 +63,9 @@ pub struct Solver<L> {
     doubt: Option<(usize, Obstacle)>,
     /// Values to try first on opaque code.
     lucky: Vec<Value>,
+    /// Whether values are tried on conditions that cannot be solved exactly. A search that only looks for a proof
+    /// turns this off, and such a condition is then possible unless exact reasoning rules it out.
+    pub tries_values: bool,
     effort: usize,
 }
 
@@ -96,6 +99,7 @@ impl<L> Default for Solver<L> {
             undo: Vec::new(),
             doubt: None,
             lucky: Vec::new(),
+            tries_values: true,
             effort: 0,
         }
     }
@@ -152,7 +156,9 @@ impl<L: Clone> Solver<L> {
                 return Verdict::Impossible;
             }
             Err(NoValue::Found) => Obstacle::Budget,
-            Ok(()) if !self.assumed[mark.assumed].inexact || self.doubt.is_some() => return Verdict::Possible,
+            Ok(()) if !self.tries_values || !self.assumed[mark.assumed].inexact || self.doubt.is_some() => {
+                return Verdict::Possible;
+            }
             Ok(()) => match self.model(&[]) {
                 Ok(_) => return Verdict::Possible,
                 Err(obstacle) => obstacle,
