@@ -2,7 +2,7 @@
 
 use everypath::case::Suite;
 use everypath::combine::EcFeedRequest;
-use everypath::explore::{PathLimits, Terrain, paths};
+use everypath::explore::{PathLimits, SearchSpace, paths};
 use everypath::formats::{self, Parsed, Subject, Tool};
 use everypath::requirements::rule::Rule;
 use everypath::requirements::rules_file::RulesFile;
@@ -16,7 +16,7 @@ const TRAVEL: &str = include_str!("../../fixtures/workflowgen/travel.xml");
 /// Reads a workflow of any format, and solves and runs its first paths.
 pub fn workflow(text: &str) {
     if let Ok(workflow) = formats::read("workflow", text, &[]) {
-        paths(&Terrain::of(&workflow), PathLimits { count: 2, visits: 1, ..PathLimits::default() });
+        paths(&SearchSpace::of(&workflow), PathLimits { count: 2, visits: 1, ..PathLimits::default() });
     }
 }
 

@@ -13,7 +13,7 @@ pub struct Draft {
     /// It stays the same when the draft is edited or drafted again.
     pub id: String,
     pub verdict: Verdict,
-    /// Why it is a conflict or in error.
+    /// Why it is a conflict, a fault or in error.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reasons: Vec<String>,
     /// What else the reviewer should know.
@@ -36,6 +36,8 @@ pub enum Verdict {
     Passes,
     /// It is sound, and the workflow does not do what it or a requirement says.
     Conflict,
+    /// The workflow itself breaks its run, on plausible data.
+    Fault,
     Error,
 }
 
@@ -90,6 +92,16 @@ impl Replaces {
     /// Whether `case` is that case, and has not changed since.
     pub fn is(&self, case: &Case) -> bool {
         self.name == case.name && self.checksum == case.checksum()
+    }
+}
+
+impl Verdict {
+    /// The order in which drafts are listed.
+    pub const BY_URGENCY: [Self; 4] = [Self::Fault, Self::Error, Self::Conflict, Self::Passes];
+
+    /// Its position in that order.
+    pub fn urgency(self) -> usize {
+        Self::BY_URGENCY.iter().take_while(|other| **other != self).count()
     }
 }
 

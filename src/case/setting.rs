@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::expr::{Text, Time, Value};
+use crate::expr::{Number, Text, Time, Unit, Value};
+use crate::workflow::{Replies, Workflow};
 
 /// Everything that decides a run.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +18,26 @@ pub struct Setting {
     pub clock: Option<Time>,
     /// By node id.
     pub mocks: IndexMap<Text, Mocks>,
+}
+
+impl Setting {
+    /// The mock for a node's call, counted from 0.
+    pub fn mock(&self, id: &str, call: usize) -> Option<&Mock> {
+        self.mocks.get(id)?.for_call(call)
+    }
+
+    /// How long a node's call takes in a timed case.
+    pub fn seconds_of(&self, id: &str, call: usize) -> Number {
+        self.mock(id, call).and_then(Mock::seconds).unwrap_or_default()
+    }
+
+    /// Whether it states the order of parallel work, by saying how long some of it takes.
+    pub fn is_timed(&self, workflow: &Workflow) -> bool {
+        let takes_time = |id: &Text| {
+            workflow.find(id).and_then(|node| workflow[node].mock.replies()).is_some_and(Replies::takes_time)
+        };
+        self.mocks.iter().any(|(id, mocks)| mocks.each().iter().any(|mock| mock.seconds().is_some()) && takes_time(id))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
@@ -69,6 +90,12 @@ impl Mock {
         self.0.field("actual").is_true()
     }
 
+    /// Its `duration`.
+    pub fn seconds(&self) -> Option<Number> {
+        let length = Time::parse(Unit::Duration, self.0.field("duration").as_str()?)?;
+        Some(length.amount.max(Number::ZERO))
+    }
+
     /// What the node's call gives: the mock, with its status filled in.
     pub fn reply(&self) -> Value {
         match self.0.field("status") {
@@ -108,14 +135,13 @@ impl JsonSchema for Mock {
                 "error": { "type": "string", "description": "The name of a failure." },
                 "message": { "type": "string", "description": "The text of a failure." },
                 "by": { "type": ["string", "array"], "description": "The user or users who act." },
-                "event": { "type": "string", "description": "The event that wins." },
-                "duration": { "type": "string", "format": "duration", "description": "How long a delay or a BPMN task lasts." },
+                "event": { "type": ["string", "array"], "description": "The event that wins, or the events that come in turn." },
+                "duration": { "type": "string", "format": "duration", "description": "How long the node takes, which states the order of parallel work." },
                 "run": { "type": "boolean", "description": "Run the process that a BPMN call activity calls." },
                 "query": { "type": "object", "description": "A callback's query string." },
                 "headers": { "type": "object", "description": "A callback's headers." },
                 "bypass_timeout": { "type": "boolean", "description": "A failed callback fails at once." },
                 "actual": { "type": "boolean", "description": "Run the node for real, under `run --live`." },
-                "run": { "type": "boolean", "description": "A called process runs, and is not stood in for." },
                 "vendor": { "description": "Keys of another tool's mock, kept for the export." },
             },
         })

@@ -72,7 +72,11 @@ impl<'a> Drawn<'a> {
 
 impl Diagnostic for Drawn<'_> {
     fn severity(&self) -> Option<miette::Severity> {
-        Some(if self.problem.is_error() { miette::Severity::Error } else { miette::Severity::Warning })
+        Some(match self.problem.severity {
+            Severity::Error => miette::Severity::Error,
+            Severity::Warning => miette::Severity::Warning,
+            Severity::Note => miette::Severity::Advice,
+        })
     }
 
     fn help<'a>(&'a self) -> Option<Box<dyn Display + 'a>> {

@@ -21,7 +21,7 @@ pub(super) fn answer(screen: &mut Screen, drafted: &Drafted, target: &Target) ->
 
 pub(super) fn show(screen: &mut Screen, proposed: &Proposed, target: &Target) {
     let mut drafts: Vec<_> = proposed.drafts.iter().collect();
-    drafts.sort_by_key(|draft| draft.verdict == Verdict::Passes);
+    drafts.sort_by_key(|draft| draft.verdict.urgency());
     drafts.iter().take(MOST_SHOWN).for_each(|draft| show_line(screen, draft));
     if drafts.len() > MOST_SHOWN {
         screen.detail(format!("and {} more", drafts.len() - MOST_SHOWN));

@@ -127,6 +127,7 @@ impl Args {
             generated.proposed.drafts.iter().any(|draft| draft.verdict != Verdict::Passes)
                 || generated.proof.requirements.iter().any(|proved| proved.state == State::Conflict)
                 || self.prompt.is_some() && generated.proposed.drafts.len() + generated.proposed.already_in_suite == 0
+                || is_at_a_loss(&generated)
                 || generated.problems.iter().any(Problem::is_error),
         ))
     }
@@ -134,17 +135,30 @@ impl Args {
     fn show_next_step(&self, screen: &mut Screen, generated: &Generated) {
         match generated.proposed.drafts.len() {
             0 if self.prompt.is_some() => screen.line("The request gave no new draft."),
+            0 if is_at_a_loss(generated) => screen.line(format!(
+                "There is nothing that can be drafted, and no case was found for {}.",
+                plural(unmet_goals(generated), "goal")
+            )),
             0 if generated.rejected > 0 => screen.line(format!(
                 "Nothing to draft, apart from {} that you rejected.",
                 plural(generated.rejected, "draft")
             )),
-            0 => screen.line("Nothing to draft: the suite meets every goal that a case was found for."),
+            0 => screen.line("Nothing to draft: the suite meets every goal that a run can meet."),
             1 => screen.line(format!("1 draft written. Review it with: {}", self.target.command("review"))),
             count => {
                 screen.line(format!("{count} drafts written. Review them with: {}", self.target.command("review")))
             }
         }
     }
+}
+
+/// The goals that no case meets, other than those that are proved infeasible beside others that are met.
+fn unmet_goals(generated: &Generated) -> usize {
+    generated.unmet.iter().filter(|unmet| unmet.gap.state == GapState::Unknown || generated.cases == 0).count()
+}
+
+fn is_at_a_loss(generated: &Generated) -> bool {
+    generated.proposed.drafts.is_empty() && unmet_goals(generated) > 0
 }
 
 fn show_plan(screen: &mut Screen, generated: &Generated) {
@@ -159,7 +173,7 @@ fn show_plan(screen: &mut Screen, generated: &Generated) {
     screen.blank();
     show_notes(screen, generated);
     let mut drafts: Vec<_> = generated.proposed.drafts.iter().collect();
-    drafts.sort_by_key(|draft| draft.verdict == Verdict::Passes);
+    drafts.sort_by_key(|draft| draft.verdict.urgency());
     for draft in drafts.iter().take(SHOWN) {
         show_draft(screen, draft);
         let notes = draft.notes.iter().filter(|_| draft.case.origin == Some(Origin::Prompt));
@@ -176,14 +190,14 @@ fn show_proof(screen: &mut Screen, generated: &Generated, file: &str) {
     proof::show(screen, requirements, file);
     show_notes(screen, generated);
     proof::show_unspoken(screen, &generated.proof.unspoken, file);
-    for verdict in [Verdict::Error, Verdict::Conflict, Verdict::Passes] {
+    for verdict in Verdict::BY_URGENCY {
         let drafts: Vec<_> = generated.proposed.drafts.iter().filter(|draft| draft.verdict == verdict).collect();
         for draft in drafts.iter().take(SHOWN_UNDER_REQUIREMENTS) {
             show_draft(screen, draft);
             draft
                 .reasons
                 .iter()
-                .filter(|_| draft.case.requirements.is_empty())
+                .filter(|_| draft.case.requirements.is_empty() || draft.verdict == Verdict::Fault)
                 .for_each(|reason| screen.detail(reason));
         }
         if drafts.len() > SHOWN_UNDER_REQUIREMENTS {
@@ -210,9 +224,7 @@ fn show_draft(screen: &mut Screen, draft: &Draft) {
 /// Infeasible paths are common and harmless, so they are left to `paths`.
 fn show_unmet(screen: &mut Screen, generated: &Generated) {
     let is_notable = |kind, state| {
-        state == GapState::Unknown
-            || !matches!(kind, GoalKind::Paths | GoalKind::Boundaries)
-            || generated.proposed.drafts.is_empty() && generated.unmet.len() == 1
+        state == GapState::Unknown || !matches!(kind, GoalKind::Paths | GoalKind::Boundaries) || is_at_a_loss(generated)
     };
     let unmet: Vec<_> = generated
         .unmet

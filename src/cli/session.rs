@@ -134,7 +134,7 @@ impl<'a> Session<'a> {
     /// `None` at the end of the input.
     fn ask(&mut self, draft: &Draft) -> Option<String> {
         let accept = match draft.verdict {
-            Verdict::Passes => "[a]ccept, ",
+            Verdict::Passes | Verdict::Fault => "[a]ccept, ",
             Verdict::Conflict => "[k]eep as a known failure, [a]ccept, ",
             Verdict::Error => "",
         };

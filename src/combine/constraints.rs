@@ -2,7 +2,7 @@
 
 use super::array::{FREE, Formula, Level, Refuter};
 use super::parameter::{Parameter, evaluate_for, scope_of, whole_of};
-use crate::explore::Terrain;
+use crate::explore::SearchSpace;
 use crate::expr::{Abandoned, Chooser, Concrete, Expr, Failure, Op, Text, Value, evaluate};
 use crate::solve::{Solver, Verdict};
 use crate::source::{Problem, suggest};
@@ -41,13 +41,13 @@ pub struct Conjunct<'w> {
 }
 
 /// The constraints with these names, or all.
-pub fn conjuncts_of<'w>(terrain: &Terrain<'w>, names: Option<&[String]>) -> Result<Vec<Conjunct<'w>>, Problem> {
-    let workflow = terrain.workflow;
+pub fn conjuncts_of<'w>(space: &SearchSpace<'w>, names: Option<&[String]>) -> Result<Vec<Conjunct<'w>>, Problem> {
+    let workflow = space.workflow;
     let known = || workflow.constraints.iter().map(|constraint| constraint.name.as_str());
     if let Some(unknown) = names.into_iter().flatten().find(|name| !known().any(|known| known == *name)) {
         return Err(Problem::error(format!("there is no constraint `{unknown}`")).help(suggest(unknown, known())));
     }
-    let input = [terrain.input.clone()];
+    let input = [space.input.clone()];
     let mut conjuncts = Vec::new();
     for constraint in &workflow.constraints {
         let (name, expr) = (&constraint.name, &constraint.holds.expr);

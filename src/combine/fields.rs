@@ -5,13 +5,13 @@ use indexmap::{IndexMap, IndexSet};
 use super::named::read_choices;
 use super::parameter::Parameter;
 use super::place::{Place, places_in, schema_of};
-use crate::explore::Terrain;
+use crate::explore::SearchSpace;
 use crate::expr::{Kinds, Text, Value};
 use crate::source::{Body, Problem, Yaml, suggest};
 use crate::workflow::{Mockable, NodeId};
 
 pub struct Fields<'w> {
-    pub terrain: &'w Terrain<'w>,
+    pub space: &'w SearchSpace<'w>,
     /// What the conditions and constraints read.
     pub read: IndexSet<Place>,
 }
@@ -20,7 +20,7 @@ impl Fields<'_> {
     /// The fields of an object that is sure to be there, or that nothing declares, are parameters
     /// of their own. Anything else is one parameter.
     fn inside(&self, place: &Place) -> Vec<Place> {
-        let term = place.term(self.terrain);
+        let term = place.term(self.space);
         let Some(schema) = schema_of(&term) else {
             return Vec::new();
         };
@@ -39,7 +39,7 @@ impl Fields<'_> {
     }
 
     fn of_output(&self, node: NodeId) -> Vec<Place> {
-        match self.terrain.workflow[node].mock {
+        match self.space.workflow[node].mock {
             Mockable::Required(_) => self.inside(&Place::in_mock(node, "output")),
             _ => Vec::new(),
         }
@@ -49,7 +49,7 @@ impl Fields<'_> {
     fn of_input(&self) -> IndexSet<Place> {
         match self.inside(&Place::INPUT) {
             fields if fields.is_empty() => {
-                self.terrain.workflow.node_ids().flat_map(|node| self.read_in_output(node)).collect()
+                self.space.workflow.node_ids().flat_map(|node| self.read_in_output(node)).collect()
             }
             fields => fields.into_iter().collect(),
         }
@@ -77,17 +77,15 @@ impl Fields<'_> {
         let is_tested = |field: &Place| tested.iter().any(|place| field.way_to(place).is_some());
         let places: IndexSet<Place> = self.all().filter(is_tested).collect();
         if places.is_empty() {
-            let message = format!(
-                "`{}` has no form, and no table or condition that reads a field",
-                self.terrain.workflow[node].id
-            );
+            let message =
+                format!("`{}` has no form, and no table or condition that reads a field", self.space.workflow[node].id);
             return Err(Problem::error(message).help("name another node, or none for the input"));
         }
         Ok((Place::INPUT, places))
     }
 
     fn of_mock(&self, node: NodeId) -> impl Iterator<Item = Place> + use<> {
-        let is_outside = matches!(self.terrain.workflow[node].mock, Mockable::Required(_));
+        let is_outside = matches!(self.space.workflow[node].mock, Mockable::Required(_));
         is_outside.then(|| Place::in_mock(node, "status")).into_iter().chain(self.of_output(node))
     }
 
@@ -97,9 +95,7 @@ impl Fields<'_> {
     }
 
     fn all(&self) -> impl Iterator<Item = Place> {
-        self.inside(&Place::INPUT)
-            .into_iter()
-            .chain(self.terrain.workflow.node_ids().flat_map(|node| self.of_mock(node)))
+        self.inside(&Place::INPUT).into_iter().chain(self.space.workflow.node_ids().flat_map(|node| self.of_mock(node)))
     }
 
     /// A field of a mock that the file names becomes a parameter, if the subject is the input.
@@ -116,7 +112,7 @@ impl Fields<'_> {
         let mut known: IndexMap<String, Place> =
             parameters.iter().map(|parameter| (parameter.name.clone(), parameter.place.clone())).collect();
         for place in self.all() {
-            let keys = place.keys(self.terrain.workflow);
+            let keys = place.keys(self.space.workflow);
             for name in [Some(keys.join(".")), place.node.is_none().then(|| place.path.join("."))].into_iter().flatten()
             {
                 known.entry(name).or_insert_with(|| place.clone());
@@ -128,7 +124,7 @@ impl Fields<'_> {
                 return Err(problem.help(suggest(&entry.key, known.keys())));
             };
             let is_new = parameters.iter().all(|parameter| parameter.place != *place);
-            parameters.extend(input.filter(|_| is_new).map(|input| Parameter::new(self.terrain, place.clone(), input)));
+            parameters.extend(input.filter(|_| is_new).map(|input| Parameter::new(self.space, place.clone(), input)));
             if let Some(parameter) = parameters.iter_mut().find(|parameter| parameter.place == *place) {
                 parameter.choices = read_choices(entry, parameter)?;
             }

@@ -10,7 +10,7 @@ use super::fields::Fields;
 use super::parameter::Parameter;
 use super::place::places_in;
 use super::survey::conditions_of;
-use crate::explore::Terrain;
+use crate::explore::SearchSpace;
 use crate::expr::{Text, Value};
 use crate::source::{Problem, Yaml, listed, suggest};
 use crate::workflow::{Mockable, NodeId, Workflow};
@@ -48,7 +48,7 @@ pub struct ChoicesFile {
 }
 
 pub struct Model<'w> {
-    pub terrain: &'w Terrain<'w>,
+    pub space: &'w SearchSpace<'w>,
     /// `input`, or the id of the node whose fields these are.
     pub subject: Text,
     pub parameters: Vec<Parameter>,
@@ -56,13 +56,12 @@ pub struct Model<'w> {
 }
 
 impl<'w> Model<'w> {
-    pub fn new(terrain: &'w Terrain<'w>, selection: &Selection, file: &ChoicesFile) -> Result<Self, Problem> {
-        let workflow = terrain.workflow;
-        let conditions = conditions_of(terrain);
-        let constraints = conjuncts_of(terrain, selection.constraints.as_deref())?;
+    pub fn new(space: &'w SearchSpace<'w>, selection: &Selection, file: &ChoicesFile) -> Result<Self, Problem> {
+        let workflow = space.workflow;
+        let conditions = conditions_of(space);
+        let constraints = conjuncts_of(space, selection.constraints.as_deref())?;
         let facts: Vec<Value> = constraints.iter().map(|constraint| constraint.term.clone()).collect();
-        let fields =
-            Fields { terrain, read: places_in(conditions.iter().map(|(_, condition)| condition).chain(&facts)) };
+        let fields = Fields { space, read: places_in(conditions.iter().map(|(_, condition)| condition).chain(&facts)) };
 
         let node = selection.node.as_ref().map(|name| find_node(workflow, name)).transpose()?;
         let (subject, mut places) = fields.of_subject(node, &conditions)?;
@@ -76,7 +75,7 @@ impl<'w> Model<'w> {
             )));
         }
         let mut parameters: Vec<Parameter> =
-            places.into_iter().map(|place| Parameter::new(terrain, place, &subject)).collect();
+            places.into_iter().map(|place| Parameter::new(space, place, &subject)).collect();
         let in_file = |problem| Problem { file: Some(file.name.clone()), ..problem };
         fields.name_choices(&mut parameters, &file.yaml, node.is_none().then_some(&subject)).map_err(in_file)?;
         let conditions: Vec<Value> = conditions.into_iter().map(|(_, condition)| condition).collect();
@@ -86,7 +85,7 @@ impl<'w> Model<'w> {
             keep_only(&mut parameters, name, choices)?;
         }
         let subject = node.map_or_else(|| "input".into(), |node| workflow[node].id.clone());
-        Ok(Self { terrain, subject, parameters, constraints })
+        Ok(Self { space, subject, parameters, constraints })
     }
 }
 

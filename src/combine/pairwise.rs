@@ -72,7 +72,7 @@ impl Model<'_> {
 
     /// A mock that the run never calls tests nothing.
     fn without_unused_mocks(&self, case: &Setting) -> Setting {
-        let (workflow, mut case) = (self.terrain.workflow, case.clone());
+        let (workflow, mut case) = (self.space.workflow, case.clone());
         if self.parameters.iter().any(|parameter| parameter.place.node.is_some()) {
             let run = engine::run(workflow, &case);
             case.mocks.retain(|id, _| run.calls.iter().any(|call| workflow[call.node].id == *id));

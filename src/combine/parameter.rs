@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::choice::Choice;
 use super::place::{Place, places_in, schema_of, with_field};
-use crate::explore::Terrain;
+use crate::explore::SearchSpace;
 use crate::expr::{Kinds, Schema, Text, Value};
 
 #[derive(Clone, Debug)]
@@ -23,10 +23,10 @@ pub struct Parameter {
 
 impl Parameter {
     /// Fields inside `subject` are named from there, and all others in full.
-    pub(super) fn new(terrain: &Terrain, place: Place, subject: &Place) -> Self {
+    pub(super) fn new(space: &SearchSpace, place: Place, subject: &Place) -> Self {
         let inside = subject.way_to(&place).filter(|keys| !keys.is_empty());
-        let keys = inside.map_or_else(|| place.keys(terrain.workflow), <[Text]>::to_vec);
-        let term = place.term(terrain);
+        let keys = inside.map_or_else(|| place.keys(space.workflow), <[Text]>::to_vec);
+        let term = place.term(space);
         let schema = schema_of(&term).unwrap_or_else(|| Schema::one_of(vec![term.clone()]).into());
         Self { name: keys.join("."), keys, place, term, schema, choices: Vec::new(), cuts: None }
     }

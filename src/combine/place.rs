@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use crate::case::Setting;
-use crate::explore::Terrain;
+use crate::explore::{Data, SearchSpace};
 use crate::expr::{Encoding, Form, Kinds, Op, Schema, Text, Unit, Value, apply};
 use crate::workflow::{NodeId, Workflow};
 
@@ -41,16 +41,16 @@ impl Place {
     }
 
     /// Its value, not chosen yet; for a mock, in the reply to the first call.
-    pub fn term(&self, terrain: &Terrain) -> Value {
-        self.within(self.node.map_or_else(|| terrain.input.clone(), |node| terrain.reply(node, 0)))
+    pub fn term(&self, space: &SearchSpace) -> Value {
+        self.within(self.node.map_or_else(|| space.input.clone(), |node| space.reply(node, 0, Data::Usual)))
     }
 
     /// The place that a term stands for, if it is one.
     pub fn of(term: &Value) -> Option<Self> {
         let Value::Term(term) = term else { return None };
         match &term.form {
-            Form::Root(Terrain::INPUT) => Some(Self::INPUT),
-            Form::Root(origin) => Some(Self { node: Some(Terrain::replier(*origin)?), path: Vec::new() }),
+            Form::Root(SearchSpace::INPUT) => Some(Self::INPUT),
+            Form::Root(origin) => Some(Self { node: Some(SearchSpace::replier(*origin)?), path: Vec::new() }),
             Form::Apply(Op::Field(key), operands) => Some(Self::of(&operands[0])?.child(key)),
             _ => None,
         }

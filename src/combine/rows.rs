@@ -151,7 +151,7 @@ impl Model<'_> {
         for parameter in self.parameters.iter().filter(|_| !cases.is_empty()) {
             let classify = parameter.classifier();
             for (row, case) in rows.iter_mut().zip(cases) {
-                let level = parameter.place.value_in(self.terrain.workflow, case).and_then(|value| classify(&value));
+                let level = parameter.place.value_in(self.space.workflow, case).and_then(|value| classify(&value));
                 row.push(level.map_or(FREE, |level| level as Level));
             }
         }
@@ -161,7 +161,7 @@ impl Model<'_> {
     fn rows_of(&self, cases: &[Setting]) -> Vec<Vec<Cell>> {
         let row_of = |(case, levels): (&Setting, array::Row)| {
             let cells = self.parameters.iter().zip(levels).map(|(parameter, level)| {
-                let value = parameter.place.value_in(self.terrain.workflow, case).unwrap_or_default();
+                let value = parameter.place.value_in(self.space.workflow, case).unwrap_or_default();
                 let choice =
                     parameter.choices.get(usize::from(level)).cloned().unwrap_or_else(|| Choice::of(value.clone()));
                 Cell { choice: choice.name, value }

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::engine::{Event, Machine, Probes, World};
-use crate::explore::Terrain;
+use crate::explore::{Data, SearchSpace};
 use crate::expr::{Abandoned, Chooser, Failure, Kinds, Op, Time, Value, apply};
 use crate::workflow::{Action, NodeId, StepId};
 
@@ -16,12 +16,11 @@ const MAX_STEPS_OF_A_RUN: usize = 50_000;
 const MAX_STEPS: usize = 500_000;
 
 /// Each condition, with the node that tests it.
-pub fn conditions_of(terrain: &Terrain) -> Vec<(Option<NodeId>, Value)> {
-    let (workflow, probes) = (terrain.workflow, Probes::default());
-    let mut machine =
-        Machine::new(workflow, &probes, terrain.input.clone(), terrain.setup.clone(), Time::default_clock());
+pub fn conditions_of(space: &SearchSpace) -> Vec<(Option<NodeId>, Value)> {
+    let (workflow, probes) = (space.workflow, Probes::default());
+    let mut machine = Machine::new(workflow, &probes, space.input.clone(), space.setup.clone(), Time::default_clock());
     let mut survey =
-        Survey { terrain, conditions: Vec::new(), visits: FxHashMap::default(), forced: None, untaken: Vec::new() };
+        Survey { space, conditions: Vec::new(), visits: FxHashMap::default(), forced: None, untaken: Vec::new() };
     let mut pending = vec![(machine.mark(), None)];
     let mut budget = 0..MAX_STEPS;
     while let Some((mark, arm)) = pending.pop() {
@@ -43,7 +42,7 @@ pub fn conditions_of(terrain: &Terrain) -> Vec<(Option<NodeId>, Value)> {
 }
 
 struct Survey<'w> {
-    terrain: &'w Terrain<'w>,
+    space: &'w SearchSpace<'w>,
     conditions: Vec<(Option<NodeId>, Value)>,
     visits: FxHashMap<(StepId, usize), usize>,
     /// The arm that the next branch takes.
@@ -56,7 +55,7 @@ impl Survey<'_> {
     fn note_rules(&mut self, events: &[Event]) {
         for event in events {
             if let Event::Fired(fired) = event {
-                let node = Some(self.terrain.workflow[fired.table].node);
+                let node = Some(self.space.workflow[fired.table].node);
                 self.conditions.extend(fired.matches.iter().map(|(_, when)| (node, when.clone())));
             }
         }
@@ -73,8 +72,7 @@ impl World for Survey<'_> {
         if let [only] = arms[..] {
             return Ok(only);
         }
-        self.conditions
-            .extend(conditions.iter().map(|condition| (self.terrain.workflow[step].node, condition.clone())));
+        self.conditions.extend(conditions.iter().map(|condition| (self.space.workflow[step].node, condition.clone())));
         arms.retain(|&arm| {
             let visits = self.visits.entry((step, arm)).or_default();
             *visits += 1;
@@ -86,13 +84,18 @@ impl World for Survey<'_> {
     }
 
     fn reply(&mut self, node: NodeId, _: usize, _: &Value, _: Option<&Value>) -> Result<Value, Abandoned> {
-        Ok(self.terrain.reply(node, 0))
+        Ok(self.space.reply(node, 0, Data::Usual))
     }
 }
 
 impl Chooser for Survey<'_> {
     fn happens(&mut self, danger: &Value, _: &Failure) -> Result<bool, Abandoned> {
         Ok(danger.is_true())
+    }
+
+    fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned> {
+        self.conditions.push((None, condition.clone()));
+        Ok(true)
     }
 
     /// Each list has one item, and the empty list is a class of its own.

@@ -77,7 +77,7 @@ impl Template {
             PageRow { json: values.to_string(), values, cells: cells.collect() }
         });
         let page = Page {
-            workflow: &model.terrain.workflow.name,
+            workflow: &model.space.workflow.name,
             method: &model.subject,
             rows: rows.collect(),
             parameters: parameters.clone(),

@@ -4,7 +4,7 @@
 //! each slot holds a sample of what it can hold.
 
 use super::Part;
-use crate::explore::Terrain;
+use crate::explore::{Data, SearchSpace};
 use crate::expr::{Concrete, Expr, Function, Kinds, Number, Op, Time, Unit, Value, apply, evaluate};
 use crate::workflow::{Action, Policy, StepId, Workflow};
 
@@ -28,18 +28,18 @@ pub struct Samples(Vec<Value>);
 
 impl Samples {
     pub fn of(workflow: &Workflow) -> Self {
-        let terrain = Terrain::of(workflow);
-        let mut samples = Self(vec![terrain.input.clone(), terrain.setup.clone(), Time::default_clock().into()]);
+        let space = SearchSpace::of(workflow);
+        let mut samples = Self(vec![space.input.clone(), space.setup.clone(), Time::default_clock().into()]);
         samples.0.resize(workflow.slots.len(), Value::Missing);
-        let depths = terrain.graph.distances_from([workflow.start], |_| true);
+        let depths = space.graph.distances_from([workflow.start], |_| true);
         let mut order: Vec<_> = (0..workflow.steps.len()).map(StepId).collect();
         order.sort_by_key(|step| depths[step.0]);
         let open = Function::new("either", Kinds::BOOL, |_| Value::TRUE);
-        let either = apply(&Op::Call(open), std::slice::from_ref(&terrain.input));
+        let either = apply(&Op::Call(open), std::slice::from_ref(&space.input));
         for step in order {
             let written = match &workflow[step].action {
                 Action::Assign(values) => values.iter().map(|(slot, value)| (*slot, samples.value(value))).collect(),
-                Action::Call { node, into, .. } => vec![(*into, terrain.reply(*node, 0))],
+                Action::Call { node, into, .. } => vec![(*into, space.reply(*node, 0, Data::Usual))],
                 Action::Each(each) => vec![(each.item, apply(&Op::Index, &[samples.value(&each.items), 0.into()]))],
                 Action::Table { table, into } if workflow[*table].policy != Policy::All => {
                     let arms =

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{GoalKind, Goals};
 use crate::engine::Run;
-use crate::explore::{self, Goal, PathId, PathLimits, Reach, Route, Terrain, Unmet};
+use crate::explore::{self, Goal, PathId, PathLimits, Reach, Route, SearchSpace, Unmet};
 use crate::expr::Text;
 use crate::source::Line;
 use crate::workflow::Workflow;
@@ -71,7 +71,7 @@ impl Gap {
 
     pub fn of_path(workflow: &Workflow, path: &explore::Path) -> Self {
         let unmet = match &path.reach {
-            Reach::Witness(_) => None,
+            Reach::Witness(_) | Reach::Taken => None,
             Reach::Infeasible(clash) => Some(Unmet::Infeasible(clash.clone())),
             Reach::Unknown(obstacle) => Some(Unmet::Unknown(obstacle.clone())),
         };
@@ -98,32 +98,32 @@ impl Tally {
 
 /// The tally of each of `kinds` that is among `goals`, or is paths. The runs must have watched `goals.probes`.
 pub fn measure(workflow: &Workflow, goals: &Goals, kinds: &[GoalKind], runs: &[&Run]) -> Coverage {
-    let terrain = Terrain::of(workflow);
+    let space = SearchSpace::of(workflow);
     let met: FxHashSet<Goal> = runs.iter().flat_map(|run| Goal::met_by(run)).collect();
     let missed: Vec<Goal> = goals.list.keys().filter(|goal| !met.contains(goal)).copied().collect();
     let unmet: rustc_hash::FxHashMap<Goal, Unmet> =
-        explore::cover(&terrain, &goals.probes, &missed).unmet.into_iter().collect();
+        explore::cover(&space, &goals.probes, &missed).unmet.into_iter().collect();
     let tally = |kind: GoalKind| {
         let covered = goals.list.iter().filter(|(goal, listed)| listed.kind == kind && met.contains(goal)).count();
         let own = missed.iter().filter(|goal| goals.list[*goal].kind == kind);
         Tally::new(covered, own.map(|goal| Gap::of_goal(workflow, goals, *goal, unmet.get(goal))).collect())
     };
     let counted = kinds.iter().filter(|kind| !matches!(kind, GoalKind::Pairwise | GoalKind::Mutants));
-    counted.map(|&kind| (kind, if kind == GoalKind::Paths { paths(&terrain, runs) } else { tally(kind) })).collect()
+    counted.map(|&kind| (kind, if kind == GoalKind::Paths { paths(&space, runs) } else { tally(kind) })).collect()
 }
 
-fn paths(terrain: &Terrain, runs: &[&Run]) -> Tally {
-    let workflow = terrain.workflow;
+fn paths(space: &SearchSpace, runs: &[&Run]) -> Tally {
+    let workflow = space.workflow;
     let taken: FxHashSet<PathId> =
         runs.iter().filter(|run| run.status().is_some()).map(|run| Route::of(run).id(workflow)).collect();
-    let too_many = explore::most_paths(terrain).is_some_and(|most| most > 1e3 * MAX_PATHS as f64);
+    let too_many = explore::most_paths(space).is_some_and(|most| most > 1e3 * MAX_PATHS as f64);
     let count = if too_many { MAX_PATHS / 10 } else { MAX_PATHS };
-    let listing = explore::all_paths_or_a_page(terrain, PathLimits { count, listed: 0, ..PathLimits::default() });
+    let mut listing = explore::all_paths_or_a_page(space, PathLimits { count, listed: 0, ..PathLimits::default() });
     if !listing.is_complete() {
         let (covered, total) = (taken.len(), listing.found.max(taken.len()));
         return Tally { total, uncovered: total - covered, complete: false, ..Tally::new(covered, Vec::new()) };
     }
-    let (covered, missed): (Vec<_>, Vec<_>) =
-        listing.paths.iter().partition(|path| taken.contains(&path.id) && !matches!(path.reach, Reach::Infeasible(_)));
-    Tally::new(covered.len(), missed.into_iter().map(|path| Gap::of_path(workflow, path)).collect())
+    let covered: FxHashSet<usize> = listing.credit(workflow, runs.iter().copied()).into_iter().flatten().collect();
+    let missed = listing.paths.iter().enumerate().filter(|(at, _)| !covered.contains(at));
+    Tally::new(covered.len(), missed.map(|(_, path)| Gap::of_path(workflow, path)).collect())
 }

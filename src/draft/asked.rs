@@ -8,7 +8,7 @@ use super::{Names, expectation_of};
 use crate::case::{Case, Draft, Origin};
 use crate::coverage::{GoalKind, Goals};
 use crate::engine;
-use crate::explore::{Goal, Route, Terrain};
+use crate::explore::{Goal, Route, SearchSpace};
 use crate::llm::{Asker, ModelError, Request};
 use crate::requirements::prove::Scenario;
 use crate::requirements::vocabulary::Vocabulary;
@@ -20,7 +20,7 @@ const PINNED: &str = "the request does not say what must happen, so this expects
 
 /// The drafts, and why other scenarios of the model gave none.
 pub fn for_prompt(
-    terrain: &Terrain,
+    space: &SearchSpace,
     asker: Asker,
     prompt: &str,
     names: &mut Names,
@@ -28,12 +28,12 @@ pub fn for_prompt(
     let stage = |scenario: &Scenario| {
         let blank =
             Case { origin: Some(Origin::Prompt), description: Some(format!("Asked: {prompt}")), ..Case::default() };
-        let (case, mut notes) = staged(terrain, scenario, blank, false)?;
+        let (case, mut notes) = staged(space, scenario, blank, false)?;
         notes.extend(scenario.rule.effects.is_empty().then(|| PINNED.to_owned()));
         Ok((case, notes))
     };
     let (cases, notes) =
-        asker.scenarios(&Vocabulary::of(terrain.workflow), &Request { request: prompt, draft: None }, stage)?;
+        asker.scenarios(&Vocabulary::of(space.workflow), &Request { request: prompt, draft: None }, stage)?;
     let drafted =
         |(case, notes): (Case, _)| Draft::new(Case { name: names.claim(case.name), ..case }).with_notes(notes);
     Ok((cases.into_iter().map(drafted).collect(), notes))
@@ -41,15 +41,15 @@ pub fn for_prompt(
 
 /// The draft as the note would have it, under the same id; or why there is none.
 pub fn redrafted(
-    terrain: &Terrain,
+    space: &SearchSpace,
     asker: Asker,
     old: &Draft,
     note: &str,
 ) -> Result<Result<Draft, String>, ModelError> {
     let Case { name, input, mocks, .. } = &old.case;
     let request = Request { request: note, draft: Some(json!({"name": name, "input": input, "mocks": mocks})) };
-    let stage = |scenario: &Scenario| staged(terrain, scenario, old.case.clone(), true);
-    let (mut cases, objections) = asker.scenarios(&Vocabulary::of(terrain.workflow), &request, stage)?;
+    let stage = |scenario: &Scenario| staged(space, scenario, old.case.clone(), true);
+    let (mut cases, objections) = asker.scenarios(&Vocabulary::of(space.workflow), &request, stage)?;
     let redraft = |(case, notes)| {
         let mut draft = old.clone().with_notes(notes).edited();
         draft.case = case;
@@ -59,10 +59,15 @@ pub fn redrafted(
 }
 
 /// `base` with the scenario's run. What a requirement or an earlier request demanded of `base` is never bent to fit.
-fn staged(terrain: &Terrain, scenario: &Scenario, base: Case, is_redraft: bool) -> Result<(Case, Vec<String>), String> {
-    let (workflow, book) = (terrain.workflow, scenario.book(terrain.workflow));
+fn staged(
+    space: &SearchSpace,
+    scenario: &Scenario,
+    base: Case,
+    is_redraft: bool,
+) -> Result<(Case, Vec<String>), String> {
+    let (workflow, book) = (space.workflow, scenario.book(space.workflow));
     let old = is_redraft.then(|| base.setting());
-    let (mut example, mut notes) = scenario.stage(terrain, &book, old.as_ref())?;
+    let (mut example, mut notes) = scenario.stage(space, &book, old.as_ref())?;
     let changes_nothing = scenario.rule.when.is_none() && scenario.calls.is_empty();
     if let Some(old) = old.as_ref().filter(|old| changes_nothing && book.replay(old).is_some()) {
         example.setting = old.clone();
@@ -82,7 +87,7 @@ fn staged(terrain: &Terrain, scenario: &Scenario, base: Case, is_redraft: bool) 
     }
     let setting = match book.replay(&example.setting).filter(|_| !example.effects.is_empty()) {
         Some(run) => {
-            let (setting, expect) = expecting(terrain, &book, &example, &run);
+            let (setting, expect) = expecting(space, &book, &example, &run);
             (case.origin, case.written_for, case.expect) = (Some(Origin::Prompt), None, expect);
             setting
         }

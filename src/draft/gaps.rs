@@ -8,8 +8,10 @@ use super::{Names, pinned, some_of};
 use crate::case::{Case, Draft, Origin, Setting};
 use crate::coverage::{Gap, GoalKind, Goals};
 use crate::engine::{self, Run};
-use crate::explore::{self, Goal, Path, PathId, PathLimits, Reach, Route, Terrain, Unmet, Witness};
-use crate::workflow::Workflow;
+use crate::explore::{
+    self, Goal, Path, PathId, PathLimits, Reach, Route, SearchSpace, Unmet, Witness, has_plausible_crash,
+};
+use crate::workflow::{NodeId, Workflow};
 
 /// By default each path gets a case if there are no more than this.
 const FEW_PATHS: usize = 50;
@@ -52,21 +54,23 @@ pub struct Filled {
 }
 
 /// Drafts for what `cases` leave uncovered. Pairs and mutants are not its business.
-pub fn fill(terrain: &Terrain, wanted: &Wanted, cases: &[&Case], names: &mut Names) -> Filled {
-    let workflow = terrain.workflow;
-    let plan = plan(terrain, wanted);
+pub fn fill(space: &SearchSpace, wanted: &Wanted, cases: &[&Case], names: &mut Names) -> Filled {
+    let workflow = space.workflow;
+    let plan = plan(space, wanted);
     let goals = Goals::of(workflow, &plan.goals);
     let mut filler = Filler {
-        terrain,
+        space,
         last_resort: wanted.last_resort,
         goals: &goals,
         met: FxHashSet::default(),
         taken: FxHashSet::default(),
+        crash_sites: FxHashSet::default(),
         found: Vec::new(),
         filled: Filled { plan, ..Filled::default() },
     };
     for case in cases {
-        filler.note(&engine::run_with(workflow, &case.setting(), &goals.probes, None));
+        let setting = case.setting();
+        filler.note(&setting, &engine::run_with(workflow, &setting, &goals.probes, None));
     }
     if filler.filled.plan.goals.contains(&GoalKind::Paths) {
         // The cases for other goals take paths too, and after the paths hardly a branch is left.
@@ -76,24 +80,26 @@ pub fn fill(terrain: &Terrain, wanted: &Wanted, cases: &[&Case], names: &mut Nam
     } else {
         filler.cover(|_| true);
     }
+    let crashes = if wanted.paths.is_empty() { filler.new_crashes() } else { Vec::new() };
     let Filler { mut found, mut filled, .. } = filler;
     found.sort_by_cached_key(|(witness, _)| {
         witness.run.outcomes.iter().filter(|outcome| !workflow[**outcome].usual).count()
     });
-    filled.drafts =
-        found.into_iter().map(|(witness, there_for)| drafted(workflow, &goals, names, witness, &there_for)).collect();
+    filled.drafts = crashes.into_iter().map(|witness| crash_draft(workflow, names, witness)).collect();
+    filled
+        .drafts
+        .extend(found.into_iter().map(|(witness, there_for)| drafted(workflow, &goals, names, witness, &there_for)));
     filled
 }
 
-fn plan(terrain: &Terrain, wanted: &Wanted) -> Plan {
+fn plan(space: &SearchSpace, wanted: &Wanted) -> Plan {
     if !wanted.paths.is_empty() {
         return Plan { goals: vec![GoalKind::Paths], note: None };
     }
     if !wanted.kinds.is_empty() {
         return Plan { goals: wanted.kinds.clone(), note: None };
     }
-    let listing =
-        explore::paths(terrain, PathLimits { visits: wanted.visits, count: FEW_PATHS, listed: 0, only: None });
+    let listing = explore::paths(space, PathLimits { visits: wanted.visits, count: FEW_PATHS, listed: 0, only: None });
     let mut goals = vec![GoalKind::Paths, GoalKind::Branches, GoalKind::Rules, GoalKind::Boundaries];
     let note = if listing.exhausted {
         format!("there are at most {FEW_PATHS} paths")
@@ -105,40 +111,56 @@ fn plan(terrain: &Terrain, wanted: &Wanted) -> Plan {
 }
 
 struct Filler<'a> {
-    terrain: &'a Terrain<'a>,
+    space: &'a SearchSpace<'a>,
     last_resort: bool,
     goals: &'a Goals,
     met: FxHashSet<Goal>,
     taken: FxHashSet<PathId>,
+    /// The nodes at which a case or a draft crashes.
+    crash_sites: FxHashSet<Option<NodeId>>,
     /// Each witness with the goals that it is there for; none for a path.
     found: Vec<(Witness, Vec<Goal>)>,
     filled: Filled,
 }
 
 impl Filler<'_> {
-    fn note(&mut self, run: &Run) {
+    /// A run for each node at which the workflow crashes on plausible data, unless a case or a draft shows that already.
+    fn new_crashes(&self) -> Vec<Witness> {
+        explore::crashes(self.space)
+            .into_iter()
+            .filter(|witness| !self.crash_sites.contains(&witness.run.ending.broken_at()))
+            .collect()
+    }
+
+    fn note(&mut self, setting: &Setting, run: &Run) {
+        let site = run.ending.broken_at();
+        if run.ending.is_crash()
+            && !self.crash_sites.contains(&site)
+            && has_plausible_crash(self.space.workflow, self.space.named_texts(), setting)
+        {
+            self.crash_sites.insert(site);
+        }
         if run.status().is_some() {
             self.met.extend(Goal::met_by(run));
-            self.taken.insert(Route::of(run).id(self.terrain.workflow));
+            self.taken.insert(Route::of(run).id(self.space.workflow));
         }
     }
 
     fn cover(&mut self, kinds: impl Fn(GoalKind) -> bool) {
         let open = self.goals.list.iter().filter(|(goal, listed)| kinds(listed.kind) && !self.met.contains(goal));
         let mut cover =
-            explore::cover(self.terrain, &self.goals.probes, &open.map(|(goal, _)| *goal).collect::<Vec<_>>());
-        for terrain in self.terrain.last_resorts().filter(|_| self.last_resort) {
+            explore::cover(self.space, &self.goals.probes, &open.map(|(goal, _)| *goal).collect::<Vec<_>>());
+        for space in self.space.last_resorts().filter(|_| self.last_resort) {
             let unknown = cover.unmet.iter().filter(|unmet| matches!(unmet, (Goal::Outcome(_), Unmet::Unknown(_))));
-            let found =
-                explore::cover(&terrain, &self.goals.probes, &unknown.map(|(goal, _)| *goal).collect::<Vec<_>>())
-                    .witnesses;
+            let found = explore::cover(&space, &self.goals.probes, &unknown.map(|(goal, _)| *goal).collect::<Vec<_>>())
+                .witnesses;
             cover.unmet.retain(|(goal, _)| found.iter().all(|(_, met)| !met.contains(goal)));
             cover.witnesses.extend(found);
         }
-        cover.witnesses.iter().for_each(|(witness, _)| self.note(&witness.run));
+        cover.witnesses.iter().for_each(|(witness, _)| self.note(&witness.setting, &witness.run));
         self.found.extend(cover.witnesses);
         let gap = |(goal, unmet): &(Goal, _)| {
-            (self.goals.list[goal].kind, Gap::of_goal(self.terrain.workflow, self.goals, *goal, Some(unmet)))
+            (self.goals.list[goal].kind, Gap::of_goal(self.space.workflow, self.goals, *goal, Some(unmet)))
         };
         self.filled.unmet.extend(cover.unmet.iter().map(gap));
     }
@@ -151,7 +173,7 @@ impl Filler<'_> {
             .iter()
             .map(|id| {
                 explore::paths(
-                    self.terrain,
+                    self.space,
                     PathLimits { only: Some(*id), visits: wanted.visits, ..PathLimits::default() },
                 )
             })
@@ -159,13 +181,13 @@ impl Filler<'_> {
         let missing = wanted.paths.iter().zip(&listings).filter(|(_, listing)| listing.paths.is_empty());
         self.filled.no_such_paths = missing.map(|(id, _)| *id).collect();
         if listings.is_empty() {
-            listings.push(explore::paths(self.terrain, limits));
+            listings.push(explore::paths(self.space, limits));
             if !listings[0].is_complete() {
                 self.filled.plan.note = Some("only the first of the paths, as there are too many; `--cover branches` takes every branch with few cases".to_owned());
             }
         }
         let mut paths: Vec<Path> = listings.into_iter().flat_map(|listing| listing.paths).collect();
-        for terrain in self.terrain.last_resorts().filter(|_| self.last_resort) {
+        for space in self.space.last_resorts().filter(|_| self.last_resort) {
             let is_unknown =
                 |path: &&mut Path| matches!(path.reach, Reach::Unknown(_)) && !self.taken.contains(&path.id);
             let mut unknown: FxHashMap<PathId, &mut Path> =
@@ -173,10 +195,8 @@ impl Filler<'_> {
             if unknown.is_empty() {
                 break;
             }
-            for path in explore::paths(&terrain, limits)
-                .paths
-                .into_iter()
-                .filter(|path| matches!(path.reach, Reach::Witness(_)))
+            for path in
+                explore::paths(&space, limits).paths.into_iter().filter(|path| matches!(path.reach, Reach::Witness(_)))
             {
                 if let Some(known) = unknown.remove(&path.id) {
                     *known = path;
@@ -185,16 +205,16 @@ impl Filler<'_> {
         }
         for path in paths {
             match path.reach {
-                Reach::Witness(_) | Reach::Unknown(_) if self.taken.contains(&path.id) => {}
+                _ if self.taken.contains(&path.id) && !matches!(path.reach, Reach::Infeasible(_)) => {}
                 Reach::Witness(setting) => self.add_path(setting),
-                _ => self.filled.unmet.push((GoalKind::Paths, Gap::of_path(self.terrain.workflow, &path))),
+                _ => self.filled.unmet.push((GoalKind::Paths, Gap::of_path(self.space.workflow, &path))),
             }
         }
     }
 
     fn add_path(&mut self, setting: Setting) {
-        let run = engine::run_with(self.terrain.workflow, &setting, &self.goals.probes, None);
-        self.note(&run);
+        let run = engine::run_with(self.space.workflow, &setting, &self.goals.probes, None);
+        self.note(&setting, &run);
         self.found.push((Witness { setting, run }, Vec::new()));
     }
 }
@@ -210,6 +230,11 @@ fn drafted(workflow: &Workflow, goals: &Goals, names: &mut Names, witness: Witne
         Some(kind) => (origin_of(kind), format!("Covers: {covers}")),
     };
     pinned(workflow, name, Some(purpose), origin, witness)
+}
+
+fn crash_draft(workflow: &Workflow, names: &mut Names, witness: Witness) -> Draft {
+    let purpose = witness.run.ending.crash_in_words(workflow).map(|crash| format!("Shows a fault: {crash}"));
+    pinned(workflow, names.for_run(workflow, &witness.run, &[]), purpose, Origin::Failure, witness)
 }
 
 fn origin_of(kind: GoalKind) -> Origin {

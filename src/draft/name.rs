@@ -38,7 +38,7 @@ impl Names {
             run.outcomes.iter().map(|outcome| &workflow[*outcome]).filter(|outcome| !workflow[outcome.node].borrowed)
         };
         let broken = run.failure().filter(|failure| {
-            failure.accident && outcomes().next_back().is_none_or(|last| Some(last.node) != failure.node)
+            failure.is_accident() && outcomes().next_back().is_none_or(|last| Some(last.node) != failure.node)
         });
         let broken = broken.and_then(|failure| Some(format!("the run fails at {}", workflow[failure.node?].name)));
         let unusual: IndexSet<&str> = outcomes()

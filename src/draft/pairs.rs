@@ -8,7 +8,7 @@ use crate::source::Problem;
 
 /// Adds to `filled` the drafts for the pairs that neither its drafts nor `cases` have.
 pub fn fill_pairs(model: &Model, cases: &[&Case], names: &mut Names, filled: &mut Filled) -> Result<(), Problem> {
-    let workflow = model.terrain.workflow;
+    let workflow = model.space.workflow;
     let drafted = filled.drafts.iter().map(|draft| &draft.case);
     let known: Vec<Setting> = cases.iter().copied().chain(drafted).map(Case::setting).collect();
     let pairwise = model.pairwise(&known)?;

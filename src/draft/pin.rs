@@ -6,7 +6,7 @@ use crate::case::{Case, Draft, Effect, Expect, ExpectedFailure, Origin};
 use crate::engine::Run;
 use crate::explore::{Route, Witness};
 use crate::expr::{Text, Value};
-use crate::workflow::{Mockable, Status, Workflow};
+use crate::workflow::{Mockable, Node, Status, Workflow};
 
 const LONGEST_TEXT: usize = 160;
 
@@ -44,7 +44,9 @@ pub fn expectation_of(workflow: &Workflow, run: &Run) -> Expect {
             nodes.insert(node.id.clone(), visit.status.into());
         }
     }
-    let sent = run.calls.iter().filter(|call| workflow[call.node].connector.is_some() && says_something(&call.input));
+    let is_outside =
+        |node: &Node| node.connector.is_some() || matches!(node.mock, Mockable::Required(_)) && !node.borrowed;
+    let sent = run.calls.iter().filter(|call| is_outside(&workflow[call.node]) && says_something(&call.input));
     let sent: IndexSet<_> =
         sent.filter(|call| call.is_effect(workflow)).map(|call| (call.node, call.input.as_saved())).collect();
     Expect {

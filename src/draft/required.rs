@@ -7,7 +7,7 @@ use super::demanded::{contrary_of, demanded_by};
 use super::{Names, pinned};
 use crate::case::{Case, Draft, Expect, Mocks, Origin, Setting};
 use crate::engine;
-use crate::explore::{Terrain, Witness, usual_mock};
+use crate::explore::{SearchSpace, Witness, usual_mock};
 use crate::requirements::prove::{Example, Finished, Rulebook, Side};
 use crate::requirements::rule::{Condition, Effect, StepState, length_of_time};
 use crate::source::{listed, plural};
@@ -16,7 +16,7 @@ use crate::workflow::RunStatus;
 
 /// A draft for each example, unless one of `cases` or an earlier draft shows the same of its requirement.
 pub fn for_requirements(
-    terrain: &Terrain,
+    space: &SearchSpace,
     book: &Rulebook,
     examples: &[Example],
     cases: &[&Case],
@@ -39,7 +39,7 @@ pub fn for_requirements(
         if example.side == Side::Outside && book.broken_by(&example.setting).contains(&example.requirement) {
             continue;
         }
-        let case = case_for(terrain, book, example, &run);
+        let case = case_for(space, book, example, &run);
         // An expectation speaks of a node's latest visit and a rule of any, so in a loop it can ask too much.
         if example.side != Side::Breaks && try_case(book.workflow, &case).result != CaseResult::Passed {
             continue;
@@ -54,7 +54,7 @@ pub fn for_requirements(
     drafted.into_values().map(|case| Draft::new(Case { name: names.claim(case.name), ..case })).collect()
 }
 
-fn case_for(terrain: &Terrain, book: &Rulebook, example: &Example, run: &Finished) -> Case {
+fn case_for(space: &SearchSpace, book: &Rulebook, example: &Example, run: &Finished) -> Case {
     let Example { requirement: id, text, side, effects, circumstances, .. } = example;
     let when =
         if circumstances.is_empty() { String::new() } else { format!("when {}, ", circumstances.replace('"', "")) };
@@ -66,7 +66,7 @@ fn case_for(terrain: &Terrain, book: &Rulebook, example: &Example, run: &Finishe
         let case = pinned(book.workflow, name, Some(purpose), Origin::Boundary, witness).case;
         return Case { requirements: vec![id.clone()], ..case };
     }
-    let (setting, expect) = expecting(terrain, book, example, run);
+    let (setting, expect) = expecting(space, book, example, run);
     let is_inside = *side != Side::Outside;
     let words = effects.iter().map(|effect| words_for(book, effect, run, is_inside));
     Case {
@@ -78,10 +78,10 @@ fn case_for(terrain: &Terrain, book: &Rulebook, example: &Example, run: &Finishe
 }
 
 /// The example's setting, with mocks for the ways that a mended workflow may go, and what is expected of it.
-pub(super) fn expecting(terrain: &Terrain, book: &Rulebook, example: &Example, run: &Finished) -> (Setting, Expect) {
+pub(super) fn expecting(space: &SearchSpace, book: &Rulebook, example: &Example, run: &Finished) -> (Setting, Expect) {
     let mut setting = example.setting.clone();
     for &node in &example.spare {
-        setting.mocks.extend(usual_mock(terrain, node).map(|it| (book.workflow[node].id.clone(), Mocks::Always(it))));
+        setting.mocks.extend(usual_mock(space, node).map(|it| (book.workflow[node].id.clone(), Mocks::Always(it))));
     }
     (
         setting,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::expr::Value;
-use crate::workflow::{NodeId, OutcomeId, Policy, Role, RunStatus, Status, TableId, Workflow};
+use crate::workflow::{Cause, NodeId, OutcomeId, Policy, Role, RunStatus, Status, TableId, Workflow};
 
 #[derive(Clone, Debug)]
 pub enum Event {
@@ -26,6 +26,12 @@ pub enum Event {
         later_item: bool,
     },
     Fired(Fired),
+    /// A search has left open how long this call of a node takes, and the call has begun.
+    Began(NodeId, usize),
+    /// That call has taken its time.
+    Worked(NodeId, usize),
+    /// So many seconds have passed while such a call was under way.
+    TimePassed(Value),
     /// The probe with this index was reached, and its condition had this value.
     Probed(usize, Value),
 }
@@ -41,6 +47,8 @@ pub struct Visit {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub node: NodeId,
+    /// Which of the node's mocks it has used, counted from 0.
+    pub number: usize,
     pub input: Value,
     /// `Missing` for a node that needs no mock and had none.
     pub reply: Value,
@@ -62,6 +70,14 @@ pub struct Fired {
 }
 
 impl Fired {
+    /// The condition on which no rule matches a table that has no default, which then gives null.
+    pub fn gives_null(&self, workflow: &Workflow) -> Value {
+        if !workflow[self.table].lacks_a_default() {
+            return Value::FALSE;
+        }
+        Value::any(self.matches.iter().map(|(_, when)| when.clone())).fails()
+    }
+
     /// The condition on which a rule fires.
     pub fn fires(&self, workflow: &Workflow, rule: usize) -> Value {
         Value::all(self.needed_for(workflow, rule).map(|(_, condition)| condition))
@@ -89,7 +105,7 @@ pub enum Ending {
     Unmocked { node: NodeId, call: usize },
     /// The node was to run for real, and could not.
     Refused { node: NodeId, reason: String },
-    /// Tokens wait at this node for something that never comes.
+    /// Tokens wait at this node for one another.
     Stuck { node: Option<NodeId> },
     /// It was stopped at the limit of steps.
     Endless { node: Option<NodeId> },
@@ -101,8 +117,19 @@ pub struct RunFailure {
     pub node: Option<NodeId>,
     pub error: Value,
     pub message: Value,
-    /// The workflow did not mean to end so: an unhandled failure of a call, or an error in its data.
-    pub accident: bool,
+    pub cause: Cause,
+}
+
+impl RunFailure {
+    /// Its message, or else its name.
+    pub fn in_words(&self) -> &str {
+        self.message.as_str().or(self.error.as_str()).unwrap_or_default().trim_end_matches('.')
+    }
+
+    /// Whether the workflow did not mean to end so.
+    pub fn is_accident(&self) -> bool {
+        self.cause != Cause::Intended
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -160,6 +187,7 @@ impl Run {
                 }
                 Event::Fired(fired) => run.tables.push(fired.clone()),
                 Event::Probed(probe, value) => run.probes.push((*probe, value.clone())),
+                Event::Began(..) | Event::Worked(..) | Event::TimePassed(_) => {}
             }
         }
         run
@@ -167,11 +195,7 @@ impl Run {
 
     /// `None` if the run did not finish. One that is stuck has failed.
     pub fn status(&self) -> Option<RunStatus> {
-        match &self.ending {
-            Ending::Finished { status, .. } => Some(*status),
-            Ending::Stuck { .. } => Some(RunStatus::Failed),
-            _ => None,
-        }
+        self.ending.status()
     }
 
     pub fn output(&self) -> &Value {
@@ -191,6 +215,37 @@ impl Run {
 }
 
 impl Ending {
+    pub fn status(&self) -> Option<RunStatus> {
+        match self {
+            Self::Finished { status, .. } => Some(*status),
+            Self::Stuck { .. } => Some(RunStatus::Failed),
+            _ => None,
+        }
+    }
+
+    /// Whether the workflow itself has broken the run.
+    pub fn is_crash(&self) -> bool {
+        matches!(self, Self::Stuck { .. }) || self.failure().is_some_and(|failure| failure.cause == Cause::Crash)
+    }
+
+    /// How the workflow has broken the run, if it has: `the join "All ready" waits for ever`.
+    pub fn crash_in_words(&self, workflow: &Workflow) -> Option<String> {
+        let name = self.broken_at().map_or("", |node| &workflow[node].name);
+        match self.failure() {
+            _ if !self.is_crash() => None,
+            Some(failure) => Some(format!("the run crashes at \"{name}\" ({})", failure.in_words())),
+            None => Some(format!("the join \"{name}\" waits for ever")),
+        }
+    }
+
+    /// Where the run failed or is stuck.
+    pub fn broken_at(&self) -> Option<NodeId> {
+        match self {
+            Self::Stuck { node } => *node,
+            _ => self.failure()?.node,
+        }
+    }
+
     pub fn failure(&self) -> Option<&RunFailure> {
         match self {
             Self::Finished { failure, .. } => failure.as_ref(),

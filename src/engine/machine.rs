@@ -1,31 +1,31 @@
 //! The step function, which both running a case and exploring paths use.
 
-use std::hash::{Hash, Hasher};
+use std::hash::Hasher;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::scales::Scales;
-use super::schedule::{MAX_TOKENS, Schedule, Scope, Token};
+use super::schedule::{Holds, MAX_TOKENS, Schedule, Scope, Token};
 use super::table::{Evaluated, Remembered};
 use super::{Call, Ending, Event, Fired, Probes, Run, RunFailure, World};
-use crate::expr::{
-    Abandoned, Concrete, Expr, Failure, Kinds, Number, Op, Slot, Stop, Time, Unit, Value, apply, evaluate,
-};
-use crate::workflow::{Action, Each, GateId, Graph, NodeId, RunStatus, Status, StepId, TableId, Waits, Workflow};
+use crate::expr::{Abandoned, Concrete, Expr, Failure, Slot, Stop, Time, Value, evaluate};
+use crate::workflow::{Action, Cause, GateId, Graph, NodeId, RunStatus, Status, StepId, TableId, Workflow};
 
 /// A run in progress. It can be wound back to a [`Mark`], which is how a search backtracks.
 pub struct Machine<'w> {
-    workflow: &'w Workflow,
+    pub(super) workflow: &'w Workflow,
     probes: &'w Probes,
-    schedule: Schedule,
-    slots: Vec<Value>,
+    pub(super) schedule: Schedule,
+    pub(super) slots: Vec<Value>,
     counts: Vec<Counts>,
-    events: Vec<Event>,
+    /// The visits to each node within each item, while items run side by side.
+    passes: FxHashMap<(NodeId, u32), u32>,
+    pub(super) events: Vec<Event>,
     /// Kept only once a mark has been taken.
     undo: Option<Vec<Undo>>,
     tables: FxHashMap<TableId, Remembered>,
-    graph: Option<Graph>,
+    pub(super) graph: Option<Graph>,
     conditions: Vec<Value>,
     scales: Scales,
 }
@@ -41,6 +41,7 @@ struct Counts {
 enum Undo {
     Slot(Slot, Value),
     Counts(NodeId, Counts),
+    Pass(NodeId, u32),
 }
 
 #[derive(Clone)]
@@ -51,7 +52,7 @@ pub struct Mark {
 }
 
 /// What becomes of the running token after its step.
-enum Then {
+pub(super) enum Then {
     Next,
     Goto(StepId),
     /// It waits somewhere in the schedule.
@@ -66,13 +67,14 @@ impl<'w> Machine<'w> {
         slots.extend([input, setup, clock.into()]);
         slots.resize(workflow.slots.len(), Value::Missing);
         let mut schedule = Schedule::default();
-        schedule.ready.push_back(Token { at: workflow.start, scope: 0, visit: None, item: 0, later_item: false });
+        schedule.ready.push_back(Token::at(workflow.start));
         Self {
             workflow,
             probes,
             schedule,
             slots,
             counts: vec![Counts::default(); workflow.nodes.len()],
+            passes: FxHashMap::default(),
             events: Vec::with_capacity(64),
             undo: None,
             tables: FxHashMap::default(),
@@ -82,9 +84,8 @@ impl<'w> Machine<'w> {
         }
     }
 
-    /// Makes this the middle of some run: one token at `step`, and `slots` as they are given.
-    pub fn jump_in(&mut self, step: StepId, slots: Vec<Value>) {
-        self.slots = slots;
+    /// Makes this the middle of some run, by moving its one token to `step`.
+    pub fn jump_to(&mut self, step: StepId) {
         self.schedule.ready[0].at = step;
     }
 
@@ -103,8 +104,22 @@ impl<'w> Machine<'w> {
             match undo {
                 Undo::Slot(slot, value) => self.slots[slot.0 as usize] = value,
                 Undo::Counts(node, counts) => self.counts[node.0] = counts,
+                Undo::Pass(node, item) => *self.passes.entry((node, item)).or_insert(1) -= 1,
             }
         }
+    }
+
+    /// How many changes have been made, for [`Machine::earlier_values`].
+    pub fn changes(&self) -> usize {
+        self.undo.as_ref().map_or(0, Vec::len)
+    }
+
+    /// Each slot that has been set since there were so many changes, with what it held then.
+    pub fn earlier_values(&self, changes: usize) -> std::collections::BTreeMap<Slot, Value> {
+        let undone = self.undo.iter().flat_map(|undo| undo[changes..].iter().rev());
+        undone
+            .filter_map(|undo| if let Undo::Slot(slot, value) = undo { Some((*slot, value.clone())) } else { None })
+            .collect()
     }
 
     pub fn events(&self) -> &[Event] {
@@ -140,19 +155,31 @@ impl<'w> Machine<'w> {
         self.schedule.tokens().take(moving).map(|token| token.at)
     }
 
-    /// Hashes where the tokens are, and gives the values that open loops hold.
-    pub fn hash_control(&self, hasher: &mut impl Hasher) -> impl Iterator<Item = &Value> {
-        let Schedule { ready, sleeping, scopes, elapsed, .. } = &self.schedule;
-        for token in self.schedule.tokens() {
-            (token.at, scopes.iter().position(|scope| scope.id == token.scope)).hash(hasher);
-        }
-        (ready.len(), sleeping.iter().map(|(due, _)| due - elapsed).collect::<Vec<_>>()).hash(hasher);
-        scopes.iter().for_each(|scope| (scope.items.len(), scope.results.len()).hash(hasher));
-        scopes.iter().flat_map(|scope| scope.items.iter().chain(scope.results.iter()))
+    /// How many tokens there are, with those that wait for a scope to close.
+    pub fn token_count(&self) -> usize {
+        self.schedule.tokens().count()
+    }
+
+    /// How many tokens have been cancelled so far.
+    pub fn cancelled_count(&self) -> usize {
+        self.schedule.cancelled
+    }
+
+    /// Hashes where the tokens are, and gives the values that they and open loops hold.
+    pub fn hash_control(&self, hasher: &mut impl Hasher) -> Vec<Value> {
+        self.schedule.describe(hasher)
     }
 
     /// Runs one step, and gives the run's ending once it has one.
     pub fn step(&mut self, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
+        let ending = self.move_a_token(world)?;
+        if let Some(next) = self.schedule.ready.front() {
+            self.load_slots_of(next.scope);
+        }
+        Ok(ending)
+    }
+
+    fn move_a_token(&mut self, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
         let Some(mut token) = self.schedule.ready.front().cloned() else {
             return self.wake(world);
         };
@@ -195,10 +222,7 @@ impl<'w> Machine<'w> {
             Action::Pass => {}
             Action::Enter { node, input } => {
                 self.leave(token, Status::Success, Value::Missing);
-                let counts = self.counts_mut(*node);
-                counts.passes = if counts.item == token.item { counts.passes + 1 } else { 1 };
-                counts.item = token.item;
-                let pass = counts.passes;
+                let pass = self.count_pass(*node, token.item);
                 let input = evaluate(input, &self.slots, world);
                 token.visit = Some(self.events.len());
                 self.events.push(Event::Entered {
@@ -236,10 +260,10 @@ impl<'w> Machine<'w> {
                 let input = evaluate(input, &self.slots, world)?;
                 let retried =
                     evaluate(again, &self.slots, world)?.is_true().then(|| self.slots[into.0 as usize].clone());
-                let reply = world.reply(*node, self.counts[node.0].calls as usize, &input, retried.as_ref())?;
-                self.counts_mut(*node).calls += 1;
+                let number = token.call.take().map_or_else(|| self.count_call(*node), |call| call as usize);
+                let reply = world.reply(*node, number, &input, retried.as_ref())?;
                 self.set(*into, reply.clone());
-                self.events.push(Event::Called(Call { node: *node, input, reply }));
+                self.events.push(Event::Called(Call { node: *node, number, input, reply }));
             }
             Action::Table { table: id, into } => {
                 let table = &self.workflow[*id];
@@ -269,28 +293,31 @@ impl<'w> Machine<'w> {
                     None => return Ok(Then::Parked),
                 }
             }
-            Action::Scope { body } => return Ok(self.open_scope(token, *body, Arc::default(), Arc::default())),
+            Action::Scope { body } => {
+                self.open_scope(token, Holds::Body);
+                return Ok(Then::Goto(*body));
+            }
             Action::Each(each) => {
-                let items = evaluate(&each.items, &self.slots, world)?.spread(world)?.unwrap_or_default();
-                return Ok(self.next_item(token, each, items.into(), Arc::default()));
+                let list = evaluate(&each.items, &self.slots, world)?;
+                return Ok(self.start_items(token, each, &list, world)?);
             }
             Action::Wait(length) => {
                 let length = evaluate(length, &self.slots, world)?;
-                let due = self.seconds(length).saturating_add(self.schedule.elapsed);
-                self.schedule.sleeping.push((due, token.clone()));
-                return Ok(Then::Parked);
+                return Ok(self.wait(token, &length, world));
             }
+            Action::Work { node, pace } => return Ok(self.work(token, *node, *pace, world)?),
             Action::Await(_) => {
                 self.schedule.waiting.push(token.clone());
                 return Ok(Then::Parked);
             }
             Action::Interrupt => {
+                self.schedule.ready.pop_front();
                 self.schedule.cancel(token.scope);
                 self.schedule.ready.push_front(token.clone());
             }
-            Action::Raise { error, message, accident } => {
+            Action::Raise { error, message, cause } => {
                 let (error, message) = (evaluate(error, &self.slots, world)?, evaluate(message, &self.slots, world)?);
-                return Ok(Then::Fail(RunFailure { node: step.node, error, message, accident: *accident }.into()));
+                return Ok(Then::Fail(RunFailure { node: step.node, error, message, cause: *cause }.into()));
             }
             Action::Reraise => {
                 let [error, message] =
@@ -314,7 +341,7 @@ impl<'w> Machine<'w> {
         Ok(())
     }
 
-    fn set(&mut self, slot: Slot, value: Value) {
+    pub fn set(&mut self, slot: Slot, value: Value) {
         let old = std::mem::replace(&mut self.slots[slot.0 as usize], value);
         if let Some(undo) = &mut self.undo {
             undo.push(Undo::Slot(slot, old));
@@ -328,33 +355,36 @@ impl<'w> Machine<'w> {
         &mut self.counts[node.0]
     }
 
+    pub(super) fn calls_of(&self, node: NodeId) -> usize {
+        self.counts[node.0].calls as usize
+    }
+
+    /// Gives the number of the new call, counted from 0.
+    pub(super) fn count_call(&mut self, node: NodeId) -> usize {
+        self.counts_mut(node).calls += 1;
+        self.calls_of(node) - 1
+    }
+
+    /// Gives the number of the new visit within its item, counted from 1.
+    fn count_pass(&mut self, node: NodeId, item: u32) -> u32 {
+        if item != 0 && self.schedule.has_instances() {
+            self.undo.iter_mut().for_each(|undo| undo.push(Undo::Pass(node, item)));
+            return *self.passes.entry((node, item)).and_modify(|passes| *passes += 1).or_insert(1);
+        }
+        let counts = self.counts_mut(node);
+        counts.passes = if counts.item == item { counts.passes + 1 } else { 1 };
+        counts.item = item;
+        counts.passes
+    }
+
     fn leave(&mut self, token: &mut Token, status: Status, output: Value) {
         if let Some(visit) = token.visit.take() {
             self.events.push(Event::Left { visit, status, output });
         }
     }
 
-    /// The seconds that a wait adds to the schedule. One that is a term moves the clock at once.
-    fn seconds(&mut self, length: Value) -> Number {
-        match length {
-            Value::Number(amount) | Value::Time(Time { unit: Unit::Duration, amount, .. }) => {
-                return amount.max(Number::ZERO);
-            }
-            Value::Term(_) => {
-                let of_seconds = apply(&Op::Multiply, &[Time::new(Unit::Duration, 1).into(), length.clone()]);
-                self.pass_time(apply(&Op::Select, &[length.is(Kinds::NUMBER), of_seconds, length]));
-            }
-            _ => {}
-        }
-        Number::ZERO
-    }
-
-    fn pass_time(&mut self, duration: Value) {
-        self.set(Workflow::NOW, apply(&Op::Add, &[self.slots[Workflow::NOW.0 as usize].clone(), duration]));
-    }
-
     /// The one token that goes on, if enough ports have one.
-    fn open_gate(&mut self, gate: GateId, scope: u32, needed: usize) -> Option<Token> {
+    pub(super) fn open_gate(&mut self, gate: GateId, scope: u32, needed: usize) -> Option<Token> {
         let mut tokens = self.schedule.open_gate(self.workflow, gate, scope, needed)?;
         let through = tokens.pop();
         tokens.iter_mut().for_each(|token| self.leave(token, Status::Success, Value::Missing));
@@ -362,31 +392,15 @@ impl<'w> Machine<'w> {
     }
 
     /// Parks `token` as the opener of a new scope, and makes it the scope's first token.
-    fn open_scope(&mut self, token: &mut Token, body: StepId, items: Arc<[Value]>, results: Arc<Vec<Value>>) -> Then {
+    pub(super) fn open_scope(&mut self, token: &mut Token, holds: Holds) {
         self.schedule.scopes_opened += 1;
         let (id, opener) = (self.schedule.scopes_opened, token.clone());
         (token.scope, token.visit) = (id, None);
-        if !items.is_empty() {
-            token.item = id;
-            token.later_item |= !results.is_empty();
-        }
-        self.schedule.scopes.push(Scope { id, opener, items, results });
-        Then::Goto(body)
-    }
-
-    fn next_item(&mut self, token: &mut Token, each: &Each, items: Arc<[Value]>, results: Arc<Vec<Value>>) -> Then {
-        let done = !results.is_empty() && each.done.is_some_and(|slot| self.slots[slot.0 as usize].is_true());
-        let Some(item) = items.get(results.len()).filter(|_| !done) else {
-            self.set(each.into, Value::list(results.iter().cloned()));
-            return Then::Next;
-        };
-        self.set(each.item, item.clone());
-        self.set(each.index, results.len().into());
-        self.open_scope(token, each.body, items, results)
+        self.schedule.scopes.push(Scope { id, opener, holds });
     }
 
     /// Moves a token past its step. If it ends there, so may its scope, or the run.
-    fn advance(&mut self, mut token: Token, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
+    pub(super) fn advance(&mut self, mut token: Token, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
         loop {
             if let Some(at) = self.workflow[token.at].next {
                 self.schedule.ready.push_front(Token { at, ..token });
@@ -396,7 +410,7 @@ impl<'w> Machine<'w> {
             if !self.schedule.is_empty(token.scope) {
                 return Ok(None);
             }
-            let Some(Scope { opener, items, mut results, .. }) = self.schedule.close(token.scope) else {
+            let Some(Scope { opener, holds, .. }) = self.schedule.close(token.scope) else {
                 return match evaluate(&self.workflow.output, &self.slots, world) {
                     Ok(output) => Ok(Some(Ending::Finished { status: RunStatus::Success, output, failure: None })),
                     Err(Stop::Failed(failure)) => Ok(self.fail_in_data(token, Failure { fatal: true, ..*failure })),
@@ -404,18 +418,21 @@ impl<'w> Machine<'w> {
                 };
             };
             token = opener;
-            if let Action::Each(each) = &self.workflow[token.at].action {
-                Arc::make_mut(&mut results).push(self.slots[each.result.0 as usize].clone());
-                if let Then::Goto(at) = self.next_item(&mut token, each, items, results) {
+            match self.after_scope(&mut token, holds, world)? {
+                Then::Goto(at) => {
                     self.schedule.ready.push_front(Token { at, ..token });
                     return Ok(None);
                 }
+                Then::Parked => return Ok(None),
+                _ => {}
             }
         }
     }
 
-    fn fail_in_data(&mut self, token: Token, Failure { error, message, fatal }: Failure) -> Option<Ending> {
-        let failure = RunFailure { node: self.workflow[token.at].node, error, message, accident: true };
+    fn fail_in_data(&mut self, token: Token, failure: Failure) -> Option<Ending> {
+        let Failure { error, message, fatal, is_timeout } = failure;
+        let cause = if is_timeout { Cause::TimeLimit } else { Cause::Crash };
+        let failure = RunFailure { node: self.workflow[token.at].node, error, message, cause };
         self.fail(token, failure.into(), fatal)
     }
 
@@ -433,7 +450,13 @@ impl<'w> Machine<'w> {
             }
             self.leave(&mut token, Status::Failed, Value::Missing);
             self.schedule.cancel(token.scope);
-            match self.schedule.close(token.scope) {
+            let mut closed = self.schedule.close(token.scope);
+            if let Some(Scope { opener, holds: Holds::Instance { .. }, .. }) = &closed {
+                // One item's failure ends those that run beside it.
+                self.schedule.cancel(opener.scope);
+                closed = self.schedule.close(opener.scope);
+            }
+            match closed {
                 Some(scope) => token = scope.opener,
                 None => {
                     return Some(Ending::Finished {
@@ -444,41 +467,5 @@ impl<'w> Machine<'w> {
                 }
             }
         }
-    }
-
-    /// With no token ready: one whose condition now holds, else one at a gate that no other can reach, else a sleeper.
-    fn wake(&mut self, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
-        for index in 0..self.schedule.waiting.len() {
-            let at = self.schedule.waiting[index].at;
-            if let Action::Await(condition) = &self.workflow[at].action {
-                let holds = match evaluate(condition, &self.slots, world) {
-                    Err(Stop::Abandoned) => return Err(Abandoned),
-                    result => result.map_or(Value::FALSE, |value| value.holds()),
-                };
-                if world.branch(at, &[holds])? == 0 {
-                    let token = self.schedule.waiting.remove(index);
-                    return self.advance(token, world);
-                }
-            }
-        }
-        if !self.schedule.waiting.is_empty() && self.workflow.gates.iter().any(|gate| gate.waits != Waits::ForEver) {
-            let graph = self.graph.get_or_insert_with(|| Graph::of(self.workflow));
-            if let Some(token) = self
-                .schedule
-                .settled_gate(self.workflow, graph)
-                .and_then(|(gate, scope)| self.open_gate(gate, scope, 1))
-            {
-                return self.advance(token, world);
-            }
-        }
-        let Some((token, seconds)) = self.schedule.wake() else {
-            let waiting = self.schedule.waiting.iter().map(|token| &self.workflow[token.at]);
-            let at_fault = waiting.min_by_key(|step| !matches!(step.action, Action::Join { .. }));
-            return Ok(Some(Ending::Stuck { node: at_fault.and_then(|step| step.node) }));
-        };
-        if !seconds.is_zero() {
-            self.pass_time(Time::new(Unit::Duration, seconds).into());
-        }
-        self.advance(token, world)
     }
 }

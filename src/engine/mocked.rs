@@ -1,6 +1,6 @@
 //! Running a case: the world in which every reply comes from a mock.
 
-use super::{Ending, Event, Machine, Probes, Run, World};
+use super::{Ending, Event, Machine, Probes, Run, Takes, World};
 use crate::case::Setting;
 use crate::expr::{Abandoned, Chooser, Failure, Time, Value};
 use crate::workflow::{Mockable, NodeId, StepId, Workflow};
@@ -48,7 +48,7 @@ fn play<'w>(
 ) -> (Machine<'w>, Ending) {
     let clock = setting.clock.unwrap_or_else(Time::default_clock);
     let mut machine = Machine::new(workflow, probes, setting.input.clone(), setting.setup.clone(), clock);
-    let mut world = Mocked { workflow, setting, outside, stopped: None };
+    let mut world = Mocked { workflow, setting, outside, stopped: None, is_timed: setting.is_timed(workflow) };
     for _ in 0..steps {
         observe(&machine);
         match machine.step(&mut world) {
@@ -66,6 +66,7 @@ struct Mocked<'a, 'o> {
     setting: &'a Setting,
     outside: Option<&'o mut dyn Outside>,
     stopped: Option<Ending>,
+    is_timed: bool,
 }
 
 impl Chooser for Mocked<'_, '_> {
@@ -76,6 +77,10 @@ impl Chooser for Mocked<'_, '_> {
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned> {
         Ok(list.as_list().map(<[Value]>::len))
     }
+
+    fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned> {
+        Ok(condition.is_true())
+    }
 }
 
 impl World for Mocked<'_, '_> {
@@ -83,8 +88,19 @@ impl World for Mocked<'_, '_> {
         Ok(conditions.iter().position(Value::is_true).unwrap_or(conditions.len()))
     }
 
+    fn is_timed(&mut self) -> Result<bool, Abandoned> {
+        Ok(self.is_timed)
+    }
+
+    fn duration(&mut self, node: NodeId, call: usize, _: bool) -> Result<Takes, Abandoned> {
+        if !self.is_timed {
+            return Ok(Takes::NoTime);
+        }
+        Ok(Takes::Seconds(self.setting.seconds_of(&self.workflow[node].id, call)))
+    }
+
     fn reply(&mut self, node: NodeId, call: usize, input: &Value, _: Option<&Value>) -> Result<Value, Abandoned> {
-        let mock = self.setting.mocks.get(&self.workflow[node].id).and_then(|mocks| mocks.for_call(call));
+        let mock = self.setting.mock(&self.workflow[node].id, call);
         let answer = match (mock, &mut self.outside) {
             (Some(mock), Some(outside)) => {
                 outside.answer(node, input, mock.reply()).map_err(|reason| Ending::Refused { node, reason })

@@ -1,11 +1,12 @@
 //! Tokens and scopes: who runs next, who waits, and who is cancelled.
 
 use std::collections::VecDeque;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use super::RunFailure;
-use crate::expr::{Number, Value};
-use crate::workflow::{Action, GateId, Graph, StepId, Waits, Workflow};
+use crate::expr::Value;
+use crate::workflow::{Action, GateId, Graph, NodeId, StepId, Waits, Workflow};
 
 /// A loop that forks on every pass is stopped here.
 pub(super) const MAX_TOKENS: usize = 2_000;
@@ -20,6 +21,37 @@ pub(super) struct Token {
     /// The id of the scope of the innermost item that it is working on; 0 for none.
     pub item: u32,
     pub later_item: bool,
+    /// The call that its node's work has been given before it is made, so that calls count in the order in which they start.
+    pub call: Option<u32>,
+}
+
+impl Token {
+    pub fn at(step: StepId) -> Self {
+        Self { at: step, scope: 0, visit: None, item: 0, later_item: false, call: None }
+    }
+}
+
+/// A token at a `Wait` or a `Work` step.
+#[derive(Clone, Debug)]
+pub struct Sleeper {
+    pub(super) token: Token,
+    pub wakes: Wakes,
+    /// It fell asleep after the latest sleeper woke.
+    pub is_new: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Wakes {
+    /// At this second, which may be a term.
+    At(Value),
+    /// Whenever a search lets it, though later than any second at which a sleeper behind it in the list has woken.
+    AnyTime { overtaken_at: Option<Value>, call: Option<(NodeId, usize)> },
+}
+
+impl Sleeper {
+    pub fn step(&self) -> StepId {
+        self.token.at
+    }
 }
 
 /// A scope that is open. The token that opened it waits here.
@@ -27,23 +59,37 @@ pub(super) struct Token {
 pub(super) struct Scope {
     pub id: u32,
     pub opener: Token,
-    /// For an `Each`: its items, and the results of those that are done.
-    pub items: Arc<[Value]>,
-    pub results: Arc<Vec<Value>>,
+    pub holds: Holds,
+}
+
+/// What runs in a scope.
+#[derive(Clone, Debug)]
+pub(super) enum Holds {
+    /// The body of a `Scope` step.
+    Body,
+    /// One of the items that run in turn. `results` are those of the items before it.
+    Item { items: Arc<[Value]>, results: Arc<Vec<Value>> },
+    /// An item of a list of any length, which has at least `done` before it. Those past 2 are not counted.
+    AnyItem { list: Value, done: usize },
+    /// The scopes of items that run side by side. The slots hold the copies of the one that is `loaded`.
+    Instances { results: Arc<Vec<Value>>, loaded: u32 },
+    /// One of those, with its copies of the slots for the time that another is loaded.
+    Instance { index: usize, saved: Arc<[Value]> },
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Schedule {
     /// The first is running.
     pub ready: VecDeque<Token>,
-    /// At a `Wait` step, each with the second at which it wakes.
-    pub sleeping: Vec<(Number, Token)>,
+    pub sleeping: Vec<Sleeper>,
     /// At a `Join` or an `Await` step.
     pub waiting: Vec<Token>,
     pub scopes: Vec<Scope>,
     pub scopes_opened: u32,
-    /// Seconds on the virtual clock, counting only waits whose length is concrete.
-    pub elapsed: Number,
+    /// How many tokens have been cancelled.
+    pub cancelled: usize,
+    /// The seconds since the latest moment at which no token slept. It may be a term.
+    pub elapsed: Value,
     pub failure: Option<Arc<RunFailure>>,
     /// How much large data the run has stored.
     pub built_bytes: usize,
@@ -52,7 +98,7 @@ pub(super) struct Schedule {
 impl Schedule {
     /// Every token, with those that wait for a scope to close.
     pub fn tokens(&self) -> impl Iterator<Item = &Token> {
-        let sleeping = self.sleeping.iter().map(|(_, token)| token);
+        let sleeping = self.sleeping.iter().map(|sleeper| &sleeper.token);
         self.ready.iter().chain(sleeping).chain(&self.waiting).chain(self.scopes.iter().map(|scope| &scope.opener))
     }
 
@@ -64,6 +110,26 @@ impl Schedule {
         self.tokens().all(|token| token.scope != scope)
     }
 
+    /// Whether no token can move but the one that is running.
+    pub fn is_alone(&self) -> bool {
+        self.ready.len() + self.sleeping.len() + self.waiting.len() <= 1
+    }
+
+    /// Whether any items run side by side.
+    pub fn has_instances(&self) -> bool {
+        self.scopes.iter().any(|scope| matches!(scope.holds, Holds::Instances { .. }))
+    }
+
+    pub fn scope_mut(&mut self, scope: u32) -> Option<&mut Scope> {
+        self.scopes.iter_mut().find(|open| open.id == scope)
+    }
+
+    /// A scope and those around it, from the inside out.
+    pub fn scopes_around(&self, scope: u32) -> impl Iterator<Item = &Scope> {
+        let find = |id: u32| self.scopes.iter().find(|open| open.id == id);
+        std::iter::successors(find(scope), move |inner| find(inner.opener.scope))
+    }
+
     pub fn close(&mut self, scope: u32) -> Option<Scope> {
         let at = self.scopes.iter().position(|open| open.id == scope)?;
         Some(self.scopes.remove(at))
@@ -71,8 +137,9 @@ impl Schedule {
 
     /// Removes every token of a scope and of the scopes inside it. Their open visits stay cancelled.
     pub fn cancel(&mut self, scope: u32) {
+        self.cancelled += self.tokens().filter(|token| token.scope == scope).count();
         self.ready.retain(|token| token.scope != scope);
-        self.sleeping.retain(|(_, token)| token.scope != scope);
+        self.sleeping.retain(|sleeper| sleeper.token.scope != scope);
         self.waiting.retain(|token| token.scope != scope);
         while let Some(at) = self.scopes.iter().position(|inner| inner.opener.scope == scope) {
             let inner = self.scopes.remove(at);
@@ -120,10 +187,59 @@ impl Schedule {
         Some((gate, token.scope))
     }
 
-    /// The sleeper that is due first, with the seconds that pass until then.
-    pub fn wake(&mut self) -> Option<(Token, Number)> {
-        let (at, _) = self.sleeping.iter().enumerate().min_by_key(|(_, (due, _))| *due)?;
-        let (due, token) = self.sleeping.remove(at);
-        Some((token, due - std::mem::replace(&mut self.elapsed, due)))
+    /// Hashes where the tokens are, and gives the values that they hold. Two schedules that agree on both go on alike.
+    pub fn describe(&self, hasher: &mut impl Hasher) -> Vec<Value> {
+        let mut scopes: Vec<&Scope> = self.scopes.iter().collect();
+        scopes.sort_by_key(|scope| scope.opener.at);
+        let rank = |id: u32| scopes.iter().position(|scope| scope.id == id);
+        let place = |token: &Token| (token.at, rank(token.scope));
+        let mut values = Vec::new();
+        self.ready.iter().map(place).collect::<Vec<_>>().hash(hasher);
+        let mut asleep: Vec<_> = self.sleeping.iter().map(|sleeper| place(&sleeper.token)).collect();
+        if self.sleeping.iter().any(|sleeper| matches!(sleeper.wakes, Wakes::At(_))) {
+            self.describe_times(&mut values);
+        } else {
+            // With no timer among them, they can wake in any order.
+            asleep.sort();
+        }
+        asleep.hash(hasher);
+        let mut waiting: Vec<_> = self.waiting.iter().map(place).collect();
+        waiting.sort();
+        waiting.hash(hasher);
+        for scope in &scopes {
+            (place(&scope.opener), std::mem::discriminant(&scope.holds)).hash(hasher);
+            match &scope.holds {
+                Holds::Body => {}
+                Holds::Item { items, results } => {
+                    (items.len(), results.len()).hash(hasher);
+                    values.extend(items[results.len()..].iter().chain(results.iter()).cloned());
+                }
+                Holds::AnyItem { list, done } => {
+                    done.hash(hasher);
+                    values.push(list.clone());
+                }
+                Holds::Instances { results, loaded } => {
+                    rank(*loaded).hash(hasher);
+                    values.extend(results.iter().cloned());
+                }
+                Holds::Instance { index, saved } => {
+                    index.hash(hasher);
+                    values.extend(saved.iter().cloned());
+                }
+            }
+        }
+        values
+    }
+
+    fn describe_times(&self, values: &mut Vec<Value>) {
+        let from_now = |second: &Value| match (second.as_number(), self.elapsed.as_number()) {
+            _ if *second == self.elapsed => 0.into(),
+            (Some(second), Some(now)) => second.saturating_sub(now).into(),
+            _ => Value::list([second.clone(), self.elapsed.clone()]),
+        };
+        values.extend(self.sleeping.iter().map(|sleeper| match &sleeper.wakes {
+            Wakes::At(due) => from_now(due),
+            Wakes::AnyTime { overtaken_at, .. } => Value::list(overtaken_at.iter().map(from_now)),
+        }));
     }
 }

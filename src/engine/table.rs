@@ -57,7 +57,7 @@ impl Evaluated {
             .collect();
         let which = if ids.len() > 1 { format!(": {}", ids.join(", ")) } else { String::new() };
         let message = table.overlap_message() + &which;
-        let failure = Failure { error: Table::OVERLAP.into(), message: message.into(), fatal: false };
+        let failure = Failure::new(Table::OVERLAP, message, false);
         if self.overlap.is_true() || chooser.happens(&self.overlap, &failure)? {
             return Err(Stop::Failed(failure.into()));
         }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Solver, Terrain};
+use super::{SearchSpace, Solver};
 use crate::engine::{Fired, RunFailure};
 use crate::expr::{Text, Value};
 use crate::source::Line;
@@ -28,6 +28,10 @@ pub enum Assumption {
     Constraint(usize),
     /// The step's data raises no error, or does.
     Data(StepId),
+    /// The step gets the data that it usually does.
+    Usual(StepId),
+    /// Which of several sleepers wakes first.
+    Order,
     /// The length of a list that the step goes through.
     Length(StepId),
     /// What the search is after.
@@ -48,31 +52,31 @@ pub struct Clause {
 
 impl Clash {
     /// Of the impossible `condition` with what the solver has assumed.
-    pub fn of(terrain: &Terrain, solver: &mut Solver, condition: &Value, label: Assumption) -> Self {
-        Self::between(terrain, clashing(solver, condition, label))
+    pub fn of(space: &SearchSpace, solver: &mut Solver, condition: &Value, label: Assumption) -> Self {
+        Self::between(space, clashing(solver, condition, label))
     }
 
     /// Of the conditions for a rule to fire, which are impossible.
-    pub(super) fn at_rule(terrain: &Terrain, solver: &mut Solver, fired: &Fired, rule: usize) -> Self {
+    pub(super) fn at_rule(space: &SearchSpace, solver: &mut Solver, fired: &Fired, rule: usize) -> Self {
         let mark = solver.mark();
         let labelled =
             |(own, condition)| (condition, Assumption::Rule { table: fired.table, rule: own, holds: own == rule });
-        let mut needed = fired.needed_for(terrain.workflow, rule).map(labelled);
+        let mut needed = fired.needed_for(space.workflow, rule).map(labelled);
         let blocking =
             needed.find(|(condition, label)| solver.assume(condition, *label) == crate::solve::Verdict::Impossible);
-        let clash = blocking.map(|(condition, label)| Self::of(terrain, solver, &condition, label));
+        let clash = blocking.map(|(condition, label)| Self::of(space, solver, &condition, label));
         solver.rewind(mark);
         clash.unwrap_or_default()
     }
 
-    pub(super) fn between(terrain: &Terrain, labels: Vec<Assumption>) -> Self {
+    pub(super) fn between(space: &SearchSpace, labels: Vec<Assumption>) -> Self {
         // A test of the format's own says nothing by itself.
         if let [Assumption::Arm { step, arm, .. }] = labels[..]
-            && matches!(&terrain.workflow[step].action, Action::Branch(arms) if arms[arm].when.text.is_none())
+            && matches!(&space.workflow[step].action, Action::Branch(arms) if arms[arm].when.text.is_none())
         {
             return Self::default();
         }
-        let mut clauses: Vec<Clause> = labels.into_iter().filter_map(|label| label.clause(terrain.workflow)).collect();
+        let mut clauses: Vec<Clause> = labels.into_iter().filter_map(|label| label.clause(space.workflow)).collect();
         clauses.dedup();
         Self(clauses)
     }
@@ -145,9 +149,9 @@ impl Assumption {
                     line: constraint.holds.line,
                 })
             }
-            Self::Data(step) => of_node(step, "gets the data that it reads"),
+            Self::Data(step) | Self::Usual(step) => of_node(step, "gets the data that it reads"),
             Self::Length(step) => of_node(step, "has that many items"),
-            Self::Goal => None,
+            Self::Order | Self::Goal => None,
         }
     }
 }

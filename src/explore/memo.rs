@@ -4,26 +4,24 @@
 //! the same, with the same conditions on it, up to which call of a node a reply came from. So
 //! independent decisions do not multiply, and a polling loop comes back to a known state.
 
-use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::relevance::{Part, Relevance};
-use super::{Scene, Terrain};
-use crate::expr::{Expr, Form, Kinds, Origin, Value};
-use crate::workflow::{Graph, StepId};
+use super::relevance::Relevance;
+use super::{SearchSpace, Solver};
+use crate::engine::Machine;
+use crate::expr::{Form, Origin, Value};
 
-pub struct Memo<'a> {
-    terrain: &'a Terrain<'a>,
-    relevance: Cow<'a, Relevance>,
-    seen: FxHashSet<u64>,
-    /// For where the tokens are, the indexes of the parts that can still be read.
-    live: FxHashMap<Vec<StepId>, Vec<usize>>,
+pub(super) struct Memo<'a> {
+    space: &'a SearchSpace<'a>,
+    pub relevance: &'a Relevance,
+    /// Each state, with the lowest cost at which a run has come to it.
+    seen: FxHashMap<u64, u64>,
     places: FxHashMap<u64, Rc<Places>>,
     /// How many values and conditions have been looked at.
-    pub looked_at: usize,
+    looked_at: usize,
 }
 
 /// The places that a value reads, and the places around those, by id.
@@ -34,45 +32,37 @@ struct Places {
 }
 
 impl<'a> Memo<'a> {
-    pub(super) fn new(terrain: &'a Terrain<'a>, relevance: &'a Relevance) -> Self {
-        Self {
-            terrain,
-            relevance: Cow::Borrowed(relevance),
-            seen: FxHashSet::default(),
-            live: FxHashMap::default(),
-            places: FxHashMap::default(),
-            looked_at: 0,
-        }
+    pub fn new(space: &'a SearchSpace<'a>, relevance: &'a Relevance) -> Self {
+        Self { space, relevance, seen: FxHashMap::default(), places: FxHashMap::default(), looked_at: 0 }
     }
 
-    /// A memo to which the values of these expressions matter too, at their steps.
-    pub fn minding<'e>(terrain: &'a Terrain<'a>, exprs: impl IntoIterator<Item = (StepId, &'e Expr)>) -> Self {
-        let mut memo = Self::new(terrain, terrain.relevance());
-        memo.relevance.to_mut().extend(terrain.workflow, exprs);
-        memo
+    /// Its work so far, in units that each take about as long as a step.
+    pub fn effort(&self) -> usize {
+        self.looked_at / 16
     }
 
-    /// Whether the state is new. `extra` is what the guide adds to it.
-    pub(super) fn is_new(&mut self, scene: &Scene, extra: impl Hash) -> bool {
-        let state = self.digest(scene, extra, []);
-        self.seen.insert(state)
+    pub fn has_seen(&self, state: u64, cost: u64) -> bool {
+        self.seen.get(&state).is_some_and(|lowest| *lowest <= cost)
     }
 
-    /// The same for states that are alike. The guide adds `extra`, and values that it has `kept`, which may be terms.
-    pub fn digest<'v>(&mut self, scene: &Scene, extra: impl Hash, kept: impl IntoIterator<Item = &'v Value>) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        (extra, scene.solver.doubt().is_some()).hash(&mut hasher);
-        let mut values: Vec<Value> = scene.machine.hash_control(&mut hasher).cloned().collect();
-        let Relevance { parts, readers, .. } = &*self.relevance;
-        let live = self.live.entry(scene.machine.positions().collect()).or_insert_with_key(|positions| {
-            let distances = self.terrain.graph.distances_from(positions.iter().copied(), |_| true);
-            (0..parts.len())
-                .filter(|at| readers[*at].iter().any(|step| distances[step.0] != Graph::UNREACHABLE))
-                .collect()
-        });
-        values.extend(live.iter().map(|at| part_of(&scene.machine.slots()[parts[*at].0.0 as usize], &parts[*at].1)));
-        values.extend(kept.into_iter().cloned());
+    pub fn note(&mut self, state: u64, cost: u64) {
+        self.seen.entry(state).and_modify(|lowest| *lowest = cost.min(*lowest)).or_insert(cost);
+    }
 
+    /// The same for states that are alike in the first so many of their `conditions`. `hasher` and `kept` have what the guide adds.
+    pub fn digest(
+        &mut self,
+        machine: &Machine,
+        solver: &Solver,
+        conditions: usize,
+        mut hasher: DefaultHasher,
+        kept: &[Value],
+    ) -> u64 {
+        solver.doubt().is_some().hash(&mut hasher);
+        let mut values = machine.hash_control(&mut hasher);
+        let live = self.relevance.live_at(self.space, machine.positions());
+        values.extend(live.map(|(slot, part)| part.of(&machine.slots()[slot.0 as usize])));
+        values.extend_from_slice(kept);
         self.looked_at += values.len();
         let mut renamed = Renaming::default();
         let mut reached = Places::default();
@@ -80,7 +70,7 @@ impl<'a> Memo<'a> {
             renamed.digest(value).hash(&mut hasher);
             reached.gather(value, &mut FxHashSet::default());
         }
-        let conditions = self.bearing_on(reached, scene.solver.conditions().collect());
+        let conditions = self.bearing_on(reached, solver.conditions().take(conditions).collect());
         conditions
             .into_iter()
             .map(|condition| renamed.digest(condition))
@@ -116,22 +106,6 @@ impl<'a> Memo<'a> {
                 return bearing;
             }
         }
-    }
-}
-
-fn part_of(value: &Value, part: &Part) -> Value {
-    let mut value = value.clone();
-    for key in &part.keys {
-        // FEEL reads a field of each item of a list.
-        if value.kinds().meets(Kinds::LIST) && !value.kinds().meets(Kinds::OBJECT) {
-            return value;
-        }
-        value = value.field(key);
-    }
-    match value.kinds() {
-        Kinds::OBJECT if part.tag_only => Value::empty_object(),
-        Kinds::LIST if part.tag_only => Value::list([]),
-        _ => value,
     }
 }
 

@@ -1,9 +1,14 @@
 //! Which data can decide where a run goes. Two runs that agree on it from some point on are the same to a search.
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::cell::OnceCell;
 
-use crate::expr::{Expr, Op, Slot, Text};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::SearchSpace;
+use super::slice::Slice;
+
+use crate::expr::{Expr, Kinds, Op, Slot, Text, Value};
 use crate::workflow::{Action, StepId, Workflow};
 
 /// Past these, the whole of a value counts, which is safe and only merges fewer runs.
@@ -18,26 +23,60 @@ pub(super) struct Part {
     pub tag_only: bool,
 }
 
+impl Part {
+    pub fn of(&self, whole: &Value) -> Value {
+        let mut value = whole.clone();
+        for key in &self.keys {
+            // FEEL reads a field of each item of a list.
+            if value.kinds().meets(Kinds::LIST) && !value.kinds().meets(Kinds::OBJECT) {
+                return value;
+            }
+            value = value.field(key);
+        }
+        match value.kinds() {
+            Kinds::OBJECT if self.tag_only => Value::empty_object(),
+            Kinds::LIST if self.tag_only => Value::list([]),
+            _ => value,
+        }
+    }
+
+    /// Whether changing this part can change another part of the same value.
+    pub fn affects(&self, other: &Self) -> bool {
+        other.keys.starts_with(&self.keys) || !other.tag_only && self.keys.starts_with(&other.keys)
+    }
+}
+
+/// A slot and a path of fields in it, from which some value is computed.
+pub(super) type Source = (Slot, Vec<Text>);
+
 #[derive(Clone, Default)]
 pub(super) struct Relevance {
     pub parts: IndexSet<(Slot, Part), FxBuildHasher>,
     /// For each of `parts`, the steps that read it.
-    pub readers: Vec<Vec<StepId>>,
+    readers: Vec<Vec<StepId>>,
+    by_slot: FxHashMap<Slot, Vec<usize>>,
+    /// What is read for the guide's sake, and not for the run's.
+    for_a_guide: Vec<(StepId, (Slot, Part))>,
     pub reads_the_clock: bool,
     /// How many of `parts` have been followed back to what they are computed from.
     traced: usize,
+    /// For each step, a bit for each part that can be read from there on.
+    live: OnceCell<Vec<u64>>,
 }
 
 impl Relevance {
-    pub fn of(workflow: &Workflow) -> Self {
-        let mut relevance = Self::default();
-        let whole = Part::default();
-        let steps = || workflow.steps.iter().enumerate().map(|(at, step)| (StepId(at), step));
-        for (at, step) in steps() {
+    pub fn of(space: &SearchSpace, slice: Option<&Slice>) -> Self {
+        let (workflow, whole, mut relevance) = (space.workflow, Part::default(), Self::default());
+        for (at, step) in workflow.steps.iter().enumerate().map(|(at, step)| (StepId(at), step)) {
+            let exprs = step.action.exprs();
+            let decides = match &step.action {
+                Action::Branch(_) => slice.is_none_or(|slice| slice.reads(space, at)),
+                Action::Await(_) | Action::Each(_) | Action::Raise { .. } => true,
+                Action::Wait(_) => space.is_parallel,
+                _ => false,
+            };
+            exprs.into_iter().for_each(|expr| relevance.read(at, expr, decides.then_some(&whole)));
             match &step.action {
-                Action::Branch(_) | Action::Await(_) | Action::Each(_) => {
-                    step.action.exprs().into_iter().for_each(|expr| relevance.read(at, expr, Some(&whole)))
-                }
                 Action::Table { table, .. } => {
                     workflow[*table].rules.iter().for_each(|rule| relevance.read(at, &rule.when.expr, Some(&whole)))
                 }
@@ -45,42 +84,98 @@ impl Relevance {
                     [again, &into.read()].into_iter().for_each(|expr| relevance.read(at, expr, Some(&whole)))
                 }
                 Action::Reraise => relevance.read(at, &Workflow::ERROR.read(), Some(&whole)),
-                Action::Raise { error, message, .. } => {
-                    [error, message].into_iter().for_each(|expr| relevance.read(at, expr, Some(&whole)))
+                Action::Each(each) => {
+                    each.done.iter().for_each(|done| relevance.read(each.body, &done.read(), Some(&whole)))
                 }
                 _ => {}
             }
-            step.action.exprs().into_iter().for_each(|expr| relevance.read(at, expr, None));
-            if let Action::Each(each) = &step.action {
-                each.done.iter().for_each(|done| relevance.read(each.body, &done.read(), Some(&whole)));
-            }
         }
-        relevance.trace(workflow);
-        relevance.reads_the_clock = relevance.parts.iter().any(|(slot, _)| *slot == Workflow::NOW);
-        if steps().any(|(_, step)| matches!(step.action, Action::Fork(_))) {
-            let waits = steps().filter(|(_, step)| matches!(step.action, Action::Wait(_)));
-            relevance.extend(
-                workflow,
-                waits.flat_map(|(at, step)| step.action.exprs().into_iter().map(move |expr| (at, expr))),
-            );
-        }
+        relevance.trace(space);
         relevance
     }
 
     /// Makes the values of more expressions count.
-    pub fn extend<'a>(&mut self, workflow: &Workflow, exprs: impl IntoIterator<Item = (StepId, &'a Expr)>) {
-        exprs.into_iter().for_each(|(at, expr)| self.read(at, expr, Some(&Part::default())));
-        self.trace(workflow);
+    pub fn extend(&mut self, space: &SearchSpace, exprs: &[(StepId, Expr)]) {
+        for (at, expr) in exprs {
+            self.for_a_guide.extend(Self::read_by(expr, Some(&Part::default())).into_iter().map(|part| (*at, part)));
+            self.read(*at, expr, Some(&Part::default()));
+        }
+        self.trace(space);
+        self.live.take();
     }
 
-    fn trace(&mut self, workflow: &Workflow) {
-        let mut writers = FxHashMap::<Slot, (usize, Vec<StepId>)>::default();
-        for (at, step) in workflow.steps.iter().enumerate() {
-            step.action.writes().into_iter().for_each(|slot| writers.entry(slot).or_default().1.push(StepId(at)));
+    /// All that the values of some expressions are computed from.
+    pub fn sources_of<'e>(space: &SearchSpace, exprs: impl IntoIterator<Item = &'e Expr>) -> FxHashSet<Source> {
+        let mut relevance = Self::default();
+        exprs.into_iter().for_each(|expr| relevance.read(space.workflow.start, expr, Some(&Part::default())));
+        relevance.trace(space);
+        let is_data = |(_, part): &(Slot, Part)| !part.tag_only || !part.keys.is_empty();
+        relevance.parts.into_iter().filter(is_data).map(|(slot, part)| (slot, part.keys)).collect()
+    }
+
+    /// What is read to get `part` of the value of `expr`; with `None`, only to know whether it fails.
+    pub fn read_by(expr: &Expr, part: Option<&Part>) -> Vec<(Slot, Part)> {
+        let mut reader = Reader::default();
+        reader.read(expr, part);
+        reader.slots
+    }
+
+    pub fn parts_of(&self, slot: Slot) -> impl Iterator<Item = &Part> {
+        self.by_slot.get(&slot).into_iter().flatten().map(|index| &self.parts[*index].1)
+    }
+
+    pub fn read_at(&self, step: StepId) -> impl Iterator<Item = (Slot, Part)> {
+        self.parts
+            .iter()
+            .zip(&self.readers)
+            .filter(move |(_, steps)| steps.contains(&step))
+            .map(|(part, _)| part.clone())
+    }
+
+    pub fn read_for_a_guide(&self, step: StepId) -> impl Iterator<Item = (Slot, Part)> {
+        self.for_a_guide.iter().filter(move |(at, _)| *at == step).map(|(_, part)| part.clone())
+    }
+
+    /// The parts that a token at one of these steps can still read.
+    pub fn live_at(
+        &self,
+        space: &SearchSpace,
+        steps: impl Iterator<Item = StepId>,
+    ) -> impl Iterator<Item = &(Slot, Part)> {
+        let width = self.parts.len().div_ceil(64);
+        let live = self.live.get_or_init(|| self.liveness(space, width));
+        let mut words = vec![0; width];
+        steps.for_each(|step| words.iter_mut().zip(&live[step.0 * width..]).for_each(|(word, own)| *word |= own));
+        self.parts
+            .iter()
+            .enumerate()
+            .filter(move |(index, _)| words[index / 64] >> (index % 64) & 1 == 1)
+            .map(|(_, part)| part)
+    }
+
+    fn liveness(&self, space: &SearchSpace, width: usize) -> Vec<u64> {
+        let mut live = vec![0; space.workflow.steps.len() * width];
+        for (index, steps) in self.readers.iter().enumerate() {
+            steps.iter().for_each(|step| live[step.0 * width + index / 64] |= 1 << (index % 64));
         }
+        let mut words = vec![0; width];
+        for group in &space.components {
+            words.fill(0);
+            for step in group.iter().flat_map(|step| space.graph.successors(*step).chain([*step])) {
+                words.iter_mut().zip(&live[step.0 * width..]).for_each(|(word, own)| *word |= own);
+            }
+            group.iter().for_each(|step| live[step.0 * width..][..width].copy_from_slice(&words));
+        }
+        live
+    }
+
+    fn trace(&mut self, space: &SearchSpace) {
+        let workflow = space.workflow;
+        let mut counts = FxHashMap::<Slot, usize>::default();
         while let Some((slot, part)) = self.parts.get_index(self.traced).cloned() {
             self.traced += 1;
-            let Some((count, steps)) = writers.get_mut(&slot) else { continue };
+            self.reads_the_clock |= slot == Workflow::NOW;
+            let (count, steps) = (counts.entry(slot).or_default(), space.writers_of(slot));
             *count += 1;
             let part = if *count > MAX_PARTS { Part::default() } else { part };
             for &at in steps.iter().filter(|_| *count <= MAX_PARTS + 1) {
@@ -102,13 +197,14 @@ impl Relevance {
         }
     }
 
-    /// Notes what is read to get `part` of the value of `expr`; with `None`, only to know whether it fails.
     fn read(&mut self, step: StepId, expr: &Expr, part: Option<&Part>) {
-        let mut reader = Reader::default();
-        reader.read(expr, part);
-        for found in reader.slots {
-            let (index, new) = self.parts.insert_full(found);
-            self.readers.extend(new.then(Vec::new));
+        for found in Self::read_by(expr, part) {
+            let slot = found.0;
+            let (index, is_new) = self.parts.insert_full(found);
+            if is_new {
+                self.readers.push(Vec::new());
+                self.by_slot.entry(slot).or_default().push(index);
+            }
             if self.readers[index].last() != Some(&step) {
                 self.readers[index].push(step);
             }
@@ -122,7 +218,7 @@ struct Reader {
     /// Each bound name, with the parts of it that are read.
     names: Vec<(Text, IndexSet<Part, FxBuildHasher>)>,
     /// The bound values that have been read, each with the part. Nested ones would else be read exponentially often.
-    done: rustc_hash::FxHashSet<(*const Expr, Option<Part>)>,
+    done: FxHashSet<(*const Expr, Option<Part>)>,
 }
 
 impl Reader {
@@ -165,7 +261,9 @@ impl Reader {
             }
             (Expr::If(parts), _) => {
                 let [condition, then, otherwise] = &**parts;
-                self.read(condition, (part.is_some() || then.may_fail() || otherwise.may_fail()).then_some(&whole));
+                // A search notes each run that its time limit ends, so the clock does not have to count for that alone.
+                let fails = |side: &Expr| side.may_fail() && !matches!(side, Expr::Fail(fail) if fail.is_timeout);
+                self.read(condition, (part.is_some() || fails(then) || fails(otherwise)).then_some(&whole));
                 self.read(then, part);
                 self.read(otherwise, part);
             }

@@ -1,62 +1,47 @@
 //! The guide that steers a run to one goal, and meets as many others as it can on the way.
 
+use std::hash::{DefaultHasher, Hash};
+
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxBuildHasher;
 
 use super::clash::blocking;
-use super::field::Field;
-use super::memo::Memo;
-use super::sway::Sway;
-use super::{Assumption, Clash, Flow, Goal, Guide, Scene, Solver, Witness};
+use super::open_goals::OpenGoals;
+use super::{Assumption, Clash, Data, Flow, Focus, Freedoms, Goal, Guide, Question, SearchState, Solver, Witness};
 use crate::engine::{Ending, Event, Fired, RunFailure};
-use crate::expr::{Concrete, Value, evaluate};
+use crate::expr::{Concrete, Stop, Value, evaluate};
 use crate::solve::{Obstacle, Verdict};
-use crate::workflow::{Action, Graph, Policy, Role, StepId};
+use crate::workflow::{Action, Cause, Graph, Policy, Role, RunStatus, StepId};
 
 /// Once the goal is met, the run may go round a loop this often to reach an end.
 const VISITS_TO_FINISH: u32 = 2_000;
-/// Past this many passes, a loop is followed only while its conditions stay smaller than this.
-const MANY_PASSES: u32 = 16;
-const LARGE_TERM: u32 = 120;
 /// How many other goals are tried at one table, and at one step with probes.
 const RULE_TRIES: usize = 4;
 const PROBE_TRIES: usize = 32;
 /// How many runs may meet the goal and yet give no witness.
 const MAX_STRAYS: usize = 12;
 
-/// What a search for one goal came to.
-#[derive(Default)]
-pub(super) struct Sought {
-    pub witness: Option<Witness>,
-    /// Some run may meet the goal, though none gave a witness.
-    pub obstacle: Option<Obstacle>,
-    /// A run that could still have met it was stopped at the bound on visits.
-    pub cut: bool,
-    /// What stopped the run that got nearest, with its distance.
-    pub nearest: Option<(u32, Clash)>,
-    /// What might have let a run past something that stopped it.
-    pub sway: Sway,
-}
-
 pub(super) struct Seeker<'a> {
-    pub field: &'a Field<'a>,
-    pub target: Goal,
-    pub visits: u32,
-    pub memo: Option<Memo<'a>>,
-    /// The run starts here, in the middle, and the search is only to show that it cannot meet the goal.
-    proof_from: Option<StepId>,
-    pub sought: Sought,
+    goals: &'a OpenGoals<'a>,
+    target: Goal,
+    runs: Freedoms,
+    /// Whether it goes out of its way for other goals than its own.
+    is_packing: bool,
+    witness: Option<Witness>,
+    /// A run that meets the goal and then crashes or is left waiting, and whether it is the workflow's own fault.
+    last_resort: Option<(Witness, bool)>,
+    /// What stopped the run that got nearest, with its distance.
+    nearest: Option<(u32, Clash)>,
+    /// Why a run that may have met the goal at this step is not taken to have.
+    doubt: Option<Obstacle>,
     to_target: Vec<u32>,
     to_open: Vec<u32>,
     strays: usize,
-    simplified: FxHashSet<StepId>,
     /// The rest belongs to the run in progress.
-    events: usize,
     met: IndexSet<Goal, FxBuildHasher>,
     visited: IndexSet<StepId, FxBuildHasher>,
     /// Goals that were passed before the target was met, to be added at the end if they still can.
     passed: Vec<Offer>,
-    latest: Option<StepId>,
     /// The latest step of any run from which the goal could be reached.
     hopeful: Option<StepId>,
 }
@@ -67,34 +52,53 @@ enum Offer {
     Table(Fired),
 }
 
+/// How an option of a branch serves a search. Lower is better, and earlier fields count first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    misses_the_target: bool,
+    is_not_at_the_target: bool,
+    /// The target gives a value, and this way keeps the run from succeeding.
+    spoils_the_value: bool,
+    meets_no_other_goal: bool,
+    leads_to_no_more_goals: bool,
+    is_a_mishap: bool,
+    goes_round_again: bool,
+    misses_the_open_goals: bool,
+    /// The distance to the target, once a first search has failed.
+    directness: Option<u32>,
+    is_unusual: bool,
+    to_target: u32,
+    to_open: u32,
+    to_end: u32,
+}
+
 impl<'a> Seeker<'a> {
-    pub fn new(field: &'a Field<'a>, target: Goal, visits: u32) -> Self {
+    pub fn new(goals: &'a OpenGoals<'a>, target: Goal, runs: Freedoms, is_packing: bool) -> Self {
         Self {
-            field,
+            goals,
             target,
-            visits,
-            memo: None,
-            proof_from: None,
-            sought: Sought::default(),
-            to_target: field.terrain.graph.distances_to(field.steps_of(target).iter().copied()),
+            runs,
+            is_packing,
+            witness: None,
+            last_resort: None,
+            nearest: None,
+            doubt: None,
+            to_target: Vec::new(),
             to_open: Vec::new(),
             strays: 0,
-            simplified: FxHashSet::default(),
-            events: 0,
             met: IndexSet::default(),
             visited: IndexSet::default(),
             passed: Vec::new(),
-            latest: None,
             hopeful: None,
         }
     }
 
-    /// Every run that meets the goal does so after some last pass through `start`, so ways back to it are of no interest.
-    pub fn prove_from(&mut self, start: StepId) {
-        let targets = self.field.steps_of(self.target).iter().copied();
-        self.to_target = self.field.terrain.graph.distances_to_through(targets, |step| step != start);
-        self.to_target[start.0] = Graph::UNREACHABLE - 1;
-        self.proof_from = Some(start);
+    /// The run that was found, and one to use if there is no better.
+    pub fn into_witnesses(self) -> (Option<Witness>, Option<Witness>) {
+        match self.last_resort {
+            Some((faulty, true)) if self.witness.is_none() => (Some(faulty), None),
+            other => (self.witness, other.map(|(witness, _)| witness)),
+        }
     }
 
     fn has_met(&self) -> bool {
@@ -102,12 +106,12 @@ impl<'a> Seeker<'a> {
     }
 
     fn wants(&self, goal: Goal) -> bool {
-        self.field.open.contains(&goal) && !self.met.contains(&goal)
+        self.goals.open.contains(&goal) && !self.met.contains(&goal)
     }
 
     fn note_clash(&mut self, distance: u32, clash: impl FnOnce() -> Clash) {
-        if self.sought.nearest.as_ref().is_none_or(|(nearest, _)| distance < *nearest) {
-            self.sought.nearest = Some((distance, clash()));
+        if self.nearest.as_ref().is_none_or(|(nearest, _)| distance < *nearest) {
+            self.nearest = Some((distance, clash()));
         }
     }
 
@@ -116,15 +120,14 @@ impl<'a> Seeker<'a> {
         match solver.assume(condition, Assumption::Goal) {
             Verdict::Possible => _ = self.met.insert(self.target),
             Verdict::Impossible => {
-                let terrain = self.field.terrain;
-                self.sought.sway = terrain.most_sway(&self.simplified);
+                let space = self.goals.space;
                 self.note_clash(0, || match table {
-                    Some((fired, rule)) => Clash::at_rule(terrain, solver, fired, rule),
-                    None => Clash::of(terrain, solver, condition, Assumption::Goal),
+                    Some((fired, rule)) => Clash::at_rule(space, solver, fired, rule),
+                    None => Clash::of(space, solver, condition, Assumption::Goal),
                 });
             }
             Verdict::Unknown(obstacle) => {
-                self.sought.obstacle = Some(obstacle);
+                self.doubt = Some(obstacle);
                 solver.rewind(mark);
             }
         }
@@ -132,8 +135,8 @@ impl<'a> Seeker<'a> {
 
     fn offer(&mut self, solver: &mut Solver, offer: Offer) {
         // A probe at a branch would choose the way, which may be away from success.
-        let steers = matches!(offer, Offer::Probe(probe, _) if !self.field.shows_late(Goal::Probe(probe)));
-        if !self.has_met() || steers && self.field.shows_late(self.target) {
+        let steers = matches!(offer, Offer::Probe(probe, _) if !self.goals.shows_late(Goal::Probe(probe)));
+        if !self.has_met() || steers && self.goals.shows_late(self.target) {
             return self.passed.push(offer);
         }
         self.take_up(solver, offer);
@@ -147,12 +150,12 @@ impl<'a> Seeker<'a> {
                 }
             }
             Offer::Table(fired) => {
-                let workflow = self.field.terrain.workflow;
+                let workflow = self.goals.space.workflow;
                 let mut misses = 0;
-                let (probes, anything) = (&self.field.probes.list, true.into());
+                let (probes, anything) = (&self.goals.probes.list, true.into());
                 let given = match self.target {
                     Goal::Probe(probe)
-                        if self.field.steps_of(Goal::Rule(fired.table, 0)).contains(&probes[probe].step) =>
+                        if self.goals.steps_of(Goal::Rule(fired.table, 0)).contains(&probes[probe].step) =>
                     {
                         &probes[probe].when
                     }
@@ -177,49 +180,39 @@ impl<'a> Seeker<'a> {
         }
     }
 
-    fn is_too_often(&self, pass: u32, solver: &Solver) -> bool {
-        let is_large = |condition: &Value| matches!(condition, Value::Term(term) if term.size > LARGE_TERM);
-        pass > if self.has_met() { VISITS_TO_FINISH } else { self.visits }
-            || pass > MANY_PASSES && solver.conditions().rev().take(8).any(is_large)
-    }
-
-    /// Takes in the new events. `false` if the run has gone round a loop too often.
-    fn follow(&mut self, scene: &mut Scene) -> bool {
-        let (events, workflow) = (scene.machine.events(), self.field.terrain.workflow);
-        for event in &events[std::mem::replace(&mut self.events, events.len())..] {
+    fn follow(&mut self, state: &mut SearchState) {
+        let workflow = self.goals.space.workflow;
+        for event in state.new_events() {
             match (event, self.target) {
-                (Event::Entered { pass, .. }, _) if self.is_too_often(*pass, scene.solver) => return false,
                 (Event::Took { outcome, .. }, _) => _ = self.met.insert(Goal::Outcome(*outcome)),
                 (Event::Fired(fired), Goal::Rule(table, rule)) if table == fired.table && !self.has_met() => {
-                    self.try_target(scene.solver, &fired.fires(workflow, rule), Some((fired, rule)));
+                    self.try_target(state.solver, &fired.fires(workflow, rule), Some((fired, rule)));
                     if workflow[table].policy == Policy::All {
-                        self.offer(scene.solver, Offer::Table(fired.clone()));
+                        self.offer(state.solver, Offer::Table(fired.clone()));
                     }
                 }
-                (Event::Fired(fired), _) => self.offer(scene.solver, Offer::Table(fired.clone())),
+                (Event::Fired(fired), _) => self.offer(state.solver, Offer::Table(fired.clone())),
                 _ => {}
             }
         }
-        true
     }
 
-    fn watch(&mut self, scene: &mut Scene, step: StepId) {
-        let (probes, slots) = (self.field.probes, scene.machine.slots());
+    fn watch(&mut self, state: &mut SearchState, step: StepId) {
+        let (probes, slots) = (self.goals.probes, state.machine.slots());
         let value = |probe: usize| evaluate(&probes.list[probe].when, slots, &mut Concrete).map(|value| value.holds());
         if let Goal::Probe(target) = self.target
             && probes.list[target].step == step
             && !self.has_met()
         {
             match value(target) {
-                Ok(condition) => self.try_target(scene.solver, &condition, None),
-                Err(crate::expr::Stop::Abandoned) => {
-                    self.sought.obstacle =
-                        Some(Obstacle::Other("its condition goes through a list of unknown length".into()))
+                Ok(condition) => self.try_target(state.solver, &condition, None),
+                Err(Stop::Abandoned) => {
+                    self.doubt = Some(Obstacle::Other("its condition goes through a list of unknown length".into()))
                 }
                 Err(_) => {}
             }
         }
-        let workflow = self.field.terrain.workflow;
+        let workflow = self.goals.space.workflow;
         let anything = true.into();
         let given = match (self.target, &workflow[step].action) {
             (Goal::Probe(target), _) if probes.list[target].step == step => &probes.list[target].when,
@@ -233,9 +226,9 @@ impl<'a> Seeker<'a> {
             .filter(|probe| self.wants(Goal::Probe(*probe)))
             .take(PROBE_TRIES)
             .collect();
-        for probe in wanted.into_iter().filter(|_| self.field.packing) {
+        for probe in wanted.into_iter().filter(|_| self.is_packing) {
             if let Ok(condition) = value(probe) {
-                self.offer(scene.solver, Offer::Probe(probe, condition));
+                self.offer(state.solver, Offer::Probe(probe, condition));
             }
         }
     }
@@ -246,9 +239,9 @@ impl<'a> Seeker<'a> {
 
     /// An error in the data, in the last step from which the goal could be reached, is what stopped this run.
     fn note_broken(&mut self, failure: Option<&RunFailure>) {
-        let workflow = self.field.terrain.workflow;
-        if let Some((failure, step)) = failure.zip(self.hopeful).filter(|_| !self.field.packing)
-            && failure.accident
+        let workflow = self.goals.space.workflow;
+        if let Some((failure, step)) = failure.zip(self.hopeful).filter(|_| !self.is_packing)
+            && failure.is_accident()
             && failure.node == workflow[step].node
             && let Some(clash) = Clash::of_failure(workflow, failure)
         {
@@ -256,208 +249,208 @@ impl<'a> Seeker<'a> {
         }
     }
 
-    fn give_up(&mut self) -> Flow {
-        self.sought.obstacle = Some(Obstacle::Budget);
-        Flow::Stop
+    /// Whether to go on with a run that has met the goal, which may be no real one.
+    fn after_meeting(&self, state: &SearchState) -> Flow {
+        if state.is_approximate() { Flow::Stop } else { state.solver.doubt().cloned().map_or(Flow::On, Flow::Doubt) }
     }
 
-    /// A run that meets the goal may be no real one, or may never end.
-    fn note_met(&mut self, solver: &Solver) -> Flow {
-        if self.proof_from.is_some() {
-            return self.give_up();
+    /// Notes, in a way that no proof can pass over, that a run may have met the goal.
+    fn note_doubt(&mut self, state: &mut SearchState) {
+        self.doubt.take().into_iter().for_each(|obstacle| state.note_doubt(obstacle));
+    }
+
+    fn witness(&self, state: &mut SearchState) -> Result<Witness, Obstacle> {
+        let (workflow, probes) = (self.goals.space.workflow, self.goals.probes);
+        let shows = |witness: &Witness| Goal::met_by(&witness.run).any(|goal| goal == self.target);
+        let witness = Some(state.witness(probes)?).filter(shows).ok_or_else(Witness::strayed)?;
+        let witness = witness.without_idle_durations(workflow, probes, shows);
+        Ok(if state.data() == Data::Unguessed { witness.without_idle_fields(workflow, probes) } else { witness })
+    }
+
+    /// The witness for a run that has ended, with as many of the goals that it has passed as it can still meet.
+    fn packed_witness(&mut self, state: &mut SearchState) -> Result<Witness, Obstacle> {
+        let (plain, is_packed) = (state.solver.mark(), !self.passed.is_empty());
+        for offer in self.passed.clone() {
+            self.take_up(state.solver, offer);
         }
-        match solver.doubt() {
-            Some(obstacle) => {
-                self.sought.obstacle = Some(obstacle.clone());
-                Flow::Back
-            }
-            None => {
-                self.sought.obstacle.get_or_insert_with(|| {
-                    Obstacle::Other("no run that gets there was found to come to an end".into())
-                });
-                Flow::On
-            }
-        }
+        self.witness(state).or_else(|obstacle| {
+            state.solver.rewind(plain);
+            if is_packed { self.witness(state) } else { Err(obstacle) }
+        })
     }
 
-    fn witness(&self, scene: &mut Scene) -> Result<Witness, Obstacle> {
-        let witness = Witness::of(self.field.terrain, scene.solver, scene.machine.events(), self.field.probes)?;
-        if Goal::met_by(&witness.run).any(|goal| goal == self.target) { Ok(witness) } else { Err(Witness::strayed()) }
-    }
-
-    /// Lower is better.
-    fn rank(&self, step: StepId, option: usize) -> impl Ord + use<> {
-        let (terrain, workflow) = (self.field.terrain, self.field.terrain.workflow);
-        let ahead = terrain.outcomes_ahead(step, option);
-        let target = terrain.target(step, option);
+    fn rank(&self, step: StepId, option: usize) -> Rank {
+        let (space, workflow) = (self.goals.space, self.goals.space.workflow);
+        let (ahead, target) = (space.outcomes_ahead(step, option), space.target(step, option));
         let distance = |distances: &[u32], at: Option<StepId>| {
             at.and_then(|at| distances.get(at.0).copied()).unwrap_or(Graph::UNREACHABLE)
         };
         let to_target = if self.has_met() { 0 } else { distance(&self.to_target, target) };
-        let new = || ahead.iter().filter(|(_, outcome)| self.field.packing && self.wants(Goal::Outcome(*outcome)));
-        let adds_nothing = new().next().is_none();
-        let adds_no_more = new().all(|(take, _)| distance(&self.to_open, workflow[*take].next) == Graph::UNREACHABLE);
+        let new = || ahead.iter().filter(|(_, outcome)| self.is_packing && self.wants(Goal::Outcome(*outcome)));
+        let meets_no_other_goal = new().next().is_none();
         let roles = || ahead.iter().map(|(_, outcome)| workflow[*outcome].role).filter(|role| *role != Role::Retry);
-        let raises =
-            target.is_some_and(|target| matches!(workflow[target].action, Action::Raise { accident: true, .. }));
-        let mishap = (raises || roles().next().is_some()) && roles().all(|role| role != Role::Branch);
-        let circles = target.is_some_and(|target| {
-            self.visited.contains(&target) && self.field.component[target.0] == self.field.component[step.0]
-        });
-        let unusual = raises || roles().next().is_some() && !ahead.iter().any(|(_, outcome)| workflow[*outcome].usual);
-        let to_open = if self.has_met() && adds_nothing { distance(&self.to_open, target) } else { 0 };
-        let first = (
-            to_target == Graph::UNREACHABLE,
-            to_target != 0,
-            self.field.shows_late(self.target)
-                && (mishap || target.is_some() && distance(&self.field.to_success, target) == Graph::UNREACHABLE),
-            adds_nothing,
-            adds_no_more,
-            mishap,
-            circles,
-            to_open == Graph::UNREACHABLE,
+        let raises = target.is_some_and(
+            |target| matches!(workflow[target].action, Action::Raise { cause, .. } if cause != Cause::Intended),
         );
-        (
-            first,
-            self.memo.as_ref().map(|_| to_target),
-            unusual,
+        let is_a_mishap = (raises || roles().next().is_some()) && roles().all(|role| role != Role::Branch);
+        let cannot_succeed = target.is_some() && distance(&self.goals.to_success, target) == Graph::UNREACHABLE;
+        let to_open = if self.has_met() && meets_no_other_goal { distance(&self.to_open, target) } else { 0 };
+        Rank {
+            misses_the_target: to_target == Graph::UNREACHABLE,
+            is_not_at_the_target: to_target != 0,
+            spoils_the_value: self.goals.shows_late(self.target) && (is_a_mishap || cannot_succeed),
+            meets_no_other_goal,
+            leads_to_no_more_goals: new()
+                .all(|(take, _)| distance(&self.to_open, workflow[*take].next) == Graph::UNREACHABLE),
+            is_a_mishap,
+            goes_round_again: target.is_some_and(|target| {
+                self.visited.contains(&target) && space.component_of(target) == space.component_of(step)
+            }),
+            misses_the_open_goals: to_open == Graph::UNREACHABLE,
+            directness: (!self.is_packing).then_some(to_target),
+            is_unusual: raises || roles().next().is_some() && space.is_unusual(step, option),
             to_target,
             to_open,
-            target.map_or(0, |target| self.field.to_end[target.0]),
-        )
+            to_end: target.map_or(0, |target| space.distances_to_an_end()[target.0]),
+        }
     }
 }
 
 impl Guide for Seeker<'_> {
-    type Mark = ([usize; 4], Option<StepId>);
+    type Mark = [usize; 3];
 
     fn mark(&self) -> Self::Mark {
-        ([self.events, self.met.len(), self.visited.len(), self.passed.len()], self.latest)
+        [self.met.len(), self.visited.len(), self.passed.len()]
     }
 
-    fn rewind(&mut self, &([events, met, visited, passed], latest): &Self::Mark) {
-        (self.events, self.latest) = (events, latest);
+    fn rewind(&mut self, &[met, visited, passed]: &Self::Mark) {
         self.met.truncate(met);
         self.visited.truncate(visited);
         self.passed.truncate(passed);
     }
 
-    fn arrive(&mut self, scene: &mut Scene) -> Flow {
-        let within_bound = self.follow(scene);
-        let step = scene.machine.next_step();
-        if step.is_some() && step == self.proof_from && self.latest.is_some() && !self.has_met() {
-            return Flow::Back;
-        }
-        if let Some(step) = step {
-            self.watch(scene, step);
-            self.visited.insert(step);
-            self.latest = Some(step);
-            self.hopeful = Some(step).filter(|step| self.reaches_target(*step)).or(self.hopeful);
-        }
-        if self.has_met() {
-            let flow = self.note_met(scene.solver);
-            if flow != Flow::On {
-                return flow;
+    fn question(&self) -> Question {
+        let (workflow, steps) = (self.goals.space.workflow, self.goals.steps_of(self.target));
+        let mut question = Question { covers: self.runs, merges: !self.is_packing, ..Question::default() };
+        let mut focus = Focus { steps: steps.to_vec(), data: Vec::new() };
+        match self.target {
+            // The first search merges no states, so it does not have to know what the goal reads.
+            _ if self.is_packing => {}
+            Goal::Probe(probe) => {
+                let probe = &self.goals.probes.list[probe];
+                question.reads.push((probe.step, probe.when.clone()));
+                focus.data.push(probe.when.clone());
             }
-        } else if !scene.machine.positions().any(|step| self.reaches_target(step)) {
-            self.note_broken(scene.machine.latest_failure());
-            return Flow::Back;
+            Goal::Rule(table, rule) => focus.data.push(workflow[table].rules[rule].when.expr.clone()),
+            Goal::Outcome(_) => {}
         }
-        if !within_bound {
-            self.sought.cut = true;
-            return Flow::Back;
+        if let Goal::Outcome(outcome) = self.target
+            && workflow[outcome].role == Role::Retry
+        {
+            question.varied.push(workflow[outcome].node);
         }
-        let met = self.has_met();
-        match step.map(|step| &self.field.terrain.workflow[step].action) {
-            // From the middle of a run, nothing is known of its other tokens or of an error on its way.
-            Some(Action::Reraise) if self.proof_from.is_some() => self.give_up(),
-            Some(Action::Wait(_) | Action::Await(_) | Action::Join { .. } | Action::Fork(_))
-                if self.proof_from.is_some() && self.field.parallel =>
-            {
-                self.give_up()
-            }
-            Some(Action::Branch(_)) if self.memo.as_mut().is_some_and(|memo| !memo.is_new(scene, met)) => Flow::Back,
-            _ => Flow::On,
-        }
+        Question { focus: Some(focus), ..question }
     }
 
-    fn finish(&mut self, scene: &mut Scene, ending: Ending) -> Flow {
-        self.follow(scene);
+    fn has_found(&self) -> bool {
+        self.witness.is_some() || matches!(self.last_resort, Some((_, true)))
+    }
+
+    /// Every run that meets the goal does so after some last pass through the start, so ways back to it are of no interest.
+    fn starts_at(&mut self, start: Option<StepId>) {
+        let targets = self.goals.steps_of(self.target).iter().copied();
+        self.to_target = self.goals.space.graph.distances_to_through(targets, |step| Some(step) != start);
+        start.into_iter().for_each(|start| self.to_target[start.0] = Graph::UNREACHABLE - 1);
+        (self.nearest, self.strays) = (None, 0);
+    }
+
+    fn arrive(&mut self, state: &mut SearchState) -> Flow {
+        self.follow(state);
+        if let Some(step) = state.machine.next_step() {
+            self.watch(state, step);
+            self.visited.insert(step);
+            self.hopeful = Some(step).filter(|step| self.reaches_target(*step)).or(self.hopeful);
+        }
+        self.note_doubt(state);
+        if self.has_met() {
+            let flow = self.after_meeting(state);
+            if flow == Flow::On {
+                state.suspect(|| Obstacle::Other("no run that gets there was found to come to an end".into()));
+            }
+            return flow;
+        }
+        if state.machine.positions().any(|step| self.reaches_target(step)) {
+            return Flow::On;
+        }
+        self.note_broken(state.machine.latest_failure());
+        Flow::Back
+    }
+
+    fn finish(&mut self, state: &mut SearchState, ending: Ending) -> Flow {
+        self.follow(state);
+        self.note_doubt(state);
         if !self.has_met() {
             self.note_broken(ending.failure());
-            let terrain = self.field.terrain;
-            let is_raised =
-                |step: &StepId| matches!(terrain.workflow[*step].action, Action::Raise { .. } | Action::Reraise);
-            if ending.failure().is_none() || !self.latest.as_ref().is_some_and(is_raised) {
-                self.sought.sway = terrain.most_sway(&self.simplified);
-            }
-            // What ends here may be only a scope, of a run that goes on outside it.
-            let latest = self.latest.filter(|_| self.proof_from.is_some());
-            let leaves = |step: StepId| {
-                let own = &terrain.workflow[step];
-                let stays = |next: StepId| {
-                    own.next == Some(next)
-                        || own.on_error == Some(next)
-                        || matches!(&own.action, Action::Branch(arms) if arms.iter().any(|arm| arm.next == next))
-                };
-                terrain.graph.successors(step).any(|next| !stays(next) && self.reaches_target(next))
-            };
-            return if latest.is_some_and(leaves) { self.give_up() } else { Flow::Back };
+            return Flow::Back;
         }
-        let flow = self.note_met(scene.solver);
+        let flow = self.after_meeting(state);
         if flow != Flow::On {
             return flow;
         }
-        let (plain, packed) = (scene.solver.mark(), !self.passed.is_empty());
-        for offer in self.passed.clone() {
-            self.take_up(scene.solver, offer);
-        }
-        let mut witness = self.witness(scene);
-        if witness.is_err() && packed {
-            scene.solver.rewind(plain);
-            witness = self.witness(scene);
-        }
-        match witness {
-            Ok(witness) => self.sought.witness = Some(witness),
-            Err(obstacle) => (self.sought.obstacle, self.strays) = (Some(obstacle), self.strays + 1),
-        }
-        if self.sought.witness.is_some() || self.strays == MAX_STRAYS { Flow::Stop } else { Flow::Back }
+        let is_poor = ending.is_crash() || ending.status() == Some(RunStatus::Waiting);
+        let is_a_fault = ending.is_crash() && state.assume_a_plausible_crash();
+        let is_aimed_at =
+            matches!(self.target, Goal::Outcome(outcome) if state.space.workflow[outcome].role == Role::Fault);
+        let found = if is_poor { self.witness(state) } else { self.packed_witness(state) };
+        let obstacle = match found {
+            Ok(witness) if !is_poor || is_a_fault && is_aimed_at => {
+                self.witness = Some(witness);
+                return Flow::Stop;
+            }
+            Ok(witness) => {
+                if self.last_resort.as_ref().is_none_or(|(_, was_a_fault)| is_a_fault && !was_a_fault) {
+                    self.last_resort = Some((witness, is_a_fault));
+                }
+                Obstacle::Other("the runs that get there do not end well".into())
+            }
+            Err(obstacle) => obstacle,
+        };
+        self.strays += 1;
+        state.note_doubt(obstacle);
+        if self.strays >= MAX_STRAYS { Flow::Stop } else { Flow::Back }
     }
 
-    fn effort(&self) -> usize {
-        self.memo.as_ref().map_or(0, |memo| memo.looked_at / 16)
+    fn memory(&self, hasher: &mut DefaultHasher) -> Vec<Value> {
+        self.has_met().hash(hasher);
+        Vec::new()
     }
 
-    fn varies(&self, node: crate::workflow::NodeId) -> bool {
-        let workflow = self.field.terrain.workflow;
-        matches!(self.target, Goal::Outcome(goal) if workflow[goal].role == Role::Retry && workflow[goal].node == node)
+    fn passes(&self, bound: u32) -> u32 {
+        if self.has_met() { VISITS_TO_FINISH } else { bound }
     }
 
-    fn order(&mut self, step: StepId, options: &mut Vec<usize>) {
-        if self.to_open.is_empty() && self.field.packing {
-            self.to_open = self.field.distances_to_open(self.target);
+    fn order(&mut self, step: StepId, options: &mut [usize]) {
+        if self.to_open.is_empty() && self.is_packing {
+            self.to_open = self.goals.distances_to_open(self.target);
         }
-        options.sort_by_cached_key(|option| self.rank(step, *option));
-    }
-
-    fn simplified(&mut self, step: StepId) {
-        self.simplified.insert(step);
+        options.sort_by_cached_key(|option| (self.rank(step, *option), *option));
     }
 
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
-        let terrain = self.field.terrain;
+        let space = self.goals.space;
         // The first, quick search for a goal explains nothing.
-        if let Some(next) = terrain
-            .target(step, option)
-            .filter(|next| self.reaches_target(*next) && !self.has_met() && !self.field.packing)
+        if let Some(next) = space.target(step, option)
+            && self.reaches_target(next)
+            && !self.has_met()
+            && !self.is_packing
         {
-            if self.sought.sway != terrain.most_sway(&self.simplified) {
-                self.sought.sway =
-                    self.sought.sway.or(terrain.sway(&blocking(solver, step, conditions, option), &self.simplified));
-            }
             self.note_clash(self.to_target[next.0], || {
-                Clash::between(terrain, blocking(solver, step, conditions, option))
+                Clash::between(space, blocking(solver, step, conditions, option))
             });
         }
+    }
+
+    fn clash(&self) -> Clash {
+        self.nearest.as_ref().map(|(_, clash)| clash.clone()).unwrap_or_default()
     }
 }

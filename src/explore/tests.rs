@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use super::{Goal, PathLimits, Reach, Route, Terrain, Unmet, cover, paths};
+use super::{Goal, PathLimits, Reach, Route, SearchSpace, Unmet, cover, paths};
 use crate::case::{Mock, Mocks, Setting};
 use crate::coverage::{GoalKind, Goals};
 use crate::engine::{self, Ending, Run};
@@ -115,7 +115,7 @@ fn the_feasible_paths_are_those_that_brute_force_finds() {
         let workflow = read(&text);
         let real: BTreeSet<_> =
             all_runs(&workflow).iter().filter(|run| within_two_visits(run)).map(|run| run.path.clone()).collect();
-        let listing = paths(&Terrain::of(&workflow), PathLimits::default());
+        let listing = paths(&SearchSpace::of(&workflow), PathLimits::default());
         assert!(listing.is_complete(), "{text}");
         let mut feasible = BTreeSet::new();
         for path in listing.paths {
@@ -129,6 +129,7 @@ fn the_feasible_paths_are_those_that_brute_force_finds() {
                 Reach::Infeasible(clash) => {
                     assert!(!real.iter().any(|real| real.starts_with(&path.route.outcomes)), "{clash}\n{text}")
                 }
+                Reach::Taken => unreachable!(),
                 Reach::Unknown(obstacle) => panic!("{obstacle}\n{text}"),
             }
         }
@@ -144,7 +145,7 @@ fn every_goal_that_brute_force_meets_gets_a_witness() {
         let workflow = read(&text);
         let real: BTreeSet<Goal> = all_runs(&workflow).iter().flat_map(Goal::met_by).collect();
         let goals = Goals::of(&workflow, &[GoalKind::Branches, GoalKind::Rules]);
-        let cover = cover(&Terrain::of(&workflow), &goals.probes, &goals.list.keys().copied().collect::<Vec<_>>());
+        let cover = cover(&SearchSpace::of(&workflow), &goals.probes, &goals.list.keys().copied().collect::<Vec<_>>());
         for (witness, met) in &cover.witnesses {
             let replayed: BTreeSet<Goal> = Goal::met_by(&engine::run(&workflow, &witness.setting)).collect();
             assert!(met.iter().all(|goal| replayed.contains(goal)), "{text}");
@@ -165,7 +166,7 @@ fn every_goal_that_brute_force_meets_gets_a_witness() {
 fn branch_suite(text: &str) -> (usize, Vec<String>) {
     let workflow = read(text);
     let goals = Goals::of(&workflow, &[GoalKind::Branches]);
-    let cover = cover(&Terrain::of(&workflow), &goals.probes, &goals.list.keys().copied().collect::<Vec<_>>());
+    let cover = cover(&SearchSpace::of(&workflow), &goals.probes, &goals.list.keys().copied().collect::<Vec<_>>());
     let unmet = cover.unmet.iter().map(|(_, unmet)| match unmet {
         Unmet::Infeasible(clash) => format!("infeasible: {clash}"),
         Unmet::Unknown(obstacle) => format!("unknown: {obstacle}"),
@@ -207,7 +208,7 @@ fn the_rules_of_a_large_table_that_can_fire_are_those_that_some_input_fires() {
     };
     let fired = (0..40).flat_map(|a| [(a, "x"), (a, "y")]).filter_map(first_match);
     let goals = Goals::of(&workflow, &[GoalKind::Rules]);
-    let cover = cover(&Terrain::of(&workflow), &goals.probes, &goals.list.keys().copied().collect::<Vec<_>>());
+    let cover = cover(&SearchSpace::of(&workflow), &goals.probes, &goals.list.keys().copied().collect::<Vec<_>>());
     let met: BTreeSet<Goal> = cover.witnesses.into_iter().flat_map(|(_, met)| met).collect();
     assert_eq!(met, fired.map(|rule| Goal::Rule(crate::workflow::TableId(0), rule)).collect());
     assert!(cover.unmet.iter().all(|(_, unmet)| matches!(unmet, Unmet::Infeasible(_))));

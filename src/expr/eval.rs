@@ -1,8 +1,10 @@
 //! The evaluator. A condition that is a term does not split the run: both sides are evaluated and
 //! merged. Only an error, or the length of a list, is put to the [`Chooser`].
 
+use std::sync::Arc;
+
 use super::op::{MAX_ITEMS, MAX_TEXT, is_oversized};
-use super::{Expr, Kinds, Loop, Op, Text, Value, apply};
+use super::{Comparison, Expr, Form, Function, Kinds, Loop, Op, Schema, Text, Value, apply};
 
 const UNUSUAL: &str = "#unusual";
 
@@ -13,9 +15,15 @@ pub struct Failure {
     pub message: Value,
     /// No handler can catch it.
     pub fatal: bool,
+    /// The run has taken too long.
+    pub is_timeout: bool,
 }
 
 impl Failure {
+    pub fn new(error: &str, message: String, fatal: bool) -> Self {
+        Self { error: error.into(), message: message.into(), fatal, is_timeout: false }
+    }
+
     /// It is no error: the run goes on with the second operand of an [`Op::Fallback`].
     pub fn is_unusual(&self) -> bool {
         self.error.as_str() == Some(UNUSUAL)
@@ -35,7 +43,7 @@ pub enum Stop {
 impl Stop {
     /// The run has passed one of our limits, and fails whatever handlers it has.
     pub fn past_limit(message: String) -> Self {
-        Self::Failed(Failure { error: "LimitExceeded".into(), message: message.into(), fatal: true }.into())
+        Self::Failed(Failure::new("LimitExceeded", message, true).into())
     }
 }
 
@@ -53,6 +61,18 @@ pub trait Chooser {
     /// How many items `list` has in this run; `None` if it is no list.
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned>;
 
+    /// Whether a condition holds in this run, on which it depends what a list has in it.
+    fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned>;
+
+    /// A new term that may be anything that the schema allows. Only a search that lets one item stand for all the
+    /// items of a list gives one, and it does not ask for the lengths of lists.
+    fn any_value(&mut self, _schema: &Arc<Schema>) -> Option<Value> {
+        None
+    }
+
+    /// Tells such a search something that is true of a term which stands for a list.
+    fn learn(&mut self, _fact: &Value) {}
+
     /// Whether this run is confined to the data for which `usual` holds. If not, it may hold or not.
     fn leans_on(&mut self, _usual: &Value) -> Result<bool, Abandoned> {
         Ok(false)
@@ -68,6 +88,10 @@ impl Chooser for Concrete {
     }
 
     fn length(&mut self, _: &Value) -> Result<Option<usize>, Abandoned> {
+        Err(Abandoned)
+    }
+
+    fn includes(&mut self, _: &Value) -> Result<bool, Abandoned> {
         Err(Abandoned)
     }
 }
@@ -152,8 +176,12 @@ impl<'a> Evaluator<'a> {
             }
             Expr::Loop(each) => self.each(each)?,
             Expr::Fail(fail) => {
-                let failure =
-                    Failure { error: (&fail.error).into(), message: self.eval(&fail.message)?, fatal: fail.fatal };
+                let failure = Failure {
+                    error: (&fail.error).into(),
+                    message: self.eval(&fail.message)?,
+                    fatal: fail.fatal,
+                    is_timeout: fail.is_timeout,
+                };
                 return Err(Stop::Failed(failure.into()));
             }
         })
@@ -256,9 +284,10 @@ impl<'a> Evaluator<'a> {
         let list = self.eval(&each.over)?;
         let entries: Vec<_> = match list.entries() {
             Some(entries) => entries.collect(),
-            None => match list.spread(self.chooser)? {
-                Some(items) => items.into_iter().map(|item| (Value::TRUE, item)).collect(),
-                None => return Ok(Value::Null),
+            None => match list.items(self.chooser)? {
+                Items::Known(items) => items.into_iter().map(|item| (Value::TRUE, item)).collect(),
+                Items::Any { list, item } => return self.each_of_any(each, &list, item),
+                Items::NoList => return Ok(Value::Null),
             },
         };
         self.items += entries.len();
@@ -267,16 +296,48 @@ impl<'a> Evaluator<'a> {
         }
         let mut kept = Vec::new();
         for (present, item) in entries {
-            let entry = self.binding(&each.item, item, |it| {
-                it.guarded(&present, Kinds::TRUE, |it| {
-                    let keep = it.eval(&each.keep)?.holds();
-                    let body = it.guarded(&keep, Kinds::TRUE, |it| it.eval(&each.body))?;
-                    Ok(body.map(|body| [Value::all([present.clone(), keep]), body]))
-                })
-            })?;
-            kept.extend(entry.flatten().into_iter().flatten());
+            kept.extend(self.entry(each, &present, item)?.into_iter().flatten());
         }
         Ok(apply(&Op::Filter, &kept))
+    }
+
+    /// The condition on which a loop keeps an item that is there if `present` holds, and what it makes of the item.
+    fn entry(&mut self, each: &Loop, present: &Value, item: Value) -> Result<Option<[Value; 2]>, Stop> {
+        let entry = self.binding(&each.item, item, |it| {
+            it.guarded(present, Kinds::TRUE, |it| {
+                let keep = it.eval(&each.keep)?.holds();
+                let body = it.guarded(&keep, Kinds::TRUE, |it| it.eval(&each.body))?;
+                Ok(body.map(|body| [Value::all([present.clone(), keep]), body]))
+            })
+        })?;
+        Ok(entry.flatten())
+    }
+
+    /// A loop over a list of any length, in which `item` stands for each item. Its result is a list of which only the
+    /// length is known, and which is the same term wherever the same loop goes over the same list.
+    fn each_of_any(&mut self, each: &Loop, list: &Value, item: Value) -> Result<Value, Stop> {
+        let length = |list: &Value| apply(&Op::Length, std::slice::from_ref(list));
+        let opaque = |name: &str, kinds, operands: &[Value]| {
+            apply(&Op::Call(Function::new(name, kinds, |_| Value::Null)), operands)
+        };
+        let is_list = list.is(Kinds::LIST);
+        let has_items = Value::all([is_list.clone(), length(list).same(&0.into()).fails()]);
+        let result = match self.entry(each, &has_items, item.clone())? {
+            None => Value::list([]),
+            Some(entry) => {
+                let bound = if entry[0] == has_items { Op::Same } else { Op::Compare(Comparison::AtMost) };
+                let stand_in = opaque("an item", item.kinds(), std::slice::from_ref(list));
+                let is_item = |origin| matches!(&item, Value::Term(term) if matches!(term.form, Form::Root(own) if own == origin));
+                let [keep, body] = entry.map(|part| {
+                    part.substitute(&mut |origin, root| if is_item(origin) { &stand_in } else { root }.clone())
+                });
+                let result = opaque("a loop over a list", Kinds::LIST, &[list.clone(), keep, body]);
+                self.chooser
+                    .learn(&Value::any([is_list.fails(), apply(&bound, &[length(&result), length(list)]).holds()]));
+                result
+            }
+        };
+        Ok(apply(&Op::Select, &[is_list, result, Value::Null]))
     }
 }
 
@@ -292,38 +353,60 @@ fn built(op: &Op, operands: &[Value]) -> Result<Value, Stop> {
     Ok(value)
 }
 
+/// What a loop finds in a value.
+pub enum Items {
+    Known(Vec<Value>),
+    /// It is a term that may be a list of any length, and `item` stands for any of its items.
+    Any {
+        list: Value,
+        item: Value,
+    },
+    NoList,
+}
+
 impl Value {
-    /// The items of a list, whose length the chooser settles if it is a term. `None` if it is no list.
-    pub fn spread(&self, chooser: &mut dyn Chooser) -> Result<Option<Vec<Value>>, Abandoned> {
+    /// The items of a list, whose length the chooser settles if it is a term.
+    pub fn items(&self, chooser: &mut dyn Chooser) -> Result<Items, Abandoned> {
         if !self.is_term() || !self.kinds().meets(Kinds::LIST) {
-            return Ok(self.as_list().map(<[Value]>::to_vec));
+            return Ok(self.as_list().map_or(Items::NoList, |items| Items::Known(items.to_vec())));
         }
         // A list that was built from others is taken apart, so that its items stay places.
-        let mut holds = |when: &Value| match when {
-            Value::Term(_) => Ok(chooser.length(&apply(&Op::Filter, &[when.clone(), Value::Null]))? == Some(1)),
-            _ => Ok(when.is_true()),
-        };
+        let mut holds = |when: &Value| if when.is_term() { chooser.includes(when) } else { Ok(when.is_true()) };
         match self.as_application() {
             Some((Op::Filter, entries)) => {
                 let mut items = Vec::new();
                 for [when, item] in entries.as_chunks::<2>().0 {
                     items.extend(holds(when)?.then(|| item.clone()));
                 }
-                return Ok(Some(items));
+                return Ok(Items::Known(items));
             }
             Some((Op::Select, [arms @ .., otherwise])) => {
                 for [when, then] in arms.as_chunks::<2>().0 {
                     // The way to a list is tried first.
                     let taken = if then.kinds().meets(Kinds::LIST) { holds(when)? } else { !holds(&when.fails())? };
                     if taken {
-                        return then.spread(chooser);
+                        return then.items(chooser);
                     }
                 }
-                return otherwise.spread(chooser);
+                return otherwise.items(chooser);
             }
             _ => {}
         }
+        if let Some(item) = chooser.any_value(&self.item_schema()) {
+            return Ok(Items::Any { list: self.clone(), item });
+        }
         let item = |at: usize| apply(&Op::Index, &[self.clone(), at.into()]);
-        Ok(chooser.length(self)?.map(|length| (0..length).map(item).collect()))
+        Ok(chooser.length(self)?.map_or(Items::NoList, |length| Items::Known((0..length).map(item).collect())))
+    }
+
+    /// What each item of a list that is a term may be.
+    pub fn item_schema(&self) -> Arc<Schema> {
+        static COMPUTED: std::sync::LazyLock<Arc<Schema>> =
+            std::sync::LazyLock::new(|| Schema::of(!Kinds::MISSING).into());
+        match self {
+            Self::Term(term) if let Some(schema) = &term.schema => schema.items.clone().unwrap_or_else(Schema::any),
+            Self::Term(_) if let Some((Op::OrNull, [list])) = self.as_application() => list.item_schema(),
+            _ => COMPUTED.clone(),
+        }
     }
 }

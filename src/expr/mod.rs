@@ -19,7 +19,7 @@ mod tree;
 mod value;
 pub mod vbscript;
 
-pub use eval::{Abandoned, Chooser, Concrete, Failure, Stop, evaluate};
+pub use eval::{Abandoned, Chooser, Concrete, Failure, Items, Stop, evaluate};
 pub use fold::apply;
 pub use kinds::Kinds;
 pub use op::{Comparison, Encoding, Function, Op, Pattern};

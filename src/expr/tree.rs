@@ -41,6 +41,8 @@ pub struct Fail {
     pub message: Expr,
     /// No handler can catch it.
     pub fatal: bool,
+    /// It is the end of the time that the run may take, and no fault of the data.
+    pub is_timeout: bool,
 }
 
 type Lookup<'a> = dyn FnMut(&[Text]) -> Option<(Expr, usize)> + 'a;
@@ -95,7 +97,12 @@ impl Expr {
     }
 
     pub fn fail(error: impl Into<Text>, message: impl Into<Expr>, fatal: bool) -> Self {
-        Self::Fail(Box::new(Fail { error: error.into(), message: message.into(), fatal }))
+        Self::Fail(Box::new(Fail { error: error.into(), message: message.into(), fatal, is_timeout: false }))
+    }
+
+    /// Ends a run that has taken too long. No handler can catch it.
+    pub fn time_out(error: impl Into<Text>, message: impl Into<Expr>) -> Self {
+        Self::Fail(Box::new(Fail { error: error.into(), message: message.into(), fatal: true, is_timeout: true }))
     }
 
     pub fn field(self, key: impl Into<Text>) -> Self {

@@ -2,18 +2,17 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::explore::{Clash, Cover, Goal, Terrain, Unmet};
+use crate::explore::{Clash, Cover, Goal, Unmet};
 use crate::source::Problem;
-use crate::workflow::{Actual, Graph, NodeId, Policy, Role, StepId, Table, Workflow};
+use crate::workflow::{NodeId, Policy, Role, Table, Workflow};
 
-pub(super) fn find(terrain: &Terrain, covered: &Cover) -> Vec<Problem> {
-    let workflow = terrain.workflow;
+pub(super) fn find(workflow: &Workflow, covered: &Cover) -> Vec<Problem> {
     // What lies behind a dead branch is dead too, and is no fault of its own.
     let visits = covered.witnesses.iter().flat_map(|(witness, _)| &witness.run.visits);
-    let mut reached: FxHashSet<NodeId> = visits.map(|visit| visit.node).collect();
-    after_a_purge(terrain).for_each(|node| _ = reached.remove(&node));
+    let reached: FxHashSet<NodeId> = visits.map(|visit| visit.node).collect();
+
     let infeasible = covered.unmet.iter().filter_map(|(goal, unmet)| match unmet {
-        Unmet::Infeasible(clash) => Some((*goal, clash)),
+        Unmet::Infeasible(proof) => Some((*goal, proof.clash())),
         Unmet::Unknown(_) => None,
     });
     let mut alive = Copies::of(workflow);
@@ -51,19 +50,6 @@ fn dead_rule(workflow: &Workflow, table: &Table, rule: usize, clash: &Clash) -> 
     };
     let problem = Problem::warning(format!("rule `{}` of `{}` can never fire: {cause}", rule.id, table.name));
     problem.at(rule.when.line).on_node(&workflow[table.node].id).help("correct it, move it up, or remove it")
-}
-
-/// A search purges nothing, so it proves nothing of these nodes.
-fn after_a_purge<'t>(terrain: &'t Terrain) -> impl Iterator<Item = NodeId> + 't {
-    let workflow = terrain.workflow;
-    let purges =
-        |step: &StepId| workflow[*step].node.is_some_and(|it| matches!(workflow[it].actual, Some(Actual::Purge)));
-    let distances = terrain.graph.distances_from((0..workflow.steps.len()).map(StepId).filter(purges), |_| true);
-    workflow
-        .steps
-        .iter()
-        .zip(distances)
-        .filter_map(|(step, distance)| step.node.filter(|_| distance != Graph::UNREACHABLE))
 }
 
 /// A table that is used in several places has a copy for each. A rule is dead only if it is so in all.

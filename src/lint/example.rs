@@ -18,15 +18,19 @@ pub(super) fn shown_by(problem: Problem, workflow: &Workflow, witness: &Witness,
         let usual = Value::from(workflow[mocked].mock.replies()?.statuses.first()?);
         let tells = |mock: &Mock| {
             mock.reply().field("status") != usual
-                || ["output", "event"].iter().any(|key| has_content(&mock.0.field(key)))
+                || ["output", "event", "duration", "actual"].iter().any(|key| has_content(&mock.0.field(key)))
         };
         mocks.each().iter().any(tells).then(|| match mocks {
             Mocks::Always(mock) => (id, mock.0.clone()),
             Mocks::InTurn(each) => (id, Value::list(each.iter().map(|mock| mock.0.clone()))),
         })
     });
-    let parts =
-        [("the input", setting.input.clone()), ("the mocks", Value::object(mocks)), ("", setting.setup.clone())];
+    let parts = [
+        ("the input", setting.input.clone()),
+        ("the mocks", Value::object(mocks)),
+        ("", setting.setup.clone()),
+        ("the clock at", setting.clock.map_or(Value::Missing, |clock| Value::from(clock).as_saved())),
+    ];
     let given = parts.iter().filter(|(_, value)| has_content(value));
     let given: Vec<_> = given.map(|(name, value)| format!("{name} {}", to_flow(value)).trim().to_owned()).collect();
     let example = if given.is_empty() { "an empty input".to_owned() } else { given.join(" and ") };

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::example::shown_by;
 use crate::engine::{self, Probe, Probes};
-use crate::explore::{Goal, Terrain, Witness, cover_within};
+use crate::explore::{Goal, SearchSpace, Witness, cover_within};
 use crate::expr::{Expr, Kinds, Schema, Value};
 use crate::source::{Problem, listed};
 use crate::workflow::{Action, Policy, StepId, Table, Workflow};
@@ -14,26 +14,21 @@ const MAX_OVERLAPS: usize = 10;
 /// How many fields of the input are kept from being null.
 const MAX_FIELDS: usize = 1_000;
 
-pub(super) fn find(terrain: &Terrain) -> Vec<Problem> {
-    let workflow = terrain.workflow;
+pub(super) fn find(space: &SearchSpace) -> Vec<Problem> {
+    let workflow = space.workflow;
     let tables = workflow.steps.iter().enumerate().filter_map(|(at, step)| match step.action {
         Action::Table { table, .. } => Some((StepId(at), &workflow[table])),
         _ => None,
     });
     let tables: Vec<_> = tables.filter(|(_, table)| !workflow[table.node].borrowed).collect();
-    let mut problems = gaps(terrain, &tables);
-    problems.extend(tables.iter().flat_map(|(step, table)| overlaps(terrain, *step, table)));
+    let mut problems = gaps(space, &tables);
+    problems.extend(tables.iter().flat_map(|(step, table)| overlaps(space, *step, table)));
     problems
 }
 
-fn gaps(terrain: &Terrain, tables: &[(StepId, &Table)]) -> Vec<Problem> {
-    let workflow = terrain.workflow;
-    let is_blank = |value: &Value| {
-        *value == Value::Null || value.as_object().is_some_and(|it| it.values().all(|it| *it == Value::Null))
-    };
-    let has_no_default = |table: &Table| matches!(&table.otherwise, Expr::Const(value) if is_blank(value));
-    let tables: Vec<_> =
-        tables.iter().filter(|(_, table)| table.policy != Policy::All && has_no_default(table)).collect();
+fn gaps(space: &SearchSpace, tables: &[(StepId, &Table)]) -> Vec<Problem> {
+    let workflow = space.workflow;
+    let tables: Vec<_> = tables.iter().filter(|(_, table)| table.lacks_a_default()).collect();
     let mut given = Vec::new();
     not_null(&Workflow::INPUT.read(), &workflow.input, &mut given, &mut { MAX_FIELDS });
     let mut probes = Probes::default();
@@ -43,7 +38,7 @@ fn gaps(terrain: &Terrain, tables: &[(StepId, &Table)]) -> Vec<Problem> {
     };
     let goals: Vec<_> = tables.iter().map(goal).collect();
     let mut problems = Vec::new();
-    for (witness, met) in cover_within(terrain, &probes, &goals).witnesses {
+    for (witness, met) in cover_within(space, &probes, &goals).witnesses {
         for table in met.iter().filter_map(|goal| goals.binary_search(goal).ok()).map(|at| tables[at].1) {
             let problem = Problem::warning(format!("no rule of `{}` matches, and its result is null", table.name));
             let problem = problem.at(workflow[table.node].line).help("add a rule for this case");
@@ -64,20 +59,20 @@ fn not_null(value: &Expr, schema: &Schema, conditions: &mut Vec<Expr>, budget: &
     }
 }
 
-fn overlaps(terrain: &Terrain, step: StepId, table: &Table) -> Vec<Problem> {
+fn overlaps(space: &SearchSpace, step: StepId, table: &Table) -> Vec<Problem> {
     let (mut groups, mut problems) = (rivals(table), Vec::new());
     while groups.len() > 1 && problems.len() < MAX_OVERLAPS {
         let any_of = |group: &Vec<usize>| Expr::any(group.iter().map(|rule| table.rules[*rule].when.expr.clone()));
         let mut probes = Probes::default();
         let goal =
             Goal::Probe(probes.add(Probe { step, when: several(&groups.iter().map(any_of).collect::<Vec<_>>()) }));
-        let Some((witness, _)) = cover_within(terrain, &probes, &[goal]).witnesses.pop() else { break };
-        let matching = matching(terrain.workflow, &witness, probes, table);
+        let Some((witness, _)) = cover_within(space, &probes, &[goal]).witnesses.pop() else { break };
+        let matching = matching(space.workflow, &witness, probes, table);
         let Some(&last) = matching.last() else { break };
         let names = listed(matching.iter().map(|rule| format!("`{}`", table.rules[*rule].id)), "and");
         let problem = Problem::error(format!("rules {names} of `{}` overlap, which fails the run", table.name));
         let problem = problem.at(table.rules[last].when.line).help("narrow one of them, or choose another hit policy");
-        problems.push(shown_by(problem, terrain.workflow, &witness, table.node));
+        problems.push(shown_by(problem, space.workflow, &witness, table.node));
         groups.iter_mut().for_each(|group| group.retain(|rule| !matching[1..].contains(rule)));
         groups.retain(|group| !group.is_empty());
     }

@@ -142,7 +142,7 @@ impl Server {
             let project = asked.workflow.open()?;
             let generated = project.generate(&GenerateOptions { wanted, ..GenerateOptions::default() })?;
             let mut drafts = generated.proposed.drafts;
-            drafts.sort_by_key(|draft| draft.verdict == Verdict::Passes);
+            drafts.sort_by_key(|draft| draft.verdict.urgency());
             let drafts: Vec<Json> = drafts
                 .iter()
                 .map(|it| json!({ "id": it.id, "verdict": it.verdict, "name": it.case.name, "reasons": it.reasons }))

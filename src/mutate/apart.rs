@@ -3,181 +3,167 @@
 //! For each run of the original that passes the changed step, the mutant is searched under the same
 //! conditions and with the same replies, and the solver is asked to make the two differ.
 
+use rustc_hash::FxHashMap;
+
+use super::score::Killer;
 use crate::engine::{Ending, Event, Probes, Run};
-use crate::explore::{Assumption, Breadth, Explorer, Flow, Guide, Scene, Summary, Terrain, Witness};
-use crate::expr::{Failure, Value};
+use crate::explore::{
+    Allowance, Answer, Assumption, Crashes, Explorer, Flow, Freedoms, Guide, Impossible, Question, Roots, Search,
+    SearchSpace, SearchState, Witness,
+};
+use crate::expr::Value;
 use crate::solve::{Obstacle, Verdict};
 use crate::workflow::{Graph, StepId};
 
-const VISITS: u32 = 3;
-const STEPS: usize = 15_000;
-
 pub(super) enum Apart {
-    Told(Box<Witness>),
-    Equivalent,
+    Told(Box<Killer>),
+    Equivalent(Impossible),
     Unknown(Obstacle),
 }
 
-/// `kills` says whether a case that pins a witness's run fails on the mutant.
+/// Gives the case for a witness's run, if one fails on the mutant.
+type Kill<'a> = &'a dyn Fn(&Witness) -> Option<Killer>;
+
 pub(super) fn tell_apart<'a>(
-    original: &'a Terrain<'a>,
-    mutant: &'a Terrain<'a>,
+    original: &'a SearchSpace<'a>,
+    mutant: &'a SearchSpace<'a>,
     step: StepId,
-    kills: &'a dyn Fn(&Witness) -> bool,
+    kill: Kill<'a>,
 ) -> Apart {
-    let Ok(mut solver) = original.solver() else { return Apart::Equivalent };
+    let mut explorer = match Explorer::new(original) {
+        Ok(explorer) => explorer,
+        Err(proof) => return Apart::Equivalent(proof),
+    };
     let mut guide = Original {
-        terrain: original,
-        mutant: Explorer::new(mutant),
+        space: original,
+        mutant: Search::new(mutant),
+        allowance: Allowance { left: usize::MAX, ..original.budgets.mutant },
         step,
         to_step: original.graph.distances_to([step]),
-        kills,
-        passed: false,
-        outcome: Outcome::default(),
+        kill,
+        has_passed: false,
+        killer: None,
     };
-    let summary = Explorer::new(original).search(
-        &mut solver,
-        &mut guide,
-        Breadth::Wide,
-        STEPS + 10 * original.workflow.steps.len(),
-    );
-    guide.outcome.note(summary);
-    match guide.outcome {
-        Outcome { witness: Some(witness), .. } => Apart::Told(witness.into()),
-        Outcome { obstacle: Some(obstacle), .. } => Apart::Unknown(obstacle),
-        _ if original.reads_the_clock() => {
-            Apart::Unknown(Obstacle::Other("they do the same with the clock at its default".into()))
-        }
-        _ => Apart::Equivalent,
+    match (explorer.climb(&mut guide, &mut { original.budgets.mutant }), guide.killer) {
+        (_, Some(killer)) => Apart::Told(killer.into()),
+        (Answer::Impossible(proof), None) => Apart::Equivalent(proof),
+        (Answer::Incomplete(obstacle), None) => Apart::Unknown(obstacle),
+        (Answer::Found, None) => Apart::Unknown(Witness::strayed()),
     }
 }
 
-#[derive(Default)]
-struct Outcome {
-    witness: Option<Witness>,
-    /// Why finding no witness proves nothing.
-    obstacle: Option<Obstacle>,
-    steps: usize,
-}
-
-impl Outcome {
-    fn note(&mut self, summary: Summary) {
-        self.steps += summary.steps;
-        if !summary.exhausted || summary.bounded {
-            self.obstacle.get_or_insert(Obstacle::Budget);
-        }
-    }
-
-    fn is_looping(&mut self, scene: &Scene) -> bool {
-        let looping = matches!(scene.machine.events().last(), Some(Event::Entered { pass, .. }) if *pass > VISITS);
-        if looping {
-            self.obstacle.get_or_insert_with(|| {
-                Obstacle::Other(format!("they do the same for {VISITS} passes of each loop").into())
-            });
-        }
-        looping
-    }
+/// Two runs are compared whole, so no two states are alike. Both have to go in one order, which is the usual one.
+fn question() -> Question {
+    Question { tries: Freedoms::ALL - Freedoms::ORDERS, merges: false, ..Question::default() }
 }
 
 struct Original<'a> {
-    terrain: &'a Terrain<'a>,
-    mutant: Explorer<'a, 'a>,
+    space: &'a SearchSpace<'a>,
+    mutant: Search<'a, 'a>,
+    /// For the searches of the mutant.
+    allowance: Allowance,
     step: StepId,
     to_step: Vec<u32>,
-    kills: &'a dyn Fn(&Witness) -> bool,
+    kill: Kill<'a>,
     /// The run in progress has passed the changed step.
-    passed: bool,
-    outcome: Outcome,
+    has_passed: bool,
+    killer: Option<Killer>,
 }
 
 impl Guide for Original<'_> {
     type Mark = bool;
 
     fn mark(&self) -> bool {
-        self.passed
+        self.has_passed
     }
 
-    fn rewind(&mut self, passed: &bool) {
-        self.passed = *passed;
+    fn rewind(&mut self, has_passed: &bool) {
+        self.has_passed = *has_passed;
+    }
+
+    fn question(&self) -> Question {
+        question()
+    }
+
+    fn has_found(&self) -> bool {
+        self.killer.is_some()
     }
 
     fn effort(&self) -> usize {
-        self.outcome.steps
+        usize::MAX - self.allowance.left
     }
 
-    fn arrive(&mut self, scene: &mut Scene) -> Flow {
-        self.passed |= scene.machine.next_step() == Some(self.step);
-        let is_off_course =
-            !self.passed && scene.machine.positions().all(|at| self.to_step[at.0] == Graph::UNREACHABLE);
-        if is_off_course || self.outcome.is_looping(scene) { Flow::Back } else { Flow::On }
+    fn arrive(&mut self, state: &mut SearchState) -> Flow {
+        self.has_passed |= state.machine.next_step() == Some(self.step);
+        let is_on_course =
+            self.has_passed || state.machine.positions().any(|at| self.to_step[at.0] != Graph::UNREACHABLE);
+        if is_on_course { Flow::On } else { Flow::Back }
     }
 
-    fn order(&mut self, step: StepId, options: &mut Vec<usize>) {
-        let distance =
-            |option: &usize| self.terrain.target(step, *option).map_or(Graph::UNREACHABLE, |next| self.to_step[next.0]);
-        if !self.passed {
-            options.sort_by_key(distance);
+    fn order(&mut self, step: StepId, options: &mut [usize]) {
+        if !self.has_passed {
+            options.sort_by_key(|option| {
+                self.space.target(step, *option).map_or(Graph::UNREACHABLE, |next| self.to_step[next.0])
+            });
         }
     }
 
-    fn finish(&mut self, scene: &mut Scene, ending: Ending) -> Flow {
-        if !self.passed {
+    fn finish(&mut self, state: &mut SearchState, ending: Ending) -> Flow {
+        if !self.has_passed {
             return Flow::Back;
         }
-        let (run, events) = (scene.machine.run(ending), scene.machine.events());
+        let (run, events) = (state.machine.run(ending), state.machine.events());
         let mut guide =
-            Changed { terrain: self.terrain, events, run: &run, kills: self.kills, outcome: &mut self.outcome };
-        let summary = self.mutant.search(scene.solver, &mut guide, Breadth::Wide, STEPS);
-        self.outcome.note(summary);
-        if self.outcome.witness.is_some() { Flow::Stop } else { Flow::Back }
+            Changed { space: self.space, roots: state.roots, events, run: &run, kill: self.kill, killer: None };
+        state.search_beside(&mut self.mutant, &mut guide, &mut self.allowance);
+        self.killer = guide.killer;
+        if self.killer.is_some() { Flow::Stop } else { Flow::Back }
     }
 }
 
 /// Follows the mutant beside one run of the original.
 struct Changed<'a> {
-    terrain: &'a Terrain<'a>,
+    space: &'a SearchSpace<'a>,
+    roots: &'a Roots,
     events: &'a [Event],
     run: &'a Run,
-    kills: &'a dyn Fn(&Witness) -> bool,
-    outcome: &'a mut Outcome,
+    kill: Kill<'a>,
+    killer: Option<Killer>,
 }
 
 impl Changed<'_> {
-    fn try_difference(&mut self, scene: &mut Scene, difference: &Value) -> Flow {
-        if scene.solver.assume(difference, Assumption::Goal) == Verdict::Impossible {
+    fn try_difference(&mut self, state: &mut SearchState, difference: &Value) -> Flow {
+        if state.solver.assume(difference, Assumption::Goal) == Verdict::Impossible {
             return Flow::Back;
         }
-        match Witness::of(self.terrain, scene.solver, self.events, &Probes::default()) {
-            Ok(witness) if (self.kills)(&witness) => self.outcome.witness = Some(witness),
-            other => self.outcome.obstacle = Some(other.err().unwrap_or_else(Witness::strayed)),
+        match Witness::of(self.space, self.roots, state.solver, self.events, &Probes::default()) {
+            Ok(witness) => self.killer = (self.kill)(&witness),
+            Err(obstacle) => return Flow::Doubt(obstacle),
         }
-        if self.outcome.witness.is_some() { Flow::Stop } else { Flow::Back }
+        if self.killer.is_some() { Flow::Stop } else { Flow::Doubt(Witness::strayed()) }
     }
+}
 
-    /// When the two runs differ in something that a case can expect.
-    fn difference(&self, other: &Run) -> Value {
-        let workflow = self.terrain.workflow;
-        let course = |run: &Run| {
-            let visits: Vec<_> = run.visits.iter().map(|visit| (visit.node, visit.status)).collect();
-            (
-                visits,
-                run.calls.iter().map(|call| call.node).collect::<Vec<_>>(),
-                run.status(),
-                run.failure().map(|failure| failure.node),
-            )
-        };
-        let data = |run: &Run| {
-            let sent =
-                run.calls.iter().filter(|call| workflow[call.node].connector.is_some()).map(|call| call.input.clone());
-            sent.chain([run.output().clone()])
-                .chain(run.failure().map(|failure| failure.error.clone()))
-                .collect::<Vec<_>>()
-        };
-        if course(self.run) != course(other) {
-            return Value::TRUE;
-        }
-        Value::any(data(self.run).iter().zip(data(other)).map(|(a, b)| a.same(&b).fails()))
+/// When two runs differ in something that a case can expect.
+fn difference(one: &Run, other: &Run) -> Value {
+    let course = |run: &Run| {
+        let visits: Vec<_> = run.visits.iter().map(|visit| (visit.node, visit.status)).collect();
+        let calls: Vec<_> = run.calls.iter().map(|call| call.node).collect();
+        (visits, calls, run.status(), run.failure().map(|failure| failure.node))
+    };
+    let data = |run: &Run| {
+        let mut values: Vec<Value> = run.calls.iter().map(|call| call.input.clone()).collect();
+        values.push(run.output().clone());
+        values.extend(run.failure().into_iter().flat_map(|failure| [failure.error.clone(), failure.message.clone()]));
+        let latest: FxHashMap<_, _> = run.visits.iter().zip(0..).map(|(visit, at)| (visit.node, at)).collect();
+        let visits = run.visits.iter().zip(0..).filter(|(visit, at)| latest[&visit.node] == *at);
+        values.extend(visits.flat_map(|(visit, _)| [visit.input.clone(), visit.output.clone()]));
+        values
+    };
+    if course(one) != course(other) {
+        return Value::TRUE;
     }
+    Value::any(data(one).iter().zip(data(other)).map(|(a, b)| a.same(&b).fails()))
 }
 
 impl Guide for Changed<'_> {
@@ -187,20 +173,27 @@ impl Guide for Changed<'_> {
 
     fn rewind(&mut self, (): &()) {}
 
-    fn arrive(&mut self, scene: &mut Scene) -> Flow {
-        match scene.machine.events().last() {
-            // It has gone round more often than the original can have.
-            Some(Event::Entered { pass, .. }) if *pass > VISITS => self.try_difference(scene, &Value::TRUE),
-            _ => Flow::On,
-        }
+    fn question(&self) -> Question {
+        Question { crashes: Crashes::All, ..question() }
     }
 
-    fn courts(&mut self, _: StepId, _: &Failure) -> bool {
-        true
+    fn has_found(&self) -> bool {
+        self.killer.is_some()
     }
 
-    fn finish(&mut self, scene: &mut Scene, ending: Ending) -> Flow {
-        let difference = self.difference(&scene.machine.run(ending));
-        self.try_difference(scene, &difference)
+    /// It is stopped as soon as it goes round more often than the original has.
+    fn passes(&self, _: u32) -> u32 {
+        u32::MAX
+    }
+
+    fn arrive(&mut self, state: &mut SearchState) -> Flow {
+        let visits = |node| self.run.visits.iter().filter(|visit| visit.node == node).count();
+        let is_extra = |event: &Event| matches!(event, Event::Entered { node, pass, .. } if *pass > 1 && *pass as usize > visits(*node) && !self.space.workflow[*node].borrowed);
+        if state.new_events().iter().any(is_extra) { self.try_difference(state, &Value::TRUE) } else { Flow::On }
+    }
+
+    fn finish(&mut self, state: &mut SearchState, ending: Ending) -> Flow {
+        let difference = difference(self.run, &state.machine.run(ending));
+        self.try_difference(state, &difference)
     }
 }

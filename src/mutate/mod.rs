@@ -5,7 +5,8 @@ mod conditions;
 mod infection;
 mod mutant;
 mod score;
+mod telling;
 mod wiring;
 
 pub use mutant::{Mutant, mutants};
-pub use score::{Fate, Lab, Passing, examine};
+pub use score::{Fate, Killer, Lab, Passing, examine};

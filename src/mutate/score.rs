@@ -5,23 +5,33 @@ use rustc_hash::FxHashMap;
 use super::apart::{Apart, tell_apart};
 use super::infection::infection;
 use super::mutant::{Edit, Mutant};
+use super::telling::sharper;
 use crate::case::{Case, Expect, Setting};
 use crate::engine::{self, Fired, Probe, Probes, Run};
-use crate::explore::{self, Goal, Terrain, Unmet, Witness};
+use crate::explore::{self, Goal, Impossible, SearchSpace, Unmet, Witness};
 use crate::solve::Obstacle;
 use crate::validate::judge;
 use crate::workflow::{NodeId, TableId, Workflow};
 
 /// How many survivors get a search of their own. The others stay unknown.
 const MAX_SEARCHES: usize = 100;
+/// How many of the cases that have been found for other survivors are tried on each.
+const RECENT_KILLERS: usize = 50;
 
 /// What became of a mutant that the suite did not kill.
 #[derive(Clone, Debug)]
 pub enum Fate {
-    /// A case that pins the witness with this index would kill it.
+    /// The killer with this index would kill it.
     Killable(usize),
-    Equivalent,
+    Equivalent(Impossible),
     Unknown(Obstacle),
+}
+
+/// A run of the original, and expectations that it meets and that some mutant does not.
+#[derive(Clone)]
+pub struct Killer {
+    pub witness: Witness,
+    pub expect: Expect,
 }
 
 /// The cases that pass on the original, by what they run.
@@ -71,63 +81,82 @@ impl Lab {
     }
 }
 
+/// Many mutants loop for ever. A case that lists its path has failed long before the engine's own limit.
+fn run_briefly(workflow: &Workflow, expect: &Expect, setting: &Setting) -> Run {
+    let steps = expect.path.as_ref().map_or(usize::MAX, |path| 10_000 + workflow.steps.len() + 500 * path.len());
+    engine::run_for(workflow, setting, steps)
+}
+
 fn fails(workflow: &Workflow, case: &Case, setting: &Setting) -> bool {
-    // Many mutants loop for ever. A case that lists its path has failed long before the engine's own limit.
-    let steps = case.expect.path.as_ref().map_or(usize::MAX, |path| 10_000 + workflow.steps.len() + 500 * path.len());
-    let run = engine::run_for(workflow, setting, steps);
+    let run = run_briefly(workflow, &case.expect, setting);
     run.status().is_none() || !judge(workflow, case, &run).is_empty()
 }
 
-/// The fate of each survivor, and the witnesses that kill those that can be killed.
+fn case_of(witness: &Witness, expect: &Expect) -> Case {
+    Case { expect: expect.clone(), ..Case::default() }.with_setting(witness.setting.clone())
+}
+
+/// The witness with expectations that fail on the mutant: those that are `pinned` if they do, and else with one more.
+fn killer(original: &Workflow, changed: &Workflow, witness: &Witness, pinned: Expect) -> Option<Killer> {
+    let run = run_briefly(changed, &pinned, &witness.setting);
+    let kills = |expect: &Expect| run.status().is_none() || !judge(changed, &case_of(witness, expect), &run).is_empty();
+    let passes = |expect: &Expect| judge(original, &case_of(witness, expect), &witness.run).is_empty();
+    let expect = if kills(&pinned) {
+        pinned
+    } else {
+        sharper(original, &pinned, &witness.run, &run).find(|it| kills(it) && passes(it))?
+    };
+    Some(Killer { witness: witness.clone(), expect })
+}
+
+/// The fate of each survivor, and the cases that kill those that can be killed.
 /// `pin` gives the expectations that a case for a run would have.
-pub fn examine(terrain: &Terrain, survivors: &[&Mutant], pin: &dyn Fn(&Run) -> Expect) -> (Vec<Fate>, Vec<Witness>) {
-    let workflow = terrain.workflow;
+pub fn examine(space: &SearchSpace, survivors: &[&Mutant], pin: &dyn Fn(&Run) -> Expect) -> (Vec<Fate>, Vec<Killer>) {
+    let workflow = space.workflow;
     let mut probes = Probes::default();
     let goal_of = |mutant: &&Mutant| {
         infection(workflow, mutant).map(|when| Goal::Probe(probes.add(Probe { step: mutant.step, when })))
     };
     let goals: Vec<Option<Goal>> = survivors.iter().map(goal_of).collect();
-    let cover = explore::cover(terrain, &probes, &goals.iter().flatten().copied().collect::<Vec<_>>());
+    let cover = explore::cover(space, &probes, &goals.iter().flatten().copied().collect::<Vec<_>>());
     let unmet: FxHashMap<Goal, Unmet> = cover.unmet.into_iter().collect();
     let mut infected = FxHashMap::<Goal, Vec<usize>>::default();
     for (at, (witness, _)) in cover.witnesses.iter().enumerate() {
         Goal::met_by(&witness.run).for_each(|goal| infected.entry(goal).or_default().push(at));
     }
-    let mut witnesses: Vec<Witness> = cover.witnesses.into_iter().map(|(witness, _)| witness).collect();
-    let (packed, opened) = (witnesses.len(), terrain.opened());
-    let (mut lab, mut searches) = (Lab::new(workflow), 0..MAX_SEARCHES);
+    let (mut lab, mut searches, mut killers) = (Lab::new(workflow), 0..MAX_SEARCHES, Vec::<Killer>::new());
     let settle = |(mutant, goal): (&&Mutant, Option<Goal>)| {
-        if goal.is_some_and(|goal| matches!(unmet.get(&goal), Some(Unmet::Infeasible(_)))) {
-            return Fate::Equivalent;
+        if let Some(Unmet::Infeasible(proof)) = goal.and_then(|goal| unmet.get(&goal)) {
+            return Fate::Equivalent(proof.clone());
         }
         mutant.applied(&mut lab.0, |changed| {
-            let kills = |witness: &Witness| {
-                fails(changed, &Case { expect: pin(&witness.run), ..Case::default() }, &witness.setting)
+            let kills =
+                |known: &Killer| fails(changed, &case_of(&known.witness, &known.expect), &known.witness.setting);
+            if let Some(at) = killers.iter().rev().take(RECENT_KILLERS).position(kills) {
+                return Fate::Killable(killers.len() - 1 - at);
+            }
+            let kill = |witness: &Witness| killer(workflow, changed, witness, pin(&witness.run));
+            let mut near = goal.and_then(|goal| infected.get(&goal)).into_iter().flatten();
+            let apart = match near.find_map(|at| kill(&cover.witnesses[*at].0)) {
+                Some(killer) => Apart::Told(killer.into()),
+                None if searches.next().is_none() => Apart::Unknown(Obstacle::Budget),
+                None => tell_apart(space, &SearchSpace::of(changed), mutant.step, &kill),
             };
-            let mut known =
-                goal.and_then(|goal| infected.get(&goal)).into_iter().flatten().copied().chain(packed..witnesses.len());
-            if let Some(at) = known.find(|at| kills(&witnesses[*at])) {
-                return Fate::Killable(at);
-            }
-            if searches.next().is_none() {
-                return Fate::Unknown(Obstacle::Budget);
-            }
-            let mutated = Terrain::of(changed);
-            let apart =
-                match (tell_apart(terrain, &mutated, mutant.step, &kills), opened.as_ref().zip(mutated.opened())) {
-                    (Apart::Equivalent, Some((opened, mutated))) => tell_apart(opened, &mutated, mutant.step, &kills),
-                    (apart, _) => apart,
-                };
             match apart {
-                Apart::Told(witness) => {
-                    witnesses.push(*witness);
-                    Fate::Killable(witnesses.len() - 1)
+                Apart::Told(killer) => {
+                    let is_known = |known: &Killer| {
+                        known.witness.setting == killer.witness.setting && known.expect == killer.expect
+                    };
+                    Fate::Killable(killers.iter().position(is_known).unwrap_or_else(|| {
+                        killers.push(*killer);
+                        killers.len() - 1
+                    }))
                 }
-                Apart::Equivalent => Fate::Equivalent,
+                Apart::Equivalent(proof) => Fate::Equivalent(proof),
                 Apart::Unknown(obstacle) => Fate::Unknown(obstacle),
             }
         })
     };
     let fates = survivors.iter().zip(goals).map(settle).collect();
-    (fates, witnesses)
+    (fates, killers)
 }

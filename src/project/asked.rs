@@ -3,7 +3,7 @@
 use super::{Drafted, Error, GenerateOptions, Project};
 use crate::case::Proposed;
 use crate::draft;
-use crate::explore::Terrain;
+use crate::explore::SearchSpace;
 use crate::llm::Asker;
 use crate::source::Problem;
 
@@ -26,7 +26,7 @@ impl Project {
     pub fn redraft(&self, id: &str, note: &str, asker: Asker) -> Result<Drafted, Error> {
         let drafts = self.drafts()?;
         let old = &drafts.waiting[drafts.position(id)?];
-        let mut draft = match draft::redrafted(&Terrain::of(&self.workflow), asker, old, usable(note)?)? {
+        let mut draft = match draft::redrafted(&SearchSpace::of(&self.workflow), asker, old, usable(note)?)? {
             Ok(draft) => draft,
             Err(why) => {
                 return Ok(Drafted {

@@ -31,7 +31,12 @@ impl Project {
     pub fn check(&self) -> Result<Checked, Error> {
         let suite = self.suite()?;
         let mut problems = self.warnings();
-        problems.extend(lint::faults(&self.workflow).into_iter().map(|fault| place(&self.path, fault)));
+        let named = self.named_texts(self.rulebook(&self.rules()?).as_ref());
+        problems.extend(
+            lint::faults(&self.workflow, named, &self.sound_settings())
+                .into_iter()
+                .map(|fault| place(&self.path, fault)),
+        );
         let Standing { proof, problems: of_rules } = self.requirements()?;
         problems.extend(proof.requirements.iter().flat_map(|proved| self.problems_of(proved)).chain(of_rules));
         problems.extend(parallel::map(suite.cases.iter().collect(), MANY_CASES, |case| self.check_case(case)).concat());

@@ -13,7 +13,7 @@ use crate::combine::{
     written_choices,
 };
 use crate::coverage::Tally;
-use crate::explore::Terrain;
+use crate::explore::SearchSpace;
 use crate::expr::{Text, Value};
 use crate::formats::Siblings;
 use crate::source::{Problem, Yaml, listed, suggest};
@@ -99,8 +99,8 @@ impl Project {
     /// `choices` stands in for the file `NAME.choices.yaml` beside the workflow.
     pub fn combine(&self, request: &Request, choices: Option<&Path>) -> Result<Combined, Error> {
         let template = request.template.as_deref().map(read_template).transpose()?;
-        let terrain = Terrain::of(&self.workflow);
-        let model = self.combination_model(&terrain, &request.selection, choices)?;
+        let space = SearchSpace::of(&self.workflow);
+        let model = self.combination_model(&space, &request.selection, choices)?;
         let saved = match &request.recipe.generator {
             Generator::Static { suites } => self.saved_cases(suites)?,
             _ => Vec::new(),
@@ -127,26 +127,26 @@ impl Project {
 
     /// The choices of each parameter, as the choices file would hold them.
     pub fn choices(&self, selection: &Selection, choices: Option<&Path>) -> Result<Value, Error> {
-        let terrain = Terrain::of(&self.workflow);
-        Ok(written_choices(&self.combination_model(&terrain, selection, choices)?.parameters))
+        let space = SearchSpace::of(&self.workflow);
+        Ok(written_choices(&self.combination_model(&space, selection, choices)?.parameters))
     }
 
     pub(super) fn pair_coverage<'a>(&self, cases: impl Iterator<Item = &'a Case>) -> Result<Tally, Error> {
-        let terrain = Terrain::of(&self.workflow);
-        let model = self.combination_model(&terrain, &Selection::default(), None)?;
+        let space = SearchSpace::of(&self.workflow);
+        let model = self.combination_model(&space, &Selection::default(), None)?;
         Ok(model.pairwise(&cases.map(Case::setting).collect::<Vec<_>>())?.tally)
     }
 
     pub(super) fn combination_model<'w>(
         &self,
-        terrain: &'w Terrain<'w>,
+        space: &'w SearchSpace<'w>,
         selection: &Selection,
         choices: Option<&Path>,
     ) -> Result<Model<'w>, Error> {
         let path = choices.map_or_else(|| self.path.with_extension("choices.yaml"), Path::to_owned);
         let text = if choices.is_some() { read_text(&path)? } else { files::read_if_there(&path)? };
         let yaml = Yaml::parse(&text).map_err(|problem| Error::in_file(&path, [problem]))?;
-        Ok(Model::new(terrain, selection, &ChoicesFile { name: path.display().to_string(), yaml })?)
+        Ok(Model::new(space, selection, &ChoicesFile { name: path.display().to_string(), yaml })?)
     }
 
     fn stem(&self) -> String {

@@ -7,14 +7,14 @@ use super::asked::usable;
 use super::parallel::{self, MANY_CASES};
 use super::proof::locate;
 use super::{Error, Project, Read};
-use crate::case::{Case, Draft, Origin, Proposed};
+use crate::case::{Case, Draft, Origin, Proposed, Verdict};
 use crate::combine::Selection;
 use crate::coverage::{Gap, GoalKind};
 use crate::draft::{self, Filled, Names, Plan, Wanted};
-use crate::explore::Terrain;
+use crate::explore::SearchSpace;
 use crate::expr::Text;
 use crate::llm::Asker;
-use crate::requirements::prove::{Proof, prove};
+use crate::requirements::prove::{Evidence, Proof, prove};
 use crate::source::Problem;
 use crate::validate::{CaseResult, try_case};
 
@@ -45,6 +45,8 @@ pub struct Generated {
     pub plan: Plan,
     #[serde(flatten)]
     pub proposed: Proposed,
+    /// How many cases, edited drafts and rejected drafts there were to start from.
+    pub cases: usize,
     /// How many drafts a person has rejected, whose goals are not drafted again.
     pub rejected: usize,
     /// The goals that no draft could be made for.
@@ -82,39 +84,44 @@ impl Project {
             .flatten()
             .collect();
 
-        let mut terrain = Terrain::of(workflow);
+        let rules = options.requirements.map_or_else(|| self.rules(), |read| Ok(read.rules.clone()))?;
+        let book = self.rulebook(&rules);
+        let mut space = SearchSpace::naming(workflow, self.named_texts(book.as_ref()));
         let (mut proof, mut problems, mut required) = (Proof::default(), Vec::new(), Vec::new());
         if let Some(read) = options.requirements
-            && let Some(book) = self.rulebook(&read.rules)
+            && let Some(book) = &book
         {
-            proof = prove(&terrain, &book);
+            proof = prove(book, Evidence { cases: &self.sound_settings(), wants_examples: true });
             locate(&mut proof, &read.found);
             problems = [self.misfits(&read.rules, &read.vocabulary), read.warnings.clone()].concat();
-            required = draft::for_requirements(&terrain, &book, &proof.examples, &covering, &mut names);
+            required = draft::for_requirements(&space, book, &proof.examples, &covering, &mut names);
         }
         let mut notes = options.requirements.map(|read| read.found.notes.clone()).unwrap_or_default();
         if let Some(prompt) = options.prompt {
             let asker = options.asker.ok_or_else(|| Problem::error("a prompt needs a model to read it"))?;
-            let (asked, objections) = draft::for_prompt(&terrain, asker, usable(prompt)?, &mut names)?;
+            let (asked, objections) = draft::for_prompt(&space, asker, usable(prompt)?, &mut names)?;
             required.extend(asked);
             notes.extend(objections.into_iter().map(|objection| format!("no draft for {objection}")));
         }
         let mut filled = Filled::default();
         if has_goals {
-            filled = self.fill(&mut terrain, options, &covering, &mut names)?;
+            filled = self.fill(&mut space, options, &covering, &mut names)?;
             self.word(options, &drafts.waiting, &mut filled.drafts, &mut names)?;
         }
         if named && !options.dry_run {
             self.forget_rejections(&filled.drafts)?;
         }
         required.extend(filled.drafts);
+        let mut proposed = if options.dry_run { Proposed::default() } else { self.propose(required, superseded)? };
+        proposed.drafts.sort_by_key(|draft| draft.verdict != Verdict::Fault);
         Ok(Generated {
             workflow: workflow.name.clone(),
             proof,
             notes,
             problems,
             plan: filled.plan,
-            proposed: if options.dry_run { Proposed::default() } else { self.propose(required, superseded)? },
+            proposed,
+            cases: covering.len(),
             rejected: drafts.rejected.len(),
             unmet: filled.unmet.into_iter().map(|(kind, gap)| UnmetGoal { kind, gap }).collect(),
         })
@@ -123,23 +130,23 @@ impl Project {
     /// Drafts for the goals that `covering` leaves. Opaque code is mocked only once the model's values have been tried.
     fn fill(
         &self,
-        terrain: &mut Terrain,
+        space: &mut SearchSpace,
         options: &GenerateOptions,
         covering: &[&Case],
         names: &mut Names,
     ) -> Result<Filled, Error> {
         if let Some(asker) = options.asker {
             let unaided = Wanted { last_resort: false, ..options.wanted.clone() };
-            let tried = draft::fill(terrain, &unaided, covering, &mut Names::default());
-            terrain.suggestions = draft::suggestions(&self.workflow, asker, &tried)?;
+            let tried = draft::fill(space, &unaided, covering, &mut Names::default());
+            space.suggestions = draft::suggestions(&self.workflow, asker, &tried)?;
         }
-        let mut filled = draft::fill(terrain, &options.wanted, covering, names);
+        let mut filled = draft::fill(space, &options.wanted, covering, names);
         if filled.plan.goals.contains(&GoalKind::Pairwise) {
-            let model = self.combination_model(terrain, &Selection::default(), None)?;
+            let model = self.combination_model(space, &Selection::default(), None)?;
             draft::fill_pairs(&model, covering, names, &mut filled)?;
         }
         if filled.plan.goals.contains(&GoalKind::Mutants) {
-            self.fill_mutants(terrain, covering, names, &mut filled);
+            self.fill_mutants(space, covering, names, &mut filled);
         }
         match filled.no_such_paths.first() {
             Some(id) => Err(Problem::error(format!("the workflow has no path {id}"))

@@ -5,12 +5,12 @@ use serde::Serialize;
 
 use super::parallel::{self, MANY_CASES};
 use super::{Error, Project};
-use crate::case::{Case, Origin};
+use crate::case::{Case, Draft, Origin};
 use crate::coverage::{Gap, GapState, GoalKind, Tally};
 use crate::draft::{self, Filled, Names};
-use crate::explore::{Terrain, Witness};
+use crate::explore::SearchSpace;
 use crate::expr::Text;
-use crate::mutate::{self, Fate, Lab, Mutant, Passing};
+use crate::mutate::{self, Fate, Killer, Lab, Mutant, Passing};
 use crate::source::Line;
 use crate::validate::{CaseResult, try_case};
 
@@ -61,7 +61,7 @@ struct Scored {
     killed: usize,
     passing: usize,
     survivors: Vec<(Mutant, Fate)>,
-    witnesses: Vec<Witness>,
+    killers: Vec<Killer>,
 }
 
 impl Mutated {
@@ -95,7 +95,7 @@ impl Project {
     }
 
     pub(super) fn mutate_with(&self, cases: &[&Case]) -> Mutated {
-        let Scored { killed, passing, survivors, .. } = self.score(&Terrain::of(&self.workflow), cases);
+        let Scored { killed, passing, survivors, .. } = self.score(&SearchSpace::of(&self.workflow), cases);
         let survivors: Vec<_> = survivors.into_iter().map(|(mutant, fate)| self.survivor(mutant, &fate)).collect();
         let count = |state| survivors.iter().filter(|survivor| survivor.state == state).count();
         let [survived, equivalent, unknown] =
@@ -111,31 +111,27 @@ impl Project {
     }
 
     /// Adds drafts for the mutants that survive `cases` and the drafts so far.
-    pub(super) fn fill_mutants(&self, terrain: &Terrain, cases: &[&Case], names: &mut Names, filled: &mut Filled) {
+    pub(super) fn fill_mutants(&self, space: &SearchSpace, cases: &[&Case], names: &mut Names, filled: &mut Filled) {
         let known: Vec<_> = cases.iter().copied().chain(filled.drafts.iter().map(|draft| &draft.case)).collect();
-        let Scored { survivors, witnesses, .. } = self.score(terrain, &known);
+        let Scored { survivors, killers, .. } = self.score(space, &known);
         let mut victims = IndexMap::<usize, Vec<String>>::new();
         for (mutant, fate) in survivors {
             match fate {
-                Fate::Killable(witness) => victims.entry(witness).or_default().push(mutant.words),
-                Fate::Equivalent => {}
+                Fate::Killable(killer) => victims.entry(killer).or_default().push(mutant.words),
+                Fate::Equivalent(_) => {}
                 Fate::Unknown(_) => filled.unmet.push((GoalKind::Mutants, self.survivor(mutant, &fate).gap())),
             }
         }
-        for (witness, mistakes) in victims {
+        for (killer, mistakes) in victims {
             let name = names.claim(format!("Notices {}", mistakes[0]));
             let purpose = format!("Fails if the workflow gets one of these wrong: {}", draft::some_of(&mistakes));
-            filled.drafts.push(draft::pinned(
-                &self.workflow,
-                name,
-                Some(purpose),
-                Origin::Mutant,
-                witnesses[witness].clone(),
-            ));
+            let Killer { witness, expect } = killers[killer].clone();
+            let pinned = draft::pinned(&self.workflow, name, Some(purpose), Origin::Mutant, witness).case;
+            filled.drafts.push(Draft::new(Case { expect, ..pinned }));
         }
     }
 
-    fn score(&self, terrain: &Terrain, cases: &[&Case]) -> Scored {
+    fn score(&self, space: &SearchSpace, cases: &[&Case]) -> Scored {
         let workflow = &self.workflow;
         let trials = parallel::map(cases.to_vec(), MANY_CASES, |case| (case, try_case(workflow, case)));
         let (mut passing, mut count) = (Passing::default(), 0);
@@ -152,21 +148,20 @@ impl Project {
             batch.iter().filter(|mutant| !lab.is_killed(mutant, &passing)).cloned().collect::<Vec<_>>()
         };
         let survivors = parallel::map(mutants.chunks(BATCH.max(mutants.len() / 8)).collect(), 2, surviving).concat();
-        let (fates, witnesses) = mutate::examine(terrain, &survivors.iter().collect::<Vec<_>>(), &|run| {
-            draft::expectation_of(workflow, run)
-        });
+        let (fates, killers) =
+            mutate::examine(space, &survivors.iter().collect::<Vec<_>>(), &|run| draft::expectation_of(workflow, run));
         Scored {
             killed: mutants.len() - survivors.len(),
             passing: count,
             survivors: survivors.into_iter().zip(fates).collect(),
-            witnesses,
+            killers,
         }
     }
 
     fn survivor(&self, mutant: Mutant, fate: &Fate) -> Survivor {
         let (state, reason) = match fate {
             Fate::Killable(_) => (SurvivorState::Survived, None),
-            Fate::Equivalent => (SurvivorState::Equivalent, Some("no run tells it from the original".to_owned())),
+            Fate::Equivalent(_) => (SurvivorState::Equivalent, Some("no run tells it from the original".to_owned())),
             Fate::Unknown(obstacle) => (SurvivorState::Unknown, Some(obstacle.to_string())),
         };
         Survivor { line: mutant.line, node: self.workflow[mutant.node].id.clone(), mutant: mutant.words, state, reason }

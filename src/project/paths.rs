@@ -1,13 +1,13 @@
 //! Listing the paths, and which cases take each.
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+
 use serde::Serialize;
 
 use super::parallel::{self, MANY_CASES};
 use super::{Error, Project};
 use crate::case::Mocks;
-use crate::explore::{self, Clash, PathId, PathLimits, Reach, Route, Terrain};
+use crate::explore::{self, Clash, PathId, PathLimits, Reach, SearchSpace};
 use crate::expr::{Text, Value};
 use crate::validate::{CaseResult, try_case};
 
@@ -80,23 +80,20 @@ pub struct PathReport {
     /// Its `start`, `context` and `placeholders`, where it needs any.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub setup: Value,
+    /// When it starts, where that matters.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<String>,
 }
 
 impl Project {
     pub fn paths(&self, options: PathOptions) -> Result<Paths, Error> {
         let workflow = &self.workflow;
         let suite = self.suite()?;
-        let mut takers = FxHashMap::<PathId, Vec<String>>::default();
-        for (trial, case) in
-            parallel::map(suite.readable().collect(), MANY_CASES, |case| (try_case(workflow, case), case))
-        {
-            if trial.result != CaseResult::Error {
-                takers.entry(Route::of(&trial.run).id(workflow)).or_default().push(case.name.clone());
-            }
-        }
-        let terrain = Terrain::of(workflow);
-        let listing = explore::all_paths_or_a_page(
-            &terrain,
+        let mut trials = parallel::map(suite.readable().collect(), MANY_CASES, |case| (try_case(workflow, case), case));
+        trials.retain(|(trial, _)| trial.result != CaseResult::Error);
+        let space = SearchSpace::of(workflow);
+        let mut listing = explore::all_paths_or_a_page(
+            &space,
             PathLimits {
                 visits: options.visits,
                 count: options.limit,
@@ -104,19 +101,23 @@ impl Project {
                 only: None,
             },
         );
-        let (complete, at_least) = (listing.is_complete(), listing.found);
-        let mut paths: Vec<_> = listing
-            .paths
-            .into_iter()
-            .map(|path| self.path_report(takers.remove(&path.id).unwrap_or_default(), path))
-            .collect();
+        let complete = listing.is_complete();
+        let mut takers = vec![Vec::new(); listing.paths.len()];
+        for (position, (_, case)) in
+            listing.credit(workflow, trials.iter().map(|(trial, _)| &trial.run)).into_iter().zip(&trials)
+        {
+            position.into_iter().for_each(|at| takers[at].push(case.name.clone()));
+        }
+        let at_least = listing.found;
+        let mut paths: Vec<_> =
+            takers.into_iter().zip(listing.paths).map(|(cases, path)| self.path_report(cases, path)).collect();
         let states = [PathState::Tested, PathState::Untested, PathState::Infeasible, PathState::Unknown];
         let summary = states.map(|state| (state, paths.iter().filter(|path| path.state == state).count())).into();
         paths.retain(|path| !options.untested || matches!(path.state, PathState::Untested | PathState::Unknown));
         let at_most = if listing.exhausted {
             Some(at_least as f64)
         } else {
-            explore::most_paths(&terrain).filter(|most| most.is_finite())
+            explore::most_paths(&space).filter(|most| most.is_finite())
         };
         Ok(Paths { workflow: workflow.name.clone(), complete, at_least, at_most, summary, paths })
     }
@@ -133,15 +134,18 @@ impl Project {
             input: Value::Null,
             mocks: None,
             setup: Value::Missing,
+            clock: None,
         };
         match path.reach {
             Reach::Witness(setting) => {
+                report.clock = setting.clock.map(|clock| clock.to_string());
                 (report.input, report.mocks, report.setup) = (setting.input, Some(setting.mocks), setting.setup)
             }
+            Reach::Taken => {}
             _ if report.state == PathState::Tested => {}
-            Reach::Infeasible(clash) => {
+            Reach::Infeasible(proof) => {
                 (report.state, report.reason, report.clash) =
-                    (PathState::Infeasible, Some(clash.to_string()), Some(clash))
+                    (PathState::Infeasible, Some(proof.to_string()), Some(proof.clash().clone()))
             }
             Reach::Unknown(obstacle) => {
                 (report.state, report.reason) = (PathState::Unknown, Some(obstacle.to_string()))

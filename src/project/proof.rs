@@ -4,15 +4,15 @@ use serde::Serialize;
 
 use super::error::place;
 use super::{Error, Project, find_requirements, write_file};
-use crate::case::Draft;
-use crate::explore::Terrain;
+use crate::case::{Draft, Setting, Verdict};
+use crate::explore::{NamedTexts, has_plausible_crash};
 use crate::requirements::Found;
-use crate::requirements::prove::{Proof, Proved, Rulebook, State, prove};
+use crate::requirements::prove::{Evidence, Proof, Proved, Rulebook, State, prove};
 use crate::requirements::rule::Rule;
 use crate::requirements::rules_file::{Author, Entry, Reading, RulesFile};
 use crate::requirements::vocabulary::Vocabulary;
 use crate::source::{Problem, listed, suggest};
-use crate::validate::{Trial, appraise};
+use crate::validate::{CaseResult, Trial, appraise, check};
 
 /// What a rule that is only being tried is called.
 const TRIAL: &str = "rule";
@@ -31,7 +31,7 @@ impl Project {
     pub fn requirements(&self) -> Result<Standing, Error> {
         let rules = self.rules()?;
         let Some(book) = self.rulebook(&rules) else { return Ok(Standing::default()) };
-        let mut proof = prove(&Terrain::of(&self.workflow), &book);
+        let mut proof = prove(&book, Evidence { cases: &self.sound_settings(), wants_examples: false });
         let mut problems = self.misfits(&rules, &book.vocabulary);
         match self.documents_of(&rules).map_err(Error::from).and_then(|documents| find_requirements(&documents)) {
             Ok(_) if rules.documents.is_empty() => {}
@@ -55,7 +55,7 @@ impl Project {
         let trial = Entry::new(TRIAL, text, reading, Author::Person, String::new());
         let saved = self.rules()?;
         let book = Rulebook::new(&self.workflow, [trial].into_iter().chain(saved.entries().cloned()));
-        Ok(prove(&Terrain::of(&self.workflow), &book).requirements.swap_remove(0))
+        Ok(prove(&book, Evidence { cases: &self.sound_settings(), wants_examples: false }).requirements.swap_remove(0))
     }
 
     /// Saves these as the rules of a requirement, which no reader then replaces, and proves them.
@@ -96,7 +96,37 @@ impl Project {
     /// Tries a draft, and holds its run against the rules.
     pub(super) fn appraise(&self, book: Option<&Rulebook>, draft: &mut Draft) -> Trial {
         draft.breaks = book.map(|book| book.broken_by(&draft.case.setting())).unwrap_or_default();
-        appraise(&self.workflow, draft)
+        let trial = appraise(&self.workflow, draft);
+        let is_plausible = || has_plausible_crash(&self.workflow, &self.named_texts(book), &draft.case.setting());
+        if let Some(crash) =
+            trial.run.ending.crash_in_words(&self.workflow).filter(|_| trial.result != CaseResult::Error)
+        {
+            if !is_plausible() {
+                let note = format!("{crash}, on data that nothing in the workflow expects");
+                draft.notes.extend((!draft.notes.contains(&note)).then_some(note));
+            } else {
+                // A draft that expects what a requirement demands stays a conflict, which passes once the workflow is mended.
+                draft.verdict = if trial.result == CaseResult::Failed && !draft.breaks.is_empty() {
+                    Verdict::Conflict
+                } else {
+                    Verdict::Fault
+                };
+                draft.reasons.insert(0, crash);
+            }
+        }
+        trial
+    }
+
+    pub(super) fn named_texts(&self, book: Option<&Rulebook>) -> NamedTexts {
+        book.map_or_else(|| NamedTexts::of(&self.workflow), |book| book.named_texts.clone())
+    }
+
+    /// What the cases of the suite feed to a run, other than those that are in error on their face.
+    pub(super) fn sound_settings(&self) -> Vec<Setting> {
+        let Ok(suite) = self.suite() else { return Vec::new() };
+        let sound =
+            suite.readable().filter(|case| !check(&self.workflow, case).iter().any(|remark| remark.problem.is_error()));
+        sound.map(|case| case.setting()).collect()
     }
 
     pub(super) fn misfits(&self, rules: &RulesFile, vocabulary: &Vocabulary) -> Vec<Problem> {

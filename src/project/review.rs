@@ -124,7 +124,9 @@ impl Project {
         let mut taken = Vec::new();
         for (at, remarks) in tried {
             match (drafts.waiting[at].verdict, choice) {
-                (Verdict::Passes, _) | (Verdict::Conflict, Choice::Ids(_)) => taken.push(&drafts.waiting[at]),
+                (Verdict::Passes, _) | (Verdict::Conflict | Verdict::Fault, Choice::Ids(_)) => {
+                    taken.push(&drafts.waiting[at])
+                }
                 (Verdict::Error, Choice::Ids(_)) => accepted.problems.extend(self.draft_problems(&drafts, at, remarks)),
                 (_, Choice::All) => {}
             }

@@ -10,6 +10,8 @@ pub type Line = u32;
 pub enum Severity {
     Error,
     Warning,
+    /// Something that takes data which nothing in the workflow expects.
+    Note,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

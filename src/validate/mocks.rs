@@ -156,13 +156,19 @@ impl Checker<'_> {
     fn check_event(&mut self) {
         let (event, events) =
             (self.mock.field("event"), &[&self.replies.events[..], &self.replies.rare_events].concat());
-        let name = event.as_str().unwrap_or_default();
-        if !event.is_missing() && !events.is_empty() && !events.iter().any(|known| known == name) {
-            self.report(
-                Some("event"),
-                &format!("names the event {event}, which it cannot meet"),
-                suggest(name, events),
-            );
+        if event.is_missing() || events.is_empty() {
+            return;
+        }
+        let named = event.as_list().filter(|_| self.replies.takes_many_events).unwrap_or(std::slice::from_ref(&event));
+        for event in named {
+            let name = event.as_str().unwrap_or_default();
+            if !events.iter().any(|known| known == name) {
+                self.report(
+                    Some("event"),
+                    &format!("names the event {event}, which it cannot meet"),
+                    suggest(name, events),
+                );
+            }
         }
     }
 

@@ -10,7 +10,7 @@ use crate::case::{Case, Draft, Mock, Verdict};
 use crate::engine::{self, Ending, Outside, Probes, Run};
 use crate::expr::{Text, Value};
 use crate::source::{Problem, plural, to_flow};
-use crate::workflow::{Actual, NodeId, Workflow};
+use crate::workflow::{Actual, NodeId, Status, Workflow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -99,7 +99,9 @@ fn conclude(workflow: &Workflow, case: &Case, mut remarks: Vec<Remark>, run: Run
         remarks = judge(workflow, case, &run);
         if remarks.is_empty() { CaseResult::Passed } else { CaseResult::Failed }
     };
-    let called: FxHashSet<NodeId> = run.calls.iter().map(|call| call.node).collect();
+    // The mock of a node that is cancelled before it answers may still have said how long it takes.
+    let cancelled = run.visits.iter().filter(|visit| visit.status == Status::Cancelled).map(|visit| visit.node);
+    let called: FxHashSet<NodeId> = run.calls.iter().map(|call| call.node).chain(cancelled).collect();
     let is_unused =
         |id: &&Text| result != CaseResult::Error && workflow.find(id).is_some_and(|node| !called.contains(&node));
     Trial { result, unused_mocks: case.mocks.keys().filter(is_unused).cloned().collect(), run, remarks }

@@ -12,9 +12,10 @@
 use std::sync::Arc;
 
 use super::{
-    Action, Arm, Edge, Gate, GateId, Node, NodeId, Outcome, OutcomeId, Status, Step, StepId, Table, TableId, Workflow,
+    Action, Arm, Edge, Gate, GateId, Mockable, Node, NodeId, Outcome, OutcomeId, Pace, Status, Step, StepId, Table,
+    TableId, Workflow,
 };
-use crate::expr::{Expr, Field, Schema, Slot, Text};
+use crate::expr::{Expr, Field, Kinds, Schema, Slot, Text};
 
 pub struct Builder {
     /// A format sets the input, the output and the like directly.
@@ -151,7 +152,27 @@ impl Builder {
         self.push(Action::Call { node, input, into, again: false.into() });
     }
 
+    /// Lets the node take as long as its mock says.
+    pub fn work(&mut self, node: NodeId, pace: Pace) {
+        self.push(Action::Work { node, pace });
+    }
+
+    /// The slots that have been made since there were `count`.
+    pub fn slots_since(&self, count: usize) -> impl Iterator<Item = Slot> + use<> {
+        (count as u32..self.workflow.slots.len() as u32).map(Slot)
+    }
+
     pub fn finish(mut self) -> Workflow {
+        for step in &self.workflow.steps {
+            if let Action::Work { node, .. } = step.action
+                && let Mockable::Required(replies) | Mockable::Optional(replies) = &mut self.workflow.nodes[node.0].mock
+                && !replies.takes_time()
+            {
+                replies
+                    .extras
+                    .push(("duration", Schema { format: Some("duration".into()), ..Schema::of(Kinds::TEXT) }));
+            }
+        }
         // A jump to a label goes straight to the step after it.
         let steps = &mut self.workflow.steps;
         let skip = |mut at: StepId| {

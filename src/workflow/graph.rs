@@ -77,6 +77,17 @@ impl Graph {
         petgraph::algo::kosaraju_scc(&self.0).into_iter().map(|group| group.into_iter().map(step).collect()).collect()
     }
 
+    /// Steps such that every loop which can be reached from `start` passes one of them.
+    pub fn loop_starts(&self, start: StepId) -> impl Iterator<Item = StepId> + use<> {
+        let mut order = petgraph::visit::DfsPostOrder::new(&self.0, NodeIndex::new(start.0));
+        let (mut is_finished, mut starts) = (vec![false; self.0.node_count()], Vec::new());
+        while let Some(step) = order.next(&self.0) {
+            starts.extend(self.successors(StepId(step.index())).filter(|next| !is_finished[next.0]));
+            is_finished[step.index()] = true;
+        }
+        starts.into_iter()
+    }
+
     /// For each step, the nearest other step that every way to it from `start` goes through.
     pub fn dominators(&self, start: StepId) -> Vec<Option<StepId>> {
         let dominators = petgraph::algo::dominators::simple_fast(&self.0, NodeIndex::new(start.0));

@@ -17,6 +17,6 @@ pub use builder::Builder;
 pub use graph::Graph;
 pub use node::{Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, RunStatus, Status};
 pub use sieve::Sieve;
-pub use step::{Action, Arm, Condition, Each, GateId, Step, StepId};
+pub use step::{Action, Arm, Cause, Condition, Each, GateId, Overlap, Pace, Step, StepId};
 pub use table::{Policy, Rule, Table, TableId};
 pub use whole::{Constraint, Edge, Gate, Layout, Waits, Workflow};

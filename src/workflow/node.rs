@@ -89,6 +89,10 @@ pub struct Replies {
     pub events: Vec<Text>,
     /// What else it may name. Drafts do so only for a goal that nothing else meets.
     pub rare_events: Vec<Text>,
+    /// `event` may be a list of these, which then come one after the other.
+    pub takes_many_events: bool,
+    /// The node computes its output, unless its mock gives one.
+    pub replaces_its_output: bool,
     /// Further keys. Drafts give one only for a goal that nothing else meets, and only one of its `examples`.
     pub extras: Vec<(&'static str, Schema)>,
     /// Drafts mock the node where that makes a difference, even if it needs no mock.
@@ -113,6 +117,8 @@ impl Replies {
             users: Vec::new(),
             events: Vec::new(),
             rare_events: Vec::new(),
+            takes_many_events: false,
+            replaces_its_output: false,
             extras: Vec::new(),
             drafted: false,
             usual_error: None,
@@ -121,6 +127,11 @@ impl Replies {
             drafts_fail_it: false,
             last_resort: None,
         }
+    }
+
+    /// Whether a mock may say how long the node takes.
+    pub fn takes_time(&self) -> bool {
+        self.extras.iter().any(|(key, _)| *key == "duration")
     }
 }
 
@@ -186,6 +197,16 @@ words! {
 }
 
 words! {
-    /// How a run ended.
-    RunStatus { Success => "success", Failed => "failed", Rejected => "rejected", Withdrawn => "withdrawn" }
+    /// How a run ended. One that is `waiting` has stopped for something from outside that its case never gives.
+    RunStatus {
+        Success => "success", Failed => "failed", Rejected => "rejected", Withdrawn => "withdrawn",
+        Waiting => "waiting"
+    }
+}
+
+impl Status {
+    /// Whether a visit that ends so did not go well.
+    pub fn is_bad(self) -> bool {
+        matches!(self, Self::Failed | Self::Rejected | Self::TimedOut | Self::Cancelled)
+    }
 }

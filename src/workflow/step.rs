@@ -72,15 +72,20 @@ pub enum Action {
     Each(Box<Each>),
     /// Sleeps on the virtual clock, for a number of seconds or a duration. With 0 it lets the other tokens catch up.
     Wait(Expr),
+    /// Sleeps for the `duration` of the node's mock, which is how a case states the order of parallel work.
+    Work {
+        node: NodeId,
+        pace: Pace,
+    },
     /// Sleeps until the condition holds, which is tested when no token is ready.
     Await(Expr),
     /// Cancels every other token of the scope.
     Interrupt,
-    /// Fails. A run that `accident` ends, such as an unhandled failure of a call, is not a path.
+    /// Fails.
     Raise {
         error: Expr,
         message: Expr,
-        accident: bool,
+        cause: Cause,
     },
     /// Fails again with the latest error, which the handler did not match, or has renamed in its slot.
     Reraise,
@@ -89,6 +94,32 @@ pub enum Action {
         status: RunStatus,
         output: Expr,
     },
+}
+
+/// When a node's work takes its time. A case is *timed* if any of its mocks gives such work a `duration`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// After its mock has been called.
+    AfterCall,
+    /// Before its mock is called.
+    BeforeCall,
+    /// Before its mock is called, and only in a timed case. In any other it answers before another token moves.
+    Prompt,
+}
+
+/// Who is behind an error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The workflow means to raise it.
+    Intended,
+    /// An outside call has failed, or has taken too long. A run that this ends is no path.
+    Outside,
+    /// The run as a whole has taken too long.
+    TimeLimit,
+    /// The case's mock leaves the run no way to go.
+    Mock,
+    /// The workflow has broken the run itself: it has no branch to take, or cannot work on its data.
+    Crash,
 }
 
 #[derive(Clone, Debug)]
@@ -116,7 +147,7 @@ impl Condition {
     }
 }
 
-/// Runs `body` in a scope of its own for each item, one after the other. Only the first item's
+/// Runs `body` in a scope of its own for each item. Only the first item's
 /// outcomes are part of the path. What is no list has no items.
 #[derive(Clone, Debug)]
 pub struct Each {
@@ -130,9 +161,42 @@ pub struct Each {
     pub into: Slot,
     /// Ends the loop early if the body leaves `true` in it.
     pub done: Option<Slot>,
+    /// `None` if the items always run one after the other.
+    pub overlap: Option<Overlap>,
+}
+
+/// How the items of an [`Each`] run side by side.
+#[derive(Clone, Debug)]
+pub struct Overlap {
+    /// If not, they do so only in a [timed](Pace) case.
+    pub always: bool,
+    /// The slots of which each item has a copy of its own.
+    pub locals: Vec<Slot>,
+}
+
+impl Step {
+    /// The steps that it names as those which can come after it.
+    pub fn targets(&self) -> impl Iterator<Item = StepId> {
+        let (arms, starts): (&[Arm], &[StepId]) = match &self.action {
+            Action::Branch(arms) => (arms, &[]),
+            Action::Fork(starts) => (&[], starts),
+            _ => (&[], &[]),
+        };
+        let own = [self.next, self.on_error, self.action.body()].into_iter().flatten();
+        own.chain(arms.iter().map(|arm| arm.next)).chain(starts.iter().copied())
+    }
 }
 
 impl Action {
+    /// What runs in the scope that it opens, if it opens one.
+    pub fn body(&self) -> Option<StepId> {
+        match self {
+            Self::Scope { body } => Some(*body),
+            Self::Each(each) => Some(each.body),
+            _ => None,
+        }
+    }
+
     /// Every expression that the step evaluates, other than its table's.
     pub fn exprs(&self) -> Vec<&Expr> {
         match self {

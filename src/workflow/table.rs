@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::{Condition, NodeId, Sieve};
-use crate::expr::{Expr, Text};
+use crate::expr::{Expr, Text, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TableId(pub usize);
@@ -69,6 +69,15 @@ impl Table {
             Policy::Agreeing => format!("rules of the table `{}` match with different results", self.name),
             _ => format!("more than one rule of the unique table `{}` matches", self.name),
         }
+    }
+
+    /// Whether its result is null when no rule matches.
+    pub fn lacks_a_default(&self) -> bool {
+        let is_blank = |value: &Value| {
+            *value == Value::Null
+                || value.as_object().is_some_and(|fields| fields.values().all(|it| *it == Value::Null))
+        };
+        self.policy != Policy::All && matches!(&self.otherwise, Expr::Const(value) if is_blank(value))
     }
 
     pub fn forbids_overlap(&self) -> bool {

@@ -33,6 +33,10 @@ pub fn export(root: &Element, workflow: &Workflow, cases: &[Case]) -> Result<(St
     let (mut tests, mut notes) = (Vec::new(), Vec::new());
     for case in cases {
         let run = engine::run(workflow, &case.setting());
+        if run.calls.iter().any(|call| call.reply.field("event").as_list().is_some()) {
+            notes.push(format!("\"{}\" is left out: one of its mocks has a list of events", case.name));
+            continue;
+        }
         match Script::new(&model, &items, workflow, &run).write(case) {
             Ok(instructions) => tests.push(present(
                 json!({ "name": case.name, "description": case.description, "instructions": instructions }),

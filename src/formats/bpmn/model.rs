@@ -138,6 +138,8 @@ pub(super) struct Event {
     pub position: Position,
     pub trigger: Trigger,
     pub interrupts: bool,
+    /// How often a timer can fire. `None` if there is no limit.
+    pub rounds: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -224,6 +226,8 @@ pub(super) struct Repeat {
     /// Each instance's result, and the variable for the list of them.
     pub collect: Option<Mapping>,
     pub until: Option<Condition>,
+    /// Its instances run one after the other.
+    pub in_turn: bool,
 }
 
 pub(super) struct Flow {
@@ -343,6 +347,10 @@ impl Item {
 
     pub fn interrupts(&self) -> bool {
         self.event().is_some_and(|event| event.interrupts)
+    }
+
+    pub fn rounds(&self) -> Option<usize> {
+        self.event()?.rounds
     }
 
     pub fn is_at(&self, position: Position) -> bool {

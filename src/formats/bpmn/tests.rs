@@ -1,7 +1,7 @@
 use crate::case::{Case, Origin, Setting};
 use crate::coverage::{GoalKind, Goals};
 use crate::engine::Ending;
-use crate::explore::{self, Terrain, Unmet};
+use crate::explore::{self, SearchSpace, Unmet};
 use crate::formats;
 use crate::source::{Yaml, to_flow};
 use crate::validate::{CaseResult, try_case};
@@ -84,7 +84,8 @@ fn run(workflow: &Workflow, input: &str, mocks: &str) -> String {
 /// The input and mocks of each witness for the branches, and the words of those that are infeasible.
 fn cover(workflow: &Workflow) -> (Vec<String>, Vec<String>) {
     let goals = Goals::of(workflow, &[GoalKind::Branches]);
-    let cover = explore::cover(&Terrain::of(workflow), &goals.probes, &goals.list.keys().copied().collect::<Vec<_>>());
+    let cover =
+        explore::cover(&SearchSpace::of(workflow), &goals.probes, &goals.list.keys().copied().collect::<Vec<_>>());
     assert!(cover.unmet.iter().all(|(_, unmet)| matches!(unmet, Unmet::Infeasible(_))), "{:?}", cover.unmet);
     let shown = |setting: &Setting| format!("{} {}", unquoted(&setting.input), unquoted(&setting.mocks));
     let dead = cover.unmet.iter().map(|(goal, _)| goals.list[goal].words.to_string());

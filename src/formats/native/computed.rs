@@ -2,7 +2,7 @@
 
 use super::file::{Delay, Function, Purge, Update};
 use super::lowering::Lowering;
-use crate::expr::{Encoding, Expr, Kinds, Op, Slot, Text, Unit};
+use crate::expr::{Encoding, Expr, Kinds, Op, Schema, Slot, Text, Unit};
 use crate::source::Line;
 use crate::workflow::{Action, Actual, Arm, Condition, Mockable, Replies, Workflow};
 
@@ -77,7 +77,11 @@ impl Lowering<'_, '_> {
     /// Calls the mock of a node that needs none, and gives its reply.
     fn optional_mock(&mut self, input: Expr, actual: Option<Actual>) -> Expr {
         let (output, reply) = (self.node().output.clone(), self.own_slot("reply"));
-        self.core_node().mock = Mockable::Optional(Replies::new(&["success"], output));
+        let mut replies = Replies { replaces_its_output: actual.is_none(), ..Replies::new(&["success"], output) };
+        if let Some(Actual::Purge) = actual {
+            replies.extras.push(("actual", Schema { examples: vec![true.into()], ..Schema::of(Kinds::BOOL) }));
+        }
+        self.core_node().mock = Mockable::Optional(replies);
         self.core_node().actual = actual;
         self.b.call(self.id(), input, reply);
         reply.read()

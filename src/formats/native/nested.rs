@@ -58,7 +58,16 @@ impl<'a> Lowering<'a, '_> {
         let item = self.b.slot(&name);
         let [index, result, into] = ["index", "result", "results"].map(|purpose| self.own_slot(purpose));
         let body = self.b.label();
-        let each = Each { items, item, index, body, result, into, done: self.callee.as_ref().map(|it| it.ended) };
+        let each = Each {
+            items,
+            item,
+            index,
+            body,
+            result,
+            into,
+            done: self.callee.as_ref().map(|it| it.ended),
+            overlap: None,
+        };
         let after = self.open(Action::Each(each.into()), map.on_failure.as_deref());
 
         self.scope.know(&name);

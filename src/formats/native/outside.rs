@@ -5,7 +5,9 @@ use super::lowering::Lowering;
 use super::parts::Part;
 use crate::expr::{Expr, Kinds, Slot, Text, Time, Unit};
 use crate::source::{Line, did_you_mean, suggest};
-use crate::workflow::{Action, Actual, Arm, Condition, Mockable, Replies, Request, Role, RunStatus, Status};
+use crate::workflow::{
+    Action, Actual, Arm, Cause, Condition, Mockable, Pace, Replies, Request, Role, RunStatus, Status,
+};
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
@@ -77,6 +79,7 @@ impl<'a> Lowering<'a, '_> {
         self.core_node().actual = call.http.as_ref().map(|http| Actual::Request(self.request(http)));
         let input = call.input.as_ref().map_or(Expr::MISSING, |input| self.template(input, spot.key("input")));
         let input = self.enter(input);
+        self.b.work(self.id(), Pace::Prompt);
         self.ask(input, &[Way::Success(" succeeds"), Way::Failed(call.on_failure.as_deref())], Vec::new(), None);
     }
 
@@ -85,7 +88,7 @@ impl<'a> Lowering<'a, '_> {
         let mut ways = vec![Way::Success(" succeeds"), Way::Failed(callback.on_failure.as_deref())];
         let timeout = self.timeout(&callback.timeout, &callback.on_timeout, &mut ways);
         self.enter(Expr::MISSING);
-        self.give_way();
+        self.b.work(self.id(), Pace::BeforeCall);
         self.ask(Expr::MISSING, &ways, Vec::new(), timeout);
     }
 
@@ -96,7 +99,7 @@ impl<'a> Lowering<'a, '_> {
         ways.extend(form.withdrawable.then_some(Way::Withdrawn));
         let users = self.users(&form.users, "users");
         self.enter(Expr::MISSING);
-        self.give_way();
+        self.b.work(self.id(), Pace::BeforeCall);
         self.ask(Expr::MISSING, &ways, users, timeout);
     }
 
@@ -116,7 +119,7 @@ impl<'a> Lowering<'a, '_> {
             self.turn_out(&Way::AutoApproved, true, Expr::MISSING, None);
             self.b.place(asked);
         }
-        self.give_way();
+        self.b.work(self.id(), Pace::BeforeCall);
         self.ask(Expr::MISSING, &ways, users, timeout);
     }
 
@@ -202,7 +205,7 @@ impl<'a> Lowering<'a, '_> {
 
     fn raise(&mut self, error: &str, message: String, cause: Option<Slot>) {
         let [error, message] = failure(error, message, cause);
-        self.b.push(Action::Raise { error, message, accident: true });
+        self.b.push(Action::Raise { error, message, cause: Cause::Outside });
     }
 
     /// Adds the way of timing out if the node has it, and gives how long that takes.

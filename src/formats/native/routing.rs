@@ -7,7 +7,7 @@ use super::lowering::Lowering;
 use super::parts::Part;
 use crate::expr::{Expr, Value};
 use crate::source::Line;
-use crate::workflow::{Action, Arm, Condition, Gate, Outcome, OutcomeId, Role, RunStatus, Status, Waits};
+use crate::workflow::{Action, Arm, Cause, Condition, Gate, Outcome, OutcomeId, Role, RunStatus, Status, Waits};
 
 /// How many nodes ahead we look to see whether a branch leads to a bad end.
 const LOOK_AHEAD: usize = 8;
@@ -134,7 +134,7 @@ impl Lowering<'_, '_> {
         self.take("no_branch", format!("{} has no branch to take", node.name), Role::Fault, false, node.spot.line);
         self.leave(Status::Failed, Expr::MISSING);
         let message = format!("no branch of `{}` holds", node.id).into();
-        self.b.push(Action::Raise { error: "NoBranch".into(), message, accident: true });
+        self.b.push(Action::Raise { error: "NoBranch".into(), message, cause: Cause::Crash });
     }
 
     fn check_branches(&mut self, branches: &[Branch]) {

@@ -12,8 +12,8 @@ use crate::expr::{Comparison, Expr, Field, Function, Kinds, Op, Schema, Slot, Te
 use crate::formats::Siblings;
 use crate::source::{Problem, Yaml};
 use crate::workflow::{
-    Action, Arm, Builder, Condition, Each, Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, Status, StepId,
-    Workflow,
+    Action, Arm, Builder, Cause, Condition, Each, Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, Status,
+    StepId, Workflow,
 };
 
 pub fn read(root: &Yaml, siblings: &dyn Siblings) -> Result<Workflow, Vec<Problem>> {
@@ -183,7 +183,9 @@ impl<'a> Lowering<'a> {
         let (body, after, handler) = (self.b.label(), self.b.label(), self.b.on_error);
         let items = items.expecting(Kinds::LIST, Expr::fail("TemplateError", "`forEach` must give an array", false));
         self.b.assign(failures, 0.into());
-        self.b.push(Action::Each(Each { items, item, index, body, result, into: turn.output, done: None }.into()));
+        self.b.push(Action::Each(
+            Each { items, item, index, body, result, into: turn.output, done: None, overlap: None }.into(),
+        ));
         if declared.survives_item_error {
             let all_failed = self.b.aside(|b| {
                 unhandled.into_iter().for_each(|outcome| b.take(outcome));
@@ -251,7 +253,7 @@ impl<'a> Lowering<'a> {
             let message =
                 [given("message").expecting(Kinds::TEXT, "it failed".into()), " (simulated by the test)".into()];
             let error = given("error").expecting(Kinds::TEXT, "Error".into());
-            b.push(Action::Raise { error, message: Expr::apply(Op::Concat, message), accident: true });
+            b.push(Action::Raise { error, message: Expr::apply(Op::Concat, message), cause: Cause::Outside });
         });
         let mocked = self.b.aside(|b| {
             b.assign(result, given("output"));
@@ -296,7 +298,7 @@ impl<'a> Lowering<'a> {
         let handler = self.b.on_error;
         self.b.on_error = Some(self.b.aside(|b| {
             let [error, message] = ["error", "message"].map(|key| Workflow::ERROR.read().field(key));
-            b.push(Action::Raise { error, message, accident: true });
+            b.push(Action::Raise { error, message, cause: Cause::Outside });
         }));
         self.b.push(Action::Scope { body });
         self.b.on_error = handler;

@@ -12,8 +12,8 @@ use crate::expr::{Expr, Field, Kinds, Op, Schema, Slot, Text};
 use crate::formats::xml::Element;
 use crate::source::Problem;
 use crate::workflow::{
-    Action, Arm, Builder, Condition, Gate, Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, Status, StepId,
-    Waits, Workflow,
+    Action, Arm, Builder, Cause, Condition, Gate, Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, Status,
+    StepId, Waits, Workflow,
 };
 
 /// The ways in which an action closes without being completed: the mock's status, the visit's, and in words.
@@ -203,7 +203,7 @@ impl Lowering<'_> {
             let message = reply.read().field("message").expecting(Kinds::TEXT, format!("the action {words}").into());
             let error = if status == Status::Failed { "ERROR" } else { "CANCEL" }.into();
             b.push(if targets.is_empty() {
-                Action::Raise { error, message, accident: true }
+                Action::Raise { error, message, cause: Cause::Outside }
             } else {
                 Action::Fork(targets)
             });
@@ -259,7 +259,7 @@ impl Lowering<'_> {
             let stuck = self.outcome(node, "none".into(), words, Role::Fault, None);
             self.b.take(stuck);
             let message = format!("`{}` {words}", self.b.workflow[node].id).into();
-            self.b.push(Action::Raise { error: "NoTransition".into(), message, accident: true });
+            self.b.push(Action::Raise { error: "NoTransition".into(), message, cause: Cause::Crash });
         }
     }
 

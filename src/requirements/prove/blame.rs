@@ -6,12 +6,12 @@ use super::meaning::Facts;
 use super::record::{part_of, shows};
 use super::{Finished, Rulebook};
 use crate::case::Setting;
-use crate::engine::{self, Event};
-use crate::expr::Value;
-use crate::requirements::rule::{Effect, FieldName, StepState};
+use crate::engine::{self, Ending, Event, Fired};
+use crate::expr::{Concrete, Expr, Slot, Value, evaluate};
+use crate::requirements::rule::{Comparison, Effect, FieldName, StepState};
 use crate::requirements::vocabulary::Home;
 use crate::source::Line;
-use crate::workflow::{Action, Graph, Mockable, NodeId, RunStatus, Status, StepId};
+use crate::workflow::{Action, Arm, Graph, Mockable, NodeId, Policy, Rule, RunStatus, Status, StepId};
 
 /// The most mocks that a conflict's draft gets for nodes that its run does not call.
 const MAX_SPARE: usize = 12;
@@ -29,19 +29,20 @@ pub(super) struct Trail<'a> {
     /// Each step, with the values that it stored.
     steps: Vec<(StepId, Vec<Value>)>,
     events: Vec<Event>,
+    ending: Ending,
 }
 
 impl<'a> Trail<'a> {
     pub fn of(book: &'a Rulebook<'a>, setting: &Setting) -> Self {
         let mut steps: Vec<(StepId, Vec<Value>)> = Vec::new();
-        let (events, _) = engine::follow(book.workflow, setting, |machine| {
+        let (events, ending) = engine::follow(book.workflow, setting, |machine| {
             if let Some((step, stored)) = steps.last_mut().filter(|(_, stored)| stored.is_empty()) {
                 let slots = book.workflow[*step].action.writes().into_iter();
                 stored.extend(slots.map(|slot| machine.slots()[slot.0 as usize].clone()));
             }
             steps.extend(machine.next_step().map(|step| (step, Vec::new())));
         });
-        Self { book, steps, events }
+        Self { book, steps, events, ending }
     }
 
     fn endings(&self) -> impl DoubleEndedIterator<Item = (NodeId, Status)> {
@@ -80,17 +81,35 @@ impl<'a> Trail<'a> {
         self.visits().next_back().map(|(_, node)| node)
     }
 
+    pub fn crash_site(&self) -> Option<NodeId> {
+        self.ending.broken_at().filter(|_| self.ending.is_crash())
+    }
+
     pub fn fault(&self, demand: usize, run: &Finished) -> Fault {
-        let compass = Compass::of(self.book, demand);
-        let of_a_value = match &self.book.demands[demand].effect {
+        let effect = &self.book.demands[demand].effect;
+        let wanted = match effect {
+            Effect::Sets(_, Comparison::Equal, value) | Effect::EndsWith(_, value) => Some(run.value(value)),
+            _ => None,
+        };
+        let compass = Compass::of(self.book, demand, wanted.as_ref());
+        let of_a_value = || match effect {
             Effect::Waits { step, .. } => {
                 self.book.workflow.find(step).and_then(|node| self.at_node(node, "has another time"))
             }
-            Effect::Sets(field, ..) => self.source_of(&run.0.field(field)),
+            Effect::Sets(field, ..) | Effect::EndsWith(field, _) => {
+                let given = run.0.field(field);
+                let of_a_step = || self.source_of(&given).filter(|_| matches!(effect, Effect::Sets(..)));
+                self.wrong_row(&given, wanted.as_ref()).or_else(|| self.wrong_turn(&compass)).or_else(of_a_step)
+            }
             _ => None,
         };
+        let is_cut_short =
+            matches!(effect, Effect::Does { .. } | Effect::Ends(_) | Effect::EndsWith(..) | Effect::Sets(..));
         let whole = || Fault { step: self.book.workflow.start, node: None, line: 0, text: String::new() };
-        of_a_value
+        self.crash_site()
+            .filter(|_| is_cut_short)
+            .and_then(|node| self.at_node(node, "breaks the run"))
+            .or_else(of_a_value)
             .or_else(|| self.handler(demand, &compass))
             .or_else(|| self.wrong_turn(&compass))
             .or_else(|| self.wrong_wire(&compass))
@@ -106,7 +125,7 @@ impl<'a> Trail<'a> {
         let mut arms = decisions.filter_map(|pair| Some((written_arms(&workflow[pair[0].0].action)?, pair[1].0)));
         let taken = arms.next().and_then(|(arms, went)| arms.iter().find(|arm| arm.next == went));
         let inputs = self.book.vocabulary.fields.iter().filter(|field| field.home == Home::Input);
-        let named = inputs.filter(|field| taken.is_some_and(|arm| names(arm, &field.name)));
+        let named = inputs.filter(|field| taken.is_some_and(|arm| names(&arm.when, &field.name)));
         named.map(|field| (&field.name, part_of(input, field))).collect()
     }
 
@@ -118,19 +137,90 @@ impl<'a> Trail<'a> {
 
     /// The first step that came up with a wrong value.
     fn source_of(&self, value: &Value) -> Option<Fault> {
-        let workflow = self.book.workflow;
         let (step, _) = self.steps.iter().find(|(_, stored)| stored.iter().any(|whole| holds(whole, value)))?;
-        let fault = self.at_node(workflow[*step].node?, &format!("gives {value}"))?;
-        let fired = self.events.iter().find_map(|event| match (event, &workflow[*step].action) {
-            (Event::Fired(fired), Action::Table { table, .. }) if fired.table == *table => {
-                Some(&workflow[*table].rules[fired.matches.first()?.0])
+        self.at_node(self.book.workflow[*step].node?, &format!("gives {value}"))
+    }
+
+    /// Each evaluation of a table, with its step and its result.
+    fn tables(&self) -> impl Iterator<Item = (StepId, &Fired, &Value)> {
+        let fired =
+            self.events.iter().filter_map(|event| if let Event::Fired(fired) = event { Some(fired) } else { None });
+        let steps =
+            self.steps.iter().filter(|(step, _)| matches!(self.book.workflow[*step].action, Action::Table { .. }));
+        steps.zip(fired).filter_map(|((step, stored), fired)| Some((*step, fired, stored.first()?)))
+    }
+
+    /// The row that gave a wrong value; or the one that has the `wanted` value, if it comes first and should have matched.
+    fn wrong_row(&self, given: &Value, wanted: Option<&Value>) -> Option<Fault> {
+        let workflow = self.book.workflow;
+        let is_a_gap = |fired: &Fired| *given == Value::Null && fired.gives_null(workflow).is_true();
+        let (step, fired, _) = self.tables().find(|(_, fired, result)| is_a_gap(fired) || holds(result, given))?;
+        let gives_it = |then: &Expr| {
+            wanted.zip(evaluate(then, &[], &mut Concrete).ok()).is_some_and(|(wanted, own)| holds(&own, wanted))
+        };
+        let better = workflow[fired.table].rules.iter().position(|rule| gives_it(&rule.then));
+        self.at_row(step, fired, better, &format!("gives {given}"))
+    }
+
+    /// Of a table whose `better` row has not fired. It is at fault unless the row that has comes before it.
+    fn at_row(&self, step: StepId, fired: &Fired, better: Option<usize>, words: &str) -> Option<Fault> {
+        let table = &self.book.workflow[fired.table];
+        let own = fired.matches.first().map(|(rule, _)| *rule);
+        let has_a_condition = |rule: &usize| table.rules[*rule].when.expr != true.into();
+        let is_missed = |better: &usize| {
+            own.is_none_or(|own| *better < own && (table.policy == Policy::First || !has_a_condition(&own)))
+        };
+        let fault = Fault { step, ..self.at_node(table.node, words)? };
+        Some(match (better.filter(is_missed), own) {
+            (Some(missed), _) => {
+                let rule = &table.rules[missed];
+                Fault {
+                    line: rule.when.line,
+                    text: format!("rule {} of \"{}\" does not match", rule.id, self.book.workflow[table.node].name),
+                    ..fault
+                }
             }
-            _ => None,
-        });
-        Some(match fired {
-            Some(rule) => Fault { line: rule.when.line, text: format!("rule {} of {}", rule.id, fault.text), ..fault },
-            None => fault,
+            (None, Some(own)) => Fault {
+                line: table.rules[own].when.line,
+                text: format!("rule {} of {}", table.rules[own].id, fault.text),
+                ..fault
+            },
+            (None, None) => fault,
         })
+    }
+
+    /// The row of a table whose result a decision has only followed: the arm asks nothing of the rule's own fields, and the table does.
+    fn row_behind(&self, decision: StepId, arm: &Arm, compass: &Compass) -> Option<Fault> {
+        let workflow = self.book.workflow;
+        if compass.mentions(&arm.when) != Some(0) {
+            return None;
+        }
+        let mut read = slots_in(&arm.when.expr);
+        let before = self.steps.iter().map(|(step, _)| *step).take_while(|step| *step != decision).collect::<Vec<_>>();
+        let step = before.into_iter().rev().find(|step| match &workflow[*step].action {
+            Action::Table { into, .. } => read.contains(into),
+            Action::Assign(values) => {
+                let sources: Vec<Slot> = values
+                    .iter()
+                    .filter(|(slot, _)| read.contains(slot))
+                    .flat_map(|(_, value)| slots_in(value))
+                    .collect();
+                read.extend(sources);
+                false
+            }
+            _ => false,
+        })?;
+        let (_, fired, result) = self.tables().find(|(own, ..)| *own == step)?;
+        let rules = &workflow[fired.table].rules;
+        rules.iter().find(|rule| compass.mentions(&rule.when).is_some_and(|count| count > 0))?;
+        // The row that should have fired gives a constant that the arm asks for, where the run's own row does not.
+        let asked = constants_in(&arm.when.expr);
+        let gives_one = |whole: &Value| asked.iter().any(|constant| holds(whole, constant));
+        let is_better = |rule: &Rule| {
+            evaluate(&rule.then, &[], &mut Concrete).is_ok_and(|own| gives_one(&own)) != gives_one(result)
+        };
+        let better = rules.iter().position(|rule| is_better(rule) && compass.mentions(&rule.when) != Some(0));
+        self.at_row(step, fired, better, &format!("gives {result}"))
     }
 
     /// What follows the mishap that sets the rule off or befalls a step that it needs, unless that is a decision which could have put it right.
@@ -145,7 +235,7 @@ impl<'a> Trail<'a> {
         let (node, _) = self.mishaps().into_iter().rfind(is_trigger)?;
         let decides = |fault: Fault| {
             let arms = written_arms(&book.workflow[fault.step].action).unwrap_or_default();
-            arms.iter().any(|arm| compass.mentions(arm).is_some_and(|count| count > 0))
+            arms.iter().any(|arm| compass.mentions(&arm.when).is_some_and(|count| count > 0))
         };
         self.wire_from(node).filter(|_| !self.wrong_turn(compass).is_some_and(decides))
     }
@@ -155,6 +245,9 @@ impl<'a> Trail<'a> {
         let turns =
             self.steps.iter().zip(went).filter_map(|((step, _), went)| Some((*step, compass.culprit(*step, went)?)));
         let (step, (_, arm)) = turns.max_by_key(|(_, ((mentions, _), _))| *mentions)?;
+        if let Some(row) = self.row_behind(step, arm, compass) {
+            return Some(row);
+        }
         let text = arm.when.text.as_deref()?.split_whitespace().collect::<Vec<_>>().join(" ");
         Some(Fault { step, node: self.book.workflow[step].node, line: arm.when.line, text })
     }
@@ -224,4 +317,16 @@ impl<'a> Trail<'a> {
         nodes.truncate(MAX_SPARE);
         nodes
     }
+}
+
+fn slots_in(expr: &Expr) -> Vec<Slot> {
+    let mut slots = Vec::new();
+    expr.walk(&mut |part| slots.extend(if let Expr::Slot(slot) = part { Some(*slot) } else { None }));
+    slots
+}
+
+fn constants_in(expr: &Expr) -> Vec<&Value> {
+    let mut constants = Vec::new();
+    expr.walk(&mut |part| constants.extend(if let Expr::Const(value) = part { Some(value) } else { None }));
+    constants
 }

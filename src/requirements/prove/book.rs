@@ -6,8 +6,9 @@ use super::exception::{self, Excuser};
 use super::record::Watch;
 use super::ways::Ways;
 use crate::case::Setting;
+use crate::explore::NamedTexts;
 use crate::expr::Number;
-use crate::requirements::rule::{Condition, Effect, Rule, StepState};
+use crate::requirements::rule::{Condition, Effect, Rule, StepState, Term};
 use crate::requirements::rules_file::Entry;
 use crate::requirements::vocabulary::{Home, StepKind, Vocabulary};
 use crate::workflow::{NodeId, RunStatus, Workflow};
@@ -19,6 +20,8 @@ pub struct Rulebook<'w> {
     pub(super) clauses: Vec<Clause>,
     pub(super) demands: Vec<Demand>,
     pub(super) ways: Ways<'w>,
+    /// Those of the workflow and of the rules.
+    pub named_texts: NamedTexts,
     /// Of every clause.
     pub(super) watch: Watch,
 }
@@ -57,6 +60,7 @@ impl<'w> Rulebook<'w> {
             clauses: Vec::new(),
             demands: Vec::new(),
             ways: Ways::of(workflow),
+            named_texts: NamedTexts::of(workflow),
             watch: Watch::default(),
         };
         for entry in 0..book.entries.len() {
@@ -76,6 +80,20 @@ impl<'w> Rulebook<'w> {
     }
 
     fn add(&mut self, entry: usize, rule: Rule, derived: bool) {
+        for (atom, _) in rule.conditions().flat_map(Condition::atoms) {
+            let constants = match atom {
+                Condition::Compare(left, _, right) => vec![left, right],
+                Condition::OneOf(_, members) => members.iter().collect(),
+                _ => Vec::new(),
+            };
+            for (field, constant) in
+                atom.fields().into_iter().flat_map(|field| constants.iter().map(move |it| (field, it)))
+            {
+                if let (Some(name), Term::Text(text)) = (field.0.last(), constant) {
+                    self.named_texts.add(name, text);
+                }
+            }
+        }
         let (clause, first) = (self.clauses.len(), self.demands.len());
         for effect in rule.effects.iter().flat_map(parts_of) {
             let wait = if let Effect::Waits { step, .. } = &effect { self.wait_of(step) } else { None };

@@ -7,7 +7,7 @@ use super::exception::wanted_steps;
 use crate::expr::{Expr, Value};
 use crate::requirements::rule::{Effect, FieldName, Term};
 use crate::requirements::vocabulary::Home;
-use crate::workflow::{Action, Arm, Graph, RunStatus, Status, StepId};
+use crate::workflow::{Action, Arm, Condition, Graph, RunStatus, Status, StepId};
 
 /// Where a demand wants runs to go, or not to go.
 pub(super) struct Compass<'a> {
@@ -29,7 +29,8 @@ pub(super) fn written_arms(action: &Action) -> Option<&[Arm]> {
 }
 
 impl<'a> Compass<'a> {
-    pub fn of(book: &'a Rulebook<'a>, demand: usize) -> Self {
+    /// `wanted` is the value that the demand asks of a run, where that is known.
+    pub fn of(book: &'a Rulebook<'a>, demand: usize, wanted: Option<&Value>) -> Self {
         let (ways, workflow, effect) = (&book.ways, book.workflow, &book.demands[demand].effect);
         let entries = |steps: &[String]| ways.entries(steps.iter().map(String::as_str));
         let automatic = |id: Option<&String>| {
@@ -48,11 +49,12 @@ impl<'a> Compass<'a> {
             Effect::AtMost { step, .. } => (entries(std::slice::from_ref(step)), false),
             Effect::Ends(status) => (ways.ends(*status), true),
             Effect::NeverEnds(status) => (ways.ends(*status), false),
-            Effect::EndsWith(_, Term::Text(text)) | Effect::Sets(_, _, Term::Text(text)) => {
-                let text = Value::from(text.as_str());
+            Effect::EndsWith(_, term) | Effect::Sets(_, _, term)
+                if let Some(value) = wanted.cloned().or_else(|| text_of(term)) =>
+            {
                 let gives = |expr: &&Expr| {
                     let mut found = false;
-                    expr.walk(&mut |part| found |= matches!(part, Expr::Const(it) if holds(it, &text)));
+                    expr.walk(&mut |part| found |= matches!(part, Expr::Const(it) if holds(it, &value)));
                     found
                 };
                 (ways.steps_where(|it| written_arms(it).is_none() && it.exprs().iter().any(gives)), true)
@@ -83,8 +85,8 @@ impl<'a> Compass<'a> {
     }
 
     /// How many of the rule's fields a condition names. `None` if the rule has none.
-    pub fn mentions(&self, arm: &Arm) -> Option<usize> {
-        (!self.fields.is_empty()).then(|| self.fields.iter().filter(|field| names(arm, field)).count())
+    pub fn mentions(&self, condition: &Condition) -> Option<usize> {
+        (!self.fields.is_empty()).then(|| self.fields.iter().filter(|field| names(condition, field)).count())
     }
 
     /// The arm of a decision that sent the run the wrong way, and how likely it is to be the fault.
@@ -101,9 +103,9 @@ impl<'a> Compass<'a> {
         // Either the better arm did not hold, or an earlier one did and hid it.
         let suspects = better.filter_map(|(at, _)| {
             let (own, blamed) = (arms.get(at), arms.get(at.min(taken)).filter(|arm| arm.when.text.is_some())?);
-            let mentions = own.into_iter().chain([blamed]).filter_map(|arm| self.mentions(arm)).max();
+            let mentions = own.into_iter().chain([blamed]).filter_map(|arm| self.mentions(&arm.when)).max();
             let inputs = self.book.vocabulary.fields.iter().filter(|field| field.home == Home::Input);
-            let foreign = inputs.filter(|it| names(blamed, &it.name) && !self.fields.contains(&&it.name)).count();
+            let foreign = inputs.filter(|it| names(&blamed.when, &it.name) && !self.fields.contains(&&it.name)).count();
             (self.is_wanted || is_automatic || mentions != Some(0))
                 .then_some(((mentions.unwrap_or(0), Reverse(foreign)), blamed))
         });
@@ -114,8 +116,12 @@ impl<'a> Compass<'a> {
 /// How many of the rule's fields a condition names, and how many others.
 pub(super) type Suspicion = (usize, Reverse<usize>);
 
-pub(super) fn names(arm: &Arm, field: &FieldName) -> bool {
-    let mut words = arm.when.text.as_deref().unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '_');
+fn text_of(term: &Term) -> Option<Value> {
+    if let Term::Text(text) = term { Some(text.as_str().into()) } else { None }
+}
+
+pub(super) fn names(condition: &Condition, field: &FieldName) -> bool {
+    let mut words = condition.text.as_deref().unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '_');
     field.0.last().is_some_and(|last| words.any(|word| word.eq_ignore_ascii_case(last)))
 }
 

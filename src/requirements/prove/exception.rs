@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Rulebook;
 use super::meaning::Facts;
 use super::record::part_of;
-use crate::explore::{Assumption, Solver, Terrain};
+use crate::explore::{Assumption, SearchSpace, Solver};
 use crate::expr::{Kinds, Number, Origin, Schema, Term, Value};
 use crate::requirements::rule::{Comparison, Condition, Effect, FieldName, StepState};
 use crate::requirements::vocabulary::{FieldKind, Home, StepKind};
@@ -33,8 +33,8 @@ enum Opposition {
 
 /// For each demand of the book.
 pub(super) fn excusers(book: &Rulebook) -> Vec<Vec<Excuser>> {
-    let terrain = Terrain::of(book.workflow);
-    let mut scopes = Scopes::of(book, &terrain);
+    let space = SearchSpace::of(book.workflow);
+    let mut scopes = Scopes::of(book, &space);
     let stoppers: Vec<bool> = book.demands.iter().map(|demand| stops(book, &demand.effect)).collect();
     let mut excusers_of = |own: &super::book::Demand| {
         let others = book.demands.iter().enumerate().filter(|(_, other)| other.clause != own.clause);
@@ -137,11 +137,11 @@ struct Scopes {
 }
 
 impl Scopes {
-    fn of(book: &Rulebook, terrain: &Terrain) -> Self {
+    fn of(book: &Rulebook, space: &SearchSpace) -> Self {
         let named: Vec<&str> = book.clauses.iter().flat_map(|clause| clause.applies.steps()).collect();
-        let run = AnyRun { book, input: &terrain.input, named };
+        let run = AnyRun { book, input: &space.input, named };
         let applies = book.clauses.iter().map(|clause| run.truth(&clause.applies)).collect();
-        Self { solver: terrain.solver().unwrap_or_default(), applies, known: FxHashMap::default() }
+        Self { solver: space.solver().unwrap_or_default(), applies, known: FxHashMap::default() }
     }
 
     fn overlap(&mut self, one: usize, other: usize) -> bool {

@@ -3,12 +3,13 @@
 use super::Rulebook;
 use super::exception::Excuser;
 use super::meaning::{Facts, compare, given};
-use super::record::{Record, Watch};
-use crate::case::Setting;
-use crate::engine::{self, Ending};
-use crate::expr::Value;
+use super::record::{AsLookedUp, Record, Watch};
+use crate::case::{Mock, Setting};
+use crate::engine::{self, Ending, Event};
+use crate::explore::{has_plausible_crash, has_plausible_gap};
+use crate::expr::{Kinds, Value};
 use crate::requirements::rule::{Comparison, Condition, Effect, StepState, Term};
-use crate::workflow::RunStatus;
+use crate::workflow::{Cause, NodeId, RunStatus};
 
 /// A run that has ended, as rules see it.
 pub struct Finished<'b>(pub(super) Record<'b>);
@@ -30,7 +31,7 @@ impl Judgement {
 }
 
 impl Rulebook<'_> {
-    /// `None` if the run does not finish.
+    /// `None` if the run does not finish, or crashes on data that is not plausible.
     pub fn replay(&self, setting: &Setting) -> Option<Finished<'_>> {
         Finished::replay(self, &self.watch, setting)
     }
@@ -38,19 +39,27 @@ impl Rulebook<'_> {
 
 impl<'b> Finished<'b> {
     pub(super) fn of(mut record: Record<'b>, ending: &Ending) -> Option<Self> {
-        match ending {
-            Ending::Finished { status, output, .. } => record.end(*status, output),
-            Ending::Stuck { .. } => record.end(RunStatus::Failed, &Value::Missing),
-            _ => return None,
-        }
-        Some(Self(record))
+        record.end(ending);
+        let is_sound = record.status.is_some() && ending.failure().is_none_or(|failure| failure.cause != Cause::Mock);
+        is_sound.then_some(Self(record))
+    }
+
+    /// Of the events of a run, which may hold terms.
+    pub(super) fn of_events(mut record: Record<'b>, events: &[Event], ending: &Ending) -> Option<Self> {
+        (0..events.len()).for_each(|at| record.follow(events, at));
+        Self::of(record, ending)
     }
 
     pub(super) fn replay(book: &'b Rulebook<'b>, watch: &'b Watch, setting: &Setting) -> Option<Self> {
-        let (events, ending) = engine::follow(book.workflow, setting, |_| {});
-        let mut record = Record::new(book, watch, &setting.input);
-        (0..events.len()).for_each(|at| record.follow(&events, at));
-        Self::of(record, &ending)
+        let (workflow, named) = (book.workflow, &book.named_texts);
+        let (events, ending) = engine::follow(workflow, setting, |_| {});
+        if ending.is_crash() && !has_plausible_crash(workflow, named, setting) {
+            return None;
+        }
+        let first_reply = |node: NodeId| setting.mock(&workflow[node].id, 0).map(Mock::reply).unwrap_or_default();
+        let mut run = Self::of_events(Record::new(book, watch, &setting.input, first_reply), &events, &ending)?;
+        run.0.gap = (run.0.gap.is_true() && has_plausible_gap(workflow, named, setting)).into();
+        Some(run)
     }
 
     pub fn value(&self, term: &Term) -> Value {
@@ -62,15 +71,17 @@ impl<'b> Finished<'b> {
     }
 
     pub(super) fn applies(&self, demand: usize) -> Value {
-        self.truth(&self.0.book.clause_of(demand).applies)
+        self.0.applies(&self.0.book.clause_of(demand).applies)
     }
 
     pub(super) fn judge(&self, demand: usize) -> Judgement {
         let (record, book) = (&self.0, self.0.book);
         let (tally, guard) = record.tally_of(demand);
-        let went_well = !tally.went_wrong || book.clause_of(demand).is_set_off_by_the_end;
+        let went_well = (!tally.went_wrong || book.clause_of(demand).is_set_off_by_the_end) && !record.is_cut_short;
         let (speaks, met): (Value, Value) = match &book.demands[demand].effect {
-            Effect::Needs { what, before } if before.is_empty() => (record.ends(RunStatus::Success), self.truth(what)),
+            Effect::Needs { what, before } if before.is_empty() => {
+                (record.ends(RunStatus::Success), record.meets(what))
+            }
             Effect::Needs { .. } => ((!guard.is_missing()).into(), guard.holds()),
             Effect::Does { .. } => (went_well.into(), (tally.count > 0).into()),
             Effect::Never(steps) => (Value::TRUE, (!steps.iter().any(|step| record.has_reached(step))).into()),
@@ -78,13 +89,21 @@ impl<'b> Finished<'b> {
             Effect::NeverAutomatically(step) => {
                 (Value::TRUE, record.was(step.as_deref(), StepState::AutoApproved).fails())
             }
-            Effect::Ends(status) => (went_well.into(), record.ends(*status)),
+            Effect::Ends(status) => {
+                (went_well.into(), Value::all([record.ends(*status), (!record.has_crashed).into()]))
+            }
             Effect::NeverEnds(status) => (Value::TRUE, record.ends(*status).fails()),
             Effect::EndsWith(field, value) => {
                 (went_well.into(), compare(record.field(field), Comparison::Equal, self.value(value)))
             }
             Effect::Sets(field, comparison, value) => {
-                (given(&record.field(field)), compare(record.field(field), *comparison, self.value(value)))
+                let own = AsLookedUp(record).field(field);
+                let is_withheld =
+                    Value::any([record.has_crashed.into(), Value::all([own.is(Kinds::NULL), record.gap.clone()])]);
+                (
+                    Value::any([given(&own), Value::all([went_well.into(), is_withheld])]),
+                    compare(own, *comparison, self.value(value)),
+                )
             }
             Effect::AtMost { times, .. } => (Value::TRUE, (tally.count <= *times).into()),
             Effect::Waits { step, seconds } => {
@@ -112,7 +131,8 @@ impl<'b> Finished<'b> {
             Effect::ApprovesAutomatically(_) => judgement.kept(),
             _ => judgement.met,
         };
-        let stopped = !excuser.only_if_stopped || self.0.status != Some(RunStatus::Success);
+        // A crash is not how any rule wants a run to be stopped.
+        let stopped = !excuser.only_if_stopped || self.0.status != Some(RunStatus::Success) && !self.0.has_crashed;
         Value::all([stopped.into(), obeyed, self.applies(excuser.demand)])
     }
 

@@ -70,6 +70,11 @@ pub struct Conflict {
     pub at_fault: String,
     pub input: Value,
     pub mocks: IndexMap<Text, Mocks>,
+    /// Its `start`, `context` and `placeholders`, and when it starts, where it needs any.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub setup: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<String>,
 }
 
 impl Proved {

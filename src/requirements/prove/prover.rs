@@ -1,208 +1,185 @@
-//! Settling every rule: in one pass over the runs if that is enough, and else by a search for each.
+//! Settling every rule, each by a search of its own.
 
 use super::aim::{Aim, Example, Side};
-use super::record::{Record, Watch};
-use super::search::{Best, Finding, Findings, Purpose, Search};
+use super::record::Watch;
+use super::rule_search::{Best, Finding, Findings, Purpose, RuleSearch};
 use super::{Conflict, Proof, Proved, Rulebook, blame, sentence, silence};
 use crate::case::Setting;
-use crate::explore::{Assumption, Breadth, Explorer, Solver, Summary, Terrain};
-use crate::requirements::rule::{Condition, Effect};
-use crate::solve::{Obstacle, Verdict};
+use crate::engine::Probes;
+use crate::explore::{Answer, Budgets, Explorer, Goal, Guide, SearchSpace, cover, crashes};
+use crate::requirements::rule::Condition;
+use crate::workflow::{NodeId, OutcomeId, Role};
 
-/// The searches for a breach, each tried only if the one before left something out.
-const LADDER: [(u32, Breadth); 6] = [
-    (VISITS, Breadth::Narrow),
-    (VISITS, Breadth::Long),
-    (VISITS, Breadth::Wide),
-    (16, Breadth::Narrow),
-    (16, Breadth::Wide),
-    (1_200, Breadth::Narrow),
-];
-const VISITS: u32 = 4;
-/// Steps for each search, beyond a number of passes over the workflow; and for all those after the survey.
-const STEPS: usize = 150_000;
-const STEPS_FOR_EXAMPLES: usize = 20_000;
-const PASSES: usize = 60;
-const PATIENCE: usize = 6_000_000;
+/// The most steps that one search spends on finding a smaller run than its first.
+const MAX_STEPS_FOR_SMALLER_RUNS: usize = 20_000;
+/// How many other conflicts a run is steered around.
+const MAX_OTHER_CONFLICTS: usize = 24;
+
+/// What a proof has to go by besides the workflow, and what is wanted of it.
+#[derive(Clone, Copy, Default)]
+pub struct Evidence<'a> {
+    /// A rule that one of these breaks is a conflict, whatever a search says.
+    pub cases: &'a [Setting],
+    /// Whether to seek runs on each side of each threshold, for drafts.
+    pub wants_examples: bool,
+}
 
 /// The state of each requirement of the book, and the runs that are worth a draft.
-pub fn prove(terrain: &Terrain, book: &Rulebook) -> Proof {
-    let aims = |clause| Aim::all_of(book, clause).into_iter().map(|aim| (aim, Best::default())).collect();
-    let mut findings = Findings {
-        demands: vec![Finding::default(); book.demands.len()],
-        aims: book.clauses.iter().map(aims).collect(),
-    };
-    let doubts = match terrain.solver() {
-        Ok(_) if book.clauses.is_empty() => Vec::new(),
-        Ok(solver) => {
-            Prover { book, terrain, explorer: Explorer::new(terrain), solver, findings: &mut findings, spent: 0 }
-                .settle()
+pub fn prove(book: &Rulebook, evidence: Evidence) -> Proof {
+    let mut space = SearchSpace::naming(book.workflow, book.named_texts.clone());
+    let mut known = evidence.cases.to_vec();
+    if !book.clauses.is_empty() {
+        let stand_ins = functions_that_stand_in(&space);
+        space = SearchSpace::naming(book.workflow, book.named_texts.clone());
+        space.mocked_code = stand_ins;
+        let crashes = crashes(&space);
+        space.crash_sites = crashes.iter().filter_map(|witness| witness.run.ending.broken_at()).collect();
+        known.extend(crashes.into_iter().map(|witness| witness.setting));
+    }
+    let mut findings: Vec<Findings> = book
+        .clauses
+        .iter()
+        .map(|clause| Findings {
+            demands: vec![Finding::default(); clause.demands.len()],
+            aims: Aim::all_of(book, clause).into_iter().map(|aim| (aim, Best::default())).collect(),
+        })
+        .collect();
+    note_breaches(book, &known, &mut findings);
+    let doubts = match Explorer::new(&space) {
+        Ok(explorer) => {
+            Prover { book, explorer, budgets: space.budgets }.settle(&mut findings, evidence.wants_examples)
         }
-        Err(clash) => vec![Some(format!("the workflow admits no input: {clash}")); book.clauses.len()],
+        Err(proof) => vec![Some(format!("the workflow admits no input: {proof}")); book.clauses.len()],
     };
     let mut requirements: Vec<Proved> = book.entries.iter().map(|entry| Proved::unproved(entry, book)).collect();
     let mut examples = Vec::new();
-    for (at, (clause, doubt)) in book.clauses.iter().zip(doubts).enumerate() {
+    for (at, ((clause, doubt), findings)) in book.clauses.iter().zip(doubts).zip(&findings).enumerate() {
         let proved = &mut requirements[clause.entry];
-        for demand in clause.demands.clone().filter(|_| !clause.derived) {
-            let Finding { breach, excused_by, .. } = &findings.demands[demand];
-            proved.note_exceptions(excused_by.iter().map(|other| &book.requirement_of(*other).id));
-            if let Some((conflict, example)) = breach.found.as_ref().and_then(|it| conflict(book, demand, &it.2)) {
+        for (demand, finding) in clause.demands.clone().zip(&findings.demands).filter(|_| !clause.derived) {
+            proved.note_exceptions(finding.excused_by.iter().map(|other| &book.requirement_of(*other).id));
+            if let Some((conflict, example)) =
+                finding.any_breach.as_ref().and_then(|setting| conflict(book, demand, setting))
+            {
                 proved.note_conflict(conflict);
                 examples.push(example);
             }
         }
         doubt.into_iter().for_each(|why| proved.note_doubt(why));
-        examples.extend(findings.aims[at].iter().filter_map(|(aim, best)| example(book, at, aim, best)));
+        examples.extend(findings.aims.iter().filter_map(|(aim, best)| example(book, at, aim, best)));
     }
     examples
         .sort_by_key(|example| (example.side != Side::Breaks, book.clause_of(example.demands[0]).entry, example.side));
-    Proof { requirements, examples, unspoken: silence::unspoken(terrain, book) }
+    Proof { requirements, examples, unspoken: silence::unspoken(&space, book) }
+}
+
+/// The functions whose formula cannot be all that they give, since the workflow has a branch that only a mock of them takes.
+fn functions_that_stand_in(space: &SearchSpace) -> Vec<NodeId> {
+    let workflow = space.workflow;
+    let is_a_function =
+        |node: &NodeId| workflow[*node].mock.replies().is_some_and(|replies| replies.replaces_its_output);
+    let mut functions: Vec<NodeId> = workflow.node_ids().filter(is_a_function).collect();
+    let branches = (0..workflow.outcomes.len())
+        .map(OutcomeId)
+        .filter(|it| !functions.is_empty() && workflow[*it].role == Role::Branch);
+    let witnesses = cover(space, &Probes::default(), &branches.map(Goal::Outcome).collect::<Vec<_>>()).witnesses;
+    functions
+        .retain(|node| witnesses.iter().any(|(witness, _)| witness.setting.mocks.contains_key(&workflow[*node].id)));
+    functions
+}
+
+fn note_breaches(book: &Rulebook, settings: &[Setting], findings: &mut [Findings]) {
+    for (setting, run) in settings.iter().filter_map(|setting| Some((setting, book.replay(setting)?))) {
+        for (clause, findings) in book.clauses.iter().zip(&mut *findings).filter(|(clause, _)| !clause.derived) {
+            for (demand, finding) in clause.demands.clone().zip(&mut findings.demands) {
+                if finding.any_breach.is_none() && run.is_conflict(demand).is_true() {
+                    finding.any_breach = Some(setting.clone());
+                }
+            }
+        }
+    }
 }
 
 struct Prover<'a> {
     book: &'a Rulebook<'a>,
-    terrain: &'a Terrain<'a>,
     explorer: Explorer<'a, 'a>,
-    solver: Solver,
-    findings: &'a mut Findings,
-    spent: usize,
-}
-
-/// How far one search got with one clause.
-#[derive(Clone, Copy)]
-struct Attempt {
-    visits: u32,
-    breadth: Breadth,
-    summary: Summary,
-    cut: bool,
-}
-
-impl Attempt {
-    /// What it left out.
-    fn gap(&self) -> Option<String> {
-        match self.summary {
-            Summary { exhausted: false, .. } => Some(format!("no run was found to break it, but {}", Obstacle::Budget)),
-            _ if self.cut => Some(format!("no run breaks it within {} passes of each loop", self.visits)),
-            Summary { narrowed: false, bounded: false, .. } => None,
-            _ => Some("no run breaks it with the lengths of list that were tried".to_owned()),
-        }
-    }
-
-    /// Whether a search with these limits would see a run that this one did not.
-    fn is_outdone_by(&self, visits: u32, breadth: Breadth) -> bool {
-        let is_wider = breadth != Breadth::Narrow && breadth != self.breadth && self.summary.narrowed;
-        self.summary.exhausted && (self.cut && visits > self.visits || is_wider)
-    }
+    budgets: Budgets,
 }
 
 impl Prover<'_> {
     /// For each clause that is not broken, why it cannot be said to hold.
-    fn settle(mut self) -> Vec<Option<String>> {
+    fn settle(mut self, findings: &mut [Findings], wants_examples: bool) -> Vec<Option<String>> {
         let book = self.book;
-        let visits = (0..book.clauses.len()).map(|clause| self.visits_for(clause, VISITS)).max().unwrap_or(VISITS);
-        let visits = visits.min(4 * VISITS);
-        let summary = self.search(&book.watch, Purpose::Survey, visits, Breadth::Narrow, STEPS);
-        self.spent = 0;
-        let surveys: Vec<Attempt> = (0..book.clauses.len())
-            .map(|clause| Attempt { visits, breadth: Breadth::Narrow, summary, cut: self.take_cut(clause) })
-            .collect();
-        let gaps: Vec<_> =
-            surveys.iter().enumerate().map(|(clause, survey)| self.seek_breach(clause, survey)).collect();
-        if !summary.exhausted || summary.narrowed {
-            (0..book.clauses.len()).for_each(|clause| self.seek_examples(clause, &summary));
+        let mut doubts: Vec<_> =
+            findings.iter_mut().enumerate().map(|(clause, own)| self.seek_a_breach(clause, own)).collect();
+        let broken: Vec<usize> = (0..findings.len()).filter(|clause| findings[*clause].is_broken()).collect();
+        let searches = broken.len() + if wants_examples { findings.len() } else { 0 };
+        let steps = (self.budgets.steps_for_smaller_runs / searches.max(1)).clamp(1, MAX_STEPS_FOR_SMALLER_RUNS);
+        for (clause, own) in findings.iter_mut().enumerate() {
+            if !book.clauses[clause].derived {
+                let answer = self.seek_runs(
+                    clause,
+                    own,
+                    Purpose::Evidence,
+                    if own.is_broken() { (&broken, steps) } else { (&[], 0) },
+                );
+                doubts[clause] = if own.is_broken() {
+                    None
+                } else {
+                    doubts[clause].take().or_else(|| why_untested(book, clause, own, &answer))
+                };
+            }
+            if wants_examples {
+                self.seek_runs(clause, own, Purpose::Aims, (&broken, steps));
+            }
         }
-        let is_whole = summary.exhausted && !summary.narrowed;
-        gaps.into_iter().enumerate().map(|(clause, gap)| self.doubt(clause, gap, is_whole)).collect()
-    }
-
-    fn search(&mut self, watch: &Watch, purpose: Purpose, visits: u32, breadth: Breadth, steps: usize) -> Summary {
-        let mut search = Search::new(self.book, self.terrain, watch, self.findings, purpose, visits);
-        let budget = steps + PASSES * self.book.workflow.steps.len();
-        let summary = self.explorer.search(&mut self.solver, &mut search, breadth, budget);
-        self.spent += summary.steps;
-        summary
-    }
-
-    /// It takes a pass more than `at most` allows to break it, and another to get out of the loop.
-    fn visits_for(&self, clause: usize, least: u32) -> u32 {
-        let effects = self.book.clauses[clause].rule.effects.iter();
-        let needed =
-            |effect: &Effect| if let Effect::AtMost { times, .. } = effect { times.saturating_add(2) } else { 0 };
-        effects.map(needed).fold(least, u32::max)
-    }
-
-    fn take_cut(&mut self, clause: usize) -> bool {
-        let findings = &mut self.findings.demands[self.book.clauses[clause].demands.clone()];
-        findings.iter_mut().fold(false, |cut, finding| std::mem::take(&mut finding.cut) | cut)
+        doubts
     }
 
     /// Gives what the searches have left out.
-    fn seek_breach(&mut self, clause: usize, survey: &Attempt) -> Option<String> {
-        let book = self.book;
-        let mut gap = survey.gap().filter(|_| !book.clauses[clause].derived)?;
-        let (watch, mark) = (Watch::of(book, [clause]), self.solver.mark());
-        if !self.assume_input(clause, &watch) {
-            self.solver.rewind(mark);
+    fn seek_a_breach(&mut self, clause: usize, findings: &mut Findings) -> Option<String> {
+        if self.book.clauses[clause].derived || findings.is_broken() {
             return None;
         }
-        let (mut last, mut is_settled) = (None::<Attempt>, false);
-        for (visits, breadth) in LADDER {
-            let visits = self.visits_for(clause, visits);
-            if is_settled || self.findings.is_broken(book, clause) || self.spent > PATIENCE {
-                break;
-            }
-            if last.is_none_or(|last| last.is_outdone_by(visits, breadth)) {
-                let summary = self.search(&watch, Purpose::Breach(clause), visits, breadth, STEPS);
-                let attempt = Attempt { visits, breadth, summary, cut: self.take_cut(clause) };
-                match attempt.gap() {
-                    Some(left) if summary.exhausted || last.is_none() => gap = left,
-                    Some(_) => {}
-                    None => is_settled = true,
-                }
-                last = last.filter(|_| !summary.exhausted).or(Some(attempt));
-            }
-        }
-        self.solver.rewind(mark);
-        (!is_settled).then_some(gap)
-    }
-
-    /// Keeps the search to inputs to which the clause can apply. `false` if there are none.
-    fn assume_input(&mut self, clause: usize, watch: &Watch) -> bool {
-        let start = Record::new(self.book, watch, &self.terrain.input);
-        start.input_conditions(clause).all(|it| self.solver.assume(&it, Assumption::Goal) != Verdict::Impossible)
-    }
-
-    fn seek_examples(&mut self, clause: usize, survey: &Summary) {
         let watch = Watch::of(self.book, [clause]);
-        for breadth in [Breadth::Narrow, Breadth::Long].into_iter().skip(survey.exhausted.into()) {
-            if !self.findings.has_examples(self.book, clause) && self.spent < 2 * PATIENCE {
-                self.search(
-                    &watch,
-                    Purpose::Examples(clause),
-                    self.visits_for(clause, VISITS),
-                    breadth,
-                    STEPS_FOR_EXAMPLES,
-                );
-            }
+        let mut search = RuleSearch::new(self.book, self.explorer.space, &watch, clause, Purpose::Breach, findings);
+        let answer = self.explorer.settle(&mut search, &mut self.budgets.rule);
+        // The first breach may not be the plainest, and does not know of the other conflicts.
+        findings.demands.iter_mut().for_each(|finding| finding.breach = Best::default());
+        match answer {
+            Answer::Found | Answer::Impossible(_) => None,
+            Answer::Incomplete(obstacle) => Some(sentence::unproved(&obstacle)),
         }
     }
 
-    fn doubt(&self, clause: usize, gap: Option<String>, is_whole: bool) -> Option<String> {
-        let (book, own) = (self.book, &self.book.clauses[clause]);
-        if own.derived || self.findings.is_broken(book, clause) {
-            return None;
+    /// The runs keep the other clauses that are `broken` where they can, and so many `steps` go into finding smaller ones.
+    fn seek_runs(
+        &mut self,
+        clause: usize,
+        findings: &mut Findings,
+        purpose: Purpose,
+        (broken, steps): (&[usize], usize),
+    ) -> Answer {
+        let book = self.book;
+        let is_other =
+            |other: &usize| purpose == Purpose::Aims || book.clauses[*other].entry != book.clauses[clause].entry;
+        let others: Vec<usize> = broken.iter().copied().filter(is_other).take(MAX_OTHER_CONFLICTS).collect();
+        let watch = Watch::of(book, [clause].into_iter().chain(others.iter().copied()));
+        let mut search = RuleSearch::new(book, self.explorer.space, &watch, clause, purpose, findings);
+        search.broken = others.iter().flat_map(|other| book.clauses[*other].demands.clone()).collect();
+        search.steps_for_smaller_runs = steps;
+        if steps == 0 && search.has_found() {
+            return Answer::Found;
         }
-        let findings = || own.demands.clone().map(|demand| (demand, &self.findings.demands[demand]));
-        let obstacle = findings().find_map(|(_, finding)| finding.breach.obstacle.as_ref());
-        let idle = findings().find(|(_, finding)| !finding.kept);
-        let clock = "no run breaks it with the clock at its default, but the workflow reads the clock";
-        obstacle
-            .map(|obstacle| format!("a run may break it, but {obstacle}"))
-            .or(gap)
-            .or_else(|| idle.map(|(demand, finding)| sentence::idle(book, demand, finding.applied, is_whole)))
-            .or_else(|| self.terrain.reads_the_clock().then(|| clock.to_owned()))
+        let allowance = if purpose == Purpose::Aims { &mut self.budgets.examples } else { &mut self.budgets.rule };
+        self.explorer.climb(&mut search, allowance)
     }
+}
+
+/// Why no run keeps some demand of a clause that none breaks.
+fn why_untested(book: &Rulebook, clause: usize, findings: &Findings, answer: &Answer) -> Option<String> {
+    let (demand, finding) =
+        book.clauses[clause].demands.clone().zip(&findings.demands).find(|(_, finding)| !finding.is_kept)?;
+    Some(sentence::idle(book, demand, finding.is_applied, matches!(answer, Answer::Impossible(_))))
 }
 
 fn conflict(book: &Rulebook, demand: usize, setting: &Setting) -> Option<(Conflict, Example)> {
@@ -216,6 +193,8 @@ fn conflict(book: &Rulebook, demand: usize, setting: &Setting) -> Option<(Confli
         at_fault: fault.text,
         input: setting.input.as_saved(),
         mocks: setting.mocks.clone(),
+        setup: setting.setup.clone(),
+        clock: setting.clock.map(|clock| clock.to_string()),
     };
     let spare = trail.spare_nodes(demand, fault.step);
     let example = Example { spare, ..example_of(&run, Side::Breaks, setting, vec![demand], vec![demand]) };
@@ -223,7 +202,7 @@ fn conflict(book: &Rulebook, demand: usize, setting: &Setting) -> Option<(Confli
 }
 
 fn example(book: &Rulebook, clause: usize, aim: &Aim, best: &Best) -> Option<Example> {
-    let (shortfall, _, setting) = best.found.as_ref()?;
+    let (shortfall, setting) = best.found.as_ref()?;
     let (run, demands) = (book.replay(setting)?, book.clauses[clause].demands.clone());
     let tells = |demand: &usize| {
         let judgement = run.judge(*demand);

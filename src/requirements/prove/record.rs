@@ -1,16 +1,17 @@
 //! All that some rules need to know of a run so far. Two runs with the same record and the same future are judged alike.
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Rulebook;
 use super::book::conjuncts;
+use super::lookup::nodes_past;
 use super::meaning::Facts;
-use crate::engine::{Call, Event};
+use crate::engine::{Call, Ending, Event};
 use crate::expr::{Expr, Value};
 use crate::requirements::rule::{Condition, Effect, FieldName, StepState};
 use crate::requirements::vocabulary::{Field, Home};
-use crate::workflow::{Action, Mockable, NodeId, RunStatus, Status, StepId};
+use crate::workflow::{Action, Cause, Mockable, NodeId, RunStatus, Status, StepId, Workflow};
 
 /// What a record holds, in its order.
 #[derive(Default)]
@@ -18,6 +19,10 @@ pub(super) struct Watch {
     pub demands: IndexSet<usize, FxBuildHasher>,
     states: IndexSet<(Option<NodeId>, StepState), FxBuildHasher>,
     pub fields: IndexMap<FieldName, (Source, Field), FxBuildHasher>,
+    /// Each outside node whose result is a fact, with the nodes that show a run to have gone round it.
+    lookups: IndexMap<NodeId, FxHashSet<NodeId>, FxBuildHasher>,
+    /// Some rule demands a value, which a table that gives null may withhold.
+    minds_gaps: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,8 +45,22 @@ pub(super) struct Record<'b> {
     pending: Vec<Value>,
     /// For each `needs ... before`, whether it was met when the first of its steps was entered.
     guards: Vec<Value>,
+    /// For each lookup, the reply that its first call would get, and whether the run has gone round it.
+    facts: Vec<Value>,
+    skipped: Vec<bool>,
+    /// There has been a mishap, after which a run may well do without a lookup.
+    has_had_a_mishap: bool,
+    /// That some table has given null for plausible data.
+    pub gap: Value,
     pub status: Option<RunStatus>,
+    /// The workflow itself has broken the run.
+    pub has_crashed: bool,
+    /// It has stopped for the outside world, or has run out of time.
+    pub is_cut_short: bool,
 }
+
+/// A run without the facts that it has not looked up.
+pub(super) struct AsLookedUp<'r, 'b>(pub &'r Record<'b>);
 
 #[derive(Clone, Copy, Default, Hash)]
 pub(super) struct Tally {
@@ -59,7 +78,7 @@ impl Watch {
         let demands = clauses.iter().flat_map(|clause| &book.demands[book.clauses[*clause].demands.clone()]);
         let excusers: Vec<_> = demands.flat_map(|it| &it.excusers).map(|it| book.demands[it.demand].clause).collect();
         clauses.extend(excusers);
-        let node = |id: &str| book.workflow.find(id);
+        let (node, mut guards) = (|id: &str| book.workflow.find(id), Vec::new());
         for clause in clauses {
             let rule = &book.clauses[clause].rule;
             watch.demands.extend(book.clauses[clause].demands.clone());
@@ -70,8 +89,15 @@ impl Watch {
                 _ => None,
             }));
             for effect in &rule.effects {
-                if let Effect::NeverAutomatically(step) = effect {
-                    watch.states.insert((step.as_deref().and_then(node), StepState::AutoApproved));
+                match effect {
+                    Effect::NeverAutomatically(step) => {
+                        _ = watch.states.insert((step.as_deref().and_then(node), StepState::AutoApproved))
+                    }
+                    Effect::Never(steps) | Effect::Needs { before: steps, .. } => {
+                        guards.extend(steps.iter().filter_map(|step| node(step)))
+                    }
+                    Effect::Sets(..) => watch.minds_gaps = true,
+                    _ => {}
                 }
             }
             for field in rule.fields().into_iter().filter_map(|name| book.vocabulary.field(name)) {
@@ -87,7 +113,44 @@ impl Watch {
                 watch.fields.extend(source.map(|source| (field.name.clone(), (source, field.clone()))));
             }
         }
+        for (source, _) in watch.fields.values() {
+            if let Source::Reply(lookup) = *source {
+                watch.lookups.entry(lookup).or_insert_with(|| nodes_past(book, lookup, &guards));
+            }
+        }
+        watch.lookups.retain(|_, past| !past.is_empty());
         watch
+    }
+
+    /// The nodes whose visits change a record. `None` if that may be any.
+    pub fn nodes(&self, book: &Rulebook) -> Option<FxHashSet<NodeId>> {
+        let mut nodes: FxHashSet<NodeId> = self.states.iter().map(|(node, _)| *node).collect::<Option<_>>()?;
+        nodes.extend(self.fields.values().filter_map(|(source, _)| match source {
+            Source::Reply(node) | Source::Computed(node) | Source::Sent(node) => Some(*node),
+            Source::Input | Source::Output => None,
+        }));
+        let is_its_timer =
+            |timer: &NodeId| book.workflow[*timer].time_limit_of.is_some_and(|(host, _)| nodes.contains(&host));
+        let timers: Vec<NodeId> = book.workflow.node_ids().filter(is_its_timer).collect();
+        nodes.extend(timers);
+        Some(nodes)
+    }
+
+    /// Where the input and the replies that a record holds are kept.
+    pub fn sources(&self, book: &Rulebook) -> Vec<Expr> {
+        let within = |whole: Expr, field: &Field| field.path.iter().fold(whole, |it, key| it.field(key.as_str()));
+        let replies = |replier: NodeId| {
+            book.ways.steps_of(replier).iter().filter_map(|step| match book.workflow[*step].action {
+                Action::Call { into, .. } => Some(into.read().field("output")),
+                _ => None,
+            })
+        };
+        let of_field = |(source, field): &(Source, Field)| match *source {
+            Source::Input => vec![within(Workflow::INPUT.read(), field)],
+            Source::Reply(node) => replies(node).map(|whole| within(whole, field)).collect(),
+            _ => Vec::new(),
+        };
+        self.fields.values().flat_map(of_field).collect()
     }
 
     /// The workflow's expressions whose values end up in a record, each with its step.
@@ -131,7 +194,8 @@ pub(super) fn part_of(whole: &Value, field: &Field) -> Value {
 }
 
 impl<'b> Record<'b> {
-    pub fn new(book: &'b Rulebook<'b>, watch: &'b Watch, input: &Value) -> Self {
+    /// `first_reply` gives what the first call of a node gets, whether or not it is made.
+    pub fn new(book: &'b Rulebook<'b>, watch: &'b Watch, input: &Value, first_reply: impl Fn(NodeId) -> Value) -> Self {
         let mut record = Self {
             book,
             watch,
@@ -140,7 +204,13 @@ impl<'b> Record<'b> {
             values: vec![Value::Missing; watch.fields.len()],
             pending: vec![Value::Missing; watch.fields.len()],
             guards: vec![Value::Missing; watch.demands.len()],
+            facts: watch.lookups.keys().map(|node| first_reply(*node)).collect(),
+            skipped: vec![false; watch.lookups.len()],
+            has_had_a_mishap: false,
+            gap: Value::FALSE,
             status: None,
+            has_crashed: false,
+            is_cut_short: false,
         };
         record.set(Source::Input, input);
         record
@@ -154,13 +224,47 @@ impl<'b> Record<'b> {
                 self.leave(node, *status, output)
             }
             Event::Called(call) => self.call(call),
+            Event::Fired(fired) if self.watch.minds_gaps => {
+                let gap =
+                    self.book.named_texts.plausible_gap(self.book.workflow, &fired.gives_null(self.book.workflow));
+                self.gap = if self.gap == gap { gap } else { Value::any([self.gap.clone(), gap]) };
+            }
             _ => {}
         }
     }
 
-    pub fn end(&mut self, status: RunStatus, output: &Value) {
-        self.status = Some(status);
-        self.set(Source::Output, output);
+    pub fn end(&mut self, ending: &Ending) {
+        self.status = ending.status();
+        self.has_crashed = ending.is_crash();
+        self.is_cut_short =
+            self.status == Some(RunStatus::Waiting) || ending.failure().is_some_and(|it| it.cause == Cause::TimeLimit);
+        if let Ending::Finished { output, .. } = ending {
+            self.set(Source::Output, output);
+        }
+    }
+
+    /// The lookups that the run has gone round, each with the reply that it would have got.
+    pub fn skipped_lookups(&self) -> impl Iterator<Item = (NodeId, &Value)> {
+        let lookups = self.watch.lookups.keys().copied().zip(&self.facts).zip(&self.skipped);
+        lookups.filter(|(_, is_skipped)| **is_skipped).map(|(lookup, _)| lookup)
+    }
+
+    /// Whether a need is met. A fact that was not looked up can leave it unmet, and cannot meet it.
+    pub fn meets(&self, need: &Condition) -> Value {
+        if self.skipped.contains(&true) {
+            Value::all([self.truth(need), AsLookedUp(self).truth(need)])
+        } else {
+            self.truth(need)
+        }
+    }
+
+    /// Whether a rule applies, by what the run has looked up or by the facts.
+    pub fn applies(&self, condition: &Condition) -> Value {
+        if self.skipped.contains(&true) {
+            Value::any([self.truth(condition), AsLookedUp(self).truth(condition)])
+        } else {
+            self.truth(condition)
+        }
     }
 
     fn enter(&mut self, node: NodeId) {
@@ -168,12 +272,19 @@ impl<'b> Record<'b> {
         if let Some((host, _)) = book.workflow[node].time_limit_of {
             self.time_out(host);
         }
+        for (at, (lookup, past)) in self.watch.lookups.iter().enumerate() {
+            if *lookup == node {
+                (self.facts[at], self.skipped[at]) = (Value::Missing, false);
+            } else if past.contains(&node) && !self.has_had_a_mishap {
+                self.skipped[at] = !self.facts[at].is_missing();
+            }
+        }
         let among = |steps: &[String]| steps.iter().any(|step| step == id);
         for (at, demand) in self.watch.demands.iter().enumerate() {
             let count = self.tallies[at].count;
             self.tallies[at].count = match &book.demands[*demand].effect {
                 Effect::Needs { what, before } if among(before) && self.guards[at].is_missing() => {
-                    self.guards[at] = self.truth(what);
+                    self.guards[at] = self.meets(what);
                     count
                 }
                 Effect::Does { steps, .. } if among(steps) => 1,
@@ -218,10 +329,11 @@ impl<'b> Record<'b> {
     fn turn_out(&mut self, node: NodeId, status: Status) {
         let book = self.book;
         let is_mishap = book.ways.is_mishap(node, status);
+        self.has_had_a_mishap |= is_mishap && !self.watch.lookups.is_empty();
         let is_trigger = |(own, state): &(Option<NodeId>, _)| own.is_none_or(|it| it == node) && shows(status, *state);
         for (tally, demand) in self.tallies.iter_mut().zip(&self.watch.demands) {
             match &book.demands[*demand].effect {
-                Effect::Does { .. } | Effect::Ends(_) | Effect::EndsWith(..) => {
+                Effect::Does { .. } | Effect::Ends(_) | Effect::EndsWith(..) | Effect::Sets(..) => {
                     tally.went_wrong =
                         (tally.went_wrong || is_mishap) && !book.clause_of(*demand).triggers.iter().any(is_trigger);
                 }
@@ -273,13 +385,19 @@ impl<'b> Record<'b> {
 
     /// All of the record: what is settled, and the values, which may be terms.
     pub fn contents(&self) -> (impl std::hash::Hash, impl Iterator<Item = &Value>) {
-        ((&self.seen, &self.tallies), self.values.iter().chain(&self.pending).chain(&self.guards))
+        let values = self.values.iter().chain(&self.pending).chain(&self.guards).chain(&self.facts).chain([&self.gap]);
+        ((&self.seen, &self.tallies, &self.skipped, self.has_had_a_mishap), values)
     }
 
     /// `false` only if no run that goes on from here breaks the demand. A step is `ahead` if it can still be visited.
     pub fn may_break(&self, demand: usize, ahead: &impl Fn(&str) -> bool) -> bool {
         let may_reach = |step: &String| self.has_reached(step) || ahead(step);
-        let may_be = |part: &Condition| if let Condition::Step(step, _) = part { may_reach(step) } else { true };
+        let may_be = |part: &Condition| match part {
+            Condition::Step(step, state) => {
+                self.has_been(Some(step), *state) || ahead(step) || *state == StepState::TimedOut && may_reach(step)
+            }
+            _ => true,
+        };
         let (Tally { count, .. }, guard) = self.tally_of(demand);
         conjuncts(&self.book.clause_of(demand).applies).iter().all(may_be)
             && match &self.book.demands[demand].effect {
@@ -312,7 +430,9 @@ impl<'b> Record<'b> {
 
 impl Facts for Record<'_> {
     fn field(&self, name: &FieldName) -> Value {
-        self.watch.fields.get_index_of(name).map_or(Value::Missing, |at| self.values[at].clone())
+        let Some((at, _, (source, field))) = self.watch.fields.get_full(name) else { return Value::Missing };
+        let fact = self.skipped_lookups().find(|(lookup, _)| *source == Source::Reply(*lookup));
+        fact.map_or_else(|| self.values[at].clone(), |(_, reply)| part_of(&reply.field("output"), field))
     }
 
     fn was(&self, step: Option<&str>, state: StepState) -> Value {
@@ -321,5 +441,19 @@ impl Facts for Record<'_> {
 
     fn ends(&self, status: RunStatus) -> Value {
         (self.status == Some(status)).into()
+    }
+}
+
+impl Facts for AsLookedUp<'_, '_> {
+    fn field(&self, name: &FieldName) -> Value {
+        self.0.watch.fields.get_index_of(name).map_or(Value::Missing, |at| self.0.values[at].clone())
+    }
+
+    fn was(&self, step: Option<&str>, state: StepState) -> Value {
+        self.0.was(step, state)
+    }
+
+    fn ends(&self, status: RunStatus) -> Value {
+        self.0.ends(status)
     }
 }

@@ -8,6 +8,7 @@ use super::record::shows;
 use super::{Finished, Rulebook};
 use crate::expr::Value;
 use crate::requirements::rule::{Comparison, Condition, Effect, FieldName, StepState, Term, length_of_time};
+use crate::solve::Obstacle;
 use crate::source::{listed, plural};
 use crate::workflow::{NodeId, RunStatus, Status};
 
@@ -49,6 +50,8 @@ pub(super) fn circumstances(
         Some(Condition::Step(book.workflow[*node].id.to_string(), state))
     });
     let events = met.chain(asked).map(|event| event.in_english(&book.vocabulary));
+    let skipped = run.0.skipped_lookups().map(|(node, _)| format!("\"{}\" is not asked", book.workflow[node].name));
+    let events = events.chain(skipped);
     listed(values.chain(events).collect::<IndexSet<_>>(), "and")
 }
 
@@ -73,6 +76,7 @@ fn shown(value: &Value) -> String {
             word.to_string()
         }
         Value::Text(text) => Term::Text(text.to_string()).to_string(),
+        Value::Number(number) => number.normalize().to_string(),
         other => other.as_saved().to_string(),
     }
 }
@@ -86,6 +90,7 @@ fn wrong(demand: usize, run: &Finished, trail: &Trail) -> String {
     let book = run.0.book;
     let reached = |steps: &[String]| named(book, steps.iter().find(|step| run.0.has_reached(step)));
     let ending = match (run.0.status, trail.last_node()) {
+        _ if let Some(node) = trail.crash_site() => format!("crashes at \"{}\"", book.workflow[node].name),
         (Some(RunStatus::Success), _) | (None, _) => "succeeds".to_owned(),
         (Some(status), Some(node)) => format!("ends as {status} at \"{}\"", book.workflow[node].name),
         (Some(status), None) => format!("ends as {status}"),
@@ -105,6 +110,7 @@ fn wrong(demand: usize, run: &Finished, trail: &Trail) -> String {
         }
         Effect::Ends(RunStatus::Success) | Effect::NeverEnds(_) => format!("the run {ending}"),
         Effect::Ends(status) => format!("the run {ending} instead of ending as {status}"),
+        Effect::Sets(field, ..) if run.0.field(field).is_missing() => format!("the run {ending} without {field}"),
         Effect::EndsWith(field, value) if run.0.field(field).is_missing() => {
             format!("the run {ending} without {field} {}", shown(&run.value(value)))
         }
@@ -150,5 +156,13 @@ pub(super) fn idle(book: &Rulebook, demand: usize, applied: bool, is_sure: bool)
         }
         (_, Some(applies)) if !applied => format!("{none} in which {}", applies.in_english(&book.vocabulary)),
         (effect, _) => format!("{none} that puts it to the test that {}", effect.in_english(&book.vocabulary)),
+    }
+}
+
+/// Why a rule that no run was found to break is not proved.
+pub(super) fn unproved(obstacle: &Obstacle) -> String {
+    match obstacle {
+        Obstacle::Other(why) => why.replacen("there is no such run", "no run breaks it", 1),
+        _ => format!("no run was found to break it, but {obstacle}"),
     }
 }

@@ -7,7 +7,7 @@ use super::Rulebook;
 use super::compass::Compass;
 use super::exception::wanted_steps;
 use super::record::shows;
-use crate::explore::Terrain;
+use crate::explore::SearchSpace;
 use crate::expr::Text;
 use crate::requirements::rule::{Condition, StepState};
 use crate::source::Line;
@@ -21,16 +21,16 @@ pub struct Unspoken {
 }
 
 /// Of the branches that have a condition of their own, or handle a mishap.
-pub(super) fn unspoken(terrain: &Terrain, book: &Rulebook) -> Vec<Unspoken> {
+pub(super) fn unspoken(space: &SearchSpace, book: &Rulebook) -> Vec<Unspoken> {
     let workflow = book.workflow;
-    let compasses: Vec<Compass> = book.proper_demands().map(|demand| Compass::of(book, demand)).collect();
+    let compasses: Vec<Compass> = book.proper_demands().map(|demand| Compass::of(book, demand, None)).collect();
     let mut silent = FxHashSet::<OutcomeId>::default();
     for (at, step) in workflow.steps.iter().enumerate().map(|(at, step)| (StepId(at), step)) {
         match &step.action {
             Action::Branch(arms) => {
                 for (option, arm) in arms.iter().enumerate().filter(|(_, arm)| arm.when.text.is_some()) {
-                    if !compasses.iter().any(|compass| speaks_of(compass, terrain, at, arm)) {
-                        silent.extend(terrain.outcomes_ahead(at, option).iter().map(|(_, outcome)| *outcome));
+                    if !compasses.iter().any(|compass| speaks_of(compass, space, at, arm)) {
+                        silent.extend(space.outcomes_ahead(at, option).iter().map(|(_, outcome)| *outcome));
                     }
                 }
             }
@@ -50,11 +50,11 @@ pub(super) fn unspoken(terrain: &Terrain, book: &Rulebook) -> Vec<Unspoken> {
 }
 
 /// Whether the arm asks about the rule's data, and sends runs where the rule wants them or keeps them from there.
-fn speaks_of(compass: &Compass, terrain: &Terrain, decision: StepId, arm: &Arm) -> bool {
-    let Action::Branch(arms) = &terrain.workflow[decision].action else { return false };
+fn speaks_of(compass: &Compass, space: &SearchSpace, decision: StepId, arm: &Arm) -> bool {
+    let Action::Branch(arms) = &space.workflow[decision].action else { return false };
     let otherwise =
-        arms.iter().find(|arm| arm.when.text.is_none()).map(|arm| arm.next).or(terrain.workflow[decision].next);
-    let (mentions, is_favoured) = (compass.mentions(arm), compass.favours(decision, Some(arm.next)));
+        arms.iter().find(|arm| arm.when.text.is_none()).map(|arm| arm.next).or(space.workflow[decision].next);
+    let (mentions, is_favoured) = (compass.mentions(&arm.when), compass.favours(decision, Some(arm.next)));
     mentions != Some(0)
         && (is_favoured || compass.favours(decision, otherwise) || compass.is_aimless() && mentions.is_some())
 }

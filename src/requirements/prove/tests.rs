@@ -1,5 +1,5 @@
-use super::{Proved, Rulebook, State, prove};
-use crate::explore::Terrain;
+use super::{Evidence, Proved, Rulebook, State, prove};
+
 use crate::requirements::rules_file::{Author, Entry, Reading};
 
 const SHOP: &str = r#"
@@ -24,7 +24,7 @@ fn proved(name: &str, text: &str, rules: &[&str]) -> Vec<Proved> {
         let reading = Reading::Rules(vec![rule.parse().unwrap()]);
         Entry::new(&format!("R{}", at + 1), rule, reading, Author::Person, String::new())
     };
-    prove(&Terrain::of(&workflow), &Rulebook::new(&workflow, rules.iter().enumerate().map(entry))).requirements
+    prove(&Rulebook::new(&workflow, rules.iter().enumerate().map(entry)), Evidence::default()).requirements
 }
 
 #[track_caller]

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::expr::{Concrete, Kinds, Number, Origin, Schema, Term, Time, Unit, Value, evaluate};
-use crate::workflow::{Action, Graph, NodeId, RunStatus, Status, StepId, Workflow};
+use crate::workflow::{Action, Cause, Graph, NodeId, RunStatus, Status, StepId, Workflow};
 
 /// A visit ends within so many steps of what settles how.
 const STEPS_TO_LEAVE: usize = 12;
@@ -16,11 +16,6 @@ pub(super) struct Ways<'w> {
     is_parent: Vec<bool>,
     distances: Vec<OnceLock<Vec<u32>>>,
     successes: Vec<OnceLock<Vec<StepId>>>,
-}
-
-/// Whether a visit that ends so did not go well.
-pub(super) fn is_bad(status: Status) -> bool {
-    matches!(status, Status::Failed | Status::Rejected | Status::TimedOut | Status::Cancelled)
 }
 
 impl<'w> Ways<'w> {
@@ -38,7 +33,7 @@ impl<'w> Ways<'w> {
     /// Whether the world let the run down here. That the workflow itself raises an error, or hands one on, is its own doing.
     pub fn is_mishap(&self, node: NodeId, status: Status) -> bool {
         let is_handed_on = status == Status::Failed && self.is_parent[node.0];
-        is_bad(status) && self.workflow[node].mock.replies().is_some() && !is_handed_on
+        status.is_bad() && self.workflow[node].mock.replies().is_some() && !is_handed_on
     }
 
     /// The node that this step ends with a mishap, and how.
@@ -105,7 +100,7 @@ impl<'w> Ways<'w> {
     pub fn ends(&self, wanted: RunStatus) -> Vec<StepId> {
         let is_end = |at: &StepId| match self.workflow[*at].action {
             Action::End { status, .. } => status == wanted,
-            Action::Raise { accident, .. } => !accident && wanted == RunStatus::Failed,
+            Action::Raise { cause, .. } => cause == Cause::Intended && wanted == RunStatus::Failed,
             Action::Reraise => false,
             _ => {
                 let stops = self.workflow[*at].next.is_none() && self.graph.successors(*at).next().is_none();

@@ -150,5 +150,6 @@ fn ending(status: RunStatus) -> &'static str {
         RunStatus::Failed => "ends as failed",
         RunStatus::Rejected => "ends as rejected",
         RunStatus::Withdrawn => "ends as withdrawn",
+        RunStatus::Waiting => "is left waiting",
     }
 }

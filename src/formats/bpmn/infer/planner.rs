@@ -144,6 +144,11 @@ impl Planner<'_> {
         {
             return;
         }
+        // Whatever else sets the variable, the outside world can change it while a conditional event waits.
+        if self.model[id].is_at(Position::Catch) && matches!(self.model[id].trigger(), Trigger::Conditional(_)) {
+            self.give(id, variable);
+            self.supply.spare.insert((id, variable.clone()));
+        }
         let is_computed = self.set.contains(&(process, variable.clone()));
         if need.moment == Moment::Mapping && !need.counts {
             let is_known = is_computed || self.gives(process, variable);

@@ -125,7 +125,8 @@ impl Shape {
         let spelling = |format: &str| Schema { format: Some(format.into()), ..Schema::of(Kinds::TEXT) };
         match self.sort {
             Sort::Text if !self.texts.is_empty() && !self.free_text => {
-                Schema::one_of(self.texts.iter().map(Value::from).chain(self.another_text().map(Value::from)).collect())
+                let texts = self.texts.iter().map(Value::from).chain(self.another_text().map(Value::from));
+                Schema { guessed: true, ..Schema::one_of(texts.collect()) }
             }
             Sort::Unknown | Sort::Text => Schema::of(Kinds::TEXT),
             Sort::PerhapsNumber | Sort::Number => Schema::of(Kinds::NUMBER),

@@ -100,6 +100,10 @@ impl Supply {
         let fits = |form: &&Schema| shape.sort <= Sort::PerhapsList || form.kinds == inferred.schema.kinds;
         let Some(form) = self.declared.get(name).filter(fits) else { return inferred };
         let members = form.members.clone().or_else(|| inferred.schema.members.clone());
-        Field { schema: Schema { members, ..form.clone() }.into(), ..inferred }
+        Field {
+            schema: Schema { members, guessed: form.members.is_none() && inferred.schema.guessed, ..form.clone() }
+                .into(),
+            ..inferred
+        }
     }
 }

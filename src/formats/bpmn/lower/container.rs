@@ -3,7 +3,7 @@
 use super::super::model::{ItemId, Kind, Trigger};
 use super::lowering::{Armed, Lowering, Register, is_positive};
 use super::mocks::INCOMPLETE_MOCK;
-use crate::expr::{Expr, Slot};
+use crate::expr::{Comparison, Expr, Slot};
 use crate::workflow::{Action, Arm, Condition, Role, StepId, Workflow};
 
 /// Adds steps at the cursor.
@@ -108,7 +108,11 @@ impl<'a, 'b> Lowering<'a, 'b> {
 
     /// Forgets that these events fired while nothing listened.
     pub fn arm(&mut self, events: &[ItemId]) {
-        let cleared: Vec<_> = events.iter().map(|&event| (self.register(event, Register::Pending), 0.into())).collect();
+        let mut cleared = Vec::new();
+        for &event in events {
+            cleared.push((self.register(event, Register::Pending), 0.into()));
+            cleared.extend(self.model[event].rounds().map(|_| (self.register(event, Register::Fired), 0.into())));
+        }
         if !cleared.is_empty() {
             self.b.push(Action::Assign(cleared));
         }
@@ -160,7 +164,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
         Some(closed)
     }
 
-    /// A conditional event fires at most once for each run of its activity.
+    /// For each run of its activity, a conditional event fires at most once, and a timer as often as its cycle says.
     fn listener(&mut self, event: ItemId, closed: Slot, fire: Fire<'_, 'a, 'b>) {
         let (again, fired, end) = (self.b.label(), self.b.label(), self.b.label());
         let (when, pending) = (self.has_fired(event), self.register(event, Register::Pending));
@@ -171,6 +175,11 @@ impl<'a, 'b> Lowering<'a, 'b> {
         self.count(pending, -1);
         fire(self, event);
         if !self.model[event].interrupts() && !matches!(self.model[event].trigger(), Trigger::Conditional(_)) {
+            if let Some(rounds) = self.model[event].rounds() {
+                let fired = self.register(event, Register::Fired);
+                self.count(fired, 1);
+                self.jump_if(fired.read().compare(Comparison::AtLeast, rounds), end);
+            }
             self.b.goto(again);
         }
     }

@@ -3,8 +3,8 @@
 use super::super::model::{Gateway, ItemId, Message, Position, Timer, Trigger};
 use super::lowering::{Lowering, Register, is_positive};
 use super::variables::merged;
-use crate::expr::{Comparison, Encoding, Expr, Op, Text, Time, Unit};
-use crate::workflow::{Action, Arm, RunStatus, Status, Workflow};
+use crate::expr::{Comparison, Encoding, Expr, Kinds, Op, Text, Time, Unit};
+use crate::workflow::{Action, Arm, Cause, Pace, RunStatus, Status, Workflow};
 
 impl Lowering<'_, '_> {
     pub fn event(&mut self, id: ItemId) {
@@ -98,7 +98,15 @@ impl Lowering<'_, '_> {
                 self.fire_if_named(reply, &[id]);
                 self.b.push(Action::Await(is_positive(pending)));
             }
-            Trigger::Message(_) | Trigger::Signal(_) if self.traits.concurrent => self.pause(),
+            Trigger::Message(_) | Trigger::Signal(_) => self.b.work(self.node(id), Pace::AfterCall),
+            // What the mock changes comes from outside, so it may take any time. A condition that holds already does not wait for it.
+            Trigger::Conditional(_) => {
+                let holds = self.has_fired(id).expr;
+                let changes_something = reply.clone().field("output").is(Kinds::OBJECT);
+                self.only_if(Expr::all([changes_something, holds.fails()]), |it| {
+                    it.b.work(it.node(id), Pace::AfterCall)
+                });
+            }
             _ => {}
         }
     }
@@ -132,7 +140,7 @@ impl Lowering<'_, '_> {
             Trigger::Error(code) => {
                 self.b.leave(Status::Success, Expr::MISSING);
                 let error = code.as_ref().unwrap_or(item.label()).into();
-                self.b.push(Action::Raise { error, message: Expr::MISSING, accident: false });
+                self.b.push(Action::Raise { error, message: Expr::MISSING, cause: Cause::Intended });
                 return self.stop();
             }
             Trigger::Terminate => return self.terminate(container),

@@ -4,13 +4,13 @@ use super::super::model::{FlowId, Gateway, Guard, ItemId, Kind};
 use super::lowering::Lowering;
 use super::mocks::{ANSWER, INCOMPLETE_MOCK};
 use crate::expr::Expr;
-use crate::workflow::{Action, Arm, Condition, Edge, Gate, OutcomeId, Role, Status, Waits};
+use crate::workflow::{Action, Arm, Cause, Condition, Edge, Gate, OutcomeId, Pace, Role, Status, Waits};
 
 impl Lowering<'_, '_> {
     pub fn gateway(&mut self, id: ItemId, gateway: Gateway) {
         self.b.enter(self.node(id), Expr::MISSING);
-        if gateway == Gateway::OnEvent && self.traits.concurrent {
-            self.pause();
+        if gateway == Gateway::OnEvent {
+            self.b.work(self.node(id), Pace::BeforeCall);
         }
         let reply = self.call(id, Expr::MISSING);
         let data = &self.model[id].data;
@@ -139,7 +139,7 @@ impl Lowering<'_, '_> {
 
     /// Fails the run as an accident of the case, which is no path and no fault of the model.
     fn blame_the_mock(&mut self, message: String) {
-        self.b.push(Action::Raise { error: INCOMPLETE_MOCK.into(), message: message.into(), accident: true });
+        self.b.push(Action::Raise { error: INCOMPLETE_MOCK.into(), message: message.into(), cause: Cause::Mock });
         self.stop();
     }
 

@@ -51,6 +51,8 @@ pub(super) enum Register {
     Reply,
     /// How often an event has fired, and its listener has not yet seen it.
     Pending,
+    /// How often a timer has fired since its activity began.
+    Fired,
     /// An instance of the activity is running.
     Busy,
     /// How many completions of the activity can still be compensated.
@@ -65,8 +67,7 @@ pub(super) struct Traits {
     pub forks: bool,
     /// Something can happen while a task waits.
     pub concurrent: bool,
-    /// Which of several tokens is first can decide what happens.
-    pub races: bool,
+
     pub watches_data: bool,
     pub compensates: bool,
 }
@@ -81,6 +82,7 @@ impl Traits {
         };
         let starts_several =
             |id: ItemId| model.starts(id).iter().filter(|&&id| !model[id].is_at(Position::Start)).count() > 1;
+        let overlaps = |item: &Item| item.repeat.as_ref().is_some_and(|repeat| !repeat.in_turn);
         let forks = any(&|item| splits(item) || item.event().is_some() && !item.interrupts())
             || items.iter().any(|&id| starts_several(id));
         let is_listened_for = |item: &Item| {
@@ -89,14 +91,11 @@ impl Traits {
             (on_subprocess || starts) && !matches!(item.trigger(), Trigger::Error(_) | Trigger::Compensation(_))
         };
         let watches_data = any(&|item| matches!(item.trigger(), Trigger::Conditional(_)));
-        let cuts = |item: &Item| {
-            use Trigger::{Cancel, Error, Escalation, Signal, Terminate};
-            item.throws() && matches!(item.trigger(), Terminate | Error(_) | Escalation(_) | Signal(_) | Cancel)
-        };
+
         Self {
             forks,
-            concurrent: forks || watches_data || any(&is_listened_for),
-            races: forks && (watches_data || any(&cuts)),
+            concurrent: forks || watches_data || any(&overlaps) || any(&is_listened_for),
+
             watches_data,
             compensates: any(&|item| matches!(item.trigger(), Trigger::Compensation(_) | Trigger::Cancel)),
         }

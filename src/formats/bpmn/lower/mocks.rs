@@ -2,15 +2,19 @@
 
 use super::super::model::{Gateway, Guard, Item, ItemId, Kind, Position, Subprocess, Trigger, Work};
 use super::lowering::{Lowering, Register};
-use crate::expr::{Expr, Field, Kinds, Schema, Text, Value};
+use crate::expr::{Expr, Field, Kinds, Op, Schema, Text};
 use crate::workflow::{Mockable, Replies};
 
 /// The field of a gateway's mock that says which flow it takes.
 pub(super) const ANSWER: &str = "answer";
 /// The error of a run whose mock leaves a gateway no way to go. No event catches it.
 pub(super) const INCOMPLETE_MOCK: &str = "IncompleteMock";
-/// A `duration` that outlasts the other work of a process.
-pub(super) const LONG: &str = "P365D";
+
+/// Whether a mock's `event` is this one, or is a list that has it.
+pub(super) fn names_event(reply: &Expr, event: &Text) -> Expr {
+    let named = || reply.clone().field("event");
+    Expr::when(named().is(Kinds::LIST), Expr::apply(Op::Contains, [named(), event.into()]), named().same(event))
+}
 
 impl Lowering<'_, '_> {
     pub fn has_mock(&self, id: ItemId) -> bool {
@@ -143,6 +147,7 @@ impl Lowering<'_, '_> {
             drafted,
             events: ids(usual),
             rare_events: ids(rare.into_iter().chain(from_outside).collect()),
+            takes_many_events: item.work().is_some(),
             extras: self.extras(id),
             usual_error: Some("UNEXPECTED_ERROR".into()),
             caveat: self.caveat(id).map(|why| format!("{} is mocked, since {why}", item.label()).into()),
@@ -183,10 +188,7 @@ impl Lowering<'_, '_> {
 
     fn extras(&self, id: ItemId) -> Vec<(&'static str, Schema)> {
         let mut extras = Vec::new();
-        if self.model[id].work().is_some() && self.traits.concurrent {
-            let examples = self.traits.races.then(|| Value::from(LONG)).into_iter().collect();
-            extras.push(("duration", Schema { format: Some("duration".into()), examples, ..Schema::of(Kinds::TEXT) }));
-        }
+
         if matches!(self.model[id].work(), Some(Work::Call(call)) if self.callee(id, call).is_some()) {
             extras.push(("run", Schema::of(Kinds::BOOL)));
         }

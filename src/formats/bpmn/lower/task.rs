@@ -3,10 +3,11 @@
 use super::super::model::{ItemId, Trigger, Work};
 use super::activity::Exits;
 use super::lowering::{Armed, Lowering, Register};
-use super::mocks::LONG;
+
+use super::mocks::names_event;
 use super::variables::merged;
-use crate::expr::{Encoding, Expr, Kinds, Op, Text, Unit};
-use crate::workflow::{Action, Arm, Condition, Role, Status, Workflow};
+use crate::expr::{Expr, Kinds, Op, Text};
+use crate::workflow::{Action, Arm, Cause, Condition, Pace, Role, Status, Workflow};
 
 impl Lowering<'_, '_> {
     pub fn task(&mut self, id: ItemId, work: &Work, exits: &Exits) {
@@ -18,9 +19,7 @@ impl Lowering<'_, '_> {
         };
         self.b.enter(self.node(id), input.clone());
         let reply = self.call(id, input);
-        if self.traits.concurrent {
-            self.take_its_time(&reply);
-        }
+        self.b.work(self.node(id), Pace::AfterCall);
         self.meet_events(id, &reply, exits);
         self.fail_if_told(id, &reply, exits);
         let output = reply.clone().field("output");
@@ -47,22 +46,6 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Tasks complete in the order in which they start, unless a mock has a `duration`.
-    fn take_its_time(&mut self, reply: &Expr) {
-        let (duration, done) = (reply.clone().field("duration"), self.b.label());
-        let span = |text| Expr::apply(Op::Decode(Encoding::Time(Unit::Duration)), [text]);
-        if self.traits.races {
-            // Only a wait of a known length changes the order, so a search tries this one.
-            let long = self.aside(|it| {
-                it.b.push(Action::Wait(span(LONG.into())));
-                it.b.goto(done);
-            });
-            self.jump_if(duration.clone().same(LONG), long);
-        }
-        self.b.push(Action::Wait(span(duration)));
-        self.meet_at(done);
-    }
-
     /// Takes an exit whose signal was thrown, or whose condition holds.
     fn exit_if_fired(&mut self, exits: &Exits) {
         for event in exits.events() {
@@ -73,24 +56,34 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// The event that the mock names: one on the task, or one that a subprocess around it listens for.
+    /// The events that the mock names, in turn: those on the task, and those that a subprocess around it listens for.
     fn meet_events(&mut self, id: ItemId, reply: &Expr, exits: &Exits) {
         self.exit_if_fired(exits);
-        let names = |event: &Text| Condition::internal(reply.clone().field("event").same(event));
-        let (mut arms, after) = (Vec::new(), self.b.label());
+        let nameable: Vec<Text> = self.named_events(id).into_iter().map(|event| self.model[event].id.clone()).collect();
+        if nameable.is_empty() {
+            return;
+        }
+        let (seen, next) = (self.b.slot("#events seen"), self.b.label());
+        self.b.assign(seen, 0.into());
+        self.meet_at(next);
+        let named = reply.clone().field("event");
+        let only = Expr::when(seen.read().same(0), named.clone(), Expr::MISSING);
+        let named = Expr::when(named.clone().is(Kinds::LIST), Expr::apply(Op::Index, [named, seen.read()]), only);
+        let names = |event: &Text| Condition::internal(named.clone().same(event));
+        let mut arms = Vec::new();
         for event in exits.events() {
             if !matches!(self.model[event].trigger(), Trigger::Error(_) | Trigger::Conditional(_)) {
                 arms.push(Arm { when: names(&self.model[event].id), next: self.aside(|it| it.exit(exits, event)) });
             }
         }
-        let nameable =
-            self.b.workflow[self.node(id)].mock.replies().map(|it| [&it.events[..], &it.rare_events].concat());
+
         for Armed { id: event, pending, .. } in self.armed.clone() {
-            if nameable.iter().flatten().any(|known| *known == event) {
+            if nameable.contains(&event) {
                 let fire = self.aside(|it| {
                     it.count(pending, 1);
+                    it.count(seen, 1);
                     it.pause();
-                    it.b.goto(after);
+                    it.b.goto(next);
                 });
                 arms.push(Arm { when: names(&event), next: fire });
             }
@@ -98,7 +91,7 @@ impl Lowering<'_, '_> {
         if !arms.is_empty() {
             self.b.branch(arms);
         }
-        self.meet_at(after);
+        self.b.assign(seen, Expr::MISSING);
     }
 
     fn fail_if_told(&mut self, id: ItemId, reply: &Expr, exits: &Exits) {
@@ -114,14 +107,14 @@ impl Lowering<'_, '_> {
                 it.b.assign(Workflow::ERROR, Expr::object([("error", error), ("message", field("message"))]));
                 it.exit(exits, event);
             });
-            let when = Expr::any([Expr::all([failed.clone(), matches]), field("event").same(&model[event].id)]);
+            let when = Expr::any([Expr::all([failed.clone(), matches]), names_event(reply, &model[event].id)]);
             arms.push(Arm { when: Condition::internal(when), next: caught });
             catches_all |= code.is_none();
         }
         if !catches_all {
             let unhandled = self.aside(|it| {
                 it.take(id, "fails", format!("{} fails", model[id].label()), Role::Unhandled, false, model[id].line);
-                it.b.push(Action::Raise { error: field("error"), message: field("message"), accident: true });
+                it.b.push(Action::Raise { error: field("error"), message: field("message"), cause: Cause::Outside });
             });
             arms.push(Arm { when: Condition::internal(failed), next: unhandled });
         }

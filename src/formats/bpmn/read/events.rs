@@ -19,7 +19,9 @@ impl<'a> Reader<'a> {
         let trigger = definitions.first().map_or(Trigger::None, |definition| self.trigger(element, definition, data));
         let goes_on = ["cancelActivity", "isInterrupting"].iter().any(|key| element.attribute(key) == Some("false"));
         let interrupts = !goes_on || matches!(trigger, Trigger::Error(_) | Trigger::Cancel);
-        Kind::Event(Event { position, trigger, interrupts })
+        let rounds =
+            definitions.first().filter(|_| matches!(trigger, Trigger::Timer(_))).and_then(|timer| rounds_of(timer));
+        Kind::Event(Event { position, trigger, interrupts, rounds })
     }
 
     fn trigger(&mut self, event: &Element, definition: &Element, data: &mut Data) -> Trigger {
@@ -83,4 +85,12 @@ impl<'a> Reader<'a> {
             None => Timer::Unknown,
         }
     }
+}
+
+/// A duration or a date fires once, and a cycle such as `R3/P1D` so many times. Any other cycle has no limit.
+fn rounds_of(timer: &Element) -> Option<usize> {
+    let Some(cycle) = timer.child_text("timeCycle") else {
+        return timer.child_text("timeDuration").or(timer.child_text("timeDate")).map(|_| 1);
+    };
+    cycle.trim_start_matches(['=', '"', ' ']).strip_prefix('R')?.split('/').next()?.parse().ok()
 }

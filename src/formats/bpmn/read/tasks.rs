@@ -100,6 +100,7 @@ impl Reader<'_> {
             .child_text("loopCardinality")
             .map(|it| it.parse::<Number>().map_or_else(|_| computed(it), Expr::from));
         Some(Repeat {
+            in_turn: multi.attribute("isSequential") == Some("true"),
             times: times.or(over.is_none().then(|| 1.into())),
             over,
             item: zeebe.attribute("inputElement").or(multi.attribute("elementVariable")).or(named_item).map(Text::from),

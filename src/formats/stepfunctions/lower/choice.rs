@@ -9,7 +9,7 @@ use super::wording::{Words, default_taken};
 use crate::expr::states::{Path, Surroundings};
 use crate::expr::{Comparison, Encoding, Expr, Function, Kinds, Op, Pattern, Time, Unit, Value};
 use crate::source::{Body, Entry, Yaml, closest};
-use crate::workflow::{Action, Arm, Condition, Role};
+use crate::workflow::{Action, Arm, Cause, Condition, Role};
 
 const TYPES: [(&str, Kinds); 4] =
     [("String", Kinds::TEXT), ("Numeric", Kinds::NUMBER), ("Boolean", Kinds::BOOL), ("Timestamp", Kinds::DATE_TIME)];
@@ -91,7 +91,7 @@ impl Lowering<'_> {
             self.b.push(Action::Raise {
                 error: "States.NoChoiceMatched".into(),
                 message: words.into(),
-                accident: true,
+                cause: Cause::Crash,
             });
         }
     }

@@ -7,7 +7,7 @@ use crate::expr::states::{batches, flattened, slice};
 use crate::expr::{Comparison, Expr, Kinds, Op, Schema, Slot, Value};
 use crate::formats::stepfunctions::integrations;
 use crate::source::{Problem, Yaml};
-use crate::workflow::{Action, Arm, Condition, Each, Mockable, Replies, Role, Workflow};
+use crate::workflow::{Action, Arm, Condition, Each, Mockable, Overlap, Replies, Role, Workflow};
 
 const READER_FAILED: &str = "States.ItemReaderFailed";
 
@@ -24,25 +24,26 @@ impl Lowering<'_> {
         let mode = processor.get("ProcessorConfig").and_then(|config| config.get("Mode")?.as_str());
         let nesting = if mode == Some("DISTRIBUTED") { Nesting::ChildExecution } else { Nesting::Item };
         let concurrency = self.number(state, "MaxConcurrency", input, 0).unwrap_or(0.into());
-        let side_by_side = self.timeout.is_some() && concurrency != 1.into();
+        let side_by_side = concurrency != 1.into();
         self.check(concurrency);
 
         let mut items = self.items(state, input);
         let mut selector = state.get("ItemSelector").or(state.get("Parameters"));
         if let Some(batcher) = state.get("ItemBatcher") {
             if let Some(selector) = selector.take() {
-                items = self.each(items, |it, item| it.selected_item(selector, input, item)).read();
+                items = self.each(items, false, |it, item| it.selected_item(selector, input, item)).read();
             }
             items = self.batched(items, batcher, input);
         }
         let items = self.stored("the items", items).read();
         let tolerance =
             self.tolerance(state, input, &items).or((nesting == Nesting::ChildExecution).then_some(Tolerance::None));
-        let clocks = side_by_side.then(|| ["the start", "the end"].map(|what| self.slot(what)));
+        let clocks =
+            (side_by_side && self.timeout.is_some()).then(|| ["the start", "the end"].map(|what| self.slot(what)));
         if let Some(clocks) = clocks {
             self.b.push(Action::Assign(clocks.map(|slot| (slot, Workflow::NOW.read())).into()));
         }
-        let results = self.each(items, |it, item| {
+        let results = self.each(items, side_by_side, |it, item| {
             clocks.into_iter().for_each(|[start, _]| it.b.assign(Workflow::NOW, start.read()));
             let item = selector.map_or(item[1], |selector| it.selected_item(selector, input, item));
             let mut output = item;
@@ -69,11 +70,15 @@ impl Lowering<'_> {
     }
 
     /// Goes through a list. `body` gets the slots of an item's index and value, and gives that of its result.
-    fn each(&mut self, items: Expr, body: impl FnOnce(&mut Self, [Slot; 2]) -> Slot) -> Slot {
-        let [index, item, into] = ["the index", "the item", "the results"].map(|what| self.slot(what));
+    fn each(&mut self, items: Expr, side_by_side: bool, body: impl FnOnce(&mut Self, [Slot; 2]) -> Slot) -> Slot {
+        let into = self.slot("the results");
+        let outer_slots = self.b.workflow.slots.len();
+        let [index, item] = ["the index", "the item"].map(|what| self.slot(what));
         let mut result = item;
         let body = self.aside(|it| result = body(it, [index, item]));
-        self.b.push(Action::Each(Box::new(Each { items, item, index, body, result, into, done: None })));
+        let locals = self.b.slots_since(outer_slots).filter(|slot| !self.draws.is_counter(*slot));
+        let overlap = side_by_side.then(|| Overlap { always: false, locals: locals.collect() });
+        self.b.push(Action::Each(Box::new(Each { items, item, index, body, result, into, done: None, overlap })));
         into
     }
 

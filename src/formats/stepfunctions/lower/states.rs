@@ -7,7 +7,7 @@ use super::machine::{Lowering, Nesting, State};
 use crate::expr::{Comparison, Expr, Kinds, Op, Slot, Time, Unit, Value};
 use crate::formats::stepfunctions::integrations::{self, TASK_FAILED};
 use crate::source::{Yaml, suggest};
-use crate::workflow::{Action, Arm, Condition, Mockable, NodeId, OutcomeId, Status, Workflow};
+use crate::workflow::{Action, Arm, Cause, Condition, Mockable, NodeId, OutcomeId, Pace, Status, Workflow};
 
 const TYPES: [&str; 8] = ["Task", "Choice", "Pass", "Wait", "Parallel", "Map", "Succeed", "Fail"];
 
@@ -123,8 +123,7 @@ impl Lowering<'_> {
         if let Some(seconds) = self.timeout.clone() {
             let limit = Expr::apply(Op::Multiply, [Time::new(Unit::Duration, 1).into(), seconds]);
             let elapsed = Expr::apply(Op::Subtract, [Workflow::NOW.read(), self.started.read()]);
-            let timed_out =
-                Expr::fail("States.Timeout", "the run took longer than the machine's `TimeoutSeconds`", true);
+            let timed_out = Expr::time_out("States.Timeout", "the run took longer than the machine's `TimeoutSeconds`");
             self.check(Expr::when(elapsed.compare(Comparison::Greater, limit), timed_out, Expr::MISSING));
         }
     }
@@ -145,7 +144,7 @@ impl Lowering<'_> {
         if self.current().in_parallel {
             self.b.push(Action::Wait(0.into()));
         }
-        self.b.push(Action::Raise { error, message, accident: false });
+        self.b.push(Action::Raise { error, message, cause: Cause::Intended });
     }
 
     fn task(&mut self, state: &Yaml, input: Source) -> Slot {
@@ -170,6 +169,8 @@ impl Lowering<'_> {
         node.connector = Some(integrations::connector(resource).into());
         node.mock = Mockable::Required(integrations::replies(resource, statuses));
         let arguments = self.arguments(state, input);
+        let arguments = self.stored("the arguments", arguments).read();
+        self.b.work(self.state.node, Pace::Prompt);
         let reply = self.call(arguments);
         self.unless_successful(reply, |it| {
             if races {
@@ -204,7 +205,7 @@ impl Lowering<'_> {
         }]);
         let error = failure(self);
         let message = reply.read().field("message").expecting(Kinds::TEXT, "".into());
-        self.b.push(Action::Raise { error, message, accident: true });
+        self.b.push(Action::Raise { error, message, cause: Cause::Outside });
         self.b.place(succeeded);
     }
 

@@ -22,6 +22,12 @@ const SETTABLE: &[(&str, &[&str])] = &[
 #[derive(Default)]
 pub(super) struct Draws(IndexMap<Draw, Slot>);
 
+impl Draws {
+    pub fn is_counter(&self, slot: Slot) -> bool {
+        self.0.values().any(|counter| *counter == slot)
+    }
+}
+
 /// The key of `context` under which a case lists the values of these draws.
 fn key_of(draw: Draw) -> &'static str {
     match draw {

@@ -1,0 +1,168 @@
+//! Answering a question: searches with rising bounds, until one finds what is sought or leaves nothing out.
+
+use std::cell::OnceCell;
+use std::fmt;
+
+use super::bounds::{Bounds, LeftOut};
+use super::slice::Slice;
+use super::{Allowance, Clash, Freedoms, Guide, Question, Search, SearchSpace, Solver};
+use crate::solve::Obstacle;
+use crate::workflow::{Action, Graph, StepId};
+
+#[derive(Clone, Debug)]
+pub enum Answer {
+    /// The guide has it.
+    Found,
+    Impossible(Impossible),
+    /// Nothing was found, but something was left out.
+    Incomplete(Obstacle),
+}
+
+/// A proof that no run is what was sought. Only this module can make one.
+#[derive(Clone, Debug)]
+pub struct Impossible(Clash);
+
+impl Impossible {
+    pub fn clash(&self) -> &Clash {
+        &self.0
+    }
+
+    /// The same proof, with the reason that is shown for one of the things that it rules out.
+    pub(super) fn because(&self, clash: Clash) -> Self {
+        Self(clash)
+    }
+}
+
+impl fmt::Display for Impossible {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Answers any number of questions about one workflow.
+pub struct Explorer<'s, 'w> {
+    pub space: &'s SearchSpace<'w>,
+    search: Search<'s, 'w>,
+    solver: Solver,
+    dominators: OnceCell<Vec<Option<StepId>>>,
+}
+
+impl<'s, 'w> Explorer<'s, 'w> {
+    /// Fails if the workflow's constraints admit no input.
+    pub fn new(space: &'s SearchSpace<'w>) -> Result<Self, Impossible> {
+        Ok(Self {
+            space,
+            search: Search::new(space),
+            solver: space.solver().map_err(Impossible)?,
+            dominators: OnceCell::new(),
+        })
+    }
+
+    /// Tries for a proof on more runs than there are, and then for a witness.
+    pub fn settle<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
+        self.prove(guide, allowance).map_or_else(|| self.climb(guide, allowance), Answer::Impossible)
+    }
+
+    /// Searches approximately, first minding only the conditions near the question's focus, and then more of them.
+    pub fn prove<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Option<Impossible> {
+        let question = guide.question();
+        let bounds = Bounds { freedoms: question.covers, ..Bounds::APPROXIMATE };
+        let slices = question.focus.iter().flat_map(|focus| Slice::widening(self.space, focus));
+        for slice in slices.map(Some).chain([None]) {
+            if allowance.left == 0 || !question.can_be_approximated {
+                break;
+            }
+            let before = allowance.left;
+            if self.search.run(&mut self.solver, guide, &question, bounds, slice.as_ref(), allowance).is_nothing() {
+                return Some(Impossible(guide.clash()));
+            }
+            // Minding more conditions only makes more states.
+            if before - allowance.left >= allowance.steps {
+                break;
+            }
+        }
+        None
+    }
+
+    /// Searches within each of the bounds of the ladder that could show a run which those before it did not.
+    pub fn climb<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
+        let question = guide.question();
+        let mut attempts: Vec<(Bounds, LeftOut)> = Vec::new();
+        for rung in Bounds::LADDER {
+            let bounds = Bounds { freedoms: rung.freedoms & question.tries & question.covers, ..rung };
+            if allowance.left == 0 || !attempts.iter().all(|(own, left_out)| left_out.is_made_up_by(*own, bounds)) {
+                continue;
+            }
+            match self.search_within(guide, &question, bounds, allowance) {
+                Ok(answer) => return answer,
+                Err(left_out) => attempts.push((bounds, left_out)),
+            }
+        }
+        // The search that left out the least says best why there is no proof.
+        let left_out = attempts.iter().map(|(_, left_out)| left_out);
+        let least = left_out
+            .min_by_key(|it| (it.doubt.is_none(), it.is_unfinished, it.freedoms.count(), std::cmp::Reverse(it.passes)));
+        Answer::Incomplete(least.map_or(Obstacle::Budget, LeftOut::obstacle))
+    }
+
+    /// One search of the usual runs. Gives what it has left out if it has no answer.
+    pub(super) fn look<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Result<Answer, LeftOut> {
+        let question = guide.question();
+        self.search_within(guide, &question, Bounds::new(Freedoms::NONE, 3), allowance)
+    }
+
+    fn search_within<G: Guide>(
+        &mut self,
+        guide: &mut G,
+        question: &Question,
+        bounds: Bounds,
+        allowance: &mut Allowance,
+    ) -> Result<Answer, LeftOut> {
+        let left_out = self.search.run(&mut self.solver, guide, question, bounds, None, allowance);
+        if guide.has_found() {
+            Ok(Answer::Found)
+        } else if left_out.is_nothing() {
+            Ok(Answer::Impossible(Impossible(guide.clash())))
+        } else {
+            Err(left_out)
+        }
+    }
+
+    /// Shows that nothing is found at `targets`, whatever has happened before the last few `nodes` that lead to each.
+    pub(super) fn prove_nearby<G: Guide>(
+        &mut self,
+        guide: &mut G,
+        targets: &[StepId],
+        nodes: usize,
+        allowance: &mut Allowance,
+    ) -> Option<Impossible> {
+        let (workflow, graph) = (self.space.workflow, &self.space.graph);
+        let dominators = self.dominators.get_or_init(|| graph.dominators(workflow.start));
+        let question = Question { merges: false, ..guide.question() };
+        let bounds = Bounds { passes: 2, ..Bounds::APPROXIMATE };
+        for &target in targets {
+            let before = std::iter::successors(Some(target), |step| dominators[step.0]);
+            let start = before.filter(|step| matches!(workflow[*step].action, Action::Enter { .. })).nth(nodes - 1)?;
+            self.search.middle = Some(start);
+            let left_out = self.search.run(&mut self.solver, guide, &question, bounds, None, allowance);
+            self.search.middle = None;
+            if !left_out.is_nothing() {
+                return None;
+            }
+        }
+        (!targets.is_empty()).then(|| Impossible(guide.clash()))
+    }
+}
+
+/// The steps that no run comes to, since every way to them goes through one that is known to be impossible.
+pub(super) struct DeadSteps(Vec<u32>);
+
+impl DeadSteps {
+    pub fn behind<'p>(space: &SearchSpace, proof_at: impl Fn(StepId) -> Option<&'p Impossible>) -> Self {
+        Self(space.graph.distances_from([space.workflow.start], |step| proof_at(step).is_none()))
+    }
+
+    pub fn include_all(&self, steps: &[StepId]) -> Option<Impossible> {
+        steps.iter().all(|step| self.0[step.0] == Graph::UNREACHABLE).then(|| Impossible(Clash::default()))
+    }
+}

@@ -1,0 +1,190 @@
+//! Which data is plausible: numbers in range, and values that the workflow, its schema or a rule names.
+//! A crash on such data is a fault of the workflow. One that takes any other value is only worth a note.
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Assumption, Solver};
+use crate::expr::{Expr, Kinds, Op, Schema, Text, Value};
+use crate::workflow::Workflow;
+
+/// The texts that each field is compared with, by the field's own name.
+#[derive(Clone, Default)]
+pub struct NamedTexts(FxHashMap<Text, IndexSet<Text>>);
+
+impl NamedTexts {
+    pub fn of(workflow: &Workflow) -> Self {
+        let mut named = Self::default();
+        let of_steps = workflow.steps.iter().flat_map(|step| step.action.exprs());
+        for expr in of_steps.chain(workflow.tables.iter().flat_map(|table| table.exprs())) {
+            expr.walk(&mut |part| {
+                if let Expr::Apply(Op::Same | Op::Equal, operands) = part
+                    && let [subject, Expr::Const(Value::Text(text))] | [Expr::Const(Value::Text(text)), subject] =
+                        operands.as_slice()
+                    && let Some(name) = name_of(workflow, subject)
+                {
+                    named.add(name, text);
+                }
+            });
+        }
+        named
+    }
+
+    pub fn add(&mut self, field: &str, text: &str) {
+        self.0.entry(field.into()).or_default().insert(text.into());
+    }
+
+    /// The condition on which a table that no rule matches has been given plausible data.
+    pub fn plausible_gap(&self, workflow: &Workflow, gap: &Value) -> Value {
+        Value::all([gap.clone(), plausibility(workflow, self, Danger::NoBranch(gap))])
+    }
+}
+
+/// The name of the field or variable that an expression reads, perhaps after a test that it is there.
+fn name_of<'e>(workflow: &'e Workflow, expr: &'e Expr) -> Option<&'e Text> {
+    match expr {
+        Expr::Slot(slot) => workflow.slots.get(slot.0 as usize),
+        Expr::Apply(Op::Field(key) | Op::Get(key), _) => Some(key),
+        Expr::Apply(Op::OrNull, operands) => name_of(workflow, operands.first()?),
+        Expr::Let(_, parts) => name_of(workflow, &parts[0]),
+        _ => None,
+    }
+}
+
+/// The condition on which a run meets an error.
+#[derive(Clone, Copy)]
+pub(super) enum Danger<'v> {
+    /// None of the conditions of a decision holds.
+    NoBranch(&'v Value),
+    /// A step cannot work on its data.
+    BadData(&'v Value),
+    /// The same, where that depends on what is in a list.
+    InAList(&'v Value),
+}
+
+impl<'v> Danger<'v> {
+    fn condition(self) -> &'v Value {
+        let (Self::NoBranch(condition) | Self::BadData(condition) | Self::InAList(condition)) = self;
+        condition
+    }
+}
+
+/// The condition on which the data that a danger takes is plausible. Any is, if the way there has made the danger certain.
+pub(super) fn of_danger(workflow: &Workflow, named: &NamedTexts, solver: &mut Solver, danger: Danger) -> Value {
+    let safe = danger.condition().fails();
+    let is_narrowing = |label: &Assumption| matches!(label, Assumption::Length(_) | Assumption::Usual(_));
+    if !solver.may_hold(&safe, Assumption::Goal)
+        && (!safe.is_term() || !solver.clash(&safe, Assumption::Goal).iter().any(is_narrowing))
+    {
+        return Value::TRUE;
+    }
+    plausibility(workflow, named, danger)
+}
+
+fn plausibility(workflow: &Workflow, named: &NamedTexts, danger: Danger) -> Value {
+    let is_decision = match danger {
+        Danger::InAList(_) => return Value::FALSE,
+        Danger::BadData(_) => false,
+        Danger::NoBranch(_) => true,
+    };
+    let uses = Uses::of(std::slice::from_ref(danger.condition()));
+    Value::all(uses.places.iter().map(|(place, used)| {
+        let Some(schema) = schema_of(place) else { return Value::TRUE };
+        let kinds = if is_undeclared(schema) { used.kinds } else { schema.kinds & !Kinds::ABSENT };
+        if kinds.is_empty() {
+            // Only its tag is tested: by the user in a decision, and else by a step that needs it to be there.
+            return is_decision.into();
+        }
+        let is_free_text = kinds.meets(Kinds::TEXT) && schema.members.is_none() && !used.kinds.is_empty();
+        let mut values = vec![place.is(if is_free_text { kinds & !Kinds::TEXT } else { kinds })];
+        if is_free_text {
+            let by_name = key_of(place).and_then(|key| named.0.get(key)).into_iter().flatten();
+            values.extend(used.texts.iter().chain(by_name).map(|text| place.same(&text.into())));
+        }
+        if is_decision && is_optional(place) && !workflow.input.guessed {
+            values.push(place.is(Kinds::MISSING));
+        }
+        Value::any(values)
+    }))
+}
+
+/// That each field which declares no type, and which these conditions compare as a number, is a number if it is there.
+pub(super) fn well_typed(conditions: &[Value]) -> Value {
+    let uses = Uses::of(conditions);
+    let numbers = uses
+        .places
+        .iter()
+        .filter(|(place, used)| used.kinds == Kinds::NUMBER && schema_of(place).is_some_and(is_undeclared));
+    Value::all(numbers.map(|(place, _)| place.is(Kinds::NUMBER | Kinds::ABSENT)))
+}
+
+fn schema_of(value: &Value) -> Option<&Schema> {
+    if let Value::Term(term) = value { term.schema.as_deref() } else { None }
+}
+
+fn is_undeclared(schema: &Schema) -> bool {
+    Kinds::JSON.within(schema.kinds)
+}
+
+fn key_of(place: &Value) -> Option<&Text> {
+    if let (Op::Field(key), _) = place.as_application()? { Some(key) } else { None }
+}
+
+/// Whether the object around a place declares it as a field that may be left out.
+fn is_optional(place: &Value) -> bool {
+    let declared = || schema_of(place.parts().next()?)?.fields.get(key_of(place)?);
+    declared().is_some_and(|field| !field.required)
+}
+
+/// What some conditions take each of their places to be.
+#[derive(Default)]
+struct Uses {
+    places: IndexMap<Value, Use>,
+    seen: FxHashSet<(u64, u64)>,
+}
+
+struct Use {
+    /// Empty if only its tag is tested.
+    kinds: Kinds,
+    texts: IndexSet<Text>,
+}
+
+impl Uses {
+    fn of(conditions: &[Value]) -> Self {
+        let mut uses = Self::default();
+        conditions.iter().for_each(|condition| uses.gather(condition, &Value::Missing));
+        uses
+    }
+
+    /// `like` is a value of the type that this one is taken to have, or `Missing`.
+    fn gather(&mut self, value: &Value, like: &Value) {
+        let Value::Term(term) = value else { return value.parts().for_each(|part| self.gather(part, &Value::Missing)) };
+        if !self.seen.insert((term.id, like.digest())) {
+            return;
+        }
+        if term.schema.is_some() {
+            let used = self.places.entry(value.clone()).or_insert(Use { kinds: Kinds::NONE, texts: IndexSet::new() });
+            used.kinds = used.kinds | (like.kinds().as_types() & !Kinds::ABSENT);
+            used.texts.extend(like.as_str().filter(|text| !text.is_empty()).map(Text::from));
+            return;
+        }
+        let Some((op, operands)) = value.as_application() else { return };
+        let (number, text) = (Value::from(0), Value::from(""));
+        for (at, operand) in operands.iter().enumerate() {
+            let constant = operands.iter().find(|other| !other.is_term());
+            let like = match op {
+                Op::Same | Op::Equal => constant.unwrap_or(&Value::Missing),
+                Op::Compare(_) => constant.unwrap_or(&number),
+                Op::Is(Kinds::TRUE | Kinds::FALSE) | Op::And | Op::Or | Op::Not => &Value::TRUE,
+                Op::Is(kinds) if !*kinds == Kinds::TRUE || !*kinds == Kinds::FALSE => &Value::TRUE,
+                Op::Add | Op::Subtract | Op::Multiply | Op::Divide => &number,
+                Op::Matches(_) | Op::Concat => &text,
+                Op::Call(_) | Op::Length | Op::Contains if operand.kinds() & !Kinds::ABSENT == Kinds::TEXT => &text,
+                Op::Select if at % 2 == 0 && at + 1 < operands.len() => &Value::TRUE,
+                Op::Select | Op::OrNull => like,
+                _ => &Value::Missing,
+            };
+            self.gather(operand, like);
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Whether a case's own data is plausible where its run goes wrong. The case is run on terms, taking each choice as its
+//! values do, which shows what the crash depends on.
+
+use rustc_hash::FxHashMap;
+
+use super::clash::needed_for;
+use super::plausible::{self, Danger};
+use super::{Assumption, Data, NamedTexts, SearchSpace, Solver};
+use crate::case::{Mock, Setting};
+use crate::engine::{Ending, Event, Machine, Probes, Sleeper, Takes, Wakes, World};
+use crate::expr::{Abandoned, Chooser, Failure, Form, Op, Origin, Time, Value, apply};
+use crate::workflow::{NodeId, StepId, Workflow};
+
+const MAX_STEPS: usize = 20_000;
+
+/// Whether a run that crashes does so on plausible data, which makes the crash a fault of the workflow.
+pub fn has_plausible_crash(workflow: &Workflow, named: &NamedTexts, setting: &Setting) -> bool {
+    let space = SearchSpace::of(workflow);
+    // A case that does not keep to the workflow's guesses takes another way on their terms.
+    let mut replays =
+        [Data::MockedCode, Data::Unguessed].into_iter().map(|data| Replay::of(&space, named, setting, data));
+    replays
+        .find(|(_, _, ending)| ending.as_ref().is_some_and(Ending::is_crash))
+        .is_none_or(|(replay, ..)| replay.is_plausible)
+}
+
+/// Whether a table of the run gives null because no rule matches plausible data.
+pub fn has_plausible_gap(workflow: &Workflow, named: &NamedTexts, setting: &Setting) -> bool {
+    let space = SearchSpace::of(workflow);
+    let (replay, events, _) = Replay::of(&space, named, setting, Data::MockedCode);
+    events.iter().any(|event| matches!(event, Event::Fired(fired) if replay.holds(&named.plausible_gap(workflow, &fired.gives_null(workflow)))))
+}
+
+struct Replay<'a> {
+    space: &'a SearchSpace<'a>,
+    named: &'a NamedTexts,
+    setting: &'a Setting,
+    data: Data,
+    /// What the case gives for each root.
+    values: FxHashMap<Origin, Value>,
+    /// The conditions of the decisions that the run has passed.
+    solver: Solver,
+    step: StepId,
+    has_read_a_list: bool,
+    is_plausible: bool,
+}
+
+impl<'a> Replay<'a> {
+    fn of(
+        space: &'a SearchSpace<'a>,
+        named: &'a NamedTexts,
+        setting: &'a Setting,
+        data: Data,
+    ) -> (Self, Vec<Event>, Option<Ending>) {
+        let mut solver = space.solver().unwrap_or_default();
+        solver.tries_values = false;
+        let (values, step) = (FxHashMap::default(), space.workflow.start);
+        let mut replay =
+            Self { space, named, setting, data, values, solver, step, has_read_a_list: false, is_plausible: true };
+        let input = replay.standing_for(space.input_with(data), &setting.input);
+        let setup = replay.standing_for(space.setup.clone(), &setting.setup);
+        let probes = Probes::default();
+        let mut machine =
+            Machine::new(space.workflow, &probes, input, setup, setting.clock.unwrap_or_else(Time::default_clock));
+        let mut steps = (0..MAX_STEPS).map_while(|_| {
+            (replay.step, replay.has_read_a_list) = (machine.next_step().unwrap_or(replay.step), false);
+            machine.step(&mut replay).ok()
+        });
+        let ending = steps.find_map(|ending| ending);
+        // A step that goes through a list may crash on this one, and on no other.
+        replay.is_plausible &= !replay.has_read_a_list;
+        (replay, machine.events().to_vec(), ending)
+    }
+
+    /// `root` if it is a term, which then has this value; and else the value.
+    fn standing_for(&mut self, root: Value, value: &Value) -> Value {
+        let Value::Term(term) = &root else { return value.clone() };
+        if let Form::Root(origin) = term.form {
+            self.values.insert(origin, value.clone());
+        }
+        root
+    }
+
+    fn value_of(&self, value: &Value) -> Value {
+        value.substitute(&mut |origin, _| self.values.get(&origin).cloned().unwrap_or_default())
+    }
+
+    fn holds(&self, condition: &Value) -> bool {
+        self.value_of(condition).is_true()
+    }
+
+    fn meet(&mut self, danger: Danger) {
+        let plausibility = plausible::of_danger(self.space.workflow, self.named, &mut self.solver, danger);
+        self.is_plausible &= self.holds(&plausibility);
+    }
+}
+
+impl Chooser for Replay<'_> {
+    fn happens(&mut self, danger: &Value, _: &Failure) -> Result<bool, Abandoned> {
+        let happens = self.holds(danger);
+        if happens {
+            self.meet(if self.has_read_a_list { Danger::InAList(danger) } else { Danger::BadData(danger) });
+        } else {
+            self.solver.assume(&danger.fails(), Assumption::Data(self.step));
+        }
+        Ok(happens)
+    }
+
+    fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned> {
+        self.has_read_a_list = true;
+        Ok(self.value_of(list).as_list().map(<[Value]>::len))
+    }
+
+    fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned> {
+        self.has_read_a_list = true;
+        Ok(self.holds(condition))
+    }
+}
+
+impl World for Replay<'_> {
+    fn branch(&mut self, step: StepId, conditions: &[Value]) -> Result<usize, Abandoned> {
+        let option = conditions.iter().position(|condition| self.holds(condition)).unwrap_or(conditions.len());
+        let needed = Value::all(needed_for(step, conditions, option).map(|(condition, _)| condition));
+        if self.space.is_a_dead_end(step, option) {
+            self.meet(Danger::NoBranch(&needed));
+        }
+        self.solver.assume(&needed, Assumption::Goal);
+        Ok(option)
+    }
+
+    fn reply(&mut self, node: NodeId, call: usize, _: &Value, _: Option<&Value>) -> Result<Value, Abandoned> {
+        let Some(reply) = self.setting.mock(&self.space.workflow[node].id, call).map(Mock::reply) else {
+            return Ok(Value::Missing);
+        };
+        // Only the output is data that may be implausible.
+        let root = self.standing_for(self.space.reply(node, call, self.data), &reply);
+        let output = root.field("output");
+        Ok(apply(&Op::With("output".into()), &[reply, output]))
+    }
+
+    fn is_timed(&mut self) -> Result<bool, Abandoned> {
+        Ok(self.setting.is_timed(self.space.workflow))
+    }
+
+    fn duration(&mut self, node: NodeId, call: usize, _: bool) -> Result<Takes, Abandoned> {
+        let seconds = self.setting.seconds_of(&self.space.workflow[node].id, call);
+        Ok(if self.is_timed()? { Takes::Seconds(seconds) } else { Takes::NoTime })
+    }
+
+    fn wake(&mut self, sleepers: &[Sleeper], elapsed: &Value, _: &[StepId]) -> Result<(usize, Value), Abandoned> {
+        let due = |sleeper: &Sleeper| self.value_of(if let Wakes::At(due) = &sleeper.wakes { due } else { elapsed });
+        sleepers.iter().map(due).enumerate().min_by_key(|(_, due)| due.as_number()).ok_or(Abandoned)
+    }
+}

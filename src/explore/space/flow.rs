@@ -1,0 +1,191 @@
+//! What the graph of steps says of branches, loops and scopes, whatever the data.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashSet;
+
+use super::SearchSpace;
+use crate::expr::Expr;
+use crate::workflow::{Action, Cause, GateId, Graph, NodeId, OutcomeId, Role, StepId, Workflow};
+
+pub(super) struct Caches {
+    outcomes_ahead: Vec<OnceCell<Vec<(StepId, OutcomeId)>>>,
+    can_crash: Vec<OnceCell<bool>>,
+    to_node: Vec<OnceCell<Vec<u32>>>,
+    component_of: OnceCell<Vec<usize>>,
+    loop_starts: OnceCell<FxHashSet<StepId>>,
+    to_end: OnceCell<Vec<u32>>,
+    /// Each `Scope` or `Each` step, with the steps inside it.
+    scopes: OnceCell<Vec<(StepId, FxHashSet<StepId>)>>,
+}
+
+impl Caches {
+    pub fn new(workflow: &Workflow) -> Self {
+        Self {
+            outcomes_ahead: vec![OnceCell::new(); workflow.steps.len()],
+            can_crash: vec![OnceCell::new(); workflow.steps.len()],
+            to_node: vec![OnceCell::new(); workflow.nodes.len()],
+            component_of: OnceCell::new(),
+            loop_starts: OnceCell::new(),
+            to_end: OnceCell::new(),
+            scopes: OnceCell::new(),
+        }
+    }
+}
+
+impl SearchSpace<'_> {
+    /// Whether it is a `Branch` step with a condition that the user wrote.
+    pub fn is_written(&self, step: StepId) -> bool {
+        matches!(&self.workflow[step].action, Action::Branch(arms) if arms.iter().any(|arm| arm.when.text.is_some()))
+    }
+
+    /// A `Branch` step has an option for each arm, and one more for none of them unless its last arm always holds.
+    pub(crate) fn option_count(&self, step: StepId) -> usize {
+        match &self.workflow[step].action {
+            Action::Branch(arms) => {
+                arms.len() + usize::from(arms.last().is_none_or(|arm| arm.when.expr != true.into()))
+            }
+            _ => 2,
+        }
+    }
+
+    /// Where an option of a `Branch` step goes. `None` if the token ends there.
+    pub fn target(&self, step: StepId, option: usize) -> Option<StepId> {
+        match &self.workflow[step].action {
+            Action::Branch(arms) if option < arms.len() => Some(arms[option].next),
+            _ => self.workflow[step].next,
+        }
+    }
+
+    /// The outcomes that can be taken first after an option of a `Branch` step, before another node is entered.
+    pub fn outcomes_ahead(&self, step: StepId, option: usize) -> &[(StepId, OutcomeId)] {
+        let Some(start) = self.target(step, option) else { return &[] };
+        self.flow.outcomes_ahead[start.0].get_or_init(|| {
+            let (mut pending, mut seen, mut found) = (vec![start], FxHashSet::default(), Vec::new());
+            while let Some(at) = pending.pop() {
+                match self.workflow[at].action {
+                    _ if !seen.insert(at) => {}
+                    Action::Take(outcome) => {
+                        found.push((at, outcome));
+                        pending.extend(self.workflow[at].next.filter(|_| self.workflow[outcome].role == Role::Retry));
+                    }
+                    Action::Enter { .. } | Action::Call { .. } => {}
+                    _ => pending.extend(self.graph.successors(at)),
+                }
+            }
+            found
+        })
+    }
+
+    /// Whether an option leads to outcomes, none of which is what happens when nothing is special.
+    pub fn is_unusual(&self, step: StepId, option: usize) -> bool {
+        let ahead = self.outcomes_ahead(step, option);
+        !ahead.is_empty() && !ahead.iter().any(|(_, outcome)| self.workflow[*outcome].usual)
+    }
+
+    /// Whether an option is that of having no branch to take.
+    pub(crate) fn is_a_dead_end(&self, step: StepId, option: usize) -> bool {
+        matches!(self.outcomes_ahead(step, option), [(_, only)] if self.workflow[*only].role == Role::Fault)
+    }
+
+    /// Whether the data can make a step fail, or leave it no branch to take.
+    pub(crate) fn can_crash(&self, step: StepId) -> bool {
+        *self.flow.can_crash[step.0].get_or_init(|| match &self.workflow[step].action {
+            Action::Table { table, .. } => {
+                self.workflow[*table].forbids_overlap() || self.workflow[*table].exprs().any(Expr::may_fail)
+            }
+            Action::Branch(_) if self.is_a_dead_end(step, self.option_count(step) - 1) => true,
+            Action::Raise { cause: Cause::Crash, .. } => true,
+            action => action.exprs().into_iter().any(Expr::may_fail),
+        })
+    }
+
+    /// Whether a token at this step is in the node, or can still come to it.
+    pub fn leads_to(&self, step: StepId, node: NodeId) -> bool {
+        let own = || (0..self.workflow.steps.len()).map(StepId).filter(|step| self.workflow[*step].node == Some(node));
+        self.flow.to_node[node.0].get_or_init(|| self.graph.distances_to(own()))[step.0] != Graph::UNREACHABLE
+    }
+
+    /// The steps of one loop have the same number.
+    pub(crate) fn component_of(&self, step: StepId) -> usize {
+        self.flow.component_of.get_or_init(|| {
+            let mut numbers = vec![0; self.workflow.steps.len()];
+            self.components
+                .iter()
+                .enumerate()
+                .for_each(|(at, steps)| steps.iter().for_each(|step| numbers[step.0] = at));
+            numbers
+        })[step.0]
+    }
+
+    /// Whether an option of a decision in a loop may be the way out of it.
+    pub(crate) fn leaves_a_loop(&self, step: StepId, option: usize) -> bool {
+        let own = self.component_of(step);
+        self.components[own].len() > 1 && self.is_written(step) && !self.is_a_dead_end(step, option)
+    }
+
+    /// Every way round a loop passes a step that starts it.
+    pub(crate) fn starts_a_loop(&self, step: StepId) -> bool {
+        self.flow.loop_starts.get_or_init(|| self.graph.loop_starts(self.workflow.start).collect()).contains(&step)
+    }
+
+    /// The fewest steps from each step to where a token ends other than by an accident.
+    pub(crate) fn distances_to_an_end(&self) -> &[u32] {
+        self.flow.to_end.get_or_init(|| self.graph.distances_to(self.ends()))
+    }
+
+    pub(crate) fn ends(&self) -> impl Iterator<Item = StepId> {
+        (0..self.workflow.steps.len()).map(StepId).filter(|step| match self.workflow[*step].action {
+            Action::Raise { cause, .. } if cause != Cause::Intended => false,
+            Action::Reraise => false,
+            _ => self.graph.successors(*step).next().is_none(),
+        })
+    }
+
+    pub(crate) fn can_end(&self, step: StepId) -> bool {
+        self.distances_to_an_end()[step.0] != Graph::UNREACHABLE
+    }
+
+    pub(crate) fn joins_of(&self, gate: GateId) -> impl Iterator<Item = StepId> {
+        let joins =
+            move |step: &StepId| matches!(self.workflow[*step].action, Action::Join { gate: own, .. } if own == gate);
+        (0..self.workflow.steps.len()).map(StepId).filter(joins)
+    }
+
+    /// Whether the graph goes on from a step to somewhere that the step itself does not name, outside its scope.
+    pub(crate) fn may_leave_a_scope(&self, step: StepId) -> bool {
+        self.graph.successors(step).any(|next| !self.workflow[step].targets().any(|own| own == next))
+    }
+
+    fn scopes(&self) -> &[(StepId, FxHashSet<StepId>)] {
+        self.flow.scopes.get_or_init(|| {
+            let inside = |body: StepId| {
+                let (mut pending, mut seen) = (vec![body], FxHashSet::default());
+                while let Some(step) = pending.pop() {
+                    if seen.insert(step) {
+                        pending.extend(self.workflow[step].targets());
+                    }
+                }
+                seen
+            };
+            let steps = self.workflow.steps.iter().enumerate();
+            steps.filter_map(|(at, step)| Some((StepId(at), inside(step.action.body()?)))).collect()
+        })
+    }
+
+    /// The steps in the body of a `Scope` or an `Each` step.
+    pub(crate) fn steps_inside(&self, opener: StepId) -> Vec<StepId> {
+        self.scopes().iter().filter(|(own, _)| *own == opener).flat_map(|(_, steps)| steps.iter().copied()).collect()
+    }
+
+    /// The steps that a run comes to only once a scope around this step has closed by itself.
+    pub(crate) fn exits_around(&self, step: StepId) -> Vec<StepId> {
+        let around =
+            self.scopes().iter().filter(|(_, steps)| steps.contains(&step)).map(|(opener, _)| &self.workflow[*opener]);
+        around
+            .flat_map(|opener| {
+                opener.next.into_iter().chain(opener.action.body().filter(|_| matches!(opener.action, Action::Each(_))))
+            })
+            .collect()
+    }
+}

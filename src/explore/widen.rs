@@ -1,0 +1,75 @@
+//! Bringing an approximate search round a loop to an end: what changes from pass to pass becomes anything of its type.
+
+use super::choices::Progress;
+use super::relevance::Relevance;
+use super::{SearchSpace, Solver};
+use crate::engine::Machine;
+use crate::expr::{Op, Value, apply};
+use crate::workflow::StepId;
+
+/// How many passes of each loop are followed exactly.
+const EXACT_PASSES: usize = 2;
+
+/// A moment at which the run in progress came to the start of a loop.
+#[derive(Clone, Copy)]
+pub(super) struct Pass {
+    step: StepId,
+    /// How many changes the machine had made, and how many conditions the solver had.
+    pub changes: usize,
+    pub conditions: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Loops(Vec<Pass>);
+
+impl Loops {
+    /// Notes a pass, and gives the one before it if it is time to widen.
+    pub fn pass(&mut self, step: StepId, machine: &Machine, solver: &Solver, progress: &mut Progress) -> Option<Pass> {
+        self.0.truncate(progress.loop_passes);
+        let mut earlier = self.0.iter().rev().filter(|pass| pass.step == step).copied();
+        let latest = earlier.next().filter(|_| earlier.count() + 1 >= EXACT_PASSES);
+        self.0.push(Pass { step, changes: machine.changes(), conditions: solver.conditions().count() });
+        progress.loop_passes = self.0.len();
+        latest
+    }
+
+    /// The next pass is compared with the values that this one has been given.
+    pub fn note_widening(&mut self, machine: &Machine) {
+        self.0.last_mut().into_iter().for_each(|pass| pass.changes = machine.changes());
+    }
+}
+
+/// Widens each slot that matters and that has changed since the machine had made so many changes.
+pub(super) fn widen(
+    space: &SearchSpace,
+    relevance: &Relevance,
+    machine: &mut Machine,
+    changes: usize,
+    progress: &mut Progress,
+) {
+    for (slot, before) in machine.earlier_values(changes) {
+        if relevance.parts_of(slot).next().is_some() {
+            let widened = covering(&before, &machine.slots()[slot.0 as usize], space, progress);
+            machine.set(slot, widened);
+        }
+    }
+}
+
+/// A value that can be either of the two, and that keeps what they have in common.
+fn covering(before: &Value, now: &Value, space: &SearchSpace, progress: &mut Progress) -> Value {
+    match (before, now) {
+        _ if before == now => now.clone(),
+        (Value::Object(old), Value::Object(new))
+            if old.len() == new.len() && old.keys().all(|key| new.contains_key(key)) =>
+        {
+            Value::object(new.iter().map(|(key, value)| (key, covering(&old[key], value, space, progress))))
+        }
+        _ => match (before.as_application(), now.as_application()) {
+            (Some((old_op, [old_object, old_value])), Some((op @ Op::With(_), [object, value]))) if old_op == op => {
+                let object = covering(old_object, object, space, progress);
+                apply(op, &[object, covering(old_value, value, space, progress)])
+            }
+            _ => progress.new_term(space, &space.schema_of(before.kinds() | now.kinds())),
+        },
+    }
+}

@@ -1,0 +1,43 @@
+//! An expectation that tells two runs apart where they differ only inside, as in the result of a table.
+
+use crate::case::{Expect, ExpectedFailure};
+use crate::engine::Run;
+use crate::expr::Value;
+use crate::workflow::Workflow;
+
+/// Versions of `pinned` that each expect one more thing of the original's run, which the changed run does not do.
+pub(super) fn sharper<'a>(
+    workflow: &'a Workflow,
+    pinned: &'a Expect,
+    original: &'a Run,
+    changed: &'a Run,
+) -> impl Iterator<Item = Expect> {
+    let visits =
+        original.visits.iter().filter_map(|visit| original.last_visit(visit.node).zip(changed.last_visit(visit.node)));
+    let conditions = visits.flat_map(move |(own, other)| {
+        let parts = [("output", &own.output, &other.output), ("input", &own.input, &other.input)];
+        let differing = parts.into_iter().filter(|(_, own, other)| own != other);
+        differing
+            .map(move |(part, value, other)| condition(format!("nodes.{}.{part}", workflow[own.node].id), value, other))
+    });
+    let with_condition = |condition: String| Expect { conditions: vec![condition.into()], ..pinned.clone() };
+    let with_message = pinned.failure.iter().zip(original.failure()).map(|(expected, failure)| {
+        let message = failure.message.as_str().map(Into::into);
+        Expect { failure: Some(ExpectedFailure { message, ..expected.clone() }), ..pinned.clone() }
+    });
+    conditions.map(with_condition).chain(with_message)
+}
+
+/// In FEEL, that the smallest part of `name` in which the two values differ is as in the first.
+fn condition(name: String, value: &Value, other: &Value) -> String {
+    let is_plain =
+        |key: &str| key.starts_with(char::is_alphabetic) && key.chars().all(|it| it.is_alphanumeric() || it == '_');
+    let mut keys =
+        value.as_object().zip(other.as_object()).into_iter().flat_map(|(own, other)| own.keys().chain(other.keys()));
+    match (keys.find(|key| is_plain(key) && value.field(key) != other.field(key)), value) {
+        (Some(key), _) => condition(format!("{name}.{key}"), &value.field(key), &other.field(key)),
+        (None, Value::Missing) => format!("{name} = null"),
+        (None, Value::Time(_)) => format!("string({name}) = {}", value.as_saved()),
+        (None, _) => format!("{name} = {}", value.as_saved()),
+    }
+}

@@ -1,0 +1,33 @@
+//! Facts that a route never looks up. What a service would have answered is so whether or not the workflow asks, so a
+//! rule about its result is not met by going round it.
+
+use rustc_hash::FxHashSet;
+
+use super::Rulebook;
+use crate::requirements::vocabulary::StepKind;
+use crate::workflow::{Graph, Mockable, NodeId};
+
+/// The nodes that show a run to have gone round a lookup, if it enters one without having been there: the outside
+/// nodes that come after the lookup on the way to success, and those after it that a rule `guards`.
+/// There are none for a person's answer, which does not exist until it is asked for.
+pub(super) fn nodes_past(book: &Rulebook, lookup: NodeId, guards: &[NodeId]) -> FxHashSet<NodeId> {
+    let (workflow, ways) = (book.workflow, &book.ways);
+    if book.vocabulary.step(&workflow[lookup].id).is_none_or(|step| step.kind != StepKind::Action) {
+        return FxHashSet::default();
+    }
+    let after =
+        ways.graph.distances_from(ways.entries([workflow[lookup].id.as_str()]), |step| ways.mishap_at(step).is_none());
+    let before = ways.graph.distances_to(ways.entries([workflow[lookup].id.as_str()]));
+    let is_after = |node: &NodeId| {
+        let entries = ways.entries([workflow[*node].id.as_str()]);
+        entries.iter().any(|step| {
+            after[step.0] != Graph::UNREACHABLE && (before[step.0] == Graph::UNREACHABLE || guards.contains(node))
+        })
+    };
+    let does_work =
+        |node: &NodeId| matches!(workflow[*node].mock, Mockable::Required(_)) && ways.is_onward(&workflow[*node].id);
+    workflow
+        .node_ids()
+        .filter(|node| *node != lookup && is_after(node) && (guards.contains(node) || does_work(node)))
+        .collect()
+}
