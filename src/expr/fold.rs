@@ -75,6 +75,9 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
     let reads = matches!(op, Op::Field(_) | Op::Index | Op::Length | Op::Decode(_));
     match (op, inner, rest) {
         (_, Some((Op::OrNull, [value])), _) if reads => Some(on(value)),
+        (_, Some((Op::Call(Function { reader: Some(read), .. }), given)), []) if let Some(value) = read(op, given) => {
+            Some(value)
+        }
         (Op::Field(key), Some((Op::Select, arms)), _) if let Value::Term(term) = first => {
             let mut read = term.fields_read.lock().ok()?;
             if !read.iter().any(|(own, _)| own == key) {

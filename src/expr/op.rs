@@ -194,9 +194,11 @@ pub struct Function {
     identity: u64,
     run: Arc<Run>,
     pub(super) model: Option<Arc<Run>>,
+    pub(super) reader: Option<Arc<Reader>>,
 }
 
 type Run = dyn Fn(&[Value]) -> Value + Send + Sync;
+type Reader = dyn Fn(&Op, &[Value]) -> Option<Value> + Send + Sync;
 
 impl Function {
     pub fn new(name: impl Into<Text>, gives: Kinds, run: impl Fn(&[Value]) -> Value + Send + Sync + 'static) -> Self {
@@ -208,6 +210,7 @@ impl Function {
             hints: Arc::default(),
             run: Arc::new(run),
             model: None,
+            reader: None,
         }
     }
 
@@ -218,6 +221,12 @@ impl Function {
     /// `model` gives what stands for a call while an operand holds a term, such as exact arithmetic for a float's.
     pub fn modelled(self, model: impl Fn(&[Value]) -> Value + Send + Sync + 'static) -> Self {
         Self { model: Some(Arc::new(model)), ..self }
+    }
+
+    /// `reader` gets an operation of one operand, such as reading a field, and the operands of a call. Where it can,
+    /// it says what that operation gives for the result of the call.
+    pub fn readable(self, reader: impl Fn(&Op, &[Value]) -> Option<Value> + Send + Sync + 'static) -> Self {
+        Self { reader: Some(Arc::new(reader)), ..self }
     }
 
     pub fn hinting(self, hints: impl IntoIterator<Item = Value>) -> Self {
