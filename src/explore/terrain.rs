@@ -197,12 +197,13 @@ fn reply_schema(replies: &Replies, is_callback: bool, is_open: bool) -> Schema {
     let output = if is_open { unguessed(&replies.output) } else { replies.output.clone() };
     let events: Vec<_> = replies.events.iter().chain(replies.rare_events.iter().filter(|_| is_open)).cloned().collect();
     let words = |words: &[Text]| Schema::one_of(words.iter().map(Value::from).collect());
-    let text = |example: &str| Field::required(Schema { examples: vec![example.into()], ..Schema::of(Kinds::TEXT) });
+    let text = |example: &str| Schema { examples: vec![example.into()], ..Schema::of(Kinds::TEXT) };
+    let error = text(replies.usual_error.as_deref().unwrap_or("ServiceUnavailable"));
     let mut fields = vec![
         ("status", Field::required(words(&replies.statuses))),
         ("output", Field::required(like_an_object(&output))),
-        ("error", text(replies.usual_error.as_deref().unwrap_or("ServiceUnavailable"))),
-        ("message", text("The service did not answer")),
+        ("error", Field::required(Schema { pattern: replies.possible_errors.clone(), ..error })),
+        ("message", Field::required(text("The service did not answer"))),
     ];
     fields.extend((!events.is_empty()).then(|| ("event", Field::optional(words(&events)))));
     let extras = replies.extras.iter().filter(|(_, schema)| is_open && !schema.examples.is_empty());

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Actual;
-use crate::expr::{Number, Schema, Text};
+use crate::expr::{Number, Pattern, Schema, Text};
 use crate::source::Line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -95,6 +95,8 @@ pub struct Replies {
     pub drafted: bool,
     /// The error that a drafted failure has, unless its path needs another.
     pub usual_error: Option<Text>,
+    /// Every error that the service can really give matches it. Searches consider no other, though a case may mock one.
+    pub possible_errors: Option<Pattern>,
     /// Why this node needs a mock, where that is not obvious. Drafts that rely on it say so.
     pub caveat: Option<Text>,
     /// Why a case needs a mock here though the workflow's own engine would do without.
@@ -116,6 +118,7 @@ impl Replies {
             extras: Vec::new(),
             drafted: false,
             usual_error: None,
+            possible_errors: None,
             caveat: None,
             why_required: None,
             drafts_fail_it: false,
