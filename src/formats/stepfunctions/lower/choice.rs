@@ -154,8 +154,9 @@ impl Lowering<'_> {
             }
         } else if operator.key == "StringMatches" {
             let glob = operand.as_str().unwrap_or_default();
+            let matches = self.matching(path.value(), glob);
             (
-                self.matching(path.value(), glob),
+                self.expecting_type(path.value(), subject, Kinds::TEXT, matches),
                 Words::test(subject, ["matches", "does not match"], &format!("\"{glob}\"")),
             )
         } else {
@@ -199,6 +200,10 @@ impl Lowering<'_> {
             Some(_) => Expr::usually(Expr::all([fits, other_fits]), related, false.into()),
             None => Expr::all([fits, related]),
         };
+        let test = self.expecting_type(path.value(), subject, kinds, test);
+        let test = other.iter().fold(test, |test, other| {
+            self.expecting_type(other.value(), operator.value.as_str().unwrap_or_default(), kinds, test)
+        });
         let written = operator.value.as_str().unwrap_or_default();
         let shown = if other.is_none() && kinds == Kinds::TEXT { format!("\"{written}\"") } else { written.to_owned() };
         let verbs =

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::compared::ComparedTypes;
 use super::fields::unknown_fields;
 use super::notes::Detail;
 use super::surroundings::Draws;
@@ -22,6 +23,7 @@ pub(super) struct Lowering<'d> {
     pub state: State,
     pub draws: Draws,
     pub placeholders: IndexSet<Text>,
+    pub compared: ComparedTypes,
     /// When the run started.
     pub started: Slot,
     /// The machine's `TimeoutSeconds`.
@@ -98,6 +100,7 @@ pub(in crate::formats::stepfunctions) fn lower(
         state,
         draws: Draws::default(),
         placeholders: IndexSet::new(),
+        compared: ComparedTypes::of(&definition.machine),
         started,
         timeout: None,
     };

@@ -2,6 +2,7 @@
 //! which a state replaces in the same step in which it assigns its variables.
 
 mod choice;
+mod compared;
 mod data;
 mod fields;
 mod handlers;
