@@ -5,6 +5,7 @@
 //! is solved again. What cannot be lowered exactly becomes a free variable, so a proof is always
 //! sound, and a witness that leans on one is confirmed by trying values.
 
+mod candidates;
 mod domain;
 mod formula;
 mod leaf;

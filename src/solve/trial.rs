@@ -2,19 +2,23 @@
 
 use std::cell::Cell;
 
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
+use super::candidates::{self, Values};
 use super::model::Model;
 use super::variables::place_schema;
-use crate::expr::{Kinds, Number, Op, Value};
+use crate::expr::{Kinds, Op, Value, apply};
 
 /// How many changes are tried for one model.
 const TRIES: usize = 1_500;
 /// And how many terms are evaluated meanwhile.
 const MAX_WORK: usize = 500_000;
+/// How many places inside the operands of opaque code are tried, and how many items of each list.
+const INNER_PLACES: usize = 12;
+const INNER_ITEMS: usize = 2;
 
-type Values = IndexSet<Value, FxBuildHasher>;
+/// A value for each of some places.
+type Change<'a> = Vec<(&'a Value, &'a Value)>;
 
 /// Changes `model` until every condition holds, or gives the first that could not be made to.
 /// `lucky` has values to try first, and gains those that work. `work` counts the terms evaluated.
@@ -25,35 +29,22 @@ pub(super) fn repair<'a>(
     work: &Cell<usize>,
 ) -> Result<(), &'a Value> {
     let mut tries = (0..TRIES).take_while(|_| work.get() < MAX_WORK);
-    let holds = |model: &Model, condition: &Value| {
-        work.update(|work| work + 10 + if let Value::Term(term) = condition { term.size.min(200) as usize } else { 0 });
-        model.value_of(condition).is_true()
-    };
-    while let Some(broken) = conditions.iter().find(|condition| !holds(model, condition)) {
-        let kept: Vec<_> = conditions.iter().filter(|condition| holds(model, condition)).collect();
-        let (places, constants) = ingredients(broken);
-        let values = candidates(lucky, &constants);
-        let options: Vec<Vec<(&Value, &Value)>> = places
-            .iter()
-            .map(|place| values.iter().filter(|value| fits(place, value)).map(|value| (place, value)).collect())
-            .collect();
-        let longest = options.iter().map(Vec::len).max().unwrap_or(0);
-        let singles = (0..longest).flat_map(|rank| options.iter().filter_map(move |own| Some(vec![*own.get(rank)?])));
-        let mut random = fastrand::Rng::with_seed(0);
-        let together = std::iter::repeat_with(|| {
-            options.iter().filter_map(|own| random.choice(own).copied().filter(|_| random.u8(..4) > 0)).collect()
-        });
-        let changes = singles.chain(together.take(if places.len() > 1 { TRIES / 3 } else { 0 }));
-        let found = changes.zip(&mut tries).find_map(|(change, _)| {
+    // The parts of a conjunction are mended one at a time.
+    let (owners, parts): (Vec<&Value>, Vec<Value>) =
+        conditions.iter().flat_map(|condition| conjuncts(condition).into_iter().map(|part| (*condition, part))).unzip();
+    loop {
+        let truths = evaluate(model, &parts, work);
+        let Some(broken) = truths.iter().position(|holds| !holds) else { return Ok(()) };
+        let kept: Vec<Value> =
+            parts.iter().zip(truths).filter(|(_, holds)| *holds).map(|(part, _)| part.clone()).collect();
+        let options = options(model, &parts[broken], owners[broken], lucky);
+        let found = changes(&options).zip(&mut tries).find_map(|(change, _)| {
             let mut changed = model.clone();
             change.iter().for_each(|(place, value)| changed.write(place, (*value).clone()));
-            [broken]
-                .into_iter()
-                .chain(kept.iter().copied())
-                .all(|condition| holds(&changed, condition))
-                .then_some((changed, change))
+            let all_hold = |parts: &[Value]| !evaluate(&changed, parts, work).contains(&false);
+            (all_hold(&parts[broken..=broken]) && all_hold(&kept)).then_some((changed, change))
         });
-        let (changed, change) = found.ok_or(*broken)?;
+        let (changed, change) = found.ok_or(owners[broken])?;
         *model = changed;
         for (_, value) in change {
             if !lucky.contains(value) {
@@ -61,91 +52,126 @@ pub(super) fn repair<'a>(
             }
         }
     }
-    Ok(())
 }
 
-/// The places that a condition reads, and the constants in it.
-fn ingredients(condition: &Value) -> (Values, Values) {
-    let (mut places, mut constants) = (Values::default(), Values::default());
-    let (mut pending, mut seen) = (vec![condition], FxHashSet::default());
-    while let Some(value) = pending.pop() {
-        match (value, place_schema(value)) {
-            (Value::Term(term), _) if !seen.insert(term.id) => {}
-            (_, Some(schema)) => {
-                places.insert(value.clone());
-                constants.extend(schema.members.iter().flatten().chain(&schema.examples).cloned());
-                constants
-                    .extend([schema.minimum, schema.maximum].into_iter().flatten().map(|bound| bound.value.into()));
-                // Opaque code that is handed a whole object may read any of its fields.
-                let fields = schema.fields.keys().map(|key| value.field(key));
-                places.extend(
-                    fields.chain(
-                        value
-                            .as_application()
-                            .filter(|(op, _)| matches!(op, Op::Decode(_)))
-                            .map(|(_, text)| text[0].clone()),
-                    ),
-                );
-            }
-            _ => {
-                if let Some((Op::Call(function), _)) = value.as_application() {
-                    constants.extend(function.hints.iter().cloned());
+/// Conditions that all hold exactly if this one does.
+fn conjuncts(condition: &Value) -> Vec<Value> {
+    match condition.as_application() {
+        Some((Op::And, parts)) => parts.iter().flat_map(conjuncts).collect(),
+        _ => vec![condition.clone()],
+    }
+}
+
+/// Whether each condition holds. They are evaluated together, so that a term which they share is evaluated once.
+fn evaluate(model: &Model, conditions: &[Value], work: &Cell<usize>) -> Vec<bool> {
+    let size = |condition: &Value| if let Value::Term(term) = condition { term.size.min(200) as usize } else { 0 };
+    let largest = conditions.iter().map(size).max().unwrap_or(0);
+    work.update(|work| work + largest + 10 * conditions.len());
+    model.value_of(&Value::list(conditions.to_vec())).parts().map(Value::is_true).collect()
+}
+
+/// One place at a time, likeliest values first, and then several at random.
+fn changes(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
+    let longest = options.iter().map(|(_, values)| values.len()).max().unwrap_or(0);
+    let singles = (0..longest)
+        .flat_map(move |rank| options.iter().filter_map(move |(place, values)| Some(vec![(place, values.get(rank)?)])));
+    let mut random = fastrand::Rng::with_seed(0);
+    let together = std::iter::repeat_with(move || {
+        let mut pick = |values| random.choice(values).filter(|_| random.u8(..4) > 0);
+        options.iter().filter_map(|(place, values)| Some((place, pick(values)?))).collect()
+    });
+    singles.chain(together.take(if options.len() > 1 { TRIES / 3 } else { 0 }))
+}
+
+/// Each place that could mend `broken`, which is part of `condition`, with the values to try there.
+fn options(model: &Model, broken: &Value, condition: &Value, lucky: &[Value]) -> Vec<(Value, Vec<Value>)> {
+    let Ingredients { mut places, mut constants, handed_over, results } = Ingredients::of(broken);
+    constants.extend(Ingredients::of(condition).constants);
+    let shapes: Vec<&Value> = constants.iter().filter(|constant| constant.as_object().is_some()).collect();
+    let inner = handed_over.iter().flat_map(|place| inner_places(place, &model.value_of(place), &shapes));
+    places.extend(inner.collect::<Values>().into_iter().take(INNER_PLACES));
+    let mut values = candidates::near(&constants, lucky);
+    // A place that has to equal something else can take the value that this has now.
+    let present = results.iter().chain(&places).map(|term| model.value_of(term));
+    for value in present.filter(|value| value.kinds().within(Kinds::TEXT | Kinds::NUMBER)) {
+        if !values.contains(&value) {
+            values.insert_before(constants.len().min(values.len()), value);
+        }
+    }
+    let values_for = |place: &Value| {
+        let current = model.value_of(place);
+        let is_open = handed_over.contains(place) && current.kinds().within(Kinds::CONTAINER);
+        let filled = shapes.iter().filter(|_| is_open).map(|shape| candidates::filled(&current, shape));
+        // A place that can hold any value at all is seldom meant for a time.
+        let kinds = if place.kinds().meets(Kinds::CONTAINER) { Kinds::NONE } else { place.kinds() };
+        let all: Values = filled.chain(candidates::times(kinds, &current, &constants)).chain(values.clone()).collect();
+        all.into_iter().filter(|value| *value != current && fits(place, value)).collect()
+    };
+    places.iter().map(|place| (place.clone(), values_for(place))).collect()
+}
+
+/// The fields of `place`, or of its first items, that the shapes name.
+fn inner_places(place: &Value, current: &Value, shapes: &[&Value]) -> Vec<Value> {
+    let objects: Vec<Value> = match current {
+        Value::Object(_) => vec![place.clone()],
+        Value::List(items) => {
+            (0..items.len().min(INNER_ITEMS)).map(|at| apply(&Op::Index, &[place.clone(), at.into()])).collect()
+        }
+        _ => Vec::new(),
+    };
+    let keys = shapes.iter().filter_map(|shape| shape.as_object()).flat_map(|fields| fields.keys());
+    let fields = keys.flat_map(|key| objects.iter().map(|object| object.field(key)));
+    fields.filter(|field| place_schema(field).is_some()).collect()
+}
+
+/// What a condition is made of.
+#[derive(Default)]
+struct Ingredients {
+    places: Values,
+    constants: Values,
+    /// The places that opaque code gets whole.
+    handed_over: Values,
+    /// The calls of opaque code.
+    results: Values,
+}
+
+impl Ingredients {
+    fn of(condition: &Value) -> Self {
+        let mut found = Self::default();
+        let (mut pending, mut seen) = (vec![(condition, false)], FxHashSet::default());
+        while let Some((value, is_operand)) = pending.pop() {
+            match (value, place_schema(value)) {
+                (Value::Term(term), _) if !seen.insert((term.id, is_operand)) => {}
+                (_, Some(schema)) => {
+                    found.places.insert(value.clone());
+                    found.handed_over.extend(is_operand.then(|| value.clone()));
+                    found.constants.extend(schema.members.iter().flatten().chain(&schema.examples).cloned());
+                    let bounds = [schema.minimum, schema.maximum].into_iter().flatten();
+                    found.constants.extend(bounds.map(|bound| bound.value.into()));
+                    // Opaque code that is handed a whole object may read any of its fields.
+                    found.places.extend(schema.fields.keys().map(|key| value.field(key)));
+                    if let Some((Op::Decode(_), [text])) = value.as_application() {
+                        found.places.insert(text.clone());
+                    }
                 }
-                constants.extend(value.is_concrete().then(|| value.clone()));
-                pending.extend(value.parts());
+                _ => {
+                    let application = value.as_application();
+                    if let Some((Op::Call(function), _)) = application {
+                        found.constants.extend(function.hints.iter().cloned());
+                        found.results.insert(value.clone());
+                    }
+                    found.constants.extend(value.is_concrete().then(|| value.clone()));
+                    let hands_over = match application {
+                        Some((Op::Call(_), _)) => true,
+                        Some((Op::Select | Op::Merge | Op::Filter | Op::With(_), _)) | None => is_operand,
+                        Some(_) => false,
+                    };
+                    pending.extend(value.parts().map(|part| (part, hands_over)));
+                }
             }
         }
+        found
     }
-    (places, constants)
-}
-
-fn candidates(lucky: &[Value], constants: &Values) -> Values {
-    let mut values: Values =
-        constants.iter().map(Value::as_saved).chain(lucky.iter().rev().take(32).cloned()).collect();
-    for constant in constants {
-        match constant {
-            Value::Number(number) => {
-                let near =
-                    [Number::ONE, -Number::ONE, *number, -*number / Number::TWO, number.saturating_mul(9.into())];
-                values.extend(near.map(|offset| number.saturating_add(offset).into()));
-                values.insert(constant.to_string().into());
-            }
-            Value::Text(text) => {
-                values.extend([text.to_lowercase(), text.to_uppercase(), format!("a{text}b")].map(Value::from));
-                let affixes = constants.iter().filter_map(Value::as_str).filter(|affix| !affix.is_empty());
-                let separators =
-                    affixes.clone().filter(|affix| affix.len() == 1 && !affix.contains(char::is_alphanumeric));
-                let joined = separators.take(3).flat_map(|mark| [format!("ada{mark}{text}"), format!("{text}{mark}1")]);
-                values.extend(joined.map(Value::from));
-                values.extend(
-                    affixes
-                        .flat_map(|affix| [text.strip_prefix(affix), text.strip_suffix(affix)])
-                        .flatten()
-                        .map(Value::from),
-                );
-                values.extend(text.parse::<Number>().ok().map(Value::from));
-            }
-            _ => {}
-        }
-    }
-    values.extend([1, 0, 2, 3, 10, 100, 1_000, 1_000_000, -1].map(Value::from));
-    values.extend(
-        ["example", "", "1", "a/b/c", "{}", "2026-01-15", "2026-01-15T09:30:00Z", "2020-01-15", "2020-01-15T09:30:00Z"]
-            .map(Value::from),
-    );
-    values.extend([
-        Value::TRUE,
-        Value::FALSE,
-        Value::empty_object(),
-        Value::list([]),
-        Value::list([1, 2, 3].map(Value::from)),
-    ]);
-    let items = values.clone();
-    values.extend(
-        [1, 3].into_iter().flat_map(|count| items.iter().map(move |item| Value::list(vec![item.clone(); count]))),
-    );
-    values.extend([Value::Null, Value::Missing]);
-    values
 }
 
 fn fits(place: &Value, value: &Value) -> bool {

@@ -1,7 +1,7 @@
 //! The condition in a JSONPath filter, `[?(@.price < 10)]`.
 
 use super::cursor::{Cursor, Parsed, unescaped};
-use super::{Path, Surroundings};
+use super::{Path, Surroundings, placeholder_at};
 use crate::expr::{Comparison, Expr, Kinds, Op, Pattern, Text};
 
 /// What `@` stands for.
@@ -48,7 +48,7 @@ impl Filter<'_> {
             "=~" => return Ok(Expr::apply(Op::Matches(regular_expression(cursor)?), [left])),
             _ => {}
         }
-        let right = self.operand(cursor)?;
+        let right = self.compared(cursor)?;
         let length = |value: Expr| Expr::apply(Op::Length, [value]);
         Ok(match operator {
             "==" | "===" => left.same(right),
@@ -65,11 +65,24 @@ impl Filter<'_> {
         })
     }
 
+    /// What stands right of an operator. There AWS reads a word without quotes as text.
+    fn compared(&mut self, cursor: &mut Cursor) -> Parsed<Expr> {
+        cursor.skip_spaces();
+        if !cursor.rest.starts_with(|letter: char| letter.is_alphabetic() || letter == '_') {
+            return self.operand(cursor);
+        }
+        let word = cursor.take_while(|letter| !"&|)],".contains(letter)).trim_end();
+        Ok(Cursor::whole(word, Cursor::constant).map_or_else(|_| self.around.text(word), Expr::Const))
+    }
+
     fn operand(&mut self, cursor: &mut Cursor) -> Parsed<Expr> {
         if let Some(text) = cursor.quoted()? {
             Ok(self.around.text(&unescaped(text)))
         } else if cursor.eat("[") {
-            cursor.listed("]", |cursor| self.operand(cursor)).map(Expr::List)
+            cursor.listed("]", |cursor| self.compared(cursor)).map(Expr::List)
+        } else if let Some(name) = placeholder_at(cursor.rest) {
+            cursor.rest = &cursor.rest[name.len() + "${}".len()..];
+            Ok(self.around.placeholder(name))
         } else if cursor.rest.starts_with(['@', '$']) {
             Ok(Path::read(cursor, "=!<>&|)],", self.data, self.around)?.value())
         } else {

@@ -4,7 +4,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
 use sha2::Digest;
 
-use crate::expr::{Expr, Function, Kinds, Number, Op, Value, apply};
+use crate::expr::{Encoding, Expr, Function, Kinds, Number, Op, Unit, Value, apply};
 
 const MAX_RANGE: i64 = 1000;
 
@@ -97,17 +97,31 @@ pub fn timestamp_text(moment: Expr) -> Expr {
         Value::Time(time) => crate::expr::Time { offset: Some(0), ..*time }.civil().map(|utc| format!("{utc:.3}Z")),
         _ => None,
     };
-    Expr::call(
-        Function::new("the time", Kinds::TEXT, move |operands| write(operands).unwrap_or_default().into()),
-        [moment],
-    )
+    let text = Function::new("the time", Kinds::TEXT, move |operands| write(operands).unwrap_or_default().into());
+    let read_back = |op: &Op, operands: &[Value]| {
+        let decodes = *op == Op::Decode(Encoding::Time(Unit::DateTime));
+        (decodes && operands[0].kinds() == Kinds::DATE_TIME).then(|| operands[0].clone())
+    };
+    Expr::call(text.readable(read_back), [moment])
+}
+
+/// A function that the solver can follow wherever `model` gives a value, and that is opaque elsewhere.
+pub(super) fn partly_modelled(
+    function: Function,
+    model: impl Fn(&[Value]) -> Option<Value> + Send + Sync + 'static,
+) -> Function {
+    let opaque = Op::Call(function.clone());
+    function.modelled(move |operands| model(operands).unwrap_or_else(|| apply(&opaque, operands)))
 }
 
 /// A function that only moves items about, and so works on terms too wherever `knows_shape` holds.
 pub(super) fn rearranging(name: &str, knows_shape: fn(&[Value]) -> bool, run: fn(&[Value]) -> Value) -> Function {
-    let function = Function::new(name, Kinds::LIST, run);
-    let opaque = Op::Call(function.clone());
-    function.modelled(move |operands| if knows_shape(operands) { run(operands) } else { apply(&opaque, operands) })
+    partly_modelled(Function::new(name, Kinds::LIST, run), move |operands| knows_shape(operands).then(|| run(operands)))
+}
+
+/// The list of the items whose conditions hold.
+pub(super) fn list_of(entries: impl IntoIterator<Item = (Value, Value)>) -> Value {
+    apply(&Op::Filter, &entries.into_iter().flat_map(|(when, item)| [when, item]).collect::<Vec<_>>())
 }
 
 pub(super) fn none_is_a_term(operands: &[Value]) -> bool {
@@ -116,19 +130,27 @@ pub(super) fn none_is_a_term(operands: &[Value]) -> bool {
 
 /// One list of the items of the lists in a list, and of its other items.
 pub fn flattened(lists: Expr) -> Expr {
-    let flatten = rearranging(
-        "flattening",
-        |operands| {
-            none_is_a_term(operands)
-                && !operands[0].parts().any(|part| part.is_term() && part.kinds().meets(Kinds::LIST))
-        },
-        |operands| {
-            Value::list(
-                operands[0].parts().flat_map(|part| part.as_list().unwrap_or(std::slice::from_ref(part))).cloned(),
-            )
-        },
-    );
-    Expr::call(flatten, [lists])
+    fn flatten(operands: &[Value]) -> Option<Value> {
+        let mut entries = Vec::new();
+        for (when, part) in operands[0].entries()? {
+            if part.kinds().meets(Kinds::LIST) {
+                entries.extend(part.entries()?.map(|(inner, item)| (Value::all([when.clone(), inner]), item)));
+            } else {
+                entries.push((when, part));
+            }
+        }
+        Some(list_of(entries))
+    }
+    let count = |op: &Op, operands: &[Value]| {
+        let size = |part: &Value| {
+            let length = apply(&Op::Length, std::slice::from_ref(part));
+            apply(&Op::Select, &[part.is(Kinds::LIST), length, 1.into()])
+        };
+        let parts = operands[0].as_list().filter(|_| *op == Op::Length)?;
+        Some(apply(&Op::Sum, &[Value::list(parts.iter().map(size))]))
+    };
+    let function = Function::new("flattening", Kinds::LIST, |operands| flatten(operands).unwrap_or(Value::list([])));
+    Expr::call(partly_modelled(function.readable(count), flatten), [lists])
 }
 
 /// A list cut into lists of `size` items, which is at least 1.

@@ -1,6 +1,9 @@
 //! What each kind of `Resource` returns, and how it usually fails.
 
-use crate::expr::{Field, Kinds, Schema, Text, Value};
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use crate::expr::{Field, Kinds, Pattern, Schema, Text, Value};
 use crate::workflow::Replies;
 
 /// By the part of the ARN after `:::`. The first whose name the resource starts with counts.
@@ -26,6 +29,21 @@ const RESULTS: &[(&str, &str)] = &[
 
 pub(super) const TASK_FAILED: &str = "States.TaskFailed";
 
+/// No Task fails with one of these: only the interpreter raises them.
+const INTERPRETER_ERRORS: [&str; 11] = [
+    "States.ALL",
+    "States.BranchFailed",
+    "States.ExceedToleratedFailureThreshold",
+    "States.IntrinsicFailure",
+    "States.ItemReaderFailed",
+    "States.NoChoiceMatched",
+    "States.ParameterPathFailure",
+    "States.QueryEvaluationError",
+    "States.ResultPathMatchFailure",
+    "States.ResultWriterFailed",
+    "States.Runtime",
+];
+
 /// The service and action of a resource, such as `lambda:invoke`; a resource of another shape as it is.
 pub(super) fn connector(resource: &str) -> &str {
     let sdk = || resource.find("aws-sdk:").map_or(resource, |at| &resource[at..]);
@@ -42,8 +60,30 @@ pub(super) fn usual_result(resource: &str) -> Value {
 
 /// Any JSON is a valid result, as in AWS's own mock files; the wrapper is only what drafts start from.
 pub(super) fn replies(resource: &str, statuses: &[&str]) -> Replies {
+    static TASK_ERRORS: LazyLock<Option<Pattern>> =
+        LazyLock::new(|| Pattern::new(&format!("(?s)^{}$", other_than(&INTERPRETER_ERRORS))).ok());
     let output = suggesting(usual_result(resource));
-    Replies { usual_error: Some(Text::from(TASK_FAILED)), ..Replies::new(statuses, output) }
+    Replies {
+        usual_error: Some(Text::from(TASK_FAILED)),
+        possible_errors: TASK_ERRORS.clone(),
+        ..Replies::new(statuses, output)
+    }
+}
+
+/// A regular expression for the texts that are none of `words`.
+fn other_than(words: &[&str]) -> String {
+    let firsts: BTreeSet<char> = words.iter().filter_map(|word| word.chars().next()).collect();
+    let escaped = |letter: char| regex::escape(&letter.to_string());
+    let mut ways = vec![match firsts.iter().copied().map(escaped).collect::<String>().as_str() {
+        "" => ".+".to_owned(),
+        letters => format!("[^{letters}].*"),
+    }];
+    for first in firsts {
+        let rests: Vec<_> = words.iter().filter_map(|word| word.strip_prefix(first)).collect();
+        ways.push(escaped(first) + &other_than(&rests));
+    }
+    ways.extend((!words.contains(&"")).then(String::new));
+    format!("(?:{})", ways.join("|"))
 }
 
 fn suggesting(example: Value) -> Schema {

@@ -3,10 +3,14 @@
 use jsonata_core::ast::{AstNode, PathStep};
 
 use super::lower::Lowering;
+use super::objects::looked_up;
 use super::opaque::operand;
+use super::sequences::spliced;
+use super::syntax::{call_of, is_fixed};
+use super::truth::{likely_type, pattern_of};
 use crate::expr::states::Draw;
 use crate::expr::states::intrinsic::parsed_json;
-use crate::expr::{Encoding, Expr, Kinds, Number, Op, Pattern, Time, Unit, Value};
+use crate::expr::{Comparison, Encoding, Expr, Kinds, Number, Op, Pattern, Time, Unit, Value};
 
 const TEXT: Kinds = Kinds::TEXT;
 const NUMBER: Kinds = Kinds::NUMBER;
@@ -14,11 +18,12 @@ const NUMBER: Kinds = Kinds::NUMBER;
 /// Functions that cannot fail on arguments of these kinds, and what they then give.
 /// The solver meets their types exactly, and has to try values only if their result decides something.
 const TOTAL: &[(&str, &[Kinds], Kinds)] = &[
-    ("abs", &[NUMBER], NUMBER),
     ("base64encode", &[TEXT], TEXT),
     ("ceil", &[NUMBER], NUMBER),
     ("contains", &[TEXT, TEXT], Kinds::BOOL),
+    ("encodeUrlComponent", &[TEXT], TEXT),
     ("floor", &[NUMBER], NUMBER),
+    ("keys", &[Kinds::OBJECT], TEXT.or(Kinds::LIST).or(Kinds::MISSING)),
     ("lowercase", &[TEXT], TEXT),
     ("reverse", &[Kinds::LIST], Kinds::LIST),
     ("round", &[NUMBER, NUMBER], NUMBER),
@@ -30,9 +35,8 @@ const TOTAL: &[(&str, &[Kinds], Kinds)] = &[
     ("uppercase", &[TEXT], TEXT),
 ];
 
-fn call_of(name: &str, args: Vec<AstNode>) -> AstNode {
-    AstNode::Function { name: name.to_owned(), args, is_builtin: true }
-}
+/// Functions that read a value from a text. One that is only a placeholder needs a value from the case.
+const READERS: [&str; 5] = ["boolean", "not", "number", "parse", "toMillis"];
 
 impl Lowering<'_> {
     pub fn call(&mut self, name: &str, arguments: &[AstNode]) -> Expr {
@@ -58,16 +62,28 @@ impl Lowering<'_> {
         }
         // Arguments that are data become operands; functions and regular expressions stay in the call.
         let mut values = Vec::new();
-        let mut lift = |argument: &AstNode| match self.holds_code(argument) {
-            true => argument.clone(),
-            false => {
-                values.push(self.lower(argument));
-                operand(values.len() - 1)
+        let decide = READERS.contains(&name) && arguments.iter().all(is_fixed);
+        let mut lift = |argument: &AstNode| {
+            if self.holds_code(argument) {
+                return argument.clone();
             }
+            values.push(match argument {
+                AstNode::Array(items) if items.len() > 1 => self.array(items, Expr::usually),
+                _ => self.where_placeholders_decide(decide, |it| it.lower(argument)),
+            });
+            operand(values.len() - 1)
         };
         let call = call_of(name, arguments.iter().map(&mut lift).collect());
         self.with(values, |it, values| {
             let library = it.evaluated(call, values);
+            let Some(first) = values.first().filter(|_| !it.holds_code(&arguments[0])) else { return library };
+            let whole = match name {
+                "sift" => it.sifted(first, &arguments[1..], &library),
+                _ => it.list_function(name, arguments, values, &library),
+            };
+            if let Some(result) = whole {
+                return result;
+            }
             match it.exact(name, arguments, values) {
                 Some((Expr::Const(Value::TRUE), result)) => result,
                 Some((guard, result)) => Expr::usually(guard, result, library),
@@ -83,24 +99,26 @@ impl Lowering<'_> {
 
     /// When the core can stand in for a call, and what it then gives.
     fn exact(&mut self, name: &str, arguments: &[AstNode], values: &[Expr]) -> Option<(Expr, Expr)> {
-        let first = values.first().filter(|_| !self.holds_code(&arguments[0]))?.clone();
+        let first = values.first()?.clone();
         let is = |kinds: Kinds| first.clone().is(kinds);
         let of = |op: Op| Expr::apply(op, [first.clone()]);
         let always = |result: Expr| (true.into(), result);
         Some(match (name, &arguments[1..]) {
-            ("boolean", []) => (is(!Kinds::MISSING), self.truthy(&first)),
-            ("not", []) => always(Expr::when(is(!Kinds::MISSING), self.truthy(&first).fails(), Expr::MISSING)),
+            ("boolean", []) => (is(!Kinds::MISSING), self.truthy(&first, likely_type(&arguments[0]))),
+            ("not", []) => {
+                let falsy = self.truthy(&first, likely_type(&arguments[0])).fails();
+                always(Expr::when(is(!Kinds::MISSING), falsy, Expr::MISSING))
+            }
+            ("abs", []) => {
+                let negated = Expr::apply(Op::Subtract, [0.into(), first.clone()]);
+                (is(NUMBER), Expr::when(first.clone().compare(Comparison::Less, 0), negated, first.clone()))
+            }
             ("count", []) => {
                 always(Expr::when(is(Kinds::LIST), of(Op::Length), Expr::when(is(Kinds::MISSING), 0.into(), 1.into())))
             }
             ("length", []) => (is(TEXT), of(Op::Length)),
             ("string", []) => always(self.as_text(first.clone(), Expr::MISSING)),
             ("parse", []) => (is(TEXT), parsed_json(first.clone(), self.error("parses text that is not JSON"))),
-            ("filter" | "map", [lambda]) => (is(Kinds::LIST), self.with_lambda(name, &first, lambda)?),
-            ("sum", []) => {
-                let sum = Expr::apply(Op::Sum, [first.clone().each("#item", true.into(), Expr::Name("#item".into()))]);
-                (Expr::all([is(Kinds::LIST), sum.clone().is(NUMBER)]), sum)
-            }
             ("number", []) => {
                 let number = Expr::when(is(NUMBER), first.clone(), of(Op::Decode(Encoding::Number)));
                 (number.clone().is(NUMBER), number)
@@ -109,15 +127,17 @@ impl Lowering<'_> {
                 (of(Op::Decode(Encoding::Time(Unit::DateTime))).is(Kinds::DATE_TIME), milliseconds(first.clone()))
             }
             ("type", []) => always(type_name(&first)),
-            ("lookup", [AstNode::String(key)]) => (is(Kinds::OBJECT), first.clone().field(key.as_str())),
+            ("lookup", [_]) if let [_, key] = values => {
+                (Expr::all([is(Kinds::OBJECT), key.clone().is(TEXT)]), looked_up(first.clone(), key.clone()))
+            }
             ("contains", [AstNode::String(part)]) if !part.contains("${") => {
                 (is(TEXT), of(Op::Matches(Pattern::new(&regex::escape(part)).ok()?)))
             }
-            ("contains", [AstNode::Regex { pattern, flags }]) => {
-                (is(TEXT), of(Op::Matches(Pattern::new(&format!("(?{flags}:{pattern})")).ok()?)))
-            }
-            ("append", [_]) if values.len() == 2 => {
-                (Expr::all(values.iter().map(|value| value.clone().is(!Kinds::MISSING))), self.splice(values.to_vec()))
+            ("contains", [regex @ AstNode::Regex { .. }]) => (is(TEXT), of(Op::Matches(pattern_of(regex)?))),
+            ("append", [_]) if let [_, second] = values => {
+                let both = Expr::all([is(!Kinds::MISSING), second.clone().is(!Kinds::MISSING)]);
+                let either = Expr::when(is(Kinds::MISSING), second.clone(), first.clone());
+                always(Expr::usually(both, spliced(values.to_vec()), either))
             }
             ("replace", [AstNode::String(old), AstNode::String(_)]) if !old.is_empty() => {
                 (is(TEXT), self.total_call(name, values, TEXT))
@@ -129,16 +149,6 @@ impl Lowering<'_> {
                 let fit = values.iter().zip(*kinds).map(|(value, kinds)| value.clone().is(*kinds));
                 (Expr::all(fit), self.total_call(name, values, *gives))
             }
-        })
-    }
-
-    fn merge(&mut self, parts: &[AstNode]) -> Expr {
-        let values = parts.iter().map(|part| self.lower(part)).collect();
-        self.with(values, |it, values| {
-            let call = call_of("merge", vec![AstNode::Array((0..values.len()).map(operand).collect())]);
-            let objects = Expr::all(values.iter().map(|value| value.clone().is(Kinds::OBJECT)));
-            let merged = values.iter().cloned().reduce(|under, over| Expr::apply(Op::Merge, [under, over]));
-            Expr::usually(objects, merged.unwrap_or(Expr::object::<&str>([])), it.evaluated(call, values))
         })
     }
 }

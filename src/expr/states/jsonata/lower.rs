@@ -2,17 +2,18 @@
 
 use jsonata_core::ast::{AstNode, BinaryOp, UnaryOp};
 
-use super::opaque::hints;
+use super::hints::hints;
+use super::lambdas::with_function_inlined;
+use super::opaque::operand;
+use super::placeholders::{PLACEHOLDER, without_placeholders};
+use super::syntax::{assignment, children, depth, is_fixed};
 use crate::expr::op::MAX_ITEMS;
-use crate::expr::states::{Surroundings, placeholder_at};
+use crate::expr::states::Surroundings;
 use crate::expr::{Comparison, Expr, Function, Kinds, Op, Text, Value};
 
 pub const QUERY_ERROR: &str = "States.QueryEvaluationError";
 
 const MAX_DEPTH: usize = 100;
-
-/// Starts the name of the variable that stands for a placeholder outside quotes.
-const PLACEHOLDER: &str = "placeholder__";
 
 /// The fields of `$states`, other than the context object. One that a state does not have is `Missing`.
 pub struct Reserved {
@@ -25,7 +26,7 @@ pub struct Reserved {
 pub fn jsonata(source: &str, states: &Reserved, around: &mut dyn Surroundings) -> Result<Expr, String> {
     let (code, placeholders) = without_placeholders(source);
     let tree = jsonata_core::parser::parse(&code).map_err(|error| error.display_message())?;
-    if super::opaque::depth(&tree) > MAX_DEPTH {
+    if depth(&tree) > MAX_DEPTH {
         return Err(format!("it is nested more than {MAX_DEPTH} deep"));
     }
     let mut lowering = Lowering {
@@ -34,33 +35,13 @@ pub fn jsonata(source: &str, states: &Reserved, around: &mut dyn Surroundings) -
         states,
         around,
         placeholders,
+        placeholders_decide: false,
         locals: Vec::new(),
         focus: Expr::MISSING,
         names: 0,
     };
     let value = lowering.block(std::slice::from_ref(&tree));
     Ok(value.expecting(!Kinds::MISSING, lowering.error("gives no value")))
-}
-
-/// The source with a variable for each placeholder that is outside quotes, and the names of those.
-fn without_placeholders(source: &str) -> (String, Vec<String>) {
-    let (mut code, mut names) = (String::new(), Vec::new());
-    let (mut rest, mut quote, mut escaped) = (source, None, false);
-    while let Some(letter) = rest.chars().next() {
-        if let Some(name) = placeholder_at(rest).filter(|_| quote.is_none()) {
-            code.push_str(&format!("${PLACEHOLDER}{}", names.len()));
-            names.push(name.to_owned());
-            rest = &rest[name.len() + "${}".len()..];
-            continue;
-        }
-        if !escaped && "'\"`".contains(letter) && quote.is_none_or(|open| open == letter) {
-            quote = quote.xor(Some(letter));
-        }
-        escaped = !escaped && letter == '\\';
-        code.push(letter);
-        rest = &rest[letter.len_utf8()..];
-    }
-    (code, names)
 }
 
 pub(super) struct Lowering<'a> {
@@ -70,6 +51,8 @@ pub(super) struct Lowering<'a> {
     pub states: &'a Reserved,
     pub around: &'a mut dyn Surroundings,
     placeholders: Vec<String>,
+    /// What is being lowered reads no data, so only the placeholders in its texts can change its result.
+    pub placeholders_decide: bool,
     /// The variables that blocks have bound, innermost last.
     pub locals: Vec<(String, Expr)>,
     /// What `$` stands for.
@@ -136,7 +119,7 @@ impl Lowering<'_> {
 
     pub fn lower(&mut self, node: &AstNode) -> Expr {
         match node {
-            AstNode::String(text) => self.around.text(text),
+            AstNode::String(text) => self.text(text),
             AstNode::Number(number) => Value::from_float(*number).map_or_else(|| self.opaque(node), Expr::Const),
             AstNode::Boolean(truth) => (*truth).into(),
             AstNode::Null => Expr::NULL,
@@ -144,13 +127,19 @@ impl Lowering<'_> {
             AstNode::Path { steps } => self.path(steps).unwrap_or_else(|| self.opaque(node)),
             AstNode::Block(statements) => self.block(statements),
             AstNode::Function { name, args, is_builtin: true } => self.call(name, args),
-            AstNode::Array(items) => self.array(items),
+            AstNode::Call { procedure, args } => self.applied(procedure, args).unwrap_or_else(|| self.opaque(node)),
+            AstNode::Array(items) => self.array(items, Expr::when),
             AstNode::Object(pairs) => match self.object(pairs) {
                 Some(object) if self.focus == Expr::MISSING => object,
                 // On a list, an object's fields are each computed from all the items together.
                 Some(object) => Expr::usually(self.focus.clone().is(!Kinds::LIST), object, self.opaque(node)),
                 None => self.opaque(node),
             },
+            AstNode::Conditional { condition, then_branch, else_branch: Some(otherwise) }
+                if condition == then_branch =>
+            {
+                self.or_default(condition, otherwise)
+            }
             AstNode::Conditional { condition, then_branch, else_branch } => Expr::when(
                 self.truth(condition),
                 self.lower(then_branch),
@@ -166,6 +155,9 @@ impl Lowering<'_> {
     }
 
     fn block(&mut self, statements: &[AstNode]) -> Expr {
+        if let Some(inlined) = with_function_inlined(statements) {
+            return self.block(&inlined);
+        }
         if statements.iter().any(|statement| self.binds_unplainly(statement)) {
             return self.opaque(&AstNode::Block(statements.to_vec()));
         }
@@ -183,36 +175,11 @@ impl Lowering<'_> {
         bound.into_iter().rev().fold(last, |body, (name, value)| Expr::bind(name, value, body))
     }
 
-    fn array(&mut self, items: &[AstNode]) -> Expr {
-        if items.iter().any(|part| self.holds_code(part)) {
-            return self.opaque(&AstNode::Array(items.to_vec()));
-        }
-        let values = items.iter().map(|item| self.lower(item)).collect();
-        self.with(values, |it, values| {
-            // An item that is a list is spliced in, unless it is written as one.
-            let entries = items.iter().zip(values).map(|(item, value)| match item {
-                AstNode::Array(_) => (true.into(), Expr::List(vec![value.clone()])),
-                _ => (value.clone().is(!(Kinds::LIST | Kinds::MISSING)), value.clone()),
-            });
-            let (single, parts): (Vec<Expr>, Vec<Expr>) = entries.unzip();
-            let spliced = it.splice(parts);
-            let other = match values {
-                [only] => Expr::when(only.clone().is(Kinds::LIST), only.clone(), spliced),
-                _ => spliced,
-            };
-            Expr::when(Expr::all(single), Expr::List(values.to_vec()), other)
-        })
-    }
-
-    /// The items of each list, and each other value that is not `Missing`.
-    pub fn splice(&mut self, parts: Vec<Expr>) -> Expr {
-        let lists = parts.into_iter().map(|part| part.expecting(!Kinds::MISSING, Expr::List(Vec::new())));
-        crate::expr::states::flattened(Expr::List(lists.collect()))
-    }
-
     fn object(&mut self, pairs: &[(AstNode, AstNode)]) -> Option<Expr> {
         let fields = pairs.iter().map(|(key, value)| match key {
-            AstNode::String(key) if !self.holds_code(value) => Some((key.as_str(), self.lower(value))),
+            AstNode::String(key) if !key.contains("${") && !self.holds_code(value) => {
+                Some((key.as_str(), self.lower(value)))
+            }
             _ => None,
         });
         Some(Expr::object(fields.collect::<Option<Vec<_>>>()?))
@@ -238,19 +205,11 @@ impl Lowering<'_> {
                 Expr::apply(Op::Concat, texts)
             }
             BinaryOp::Coalesce => self.lower(left).expecting(!Kinds::MISSING, self.lower(right)),
-            BinaryOp::Default => {
-                let (value, otherwise) = (self.lower(left), self.lower(right));
-                self.with(vec![value], |it, value| Expr::when(it.truthy(&value[0]), value[0].clone(), otherwise))
-            }
-            BinaryOp::ChainPipe if !self.holds_code(left) => match right {
-                AstNode::Function { name, args, is_builtin: true } if !self.holds_code(right) => {
-                    self.call(name, &[std::slice::from_ref(left), args].concat())
-                }
-                _ => return None,
-            },
+            BinaryOp::Default => self.or_default(left, right),
+            BinaryOp::ChainPipe if !self.holds_code(left) => self.piped(left, right)?,
             BinaryOp::Modulo | BinaryOp::Range => {
                 let operands = vec![self.lower(left), self.lower(right)];
-                let [lhs, rhs] = [0, 1].map(|at| Box::new(super::opaque::operand(at)));
+                let [lhs, rhs] = [0, 1].map(|at| Box::new(operand(at)));
                 self.with(operands, |it, operands| {
                     let result = it.evaluated(AstNode::Binary { op, lhs, rhs }, operands);
                     if op == BinaryOp::Range { it.unless_too_long(operands, result) } else { result }
@@ -271,7 +230,8 @@ impl Lowering<'_> {
     }
 
     fn both(&mut self, left: &AstNode, right: &AstNode, body: impl FnOnce(&mut Self, Expr, Expr) -> Expr) -> Expr {
-        let sides = vec![self.lower(left), self.lower(right)];
+        let decide = is_fixed(left) && is_fixed(right);
+        let sides = self.where_placeholders_decide(decide, |it| vec![it.lower(left), it.lower(right)]);
         self.with(sides, |it, sides| body(it, sides[0].clone(), sides[1].clone()))
     }
 
@@ -322,24 +282,6 @@ impl Lowering<'_> {
         })
     }
 
-    /// Whether a value counts as true.
-    pub fn truth(&mut self, node: &AstNode) -> Expr {
-        let value = self.lower(node);
-        if is_test(node) { value.is(Kinds::TRUE) } else { self.with(vec![value], |it, value| it.truthy(&value[0])) }
-    }
-
-    pub fn truthy(&mut self, value: &Expr) -> Expr {
-        let other_than =
-            |kinds: Kinds, empty: Value| Expr::all([value.clone().is(kinds), value.clone().same(empty).fails()]);
-        let opaque = self.total_call("boolean", std::slice::from_ref(value), Kinds::BOOL);
-        Expr::any([
-            value.clone().is(Kinds::TRUE),
-            other_than(Kinds::TEXT, "".into()),
-            other_than(Kinds::NUMBER, 0.into()),
-            Expr::all([value.clone().is(Kinds::CONTAINER), opaque]),
-        ])
-    }
-
     pub fn as_text(&mut self, value: Expr, missing: Expr) -> Expr {
         self.with(vec![value], |it, value| {
             let other =
@@ -347,40 +289,12 @@ impl Lowering<'_> {
             Expr::when(value[0].clone().is(Kinds::TEXT), value[0].clone(), other)
         })
     }
-}
 
-/// Whether it gives a boolean or nothing.
-pub(super) fn is_test(node: &AstNode) -> bool {
-    use BinaryOp::*;
-    match node {
-        AstNode::Binary { op, .. } => {
-            matches!(
-                op,
-                Equal | NotEqual | LessThan | LessThanOrEqual | GreaterThan | GreaterThanOrEqual | And | Or | In
-            )
-        }
-        AstNode::Function { name, .. } => ["exists", "not", "contains", "boolean"].contains(&name.as_str()),
-        AstNode::Block(statements) => statements.last().is_some_and(is_test),
-        _ => false,
-    }
-}
-
-fn assignment(node: &AstNode) -> Option<(&str, &AstNode)> {
-    match node {
-        AstNode::Binary { op: BinaryOp::ColonEqual, lhs, rhs } => match &**lhs {
-            AstNode::Variable(name) => Some((name, rhs)),
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-impl Lowering<'_> {
     /// Whether a statement binds code, or binds a variable of its block from inside a larger expression.
     fn binds_unplainly(&self, statement: &AstNode) -> bool {
         fn binds(node: &AstNode) -> bool {
             let scoped = matches!(node, AstNode::Block(_) | AstNode::Lambda { .. });
-            !scoped && (assignment(node).is_some() || super::opaque::children(node).into_iter().any(binds))
+            !scoped && (assignment(node).is_some() || children(node).into_iter().any(binds))
         }
         match assignment(statement) {
             Some((_, value)) => self.holds_code(value) || binds(value),

@@ -3,17 +3,18 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use jsonata_core::ast::{AstNode, BinaryOp, Stage};
+use jsonata_core::ast::{AstNode, BinaryOp};
 
 use super::QUERY_ERROR;
 use super::calls::milliseconds;
 use super::library::{CLOCK, FOCUS, Program, SEED};
 use super::lower::Lowering;
+use super::syntax::{children, walk};
 use crate::expr::states::Draw;
+use crate::expr::states::functions::partly_modelled;
 use crate::expr::{Expr, Function, Kinds, Time, Unit, Value};
 
 const OPERAND: &str = "operand__";
-const MAX_HINTS: usize = 24;
 
 /// Functions that are commonly handed to others by name.
 const PASSED: &[&str] = &[
@@ -89,6 +90,18 @@ impl Lowering<'_> {
         Expr::call(self.function(&program, gives, Result::unwrap_or_default), operands)
     }
 
+    /// The same, where the solver can follow the cases for which `model` gives a value.
+    pub fn modelled(
+        &mut self,
+        tree: AstNode,
+        operands: &[Expr],
+        gives: Kinds,
+        model: impl Fn(&[Value]) -> Option<Value> + Send + Sync + 'static,
+    ) -> Expr {
+        let (program, operands) = self.program(tree, operands);
+        Expr::call(partly_modelled(self.function(&program, gives, Result::unwrap_or_default), model), operands)
+    }
+
     fn function(
         &self,
         program: &Arc<Program>,
@@ -122,6 +135,7 @@ impl Lowering<'_> {
         if self.focus != Expr::MISSING && reads_focus(&tree) {
             bound.push((FOCUS.to_owned(), self.focus.clone()));
         }
+        let tree = self.with_placeholders_bound(&tree, &mut bound).unwrap_or(tree);
         let (names, operands) = bound.into_iter().unzip();
         (Arc::new(Program::new(tree, names)), operands)
     }
@@ -163,78 +177,4 @@ impl<'t> Reads<'t> {
 /// A path from an operand has a focus of its own. A call with too few arguments reads the focus, so any other tree may.
 fn reads_focus(tree: &AstNode) -> bool {
     !matches!(tree, AstNode::Path { steps } if steps[0].node == operand(0))
-}
-
-/// The constants of an expression, alone and under each name that it reads last in a path.
-pub(super) fn hints(tree: &AstNode) -> Vec<Value> {
-    let (mut constants, mut keys) = (IndexSet::new(), IndexSet::new());
-    walk(tree, &mut |node| match node {
-        AstNode::String(text) => drop(constants.insert(Value::from(text.as_str()))),
-        AstNode::Number(number) => {
-            constants.extend([0.0, 1.0].into_iter().filter_map(|more| Value::from_float(number + more)))
-        }
-        AstNode::Path { steps } => {
-            if let Some(AstNode::Name(key)) = steps.last().map(|step| &step.node) {
-                keys.insert(key.as_str());
-            }
-        }
-        _ => {}
-    });
-    let values = || constants.iter().cloned().chain([Value::from("example")]);
-    let objects = values().map(|value| Value::object(keys.iter().map(|key| (*key, value.clone()))));
-    let shaped = objects.filter(|_| !keys.is_empty()).flat_map(|object| [object.clone(), Value::list([object])]);
-    constants.iter().take(MAX_HINTS / 2).cloned().chain(shaped).take(MAX_HINTS).collect()
-}
-
-pub(super) fn depth(tree: &AstNode) -> usize {
-    let (mut level, mut depth) = (vec![tree], 0);
-    while !level.is_empty() {
-        // The steps of a path and the statements of a block lower to nested expressions.
-        let chained = |node: &AstNode| match node {
-            AstNode::Path { steps } => steps.iter().map(|step| 1 + step.stages.len()).sum::<usize>() / 4,
-            _ => 0,
-        };
-        depth += level.iter().copied().map(chained).max().unwrap_or(0) + 1;
-        level = level.into_iter().flat_map(children).collect();
-    }
-    depth
-}
-
-fn walk<'t>(node: &'t AstNode, visit: &mut dyn FnMut(&'t AstNode)) {
-    visit(node);
-    children(node).into_iter().for_each(|child| walk(child, visit));
-}
-
-pub(super) fn children(node: &AstNode) -> Vec<&AstNode> {
-    fn paired(pairs: &[(AstNode, AstNode)]) -> impl Iterator<Item = &AstNode> {
-        pairs.iter().flat_map(|(key, value)| [key, value])
-    }
-    match node {
-        AstNode::Path { steps } => {
-            let tests = steps.iter().flat_map(|step| &step.stages).filter_map(|stage| match stage {
-                Stage::Filter(test) => Some(&**test),
-                _ => None,
-            });
-            steps.iter().map(|step| &step.node).chain(tests).collect()
-        }
-        AstNode::Binary { lhs, rhs, .. } => vec![lhs, rhs],
-        AstNode::Unary { operand: inner, .. }
-        | AstNode::Lambda { body: inner, .. }
-        | AstNode::FunctionApplication(inner) => {
-            vec![inner]
-        }
-        AstNode::Function { args: items, .. }
-        | AstNode::Array(items)
-        | AstNode::Block(items)
-        | AstNode::ArrayGroup(items) => items.iter().collect(),
-        AstNode::Call { procedure, args } => [&**procedure].into_iter().chain(args).collect(),
-        AstNode::Object(pairs) => paired(pairs).collect(),
-        AstNode::ObjectTransform { input, pattern } => [&**input].into_iter().chain(paired(pattern)).collect(),
-        AstNode::Sort { input, terms } => [&**input].into_iter().chain(terms.iter().map(|(term, _)| term)).collect(),
-        AstNode::Conditional { condition: first, then_branch: second, else_branch: third }
-        | AstNode::Transform { location: first, update: second, delete: third } => {
-            [&**first, second].into_iter().chain(third.as_deref()).collect()
-        }
-        _ => Vec::new(),
-    }
 }

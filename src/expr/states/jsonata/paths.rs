@@ -2,8 +2,12 @@
 
 use jsonata_core::ast::{AstNode, PathStep, Stage, UnaryOp};
 
-use super::lower::{Lowering, is_test};
+use super::lower::Lowering;
+use super::objects::field_values;
 use super::opaque::operand;
+use super::sequences::{only, sequence_of};
+use super::truth::is_test;
+use crate::expr::states::functions::list_of;
 use crate::expr::{Expr, Function, Kinds, Op, Text, Value, apply};
 
 /// What a step to a field is exact on.
@@ -51,12 +55,15 @@ impl Lowering<'_> {
                 && leading_names(steps).len() == steps.len()
                 && steps.iter().all(|step| step.stages.is_empty())
             {
-                library = through_single_items(library, leading_names(steps));
+                library = through_known_lists(library, leading_names(steps));
             }
-            if let ([], [step]) = (stages, steps)
+            if let ([], [step, rest @ ..]) = (stages, steps)
                 && let Some(body) = mapping(step).filter(|body| !it.holds_code(body))
             {
-                return it.mapped(value, body, library, Self::sequence);
+                return it.mapped(value, body, library, |it, results| {
+                    let results = it.sequence(results);
+                    it.follow(results, &[], rest)
+                });
             }
             let exact = match stages.split_first() {
                 Some((Stage::Filter(test), later)) => {
@@ -92,6 +99,12 @@ impl Lowering<'_> {
             let guard = Expr::all([found.clone().is(SCALAR), occurs_deeper(value.clone(), key).fails()]);
             return Some((guard, self.follow(found, &steps[1].stages, &steps[2..])));
         }
+        if steps[0].node == AstNode::Wildcard && steps[0].stages.is_empty() {
+            let values = field_values(value.clone());
+            let guard = Expr::all([values.clone().is(Kinds::LIST), only(&values, !Kinds::LIST)]);
+            let values = self.sequence(values);
+            return Some((guard, self.follow(values, &[], &steps[1..])));
+        }
         let keys = leading_names(steps);
         let last = steps[..keys.len()].last()?;
         let (mut guards, mut reached) = (Vec::new(), value.clone());
@@ -103,24 +116,46 @@ impl Lowering<'_> {
     }
 }
 
-/// Lets the solver follow the library through a list that is known to have one item, such as a batch of one.
-fn through_single_items(mut library: Expr, keys: Vec<Text>) -> Expr {
+/// Lets the solver follow the library through lists whose items are known, such as the results of a Map.
+fn through_known_lists(mut library: Expr, keys: Vec<Text>) -> Expr {
     if let Some(Expr::Apply(Op::Call(function), _)) = library.children_mut().into_iter().next() {
         let opaque = Op::Call(function.clone());
         *function = function.clone().modelled(move |operands| {
-            let (mut guards, mut reached, mut unwrapped) = (Vec::new(), operands[0].clone(), false);
-            for key in &keys {
-                if let Some([only]) = reached.as_list() {
-                    (reached, unwrapped) = (only.clone(), true);
-                }
-                guards.push(reached.is(PLAIN));
-                reached = reached.field(key);
-            }
-            let exact = if unwrapped { Value::all(guards) } else { Value::FALSE };
-            apply(&Op::Select, &[exact, reached, apply(&opaque, operands)])
+            let opaque = apply(&opaque, operands);
+            reached(&operands[0], &keys)
+                .map_or(opaque.clone(), |[exact, found]| apply(&Op::Select, &[exact, found, opaque]))
         });
     }
     library
+}
+
+/// What `keys` lead to through such a list, after the condition on which that is exact. `None` if they meet none.
+fn reached(start: &Value, keys: &[Text]) -> Option<[Value; 2]> {
+    let (mut guards, mut found, mut met_a_list) = (Vec::new(), vec![(Value::TRUE, start.clone())], false);
+    for key in keys {
+        let mut items = Vec::new();
+        for (when, value) in found {
+            match value.entries() {
+                Some(entries) => {
+                    met_a_list = true;
+                    items.extend(entries.map(|(inner, item)| (Value::all([when.clone(), inner]), item)));
+                }
+                None => items.push((when, value.clone())),
+            }
+        }
+        guards.extend(items.iter().map(|(_, item)| item.is(PLAIN)));
+        found = items.into_iter().map(|(when, item)| (when, item.field(key))).collect();
+    }
+    let result = match found.as_slice() {
+        _ if !met_a_list => return None,
+        [(Value::Bool(true), only)] => only.clone(),
+        _ => {
+            guards.extend(found.iter().map(|(_, value)| value.is(!Kinds::LIST)));
+            let present = |(when, value): (Value, Value)| (Value::all([when, value.is(!Kinds::MISSING)]), value);
+            sequence_of(list_of(found.into_iter().map(present)).into()).evaluate_with(&[]).ok()?
+        }
+    };
+    Some([Value::all(guards), result])
 }
 
 /// The names that a path starts with, up to and including the first that has a stage.
@@ -143,6 +178,11 @@ pub(super) fn mapping(step: &PathStep) -> Option<&AstNode> {
         object @ AstNode::Object(_) if step.stages.is_empty() => Some(object),
         _ => None,
     }
+}
+
+/// Whether a stage keeps the items that pass a test, and not one by its position.
+pub(super) fn is_filter(stage: &Stage) -> bool {
+    matches!(stage, Stage::Filter(test) if is_test(test))
 }
 
 fn position(test: &AstNode) -> Option<i64> {

@@ -1,16 +1,74 @@
-//! Going through a list: filters, mapping steps, `$filter`, `$map` and `$sum`.
+//! Building lists, and going through them in a path: filters and mapping steps.
 
 use jsonata_core::ast::{AstNode, PathStep};
 
 use super::lower::Lowering;
 use super::paths::mapping;
-use crate::expr::{Expr, Kinds, Op};
+use crate::expr::states::flattened;
+use crate::expr::{Expr, Kinds, Op, Text};
 
-fn length(list: &Expr) -> Expr {
+const ITEM: Text = arcstr::literal!("#item");
+
+pub(super) fn length(list: &Expr) -> Expr {
     Expr::apply(Op::Length, [list.clone()])
 }
 
+pub(super) fn first_item(list: &Expr) -> Expr {
+    Expr::apply(Op::Index, [list.clone(), 0.into()])
+}
+
+/// Whether every item of a list is of these kinds.
+pub(super) fn only(list: &Expr, kinds: Kinds) -> Expr {
+    let fits = list.clone().each(ITEM, true.into(), Expr::Name(ITEM).is(kinds));
+    Expr::apply(Op::Contains, [fits, false.into()]).fails()
+}
+
+/// The same list. Going through it settles its length, so that the solver can follow each item.
+pub(super) fn settled(list: Expr) -> Expr {
+    list.each(ITEM, true.into(), Expr::Name(ITEM))
+}
+
+/// The list of those values that are not `Missing`.
+pub(super) fn present(values: &[Expr]) -> Expr {
+    Expr::apply(Op::Filter, values.iter().flat_map(|value| [value.clone().is(!Kinds::MISSING), value.clone()]))
+}
+
+/// JSONata treats any other value as a list of one, and nothing as a list of none.
+pub(super) fn as_list(value: &Expr) -> Expr {
+    Expr::usually(value.clone().is(Kinds::LIST), value.clone(), present(std::slice::from_ref(value)))
+}
+
+/// A sequence of no value is nothing, and a sequence of one is that value.
+pub(super) fn sequence_of(list: Expr) -> Expr {
+    let some = Expr::when(length(&list).same(1), first_item(&list), list.clone());
+    Expr::when(length(&list).same(0), Expr::MISSING, some)
+}
+
+/// The items of each list, and each other value that is not `Missing`.
+pub(super) fn spliced(parts: Vec<Expr>) -> Expr {
+    let lists = parts.into_iter().map(|part| part.expecting(!Kinds::MISSING, Expr::List(Vec::new())));
+    flattened(Expr::List(lists.collect()))
+}
+
 impl Lowering<'_> {
+    /// `[a, b]`. `choose` gets the test that no item is a list, the result if so, and the result if not.
+    pub fn array(&mut self, items: &[AstNode], choose: fn(Expr, Expr, Expr) -> Expr) -> Expr {
+        if items.iter().any(|part| self.holds_code(part)) {
+            return self.opaque(&AstNode::Array(items.to_vec()));
+        }
+        let values = items.iter().map(|item| self.lower(item)).collect();
+        self.with(values, |_, values| {
+            // An item that is a list is spliced in, unless it is written as one.
+            let entries = items.iter().zip(values).map(|(item, value)| match item {
+                AstNode::Array(_) => (true.into(), Expr::List(vec![value.clone()])),
+                _ => (value.clone().is(!Kinds::LIST), value.clone()),
+            });
+            let (single, parts): (Vec<Expr>, Vec<Expr>) = entries.unzip();
+            let other = if let [list] = parts.as_slice() { list.clone() } else { spliced(parts) };
+            choose(Expr::all(single), present(values), other)
+        })
+    }
+
     /// The items for which `test` holds, each being the focus in turn.
     pub fn filtered(&mut self, list: &Expr, test: &AstNode) -> Expr {
         let item = self.fresh_name();
@@ -32,34 +90,12 @@ impl Lowering<'_> {
         let outer = std::mem::replace(&mut self.focus, Expr::Name(item.clone()));
         let value = self.lower(step);
         let each = std::mem::replace(&mut self.focus, outer);
-        let pairs = list.clone().each(item, true.into(), Expr::object([("item", each), ("value", value)]));
-        let pairs = Expr::usually(list.clone().is(Kinds::LIST), pairs, Expr::NULL);
+        let pairs = as_list(list).each(item, true.into(), Expr::object([("item", each), ("value", value)]));
         self.with(vec![pairs], |it, pairs| {
-            let nests = |pair: Expr| Expr::any(["item", "value"].map(|key| pair.clone().field(key).is(Kinds::LIST)));
-            let name = it.fresh_name();
-            let nested = pairs[0].clone().each(name.clone(), nests(Expr::Name(name)), Expr::NULL);
-            let values = it.values(pairs[0].clone());
-            Expr::usually(length(&nested).same(0), then(it, values), library)
+            let nests = Expr::any(["item", "value"].map(|key| Expr::Name(ITEM).field(key).is(Kinds::LIST)));
+            let nested = Expr::apply(Op::Contains, [pairs[0].clone().each(ITEM, true.into(), nests), true.into()]);
+            Expr::usually(nested.fails(), then(it, values_of(pairs[0].clone())), library)
         })
-    }
-
-    /// `$filter` or `$map` with a function of the item alone.
-    pub fn with_lambda(&mut self, name: &str, list: &Expr, lambda: &AstNode) -> Option<Expr> {
-        let AstNode::Lambda { params, body, signature: None, .. } = lambda else { return None };
-        let [parameter] = params.as_slice() else { return None };
-        let (item, body) = (self.fresh_name(), AstNode::Block(vec![(**body).clone()]));
-        if self.holds_code(&body) {
-            return None;
-        }
-        self.locals.push((parameter.clone(), Expr::Name(item.clone())));
-        let results = if name == "filter" {
-            list.clone().each(item.clone(), self.truth(&body), Expr::Name(item))
-        } else {
-            let pairs = list.clone().each(item, true.into(), Expr::object([("value", self.lower(&body))]));
-            self.values(pairs)
-        };
-        self.locals.pop();
-        Some(self.sequence(results))
     }
 
     /// `$sum(order.items.price)`, whose last step goes through a list, to judge by its names; or `$sum(items.(price * 2))`.
@@ -93,22 +129,14 @@ impl Lowering<'_> {
         }))
     }
 
-    /// The `value` of each pair that has one.
-    fn values(&mut self, pairs: Expr) -> Expr {
-        let pair = self.fresh_name();
-        let value = Expr::Name(pair.clone()).field("value");
-        pairs.each(pair, value.clone().is(!Kinds::MISSING), value)
-    }
-
-    /// A sequence of no value is nothing, and a sequence of one is that value.
+    /// [`sequence_of`] a list that is evaluated once.
     pub fn sequence(&mut self, list: Expr) -> Expr {
-        self.with(vec![list], |_, list| {
-            let only = Expr::apply(Op::Index, [list[0].clone(), 0.into()]);
-            Expr::when(
-                length(&list[0]).same(0),
-                Expr::MISSING,
-                Expr::when(length(&list[0]).same(1), only, list[0].clone()),
-            )
-        })
+        self.with(vec![list], |_, list| sequence_of(list[0].clone()))
     }
+}
+
+/// The `value` of each object that has one.
+pub(super) fn values_of(objects: Expr) -> Expr {
+    let value = Expr::Name(ITEM).field("value");
+    objects.each(ITEM, value.clone().is(!Kinds::MISSING), value)
 }
