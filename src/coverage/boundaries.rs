@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::grain::{Grain, Samples};
+use super::grain::{Grain, Samples, rounded_down};
 use super::wording;
 use super::written::{Part, Shape, Spot, Written};
 use crate::expr::{Comparison, Expr, Kinds, Op, Value};
@@ -182,7 +182,7 @@ impl<'w> Boundaries<'w> {
                 exactly(&(*if above { beside.min() } else { beside.max() }?).into())
             }
             Grain::Steps(step) => {
-                let far = moved((*step).into());
+                let far = moved(if strict { *step } else { rounded_down(*step) }.into());
                 let on_grid = constant.and_then(|limit| limit.checked_rem(*step)).is_some_and(|rest| rest.is_zero());
                 (
                     vec![test(side, limit), test(side.negated(), &far)],

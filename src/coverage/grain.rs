@@ -3,6 +3,8 @@
 //! Every step is run once on terms, nearest the start first and whatever its conditions, so that
 //! each slot holds a sample of what it can hold.
 
+use rust_decimal::{MathematicalOps, RoundingStrategy};
+
 use super::Part;
 use crate::explore::Terrain;
 use crate::expr::{Concrete, Expr, Function, Kinds, Number, Op, Time, Unit, Value, apply, evaluate};
@@ -10,6 +12,8 @@ use crate::workflow::{Action, Policy, StepId, Workflow};
 
 /// A sample that grows past this size is not kept.
 const MAX_SIZE: u32 = 5_000;
+/// A step that has no end as a decimal, such as a twelfth, is rounded up to so many places.
+const STEP_PLACES: u32 = 9;
 const CENT: Number = Number::from_parts(1, 0, 0, false, 2);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -132,8 +136,10 @@ fn members(value: &Value) -> Option<Vec<Number>> {
 fn step(value: &Value) -> Option<Number> {
     let own = |choice: &Value| match (choice, choice.as_application()) {
         (Value::Term(term), _) if term.schema.is_some() => term.schema.as_ref()?.step,
-        (_, Some((Op::Length, _))) => Some(Number::ONE),
-        (_, Some((Op::Add | Op::Subtract, operands))) => {
+        (_, Some((Op::Length | Op::Round(_), [_]))) => Some(Number::ONE),
+        (_, Some((Op::Round(_), [_, Value::Number(places)]))) => Number::TEN.checked_powi((-*places).try_into().ok()?),
+        (_, Some((Op::Get(part), _))) if part != "seconds" => Some(Number::ONE),
+        (_, Some((Op::Add | Op::Subtract | Op::Modulo | Op::Remainder, operands))) => {
             operands.iter().filter(|operand| operand.is_term()).map(step).reduce(|a, b| Some(common_step(a?, b?)))?
         }
         (_, Some((Op::Multiply, [Value::Number(factor), other] | [other, Value::Number(factor)]))) => {
@@ -141,10 +147,15 @@ fn step(value: &Value) -> Option<Number> {
         }
         (_, Some((Op::Divide, [other, Value::Number(divisor)]))) => step(other)?
             .checked_div(divisor.abs())
-            .map(|step| step.round_dp_with_strategy(9, rust_decimal::RoundingStrategy::AwayFromZero)),
+            .map(|step| step.round_dp_with_strategy(STEP_PLACES, RoundingStrategy::AwayFromZero)),
         _ => choice.as_number().map(|number| if number.is_integer() { Number::ONE } else { CENT }),
     };
     choices(value).into_iter().map(own).reduce(|a, b| Some(common_step(a?, b?)))?
+}
+
+/// A step as it would be if it had been rounded down, so that it surely stops short of the next value.
+pub(super) fn rounded_down(step: Number) -> Number {
+    if step.scale() == STEP_PLACES { step - Number::new(1, STEP_PLACES) } else { step }
 }
 
 fn common_step(mut a: Number, mut b: Number) -> Number {

@@ -55,12 +55,21 @@ fn result_kinds(op: &Op, operands: &[Value]) -> Kinds {
             let texts = if *op == Op::Add && met(Kinds::TEXT) == 2 { Kinds::TEXT } else { Kinds::NONE };
             Kinds::NUMBER | Kinds::NULL | times | texts
         }
+        Op::Round(_) => or_null(all(Kinds::NUMBER), Kinds::NUMBER),
+        Op::Modulo | Op::Remainder => {
+            let divides = operands.last().and_then(Value::as_number).is_some_and(|divisor| !divisor.is_zero());
+            or_null(all(Kinds::NUMBER) && divides, Kinds::NUMBER)
+        }
+        Op::Extract(unit) => or_null(all(Kinds::DATE | Kinds::DATE_TIME), unit.kind()),
         Op::Sum => Kinds::NUMBER | Kinds::NULL,
         Op::Length => or_null(all(Kinds::LIST | Kinds::TEXT), Kinds::NUMBER),
         Op::Concat => or_null(all(Kinds::TEXT), Kinds::TEXT),
         Op::Decode(encoding) => encoding.kinds(),
         Op::OrNull => operands.iter().fold(Kinds::NULL, |kinds, operand| kinds | operand.kinds()) & !Kinds::MISSING,
-        Op::Get(_) => !Kinds::MISSING,
+        // The field of an object is read by `Field`, so this is of a list or of a time.
+        Op::Get(_) if all(!Kinds::TIME) => or_null(all(Kinds::LIST), Kinds::LIST),
+        Op::Get(_) if all(!Kinds::LIST) => Kinds::NUMBER | Kinds::NULL,
+        Op::Get(_) => Kinds::LIST | Kinds::NUMBER | Kinds::NULL,
         Op::Call(function) => function.gives,
         Op::Field(_) | Op::Index | Op::And | Op::Or | Op::Select | Op::Filter | Op::Fallback | Op::Usually => {
             Kinds::ANY
@@ -84,9 +93,17 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
         }
         (_, Some((Op::Select, arms)), _) if reads => Some(select_each(arms, on)),
         (Op::Field(key), ..) => field(first, key),
-        (Op::Get(key), ..) => {
-            let projects = first.kinds().meets(Kinds::LIST | Kinds::TIME) && !first.kinds().meets(Kinds::OBJECT);
-            (!projects).then(|| apply(&Op::OrNull, &[first.field(key)]))
+        (Op::Get(_), Some((Op::Select, arms)), _) if has_no_fields(first) || first.kinds().meets(Kinds::TIME) => {
+            Some(select_each(arms, on))
+        }
+        (Op::Get(_), Some((Op::Filter, _)), _) => {
+            Some(filter(&first.entries()?.flat_map(|(when, item)| [when, on(&item)]).collect::<Vec<_>>()))
+        }
+        (Op::Get(key), ..) => (!has_no_fields(first)).then(|| apply(&Op::OrNull, &[first.field(key)])),
+        (Op::Length, Some((Op::Get(_), [list])), _) => Some(select(&[list.is(Kinds::LIST), on(list), Value::Null])),
+        (Op::Index, Some((get @ Op::Get(_), [list])), _) => {
+            let item = on(list);
+            Some(select(&[item.is(!Kinds::MISSING), apply(get, &[item]), Value::Missing]))
         }
         (Op::Index, _, [index]) => item(first, index),
         (Op::With(key), Some((Op::With(_), _)), [value]) => {
@@ -111,6 +128,11 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
         }
         _ => None,
     }
+}
+
+/// Whether a path reads it as a list or as a time, since it cannot be an object.
+fn has_no_fields(value: &Value) -> bool {
+    value.kinds().meets(Kinds::LIST | Kinds::TIME) && !value.kinds().meets(Kinds::OBJECT)
 }
 
 /// The same choice, among what `change` makes of each result.

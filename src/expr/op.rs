@@ -8,7 +8,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Kinds, Number, Text, Time, Unit, Value};
+use super::{Kinds, Number, Rounding, Text, Time, Unit, Value};
 
 /// The longest text that an expression may build.
 pub(super) const MAX_TEXT: usize = 16 << 20;
@@ -48,6 +48,14 @@ pub enum Op {
     Subtract,
     Multiply,
     Divide,
+    /// `[dividend, divisor]`: what is left over, with the sign of the divisor.
+    Modulo,
+    /// `[dividend, divisor]`: what is left over, with the sign of the dividend.
+    Remainder,
+    /// `[number]`: to a whole number. `[number, places]`: to so many decimal places.
+    Round(Rounding),
+    /// `[date, or date and time]`: its date, or its time of day, where it was written.
+    Extract(Unit),
     /// `[list]`: of numbers; 0 if it is empty.
     Sum,
     /// `[list or text]`.
@@ -109,6 +117,11 @@ impl Comparison {
             Self::Greater => Self::Less,
             Self::AtLeast => Self::AtMost,
         }
+    }
+
+    /// The comparison in the same direction that does, or does not, accept equal values.
+    pub fn accepting_equal(self, accepts: bool) -> Self {
+        if self.accepts(Ordering::Equal) == accepts { self } else { self.negated().mirrored() }
     }
 
     pub fn symbol(self) -> &'static str {
@@ -220,6 +233,17 @@ impl Function {
         Self { model: Some(Arc::new(model)), ..self }
     }
 
+    /// For a function that is written in core operations, so that its one definition serves for terms too.
+    pub fn transparent(self) -> Self {
+        Self { model: Some(self.run.clone()), ..self }
+    }
+
+    /// Like [`Function::modelled`], where `model` also gets the opaque call, for the data that it does not cover.
+    pub fn partly_modelled(self, model: fn(&[Value], Value) -> Value) -> Self {
+        let opaque = Op::Call(self.clone());
+        self.modelled(move |operands| model(operands, super::apply(&opaque, operands)))
+    }
+
     pub fn hinting(self, hints: impl IntoIterator<Item = Value>) -> Self {
         Self { hints: hints.into_iter().collect(), ..self }
     }
@@ -253,6 +277,11 @@ identified_by!(Pattern, it => it.source());
 identified_by!(Function, it => it.identity);
 
 impl Op {
+    /// Whether it is one of the operations of arithmetic on two operands.
+    pub fn is_arithmetic(&self) -> bool {
+        matches!(self, Self::Add | Self::Subtract | Self::Multiply | Self::Divide | Self::Modulo | Self::Remainder)
+    }
+
     /// The result for operands whose parts that matter are concrete.
     pub(super) fn compute(&self, operands: &[Value]) -> Value {
         use Value::{List, Missing, Null};
@@ -288,9 +317,13 @@ impl Op {
             }
             (Self::Not, [Value::Bool(truth)]) => (!truth).into(),
             (Self::Add, [Value::Text(_), _]) => Self::Concat.compute(operands),
-            (Self::Add | Self::Subtract | Self::Multiply | Self::Divide, [a, b]) => {
-                self.arithmetic(a, b).unwrap_or(Null)
+            (_, [a, b]) if self.is_arithmetic() => self.arithmetic(a, b).unwrap_or(Null),
+            (Self::Round(_), [number]) => self.compute(&[number.clone(), 0.into()]),
+            (Self::Round(rounding), [Value::Number(number), Value::Number(places)]) => {
+                let places = i64::try_from(places.trunc()).ok();
+                places.and_then(|places| rounding.to_places(*number, places)).map_or(Null, Value::from)
             }
+            (Self::Extract(unit), [Value::Time(time)]) => time.extract(*unit).map_or(Null, Value::from),
             (Self::Sum, [List(items)]) => items
                 .iter()
                 .try_fold(Number::ZERO, |sum, item| sum.checked_add(item.as_number()?))
@@ -314,6 +347,8 @@ impl Op {
             Self::Add => a.checked_add(b),
             Self::Subtract => a.checked_sub(b),
             Self::Multiply => a.checked_mul(b),
+            Self::Modulo => modulo(a, b),
+            Self::Remainder => a.checked_rem(b),
             _ => a.checked_div(b),
         };
         let scaled = |span: &Time, factor: Number| {
@@ -339,6 +374,11 @@ impl Op {
             _ => None,
         }
     }
+}
+
+fn modulo(dividend: Number, divisor: Number) -> Option<Number> {
+    let rest = dividend.checked_rem(divisor)?;
+    Some(if rest.is_zero() || rest.is_sign_negative() == divisor.is_sign_negative() { rest } else { rest + divisor })
 }
 
 pub(super) fn is_oversized(value: &Value, times: usize) -> bool {

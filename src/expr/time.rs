@@ -134,6 +134,16 @@ impl Time {
         })
     }
 
+    /// The date or the time of day of a date, or of a date and time.
+    pub fn extract(&self, unit: Unit) -> Option<Self> {
+        let local = self.civil().filter(|_| matches!(self.unit, Unit::Date | Unit::DateTime))?;
+        match unit {
+            Unit::Date => Some(Self::from_civil(unit, local.date().into(), None)),
+            Unit::Clock => Some(Self::from_civil(unit, EPOCH.date().to_datetime(local.time()), self.offset)),
+            _ => None,
+        }
+    }
+
     /// This plus a span, where that has a meaning.
     pub fn plus(self, span: Time) -> Option<Time> {
         match (self.unit, span.unit) {

@@ -3,13 +3,17 @@
 use std::ops::Not;
 use std::rc::Rc;
 
+use num_traits::{Signed, Zero};
 use rustc_hash::FxHashMap;
 
-use super::linear::Linear;
+use super::linear::{Linear, exactly};
 use crate::expr::{Comparison, Kinds, Number, Pattern, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Var(pub usize);
+
+/// `None` stands for equality.
+pub(super) type Relation = Option<Comparison>;
 
 /// A variable always has a number and a text, whatever its tag. A test of either says nothing of the tag.
 #[derive(Debug)]
@@ -76,6 +80,22 @@ impl Formula {
 
     pub fn number(var: Var, test: NumberTest) -> Self {
         Self::atom(Atom::Test(var, Test::Number(test)))
+    }
+
+    /// That a sum is so related to zero.
+    pub fn sign(sum: &Linear, relation: Relation) -> Self {
+        if let Some(constant) = sum.as_constant() {
+            let ordering = constant.cmp(&Zero::zero());
+            return Self::constant(relation.map_or(ordering.is_eq(), |comparison| comparison.accepts(ordering)));
+        }
+        if let Some((var, coefficient)) = sum.terms.first_key_value().filter(|_| sum.terms.len() == 1)
+            && let Some(limit) = exactly(&(-&sum.constant / coefficient))
+        {
+            let relation = if coefficient.is_negative() { relation.map(Comparison::mirrored) } else { relation };
+            return Self::number(*var, NumberTest::of(relation, limit));
+        }
+        let comparisons = relation.map_or(vec![Comparison::AtMost, Comparison::AtLeast], |comparison| vec![comparison]);
+        Self::all(comparisons.into_iter().map(|comparison| Self::atom(Atom::Linear(sum.clone(), comparison))))
     }
 
     pub fn text(var: Var, test: TextTest) -> Self {
@@ -202,6 +222,10 @@ impl Not for Formula {
 }
 
 impl NumberTest {
+    pub fn of(relation: Relation, number: Number) -> Self {
+        relation.map_or(Self::Is(number), |comparison| Self::Compare(comparison, number))
+    }
+
     pub fn passes(&self, number: Number) -> bool {
         match self {
             Self::Is(other) => number == *other,

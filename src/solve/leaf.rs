@@ -1,9 +1,8 @@
 //! The simplest things that a term can turn out to be, and the formulas that relate two of them.
 
-use num_traits::{Signed, Zero};
-
-use super::formula::{Atom, Formula, NumberTest, TextTest, Var};
-use super::linear::{Linear, exactly};
+use super::amount::Amount;
+use super::formula::{Atom, Formula, NumberTest, Relation, TextTest, Var};
+use super::linear::Linear;
 use super::variables::Variables;
 use crate::expr::{Comparison, Kinds, Number, Value};
 
@@ -16,18 +15,36 @@ pub(super) enum Leaf {
         missing_is_null: bool,
     },
     /// A number or a time, as its one tag says.
-    Sum(Linear, Kinds),
+    Sum {
+        amount: Amount,
+        kind: Kinds,
+        zone: Zone,
+    },
     TextLength(Var),
 }
 
 pub(super) const NUMERIC: Kinds = Kinds::NUMBER.or(Kinds::TIME);
 
-/// `None` stands for equality.
-pub(super) type Relation = Option<Comparison>;
+/// The offset from UTC that a time is written with.
+#[derive(Clone, Copy)]
+pub(super) enum Zone {
+    /// In minutes.
+    East(i16),
+    /// Whichever this variable has.
+    Of(Var),
+}
+
+impl Zone {
+    pub const UTC: Self = Self::East(0);
+}
 
 impl Leaf {
     pub fn var(var: Var) -> Self {
         Self::Var { var, missing_is_null: false }
+    }
+
+    pub fn number(amount: Amount) -> Self {
+        Self::Sum { amount, kind: Kinds::NUMBER, zone: Zone::UTC }
     }
 
     pub fn or_null(self) -> Self {
@@ -45,7 +62,7 @@ impl Leaf {
                 kinds if *missing_is_null && kinds.meets(Kinds::MISSING) => kinds & !Kinds::MISSING | Kinds::NULL,
                 kinds => kinds,
             },
-            Self::Sum(_, kind) => *kind,
+            Self::Sum { kind, .. } => *kind,
             Self::TextLength(_) => Kinds::NUMBER,
         }
     }
@@ -60,11 +77,21 @@ impl Leaf {
     }
 
     /// Its number, given that it has a numeric tag. `None` for the length of a text.
-    pub fn as_sum(&self) -> Option<Linear> {
+    pub fn as_amount(&self) -> Option<Amount> {
         match self {
-            Self::Var { var, .. } => Some(Linear::variable(*var)),
-            Self::Sum(sum, _) => Some(sum.clone()),
-            _ => self.as_number().map(Linear::number),
+            Self::Var { var, .. } => Some(Linear::variable(*var).into()),
+            Self::Sum { amount, .. } => Some(amount.clone()),
+            _ => self.as_number().map(|number| Linear::number(number).into()),
+        }
+    }
+
+    /// Its zone, given that it has the tag `kind`.
+    pub fn zone(&self, kind: Kinds) -> Zone {
+        match self {
+            Self::Known(Value::Time(time)) => Zone::East(time.offset.unwrap_or(0)),
+            Self::Var { var, .. } if kind.meets(Kinds::DATE_TIME | Kinds::CLOCK) => Zone::Of(*var),
+            Self::Sum { zone, .. } => *zone,
+            _ => Zone::UTC,
         }
     }
 
@@ -95,7 +122,7 @@ impl Leaf {
         }
         let contents = match kind {
             Kinds::TEXT => self.relate_texts(relation, other)?,
-            _ if kind.within(NUMERIC) => self.relate_numbers(relation, other)?,
+            _ if kind.within(NUMERIC) => self.relate_numbers(relation, other, variables)?,
             _ if kind.within(Kinds::CONTAINER) => return None,
             _ => Formula::constant(true),
         };
@@ -120,32 +147,12 @@ impl Leaf {
         }
     }
 
-    fn relate_numbers(&self, relation: Relation, other: &Leaf) -> Option<Formula> {
-        let test = |relation: Relation, number| {
-            relation.map_or(NumberTest::Is(number), |comparison| NumberTest::Compare(comparison, number))
-        };
-        match (self, other.as_number()) {
-            (Self::Var { var, .. }, Some(number)) => return Some(Formula::number(*var, test(relation, number))),
-            (Self::TextLength(var), Some(number)) => return Some(length_test(*var, relation, number)),
-            _ => {}
-        }
-        let difference = self.as_sum()?.minus(&other.as_sum()?);
-        if let Some(constant) = difference.as_constant() {
-            let ordering = constant.cmp(&Zero::zero());
-            return Some(Formula::constant(
-                relation.map_or(ordering.is_eq(), |comparison| comparison.accepts(ordering)),
-            ));
-        }
-        if let Some((var, coefficient)) = difference.terms.first_key_value().filter(|_| difference.terms.len() == 1)
-            && let Some(limit) = exactly(&(-&difference.constant / coefficient))
-        {
-            let relation = if coefficient.is_negative() { relation.map(Comparison::mirrored) } else { relation };
-            return Some(Formula::number(*var, test(relation, limit)));
-        }
-        let comparisons = relation.map_or(vec![Comparison::AtMost, Comparison::AtLeast], |comparison| vec![comparison]);
-        Some(Formula::all(
-            comparisons.into_iter().map(|comparison| Formula::atom(Atom::Linear(difference.clone(), comparison))),
-        ))
+    fn relate_numbers(&self, relation: Relation, other: &Leaf, variables: &mut Variables) -> Option<Formula> {
+        Some(match (self, other.as_number()) {
+            (Self::Var { var, .. }, Some(number)) => Formula::number(*var, NumberTest::of(relation, number)),
+            (Self::TextLength(var), Some(number)) => length_test(*var, relation, number),
+            _ => variables.relate(&self.as_amount()?, relation, &other.as_amount()?),
+        })
     }
 }
 

@@ -2,16 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use num_rational::BigRational as Ratio;
+pub(super) use num_rational::BigRational as Ratio;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
 use super::formula::Var;
+use super::variables::Variables;
 use crate::expr::Number;
 
 /// How many inequalities elimination may hold at once.
 const MAX_ROWS: usize = 2_000;
+/// A decimal with more places than this was not written by a person.
+pub(super) const SHORT_PLACES: u32 = 15;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Linear {
     /// No coefficient is zero.
     pub terms: BTreeMap<Var, Ratio>,
@@ -28,6 +31,11 @@ pub(super) fn exactly(value: &Ratio) -> Option<Number> {
         .ok()?
         .checked_div(Number::try_from_i128_with_scale(value.denom().to_i128()?, 0).ok()?)?;
     (ratio(quotient) == *value).then_some(quotient)
+}
+
+/// Whether it is a decimal of ordinary length.
+pub(super) fn is_short(value: &Ratio) -> bool {
+    value.denom().to_i64().is_some_and(|denominator| 10_i64.pow(SHORT_PLACES) % denominator == 0)
 }
 
 /// The nearest decimal of nine places above or below `value`.
@@ -59,12 +67,22 @@ impl Linear {
         self
     }
 
+    pub fn plus(mut self, constant: impl Into<Number>) -> Self {
+        self.constant += ratio(constant.into());
+        self
+    }
+
     pub fn minus(self, other: &Linear) -> Self {
         self.plus_times(&-Ratio::one(), other)
     }
 
     pub fn times(&self, factor: &Ratio) -> Self {
         Self::default().plus_times(factor, self)
+    }
+
+    /// The sum where one variable has this value.
+    pub fn with(&self, var: Var, value: Number) -> Self {
+        self.given(|other| (other == var).then_some(value))
     }
 
     /// The sum with each variable that has a value replaced by it.
@@ -90,11 +108,8 @@ pub(super) struct Row {
 impl Row {
     /// The same inequality in a canonical scale. If all its variables move in steps, so does its
     /// sum, and the constant is rounded to match.
-    fn normalised(mut self, step: &dyn Fn(Var) -> Option<Number>) -> Self {
-        let strides = self.sum.terms.iter().map(|(var, coefficient)| Some((coefficient * ratio(step(*var)?)).abs()));
-        if let Some(stride) =
-            strides.collect::<Option<Vec<_>>>().and_then(|strides| strides.into_iter().reduce(common_divisor))
-        {
+    fn normalised(mut self, variables: &Variables) -> Self {
+        if let Some(stride) = self.strides(variables).and_then(|strides| strides.into_iter().reduce(common_divisor)) {
             let count = &self.sum.constant / &stride;
             self.sum.constant = if self.strict { count.floor() + Ratio::one() } else { count.ceil() } * stride;
             self.strict = false;
@@ -103,6 +118,15 @@ impl Row {
             Some(first) => Self { sum: self.sum.times(&first.abs().recip()), ..self },
             None => self,
         }
+    }
+
+    /// How far one step of each variable moves the sum, if they all move in steps.
+    fn strides(&self, variables: &Variables) -> Option<Vec<Ratio>> {
+        self.sum
+            .terms
+            .iter()
+            .map(|(var, coefficient)| Some((coefficient * ratio(variables.step(*var)?)).abs()))
+            .collect()
     }
 }
 
@@ -120,8 +144,8 @@ pub(super) enum Eliminated {
     TooMany,
 }
 
-pub(super) fn eliminate(rows: Vec<Row>, step: &dyn Fn(Var) -> Option<Number>) -> Eliminated {
-    let mut rows: BTreeSet<Row> = rows.into_iter().map(|row| row.normalised(step)).collect();
+pub(super) fn eliminate(rows: Vec<Row>, variables: &Variables) -> Eliminated {
+    let mut rows: BTreeSet<Row> = rows.into_iter().map(|row| row.normalised(variables)).collect();
     let mut order = Vec::new();
     loop {
         let broken =
@@ -129,18 +153,11 @@ pub(super) fn eliminate(rows: Vec<Row>, step: &dyn Fn(Var) -> Option<Number>) ->
         if rows.iter().any(broken) {
             return Eliminated::Impossible;
         }
-        let mut signs = BTreeMap::<Var, [usize; 2]>::new();
-        for (var, coefficient) in rows.iter().flat_map(|row| &row.sum.terms) {
-            signs.entry(*var).or_default()[usize::from(coefficient.is_positive())] += 1;
-        }
-        // Variables without a step go first, so that they are chosen last and can absorb what the others leave.
-        let Some((var, [below, above])) =
-            signs.into_iter().min_by_key(|(var, [below, above])| (step(*var).is_some(), below * above))
-        else {
+        let Some((var, pairs)) = next_to_eliminate(&rows, variables) else {
             order.reverse();
             return Eliminated::Order(order);
         };
-        if below * above + rows.len() > MAX_ROWS {
+        if pairs + rows.len() > MAX_ROWS {
             return Eliminated::TooMany;
         }
         let own: Vec<Row> = rows.extract_if(.., |row| row.sum.terms.contains_key(&var)).collect();
@@ -148,9 +165,39 @@ pub(super) fn eliminate(rows: Vec<Row>, step: &dyn Fn(Var) -> Option<Number>) ->
         for upper in &uppers {
             for lower in &lowers {
                 let sum = upper.sum.clone().plus_times(&(-&upper.sum.terms[&var] / &lower.sum.terms[&var]), &lower.sum);
-                rows.insert(Row { sum, strict: upper.strict || lower.strict }.normalised(step));
+                rows.insert(Row { sum, strict: upper.strict || lower.strict }.normalised(variables));
             }
         }
         order.push((var, own));
+        rows = tightest(rows);
     }
+}
+
+/// A variable, and how many rows its elimination makes. What goes first is chosen last, and has to absorb what the
+/// others leave. So those without a step go first, and then those that move in the finest strides.
+fn next_to_eliminate(rows: &BTreeSet<Row>, variables: &Variables) -> Option<(Var, usize)> {
+    // For each variable, its lower and upper rows, and whether it has one of each in which another moves more finely.
+    let mut sides = BTreeMap::<Var, ([usize; 2], [bool; 2])>::new();
+    for row in rows {
+        let strides = if row.sum.terms.len() > 1 { row.strides(variables).unwrap_or_default() } else { Vec::new() };
+        let finest = strides.iter().min();
+        for (at, (var, coefficient)) in row.sum.terms.iter().enumerate() {
+            let ((counts, coarse), side) = (sides.entry(*var).or_default(), usize::from(coefficient.is_positive()));
+            counts[side] += 1;
+            coarse[side] |= strides.get(at) > finest;
+        }
+    }
+    let ranked = sides.into_iter().map(|(var, ([below, above], coarse))| {
+        let has_step = variables.step(var).is_some();
+        let is_put_off = if has_step { coarse == [true; 2] } else { !variables[var].is_derived() };
+        (has_step, is_put_off, below * above, var)
+    });
+    ranked.min().map(|(_, _, pairs, var)| (var, pairs))
+}
+
+/// Without the rows that another of the same terms implies.
+fn tightest(rows: BTreeSet<Row>) -> BTreeSet<Row> {
+    let mut rows: Vec<Row> = rows.into_iter().rev().collect();
+    rows.dedup_by(|looser, kept| looser.sum.terms == kept.sum.terms);
+    rows.into_iter().collect()
 }

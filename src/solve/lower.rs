@@ -1,13 +1,13 @@
 //! From terms to formulas. Whatever has no exact formula becomes a free variable.
 
-use num_traits::{One, Zero};
 use rustc_hash::FxHashMap;
 
-use super::formula::{Formula, TextTest};
-use super::leaf::{Leaf, NUMERIC, Relation};
-use super::linear::{Linear, ratio};
+use super::arithmetic::{calculation, may_be_rounded, nears_overflow};
+use super::formula::{Formula, Relation, TextTest};
+use super::leaf::{Leaf, NUMERIC};
+use super::numbers::Numbers;
 use super::variables::{Variables, place_schema};
-use crate::expr::{Kinds, Op, Time, Unit, Value, apply};
+use crate::expr::{Kinds, Op, Schema, Value, apply};
 
 /// How many cases one condition may be split into, before the rest of it is treated as opaque.
 const FUEL: usize = 200_000;
@@ -21,7 +21,7 @@ pub(super) struct Lowering {
     pub spent: usize,
 }
 
-type Then<'a> = &'a mut dyn FnMut(&mut Lowering, Leaf) -> Formula;
+pub(super) type Then<'a> = &'a mut dyn FnMut(&mut Lowering, Leaf) -> Formula;
 
 impl Lowering {
     pub fn holds(&mut self, condition: &Value) -> Formula {
@@ -82,15 +82,16 @@ impl Lowering {
             (Op::Same, [a, b]) => self.related(whole, a, None, b, true).being(truth),
             (Op::Equal, [a, b]) => {
                 let [a, b] = [a, b].map(|side| apply(&Op::OrNull, std::slice::from_ref(side)));
+                let overflows = self.overflows(whole, &a, &b);
                 if truth {
-                    return self.is(&a.same(&b), Kinds::TRUE);
+                    return Formula::any([self.is(&a.same(&b), Kinds::TRUE), overflows]);
                 }
                 let different = self.is(&a.same(&b), Kinds::FALSE);
                 let shared = (a.kinds().as_types() & b.kinds().as_types() & !Kinds::NULL).each().map(Kinds::as_types);
                 let mut comparable: Vec<_> =
                     shared.map(|kinds| Formula::all([self.is(&a, kinds), self.is(&b, kinds)])).collect();
                 comparable.extend([self.is(&a, Kinds::NULL), self.is(&b, Kinds::NULL)]);
-                Formula::all([different, Formula::any(comparable)])
+                Formula::all([different, Formula::any(comparable), !overflows])
             }
             (Op::Compare(comparison), [a, b]) => {
                 self.related(whole, a, Some(if truth { *comparison } else { comparison.negated() }), b, truth)
@@ -108,6 +109,15 @@ impl Lowering {
             }),
             (Op::Contains, [list, _]) => Formula::all([self.unseen(whole, truth), self.is(list, Kinds::LIST)]),
             _ => self.unseen(whole, truth),
+        }
+    }
+
+    /// That `whole` compares a calculation with null, and the calculation overflows. Nothing else reckons with overflow.
+    fn overflows(&mut self, whole: &Value, a: &Value, b: &Value) -> Formula {
+        let ((Value::Null, calculated) | (calculated, Value::Null)) = (a, b) else { return Formula::constant(false) };
+        match nears_overflow(calculated) {
+            near @ Value::Term(_) => Formula::all([self.unseen(whole, true), self.is(&near, Kinds::TRUE)]),
+            _ => Formula::constant(false),
         }
     }
 
@@ -185,7 +195,12 @@ impl Lowering {
                 formula
             }
             (Op::Length, [inner]) => self.each_case(inner, &mut |it, leaf| it.length(&leaf, then)),
-            (Op::Add | Op::Subtract | Op::Multiply | Op::Divide, [a, b]) => {
+            (Op::Round(_) | Op::Extract(_) | Op::Get(_), [inner, rest @ ..])
+                if !value.kinds().meets(Kinds::LIST) && rest.iter().all(Value::is_concrete) =>
+            {
+                self.each_case(inner, &mut |it, leaf| it.function_of(value, op, &leaf, rest, then))
+            }
+            (_, [a, b]) if op.is_arithmetic() => {
                 // A sum of many choices would split into all their combinations, so each gets a variable.
                 let named = matches!(op, Op::Add | Op::Subtract) && a.is_term() && b.is_term();
                 self.each_operand(a, named, &mut |it, a| {
@@ -202,7 +217,7 @@ impl Lowering {
         }
     }
 
-    fn opaque(&mut self, value: &Value, then: Then) -> Formula {
+    pub fn opaque(&mut self, value: &Value, then: Then) -> Formula {
         let var = self.variables.opaque(value);
         then(self, Leaf::var(var))
     }
@@ -226,11 +241,14 @@ impl Lowering {
 
     fn each_operand(&mut self, value: &Value, named: bool, then: Then) -> Formula {
         let is_choice = matches!(value.as_application(), Some((Op::Select, _)));
-        if !(named && is_choice && value.kinds().within(Kinds::NUMBER | Kinds::ABSENT)) {
+        if !(named && is_choice && value.kinds().within(Kinds::NUMBER | Kinds::ABSENT)) || may_be_rounded(value) {
             return self.each_case(value, then);
         }
         let var = self.variables.free(value);
         if self.variables[var].axioms.is_empty() {
+            if let Some(numbers) = constants_of(value).and_then(|members| Numbers::of(&Schema::one_of(members))) {
+                self.variables[var].domain.numbers = numbers;
+            }
             let name = Leaf::var(var);
             let definition = self.each_case(value, &mut |it, leaf| {
                 it.leaves_related(&value.same(&Value::from(0)), &name, None, &leaf, true)
@@ -240,43 +258,13 @@ impl Lowering {
         }
         then(self, Leaf::var(var))
     }
+}
 
-    fn arithmetic(&mut self, whole: &Value, op: &Op, a: &Leaf, b: &Leaf, then: Then) -> Formula {
-        if let (Leaf::Known(a), Leaf::Known(b)) = (a, b) {
-            return then(self, Leaf::Known(apply(op, &[a.clone(), b.clone()])));
-        }
-        let mut cases = Vec::new();
-        for left in (a.kinds(&self.variables) & (NUMERIC | Kinds::TEXT)).each() {
-            for right in (b.kinds(&self.variables) & (NUMERIC | Kinds::TEXT)).each() {
-                let kind = apply(op, &[sample(left), sample(right)]).kinds();
-                if kind != Kinds::NULL {
-                    cases.push((left, right, kind));
-                }
-            }
-        }
-        self.spent += cases.len();
-        let (mut alternatives, mut untyped) = (Vec::new(), Vec::new());
-        for (left, right, kind) in cases {
-            for (side, kind) in [(a, left), (b, right)] {
-                if let Leaf::Var { var, .. } = side {
-                    self.variables.treat_as(*var, kind, None);
-                }
-            }
-            let typed = Formula::all([a.is(left, &self.variables), b.is(right, &self.variables)]);
-            let result = match linear(op, [a, b], [left, right, kind]) {
-                Some(Some(sum)) => then(self, Leaf::Sum(sum, kind)),
-                Some(None) => then(self, Leaf::Known(Value::Null)),
-                None => self.opaque(whole, then),
-            };
-            alternatives.push(Formula::all([result, typed.clone()]));
-            untyped.push(!typed);
-        }
-        let untyped = Formula::all(untyped);
-        if untyped.as_constant() != Some(false) {
-            alternatives.push(Formula::all([then(self, Leaf::Known(Value::Null)), untyped]));
-        }
-        Formula::any(alternatives)
-    }
+/// The results of a choice, if they are all constants.
+fn constants_of(choice: &Value) -> Option<Vec<Value>> {
+    let results =
+        calculation(choice).into_iter().filter(|part| !matches!(part.as_application(), Some((Op::Select, _))));
+    results.map(|result| result.is_concrete().then(|| result.clone())).collect()
 }
 
 fn is_logical(op: &Op) -> bool {
@@ -284,36 +272,4 @@ fn is_logical(op: &Op) -> bool {
         op,
         Op::And | Op::Or | Op::Not | Op::Is(_) | Op::Same | Op::Equal | Op::Compare(_) | Op::Matches(_) | Op::Contains
     )
-}
-
-/// Some value with this tag, to learn what an operation gives for it.
-fn sample(kind: Kinds) -> Value {
-    match Unit::ALL.into_iter().find(|unit| unit.kind() == kind) {
-        Some(unit) => Time::new(unit, 1).into(),
-        None if kind == Kinds::TEXT => "a".into(),
-        None => 1.into(),
-    }
-}
-
-/// The result as a sum, given the tags of the operands and of the result. `None` if it is not
-/// linear, and `Some(None)` for a division by zero.
-fn linear(op: &Op, operands: [&Leaf; 2], kinds: [Kinds; 3]) -> Option<Option<Linear>> {
-    let [left, right, result] = kinds;
-    if kinds.iter().any(|kind| kind.meets(Kinds::TEXT | Kinds::MONTHS)) || result == Kinds::CLOCK {
-        return None;
-    }
-    let (a, b) = (operands[0].as_sum()?, operands[1].as_sum()?);
-    if result == Kinds::DATE {
-        let span = if left == Kinds::DATE { &b } else { &a };
-        span.as_constant().filter(|seconds| (*seconds / ratio(Unit::Date.step())).is_integer() && right != left)?;
-    }
-    Some(Some(match (op, a.as_constant(), b.as_constant()) {
-        (Op::Add, ..) => a.plus_times(&One::one(), &b),
-        (Op::Subtract, ..) => a.minus(&b),
-        (Op::Multiply, Some(factor), _) => b.times(factor),
-        (Op::Multiply, _, Some(factor)) => a.times(factor),
-        (Op::Divide, _, Some(divisor)) if divisor.is_zero() => return Some(None),
-        (Op::Divide, _, Some(divisor)) => a.times(&divisor.recip()),
-        _ => return None,
-    }))
 }

@@ -4,7 +4,13 @@
 //! are lowered to formulas over those, and only the group of variables that a new condition touches
 //! is solved again. What cannot be lowered exactly becomes a free variable, so a proof is always
 //! sound, and a witness that leans on one is confirmed by trying values.
+//!
+//! The data is taken to be of ordinary length, so that its sums and products fit the engine's 28
+//! digits. A quotient need not fit, and `ties` follows how the engine rounds it.
 
+mod amount;
+mod arithmetic;
+mod calendar;
 mod domain;
 mod formula;
 mod leaf;
@@ -13,12 +19,15 @@ mod lower;
 mod model;
 mod numbers;
 mod plausible;
+mod products;
 mod relations;
+mod rounding;
 mod solver;
 mod split;
 #[cfg(test)]
 mod tests;
 mod texts;
+mod ties;
 mod trial;
 mod variables;
 

@@ -1,5 +1,7 @@
 //! The numbers that a variable may still take.
 
+use std::collections::BTreeSet;
+
 use super::formula::NumberTest;
 use crate::expr::{Bound, Comparison, Number, Schema};
 
@@ -99,6 +101,20 @@ impl Numbers {
             && self.step.is_none_or(|step| value.checked_rem(step).is_some_and(|rest| rest.is_zero()))
             && !self.except.contains(&value)
             && self.only.as_ref().is_none_or(|members| members.contains(&value))
+    }
+
+    /// Every number that is left, if there are at most so many.
+    pub fn values(&self, most: usize) -> Option<Vec<Number>> {
+        let values: Vec<Number> = match &self.only {
+            Some(members) => members.iter().copied().collect::<BTreeSet<_>>().into_iter().collect(),
+            None => {
+                let (low, high, step) = (self.low?.value, self.high?.value, self.step?);
+                let steps =
+                    usize::try_from(high.checked_sub(low)?.checked_div(step)?).ok().filter(|steps| *steps < most)?;
+                (0..=steps).map(|count| low + step * Number::from(count)).collect()
+            }
+        };
+        (values.len() <= most).then_some(values)
     }
 
     pub fn single(&self) -> Option<Number> {

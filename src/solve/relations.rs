@@ -87,7 +87,7 @@ impl Relations<'_> {
     }
 
     fn choose_numbers(&self, points: &mut Points) -> Result<(), Trouble> {
-        let order = match eliminate(self.rows(), &|var| self.domains[&var].numbers.step) {
+        let order = match eliminate(self.rows(), self.variables) {
             Eliminated::Order(order) => order,
             Eliminated::Impossible => return Err(Trouble::No(NoValue::Exists)),
             Eliminated::TooMany => return Err(Trouble::No(NoValue::Found)),

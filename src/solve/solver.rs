@@ -5,6 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::arithmetic::{is_rounding_division, nears_overflow};
 use super::domain::Point;
 use super::formula::{Formula, Seen, Var};
 use super::lower::Lowering;
@@ -13,7 +14,7 @@ use super::relations::atom_holds;
 use super::texts::NoValue;
 use super::variables::{identity, place_schema};
 use super::{split, trial};
-use crate::expr::{Form, Op, Text, Value};
+use crate::expr::{Kinds, Op, Text, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -155,7 +156,15 @@ impl<L: Clone> Solver<L> {
                 self.rewind(mark);
                 return Verdict::Impossible;
             }
-            Err(NoValue::Found) => Obstacle::Budget,
+            Err(NoValue::Found) if !self.tries_values || self.doubt.is_some() => Obstacle::Budget,
+            Err(NoValue::Found) => {
+                // The present values break it, so every model has to be mended by trying others.
+                self.assumed[mark.assumed].inexact = true;
+                match self.model(&[]) {
+                    Ok(_) => return Verdict::Possible,
+                    Err(_) => known_obstacle(condition).unwrap_or(Obstacle::Budget),
+                }
+            }
             Ok(()) if !self.tries_values || !self.assumed[mark.assumed].inexact || self.doubt.is_some() => {
                 return Verdict::Possible;
             }
@@ -348,26 +357,46 @@ fn terms_in<'a>(values: &[&'a Value]) -> Vec<&'a Value> {
 }
 
 fn obstacle_in(condition: &Value) -> Obstacle {
+    known_obstacle(condition).unwrap_or_else(|| {
+        Obstacle::Other(
+            "it depends on texts or lists in a way that the solver cannot follow, and no value that was tried works"
+                .into(),
+        )
+    })
+}
+
+/// The code or the arithmetic in a condition that the solver cannot follow exactly.
+fn known_obstacle(condition: &Value) -> Option<Obstacle> {
     let terms = terms_in(&[condition]);
-    let mut applications = terms.iter().filter(|term| place_schema(term).is_none()).filter_map(|term| match term {
-        Value::Term(term) if let Form::Apply(op, operands) = &term.form => Some((op, operands)),
-        _ => None,
-    });
-    let call = applications
-        .clone()
-        .find_map(|(op, _)| if let Op::Call(function) = op { Some(function.name.clone()) } else { None });
-    let non_linear = |(op, operands): (&Op, &Vec<Value>)| {
-        matches!(op, Op::Multiply | Op::Divide) && operands[1].is_term() && (operands[0].is_term() || *op == Op::Divide)
+    let applications =
+        || terms.iter().filter(|term| place_schema(term).is_none()).filter_map(|term| term.as_application());
+    let call =
+        applications().find_map(|(op, _)| if let Op::Call(function) = op { Some(function.name.clone()) } else { None });
+    let non_linear = |(op, operands): (&Op, &[Value])| match (op, operands) {
+        (Op::Multiply, [a, b]) => a.is_term() && b.is_term(),
+        (Op::Divide | Op::Modulo | Op::Remainder | Op::Round(_), [_, b]) => b.is_term(),
+        _ => false,
     };
-    match call {
+    let asks_for_overflow = |(op, operands): (&Op, &[Value])| {
+        *op == Op::Equal
+            && operands.contains(&Value::Null)
+            && operands.iter().any(|side| nears_overflow(side).is_term())
+    };
+    let depends_on =
+        |cause: &str| Obstacle::Other(format!("it depends on {cause}, and no value that was tried works").into());
+    Some(match call {
         Some(name) if name.chars().count() > 60 => {
             Obstacle::Opaque(format!("{}…", name.chars().take(60).collect::<String>().replace('\n', " ")).into())
         }
         Some(name) => Obstacle::Opaque(name),
-        None if applications.any(non_linear) => Obstacle::NonLinear,
-        None => Obstacle::Other(
-            "it depends on texts or lists in a way that the solver cannot follow, and no value that was tried works"
-                .into(),
-        ),
-    }
+        None if applications().any(asks_for_overflow) => depends_on("a number overflowing 28 digits"),
+        None if applications().any(non_linear) => Obstacle::NonLinear,
+        None if terms.iter().any(|term| is_rounding_division(term)) => {
+            depends_on("how a quotient is rounded to 28 digits")
+        }
+        None if terms.iter().any(|term| term.kinds().within(Kinds::TIME | Kinds::ABSENT)) => {
+            depends_on("the calendar or a time zone")
+        }
+        None => return None,
+    })
 }

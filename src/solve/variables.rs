@@ -1,16 +1,21 @@
-//! The solver's variables: one for each place that a condition reads, and for each term that it cannot see into.
+//! The solver's variables: one for each place that a condition reads, for each term that it cannot see into,
+//! and for each number that it derives from others, such as a rounded sum.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+use num_traits::Signed;
 use rustc_hash::FxHashMap;
 
 use super::domain::{Domain, Point, Taste};
 use super::formula::{Atom, Formula, NumberTest, Test, Var};
+use super::linear::{Linear, Ratio, is_short, ratio};
 use super::plausible;
 use crate::expr::{Bound, Comparison, Encoding, Kinds, Number, Op, Schema, Text, Unit, Value, apply};
 
 pub(super) struct Variable {
+    /// `Missing` if it is derived.
     pub term: Value,
     pub schema: Arc<Schema>,
     pub name: Text,
@@ -28,10 +33,17 @@ pub(super) struct Variable {
     pub inexact: bool,
 }
 
+impl Variable {
+    pub fn is_derived(&self) -> bool {
+        self.term.is_missing()
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Variables {
     list: Vec<Variable>,
     by_term: FxHashMap<u64, Var>,
+    by_definition: FxHashMap<u64, Var>,
     /// Those whose taste has changed since their value was picked.
     pub restless: Vec<Var>,
 }
@@ -80,7 +92,7 @@ impl Variables {
             axioms: Vec::new(),
             inexact: false,
         });
-        self.by_term.insert(identity(term), var);
+        self.by_term.extend((!term.is_missing()).then(|| (identity(term), var)));
         var
     }
 
@@ -93,6 +105,26 @@ impl Variables {
     pub fn opaque(&mut self, term: &Value) -> Var {
         let var = self.free(term);
         self[var].inexact = true;
+        var
+    }
+
+    /// The number that `definition` names. It is made once, with axioms that some value of it always satisfies.
+    pub fn derived(
+        &mut self,
+        definition: impl Hash,
+        schema: Schema,
+        axioms: impl FnOnce(&mut Self, Var) -> Vec<Formula>,
+    ) -> Var {
+        let mut hasher = DefaultHasher::new();
+        definition.hash(&mut hasher);
+        if let Some(var) = self.by_definition.get(&hasher.finish()) {
+            return *var;
+        }
+        let var = self.add(&Value::Missing, Text::default(), schema.into(), Kinds::NUMBER);
+        self.by_definition.insert(hasher.finish(), var);
+        let axioms = axioms(self, var);
+        self[var].inexact |= axioms.iter().flat_map(Formula::vars).any(|other| self[*other].inexact);
+        self[var].axioms = axioms;
         var
     }
 
@@ -114,7 +146,8 @@ impl Variables {
         };
         let schema = match op {
             Op::Decode(Encoding::Time(unit)) => {
-                Schema { step: (*unit != Unit::DateTime).then(|| unit.step()), ..Schema::of(term.kinds()) }.into()
+                let has_no_fractions = matches!(unit, Unit::Date | Unit::Months);
+                Schema { step: has_no_fractions.then(|| unit.step()), ..Schema::of(term.kinds()) }.into()
             }
             // What the text would like to be may be JSON already.
             Op::Decode(Encoding::Json) => {
@@ -202,6 +235,53 @@ impl Variables {
         }
         usual.as_ref()
     }
+
+    pub fn step(&self, var: Var) -> Option<Number> {
+        self[var].domain.numbers.step
+    }
+
+    /// Every number that a variable can have, nearest to its liking first, if there are at most so many.
+    pub fn values(&self, var: Var, most: usize) -> Option<Vec<Number>> {
+        let (mut values, liked) = (self[var].domain.numbers.values(most)?, self.liked_value(var));
+        values.sort_by_key(|value| value.saturating_sub(liked).abs());
+        Some(values)
+    }
+
+    /// The number that it takes where nothing constrains it.
+    pub fn liked_value(&self, var: Var) -> Number {
+        self[var].taste.number_in(&self[var].domain.numbers).unwrap_or_default()
+    }
+
+    pub fn liked(&self, sum: &Linear) -> Ratio {
+        sum.given(|var| Some(self.liked_value(var))).constant
+    }
+
+    /// The least and the most that a sum can be.
+    pub fn range(&self, sum: &Linear) -> [Option<Ratio>; 2] {
+        [false, true].map(|most| {
+            sum.terms.iter().try_fold(sum.constant.clone(), |total, (var, factor)| {
+                let numbers = &self[*var].domain.numbers;
+                let bound = if factor.is_positive() == most { numbers.high } else { numbers.low };
+                Some(total + factor * ratio(bound?.value))
+            })
+        })
+    }
+
+    /// Whether a sum is always a decimal of ordinary length.
+    pub fn is_short(&self, sum: &Linear) -> bool {
+        let stride = |(var, factor): (&Var, &Ratio)| factor * ratio(self.step(*var).unwrap_or(Number::ONE));
+        is_short(&sum.constant) && sum.terms.iter().all(|term| is_short(&stride(term)))
+    }
+}
+
+/// The schema of a derived number, with its least and its greatest value if they are known.
+pub(super) fn ranged(range: [Option<Number>; 2], liked: Number) -> Schema {
+    let [minimum, maximum] = range.map(|end| end.map(|value| Bound { value, exclusive: false }));
+    Schema { minimum, maximum, examples: vec![liked.into()], ..Schema::of(Kinds::NUMBER) }
+}
+
+pub(super) fn stepped(step: Number, range: [Option<Number>; 2], liked: Number) -> Schema {
+    Schema { step: Some(step), ..ranged(range, liked) }
 }
 
 pub(super) fn identity(value: &Value) -> u64 {

@@ -318,7 +318,7 @@ impl<'a> Lowering<'a> {
                 precedes.evaluate_with(&names).is_ok_and(|holds| holds.is_true())
             })
         });
-        Ok(Expr::call(function, [self.lower(list)?]))
+        Ok(Expr::call(functions::keeping_one_item(function), [self.lower(list)?]))
     }
 }
 

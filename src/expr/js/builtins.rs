@@ -4,7 +4,9 @@ use std::slice::from_ref;
 use std::sync::LazyLock;
 
 use super::sandbox;
-use crate::expr::{Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Time, Unit, Value, apply};
+use crate::expr::{
+    Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Rounding, Time, Unit, Value, apply,
+};
 
 const TRIM: &str = "trim()";
 const LOWER: &str = "toLowerCase()";
@@ -20,7 +22,7 @@ pub(super) fn usually(value: Expr, kinds: Kinds) -> Expr {
 
 /// A function whose one definition serves for terms too. As a call, its tests are not taken for the user's.
 fn transparent(name: &str, gives: Kinds, definition: fn(&[Value]) -> Value) -> Function {
-    Function::new(name, gives, definition).modelled(definition)
+    Function::new(name, gives, definition).transparent()
 }
 
 fn select<const N: usize>(arms: [Value; N]) -> Value {
@@ -137,10 +139,9 @@ pub(super) fn numeric(name: &str, operands: Vec<Expr>) -> Option<Expr> {
     fn lesser([a, b]: [&Value; 2], then: &Value, otherwise: &Value) -> Value {
         select([apply(&Op::Compare(Comparison::Less), &[a.clone(), b.clone()]), then.clone(), otherwise.clone()])
     }
-    let opaque = |compute: fn(f64, f64) -> f64| {
+    let in_floats = |op: Op, compute: fn(f64, f64) -> f64| {
         let run = move |operands: &[Value]| floats(operands, compute).unwrap_or(Value::Null);
-        let usual = Op::Call(Function::new(name, Kinds::NUMBER, run));
-        Function::new(name, Kinds::NUMBER | Kinds::NULL, run).modelled(move |operands| apply(&usual, operands))
+        Function::new(name, Kinds::NUMBER | Kinds::NULL, run).modelled(move |operands| apply(&op, operands))
     };
     let function = match (name, operands.len()) {
         ("min", 2) => transparent(name, Kinds::NUMBER, |it| lesser([&it[0], &it[1]], &it[0], &it[1])),
@@ -148,11 +149,13 @@ pub(super) fn numeric(name: &str, operands: Vec<Expr>) -> Option<Expr> {
         ("abs", 1) => transparent(name, Kinds::NUMBER, |it| {
             lesser([&it[0], &0.into()], &apply(&Op::Subtract, &[0.into(), it[0].clone()]), &it[0])
         }),
-        ("floor", 1) => opaque(|a, _| a.floor()),
-        ("ceil", 1) => opaque(|a, _| a.ceil()),
-        ("trunc", 1) => opaque(|a, _| a.trunc()),
-        ("round", 1) => opaque(|a, _| if a - a.floor() < 0.5 { a.floor() } else { a.ceil() }),
-        ("%", 2) => opaque(|a, b| a % b),
+        ("floor", 1) => in_floats(Op::Round(Rounding::Floor), |a, _| a.floor()),
+        ("ceil", 1) => in_floats(Op::Round(Rounding::Ceiling), |a, _| a.ceil()),
+        ("trunc", 1) => in_floats(Op::Round(Rounding::TowardZero), |a, _| a.trunc()),
+        ("round", 1) => {
+            in_floats(Op::Round(Rounding::HalfCeiling), |a, _| if a - a.floor() < 0.5 { a.floor() } else { a.ceil() })
+        }
+        ("%", 2) => in_floats(Op::Remainder, |a, b| a % b),
         _ => return None,
     };
     let operands = operands.into_iter().map(|operand| usually(operand, Kinds::NUMBER));

@@ -1,6 +1,6 @@
 //! JUEL's operators and coercions, in core operations.
 
-use crate::expr::{Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Value};
+use crate::expr::{Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Value, apply};
 
 /// An expression with the tags that it can have, so that it is coerced only where it may need to be.
 #[derive(Clone)]
@@ -98,10 +98,10 @@ impl Operand {
             "-" => Op::Subtract,
             "*" => Op::Multiply,
             "/" => Op::Divide,
-            _ => Op::Call(Function::new("remainder", Kinds::NUMBER | Kinds::NULL, |operands| {
-                let numbers = operands[0].as_number().zip(operands[1].as_number());
-                numbers.and_then(|(a, b)| a.checked_rem(b)).map_or(Value::Null, Value::from)
-            })),
+            _ => {
+                let remainder = |operands: &[Value]| apply(&Op::Remainder, operands);
+                Op::Call(Function::new("remainder", Kinds::NUMBER | Kinds::NULL, remainder).transparent())
+            }
         };
         Self { expr: Expr::apply(op, [self.number(), other.number()]), kinds: Kinds::NUMBER }
     }

@@ -2,7 +2,7 @@
 
 use super::operators::{DAY, Typed, rounded};
 use super::tokens::Token;
-use crate::expr::{Expr, Function, Kinds, Number, Op, Time, Unit, Value};
+use crate::expr::{Expr, Function, Kinds, Number, Op, Rounding, Time, Unit, Value, apply};
 use crate::source::suggest;
 
 const TEXT: Kinds = Kinds::TEXT;
@@ -38,14 +38,6 @@ const OPAQUE: &[(&str, &[Kinds], Kinds, Run)] = &[
         Some((cased(&it[0], &it[2])?.cmp(&cased(&it[1], &it[2])?) as i32).into())
     }),
     ("Abs", &[NUMBER], NUMBER, |it| Some(it[0].as_number()?.abs().into())),
-    ("Int", &[NUMBER], NUMBER, |it| Some(it[0].as_number()?.floor().into())),
-    ("Fix", &[NUMBER], NUMBER, |it| Some(it[0].as_number()?.trunc().into())),
-    ("CInt", &[NUMBER], NUMBER, |it| rounded(&it[0]).map(Value::from)),
-    ("CLng", &[NUMBER], NUMBER, |it| rounded(&it[0]).map(Value::from)),
-    ("Round", &[NUMBER], NUMBER, |it| rounded(&it[0]).map(Value::from)),
-    ("Round", &[NUMBER, NUMBER], NUMBER, |it| {
-        Some(it[0].as_number()?.round_dp(count(&it[1])?.try_into().ok()?).into())
-    }),
     ("Year", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("year")?.into())),
     ("Month", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("month")?.into())),
     ("Day", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("day")?.into())),
@@ -77,6 +69,11 @@ const EXACT: &[&str] = &[
     "Now",
     "Date",
     "DateAdd",
+    "Int",
+    "Fix",
+    "CInt",
+    "CLng",
+    "Round",
 ];
 
 pub(super) struct Functions {
@@ -121,7 +118,18 @@ impl Functions {
     fn exact(&self, name: &str, arguments: &[Typed]) -> Option<Typed> {
         let as_type = |value: &Typed, kinds: Kinds| Typed::new(value.clone().converted(kinds), kinds);
         let is_type = |value: &Typed, kinds: Kinds| Typed::new(as_type(value, kinds).expr.is(kinds), Kinds::BOOL);
+        let round = |name: &str, rounding: Rounding| {
+            let function =
+                Function::new(name, NUMBER | Kinds::NULL, move |operands| apply(&Op::Round(rounding), operands));
+            let operands = arguments.iter().map(|argument| as_type(argument, NUMBER).expr);
+            Typed::new(Expr::call(function.transparent(), operands), NUMBER)
+        };
         Some(match (name, arguments) {
+            ("int", [_]) => round("Int", Rounding::Floor),
+            ("fix", [_]) => round("Fix", Rounding::TowardZero),
+            ("cint", [_]) => round("CInt", Rounding::HalfEven),
+            ("clng", [_]) => round("CLng", Rounding::HalfEven),
+            ("round", [_] | [_, _]) => round("Round", Rounding::HalfEven),
             ("isnull", [value]) => Typed::new(value.expr.clone().is(Kinds::ABSENT), Kinds::BOOL),
             // Data is null until it is set, and never `Empty`.
             ("isempty", [_]) => Typed::constant(Value::FALSE),

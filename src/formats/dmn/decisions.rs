@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::boxed::Lowering;
 use super::model::{Model, logic, name};
-use super::table::HitPolicy;
+use super::table::{HitPolicy, variable_read_by};
 use super::types::{decoded, limit};
 use crate::expr::{Expr, Field, Kinds, Schema, Text, feel};
 use crate::formats::table;
@@ -94,6 +94,7 @@ impl Model {
         for input in tables.flat_map(|table| table.children_named("input")) {
             let text = input.child("inputExpression").and_then(|expression| expression.child_text("text"));
             let path = text.and_then(|text| feel::expression(text, &self.scope).ok()?.name_path());
+            let path = path.or_else(|| Some(vec![variable_read_by(input)?.into()]));
             path.into_iter().for_each(|path| columns.entry(path).or_default().push(input));
         }
         for (path, inputs) in columns {

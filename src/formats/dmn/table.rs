@@ -78,8 +78,12 @@ impl<'a> Lowering<'a> {
 
     fn input(&mut self, input: &'a Element) -> Input<'a> {
         let written = input.child("inputExpression").unwrap_or(input);
-        let heading = written.child_text("text").or(input.attribute("label")).unwrap_or_default();
-        let mut value = self.literal(written);
+        let variable = variable_read_by(input);
+        let heading = written.child_text("text").or(variable).or(input.attribute("label")).unwrap_or_default();
+        let mut value = match variable {
+            Some(variable) => self.feel(written, Ok(Expr::Name(variable.into()))),
+            None => self.literal(written),
+        };
         if let &[unit] = self.model.types.named(written.attribute("typeRef")).time_units() {
             value = value.shared(|it| as_time(it, unit));
         }
@@ -148,6 +152,12 @@ impl<'a> Lowering<'a> {
             None => as_expression(table),
         }
     }
+}
+
+/// In Camunda 7, a column without an expression tests the variable that its `inputVariable` names.
+pub(super) fn variable_read_by(input: &Element) -> Option<&str> {
+    let text = input.child("inputExpression").unwrap_or(input).child_text("text");
+    input.attribute("inputVariable").filter(|variable| text.is_none() && !variable.is_empty())
 }
 
 /// A table with one output gives its value, and one with several, an object.

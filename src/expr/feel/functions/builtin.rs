@@ -20,12 +20,24 @@ pub struct Builtin {
     /// Core operations that do the same, if there are any for these arguments.
     exact: fn(&[Expr]) -> Option<Expr>,
     compute: Compute,
+    /// Tells the solver what it can know of a call.
+    model: fn(Function) -> Function,
 }
 
 impl Builtin {
     /// A function on which the solver can only try values.
     pub(super) const fn opaque(name: &'static str, parameters: &'static str, gives: Kinds, compute: Compute) -> Self {
-        Self { name, parameters, gives, exact: |_| None, compute }
+        Self { name, parameters, gives, exact: |_| None, compute, model: |function| function }
+    }
+
+    /// A function that `compute` defines in core operations, on terms as on concrete values.
+    pub(super) const fn transparent(
+        name: &'static str,
+        parameters: &'static str,
+        gives: Kinds,
+        compute: Compute,
+    ) -> Self {
+        Self::opaque(name, parameters, gives, compute).modelled(Function::transparent)
     }
 
     /// A function that always lowers to core operations.
@@ -35,7 +47,11 @@ impl Builtin {
         gives: Kinds,
         exact: fn(&[Expr]) -> Option<Expr>,
     ) -> Self {
-        Self { name, parameters, gives, exact, compute: |_| None }
+        Self::opaque(name, parameters, gives, |_| None).or_exactly(exact)
+    }
+
+    pub(super) const fn modelled(self, model: fn(Function) -> Function) -> Self {
+        Self { model, ..self }
     }
 
     pub(super) const fn or_exactly(self, exact: fn(&[Expr]) -> Option<Expr>) -> Self {
@@ -54,13 +70,17 @@ impl Builtin {
         }
         texts::check_pattern(&self.parameters(), &arguments)?;
         times::check_spelling(self.name, &arguments)?;
-        Ok((self.exact)(&arguments).unwrap_or_else(|| call(self.name, self.gives, self.compute, arguments)).folded())
+        let function = || (self.model)(function(self.name, self.gives, self.compute));
+        Ok((self.exact)(&arguments).unwrap_or_else(|| Expr::call(function(), arguments)).folded())
     }
 }
 
+pub(super) fn function(name: &str, gives: Kinds, compute: Compute) -> Function {
+    Function::new(name, gives | Kinds::NULL, move |operands| compute(operands).unwrap_or(Value::Null))
+}
+
 pub(super) fn call(name: &str, gives: Kinds, compute: Compute, arguments: impl IntoIterator<Item = Expr>) -> Expr {
-    let run = move |operands: &[Value]| compute(operands).unwrap_or(Value::Null);
-    Expr::call(Function::new(name, gives | Kinds::NULL, run), arguments).folded()
+    Expr::call(function(name, gives, compute), arguments).folded()
 }
 
 pub fn all() -> impl Iterator<Item = &'static Builtin> {

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::builtin::{Builtin, call, integer, span};
 use super::texts::length;
-use crate::expr::{Comparison, Expr, Kinds, Op, Value, apply};
+use crate::expr::{Comparison, Expr, Function, Kinds, Op, Value, apply};
 
 /// The longest list that `for i in 1..n` goes through.
 const MAX_RANGE: u64 = 1_000_000;
@@ -28,26 +28,52 @@ pub(super) const ALL: &[Builtin] = &[
     Builtin::opaque("remove", "list, position", Kinds::LIST, |it| {
         edited(&it[0], |items| position(items, &it[1]).map(|at| drop(items.remove(at))))
     }),
-    Builtin::opaque("reverse", "list", Kinds::LIST, |it| Some(Value::list(it[0].as_list()?.iter().rev().cloned()))),
+    Builtin::opaque("reverse", "list", Kinds::LIST, |it| Some(Value::list(it[0].as_list()?.iter().rev().cloned())))
+        .modelled(keeping_one_item),
     Builtin::opaque("index of", "list, match", Kinds::LIST, |it| {
         let found = it[0].as_list()?.iter().enumerate().filter(|(_, item)| **item == it[1]);
         Some(Value::list(found.map(|(at, _)| (at + 1).into())))
     }),
     Builtin::opaque("union", "list*", Kinds::LIST, distinct),
-    Builtin::opaque("distinct values", "list", Kinds::LIST, distinct),
+    Builtin::opaque("distinct values", "list", Kinds::LIST, distinct).modelled(keeping_one_item),
     Builtin::opaque("duplicate values", "list", Kinds::LIST, |it| {
         let mut seen = IndexSet::new();
         distinct(&[Value::list(it[0].as_list()?.iter().filter(|item| !seen.insert(*item)).cloned())])
     }),
-    Builtin::opaque("flatten", "list", Kinds::LIST, |it| Some(Value::list(flattened(it[0].as_list()?)))),
+    Builtin::opaque("flatten", "list", Kinds::LIST, |it| Some(Value::list(flattened(it[0].as_list()?))))
+        .modelled(|function| function.partly_modelled(flattened_if_short)),
     Builtin::opaque("partition", "list, size", Kinds::LIST, |it| {
         let size = usize::try_from(integer(&it[1])?).ok().filter(|size| *size > 0)?;
         Some(Value::list(it[0].as_list()?.chunks(size).map(|chunk| Value::list(chunk.to_vec()))))
     }),
     Builtin::opaque("sort", "list", Kinds::LIST, |it| {
         Some(sorted(&it[0], &|a, b| apply(&Op::Compare(Comparison::Less), &[a.clone(), b.clone()]).is_true()))
-    }),
+    })
+    .modelled(keeping_one_item),
 ];
+
+/// Tells the solver that a function gives a list of one item back as it is, which is enough for most witnesses.
+pub fn keeping_one_item(function: Function) -> Function {
+    function.partly_modelled(|arguments, otherwise| {
+        let (is_single, item) = only_item(&arguments[0]);
+        apply(&Op::Select, &[is_single, Value::list([item]), otherwise])
+    })
+}
+
+/// What `flatten` gives for `[item]` and for `[[item]]`.
+fn flattened_if_short(arguments: &[Value], otherwise: Value) -> Value {
+    let (is_single, outer) = only_item(&arguments[0]);
+    let (holds_single, inner) = only_item(&outer);
+    let is_nested = Value::all([is_single.clone(), holds_single, inner.is(!Kinds::LIST)]);
+    let is_flat = Value::all([is_single, outer.is(!Kinds::LIST)]);
+    apply(&Op::Select, &[is_nested, Value::list([inner]), is_flat, Value::list([outer]), otherwise])
+}
+
+/// Whether a value is a list of one item, and that item.
+fn only_item(list: &Value) -> (Value, Value) {
+    let has_one = apply(&Op::Length, std::slice::from_ref(list)).same(&1.into());
+    (Value::all([list.is(Kinds::LIST), has_one]), apply(&Op::Index, &[list.clone(), 0.into()]))
+}
 
 /// `list[position]`, counting from 1, or from the end.
 pub fn item_at(list: Expr, position: Expr) -> Expr {

@@ -8,7 +8,7 @@ mod texts;
 mod times;
 
 pub(super) use builtin::{Builtin, all, find};
-pub(super) use lists::{integers, item_at, joined, sorted};
+pub(super) use lists::{integers, item_at, joined, keeping_one_item, sorted};
 pub use numbers::extreme;
 pub(super) use numbers::{negative, power};
 pub(super) use times::date_of;

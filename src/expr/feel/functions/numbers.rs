@@ -1,35 +1,29 @@
 //! Functions of numbers, and of lists of them.
 
-use rust_decimal::{MathematicalOps, RoundingStrategy};
+use rust_decimal::MathematicalOps;
 
-use super::builtin::{Builtin, call, integer, items, spelled_items};
-use crate::expr::{Comparison, Expr, Kinds, Number, Op, Time, Value, apply};
+use super::builtin::{Builtin, call, items, spelled_items};
+use crate::expr::{Comparison, Expr, Kinds, Number, Op, Rounding, Time, Value, apply};
 
 /// `min` and `max` of up to so many values are comparisons that the solver can see.
 const FEW: usize = 6;
 const ORDERED: Kinds = Kinds::NUMBER.or(Kinds::TEXT).or(Kinds::TIME);
 
 pub(super) const ALL: &[Builtin] = &[
-    Builtin::opaque("decimal", "n, scale", Kinds::NUMBER, |it| round(it, RoundingStrategy::MidpointNearestEven)),
-    Builtin::opaque("floor", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::ToNegativeInfinity)),
-    Builtin::opaque("ceiling", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::ToPositiveInfinity)),
-    Builtin::opaque("round up", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::AwayFromZero)),
-    Builtin::opaque("round down", "n, scale?", Kinds::NUMBER, |it| round(it, RoundingStrategy::ToZero)),
-    Builtin::opaque("round half up", "n, scale?", Kinds::NUMBER, |it| {
-        round(it, RoundingStrategy::MidpointAwayFromZero)
-    }),
-    Builtin::opaque("round half down", "n, scale?", Kinds::NUMBER, |it| {
-        round(it, RoundingStrategy::MidpointTowardZero)
-    }),
+    Builtin::transparent("decimal", "n, scale", Kinds::NUMBER, |it| round(it, Rounding::HalfEven)),
+    Builtin::transparent("floor", "n, scale?", Kinds::NUMBER, |it| round(it, Rounding::Floor)),
+    Builtin::transparent("ceiling", "n, scale?", Kinds::NUMBER, |it| round(it, Rounding::Ceiling)),
+    Builtin::transparent("round up", "n, scale?", Kinds::NUMBER, |it| round(it, Rounding::AwayFromZero)),
+    Builtin::transparent("round down", "n, scale?", Kinds::NUMBER, |it| round(it, Rounding::TowardZero)),
+    Builtin::transparent("round half up", "n, scale?", Kinds::NUMBER, |it| round(it, Rounding::HalfAwayFromZero)),
+    Builtin::transparent("round half down", "n, scale?", Kinds::NUMBER, |it| round(it, Rounding::HalfTowardZero)),
     Builtin::core("abs", "n", Kinds::NUMBER.or(Kinds::TIME), |it| Some(magnitude(it[0].clone()))),
-    Builtin::opaque("modulo", "dividend, divisor", Kinds::NUMBER, |it| {
-        Some(modulo(it[0].as_number()?, it[1].as_number()?)?.into())
-    }),
+    Builtin::transparent("modulo", "dividend, divisor", Kinds::NUMBER, |it| Some(apply(&Op::Modulo, it))),
     Builtin::opaque("sqrt", "number", Kinds::NUMBER, |it| Some(it[0].as_number()?.sqrt()?.into())),
     Builtin::opaque("log", "number", Kinds::NUMBER, |it| Some(it[0].as_number()?.checked_ln()?.into())),
     Builtin::opaque("exp", "number", Kinds::NUMBER, |it| Some(it[0].as_number()?.checked_exp()?.into())),
-    Builtin::opaque("odd", "number", Kinds::BOOL, |it| has_remainder(&it[0], Number::ONE)),
-    Builtin::opaque("even", "number", Kinds::BOOL, |it| has_remainder(&it[0], Number::ZERO)),
+    Builtin::transparent("odd", "number", Kinds::BOOL, |it| has_remainder(&it[0], Number::ONE)),
+    Builtin::transparent("even", "number", Kinds::BOOL, |it| has_remainder(&it[0], Number::ZERO)),
     Builtin::core("sum", "list*", Kinds::NUMBER, |it| Some(sum(it))),
     Builtin::opaque("min", "list*", ORDERED, least).or_exactly(|it| extreme_of_few(it, Comparison::AtMost)),
     Builtin::opaque("max", "list*", ORDERED, greatest).or_exactly(|it| extreme_of_few(it, Comparison::AtLeast)),
@@ -59,13 +53,8 @@ pub fn power(operands: Vec<Expr>) -> Expr {
     call("**", Kinds::NUMBER, compute, operands)
 }
 
-fn round(arguments: &[Value], strategy: RoundingStrategy) -> Option<Value> {
-    let (number, scale) = (arguments[0].as_number()?, arguments.get(1).map_or(Some(0), integer)?);
-    if let Ok(places) = u32::try_from(scale) {
-        return Some(number.round_dp_with_strategy(places, strategy).into());
-    }
-    let unit = Number::TEN.checked_powi(scale.checked_neg()?)?;
-    number.checked_div(unit)?.round_dp_with_strategy(0, strategy).checked_mul(unit).map(Value::from)
+fn round(arguments: &[Value], rounding: Rounding) -> Option<Value> {
+    Some(apply(&Op::Round(rounding), arguments))
 }
 
 fn magnitude(value: Expr) -> Expr {
@@ -79,14 +68,9 @@ fn magnitude(value: Expr) -> Expr {
     })
 }
 
-/// It has the sign of the divisor.
-fn modulo(dividend: Number, divisor: Number) -> Option<Number> {
-    let rest = dividend.checked_rem(divisor)?;
-    Some(if rest.is_zero() || rest.is_sign_negative() == divisor.is_sign_negative() { rest } else { rest + divisor })
-}
-
 fn has_remainder(number: &Value, remainder: Number) -> Option<Value> {
-    Some((modulo(number.as_number()?, Number::TWO)? == remainder).into())
+    let has = apply(&Op::Modulo, &[number.clone(), 2.into()]).same(&remainder.into());
+    Some(apply(&Op::Select, &[number.is(Kinds::NUMBER), has, Value::Null]))
 }
 
 fn sum(arguments: &[Expr]) -> Expr {

@@ -2,9 +2,12 @@
 
 use jiff::civil::{self, Date, DateTime};
 
-use super::builtin::{Builtin, call, integer};
+use super::builtin::{Builtin, function, integer};
 use crate::expr::feel::Error;
-use crate::expr::{Encoding, Expr, Kinds, Number, Op, Time, Unit, Value};
+use crate::expr::{Encoding, Expr, Kinds, Number, Op, Time, Unit, Value, apply};
+
+const WEEKDAYS: &str = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday";
+const MONTHS: &str = "January February March April May June July August September October November December";
 
 pub(super) const ALL: &[Builtin] = &[
     Builtin::opaque("date", "from, month?, day?", Kinds::DATE, date).or_exactly(|it| {
@@ -13,7 +16,8 @@ pub(super) const ALL: &[Builtin] = &[
     }),
     Builtin::opaque("time", "from, minute?, second?, offset?", Kinds::CLOCK, time).or_exactly(|it| {
         let [from] = it else { return None };
-        let of_moment = |from: Expr| call("time", Kinds::CLOCK, time, [from]);
+        let extract = function("time", Kinds::CLOCK, |it| Some(apply(&Op::Extract(Unit::Clock), it)));
+        let of_moment = |from: Expr| Expr::call(extract.transparent(), [from]).folded();
         let is_moment = |from: Expr| from.is(Kinds::DATE | Kinds::DATE_TIME);
         Some(from.clone().shared(|it| Expr::when(is_moment(it()), of_moment(it()), decode(Unit::Clock, it()))))
     }),
@@ -31,8 +35,8 @@ pub(super) const ALL: &[Builtin] = &[
         let span = moment(&it[0])?.until((jiff::Unit::Month, moment(&it[1])?)).ok()?;
         Some(Time::new(Unit::Months, span.get_months()).into())
     }),
-    Builtin::opaque("day of week", "date", Kinds::TEXT, |it| Some(moment(&it[0])?.strftime("%A").to_string().into())),
-    Builtin::opaque("month of year", "date", Kinds::TEXT, |it| Some(moment(&it[0])?.strftime("%B").to_string().into())),
+    Builtin::transparent("day of week", "date", Kinds::TEXT, |it| Some(name_of_part(it, "weekday", WEEKDAYS))),
+    Builtin::transparent("month of year", "date", Kinds::TEXT, |it| Some(name_of_part(it, "month", MONTHS))),
     Builtin::opaque("day of year", "date", Kinds::NUMBER, |it| Some(i32::from(moment(&it[0])?.day_of_year()).into())),
     Builtin::opaque("week of year", "date", Kinds::NUMBER, |it| {
         Some(i32::from(moment(&it[0])?.iso_week_date().week()).into())
@@ -60,7 +64,15 @@ pub(super) fn check_spelling(function: &str, arguments: &[Expr]) -> Result<(), E
 
 /// The date of a date and time.
 pub fn date_of(moment: Expr) -> Expr {
-    call("date", Kinds::DATE, date, [moment])
+    let extract = function("date", Kinds::DATE, |it| Some(apply(&Op::Extract(Unit::Date), it)));
+    Expr::call(extract.transparent(), [moment]).folded()
+}
+
+/// The one of `names` that a part of a date counts to, from 1.
+fn name_of_part(arguments: &[Value], part: &str, names: &str) -> Value {
+    let number = apply(&Op::Get(part.into()), &[apply(&Op::Extract(Unit::Date), arguments)]);
+    let arms = names.split(' ').zip(1..).flat_map(|(name, at): (_, i32)| [number.same(&at.into()), name.into()]);
+    apply(&Op::Select, &arms.chain([Value::Null]).collect::<Vec<_>>())
 }
 
 fn decode(unit: Unit, text: Expr) -> Expr {
@@ -87,24 +99,16 @@ fn part<T: TryFrom<i64>>(value: &Value) -> Option<T> {
 }
 
 fn date(arguments: &[Value]) -> Option<Value> {
-    match arguments {
-        [from] => Some(day(moment(from)?.date())),
-        [year, month, date] => Date::new(part(year)?, part(month)?, part(date)?).ok().map(day),
-        _ => None,
-    }
+    let [year, month, date] = arguments else { return None };
+    Date::new(part(year)?, part(month)?, part(date)?).ok().map(day)
 }
 
 fn time(arguments: &[Value]) -> Option<Value> {
-    let (clock, offset) = match arguments {
-        [from] => (moment(from)?.time(), as_time(from, Kinds::TIME)?.offset),
-        [hour, minute, second, offset @ ..] => {
-            let nanoseconds = second.as_number()?.fract() * Number::from(1_000_000_000);
-            let clock = civil::Time::new(part(hour)?, part(minute)?, part(second)?, part(&nanoseconds.into())?);
-            let east = offset.first().and_then(|offset| as_time(offset, Kinds::DURATION));
-            (clock.ok()?, east.and_then(|east| part(&(east.amount / Number::from(60)).into())))
-        }
-        _ => return None,
-    };
+    let [hour, minute, second, offset @ ..] = arguments else { return None };
+    let nanoseconds = second.as_number()?.fract() * Number::from(1_000_000_000);
+    let clock = civil::Time::new(part(hour)?, part(minute)?, part(second)?, part(&nanoseconds.into())?).ok()?;
+    let east = offset.first().and_then(|offset| as_time(offset, Kinds::DURATION));
+    let offset = east.and_then(|east| part(&(east.amount / Number::from(60)).into()));
     Some(Time::from_civil(Unit::Clock, civil::date(1970, 1, 1).to_datetime(clock), offset).into())
 }
 

@@ -1,0 +1,40 @@
+//! The ways of rounding a number.
+
+use rust_decimal::{MathematicalOps, RoundingStrategy};
+
+use super::Number;
+
+/// Those that begin with `Half` go to the nearest value, and say where a half goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Rounding {
+    Floor,
+    Ceiling,
+    TowardZero,
+    AwayFromZero,
+    HalfEven,
+    HalfTowardZero,
+    HalfAwayFromZero,
+    /// As in JavaScript's `Math.round`.
+    HalfCeiling,
+}
+
+impl Rounding {
+    /// Negative places round to tens, hundreds and so on.
+    pub fn to_places(self, number: Number, places: i64) -> Option<Number> {
+        let strategy = match self {
+            Self::Floor => RoundingStrategy::ToNegativeInfinity,
+            Self::Ceiling => RoundingStrategy::ToPositiveInfinity,
+            Self::TowardZero => RoundingStrategy::ToZero,
+            Self::AwayFromZero => RoundingStrategy::AwayFromZero,
+            Self::HalfEven => RoundingStrategy::MidpointNearestEven,
+            Self::HalfTowardZero => RoundingStrategy::MidpointTowardZero,
+            Self::HalfCeiling if number.is_sign_negative() => RoundingStrategy::MidpointTowardZero,
+            Self::HalfAwayFromZero | Self::HalfCeiling => RoundingStrategy::MidpointAwayFromZero,
+        };
+        if let Ok(places) = u32::try_from(places) {
+            return Some(number.round_dp_with_strategy(places, strategy));
+        }
+        let unit = Number::TEN.checked_powi(places.checked_neg()?)?;
+        number.checked_div(unit)?.round_dp_with_strategy(0, strategy).checked_mul(unit)
+    }
+}

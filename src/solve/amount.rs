@@ -1,0 +1,109 @@
+//! A number as the engine works it out: its exact value, and the steps at which the engine may round it.
+
+use std::rc::Rc;
+
+use num_traits::{One, Zero};
+
+use super::formula::Var;
+use super::linear::{Linear, Ratio, exactly, is_short};
+use crate::expr::{Number, Op, apply};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Amount {
+    /// What it would be if the engine had no limit on digits.
+    pub exact: Linear,
+    /// The last operation and its operands, unless the engine's result is surely the exact one.
+    step: Option<Rc<(Op, [Amount; 2])>>,
+}
+
+impl From<Linear> for Amount {
+    fn from(exact: Linear) -> Self {
+        Self { exact, step: None }
+    }
+}
+
+impl Amount {
+    /// The result of an operation, whose exact value is known. `has_no_end` says that it is a quotient like a third.
+    pub fn result(op: &Op, mut operands: [Amount; 2], exact: Linear, has_no_end: bool) -> Self {
+        let is_rounded =
+            has_no_end || operands.iter().any(|operand| !operand.is_exact() || operand.has_long_constant());
+        if !is_rounded || *op == Op::Multiply && exact.as_constant().is_some_and(Zero::is_zero) {
+            return exact.into();
+        }
+        if matches!(op, Op::Add | Op::Multiply) {
+            operands.sort_by(|a, b| a.exact.cmp(&b.exact));
+        }
+        Self { exact, step: Some(Rc::new((op.clone(), operands))) }
+    }
+
+    pub fn plus(self, other: Amount) -> Self {
+        let exact = self.exact.clone().plus_times(&One::one(), &other.exact);
+        Self::result(&Op::Add, [self, other], exact, false)
+    }
+
+    pub fn minus(self, other: Amount) -> Self {
+        let exact = self.exact.clone().minus(&other.exact);
+        Self::result(&Op::Subtract, [self, other], exact, false)
+    }
+
+    pub fn is_exact(&self) -> bool {
+        self.step.is_none()
+    }
+
+    pub fn as_constant(&self) -> Option<&Ratio> {
+        self.exact.as_constant().filter(|_| self.is_exact())
+    }
+
+    /// The exact sums that it is worked out from.
+    pub fn sources(&self) -> Vec<&Linear> {
+        match self.step.as_deref() {
+            Some((_, operands)) => operands.iter().flat_map(Self::sources).collect(),
+            None => vec![&self.exact],
+        }
+    }
+
+    /// Whether it holds a constant that was itself rounded, as that of `50000 / 12` is.
+    pub fn has_long_constant(&self) -> bool {
+        self.sources().into_iter().filter_map(Linear::as_constant).any(|constant| !is_short(constant))
+    }
+
+    /// Whether it is rounded once, so that the engine's result depends only on its exact value.
+    pub fn is_plain_quotient(&self) -> bool {
+        matches!(self.step.as_deref(), Some((Op::Divide, [dividend, _])) if dividend.is_exact())
+    }
+
+    /// Whether the engine gets its exact value wherever that is a short decimal. That is so for `a / 3 + 1`,
+    /// and not for `a / 3 * 3` or `a / 3 + b / 3`.
+    pub fn is_exact_where_short(&self) -> bool {
+        let Some((op, [a, b])) = self.step.as_deref() else { return !self.has_long_constant() };
+        let cancels_nothing = |rounded: &Amount, factor: &Amount| {
+            let keeps_denominator = |part: &Ratio, factor: &Ratio| {
+                is_short(&Ratio::new((part * factor).denom().clone(), part.denom().clone()))
+            };
+            let mut parts = rounded.exact.terms.values().chain([&rounded.exact.constant]);
+            factor.as_constant().is_some_and(|factor| parts.all(|part| keeps_denominator(part, factor)))
+        };
+        let hides_no_rounding = match op {
+            Op::Multiply => cancels_nothing(a, b) || cancels_nothing(b, a),
+            _ => a.is_exact() || b.is_exact(),
+        };
+        hides_no_rounding && a.is_exact_where_short() && b.is_exact_where_short()
+    }
+
+    /// The same steps, where a variable has this value.
+    pub fn given(&self, var: Var, value: Number) -> Self {
+        let step = self
+            .step
+            .as_deref()
+            .map(|(op, operands)| Rc::new((op.clone(), operands.each_ref().map(|operand| operand.given(var, value)))));
+        Self { exact: self.exact.with(var, value), step }
+    }
+
+    /// What the engine gives, if `value` knows each of the sources.
+    pub fn computed(&self, value: &dyn Fn(&Linear) -> Option<Ratio>) -> Option<Number> {
+        match self.step.as_deref() {
+            Some((op, [a, b])) => apply(op, &[a.computed(value)?.into(), b.computed(value)?.into()]).as_number(),
+            None => exactly(&value(&self.exact)?),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! From arithmetic on numbers and times to sums of variables.
+
+use num_traits::{ToPrimitive, Zero};
+use rust_decimal::MathematicalOps;
+use rustc_hash::FxHashSet;
+
+use super::amount::Amount;
+use super::formula::{Formula, NumberTest};
+use super::leaf::{Leaf, NUMERIC, Zone};
+use super::linear::{SHORT_PLACES, exactly, is_short, ratio};
+use super::lower::{Lowering, Then};
+use crate::expr::{Comparison, Kinds, Number, Op, Rounding, Time, Unit, Value, apply};
+
+/// How many values a divisor may have, for a case to be made of each.
+const MAX_DIVISORS: usize = 64;
+/// And how many cases the condition may have been split into already.
+const MAX_SPENT: usize = 2_000;
+
+impl Lowering {
+    /// The formula that `then` gives for the result of `whole`, which applies `op` to these leaves.
+    pub fn arithmetic(&mut self, whole: &Value, op: &Op, a: &Leaf, b: &Leaf, then: Then) -> Formula {
+        if let (Leaf::Known(a), Leaf::Known(b)) = (a, b) {
+            return then(self, Leaf::Known(apply(op, &[a.clone(), b.clone()])));
+        }
+        let mut cases = Vec::new();
+        for left in (a.kinds(&self.variables) & (NUMERIC | Kinds::TEXT)).each() {
+            for right in (b.kinds(&self.variables) & (NUMERIC | Kinds::TEXT)).each() {
+                let kind = apply(op, &[sample(left), sample(right)]).kinds();
+                if kind != Kinds::NULL {
+                    cases.push((left, right, kind));
+                }
+            }
+        }
+        self.spent += cases.len();
+        let (mut alternatives, mut untyped) = (Vec::new(), Vec::new());
+        for (left, right, kind) in cases {
+            for (side, kind) in [(a, left), (b, right)] {
+                if let Leaf::Var { var, .. } = side {
+                    self.variables.treat_as(*var, kind, None);
+                }
+            }
+            let typed = Formula::all([a.is(left, &self.variables), b.is(right, &self.variables)]);
+            let zone = if left == kind { a.zone(left) } else { b.zone(right) };
+            let result = match a.as_amount().zip(b.as_amount()).filter(|_| kind != Kinds::TEXT) {
+                Some((a, b)) => self.each_divisor(op, b, &mut |it, b| match it.result(
+                    op,
+                    [a.clone(), b],
+                    [left, right, kind],
+                    zone,
+                ) {
+                    Some(leaf) => then(it, leaf),
+                    None => it.opaque(whole, then),
+                }),
+                None => self.opaque(whole, then),
+            };
+            alternatives.push(Formula::all([result, typed.clone()]));
+            untyped.push(!typed);
+        }
+        let untyped = Formula::all(untyped);
+        if untyped.as_constant() != Some(false) {
+            alternatives.push(Formula::all([then(self, Leaf::Known(Value::Null)), untyped]));
+        }
+        Formula::any(alternatives)
+    }
+
+    /// Makes a case of each value of a second operand, if it is a divisor and has few.
+    fn each_divisor(
+        &mut self,
+        op: &Op,
+        divisor: Amount,
+        then: &mut dyn FnMut(&mut Self, Amount) -> Formula,
+    ) -> Formula {
+        let divides = matches!(op, Op::Divide | Op::Modulo | Op::Remainder) && divisor.is_exact();
+        let only = divisor
+            .exact
+            .terms
+            .keys()
+            .next()
+            .filter(|_| divides && divisor.exact.terms.len() == 1 && self.spent < MAX_SPENT);
+        let Some((var, values)) = only.and_then(|var| Some((*var, self.variables.values(*var, MAX_DIVISORS)?))) else {
+            return then(self, divisor);
+        };
+        self.spent += values.len();
+        let cases = values.into_iter().map(|value| {
+            Formula::all([Formula::number(var, NumberTest::Is(value)), then(self, divisor.given(var, value))])
+        });
+        Formula::any(cases.collect::<Vec<_>>())
+    }
+
+    /// The result, given the tags of the operands and its own. `None` if it is not linear.
+    fn result(&mut self, op: &Op, [a, b]: [Amount; 2], [left, right, kind]: [Kinds; 3], zone: Zone) -> Option<Leaf> {
+        let variables = &mut self.variables;
+        let amount = match op {
+            _ if kind.meets(Kinds::DATE | Kinds::DATE_TIME) && (left | right).meets(Kinds::MONTHS) => {
+                let (moment, months) = if left == kind { (a, b) } else { (b, a) };
+                let months = months.as_constant()?.to_integer().to_i64()?;
+                let length =
+                    variables.length_of_months(&moment, zone, if *op == Op::Add { months } else { -months })?;
+                moment.plus(length.into())
+            }
+            Op::Add => a.plus(b),
+            Op::Subtract => a.minus(b),
+            Op::Multiply => {
+                let exact = variables.product(&a.exact, &b.exact)?;
+                Amount::result(op, [a, b], exact, false)
+            }
+            _ if b.as_constant()?.is_zero() => return Some(Leaf::Known(Value::Null)),
+            Op::Divide => {
+                let exact = a.exact.times(&b.as_constant()?.recip());
+                let has_no_end = !variables.is_short(&exact);
+                Amount::result(op, [a, b], exact, has_no_end)
+            }
+            _ => {
+                let divisor = exactly(b.as_constant().filter(|divisor| is_short(divisor))?)?;
+                let rounding = match op {
+                    Op::Remainder => Rounding::TowardZero,
+                    _ if divisor.is_sign_negative() => Rounding::Ceiling,
+                    _ => Rounding::Floor,
+                };
+                let whole = variables.rounded(&a, rounding, divisor.abs());
+                a.minus(whole.into())
+            }
+        };
+        let amount = match kind {
+            Kinds::DATE => variables.date_of(&amount, Zone::UTC).into(),
+            Kinds::CLOCK => amount.clone().minus(variables.date_of(&amount, Zone::UTC).into()),
+            Kinds::MONTHS => variables.rounded(&amount, Rounding::TowardZero, Number::ONE).into(),
+            _ => amount,
+        };
+        Some(Leaf::Sum { amount, kind, zone })
+    }
+
+    /// The formula that `then` gives for `whole`, which rounds a leaf or takes a part of it as a time.
+    pub fn function_of(&mut self, whole: &Value, op: &Op, leaf: &Leaf, rest: &[Value], then: Then) -> Formula {
+        let applied = |first: Value| apply(op, &[&[first], rest].concat());
+        if let Leaf::Known(value) = leaf {
+            return then(self, Leaf::Known(applied(value.clone())));
+        }
+        let mut formula = None;
+        let kinds = leaf.kinds(&self.variables);
+        for kind in (kinds & NUMERIC).each().filter(|kind| applied(sample(*kind)) != Value::Null) {
+            if let Leaf::Var { var, .. } = leaf {
+                self.variables.treat_as(*var, kind, None);
+            }
+            let result = match self.function_result(op, leaf, kind, rest) {
+                Some(result) => then(self, result),
+                None => self.opaque(whole, then),
+            };
+            formula = Some(match formula {
+                None if kinds == kind => result,
+                _ => {
+                    let otherwise = formula.unwrap_or_else(|| then(self, Leaf::Known(Value::Null)));
+                    Formula::when(leaf.is(kind, &self.variables), result, otherwise)
+                }
+            });
+        }
+        formula.unwrap_or_else(|| then(self, Leaf::Known(Value::Null)))
+    }
+
+    fn function_result(&mut self, op: &Op, leaf: &Leaf, kind: Kinds, rest: &[Value]) -> Option<Leaf> {
+        let (amount, zone) = (leaf.as_amount()?, leaf.zone(kind));
+        Some(match op {
+            Op::Round(rounding) => {
+                let places = rest.first().map_or(Some(Number::ZERO), Value::as_number)?.trunc();
+                let places = i64::try_from(places).ok().filter(|places| places.abs() <= SHORT_PLACES.into())?;
+                let unit = Number::TEN.checked_powi(-places)?;
+                Leaf::number(self.variables.rounded(&amount, *rounding, unit).into())
+            }
+            Op::Get(name) => Leaf::number(self.variables.part(&amount, unit_of(kind)?, zone, name)?),
+            Op::Extract(Unit::Date) => {
+                Leaf::Sum { amount: self.variables.date_of(&amount, zone).into(), kind: Kinds::DATE, zone: Zone::UTC }
+            }
+            _ => {
+                let date = self.variables.date_of(&amount, zone);
+                Leaf::Sum { amount: amount.minus(date.into()), kind: Kinds::CLOCK, zone }
+            }
+        })
+    }
+}
+
+fn unit_of(kind: Kinds) -> Option<Unit> {
+    Unit::ALL.into_iter().find(|unit| unit.kind() == kind)
+}
+
+/// Some value with this tag, to learn what an operation gives for it.
+fn sample(kind: Kinds) -> Value {
+    match unit_of(kind) {
+        Some(unit) => Time::new(unit, 1).into(),
+        None if kind == Kinds::TEXT => "a".into(),
+        None => 1.into(),
+    }
+}
+
+/// A value, and every value that it is calculated from or is a choice among.
+pub(super) fn calculation(value: &Value) -> Vec<&Value> {
+    let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
+    while let Some(value) = pending.pop() {
+        if matches!(value, Value::Term(term) if !seen.insert(term.id)) {
+            continue;
+        }
+        found.push(value);
+        match value.as_application() {
+            Some((Op::Select, arms)) => pending.extend(arms.iter().skip(1).step_by(2).chain(arms.last())),
+            Some((op, operands)) if op.is_arithmetic() || *op == Op::OrNull => pending.extend(operands),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// Whether the engine may have to cut a value off at 28 digits.
+pub(super) fn may_be_rounded(value: &Value) -> bool {
+    let is_long = |part: &Value| part.as_number().is_some_and(|constant| !is_short(&ratio(constant)));
+    calculation(value).into_iter().any(|part| is_long(part) || is_rounding_division(part))
+}
+
+/// Whether it is a division that may have no end as a decimal.
+pub(super) fn is_rounding_division(value: &Value) -> bool {
+    let Some((Op::Divide, [_, divisor])) = value.as_application() else { return false };
+    divisor.as_number().is_none_or(|divisor| !divisor.is_zero() && !is_short(&ratio(divisor).recip()))
+}
+
+/// A condition without which no step of a calculation overflows, which would make it null.
+pub(super) fn nears_overflow(value: &Value) -> Value {
+    let huge = Number::TEN.checked_powi(28).unwrap_or(Number::MAX);
+    let steps = calculation(value)
+        .into_iter()
+        .filter(|part| matches!(part.as_application(), Some((Op::Add | Op::Subtract | Op::Multiply | Op::Divide, _))));
+    Value::any(steps.flat_map(|step| {
+        [(Comparison::Greater, huge), (Comparison::Less, -huge)]
+            .map(|(beyond, limit)| apply(&Op::Compare(beyond), &[step.clone(), limit.into()]))
+    }))
+}

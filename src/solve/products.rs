@@ -1,0 +1,51 @@
+//! The product of two variables is a variable. If one of them has few values, it is defined for each.
+
+use super::formula::{Formula, NumberTest, Var};
+use super::linear::{Linear, ratio};
+use super::variables::{Variables, ranged};
+use crate::expr::Number;
+
+/// How many values a factor may have, for its product to be exact.
+const MAX_VALUES: usize = 128;
+/// How many products of variables one product of sums may be multiplied out to.
+const MAX_PRODUCTS: usize = 16;
+
+impl Variables {
+    /// `None` if the sums are too long to multiply out.
+    pub fn product(&mut self, a: &Linear, b: &Linear) -> Option<Linear> {
+        if a.terms.len() * b.terms.len() > MAX_PRODUCTS {
+            return None;
+        }
+        let mut product = b.times(&a.constant);
+        for (left, factor) in &a.terms {
+            product = product.plus_times(&(factor * &b.constant), &Linear::variable(*left));
+            for (right, other) in &b.terms {
+                let both = self.product_of([*left.min(right), *left.max(right)]);
+                product = product.plus_times(&(factor * other), &Linear::variable(both));
+            }
+        }
+        Some(product)
+    }
+
+    fn product_of(&mut self, factors: [Var; 2]) -> Var {
+        let [a, b] = factors.map(|factor| &self[factor].domain.numbers);
+        let lows = a.low.zip(b.low).filter(|(a, b)| a.value.min(b.value) >= Number::ZERO);
+        let range =
+            [lows, lows.and(a.high.zip(b.high))].map(|ends| ends.and_then(|(a, b)| a.value.checked_mul(b.value)));
+        let [a, b] = factors;
+        let schema = ranged(range, self.liked_value(a).saturating_mul(self.liked_value(b)));
+        self.derived(("product", factors), schema, |it, product| {
+            let few =
+                [(a, b), (b, a)].into_iter().filter_map(|(own, other)| Some((it.values(own, MAX_VALUES)?, own, other)));
+            let Some((values, own, other)) = few.min_by_key(|(values, ..)| values.len()) else {
+                it[product].inexact = true;
+                return Vec::new();
+            };
+            let case = |value: Number| {
+                let error = Linear::variable(product).plus_times(&-ratio(value), &Linear::variable(other));
+                Formula::all([Formula::number(own, NumberTest::Is(value)), Formula::sign(&error, None)])
+            };
+            vec![Formula::any(values.into_iter().map(case))]
+        })
+    }
+}

@@ -1,0 +1,82 @@
+//! A rounded amount is a variable that moves in steps, and that its axioms keep beside the amount.
+
+use super::amount::Amount;
+use super::formula::Formula;
+use super::linear::{Linear, Ratio, exactly, ratio};
+use super::variables::{Variables, stepped};
+use crate::expr::Comparison::{AtLeast, AtMost, Greater, Less};
+use crate::expr::{Number, Rounding};
+
+impl Variables {
+    /// The multiple of `unit`, which is positive, that an amount is rounded to.
+    pub fn rounded(&mut self, amount: &Amount, rounding: Rounding, unit: Number) -> Linear {
+        let size = ratio(unit);
+        if amount.is_exact() && self.is_multiple(&amount.exact, &size) {
+            return amount.exact.clone();
+        }
+        let multiple = |count: Ratio| exactly(&(count * &size));
+        // An amount that the engine has rounded already may lie just outside its exact range.
+        let margin = ratio(u8::from(!amount.is_exact()).into());
+        let [low, high] = self.range(&amount.exact);
+        let low = low.and_then(|low| multiple((low / &size).floor() - &margin));
+        let high = high.and_then(|high| multiple((high / &size).ceil() + &margin));
+        let liked = self.liked(&amount.exact) / &size;
+        let liked = multiple(match rounding {
+            Rounding::Floor | Rounding::TowardZero => liked.floor(),
+            Rounding::Ceiling | Rounding::AwayFromZero => liked.ceil(),
+            _ => liked.round(),
+        });
+        let schema = stepped(unit, [low, high], liked.unwrap_or_default());
+        Linear::variable(self.derived((amount, rounding, unit), schema, |it, result| {
+            it.rounds_to(amount, rounding, unit, &Linear::variable(result))
+        }))
+    }
+
+    fn is_multiple(&self, sum: &Linear, size: &Ratio) -> bool {
+        let divides = |part: &Ratio| (part / size).is_integer();
+        divides(&sum.constant)
+            && sum
+                .terms
+                .iter()
+                .all(|(var, factor)| self.step(*var).is_some_and(|step| divides(&(factor * ratio(step)))))
+    }
+
+    fn rounds_to(&mut self, amount: &Amount, rounding: Rounding, unit: Number, result: &Linear) -> Vec<Formula> {
+        let sign = |comparison| Formula::sign(result, Some(comparison));
+        let (zero, half) = (Number::ZERO, unit / Number::TWO);
+        // For the nearest value: whether the half below it, and the half above it, are rounded to it.
+        let halves = match rounding {
+            Rounding::HalfAwayFromZero => Some([sign(Greater), sign(Less)]),
+            Rounding::HalfTowardZero => Some([sign(AtMost), sign(AtLeast)]),
+            Rounding::HalfCeiling => Some([true, false].map(Formula::constant)),
+            Rounding::HalfEven => {
+                let schema = stepped(unit.saturating_add(unit), [None, None], zero);
+                let even = self.derived(("even", result), schema, |_, _| Vec::new());
+                let is_even = Formula::sign(&result.clone().minus(&Linear::variable(even)), None);
+                Some([is_even.clone(), is_even])
+            }
+            _ => None,
+        };
+        let mut is =
+            |comparison, offset: Number| self.relate(amount, Some(comparison), &result.clone().plus(offset).into());
+        match (rounding, halves) {
+            (_, Some([takes_lower, takes_upper])) => vec![
+                is(AtLeast, -half),
+                is(AtMost, half),
+                Formula::any([is(Greater, -half), takes_lower]),
+                Formula::any([is(Less, half), takes_upper]),
+            ],
+            (Rounding::Floor, _) => vec![is(AtLeast, zero), is(Less, unit)],
+            (Rounding::Ceiling, _) => vec![is(Greater, -unit), is(AtMost, zero)],
+            _ => {
+                let [down, up] = if rounding == Rounding::TowardZero { [AtLeast, AtMost] } else { [Less, Greater] };
+                vec![
+                    is(Greater, -unit),
+                    is(Less, unit),
+                    Formula::any([is(AtMost, zero), sign(down)]),
+                    Formula::any([is(AtLeast, zero), sign(up)]),
+                ]
+            }
+        }
+    }
+}
