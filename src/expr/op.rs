@@ -248,7 +248,7 @@ impl Function {
     }
 
     /// Like [`Function::modelled`], where `model` also gets the opaque call, for the data that it does not cover.
-    pub fn partly_modelled(self, model: fn(&[Value], Value) -> Value) -> Self {
+    pub fn partly_modelled(self, model: impl Fn(&[Value], Value) -> Value + Send + Sync + 'static) -> Self {
         let opaque = Op::Call(self.clone());
         self.modelled(move |operands| model(operands, super::apply(&opaque, operands)))
     }
