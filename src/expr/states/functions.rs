@@ -105,18 +105,10 @@ pub fn timestamp_text(moment: Expr) -> Expr {
     Expr::call(text.readable(read_back), [moment])
 }
 
-/// A function that the solver can follow wherever `model` gives a value, and that is opaque elsewhere.
-pub(super) fn partly_modelled(
-    function: Function,
-    model: impl Fn(&[Value]) -> Option<Value> + Send + Sync + 'static,
-) -> Function {
-    let opaque = Op::Call(function.clone());
-    function.modelled(move |operands| model(operands).unwrap_or_else(|| apply(&opaque, operands)))
-}
-
 /// A function that only moves items about, and so works on terms too wherever `knows_shape` holds.
 pub(super) fn rearranging(name: &str, knows_shape: fn(&[Value]) -> bool, run: fn(&[Value]) -> Value) -> Function {
-    partly_modelled(Function::new(name, Kinds::LIST, run), move |operands| knows_shape(operands).then(|| run(operands)))
+    Function::new(name, Kinds::LIST, run)
+        .partly_modelled(move |operands, opaque| if knows_shape(operands) { run(operands) } else { opaque })
 }
 
 /// The list of the items whose conditions hold.
@@ -150,7 +142,10 @@ pub fn flattened(lists: Expr) -> Expr {
         Some(apply(&Op::Sum, &[Value::list(parts.iter().map(size))]))
     };
     let function = Function::new("flattening", Kinds::LIST, |operands| flatten(operands).unwrap_or(Value::list([])));
-    Expr::call(partly_modelled(function.readable(count), flatten), [lists])
+    Expr::call(
+        function.readable(count).partly_modelled(|operands, opaque| flatten(operands).unwrap_or(opaque)),
+        [lists],
+    )
 }
 
 /// A list cut into lists of `size` items, which is at least 1.

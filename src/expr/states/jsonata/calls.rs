@@ -10,7 +10,9 @@ use super::syntax::{call_of, is_fixed};
 use super::truth::{likely_type, pattern_of};
 use crate::expr::states::Draw;
 use crate::expr::states::intrinsic::parsed_json;
-use crate::expr::{Comparison, Encoding, Expr, Kinds, Number, Op, Pattern, Time, Unit, Value};
+use crate::expr::{
+    Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Rounding, Time, Unit, Value, apply,
+};
 
 const TEXT: Kinds = Kinds::TEXT;
 const NUMBER: Kinds = Kinds::NUMBER;
@@ -19,14 +21,11 @@ const NUMBER: Kinds = Kinds::NUMBER;
 /// The solver meets their types exactly, and has to try values only if their result decides something.
 const TOTAL: &[(&str, &[Kinds], Kinds)] = &[
     ("base64encode", &[TEXT], TEXT),
-    ("ceil", &[NUMBER], NUMBER),
     ("contains", &[TEXT, TEXT], Kinds::BOOL),
     ("encodeUrlComponent", &[TEXT], TEXT),
-    ("floor", &[NUMBER], NUMBER),
     ("keys", &[Kinds::OBJECT], TEXT.or(Kinds::LIST).or(Kinds::MISSING)),
     ("lowercase", &[TEXT], TEXT),
     ("reverse", &[Kinds::LIST], Kinds::LIST),
-    ("round", &[NUMBER, NUMBER], NUMBER),
     ("split", &[TEXT, TEXT], Kinds::LIST),
     ("substring", &[TEXT, NUMBER, NUMBER], TEXT),
     ("substringAfter", &[TEXT, TEXT], TEXT),
@@ -97,6 +96,13 @@ impl Lowering<'_> {
         self.total(call_of(name, (0..operands.len()).map(operand).collect()), operands, gives)
     }
 
+    /// The condition that all operands are numbers, and the first of them rounded.
+    fn rounded(&self, name: &str, rounding: Rounding, values: &[Expr]) -> (Expr, Expr) {
+        let round = Function::new(name, NUMBER | Kinds::NULL, move |operands| apply(&Op::Round(rounding), operands));
+        let rounded = Expr::call(round.identified_by(rounding).transparent(), values.to_vec());
+        (Expr::all(values.iter().chain([&rounded]).map(|value| value.clone().is(NUMBER))), rounded)
+    }
+
     /// When the core can stand in for a call, and what it then gives.
     fn exact(&mut self, name: &str, arguments: &[AstNode], values: &[Expr]) -> Option<(Expr, Expr)> {
         let first = values.first()?.clone();
@@ -109,6 +115,9 @@ impl Lowering<'_> {
                 let falsy = self.truthy(&first, likely_type(&arguments[0])).fails();
                 always(Expr::when(is(!Kinds::MISSING), falsy, Expr::MISSING))
             }
+            ("floor", []) => self.rounded(name, Rounding::Floor, values),
+            ("ceil", []) => self.rounded(name, Rounding::Ceiling, values),
+            ("round", [] | [_]) if values.len() == arguments.len() => self.rounded(name, Rounding::HalfEven, values),
             ("abs", []) => {
                 let negated = Expr::apply(Op::Subtract, [0.into(), first.clone()]);
                 (is(NUMBER), Expr::when(first.clone().compare(Comparison::Less, 0), negated, first.clone()))
@@ -144,7 +153,7 @@ impl Lowering<'_> {
             }
             _ => {
                 let (_, kinds, gives) = TOTAL.iter().find(|(known, ..)| *known == name)?;
-                let needed = if ["round", "substring"].contains(&name) { kinds.len() - 1 } else { kinds.len() };
+                let needed = if name == "substring" { kinds.len() - 1 } else { kinds.len() };
                 (values.len() == arguments.len() && (needed..=kinds.len()).contains(&values.len())).then_some(())?;
                 let fit = values.iter().zip(*kinds).map(|(value, kinds)| value.clone().is(*kinds));
                 (Expr::all(fit), self.total_call(name, values, *gives))

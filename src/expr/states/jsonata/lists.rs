@@ -9,7 +9,6 @@ use super::opaque::operand;
 use super::paths::{is_filter, mapping};
 use super::sequences::{as_list, first_item, length, only, present, settled, values_of};
 use super::syntax::call_of;
-use crate::expr::states::functions::partly_modelled;
 use crate::expr::{Comparison, Expr, Function, Kinds, Op, Value, apply};
 
 /// The solver follows this many items through a sort, and this many that a list may or may not hold.
@@ -102,7 +101,8 @@ fn numbered(list: Expr) -> Expr {
     let function = Function::new("the positions of items", Kinds::LIST, |operands| {
         number(operands[0].as_list().unwrap_or_default())
     });
-    Expr::call(partly_modelled(function, |operands| by_cases(&operands[0], |items| Some(number(items)))), [list])
+    let model = |operands: &[Value], opaque| by_cases(&operands[0], |items| Some(number(items))).unwrap_or(opaque);
+    Expr::call(function.partly_modelled(model), [list])
 }
 
 /// What `result` gives for whichever items the list turns out to hold. `None` if there are too many ways.

@@ -191,6 +191,7 @@ impl Lowering<'_> {
             BinaryOp::Subtract => self.arithmetic(Op::Subtract, left, right),
             BinaryOp::Multiply => self.arithmetic(Op::Multiply, left, right),
             BinaryOp::Divide => self.arithmetic(Op::Divide, left, right),
+            BinaryOp::Modulo => self.arithmetic(Op::Remainder, left, right),
             BinaryOp::Equal => self.equality(left, right, true),
             BinaryOp::NotEqual => self.equality(left, right, false),
             BinaryOp::LessThan => self.ordering(Comparison::Less, left, right),
@@ -207,12 +208,12 @@ impl Lowering<'_> {
             BinaryOp::Coalesce => self.lower(left).expecting(!Kinds::MISSING, self.lower(right)),
             BinaryOp::Default => self.or_default(left, right),
             BinaryOp::ChainPipe if !self.holds_code(left) => self.piped(left, right)?,
-            BinaryOp::Modulo | BinaryOp::Range => {
+            BinaryOp::Range => {
                 let operands = vec![self.lower(left), self.lower(right)];
                 let [lhs, rhs] = [0, 1].map(|at| Box::new(operand(at)));
                 self.with(operands, |it, operands| {
                     let result = it.evaluated(AstNode::Binary { op, lhs, rhs }, operands);
-                    if op == BinaryOp::Range { it.unless_too_long(operands, result) } else { result }
+                    it.unless_too_long(operands, result)
                 })
             }
             _ => return None,

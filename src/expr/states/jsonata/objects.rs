@@ -8,7 +8,7 @@ use super::lambdas::{Closure, Lambda};
 use super::lower::Lowering;
 use super::opaque::operand;
 use super::syntax::call_of;
-use crate::expr::states::functions::{list_of, partly_modelled};
+use crate::expr::states::functions::list_of;
 use crate::expr::{Expr, Function, Kinds, Op, Text, Value, apply};
 
 const OBJECT: Kinds = Kinds::OBJECT;
@@ -109,7 +109,7 @@ pub(super) fn merged(objects: Expr) -> Expr {
     }
     let function =
         Function::new("$merge", OBJECT, |operands| apply(&Op::Merge, operands[0].as_list().unwrap_or_default()));
-    Expr::call(partly_modelled(function, merge), [objects])
+    Expr::call(function.partly_modelled(|operands, opaque| merge(operands).unwrap_or(opaque)), [objects])
 }
 
 /// The field of an object that a text names. The solver can follow it if it knows the key, or all the keys there are.
@@ -124,7 +124,7 @@ pub(super) fn looked_up(object: Expr, key: Expr) -> Expr {
     }
     let function =
         Function::new("$lookup", Kinds::JSON | Kinds::MISSING, |operands| look_up(operands).unwrap_or_default());
-    Expr::call(partly_modelled(function, look_up), [object, key])
+    Expr::call(function.partly_modelled(|operands, opaque| look_up(operands).unwrap_or(opaque)), [object, key])
 }
 
 /// The values of the fields of an object, or of each object in a list. Null for anything else, and while the keys are not known.
@@ -145,18 +145,15 @@ pub(super) fn has_fields(object: Expr) -> Expr {
         operands[0].as_object().is_some_and(|fields| !fields.is_empty()).into()
     });
     let function = function.hinting([Value::object([("name", "example".into())])]);
-    let opaque = Op::Call(function.clone());
-    let model = move |operands: &[Value]| {
+    let model = |operands: &[Value], opaque: Value| {
         let object = &operands[0];
         let is_present = |key: &Text| object.field(key).is(!Kinds::MISSING);
         match object.as_object() {
             Some(fields) => Value::any(fields.keys().map(is_present)),
-            None => Value::any(
-                written_keys(object).iter().take(KEYS_TRIED).map(is_present).chain([apply(&opaque, operands)]),
-            ),
+            None => Value::any(written_keys(object).iter().take(KEYS_TRIED).map(is_present).chain([opaque])),
         }
     };
-    Expr::call(function.modelled(model), [object])
+    Expr::call(function.partly_modelled(model), [object])
 }
 
 /// The keys that were set while an object was built, latest first.

@@ -11,7 +11,6 @@ use super::library::{CLOCK, FOCUS, Program, SEED};
 use super::lower::Lowering;
 use super::syntax::{children, walk};
 use crate::expr::states::Draw;
-use crate::expr::states::functions::partly_modelled;
 use crate::expr::{Expr, Function, Kinds, Time, Unit, Value};
 
 const OPERAND: &str = "operand__";
@@ -99,7 +98,8 @@ impl Lowering<'_> {
         model: impl Fn(&[Value]) -> Option<Value> + Send + Sync + 'static,
     ) -> Expr {
         let (program, operands) = self.program(tree, operands);
-        Expr::call(partly_modelled(self.function(&program, gives, Result::unwrap_or_default), model), operands)
+        let function = self.function(&program, gives, Result::unwrap_or_default);
+        Expr::call(function.partly_modelled(move |operands, opaque| model(operands).unwrap_or(opaque)), operands)
     }
 
     fn function(

@@ -119,11 +119,9 @@ impl Lowering<'_> {
 /// Lets the solver follow the library through lists whose items are known, such as the results of a Map.
 fn through_known_lists(mut library: Expr, keys: Vec<Text>) -> Expr {
     if let Some(Expr::Apply(Op::Call(function), _)) = library.children_mut().into_iter().next() {
-        let opaque = Op::Call(function.clone());
-        *function = function.clone().modelled(move |operands| {
-            let opaque = apply(&opaque, operands);
-            reached(&operands[0], &keys)
-                .map_or(opaque.clone(), |[exact, found]| apply(&Op::Select, &[exact, found, opaque]))
+        *function = function.clone().partly_modelled(move |operands, opaque| match reached(&operands[0], &keys) {
+            Some([exact, found]) => apply(&Op::Select, &[exact, found, opaque]),
+            None => opaque,
         });
     }
     library

@@ -124,6 +124,8 @@ pub(super) fn is_test(node: &AstNode) -> bool {
 pub(super) fn likely_type(node: &AstNode) -> Kinds {
     let name = match node {
         AstNode::Path { steps } if let Some(last) = steps.last() => return likely_type(&last.node),
+        AstNode::Block(statements) if let Some(last) = statements.last() => return likely_type(last),
+        AstNode::Conditional { then_branch, .. } => return likely_type(then_branch),
         AstNode::Name(name) | AstNode::Variable(name) => name,
         _ => return Kinds::BOOL,
     };
