@@ -1,7 +1,8 @@
 """Checks the solver against Z3 on random problems: `solver.py [COUNT]`.
 
 A problem is three decisions in a row, over integers, reals, an enumeration and a boolean, some of
-them optional. The path through all three has a witness exactly if Z3 finds the conditions satisfiable.
+them optional, with sums, rounding, remainders and rates. The path through all three has a witness
+exactly if Z3 finds the conditions satisfiable.
 """
 
 import json
@@ -65,12 +66,34 @@ def constant(rng: random.Random) -> Number:
     return Number(text, z3.RealVal(Fraction(text)), TRUE)
 
 
+def floor(value: Any) -> Any:
+    return z3.ToReal(z3.ToInt(value))
+
+
+def stepwise(rng: random.Random, a: Number) -> Number:
+    """Only forms in which rounding to 28 digits changes nothing, since Z3 divides exactly."""
+    by = rng.choice([2, 3, 12])
+    half = z3.RealVal("1/2")
+    feel, value = rng.choice(
+        [
+            (f"floor({a.feel} / {by})", floor(a.value / by)),
+            (f"ceiling({a.feel})", -floor(-a.value)),
+            (f"round half up({a.feel}, 0)", z3.If(a.value < 0, -floor(half - a.value), floor(a.value + half))),
+            (f"modulo({a.feel}, {by})", a.value - by * floor(a.value / by)),
+            (f'((if input.colour = "red" then 4.5 else 7) * {a.feel})', z3.If(COLOUR == 0, a.value * 4.5, a.value * 7)),
+        ]
+    )
+    return Number(feel, value, a.given)
+
+
 def number(rng: random.Random, names: list[str], depth: int) -> Number:
-    shape = rng.randrange(6 if depth else 1)
+    shape = rng.randrange(7 if depth else 1)
     if shape < 3:
         name = rng.choice(names)
         return Number(f"input.{name}", NUMBERS[name], GIVEN.get(name, TRUE))
     a = number(rng, names, depth - 1)
+    if shape == 6:
+        return stepwise(rng, a)
     if shape == 3:
         factor = rng.choice([2, 3, 5, -1])
         return Number(f"({a.feel} * {factor})", a.value * factor, a.given)

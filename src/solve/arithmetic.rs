@@ -2,14 +2,13 @@
 
 use num_traits::{ToPrimitive, Zero};
 use rust_decimal::MathematicalOps;
-use rustc_hash::FxHashSet;
 
 use super::amount::Amount;
 use super::formula::{Formula, NumberTest};
 use super::leaf::{Leaf, NUMERIC, Zone};
-use super::linear::{SHORT_PLACES, exactly, is_short, ratio};
+use super::linear::{SHORT_PLACES, exactly, is_short};
 use super::lower::{Lowering, Then};
-use crate::expr::{Comparison, Kinds, Number, Op, Rounding, Time, Unit, Value, apply};
+use crate::expr::{Kinds, Number, Op, Rounding, Time, Unit, Value, apply};
 
 /// How many values a divisor may have, for a case to be made of each.
 const MAX_DIVISORS: usize = 64;
@@ -189,45 +188,4 @@ fn sample(kind: Kinds) -> Value {
         None if kind == Kinds::TEXT => "a".into(),
         None => 1.into(),
     }
-}
-
-/// A value, and every value that it is calculated from or is a choice among.
-pub(super) fn calculation(value: &Value) -> Vec<&Value> {
-    let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
-    while let Some(value) = pending.pop() {
-        if matches!(value, Value::Term(term) if !seen.insert(term.id)) {
-            continue;
-        }
-        found.push(value);
-        match value.as_application() {
-            Some((Op::Select, arms)) => pending.extend(arms.iter().skip(1).step_by(2).chain(arms.last())),
-            Some((op, operands)) if op.is_arithmetic() || *op == Op::OrNull => pending.extend(operands),
-            _ => {}
-        }
-    }
-    found
-}
-
-/// Whether the engine may have to cut a value off at 28 digits.
-pub(super) fn may_be_rounded(value: &Value) -> bool {
-    let is_long = |part: &Value| part.as_number().is_some_and(|constant| !is_short(&ratio(constant)));
-    calculation(value).into_iter().any(|part| is_long(part) || is_rounding_division(part))
-}
-
-/// Whether it is a division that may have no end as a decimal.
-pub(super) fn is_rounding_division(value: &Value) -> bool {
-    let Some((Op::Divide, [_, divisor])) = value.as_application() else { return false };
-    divisor.as_number().is_none_or(|divisor| !divisor.is_zero() && !is_short(&ratio(divisor).recip()))
-}
-
-/// A condition without which no step of a calculation overflows, which would make it null.
-pub(super) fn nears_overflow(value: &Value) -> Value {
-    let huge = Number::TEN.checked_powi(28).unwrap_or(Number::MAX);
-    let steps = calculation(value)
-        .into_iter()
-        .filter(|part| matches!(part.as_application(), Some((Op::Add | Op::Subtract | Op::Multiply | Op::Divide, _))));
-    Value::any(steps.flat_map(|step| {
-        [(Comparison::Greater, huge), (Comparison::Less, -huge)]
-            .map(|(beyond, limit)| apply(&Op::Compare(beyond), &[step.clone(), limit.into()]))
-    }))
 }

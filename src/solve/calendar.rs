@@ -112,10 +112,7 @@ impl Variables {
             }
             Zone::Of(var) => {
                 Linear::variable(self.derived(("offset", var), around_zero(MINUTE, MAX_OFFSET), |it, offset| {
-                    // This second way out starts false, so that the search tries UTC first.
-                    let elsewhere = it.derived(("elsewhere", var), around_zero(1, 1), |_, _| Vec::new());
-                    it[elsewhere].inexact = true;
-                    vec![Formula::any([is(offset, 0), is(elsewhere, 1)])]
+                    vec![it.zero_unless(offset, Formula::constant(true))]
                 }))
             }
         };
@@ -138,15 +135,22 @@ impl Variables {
     /// How far the calendar is from the cycle: not at all, unless one of these days is in a distant century.
     fn drift(&mut self, days: &[&Linear], most: i64) -> Linear {
         Linear::variable(self.derived(("drift", days), around_zero(1, most), |it, drift| {
-            it[drift].inexact = true;
             let distant = days.iter().flat_map(|&day| {
                 REGULAR_DAYS
                     .into_iter()
                     .zip([Less, Greater])
                     .map(|(end, beyond)| Formula::sign(&day.clone().plus(-end), Some(beyond)))
             });
-            vec![Formula::any([is(drift, 0)].into_iter().chain(distant))]
+            vec![it.zero_unless(drift, Formula::any(distant))]
         }))
+    }
+
+    /// That a variable is zero, or else `exception` holds. A witness that needs the exception has to be confirmed.
+    fn zero_unless(&mut self, var: Var, exception: Formula) -> Formula {
+        // This starts at zero, so that the search tries the rule before the exception.
+        let is_excepted = self.derived(("exception", var), around_zero(1, 1), |_, _| Vec::new());
+        self[is_excepted].inexact = true;
+        Formula::any([is(var, 0), Formula::all([is(is_excepted, 1), exception])])
     }
 
     /// What `value` gives for a day of the cycle. It has a case for each run of days that give the same.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::arithmetic::{calculation, may_be_rounded, nears_overflow};
+use super::calculation::{constants_of, may_be_rounded, nears_overflow};
 use super::formula::{Formula, Relation, TextTest};
 use super::leaf::{Leaf, NUMERIC};
 use super::numbers::Numbers;
@@ -258,13 +258,6 @@ impl Lowering {
         }
         then(self, Leaf::var(var))
     }
-}
-
-/// The results of a choice, if they are all constants.
-fn constants_of(choice: &Value) -> Option<Vec<Value>> {
-    let results =
-        calculation(choice).into_iter().filter(|part| !matches!(part.as_application(), Some((Op::Select, _))));
-    results.map(|result| result.is_concrete().then(|| result.clone())).collect()
 }
 
 fn is_logical(op: &Op) -> bool {

@@ -10,6 +10,7 @@
 
 mod amount;
 mod arithmetic;
+mod calculation;
 mod calendar;
 mod domain;
 mod formula;
@@ -18,6 +19,7 @@ mod linear;
 mod lower;
 mod model;
 mod numbers;
+mod obstacle;
 mod plausible;
 mod products;
 mod relations;
@@ -31,4 +33,5 @@ mod ties;
 mod trial;
 mod variables;
 
-pub use solver::{Mark, Obstacle, Solver, Verdict};
+pub use obstacle::Obstacle;
+pub use solver::{Mark, Solver, Verdict};

@@ -100,7 +100,9 @@ impl Relations<'_> {
                 let (upper, limit) = (rest.terms[&var].is_positive(), -&rest.constant / &rest.terms[&var]);
                 let exact = exactly(&limit);
                 let value = exact.or_else(|| rounded(&limit, !upper)).ok_or(Trouble::No(NoValue::Found))?;
-                let comparison = if row.strict && exact.is_some() { Comparison::Less } else { Comparison::AtMost };
+                // A limit like a third is kept clear of, so that a shorter number than its nine places is picked.
+                let strict = if exact.is_some() { row.strict } else { numbers.step.is_none() };
+                let comparison = if strict { Comparison::Less } else { Comparison::AtMost };
                 if !numbers
                     .narrow(NumberTest::Compare(if upper { comparison } else { comparison.mirrored() }, value), true)
                 {

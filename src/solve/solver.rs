@@ -1,20 +1,18 @@
 //! A stack of conditions, and values that satisfy them all.
 
-use std::fmt;
-
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::arithmetic::{is_rounding_division, nears_overflow};
 use super::domain::Point;
 use super::formula::{Formula, Seen, Var};
 use super::lower::Lowering;
 use super::model::{Assembly, Model};
+use super::obstacle::{Obstacle, known_obstacle, obstacle_in};
 use super::relations::atom_holds;
 use super::texts::NoValue;
-use super::variables::{identity, place_schema};
+use super::variables::identity;
 use super::{split, trial};
-use crate::expr::{Kinds, Op, Text, Value};
+use crate::expr::Value;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -22,32 +20,6 @@ pub enum Verdict {
     /// By exact reasoning.
     Impossible,
     Unknown(Obstacle),
-}
-
-/// Why there is neither a witness nor a proof.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Obstacle {
-    /// The code, by name.
-    Opaque(Text),
-    NonLinear,
-    Budget,
-    /// Said in full.
-    Other(Text),
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Opaque(code) => {
-                write!(f, "it depends on `{code}`, which the solver cannot see into, and no value that was tried works")
-            }
-            Self::NonLinear => {
-                f.write_str("it depends on arithmetic that is not linear, and no value that was tried works")
-            }
-            Self::Budget => f.write_str("the search spent its budget of steps"),
-            Self::Other(reason) => f.write_str(reason),
-        }
-    }
 }
 
 /// Each condition carries a label `L`, by which a clash names it.
@@ -342,7 +314,7 @@ impl<L: Clone> Solver<L> {
 }
 
 /// Every term in these values, once, each before those inside it.
-fn terms_in<'a>(values: &[&'a Value]) -> Vec<&'a Value> {
+pub(super) fn terms_in<'a>(values: &[&'a Value]) -> Vec<&'a Value> {
     let (mut pending, mut seen, mut terms) = (values.to_vec(), FxHashSet::default(), Vec::new());
     while let Some(value) = pending.pop() {
         if let Value::Term(term) = value {
@@ -354,49 +326,4 @@ fn terms_in<'a>(values: &[&'a Value]) -> Vec<&'a Value> {
         pending.extend(value.parts());
     }
     terms
-}
-
-fn obstacle_in(condition: &Value) -> Obstacle {
-    known_obstacle(condition).unwrap_or_else(|| {
-        Obstacle::Other(
-            "it depends on texts or lists in a way that the solver cannot follow, and no value that was tried works"
-                .into(),
-        )
-    })
-}
-
-/// The code or the arithmetic in a condition that the solver cannot follow exactly.
-fn known_obstacle(condition: &Value) -> Option<Obstacle> {
-    let terms = terms_in(&[condition]);
-    let applications =
-        || terms.iter().filter(|term| place_schema(term).is_none()).filter_map(|term| term.as_application());
-    let call =
-        applications().find_map(|(op, _)| if let Op::Call(function) = op { Some(function.name.clone()) } else { None });
-    let non_linear = |(op, operands): (&Op, &[Value])| match (op, operands) {
-        (Op::Multiply, [a, b]) => a.is_term() && b.is_term(),
-        (Op::Divide | Op::Modulo | Op::Remainder | Op::Round(_), [_, b]) => b.is_term(),
-        _ => false,
-    };
-    let asks_for_overflow = |(op, operands): (&Op, &[Value])| {
-        *op == Op::Equal
-            && operands.contains(&Value::Null)
-            && operands.iter().any(|side| nears_overflow(side).is_term())
-    };
-    let depends_on =
-        |cause: &str| Obstacle::Other(format!("it depends on {cause}, and no value that was tried works").into());
-    Some(match call {
-        Some(name) if name.chars().count() > 60 => {
-            Obstacle::Opaque(format!("{}…", name.chars().take(60).collect::<String>().replace('\n', " ")).into())
-        }
-        Some(name) => Obstacle::Opaque(name),
-        None if applications().any(asks_for_overflow) => depends_on("a number overflowing 28 digits"),
-        None if applications().any(non_linear) => Obstacle::NonLinear,
-        None if terms.iter().any(|term| is_rounding_division(term)) => {
-            depends_on("how a quotient is rounded to 28 digits")
-        }
-        None if terms.iter().any(|term| term.kinds().within(Kinds::TIME | Kinds::ABSENT)) => {
-            depends_on("the calendar or a time zone")
-        }
-        None => return None,
-    })
 }

@@ -197,13 +197,14 @@ fn times_their_fractions_and_their_parts_agree_with_brute_force() {
         ("on", r#"["2024-02-29", "2024-03-01", "2025-12-31", "2026-01-31", "2026-02-28", "1900-03-01"]"#),
         ("for", r#"["PT1S", "PT1.5S", "PT36H", "-PT36H"]"#),
     ]);
-    let subjects: [(&str, &[&str]); 11] = [
+    let subjects: [(&str, &[&str]); 12] = [
         ("time(AT)", &[r#"time("11:59:59")"#, r#"time("12:00:00")"#]),
         ("FOR", &[r#"@"PT1S""#, r#"@"PT2S""#, r#"AT - @"2024-02-29T11:59:58Z""#]),
         ("FOR.days", &["-1", "1", "FOR.hours"]),
         ("AT.hour", &["9", "11", "23"]),
         ("AT.weekday", &["4", "6", "ON.weekday"]),
         ("AT.year", &["2024", "2100", "ON.year"]),
+        ("years and months duration(ON, AT).years", &["0", "1", "-1"]),
         ("ON.month", &["2", "3", "12"]),
         ("ON.day", &["1", "29", "31"]),
         ("date(AT)", &["ON", r#"@"2024-02-29""#, "ON + FOR"]),
@@ -232,7 +233,7 @@ fn a_quotient_is_compared_as_the_engine_rounds_it() {
     assert_eq!(shown(fields, &["x.n / 12 > 100", "x.n / 12 < 50"]), "Impossible");
     assert_eq!(shown(fields, &["x.n / 12 > x.a", "x.n <= 12 * x.a"]), "Impossible");
     assert_eq!(shown(fields, &["x.n / 12 + x.a != x.a + x.n / 12"]), "Impossible");
-    assert_eq!(shown(fields, &["x.a / 3 * 3 < x.a"]), r#"{"a":1}"#);
+    assert_eq!(shown(fields, &["x.a / 3 * 3 < x.a"]), r#"{"a":4}"#);
 }
 
 #[test]
@@ -280,6 +281,7 @@ fn conditions_on_the_clock_are_solved() {
     }
     for condition in [
         "now().hour > 23",
+        r#"years and months duration(date("2010-05-17"), today()).years = 18 and today().year = 2027"#,
         r#"today().weekday < 6 and day of week(now()) = "Saturday""#,
         "today().month = 2 and today().day = 30",
         r#"today().year = 2026 and now() < date and time("2026-01-01T00:00:00Z")"#,
@@ -327,6 +329,7 @@ fn every_verdict_on_random_conditions_agrees_with_brute_force() {
 #[test]
 fn a_value_past_a_threshold_is_the_nearest_that_a_person_would_write() {
     assert_eq!(shown(r#"{"amount": {"type": "number"}}"#, &["x.amount > 5000"]), r#"{"amount":5000.01}"#);
+    assert_eq!(shown(r#"{"amount": {"type": "number"}}"#, &["x.amount * 3 > 1000"]), r#"{"amount":333.34}"#);
     assert_eq!(shown("{}", &["x.retries > 3"]), r#"{"retries":4}"#);
 }
 

@@ -1,5 +1,6 @@
 //! Tests of the real binary, one module for each topic.
 
+mod arithmetic;
 mod asking;
 mod bpmn;
 mod combine;

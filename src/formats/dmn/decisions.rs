@@ -91,11 +91,15 @@ impl Model {
         let mut whole = Schema::record(self.declared());
         let tables = self.root.children_named("decision").filter_map(|decision| decision.child("decisionTable"));
         let mut columns: IndexMap<Vec<Text>, Vec<&Element>> = IndexMap::new();
-        for input in tables.flat_map(|table| table.children_named("input")) {
-            let text = input.child("inputExpression").and_then(|expression| expression.child_text("text"));
-            let path = text.and_then(|text| feel::expression(text, &self.scope).ok()?.name_path());
-            let path = path.or_else(|| Some(vec![variable_read_by(input)?.into()]));
-            path.into_iter().for_each(|path| columns.entry(path).or_default().push(input));
+        for table in tables {
+            for (at, input) in table.children_named("input").enumerate() {
+                let text = input.child("inputExpression").and_then(|expression| expression.child_text("text"));
+                let path = match variable_read_by(input) {
+                    Some(variable) => means_its_type(table, at).then(|| vec![variable.into()]),
+                    None => text.and_then(|text| feel::expression(text, &self.scope).ok()?.name_path()),
+                };
+                path.into_iter().for_each(|path| columns.entry(path).or_default().push(input));
+            }
         }
         for (path, inputs) in columns {
             self.narrow(&mut whole, &path, &inputs);
@@ -131,6 +135,16 @@ impl Model {
             limit(schema, first);
         }
     }
+}
+
+/// Camunda ignores the type of a column that has no expression, and its modeler gives every new column the type
+/// `string`. So that type counts only if a cell of the column tests for a text.
+fn means_its_type(table: &Element, column: usize) -> bool {
+    let reference = || table.children_named("input").nth(column)?.child("inputExpression")?.attribute("typeRef");
+    let mut cells = table
+        .children_named("rule")
+        .filter_map(|rule| rule.children_named("inputEntry").nth(column)?.child_text("text"));
+    reference() != Some("string") || cells.any(|cell| cell.trim_start_matches("not(").starts_with('"'))
 }
 
 impl<'a> Lowering<'a> {

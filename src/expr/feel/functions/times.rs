@@ -4,7 +4,7 @@ use jiff::civil::{self, Date, DateTime};
 
 use super::builtin::{Builtin, function, integer};
 use crate::expr::feel::Error;
-use crate::expr::{Encoding, Expr, Kinds, Number, Op, Time, Unit, Value, apply};
+use crate::expr::{Comparison, Encoding, Expr, Kinds, Number, Op, Time, Unit, Value, apply};
 
 const WEEKDAYS: &str = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday";
 const MONTHS: &str = "January February March April May June July August September October November December";
@@ -28,15 +28,17 @@ pub(super) const ALL: &[Builtin] = &[
     Builtin::core("duration", "from", Kinds::DURATION.or(Kinds::MONTHS), |it| {
         Some(it[0].clone().shared(|it| {
             let days = || decode(Unit::Duration, it()).folded();
-            Expr::when(days().is(Kinds::NULL), decode(Unit::Months, it()), days())
+            let months = || decode(Unit::Months, it()).folded();
+            // A search tries the choices in this order, and days are by far the more usual.
+            let otherwise = Expr::when(months().is(Kinds::MONTHS), months(), days());
+            Expr::when(days().is(Kinds::DURATION), days(), otherwise)
         }))
     }),
-    Builtin::opaque("years and months duration", "from, to", Kinds::MONTHS, |it| {
-        let span = moment(&it[0])?.until((jiff::Unit::Month, moment(&it[1])?)).ok()?;
-        Some(Time::new(Unit::Months, span.get_months()).into())
+    Builtin::transparent("years and months duration", "from, to", Kinds::MONTHS, |it| {
+        Some(months_between(&it[0], &it[1]))
     }),
-    Builtin::transparent("day of week", "date", Kinds::TEXT, |it| Some(name_of_part(it, "weekday", WEEKDAYS))),
-    Builtin::transparent("month of year", "date", Kinds::TEXT, |it| Some(name_of_part(it, "month", MONTHS))),
+    Builtin::transparent("day of week", "date", Kinds::TEXT, |it| Some(name_of_part(&it[0], "weekday", WEEKDAYS))),
+    Builtin::transparent("month of year", "date", Kinds::TEXT, |it| Some(name_of_part(&it[0], "month", MONTHS))),
     Builtin::opaque("day of year", "date", Kinds::NUMBER, |it| Some(i32::from(moment(&it[0])?.day_of_year()).into())),
     Builtin::opaque("week of year", "date", Kinds::NUMBER, |it| {
         Some(i32::from(moment(&it[0])?.iso_week_date().week()).into())
@@ -68,9 +70,30 @@ pub fn date_of(moment: Expr) -> Expr {
     Expr::call(extract.transparent(), [moment]).folded()
 }
 
+fn part_of_date(moment: &Value, part: &str) -> Value {
+    apply(&Op::Get(part.into()), &[apply(&Op::Extract(Unit::Date), std::slice::from_ref(moment))])
+}
+
+/// The whole months between the dates of two moments.
+fn months_between(from: &Value, to: &Value) -> Value {
+    let [years, months, days] =
+        ["year", "month", "day"].map(|part| apply(&Op::Subtract, &[part_of_date(to, part), part_of_date(from, part)]));
+    let months = apply(&Op::Add, &[apply(&Op::Multiply, &[years, 12.into()]), months]);
+    // The last month is not whole if the days go the other way than the months.
+    let is_short = |way: Comparison| {
+        let goes = |difference: &Value, way| apply(&Op::Compare(way), &[difference.clone(), 0.into()]);
+        Value::all([goes(&months, way), goes(&days, way.mirrored())])
+    };
+    let excess = apply(
+        &Op::Select,
+        &[is_short(Comparison::Greater), 1.into(), is_short(Comparison::Less), (-1).into(), 0.into()],
+    );
+    apply(&Op::Multiply, &[Time::new(Unit::Months, 1).into(), apply(&Op::Subtract, &[months, excess])])
+}
+
 /// The one of `names` that a part of a date counts to, from 1.
-fn name_of_part(arguments: &[Value], part: &str, names: &str) -> Value {
-    let number = apply(&Op::Get(part.into()), &[apply(&Op::Extract(Unit::Date), arguments)]);
+fn name_of_part(date: &Value, part: &str, names: &str) -> Value {
+    let number = part_of_date(date, part);
     let arms = names.split(' ').zip(1..).flat_map(|(name, at): (_, i32)| [number.same(&at.into()), name.into()]);
     apply(&Op::Select, &arms.chain([Value::Null]).collect::<Vec<_>>())
 }

@@ -1,0 +1,79 @@
+//! Why a condition is unknown, in words for the user.
+
+use std::fmt;
+
+use super::calculation::{constants_of, is_rounding_division, nears_overflow};
+use super::solver::terms_in;
+use super::variables::place_schema;
+use crate::expr::{Kinds, Op, Text, Value};
+
+/// Why there is neither a witness nor a proof.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Obstacle {
+    /// The code, by name.
+    Opaque(Text),
+    NonLinear,
+    Budget,
+    /// Said in full.
+    Other(Text),
+}
+
+impl fmt::Display for Obstacle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Opaque(code) => {
+                write!(f, "it depends on `{code}`, which the solver cannot see into, and no value that was tried works")
+            }
+            Self::NonLinear => {
+                f.write_str("it depends on arithmetic that is not linear, and no value that was tried works")
+            }
+            Self::Budget => f.write_str("the search spent its budget of steps"),
+            Self::Other(reason) => f.write_str(reason),
+        }
+    }
+}
+
+pub(super) fn obstacle_in(condition: &Value) -> Obstacle {
+    known_obstacle(condition).unwrap_or_else(|| {
+        Obstacle::Other(
+            "it depends on texts or lists in a way that the solver cannot follow, and no value that was tried works"
+                .into(),
+        )
+    })
+}
+
+/// The code or the arithmetic in a condition that the solver cannot follow exactly.
+pub(super) fn known_obstacle(condition: &Value) -> Option<Obstacle> {
+    let terms = terms_in(&[condition]);
+    let applications =
+        || terms.iter().filter(|term| place_schema(term).is_none()).filter_map(|term| term.as_application());
+    let call =
+        applications().find_map(|(op, _)| if let Op::Call(function) = op { Some(function.name.clone()) } else { None });
+    let non_linear = |(op, operands): (&Op, &[Value])| match (op, operands) {
+        (Op::Multiply, [a, b]) => constants_of(a).is_none() && constants_of(b).is_none(),
+        (Op::Divide | Op::Modulo | Op::Remainder | Op::Round(_), [_, b]) => constants_of(b).is_none(),
+        _ => false,
+    };
+    let asks_for_overflow = |(op, operands): (&Op, &[Value])| {
+        *op == Op::Equal
+            && operands.contains(&Value::Null)
+            && operands.iter().any(|side| nears_overflow(side).is_term())
+    };
+    let depends_on =
+        |cause: &str| Obstacle::Other(format!("it depends on {cause}, and no value that was tried works").into());
+    Some(match call {
+        Some(name) if name.chars().count() > 60 => {
+            Obstacle::Opaque(format!("{}…", name.chars().take(60).collect::<String>().replace('\n', " ")).into())
+        }
+        Some(name) => Obstacle::Opaque(name),
+        None if applications().any(asks_for_overflow) => depends_on("a number overflowing 28 digits"),
+        None if applications().any(non_linear) => Obstacle::NonLinear,
+        None if terms.iter().any(|term| is_rounding_division(term)) => {
+            depends_on("how a quotient is rounded to 28 digits")
+        }
+        None if terms.iter().any(|term| term.kinds().within(Kinds::TIME | Kinds::ABSENT)) => {
+            depends_on("the calendar or a time zone")
+        }
+        None => return None,
+    })
+}
