@@ -10,6 +10,7 @@
 
 mod amount;
 mod arithmetic;
+mod calculation;
 mod calendar;
 mod candidates;
 mod domain;
@@ -19,6 +20,7 @@ mod linear;
 mod lower;
 mod model;
 mod numbers;
+mod obstacle;
 mod plausible;
 mod products;
 mod relations;
@@ -32,4 +34,5 @@ mod ties;
 mod trial;
 mod variables;
 
-pub use solver::{Mark, Obstacle, Solver, Verdict};
+pub use obstacle::Obstacle;
+pub use solver::{Mark, Solver, Verdict};
