@@ -15,6 +15,7 @@ mod calendar;
 mod candidates;
 mod domain;
 mod formula;
+mod independent;
 mod leaf;
 mod linear;
 mod lower;

@@ -1,10 +1,11 @@
 //! The search over boolean structure: propagate, pick the values that read best, and split only on
-//! a clause that those values break.
+//! a clause that those values break. Parts of a problem that no longer affect each other are solved apart.
 
 use rustc_hash::FxHashMap;
 
 use super::domain::Domain;
 use super::formula::{Atom, Formula, Seen, Var};
+use super::independent::{Group, independent_groups};
 use super::relations::{Points, Relations, Trouble, atom_holds};
 use super::texts::NoValue;
 use super::variables::Variables;
@@ -67,12 +68,59 @@ impl Search<'_> {
             Ok(()) => {
                 let mut holds = |atom: &Atom| Some(atom_holds(atom, |var| &points[&var]));
                 match state.clauses.iter().position(|clause| clause.truth(&mut holds) == Some(false)) {
-                    Some(broken) => state.clauses.remove(broken).parts().collect(),
+                    Some(broken) => match self.groups(&state) {
+                        groups if groups.len() > 1 => return self.each_apart(&state, groups, points),
+                        _ => state.clauses.remove(broken).parts().collect(),
+                    },
                     None => return Ok(points),
                 }
             }
         };
         self.first_of(&state, cases)
+    }
+
+    /// The clauses and relations, in groups that share no variable on which a test is still open.
+    fn groups(&mut self, state: &State) -> Vec<Group> {
+        let formulas = state.relations.iter().chain(&state.clauses);
+        independent_groups(formulas.map(|formula| (formula.clone(), self.open_variables(formula, &state.domains))))
+    }
+
+    fn open_variables(&mut self, formula: &Formula, domains: &FxHashMap<Var, Domain>) -> Vec<Var> {
+        let mut open = Vec::new();
+        formula.truth(&mut |atom| {
+            self.spent += 1;
+            match atom {
+                Atom::Test(var, test) if let Some(truth) = domains[var].decides(test) => return Some(truth),
+                Atom::Test(var, _) => open.push(*var),
+                Atom::Linear(sum, _) => open.extend(sum.terms.keys()),
+                Atom::SameText(a, b) => open.extend([*a, *b]),
+            }
+            None
+        });
+        open
+    }
+
+    /// Mends `points` for each group that they break, latest first, since that is the likeliest to have no solution.
+    fn each_apart(&mut self, state: &State, groups: Vec<Group>, mut points: Points) -> Result<Points, NoValue> {
+        let mut is_unsure = false;
+        for Group { formulas, variables } in groups.into_iter().rev() {
+            let mut holds = |atom: &Atom| Some(atom_holds(atom, |var| &points[&var]));
+            if formulas.iter().all(|formula| formula.truth(&mut holds) == Some(true)) {
+                continue;
+            }
+            let mut part = State { cuts: state.cuts, ..State::default() };
+            for var in formulas.iter().flat_map(Formula::vars) {
+                part.domains.entry(*var).or_insert_with(|| state.domains[var].clone());
+                part.picked.entry(*var).or_insert_with(|| state.picked[var].clone());
+            }
+            (part.relations, part.clauses) = formulas.into_iter().partition(|formula| formula.as_literal().is_some());
+            match self.solve(part, Vec::new()) {
+                Ok(mut own) => points.extend(variables.iter().filter_map(|var| own.remove_entry(var))),
+                Err(NoValue::Exists) => return Err(NoValue::Exists),
+                Err(NoValue::Found) => is_unsure = true,
+            }
+        }
+        if is_unsure { Err(NoValue::Found) } else { Ok(points) }
     }
 
     fn first_of(&mut self, state: &State, cases: Vec<Formula>) -> Result<Points, NoValue> {
