@@ -162,8 +162,8 @@ fn field(object: &Value, key: &Text) -> Option<Value> {
         _ if !object.kinds().meets(Kinds::OBJECT) => Some(Value::Missing),
         Some((Op::With(set), [under, value])) => Some(if set == key { value.clone() } else { under.field(key) }),
         Some((Op::Merge, [under, over])) => {
-            let over = over.field(key);
-            Some(select(&[over.is(!Kinds::MISSING), over, under.field(key)]))
+            let (over, under) = (over.field(key), under.field(key));
+            Some(if under.is_missing() { over } else { select(&[over.is(!Kinds::MISSING), over, under]) })
         }
         _ => {
             let Some(field) = schema_of(object)?.field(key) else {
