@@ -66,7 +66,7 @@ fn conjuncts(condition: &Value) -> Vec<Value> {
 fn evaluate(model: &Model, conditions: &[Value], work: &Cell<usize>) -> Vec<bool> {
     let size = |condition: &Value| if let Value::Term(term) = condition { term.size.min(200) as usize } else { 0 };
     let largest = conditions.iter().map(size).max().unwrap_or(0);
-    work.update(|work| work + largest + 10 * conditions.len());
+    work.update(|work| work + largest + 10 + 3 * conditions.len());
     model.value_of(&Value::list(conditions.to_vec())).parts().map(Value::is_true).collect()
 }
 

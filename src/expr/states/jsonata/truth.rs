@@ -64,7 +64,7 @@ impl Lowering<'_> {
             match default {
                 // An empty object is the same as this default, so it need not be told from the others.
                 AstNode::Object(pairs) if pairs.is_empty() => {
-                    let object = Expr::when(is(Kinds::OBJECT), value.clone(), otherwise);
+                    let object = Expr::apply(Op::Merge, [otherwise, value.clone()]);
                     Expr::usually(is(Kinds::OBJECT | Kinds::MISSING), object, chosen)
                 }
                 _ => chosen,
