@@ -142,6 +142,19 @@ def real_machines(scratch: Path) -> bool:
     return not faults and settled >= 0.98 and figures["requests"] > 0
 
 
+def large_jsonata_machines(scratch: Path) -> bool:
+    shares = []
+    for original in sorted((CORPUS / "bugs").glob("dragen-*/after.asl.json")):
+        machine = copied(original, scratch)
+        everypath("generate", machine, "--cover", "branches")
+        everypath("accept", machine, "--all")
+        branches = everypath("run", machine, "--cover", "branches")["coverage"]["branches"]
+        alive = branches["total"] - branches["infeasible"]
+        print(f"{original.parent.name}: {branches['covered']} of {alive} branches witnessed")
+        shares.append(branches["covered"] / alive)
+    return min(shares, default=0) >= 0.9
+
+
 def machine_for(mocks: Path, scratch: Path) -> Path:
     """The definition beside a mock file; for the one that has none, its Tasks in a row."""
     beside = Path(str(mocks).replace(".MockConfigFile.json", ".asl.json"))
@@ -185,6 +198,7 @@ def main() -> int:
         results = [
             recorded_runs(),
             real_machines(Path(scratch)),
+            large_jsonata_machines(Path(scratch)),
             mock_files(Path(scratch)),
         ]
     return 0 if all(results) else 1

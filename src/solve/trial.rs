@@ -178,3 +178,24 @@ fn fits(place: &Value, value: &Value) -> bool {
     place.kinds().meets(value.kinds())
         && (value.kinds() == Kinds::MISSING || place_schema(place).is_some_and(|schema| schema.check(value).is_empty()))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::expr::{Function, Kinds, Op, Origin, Schema, Term, Value, apply};
+    use crate::solve::{Solver, Verdict};
+
+    #[test]
+    fn other_hours_days_months_and_years_are_tried_on_a_time() {
+        let now = Term::root(Origin { group: 0, index: 0 }, Schema::of(Kinds::DATE_TIME).into());
+        let shown = Function::new("shown", Kinds::TEXT, |operands| match &operands[0] {
+            Value::Time(time) => time.civil().unwrap().strftime("%Y %b %a %H").to_string().into(),
+            _ => "".into(),
+        });
+        let shown = apply(&Op::Call(shown), &[now]);
+        for wanted in [" 17$", "Sun 22", "Dec", "^2025", "^2043"] {
+            let matches = apply(&Op::Matches(crate::expr::Pattern::new(wanted).unwrap()), std::slice::from_ref(&shown));
+            let condition = Value::any([matches, shown.same(&"2043".into())]);
+            assert_eq!(Solver::default().assume(&condition, ()), Verdict::Possible, "{wanted}");
+        }
+    }
+}

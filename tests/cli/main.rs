@@ -8,6 +8,7 @@ mod criteria;
 mod documents;
 mod endpoint;
 mod goals;
+mod jsonata;
 mod limits;
 mod lint;
 mod live;

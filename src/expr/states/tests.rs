@@ -205,6 +205,8 @@ const EXPRESSIONS: &[&str] = &[
     "A ~> $merge",
     "[A, B] ~> $merge",
     "$merge([A])",
+    "$merge(A)",
+    "A % B",
     "$sort(A)",
     "$sort([A, B])",
     "$max(A)",

@@ -67,7 +67,7 @@ impl Lowering<'_> {
                 return argument.clone();
             }
             values.push(match argument {
-                AstNode::Array(items) if items.len() > 1 => self.array(items, Expr::usually),
+                AstNode::Array(items) if items.len() > 1 => self.array(items, true),
                 _ => self.where_placeholders_decide(decide, |it| it.lower(argument)),
             });
             operand(values.len() - 1)

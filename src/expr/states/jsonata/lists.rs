@@ -7,11 +7,11 @@ use super::lower::Lowering;
 use super::objects::merged;
 use super::opaque::operand;
 use super::paths::{is_filter, mapping};
-use super::sequences::{as_list, first_item, length, only, present, settled, values_of};
+use super::sequences::{as_list, by_cases, first_item, length, only, present, settled, values_of};
 use super::syntax::call_of;
 use crate::expr::{Comparison, Expr, Function, Kinds, Op, Value, apply};
 
-/// The solver follows this many items through a sort, and this many that a list may or may not hold.
+/// The solver follows this many items through a sort.
 const FEW_ITEMS: usize = 3;
 
 impl Lowering<'_> {
@@ -48,8 +48,12 @@ impl Lowering<'_> {
             ("map" | "filter" | "single", [function]) => (true.into(), self.through(name, &list, function)?),
             _ => return None,
         };
+        let otherwise = match name {
+            "merge" => self.error("gives `$merge` an item that is not an object"),
+            _ => library.clone(),
+        };
         let items = if gives_sequence(&arguments[0]) { sequence_as_list(given) } else { as_list(given) };
-        let exact = Expr::bind(bound, settled(items), Expr::usually(guard, result, library.clone()));
+        let exact = Expr::bind(bound, settled(items), Expr::usually(guard, result, otherwise));
         Some(Expr::when(given.clone().is(!Kinds::MISSING), exact, Expr::MISSING))
     }
 
@@ -103,21 +107,6 @@ fn numbered(list: Expr) -> Expr {
     });
     let model = |operands: &[Value], opaque| by_cases(&operands[0], |items| Some(number(items))).unwrap_or(opaque);
     Expr::call(function.partly_modelled(model), [list])
-}
-
-/// What `result` gives for whichever items the list turns out to hold. `None` if there are too many ways.
-fn by_cases(list: &Value, result: fn(&[Value]) -> Option<Value>) -> Option<Value> {
-    fn cases(entries: &[(Value, Value)], result: fn(&[Value]) -> Option<Value>) -> Option<Value> {
-        let Some(open) = entries.iter().position(|(when, _)| !when.is_true()) else {
-            return result(&entries.iter().map(|(_, item)| item.clone()).collect::<Vec<_>>());
-        };
-        let (mut with, mut without) = (entries.to_vec(), entries.to_vec());
-        with[open].0 = Value::TRUE;
-        let (when, _) = without.remove(open);
-        Some(apply(&Op::Select, &[when, cases(&with, result)?, cases(&without, result)?]))
-    }
-    let entries: Vec<_> = list.entries()?.collect();
-    (entries.iter().filter(|(when, _)| !when.is_true()).count() <= FEW_ITEMS).then(|| cases(&entries, result))?
 }
 
 /// Sorts by comparing neighbours, which works on terms too.

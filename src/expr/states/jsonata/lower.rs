@@ -128,7 +128,7 @@ impl Lowering<'_> {
             AstNode::Block(statements) => self.block(statements),
             AstNode::Function { name, args, is_builtin: true } => self.call(name, args),
             AstNode::Call { procedure, args } => self.applied(procedure, args).unwrap_or_else(|| self.opaque(node)),
-            AstNode::Array(items) => self.array(items, Expr::when),
+            AstNode::Array(items) => self.array(items, false),
             AstNode::Object(pairs) => match self.object(pairs) {
                 Some(object) if self.focus == Expr::MISSING => object,
                 // On a list, an object's fields are each computed from all the items together.

@@ -5,9 +5,11 @@ use jsonata_core::ast::{AstNode, PathStep};
 use super::lower::Lowering;
 use super::paths::mapping;
 use crate::expr::states::flattened;
-use crate::expr::{Expr, Kinds, Op, Text};
+use crate::expr::{Expr, Function, Kinds, Op, Text, Value, apply};
 
 const ITEM: Text = arcstr::literal!("#item");
+/// How many items that a list may or may not hold are followed case by case.
+const OPEN_ITEMS: usize = 3;
 
 pub(super) fn length(list: &Expr) -> Expr {
     Expr::apply(Op::Length, [list.clone()])
@@ -38,9 +40,33 @@ pub(super) fn as_list(value: &Expr) -> Expr {
     Expr::usually(value.clone().is(Kinds::LIST), value.clone(), present(std::slice::from_ref(value)))
 }
 
+/// What `result` gives for whichever items the list turns out to hold. `None` if there are too many ways.
+pub(super) fn by_cases(list: &Value, result: fn(&[Value]) -> Option<Value>) -> Option<Value> {
+    fn cases(entries: &[(Value, Value)], result: fn(&[Value]) -> Option<Value>) -> Option<Value> {
+        let Some(open) = entries.iter().position(|(when, _)| !when.is_true()) else {
+            return result(&entries.iter().map(|(_, item)| item.clone()).collect::<Vec<_>>());
+        };
+        let (mut with, mut without) = (entries.to_vec(), entries.to_vec());
+        with[open].0 = Value::TRUE;
+        let (when, _) = without.remove(open);
+        Some(apply(&Op::Select, &[when, cases(&with, result)?, cases(&without, result)?]))
+    }
+    let entries: Vec<_> = list.entries()?.collect();
+    (entries.iter().filter(|(when, _)| !when.is_true()).count() <= OPEN_ITEMS).then(|| cases(&entries, result))?
+}
+
+/// The same list, as a choice among lists whose items are known, which the solver can compare and index.
+pub(super) fn spelled_out(list: Expr) -> Expr {
+    let same = Function::new("a list", Kinds::LIST, |operands| operands[0].clone());
+    let model = |operands: &[Value]| {
+        by_cases(&operands[0], |items| Some(Value::list(items.to_vec()))).unwrap_or_else(|| operands[0].clone())
+    };
+    Expr::call(same.modelled(model), [list])
+}
+
 /// A sequence of no value is nothing, and a sequence of one is that value.
 pub(super) fn sequence_of(list: Expr) -> Expr {
-    let some = Expr::when(length(&list).same(1), first_item(&list), list.clone());
+    let some = Expr::when(length(&list).same(1), first_item(&list), spelled_out(list.clone()));
     Expr::when(length(&list).same(0), Expr::MISSING, some)
 }
 
@@ -51,8 +77,8 @@ pub(super) fn spliced(parts: Vec<Expr>) -> Expr {
 }
 
 impl Lowering<'_> {
-    /// `[a, b]`. `choose` gets the test that no item is a list, the result if so, and the result if not.
-    pub fn array(&mut self, items: &[AstNode], choose: fn(Expr, Expr, Expr) -> Expr) -> Expr {
+    /// `[a, b]`. A function that goes through the list is given one in which no item is usually a list itself.
+    pub fn array(&mut self, items: &[AstNode], is_argument: bool) -> Expr {
         if items.iter().any(|part| self.holds_code(part)) {
             return self.opaque(&AstNode::Array(items.to_vec()));
         }
@@ -65,7 +91,10 @@ impl Lowering<'_> {
             });
             let (single, parts): (Vec<Expr>, Vec<Expr>) = entries.unzip();
             let other = if let [list] = parts.as_slice() { list.clone() } else { spliced(parts) };
-            choose(Expr::all(single), present(values), other)
+            match is_argument {
+                true => Expr::usually(Expr::all(single), present(values), other),
+                false => Expr::when(Expr::all(single), spelled_out(present(values)), other),
+            }
         })
     }
 

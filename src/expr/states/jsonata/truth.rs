@@ -32,8 +32,11 @@ impl Lowering<'_> {
         let other_than = |value: &Expr, empty: Value| {
             Expr::all([value.clone().is(empty.kinds()), value.clone().same(empty).fails()])
         };
-        let any_item = self.total_call("boolean", std::slice::from_ref(value), Kinds::BOOL);
-        let any_item = Expr::any([other_than(&first_item(value), "".into()), any_item]);
+        let mut any_item = self.total_call("boolean", std::slice::from_ref(value), Kinds::BOOL);
+        // The solver makes a list of any value whose first item is tested.
+        if likely == Kinds::LIST {
+            any_item = Expr::any([other_than(&first_item(value), "".into()), any_item]);
+        }
         let mut tests = [
             (Kinds::BOOL, is(Kinds::TRUE)),
             (Kinds::TEXT, other_than(value, "".into())),
