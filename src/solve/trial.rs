@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::candidates::{self, Values};
@@ -16,6 +17,8 @@ const MAX_WORK: usize = 500_000;
 /// How many places inside the operands of opaque code are tried, and how many items of each list.
 const INNER_PLACES: usize = 12;
 const INNER_ITEMS: usize = 2;
+/// How many values are tried on all the fields of one name at once.
+const SHARED_VALUES: usize = 12;
 
 /// A value for each of some places.
 type Change<'a> = Vec<(&'a Value, &'a Value)>;
@@ -70,7 +73,7 @@ fn evaluate(model: &Model, conditions: &[Value], work: &Cell<usize>) -> Vec<bool
     model.value_of(&Value::list(conditions.to_vec())).parts().map(Value::is_true).collect()
 }
 
-/// One place at a time, likeliest values first, and then several at random.
+/// The same field of several objects, then one place at a time, likeliest values first, and then several at random.
 fn changes(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
     let longest = options.iter().map(|(_, values)| values.len()).max().unwrap_or(0);
     let singles = (0..longest)
@@ -80,7 +83,24 @@ fn changes(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> 
         let mut pick = |values| random.choice(values).filter(|_| random.u8(..4) > 0);
         options.iter().filter_map(|(place, values)| Some((place, pick(values)?))).collect()
     });
-    singles.chain(together.take(if options.len() > 1 { TRIES / 3 } else { 0 }))
+    let at_random = if options.len() > 1 { TRIES / 3 } else { 0 };
+    alike(options).chain(singles).take(TRIES - at_random).chain(together.take(at_random))
+}
+
+/// One value for all the fields of one name, as a count of the items that pass a test needs.
+fn alike(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
+    let mut by_name = IndexMap::<_, Vec<_>>::new();
+    for option in options {
+        if let Some((Op::Field(key), _)) = option.0.as_application() {
+            by_name.entry(key).or_default().push(option);
+        }
+    }
+    by_name.into_values().filter(|fields| fields.len() > 1).flat_map(|fields| {
+        let values = fields[0].1.iter().filter(|value| !value.kinds().meets(Kinds::CONTAINER)).take(SHARED_VALUES);
+        values.map(move |value| {
+            fields.iter().filter(|(place, _)| fits(place, value)).map(|(place, _)| (place, value)).collect()
+        })
+    })
 }
 
 /// Each place that could mend `broken`, which is part of `condition`, with the values to try there.

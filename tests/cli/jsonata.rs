@@ -72,6 +72,7 @@ fn values_are_tried_inside_what_opaque_code_is_given() {
     for condition in [
         "$split($in.key, '/')[5] = 'raw'",
         "$hash($in.body, 'MD5') = $in.checksum and $length($in.checksum) > 0",
+        "$join($sort($split($in.key & '/a', '/')), '-') = 'a-example'",
         "$in.lines[0].kind = 'tea' and $exists($in.lines.%.shop)",
     ] {
         assert_covered_without_a_crash(&choosing(condition));

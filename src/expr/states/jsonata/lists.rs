@@ -7,7 +7,7 @@ use super::lower::Lowering;
 use super::objects::merged;
 use super::opaque::operand;
 use super::paths::{is_filter, mapping};
-use super::sequences::{as_list, by_cases, first_item, length, only, present, settled, values_of};
+use super::sequences::{as_list, by_cases, first_item, length, only, present, settled, unless_opaque, values_of};
 use super::syntax::call_of;
 use crate::expr::{Comparison, Expr, Function, Kinds, Op, Value, apply};
 
@@ -54,7 +54,7 @@ impl Lowering<'_> {
         };
         let items = if gives_sequence(&arguments[0]) { sequence_as_list(given) } else { as_list(given) };
         let exact = Expr::bind(bound, settled(items), Expr::usually(guard, result, otherwise));
-        Some(Expr::when(given.clone().is(!Kinds::MISSING), exact, Expr::MISSING))
+        Some(unless_opaque(given, Expr::when(given.clone().is(!Kinds::MISSING), exact, Expr::MISSING), library.clone()))
     }
 
     /// `$map`, `$filter` or `$single`, whose function gets an item, its position and the list.

@@ -247,8 +247,11 @@ impl Lowering<'_> {
         self.both(left, right, |it, left, right| {
             let otherwise = it.mismatch(&left, &right, Kinds::NUMBER, "does arithmetic on what is not a number");
             let numbers = Expr::all([&left, &right].map(|side| side.clone().is(Kinds::NUMBER)));
-            let result =
-                Expr::apply(op, [left, right]).expecting(Kinds::NUMBER, it.error("gives a number out of range"));
+            let result = match op {
+                // A remainder by zero is not an error, and is written as null.
+                Op::Remainder => Expr::apply(op, [left, right]),
+                _ => Expr::apply(op, [left, right]).expecting(Kinds::NUMBER, it.error("gives a number out of range")),
+            };
             Expr::when(numbers, result, otherwise)
         })
     }

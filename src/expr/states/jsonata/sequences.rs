@@ -30,6 +30,24 @@ pub(super) fn settled(list: Expr) -> Expr {
     list.each(ITEM, true.into(), Expr::Name(ITEM))
 }
 
+/// `exact`, unless the list comes from opaque code. The solver could not follow its items, so `library` may as well take over.
+pub(super) fn unless_opaque(list: &Expr, exact: Expr, library: Expr) -> Expr {
+    fn can_be_followed(value: &Value) -> bool {
+        match (value, value.as_application()) {
+            (_, Some((Op::Select, arms))) => {
+                let mut lists = arms.iter().filter(|arm| arm.kinds().meets(Kinds::LIST)).peekable();
+                lists.peek().is_none() || lists.any(can_be_followed)
+            }
+            (Value::Term(term), Some((op, _))) if term.kinds.meets(Kinds::LIST) => {
+                term.schema.is_some() || *op == Op::Filter
+            }
+            _ => true,
+        }
+    }
+    let test = Function::new("whether a list is opaque", Kinds::BOOL, |operands| can_be_followed(&operands[0]).into());
+    Expr::when(Expr::call(test.transparent(), [list.clone()]), exact, library)
+}
+
 /// The list of those values that are not `Missing`.
 pub(super) fn present(values: &[Expr]) -> Expr {
     Expr::apply(Op::Filter, values.iter().flat_map(|value| [value.clone().is(!Kinds::MISSING), value.clone()]))
@@ -120,11 +138,12 @@ impl Lowering<'_> {
         let value = self.lower(step);
         let each = std::mem::replace(&mut self.focus, outer);
         let pairs = as_list(list).each(item, true.into(), Expr::object([("item", each), ("value", value)]));
-        self.with(vec![pairs], |it, pairs| {
+        let exact = self.with(vec![pairs], |it, pairs| {
             let nests = Expr::any(["item", "value"].map(|key| Expr::Name(ITEM).field(key).is(Kinds::LIST)));
             let nested = Expr::apply(Op::Contains, [pairs[0].clone().each(ITEM, true.into(), nests), true.into()]);
-            Expr::usually(nested.fails(), then(it, values_of(pairs[0].clone())), library)
-        })
+            Expr::usually(nested.fails(), then(it, values_of(pairs[0].clone())), library.clone())
+        });
+        unless_opaque(list, exact, library)
     }
 
     /// `$sum(order.items.price)`, whose last step goes through a list, to judge by its names; or `$sum(items.(price * 2))`.
