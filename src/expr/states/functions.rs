@@ -8,6 +8,9 @@ use crate::expr::{Encoding, Expr, Function, Kinds, Number, Op, Unit, Value, appl
 
 const MAX_RANGE: i64 = 1000;
 
+/// A timestamp as AWS demands it: RFC 3339, with `T` and an offset.
+pub const TIMESTAMP: &str = "^[0-9]{4}-[0-9-]{5}T[0-9:]{8}[.0-9]*(Z|[+-][0-9:]{5})$";
+
 /// Rounds as Java does: a half goes up.
 pub(super) fn rounded(value: &Value) -> Option<i64> {
     value.as_number()?.checked_add(Number::new(5, 1))?.floor().try_into().ok()
@@ -98,9 +101,11 @@ pub fn timestamp_text(moment: Expr) -> Expr {
         _ => None,
     };
     let text = Function::new("the time", Kinds::TEXT, move |operands| write(operands).unwrap_or_default().into());
-    let read_back = |op: &Op, operands: &[Value]| {
-        let decodes = *op == Op::Decode(Encoding::Time(Unit::DateTime));
-        (decodes && operands[0].kinds() == Kinds::DATE_TIME).then(|| operands[0].clone())
+    let read_back = |op: &Op, operands: &[Value]| match op {
+        _ if operands[0].kinds() != Kinds::DATE_TIME => None,
+        Op::Decode(Encoding::Time(Unit::DateTime)) => Some(operands[0].clone()),
+        Op::Matches(pattern) if pattern.source() == TIMESTAMP => Some(Value::TRUE),
+        _ => None,
     };
     Expr::call(text.readable(read_back), [moment])
 }

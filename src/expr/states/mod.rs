@@ -10,7 +10,7 @@ mod surroundings;
 #[cfg(test)]
 mod tests;
 
-pub use functions::{batches, flattened, fraction, timestamp_text, uuid};
+pub use functions::{TIMESTAMP, batches, flattened, fraction, timestamp_text, uuid};
 pub use intrinsic::path_or_intrinsic;
 pub use jsonata::{QUERY_ERROR, Reserved, jsonata};
 pub use path::{Path, slice};

@@ -1,8 +1,8 @@
 use jsonata_core::evaluator::{Context, Evaluator};
 use jsonata_core::value::JValue;
 
-use super::{Draw, Path, Reserved, Surroundings, jsonata, path_or_intrinsic};
-use crate::expr::{Expr, Text, Value};
+use super::{Draw, Path, Reserved, Surroundings, TIMESTAMP, jsonata, path_or_intrinsic, timestamp_text};
+use crate::expr::{Encoding, Expr, Kinds, Op, Origin, Pattern, Schema, Term, Text, Unit, Value};
 
 struct Bare;
 
@@ -269,6 +269,29 @@ const VALUES: &[&str] = &[
     r#"[{"k": [1, 2]}, [{"k": 1}]]"#,
 ];
 
+/// What an expression gives when the scalars of its input are terms, which get their values only afterwards.
+fn traced(expr: &Expr, input: &Value) -> Option<Value> {
+    fn hidden(value: &Value, scalars: &mut Vec<Value>) -> Value {
+        if value.kinds().within(Kinds::CONTAINER) {
+            return value.map_parts(|part| hidden(part, scalars));
+        }
+        scalars.push(value.clone());
+        let origin = Origin { group: 0, index: scalars.len() as u32 - 1 };
+        Term::root(origin, Schema::of(Kinds::JSON & !Kinds::CONTAINER).into())
+    }
+    let mut scalars = Vec::new();
+    let term = expr.evaluate_with(&[("input".into(), hidden(input, &mut scalars))]).ok()?;
+    Some(term.substitute(&mut |origin, _| scalars[origin.index as usize].clone()))
+}
+
+#[test]
+fn the_text_of_the_clock_reads_back_as_the_clock() {
+    let now = Term::root(Origin { group: 0, index: 0 }, Schema::of(Kinds::DATE_TIME).into());
+    let read = |op: Op| Expr::apply(op, [timestamp_text(now.clone().into())]).evaluate_with(&[]).unwrap();
+    assert_eq!(read(Op::Decode(Encoding::Time(Unit::DateTime))), now);
+    assert_eq!(read(Op::Matches(Pattern::new(TIMESTAMP).unwrap())), Value::TRUE);
+}
+
 #[test]
 fn lowered_jsonata_gives_what_the_library_gives() {
     let field = |key: &str, value: &str| (!value.is_empty()).then(|| format!("\"{key}\": {value}"));
@@ -294,6 +317,10 @@ fn lowered_jsonata_gives_what_the_library_gives() {
             let got = lowered.evaluate_with(&[("input".into(), json(&input))]).ok();
             if got != expected {
                 differences.push(format!("{expression} of {a} and {b}: {got:?}, not {expected:?}"));
+            }
+            let traced = traced(&lowered, &json(&input)).filter(|_| expected.is_some());
+            if traced.is_some() && traced != expected {
+                differences.push(format!("{expression} of terms for {a} and {b}: {traced:?}, not {expected:?}"));
             }
         }
     }

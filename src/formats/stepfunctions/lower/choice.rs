@@ -6,7 +6,7 @@ use super::data::{Source, jsonata_source, whole_placeholder};
 use super::machine::Lowering;
 use super::surroundings::placeholders_in;
 use super::wording::{Words, default_taken};
-use crate::expr::states::{Path, Surroundings};
+use crate::expr::states::{Path, Surroundings, TIMESTAMP};
 use crate::expr::{Comparison, Encoding, Expr, Function, Kinds, Op, Pattern, Time, Unit, Value};
 use crate::source::{Body, Entry, Yaml, closest};
 use crate::workflow::{Action, Arm, Condition, Role};
@@ -33,9 +33,7 @@ const TYPE_TESTS: [(&str, Kinds, &str); 6] = [
 
 /// Whether a value is a timestamp as AWS demands it (RFC 3339, with `T` and an offset), and the moment that it names.
 pub(super) fn timestamp(value: Expr) -> (Expr, Expr) {
-    static SHAPE: LazyLock<Pattern> = LazyLock::new(|| {
-        Pattern::new("^[0-9]{4}-[0-9-]{5}T[0-9:]{8}[.0-9]*(Z|[+-][0-9:]{5})$").expect("the pattern is valid")
-    });
+    static SHAPE: LazyLock<Pattern> = LazyLock::new(|| Pattern::new(TIMESTAMP).expect("the pattern is valid"));
     let moment = Expr::apply(Op::Decode(Encoding::Time(Unit::DateTime)), [value.clone()]);
     (Expr::all([moment.clone().is(Kinds::DATE_TIME), Expr::apply(Op::Matches(SHAPE.clone()), [value])]), moment)
 }
