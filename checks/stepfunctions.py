@@ -1,6 +1,7 @@
 """Step Functions against runs recorded on AWS, real machines and mock files, another engine and botocore."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -108,7 +109,10 @@ def real_machine(original: Path, scratch: Path, figures: Counter[str]) -> list[s
     # The other engine can be given neither placeholders nor a context object.
     plain = [case for case in report["cases"] if not {"placeholders", "context"} & case["case"].keys()]
     oracle = replayed("stepfunctions.mjs", machine, {"cases": plain})
-    wrong = [case for case in oracle["disagree"] if not any(fault in str(case["got"]) for fault in ORACLE_FAULTS)]
+    # It also looks for a timeout's path in what `Parameters` built, and not in the state's input.
+    timeouts = re.findall(r'"TimeoutSecondsPath": *"([^"]+)"', machine.read_text())
+    known = ORACLE_FAULTS + [f"'{path}' does not point to a value" for path in timeouts]
+    wrong = [case for case in oracle["disagree"] if not any(fault in str(case["got"]) for fault in known)]
     figures.update(
         agree=oracle["agree"],
         disagree=len(wrong),

@@ -7,6 +7,7 @@ use crate::expr::{Kinds, Number, Time, Unit, Value};
 
 pub(super) type Values = IndexSet<Value, FxBuildHasher>;
 
+const LONGEST_PADDING: usize = 64;
 const HOUR: i64 = 3_600;
 const DAY: i64 = 24 * HOUR;
 
@@ -36,6 +37,7 @@ pub(super) fn near(constants: &Values, lucky: &[Value]) -> Values {
         Value::TRUE,
         Value::FALSE,
         Value::empty_object(),
+        Value::object((1..=6).map(|at| (format!("field{at}"), at.into()))),
         Value::list([]),
         Value::list([1, 2, 3].map(Value::from)),
     ]);
@@ -55,6 +57,11 @@ fn texts_near(text: &str, constants: &Values) -> Vec<Value> {
         texts.extend([format!("ada{mark}{text}"), format!("{text}{mark}1")]);
         // Whichever piece of this one is cut out, it is the text.
         texts.push([if is_separator(text) { "part" } else { text }; 8].join(mark));
+    }
+    // A number may be the length that the whole must have, or the position at which the text must start.
+    let counts = constants.iter().filter_map(|constant| usize::try_from(constant.as_number()?).ok());
+    for count in counts.filter(|count| (1..=LONGEST_PADDING).contains(count) && !text.is_empty()).take(4) {
+        texts.extend([format!("{text:0<count$}"), format!("{text:0>count$}"), "0".repeat(count) + text]);
     }
     texts.extend(
         affixes.flat_map(|affix| [text.strip_prefix(affix), text.strip_suffix(affix)]).flatten().map(String::from),
@@ -111,6 +118,8 @@ fn amounts_named(constant: &Value, unit: Unit) -> Vec<Number> {
         Time::parse(Unit::DateTime, &format!("{start}{rest}")).filter(|_| is_moment && start.len() >= 4)
     };
     match constant {
+        // The start of 1970 is only what other moments are counted from.
+        Value::Time(time) if is_moment && time.amount.is_zero() => Vec::new(),
         Value::Time(time) if time.unit == unit || is_moment && !time.unit.is_span() => vec![time.amount],
         Value::Text(text) => {
             Time::parse(unit, text).or_else(|| completed(text)).map(|time| time.amount).into_iter().collect()

@@ -70,6 +70,9 @@ fn a_contradiction_behind_a_lambda_is_not_witnessed() {
 #[test]
 fn values_are_tried_inside_what_opaque_code_is_given() {
     for condition in [
+        "$count($keys($in.labels)) > 2",
+        "$substring($in.zip, 0, 2) = '90' and $length($in.zip) = 5",
+        "$number($fromMillis($toMillis($in.sent), '[H]')) >= 17",
         "$split($in.key, '/')[5] = 'raw'",
         "$hash($in.body, 'MD5') = $in.checksum and $length($in.checksum) > 0",
         "$join($sort($split($in.key & '/a', '/')), '-') = 'a-example'",
