@@ -1,6 +1,7 @@
 """Step Functions against runs recorded on AWS, real machines and mock files, another engine and botocore."""
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -108,7 +109,10 @@ def real_machine(original: Path, scratch: Path, figures: Counter[str]) -> list[s
     # The other engine can be given neither placeholders nor a context object.
     plain = [case for case in report["cases"] if not {"placeholders", "context"} & case["case"].keys()]
     oracle = replayed("stepfunctions.mjs", machine, {"cases": plain})
-    wrong = [case for case in oracle["disagree"] if not any(fault in str(case["got"]) for fault in ORACLE_FAULTS)]
+    # It also looks for a timeout's path in what `Parameters` built, and not in the state's input.
+    timeouts = re.findall(r'"TimeoutSecondsPath": *"([^"]+)"', machine.read_text())
+    known = ORACLE_FAULTS + [f"'{path}' does not point to a value" for path in timeouts]
+    wrong = [case for case in oracle["disagree"] if not any(fault in str(case["got"]) for fault in known)]
     figures.update(
         agree=oracle["agree"],
         disagree=len(wrong),
@@ -140,6 +144,19 @@ def real_machines(scratch: Path) -> bool:
     )
     print(f"TestState: {figures['requests']} requests, {figures['invalid']} invalid")
     return not faults and settled >= 0.98 and figures["requests"] > 0
+
+
+def large_jsonata_machines(scratch: Path) -> bool:
+    shares = []
+    for original in sorted((CORPUS / "bugs").glob("dragen-*/after.asl.json")):
+        machine = copied(original, scratch)
+        everypath("generate", machine, "--cover", "branches")
+        everypath("accept", machine, "--all")
+        branches = everypath("run", machine, "--cover", "branches")["coverage"]["branches"]
+        alive = branches["total"] - branches["infeasible"]
+        print(f"{original.parent.name}: {branches['covered']} of {alive} branches witnessed")
+        shares.append(branches["covered"] / alive)
+    return min(shares, default=0) >= 0.9
 
 
 def machine_for(mocks: Path, scratch: Path) -> Path:
@@ -185,6 +202,7 @@ def main() -> int:
         results = [
             recorded_runs(),
             real_machines(Path(scratch)),
+            large_jsonata_machines(Path(scratch)),
             mock_files(Path(scratch)),
         ]
     return 0 if all(results) else 1

@@ -55,12 +55,21 @@ fn result_kinds(op: &Op, operands: &[Value]) -> Kinds {
             let texts = if *op == Op::Add && met(Kinds::TEXT) == 2 { Kinds::TEXT } else { Kinds::NONE };
             Kinds::NUMBER | Kinds::NULL | times | texts
         }
+        Op::Round(_) => or_null(all(Kinds::NUMBER), Kinds::NUMBER),
+        Op::Modulo | Op::Remainder => {
+            let divides = operands.last().and_then(Value::as_number).is_some_and(|divisor| !divisor.is_zero());
+            or_null(all(Kinds::NUMBER) && divides, Kinds::NUMBER)
+        }
+        Op::Extract(unit) => or_null(all(Kinds::DATE | Kinds::DATE_TIME), unit.kind()),
         Op::Sum => Kinds::NUMBER | Kinds::NULL,
         Op::Length => or_null(all(Kinds::LIST | Kinds::TEXT), Kinds::NUMBER),
         Op::Concat => or_null(all(Kinds::TEXT), Kinds::TEXT),
         Op::Decode(encoding) => encoding.kinds(),
         Op::OrNull => operands.iter().fold(Kinds::NULL, |kinds, operand| kinds | operand.kinds()) & !Kinds::MISSING,
-        Op::Get(_) => !Kinds::MISSING,
+        // The field of an object is read by `Field`, so this is of a list or of a time.
+        Op::Get(_) if all(!Kinds::TIME) => or_null(all(Kinds::LIST), Kinds::LIST),
+        Op::Get(_) if all(!Kinds::LIST) => Kinds::NUMBER | Kinds::NULL,
+        Op::Get(_) => Kinds::LIST | Kinds::NUMBER | Kinds::NULL,
         Op::Call(function) => function.gives,
         Op::Field(_) | Op::Index | Op::And | Op::Or | Op::Select | Op::Filter | Op::Fallback | Op::Usually => {
             Kinds::ANY
@@ -75,6 +84,9 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
     let reads = matches!(op, Op::Field(_) | Op::Index | Op::Length | Op::Decode(_));
     match (op, inner, rest) {
         (_, Some((Op::OrNull, [value])), _) if reads => Some(on(value)),
+        (_, Some((Op::Call(Function { reader: Some(read), .. }), given)), []) if let Some(value) = read(op, given) => {
+            Some(value)
+        }
         (Op::Field(key), Some((Op::Select, arms)), _) if let Value::Term(term) = first => {
             let mut read = term.fields_read.lock().ok()?;
             if !read.iter().any(|(own, _)| own == key) {
@@ -84,9 +96,17 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
         }
         (_, Some((Op::Select, arms)), _) if reads => Some(select_each(arms, on)),
         (Op::Field(key), ..) => field(first, key),
-        (Op::Get(key), ..) => {
-            let projects = first.kinds().meets(Kinds::LIST | Kinds::TIME) && !first.kinds().meets(Kinds::OBJECT);
-            (!projects).then(|| apply(&Op::OrNull, &[first.field(key)]))
+        (Op::Get(_), Some((Op::Select, arms)), _) if has_no_fields(first) || first.kinds().meets(Kinds::TIME) => {
+            Some(select_each(arms, on))
+        }
+        (Op::Get(_), Some((Op::Filter, _)), _) => {
+            Some(filter(&first.entries()?.flat_map(|(when, item)| [when, on(&item)]).collect::<Vec<_>>()))
+        }
+        (Op::Get(key), ..) => (!has_no_fields(first)).then(|| apply(&Op::OrNull, &[first.field(key)])),
+        (Op::Length, Some((Op::Get(_), [list])), _) => Some(select(&[list.is(Kinds::LIST), on(list), Value::Null])),
+        (Op::Index, Some((get @ Op::Get(_), [list])), _) => {
+            let item = on(list);
+            Some(select(&[item.is(!Kinds::MISSING), apply(get, &[item]), Value::Missing]))
         }
         (Op::Index, _, [index]) => item(first, index),
         (Op::With(key), Some((Op::With(_), _)), [value]) => {
@@ -113,6 +133,11 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
     }
 }
 
+/// Whether a path reads it as a list or as a time, since it cannot be an object.
+fn has_no_fields(value: &Value) -> bool {
+    value.kinds().meets(Kinds::LIST | Kinds::TIME) && !value.kinds().meets(Kinds::OBJECT)
+}
+
 /// The same choice, among what `change` makes of each result.
 fn select_each(arms: &[Value], change: impl Fn(&Value) -> Value) -> Value {
     let is_result = |at: usize| at % 2 == 1 || at + 1 == arms.len();
@@ -137,8 +162,8 @@ fn field(object: &Value, key: &Text) -> Option<Value> {
         _ if !object.kinds().meets(Kinds::OBJECT) => Some(Value::Missing),
         Some((Op::With(set), [under, value])) => Some(if set == key { value.clone() } else { under.field(key) }),
         Some((Op::Merge, [under, over])) => {
-            let over = over.field(key);
-            Some(select(&[over.is(!Kinds::MISSING), over, under.field(key)]))
+            let (over, under) = (over.field(key), under.field(key));
+            Some(if under.is_missing() { over } else { select(&[over.is(!Kinds::MISSING), over, under]) })
         }
         _ => {
             let Some(field) = schema_of(object)?.field(key) else {

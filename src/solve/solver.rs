@@ -1,7 +1,5 @@
 //! A stack of conditions, and values that satisfy them all.
 
-use std::fmt;
-
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -9,11 +7,12 @@ use super::domain::Point;
 use super::formula::{Formula, Seen, Var};
 use super::lower::Lowering;
 use super::model::{Assembly, Model};
+use super::obstacle::{Obstacle, known_obstacle, obstacle_in};
 use super::relations::atom_holds;
 use super::texts::NoValue;
-use super::variables::{identity, place_schema};
+use super::variables::identity;
 use super::{split, trial};
-use crate::expr::{Form, Op, Text, Value};
+use crate::expr::Value;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -21,32 +20,6 @@ pub enum Verdict {
     /// By exact reasoning.
     Impossible,
     Unknown(Obstacle),
-}
-
-/// Why there is neither a witness nor a proof.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Obstacle {
-    /// The code, by name.
-    Opaque(Text),
-    NonLinear,
-    Budget,
-    /// Said in full.
-    Other(Text),
-}
-
-impl fmt::Display for Obstacle {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Opaque(code) => {
-                write!(f, "it depends on `{code}`, which the solver cannot see into, and no value that was tried works")
-            }
-            Self::NonLinear => {
-                f.write_str("it depends on arithmetic that is not linear, and no value that was tried works")
-            }
-            Self::Budget => f.write_str("the search spent its budget of steps"),
-            Self::Other(reason) => f.write_str(reason),
-        }
-    }
 }
 
 /// Each condition carries a label `L`, by which a clash names it.
@@ -155,7 +128,15 @@ impl<L: Clone> Solver<L> {
                 self.rewind(mark);
                 return Verdict::Impossible;
             }
-            Err(NoValue::Found) => Obstacle::Budget,
+            Err(NoValue::Found) if !self.tries_values || self.doubt.is_some() => Obstacle::Budget,
+            Err(NoValue::Found) => {
+                // The present values break it, so every model has to be mended by trying others.
+                self.assumed[mark.assumed].inexact = true;
+                match self.model(&[]) {
+                    Ok(_) => return Verdict::Possible,
+                    Err(_) => known_obstacle(condition).unwrap_or(Obstacle::Budget),
+                }
+            }
             Ok(()) if !self.tries_values || !self.assumed[mark.assumed].inexact || self.doubt.is_some() => {
                 return Verdict::Possible;
             }
@@ -333,7 +314,7 @@ impl<L: Clone> Solver<L> {
 }
 
 /// Every term in these values, once, each before those inside it.
-fn terms_in<'a>(values: &[&'a Value]) -> Vec<&'a Value> {
+pub(super) fn terms_in<'a>(values: &[&'a Value]) -> Vec<&'a Value> {
     let (mut pending, mut seen, mut terms) = (values.to_vec(), FxHashSet::default(), Vec::new());
     while let Some(value) = pending.pop() {
         if let Value::Term(term) = value {
@@ -345,29 +326,4 @@ fn terms_in<'a>(values: &[&'a Value]) -> Vec<&'a Value> {
         pending.extend(value.parts());
     }
     terms
-}
-
-fn obstacle_in(condition: &Value) -> Obstacle {
-    let terms = terms_in(&[condition]);
-    let mut applications = terms.iter().filter(|term| place_schema(term).is_none()).filter_map(|term| match term {
-        Value::Term(term) if let Form::Apply(op, operands) = &term.form => Some((op, operands)),
-        _ => None,
-    });
-    let call = applications
-        .clone()
-        .find_map(|(op, _)| if let Op::Call(function) = op { Some(function.name.clone()) } else { None });
-    let non_linear = |(op, operands): (&Op, &Vec<Value>)| {
-        matches!(op, Op::Multiply | Op::Divide) && operands[1].is_term() && (operands[0].is_term() || *op == Op::Divide)
-    };
-    match call {
-        Some(name) if name.chars().count() > 60 => {
-            Obstacle::Opaque(format!("{}…", name.chars().take(60).collect::<String>().replace('\n', " ")).into())
-        }
-        Some(name) => Obstacle::Opaque(name),
-        None if applications.any(non_linear) => Obstacle::NonLinear,
-        None => Obstacle::Other(
-            "it depends on texts or lists in a way that the solver cannot follow, and no value that was tried works"
-                .into(),
-        ),
-    }
 }

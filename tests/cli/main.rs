@@ -1,5 +1,6 @@
 //! Tests of the real binary, one module for each topic.
 
+mod arithmetic;
 mod asking;
 mod bpmn;
 mod combine;
@@ -7,6 +8,7 @@ mod criteria;
 mod documents;
 mod endpoint;
 mod goals;
+mod jsonata;
 mod limits;
 mod lint;
 mod live;

@@ -1,8 +1,8 @@
 use jsonata_core::evaluator::{Context, Evaluator};
 use jsonata_core::value::JValue;
 
-use super::{Draw, Path, Reserved, Surroundings, jsonata, path_or_intrinsic};
-use crate::expr::{Expr, Text, Value};
+use super::{Draw, Path, Reserved, Surroundings, TIMESTAMP, jsonata, path_or_intrinsic, timestamp_text};
+use crate::expr::{Encoding, Expr, Kinds, Op, Origin, Pattern, Schema, Term, Text, Unit, Value};
 
 struct Bare;
 
@@ -64,6 +64,8 @@ fn a_path_selects_as_on_aws() {
         ("$.items[?(@.sku == $.items[0].sku || @.n in [9])].n", "[1,9]"),
         ("$.items[?(@.sku =~ /A/i)].n", "[1]"),
         ("$.items[?(@.n > 100)]", "[]"),
+        ("$.items[?(@.sku==b)].n", "[5]"),
+        ("$.items[?(@.sku in [a, c] || @.n == null)].n", "[1]"),
         ("$[?(@.name == 'x')].name", r#"["x"]"#),
         ("$.items.length()", "3"),
         ("$.items[7]", "error"),
@@ -195,6 +197,51 @@ const EXPRESSIONS: &[&str] = &[
     "A ~> $append(B)",
     "($x := A; $x := [$x, B]; $count($x))",
     "($f := function($v) { $v & B }; $f(A))",
+    "($f := function($v) { $v.k }; $map(A, $f))",
+    "($x := A; $f := function($v) { $x }; $x := B; $f(1))",
+    "A ~> function($v) { [$v, B] }",
+    "A ~> $count",
+    "A ~> $number",
+    "A ~> $merge",
+    "[A, B] ~> $merge",
+    "$merge([A])",
+    "$merge(A)",
+    "A % B",
+    "$sort(A)",
+    "$sort([A, B])",
+    "$max(A)",
+    "$min([A, B])",
+    "$average(A)",
+    "$join(A, '-')",
+    "$join([A, B])",
+    "$keys(A)",
+    "$abs(A)",
+    "$floor(A)",
+    "$ceil(A)",
+    "$round(A, 1)",
+    "$encodeUrlComponent(A)",
+    "$lookup(A, B)",
+    "$sift(A, function($v) { $v != B })",
+    "$sift(A, function($v) { $v > 1 })",
+    "A ~> $sift(function($v, $k) { $k ~> /^k/ ? true : false })",
+    "$single(A, function($v) { $v.k = B })",
+    "$map(A, function($v, $i, $all) { [$i, $count($all)] })",
+    "$filter(A, function($v, $i) { $i > 0 })",
+    "$filter(A, function($v) { $v })",
+    "$sum($map(A, function($v) { $v.k }))",
+    "A ~> | $ | {'l': k}, ['k'] |",
+    "A ~> | $ | B, 'k' |",
+    "A ~> | k | {'l': 1} |",
+    "A ? A : {}",
+    "A ? A : []",
+    "A ?: {'k': 1}",
+    "A ~> /x/ ? 1 : 2",
+    "$match(A, /x/) ? 1 : 2",
+    "A.*.k",
+    "A.(k).k",
+    "A.{'v': k}.v[0]",
+    "A.{'v': k}.*",
+    "A.(1)",
 ];
 
 const VALUES: &[&str] = &[
@@ -222,6 +269,29 @@ const VALUES: &[&str] = &[
     r#"[{"k": [1, 2]}, [{"k": 1}]]"#,
 ];
 
+/// What an expression gives when the scalars of its input are terms, which get their values only afterwards.
+fn traced(expr: &Expr, input: &Value) -> Option<Value> {
+    fn hidden(value: &Value, scalars: &mut Vec<Value>) -> Value {
+        if value.kinds().within(Kinds::CONTAINER) {
+            return value.map_parts(|part| hidden(part, scalars));
+        }
+        scalars.push(value.clone());
+        let origin = Origin { group: 0, index: scalars.len() as u32 - 1 };
+        Term::root(origin, Schema::of(Kinds::JSON & !Kinds::CONTAINER).into())
+    }
+    let mut scalars = Vec::new();
+    let term = expr.evaluate_with(&[("input".into(), hidden(input, &mut scalars))]).ok()?;
+    Some(term.substitute(&mut |origin, _| scalars[origin.index as usize].clone()))
+}
+
+#[test]
+fn the_text_of_the_clock_reads_back_as_the_clock() {
+    let now = Term::root(Origin { group: 0, index: 0 }, Schema::of(Kinds::DATE_TIME).into());
+    let read = |op: Op| Expr::apply(op, [timestamp_text(now.clone().into())]).evaluate_with(&[]).unwrap();
+    assert_eq!(read(Op::Decode(Encoding::Time(Unit::DateTime))), now);
+    assert_eq!(read(Op::Matches(Pattern::new(TIMESTAMP).unwrap())), Value::TRUE);
+}
+
 #[test]
 fn lowered_jsonata_gives_what_the_library_gives() {
     let field = |key: &str, value: &str| (!value.is_empty()).then(|| format!("\"{key}\": {value}"));
@@ -247,6 +317,10 @@ fn lowered_jsonata_gives_what_the_library_gives() {
             let got = lowered.evaluate_with(&[("input".into(), json(&input))]).ok();
             if got != expected {
                 differences.push(format!("{expression} of {a} and {b}: {got:?}, not {expected:?}"));
+            }
+            let traced = traced(&lowered, &json(&input)).filter(|_| expected.is_some());
+            if traced.is_some() && traced != expected {
+                differences.push(format!("{expression} of terms for {a} and {b}: {traced:?}, not {expected:?}"));
             }
         }
     }

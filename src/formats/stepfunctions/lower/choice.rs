@@ -6,7 +6,7 @@ use super::data::{Source, jsonata_source, whole_placeholder};
 use super::machine::Lowering;
 use super::surroundings::placeholders_in;
 use super::wording::{Words, default_taken};
-use crate::expr::states::{Path, Surroundings};
+use crate::expr::states::{Path, Surroundings, TIMESTAMP};
 use crate::expr::{Comparison, Encoding, Expr, Function, Kinds, Op, Pattern, Time, Unit, Value};
 use crate::source::{Body, Entry, Yaml, closest};
 use crate::workflow::{Action, Arm, Cause, Condition, Role};
@@ -33,9 +33,7 @@ const TYPE_TESTS: [(&str, Kinds, &str); 6] = [
 
 /// Whether a value is a timestamp as AWS demands it (RFC 3339, with `T` and an offset), and the moment that it names.
 pub(super) fn timestamp(value: Expr) -> (Expr, Expr) {
-    static SHAPE: LazyLock<Pattern> = LazyLock::new(|| {
-        Pattern::new("^[0-9]{4}-[0-9-]{5}T[0-9:]{8}[.0-9]*(Z|[+-][0-9:]{5})$").expect("the pattern is valid")
-    });
+    static SHAPE: LazyLock<Pattern> = LazyLock::new(|| Pattern::new(TIMESTAMP).expect("the pattern is valid"));
     let moment = Expr::apply(Op::Decode(Encoding::Time(Unit::DateTime)), [value.clone()]);
     (Expr::all([moment.clone().is(Kinds::DATE_TIME), Expr::apply(Op::Matches(SHAPE.clone()), [value])]), moment)
 }
@@ -154,8 +152,9 @@ impl Lowering<'_> {
             }
         } else if operator.key == "StringMatches" {
             let glob = operand.as_str().unwrap_or_default();
+            let matches = self.matching(path.value(), glob);
             (
-                self.matching(path.value(), glob),
+                self.expecting_type(path.value(), subject, Kinds::TEXT, matches),
                 Words::test(subject, ["matches", "does not match"], &format!("\"{glob}\"")),
             )
         } else {
@@ -199,6 +198,10 @@ impl Lowering<'_> {
             Some(_) => Expr::usually(Expr::all([fits, other_fits]), related, false.into()),
             None => Expr::all([fits, related]),
         };
+        let test = self.expecting_type(path.value(), subject, kinds, test);
+        let test = other.iter().fold(test, |test, other| {
+            self.expecting_type(other.value(), operator.value.as_str().unwrap_or_default(), kinds, test)
+        });
         let written = operator.value.as_str().unwrap_or_default();
         let shown = if other.is_none() && kinds == Kinds::TEXT { format!("\"{written}\"") } else { written.to_owned() };
         let verbs =
