@@ -22,6 +22,7 @@ mod requirements;
 mod running;
 mod sheets;
 mod stepfunctions;
+mod stored;
 mod support;
 mod tale;
 mod upkeep;
