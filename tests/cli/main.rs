@@ -27,5 +27,6 @@ mod support;
 mod tale;
 mod upkeep;
 mod usage;
+mod verdicts;
 mod web;
 mod workflowgen;
