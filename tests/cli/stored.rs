@@ -86,7 +86,7 @@ fn every_stored_case_and_draft_still_takes_the_path_that_it_was_written_for() {
         let cases = items(&results["cases"]).iter().map(|result| &result["case"]);
         // A failure that nothing handles is on no listed path, so only `check` speaks of its case.
         let written: Vec<_> =
-            cases.filter(|case| case["written_for"].is_string() && case["origin"] != "failure").collect();
+            cases.filter(|case| case["written_for"].is_string() && case["expect"]["failure"].is_null()).collect();
         assert!(!written.is_empty());
         for case in written {
             let path = items(&paths["paths"]).iter().find(|path| path["id"] == case["written_for"]);

@@ -120,6 +120,11 @@ mod order {
     }
 
     #[test]
+    fn a_wait_takes_its_length_from_the_data() {
+        open("wait-from-data/w.yaml").assert_states(&["holds", "conflict"]);
+    }
+
+    #[test]
     fn a_native_case_states_the_order_with_durations() {
         let subject = open("parallel-order/native/w.yaml");
         let mocks = json!({
@@ -253,6 +258,24 @@ mod data {
     }
 
     #[test]
+    fn a_column_with_no_expression_reads_its_input_variable() {
+        let subject = open("input-variable/w.dmn");
+        let rules = &subject.json("run", &[])["coverage"]["rules"];
+        assert_eq!((&rules["uncovered"], &rules["total"]), (&json!(2), &json!(2)), "{rules}");
+    }
+
+    #[test]
+    fn no_mock_fails_with_an_error_that_only_the_engine_raises() {
+        let subject = open("map-of-any-length/w.asl.json");
+        let drafts = items(&subject.json("generate", &["--cover", "paths,branches,failures"])["drafts"]);
+        let requirements = subject.requirements();
+        let conflicts = requirements.iter().map(|requirement| &requirement["conflicts"][0]);
+        for case in drafts.iter().map(|draft| &draft["case"]).chain(conflicts) {
+            assert!(!case["mocks"].to_string().contains("States.Runtime"), "{case}");
+        }
+    }
+
+    #[test]
     fn a_retry_count_reaches_the_last_attempt() {
         open("rare-runs/retry-count/w.asl.json").assert_reaches("HIT").assert_states(&["conflict"]);
     }
@@ -295,6 +318,11 @@ mod arithmetic {
     #[test]
     fn a_third_times_three_is_not_the_whole() {
         open("division/rule/w.yaml").assert_states(&["conflict"]);
+    }
+
+    #[test]
+    fn a_rate_from_a_table_times_a_rounded_quantity_is_solved() {
+        open("rate-times-quantity/w.yaml").assert_states(&["holds", "holds", "conflict"]);
     }
 
     #[test]

@@ -73,6 +73,9 @@ impl Flow {
     }
 }
 
+/// Writes one node, or several that belong together.
+type Block = fn(&mut Writer);
+
 struct Writer {
     story: Story,
     lines: Vec<String>,
@@ -123,7 +126,7 @@ impl Writer {
     }
 
     fn block(&mut self) {
-        let blocks: [(usize, fn(&mut Self)); 12] = [
+        let blocks: [(usize, Block); _] = [
             (6, Self::task),
             (7, Self::decision),
             (4, Self::parallel),
@@ -227,7 +230,7 @@ impl Writer {
         id
     }
 
-    fn decide(&mut self, conditions: &[Condition], has_default: bool, body: fn(&mut Self)) {
+    fn decide(&mut self, conditions: &[Condition], has_default: bool, body: Block) {
         let id = self.add_gateway("exclusiveGateway", has_default);
         for at in 0..conditions.len() + usize::from(has_default) {
             let arm = self.story.enter_arm(&conditions[..at], conditions.get(at));

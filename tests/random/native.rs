@@ -48,6 +48,9 @@ fn schema_of(kind: Kind) -> Json {
     }
 }
 
+/// Writes one node, or several that belong together.
+type Block = fn(&mut Writer);
+
 struct Writer {
     story: Story,
     nodes: Json,
@@ -82,7 +85,7 @@ impl Writer {
     }
 
     fn block(&mut self) {
-        let blocks: [(usize, fn(&mut Self)); 11] = [
+        let blocks: [(usize, Block); _] = [
             (5, Self::task),
             (7, Self::decision),
             (4, Self::parallel),
@@ -184,7 +187,7 @@ impl Writer {
         pointer
     }
 
-    fn decide(&mut self, conditions: &[Condition], has_default: bool, body: fn(&mut Self)) {
+    fn decide(&mut self, conditions: &[Condition], has_default: bool, body: Block) {
         let pointer = self.add_decision(conditions, has_default);
         for at in 0..conditions.len() + usize::from(has_default) {
             let arm = self.story.enter_arm(&conditions[..at], conditions.get(at));

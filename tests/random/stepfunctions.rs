@@ -31,6 +31,9 @@ fn jsonata(expression: &str) -> Json {
     json!(format!("{{% {expression} %}}"))
 }
 
+/// Writes one node, or several that belong together.
+type Block = fn(&mut Writer);
+
 struct Writer {
     story: Story,
     /// The machine, the branch or the item processor that is being written.
@@ -86,7 +89,7 @@ impl Writer {
     }
 
     fn block(&mut self) {
-        let blocks: [(usize, fn(&mut Self)); 7] = [
+        let blocks: [(usize, Block); _] = [
             (6, Self::task),
             (7, Self::decision),
             (4, Self::parallel),
@@ -175,7 +178,7 @@ impl Writer {
         id
     }
 
-    fn decide(&mut self, conditions: &[Condition], has_default: bool, body: fn(&mut Self)) {
+    fn decide(&mut self, conditions: &[Condition], has_default: bool, body: Block) {
         let id = self.add_choice(conditions);
         for at in 0..conditions.len() + usize::from(has_default) {
             let arm = self.story.enter_arm(&conditions[..at], conditions.get(at));
