@@ -8,7 +8,7 @@ use crate::source::plural;
 
 /// Merge drafts into the suite
 ///
-/// Each draft is run again first. --all takes those that pass; a conflict is accepted only by its id, and one in error never.
+/// Each draft is run again first. --all takes those that pass; a conflict or a fault is accepted only by its id, and one in error never.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  everypath accept expense.yaml --all\n  everypath accept expense.yaml k3d9 w7ha")]
 pub(super) struct Args {

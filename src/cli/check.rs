@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Exit, Screen, Targets, Tone, drafted, proof};
 use crate::case::Proposed;
 use crate::project::{Checked, Error, Survey};
-use crate::source::{Problem, plural};
+use crate::source::{Problem, Severity, listed, plural};
 
 /// Validate workflows and their suites, and report cases that have drifted
 ///
@@ -53,7 +53,8 @@ impl Args {
         if unusable.iter().any(Problem::is_error) {
             return Ok(Exit::Unusable);
         }
-        Ok(Exit::findings_if(workflows.is_empty() || problems.iter().any(|problem| self.strict || problem.is_error())))
+        let fails = |problem: &Problem| problem.is_error() || self.strict && problem.severity == Severity::Warning;
+        Ok(Exit::findings_if(workflows.is_empty() || problems.iter().any(fails)))
     }
 
     fn show(&self, screen: &mut Screen, subject: &str, workflows: &[Outcome], problems: &[Problem]) {
@@ -65,11 +66,12 @@ impl Args {
             }
         }
         let cases = plural(workflows.iter().map(|outcome| outcome.checked.cases).sum(), "case");
-        let errors = problems.iter().filter(|problem| problem.is_error()).count();
-        let found = match problems.len() {
-            0 => "no problems".to_owned(),
-            all => format!("{} and {}", plural(errors, "error"), plural(all - errors, "warning")),
-        };
+        let count = |severity| problems.iter().filter(|problem| problem.severity == severity).count();
+        let mut counts = vec![plural(count(Severity::Error), "error"), plural(count(Severity::Warning), "warning")];
+        if count(Severity::Note) > 0 {
+            counts.push(plural(count(Severity::Note), "note"));
+        }
+        let found = if problems.is_empty() { "no problems".to_owned() } else { listed(&counts, "and") };
         screen.say(Tone::Strong, format!("{subject}, with {cases}: {found}"));
         for Outcome { checked, repairs } in workflows {
             if let Some(repairs) = repairs.as_ref().filter(|repairs| !repairs.drafts.is_empty() || workflows.len() == 1)

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::screen::printable;
 use crate::project::read_text;
-use crate::source::{Problem, plural};
+use crate::source::{Problem, Severity, plural};
 
 const MOST_SHOWN: usize = 50;
 const LONGEST_LINE: usize = 160;
@@ -23,6 +23,7 @@ pub(super) fn render(problems: &[Problem], colour: bool) -> String {
     }
     let mut theme = if colour { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
     (theme.characters.error, theme.characters.warning) = ("error:".to_owned(), "warning:".to_owned());
+    theme.characters.advice = "note:".to_owned();
     let handler = GraphicalReportHandler::new_themed(theme).with_context_lines(0).with_wrap_lines(false);
     let mut ordered: Vec<&Problem> = problems.iter().collect();
     ordered.sort_by_key(|problem| problem.severity);

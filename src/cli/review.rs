@@ -52,7 +52,7 @@ impl Args {
             return self.serve(project, screen);
         }
         let mut drafts = project.review()?;
-        drafts.sort_by_key(|entry| (entry.draft.verdict != Verdict::Fault, entry.draft.verdict != Verdict::Conflict));
+        drafts.sort_by_key(|entry| entry.draft.verdict.urgency());
         if screen.json || self.list || drafts.is_empty() {
             screen.answer(&serde_json::json!({ "drafts": drafts }), |screen| self.list(screen, &drafts));
             return Ok(Exit::Fine);

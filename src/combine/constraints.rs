@@ -79,6 +79,11 @@ impl Chooser for OneItem {
         self.asked = true;
         Ok(Some(1))
     }
+
+    fn includes(&mut self, _: &Value) -> Result<bool, Abandoned> {
+        self.asked = true;
+        Ok(true)
+    }
 }
 
 impl Conjunct<'_> {

@@ -124,7 +124,7 @@ impl<'w> Part<'w> {
     pub fn bare(self) -> Self {
         match self.expr {
             Expr::Let(..) => self.child(1).bare(),
-            Expr::If(parts) if matches!(parts[0], Expr::Apply(Op::Usually, _)) => self.child(1).bare(),
+            Expr::If(parts) if matches!(parts[0], Expr::Apply(Op::Usually | Op::WellTyped, _)) => self.child(1).bare(),
             Expr::Apply(Op::Fallback, _) => self.child(0).bare(),
             Expr::If(parts) if matches!(parts[2], Expr::Fail(_)) => self.child(1).bare(),
             Expr::If(parts) if matches!(parts[1], Expr::Fail(_)) => self.child(2).bare(),

@@ -157,7 +157,9 @@ fn seconds_in(length: &Value) -> Value {
             let as_number = Value::all([length.is(Kinds::NUMBER), exceeds(0.into())]);
             let as_duration = Value::all([length.is(Kinds::DURATION), exceeds(Time::new(Unit::Duration, 0).into())]);
             let of_duration = apply(&Op::Divide, &[length.clone(), one_second()]);
-            apply(&Op::Select, &[as_number, length.clone(), as_duration, of_duration, 0.into()])
+            let seconds = apply(&Op::Select, &[as_number, length.clone(), as_duration, of_duration, 0.into()]);
+            // This tells the terms which are built on it that it is a number.
+            apply(&Op::Select, &[seconds.is(Kinds::NUMBER), seconds, 0.into()])
         }
         _ => 0.into(),
     }

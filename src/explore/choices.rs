@@ -251,6 +251,11 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         }
     }
 
+    /// Keeps the run to data that `fits`, if it can. A value that the workflow has computed may well be of another type.
+    fn assume_types(&mut self, fits: &Value) -> bool {
+        !SearchSpace::reads_a_computed_value(fits) && self.solver.assume_if_possible(fits, Assumption::Data(self.step))
+    }
+
     /// What becomes of the other things that a list could have in it.
     fn rest_of_list(&mut self) -> Rest {
         self.has_read_a_list = true;
@@ -291,6 +296,10 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
             false => Verdict::Impossible,
         };
         Ok(self.choose(Rest::LeftOut(Freedoms::ODD_DATA), |_| vec![1, 0], assume)? == 1)
+    }
+
+    fn keeps_to_types(&mut self, fits: &Value) -> bool {
+        self.minds(self.step) && self.assume_types(fits)
     }
 
     fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned> {
@@ -346,7 +355,7 @@ impl<G: Guide> World for Choices<'_, '_, G> {
             return Ok(last);
         }
         if self.question.is_well_typed && self.minds(step) {
-            self.solver.assume_if_possible(&plausible::well_typed(conditions), Assumption::Data(step));
+            self.assume_types(&plausible::well_typed(conditions));
         }
         self.turns.note_choice(&mut self.progress, conditions);
         let rest = if self.is_later_item { self.rest_with(Freedoms::LISTS) } else { Rest::Tried };

@@ -81,12 +81,13 @@ pub(super) fn reply_schema(node: &Node, data: Data, mocks_its_code: bool) -> Opt
 
 fn mock_schema(replies: &Replies, is_callback: bool, data: Data) -> Schema {
     let words = |words: &[Text]| Schema::one_of(words.iter().map(Value::from).collect());
-    let text = |example: &str| Field::required(Schema { examples: vec![example.into()], ..Schema::of(Kinds::TEXT) });
+    let text = |example: &str| Schema { examples: vec![example.into()], ..Schema::of(Kinds::TEXT) };
+    let error = text(replies.usual_error.as_deref().unwrap_or("ServiceUnavailable"));
     let mut fields = vec![
         ("status", Field::required(words(&replies.statuses))),
         ("output", Field::required(input_schema(&replies.output, data))),
-        ("error", text(replies.usual_error.as_deref().unwrap_or("ServiceUnavailable"))),
-        ("message", text("The service did not answer")),
+        ("error", Field::required(Schema { pattern: replies.possible_errors.clone(), ..error })),
+        ("message", Field::required(text("The service did not answer"))),
     ];
     let mut events = replies.events.clone();
     if data >= Data::Rare {

@@ -259,7 +259,7 @@ impl<'w, G: Guide> Walk<'_, 'w, G> {
         if let Some(step) = step.filter(|_| is_loop && !is_known) {
             let pass = self.loops.pass(step, self.machine, solver, progress);
             if let Some(earlier) = pass {
-                super::widen::widen(space, memo.relevance, self.machine, earlier.changes, progress);
+                super::widen::widen(memo.relevance, self.machine, earlier.changes, progress);
                 self.loops.note_widening(self.machine);
                 // With more conditions than it had a pass ago, and else alike, the run can do nothing new.
                 let weakened = digest(memo, self.machine, solver, earlier.conditions);

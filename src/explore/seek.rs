@@ -212,6 +212,9 @@ impl<'a> Seeker<'a> {
                 Err(_) => {}
             }
         }
+        if !self.is_packing {
+            return;
+        }
         let workflow = self.goals.space.workflow;
         let anything = true.into();
         let given = match (self.target, &workflow[step].action) {
@@ -226,7 +229,7 @@ impl<'a> Seeker<'a> {
             .filter(|probe| self.wants(Goal::Probe(*probe)))
             .take(PROBE_TRIES)
             .collect();
-        for probe in wanted.into_iter().filter(|_| self.is_packing) {
+        for probe in wanted {
             if let Ok(condition) = value(probe) {
                 self.offer(state.solver, Offer::Probe(probe, condition));
             }

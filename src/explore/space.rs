@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::relevance::Relevance;
 use super::replies::{grows_with, input_schema, reply_schema};
@@ -21,6 +21,8 @@ mod flow;
 const MOCKED_ALONE: usize = 16;
 /// The first group of the terms that are no part of an input or a reply.
 const NEW_TERMS: u32 = 1 << 30;
+/// The first group of those of them that stand for a value which the workflow has computed.
+const COMPUTED_TERMS: u32 = 1 << 31;
 
 pub struct SearchSpace<'w> {
     pub workflow: &'w Workflow,
@@ -50,7 +52,7 @@ pub struct SearchSpace<'w> {
     replies: Vec<[OnceCell<Option<Arc<Schema>>>; 4]>,
     /// The schema of each group of new terms.
     new_terms: RefCell<Vec<Arc<Schema>>>,
-    by_kinds: RefCell<FxHashMap<Kinds, Arc<Schema>>>,
+
     unknown_slots: OnceCell<Vec<(Slot, Value)>>,
     writers: OnceCell<Vec<Vec<StepId>>>,
     relevance: OnceCell<Rc<Relevance>>,
@@ -101,7 +103,7 @@ impl<'w> SearchSpace<'w> {
             named_texts: OnceCell::new(),
             replies: vec![Default::default(); workflow.nodes.len()],
             new_terms: RefCell::default(),
-            by_kinds: RefCell::default(),
+
             unknown_slots: OnceCell::new(),
             writers: OnceCell::new(),
             relevance: OnceCell::new(),
@@ -190,9 +192,18 @@ impl<'w> SearchSpace<'w> {
         Term::root(Origin { group: NEW_TERMS + group as u32, index: number }, schema.clone())
     }
 
-    /// The one schema that allows just these tags.
-    pub(super) fn schema_of(&self, kinds: Kinds) -> Arc<Schema> {
-        self.by_kinds.borrow_mut().entry(kinds).or_insert_with(|| Schema::of(kinds).into()).clone()
+    /// A term for a value that the workflow has computed, of which only the tags are known.
+    pub(super) fn computed_term(kinds: Kinds, number: u32) -> Value {
+        Term::root(Origin { group: COMPUTED_TERMS + u32::from(kinds.bits()), index: number }, Schema::of(kinds).into())
+    }
+
+    pub(super) fn reads_a_computed_value(value: &Value) -> bool {
+        let mut reads_one = false;
+        value.substitute(&mut |origin, root| {
+            reads_one |= origin.group >= COMPUTED_TERMS;
+            root.clone()
+        });
+        reads_one
     }
 
     /// Each slot that a run can change, with a term that may be anything at all.

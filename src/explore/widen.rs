@@ -40,36 +40,33 @@ impl Loops {
 }
 
 /// Widens each slot that matters and that has changed since the machine had made so many changes.
-pub(super) fn widen(
-    space: &SearchSpace,
-    relevance: &Relevance,
-    machine: &mut Machine,
-    changes: usize,
-    progress: &mut Progress,
-) {
+pub(super) fn widen(relevance: &Relevance, machine: &mut Machine, changes: usize, progress: &mut Progress) {
     for (slot, before) in machine.earlier_values(changes) {
         if relevance.parts_of(slot).next().is_some() {
-            let widened = covering(&before, &machine.slots()[slot.0 as usize], space, progress);
+            let widened = covering(&before, &machine.slots()[slot.0 as usize], progress);
             machine.set(slot, widened);
         }
     }
 }
 
 /// A value that can be either of the two, and that keeps what they have in common.
-fn covering(before: &Value, now: &Value, space: &SearchSpace, progress: &mut Progress) -> Value {
+fn covering(before: &Value, now: &Value, progress: &mut Progress) -> Value {
     match (before, now) {
         _ if before == now => now.clone(),
         (Value::Object(old), Value::Object(new))
             if old.len() == new.len() && old.keys().all(|key| new.contains_key(key)) =>
         {
-            Value::object(new.iter().map(|(key, value)| (key, covering(&old[key], value, space, progress))))
+            Value::object(new.iter().map(|(key, value)| (key, covering(&old[key], value, progress))))
         }
         _ => match (before.as_application(), now.as_application()) {
             (Some((old_op, [old_object, old_value])), Some((op @ Op::With(_), [object, value]))) if old_op == op => {
-                let object = covering(old_object, object, space, progress);
-                apply(op, &[object, covering(old_value, value, space, progress)])
+                let object = covering(old_object, object, progress);
+                apply(op, &[object, covering(old_value, value, progress)])
             }
-            _ => progress.new_term(space, &space.schema_of(before.kinds() | now.kinds())),
+            _ => {
+                progress.new_terms += 1;
+                SearchSpace::computed_term(before.kinds() | now.kinds(), progress.new_terms)
+            }
         },
     }
 }

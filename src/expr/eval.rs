@@ -77,6 +77,11 @@ pub trait Chooser {
     fn leans_on(&mut self, _usual: &Value) -> Result<bool, Abandoned> {
         Ok(false)
     }
+
+    /// The same, where `fits` says that a field has a type which the workflow compares it as. No other data is worth a run.
+    fn keeps_to_types(&mut self, _fits: &Value) -> bool {
+        false
+    }
 }
 
 /// Makes no choices: data is taken to avoid errors, and a loop over a term is abandoned.
@@ -236,11 +241,16 @@ impl<'a> Evaluator<'a> {
     }
 
     fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Result<Value, Stop> {
-        let is_usual = matches!(condition, Expr::Apply(Op::Usually, _));
+        let hint = if let Expr::Apply(op @ (Op::Usually | Op::WellTyped), _) = condition { Some(op) } else { None };
         let condition = self.eval(condition)?.holds();
-        if is_usual && condition.is_term() {
+        if hint.is_some() && condition.is_term() {
             let elsewhere = self.guards.iter().map(|(value, kinds)| value.is(!*kinds));
-            if self.chooser.leans_on(&Value::any([condition.clone()].into_iter().chain(elsewhere)))? {
+            let expected = Value::any([condition.clone()].into_iter().chain(elsewhere));
+            let is_confined = match hint {
+                Some(Op::WellTyped) => self.chooser.keeps_to_types(&expected),
+                _ => self.chooser.leans_on(&expected)?,
+            };
+            if is_confined {
                 return self.eval(then);
             }
         }

@@ -10,7 +10,7 @@ const LOGICAL: Kinds = Kinds::BOOL.or(Kinds::NULL);
 pub fn apply(op: &Op, operands: &[Value]) -> Value {
     match op {
         Op::And | Op::Or => return connective(op, operands),
-        Op::Usually => return operands.first().cloned().unwrap_or_default(),
+        Op::Usually | Op::WellTyped => return operands.first().cloned().unwrap_or_default(),
         Op::Select => return select(operands),
         Op::Filter => return filter(operands),
         _ => {}
@@ -49,6 +49,8 @@ fn result_kinds(op: &Op, operands: &[Value]) -> Kinds {
         Op::Matches(_) => or_null(all(Kinds::TEXT), Kinds::BOOL),
         Op::Contains => LOGICAL,
         Op::Add | Op::Subtract | Op::Multiply if all(Kinds::NUMBER) => Kinds::NUMBER,
+        Op::Add if operands.iter().map(Value::kinds).eq([Kinds::DATE_TIME, Kinds::DURATION]) => Kinds::DATE_TIME,
+        Op::Multiply if operands.iter().map(Value::kinds).eq([Kinds::DURATION, Kinds::NUMBER]) => Kinds::DURATION,
         Op::Add | Op::Subtract | Op::Multiply | Op::Divide => {
             let met = |kinds: Kinds| operands.iter().filter(|operand| operand.kinds().meets(kinds)).count();
             let times = if met(Kinds::TIME) > 0 { Kinds::TIME } else { Kinds::NONE };
@@ -71,9 +73,15 @@ fn result_kinds(op: &Op, operands: &[Value]) -> Kinds {
         Op::Get(_) if all(!Kinds::LIST) => Kinds::NUMBER | Kinds::NULL,
         Op::Get(_) => Kinds::LIST | Kinds::NUMBER | Kinds::NULL,
         Op::Call(function) => function.gives,
-        Op::Field(_) | Op::Index | Op::And | Op::Or | Op::Select | Op::Filter | Op::Fallback | Op::Usually => {
-            Kinds::ANY
-        }
+        Op::Field(_)
+        | Op::Index
+        | Op::And
+        | Op::Or
+        | Op::Select
+        | Op::Filter
+        | Op::Fallback
+        | Op::Usually
+        | Op::WellTyped => Kinds::ANY,
     }
 }
 
@@ -277,7 +285,11 @@ fn select(operands: &[Value]) -> Value {
     if open.is_empty() {
         return otherwise;
     }
-    let kinds = open.iter().skip(1).step_by(2).fold(otherwise.kinds(), |kinds, then| kinds | then.kinds());
+    let kinds_of = |[when, then]: &[Value; 2]| match when.as_application() {
+        Some((Op::Is(tested), [subject])) if subject == then => then.kinds() & *tested,
+        _ => then.kinds(),
+    };
+    let kinds = open.as_chunks().0.iter().fold(otherwise.kinds(), |kinds, arm| kinds | kinds_of(arm));
     open.push(otherwise);
     term(&Op::Select, open, kinds)
 }

@@ -34,6 +34,10 @@ impl Kinds {
         Self(self.0 | other.0)
     }
 
+    pub fn bits(self) -> u16 {
+        self.0
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }

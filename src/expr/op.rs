@@ -79,6 +79,8 @@ pub enum Op {
     Fallback,
     /// `[condition]`: the same. As the condition of an `If`, it tells a search to try first the data for which it holds.
     Usually,
+    /// `[condition]`: the same. As the condition of an `If`, it tells a search that other data does not occur.
+    WellTyped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -95,7 +95,7 @@ impl Expr {
     /// Like [`Expr::usually`], where `fits` says that a field has a type that the workflow compares it as.
     /// Data for which it does not hold is taken not to occur.
     pub fn well_typed(fits: Expr, then: Expr, otherwise: Expr) -> Self {
-        Self::when(Self::apply(Op::Usually, [fits, true.into()]), then, otherwise)
+        Self::when(Self::apply(Op::WellTyped, [fits]), then, otherwise)
     }
 
     pub fn bind(name: impl Into<Text>, value: Expr, body: Expr) -> Self {

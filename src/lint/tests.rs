@@ -1,7 +1,9 @@
+use crate::explore::NamedTexts;
 use crate::formats;
 
 fn faults(text: &str) -> String {
-    let found = super::faults(&formats::read("w", text, &[]).unwrap());
+    let workflow = formats::read("w", text, &[]).unwrap();
+    let found = super::faults(&workflow, NamedTexts::of(&workflow), &[]);
     found.iter().map(|it| format!("{} {:?}: {}", it.line, it.severity, it.message)).collect::<Vec<_>>().join("\n")
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 
 use super::answer::{answer, paged, shortened};
 use super::arguments::{Documents, Gaps, Listing, OfWorkflow, Proposal, Rule, Run};
-use crate::case::Verdict;
+
 use crate::draft::Wanted;
 use crate::project::{self, GenerateOptions, PathOptions, RunOptions};
 use crate::source::Problem;
@@ -106,6 +106,7 @@ impl Server {
     /// `passes`: the workflow does what it expects.
     /// `conflict`: the workflow does not. If you expected what the requirement says, you have found a bug: keep the
     /// case, and do not bend `expect` until it passes.
+    /// `fault`: the workflow itself breaks the run, as when it has no branch to take. That is a bug too.
     ///
     /// Give a `name`, an `input`, a mock for each outside node that the run reaches (see describe_workflow), and
     /// `expect`, whose `status` is `["success"]` unless you give another. Proposing the same name again replaces your

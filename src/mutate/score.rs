@@ -23,7 +23,7 @@ const RECENT_KILLERS: usize = 50;
 pub enum Fate {
     /// The killer with this index would kill it.
     Killable(usize),
-    Equivalent(Impossible),
+    Equivalent(#[expect(dead_code, reason = "holding the proof means that only a search can say this")] Impossible),
     Unknown(Obstacle),
 }
 

@@ -20,7 +20,7 @@ pub(super) fn sharper<'a>(
         differing
             .map(move |(part, value, other)| condition(format!("nodes.{}.{part}", workflow[own.node].id), value, other))
     });
-    let with_condition = |condition: String| Expect { conditions: vec![condition.into()], ..pinned.clone() };
+    let with_condition = |condition: String| Expect { conditions: vec![condition], ..pinned.clone() };
     let with_message = pinned.failure.iter().zip(original.failure()).map(|(expected, failure)| {
         let message = failure.message.as_str().map(Into::into);
         Expect { failure: Some(ExpectedFailure { message, ..expected.clone() }), ..pinned.clone() }

@@ -8,7 +8,7 @@ use crate::case::{Draft, Verdict};
 use crate::coverage::GoalKind;
 use crate::draft::Wanted;
 use crate::llm::{Asker, Model, Prompts};
-use crate::source::{Problem, plural};
+use crate::source::{Problem, listed, plural};
 
 /// A `case` is YAML or JSON. Where it is optional, it is the draft as the reviewer has edited it.
 #[derive(Debug, Deserialize)]
@@ -159,14 +159,18 @@ impl Changer<'_> {
             ..Default::default()
         })?;
         let drafts = &generated.proposed.drafts;
-        let conflicts: Vec<&Draft> = drafts.iter().filter(|draft| draft.verdict == Verdict::Conflict).collect();
+        let with = |verdict| drafts.iter().filter(move |draft| draft.verdict == verdict);
+        let findings = [Verdict::Fault, Verdict::Conflict].map(|verdict| (with(verdict).count(), verdict.to_string()));
+        let findings: Vec<String> =
+            findings.iter().filter(|(count, _)| *count > 0).map(|(count, word)| plural(*count, word)).collect();
+        let first = with(Verdict::Fault).chain(with(Verdict::Conflict)).chain(drafts).next();
         Ok(Done {
-            message: match (drafts.len(), conflicts.len()) {
-                (0, _) => "Nothing new to draft".to_owned(),
-                (all, 0) => format!("{} written", plural(all, "draft")),
-                (all, bad) => format!("{} written, with {}", plural(all, "draft"), plural(bad, "conflict")),
+            message: match drafts.len() {
+                0 => "Nothing new to draft".to_owned(),
+                all if findings.is_empty() => format!("{} written", plural(all, "draft")),
+                all => format!("{} written, with {}", plural(all, "draft"), listed(&findings, "and")),
             },
-            draft: conflicts.first().copied().or(drafts.first()).map(|draft| draft.id.clone()),
+            draft: first.map(|draft| draft.id.clone()),
             problems: generated.problems.into_iter().chain(generated.notes.into_iter().map(Problem::warning)).collect(),
         })
     }

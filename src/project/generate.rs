@@ -113,7 +113,7 @@ impl Project {
         }
         required.extend(filled.drafts);
         let mut proposed = if options.dry_run { Proposed::default() } else { self.propose(required, superseded)? };
-        proposed.drafts.sort_by_key(|draft| draft.verdict != Verdict::Fault);
+        proposed.drafts.sort_by_key(|draft| draft.verdict.urgency());
         Ok(Generated {
             workflow: workflow.name.clone(),
             proof,

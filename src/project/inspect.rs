@@ -59,6 +59,8 @@ pub struct Inspection {
     pub result: CaseResult,
     /// The requirements that its run breaks.
     pub breaks: Vec<String>,
+    /// How the workflow breaks the run, if that makes the verdict `fault`.
+    pub fault: Option<String>,
     pub problems: Vec<Flagged>,
     pub status: Option<RunStatus>,
     pub output: Value,
@@ -116,6 +118,7 @@ impl Project {
             verdict: draft.verdict,
             result: trial.result,
             breaks: draft.breaks,
+            fault: run.ending.crash_in_words(workflow).filter(|_| draft.verdict == Verdict::Fault),
             status: run.status(),
             output: run.output().clone(),
             failure: FailureReport::of(workflow, run),

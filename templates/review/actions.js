@@ -16,7 +16,7 @@ import {
 
 /** @import { ByFile, Case, Done, Inspection, Item, Json, Kept, Listing, Outline, Place, Problem } from "./types.js" */
 
-const MOST_URGENT_FIRST = ["conflict", "failed", "error", "fixed"];
+const MOST_URGENT_FIRST = ["fault", "conflict", "failed", "error", "fixed"];
 const TOAST_MS = 5000;
 
 let toastTimer = 0;

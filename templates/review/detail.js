@@ -238,6 +238,14 @@ function trouble(item, run) {
       h("h4", {}, "This case cannot be saved until it is mended"),
       h("ul", {}, reasons),
     );
+  if (run.fault)
+    return h(
+      "div.notice.fault.stack.tight",
+      { "data-key": "trouble" },
+      h("h4", {}, "The workflow itself breaks this run"),
+      h("ul", {}, h("li", {}, sentence(run.fault)), reasons),
+      item.draft && h("p", {}, "Mend the workflow. Accept this draft only if the run is meant to end so."),
+    );
   const title = run.breaks.length
     ? `This run breaks ${run.breaks.join(" and ")}`
     : "The workflow does not do what this case expects";

@@ -14,6 +14,7 @@ const SIGNS = /** @type {Record<string, string>} */ ({
   passed: "✓",
   holds: "✓",
   conflict: "✕",
+  fault: "✕",
   failed: "✕",
   not_behaviour: "–",
 });

@@ -41,6 +41,7 @@
  * @property {string} verdict
  * @property {string} result
  * @property {string[]} breaks
+ * @property {string | null} fault
  * @property {Problem[]} problems
  * @property {string | null} status
  * @property {Json} output
