@@ -12,6 +12,9 @@ pub fn claim(workflow: &Workflow, condition: &Expr, truth: bool) -> String {
     {
         return claim(workflow, unless_null, truth);
     }
+    if let Some(checked) = after_type_checks(condition) {
+        return claim(workflow, checked, truth);
+    }
     let Expr::Apply(op, operands) = condition else { return format!("{} is {truth}", words(condition)) };
     match (op, operands.as_slice()) {
         (Op::Compare(comparison), [a, b]) => {
@@ -55,6 +58,7 @@ pub fn value(workflow: &Workflow, expr: &Expr) -> String {
     };
     match expr {
         Expr::Const(constant) => constant.to_string(),
+        _ if let Some(checked) = after_type_checks(expr) => words(checked),
         Expr::Slot(slot) => workflow.slots[slot.0 as usize].trim_start_matches("nodes.").to_owned(),
         Expr::Apply(op, operands) => match (op, operands.as_slice()) {
             (Op::Field(key) | Op::Get(key), [Expr::Slot(Workflow::INPUT)]) => key.to_string(),
@@ -94,4 +98,11 @@ fn first_read(workflow: &Workflow, expr: &Expr) -> String {
         }
     });
     first.unwrap_or_else(|| "a value".to_owned())
+}
+
+/// What an operator computes, where a language first checks the types of its operands and else gives nothing.
+fn after_type_checks(expr: &Expr) -> Option<&Expr> {
+    let Expr::If(parts) = expr else { return None };
+    let [_, checked, Expr::Const(Value::Missing)] = &**parts else { return None };
+    Some(checked)
 }

@@ -19,7 +19,7 @@ impl Machine<'_> {
         let items = match list.items(world)? {
             Items::Known(items) => items,
             Items::NoList => Vec::new(),
-            Items::Any { list, .. } => return self.next_of_any(token, each, list, 0, world),
+            Items::Any { list, .. } => return self.next_of_any(token, each, list, 0, false, world),
         };
         // More items than there may be tokens run in turn.
         if let Some(overlap) = &each.overlap
@@ -45,7 +45,7 @@ impl Machine<'_> {
                 Arc::make_mut(&mut results).push(result);
                 Ok(self.next_in_turn(token, each, items, results))
             }
-            Holds::AnyItem { list, done } => self.next_of_any(token, each, list, done + 1, world),
+            Holds::AnyItem { list, done, has_unfinished } => self.next_of_any(token, each, list, done + 1, has_unfinished, world),
             Holds::Instance { index, .. } => Ok(self.after_instance(token, each, index, result)),
             Holds::Body | Holds::Instances { .. } => Ok(Then::Next),
         }
@@ -79,17 +79,22 @@ impl Machine<'_> {
         token: &mut Token,
         each: &Each,
         list: Value,
-        done: usize,
-        world: &mut dyn World,
+        done: usize, has_unfinished: bool, world: &mut dyn World,
     ) -> Result<Then, Abandoned> {
-        static INDEX: LazyLock<Arc<Schema>> = LazyLock::new(|| {
-            let minimum = Some(Bound { value: Number::ONE, exclusive: false });
-            Schema { minimum, step: Some(Number::ONE), ..Schema::of(Kinds::NUMBER) }.into()
+        static INDEXES: LazyLock<[Arc<Schema>; 2]> = LazyLock::new(|| {
+            [Number::ZERO, Number::ONE].map(|least| {
+                let minimum = Some(Bound { value: least, exclusive: false });
+                Schema { minimum, step: Some(Number::ONE), ..Schema::of(Kinds::NUMBER) }.into()
+            })
         });
         static RESULTS: LazyLock<Arc<Schema>> = LazyLock::new(|| {
             Schema { min_length: 2, items: Some(Schema::of(!Kinds::MISSING).into()), ..Schema::of(Kinds::LIST) }.into()
         });
-        if done > 0 && self.is_done(each) || !world.has_another_item(&list, done.min(2))? {
+        let is_done = done > 0 && self.is_done(each);
+        if is_done || !world.has_another_item(&list, done.min(2))? {
+            if has_unfinished && !is_done {
+                return Err(Abandoned);
+            }
             let results = match done {
                 0 => Value::list([]),
                 1 => Value::list([self.slots[each.result.0 as usize].clone()]),
@@ -98,13 +103,35 @@ impl Machine<'_> {
             self.set(each.into, results);
             return Ok(Then::Next);
         }
+        // The item that cuts the others short comes last here, though it may be the first of the list.
+        let index = &INDEXES[usize::from(!has_unfinished)];
         let (item, index) = match done {
             0 => (apply(&Op::Index, &[list.clone(), 0.into()]), 0.into()),
-            _ => world.any_value(&list.item_schema()).zip(world.any_value(&INDEX)).ok_or(Abandoned)?,
+            _ => world.any_value(&list.item_schema()).zip(world.any_value(index)).ok_or(Abandoned)?,
         };
         self.set(each.item, item);
         self.set(each.index, index);
-        Ok(self.start_item(token, each, Holds::AnyItem { list, done: done.min(2) }, done > 0))
+        Ok(self.start_item(token, each, Holds::AnyItem { list, done: done.min(2), has_unfinished }, done > 0))
+    }
+
+    /// Lets a search leave an item unfinished where its token would wait, and start the next. That is what the others
+    /// see of items that run side by side, when one of them fails or completes the list.
+    pub(super) fn suspend_item(&mut self, token: &mut Token, world: &mut dyn World) -> Result<Option<Then>, Abandoned> {
+        let items = self.schedule.scopes_around(token.scope).filter(|scope| matches!(scope.holds, Holds::AnyItem { .. }));
+        for (scope, step) in items.map(|scope| (scope.id, scope.opener.at)).collect::<Vec<_>>() {
+            if let Action::Each(each) = &self.workflow[step].action
+                && each.overlap.is_some()
+                && world.suspends_item(step)?
+                && let Some(Scope { opener, holds: Holds::AnyItem { list, done, .. }, .. }) = self.schedule.close(scope)
+            {
+                self.schedule.ready.pop_front();
+                self.schedule.cancel(scope);
+                *token = opener;
+                self.schedule.ready.push_front(token.clone());
+                return self.next_of_any(token, each, list, done + 1, true, world).map(Some);
+            }
+        }
+        Ok(None)
     }
 
     fn start_side_by_side(&mut self, token: &mut Token, each: &Each, overlap: &Overlap, items: Vec<Value>) -> Then {

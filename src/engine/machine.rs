@@ -199,7 +199,12 @@ impl<'w> Machine<'w> {
                 self.schedule.ready.push_front(Token { at, ..token });
                 Ok(None)
             }
-            Then::Parked => Ok(None),
+            Then::Parked => {
+                if world.merges_tokens() {
+                    self.schedule.merge_tokens(self.workflow);
+                }
+                Ok(None)
+            }
             Then::Fail(failure) => Ok(self.fail(token, failure, false)),
             Then::End(ending) => Ok(Some(ending)),
         }
@@ -218,8 +223,12 @@ impl<'w> Machine<'w> {
     /// Does the step of `token`, which stays first in line meanwhile.
     fn act(&mut self, token: &mut Token, world: &mut dyn World) -> Result<Then, Stop> {
         let step = &self.workflow[token.at];
-        match &step.action {
-            Action::Pass => {}
+        if matches!(step.action, Action::Wait(_) | Action::Work { .. })
+            && let Some(then) = self.suspend_item(token, world)?
+        {
+            return Ok(then);
+        }
+        match &step.action { Action::Pass => {}
             Action::Enter { node, input } => {
                 self.leave(token, Status::Success, Value::Missing);
                 let pass = self.count_pass(*node, token.item);

@@ -23,11 +23,13 @@ pub(super) struct Token {
     pub later_item: bool,
     /// The call that its node's work has been given before it is made, so that calls count in the order in which they start.
     pub call: Option<u32>,
+    /// It rests, and stands for two or more tokens.
+    pub is_many: bool,
 }
 
 impl Token {
     pub fn at(step: StepId) -> Self {
-        Self { at: step, scope: 0, visit: None, item: 0, later_item: false, call: None }
+        Self { at: step, scope: 0, visit: None, item: 0, later_item: false, call: None, is_many: false }
     }
 }
 
@@ -70,7 +72,8 @@ pub(super) enum Holds {
     /// One of the items that run in turn. `results` are those of the items before it.
     Item { items: Arc<[Value]>, results: Arc<Vec<Value>> },
     /// An item of a list of any length, which has at least `done` before it. Those past 2 are not counted.
-    AnyItem { list: Value, done: usize },
+    /// If one of those was left unfinished, the list cannot come to its end.
+    AnyItem { list: Value, done: usize, has_unfinished: bool },
     /// The scopes of items that run side by side. The slots hold the copies of the one that is `loaded`.
     Instances { results: Arc<Vec<Value>>, loaded: u32 },
     /// One of those, with its copies of the slots for the time that another is loaded.
@@ -147,6 +150,26 @@ impl Schedule {
         }
     }
 
+    /// Drops the latest token to sleep or to await a condition if another does the same, which then stands for both.
+    pub fn merge_tokens(&mut self, workflow: &Workflow) {
+        let is_like = |one: &Token, other: &Token| (one.at, one.scope) == (other.at, other.scope);
+        let at_any_time = |sleeper: &Sleeper| matches!(sleeper.wakes, Wakes::AnyTime { .. });
+        if let [earlier @ .., latest] = &mut self.sleeping[..]
+            && at_any_time(latest)
+            && let Some(like) = earlier.iter_mut().find(|it| at_any_time(it) && is_like(&it.token, &latest.token))
+        {
+            (like.token.is_many, like.is_new) = (true, true);
+            self.sleeping.pop();
+        }
+        if let [earlier @ .., latest] = &mut self.waiting[..]
+            && matches!(workflow[latest.at].action, Action::Await(_))
+            && let Some(like) = earlier.iter_mut().find(|token| is_like(token, latest))
+        {
+            like.is_many = true;
+            self.waiting.pop();
+        }
+    }
+
     /// Takes one waiting token from each port of a gate that has one. `None` if that is fewer than `needed`.
     pub fn open_gate(&mut self, workflow: &Workflow, gate: GateId, scope: u32, needed: usize) -> Option<Vec<Token>> {
         let mut firsts = indexmap::IndexMap::<usize, usize, rustc_hash::FxBuildHasher>::default();
@@ -192,7 +215,7 @@ impl Schedule {
         let mut scopes: Vec<&Scope> = self.scopes.iter().collect();
         scopes.sort_by_key(|scope| scope.opener.at);
         let rank = |id: u32| scopes.iter().position(|scope| scope.id == id);
-        let place = |token: &Token| (token.at, rank(token.scope));
+        let place = |token: &Token| (token.at, rank(token.scope), token.is_many);
         let mut values = Vec::new();
         self.ready.iter().map(place).collect::<Vec<_>>().hash(hasher);
         let mut asleep: Vec<_> = self.sleeping.iter().map(|sleeper| place(&sleeper.token)).collect();
@@ -214,8 +237,7 @@ impl Schedule {
                     (items.len(), results.len()).hash(hasher);
                     values.extend(items[results.len()..].iter().chain(results.iter()).cloned());
                 }
-                Holds::AnyItem { list, done } => {
-                    done.hash(hasher);
+                Holds::AnyItem { list, done, has_unfinished } => { (done, has_unfinished).hash(hasher);
                     values.push(list.clone());
                 }
                 Holds::Instances { results, loaded } => {

@@ -81,7 +81,13 @@ impl Machine<'_> {
                 *overtaken_at = Some(second.clone());
             }
         }
-        let Sleeper { token, wakes, .. } = self.schedule.sleeping.remove(index);
+        let Sleeper { mut token, wakes, .. } = self.schedule.sleeping[index].clone();
+        if std::mem::take(&mut token.is_many) && world.has_another_token()? {
+            // Its call is a new one.
+            token.call = None;
+        } else {
+            self.schedule.sleeping.remove(index);
+        }
         if let Wakes::AnyTime { call: Some((node, call)), .. } = wakes {
             self.events.push(Event::Worked(node, call));
         }
@@ -100,7 +106,11 @@ impl Machine<'_> {
                     result => result.map_or(Value::FALSE, |value| value.holds()),
                 };
                 if world.branch(at, &[holds])? == 0 {
-                    return Ok(Some(self.schedule.waiting.remove(index)));
+                    let mut token = self.schedule.waiting[index].clone();
+                    if !(std::mem::take(&mut token.is_many) && world.has_another_token()?) {
+                        self.schedule.waiting.remove(index);
+                    }
+                    return Ok(Some(token));
                 }
             }
         }

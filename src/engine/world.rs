@@ -48,6 +48,21 @@ pub trait World: Chooser {
         sleepers.iter().map(due).enumerate().min_by_key(|(_, due)| due.as_number()).ok_or(Abandoned)
     }
 
+    /// Whether an item of a list of any length is left unfinished here, to be cut short by one that runs beside it.
+    fn suspends_item(&mut self, _each: StepId) -> Result<bool, Abandoned> {
+        Ok(false)
+    }
+
+    /// Whether a token that comes to rest beside its like is dropped, so that the other stands for any number of them.
+    fn merges_tokens(&self) -> bool {
+        false
+    }
+
+    /// Whether more are left when one of any number of tokens goes on.
+    fn has_another_token(&mut self) -> Result<bool, Abandoned> {
+        Ok(false)
+    }
+
     /// Whether a list of any length has another item, after `done` of them. From 2 on, `done` means "at least 2".
     fn has_another_item(&mut self, _list: &Value, _done: usize) -> Result<bool, Abandoned> {
         Ok(false)

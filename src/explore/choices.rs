@@ -447,6 +447,18 @@ impl<G: Guide> World for Choices<'_, '_, G> {
         Ok((index, wakings[index].second.clone()))
     }
 
+    fn suspends_item(&mut self, each: StepId) -> Result<bool, Abandoned> {
+        Ok(self.turns.watches_items(each) && self.either(Rest::Tried)?)
+    }
+
+    fn merges_tokens(&self) -> bool {
+        self.bounds.is_approximate
+    }
+
+    fn has_another_token(&mut self) -> Result<bool, Abandoned> {
+        self.either(Rest::Tried)
+    }
+
     fn has_another_item(&mut self, list: &Value, done: usize) -> Result<bool, Abandoned> {
         if done == 0 && self.turns.items_interfere(self.step) {
             self.leave_out(Freedoms::ORDERS);

@@ -87,6 +87,13 @@ impl<'s, 'w> Explorer<'s, 'w> {
     /// Searches within each of the bounds of the ladder that could show a run which those before it did not.
     pub fn climb<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
         let question = guide.question();
+        let slice = question.focus.as_ref().and_then(|focus| Slice::for_a_witness(self.space, focus));
+        if slice.is_some() && allowance.left > 0 {
+            self.search.run(&mut self.solver, guide, &question, Bounds::LADDER[0], slice.as_ref(), allowance);
+            if guide.has_found() {
+                return Answer::Found;
+            }
+        }
         let mut attempts: Vec<(Bounds, LeftOut)> = Vec::new();
         for rung in Bounds::LADDER {
             let bounds = Bounds { freedoms: rung.freedoms & question.tries & question.covers, ..rung };

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::relevance::{Part, Relevance};
-use super::{Data, SearchSpace, Watched};
+use super::{Data, SearchSpace};
 use crate::expr::{Concrete, Expr, Op, Slot, Value, evaluate};
 use crate::workflow::{Action, GateId, Graph, StepId, Waits, Workflow};
 
@@ -72,16 +72,13 @@ impl<'a> Interference<'a> {
         accesses
     }
 
-    /// Items that run side by side can be taken in turn unless one may change what another reads while that is under
-    /// way, or one that is watched may be started and then cancelled.
-    pub fn among_items(&mut self, step: StepId, watched: &Watched) -> bool {
+    /// Items that run side by side can be taken in turn unless one may change what another reads while that is under way.
+    pub fn among_items(&mut self, step: StepId) -> bool {
         let workflow = self.space.workflow;
         let Action::Each(each) = &workflow[step].action else { return false };
         let Some(overlap) = &each.overlap else { return false };
         let body = self.space.steps_inside(step);
-        if overlap.always && body.iter().any(|step| watched.has(workflow[*step].node)) {
-            return true;
-        }
+        
         let works = body.iter().filter(|step| matches!(workflow[**step].action, Action::Work { .. })).count();
         let accesses = self.accesses_of(body);
         works > 1 && accesses.changes(&accesses.reads, |slot| !overlap.locals.contains(&slot))

@@ -131,7 +131,12 @@ impl<'a> Turns<'a> {
 
     /// Whether taking the items of an `Each` step in turn may hide what they can do side by side.
     pub fn items_interfere(&mut self, step: StepId) -> bool {
-        self.interference.among_items(step, self.watched)
+        self.interference.among_items(step)
+    }
+
+    /// Whether the guide watches a node in the body of an `Each` step.
+    pub fn watches_items(&self, step: StepId) -> bool {
+        self.space.steps_inside(step).into_iter().any(|step| self.watched.has(self.space.workflow[step].node))
     }
 
     /// `can_go_first` if no data and no timer can keep the sleeper from being the next to wake.

@@ -161,7 +161,19 @@ impl Relevance {
         let mut words = vec![0; width];
         for group in &space.components {
             words.fill(0);
-            for step in group.iter().flat_map(|step| space.graph.successors(*step).chain([*step])) {
+            for step in group.iter().flat_map(|step| space.graph.successors(*step)) {
+                words.iter_mut().zip(&live[step.0 * width..]).for_each(|(word, own)| *word |= own);
+            }
+            // Outside a loop, nothing reads what a slot held before a call that is sure to replace it.
+            if let [step] = group[..]
+                && let Action::Call { into, .. } = space.workflow[step].action
+                && space.graph.successors(step).eq(space.workflow[step].next)
+            {
+                for index in self.by_slot.get(&into).into_iter().flatten() {
+                    words[index / 64] &= !(1 << (index % 64));
+                }
+            }
+            for step in group {
                 words.iter_mut().zip(&live[step.0 * width..]).for_each(|(word, own)| *word |= own);
             }
             group.iter().for_each(|step| live[step.0 * width..][..width].copy_from_slice(&words));

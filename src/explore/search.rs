@@ -73,7 +73,9 @@ impl<'s, 'w> Search<'s, 'w> {
         guide.starts_at(self.middle);
         self.set_up(&roots);
         let turns = Turns::new(space, &relevance, &question.watched, bounds);
-        let mut choices = Choices::new(space, solver, guide, question, bounds, slice, turns);
+        let mut choices = Choices::new(space, solver, guide, question, bounds, slice.filter(|_| bounds.is_approximate), turns);
+        // States that are merged by a slice may still differ in the ways that they can go.
+        choices.left_out.is_unfinished = slice.is_some() && !bounds.is_approximate;
         choices.leave_out(space.hidden_in_input(bounds.freedoms.data()));
         if relevance.reads_the_clock {
             choices.leave_out(Freedoms::CLOCK - bounds.freedoms);
@@ -88,10 +90,12 @@ impl<'s, 'w> Search<'s, 'w> {
             steps: 0,
             choices,
         };
-        let spent = walk.go(allowance.steps + allowance.passes * space.steps_of_one_pass);
+        let t0 = std::time::Instant::now(); //TRACE
+ let spent = walk.go(allowance.steps + allowance.passes * space.steps_of_one_pass);
         allowance.left = allowance.left.saturating_sub(spent);
         let left_out = walk.choices.left_out;
-        self.machine.rewind(&self.start);
+        if std::env::var_os("TRACE").is_some() { eprintln!("T {} {} {} {:?} p{} ap={} sl={} mid={} m={} | {:?}", t0.elapsed().as_micros(), spent, std::any::type_name::<G>().rsplit("::").next().unwrap(), bounds.freedoms, bounds.passes, bounds.is_approximate, slice.is_some(), self.middle.is_some(), question.merges, left_out); } //TRACE
+self.machine.rewind(&self.start);
         solver.rewind(solver_before);
         solver.tries_values = tried_values;
         guide.rewind(&guide_before);

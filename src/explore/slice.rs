@@ -1,11 +1,15 @@
 //! The part of a workflow that can affect a question. An approximate search lets every other decision go either way,
-//! so that decisions which only share data with one another do not multiply its states.
+//! so that decisions which only share data with one another do not multiply its states. A search for a witness
+//! follows every decision, and merges the states that differ only outside the slice.
 
 use rustc_hash::FxHashSet;
 
 use super::relevance::{Relevance, Source};
 use super::{Focus, SearchSpace};
 use crate::workflow::{Graph, StepId};
+
+/// Fewer decisions than this do not multiply the states of a search by much.
+const MANY_DECISIONS: usize = 8;
 
 /// The decisions whose conditions are followed.
 pub(super) struct Slice {
@@ -28,24 +32,38 @@ impl Decision {
 }
 
 impl Slice {
-    /// The decisions that lead to the focus or read its data, and then those too that share data with them.
-    /// A slice that has every decision is left out.
-    pub fn widening<'s>(space: &'s SearchSpace, focus: &Focus) -> impl Iterator<Item = Self> + use<'s> {
-        let decisions = space.decisions();
+    /// The decisions that lead to the focus; then those too that share data with them or with the focus; and then
+    /// those that share data with these. A slice that has every decision is left out.
+    pub fn widening<'s>(space: &'s SearchSpace, focus: &'s Focus) -> impl Iterator<Item = Self> + use<'s> {
+        let mut previous = None;
+        let slices = std::iter::successors(Some(Self::leading_to(space, focus)), |slice| Some(slice.wider(space, focus)));
+        slices.take(3).filter(move |slice| {
+            let is_new = previous.replace(slice.ignored.len()) != Some(slice.ignored.len());
+            is_new && !slice.ignored.is_empty()
+        })
+    }
 
+    /// The slice by which a search for a witness first merges its states, if it ignores enough to be worth a search.
+    pub fn for_a_witness(space: &SearchSpace, focus: &Focus) -> Option<Self> {
+        let is_large = space.decisions().len() > MANY_DECISIONS;
+        let slice = is_large.then(|| Self::leading_to(space, focus).wider(space, focus))?;
+        (slice.ignored.len() >= MANY_DECISIONS).then_some(slice)
+    }
+
+    fn leading_to(space: &SearchSpace, focus: &Focus) -> Self {
+        let mut ignored: FxHashSet<StepId> = space.decisions().iter().map(|decision| decision.step).collect();
+        for step in focus.steps.iter().flat_map(|step| deciding(space, *step)) {
+            ignored.remove(&step);
+        }
+        Self { ignored }
+    }
+
+    fn wider(&self, space: &SearchSpace, focus: &Focus) -> Self {
+        let (minded, ignored): (Vec<_>, Vec<_>) = space.decisions().iter().partition(|it| self.minds(it.step));
         let mut sources = Relevance::sources_of(space, &focus.data);
-        let mut ignored: FxHashSet<StepId> = decisions.iter().map(|decision| decision.step).collect();
-        focus.steps.iter().flat_map(|step| deciding(space, *step)).for_each(|step| _ = ignored.remove(&step));
-        let mut before = None;
-        let slices = std::iter::from_fn(move || {
-            let minded = decisions.iter().filter(|decision| !ignored.contains(&decision.step));
-            sources.extend(minded.flat_map(|decision| decision.sources.iter().cloned()));
-            let sharing = decisions.iter().filter(|decision| !decision.sources.is_disjoint(&sources));
-            sharing.for_each(|decision| _ = ignored.remove(&decision.step));
-            let is_new = before.replace(ignored.len()) != Some(ignored.len());
-            (is_new && !ignored.is_empty()).then(|| Self { ignored: ignored.clone() })
-        });
-        slices.take(2)
+        sources.extend(minded.into_iter().flat_map(|decision| decision.sources.iter().cloned()));
+        let apart = ignored.into_iter().filter(|decision| decision.sources.is_disjoint(&sources));
+        Self { ignored: apart.map(|decision| decision.step).collect() }
     }
 
     /// Whether a search assumes the conditions of a step.

@@ -7,7 +7,7 @@ use super::asked::usable;
 use super::parallel::{self, MANY_CASES};
 use super::proof::locate;
 use super::{Error, Project, Read};
-use crate::case::{Case, Draft, Origin, Proposed, Verdict};
+use crate::case::{Case, Draft, Origin, Proposed};
 use crate::combine::Selection;
 use crate::coverage::{Gap, GoalKind};
 use crate::draft::{self, Filled, Names, Plan, Wanted};

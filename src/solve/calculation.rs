@@ -39,7 +39,8 @@ pub(super) fn may_be_rounded(value: &Value) -> bool {
 /// Whether it is a division that may have no end as a decimal.
 pub(super) fn is_rounding_division(value: &Value) -> bool {
     let Some((Op::Divide, [_, divisor])) = value.as_application() else { return false };
-    divisor.as_number().is_none_or(|divisor| !divisor.is_zero() && !is_short(&ratio(divisor).recip()))
+    let constant = if let Value::Time(time) = divisor { Some(time.amount) } else { divisor.as_number() };
+    constant.is_none_or(|divisor| !divisor.is_zero() && !is_short(&ratio(divisor).recip()))
 }
 
 /// A condition without which no step of a calculation overflows, which would make it null.

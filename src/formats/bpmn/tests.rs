@@ -209,7 +209,7 @@ fn a_branch_that_only_a_slow_task_lets_happen_is_not_called_infeasible() {
     ]);
     assert_eq!(run(&workflow, "{}", "{quick: {}, a: {}}"), "s p quick a:cancelled stop | {}");
     let (witnesses, dead) = cover(&workflow);
-    assert!(dead.is_empty() && witnesses.iter().all(|witness| witness.contains("duration: P365D")), "{witnesses:?}");
+    assert!(dead.is_empty() && witnesses.iter().all(|witness| witness.contains("duration: PT1H")), "{witnesses:?}");
 }
 
 #[test]
@@ -261,8 +261,8 @@ fn a_multi_instance_task_collects_its_results_until_its_condition_holds() {
         <completionCondition>=vote = "no"</completionCondition></multiInstanceLoopCharacteristics>"#;
     let timer = event("boundaryEvent", "timer", r#"attachedToRef="t""#, "timer");
     let workflow = process(&[plain("startEvent s"), extended("userTask", "t", "", each), timer, flows("s > t")]);
-    let mocks = r#"{t: [{output: {vote: ok}}, {output: {vote: "no"}}]}"#;
-    assert_eq!(run(&workflow, "{who: [1, 2, 3]}", mocks), "s t t | { who: [1, 2, 3], votes: [ok, no] }");
+    let mocks = r#"{t: [{output: {vote: ok}}, {output: {vote: "no"}}, {}]}"#;
+    assert_eq!(run(&workflow, "{who: [1, 2, 3]}", mocks), "s t t t:cancelled | { who: [1, 2, 3], votes: [ok, no] }");
     assert_eq!(
         run(&workflow, "{who: [1, 2, 3]}", "{t: [{}, {event: timer}]}"),
         "s t t:cancelled timer | { who: [1, 2, 3] }"

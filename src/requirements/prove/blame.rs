@@ -1,6 +1,6 @@
 //! Where the workflow is at fault. The run is a fact, but this is a good guess: the turn that it should have taken.
 
-use super::compass::{Compass, holds, names, written_arms};
+use super::compass::{Compass, Suspect, holds, names, written_arms};
 use super::exception::wanted_steps;
 use super::meaning::Facts;
 use super::record::{part_of, shows};
@@ -244,7 +244,9 @@ impl<'a> Trail<'a> {
         let went = self.steps.iter().skip(1).map(|(step, _)| Some(*step)).chain([None]);
         let turns =
             self.steps.iter().zip(went).filter_map(|((step, _), went)| Some((*step, compass.culprit(*step, went)?)));
-        let (step, (_, arm)) = turns.max_by_key(|(_, ((mentions, _), _))| *mentions)?;
+        let (step, Suspect { arm, .. }) = turns
+            .filter(|(step, suspect)| !suspect.is_unrelated || self.row_behind(*step, suspect.arm, compass).is_some())
+            .max_by_key(|(_, suspect)| (!suspect.is_unrelated, suspect.mentions))?;
         if let Some(row) = self.row_behind(step, arm, compass) {
             return Some(row);
         }

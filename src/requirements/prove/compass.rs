@@ -90,7 +90,7 @@ impl<'a> Compass<'a> {
     }
 
     /// The arm of a decision that sent the run the wrong way, and how likely it is to be the fault.
-    pub fn culprit(&self, decision: StepId, went: Option<StepId>) -> Option<(Suspicion, &'a Arm)> {
+    pub fn culprit(&self, decision: StepId, went: Option<StepId>) -> Option<Suspect<'a>> {
         let step = &self.book.workflow[decision];
         let arms = written_arms(&step.action).filter(|_| !self.favours(decision, went))?;
         let is_automatic = matches!(self.effect, Effect::NeverAutomatically(_));
@@ -106,15 +106,22 @@ impl<'a> Compass<'a> {
             let mentions = own.into_iter().chain([blamed]).filter_map(|arm| self.mentions(&arm.when)).max();
             let inputs = self.book.vocabulary.fields.iter().filter(|field| field.home == Home::Input);
             let foreign = inputs.filter(|it| names(&blamed.when, &it.name) && !self.fields.contains(&&it.name)).count();
-            (self.is_wanted || is_automatic || mentions != Some(0))
-                .then_some(((mentions.unwrap_or(0), Reverse(foreign)), blamed))
+            let is_unrelated = !self.is_wanted && !is_automatic && mentions == Some(0);
+            Some(Suspect { arm: blamed, mentions: mentions.unwrap_or(0), foreign, is_unrelated })
         });
-        suspects.min_by_key(|(suspicion, _)| Reverse(*suspicion))
+        suspects.min_by_key(|suspect| (suspect.is_unrelated, Reverse(suspect.mentions), suspect.foreign))
     }
 }
 
-/// How many of the rule's fields a condition names, and how many others.
-pub(super) type Suspicion = (usize, Reverse<usize>);
+/// An arm of a decision that may be at fault.
+pub(super) struct Suspect<'a> {
+    pub arm: &'a Arm,
+    /// How many of the rule's fields its condition names, and how many other fields of the input.
+    pub mentions: usize,
+    foreign: usize,
+    /// It would have kept the run from what the rule forbids, but it asks about other data than the rule does.
+    pub is_unrelated: bool,
+}
 
 fn text_of(term: &Term) -> Option<Value> {
     if let Term::Text(text) = term { Some(text.as_str().into()) } else { None }

@@ -9,10 +9,12 @@ use crate::workflow::{Graph, Mockable, NodeId};
 
 /// The nodes that show a run to have gone round a lookup, if it enters one without having been there: the outside
 /// nodes that come after the lookup on the way to success, and those after it that a rule `guards`.
-/// There are none for a person's answer, which does not exist until it is asked for.
+/// There are none for a person's answer or a callback, which do not exist until they are asked for.
 pub(super) fn nodes_past(book: &Rulebook, lookup: NodeId, guards: &[NodeId]) -> FxHashSet<NodeId> {
     let (workflow, ways) = (book.workflow, &book.ways);
-    if book.vocabulary.step(&workflow[lookup].id).is_none_or(|step| step.kind != StepKind::Action) {
+    let kind = workflow[lookup].kind.to_lowercase();
+    let is_waited_for = ["callback", "receive", "catch"].iter().any(|word| kind.contains(word));
+    if is_waited_for || book.vocabulary.step(&workflow[lookup].id).is_none_or(|step| step.kind != StepKind::Action) {
         return FxHashSet::default();
     }
     let after =

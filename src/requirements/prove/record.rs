@@ -282,6 +282,8 @@ impl<'b> Record<'b> {
         let among = |steps: &[String]| steps.iter().any(|step| step == id);
         for (at, demand) in self.watch.demands.iter().enumerate() {
             let count = self.tallies[at].count;
+            let sets_it_off = |trigger: &_| matches!(*trigger, (Some(own), StepState::Reached) if own == node);
+            self.tallies[at].went_wrong &= !book.clause_of(*demand).triggers.iter().any(sets_it_off);
             self.tallies[at].count = match &book.demands[*demand].effect {
                 Effect::Needs { what, before } if among(before) && self.guards[at].is_missing() => {
                     self.guards[at] = self.meets(what);
@@ -334,8 +336,12 @@ impl<'b> Record<'b> {
         for (tally, demand) in self.tallies.iter_mut().zip(&self.watch.demands) {
             match &book.demands[*demand].effect {
                 Effect::Does { .. } | Effect::Ends(_) | Effect::EndsWith(..) | Effect::Sets(..) => {
-                    tally.went_wrong =
-                        (tally.went_wrong || is_mishap) && !book.clause_of(*demand).triggers.iter().any(is_trigger);
+                    match book.clause_of(*demand).triggers.iter().find(|trigger| is_trigger(trigger)) {
+                        // A rule that a step's start sets off holds however that step ends, but not whatever befalls others meanwhile.
+                        Some((Some(_), StepState::Reached)) => {}
+                        Some(_) => tally.went_wrong = false,
+                        None => tally.went_wrong |= is_mishap,
+                    }
                 }
                 Effect::ApprovesAutomatically(step) if status == Status::AutoApproved => {
                     tally.count = tally.count.saturating_sub((book.workflow[node].id == *step).into());
@@ -389,18 +395,21 @@ impl<'b> Record<'b> {
         ((&self.seen, &self.tallies, &self.skipped, self.has_had_a_mishap), values)
     }
 
-    /// `false` only if no run that goes on from here breaks the demand. A step is `ahead` if it can still be visited.
-    pub fn may_break(&self, demand: usize, ahead: &impl Fn(&str) -> bool) -> bool {
-        let may_reach = |step: &String| self.has_reached(step) || ahead(step);
-        let may_be = |part: &Condition| match part {
+    /// `false` only if the clause applies to no run that goes on from here. A step is `ahead` if a token is in it or can come to it.
+    pub fn may_apply(&self, clause: usize, ahead: &impl Fn(&str) -> bool) -> bool {
+        conjuncts(&self.book.clauses[clause].applies).iter().all(|part| match part {
             Condition::Step(step, state) => {
-                self.has_been(Some(step), *state) || ahead(step) || *state == StepState::TimedOut && may_reach(step)
+                self.has_been(Some(step), *state) || ahead(step) || *state == StepState::TimedOut && self.has_reached(step)
             }
             _ => true,
-        };
+        })
+    }
+
+    /// `false` only if no run that goes on from here fails to meet the demand.
+    pub fn may_break(&self, demand: usize, ahead: &impl Fn(&str) -> bool) -> bool {
+        let may_reach = |step: &String| self.has_reached(step) || ahead(step);
         let (Tally { count, .. }, guard) = self.tally_of(demand);
-        conjuncts(&self.book.clause_of(demand).applies).iter().all(may_be)
-            && match &self.book.demands[demand].effect {
+        match &self.book.demands[demand].effect {
                 Effect::Needs { .. } if !guard.is_missing() => !guard.is_true(),
                 Effect::Needs { what, before } => {
                     !self.is_for_good(what) && (before.is_empty() || before.iter().any(|step| ahead(step)))

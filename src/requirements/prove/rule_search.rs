@@ -171,11 +171,17 @@ impl<'a> RuleSearch<'a> {
         }
     }
 
-    /// Whether some run that goes on from here may break the rule.
-    fn is_at_risk(&self, state: &mut SearchState) -> bool {
+    /// Whether some run that goes on from here may be of use: one that the rule applies to, and that breaks it if that is sought.
+    fn is_promising(&self, state: &mut SearchState) -> bool {
         let (record, machine) = (&self.at.record, state.machine);
         let ahead = |id: &str| machine.positions().any(|step| self.book.ways.leads_to(step, id));
+        if !record.may_apply(self.clause, &ahead) {
+            return false;
+        }
+        let seeks_a_breach =
+            self.purpose == Purpose::Breach || self.purpose == Purpose::Evidence && self.findings.is_broken();
         let mut demands = self.book.clauses[self.clause].demands.clone();
+        !seeks_a_breach ||
         demands.any(|demand| {
             record.may_break(demand, &ahead) && is_possible(state.solver, &record.tally_of(demand).1.fails())
         })
@@ -353,6 +359,9 @@ impl<'a> Guide for RuleSearch<'a> {
     fn arrive(&mut self, state: &mut SearchState) -> Flow {
         if state.is_at_start() {
             self.at.record = start_of(self.book, self.watch, self.space, state.data()).into();
+            if self.watch.fields.values().any(|(source, _)| *source == Source::Input) {
+                state.solver.assume_if_possible(&state.roots.input.is(Kinds::OBJECT), Assumption::Goal);
+            }
             let mut needed = self.at.record.input_conditions(self.clause).filter(|_| self.purpose != Purpose::Aims);
             if needed.any(|condition| state.solver.assume(&condition, Assumption::Goal) == Verdict::Impossible) {
                 return Flow::Back;
@@ -363,11 +372,9 @@ impl<'a> Guide for RuleSearch<'a> {
             .machine
             .next_step()
             .is_none_or(|step| matches!(self.book.workflow[step].action, Action::Branch(_) | Action::Each(_)));
-        let seeks_a_breach =
-            self.purpose == Purpose::Breach || self.purpose == Purpose::Evidence && self.findings.is_broken();
         if is_a_choice && self.steps_for_smaller_runs > 0 && self.has_enough(state) {
             Flow::Stop
-        } else if is_a_choice && seeks_a_breach && !self.is_at_risk(state) {
+        } else if is_a_choice && !self.is_promising(state) {
             Flow::Back
         } else {
             Flow::On

@@ -144,10 +144,11 @@ impl Planner<'_> {
         {
             return;
         }
-        // Whatever else sets the variable, the outside world can change it while a conditional event waits.
+        // A conditional event waits for the outside world to change the variable, so no earlier task is guessed to.
         if self.model[id].is_at(Position::Catch) && matches!(self.model[id].trigger(), Trigger::Conditional(_)) {
             self.give(id, variable);
             self.supply.spare.insert((id, variable.clone()));
+ return;
         }
         let is_computed = self.set.contains(&(process, variable.clone()));
         if need.moment == Moment::Mapping && !need.counts {
