@@ -45,7 +45,9 @@ impl Machine<'_> {
                 Arc::make_mut(&mut results).push(result);
                 Ok(self.next_in_turn(token, each, items, results))
             }
-            Holds::AnyItem { list, done, has_unfinished } => self.next_of_any(token, each, list, done + 1, has_unfinished, world),
+            Holds::AnyItem { list, done, has_unfinished } => {
+                self.next_of_any(token, each, list, done + 1, has_unfinished, world)
+            }
             Holds::Instance { index, .. } => Ok(self.after_instance(token, each, index, result)),
             Holds::Body | Holds::Instances { .. } => Ok(Then::Next),
         }
@@ -79,7 +81,9 @@ impl Machine<'_> {
         token: &mut Token,
         each: &Each,
         list: Value,
-        done: usize, has_unfinished: bool, world: &mut dyn World,
+        done: usize,
+        has_unfinished: bool,
+        world: &mut dyn World,
     ) -> Result<Then, Abandoned> {
         static INDEXES: LazyLock<[Arc<Schema>; 2]> = LazyLock::new(|| {
             [Number::ZERO, Number::ONE].map(|least| {
@@ -117,7 +121,8 @@ impl Machine<'_> {
     /// Lets a search leave an item unfinished where its token would wait, and start the next. That is what the others
     /// see of items that run side by side, when one of them fails or completes the list.
     pub(super) fn suspend_item(&mut self, token: &mut Token, world: &mut dyn World) -> Result<Option<Then>, Abandoned> {
-        let items = self.schedule.scopes_around(token.scope).filter(|scope| matches!(scope.holds, Holds::AnyItem { .. }));
+        let items =
+            self.schedule.scopes_around(token.scope).filter(|scope| matches!(scope.holds, Holds::AnyItem { .. }));
         for (scope, step) in items.map(|scope| (scope.id, scope.opener.at)).collect::<Vec<_>>() {
             if let Action::Each(each) = &self.workflow[step].action
                 && each.overlap.is_some()

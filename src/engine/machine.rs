@@ -228,7 +228,8 @@ impl<'w> Machine<'w> {
         {
             return Ok(then);
         }
-        match &step.action { Action::Pass => {}
+        match &step.action {
+            Action::Pass => {}
             Action::Enter { node, input } => {
                 self.leave(token, Status::Success, Value::Missing);
                 let pass = self.count_pass(*node, token.item);

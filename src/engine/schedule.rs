@@ -237,7 +237,8 @@ impl Schedule {
                     (items.len(), results.len()).hash(hasher);
                     values.extend(items[results.len()..].iter().chain(results.iter()).cloned());
                 }
-                Holds::AnyItem { list, done, has_unfinished } => { (done, has_unfinished).hash(hasher);
+                Holds::AnyItem { list, done, has_unfinished } => {
+                    (done, has_unfinished).hash(hasher);
                     values.push(list.clone());
                 }
                 Holds::Instances { results, loaded } => {

@@ -112,7 +112,7 @@ pub(super) struct Bounds {
 }
 
 impl Bounds {
-    pub const APPROXIMATE: Self = Self { is_approximate: true, ..Self::new(Freedoms::ALL, 16) };
+    pub const APPROXIMATE: Self = Self { is_approximate: true, ..Self::new(Freedoms::ALL, 48) };
 
     /// The searches for a witness, the plainest first.
     pub const LADDER: [Self; 10] = [

@@ -218,18 +218,17 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         self.guide.blocked(self.solver, step, conditions, option);
     }
 
-    /// The condition on which the data that an error takes is plausible.
-    fn plausibility_of(&mut self, danger: Danger) -> Value {
-        // An approximate search may not know that earlier conditions have made the error certain.
+    /// An approximate search may not know that earlier conditions have made an error certain, so it takes any data for plausible where a run is known to crash.
+    fn is_at_a_known_crash(&self) -> bool {
         let node = self.space.workflow[self.step].node;
-        if self.bounds.is_approximate && node.is_some_and(|node| self.space.crash_sites.contains(&node)) {
-            return Value::TRUE;
-        }
-        plausible::of_danger(self.space.workflow, self.space.named_texts(), self.solver, danger)
+        self.bounds.is_approximate && node.is_some_and(|node| self.space.crash_sites.contains(&node))
     }
 
     fn meet(&mut self, danger: Danger) {
-        let plausibility = self.plausibility_of(danger);
+        let mut plausibility = danger.plausibility(self.space.workflow, self.space.named_texts());
+        if !plausibility.is_true() && (self.is_at_a_known_crash() || danger.is_certain(self.solver)) {
+            plausibility = Value::TRUE;
+        }
         self.progress.plausibility = Value::all([self.progress.plausibility.clone(), plausibility]);
     }
 
@@ -239,7 +238,10 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         let is_sought = match self.question.crashes {
             _ if failure.is_unusual() || failure.is_timeout => false,
             Crashes::Avoided => false,
-            Crashes::Plausible => self.plausibility_of(danger) != Value::FALSE,
+            Crashes::Plausible => {
+                self.is_at_a_known_crash()
+                    || danger.plausibility(self.space.workflow, self.space.named_texts()) != Value::FALSE
+            }
             Crashes::All => true,
         };
         if is_sought {

@@ -124,7 +124,11 @@ impl Coverer<'_> {
 
     fn seek(&mut self, goal: Goal) -> Result<Witness, Unmet> {
         let mut first = Seeker::new(&self.goals, goal, self.runs, true);
-        _ = self.explorer.look(&mut first, &mut self.budgets.first_try);
+        let looked = self.explorer.look(&mut first, &mut self.budgets.first_try);
+        if looked.is_err_and(|left_out| left_out.is_unfinished) {
+            first.merges = true;
+            _ = self.explorer.look(&mut first, &mut self.budgets.second_try);
+        }
         let (witness, last_resort) = first.into_witnesses();
         witness.map_or_else(|| self.seek_thoroughly(goal).or_else(|unmet| last_resort.ok_or(unmet)), Ok)
     }

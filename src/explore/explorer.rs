@@ -87,12 +87,10 @@ impl<'s, 'w> Explorer<'s, 'w> {
     /// Searches within each of the bounds of the ladder that could show a run which those before it did not.
     pub fn climb<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
         let question = guide.question();
-        let slice = question.focus.as_ref().and_then(|focus| Slice::for_a_witness(self.space, focus));
-        if slice.is_some() && allowance.left > 0 {
-            self.search.run(&mut self.solver, guide, &question, Bounds::LADDER[0], slice.as_ref(), allowance);
-            if guide.has_found() {
-                return Answer::Found;
-            }
+        if let Some(slice) = self.slice_for(&question).filter(|_| allowance.left > 0)
+            && let Ok(answer) = self.search_within(guide, &question, Bounds::LADDER[0], Some(&slice), allowance)
+        {
+            return answer;
         }
         let mut attempts: Vec<(Bounds, LeftOut)> = Vec::new();
         for rung in Bounds::LADDER {
@@ -100,7 +98,7 @@ impl<'s, 'w> Explorer<'s, 'w> {
             if allowance.left == 0 || !attempts.iter().all(|(own, left_out)| left_out.is_made_up_by(*own, bounds)) {
                 continue;
             }
-            match self.search_within(guide, &question, bounds, allowance) {
+            match self.search_within(guide, &question, bounds, None, allowance) {
                 Ok(answer) => return answer,
                 Err(left_out) => attempts.push((bounds, left_out)),
             }
@@ -115,7 +113,12 @@ impl<'s, 'w> Explorer<'s, 'w> {
     /// One search of the usual runs. Gives what it has left out if it has no answer.
     pub(super) fn look<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Result<Answer, LeftOut> {
         let question = guide.question();
-        self.search_within(guide, &question, Bounds::new(Freedoms::NONE, 3), allowance)
+        let slice = self.slice_for(&question);
+        self.search_within(guide, &question, Bounds::new(Freedoms::NONE, 3), slice.as_ref(), allowance)
+    }
+
+    fn slice_for(&self, question: &Question) -> Option<Slice> {
+        Slice::for_a_witness(self.space, question.focus.as_ref()?)
     }
 
     fn search_within<G: Guide>(
@@ -123,9 +126,10 @@ impl<'s, 'w> Explorer<'s, 'w> {
         guide: &mut G,
         question: &Question,
         bounds: Bounds,
+        slice: Option<&Slice>,
         allowance: &mut Allowance,
     ) -> Result<Answer, LeftOut> {
-        let left_out = self.search.run(&mut self.solver, guide, question, bounds, None, allowance);
+        let left_out = self.search.run(&mut self.solver, guide, question, bounds, slice, allowance);
         if guide.has_found() {
             Ok(Answer::Found)
         } else if left_out.is_nothing() {

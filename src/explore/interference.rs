@@ -78,7 +78,7 @@ impl<'a> Interference<'a> {
         let Action::Each(each) = &workflow[step].action else { return false };
         let Some(overlap) = &each.overlap else { return false };
         let body = self.space.steps_inside(step);
-        
+
         let works = body.iter().filter(|step| matches!(workflow[**step].action, Action::Work { .. })).count();
         let accesses = self.accesses_of(body);
         works > 1 && accesses.changes(&accesses.reads, |slot| !overlap.locals.contains(&slot))

@@ -36,7 +36,7 @@ impl NamedTexts {
 
     /// The condition on which a table that no rule matches has been given plausible data.
     pub fn plausible_gap(&self, workflow: &Workflow, gap: &Value) -> Value {
-        Value::all([gap.clone(), plausibility(workflow, self, Danger::NoBranch(gap))])
+        Value::all([gap.clone(), Danger::NoBranch(gap).plausibility(workflow, self)])
     }
 }
 
@@ -63,49 +63,48 @@ pub(super) enum Danger<'v> {
 }
 
 impl<'v> Danger<'v> {
-    fn condition(self) -> &'v Value {
+    pub fn condition(self) -> &'v Value {
         let (Self::NoBranch(condition) | Self::BadData(condition) | Self::InAList(condition)) = self;
         condition
     }
-}
 
-/// The condition on which the data that a danger takes is plausible. Any is, if the way there has made the danger certain.
-pub(super) fn of_danger(workflow: &Workflow, named: &NamedTexts, solver: &mut Solver, danger: Danger) -> Value {
-    let safe = danger.condition().fails();
-    let is_narrowing = |label: &Assumption| matches!(label, Assumption::Length(_) | Assumption::Usual(_));
-    if !solver.may_hold(&safe, Assumption::Goal)
-        && (!safe.is_term() || !solver.clash(&safe, Assumption::Goal).iter().any(is_narrowing))
-    {
-        return Value::TRUE;
+    /// Whether the way there has left no data that avoids it. Any data is then plausible.
+    pub fn is_certain(self, solver: &mut Solver) -> bool {
+        let safe = self.condition().fails();
+        let is_narrowing = |label: &Assumption| matches!(label, Assumption::Length(_) | Assumption::Usual(_));
+        solver.briefly(|solver| {
+            !solver.may_hold(&safe, Assumption::Goal)
+                && (!safe.is_term() || !solver.clash(&safe, Assumption::Goal).iter().any(is_narrowing))
+        })
     }
-    plausibility(workflow, named, danger)
-}
 
-fn plausibility(workflow: &Workflow, named: &NamedTexts, danger: Danger) -> Value {
-    let is_decision = match danger {
-        Danger::InAList(_) => return Value::FALSE,
-        Danger::BadData(_) => false,
-        Danger::NoBranch(_) => true,
-    };
-    let uses = Uses::of(std::slice::from_ref(danger.condition()));
-    Value::all(uses.places.iter().map(|(place, used)| {
-        let Some(schema) = schema_of(place) else { return Value::TRUE };
-        let kinds = if is_undeclared(schema) { used.kinds } else { schema.kinds & !Kinds::ABSENT };
-        if kinds.is_empty() {
-            // Only its tag is tested: by the user in a decision, and else by a step that needs it to be there.
-            return is_decision.into();
-        }
-        let is_free_text = kinds.meets(Kinds::TEXT) && schema.members.is_none() && !used.kinds.is_empty();
-        let mut values = vec![place.is(if is_free_text { kinds & !Kinds::TEXT } else { kinds })];
-        if is_free_text {
-            let by_name = key_of(place).and_then(|key| named.0.get(key)).into_iter().flatten();
-            values.extend(used.texts.iter().chain(by_name).map(|text| place.same(&text.into())));
-        }
-        if is_decision && is_optional(place) && !workflow.input.guessed {
-            values.push(place.is(Kinds::MISSING));
-        }
-        Value::any(values)
-    }))
+    /// The condition on which the data that it takes is plausible.
+    pub fn plausibility(self, workflow: &Workflow, named: &NamedTexts) -> Value {
+        let is_decision = match self {
+            Self::InAList(_) => return Value::FALSE,
+            Self::BadData(_) => false,
+            Self::NoBranch(_) => true,
+        };
+        let uses = Uses::of(std::slice::from_ref(self.condition()));
+        Value::all(uses.places.iter().map(|(place, used)| {
+            let Some(schema) = schema_of(place) else { return Value::TRUE };
+            let kinds = if is_undeclared(schema) { used.kinds } else { schema.kinds & !Kinds::ABSENT };
+            if kinds.is_empty() {
+                // Only its tag is tested: by the user in a decision, and else by a step that needs it to be there.
+                return is_decision.into();
+            }
+            let is_free_text = kinds.meets(Kinds::TEXT) && schema.members.is_none() && !used.kinds.is_empty();
+            let mut values = vec![place.is(if is_free_text { kinds & !Kinds::TEXT } else { kinds })];
+            if is_free_text {
+                let by_name = key_of(place).and_then(|key| named.0.get(key)).into_iter().flatten();
+                values.extend(used.texts.iter().chain(by_name).map(|text| place.same(&text.into())));
+            }
+            if is_decision && is_optional(place) && !workflow.input.guessed {
+                values.push(place.is(Kinds::MISSING));
+            }
+            Value::any(values)
+        }))
+    }
 }
 
 /// That each field which declares no type, and which these conditions compare as a number, is a number if it is there.

@@ -4,8 +4,8 @@
 use rustc_hash::FxHashMap;
 
 use super::clash::needed_for;
-use super::plausible::{self, Danger};
-use super::{Assumption, Data, NamedTexts, SearchSpace, Solver};
+use super::plausible::Danger;
+use super::{Assumption, Data, NamedTexts, SearchSpace};
 use crate::case::{Mock, Setting};
 use crate::engine::{Ending, Event, Machine, Probes, Sleeper, Takes, Wakes, World};
 use crate::expr::{Abandoned, Chooser, Failure, Form, Op, Origin, Time, Value, apply};
@@ -39,8 +39,7 @@ struct Replay<'a> {
     /// What the case gives for each root.
     values: FxHashMap<Origin, Value>,
     /// The conditions of the decisions that the run has passed.
-    solver: Solver,
-    step: StepId,
+    passed: Vec<Value>,
     has_read_a_list: bool,
     is_plausible: bool,
 }
@@ -52,18 +51,24 @@ impl<'a> Replay<'a> {
         setting: &'a Setting,
         data: Data,
     ) -> (Self, Vec<Event>, Option<Ending>) {
-        let mut solver = space.solver().unwrap_or_default();
-        solver.tries_values = false;
-        let (values, step) = (FxHashMap::default(), space.workflow.start);
-        let mut replay =
-            Self { space, named, setting, data, values, solver, step, has_read_a_list: false, is_plausible: true };
+        let values = FxHashMap::default();
+        let mut replay = Self {
+            space,
+            named,
+            setting,
+            data,
+            values,
+            passed: Vec::new(),
+            has_read_a_list: false,
+            is_plausible: true,
+        };
         let input = replay.standing_for(space.input_with(data), &setting.input);
         let setup = replay.standing_for(space.setup.clone(), &setting.setup);
         let probes = Probes::default();
         let mut machine =
             Machine::new(space.workflow, &probes, input, setup, setting.clock.unwrap_or_else(Time::default_clock));
         let mut steps = (0..MAX_STEPS).map_while(|_| {
-            (replay.step, replay.has_read_a_list) = (machine.next_step().unwrap_or(replay.step), false);
+            replay.has_read_a_list = false;
             machine.step(&mut replay).ok()
         });
         let ending = steps.find_map(|ending| ending);
@@ -90,8 +95,15 @@ impl<'a> Replay<'a> {
     }
 
     fn meet(&mut self, danger: Danger) {
-        let plausibility = plausible::of_danger(self.space.workflow, self.named, &mut self.solver, danger);
-        self.is_plausible &= self.holds(&plausibility);
+        self.is_plausible = self.is_plausible
+            && (self.holds(&danger.plausibility(self.space.workflow, self.named)) || !self.can_avoid(danger));
+    }
+
+    /// Whether some data that takes the same way gets past the danger.
+    fn can_avoid(&self, danger: Danger) -> bool {
+        let safe = danger.condition().fails();
+        let together = Value::all(self.passed.iter().cloned().chain([safe]));
+        self.space.solver().unwrap_or_default().briefly(|solver| solver.may_hold(&together, Assumption::Goal))
     }
 }
 
@@ -101,7 +113,7 @@ impl Chooser for Replay<'_> {
         if happens {
             self.meet(if self.has_read_a_list { Danger::InAList(danger) } else { Danger::BadData(danger) });
         } else {
-            self.solver.assume(&danger.fails(), Assumption::Data(self.step));
+            self.passed.push(danger.fails());
         }
         Ok(happens)
     }
@@ -124,7 +136,7 @@ impl World for Replay<'_> {
         if self.space.is_a_dead_end(step, option) {
             self.meet(Danger::NoBranch(&needed));
         }
-        self.solver.assume(&needed, Assumption::Goal);
+        self.passed.push(needed);
         Ok(option)
     }
 

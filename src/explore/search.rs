@@ -73,7 +73,8 @@ impl<'s, 'w> Search<'s, 'w> {
         guide.starts_at(self.middle);
         self.set_up(&roots);
         let turns = Turns::new(space, &relevance, &question.watched, bounds);
-        let mut choices = Choices::new(space, solver, guide, question, bounds, slice.filter(|_| bounds.is_approximate), turns);
+        let mut choices =
+            Choices::new(space, solver, guide, question, bounds, slice.filter(|_| bounds.is_approximate), turns);
         // States that are merged by a slice may still differ in the ways that they can go.
         choices.left_out.is_unfinished = slice.is_some() && !bounds.is_approximate;
         choices.leave_out(space.hidden_in_input(bounds.freedoms.data()));
@@ -91,11 +92,35 @@ impl<'s, 'w> Search<'s, 'w> {
             choices,
         };
         let t0 = std::time::Instant::now(); //TRACE
- let spent = walk.go(allowance.steps + allowance.passes * space.steps_of_one_pass);
+        let spent = walk.go(allowance.steps + allowance.passes * space.steps_of_one_pass);
         allowance.left = allowance.left.saturating_sub(spent);
         let left_out = walk.choices.left_out;
-        if std::env::var_os("TRACE").is_some() { eprintln!("T {} {} {} {:?} p{} ap={} sl={} mid={} m={} | {:?}", t0.elapsed().as_micros(), spent, std::any::type_name::<G>().rsplit("::").next().unwrap(), bounds.freedoms, bounds.passes, bounds.is_approximate, slice.is_some(), self.middle.is_some(), question.merges, left_out); } //TRACE
-self.machine.rewind(&self.start);
+        if std::env::var_os("TRACE").is_some() {
+            eprintln!(
+                "T {} {} {} {:?} p{} ap={} sl={} mid={} m={} | {:?}",
+                t0.elapsed().as_micros(),
+                spent,
+                std::any::type_name::<G>().rsplit("::").next().unwrap().replace(" ", ""),
+                bounds.freedoms,
+                bounds.passes,
+                bounds.is_approximate,
+                slice.is_some(),
+                self.middle.is_some(),
+                question.merges,
+                (
+                    &left_out,
+                    question.focus.as_ref().map(|it| it
+                        .steps
+                        .iter()
+                        .take(2)
+                        .map(|s| space.workflow[*s].node.map(|n| space.workflow[n].id.clone()))
+                        .collect::<Vec<_>>()),
+                    question.reads.len(),
+                    guide.has_found()
+                )
+            );
+        } //TRACE
+        self.machine.rewind(&self.start);
         solver.rewind(solver_before);
         solver.tries_values = tried_values;
         guide.rewind(&guide_before);
@@ -133,7 +158,9 @@ impl<'w, G: Guide> Walk<'_, 'w, G> {
         let before = self.effort();
         let mut flow = Flow::On;
         loop {
-            if flow == Flow::Stop || self.effort() - before >= budget + self.choices.guide.extra_steps() {
+            // An approximate search is only good for a proof, which it cannot give once it has left something out.
+            let is_futile = self.choices.bounds.is_approximate && !self.choices.left_out.is_nothing();
+            if flow == Flow::Stop || is_futile || self.effort() - before >= budget + self.choices.guide.extra_steps() {
                 self.choices.left_out.is_unfinished = true;
                 break;
             }
@@ -261,14 +288,18 @@ impl<'w, G: Guide> Walk<'_, 'w, G> {
         let mut is_known = memo.has_seen(state, guide.cost());
         let mut searched = state;
         if let Some(step) = step.filter(|_| is_loop && !is_known) {
-            let pass = self.loops.pass(step, self.machine, solver, progress);
-            if let Some(earlier) = pass {
-                super::widen::widen(memo.relevance, self.machine, earlier.changes, progress);
+            let earlier = self.loops.pass(step, self.machine, solver, progress);
+            // The first two passes are followed exactly.
+            if let [latest, _, ..] = earlier[..] {
+                super::widen::widen(memo.relevance, self.machine, latest.changes, progress);
                 self.loops.note_widening(self.machine);
-                // With more conditions than it had a pass ago, and else alike, the run can do nothing new.
-                let weakened = digest(memo, self.machine, solver, earlier.conditions);
                 searched = digest(memo, self.machine, solver, usize::MAX);
-                is_known = memo.has_seen(weakened, 0) || memo.has_seen(searched, 0);
+                // With more conditions than it had on an earlier pass, and else alike, the run can do nothing new.
+                is_known = memo.has_seen(searched, 0)
+                    || earlier.iter().any(|pass| {
+                        let weakened = digest(memo, self.machine, solver, pass.conditions);
+                        memo.has_seen(weakened, 0)
+                    });
             }
         }
         memo.note(searched, guide.cost());

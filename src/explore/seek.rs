@@ -27,6 +27,8 @@ pub(super) struct Seeker<'a> {
     runs: Freedoms,
     /// Whether it goes out of its way for other goals than its own.
     is_packing: bool,
+    /// Whether the search merges states, which most goals can be met without.
+    pub merges: bool,
     witness: Option<Witness>,
     /// A run that meets the goal and then crashes or is left waiting, and whether it is the workflow's own fault.
     last_resort: Option<(Witness, bool)>,
@@ -79,6 +81,7 @@ impl<'a> Seeker<'a> {
             target,
             runs,
             is_packing,
+            merges: !is_packing,
             witness: None,
             last_resort: None,
             nearest: None,
@@ -145,7 +148,7 @@ impl<'a> Seeker<'a> {
     fn take_up(&mut self, solver: &mut Solver, offer: Offer) {
         match offer {
             Offer::Probe(probe, condition) => {
-                if self.wants(Goal::Probe(probe)) && solver.assume_if_possible(&condition, Assumption::Goal) {
+                if self.wants(Goal::Probe(probe)) && comes_easily(solver, &condition) {
                     self.met.insert(Goal::Probe(probe));
                 }
             }
@@ -169,7 +172,7 @@ impl<'a> Seeker<'a> {
                     if !self.wants(goal.1) {
                         continue;
                     }
-                    let fires = solver.assume_if_possible(&fired.fires(workflow, goal.0), Assumption::Goal);
+                    let fires = comes_easily(solver, &fired.fires(workflow, goal.0));
                     self.met.extend(fires.then_some(goal.1));
                     misses += usize::from(!fires);
                     if misses == RULE_TRIES || fires && workflow[fired.table].policy != Policy::All {
@@ -319,6 +322,11 @@ impl<'a> Seeker<'a> {
     }
 }
 
+/// Assumes a condition if it takes little work to see that it can hold. A goal that takes more gets a search of its own.
+fn comes_easily(solver: &mut Solver, condition: &Value) -> bool {
+    solver.briefly(|solver| solver.assume_if_possible(condition, Assumption::Goal))
+}
+
 impl Guide for Seeker<'_> {
     type Mark = [usize; 3];
 
@@ -334,11 +342,11 @@ impl Guide for Seeker<'_> {
 
     fn question(&self) -> Question {
         let (workflow, steps) = (self.goals.space.workflow, self.goals.steps_of(self.target));
-        let mut question = Question { covers: self.runs, merges: !self.is_packing, ..Question::default() };
+        let mut question = Question { covers: self.runs, merges: self.merges, ..Question::default() };
         let mut focus = Focus { steps: steps.to_vec(), data: Vec::new() };
         match self.target {
-            // The first search merges no states, so it does not have to know what the goal reads.
-            _ if self.is_packing => {}
+            // A search that merges no states does not have to know what the goal reads.
+            _ if !self.merges => {}
             Goal::Probe(probe) => {
                 let probe = &self.goals.probes.list[probe];
                 question.reads.push((probe.step, probe.when.clone()));
@@ -352,7 +360,7 @@ impl Guide for Seeker<'_> {
         {
             question.varied.push(workflow[outcome].node);
         }
-        Question { focus: Some(focus), ..question }
+        Question { focus: self.merges.then_some(focus), ..question }
     }
 
     fn has_found(&self) -> bool {

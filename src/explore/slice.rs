@@ -36,7 +36,8 @@ impl Slice {
     /// those that share data with these. A slice that has every decision is left out.
     pub fn widening<'s>(space: &'s SearchSpace, focus: &'s Focus) -> impl Iterator<Item = Self> + use<'s> {
         let mut previous = None;
-        let slices = std::iter::successors(Some(Self::leading_to(space, focus)), |slice| Some(slice.wider(space, focus)));
+        let slices =
+            std::iter::successors(Some(Self::leading_to(space, focus)), |slice| Some(slice.wider(space, focus)));
         slices.take(3).filter(move |slice| {
             let is_new = previous.replace(slice.ignored.len()) != Some(slice.ignored.len());
             is_new && !slice.ignored.is_empty()

@@ -7,9 +7,6 @@ use crate::engine::Machine;
 use crate::expr::{Op, Value, apply};
 use crate::workflow::StepId;
 
-/// How many passes of each loop are followed exactly.
-const EXACT_PASSES: usize = 2;
-
 /// A moment at which the run in progress came to the start of a loop.
 #[derive(Clone, Copy)]
 pub(super) struct Pass {
@@ -23,14 +20,13 @@ pub(super) struct Pass {
 pub(super) struct Loops(Vec<Pass>);
 
 impl Loops {
-    /// Notes a pass, and gives the one before it if it is time to widen.
-    pub fn pass(&mut self, step: StepId, machine: &Machine, solver: &Solver, progress: &mut Progress) -> Option<Pass> {
+    /// Notes a pass, and gives those before it through the same step, the latest first.
+    pub fn pass(&mut self, step: StepId, machine: &Machine, solver: &Solver, progress: &mut Progress) -> Vec<Pass> {
         self.0.truncate(progress.loop_passes);
-        let mut earlier = self.0.iter().rev().filter(|pass| pass.step == step).copied();
-        let latest = earlier.next().filter(|_| earlier.count() + 1 >= EXACT_PASSES);
+        let earlier = self.0.iter().rev().filter(|pass| pass.step == step).copied().collect();
         self.0.push(Pass { step, changes: machine.changes(), conditions: solver.conditions().count() });
         progress.loop_passes = self.0.len();
-        latest
+        earlier
     }
 
     /// The next pass is compared with the values that this one has been given.

@@ -3,7 +3,7 @@
 //! Reading a field looks through whatever built the object, which is how a condition is traced
 //! back to the input or mock that decides it.
 
-use super::{Function, Kinds, Op, Schema, Term, Text, Value};
+use super::{Encoding, Function, Kinds, Op, Schema, Term, Text, Unit, Value};
 
 const LOGICAL: Kinds = Kinds::BOOL.or(Kinds::NULL);
 
@@ -133,6 +133,11 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
         }
         (Op::Length, Some((Op::Filter, _)), _) => sum(first.entries()?.map(|(when, _)| (when, 1.into()))),
         (Op::Sum, ..) => sum(first.entries()?),
+        (Op::Decode(Encoding::Time(unit @ (Unit::Duration | Unit::Months))), ..)
+            if !first.kinds().meets(Kinds::TEXT) =>
+        {
+            Some(select(&[first.is(unit.kind()), first.clone(), Value::Null]))
+        }
         (Op::Decode(encoding), ..) if schema_of(first).is_some() => {
             let kinds = encoding.kinds();
             Some(Term::application(op, operands.to_vec(), kinds, Some(Schema::of(kinds).into())))

@@ -12,6 +12,10 @@ use super::{Number, Object, Text, Value};
 impl Value {
     /// The number that a float prints as, if it is within the range of exact decimals.
     pub fn from_float(float: f64) -> Option<Value> {
+        // Most are whole, and writing one out to read it back is slow.
+        if float.fract() == 0.0 && float.abs() < 1e15 {
+            return Some((float as i64).into());
+        }
         float.to_string().parse::<Number>().ok().map(Value::Number)
     }
 

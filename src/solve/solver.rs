@@ -14,6 +14,12 @@ use super::variables::identity;
 use super::{split, trial};
 use crate::expr::Value;
 
+/// How many atoms may be tested for one condition, and for one that is only worth having if it comes easily.
+const FUEL: usize = 4_000_000;
+const LITTLE_FUEL: usize = 60_000;
+/// Evaluating a term for a trial takes about as long as testing so many atoms.
+const TRIAL_COST: usize = 8;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
     Possible,
@@ -39,6 +45,7 @@ pub struct Solver<L> {
     /// Whether values are tried on conditions that cannot be solved exactly. A search that only looks for a proof
     /// turns this off, and such a condition is then possible unless exact reasoning rules it out.
     pub tries_values: bool,
+    fuel: usize,
     effort: usize,
 }
 
@@ -73,6 +80,7 @@ impl<L> Default for Solver<L> {
             doubt: None,
             lucky: Vec::new(),
             tries_values: true,
+            fuel: FUEL,
             effort: 0,
         }
     }
@@ -168,6 +176,14 @@ impl<L: Clone> Solver<L> {
         possible
     }
 
+    /// Does something that is not worth much work. What takes more is unknown.
+    pub fn briefly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let fuel = std::mem::replace(&mut self.fuel, LITTLE_FUEL);
+        let result = work(self);
+        self.fuel = fuel;
+        result
+    }
+
     /// The labels of a smallest set of conditions with which an impossible `condition` cannot hold.
     pub fn clash(&mut self, condition: &Value, label: L) -> Vec<L> {
         let mark = self.mark();
@@ -188,7 +204,7 @@ impl<L: Clone> Solver<L> {
                     };
                     let formulas =
                         group.iter().map(|at| &self.clauses[*at]).filter(kept).map(|clause| clause.formula.clone());
-                    match split::solve(&self.lowering.variables, formulas.collect(), &mut self.effort) {
+                    match split::solve(&self.lowering.variables, formulas.collect(), self.fuel, &mut self.effort) {
                         Err(NoValue::Exists) => needed = rest,
                         _ => at += run,
                     }
@@ -218,7 +234,7 @@ impl<L: Clone> Solver<L> {
             assembly.add(&mut model, term);
         }
         let work = std::cell::Cell::new(0);
-        let repaired = trial::repair(&mut model, &conditions, &mut self.lucky, &work);
+        let repaired = trial::repair(&mut model, &conditions, &mut self.lucky, &work, self.fuel / TRIAL_COST);
         self.effort += (5 * work.get()).min(150_000);
         repaired.map_err(obstacle_in)?;
         Ok(model)
@@ -286,7 +302,8 @@ impl<L: Clone> Solver<L> {
         }
         if !unsettled.is_empty() {
             let formulas = self.group(unsettled).into_iter().map(|at| self.clauses[at].formula.clone());
-            for (var, point) in split::solve(&self.lowering.variables, formulas.collect(), &mut self.effort)? {
+            for (var, point) in split::solve(&self.lowering.variables, formulas.collect(), self.fuel, &mut self.effort)?
+            {
                 self.set(var, point);
             }
         }

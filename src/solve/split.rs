@@ -10,8 +10,6 @@ use super::relations::{Points, Relations, Trouble, atom_holds};
 use super::texts::NoValue;
 use super::variables::Variables;
 
-/// How many tests of atoms one problem may take.
-const FUEL: usize = 4_000_000;
 /// What choosing values costs, for each variable and for each relation.
 const PICK_COST: usize = 20;
 const RELATION_COST: usize = 1_000;
@@ -30,13 +28,18 @@ struct State {
     cuts: usize,
 }
 
-/// Values for all the variables of `formulas` that make them all true. Adds what it spends to `effort`.
-pub(super) fn solve(variables: &Variables, formulas: Vec<Formula>, effort: &mut usize) -> Result<Points, NoValue> {
+/// Values for all the variables of `formulas` that make them all true. It tests at most `fuel` atoms, and adds what it spends to `effort`.
+pub(super) fn solve(
+    variables: &Variables,
+    formulas: Vec<Formula>,
+    fuel: usize,
+    effort: &mut usize,
+) -> Result<Points, NoValue> {
     let mut state = State::default();
     for var in formulas.iter().flat_map(Formula::vars) {
         state.domains.entry(*var).or_insert_with(|| variables[*var].domain.clone());
     }
-    let mut search = Search { variables, spent: 0 };
+    let mut search = Search { variables, fuel, spent: 0 };
     let points = search.solve(state, formulas);
     *effort += search.spent;
     points
@@ -44,6 +47,7 @@ pub(super) fn solve(variables: &Variables, formulas: Vec<Formula>, effort: &mut 
 
 struct Search<'a> {
     variables: &'a Variables,
+    fuel: usize,
     spent: usize,
 }
 
@@ -132,7 +136,7 @@ impl Search<'_> {
             match self.solve(state.clone(), refuted.iter().chain([&case]).cloned().collect()) {
                 Ok(points) => return Ok(points),
                 Err(NoValue::Exists) => refuted.push(!case),
-                Err(NoValue::Found) if self.spent > FUEL => return Err(NoValue::Found),
+                Err(NoValue::Found) if self.spent > self.fuel => return Err(NoValue::Found),
                 Err(NoValue::Found) => verdict = NoValue::Found,
             }
         }
@@ -169,7 +173,7 @@ impl Search<'_> {
                 }
             }
             for clause in std::mem::take(&mut state.clauses) {
-                if self.spent > FUEL {
+                if self.spent > self.fuel {
                     return Err(NoValue::Found);
                 }
                 let (mut open, mut count, mut satisfied) = (None, 0, false);

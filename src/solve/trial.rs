@@ -12,8 +12,7 @@ use crate::expr::{Kinds, Op, Value, apply};
 
 /// How many changes are tried for one model.
 const TRIES: usize = 1_500;
-/// And how many terms are evaluated meanwhile.
-const MAX_WORK: usize = 500_000;
+
 /// How many places inside the operands of opaque code are tried, and how many items of each list.
 const INNER_PLACES: usize = 12;
 const INNER_ITEMS: usize = 2;
@@ -24,14 +23,15 @@ const SHARED_VALUES: usize = 12;
 type Change<'a> = Vec<(&'a Value, &'a Value)>;
 
 /// Changes `model` until every condition holds, or gives the first that could not be made to.
-/// `lucky` has values to try first, and gains those that work. `work` counts the terms evaluated.
+/// `lucky` has values to try first, and gains those that work. `work` counts the terms evaluated, up to `max_work`.
 pub(super) fn repair<'a>(
     model: &mut Model,
     conditions: &[&'a Value],
     lucky: &mut Vec<Value>,
     work: &Cell<usize>,
+    max_work: usize,
 ) -> Result<(), &'a Value> {
-    let mut tries = (0..TRIES).take_while(|_| work.get() < MAX_WORK);
+    let mut tries = (0..TRIES).take_while(|_| work.get() < max_work);
     // The parts of a conjunction are mended one at a time.
     let (owners, parts): (Vec<&Value>, Vec<Value>) =
         conditions.iter().flat_map(|condition| conjuncts(condition).into_iter().map(|part| (*condition, part))).unzip();

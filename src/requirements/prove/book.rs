@@ -1,6 +1,7 @@
 //! The rules of a workflow, made ready to judge runs.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::exception::{self, Excuser};
 use super::record::Watch;
@@ -45,7 +46,7 @@ pub(super) struct Clause {
 pub(super) struct Demand {
     pub clause: usize,
     pub effect: Effect,
-    pub excusers: Vec<Excuser>,
+    excusers: OnceLock<Vec<Excuser>>,
     /// For `waits`, the seconds that the workflow has there.
     pub wait: Option<Number>,
 }
@@ -72,9 +73,7 @@ impl<'w> Rulebook<'w> {
                 }
             }
         }
-        for (demand, excusers) in exception::excusers(&book).into_iter().enumerate() {
-            book.demands[demand].excusers = excusers;
-        }
+
         book.watch = Watch::of(&book, 0..book.clauses.len());
         book
     }
@@ -97,7 +96,7 @@ impl<'w> Rulebook<'w> {
         let (clause, first) = (self.clauses.len(), self.demands.len());
         for effect in rule.effects.iter().flat_map(parts_of) {
             let wait = if let Effect::Waits { step, .. } = &effect { self.wait_of(step) } else { None };
-            self.demands.push(Demand { clause, effect, excusers: Vec::new(), wait });
+            self.demands.push(Demand { clause, effect, excusers: OnceLock::new(), wait });
         }
         let applies = rule.applies().unwrap_or(Condition::All(Vec::new()));
         let (mut triggers, mut is_set_off_by_the_end) = (Vec::new(), false);
@@ -132,6 +131,17 @@ impl<'w> Rulebook<'w> {
         let mut ids: Vec<String> = broken.map(|demand| self.requirement_of(demand).id.clone()).collect();
         ids.dedup();
         ids
+    }
+
+    /// The demands that can be exceptions to this one. Finding them takes the solver, and most rules need none.
+    pub(super) fn excusers_of(&self, demand: usize) -> &[Excuser] {
+        self.demands[demand].excusers.get_or_init(|| exception::excusers(self, &self.demands[demand]))
+    }
+
+    /// A clause, and those that can be exceptions to it.
+    pub(super) fn with_exceptions(&self, clause: usize) -> impl Iterator<Item = usize> {
+        let excusers = self.clauses[clause].demands.clone().flat_map(|demand| self.excusers_of(demand));
+        [clause].into_iter().chain(excusers.map(|excuser| self.demands[excuser.demand].clause))
     }
 
     pub(super) fn proper_demands(&self) -> impl Iterator<Item = usize> {

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::Rulebook;
+use super::book::Demand;
 use super::meaning::Facts;
 use super::record::part_of;
 use crate::explore::{Assumption, SearchSpace, Solver};
@@ -31,23 +30,19 @@ enum Opposition {
     IfNarrower,
 }
 
-/// For each demand of the book.
-pub(super) fn excusers(book: &Rulebook) -> Vec<Vec<Excuser>> {
-    let space = SearchSpace::of(book.workflow);
-    let mut scopes = Scopes::of(book, &space);
-    let stoppers: Vec<bool> = book.demands.iter().map(|demand| stops(book, &demand.effect)).collect();
-    let mut excusers_of = |own: &super::book::Demand| {
-        let others = book.demands.iter().enumerate().filter(|(_, other)| other.clause != own.clause);
-        let excusers = others.filter_map(|(demand, other)| {
-            let opposition = opposition(book, &own.effect, &other.effect, stoppers[demand])?;
-            let excuses = scopes.overlap(own.clause, other.clause)
-                && !scopes.is_within(own.clause, other.clause)
-                && (opposition != Opposition::IfNarrower || scopes.is_within(other.clause, own.clause));
-            excuses.then_some(Excuser { demand, only_if_stopped: opposition == Opposition::Stops })
-        });
-        excusers.collect()
-    };
-    book.demands.iter().map(&mut excusers_of).collect()
+/// The demands of the book that can be exceptions to one.
+pub(super) fn excusers(book: &Rulebook, own: &Demand) -> Vec<Excuser> {
+    let mut scopes = None;
+    let others = book.demands.iter().enumerate().filter(|(_, other)| other.clause != own.clause);
+    let excusers = others.filter_map(|(demand, other)| {
+        let opposition = opposition(book, &own.effect, &other.effect)?;
+        let scopes = scopes.get_or_insert_with(|| Scopes::of(book));
+        let excuses = scopes.overlap(own.clause, other.clause)
+            && !scopes.is_within(own.clause, other.clause)
+            && (opposition != Opposition::IfNarrower || scopes.is_within(other.clause, own.clause));
+        excuses.then_some(Excuser { demand, only_if_stopped: opposition == Opposition::Stops })
+    });
+    excusers.collect()
 }
 
 /// Whether a run that meets this can have been stopped for it.
@@ -61,7 +56,7 @@ fn stops(book: &Rulebook, effect: &Effect) -> bool {
     }
 }
 
-fn opposition(book: &Rulebook, own: &Effect, other: &Effect, other_stops: bool) -> Option<Opposition> {
+fn opposition(book: &Rulebook, own: &Effect, other: &Effect) -> Option<Opposition> {
     use Effect::{ApprovesAutomatically, AtMost, Does, Ends, EndsWith, Needs, Never, NeverAutomatically, NeverEnds};
     use Effect::{Sets, Waits};
     use Opposition::{Contrary, IfNarrower, Stops};
@@ -80,16 +75,16 @@ fn opposition(book: &Rulebook, own: &Effect, other: &Effect, other_stops: bool) 
         (ApprovesAutomatically(step), Needs { what, .. }) => (Contrary, needs_a_person(what, step)),
         (Does { steps, .. }, Never(never)) if steps.iter().all(|step| never.contains(step)) => (Contrary, true),
         (Does { steps, .. }, Does { steps: ends, .. }) => (Contrary, is_cut_short(book, steps, ends)),
-        (Does { steps, .. }, _) => (Stops, other_stops && onward(steps)),
+        (Does { steps, .. }, _) => (Stops, onward(steps) && stops(book, other)),
         (Ends(own), Ends(other)) => (Contrary, own != other),
         (Ends(own), NeverEnds(other)) => (Contrary, own == other),
         (Ends(_), EndsWith(..)) => (Stops, true),
-        (Ends(RunStatus::Success), _) => (Stops, other_stops),
+        (Ends(RunStatus::Success), _) => (Stops, stops(book, other)),
         (EndsWith(own, _) | Sets(own, ..), EndsWith(other, _) | Sets(other, Comparison::Equal, _)) if own == other => {
             (Contrary, true)
         }
         (Sets(own, ..), Sets(other, ..)) => (IfNarrower, own == other),
-        (EndsWith(..), _) if other_stops => (Stops, true),
+        (EndsWith(..), _) if stops(book, other) => (Stops, true),
         (Ends(_) | EndsWith(..), _) => (IfNarrower, goes_on()),
         (Never(steps), _) => (IfNarrower, wants_one_of(steps)),
         (NeverAutomatically(at), ApprovesAutomatically(step)) => (IfNarrower, at.as_ref().is_none_or(|at| at == step)),
@@ -133,15 +128,15 @@ fn is_cut_short(book: &Rulebook, steps: &[String], ends: &[String]) -> bool {
 struct Scopes {
     solver: Solver,
     applies: Vec<Value>,
-    known: FxHashMap<(usize, usize, bool), bool>,
 }
 
 impl Scopes {
-    fn of(book: &Rulebook, space: &SearchSpace) -> Self {
+    fn of(book: &Rulebook) -> Self {
+        let space = SearchSpace::of(book.workflow);
         let named: Vec<&str> = book.clauses.iter().flat_map(|clause| clause.applies.steps()).collect();
         let run = AnyRun { book, input: &space.input, named };
         let applies = book.clauses.iter().map(|clause| run.truth(&clause.applies)).collect();
-        Self { solver: space.solver().unwrap_or_default(), applies, known: FxHashMap::default() }
+        Self { solver: space.solver().unwrap_or_default(), applies }
     }
 
     fn overlap(&mut self, one: usize, other: usize) -> bool {
@@ -154,13 +149,11 @@ impl Scopes {
 
     /// Whether `one` can apply while `other` does, or does not.
     fn can_apply(&mut self, one: usize, other: usize, both: bool) -> bool {
-        *self.known.entry((one, other, both)).or_insert_with(|| {
-            let other = if both { self.applies[other].clone() } else { self.applies[other].fails() };
-            let mark = self.solver.mark();
-            let verdict = self.solver.assume(&Value::all([self.applies[one].clone(), other]), Assumption::Goal);
-            self.solver.rewind(mark);
-            verdict != Verdict::Impossible
-        })
+        let other = if both { self.applies[other].clone() } else { self.applies[other].fails() };
+        let mark = self.solver.mark();
+        let verdict = self.solver.assume(&Value::all([self.applies[one].clone(), other]), Assumption::Goal);
+        self.solver.rewind(mark);
+        verdict != Verdict::Impossible
     }
 }
 

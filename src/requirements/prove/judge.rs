@@ -136,12 +136,20 @@ impl<'b> Finished<'b> {
         Value::all([stopped.into(), obeyed, self.applies(excuser.demand)])
     }
 
+    /// The watched demands that can be exceptions to this one.
+    pub(super) fn excusers_of(&self, demand: usize) -> impl Iterator<Item = &'b Excuser> {
+        let (book, watch) = (self.0.book, self.0.watch);
+        let is_alone = watch.demands.len() == book.clause_of(demand).demands.len();
+        let excusers = if is_alone { &[] } else { book.excusers_of(demand) };
+        excusers.iter().filter(move |excuser| watch.demands.contains(&excuser.demand))
+    }
+
     pub(super) fn is_conflict(&self, demand: usize) -> Value {
         let broken = self.breaks(demand);
         if broken == Value::FALSE {
             return broken;
         }
-        let excuses = self.0.book.demands[demand].excusers.iter().map(|excuser| self.is_excused_by(excuser));
+        let excuses = self.excusers_of(demand).map(|excuser| self.is_excused_by(excuser));
         Value::all([broken, Value::any(excuses).fails()])
     }
 }

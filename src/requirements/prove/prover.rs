@@ -42,6 +42,7 @@ pub fn prove(book: &Rulebook, evidence: Evidence) -> Proof {
         .map(|clause| Findings {
             demands: vec![Finding::default(); clause.demands.len()],
             aims: Aim::all_of(book, clause).into_iter().map(|aim| (aim, Best::default())).collect(),
+            needs_no_exceptions: false,
         })
         .collect();
     note_breaches(book, &known, &mut findings);
@@ -140,9 +141,21 @@ impl Prover<'_> {
         if self.book.clauses[clause].derived || findings.is_broken() {
             return None;
         }
-        let watch = Watch::of(self.book, [clause]);
-        let mut search = RuleSearch::new(self.book, self.explorer.space, &watch, clause, Purpose::Breach, findings);
-        let answer = self.explorer.settle(&mut search, &mut self.budgets.rule);
+        let (book, space, allowance) = (self.book, self.explorer.space, &mut self.budgets.rule);
+        // Watching its exceptions makes more states, so it is first proved as if it had none.
+        let alone = Watch::of(book, [clause]);
+        let mut search = RuleSearch::new(book, space, &alone, clause, Purpose::Breach, findings);
+        if self.explorer.prove(&mut search, allowance).is_some() {
+            findings.needs_no_exceptions = true;
+            return None;
+        }
+        let watch = Watch::of(book, book.with_exceptions(clause));
+        let mut search = RuleSearch::new(book, space, &watch, clause, Purpose::Breach, findings);
+        let answer = if watch.demands.len() > alone.demands.len() {
+            self.explorer.settle(&mut search, allowance)
+        } else {
+            self.explorer.climb(&mut search, allowance)
+        };
         // The first breach may not be the plainest, and does not know of the other conflicts.
         findings.demands.iter_mut().for_each(|finding| finding.breach = Best::default());
         match answer {
@@ -163,7 +176,12 @@ impl Prover<'_> {
         let is_other =
             |other: &usize| purpose == Purpose::Aims || book.clauses[*other].entry != book.clauses[clause].entry;
         let others: Vec<usize> = broken.iter().copied().filter(is_other).take(MAX_OTHER_CONFLICTS).collect();
-        let watch = Watch::of(book, [clause].into_iter().chain(others.iter().copied()));
+        let mut watched = vec![clause];
+        if purpose == Purpose::Evidence && !findings.needs_no_exceptions {
+            watched.extend(book.with_exceptions(clause));
+        }
+        watched.extend(others.iter().flat_map(|other| book.with_exceptions(*other)));
+        let watch = Watch::of(book, watched);
         let mut search = RuleSearch::new(book, self.explorer.space, &watch, clause, purpose, findings);
         search.broken = others.iter().flat_map(|other| book.clauses[*other].demands.clone()).collect();
         search.steps_for_smaller_runs = steps;

@@ -71,13 +71,10 @@ pub(super) struct Tally {
 }
 
 impl Watch {
-    /// Of these clauses, and of those that can excuse them.
+    /// Only the clauses that are watched can excuse a run.
     pub fn of(book: &Rulebook, clauses: impl IntoIterator<Item = usize>) -> Self {
         let mut watch = Self::default();
-        let mut clauses: IndexSet<usize> = clauses.into_iter().collect();
-        let demands = clauses.iter().flat_map(|clause| &book.demands[book.clauses[*clause].demands.clone()]);
-        let excusers: Vec<_> = demands.flat_map(|it| &it.excusers).map(|it| book.demands[it.demand].clause).collect();
-        clauses.extend(excusers);
+
         let (node, mut guards) = (|id: &str| book.workflow.find(id), Vec::new());
         for clause in clauses {
             let rule = &book.clauses[clause].rule;
@@ -399,7 +396,9 @@ impl<'b> Record<'b> {
     pub fn may_apply(&self, clause: usize, ahead: &impl Fn(&str) -> bool) -> bool {
         conjuncts(&self.book.clauses[clause].applies).iter().all(|part| match part {
             Condition::Step(step, state) => {
-                self.has_been(Some(step), *state) || ahead(step) || *state == StepState::TimedOut && self.has_reached(step)
+                self.has_been(Some(step), *state)
+                    || ahead(step)
+                    || *state == StepState::TimedOut && self.has_reached(step)
             }
             _ => true,
         })
@@ -410,20 +409,18 @@ impl<'b> Record<'b> {
         let may_reach = |step: &String| self.has_reached(step) || ahead(step);
         let (Tally { count, .. }, guard) = self.tally_of(demand);
         match &self.book.demands[demand].effect {
-                Effect::Needs { .. } if !guard.is_missing() => !guard.is_true(),
-                Effect::Needs { what, before } => {
-                    !self.is_for_good(what) && (before.is_empty() || before.iter().any(|step| ahead(step)))
-                }
-                Effect::Does { after, .. } => count == 0 || after.iter().any(|step| ahead(step)),
-                Effect::Never(steps) => steps.iter().any(may_reach),
-                Effect::NeverAutomatically(Some(step)) => may_reach(step),
-                Effect::ApprovesAutomatically(step) => count > 0 || ahead(step),
-                Effect::AtMost { step, times } => count > *times || ahead(step),
-                Effect::Waits { seconds, .. } => {
-                    self.book.demands[demand].wait.is_some_and(|it| it != (*seconds).into())
-                }
-                _ => true,
+            Effect::Needs { .. } if !guard.is_missing() => !guard.is_true(),
+            Effect::Needs { what, before } => {
+                !self.is_for_good(what) && (before.is_empty() || before.iter().any(|step| ahead(step)))
             }
+            Effect::Does { after, .. } => count == 0 || after.iter().any(|step| ahead(step)),
+            Effect::Never(steps) => steps.iter().any(may_reach),
+            Effect::NeverAutomatically(Some(step)) => may_reach(step),
+            Effect::ApprovesAutomatically(step) => count > 0 || ahead(step),
+            Effect::AtMost { step, times } => count > *times || ahead(step),
+            Effect::Waits { seconds, .. } => self.book.demands[demand].wait.is_some_and(|it| it != (*seconds).into()),
+            _ => true,
+        }
     }
 
     /// Whether the condition is true, and will stay so.

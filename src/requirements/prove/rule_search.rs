@@ -83,6 +83,8 @@ pub(super) struct Findings {
     /// In the order of its demands.
     pub demands: Vec<Finding>,
     pub aims: Vec<(Aim, Best)>,
+    /// No run breaks it, whatever other rules demand.
+    pub needs_no_exceptions: bool,
 }
 
 impl Findings {
@@ -181,10 +183,10 @@ impl<'a> RuleSearch<'a> {
         let seeks_a_breach =
             self.purpose == Purpose::Breach || self.purpose == Purpose::Evidence && self.findings.is_broken();
         let mut demands = self.book.clauses[self.clause].demands.clone();
-        !seeks_a_breach ||
-        demands.any(|demand| {
-            record.may_break(demand, &ahead) && is_possible(state.solver, &record.tally_of(demand).1.fails())
-        })
+        !seeks_a_breach
+            || demands.any(|demand| {
+                record.may_break(demand, &ahead) && is_possible(state.solver, &record.tally_of(demand).1.fails())
+            })
     }
 
     /// Gives why the run may break the demand though it has no witness.
@@ -201,7 +203,7 @@ impl<'a> RuleSearch<'a> {
             return Ok(());
         }
         let excuses = if state.is_approximate() { &mut finding.perhaps_excused_by } else { &mut finding.excused_by };
-        for excuser in &book.demands[demand].excusers {
+        for excuser in run.excusers_of(demand) {
             if !excuses.contains(&excuser.demand) && is_possible(state.solver, &run.is_excused_by(excuser)) {
                 excuses.insert(excuser.demand);
             }

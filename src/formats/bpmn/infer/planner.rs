@@ -148,7 +148,7 @@ impl Planner<'_> {
         if self.model[id].is_at(Position::Catch) && matches!(self.model[id].trigger(), Trigger::Conditional(_)) {
             self.give(id, variable);
             self.supply.spare.insert((id, variable.clone()));
- return;
+            return;
         }
         let is_computed = self.set.contains(&(process, variable.clone()));
         if need.moment == Moment::Mapping && !need.counts {
