@@ -21,8 +21,10 @@ impl Allowance {
 pub struct Budgets {
     /// The first search for a goal, which picks up other goals on its way.
     pub first_try: Allowance,
-    /// The same with states merged, where the first has run out of steps.
+    /// The same on the part of the workflow that can affect the goal, where the first has run out of steps.
     pub second_try: Allowance,
+    /// A run that meets a goal and ends well, where one that crashes or waits has been found.
+    pub better_ending: Allowance,
     /// A branch or a table's rule that the first search has not met.
     pub goal: Allowance,
     /// The same for a probe. Probes are many, and each matters less than a branch.
@@ -49,6 +51,7 @@ impl Budgets {
     pub const DEFAULT: Self = Self {
         first_try: Allowance::new(1_000, 2, usize::MAX),
         second_try: Allowance::new(2_000, 8, usize::MAX),
+        better_ending: Allowance::new(6_000, 8, 150_000),
         goal: Allowance::new(50_000, 60, 1_500_000),
         probe: Allowance::new(6_000, 12, 60_000),
         nearby_proof: Allowance::new(2_000, 0, 1_500_000),

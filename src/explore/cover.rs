@@ -127,10 +127,27 @@ impl Coverer<'_> {
         let looked = self.explorer.look(&mut first, &mut self.budgets.first_try);
         if looked.is_err_and(|left_out| left_out.is_unfinished) {
             first.merges = true;
-            _ = self.explorer.look(&mut first, &mut self.budgets.second_try);
+            self.explorer.look_within_a_slice(&mut first, &mut self.budgets.second_try);
         }
-        let (witness, last_resort) = first.into_witnesses();
-        witness.map_or_else(|| self.seek_thoroughly(goal).or_else(|unmet| last_resort.ok_or(unmet)), Ok)
+        match first.into_witnesses() {
+            (Some(witness), _) => Ok(witness),
+            (None, Some(last_resort)) => Ok(self.seek_a_better_ending(goal).unwrap_or(last_resort)),
+            (None, None) => self.seek_thoroughly(goal),
+        }
+    }
+
+    fn seek_a_better_ending(&mut self, goal: Goal) -> Option<Witness> {
+        if self.is_a_dead_end(goal) {
+            return None;
+        }
+        let mut seeker = Seeker::new(&self.goals, goal, self.runs, false);
+        self.explorer.climb(&mut seeker, &mut self.budgets.better_ending);
+        seeker.into_witnesses().0
+    }
+
+    /// Whether the goal is that of having no branch to take.
+    fn is_a_dead_end(&self, goal: Goal) -> bool {
+        matches!(goal, Goal::Outcome(outcome) if self.goals.space.workflow[outcome].role == Role::Fault)
     }
 
     fn seek_thoroughly(&mut self, goal: Goal) -> Result<Witness, Unmet> {
@@ -142,9 +159,7 @@ impl Coverer<'_> {
             return Err(Unmet::Infeasible(proof));
         }
         // Having no branch to take on data that nothing in the workflow expects is not worth a report.
-        let is_a_dead_end =
-            matches!(goal, Goal::Outcome(outcome) if self.goals.space.workflow[outcome].role == Role::Fault);
-        let runs = if is_a_dead_end { self.runs - Freedoms::UNGUESSED } else { self.runs };
+        let runs = if self.is_a_dead_end(goal) { self.runs - Freedoms::UNGUESSED } else { self.runs };
         let allowance = if is_probe { &mut self.budgets.probe } else { &mut self.budgets.goal };
         let mut seeker = Seeker::new(&self.goals, goal, runs, false);
         let answer = self.explorer.settle(&mut seeker, allowance);

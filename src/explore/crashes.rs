@@ -52,6 +52,7 @@ impl Guide for CrashFinder {
             visits: Some(2),
             crashes: Crashes::Plausible,
             is_well_typed: true,
+            tries_values: false,
             ..Question::default()
         }
     }

@@ -87,10 +87,8 @@ impl<'s, 'w> Explorer<'s, 'w> {
     /// Searches within each of the bounds of the ladder that could show a run which those before it did not.
     pub fn climb<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
         let question = guide.question();
-        if let Some(slice) = self.slice_for(&question).filter(|_| allowance.left > 0)
-            && let Ok(answer) = self.search_within(guide, &question, Bounds::LADDER[0], Some(&slice), allowance)
-        {
-            return answer;
+        if self.look_within_a_slice(guide, allowance) {
+            return Answer::Found;
         }
         let mut attempts: Vec<(Bounds, LeftOut)> = Vec::new();
         for rung in Bounds::LADDER {
@@ -98,7 +96,12 @@ impl<'s, 'w> Explorer<'s, 'w> {
             if allowance.left == 0 || !attempts.iter().all(|(own, left_out)| left_out.is_made_up_by(*own, bounds)) {
                 continue;
             }
-            match self.search_within(guide, &question, bounds, None, allowance) {
+            // Where the plainer runs were too many for the budget, others are only worth a short search.
+            let share = if attempts.iter().any(|(_, left_out)| left_out.is_unfinished) { 4 } else { 1 };
+            let mut own = Allowance { steps: allowance.steps / share, passes: allowance.passes / share, ..*allowance };
+            let result = self.search_within(guide, &question, bounds, &mut own);
+            allowance.left = own.left;
+            match result {
                 Ok(answer) => return answer,
                 Err(left_out) => attempts.push((bounds, left_out)),
             }
@@ -113,12 +116,19 @@ impl<'s, 'w> Explorer<'s, 'w> {
     /// One search of the usual runs. Gives what it has left out if it has no answer.
     pub(super) fn look<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Result<Answer, LeftOut> {
         let question = guide.question();
-        let slice = self.slice_for(&question);
-        self.search_within(guide, &question, Bounds::new(Freedoms::NONE, 3), slice.as_ref(), allowance)
+        self.search_within(guide, &question, Bounds::new(Freedoms::NONE, 3), allowance)
     }
 
-    fn slice_for(&self, question: &Question) -> Option<Slice> {
-        Slice::for_a_witness(self.space, question.focus.as_ref()?)
+    /// One search of the usual runs that merges states by the question's focus alone, where that merges many more.
+    /// Gives whether the guide has found what it seeks.
+    pub(super) fn look_within_a_slice<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> bool {
+        let question = guide.question();
+        let slice = question.focus.as_ref().and_then(|focus| Slice::for_a_witness(self.space, focus));
+        if slice.is_none() || allowance.left == 0 {
+            return false;
+        }
+        self.search.run(&mut self.solver, guide, &question, Bounds::LADDER[0], slice.as_ref(), allowance);
+        guide.has_found()
     }
 
     fn search_within<G: Guide>(
@@ -126,10 +136,9 @@ impl<'s, 'w> Explorer<'s, 'w> {
         guide: &mut G,
         question: &Question,
         bounds: Bounds,
-        slice: Option<&Slice>,
         allowance: &mut Allowance,
     ) -> Result<Answer, LeftOut> {
-        let left_out = self.search.run(&mut self.solver, guide, question, bounds, slice, allowance);
+        let left_out = self.search.run(&mut self.solver, guide, question, bounds, None, allowance);
         if guide.has_found() {
             Ok(Answer::Found)
         } else if left_out.is_nothing() {

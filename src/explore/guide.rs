@@ -45,6 +45,8 @@ pub struct Question {
     pub crashes: Crashes,
     /// It speaks only of runs in which a field that is compared as a number is a number.
     pub is_well_typed: bool,
+    /// Whether values are tried on opaque code as a run goes, and not only for its witness.
+    pub tries_values: bool,
     /// The nodes whose retries get a reply of their own in every search.
     pub varied: Vec<NodeId>,
 }
@@ -62,6 +64,7 @@ impl Default for Question {
             visits: None,
             crashes: Crashes::Avoided,
             is_well_typed: false,
+            tries_values: true,
             varied: Vec::new(),
         }
     }

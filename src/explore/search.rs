@@ -69,7 +69,7 @@ impl<'s, 'w> Search<'s, 'w> {
         let relevance = space.relevance_for(question, slice);
         let roots = Roots::of(space, bounds.freedoms, relevance.reads_the_clock);
         let (solver_before, guide_before) = (solver.mark(), guide.mark());
-        let tried_values = std::mem::replace(&mut solver.tries_values, !bounds.is_approximate);
+        let tried_values = std::mem::replace(&mut solver.tries_values, question.tries_values && !bounds.is_approximate);
         guide.starts_at(self.middle);
         self.set_up(&roots);
         let turns = Turns::new(space, &relevance, &question.watched, bounds);

@@ -4,19 +4,25 @@
 use rustc_hash::FxHashSet;
 
 use super::Rulebook;
+use crate::requirements::rule::Effect;
 use crate::requirements::vocabulary::StepKind;
 use crate::workflow::{Graph, Mockable, NodeId};
 
 /// The nodes that show a run to have gone round a lookup, if it enters one without having been there: the outside
-/// nodes that come after the lookup on the way to success, and those after it that a rule `guards`.
+/// nodes that come after the lookup on the way to success, and those after it that a rule forbids or guards.
 /// There are none for a person's answer or a callback, which do not exist until they are asked for.
-pub(super) fn nodes_past(book: &Rulebook, lookup: NodeId, guards: &[NodeId]) -> FxHashSet<NodeId> {
+pub(super) fn nodes_past(book: &Rulebook, lookup: NodeId) -> FxHashSet<NodeId> {
     let (workflow, ways) = (book.workflow, &book.ways);
     let kind = workflow[lookup].kind.to_lowercase();
     let is_waited_for = ["callback", "receive", "catch"].iter().any(|word| kind.contains(word));
     if is_waited_for || book.vocabulary.step(&workflow[lookup].id).is_none_or(|step| step.kind != StepKind::Action) {
         return FxHashSet::default();
     }
+    let guarded = book.demands.iter().flat_map(|demand| match &demand.effect {
+        Effect::Never(steps) | Effect::Needs { before: steps, .. } => steps.as_slice(),
+        _ => &[],
+    });
+    let guards: FxHashSet<NodeId> = guarded.filter_map(|step| workflow.find(step)).collect();
     let after =
         ways.graph.distances_from(ways.entries([workflow[lookup].id.as_str()]), |step| ways.mishap_at(step).is_none());
     let before = ways.graph.distances_to(ways.entries([workflow[lookup].id.as_str()]));

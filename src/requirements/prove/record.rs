@@ -75,7 +75,7 @@ impl Watch {
     pub fn of(book: &Rulebook, clauses: impl IntoIterator<Item = usize>) -> Self {
         let mut watch = Self::default();
 
-        let (node, mut guards) = (|id: &str| book.workflow.find(id), Vec::new());
+        let node = |id: &str| book.workflow.find(id);
         for clause in clauses {
             let rule = &book.clauses[clause].rule;
             watch.demands.extend(book.clauses[clause].demands.clone());
@@ -90,9 +90,7 @@ impl Watch {
                     Effect::NeverAutomatically(step) => {
                         _ = watch.states.insert((step.as_deref().and_then(node), StepState::AutoApproved))
                     }
-                    Effect::Never(steps) | Effect::Needs { before: steps, .. } => {
-                        guards.extend(steps.iter().filter_map(|step| node(step)))
-                    }
+
                     Effect::Sets(..) => watch.minds_gaps = true,
                     _ => {}
                 }
@@ -112,7 +110,7 @@ impl Watch {
         }
         for (source, _) in watch.fields.values() {
             if let Source::Reply(lookup) = *source {
-                watch.lookups.entry(lookup).or_insert_with(|| nodes_past(book, lookup, &guards));
+                watch.lookups.entry(lookup).or_insert_with(|| nodes_past(book, lookup));
             }
         }
         watch.lookups.retain(|_, past| !past.is_empty());

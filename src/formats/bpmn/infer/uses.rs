@@ -40,6 +40,8 @@ enum Purpose<'a> {
     Decides(Shape),
     /// It matters as far as this variable does.
     Feeds(&'a [Text]),
+    /// It becomes an item of this variable.
+    Joins(&'a Text),
     /// Its items matter as far as this variable does, and their number decides something.
     Lists(Option<&'a Text>),
     /// It decides nothing.
@@ -66,7 +68,7 @@ pub(super) fn uses<'a>(model: &'a Model, item: &'a Item, decision: Option<&'a Su
         repeat.over.iter().for_each(|over| add(Moment::Starting, over, Purpose::Lists(repeat.item.as_ref())));
         repeat.times.iter().for_each(|times| add(Moment::Starting, times, decides(Sort::Number)));
         repeat.until.iter().for_each(|until| add(Moment::Mapping, &until.expr, decides(Sort::Bool)));
-        repeat.collect.iter().for_each(|it| add(Moment::Mapping, &it.source, Purpose::Feeds(&it.target)));
+        repeat.collect.iter().for_each(|it| add(Moment::Mapping, &it.source, Purpose::Joins(it.variable())));
     }
     if let Some(key) = item.message().and_then(|message| message.correlation_key.as_ref()) {
         add(Moment::Starting, key, needed(Sort::Unknown));
@@ -110,6 +112,7 @@ pub(super) fn needs_of(uses: &[Use], demand: &mut Demand) -> Vec<Need> {
                 let whole = demand.shapes.get(variable);
                 (keys.iter().fold(whole, |shape, key| shape?.fields.get(key)).cloned(), Some(variable))
             }
+            Purpose::Joins(list) => (demand.shapes.get(*list).map(Shape::item), None),
             Purpose::Lists(item) => {
                 let item = item.and_then(|name| demand.shapes.get(name)).cloned();
                 (Some(Shape::list_of(item.unwrap_or_default())), None)
