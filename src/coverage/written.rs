@@ -120,16 +120,25 @@ impl<'w> Part<'w> {
         (0..self.expr.children().len()).map(|index| self.child(index))
     }
 
-    /// What is left without names and the checks that raise errors.
+    /// What is left without names, the checks that raise errors, and what is only done with unusual data.
     pub fn bare(self) -> Self {
+        let part = self.unchecked();
+        match part.expr {
+            Expr::If(parts) if matches!(parts[0], Expr::Apply(Op::Usually, _)) => part.child(1).bare(),
+            Expr::Apply(Op::Fallback, _) => part.child(0).bare(),
+            _ => part,
+        }
+    }
+
+    /// What is left without names and the checks that raise errors.
+    fn unchecked(self) -> Self {
         match self.expr {
-            Expr::Let(..) => self.child(1).bare(),
-            Expr::If(parts) if matches!(parts[0], Expr::Apply(Op::Usually | Op::WellTyped, _)) => self.child(1).bare(),
-            Expr::Apply(Op::Fallback, _) => self.child(0).bare(),
-            Expr::If(parts) if matches!(parts[2], Expr::Fail(_)) => self.child(1).bare(),
-            Expr::If(parts) if matches!(parts[1], Expr::Fail(_)) => self.child(2).bare(),
+            Expr::Let(..) => self.child(1).unchecked(),
+            Expr::If(parts) if matches!(parts[0], Expr::Apply(Op::WellTyped, _)) => self.child(1).unchecked(),
+            Expr::If(parts) if matches!(parts[2], Expr::Fail(_)) => self.child(1).unchecked(),
+            Expr::If(parts) if matches!(parts[1], Expr::Fail(_)) => self.child(2).unchecked(),
             Expr::Name(name) if let Some((_, value)) = self.names.iter().rfind(|(own, _)| *own == name) => {
-                value.clone().bare()
+                value.clone().unchecked()
             }
             _ => self,
         }
@@ -183,18 +192,23 @@ impl<'w> Part<'w> {
     /// The same value wherever the original raises no error, in an expression that stands alone and never raises one.
     /// `None` if it goes through a list, or is too large.
     pub fn plain(&self) -> Option<Expr> {
-        self.plain_within(&mut (0..MAX_PARTS))
+        self.plain_within(&Self::bare, &mut (0..MAX_PARTS))
     }
 
-    fn plain_within(&self, budget: &mut std::ops::Range<usize>) -> Option<Expr> {
-        let bare = self.clone().bare();
+    /// The same for any data, where [`Part::plain`] is right only for the data that an expression usually gets.
+    pub fn exact(&self) -> Option<Expr> {
+        self.plain_within(&Self::unchecked, &mut (0..MAX_PARTS))
+    }
+
+    fn plain_within(&self, strip: &dyn Fn(Self) -> Self, budget: &mut std::ops::Range<usize>) -> Option<Expr> {
+        let bare = strip(self.clone());
         budget.next()?;
         if bare.expr.is_brief() && bare.names.is_empty() {
             return Some(bare.expr.clone());
         }
-        let mut children = bare.children().map(|child| child.plain_within(budget));
+        let mut children = bare.children().map(|child| child.plain_within(strip, budget));
         Some(match bare.expr {
-            Expr::Loop(_) | Expr::Name(_) | Expr::Let(..) => return None,
+            Expr::Loop(_) | Expr::Name(_) | Expr::Let(..) | Expr::Apply(Op::Fallback, _) => return None,
             Expr::Fail(_) => Expr::NULL,
             Expr::Const(_) | Expr::Slot(_) => bare.expr.clone(),
             Expr::List(_) => Expr::List(children.collect::<Option<_>>()?),

@@ -60,7 +60,7 @@ impl Budgets {
         shut_paths: Allowance::new(60_000, 20, 400_000),
         crashes: Allowance::new(10_000, 6, 30_000),
         mutant: Allowance::new(15_000, 10, 40_000),
-        rule: Allowance::new(150_000, 60, 6_000_000),
+        rule: Allowance::new(60_000, 60, 6_000_000),
         examples: Allowance::new(20_000, 60, 6_000_000),
         steps_for_smaller_runs: 150_000,
         best_run: Allowance::new(40_000, 10, 120_000),

@@ -160,15 +160,18 @@ impl Coverer<'_> {
         }
         // Having no branch to take on data that nothing in the workflow expects is not worth a report.
         let runs = if self.is_a_dead_end(goal) { self.runs - Freedoms::UNGUESSED } else { self.runs };
-        let allowance = if is_probe { &mut self.budgets.probe } else { &mut self.budgets.goal };
         let mut seeker = Seeker::new(&self.goals, goal, runs, false);
-        let answer = self.explorer.settle(&mut seeker, allowance);
-        let (witness, last_resort) = seeker.into_witnesses();
-        let obstacle = match (witness.or(last_resort), answer) {
-            (Some(witness), _) => return Ok(witness),
-            (None, Answer::Impossible(proof)) => return Err(Unmet::Infeasible(proof)),
-            (None, Answer::Incomplete(obstacle)) => obstacle,
-            (None, Answer::Found) => Witness::strayed(),
+        seeker.takes_any_ending = true;
+        // Most goals that resist a search which goes out of its way for others yield to one that does not.
+        let answer = self.explorer.look(&mut seeker, &mut self.budgets.first_try).unwrap_or_else(|_| {
+            self.explorer.settle(&mut seeker, if is_probe { &mut self.budgets.probe } else { &mut self.budgets.goal })
+        });
+        let obstacle = match (seeker.into_witnesses(), answer) {
+            ((Some(witness), _), _) if !witness.run.ending.is_crash() => return Ok(witness),
+            ((Some(poor), _) | (_, Some(poor)), _) => return Ok(self.seek_a_better_ending(goal).unwrap_or(poor)),
+            (_, Answer::Impossible(proof)) => return Err(Unmet::Infeasible(proof)),
+            (_, Answer::Incomplete(obstacle)) => obstacle,
+            (_, Answer::Found) => Witness::strayed(),
         };
         let has_time = self.budgets.nearby_proof.left > 0 && (!is_probe || self.budgets.probe.left > 0);
         let proof = PROOF_DEPTHS.into_iter().take_while(|_| has_time).find_map(|nodes| self.prove_nearby(goal, nodes));

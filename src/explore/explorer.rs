@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::fmt;
 
 use super::bounds::{Bounds, LeftOut};
+use super::search::Middle;
 use super::slice::Slice;
 use super::{Allowance, Clash, Freedoms, Guide, Question, Search, SearchSpace, Solver};
 use crate::solve::Obstacle;
@@ -163,7 +164,8 @@ impl<'s, 'w> Explorer<'s, 'w> {
         for &target in targets {
             let before = std::iter::successors(Some(target), |step| dominators[step.0]);
             let start = before.filter(|step| matches!(workflow[*step].action, Action::Enter { .. })).nth(nodes - 1)?;
-            self.search.middle = Some(start);
+            let to_target = graph.distances_to_through([target], |step| step != start);
+            self.search.middle = Some(Middle { step: start, to_target });
             let left_out = self.search.run(&mut self.solver, guide, &question, bounds, None, allowance);
             self.search.middle = None;
             if !left_out.is_nothing() {

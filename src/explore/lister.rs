@@ -10,7 +10,7 @@ use super::{
 };
 use crate::engine::{Ending, Event, Probes};
 use crate::expr::Value;
-use crate::workflow::{Action, Cause, NodeId, OutcomeId, Role, RunStatus, StepId};
+use crate::workflow::{Action, Cause, NodeId, Outcome, OutcomeId, Role, RunStatus, StepId};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Task {
@@ -92,14 +92,14 @@ impl<'s, 'w> Lister<'s, 'w> {
     }
 
     /// Moves down the tree. `false` if the run is of no more interest.
-    fn take(&mut self, outcome: OutcomeId) -> bool {
-        let role = self.space.workflow[outcome].role;
+    fn take(&mut self, outcome: OutcomeId, events: &[Event]) -> bool {
+        let Outcome { role, node, .. } = self.space.workflow[outcome];
         if !self.is_listing() {
             let child = self.tree.find(self.at.node, outcome);
             let goes_on = match child {
                 Some(child) if self.tree.0[child].is_reached => self.is_on_the_way.get(child) == Some(&true),
                 Some(child) => self.get_through(child),
-                None => role == Role::Branch && self.get_through(self.at.node),
+                None => role == Role::Branch && self.is_past_the_crash(node, events) && self.get_through(self.at.node),
             };
             if !goes_on {
                 return false;
@@ -111,6 +111,16 @@ impl<'s, 'w> Lister<'s, 'w> {
         true
     }
 
+    /// Whether a run that takes a branch of `node` has got past the crash that shuts its way, and has not only put it off.
+    fn is_past_the_crash(&self, node: NodeId, events: &[Event]) -> bool {
+        let Some(site) = self.tree.0[self.at.node].shut.as_ref().and_then(|shut| shut.crash_site) else { return false };
+        let enters_it = |visit: usize| matches!(events[visit], Event::Entered { node, .. } if node == site);
+        node == site
+            || events.iter().any(
+                |event| matches!(event, Event::Left { visit, status, .. } if !status.is_bad() && enters_it(*visit)),
+            )
+    }
+
     fn follow(&mut self, state: &SearchState) -> bool {
         let workflow = self.space.workflow;
         for event in state.new_events() {
@@ -119,26 +129,28 @@ impl<'s, 'w> Lister<'s, 'w> {
                 (self.at.entered, self.at.is_an_accident) = (self.entered.len(), false);
             }
             let Some(outcome) = event.path_outcome(workflow) else { continue };
-            if state
-                .machine
-                .latest_failure()
-                .is_some_and(|it| it.cause == Cause::Crash && it.node == Some(workflow[outcome].node))
-            {
-                self.note_crash();
-            }
-            if !self.take(outcome) {
+            let node = workflow[outcome].node;
+            let has_crashed =
+                state.machine.latest_failure().is_some_and(|it| it.cause == Cause::Crash && it.node == Some(node));
+            if has_crashed && !self.note_crash(node, state) || !self.take(outcome, state.machine.events()) {
                 return false;
             }
         }
         true
     }
 
-    /// Other data may get past a step that the usual data cannot.
-    fn note_crash(&mut self) {
-        if self.is_listing() {
-            let shut = || Shut { nodes: self.entered.clone(), clash: Clash::default(), standing: Standing::Unsettled };
-            self.tree.0[self.at.latest_branch].shut.get_or_insert_with(shut);
+    /// Other data may get past a step that the usual data cannot. `false` if the run has had other data, since a crash on that makes no path.
+    fn note_crash(&mut self, site: NodeId, state: &SearchState) -> bool {
+        if !self.is_listing() {
+            return true;
         }
+        if state.bounds.freedoms.has(Freedoms::ODD_DATA) {
+            return false;
+        }
+        let (nodes, clash) = (self.entered.clone(), Clash::default());
+        let shut = Shut { nodes, clash, crash_site: Some(site), standing: Standing::Unsettled };
+        self.tree.0[self.at.latest_branch].shut.get_or_insert(shut);
+        true
     }
 
     fn witnessed(&self, state: &mut SearchState, route: Route) -> Box<Path> {
@@ -246,11 +258,11 @@ impl Guide for Lister<'_, '_> {
                 return Flow::Back;
             }
         }
-        if broken_at.is_some() && ending.is_crash() {
-            self.note_crash();
-            if !state.assume_a_plausible_crash() {
-                return Flow::Back;
-            }
+        if let Some(site) = broken_at
+            && ending.is_crash()
+            && !(self.note_crash(site, state) && state.assume_a_plausible_crash())
+        {
+            return Flow::Back;
         }
         self.end_path(state, broken_at)
     }
@@ -282,7 +294,12 @@ impl Guide for Lister<'_, '_> {
                 let child = &mut self.tree.0[child];
                 if !child.is_reached && child.shut.is_none() {
                     let clash = Clash::between(space, blocking(solver, step, conditions, option));
-                    child.shut = Some(Shut { nodes: self.entered.clone(), clash, standing: Standing::Unsettled });
+                    child.shut = Some(Shut {
+                        nodes: self.entered.clone(),
+                        clash,
+                        crash_site: None,
+                        standing: Standing::Unsettled,
+                    });
                 }
             }
         }

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::relevance::Relevance;
 use super::{SearchSpace, Solver};
 use crate::engine::Machine;
-use crate::expr::{Form, Origin, Value};
+use crate::expr::{Form, Op, Origin, Value};
 
 pub(super) struct Memo<'a> {
     space: &'a SearchSpace<'a>,
@@ -118,6 +118,13 @@ impl Places {
                 let outer = std::iter::successors(value.parts().next(), |place| place.parts().next());
                 self.around
                     .extend(outer.filter_map(|place| if let Value::Term(term) = place { Some(term.id) } else { None }));
+            }
+            // To the solver, an item at an unknown position has nothing to do with its list.
+            _ if let Some((Op::Index, [list, index])) = value.as_application()
+                && list.is_term()
+                && SearchSpace::reads_a_computed_value(index) =>
+            {
+                self.gather(index, seen)
             }
             _ => value.parts().for_each(|part| self.gather(part, seen)),
         }

@@ -23,6 +23,8 @@ pub(super) struct Shut {
     /// Those that the run had entered.
     pub nodes: Vec<NodeId>,
     pub clash: Clash,
+    /// If it is no branch that is shut, the node at which the usual data crashes.
+    pub crash_site: Option<NodeId>,
     pub standing: Standing,
 }
 
@@ -95,7 +97,7 @@ impl PathTree {
             let node = &mut self.0[at];
             paths.extend(node.ends.drain(..).filter_map(|(_, path)| Some(*path?)));
             pending.extend(node.children.iter().rev().map(|(_, child)| *child));
-            let Some(Shut { nodes, clash, standing }) = node.shut.take() else { continue };
+            let Some(Shut { nodes, clash, standing, .. }) = node.shut.take() else { continue };
             let reach = match standing {
                 Standing::Proved(proof) if !node.is_reached => Reach::Infeasible(proof.because(clash)),
                 Standing::Unknown(obstacle) if clash.0.is_empty() => Reach::Unknown(obstacle),

@@ -14,7 +14,7 @@ use super::{Allowance, Flow, Freedoms, Guide, Question, Roots, SearchSpace, Sear
 use crate::engine::{self, Ending, Event, Machine, Probes};
 use crate::expr::{Time, Value};
 use crate::solve;
-use crate::workflow::{Action, Cause, StepId, Workflow};
+use crate::workflow::{Action, Cause, Graph, StepId, Workflow};
 
 /// Past this many passes, a loop is followed only while its conditions stay smaller than this.
 const MANY_PASSES: u32 = 16;
@@ -25,8 +25,14 @@ pub struct Search<'s, 'w> {
     space: &'s SearchSpace<'w>,
     machine: Machine<'w>,
     start: engine::Mark,
-    /// Runs start at this step, with anything at all in each slot that some step writes.
-    pub(super) middle: Option<StepId>,
+    pub(super) middle: Option<Middle>,
+}
+
+/// Runs start at this step, with anything at all in each slot that some step writes.
+pub(super) struct Middle {
+    pub step: StepId,
+    /// The distance from each step to the target of the search, by the ways that do not come back to `step`.
+    pub to_target: Vec<u32>,
 }
 
 /// The state of a run before one of its steps.
@@ -70,7 +76,7 @@ impl<'s, 'w> Search<'s, 'w> {
         let roots = Roots::of(space, bounds.freedoms, relevance.reads_the_clock);
         let (solver_before, guide_before) = (solver.mark(), guide.mark());
         let tried_values = std::mem::replace(&mut solver.tries_values, question.tries_values && !bounds.is_approximate);
-        guide.starts_at(self.middle);
+        guide.starts_at(self.middle.as_ref().map(|middle| middle.step));
         self.set_up(&roots);
         let turns = Turns::new(space, &relevance, &question.watched, bounds);
         let mut choices =
@@ -83,7 +89,7 @@ impl<'s, 'w> Search<'s, 'w> {
         }
         let mut walk = Walk {
             machine: &mut self.machine,
-            middle: self.middle,
+            middle: self.middle.as_ref(),
             roots: &roots,
             memo: question.merges.then(|| Memo::new(space, &relevance)),
             loops: Loops::default(),
@@ -133,7 +139,7 @@ impl<'s, 'w> Search<'s, 'w> {
         {
             self.machine.set(slot, root.clone());
         }
-        if let Some(step) = self.middle {
+        if let Some(Middle { step, .. }) = self.middle {
             self.machine.jump_to(step);
             self.space.unknown_slots().iter().for_each(|(slot, value)| self.machine.set(*slot, value.clone()));
         }
@@ -143,7 +149,7 @@ impl<'s, 'w> Search<'s, 'w> {
 /// A search under way.
 struct Walk<'a, 'w, G: Guide> {
     machine: &'a mut Machine<'w>,
-    middle: Option<StepId>,
+    middle: Option<&'a Middle>,
     roots: &'a Roots,
     choices: Choices<'a, 'w, G>,
     memo: Option<Memo<'a>>,
@@ -157,10 +163,13 @@ impl<'w, G: Guide> Walk<'_, 'w, G> {
     fn go(&mut self, budget: usize) -> usize {
         let before = self.effort();
         let mut flow = Flow::On;
+        let limit_before = self.choices.solver.effort_limit;
         loop {
+            let left = (budget + self.choices.guide.extra_steps()).saturating_sub(self.effort() - before);
+            self.choices.solver.effort_limit = self.choices.solver.effort() + left;
             // An approximate search is only good for a proof, which it cannot give once it has left something out.
             let is_futile = self.choices.bounds.is_approximate && !self.choices.left_out.is_nothing();
-            if flow == Flow::Stop || is_futile || self.effort() - before >= budget + self.choices.guide.extra_steps() {
+            if flow == Flow::Stop || is_futile || left == 0 {
                 self.choices.left_out.is_unfinished = true;
                 break;
             }
@@ -179,6 +188,7 @@ impl<'w, G: Guide> Walk<'_, 'w, G> {
                 },
             };
         }
+        self.choices.solver.effort_limit = limit_before;
         self.effort() - before
     }
 
@@ -227,7 +237,7 @@ impl<'w, G: Guide> Walk<'_, 'w, G> {
             .max();
         let (pass, step) = (pass.unwrap_or(0), self.machine.next_step());
         // Every run that gets anywhere from the middle does so after some last pass through it.
-        let is_back_at_the_middle = step.is_some() && step == self.middle && self.steps > 0;
+        let is_back_at_the_middle = self.middle.is_some_and(|middle| step == Some(middle.step)) && self.steps > 0;
         if is_back_at_the_middle || self.choices.question.visits.is_some_and(|visits| pass > visits) {
             return Flow::Back;
         }
@@ -334,7 +344,12 @@ impl<'w, G: Guide> Walk<'_, 'w, G> {
 
     fn finish(&mut self, step: Option<StepId>, ending: Ending) -> Flow {
         let space = self.choices.space;
-        if self.middle.is_some() && step.is_none_or(|step| space.may_leave_a_scope(step)) {
+        // From the middle, a run seems to end where it would leave a scope that it does not know it is in.
+        if let Some(middle) = self.middle
+            && step.is_none_or(|step| {
+                space.ways_out_of_scope(step).any(|next| middle.to_target[next.0] != Graph::UNREACHABLE)
+            })
+        {
             return Flow::Stop;
         }
         if ending.failure().is_some_and(|failure| failure.cause == Cause::TimeLimit) {

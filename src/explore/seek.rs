@@ -29,6 +29,8 @@ pub(super) struct Seeker<'a> {
     is_packing: bool,
     /// Whether the search merges states, which most goals can be met without.
     pub merges: bool,
+    /// Whether a run that crashes or is left waiting will do for now.
+    pub takes_any_ending: bool,
     witness: Option<Witness>,
     /// A run that meets the goal and then crashes or is left waiting, and whether it is the workflow's own fault.
     last_resort: Option<(Witness, bool)>,
@@ -82,6 +84,7 @@ impl<'a> Seeker<'a> {
             runs,
             is_packing,
             merges: !is_packing,
+            takes_any_ending: false,
             witness: None,
             last_resort: None,
             nearest: None,
@@ -364,7 +367,8 @@ impl Guide for Seeker<'_> {
     }
 
     fn has_found(&self) -> bool {
-        self.witness.is_some() || matches!(self.last_resort, Some((_, true)))
+        self.witness.is_some()
+            || self.last_resort.as_ref().is_some_and(|(_, is_a_fault)| *is_a_fault || self.takes_any_ending)
     }
 
     /// Every run that meets the goal does so after some last pass through the start, so ways back to it are of no interest.
@@ -428,7 +432,11 @@ impl Guide for Seeker<'_> {
         };
         self.strays += 1;
         state.note_doubt(obstacle);
-        if self.strays >= MAX_STRAYS { Flow::Stop } else { Flow::Back }
+        if self.strays >= MAX_STRAYS || self.takes_any_ending && self.last_resort.is_some() {
+            Flow::Stop
+        } else {
+            Flow::Back
+        }
     }
 
     fn memory(&self, hasher: &mut DefaultHasher) -> Vec<Value> {

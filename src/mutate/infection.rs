@@ -27,10 +27,10 @@ pub(super) fn infection(workflow: &Workflow, mutant: &Mutant) -> Option<Expr> {
             let earlier = written
                 .goes_before(workflow, &either)
                 .into_iter()
-                .map(|condition| Some(Part::of(condition).plain()?.fails()));
+                .map(|condition| Some(Part::of(condition).exact()?.fails()));
             let own = if rule.then == changed.then { differ(before, after) } else { before };
             // The first operand adds nothing, but lets the table's sieve place the probe.
-            [Part::of(&either).plain(), Some(own)].into_iter().chain(earlier).collect::<Option<Vec<_>>>().map(Expr::all)
+            [Part::of(&either).exact(), Some(own)].into_iter().chain(earlier).collect::<Option<Vec<_>>>().map(Expr::all)
         }
         (Edit::Step(changed), Action::Branch(_)) => {
             Some(differ(destination(workflow, original)?, destination(workflow, changed)?))
@@ -52,7 +52,7 @@ const RAISES: &str = "(raises an error)";
 
 /// The value of an expression, or [`RAISES`].
 fn outcome(expr: &Expr) -> Option<Expr> {
-    let plain = Part::of(expr).plain()?;
+    let plain = Part::of(expr).exact()?;
     Some(if expr.may_fail() { Expr::when(raises(expr)?, RAISES.into(), plain) } else { plain })
 }
 
@@ -64,7 +64,7 @@ fn destination(workflow: &Workflow, step: &Step) -> Option<Expr> {
         if arm.when.expr.may_fail() {
             operands.extend([raises(&arm.when.expr)?, RAISES.into()]);
         }
-        operands.extend([Part::of(&arm.when.expr).plain()?, effect_from(workflow, Some(arm.next)).into()]);
+        operands.extend([Part::of(&arm.when.expr).exact()?, effect_from(workflow, Some(arm.next)).into()]);
     }
     Some(Expr::apply(Op::Select, operands.into_iter().chain([effect_from(workflow, step.next).into()])))
 }
@@ -84,10 +84,10 @@ fn raises_in(part: &Part) -> Option<Expr> {
         Expr::Loop(_) | Expr::Apply(Op::Fallback, _) => None,
         Expr::If(_) => {
             let [condition, then, otherwise] = <[Expr; 3]>::try_from(inner.collect::<Option<Vec<_>>>()?).ok()?;
-            Some(Expr::any([condition, Expr::when(part.child(0).plain()?, then, otherwise)]))
+            Some(Expr::any([condition, Expr::when(part.child(0).exact()?, then, otherwise)]))
         }
         Expr::Apply(op @ (Op::And | Op::Or), _) => {
-            let settles = |operand: Part| Some(operand.plain()?.same(*op == Op::Or));
+            let settles = |operand: Part| Some(operand.exact()?.same(*op == Op::Or));
             let arms = inner
                 .zip(part.children())
                 .map(|(raises, operand)| Some([raises?, true.into(), settles(operand)?, false.into()]));

@@ -19,6 +19,8 @@ const FUEL: usize = 4_000_000;
 const LITTLE_FUEL: usize = 60_000;
 /// Evaluating a term for a trial takes about as long as testing so many atoms.
 const TRIAL_COST: usize = 8;
+/// So does a step of a search.
+const TESTS_PER_STEP: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -45,6 +47,8 @@ pub struct Solver<L> {
     /// Whether values are tried on conditions that cannot be solved exactly. A search that only looks for a proof
     /// turns this off, and such a condition is then possible unless exact reasoning rules it out.
     pub tries_values: bool,
+    /// Once its [effort](Self::effort) comes to this, it only does what takes little work.
+    pub effort_limit: usize,
     fuel: usize,
     effort: usize,
 }
@@ -80,6 +84,7 @@ impl<L> Default for Solver<L> {
             doubt: None,
             lucky: Vec::new(),
             tries_values: true,
+            effort_limit: usize::MAX,
             fuel: FUEL,
             effort: 0,
         }
@@ -94,7 +99,12 @@ impl<L: Clone> Solver<L> {
 
     /// The work done so far, in units that each take about as long as a step of a search.
     pub fn effort(&self) -> usize {
-        self.effort / 100
+        self.effort / TESTS_PER_STEP
+    }
+
+    fn fuel(&self) -> usize {
+        let left = self.effort_limit.saturating_sub(self.effort());
+        left.saturating_mul(TESTS_PER_STEP).clamp(LITTLE_FUEL, self.fuel)
     }
 
     pub fn mark(&self) -> Mark {
@@ -204,7 +214,7 @@ impl<L: Clone> Solver<L> {
                     };
                     let formulas =
                         group.iter().map(|at| &self.clauses[*at]).filter(kept).map(|clause| clause.formula.clone());
-                    match split::solve(&self.lowering.variables, formulas.collect(), self.fuel, &mut self.effort) {
+                    match split::solve(&self.lowering.variables, formulas.collect(), self.fuel(), &mut self.effort) {
                         Err(NoValue::Exists) => needed = rest,
                         _ => at += run,
                     }
@@ -234,8 +244,9 @@ impl<L: Clone> Solver<L> {
             assembly.add(&mut model, term);
         }
         let work = std::cell::Cell::new(0);
-        let repaired = trial::repair(&mut model, &conditions, &mut self.lucky, &work, self.fuel / TRIAL_COST);
-        self.effort += (5 * work.get()).min(150_000);
+        let max_work = self.fuel() / TRIAL_COST;
+        let repaired = trial::repair(&mut model, &conditions, &mut self.lucky, &work, max_work);
+        self.effort += TRIAL_COST * work.get();
         repaired.map_err(obstacle_in)?;
         Ok(model)
     }
@@ -302,7 +313,8 @@ impl<L: Clone> Solver<L> {
         }
         if !unsettled.is_empty() {
             let formulas = self.group(unsettled).into_iter().map(|at| self.clauses[at].formula.clone());
-            for (var, point) in split::solve(&self.lowering.variables, formulas.collect(), self.fuel, &mut self.effort)?
+            for (var, point) in
+                split::solve(&self.lowering.variables, formulas.collect(), self.fuel(), &mut self.effort)?
             {
                 self.set(var, point);
             }

@@ -152,9 +152,9 @@ impl SearchSpace<'_> {
         (0..self.workflow.steps.len()).map(StepId).filter(joins)
     }
 
-    /// Whether the graph goes on from a step to somewhere that the step itself does not name, outside its scope.
-    pub(crate) fn may_leave_a_scope(&self, step: StepId) -> bool {
-        self.graph.successors(step).any(|next| !self.workflow[step].targets().any(|own| own == next))
+    /// Where the graph goes on from a step that the step itself does not name, outside its scope.
+    pub(crate) fn ways_out_of_scope(&self, step: StepId) -> impl Iterator<Item = StepId> {
+        self.graph.successors(step).filter(move |next| !self.workflow[step].targets().any(|own| own == *next))
     }
 
     fn scopes(&self) -> &[(StepId, FxHashSet<StepId>)] {

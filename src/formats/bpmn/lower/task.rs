@@ -66,10 +66,13 @@ impl Lowering<'_, '_> {
         let (seen, next) = (self.b.slot("#events seen"), self.b.label());
         self.b.assign(seen, 0.into());
         self.meet_at(next);
-        let named = reply.clone().field("event");
-        let only = Expr::when(seen.read().same(0), named.clone(), Expr::MISSING);
-        let named = Expr::when(named.clone().is(Kinds::LIST), Expr::apply(Op::Index, [named, seen.read()]), only);
-        let names = |event: &Text| Condition::internal(named.clone().same(event));
+        // An item is read in a step of its own, so that a search can tell that what it learns of one says nothing of the next.
+        let (given, named) = (reply.clone().field("event"), self.b.slot("#event"));
+        self.b.assign(named, Expr::when(seen.read().same(0), given.clone(), Expr::MISSING));
+        self.only_if(given.clone().is(Kinds::LIST), |it| {
+            it.b.assign(named, Expr::apply(Op::Index, [given, seen.read()]))
+        });
+        let names = |event: &Text| Condition::internal(named.read().same(event));
         let mut arms = Vec::new();
         for event in exits.events() {
             if !matches!(self.model[event].trigger(), Trigger::Error(_) | Trigger::Conditional(_)) {
@@ -82,6 +85,7 @@ impl Lowering<'_, '_> {
                 let fire = self.aside(|it| {
                     it.count(pending, 1);
                     it.count(seen, 1);
+                    it.b.assign(named, Expr::MISSING);
                     it.pause();
                     it.b.goto(next);
                 });
@@ -91,7 +95,7 @@ impl Lowering<'_, '_> {
         if !arms.is_empty() {
             self.b.branch(arms);
         }
-        self.b.assign(seen, Expr::MISSING);
+        self.b.push(Action::Assign(vec![(seen, Expr::MISSING), (named, Expr::MISSING)]));
     }
 
     fn fail_if_told(&mut self, id: ItemId, reply: &Expr, exits: &Exits) {
