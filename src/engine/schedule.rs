@@ -262,7 +262,10 @@ impl Schedule {
         };
         values.extend(self.sleeping.iter().map(|sleeper| match &sleeper.wakes {
             Wakes::At(due) => from_now(due),
-            Wakes::AnyTime { overtaken_at, .. } => Value::list(overtaken_at.iter().map(from_now)),
+            // Once that second is past, it no longer holds the sleeper back.
+            Wakes::AnyTime { overtaken_at, .. } => {
+                Value::list(overtaken_at.iter().map(from_now).filter(|it| it.as_number().is_none_or(|it| it.is_zero())))
+            }
         }));
     }
 }

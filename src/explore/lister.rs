@@ -287,7 +287,9 @@ impl Guide for Lister<'_, '_> {
         if !self.is_listing() || self.found > self.limits.listed || !is_a_choice || self.at.is_later_item {
             return;
         }
-        for &(_, outcome) in space.outcomes_ahead(step, option) {
+        // A retry is no part of a path, and neither is what may come of it.
+        let ahead = space.outcomes_ahead(step, option).iter().take_while(|(_, it)| workflow[*it].role != Role::Retry);
+        for &(_, outcome) in ahead {
             let node = workflow[outcome].node;
             if workflow[outcome].role == Role::Branch && !workflow[node].borrowed && Some(node) == workflow[step].node {
                 let child = self.tree.child(self.at.node, outcome);

@@ -236,14 +236,16 @@ impl<'w, G: Guide> Walk<'_, 'w, G> {
             .filter_map(|event| if let Event::Entered { pass, .. } = event { Some(*pass) } else { None })
             .max();
         let (pass, step) = (pass.unwrap_or(0), self.machine.next_step());
-        // Every run that gets anywhere from the middle does so after some last pass through it.
-        let is_back_at_the_middle = self.middle.is_some_and(|middle| step == Some(middle.step)) && self.steps > 0;
-        if is_back_at_the_middle || self.choices.question.visits.is_some_and(|visits| pass > visits) {
+        if self.choices.question.visits.is_some_and(|visits| pass > visits) {
             return Flow::Back;
         }
         let flow = self.ask(|guide, state| guide.arrive(state));
         if flow != Flow::On {
             return flow;
+        }
+        // Every run that gets anywhere from the middle does so after some last pass through it.
+        if self.middle.is_some_and(|middle| step == Some(middle.step)) && self.steps > 0 {
+            return Flow::Back;
         }
         if self.is_past_the_bound(pass) {
             self.choices.left_out.passes = Some(self.choices.bounds.passes);

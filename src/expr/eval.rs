@@ -61,6 +61,11 @@ pub trait Chooser {
     /// How many items `list` has in this run; `None` if it is no list.
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned>;
 
+    /// If not, it abandons a run in which it is asked for a length.
+    fn chooses_lengths(&self) -> bool {
+        true
+    }
+
     /// Whether a condition holds in this run, on which it depends what a list has in it.
     fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned>;
 
@@ -94,6 +99,10 @@ impl Chooser for Concrete {
 
     fn length(&mut self, _: &Value) -> Result<Option<usize>, Abandoned> {
         Err(Abandoned)
+    }
+
+    fn chooses_lengths(&self) -> bool {
+        false
     }
 
     fn includes(&mut self, _: &Value) -> Result<bool, Abandoned> {
@@ -170,6 +179,7 @@ impl<'a> Evaluator<'a> {
             Expr::Apply(op @ (Op::And | Op::Or), operands) => self.connective(op, operands)?,
             Expr::Apply(op, operands) => match operands.as_slice() {
                 [first, second] if *op == Op::Fallback => self.fallback(first, second)?,
+                [list] if *op == Op::Sum => self.sum(list)?,
                 [only] => built(op, &[self.eval(only)?])?,
                 [left, right] => built(op, &[self.eval(left)?, self.eval(right)?])?,
                 _ => built(op, &self.eval_each(operands)?)?,
@@ -200,6 +210,18 @@ impl<'a> Evaluator<'a> {
             }
             result => result,
         }
+    }
+
+    /// The solver can follow a sum once the list has a known length.
+    fn sum(&mut self, list: &Expr) -> Result<Value, Stop> {
+        let mut list = self.eval(list)?;
+        if list.entries().is_none()
+            && self.chooser.chooses_lengths()
+            && let Items::Known(items) = list.items(self.chooser)?
+        {
+            list = Value::list(items);
+        }
+        Ok(apply(&Op::Sum, &[list]))
     }
 
     fn eval_each(&mut self, exprs: &[Expr]) -> Result<Vec<Value>, Stop> {
