@@ -133,6 +133,7 @@ impl Machine<'_> {
                 self.schedule.cancel(scope);
                 *token = opener;
                 self.schedule.ready.push_front(token.clone());
+                each.done.into_iter().for_each(|slot| self.set(slot, Value::FALSE));
                 return self.next_of_any(token, each, list, done + 1, true, world).map(Some);
             }
         }

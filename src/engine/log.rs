@@ -7,11 +7,13 @@ use crate::workflow::{Cause, NodeId, OutcomeId, Policy, Role, RunStatus, Status,
 
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// `pass` counts the visits to the node, from 1, within the current item of a loop over items.
+    /// `pass` counts the visits to the node, from 1, within the current item of a loop over items. `item` tells
+    /// the items of a run apart, and is 0 outside such a loop.
     Entered {
         node: NodeId,
         input: Value,
         pass: u32,
+        item: u32,
     },
     /// `visit` is the position of its `Entered` event.
     Left {

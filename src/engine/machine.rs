@@ -239,6 +239,7 @@ impl<'w> Machine<'w> {
                     node: *node,
                     input: input.as_ref().cloned().unwrap_or_default(),
                     pass,
+                    item: token.item,
                 });
                 input?;
             }

@@ -200,6 +200,17 @@ impl<'a> Turns<'a> {
         }
     }
 
+    /// Whether the guide watches a step, or it shares data with what the other tokens can do.
+    fn is_noticed(&mut self, step: StepId, beside: &Accesses) -> bool {
+        self.watched.has(self.space.workflow[step].node) || self.interference.clashes(step, beside)
+    }
+
+    fn can_stop_others(&self, step: StepId) -> bool {
+        let action = &self.space.workflow[step].action;
+        matches!(action, Action::End { .. } | Action::Interrupt | Action::Raise { .. } | Action::Reraise)
+            || matches!(action, Action::Wait(length) if self.keeps_time && *length != 0.into())
+    }
+
     /// How many tokens there are, and how many have been cancelled.
     pub fn counts(machine: &Machine) -> [usize; 2] {
         [machine.token_count(), machine.cancelled_count()]
@@ -217,10 +228,18 @@ impl<'a> Turns<'a> {
         let Some(beside) = self.current(progress).map(|turn| turn.beside.clone()) else { return };
         let (workflow, [tokens, cancelled]) = (self.space.workflow, Self::counts(machine));
         let own = &workflow[step];
-        let starts_a_timer = self.keeps_time && matches!(&own.action, Action::Wait(length) if *length != 0.into());
         let sleeps_for_ever = matches!(own.action, Action::Wait(_) | Action::Work { .. }) && !self.space.can_end(step);
-        let is_loud =
-            starts_a_timer || sleeps_for_ever || self.watched.has(own.node) || self.interference.clashes(step, &beside);
+        let binds_others = match &own.action {
+            // What follows a wait of no time cannot be put off, so it is as good as a part of this turn.
+            Action::Wait(length) if *length == 0.into() => self
+                .space
+                .steps_at_once_after(step)
+                .iter()
+                .any(|next| self.can_stop_others(*next) || self.is_noticed(*next, &beside)),
+            Action::Wait(_) => self.keeps_time,
+            _ => false,
+        };
+        let is_loud = sleeps_for_ever || binds_others || self.is_noticed(step, &beside);
         let stop = match ending {
             Some(ending) => Some(Milestone::EndsTheRun(ending.status())),
             None => (cancelled > before[1]).then(|| Milestone::Cancels(machine.next_step())),

@@ -362,13 +362,14 @@ impl Examiner<'_> {
     }
 }
 
-/// Whether the run succeeds with no stated order, no event, no empty list and no second visit to a node.
+/// Whether the run succeeds with no stated order, no event, no empty list, no retry and no second visit to a node.
 fn is_plainly_a_path(Sample { written, run, .. }: &Sample) -> bool {
     let (mocks, mut visited) = (written["mocks"].to_string(), HashSet::new());
     json!(run.status()) == "success"
         && !mocks.contains("duration")
         && !mocks.contains("event")
         && written["input"]["lines"] != json!([])
+        && run.calls.iter().all(|call| call.number == 0)
         && run.visits.iter().all(|visit| visited.insert(visit.node))
 }
 

@@ -14,9 +14,8 @@ mod stepfunctions;
 mod story;
 mod table;
 
-use std::ops::Range;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs, thread};
 
 use everypath::project::STACK_BYTES;
@@ -24,19 +23,21 @@ use everypath::project::STACK_BYTES;
 use crate::findings::Findings;
 use crate::story::Subject;
 
-const QUICK_SEEDS: Range<u64> = 0..20;
+/// The later ones each show a mistake that is easy to make in a search, and that few workflows bring out.
+const QUICK_SEEDS: &str = "0..20,127,490,2024,2066,3581,4190";
 
 /// The share of verdicts that may be unknown, and how many workflows it takes to measure that.
 const MOST_UNKNOWN_PERCENT: f64 = 3.0;
-const ENOUGH_WORKFLOWS: u64 = 500;
+const ENOUGH_WORKFLOWS: usize = 500;
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = env::var("EVERYPATH_SEEDS") else { return QUICK_SEEDS };
-    let number = |text: &str| text.parse().expect("EVERYPATH_SEEDS is a seed, or a range such as 0..5000");
-    match text.split_once("..") {
+fn seeds() -> Vec<u64> {
+    let text = env::var("EVERYPATH_SEEDS").unwrap_or_else(|_| QUICK_SEEDS.to_owned());
+    let number = |text: &str| text.parse::<u64>().expect("EVERYPATH_SEEDS lists seeds, and ranges such as 0..5000");
+    let range = |text: &str| match text.split_once("..") {
         Some((first, end)) => number(first)..number(end),
-        None => number(&text)..number(&text) + 1,
-    }
+        None => number(text)..number(text) + 1,
+    };
+    text.split(',').flat_map(range).collect()
 }
 
 fn subject_of(seed: u64) -> Subject {
@@ -66,11 +67,11 @@ fn examine_seed(seed: u64, keep_files: bool) -> Findings {
     examine::examine(seed, &subject_of(seed), tempfile::tempdir().unwrap().path())
 }
 
-fn examine_on_all_cores(seeds: Range<u64>) -> Findings {
-    let next = AtomicU64::new(seeds.start);
+fn examine_on_all_cores(seeds: &[u64]) -> Findings {
+    let next = AtomicUsize::new(0);
     let work = || {
-        let own = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|seed| *seed < seeds.end);
-        own.map(|seed| examine_seed(seed, seeds.end - seeds.start == 1)).sum::<Findings>()
+        let own = std::iter::from_fn(|| seeds.get(next.fetch_add(1, Ordering::Relaxed)));
+        own.map(|seed| examine_seed(*seed, seeds.len() == 1)).sum::<Findings>()
     };
     thread::scope(|scope| {
         let start = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).unwrap();
@@ -82,11 +83,11 @@ fn examine_on_all_cores(seeds: Range<u64>) -> Findings {
 #[test]
 fn no_concrete_run_contradicts_a_verdict_and_few_verdicts_are_unknown() {
     let seeds = seeds();
-    let findings = examine_on_all_cores(seeds.clone());
+    let findings = examine_on_all_cores(&seeds);
     println!("{findings}");
     assert_eq!(findings.failures.len(), 0, "the failures are listed above");
     assert_eq!(findings.unsound_cases, 0, "brute force wrote cases that are in error");
-    if seeds.end - seeds.start >= ENOUGH_WORKFLOWS {
+    if seeds.len() >= ENOUGH_WORKFLOWS {
         assert!(findings.unknown_percent() <= MOST_UNKNOWN_PERCENT, "too many verdicts are unknown");
     }
 }

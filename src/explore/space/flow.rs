@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::SearchSpace;
@@ -104,6 +105,21 @@ impl SearchSpace<'_> {
     pub fn leads_to(&self, step: StepId, node: NodeId) -> bool {
         let own = || (0..self.workflow.steps.len()).map(StepId).filter(|step| self.workflow[*step].node == Some(node));
         self.flow.to_node[node.0].get_or_init(|| self.graph.distances_to(own()))[step.0] != Graph::UNREACHABLE
+    }
+
+    /// The steps that a token can take after this one before any time has to pass.
+    pub(crate) fn steps_at_once_after(&self, start: StepId) -> Vec<StepId> {
+        let (mut pending, mut found) = (Vec::from_iter(self.graph.successors(start)), IndexSet::new());
+        while let Some(step) = pending.pop() {
+            let takes_time = match &self.workflow[step].action {
+                Action::Wait(length) => *length != 0.into(),
+                action => matches!(action, Action::Work { .. }),
+            };
+            if found.insert(step) && !takes_time {
+                pending.extend(self.graph.successors(step));
+            }
+        }
+        found.into_iter().collect()
     }
 
     /// The steps of one loop have the same number.

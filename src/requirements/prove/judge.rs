@@ -3,7 +3,7 @@
 use super::Rulebook;
 use super::exception::Excuser;
 use super::meaning::{Facts, compare, given};
-use super::record::{AsLookedUp, Record, Watch};
+use super::record::{AsLookedUp, Mishaps, Record, Watch};
 use crate::case::{Mock, Setting};
 use crate::engine::{self, Ending, Event};
 use crate::explore::{has_plausible_crash, has_plausible_gap};
@@ -77,7 +77,8 @@ impl<'b> Finished<'b> {
     pub(super) fn judge(&self, demand: usize) -> Judgement {
         let (record, book) = (&self.0, self.0.book);
         let (tally, guard) = record.tally_of(demand);
-        let went_well = (!tally.went_wrong || book.clause_of(demand).is_set_off_by_the_end) && !record.is_cut_short;
+        let went_well =
+            (tally.mishaps == Mishaps::None || book.clause_of(demand).is_set_off_by_the_end) && !record.is_cut_short;
         let (speaks, met): (Value, Value) = match &book.demands[demand].effect {
             Effect::Needs { what, before } if before.is_empty() => {
                 (record.ends(RunStatus::Success), record.meets(what))

@@ -50,6 +50,8 @@ pub(super) struct Record<'b> {
     skipped: Vec<bool>,
     /// There has been a mishap, after which a run may well do without a lookup.
     has_had_a_mishap: bool,
+    /// The item of a list in which the latest event was.
+    item: u32,
     /// That some table has given null for plausible data.
     pub gap: Value,
     pub status: Option<RunStatus>,
@@ -62,12 +64,36 @@ pub(super) struct Record<'b> {
 /// A run without the facts that it has not looked up.
 pub(super) struct AsLookedUp<'r, 'b>(pub &'r Record<'b>);
 
-#[derive(Clone, Copy, Default, Hash)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Tally {
-    /// There was a mishap since the trigger.
-    pub went_wrong: bool,
+    /// The mishaps that no trigger has come after.
+    pub mishaps: Mishaps,
     /// For `does`, 1 while it is done. For `at most`, the visits. For an automatic approval, the visits without one.
     pub count: u32,
+}
+
+/// Where a run has had mishaps. A trigger in one item of a list does not make up for a mishap in another.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Mishaps {
+    #[default]
+    None,
+    /// In this item, or with 0 outside any.
+    In(u32),
+    InSeveralItems,
+}
+
+impl Mishaps {
+    fn and_one_in(self, item: u32) -> Self {
+        match self {
+            Self::None | Self::In(0) => Self::In(item),
+            Self::In(own) if item == own || item == 0 => self,
+            _ => Self::InSeveralItems,
+        }
+    }
+
+    fn after_a_trigger_in(self, item: u32) -> Self {
+        if item == 0 || self == Self::In(0) || self == Self::In(item) { Self::None } else { self }
+    }
 }
 
 impl Watch {
@@ -202,6 +228,7 @@ impl<'b> Record<'b> {
             facts: watch.lookups.keys().map(|node| first_reply(*node)).collect(),
             skipped: vec![false; watch.lookups.len()],
             has_had_a_mishap: false,
+            item: 0,
             gap: Value::FALSE,
             status: None,
             has_crashed: false,
@@ -214,8 +241,12 @@ impl<'b> Record<'b> {
     /// Takes in the event at position `at`.
     pub fn follow(&mut self, events: &[Event], at: usize) {
         match &events[at] {
-            Event::Entered { node, .. } => self.enter(*node),
-            Event::Left { visit, status, output } if let Event::Entered { node, .. } = events[*visit] => {
+            Event::Entered { node, item, .. } => {
+                self.item = *item;
+                self.enter(*node)
+            }
+            Event::Left { visit, status, output } if let Event::Entered { node, item, .. } = events[*visit] => {
+                self.item = item;
                 self.leave(node, *status, output)
             }
             Event::Called(call) => self.call(call),
@@ -278,7 +309,9 @@ impl<'b> Record<'b> {
         for (at, demand) in self.watch.demands.iter().enumerate() {
             let count = self.tallies[at].count;
             let sets_it_off = |trigger: &_| matches!(*trigger, (Some(own), StepState::Reached) if own == node);
-            self.tallies[at].went_wrong &= !book.clause_of(*demand).triggers.iter().any(sets_it_off);
+            if book.clause_of(*demand).triggers.iter().any(sets_it_off) {
+                self.tallies[at].mishaps = self.tallies[at].mishaps.after_a_trigger_in(self.item);
+            }
             self.tallies[at].count = match &book.demands[*demand].effect {
                 Effect::Needs { what, before } if among(before) && self.guards[at].is_missing() => {
                     self.guards[at] = self.meets(what);
@@ -334,8 +367,9 @@ impl<'b> Record<'b> {
                     match book.clause_of(*demand).triggers.iter().find(|trigger| is_trigger(trigger)) {
                         // A rule that a step's start sets off holds however that step ends, but not whatever befalls others meanwhile.
                         Some((Some(_), StepState::Reached)) => {}
-                        Some(_) => tally.went_wrong = false,
-                        None => tally.went_wrong |= is_mishap,
+                        Some(_) => tally.mishaps = tally.mishaps.after_a_trigger_in(self.item),
+                        None if is_mishap => tally.mishaps = tally.mishaps.and_one_in(self.item),
+                        None => {}
                     }
                 }
                 Effect::ApprovesAutomatically(step) if status == Status::AutoApproved => {
@@ -387,7 +421,11 @@ impl<'b> Record<'b> {
     /// All of the record: what is settled, and the values, which may be terms.
     pub fn contents(&self) -> (impl std::hash::Hash, impl Iterator<Item = &Value>) {
         let values = self.values.iter().chain(&self.pending).chain(&self.guards).chain(&self.facts).chain([&self.gap]);
-        ((&self.seen, &self.tallies, &self.skipped, self.has_had_a_mishap), values)
+        // Items are told apart only from the current one.
+        let places = [Mishaps::None, Mishaps::In(0), Mishaps::In(self.item)];
+        let tallies: Vec<_> =
+            self.tallies.iter().map(|tally| (tally.count, places.iter().position(|it| *it == tally.mishaps))).collect();
+        ((&self.seen, tallies, &self.skipped, self.has_had_a_mishap), values)
     }
 
     /// `false` only if the clause applies to no run that goes on from here. A step is `ahead` if a token is in it or can come to it.
