@@ -68,6 +68,11 @@ impl<'v> Danger<'v> {
         condition
     }
 
+    /// The parts of the input and of the replies that it depends on.
+    pub fn places(self) -> impl Iterator<Item = Value> {
+        Uses::of(std::slice::from_ref(self.condition())).places.into_keys()
+    }
+
     /// Whether the way there has left no data that avoids it. Any data is then plausible.
     pub fn is_certain(self, solver: &mut Solver) -> bool {
         let safe = self.condition().fails();

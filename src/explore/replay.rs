@@ -28,7 +28,11 @@ pub fn has_plausible_crash(workflow: &Workflow, named: &NamedTexts, setting: &Se
 pub fn has_plausible_gap(workflow: &Workflow, named: &NamedTexts, setting: &Setting) -> bool {
     let space = SearchSpace::of(workflow);
     let (replay, events, _) = Replay::of(&space, named, setting, Data::MockedCode);
-    events.iter().any(|event| matches!(event, Event::Fired(fired) if replay.holds(&named.plausible_gap(workflow, &fired.gives_null(workflow)))))
+    let mut gaps = events.iter().filter_map(|event| match event {
+        Event::Fired(fired) => Some(fired.gives_null(workflow)),
+        _ => None,
+    });
+    gaps.any(|gap| replay.holds(&gap) && replay.has_plausible_data(Danger::NoBranch(&gap)))
 }
 
 struct Replay<'a> {
@@ -95,8 +99,13 @@ impl<'a> Replay<'a> {
     }
 
     fn meet(&mut self, danger: Danger) {
-        self.is_plausible = self.is_plausible
-            && (self.holds(&danger.plausibility(self.space.workflow, self.named)) || !self.can_avoid(danger));
+        self.is_plausible = self.is_plausible && (self.has_plausible_data(danger) || !self.can_avoid(danger));
+    }
+
+    /// A case may break what is only guessed of its data, and the terms take that for granted.
+    fn has_plausible_data(&self, danger: Danger) -> bool {
+        danger.places().all(|place| self.value_of(&place).kinds().within(place.kinds()))
+            && self.holds(&danger.plausibility(self.space.workflow, self.named))
     }
 
     /// Whether some data that takes the same way gets past the danger.

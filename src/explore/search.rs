@@ -97,35 +97,9 @@ impl<'s, 'w> Search<'s, 'w> {
             steps: 0,
             choices,
         };
-        let t0 = std::time::Instant::now(); //TRACE
         let spent = walk.go(allowance.steps + allowance.passes * space.steps_of_one_pass);
         allowance.left = allowance.left.saturating_sub(spent);
         let left_out = walk.choices.left_out;
-        if std::env::var_os("TRACE").is_some() {
-            eprintln!(
-                "T {} {} {} {:?} p{} ap={} sl={} mid={} m={} | {:?}",
-                t0.elapsed().as_micros(),
-                spent,
-                std::any::type_name::<G>().rsplit("::").next().unwrap().replace(" ", ""),
-                bounds.freedoms,
-                bounds.passes,
-                bounds.is_approximate,
-                slice.is_some(),
-                self.middle.is_some(),
-                question.merges,
-                (
-                    &left_out,
-                    question.focus.as_ref().map(|it| it
-                        .steps
-                        .iter()
-                        .take(2)
-                        .map(|s| space.workflow[*s].node.map(|n| space.workflow[n].id.clone()))
-                        .collect::<Vec<_>>()),
-                    question.reads.len(),
-                    guide.has_found()
-                )
-            );
-        } //TRACE
         self.machine.rewind(&self.start);
         solver.rewind(solver_before);
         solver.tries_values = tried_values;

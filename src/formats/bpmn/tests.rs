@@ -262,7 +262,10 @@ fn a_multi_instance_task_collects_its_results_until_its_condition_holds() {
     let timer = event("boundaryEvent", "timer", r#"attachedToRef="t""#, "timer");
     let workflow = process(&[plain("startEvent s"), extended("userTask", "t", "", each), timer, flows("s > t")]);
     let mocks = r#"{t: [{output: {vote: ok}}, {output: {vote: "no"}}, {}]}"#;
-    assert_eq!(run(&workflow, "{who: [1, 2, 3]}", mocks), "s t t t:cancelled | { who: [1, 2, 3], votes: [ok, no, null] }");
+    assert_eq!(
+        run(&workflow, "{who: [1, 2, 3]}", mocks),
+        "s t t t:cancelled | { who: [1, 2, 3], votes: [ok, no, null] }"
+    );
     assert_eq!(
         run(&workflow, "{who: [1, 2, 3]}", "{t: [{}, {event: timer}]}"),
         "s t t:cancelled timer | { who: [1, 2, 3] }"
