@@ -13,6 +13,8 @@ from processes import copied, is_miwg, models
 
 SCHEMA = json.loads((SHARED / "corpus" / "camunda-test-schema" / "cpt-8.9-subset.schema.json").read_text())
 LEAST_SETTLED = 0.97
+# Each of these has a gateway with no flow for some plausible data.
+FAULTY = {"customer-onboarding-extended.bpmn", "MPAM_PO.bpmn", "loan-application.bpmn"}
 
 
 def exported(model: Path, cases: int, figures: Counter[str]) -> list[str]:
@@ -36,9 +38,9 @@ def checked(original: Path, scratch: Path, figures: Counter[str]) -> list[str]:
     figures["read"] += 1
     everypath("accept", model, "--all")
     _, report = everypath("run", model)
-    faults = [
-        f"{draft['case']['name']}: {draft['verdict']}" for draft in generated["drafts"] if draft["verdict"] != "passes"
-    ]
+    expected = {"passes", "fault"} if original.name in FAULTY else {"passes"}
+    verdicts = {draft["verdict"] for draft in generated["drafts"]}
+    faults = [f"its drafts have the verdicts {sorted(verdicts)}"] * (verdicts != expected)
     faults += [f"{case['case']['name']}: {case['result']}" for case in report["cases"] if case["result"] != "passed"]
     branches = report["coverage"].get("branches", {})
     if not is_miwg(original):

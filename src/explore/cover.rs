@@ -163,9 +163,9 @@ impl Coverer<'_> {
         let mut seeker = Seeker::new(&self.goals, goal, runs, false);
         seeker.takes_any_ending = true;
         // Most goals that resist a search which goes out of its way for others yield to one that does not.
-        let answer = self.explorer.look(&mut seeker, &mut self.budgets.first_try).unwrap_or_else(|_| {
-            self.explorer.settle(&mut seeker, if is_probe { &mut self.budgets.probe } else { &mut self.budgets.goal })
-        });
+        let is_found = self.explorer.look_within_a_slice(&mut seeker, &mut self.budgets.second_try);
+        let allowance = if is_probe { &mut self.budgets.probe } else { &mut self.budgets.goal };
+        let answer = if is_found { Answer::Found } else { self.explorer.settle(&mut seeker, allowance) };
         let obstacle = match (seeker.into_witnesses(), answer) {
             ((Some(witness), _), _) if !witness.run.ending.is_crash() => return Ok(witness),
             ((Some(poor), _) | (_, Some(poor)), _) => return Ok(self.seek_a_better_ending(goal).unwrap_or(poor)),

@@ -75,7 +75,9 @@ impl Relevance {
                 Action::Wait(_) => space.is_parallel,
                 _ => false,
             };
-            exprs.into_iter().for_each(|expr| relevance.read(at, expr, decides.then_some(&whole)));
+            if decides || slice.is_none_or(|slice| slice.minds_failures) {
+                exprs.into_iter().for_each(|expr| relevance.read(at, expr, decides.then_some(&whole)));
+            }
             match &step.action {
                 Action::Table { table, .. } => {
                     workflow[*table].rules.iter().for_each(|rule| relevance.read(at, &rule.when.expr, Some(&whole)))

@@ -14,6 +14,8 @@ const MANY_DECISIONS: usize = 8;
 /// The decisions whose conditions are followed.
 pub(super) struct Slice {
     ignored: FxHashSet<StepId>,
+    /// Whether data counts that can only make a step fail. A proof has to mind it.
+    pub minds_failures: bool,
 }
 
 /// A decision that the user wrote, with all that its conditions are computed from.
@@ -44,11 +46,10 @@ impl Slice {
         })
     }
 
-    /// The slice by which a search for a witness first merges its states, if it ignores enough to be worth a search.
+    /// The slice by which a search for a witness first merges its states, if the workflow is large enough to need one.
     pub fn for_a_witness(space: &SearchSpace, focus: &Focus) -> Option<Self> {
-        let is_large = space.decisions().len() > MANY_DECISIONS;
-        let slice = is_large.then(|| Self::leading_to(space, focus).wider(space, focus))?;
-        (slice.ignored.len() >= MANY_DECISIONS).then_some(slice)
+        let is_large = space.decisions().len() >= MANY_DECISIONS;
+        is_large.then(|| Self { minds_failures: false, ..Self::leading_to(space, focus) })
     }
 
     fn leading_to(space: &SearchSpace, focus: &Focus) -> Self {
@@ -56,7 +57,7 @@ impl Slice {
         for step in focus.steps.iter().flat_map(|step| deciding(space, *step)) {
             ignored.remove(&step);
         }
-        Self { ignored }
+        Self { ignored, minds_failures: true }
     }
 
     fn wider(&self, space: &SearchSpace, focus: &Focus) -> Self {
@@ -64,7 +65,7 @@ impl Slice {
         let mut sources = Relevance::sources_of(space, &focus.data);
         sources.extend(minded.into_iter().flat_map(|decision| decision.sources.iter().cloned()));
         let apart = ignored.into_iter().filter(|decision| decision.sources.is_disjoint(&sources));
-        Self { ignored: apart.map(|decision| decision.step).collect() }
+        Self { ignored: apart.map(|decision| decision.step).collect(), ..*self }
     }
 
     /// Whether a search assumes the conditions of a step.
@@ -74,7 +75,7 @@ impl Slice {
 
     /// Whether the values of a step's conditions matter. Those of an ignored decision do only if it can crash.
     pub fn reads(&self, space: &SearchSpace, step: StepId) -> bool {
-        !self.ignored.contains(&step) || space.can_crash(step)
+        self.minds(step) || self.minds_failures && space.can_crash(step)
     }
 }
 
