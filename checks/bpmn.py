@@ -13,8 +13,8 @@ from processes import copied, is_miwg, models
 
 SCHEMA = json.loads((SHARED / "corpus" / "camunda-test-schema" / "cpt-8.9-subset.schema.json").read_text())
 LEAST_SETTLED = 0.97
-# Each of these has a gateway with no flow for some plausible data.
-FAULTY = {"customer-onboarding-extended.bpmn", "MPAM_PO.bpmn", "loan-application.bpmn"}
+# Its table gives nothing for a loan above 500,000, and the gateway after it then has no flow.
+FAULTY = {"loan-application.bpmn"}
 
 
 def exported(model: Path, cases: int, figures: Counter[str]) -> list[str]:

@@ -15,6 +15,14 @@ impl Allowance {
     const fn new(steps: usize, passes: usize, left: usize) -> Self {
         Self { steps, passes, left }
     }
+
+    /// Gives a search a quarter of the steps that one may take.
+    pub(super) fn a_quarter_for<T>(&mut self, search: impl FnOnce(&mut Self) -> T) -> T {
+        let mut quarter = Self::new(self.steps / 4, self.passes / 4, self.left);
+        let result = search(&mut quarter);
+        self.left = quarter.left;
+        result
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +37,8 @@ pub struct Budgets {
     pub goal: Allowance,
     /// The same for a probe. Probes are many, and each matters less than a branch.
     pub probe: Allowance,
+    /// The same for having no branch to take, which is seldom possible.
+    pub dead_end: Allowance,
     /// A proof that starts a few nodes before its goal.
     pub nearby_proof: Allowance,
     /// Listing the paths, and the steps that each path which is found adds to that.
@@ -54,6 +64,7 @@ impl Budgets {
         better_ending: Allowance::new(6_000, 8, 150_000),
         goal: Allowance::new(50_000, 60, 1_500_000),
         probe: Allowance::new(6_000, 12, 60_000),
+        dead_end: Allowance::new(8_000, 4, 60_000),
         nearby_proof: Allowance::new(2_000, 0, 1_500_000),
         paths: Allowance::new(500_000, 1, usize::MAX),
         steps_per_path: 200,
@@ -70,6 +81,7 @@ impl Budgets {
     pub const QUICK: Self = Self {
         goal: Allowance { left: 30_000, ..Self::DEFAULT.goal },
         probe: Allowance { left: 6_000, ..Self::DEFAULT.probe },
+        dead_end: Allowance { left: 15_000, ..Self::DEFAULT.dead_end },
         nearby_proof: Allowance { left: 30_000, ..Self::DEFAULT.nearby_proof },
         ..Self::DEFAULT
     };

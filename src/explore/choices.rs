@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::bounds::{Bounds, LeftOut};
-use super::clash::needed_for;
+use super::clash::{blocking, needed_for};
 use super::order::{self, TurnInProgress, Turns};
 use super::plausible::{self, Danger};
 use super::slice::Slice;
@@ -64,6 +64,8 @@ pub(super) struct Choices<'a, 'w, G> {
     pub left_out: LeftOut,
     pub progress: Progress,
     pub turns: Turns<'a>,
+    /// In a search that jumps back, the steps whose choices have shut the way that the guide needs.
+    pub culprits: Option<Vec<StepId>>,
     slice: Option<&'a Slice>,
     step: StepId,
     is_later_item: bool,
@@ -99,6 +101,7 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
             left_out: LeftOut::default(),
             progress,
             turns,
+            culprits: None,
             slice,
             step: space.workflow.start,
             is_later_item: false,
@@ -216,6 +219,14 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
     fn note_blocked(&mut self, step: StepId, conditions: &[Value], option: usize) {
         self.turns.note_blocked(&self.progress, step, option);
         self.guide.blocked(self.solver, step, conditions, option);
+        if self.culprits.is_some() && self.guide.needs(step, option) {
+            let clash = self.solver.briefly(|solver| blocking(solver, step, conditions, option));
+            let steps = clash.into_iter().filter_map(|label| match label {
+                Assumption::Arm { step: earlier, .. } if earlier != step => Some(earlier),
+                _ => None,
+            });
+            self.culprits = Some(steps.collect());
+        }
     }
 
     /// An approximate search may not know that earlier conditions have made an error certain, so it takes any data for plausible where a run is known to crash.

@@ -159,12 +159,17 @@ impl Coverer<'_> {
             return Err(Unmet::Infeasible(proof));
         }
         // Having no branch to take on data that nothing in the workflow expects is not worth a report.
-        let runs = if self.is_a_dead_end(goal) { self.runs - Freedoms::UNGUESSED } else { self.runs };
+        let is_a_dead_end = self.is_a_dead_end(goal);
+        let runs = if is_a_dead_end { self.runs - Freedoms::UNGUESSED } else { self.runs };
         let mut seeker = Seeker::new(&self.goals, goal, runs, false);
         seeker.takes_any_ending = true;
         // Most goals that resist a search which goes out of its way for others yield to one that does not.
         let is_found = self.explorer.look_within_a_slice(&mut seeker, &mut self.budgets.second_try);
-        let allowance = if is_probe { &mut self.budgets.probe } else { &mut self.budgets.goal };
+        let allowance = match (is_probe, is_a_dead_end) {
+            (true, _) => &mut self.budgets.probe,
+            (_, true) => &mut self.budgets.dead_end,
+            _ => &mut self.budgets.goal,
+        };
         let answer = if is_found { Answer::Found } else { self.explorer.settle(&mut seeker, allowance) };
         let obstacle = match (seeker.into_witnesses(), answer) {
             ((Some(witness), _), _) if !witness.run.ending.is_crash() => return Ok(witness),

@@ -88,7 +88,7 @@ impl<'s, 'w> Explorer<'s, 'w> {
     /// Searches within each of the bounds of the ladder that could show a run which those before it did not.
     pub fn climb<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
         let question = guide.question();
-        if self.look_within_a_slice(guide, allowance) {
+        if allowance.a_quarter_for(|short| self.look_within_a_slice(guide, short)) {
             return Answer::Found;
         }
         let mut attempts: Vec<(Bounds, LeftOut)> = Vec::new();
@@ -98,11 +98,9 @@ impl<'s, 'w> Explorer<'s, 'w> {
                 continue;
             }
             // Where the plainer runs were too many for the budget, others are only worth a short search.
-            let share = if attempts.iter().any(|(_, left_out)| left_out.is_unfinished) { 4 } else { 1 };
-            let mut own = Allowance { steps: allowance.steps / share, passes: allowance.passes / share, ..*allowance };
-            let result = self.search_within(guide, &question, bounds, &mut own);
-            allowance.left = own.left;
-            match result {
+            let is_short = attempts.iter().any(|(_, left_out)| left_out.is_unfinished);
+            let mut search = |allowance: &mut Allowance| self.search_within(guide, &question, bounds, allowance);
+            match if is_short { allowance.a_quarter_for(search) } else { search(allowance) } {
                 Ok(answer) => return answer,
                 Err(left_out) => attempts.push((bounds, left_out)),
             }

@@ -142,6 +142,11 @@ pub trait Guide {
     /// Sorts the options of a `Branch` step, which come with the usual ones first.
     fn order(&mut self, _step: StepId, _options: &mut [usize]) {}
 
+    /// Whether an option of a `Branch` step is the only one that leads to what is sought.
+    fn needs(&self, _step: StepId, _option: usize) -> bool {
+        false
+    }
+
     /// An option of a `Branch` step is impossible here.
     fn blocked(&mut self, _solver: &mut Solver, _step: StepId, _conditions: &[Value], _option: usize) {}
 

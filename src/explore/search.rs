@@ -46,6 +46,7 @@ struct Marks<M> {
 
 /// A choice that has ways left.
 struct Fork<M> {
+    step: Option<StepId>,
     marks: Marks<M>,
     /// The choices before it in the same step.
     script: Vec<usize>,
@@ -81,8 +82,12 @@ impl<'s, 'w> Search<'s, 'w> {
         let turns = Turns::new(space, &relevance, &question.watched, bounds);
         let mut choices =
             Choices::new(space, solver, guide, question, bounds, slice.filter(|_| bounds.is_approximate), turns);
-        // States that are merged by a slice may still differ in the ways that they can go.
-        choices.left_out.is_unfinished = slice.is_some() && !bounds.is_approximate;
+        if slice.is_some() && !bounds.is_approximate {
+            // States that are merged by a slice may still differ in the ways that they can go. Since this search can
+            // prove nothing anyway, it also skips the choices that have nothing to do with a way being shut.
+            choices.left_out.is_unfinished = true;
+            choices.culprits = Some(Vec::new());
+        }
         choices.leave_out(space.hidden_in_input(bounds.freedoms.data()));
         if relevance.reads_the_clock {
             choices.leave_out(Freedoms::CLOCK - bounds.freedoms);
@@ -173,9 +178,12 @@ impl<'w, G: Guide> Walk<'_, 'w, G> {
 
     /// Winds the run back to the latest choice that has another way which can matter.
     fn back(&mut self) -> Option<Marks<G::Mark>> {
+        let culprits = self.choices.culprits.as_mut().map(std::mem::take).unwrap_or_default();
+        let culprit = self.forks.iter().rposition(|fork| fork.step.is_some_and(|step| culprits.contains(&step)));
         let Fork { marks, script, options, .. } = loop {
             let fork = self.forks.pop()?;
-            if !fork.is_a_turn || self.choices.turns.needs_other_orders() {
+            let can_matter = !fork.is_a_turn || self.choices.turns.needs_other_orders();
+            if can_matter && culprit.is_none_or(|culprit| self.forks.len() <= culprit) {
                 break fork;
             }
         };
@@ -308,7 +316,7 @@ impl<'w, G: Guide> Walk<'_, 'w, G> {
         self.choices.begin_step(step, self.machine.in_later_item());
         let result = self.machine.step(&mut self.choices);
         for (script, options, is_a_turn) in self.choices.end_step() {
-            self.forks.push(Fork { marks: marks.clone(), script, options, is_a_turn });
+            self.forks.push(Fork { step, marks: marks.clone(), script, options, is_a_turn });
         }
         let Ok(ending) = result else { return Flow::Back };
         if let Some(step) = step {

@@ -455,6 +455,12 @@ impl Guide for Seeker<'_> {
         options.sort_by_cached_key(|option| (self.rank(step, *option), *option));
     }
 
+    fn needs(&self, step: StepId, option: usize) -> bool {
+        let space = self.goals.space;
+        let leads_there = |option: &usize| space.target(step, *option).is_some_and(|next| self.reaches_target(next));
+        !self.has_met() && (0..space.option_count(step)).filter(leads_there).eq([option])
+    }
+
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
         let space = self.goals.space;
         // The first, quick search for a goal explains nothing.

@@ -169,20 +169,16 @@ impl Formula {
 
     /// Its truth, given that of each atom; `None` where that is open.
     pub fn truth(&self, atom: &mut impl FnMut(&Atom) -> Option<bool>) -> Option<bool> {
-        self.truth_knowing(atom, &mut FxHashMap::default())
+        self.truth_knowing(atom, &mut Truths::default())
     }
 
-    /// `known` holds the large shared parts that have been evaluated, which would otherwise take exponential time.
-    fn truth_knowing(
-        &self,
-        atom: &mut impl FnMut(&Atom) -> Option<bool>,
-        known: &mut FxHashMap<*const Node, Option<bool>>,
-    ) -> Option<bool> {
+    /// The same for one of several formulas, whose atoms have the same truths and which may share parts.
+    pub fn truth_knowing(&self, atom: &mut impl FnMut(&Atom) -> Option<bool>, known: &mut Truths) -> Option<bool> {
         let node = &self.node;
         let is_shared = node.size > LARGE && Rc::strong_count(node) > 1;
         let own = match &node.atom {
             Some(own) => atom(own),
-            None if is_shared && let Some(truth) = known.get(&Rc::as_ptr(node)) => *truth,
+            None if is_shared && let Some(truth) = known.0.get(&Rc::as_ptr(node)) => *truth,
             None => {
                 let mut truth = Some(true);
                 for part in &node.parts {
@@ -195,7 +191,7 @@ impl Formula {
                         }
                     }
                 }
-                known.extend(is_shared.then_some((Rc::as_ptr(node), truth)));
+                known.0.extend(is_shared.then_some((Rc::as_ptr(node), truth)));
                 truth
             }
         };
@@ -211,6 +207,26 @@ impl Seen {
     pub fn is_repeat(&mut self, formula: &Formula) -> bool {
         formula.node.size > LARGE
             && self.0.insert((Rc::as_ptr(&formula.node), formula.positive), formula.clone()).is_some()
+    }
+}
+
+/// The large shared parts that have been evaluated, which would otherwise take exponential time. The formulas that they
+/// are parts of have to be kept for as long as this is.
+#[derive(Default)]
+pub(super) struct Truths(FxHashMap<*const Node, Option<bool>>);
+
+/// How often each clause has turned out to have no way to hold.
+#[derive(Default)]
+pub(super) struct Failures(FxHashMap<(*const Node, bool), (Formula, usize)>);
+
+impl Failures {
+    pub fn note(&mut self, clause: &Formula) {
+        // Keeping the clause keeps its address from being given to another.
+        self.0.entry((Rc::as_ptr(&clause.node), clause.positive)).or_insert_with(|| (clause.clone(), 0)).1 += 1;
+    }
+
+    pub fn of(&self, clause: &Formula) -> usize {
+        self.0.get(&(Rc::as_ptr(&clause.node), clause.positive)).map_or(0, |(_, count)| *count)
     }
 }
 

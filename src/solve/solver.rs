@@ -102,8 +102,9 @@ impl<L: Clone> Solver<L> {
         self.effort / TESTS_PER_STEP
     }
 
+    /// One hard condition is not to use up all that is left, since there may be a way round it.
     fn fuel(&self) -> usize {
-        let left = self.effort_limit.saturating_sub(self.effort());
+        let left = self.effort_limit.saturating_sub(self.effort()) / 8;
         left.saturating_mul(TESTS_PER_STEP).clamp(LITTLE_FUEL, self.fuel)
     }
 

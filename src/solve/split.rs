@@ -1,10 +1,12 @@
 //! The search over boolean structure: propagate, pick the values that read best, and split only on
 //! a clause that those values break. Parts of a problem that no longer affect each other are solved apart.
 
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
 use super::domain::Domain;
-use super::formula::{Atom, Formula, Seen, Var};
+use super::formula::{Atom, Failures, Formula, Seen, Truths, Var};
 use super::independent::{Group, independent_groups};
 use super::relations::{Points, Relations, Trouble, atom_holds};
 use super::texts::NoValue;
@@ -39,7 +41,7 @@ pub(super) fn solve(
     for var in formulas.iter().flat_map(Formula::vars) {
         state.domains.entry(*var).or_insert_with(|| variables[*var].domain.clone());
     }
-    let mut search = Search { variables, fuel, spent: 0 };
+    let mut search = Search { variables, fuel, spent: 0, failures: Failures::default() };
     let points = search.solve(state, formulas);
     *effort += search.spent;
     points
@@ -49,6 +51,7 @@ struct Search<'a> {
     variables: &'a Variables,
     fuel: usize,
     spent: usize,
+    failures: Failures,
 }
 
 impl Search<'_> {
@@ -62,25 +65,34 @@ impl Search<'_> {
         }
         let mut points = state.picked.clone();
         let relations = Relations { variables: self.variables, domains: &state.domains, literals: &state.relations };
-        let cases = match relations.satisfy(&mut points) {
-            Err(Trouble::No(none)) => return Err(none),
-            Err(Trouble::Split(_)) if state.cuts >= MAX_CUTS => return Err(NoValue::Found),
+        match relations.satisfy(&mut points) {
+            Err(Trouble::No(none)) => Err(none),
+            Err(Trouble::Split(_)) if state.cuts >= MAX_CUTS => Err(NoValue::Found),
             Err(Trouble::Split(cases)) => {
                 state.cuts += 1;
-                cases
+                self.first_of(&state, cases)
             }
-            Ok(()) => {
-                let mut holds = |atom: &Atom| Some(atom_holds(atom, |var| &points[&var]));
-                match state.clauses.iter().position(|clause| clause.truth(&mut holds) == Some(false)) {
-                    Some(broken) => match self.groups(&state) {
-                        groups if groups.len() > 1 => return self.each_apart(&state, groups, points),
-                        _ => state.clauses.remove(broken).parts().collect(),
-                    },
-                    None => return Ok(points),
-                }
-            }
+            Ok(()) => self.mend(state, points),
+        }
+    }
+
+    /// Splits on a clause that `points` break. The one that has failed most often is taken first, so that choices which
+    /// have nothing to do with a contradiction are not all tried against it.
+    fn mend(&mut self, mut state: State, points: Points) -> Result<Points, NoValue> {
+        let mut order: Vec<usize> = (0..state.clauses.len()).collect();
+        order.sort_by_cached_key(|at| Reverse(self.failures.of(&state.clauses[*at])));
+        let mut holds = |atom: &Atom| Some(atom_holds(atom, |var| &points[&var]));
+        let mut known = Truths::default();
+        let is_broken = |at: &usize| state.clauses[*at].truth_knowing(&mut holds, &mut known) == Some(false);
+        let Some(broken) = order.into_iter().find(is_broken) else {
+            return Ok(points);
         };
-        self.first_of(&state, cases)
+        let groups = self.groups(&state);
+        if groups.len() > 1 {
+            return self.each_apart(&state, groups, points);
+        }
+        let clause = state.clauses.remove(broken);
+        self.first_of(&state, clause.parts().collect()).inspect_err(|_| self.failures.note(&clause))
     }
 
     /// The clauses and relations, in groups that share no variable on which a test is still open.
@@ -130,7 +142,7 @@ impl Search<'_> {
     fn first_of(&mut self, state: &State, cases: Vec<Formula>) -> Result<Points, NoValue> {
         let (mut refuted, mut verdict) = (Vec::new(), NoValue::Exists);
         for case in cases {
-            if self.truth(&case, &state.domains) == Some(false) {
+            if self.truth(&case, &state.domains, &mut Truths::default()) == Some(false) {
                 continue;
             }
             match self.solve(state.clone(), refuted.iter().chain([&case]).cloned().collect()) {
@@ -143,14 +155,15 @@ impl Search<'_> {
         Err(verdict)
     }
 
-    fn truth(&mut self, formula: &Formula, domains: &FxHashMap<Var, Domain>) -> Option<bool> {
-        formula.truth(&mut |atom| {
+    fn truth(&mut self, formula: &Formula, domains: &FxHashMap<Var, Domain>, known: &mut Truths) -> Option<bool> {
+        let mut decide = |atom: &Atom| {
             self.spent += 1;
             match atom {
                 Atom::Test(var, test) => domains[var].decides(test),
                 _ => None,
             }
-        })
+        };
+        formula.truth_knowing(&mut decide, known)
     }
 
     /// Adds `facts`, and then every clause that has only one way left to hold.
@@ -172,13 +185,14 @@ impl Search<'_> {
                     None => state.clauses.push(fact),
                 }
             }
-            for clause in std::mem::take(&mut state.clauses) {
+            let (clauses, mut known) = (std::mem::take(&mut state.clauses), Truths::default());
+            for clause in &clauses {
                 if self.spent > self.fuel {
                     return Err(NoValue::Found);
                 }
                 let (mut open, mut count, mut satisfied) = (None, 0, false);
                 for part in clause.parts() {
-                    match self.truth(&part, &state.domains) {
+                    match self.truth(&part, &state.domains, &mut known) {
                         Some(true) => satisfied = true,
                         Some(false) => {}
                         None => (open, count) = (Some(part), count + 1),
@@ -189,9 +203,12 @@ impl Search<'_> {
                 }
                 match open {
                     _ if satisfied => {}
-                    None => return Err(NoValue::Exists),
+                    None => {
+                        self.failures.note(clause);
+                        return Err(NoValue::Exists);
+                    }
                     Some(only) if count == 1 => facts.push(only),
-                    Some(_) => state.clauses.push(clause),
+                    Some(_) => state.clauses.push(clause.clone()),
                 }
             }
         }

@@ -316,6 +316,11 @@ mod arithmetic {
     }
 
     #[test]
+    fn a_sum_over_the_items_of_a_list_is_solved() {
+        open("sum-of-items/w.yaml").assert_reaches("manager").assert_states(&["conflict"]);
+    }
+
+    #[test]
     fn a_third_times_three_is_not_the_whole() {
         open("division/rule/w.yaml").assert_states(&["conflict"]);
     }
