@@ -20,7 +20,7 @@ fn main() -> Result<(), Error> {
     for written in project.suite()?.cases {
         let (setting, start) = (written.case.setting(), Instant::now());
         for _ in 0..ROUNDS {
-            black_box(everypath::engine::run(&project.workflow, black_box(&setting)));
+            black_box(everypath_core::engine::run(&project.workflow, black_box(&setting)));
         }
         seconds.insert(written.case.name, (start.elapsed() / ROUNDS).as_secs_f64());
     }

@@ -42,26 +42,11 @@
 //! To work without files, [`formats::read`] turns text into a [`workflow::Workflow`], and [`validate::try_case`] runs
 //! a [`case::Case`] on it.
 
-pub mod case;
 #[doc(hidden)]
 pub mod cli;
-pub mod combine;
-pub mod coverage;
-pub mod documents;
-pub mod draft;
-pub mod engine;
-pub mod explore;
-pub mod expr;
-pub mod formats;
-mod lint;
+mod draft;
 pub mod llm;
 mod mcp;
-mod mutate;
 pub mod project;
 mod report;
-pub mod requirements;
 mod review;
-mod solve;
-pub mod source;
-pub mod validate;
-pub mod workflow;

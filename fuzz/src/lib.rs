@@ -1,11 +1,11 @@
 //! What each fuzz target does with its text. Any of it may be refused, and none of it may panic.
 
-use everypath::case::Suite;
-use everypath::combine::EcFeedRequest;
-use everypath::explore::{PathLimits, SearchSpace, paths};
-use everypath::formats::{self, Parsed, Subject, Tool};
-use everypath::requirements::rule::Rule;
-use everypath::requirements::rules_file::RulesFile;
+use everypath_core::case::Suite;
+use everypath_core::combine::EcFeedRequest;
+use everypath_core::explore::{PathLimits, SearchSpace, paths};
+use everypath_formats::{self as formats, Parsed, Subject, Tool};
+use everypath_requirements::rule::Rule;
+use everypath_requirements::rules_file::RulesFile;
 use everypath::{documents, requirements, validate};
 use serde_json::json;
 

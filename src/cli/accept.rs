@@ -1,10 +1,11 @@
 //! `everypath accept`.
 
+use everypath_core::case::Verdict;
+use everypath_core::source::plural;
+
 use super::target::Chosen;
 use super::{Exit, Screen, Target, Tone};
-use crate::case::Verdict;
 use crate::project::{Accepted, Choice, Error, Project};
-use crate::source::plural;
 
 /// Merge drafts into the suite
 ///

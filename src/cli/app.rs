@@ -4,10 +4,10 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{Parser, Subcommand};
+use everypath_core::source::Problem;
 
 use super::{Exit, Screen};
 use crate::project::{Error, STACK_BYTES};
-use crate::source::Problem;
 
 const EXAMPLES: &str = "\
 Start here:

@@ -1,11 +1,11 @@
 //! `everypath check`.
 
+use everypath_core::case::Proposed;
+use everypath_core::source::{Problem, Severity, listed, plural};
 use serde::Serialize;
 
 use super::{Exit, Screen, Targets, Tone, drafted, proof};
-use crate::case::Proposed;
 use crate::project::{Checked, Error, Survey};
-use crate::source::{Problem, Severity, listed, plural};
 
 /// Validate workflows and their suites, and report cases that have drifted
 ///

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use everypath_core::combine::{Ambiguous, Cell, Feedback, Generator, Recipe, Request, Selection, plain_text};
+use everypath_core::source::{Problem, listed, plural, to_yaml};
 use indexmap::IndexMap;
 
 use super::{Exit, Screen, Tone};
-use crate::combine::{Ambiguous, Cell, Feedback, Generator, Recipe, Request, Selection, plain_text};
 use crate::project::{Combined, Error, Project, Session};
-use crate::source::{Problem, listed, plural, to_yaml};
 
 const EXAMPLES: &str = "\
 Examples:

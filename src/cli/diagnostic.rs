@@ -3,6 +3,7 @@
 use std::fmt::{Display, Write};
 use std::path::Path;
 
+use everypath_core::source::{Problem, Severity, plural};
 use miette::{
     Diagnostic, GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteError, MietteSpanContents, SourceCode,
     SourceSpan, SpanContents,
@@ -11,7 +12,6 @@ use rustc_hash::FxHashMap;
 
 use super::screen::printable;
 use crate::project::read_text;
-use crate::source::{Problem, Severity, plural};
 
 const MOST_SHOWN: usize = 50;
 const LONGEST_LINE: usize = 160;

@@ -1,10 +1,11 @@
 //! Shows the drafts that a command has written.
 
+use everypath_core::case::{Proposed, Verdict};
+use everypath_core::source::plural;
+
 use super::review::show_line;
 use super::{Exit, Screen, Target, Tone};
-use crate::case::{Proposed, Verdict};
 use crate::project::Drafted;
-use crate::source::plural;
 
 const MOST_SHOWN: usize = 20;
 

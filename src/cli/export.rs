@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use everypath_core::source::{listed, plural};
+use everypath_formats::Tool;
+
 use super::{Exit, Screen, Target, Tone};
-use crate::formats::Tool;
 use crate::project::Error;
-use crate::source::{listed, plural};
 
 /// Write the suite as a CSV sheet, or as tests for the workflow's own engine
 #[derive(clap::Args)]

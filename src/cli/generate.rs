@@ -2,19 +2,19 @@
 
 use std::path::PathBuf;
 
+use everypath_core::case::{Draft, Origin, Verdict};
+use everypath_core::coverage::{GapState, GoalKind};
+use everypath_core::explore::PathId;
+use everypath_core::source::{Problem, listed, plural};
+use everypath_requirements::prove::State;
 use serde::Serialize;
 
 use super::model::{self, ModelArgs};
 use super::paths::Visits;
 use super::{Exit, Screen, Target, Tone, proof};
-use crate::case::{Draft, Origin, Verdict};
-use crate::coverage::{GapState, GoalKind};
 use crate::draft::Wanted;
-use crate::explore::PathId;
 use crate::llm::{Asker, Client, Model, Usage};
 use crate::project::{Error, GenerateOptions, Generated, ReadOptions};
-use crate::requirements::prove::State;
-use crate::source::{Problem, listed, plural};
 
 /// How many drafts, and how many unmet goals, the screen lists.
 const SHOWN: usize = 40;

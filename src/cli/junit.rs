@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
+use everypath_core::source::Problem;
+use everypath_core::validate::CaseResult;
+
 use super::run::Outcome;
 use crate::project::{CaseReport, Tally};
-use crate::source::Problem;
-use crate::validate::CaseResult;
 
 /// A missed threshold, and a file that could not be used, each count as a test of their own.
 pub(super) fn render(outcomes: &[Outcome], unusable: &[Problem]) -> String {

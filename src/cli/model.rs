@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use everypath_core::source::{Problem, plural};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::json;
 
 use super::{Screen, Tone};
 use crate::llm::{Client, Endpoint, Limits, Prompts, Size};
 use crate::project::{Error, load_prompts};
-use crate::source::{Problem, plural};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]

@@ -1,8 +1,9 @@
 //! `everypath mutate`.
 
+use everypath_core::source::plural;
+
 use super::{Exit, Screen, Target, Tone};
 use crate::project::{Error, MutantCounts, Mutated, SurvivorState};
-use crate::source::plural;
 
 /// Score the suite: make the mistakes that people make, and list those that no case notices
 ///

@@ -1,8 +1,9 @@
 //! `everypath new`.
 
+use everypath_core::source::to_yaml;
+
 use super::{Exit, Screen, Target};
 use crate::project::Error;
-use crate::source::to_yaml;
 
 /// Start a case by hand: a draft with a placeholder for each required field and mock
 #[derive(clap::Args)]

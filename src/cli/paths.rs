@@ -1,8 +1,9 @@
 //! `everypath paths`.
 
+use everypath_core::source::{listed, plural};
+
 use super::{Exit, Screen, Target, Tone};
 use crate::project::{Error, PathOptions, PathState, Paths};
-use crate::source::{listed, plural};
 
 /// With more paths than this, a screen gets only the first page.
 const ON_A_SCREEN: usize = 500;

@@ -1,8 +1,9 @@
 //! Shows what is known of the requirements.
 
+use everypath_core::source::{listed, plural};
+use everypath_requirements::prove::{Proved, State, Unspoken};
+
 use super::{Screen, Tone};
-use crate::requirements::prove::{Proved, State, Unspoken};
-use crate::source::{listed, plural};
 
 /// How many requirements of one state are told in full, and how many branches are listed.
 const MOST_SHOWN: usize = 8;

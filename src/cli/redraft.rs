@@ -1,10 +1,11 @@
 //! `everypath redraft`.
 
+use everypath_core::source::Problem;
+
 use super::model::{self, ModelArgs};
 use super::{Exit, Screen, Target, drafted};
 use crate::llm::Asker;
 use crate::project::Error;
-use crate::source::Problem;
 
 /// Have a model draft a case again, as a note says
 ///

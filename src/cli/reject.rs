@@ -1,9 +1,10 @@
 //! `everypath reject`.
 
+use everypath_core::source::plural;
+
 use super::target::Chosen;
 use super::{Exit, Screen, Target};
 use crate::project::Error;
-use crate::source::plural;
 
 /// Drop drafts, so that they are not offered again
 ///

@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use everypath_core::coverage::GoalKind;
+use everypath_core::source::Problem;
 use serde_json::json;
 
 use super::{Exit, Screen, Target};
-use crate::coverage::GoalKind;
 use crate::project::{Error, write_file};
 use crate::report::{Format, Templates, render};
-use crate::source::Problem;
 
 const EXAMPLES: &str = "\
 Examples:

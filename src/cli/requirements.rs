@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use everypath_core::source::plural;
+use everypath_requirements::{FoundRequirements, Requirement};
+
 use super::{Exit, Screen, Tone};
 use crate::project::{self, Error};
-use crate::requirements::{Found, Requirement};
-use crate::source::plural;
 
 /// List the requirements in a BRD, a SOW or a specification
 #[derive(clap::Args)]
@@ -23,7 +24,7 @@ impl Args {
     }
 }
 
-fn show(screen: &mut Screen, found: &Found) {
+fn show(screen: &mut Screen, found: &FoundRequirements) {
     let mut counts = vec![plural(found.requirements.len(), "requirement")];
     counts.extend((!found.withdrawn.is_empty()).then(|| format!("{} withdrawn", found.withdrawn.len())));
     counts.extend((!found.glossary.is_empty()).then(|| plural(found.glossary.len(), "defined term")));

@@ -1,12 +1,13 @@
 //! Shows the results of a suite, its coverage and its rules.
 
+use everypath_core::coverage::{Coverage, GapState};
+use everypath_core::expr::Value;
+use everypath_core::source::{listed, plural, to_flow};
+use everypath_core::validate::CaseResult;
+
 use super::threshold::percentage;
 use super::{Screen, Tone};
-use crate::coverage::{Coverage, GapState};
-use crate::expr::Value;
 use crate::project::{CaseReport, Results, RuleReport, Tally};
-use crate::source::{listed, plural, to_flow};
-use crate::validate::CaseResult;
 
 /// Of each kind, unless all are asked for.
 const MOST_GAPS: usize = 5;

@@ -2,15 +2,16 @@
 
 use std::path::PathBuf;
 
+use everypath_core::case::{Draft, Verdict};
+use everypath_core::source::Problem;
+
 use super::model::ModelArgs;
 use super::session::Session;
 use super::{Exit, Screen, Target, Tone};
-use crate::case::{Draft, Verdict};
 use crate::llm::Asker;
-use crate::project::{Desk, Error, Project, Reviewable};
+use crate::project::{Error, Project, ReviewSession, Reviewable};
 use crate::report::Templates;
 use crate::review::Server;
-use crate::source::Problem;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -66,7 +67,7 @@ impl Args {
         let templates = Templates::new(self.templates.as_deref())?;
         let server = Server::bind(self.port.unwrap_or(0))?;
         let (name, address) = (project.workflow.name.clone(), server.address());
-        let desk = Desk::new(project, self.model.client()?, self.model.prompts()?);
+        let desk = ReviewSession::new(project, self.model.client()?, self.model.prompts()?);
         screen.answer(&serde_json::json!({ "url": address }), |screen| {
             screen.line(format!("Review {name} at {address}"));
             screen.say(Tone::Faint, "Each decision is saved at once. Stop with Ctrl+C.");

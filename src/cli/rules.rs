@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
+use everypath_requirements::rules_file::Entry;
 use serde_json::{Value, json};
 
 use super::model::{self, ModelArgs};
 use super::{Exit, Screen, Target, Tone};
 use crate::llm::{Client, Model};
 use crate::project::{Error, Read, ReadOptions};
-use crate::requirements::rules_file::Entry;
 
 const EXAMPLES: &str = "\
 Examples:

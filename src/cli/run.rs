@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use everypath_core::coverage::GoalKind;
+use everypath_core::source::{Problem, plural};
 use serde::Serialize;
 
 use super::results::{Detail, show_cases, show_coverage, show_rules, summary};
 use super::terminal::Terminal;
 use super::threshold::Threshold;
 use super::{Exit, Screen, Targets, Tone, drafted, junit};
-use crate::coverage::GoalKind;
 use crate::project::{Drafted, Error, Project, Results, RunOptions, Survey, Tally, write_file};
-use crate::source::{Problem, plural};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -185,7 +185,7 @@ impl Args {
             self.show_extras(screen, outcome);
         }
         if !many.without_cases.is_empty() && !self.options().is_selective() {
-            screen.tagged(Tone::Warn, "no cases", crate::source::listed(&many.without_cases, "and"));
+            screen.tagged(Tone::Warn, "no cases", everypath_core::source::listed(&many.without_cases, "and"));
         }
         screen.blank();
         screen.say(Tone::Strong, format!("{}: {}", plural(many.workflows.len(), "workflow"), summary(many.summary)));

@@ -1,8 +1,9 @@
 //! `everypath schema`.
 
+use everypath_core::case::Suite;
+use everypath_formats::native;
+
 use super::{Exit, Screen};
-use crate::case::Suite;
-use crate::formats::native;
 use crate::project::Error;
 
 /// Print the JSON Schema of a native workflow or of a suite, for an editor to complete them

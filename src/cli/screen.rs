@@ -3,11 +3,11 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Stdout, Write};
 
+use everypath_core::source::Problem;
 use serde::Serialize;
 
 use super::diagnostic;
 use crate::project::Error;
-use crate::source::Problem;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Exit {

@@ -3,16 +3,17 @@
 use std::io::{self, IsTerminal};
 use std::process::Command;
 
+use everypath_core::case::{Draft, Verdict};
+use everypath_core::coverage::GoalKind;
+use everypath_core::source::{Problem, listed, plural, to_flow, to_yaml};
+use everypath_requirements::prove::Proved;
+
 use super::review::{commands, show_line};
 use super::{Exit, Screen, Target, Tone};
-use crate::case::{Draft, Verdict};
-use crate::coverage::GoalKind;
 use crate::llm::Asker;
 use crate::project::{
     Accepted, Choice, Covered, Error, History, Kept, Project, Reviewable, no_model, read_text, write_file,
 };
-use crate::requirements::prove::Proved;
-use crate::source::{Problem, listed, plural, to_flow, to_yaml};
 
 pub(super) struct Session<'a> {
     project: &'a Project,

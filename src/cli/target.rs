@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use everypath_core::source::Problem;
+
 use crate::project::{Choice, Error, Found, Project, find_projects};
-use crate::source::Problem;
 
 #[derive(clap::Args)]
 pub(super) struct Target {

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use crate::coverage::GoalKind;
+use everypath_core::coverage::GoalKind;
+
 use crate::project::Results;
 
 /// `90`, for each goal that is measured, or `branches=90`.

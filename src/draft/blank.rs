@@ -1,10 +1,10 @@
 //! A case for a person to fill in.
 
-use crate::case::{Case, Expect, Mock, Mocks, Origin, PLACEHOLDER, Setting};
-use crate::expr::{Kinds, Schema, Value};
-use crate::source::listed;
-use crate::validate::sample_mock;
-use crate::workflow::{Actual, Mockable, Node, Replies, RunStatus, Workflow};
+use everypath_core::case::{Case, Expect, Mock, Mocks, Origin, PLACEHOLDER, Setting};
+use everypath_core::expr::{Kinds, Schema, Value};
+use everypath_core::source::listed;
+use everypath_core::validate::sample_mock;
+use everypath_core::workflow::{Actual, Mockable, Node, Replies, RunStatus, Workflow};
 
 /// It has a placeholder for each required field, and a mock of each outside node going well.
 pub fn blank(workflow: &Workflow, name: String) -> Case {

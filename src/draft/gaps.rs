@@ -1,17 +1,19 @@
 //! Drafting a case for each goal and path that no case meets.
 
+use everypath_core::case::CaseNames;
+use everypath_core::case::{Case, Draft, Origin, Setting};
+use everypath_core::coverage::{Gap, GoalKind, Goals};
+use everypath_core::engine::{self, Run};
+use everypath_core::explore::{
+    self, Goal, Path, PathId, PathLimits, Reach, Route, SearchSpace, Unmet, Witness, has_plausible_crash,
+};
+use everypath_core::workflow::{NodeId, Workflow};
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::{Names, pinned, some_of};
-use crate::case::{Case, Draft, Origin, Setting};
-use crate::coverage::{Gap, GoalKind, Goals};
-use crate::engine::{self, Run};
-use crate::explore::{
-    self, Goal, Path, PathId, PathLimits, Reach, Route, SearchSpace, Unmet, Witness, has_plausible_crash,
-};
-use crate::workflow::{NodeId, Workflow};
+use super::name_for_run;
+use super::{pinned, some_of};
 
 /// By default each path gets a case if there are no more than this.
 const FEW_PATHS: usize = 50;
@@ -54,7 +56,7 @@ pub struct Filled {
 }
 
 /// Drafts for what `cases` leave uncovered. Pairs and mutants are not its business.
-pub fn fill(space: &SearchSpace, wanted: &Wanted, cases: &[&Case], names: &mut Names) -> Filled {
+pub fn fill(space: &SearchSpace, wanted: &Wanted, cases: &[&Case], names: &mut CaseNames) -> Filled {
     let workflow = space.workflow;
     let plan = plan(space, wanted);
     let goals = Goals::of(workflow, &plan.goals);
@@ -219,11 +221,11 @@ impl Filler<'_> {
     }
 }
 
-fn drafted(workflow: &Workflow, goals: &Goals, names: &mut Names, witness: Witness, there_for: &[Goal]) -> Draft {
+fn drafted(workflow: &Workflow, goals: &Goals, names: &mut CaseNames, witness: Witness, there_for: &[Goal]) -> Draft {
     let is_usual = |goal: &Goal| matches!(goal, Goal::Outcome(outcome) if workflow[*outcome].usual);
     let words = |goal: &Goal| goals.list[goal].words.as_str();
     let special: IndexSet<&str> = there_for.iter().filter(|goal| !is_usual(goal)).map(words).collect();
-    let name = names.for_run(workflow, &witness.run, &Vec::from_iter(special));
+    let name = name_for_run(names, workflow, &witness.run, &Vec::from_iter(special));
     let covers = some_of(&there_for.iter().map(words).collect::<Vec<_>>());
     let (origin, purpose) = match there_for.iter().map(|goal| goals.list[goal].kind).max() {
         None => (Origin::Path, format!("Takes the path: {}", Route::of(&witness.run).words(workflow))),
@@ -232,9 +234,9 @@ fn drafted(workflow: &Workflow, goals: &Goals, names: &mut Names, witness: Witne
     pinned(workflow, name, Some(purpose), origin, witness)
 }
 
-fn crash_draft(workflow: &Workflow, names: &mut Names, witness: Witness) -> Draft {
+fn crash_draft(workflow: &Workflow, names: &mut CaseNames, witness: Witness) -> Draft {
     let purpose = witness.run.ending.crash_in_words(workflow).map(|crash| format!("Shows a fault: {crash}"));
-    pinned(workflow, names.for_run(workflow, &witness.run, &[]), purpose, Origin::Failure, witness)
+    pinned(workflow, name_for_run(names, workflow, &witness.run, &[]), purpose, Origin::Failure, witness)
 }
 
 fn origin_of(kind: GoalKind) -> Origin {

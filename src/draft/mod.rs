@@ -1,26 +1,26 @@
 //! Drafts from paths, goals, requirements and prompts.
 
-mod asked;
 mod blank;
-mod demanded;
+mod from_prompt;
+mod from_requirements;
 mod gaps;
 mod name;
 mod pairs;
 mod pin;
 mod polish;
 mod repair;
-mod required;
+mod rule_expectations;
 mod secrets;
 mod update;
 
-pub use asked::{for_prompt, redrafted, suggest_prompt};
 pub use blank::blank;
+pub use from_prompt::{for_prompt, redrafted, suggest_prompt};
+pub use from_requirements::for_requirements;
 pub use gaps::{Filled, Plan, Wanted, fill};
-pub use name::{Names, some_of};
+pub use name::{name_for_run, some_of};
 pub use pairs::fill_pairs;
-pub use pin::{expectation_of, pinned};
+pub use pin::pinned;
 pub use polish::{is_polished, polish, suggestions};
 pub use repair::{fill_mocks, repaired};
-pub use required::for_requirements;
 pub use secrets::{leave_out_secrets, without};
 pub use update::updated;

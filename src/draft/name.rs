@@ -1,77 +1,45 @@
 //! Names that say what is special about a case.
 
+use everypath_core::case::CaseNames;
+use everypath_core::engine::Run;
+use everypath_core::workflow::Workflow;
 use indexmap::IndexSet;
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::engine::Run;
-use crate::workflow::Workflow;
 
 /// A name has at least one phrase, and more only while it stays this short.
 const SHORT: usize = 110;
 
-/// The names in use.
-#[derive(Default)]
-pub struct Names {
-    taken: FxHashSet<String>,
-    numbered: FxHashMap<String, usize>,
-}
-
-impl Names {
-    pub fn new<'a>(taken: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { taken: taken.into_iter().map(str::to_owned).collect(), numbered: FxHashMap::default() }
-    }
-
-    /// `name`, with a number if it is in use.
-    pub fn claim(&mut self, name: String) -> String {
-        let mut unique = name.clone();
-        while !self.taken.insert(unique.clone()) {
-            let count = self.numbered.entry(name.clone()).or_insert(1);
-            *count += 1;
-            unique = format!("{name} ({count})");
-        }
-        unique
-    }
-
-    /// A name for a run, from the goals that it is `there_for`, or else from what is unusual on its way.
-    pub fn for_run(&mut self, workflow: &Workflow, run: &Run, there_for: &[&str]) -> String {
-        let outcomes = || {
-            run.outcomes.iter().map(|outcome| &workflow[*outcome]).filter(|outcome| !workflow[outcome.node].borrowed)
-        };
-        let broken = run.failure().filter(|failure| {
-            failure.is_accident() && outcomes().next_back().is_none_or(|last| Some(last.node) != failure.node)
-        });
-        let broken = broken.and_then(|failure| Some(format!("the run fails at {}", workflow[failure.node?].name)));
-        let unusual: IndexSet<&str> = outcomes()
-            .filter(|outcome| !outcome.usual)
-            .map(|outcome| outcome.words.as_str())
-            .chain(broken.as_deref())
-            .collect();
-        let both: IndexSet<&str> = unusual
-            .iter()
-            .copied()
-            .filter(|phrase| !there_for.contains(phrase))
-            .chain(there_for.iter().copied())
-            .collect();
-        let all: IndexSet<&str> = outcomes().map(|outcome| outcome.words.as_str()).collect();
-        let plain = match run.visits.last() {
-            Some(last) if run.visits.len() > 1 => format!("The usual way to {}", workflow[last.node].name),
-            _ => "The usual way".to_owned(),
-        };
-        let mut candidates = Vec::from_iter(joined(there_for.iter().copied(), SHORT));
-        // How a run ends says most, so a long list loses its first phrases.
-        let tails = [(&both, SHORT), (&both, 2 * SHORT), (&all, 2 * SHORT)].map(|(phrases, room)| {
-            let mut lengths = phrases
-                .iter()
-                .rev()
-                .scan(0, |total, phrase| Some(*total + phrase.len() + 2).inspect(|sum| *total = *sum));
-            let fitting = lengths.position(|total| total > room).unwrap_or(phrases.len()).max(1);
-            joined(phrases.iter().copied().skip(phrases.len().saturating_sub(fitting)), usize::MAX)
-        });
-        candidates.extend(both.is_empty().then_some(plain));
-        candidates.extend(tails.into_iter().flatten());
-        let free = candidates.iter().position(|name| !self.taken.contains(name));
-        self.claim(candidates.swap_remove(free.unwrap_or(0)))
-    }
+/// A name for a run, from the goals that it is `there_for`, or else from what is unusual on its way.
+pub fn name_for_run(names: &mut CaseNames, workflow: &Workflow, run: &Run, there_for: &[&str]) -> String {
+    let outcomes =
+        || run.outcomes.iter().map(|outcome| &workflow[*outcome]).filter(|outcome| !workflow[outcome.node].borrowed);
+    let broken = run.failure().filter(|failure| {
+        failure.is_accident() && outcomes().next_back().is_none_or(|last| Some(last.node) != failure.node)
+    });
+    let broken = broken.and_then(|failure| Some(format!("the run fails at {}", workflow[failure.node?].name)));
+    let unusual: IndexSet<&str> = outcomes()
+        .filter(|outcome| !outcome.usual)
+        .map(|outcome| outcome.words.as_str())
+        .chain(broken.as_deref())
+        .collect();
+    let both: IndexSet<&str> =
+        unusual.iter().copied().filter(|phrase| !there_for.contains(phrase)).chain(there_for.iter().copied()).collect();
+    let all: IndexSet<&str> = outcomes().map(|outcome| outcome.words.as_str()).collect();
+    let plain = match run.visits.last() {
+        Some(last) if run.visits.len() > 1 => format!("The usual way to {}", workflow[last.node].name),
+        _ => "The usual way".to_owned(),
+    };
+    let mut candidates = Vec::from_iter(joined(there_for.iter().copied(), SHORT));
+    // How a run ends says most, so a long list loses its first phrases.
+    let tails = [(&both, SHORT), (&both, 2 * SHORT), (&all, 2 * SHORT)].map(|(phrases, room)| {
+        let mut lengths =
+            phrases.iter().rev().scan(0, |total, phrase| Some(*total + phrase.len() + 2).inspect(|sum| *total = *sum));
+        let fitting = lengths.position(|total| total > room).unwrap_or(phrases.len()).max(1);
+        joined(phrases.iter().copied().skip(phrases.len().saturating_sub(fitting)), usize::MAX)
+    });
+    candidates.extend(both.is_empty().then_some(plain));
+    candidates.extend(tails.into_iter().flatten());
+    let free = candidates.iter().position(|name| !names.is_taken(name));
+    names.claim(candidates.swap_remove(free.unwrap_or(0)))
 }
 
 /// As many of the phrases as fit. Those that start with the same node's name share it.

@@ -1,19 +1,27 @@
 //! Drafting cases for the pairs of choices that no case has.
 
-use super::{Filled, Names, pinned};
-use crate::case::{Case, Origin, Setting};
-use crate::combine::Model;
-use crate::coverage::GoalKind;
-use crate::source::Problem;
+use everypath_core::case::CaseNames;
+use everypath_core::case::{Case, Origin, Setting};
+use everypath_core::combine::ParameterModel;
+use everypath_core::coverage::GoalKind;
+use everypath_core::source::Problem;
+
+use super::name_for_run;
+use super::{Filled, pinned};
 
 /// Adds to `filled` the drafts for the pairs that neither its drafts nor `cases` have.
-pub fn fill_pairs(model: &Model, cases: &[&Case], names: &mut Names, filled: &mut Filled) -> Result<(), Problem> {
+pub fn fill_pairs(
+    model: &ParameterModel,
+    cases: &[&Case],
+    names: &mut CaseNames,
+    filled: &mut Filled,
+) -> Result<(), Problem> {
     let workflow = model.space.workflow;
     let drafted = filled.drafts.iter().map(|draft| &draft.case);
     let known: Vec<Setting> = cases.iter().copied().chain(drafted).map(Case::setting).collect();
     let pairwise = model.pairwise(&known)?;
     for (witness, choices) in pairwise.found {
-        let name = names.for_run(workflow, &witness.run, &choices.iter().map(String::as_str).collect::<Vec<_>>());
+        let name = name_for_run(names, workflow, &witness.run, &choices.iter().map(String::as_str).collect::<Vec<_>>());
         let purpose = (!choices.is_empty()).then(|| format!("Covers pairs among: {}", choices.join("; ")));
         filled.drafts.push(pinned(workflow, name, purpose, Origin::Pairwise, witness));
     }

@@ -1,18 +1,20 @@
 //! A model's help with the solver's drafts: values that get through opaque code, lifelike texts, and names.
 
+use everypath_core::case::CaseNames;
+use everypath_core::case::{Case, Draft, Origin};
+use everypath_core::coverage::{GapState, GoalKind, Goals};
+use everypath_core::engine::Run;
+use everypath_core::explore::Goal;
+use everypath_core::expr::{Expr, Op, Value, apply};
+use everypath_core::validate::expectation_of;
+use everypath_core::validate::{CaseResult, try_with};
+use everypath_core::workflow::{Action, Mockable, Workflow};
+use everypath_requirements::vocabulary::{FieldKind, FieldSource, NamedField, Vocabulary};
 use indexmap::IndexSet;
 use serde_json::json;
 
-use super::{Filled, Names, expectation_of};
-use crate::case::{Case, Draft, Origin};
-use crate::coverage::{GapState, GoalKind, Goals};
-use crate::engine::Run;
-use crate::explore::Goal;
-use crate::expr::{Expr, Op, Value, apply};
+use super::Filled;
 use crate::llm::{Asker, ModelError, Size};
-use crate::requirements::vocabulary::{Field, FieldKind, Home, Vocabulary};
-use crate::validate::{CaseResult, try_with};
-use crate::workflow::{Action, Mockable, Workflow};
 
 /// What one `generate` shows the model at most.
 const MOST_NAMED: usize = 100;
@@ -22,12 +24,12 @@ const LONGEST_CODE: usize = 2_000;
 const POLISHED: &str = "its wording is from the model";
 
 /// The fields that a case sets.
-fn settable<'a>(workflow: &Workflow, vocabulary: &'a Vocabulary) -> impl Iterator<Item = &'a Field> {
+fn settable<'a>(workflow: &Workflow, vocabulary: &'a Vocabulary) -> impl Iterator<Item = &'a NamedField> {
     vocabulary.fields.iter().filter(|field| match &field.home {
-        Home::OutputOf(id) => {
+        FieldSource::OutputOf(id) => {
             workflow.find(id).is_some_and(|node| matches!(workflow[node].mock, Mockable::Required(_)))
         }
-        home => *home == Home::Input,
+        home => *home == FieldSource::Input,
     })
 }
 
@@ -73,12 +75,12 @@ pub fn polish(
     workflow: &Workflow,
     asker: Asker,
     mut open: Vec<&mut Draft>,
-    names: &mut Names,
+    names: &mut CaseNames,
 ) -> Result<(), ModelError> {
     // A pair or a mutant needs its very values.
     let keeps_values = open.iter().any(|draft| matches!(draft.case.origin, Some(Origin::Pairwise | Origin::Mutant)));
     let vocabulary = Vocabulary::of(workflow);
-    let is_free = |field: &&Field| field.kind == FieldKind::Text && (field.open || field.members.is_empty());
+    let is_free = |field: &&NamedField| field.kind == FieldKind::Text && (field.open || field.members.is_empty());
     let fields: Vec<_> = settable(workflow, &vocabulary).filter(is_free).take(MOST_FIELDS).collect();
     let mut cases: Vec<Case> = open.iter().map(|draft| draft.case.clone()).collect();
     if !open.is_empty() && !fields.is_empty() && !keeps_values {
@@ -104,7 +106,7 @@ pub fn polish(
     Ok(())
 }
 
-fn give_texts(workflow: &Workflow, goals: &Goals, case: &mut Case, texts: &[(&Field, String)]) {
+fn give_texts(workflow: &Workflow, goals: &Goals, case: &mut Case, texts: &[(&NamedField, String)]) {
     let tried =
         |case: &Case| Some(try_with(workflow, case, &goals.probes, None)).filter(|it| it.result != CaseResult::Error);
     let met = |run: &Run| (run.status(), Goal::met_by(run).collect::<Vec<_>>());
@@ -112,7 +114,7 @@ fn give_texts(workflow: &Workflow, goals: &Goals, case: &mut Case, texts: &[(&Fi
     for (field, text) in texts {
         let mut changed = case.clone();
         match &field.home {
-            Home::OutputOf(id) => {
+            FieldSource::OutputOf(id) => {
                 let path = [&["output".to_owned()], field.path.as_slice()].concat();
                 let mocks = changed.mocks.get_mut(id.as_str()).into_iter().flat_map(|mocks| mocks.each_mut());
                 mocks.for_each(|mock| mock.0 = with_text(&mock.0, &path, text));

@@ -1,15 +1,14 @@
 //! Mends a case that the workflow has moved away from. What the case expects never changes, but for a node's id.
 
+use everypath_core::case::{Case, Draft, Setting};
+use everypath_core::engine::{self, Ending};
+use everypath_core::explore::{Route, mocks_for};
+use everypath_core::expr::{Object, Text, Value};
+use everypath_core::source::closest;
+use everypath_core::validate::{CaseResult, try_case};
+use everypath_core::workflow::Workflow;
 use indexmap::IndexSet;
 use regex::Regex;
-
-use crate::case::{Case, Draft, Setting};
-use crate::engine::{self, Ending};
-use crate::explore::{Route, mocks_for};
-use crate::expr::{Object, Text, Value};
-use crate::source::closest;
-use crate::validate::{CaseResult, try_case};
-use crate::workflow::Workflow;
 
 /// A new version of the case, with a note for each change; `None` if there is nothing to change.
 pub fn repaired(workflow: &Workflow, old: &Case) -> Option<Draft> {

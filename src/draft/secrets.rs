@@ -2,11 +2,10 @@
 
 use std::sync::LazyLock;
 
+use everypath_core::case::{Case, Mocks};
+use everypath_core::expr::{Text, Value};
 use indexmap::IndexSet;
 use regex::Regex;
-
-use crate::case::{Case, Mocks};
-use crate::expr::{Text, Value};
 
 /// What stands where a secret was.
 const LEFT_OUT: &str = "<secret>";

@@ -1,11 +1,11 @@
 //! Brings what a case expects into line with what the workflow now does, checking no more and no less than before.
 
-use crate::case::{Case, Draft, Effect, Expect, ExpectedFailure};
-use crate::engine::Run;
-use crate::explore::Route;
-use crate::expr::{Text, Value};
-use crate::validate::{Extent, differences, judge};
-use crate::workflow::{RunStatus, Workflow};
+use everypath_core::case::{Case, Draft, Effect, Expect, ExpectedFailure};
+use everypath_core::engine::Run;
+use everypath_core::explore::Route;
+use everypath_core::expr::{Text, Value};
+use everypath_core::validate::{Extent, differences, judge};
+use everypath_core::workflow::{RunStatus, Workflow};
 
 /// `None` if nothing that can be updated differs. Custom conditions are left as they are.
 pub fn updated(workflow: &Workflow, old: &Case, run: &Run) -> Option<Draft> {

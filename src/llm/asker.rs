@@ -1,5 +1,8 @@
 //! What drafting asks of a model. Its answers are only suggestions: each is solved for, run and reviewed.
 
+use everypath_requirements::prove::Scenario;
+use everypath_requirements::rule::Rule;
+use everypath_requirements::vocabulary::{NamedField, Vocabulary};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -7,9 +10,6 @@ use serde_json::{Value, json};
 use super::reading::{shown_field, shown_vocabulary};
 use super::reply::quotable;
 use super::{Failure, Model, ModelError, Prompts, Question};
-use crate::requirements::prove::Scenario;
-use crate::requirements::rule::Rule;
-use crate::requirements::vocabulary::{Field, Vocabulary};
 
 const MOST_SCENARIOS: usize = 8;
 const MOST_CALLS: usize = 20;
@@ -107,7 +107,11 @@ impl Asker<'_> {
     }
 
     /// A lifelike text for some of these fields.
-    pub fn lifelike<'f>(&self, title: &str, fields: &[&'f Field]) -> Result<Vec<(&'f Field, String)>, ModelError> {
+    pub fn lifelike<'f>(
+        &self,
+        title: &str,
+        fields: &[&'f NamedField],
+    ) -> Result<Vec<(&'f NamedField, String)>, ModelError> {
         let shown =
             json!({"workflow": title, "fields": fields.iter().map(|field| shown_field(field)).collect::<Vec<_>>()});
         let item = record([("field", text()), ("value", text())]);
@@ -132,7 +136,7 @@ impl Asker<'_> {
     }
 
     /// Values that may take a run through opaque code to these goals.
-    pub fn values(&self, goals: &[String], code: &[String], fields: &[&Field]) -> Result<Vec<Value>, ModelError> {
+    pub fn values(&self, goals: &[String], code: &[String], fields: &[&NamedField]) -> Result<Vec<Value>, ModelError> {
         let shown = json!({"goals": goals, "code": code, "fields": fields.iter().map(|field| shown_field(field)).collect::<Vec<_>>()});
         let question = self.question("values", &json!({"most": MOST_VALUES}), &shown, "values", text())?;
         let parsed = |value: Value| value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value);

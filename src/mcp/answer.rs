@@ -1,10 +1,10 @@
 //! An operation's result as a tool's answer, short enough for an assistant's context.
 
+use everypath_core::source::Problem;
 use rmcp::model::CallToolResult;
 use serde_json::{Value as Json, json};
 
 use crate::project::Error;
-use crate::source::Problem;
 
 const PAGE: usize = 50;
 

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use everypath_core::case::Case;
+use everypath_core::coverage::GoalKind;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::case::Case;
-use crate::coverage::GoalKind;
 use crate::project::{Error, Project};
 
 /// The workflow's file, relative to the served folder, as `list_workflows` gives it.

@@ -3,12 +3,12 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use everypath_core::source::Problem;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 
 use super::tools::Server;
 use crate::project::{self, Error, STACK_BYTES};
-use crate::source::Problem;
 
 /// Returns when the client leaves. The whole process is [confined](project::confine_to) to `folder`.
 pub fn serve(folder: &Path) -> Result<(), Error> {

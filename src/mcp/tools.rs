@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use everypath_core::source::Problem;
+use everypath_core::validate::CaseResult;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, Implementation, ServerCapabilities, ServerConfig};
 use rmcp::{ServerHandler, tool, tool_handler, tool_router};
@@ -9,11 +11,8 @@ use serde_json::{Value as Json, json};
 
 use super::answer::{answer, paged, shortened};
 use super::arguments::{Documents, Gaps, Listing, OfWorkflow, Proposal, Rule, Run};
-
 use crate::draft::Wanted;
 use crate::project::{self, GenerateOptions, PathOptions, RunOptions};
-use crate::source::Problem;
-use crate::validate::CaseResult;
 
 const MAX_PATHS: usize = 1000;
 

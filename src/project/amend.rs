@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use everypath_core::case::{Case, Draft, Origin, Suite, SuiteEntry};
+use everypath_core::source::{Problem, listed};
+use everypath_core::validate::{CaseResult, try_case};
+use everypath_requirements::documents;
+
 use super::files::folder_of;
-use super::{Accepted, Choice, Error, Project, fence, read_bytes, write_file};
-use crate::case::{Case, Draft, Origin, Suite, Written};
-use crate::documents;
-use crate::source::{Problem, listed};
-use crate::validate::{CaseResult, try_case};
+use super::{Accepted, Choice, Error, Project, path_policy, read_bytes, write_file};
 
 const DOCUMENT_TYPES: [&str; 5] = ["md", "markdown", "txt", "docx", "pdf"];
 
@@ -96,7 +97,7 @@ impl Project {
         if !self.rules()?.documents.iter().any(|listed| listed == name) {
             document_name(name)?;
         }
-        Ok(fence::named_in(folder_of(&self.path), name)?)
+        Ok(path_policy::named_in(folder_of(&self.path), name)?)
     }
 
     pub(super) fn check_sound(&self, case: &Case) -> Result<(), Error> {
@@ -108,7 +109,7 @@ impl Project {
     }
 }
 
-fn case_at(suite: &Suite, at: usize) -> Result<&Written, Problem> {
+fn case_at(suite: &Suite, at: usize) -> Result<&SuiteEntry, Problem> {
     suite.cases.get(at).ok_or_else(|| Problem::error("the suite has no such case"))
 }
 

@@ -1,14 +1,14 @@
 //! What a reviewer can ask of a [`Desk`](super::Desk).
 
+use everypath_core::case::{Draft, Verdict};
+use everypath_core::coverage::GoalKind;
+use everypath_core::source::{Problem, listed, plural};
 use serde::{Deserialize, Serialize};
 
 use super::inspect::read_case;
 use super::{Accepted, Choice, Error, GenerateOptions, History, Kept, Project, ReadOptions};
-use crate::case::{Draft, Verdict};
-use crate::coverage::GoalKind;
 use crate::draft::Wanted;
 use crate::llm::{Asker, Model, Prompts};
-use crate::source::{Problem, listed, plural};
 
 /// A `case` is YAML or JSON. Where it is optional, it is the draft as the reviewer has edited it.
 #[derive(Debug, Deserialize)]

@@ -1,20 +1,20 @@
 //! Validating a workflow and its suite.
 
+use everypath_core::case::{Origin, SuiteEntry};
+use everypath_core::engine::{OutsideCalls, Probes};
+use everypath_core::explore::Route;
+use everypath_core::expr::{Text, Value};
+use everypath_core::lint;
+use everypath_core::source::{Problem, Severity};
+use everypath_core::validate::{CaseResult, try_with};
+use everypath_core::workflow::{Actual, NodeId, Workflow};
+use everypath_requirements::prove::Proved;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::error::place;
 use super::parallel::{self, MANY_CASES};
 use super::{Error, Project, Standing};
-use crate::case::{Origin, Written};
-use crate::engine::{Outside, Probes};
-use crate::explore::Route;
-use crate::expr::{Text, Value};
-use crate::lint;
-use crate::requirements::prove::Proved;
-use crate::source::{Problem, Severity};
-use crate::validate::{CaseResult, try_with};
-use crate::workflow::{Actual, NodeId, Workflow};
 
 #[derive(Debug, Serialize)]
 pub struct Checked {
@@ -54,7 +54,7 @@ impl Project {
         })
     }
 
-    fn check_case(&self, written: &Written) -> Vec<Problem> {
+    fn check_case(&self, written: &SuiteEntry) -> Vec<Problem> {
         if !written.problems.is_empty() {
             return written.problems.iter().map(|problem| self.of_case(written, problem.clone())).collect();
         }
@@ -92,7 +92,7 @@ struct UpToLive<'a> {
     reached: bool,
 }
 
-impl Outside for UpToLive<'_> {
+impl OutsideCalls for UpToLive<'_> {
     fn answer(&mut self, node: NodeId, _: &Value, mock: Value) -> Result<Value, String> {
         self.reached = mock.field("actual").is_true() && !matches!(self.workflow[node].actual, Some(Actual::Purge));
         if self.reached { Err("only `run --live` follows the case from there".to_owned()) } else { Ok(mock) }

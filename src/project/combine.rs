@@ -2,22 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
+use everypath_core::case::{Case, Fingerprint, Origin, Setting, Suite};
+use everypath_core::combine::{
+    Cell, ChoicesFile, EcFeedRequest, Feedback, Generator, ParameterModel, Request, Selection, Tuples, plain_text,
+    written_choices,
+};
+use everypath_core::coverage::GoalTally;
+use everypath_core::explore::SearchSpace;
+use everypath_core::expr::{Text, Value};
+use everypath_core::source::{Problem, Yaml, listed, suggest};
+use everypath_core::workflow::RunStatus;
+use everypath_formats::Siblings;
 use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::files::{self, Folder};
-use super::{Error, Project, fence, read_text, write_file};
-use crate::case::{Case, Fingerprint, Origin, Setting, Suite};
-use crate::combine::{
-    Cell, ChoicesFile, EcFeedRequest, Feedback, Generator, Model, Request, Selection, Template, Tuples, plain_text,
-    written_choices,
-};
-use crate::coverage::Tally;
-use crate::explore::SearchSpace;
-use crate::expr::{Text, Value};
-use crate::formats::Siblings;
-use crate::source::{Problem, Yaml, listed, suggest};
-use crate::workflow::RunStatus;
+use super::{Error, Project, Template, path_policy, read_text, write_file};
 
 /// What the workflow's own suite is called among the saved ones.
 const OWN_SUITE: &str = "default";
@@ -87,11 +87,11 @@ impl Project {
         request.template = Some(match request.template {
             None => "ecfeed".to_owned(),
             Some(name) if Template::built_in(&name).is_some() => name,
-            Some(name) => fence::named_in(folder, &name).map_err(in_request)?.display().to_string(),
+            Some(name) => path_policy::named_in(folder, &name).map_err(in_request)?.display().to_string(),
         });
         if let Generator::Static { suites } = &request.recipe.generator {
             let folder = files::folder_of(&project.path);
-            suites.iter().try_for_each(|suite| fence::named_in(folder, suite).map(drop)).map_err(in_request)?;
+            suites.iter().try_for_each(|suite| path_policy::named_in(folder, suite).map(drop)).map_err(in_request)?;
         }
         Ok((project, request))
     }
@@ -131,7 +131,7 @@ impl Project {
         Ok(written_choices(&self.combination_model(&space, selection, choices)?.parameters))
     }
 
-    pub(super) fn pair_coverage<'a>(&self, cases: impl Iterator<Item = &'a Case>) -> Result<Tally, Error> {
+    pub(super) fn pair_coverage<'a>(&self, cases: impl Iterator<Item = &'a Case>) -> Result<GoalTally, Error> {
         let space = SearchSpace::of(&self.workflow);
         let model = self.combination_model(&space, &Selection::default(), None)?;
         Ok(model.pairwise(&cases.map(Case::setting).collect::<Vec<_>>())?.tally)
@@ -142,11 +142,11 @@ impl Project {
         space: &'w SearchSpace<'w>,
         selection: &Selection,
         choices: Option<&Path>,
-    ) -> Result<Model<'w>, Error> {
+    ) -> Result<ParameterModel<'w>, Error> {
         let path = choices.map_or_else(|| self.path.with_extension("choices.yaml"), Path::to_owned);
         let text = if choices.is_some() { read_text(&path)? } else { files::read_if_there(&path)? };
         let yaml = Yaml::parse(&text).map_err(|problem| Error::in_file(&path, [problem]))?;
-        Ok(Model::new(space, selection, &ChoicesFile { name: path.display().to_string(), yaml })?)
+        Ok(ParameterModel::new(space, selection, &ChoicesFile { name: path.display().to_string(), yaml })?)
     }
 
     fn stem(&self) -> String {
@@ -196,7 +196,7 @@ impl Project {
     fn record_feedback(
         &self,
         feedback: &Feedback,
-        model: &Model,
+        model: &ParameterModel,
         cells: &[Vec<Cell>],
         rows: &[Value],
     ) -> Result<Session, Error> {
@@ -239,7 +239,7 @@ fn model_file(folder: &Path, model: Option<&str>) -> Result<PathBuf, Problem> {
     let help = "set `model` to the workflow's file, or name that on the command line";
     let model = model.ok_or_else(|| Problem::error("the request has no `model`").help(help))?;
     for ending in ["", ".yaml", ".yml", ".json", ".asl.json", ".bpmn", ".dmn", ".xml"] {
-        let file = fence::named_in(folder, &format!("{model}{ending}"))?;
+        let file = path_policy::named_in(folder, &format!("{model}{ending}"))?;
         if file.is_file() {
             return Ok(file);
         }

@@ -4,13 +4,13 @@
 
 use std::sync::Arc;
 
+use everypath_core::expr::{Schema, Text};
+use everypath_core::source::Problem;
+use everypath_core::workflow::{Mockable, Node, RunStatus};
+use everypath_requirements::vocabulary::Vocabulary;
 use serde::Serialize;
 
 use super::Project;
-use crate::expr::{Schema, Text};
-use crate::requirements::vocabulary::Vocabulary;
-use crate::source::Problem;
-use crate::workflow::{Mockable, Node, RunStatus};
 
 #[derive(Debug, Serialize)]
 pub struct Description {

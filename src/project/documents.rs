@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use everypath_core::source::Problem;
+use everypath_requirements::documents::{self, Document, DocumentError};
+use everypath_requirements::{self as requirements, FoundRequirements};
 use miette::Diagnostic;
 
 use super::{Error, parallel, read_bytes};
-use crate::documents::{self, Document, DocumentError};
-use crate::requirements::{self, Found};
-use crate::source::Problem;
 
 /// The requirements of all the documents, or else what is wrong with each that cannot be read.
-pub fn find_requirements(paths: &[PathBuf]) -> Result<Found, Error> {
+pub fn find_requirements(paths: &[PathBuf]) -> Result<FoundRequirements, Error> {
     // Even one document goes to the pool, which the PDF library would otherwise start with small stacks.
     let results = parallel::map(paths.iter().collect(), 1, |path| read(path, paths));
     let problems: Vec<Problem> =

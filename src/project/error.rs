@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use everypath_core::source::Problem;
+
 use crate::llm::ModelError;
-use crate::source::Problem;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

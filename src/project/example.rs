@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use everypath_core::source::Problem;
+
 use super::{Error, read_bytes, write_file};
-use crate::source::Problem;
 
 const FILES: [(&str, &[u8]); 2] = [
     ("purchase.yaml", include_bytes!("../../fixtures/example/purchase.yaml")),

@@ -2,16 +2,16 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use everypath_core::case::{Draft, Origin, Proposed, Verdict};
+use everypath_core::source::{Problem, decode_as};
+use everypath_core::validate::{CaseResult, try_case};
+use everypath_formats::{Parsed, Subject, Tool};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::files::{self, Folder};
 use super::{Error, Project, read_bytes, write_file};
-use crate::case::{Draft, Origin, Proposed, Verdict};
 use crate::draft::fill_mocks;
-use crate::formats::{Parsed, Subject, Tool};
-use crate::source::{Problem, decode_as};
-use crate::validate::{CaseResult, try_case};
 
 /// Drafts that an operation has written.
 #[derive(Debug, Serialize)]

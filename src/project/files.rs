@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
-use super::{Error, fence};
-use crate::formats::Siblings;
-use crate::source::{self, MAX_FILE_BYTES, Problem, did_you_mean};
+use everypath_core::source::{self, MAX_FILE_BYTES, Problem, did_you_mean};
+use everypath_formats::Siblings;
+
+use super::{Error, path_policy};
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     Ok(bytes_of(path)?)
@@ -18,12 +19,12 @@ pub fn read_text(path: &Path) -> Result<String, Error> {
 
 /// Empty if there is no such file.
 pub(super) fn read_if_there(path: &Path) -> Result<String, Error> {
-    fence::may_read(path)?;
+    path_policy::may_read(path)?;
     if path.try_exists().is_ok_and(|exists| !exists) { Ok(String::new()) } else { read_text(path) }
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>, Problem> {
-    fence::may_read(path)?;
+    path_policy::may_read(path)?;
     let too_large =
         || Problem::error(format!("{} is larger than the limit of {} MB", path.display(), MAX_FILE_BYTES >> 20));
     let file = File::open(path).map_err(|error| unreadable(path, &error))?;
@@ -50,7 +51,7 @@ fn unreadable(path: &Path, error: &io::Error) -> Problem {
 
 /// Replaces a file in one step, making its folder if need be. A link is followed, and permissions are kept.
 pub fn write_file(path: &Path, content: impl AsRef<[u8]>) -> Result<(), Error> {
-    fence::may_write(path)?;
+    path_policy::may_write(path)?;
     replace(path, content.as_ref()).map_err(|error| unwritable(path, &error))
 }
 
@@ -94,7 +95,7 @@ pub(super) fn sweep(paths: [&Path; 2], _: &Lock) {
 }
 
 pub(super) fn remove_if_there(path: &Path) -> Result<(), Error> {
-    fence::may_write(path)?;
+    path_policy::may_write(path)?;
     match fs::remove_file(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(unwritable(path, &error)),
         _ => Ok(()),
@@ -111,7 +112,7 @@ pub(super) struct Lock(#[expect(dead_code, reason = "closing the file frees the 
 impl Lock {
     pub fn beside(path: &Path) -> Result<Self, Error> {
         let folder = folder_of(path);
-        fence::may_read(folder)?;
+        path_policy::may_read(folder)?;
         let open = || if cfg!(unix) { File::open(folder) } else { File::create(folder.join(".everypath.lock")) };
         let file = fs::create_dir_all(folder).and_then(|()| open()).map_err(|error| unwritable(path, &error))?;
         file.lock().map_err(|error| unwritable(path, &error))?;
@@ -132,7 +133,8 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 }
 
 fn file_names(folder: &Path) -> Vec<String> {
-    let entries = fs::read_dir(folder).ok().filter(|_| fence::may_read(folder).is_ok()).into_iter().flatten().flatten();
+    let entries =
+        fs::read_dir(folder).ok().filter(|_| path_policy::may_read(folder).is_ok()).into_iter().flatten().flatten();
     let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()));
     let mut names: Vec<String> = files.filter_map(|entry| entry.file_name().into_string().ok()).collect();
     names.sort();
@@ -152,7 +154,7 @@ impl Folder<'_> {
             return Err(outside());
         }
         let path = self.0.join(name);
-        fence::may_read(&path)?;
+        path_policy::may_read(&path)?;
         let real = |path: &Path| fs::canonicalize(path).map_err(|error| unreadable(path, &error));
         let file = real(&path)?;
         match (file.starts_with(real(self.0)?), file.is_file()) {

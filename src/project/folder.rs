@@ -3,11 +3,11 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use everypath_core::source::Problem;
+use everypath_formats::{Format, Parsed};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Error, Project, parallel, read_text};
-use crate::formats::{Format, Parsed};
-use crate::source::Problem;
 
 const EXTENSIONS: [&str; 9] = ["yaml", "yml", "json", "asl", "bpmn", "bpmn2", "dmn", "xml", "xpdl"];
 const SKIPPED_FOLDERS: [&str; 2] = ["node_modules", "target"];

@@ -1,22 +1,23 @@
 //! Drafting the cases that the suite lacks.
 
+use everypath_core::case::CaseNames;
+use everypath_core::case::{Case, Draft, Origin, Proposed};
+use everypath_core::combine::Selection;
+use everypath_core::coverage::{Gap, GoalKind};
+use everypath_core::explore::SearchSpace;
+use everypath_core::expr::Text;
+use everypath_core::source::Problem;
+use everypath_core::validate::{CaseResult, try_case};
+use everypath_requirements::prove::{Evidence, Proof, prove};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use super::asked::usable;
 use super::parallel::{self, MANY_CASES};
+use super::prompt::usable;
 use super::proof::locate;
 use super::{Error, Project, Read};
-use crate::case::{Case, Draft, Origin, Proposed};
-use crate::combine::Selection;
-use crate::coverage::{Gap, GoalKind};
-use crate::draft::{self, Filled, Names, Plan, Wanted};
-use crate::explore::SearchSpace;
-use crate::expr::Text;
+use crate::draft::{self, Filled, Plan, Wanted};
 use crate::llm::Asker;
-use crate::requirements::prove::{Evidence, Proof, prove};
-use crate::source::Problem;
-use crate::validate::{CaseResult, try_case};
 
 #[derive(Default)]
 pub struct GenerateOptions<'a> {
@@ -77,7 +78,7 @@ impl Project {
         let edited = drafts.waiting.iter().filter(|draft| draft.is_edited()).map(|draft| &draft.case);
         let rejected = drafts.rejected.iter().filter_map(|rejection| rejection.case.as_ref()).filter(|_| !named);
         let known: Vec<&Case> = suite.readable().chain(edited).collect();
-        let mut names = Names::new(known.iter().map(|case| case.name.as_str()));
+        let mut names = CaseNames::new(known.iter().map(|case| case.name.as_str()));
         let sound = |case| (try_case(workflow, case).result != CaseResult::Error).then_some(case);
         let covering: Vec<&Case> = parallel::map(known.into_iter().chain(rejected).collect(), MANY_CASES, sound)
             .into_iter()
@@ -133,11 +134,11 @@ impl Project {
         space: &mut SearchSpace,
         options: &GenerateOptions,
         covering: &[&Case],
-        names: &mut Names,
+        names: &mut CaseNames,
     ) -> Result<Filled, Error> {
         if let Some(asker) = options.asker {
             let unaided = Wanted { last_resort: false, ..options.wanted.clone() };
-            let tried = draft::fill(space, &unaided, covering, &mut Names::default());
+            let tried = draft::fill(space, &unaided, covering, &mut CaseNames::default());
             space.suggestions = draft::suggestions(&self.workflow, asker, &tried)?;
         }
         let mut filled = draft::fill(space, &options.wanted, covering, names);
@@ -162,7 +163,7 @@ impl Project {
         options: &GenerateOptions,
         waiting: &[Draft],
         drafts: &mut [Draft],
-        names: &mut Names,
+        names: &mut CaseNames,
     ) -> Result<(), Error> {
         let waiting: FxHashMap<&str, &Draft> = waiting.iter().map(|draft| (draft.id.as_str(), draft)).collect();
         let has_other_job = options.requirements.is_some() || options.prompt.is_some();

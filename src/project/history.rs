@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
+use everypath_core::source::Problem;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Error, Project, files, read_bytes, write_file};
-use crate::source::Problem;
 
 const MAX_UNDOS: usize = 100;
 

@@ -2,6 +2,15 @@
 
 use std::hash::Hash;
 
+use everypath_core::case::{Case, Draft, Expect, Mocks, Suite, SuiteEntry, Verdict};
+use everypath_core::coverage::{GoalKind, Goals};
+use everypath_core::engine::{self, Run};
+use everypath_core::explore::{Goal, PathId, Route};
+use everypath_core::expr::{Text, Value};
+use everypath_core::source::{Problem, Yaml, to_yaml};
+use everypath_core::validate::expectation_of;
+use everypath_core::validate::{CaseResult, try_with};
+use everypath_core::workflow::RunStatus;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -9,15 +18,6 @@ use serde::Serialize;
 use super::overview::edges_of;
 use super::parallel::{self, MANY_CASES};
 use super::{Error, FailureReport, Project, TraceStep};
-use crate::case::{Case, Draft, Expect, Mocks, Suite, Verdict, Written};
-use crate::coverage::{GoalKind, Goals};
-use crate::draft::expectation_of;
-use crate::engine::{self, Run};
-use crate::explore::{Goal, PathId, Route};
-use crate::expr::{Text, Value};
-use crate::source::{Problem, Yaml, to_yaml};
-use crate::validate::{CaseResult, try_with};
-use crate::workflow::RunStatus;
 
 const COUNTED: [GoalKind; 4] = [GoalKind::Branches, GoalKind::Rules, GoalKind::Boundaries, GoalKind::Failures];
 
@@ -93,7 +93,7 @@ pub struct Addition {
 impl Project {
     pub fn covered(&self, suite: &Suite) -> Covered {
         let goals = Goals::of(&self.workflow, &COUNTED);
-        let trials = parallel::map(suite.cases.iter().collect(), MANY_CASES, |written: &Written| {
+        let trials = parallel::map(suite.cases.iter().collect(), MANY_CASES, |written: &SuiteEntry| {
             written.problems.is_empty().then(|| try_with(&self.workflow, &written.case, &goals.probes, None))
         });
         let mut covered = Covered { goals, ..Covered::default() };
@@ -145,6 +145,6 @@ impl Project {
 
 /// One case, from YAML or JSON.
 pub(super) fn read_case(text: &str) -> Result<Case, Error> {
-    let written = Written::read(&Yaml::parse(text)?, || "Unnamed case".to_owned());
+    let written = SuiteEntry::read(&Yaml::parse(text)?, || "Unnamed case".to_owned());
     if written.problems.is_empty() { Ok(written.case) } else { Err(Error::Unusable(written.problems)) }
 }

@@ -1,10 +1,11 @@
 //! Nodes that run for real: those that a case marks `actual`, in a run that is live.
 
+use everypath_core::engine::OutsideCalls;
+use everypath_core::expr::{Field, Kinds, Object, Schema, Text, Value};
+use everypath_core::source::{Yaml, listed};
+use everypath_core::workflow::{Actual, Node, NodeId, Replies, Workflow};
+
 use super::request;
-use crate::engine::Outside;
-use crate::expr::{Field, Kinds, Object, Schema, Text, Value};
-use crate::source::{Yaml, listed};
-use crate::workflow::{Actual, Node, NodeId, Replies, Workflow};
 
 /// Whoever watches a live run.
 pub trait Person {
@@ -19,7 +20,7 @@ pub(super) struct Live<'a> {
     person: &'a mut dyn Person,
 }
 
-impl Outside for Live<'_> {
+impl OutsideCalls for Live<'_> {
     fn answer(&mut self, node: NodeId, input: &Value, mock: Value) -> Result<Value, String> {
         let node = &self.workflow[node];
         let (Some(actual), Some(replies), true) = (&node.actual, node.mock.replies(), mock.field("actual").is_true())
@@ -83,7 +84,7 @@ impl<'a> Live<'a> {
     fn fill_in(&mut self, key: &str, field: &Field) -> Option<Value> {
         let schema = &field.schema;
         let wanted = match &schema.members {
-            Some(members) => listed(members.iter().map(crate::source::to_flow), "or"),
+            Some(members) => listed(members.iter().map(everypath_core::source::to_flow), "or"),
             None => schema.format.as_ref().map_or_else(|| (schema.kinds & !Kinds::NULL).in_words(), Text::to_string),
         };
         loop {

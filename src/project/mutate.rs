@@ -1,18 +1,20 @@
 //! Scoring the suite on mutants, and drafting cases that kill the survivors.
 
+use everypath_core::case::CaseNames;
+use everypath_core::case::{Case, Draft, Origin};
+use everypath_core::coverage::{Gap, GapState, GoalKind, GoalTally};
+use everypath_core::explore::SearchSpace;
+use everypath_core::expr::Text;
+use everypath_core::mutate::{self, KillingCase, Mutant, MutantOutcome, MutantRunner, PassingCases};
+use everypath_core::source::Line;
+use everypath_core::validate::expectation_of;
+use everypath_core::validate::{CaseResult, try_case};
 use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::parallel::{self, MANY_CASES};
 use super::{Error, Project};
-use crate::case::{Case, Draft, Origin};
-use crate::coverage::{Gap, GapState, GoalKind, Tally};
-use crate::draft::{self, Filled, Names};
-use crate::explore::SearchSpace;
-use crate::expr::Text;
-use crate::mutate::{self, Fate, Killer, Lab, Mutant, Passing};
-use crate::source::Line;
-use crate::validate::{CaseResult, try_case};
+use crate::draft::{self, Filled};
 
 /// How many mutants share one copy of the workflow.
 const BATCH: usize = 400;
@@ -60,14 +62,14 @@ pub enum SurvivorState {
 struct Scored {
     killed: usize,
     passing: usize,
-    survivors: Vec<(Mutant, Fate)>,
-    killers: Vec<Killer>,
+    survivors: Vec<(Mutant, MutantOutcome)>,
+    killers: Vec<KillingCase>,
 }
 
 impl Mutated {
     /// The same, as coverage: an equivalent mutant is an infeasible goal.
-    pub fn tally(&self) -> Tally {
-        Tally::new(self.mutants.killed, self.survivors.iter().map(Survivor::gap).collect())
+    pub fn tally(&self) -> GoalTally {
+        GoalTally::new(self.mutants.killed, self.survivors.iter().map(Survivor::gap).collect())
     }
 }
 
@@ -111,21 +113,27 @@ impl Project {
     }
 
     /// Adds drafts for the mutants that survive `cases` and the drafts so far.
-    pub(super) fn fill_mutants(&self, space: &SearchSpace, cases: &[&Case], names: &mut Names, filled: &mut Filled) {
+    pub(super) fn fill_mutants(
+        &self,
+        space: &SearchSpace,
+        cases: &[&Case],
+        names: &mut CaseNames,
+        filled: &mut Filled,
+    ) {
         let known: Vec<_> = cases.iter().copied().chain(filled.drafts.iter().map(|draft| &draft.case)).collect();
         let Scored { survivors, killers, .. } = self.score(space, &known);
         let mut victims = IndexMap::<usize, Vec<String>>::new();
         for (mutant, fate) in survivors {
             match fate {
-                Fate::Killable(killer) => victims.entry(killer).or_default().push(mutant.words),
-                Fate::Equivalent(_) => {}
-                Fate::Unknown(_) => filled.unmet.push((GoalKind::Mutants, self.survivor(mutant, &fate).gap())),
+                MutantOutcome::Killable(killer) => victims.entry(killer).or_default().push(mutant.words),
+                MutantOutcome::Equivalent(_) => {}
+                MutantOutcome::Unknown(_) => filled.unmet.push((GoalKind::Mutants, self.survivor(mutant, &fate).gap())),
             }
         }
         for (killer, mistakes) in victims {
             let name = names.claim(format!("Notices {}", mistakes[0]));
             let purpose = format!("Fails if the workflow gets one of these wrong: {}", draft::some_of(&mistakes));
-            let Killer { witness, expect } = killers[killer].clone();
+            let KillingCase { witness, expect } = killers[killer].clone();
             let pinned = draft::pinned(&self.workflow, name, Some(purpose), Origin::Mutant, witness).case;
             filled.drafts.push(Draft::new(Case { expect, ..pinned }));
         }
@@ -134,7 +142,7 @@ impl Project {
     fn score(&self, space: &SearchSpace, cases: &[&Case]) -> Scored {
         let workflow = &self.workflow;
         let trials = parallel::map(cases.to_vec(), MANY_CASES, |case| (case, try_case(workflow, case)));
-        let (mut passing, mut count) = (Passing::default(), 0);
+        let (mut passing, mut count) = (PassingCases::default(), 0);
         for (case, trial) in trials
             .into_iter()
             .filter(|(case, trial)| trial.result == CaseResult::Passed && case.known_failure.is_none())
@@ -144,12 +152,12 @@ impl Project {
         }
         let mutants = mutate::mutants(workflow);
         let surviving = |batch: &'_ [Mutant]| {
-            let mut lab = Lab::new(workflow);
+            let mut lab = MutantRunner::new(workflow);
             batch.iter().filter(|mutant| !lab.is_killed(mutant, &passing)).cloned().collect::<Vec<_>>()
         };
         let survivors = parallel::map(mutants.chunks(BATCH.max(mutants.len() / 8)).collect(), 2, surviving).concat();
         let (fates, killers) =
-            mutate::examine(space, &survivors.iter().collect::<Vec<_>>(), &|run| draft::expectation_of(workflow, run));
+            mutate::examine(space, &survivors.iter().collect::<Vec<_>>(), &|run| expectation_of(workflow, run));
         Scored {
             killed: mutants.len() - survivors.len(),
             passing: count,
@@ -158,11 +166,13 @@ impl Project {
         }
     }
 
-    fn survivor(&self, mutant: Mutant, fate: &Fate) -> Survivor {
+    fn survivor(&self, mutant: Mutant, fate: &MutantOutcome) -> Survivor {
         let (state, reason) = match fate {
-            Fate::Killable(_) => (SurvivorState::Survived, None),
-            Fate::Equivalent(_) => (SurvivorState::Equivalent, Some("no run tells it from the original".to_owned())),
-            Fate::Unknown(obstacle) => (SurvivorState::Unknown, Some(obstacle.to_string())),
+            MutantOutcome::Killable(_) => (SurvivorState::Survived, None),
+            MutantOutcome::Equivalent(_) => {
+                (SurvivorState::Equivalent, Some("no run tells it from the original".to_owned()))
+            }
+            MutantOutcome::Unknown(obstacle) => (SurvivorState::Unknown, Some(obstacle.to_string())),
         };
         Survivor { line: mutant.line, node: self.workflow[mutant.node].id.clone(), mutant: mutant.words, state, reason }
     }

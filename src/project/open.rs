@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
+use everypath_core::case::{Drafts, Suite, SuiteEntry};
+use everypath_core::source::Problem;
+use everypath_core::validate::CaseProblem;
+use everypath_core::workflow::Workflow;
+use everypath_formats::{Format, Parsed};
+
 use super::error::place;
 use super::files::{self, Folder, Lock};
 use super::{Error, read_text, write_file};
-use crate::case::{Drafts, Suite, Written};
-use crate::formats::{Format, Parsed};
-use crate::source::Problem;
-use crate::validate::Remark;
-use crate::workflow::Workflow;
 
 /// The workflow is read once, when it is opened. The suite and the drafts are read afresh by each operation.
 #[derive(Debug)]
@@ -90,16 +91,16 @@ impl Project {
         self.workflow.warnings.iter().map(|warning| place(&self.path, warning.clone())).collect()
     }
 
-    pub(super) fn file_of(&self, written: &Written) -> &Path {
+    pub(super) fn file_of(&self, written: &SuiteEntry) -> &Path {
         if written.is_own { &self.path } else { &self.suite_path }
     }
 
     /// Gives a problem of a case of the suite its file and its case.
-    pub(super) fn of_case(&self, written: &Written, problem: Problem) -> Problem {
+    pub(super) fn of_case(&self, written: &SuiteEntry, problem: Problem) -> Problem {
         place(self.file_of(written), Problem { case: Some(written.case.name.clone()), ..problem })
     }
 
-    pub(super) fn locate(&self, written: &Written, remark: Remark) -> Problem {
+    pub(super) fn locate(&self, written: &SuiteEntry, remark: CaseProblem) -> Problem {
         self.of_case(written, remark.problem.at(written.source.line_of(&remark.at)))
     }
 }

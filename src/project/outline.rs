@@ -1,13 +1,13 @@
 //! A workflow as an editor of cases needs it: its nodes, how each is mocked, and a form for each schema.
 
+use everypath_core::case::{Mock, Mocks};
+use everypath_core::expr::{Bound, Kinds, Schema, Text, Value};
+use everypath_core::validate::sample_mock;
+use everypath_core::workflow::{Actual, Mockable, Node};
 use serde::Serialize;
 
 use super::Project;
-use crate::case::{Mock, Mocks};
 use crate::draft::blank;
-use crate::expr::{Bound, Kinds, Schema, Text, Value};
-use crate::validate::sample_mock;
-use crate::workflow::{Actual, Mockable, Node};
 
 /// What lies deeper is edited as JSON.
 const FORM_DEPTH: usize = 5;

@@ -1,14 +1,14 @@
 //! Everything that a report says of a workflow: results, coverage, paths, requirements, and how they meet.
 
+use everypath_core::coverage::{GapState, GoalKind};
+use everypath_core::engine::Run;
+use everypath_core::expr::Text;
+use everypath_core::workflow::{NodeId, OutcomeId, Workflow};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::{Error, PathOptions, Paths, Project, Results, RunOptions, Standing};
-use crate::coverage::{GapState, GoalKind};
-use crate::engine::Run;
-use crate::expr::Text;
-use crate::workflow::{NodeId, OutcomeId, Workflow};
 
 /// With more paths than this, a report lists only a page of them.
 const LISTED_PATHS: usize = 300;

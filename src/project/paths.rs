@@ -1,15 +1,14 @@
 //! Listing the paths, and which cases take each.
 
+use everypath_core::case::Mocks;
+use everypath_core::explore::{self, Clash, PathId, PathLimits, Reach, SearchSpace};
+use everypath_core::expr::{Text, Value};
+use everypath_core::validate::{CaseResult, try_case};
 use indexmap::IndexMap;
-
 use serde::Serialize;
 
 use super::parallel::{self, MANY_CASES};
 use super::{Error, Project};
-use crate::case::Mocks;
-use crate::explore::{self, Clash, PathId, PathLimits, Reach, SearchSpace};
-use crate::expr::{Text, Value};
-use crate::validate::{CaseResult, try_case};
 
 #[derive(Clone, Copy, Debug)]
 pub struct PathOptions {

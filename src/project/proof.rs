@@ -1,18 +1,18 @@
 //! Proving the saved rules, trying a rule, and correcting one. No model is asked.
 
+use everypath_core::case::{Draft, Setting, Verdict};
+use everypath_core::explore::{NamedTexts, has_plausible_crash};
+use everypath_core::source::{Problem, listed, suggest};
+use everypath_core::validate::{CaseResult, Trial, appraise, check};
+use everypath_requirements::FoundRequirements;
+use everypath_requirements::prove::{CompiledRules, Evidence, Proof, Proved, State, prove};
+use everypath_requirements::rule::Rule;
+use everypath_requirements::rules_file::{Author, Entry, Reading, RulesFile};
+use everypath_requirements::vocabulary::Vocabulary;
 use serde::Serialize;
 
 use super::error::place;
 use super::{Error, Project, find_requirements, write_file};
-use crate::case::{Draft, Setting, Verdict};
-use crate::explore::{NamedTexts, has_plausible_crash};
-use crate::requirements::Found;
-use crate::requirements::prove::{Evidence, Proof, Proved, Rulebook, State, prove};
-use crate::requirements::rule::Rule;
-use crate::requirements::rules_file::{Author, Entry, Reading, RulesFile};
-use crate::requirements::vocabulary::Vocabulary;
-use crate::source::{Problem, listed, suggest};
-use crate::validate::{CaseResult, Trial, appraise, check};
 
 /// What a rule that is only being tried is called.
 const TRIAL: &str = "rule";
@@ -54,7 +54,7 @@ impl Project {
         let reading = self.read_rules(&[text.to_owned()])?;
         let trial = Entry::new(TRIAL, text, reading, Author::Person, String::new());
         let saved = self.rules()?;
-        let book = Rulebook::new(&self.workflow, [trial].into_iter().chain(saved.entries().cloned()));
+        let book = CompiledRules::new(&self.workflow, [trial].into_iter().chain(saved.entries().cloned()));
         Ok(prove(&book, Evidence { cases: &self.sound_settings(), wants_examples: false }).requirements.swap_remove(0))
     }
 
@@ -89,12 +89,12 @@ impl Project {
     }
 
     /// `None` if there are no requirements.
-    pub(super) fn rulebook(&self, rules: &RulesFile) -> Option<Rulebook<'_>> {
-        rules.entries().next().map(|_| Rulebook::new(&self.workflow, rules.entries().cloned()))
+    pub(super) fn rulebook(&self, rules: &RulesFile) -> Option<CompiledRules<'_>> {
+        rules.entries().next().map(|_| CompiledRules::new(&self.workflow, rules.entries().cloned()))
     }
 
     /// Tries a draft, and holds its run against the rules.
-    pub(super) fn appraise(&self, book: Option<&Rulebook>, draft: &mut Draft) -> Trial {
+    pub(super) fn appraise(&self, book: Option<&CompiledRules>, draft: &mut Draft) -> Trial {
         draft.breaks = book.map(|book| book.broken_by(&draft.case.setting())).unwrap_or_default();
         let trial = appraise(&self.workflow, draft);
         let is_plausible = || has_plausible_crash(&self.workflow, &self.named_texts(book), &draft.case.setting());
@@ -117,7 +117,7 @@ impl Project {
         trial
     }
 
-    pub(super) fn named_texts(&self, book: Option<&Rulebook>) -> NamedTexts {
+    pub(super) fn named_texts(&self, book: Option<&CompiledRules>) -> NamedTexts {
         book.map_or_else(|| NamedTexts::of(&self.workflow), |book| book.named_texts.clone())
     }
 
@@ -148,7 +148,7 @@ impl Project {
         conflicts.chain(doubt).map(|problem| place(&self.path, problem)).collect()
     }
 
-    fn added(&self, rules: &RulesFile, found: &Found) -> Option<Problem> {
+    fn added(&self, rules: &RulesFile, found: &FoundRequirements) -> Option<Problem> {
         let ids: Vec<_> = found.requirements.iter().map(|it| &it.id).filter(|id| rules.entry(id).is_none()).collect();
         let warning = Problem::warning(format!("no rule has been read for {}", listed(&ids, "or")));
         (!ids.is_empty()).then(|| place(&self.rules_path(), warning.help("`everypath rules` reads what is new")))
@@ -156,7 +156,7 @@ impl Project {
 }
 
 /// Gives each requirement its place in its document.
-pub(super) fn locate(proof: &mut Proof, found: &Found) {
+pub(super) fn locate(proof: &mut Proof, found: &FoundRequirements) {
     let by_id: rustc_hash::FxHashMap<_, _> = found.requirements.iter().map(|it| (&it.id, it)).collect();
     for proved in &mut proof.requirements {
         if let Some(requirement) = by_id.get(&proved.id) {

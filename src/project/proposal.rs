@@ -1,13 +1,13 @@
 //! A case that an assistant proposes, and the validator's answer to it.
 
+use everypath_core::case::{Case, Draft, Origin, SuiteEntry, Verdict};
+use everypath_core::expr::{Text, Value};
+use everypath_core::source::{Problem, Yaml};
+use everypath_core::validate::{CaseResult, try_case};
+use everypath_core::workflow::RunStatus;
 use serde::Serialize;
 
 use super::{Error, Project, TraceStep};
-use crate::case::{Case, Draft, Origin, Verdict, Written};
-use crate::expr::{Text, Value};
-use crate::source::{Problem, Yaml};
-use crate::validate::{CaseResult, try_case};
-use crate::workflow::RunStatus;
 
 #[derive(Debug, Serialize)]
 pub struct Proposal {
@@ -40,7 +40,7 @@ impl Project {
     /// Tries a case, in YAML or JSON, and drafts it unless it is in error. It takes the place of a waiting proposal
     /// of the same name that no person has edited.
     pub fn propose_case(&self, text: &str) -> Result<Proposal, Error> {
-        let Written { case, problems, .. } = Written::read(&Yaml::parse(text)?, String::new);
+        let SuiteEntry { case, problems, .. } = SuiteEntry::read(&Yaml::parse(text)?, String::new);
         let problems = if problems.is_empty() { oversteps(&case) } else { problems };
         if !problems.is_empty() {
             return Ok(Proposal::in_error(problems));

@@ -2,20 +2,21 @@
 
 use std::path::PathBuf;
 
+use everypath_core::case::{Case, Draft, Expect, Mock, Mocks, Origin, SuiteEntry};
+use everypath_core::engine::{self, OutsideCalls, Probes, Run};
+use everypath_core::explore::Route;
+use everypath_core::expr::{Text, Value};
+use everypath_core::source::{Problem, Yaml, plural};
+use everypath_core::validate::expectation_of;
+use everypath_core::validate::{CaseResult, try_with};
+use everypath_core::workflow::{Mockable, RunStatus, Status};
+use everypath_formats::Parsed;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::live::{Live, Person};
 use super::{Drafted, Error, Project, RunOptions, read_text};
-use crate::case::{Case, Draft, Expect, Mock, Mocks, Origin, Written};
-use crate::draft::{expectation_of, fill_mocks, leave_out_secrets};
-use crate::engine::{self, Outside, Probes, Run};
-use crate::explore::Route;
-use crate::expr::{Text, Value};
-use crate::formats::Parsed;
-use crate::source::{Problem, Yaml, plural};
-use crate::validate::{CaseResult, try_with};
-use crate::workflow::{Mockable, RunStatus, Status};
+use crate::draft::{fill_mocks, leave_out_secrets};
 
 /// Where the run comes from.
 #[derive(Clone, Debug)]
@@ -76,7 +77,7 @@ impl Project {
                 let mut case = Case { input: source.read()?, ..Case::default() };
                 let notes = fill_mocks(&self.workflow, &mut case);
                 (
-                    self.replayable(&Written { case, source, problems: Vec::new(), is_own: false }, None)
+                    self.replayable(&SuiteEntry { case, source, problems: Vec::new(), is_own: false }, None)
                         .map_err(without_lines)?,
                     notes,
                 )
@@ -114,7 +115,7 @@ impl Project {
         let case = match root {
             Some(log) if log.get("trace").is_some() => self.logged(log.read().map_err(|problem| vec![problem])?),
             Some(case) if case.get("input").or(case.get("mocks")).is_some() => {
-                self.replayable(&Written::read(case, String::new), person)?
+                self.replayable(&SuiteEntry::read(case, String::new), person)?
             }
             _ => {
                 let help = "expected an execution history, a log with `input` and `trace`, or one case with `input` and `mocks`";
@@ -151,14 +152,18 @@ impl Project {
     }
 
     /// Runs a case, and gives one with the replies of that run as its mocks, and no expectation.
-    fn replayable(&self, written: &Written, person: Option<&mut dyn Person>) -> Result<Case, Vec<Problem>> {
+    fn replayable(&self, written: &SuiteEntry, person: Option<&mut dyn Person>) -> Result<Case, Vec<Problem>> {
         if !written.problems.is_empty() {
             return Err(written.problems.clone());
         }
         let case = Case { expect: Expect::default(), ..written.case.clone() };
         let mut live = person.map(|person| Live::new(&self.workflow, &case.name, person));
-        let trial =
-            try_with(&self.workflow, &case, &Probes::default(), live.as_mut().map(|live| live as &mut dyn Outside));
+        let trial = try_with(
+            &self.workflow,
+            &case,
+            &Probes::default(),
+            live.as_mut().map(|live| live as &mut dyn OutsideCalls),
+        );
         if trial.result == CaseResult::Error {
             return Err(trial
                 .remarks

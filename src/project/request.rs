@@ -3,18 +3,18 @@
 use std::fmt::Write;
 use std::time::Duration;
 
+use everypath_core::expr::{Kinds, Schema, Value};
+use everypath_core::workflow::HttpRequest;
 use reqwest::{Client, Method, Url};
 
 use crate::draft::without;
-use crate::expr::{Kinds, Schema, Value};
-use crate::workflow::Request;
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_RESPONSE_BYTES: usize = 10 << 20;
 const LONGEST_MESSAGE: usize = 500;
 
 /// The reply that a mock would give, or why the request could not be made or its response used.
-pub(super) fn send(request: &Request, input: &Value, output: &Schema) -> Result<Value, String> {
+pub(super) fn send(request: &HttpRequest, input: &Value, output: &Schema) -> Result<Value, String> {
     let mut filler = Filler { input, secrets: Vec::new() };
     let url =
         Url::parse(&filler.fill(&request.url, true)?).ok().filter(|url| ["http", "https"].contains(&url.scheme()));

@@ -1,16 +1,15 @@
 //! What came of running a suite.
 
+use everypath_core::case::Case;
+use everypath_core::coverage::Coverage;
+use everypath_core::engine::Run;
+use everypath_core::explore::Goal;
+use everypath_core::expr::{Text, Value};
+use everypath_core::source::{Line, Problem};
+use everypath_core::validate::CaseResult;
+use everypath_core::workflow::{RunStatus, Status, TableId, Workflow};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
-
-use crate::case::Case;
-use crate::coverage::Coverage;
-use crate::engine::Run;
-use crate::explore::Goal;
-use crate::expr::{Text, Value};
-use crate::source::{Line, Problem};
-use crate::validate::CaseResult;
-use crate::workflow::{RunStatus, Status, TableId, Workflow};
 
 #[derive(Debug, Serialize)]
 pub struct Results {

@@ -1,13 +1,13 @@
 //! Drafts: proposing, editing, accepting and rejecting them.
 
+use everypath_core::case::{Case, Draft, Drafts, Merged, Proposed, Rejection, SuiteEntry, Verdict};
+use everypath_core::source::{Problem, Yaml};
+use everypath_core::validate::CaseProblem;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::parallel::{self, MANY_CASES};
 use super::{Error, Project, TraceStep, files, write_file};
-use crate::case::{Case, Draft, Drafts, Merged, Proposed, Rejection, Verdict, Written};
-use crate::source::{Problem, Yaml};
-use crate::validate::Remark;
 
 /// Which drafts to act on.
 #[derive(Clone, Debug)]
@@ -101,7 +101,7 @@ impl Project {
         let mut drafts = self.drafts()?;
         let at = drafts.position(id)?;
         let draft = &mut drafts.waiting[at];
-        let written = Written::read(&source, || draft.case.name.clone());
+        let written = SuiteEntry::read(&source, || draft.case.name.clone());
         if !written.problems.is_empty() {
             return Err(Error::Unusable(written.problems));
         }
@@ -175,8 +175,8 @@ impl Project {
         Ok(rejected)
     }
 
-    fn draft_problems(&self, drafts: &Drafts, at: usize, remarks: Vec<Remark>) -> Vec<Problem> {
-        let placed = |remark: Remark| Problem {
+    fn draft_problems(&self, drafts: &Drafts, at: usize, remarks: Vec<CaseProblem>) -> Vec<Problem> {
+        let placed = |remark: CaseProblem| Problem {
             file: Some(self.drafts_path.display().to_string()),
             line: drafts.line_of(at, &remark.at),
             case: Some(drafts.waiting[at].case.name.clone()),

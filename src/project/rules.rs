@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use everypath_core::source::{Problem, listed};
+use everypath_requirements::FoundRequirements;
+use everypath_requirements::rules_file::RulesFile;
+use everypath_requirements::vocabulary::Vocabulary;
+
 use super::files::{self, folder_of};
-use super::{Error, Project, fence, find_requirements, read_text, write_file};
+use super::{Error, Project, find_requirements, path_policy, read_text, write_file};
 use crate::llm::{Model, Prompts, Reader, Summary};
-use crate::requirements::Found;
-use crate::requirements::rules_file::RulesFile;
-use crate::requirements::vocabulary::Vocabulary;
-use crate::source::{Problem, listed};
 
 pub struct ReadOptions<'a> {
     /// With none, those that the rules file lists.
@@ -21,7 +22,7 @@ pub struct ReadOptions<'a> {
 
 /// The requirements, each of which has an entry in `rules`.
 pub struct Read {
-    pub found: Found,
+    pub found: FoundRequirements,
     pub vocabulary: Vocabulary,
     pub rules: RulesFile,
     pub summary: Summary,
@@ -62,7 +63,7 @@ impl Project {
     /// The documents that the rules were read from.
     pub fn documents_of(&self, rules: &RulesFile) -> Result<Vec<PathBuf>, Problem> {
         let folder = self.path.parent().unwrap_or(Path::new(""));
-        rules.documents.iter().map(|document| fence::named_in(folder, document)).collect()
+        rules.documents.iter().map(|document| path_policy::named_in(folder, document)).collect()
     }
 
     /// Brings the rules file up to date with the documents. It is saved as each of the model's answers comes.
@@ -99,7 +100,7 @@ impl Project {
     }
 
     /// A warning for each entry whose requirement now reads otherwise, or is gone.
-    pub fn reworded(&self, rules: &RulesFile, found: &Found) -> Vec<Problem> {
+    pub fn reworded(&self, rules: &RulesFile, found: &FoundRequirements) -> Vec<Problem> {
         let warnings = rules.reworded(&found.requirements).into_iter().map(|entry| match entry.now {
             Some(now) => Problem::warning(format!("{} has changed since its rules were written: \"{now}\"", entry.id))
                 .help("check the rules and put the new wording in `text`, or delete the entry to have it read again")

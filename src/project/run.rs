@@ -1,14 +1,15 @@
 //! Running a suite.
 
+use everypath_core::case::{Case, SuiteEntry};
+use everypath_core::coverage::{GoalKind, Goals, measure};
+use everypath_core::engine::Run;
+use everypath_core::expr::Value;
+use everypath_core::source::{Problem, did_you_mean};
+use everypath_core::validate::{CaseResult, Trial, try_with};
+
 use super::live::{Live, Person};
 use super::parallel::{self, MANY_CASES};
 use super::{CaseReport, Error, FailureReport, Project, Results, RuleReport, Tally, TraceStep};
-use crate::case::{Case, Written};
-use crate::coverage::{GoalKind, Goals, measure};
-use crate::engine::Run;
-use crate::expr::Value;
-use crate::source::{Problem, did_you_mean};
-use crate::validate::{CaseResult, Trial, try_with};
 
 #[derive(Clone, Debug)]
 pub struct RunOptions {
@@ -80,7 +81,7 @@ impl Project {
         self.results(cases, &goals, options)
     }
 
-    pub(super) fn selected(&self, options: &RunOptions) -> Result<Vec<Written>, Error> {
+    pub(super) fn selected(&self, options: &RunOptions) -> Result<Vec<SuiteEntry>, Error> {
         let mut cases = self.suite()?.cases;
         cases.retain(|written| options.selects(&written.case));
         Ok(cases)
@@ -108,7 +109,7 @@ impl Project {
         })
     }
 
-    fn report(&self, written: Written, options: &RunOptions, try_it: impl FnOnce(&Case) -> Trial) -> CaseReport {
+    fn report(&self, written: SuiteEntry, options: &RunOptions, try_it: impl FnOnce(&Case) -> Trial) -> CaseReport {
         let mut report = CaseReport {
             case: Case::default(),
             file: self.file_of(&written).display().to_string(),

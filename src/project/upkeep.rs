@@ -1,12 +1,13 @@
 //! Drafts that keep a suite true: repairs, updated expectations, and a case to fill in.
 
+use everypath_core::case::CaseNames;
+use everypath_core::case::{Draft, Proposed};
+use everypath_core::validate::CaseResult;
 use rustc_hash::FxHashSet;
 
 use super::parallel::{self, MANY_CASES};
 use super::{Drafted, Error, Project, Results};
-use crate::case::{Draft, Proposed};
-use crate::draft::{Names, blank, repaired, updated};
-use crate::validate::CaseResult;
+use crate::draft::{blank, repaired, updated};
 
 impl Project {
     /// Drafts a repair of each case that has drifted.
@@ -45,7 +46,7 @@ impl Project {
         let (suite, drafts) = (self.suite()?, self.drafts()?);
         let cases =
             suite.readable().chain(drafts.waiting.iter().map(|draft| &draft.case)).map(|case| case.name.as_str());
-        Ok(Names::new(cases.chain(drafts.rejected.iter().map(|rejection| rejection.name.as_str()))).claim(name))
+        Ok(CaseNames::new(cases.chain(drafts.rejected.iter().map(|rejection| rejection.name.as_str()))).claim(name))
     }
 
     /// A new version of a case takes the place of an older one that still waits.

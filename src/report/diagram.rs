@@ -2,13 +2,13 @@
 
 use std::fmt::Write;
 
+use everypath_core::expr::Text;
+use everypath_core::workflow::{NodeId, Workflow};
 use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::layout::{Area, Arrow, Point, place};
-use crate::expr::Text;
 use crate::project::{Shade, Shading};
-use crate::workflow::{NodeId, Workflow};
 
 pub(super) const LETTER_WIDTH: f64 = 7.0;
 pub(super) const LINE_HEIGHT: f64 = 15.0;

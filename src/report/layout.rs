@@ -3,11 +3,11 @@
 use dagre::graph::{Graph, GraphOptions};
 use dagre::layout::types::LabelPos;
 use dagre::{EdgeLabel, LayoutOptions, NodeLabel, Ranker};
+use everypath_core::workflow::{Layout, NodeId, Workflow};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::diagram::{CAPTION_WIDTH, LETTER_WIDTH, LINE_HEIGHT, caption, wrap};
-use crate::workflow::{Layout, NodeId, Workflow};
 
 /// With more nodes and edges than this, no diagram is laid out.
 const MAX_PARTS: usize = 1_200;

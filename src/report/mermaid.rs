@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
+use everypath_core::workflow::Workflow;
+
 use super::diagram::{caption, shade_of};
 use super::layout::{bundles, shown};
 use crate::project::{Shade, Shading};
-use crate::workflow::Workflow;
 
 /// A larger chart is too small to read in a pull request.
 const MAX_NODES: usize = 60;

@@ -1,5 +1,6 @@
 //! A report's text.
 
+use everypath_core::workflow::Workflow;
 use serde::Serialize;
 
 use super::Templates;
@@ -7,7 +8,6 @@ use super::diagram::Diagram;
 use super::mermaid::flowchart;
 use super::view::View;
 use crate::project::{Error, Overview, Shading};
-use crate::workflow::Workflow;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

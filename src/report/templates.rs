@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use everypath_core::source::Problem;
 use serde::Serialize;
 use tera::{Context, Tera};
 
 use crate::project::{Error, read_text};
-use crate::source::Problem;
 
 macro_rules! embedded {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../../templates/", $name)))),*] };

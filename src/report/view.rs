@@ -1,15 +1,15 @@
 //! An overview, arranged for the report's templates.
 
+use everypath_core::coverage::{GoalKind, GoalTally};
+use everypath_core::source::{Problem, plural, to_yaml};
+use everypath_core::validate::CaseResult;
+use everypath_core::workflow::Workflow;
+use everypath_requirements::prove::{Proved, State};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::coverage::{GoalKind, Tally};
 use crate::project::{self, CaseReport, Overview, Paths, RuleReport};
-use crate::requirements::prove::{Proved, State};
-use crate::source::{Problem, plural, to_yaml};
-use crate::validate::CaseResult;
-use crate::workflow::Workflow;
 
 #[derive(Serialize)]
 pub(super) struct View<'a> {
@@ -41,7 +41,7 @@ struct Measure<'a> {
     percent: u32,
     possible: usize,
     #[serde(flatten)]
-    tally: &'a Tally,
+    tally: &'a GoalTally,
 }
 
 #[derive(Serialize)]
@@ -71,7 +71,7 @@ impl<'a> View<'a> {
         let by_id: FxHashMap<&String, &Proved> = proved.iter().map(|it| (&it.id, it)).collect();
         let conflicts: Vec<&Proved> = proved.iter().filter(|it| it.state == State::Conflict).collect();
         let measured = results.coverage.iter().filter(|(_, tally)| tally.total > 0);
-        let measure = |(kind, tally): (&GoalKind, &'a Tally)| Measure {
+        let measure = |(kind, tally): (&GoalKind, &'a GoalTally)| Measure {
             kind: *kind,
             percent: tally.percent() as u32,
             possible: tally.total - tally.infeasible,

@@ -8,18 +8,18 @@ use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use everypath_core::source::{MAX_FILE_BYTES, Problem};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::project::{Change, Desk, Error, PathOptions, Stamps};
+use crate::project::{Change, Error, PathOptions, ReviewSession, Stamps};
 use crate::report::{self, Format, Templates};
-use crate::source::{MAX_FILE_BYTES, Problem};
 
 /// How many paths the page offers to draft.
 const OFFERED_PATHS: usize = 200;
 
 pub(super) struct Site {
-    pub desk: Desk,
+    pub desk: ReviewSession,
     pub templates: Templates,
 }
 

@@ -4,11 +4,12 @@ use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 
+use everypath_core::source::Problem;
+
 use super::guard::{self, Guard};
 use super::routes::{self, Site};
-use crate::project::{Desk, Error, STACK_BYTES};
+use crate::project::{Error, ReviewSession, STACK_BYTES};
 use crate::report::Templates;
-use crate::source::Problem;
 
 pub struct Server {
     listener: TcpListener,
@@ -33,7 +34,7 @@ impl Server {
     }
 
     /// Serves until the process ends.
-    pub fn serve(self, desk: Desk, templates: Templates) -> Result<(), Error> {
+    pub fn serve(self, desk: ReviewSession, templates: Templates) -> Result<(), Error> {
         let site = Arc::new(Site { desk, templates });
         let router = routes::router(&self.guard.token, site)
             .layer(axum::middleware::from_fn_with_state(Arc::new(self.guard), guard::check));

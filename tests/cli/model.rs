@@ -1,6 +1,6 @@
 //! The model's client, against endpoints that behave and endpoints that do not.
 
-use everypath::requirements::rules_file::RulesFile;
+use everypath_requirements::rules_file::RulesFile;
 use serde_json::{Value as Json, json};
 
 use crate::endpoint::{Endpoint, Reply, Request};

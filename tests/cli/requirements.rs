@@ -3,8 +3,8 @@
 use std::fs;
 
 use everypath::project::Project;
-use everypath::requirements::prove::State;
-use everypath::source::Yaml;
+use everypath_core::source::Yaml;
+use everypath_requirements::prove::State;
 use serde_json::{Value as Json, json};
 
 use crate::support::{Sandbox, fixture};

@@ -6,13 +6,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
-use everypath::coverage::GoalKind;
-use everypath::engine::{Ending, Run};
-use everypath::explore::Route;
 use everypath::project::{Error, GenerateOptions, PathOptions, Project, RunOptions};
-use everypath::requirements::prove::Rulebook;
-use everypath::validate::{CaseResult, try_case};
-use everypath::workflow::{NodeId, Workflow};
+use everypath_core::coverage::GoalKind;
+use everypath_core::engine::{Ending, Run};
+use everypath_core::explore::Route;
+use everypath_core::validate::{CaseResult, try_case};
+use everypath_core::workflow::{NodeId, Workflow};
+use everypath_requirements::prove::CompiledRules;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -143,7 +143,7 @@ struct Examiner<'a> {
 
 impl Examiner<'_> {
     fn rules(&self, checked: &Json, notes: &mut Notes) -> Result<(), Error> {
-        let book = Rulebook::new(self.workflow, self.project.rules()?.entries().cloned());
+        let book = CompiledRules::new(self.workflow, self.project.rules()?.entries().cloned());
         let mut breakers = HashMap::new();
         for sample in self.samples.iter().filter(|sample| !sample.mocks_a_function) {
             for id in book.broken_by(&sample.case.setting()) {

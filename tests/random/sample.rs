@@ -1,9 +1,9 @@
 //! Brute force: concrete cases, drawn densely from small domains, and their runs.
 
-use everypath::case::Case;
-use everypath::engine::{Ending, Run};
-use everypath::validate::{CaseResult, try_case};
-use everypath::workflow::Workflow;
+use everypath_core::case::Case;
+use everypath_core::engine::{Ending, Run};
+use everypath_core::validate::{CaseResult, try_case};
+use everypath_core::workflow::Workflow;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 

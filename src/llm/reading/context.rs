@@ -1,28 +1,27 @@
 //! What a model is shown: the vocabulary, and a requirement with the parts of its document that it leans on.
 
+use everypath_requirements::digest::digest;
+use everypath_requirements::rule::spelled;
+use everypath_requirements::vocabulary::{FieldKind, NamedField, NamedNode, NodeKind, Vocabulary};
+use everypath_requirements::wording::{Word, words};
+use everypath_requirements::{DefinedTerm, FoundRequirements, Requirement};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
-
-use crate::requirements::digest::digest;
-use crate::requirements::rule::spelled;
-use crate::requirements::vocabulary::{Field, FieldKind, Step, StepKind, Vocabulary};
-use crate::requirements::wording::{Word, words};
-use crate::requirements::{Found, Requirement, Term};
 
 const MOST_CITED: usize = 5;
 
 pub(super) struct Passage<'a> {
     pub requirement: &'a Requirement,
     /// The glossary's terms that it uses.
-    pub terms: Vec<&'a Term>,
+    pub terms: Vec<&'a DefinedTerm>,
     /// The requirements whose ids it names.
     pub cited: Vec<&'a Requirement>,
 }
 
-pub(super) fn passages(found: &Found) -> Vec<Passage<'_>> {
+pub(super) fn passages(found: &FoundRequirements) -> Vec<Passage<'_>> {
     let stems =
         |words: Vec<Word>| words.into_iter().filter(Word::has_content).map(|word| word.stem).collect::<Vec<_>>();
-    let glossary: Vec<(Vec<String>, &Term)> = found
+    let glossary: Vec<(Vec<String>, &DefinedTerm)> = found
         .glossary
         .iter()
         .map(|term| (stems(words(term.term.split('(').next().unwrap_or_default())), term))
@@ -126,7 +125,7 @@ pub(in crate::llm) fn shown_vocabulary(vocabulary: &Vocabulary) -> Value {
     })
 }
 
-pub(in crate::llm) fn shown_field(field: &Field) -> Value {
+pub(in crate::llm) fn shown_field(field: &NamedField) -> Value {
     let kind = match field.kind {
         FieldKind::Number => "number",
         FieldKind::Integer => "whole number",
@@ -140,14 +139,14 @@ pub(in crate::llm) fn shown_field(field: &Field) -> Value {
     json!({"name": field.name.to_string(), "type": kind, "members": members, "open": field.open, "optional": field.optional, "description": one_line(&field.description)})
 }
 
-pub(super) fn shown_step(step: &Step) -> Value {
+pub(super) fn shown_step(step: &NamedNode) -> Value {
     let kind = match step.kind {
-        StepKind::Approval => "approval".to_owned(),
-        StepKind::Input => "a person's input".to_owned(),
-        StepKind::Action => "outside call".to_owned(),
-        StepKind::Delay => "delay".to_owned(),
-        StepKind::Internal => "internal".to_owned(),
-        StepKind::End(status) => format!("end: {status}"),
+        NodeKind::Approval => "approval".to_owned(),
+        NodeKind::Input => "a person's input".to_owned(),
+        NodeKind::Action => "outside call".to_owned(),
+        NodeKind::Delay => "delay".to_owned(),
+        NodeKind::Internal => "internal".to_owned(),
+        NodeKind::End(status) => format!("end: {status}"),
     };
     let states: Vec<&str> = step.states.iter().map(|state| state.word()).collect();
     json!({"id": spelled(&step.id), "name": one_line(&step.name), "kind": kind, "states": states, "description": one_line(&step.description)})

@@ -1,12 +1,13 @@
 //! A rule whose exception went unread would show a conflict where there is none.
 
+use everypath_requirements::grammar::Forms;
+use everypath_requirements::rule::{Condition, Effect, Rule};
+use everypath_requirements::rules_file::Reading;
+use everypath_requirements::vocabulary::NodeKind;
+use everypath_requirements::wording::{Class, Lexicon, Phrase, Word, words};
+
 use super::context::Passage;
 use super::read::Verdict;
-use crate::requirements::grammar::Forms;
-use crate::requirements::rule::{Condition, Effect, Rule};
-use crate::requirements::rules_file::Reading;
-use crate::requirements::vocabulary::StepKind;
-use crate::requirements::wording::{Class, Lexicon, Phrase, Word, words};
 
 /// The requirements that are not read in full, and are worded as exceptions might be.
 pub(super) struct Unread<'a>(Vec<(&'a Passage<'a>, Vec<Word>)>);
@@ -42,7 +43,7 @@ impl<'a> Unread<'a> {
         let names_step = |text: &[Word], id: &str| {
             lexicon.ranked_steps(text).iter().take(2).any(|(score, it)| it.step.id == id && *score >= 1.0)
         };
-        let is_approval = |id: &str| lexicon.vocabulary.step(id).is_some_and(|step| step.kind == StepKind::Approval);
+        let is_approval = |id: &str| lexicon.vocabulary.step(id).is_some_and(|step| step.kind == NodeKind::Approval);
         let may_yield_to = |effect: &Effect, text: &[Word]| match effect {
             Effect::ApprovesAutomatically(_) => is_automatic(text) && text.has("never|not be|is not|are not|no"),
             Effect::Needs { what, .. } => {

@@ -1,5 +1,11 @@
 //! Brings a rules file up to date with its documents, asking only about what has changed.
 
+use everypath_requirements::FoundRequirements;
+use everypath_requirements::fidelity::faults;
+use everypath_requirements::grammar;
+use everypath_requirements::rules_file::{Author, Entry, Reading, RulesFile};
+use everypath_requirements::vocabulary::Vocabulary;
+use everypath_requirements::wording::{Lexicon, words};
 use serde_json::{Value, json};
 
 use super::context::{Passage, passages};
@@ -7,12 +13,6 @@ use super::overrides::Unread;
 use super::{small, strong};
 use crate::llm::reply::quotable;
 use crate::llm::{Failure, Model, ModelError, Prompts, Question, Size};
-use crate::requirements::Found;
-use crate::requirements::fidelity::faults;
-use crate::requirements::grammar;
-use crate::requirements::rules_file::{Author, Entry, Reading, RulesFile};
-use crate::requirements::vocabulary::Vocabulary;
-use crate::requirements::wording::{Lexicon, words};
 
 const NOT_PLAIN: &str = "the built-in reader cannot account for all of it";
 /// No requirement is this long: it is a page that was taken for one.
@@ -65,7 +65,7 @@ impl Reader<'_> {
     /// an interrupted run resumes. A person's entries are never touched.
     pub fn read(
         &self,
-        found: &Found,
+        found: &FoundRequirements,
         file: &mut RulesFile,
         save: &mut dyn FnMut(&RulesFile),
     ) -> Result<Summary, ModelError> {

@@ -1,15 +1,15 @@
 //! A small model fills in a form, whose schema allows only what the sentence might mean.
 
+use everypath_requirements::fidelity::faults;
+use everypath_requirements::grammar::{Forms, Slot};
+use everypath_requirements::rules_file::Reading;
+use everypath_requirements::wording::Lexicon;
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
 use super::context::{Passage, shown_field, shown_step};
 use super::read::Verdict;
 use crate::llm::{ModelError, Prompts, Question};
-use crate::requirements::fidelity::faults;
-use crate::requirements::grammar::{Forms, Slot};
-use crate::requirements::rules_file::Reading;
-use crate::requirements::wording::Lexicon;
 
 /// `None` if there is nothing to choose from.
 pub(super) fn question(

@@ -1,5 +1,9 @@
 //! A capable model writes the rules itself.
 
+use everypath_requirements::fidelity::faults;
+use everypath_requirements::rule::Rule;
+use everypath_requirements::rules_file::Reading;
+use everypath_requirements::wording::Lexicon;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -7,10 +11,6 @@ use super::context::{Passage, shown_vocabulary};
 use super::read::Verdict;
 use crate::llm::reply::quotable;
 use crate::llm::{ModelError, Prompts, Question};
-use crate::requirements::fidelity::faults;
-use crate::requirements::rule::Rule;
-use crate::requirements::rules_file::Reading;
-use crate::requirements::wording::Lexicon;
 
 const MOST_RULES: usize = 200;
 

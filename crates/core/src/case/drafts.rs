@@ -1,0 +1,150 @@
+//! The drafts file: what waits for review, and what was rejected.
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::{Case, Draft, Suite, file_format};
+use crate::source::{Line, ListEdit, Problem, Yaml, edit_list, suggest};
+
+const INTRODUCTION: &str = "# Drafts that wait for `everypath review`. You can edit their cases here.\n";
+
+#[derive(Debug, Default)]
+pub struct Drafts {
+    pub waiting: Vec<Draft>,
+    pub rejected: Vec<Rejection>,
+    text: String,
+    /// The two lists as `text` has them.
+    saved: (Vec<Draft>, Vec<Rejection>),
+    sources: Vec<Yaml>,
+}
+
+/// A draft that is not offered again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rejection {
+    pub id: String,
+    #[serde(default)]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// What it ran, so that its goals are not drafted again with other values.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<Case>,
+}
+
+/// What became of a batch of new drafts.
+#[derive(Debug, Default, Serialize)]
+pub struct Proposed {
+    /// Those that now wait. One that a person has edited appears as they left it.
+    pub drafts: Vec<Draft>,
+    pub already_in_suite: usize,
+    pub rejected_before: usize,
+    /// They test the same as an earlier one of the batch.
+    pub repeated: usize,
+}
+
+impl Drafts {
+    pub fn parse(text: String) -> Result<Self, Vec<Problem>> {
+        let root = file_format::parse(&text, &["drafts", "rejected"])?;
+        let mut problems = Vec::new();
+        let sources = file_format::items(&root, "drafts").to_vec();
+        let waiting: Vec<Draft> = read_each(&sources, &mut problems);
+        let rejected: Vec<Rejection> = read_each(file_format::items(&root, "rejected"), &mut problems);
+        let mut ids = FxHashSet::default();
+        for source in &sources {
+            if let Some(id) = source.get("id").and_then(Yaml::as_str).filter(|id| !ids.insert(*id)) {
+                let problem = Problem::error(format!("two drafts have the id `{id}`"));
+                problems.push(problem.at(source.line).help("give this one another id"));
+            }
+        }
+        if !problems.is_empty() {
+            return Err(problems);
+        }
+        Ok(Self { saved: (waiting.clone(), rejected.clone()), waiting, rejected, text, sources })
+    }
+
+    /// The position of the draft with this id, or the only one whose id starts so.
+    pub fn position(&self, id: &str) -> Result<usize, Problem> {
+        let ids = || self.waiting.iter().map(|draft| draft.id.as_str());
+        let starting: Vec<usize> =
+            ids().enumerate().filter(|(_, known)| known.starts_with(id)).map(|(at, _)| at).collect();
+        match (ids().position(|known| known == id), starting.as_slice()) {
+            (Some(at), _) => Ok(at),
+            (None, [at]) if !id.is_empty() => Ok(*at),
+            _ if self.waiting.is_empty() => Err(Problem::error(format!("there is no draft `{id}`: none is waiting"))),
+            (None, []) => Err(Problem::error(format!("there is no draft `{id}`")).help(suggest(id, ids()))),
+            _ => {
+                Err(Problem::error(format!("several drafts have an id that starts with `{id}`"))
+                    .help("give the whole id"))
+            }
+        }
+    }
+
+    /// The line of a part of the case of the draft that was at `position` when the file was read.
+    pub fn line_of(&self, position: usize, path: &[String]) -> Line {
+        let path = std::iter::once("case").chain(path.iter().map(String::as_str));
+        self.sources.get(position).map_or(0, |source| source.line_of(path))
+    }
+
+    /// Adds drafts, and drops the waiting ones that they supersede, unless a person has edited those.
+    pub fn propose(&mut self, batch: Vec<Draft>, suite: &Suite, superseded: impl Fn(&Draft) -> bool) -> Proposed {
+        let rejected: FxHashSet<&str> = self.rejected.iter().map(|rejection| rejection.id.as_str()).collect();
+        let mut proposed = Proposed::default();
+        let mut fresh = indexmap::IndexMap::new();
+        for draft in batch {
+            if rejected.contains(draft.id.as_str()) {
+                proposed.rejected_before += 1;
+            } else if draft.replaces.is_none() && suite.has(&draft.case) {
+                proposed.already_in_suite += 1;
+            } else if fresh.contains_key(&draft.id) {
+                proposed.repeated += 1;
+            } else {
+                fresh.insert(draft.id.clone(), draft);
+            }
+        }
+        let mut kept = FxHashSet::default();
+        self.waiting.retain_mut(|waiting| match fresh.get_mut(&waiting.id) {
+            Some(again) => {
+                if waiting.is_edited() {
+                    again.clone_from(waiting)
+                } else {
+                    waiting.clone_from(again)
+                }
+                kept.insert(waiting.id.clone())
+            }
+            None => !superseded(waiting) || waiting.is_edited(),
+        });
+        proposed.drafts = fresh.into_values().collect();
+        self.waiting.extend(proposed.drafts.iter().filter(|draft| !kept.contains(&draft.id)).cloned());
+        proposed
+    }
+
+    /// The file's new text, with its comments kept; empty if there is nothing to keep.
+    pub fn render(&self) -> Result<String, Problem> {
+        if self.waiting.is_empty() && self.rejected.is_empty() {
+            return Ok(String::new());
+        }
+        let text = &file_format::with_header(if self.text.is_empty() { INTRODUCTION } else { &self.text });
+        let text = edit_list(text, "drafts", &changes(&self.saved.0, &self.waiting, |draft| &draft.id))?;
+        edit_list(&text, "rejected", &changes(&self.saved.1, &self.rejected, |rejection| &rejection.id))
+    }
+}
+
+fn read_each<'a, T: Deserialize<'a>>(sources: &'a [Yaml], problems: &mut Vec<Problem>) -> Vec<T> {
+    sources.iter().filter_map(|source| source.read().map_err(|problem| problems.push(problem)).ok()).collect()
+}
+
+/// `new` holds some of `old` in the same order, and then others.
+fn changes<T: PartialEq + Serialize>(old: &[T], new: &[T], id: impl Fn(&T) -> &String) -> ListEdit {
+    let mut edit = ListEdit::default();
+    let mut new = new.iter().peekable();
+    for (at, before) in old.iter().enumerate() {
+        match new.next_if(|after| id(after) == id(before)) {
+            Some(after) if after == before => {}
+            Some(after) => edit.replace(at, after),
+            None => edit.remove(at),
+        }
+    }
+    new.for_each(|item| edit.append(item));
+    edit
+}

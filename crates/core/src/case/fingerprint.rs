@@ -1,0 +1,45 @@
+//! Tells cases apart by what they test, whatever the order of their keys.
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::{Case, Mocks};
+use crate::expr::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fingerprint([u8; 32]);
+
+impl Fingerprint {
+    pub fn of(value: &impl Serialize) -> Self {
+        let mut json = serde_json::to_value(value).expect("a case has only text as keys");
+        json.sort_all_objects();
+        Self(Sha256::digest(json.to_string()).into())
+    }
+
+    /// A letter and seven more characters, which no reader takes for a number.
+    pub fn short(self) -> String {
+        const DIGITS: &[u8; 32] = b"abcdefghjkmnpqrstvwxyz0123456789";
+        let bases = [22, 32, 32, 32, 32, 32, 32, 32];
+        self.0.iter().zip(bases).map(|(byte, base)| char::from(DIGITS[usize::from(*byte) % base])).collect()
+    }
+}
+
+impl Case {
+    /// The same for two cases that feed and expect the same, whatever their names.
+    pub fn fingerprint(&self) -> Fingerprint {
+        let setting = self.setting();
+        let mocks = Value::object(setting.mocks.iter().map(|(node, mocks)| match mocks {
+            Mocks::Always(mock) => (node, mock.reply()),
+            Mocks::InTurn(mocks) => (node, Value::list(mocks.iter().map(|mock| mock.reply()))),
+        }));
+        let mut expect = self.expect.clone();
+        expect.status = self.expect.allowed_statuses().to_vec();
+        expect.status.sort();
+        Fingerprint::of(&(&setting.input, &setting.setup, &self.clock, mocks, expect))
+    }
+
+    /// Changes with any change to the case.
+    pub(super) fn checksum(&self) -> String {
+        Fingerprint::of(self).short()
+    }
+}

@@ -1,0 +1,20 @@
+//! Cases, their mocks and expectations, the suite and its merge.
+
+mod draft;
+mod drafts;
+mod expect;
+mod file_format;
+mod fingerprint;
+mod names;
+mod setting;
+mod suite;
+mod test_case;
+
+pub use draft::{Draft, Replaces, Verdict};
+pub use drafts::{Drafts, Proposed, Rejection};
+pub use expect::{Effect, Expect, ExpectedFailure, NodeState};
+pub use fingerprint::Fingerprint;
+pub use names::CaseNames;
+pub use setting::{Mock, Mocks, Setting};
+pub use suite::{Merge, Merged, Suite, SuiteEntry};
+pub use test_case::{Case, Origin, PLACEHOLDER};

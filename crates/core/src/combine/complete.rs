@@ -1,0 +1,83 @@
+//! Makes a row into a whole case: the solver adds the mocks and any field that the row leaves open.
+
+use indexmap::IndexSet;
+
+use super::parameter::Parameter;
+use super::parameter_model::ParameterModel;
+use super::place::has_value;
+use super::rows::Cell;
+use crate::explore::{Allowance, Assumption, Explorer, RunRequest, Solver, StopAt, WantedCalls, Witness, best_run};
+use crate::expr::Value;
+use crate::solve::{Feasibility, Obstacle};
+use crate::workflow::NodeId;
+
+impl ParameterModel<'_> {
+    /// For each row, a run in which all that the row leaves open goes as usual.
+    pub fn complete(&self, rows: &[Vec<Cell>]) -> Vec<Result<Witness, Obstacle>> {
+        let mut completer = Completer::new(self);
+        let complete = |row: &Vec<Cell>| {
+            let cells = self.parameters.iter().zip(row);
+            completer.run(
+                cells.map(|(parameter, cell)| (parameter, has_value(&parameter.term, &cell.value))),
+                Mocks::IfPossible,
+            )
+        };
+        rows.iter().map(complete).collect()
+    }
+}
+
+/// Whether a run has to call the mocks that the parameters speak of.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mocks {
+    IfPossible,
+    Required,
+}
+
+pub(super) struct Completer<'w> {
+    /// `None` if the workflow admits no input.
+    explorer: Option<Explorer<'w, 'w>>,
+    /// For the row's values alone.
+    solver: Solver,
+    /// The steps of all its searches.
+    pub steps: usize,
+}
+
+impl<'w> Completer<'w> {
+    pub fn new(model: &ParameterModel<'w>) -> Self {
+        Self { explorer: Explorer::new(model.space).ok(), solver: model.space.solver().unwrap_or_default(), steps: 0 }
+    }
+
+    /// A run in which each of these parameters meets its condition.
+    pub fn run<'p>(
+        &mut self,
+        wanted: impl Iterator<Item = (&'p Parameter, Value)>,
+        mocks: Mocks,
+    ) -> Result<Witness, Obstacle> {
+        let (parameters, conditions): (Vec<_>, Vec<_>) = wanted.unzip();
+        let (condition, mark) = (Value::all(conditions), self.solver.mark());
+        let verdict = self.solver.assume(&condition, Assumption::Goal);
+        self.solver.rewind(mark);
+        let explorer = match (verdict, &mut self.explorer) {
+            (Feasibility::Possible, Some(explorer)) => explorer,
+            (Feasibility::Unknown(obstacle), _) => return Err(obstacle),
+            _ => return Err(Obstacle::Other("its values break a constraint of the workflow".into())),
+        };
+        let nodes: IndexSet<NodeId> = parameters.iter().filter_map(|parameter| parameter.place.node).collect();
+        let must_call = mocks == Mocks::Required && !nodes.is_empty();
+        let calls = nodes.into_iter().map(|node| WantedCalls { node, statuses: Vec::new() }).collect();
+        let request = RunRequest {
+            conditions: vec![condition],
+            calls,
+            must_call,
+            enough: StopAt::FirstRun,
+            ..RunRequest::default()
+        };
+        let usual = explorer.space.budgets.best_run;
+        let mut allowance = Allowance { steps: if must_call { usual.steps / 10 } else { usual.steps }, ..usual };
+        let best = best_run(explorer, &request, &mut allowance);
+        self.steps += usual.left - allowance.left;
+        let purpose = if must_call { "call the mock" } else { "come to an end" };
+        let none_found = || Obstacle::Other(format!("no run with these values was found to {purpose}").into());
+        best.map(|best| best.witness).map_err(|obstacle| obstacle.unwrap_or_else(none_found))
+    }
+}

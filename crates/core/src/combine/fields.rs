@@ -1,0 +1,136 @@
+//! Which fields of the input and of the mocks are parameters.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::choices_file::read_choices;
+use super::parameter::Parameter;
+use super::place::{FieldPlace, places_in, schema_of};
+use crate::explore::SearchSpace;
+use crate::expr::{Kinds, Text, Value};
+use crate::source::{Body, Problem, Yaml, suggest};
+use crate::workflow::{Mockable, NodeId};
+
+pub struct Fields<'w> {
+    pub space: &'w SearchSpace<'w>,
+    /// What the conditions and constraints read.
+    pub read: IndexSet<FieldPlace>,
+}
+
+impl Fields<'_> {
+    /// The fields of an object that is sure to be there, or that nothing declares, are parameters
+    /// of their own. Anything else is one parameter.
+    fn inside(&self, place: &FieldPlace) -> Vec<FieldPlace> {
+        let term = place.term(self.space);
+        let Some(schema) = schema_of(&term) else {
+            return Vec::new();
+        };
+        let is_object = term.kinds() == Kinds::OBJECT && schema.members.is_none();
+        let is_undeclared = schema.kinds == Kinds::JSON;
+        let read = self.read.iter().filter_map(|read| place.way_to(read)?.first());
+        let keys: IndexSet<&Text> = schema.fields.keys().chain(read).collect();
+        let is_whole = place.path.len() == usize::from(place.node.is_some());
+        if (is_object || is_undeclared) && !keys.is_empty() {
+            keys.into_iter().flat_map(|key| self.inside(&place.child(key))).collect()
+        } else if is_whole && (is_object || is_undeclared && !self.read.contains(place)) {
+            Vec::new()
+        } else {
+            vec![place.clone()]
+        }
+    }
+
+    fn of_output(&self, node: NodeId) -> Vec<FieldPlace> {
+        match self.space.workflow[node].mock {
+            Mockable::Required(_) => self.inside(&FieldPlace::in_mock(node, "output")),
+            _ => Vec::new(),
+        }
+    }
+
+    /// A workflow that starts with no data is steered by its forms and its services' answers.
+    fn of_input(&self) -> IndexSet<FieldPlace> {
+        match self.inside(&FieldPlace::INPUT) {
+            fields if fields.is_empty() => {
+                self.space.workflow.node_ids().flat_map(|node| self.read_in_output(node)).collect()
+            }
+            fields => fields.into_iter().collect(),
+        }
+    }
+
+    fn read_in_output(&self, node: NodeId) -> impl Iterator<Item = FieldPlace> {
+        self.of_output(node).into_iter().filter(|field| self.read.iter().any(|read| field.way_to(read).is_some()))
+    }
+
+    /// The place from which the parameters are named, and their places.
+    pub fn of_subject(
+        &self,
+        node: Option<NodeId>,
+        conditions: &[(Option<NodeId>, Value)],
+    ) -> Result<(FieldPlace, IndexSet<FieldPlace>), Problem> {
+        let Some(node) = node else {
+            return Ok((FieldPlace::INPUT, self.of_input()));
+        };
+        let form = self.of_output(node);
+        if !form.is_empty() {
+            return Ok((FieldPlace::in_mock(node, "output"), form.into_iter().collect()));
+        }
+        let tested =
+            places_in(conditions.iter().filter(|(tester, _)| *tester == Some(node)).map(|(_, condition)| condition));
+        let is_tested = |field: &FieldPlace| tested.iter().any(|place| field.way_to(place).is_some());
+        let places: IndexSet<FieldPlace> = self.all().filter(is_tested).collect();
+        if places.is_empty() {
+            let message =
+                format!("`{}` has no form, and no table or condition that reads a field", self.space.workflow[node].id);
+            return Err(Problem::error(message).help("name another node, or none for the input"));
+        }
+        Ok((FieldPlace::INPUT, places))
+    }
+
+    fn of_mock(&self, node: NodeId) -> impl Iterator<Item = FieldPlace> + use<> {
+        let is_outside = matches!(self.space.workflow[node].mock, Mockable::Required(_));
+        is_outside.then(|| FieldPlace::in_mock(node, "status")).into_iter().chain(self.of_output(node))
+    }
+
+    /// A mock's status, and the fields of its output that some condition reads.
+    pub fn of_outcome(&self, node: NodeId) -> impl Iterator<Item = FieldPlace> {
+        self.of_mock(node).take(1).chain(self.read_in_output(node))
+    }
+
+    fn all(&self) -> impl Iterator<Item = FieldPlace> {
+        self.inside(&FieldPlace::INPUT)
+            .into_iter()
+            .chain(self.space.workflow.node_ids().flat_map(|node| self.of_mock(node)))
+    }
+
+    /// A field of a mock that the file names becomes a parameter, if the subject is the input.
+    pub fn name_choices(
+        &self,
+        parameters: &mut Vec<Parameter>,
+        yaml: &Yaml,
+        input: Option<&FieldPlace>,
+    ) -> Result<(), Problem> {
+        if !matches!(yaml.body, Body::Map(_) | Body::Null) {
+            let problem = Problem::error("this is not a map from parameter to choices").at(yaml.line);
+            return Err(problem.help("`everypath combine --show-choices` prints one to start from"));
+        }
+        let mut known: IndexMap<String, FieldPlace> =
+            parameters.iter().map(|parameter| (parameter.name.clone(), parameter.place.clone())).collect();
+        for place in self.all() {
+            let keys = place.keys(self.space.workflow);
+            for name in [Some(keys.join(".")), place.node.is_none().then(|| place.path.join("."))].into_iter().flatten()
+            {
+                known.entry(name).or_insert_with(|| place.clone());
+            }
+        }
+        for entry in yaml.entries() {
+            let Some(place) = known.get(entry.key.as_str()) else {
+                let problem = Problem::error(format!("there is no field `{}`", entry.key)).at(entry.line);
+                return Err(problem.help(suggest(&entry.key, known.keys())));
+            };
+            let is_new = parameters.iter().all(|parameter| parameter.place != *place);
+            parameters.extend(input.filter(|_| is_new).map(|input| Parameter::new(self.space, place.clone(), input)));
+            if let Some(parameter) = parameters.iter_mut().find(|parameter| parameter.place == *place) {
+                parameter.choices = read_choices(entry, parameter)?;
+            }
+        }
+        Ok(())
+    }
+}

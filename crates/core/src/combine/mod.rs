@@ -1,0 +1,30 @@
+//! Rows that combine the choices of a workflow's fields: n-wise, cartesian, random, or from suites.
+//!
+//! A [`ParameterModel`] holds the parameters, their choices and the constraints. `array` makes rows of
+//! choices by their numbers alone, and the rest gives them values, prints them, or completes them
+//! into cases.
+
+mod array;
+mod choice;
+mod choices_file;
+mod classes;
+mod complete;
+mod constraints;
+mod draw;
+mod fields;
+mod pairwise;
+mod parameter;
+mod parameter_model;
+mod place;
+mod random_text;
+mod request;
+mod rows;
+mod traced_conditions;
+
+pub use choice::plain_text;
+pub use choices_file::written_choices;
+pub use constraints::Ambiguous;
+pub use pairwise::Pairwise;
+pub use parameter_model::{ChoicesFile, ParameterModel, Selection};
+pub use request::{EcFeedRequest, Feedback, Request, is_undescribed, unknown_format};
+pub use rows::{Cell, Generator, Recipe, Rows, Tuples};

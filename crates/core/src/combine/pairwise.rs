@@ -1,0 +1,159 @@
+//! The `pairwise` goal: which pairs of choices a suite has, and cases for the others.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::array::{self, FREE, Level, Pin, Row};
+use super::complete::{Completer, Mocks};
+use super::constraints::Ambiguous;
+use super::parameter_model::ParameterModel;
+use super::rows::{Generator, Recipe};
+use crate::case::Setting;
+use crate::coverage::{Gap, GoalTally};
+use crate::engine;
+use crate::explore::{Unmet, Witness};
+use crate::solve::Obstacle;
+use crate::source::Problem;
+
+/// The steps that the searches for single pairs may take in all, and what each counts for at least.
+const MAX_STEPS: usize = 2_000_000;
+const STEPS_OF_A_SEARCH: usize = 100;
+/// A case takes on further pairs until so many have not fitted.
+const MAX_MISFITS: usize = 12;
+
+pub struct Pairwise {
+    /// Of the cases as they are.
+    pub tally: GoalTally,
+    /// Runs that have the pairs which the cases lack, each with its choices in words.
+    pub found: Vec<(Witness, Vec<String>)>,
+    /// The pairs that these lack too.
+    pub unmet: Vec<Gap>,
+}
+
+impl ParameterModel<'_> {
+    pub fn pairwise(&self, cases: &[Setting]) -> Result<Pairwise, Problem> {
+        if self.parameters.is_empty() {
+            return Ok(Pairwise { tally: GoalTally::new(0, Vec::new()), found: Vec::new(), unmet: Vec::new() });
+        }
+        let recipe = Recipe { generator: Generator::PAIRWISE, ambiguous: Ambiguous::Include, seed: 0 };
+        let cases: Vec<Setting> = cases.iter().map(|case| self.without_unused_mocks(case)).collect();
+        let space = self.space(self.constraints.iter(), recipe.ambiguous);
+        let audit =
+            space.and_then(|mut space| array::audit(&mut space, self.parameters.len().min(2), &self.levels_of(&cases)));
+        let audit = audit.map_err(|refusal| self.explain(refusal, recipe.ambiguous))?;
+
+        let mut hunt = Hunt {
+            model: self,
+            completer: Completer::new(self),
+            open: audit.missing.iter().cloned().collect(),
+            found: Vec::new(),
+        };
+        let witnesses: Vec<Witness> = self.complete(&self.rows(&recipe, &cases)?.rows).into_iter().flatten().collect();
+        let rows = self.levels_of(&witnesses.iter().map(|witness| witness.setting.clone()).collect::<Vec<_>>());
+        witnesses.into_iter().zip(rows).for_each(|(witness, row)| hunt.keep(witness, &row));
+        // A row's run may not have called one of its mocks.
+        let mut obstacles = FxHashMap::default();
+        for (at, pair) in audit.missing.iter().enumerate() {
+            if let Err(obstacle) = hunt.seek(pair, &audit.missing[at + 1..]) {
+                obstacles.insert(pair, Unmet::Unknown(obstacle));
+            }
+        }
+
+        obstacles.retain(|pair, _| hunt.open.contains(*pair));
+        let gap = |pair: &Vec<Pin>| Gap::new(self.in_words(pair.iter().copied()).join(" and "), obstacles.get(pair));
+        let tally = GoalTally::new(audit.covered, audit.missing.iter().map(gap).collect());
+        Ok(Pairwise {
+            tally: GoalTally { total: tally.total + audit.forbidden, infeasible: audit.forbidden, ..tally },
+            unmet: audit.missing.iter().filter(|pair| obstacles.contains_key(pair)).map(gap).collect(),
+            found: hunt.found,
+        })
+    }
+
+    /// A mock that the run never calls tests nothing.
+    fn without_unused_mocks(&self, case: &Setting) -> Setting {
+        let (workflow, mut case) = (self.space.workflow, case.clone());
+        if self.parameters.iter().any(|parameter| parameter.place.node.is_some()) {
+            let run = engine::run(workflow, &case);
+            case.mocks.retain(|id, _| run.calls.iter().any(|call| workflow[call.node].id == *id));
+        }
+        case
+    }
+
+    fn in_words(&self, pins: impl Iterator<Item = Pin>) -> Vec<String> {
+        let pins = pins.map(|(parameter, level)| (&self.parameters[parameter], usize::from(level)));
+        pins.map(|(parameter, level)| format!("{} is {}", parameter.name, parameter.choices[level].name)).collect()
+    }
+}
+
+/// Collects runs for the pairs that are open.
+struct Hunt<'m, 'w> {
+    model: &'m ParameterModel<'w>,
+    completer: Completer<'w>,
+    open: FxHashSet<Vec<Pin>>,
+    found: Vec<(Witness, Vec<String>)>,
+}
+
+impl Hunt<'_, '_> {
+    /// Keeps a run if its row has an open pair. A lone parameter's choices stand for pairs.
+    fn keep(&mut self, witness: Witness, row: &[Level]) {
+        let pins: Vec<Pin> = row.iter().copied().enumerate().filter(|&(_, level)| level != FREE).collect();
+        let before = self.open.len();
+        for (at, &pin) in pins.iter().enumerate() {
+            self.open.remove(&[pin][..]);
+            pins[at + 1..].iter().for_each(|&other| _ = self.open.remove(&[pin, other][..]));
+        }
+        if self.open.len() < before {
+            let varying = pins.into_iter().filter(|&(parameter, _)| self.model.parameters[parameter].choices.len() > 1);
+            self.found.push((witness, self.model.in_words(varying)));
+        }
+    }
+
+    /// Finds a run for `pair` if it is open, with as many of `others` as fit.
+    fn seek(&mut self, pair: &[Pin], others: &[Vec<Pin>]) -> Result<(), Obstacle> {
+        if !self.open.contains(pair) {
+            return Ok(());
+        }
+        let mut pins: BTreeMap<usize, Level> = pair.iter().copied().collect();
+        let (mut witness, mut row) = self.run_with(&pins)?;
+        let mut misfits = 0;
+        for other in others {
+            let agrees = other.iter().all(|(parameter, level)| pins.get(parameter).is_none_or(|own| own == level));
+            if !agrees || !self.open.contains(other) {
+                continue;
+            }
+            let more = pins.clone().into_iter().chain(other.iter().copied()).collect();
+            if other.iter().any(|&(parameter, level)| row[parameter] != level) {
+                match self.run_with(&more) {
+                    Ok(better) => (witness, row) = better,
+                    Err(_) if misfits == MAX_MISFITS => break,
+                    Err(_) => {
+                        misfits += 1;
+                        continue;
+                    }
+                }
+            }
+            pins = more;
+        }
+        self.keep(witness, &row);
+        Ok(())
+    }
+
+    fn run_with(&mut self, pins: &BTreeMap<usize, Level>) -> Result<(Witness, Row), Obstacle> {
+        self.completer.steps += STEPS_OF_A_SEARCH;
+        if self.completer.steps > MAX_STEPS {
+            return Err(Obstacle::Budget);
+        }
+        let wanted = pins.iter().map(|(&parameter, &level)| {
+            let parameter = &self.model.parameters[parameter];
+            (parameter, parameter.choices[usize::from(level)].includes(&parameter.term))
+        });
+        let witness = self.completer.run(wanted, Mocks::Required)?;
+        let row = self.model.levels_of(std::slice::from_ref(&witness.setting)).concat();
+        if pins.iter().all(|(&parameter, &level)| row[parameter] == level) {
+            Ok((witness, row))
+        } else {
+            Err(Obstacle::Other("no case was found to have both; a mock that fails has no output".into()))
+        }
+    }
+}

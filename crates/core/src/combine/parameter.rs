@@ -1,0 +1,92 @@
+//! A field that varies from row to row, with its choices.
+
+use std::sync::Arc;
+
+use super::choice::Choice;
+use super::place::{FieldPlace, places_in, schema_of, with_field};
+use crate::explore::SearchSpace;
+use crate::expr::{Kinds, Schema, Text, Value};
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// Its `keys`, joined by dots.
+    pub name: String,
+    /// Where it stands in a printed row.
+    pub(super) keys: Vec<Text>,
+    pub(super) place: FieldPlace,
+    pub(super) term: Value,
+    pub(super) schema: Arc<Schema>,
+    pub choices: Vec<Choice>,
+    /// The tests that cut its values into classes, as a list. `None` if each choice stands only for itself.
+    pub(super) cuts: Option<Value>,
+}
+
+impl Parameter {
+    /// Fields inside `subject` are named from there, and all others in full.
+    pub(super) fn new(space: &SearchSpace, place: FieldPlace, subject: &FieldPlace) -> Self {
+        let inside = subject.way_to(&place).filter(|keys| !keys.is_empty());
+        let keys = inside.map_or_else(|| place.keys(space.workflow), <[Text]>::to_vec);
+        let term = place.term(space);
+        let schema = schema_of(&term).unwrap_or_else(|| Schema::one_of(vec![term.clone()]).into());
+        Self { name: keys.join("."), keys, place, term, schema, choices: Vec::new(), cuts: None }
+    }
+
+    pub(super) fn allows(&self, value: &Value) -> bool {
+        if value.is_missing() { self.term.kinds().meets(Kinds::MISSING) } else { self.schema.allows(value) }
+    }
+
+    /// What the cuts make of a value. Values of one class give the same.
+    pub(super) fn class_of(&self, value: &Value) -> Option<Value> {
+        let whole = with_field(Value::Missing, &self.place.path, value.clone());
+        let results = self.cuts.as_ref()?.substitute(&mut |_, _| whole.clone());
+        Some(Value::list(results.parts().cloned().chain([value.is(Kinds::ABSENT)])))
+    }
+
+    /// Gives a function that says which choice a value is, lies in, or alone shares a class with.
+    pub(super) fn classifier(&self) -> impl Fn(&Value) -> Option<usize> {
+        let classes: Vec<_> = self.choices.iter().map(|choice| self.class_of(choice.value()?)).collect();
+        move |value| {
+            let exact = self.choices.iter().position(|choice| choice.value() == Some(value));
+            exact.or_else(|| self.choices.iter().position(|choice| choice.includes(value).is_true())).or_else(|| {
+                let class = Some(self.class_of(value)?);
+                let mut alike = (0..classes.len()).filter(|&at| classes[at] == class);
+                alike.next().filter(|_| alike.next().is_none())
+            })
+        }
+    }
+}
+
+/// The parameters that a term reads; `None` if it reads anything else as well.
+pub(super) fn scope_of(term: &Value, parameters: &[Parameter]) -> Option<Vec<usize>> {
+    let mut scope = Vec::new();
+    for place in places_in([term]) {
+        let overlaps =
+            |parameter: &Parameter| parameter.place.way_to(&place).or(place.way_to(&parameter.place)).is_some();
+        let known = scope.len();
+        scope.extend((0..parameters.len()).filter(|&at| overlaps(&parameters[at])));
+        if scope.len() == known {
+            return None;
+        }
+    }
+    scope.sort_unstable();
+    scope.dedup();
+    Some(scope)
+}
+
+/// What a term is when some parameters have these values.
+pub(super) fn evaluate_for<'a>(
+    term: &Value,
+    values: impl Iterator<Item = (&'a Parameter, &'a Value)> + Clone,
+) -> Value {
+    term.substitute(&mut |_, root| {
+        let node = FieldPlace::of(root).map(|place| place.node);
+        whole_of(values.clone().filter(|(parameter, _)| Some(parameter.place.node) == node))
+    })
+}
+
+/// The input or mock that has these values and nothing else.
+pub(super) fn whole_of<'a>(values: impl Iterator<Item = (&'a Parameter, &'a Value)>) -> Value {
+    values.fold(Value::empty_object(), |whole, (parameter, value)| {
+        with_field(whole, &parameter.place.path, value.clone())
+    })
+}

@@ -1,0 +1,145 @@
+//! Where in a case a parameter's value goes: a field of the input, or of one node's mock.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+use crate::case::Setting;
+use crate::explore::{AllowedData, SearchSpace};
+use crate::expr::{Encoding, Kinds, Op, Schema, TermForm, Text, Unit, Value, apply};
+use crate::workflow::{NodeId, Workflow};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FieldPlace {
+    /// `None` for the input.
+    pub node: Option<NodeId>,
+    pub path: Vec<Text>,
+}
+
+impl FieldPlace {
+    pub const INPUT: Self = Self { node: None, path: Vec::new() };
+
+    pub fn in_mock(node: NodeId, key: &str) -> Self {
+        Self { node: Some(node), path: vec![key.into()] }
+    }
+
+    pub fn child(&self, key: &Text) -> Self {
+        Self { node: self.node, path: self.path.iter().chain([key]).cloned().collect() }
+    }
+
+    /// The rest of the path of a place that is this one or lies inside it.
+    pub fn way_to<'a>(&self, inner: &'a FieldPlace) -> Option<&'a [Text]> {
+        inner.path.strip_prefix(&self.path[..]).filter(|_| self.node == inner.node)
+    }
+
+    /// The keys by which an expression reads it: `nodes`, `pay`, `status`.
+    pub fn keys(&self, workflow: &Workflow) -> Vec<Text> {
+        let home =
+            self.node.map_or_else(|| vec!["input".into()], |node| vec!["nodes".into(), workflow[node].id.clone()]);
+        [home, self.path.clone()].concat()
+    }
+
+    /// Its value, not chosen yet; for a mock, in the reply to the first call.
+    pub fn term(&self, space: &SearchSpace) -> Value {
+        self.within(self.node.map_or_else(|| space.input.clone(), |node| space.reply(node, 0, AllowedData::Usual)))
+    }
+
+    /// The place that a term stands for, if it is one.
+    pub fn of(term: &Value) -> Option<Self> {
+        let Value::Term(term) = term else { return None };
+        match &term.form {
+            TermForm::Root(SearchSpace::INPUT) => Some(Self::INPUT),
+            TermForm::Root(origin) => Some(Self { node: Some(SearchSpace::replier(*origin)?), path: Vec::new() }),
+            TermForm::Apply(Op::Field(key), operands) => Some(Self::of(&operands[0])?.child(key)),
+            _ => None,
+        }
+    }
+
+    /// Its part of a whole input or reply.
+    pub fn within(&self, whole: Value) -> Value {
+        self.path.iter().fold(whole, |value, key| value.field(key))
+    }
+
+    /// What a case has here, taking a node's first mock; `None` if the node has none.
+    pub fn value_in(&self, workflow: &Workflow, setting: &Setting) -> Option<Value> {
+        let whole = match self.node {
+            None => setting.input.clone(),
+            Some(node) => setting.mocks.get(&workflow[node].id)?.for_call(0)?.reply(),
+        };
+        Some(self.within(whole))
+    }
+}
+
+/// `whole` with `value` at the end of `path`. A `Missing` value takes the field away.
+pub fn with_field(whole: Value, path: &[Text], value: Value) -> Value {
+    let Some((key, rest)) = path.split_first() else {
+        return value;
+    };
+    let inner = with_field(whole.field(key), rest, value);
+    apply(&Op::With(key.clone()), &[whole, inner])
+}
+
+pub fn schema_of(term: &Value) -> Option<Arc<Schema>> {
+    match term {
+        Value::Term(term) => term.schema.clone(),
+        _ => None,
+    }
+}
+
+/// That a place has a value, said part by part and with what a text spells, which the solver follows exactly.
+pub fn has_value(place: &Value, value: &Value) -> Value {
+    match value {
+        _ if !place.is_term() => place.same(value),
+        Value::Object(fields) => {
+            let declared = schema_of(place);
+            let keys: IndexSet<_> =
+                fields.keys().chain(declared.iter().flat_map(|schema| schema.fields.keys())).collect();
+            let parts = keys.into_iter().map(|key| has_value(&place.field(key), &value.field(key)));
+            Value::all([place.is(Kinds::OBJECT)].into_iter().chain(parts))
+        }
+        Value::List(items) => {
+            let length = apply(&Op::Length, std::slice::from_ref(place)).same(&items.len().into());
+            let parts = items
+                .iter()
+                .enumerate()
+                .map(|(at, item)| has_value(&apply(&Op::Index, &[place.clone(), at.into()]), item));
+            Value::all([place.is(Kinds::LIST), length].into_iter().chain(parts))
+        }
+        Value::Text(_) => {
+            let encodings = [Encoding::Number, Encoding::Json].into_iter().chain(Unit::ALL.map(Encoding::Time));
+            let decoded = encodings.map(|encoding| (encoding, encoding.decode(value)));
+            let meanings = decoded.filter(|(_, meaning)| !meaning.kinds().within(Kinds::ABSENT));
+            let parts = meanings.map(|(encoding, meaning)| {
+                has_value(&apply(&Op::Decode(encoding), std::slice::from_ref(place)), &meaning)
+            });
+            Value::all([place.same(value)].into_iter().chain(parts))
+        }
+        _ => place.same(value),
+    }
+}
+
+/// Calls `visit` once on each term in `values`, and looks inside it if that gives `true`.
+pub fn visit_terms<'a>(values: impl IntoIterator<Item = &'a Value>, mut visit: impl FnMut(&'a Value) -> bool) {
+    let mut pending: Vec<&Value> = values.into_iter().collect();
+    pending.reverse();
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        let enter = match value {
+            Value::Term(term) => seen.insert(term.id) && visit(value),
+            _ => true,
+        };
+        if enter {
+            let first = pending.len();
+            pending.extend(value.parts());
+            pending[first..].reverse();
+        }
+    }
+}
+
+/// The places that some terms read, in order.
+pub fn places_in<'a>(values: impl IntoIterator<Item = &'a Value>) -> IndexSet<FieldPlace> {
+    let mut places = IndexSet::new();
+    visit_terms(values, |term| FieldPlace::of(term).map(|place| places.insert(place)).is_none());
+    places
+}

@@ -1,0 +1,80 @@
+//! Random texts that match a regular expression.
+
+use std::ops::RangeInclusive;
+
+use fastrand::Rng;
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use crate::expr::Pattern;
+
+/// How many times more than it must `*` or `+` may repeat.
+const MAX_EXTRA_REPEATS: u32 = 8;
+const PRINTABLE: RangeInclusive<char> = ' '..='~';
+
+#[derive(Clone, Debug)]
+pub struct RandomText {
+    pub source: String,
+    /// Anchored at both ends.
+    pub whole: Pattern,
+    tree: Hir,
+}
+
+impl RandomText {
+    pub fn new(source: &str) -> Result<Self, String> {
+        Pattern::new(source)?;
+        let whole = Pattern::new(&format!("^(?:{source})$"))?;
+        let tree = regex_syntax::parse(source).map_err(|error| error.to_string())?;
+        Ok(Self { source: source.to_owned(), whole, tree })
+    }
+
+    /// Anchors and word boundaries are passed over, so an odd pattern's text may not match it.
+    pub fn draw(&self, rng: &mut Rng) -> String {
+        let mut text = String::new();
+        spell(&self.tree, rng, &mut text);
+        text
+    }
+}
+
+fn spell(tree: &Hir, rng: &mut Rng, text: &mut String) {
+    match tree.kind() {
+        HirKind::Empty | HirKind::Look(_) => {}
+        HirKind::Literal(literal) => text.push_str(&String::from_utf8_lossy(&literal.0)),
+        HirKind::Class(Class::Unicode(class)) => {
+            text.extend(letter(class.iter().map(|range| range.start()..=range.end()).collect(), rng))
+        }
+        HirKind::Class(Class::Bytes(class)) => {
+            text.extend(letter(class.iter().map(|range| range.start().into()..=range.end().into()).collect(), rng));
+        }
+        HirKind::Repetition(repetition) => {
+            let most = repetition.max.unwrap_or(repetition.min.saturating_add(MAX_EXTRA_REPEATS));
+            (0..rng.u32(repetition.min..=most)).for_each(|_| spell(&repetition.sub, rng, text));
+        }
+        HirKind::Capture(capture) => spell(&capture.sub, rng, text),
+        HirKind::Concat(parts) => parts.iter().for_each(|part| spell(part, rng, text)),
+        HirKind::Alternation(options) => spell(&options[rng.u32(..options.len() as u32) as usize], rng, text),
+    }
+}
+
+/// Printable ASCII if the class has any, so that `\d` gives the digits that people expect.
+fn letter(ranges: Vec<RangeInclusive<char>>, rng: &mut Rng) -> Option<char> {
+    let ascii = ranges.iter().take_while(|range| range.start().is_ascii());
+    let printable: Vec<char> = PRINTABLE.filter(|letter| ascii.clone().any(|range| range.contains(letter))).collect();
+    rng.choice(printable).or_else(|| rng.choice(ranges).map(|range| rng.char(range)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drawn_texts_match_their_pattern() {
+        let mut rng = Rng::with_seed(0);
+        for source in [r"TR-\d{4}", r"^[a-z]+@(example|test)\.com$", r"[α-ω]{2,5}.?", r"(?i)ab*\w\s"] {
+            let spelling = RandomText::new(source).unwrap();
+            for _ in 0..50 {
+                let text = spelling.draw(&mut rng);
+                assert!(spelling.whole.occurs_in(&text), "{source}: {text}");
+            }
+        }
+    }
+}

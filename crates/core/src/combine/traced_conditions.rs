@@ -1,0 +1,108 @@
+//! Finds a workflow's conditions, each traced back to the input and the mocks that it reads.
+//!
+//! It runs the workflow on data that is not chosen, down each arm of each branch a few times. No
+//! solver is asked: a condition that no run can reach only adds a class.
+
+use rustc_hash::FxHashMap;
+
+use crate::engine::{Event, Machine, Probes, World};
+use crate::explore::{AllowedData, SearchSpace};
+use crate::expr::{Abandoned, Chooser, Failure, Kinds, Op, Time, Value, apply};
+use crate::workflow::{Action, NodeId, StepId};
+
+/// Different ways to an arm may bring different data to the conditions after it.
+const VISITS_OF_AN_ARM: usize = 3;
+const MAX_STEPS_OF_A_RUN: usize = 50_000;
+const MAX_STEPS: usize = 500_000;
+
+/// Each condition, with the node that tests it.
+pub fn conditions_of(space: &SearchSpace) -> Vec<(Option<NodeId>, Value)> {
+    let (workflow, probes) = (space.workflow, Probes::default());
+    let mut machine = Machine::new(workflow, &probes, space.input.clone(), space.setup.clone(), Time::default_clock());
+    let mut survey =
+        Survey { space, conditions: Vec::new(), visits: FxHashMap::default(), forced: None, untaken: Vec::new() };
+    let mut pending = vec![(machine.mark(), None)];
+    let mut budget = 0..MAX_STEPS;
+    while let Some((mark, arm)) = pending.pop() {
+        machine.rewind(&mark);
+        survey.forced = arm;
+        for _ in budget.by_ref().take(MAX_STEPS_OF_A_RUN) {
+            let is_branch = machine.next_step().is_some_and(|step| matches!(workflow[step].action, Action::Branch(_)));
+            let (before, known) = (is_branch.then(|| machine.mark()), machine.events().len());
+            let goes_on = matches!(machine.step(&mut survey), Ok(None));
+            survey.note_rules(&machine.events()[known..]);
+            let untaken = survey.untaken.drain(..).rev();
+            pending.extend(untaken.filter_map(|arm| Some((before.clone()?, Some(arm)))));
+            if !goes_on {
+                break;
+            }
+        }
+    }
+    survey.conditions
+}
+
+struct Survey<'w> {
+    space: &'w SearchSpace<'w>,
+    conditions: Vec<(Option<NodeId>, Value)>,
+    visits: FxHashMap<(StepId, usize), usize>,
+    /// The arm that the next branch takes.
+    forced: Option<usize>,
+    /// The other arms of the latest branch.
+    untaken: Vec<usize>,
+}
+
+impl Survey<'_> {
+    fn note_rules(&mut self, events: &[Event]) {
+        for event in events {
+            if let Event::Fired(fired) = event {
+                let node = Some(self.space.workflow[fired.table].node);
+                self.conditions.extend(fired.matches.iter().map(|(_, when)| (node, when.clone())));
+            }
+        }
+    }
+}
+
+impl World for Survey<'_> {
+    fn branch(&mut self, step: StepId, conditions: &[Value]) -> Result<usize, Abandoned> {
+        if let Some(arm) = self.forced.take() {
+            return Ok(arm);
+        }
+        let mut arms: Vec<usize> = (0..conditions.len()).filter(|&arm| conditions[arm] != Value::FALSE).collect();
+        arms.extend((!conditions.iter().any(Value::is_true)).then_some(conditions.len()));
+        if let [only] = arms[..] {
+            return Ok(only);
+        }
+        self.conditions.extend(conditions.iter().map(|condition| (self.space.workflow[step].node, condition.clone())));
+        arms.retain(|&arm| {
+            let visits = self.visits.entry((step, arm)).or_default();
+            *visits += 1;
+            *visits <= VISITS_OF_AN_ARM
+        });
+        let (first, others) = arms.split_first().ok_or(Abandoned)?;
+        self.untaken.extend(others);
+        Ok(*first)
+    }
+
+    fn reply(&mut self, node: NodeId, _: usize, _: &Value, _: Option<&Value>) -> Result<Value, Abandoned> {
+        Ok(self.space.reply(node, 0, AllowedData::Usual))
+    }
+}
+
+impl Chooser for Survey<'_> {
+    fn happens(&mut self, danger: &Value, _: &Failure) -> Result<bool, Abandoned> {
+        Ok(danger.is_true())
+    }
+
+    fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned> {
+        self.conditions.push((None, condition.clone()));
+        Ok(true)
+    }
+
+    /// Each list has one item, and the empty list is a class of its own.
+    fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned> {
+        let length = apply(&Op::Length, std::slice::from_ref(list));
+        let is_empty = Value::all([list.is(Kinds::LIST), length.same(&0.into())]);
+        self.conditions.push((None, is_empty));
+        Ok(Some(1))
+    }
+}

@@ -1,0 +1,216 @@
+//! The goals of `boundaries`: both sides of each threshold, each member of a list, and each operand
+//! of an `and` or an `or` deciding the result by itself, and each condition overruling a later one.
+
+use rustc_hash::FxHashSet;
+
+use super::value_spacing::{Samples, ValueSpacing, rounded_down};
+use super::wording;
+use super::written_expr::{ExprPart, ExprPlace, LogicalForm, WrittenExpr};
+use crate::expr::{Comparison, Expr, Kinds, Op, Value};
+use crate::workflow::Workflow;
+
+pub(super) struct Boundary {
+    /// To be watched for at the step of the written expression.
+    pub when: Expr,
+    pub words: String,
+}
+
+pub(super) struct Boundaries<'w> {
+    workflow: &'w Workflow,
+    samples: Samples,
+    /// A format may lower one written value several times.
+    worded: FxHashSet<String>,
+    /// What must hold for the part in hand to decide, and the boundaries found so far.
+    context: Vec<Expr>,
+    found: Vec<(Vec<Expr>, String)>,
+}
+
+impl<'w> Boundaries<'w> {
+    pub fn new(workflow: &'w Workflow) -> Self {
+        Self {
+            workflow,
+            samples: Samples::of(workflow),
+            worded: FxHashSet::default(),
+            context: Vec::new(),
+            found: Vec::new(),
+        }
+    }
+
+    pub fn of(&mut self, written: &WrittenExpr) -> Vec<Boundary> {
+        let workflow = self.workflow;
+        match written.spot {
+            ExprPlace::Value(_) => self.value(&written.whole()),
+            _ => self.condition(&written.whole().core(), None),
+        }
+        for (_, later) in written.overrules(workflow) {
+            if let Some((own, other)) = written.whole().plain().zip(ExprPart::of(&later.expr).plain()) {
+                let words = format!(
+                    "{} comes before {}",
+                    wording::claim(workflow, &own, true),
+                    wording::claim(workflow, &other, true)
+                );
+                self.add([own, other], words);
+            }
+        }
+        let (owner, hidden_by) = (written.owner(workflow), written.hidden_by(workflow));
+        let boundary = |(conditions, words): (Vec<Expr>, String)| {
+            let words = format!("{owner}: {words}");
+            let own = Expr::all(conditions);
+            let is_new = !matches!(written.spot, ExprPlace::Value(_)) || self.worded.insert(words.clone());
+            let earlier = written
+                .goes_before(workflow, &own)
+                .into_iter()
+                .chain(hidden_by.iter().copied())
+                .map(|condition| Some(ExprPart::of(condition).plain()?.fails()));
+            let earlier: Vec<Expr> = earlier.collect::<Option<_>>()?;
+            is_new.then(|| Boundary { when: Expr::all([own].into_iter().chain(earlier)), words })
+        };
+        std::mem::take(&mut self.found).into_iter().filter_map(boundary).collect()
+    }
+
+    fn add(&mut self, conditions: impl IntoIterator<Item = Expr>, words: String) {
+        self.found.push((conditions.into_iter().chain(self.context.iter().cloned()).collect(), words));
+    }
+
+    /// `decisive` is the truth with which the part settles the `and` or `or` that it is an operand of.
+    fn condition(&mut self, part: &ExprPart, decisive: Option<bool>) {
+        let own_goal = match part.shape() {
+            LogicalForm::Guard => return,
+            LogicalForm::Not(inner) => return self.condition(&inner, decisive.map(|truth| !truth)),
+            LogicalForm::Test if matches!(part.expr, Expr::Apply(Op::Compare(_), _)) => return self.threshold(part),
+            LogicalForm::Test => {
+                self.inner_thresholds(part);
+                decisive
+            }
+            LogicalForm::Joined { all, operands } => {
+                let written = operands.iter().filter(|operand| !matches!(operand.shape(), LogicalForm::Guard)).count();
+                self.operands(all, &operands, if written == 1 { decisive } else { Some(!all) });
+                // Where an operand settles it, the whole has that truth already.
+                decisive.filter(|truth| *truth == all && written > 1)
+            }
+        };
+        if let Some((truth, plain)) = own_goal.and_then(|truth| Some((truth, part.plain()?))) {
+            let words = wording::claim(self.workflow, &plain, truth);
+            self.add([if truth { plain } else { plain.fails() }], words);
+        }
+    }
+
+    fn operands(&mut self, all: bool, operands: &[ExprPart], decisive: Option<bool>) {
+        let neutral = |operand: &ExprPart| operand.plain().map(|plain| if all { plain } else { plain.fails() });
+        let Some(neutrals) = operands.iter().map(neutral).collect::<Option<Vec<_>>>() else { return };
+        // Members of a list exclude each other anyway, and a long list would make its goals quadratic.
+        let is_list = !all && operands.iter().all(|operand| operand.is_member_test(&operands[0]));
+        for (at, operand) in operands.iter().enumerate() {
+            // What comes after a test of presence cannot hold without it, and is not evaluated.
+            let is_presence = operand.tests_presence();
+            let others = neutrals
+                .iter()
+                .enumerate()
+                .filter(|(other, _)| !is_list && (*other < at || *other > at && !is_presence));
+            let depth = self.context.len();
+            self.context.extend(others.map(|(_, neutral)| neutral.clone()));
+            self.condition(operand, decisive);
+            self.context.truncate(depth);
+        }
+    }
+
+    /// A formula is a goal too, since the branch that leads to it may be met by a run that never uses its result.
+    fn value(&mut self, part: &ExprPart) {
+        self.inner_thresholds(part);
+        let formulas = part.applications(&|op| matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Divide));
+        let is_numeric =
+            |formula: &Expr| formula.children().iter().any(|side| matches!(side, Expr::Const(Value::Number(_))));
+        if let Some(formula) = formulas
+            .iter()
+            .filter_map(ExprPart::plain)
+            .find(|formula| is_numeric(formula) && self.samples.is_data(formula))
+        {
+            let words = format!("works out {}", wording::value(self.workflow, &formula));
+            self.add([formula.is(Kinds::NUMBER)], words);
+        }
+    }
+
+    fn inner_thresholds(&mut self, part: &ExprPart) {
+        for comparison in part.applications(&|op| matches!(op, Op::Compare(_))) {
+            if self.samples.is_threshold(&comparison) {
+                self.threshold(&comparison);
+            }
+        }
+    }
+
+    fn threshold(&mut self, part: &ExprPart) {
+        let Some(Expr::Apply(Op::Compare(comparison), mut sides)) = part.plain() else { return };
+        let mirrored = matches!(sides[0], Expr::Const(_));
+        sides.rotate_left(usize::from(mirrored));
+        let (comparison, subject, limit) =
+            (if mirrored { comparison.mirrored() } else { comparison }, &sides[0], &sides[1]);
+        let grain = self.samples.grain(subject, limit);
+        for side in [comparison, comparison.negated()] {
+            if let Some((conditions, words)) = self.nearest(subject, side, limit, &grain) {
+                self.add(conditions, format!("{} is {words}", wording::value(self.workflow, subject)));
+            }
+        }
+    }
+
+    /// That `subject` has the value nearest to `limit` among those on one side of it, and that value in words.
+    fn nearest(
+        &self,
+        subject: &Expr,
+        side: Comparison,
+        limit: &Expr,
+        grain: &ValueSpacing,
+    ) -> Option<(Vec<Expr>, String)> {
+        let (above, strict) = (
+            matches!(side, Comparison::Greater | Comparison::AtLeast),
+            matches!(side, Comparison::Greater | Comparison::Less),
+        );
+        let test = |comparison, limit: &Expr| subject.clone().compare(comparison, limit.clone());
+        let moved = |step: Value| {
+            Expr::apply(if above { Op::Add } else { Op::Subtract }, [limit.clone(), step.into()]).folded()
+        };
+        let words = |expr: &Expr| wording::value(self.workflow, expr);
+        let exactly =
+            |value: &Expr| (vec![test(Comparison::AtLeast, value), test(Comparison::AtMost, value)], words(value));
+        let near = format!(
+            "{} {}",
+            if !strict {
+                "at"
+            } else if above {
+                "just over"
+            } else {
+                "just under"
+            },
+            words(limit)
+        );
+        let constant = if let Expr::Const(value) = limit { value.as_number() } else { None };
+        Some(match grain {
+            ValueSpacing::Members(members) => {
+                let limit = constant?;
+                let beside = members.iter().filter(|member| side.accepts(member.cmp(&&limit)));
+                exactly(&(*if above { beside.min() } else { beside.max() }?).into())
+            }
+            ValueSpacing::Steps(step) => {
+                let far = moved(if strict { *step } else { rounded_down(*step) }.into());
+                let on_grid = constant.and_then(|limit| limit.checked_rem(*step)).is_some_and(|rest| rest.is_zero());
+                (
+                    vec![test(side, limit), test(side.negated(), &far)],
+                    if on_grid && strict {
+                        words(&far)
+                    } else if on_grid {
+                        words(limit)
+                    } else {
+                        near
+                    },
+                )
+            }
+            ValueSpacing::Smooth(step) if strict => {
+                let (conditions, value) = exactly(&moved(step.clone()));
+                (conditions, if matches!(limit, Expr::Const(_)) { value } else { near })
+            }
+            ValueSpacing::Unordered if strict => {
+                (vec![test(side, limit)], format!("{} {}", if above { "after" } else { "before" }, words(limit)))
+            }
+            _ => exactly(limit),
+        })
+    }
+}

@@ -1,0 +1,129 @@
+//! Counting the goals that runs meet, and saying of each other goal whether any run could.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::{GoalKind, Goals};
+use crate::engine::Run;
+use crate::explore::{self, Goal, PathId, PathLimits, Reach, Route, SearchSpace, Unmet};
+use crate::expr::Text;
+use crate::source::Line;
+use crate::workflow::Workflow;
+
+/// With more paths than this, they are not counted.
+const MAX_PATHS: usize = 10_000;
+
+pub type Coverage = IndexMap<GoalKind, GoalTally>;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct GoalTally {
+    /// The sum of the next four.
+    pub total: usize,
+    pub covered: usize,
+    pub uncovered: usize,
+    pub infeasible: usize,
+    pub unknown: usize,
+    /// If not, there are more goals than were counted, and `uncovered` is only a lower bound.
+    pub complete: bool,
+    /// Each goal that is not covered.
+    pub gaps: Vec<Gap>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Gap {
+    pub goal: Text,
+    pub state: GapState,
+    /// Which conditions clash, or why it is unknown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<Text>,
+    pub line: Line,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GapState {
+    Uncovered,
+    Infeasible,
+    Unknown,
+}
+
+impl Gap {
+    pub fn new(goal: impl Into<Text>, unmet: Option<&Unmet>) -> Self {
+        let (state, reason) = match unmet {
+            None => (GapState::Uncovered, None),
+            Some(Unmet::Infeasible(clash)) => (GapState::Infeasible, Some(clash.to_string())),
+            Some(Unmet::Unknown(obstacle)) => (GapState::Unknown, Some(obstacle.to_string())),
+        };
+        Self { goal: goal.into(), state, reason, node: None, line: 0 }
+    }
+
+    pub fn of_goal(workflow: &Workflow, goals: &Goals, goal: Goal, unmet: Option<&Unmet>) -> Self {
+        let listed = &goals.list[&goal];
+        Self {
+            node: Some(workflow[listed.node].id.clone()),
+            line: listed.line,
+            ..Self::new(listed.words.clone(), unmet)
+        }
+    }
+
+    pub fn of_path(workflow: &Workflow, path: &explore::Path) -> Self {
+        let unmet = match &path.reach {
+            Reach::Witness(_) | Reach::Taken => None,
+            Reach::Infeasible(clash) => Some(Unmet::Infeasible(clash.clone())),
+            Reach::Unknown(obstacle) => Some(Unmet::Unknown(obstacle.clone())),
+        };
+        Self::new(path.route.words(workflow), unmet.as_ref())
+    }
+}
+
+impl GoalTally {
+    pub fn new(covered: usize, gaps: Vec<Gap>) -> Self {
+        let count = |state| gaps.iter().filter(|gap| gap.state == state).count();
+        let [uncovered, infeasible, unknown] =
+            [GapState::Uncovered, GapState::Infeasible, GapState::Unknown].map(count);
+        Self { total: covered + gaps.len(), covered, uncovered, infeasible, unknown, complete: true, gaps }
+    }
+
+    /// Of the goals that are not infeasible. An unknown one counts against it.
+    pub fn percent(&self) -> f64 {
+        match self.total - self.infeasible {
+            0 => 100.0,
+            possible => 100.0 * self.covered as f64 / possible as f64,
+        }
+    }
+}
+
+/// The tally of each of `kinds` that is among `goals`, or is paths. The runs must have watched `goals.probes`.
+pub fn measure(workflow: &Workflow, goals: &Goals, kinds: &[GoalKind], runs: &[&Run]) -> Coverage {
+    let space = SearchSpace::of(workflow);
+    let met: FxHashSet<Goal> = runs.iter().flat_map(|run| Goal::met_by(run)).collect();
+    let missed: Vec<Goal> = goals.list.keys().filter(|goal| !met.contains(goal)).copied().collect();
+    let unmet: rustc_hash::FxHashMap<Goal, Unmet> =
+        explore::cover(&space, &goals.probes, &missed).unmet.into_iter().collect();
+    let tally = |kind: GoalKind| {
+        let covered = goals.list.iter().filter(|(goal, listed)| listed.kind == kind && met.contains(goal)).count();
+        let own = missed.iter().filter(|goal| goals.list[*goal].kind == kind);
+        GoalTally::new(covered, own.map(|goal| Gap::of_goal(workflow, goals, *goal, unmet.get(goal))).collect())
+    };
+    let counted = kinds.iter().filter(|kind| !matches!(kind, GoalKind::Pairwise | GoalKind::Mutants));
+    counted.map(|&kind| (kind, if kind == GoalKind::Paths { paths(&space, runs) } else { tally(kind) })).collect()
+}
+
+fn paths(space: &SearchSpace, runs: &[&Run]) -> GoalTally {
+    let workflow = space.workflow;
+    let taken: FxHashSet<PathId> =
+        runs.iter().filter(|run| run.status().is_some()).map(|run| Route::of(run).id(workflow)).collect();
+    let too_many = explore::most_paths(space).is_some_and(|most| most > 1e3 * MAX_PATHS as f64);
+    let count = if too_many { MAX_PATHS / 10 } else { MAX_PATHS };
+    let mut listing = explore::all_paths_or_a_page(space, PathLimits { count, listed: 0, ..PathLimits::default() });
+    if !listing.is_complete() {
+        let (covered, total) = (taken.len(), listing.found.max(taken.len()));
+        return GoalTally { total, uncovered: total - covered, complete: false, ..GoalTally::new(covered, Vec::new()) };
+    }
+    let covered: FxHashSet<usize> = listing.credit(workflow, runs.iter().copied()).into_iter().flatten().collect();
+    let missed = listing.paths.iter().enumerate().filter(|(at, _)| !covered.contains(at));
+    GoalTally::new(covered.len(), missed.map(|(_, path)| Gap::of_path(workflow, path)).collect())
+}

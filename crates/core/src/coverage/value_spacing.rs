@@ -1,0 +1,180 @@
+//! How far apart the values of an expression lie, which says where the two sides of a threshold are.
+//!
+//! Every step is run once on terms, nearest the start first and whatever its conditions, so that
+//! each slot holds a sample of what it can hold.
+
+use rust_decimal::{MathematicalOps, RoundingStrategy};
+
+use super::ExprPart;
+use crate::explore::{AllowedData, SearchSpace};
+use crate::expr::{Concrete, Expr, Function, Kinds, Number, Op, Time, Unit, Value, apply, evaluate};
+use crate::workflow::{Action, Policy, StepId, Workflow};
+
+/// A sample that grows past this size is not kept.
+const MAX_SIZE: u32 = 5_000;
+/// A step that has no end as a decimal, such as a twelfth, is rounded up to so many places.
+const STEP_PLACES: u32 = 9;
+const CENT: Number = Number::from_parts(1, 0, 0, false, 2);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ValueSpacing {
+    /// It takes only these numbers.
+    Members(Vec<Number>),
+    /// It moves in these steps.
+    Steps(Number),
+    /// It can take any value; this is the step that people think in.
+    Smooth(Value),
+    /// It is no number and no time.
+    Unordered,
+}
+
+pub struct Samples(Vec<Value>);
+
+impl Samples {
+    pub fn of(workflow: &Workflow) -> Self {
+        let space = SearchSpace::of(workflow);
+        let mut samples = Self(vec![space.input.clone(), space.setup.clone(), Time::default_clock().into()]);
+        samples.0.resize(workflow.slots.len(), Value::Missing);
+        let depths = space.graph.distances_from([workflow.start], |_| true);
+        let mut order: Vec<_> = (0..workflow.steps.len()).map(StepId).collect();
+        order.sort_by_key(|step| depths[step.0]);
+        let open = Function::new("either", Kinds::BOOL, |_| Value::TRUE);
+        let either = apply(&Op::Call(open), std::slice::from_ref(&space.input));
+        for step in order {
+            let written = match &workflow[step].action {
+                Action::Assign(values) => values.iter().map(|(slot, value)| (*slot, samples.value(value))).collect(),
+                Action::Call { node, into, .. } => vec![(*into, space.reply(*node, 0, AllowedData::Usual))],
+                Action::Each(each) => vec![(each.item, apply(&Op::Index, &[samples.value(&each.items), 0.into()]))],
+                Action::Table { table, into } if workflow[*table].policy != Policy::All => {
+                    let arms =
+                        workflow[*table].rules.iter().flat_map(|rule| [either.clone(), samples.value(&rule.then)]);
+                    vec![(*into, apply(&Op::Select, &arms.chain([Value::Null]).collect::<Vec<_>>()))]
+                }
+                _ => Vec::new(),
+            };
+            for (slot, value) in written {
+                let old = &mut samples.0[slot.0 as usize];
+                let is_huge = matches!(&value, Value::Term(term) if term.size > MAX_SIZE);
+                if !is_huge && (!value.is_concrete() || old.is_concrete() && !value.kinds().within(Kinds::ABSENT)) {
+                    *old = value;
+                }
+            }
+        }
+        samples
+    }
+
+    fn value(&self, expr: &Expr) -> Value {
+        evaluate(expr, &self.0, &mut Concrete).unwrap_or_default()
+    }
+
+    /// Whether it depends on the input or a mock, as a format's own counters do not.
+    pub fn is_data(&self, expr: &Expr) -> bool {
+        self.value(expr).is_term()
+    }
+
+    /// Whether a comparison inside a value is of data with a constant, as those that people write are.
+    pub fn is_threshold(&self, comparison: &ExprPart) -> bool {
+        let has_limit = comparison.children().any(|side| matches!(side.bare().expr, Expr::Const(_)));
+        has_limit && comparison.plain().is_some_and(|plain| self.is_data(&plain))
+    }
+
+    /// Of `subject`, where it is compared with `limit`.
+    pub fn grain(&self, subject: &Expr, limit: &Expr) -> ValueSpacing {
+        let (subject, limit) = (self.value(subject), self.value(limit));
+        let known = [&limit, &subject]
+            .map(Value::kinds)
+            .into_iter()
+            .map(|kinds| kinds & !Kinds::ABSENT)
+            .find(|kinds| kinds.each().count() == 1);
+        match known.unwrap_or(Kinds::NUMBER) {
+            Kinds::NUMBER => {}
+            Kinds::MONTHS => return ValueSpacing::Smooth(Time::new(Unit::Months, 1).into()),
+            Kinds::DATE => return ValueSpacing::Smooth(Time::new(Unit::Duration, Unit::Date.step()).into()),
+            kind if kind.within(Kinds::TIME) => {
+                let seconds = if counts_days(&subject) { Unit::Date.step() } else { Number::ONE };
+                return ValueSpacing::Smooth(Time::new(Unit::Duration, seconds).into());
+            }
+            _ => return ValueSpacing::Unordered,
+        }
+        if let Some(members) = members(&subject).filter(|_| subject.is_term() && !limit.is_term()) {
+            return ValueSpacing::Members(members);
+        }
+        let whole = limit.as_number().is_none_or(|limit| limit.is_integer());
+        let steps = [Some(&subject), Some(&limit).filter(|limit| limit.is_term())].into_iter().flatten().map(step);
+        match steps.collect::<Option<Vec<_>>>().and_then(|steps| steps.into_iter().reduce(common_step)) {
+            Some(step) if !step.is_zero() => ValueSpacing::Steps(step),
+            // Where nothing is declared, a whole threshold is as a rule one of a count.
+            _ if whole && !is_declared(&subject) => ValueSpacing::Smooth(1.into()),
+            _ => ValueSpacing::Smooth(
+                limit.as_number().map_or(CENT, |limit| Number::new(1, limit.normalize().scale().max(2))).into(),
+            ),
+        }
+    }
+}
+
+/// The values that a term chooses among, or else the term.
+fn choices(value: &Value) -> Vec<&Value> {
+    match value.as_application() {
+        Some((Op::OrNull, [inner])) => choices(inner),
+        Some((Op::Select, arms)) => arms.iter().skip(1).step_by(2).chain(arms.last()).flat_map(choices).collect(),
+        _ if value.kinds().within(Kinds::ABSENT) => Vec::new(),
+        _ => vec![value],
+    }
+}
+
+fn members(value: &Value) -> Option<Vec<Number>> {
+    let own = |choice: &Value| match choice {
+        Value::Term(term) => {
+            Some(term.schema.as_ref()?.members.as_ref()?.iter().filter_map(Value::as_number).collect())
+        }
+        _ => Some(Vec::from_iter(choice.as_number())),
+    };
+    Some(choices(value).into_iter().map(own).collect::<Option<Vec<Vec<_>>>>()?.concat())
+}
+
+/// `None` if it moves smoothly.
+fn step(value: &Value) -> Option<Number> {
+    let own = |choice: &Value| match (choice, choice.as_application()) {
+        (Value::Term(term), _) if term.schema.is_some() => term.schema.as_ref()?.step,
+        (_, Some((Op::Length | Op::Round(_), [_]))) => Some(Number::ONE),
+        (_, Some((Op::Round(_), [_, Value::Number(places)]))) => Number::TEN.checked_powi((-*places).try_into().ok()?),
+        (_, Some((Op::Get(part), _))) if part != "seconds" => Some(Number::ONE),
+        (_, Some((Op::Add | Op::Subtract | Op::Modulo | Op::Remainder, operands))) => {
+            operands.iter().filter(|operand| operand.is_term()).map(step).reduce(|a, b| Some(common_step(a?, b?)))?
+        }
+        (_, Some((Op::Multiply, [Value::Number(factor), other] | [other, Value::Number(factor)]))) => {
+            step(other)?.checked_mul(factor.abs())
+        }
+        (_, Some((Op::Divide, [other, Value::Number(divisor)]))) => step(other)?
+            .checked_div(divisor.abs())
+            .map(|step| step.round_dp_with_strategy(STEP_PLACES, RoundingStrategy::AwayFromZero)),
+        _ => choice.as_number().map(|number| if number.is_integer() { Number::ONE } else { CENT }),
+    };
+    choices(value).into_iter().map(own).reduce(|a, b| Some(common_step(a?, b?)))?
+}
+
+/// A step as it would be if it had been rounded down, so that it surely stops short of the next value.
+pub(super) fn rounded_down(step: Number) -> Number {
+    if step.scale() == STEP_PLACES { step - Number::new(1, STEP_PLACES) } else { step }
+}
+
+fn common_step(mut a: Number, mut b: Number) -> Number {
+    while let Some(rest) = a.checked_rem(b) {
+        (a, b) = (b, rest);
+    }
+    a
+}
+
+fn is_declared(value: &Value) -> bool {
+    choices(value).into_iter().any(|choice| match choice {
+        Value::Term(term) if term.schema.is_some() => term.kinds.within(Kinds::NUMBER | Kinds::ABSENT),
+        _ => choice.parts().any(is_declared),
+    })
+}
+
+fn counts_days(value: &Value) -> bool {
+    let is_date = |side: &Value| side.kinds() & !Kinds::ABSENT == Kinds::DATE;
+    choices(value)
+        .into_iter()
+        .any(|choice| matches!(choice.as_application(), Some((Op::Subtract, sides)) if sides.iter().all(is_date)))
+}

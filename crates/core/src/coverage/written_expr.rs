@@ -1,0 +1,238 @@
+//! The expressions that a user wrote, as against those that a format adds, and their logical shape.
+
+use crate::expr::{Expr, Kinds, Op, Text};
+use crate::source::Line;
+use crate::workflow::{Action, NodeId, StepId, TableId, Workflow};
+
+/// Inlining names stops past this many parts, and the expression then counts as one opaque test.
+const MAX_PARTS: usize = 2_000;
+
+/// Where an expression stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExprPlace {
+    Arm(usize),
+    Rule(TableId, usize),
+    /// Among [`Action::exprs`].
+    Value(usize),
+}
+
+pub struct WrittenExpr<'w> {
+    pub step: StepId,
+    pub spot: ExprPlace,
+    pub node: NodeId,
+    pub line: Line,
+    pub expr: &'w Expr,
+}
+
+impl<'w> WrittenExpr<'w> {
+    /// Every written condition, and every value that a node computes, sends or returns.
+    pub fn all(workflow: &'w Workflow) -> Vec<Self> {
+        let mut all = Vec::new();
+        for (at, step) in workflow.steps.iter().enumerate() {
+            let Some(node) = step.node.filter(|node| !workflow[*node].borrowed) else { continue };
+            let mut add = |spot, line, expr| all.push(Self { step: StepId(at), spot, node, line, expr });
+            match &step.action {
+                Action::Branch(arms) => {
+                    let written = arms.iter().map(|arm| &arm.when).enumerate().filter(|(_, when)| when.text.is_some());
+                    written.for_each(|(arm, when)| add(ExprPlace::Arm(arm), when.line, &when.expr));
+                }
+                Action::Table { table, .. } => {
+                    let rules = workflow[*table].rules.iter().enumerate();
+                    rules
+                        .for_each(|(index, rule)| add(ExprPlace::Rule(*table, index), rule.when.line, &rule.when.expr));
+                }
+                action @ (Action::Assign(_) | Action::End { .. }) => {
+                    action
+                        .exprs()
+                        .into_iter()
+                        .enumerate()
+                        .for_each(|(index, expr)| add(ExprPlace::Value(index), workflow[node].line, expr));
+                }
+                Action::Call { input, .. } => add(ExprPlace::Value(0), workflow[node].line, input),
+                _ => {}
+            }
+        }
+        all
+    }
+
+    /// The name of its node, or of its table and rule.
+    pub fn owner(&self, workflow: &Workflow) -> String {
+        match self.spot {
+            ExprPlace::Rule(table, rule) => {
+                format!("{}, rule {}", workflow[table].name, workflow[table].rules[rule].id)
+            }
+            _ => workflow[self.node].name.to_string(),
+        }
+    }
+
+    pub fn whole(&self) -> ExprPart<'w> {
+        ExprPart::of(self.expr)
+    }
+}
+
+/// A part of a written expression.
+#[derive(Clone)]
+pub struct ExprPart<'w> {
+    pub expr: &'w Expr,
+    /// Which of [`Expr::children`] to take at each level to get here.
+    pub address: Vec<usize>,
+    names: Vec<(&'w Text, ExprPart<'w>)>,
+}
+
+pub enum LogicalForm<'w> {
+    /// An `and` if `all`, and else an `or`.
+    Joined {
+        all: bool,
+        operands: Vec<ExprPart<'w>>,
+    },
+    Not(ExprPart<'w>),
+    /// A test of a value's type, which a language puts before the test that was written.
+    Guard,
+    Test,
+}
+
+impl<'w> ExprPart<'w> {
+    pub fn of(expr: &'w Expr) -> Self {
+        Self { expr, address: Vec::new(), names: Vec::new() }
+    }
+
+    /// Whether this and `other` test one subject for being a constant, as the members of a list do.
+    pub fn is_member_test(&self, other: &ExprPart) -> bool {
+        match [self.expr, other.expr] {
+            [Expr::Apply(Op::Equal | Op::Same, own), Expr::Apply(_, other)] => {
+                matches!(own.last(), Some(Expr::Const(_))) && own.first() == other.first()
+            }
+            _ => false,
+        }
+    }
+
+    pub fn tests_presence(&self) -> bool {
+        let is_absence = |kinds: Kinds| kinds.meets(Kinds::ABSENT) && kinds.within(Kinds::ABSENT | Kinds::TIME);
+        matches!(self.expr, Expr::Apply(Op::Is(kinds), _) if is_absence(*kinds) || is_absence(!*kinds))
+    }
+
+    pub fn child(&self, index: usize) -> Self {
+        let mut names = self.names.clone();
+        if let (Expr::Let(name, _), 1) = (self.expr, index) {
+            names.push((name, self.child(0)));
+        }
+        Self { expr: self.expr.children()[index], address: [&self.address[..], &[index]].concat(), names }
+    }
+
+    pub fn children(&self) -> impl Iterator<Item = Self> {
+        (0..self.expr.children().len()).map(|index| self.child(index))
+    }
+
+    /// What is left without names, the checks that raise errors, and what is only done with unusual data.
+    pub fn bare(self) -> Self {
+        let part = self.unchecked();
+        match part.expr {
+            Expr::If(parts) if matches!(parts[0], Expr::Apply(Op::Usually, _)) => part.child(1).bare(),
+
+            _ => part,
+        }
+    }
+
+    /// What is left without names and the checks that raise errors.
+    fn unchecked(self) -> Self {
+        match self.expr {
+            Expr::Let(..) => self.child(1).unchecked(),
+            Expr::If(parts) if matches!(parts[0], Expr::Apply(Op::WellTyped, _)) => self.child(1).unchecked(),
+            Expr::If(parts) if matches!(parts[2], Expr::Fail(_)) => self.child(1).unchecked(),
+            Expr::If(parts) if matches!(parts[1], Expr::Fail(_)) => self.child(2).unchecked(),
+            Expr::Name(name) if let Some((_, value)) = self.names.iter().rfind(|(own, _)| *own == name) => {
+                value.clone().unchecked()
+            }
+            _ => self,
+        }
+    }
+
+    /// [`ExprPart::bare`], for a condition.
+    pub fn core(self) -> Self {
+        let bare = self.bare();
+        match bare.expr {
+            Expr::Apply(Op::Is(Kinds::TRUE), operands) if !operands[0].is_brief() => bare.child(0).core(),
+            Expr::Apply(Op::And | Op::Or, operands) if operands.len() == 1 => bare.child(0).core(),
+            _ => bare,
+        }
+    }
+
+    /// Of a [`ExprPart::core`].
+    pub fn shape(&self) -> LogicalForm<'w> {
+        let tests_type = |part: &ExprPart| {
+            let Expr::Apply(Op::Is(kinds), _) = part.expr else { return false };
+            !part.tests_presence() && ![Kinds::TRUE, !Kinds::TRUE, Kinds::FALSE].contains(kinds)
+        };
+        // A language's truthiness or coercion goes through the types that one value can have.
+        let is_by_type = |operand: ExprPart| {
+            tests_type(&operand)
+                || matches!(operand.expr, Expr::Apply(Op::And, parts) if parts.len() > 1 && tests_type(&operand.child(0).core()))
+        };
+        let opens_with_a_tag =
+            || matches!(self.child(0).bare().expr, Expr::Apply(Op::Is(_), _)) && !self.child(0).bare().tests_presence();
+        match self.expr {
+            Expr::Apply(Op::And, operands)
+                if matches!(operands.first(), Some(Expr::Apply(Op::Is(Kinds::DATE_TIME), _))) =>
+            {
+                LogicalForm::Guard
+            }
+            Expr::Apply(Op::Or, parts)
+                if parts.len() > 1 && opens_with_a_tag() && self.children().map(Self::core).any(is_by_type) =>
+            {
+                LogicalForm::Test
+            }
+            Expr::Apply(op @ (Op::And | Op::Or), _) => {
+                LogicalForm::Joined { all: *op == Op::And, operands: self.children().map(Self::core).collect() }
+            }
+            Expr::Apply(Op::Not, _) => LogicalForm::Not(self.child(0).core()),
+            Expr::Apply(Op::Is(kinds), _) if *kinds == !Kinds::TRUE => LogicalForm::Not(self.child(0).core()),
+            Expr::Const(_) => LogicalForm::Guard,
+            _ if tests_type(self) => LogicalForm::Guard,
+            _ => LogicalForm::Test,
+        }
+    }
+
+    /// The same value wherever the original raises no error, in an expression that stands alone and never raises one.
+    /// `None` if it goes through a list, or is too large.
+    pub fn plain(&self) -> Option<Expr> {
+        self.plain_within(&Self::bare, &mut (0..MAX_PARTS))
+    }
+
+    /// The same for any data, where [`ExprPart::plain`] is right only for the data that an expression usually gets.
+    pub fn exact(&self) -> Option<Expr> {
+        self.plain_within(&Self::unchecked, &mut (0..MAX_PARTS))
+    }
+
+    fn plain_within(&self, strip: &dyn Fn(Self) -> Self, budget: &mut std::ops::Range<usize>) -> Option<Expr> {
+        let bare = strip(self.clone());
+        budget.next()?;
+        if bare.expr.is_brief() && bare.names.is_empty() {
+            return Some(bare.expr.clone());
+        }
+        let mut children = bare.children().map(|child| child.plain_within(strip, budget));
+        Some(match bare.expr {
+            Expr::Loop(_) | Expr::Name(_) | Expr::Let(..) => return None,
+            _ if bare.expr.has_fallback() => return None,
+            Expr::Fail(_) => Expr::NULL,
+            Expr::Const(_) | Expr::Slot(_) => bare.expr.clone(),
+            Expr::List(_) => Expr::List(children.collect::<Option<_>>()?),
+            Expr::Object(fields) => {
+                Expr::object(fields.iter().map(|(key, _)| key).zip(children.collect::<Option<Vec<_>>>()?))
+            }
+            Expr::Apply(op, _) => Expr::Apply(op.clone(), children.collect::<Option<_>>()?),
+            Expr::If(_) => Expr::when(children.next()??, children.next()??, children.next()??),
+        })
+    }
+
+    /// This part and those inside it that apply a `wanted` operation, other than in checks that raise errors.
+    pub fn applications(&self, wanted: &dyn Fn(&Op) -> bool) -> Vec<Self> {
+        let (mut pending, mut found, mut seen) = (vec![self.clone()], Vec::new(), rustc_hash::FxHashSet::default());
+        while let Some(part) = pending.pop().map(Self::bare) {
+            if !matches!(part.expr, Expr::Fail(_)) && !part.expr.is_brief() && seen.insert(part.address.clone()) {
+                pending.extend(part.children().collect::<Vec<_>>().into_iter().rev());
+                found.extend(matches!(part.expr, Expr::Apply(op, _) if wanted(op)).then_some(part));
+            }
+        }
+        found
+    }
+}

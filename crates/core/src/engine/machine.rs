@@ -1,0 +1,482 @@
+//! The step function, which both running a case and exploring paths use.
+
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::schedule::{Holds, MAX_TOKENS, Schedule, Scope, Token};
+use super::size_meter::SizeMeter;
+use super::table::{Evaluated, Remembered};
+use super::{Call, Ending, Event, FiredRules, Probes, Run, RunFailure, World};
+use crate::expr::{Abandoned, Concrete, Expr, Failure, Slot, Stop, Time, Value, evaluate};
+use crate::workflow::{Action, Cause, GateId, Graph, NodeId, RunStatus, Status, StepId, TableId, Workflow};
+
+/// A run in progress. It can be wound back to a [`Mark`], which is how a search backtracks.
+pub struct Machine<'w> {
+    pub(super) workflow: &'w Workflow,
+    probes: &'w Probes,
+    pub(super) schedule: Schedule,
+    pub(super) slots: Vec<Value>,
+    counts: Vec<Counts>,
+    /// The visits to each node within each item, while items run side by side.
+    passes: FxHashMap<(NodeId, u32), u32>,
+    pub(super) events: Vec<Event>,
+    /// Kept only once a mark has been taken.
+    undo: Option<Vec<Undo>>,
+    tables: FxHashMap<TableId, Remembered>,
+    pub(super) graph: Option<Graph>,
+    conditions: Vec<Value>,
+    scales: SizeMeter,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    calls: u32,
+    /// The visits within one item, and that item.
+    passes: u32,
+    item: u32,
+}
+
+enum Undo {
+    Slot(Slot, Value),
+    Counts(NodeId, Counts),
+    Pass(NodeId, u32),
+}
+
+#[derive(Clone)]
+pub struct Mark {
+    schedule: Schedule,
+    events: usize,
+    undo: usize,
+}
+
+/// What becomes of the running token after its step.
+pub(super) enum Then {
+    Next,
+    Goto(StepId),
+    /// It waits somewhere in the schedule.
+    Parked,
+    Fail(Arc<RunFailure>),
+    End(Ending),
+}
+
+impl<'w> Machine<'w> {
+    pub fn new(workflow: &'w Workflow, probes: &'w Probes, input: Value, setup: Value, clock: Time) -> Self {
+        let mut slots = Vec::with_capacity(workflow.slots.len());
+        slots.extend([input, setup, clock.into()]);
+        slots.resize(workflow.slots.len(), Value::Missing);
+        let mut schedule = Schedule::default();
+        schedule.ready.push_back(Token::at(workflow.start));
+        Self {
+            workflow,
+            probes,
+            schedule,
+            slots,
+            counts: vec![Counts::default(); workflow.nodes.len()],
+            passes: FxHashMap::default(),
+            events: Vec::with_capacity(64),
+            undo: None,
+            tables: FxHashMap::default(),
+            graph: None,
+            conditions: Vec::new(),
+            scales: SizeMeter::default(),
+        }
+    }
+
+    /// Makes this the middle of some run, by moving its one token to `step`.
+    pub fn jump_to(&mut self, step: StepId) {
+        self.schedule.ready[0].at = step;
+    }
+
+    pub fn mark(&mut self) -> Mark {
+        Mark {
+            schedule: self.schedule.clone(),
+            events: self.events.len(),
+            undo: self.undo.get_or_insert_default().len(),
+        }
+    }
+
+    pub fn rewind(&mut self, mark: &Mark) {
+        self.schedule.clone_from(&mark.schedule);
+        self.events.truncate(mark.events);
+        for undo in self.undo.get_or_insert_default().drain(mark.undo..).rev() {
+            match undo {
+                Undo::Slot(slot, value) => self.slots[slot.0 as usize] = value,
+                Undo::Counts(node, counts) => self.counts[node.0] = counts,
+                Undo::Pass(node, item) => *self.passes.entry((node, item)).or_insert(1) -= 1,
+            }
+        }
+    }
+
+    /// How many changes have been made, for [`Machine::earlier_values`].
+    pub fn changes(&self) -> usize {
+        self.undo.as_ref().map_or(0, Vec::len)
+    }
+
+    /// Each slot that has been set since there were so many changes, with what it held then.
+    pub fn earlier_values(&self, changes: usize) -> std::collections::BTreeMap<Slot, Value> {
+        let undone = self.undo.iter().flat_map(|undo| undo[changes..].iter().rev());
+        undone
+            .filter_map(|undo| if let Undo::Slot(slot, value) = undo { Some((*slot, value.clone())) } else { None })
+            .collect()
+    }
+
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// The latest error that a handler has taken.
+    pub fn latest_failure(&self) -> Option<&RunFailure> {
+        self.schedule.failure.as_deref()
+    }
+
+    pub fn slots(&self) -> &[Value] {
+        &self.slots
+    }
+
+    pub fn run(&self, ending: Ending) -> Run {
+        Run::from_events(self.workflow, &self.events, ending)
+    }
+
+    /// The step that runs next, unless a waiting token has to be woken first.
+    pub fn next_step(&self) -> Option<StepId> {
+        self.schedule.ready.front().map(|token| token.at)
+    }
+
+    /// Whether the running token is in a loop over items, past the first.
+    pub fn in_later_item(&self) -> bool {
+        self.schedule.ready.front().is_some_and(|token| token.later_item)
+    }
+
+    /// The steps of the tokens that will move by themselves, the running one first.
+    pub fn positions(&self) -> impl Iterator<Item = StepId> {
+        let moving = self.schedule.tokens().count() - self.schedule.scopes.len();
+        self.schedule.tokens().take(moving).map(|token| token.at)
+    }
+
+    /// How many tokens there are, with those that wait for a scope to close.
+    pub fn token_count(&self) -> usize {
+        self.schedule.tokens().count()
+    }
+
+    /// How many tokens have been cancelled so far.
+    pub fn cancelled_count(&self) -> usize {
+        self.schedule.cancelled
+    }
+
+    /// Hashes where the tokens are, and gives the values that they and open loops hold.
+    pub fn hash_control(&self, hasher: &mut impl Hasher) -> Vec<Value> {
+        self.schedule.describe(hasher)
+    }
+
+    /// Runs one step, and gives the run's ending once it has one.
+    pub fn step(&mut self, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
+        let ending = self.move_a_token(world)?;
+        if let Some(next) = self.schedule.ready.front() {
+            self.load_slots_of(next.scope);
+        }
+        Ok(ending)
+    }
+
+    fn move_a_token(&mut self, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
+        let Some(mut token) = self.schedule.ready.front().cloned() else {
+            return self.wake(world);
+        };
+        self.watch(token.at);
+        let then = match self.act(&mut token, world) {
+            Ok(then) => then,
+            Err(Stop::Abandoned) => return Err(Abandoned),
+            Err(Stop::Failed(failure)) => {
+                self.schedule.ready.pop_front();
+                return Ok(self.fail_in_data(token, *failure));
+            }
+        };
+        self.schedule.ready.pop_front();
+        match then {
+            Then::Next => self.advance(token, world),
+            Then::Goto(at) => {
+                self.schedule.ready.push_front(Token { at, ..token });
+                Ok(None)
+            }
+            Then::Parked => {
+                if world.merges_tokens() {
+                    self.schedule.merge_tokens(self.workflow);
+                }
+                Ok(None)
+            }
+            Then::Fail(failure) => Ok(self.fail(token, failure, false)),
+            Then::End(ending) => Ok(Some(ending)),
+        }
+    }
+
+    fn watch(&mut self, step: StepId) {
+        for index in self.probes.at(step, &self.slots) {
+            let value = evaluate(&self.probes.list[index].when, &self.slots, &mut Concrete)
+                .map_or(Value::FALSE, |value| value.holds());
+            if value != Value::FALSE {
+                self.events.push(Event::Probed(index, value));
+            }
+        }
+    }
+
+    /// Does the step of `token`, which stays first in line meanwhile.
+    fn act(&mut self, token: &mut Token, world: &mut dyn World) -> Result<Then, Stop> {
+        let step = &self.workflow[token.at];
+        if matches!(step.action, Action::Wait(_) | Action::Work { .. })
+            && let Some(then) = self.suspend_item(token, world)?
+        {
+            return Ok(then);
+        }
+        match &step.action {
+            Action::Pass => {}
+            Action::Enter { node, input } => {
+                self.leave(token, Status::Success, Value::Missing);
+                let pass = self.count_pass(*node, token.item);
+                let input = evaluate(input, &self.slots, world);
+                token.visit = Some(self.events.len());
+                self.events.push(Event::Entered {
+                    node: *node,
+                    input: input.as_ref().cloned().unwrap_or_default(),
+                    pass,
+                    item: token.item,
+                });
+                input?;
+            }
+            Action::Leave { status, output } => {
+                let output = evaluate(output, &self.slots, world)?;
+                self.leave(token, *status, output);
+            }
+            Action::Take(outcome) => self.events.push(Event::Took { outcome: *outcome, later_item: token.later_item }),
+            Action::Assign(values) => {
+                let results = values
+                    .iter()
+                    .map(|(_, value)| evaluate(value, &self.slots, world))
+                    .collect::<Result<Vec<_>, _>>()?;
+                values.iter().zip(results).try_for_each(|((slot, _), value)| self.store(*slot, value))?;
+            }
+            Action::Branch(arms) => {
+                self.conditions.clear();
+                Expr::evaluate_in_turn(
+                    arms.iter().map(|arm| &arm.when.expr),
+                    &self.slots,
+                    world,
+                    &mut self.conditions,
+                )?;
+                if let Some(arm) = arms.get(world.branch(token.at, &self.conditions)?) {
+                    return Ok(Then::Goto(arm.next));
+                }
+            }
+            Action::Call { node, input, into, again } => {
+                let input = evaluate(input, &self.slots, world)?;
+                let retried =
+                    evaluate(again, &self.slots, world)?.is_true().then(|| self.slots[into.0 as usize].clone());
+                let number = token.call.take().map_or_else(|| self.count_call(*node), |call| call as usize);
+                let reply = world.reply(*node, number, &input, retried.as_ref())?;
+                self.set(*into, reply.clone());
+                self.events.push(Event::Called(Call { node: *node, number, input, reply }));
+            }
+            Action::Table { table: id, into } => {
+                let table = &self.workflow[*id];
+                let evaluated = match self.undo {
+                    Some(_) => self.tables.entry(*id).or_insert_with(|| Remembered::new(table)).evaluate(
+                        table,
+                        &self.slots,
+                        world,
+                    )?,
+                    None => Evaluated::of(table, &self.slots, world)?,
+                };
+                evaluated.check_overlap(table, world)?;
+                self.events.push(Event::Fired(FiredRules { table: *id, matches: evaluated.matches }));
+                self.store(*into, evaluated.result)?;
+            }
+            Action::Fork(starts) => {
+                if self.schedule.has_too_many_tokens() {
+                    return Err(Stop::past_limit(format!("the run has more than {MAX_TOKENS} parallel branches")));
+                }
+                self.schedule.ready.extend(starts.iter().map(|&at| Token { at, visit: None, ..token.clone() }))
+            }
+            Action::Join { gate, .. } => {
+                self.schedule.waiting.push(token.clone());
+                let ports = self.workflow[*gate].ports;
+                match self.open_gate(*gate, token.scope, ports) {
+                    Some(through) => *token = through,
+                    None => return Ok(Then::Parked),
+                }
+            }
+            Action::Scope { body } => {
+                self.open_scope(token, Holds::Body);
+                return Ok(Then::Goto(*body));
+            }
+            Action::Each(each) => {
+                let list = evaluate(&each.items, &self.slots, world)?;
+                return Ok(self.start_items(token, each, &list, world)?);
+            }
+            Action::Wait(length) => {
+                let length = evaluate(length, &self.slots, world)?;
+                return Ok(self.wait(token, &length, world));
+            }
+            Action::Work { node, pace } => return Ok(self.work(token, *node, *pace, world)?),
+            Action::Await(_) => {
+                self.schedule.waiting.push(token.clone());
+                return Ok(Then::Parked);
+            }
+            Action::Interrupt => {
+                self.schedule.ready.pop_front();
+                self.schedule.cancel(token.scope);
+                self.schedule.ready.push_front(token.clone());
+            }
+            Action::Raise { error, message, cause } => {
+                let (error, message) = (evaluate(error, &self.slots, world)?, evaluate(message, &self.slots, world)?);
+                return Ok(Then::Fail(RunFailure { node: step.node, error, message, cause: *cause }.into()));
+            }
+            Action::Reraise => {
+                let [error, message] =
+                    ["error", "message"].map(|key| self.slots[Workflow::ERROR.0 as usize].field(key));
+                let again = |failure: &RunFailure| Then::Fail(RunFailure { error, message, ..*failure }.into());
+                return Ok(self.schedule.failure.as_deref().map_or(Then::Next, again));
+            }
+            Action::End { status, output } => {
+                let output = evaluate(output, &self.slots, world)?;
+                self.leave(token, Status::Success, output.clone());
+                return Ok(Then::End(Ending::Finished { status: *status, output, failure: None }));
+            }
+        }
+        Ok(Then::Next)
+    }
+
+    /// Sets a slot to a value that the workflow has computed, which may have grown past the limits.
+    fn store(&mut self, slot: Slot, value: Value) -> Result<(), Stop> {
+        self.scales.admit(&value, &mut self.schedule.built_bytes)?;
+        self.set(slot, value);
+        Ok(())
+    }
+
+    pub fn set(&mut self, slot: Slot, value: Value) {
+        let old = std::mem::replace(&mut self.slots[slot.0 as usize], value);
+        if let Some(undo) = &mut self.undo {
+            undo.push(Undo::Slot(slot, old));
+        }
+    }
+
+    fn counts_mut(&mut self, node: NodeId) -> &mut Counts {
+        if let Some(undo) = &mut self.undo {
+            undo.push(Undo::Counts(node, self.counts[node.0]));
+        }
+        &mut self.counts[node.0]
+    }
+
+    pub(super) fn calls_of(&self, node: NodeId) -> usize {
+        self.counts[node.0].calls as usize
+    }
+
+    /// Gives the number of the new call, counted from 0.
+    pub(super) fn count_call(&mut self, node: NodeId) -> usize {
+        self.counts_mut(node).calls += 1;
+        self.calls_of(node) - 1
+    }
+
+    /// Gives the number of the new visit within its item, counted from 1.
+    fn count_pass(&mut self, node: NodeId, item: u32) -> u32 {
+        if item != 0 && self.schedule.has_instances() {
+            self.undo.iter_mut().for_each(|undo| undo.push(Undo::Pass(node, item)));
+            return *self.passes.entry((node, item)).and_modify(|passes| *passes += 1).or_insert(1);
+        }
+        let counts = self.counts_mut(node);
+        counts.passes = if counts.item == item { counts.passes + 1 } else { 1 };
+        counts.item = item;
+        counts.passes
+    }
+
+    fn leave(&mut self, token: &mut Token, status: Status, output: Value) {
+        if let Some(visit) = token.visit.take() {
+            self.events.push(Event::Left { visit, status, output });
+        }
+    }
+
+    /// The one token that goes on, if enough ports have one.
+    pub(super) fn open_gate(&mut self, gate: GateId, scope: u32, needed: usize) -> Option<Token> {
+        let mut tokens = self.schedule.open_gate(self.workflow, gate, scope, needed)?;
+        let through = tokens.pop();
+        tokens.iter_mut().for_each(|token| self.leave(token, Status::Success, Value::Missing));
+        through
+    }
+
+    /// Parks `token` as the opener of a new scope, and makes it the scope's first token.
+    pub(super) fn open_scope(&mut self, token: &mut Token, holds: Holds) {
+        self.schedule.scopes_opened += 1;
+        let (id, opener) = (self.schedule.scopes_opened, token.clone());
+        (token.scope, token.visit) = (id, None);
+        self.schedule.scopes.push(Scope { id, opener, holds });
+    }
+
+    /// Moves a token past its step. If it ends there, so may its scope, or the run.
+    pub(super) fn advance(&mut self, mut token: Token, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
+        loop {
+            if let Some(at) = self.workflow[token.at].next {
+                self.schedule.ready.push_front(Token { at, ..token });
+                return Ok(None);
+            }
+            self.leave(&mut token, Status::Success, Value::Missing);
+            if !self.schedule.is_empty(token.scope) {
+                return Ok(None);
+            }
+            let Some(Scope { opener, holds, .. }) = self.schedule.close(token.scope) else {
+                return match evaluate(&self.workflow.output, &self.slots, world) {
+                    Ok(output) => Ok(Some(Ending::Finished { status: RunStatus::Success, output, failure: None })),
+                    Err(Stop::Failed(failure)) => Ok(self.fail_in_data(token, Failure { fatal: true, ..*failure })),
+                    Err(Stop::Abandoned) => Err(Abandoned),
+                };
+            };
+            token = opener;
+            match self.after_scope(&mut token, holds, world)? {
+                Then::Goto(at) => {
+                    self.schedule.ready.push_front(Token { at, ..token });
+                    return Ok(None);
+                }
+                Then::Parked => return Ok(None),
+                _ => {}
+            }
+        }
+    }
+
+    fn fail_in_data(&mut self, token: Token, failure: Failure) -> Option<Ending> {
+        let Failure { error, message, fatal, is_timeout } = failure;
+        let cause = if is_timeout { Cause::TimeLimit } else { Cause::Crash };
+        let failure = RunFailure { node: self.workflow[token.at].node, error, message, cause };
+        self.fail(token, failure.into(), fatal)
+    }
+
+    /// Hands a failure outwards until a handler takes it. Gives the run's ending if none does.
+    fn fail(&mut self, mut token: Token, failure: Arc<RunFailure>, fatal: bool) -> Option<Ending> {
+        loop {
+            if let Some(at) = self.workflow[token.at].on_error.filter(|_| !fatal) {
+                self.set(
+                    Workflow::ERROR,
+                    Value::object([("error", failure.error.clone()), ("message", failure.message.clone())]),
+                );
+                self.schedule.failure = Some(failure);
+                self.schedule.ready.push_front(Token { at, ..token });
+                return None;
+            }
+            self.leave(&mut token, Status::Failed, Value::Missing);
+            self.schedule.cancel(token.scope);
+            let mut closed = self.schedule.close(token.scope);
+            if let Some(Scope { opener, holds: Holds::Instance { .. }, .. }) = &closed {
+                // One item's failure ends those that run beside it.
+                self.schedule.cancel(opener.scope);
+                closed = self.schedule.close(opener.scope);
+            }
+            match closed {
+                Some(scope) => token = scope.opener,
+                None => {
+                    return Some(Ending::Finished {
+                        status: RunStatus::Failed,
+                        output: evaluate(&self.workflow.failed_output, &self.slots, &mut Concrete).unwrap_or_default(),
+                        failure: Some(Arc::unwrap_or_clone(failure)),
+                    });
+                }
+            }
+        }
+    }
+}

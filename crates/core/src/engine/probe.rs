@@ -1,0 +1,52 @@
+//! Conditions that a run is watched for.
+
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::expr::{Expr, Value};
+use crate::workflow::{RuleIndex, StepId};
+
+/// A condition that is watched for, each time that a token is about to run a step.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub step: StepId,
+    pub when: Expr,
+}
+
+#[derive(Debug, Default)]
+pub struct Probes {
+    pub list: Vec<Probe>,
+    by_step: FxHashMap<StepId, (Vec<usize>, OnceLock<RuleIndex>)>,
+}
+
+impl Probes {
+    /// Adds a probe, and gives its index.
+    pub fn add(&mut self, probe: Probe) -> usize {
+        let (indexes, rule_index) = self.by_step.entry(probe.step).or_default();
+        indexes.push(self.list.len());
+        rule_index.take();
+        self.list.push(probe);
+        self.list.len() - 1
+    }
+
+    /// The indexes of those probes of a step that may hold with these slots.
+    pub fn at(&self, step: StepId, slots: &[Value]) -> impl Iterator<Item = usize> {
+        self.sifted(step)
+            .into_iter()
+            .flat_map(|(indexes, rule_index)| rule_index.candidates(slots).map(|at| indexes[at]))
+    }
+
+    /// The indexes of those probes of a step that may hold together with `condition`.
+    pub fn compatible_with(&self, step: StepId, condition: &Expr) -> impl Iterator<Item = usize> {
+        self.sifted(step)
+            .into_iter()
+            .flat_map(|(indexes, rule_index)| rule_index.compatible_with(condition).map(|at| indexes[at]))
+    }
+
+    fn sifted(&self, step: StepId) -> Option<(&[usize], &RuleIndex)> {
+        let (indexes, rule_index) = self.by_step.get(&step)?;
+        let conditions = || indexes.iter().map(|index| &self.list[*index].when).collect::<Vec<_>>();
+        Some((indexes, rule_index.get_or_init(|| RuleIndex::of(&conditions()))))
+    }
+}

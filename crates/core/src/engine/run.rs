@@ -1,0 +1,269 @@
+//! What happened in a run: the events that the machine appends, and the [`Run`] that is read from them.
+
+use std::sync::Arc;
+
+use crate::expr::Value;
+use crate::workflow::{Cause, NodeId, OutcomeId, Policy, Role, RunStatus, Status, TableId, Workflow};
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// `pass` counts the visits to the node, from 1, within the current item of a loop over items. `item` tells
+    /// the items of a run apart, and is 0 outside such a loop.
+    Entered {
+        node: NodeId,
+        input: Value,
+        pass: u32,
+        item: u32,
+    },
+    /// `visit` is the position of its `Entered` event.
+    Left {
+        visit: usize,
+        status: Status,
+        output: Value,
+    },
+    Called(Call),
+    /// `later_item`: inside a loop over items, past the first.
+    Took {
+        outcome: OutcomeId,
+        later_item: bool,
+    },
+    Fired(FiredRules),
+    /// A search has left open how long this call of a node takes, and the call has begun.
+    Began(NodeId, usize),
+    /// That call has taken its time.
+    Worked(NodeId, usize),
+    /// So many seconds have passed while such a call was under way.
+    TimePassed(Value),
+    /// The probe with this index was reached, and its condition had this value.
+    Probed(usize, Value),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Visit {
+    pub node: NodeId,
+    pub status: Status,
+    pub input: Value,
+    pub output: Value,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub node: NodeId,
+    /// Which of the node's mocks it has used, counted from 0.
+    pub number: usize,
+    pub input: Value,
+    /// `Missing` for a node that needs no mock and had none.
+    pub reply: Value,
+}
+
+impl Call {
+    /// Whether an expected effect can stand for it.
+    pub fn is_effect(&self, workflow: &Workflow) -> bool {
+        !workflow.loose_matching || self.reply.field("status").as_str() != Some("failed")
+    }
+}
+
+/// One evaluation of a table.
+#[derive(Clone, Debug)]
+pub struct FiredRules {
+    pub table: TableId,
+    /// The rules that match or may match, in order, each with the condition on which it does.
+    pub matches: Arc<[(usize, Value)]>,
+}
+
+impl FiredRules {
+    /// The condition on which no rule matches a table that has no default, which then gives null.
+    pub fn gives_null(&self, workflow: &Workflow) -> Value {
+        if !workflow[self.table].lacks_a_default() {
+            return Value::FALSE;
+        }
+        Value::any(self.matches.iter().map(|(_, when)| when.clone())).fails()
+    }
+
+    /// The condition on which a rule fires.
+    pub fn fires(&self, workflow: &Workflow, rule: usize) -> Value {
+        Value::all(self.needed_for(workflow, rule).map(|(_, condition)| condition))
+    }
+
+    /// The earlier rules that must not match for a rule to fire, and then the rule itself, each with that condition.
+    pub fn needed_for(&self, workflow: &Workflow, rule: usize) -> impl Iterator<Item = (usize, Value)> {
+        let table = &workflow[self.table];
+        let when = |rule: usize| {
+            self.matches
+                .binary_search_by_key(&rule, |(rule, _)| *rule)
+                .map_or(Value::FALSE, |at| self.matches[at].1.clone())
+        };
+        let earlier = table
+            .rule_index()
+            .overlapping(rule)
+            .take_while(move |other| *other < rule && table.policy == Policy::First);
+        earlier.map(move |other| (other, when(other).fails())).chain([(rule, when(rule))])
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    /// `failure` is the error that ended it, if one did.
+    Finished { status: RunStatus, output: Value, failure: Option<RunFailure> },
+    /// The node was reached, and there is no mock for this call of it (counted from 0).
+    Unmocked { node: NodeId, call: usize },
+    /// The node was to run for real, and could not.
+    Refused { node: NodeId, reason: String },
+    /// Tokens wait at this node for one another.
+    Stuck { node: Option<NodeId> },
+    /// It was stopped at the limit of steps.
+    Endless { node: Option<NodeId> },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunFailure {
+    /// Where the error was first raised.
+    pub node: Option<NodeId>,
+    pub error: Value,
+    pub message: Value,
+    pub cause: Cause,
+}
+
+impl RunFailure {
+    /// Its message, or else its name.
+    pub fn in_words(&self) -> &str {
+        self.message.as_str().or(self.error.as_str()).unwrap_or_default().trim_end_matches('.')
+    }
+
+    /// Whether the workflow did not mean to end so.
+    pub fn is_accident(&self) -> bool {
+        self.cause != Cause::Intended
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub ending: Ending,
+    /// The trace: in the order in which the nodes were entered, without borrowed ones.
+    pub visits: Vec<Visit>,
+    /// The positions in `visits` of those that ended, in the order in which they did.
+    pub completions: Vec<usize>,
+    pub calls: Vec<Call>,
+    /// Every outcome taken, in order.
+    pub outcomes: Vec<OutcomeId>,
+    /// Those of them that make up its path.
+    pub path: Vec<OutcomeId>,
+    pub tables: Vec<FiredRules>,
+    /// Each probe reached whose condition was not surely false, with that condition.
+    pub probes: Vec<(usize, Value)>,
+}
+
+impl Run {
+    pub fn from_events(workflow: &Workflow, events: &[Event], ending: Ending) -> Self {
+        let mut run = Self {
+            ending,
+            visits: Vec::new(),
+            completions: Vec::new(),
+            calls: Vec::new(),
+            outcomes: Vec::new(),
+            path: Vec::new(),
+            tables: Vec::new(),
+            probes: Vec::new(),
+        };
+        let mut entered_at = Vec::new();
+        for (position, event) in events.iter().enumerate() {
+            match event {
+                Event::Entered { node, .. } if workflow[*node].borrowed => {}
+                Event::Entered { node, input, .. } => {
+                    entered_at.push(position);
+                    run.visits.push(Visit {
+                        node: *node,
+                        status: Status::Cancelled,
+                        input: input.clone(),
+                        output: Value::Missing,
+                    });
+                }
+                Event::Left { visit, status, output } => {
+                    if let Ok(at) = entered_at.binary_search(visit) {
+                        (run.visits[at].status, run.visits[at].output) = (*status, output.clone());
+                        run.completions.push(at);
+                    }
+                }
+                Event::Called(call) => run.calls.push(call.clone()),
+                Event::Took { outcome, .. } => {
+                    run.outcomes.push(*outcome);
+                    run.path.extend(event.path_outcome(workflow));
+                }
+                Event::Fired(fired) => run.tables.push(fired.clone()),
+                Event::Probed(probe, value) => run.probes.push((*probe, value.clone())),
+                Event::Began(..) | Event::Worked(..) | Event::TimePassed(_) => {}
+            }
+        }
+        run
+    }
+
+    /// `None` if the run did not finish. One that is stuck has failed.
+    pub fn status(&self) -> Option<RunStatus> {
+        self.ending.status()
+    }
+
+    pub fn output(&self) -> &Value {
+        match &self.ending {
+            Ending::Finished { output, .. } => output,
+            _ => &Value::Missing,
+        }
+    }
+
+    pub fn failure(&self) -> Option<&RunFailure> {
+        self.ending.failure()
+    }
+
+    pub fn last_visit(&self, node: NodeId) -> Option<&Visit> {
+        self.visits.iter().rfind(|visit| visit.node == node)
+    }
+}
+
+impl Ending {
+    pub fn status(&self) -> Option<RunStatus> {
+        match self {
+            Self::Finished { status, .. } => Some(*status),
+            Self::Stuck { .. } => Some(RunStatus::Failed),
+            _ => None,
+        }
+    }
+
+    /// Whether the workflow itself has broken the run.
+    pub fn is_crash(&self) -> bool {
+        matches!(self, Self::Stuck { .. }) || self.failure().is_some_and(|failure| failure.cause == Cause::Crash)
+    }
+
+    /// How the workflow has broken the run, if it has: `the join "All ready" waits for ever`.
+    pub fn crash_in_words(&self, workflow: &Workflow) -> Option<String> {
+        let name = self.broken_at().map_or("", |node| &workflow[node].name);
+        match self.failure() {
+            _ if !self.is_crash() => None,
+            Some(failure) => Some(format!("the run crashes at \"{name}\" ({})", failure.in_words())),
+            None => Some(format!("the join \"{name}\" waits for ever")),
+        }
+    }
+
+    /// Where the run failed or is stuck.
+    pub fn broken_at(&self) -> Option<NodeId> {
+        match self {
+            Self::Stuck { node } => *node,
+            _ => self.failure()?.node,
+        }
+    }
+
+    pub fn failure(&self) -> Option<&RunFailure> {
+        match self {
+            Self::Finished { failure, .. } => failure.as_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl Event {
+    /// The outcome that this event adds to the run's path, if any.
+    pub fn path_outcome(&self, workflow: &Workflow) -> Option<OutcomeId> {
+        let Self::Took { outcome, later_item: false } = *self else {
+            return None;
+        };
+        (workflow[outcome].role != Role::Retry && !workflow[workflow[outcome].node].borrowed).then_some(outcome)
+    }
+}

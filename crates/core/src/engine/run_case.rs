@@ -1,0 +1,124 @@
+//! Running a case: the world in which every reply comes from a mock.
+
+use super::{Ending, Event, Machine, Probes, Run, WorkTime, World};
+use crate::case::Setting;
+use crate::expr::{Abandoned, Chooser, Failure, Time, Value};
+use crate::workflow::{Mockable, NodeId, StepId, Workflow};
+
+/// How many steps a run may take before it counts as endless.
+const MAX_STEPS: usize = 1_000_000;
+
+/// Stands between a node and its mock, so that a mock marked `actual` can be answered for real.
+pub trait OutsideCalls {
+    /// The reply to use, given the mock's; or why there can be none.
+    fn answer(&mut self, node: NodeId, input: &Value, mock: Value) -> Result<Value, String>;
+}
+
+/// Runs a workflow on mocks alone. Nothing leaves the process.
+pub fn run(workflow: &Workflow, setting: &Setting) -> Run {
+    run_with(workflow, setting, &Probes::default(), None)
+}
+
+/// The same, but endless after `steps`.
+pub fn run_for(workflow: &Workflow, setting: &Setting, steps: usize) -> Run {
+    let probes = Probes::default();
+    let (machine, ending) = play(workflow, setting, &probes, None, steps.min(MAX_STEPS), |_| {});
+    machine.run(ending)
+}
+
+pub fn run_with(
+    workflow: &Workflow,
+    setting: &Setting,
+    probes: &Probes,
+    outside: Option<&mut dyn OutsideCalls>,
+) -> Run {
+    let (machine, ending) = play(workflow, setting, probes, outside, MAX_STEPS, |_| {});
+    machine.run(ending)
+}
+
+/// Runs a workflow on mocks alone, showing the machine to `observe` before each step, and gives every event.
+pub fn follow(workflow: &Workflow, setting: &Setting, observe: impl FnMut(&Machine)) -> (Vec<Event>, Ending) {
+    let probes = Probes::default();
+    let (machine, ending) = play(workflow, setting, &probes, None, MAX_STEPS, observe);
+    (machine.events().to_vec(), ending)
+}
+
+fn play<'w>(
+    workflow: &'w Workflow,
+    setting: &Setting,
+    probes: &'w Probes,
+    outside: Option<&mut dyn OutsideCalls>,
+    steps: usize,
+    mut observe: impl FnMut(&Machine),
+) -> (Machine<'w>, Ending) {
+    let clock = setting.clock.unwrap_or_else(Time::default_clock);
+    let mut machine = Machine::new(workflow, probes, setting.input.clone(), setting.setup.clone(), clock);
+    let mut world = Mocked { workflow, setting, outside, stopped: None, is_timed: setting.is_timed(workflow) };
+    for _ in 0..steps {
+        observe(&machine);
+        match machine.step(&mut world) {
+            Ok(None) => {}
+            Ok(Some(ending)) => return (machine, ending),
+            Err(Abandoned) => break,
+        }
+    }
+    let node = machine.next_step().and_then(|step| workflow[step].node);
+    (machine, world.stopped.unwrap_or(Ending::Endless { node }))
+}
+
+struct Mocked<'a, 'o> {
+    workflow: &'a Workflow,
+    setting: &'a Setting,
+    outside: Option<&'o mut dyn OutsideCalls>,
+    stopped: Option<Ending>,
+    is_timed: bool,
+}
+
+impl Chooser for Mocked<'_, '_> {
+    fn happens(&mut self, danger: &Value, _: &Failure) -> Result<bool, Abandoned> {
+        Ok(danger.is_true())
+    }
+
+    fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned> {
+        Ok(list.as_list().map(<[Value]>::len))
+    }
+
+    fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned> {
+        Ok(condition.is_true())
+    }
+}
+
+impl World for Mocked<'_, '_> {
+    fn branch(&mut self, _: StepId, conditions: &[Value]) -> Result<usize, Abandoned> {
+        Ok(conditions.iter().position(Value::is_true).unwrap_or(conditions.len()))
+    }
+
+    fn is_timed(&mut self) -> Result<bool, Abandoned> {
+        Ok(self.is_timed)
+    }
+
+    fn duration(&mut self, node: NodeId, call: usize, _: bool) -> Result<WorkTime, Abandoned> {
+        if !self.is_timed {
+            return Ok(WorkTime::NoTime);
+        }
+        Ok(WorkTime::Seconds(self.setting.seconds_of(&self.workflow[node].id, call)))
+    }
+
+    fn reply(&mut self, node: NodeId, call: usize, input: &Value, _: Option<&Value>) -> Result<Value, Abandoned> {
+        let mock = self.setting.mock(&self.workflow[node].id, call);
+        let answer = match (mock, &mut self.outside) {
+            (Some(mock), Some(outside)) => {
+                outside.answer(node, input, mock.reply()).map_err(|reason| Ending::Refused { node, reason })
+            }
+            (Some(mock), None) => Ok(mock.reply()),
+            (None, _) if matches!(self.workflow[node].mock, Mockable::Required(_)) => {
+                Err(Ending::Unmocked { node, call })
+            }
+            (None, _) => Ok(Value::Missing),
+        };
+        answer.map_err(|ending| {
+            self.stopped = Some(ending);
+            Abandoned
+        })
+    }
+}

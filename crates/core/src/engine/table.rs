@@ -1,0 +1,119 @@
+//! Evaluating a table.
+
+use std::sync::Arc;
+
+use crate::expr::{Chooser, Expr, Failure, Op, Slot, Stop, Value, apply, evaluate};
+use crate::workflow::{Policy, Table};
+
+#[derive(Clone)]
+pub(super) struct Evaluated {
+    pub matches: Arc<[(usize, Value)]>,
+    pub result: Value,
+    /// When two rules of a unique table match.
+    overlap: Value,
+}
+
+impl Evaluated {
+    pub fn of(table: &Table, slots: &[Value], chooser: &mut dyn Chooser) -> Result<Self, Stop> {
+        let (mut matches, mut arms) = (Vec::new(), Vec::new());
+        for index in table.rule_index().candidates(slots) {
+            let rule = &table.rules[index];
+            let when = evaluate(&rule.when.expr, slots, chooser)?.holds();
+            if when != Value::FALSE {
+                arms.extend([when.clone(), evaluate(&rule.then, slots, chooser)?]);
+                let last = when.is_true() && table.policy == Policy::First;
+                matches.push((index, when));
+                if last {
+                    break;
+                }
+            }
+        }
+        let result = if table.policy == Policy::All {
+            apply(&Op::Filter, &arms)
+        } else {
+            arms.push(evaluate(&table.otherwise, slots, chooser)?);
+            apply(&Op::Select, &arms)
+        };
+        let may_overlap = |(rule, _): &&(usize, Value)| table.rule_index().overlapping(*rule).next().is_some();
+        let overlap = match table.policy {
+            Policy::Unique if matches.len() > 1 => {
+                any_and_several(&matches.iter().filter(may_overlap).cloned().collect::<Vec<_>>()).1
+            }
+            Policy::Agreeing => disagreement(arms.as_chunks().0, &result),
+            _ => Value::FALSE,
+        };
+        Ok(Self { matches: matches.into(), result, overlap })
+    }
+
+    pub fn check_overlap(&self, table: &Table, chooser: &mut dyn Chooser) -> Result<(), Stop> {
+        if self.overlap == Value::FALSE {
+            return Ok(());
+        }
+        let ids: Vec<_> = self
+            .matches
+            .iter()
+            .filter(|(_, when)| when.is_true())
+            .map(|(rule, _)| table.rules[*rule].id.as_str())
+            .collect();
+        let which = if ids.len() > 1 { format!(": {}", ids.join(", ")) } else { String::new() };
+        let message = table.overlap_message() + &which;
+        let failure = Failure::new(Table::OVERLAP, message, false);
+        if self.overlap.is_true() || chooser.happens(&self.overlap, &failure)? {
+            return Err(Stop::Failed(failure.into()));
+        }
+        Ok(())
+    }
+}
+
+/// Whether rules match that give different results. Each arm is a rule's condition and its result.
+fn disagreement(arms: &[[Value; 2]], result: &Value) -> Value {
+    if !arms.iter().all(|[_, then]| then.is_concrete()) {
+        return Value::any(arms.iter().map(|[when, then]| Value::all([when.clone(), then.same(result).fails()])));
+    }
+    let mut by_result = indexmap::IndexMap::<&Value, Vec<Value>>::new();
+    arms.iter().for_each(|[when, then]| by_result.entry(then).or_default().push(when.clone()));
+    any_and_several(&by_result.into_values().map(Value::any).enumerate().collect::<Vec<_>>()).1
+}
+
+/// Whether any holds, and whether several do. Halving keeps the terms at n log n.
+fn any_and_several(matches: &[(usize, Value)]) -> (Value, Value) {
+    if matches.len() < 2 {
+        return (Value::any(matches.iter().map(|(_, when)| when.clone())), Value::FALSE);
+    }
+    let (left, right) = matches.split_at(matches.len() / 2);
+    let [(any_left, several_left), (any_right, several_right)] = [left, right].map(any_and_several);
+    let across = Value::all([any_left.clone(), any_right.clone()]);
+    (Value::any([any_left, any_right]), Value::any([across, several_left, several_right]))
+}
+
+/// A table's latest evaluation on terms, so that a search which passes it many times builds them once.
+pub(super) struct Remembered {
+    /// The slots that the table reads. `None` if evaluating it can put questions to the chooser.
+    reads: Option<Vec<Slot>>,
+    latest: Option<(Vec<Value>, Evaluated)>,
+}
+
+impl Remembered {
+    pub fn new(table: &Table) -> Self {
+        let (mut reads, mut asks) = (std::collections::BTreeSet::new(), false);
+        for expr in table.exprs() {
+            expr.walk(&mut |part| match part {
+                Expr::Slot(slot) => _ = reads.insert(*slot),
+                Expr::Fail(_) | Expr::Loop(_) => asks = true,
+                _ => {}
+            });
+        }
+        Self { reads: (!asks).then(|| reads.into_iter().collect()), latest: None }
+    }
+
+    pub fn evaluate(&mut self, table: &Table, slots: &[Value], chooser: &mut dyn Chooser) -> Result<Evaluated, Stop> {
+        let Some(reads) = &self.reads else {
+            return Evaluated::of(table, slots, chooser);
+        };
+        let values: Vec<Value> = reads.iter().map(|slot| slots[slot.0 as usize].clone()).collect();
+        match &self.latest {
+            Some((before, evaluated)) if *before == values => Ok(evaluated.clone()),
+            _ => Ok(self.latest.insert((values, Evaluated::of(table, slots, chooser)?)).1.clone()),
+        }
+    }
+}

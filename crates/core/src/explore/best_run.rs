@@ -1,0 +1,353 @@
+//! The best run under some assumptions: an input for given mocks, the mocks that a case lacks, or a run that fits a scenario.
+
+use std::hash::{DefaultHasher, Hash};
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use super::space::Given;
+use super::{
+    Allowance, Assumption, Explorer, Freedoms, Guide, NextMove, Question, SearchSpace, SearchState, Watched, Witness,
+};
+use crate::case::{Mocks, Setting};
+use crate::engine::{self, Ending, Event, Probes};
+use crate::expr::{Expr, Text, Value};
+use crate::solve::{Feasibility, Obstacle};
+use crate::workflow::{NodeId, OutcomeId, Role, RunStatus, Status, StepId, Workflow};
+
+/// How many runs are looked at, where the smallest is not asked for.
+const MAX_RUNS: usize = 100;
+const SPARE_VISITS: u32 = 3;
+
+/// The witness for a run that has ended, if the run is of any use.
+type Accept<'a> = &'a dyn Fn(&mut SearchState, &Ending) -> Option<Witness>;
+
+#[derive(Default)]
+pub struct RunRequest<'a> {
+    /// What has to hold of the input and the replies.
+    pub conditions: Vec<Value>,
+    /// The run makes as many of these as it can.
+    pub calls: Vec<WantedCalls>,
+    /// A run that never calls one of their nodes is of no use.
+    pub must_call: bool,
+    /// Other nodes to steer towards. Their visits, and the values of `reads`, are all that `accept` may ask about.
+    pub via: Vec<NodeId>,
+    pub reads: Vec<(StepId, Expr)>,
+    pub accept: Option<Accept<'a>>,
+    /// A witness that this holds for is better than any other.
+    pub is_wanted: Option<&'a dyn Fn(&Witness) -> bool>,
+    /// The run keeps as many of the values of this setting as it can.
+    pub like: Option<&'a Setting>,
+    pub enough: StopAt,
+    /// How the run may be other than the usual one.
+    pub freedoms: Freedoms,
+}
+
+/// The calls of one node.
+pub struct WantedCalls {
+    pub node: NodeId,
+    /// The status of each in turn. With none, one call of any kind will do.
+    pub statuses: Vec<Value>,
+}
+
+/// When the search stops.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum StopAt {
+    /// At the first run that ends without a crash.
+    FirstRun,
+    /// At the first that makes every call and is wanted.
+    #[default]
+    AllAsked,
+    /// When it has seen all the runs within some bounds, and the smallest of them makes every call.
+    Smallest,
+}
+
+pub struct BestRun {
+    pub witness: Witness,
+    /// How many of each of the request's calls it makes.
+    pub made: Vec<usize>,
+}
+
+/// Gives why there is no run, unless it is only that none came up.
+pub fn best_run(
+    explorer: &mut Explorer,
+    request: &RunRequest,
+    allowance: &mut Allowance,
+) -> Result<BestRun, Option<Obstacle>> {
+    let space = explorer.space;
+    let mut guide = BestRunGuide {
+        space,
+        request,
+        familiar: request
+            .like
+            .map(|like| engine::run(space.workflow, like).outcomes.into_iter().collect())
+            .unwrap_or_default(),
+        best: None,
+        obstacle: None,
+        runs: 0,
+        at: Progress { made: vec![0; request.calls.len()].into(), ..Progress::default() },
+    };
+    explorer.climb(&mut guide, allowance);
+    guide.best.map(|(_, best)| best).ok_or(guide.obstacle)
+}
+
+/// A run that ends with these mocks alone, and calls as many of their nodes as any does.
+pub fn input_for(workflow: &Workflow, mocks: &IndexMap<Text, Mocks>) -> Option<Witness> {
+    let mut space = SearchSpace::of(workflow);
+    space.given =
+        Some(Given { setting: Setting { mocks: mocks.clone(), ..Setting::default() }, may_be_added_to: false });
+    let calls = mocks
+        .keys()
+        .filter_map(|id| workflow.find(id))
+        .map(|node| WantedCalls { node, statuses: Vec::new() })
+        .collect();
+    let request = RunRequest { calls, freedoms: Freedoms::LISTS | Freedoms::ODD_DATA, ..RunRequest::default() };
+    Some(best_run(&mut Explorer::new(&space).ok()?, &request, &mut { space.budgets.best_run }).ok()?.witness)
+}
+
+/// `setting` with a mock for every call of its run: the first such that `is_wanted`, or else the most usual.
+pub fn mocks_for(workflow: &Workflow, setting: &Setting, is_wanted: &dyn Fn(&Setting) -> bool) -> Option<Setting> {
+    let mut space = SearchSpace::of(workflow);
+    space.input = setting.input.clone();
+    space.setup = if setting.setup.is_missing() { Value::empty_object() } else { setting.setup.clone() };
+    space.given = Some(Given { setting: setting.clone(), may_be_added_to: true });
+    let request = RunRequest { is_wanted: Some(&|witness| is_wanted(&witness.setting)), ..RunRequest::default() };
+    let best = best_run(&mut Explorer::new(&space).ok()?, &request, &mut { space.budgets.best_run }).ok()?;
+    Some(Setting { mocks: best.witness.setting.mocks, ..setting.clone() })
+}
+
+/// How a run falls short of the request. Less is better, and earlier fields count first.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Shortfall {
+    is_unwanted: bool,
+    unmade_calls: usize,
+    /// It crashes, or is left waiting.
+    ends_badly: bool,
+    unlike_values: usize,
+    size: u64,
+}
+
+#[derive(Clone, Default)]
+struct Progress {
+    made: Rc<[usize]>,
+    /// What has happened at the nodes of `via`, with the replies of their latest calls.
+    seen: Rc<Vec<(NodeId, Option<Status>)>>,
+    replies: Rc<IndexMap<NodeId, Value>>,
+    mishaps: u32,
+    visits: u32,
+}
+
+struct BestRunGuide<'a> {
+    space: &'a SearchSpace<'a>,
+    request: &'a RunRequest<'a>,
+    /// The outcomes of the run that it is to be like.
+    familiar: FxHashSet<OutcomeId>,
+    best: Option<(Shortfall, BestRun)>,
+    obstacle: Option<Obstacle>,
+    runs: usize,
+    at: Progress,
+}
+
+impl BestRunGuide<'_> {
+    /// `false` if the run has left the request.
+    fn follow(&mut self, state: &mut SearchState) -> bool {
+        for event in state.new_events() {
+            match event {
+                Event::Entered { node, .. } => {
+                    self.at.visits += 1;
+                    self.see(*node, None);
+                }
+                Event::Left { visit, status, .. }
+                    if let Event::Entered { node, .. } = state.machine.events()[*visit] =>
+                {
+                    self.at.mishaps += u32::from(status.is_bad() && self.space.workflow[node].mock.replies().is_some());
+                    self.see(node, Some(*status));
+                }
+                Event::Called(call) => {
+                    if self.request.via.contains(&call.node) {
+                        Rc::make_mut(&mut self.at.replies).insert(call.node, call.reply.clone());
+                    }
+                    let Some(at) = self.request.calls.iter().position(|calls| calls.node == call.node) else {
+                        continue;
+                    };
+                    let status = self.request.calls[at].statuses.get(self.at.made[at]);
+                    if self.at.made[at] < self.request.calls[at].count() {
+                        Rc::make_mut(&mut self.at.made)[at] += 1;
+                    }
+                    if status.is_some_and(|status| {
+                        state.solver.assume(&call.reply.field("status").same(status), Assumption::Goal)
+                            == Feasibility::Impossible
+                    }) {
+                        return false;
+                    }
+                }
+                _ => {}
+            }
+        }
+        true
+    }
+
+    fn see(&mut self, node: NodeId, status: Option<Status>) {
+        if self.request.via.contains(&node) && !self.at.seen.contains(&(node, status)) {
+            Rc::make_mut(&mut self.at.seen).push((node, status));
+        }
+    }
+
+    fn uncalled(&self) -> impl Iterator<Item = NodeId> {
+        self.request.calls.iter().zip(self.at.made.iter()).filter(|(_, made)| **made == 0).map(|(calls, _)| calls.node)
+    }
+
+    /// That each value is the one which the other run has.
+    fn likenesses(&self, state: &SearchState) -> Vec<Value> {
+        let (Some(like), mut wishes) = (self.request.like, Vec::new()) else { return Vec::new() };
+        likenesses(&state.roots.input, &like.input, &mut wishes);
+        likenesses(&state.roots.setup, &like.setup, &mut wishes);
+        for event in state.machine.events() {
+            if let Event::Called(call) = event
+                && call.reply.is_term()
+                && let Some(mock) = like.mock(&self.space.workflow[call.node].id, call.number)
+            {
+                likenesses(&call.reply, &mock.reply(), &mut wishes);
+            }
+        }
+        wishes
+    }
+
+    fn is_better(&self, shortfall: Shortfall) -> bool {
+        self.best.as_ref().is_none_or(|(least, _)| shortfall < *least)
+    }
+
+    fn witness(&mut self, state: &mut SearchState, ending: &Ending) -> Option<Witness> {
+        match self.request.accept {
+            Some(accept) => accept(state, ending),
+            None => state.witness(&Probes::default()).map_err(|obstacle| self.obstacle = Some(obstacle)).ok(),
+        }
+    }
+
+    fn judge(&mut self, state: &mut SearchState, ending: &Ending) {
+        let unmade = self.request.calls.iter().zip(self.at.made.iter()).map(|(calls, made)| calls.count() - made);
+        let mut shortfall = Shortfall {
+            unmade_calls: unmade.sum(),
+            ends_badly: ending.is_crash() || ending.status() == Some(RunStatus::Waiting),
+            size: if self.request.enough == StopAt::Smallest { self.cost() } else { 0 },
+            ..Shortfall::default()
+        };
+        if !self.is_better(shortfall) {
+            return;
+        }
+        let Some(mut witness) = self.witness(state, ending) else { return };
+        let wishes = self.likenesses(state);
+        if !wishes.is_empty() {
+            shortfall.unlike_values =
+                wishes.iter().filter(|wish| !state.solver.assume_if_possible(wish, Assumption::Goal)).count();
+            witness = self.witness(state, ending).unwrap_or(witness);
+        }
+        shortfall.is_unwanted = self.request.is_wanted.is_some_and(|is_wanted| !is_wanted(&witness));
+        if self.is_better(shortfall) {
+            self.best = Some((shortfall, BestRun { witness, made: self.at.made.to_vec() }));
+        }
+    }
+}
+
+impl WantedCalls {
+    fn count(&self) -> usize {
+        self.statuses.len().max(1)
+    }
+}
+
+fn likenesses(place: &Value, known: &Value, wishes: &mut Vec<Value>) {
+    match known {
+        Value::Missing => {}
+        Value::Object(fields) => fields.iter().for_each(|(key, value)| likenesses(&place.field(key), value, wishes)),
+        value => wishes.push(place.same(value)),
+    }
+}
+
+impl Guide for BestRunGuide<'_> {
+    type Mark = Progress;
+
+    fn mark(&self) -> Progress {
+        self.at.clone()
+    }
+
+    fn rewind(&mut self, mark: &Progress) {
+        self.at = mark.clone();
+    }
+
+    fn question(&self) -> Question {
+        let request = self.request;
+        Question {
+            covers: request.freedoms,
+            // What is wanted may depend on all of a run.
+            merges: request.is_wanted.is_none() && request.enough != StopAt::FirstRun,
+            reads: request.reads.clone(),
+            watched: Watched::Nodes(request.via.iter().copied().collect()),
+            varied: request.calls.iter().filter(|calls| !calls.statuses.is_empty()).map(|calls| calls.node).collect(),
+            ..Question::default()
+        }
+    }
+
+    fn has_found(&self) -> bool {
+        self.best.as_ref().is_some_and(|(shortfall, _)| match self.request.enough {
+            StopAt::FirstRun => !shortfall.ends_badly,
+            StopAt::AllAsked | StopAt::Smallest => !shortfall.is_unwanted && shortfall.unmade_calls == 0,
+        })
+    }
+
+    fn arrive(&mut self, state: &mut SearchState) -> NextMove {
+        if state.is_at_start() {
+            self.runs = 0;
+            if self
+                .request
+                .conditions
+                .iter()
+                .any(|condition| state.solver.assume(condition, Assumption::Goal) == Feasibility::Impossible)
+            {
+                return NextMove::Back;
+            }
+        }
+        if !self.follow(state) {
+            return NextMove::Back;
+        }
+        let is_past = |node: NodeId| !state.machine.positions().any(|step| self.space.leads_to(step, node));
+        if self.request.must_call && self.uncalled().any(is_past) { NextMove::Back } else { NextMove::On }
+    }
+
+    fn finish(&mut self, state: &mut SearchState, ending: Ending) -> NextMove {
+        if !self.follow(state) || self.request.must_call && self.uncalled().next().is_some() {
+            return NextMove::Back;
+        }
+        self.judge(state, &ending);
+        self.runs += 1;
+        let is_enough = self.request.enough != StopAt::Smallest && (self.has_found() || self.runs >= MAX_RUNS);
+        if is_enough { NextMove::Stop } else { NextMove::Back }
+    }
+
+    fn memory(&self, hasher: &mut DefaultHasher) -> Vec<Value> {
+        (&self.at.made, &self.at.seen, self.at.mishaps).hash(hasher);
+        self.at.replies.values().cloned().collect()
+    }
+
+    fn cost(&self) -> u64 {
+        u64::from(self.at.mishaps) << 32 | u64::from(self.at.visits)
+    }
+
+    fn passes(&self, bound: u32) -> u32 {
+        self.request.calls.iter().map(|calls| calls.statuses.len() as u32 + SPARE_VISITS).fold(bound, u32::max)
+    }
+
+    fn order(&mut self, step: StepId, options: &mut [usize]) {
+        let space = self.space;
+        let unvisited = self.request.via.iter().copied().filter(|node| !self.at.seen.contains(&(*node, None)));
+        let awaited: Vec<NodeId> = self.uncalled().chain(unvisited).collect();
+        options.sort_by_cached_key(|&option| {
+            let (ahead, target) = (space.outcomes_ahead(step, option), space.target(step, option));
+            let is_a_mishap =
+                !ahead.is_empty() && ahead.iter().all(|(_, outcome)| space.workflow[*outcome].role != Role::Branch);
+            let missed =
+                awaited.iter().filter(|node| target.is_none_or(|target| !space.leads_to(target, **node))).count();
+            (is_a_mishap, missed, !ahead.iter().any(|(_, outcome)| self.familiar.contains(outcome)))
+        });
+    }
+}

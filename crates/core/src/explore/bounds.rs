@@ -1,0 +1,189 @@
+//! The ladder of rising bounds, and the account of what a search within one of them has left out.
+
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+
+use crate::solve::Obstacle;
+
+/// A set of ways in which a run can be other than the usual one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Freedoms(u16);
+
+impl Freedoms {
+    pub const NONE: Self = Self(0);
+    /// Lists with other than one item, and other ways through their later items.
+    pub const LISTS: Self = Self(1);
+    /// Other orders of parallel work.
+    pub const ORDERS: Self = Self(1 << 1);
+    /// Another time on the clock.
+    pub const CLOCK: Self = Self(1 << 2);
+    /// Data that an expression does not usually get, errors that it causes, and retries that get another reply.
+    pub const ODD_DATA: Self = Self(1 << 3);
+    /// These three are the steps from one kind of [`AllowedData`] to the next.
+    pub const RARE_MOCKS: Self = Self(1 << 4);
+    pub const MOCKED_CODE: Self = Self(1 << 5);
+    pub const UNGUESSED: Self = Self(1 << 6);
+    pub const ALL: Self = Self((1 << 7) - 1);
+    /// No search has these: lists that are longer than any that is tried, and a run that would have had more time.
+    pub(super) const LONG_LISTS: Self = Self(1 << 7);
+    pub(super) const MORE_TIME: Self = Self(1 << 8);
+
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub(super) fn count(self) -> u32 {
+        self.0.count_ones()
+    }
+
+    /// The data that a search with these freedoms gives a run.
+    pub fn data(self) -> AllowedData {
+        AllowedData::STEPS.into_iter().rfind(|(_, step)| self.has(*step)).map_or(AllowedData::Usual, |(data, _)| data)
+    }
+}
+
+impl BitOr for Freedoms {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.with(other)
+    }
+}
+
+impl BitOrAssign for Freedoms {
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+impl BitAnd for Freedoms {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl Sub for Freedoms {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
+/// What an input and a mock may hold. Each kind includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum AllowedData {
+    Usual,
+    /// An event of a scope around a task, several events on one task, and a purge that really purges.
+    Rare,
+    /// A mock in place of what a function computes.
+    MockedCode,
+    /// Whatever a case may hold, and not only what the workflow is guessed to get.
+    Unguessed,
+}
+
+impl AllowedData {
+    /// Each kind after the first, with the freedom that it adds to the one before it.
+    pub(super) const STEPS: [(Self, Freedoms); 3] = [
+        (Self::Rare, Freedoms::RARE_MOCKS),
+        (Self::MockedCode, Freedoms::MOCKED_CODE),
+        (Self::Unguessed, Freedoms::UNGUESSED),
+    ];
+}
+
+/// The limits of one search.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Bounds {
+    pub freedoms: Freedoms,
+    /// How often a run may visit one node.
+    pub passes: u32,
+    /// The search goes through more runs than there are: a list has any number of items, a value that changes in a
+    /// loop may be anything, and a timer may end at any time. It can give a proof, and never a witness.
+    pub is_approximate: bool,
+}
+
+impl Bounds {
+    pub const APPROXIMATE: Self = Self { is_approximate: true, ..Self::new(Freedoms::ALL, 48) };
+
+    /// The searches for a witness, the plainest first.
+    pub const LADDER: [Self; 10] = [
+        Self::new(Freedoms::NONE, 4),
+        Self::new(Freedoms::LISTS, 4),
+        Self::new(Freedoms::ORDERS.with(Freedoms::CLOCK), 4),
+        Self::new(Freedoms::NONE, 16),
+        Self::new(Freedoms::RARE_MOCKS, 4),
+        Self::new(Freedoms::LISTS.with(Freedoms::ODD_DATA).with(Freedoms::CLOCK), 4),
+        Self::new(Freedoms::RARE_MOCKS.with(Freedoms::MOCKED_CODE).with(Freedoms::UNGUESSED), 4),
+        Self::new(Freedoms::ALL, 4),
+        Self::new(Freedoms::ALL, 16),
+        Self::new(Freedoms::NONE, 1_200),
+    ];
+
+    pub const fn new(freedoms: Freedoms, passes: u32) -> Self {
+        Self { freedoms, passes, is_approximate: false }
+    }
+}
+
+/// What a search has not seen. Whatever drops an alternative notes it here.
+#[derive(Clone, Debug, Default)]
+pub(super) struct LeftOut {
+    pub freedoms: Freedoms,
+    /// The bound on visits at which a run was stopped.
+    pub passes: Option<u32>,
+    /// It ran out of steps, or its guide stopped it, with choices left.
+    pub is_unfinished: bool,
+    /// Why a run that seemed to be what is sought gave no witness.
+    pub doubt: Option<Obstacle>,
+}
+
+impl LeftOut {
+    pub fn is_nothing(&self) -> bool {
+        self.freedoms.is_empty() && self.passes.is_none() && !self.is_unfinished && self.doubt.is_none()
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.freedoms |= other.freedoms;
+        self.passes = self.passes.or(other.passes);
+        self.is_unfinished |= other.is_unfinished;
+        self.doubt = self.doubt.take().or(other.doubt);
+    }
+
+    /// Whether a search within `next` could see a run that this one, within `own`, did not.
+    pub fn is_made_up_by(&self, own: Bounds, next: Bounds) -> bool {
+        let went_astray = self.is_unfinished && !(own.freedoms - next.freedoms).is_empty();
+        went_astray
+            || (next.freedoms - own.freedoms).has(self.freedoms)
+            || self.passes.is_some() && next.passes > own.passes
+    }
+
+    pub fn obstacle(&self) -> Obstacle {
+        const WORDS: [(Freedoms, &str); 7] = [
+            (Freedoms::LISTS.with(Freedoms::LONG_LISTS), "with the lengths of list that were tried"),
+            (Freedoms::ORDERS, "in the orders of parallel work that were tried"),
+            (Freedoms::CLOCK, "with the clock at its default"),
+            (Freedoms::ODD_DATA, "with data of the usual types"),
+            (Freedoms::RARE_MOCKS.with(Freedoms::MOCKED_CODE), "with the usual mocks"),
+            (Freedoms::UNGUESSED, "unless a step gives data that it is not known to"),
+            (Freedoms::MORE_TIME, "within the time that a run may take"),
+        ];
+        let within =
+            WORDS.iter().find(|(freedoms, _)| self.freedoms.has(*freedoms)).map(|(_, words)| (*words).to_owned());
+        let within = self.passes.map(|passes| format!("within {passes} passes of each loop")).or(within);
+        match (&self.doubt, within) {
+            (Some(doubt), _) => doubt.clone(),
+            (None, Some(within)) if !self.is_unfinished => {
+                Obstacle::Other(format!("there is no such run {within}").into())
+            }
+            _ => Obstacle::Budget,
+        }
+    }
+}

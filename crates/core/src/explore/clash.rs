@@ -1,0 +1,177 @@
+//! Why something is infeasible, in the words of the user's file.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{SearchSpace, Solver};
+use crate::engine::{FiredRules, RunFailure};
+use crate::expr::{Text, Value};
+use crate::source::Line;
+use crate::workflow::{Action, StepId, TableId, Workflow};
+
+const ALWAYS_FAILS: &str = "the run fails first, at ";
+
+/// Where a condition of the solver comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assumption {
+    Arm {
+        step: StepId,
+        arm: usize,
+        holds: bool,
+    },
+    Rule {
+        table: TableId,
+        rule: usize,
+        holds: bool,
+    },
+    Constraint(usize),
+    /// The step's data raises no error, or does.
+    Data(StepId),
+    /// The step gets the data that it usually does.
+    Usual(StepId),
+    /// Which of several sleepers wakes first.
+    Order,
+    /// The length of a list that the step goes through.
+    Length(StepId),
+    /// What the search is after.
+    Goal,
+}
+
+/// Conditions that cannot all be so.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Clash(pub Vec<Clause>);
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Clause {
+    pub text: Text,
+    /// Whether it would have to be true, or false.
+    pub holds: bool,
+    pub line: Line,
+}
+
+impl Clash {
+    /// Of the impossible `condition` with what the solver has assumed.
+    pub fn of(space: &SearchSpace, solver: &mut Solver, condition: &Value, label: Assumption) -> Self {
+        Self::between(space, clashing(solver, condition, label))
+    }
+
+    /// Of the conditions for a rule to fire, which are impossible.
+    pub(super) fn at_rule(space: &SearchSpace, solver: &mut Solver, fired: &FiredRules, rule: usize) -> Self {
+        let mark = solver.mark();
+        let labelled =
+            |(own, condition)| (condition, Assumption::Rule { table: fired.table, rule: own, holds: own == rule });
+        let mut needed = fired.needed_for(space.workflow, rule).map(labelled);
+        let blocking =
+            needed.find(|(condition, label)| solver.assume(condition, *label) == crate::solve::Feasibility::Impossible);
+        let clash = blocking.map(|(condition, label)| Self::of(space, solver, &condition, label));
+        solver.rewind(mark);
+        clash.unwrap_or_default()
+    }
+
+    pub(super) fn between(space: &SearchSpace, labels: Vec<Assumption>) -> Self {
+        // A test of the format's own says nothing by itself.
+        if let [Assumption::Arm { step, arm, .. }] = labels[..]
+            && matches!(&space.workflow[step].action, Action::Branch(arms) if arms[arm].when.text.is_none())
+        {
+            return Self::default();
+        }
+        let mut clauses: Vec<Clause> = labels.into_iter().filter_map(|label| label.clause(space.workflow)).collect();
+        clauses.dedup();
+        Self(clauses)
+    }
+
+    /// Of a run that fails on its way, whatever its data.
+    pub(super) fn of_failure(workflow: &Workflow, failure: &RunFailure) -> Option<Self> {
+        let node = &workflow[failure.node?];
+        let text = format!("{ALWAYS_FAILS}{}: {}", node.name, failure.message.as_str()?).into();
+        Some(Self(vec![Clause { text, holds: true, line: node.line }]))
+    }
+}
+
+fn clashing(solver: &mut Solver, condition: &Value, label: Assumption) -> Vec<Assumption> {
+    if condition.is_term() { solver.clash(condition, label) } else { vec![label] }
+}
+
+/// What keeps a `Branch` step from taking an impossible option.
+pub(super) fn blocking(solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) -> Vec<Assumption> {
+    let mark = solver.mark();
+    let mut needed: Vec<_> = needed_for(step, conditions, option).collect();
+    needed.reverse();
+    let first = needed
+        .into_iter()
+        .find(|(condition, label)| solver.assume(condition, *label) == crate::solve::Feasibility::Impossible);
+    let labels = first.map(|(condition, label)| clashing(solver, &condition, label));
+    solver.rewind(mark);
+    labels.unwrap_or_default()
+}
+
+/// What has to be true for a `Branch` step to take `option`: its own condition first.
+pub(super) fn needed_for(
+    step: StepId,
+    conditions: &[Value],
+    option: usize,
+) -> impl Iterator<Item = (Value, Assumption)> {
+    let own =
+        conditions.get(option).map(|condition| (condition.clone(), Assumption::Arm { step, arm: option, holds: true }));
+    let earlier = conditions.iter().take(option).enumerate().rev();
+    own.into_iter()
+        .chain(earlier.map(move |(arm, condition)| (condition.fails(), Assumption::Arm { step, arm, holds: false })))
+}
+
+impl Assumption {
+    fn clause(self, workflow: &Workflow) -> Option<Clause> {
+        let of_node = |step: StepId, words: &str| {
+            let node = &workflow[workflow[step].node?];
+            Some(Clause { text: format!("{} {words}", node.name).into(), holds: true, line: node.line })
+        };
+        match self {
+            Self::Arm { step, arm, holds } => {
+                let Action::Branch(arms) = &workflow[step].action else {
+                    return of_node(step, "waits for its condition");
+                };
+                let when = &arms[arm].when;
+                let written =
+                    when.text.as_ref().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ").into());
+                written
+                    .map(|text| Clause { text, holds, line: when.line })
+                    .or_else(|| of_node(step, "turns out that way"))
+            }
+            Self::Rule { table, rule, holds } => {
+                let when = &workflow[table].rules[rule].when;
+                Some(Clause { text: when.text.clone()?, holds, line: when.line })
+            }
+            Self::Constraint(index) => {
+                let constraint = &workflow.constraints[index];
+                Some(Clause {
+                    text: format!("the constraint {}", constraint.name).into(),
+                    holds: true,
+                    line: constraint.holds.line,
+                })
+            }
+            Self::Data(step) | Self::Usual(step) => of_node(step, "gets the data that it reads"),
+            Self::Length(step) => of_node(step, "has that many items"),
+            Self::Order | Self::Goal => None,
+        }
+    }
+}
+
+impl fmt::Display for Clash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.as_slice() {
+            [] => f.write_str("nothing that a case can set leads to it"),
+            [only] if only.text.starts_with(ALWAYS_FAILS) => f.write_str(&only.text),
+            [only] if only.holds => write!(f, "{} is never true here", only.text),
+            [only] => write!(f, "{} is always true here", only.text),
+            [earlier @ .., last] => {
+                write!(f, "{}, but {last}", earlier.iter().map(Clause::to_string).collect::<Vec<_>>().join("; "))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Clause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.holds { f.write_str(&self.text) } else { write!(f, "not ({})", self.text) }
+    }
+}

@@ -1,0 +1,85 @@
+//! Finding the runs that the workflow itself breaks on plausible data.
+
+use indexmap::IndexMap;
+
+use super::{
+    Explorer, Freedoms, Goal, Guide, NextMove, Question, SearchSpace, SearchState, SoughtCrashes, Witness,
+    cover_within, has_plausible_crash,
+};
+use crate::engine::{Ending, Probes};
+use crate::workflow::{Action, JoinPolicy, NodeId, OutcomeId, Role, StepId};
+
+/// How many runs may seem to crash at one node and yet give no witness on plausible data.
+const MAX_TRIES: usize = 6;
+
+/// A run for each node at which one crashes on plausible data. What the search cannot settle is left out.
+pub fn crashes(space: &SearchSpace) -> Vec<Witness> {
+    let workflow = space.workflow;
+    let can_be_stuck = |step: StepId| matches!(workflow[step].action, Action::Join { gate, .. } if workflow[gate].waits == JoinPolicy::ForEver);
+    let risks: Vec<StepId> =
+        (0..workflow.steps.len()).map(StepId).filter(|step| space.can_crash(*step) || can_be_stuck(*step)).collect();
+    let Some(mut explorer) = risks.first().and_then(|_| Explorer::new(space).ok()) else { return Vec::new() };
+    let mut finder = CrashFinder { found: IndexMap::new(), tries: IndexMap::new() };
+    explorer.climb(&mut finder, &mut { space.budgets.crashes });
+    // A search of every run may not get far into a large workflow, so each decision without a default is aimed at too.
+    let is_open = |outcome: &OutcomeId| {
+        workflow[*outcome].role == Role::Fault && !finder.found.contains_key(&Some(workflow[*outcome].node))
+    };
+    let dead_ends: Vec<Goal> = (0..workflow.outcomes.len()).map(OutcomeId).filter(is_open).map(Goal::Outcome).collect();
+    for (witness, _) in cover_within(space, &Probes::default(), &dead_ends).witnesses {
+        if witness.run.ending.is_crash() && has_plausible_crash(workflow, space.named_texts(), &witness.setting) {
+            finder.found.entry(witness.run.ending.broken_at()).or_insert(witness);
+        }
+    }
+    finder.found.into_values().collect()
+}
+
+struct CrashFinder {
+    found: IndexMap<Option<NodeId>, Witness>,
+    tries: IndexMap<Option<NodeId>, usize>,
+}
+
+impl Guide for CrashFinder {
+    type Mark = ();
+
+    fn mark(&self) {}
+
+    fn rewind(&mut self, (): &()) {}
+
+    fn question(&self) -> Question {
+        Question {
+            covers: Freedoms::LISTS | Freedoms::ORDERS | Freedoms::CLOCK | Freedoms::RARE_MOCKS,
+            visits: Some(2),
+            crashes: SoughtCrashes::Plausible,
+            is_well_typed: true,
+            tries_values: false,
+            ..Question::default()
+        }
+    }
+
+    /// There may always be another.
+    fn has_found(&self) -> bool {
+        false
+    }
+
+    fn arrive(&mut self, _: &mut SearchState) -> NextMove {
+        NextMove::On
+    }
+
+    fn finish(&mut self, state: &mut SearchState, ending: Ending) -> NextMove {
+        let node = ending.broken_at();
+        if !ending.is_crash() || self.found.contains_key(&node) || self.tries.get(&node) == Some(&MAX_TRIES) {
+            return NextMove::Back;
+        }
+        if state.may_be_plausible() {
+            *self.tries.entry(node).or_default() += 1;
+            if state.assume_a_plausible_crash()
+                && let Ok(witness) = state.witness(&Probes::default())
+                && witness.run.ending.broken_at() == node
+            {
+                self.found.insert(node, witness);
+            }
+        }
+        NextMove::Back
+    }
+}

@@ -1,0 +1,487 @@
+//! The guide that steers a run to one goal, and meets as many others as it can on the way.
+
+use std::hash::{DefaultHasher, Hash};
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use super::clash::blocking;
+use super::open_goals::OpenGoals;
+use super::{
+    AllowedData, Assumption, Clash, Focus, Freedoms, Goal, Guide, NextMove, Question, SearchState, Solver, Witness,
+};
+use crate::engine::{Ending, Event, FiredRules, RunFailure};
+use crate::expr::{Concrete, Stop, Value, evaluate};
+use crate::solve::{Feasibility, Obstacle};
+use crate::workflow::{Action, Cause, Graph, Policy, Role, RunStatus, StepId};
+
+/// Once the goal is met, the run may go round a loop this often to reach an end.
+const VISITS_TO_FINISH: u32 = 2_000;
+/// How many other goals are tried at one table, and at one step with probes.
+const RULE_TRIES: usize = 4;
+const PROBE_TRIES: usize = 32;
+/// How many runs may meet the goal and yet give no witness.
+const MAX_STRAYS: usize = 12;
+
+pub(super) struct Seeker<'a> {
+    goals: &'a OpenGoals<'a>,
+    target: Goal,
+    runs: Freedoms,
+    /// Whether it goes out of its way for other goals than its own.
+    is_packing: bool,
+    /// Whether the search merges states, which most goals can be met without.
+    pub merges: bool,
+    /// Whether a run that crashes or is left waiting will do for now.
+    pub takes_any_ending: bool,
+    witness: Option<Witness>,
+    /// A run that meets the goal and then crashes or is left waiting, and whether it is the workflow's own fault.
+    last_resort: Option<(Witness, bool)>,
+    /// What stopped the run that got nearest, with its distance.
+    nearest: Option<(u32, Clash)>,
+    /// Why a run that may have met the goal at this step is not taken to have.
+    doubt: Option<Obstacle>,
+    to_target: Vec<u32>,
+    to_open: Vec<u32>,
+    strays: usize,
+    /// The rest belongs to the run in progress.
+    met: IndexSet<Goal, FxBuildHasher>,
+    visited: IndexSet<StepId, FxBuildHasher>,
+    /// Goals that were passed before the target was met, to be added at the end if they still can.
+    passed: Vec<Offer>,
+    /// The latest step of any run from which the goal could be reached.
+    hopeful: Option<StepId>,
+}
+
+#[derive(Clone)]
+enum Offer {
+    Probe(usize, Value),
+    Table(FiredRules),
+}
+
+/// How an option of a branch serves a search. Lower is better, and earlier fields count first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    misses_the_target: bool,
+    is_not_at_the_target: bool,
+    /// The target gives a value, and this way keeps the run from succeeding.
+    spoils_the_value: bool,
+    meets_no_other_goal: bool,
+    leads_to_no_more_goals: bool,
+    is_a_mishap: bool,
+    goes_round_again: bool,
+    misses_the_open_goals: bool,
+    /// The distance to the target, once a first search has failed.
+    directness: Option<u32>,
+    is_unusual: bool,
+    to_target: u32,
+    to_open: u32,
+    to_end: u32,
+}
+
+impl<'a> Seeker<'a> {
+    pub fn new(goals: &'a OpenGoals<'a>, target: Goal, runs: Freedoms, is_packing: bool) -> Self {
+        Self {
+            goals,
+            target,
+            runs,
+            is_packing,
+            merges: !is_packing,
+            takes_any_ending: false,
+            witness: None,
+            last_resort: None,
+            nearest: None,
+            doubt: None,
+            to_target: Vec::new(),
+            to_open: Vec::new(),
+            strays: 0,
+            met: IndexSet::default(),
+            visited: IndexSet::default(),
+            passed: Vec::new(),
+            hopeful: None,
+        }
+    }
+
+    /// The run that was found, and one to use if there is no better.
+    pub fn into_witnesses(self) -> (Option<Witness>, Option<Witness>) {
+        match self.last_resort {
+            Some((faulty, true)) if self.witness.is_none() => (Some(faulty), None),
+            other => (self.witness, other.map(|(witness, _)| witness)),
+        }
+    }
+
+    fn has_met(&self) -> bool {
+        self.met.contains(&self.target)
+    }
+
+    fn wants(&self, goal: Goal) -> bool {
+        self.goals.open.contains(&goal) && !self.met.contains(&goal)
+    }
+
+    fn note_clash(&mut self, distance: u32, clash: impl FnOnce() -> Clash) {
+        if self.nearest.as_ref().is_none_or(|(nearest, _)| distance < *nearest) {
+            self.nearest = Some((distance, clash()));
+        }
+    }
+
+    fn try_target(&mut self, solver: &mut Solver, condition: &Value, table: Option<(&FiredRules, usize)>) {
+        let mark = solver.mark();
+        match solver.assume(condition, Assumption::Goal) {
+            Feasibility::Possible => _ = self.met.insert(self.target),
+            Feasibility::Impossible => {
+                let space = self.goals.space;
+                self.note_clash(0, || match table {
+                    Some((fired, rule)) => Clash::at_rule(space, solver, fired, rule),
+                    None => Clash::of(space, solver, condition, Assumption::Goal),
+                });
+            }
+            Feasibility::Unknown(obstacle) => {
+                self.doubt = Some(obstacle);
+                solver.rewind(mark);
+            }
+        }
+    }
+
+    fn offer(&mut self, solver: &mut Solver, offer: Offer) {
+        // A probe at a branch would choose the way, which may be away from success.
+        let steers = matches!(offer, Offer::Probe(probe, _) if !self.goals.shows_late(Goal::Probe(probe)));
+        if !self.has_met() || steers && self.goals.shows_late(self.target) {
+            return self.passed.push(offer);
+        }
+        self.take_up(solver, offer);
+    }
+
+    fn take_up(&mut self, solver: &mut Solver, offer: Offer) {
+        match offer {
+            Offer::Probe(probe, condition) => {
+                if self.wants(Goal::Probe(probe)) && comes_easily(solver, &condition) {
+                    self.met.insert(Goal::Probe(probe));
+                }
+            }
+            Offer::Table(fired) => {
+                let workflow = self.goals.space.workflow;
+                let mut misses = 0;
+                let (probes, anything) = (&self.goals.probes.list, true.into());
+                let given = match self.target {
+                    Goal::Probe(probe)
+                        if self.goals.steps_of(Goal::Rule(fired.table, 0)).contains(&probes[probe].step) =>
+                    {
+                        &probes[probe].when
+                    }
+                    _ => &anything,
+                };
+                for goal in workflow[fired.table]
+                    .rule_index()
+                    .compatible_with(given)
+                    .map(|rule| (rule, Goal::Rule(fired.table, rule)))
+                {
+                    if !self.wants(goal.1) {
+                        continue;
+                    }
+                    let fires = comes_easily(solver, &fired.fires(workflow, goal.0));
+                    self.met.extend(fires.then_some(goal.1));
+                    misses += usize::from(!fires);
+                    if misses == RULE_TRIES || fires && workflow[fired.table].policy != Policy::All {
+                        break;
+                    }
+                }
+            }
+        }
+    }
+
+    fn follow(&mut self, state: &mut SearchState) {
+        let workflow = self.goals.space.workflow;
+        for event in state.new_events() {
+            match (event, self.target) {
+                (Event::Took { outcome, .. }, _) => _ = self.met.insert(Goal::Outcome(*outcome)),
+                (Event::Fired(fired), Goal::Rule(table, rule)) if table == fired.table && !self.has_met() => {
+                    self.try_target(state.solver, &fired.fires(workflow, rule), Some((fired, rule)));
+                    if workflow[table].policy == Policy::All {
+                        self.offer(state.solver, Offer::Table(fired.clone()));
+                    }
+                }
+                (Event::Fired(fired), _) => self.offer(state.solver, Offer::Table(fired.clone())),
+                _ => {}
+            }
+        }
+    }
+
+    fn watch(&mut self, state: &mut SearchState, step: StepId) {
+        let (probes, slots) = (self.goals.probes, state.machine.slots());
+        let value = |probe: usize| evaluate(&probes.list[probe].when, slots, &mut Concrete).map(|value| value.holds());
+        if let Goal::Probe(target) = self.target
+            && probes.list[target].step == step
+            && !self.has_met()
+        {
+            match value(target) {
+                Ok(condition) => self.try_target(state.solver, &condition, None),
+                Err(Stop::Abandoned) => {
+                    self.doubt = Some(Obstacle::Other("its condition goes through a list of unknown length".into()))
+                }
+                Err(_) => {}
+            }
+        }
+        if !self.is_packing {
+            return;
+        }
+        let workflow = self.goals.space.workflow;
+        let anything = true.into();
+        let given = match (self.target, &workflow[step].action) {
+            (Goal::Probe(target), _) if probes.list[target].step == step => &probes.list[target].when,
+            (Goal::Rule(table, rule), Action::Table { table: own, .. }) if table == *own => {
+                &workflow[table].rules[rule].when.expr
+            }
+            _ => &anything,
+        };
+        let wanted: Vec<usize> = probes
+            .compatible_with(step, given)
+            .filter(|probe| self.wants(Goal::Probe(*probe)))
+            .take(PROBE_TRIES)
+            .collect();
+        for probe in wanted {
+            if let Ok(condition) = value(probe) {
+                self.offer(state.solver, Offer::Probe(probe, condition));
+            }
+        }
+    }
+
+    fn reaches_target(&self, step: StepId) -> bool {
+        self.to_target[step.0] != Graph::UNREACHABLE
+    }
+
+    /// An error in the data, in the last step from which the goal could be reached, is what stopped this run.
+    fn note_broken(&mut self, failure: Option<&RunFailure>) {
+        let workflow = self.goals.space.workflow;
+        if let Some((failure, step)) = failure.zip(self.hopeful).filter(|_| !self.is_packing)
+            && failure.is_accident()
+            && failure.node == workflow[step].node
+            && let Some(clash) = Clash::of_failure(workflow, failure)
+        {
+            self.note_clash(self.to_target[step.0], || clash);
+        }
+    }
+
+    /// Whether to go on with a run that has met the goal, which may be no real one.
+    fn after_meeting(&self, state: &SearchState) -> NextMove {
+        if state.is_approximate() {
+            NextMove::Stop
+        } else {
+            state.solver.doubt().cloned().map_or(NextMove::On, NextMove::Doubt)
+        }
+    }
+
+    /// Notes, in a way that no proof can pass over, that a run may have met the goal.
+    fn note_doubt(&mut self, state: &mut SearchState) {
+        self.doubt.take().into_iter().for_each(|obstacle| state.note_doubt(obstacle));
+    }
+
+    fn witness(&self, state: &mut SearchState) -> Result<Witness, Obstacle> {
+        let (workflow, probes) = (self.goals.space.workflow, self.goals.probes);
+        let shows = |witness: &Witness| Goal::met_by(&witness.run).any(|goal| goal == self.target);
+        let witness = Some(state.witness(probes)?).filter(shows).ok_or_else(Witness::strayed)?;
+        let witness = witness.without_idle_durations(workflow, probes, shows);
+        Ok(if state.data() == AllowedData::Unguessed { witness.without_idle_fields(workflow, probes) } else { witness })
+    }
+
+    /// The witness for a run that has ended, with as many of the goals that it has passed as it can still meet.
+    fn packed_witness(&mut self, state: &mut SearchState) -> Result<Witness, Obstacle> {
+        let (plain, is_packed) = (state.solver.mark(), !self.passed.is_empty());
+        for offer in self.passed.clone() {
+            self.take_up(state.solver, offer);
+        }
+        self.witness(state).or_else(|obstacle| {
+            state.solver.rewind(plain);
+            if is_packed { self.witness(state) } else { Err(obstacle) }
+        })
+    }
+
+    fn rank(&self, step: StepId, option: usize) -> Rank {
+        let (space, workflow) = (self.goals.space, self.goals.space.workflow);
+        let (ahead, target) = (space.outcomes_ahead(step, option), space.target(step, option));
+        let distance = |distances: &[u32], at: Option<StepId>| {
+            at.and_then(|at| distances.get(at.0).copied()).unwrap_or(Graph::UNREACHABLE)
+        };
+        let to_target = if self.has_met() { 0 } else { distance(&self.to_target, target) };
+        let new = || ahead.iter().filter(|(_, outcome)| self.is_packing && self.wants(Goal::Outcome(*outcome)));
+        let meets_no_other_goal = new().next().is_none();
+        let roles = || ahead.iter().map(|(_, outcome)| workflow[*outcome].role).filter(|role| *role != Role::Retry);
+        let raises = target.is_some_and(
+            |target| matches!(workflow[target].action, Action::Raise { cause, .. } if cause != Cause::Intended),
+        );
+        let is_a_mishap = (raises || roles().next().is_some()) && roles().all(|role| role != Role::Branch);
+        let cannot_succeed = target.is_some() && distance(&self.goals.to_success, target) == Graph::UNREACHABLE;
+        let to_open = if self.has_met() && meets_no_other_goal { distance(&self.to_open, target) } else { 0 };
+        Rank {
+            misses_the_target: to_target == Graph::UNREACHABLE,
+            is_not_at_the_target: to_target != 0,
+            spoils_the_value: self.goals.shows_late(self.target) && (is_a_mishap || cannot_succeed),
+            meets_no_other_goal,
+            leads_to_no_more_goals: new()
+                .all(|(take, _)| distance(&self.to_open, workflow[*take].next) == Graph::UNREACHABLE),
+            is_a_mishap,
+            goes_round_again: target.is_some_and(|target| {
+                self.visited.contains(&target) && space.component_of(target) == space.component_of(step)
+            }),
+            misses_the_open_goals: to_open == Graph::UNREACHABLE,
+            directness: (!self.is_packing).then_some(to_target),
+            is_unusual: raises || roles().next().is_some() && space.is_unusual(step, option),
+            to_target,
+            to_open,
+            to_end: target.map_or(0, |target| space.distances_to_an_end()[target.0]),
+        }
+    }
+}
+
+/// Assumes a condition if it takes little work to see that it can hold. A goal that takes more gets a search of its own.
+fn comes_easily(solver: &mut Solver, condition: &Value) -> bool {
+    solver.briefly(|solver| solver.assume_if_possible(condition, Assumption::Goal))
+}
+
+impl Guide for Seeker<'_> {
+    type Mark = [usize; 3];
+
+    fn mark(&self) -> Self::Mark {
+        [self.met.len(), self.visited.len(), self.passed.len()]
+    }
+
+    fn rewind(&mut self, &[met, visited, passed]: &Self::Mark) {
+        self.met.truncate(met);
+        self.visited.truncate(visited);
+        self.passed.truncate(passed);
+    }
+
+    fn question(&self) -> Question {
+        let (workflow, steps) = (self.goals.space.workflow, self.goals.steps_of(self.target));
+        let mut question = Question { covers: self.runs, merges: self.merges, ..Question::default() };
+        let mut focus = Focus { steps: steps.to_vec(), data: Vec::new() };
+        match self.target {
+            // A search that merges no states does not have to know what the goal reads.
+            _ if !self.merges => {}
+            Goal::Probe(probe) => {
+                let probe = &self.goals.probes.list[probe];
+                question.reads.push((probe.step, probe.when.clone()));
+                focus.data.push(probe.when.clone());
+            }
+            Goal::Rule(table, rule) => focus.data.push(workflow[table].rules[rule].when.expr.clone()),
+            Goal::Outcome(_) => {}
+        }
+        if let Goal::Outcome(outcome) = self.target
+            && workflow[outcome].role == Role::Retry
+        {
+            question.varied.push(workflow[outcome].node);
+        }
+        Question { focus: self.merges.then_some(focus), ..question }
+    }
+
+    fn has_found(&self) -> bool {
+        self.witness.is_some()
+            || self.last_resort.as_ref().is_some_and(|(_, is_a_fault)| *is_a_fault || self.takes_any_ending)
+    }
+
+    /// Every run that meets the goal does so after some last pass through the start, so ways back to it are of no interest.
+    fn starts_at(&mut self, start: Option<StepId>) {
+        let targets = self.goals.steps_of(self.target).iter().copied();
+        self.to_target = self.goals.space.graph.distances_to_through(targets, |step| Some(step) != start);
+        start.into_iter().for_each(|start| self.to_target[start.0] = Graph::UNREACHABLE - 1);
+        (self.nearest, self.strays) = (None, 0);
+    }
+
+    fn arrive(&mut self, state: &mut SearchState) -> NextMove {
+        self.follow(state);
+        if let Some(step) = state.machine.next_step() {
+            self.watch(state, step);
+            self.visited.insert(step);
+            self.hopeful = Some(step).filter(|step| self.reaches_target(*step)).or(self.hopeful);
+        }
+        self.note_doubt(state);
+        if self.has_met() {
+            let flow = self.after_meeting(state);
+            if flow == NextMove::On {
+                state.suspect(|| Obstacle::Other("no run that gets there was found to come to an end".into()));
+            }
+            return flow;
+        }
+        if state.machine.positions().any(|step| self.reaches_target(step)) {
+            return NextMove::On;
+        }
+        self.note_broken(state.machine.latest_failure());
+        NextMove::Back
+    }
+
+    fn finish(&mut self, state: &mut SearchState, ending: Ending) -> NextMove {
+        self.follow(state);
+        self.note_doubt(state);
+        if !self.has_met() {
+            self.note_broken(ending.failure());
+            return NextMove::Back;
+        }
+        let flow = self.after_meeting(state);
+        if flow != NextMove::On {
+            return flow;
+        }
+        let is_poor = ending.is_crash() || ending.status() == Some(RunStatus::Waiting);
+        let is_a_fault = ending.is_crash() && state.assume_a_plausible_crash();
+        let is_aimed_at =
+            matches!(self.target, Goal::Outcome(outcome) if state.space.workflow[outcome].role == Role::Fault);
+        let found = if is_poor { self.witness(state) } else { self.packed_witness(state) };
+        let obstacle = match found {
+            Ok(witness) if !is_poor || is_a_fault && is_aimed_at => {
+                self.witness = Some(witness);
+                return NextMove::Stop;
+            }
+            Ok(witness) => {
+                if self.last_resort.as_ref().is_none_or(|(_, was_a_fault)| is_a_fault && !was_a_fault) {
+                    self.last_resort = Some((witness, is_a_fault));
+                }
+                Obstacle::Other("the runs that get there do not end well".into())
+            }
+            Err(obstacle) => obstacle,
+        };
+        self.strays += 1;
+        state.note_doubt(obstacle);
+        if self.strays >= MAX_STRAYS || self.takes_any_ending && self.last_resort.is_some() {
+            NextMove::Stop
+        } else {
+            NextMove::Back
+        }
+    }
+
+    fn memory(&self, hasher: &mut DefaultHasher) -> Vec<Value> {
+        self.has_met().hash(hasher);
+        Vec::new()
+    }
+
+    fn passes(&self, bound: u32) -> u32 {
+        if self.has_met() { VISITS_TO_FINISH } else { bound }
+    }
+
+    fn order(&mut self, step: StepId, options: &mut [usize]) {
+        if self.to_open.is_empty() && self.is_packing {
+            self.to_open = self.goals.distances_to_open(self.target);
+        }
+        options.sort_by_cached_key(|option| (self.rank(step, *option), *option));
+    }
+
+    fn needs(&self, step: StepId, option: usize) -> bool {
+        let space = self.goals.space;
+        let leads_there = |option: &usize| space.target(step, *option).is_some_and(|next| self.reaches_target(next));
+        !self.has_met() && (0..space.option_count(step)).filter(leads_there).eq([option])
+    }
+
+    fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
+        let space = self.goals.space;
+        // The first, quick search for a goal explains nothing.
+        if let Some(next) = space.target(step, option)
+            && self.reaches_target(next)
+            && !self.has_met()
+            && !self.is_packing
+        {
+            self.note_clash(self.to_target[next.0], || {
+                Clash::between(space, blocking(solver, step, conditions, option))
+            });
+        }
+    }
+
+    fn clash(&self) -> Clash {
+        self.nearest.as_ref().map(|(_, clash)| clash.clone()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,116 @@
+//! What a search lets the input and each mock hold, for each kind of [`AllowedData`].
+
+use std::sync::Arc;
+
+use super::AllowedData;
+use crate::expr::{Field, Kinds, Schema, Text, Value};
+use crate::workflow::{Actual, Mockable, Node, Replies};
+
+pub(super) fn input_schema(declared: &Arc<Schema>, data: AllowedData) -> Arc<Schema> {
+    let schema = if data == AllowedData::Unguessed && declared.guessed {
+        Schema::of(declared.kinds).into()
+    } else {
+        with_open_texts(declared)
+    };
+    // Where anything is allowed, people still expect an object.
+    if schema.kinds == Kinds::OBJECT || !schema.kinds.meets(Kinds::OBJECT) || !schema.examples.is_empty() {
+        return schema;
+    }
+    Schema { examples: vec![Value::empty_object()], ..Schema::clone(&schema) }.into()
+}
+
+/// The texts that a field is only guessed to have are examples, and do not limit it.
+fn with_open_texts(schema: &Arc<Schema>) -> Arc<Schema> {
+    if !schema.guessed {
+        return schema.clone();
+    }
+    fn opened(schema: &Schema) -> Arc<Schema> {
+        let mut schema = schema.clone();
+        if schema.guessed
+            && let Some(members) = schema.members.take()
+        {
+            schema.examples.extend(members);
+        }
+        schema.fields.values_mut().for_each(|field| field.schema = opened(&field.schema));
+        schema.items = schema.items.as_deref().map(opened);
+        schema.into()
+    }
+    opened(schema)
+}
+
+/// Whether a node's mock can hold more with this kind of data than with the kind before it.
+pub(super) fn grows_with(node: &Node, data: AllowedData) -> bool {
+    node.mock.replies().is_some_and(|replies| match data {
+        AllowedData::Usual => true,
+        AllowedData::Rare => {
+            let repeats = replies.takes_many_events && !replies.events.is_empty();
+            repeats
+                || !replies.rare_events.is_empty()
+                || replies.extras.iter().any(|(_, schema)| !schema.examples.is_empty())
+        }
+        AllowedData::MockedCode => replies.replaces_its_output,
+        AllowedData::Unguessed => replies.output.guessed,
+    })
+}
+
+/// `None` if the node gets no mock. With `mocks_its_code` it gets one in place of what it computes.
+pub(super) fn reply_schema(node: &Node, data: AllowedData, mocks_its_code: bool) -> Option<Schema> {
+    let replies = node.mock.replies()?;
+    let is_callback = matches!(node.actual, Some(Actual::Callback));
+    let schema = |replies: &Replies| mock_schema(replies, is_callback, data);
+    let is_optional = matches!(node.mock, Mockable::Optional(_));
+    if let Some(output) = replies.last_resort.as_ref().filter(|_| mocks_its_code) {
+        return Some(schema(&Replies { output: output.clone(), ..replies.clone() }));
+    }
+    let has_grown = |to: AllowedData| data >= to && grows_with(node, to);
+    if !is_optional || replies.drafted || has_grown(AllowedData::Rare) || has_grown(AllowedData::Unguessed) {
+        return Some(schema(replies));
+    }
+    if replies.replaces_its_output && (mocks_its_code || data >= AllowedData::MockedCode) {
+        let mut schema = schema(replies);
+        let output = Schema { examples: vec![Value::Missing], ..Schema::clone(&schema.fields["output"].schema) };
+        schema.fields["output"] = Field::optional(output);
+        return Some(schema);
+    }
+    replies.drafts_fail_it.then(|| {
+        let mut schema = schema(&Replies { statuses: vec!["failed".into()], ..replies.clone() });
+        schema.fields.shift_remove("output");
+        Schema { kinds: Kinds::OBJECT | Kinds::MISSING, ..schema }
+    })
+}
+
+fn mock_schema(replies: &Replies, is_callback: bool, data: AllowedData) -> Schema {
+    let words = |words: &[Text]| Schema::one_of(words.iter().map(Value::from).collect());
+    let text = |example: &str| Schema { examples: vec![example.into()], ..Schema::of(Kinds::TEXT) };
+    let error = text(replies.usual_error.as_deref().unwrap_or("ServiceUnavailable"));
+    let mut fields = vec![
+        ("status", Field::required(words(&replies.statuses))),
+        ("output", Field::required(input_schema(&replies.output, data))),
+        ("error", Field::required(Schema { pattern: replies.possible_errors.clone(), ..error })),
+        ("message", Field::required(text("The service did not answer"))),
+    ];
+    let mut events = replies.events.clone();
+    if data >= AllowedData::Rare {
+        events.extend_from_slice(&replies.rare_events);
+        let extras = replies.extras.iter().filter(|(_, schema)| !schema.examples.is_empty());
+        fields.extend(extras.map(|(key, schema)| (*key, Field::optional(Schema::one_of(schema.examples.clone())))));
+    }
+    if !events.is_empty() {
+        let event = if data >= AllowedData::Rare && replies.takes_many_events {
+            one_or_many(words(&events))
+        } else {
+            words(&events)
+        };
+        fields.push(("event", Field::optional(event)));
+    }
+    fields.extend((!replies.users.is_empty()).then(|| ("by", Field::required(words(&replies.users)))));
+    if is_callback {
+        fields.extend(["query", "headers"].map(|key| (key, Field::optional(Schema::of(Kinds::OBJECT)))));
+    }
+    Schema::record(fields)
+}
+
+/// A list of events. One event is a list of one, which a witness writes without its brackets.
+fn one_or_many(one: Schema) -> Schema {
+    Schema { items: Some(one.into()), min_length: 1, examples: vec![Value::Missing], ..Schema::of(Kinds::LIST) }
+}

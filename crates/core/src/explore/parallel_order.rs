@@ -1,0 +1,269 @@
+//! The order of parallel work: when each sleeper can be the next to wake, and which orders can matter.
+//!
+//! A *turn* is all that happens from the waking of one sleeper to the waking of the next. A turn is *quiet* if the
+//! guide watches none of its nodes and it shares no data with what the other tokens can do meanwhile. Nothing is lost by
+//! taking a quiet turn first, so the other orders are not tried. The search learns whether a turn is quiet by watching
+//! it, in all the ways that it can go.
+
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
+
+use rustc_hash::FxHashMap;
+
+use super::bounds::Bounds;
+use super::choices::Progress;
+use super::interference::{Accesses, Interference};
+use super::relevance::Relevance;
+use super::{SearchSpace, Watched};
+use crate::engine::{Ending, Machine, Sleeper, WakeTime};
+use crate::expr::{Comparison, Kinds, Op, Schema, TermForm, Value, apply};
+use crate::workflow::{Action, GateId, NodeId, RunStatus, StepId};
+
+pub(super) const HOUR: i32 = 3_600;
+/// A turn that has made this many choices is long enough for its states to be worth merging.
+const MANY_CHOICES: u32 = 8;
+
+/// When a sleeper would wake, and the condition on which it is the next to do so.
+pub(super) struct Waking {
+    pub second: Value,
+    pub condition: Value,
+}
+
+/// A second that the solver chooses. It prefers hundredths, so the unit makes those whole hours.
+pub(super) fn any_second(space: &SearchSpace, progress: &mut Progress) -> Value {
+    static MOMENT: LazyLock<Arc<Schema>> =
+        LazyLock::new(|| Schema { examples: vec![0.into()], ..Schema::of(Kinds::NUMBER) }.into());
+    apply(&Op::Multiply, &[progress.new_term(space, &MOMENT), (100 * HOUR).into()])
+}
+
+/// A sleeper that may wake at any time does so at `moment`. With none, only the order matters and not the times.
+pub(super) fn waking(sleepers: &[Sleeper], index: usize, elapsed: &Value, moment: Option<&Value>) -> Waking {
+    let mut conditions = Vec::new();
+    let second = match (&sleepers[index].wakes, moment) {
+        (WakeTime::At(due), _) => due.clone(),
+        (WakeTime::AnyTime { overtaken_at, .. }, Some(moment)) => {
+            conditions.push(precedes(elapsed, moment, false));
+            conditions.extend(overtaken_at.iter().map(|second| precedes(second, moment, true)));
+            moment.clone()
+        }
+        (WakeTime::AnyTime { overtaken_at: Some(second), .. }, None) if !precedes(second, elapsed, true).is_true() => {
+            apply(&Op::Add, &[elapsed.clone(), HOUR.into()])
+        }
+        (WakeTime::AnyTime { .. }, None) => elapsed.clone(),
+    };
+    for (at, other) in sleepers.iter().enumerate().filter(|(at, _)| *at != index) {
+        if let WakeTime::At(due) = &other.wakes {
+            conditions.push(precedes(&second, due, at < index));
+        }
+    }
+    Waking { second, condition: Value::all(conditions) }
+}
+
+fn precedes(first: &Value, second: &Value, is_strict: bool) -> Value {
+    if first == second {
+        return (!is_strict).into();
+    }
+    let comparison = if is_strict { Comparison::Less } else { Comparison::AtMost };
+    apply(&Op::Compare(comparison), &[first.clone(), second.clone()]).holds()
+}
+
+/// Something that a quiet turn does which holds others up or cuts them short, so that it matters how late it comes.
+/// It is enough that one of the sleepers which can do it is left for later.
+#[derive(Clone, Copy, PartialEq)]
+enum Milestone {
+    EndsTheRun(Option<RunStatus>),
+    /// It cancels other tokens, and the run goes on at this step.
+    Cancels(Option<StepId>),
+    Joins(GateId),
+    /// Its token ends, inside this node.
+    Finishes(Option<NodeId>),
+}
+
+/// The turn that was taken first where several could be.
+struct Turn {
+    step: StepId,
+    /// The steps of the other sleepers.
+    others: Vec<StepId>,
+    /// What the other tokens can read and write while this one sleeps.
+    beside: Rc<Accesses>,
+    is_quiet: bool,
+    /// In some way that it can go, it lets the others go on.
+    can_go_on: bool,
+    milestones: Vec<Milestone>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct TurnInProgress {
+    index: usize,
+    choices: u32,
+    /// A choice in it has depended on more than its own node's reply.
+    is_shared: bool,
+}
+
+pub(super) struct Turns<'a> {
+    space: &'a SearchSpace<'a>,
+    watched: &'a Watched,
+    interference: Interference<'a>,
+    minds_the_clock: bool,
+    keeps_time: bool,
+    /// One for each choice of a sleeper that has ways left.
+    open: Vec<Turn>,
+    /// The milestones of the turns that have been watched, by their steps. `None` for one that was not quiet.
+    known: FxHashMap<StepId, Option<Vec<Milestone>>>,
+}
+
+impl<'a> Turns<'a> {
+    pub fn new(space: &'a SearchSpace<'a>, relevance: &'a Relevance, watched: &'a Watched, bounds: Bounds) -> Self {
+        Self {
+            space,
+            watched,
+            interference: Interference::new(space, relevance, bounds.freedoms.data()),
+            minds_the_clock: relevance.reads_the_clock,
+            keeps_time: !bounds.is_approximate,
+            open: Vec::new(),
+            known: FxHashMap::default(),
+        }
+    }
+
+    pub fn minds_the_clock(&self) -> bool {
+        self.minds_the_clock
+    }
+
+    /// Whether taking the items of an `Each` step in turn may hide what they can do side by side.
+    pub fn items_interfere(&mut self, step: StepId) -> bool {
+        self.interference.among_items(step)
+    }
+
+    /// Whether the guide watches a node in the body of an `Each` step.
+    pub fn watches_items(&self, step: StepId) -> bool {
+        self.space.steps_inside(step).into_iter().any(|step| self.watched.has(self.space.workflow[step].node))
+    }
+
+    /// `can_go_first` if no data and no timer can keep the sleeper from being the next to wake.
+    pub fn begin(
+        &mut self,
+        sleepers: &[Sleeper],
+        index: usize,
+        waiting: &[StepId],
+        can_go_first: bool,
+    ) -> TurnInProgress {
+        let mut others: Vec<StepId> = sleepers.iter().map(Sleeper::step).collect();
+        let step = others.remove(index);
+        let is_quiet = can_go_first && !self.minds_the_clock && !self.watched.has(self.space.workflow[step].node);
+        let beside = if is_quiet { self.interference.beside(step, &others, waiting) } else { Rc::default() };
+        self.open.push(Turn { step, others, beside, is_quiet, can_go_on: false, milestones: Vec::new() });
+        TurnInProgress { index: self.open.len() - 1, choices: 0, is_shared: false }
+    }
+
+    /// Closes the latest turn, all of whose ways have been searched.
+    pub fn needs_other_orders(&mut self) -> bool {
+        let Some(Turn { step, others, is_quiet, can_go_on, milestones, .. }) = self.open.pop() else { return true };
+        let stops = |milestone: &Milestone| matches!(milestone, Milestone::EndsTheRun(_) | Milestone::Cancels(_));
+        let is_quiet = is_quiet && (can_go_on || !milestones.iter().any(stops));
+        let can_come_later = |milestone: &Milestone| {
+            others.iter().any(|other| {
+                self.known.get(other).is_some_and(|known| known.as_ref().is_some_and(|it| it.contains(milestone)))
+            })
+        };
+        let is_enough = is_quiet && milestones.iter().all(can_come_later);
+        self.known.insert(step, is_quiet.then_some(milestones));
+        !is_enough
+    }
+
+    fn current(&mut self, progress: &Progress) -> Option<&mut Turn> {
+        self.open.get_mut(progress.turn?.index).filter(|turn| turn.is_quiet)
+    }
+
+    /// Whether a turn is being watched that is still short. Its states are not merged, so that all of it is seen.
+    pub fn is_early(&mut self, progress: &Progress) -> bool {
+        self.current(progress).is_some() && progress.turn.is_some_and(|turn| turn.choices < MANY_CHOICES)
+    }
+
+    /// The rest of the turn in progress will not be seen.
+    pub fn lose_sight(&mut self, progress: &Progress) {
+        self.current(progress).into_iter().for_each(|turn| turn.is_quiet = false);
+    }
+
+    /// A token that the data keeps in a loop could take every turn for ever.
+    pub fn note_blocked(&mut self, progress: &Progress, step: StepId, option: usize) {
+        if self.current(progress).is_some() && self.space.leaves_a_loop(step, option) {
+            self.lose_sight(progress);
+        }
+    }
+
+    pub fn note_choice(&mut self, progress: &mut Progress, conditions: &[Value]) {
+        let workflow = self.space.workflow;
+        let Some(node) = self.current(progress).map(|turn| workflow[turn.step].node) else { return };
+        if let Some(turn) = &mut progress.turn {
+            turn.choices += 1;
+            turn.is_shared |= !conditions.iter().all(|condition| reads_only_the_reply(condition, node));
+        }
+    }
+
+    /// Whether the guide watches a step, or it shares data with what the other tokens can do.
+    fn is_noticed(&mut self, step: StepId, beside: &Accesses) -> bool {
+        self.watched.has(self.space.workflow[step].node) || self.interference.clashes(step, beside)
+    }
+
+    fn can_stop_others(&self, step: StepId) -> bool {
+        let action = &self.space.workflow[step].action;
+        matches!(action, Action::End { .. } | Action::Interrupt | Action::Raise { .. } | Action::Reraise)
+            || matches!(action, Action::Wait(length) if self.keeps_time && *length != 0.into())
+    }
+
+    /// How many tokens there are, and how many have been cancelled.
+    pub fn counts(machine: &Machine) -> [usize; 2] {
+        [machine.token_count(), machine.cancelled_count()]
+    }
+
+    /// Watches a step that has just been run. `before` has the [`Turns::counts`] from before it.
+    pub fn observe(
+        &mut self,
+        progress: &mut Progress,
+        step: StepId,
+        machine: &Machine,
+        before: [usize; 2],
+        ending: Option<&Ending>,
+    ) {
+        let Some(beside) = self.current(progress).map(|turn| turn.beside.clone()) else { return };
+        let (workflow, [tokens, cancelled]) = (self.space.workflow, Self::counts(machine));
+        let own = &workflow[step];
+        let sleeps_for_ever = matches!(own.action, Action::Wait(_) | Action::Work { .. }) && !self.space.can_end(step);
+        let binds_others = match &own.action {
+            // What follows a wait of no time cannot be put off, so it is as good as a part of this turn.
+            Action::Wait(length) if *length == 0.into() => self
+                .space
+                .steps_at_once_after(step)
+                .iter()
+                .any(|next| self.can_stop_others(*next) || self.is_noticed(*next, &beside)),
+            Action::Wait(_) => self.keeps_time,
+            _ => false,
+        };
+        let is_loud = sleeps_for_ever || binds_others || self.is_noticed(step, &beside);
+        let stop = match ending {
+            Some(ending) => Some(Milestone::EndsTheRun(ending.status())),
+            None => (cancelled > before[1]).then(|| Milestone::Cancels(machine.next_step())),
+        };
+        let milestone = match own.action {
+            _ if stop.is_some() => stop,
+            Action::Join { gate, .. } => Some(Milestone::Joins(gate)),
+            _ => (tokens < before[0]).then(|| Milestone::Finishes(own.node.and_then(|node| workflow[node].parent))),
+        };
+        let is_shared = progress.turn.is_some_and(|turn| turn.is_shared);
+        let Some(turn) = self.current(progress) else { return };
+        turn.is_quiet = !(is_loud || stop.is_some() && is_shared);
+        turn.can_go_on |= stop.is_none() && machine.next_step().is_none();
+        turn.milestones.extend(milestone.filter(|milestone| !turn.milestones.contains(milestone)));
+        if stop.is_some() {
+            progress.turn = None;
+        }
+    }
+}
+
+fn reads_only_the_reply(value: &Value, node: Option<NodeId>) -> bool {
+    match value {
+        Value::Term(term) if let TermForm::Root(origin) = term.form => SearchSpace::replier(origin) == node,
+        Value::Term(term) if term.size > 200 => false,
+        _ => value.parts().all(|part| reads_only_the_reply(part, node)),
+    }
+}

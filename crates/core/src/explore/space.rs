@@ -1,0 +1,267 @@
+//! What every search of one workflow needs to know about it.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::mock_schemas::{grows_with, input_schema, reply_schema};
+use super::relevance::Relevance;
+use super::slice::{Decision, Slice};
+use super::{AllowedData, Assumption, Budgets, Clash, Freedoms, NamedTexts, Question, Solver};
+use crate::case::Setting;
+use crate::expr::{Concrete, Kinds, Schema, Slot, Term, TermOrigin, Value, evaluate};
+use crate::solve::Feasibility;
+use crate::workflow::{Action, Graph, NodeId, Pace, Step, StepId, Workflow};
+
+mod flow;
+
+/// How many nodes with opaque code are each mocked alone, before all are.
+const MOCKED_ALONE: usize = 16;
+/// The first group of the terms that are no part of an input or a reply.
+const NEW_TERMS: u32 = 1 << 30;
+/// The first group of those of them that stand for a value which the workflow has computed.
+const COMPUTED_TERMS: u32 = 1 << 31;
+
+pub struct SearchSpace<'w> {
+    pub workflow: &'w Workflow,
+    pub graph: Graph,
+    /// The roots of the usual data. They, and those of the replies, are the same terms for any two workflows with the same nodes.
+    pub input: Value,
+    pub setup: Value,
+    /// Values to try first where a condition is opaque.
+    pub suggestions: Vec<Value>,
+    pub budgets: Budgets,
+    /// The nodes that are mocked in place of what they compute.
+    pub mocked_code: Vec<NodeId>,
+    /// The nodes at which a run is known to crash on plausible data.
+    pub crash_sites: FxHashSet<NodeId>,
+    pub(super) given: Option<Given>,
+    /// Groups of steps that can each reach the others, every group before those that lead to it.
+    pub(super) components: Vec<Vec<StepId>>,
+    /// About what it costs to run each step once.
+    pub(super) steps_of_one_pass: usize,
+    pub(super) is_parallel: bool,
+    /// A timed case in which nothing takes any time runs otherwise than one that is not timed.
+    pub(super) differs_when_timed: bool,
+    /// An error that a step does not handle may be caught further out.
+    pub(super) has_outer_handlers: bool,
+    named_texts: OnceCell<NamedTexts>,
+    /// By node, and by the kind of data.
+    replies: Vec<[OnceCell<Option<Arc<Schema>>>; 4]>,
+    /// The schema of each group of new terms.
+    new_terms: RefCell<Vec<Arc<Schema>>>,
+
+    unknown_slots: OnceCell<Vec<(Slot, Value)>>,
+    writers: OnceCell<Vec<Vec<StepId>>>,
+    relevance: OnceCell<Rc<Relevance>>,
+    decisions: OnceCell<Vec<Decision>>,
+    flow: flow::Caches,
+}
+
+/// Mocks that the replies have to come from, as far as they go.
+pub(super) struct Given {
+    pub setting: Setting,
+    /// If not, a run that needs any other mock is abandoned.
+    pub may_be_added_to: bool,
+}
+
+impl<'w> SearchSpace<'w> {
+    pub const INPUT: TermOrigin = TermOrigin { group: 0, index: 0 };
+    const SETUP: TermOrigin = TermOrigin { group: 0, index: 1 };
+    pub(super) const CLOCK: TermOrigin = TermOrigin { group: 0, index: 2 };
+    const UNGUESSED_INPUT: TermOrigin = TermOrigin { group: 0, index: 3 };
+
+    pub fn of(workflow: &'w Workflow) -> Self {
+        let graph = Graph::of(workflow);
+        let any_step = |test: fn(&Step) -> bool| workflow.steps.iter().any(test);
+        let rules: usize = workflow.tables.iter().map(|table| table.rules.len()).sum();
+        Self {
+            workflow,
+            input: Term::root(Self::INPUT, input_schema(&workflow.input, AllowedData::Usual)),
+            setup: Term::root(Self::SETUP, workflow.setup.clone()),
+            suggestions: Vec::new(),
+            budgets: Budgets::DEFAULT,
+            mocked_code: Vec::new(),
+            crash_sites: FxHashSet::default(),
+            given: None,
+            components: graph.components(),
+            graph,
+            steps_of_one_pass: workflow.steps.len() + 3 * rules,
+            is_parallel: any_step(|step| match &step.action {
+                Action::Each(each) => each.overlap.is_some(),
+                action => matches!(action, Action::Fork(_)),
+            }),
+            differs_when_timed: any_step(|step| match &step.action {
+                Action::Each(each) => each.overlap.as_ref().is_some_and(|overlap| !overlap.always),
+                action => matches!(action, Action::Work { pace: Pace::Prompt, .. }),
+            }),
+            has_outer_handlers: any_step(|step| {
+                step.on_error.is_some() && matches!(step.action, Action::Scope { .. } | Action::Each(_))
+            }),
+            named_texts: OnceCell::new(),
+            replies: vec![Default::default(); workflow.nodes.len()],
+            new_terms: RefCell::default(),
+
+            unknown_slots: OnceCell::new(),
+            writers: OnceCell::new(),
+            relevance: OnceCell::new(),
+            decisions: OnceCell::new(),
+            flow: flow::Caches::new(workflow),
+        }
+    }
+
+    /// The same workflow, of which rules name more texts.
+    pub fn naming(workflow: &'w Workflow, named: NamedTexts) -> Self {
+        Self { named_texts: named.into(), ..Self::of(workflow) }
+    }
+
+    /// The same workflow with [opaque code](crate::workflow::Replies::last_resort) mocked: each of the last few such nodes alone, and then all.
+    pub fn last_resorts(&self) -> impl Iterator<Item = Self> {
+        let workflow = self.workflow;
+        let has_one =
+            |node: &NodeId| workflow[*node].mock.replies().is_some_and(|replies| replies.last_resort.is_some());
+        let all: Vec<NodeId> = workflow.node_ids().filter(has_one).collect();
+        let alone: Vec<_> = all.iter().rev().take(MOCKED_ALONE).map(|node| vec![*node]).collect();
+        let choices = alone.into_iter().chain((all.len() > 1).then_some(all));
+        choices.map(|mocked_code| Self { mocked_code, suggestions: self.suggestions.clone(), ..Self::of(workflow) })
+    }
+
+    /// A solver that has assumed the workflow's constraints, unless those clash.
+    pub fn solver(&self) -> Result<Solver, Clash> {
+        let mut solver = Solver::default();
+        solver.suggest(self.suggestions.iter().cloned());
+        for (index, constraint) in self.workflow.constraints.iter().enumerate() {
+            // One that goes through a list cannot be assumed. The replay of each witness still checks it.
+            if let Ok(holds) = evaluate(&constraint.holds.expr, std::slice::from_ref(&self.input), &mut Concrete)
+                && solver.assume(&holds, Assumption::Constraint(index)) == Feasibility::Impossible
+            {
+                return Err(Clash::of(self, &mut solver, &holds, Assumption::Constraint(index)));
+            }
+        }
+        Ok(solver)
+    }
+
+    pub fn named_texts(&self) -> &NamedTexts {
+        self.named_texts.get_or_init(|| NamedTexts::of(self.workflow))
+    }
+
+    pub(super) fn input_with(&self, data: AllowedData) -> Value {
+        if data == AllowedData::Unguessed && self.workflow.input.guessed && self.input.is_term() {
+            return Term::root(Self::UNGUESSED_INPUT, input_schema(&self.workflow.input, data));
+        }
+        self.input.clone()
+    }
+
+    /// The reply to one call of a node, or `Missing` if the node needs no mock.
+    pub fn reply(&self, node: NodeId, call: usize, data: AllowedData) -> Value {
+        let own = &self.workflow[node];
+        let grown =
+            AllowedData::STEPS.into_iter().map(|(data, _)| data).rfind(|kind| *kind <= data && grows_with(own, *kind));
+        let data = grown.unwrap_or(AllowedData::Usual);
+        let schema = self.replies[node.0][data as usize]
+            .get_or_init(|| reply_schema(own, data, self.mocked_code.contains(&node)).map(Arc::new));
+        // A term has one schema, so each kind of data has terms of its own.
+        let origin = TermOrigin { group: node.0 as u32 + 1, index: call as u32 | (data as u32) << 28 };
+        schema.clone().map_or(Value::Missing, |schema| Term::root(origin, schema))
+    }
+
+    /// The node whose reply comes from this origin.
+    pub fn replier(origin: TermOrigin) -> Option<NodeId> {
+        (1..NEW_TERMS).contains(&origin.group).then(|| NodeId(origin.group as usize - 1))
+    }
+
+    /// What more the input could hold with other data than this.
+    pub(super) fn hidden_in_input(&self, data: AllowedData) -> Freedoms {
+        if data < AllowedData::Unguessed && self.workflow.input.guessed { Freedoms::UNGUESSED } else { Freedoms::NONE }
+    }
+
+    pub(super) fn hidden_in_reply(&self, node: NodeId, data: AllowedData) -> Freedoms {
+        let hidden =
+            AllowedData::STEPS.into_iter().filter(|(kind, _)| *kind > data && grows_with(&self.workflow[node], *kind));
+        hidden.fold(Freedoms::NONE, |all, (_, freedom)| all | freedom)
+    }
+
+    /// A term that is no part of an input or a reply. Those with one schema are told apart by `number`.
+    pub(super) fn new_term(&self, schema: &Arc<Schema>, number: u32) -> Value {
+        let mut groups = self.new_terms.borrow_mut();
+        let group = groups.iter().position(|known| Arc::ptr_eq(known, schema)).unwrap_or_else(|| {
+            groups.push(schema.clone());
+            groups.len() - 1
+        });
+        Term::root(TermOrigin { group: NEW_TERMS + group as u32, index: number }, schema.clone())
+    }
+
+    /// A term for a value that the workflow has computed, of which only the tags are known.
+    pub(super) fn computed_term(kinds: Kinds, number: u32) -> Value {
+        Term::root(
+            TermOrigin { group: COMPUTED_TERMS + u32::from(kinds.bits()), index: number },
+            Schema::of(kinds).into(),
+        )
+    }
+
+    pub(super) fn reads_a_computed_value(value: &Value) -> bool {
+        let mut reads_one = false;
+        value.substitute(&mut |origin, root| {
+            reads_one |= origin.group >= COMPUTED_TERMS;
+            root.clone()
+        });
+        reads_one
+    }
+
+    /// Each slot that a run can change, with a term that may be anything at all.
+    pub(super) fn unknown_slots(&self) -> &[(Slot, Value)] {
+        self.unknown_slots.get_or_init(|| {
+            let anything = Arc::new(Schema::of(Kinds::ANY));
+            let changes =
+                |slot: &Slot| !self.writers_of(*slot).is_empty() || [Workflow::NOW, Workflow::ERROR].contains(slot);
+            let slots = (0..self.workflow.slots.len() as u32).map(Slot).filter(changes);
+            slots
+                .map(|slot| (slot, Term::root(TermOrigin { group: u32::MAX, index: slot.0 }, anything.clone())))
+                .collect()
+        })
+    }
+
+    /// For each slot, a value that stands for whatever it may hold.
+    pub(super) fn any_slots(&self, data: AllowedData) -> Vec<Value> {
+        let mut slots = vec![self.input_with(data), self.setup.clone()];
+        slots.resize(self.workflow.slots.len(), Value::Missing);
+        for (slot, anything) in self.unknown_slots() {
+            let mut callers = self.writers_of(*slot).iter().filter_map(|step| match self.workflow[*step].action {
+                Action::Call { node, .. } => Some(node),
+                _ => None,
+            });
+            let caller = callers.next().filter(|first| callers.all(|node| node == *first));
+            slots[slot.0 as usize] = caller.map_or_else(|| anything.clone(), |node| self.reply(node, 0, data));
+        }
+        slots
+    }
+
+    pub(super) fn writers_of(&self, slot: Slot) -> &[StepId] {
+        let writers = self.writers.get_or_init(|| {
+            let mut writers = vec![Vec::new(); self.workflow.slots.len()];
+            for (at, step) in self.workflow.steps.iter().enumerate() {
+                step.action.writes().into_iter().for_each(|slot| writers[slot.0 as usize].push(StepId(at)));
+            }
+            writers
+        });
+        &writers[slot.0 as usize]
+    }
+
+    /// The data that can decide where a run goes, or that a question asks about.
+    pub(super) fn relevance_for(&self, question: &Question, slice: Option<&Slice>) -> Rc<Relevance> {
+        let mut relevance = match slice {
+            Some(_) => Relevance::of(self, slice).into(),
+            None => self.relevance.get_or_init(|| Relevance::of(self, None).into()).clone(),
+        };
+        if !question.reads.is_empty() {
+            Rc::make_mut(&mut relevance).extend(self, &question.reads);
+        }
+        relevance
+    }
+
+    pub(super) fn decisions(&self) -> &[Decision] {
+        self.decisions.get_or_init(|| Decision::all_of(self))
+    }
+}

@@ -1,0 +1,277 @@
+//! From a run on terms to a case's setting, confirmed by running it.
+
+use indexmap::IndexMap;
+
+use super::parallel_order::HOUR;
+use super::{AllowedData, Assumption, Freedoms, Goal, SearchSpace, Solver};
+use crate::case::{Mock, Mocks, Setting};
+use crate::engine::{self, Call, Event, Probes, Run};
+use crate::expr::{Concrete, Kinds, Number, Op, Schema, Term, Text, Time, Unit, Value, apply, evaluate};
+use crate::solve::Obstacle;
+use crate::workflow::{Mockable, NodeId, Replies, Status, Workflow};
+
+/// A setting, and what a concrete run of it did.
+#[derive(Clone, Debug)]
+pub struct Witness {
+    pub setting: Setting,
+    pub run: Run,
+}
+
+/// What stands for the parts of a setting in one search.
+pub struct Roots {
+    pub input: Value,
+    pub setup: Value,
+    pub clock: Value,
+}
+
+impl Roots {
+    pub(super) fn of(space: &SearchSpace, freedoms: Freedoms, reads_the_clock: bool) -> Self {
+        let mut clock =
+            Value::from(space.given.as_ref().and_then(|given| given.setting.clock).unwrap_or_else(Time::default_clock));
+        if reads_the_clock && freedoms.has(Freedoms::CLOCK) {
+            let schema = Schema { examples: vec![clock], ..Schema::of(Kinds::DATE_TIME) };
+            clock = Term::root(SearchSpace::CLOCK, schema.into());
+        }
+        Self { input: space.input_with(freedoms.data()), setup: space.setup.clone(), clock }
+    }
+}
+
+impl Witness {
+    /// The setting that the solver's values give for the calls among `events`. The caller has to
+    /// check that its run does what the run on terms did, and else give [`Witness::strayed`].
+    pub fn of<'a>(
+        space: &SearchSpace,
+        roots: &Roots,
+        solver: &mut Solver,
+        events: impl IntoIterator<Item = &'a Event>,
+        probes: &Probes,
+    ) -> Result<Self, Obstacle> {
+        let (workflow, events): (_, Vec<&Event>) = (space.workflow, events.into_iter().collect());
+        let calls: Vec<&Call> =
+            events.iter().filter_map(|event| if let Event::Called(call) = event { Some(call) } else { None }).collect();
+        let mut terms = vec![roots.input.clone(), roots.setup.clone(), roots.clock.clone()];
+        terms.extend(calls.iter().map(|call| call.reply.clone()));
+        let model = solver.model(&terms)?;
+        let mut mocks = IndexMap::<NodeId, Vec<Option<Mock>>>::new();
+        for call in calls.into_iter().filter(|call| !call.reply.is_missing()) {
+            *entry(&mut mocks, call.node, call.number) = match workflow[call.node].mock.replies() {
+                Some(replies) if call.reply.is_term() => Some(trimmed(&model.value_of(&call.reply), replies)),
+                _ => Some(Mock(call.reply.clone())),
+            };
+        }
+        for ((node, call), seconds) in durations(&events, solver, space.differs_when_timed) {
+            let mock = entry(&mut mocks, node, call);
+            let Mock(rest) = mock.take().unwrap_or_else(|| idle_mock(space, node));
+            *mock = Some(Mock(apply(
+                &Op::With("duration".into()),
+                &[rest, Value::from(Time::new(Unit::Duration, seconds)).as_saved()],
+            )));
+        }
+        let says_more = |mock: &Mock| mock.0.parts().any(|part| part.as_str() != Some("success"));
+        mocks.retain(|node, each| {
+            matches!(workflow[*node].mock, Mockable::Required(_)) || each.iter().flatten().any(says_more)
+        });
+        let filled = |(node, each): (NodeId, Vec<Option<Mock>>)| {
+            let each = each.into_iter().map(|mock| mock.unwrap_or_else(|| idle_mock(space, node)));
+            (workflow[node].id.clone(), Mocks::fewest(each.collect()))
+        };
+        let setup = model.value_of(&roots.setup);
+        let mut setting = Setting {
+            input: model.value_of(&roots.input),
+            setup: if setup.parts().next().is_some() { setup } else { Value::Missing },
+            clock: match model.value_of(&roots.clock) {
+                Value::Time(clock) if clock != Time::default_clock() => Some(clock),
+                _ => None,
+            },
+            mocks: mocks.into_iter().map(filled).collect(),
+        };
+        if let Some(given) = &space.given {
+            setting.mocks = with_given(&given.setting, setting.mocks, &events, workflow);
+        }
+        if !meets_constraints(workflow, &setting.input) {
+            return Err(Obstacle::Other(
+                "the input that was found breaks a constraint that the solver cannot follow".into(),
+            ));
+        }
+        let run = engine::run_with(workflow, &setting, probes, None);
+        run.status().map(|_| Self { setting, run }.without_lost_outputs(workflow, probes)).ok_or_else(Self::strayed)
+    }
+
+    /// A node that an event cuts short gives no output, unless the run depends on it.
+    fn without_lost_outputs(self, workflow: &Workflow, probes: &Probes) -> Self {
+        let has_both = |mock: &Mock| !mock.0.field("event").is_missing() && !mock.0.field("output").is_missing();
+        if !self.setting.mocks.values().flat_map(Mocks::each).any(has_both) {
+            return self;
+        }
+        let mut setting = self.setting.clone();
+        for (id, mocks) in &mut setting.mocks {
+            let visits = self.run.visits.iter().filter(|visit| workflow[visit.node].id == *id);
+            let each = mocks.each_mut();
+            for (mock, _) in
+                each.iter_mut().zip(visits).filter(|(mock, visit)| has_both(mock) && visit.status != Status::Success)
+            {
+                mock.0 = without(&mock.0, "output");
+            }
+        }
+        self.or_if_alike(setting, workflow, probes)
+    }
+
+    /// Leaves out each `duration` without which the setting still shows what it is for.
+    pub fn without_idle_durations(
+        mut self,
+        workflow: &Workflow,
+        probes: &Probes,
+        still_shows: impl Fn(&Self) -> bool,
+    ) -> Self {
+        for (id, mocks) in self.setting.mocks.clone() {
+            for (call, _) in mocks.each().iter().enumerate().filter(|(_, mock)| mock.seconds().is_some()) {
+                let mut setting = self.setting.clone();
+                let Mock(mock) = &mut setting.mocks[&id].each_mut()[call];
+                *mock = without(mock, "duration");
+                let plainer = Self { run: engine::run_with(workflow, &setting, probes, None), setting };
+                if plainer.run.status() == self.run.status() && still_shows(&plainer) {
+                    self = plainer;
+                }
+            }
+        }
+        self
+    }
+
+    /// Leaves out each field of the input, or of a mock's output, without which the run goes the same way.
+    pub(super) fn without_idle_fields(mut self, workflow: &Workflow, probes: &Probes) -> Self {
+        let keys = |object: Value| {
+            object.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect::<Vec<_>>()
+        };
+        for key in keys(self.setting.input.clone()).into_iter().filter(|_| workflow.input.guessed) {
+            let setting = Setting { input: without(&self.setting.input, &key), ..self.setting.clone() };
+            self = self.or_if_alike(setting, workflow, probes);
+        }
+        for (id, mocks) in self.setting.mocks.clone() {
+            let replies = workflow.find(&id).and_then(|node| workflow[node].mock.replies());
+            for (call, mock) in mocks.each().iter().enumerate().filter(|_| replies.is_some_and(|it| it.output.guessed))
+            {
+                for key in keys(mock.0.field("output")) {
+                    let mut setting = self.setting.clone();
+                    let Mock(mock) = &mut setting.mocks[&id].each_mut()[call];
+                    *mock = apply(&Op::With("output".into()), &[mock.clone(), without(&mock.field("output"), &key)]);
+                    self = self.or_if_alike(setting, workflow, probes);
+                }
+            }
+        }
+        self
+    }
+
+    /// The witness with another setting, if that meets the same goals.
+    fn or_if_alike(self, setting: Setting, workflow: &Workflow, probes: &Probes) -> Self {
+        let run = engine::run_with(workflow, &setting, probes, None);
+        let is_alike = run.status() == self.run.status() && Goal::met_by(&run).eq(Goal::met_by(&self.run));
+        if is_alike { Self { setting, run } } else { self }
+    }
+
+    pub fn strayed() -> Obstacle {
+        Obstacle::Other("the values that were found for it take another way when they are run".into())
+    }
+}
+
+/// The mocks that were given stay as they are, but for a list that grows.
+fn with_given(
+    given: &Setting,
+    found: IndexMap<Text, Mocks>,
+    events: &[&Event],
+    workflow: &Workflow,
+) -> IndexMap<Text, Mocks> {
+    let mut mocks = given.mocks.clone();
+    for (id, found) in found {
+        let calls =
+            events.iter().filter(|event| matches!(event, Event::Called(call) if workflow[call.node].id == id)).count();
+        match mocks.get_mut(&id) {
+            Some(Mocks::InTurn(each)) => {
+                each.extend((each.len()..calls).filter_map(|call| found.for_call(call).cloned()))
+            }
+            Some(Mocks::Always(_)) => {}
+            None => _ = mocks.insert(id, found),
+        }
+    }
+    mocks
+}
+
+fn entry(mocks: &mut IndexMap<NodeId, Vec<Option<Mock>>>, node: NodeId, call: usize) -> &mut Option<Mock> {
+    let each = mocks.entry(node).or_default();
+    each.resize(each.len().max(call + 1), None);
+    &mut each[call]
+}
+
+/// The seconds that each call has to take for the run to go in its order. A call that never finishes outlasts the run.
+/// With `states_one`, some call gets a duration even if none takes any time.
+fn durations(events: &[&Event], solver: &mut Solver, states_one: bool) -> IndexMap<(NodeId, usize), Number> {
+    let (mut now, mut began, mut taken) = (Number::ZERO, IndexMap::new(), IndexMap::new());
+    for event in events {
+        match event {
+            Event::TimePassed(seconds) => {
+                now = now
+                    .saturating_add(solver.example_of(seconds).ok().and_then(|it| it.as_number()).unwrap_or_default())
+            }
+            Event::Began(node, call) => _ = began.insert((*node, *call), now),
+            Event::Worked(node, call) => {
+                taken.extend(began.shift_remove_entry(&(*node, *call)).map(|(call, start)| (call, now - start)))
+            }
+            _ => {}
+        }
+    }
+    taken.extend(began.into_iter().map(|(call, start)| (call, (now - start).saturating_add(HOUR.into()))));
+    let first = taken.first().map(|(call, seconds)| (*call, *seconds));
+    taken.retain(|_, seconds: &mut Number| !seconds.is_zero());
+    if states_one && taken.is_empty() {
+        taken.extend(first);
+    }
+    taken
+}
+
+/// The mock of a call whose reply the run does not use.
+fn idle_mock(space: &SearchSpace, node: NodeId) -> Mock {
+    let is_required = matches!(space.workflow[node].mock, Mockable::Required(_));
+    is_required.then(|| usual_mock(space, node)).flatten().unwrap_or(Mock(Value::empty_object()))
+}
+
+fn without(object: &Value, key: &str) -> Value {
+    apply(&Op::With(key.into()), &[object.clone(), Value::Missing])
+}
+
+/// A mock of the node going well, with plausible values.
+pub fn usual_mock(space: &SearchSpace, node: NodeId) -> Option<Mock> {
+    let (replies, reply) = (space.workflow[node].mock.replies()?, space.reply(node, 0, AllowedData::Usual));
+    let mut solver = Solver::default();
+    solver.assume(&reply.field("status").same(&replies.statuses.first()?.into()), Assumption::Goal);
+    Some(trimmed(&solver.model(std::slice::from_ref(&reply)).ok()?.value_of(&reply), replies))
+}
+
+fn meets_constraints(workflow: &Workflow, input: &Value) -> bool {
+    let holds = |expr| evaluate(expr, std::slice::from_ref(input), &mut Concrete).is_ok_and(|value| value.is_true());
+    workflow.constraints.iter().all(|constraint| holds(&constraint.holds.expr))
+}
+
+/// The keys of a reply that a mock with its status has a use for.
+fn trimmed(reply: &Value, replies: &Replies) -> Mock {
+    if reply.field("actual").is_true() {
+        return Mock(Value::object([("actual", Value::TRUE)]));
+    }
+    let (status, output, mut event) = (reply.field("status"), reply.field("output"), reply.field("event"));
+    if let Some([only]) = event.as_list() {
+        event = only.clone();
+    }
+    let says_nothing = replies.output.kinds == Kinds::OBJECT && output.parts().next().is_none();
+    let keys: &[&str] = match status.as_str() {
+        None => &[],
+        Some("failed") => &["status", "error", "message", "event"],
+        Some("timed_out" | "withdrawn") => &["status"],
+        Some("success") if says_nothing && event.is_missing() => &["status", "by", "query", "headers"],
+        Some("success") if says_nothing => &["event"],
+        Some("success") => &["by", "event", "output", "query", "headers"],
+        _ if says_nothing => &["status", "by", "event"],
+        _ => &["status", "by", "event", "output"],
+    };
+    let extras = replies.extras.iter().map(|(key, _)| key);
+    Mock(Value::object(
+        keys.iter().chain(extras).map(|key| (*key, if *key == "event" { event.clone() } else { reply.field(key) })),
+    ))
+}

@@ -1,0 +1,98 @@
+//! The ways in which two values can be compared.
+
+use std::cmp::Ordering;
+
+/// A comparison by order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Comparison {
+    pub fn accepts(self, ordering: Ordering) -> bool {
+        match self {
+            Self::Less => ordering.is_lt(),
+            Self::AtMost => ordering.is_le(),
+            Self::Greater => ordering.is_gt(),
+            Self::AtLeast => ordering.is_ge(),
+        }
+    }
+
+    /// The comparison that holds where this one does not.
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Less => Self::AtLeast,
+            Self::AtMost => Self::Greater,
+            Self::Greater => Self::AtMost,
+            Self::AtLeast => Self::Less,
+        }
+    }
+
+    /// The same comparison with its operands swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Less => Self::Greater,
+            Self::AtMost => Self::AtLeast,
+            Self::Greater => Self::Less,
+            Self::AtLeast => Self::AtMost,
+        }
+    }
+
+    /// The comparison in the same direction that does, or does not, accept equal values.
+    pub fn accepting_equal(self, accepts: bool) -> Self {
+        if self.accepts(Ordering::Equal) == accepts { self } else { self.negated().mirrored() }
+    }
+
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Less => "<",
+            Self::AtMost => "<=",
+            Self::Greater => ">",
+            Self::AtLeast => ">=",
+        }
+    }
+}
+
+/// A test for equality, or a comparison by order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    Equal,
+    NotEqual,
+    Order(Comparison),
+}
+
+impl Relation {
+    pub const LESS: Self = Self::Order(Comparison::Less);
+    pub const AT_MOST: Self = Self::Order(Comparison::AtMost);
+    pub const GREATER: Self = Self::Order(Comparison::Greater);
+    pub const AT_LEAST: Self = Self::Order(Comparison::AtLeast);
+    pub const ALL: [Self; 6] = [Self::Equal, Self::NotEqual, Self::LESS, Self::AT_MOST, Self::GREATER, Self::AT_LEAST];
+
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Self::Equal => "=",
+            Self::NotEqual => "!=",
+            Self::Order(comparison) => comparison.symbol(),
+        }
+    }
+
+    /// The relation that holds where this one does not.
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            Self::Order(comparison) => Self::Order(comparison.negated()),
+        }
+    }
+
+    /// The same relation with its operands swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Equal | Self::NotEqual => self,
+            Self::Order(comparison) => Self::Order(comparison.mirrored()),
+        }
+    }
+}

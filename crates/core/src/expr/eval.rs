@@ -1,0 +1,447 @@
+//! The evaluator. A condition that is a term does not split the run: both sides are evaluated and
+//! merged. Only an error, or the length of a list, is put to the [`Chooser`].
+
+use std::sync::Arc;
+
+use super::op::{MAX_ITEMS, MAX_TEXT, is_oversized};
+use super::{Comparison, Expr, Function, Kinds, Loop, Op, Schema, TermForm, Text, Value, apply};
+
+const UNUSUAL: &str = "#unusual";
+
+/// An error of the workflow, on its way to a handler.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub error: Value,
+    pub message: Value,
+    /// No handler can catch it.
+    pub fatal: bool,
+    /// The run has taken too long.
+    pub is_timeout: bool,
+}
+
+impl Failure {
+    pub fn new(error: &str, message: String, fatal: bool) -> Self {
+        Self { error: error.into(), message: message.into(), fatal, is_timeout: false }
+    }
+
+    /// It is no error: the run goes on with the branch for odd data of an [`Op::Usually`].
+    pub fn is_unusual(&self) -> bool {
+        self.error.as_str() == Some(UNUSUAL)
+    }
+}
+
+/// The run is not worth going on with. Whoever said so knows why.
+#[derive(Clone, Copy, Debug)]
+pub struct Abandoned;
+
+#[derive(Debug)]
+pub enum Stop {
+    Failed(Box<Failure>),
+    Abandoned,
+}
+
+impl Stop {
+    /// The run has passed one of our limits, and fails whatever handlers it has.
+    pub fn past_limit(message: String) -> Self {
+        Self::Failed(Failure::new("LimitExceeded", message, true).into())
+    }
+}
+
+impl From<Abandoned> for Stop {
+    fn from(_: Abandoned) -> Self {
+        Self::Abandoned
+    }
+}
+
+/// Settles what the evaluator cannot, because it depends on terms.
+pub trait Chooser {
+    /// Whether `danger`, which raises `failure`, is true in this run.
+    fn happens(&mut self, danger: &Value, failure: &Failure) -> Result<bool, Abandoned>;
+
+    /// How many items `list` has in this run; `None` if it is no list.
+    fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned>;
+
+    /// If not, it abandons a run in which it is asked for a length.
+    fn chooses_lengths(&self) -> bool {
+        true
+    }
+
+    /// Whether a condition holds in this run, on which it depends what a list has in it.
+    fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned>;
+
+    /// A new term that may be anything that the schema allows. Only a search that lets one item stand for all the
+    /// items of a list gives one, and it does not ask for the lengths of lists.
+    fn any_value(&mut self, _schema: &Arc<Schema>) -> Option<Value> {
+        None
+    }
+
+    /// Tells such a search something that is true of a term which stands for a list.
+    fn learn(&mut self, _fact: &Value) {}
+
+    /// Whether this run is confined to the data for which `usual` holds. If not, it may hold or not.
+    fn leans_on(&mut self, _usual: &Value) -> Result<bool, Abandoned> {
+        Ok(false)
+    }
+
+    /// The same, where `fits` says that a field has a type which the workflow compares it as. No other data is worth a run.
+    fn keeps_to_types(&mut self, _fits: &Value) -> bool {
+        false
+    }
+}
+
+/// Makes no choices: data is taken to avoid errors, and a loop over a term is abandoned.
+pub struct Concrete;
+
+impl Chooser for Concrete {
+    fn happens(&mut self, _: &Value, _: &Failure) -> Result<bool, Abandoned> {
+        Ok(false)
+    }
+
+    fn length(&mut self, _: &Value) -> Result<Option<usize>, Abandoned> {
+        Err(Abandoned)
+    }
+
+    fn chooses_lengths(&self) -> bool {
+        false
+    }
+
+    fn includes(&mut self, _: &Value) -> Result<bool, Abandoned> {
+        Err(Abandoned)
+    }
+}
+
+pub fn evaluate(expr: &Expr, slots: &[Value], chooser: &mut dyn Chooser) -> Result<Value, Stop> {
+    Evaluator::new(slots, chooser).eval(expr)
+}
+
+impl Expr {
+    /// Gives up on the first branch of the [`Expr::with_fallback`] around it.
+    pub fn unusual() -> Self {
+        Self::fail(UNUSUAL, Value::Null, false)
+    }
+
+    /// The value of an expression that reads no slot, only these names.
+    pub fn evaluate_with(&self, names: &[(Text, Value)]) -> Result<Value, Stop> {
+        Evaluator { names: names.to_vec(), ..Evaluator::new(&[], &mut Concrete) }.eval(self)
+    }
+
+    /// The value of each condition up to the first that is surely true, as a boolean. Each is
+    /// evaluated only on the assumption that none before it holds.
+    pub fn evaluate_in_turn<'a>(
+        conditions: impl Iterator<Item = &'a Expr>,
+        slots: &[Value],
+        chooser: &mut dyn Chooser,
+        results: &mut Vec<Value>,
+    ) -> Result<(), Stop> {
+        let mut evaluator = Evaluator::new(slots, chooser);
+        for condition in conditions {
+            let value = evaluator.unless_avoided(|it| it.eval(condition))?;
+            let holds = value.map_or(Value::TRUE, |value| value.holds());
+            results.push(holds.clone());
+            match holds {
+                Value::Bool(true) => break,
+                Value::Term(_) => evaluator.guards.push((holds, !Kinds::TRUE)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Evaluator<'a> {
+    slots: &'a [Value],
+    chooser: &'a mut dyn Chooser,
+    names: Vec<(Text, Value)>,
+    /// The part being evaluated counts only if each of these values has one of its tags.
+    guards: Vec<(Value, Kinds)>,
+    /// The chooser has let a failure happen, so no guard around it can avoid it.
+    failing: bool,
+    items: usize,
+}
+
+impl<'a> Evaluator<'a> {
+    fn new(slots: &'a [Value], chooser: &'a mut dyn Chooser) -> Self {
+        Self { slots, chooser, names: Vec::new(), guards: Vec::new(), failing: false, items: 0 }
+    }
+
+    fn eval(&mut self, expr: &Expr) -> Result<Value, Stop> {
+        Ok(match expr {
+            Expr::Const(value) => value.clone(),
+            Expr::Slot(slot) => self.slots.get(slot.0 as usize).cloned().unwrap_or_default(),
+            Expr::Name(name) => {
+                self.names.iter().rfind(|(bound, _)| bound == name).map_or(Value::Null, |(_, value)| value.clone())
+            }
+            Expr::List(items) => Value::list(self.eval_each(items)?),
+            Expr::Object(fields) => {
+                let values = fields.iter().map(|(key, value)| Ok((key, self.eval(value)?)));
+                Value::object(values.collect::<Result<Vec<_>, Stop>>()?)
+            }
+            Expr::Apply(op @ (Op::And | Op::Or), operands) => self.connective(op, operands)?,
+            Expr::Apply(op, operands) => match operands.as_slice() {
+                [list] if *op == Op::Sum => self.sum(list)?,
+                [only] => built(op, &[self.eval(only)?])?,
+                [left, right] => built(op, &[self.eval(left)?, self.eval(right)?])?,
+                _ => built(op, &self.eval_each(operands)?)?,
+            },
+            Expr::If(parts) => self.conditional(parts)?,
+            Expr::Let(name, parts) => {
+                let value = self.eval(&parts[0])?;
+                self.binding(name, value, |it| it.eval(&parts[1]))?
+            }
+            Expr::Loop(each) => self.each(each)?,
+            Expr::Fail(fail) => {
+                let failure = Failure {
+                    error: (&fail.error).into(),
+                    message: self.eval(&fail.message)?,
+                    fatal: fail.fatal,
+                    is_timeout: fail.is_timeout,
+                };
+                return Err(Stop::Failed(failure.into()));
+            }
+        })
+    }
+
+    /// The value of `first`, or that of `second` if the first gives up.
+    fn fallback(&mut self, first: &Expr, second: &Expr) -> Result<Value, Stop> {
+        match self.eval(first) {
+            Err(Stop::Failed(failure)) if failure.is_unusual() => {
+                self.failing = false;
+                self.eval(second)
+            }
+            result => result,
+        }
+    }
+
+    /// The solver can follow a sum once the list has a known length.
+    fn sum(&mut self, list: &Expr) -> Result<Value, Stop> {
+        let mut list = self.eval(list)?;
+        if list.entries().is_none()
+            && self.chooser.chooses_lengths()
+            && let Items::Known(items) = list.items(self.chooser)?
+        {
+            list = Value::list(items);
+        }
+        Ok(apply(&Op::Sum, &[list]))
+    }
+
+    fn eval_each(&mut self, exprs: &[Expr]) -> Result<Vec<Value>, Stop> {
+        exprs.iter().map(|expr| self.eval(expr)).collect()
+    }
+
+    fn binding<T>(&mut self, name: &Text, value: Value, body: impl FnOnce(&mut Self) -> T) -> T {
+        self.names.push((name.clone(), value));
+        let result = body(self);
+        self.names.pop();
+        result
+    }
+
+    /// `None` if `body` fails, and the run is steered so that the guards do not all hold.
+    fn unless_avoided<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Result<Option<T>, Stop> {
+        match body(self) {
+            Err(Stop::Failed(failure)) if !self.failing && !self.guards.is_empty() => {
+                let danger = Value::all(self.guards.iter().map(|(value, kinds)| value.is(*kinds)));
+                self.failing = self.chooser.happens(&danger, &failure)?;
+                if self.failing { Err(Stop::Failed(failure)) } else { Ok(None) }
+            }
+            result => result.map(Some),
+        }
+    }
+
+    fn guarded<T>(
+        &mut self,
+        condition: &Value,
+        kinds: Kinds,
+        body: impl FnOnce(&mut Self) -> Result<T, Stop>,
+    ) -> Result<Option<T>, Stop> {
+        if !condition.is_term() {
+            return if condition.kinds().within(kinds) { body(self).map(Some) } else { Ok(None) };
+        }
+        self.guards.push((condition.clone(), kinds));
+        let result = self.unless_avoided(body);
+        self.guards.pop();
+        result
+    }
+
+    fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Result<Value, Stop> {
+        let hint = if let Expr::Apply(op @ (Op::Usually | Op::WellTyped), _) = condition { Some(op) } else { None };
+        let condition = self.eval(condition)?.holds();
+        if hint == Some(&Op::Usually) && condition.is_true() {
+            return self.fallback(then, otherwise);
+        }
+        if hint.is_some() && condition.is_term() {
+            let elsewhere = self.guards.iter().map(|(value, kinds)| value.is(!*kinds));
+            let expected = Value::any([condition.clone()].into_iter().chain(elsewhere));
+            let is_confined = match hint {
+                Some(Op::WellTyped) => self.chooser.keeps_to_types(&expected),
+                _ => self.chooser.leans_on(&expected)?,
+            };
+            if is_confined {
+                return self.eval(then);
+            }
+        }
+        let then = self.guarded(&condition, Kinds::TRUE, |it| it.eval(then))?;
+        let otherwise = self.guarded(&condition, !Kinds::TRUE, |it| it.eval(otherwise))?;
+        Ok(match (then, otherwise) {
+            (Some(then), Some(otherwise)) => apply(&Op::Select, &[condition, then, otherwise]),
+            (then, otherwise) => then.or(otherwise).unwrap_or_default(),
+        })
+    }
+
+    fn connective(&mut self, op: &Op, operands: &[Expr]) -> Result<Value, Stop> {
+        let settled = Value::Bool(*op == Op::Or);
+        let depth = self.guards.len();
+        let mut open = Vec::new();
+        let mut evaluate = || {
+            for operand in operands {
+                let value = match self.guards.len() > depth {
+                    true => self.unless_avoided(|it| it.eval(operand))?,
+                    false => Some(self.eval(operand)?),
+                };
+                match value {
+                    // An earlier operand has settled it, or this one would have failed.
+                    None => return Ok(settled.clone()),
+                    Some(value) if value == settled => return Ok(value),
+                    Some(Value::Bool(_)) => {}
+                    Some(value) => {
+                        self.guards.extend(value.is_term().then(|| (value.clone(), !settled.kinds())));
+                        open.push(value);
+                    }
+                }
+            }
+            Ok(apply(op, &open))
+        };
+        let result = evaluate();
+        self.guards.truncate(depth);
+        result
+    }
+
+    fn each(&mut self, each: &Loop) -> Result<Value, Stop> {
+        let list = self.eval(&each.over)?;
+        let entries: Vec<_> = match list.entries() {
+            Some(entries) => entries.collect(),
+            None => match list.items(self.chooser)? {
+                Items::Known(items) => items.into_iter().map(|item| (Value::TRUE, item)).collect(),
+                Items::Any { list, item } => return self.each_of_any(each, &list, item),
+                Items::NoList => return Ok(Value::Null),
+            },
+        };
+        self.items += entries.len();
+        if self.items > MAX_ITEMS {
+            return Err(Stop::past_limit(format!("an expression went through more than {MAX_ITEMS} items")));
+        }
+        let mut kept = Vec::new();
+        for (present, item) in entries {
+            kept.extend(self.entry(each, &present, item)?.into_iter().flatten());
+        }
+        Ok(apply(&Op::Filter, &kept))
+    }
+
+    /// The condition on which a loop keeps an item that is there if `present` holds, and what it makes of the item.
+    fn entry(&mut self, each: &Loop, present: &Value, item: Value) -> Result<Option<[Value; 2]>, Stop> {
+        let entry = self.binding(&each.item, item, |it| {
+            it.guarded(present, Kinds::TRUE, |it| {
+                let keep = it.eval(&each.keep)?.holds();
+                let body = it.guarded(&keep, Kinds::TRUE, |it| it.eval(&each.body))?;
+                Ok(body.map(|body| [Value::all([present.clone(), keep]), body]))
+            })
+        })?;
+        Ok(entry.flatten())
+    }
+
+    /// A loop over a list of any length, in which `item` stands for each item. Its result is a list of which only the
+    /// length is known, and which is the same term wherever the same loop goes over the same list.
+    fn each_of_any(&mut self, each: &Loop, list: &Value, item: Value) -> Result<Value, Stop> {
+        let length = |list: &Value| apply(&Op::Length, std::slice::from_ref(list));
+        let opaque = |name: &str, kinds, operands: &[Value]| {
+            apply(&Op::Call(Function::new(name, kinds, |_| Value::Null)), operands)
+        };
+        let is_list = list.is(Kinds::LIST);
+        let has_items = Value::all([is_list.clone(), length(list).same(&0.into()).fails()]);
+        let result = match self.entry(each, &has_items, item.clone())? {
+            None => Value::list([]),
+            Some(entry) => {
+                let bound = if entry[0] == has_items { Op::Same } else { Op::Compare(Comparison::AtMost) };
+                let stand_in = opaque("an item", item.kinds(), std::slice::from_ref(list));
+                let is_item = |origin| matches!(&item, Value::Term(term) if matches!(term.form, TermForm::Root(own) if own == origin));
+                let [keep, body] = entry.map(|part| {
+                    part.substitute(&mut |origin, root| if is_item(origin) { &stand_in } else { root }.clone())
+                });
+                let result = opaque("a loop over a list", Kinds::LIST, &[list.clone(), keep, body]);
+                self.chooser
+                    .learn(&Value::any([is_list.fails(), apply(&bound, &[length(&result), length(list)]).holds()]));
+                result
+            }
+        };
+        Ok(apply(&Op::Select, &[is_list, result, Value::Null]))
+    }
+}
+
+/// What an operation gives, unless it builds a list or a text that is past the limit.
+fn built(op: &Op, operands: &[Value]) -> Result<Value, Stop> {
+    let value = apply(op, operands);
+    if matches!(op, Op::Add | Op::Concat | Op::Call(_)) && is_oversized(&value, 1) {
+        let megabytes = MAX_TEXT >> 20;
+        return Err(Stop::past_limit(format!(
+            "an expression built more than {MAX_ITEMS} items or {megabytes} MB of text"
+        )));
+    }
+    Ok(value)
+}
+
+/// What a loop finds in a value.
+pub enum Items {
+    Known(Vec<Value>),
+    /// It is a term that may be a list of any length, and `item` stands for any of its items.
+    Any {
+        list: Value,
+        item: Value,
+    },
+    NoList,
+}
+
+impl Value {
+    /// The items of a list, whose length the chooser settles if it is a term.
+    pub fn items(&self, chooser: &mut dyn Chooser) -> Result<Items, Abandoned> {
+        if !self.is_term() || !self.kinds().meets(Kinds::LIST) {
+            return Ok(self.as_list().map_or(Items::NoList, |items| Items::Known(items.to_vec())));
+        }
+        // A list that was built from others is taken apart, so that its items stay places.
+        let mut holds = |when: &Value| if when.is_term() { chooser.includes(when) } else { Ok(when.is_true()) };
+        match self.as_application() {
+            Some((Op::Filter, entries)) => {
+                let mut items = Vec::new();
+                for [when, item] in entries.as_chunks::<2>().0 {
+                    items.extend(holds(when)?.then(|| item.clone()));
+                }
+                return Ok(Items::Known(items));
+            }
+            Some((Op::Select, [arms @ .., otherwise])) => {
+                for [when, then] in arms.as_chunks::<2>().0 {
+                    // The way to a list is tried first.
+                    let taken = if then.kinds().meets(Kinds::LIST) { holds(when)? } else { !holds(&when.fails())? };
+                    if taken {
+                        return then.items(chooser);
+                    }
+                }
+                return otherwise.items(chooser);
+            }
+            _ => {}
+        }
+        if let Some(item) = chooser.any_value(&self.item_schema()) {
+            return Ok(Items::Any { list: self.clone(), item });
+        }
+        let item = |at: usize| apply(&Op::Index, &[self.clone(), at.into()]);
+        Ok(chooser.length(self)?.map_or(Items::NoList, |length| Items::Known((0..length).map(item).collect())))
+    }
+
+    /// What each item of a list that is a term may be.
+    pub fn item_schema(&self) -> Arc<Schema> {
+        static COMPUTED: std::sync::LazyLock<Arc<Schema>> =
+            std::sync::LazyLock::new(|| Schema::of(!Kinds::MISSING).into());
+        match self {
+            Self::Term(term) if let Some(schema) = &term.schema => schema.items.clone().unwrap_or_else(Schema::any),
+            Self::Term(_) if let Some((Op::OrNull, [list])) = self.as_application() => list.item_schema(),
+            _ => COMPUTED.clone(),
+        }
+    }
+}

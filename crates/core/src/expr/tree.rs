@@ -1,0 +1,284 @@
+//! The expression tree, and the means to build and rewrite it.
+
+use super::{Comparison, Function, Kinds, Op, Text, Value};
+
+/// A variable of a run. Every slot starts as `Missing`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Slot(pub u32);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expr {
+    Const(Value),
+    Slot(Slot),
+    /// Bound by a `Let` or a `Loop` around it. A parser leaves its free names for [`Expr::resolve`].
+    Name(Text),
+    List(Vec<Expr>),
+    /// A field whose value is `Missing` is left out.
+    Object(Vec<(Text, Expr)>),
+    /// `And` and `Or` stop at the first operand that settles them.
+    Apply(Op, Vec<Expr>),
+    /// `[condition, then, otherwise]`. Only `true` takes `then`.
+    If(Box<[Expr; 3]>),
+    /// `[value, body]`.
+    Let(Text, Box<[Expr; 2]>),
+    Loop(Box<Loop>),
+    Fail(Box<Fail>),
+}
+
+/// The list of `body` for each item that `keep` holds for. Null if `over` is no list.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Loop {
+    pub item: Text,
+    pub over: Expr,
+    pub keep: Expr,
+    pub body: Expr,
+}
+
+/// Raises an error. Exploration steers the data around it where it can.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fail {
+    pub error: Text,
+    pub message: Expr,
+    /// No handler can catch it.
+    pub fatal: bool,
+    /// It is the end of the time that the run may take, and no fault of the data.
+    pub is_timeout: bool,
+}
+
+type Lookup<'a> = dyn FnMut(&[Text]) -> Option<(Expr, usize)> + 'a;
+
+impl<T: Into<Value>> From<T> for Expr {
+    fn from(constant: T) -> Self {
+        Self::Const(constant.into())
+    }
+}
+
+impl Slot {
+    pub fn read(self) -> Expr {
+        Expr::Slot(self)
+    }
+}
+
+impl Expr {
+    pub const NULL: Self = Self::Const(Value::Null);
+    pub const MISSING: Self = Self::Const(Value::Missing);
+
+    pub fn object<K: Into<Text>>(fields: impl IntoIterator<Item = (K, Expr)>) -> Self {
+        Self::Object(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+
+    pub fn apply(op: Op, operands: impl IntoIterator<Item = Expr>) -> Self {
+        Self::Apply(op, operands.into_iter().collect())
+    }
+
+    pub fn call(function: Function, operands: impl IntoIterator<Item = Expr>) -> Self {
+        Self::apply(Op::Call(function), operands)
+    }
+
+    pub fn all(conditions: impl IntoIterator<Item = Expr>) -> Self {
+        Self::apply(Op::And, conditions)
+    }
+
+    pub fn any(conditions: impl IntoIterator<Item = Expr>) -> Self {
+        Self::apply(Op::Or, conditions)
+    }
+
+    pub fn when(condition: Expr, then: Expr, otherwise: Expr) -> Self {
+        Self::If(Box::new([condition, then, otherwise]))
+    }
+
+    /// Like [`Expr::when`], where `otherwise` is for odd data, such as opaque code that covers every case.
+    pub fn usually(condition: Expr, then: Expr, otherwise: Expr) -> Self {
+        Self::when(Self::apply(Op::Usually, [condition]), then, otherwise)
+    }
+
+    /// This expression, or `otherwise` if it meets [`Expr::unusual`].
+    pub fn with_fallback(self, otherwise: Expr) -> Self {
+        Self::usually(true.into(), self, otherwise)
+    }
+
+    /// Whether this was made by [`Expr::with_fallback`].
+    pub fn has_fallback(&self) -> bool {
+        matches!(self, Self::If(parts) if parts[0] == Self::apply(Op::Usually, [true.into()]))
+    }
+
+    /// Like [`Expr::usually`], where `fits` says that a field has a type that the workflow compares it as.
+    /// Data for which it does not hold is taken not to occur.
+    pub fn well_typed(fits: Expr, then: Expr, otherwise: Expr) -> Self {
+        Self::when(Self::apply(Op::WellTyped, [fits]), then, otherwise)
+    }
+
+    pub fn bind(name: impl Into<Text>, value: Expr, body: Expr) -> Self {
+        Self::Let(name.into(), Box::new([value, body]))
+    }
+
+    pub fn fail(error: impl Into<Text>, message: impl Into<Expr>, fatal: bool) -> Self {
+        Self::Fail(Box::new(Fail { error: error.into(), message: message.into(), fatal, is_timeout: false }))
+    }
+
+    /// Ends a run that has taken too long. No handler can catch it.
+    pub fn time_out(error: impl Into<Text>, message: impl Into<Expr>) -> Self {
+        Self::Fail(Box::new(Fail { error: error.into(), message: message.into(), fatal: true, is_timeout: true }))
+    }
+
+    pub fn field(self, key: impl Into<Text>) -> Self {
+        Self::apply(Op::Field(key.into()), [self])
+    }
+
+    pub fn get(self, key: impl Into<Text>) -> Self {
+        Self::apply(Op::Get(key.into()), [self])
+    }
+
+    pub fn or_null(self) -> Self {
+        Self::apply(Op::OrNull, [self])
+    }
+
+    pub fn is(self, kinds: Kinds) -> Self {
+        Self::apply(Op::Is(kinds), [self])
+    }
+
+    pub fn same(self, other: impl Into<Expr>) -> Self {
+        Self::apply(Op::Same, [self, other.into()])
+    }
+
+    pub fn compare(self, comparison: Comparison, other: impl Into<Expr>) -> Self {
+        Self::apply(Op::Compare(comparison), [self, other.into()])
+    }
+
+    /// True unless this is `true`.
+    pub fn fails(self) -> Self {
+        self.is(!Kinds::TRUE)
+    }
+
+    /// The list of `body` for each item of this list that `keep` holds for.
+    pub fn each(self, item: impl Into<Text>, keep: Expr, body: Expr) -> Self {
+        Self::Loop(Box::new(Loop { item: item.into(), over: self, keep, body }))
+    }
+
+    /// Whether it only reads a value, so that a copy of it costs next to nothing.
+    pub fn is_brief(&self) -> bool {
+        match self {
+            Self::Const(_) | Self::Slot(_) | Self::Name(_) => true,
+            Self::Apply(Op::Field(_) | Op::Get(_) | Op::OrNull, operands) => operands.iter().all(Self::is_brief),
+            _ => false,
+        }
+    }
+
+    /// A constant in its place, if its operands or the condition that decides it are constants.
+    pub fn folded(self) -> Self {
+        let is_constant = |part: &Expr| matches!(part, Self::Const(_));
+        match self {
+            _ if self.has_fallback() => self,
+            Self::If(parts) => {
+                let [condition, then, otherwise] = *parts;
+                match condition.folded() {
+                    Self::Const(holds) => if holds.is_true() { then } else { otherwise }.folded(),
+                    condition => Self::when(condition, then, otherwise),
+                }
+            }
+            Self::List(_) | Self::Object(_) | Self::Apply(..) if self.children().into_iter().all(is_constant) => {
+                self.evaluate_with(&[]).map_or(self, Self::Const)
+            }
+            _ => self,
+        }
+    }
+
+    /// `body` of this value, which is evaluated once however often `body` uses it.
+    pub fn shared(self, body: impl FnOnce(&dyn Fn() -> Expr) -> Expr) -> Self {
+        if self.is_brief() {
+            return body(&|| self.clone());
+        }
+        // Different values get different names, so that nested uses do not shadow each other.
+        let name = Text::from(format!("#{:x}", super::term::digest(format!("{self:?}"))));
+        let body = body(&|| Self::Name(name.clone()));
+        Self::bind(name, self, body)
+    }
+
+    /// This value if its tag is among `kinds`, and else `otherwise`, which is often a failure.
+    pub fn expecting(self, kinds: Kinds, otherwise: Expr) -> Self {
+        let name = arcstr::literal!("#");
+        let it = || Self::Name(name.clone());
+        Self::bind(name.clone(), self, Self::when(it().is(kinds), it(), otherwise))
+    }
+
+    pub fn may_fail(&self) -> bool {
+        matches!(self, Self::Fail(_)) || self.children().into_iter().any(Self::may_fail)
+    }
+
+    pub fn children(&self) -> Vec<&Expr> {
+        match self {
+            Self::Const(_) | Self::Slot(_) | Self::Name(_) => Vec::new(),
+            Self::List(items) | Self::Apply(_, items) => items.iter().collect(),
+            Self::Object(fields) => fields.iter().map(|(_, value)| value).collect(),
+            Self::If(parts) => parts.iter().collect(),
+            Self::Let(_, parts) => parts.iter().collect(),
+            Self::Loop(each) => vec![&each.over, &each.keep, &each.body],
+            Self::Fail(fail) => vec![&fail.message],
+        }
+    }
+
+    pub fn children_mut(&mut self) -> Vec<&mut Expr> {
+        match self {
+            Self::Const(_) | Self::Slot(_) | Self::Name(_) => Vec::new(),
+            Self::List(items) | Self::Apply(_, items) => items.iter_mut().collect(),
+            Self::Object(fields) => fields.iter_mut().map(|(_, value)| value).collect(),
+            Self::If(parts) => parts.iter_mut().collect(),
+            Self::Let(_, parts) => parts.iter_mut().collect(),
+            Self::Loop(each) => vec![&mut each.over, &mut each.keep, &mut each.body],
+            Self::Fail(fail) => vec![&mut fail.message],
+        }
+    }
+
+    /// Visits this expression and all inside it, outermost first.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        visit(self);
+        for child in self.children() {
+            child.walk(visit);
+        }
+    }
+
+    /// Replaces each free name. `lookup` gets the name and the fields read from it (`nodes`, `pay`,
+    /// `output`), and gives what stands for the first so many of them, or `None` to leave it.
+    pub fn resolve(&mut self, lookup: &mut Lookup) {
+        self.resolve_outside(&mut Vec::new(), lookup);
+    }
+
+    fn resolve_outside(&mut self, bound: &mut Vec<Text>, lookup: &mut Lookup) {
+        if let Some(path) = self.name_path() {
+            if !bound.contains(&path[0])
+                && let Some((replacement, used)) = lookup(&path)
+            {
+                let mut head = self;
+                for _ in used..path.len() {
+                    head = head.children_mut().swap_remove(0);
+                }
+                *head = replacement;
+            }
+            return;
+        }
+        let binds = match self {
+            Self::Let(name, _) => Some(name.clone()),
+            Self::Loop(each) => Some(each.item.clone()),
+            _ => None,
+        };
+        let depth = bound.len();
+        for (at, child) in self.children_mut().into_iter().enumerate() {
+            bound.extend(binds.clone().filter(|_| at == 1));
+            child.resolve_outside(bound, lookup);
+        }
+        bound.truncate(depth);
+    }
+
+    /// A name and the fields read from it, if that is all that this is.
+    pub fn name_path(&self) -> Option<Vec<Text>> {
+        match self {
+            Self::Name(name) => Some(vec![name.clone()]),
+            Self::Apply(Op::Field(key) | Op::Get(key), operands) => {
+                let mut path = operands.first()?.name_path()?;
+                path.push(key.clone());
+                Some(path)
+            }
+            _ => None,
+        }
+    }
+}

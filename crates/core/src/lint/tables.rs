@@ -1,0 +1,117 @@
+//! Gaps in tables, and rules that overlap where they must not.
+
+use indexmap::IndexMap;
+
+use super::example::shown_by;
+use crate::engine::{self, Probe, Probes};
+use crate::explore::{Goal, SearchSpace, Witness, cover_within};
+use crate::expr::{Expr, Kinds, Schema, Value};
+use crate::source::{Problem, listed};
+use crate::workflow::{Action, Policy, StepId, Table, Workflow};
+
+/// How many overlaps are reported for one table.
+const MAX_OVERLAPS: usize = 10;
+/// How many fields of the input are kept from being null.
+const MAX_FIELDS: usize = 1_000;
+
+pub(super) fn find(space: &SearchSpace) -> Vec<Problem> {
+    let workflow = space.workflow;
+    let tables = workflow.steps.iter().enumerate().filter_map(|(at, step)| match step.action {
+        Action::Table { table, .. } => Some((StepId(at), &workflow[table])),
+        _ => None,
+    });
+    let tables: Vec<_> = tables.filter(|(_, table)| !workflow[table.node].borrowed).collect();
+    let mut problems = gaps(space, &tables);
+    problems.extend(tables.iter().flat_map(|(step, table)| overlaps(space, *step, table)));
+    problems
+}
+
+fn gaps(space: &SearchSpace, tables: &[(StepId, &Table)]) -> Vec<Problem> {
+    let workflow = space.workflow;
+    let tables: Vec<_> = tables.iter().filter(|(_, table)| table.lacks_a_default()).collect();
+    let mut given = Vec::new();
+    not_null(&Workflow::INPUT.read(), &workflow.input, &mut given, &mut { MAX_FIELDS });
+    let mut probes = Probes::default();
+    let goal = |(step, table): &&(StepId, &Table)| {
+        let none = Expr::any(table.rules.iter().map(|rule| rule.when.expr.clone())).fails();
+        Goal::Probe(probes.add(Probe { step: *step, when: Expr::all(given.iter().cloned().chain([none])) }))
+    };
+    let goals: Vec<_> = tables.iter().map(goal).collect();
+    let mut problems = Vec::new();
+    for (witness, met) in cover_within(space, &probes, &goals).witnesses {
+        for table in met.iter().filter_map(|goal| goals.binary_search(goal).ok()).map(|at| tables[at].1) {
+            let problem = Problem::warning(format!("no rule of `{}` matches, and its result is null", table.name));
+            let problem = problem.at(workflow[table.node].line).help("add a rule for this case");
+            problems.push(shown_by(problem, workflow, &witness, table.node));
+        }
+    }
+    problems
+}
+
+/// That no required field is null. In DMN each may be, and nobody writes rules for that.
+fn not_null(value: &Expr, schema: &Schema, conditions: &mut Vec<Expr>, budget: &mut usize) {
+    for (key, field) in schema.fields.iter().filter(|(_, field)| field.required) {
+        let Some(left) = budget.checked_sub(1) else { return };
+        *budget = left;
+        let value = value.clone().field(key);
+        conditions.extend(field.schema.kinds.meets(Kinds::NULL).then(|| value.clone().is(!Kinds::NULL)));
+        not_null(&value, &field.schema, conditions, budget);
+    }
+}
+
+fn overlaps(space: &SearchSpace, step: StepId, table: &Table) -> Vec<Problem> {
+    let (mut groups, mut problems) = (rivals(table), Vec::new());
+    while groups.len() > 1 && problems.len() < MAX_OVERLAPS {
+        let any_of = |group: &Vec<usize>| Expr::any(group.iter().map(|rule| table.rules[*rule].when.expr.clone()));
+        let mut probes = Probes::default();
+        let goal =
+            Goal::Probe(probes.add(Probe { step, when: several(&groups.iter().map(any_of).collect::<Vec<_>>()) }));
+        let Some((witness, _)) = cover_within(space, &probes, &[goal]).witnesses.pop() else { break };
+        let matching = matching(space.workflow, &witness, probes, table);
+        let Some(&last) = matching.last() else { break };
+        let names = listed(matching.iter().map(|rule| format!("`{}`", table.rules[*rule].id)), "and");
+        let problem = Problem::error(format!("rules {names} of `{}` overlap, which fails the run", table.name));
+        let problem = problem.at(table.rules[last].when.line).help("narrow one of them, or choose another hit policy");
+        problems.push(shown_by(problem, space.workflow, &witness, table.node));
+        groups.iter_mut().for_each(|group| group.retain(|rule| !matching[1..].contains(rule)));
+        groups.retain(|group| !group.is_empty());
+    }
+    problems
+}
+
+/// The rules, in groups of which no two may match at once.
+fn rivals(table: &Table) -> Vec<Vec<usize>> {
+    let mut by_result: IndexMap<&Value, Vec<usize>> = IndexMap::new();
+    let close = (0..table.rules.len()).filter(|rule| table.rule_index().overlapping(*rule).next().is_some());
+    match table.policy {
+        Policy::Unique => return close.map(|rule| vec![rule]).collect(),
+        Policy::Agreeing => {
+            for rule in close {
+                if let Expr::Const(result) = &table.rules[rule].then {
+                    by_result.entry(result).or_default().push(rule);
+                }
+            }
+        }
+        Policy::First | Policy::All => {}
+    }
+    by_result.into_values().collect()
+}
+
+/// That more than one holds. Halving keeps it at n log n.
+fn several(conditions: &[Expr]) -> Expr {
+    if conditions.len() < 2 {
+        return false.into();
+    }
+    let (left, right) = conditions.split_at(conditions.len() / 2);
+    Expr::any([Expr::all([Expr::any(left.to_vec()), Expr::any(right.to_vec())]), several(left), several(right)])
+}
+
+/// The rules that match where the first of `probes` holds.
+fn matching(workflow: &Workflow, witness: &Witness, mut probes: Probes, table: &Table) -> Vec<usize> {
+    let step = probes.list[0].step;
+    table.rules.iter().for_each(|rule| _ = probes.add(Probe { step, when: rule.when.expr.clone() }));
+    let run = engine::run_with(workflow, &witness.setting, &probes, None);
+    let visits = run.probes.chunk_by(|(before, _), (after, _)| before < after);
+    let mut overlapping = visits.filter(|held| held[0].0 == 0);
+    overlapping.next().map_or_else(Vec::new, |held| held[1..].iter().map(|(probe, _)| probe - 1).collect())
+}

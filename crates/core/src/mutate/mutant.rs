@@ -1,0 +1,49 @@
+//! One change to a workflow.
+
+use super::{conditions, wiring};
+use crate::source::Line;
+use crate::workflow::{NodeId, Step, StepId, TableId, TableRule, Workflow};
+
+#[derive(Clone, Debug)]
+pub struct Mutant {
+    pub node: NodeId,
+    pub line: Line,
+    /// The mistake, as a phrase that stands alone.
+    pub words: String,
+    /// The step that behaves differently.
+    pub(super) step: StepId,
+    pub(super) edit: Edit,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Edit {
+    Step(Step),
+    Rule(TableId, usize, TableRule),
+}
+
+/// In the order of their lines.
+pub fn mutants(workflow: &Workflow) -> Vec<Mutant> {
+    let mut all = conditions::mutants(workflow);
+    all.extend(wiring::mutants(workflow));
+    all.sort_by_key(|mutant| mutant.line);
+    all
+}
+
+impl Mutant {
+    /// Calls `work` with the change made to `workflow`, and then undoes it.
+    pub(super) fn applied<T>(&self, workflow: &mut Workflow, work: impl FnOnce(&Workflow) -> T) -> T {
+        let original = self.swap(workflow, self.edit.clone());
+        let result = work(workflow);
+        self.swap(workflow, original);
+        result
+    }
+
+    fn swap(&self, workflow: &mut Workflow, edit: Edit) -> Edit {
+        match edit {
+            Edit::Step(step) => Edit::Step(std::mem::replace(&mut workflow.steps[self.step.0], step)),
+            Edit::Rule(table, index, rule) => {
+                Edit::Rule(table, index, workflow.tables[table.0].replace_rule(index, rule))
+            }
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Running cases on mutants, and settling those that survive.
+
+use rustc_hash::FxHashMap;
+
+use super::distinguish::{Distinction, tell_apart};
+use super::extra_expectations::sharper;
+use super::infection::infection;
+use super::mutant::{Edit, Mutant};
+use crate::case::{Case, Expect, Setting};
+use crate::engine::{self, FiredRules, Probe, Probes, Run};
+use crate::explore::{self, Goal, Impossible, SearchSpace, Unmet, Witness};
+use crate::solve::Obstacle;
+use crate::validate::judge;
+use crate::workflow::{NodeId, TableId, Workflow};
+
+/// How many survivors get a search of their own. The others stay unknown.
+const MAX_SEARCHES: usize = 100;
+/// How many of the cases that have been found for other survivors are tried on each.
+const RECENT_KILLERS: usize = 50;
+
+/// What became of a mutant that the suite did not kill.
+#[derive(Clone, Debug)]
+pub enum MutantOutcome {
+    /// The killer with this index would kill it.
+    Killable(usize),
+    Equivalent(Impossible),
+    Unknown(Obstacle),
+}
+
+/// A run of the original, and expectations that it meets and that some mutant does not.
+#[derive(Clone)]
+pub struct KillingCase {
+    pub witness: Witness,
+    pub expect: Expect,
+}
+
+/// The cases that pass on the original, by what they run.
+#[derive(Default)]
+pub struct PassingCases<'a> {
+    cases: Vec<(&'a Case, Setting)>,
+    by_node: FxHashMap<NodeId, Vec<usize>>,
+    /// By the rule that fired, if any did.
+    by_rule: FxHashMap<(TableId, Option<usize>), Vec<usize>>,
+}
+
+impl<'a> PassingCases<'a> {
+    pub fn add(&mut self, case: &'a Case, run: &Run) {
+        let at = self.cases.len();
+        self.cases.push((case, case.setting()));
+        let note = |cases: &mut Vec<usize>| cases.extend((cases.last() != Some(&at)).then_some(at));
+        run.visits.iter().for_each(|visit| note(self.by_node.entry(visit.node).or_default()));
+        for FiredRules { table, matches } in &run.tables {
+            let rules = matches.iter().map(|(rule, _)| Some(*rule)).chain(matches.is_empty().then_some(None));
+            rules.for_each(|rule| note(self.by_rule.entry((*table, rule)).or_default()));
+        }
+    }
+
+    /// Those that may notice the mutant, the likeliest first.
+    fn near(&self, workflow: &Workflow, mutant: &Mutant) -> Vec<usize> {
+        let Edit::Rule(table, rule, changed) = &mutant.edit else {
+            return self.by_node.get(&mutant.node).cloned().unwrap_or_default();
+        };
+        // Where the changed rule matches, the original fires a rule that can match there too, or none.
+        let rules = [*rule].into_iter().chain(workflow[*table].rule_index().compatible_with(&changed.when.expr));
+        let keys = rules.map(Some).chain([None]).map(|rule| (*table, rule));
+        keys.filter_map(|key| self.by_rule.get(&key)).flatten().copied().collect()
+    }
+}
+
+/// A copy of the workflow, to which one mutant at a time is applied.
+pub struct MutantRunner(Workflow);
+
+impl MutantRunner {
+    pub fn new(workflow: &Workflow) -> Self {
+        Self(workflow.clone())
+    }
+
+    pub fn is_killed(&mut self, mutant: &Mutant, passing: &PassingCases) -> bool {
+        let mut near = passing.near(&self.0, mutant).into_iter().map(|at| &passing.cases[at]);
+        mutant.applied(&mut self.0, |changed| near.any(|(case, setting)| fails(changed, case, setting)))
+    }
+}
+
+/// Many mutants loop for ever. A case that lists its path has failed long before the engine's own limit.
+fn run_briefly(workflow: &Workflow, expect: &Expect, setting: &Setting) -> Run {
+    let steps = expect.path.as_ref().map_or(usize::MAX, |path| 10_000 + workflow.steps.len() + 500 * path.len());
+    engine::run_for(workflow, setting, steps)
+}
+
+fn fails(workflow: &Workflow, case: &Case, setting: &Setting) -> bool {
+    let run = run_briefly(workflow, &case.expect, setting);
+    run.status().is_none() || !judge(workflow, case, &run).is_empty()
+}
+
+fn case_of(witness: &Witness, expect: &Expect) -> Case {
+    Case { expect: expect.clone(), ..Case::default() }.with_setting(witness.setting.clone())
+}
+
+/// The witness with expectations that fail on the mutant: those that are `pinned` if they do, and else with one more.
+fn killer(original: &Workflow, changed: &Workflow, witness: &Witness, pinned: Expect) -> Option<KillingCase> {
+    let run = run_briefly(changed, &pinned, &witness.setting);
+    let kills = |expect: &Expect| run.status().is_none() || !judge(changed, &case_of(witness, expect), &run).is_empty();
+    let passes = |expect: &Expect| judge(original, &case_of(witness, expect), &witness.run).is_empty();
+    let expect = if kills(&pinned) {
+        pinned
+    } else {
+        sharper(original, &pinned, &witness.run, &run).find(|it| kills(it) && passes(it))?
+    };
+    Some(KillingCase { witness: witness.clone(), expect })
+}
+
+/// The fate of each survivor, and the cases that kill those that can be killed.
+/// `pin` gives the expectations that a case for a run would have.
+pub fn examine(
+    space: &SearchSpace,
+    survivors: &[&Mutant],
+    pin: &dyn Fn(&Run) -> Expect,
+) -> (Vec<MutantOutcome>, Vec<KillingCase>) {
+    let workflow = space.workflow;
+    let mut probes = Probes::default();
+    let goal_of = |mutant: &&Mutant| {
+        infection(workflow, mutant).map(|when| Goal::Probe(probes.add(Probe { step: mutant.step, when })))
+    };
+    let goals: Vec<Option<Goal>> = survivors.iter().map(goal_of).collect();
+    let cover = explore::cover(space, &probes, &goals.iter().flatten().copied().collect::<Vec<_>>());
+    let unmet: FxHashMap<Goal, Unmet> = cover.unmet.into_iter().collect();
+    let mut infected = FxHashMap::<Goal, Vec<usize>>::default();
+    for (at, (witness, _)) in cover.witnesses.iter().enumerate() {
+        Goal::met_by(&witness.run).for_each(|goal| infected.entry(goal).or_default().push(at));
+    }
+    let (mut lab, mut searches, mut killers) =
+        (MutantRunner::new(workflow), 0..MAX_SEARCHES, Vec::<KillingCase>::new());
+    let settle = |(mutant, goal): (&&Mutant, Option<Goal>)| {
+        if let Some(Unmet::Infeasible(proof)) = goal.and_then(|goal| unmet.get(&goal)) {
+            return MutantOutcome::Equivalent(proof.clone());
+        }
+        mutant.applied(&mut lab.0, |changed| {
+            let kills =
+                |known: &KillingCase| fails(changed, &case_of(&known.witness, &known.expect), &known.witness.setting);
+            if let Some(at) = killers.iter().rev().take(RECENT_KILLERS).position(kills) {
+                return MutantOutcome::Killable(killers.len() - 1 - at);
+            }
+            let kill = |witness: &Witness| killer(workflow, changed, witness, pin(&witness.run));
+            let mut near = goal.and_then(|goal| infected.get(&goal)).into_iter().flatten();
+            let apart = match near.find_map(|at| kill(&cover.witnesses[*at].0)) {
+                Some(killer) => Distinction::Told(killer.into()),
+                None if searches.next().is_none() => Distinction::Unknown(Obstacle::Budget),
+                None => tell_apart(space, &SearchSpace::of(changed), mutant.step, &kill),
+            };
+            match apart {
+                Distinction::Told(killer) => {
+                    let is_known = |known: &KillingCase| {
+                        known.witness.setting == killer.witness.setting && known.expect == killer.expect
+                    };
+                    MutantOutcome::Killable(killers.iter().position(is_known).unwrap_or_else(|| {
+                        killers.push(*killer);
+                        killers.len() - 1
+                    }))
+                }
+                Distinction::Equivalent(proof) => MutantOutcome::Equivalent(proof),
+                Distinction::Unknown(obstacle) => MutantOutcome::Unknown(obstacle),
+            }
+        })
+    };
+    let fates = survivors.iter().zip(goals).map(settle).collect();
+    (fates, killers)
+}

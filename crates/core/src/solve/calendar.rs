@@ -1,0 +1,189 @@
+//! The parts of times, and months added to dates.
+//!
+//! Hours and weekdays come from rounding. Months and years are looked up in a *cycle* of four years,
+//! which is exact from 1901 to 2099 and gives bounds outside those.
+
+use jiff::Span;
+use jiff::civil::{Date, date};
+use num_traits::{One, ToPrimitive};
+
+use super::amount::Amount;
+use super::formula::{Formula, NumberTest, Var};
+use super::leaf::Zone;
+use super::linear::{Linear, ratio};
+use super::variables::{Variables, stepped};
+use crate::expr::Comparison::{AtLeast, AtMost, Greater, Less};
+use crate::expr::{Number, Rounding, Schema, TermForm, Unit, Value};
+
+const MINUTE: i64 = 60;
+const HOUR: i64 = 3_600;
+const DAY: i64 = 86_400;
+/// No offset from UTC that can be written is larger.
+const MAX_OFFSET: i64 = 26 * HOUR;
+
+const CYCLE_START: Date = date(2000, 1, 1);
+const CYCLE_DAYS: i64 = 1_461;
+/// In days from 1970: the start of the cycle, and the first and last days on which every fourth year is a leap year.
+const CYCLE_START_DAY: i64 = 10_957;
+const REGULAR_DAYS: [i64; 2] = [-25_202, 47_481];
+/// How many leap days the centuries leave out between the cycle and any date.
+const MAX_DRIFT: i64 = 100;
+
+impl Variables {
+    /// A part by its name in FEEL, as [`Time::property`](crate::expr::Time::property) gives it.
+    pub fn part(&mut self, amount: &Amount, unit: Unit, zone: Zone, name: &str) -> Option<Amount> {
+        if unit.is_span() {
+            let mut count = |size, within| self.count(amount, Rounding::TowardZero, size, within);
+            return Some(match name {
+                "years" => count(12, None).into(),
+                "months" => count(1, Some(12)).into(),
+                "days" => count(DAY, None).into(),
+                "hours" => count(HOUR, Some(DAY)).into(),
+                "minutes" => count(MINUTE, Some(HOUR)).into(),
+                "seconds" => amount.clone().minus(self.rounded(amount, Rounding::TowardZero, MINUTE.into()).into()),
+                _ => return None,
+            });
+        }
+        let local = self.local(amount, zone);
+        let part = match name {
+            "hour" => self.count(&local, Rounding::Floor, HOUR, Some(DAY)),
+            "minute" => self.count(&local, Rounding::Floor, MINUTE, Some(HOUR)),
+            "second" => self.count(&local, Rounding::Floor, 1, Some(MINUTE)),
+            _ => {
+                let day = self.count(&local, Rounding::Floor, DAY, None);
+                self.part_of_date(&day, name)?
+            }
+        };
+        Some(part.into())
+    }
+
+    /// The date of a moment, in seconds from 1970 to its midnight.
+    pub fn date_of(&mut self, moment: &Amount, zone: Zone) -> Linear {
+        let local = self.local(moment, zone);
+        self.rounded(&local, Rounding::Floor, DAY.into())
+    }
+
+    /// The seconds from a moment to the same time so many months later.
+    pub fn length_of_months(&mut self, moment: &Amount, zone: Zone, months: i64) -> Option<Linear> {
+        let span = Span::new().try_months(months).ok()?;
+        let day = per(&self.date_of(moment, zone), DAY);
+        let (_, in_cycle) = self.cycle(&day);
+        let days =
+            self.look_up(in_cycle, |date| Some(date.checked_add(span).ok()?.duration_since(date).as_hours() / 24))?;
+        let later = day.clone().plus_times(&One::one(), &days);
+        let drift = self.drift(&[&day, &later], 4 + months.abs() / 1_200);
+        Some(days.plus_times(&One::one(), &drift).times(&ratio(DAY.into())))
+    }
+
+    /// `day` counts from 1970.
+    fn part_of_date(&mut self, day: &Linear, name: &str) -> Option<Linear> {
+        if name == "weekday" {
+            // 1970 began on a Thursday.
+            let from_monday = day.clone().plus(3).into();
+            return Some(self.count(&from_monday, Rounding::Floor, 1, Some(7)).plus(1));
+        }
+        let (cycles, in_cycle) = self.cycle(day);
+        Some(match name {
+            "year" => self.look_up(in_cycle, |date| Some(date.year().into()))?.plus_times(&ratio(4.into()), &cycles),
+            "month" => self.look_up(in_cycle, |date| Some(date.month().into()))?,
+            "day" => {
+                let first = self.look_up(in_cycle, |date| {
+                    Some(date.first_of_month().duration_since(CYCLE_START).as_hours() / 24)
+                })?;
+                Linear::variable(in_cycle).minus(&first).plus(1)
+            }
+            _ => return None,
+        })
+    }
+
+    /// How many whole spans of `size` there are in an amount, after the whole spans of `within` are taken out.
+    fn count(&mut self, amount: &Amount, rounding: Rounding, size: i64, within: Option<i64>) -> Linear {
+        let larger = within.map(|within| self.rounded(amount, rounding, within.into())).unwrap_or_default();
+        per(&self.rounded(amount, rounding, size.into()).minus(&larger), size)
+    }
+
+    /// The time on the wall. A witness is always written in UTC, and the clock of a run keeps UTC,
+    /// but a proof has to allow for other data being written with any offset.
+    fn local(&mut self, moment: &Amount, zone: Zone) -> Amount {
+        let offset = match zone {
+            Zone::East(minutes) => Linear::number((i64::from(minutes) * MINUTE).into()),
+            Zone::Of(var) if matches!(&self[var].term, Value::Term(term) if matches!(term.form, TermForm::Root(_))) => {
+                Linear::default()
+            }
+            Zone::Of(var) => {
+                Linear::variable(self.derived(("offset", var), around_zero(MINUTE, MAX_OFFSET), |it, offset| {
+                    vec![it.zero_unless(offset, Formula::constant(true))]
+                }))
+            }
+        };
+        moment.clone().plus(offset.into())
+    }
+
+    /// How many cycles lie before a day, and which day of its own cycle it is.
+    fn cycle(&mut self, day: &Linear) -> (Linear, Var) {
+        let since = self.drift(&[day], MAX_DRIFT).plus_times(&One::one(), day).plus(-CYCLE_START_DAY);
+        let whole = self.rounded(&since.clone().into(), Rounding::Floor, CYCLE_DAYS.into());
+        let rest = since.minus(&whole);
+        let liked = self.liked(&rest).to_integer().to_i64().unwrap_or(0);
+        let schema = stepped(Number::ONE, [0, CYCLE_DAYS - 1].map(|end| Some(end.into())), liked.into());
+        let in_cycle = self.derived(("day of the cycle", day), schema, |_, in_cycle| {
+            vec![Formula::sign(&rest.minus(&Linear::variable(in_cycle)), None)]
+        });
+        (per(&whole, CYCLE_DAYS), in_cycle)
+    }
+
+    /// How far the calendar is from the cycle: not at all, unless one of these days is in a distant century.
+    fn drift(&mut self, days: &[&Linear], most: i64) -> Linear {
+        Linear::variable(self.derived(("drift", days), around_zero(1, most), |it, drift| {
+            let distant = days.iter().flat_map(|&day| {
+                REGULAR_DAYS
+                    .into_iter()
+                    .zip([Less, Greater])
+                    .map(|(end, beyond)| Formula::sign(&day.clone().plus(-end), Some(beyond)))
+            });
+            vec![it.zero_unless(drift, Formula::any(distant))]
+        }))
+    }
+
+    /// That a variable is zero, or else `exception` holds. A witness that needs the exception has to be confirmed.
+    fn zero_unless(&mut self, var: Var, exception: Formula) -> Formula {
+        // This starts at zero, so that the search tries the rule before the exception.
+        let is_excepted = self.derived(("exception", var), around_zero(1, 1), |_, _| Vec::new());
+        self[is_excepted].inexact = true;
+        Formula::any([is(var, 0), Formula::all([is(is_excepted, 1), exception])])
+    }
+
+    /// What `value` gives for a day of the cycle. It has a case for each run of days that give the same.
+    fn look_up(&mut self, in_cycle: Var, value: impl Fn(Date) -> Option<i64>) -> Option<Linear> {
+        let dates = std::iter::successors(Some(CYCLE_START), |date| date.tomorrow().ok());
+        let values: Vec<(i64, i64)> =
+            (0..CYCLE_DAYS).zip(dates).map(|(at, date)| Some((at, value(date)?))).collect::<Option<_>>()?;
+        let mut runs: Vec<_> =
+            values.chunk_by(|a, b| a.1 == b.1).map(|run| (run[0].0, run[run.len() - 1].0, run[0].1)).collect();
+        let results = runs.iter().map(|(.., result)| Number::from(*result));
+        let range = [results.clone().min(), results.max()];
+        let liked = self.liked_value(in_cycle);
+        let usual = runs.iter().position(|(_, last, _)| Number::from(*last) >= liked)?;
+        runs.rotate_left(usual);
+        let schema = stepped(Number::ONE, range, runs[0].2.into());
+        Some(Linear::variable(self.derived((in_cycle, &runs), schema, |_, var| {
+            let within = |comparison, end: i64| Formula::number(in_cycle, NumberTest::Compare(comparison, end.into()));
+            let cases = runs.iter().map(|&(first, last, result)| {
+                Formula::all([is(var, result), within(AtLeast, first), within(AtMost, last)])
+            });
+            vec![Formula::any(cases)]
+        })))
+    }
+}
+
+fn per(sum: &Linear, size: i64) -> Linear {
+    sum.times(&ratio(size.into()).recip())
+}
+
+fn is(var: Var, value: i64) -> Formula {
+    Formula::number(var, NumberTest::Is(value.into()))
+}
+
+fn around_zero(step: i64, most: i64) -> Schema {
+    stepped(step.into(), [-most, most].map(|end| Some(end.into())), Number::ZERO)
+}

@@ -1,0 +1,268 @@
+//! From terms to formulas. Whatever has no exact formula becomes a free variable.
+
+use rustc_hash::FxHashMap;
+
+use super::calculation::{constants_of, may_be_rounded, nears_overflow};
+use super::formula::{Formula, OrderOrEqual, TextTest};
+use super::leaf::{Leaf, NUMERIC};
+use super::numbers::Numbers;
+use super::variables::{Variables, place_schema};
+use crate::expr::{Kinds, Op, Schema, Value, apply};
+
+/// How many cases one condition may be split into, before the rest of it is treated as opaque.
+const FUEL: usize = 200_000;
+
+#[derive(Default)]
+pub(super) struct Lowering {
+    pub variables: Variables,
+    /// By term and tags.
+    known: FxHashMap<(u64, Kinds), Formula>,
+    /// On the latest condition.
+    pub spent: usize,
+}
+
+pub(super) type Then<'a> = &'a mut dyn FnMut(&mut Lowering, Leaf) -> Formula;
+
+impl Lowering {
+    pub fn holds(&mut self, condition: &Value) -> Formula {
+        self.spent = 0;
+        self.is(condition, Kinds::TRUE)
+    }
+
+    fn is(&mut self, value: &Value, kinds: Kinds) -> Formula {
+        let possible = value.kinds();
+        let Value::Term(term) = value else {
+            return Formula::constant(possible.within(kinds));
+        };
+        let kinds = kinds & possible;
+        if kinds.is_empty() || kinds == possible {
+            return Formula::constant(kinds == possible);
+        }
+        if let Some(formula) = self.known.get(&(term.id, kinds)) {
+            return formula.clone();
+        }
+        let formula = match value.as_application().filter(|(op, _)| is_logical(op)) {
+            Some(_) if kinds.meets(Kinds::NULL) || kinds == Kinds::FALSE && possible == Kinds::BOOL => {
+                !self.is(value, !kinds)
+            }
+            Some((op, operands)) => {
+                let truths = [true, false].into_iter().filter(|truth| kinds.meets(Value::from(*truth).kinds()));
+                Formula::any(truths.map(|truth| self.gives(value, op, operands, truth)).collect::<Vec<_>>())
+            }
+            None => {
+                let tested = [kinds, possible & !kinds]
+                    .into_iter()
+                    .map(|side| (side & !Kinds::ABSENT).as_types())
+                    .find(|side| *side == Kinds::BOOL || side.each().count() == 1);
+                self.each_case(value, &mut |it, leaf| {
+                    if let (Leaf::Var { var, .. }, Some(tested)) = (
+                        &leaf,
+                        tested.filter(|_| !kinds.within(Kinds::ABSENT) && !(possible & !kinds).within(Kinds::ABSENT)),
+                    ) {
+                        it.variables.treat_as(*var, tested, None);
+                    }
+                    leaf.is(kinds, &it.variables)
+                })
+            }
+        };
+        self.known.insert((term.id, kinds), formula.clone());
+        formula
+    }
+
+    /// That `whole`, which applies a logical operation, gives this boolean.
+    fn gives(&mut self, whole: &Value, op: &Op, operands: &[Value], truth: bool) -> Formula {
+        let tag = Value::from(truth).kinds();
+        match (op, operands) {
+            (Op::And | Op::Or, _) => {
+                let parts: Vec<_> = operands.iter().map(|operand| self.is(operand, tag)).collect();
+                if truth == (*op == Op::And) { Formula::all(parts) } else { Formula::any(parts) }
+            }
+            (Op::Not, [operand]) => self.is(operand, Kinds::BOOL & !tag),
+            (Op::Is(kinds), [operand]) => self.is(operand, *kinds).being(truth),
+            (Op::Same, [a, b]) => self.related(whole, a, None, b, true).being(truth),
+            (Op::Equal, [a, b]) => {
+                let [a, b] = [a, b].map(|side| apply(&Op::OrNull, std::slice::from_ref(side)));
+                let overflows = self.overflows(whole, &a, &b);
+                if truth {
+                    return Formula::any([self.is(&a.same(&b), Kinds::TRUE), overflows]);
+                }
+                let different = self.is(&a.same(&b), Kinds::FALSE);
+                let shared = (a.kinds().as_types() & b.kinds().as_types() & !Kinds::NULL).each().map(Kinds::as_types);
+                let mut comparable: Vec<_> =
+                    shared.map(|kinds| Formula::all([self.is(&a, kinds), self.is(&b, kinds)])).collect();
+                comparable.extend([self.is(&a, Kinds::NULL), self.is(&b, Kinds::NULL)]);
+                Formula::all([different, Formula::any(comparable), !overflows])
+            }
+            (Op::Compare(comparison), [a, b]) => {
+                self.related(whole, a, Some(if truth { *comparison } else { comparison.negated() }), b, truth)
+            }
+            (Op::Matches(pattern), [text]) => self.each_case(text, &mut |it, leaf| match &leaf {
+                Leaf::Known(Value::Text(text)) => Formula::constant(pattern.occurs_in(text) == truth),
+                Leaf::Var { var, .. } => {
+                    it.variables.treat_as(*var, Kinds::TEXT, None);
+                    Formula::all([
+                        Formula::text(*var, TextTest::Matches(pattern.clone())).being(truth),
+                        leaf.is(Kinds::TEXT, &it.variables),
+                    ])
+                }
+                _ => Formula::constant(false),
+            }),
+            (Op::Contains, [list, _]) => Formula::all([self.unseen(whole, truth), self.is(list, Kinds::LIST)]),
+            _ => self.unseen(whole, truth),
+        }
+    }
+
+    /// That `whole` compares a calculation with null, and the calculation overflows. Nothing else reckons with overflow.
+    fn overflows(&mut self, whole: &Value, a: &Value, b: &Value) -> Formula {
+        let ((Value::Null, calculated) | (calculated, Value::Null)) = (a, b) else { return Formula::constant(false) };
+        match nears_overflow(calculated) {
+            near @ Value::Term(_) => Formula::all([self.unseen(whole, true), self.is(&near, Kinds::TRUE)]),
+            _ => Formula::constant(false),
+        }
+    }
+
+    /// That a condition which cannot be lowered gives this boolean.
+    fn unseen(&mut self, whole: &Value, truth: bool) -> Formula {
+        let var = self.variables.opaque(whole);
+        self.variables.kind(var, Value::from(truth).kinds())
+    }
+
+    /// That `a` and `b` are of one type and so related, which is when `whole` gives `truth`.
+    fn related(&mut self, whole: &Value, a: &Value, relation: OrderOrEqual, b: &Value, truth: bool) -> Formula {
+        self.each_case(a, &mut |it, a| it.each_case(b, &mut |it, b| it.leaves_related(whole, &a, relation, &b, truth)))
+    }
+
+    fn leaves_related(&mut self, whole: &Value, a: &Leaf, relation: OrderOrEqual, b: &Leaf, truth: bool) -> Formula {
+        let ordered = if relation.is_some() { NUMERIC | Kinds::TEXT } else { Kinds::ANY };
+        let shared = a.kinds(&self.variables) & b.kinds(&self.variables) & ordered;
+        // Numbers and texts make better examples than two values that are both missing.
+        let in_order =
+            [shared & (Kinds::TEXT | NUMERIC), shared & !(Kinds::TEXT | NUMERIC)].into_iter().flat_map(Kinds::each);
+        let cases = in_order.map(|kind| {
+            a.relates(relation, b, kind, &mut self.variables).unwrap_or_else(|| {
+                let contents = self.same_contents(a, b).unwrap_or_else(|| self.unseen(whole, truth));
+                Formula::all([contents, a.is(kind, &self.variables), b.is(kind, &self.variables)])
+            })
+        });
+        Formula::any(cases.collect::<Vec<_>>())
+    }
+
+    /// That a list or an object whose parts are known equals another value of its type.
+    fn same_contents(&mut self, a: &Leaf, b: &Leaf) -> Option<Formula> {
+        let same = match (a, b) {
+            (Leaf::Known(a), Leaf::Known(b)) if a.kinds().within(Kinds::CONTAINER) => a.same(b),
+            (Leaf::Var { var, .. }, Leaf::Known(Value::List(items)))
+            | (Leaf::Known(Value::List(items)), Leaf::Var { var, .. }) => {
+                let list = &self.variables[*var].term;
+                place_schema(list)?;
+                let alike =
+                    items.iter().enumerate().map(|(at, item)| apply(&Op::Index, &[list.clone(), at.into()]).same(item));
+                Value::all(alike.chain([apply(&Op::Length, std::slice::from_ref(list)).same(&items.len().into())]))
+            }
+            _ => return None,
+        };
+        Some(self.is(&same, Kinds::TRUE))
+    }
+
+    /// The formula that `then` gives for whichever leaf `value` turns out to be.
+    fn each_case(&mut self, value: &Value, then: Then) -> Formula {
+        self.spent += 1;
+        if let Some(schema) = place_schema(value) {
+            let var = self.variables.place(value, schema);
+            return then(self, Leaf::var(var));
+        }
+        let Some((op, operands)) = value.as_application() else {
+            return then(self, Leaf::Known(value.clone()));
+        };
+        match (op, operands) {
+            _ if self.spent > FUEL => self.opaque(value, then),
+            _ if is_logical(op) => {
+                let mut formula =
+                    then(self, Leaf::Known(if value.kinds().meets(Kinds::NULL) { Value::Null } else { Value::FALSE }));
+                for truth in
+                    [Value::FALSE, Value::TRUE].into_iter().skip(usize::from(!value.kinds().meets(Kinds::NULL)))
+                {
+                    formula = Formula::when(self.is(value, truth.kinds()), then(self, Leaf::Known(truth)), formula);
+                }
+                formula
+            }
+            (Op::OrNull, [inner]) => self.each_case(inner, &mut |it, leaf| then(it, leaf.or_null())),
+            (Op::Select, [arms @ .., otherwise]) => {
+                let mut formula = self.each_case(otherwise, then);
+                for [when, result] in arms.as_chunks::<2>().0.iter().rev() {
+                    formula = Formula::when(self.is(when, Kinds::TRUE), self.each_case(result, then), formula);
+                }
+                formula
+            }
+            (Op::Length, [inner]) => self.each_case(inner, &mut |it, leaf| it.length(&leaf, then)),
+            (Op::Round(_) | Op::Extract(_) | Op::Get(_), [inner, rest @ ..])
+                if !value.kinds().meets(Kinds::LIST) && rest.iter().all(Value::is_concrete) =>
+            {
+                self.each_case(inner, &mut |it, leaf| it.function_of(value, op, &leaf, rest, then))
+            }
+            (_, [a, b]) if op.is_arithmetic() => {
+                // A sum of many choices would split into all their combinations, so each gets a variable.
+                let named = matches!(op, Op::Add | Op::Subtract) && a.is_term() && b.is_term();
+                self.each_operand(a, named, &mut |it, a| {
+                    it.each_operand(b, named, &mut |it, b| it.arithmetic(value, op, &a, &b, then))
+                })
+            }
+            (Op::Concat, _) => {
+                let texts: Vec<_> = operands.iter().map(|operand| self.is(operand, Kinds::TEXT)).collect();
+                let var = self.variables.opaque(value);
+                let joined = Formula::all([then(self, Leaf::var(var)), self.variables.kind(var, Kinds::TEXT)]);
+                Formula::when(Formula::all(texts), joined, then(self, Leaf::Known(Value::Null)))
+            }
+            _ => self.opaque(value, then),
+        }
+    }
+
+    pub fn opaque(&mut self, value: &Value, then: Then) -> Formula {
+        let var = self.variables.opaque(value);
+        then(self, Leaf::var(var))
+    }
+
+    fn length(&mut self, leaf: &Leaf, then: Then) -> Formula {
+        let var = match leaf {
+            Leaf::Known(value) => return then(self, Leaf::Known(apply(&Op::Length, std::slice::from_ref(value)))),
+            Leaf::Var { var, .. } => *var,
+            _ => return then(self, Leaf::Known(Value::Null)),
+        };
+        let kinds = self.variables[var].domain.kinds;
+        self.variables.treat_as(var, if kinds.meets(Kinds::LIST) { Kinds::LIST } else { Kinds::TEXT }, None);
+        let mut formula = then(self, Leaf::Known(Value::Null));
+        for kind in (kinds & (Kinds::TEXT | Kinds::LIST)).each() {
+            let length =
+                if kind == Kinds::TEXT { Leaf::TextLength(var) } else { Leaf::var(self.variables.length(var)) };
+            formula = Formula::when(leaf.is(kind, &self.variables), then(self, length), formula);
+        }
+        formula
+    }
+
+    fn each_operand(&mut self, value: &Value, named: bool, then: Then) -> Formula {
+        let is_choice = matches!(value.as_application(), Some((Op::Select, _)));
+        if !(named && is_choice && value.kinds().within(Kinds::NUMBER | Kinds::ABSENT)) || may_be_rounded(value) {
+            return self.each_case(value, then);
+        }
+        let var = self.variables.free(value);
+        if self.variables[var].axioms.is_empty() {
+            if let Some(numbers) = constants_of(value).and_then(|members| Numbers::of(&Schema::one_of(members))) {
+                self.variables[var].domain.numbers = numbers;
+            }
+            let name = Leaf::var(var);
+            let definition = self.each_case(value, &mut |it, leaf| {
+                it.leaves_related(&value.same(&Value::from(0)), &name, None, &leaf, true)
+            });
+            self.variables[var].inexact |= definition.vars().iter().any(|other| self.variables[*other].inexact);
+            self.variables[var].axioms.push(definition);
+        }
+        then(self, Leaf::var(var))
+    }
+}
+
+fn is_logical(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::And | Op::Or | Op::Not | Op::Is(_) | Op::Same | Op::Equal | Op::Compare(_) | Op::Matches(_) | Op::Contains
+    )
+}

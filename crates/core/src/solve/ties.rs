@@ -1,0 +1,119 @@
+//! Comparing amounts that the engine rounds to 28 digits.
+//!
+//! Rounding moves an amount by far less than ordinary numbers differ. So it decides a comparison
+//! only at a *tie*, where the exact values of the two sides are equal, and there the engine is asked.
+
+use std::cmp::Ordering;
+
+use num_traits::{One, Signed, Zero};
+
+use super::amount::Amount;
+use super::formula::{Formula, NumberTest, OrderOrEqual};
+use super::linear::{Linear, Ratio, exactly, ratio};
+use super::variables::Variables;
+use crate::expr::{Kinds, Number, Schema};
+
+/// How many combinations of values a tie is worked out for, one by one.
+const MAX_CASES: usize = 64;
+/// A difference of this size, or of this share of a larger number, is put down to rounding.
+const NEGLIGIBLE: Number = Number::from_parts(1, 0, 0, false, 21);
+/// The largest denominator of a fraction that a long constant is taken to stand for.
+const MAX_DENOMINATOR: i64 = 1_000_000_000;
+
+impl Variables {
+    /// That the engine finds two amounts so related.
+    pub fn relate(&mut self, a: &Amount, relation: OrderOrEqual, b: &Amount) -> Formula {
+        let mut difference = a.exact.clone().minus(&b.exact);
+        if a.is_exact() && b.is_exact() || a == b {
+            return Formula::sign(&difference, relation);
+        }
+        if a.has_long_constant() || b.has_long_constant() {
+            difference = before_rounding(difference);
+        }
+        let at_tie = self.at_tie([a, b], relation, &difference, MAX_CASES);
+        let sign = |relation| Formula::sign(&difference, relation);
+        match (relation, at_tie.as_constant()) {
+            (Some(comparison), Some(holds)) => sign(Some(comparison.accepting_equal(holds))),
+            (Some(comparison), None) => {
+                Formula::any([sign(Some(comparison.accepting_equal(false))), Formula::all([sign(None), at_tie])])
+            }
+            (None, _) => Formula::all([sign(None), at_tie]),
+        }
+    }
+
+    /// That the sides are so related, given that `difference` is zero.
+    fn at_tie(&mut self, sides: [&Amount; 2], relation: OrderOrEqual, difference: &Linear, cases: usize) -> Formula {
+        if let Some(ordering) = order_at_tie(sides, difference) {
+            return Formula::constant(relation.map_or(ordering.is_eq(), |comparison| comparison.accepts(ordering)));
+        }
+        let mut vars = sides.into_iter().flat_map(Amount::sources).flat_map(|source| source.terms.keys());
+        if let Some((var, values)) = vars.find_map(|var| Some((*var, self.values(*var, cases)?))) {
+            let each = values.iter().map(|&value| {
+                let [a, b] = sides.map(|side| side.given(var, value));
+                let holds = self.at_tie([&a, &b], relation, &difference.with(var, value), cases / values.len());
+                Formula::all([Formula::number(var, NumberTest::Is(value)), holds])
+            });
+            return Formula::any(each.collect::<Vec<_>>());
+        }
+        let schema = Schema { examples: vec![0.into()], ..Schema::of(Kinds::NUMBER) };
+        let error = self.derived(("tie", sides), schema, |_, _| Vec::new());
+        self[error].inexact = true;
+        Formula::sign(&Linear::variable(error), relation)
+    }
+}
+
+/// How the engine orders the sides where `difference` is zero, if that is the same for all such data.
+fn order_at_tie([a, b]: [&Amount; 2], difference: &Linear) -> Option<Ordering> {
+    let is_short = (a.is_exact() || b.is_exact()) && a.is_exact_where_short() && b.is_exact_where_short();
+    let never_ties = difference.as_constant().is_some_and(|constant| !constant.is_zero());
+    let round_alike =
+        a.is_plain_quotient() && b.is_plain_quotient() && !a.has_long_constant() && !b.has_long_constant();
+    if is_short || never_ties || round_alike {
+        return Some(Ordering::Equal);
+    }
+    let value = |source: &Linear| {
+        let share = difference.terms.first_key_value().and_then(|(var, own)| Some(source.terms.get(var)? / own));
+        source.clone().plus_times(&-share.unwrap_or_default(), difference).as_constant().cloned()
+    };
+    // No data ties if a sum of it would have to be a fraction like a third.
+    if [a, b].into_iter().flat_map(Amount::sources).filter_map(value).any(|value| exactly(&value).is_none()) {
+        return Some(Ordering::Equal);
+    }
+    Some(a.computed(&value)?.cmp(&b.computed(&value)?))
+}
+
+/// A sum of the same sign, as it would be if its constants had not been rounded.
+fn before_rounding(mut sum: Linear) -> Linear {
+    let negligible = ratio(NEGLIGIBLE);
+    sum.terms.retain(|_, coefficient| coefficient.abs() > negligible);
+    if let Some(first) = sum.terms.values().next() {
+        sum = sum.times(&first.abs().recip());
+    }
+    for part in sum.terms.values_mut().chain([&mut sum.constant]) {
+        *part = simplest_near(part).unwrap_or_else(|| part.clone());
+    }
+    sum.terms.retain(|_, coefficient| !coefficient.is_zero());
+    sum
+}
+
+/// The first convergent of the continued fraction of `value` that differs negligibly from it.
+fn simplest_near(value: &Ratio) -> Option<Ratio> {
+    let tolerance = ratio(NEGLIGIBLE) * value.abs().max(Ratio::one());
+    let (mut numerators, mut denominators) = ([Ratio::zero(), Ratio::one()], [Ratio::one(), Ratio::zero()]);
+    let mut rest = value.clone();
+    loop {
+        let whole = rest.floor();
+        for [before, last] in [&mut numerators, &mut denominators] {
+            *before += &whole * &*last;
+            std::mem::swap(before, last);
+        }
+        if denominators[1] > ratio(MAX_DENOMINATOR.into()) {
+            return None;
+        }
+        let convergent = &numerators[1] / &denominators[1];
+        if (&convergent - value).abs() <= tolerance {
+            return Some(convergent);
+        }
+        rest = (rest - whole).recip();
+    }
+}

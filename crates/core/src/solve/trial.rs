@@ -1,0 +1,221 @@
+//! Where the solver cannot see into a condition, it tries values on it.
+
+use std::cell::Cell;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use super::candidates::{self, Values};
+use super::solution::Solution;
+use super::variables::place_schema;
+use crate::expr::{Kinds, Op, Value, apply};
+
+/// How many changes are tried for one model.
+const TRIES: usize = 1_500;
+
+/// How many places inside the operands of opaque code are tried, and how many items of each list.
+const INNER_PLACES: usize = 12;
+const INNER_ITEMS: usize = 2;
+/// How many values are tried on all the fields of one name at once.
+const SHARED_VALUES: usize = 12;
+
+/// A value for each of some places.
+type Change<'a> = Vec<(&'a Value, &'a Value)>;
+
+/// Changes `model` until every condition holds, or gives the first that could not be made to.
+/// `lucky` has values to try first, and gains those that work. `work` counts the terms evaluated, up to `max_work`.
+pub(super) fn repair<'a>(
+    model: &mut Solution,
+    conditions: &[&'a Value],
+    lucky: &mut Vec<Value>,
+    work: &Cell<usize>,
+    max_work: usize,
+) -> Result<(), &'a Value> {
+    let mut tries = (0..TRIES).take_while(|_| work.get() < max_work);
+    // The parts of a conjunction are mended one at a time.
+    let (owners, parts): (Vec<&Value>, Vec<Value>) =
+        conditions.iter().flat_map(|condition| conjuncts(condition).into_iter().map(|part| (*condition, part))).unzip();
+    loop {
+        let truths = evaluate(model, &parts, work);
+        let Some(broken) = truths.iter().position(|holds| !holds) else { return Ok(()) };
+        let kept: Vec<Value> =
+            parts.iter().zip(truths).filter(|(_, holds)| *holds).map(|(part, _)| part.clone()).collect();
+        let options = options(model, &parts[broken], owners[broken], lucky);
+        let found = changes(&options).zip(&mut tries).find_map(|(change, _)| {
+            let mut changed = model.clone();
+            change.iter().for_each(|(place, value)| changed.write(place, (*value).clone()));
+            let all_hold = |parts: &[Value]| !evaluate(&changed, parts, work).contains(&false);
+            (all_hold(&parts[broken..=broken]) && all_hold(&kept)).then_some((changed, change))
+        });
+        let (changed, change) = found.ok_or(owners[broken])?;
+        *model = changed;
+        for (_, value) in change {
+            if !lucky.contains(value) {
+                lucky.push(value.clone());
+            }
+        }
+    }
+}
+
+/// Conditions that all hold exactly if this one does.
+fn conjuncts(condition: &Value) -> Vec<Value> {
+    match condition.as_application() {
+        Some((Op::And, parts)) => parts.iter().flat_map(conjuncts).collect(),
+        _ => vec![condition.clone()],
+    }
+}
+
+/// Whether each condition holds. They are evaluated together, so that a term which they share is evaluated once.
+fn evaluate(model: &Solution, conditions: &[Value], work: &Cell<usize>) -> Vec<bool> {
+    let size = |condition: &Value| if let Value::Term(term) = condition { term.size.min(200) as usize } else { 0 };
+    let largest = conditions.iter().map(size).max().unwrap_or(0);
+    work.update(|work| work + largest + 10 + 3 * conditions.len());
+    model.value_of(&Value::list(conditions.to_vec())).parts().map(Value::is_true).collect()
+}
+
+/// The same field of several objects, then one place at a time, likeliest values first, and then several at random.
+fn changes(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
+    let longest = options.iter().map(|(_, values)| values.len()).max().unwrap_or(0);
+    let singles = (0..longest)
+        .flat_map(move |rank| options.iter().filter_map(move |(place, values)| Some(vec![(place, values.get(rank)?)])));
+    let mut random = fastrand::Rng::with_seed(0);
+    let together = std::iter::repeat_with(move || {
+        let mut pick = |values| random.choice(values).filter(|_| random.u8(..4) > 0);
+        options.iter().filter_map(|(place, values)| Some((place, pick(values)?))).collect()
+    });
+    let at_random = if options.len() > 1 { TRIES / 3 } else { 0 };
+    alike(options).chain(singles).take(TRIES - at_random).chain(together.take(at_random))
+}
+
+/// One value for all the fields of one name, as a count of the items that pass a test needs.
+fn alike(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
+    let mut by_name = IndexMap::<_, Vec<_>>::new();
+    for option in options {
+        if let Some((Op::Field(key), _)) = option.0.as_application() {
+            by_name.entry(key).or_default().push(option);
+        }
+    }
+    by_name.into_values().filter(|fields| fields.len() > 1).flat_map(|fields| {
+        let values = fields[0].1.iter().filter(|value| !value.kinds().meets(Kinds::CONTAINER)).take(SHARED_VALUES);
+        values.map(move |value| {
+            fields.iter().filter(|(place, _)| fits(place, value)).map(|(place, _)| (place, value)).collect()
+        })
+    })
+}
+
+/// Each place that could mend `broken`, which is part of `condition`, with the values to try there.
+fn options(model: &Solution, broken: &Value, condition: &Value, lucky: &[Value]) -> Vec<(Value, Vec<Value>)> {
+    let Ingredients { mut places, mut constants, handed_over, results } = Ingredients::of(broken);
+    constants.extend(Ingredients::of(condition).constants);
+    let shapes: Vec<&Value> = constants.iter().filter(|constant| constant.as_object().is_some()).collect();
+    let inner = handed_over.iter().flat_map(|place| inner_places(place, &model.value_of(place), &shapes));
+    places.extend(inner.collect::<Values>().into_iter().take(INNER_PLACES));
+    let mut values = candidates::near(&constants, lucky);
+    // A place that has to equal something else can take the value that this has now.
+    let present = results.iter().chain(&places).map(|term| model.value_of(term));
+    for value in present.filter(|value| value.kinds().within(Kinds::TEXT | Kinds::NUMBER)) {
+        if !values.contains(&value) {
+            values.insert_before(constants.len().min(values.len()), value);
+        }
+    }
+    let values_for = |place: &Value| {
+        let current = model.value_of(place);
+        let is_open = handed_over.contains(place) && current.kinds().within(Kinds::CONTAINER);
+        let filled = shapes.iter().filter(|_| is_open).map(|shape| candidates::filled(&current, shape));
+        // A place that can hold any value at all is seldom meant for a time.
+        let kinds = if place.kinds().meets(Kinds::CONTAINER) { Kinds::NONE } else { place.kinds() };
+        let all: Values = filled.chain(candidates::times(kinds, &current, &constants)).chain(values.clone()).collect();
+        all.into_iter().filter(|value| *value != current && fits(place, value)).collect()
+    };
+    places.iter().map(|place| (place.clone(), values_for(place))).collect()
+}
+
+/// The fields of `place`, or of its first items, that the shapes name.
+fn inner_places(place: &Value, current: &Value, shapes: &[&Value]) -> Vec<Value> {
+    let objects: Vec<Value> = match current {
+        Value::Object(_) => vec![place.clone()],
+        Value::List(items) => {
+            (0..items.len().min(INNER_ITEMS)).map(|at| apply(&Op::Index, &[place.clone(), at.into()])).collect()
+        }
+        _ => Vec::new(),
+    };
+    let keys = shapes.iter().filter_map(|shape| shape.as_object()).flat_map(|fields| fields.keys());
+    let fields = keys.flat_map(|key| objects.iter().map(|object| object.field(key)));
+    fields.filter(|field| place_schema(field).is_some()).collect()
+}
+
+/// What a condition is made of.
+#[derive(Default)]
+struct Ingredients {
+    places: Values,
+    constants: Values,
+    /// The places that opaque code gets whole.
+    handed_over: Values,
+    /// The calls of opaque code.
+    results: Values,
+}
+
+impl Ingredients {
+    fn of(condition: &Value) -> Self {
+        let mut found = Self::default();
+        let (mut pending, mut seen) = (vec![(condition, false)], FxHashSet::default());
+        while let Some((value, is_operand)) = pending.pop() {
+            match (value, place_schema(value)) {
+                (Value::Term(term), _) if !seen.insert((term.id, is_operand)) => {}
+                (_, Some(schema)) => {
+                    found.places.insert(value.clone());
+                    found.handed_over.extend(is_operand.then(|| value.clone()));
+                    found.constants.extend(schema.members.iter().flatten().chain(&schema.examples).cloned());
+                    let bounds = [schema.minimum, schema.maximum].into_iter().flatten();
+                    found.constants.extend(bounds.map(|bound| bound.value.into()));
+                    // Opaque code that is handed a whole object may read any of its fields.
+                    found.places.extend(schema.fields.keys().map(|key| value.field(key)));
+                    if let Some((Op::Decode(_), [text])) = value.as_application() {
+                        found.places.insert(text.clone());
+                    }
+                }
+                _ => {
+                    let application = value.as_application();
+                    if let Some((Op::Call(function), _)) = application {
+                        found.constants.extend(function.hints.iter().cloned());
+                        found.results.insert(value.clone());
+                    }
+                    found.constants.extend(value.is_concrete().then(|| value.clone()));
+                    let hands_over = match application {
+                        Some((Op::Call(_), _)) => true,
+                        Some((Op::Select | Op::Merge | Op::Filter | Op::With(_), _)) | None => is_operand,
+                        Some(_) => false,
+                    };
+                    pending.extend(value.parts().map(|part| (part, hands_over)));
+                }
+            }
+        }
+        found
+    }
+}
+
+fn fits(place: &Value, value: &Value) -> bool {
+    place.kinds().meets(value.kinds())
+        && (value.kinds() == Kinds::MISSING || place_schema(place).is_some_and(|schema| schema.check(value).is_empty()))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::expr::{Function, Kinds, Op, Schema, Term, TermOrigin, Value, apply};
+    use crate::solve::{Feasibility, Solver};
+
+    #[test]
+    fn other_hours_days_months_and_years_are_tried_on_a_time() {
+        let now = Term::root(TermOrigin { group: 0, index: 0 }, Schema::of(Kinds::DATE_TIME).into());
+        let shown = Function::new("shown", Kinds::TEXT, |operands| match &operands[0] {
+            Value::Time(time) => time.civil().unwrap().strftime("%Y %b %a %H").to_string().into(),
+            _ => "".into(),
+        });
+        let shown = apply(&Op::Call(shown), &[now]);
+        for wanted in [" 17$", "Sun 22", "Dec", "^2025", "^2043"] {
+            let matches = apply(&Op::Matches(crate::expr::Pattern::new(wanted).unwrap()), std::slice::from_ref(&shown));
+            let condition = Value::any([matches, shown.same(&"2043".into())]);
+            assert_eq!(Solver::default().assume(&condition, ()), Feasibility::Possible, "{wanted}");
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! The solver's variables: one for each place that a condition reads, for each term that it cannot see into,
+//! and for each number that it derives from others, such as a rounded sum.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use num_traits::Signed;
+use rustc_hash::FxHashMap;
+
+use super::domain::{Domain, Point, Taste};
+use super::formula::{Atom, Formula, NumberTest, Test, Var};
+use super::lifelike_values;
+use super::linear::{Linear, Ratio, is_short, ratio};
+use crate::expr::{Bound, Comparison, Encoding, Kinds, Number, Op, Schema, Text, Unit, Value, apply};
+
+pub(super) struct Variable {
+    /// `Missing` if it is derived.
+    pub term: Value,
+    pub schema: Arc<Schema>,
+    pub name: Text,
+    pub domain: Domain,
+    pub taste: Taste,
+    /// What it takes where nothing constrains it.
+    usual: Option<Point>,
+    /// The places inside it that have a variable.
+    pub inside: Vec<Var>,
+    /// A variable for each field that its schema requires, once a model has needed them.
+    pub has_required: bool,
+    /// What is true of it by definition. They are assumed for as long as any condition reads it.
+    pub axioms: Vec<Formula>,
+    /// The solver does not know all that there is to it, so values have to be confirmed by running.
+    pub inexact: bool,
+}
+
+impl Variable {
+    pub fn is_derived(&self) -> bool {
+        self.term.is_missing()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Variables {
+    list: Vec<Variable>,
+    by_term: FxHashMap<u64, Var>,
+    by_definition: FxHashMap<u64, Var>,
+    /// Those whose taste has changed since their value was picked.
+    pub restless: Vec<Var>,
+}
+
+impl Index<Var> for Variables {
+    type Output = Variable;
+    fn index(&self, var: Var) -> &Variable {
+        &self.list[var.0]
+    }
+}
+
+impl IndexMut<Var> for Variables {
+    fn index_mut(&mut self, var: Var) -> &mut Variable {
+        &mut self.list[var.0]
+    }
+}
+
+pub(super) fn place_schema(value: &Value) -> Option<&Arc<Schema>> {
+    match value {
+        Value::Term(term) => term.schema.as_ref(),
+        _ => None,
+    }
+}
+
+impl Variables {
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn find(&self, term: &Value) -> Option<Var> {
+        self.by_term.get(&identity(term)).copied()
+    }
+
+    fn add(&mut self, term: &Value, name: Text, schema: Arc<Schema>, kinds: Kinds) -> Var {
+        let var = Var(self.list.len());
+        let (domain, taste) = (Domain::of(&schema, kinds), Taste::of(&name, &schema));
+        self.list.push(Variable {
+            term: term.clone(),
+            schema,
+            name,
+            domain,
+            taste,
+            usual: None,
+            inside: Vec::new(),
+            has_required: false,
+            axioms: Vec::new(),
+            inexact: false,
+        });
+        self.by_term.extend((!term.is_missing()).then(|| (identity(term), var)));
+        var
+    }
+
+    /// A variable that can be anything that the term can, with no axioms yet.
+    pub fn free(&mut self, term: &Value) -> Var {
+        self.find(term)
+            .unwrap_or_else(|| self.add(term, Text::default(), Schema::of(term.kinds()).into(), term.kinds()))
+    }
+
+    pub fn opaque(&mut self, term: &Value) -> Var {
+        let var = self.free(term);
+        self[var].inexact = true;
+        var
+    }
+
+    /// The number that `definition` names. It is made once, with axioms that some value of it always satisfies.
+    pub fn derived(
+        &mut self,
+        definition: impl Hash,
+        schema: Schema,
+        axioms: impl FnOnce(&mut Self, Var) -> Vec<Formula>,
+    ) -> Var {
+        let mut hasher = DefaultHasher::new();
+        definition.hash(&mut hasher);
+        if let Some(var) = self.by_definition.get(&hasher.finish()) {
+            return *var;
+        }
+        let var = self.add(&Value::Missing, Text::default(), schema.into(), Kinds::NUMBER);
+        self.by_definition.insert(hasher.finish(), var);
+        let axioms = axioms(self, var);
+        self[var].inexact |= axioms.iter().flat_map(Formula::vars).any(|other| self[*other].inexact);
+        self[var].axioms = axioms;
+        var
+    }
+
+    /// The variable of a term that has a schema.
+    pub fn place(&mut self, term: &Value, schema: &Arc<Schema>) -> Var {
+        if let Some(var) = self.find(term) {
+            return var;
+        }
+        let Some((op, [outer, rest @ ..], outer_schema)) =
+            term.as_application().and_then(|(op, operands)| Some((op, operands, place_schema(operands.first()?)?)))
+        else {
+            return self.add(term, Text::default(), schema.clone(), term.kinds());
+        };
+        let outer = self.place(outer, outer_schema);
+        let name = match op {
+            Op::Field(key) => lifelike_values::inner_name(&self[outer].name, Some(key)),
+            Op::Index => lifelike_values::inner_name(&self[outer].name, None),
+            _ => self[outer].name.clone(),
+        };
+        let schema = match op {
+            Op::Decode(Encoding::Time(unit)) => {
+                let has_no_fractions = matches!(unit, Unit::Date | Unit::Months);
+                Schema { step: has_no_fractions.then(|| unit.step()), ..Schema::of(term.kinds()) }.into()
+            }
+            // What the text would like to be may be JSON already.
+            Op::Decode(Encoding::Json) => {
+                let own = Encoding::Json.decode(&lifelike_values::text(&name, outer_schema).into());
+                let example = if own.is_missing() { Value::empty_object() } else { own };
+                Schema { examples: vec![example], ..Schema::clone(schema) }.into()
+            }
+            _ => schema.clone(),
+        };
+        let var = self.add(term, name, schema, term.kinds());
+        self[outer].inside.push(var);
+        let absent = if let Op::Decode(encoding) = op { encoding.undecodable() } else { Kinds::MISSING };
+        let present = self.kind(var, !absent);
+        let (room, always) = match (op, rest) {
+            (Op::Field(key), _) => {
+                (self.kind(outer, Kinds::OBJECT), outer_schema.fields.get(key).is_some_and(|field| field.required))
+            }
+            (Op::Index, [Value::Number(index)]) => {
+                let long_enough = Formula::number(self.length(outer), NumberTest::Compare(Comparison::Greater, *index));
+                // An item that has to be absent is so from a shorter list, rather than from what is no list.
+                self.treat_as(outer, Kinds::LIST, None);
+                (Formula::all([long_enough, self.kind(outer, Kinds::LIST)]), true)
+            }
+            _ => {
+                let spelled = matches!(op, Op::Decode(Encoding::Time(unit)) if outer_schema.time_units() == [*unit]);
+                (self.kind(outer, Kinds::TEXT | self[var].domain.kinds & Kinds::TIME), spelled)
+            }
+        };
+        self[var].axioms = vec![
+            Formula::any([room.clone(), !present.clone()]),
+            Formula::any([present, !room, Formula::constant(!always)]),
+        ];
+        self[var].axioms.retain(|axiom| axiom.as_constant().is_none());
+        self[var].inexact = self[outer].inexact || matches!(op, Op::Decode(_)) || outer_schema.members.is_some();
+        var
+    }
+
+    /// The number of items that `list` has if it is a list.
+    pub fn length(&mut self, list: Var) -> Var {
+        let term = apply(&Op::Length, std::slice::from_ref(&self[list].term));
+        if let Some(var) = self.find(&term) {
+            return var;
+        }
+        let inclusive = |length: usize| Bound { value: length.into(), exclusive: false };
+        let (shortest, longest) = (self[list].schema.min_length, self[list].schema.max_length);
+        let schema = Schema {
+            minimum: Some(inclusive(shortest)),
+            maximum: longest.map(|longest| inclusive(longest.max(shortest))),
+            step: Some(Number::ONE),
+            examples: vec![1.into()],
+            ..Schema::of(Kinds::NUMBER)
+        };
+        let var = self.add(&term, Text::default(), schema.into(), Kinds::NUMBER);
+        self[var].inexact = self[list].inexact;
+        self[list].inside.push(var);
+        var
+    }
+
+    pub fn kind(&self, var: Var, kinds: Kinds) -> Formula {
+        let test = Test::Kind(kinds);
+        self[var].domain.decides(&test).map_or_else(|| Formula::atom(Atom::Test(var, test)), Formula::constant)
+    }
+
+    /// Notes that a condition reads `var` as one of these types, so that it is given one.
+    pub fn treat_as(&mut self, var: Var, kinds: Kinds, compared_with: Option<&Text>) {
+        let Variable { taste, usual, domain, .. } = &mut self.list[var.0];
+        let new_type = taste.treated_as.is_empty() && domain.kinds.meets(kinds);
+        let new_text = taste.compared_with.is_none() && compared_with.is_some();
+        if new_type {
+            taste.treated_as = kinds.as_types();
+        }
+        if new_text {
+            taste.compared_with = compared_with.cloned();
+        }
+        if new_type || new_text {
+            *usual = None;
+            self.restless.push(var);
+        }
+    }
+
+    pub fn usual(&mut self, var: Var) -> Option<&Point> {
+        let Variable { usual, domain, taste, .. } = &mut self[var];
+        if usual.is_none() {
+            *usual = domain.pick(taste).ok();
+        }
+        usual.as_ref()
+    }
+
+    pub fn step(&self, var: Var) -> Option<Number> {
+        self[var].domain.numbers.step
+    }
+
+    /// Every number that a variable can have, nearest to its liking first, if there are at most so many.
+    pub fn values(&self, var: Var, most: usize) -> Option<Vec<Number>> {
+        let (mut values, liked) = (self[var].domain.numbers.values(most)?, self.liked_value(var));
+        values.sort_by_key(|value| value.saturating_sub(liked).abs());
+        Some(values)
+    }
+
+    /// The number that it takes where nothing constrains it.
+    pub fn liked_value(&self, var: Var) -> Number {
+        self[var].taste.number_in(&self[var].domain.numbers).unwrap_or_default()
+    }
+
+    pub fn liked(&self, sum: &Linear) -> Ratio {
+        sum.given(|var| Some(self.liked_value(var))).constant
+    }
+
+    /// The least and the most that a sum can be.
+    pub fn range(&self, sum: &Linear) -> [Option<Ratio>; 2] {
+        [false, true].map(|most| {
+            sum.terms.iter().try_fold(sum.constant.clone(), |total, (var, factor)| {
+                let numbers = &self[*var].domain.numbers;
+                let bound = if factor.is_positive() == most { numbers.high } else { numbers.low };
+                Some(total + factor * ratio(bound?.value))
+            })
+        })
+    }
+
+    /// Whether a sum is always a decimal of ordinary length.
+    pub fn is_short(&self, sum: &Linear) -> bool {
+        let stride = |(var, factor): (&Var, &Ratio)| factor * ratio(self.step(*var).unwrap_or(Number::ONE));
+        is_short(&sum.constant) && sum.terms.iter().all(|term| is_short(&stride(term)))
+    }
+}
+
+/// The schema of a derived number, with its least and its greatest value if they are known.
+pub(super) fn ranged(range: [Option<Number>; 2], liked: Number) -> Schema {
+    let [minimum, maximum] = range.map(|end| end.map(|value| Bound { value, exclusive: false }));
+    Schema { minimum, maximum, examples: vec![liked.into()], ..Schema::of(Kinds::NUMBER) }
+}
+
+pub(super) fn stepped(step: Number, range: [Option<Number>; 2], liked: Number) -> Schema {
+    Schema { step: Some(step), ..ranged(range, liked) }
+}
+
+pub(super) fn identity(value: &Value) -> u64 {
+    match value {
+        Value::Term(term) => term.id,
+        other => other.digest(),
+    }
+}

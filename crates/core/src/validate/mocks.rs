@@ -1,0 +1,249 @@
+//! Checks each mock against the node that it stands in for.
+
+use super::CaseProblem;
+use super::case_problem::find_node;
+use super::input::check_placeholders;
+use crate::case::{Case, Mock, Mocks};
+use crate::expr::{Kinds, Text, Time, Unit, Value};
+use crate::source::{Problem, listed, suggest};
+use crate::workflow::{Actual, Node, Replies, Workflow};
+
+pub(super) fn check(workflow: &Workflow, case: &Case, remarks: &mut Vec<CaseProblem>) {
+    for (id, mocks) in &case.mocks {
+        let node = match find_node(workflow, id) {
+            Ok(node) => &workflow[node],
+            Err(problem) => {
+                remarks.push(CaseProblem::new(&["mocks", id], problem));
+                continue;
+            }
+        };
+        let Some(replies) = node.mock.replies() else {
+            let problem =
+                Problem::error(format!("`{id}` cannot be mocked: a node of type {} is always computed", node.kind));
+            remarks.push(CaseProblem::new(&["mocks", id], problem.on_node(id).help("remove its mock")));
+            continue;
+        };
+        for (call, mock) in mocks.each().iter().enumerate() {
+            let call = call.to_string();
+            let at = ["mocks", id, &call];
+            let at = &at[..if matches!(mocks, Mocks::InTurn(_)) { 3 } else { 2 }];
+            let mut checker = Checker { workflow, node, replies, mock: &mock.0, at, remarks: Vec::new() };
+            checker.check();
+            check_placeholders(&mock.0, at, &mut checker.remarks);
+            remarks.append(&mut checker.remarks);
+        }
+    }
+}
+
+/// The least that a node's mock says when it goes well, without its output.
+pub fn sample_mock(replies: &Replies) -> Mock {
+    let status = replies.statuses.first().map_or(Value::Missing, Value::from);
+    Mock(Value::object([("status", status), ("by", replies.users.first().map_or(Value::Missing, Value::from))]))
+}
+
+struct Checker<'a> {
+    workflow: &'a Workflow,
+    node: &'a Node,
+    replies: &'a Replies,
+    mock: &'a Value,
+    at: &'a [&'a str],
+    remarks: Vec<CaseProblem>,
+}
+
+impl Checker<'_> {
+    /// `complaint` reads on from "the mock of `pay`".
+    fn report(&mut self, key: Option<&str>, complaint: &str, help: impl Into<String>) {
+        let problem = Problem::error(format!("the mock of `{}` {complaint}", self.node.id));
+        let at = [self.at, key.as_slice()].concat();
+        self.remarks.push(CaseProblem::new(&at, problem.on_node(&self.node.id).help(help)));
+    }
+
+    fn check(&mut self) {
+        let Some(fields) = self.mock.as_object() else {
+            let sample = crate::source::to_flow(&sample_mock(self.replies));
+            return self.report(None, "must be a map", format!("write it as `{sample}`"));
+        };
+        let known = self.keys();
+        for key in fields.keys().filter(|key| *key != "vendor" && !known.contains(&key.as_str())) {
+            let help = match self.replies.output.fields.contains_key(key) {
+                true => "put it under `output`".to_owned(),
+                false => suggest(key, &known),
+            };
+            self.report(Some(key), &format!("cannot have `{key}`"), help);
+        }
+        self.check_kind("actual", Kinds::BOOL);
+        if self.mock.field("actual").is_true() {
+            return self.check_actual(fields.len());
+        }
+        self.check_kind("error", Kinds::TEXT | Kinds::NULL);
+        self.check_users();
+        self.check_event();
+        self.check_extras();
+        if let Some(status) = self.status() {
+            self.check_result(&status);
+        }
+    }
+
+    fn keys(&self) -> Vec<&'static str> {
+        let mut keys = vec!["status", "output", "error", "message", "actual"];
+        if !self.replies.events.is_empty() || !self.replies.rare_events.is_empty() {
+            keys.push("event");
+        }
+        keys.extend(self.replies.extras.iter().map(|(key, _)| key));
+        if !self.replies.users.is_empty() || matches!(self.node.actual, Some(Actual::Person)) {
+            keys.push("by");
+        }
+        match self.node.actual {
+            Some(Actual::Callback) => keys.extend(["query", "headers", "bypass_timeout"]),
+            Some(Actual::Delay) => keys = vec!["status", "duration", "actual"],
+            Some(Actual::Purge) => keys = vec!["status", "actual"],
+            _ => {}
+        }
+        keys
+    }
+
+    fn check_kind(&mut self, key: &str, kinds: Kinds) {
+        let value = self.mock.field(key);
+        if !value.kinds().within(kinds | Kinds::MISSING) {
+            self.report(Some(key), &format!("has {value} as its `{key}`"), format!("it must be {}", kinds.in_words()));
+        }
+    }
+
+    fn check_actual(&mut self, key_count: usize) {
+        if self.node.actual.is_none() {
+            let help = match self.node.kind.as_str() {
+                "action" => "give the action an `http` request, or mock its result",
+                _ => "mock its result",
+            };
+            self.report(Some("actual"), "is `actual`, but the node has no way to run for real", help);
+        } else if key_count > 1 {
+            self.report(Some("actual"), "is `actual` and also gives a result", "keep one of the two");
+        }
+    }
+
+    /// `None`, after a report, if it is not one that the node can have.
+    fn status(&mut self) -> Option<Text> {
+        let statuses = &self.replies.statuses;
+        let given = self.mock.field("status");
+        let status = if given.is_missing() { Some("success") } else { given.as_str() };
+        let known = statuses.iter().find(|known| Some(known.as_str()) == status).cloned();
+        if known.is_none() && given.is_missing() {
+            let help = format!("add {}", listed(statuses.iter().map(|status| format!("`status: {status}`")), "or"));
+            self.report(None, "has no `status`", help);
+        } else if known.is_none() {
+            let help = suggest(status.unwrap_or_default(), statuses);
+            self.report(Some("status"), &format!("cannot have the status {given}"), help);
+        }
+        known
+    }
+
+    fn check_users(&mut self) {
+        let by = self.mock.field("by");
+        let allowed = if self.replies.users.is_empty() { &self.workflow.users } else { &self.replies.users };
+        if by.is_missing() || allowed.is_empty() {
+            return;
+        }
+        for user in by.as_list().unwrap_or(std::slice::from_ref(&by)) {
+            let name = user.as_str().map_or_else(|| user.to_string(), str::to_owned);
+            if !allowed.iter().any(|known| *known == name) {
+                let is_user = self.workflow.users.iter().any(|known| *known == name);
+                let who = if is_user { "may not act at this node" } else { "is not a user of the workflow" };
+                self.report(Some("by"), &format!("is by `{name}`, who {who}"), suggest(&name, allowed));
+            }
+        }
+    }
+
+    fn check_event(&mut self) {
+        let (event, events) =
+            (self.mock.field("event"), &[&self.replies.events[..], &self.replies.rare_events].concat());
+        if event.is_missing() || events.is_empty() {
+            return;
+        }
+        let named = event.as_list().filter(|_| self.replies.takes_many_events).unwrap_or(std::slice::from_ref(&event));
+        for event in named {
+            let name = event.as_str().unwrap_or_default();
+            if !events.iter().any(|known| known == name) {
+                self.report(
+                    Some("event"),
+                    &format!("names the event {event}, which it cannot meet"),
+                    suggest(name, events),
+                );
+            }
+        }
+    }
+
+    fn check_extras(&mut self) {
+        for (key, schema) in &self.replies.extras {
+            let given = self.mock.field(key);
+            for flaw in schema.check(&given).into_iter().filter(|_| !given.is_missing()) {
+                self.report(
+                    Some(key),
+                    &format!("has a `{key}` that {}", flaw.message),
+                    flaw.help.unwrap_or_else(|| "correct it".into()),
+                );
+            }
+        }
+    }
+
+    fn check_result(&mut self, status: &Text) {
+        let goes_well = self.replies.statuses.first() == Some(status) && self.mock.field("event").is_missing();
+        let given = |key: &str| !self.mock.field(key).is_missing();
+        let names_failure = ["error", "message"].into_iter().find(|key| given(key));
+        let has_payload = ["output", "query", "headers"].into_iter().any(given);
+        if let Some(key) = names_failure.filter(|_| goes_well) {
+            return self.report(Some(key), &format!("has `{key}`, but does not fail"), "add `status: failed`");
+        }
+        match self.node.actual {
+            Some(Actual::Delay) => return self.check_duration(),
+            Some(Actual::Callback) => {
+                self.check_kind("query", Kinds::OBJECT);
+                self.check_kind("headers", Kinds::OBJECT);
+                self.check_kind("bypass_timeout", Kinds::BOOL);
+                if goes_well && !has_payload {
+                    return self.report(
+                        None,
+                        "succeeds with nothing",
+                        "give it an `output` (the body), `query` or `headers`",
+                    );
+                }
+            }
+            _ => {}
+        }
+        // The tool that a mock was imported from may do without an output.
+        self.check_output(goes_well && !given("vendor"));
+    }
+
+    fn check_duration(&mut self) {
+        let duration = self.mock.field("duration");
+        let is_span = |text| [Unit::Duration, Unit::Months].into_iter().any(|unit| Time::parse(unit, text).is_some());
+        if duration.is_missing() {
+            self.report(None, "has no `duration`", "add one, such as `duration: PT2H`, or remove the mock");
+        } else if !duration.as_str().is_some_and(|text| is_span(text) && !text.starts_with('-')) {
+            self.report(
+                Some("duration"),
+                &format!("cannot last {duration}"),
+                "write it in ISO 8601, such as PT2H or P3D",
+            );
+        }
+    }
+
+    /// A node that does not go well need give no output, nor all of one.
+    fn check_output(&mut self, is_mandatory: bool) {
+        let (schema, given) = (&self.replies.output, self.mock.field("output"));
+        let output = match given {
+            Value::Missing if is_mandatory && schema.kinds.meets(Kinds::OBJECT) => Value::empty_object(),
+            Value::Missing => return,
+            given => given,
+        };
+        let at = [self.at, &["output"]].concat();
+        for flaw in schema.check(&output) {
+            let is_left_out = matches!(flaw.path.as_slice(), [key] if output.field(key).is_missing());
+            if is_mandatory || !is_left_out {
+                let mut remark = CaseProblem::of_flaw(&at, "output", &flaw);
+                remark.problem.message = format!("in the mock of `{}`, {}", self.node.id, remark.problem.message);
+                remark.problem.node = Some(self.node.id.to_string());
+                self.remarks.push(remark);
+            }
+        }
+    }
+}

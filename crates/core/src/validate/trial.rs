@@ -1,0 +1,162 @@
+//! Trying a case: checking it, running it and judging the run.
+
+use std::fmt;
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::{CaseProblem, expectations, input, judge, mocks, sample_mock};
+use crate::case::{Case, Draft, Mock, Verdict};
+use crate::engine::{self, Ending, OutsideCalls, Probes, Run};
+use crate::expr::{Text, Value};
+use crate::source::{Problem, plural, to_flow};
+use crate::workflow::{Actual, NodeId, Status, Workflow};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CaseResult {
+    Passed,
+    Failed,
+    /// The case is not sound, so its run says nothing of the workflow.
+    Error,
+}
+
+impl fmt::Display for CaseResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Trial {
+    pub result: CaseResult,
+    /// As far as it got. That of a case in error covers nothing.
+    pub run: Run,
+    /// Why it is in error, or else each expectation that was not met.
+    pub remarks: Vec<CaseProblem>,
+    /// The nodes whose mocks were not reached.
+    pub unused_mocks: Vec<Text>,
+}
+
+/// Everything wrong with a case that shows without running it.
+pub fn check(workflow: &Workflow, case: &Case) -> Vec<CaseProblem> {
+    let mut remarks = Vec::new();
+    input::check(workflow, case, &case.setting(), &mut remarks);
+    for (key, value) in [("input", &case.input), ("start", &case.start), ("placeholders", &case.placeholders)] {
+        input::check_placeholders(value, &[key], &mut remarks);
+    }
+    mocks::check(workflow, case, &mut remarks);
+    expectations::check(workflow, &case.expect, &mut remarks);
+    remarks
+}
+
+/// Tries a case on its mocks. Nothing leaves the process, so a case with an `actual` node is in error.
+pub fn try_case(workflow: &Workflow, case: &Case) -> Trial {
+    try_with(workflow, case, &Probes::default(), None)
+}
+
+/// Tries a case while watching `probes`. `live` answers its `actual` nodes, unless the case is unsound.
+pub fn try_with(workflow: &Workflow, case: &Case, probes: &Probes, live: Option<&mut dyn OutsideCalls>) -> Trial {
+    let mut remarks = check(workflow, case);
+    for (id, mocks) in case.mocks.iter().filter(|_| live.is_none()) {
+        if workflow.find(id).is_some_and(|node| needs_live(workflow, node)) && mocks.each().iter().any(Mock::is_actual)
+        {
+            let problem = Problem::error(format!("`{id}` is marked `actual`, and this run is not live"));
+            let problem = problem.on_node(id).help("use `everypath run --live`, or mock its result");
+            remarks.push(CaseProblem::new(&["mocks", id], problem));
+        }
+    }
+    let run = match live.filter(|_| remarks.is_empty()) {
+        Some(live) => engine::run_with(workflow, &case.setting(), probes, Some(live)),
+        None => engine::run_with(workflow, &case.setting(), probes, Some(&mut Closed(workflow))),
+    };
+    conclude(workflow, case, remarks, run)
+}
+
+/// Tries a draft's case, and sets the draft's verdict and reasons.
+pub fn appraise(workflow: &Workflow, draft: &mut Draft) -> Trial {
+    let trial = try_case(workflow, &draft.case);
+    draft.verdict = match trial.result {
+        CaseResult::Error => Verdict::Error,
+        CaseResult::Passed if draft.breaks.is_empty() => Verdict::Passes,
+        _ => Verdict::Conflict,
+    };
+    let broken = draft.breaks.iter().map(|id| format!("its run breaks {id}"));
+    draft.reasons = trial.remarks.iter().map(|remark| remark.problem.message.clone()).chain(broken).collect();
+    trial
+}
+
+fn conclude(workflow: &Workflow, case: &Case, mut remarks: Vec<CaseProblem>, run: Run) -> Trial {
+    remarks.extend(unfinished(workflow, case, &run.ending, &remarks));
+    // A node that is gone is reported where the case first names it.
+    let mut said = FxHashSet::default();
+    remarks.retain(|remark| {
+        remark.problem.node.is_none() || said.insert(remark.problem.message.clone()) || remark.at[0] != "expect"
+    });
+    let result = if remarks.iter().any(|remark| remark.problem.is_error()) {
+        CaseResult::Error
+    } else {
+        remarks = judge(workflow, case, &run);
+        if remarks.is_empty() { CaseResult::Passed } else { CaseResult::Failed }
+    };
+    // The mock of a node that is cancelled before it answers may still have said how long it takes.
+    let cancelled = run.visits.iter().filter(|visit| visit.status == Status::Cancelled).map(|visit| visit.node);
+    let called: FxHashSet<NodeId> = run.calls.iter().map(|call| call.node).chain(cancelled).collect();
+    let is_unused =
+        |id: &&Text| result != CaseResult::Error && workflow.find(id).is_some_and(|node| !called.contains(&node));
+    Trial { result, unused_mocks: case.mocks.keys().filter(is_unused).cloned().collect(), run, remarks }
+}
+
+/// Why the run stopped short, unless `known` says so already.
+fn unfinished(workflow: &Workflow, case: &Case, ending: &Ending, known: &[CaseProblem]) -> Option<CaseProblem> {
+    match ending {
+        Ending::Finished { .. } | Ending::Stuck { .. } => None,
+        Ending::Unmocked { node, call } => {
+            let (node, id) = (&workflow[*node], &workflow[*node].id);
+            let problem = if case.mocks.contains_key(id) {
+                Problem::error(format!("`{id}` is called more often than its list of {} allows", plural(*call, "mock")))
+                    .help("add to the list, or give one mock for every call")
+            } else {
+                let sample = node.mock.replies().map(|replies| to_flow(&sample_mock(replies))).unwrap_or_default();
+                let caveat =
+                    node.mock.replies().and_then(|replies| replies.why_required.as_ref().or(replies.caveat.as_ref()));
+                let caveat = caveat.map_or_else(String::new, |caveat| format!(" ({caveat})"));
+                Problem::error(format!("the run reaches `{id}`, which has no mock{caveat}"))
+                    .help(format!("add `{id}: {sample}`, or run `everypath check --fix`"))
+            };
+            Some(CaseProblem::new(&["mocks", id], problem.on_node(id)))
+        }
+        Ending::Refused { .. } if !known.is_empty() => None,
+        Ending::Refused { node, reason } => {
+            let id = &workflow[*node].id;
+            Some(CaseProblem::new(
+                &["mocks", id],
+                Problem::error(format!("`{id}` could not run for real: {reason}")).on_node(id),
+            ))
+        }
+        Ending::Endless { node } => {
+            let node = node.map(|node| workflow[node].id.to_string());
+            let near = node.as_ref().map_or_else(String::new, |id| format!(" at `{id}`"));
+            let problem = Problem::error(format!("the run does not end: it was stopped{near} after a million steps"));
+            let problem = problem
+                .help("to leave a loop, give its node a list of mocks, one for each pass; or give it fewer items");
+            Some(CaseProblem::new(&["mocks"], Problem { node, ..problem }))
+        }
+    }
+}
+
+fn needs_live(workflow: &Workflow, node: NodeId) -> bool {
+    !matches!(workflow[node].actual, None | Some(Actual::Purge))
+}
+
+/// The outside of a run that is not live.
+struct Closed<'a>(&'a Workflow);
+
+impl OutsideCalls for Closed<'_> {
+    fn answer(&mut self, node: NodeId, _: &Value, mock: Value) -> Result<Value, String> {
+        if needs_live(self.0, node) && mock.field("actual").is_true() {
+            return Err("this run is not live".to_owned());
+        }
+        Ok(mock)
+    }
+}

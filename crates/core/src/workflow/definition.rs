@@ -1,0 +1,117 @@
+//! A whole workflow.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Condition, GateId, Node, NodeId, Outcome, OutcomeId, Step, StepId, Table, TableId};
+use crate::expr::{Expr, Schema, Slot, Text};
+use crate::source::Problem;
+
+#[derive(Clone, Debug)]
+pub struct Workflow {
+    pub name: Text,
+    pub input: Arc<Schema>,
+    /// What a case may set beside its input: an object with some of `start`, `context` and `placeholders`.
+    pub setup: Arc<Schema>,
+    pub constraints: Vec<Constraint>,
+    pub users: Vec<Text>,
+    pub nodes: Vec<Node>,
+    pub outcomes: Vec<Outcome>,
+    pub steps: Vec<Step>,
+    pub tables: Vec<Table>,
+    pub gates: Vec<Gate>,
+    pub start: StepId,
+    /// The output of a run whose tokens all finish.
+    pub output: Expr,
+    /// The output of a run that an error ends.
+    pub failed_output: Expr,
+    /// Expectations take null for what is absent, a message in any letter case, and a call that fails for no effect.
+    pub loose_matching: bool,
+    /// The name of each slot, as users know it where they do.
+    pub slots: Vec<Text>,
+    pub edges: Vec<Edge>,
+    /// The file's own diagram, if it has one.
+    pub layout: Option<Layout>,
+    /// Doubtful things, and constructs that are not modelled, each with its place.
+    pub warnings: Vec<Problem>,
+    pub(super) by_id: FxHashMap<Text, NodeId>,
+}
+
+impl Workflow {
+    pub const INPUT: Slot = Slot(0);
+    /// What the case sets beside its input; see [`Workflow::setup`].
+    pub const SETUP: Slot = Slot(1);
+    /// The virtual clock, as a date and time.
+    pub const NOW: Slot = Slot(2);
+    /// The latest error, as `{error, message}`.
+    pub const ERROR: Slot = Slot(3);
+
+    pub fn find(&self, id: &str) -> Option<NodeId> {
+        self.by_id.get(id).copied()
+    }
+
+    pub fn node_ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len()).map(NodeId)
+    }
+}
+
+/// A named fact about every valid input. It reads only [`Workflow::INPUT`].
+#[derive(Clone, Debug)]
+pub struct Constraint {
+    pub name: Text,
+    pub holds: Condition,
+}
+
+/// Where parallel tokens meet.
+#[derive(Clone, Debug)]
+pub struct Gate {
+    pub ports: usize,
+    pub waits: JoinPolicy,
+}
+
+/// How long a gate waits for the ports that have no token.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum JoinPolicy {
+    ForEver,
+    /// While a token can still get there.
+    ForThoseComing,
+    /// That, and while any token sleeps: one that has turned off may yet end the run.
+    ForAllToRest,
+}
+
+/// An arrow of the diagram.
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub from: NodeId,
+    pub to: NodeId,
+    pub label: Option<Text>,
+    /// The outcome that takes it, if `from` has several.
+    pub outcome: Option<OutcomeId>,
+    /// Its course in the file's own diagram.
+    pub points: Vec<[f64; 2]>,
+    /// Where that diagram has its label.
+    pub label_box: Option<[f64; 4]>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Layout {
+    /// `[x, y, width, height]`.
+    pub boxes: FxHashMap<NodeId, [f64; 4]>,
+    /// The nodes whose name it shows, each with the box of that name if it has one of its own.
+    pub names: FxHashMap<NodeId, Option<[f64; 4]>>,
+}
+
+macro_rules! indexed {
+    ($($id:ty => $list:ident: $item:ty),*) => {$(
+        impl Index<$id> for Workflow {
+            type Output = $item;
+            fn index(&self, id: $id) -> &$item {
+                &self.$list[id.0]
+            }
+        }
+    )*};
+}
+
+indexed!(NodeId => nodes: Node, OutcomeId => outcomes: Outcome, StepId => steps: Step, TableId => tables: Table, GateId => gates: Gate);

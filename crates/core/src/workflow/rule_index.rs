@@ -1,0 +1,131 @@
+//! Ruling out most rules of a large table without evaluating them.
+//!
+//! For each subject that the rules compare with constants, the constants are put in order, and each
+//! rule gets the span of that order outside which it cannot match.
+
+use std::cmp::Ordering;
+
+use crate::expr::{Comparison, Concrete, Expr, Op, Value, evaluate};
+
+/// A table with fewer rules is quicker to evaluate in full.
+const MANY_RULES: usize = 12;
+const MAX_COLUMNS: usize = 8;
+
+/// First and last position, where constant `n` is at `2n + 1` and what lies below it at `2n`.
+type Span = [u32; 2];
+const EVERYWHERE: Span = [0, u32::MAX];
+
+#[derive(Debug)]
+pub struct RuleIndex {
+    subjects: Vec<(Expr, Vec<Value>)>,
+    /// For each subject, the span of each rule.
+    spans: Vec<Vec<Span>>,
+    rules: usize,
+}
+
+impl RuleIndex {
+    pub fn of(rules: &[&Expr]) -> Self {
+        let mut subjects: Vec<(Expr, Vec<Value>)> = Vec::new();
+        for rule in rules {
+            rule.walk(&mut |part| {
+                let Some((subject, _, constant)) = as_test(part) else { return };
+                match subjects.iter().position(|(own, _)| own == subject) {
+                    Some(at) => subjects[at].1.push(constant.clone()),
+                    None => subjects
+                        .extend((subjects.len() < MAX_COLUMNS).then(|| (subject.clone(), vec![constant.clone()]))),
+                }
+            });
+        }
+        for (_, constants) in &mut subjects {
+            constants.sort_by(order);
+            constants.dedup();
+        }
+        // The subject with the most constants sifts best, so it goes first.
+        subjects.sort_by_key(|(_, constants)| std::cmp::Reverse(constants.len()));
+        let spans = subjects
+            .iter()
+            .map(|(subject, constants)| rules.iter().map(|rule| span(rule, subject, constants)).collect())
+            .collect();
+        Self { subjects, spans, rules: rules.len() }
+    }
+
+    /// The rules that may match, in order.
+    pub fn candidates(&self, slots: &[Value]) -> impl Iterator<Item = usize> {
+        let at = |(subject, constants): &(Expr, Vec<Value>)| match evaluate(subject, slots, &mut Concrete) {
+            Ok(value) if is_ordered(&value) => [position(&value, constants); 2],
+            _ => EVERYWHERE,
+        };
+        self.meeting(self.subjects.iter().filter(|_| self.rules >= MANY_RULES).map(at).collect())
+    }
+
+    /// The other rules that may match where `rule` does, in order.
+    pub fn overlapping(&self, rule: usize) -> impl Iterator<Item = usize> {
+        self.meeting(self.spans.iter().map(|spans| spans[rule]).collect()).filter(move |other| *other != rule)
+    }
+
+    /// The rules that may match where `condition` holds, in order.
+    pub fn compatible_with(&self, condition: &Expr) -> impl Iterator<Item = usize> + use<'_> {
+        self.meeting(self.subjects.iter().map(|(subject, constants)| span(condition, subject, constants)).collect())
+    }
+
+    pub(super) fn replace(&mut self, rule: usize, condition: &Expr) {
+        for (spans, (subject, constants)) in self.spans.iter_mut().zip(&self.subjects) {
+            spans[rule] = span(condition, subject, constants);
+        }
+    }
+
+    fn meeting(&self, wanted: Vec<Span>) -> impl Iterator<Item = usize> {
+        (0..self.rules).filter(move |rule| {
+            self.spans
+                .iter()
+                .zip(&wanted)
+                .all(|(spans, wanted)| spans[*rule][0] <= wanted[1] && wanted[0] <= spans[*rule][1])
+        })
+    }
+}
+
+/// A subject compared with a constant; with no comparison, for equality.
+fn as_test(expr: &Expr) -> Option<(&Expr, Option<Comparison>, &Value)> {
+    let Expr::Apply(op, operands) = expr else { return None };
+    let [subject, Expr::Const(constant)] = operands.as_slice() else { return None };
+    let comparison = match op {
+        Op::Compare(comparison) => Some(*comparison),
+        Op::Equal | Op::Same => None,
+        _ => return None,
+    };
+    (is_ordered(constant) && subject.is_brief()).then_some((subject, comparison, constant))
+}
+
+fn span(condition: &Expr, subject: &Expr, constants: &[Value]) -> Span {
+    let each =
+        |parts: &'_ [Expr]| parts.iter().map(|part| span(part, subject, constants)).collect::<Vec<_>>().into_iter();
+    match (condition, as_test(condition)) {
+        (Expr::Apply(Op::And, parts), _) => each(parts).fold(EVERYWHERE, |a, b| [a[0].max(b[0]), a[1].min(b[1])]),
+        (Expr::Apply(Op::Or, parts), _) => each(parts).fold([u32::MAX, 0], |a, b| [a[0].min(b[0]), a[1].max(b[1])]),
+        (_, Some((own, comparison, constant))) if own == subject => {
+            let at = position(constant, constants);
+            // A constant that the sieve does not know shares its position with its neighbours.
+            let own = at % 2;
+            match comparison {
+                None => [at, at],
+                Some(Comparison::Less) => [0, at - own],
+                Some(Comparison::AtMost) => [0, at],
+                Some(Comparison::Greater) => [at + own, u32::MAX],
+                Some(Comparison::AtLeast) => [at, u32::MAX],
+            }
+        }
+        _ => EVERYWHERE,
+    }
+}
+
+fn position(value: &Value, constants: &[Value]) -> u32 {
+    constants.binary_search_by(|constant| order(constant, value)).map_or_else(|at| 2 * at, |at| 2 * at + 1) as u32
+}
+
+fn is_ordered(value: &Value) -> bool {
+    matches!(value, Value::Bool(_) | Value::Number(_) | Value::Text(_))
+}
+
+fn order(a: &Value, b: &Value) -> Ordering {
+    (a.as_number(), a.as_str(), a.is_true()).cmp(&(b.as_number(), b.as_str(), b.is_true()))
+}

@@ -1,0 +1,91 @@
+//! Decision tables and lists of checks. Their rules are goals, and do not multiply paths.
+
+use std::sync::OnceLock;
+
+use super::{Condition, NodeId, RuleIndex};
+use crate::expr::{Expr, Text, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TableId(pub usize);
+
+#[derive(Debug)]
+pub struct Table {
+    pub node: NodeId,
+    pub name: Text,
+    pub policy: Policy,
+    /// Only those that are switched on.
+    pub rules: Vec<TableRule>,
+    /// The result when no rule matches, unless the policy is `All`.
+    pub otherwise: Expr,
+    rule_index: OnceLock<RuleIndex>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    /// The result of the first rule that matches.
+    First,
+    /// The result of the one rule that matches. The step fails if two do.
+    Unique,
+    /// The result that all the rules that match give. The step fails if two differ.
+    Agreeing,
+    /// The list of the results of all that match.
+    All,
+}
+
+#[derive(Clone, Debug)]
+pub struct TableRule {
+    pub id: Text,
+    pub when: Condition,
+    pub then: Expr,
+}
+
+/// A copy makes its own sieve when it needs one.
+impl Clone for Table {
+    fn clone(&self) -> Self {
+        Self::new(self.node, self.name.clone(), self.policy, self.rules.clone(), self.otherwise.clone())
+    }
+}
+
+impl Table {
+    pub fn new(node: NodeId, name: Text, policy: Policy, rules: Vec<TableRule>, otherwise: Expr) -> Self {
+        Self { node, name, policy, rules, otherwise, rule_index: OnceLock::new() }
+    }
+
+    pub fn rule_index(&self) -> &RuleIndex {
+        self.rule_index
+            .get_or_init(|| RuleIndex::of(&self.rules.iter().map(|rule| &rule.when.expr).collect::<Vec<_>>()))
+    }
+
+    /// Gives the rule that was there.
+    pub fn replace_rule(&mut self, index: usize, rule: TableRule) -> TableRule {
+        self.rule_index.get_mut().into_iter().for_each(|rule_index| rule_index.replace(index, &rule.when.expr));
+        std::mem::replace(&mut self.rules[index], rule)
+    }
+
+    /// The error of a table whose rules overlap where they must not.
+    pub const OVERLAP: &str = "OverlappingRules";
+
+    pub fn overlap_message(&self) -> String {
+        match self.policy {
+            Policy::Agreeing => format!("rules of the table `{}` match with different results", self.name),
+            _ => format!("more than one rule of the unique table `{}` matches", self.name),
+        }
+    }
+
+    /// Whether its result is null when no rule matches.
+    pub fn lacks_a_default(&self) -> bool {
+        let is_blank = |value: &Value| {
+            *value == Value::Null
+                || value.as_object().is_some_and(|fields| fields.values().all(|it| *it == Value::Null))
+        };
+        self.policy != Policy::All && matches!(&self.otherwise, Expr::Const(value) if is_blank(value))
+    }
+
+    pub fn forbids_overlap(&self) -> bool {
+        matches!(self.policy, Policy::Unique | Policy::Agreeing)
+    }
+
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        self.rules.iter().flat_map(|rule| [&rule.when.expr, &rule.then]).chain([&self.otherwise])
+    }
+}

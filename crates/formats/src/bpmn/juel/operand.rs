@@ -1,0 +1,170 @@
+//! JUEL's operators and coercions, in core operations.
+
+use everypath_core::expr::{Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Value, apply};
+
+/// An expression with the tags that it can have, so that it is coerced only where it may need to be.
+#[derive(Clone)]
+pub(super) struct Operand {
+    pub expr: Expr,
+    pub kinds: Kinds,
+}
+
+impl Operand {
+    pub fn any(expr: Expr) -> Self {
+        Self { expr, kinds: Kinds::ANY }
+    }
+
+    pub fn boolean(expr: Expr) -> Self {
+        Self { expr, kinds: Kinds::BOOL }
+    }
+
+    pub fn literal(value: Value) -> Self {
+        Self { kinds: value.kinds(), expr: value.into() }
+    }
+
+    pub fn as_literal_text(&self) -> Option<&str> {
+        match &self.expr {
+            Expr::Const(value) => value.as_str(),
+            _ => None,
+        }
+    }
+
+    /// This, or `convert` of it where it has one of the tags `from`.
+    fn coerced(self, from: Kinds, convert: impl FnOnce(Expr) -> Expr) -> Expr {
+        if !self.kinds.meets(from) {
+            return self.expr;
+        }
+        self.expr.shared(|it| Expr::when(it().is(from), convert(it()), it()))
+    }
+
+    fn towards_boolean(self) -> Expr {
+        self.coerced(Kinds::TEXT, |text| matching(text, "(?i)^true$"))
+    }
+
+    fn towards_number(self) -> Expr {
+        self.coerced(Kinds::TEXT, |text| Expr::apply(Op::Decode(Encoding::Number), [text]))
+    }
+
+    pub fn truth(self) -> Expr {
+        if self.kinds.within(Kinds::BOOL) { self.expr } else { self.towards_boolean().is(Kinds::TRUE) }
+    }
+
+    /// In arithmetic, null counts as 0.
+    fn number(self) -> Expr {
+        if self.kinds == Kinds::NUMBER {
+            return self.expr;
+        }
+        self.towards_number().shared(|it| Expr::when(it().is(Kinds::NUMBER), it(), 0.into()))
+    }
+
+    pub fn text(self) -> Expr {
+        let spell = Function::new("text", Kinds::TEXT, |operands| match &operands[0] {
+            Value::Missing | Value::Null => "".into(),
+            other => other.to_string().into(),
+        });
+        self.coerced(!Kinds::TEXT, |value| Expr::call(spell, [value]))
+    }
+
+    pub fn equals(self, other: Self) -> Expr {
+        let (subject, known) = if matches!(self.expr, Expr::Const(_)) { (other, self) } else { (self, other) };
+        let subject = match known.as_literal_text() {
+            _ if known.kinds == Kinds::NULL => return subject.expr.is(Kinds::ABSENT),
+            _ if known.kinds.within(Kinds::BOOL) => subject.towards_boolean(),
+            _ if known.kinds == Kinds::NUMBER => subject.towards_number(),
+            Some("true" | "false") => {
+                subject.coerced(Kinds::BOOL, |truth| Expr::when(truth.is(Kinds::FALSE), "false".into(), "true".into()))
+            }
+            Some(text) if text.parse::<Number>().is_ok() => {
+                subject.coerced(Kinds::NUMBER, |number| Self::any(number).text())
+            }
+            _ => subject.expr,
+        };
+        subject.same(known.expr)
+    }
+
+    pub fn compare(self, comparison: Comparison, other: Self) -> Expr {
+        let compared = match (self.kinds, other.kinds) {
+            (Kinds::NUMBER, _) | (_, Kinds::NUMBER) => {
+                self.towards_number().compare(comparison, other.towards_number())
+            }
+            _ => self.expr.compare(comparison, other.expr),
+        };
+        compared.is(Kinds::TRUE)
+    }
+
+    pub fn arithmetic(self, sign: &str, other: Self) -> Self {
+        let op = match sign {
+            "+" => Op::Add,
+            "-" => Op::Subtract,
+            "*" => Op::Multiply,
+            "/" => Op::Divide,
+            _ => {
+                let remainder = |operands: &[Value]| apply(&Op::Remainder, operands);
+                Op::Call(Function::new("remainder", Kinds::NUMBER | Kinds::NULL, remainder).transparent())
+            }
+        };
+        Self { expr: Expr::apply(op, [self.number(), other.number()]), kinds: Kinds::NUMBER }
+    }
+
+    pub fn is_empty(&self) -> Expr {
+        self.expr.clone().shared(|it| {
+            Expr::any([
+                it().is(Kinds::ABSENT),
+                Expr::apply(Op::Length, [it()]).same(0),
+                it().same(Value::empty_object()),
+            ])
+        })
+    }
+
+    pub fn item(self, key: Self) -> Option<Self> {
+        Some(Self::any(match key.as_literal_text() {
+            Some(key) => self.expr.field(key).or_null(),
+            None if key.kinds == Kinds::NUMBER => Expr::apply(Op::Index, [self.expr, key.expr]).or_null(),
+            None => return None,
+        }))
+    }
+
+    /// A method of Java's texts, lists and maps, or of Spin's JSON. `None` for any other.
+    pub fn method(self, name: &str, arguments: &[Self]) -> Option<Self> {
+        let quoted = arguments.first().and_then(Self::as_literal_text).map(regex::escape);
+        let test = match (name, arguments) {
+            ("size" | "length", []) => {
+                return Some(Self { expr: Expr::apply(Op::Length, [self.expr]), kinds: Kinds::NUMBER });
+            }
+            ("get" | "prop", [key]) => return self.item(key.clone()),
+            ("value" | "stringValue" | "numberValue" | "boolValue" | "booleanValue" | "elements", []) => {
+                return Some(self);
+            }
+            ("toString", []) => return Some(Self { expr: self.text(), kinds: Kinds::TEXT }),
+            ("trim", []) => return Some(self.changed(name, |text| text.trim().to_owned())),
+            ("toLowerCase", []) => return Some(self.changed(name, str::to_lowercase)),
+            ("toUpperCase", []) => return Some(self.changed(name, str::to_uppercase)),
+            ("isEmpty", []) => self.is_empty(),
+            ("equals", [other]) => self.expr.same(other.expr.clone()),
+            ("containsKey" | "hasProp", [key]) => self.expr.field(key.as_literal_text()?).is(!Kinds::MISSING),
+            ("equalsIgnoreCase", [_]) => matching(self.expr, &format!("(?i)^{}$", quoted?)),
+            ("startsWith", [_]) => matching(self.expr, &format!("^{}", quoted?)),
+            ("endsWith", [_]) => matching(self.expr, &format!("{}$", quoted?)),
+            ("matches", [pattern]) => {
+                let whole = Pattern::new(&format!("^(?:{})$", pattern.as_literal_text()?)).ok()?;
+                Expr::apply(Op::Matches(whole), [self.expr])
+            }
+            ("contains", [wanted]) => self.expr.shared(|it| {
+                let in_text = quoted.map(|quoted| matching(it(), &quoted));
+                Expr::any([Expr::apply(Op::Contains, [it(), wanted.expr.clone()])].into_iter().chain(in_text))
+            }),
+            _ => return None,
+        };
+        Some(Self::boolean(test.is(Kinds::TRUE)))
+    }
+
+    fn changed(self, name: &str, change: fn(&str) -> String) -> Self {
+        let kinds = Kinds::TEXT | Kinds::NULL;
+        let run = move |operands: &[Value]| operands[0].as_str().map_or(Value::Null, |text| change(text).into());
+        Self { expr: Expr::call(Function::new(name, kinds, run), [self.expr]), kinds }
+    }
+}
+
+fn matching(text: Expr, pattern: &str) -> Expr {
+    Pattern::new(pattern).map_or(Expr::NULL, |pattern| Expr::apply(Op::Matches(pattern), [text]))
+}

@@ -1,0 +1,303 @@
+//! From text to an [`Expr`]. Its free names are variables, which read as `Missing` where they are unset.
+
+use everypath_core::expr::{Comparison, Expr, Kinds, Op, Text};
+
+use super::operand::Operand;
+use super::tokens::{Token, Tokens, until_brace};
+
+const MAX_TOKENS: usize = 4000;
+const MAX_DEPTH: usize = 40;
+
+/// What an expression can reach the variables through.
+const EXECUTIONS: [&str; 2] = ["execution", "task"];
+
+/// What reading a variable that is not set gives.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unset {
+    Error,
+    Null,
+}
+
+#[derive(Debug)]
+pub struct Lowered {
+    pub expr: Expr,
+    /// Each call into Java, as it is written. Its result is the free name of that spelling.
+    pub calls: Vec<Text>,
+    /// What `execution.setVariable` stores.
+    pub stores: Vec<(Text, Expr)>,
+}
+
+pub fn is_expression(text: &str) -> bool {
+    opening(text).is_some()
+}
+
+fn opening(text: &str) -> Option<usize> {
+    text.match_indices('{').find(|(at, _)| text[..*at].ends_with(['$', '#'])).map(|(at, _)| at - 1)
+}
+
+/// Text with any number of `${…}` or `#{…}` in it. One that stands alone keeps its type.
+pub fn template(text: &str, unset: Unset) -> Result<Lowered, String> {
+    let text = text.trim();
+    let mut parser = Parser { text, unset, tokens: Vec::new(), at: 0, depth: 0, calls: Vec::new(), stores: Vec::new() };
+    let (mut parts, mut done) = (Vec::new(), 0);
+    while done < text.len() {
+        let plain = opening(&text[done..]).unwrap_or(text.len() - done);
+        if plain > 0 {
+            parts.push(Operand::literal(text[done..done + plain].into()));
+            done += plain;
+        } else {
+            (parser.tokens, done) = until_brace(text, done + 2)?;
+            parts.push(parser.whole()?);
+        }
+    }
+    let expr = match parts.len() {
+        1 => parts.remove(0).expr,
+        _ => Expr::apply(Op::Concat, parts.into_iter().map(Operand::text)),
+    };
+    Ok(Lowered { expr, calls: parser.calls, stores: parser.stores })
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    unset: Unset,
+    tokens: Tokens<'a>,
+    at: usize,
+    depth: usize,
+    calls: Vec<Text>,
+    stores: Vec<(Text, Expr)>,
+}
+
+type Parsed = Result<Operand, String>;
+
+const LEVELS: [&[&str]; 4] = [&["==", "!="], &["<", "<=", ">", ">="], &["+", "-"], &["*", "/", "%"]];
+
+impl<'a> Parser<'a> {
+    fn whole(&mut self) -> Parsed {
+        if self.tokens.len() > MAX_TOKENS {
+            return Err(format!("it has more than {MAX_TOKENS} tokens"));
+        }
+        self.at = 0;
+        let operand = self.choice()?;
+        if self.at < self.tokens.len() { Err(self.unexpected("an operator")) } else { Ok(operand) }
+    }
+
+    fn peek(&self, ahead: usize) -> Option<&Token<'a>> {
+        self.tokens.get(self.at + ahead).map(|(token, _)| token)
+    }
+
+    fn eat(&mut self, sign: &'static str) -> bool {
+        let found = self.peek(0) == Some(&Token::Sign(sign));
+        self.at += usize::from(found);
+        found
+    }
+
+    fn expect(&mut self, sign: &'static str) -> Result<(), String> {
+        if self.eat(sign) { Ok(()) } else { Err(self.unexpected(&format!("`{sign}`"))) }
+    }
+
+    fn unexpected(&self, wanted: &str) -> String {
+        match self.tokens.get(self.at) {
+            Some((_, span)) => format!("expected {wanted} at `{}`", &self.text[span.clone()]),
+            None => format!("expected {wanted} at the end"),
+        }
+    }
+
+    /// Counts one more level of the tree, until the [`Parser::choice`] around it ends.
+    fn deepen(&mut self) -> Result<(), String> {
+        self.depth += 1;
+        if self.depth > MAX_DEPTH { Err("it is nested too deeply".into()) } else { Ok(()) }
+    }
+
+    fn choice(&mut self) -> Parsed {
+        let depth = self.depth;
+        self.deepen()?;
+        let mut operand = self.connective("||")?;
+        if self.eat("?") {
+            let then = self.choice()?;
+            self.expect(":")?;
+            let otherwise = self.choice()?;
+            let kinds = then.kinds | otherwise.kinds;
+            operand = Operand { expr: Expr::when(operand.truth(), then.expr, otherwise.expr), kinds };
+        }
+        self.depth = depth;
+        Ok(operand)
+    }
+
+    fn connective(&mut self, sign: &'static str) -> Parsed {
+        let (mut operands, depth) = (Vec::new(), self.depth);
+        while operands.is_empty() || self.eat(sign) {
+            self.depth = depth;
+            operands.push(if sign == "||" { self.connective("&&") } else { self.binary(0) }?);
+        }
+        if operands.len() == 1 {
+            return Ok(operands.remove(0));
+        }
+        let op = if sign == "||" { Op::Or } else { Op::And };
+        Ok(Operand::boolean(Expr::apply(op, operands.into_iter().map(Operand::truth))))
+    }
+
+    fn binary(&mut self, level: usize) -> Parsed {
+        let Some(signs) = LEVELS.get(level) else {
+            return self.unary();
+        };
+        let mut left = self.binary(level + 1)?;
+        while let Some(&sign) = signs.iter().find(|sign| self.eat(sign)) {
+            self.deepen()?;
+            let right = self.binary(level + 1)?;
+            left = match sign {
+                "==" => Operand::boolean(left.equals(right)),
+                "!=" => Operand::boolean(Expr::apply(Op::Not, [left.equals(right)])),
+                "<" => Operand::boolean(left.compare(Comparison::Less, right)),
+                "<=" => Operand::boolean(left.compare(Comparison::AtMost, right)),
+                ">" => Operand::boolean(left.compare(Comparison::Greater, right)),
+                ">=" => Operand::boolean(left.compare(Comparison::AtLeast, right)),
+                _ => left.arithmetic(sign, right),
+            };
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self) -> Parsed {
+        let Some(sign) = ["!", "-", "empty"].into_iter().find(|sign| self.eat(sign)) else {
+            return self.path();
+        };
+        self.deepen()?;
+        let operand = self.unary()?;
+        Ok(match (sign, &operand.expr) {
+            ("!", _) => Operand::boolean(Expr::apply(Op::Not, [operand.truth()])),
+            ("empty", _) => Operand::boolean(operand.is_empty()),
+            (_, Expr::Const(value)) if let Some(number) = value.as_number() => Operand::literal((-number).into()),
+            _ => Operand::literal(0.into()).arithmetic("-", operand),
+        })
+    }
+
+    /// A value with its fields, items and methods. If any part of it is Java's to compute, so is the whole.
+    fn path(&mut self) -> Parsed {
+        let (first, calls, depth) = (self.at, self.calls.len(), self.depth);
+        let mut value = self.primary()?;
+        loop {
+            if self.eat("[") {
+                let key = self.choice()?;
+                self.expect("]")?;
+                value = value.and_then(|value| value.item(key));
+            } else if self.eat(".") {
+                let name = self.name()?;
+                value = match self.arguments()? {
+                    Some(arguments) => value.and_then(|value| value.method(name, &arguments)),
+                    None => value.and_then(|value| value.item(Operand::literal(name.into()))),
+                };
+            } else {
+                break;
+            }
+            self.deepen()?;
+        }
+        self.depth = depth;
+        Ok(value.unwrap_or_else(|| {
+            let written = Text::from(&self.text[self.tokens[first].1.start..self.tokens[self.at - 1].1.end]);
+            self.calls.truncate(calls);
+            self.calls.push(written.clone());
+            Operand::any(Expr::Name(written).or_null())
+        }))
+    }
+
+    fn name(&mut self) -> Result<&'a str, String> {
+        let Some(&Token::Name(name)) = self.peek(0) else {
+            return Err(self.unexpected("a name or a value"));
+        };
+        self.at += 1;
+        Ok(name)
+    }
+
+    fn arguments(&mut self) -> Result<Option<Vec<Operand>>, String> {
+        if !self.eat("(") {
+            return Ok(None);
+        }
+        let mut arguments = Vec::new();
+        while !self.eat(")") {
+            if !arguments.is_empty() {
+                self.expect(",")?;
+            }
+            arguments.push(self.choice()?);
+        }
+        Ok(Some(arguments))
+    }
+
+    fn primary(&mut self) -> Result<Option<Operand>, String> {
+        if let Some(Token::Literal(value)) = self.peek(0).cloned() {
+            self.at += 1;
+            return Ok(Some(Operand::literal(value)));
+        }
+        if self.eat("(") {
+            let inner = self.choice()?;
+            return self.expect(")").map(|()| Some(inner));
+        }
+        let name = self.name()?;
+        let calls_after = |sign| self.peek(0) == Some(&Token::Sign(sign)) && self.peek(2) == Some(&Token::Sign("("));
+        if EXECUTIONS.contains(&name) && calls_after(".") {
+            self.at += 1;
+            let (method, arguments) = (self.name()?, self.arguments()?.unwrap_or_default());
+            return Ok(self.execution(method, arguments));
+        }
+        if matches!(name, "variables" | "vars" | "var") && calls_after(":") {
+            self.at += 1;
+            return self.variable_function();
+        }
+        Ok(match (name, self.arguments()?) {
+            // Spin's JSON is the value itself here.
+            ("S" | "JSON", Some(mut arguments)) if arguments.len() == 1 => arguments.pop(),
+            ("execution", _) | (_, Some(_)) => None,
+            (_, None) => Some(self.variable(name)),
+        })
+    }
+
+    fn variable(&self, name: &str) -> Operand {
+        let value = Expr::Name(name.into());
+        Operand::any(match self.unset {
+            Unset::Null => value.or_null(),
+            Unset::Error => {
+                let failure = Expr::fail("UnknownVariable", format!("the variable `{name}` is not set"), true);
+                Expr::when(value.clone().is(Kinds::MISSING), failure, value)
+            }
+        })
+    }
+
+    fn execution(&mut self, method: &str, arguments: Vec<Operand>) -> Option<Operand> {
+        let name = Text::from(arguments.first()?.as_literal_text()?);
+        match (method.trim_end_matches("Local"), &arguments[1..]) {
+            ("getVariable", []) => Some(Operand::any(Expr::Name(name).or_null())),
+            ("hasVariable", []) => Some(Operand::boolean(Expr::Name(name).is(!Kinds::MISSING))),
+            ("setVariable", [value]) => {
+                self.stores.push((name, value.expr.clone()));
+                Some(Operand::any(Expr::NULL))
+            }
+            _ => None,
+        }
+    }
+
+    /// Flowable's `variables:get(name)` and its like, whose first argument is a variable that may be unset.
+    fn variable_function(&mut self) -> Result<Option<Operand>, String> {
+        let function = self.name()?;
+        let unset = std::mem::replace(&mut self.unset, Unset::Null);
+        let arguments = self.arguments()?.unwrap_or_default();
+        let variable =
+            arguments.first().map(|first| first.as_literal_text().map_or(first.clone(), |name| self.variable(name)));
+        self.unset = unset;
+        let Some(variable) = variable else {
+            return Ok(None);
+        };
+        let test = match (function, &arguments[1..]) {
+            ("get", []) => return Ok(Some(variable)),
+            ("getOrDefault", [default]) => {
+                let unset = variable.expr.clone().is(Kinds::ABSENT);
+                return Ok(Some(Operand::any(Expr::when(unset, default.expr.clone(), variable.expr))));
+            }
+            ("contains", rest) => return Ok(variable.method(function, rest)),
+            ("exists" | "exist", []) => variable.expr.is(!Kinds::ABSENT),
+            ("isEmpty" | "empty", []) => variable.is_empty(),
+            ("isNotEmpty" | "notEmpty", []) => Expr::apply(Op::Not, [variable.is_empty()]),
+            ("equals", [other]) => variable.equals(other.clone()),
+            _ => return Ok(None),
+        };
+        Ok(Some(Operand::boolean(test)))
+    }
+}

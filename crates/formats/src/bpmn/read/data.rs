@@ -1,0 +1,121 @@
+//! Mappings and listeners.
+
+use std::sync::LazyLock;
+
+use everypath_core::expr::{Expr, Text, Value};
+use regex::Regex;
+
+use super::super::model::{Data, Declared, Kind, Mapping};
+use super::structure::{Reader, extensions};
+use crate::bpmn::juel::Unset;
+use crate::xml::Element;
+
+static SET_VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"setVariable\w*\(\s*["'](\w+)["']"#).expect("the pattern is valid"));
+
+/// The variables that a script visibly sets.
+pub(super) fn variables_set_in(script: &str) -> impl Iterator<Item = Text> {
+    SET_VARIABLE.captures_iter(script).map(|found| found[1].into())
+}
+
+impl Data {
+    fn declare(&mut self, name: impl Into<Text>) {
+        self.declared.push(Declared { name: name.into(), schema: None });
+    }
+
+    /// An output that cannot be computed comes from the mock, under its own name.
+    fn map_out(&mut self, target: Vec<Text>, source: Option<Expr>) {
+        match source {
+            Some(source) => self.outputs.push(Mapping { target, source }),
+            None => {
+                self.has_hidden_code = true;
+                self.declare(&target[0]);
+            }
+        }
+    }
+}
+
+impl Reader<'_> {
+    pub fn data(&mut self, element: &Element, kind: &Kind, data: &mut Data) {
+        for mapping in extensions(element, "ioMapping").flat_map(|all| &all.children) {
+            let Some(target) = mapping.attribute("target") else { continue };
+            let target = target.trim().split('.').map(Text::from).collect();
+            let source = mapping.attribute("source").map_or(Some(Expr::NULL), |source| self.value(mapping, source));
+            if mapping.name == "input" {
+                data.inputs.extend(source.map(|source| Mapping { target, source }));
+            } else {
+                data.filters = true;
+                data.map_out(target, source);
+            }
+        }
+        let connectors = extensions(element, "connector").flat_map(|it| it.children_named("inputOutput"));
+        for parameter in extensions(element, "inputOutput").chain(connectors).flat_map(|all| &all.children) {
+            let Some(name) = parameter.attribute("name") else { continue };
+            let source = self.parameter(parameter);
+            if parameter.name == "inputParameter" {
+                data.inputs.extend(source.map(|source| Mapping::new(name, source)));
+            } else {
+                data.map_out(vec![name.into()], source);
+            }
+        }
+        if !matches!(kind, Kind::Process { .. }) {
+            self.results(element, data);
+        }
+        self.listeners(element, data);
+        data.declared.extend(self.form_fields(element));
+    }
+
+    /// One of Camunda 7's: a text, an expression, a script, a list or a map.
+    fn parameter(&mut self, element: &Element) -> Option<Expr> {
+        let Some(inner) = element.children.first() else {
+            return if element.text.is_empty() { Some(Expr::NULL) } else { self.value(element, &element.text) };
+        };
+        let parts = inner.children.iter();
+        match inner.name.as_str() {
+            "list" => parts.map(|item| self.parameter(item)).collect::<Option<_>>().map(Expr::List),
+            "map" => {
+                let entries = parts.map(|entry| Some((entry.attribute("key")?.into(), self.parameter(entry)?)));
+                entries.collect::<Option<_>>().map(Expr::Object)
+            }
+            _ => self.computed(inner, &inner.text, inner.attribute("scriptFormat")),
+        }
+    }
+
+    /// The variables that a connector's headers, or the diagram's data objects, say that an element gives.
+    fn results(&mut self, element: &Element, data: &mut Data) {
+        let headers = extensions(element, "taskHeaders").flat_map(|all| &all.children);
+        for (header, value) in headers.filter_map(|header| Some((header, header.attribute("value")?))) {
+            match header.attribute("key").unwrap_or_default().replace('_', "").to_lowercase().as_str() {
+                "resultvariable" => data.declare(value),
+                "resultexpression" => match self.computed(header, value, None) {
+                    Some(Expr::Object(fields)) => fields.into_iter().for_each(|(name, _)| data.declare(name)),
+                    Some(Expr::Const(Value::Object(fields))) => fields.keys().for_each(|name| data.declare(name)),
+                    _ => {}
+                },
+                _ => {}
+            }
+        }
+        let objects = element.children_named("dataOutputAssociation").filter_map(|it| it.child_text("targetRef"));
+        objects.filter_map(|id| self.elements.get(id)?.attribute("name")).for_each(|name| data.declare(name));
+    }
+
+    /// A listener that only sets variables in JUEL is run. Any other is left to the mock.
+    pub fn listeners(&mut self, element: &Element, data: &mut Data) {
+        data.has_hidden_code |= extensions(element, "executionListeners").next().is_some();
+        for listener in extensions(element, "executionListener").chain(extensions(element, "taskListener")) {
+            let source = listener.attribute("expression").or(listener.child_text("script"));
+            let code = listener.attribute("expression").and_then(|it| self.code(listener, it, None, Unset::Null));
+            let Some(code) = code.filter(|code| code.calls.is_empty()) else {
+                data.has_hidden_code = true;
+                variables_set_in(source.unwrap_or_default()).for_each(|name| data.declare(name));
+                continue;
+            };
+            let stores = code.stores.into_iter().map(|(name, value)| Mapping::new(name, value));
+            match listener.attribute("event") {
+                Some("start" | "create" | "assignment") => data.on_start.extend(stores),
+                Some("delete" | "timeout" | "update") => data.has_hidden_code = true,
+                _ => data.outputs.extend(stores),
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Events and their triggers.
+
+use everypath_core::expr::{Expr, Text, Time, Unit, Value};
+use everypath_core::workflow::Workflow;
+
+use super::super::model::{Data, Event, Kind, Mapping, Message, Position, Timer, Trigger};
+use super::structure::{Reader, extensions, reference};
+use crate::xml::Element;
+
+impl<'a> Reader<'a> {
+    pub fn event(&mut self, element: &Element, position: Position, data: &mut Data) -> Kind {
+        let shared =
+            element.children_named("eventDefinitionRef").filter_map(|it| self.elements.get(&*it.text).copied());
+        let own = element.children.iter().filter(|child| child.name.ends_with("EventDefinition"));
+        let definitions: Vec<_> = own.chain(shared).collect();
+        if definitions.len() > 1 {
+            let message = "an event with several triggers is not modelled, and only its first counts".into();
+            self.warn(element, message, "draw an event for each trigger");
+        }
+        let trigger = definitions.first().map_or(Trigger::None, |definition| self.trigger(element, definition, data));
+        let goes_on = ["cancelActivity", "isInterrupting"].iter().any(|key| element.attribute(key) == Some("false"));
+        let interrupts = !goes_on || matches!(trigger, Trigger::Error(_) | Trigger::Cancel);
+        let rounds =
+            definitions.first().filter(|_| matches!(trigger, Trigger::Timer(_))).and_then(|timer| rounds_of(timer));
+        Kind::Event(Event { position, trigger, interrupts, rounds })
+    }
+
+    fn trigger(&mut self, event: &Element, definition: &Element, data: &mut Data) -> Trigger {
+        let label = || Text::from(event.attribute("name").unwrap_or_default());
+        match definition.name.trim_end_matches("EventDefinition") {
+            "message" => Trigger::Message(self.message(definition)),
+            "timer" => Trigger::Timer(self.timer(definition)),
+            "error" => {
+                for (attribute, field) in [("errorCodeVariable", "error"), ("errorMessageVariable", "message")] {
+                    let stored = |variable| Mapping::new(variable, Workflow::ERROR.read().get(field));
+                    data.on_start.extend(definition.attribute(attribute).map(stored));
+                }
+                // Flowable takes a reference to no error as the code itself.
+                let dangling = reference(definition, "errorRef").filter(|id| !self.elements.contains_key(id));
+                Trigger::Error(self.named(definition, "errorRef", "errorCode").or(dangling.map(Text::from)))
+            }
+            "escalation" => Trigger::Escalation(self.named(definition, "escalationRef", "escalationCode")),
+            "signal" => Trigger::Signal(self.named(definition, "signalRef", "name").unwrap_or_else(label)),
+            "link" => Trigger::Link(definition.attribute("name").map_or_else(label, Text::from)),
+            "compensate" => Trigger::Compensation(reference(definition, "activityRef").map(Text::from)),
+            "cancel" => Trigger::Cancel,
+            "terminate" => Trigger::Terminate,
+            // One whose condition cannot be run fires when a mock says so, like a message.
+            "conditional" => (definition.child("condition").and_then(|it| self.watched_condition(it)))
+                .map_or(Trigger::Message(Message { name: None, correlation_key: None }), Trigger::Conditional),
+            _ => Trigger::None,
+        }
+    }
+
+    fn referred(&self, element: &Element, attribute: &str) -> Option<&'a Element> {
+        self.elements.get(reference(element, attribute)?).copied()
+    }
+
+    /// An attribute of the error, signal or the like that `element` refers to.
+    fn named(&self, element: &Element, reference: &str, attribute: &str) -> Option<Text> {
+        self.referred(element, reference)?.attribute(attribute).map(Text::from)
+    }
+
+    pub fn message(&mut self, element: &Element) -> Message {
+        let subscription = self.referred(element, "messageRef").and_then(|it| extensions(it, "subscription").next());
+        Message {
+            name: self.named(element, "messageRef", "name"),
+            correlation_key: subscription.and_then(|it| self.value_at(it, "correlationKey")),
+        }
+    }
+
+    /// A cycle counts as its first round.
+    fn timer(&mut self, definition: &Element) -> Timer {
+        let Some(time) = definition.children.iter().find(|it| it.name.starts_with("time") && !it.text.is_empty())
+        else {
+            return Timer::Unknown;
+        };
+        let fixed = |text: &str| {
+            let units = [Unit::Duration, Unit::Months, Unit::DateTime];
+            units.into_iter().find_map(|unit| Time::parse(unit, text.rsplit('/').next()?))
+        };
+        match self.value(time, &time.text) {
+            Some(Expr::Const(Value::Time(time))) => Timer::Fixed(time),
+            Some(Expr::Const(value)) => value.as_str().and_then(fixed).map_or(Timer::Unknown, Timer::Fixed),
+            Some(value) => Timer::Computed { value, is_date: time.name == "timeDate" },
+            None => Timer::Unknown,
+        }
+    }
+}
+
+/// A duration or a date fires once, and a cycle such as `R3/P1D` so many times. Any other cycle has no limit.
+fn rounds_of(timer: &Element) -> Option<usize> {
+    let Some(cycle) = timer.child_text("timeCycle") else {
+        return timer.child_text("timeDuration").or(timer.child_text("timeDate")).map(|_| 1);
+    };
+    cycle.trim_start_matches(['=', '"', ' ']).strip_prefix('R')?.split('/').next()?.parse().ok()
+}

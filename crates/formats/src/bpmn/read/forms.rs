@@ -1,0 +1,62 @@
+//! The fields of the forms that a model holds.
+
+use everypath_core::expr::{Kinds, Number, Schema, Text};
+use serde_json::Value as Json;
+
+use super::super::model::Declared;
+use super::structure::{Reader, extensions};
+use crate::xml::Element;
+
+impl Reader<'_> {
+    /// Those that a person can fill in.
+    pub fn form_fields(&self, element: &Element) -> Vec<Declared> {
+        let generated = extensions(element, "formData").flat_map(|form| form.children_named("formField"));
+        let mut fields: Vec<_> = generated.chain(extensions(element, "formProperty")).filter_map(xml_field).collect();
+        let key = extensions(element, "formDefinition").find_map(|it| it.attribute("formKey")?.rsplit(':').next());
+        if let Some(form) = key.and_then(|key| serde_json::from_str(&self.elements.get(key)?.text).ok()) {
+            json_fields(&form, &mut fields);
+        }
+        fields
+    }
+}
+
+fn xml_field(field: &Element) -> Option<Declared> {
+    let says_read_only = |it: &Element| it.attribute("id").or(it.attribute("name")) == Some("readonly");
+    if field.attribute("writable") == Some("false") || field.descendants().any(says_read_only) {
+        return None;
+    }
+    let name = field.attribute("variable").or(field.attribute("id"))?;
+    let choices = field.children_named("value").filter_map(|value| value.attribute("id"));
+    Some(declared(name, field.attribute("type"), field.attribute("label").or(field.attribute("name")), choices))
+}
+
+fn json_fields(group: &Json, fields: &mut Vec<Declared>) {
+    for field in group["components"].as_array().into_iter().flatten() {
+        json_fields(field, fields);
+        if let Some(key) = field["key"].as_str().filter(|_| field["readonly"] != true && field["disabled"] != true) {
+            let choices = field["values"].as_array().into_iter().flatten().filter_map(|it| it["value"].as_str());
+            fields.push(match key.split_once('.') {
+                Some((variable, _)) => Declared { name: variable.into(), schema: None },
+                None => declared(key, field["type"].as_str(), field["label"].as_str(), choices),
+            });
+        }
+    }
+}
+
+fn declared<'a>(
+    name: &str,
+    kind: Option<&str>,
+    label: Option<&str>,
+    choices: impl Iterator<Item = &'a str>,
+) -> Declared {
+    let choices: Vec<_> = choices.map(Into::into).collect();
+    let schema = match kind.unwrap_or_default() {
+        "boolean" | "checkbox" => Some(Schema::of(Kinds::BOOL)),
+        "long" | "integer" => Some(Schema { step: Some(Number::ONE), ..Schema::of(Kinds::NUMBER) }),
+        "number" | "double" => Some(Schema::of(Kinds::NUMBER)),
+        "enum" | "select" | "radio" if !choices.is_empty() => Some(Schema::one_of(choices)),
+        "string" | "textfield" | "textarea" => Some(Schema::of(Kinds::TEXT)),
+        _ => None,
+    };
+    Declared { name: name.into(), schema: schema.map(|schema| Schema { description: label.map(Text::from), ..schema }) }
+}

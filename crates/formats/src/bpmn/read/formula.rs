@@ -1,0 +1,95 @@
+//! Expressions: which language one is in, and what stands in for it if it cannot be run.
+
+use std::sync::LazyLock;
+
+use everypath_core::expr::{Expr, Kinds, Text, feel};
+use everypath_core::source::excerpt;
+use everypath_core::workflow::{Condition, Workflow};
+use regex::Regex;
+
+use super::super::model::{Dialect, Guard};
+use super::structure::{Reader, one_line};
+use crate::bpmn::juel::{self, Lowered, Unset};
+use crate::xml::Element;
+
+/// All that models use of XPath, beside what it shares with FEEL.
+static DATA_OBJECT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?:\w+:)?getDataObject\(\s*['"](\w+)['"]\s*\)"#).expect("the pattern is valid"));
+
+fn from_feel(text: &str) -> Result<Lowered, String> {
+    let mut expr = feel::expression(text, &feel::Scope::new(Workflow::NOW)).map_err(|error| error.message)?;
+    expr.resolve(&mut |path| Some((Expr::Name(path[0].clone()).or_null(), 1)));
+    Ok(Lowered { expr, calls: Vec::new(), stores: Vec::new() })
+}
+
+fn from_juel(text: &str, unset: Unset) -> Result<Lowered, String> {
+    juel::template(text, unset).map_err(|fault| format!("{fault} in `{}`", excerpt(text, 200)))
+}
+
+impl Reader<'_> {
+    /// Code that is marked as FEEL or JUEL, by `language` or by its own spelling. `None` for any other.
+    pub fn code(&mut self, place: &Element, text: &str, language: Option<&str>, unset: Unset) -> Option<Lowered> {
+        let (text, language) = (text.trim(), language.unwrap_or_default().to_lowercase());
+        let is_script = !language.is_empty() && !language.contains(':');
+        let lowered = match text.strip_prefix('=') {
+            _ if is_script && !matches!(language.as_str(), "feel" | "juel") => return None,
+            Some(body) => from_feel(body),
+            None if juel::is_expression(text) => from_juel(text, unset),
+            None if language.contains("feel") => from_feel(text),
+            None => return None,
+        };
+        let warn = |fault| self.warn(place, fault, "correct the expression; until then, a mock has to give its result");
+        lowered.map_err(warn).ok()
+    }
+
+    /// An expression or a plain text. `None` if it cannot be computed here.
+    pub fn value(&mut self, place: &Element, text: &str) -> Option<Expr> {
+        let is_code = match self.model.dialect {
+            Dialect::Zeebe => text.trim_start().starts_with('='),
+            Dialect::Classic => juel::is_expression(text),
+        };
+        if is_code { self.computed(place, text, None) } else { Some(text.into()) }
+    }
+
+    pub fn value_at(&mut self, element: &Element, attribute: &str) -> Option<Expr> {
+        self.value(element, element.attribute(attribute)?)
+    }
+
+    /// Code that calls nothing outside.
+    pub fn computed(&mut self, place: &Element, text: &str, language: Option<&str>) -> Option<Expr> {
+        self.code(place, text, language, Unset::Null).filter(|code| code.calls.is_empty()).map(|code| code.expr)
+    }
+
+    /// An engine raises an incident on a flow's condition that gives no boolean.
+    pub fn guard(&mut self, element: &Element) -> Guard {
+        let Some((mut condition, calls)) = self.condition(element, Unset::Error) else {
+            return Guard::Asked(Some(one_line(&element.text)));
+        };
+        let message = format!("the condition `{}` gives neither true nor false", one_line(&element.text));
+        condition.expr = condition.expr.expecting(Kinds::BOOL, Expr::fail("InvalidCondition", message, true));
+        Guard::When { condition, calls }
+    }
+
+    /// A condition that calls nothing outside, and that does not hold until its variables are set.
+    pub fn watched_condition(&mut self, element: &Element) -> Option<Condition> {
+        self.condition(element, Unset::Null).filter(|(_, calls)| calls.is_empty()).map(|(condition, _)| condition)
+    }
+
+    fn condition(&mut self, element: &Element, unset: Unset) -> Option<(Condition, Vec<Text>)> {
+        let (text, language) = (element.text.as_str(), element.attribute("language"));
+        let is_bare = !text.starts_with('=') && !juel::is_expression(text);
+        let code = match text {
+            _ if is_bare && DATA_OBJECT.is_match(text) => {
+                from_feel(&DATA_OBJECT.replace_all(text, "$1").replace('\'', "\"")).ok()
+            }
+            // What a diagram spells as a comparison is one, in whichever language it fits.
+            _ if is_bare && language.is_none_or(|it| it.contains(':')) && text.contains(['<', '>', '=']) => {
+                from_juel(&format!("${{{text}}}"), unset).or_else(|_| from_feel(text)).ok()
+            }
+            _ => self.code(element, text, language, unset),
+        }?;
+        let inner = text.strip_prefix(['$', '#']).and_then(|it| it.strip_prefix('{')?.strip_suffix('}'));
+        let written = inner.or(text.strip_prefix('=')).unwrap_or(text);
+        Some((Condition::written(code.expr, one_line(written), element.line), code.calls))
+    }
+}

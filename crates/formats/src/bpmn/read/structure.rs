@@ -1,0 +1,279 @@
+//! Processes, their elements, and the flows between them.
+
+use everypath_core::expr::Text;
+use everypath_core::source::{Problem, did_you_mean};
+use rustc_hash::FxHashMap;
+
+use super::super::model::{
+    BpmnModel, Data, Dialect, Flow, FlowId, Gateway, Guard, Item, ItemId, Kind, Position, Subprocess, Trigger,
+};
+use super::diagram::Diagram;
+use crate::xml::Element;
+
+const MAX_NESTING: usize = 20;
+
+pub(super) struct Reader<'a> {
+    pub model: BpmnModel,
+    /// Every element that has an id.
+    pub elements: FxHashMap<&'a str, &'a Element>,
+    diagram: Diagram<'a>,
+    items: FxHashMap<&'a str, ItemId>,
+    /// The item that is being read.
+    pub current: ItemId,
+    errors: Vec<Problem>,
+}
+
+pub(in super::super) fn read(root: &Element) -> Result<BpmnModel, Vec<Problem>> {
+    let is_zeebe = root.descendants().any(|element| element.namespace.contains("/zeebe/"))
+        || root.attribute("executionPlatform") == Some("Camunda Cloud");
+    let dialect = if is_zeebe { Dialect::Zeebe } else { Dialect::Classic };
+
+    let mut reader = Reader {
+        model: BpmnModel { dialect, items: Vec::new(), flows: Vec::new(), processes: Vec::new(), warnings: Vec::new() },
+        elements: root.descendants().filter_map(|element| Some((element.attribute("id")?, element))).collect(),
+        diagram: Diagram::of(root),
+        items: FxHashMap::default(),
+        current: ItemId(0),
+        errors: Vec::new(),
+    };
+    for process in root.children_named("process") {
+        let id = reader.item(process, None);
+        reader.model.processes.extend(id);
+    }
+    if reader.errors.is_empty() { Ok(reader.model) } else { Err(reader.errors) }
+}
+
+/// The extension elements of this name, whichever vendor's they are.
+pub(super) fn extensions<'a>(element: &'a Element, name: &'a str) -> impl Iterator<Item = &'a Element> {
+    element.children_named("extensionElements").flat_map(move |all| all.children_named(name))
+}
+
+pub(super) fn one_line(text: &str) -> Text {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").into()
+}
+
+/// The id that an attribute refers to, without the prefix that some tools give it.
+pub(super) fn reference<'a>(element: &'a Element, attribute: &str) -> Option<&'a str> {
+    element.attribute(attribute)?.trim().rsplit(':').next()
+}
+
+impl<'a> Reader<'a> {
+    pub fn warn(&mut self, element: &Element, message: String, help: &str) {
+        self.model.warnings.push((self.current, Problem::warning(message).at(element.line).help(help)));
+    }
+
+    fn item(&mut self, element: &'a Element, parent: Option<ItemId>) -> Option<ItemId> {
+        let id = ItemId(self.model.items.len());
+        self.current = id;
+        let mut data = Data::default();
+        let kind = self.kind(element, &mut data)?;
+        self.data(element, &kind, &mut data);
+        let key = element.attribute("id").unwrap_or_default();
+        if key.is_empty() || self.items.insert(key, id).is_some() {
+            let fault = if key.is_empty() { "has no id".to_owned() } else { format!("repeats the id `{key}`") };
+            let problem = Problem::error(format!("this {} {fault}", element.name)).at(element.line);
+            self.errors.push(problem.help("give each element an id of its own"));
+        }
+        let is_container = matches!(kind, Kind::Process { .. } | Kind::Subprocess(_));
+        let item = Item {
+            id: key.into(),
+            name: element.attribute("name").map(one_line),
+            whereabouts: None,
+            tag: element.name.as_str().into(),
+            line: element.line,
+            documentation: element.child_text("documentation").map(Text::from),
+            repeat: self.repeat(element),
+            kind,
+            data,
+            parent,
+            children: Vec::new(),
+            event_subprocesses: Vec::new(),
+            incoming: Vec::new(),
+            outgoing: Vec::new(),
+            boundaries: Vec::new(),
+            host: None,
+            jump: None,
+            is_for_compensation: element.attribute("isForCompensation") == Some("true"),
+            is_native: extensions(element, "userTask").next().is_some(),
+            is_job: extensions(element, "taskDefinition").next().is_some(),
+            bounds: self.diagram.bounds(key),
+            label_bounds: self.diagram.label_bounds(key),
+        };
+        self.model.items.push(item);
+        if self.model.ancestry(id).count() > MAX_NESTING {
+            let problem = Problem::error(format!("subprocesses are nested more than {MAX_NESTING} deep"));
+            self.errors.push(problem.at(element.line).help("move the inner ones into a process of their own"));
+        } else if is_container {
+            self.contents(element, id);
+        }
+        Some(id)
+    }
+
+    /// `None` for what is no process and no flow node.
+    fn kind(&mut self, element: &Element, data: &mut Data) -> Option<Kind> {
+        Some(match element.name.as_str() {
+            "process" => Kind::Process { executable: element.attribute("isExecutable") == Some("true") },
+            "subProcess" if element.attribute("triggeredByEvent") == Some("true") => {
+                Kind::Subprocess(Subprocess::OnEvent)
+            }
+            "subProcess" | "transaction" => Kind::Subprocess(Subprocess::Embedded),
+            "adHocSubProcess" => {
+                let chosen = extensions(element, "adHoc").find_map(|it| self.value_at(it, "activeElementsCollection"));
+                Kind::Subprocess(Subprocess::AdHoc { chosen })
+            }
+            "exclusiveGateway" => Kind::Gateway(Gateway::Exclusive),
+            "parallelGateway" => Kind::Gateway(Gateway::Parallel),
+            "inclusiveGateway" => Kind::Gateway(Gateway::Inclusive),
+            "eventBasedGateway" => Kind::Gateway(Gateway::OnEvent),
+            "complexGateway" => {
+                let message = "a complex gateway is not modelled, and runs as an inclusive one".into();
+                self.warn(element, message, "draw it with exclusive, inclusive and parallel gateways");
+                Kind::Gateway(Gateway::Inclusive)
+            }
+            "startEvent" => self.event(element, Position::Start, data),
+            "intermediateCatchEvent" => self.event(element, Position::Catch, data),
+            "boundaryEvent" => self.event(element, Position::Boundary, data),
+            "intermediateThrowEvent" => self.event(element, Position::Throw, data),
+            "endEvent" => self.event(element, Position::End, data),
+            _ => Kind::Task(self.work(element, data)?),
+        })
+    }
+
+    fn contents(&mut self, container: &'a Element, id: ItemId) {
+        let children: Vec<_> =
+            container.children.iter().filter_map(|child| Some((self.item(child, Some(id))?, child))).collect();
+        self.model.items[id.0].children = children.iter().map(|(child, _)| *child).collect();
+        self.model.items[id.0].event_subprocesses =
+            children.iter().map(|(child, _)| *child).filter(|&child| self.model[child].is_event_subprocess()).collect();
+        for &(child, element) in children.iter().filter(|(_, element)| element.name == "boundaryEvent") {
+            if let Some(host) = self.sibling(element, "attachedToRef", id) {
+                self.model.items[child.0].host = Some(host);
+                self.model.items[host.0].boundaries.push(child);
+            }
+        }
+        container.children_named("sequenceFlow").for_each(|flow| _ = self.flow(flow, id));
+        self.link_compensation(container);
+        self.pair_links(id);
+        for (child, _) in children {
+            self.free_choices(child);
+            self.model.items[child.0].whereabouts = self.whereabouts(child);
+        }
+    }
+
+    /// The element of the same container that an attribute names.
+    fn sibling(&mut self, element: &Element, attribute: &str, container: ItemId) -> Option<ItemId> {
+        let wanted = reference(element, attribute).unwrap_or_default();
+        let found = self.items.get(wanted).copied().filter(|&found| self.model[found].parent == Some(container));
+        if found.is_none() && self.errors.len() < 50 {
+            let (own, inside) = (element.attribute("id").unwrap_or(&element.name), self.model[container].label());
+            let known = self.model[container].children.iter().map(|&child| self.model[child].id.as_str());
+            let problem =
+                Problem::error(format!("the {attribute} of `{own}` is `{wanted}`, which is not in `{inside}`"));
+            let help = did_you_mean(wanted, known).unwrap_or_else(|| "connect it again in the modeler".into());
+            self.errors.push(problem.at(element.line).help(help));
+        }
+        found
+    }
+
+    fn flow(&mut self, element: &Element, container: ItemId) -> Option<()> {
+        let (source, target) =
+            (self.sibling(element, "sourceRef", container)?, self.sibling(element, "targetRef", container)?);
+        self.current = source;
+        let key = element.attribute("id").unwrap_or(&self.model[target].id).to_owned();
+        let default = self.elements.get(self.model[source].id.as_str()).and_then(|source| reference(source, "default"));
+        let decides = !matches!(self.model[source].kind, Kind::Gateway(Gateway::Parallel | Gateway::OnEvent));
+        let guard = match element.child("conditionExpression").filter(|condition| decides && !condition.text.is_empty())
+        {
+            _ if decides && default == Some(&key) => Guard::Default,
+            Some(condition) => self.guard(condition),
+            None => Guard::Always,
+        };
+        let mut listeners = Data::default();
+        self.listeners(element, &mut listeners);
+        self.model.items[target.0].data.has_hidden_code |= listeners.has_hidden_code;
+
+        let id = FlowId(self.model.flows.len());
+        self.model.flows.push(Flow {
+            points: self.diagram.points(&key),
+            label_bounds: self.diagram.label_bounds(&key),
+            id: key.into(),
+            label: element.attribute("name").map(one_line),
+            line: element.line,
+            source,
+            target,
+            guard,
+            on_take: listeners.outputs,
+        });
+        self.model.items[source.0].outgoing.push(id);
+        self.model.items[target.0].incoming.push(id);
+        Some(())
+    }
+
+    fn link_compensation(&mut self, container: &Element) {
+        for association in container.children_named("association") {
+            let [event, handler] =
+                ["sourceRef", "targetRef"].map(|end| self.items.get(reference(association, end)?).copied());
+            if let (Some(event), Some(handler)) = (event, handler)
+                && matches!(self.model[event].trigger(), Trigger::Compensation(_))
+                && self.model[event].is_at(Position::Boundary)
+                && self.model[event].parent == self.model[handler].parent
+            {
+                self.model.items[event.0].jump = Some(handler);
+                self.model.items[handler.0].is_for_compensation = true;
+            }
+        }
+    }
+
+    fn pair_links(&mut self, container: ItemId) {
+        let links = |position| {
+            let named = self.model[container].children.iter().filter_map(|&id| match self.model[id].trigger() {
+                Trigger::Link(name) if self.model[id].is_at(position) => Some((name.clone(), id)),
+                _ => None,
+            });
+            named.collect::<Vec<_>>()
+        };
+        let (catches, throws) = (FxHashMap::from_iter(links(Position::Catch)), links(Position::Throw));
+        for (name, throw) in throws {
+            self.model.items[throw.0].jump = catches.get(&name).copied();
+            if self.model[throw].jump.is_none() {
+                let problem = Problem::error(format!("no event catches the link `{name}`")).at(self.model[throw].line);
+                self.errors.push(problem.help("give both ends of the link the same name"));
+            }
+        }
+    }
+
+    fn whereabouts(&self, id: ItemId) -> Option<Text> {
+        let model = &self.model;
+        let what = match &model[id].kind {
+            Kind::Gateway(_) => "gateway",
+            Kind::Event(event) if event.position == Position::End => "end",
+            Kind::Event(_) => "event",
+            _ => return None,
+        };
+        let before = |&id: &ItemId| model[id].host.or_else(|| Some(model[*model[id].incoming.first()?].source));
+        let named =
+            std::iter::successors(before(&id), before).take(3).find_map(|earlier| model[earlier].name.as_ref())?;
+        Some(format!("the {what} after {named}").into())
+    }
+
+    /// Leaves it to the mock which flow a gateway takes, where the diagram has only labels to go by.
+    fn free_choices(&mut self, id: ItemId) {
+        let BpmnModel { items, flows, .. } = &self.model;
+        let outgoing = &items[id.0].outgoing;
+        let count = |test: fn(&Guard) -> bool| outgoing.iter().filter(|flow| test(&flows[flow.0].guard)).count();
+        let (bare, written) = (count(|it| matches!(it, Guard::Always)), count(|it| matches!(it, Guard::When { .. })));
+        let is_free = match items[id.0].kind {
+            Kind::Gateway(Gateway::Exclusive) => bare > 1 || written == 0,
+            Kind::Gateway(Gateway::Inclusive) => written == 0,
+            _ => false,
+        };
+        if is_free && outgoing.len() > 1 {
+            for flow in outgoing.clone() {
+                let guard = &mut self.model.flows[flow.0].guard;
+                if matches!(guard, Guard::Always) {
+                    *guard = Guard::Asked(None);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! What each kind of task does, and how often.
+
+use everypath_core::expr::{Expr, Number, Text};
+
+use super::super::model::{Call, Data, Decision, Declared, Mapper, Mapping, Repeat, Work};
+use super::data::variables_set_in;
+use super::structure::{Reader, extensions, reference};
+use crate::bpmn::juel::Unset;
+use crate::xml::Element;
+
+fn result_variable(element: &Element) -> Option<Text> {
+    element.attribute("resultVariable").or(element.attribute("resultVariableName")).map(Text::from)
+}
+
+fn variable(name: &str) -> Expr {
+    Expr::Name(name.trim().into()).or_null()
+}
+
+impl Reader<'_> {
+    /// `None` for what is no task.
+    pub fn work(&mut self, element: &Element, data: &mut Data) -> Option<Work> {
+        Some(match element.name.as_str() {
+            "task" | "manualTask" => Work::Nothing,
+            "userTask" => Work::User,
+            "receiveTask" => Work::Receive(self.message(element)),
+            "callActivity" => Work::Call(self.call(element, data)),
+            "serviceTask" | "sendTask" | "scriptTask" | "businessRuleTask" => {
+                decision(element).map(Work::Decision).unwrap_or_else(|| self.implementation(element, data))
+            }
+            _ => return None,
+        })
+    }
+
+    fn implementation(&mut self, element: &Element, data: &mut Data) -> Work {
+        let zeebe = extensions(element, "script").next();
+        let result = result_variable(zeebe.unwrap_or(element));
+        let (expression, language) =
+            (zeebe.unwrap_or(element).attribute("expression"), element.attribute("scriptFormat"));
+        let source = expression.or(element.child_text("script"));
+        let code = source.and_then(|source| self.code(element, source, language, Unset::Null));
+        if let Some(code) = code.filter(|code| code.calls.is_empty()) {
+            data.outputs.extend(code.stores.into_iter().map(|(name, value)| Mapping::new(name, value)));
+            return Work::Script { value: code.expr, result };
+        }
+        let set = result.into_iter().chain(variables_set_in(source.unwrap_or_default()));
+        data.declared.extend(set.map(|name| Declared { name, schema: None }));
+        let job = extensions(element, "taskDefinition").find_map(|it| it.attribute("type"));
+        let named = ["topic", "class", "delegateExpression"].into_iter().find_map(|key| element.attribute(key));
+        let connector =
+            job.or(named).or_else(|| extensions(element, "connector").find_map(|it| it.child_text("connectorId")));
+        let caveat = match (language, source) {
+            (Some(language), _) if connector.is_none() => Some(format!("its {language} script is not run").into()),
+            (_, Some(_)) => Some("its expression calls code that is not run".into()),
+            _ => None,
+        };
+        Work::Outside { connector: connector.map(Text::from), caveat }
+    }
+
+    fn call(&mut self, element: &Element, data: &mut Data) -> Call {
+        if let Some(called) = extensions(element, "calledElement").next() {
+            data.filters |= called.attribute("propagateAllChildVariables") == Some("false");
+            return Call {
+                process: called.attribute("processId").unwrap_or_default().into(),
+                passes_all: called.attribute("propagateAllParentVariables") != Some("false"),
+                passed: Vec::new(),
+                returned: Vec::new(),
+            };
+        }
+        let has_all = |name| extensions(element, name).any(|it| it.attribute("variables") == Some("all"));
+        data.filters |= extensions(element, "out").next().is_some() && !has_all("out");
+        let mut mappings = |name| {
+            let targeted = extensions(element, name).filter_map(|it| Some((it, it.attribute("target")?)));
+            let source = |(it, target): (&Element, &str)| {
+                let source = it.attribute("source").map(variable).or_else(|| self.value_at(it, "sourceExpression"));
+                Mapping::new(target, source.unwrap_or_else(|| variable(target)))
+            };
+            targeted.map(source).collect()
+        };
+        Call {
+            process: reference(element, "calledElement").unwrap_or_default().into(),
+            passes_all: has_all("in") || element.attribute("inheritVariables") == Some("true"),
+            passed: mappings("in"),
+            returned: mappings("out"),
+        }
+    }
+
+    pub fn repeat(&mut self, element: &Element) -> Option<Repeat> {
+        if let Some(standard) = element.child("standardLoopCharacteristics") {
+            let message = "a loop marker is not modelled: the activity runs once, as in Camunda and Flowable".into();
+            self.warn(standard, message, "draw the loop with a gateway");
+        }
+        let multi = element.child("multiInstanceLoopCharacteristics")?;
+        let zeebe = extensions(multi, "loopCharacteristics").next().unwrap_or(multi);
+        let collection = zeebe.attribute("inputCollection").or(multi.attribute("collection"));
+        let named_item = multi.child("inputDataItem").and_then(|it| it.attribute("name"));
+        let result = self.value_at(zeebe, "outputElement");
+        // What cannot be computed is read from a variable of that spelling.
+        let mut computed = |text: &str| self.computed(multi, text, None).unwrap_or_else(|| variable(text));
+        let over = collection.or(multi.child_text("loopDataInputRef")).map(&mut computed);
+        let times = multi
+            .child_text("loopCardinality")
+            .map(|it| it.parse::<Number>().map_or_else(|_| computed(it), Expr::from));
+        Some(Repeat {
+            in_turn: multi.attribute("isSequential") == Some("true"),
+            times: times.or(over.is_none().then(|| 1.into())),
+            over,
+            item: zeebe.attribute("inputElement").or(multi.attribute("elementVariable")).or(named_item).map(Text::from),
+            collect: zeebe.attribute("outputCollection").zip(result).map(|(name, result)| Mapping::new(name, result)),
+            until: multi.child("completionCondition").and_then(|it| self.watched_condition(it)),
+        })
+    }
+}
+
+fn decision(element: &Element) -> Option<Decision> {
+    if let Some(called) = extensions(element, "calledDecision").next() {
+        let id = called.attribute("decisionId")?.into();
+        return Some(Decision { id, result: result_variable(called), mapper: Mapper::AsItIs });
+    }
+    let mapper = match element.attribute("mapDecisionResult") {
+        Some("singleEntry") => Mapper::SingleEntry,
+        Some("singleResult") => Mapper::SingleResult,
+        Some("collectEntries") => Mapper::CollectEntries,
+        _ => Mapper::ResultList,
+    };
+    if let Some(id) = element.attribute("decisionRef") {
+        return Some(Decision { id: id.into(), result: result_variable(element), mapper });
+    }
+    let field = extensions(element, "field").find(|it| it.attribute("name") == Some("decisionTableReferenceKey"))?;
+    let id = field.attribute("stringValue").or(field.child_text("string"))?.into();
+    Some(Decision { id, result: None, mapper: Mapper::Spread })
+}

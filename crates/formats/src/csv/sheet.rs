@@ -1,0 +1,76 @@
+//! Finds the separator and the header of a sheet, and its rows.
+
+use everypath_core::source::{Line, Problem};
+use everypath_core::workflow::Workflow;
+
+use super::column::Column;
+
+const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// How far down the header may be, below a title and notes.
+const HEADER_WITHIN: usize = 20;
+const MAX_COLUMNS: usize = 16_384;
+/// A last row of our own, which a quote that is never closed would swallow.
+const END: &str = "\0";
+
+pub(super) struct Sheet {
+    pub separator: u8,
+    pub header: Row,
+    pub rows: Vec<Row>,
+}
+
+#[derive(Clone)]
+pub(super) struct Row {
+    pub line: Line,
+    pub cells: Vec<String>,
+}
+
+impl Sheet {
+    /// Reads at most `most` rows and one more.
+    pub fn read(text: &str, workflow: &Workflow, most: usize) -> Result<Self, Problem> {
+        let lines = if text.contains('\n') { text } else { &text.replace('\r', "\n") };
+        let text = format!("{lines}\n{END}");
+        let candidates = SEPARATORS.into_iter().flat_map(|separator| {
+            rows(&text, separator).take(HEADER_WITHIN).enumerate().map(move |(at, row)| (separator, at, row))
+        });
+        let candidates: Vec<_> = candidates.filter(|(.., row)| row.cells != [END]).collect();
+        // The first of the best.
+        let best = candidates
+            .into_iter()
+            .rev()
+            .max_by_key(|(_, at, row)| (row.likeness_to_a_header(workflow), usize::MAX - at));
+        let (separator, at, header) = best.ok_or_else(|| Problem::error("this sheet is empty"))?;
+        if header.cells.len() > MAX_COLUMNS {
+            return Err(Problem::error(format!("this sheet has more than {MAX_COLUMNS} columns")).at(header.line));
+        }
+        let mut rows: Vec<Row> = rows(&text, separator).skip(at + 1).take(most + 2).collect();
+        match rows.pop() {
+            Some(last) if last.cells == [END] || rows.len() > most => Ok(Self { separator, header, rows }),
+            last => Err(Problem::error("a quote in this row is never closed").at(last.unwrap_or(header).line)),
+        }
+    }
+}
+
+impl Row {
+    /// How many of its cells name known columns; else, how many could be names.
+    fn likeness_to_a_header(&self, workflow: &Workflow) -> (usize, usize) {
+        let cells = || self.cells.iter().take(MAX_COLUMNS).filter(|cell| !cell.trim().is_empty());
+        match cells().filter(|cell| Column::parse(cell, workflow).is_known(workflow)).count() {
+            0 => (0, cells().count()),
+            known => (known, 0),
+        }
+    }
+}
+
+/// The rows that are not empty.
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+    let reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    let records = reader.into_records().map_while(Result::ok);
+    records.filter(|record| record.iter().any(|cell| !cell.trim().is_empty())).map(|record| {
+        // A record's position is that of the blank lines before it.
+        let (line, start) = record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
+        let blank_lines =
+            text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte)).filter(|&byte| byte == b'\n').count();
+        Row { line: line as Line + blank_lines as Line, cells: record.iter().map(str::to_owned).collect() }
+    })
+}

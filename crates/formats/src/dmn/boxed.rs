@@ -1,0 +1,269 @@
+//! Boxed expressions.
+//!
+//! A decision's logic becomes steps, so that the rules of its tables are goals. A knowledge model that FEEL
+//! text calls must be one expression instead, and so is lowered without a builder.
+
+use everypath_core::expr::{Expr, Text, feel};
+use everypath_core::source::{Line, Problem};
+use everypath_core::workflow::Builder;
+use rustc_hash::FxHashMap;
+
+use super::model::{DmnModel, expressions, logic, name};
+use crate::xml::Element;
+
+/// How deep boxes, invocations, and the entries of a called context may nest.
+const MAX_DEPTH: usize = 200;
+/// Each invocation is a copy of its knowledge model; this bounds them all.
+const MAX_BOXES: usize = 200_000;
+
+pub(super) struct Lowering<'a> {
+    pub model: &'a DmnModel,
+    pub builder: Option<&'a mut Builder>,
+    pub scope: feel::Scope,
+    /// What names stand for, innermost last.
+    pub names: Vec<(Text, Expr)>,
+    /// Gives the variables from outside. It is not asked inside a knowledge model.
+    pub outside: &'a mut dyn FnMut(&[Text], Line) -> Expr,
+    /// What tables are called: the decision, entry or knowledge model around them.
+    pub title: Text,
+    /// In place of the file's own lines, where another file uses it.
+    pub line: Option<Line>,
+    pub problems: Vec<Problem>,
+    /// The knowledge models that are defined so far.
+    knowledge: FxHashMap<&'a str, &'a Element>,
+    /// Without a builder, the values that are yet to be bound around the result.
+    pending: Vec<(Text, Expr)>,
+    in_function: bool,
+    depth: usize,
+    boxes: usize,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(
+        model: &'a DmnModel,
+        builder: Option<&'a mut Builder>,
+        outside: &'a mut dyn FnMut(&[Text], Line) -> Expr,
+    ) -> Self {
+        let (names, title, line, problems, knowledge, pending, in_function, depth, boxes) = Default::default();
+        let scope = model.scope.clone();
+        Self {
+            model,
+            builder,
+            scope,
+            names,
+            outside,
+            title,
+            line,
+            problems,
+            knowledge,
+            pending,
+            in_function,
+            depth,
+            boxes,
+        }
+    }
+
+    pub fn refuse(&mut self, element: &Element, message: impl Into<String>) -> Expr {
+        self.problems.push(Problem::error(message).at(element.line));
+        Expr::NULL
+    }
+
+    /// Defines the knowledge models that a decision requires, and those of the imported files.
+    pub fn learn(&mut self, decision: &'a Element) {
+        let required = self.model.required(decision, "requiredKnowledge").flatten().collect();
+        match self.model.in_order(required, "requiredKnowledge") {
+            Ok(all) => all.into_iter().for_each(|knowledge| _ = self.define(knowledge)),
+            Err(problem) => self.problems.push(problem),
+        }
+    }
+
+    /// One that cannot be read stays undefined, which is an error only where it is called.
+    pub fn learn_imports(&mut self) {
+        for (prefix, model) in &self.model.imports {
+            let mut nothing = |_: &[Text], _| Expr::NULL;
+            let mut inner = Lowering::new(model, None, &mut nothing);
+            let all =
+                model.in_order(model.root.children_named("businessKnowledgeModel").collect(), "requiredKnowledge");
+            for knowledge in all.into_iter().flatten() {
+                let called = format!("{prefix}.{}", name(knowledge));
+                self.scope.know(&called);
+                if let Some((parameters, body)) = inner.define(knowledge) {
+                    self.scope.define(&called, &parameters, body);
+                }
+            }
+        }
+    }
+
+    /// Gives its parameters and body, if it is new and sound.
+    fn define(&mut self, knowledge: &'a Element) -> Option<(Vec<Text>, Expr)> {
+        let called = name(knowledge);
+        if self.knowledge.insert(called, knowledge).is_some() {
+            return None;
+        }
+        let Some((parameters, body)) = function(knowledge) else {
+            self.refuse(knowledge, format!("`{called}` is no knowledge model with FEEL logic, and cannot be called"));
+            return None;
+        };
+        let before = self.problems.len();
+        let arguments = parameters.iter().map(|parameter| (parameter.clone(), Expr::Name(parameter.clone()))).collect();
+        let body = self.as_one(|lowering| lowering.apply(called, arguments, body));
+        if self.problems.len() > before {
+            self.scope.define(called, &parameters, Expr::NULL);
+            return None;
+        }
+        self.scope.define(called, &parameters, body.clone());
+        Some((parameters, body))
+    }
+
+    /// What `lower` gives, as one expression and no steps.
+    fn as_one(&mut self, lower: impl FnOnce(&mut Self) -> Expr) -> Expr {
+        let (builder, outer) = (self.builder.take(), self.pending.len());
+        let result = lower(self);
+        self.builder = builder;
+        self.pending.drain(outer..).rev().fold(result, |body, (name, value)| Expr::bind(name, value, body))
+    }
+
+    /// A cheap way to read a value that is computed once.
+    pub fn keep(&mut self, title: &str, value: Expr) -> Expr {
+        if let Some(builder) = &mut self.builder {
+            return crate::table::subject(builder, title, value);
+        }
+        if value.is_brief() {
+            return value;
+        }
+        self.boxes += 1;
+        let own = Text::from(format!("#box{}", self.boxes));
+        self.pending.push((own.clone(), value));
+        Expr::Name(own)
+    }
+
+    pub fn boxed(&mut self, element: &'a Element) -> Expr {
+        self.boxes += 1;
+        if self.depth * 4 + self.pending.len() > MAX_DEPTH || self.boxes > MAX_BOXES {
+            return self.refuse(element, "the logic is nested too deeply, or is too large");
+        }
+        self.depth += 1;
+        let value = match element.name.as_str() {
+            "literalExpression" => self.literal(element),
+            "decisionTable" => self.table(element),
+            "context" => self.context(element),
+            "invocation" => self.invocation(element),
+            "list" => Expr::List(self.all_inside(element)).folded(),
+            "relation" => {
+                let columns: Vec<Text> = element.children_named("column").map(|column| name(column).into()).collect();
+                let row = |row| crate::table::row(&columns, self.all_inside(row));
+                Expr::List(element.children_named("row").map(row).collect()).folded()
+            }
+            "conditional" => Expr::If(Box::new(
+                ["if", "then", "else"].map(|part| self.as_one(|lowering| lowering.inside(element.child(part)))),
+            )),
+            other => self.refuse(element, format!("a boxed `{other}` is not supported")),
+        };
+        self.depth -= 1;
+        value
+    }
+
+    fn inside(&mut self, holder: Option<&'a Element>) -> Expr {
+        holder.and_then(logic).map_or(Expr::NULL, |element| self.boxed(element))
+    }
+
+    fn all_inside(&mut self, holder: &'a Element) -> Vec<Expr> {
+        expressions(holder).map(|element| self.boxed(element)).collect()
+    }
+
+    /// The FEEL in an element's `text`. It is null if there is none.
+    pub fn literal(&mut self, element: &Element) -> Expr {
+        match element.child_text("text").filter(|text| *text != "-") {
+            Some(text) => self.feel(element, feel::expression(text, &self.scope)),
+            None => Expr::NULL,
+        }
+    }
+
+    /// Resolves the names in what was parsed of `element`.
+    pub fn feel(&mut self, element: &Element, parsed: Result<Expr, feel::Error>) -> Expr {
+        let language = element.attribute("expressionLanguage").filter(|it| !it.to_lowercase().contains("feel"));
+        match (parsed, language) {
+            // A constant or a variable reads alike in every language.
+            (Ok(mut expr), _) if language.is_none() || expr.is_brief() => {
+                expr.resolve(&mut |path| (!path[0].starts_with('#')).then(|| (self.name(path, element), 1)));
+                expr
+            }
+            (Err(error), None) => {
+                self.problems.push(Problem::from(error).at(element.line));
+                Expr::NULL
+            }
+            _ => self.refuse(element, format!("expressions in {} are not supported", language.unwrap_or_default())),
+        }
+    }
+
+    /// What the first name of a path stands for.
+    fn name(&mut self, path: &[Text], element: &Element) -> Expr {
+        if let Some((_, value)) = self.names.iter().rfind(|(name, _)| *name == path[0]) {
+            return value.clone();
+        }
+        // A parameter somewhere may be called `Person.Name`, and this be the field of `Person`.
+        if let Some((head, key)) = path[0].rsplit_once('.') {
+            return self.name(&[&[head.into(), key.into()], &path[1..]].concat(), element).get(key);
+        }
+        if self.knowledge.contains_key(path[0].as_str()) {
+            return self.refuse(element, format!("the function `{}` as a value is not supported", path[0]));
+        }
+        if self.in_function { Expr::NULL } else { (self.outside)(path, element.line) }
+    }
+
+    fn context(&mut self, context: &'a Element) -> Expr {
+        let (outer, title) = (self.names.len(), self.title.clone());
+        let mut result = None;
+        for entry in context.children_named("contextEntry") {
+            let key = entry.child("variable").map(|variable| Text::from(name(variable)));
+            self.title = key.clone().unwrap_or_else(|| title.clone());
+            let value = self.inside(Some(entry));
+            match key {
+                Some(key) => {
+                    let value = self.keep(&key, value);
+                    self.names.push((key, value));
+                }
+                None => result = Some(value),
+            }
+        }
+        self.title = title;
+        let entries = self.names.split_off(outer);
+        result.unwrap_or(Expr::Object(entries))
+    }
+
+    fn invocation(&mut self, invocation: &'a Element) -> Expr {
+        let called = logic(invocation).and_then(|function| function.child_text("text")).unwrap_or_default();
+        let mut arguments = Vec::new();
+        for binding in invocation.children_named("binding") {
+            let (parameter, value) = (binding.child("parameter").map_or("", name), self.inside(Some(binding)));
+            arguments.push((Text::from(parameter), self.keep(parameter, value)));
+        }
+        if let Some((_, body)) = self.knowledge.get(called).copied().and_then(function) {
+            return self.apply(called, arguments, body);
+        }
+        // An imported or built-in function is called as FEEL would.
+        let named: Vec<_> = arguments.iter().map(|(name, _)| format!("{name}: `{name}`")).collect();
+        let call = feel::expression(&format!("`{called}`({})", named.join(", ")), &self.scope);
+        let outer = std::mem::replace(&mut self.names, arguments);
+        let value = self.feel(invocation, call);
+        self.names = outer;
+        value
+    }
+
+    fn apply(&mut self, called: &str, arguments: Vec<(Text, Expr)>, body: &'a Element) -> Expr {
+        let names = std::mem::replace(&mut self.names, arguments);
+        let title = std::mem::replace(&mut self.title, called.into());
+        let in_function = std::mem::replace(&mut self.in_function, true);
+        let value = self.boxed(body);
+        (self.names, self.title, self.in_function) = (names, title, in_function);
+        value
+    }
+}
+
+/// A knowledge model's parameters and body.
+fn function(knowledge: &Element) -> Option<(Vec<Text>, &Element)> {
+    let definition =
+        knowledge.child("encapsulatedLogic").filter(|it| it.attribute("kind").is_none_or(|it| it == "FEEL"))?;
+    let parameters = definition.children_named("formalParameter").map(|parameter| name(parameter).into());
+    Some((parameters.collect(), logic(definition)?))
+}

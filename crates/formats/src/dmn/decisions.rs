@@ -1,0 +1,198 @@
+//! Decisions that require others, and what a caller must know of one.
+
+use std::sync::Arc;
+
+use everypath_core::expr::{Expr, Field, Kinds, Schema, Text, feel};
+use everypath_core::source::{Line, Problem};
+use everypath_core::workflow::{Builder, Node, NodeId};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::boxed::Lowering;
+use super::model::{DmnModel, logic, name};
+use super::table::{HitPolicy, variable_read_by};
+use super::types::{decoded, limit};
+use crate::table;
+use crate::xml::Element;
+
+/// What a decision reads and gives.
+#[derive(Debug)]
+pub struct Signature {
+    /// The variables that it reads, each with what the file says of its type.
+    pub inputs: IndexMap<Text, Arc<Schema>>,
+    /// The names of its table's outputs. With one, the result is its value; with several, an object.
+    pub outputs: Vec<Text>,
+    /// Whether the result is a list of those.
+    pub is_list: bool,
+}
+
+/// The result of each decision that is lowered so far.
+pub(super) type Results = FxHashMap<*const Element, Expr>;
+
+impl DmnModel {
+    /// `Err` if the file lacks the decision, or we cannot run it.
+    pub fn signature(&self, id: &str) -> Result<Signature, Vec<Problem>> {
+        let (mut scratch, mut read) = (Builder::new(id), Vec::new());
+        let node = scratch.add_node(Node::new(id, "decision", 0));
+        self.lower(id, &mut scratch, node, &mut |variable| {
+            read.push(variable.clone());
+            Expr::Name(variable.clone())
+        })?;
+        let types = self.variables();
+        let typed =
+            |name: Text| (name.clone(), types.get(&name).map_or_else(Schema::any, |field| field.schema.clone()));
+        let table = self.element(id).and_then(|decision| decision.child("decisionTable"));
+        Ok(Signature {
+            inputs: read.into_iter().map(typed).collect(),
+            outputs: table
+                .iter()
+                .flat_map(|it| it.children_named("output"))
+                .map(|output| name(output).into())
+                .collect(),
+            is_list: table.and_then(HitPolicy::of).is_some_and(HitPolicy::gives_list),
+        })
+    }
+
+    /// Adds the steps of a decision, and of those that it requires, to `node`, and gives its result.
+    /// `variable` gives the caller's variables, null where unset. Ask for the signature first, since an error leaves steps behind.
+    pub fn lower(
+        &self,
+        id: &str,
+        builder: &mut Builder,
+        node: NodeId,
+        variable: &mut dyn FnMut(&Text) -> Expr,
+    ) -> Result<Expr, Vec<Problem>> {
+        let missing = || vec![Problem::error(format!("there is no decision `{id}`"))];
+        let wanted = self.element(id).filter(|_| self.has(id)).ok_or_else(missing)?;
+        let order = self.in_order(vec![wanted], "requiredDecision").map_err(|problem| vec![problem])?;
+        let (declared, line) = (self.declared(), builder.workflow[node].line);
+        builder.node = Some(node);
+        let mut outside = |path: &[Text], _| match declared.get(&path[0]) {
+            Some(field) => decoded(variable(&path[0]), &field.schema),
+            None => variable(&path[0]),
+        };
+        let mut lowering = Lowering::new(self, Some(builder), &mut outside);
+        lowering.line = Some(line);
+        lowering.learn_imports();
+        let mut results = Results::default();
+        let result = order.into_iter().map(|decision| lowering.decision(decision, &mut results)).last();
+        if lowering.problems.is_empty() { result.ok_or_else(missing) } else { Err(lowering.problems) }
+    }
+
+    /// The input data, and the decisions that have no logic, which someone else makes.
+    pub(super) fn declared(&self) -> IndexMap<Text, Field> {
+        let is_given = |it: &&Element| it.name == "inputData" || (it.name == "decision" && logic(it).is_none());
+        let given = self.root.children.iter().filter(is_given);
+        given.map(|element| (name(element).into(), Field::required(self.type_of(element)))).collect()
+    }
+
+    /// The declared variables and those that tables test, with what the tables' columns add to their types.
+    pub(super) fn variables(&self) -> IndexMap<Text, Field> {
+        let mut whole = Schema::record(self.declared());
+        let tables = self.root.children_named("decision").filter_map(|decision| decision.child("decisionTable"));
+        let mut columns: IndexMap<Vec<Text>, Vec<&Element>> = IndexMap::new();
+        for table in tables {
+            for (at, input) in table.children_named("input").enumerate() {
+                let text = input.child("inputExpression").and_then(|expression| expression.child_text("text"));
+                let path = match variable_read_by(input) {
+                    Some(variable) => means_its_type(table, at).then(|| vec![variable.into()]),
+                    None => text.and_then(|text| feel::expression(text, &self.scope).ok()?.name_path()),
+                };
+                path.into_iter().for_each(|path| columns.entry(path).or_default().push(input));
+            }
+        }
+        for (path, inputs) in columns {
+            self.narrow(&mut whole, &path, &inputs);
+        }
+        whole.fields
+    }
+
+    /// Adds what some columns say of the field that they all test.
+    fn narrow(&self, schema: &mut Schema, path: &[Text], inputs: &[&Element]) {
+        let is_untyped = schema.kinds == Kinds::JSON;
+        if let Some((key, deeper)) = path.split_first() {
+            if is_untyped {
+                (schema.kinds, schema.null_is_absent) = (Kinds::OBJECT | Kinds::NULL, true);
+            }
+            if schema.kinds.meets(Kinds::OBJECT) {
+                let field = schema.fields.entry(key.clone()).or_insert_with(|| Field::required(Schema::any()));
+                self.narrow(Arc::make_mut(&mut field.schema), deeper, inputs);
+            }
+            return;
+        }
+        if is_untyped {
+            let reference = inputs.iter().find_map(|input| input.child("inputExpression")?.attribute("typeRef"));
+            *schema = Schema::clone(&self.types.named(reference));
+            // Camunda's `date` is a date and time too, which only the cells can tell.
+            if reference == Some("date") && self.root.descendants().any(|it| it.text.contains("date and time(")) {
+                schema.format = Some("date-time".into());
+            }
+        }
+        let allowed: Vec<_> = inputs.iter().filter_map(|input| input.child("inputValues")).collect();
+        if let Some(first) = allowed.first().filter(|_| schema.members.is_none())
+            && allowed.iter().all(|other| other.child_text("text") == first.child_text("text"))
+        {
+            limit(schema, first);
+        }
+    }
+}
+
+/// Camunda ignores the type of a column that has no expression, and its modeler gives every new column the type
+/// `string`. So that type counts only if a cell of the column tests for a text.
+fn means_its_type(table: &Element, column: usize) -> bool {
+    let reference = || table.children_named("input").nth(column)?.child("inputExpression")?.attribute("typeRef");
+    let mut cells = table
+        .children_named("rule")
+        .filter_map(|rule| rule.children_named("inputEntry").nth(column)?.child_text("text"));
+    reference() != Some("string") || cells.any(|cell| cell.trim_start_matches("not(").starts_with('"'))
+}
+
+impl<'a> Lowering<'a> {
+    /// Lowers one decision after those that it requires, and gives what reads its result.
+    pub fn decision(&mut self, decision: &'a Element, results: &mut Results) -> Expr {
+        self.title = name(decision).into();
+        self.names.clear();
+        for required in
+            self.model.required(decision, "requiredDecision").chain(self.model.required(decision, "requiredInput"))
+        {
+            match required.map(|required| (required, results.get(&std::ptr::from_ref(required)))) {
+                Ok((required, Some(result))) => self.make_visible(required, result),
+                Ok(_) => {}
+                Err(reference) => self.lacks(reference.attribute("href").unwrap_or_default(), reference.line),
+            }
+        }
+        self.learn(decision);
+        let value = match logic(decision) {
+            Some(logic) => self.boxed(logic),
+            None => (self.outside)(&[name(decision).into()], decision.line),
+        };
+        let result = self.keep(name(decision), value);
+        results.insert(decision, result.clone());
+        result
+    }
+
+    fn lacks(&mut self, href: &str, line: Line) {
+        let message = format!("`{}` requires `{href}`, which is not in this file", self.title);
+        self.problems
+            .push(Problem::error(message).at(line).help("imported decisions and input data are not supported"));
+    }
+
+    /// The standard reads a required decision by its name, Camunda 8 by its id, and Camunda 7 by its outputs' names.
+    fn make_visible(&mut self, required: &Element, result: &Expr) {
+        let root = &self.model.root;
+        let is_camunda_7 =
+            root.attribute("namespace").is_some_and(|it| it.contains("camunda") || it.contains("operaton"))
+                && root.attribute("executionPlatform") != Some("Camunda Cloud");
+        if let Some(table) = required.child("decisionTable").filter(|_| is_camunda_7) {
+            let outputs: Vec<Text> = table.children_named("output").map(|output| name(output).into()).collect();
+            let is_list = HitPolicy::of(table).is_some_and(HitPolicy::gives_list);
+            self.names.extend(outputs.iter().map(|output| match outputs.len() {
+                1 => (output.clone(), result.clone()),
+                _ if is_list => (output.clone(), table::column(result.clone(), output)),
+                _ => (output.clone(), result.clone().get(output)),
+            }));
+        }
+        let names = [required.attribute("id"), required.child("variable").map(name), Some(name(required))];
+        self.names.extend(names.into_iter().flatten().map(|name| (name.into(), result.clone())));
+    }
+}

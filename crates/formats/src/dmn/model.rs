@@ -1,0 +1,134 @@
+//! A DMN file, indexed, with what it imports.
+
+use std::sync::Arc;
+
+use everypath_core::expr::{Schema, feel};
+use everypath_core::source::Problem;
+use everypath_core::workflow::Workflow;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::types::Types;
+use crate::Siblings;
+use crate::xml::Element;
+
+/// The elements that are expressions, whether we model them or not.
+const LOGIC: [&str; 12] = [
+    "literalExpression",
+    "decisionTable",
+    "context",
+    "invocation",
+    "list",
+    "relation",
+    "conditional",
+    "functionDefinition",
+    "filter",
+    "for",
+    "every",
+    "some",
+];
+
+pub struct DmnModel {
+    pub(super) root: Element,
+    /// It knows every name in the file.
+    pub(super) scope: feel::Scope,
+    pub(super) types: Types,
+    /// Each under the name that this file gives it. What they import in turn is not read.
+    pub(super) imports: Vec<(String, DmnModel)>,
+    by_id: FxHashMap<String, usize>,
+}
+
+impl DmnModel {
+    pub fn new(root: Element, siblings: &dyn Siblings) -> Self {
+        let wanted: Vec<_> = root.children_named("import").collect();
+        let files = if wanted.is_empty() { Vec::new() } else { siblings.list() };
+        let files = files.iter().filter(|file| file.to_lowercase().ends_with(".dmn"));
+        let imported = files.filter_map(|file| {
+            let other = Element::parse(&siblings.read(file).ok()?).ok()?;
+            let import = wanted.iter().find(|import| import.attribute("namespace") == other.attribute("namespace"))?;
+            Some((name(import).to_owned(), Self::with_imports(other, Vec::new())))
+        });
+        let imports = imported.collect();
+        Self::with_imports(root, imports)
+    }
+
+    fn with_imports(root: Element, imports: Vec<(String, DmnModel)>) -> Self {
+        let mut scope = feel::Scope::new(Workflow::NOW);
+        let is_named = |element: &&Element| !matches!(element.name.as_str(), "definitions" | "knowledgeSource");
+        let all = root.descendants().chain(imports.iter().flat_map(|(_, model)| model.root.descendants()));
+        all.filter(is_named).for_each(|element| scope.know(name(element)));
+        root.children_named("decision").filter_map(|it| it.attribute("id")).for_each(|id| scope.know(id));
+        let imported = imports.iter().flat_map(|(prefix, model)| model.types.under(prefix));
+        let types = Types::of(&root, imported.collect());
+        let ids =
+            root.children.iter().enumerate().filter_map(|(at, child)| Some((child.attribute("id")?.to_owned(), at)));
+        Self { by_id: ids.collect(), root, scope, types, imports }
+    }
+
+    /// Whether it has a decision with this id.
+    pub fn has(&self, id: &str) -> bool {
+        self.element(id).is_some_and(|element| element.name == "decision")
+    }
+
+    pub(super) fn element(&self, id: &str) -> Option<&Element> {
+        self.by_id.get(id).map(|&at| &self.root.children[at])
+    }
+
+    /// The type of a decision's or an input's variable.
+    pub(super) fn type_of(&self, element: &Element) -> Arc<Schema> {
+        self.types.named(element.child("variable").and_then(|variable| variable.attribute("typeRef")))
+    }
+
+    /// What `element` requires by references of one kind, such as `requiredDecision`. `Err` for what the file lacks.
+    pub(super) fn required<'m>(
+        &'m self,
+        element: &'m Element,
+        kind: &'m str,
+    ) -> impl Iterator<Item = Result<&'m Element, &'m Element>> {
+        let references = element.children.iter().flat_map(move |requirement| requirement.children_named(kind));
+        references.map(|reference| {
+            let href = reference.attribute("href").unwrap_or_default();
+            let (file, id) = href.rsplit_once('#').unwrap_or(("", href));
+            let is_here = file.is_empty() || Some(file) == self.root.attribute("namespace");
+            self.element(id).filter(|_| is_here).ok_or(reference)
+        })
+    }
+
+    /// `wanted` and all that they require by references of one kind, each after what it requires.
+    pub(super) fn in_order<'m>(&'m self, wanted: Vec<&'m Element>, kind: &'m str) -> Result<Vec<&'m Element>, Problem> {
+        let (mut order, mut open, mut done) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+        let mut pending: Vec<_> = wanted.into_iter().rev().map(|element| (element, false)).collect();
+        while let Some((element, is_ready)) = pending.pop() {
+            let key = std::ptr::from_ref(element);
+            if is_ready {
+                done.insert(key);
+                order.push(element);
+            } else if open.insert(key) {
+                pending.push((element, true));
+                let required: Vec<_> = self.required(element, kind).flatten().collect();
+                pending.extend(required.into_iter().rev().map(|required| (required, false)));
+            } else if !done.contains(&key) {
+                let message = format!("`{}` requires itself, and recursion is not supported", name(element));
+                return Err(Problem::error(message).at(element.line));
+            }
+        }
+        Ok(order)
+    }
+}
+
+pub(super) fn name(element: &Element) -> &str {
+    element
+        .attribute("name")
+        .or(element.attribute("id").filter(|_| element.name == "decision"))
+        .unwrap_or_default()
+        .trim()
+}
+
+/// The expressions directly inside an element.
+pub(super) fn expressions(holder: &Element) -> impl Iterator<Item = &Element> {
+    holder.children.iter().filter(|child| LOGIC.contains(&child.name.as_str()))
+}
+
+/// The expression inside an element, unless it is blank.
+pub(super) fn logic(holder: &Element) -> Option<&Element> {
+    expressions(holder).find(|logic| logic.name != "literalExpression" || logic.child_text("text").is_some())
+}

@@ -1,0 +1,162 @@
+//! DMN's types as schemas. Dates and durations are text in a case, and are decoded as they are read.
+
+use std::sync::Arc;
+
+use everypath_core::expr::{Bound, Comparison, Encoding, Expr, Field, Kinds, Number, Op, Schema, Value, feel};
+use everypath_core::workflow::Workflow;
+use rustc_hash::FxHashMap;
+
+use super::model::name;
+use crate::xml::Element;
+
+/// Past this depth, and where a type holds itself, anything is allowed.
+const MAX_DEPTH: usize = 32;
+/// How many fields and items of one input are searched for dates.
+const MAX_DECODED: usize = 10_000;
+
+pub(super) struct Types(FxHashMap<String, Arc<Schema>>);
+
+impl Types {
+    pub fn of(root: &Element, imported: FxHashMap<String, Arc<Schema>>) -> Self {
+        let written = root.children_named("itemDefinition").map(|item| (name(item), item)).collect();
+        let mut reader = Reader { written, types: Self(imported) };
+        root.children_named("itemDefinition").for_each(|item| _ = reader.named(name(item), 0));
+        reader.types
+    }
+
+    /// Its types as a file that imports them names them.
+    pub fn under<'t>(&'t self, prefix: &'t str) -> impl Iterator<Item = (String, Arc<Schema>)> + 't {
+        self.0.iter().map(move |(name, schema)| (format!("{prefix}.{name}"), schema.clone()))
+    }
+
+    pub fn named(&self, reference: Option<&str>) -> Arc<Schema> {
+        let name = local(reference.unwrap_or_default());
+        self.0.get(name).cloned().or_else(|| built_in(name).map(Arc::new)).unwrap_or_else(Schema::any)
+    }
+}
+
+struct Reader<'x> {
+    /// Those that are still to be read.
+    written: FxHashMap<&'x str, &'x Element>,
+    types: Types,
+}
+
+impl Reader<'_> {
+    fn named(&mut self, reference: &str, depth: usize) -> Arc<Schema> {
+        if depth < MAX_DEPTH
+            && let Some((name, item)) = self.written.remove_entry(local(reference))
+        {
+            let schema = self.item(item, depth + 1);
+            self.types.0.insert(name.to_owned(), schema);
+        }
+        self.types.named(Some(reference))
+    }
+
+    fn item(&mut self, item: &Element, depth: usize) -> Arc<Schema> {
+        let field = |part: &'_ Element| (name(part).to_owned(), Field::required(self.item(part, depth + 1)));
+        let fields: Vec<_> = item.children_named("itemComponent").map(field).collect();
+        let mut schema = match item.child_text("typeRef") {
+            _ if !fields.is_empty() => Arc::new(Schema {
+                kinds: Kinds::OBJECT | Kinds::NULL,
+                closed: false,
+                null_is_absent: true,
+                ..Schema::record(fields)
+            }),
+            Some(reference) => self.named(reference, depth),
+            None => Schema::any(),
+        };
+        if let Some(allowed) = item.child("allowedValues").or(item.child("typeConstraint")) {
+            limit(Arc::make_mut(&mut schema), allowed);
+        }
+        match item.attribute("isCollection") {
+            Some("true") => Arc::new(Schema { items: Some(schema), ..Schema::of(Kinds::LIST | Kinds::NULL) }),
+            _ => schema,
+        }
+    }
+}
+
+/// Without the prefix that DMN 1.1 puts before a type.
+fn local(reference: &str) -> &str {
+    reference.rsplit(':').next().unwrap_or_default().trim()
+}
+
+/// Every type of DMN allows null.
+fn built_in(name: &str) -> Option<Schema> {
+    let of = |kinds: Kinds| Schema::of(kinds | Kinds::NULL);
+    let spelling = |format: &str| Schema { format: Some(format.into()), ..of(Kinds::TEXT) };
+    Some(match name {
+        "string" => of(Kinds::TEXT),
+        "boolean" => of(Kinds::BOOL),
+        "number" | "double" => of(Kinds::NUMBER),
+        "integer" | "long" => Schema { step: Some(Number::ONE), ..of(Kinds::NUMBER) },
+        "date" | "time" => spelling(name),
+        "dateTime" | "date and time" => spelling("date-time"),
+        "dayTimeDuration" | "days and time duration" => {
+            Schema { examples: vec!["P2D".into()], ..spelling("day-time-duration") }
+        }
+        "yearMonthDuration" | "years and months duration" => {
+            Schema { examples: vec!["P1Y".into()], ..spelling("year-month-duration") }
+        }
+        _ => return None,
+    })
+}
+
+/// The values of a list like `"a", "b"`, in order, if that is what `tests` holds.
+pub(super) fn members(tests: &Element) -> Option<Vec<Value>> {
+    match feel::expression(&format!("[{}]", tests.child_text("text")?), &feel::Scope::new(Workflow::NOW)) {
+        Ok(Expr::Const(Value::List(members))) => Some(members.to_vec()),
+        _ => None,
+    }
+}
+
+/// Narrows a schema to what unary tests allow, if they are a list of values or one range of numbers.
+pub(super) fn limit(schema: &mut Schema, tests: &Element) {
+    if let Some(mut members) = members(tests).filter(|all| all.iter().all(|it| it.kinds().within(schema.kinds))) {
+        members.retain(|member| *member != Value::Null);
+        members.push(Value::Null);
+        let Schema { kinds, members, .. } = Schema::one_of(members);
+        (schema.kinds, schema.members) = (kinds, members);
+        return;
+    }
+    let text = tests.child_text("text").unwrap_or_default();
+    let bounds = match feel::unary_tests(text, &Expr::NULL, &feel::Scope::new(Workflow::NOW)) {
+        Ok(Expr::Apply(Op::And, both)) => both,
+        one => one.into_iter().collect(),
+    };
+    for bound in bounds {
+        if let Expr::Apply(Op::Compare(comparison), sides) = bound
+            && let [Expr::Const(Value::Null), Expr::Const(Value::Number(value))] = sides[..]
+        {
+            let bound = Some(Bound { value, exclusive: matches!(comparison, Comparison::Less | Comparison::Greater) });
+            match comparison {
+                Comparison::AtLeast | Comparison::Greater => schema.minimum = bound,
+                Comparison::AtMost | Comparison::Less => schema.maximum = bound,
+            }
+        }
+    }
+}
+
+/// `value` with each text that its schema calls a date, a time or a duration turned into one.
+pub(super) fn decoded(value: Expr, schema: &Schema) -> Expr {
+    decoding(&value, schema, &mut { MAX_DECODED }).unwrap_or(value)
+}
+
+/// `None` if there is nothing to decode.
+fn decoding(value: &Expr, schema: &Schema, budget: &mut usize) -> Option<Expr> {
+    *budget = budget.checked_sub(1)?;
+    if let [unit] = schema.time_units() {
+        return Some(Expr::apply(Op::Decode(Encoding::Time(*unit)), [value.clone()]));
+    }
+    if let Some(items) = &schema.items {
+        let item = decoding(&Expr::Name("#item".into()), items, budget)?;
+        return Some(value.clone().each("#item", true.into(), item));
+    }
+    let fields = schema.fields.iter();
+    let times =
+        fields.filter_map(|(key, field)| Some((key, decoding(&value.clone().field(key), &field.schema, budget)?)));
+    let times: Vec<_> = times.collect();
+    (!times.is_empty()).then(|| {
+        let merged = Expr::apply(Op::Merge, [value.clone(), Expr::object(times)]);
+        Expr::when(value.clone().is(Kinds::OBJECT), merged, value.clone())
+    })
+}

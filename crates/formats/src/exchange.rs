@@ -1,0 +1,168 @@
+//! Cases to and from other tools: hands each file to the format that reads or writes it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use everypath_core::case::{Case, Suite, SuiteEntry};
+use everypath_core::source::{Problem, suggest};
+use everypath_core::workflow::Workflow;
+use serde::Serialize;
+
+use super::{Format, Parsed, Siblings, bpmn, csv, stepfunctions, tale, workflowgen};
+
+/// What cases can be exported for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tool {
+    Csv,
+    StepFunctions,
+    Camunda,
+    WorkflowGen,
+    Tale,
+}
+
+/// The workflow that the cases are of.
+pub struct Subject<'a> {
+    /// The file's name, without its folder.
+    pub name: &'a str,
+    pub text: &'a str,
+    pub parsed: &'a Parsed,
+    pub workflow: &'a Workflow,
+    pub siblings: &'a dyn Siblings,
+}
+
+#[derive(Debug, Default)]
+pub struct Exported {
+    /// Each file's name, relative to the export's folder, and its content.
+    pub files: Vec<(String, String)>,
+    /// What a person should know, such as what the tool cannot express.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Imported {
+    pub cases: Vec<Case>,
+    pub notes: Vec<String>,
+}
+
+impl Tool {
+    pub const ALL: [Self; 5] = [Self::Csv, Self::StepFunctions, Self::Camunda, Self::WorkflowGen, Self::Tale];
+
+    /// The tool that runs the tests of a format.
+    pub fn of(format: Format) -> Self {
+        match format {
+            Format::Native | Format::Dmn => Self::Csv,
+            Format::StepFunctions => Self::StepFunctions,
+            Format::Bpmn => Self::Camunda,
+            Format::Tale => Self::Tale,
+            Format::WorkflowGen => Self::WorkflowGen,
+        }
+    }
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl FromStr for Tool {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        let found = Self::ALL.into_iter().find(|tool| tool.to_string().eq_ignore_ascii_case(word));
+        found.ok_or_else(|| suggest(word, Self::ALL.map(|tool| tool.to_string())))
+    }
+}
+
+impl Subject<'_> {
+    /// The file's name without its last extension.
+    pub fn stem(&self) -> &str {
+        self.name.rsplit_once('.').map_or(self.name, |(stem, _)| stem)
+    }
+
+    /// A problem's line is a line of the workflow.
+    pub fn export(&self, tool: Tool, cases: &[Case]) -> Result<Exported, Vec<Problem>> {
+        let format = self.parsed.format().unwrap_or(Format::Native);
+        match (tool, format, self.parsed) {
+            (Tool::Csv, ..) => Ok(csv::export(self.stem(), self.workflow, cases)),
+
+            (Tool::StepFunctions, Format::StepFunctions, Parsed::Yaml(root)) => {
+                let definition = stepfunctions::Definition::find(root, self.name, self.siblings)?;
+                stepfunctions::export(&definition, cases)
+            }
+
+            (Tool::Tale, Format::Tale, _) => {
+                let (text, notes) = tale::export(self.workflow, self.text, cases).map_err(|problem| vec![problem])?;
+                Ok(Exported { files: vec![(self.name.to_owned(), text)], notes })
+            }
+
+            (Tool::WorkflowGen, Format::WorkflowGen, Parsed::Xml(package)) => {
+                workflowgen::export(package, self.workflow, cases)
+            }
+
+            (Tool::Camunda, Format::Bpmn, Parsed::Xml(root)) => {
+                let (text, notes) = bpmn::export(root, self.workflow, cases)?;
+                Ok(Exported { files: vec![(format!("{}.test.json", self.stem()), text)], notes })
+            }
+
+            _ => {
+                let problem = Problem::error(format!("the cases of a {format} workflow cannot be exported to {tool}"));
+                Err(vec![problem.help(format!("use `--to {}`", Tool::of(format)))])
+            }
+        }
+    }
+
+    /// Reads the tests in the file `name`, which is taken for a sheet unless another format knows it.
+    /// `beside` has the files near it. A problem's line is a line of `text`.
+    pub fn import(&self, name: &str, text: &str, beside: &dyn Siblings) -> Result<Imported, Vec<Problem>> {
+        let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
+        if !["json", "yaml", "yml", "xml"].contains(&extension.as_str()) {
+            return csv::import(self.workflow, text);
+        }
+        match (&Parsed::new(text).map_err(|problem| vec![problem])?, self.parsed.format()) {
+            (Parsed::Yaml(root), _) if root.get("cases").is_some() && root.get("format").is_some() => suite(text),
+
+            (Parsed::Yaml(root), Some(Format::StepFunctions)) if stepfunctions::is_mock_config(root) => {
+                stepfunctions::import(root, self.workflow).map(|cases| Imported { cases, notes: Vec::new() })
+            }
+
+            (Parsed::Yaml(root), Some(Format::Tale)) if root.get("tests").is_some() => {
+                let tests = Suite::default().with_own(tale::tests_in(root, self.workflow, &[]));
+                Ok(Imported { cases: tests.into_cases()?, notes: Vec::new() })
+            }
+
+            (Parsed::Yaml(root), Some(Format::WorkflowGen))
+                if let (Some(_), Parsed::Xml(package)) = (root.get("tests"), self.parsed) =>
+            {
+                workflowgen::import(package, self.workflow, root, beside)
+            }
+
+            (_, format) => {
+                let format = format.unwrap_or(Format::Native);
+                let problem = Problem::error(format!("this file holds no tests of a {format} workflow"));
+                Err(vec![problem.help("expected a CSV sheet, a suite, or the test file of the workflow's own engine")])
+            }
+        }
+    }
+
+    /// The tests that the workflow's file holds, but for those that a case of `suite` stands for.
+    pub fn own_tests(&self, suite: &[&Case]) -> Vec<SuiteEntry> {
+        match (self.parsed, self.parsed.format()) {
+            (Parsed::Yaml(root), Some(Format::Tale)) => tale::tests_in(root, self.workflow, suite),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The case in an engine's own log of one run; `None` if `log` is no such log.
+    pub fn recorded(&self, log: &Parsed) -> Option<Result<(Case, Vec<String>), Problem>> {
+        match log {
+            Parsed::Yaml(root) if stepfunctions::is_history(root) => Some(stepfunctions::record(root, self.workflow)),
+            _ => None,
+        }
+    }
+}
+
+fn suite(text: &str) -> Result<Imported, Vec<Problem>> {
+    Ok(Imported { cases: Suite::parse(text.to_owned())?.into_cases()?, notes: Vec::new() })
+}

@@ -1,0 +1,157 @@
+//! A piece of JavaScript that parses, and what can be made of it.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use everypath_core::expr::{Expr, Text};
+use everypath_core::source::Line;
+use oxc_allocator::Allocator;
+use oxc_ast::ast::Statement;
+use oxc_parser::{ParseOptions, Parser};
+use oxc_span::SourceType;
+use regex::Regex;
+
+use super::lower::{Lowering, Want};
+use super::usage::Usage;
+use super::{Shape, Shapes, sandbox};
+
+const MAX_BYTES: usize = 100_000;
+
+/// The parser has no limit on nesting, so a script longer than this is parsed on a stack that grows with it.
+const SHORT: usize = 160;
+const STACK_PER_BYTE: usize = 8 << 10;
+
+/// The names that a script can read.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    /// Each value is a slot or an object of slots.
+    pub names: Vec<(Text, Expr)>,
+    /// A date and time, which `Date.now()` reads.
+    pub clock: Expr,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct SyntaxError {
+    pub message: String,
+    /// How many lines into the script.
+    pub lines_in: Line,
+}
+
+#[derive(Clone, Debug)]
+pub struct Script {
+    /// The body of a function, with blanks in place of its comments.
+    body: String,
+    /// What reports call it.
+    name: Text,
+}
+
+impl Script {
+    pub fn expression(text: &str) -> Result<Self, SyntaxError> {
+        let check = |allocator: &Allocator| {
+            let errors = Parser::new(allocator, text, SourceType::cjs()).parse_expression().err()?.into_vec();
+            Some(errors.first()?.to_string())
+        };
+        match with_room(text, check)? {
+            Some(message) => Err(SyntaxError { message, lines_in: 0 }),
+            None => Ok(Self { name: text.trim().into(), ..Self::body(&format!("return ({text}\n);"))? }),
+        }
+    }
+
+    /// The statements of a function.
+    pub fn body(text: &str) -> Result<Self, SyntaxError> {
+        with_room(text, |allocator| {
+            let parsed = parser(allocator, text).parse();
+            if let Some(error) = parsed.diagnostics.errors().next() {
+                let offset = error.labels.first().map_or(0, |label| label.offset() as usize);
+                let lines_in = text.bytes().take(offset).filter(|byte| *byte == b'\n').count() as Line;
+                return Err(SyntaxError { message: error.to_string(), lines_in });
+            }
+            let mut body = text.as_bytes().to_vec();
+            for comment in &parsed.program.comments {
+                let bytes = body[comment.span.start as usize..comment.span.end as usize].iter_mut();
+                bytes.filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            }
+            let body = String::from_utf8_lossy(&body).into_owned();
+            Ok(Self { name: body.trim().into(), body })
+        })?
+    }
+
+    /// What it returns, as that reads back from JSON.
+    pub fn value(&self, scope: &Scope) -> Expr {
+        self.lower(scope, Want::Json)
+    }
+
+    /// Whether what it returns is truthy.
+    pub fn condition(&self, scope: &Scope) -> Expr {
+        self.lower(scope, Want::Truth)
+    }
+
+    /// Adds to `shapes` what the script takes its data to be, and gives the shape of its result.
+    pub fn observe(&self, shapes: &mut Shapes, names: &[(Text, Shape)]) -> Shape {
+        let observed = self.parsed(|statements| Usage::new(shapes, names).function(statements));
+        observed.unwrap_or_else(|| shapes.unknown())
+    }
+
+    /// The same for an expression that is only tested.
+    pub fn observe_test(&self, shapes: &mut Shapes, names: &[(Text, Shape)]) {
+        self.parsed(|statements| {
+            if let [Statement::ReturnStatement(exit)] = statements {
+                exit.argument.iter().for_each(|test| Usage::new(shapes, names).test(test));
+            }
+        });
+    }
+
+    /// The fields that it reads from `name` as `name.field` or `name['field']`, in order.
+    pub fn fields_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        static READ: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?:^|\.\.\.|[^\w$.])([\w$]+)\s*(?:\??\.\s*([\w$]+)|(?:\?\.)?\[\s*['"`]([\w$]+)['"`]\s*\])"#)
+                .expect("the pattern is valid")
+        });
+        let reads = READ.captures_iter(&self.body).filter(move |read| &read[1] == name);
+        reads.filter_map(|read| Some(read.get(2).or(read.get(3))?.as_str()))
+    }
+
+    /// How often this word occurs in it, outside comments.
+    pub fn mentions(&self, word: &str) -> usize {
+        sandbox::words(&self.body).filter(|other| *other == word).count()
+    }
+
+    fn lower(&self, scope: &Scope, want: Want) -> Expr {
+        let in_engine = || sandbox::call(&self.name, &self.body, want, &scope.names, &scope.clock);
+        let lowered = self.parsed(|statements| Lowering::new(&self.body, scope).function(statements, want));
+        let Some(lowered) = lowered.flatten() else { return in_engine() };
+        let (unusual, mut gives_up) = (Expr::unusual(), false);
+        lowered.walk(&mut |part| gives_up |= *part == unusual);
+        if gives_up { lowered.with_fallback(in_engine()) } else { lowered }
+    }
+
+    fn parsed<T: Send>(&self, read: impl FnOnce(&[Statement]) -> T + Send) -> Option<T> {
+        with_room(&self.body, |allocator| read(&parser(allocator, &self.body).parse().program.body)).ok()
+    }
+}
+
+impl fmt::Display for Script {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+fn parser<'a>(allocator: &'a Allocator, text: &'a str) -> Parser<'a> {
+    let options = ParseOptions { allow_return_outside_function: true, preserve_parens: false, ..Default::default() };
+    Parser::new(allocator, text, SourceType::cjs()).with_options(options)
+}
+
+fn with_room<T: Send>(text: &str, parse: impl FnOnce(&Allocator) -> T + Send) -> Result<T, SyntaxError> {
+    let too_long = || SyntaxError { message: format!("the code is longer than {MAX_BYTES} bytes"), lines_in: 0 };
+    let parse = || parse(&Allocator::default());
+    match text.len() {
+        length if length <= SHORT => Ok(parse()),
+        length if length > MAX_BYTES => Err(too_long()),
+        length => std::thread::scope(|threads| {
+            let builder = std::thread::Builder::new().stack_size((4 << 20) + length * STACK_PER_BYTE);
+            let thread = builder.spawn_scoped(threads, parse).map_err(|_| too_long())?;
+            Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        }),
+    }
+}

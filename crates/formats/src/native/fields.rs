@@ -1,0 +1,40 @@
+//! The fields of an input, a form or a reply.
+
+use std::sync::Arc;
+
+use everypath_core::expr::{Field, Op, Schema, Value, apply};
+use everypath_core::source::Problem;
+
+use super::file::Fields;
+use super::spot::Spot;
+
+/// The schema of an object with these fields. `whole` is the key that they are under.
+pub(super) fn record(fields: &Fields, whole: &str, holder: Spot, problems: &mut Vec<Problem>) -> Arc<Schema> {
+    let spot = holder.key(whole);
+    let read = |(position, (name, written)): (usize, (&String, &Value))| {
+        (name.clone(), field(written, &format!("{whole}.{name}"), spot.nth(position), problems))
+    };
+    Arc::new(Schema { null_is_absent: true, ..Schema::record(fields.iter().enumerate().map(read)) })
+}
+
+fn field(written: &Value, place: &str, spot: Spot, problems: &mut Vec<Problem>) -> Field {
+    let optional = written.field("optional");
+    let mut keywords = written.clone();
+    if !optional.is_missing() {
+        keywords = apply(&Op::With("optional".into()), &[keywords, Value::Missing]);
+    }
+    if !matches!(optional, Value::Missing | Value::Bool(_)) {
+        problems
+            .push(Problem::error(format!("`{place}.optional` must be true or false")).at(spot.key("optional").line));
+    }
+    let mut flaws = Vec::new();
+    let schema = Schema::read(&keywords, &mut flaws);
+    for mut flaw in flaws {
+        if flaw.path == ["required"] && matches!(written.field("required"), Value::Bool(_)) {
+            flaw.help = Some("a field is required unless it says `optional: true`".to_owned());
+        }
+        let line = flaw.path.iter().fold(spot, |spot, key| spot.key(key)).line;
+        problems.push(flaw.problem(place).at(line));
+    }
+    Field { schema: schema.into(), required: !optional.is_true() }
+}

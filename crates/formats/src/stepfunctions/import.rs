@@ -1,0 +1,122 @@
+//! Reading a `MockConfigFile.json`. It has neither inputs nor expectations: the solver finds an input that uses
+//! the mocks, and the case expects what the run then does.
+
+use everypath_core::case::{Case, Mock, Mocks, Origin};
+use everypath_core::explore::{Witness, input_for};
+use everypath_core::expr::Value;
+use everypath_core::source::{Entry, Problem, Yaml, listed, suggest};
+use everypath_core::validate::expectation_of;
+use everypath_core::workflow::Workflow;
+
+/// The most invocations that one response may list, unless it gives the same result to all.
+const MAX_INVOCATIONS: usize = 25_000;
+
+pub fn is_mock_config(root: &Yaml) -> bool {
+    root.get("StateMachines").or(root.get("MockedResponses")).is_some()
+}
+
+fn entries<'y>(map: &'y Yaml, key: &str) -> &'y [Entry] {
+    map.get(key).map_or(&[], Yaml::entries)
+}
+
+/// The test cases of the file's machine whose states are most like the workflow's.
+pub fn import(root: &Yaml, workflow: &Workflow) -> Result<Vec<Case>, Vec<Problem>> {
+    let likeness = |machine: &&Entry| {
+        let states = entries(&machine.value, "TestCases").iter().flat_map(|case| case.value.entries());
+        let (known, unknown): (Vec<_>, Vec<_>) = states.partition(|state| workflow.find(&state.key).is_some());
+        (!known.is_empty(), unknown.is_empty(), machine.key.eq_ignore_ascii_case(&workflow.name), known.len())
+    };
+    let machines = entries(root, "StateMachines");
+    let Some(machine) = machines.iter().rev().max_by_key(likeness).filter(|machine| likeness(machine).0) else {
+        let help = match machines {
+            [] => "list the cases under `StateMachines`, a machine's name and `TestCases`".to_owned(),
+            _ => format!("name the definition of {}", listed(machines.iter().map(|machine| &machine.key), "or")),
+        };
+        return Err(vec![Problem::error(format!("no test case here mocks a state of {}", workflow.name)).help(help)]);
+    };
+    let responses: indexmap::IndexMap<&str, &Yaml> =
+        entries(root, "MockedResponses").iter().map(|response| (response.key.as_str(), &response.value)).collect();
+    let (mut cases, mut problems) = (Vec::new(), Vec::new());
+    for written in entries(&machine.value, "TestCases") {
+        let mut case = Case { name: written.key.to_string(), origin: Some(Origin::Imported), ..Case::default() };
+        for state in written.value.entries() {
+            let id = state.value.as_str().unwrap_or_default();
+            let unknown = || {
+                Problem::error(format!("there is no mocked response `{id}`"))
+                    .at(state.line)
+                    .help(suggest(id, responses.keys()))
+            };
+            match responses.get(id).ok_or_else(unknown).and_then(|response| mocks(response)) {
+                Ok(mocks) => _ = case.mocks.insert(state.key.clone(), mocks),
+                Err(problem) if problems.contains(&problem) => {}
+                Err(problem) => problems.push(problem),
+            }
+        }
+        cases.push(case);
+    }
+    if problems.is_empty() {
+        Ok(cases.into_iter().map(|case| completed(case, workflow)).collect())
+    } else {
+        Err(problems)
+    }
+}
+
+/// A case that no input suits stays as it is, and the validator says which mock it lacks.
+fn completed(case: Case, workflow: &Workflow) -> Case {
+    match input_for(workflow, &case.mocks) {
+        Some(Witness { setting, run }) => Case { expect: expectation_of(workflow, &run), ..case.with_setting(setting) },
+        None => case,
+    }
+}
+
+fn mocks(response: &Yaml) -> Result<Mocks, Problem> {
+    let mut ranges =
+        response.entries().iter().map(|entry| Ok((invocations(entry)?, entry))).collect::<Result<Vec<_>, Problem>>()?;
+    ranges.sort_by_key(|(range, _)| *range);
+    let mut in_turn = Vec::new();
+    for ((first, last), entry) in &ranges {
+        let wrong = |message: String| Problem::error(message).at(entry.line);
+        if *first != in_turn.len() {
+            let problem = wrong(format!("`{}` should start at invocation {}", entry.key, in_turn.len()));
+            return Err(problem.help("number the invocations from 0, without gaps or overlaps"));
+        }
+        let mock = mock(&entry.value)?;
+        match ranges.len() {
+            1 => return Ok(Mocks::Always(mock)),
+            _ if *last >= MAX_INVOCATIONS => {
+                return Err(wrong(format!("a run has fewer than {MAX_INVOCATIONS} invocations")));
+            }
+            _ => in_turn.resize(last + 1, mock),
+        }
+    }
+    Ok(Mocks::InTurn(in_turn))
+}
+
+/// The first and last invocation of a key such as `0` or `1-3`.
+fn invocations(entry: &Entry) -> Result<(usize, usize), Problem> {
+    let (first, last) = entry.key.split_once('-').unwrap_or((&entry.key, &entry.key));
+    let range = first.trim().parse().ok().zip(last.trim().parse().ok()).filter(|(first, last)| first <= last);
+    range.ok_or_else(|| {
+        Problem::error(format!("`{}` names no invocation", entry.key))
+            .at(entry.line)
+            .help("write a number or a range, such as `0` or `1-3`")
+    })
+}
+
+fn mock(written: &Yaml) -> Result<Mock, Problem> {
+    match (written.get("Return"), written.get("Throw")) {
+        (Some(result), None) => Ok(Mock(Value::object([("output", result.read()?)]))),
+        (None, Some(thrown)) => {
+            let text = |key: &str| thrown.get(key).and_then(Yaml::as_str);
+            Ok(failure(text("Error"), text("Cause")))
+        }
+        _ => Err(Problem::error("an invocation needs either `Return` or `Throw`")
+            .at(written.line)
+            .help("give it exactly one of them")),
+    }
+}
+
+pub(super) fn failure(error: Option<&str>, cause: Option<&str>) -> Mock {
+    let [error, message] = [error, cause].map(|text| text.map_or(Value::Missing, Value::from));
+    Mock(Value::object([("status", "failed".into()), ("error", error), ("message", message)]))
+}

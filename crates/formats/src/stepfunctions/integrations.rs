@@ -1,0 +1,93 @@
+//! What each kind of `Resource` returns, and how it usually fails.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use everypath_core::expr::{Field, Kinds, Pattern, Schema, Text, Value};
+use everypath_core::workflow::Replies;
+
+/// By the part of the ARN after `:::`. The first whose name the resource starts with counts.
+const RESULTS: &[(&str, &str)] = &[
+    ("lambda:invoke", r#"{"StatusCode": 200, "Payload": {}}"#),
+    ("aws-sdk:lambda:invoke", r#"{"StatusCode": 200, "Payload": "{}"}"#),
+    ("states:startExecution.sync:2", r#"{"Status": "SUCCEEDED", "Output": {}}"#),
+    ("states:startExecution.sync", r#"{"Status": "SUCCEEDED", "Output": "{}"}"#),
+    ("states:startExecution", r#"{"ExecutionArn": "arn:aws:states:us-east-1:123456789012:execution:child:run"}"#),
+    ("sns:publish", r#"{"MessageId": "MESSAGE-1001"}"#),
+    ("sqs:sendMessage", r#"{"MessageId": "MESSAGE-1001"}"#),
+    ("events:putEvents", r#"{"Entries": [{"EventId": "EVENT-1001"}], "FailedEntryCount": 0}"#),
+    ("http:invoke", r#"{"StatusCode": 200, "StatusText": "OK", "ResponseBody": {}}"#),
+    ("apigateway:invoke", r#"{"StatusCode": 200, "StatusText": "OK", "ResponseBody": {}}"#),
+    ("bedrock:invokeModel", r#"{"ContentType": "application/json", "Body": {}}"#),
+    ("athena:startQueryExecution.sync", r#"{"QueryExecution": {"Status": {"State": "SUCCEEDED"}}}"#),
+    ("athena:startQueryExecution", r#"{"QueryExecutionId": "QUERY-1001"}"#),
+    ("glue:startJobRun.sync", r#"{"JobRunState": "SUCCEEDED"}"#),
+    ("glue:startJobRun", r#"{"JobRunId": "jr_1001"}"#),
+    ("batch:submitJob.sync", r#"{"Status": "SUCCEEDED"}"#),
+    ("batch:submitJob", r#"{"JobId": "JOB-1001"}"#),
+];
+
+pub(super) const TASK_FAILED: &str = "States.TaskFailed";
+
+/// No Task fails with one of these: only the interpreter raises them.
+const INTERPRETER_ERRORS: [&str; 11] = [
+    "States.ALL",
+    "States.BranchFailed",
+    "States.ExceedToleratedFailureThreshold",
+    "States.IntrinsicFailure",
+    "States.ItemReaderFailed",
+    "States.NoChoiceMatched",
+    "States.ParameterPathFailure",
+    "States.QueryEvaluationError",
+    "States.ResultPathMatchFailure",
+    "States.ResultWriterFailed",
+    "States.Runtime",
+];
+
+/// The service and action of a resource, such as `lambda:invoke`; a resource of another shape as it is.
+pub(super) fn connector(resource: &str) -> &str {
+    let sdk = || resource.find("aws-sdk:").map_or(resource, |at| &resource[at..]);
+    resource.split_once(":states:::").map_or_else(sdk, |(_, action)| action)
+}
+
+/// A result in the wrapper that the resource really gives. A callback's result is whatever its sender sends.
+pub(super) fn usual_result(resource: &str) -> Value {
+    let connector = connector(resource);
+    let known =
+        RESULTS.iter().find(|(name, _)| connector.starts_with(name) && !connector.ends_with(".waitForTaskToken"));
+    known.and_then(|(_, result)| serde_json::from_str(result).ok()).unwrap_or_else(Value::empty_object)
+}
+
+/// Any JSON is a valid result, as in AWS's own mock files; the wrapper is only what drafts start from.
+pub(super) fn replies(resource: &str, statuses: &[&str]) -> Replies {
+    static TASK_ERRORS: LazyLock<Option<Pattern>> =
+        LazyLock::new(|| Pattern::new(&format!("(?s)^{}$", other_than(&INTERPRETER_ERRORS))).ok());
+    let output = suggesting(usual_result(resource));
+    Replies {
+        usual_error: Some(Text::from(TASK_FAILED)),
+        possible_errors: TASK_ERRORS.clone(),
+        ..Replies::new(statuses, output)
+    }
+}
+
+/// A regular expression for the texts that are none of `words`.
+fn other_than(words: &[&str]) -> String {
+    let firsts: BTreeSet<char> = words.iter().filter_map(|word| word.chars().next()).collect();
+    let escaped = |letter: char| regex::escape(&letter.to_string());
+    let mut ways = vec![match firsts.iter().copied().map(escaped).collect::<String>().as_str() {
+        "" => ".+".to_owned(),
+        letters => format!("[^{letters}].*"),
+    }];
+    for first in firsts {
+        let rests: Vec<_> = words.iter().filter_map(|word| word.strip_prefix(first)).collect();
+        ways.push(escaped(first) + &other_than(&rests));
+    }
+    ways.extend((!words.contains(&"")).then(String::new));
+    format!("(?:{})", ways.join("|"))
+}
+
+fn suggesting(example: Value) -> Schema {
+    let fields = example.as_object().into_iter().flatten();
+    let fields = fields.map(|(key, part)| (key.clone(), Field::optional(suggesting(part.clone())))).collect();
+    Schema { fields, examples: vec![example], ..Schema::of(Kinds::JSON) }
+}

@@ -1,0 +1,183 @@
+//! Calls of JSONata's functions, and of those that AWS adds.
+
+use everypath_core::expr::{
+    Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Rounding, Time, Unit, Value, apply,
+};
+use jsonata_core::ast::{AstNode, PathStep};
+
+use super::lower::Lowering;
+use super::objects::looked_up;
+use super::opaque::operand;
+use super::sequences::spliced;
+use super::syntax::{call_of, is_fixed};
+use super::truth::{likely_type, pattern_of};
+use crate::stepfunctions::languages::Draw;
+use crate::stepfunctions::languages::intrinsic::parsed_json;
+
+const TEXT: Kinds = Kinds::TEXT;
+const NUMBER: Kinds = Kinds::NUMBER;
+
+/// Functions that cannot fail on arguments of these kinds, and what they then give.
+/// The solver meets their types exactly, and has to try values only if their result decides something.
+const TOTAL: &[(&str, &[Kinds], Kinds)] = &[
+    ("base64encode", &[TEXT], TEXT),
+    ("contains", &[TEXT, TEXT], Kinds::BOOL),
+    ("encodeUrlComponent", &[TEXT], TEXT),
+    ("keys", &[Kinds::OBJECT], TEXT.or(Kinds::LIST).or(Kinds::MISSING)),
+    ("lowercase", &[TEXT], TEXT),
+    ("reverse", &[Kinds::LIST], Kinds::LIST),
+    ("split", &[TEXT, TEXT], Kinds::LIST),
+    ("substring", &[TEXT, NUMBER, NUMBER], TEXT),
+    ("substringAfter", &[TEXT, TEXT], TEXT),
+    ("substringBefore", &[TEXT, TEXT], TEXT),
+    ("trim", &[TEXT], TEXT),
+    ("uppercase", &[TEXT], TEXT),
+];
+
+/// Functions that read a value from a text. One that is only a placeholder needs a value from the case.
+const READERS: [&str; 5] = ["boolean", "not", "number", "parse", "toMillis"];
+
+impl Lowering<'_> {
+    pub fn call(&mut self, name: &str, arguments: &[AstNode]) -> Expr {
+        match (name, arguments) {
+            ("exists", [value]) if !self.holds_code(value) => return self.lower(value).is(!Kinds::MISSING),
+            ("sum", [AstNode::Path { steps }]) => {
+                let library = |it: &mut Self, list: &Expr, last: &PathStep| {
+                    let path = AstNode::Path { steps: vec![PathStep::new(operand(0)), last.clone()] };
+                    it.evaluated(call_of("sum", vec![path]), std::slice::from_ref(list))
+                };
+                if let Some(sum) = self.sum_of_field(steps, library) {
+                    return sum;
+                }
+            }
+            ("uuid", []) => return self.around.draw(Draw::Uuid),
+            ("random", []) => return self.around.draw(Draw::Fraction),
+            ("now", []) => return self.around.draw(Draw::Time),
+            ("millis", []) => return milliseconds(self.around.draw(Draw::Time)),
+            ("merge", [AstNode::Array(parts)]) if !parts.iter().any(|part| self.holds_code(part)) => {
+                return self.merge(parts);
+            }
+            _ => {}
+        }
+        // Arguments that are data become operands; functions and regular expressions stay in the call.
+        let mut values = Vec::new();
+        let decide = READERS.contains(&name) && arguments.iter().all(is_fixed);
+        let mut lift = |argument: &AstNode| {
+            if self.holds_code(argument) {
+                return argument.clone();
+            }
+            values.push(match argument {
+                AstNode::Array(items) if items.len() > 1 => self.array(items, true),
+                _ => self.where_placeholders_decide(decide, |it| it.lower(argument)),
+            });
+            operand(values.len() - 1)
+        };
+        let call = call_of(name, arguments.iter().map(&mut lift).collect());
+        self.with(values, |it, values| {
+            let library = it.evaluated(call, values);
+            let Some(first) = values.first().filter(|_| !it.holds_code(&arguments[0])) else { return library };
+            let whole = match name {
+                "sift" => it.sifted(first, &arguments[1..], &library),
+                _ => it.list_function(name, arguments, values, &library),
+            };
+            if let Some(result) = whole {
+                return result;
+            }
+            match it.exact(name, arguments, values) {
+                Some((Expr::Const(Value::TRUE), result)) => result,
+                Some((guard, result)) => Expr::usually(guard, result, library),
+                None => library,
+            }
+        })
+    }
+
+    /// A call that is known not to fail on these operands.
+    pub fn total_call(&mut self, name: &str, operands: &[Expr], gives: Kinds) -> Expr {
+        self.total(call_of(name, (0..operands.len()).map(operand).collect()), operands, gives)
+    }
+
+    /// The condition that all operands are numbers, and the first of them rounded.
+    fn rounded(&self, name: &str, rounding: Rounding, values: &[Expr]) -> (Expr, Expr) {
+        let round = Function::new(name, NUMBER | Kinds::NULL, move |operands| apply(&Op::Round(rounding), operands));
+        let rounded = Expr::call(round.identified_by(rounding).transparent(), values.to_vec());
+        (Expr::all(values.iter().chain([&rounded]).map(|value| value.clone().is(NUMBER))), rounded)
+    }
+
+    /// When the core can stand in for a call, and what it then gives.
+    fn exact(&mut self, name: &str, arguments: &[AstNode], values: &[Expr]) -> Option<(Expr, Expr)> {
+        let first = values.first()?.clone();
+        let is = |kinds: Kinds| first.clone().is(kinds);
+        let of = |op: Op| Expr::apply(op, [first.clone()]);
+        let always = |result: Expr| (true.into(), result);
+        Some(match (name, &arguments[1..]) {
+            ("boolean", []) => (is(!Kinds::MISSING), self.truthy(&first, likely_type(&arguments[0]))),
+            ("not", []) => {
+                let falsy = self.truthy(&first, likely_type(&arguments[0])).fails();
+                always(Expr::when(is(!Kinds::MISSING), falsy, Expr::MISSING))
+            }
+            ("floor", []) => self.rounded(name, Rounding::Floor, values),
+            ("ceil", []) => self.rounded(name, Rounding::Ceiling, values),
+            ("round", [] | [_]) if values.len() == arguments.len() => self.rounded(name, Rounding::HalfEven, values),
+            ("abs", []) => {
+                let negated = Expr::apply(Op::Subtract, [0.into(), first.clone()]);
+                (is(NUMBER), Expr::when(first.clone().compare(Comparison::Less, 0), negated, first.clone()))
+            }
+            ("count", []) => {
+                always(Expr::when(is(Kinds::LIST), of(Op::Length), Expr::when(is(Kinds::MISSING), 0.into(), 1.into())))
+            }
+            ("length", []) => (is(TEXT), of(Op::Length)),
+            ("string", []) => always(self.as_text(first.clone(), Expr::MISSING)),
+            ("parse", []) => (is(TEXT), parsed_json(first.clone(), self.error("parses text that is not JSON"))),
+            ("number", []) => {
+                let number = Expr::when(is(NUMBER), first.clone(), of(Op::Decode(Encoding::Number)));
+                (number.clone().is(NUMBER), number)
+            }
+            ("toMillis", []) => {
+                (of(Op::Decode(Encoding::Time(Unit::DateTime))).is(Kinds::DATE_TIME), milliseconds(first.clone()))
+            }
+            ("type", []) => always(type_name(&first)),
+            ("lookup", [_]) if let [_, key] = values => {
+                (Expr::all([is(Kinds::OBJECT), key.clone().is(TEXT)]), looked_up(first.clone(), key.clone()))
+            }
+            ("contains", [AstNode::String(part)]) if !part.contains("${") => {
+                (is(TEXT), of(Op::Matches(Pattern::new(&regex::escape(part)).ok()?)))
+            }
+            ("contains", [regex @ AstNode::Regex { .. }]) => (is(TEXT), of(Op::Matches(pattern_of(regex)?))),
+            ("append", [_]) if let [_, second] = values => {
+                let both = Expr::all([is(!Kinds::MISSING), second.clone().is(!Kinds::MISSING)]);
+                let either = Expr::when(is(Kinds::MISSING), second.clone(), first.clone());
+                always(Expr::usually(both, spliced(values.to_vec()), either))
+            }
+            ("replace", [AstNode::String(old), AstNode::String(_)]) if !old.is_empty() => {
+                (is(TEXT), self.total_call(name, values, TEXT))
+            }
+            _ => {
+                let (_, kinds, gives) = TOTAL.iter().find(|(known, ..)| *known == name)?;
+                let needed = if name == "substring" { kinds.len() - 1 } else { kinds.len() };
+                (values.len() == arguments.len() && (needed..=kinds.len()).contains(&values.len())).then_some(())?;
+                let fit = values.iter().zip(*kinds).map(|(value, kinds)| value.clone().is(*kinds));
+                (Expr::all(fit), self.total_call(name, values, *gives))
+            }
+        })
+    }
+}
+
+/// The milliseconds from 1970 to the moment that a text spells.
+pub(super) fn milliseconds(timestamp: Expr) -> Expr {
+    let moment = Expr::apply(Op::Decode(Encoding::Time(Unit::DateTime)), [timestamp]);
+    let since = Expr::apply(Op::Subtract, [moment, Time::new(Unit::DateTime, 0).into()]);
+    Expr::apply(Op::Divide, [since, Time::new(Unit::Duration, Number::new(1, 3)).into()])
+}
+
+fn type_name(value: &Expr) -> Expr {
+    let names = [
+        (TEXT, "string"),
+        (NUMBER, "number"),
+        (Kinds::BOOL, "boolean"),
+        (Kinds::OBJECT, "object"),
+        (Kinds::LIST, "array"),
+        (Kinds::NULL, "null"),
+    ];
+    let arms = names.into_iter().flat_map(|(kinds, name)| [value.clone().is(kinds), name.into()]);
+    Expr::apply(Op::Select, arms.chain([Expr::MISSING]))
+}

@@ -1,0 +1,39 @@
+//! Values that are worth trying on the parts of an expression that stay opaque.
+
+use everypath_core::expr::Value;
+use indexmap::IndexSet;
+use jsonata_core::ast::AstNode;
+
+use super::syntax::walk;
+
+const MAX_CONSTANTS: usize = 12;
+const MAX_PATHS: usize = 16;
+const MAX_HINTS: usize = 48;
+
+/// The constants of an expression, objects that have the fields which it reads, and those fields set to the constants.
+pub(super) fn hints(tree: &AstNode) -> Vec<Value> {
+    let (mut constants, mut paths) = (IndexSet::new(), IndexSet::new());
+    walk(tree, &mut |node| match node {
+        AstNode::String(text) => drop(constants.insert(Value::from(text.as_str()))),
+        AstNode::Number(number) => {
+            constants.extend([0.0, 1.0].into_iter().filter_map(|more| Value::from_float(number + more)))
+        }
+        AstNode::Path { steps } => {
+            let names = steps.iter().filter_map(|step| match &step.node {
+                AstNode::Name(name) => Some(name.as_str()),
+                _ => None,
+            });
+            // An operand can be any part of the way, so each end of the path may be read from one.
+            let names: Vec<_> = names.collect();
+            paths.extend((0..names.len()).rev().map(|from| names[from..].to_vec()));
+        }
+        _ => {}
+    });
+    let example = Value::from("example");
+    let nested = |path: &Vec<&str>| path.iter().rfold(example.clone(), |inner, key| Value::object([(*key, inner)]));
+    let keys: IndexSet<&str> = paths.iter().filter_map(|path| path.last().copied()).collect();
+    let values = constants.iter().chain([&example]).filter(|_| !keys.is_empty());
+    let filled = values.map(|value| Value::object(keys.iter().map(|key| (*key, value.clone()))));
+    let shapes = paths.iter().take(MAX_PATHS).map(nested).chain(filled);
+    constants.iter().take(MAX_CONSTANTS).cloned().chain(shapes).take(MAX_HINTS).collect()
+}

@@ -1,0 +1,308 @@
+//! Literals, variables, blocks and operators.
+
+use everypath_core::expr::MAX_ITEMS;
+use everypath_core::expr::{Comparison, Expr, Function, Kinds, Op, Text, Value};
+use jsonata_core::ast::{AstNode, BinaryOp, UnaryOp};
+
+use super::hints::hints;
+use super::lambdas::with_function_inlined;
+use super::opaque::operand;
+use super::placeholders::{PLACEHOLDER, without_placeholders};
+use super::syntax::{assignment, children, depth, is_fixed};
+use crate::stepfunctions::languages::Surroundings;
+
+pub const QUERY_ERROR: &str = "States.QueryEvaluationError";
+
+const MAX_DEPTH: usize = 100;
+
+/// The fields of `$states`, other than the context object. One that a state does not have is `Missing`.
+pub struct Reserved {
+    pub input: Expr,
+    pub result: Expr,
+    pub error_output: Expr,
+}
+
+/// Lowers what stands between `{%` and `%}`. The result is never `Missing`: that is an error on AWS.
+pub fn jsonata(source: &str, states: &Reserved, around: &mut dyn Surroundings) -> Result<Expr, String> {
+    let (code, placeholders) = without_placeholders(source);
+    let tree = jsonata_core::parser::parse(&code).map_err(|error| error.display_message())?;
+    if depth(&tree) > MAX_DEPTH {
+        return Err(format!("it is nested more than {MAX_DEPTH} deep"));
+    }
+    let mut lowering = Lowering {
+        source: source.split_whitespace().collect::<Vec<_>>().join(" ").into(),
+        hints: hints(&tree),
+        states,
+        around,
+        placeholders,
+        placeholders_decide: false,
+        locals: Vec::new(),
+        focus: Expr::MISSING,
+        names: 0,
+    };
+    let value = lowering.block(std::slice::from_ref(&tree));
+    Ok(value.expecting(!Kinds::MISSING, lowering.error("gives no value")))
+}
+
+pub(super) struct Lowering<'a> {
+    /// The whole expression, for messages.
+    pub source: Text,
+    pub hints: Vec<Value>,
+    pub states: &'a Reserved,
+    pub around: &'a mut dyn Surroundings,
+    placeholders: Vec<String>,
+    /// What is being lowered reads no data, so only the placeholders in its texts can change its result.
+    pub placeholders_decide: bool,
+    /// The variables that blocks have bound, innermost last.
+    pub locals: Vec<(String, Expr)>,
+    /// What `$` stands for.
+    pub focus: Expr,
+    names: usize,
+}
+
+impl Lowering<'_> {
+    pub fn error(&self, what: &str) -> Expr {
+        Expr::fail(QUERY_ERROR, format!("`{}` {what}", self.source), false)
+    }
+
+    pub fn fresh_name(&mut self) -> Text {
+        self.names += 1;
+        format!("#{}", self.names).into()
+    }
+
+    /// `body` of these values, each of which is evaluated once.
+    pub fn with(&mut self, values: Vec<Expr>, body: impl FnOnce(&mut Self, &[Expr]) -> Expr) -> Expr {
+        let mut bound = Vec::new();
+        let mut name = |value: Expr| match value {
+            _ if value.is_brief() => value,
+            _ => {
+                let name = self.fresh_name();
+                bound.push((name.clone(), value));
+                Expr::Name(name)
+            }
+        };
+        let names: Vec<_> = values.into_iter().map(&mut name).collect();
+        let body = body(self, &names);
+        bound.into_iter().rev().fold(body, |body, (name, value)| Expr::bind(name, value, body))
+    }
+
+    pub fn is_local(&self, name: &str) -> bool {
+        self.locals.iter().any(|(local, _)| local == name)
+    }
+
+    pub fn variable(&mut self, name: &str) -> Expr {
+        let placeholder =
+            name.strip_prefix(PLACEHOLDER).and_then(|at| self.placeholders.get(at.parse::<usize>().ok()?));
+        if let Some((_, value)) = self.locals.iter().rfind(|(local, _)| local == name) {
+            value.clone()
+        } else if let Some(placeholder) = placeholder {
+            self.around.placeholder(placeholder)
+        } else if name.is_empty() {
+            self.focus.clone()
+        } else if name == "states" {
+            Expr::object(["input", "result", "errorOutput", "context"].map(|key| (key, self.reserved(key))))
+        } else {
+            self.around.variable(name)
+        }
+    }
+
+    /// A field of `$states`.
+    pub fn reserved(&mut self, key: &str) -> Expr {
+        match key {
+            "input" => self.states.input.clone(),
+            "result" => self.states.result.clone(),
+            "errorOutput" => self.states.error_output.clone(),
+            "context" => self.around.context(&[]),
+            _ => Expr::MISSING,
+        }
+    }
+
+    pub fn lower(&mut self, node: &AstNode) -> Expr {
+        match node {
+            AstNode::String(text) => self.text(text),
+            AstNode::Number(number) => Value::from_float(*number).map_or_else(|| self.opaque(node), Expr::Const),
+            AstNode::Boolean(truth) => (*truth).into(),
+            AstNode::Null => Expr::NULL,
+            AstNode::Variable(name) => self.variable(name),
+            AstNode::Path { steps } => self.path(steps).unwrap_or_else(|| self.opaque(node)),
+            AstNode::Block(statements) => self.block(statements),
+            AstNode::Function { name, args, is_builtin: true } => self.call(name, args),
+            AstNode::Call { procedure, args } => self.applied(procedure, args).unwrap_or_else(|| self.opaque(node)),
+            AstNode::Array(items) => self.array(items, false),
+            AstNode::Object(pairs) => match self.object(pairs) {
+                Some(object) if self.focus == Expr::MISSING => object,
+                // On a list, an object's fields are each computed from all the items together.
+                Some(object) => Expr::usually(self.focus.clone().is(!Kinds::LIST), object, self.opaque(node)),
+                None => self.opaque(node),
+            },
+            AstNode::Conditional { condition, then_branch, else_branch: Some(otherwise) }
+                if condition == then_branch =>
+            {
+                self.or_default(condition, otherwise)
+            }
+            AstNode::Conditional { condition, then_branch, else_branch } => Expr::when(
+                self.truth(condition),
+                self.lower(then_branch),
+                else_branch.as_ref().map_or(Expr::MISSING, |otherwise| self.lower(otherwise)),
+            ),
+            AstNode::Unary { op: UnaryOp::Negate, operand } => match **operand {
+                AstNode::Number(number) => self.lower(&AstNode::Number(0.0 - number)),
+                _ => self.arithmetic(Op::Subtract, &AstNode::Number(0.0), operand),
+            },
+            AstNode::Binary { op, lhs, rhs } => self.binary(*op, lhs, rhs).unwrap_or_else(|| self.opaque(node)),
+            _ => self.opaque(node),
+        }
+    }
+
+    fn block(&mut self, statements: &[AstNode]) -> Expr {
+        if let Some(inlined) = with_function_inlined(statements) {
+            return self.block(&inlined);
+        }
+        if statements.iter().any(|statement| self.binds_unplainly(statement)) {
+            return self.opaque(&AstNode::Block(statements.to_vec()));
+        }
+        let outer = self.locals.len();
+        let mut bound = Vec::new();
+        for statement in statements {
+            let (variable, value) =
+                assignment(statement).map_or((None, statement), |(name, value)| (Some(name), value));
+            let (name, value) = (self.fresh_name(), self.lower(value));
+            self.locals.extend(variable.map(|variable| (variable.to_owned(), Expr::Name(name.clone()))));
+            bound.push((name, value));
+        }
+        self.locals.truncate(outer);
+        let last = bound.pop().map_or(Expr::MISSING, |(_, value)| value);
+        bound.into_iter().rev().fold(last, |body, (name, value)| Expr::bind(name, value, body))
+    }
+
+    fn object(&mut self, pairs: &[(AstNode, AstNode)]) -> Option<Expr> {
+        let fields = pairs.iter().map(|(key, value)| match key {
+            AstNode::String(key) if !key.contains("${") && !self.holds_code(value) => {
+                Some((key.as_str(), self.lower(value)))
+            }
+            _ => None,
+        });
+        Some(Expr::object(fields.collect::<Option<Vec<_>>>()?))
+    }
+
+    fn binary(&mut self, op: BinaryOp, left: &AstNode, right: &AstNode) -> Option<Expr> {
+        Some(match op {
+            BinaryOp::Add => self.arithmetic(Op::Add, left, right),
+            BinaryOp::Subtract => self.arithmetic(Op::Subtract, left, right),
+            BinaryOp::Multiply => self.arithmetic(Op::Multiply, left, right),
+            BinaryOp::Divide => self.arithmetic(Op::Divide, left, right),
+            BinaryOp::Modulo => self.arithmetic(Op::Remainder, left, right),
+            BinaryOp::Equal => self.equality(left, right, true),
+            BinaryOp::NotEqual => self.equality(left, right, false),
+            BinaryOp::LessThan => self.ordering(Comparison::Less, left, right),
+            BinaryOp::LessThanOrEqual => self.ordering(Comparison::AtMost, left, right),
+            BinaryOp::GreaterThan => self.ordering(Comparison::Greater, left, right),
+            BinaryOp::GreaterThanOrEqual => self.ordering(Comparison::AtLeast, left, right),
+            BinaryOp::And => Expr::all([self.truth(left), self.truth(right)]),
+            BinaryOp::Or => Expr::any([self.truth(left), self.truth(right)]),
+            BinaryOp::In => self.membership(left, right),
+            BinaryOp::Concatenate => {
+                let texts = [left, right].map(|side| self.lower(side)).map(|side| self.as_text(side, "".into()));
+                Expr::apply(Op::Concat, texts)
+            }
+            BinaryOp::Coalesce => self.lower(left).expecting(!Kinds::MISSING, self.lower(right)),
+            BinaryOp::Default => self.or_default(left, right),
+            BinaryOp::ChainPipe if !self.holds_code(left) => self.piped(left, right)?,
+            BinaryOp::Range => {
+                let operands = vec![self.lower(left), self.lower(right)];
+                let [lhs, rhs] = [0, 1].map(|at| Box::new(operand(at)));
+                self.with(operands, |it, operands| {
+                    let result = it.evaluated(AstNode::Binary { op, lhs, rhs }, operands);
+                    it.unless_too_long(operands, result)
+                })
+            }
+            _ => return None,
+        })
+    }
+
+    /// The library's own test of a range's length overflows.
+    fn unless_too_long(&self, ends: &[Expr], range: Expr) -> Expr {
+        let length = |ends: &[Value]| Some(ends[1].as_number()?.saturating_sub(ends[0].as_number()?));
+        let is_too_long = Function::new(self.source.clone(), Kinds::BOOL, move |ends| {
+            length(ends).is_some_and(|length| length > MAX_ITEMS.into()).into()
+        });
+        let is_too_long = Expr::call(is_too_long.identified_by("a range is too long"), ends.to_vec());
+        Expr::when(is_too_long, self.error(&format!("has a range of more than {MAX_ITEMS} items")), range)
+    }
+
+    fn both(&mut self, left: &AstNode, right: &AstNode, body: impl FnOnce(&mut Self, Expr, Expr) -> Expr) -> Expr {
+        let decide = is_fixed(left) && is_fixed(right);
+        let sides = self.where_placeholders_decide(decide, |it| vec![it.lower(left), it.lower(right)]);
+        self.with(sides, |it, sides| body(it, sides[0].clone(), sides[1].clone()))
+    }
+
+    /// What an operator gives when its operands are not both of `kinds`: nothing if that is because one is missing.
+    fn mismatch(&self, left: &Expr, right: &Expr, kinds: Kinds, what: &str) -> Expr {
+        let [fit, missing] =
+            [kinds | Kinds::MISSING, Kinds::MISSING].map(|kinds| [left, right].map(|side| side.clone().is(kinds)));
+        Expr::when(Expr::all(fit.into_iter().chain([Expr::any(missing)])), Expr::MISSING, self.error(what))
+    }
+
+    fn arithmetic(&mut self, op: Op, left: &AstNode, right: &AstNode) -> Expr {
+        self.both(left, right, |it, left, right| {
+            let otherwise = it.mismatch(&left, &right, Kinds::NUMBER, "does arithmetic on what is not a number");
+            let numbers = Expr::all([&left, &right].map(|side| side.clone().is(Kinds::NUMBER)));
+            let result = match op {
+                // A remainder by zero is not an error, and is written as null.
+                Op::Remainder => Expr::apply(op, [left, right]),
+                _ => Expr::apply(op, [left, right]).expecting(Kinds::NUMBER, it.error("gives a number out of range")),
+            };
+            Expr::when(numbers, result, otherwise)
+        })
+    }
+
+    fn ordering(&mut self, comparison: Comparison, left: &AstNode, right: &AstNode) -> Expr {
+        self.both(left, right, |it, left, right| {
+            let otherwise =
+                it.mismatch(&left, &right, Kinds::NUMBER | Kinds::TEXT, "compares values of different types");
+            let alike = |kinds: Kinds| Expr::all([&left, &right].map(|side| side.clone().is(kinds)));
+            let comparable = Expr::any([alike(Kinds::NUMBER), alike(Kinds::TEXT)]);
+            Expr::when(comparable, left.compare(comparison, right), otherwise)
+        })
+    }
+
+    /// Neither `=` nor `!=` holds of a missing value.
+    fn equality(&mut self, left: &AstNode, right: &AstNode, equal: bool) -> Expr {
+        self.both(left, right, |_, left, right| {
+            let open =
+                [&left, &right].into_iter().filter(|side| !matches!(side, Expr::Const(value) if !value.is_missing()));
+            let present: Vec<_> = open.map(|side| side.clone().is(!Kinds::MISSING)).collect();
+            let same = left.same(right);
+            Expr::all(present.into_iter().chain([if equal { same } else { same.fails() }]))
+        })
+    }
+
+    /// A list or an object is in nothing, since JSONata compares them by identity here.
+    fn membership(&mut self, item: &AstNode, list: &AstNode) -> Expr {
+        self.both(item, list, |_, item, list| {
+            let contains = Expr::apply(Op::Contains, [list.clone(), item.clone()]);
+            let found = Expr::when(list.clone().is(Kinds::LIST), contains, item.clone().same(list));
+            Expr::all([item.is(!(Kinds::MISSING | Kinds::CONTAINER)), found])
+        })
+    }
+
+    pub fn as_text(&mut self, value: Expr, missing: Expr) -> Expr {
+        self.with(vec![value], |it, value| {
+            let other =
+                Expr::when(value[0].clone().is(Kinds::MISSING), missing, it.total_call("string", value, Kinds::TEXT));
+            Expr::when(value[0].clone().is(Kinds::TEXT), value[0].clone(), other)
+        })
+    }
+
+    /// Whether a statement binds code, or binds a variable of its block from inside a larger expression.
+    fn binds_unplainly(&self, statement: &AstNode) -> bool {
+        fn binds(node: &AstNode) -> bool {
+            let scoped = matches!(node, AstNode::Block(_) | AstNode::Lambda { .. });
+            !scoped && (assignment(node).is_some() || children(node).into_iter().any(binds))
+        }
+        match assignment(statement) {
+            Some((_, value)) => self.holds_code(value) || binds(value),
+            None => binds(statement),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! `${Placeholders}`, inside quotes and outside.
+
+use everypath_core::expr::{Expr, Op};
+use jsonata_core::ast::AstNode;
+
+use super::lower::Lowering;
+use super::syntax::{occurs, rewritten};
+use crate::stepfunctions::languages::placeholder_at;
+
+/// Starts the name of the variable that stands for a placeholder outside quotes.
+pub(super) const PLACEHOLDER: &str = "placeholder__";
+
+/// The source with a variable for each placeholder that is outside quotes and comments, and the names of those.
+pub(super) fn without_placeholders(source: &str) -> (String, Vec<String>) {
+    let (mut code, mut names) = (String::new(), Vec::new());
+    let (mut rest, mut quote, mut escaped) = (source, None, false);
+    while let Some(letter) = rest.chars().next() {
+        if let Some(name) = placeholder_at(rest).filter(|_| quote.is_none()) {
+            code.push_str(&format!("${PLACEHOLDER}{}", names.len()));
+            names.push(name.to_owned());
+            rest = &rest[name.len() + "${}".len()..];
+            continue;
+        }
+        let comment = rest.strip_prefix("/*").filter(|_| quote.is_none()).and_then(|inside| inside.find("*/"));
+        let (taken, after) = rest.split_at(comment.map_or(letter.len_utf8(), |length| length + "/**/".len()));
+        if !escaped && "'\"`".contains(letter) && quote.is_none_or(|open| open == letter) {
+            quote = quote.xor(Some(letter));
+        }
+        escaped = !escaped && letter == '\\';
+        code.push_str(taken);
+        rest = after;
+    }
+    (code, names)
+}
+
+fn has_placeholder(node: &AstNode) -> bool {
+    let AstNode::String(text) = node else { return false };
+    text.match_indices("${").any(|(at, _)| placeholder_at(&text[at..]).is_some())
+}
+
+impl Lowering<'_> {
+    /// A literal text. Drafts leave its placeholders as written, unless nothing else can decide the result.
+    pub fn text(&mut self, literal: &str) -> Expr {
+        fn without_preference(expr: &mut Expr) {
+            if let Expr::Apply(Op::Usually, operands) = expr
+                && let [condition] = operands.as_slice()
+            {
+                *expr = condition.clone();
+            }
+            expr.children_mut().into_iter().for_each(without_preference);
+        }
+        let mut text = self.around.text(literal);
+        if self.placeholders_decide {
+            without_preference(&mut text);
+        }
+        text
+    }
+
+    /// Lowers something in which, if `decide` holds, placeholders are all that a case can change.
+    pub fn where_placeholders_decide<T>(&mut self, decide: bool, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.placeholders_decide;
+        self.placeholders_decide |= decide;
+        let lowered = lower(self);
+        self.placeholders_decide = outer;
+        lowered
+    }
+
+    /// A tree for the library, in which each text with a placeholder is a variable that is added to `bound`.
+    /// `None` if it has no such text.
+    pub fn with_placeholders_bound(&mut self, tree: &AstNode, bound: &mut Vec<(String, Expr)>) -> Option<AstNode> {
+        occurs(tree, &has_placeholder).then_some(())?;
+        rewritten(tree, &["String"], &mut |node| match &node {
+            AstNode::String(literal) if has_placeholder(&node) => {
+                let name = format!("text__{}", bound.len());
+                bound.push((name.clone(), self.text(literal)));
+                AstNode::Variable(name)
+            }
+            _ => node,
+        })
+    }
+}

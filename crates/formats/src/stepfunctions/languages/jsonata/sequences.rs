@@ -1,0 +1,190 @@
+//! Building lists, and going through them in a path: filters and mapping steps.
+
+use everypath_core::expr::{Expr, Function, Kinds, Op, Text, Value, apply};
+use jsonata_core::ast::{AstNode, PathStep};
+
+use super::lower::Lowering;
+use super::paths::mapping;
+use crate::stepfunctions::languages::flattened;
+
+const ITEM: Text = arcstr::literal!("#item");
+/// How many items that a list may or may not hold are followed case by case.
+const OPEN_ITEMS: usize = 3;
+
+pub(super) fn length(list: &Expr) -> Expr {
+    Expr::apply(Op::Length, [list.clone()])
+}
+
+pub(super) fn first_item(list: &Expr) -> Expr {
+    Expr::apply(Op::Index, [list.clone(), 0.into()])
+}
+
+/// Whether every item of a list is of these kinds.
+pub(super) fn only(list: &Expr, kinds: Kinds) -> Expr {
+    let fits = list.clone().each(ITEM, true.into(), Expr::Name(ITEM).is(kinds));
+    Expr::apply(Op::Contains, [fits, false.into()]).fails()
+}
+
+/// The same list. Going through it settles its length, so that the solver can follow each item.
+pub(super) fn settled(list: Expr) -> Expr {
+    list.each(ITEM, true.into(), Expr::Name(ITEM))
+}
+
+/// `exact`, unless the list comes from opaque code. The solver could not follow its items, so `library` may as well take over.
+pub(super) fn unless_opaque(list: &Expr, exact: Expr, library: Expr) -> Expr {
+    fn can_be_followed(value: &Value) -> bool {
+        match (value, value.as_application()) {
+            (_, Some((Op::Select, arms))) => {
+                let mut lists = arms.iter().filter(|arm| arm.kinds().meets(Kinds::LIST)).peekable();
+                lists.peek().is_none() || lists.any(can_be_followed)
+            }
+            (Value::Term(term), Some((op, _))) if term.kinds.meets(Kinds::LIST) => {
+                term.schema.is_some() || *op == Op::Filter
+            }
+            _ => true,
+        }
+    }
+    let test = Function::new("whether a list is opaque", Kinds::BOOL, |operands| can_be_followed(&operands[0]).into());
+    Expr::when(Expr::call(test.transparent(), [list.clone()]), exact, library)
+}
+
+/// The list of those values that are not `Missing`.
+pub(super) fn present(values: &[Expr]) -> Expr {
+    Expr::apply(Op::Filter, values.iter().flat_map(|value| [value.clone().is(!Kinds::MISSING), value.clone()]))
+}
+
+/// JSONata treats any other value as a list of one, and nothing as a list of none.
+pub(super) fn as_list(value: &Expr) -> Expr {
+    Expr::usually(value.clone().is(Kinds::LIST), value.clone(), present(std::slice::from_ref(value)))
+}
+
+/// What `result` gives for whichever items the list turns out to hold. `None` if there are too many ways.
+pub(super) fn by_cases(list: &Value, result: fn(&[Value]) -> Option<Value>) -> Option<Value> {
+    fn cases(entries: &[(Value, Value)], result: fn(&[Value]) -> Option<Value>) -> Option<Value> {
+        let Some(open) = entries.iter().position(|(when, _)| !when.is_true()) else {
+            return result(&entries.iter().map(|(_, item)| item.clone()).collect::<Vec<_>>());
+        };
+        let (mut with, mut without) = (entries.to_vec(), entries.to_vec());
+        with[open].0 = Value::TRUE;
+        let (when, _) = without.remove(open);
+        Some(apply(&Op::Select, &[when, cases(&with, result)?, cases(&without, result)?]))
+    }
+    let entries: Vec<_> = list.entries()?.collect();
+    (entries.iter().filter(|(when, _)| !when.is_true()).count() <= OPEN_ITEMS).then(|| cases(&entries, result))?
+}
+
+/// The same list, as a choice among lists whose items are known, which the solver can compare and index.
+pub(super) fn spelled_out(list: Expr) -> Expr {
+    let same = Function::new("a list", Kinds::LIST, |operands| operands[0].clone());
+    let model = |operands: &[Value]| {
+        by_cases(&operands[0], |items| Some(Value::list(items.to_vec()))).unwrap_or_else(|| operands[0].clone())
+    };
+    Expr::call(same.modelled(model), [list])
+}
+
+/// A sequence of no value is nothing, and a sequence of one is that value.
+pub(super) fn sequence_of(list: Expr) -> Expr {
+    let some = Expr::when(length(&list).same(1), first_item(&list), spelled_out(list.clone()));
+    Expr::when(length(&list).same(0), Expr::MISSING, some)
+}
+
+/// The items of each list, and each other value that is not `Missing`.
+pub(super) fn spliced(parts: Vec<Expr>) -> Expr {
+    let lists = parts.into_iter().map(|part| part.expecting(!Kinds::MISSING, Expr::List(Vec::new())));
+    flattened(Expr::List(lists.collect()))
+}
+
+impl Lowering<'_> {
+    /// `[a, b]`. A function that goes through the list is given one in which no item is usually a list itself.
+    pub fn array(&mut self, items: &[AstNode], is_argument: bool) -> Expr {
+        if items.iter().any(|part| self.holds_code(part)) {
+            return self.opaque(&AstNode::Array(items.to_vec()));
+        }
+        let values = items.iter().map(|item| self.lower(item)).collect();
+        self.with(values, |_, values| {
+            // An item that is a list is spliced in, unless it is written as one.
+            let entries = items.iter().zip(values).map(|(item, value)| match item {
+                AstNode::Array(_) => (true.into(), Expr::List(vec![value.clone()])),
+                _ => (value.clone().is(!Kinds::LIST), value.clone()),
+            });
+            let (single, parts): (Vec<Expr>, Vec<Expr>) = entries.unzip();
+            let other = if let [list] = parts.as_slice() { list.clone() } else { spliced(parts) };
+            match is_argument {
+                true => Expr::usually(Expr::all(single), present(values), other),
+                false => Expr::when(Expr::all(single), spelled_out(present(values)), other),
+            }
+        })
+    }
+
+    /// The items for which `test` holds, each being the focus in turn.
+    pub fn filtered(&mut self, list: &Expr, test: &AstNode) -> Expr {
+        let item = self.fresh_name();
+        let outer = std::mem::replace(&mut self.focus, Expr::Name(item.clone()));
+        let keep = self.truth(test);
+        let body = std::mem::replace(&mut self.focus, outer);
+        self.sequence(list.clone().each(item, keep, body))
+    }
+
+    /// What `step` gives for each item. `library` takes over where lists would have to be flattened.
+    pub fn mapped(
+        &mut self,
+        list: &Expr,
+        step: &AstNode,
+        library: Expr,
+        then: impl FnOnce(&mut Self, Expr) -> Expr,
+    ) -> Expr {
+        let item = self.fresh_name();
+        let outer = std::mem::replace(&mut self.focus, Expr::Name(item.clone()));
+        let value = self.lower(step);
+        let each = std::mem::replace(&mut self.focus, outer);
+        let pairs = as_list(list).each(item, true.into(), Expr::object([("item", each), ("value", value)]));
+        let exact = self.with(vec![pairs], |it, pairs| {
+            let nests = Expr::any(["item", "value"].map(|key| Expr::Name(ITEM).field(key).is(Kinds::LIST)));
+            let nested = Expr::apply(Op::Contains, [pairs[0].clone().each(ITEM, true.into(), nests), true.into()]);
+            Expr::usually(nested.fails(), then(it, values_of(pairs[0].clone())), library.clone())
+        });
+        unless_opaque(list, exact, library)
+    }
+
+    /// `$sum(order.items.price)`, whose last step goes through a list, to judge by its names; or `$sum(items.(price * 2))`.
+    pub fn sum_of_field(
+        &mut self,
+        steps: &[PathStep],
+        library: impl FnOnce(&mut Self, &Expr, &PathStep) -> Expr,
+    ) -> Option<Expr> {
+        let (last, before) = steps.split_last()?;
+        let is_plural = |step: &PathStep| matches!(&step.node, AstNode::Name(name) | AstNode::Variable(name) if name.ends_with('s'));
+        let is_field = matches!(last.node, AstNode::Name(_)) && last.stages.is_empty() && !last.is_tuple;
+        let field = AstNode::Path { steps: vec![last.clone()] };
+        let step = match mapping(last).filter(|step| !self.holds_code(step) && !last.is_tuple) {
+            Some(step) => step,
+            None if is_field && !is_plural(last) && is_plural(before.last()?) => &field,
+            None => return None,
+        };
+        let list = self.path(before)?;
+        Some(self.with(vec![list], |it, list| {
+            let library = library(it, &list[0], last);
+            it.mapped(&list[0], step, library.clone(), |it, values| {
+                it.with(vec![values], |_, values| {
+                    let sum = Expr::apply(Op::Sum, values.to_vec());
+                    Expr::usually(
+                        Expr::all([length(&values[0]).same(0).fails(), sum.clone().is(Kinds::NUMBER)]),
+                        sum,
+                        library,
+                    )
+                })
+            })
+        }))
+    }
+
+    /// [`sequence_of`] a list that is evaluated once.
+    pub fn sequence(&mut self, list: Expr) -> Expr {
+        self.with(vec![list], |_, list| sequence_of(list[0].clone()))
+    }
+}
+
+/// The `value` of each object that has one.
+pub(super) fn values_of(objects: Expr) -> Expr {
+    let value = Expr::Name(ITEM).field("value");
+    objects.each(ITEM, value.clone().is(!Kinds::MISSING), value)
+}

@@ -1,0 +1,144 @@
+//! Which values count as true.
+
+use everypath_core::expr::{Expr, Kinds, Op, Pattern, Value};
+use jsonata_core::ast::{AstNode, BinaryOp};
+
+use super::lower::Lowering;
+use super::objects::has_fields;
+use super::opaque::operand;
+use super::sequences::{first_item, length};
+use super::syntax::is_fixed;
+
+/// How the names of booleans start, and how they end.
+const FLAG_STARTS: [&str; 9] = ["is", "has", "should", "can", "use", "needs", "skip", "force", "enable"];
+const FLAG_ENDS: [&str; 9] = ["ed", "able", "valid", "success", "ok", "flag", "active", "done", "exists"];
+
+impl Lowering<'_> {
+    /// Whether a value counts as true.
+    pub fn truth(&mut self, node: &AstNode) -> Expr {
+        if let Some(matches) = self.matches(node) {
+            return matches;
+        }
+        let value = self.where_placeholders_decide(is_fixed(node), |it| it.lower(node));
+        if is_test(node) {
+            return value.is(Kinds::TRUE);
+        }
+        self.with(vec![value], |it, value| it.truthy(&value[0], likely_type(node)))
+    }
+
+    /// The test for the `likely` type comes first, which is how the solver comes to give the value that type.
+    pub fn truthy(&mut self, value: &Expr, likely: Kinds) -> Expr {
+        let is = |kinds: Kinds| value.clone().is(kinds);
+        let other_than = |value: &Expr, empty: Value| {
+            Expr::all([value.clone().is(empty.kinds()), value.clone().same(empty).fails()])
+        };
+        let mut any_item = self.total_call("boolean", std::slice::from_ref(value), Kinds::BOOL);
+        // The solver makes a list of any value whose first item is tested.
+        if likely == Kinds::LIST {
+            any_item = Expr::any([other_than(&first_item(value), "".into()), any_item]);
+        }
+        let mut tests = [
+            (Kinds::BOOL, is(Kinds::TRUE)),
+            (Kinds::TEXT, other_than(value, "".into())),
+            (Kinds::NUMBER, other_than(value, 0.into())),
+            (Kinds::OBJECT, Expr::all([is(Kinds::OBJECT), has_fields(value.clone())])),
+            (Kinds::LIST, Expr::all([is(Kinds::LIST), length(value).same(0).fails(), any_item])),
+        ];
+        tests.sort_by_key(|(kinds, _)| *kinds != likely);
+        Expr::all([is(!Kinds::MISSING), Expr::any(tests.map(|(_, test)| test))])
+    }
+
+    /// `value ? value : default`, or `value ?: default`. The value is usually of the type of a default that is written out.
+    pub fn or_default(&mut self, node: &AstNode, default: &AstNode) -> Expr {
+        let values = vec![self.lower(node)];
+        let otherwise = self.lower(default);
+        self.with(values, |it, values| {
+            let value = &values[0];
+            let is = |kinds: Kinds| value.clone().is(kinds);
+            let likely = match default {
+                AstNode::Array(_) => Kinds::LIST,
+                AstNode::String(_) => Kinds::TEXT,
+                AstNode::Number(_) => Kinds::NUMBER,
+                AstNode::Boolean(_) => Kinds::BOOL,
+                AstNode::Object(_) => Kinds::OBJECT,
+                _ => likely_type(node),
+            };
+            let chosen = Expr::when(it.truthy(value, likely), value.clone(), otherwise.clone());
+            match default {
+                // An empty object is the same as this default, so it need not be told from the others.
+                AstNode::Object(pairs) if pairs.is_empty() => {
+                    let object = Expr::apply(Op::Merge, [otherwise, value.clone()]);
+                    Expr::usually(is(Kinds::OBJECT | Kinds::MISSING), object, chosen)
+                }
+                _ => chosen,
+            }
+        })
+    }
+
+    /// The truth of `text ~> /pattern/` or `$match(text, /pattern/)`.
+    fn matches(&mut self, node: &AstNode) -> Option<Expr> {
+        let mut whole = node.clone();
+        let (text, regex) = match &mut whole {
+            AstNode::Binary { op: BinaryOp::ChainPipe, lhs, rhs } => (&mut **lhs, &**rhs),
+            AstNode::Function { name, args, .. } if name == "match" => {
+                let [text, regex] = args.as_mut_slice() else { return None };
+                (text, &*regex)
+            }
+            _ => return None,
+        };
+        let pattern = pattern_of(regex).filter(|_| !self.holds_code(text))?;
+        let text = self.lower(&std::mem::replace(text, operand(0)));
+        let whole = AstNode::Conditional {
+            condition: whole.into(),
+            then_branch: AstNode::Boolean(true).into(),
+            else_branch: Some(AstNode::Boolean(false).into()),
+        };
+        Some(self.with(vec![text], |it, text| {
+            let matches = Expr::apply(Op::Matches(pattern), text.to_vec());
+            Expr::usually(text[0].clone().is(Kinds::TEXT), matches, it.evaluated(whole, text))
+        }))
+    }
+}
+
+/// `None` unless it is a regular expression that the solver can read.
+pub(super) fn pattern_of(node: &AstNode) -> Option<Pattern> {
+    let AstNode::Regex { pattern, flags } = node else { return None };
+    Pattern::new(&format!("(?{flags}:{pattern})")).ok()
+}
+
+/// Whether it gives a boolean or nothing.
+pub(super) fn is_test(node: &AstNode) -> bool {
+    use BinaryOp::*;
+    match node {
+        AstNode::Binary { op: ChainPipe, rhs, .. } => matches!(**rhs, AstNode::Function { .. }) && is_test(rhs),
+        AstNode::Binary { op, .. } => {
+            matches!(
+                op,
+                Equal | NotEqual | LessThan | LessThanOrEqual | GreaterThan | GreaterThanOrEqual | And | Or | In
+            )
+        }
+        AstNode::Function { name, .. } => ["exists", "not", "contains", "boolean"].contains(&name.as_str()),
+        AstNode::Block(statements) => statements.last().is_some_and(is_test),
+        _ => false,
+    }
+}
+
+/// The type that the name of a tested field suggests. It changes only how drafts read.
+pub(super) fn likely_type(node: &AstNode) -> Kinds {
+    let name = match node {
+        AstNode::Path { steps } if let Some(last) = steps.last() => return likely_type(&last.node),
+        AstNode::Block(statements) if let Some(last) = statements.last() => return likely_type(last),
+        AstNode::Conditional { then_branch, .. } => return likely_type(then_branch),
+        AstNode::Name(name) | AstNode::Variable(name) => name,
+        _ => return Kinds::BOOL,
+    };
+    let lower = name.to_lowercase();
+    let starts_with = |word: &&str| name.strip_prefix(word).is_some_and(|rest| !rest.starts_with(char::is_lowercase));
+    if FLAG_STARTS.iter().any(starts_with) || FLAG_ENDS.iter().any(|end| lower.ends_with(end)) {
+        Kinds::BOOL
+    } else if lower.ends_with("list") || lower.ends_with('s') && !lower.ends_with("ss") && !lower.ends_with("us") {
+        Kinds::LIST
+    } else {
+        Kinds::TEXT
+    }
+}

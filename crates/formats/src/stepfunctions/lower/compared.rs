@@ -1,0 +1,65 @@
+//! The types that a machine's Choice rules expect of each field.
+
+use everypath_core::expr::{Expr, Kinds, Text};
+use everypath_core::source::Yaml;
+use rustc_hash::FxHashMap;
+
+use super::machine::Lowering;
+
+/// By how the name of an operator starts. A rule that asks whether a field has a type expects that it may have any.
+const EXPECTED: [(&str, Kinds); 9] = [
+    ("String", Kinds::TEXT),
+    ("Timestamp", Kinds::TEXT),
+    ("Numeric", Kinds::NUMBER),
+    ("Boolean", Kinds::BOOL),
+    ("IsNull", Kinds::NULL),
+    ("IsString", Kinds::JSON),
+    ("IsTimestamp", Kinds::JSON),
+    ("IsNumeric", Kinds::JSON),
+    ("IsBoolean", Kinds::JSON),
+];
+
+/// By the last name in a path, since one field can have another path in each state.
+#[derive(Default)]
+pub(super) struct ComparedTypes(FxHashMap<Text, Kinds>);
+
+impl ComparedTypes {
+    pub fn of(machine: &Yaml) -> Self {
+        let (mut types, mut pending) = (Self::default(), vec![machine]);
+        while let Some(part) = pending.pop() {
+            types.add_rule(part);
+            pending.extend(part.items().iter().chain(part.entries().iter().map(|entry| &entry.value)));
+        }
+        types
+    }
+
+    fn add_rule(&mut self, rule: &Yaml) {
+        let Some(variable) = rule.get("Variable").and_then(Yaml::as_str) else { return };
+        for operator in rule.entries() {
+            let Some((_, kinds)) = EXPECTED.iter().find(|(start, _)| operator.key.starts_with(start)) else { continue };
+            let other = operator.value.as_str().filter(|_| operator.key.ends_with("Path"));
+            for path in [variable].into_iter().chain(other) {
+                let expected = self.0.entry(last_name(path).into()).or_insert(Kinds::NONE);
+                *expected = *expected | *kinds;
+            }
+        }
+    }
+}
+
+fn last_name(path: &str) -> &str {
+    path.rsplit(|letter: char| !letter.is_alphanumeric()).find(|name| !name.is_empty()).unwrap_or_default()
+}
+
+impl Lowering<'_> {
+    /// `test` of the value at `path`, which is false unless that is of `kinds`. A field is taken to have
+    /// one of the types that the rules expect of it.
+    pub fn expecting_type(&self, value: Expr, path: &str, kinds: Kinds, test: Expr) -> Expr {
+        let written = if kinds == Kinds::DATE_TIME { Kinds::TEXT } else { kinds };
+        match self.compared.0.get(last_name(path)) {
+            Some(&expected) if expected != Kinds::JSON => {
+                Expr::well_typed(value.is(expected | written), test, false.into())
+            }
+            _ => test,
+        }
+    }
+}

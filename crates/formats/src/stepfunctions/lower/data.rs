@@ -1,0 +1,218 @@
+//! How data enters and leaves a state, in both query languages.
+
+use everypath_core::expr::{Comparison, Encoding, Expr, Kinds, Op, Slot, Text, Value};
+use everypath_core::source::{Body, Yaml};
+use everypath_core::workflow::Action;
+
+use super::machine::Lowering;
+use super::surroundings::placeholders_in;
+use crate::stepfunctions::languages::{Path, QUERY_ERROR, Reserved, Surroundings, jsonata, path_or_intrinsic};
+
+/// What a state's expressions look at.
+#[derive(Clone, Copy)]
+pub(super) enum Source {
+    /// In JSONPath, `$` is this slot.
+    Input(Slot),
+    Result(Slot),
+    ErrorOutput(Slot),
+}
+
+impl Source {
+    pub fn read(self) -> Expr {
+        let (Self::Input(slot) | Self::Result(slot) | Self::ErrorOutput(slot)) = self;
+        slot.read()
+    }
+}
+
+/// What stands between `{%` and `%}`.
+pub(super) fn jsonata_source(value: &Yaml) -> Option<&str> {
+    value.as_str()?.strip_prefix("{%")?.strip_suffix("%}")
+}
+
+/// The name of the placeholder that is the whole of a text.
+pub(super) fn whole_placeholder(value: &Yaml) -> Option<&str> {
+    let text = value.as_str()?;
+    placeholders_in(text).next().map(|(_, name)| name).filter(|name| name.len() + "${}".len() == text.len())
+}
+
+impl Lowering<'_> {
+    /// A slot that holds this value from here on.
+    pub fn stored(&mut self, what: &str, value: Expr) -> Slot {
+        if let Expr::Slot(slot) = value {
+            return slot;
+        }
+        let slot = self.slot(what);
+        self.b.assign(slot, value);
+        slot
+    }
+
+    pub fn slot(&mut self, what: &str) -> Slot {
+        self.b.slot(format!("{what} of {}", self.name()))
+    }
+
+    /// Evaluates a value for its errors alone.
+    pub fn check(&mut self, value: Expr) {
+        if !matches!(value, Expr::Const(_)) {
+            self.stored("a check", Expr::bind("#checked", value, Expr::MISSING));
+        }
+    }
+
+    /// The error for a value of the wrong type.
+    pub fn type_error(&self, message: String) -> Expr {
+        if self.state.jsonata { Expr::fail(QUERY_ERROR, message, false) } else { self.runtime_error(message) }
+    }
+
+    fn invalid(&mut self, value: &Yaml, what: &str, why: String) -> Expr {
+        let shown: String = value.as_str().unwrap_or_default().chars().take(80).collect();
+        self.error(value.line, format!("`{shown}` is not {what}"), why)
+    }
+
+    pub fn path(&mut self, value: &Yaml, data: &Expr) -> Option<Path> {
+        let parsed = Path::parse(value.as_str().unwrap_or_default(), data, self);
+        parsed.map_err(|why| self.invalid(value, "a valid path", why)).ok()
+    }
+
+    pub fn required(&mut self, path: &Yaml, data: &Expr) -> Expr {
+        self.path(path, data).map_or(Expr::NULL, |path| path.required(self))
+    }
+
+    pub fn path_or_intrinsic(&mut self, value: &Yaml, source: Source) -> Expr {
+        let lowered = path_or_intrinsic(value.as_str().unwrap_or_default(), &source.read(), self);
+        lowered.unwrap_or_else(|why| self.invalid(value, "a valid path or function", why))
+    }
+
+    /// JSON in which fields that end in `.$`, or texts between `{%` and `%}`, are computed.
+    pub fn template(&mut self, value: &Yaml, source: Source) -> Expr {
+        self.json(value, Some(source))
+    }
+
+    /// JSON in which only placeholders are filled in.
+    pub fn literal(&mut self, value: &Yaml) -> Expr {
+        self.json(value, None)
+    }
+
+    fn json(&mut self, value: &Yaml, source: Option<Source>) -> Expr {
+        let built = match &value.body {
+            Body::Text(text) => match (jsonata_source(value), source.filter(|_| self.state.jsonata)) {
+                (Some(code), Some(source)) => {
+                    let lowered = jsonata(code, &self.reserved(source), self);
+                    lowered.unwrap_or_else(|why| self.invalid(value, "valid JSONata", why))
+                }
+                _ => self.text(text),
+            },
+            Body::List(items) => Expr::List(items.iter().map(|item| self.json(item, source)).collect()),
+            Body::Map(entries) => {
+                Expr::object(entries.iter().map(|entry| self.field(&entry.key, &entry.value, source)))
+            }
+            _ => value.read::<Value>().map(Expr::Const).unwrap_or_else(|problem| {
+                self.report(problem);
+                Expr::NULL
+            }),
+        };
+        let is_constant = matches!(built, Expr::List(_) | Expr::Object(_))
+            && built.children().iter().all(|part| matches!(part, Expr::Const(_)));
+        if is_constant { built.evaluate_with(&[]).map_or(built, Expr::Const) } else { built }
+    }
+
+    fn field(&mut self, key: &str, value: &Yaml, source: Option<Source>) -> (Text, Expr) {
+        match (key.strip_suffix(".$"), source.filter(|_| !self.state.jsonata)) {
+            (Some(name), Some(source)) => (name.into(), self.path_or_intrinsic(value, source)),
+            _ => (key.into(), self.json(value, source)),
+        }
+    }
+
+    fn reserved(&self, source: Source) -> Reserved {
+        let only = |wanted: bool| if wanted { source.read() } else { Expr::MISSING };
+        Reserved {
+            input: self.current().data.read(),
+            result: only(matches!(source, Source::Result(_))),
+            error_output: only(matches!(source, Source::ErrorOutput(_))),
+        }
+    }
+
+    /// The state's input, after `InputPath`.
+    pub fn effective_input(&mut self, state: &Yaml) -> Source {
+        let selected = self.selected(state.get("InputPath"), self.current().data.read());
+        Source::Input(self.stored("the input", selected))
+    }
+
+    /// What `InputPath` or `OutputPath` leaves of a value.
+    fn selected(&mut self, path: Option<&Yaml>, value: Expr) -> Expr {
+        match path {
+            None => value,
+            Some(path) if path.is_null() => Expr::bind("#dropped", value, Value::empty_object().into()),
+            Some(path) if matches!(value, Expr::Slot(_)) => self.required(path, &value),
+            Some(path) => Expr::bind("#output", value, self.required(path, &Expr::Name("#output".into()))),
+        }
+    }
+
+    /// What `Parameters` or `Arguments` makes of the input.
+    pub fn arguments(&mut self, part: &Yaml, input: Source) -> Expr {
+        part.get("Parameters")
+            .or(part.get("Arguments"))
+            .map_or_else(|| input.read(), |template| self.template(template, input))
+    }
+
+    /// Stores the output and the variables of a state, a rule or a catcher. `state` gives `OutputPath`.
+    pub fn deliver(&mut self, part: &Yaml, state: &Yaml, source: Source) {
+        let data = self.current().data;
+        let source = match part.get("ResultSelector") {
+            Some(selector) => {
+                let selected = self.template(selector, source);
+                Source::Result(self.stored("the result", selected))
+            }
+            None => source,
+        };
+        let output = match (part.get("Output"), part.get("ResultPath")) {
+            (Some(output), _) => self.template(output, source),
+            (_, Some(path)) if path.is_null() => data.read(),
+            (_, Some(path)) => self.placed(path, source.read()),
+            _ => source.read(),
+        };
+        let output = self.selected(state.get("OutputPath"), output);
+        let mut values = Vec::new();
+        for entry in part.get("Assign").map_or(&[][..], Yaml::entries) {
+            let (name, value) = self.field(&entry.key, &entry.value, Some(source));
+            values.extend(self.current().variables.get(&name).map(|slot| (*slot, value)));
+        }
+        values.extend((output != data.read()).then_some((data, output)));
+        if !values.is_empty() {
+            self.b.push(Action::Assign(values));
+        }
+    }
+
+    fn placed(&mut self, path: &Yaml, result: Expr) -> Expr {
+        let message = format!("`{}` cannot be put into the state's input", path.as_str().unwrap_or_default());
+        let blocked = Expr::fail("States.ResultPathMatchFailure", message, false);
+        let placed = self.path(path, &self.current().data.read()).map(|parsed| parsed.placing(result, &blocked));
+        placed.unwrap_or(Ok(Expr::NULL)).unwrap_or_else(|why| self.invalid(path, "a valid `ResultPath`", why))
+    }
+
+    /// A number that is written out. A placeholder for one is `usual` unless it is given.
+    pub fn constant_number(&mut self, value: &Yaml, usual: i64) -> Expr {
+        match (whole_placeholder(value), value.as_str().map(|text| Encoding::Number.decode(&text.into()))) {
+            (Some(name), _) => {
+                let wrong = Expr::fail(super::surroundings::RUNTIME, format!("`${{{name}}}` must be a number"), true);
+                self.placeholder_or(name, usual.into()).expecting(Kinds::NUMBER, wrong)
+            }
+            (_, Some(Value::Number(number))) if !number.is_sign_negative() => number.into(),
+            _ => self.invalid(value, "a number of 0 or more", format!("write a number, such as {usual}")),
+        }
+    }
+
+    /// A number of 0 or more, from the field `key` or from the path in `keyPath`.
+    pub fn number(&mut self, part: &Yaml, key: &str, source: Source, usual: i64) -> Option<Expr> {
+        let wrong = self.type_error(format!("`{key}` must be a number of 0 or more"));
+        let computed = match (part.get(key), part.get(&format!("{key}Path"))) {
+            (Some(value), _) if !self.state.jsonata || jsonata_source(value).is_none() => {
+                return Some(self.constant_number(value, usual));
+            }
+            (Some(value), _) => self.template(value, source),
+            // A path may also lead to the digits of a number.
+            (None, path) => self.path_or_intrinsic(path?, source).shared(|it| {
+                Expr::when(it().is(Kinds::NUMBER), it(), Expr::apply(Op::Decode(Encoding::Number), [it()]))
+            }),
+        };
+        Some(computed.shared(|it| Expr::when(it().compare(Comparison::AtLeast, 0), it(), wrong)))
+    }
+}

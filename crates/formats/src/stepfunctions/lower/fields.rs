@@ -1,0 +1,68 @@
+//! Which fields each part of a definition may have.
+
+use everypath_core::source::{Entry, Problem, Yaml, closest};
+
+const STATE: &str = "Type Comment QueryLanguage";
+const FLOWING: &str = "Next End Assign";
+const WORKING: &str = "Retry Catch";
+
+/// A part's fields in both query languages, in JSONPath only, and in JSONata only.
+fn fields(part: &str) -> (Vec<&'static str>, &'static str, &'static str) {
+    match part {
+        "machine" => (vec!["StartAt States Comment Version TimeoutSeconds QueryLanguage"], "", ""),
+        "branch" => (vec!["StartAt States Comment ProcessorConfig QueryLanguage"], "", ""),
+        "retrier" => {
+            (vec!["ErrorEquals IntervalSeconds MaxAttempts BackoffRate MaxDelaySeconds JitterStrategy Comment"], "", "")
+        }
+        "catcher" => (vec!["ErrorEquals Next Assign Comment"], "ResultPath", "Output"),
+        "Pass" => (vec![STATE, FLOWING], "InputPath OutputPath Parameters Result ResultPath", "Output"),
+        "Wait" => {
+            (vec![STATE, FLOWING, "Seconds Timestamp"], "InputPath OutputPath SecondsPath TimestampPath", "Output")
+        }
+        "Choice" => (vec![STATE, "Choices Default Assign"], "InputPath OutputPath", "Output"),
+        "Succeed" => (vec![STATE], "InputPath OutputPath", "Output"),
+        "Fail" => (vec![STATE, "Error Cause"], "ErrorPath CausePath", ""),
+        "Task" => (
+            vec![STATE, FLOWING, WORKING, "Resource Credentials TimeoutSeconds HeartbeatSeconds"],
+            "InputPath OutputPath Parameters ResultSelector ResultPath TimeoutSecondsPath HeartbeatSecondsPath",
+            "Arguments Output",
+        ),
+        "Parallel" => (
+            vec![STATE, FLOWING, WORKING, "Branches"],
+            "InputPath OutputPath Parameters ResultSelector ResultPath",
+            "Arguments Output",
+        ),
+        _ => (
+            vec![
+                STATE,
+                FLOWING,
+                WORKING,
+                "ItemProcessor Iterator ItemSelector ItemReader ItemBatcher ResultWriter Label MaxConcurrency",
+                "ToleratedFailureCount ToleratedFailurePercentage",
+            ],
+            "InputPath OutputPath Parameters ResultSelector ResultPath ItemsPath MaxConcurrencyPath \
+             ToleratedFailureCountPath ToleratedFailurePercentagePath",
+            "Items Output",
+        ),
+    }
+}
+
+/// A field of the other query language, or a misspelt one, is an error. One that AWS may have added since is a warning.
+pub(super) fn unknown_fields(value: &Yaml, part: &str, jsonata: bool) -> Vec<Problem> {
+    let (common, in_jsonpath, in_jsonata) = fields(part);
+    let (own, other, language) =
+        if jsonata { (in_jsonata, in_jsonpath, "JSONata") } else { (in_jsonpath, in_jsonata, "JSONPath") };
+    let known = || common.iter().chain([&own]).flat_map(|fields| fields.split_whitespace());
+    let problem = |Entry { key, line, .. }: &Entry| {
+        let problem = if other.split_whitespace().any(|field| field == key) {
+            Problem::error(format!("`{key}` cannot be used in a state whose query language is {language}"))
+                .help("change the field, or the state's `QueryLanguage`")
+        } else if let Some(near) = closest(key, known()).filter(|near| near.len().abs_diff(key.len()) < 3) {
+            Problem::error(format!("a {part} has no field `{key}`")).help(format!("did you mean `{near}`?"))
+        } else {
+            Problem::warning(format!("`{key}` is not modelled in a {part}, and has no effect here"))
+        };
+        problem.at(*line)
+    };
+    value.entries().iter().filter(|entry| !known().any(|field| field == entry.key)).map(problem).collect()
+}

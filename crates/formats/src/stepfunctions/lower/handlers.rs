@@ -1,0 +1,230 @@
+//! `Retry` and `Catch`.
+
+use everypath_core::expr::{Comparison, Expr, Kinds, Op, Slot};
+use everypath_core::source::{Problem, Yaml};
+use everypath_core::workflow::{Action, Arm, Condition, Role, Status, StepId, Workflow};
+
+use super::data::Source;
+use super::fields::unknown_fields;
+use super::machine::Lowering;
+use super::surroundings::RUNTIME;
+use super::wording;
+use crate::stepfunctions::integrations::TASK_FAILED;
+
+const ALL: &str = "States.ALL";
+/// The errors that no wildcard matches. `States.Runtime` cannot be caught by name either.
+const TERMINAL: [&str; 2] = [RUNTIME, "States.DataLimitExceeded"];
+
+/// The longest wait that AWS allows, in seconds.
+const MAX_DELAY: i64 = 31_622_400;
+
+struct Retrier<'y> {
+    written: &'y Yaml,
+    errors: Vec<&'y str>,
+    /// How often it has been used in this visit, and how long it waits next.
+    used: Slot,
+    delay: Slot,
+}
+
+fn error() -> Expr {
+    Workflow::ERROR.read().field("error")
+}
+
+fn is_any_of<'e>(names: impl IntoIterator<Item = &'e str>) -> Expr {
+    Expr::any(names.into_iter().map(|name| error().same(name)))
+}
+
+/// Whether the latest error matches one of `errors`.
+fn matches(errors: &[&str]) -> Expr {
+    Expr::any(errors.iter().map(|name| match *name {
+        ALL => is_any_of(TERMINAL).fails(),
+        TASK_FAILED => is_any_of(TERMINAL.into_iter().chain(["States.Timeout"])).fails(),
+        RUNTIME => false.into(),
+        name => error().same(name),
+    }))
+}
+
+fn arm(when: Expr, next: StepId) -> Arm {
+    Arm { when: Condition::internal(when), next }
+}
+
+fn plus_one(slot: Slot) -> (Slot, Expr) {
+    (slot, Expr::apply(Op::Add, [slot.read(), 1.into()]))
+}
+
+impl Lowering<'_> {
+    /// Lowers a state whose `work` gives the slot of its result, or fails.
+    pub fn with_handlers(&mut self, state: &Yaml, work: fn(&mut Self, &Yaml, Source) -> Slot) {
+        let listed = |key: &str| state.get(key).map_or(&[][..], Yaml::items);
+        let (catchers, line) = (listed("Catch"), self.b.workflow[self.state.node].line);
+        let retriers: Vec<_> = listed("Retry").iter().map(|written| self.retrier(written)).collect();
+        self.start_counting(&retriers);
+        let (attempt, handler) = (self.b.label(), self.b.label());
+        self.b.goto(attempt);
+        self.b.place(attempt);
+        self.note_attempt();
+        self.start_drawing();
+        self.b.on_error = Some(handler);
+        let input = self.effective_input(state);
+        let result = work(self, state, input);
+        self.note_result(result);
+        self.start_drawing();
+        self.deliver(state, state, Source::Result(result));
+        self.b.on_error = None;
+        self.take_recoveries(&retriers);
+        let succeeds = (!catchers.is_empty())
+            .then(|| self.outcome("success", format!("{} succeeds", self.name()), Role::Branch, true, line));
+        succeeds.into_iter().for_each(|outcome| self.b.take(outcome));
+        self.proceed(state, succeeds);
+
+        self.b.place(handler);
+        let uses = retriers.iter().flat_map(|retrier| [matches(&retrier.errors), retrier.used.read()]);
+        self.note_error(Expr::apply(Op::Select, uses.chain([Expr::MISSING])));
+        self.retry(&retriers, attempt);
+        self.catch(catchers);
+    }
+
+    fn errors_of<'y>(&mut self, handler: &'y Yaml, part: &str) -> Vec<&'y str> {
+        unknown_fields(handler, part, self.state.jsonata).into_iter().for_each(|problem| self.report(problem));
+        let errors: Vec<_> =
+            handler.get("ErrorEquals").map_or(&[][..], Yaml::items).iter().filter_map(Yaml::as_str).collect();
+        if errors.is_empty() {
+            self.error(
+                handler.line,
+                format!("a {part} needs `ErrorEquals`"),
+                "list the errors, such as `[States.ALL]`",
+            );
+        }
+        if errors.contains(&RUNTIME) {
+            let warning =
+                Problem::warning("`States.Runtime` always ends the run, and can be neither retried nor caught");
+            self.report(
+                warning
+                    .at(handler.line_of(["ErrorEquals"]))
+                    .help("test for the field with `IsPresent` before reading it"),
+            );
+        }
+        errors
+    }
+
+    fn retrier<'y>(&mut self, written: &'y Yaml) -> Retrier<'y> {
+        Retrier {
+            written,
+            errors: self.errors_of(written, "retrier"),
+            used: self.slot("the retries"),
+            delay: self.slot("the delay"),
+        }
+    }
+
+    fn setting(&mut self, retrier: &Retrier, key: &str, usual: i64) -> Expr {
+        retrier.written.get(key).map_or(usual.into(), |value| self.constant_number(value, usual))
+    }
+
+    fn start_counting(&mut self, retriers: &[Retrier]) {
+        if !retriers.is_empty() {
+            let total = self.slot("the retry count");
+            self.state.retry_count = Some(total);
+            let counters = retriers.iter().map(|retrier| retrier.used).chain([total]);
+            self.b.push(Action::Assign(counters.map(|slot| (slot, 0.into())).collect()));
+        }
+    }
+
+    fn take_recoveries(&mut self, retriers: &[Retrier]) {
+        for retrier in retriers {
+            if self.setting(retrier, "MaxAttempts", 3) == 0.into() {
+                continue;
+            }
+            let errors = wording::errors(&retrier.errors);
+            let words = format!("{} recovers on a retry after {errors}", self.name());
+            let recovered =
+                self.outcome(&format!("recovered from {errors}"), words, Role::Retry, false, retrier.written.line);
+            let after = self.b.label();
+            self.b.branch(vec![arm(retrier.used.read().same(0), after)]);
+            self.b.take(recovered);
+            self.b.goto(after);
+            self.b.place(after);
+        }
+    }
+
+    /// Goes back to `attempt` if the first retrier that matches has attempts left.
+    fn retry(&mut self, retriers: &[Retrier], attempt: StepId) {
+        let Some(total) = self.state.retry_count else { return };
+        let given_up = self.b.label();
+        let labels: Vec<_> = retriers.iter().map(|_| self.b.label()).collect();
+        // An error that is not retried comes first, since it makes for the shortest case.
+        let handled = retriers.iter().map(|retrier| matches(&retrier.errors)).chain([is_any_of(TERMINAL)]);
+        let matched = retriers.iter().zip(&labels).map(|(retrier, label)| arm(matches(&retrier.errors), *label));
+        self.b.branch([arm(Expr::any(handled).fails(), given_up)].into_iter().chain(matched).collect());
+        self.b.goto(given_up);
+        for (retrier, label) in retriers.iter().zip(labels) {
+            self.b.place(label);
+            let (again, attempts) = (self.b.label(), self.setting(retrier, "MaxAttempts", 3));
+            self.b.branch(vec![arm(retrier.used.read().compare(Comparison::Less, attempts.clone()), again)]);
+            if attempts != 0.into() {
+                let errors = wording::errors(&retrier.errors);
+                let words = format!("{} runs out of retries after {errors}", self.name());
+                let exhausted =
+                    self.outcome(&format!("exhausted by {errors}"), words, Role::Retry, false, retrier.written.line);
+                self.b.take(exhausted);
+            }
+            self.b.goto(given_up);
+            self.b.place(again);
+            self.note_end("RETRIABLE", None);
+            let delay = self.next_delay(retrier);
+            self.b.push(Action::Assign(vec![(retrier.delay, delay), plus_one(retrier.used), plus_one(total)]));
+            self.sleep(retrier.delay.read());
+            self.b.goto(attempt);
+        }
+        self.b.place(given_up);
+    }
+
+    fn next_delay(&mut self, retrier: &Retrier) -> Expr {
+        let grown = Expr::apply(Op::Multiply, [retrier.delay.read(), self.setting(retrier, "BackoffRate", 2)]);
+        let delay = Expr::when(retrier.used.read().same(0), self.setting(retrier, "IntervalSeconds", 1), grown);
+        let longest = self.setting(retrier, "MaxDelaySeconds", MAX_DELAY);
+        Expr::when(delay.clone().compare(Comparison::AtMost, longest.clone()), delay, longest)
+    }
+
+    fn catch(&mut self, catchers: &[Yaml]) {
+        let errors: Vec<_> = catchers.iter().map(|catcher| self.errors_of(catcher, "catcher")).collect();
+        let labels: Vec<_> = catchers.iter().map(|_| self.b.label()).collect();
+        if !catchers.is_empty() {
+            self.b.branch(errors.iter().zip(&labels).map(|(errors, label)| arm(matches(errors), *label)).collect());
+        }
+        let node = &self.b.workflow[self.state.node];
+        if node.mock.replies().is_some() && !errors.iter().flatten().any(|name| *name == ALL) {
+            let words = format!("{} fails{}", node.id, if catchers.is_empty() { "" } else { " with another error" });
+            let unhandled = self.outcome("failed", words, Role::Unhandled, false, node.line);
+            self.b.take(unhandled);
+        }
+        self.note_end("FAILED", None);
+        self.b.push(Action::Reraise);
+        for (at, (catcher, label)) in catchers.iter().zip(labels).enumerate() {
+            self.b.place(label);
+            let words = wording::caught(&self.name(), &errors[at], at > 0);
+            let caught = self.outcome(
+                &format!("caught {}", wording::errors(&errors[at])),
+                words,
+                Role::Branch,
+                false,
+                catcher.line,
+            );
+            self.b.take(caught);
+            self.start_drawing();
+            let output = self.stored("the error", error_output());
+            self.deliver(catcher, catcher, Source::ErrorOutput(output));
+            self.note_end("CAUGHT_ERROR", catcher.get("Next"));
+            self.b.leave(Status::Failed, self.current().data.read());
+            match catcher.get("Next") {
+                Some(next) => self.go_to(next, Some(caught)),
+                None => _ = self.error(catcher.line, "a catcher needs `Next`", "name the state that handles the error"),
+            }
+        }
+    }
+}
+
+/// The latest error, as `{Error, Cause}`.
+pub(super) fn error_output() -> Expr {
+    let part = |key: &str| Workflow::ERROR.read().field(key).expecting(!Kinds::MISSING, Expr::NULL);
+    Expr::object([("Error", part("error")), ("Cause", part("message"))])
+}

@@ -1,0 +1,220 @@
+//! The Map state, inline and distributed.
+
+use everypath_core::expr::{Comparison, Expr, Kinds, Op, Schema, Slot, Value};
+use everypath_core::source::{Problem, Yaml};
+use everypath_core::workflow::{Action, Arm, Condition, Each, Mockable, Overlap, Replies, Role, Workflow};
+
+use super::data::Source;
+use super::handlers::error_output;
+use super::machine::{Lowering, Nesting};
+use crate::stepfunctions::integrations;
+use crate::stepfunctions::languages::{batches, flattened, slice};
+
+const READER_FAILED: &str = "States.ItemReaderFailed";
+
+fn length(list: Expr) -> Expr {
+    Expr::apply(Op::Length, [list])
+}
+
+impl Lowering<'_> {
+    pub fn map(&mut self, state: &Yaml, input: Source) -> Slot {
+        let Some(processor) = state.get("ItemProcessor").or(state.get("Iterator")) else {
+            self.error(state.line, "a Map needs an `ItemProcessor`", "add one, with `StartAt` and `States`");
+            return self.slot("the result");
+        };
+        let mode = processor.get("ProcessorConfig").and_then(|config| config.get("Mode")?.as_str());
+        let nesting = if mode == Some("DISTRIBUTED") { Nesting::ChildExecution } else { Nesting::Item };
+        let concurrency = self.number(state, "MaxConcurrency", input, 0).unwrap_or(0.into());
+        let side_by_side = concurrency != 1.into();
+        self.check(concurrency);
+
+        let mut items = self.items(state, input);
+        let mut selector = state.get("ItemSelector").or(state.get("Parameters"));
+        if let Some(batcher) = state.get("ItemBatcher") {
+            if let Some(selector) = selector.take() {
+                items = self.each(items, false, |it, item| it.selected_item(selector, input, item)).read();
+            }
+            items = self.batched(items, batcher, input);
+        }
+        let items = self.stored("the items", items).read();
+        let tolerance =
+            self.tolerance(state, input, &items).or((nesting == Nesting::ChildExecution).then_some(Tolerance::None));
+        let clocks =
+            (side_by_side && self.timeout.is_some()).then(|| ["the start", "the end"].map(|what| self.slot(what)));
+        if let Some(clocks) = clocks {
+            self.b.push(Action::Assign(clocks.map(|slot| (slot, Workflow::NOW.read())).into()));
+        }
+        let results = self.each(items, side_by_side, |it, item| {
+            clocks.into_iter().for_each(|[start, _]| it.b.assign(Workflow::NOW, start.read()));
+            let item = selector.map_or(item[1], |selector| it.selected_item(selector, input, item));
+            let mut output = item;
+            let body = it.aside(|it| output = it.machine(processor, item, nesting));
+            match &tolerance {
+                Some(tolerance) => it.run_tolerantly(body, output, tolerance),
+                None => _ = it.b.push(Action::Scope { body }),
+            }
+            // Items that run side by side take as long as the slowest, which matters to the machine's timeout.
+            if let Some([_, end]) = clocks {
+                let latest = Expr::when(
+                    Workflow::NOW.read().compare(Comparison::Less, end.read()),
+                    end.read(),
+                    Workflow::NOW.read(),
+                );
+                it.b.push(Action::Assign(vec![(end, latest.clone()), (Workflow::NOW, latest)]));
+            }
+            output
+        });
+        match state.get("ResultWriter") {
+            Some(writer) => self.written(results, writer, input),
+            None => results,
+        }
+    }
+
+    /// Goes through a list. `body` gets the slots of an item's index and value, and gives that of its result.
+    fn each(&mut self, items: Expr, side_by_side: bool, body: impl FnOnce(&mut Self, [Slot; 2]) -> Slot) -> Slot {
+        let into = self.slot("the results");
+        let outer_slots = self.b.workflow.slots.len();
+        let [index, item] = ["the index", "the item"].map(|what| self.slot(what));
+        let mut result = item;
+        let body = self.aside(|it| result = body(it, [index, item]));
+        let locals = self.b.slots_since(outer_slots).filter(|slot| !self.draws.is_counter(*slot));
+        let overlap = side_by_side.then(|| Overlap { always: false, locals: locals.collect() });
+        self.b.push(Action::Each(Box::new(Each { items, item, index, body, result, into, done: None, overlap })));
+        into
+    }
+
+    fn selected_item(&mut self, selector: &Yaml, input: Source, item: [Slot; 2]) -> Slot {
+        let outer = self.state.clone();
+        self.state.item = Some(item);
+        self.start_drawing();
+        let selected = self.template(selector, input);
+        self.state = outer;
+        self.stored("an item's input", selected)
+    }
+
+    fn items(&mut self, state: &Yaml, input: Source) -> Expr {
+        let items = match (state.get("ItemReader"), state.get("Items"), state.get("ItemsPath")) {
+            (Some(reader), ..) => self.read_items(reader, input),
+            (_, Some(items), _) => self.template(items, input),
+            (.., Some(path)) => self.required(path, &input.read()),
+            _ => input.read(),
+        };
+        items.expecting(Kinds::LIST, self.type_error("the items of a Map must be a list".into()))
+    }
+
+    /// The mock of a Map with an `ItemReader` gives the items that it reads.
+    fn read_items(&mut self, reader: &Yaml, input: Source) -> Expr {
+        let resource = reader.get("Resource").and_then(Yaml::as_str).unwrap_or_default();
+        let node = &mut self.b.workflow.nodes[self.state.node.0];
+        node.connector = Some(integrations::connector(resource).into());
+        node.mock = Mockable::Required(Replies {
+            usual_error: Some(READER_FAILED.into()),
+            caveat: Some(format!("The mock of {} is the list of items that its ItemReader reads.", node.id).into()),
+            ..Replies::new(&["success", "failed"], Schema::of(Kinds::LIST))
+        });
+        let arguments = self.arguments(reader, input);
+        let reply = self.call(arguments);
+        self.unless_successful(reply, |_| READER_FAILED.into());
+        let items = reply.read().field("output");
+        match reader.get("ReaderConfig").and_then(|config| self.number(config, "MaxItems", input, 0)) {
+            Some(most) => most.shared(|most| {
+                let all = Expr::any([most().same(0), length(items.clone()).compare(Comparison::AtMost, most())]);
+                Expr::when(all, items.clone(), slice(items, 0.into(), most()))
+            }),
+            None => items,
+        }
+    }
+
+    fn batched(&mut self, items: Expr, batcher: &Yaml, input: Source) -> Expr {
+        if let Some(limit) = batcher.entries().iter().find(|entry| entry.key.starts_with("MaxInputBytesPerBatch")) {
+            self.report(
+                Problem::warning(format!("`{}` is not modelled: batches are cut by count alone", limit.key))
+                    .at(limit.line),
+            );
+        }
+        let wrong = self.type_error("`MaxItemsPerBatch` must be 1 or more".into());
+        let size = self.number(batcher, "MaxItemsPerBatch", input, 10).unwrap_or(i32::MAX.into());
+        let size = size.shared(|it| Expr::when(it().compare(Comparison::AtLeast, 1), it(), wrong));
+        let shared = batcher.get("BatchInput").map_or(Expr::MISSING, |shared| self.template(shared, input));
+        let body = Expr::object([("BatchInput", shared), ("Items", Expr::Name("#batch".into()))]);
+        batches(items, size).each("#batch", true.into(), body)
+    }
+
+    fn tolerance(&mut self, state: &Yaml, input: Source, items: &Expr) -> Option<Tolerance> {
+        let limits =
+            ["ToleratedFailureCount", "ToleratedFailurePercentage"].map(|key| self.number(state, key, input, 0));
+        if limits.iter().flatten().all(|limit| *limit == 0.into()) {
+            return None;
+        }
+        let [count, percentage] = limits.map(|limit| limit.map(|limit| self.stored("the tolerance", limit).read()));
+        let failed = self.slot("the failures");
+        self.b.assign(failed, 0.into());
+        let times = |a: Expr, b: Expr| Expr::apply(Op::Multiply, [a, b]);
+        let by_count = count.map(|count| failed.read().compare(Comparison::Greater, count));
+        let by_share = percentage.map(|share| {
+            times(failed.read(), 100.into()).compare(Comparison::Greater, times(share, length(items.clone())))
+        });
+        Some(Tolerance::Some { failed, exceeded: Expr::any(by_count.into_iter().chain(by_share)) })
+    }
+
+    /// Runs one item. If it fails within the tolerance, its output is its error.
+    fn run_tolerantly(&mut self, body: everypath_core::workflow::StepId, output: Slot, tolerance: &Tolerance) {
+        let [failed, exceeded, after] = [(); 3].map(|()| self.b.label());
+        self.b.on_error = Some(failed);
+        self.b.push(Action::Scope { body });
+        self.b.on_error = None;
+        self.b.goto(after);
+        self.b.place(failed);
+        if let Tolerance::Some { failed, exceeded: too_many } = tolerance {
+            let count = Expr::apply(Op::Add, [failed.read(), 1.into()]);
+            self.b.push(Action::Assign(vec![(*failed, count), (output, error_output())]));
+            self.b.branch(vec![Arm { when: Condition::internal(too_many.clone()), next: exceeded }]);
+            let line = self.b.workflow[self.state.node].line;
+            let tolerated =
+                self.outcome("tolerated", format!("{} tolerates a failed item", self.name()), Role::Retry, false, line);
+            self.b.take(tolerated);
+            self.b.goto(after);
+        }
+        self.b.goto(exceeded);
+        self.b.place(exceeded);
+        let renamed = [
+            ("error", "States.ExceedToleratedFailureThreshold"),
+            ("message", "The specified tolerated failure threshold was exceeded"),
+        ];
+        self.b.assign(Workflow::ERROR, Value::object(renamed.map(|(key, text)| (key, text.into()))).into());
+        self.b.push(Action::Reraise);
+        self.b.place(after);
+    }
+
+    /// What a Map gives when it has a `ResultWriter`.
+    fn written(&mut self, results: Slot, writer: &Yaml, input: Source) -> Slot {
+        let result = if writer.get("Resource").is_some() {
+            let arguments = self.arguments(writer, input);
+            let arguments = self.stored("the writer's arguments", arguments).read();
+            let prefix = arguments.clone().field("Prefix").expecting(Kinds::TEXT, "results".into());
+            let key = Expr::apply(Op::Concat, [prefix, "/map-run/manifest.json".into()]);
+            let arn = format!("arn:aws:states:us-east-1:123456789012:mapRun:{}/map-run", self.definition.name);
+            let details = Expr::object([("Bucket", arguments.field("Bucket")), ("Key", key)]);
+            Expr::object([("MapRunArn", Value::from(arn).into()), ("ResultWriterDetails", details)])
+        } else {
+            match writer.get("WriterConfig").and_then(|config| config.get("Transformation")?.as_str()) {
+                Some("FLATTEN") => flattened(results.read()),
+                Some("NONE") => {
+                    self.report(
+                        Problem::warning("the metadata that `Transformation: NONE` adds is not modelled")
+                            .at(writer.line),
+                    );
+                    results.read()
+                }
+                _ => results.read(),
+            }
+        };
+        self.stored("the result", result)
+    }
+}
+
+/// How many items of a distributed Map may fail.
+enum Tolerance {
+    None,
+    Some { failed: Slot, exceeded: Expr },
+}

@@ -1,0 +1,233 @@
+//! The context object, variables, placeholders, and the values that differ from run to run on AWS.
+
+use everypath_core::expr::{Bound, Expr, Field, Function, Kinds, Number, Op, Schema, Slot, Text, Value};
+use everypath_core::workflow::{Action, StepId, Workflow};
+use indexmap::IndexMap;
+
+use super::machine::Lowering;
+use crate::stepfunctions::languages::{Draw, Surroundings, fraction, placeholder_at, timestamp_text, uuid};
+
+pub(super) const RUNTIME: &str = "States.Runtime";
+
+const ARN: &str = "arn:aws:states:us-east-1:123456789012";
+
+/// The parts of the context object that a case may set.
+const SETTABLE: &[(&str, &[&str])] = &[
+    ("Execution", &["Id", "Name", "RoleArn", "StartTime", "RedriveCount"]),
+    ("StateMachine", &["Id", "Name"]),
+    ("Task", &["Token"]),
+];
+
+/// For each kind of draw, the slot that counts those made so far.
+#[derive(Default)]
+pub(super) struct Draws(IndexMap<Draw, Slot>);
+
+impl Draws {
+    pub fn is_counter(&self, slot: Slot) -> bool {
+        self.0.values().any(|counter| *counter == slot)
+    }
+}
+
+/// The key of `context` under which a case lists the values of these draws.
+fn key_of(draw: Draw) -> &'static str {
+    match draw {
+        Draw::Fraction => "Random",
+        Draw::Integer => "MathRandom",
+        Draw::Uuid => "UUID",
+        Draw::Time => "Now",
+    }
+}
+
+fn set_by_case(keys: &[&str]) -> Expr {
+    keys.iter().fold(Workflow::SETUP.read(), |object, key| object.field(*key))
+}
+
+/// What a case sets, and `usual` if it does not.
+fn unless_set(set: Expr, usual: Expr) -> Expr {
+    Expr::usually(set.clone().is(Kinds::MISSING), usual, set)
+}
+
+impl Surroundings for Lowering<'_> {
+    fn context(&mut self, keys: &[Text]) -> Expr {
+        let keys: Vec<&str> = keys.iter().map(Text::as_str).collect();
+        self.context_at(&keys)
+    }
+
+    fn variable(&self, name: &str) -> Expr {
+        let slot = self.machines.iter().rev().find_map(|machine| machine.variables.get(name));
+        slot.map_or(Expr::MISSING, |slot| slot.read())
+    }
+
+    fn text(&mut self, literal: &str) -> Expr {
+        let mut parts = Vec::new();
+        let mut plain_from = 0;
+        for (at, name) in placeholders_in(literal) {
+            parts.extend((at > plain_from).then(|| literal[plain_from..at].into()));
+            plain_from = at + name.len() + "${}".len();
+            let usual =
+                self.definition.substitutions.get(name).map_or_else(|| literal[at..plain_from].into(), plain_text);
+            let set = self.set_placeholder(name);
+            let show = Function::new("a placeholder as text", Kinds::TEXT, |operands| plain_text(&operands[0]));
+            let shown = Expr::when(set.clone().is(Kinds::TEXT), set.clone(), Expr::call(show, [set.clone()]));
+            parts.push(Expr::usually(set.is(Kinds::MISSING), usual.into(), shown));
+        }
+        parts.extend((plain_from < literal.len() || parts.is_empty()).then(|| literal[plain_from..].into()));
+        if parts.len() == 1 { parts.remove(0) } else { Expr::apply(Op::Concat, parts) }
+    }
+
+    fn placeholder(&mut self, name: &str) -> Expr {
+        let unset =
+            Expr::fail(RUNTIME, format!("the case gives no value for `${{{name}}}` under `placeholders`"), true);
+        self.placeholder_or(name, unset)
+    }
+
+    fn draw(&mut self, draw: Draw) -> Expr {
+        self.draw_at(self.state.drawing, draw)
+    }
+
+    fn runtime_error(&self, message: String) -> Expr {
+        Expr::fail(RUNTIME, message, !self.machines.last().is_some_and(|machine| machine.in_child))
+    }
+}
+
+/// Where each placeholder of a text starts, and its name.
+pub fn placeholders_in(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.match_indices("${").filter_map(|(at, _)| Some((at, placeholder_at(&text[at..])?)))
+}
+
+fn plain_text(value: &Value) -> Value {
+    value.as_str().map_or_else(|| value.to_string().into(), Value::from)
+}
+
+impl Lowering<'_> {
+    pub fn set_placeholder(&mut self, name: &str) -> Expr {
+        self.placeholders.insert(name.into());
+        set_by_case(&["placeholders", name])
+    }
+
+    /// A placeholder's value as the case or else the template gives it.
+    pub fn placeholder_or(&mut self, name: &str, otherwise: Expr) -> Expr {
+        let given = self.definition.substitutions.get(name).map(|value| match value {
+            Value::Text(text) => serde_json::from_str(text).unwrap_or_else(|_| value.clone()),
+            _ => value.clone(),
+        });
+        match (self.set_placeholder(name), given.map_or(otherwise, Expr::Const)) {
+            (set, unset @ Expr::Fail(_)) => set.expecting(!Kinds::MISSING, unset),
+            (set, usual) => unless_set(set, usual),
+        }
+    }
+
+    fn context_at(&mut self, keys: &[&str]) -> Expr {
+        let machine = &self.definition.name;
+        let is_task = self.b.workflow[self.state.node].kind == "Task";
+        let mut object =
+            |fields: &[&str]| Expr::object(fields.iter().map(|key| (*key, self.context_at(&[keys, &[key]].concat()))));
+        let within = |value: Expr, keys: &[&str]| keys.iter().fold(value, |value, key| value.field(*key));
+        let usual: Expr = match keys {
+            [] => return object(&["Execution", "StateMachine", "State", "Task", "Map"]),
+            ["Execution"] => return object(&["Id", "Input", "Name", "RoleArn", "StartTime", "RedriveCount"]),
+            ["StateMachine"] => return object(&["Id", "Name"]),
+            ["State"] => return object(&["Name", "EnteredTime", "RetryCount"]),
+            ["Task"] if is_task => return object(&["Token"]),
+            ["Execution", "Input", rest @ ..] => return within(self.current().execution_input.read(), rest),
+            ["State", "Name"] => return self.name().into(),
+            ["State", "EnteredTime"] => return self.draw_at(self.state.on_entry, Draw::Time),
+            ["State", "RetryCount"] => return self.state.retry_count.map_or(0.into(), Slot::read),
+            ["Map", rest @ ..] => {
+                let Some([index, value]) = self.state.item.map(|slots| slots.map(Slot::read)) else {
+                    return Expr::MISSING;
+                };
+                return match rest {
+                    ["Item", "Value", rest @ ..] => within(value, rest),
+                    _ => within(Expr::object([("Item", Expr::object([("Index", index), ("Value", value)]))]), rest),
+                };
+            }
+            ["Execution", "Id"] => format!("{ARN}:execution:{machine}:run").into(),
+            ["Execution", "Name"] => "run".into(),
+            ["Execution", "RoleArn"] => format!("arn:aws:iam::123456789012:role/{machine}").into(),
+            ["Execution", "StartTime"] => timestamp_text(self.started.read()),
+            ["Execution", "RedriveCount"] => 0.into(),
+            ["StateMachine", "Id"] => format!("{ARN}:stateMachine:{machine}").into(),
+            ["StateMachine", "Name"] => machine.into(),
+            ["Task", "Token"] if is_task => "task-token".into(),
+            _ => return Expr::MISSING,
+        };
+        unless_set(set_by_case(&[&["context"], keys].concat()), usual)
+    }
+
+    /// Adds an empty step, in which the values that the next steps need are drawn.
+    pub fn start_drawing(&mut self) -> StepId {
+        self.state.drawing = self.b.push(Action::Pass);
+        self.state.drawing
+    }
+
+    fn draw_at(&mut self, step: StepId, draw: Draw) -> Expr {
+        let key = key_of(draw);
+        let counter = *self.draws.0.entry(draw).or_insert_with(|| self.b.slot(format!("draws of {key}")));
+        let mut values = match std::mem::replace(&mut self.b.workflow.steps[step.0].action, Action::Pass) {
+            Action::Assign(values) => values,
+            _ => Vec::new(),
+        };
+        let alike: Vec<Slot> =
+            values.iter().map(|(slot, _)| *slot).filter(|slot| self.b.workflow.slots[slot.0 as usize] == key).collect();
+        // All that one step reads of the clock is the same moment.
+        let slot = alike.first().copied().filter(|_| draw == Draw::Time).unwrap_or_else(|| {
+            let slot = self.b.slot(key);
+            let after =
+                |more: usize| Expr::apply(Op::Add, [counter.read().expecting(Kinds::NUMBER, 0.into()), more.into()]);
+            values.retain(|(written, _)| *written != counter);
+            values.extend([(slot, drawn(draw, after(alike.len()))), (counter, after(alike.len() + 1))]);
+            slot
+        });
+        self.b.workflow.steps[step.0].action = Action::Assign(values);
+        slot.read()
+    }
+
+    pub fn setup_schema(&self) -> Schema {
+        let optional = |schema: Schema| Field::optional(Schema { examples: vec![Value::Missing], ..schema });
+        let counted = || Schema { step: Some(Number::ONE), ..Schema::of(Kinds::NUMBER) };
+        let zero = Some(Bound { value: Number::ZERO, exclusive: false });
+        let formatted = |format: &str| Schema { format: Some(format.into()), ..Schema::of(Kinds::TEXT) };
+        let setting = |key: &str| match key {
+            "RedriveCount" => Schema { minimum: zero, ..counted() },
+            "StartTime" => formatted("date-time"),
+            _ => Schema::of(Kinds::TEXT),
+        };
+        let groups = SETTABLE.iter().map(|(group, keys)| {
+            (*group, optional(Schema::record(keys.iter().map(|key| (*key, optional(setting(key)))))))
+        });
+        let lists = self.draws.0.keys().map(|draw| {
+            let item = match draw {
+                Draw::Fraction => Schema {
+                    minimum: zero,
+                    maximum: Some(Bound { value: Number::ONE, exclusive: true }),
+                    ..Schema::of(Kinds::NUMBER)
+                },
+                Draw::Integer => counted(),
+                Draw::Uuid => formatted("uuid"),
+                Draw::Time => formatted("date-time"),
+            };
+            (key_of(*draw), optional(Schema { items: Some(item.into()), ..Schema::of(Kinds::LIST) }))
+        });
+        let placeholders = self.placeholders.iter().map(|name| (name, optional(Schema::of(Kinds::JSON))));
+        Schema::record([
+            ("context", optional(Schema::record(groups.chain(lists)))),
+            ("placeholders", optional(Schema::record(placeholders))),
+        ])
+    }
+}
+
+/// The value of the draw with this number.
+fn drawn(draw: Draw, number: Expr) -> Expr {
+    let chosen = Expr::apply(Op::Index, [set_by_case(&["context", key_of(draw)]), number.clone()]);
+    let seeded =
+        |name: &str, gives, run: fn(&[Value]) -> Value| Expr::call(Function::new(name, gives, run), [number.clone()]);
+    match draw {
+        Draw::Fraction => unless_set(chosen, seeded("a random number", Kinds::NUMBER, fraction)),
+        Draw::Integer => {
+            Expr::object([("chosen", chosen), ("fraction", seeded("a random number", Kinds::NUMBER, fraction))])
+        }
+        Draw::Uuid => unless_set(chosen, seeded("a UUID", Kinds::TEXT, uuid)),
+        Draw::Time => unless_set(chosen, timestamp_text(Workflow::NOW.read())),
+    }
+}

@@ -1,0 +1,111 @@
+//! Conditions and outcomes in words.
+
+use everypath_core::source::listed;
+
+/// The longest condition that a path's description spells out.
+const MAX_CONDITION: usize = 80;
+
+/// A condition as the file has it, and as short as it can be said.
+#[derive(Clone, Default)]
+pub(super) struct Words {
+    pub full: String,
+    pub short: String,
+    /// The short form of its opposite, where that is as easy to read.
+    pub opposite: Option<String>,
+    compound: bool,
+}
+
+impl Words {
+    /// `verbs` say that the test holds and that it does not, such as `is` and `is not`.
+    pub fn test(path: &str, verbs: [&str; 2], operand: &str) -> Self {
+        let say =
+            |subject: &str, verb: &str, operand: &str| format!("{subject} {verb} {operand}").trim_end().to_owned();
+        let plain =
+            operand.strip_prefix('"').and_then(|text| text.strip_suffix('"')).filter(|text| !text.trim().is_empty());
+        let short = plain.unwrap_or_else(|| if operand.starts_with('$') { subject(operand) } else { operand });
+        Self {
+            full: say(path.trim(), verbs[0], operand),
+            short: say(subject(path), verbs[0], short),
+            opposite: Some(say(subject(path), verbs[1], short)),
+            compound: false,
+        }
+    }
+
+    pub fn jsonata(code: &str) -> Self {
+        let full = code.split_whitespace().collect::<Vec<_>>().join(" ");
+        let short = full.replace("$states.input.", "");
+        let is_one_equation = short.matches(['=', '<', '>', '(', '[', '?']).count() == 1
+            && !short.contains(" and ")
+            && !short.contains(" or ");
+        let opposite = Some(short.replace(" = ", " != ")).filter(|opposite| is_one_equation && *opposite != short);
+        Self { full, short, opposite, compound: false }
+    }
+
+    pub fn joined(mut parts: Vec<Self>, conjunction: &str) -> Self {
+        if parts.len() == 1 {
+            return parts.remove(0);
+        }
+        let join = |form: fn(&Self) -> &String| {
+            let each =
+                parts.iter().map(|part| if part.compound { format!("({})", form(part)) } else { form(part).clone() });
+            each.collect::<Vec<_>>().join(&format!(" {conjunction} "))
+        };
+        Self { full: join(|part| &part.full), short: join(|part| &part.short), opposite: None, compound: true }
+    }
+
+    pub fn negated(self) -> Self {
+        let short = self.opposite.unwrap_or_else(|| format!("not ({})", self.short));
+        Self { full: format!("not ({})", self.full), short, opposite: Some(self.short), compound: false }
+    }
+
+    /// For the rule of `choice` that leads to `next`.
+    pub fn taken(&self, choice: &str, next: &str) -> String {
+        match self.short.chars().count() {
+            0..=MAX_CONDITION => format!("{}{}", lead(choice), self.short),
+            _ => format!("{choice} goes to {next}"),
+        }
+    }
+}
+
+fn lead(choice: &str) -> String {
+    format!("{choice}{} ", if choice.ends_with(['?', ':']) { "" } else { ":" })
+}
+
+/// For the default of a choice with these rules.
+pub(super) fn default_taken(choice: &str, rules: &[Words], next: &str) -> String {
+    let opposite = match rules {
+        [only] => only.opposite.as_deref().filter(|opposite| opposite.chars().count() <= MAX_CONDITION),
+        _ => None,
+    };
+    opposite.map_or_else(|| format!("{choice} defaults to {next}"), |opposite| format!("{}{opposite}", lead(choice)))
+}
+
+/// The end of a path, from its last name that says something: `status` of `$.Item.status.S`.
+fn subject(path: &str) -> &str {
+    let path = [".S", ".N", ".BOOL"].iter().fold(path.trim(), |path, wrapper| path.trim_end_matches(wrapper));
+    let names = path.rmatch_indices('.').map(|(at, _)| &path[at + 1..]);
+    let mut telling = names.filter(|rest| {
+        let name = rest.split(['.', '[']).next().unwrap_or_default();
+        !["", "Payload", "Value", "value"].contains(&name) && !rest.contains(')')
+    });
+    telling.next().unwrap_or(if path == "$" { "the input" } else { path.trim_start_matches("$.") })
+}
+
+/// The errors of a retrier or a catcher.
+pub(super) fn errors(names: &[&str]) -> String {
+    match names {
+        _ if names.contains(&"States.ALL") => "any error".into(),
+        [first, _, _, ..] => format!("{first} or the like"),
+        _ => listed(names, "or"),
+    }
+}
+
+/// `after_others`: an earlier catcher has taken some errors.
+pub(super) fn caught(state: &str, names: &[&str], after_others: bool) -> String {
+    match names {
+        ["States.Timeout"] => format!("{state} times out"),
+        ["States.ALL" | "States.TaskFailed"] if after_others => format!("{state} fails with another error"),
+        ["States.ALL" | "States.TaskFailed"] => format!("{state} fails"),
+        _ => format!("{state} fails with {}", errors(names)),
+    }
+}

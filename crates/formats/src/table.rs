@@ -1,0 +1,111 @@
+//! What decision tables share, whichever file they come from: conditions from cells, and aggregation.
+
+use std::collections::BTreeSet;
+
+use everypath_core::expr::{Expr, Kinds, Op, Text, Value, feel};
+use everypath_core::source::Line;
+use everypath_core::workflow::{Action, Builder, Condition, Table};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// With up to so many different numbers in a column, the solver can see into its `min` and `max`.
+const FEW_NUMBERS: usize = 64;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Aggregation {
+    #[default]
+    List,
+    Sum,
+    Min,
+    Max,
+    Count,
+}
+
+impl Aggregation {
+    /// `values` is the list of what the matching rules gave, and `cells` is what each rule can give.
+    pub fn of<'a>(self, values: Expr, cells: impl Iterator<Item = &'a Expr>) -> Expr {
+        let item = || Expr::Name(arcstr::literal!("#cell"));
+        let present = |values: Expr| values.each("#cell", item().is(!Kinds::ABSENT), item());
+        let length = |list: Expr| Expr::apply(Op::Length, [list]);
+        match self {
+            Self::List => values,
+            Self::Count => length(values),
+            Self::Sum => present(values)
+                .shared(|list| Expr::when(length(list()).same(0), Expr::NULL, Expr::apply(Op::Sum, [list()]))),
+            Self::Min | Self::Max => {
+                let Some(mut numbers) = few_numbers(cells) else {
+                    return feel::extreme(present(values), self == Self::Max);
+                };
+                if self == Self::Max {
+                    numbers.reverse();
+                }
+                values.shared(|list| {
+                    let arm = |number: Expr| [Expr::apply(Op::Contains, [list(), number.clone()]), number];
+                    Expr::apply(Op::Select, numbers.into_iter().flat_map(arm).chain([Expr::NULL]))
+                })
+            }
+        }
+    }
+}
+
+/// The different numbers in a column, in rising order, if it holds nothing else.
+fn few_numbers<'a>(cells: impl Iterator<Item = &'a Expr>) -> Option<Vec<Expr>> {
+    let number = |cell: &Expr| if let Expr::Const(value) = cell { value.as_number() } else { None };
+    let numbers: BTreeSet<_> = cells.filter(|cell| **cell != Expr::NULL).map(number).collect::<Option<_>>()?;
+    (numbers.len() <= FEW_NUMBERS).then(|| numbers.into_iter().map(Expr::from).collect())
+}
+
+/// What a column's cells test: its expression, or else a slot that holds its value, so that it is computed once.
+pub fn subject(builder: &mut Builder, heading: &str, value: Expr) -> Expr {
+    if value.is_brief() {
+        return value;
+    }
+    let slot = builder.slot(heading);
+    builder.assign(slot, value);
+    slot.read()
+}
+
+/// One cell of a rule's condition.
+pub struct Cell<'a> {
+    pub heading: &'a str,
+    pub written: &'a str,
+    pub test: Expr,
+}
+
+/// That all of a rule's cells hold.
+pub fn condition<'a>(cells: impl IntoIterator<Item = Cell<'a>>, line: Line) -> Condition {
+    let telling = cells.into_iter().filter(|cell| cell.test != Expr::Const(Value::TRUE));
+    let (words, mut tests): (Vec<_>, Vec<_>) = telling.map(|cell| (in_words(&cell), cell.test)).unzip();
+    let expr = if tests.len() == 1 { tests.remove(0) } else { Expr::all(tests).folded() };
+    Condition::written(expr, if words.is_empty() { "always".to_owned() } else { words.join(" and ") }, line)
+}
+
+fn in_words(Cell { heading, written, .. }: &Cell) -> String {
+    match written.trim() {
+        cell if cell.starts_with("not(") => format!("{heading} not in {}", &cell[3..]),
+        cell if cell.contains('?') && !cell.contains('"') => cell.replace('?', heading),
+        cell if cell.contains(',') => format!("{heading} in ({cell})"),
+        cell if cell.starts_with(['<', '>', '=', '!']) => format!("{heading} {cell}"),
+        cell if cell.starts_with(['[', '(', ']']) => format!("{heading} in {cell}"),
+        cell => format!("{heading} = {cell}"),
+    }
+}
+
+/// One value for each column, as an object.
+pub fn row(columns: &[Text], values: impl IntoIterator<Item = Expr>) -> Expr {
+    Expr::object(columns.iter().zip(values)).folded()
+}
+
+/// The list of one column's values, of a list of rows.
+pub fn column(rows: Expr, name: &Text) -> Expr {
+    rows.each("#row", true.into(), Expr::Name(arcstr::literal!("#row")).get(name))
+}
+
+/// Adds the step that evaluates a table, and gives its result.
+pub fn evaluate(builder: &mut Builder, table: Table) -> Expr {
+    let into = builder.slot(table.name.clone());
+    let table = builder.add_table(table);
+    builder.push(Action::Table { table, into });
+    into.read()
+}

@@ -1,0 +1,216 @@
+//! The built-in functions that conditions use.
+
+use everypath_core::expr::{Expr, Function, Kinds, Number, Op, Rounding, Time, Unit, Value, apply};
+use everypath_core::source::suggest;
+
+use super::operators::{DAY, Typed, rounded};
+use super::tokens::Token;
+
+const TEXT: Kinds = Kinds::TEXT;
+const NUMBER: Kinds = Kinds::NUMBER;
+const DATE: Kinds = Kinds::DATE_TIME;
+
+type Run = fn(&[Value]) -> Option<Value>;
+
+/// Those that the solver only tries values on: the name, the parameters, the result and the meaning of each.
+const OPAQUE: &[(&str, &[Kinds], Kinds, Run)] = &[
+    ("UCase", &[TEXT], TEXT, |it| Some(it[0].as_str()?.to_uppercase().into())),
+    ("LCase", &[TEXT], TEXT, |it| Some(it[0].as_str()?.to_lowercase().into())),
+    ("Trim", &[TEXT], TEXT, |it| Some(it[0].as_str()?.trim_matches(' ').into())),
+    ("LTrim", &[TEXT], TEXT, |it| Some(it[0].as_str()?.trim_start_matches(' ').into())),
+    ("RTrim", &[TEXT], TEXT, |it| Some(it[0].as_str()?.trim_end_matches(' ').into())),
+    ("Left", &[TEXT, NUMBER], TEXT, |it| part(&it[0], 0, count(&it[1])?)),
+    ("Right", &[TEXT, NUMBER], TEXT, |it| {
+        part(&it[0], it[0].as_str()?.chars().count().saturating_sub(count(&it[1])?), usize::MAX)
+    }),
+    ("Mid", &[TEXT, NUMBER], TEXT, |it| part(&it[0], count(&it[1])?.checked_sub(1)?, usize::MAX)),
+    ("Mid", &[TEXT, NUMBER, NUMBER], TEXT, |it| part(&it[0], count(&it[1])?.checked_sub(1)?, count(&it[2])?)),
+    ("Replace", &[TEXT, TEXT, TEXT], TEXT, |it| {
+        let (text, old) = (it[0].as_str()?, it[1].as_str()?);
+        Some(if old.is_empty() { text.into() } else { text.replace(old, it[2].as_str()?).into() })
+    }),
+    ("InStr", &[TEXT, TEXT], NUMBER, |it| position(1, it[0].as_str()?, it[1].as_str()?)),
+    ("InStr", &[NUMBER, TEXT, TEXT], NUMBER, |it| position(count(&it[0])?, it[1].as_str()?, it[2].as_str()?)),
+    ("InStr", &[NUMBER, TEXT, TEXT, NUMBER], NUMBER, |it| {
+        position(count(&it[0])?, &cased(&it[1], &it[3])?, &cased(&it[2], &it[3])?)
+    }),
+    ("StrComp", &[TEXT, TEXT], NUMBER, |it| Some((it[0].as_str()?.cmp(it[1].as_str()?) as i32).into())),
+    ("StrComp", &[TEXT, TEXT, NUMBER], NUMBER, |it| {
+        Some((cased(&it[0], &it[2])?.cmp(&cased(&it[1], &it[2])?) as i32).into())
+    }),
+    ("Abs", &[NUMBER], NUMBER, |it| Some(it[0].as_number()?.abs().into())),
+    ("Year", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("year")?.into())),
+    ("Month", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("month")?.into())),
+    ("Day", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("day")?.into())),
+    ("Hour", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("hour")?.into())),
+    ("Minute", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("minute")?.into())),
+    ("Weekday", &[DATE], NUMBER, |it| {
+        Some(i32::from(moment(&it[0])?.civil()?.weekday().to_sunday_one_offset()).into())
+    }),
+    ("DateValue", &[DATE], DATE, |it| {
+        Some(Time::new(Unit::DateTime, ticks(moment(&it[0])?, DAY) * Number::from(DAY)).into())
+    }),
+    ("DateDiff", &[TEXT, DATE, DATE], NUMBER, |it| {
+        difference(it[0].as_str()?, moment(&it[1])?, moment(&it[2])?).map(Value::from)
+    }),
+];
+
+const EXACT: &[&str] = &[
+    "IsNull",
+    "IsEmpty",
+    "IsNumeric",
+    "IsDate",
+    "Len",
+    "CDbl",
+    "CSng",
+    "CCur",
+    "CStr",
+    "CDate",
+    "CBool",
+    "Now",
+    "Date",
+    "DateAdd",
+    "Int",
+    "Fix",
+    "CInt",
+    "CLng",
+    "Round",
+];
+
+pub(super) struct Functions {
+    clock: Expr,
+    /// Dates worth trying: as far from the clock, in days or in months, as the numbers in the condition.
+    dates: Vec<Value>,
+}
+
+impl Functions {
+    pub fn new(clock: &Expr, tokens: &[Token]) -> Self {
+        let numbers =
+            tokens.iter().filter_map(|token| if let Token::Literal(value) = token { value.as_number() } else { None });
+        let near = |number: Number| [0, 1, -1].map(|offset| number.trunc().saturating_add(offset.into()));
+        let counts = [Number::ZERO].into_iter().chain(numbers.take(8)).flat_map(near).flat_map(|count| [count, -count]);
+        let spans = counts.flat_map(|count| ["d", "m", "h", "yyyy"].map(|interval| (interval, count)));
+        let dates = spans.filter_map(|(interval, count)| {
+            let span = length(interval)?;
+            Time::default_clock().plus(Time { amount: span.amount.checked_mul(count)?, ..span })
+        });
+        Self { clock: clock.clone(), dates: dates.map(Value::from).collect() }
+    }
+
+    pub fn call(&self, name: &str, arguments: Vec<Typed>) -> Result<Typed, String> {
+        let is = |known: &str| known.eq_ignore_ascii_case(name);
+        if let Some(result) = self.exact(&name.to_lowercase(), &arguments) {
+            return Ok(result);
+        }
+        let Some(&(name, parameters, gives, run)) = OPAQUE.iter().find(|it| is(it.0) && it.1.len() == arguments.len())
+        else {
+            let mut known = EXACT.iter().chain(OPAQUE.iter().map(|it| &it.0));
+            return Err(match known.clone().any(|known| is(known)) {
+                true => format!("`{name}` is not modelled with these arguments"),
+                false => format!("`{name}` is not a function that is modelled; {}", suggest(name, &mut known)),
+            });
+        };
+        let function = Function::new(name, gives | Kinds::NULL, move |operands| run(operands).unwrap_or(Value::Null));
+        let dates = self.dates.iter().filter(|_| parameters.contains(&DATE)).cloned();
+        let operands = arguments.into_iter().zip(parameters).map(|(argument, kinds)| argument.converted(*kinds));
+        Ok(Typed::new(Expr::call(function.hinting(dates), operands), gives))
+    }
+
+    fn exact(&self, name: &str, arguments: &[Typed]) -> Option<Typed> {
+        let as_type = |value: &Typed, kinds: Kinds| Typed::new(value.clone().converted(kinds), kinds);
+        let is_type = |value: &Typed, kinds: Kinds| Typed::new(as_type(value, kinds).expr.is(kinds), Kinds::BOOL);
+        let round = |name: &str, rounding: Rounding| {
+            let function =
+                Function::new(name, NUMBER | Kinds::NULL, move |operands| apply(&Op::Round(rounding), operands));
+            let operands = arguments.iter().map(|argument| as_type(argument, NUMBER).expr);
+            Typed::new(Expr::call(function.transparent(), operands), NUMBER)
+        };
+        Some(match (name, arguments) {
+            ("int", [_]) => round("Int", Rounding::Floor),
+            ("fix", [_]) => round("Fix", Rounding::TowardZero),
+            ("cint", [_]) => round("CInt", Rounding::HalfEven),
+            ("clng", [_]) => round("CLng", Rounding::HalfEven),
+            ("round", [_] | [_, _]) => round("Round", Rounding::HalfEven),
+            ("isnull", [value]) => Typed::new(value.expr.clone().is(Kinds::ABSENT), Kinds::BOOL),
+            // Data is null until it is set, and never `Empty`.
+            ("isempty", [_]) => Typed::constant(Value::FALSE),
+            ("isnumeric", [value]) => is_type(value, NUMBER),
+            ("isdate", [value]) => is_type(value, DATE),
+            ("len", [value]) => Typed::new(Expr::apply(Op::Length, [as_type(value, TEXT).expr]), NUMBER),
+            ("cdbl" | "csng" | "ccur", [value]) => as_type(value, NUMBER),
+            ("cstr", [value]) => as_type(value, TEXT),
+            ("cdate", [value]) => as_type(value, DATE),
+            ("cbool", [value]) => as_type(value, Kinds::BOOL),
+            ("now", []) => Typed::new(self.clock.clone(), DATE),
+            ("date", []) => self.call("DateValue", vec![Typed::new(self.clock.clone(), DATE)]).ok()?,
+            ("vbbinarycompare", []) => Typed::constant(0.into()),
+            ("vbtextcompare", []) => Typed::constant(1.into()),
+            ("dateadd", [Typed { expr: Expr::Const(Value::Text(interval)), .. }, count, date]) => {
+                let span = Expr::apply(Op::Multiply, [as_type(count, NUMBER).expr, length(interval)?.into()]);
+                Typed::new(Expr::apply(Op::Add, [as_type(date, DATE).expr, span]), DATE)
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn count(value: &Value) -> Option<usize> {
+    rounded(value)?.try_into().ok()
+}
+
+fn moment(value: &Value) -> Option<Time> {
+    if let Value::Time(time) = value { Some(Time::new(Unit::DateTime, time.amount)) } else { None }
+}
+
+fn part(text: &Value, skipped: usize, length: usize) -> Option<Value> {
+    Some(text.as_str()?.chars().skip(skipped).take(length).collect::<String>().into())
+}
+
+/// A text as it is compared: in any letter case, if `mode` is 1.
+fn cased(text: &Value, mode: &Value) -> Option<String> {
+    let text = text.as_str()?;
+    Some(if *mode == 1.into() { text.to_lowercase() } else { text.to_owned() })
+}
+
+/// Counted from 1, and 0 for nowhere.
+fn position(start: usize, text: &str, wanted: &str) -> Option<Value> {
+    let mut places = text.char_indices().zip(1_usize..).skip(start.checked_sub(1)?);
+    Some(places.find(|((at, _), _)| text[*at..].starts_with(wanted)).map_or(0, |(_, place)| place).into())
+}
+
+/// One interval of `DateAdd` and `DateDiff`.
+fn length(interval: &str) -> Option<Time> {
+    let (unit, amount) = match interval.to_lowercase().as_str() {
+        "yyyy" => (Unit::Months, 12),
+        "q" => (Unit::Months, 3),
+        "m" => (Unit::Months, 1),
+        "ww" => (Unit::Duration, 7 * DAY),
+        "d" | "y" | "w" => (Unit::Duration, DAY),
+        "h" => (Unit::Duration, 3600),
+        "n" => (Unit::Duration, 60),
+        "s" => (Unit::Duration, 1),
+        _ => return None,
+    };
+    Some(Time::new(unit, amount))
+}
+
+/// How many whole spans of so many seconds lie between 1970 and a moment.
+fn ticks(moment: Time, seconds: impl Into<Number>) -> Number {
+    (moment.amount / seconds.into()).floor()
+}
+
+/// How many times an interval begins between two moments. `w` counts whole weeks, and `ww` Sundays.
+fn difference(interval: &str, from: Time, to: Time) -> Option<Number> {
+    let (span, week) = (length(interval)?, Number::from(7));
+    let place = |moment: Time| match span.unit {
+        Unit::Months => {
+            let months = moment.property("year")? * Number::from(12) + moment.property("month")? - Number::ONE;
+            Some((months / span.amount).floor())
+        }
+        // 1970 began on a Thursday.
+        _ if interval.eq_ignore_ascii_case("ww") => Some(((ticks(moment, DAY) + Number::from(4)) / week).floor()),
+        _ => Some(ticks(moment, span.amount)),
+    };
+    let count = place(to)? - place(from)?;
+    Some(if interval.eq_ignore_ascii_case("w") { (count / week).trunc() } else { count })
+}

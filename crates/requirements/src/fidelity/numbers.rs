@@ -1,0 +1,83 @@
+//! The numbers in rules, and the quantities that they can stand for.
+
+use everypath_core::expr::Relation;
+use rust_decimal::Decimal;
+
+use crate::rule::{Condition, Effect, Operand, Rule};
+use crate::wording::{Quantity, Unit};
+
+/// A rule's comparison with a number, as it is true of the runs to which the rule applies or that meet its need.
+pub(super) struct Bound {
+    pub comparison: Relation,
+    pub number: Decimal,
+    pub is_needed: bool,
+}
+
+pub(super) fn bounds(rules: &[Rule]) -> Vec<Bound> {
+    let mut bounds = Vec::new();
+    for rule in rules {
+        let needed = rule.effects.iter().filter_map(|effect| {
+            if let Effect::Needs { what, .. } = effect { Some((what.clone(), true)) } else { None }
+        });
+        for (condition, is_needed) in rule.applies().map(|applies| (applies, false)).into_iter().chain(needed) {
+            for (atom, is_positive) in condition.atoms() {
+                let (comparison, number) = match atom {
+                    Condition::Compare(_, comparison, Operand::Number(number)) => (*comparison, *number),
+                    Condition::Compare(Operand::Number(number), comparison, _) => (comparison.mirrored(), *number),
+                    _ => continue,
+                };
+                bounds.push(Bound {
+                    comparison: if is_positive { comparison } else { comparison.negated() },
+                    number,
+                    is_needed,
+                });
+            }
+        }
+    }
+    bounds
+}
+
+pub(super) fn numbers(rules: &[Rule]) -> Vec<Decimal> {
+    let mut terms: Vec<&Operand> = Vec::new();
+    let mut numbers = Vec::new();
+    for (atom, _) in rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms) {
+        match atom {
+            Condition::Compare(left, _, right) => terms.extend([left, right]),
+            Condition::OneOf(_, values) => terms.extend(values),
+            _ => {}
+        }
+    }
+    for effect in rules.iter().flat_map(|rule| &rule.effects) {
+        match effect {
+            Effect::EndsWith(_, value) | Effect::Sets(_, _, value) => terms.push(value),
+            Effect::AtMost { times, .. } => numbers.push(Decimal::from(*times)),
+            Effect::Waits { seconds, .. } => numbers.push(Decimal::from(*seconds)),
+            _ => {}
+        }
+    }
+    numbers.extend(
+        terms
+            .into_iter()
+            .flat_map(Operand::leaves)
+            .filter_map(|leaf| if let Operand::Number(number) = leaf { Some(number.abs()) } else { None }),
+    );
+    numbers
+}
+
+/// Whether `number` is the quantity in some unit, or the next value on either side of it.
+pub(super) fn stands_for(number: Decimal, quantity: Quantity) -> bool {
+    let is_next = |value: &Decimal| {
+        value
+            .checked_sub(number.abs())
+            .is_some_and(|gap| [Decimal::ZERO, Decimal::ONE, Decimal::new(1, 2)].contains(&gap.abs()))
+    };
+    quantity.spellings().contains(&number.abs()) || quantity.unit != Unit::Percent && is_next(&quantity.value)
+}
+
+pub(super) fn is_upward(comparison: Relation) -> Option<bool> {
+    match comparison {
+        Relation::GREATER | Relation::AT_LEAST => Some(true),
+        Relation::LESS | Relation::AT_MOST => Some(false),
+        Relation::Equal | Relation::NotEqual => None,
+    }
+}

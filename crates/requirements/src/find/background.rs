@@ -1,0 +1,136 @@
+//! The rest of a document, and the parts of it that a requirement may lean on without saying so.
+//!
+//! "A major job needs approval" means nothing without "A major job is one of £1,500 or more", wherever that
+//! stands. A passage belongs to a requirement that cites its section, or that shares a rare phrase with it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::outline::{Node, Shape};
+use super::referenced_tables::{references, section_names, words};
+use super::requirement::{DefinedTerm, Requirement};
+use super::section::Role;
+use super::wording::statements;
+use crate::documents::Table;
+use crate::documents::label::Label;
+
+const MOST_BY_PHRASE: usize = 5;
+const MOST_BY_SECTION: usize = 20;
+/// A phrase that more passages than this have in common says nothing of any.
+const RARE: usize = 3;
+const LONGEST: usize = 600;
+const FILLERS: &str = "a an the of to in on at for by with from and or is are be been has have it its that this as not no shall must will may if when";
+
+static DEFINES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(?:[A-Z][a-z ]+?,? an?|An?|The) ((?:[a-z-]+ ){0,2}[a-z-]+) is ((?:one|an?|any) .+|[$£€]?[0-9].+)")
+        .expect("the pattern is valid")
+});
+
+#[derive(Default)]
+pub struct Background {
+    passages: Vec<String>,
+    by_phrase: FxHashMap<String, Vec<usize>>,
+    by_section: FxHashMap<String, Vec<usize>>,
+}
+
+impl Background {
+    pub fn of(outline: &[Node], requirements: &[Requirement]) -> Self {
+        let stated = requirements
+            .iter()
+            .flat_map(|requirement| statements(&requirement.text))
+            .map(|sentence| words(sentence).join(" "));
+        let mut background = Self::default();
+        background.gather(outline, &stated.collect(), &[]);
+        background
+    }
+
+    fn gather(&mut self, nodes: &[Node], stated: &FxHashSet<String>, sections: &[String]) {
+        for node in nodes {
+            let mut sections = sections.to_vec();
+            match node.shape {
+                // Old thresholds and fears are no part of what is required.
+                Shape::Heading(_)
+                    if matches!(
+                        Role::stated(&node.text),
+                        Some(Role::Aside | Role::Index | Role::OutOfScope | Role::Glossary)
+                    ) =>
+                {
+                    continue;
+                }
+                Shape::Heading(_) => sections.extend(section_names(node)),
+                Shape::Table(table) => self.add_rows(table, &sections),
+                Shape::Paragraph | Shape::Item(_) => {
+                    let own = statements(&node.text)
+                        .into_iter()
+                        .filter(|sentence| !stated.contains(&words(sentence).join(" ")));
+                    for sentence in own.filter(|_| !matches!(node.label, Some(Label::Id(_)))) {
+                        let defined = DEFINES.captures(sentence).map(|found| found[1].to_owned());
+                        self.add(sentence.to_owned(), defined.as_deref(), &sections);
+                    }
+                }
+                _ => {}
+            }
+            self.gather(&node.children, stated, &sections);
+        }
+    }
+
+    fn add_rows(&mut self, table: &Table, sections: &[String]) {
+        let Some((header, rows)) = table.rows.split_first() else { return };
+        for row in rows {
+            let cells: Vec<_> =
+                header.cells.iter().zip(&row.cells).map(|(name, cell)| format!("{name}: {cell}")).collect();
+            self.add(cells.join("; "), row.cells.first().map(String::as_str), sections);
+        }
+    }
+
+    /// `subject` is what it defines or what its row is about, which finds it even if it is a single word.
+    fn add(&mut self, passage: String, subject: Option<&str>, sections: &[String]) {
+        if passage.is_empty() || passage.len() > LONGEST {
+            return;
+        }
+        let at = self.passages.len();
+        sections.iter().for_each(|section| self.by_section.entry(section.clone()).or_default().push(at));
+        let is_telling = subject.is_some() || passage.contains(|c: char| c.is_ascii_digit());
+        let single = subject.map(stems).filter(|stems| stems.len() == 1).into_iter().flatten();
+        for phrase in pairs(&stems(&passage)).filter(|_| is_telling).chain(single).collect::<FxHashSet<_>>() {
+            self.by_phrase.entry(phrase).or_default().push(at);
+        }
+        self.passages.push(passage);
+    }
+
+    /// In the order of the document.
+    pub fn leaned_on(&self, requirement: &Requirement) -> Vec<String> {
+        let stems = stems(&requirement.text);
+        let mut shared = std::collections::BTreeMap::<usize, usize>::new();
+        let rare = pairs(&stems)
+            .chain(stems.iter().cloned())
+            .filter_map(|phrase| self.by_phrase.get(&phrase))
+            .filter(|found| found.len() <= RARE);
+        rare.flatten().for_each(|at| *shared.entry(*at).or_default() += 1);
+        let mut found: Vec<usize> = shared.keys().copied().collect();
+        found.sort_by_key(|at| std::cmp::Reverse(shared[at]));
+        found.truncate(MOST_BY_PHRASE);
+        let cited = references(&requirement.text).filter_map(|section| self.by_section.get(&section));
+        found.extend(cited.flatten().take(MOST_BY_SECTION));
+        found.sort_unstable();
+        found.dedup();
+        found.into_iter().map(|at| self.passages[at].clone()).collect()
+    }
+
+    /// The sentences of the form "A major job is one that ...".
+    pub fn definitions(&self) -> impl Iterator<Item = DefinedTerm> {
+        let found = self.passages.iter().filter_map(|passage| DEFINES.captures(passage));
+        found.map(|found| DefinedTerm { term: found[1].into(), definition: found[2].into() })
+    }
+}
+
+fn stems(text: &str) -> Vec<String> {
+    let telling = words(text).into_iter().filter(|word| !FILLERS.split(' ').any(|filler| filler == word));
+    telling.map(|word| word.trim_end_matches('s').to_owned()).collect()
+}
+
+fn pairs(stems: &[String]) -> impl Iterator<Item = String> {
+    stems.windows(2).map(|pair| pair.join(" "))
+}

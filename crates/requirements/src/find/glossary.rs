@@ -1,0 +1,106 @@
+//! The terms that a document defines.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::FxHashSet;
+
+use super::field::Field;
+use super::outline::{Node, Shape};
+use super::{DefinedTerm, Requirement};
+use crate::documents::Table;
+use crate::documents::label::{pattern, split_field, word_count};
+
+const MAX_TERM_WORDS: usize = 7;
+
+static MEANS: LazyLock<Regex> = LazyLock::new(|| {
+    let verb = "(?:shall )?means?|refers? to|is defined as|has the meaning";
+    pattern(&format!(
+        r#"^(?:In this [A-Za-z]+, )?(?:(?:An?|The)(?: term)? )?(?:["“‘']([^"”]+)["”’']|([A-Z][A-Za-z-]*(?: [A-Za-z-]+){{0,2}})) (?:{verb}):? (.+)"#
+    ))
+});
+static ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.+?)(?::| ?[–—=]| -| is| are) (.+)"));
+
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"["“]([^"”]+)["”](?: [a-z]+){0,2},? (?:is|are|means?|we mean) |(?:call(?:s|ed)?(?: [a-z0-9]+){0,8}|known as|counts? as) ["“]([^"”]+?)[.,]?["”]"#,
+    )
+});
+
+fn term(term: &str, definition: &str) -> Option<DefinedTerm> {
+    let term = term.trim_matches(['"', '“', '”', ':', ' ']);
+    let fits = (1..=MAX_TERM_WORDS).contains(&word_count(term))
+        && term.contains(char::is_alphabetic)
+        && !definition.is_empty();
+    fits.then(|| DefinedTerm { term: term.into(), definition: definition.replace('\n', " ") })
+}
+
+/// A sentence that defines a term, wherever it stands: "“Member” means ...".
+pub fn definition(text: &str) -> Option<DefinedTerm> {
+    let found = MEANS.captures(text)?;
+    let name = found.get(1).or(found.get(2))?.as_str();
+    let is_pronoun = ["This", "That", "It", "Which"].contains(&name.split(' ').next()?);
+    term(name, &found[3]).filter(|_| !is_pronoun && !found[3].starts_with("that "))
+}
+
+/// What has the shape of a definition, outside a glossary: "Long-running: over 90 days", "A “large” claim is ...".
+pub fn guess(text: &str) -> Option<DefinedTerm> {
+    let named =
+        split_field(text).filter(|(name, _)| Field::named(name).is_none()).and_then(|(name, value)| term(name, value));
+    named.or_else(|| term(QUOTED.captures(text)?.iter().skip(1).flatten().next()?.as_str(), text))
+}
+
+/// The guesses that are no requirements themselves, and whose terms some requirement uses.
+pub fn confirmed(guesses: Vec<DefinedTerm>, requirements: &[Requirement]) -> Vec<DefinedTerm> {
+    if guesses.is_empty() {
+        return guesses;
+    }
+    let stems = |text: &str| -> Vec<String> {
+        let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.map(|word| word.to_lowercase().trim_end_matches('s').into()).collect()
+    };
+    let texts: FxHashSet<&str> = requirements.iter().map(|requirement| requirement.text.as_str()).collect();
+    let used: FxHashSet<String> = texts.iter().flat_map(|text| stems(text)).collect();
+    let is_confirmed = |guess: &DefinedTerm| {
+        let is_requirement = texts.contains(format!("{}: {}", guess.term, guess.definition).as_str())
+            || texts.contains(guess.definition.as_str());
+        !is_requirement && stems(&guess.term).iter().all(|stem| used.contains(stem))
+    };
+    guesses.into_iter().filter(is_confirmed).collect()
+}
+
+/// The entries of a table whose header says that it defines terms.
+pub fn of_table(table: &Table) -> Vec<DefinedTerm> {
+    if has_header(table) { entries(table) } else { Vec::new() }
+}
+
+fn has_header(table: &Table) -> bool {
+    let names = ["term", "terms", "acronym", "abbreviation", "word", "begriff", "terme", "término"];
+    let first = table.rows.first().and_then(|row| row.cells.first()?.split([' ', '/']).next());
+    first.is_some_and(|name| names.contains(&name.to_lowercase().as_str()))
+        && table.rows[0].cells.get(1).is_some_and(|name| !name.contains(|c: char| c.is_ascii_digit() || c == '%'))
+        && table.rows[0].cells.len() <= 3
+}
+
+fn entries(table: &Table) -> Vec<DefinedTerm> {
+    let rows = table.rows.iter().skip(usize::from(has_header(table)));
+    rows.filter_map(|row| term(row.cells.first()?, row.cells.get(1)?)).collect()
+}
+
+/// The entry or entries that a node of a glossary is.
+pub fn of_node(node: &Node) -> Vec<DefinedTerm> {
+    match node.shape {
+        Shape::Table(table) => entries(table),
+        Shape::Heading(_) => match node.children.as_slice() {
+            [only] if only.shape == Shape::Paragraph && of_node(only).is_empty() => {
+                term(&node.text, &only.text).into_iter().collect()
+            }
+            _ => Vec::new(),
+        },
+        _ if node.text.ends_with(':') => Vec::new(),
+        _ => definition(&node.text)
+            .or_else(|| ENTRY.captures(&node.text).and_then(|found| term(&found[1], &found[2])))
+            .into_iter()
+            .collect(),
+    }
+}

@@ -1,0 +1,126 @@
+//! Gives each requirement of a document an id that no other has.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Kind;
+use super::scan::Candidate;
+use super::section::Role;
+use super::wording::Force;
+use crate::digest::digest;
+use crate::documents::label::{Label, ends_passage, word_count};
+
+/// Drops the places where an ID is only mentioned again, as in a summary or a matrix.
+pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
+    let merit =
+        |candidate: &Candidate| (candidate.force, candidate.setting.role == Role::Requirements, candidate.text.len());
+    let mut best: FxHashMap<&str, (usize, usize)> = FxHashMap::default();
+    for (index, candidate) in candidates.iter().enumerate() {
+        let Some(id) = candidate.id() else { continue };
+        let (leader, uses) = best.entry(id).or_insert((index, 0));
+        *uses += 1;
+        if merit(candidate) > merit(&candidates[*leader]) {
+            *leader = index;
+        }
+    }
+    let groups: FxHashSet<&str> = best.keys().filter_map(|id| Some(id.rsplit_once(['.', '-'])?.0)).collect();
+    let stays = |(index, candidate): (usize, &Candidate)| {
+        let Some(&(leader, uses)) = candidate.id().and_then(|id| best.get(id)) else { return true };
+        let is_bare = candidate.force == Force::None && word_count(&candidate.text) < 8;
+        match candidate.kind {
+            Kind::Criterion => true,
+            // "FR1 Accounts" is the title of FR1.1 and FR1.2.
+            Kind::Sentence | Kind::Row
+                if candidate.id().is_some_and(|id| groups.contains(id))
+                    && candidate.force == Force::None
+                    && !ends_passage(&candidate.text) =>
+            {
+                false
+            }
+            // A label that recurs throughout, such as "VP1", only divides a list.
+            _ if index == leader => uses < 4 || !is_bare,
+            _ => {
+                candidate.force >= candidates[leader].force.max(Force::Rule)
+                    && !candidates[leader].text.starts_with(candidate.text.trim_end_matches(['.', '…']))
+            }
+        }
+    };
+    let stays: Vec<bool> = candidates.iter().enumerate().map(stays).collect();
+    candidates.into_iter().zip(stays).filter_map(|(candidate, stays)| stays.then_some(candidate)).collect()
+}
+
+pub struct Name {
+    pub id: String,
+    /// The ID that the document gives it, if another requirement has that too.
+    pub clashing: Option<String>,
+}
+
+/// Each gets the first of its possible names that is its alone.
+pub fn names(candidates: &[Candidate]) -> Vec<Name> {
+    let choices: Vec<Vec<String>> = candidates.iter().map(choices).collect();
+    let mut claims: FxHashMap<&str, usize> = FxHashMap::default();
+    for choice in choices.iter().flatten() {
+        *claims.entry(choice).or_default() += 1;
+    }
+    // A list's numbers serve for all of its items, or for none.
+    let list_of = |choice: &str| choice.trim_end_matches(')').trim_end_matches(char::is_alphanumeric).to_owned();
+    let is_ordinal = |candidate: &Candidate| matches!(candidate.label, Some(Label::Ordinal(_)));
+    let ordinal_choices = candidates
+        .iter()
+        .zip(&choices)
+        .filter(|(candidate, _)| is_ordinal(candidate))
+        .flat_map(|(_, choices)| &choices[..choices.len() - 2]);
+    let ambiguous: FxHashSet<String> =
+        ordinal_choices.filter(|choice| claims[choice.as_str()] > 1).map(|choice| list_of(choice)).collect();
+    let mut used = FxHashSet::default();
+    let name = |(candidate, choices): (&Candidate, &Vec<String>)| {
+        let printed = choices.first().filter(|_| matches!(candidate.label, Some(Label::Id(_) | Label::Clause(_))));
+        let unique = choices.iter().find(|choice| {
+            claims[choice.as_str()] == 1 && !(is_ordinal(candidate) && ambiguous.contains(&list_of(choice)))
+        });
+        let base = unique.or(printed).or(choices.last()).cloned().unwrap_or_default();
+        let id = unused(&base, &mut used);
+        Name { clashing: printed.filter(|_| id != base).cloned(), id }
+    };
+    candidates.iter().zip(&choices).map(name).collect()
+}
+
+fn unused(base: &str, used: &mut FxHashSet<String>) -> String {
+    // Doubling keeps a document of one sentence repeated from taking quadratic time.
+    let numbered = (2..100)
+        .chain(std::iter::successors(Some(used.len() + 100), |count| Some(count * 2)))
+        .map(|count| format!("{base}~{count}"));
+    let id = std::iter::once(base.to_owned()).chain(numbered).find(|id| !used.contains(id)).unwrap_or_default();
+    used.insert(id.clone());
+    id
+}
+
+fn choices(candidate: &Candidate) -> Vec<String> {
+    let setting = &candidate.setting;
+    let parent = setting.parent.as_deref();
+    let parent_id = parent.filter(|parent| parent.starts_with(char::is_alphabetic) && parent.len() > 1);
+    let is_criterion = candidate.kind == Kind::Criterion;
+    let mut choices = Vec::new();
+    match &candidate.label {
+        Some(Label::Id(id)) => {
+            return std::iter::once(id.clone()).chain(parent_id.map(|parent| format!("{parent}.{id}"))).collect();
+        }
+        Some(Label::Clause(number)) => return vec![number.clone()],
+        Some(Label::Ordinal(number)) if is_criterion && parent_id.is_some() => {
+            choices.extend(parent.map(|parent| format!("{parent}.{number}")))
+        }
+        Some(Label::Ordinal(number)) => {
+            let stands_alone = number.starts_with(|c: char| c.is_ascii_digit())
+                && parent_id.is_none()
+                && setting.lead_in_force < Force::Binding;
+            choices.extend(stands_alone.then(|| number.clone()));
+            choices.extend(parent.map(|parent| format!("{parent}({number})")));
+        }
+        Some(Label::Bullet) | None => {}
+    }
+    let prefix = parent_id.filter(|_| is_criterion).unwrap_or("R");
+    let own = |parts: &[&str]| format!("{prefix}-{}", &digest(parts)[..6]);
+    let (lead_in, heading) =
+        (setting.lead_in.as_deref().unwrap_or(""), setting.headings.last().map_or("", String::as_str));
+    choices.extend([own(&[&candidate.text]), own(&[&candidate.text, lead_in, heading])]);
+    choices
+}

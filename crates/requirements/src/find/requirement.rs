@@ -1,0 +1,93 @@
+//! A requirement, and the parts of its document that give it its meaning.
+
+use serde::Serialize;
+
+use crate::documents::Location;
+
+/// What [`find`](super::find) read in a set of documents.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct FoundRequirements {
+    /// In the order of the documents. No two have the same id.
+    pub requirements: Vec<Requirement>,
+    /// Those that the document itself marks as deleted, withdrawn or struck out. They get no test.
+    pub withdrawn: Vec<Requirement>,
+    pub glossary: Vec<DefinedTerm>,
+    /// What was left out or renamed, and why.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Requirement {
+    /// As the document prints it, or else made from the text, so that edits elsewhere leave it alone.
+    pub id: String,
+    pub text: String,
+    /// The document's name, and the place in it.
+    pub location: Location,
+    pub kind: Kind,
+    /// The short name that stands beside the text, as in `FR-2 Late fees: The system shall ...`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// The headings above it, outermost first.
+    pub headings: Vec<String>,
+    /// The sentence that opens its list or limits its section, or the story of which it is a criterion.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lead_in: Option<String>,
+    /// The tables that it names, or that directly follow it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<ReferencedTable>,
+    /// Passages from elsewhere in the document that it cites or that speak of the same things.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub background: Vec<String>,
+    /// The text of the requirement before it in the same document.
+    #[serde(skip)]
+    pub previous: Option<String>,
+}
+
+impl Requirement {
+    /// A sentence that leans on nothing.
+    pub fn new(id: impl Into<String>, text: impl Into<String>, location: Location) -> Self {
+        Self {
+            id: id.into(),
+            text: text.into(),
+            location,
+            kind: Kind::Sentence,
+            title: None,
+            headings: Vec::new(),
+            lead_in: None,
+            tables: Vec::new(),
+            background: Vec::new(),
+            previous: None,
+        }
+    }
+}
+
+/// The form that a requirement has in its document.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Prose, or an entry of a list.
+    Sentence,
+    /// A row of a table.
+    Row,
+    /// A numbered clause, such as `3.2.1`.
+    Clause,
+    /// A user story.
+    Story,
+    /// An acceptance criterion, or a Given/When/Then scenario.
+    Criterion,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct ReferencedTable {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caption: Option<String>,
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+/// An entry of a glossary.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct DefinedTerm {
+    pub term: String,
+    pub definition: String,
+}

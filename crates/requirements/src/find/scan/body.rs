@@ -1,0 +1,200 @@
+//! Reads a requirement that spreads over several passages: a title, a description, fields, criteria.
+
+use crate::documents::label::{Label, ends_sentence, split_field, starts_lowercase, word_count};
+use crate::find::field::{Field, status_withdraws};
+use crate::find::outline::{Node, Shape, has_steps};
+use crate::find::wording::{Force, is_story, is_title, is_withdrawn};
+
+#[derive(Default)]
+pub struct Body<'n, 'a> {
+    pub title: Option<String>,
+    pub text: String,
+    pub withdrawn: bool,
+    pub last_block: usize,
+    pub criteria: Vec<&'n Node<'a>>,
+    /// What stands under it, but is no part of it.
+    pub others: Vec<&'n Node<'a>>,
+    /// How many of the nodes after it belong to it.
+    pub taken: usize,
+    in_criteria: bool,
+}
+
+/// The field that a node is, unless it has a name of its own.
+pub fn field_of<'n>(node: &'n Node) -> Option<(Field, &'n str)> {
+    Field::opening(&node.text).filter(|_| node.id().is_none())
+}
+
+/// The title of "Scenario: a late claim".
+pub fn scenario_title(text: &str) -> Option<&str> {
+    split_field(text)
+        .filter(|(name, _)| name.starts_with("Scenario") || name.starts_with("SCENARIO"))
+        .map(|(_, title)| title)
+}
+
+pub fn tells_story(node: &Node) -> bool {
+    is_story(&node.text) || split_field(&node.text).is_some_and(|(_, value)| is_story(value))
+}
+
+impl<'n, 'a> Body<'n, 'a> {
+    pub fn read(opener: &'n Node<'a>, following: &[&'n Node<'a>]) -> Self {
+        let (title, text) = split_title(opener);
+        let mut body = Self {
+            title: opener.title.clone().or(title),
+            text: text.into(),
+            last_block: opener.block,
+            ..Self::default()
+        };
+        body.withdrawn = is_withdrawn(&opener.text);
+        let separate = are_statements(&opener.children) && !opener.is_heading();
+        for child in &opener.children {
+            if separate && !body.is_story() { body.others.push(child) } else { body.take(child) }
+        }
+        if !matches!(opener.shape, Shape::Heading(_) | Shape::Row | Shape::AsideRow) {
+            while let Some(next) = following.get(body.taken).filter(|next| body.extends_to(next)) {
+                body.take(next);
+                body.taken += 1;
+            }
+        }
+        body.withdrawn |= is_withdrawn(&body.text);
+        body
+    }
+
+    pub fn is_story(&self) -> bool {
+        is_story(&self.text)
+    }
+
+    fn is_bare_title(&self) -> bool {
+        !self.withdrawn && is_title(&self.text) && !self.text.ends_with(':')
+    }
+
+    fn extends_to(&self, next: &Node) -> bool {
+        if let Some((field, _)) = field_of(next) {
+            // A numbered heading "5. Acceptance criteria" is a section of the document.
+            return if next.is_heading() {
+                next.label.is_none()
+                    && (field != Field::Criteria || self.is_story())
+                    && matches!(field, Field::Criteria | Field::Remark | Field::Rationale)
+            } else {
+                !next.is_citable() && field != Field::Id
+            };
+        }
+        let is_criterion = next.shape == Shape::Scenario
+            || scenario_title(&next.text).is_some()
+            || next.id().is_some_and(|id| id.starts_with("AC"));
+        if is_criterion && (self.in_criteria || self.is_story()) {
+            return true;
+        }
+        let is_plain = next.label.is_none() && matches!(next.shape, Shape::Paragraph | Shape::Scenario);
+        let awaits_criteria = self.in_criteria
+            && !tells_story(next)
+            && matches!(next.shape, Shape::Item(_))
+            && next.id().is_none()
+            && self.criteria.is_empty();
+        let is_described = self.text.is_empty()
+            || self.is_bare_title() && self.title.is_none() && (ends_sentence(&next.text) || !is_title(&next.text));
+        awaits_criteria || is_plain && (is_described && self.others.is_empty() || starts_lowercase(&next.text))
+    }
+
+    fn take(&mut self, node: &'n Node<'a>) {
+        match field_of(node) {
+            Some((Field::Criteria, value)) => {
+                self.in_criteria = true;
+                if word_count(value) > 2 {
+                    self.criteria.push(node);
+                } else {
+                    self.criteria.extend(&node.children);
+                }
+            }
+            Some((Field::Text, value)) => {
+                if is_title(self.text.trim_end_matches('.')) {
+                    self.make_title();
+                }
+                self.add(value, node);
+            }
+            Some((Field::Part, _)) => self.add(&node.text, node),
+            Some((Field::Title, value)) => self.title = Some(value.into()),
+            Some((Field::Status, value)) => self.withdrawn |= status_withdraws(value),
+            Some(_) => {
+                self.last_block = node.block;
+                self.others.extend(node.children.iter().filter(|child| child.is_citable()));
+            }
+            None => self.take_unnamed(node),
+        }
+    }
+
+    fn take_unnamed(&mut self, node: &'n Node<'a>) {
+        let is_scenario = node.shape == Shape::Scenario || scenario_title(&node.text).is_some();
+        let is_listed = matches!(node.shape, Shape::Item(_)) || node.id().is_some() || is_scenario;
+        let is_table = matches!(node.shape, Shape::Table(_));
+        if !is_table && (self.in_criteria && (is_listed || !node.is_heading()) || self.is_story() && is_listed) {
+            self.criteria.push(node);
+        } else if node.is_citable()
+            || !matches!(node.shape, Shape::Paragraph | Shape::Item(_) | Shape::Scenario)
+            || self.is_story()
+        {
+            self.others.push(node);
+        } else if tells_story(node) {
+            self.make_title();
+            self.add(split_field(&node.text).map_or(&node.text, |(_, value)| value), node);
+        } else {
+            if self.is_bare_title() && !matches!(node.shape, Shape::Item(_)) && !starts_lowercase(&node.text) {
+                self.make_title();
+            }
+            self.add(&node.labelled_text(), node);
+        }
+    }
+
+    fn make_title(&mut self) {
+        let text = std::mem::take(&mut self.text);
+        self.title = self.title.take().or((!text.is_empty()).then_some(text));
+    }
+
+    fn add(&mut self, text: &str, node: &'n Node<'a>) {
+        append(&mut self.text, text, matches!(node.shape, Shape::Item(_)));
+        self.last_block = node.block;
+        for child in &node.children {
+            self.take(child);
+        }
+    }
+}
+
+/// Adds a passage to running text, with a semicolon between items that have no punctuation.
+pub fn append(text: &mut String, passage: &str, is_item: bool) {
+    if !text.is_empty() && !passage.is_empty() {
+        let is_unpunctuated =
+            !text.ends_with(['.', ':', ';', ',']) && !text.ends_with(" and") && !text.ends_with(" or");
+        text.push_str(if is_item && is_unpunctuated { "; " } else { " " });
+    }
+    text.push_str(passage);
+}
+
+/// Whether numbered items are whole requirements, and not the ends of the sentence above them.
+fn are_statements(items: &[Node]) -> bool {
+    let is_statement = |item: &&Node| {
+        matches!(item.label, Some(Label::Ordinal(_)))
+            && !starts_lowercase(&item.text)
+            && Force::of(&item.text) == Force::Binding
+    };
+    items.iter().filter(is_statement).count() * 2 > items.len()
+}
+
+/// Parts "(Payment): The system ..." and "Late fees: The system ..." into a title and a text.
+fn split_title<'n>(node: &'n Node) -> (Option<String>, &'n str) {
+    let text = node.text.as_str();
+    if let Some(title) = scenario_title(text).or(node.is_heading().then_some(text)) {
+        return (Some(title.to_owned()).filter(|title| !title.is_empty()), "");
+    }
+    if let Some((title, rest)) = text.strip_prefix('(').and_then(|text| text.split_once(')'))
+        && word_count(title) <= 5
+    {
+        // "(H)" and "(Must)" are priorities.
+        let is_name = title.len() > 2 && !["Must", "Should", "Could", "High", "Medium", "Low"].contains(&title);
+        return (is_name.then(|| title.into()), rest.trim_start_matches([':', '.', '–', '—', ' ']));
+    }
+    match split_field(text) {
+        Some((name, value)) if is_story(value) || has_steps(value) => {
+            ((Field::named(name) != Some(Field::Text)).then(|| name.into()), value)
+        }
+        _ => (None, text),
+    }
+}

@@ -1,0 +1,178 @@
+//! Phrases about steps: which step is meant, and what became of it.
+
+use rust_decimal::prelude::ToPrimitive;
+
+use super::Grammar;
+use super::fact::clear_best;
+use crate::rule::{Condition, Effect, Operand, Rule, VisitState};
+use crate::vocabulary::{FieldSource, NamedNode, NodeKind};
+use crate::wording::{Class, Phrase, Unit, Word};
+
+const SILENCE: &str = "times out|timed out|time out|timeout|unanswered|expires|expired|lapses|overdue";
+
+/// The state that a phrase gives its step, where it is not simply done.
+pub(super) fn state_named(phrase: &[Word]) -> Option<VisitState> {
+    let is_denied = phrase.has_a(Class::Negation) || phrase.has("fails to|fail to");
+    let has_deadline = phrase.iter().any(|word| word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))))
+        || phrase.has("in time");
+    if phrase.has(SILENCE)
+        || has_deadline && phrase.has("pending|outstanding|waiting|silent|silence|undecided|unsigned")
+        || is_denied && (has_deadline || phrase.has("respond|responded|response|answer|answered|reply|replied"))
+    {
+        return Some(VisitState::TimedOut);
+    }
+    if phrase.has("can not be|could not be|fails to run|fails to complete|can not run") {
+        return Some(VisitState::Failed);
+    }
+    let classes = [
+        (Class::Failing, VisitState::Failed),
+        (Class::Rejecting, VisitState::Rejected),
+        (Class::Withdrawing, VisitState::Withdrawn),
+    ];
+    classes.into_iter().find(|(class, _)| phrase.has_a(*class) && !is_denied).map(|(_, state)| state)
+}
+
+/// If the rules speak of one step's silence, and the sentence has one length of time to spare, that is its limit.
+pub(super) fn time_limit(sentence: &[Word], rules: &[Rule]) -> Option<Rule> {
+    let atoms: Vec<&Condition> =
+        rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms).map(|(atom, _)| atom).collect();
+    let mut silent: Vec<&String> = atoms
+        .iter()
+        .filter_map(|atom| if let Condition::Step(step, VisitState::TimedOut) = atom { Some(step) } else { None })
+        .collect();
+    silent.dedup();
+    let is_compared = |value| {
+        atoms.iter().any(|atom| matches!(atom, Condition::Compare(_, _, Operand::Number(number)) if *number == value))
+    };
+    let spare = sentence
+        .iter()
+        .filter_map(|word| word.quantity)
+        .filter(|it| matches!(it.unit, Unit::Seconds(_)) && !it.spellings().into_iter().any(is_compared));
+    let (&[step], &[limit]) = (silent.as_slice(), spare.collect::<Vec<_>>().as_slice()) else { return None };
+    let seconds = limit.in_unit(Unit::Seconds(1))?.to_u64()?;
+    Some(waits(step, seconds)).filter(|rule| !rules.contains(rule))
+}
+
+fn waits(step: &str, seconds: u64) -> Rule {
+    Rule { when: None, unless: None, effects: vec![Effect::Waits { step: step.to_owned(), seconds }] }
+}
+
+impl<'a> Grammar<'a> {
+    /// `the bank transfer fails`. Without a state of its own the phrase takes `shared`, as the first half of
+    /// `the look-up or the booking fails` does.
+    pub(super) fn event(self, phrase: &[Word], shared: Option<VisitState>) -> Option<Condition> {
+        let named = state_named(phrase);
+        let state = named.or(shared).unwrap_or(if phrase.has_a(Class::Trying) {
+            VisitState::Reached
+        } else {
+            VisitState::Completed
+        });
+        let rest: Vec<Word> = phrase.iter().filter(|word| !tells_state(word, named)).cloned().collect();
+        if rest.iter().all(|word| self.0.is_idle(word) || word.is("approver approvers reviewer reviewers"))
+            && !rest.has("it|they")
+        {
+            let by_anyone = state == VisitState::Withdrawn
+                || state == VisitState::Rejected
+                    && rest.has("approver|approvers|reviewer|reviewers|any step|any stage");
+            if by_anyone {
+                return Some(Condition::AnyStep(state));
+            }
+        }
+        let step = self.step(&rest, |step| {
+            step.can_be(state)
+                && !matches!(step.kind, NodeKind::End(_))
+                && (state != VisitState::Failed || step.kind == NodeKind::Action)
+        })?;
+        let is_vague = state == VisitState::Failed && self.fails_vaguely(step, phrase);
+        (!is_vague).then(|| Condition::Step(step.id.clone(), state))
+    }
+
+    /// `the owner has five days to respond`.
+    pub(super) fn time_allowed(self, statement: &[Word]) -> Option<Rule> {
+        let verb = statement.place_of("shall have|will have|shall be given|is given|are given|has|have|gets|get")?;
+        let (time, rest) = statement[verb.end..].split_first()?;
+        let act = &rest[rest.opening("in which to|to")?..];
+        let limit = time.quantity.filter(|it| matches!(it.unit, Unit::Seconds(_)))?;
+        let phrase: Vec<Word> =
+            statement[..verb.start].iter().chain(act).filter(|word| !word.is_a(Class::Answering)).cloned().collect();
+        let step = self.step(&phrase, |step| step.can_be(VisitState::TimedOut))?;
+        Some(waits(&step.id, limit.in_unit(Unit::Seconds(1))?.to_u64()?))
+    }
+
+    /// A step that answers pass or fail can "fail" in two ways.
+    pub(super) fn fails_vaguely(self, step: &NamedNode, phrase: &[Word]) -> bool {
+        if phrase.has("technical|error|errors|unavailable|unreachable|down|outage") {
+            return false;
+        }
+        let mut outputs = self
+            .0
+            .vocabulary
+            .fields
+            .iter()
+            .filter(|field| matches!(&field.home, FieldSource::OutputOf(id) if *id == step.id));
+        outputs.any(|field| {
+            let said =
+                format!("{} {} {}", field.path.join(" "), field.description, field.members.join(" ")).to_lowercase();
+            ["pass", "fail", "verif", "confirm", "valid", "succe"].iter().any(|word| said.contains(word))
+        })
+    }
+
+    /// The one step that accounts for the phrase. Where two words name it, one that the workflow does not know may stand beside them.
+    pub(super) fn step(self, phrase: &[Word], allowed: impl Fn(&NamedNode) -> bool) -> Option<&'a NamedNode> {
+        let candidates =
+            self.0.ranked_steps(phrase).into_iter().filter(|(_, it)| allowed(it.step)).filter(|(_, it)| {
+                let by_person = matches!(it.step.kind, NodeKind::Approval | NodeKind::Input);
+                let is_verb = |word: &Word| {
+                    word.is_a(Class::Routing)
+                        || word.is_a(Class::Needing)
+                        || word.is_a(Class::Trying)
+                        || by_person && word.is_a(Class::Approving)
+                };
+                let telling = phrase
+                    .iter()
+                    .filter(|word| it.is_named(word) && !self.0.is_idle(word) && word.stem != "approv")
+                    .count();
+                let named = phrase.iter().filter(|word| word.has_content() && it.is_named(word)).count();
+                let strange: Vec<&Word> =
+                    phrase.iter().filter(|word| !it.has(word) && !self.0.is_idle(word) && !is_verb(word)).collect();
+                let is_harmless = |word: &Word| {
+                    !self.0.knows(word)
+                        && word.text.starts_with(char::is_alphabetic)
+                        && word.comparison.is_none()
+                        && !word.is_a(Class::Negation)
+                        && !word.is(LOGIC)
+                };
+                match strange.as_slice() {
+                    [] => telling > 0 || named > 1,
+                    [word] => telling > 1 && is_harmless(word),
+                    _ => false,
+                }
+            });
+        clear_best(candidates.map(|(score, it)| (score, it.step)))
+    }
+
+    /// `the line manager or the deputy`.
+    pub(super) fn steps(self, phrase: &[Word]) -> Option<Vec<&'a NamedNode>> {
+        phrase.split(|word| word.is("or nor")).map(|option| self.step(option, |_| true)).collect()
+    }
+}
+
+const LOGIC: &str = "and or but unless except only before after until other otherwise";
+
+fn tells_state(word: &Word, state: Option<VisitState>) -> bool {
+    match state {
+        Some(VisitState::TimedOut) => {
+            let is_time = word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_)));
+            is_time
+                || word.is_a(Class::Negation)
+                || word.is_a(Class::Answering)
+                || word.is(
+                    "times timed time timeout unanswered expires expired lapses overdue leaves left after fails fail pending outstanding waiting silent silence undecided remains",
+                )
+        }
+        Some(VisitState::Failed) => word.is_a(Class::Failing) || word.is("not could suffers"),
+        Some(VisitState::Rejected) => word.is_a(Class::Rejecting),
+        Some(VisitState::Withdrawn) => word.is_a(Class::Withdrawing),
+        _ => false,
+    }
+}

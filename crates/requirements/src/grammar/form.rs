@@ -1,0 +1,221 @@
+//! A statement as a form. Code finds the clauses, the numbers and the logic, and what is left to choose is only what
+//! each clause speaks of.
+
+use everypath_core::workflow::RunStatus;
+use indexmap::IndexSet;
+
+use super::Grammar;
+use super::clauses::Clauses;
+use super::demand::ids;
+use super::options::{JOINTS, Placed, joined};
+use super::statement::{is_result_of, needs, state_before};
+use crate::rule::{Condition, Effect, Operand as Value, Rule, VisitState};
+use crate::vocabulary::NodeKind;
+use crate::wording::{Class, Phrase, Unit, Word};
+
+/// Words that pick cases out by what some other sentence says.
+const BY_CONTRAST: &str = "other|others|else|the rest|the same for|same for";
+
+pub(super) struct Form {
+    pub clauses: Clauses,
+    /// The cases, followed by the predicate.
+    pub case_words: Vec<Word>,
+    pub cases: Vec<Placed>,
+    pub proviso: Vec<Placed>,
+    pub effects: Vec<Effect>,
+    pub before: Vec<String>,
+}
+
+impl Form {
+    /// `None` unless the statement has a verb and names something to do.
+    pub fn of(words: &[Word], grammar: Grammar) -> Option<Self> {
+        let mut clauses = Clauses::of(words)?;
+        if clauses.cases.has(BY_CONTRAST) || clauses.predicate.has(BY_CONTRAST) {
+            return None;
+        }
+        let mut cases = grammar.possible_conditions(&clauses.cases, false);
+        let subject = clauses.subject_at..clauses.subject_at + clauses.subject.len();
+        // A subject that names cases is no part of the demand, unless the predicate says nothing without it.
+        if cases.iter().any(|(at, _)| subject.contains(at)) {
+            let predicate = &clauses.demand[clauses.subject.len()..];
+            if !grammar.possible_effects(predicate, clauses.is_denied).is_empty()
+                || predicate.iter().any(|word| grammar.0.is_particular(word))
+            {
+                clauses.demand = predicate.to_vec();
+            }
+        }
+        cases.extend(things_done(&clauses, &cases, grammar));
+        let mut effects = grammar.possible_effects(&clauses.demand, clauses.is_denied);
+        let mut in_predicate = grammar.possible_conditions(&clauses.predicate, false);
+        in_predicate.retain(|(at, option)| {
+            option.steps().is_empty() && clauses.predicate[*at].quantity.is_none_or(|it| !it.is_deadline)
+        });
+        if effects.is_empty() {
+            effects = limits(&clauses, &in_predicate);
+        }
+        if effects.is_empty()
+            && clauses.is_denied
+            && !clauses.proviso.is_empty()
+            && !clauses.demand.has_a(Class::Needing)
+        {
+            effects.push(Effect::NeverEnds(RunStatus::Success));
+        }
+        in_predicate.retain(|(_, option)| !is_result_of(option, &effects[..effects.len().min(1)]));
+        let is_of_effect =
+            |word: &Word| effects.iter().any(|effect| grammar.speaks_of(&effect.steps(), &effect.fields(), word));
+        let is_needed =
+            |at: usize| clauses.predicate[..at].has_a(Class::Needing) && !clauses.predicate[..at].has("for|on|with");
+        let is_limit =
+            effects.iter().any(|effect| matches!(effect, Effect::Needs { what, .. } if what.steps().is_empty()));
+        in_predicate.retain(|(at, _)| !is_limit && !is_of_effect(&clauses.predicate[*at]) && !is_needed(*at));
+        cases.extend(in_predicate.into_iter().map(|(at, option)| (clauses.cases.len() + at, option)));
+        let later: Vec<Word> = clauses.before.iter().filter(|word| grammar.0.knows(word)).cloned().collect();
+        let form = Self {
+            case_words: [clauses.cases.as_slice(), &clauses.predicate].concat(),
+            cases,
+            proviso: grammar.possible_conditions(&clauses.proviso, clauses.is_denied),
+            before: ids(&grammar.likely_steps(&later, |step| step.kind != NodeKind::Internal)),
+            effects,
+            clauses,
+        };
+        (!form.effects.is_empty() && form.proviso.is_empty() == form.clauses.proviso.is_empty()).then_some(form)
+    }
+
+    /// Whether the rule says all that the statement does.
+    pub fn is_covered_by(&self, rule: &Rule) -> bool {
+        let is_ordered = |effect: &Effect| matches!(effect, Effect::Needs { before, .. } if !before.is_empty());
+        !self.clauses.has_remainder
+            && (rule.effects.len() > 1 || !self.has_two_demands())
+            && (self.clauses.before.is_empty() || rule.effects.iter().any(is_ordered))
+    }
+
+    pub fn rule(&self, grammar: Grammar, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Rule> {
+        let mut effects = self.chosen_effects(is_chosen)?;
+        let (steps, fields): (Vec<_>, Vec<_>) =
+            (effects.iter().flat_map(Effect::steps).collect(), effects.iter().flat_map(Effect::fields).collect());
+        let is_of_effect = |word: &Word| grammar.speaks_of(&steps, &fields, word);
+        let cases =
+            completed(&self.cases, &|option| is_chosen("if", option), &|at| !is_of_effect(&self.case_words[at]));
+        let proviso = completed(&self.proviso, &|option| is_chosen("unless", option), &|_| true);
+        // `The matter` and `the duty clerk` are the case and whoever handles it.
+        let subject = &self.clauses.subject;
+        let is_bystander = |word: &Word| {
+            subject.len() <= 3 && subject.opening("the").is_some() && subject.contains(word) && !grammar.0.knows(word)
+        };
+        if grammar.has_unread_part(&self.clauses.cases, &cases, &|word| is_of_effect(word) || is_bystander(word))
+            || has_lost_comparison(&self.clauses.cases, &cases)
+            || has_lost_comparison(&self.clauses.proviso, &proviso)
+            || grammar.has_unread_part(&self.clauses.proviso, &proviso, &|_| false)
+        {
+            return None;
+        }
+        let (when, proviso) = (joined(cases, &self.case_words)?, joined(proviso, &self.clauses.proviso)?);
+        let most_before = if self.clauses.before.has("or") { self.before.len() } else { 1 };
+        let before: Vec<String> =
+            self.before.iter().filter(|step| is_chosen("before", step)).take(most_before).cloned().collect();
+        let mut unless = None;
+        for effect in &mut effects {
+            match (&*effect, proviso.clone()) {
+                (Effect::Never(steps), Some(what)) => *effect = Effect::Needs { what, before: steps.clone() },
+                (Effect::NeverEnds(_), Some(what)) => *effect = Effect::Needs { what, before: Vec::new() },
+                (Effect::Needs { what, .. }, exception) => {
+                    (*effect, unless) = (Effect::Needs { what: what.clone(), before: before.clone() }, exception)
+                }
+                (Effect::Does { steps, .. }, exception) if !before.is_empty() => {
+                    (*effect, unless) =
+                        (needs(steps, state_before(&self.clauses.predicate), before.clone())?, exception)
+                }
+                (_, exception) => unless = exception,
+            }
+        }
+        let rule = Rule { when, unless, effects };
+        let steps: Vec<&str> = rule.effects.iter().flat_map(Effect::steps).collect();
+        let is_circular = rule.when.iter().flat_map(Condition::steps).any(|trigger| steps.contains(&trigger))
+            || rule
+                .effects
+                .iter()
+                .any(|effect| effect.steps().len() > IndexSet::<&str>::from_iter(effect.steps()).len());
+        (!is_circular && proviso.is_some() != self.proviso.is_empty()).then_some(rule)
+    }
+
+    fn has_two_demands(&self) -> bool {
+        self.clauses.predicate.iter().take_while(|word| !word.is("for on")).any(|word| word.is("and"))
+    }
+
+    /// Several only where the predicate has `and` or `or` between them.
+    fn chosen_effects(&self, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Vec<Effect>> {
+        let mut effects: Vec<Effect> =
+            self.effects.iter().filter(|effect| is_chosen("then", &effect.to_string())).cloned().collect();
+        let predicate = &self.clauses.predicate;
+        let opens_a_case = |or: usize| {
+            self.cases.iter().any(|(at, _)| (or + 1..or + 4).contains(&at.wrapping_sub(self.clauses.cases.len())))
+        };
+        let has_options =
+            (0..predicate.len()).any(|at| predicate[at].is("or") && !opens_a_case(at)) && !self.clauses.is_denied;
+        if has_options && effects.len() < 2 {
+            return None;
+        } else if has_options {
+            let steps: Vec<String> = effects.iter().flat_map(Effect::steps).map(str::to_owned).collect();
+            effects = vec![if matches!(effects[0], Effect::Does { .. }) {
+                Effect::Does { steps, after: Vec::new() }
+            } else {
+                needs(&steps, VisitState::Completed, Vec::new())?
+            }];
+        }
+        effects.truncate(1 + self.clauses.demand.iter().filter(|word| word.is("and or nor")).count());
+        (!effects.is_empty()).then_some(effects)
+    }
+}
+
+/// The chosen options. A number, a member or a defined term is a condition whatever the model says, so where it
+/// chose nothing for one, the likeliest option stands in.
+fn completed(options: &[Placed], is_chosen: &dyn Fn(&str) -> bool, is_free: &dyn Fn(usize) -> bool) -> Vec<Placed> {
+    let mut chosen: Vec<Placed> =
+        options.iter().filter(|(_, option)| is_chosen(&option.to_string())).cloned().collect();
+    for (at, option) in options {
+        let is_plain = !matches!(option, Condition::Compare(_, _, Value::Boolean(_)) | Condition::Step(..));
+        if is_plain && is_free(*at) && !chosen.iter().any(|(other, taken)| other == at && taken.steps().is_empty()) {
+            chosen.push((*at, option.clone()));
+        }
+    }
+    chosen
+}
+
+/// A length of time may be that after which a step times out.
+fn has_lost_comparison(clause: &[Word], chosen: &[Placed]) -> bool {
+    let has_timeout = chosen.iter().any(|(_, condition)| matches!(condition, Condition::Step(_, VisitState::TimedOut)));
+    clause.iter().enumerate().any(|(at, word)| {
+        word.comparison.is_some()
+            && !(has_timeout && word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))))
+            && !chosen.iter().any(|(place, condition)| *place == at && condition.steps().is_empty())
+    })
+}
+
+/// A clause that says nothing else may say that a step is done: `once the goods are shipped`.
+fn things_done(clauses: &Clauses, found: &[Placed], grammar: Grammar) -> Vec<Placed> {
+    let subject = clauses.subject_at..=clauses.subject_at + clauses.subject.len();
+    let (mut options, mut start) = (Vec::new(), 0);
+    for part in clauses.cases.split(|word| word.is(JOINTS)) {
+        let place = start..start + part.len();
+        if !subject.contains(&start) && !part.has_a(Class::Negation) && !found.iter().any(|(at, _)| place.contains(at))
+        {
+            options
+                .extend(grammar.possible_events(part, part, part, true).into_iter().map(|(_, event)| (start, event)));
+        }
+        start = place.end + 1;
+    }
+    options
+}
+
+/// `must have traded for at least two years`: a run succeeds only within the limit.
+fn limits(clauses: &Clauses, in_predicate: &[Placed]) -> Vec<Effect> {
+    let predicate = &clauses.predicate;
+    let is_of_state = predicate.opening("must be|must have|shall be|shall have|has to be|have to be").is_some()
+        && predicate.iter().take_while(|word| word.quantity.is_none()).filter(|word| word.has_content()).count() < 2;
+    let is_binding =
+        is_of_state && !clauses.is_denied && predicate.iter().filter(|word| word.quantity.is_some()).count() == 1;
+    let numeric = in_predicate
+        .iter()
+        .filter(|(_, what)| is_binding && matches!(what, Condition::Compare(_, _, Value::Number(_))));
+    numeric.map(|(_, what)| Effect::Needs { what: what.clone(), before: Vec::new() }).collect()
+}

@@ -1,0 +1,262 @@
+//! A requirement that the grammar cannot read whole, taken statement by statement.
+
+use everypath_core::expr::Relation;
+use indexmap::IndexSet;
+
+use super::Grammar;
+use super::clauses::Clauses;
+use super::form::Form;
+use super::options::Placed;
+use super::prepare::as_sentence;
+use super::reader::{finished, following};
+use super::statement::marker;
+use crate::rule::{Condition, Effect, Operand as Value, Rule};
+use crate::wording::{self, Class, Lexicon, Phrase, Word};
+use crate::{DefinedTerm, Requirement};
+
+/// A requirement's statements, each as far as code can read it.
+pub struct Forms<'a> {
+    grammar: Grammar<'a>,
+    requirement: &'a Requirement,
+    statements: Vec<(Vec<Word>, Statement)>,
+}
+
+enum Statement {
+    Parsed(Rule),
+    /// Its form has one likely answer, which passes over some words.
+    Likely(Rule),
+    Open(Box<Form>),
+    Unread,
+}
+
+/// One question on a form.
+pub struct Slot {
+    /// `if` for the first open statement, `if2` for the second.
+    pub name: String,
+    /// In the rule language.
+    pub options: Vec<String>,
+}
+
+/// The rules that a requirement's forms make.
+pub struct Filled {
+    pub rules: Vec<Rule>,
+    /// Some statement, or a part of one, made no rule.
+    pub has_gap: bool,
+    /// The rules may say less than the requirement, so they cannot show that it holds.
+    pub is_partial: bool,
+}
+
+fn slot_name(form: usize, slot: &str) -> String {
+    if form == 0 { slot.to_owned() } else { format!("{slot}{}", form + 1) }
+}
+
+impl Statement {
+    fn of(words: &[Word], grammar: Grammar) -> Self {
+        let words = &words[words.opening("otherwise ,|otherwise|and so").unwrap_or(0)..];
+        if let Some(rule) = grammar.statement(words) {
+            return Self::Parsed(rule);
+        }
+        let Some(form) = Form::of(words, grammar) else { return Self::Unread };
+        grammar.likeliest_rule(&form).map_or_else(|| Self::Open(Box::new(form)), Self::Likely)
+    }
+}
+
+impl<'a> Forms<'a> {
+    pub fn of(requirement: &'a Requirement, terms: &[&DefinedTerm], lexicon: &'a Lexicon<'a>) -> Option<Self> {
+        let grammar = Grammar(lexicon);
+        let divided = |words: Vec<Word>| {
+            by_value(&words)
+                .or_else(|| halves(&words))
+                .filter(|_| grammar.statement(&words).is_none())
+                .unwrap_or_else(|| vec![words])
+        };
+        let read = |words: Vec<Word>| {
+            let statement = Statement::of(&words, grammar);
+            (words, statement)
+        };
+        let statements = grammar.prepared(requirement, terms)?.into_iter().flat_map(divided).map(read).collect();
+        Some(Self { grammar, requirement, statements })
+    }
+
+    fn open(&self) -> impl Iterator<Item = &Form> {
+        self.statements.iter().filter_map(|(_, it)| if let Statement::Open(form) = it { Some(&**form) } else { None })
+    }
+
+    /// Empty if there is nothing to choose.
+    pub fn slots(&self) -> Vec<Slot> {
+        let printed = |options: &[Placed]| {
+            options.iter().map(|(_, option)| option.to_string()).collect::<IndexSet<_>>().into_iter().collect()
+        };
+        let of_form = |(index, form): (usize, &Form)| {
+            let slots = [
+                ("if", printed(&form.cases)),
+                ("then", form.effects.iter().map(Effect::to_string).collect()),
+                ("unless", printed(&form.proviso)),
+                ("before", form.before.clone()),
+            ];
+            slots.map(|(slot, options)| Slot { name: slot_name(index, slot), options })
+        };
+        self.open().enumerate().flat_map(of_form).filter(|slot| !slot.options.is_empty()).collect()
+    }
+
+    /// All the options as one rule, which tells the fields and steps that they name.
+    pub fn offered(&self) -> Rule {
+        let conditions =
+            self.open().flat_map(|form| form.cases.iter().chain(&form.proviso)).map(|(_, option)| option.clone());
+        let effects =
+            self.open().flat_map(|form| form.effects.iter().cloned().chain([Effect::Never(form.before.clone())]));
+        Rule { when: Condition::any(conditions), unless: None, effects: effects.collect() }
+    }
+
+    /// `is_chosen` takes a slot's name and an option.
+    pub fn filled(&self, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Filled> {
+        let text: Vec<Word> = self.statements.iter().flat_map(|(words, _)| words.clone()).collect();
+        let vocabulary = self.grammar.0.vocabulary;
+        let mut filled = Filled { rules: Vec::new(), has_gap: false, is_partial: false };
+        let mut forms = 0;
+        let mut previous: Option<(&[Word], Option<Rule>)> = None;
+        for (words, statement) in &self.statements {
+            let rule = match statement {
+                Statement::Parsed(rule) | Statement::Likely(rule) => Some(rule.clone()),
+                Statement::Open(form) => {
+                    let rule = form.rule(self.grammar, &|slot, option| is_chosen(&slot_name(forms, slot), option));
+                    filled.has_gap |= rule.as_ref().is_some_and(|rule| !form.is_covered_by(rule));
+                    forms += 1;
+                    rule
+                }
+                Statement::Unread => None,
+            };
+            filled.is_partial |= matches!(statement, Statement::Likely(_));
+            let rule = rule.and_then(|rule| match &previous {
+                None => following(words, rule, None),
+                Some((_, Some(earlier))) => following(words, rule.clone(), Some(earlier)).or_else(|| {
+                    filled.is_partial = true;
+                    within(words, rule, earlier)
+                }),
+                Some((earlier, None)) => self.after_unread(words, rule, earlier),
+            });
+            if rule.is_none() && may_be_exception(words) && !filled.rules.is_empty() {
+                return None;
+            }
+            let kept = rule.clone().filter(|rule| finished(vec![rule.clone()], words, vocabulary).is_some());
+            filled.has_gap |= kept.is_none();
+            filled.rules.extend(kept);
+            previous = Some((words, rule));
+        }
+        for rule in &mut filled.rules {
+            // Narrowed to the heading's cases, a rule can show no false conflict, but may say too little.
+            let cases = Condition::any(self.grammar.cases_of_heading(self.requirement, rule));
+            filled.is_partial |= cases.is_some();
+            rule.when = Condition::all(cases.into_iter().chain(rule.when.take()));
+        }
+        Some(Filled {
+            rules: finished(filled.rules, &text, vocabulary)?,
+            is_partial: filled.is_partial || filled.has_gap,
+            ..filled
+        })
+    }
+
+    /// True of any case that the requirement speaks of, however its conditions are joined.
+    pub fn named_cases(&self) -> Option<Condition> {
+        let of_statement = |(words, _): &(Vec<Word>, Statement)| {
+            let denies_demand = |at: usize| {
+                let near = &words[at.saturating_sub(1)..words.len().min(at + 3)];
+                words[at].is_a(Class::Negation)
+                    && (near.has_a(Class::Needing) || near.has("apply|be|automatically|auto"))
+            };
+            let kept: Vec<Word> =
+                (0..words.len()).filter(|at| !denies_demand(*at)).map(|at| words[at].clone()).collect();
+            self.grammar.possible_conditions(&kept, false).into_iter().map(|(_, case)| case)
+        };
+        Condition::any(self.statements.iter().flat_map(of_statement).collect::<IndexSet<_>>())
+    }
+
+    /// The rule, narrowed to whatever cases the unread statement before it names.
+    fn after_unread(&self, words: &[Word], mut rule: Rule, earlier: &[Word]) -> Option<Rule> {
+        let has_event = rule.when.iter().any(|when| !when.steps().is_empty());
+        if words.opening("and so").is_some() && !has_event {
+            let clauses = Clauses::of(earlier).filter(|clauses| clauses.proviso.is_empty() && !clauses.is_denied)?;
+            let cases = self
+                .grammar
+                .condition(&clauses.cases)
+                .and_then(Condition::all)
+                .or_else(|| self.grammar.likeliest_condition(&clauses.cases))?;
+            let more = self.grammar.possible_conditions(&clauses.predicate, false).into_iter().map(|(_, case)| case);
+            rule.when =
+                Condition::all([cases].into_iter().chain(more.filter(|case| case.steps().is_empty())).chain(rule.when));
+            return Some(rule);
+        }
+        let has_clause = (0..earlier.len()).any(|at| marker(&earlier[at..]).is_some());
+        if words.opening("otherwise").is_some() || has_clause && !has_event {
+            return None;
+        }
+        let named = self.grammar.possible_conditions(earlier, false);
+        let refers_back = words.iter().take(4).any(|word| word.is("it they them such these those this that"));
+        if rule.when.is_none() && (refers_back || !named.is_empty()) {
+            rule.when = Some(
+                self.grammar.likeliest_condition(earlier).filter(|_| refers_back && !earlier.has_a(Class::Negation))?,
+            );
+            return Some(rule);
+        }
+        let is_kind = |case: &Condition| {
+            !matches!(case, Condition::Compare(_, _, Value::Number(_) | Value::Field(_)))
+                && case.steps().is_empty()
+                && !case.fields().iter().any(|field| rule.fields().contains(field))
+        };
+        let kinds: Vec<Condition> = named.into_iter().map(|(_, case)| case).filter(is_kind).collect();
+        let is_denial = |case: &Condition| matches!(case, Condition::Compare(_, Relation::NotEqual, _));
+        if kinds.iter().any(is_denial) {
+            return None;
+        }
+        rule.when = Condition::all(kinds.into_iter().chain(rule.when));
+        Some(rule)
+    }
+}
+
+/// Where it is not clear whether a statement keeps to the cases of the one before, it is safe to take it so.
+fn within(words: &[Word], rule: Rule, earlier: &Rule) -> Option<Rule> {
+    let when = Condition::all(earlier.applies().into_iter().chain(rule.when));
+    words.opening("otherwise").is_none().then_some(Rule { when, ..rule })
+}
+
+fn may_be_exception(words: &[Word]) -> bool {
+    words.has("however|but|except|exception|exempt|instead|waive|waived|need not")
+        || words.has_a(Class::Negation) && (words.has("apply|applies") || words.has_a(Class::Needing))
+}
+
+/// `It shall be refused, and no fee shall be taken` as two statements.
+fn halves(words: &[Word]) -> Option<Vec<Vec<Word>>> {
+    const MODALS: &str = "shall|must|will";
+    let has_clause = |part: &[Word]| (1..part.len()).any(|at| marker(&part[at..]).is_some());
+    (1..words.len()).filter(|at| words[*at].is("and")).find_map(|and| {
+        let (first, second) = (&words[..and], &words[and + 1..]);
+        let has_comma = first[and - 1].is(",");
+        let is_demand = if second.has(MODALS) {
+            first.has(MODALS)
+        } else {
+            let main = &first[first[..and - 1].iter().rposition(|word| word.is(", then")).unwrap_or(0)..];
+            let has_verb =
+                second.opening("no|nothing|never|do not|is not|are not").is_some() || Clauses::of(second).is_some();
+            has_verb && !has_clause(main) && !second.has(",|then")
+        };
+        let first = &first[..and - usize::from(has_comma)];
+        let subject = wording::words(if second.opening("shall|must|will|is|are").is_some() { "it" } else { "" });
+        (is_demand && (has_comma || !has_clause(second)) && Clauses::of(first).is_some()).then(|| {
+            vec![first.to_vec(), [wording::words("and so"), as_sentence(&[&subject, second].concat())].concat()]
+        })
+    })
+}
+
+/// `The fee is $5 for flats, $8 for houses and $9 for shops` as three statements.
+fn by_value(words: &[Word]) -> Option<Vec<Vec<Word>>> {
+    let is_value = |at: &usize| words[*at].quantity.is_some() && words[*at].comparison.is_none();
+    let first = (0..words.len()).find(is_value)?;
+    let later = (first + 1..words.len()).filter(|at| is_value(at) && words[at - 1].is("and , or"));
+    let bounds: Vec<usize> = [first].into_iter().chain(later).chain([words.len()]).collect();
+    let statement = |pair: &[usize]| {
+        let item = &words[pair[0]..pair[1]];
+        let end = item.iter().rposition(|word| !word.is("and , or"))? + 1;
+        item[1..].opening("for|on|if|when|where").map(|_| [&words[..first], &item[..end]].concat())
+    };
+    bounds.windows(2).map(statement).collect::<Option<Vec<_>>>().filter(|statements| statements.len() > 1)
+}

@@ -1,0 +1,177 @@
+//! Fills in a form with no model, where one choice stands out in every slot and the words passed over look harmless.
+
+use super::Grammar;
+use super::event::state_named;
+use super::form::Form;
+use super::options::{JOINTS, Placed, asks_a_person};
+use crate::rule::{Condition, Effect, FieldName, Operand, Rule, VisitState};
+use crate::vocabulary::NodeKind;
+use crate::wording::{Class, Phrase, Word, words};
+
+/// How far a step's score must be above its rivals'.
+const LEAD: f64 = 0.25;
+
+impl Grammar<'_> {
+    pub(super) fn likeliest_rule(self, form: &Form) -> Option<Rule> {
+        let clauses = &form.clauses;
+        let effect = form.effects.first()?;
+        let cases = self.likeliest_options(&form.cases, &form.case_words)?;
+        let proviso = self.likeliest_options(&form.proviso, &clauses.proviso)?;
+        let before = form.before.first().filter(|step| self.stands_out(step, &form.before, &clauses.before));
+        let rule = form.rule(self, &|slot, option| match slot {
+            "if" => cases.iter().any(|case| case.to_string() == option),
+            "unless" => proviso.iter().any(|case| case.to_string() == option),
+            "before" => before.is_some_and(|step| step == option),
+            _ => effect.to_string() == option,
+        })?;
+        let (steps, fields) = (rule.steps(), rule.fields());
+        let is_opposite = |word: &Word| {
+            word.text
+                .strip_prefix("un")
+                .is_some_and(|rest| words(rest).iter().any(|plain| self.speaks_of(&[], &fields, plain)))
+        };
+        let is_strange =
+            |word: &Word| self.0.is_particular(word) && !self.speaks_of(&steps, &fields, word) && !is_opposite(word);
+        let mut parts =
+            [&clauses.cases, &clauses.proviso].into_iter().flat_map(|clause| clause.split(|word| word.is(JOINTS)));
+        let may_narrow = parts.any(|part| (0..part.len()).any(|at| is_strange(&part[at]) && self.may_narrow(part, at)))
+            || clauses.predicate.place_of("during|outside|for|on").is_some_and(|place| {
+                let object = &clauses.predicate[place.start..];
+                object.iter().any(is_strange) && (!object[0].is("for on") || rule.when.is_none())
+            });
+        let has_case_in_predicate =
+            form.cases.iter().any(|(at, case)| *at >= clauses.cases.len() && cases.contains(&case));
+        let has_lost_denial =
+            clauses.predicate.has_a(Class::Negation) && !has_case_in_predicate && !clauses.has_remainder;
+        // `Every three years` is not said of every run.
+        let is_periodic = rule.when.is_none()
+            && clauses.predicate.windows(2).any(|pair| pair[0].is("every each") && pair[1].quantity.is_some());
+        (!may_narrow && !is_periodic && !has_lost_denial && self.is_plainly_demanded(form, &is_strange)).then_some(rule)
+    }
+
+    /// A word before a noun, or after `is` or a preposition, may pick cases out: `late claims`, `that is late`, `from abroad`.
+    /// A verb or the noun itself does not.
+    fn may_narrow(self, part: &[Word], at: usize) -> bool {
+        let (word, next) = (&part[at], part.get(at + 1));
+        let lead = part[..at].iter().rfind(|word| !word.is("a an the"));
+        let is_verb = (next.is_some_and(|next| next.is("as"))
+            || lead.is_some_and(|lead| lead.has_content() || lead.is("that which who")))
+            && ["s", "ed", "ing"].iter().any(|ending| word.text.ends_with(ending))
+            && next.is_some();
+        let is_before_noun = next.is_some_and(|next| {
+            next.has_content() && next.quantity.is_none() && !next.text.ends_with("ing") && !next.text.ends_with("ed")
+        });
+        let is_complement = lead.is_some_and(|lead| {
+            lead.is("is are was were been has have for from with in on at by during") || lead.is_a(Class::Negation)
+        }) && part[at..].iter().all(|word| word.quantity.is_none());
+        let is_last = next.is_none() && lead.is_some_and(|lead| lead.has_content() && self.0.is_generic(lead));
+        !is_verb && (is_before_noun || is_complement || is_last)
+    }
+
+    /// Whether the first effect is the one meant. A demand that the workflow has no step for may still share a word with one.
+    fn is_plainly_demanded(self, form: &Form, is_strange: &dyn Fn(&Word) -> bool) -> bool {
+        let (clauses, effect) = (&form.clauses, &form.effects[0]);
+        let demand = &clauses.demand;
+        let strange = demand.iter().filter(|word| is_strange(word)).count();
+        let steps: Vec<String> = form.effects.iter().flat_map(Effect::steps).map(str::to_owned).collect();
+        let Some(it) = self.0.steps.iter().find(|it| effect.steps() == [it.step.id.as_str()]) else {
+            return match effect {
+                Effect::Ends(_) => {
+                    let verb = clauses.predicate.iter().find(|word| !self.0.is_idle(word));
+                    verb.is_some_and(|verb| verb.is_a(Class::Rejecting))
+                }
+                Effect::EndsWith(..) | Effect::NeverAutomatically(_) => true,
+                Effect::Needs { .. } => form.effects.len() == 1 && strange == 0,
+                _ => strange < 2,
+            };
+        };
+        if matches!(effect, Effect::ApprovesAutomatically(_) | Effect::NeverAutomatically(_)) {
+            return steps.len() == 1 || self.stands_out(&it.step.id, &steps, demand);
+        }
+        let said =
+            demand.iter().filter(|word| it.is_named(word) && !self.0.is_idle(word) && word.stem != "approv").count();
+        let is_spelled = it.is_spelled_in(demand);
+        let is_named = match it.step.kind {
+            NodeKind::Approval if matches!(effect, Effect::Never(_)) => {
+                demand.has_a(Class::Routing) || demand.has_a(Class::Skipping)
+            }
+            NodeKind::Approval => asks_a_person(demand) && strange <= said + 1 || said > 1 && strange <= said,
+            NodeKind::End(_) | NodeKind::Internal => is_spelled && strange == 0,
+            _ => strange == 0 || (is_spelled || said > 1) && strange <= said,
+        };
+        // `Shall not be paid in cash` does not forbid paying.
+        let mut tail = demand.iter().rev().take_while(|word| !it.is_named(word));
+        let is_qualified = matches!(effect, Effect::Never(_)) && clauses.proviso.is_empty() && tail.any(is_strange);
+        is_named && !is_qualified && self.stands_out(&it.step.id, &steps, demand)
+    }
+
+    fn stands_out(self, step: &str, options: &[String], phrase: &[Word]) -> bool {
+        let ranked = self.0.ranked_steps(phrase);
+        let score = |id: &str| ranked.iter().find(|(_, it)| it.step.id == id).map_or(0.0, |(score, _)| *score);
+        options.iter().all(|other| other == step || score(step) >= score(other) + LEAD)
+    }
+
+    /// `None` if some part of the clause could mean several things.
+    fn likeliest_options<'o>(self, options: &'o [Placed], clause: &[Word]) -> Option<Vec<&'o Condition>> {
+        let (mut chosen, mut start) = (Vec::new(), 0);
+        for part in clause.split(|word| word.is(JOINTS)) {
+            let place = start..start + part.len();
+            start = place.end + 1;
+            let (facts, events): (Vec<&Placed>, Vec<&Placed>) = options
+                .iter()
+                .filter(|(at, _)| place.contains(at))
+                .partition(|(_, option)| !matches!(option, Condition::Step(..) | Condition::AnyStep(_)));
+            let facts = self.likeliest_facts(&facts, part, clause)?;
+            // A check that `fails` may only have answered no, whereas an approver who rejects may answer a question too.
+            let is_answer = |step: &str, state| {
+                state != VisitState::Rejected
+                    && facts.iter().flat_map(|fact| fact.fields()).any(|field| field.0[0] == step)
+            };
+            let steps: Vec<String> = events.iter().flat_map(|(_, event)| event.steps()).map(str::to_owned).collect();
+            match events.first().map(|(_, event)| event) {
+                Some(Condition::Step(step, state))
+                    if is_answer(step, *state) || !facts.is_empty() && state_named(part).is_none() => {}
+                Some(event @ Condition::Step(step, state)) => {
+                    let is_vague =
+                        *state == VisitState::Failed && self.fails_vaguely(self.0.vocabulary.step(step)?, part);
+                    let is_undone = *state == VisitState::Completed && part.has_a(Class::Negation);
+                    (!is_vague && !is_undone && self.stands_out(step, &steps, part)).then(|| chosen.push(event))?;
+                }
+                event => chosen.extend(event),
+            }
+            chosen.extend(facts);
+        }
+        Some(chosen)
+    }
+
+    fn likeliest_facts<'o>(self, options: &[&'o Placed], part: &[Word], clause: &[Word]) -> Option<Vec<&'o Condition>> {
+        let flags: Vec<&FieldName> = self.0.flags(part).into_iter().map(|it| &it.field.name).collect();
+        let mut chosen = Vec::new();
+        for (at, option) in options.iter().copied() {
+            let is_meant = match option {
+                Condition::Compare(Operand::Field(field), _, Operand::Number(_)) if clause[*at].quantity.is_some() => {
+                    let quantity = clause[*at].quantity?;
+                    self.number(quantity, part).or_else(|| self.number(quantity, clause))?.0.field.name == *field
+                }
+                Condition::Compare(Operand::Field(field), _, Operand::Boolean(_)) if clause[*at].meaning.is_none() => {
+                    let names = |stem: &String| {
+                        part.iter().any(|word| {
+                            !self.0.is_idle(word) && word.stem.trim_start_matches("un") == stem.trim_start_matches("un")
+                        })
+                    };
+                    let is_in_name = self.0.facts().any(|it| it.field.name == *field && it.name.iter().any(names));
+                    flags.contains(&field) || is_in_name || clause[*at].stem == "fail"
+                }
+                Condition::Compare(_, _, Operand::Text(_)) => {
+                    let is_rival = |(other, rival): &&Placed| {
+                        other == at && rival != option && matches!(rival, Condition::Compare(_, _, Operand::Text(_)))
+                    };
+                    (!options.iter().any(is_rival)).then_some(true)?
+                }
+                _ => true,
+            };
+            chosen.extend(is_meant.then_some(option));
+        }
+        Some(chosen)
+    }
+}

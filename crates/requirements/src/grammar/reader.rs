@@ -1,0 +1,159 @@
+//! A whole requirement, in its place in the document.
+
+use everypath_core::expr::Relation;
+use everypath_core::workflow::RunStatus;
+
+use super::Grammar;
+use super::event::time_limit;
+use super::statement::needs;
+use crate::rule::{Condition, Effect, Operand as Value, Rule, VisitState};
+use crate::vocabulary::{FieldSource, NodeKind, Vocabulary};
+use crate::wording::{Lexicon, Mention, Phrase, Word, without_asides, words};
+use crate::{DefinedTerm, Requirement};
+
+/// The requirement's rules, if the grammar accounts for all of it. `terms` are the glossary's terms that it uses.
+pub fn read(requirement: &Requirement, terms: &[&DefinedTerm], lexicon: &Lexicon) -> Option<Vec<Rule>> {
+    let grammar = Grammar(lexicon);
+    let of_table = match requirement.tables.as_slice() {
+        [table] => grammar.table(&without_asides(&words(&requirement.text)), table),
+        _ => None,
+    };
+    let rules = of_table.or_else(|| grammar.statements(&grammar.prepared(requirement, terms)?))?;
+    rules.iter().all(|rule| grammar.cases_of_heading(requirement, rule).is_empty()).then_some(rules)
+}
+
+impl Grammar<'_> {
+    fn statements(self, statements: &[Vec<Word>]) -> Option<Vec<Rule>> {
+        let mut rules: Vec<Rule> = Vec::new();
+        for statement in statements {
+            let rule = match (
+                rules.last(),
+                statement.place_of("so does|so do|so is|so are|so must|it shall the same applies to|the same goes for"),
+            ) {
+                (Some(last), Some(likewise)) if likewise.start == 0 => {
+                    Rule { when: Some(Condition::all(self.condition(&statement[likewise.end..])?)?), ..last.clone() }
+                }
+                _ => following(
+                    statement,
+                    self.statement(&statement[statement.opening("otherwise ,|otherwise").unwrap_or(0)..])?,
+                    rules.last(),
+                )?,
+            };
+            rules.push(rule);
+        }
+        finished(rules, &statements.concat(), self.0.vocabulary)
+    }
+
+    /// Under the heading `Sick leave`, a sentence about `a request` may mean sick leave alone. These are the kinds
+    /// of case that the heading or the story names, and the rule does not.
+    pub(super) fn cases_of_heading(self, requirement: &Requirement, rule: &Rule) -> Vec<Condition> {
+        if is_triggered(rule, self.0.vocabulary) || matches!(rule.effects[0], Effect::Waits { .. }) {
+            return Vec::new();
+        }
+        let heading = words(requirement.headings.last().map_or("", String::as_str));
+        let setting = [heading.clone(), words(requirement.lead_in.as_deref().unwrap_or_default())].concat();
+        let is_meant = |mention: &&Mention| {
+            let is_generic = setting[mention.place.clone()].iter().all(|word| self.0.is_generic(word));
+            let is_of_field =
+                setting.get(mention.place.end).is_some_and(|next| mention.field.has(next) || self.0.is_generic(next));
+            !is_generic && (mention.place.end <= heading.len() || is_of_field)
+        };
+        let free =
+            self.0.facts().filter(|it| it.field.home == FieldSource::Input && !rule.fields().contains(&&it.field.name));
+        let mut cases: Vec<Condition> = Vec::new();
+        for mention in self.0.mentions(free, &setting).iter().filter(is_meant) {
+            let case =
+                Condition::Compare(mention.field.term(), Relation::Equal, Value::Text(mention.member.to_owned()));
+            cases.extend((!cases.contains(&case)).then_some(case));
+        }
+        cases
+    }
+}
+
+/// A later statement may take the cases of the one before for granted. `None` if that cannot be told.
+pub(super) fn following(statement: &[Word], mut rule: Rule, previous: Option<&Rule>) -> Option<Rule> {
+    let is_otherwise = statement.opening("otherwise").is_some();
+    let Some(previous) = previous else { return (!is_otherwise).then_some(rule) };
+    let earlier = match previous.applies() {
+        Some(Condition::All(parts)) => parts,
+        other => other.into_iter().collect(),
+    };
+    let is_numeric = |part: &Condition| matches!(part, Condition::Compare(_, _, Value::Number(_)));
+    let is_unsaid =
+        |part: &&Condition| !is_numeric(part) && !part.fields().iter().any(|field| rule.fields().contains(field));
+    let kinds: Vec<Condition> = earlier.iter().filter(is_unsaid).cloned().collect();
+    let has_event = rule.when.iter().any(|when| !when.steps().is_empty());
+    let refers_back = statement.iter().take(3).any(|word| word.is("it they such these those"))
+        || statement[0].quantity.is_some()
+        || statement.opening("and so").is_some();
+    let inherited = match (&rule.when, earlier.as_slice()) {
+        (None, [only]) if is_otherwise && is_numeric(only) => vec![Condition::Not(Box::new(only.clone()))],
+        _ if is_otherwise => return None,
+        _ if has_event || matches!(rule.effects[0], Effect::AtMost { .. } | Effect::Waits { .. }) => Vec::new(),
+        (None, _) if refers_back => earlier,
+        (Some(_), _) if refers_back || kinds.is_empty() => kinds,
+        _ => return None,
+    };
+    rule.when = Condition::all(inherited.into_iter().chain(rule.when));
+    Some(rule)
+}
+
+/// Whether the rule's condition is about something that happens in the run, rather than its input.
+fn is_triggered(rule: &Rule, vocabulary: &Vocabulary) -> bool {
+    let is_event = |(atom, _): (&Condition, bool)| match atom {
+        Condition::Step(..) | Condition::AnyStep(_) | Condition::RunEnds(_) => true,
+        other => other
+            .fields()
+            .iter()
+            .any(|name| vocabulary.field(name).is_some_and(|field| field.home != FieldSource::Input)),
+    };
+    rule.when.iter().flat_map(Condition::atoms).any(is_event)
+}
+
+/// The cautious form of rules from a reader that may not have understood the rest of the document.
+///
+/// `Large orders go to the CFO` does not speak of orders that another requirement turns away first, so it is asked only
+/// of runs that succeed. A rule that would end or forbid something in every run has surely lost its condition.
+pub(super) fn finished(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabulary) -> Option<Vec<Rule>> {
+    let is_universal = text.has("every|all|each|any|always");
+    for rule in &mut rules {
+        let (is_triggered, is_bare) = (is_triggered(rule, vocabulary), rule.applies().is_none());
+        for effect in &mut rule.effects {
+            match effect {
+                Effect::Does { .. } if is_bare && !is_universal => return None,
+                Effect::Needs { what, before }
+                    if is_bare
+                        && !is_universal
+                        && before.is_empty()
+                        && what.fields().is_empty()
+                        && !text.has("until|unless|without|only") =>
+                {
+                    return None;
+                }
+                Effect::Does { steps, .. } if !is_triggered && !text.has("go forward|still go|still proceed") => {
+                    *effect = needs(steps, VisitState::Reached, Vec::new())?
+                }
+                Effect::Needs { .. }
+                | Effect::AtMost { .. }
+                | Effect::Waits { .. }
+                | Effect::NeverAutomatically(Some(_))
+                | Effect::Sets(..) => {}
+                _ if is_bare => return None,
+                _ => {}
+            }
+        }
+    }
+    // Where a refusal too ends in success, as in most BPMN models, success does not tell the good runs.
+    let successes = vocabulary.steps.iter().filter(|step| step.kind == NodeKind::End(RunStatus::Success)).count();
+    let leans_on_success = |effect: &Effect| {
+        matches!(effect, Effect::NeverEnds(_)) || matches!(effect, Effect::Needs { before, .. } if before.is_empty())
+    };
+    if successes > 1
+        && !vocabulary.statuses.contains(&RunStatus::Rejected)
+        && rules.iter().flat_map(|rule| &rule.effects).any(leans_on_success)
+    {
+        return None;
+    }
+    rules.extend(time_limit(text, &rules));
+    (!rules.is_empty()).then_some(rules)
+}

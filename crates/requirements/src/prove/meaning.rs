@@ -1,0 +1,97 @@
+//! What a condition says of a run, whether its values are constants or terms.
+
+use everypath_core::expr::{Encoding, Kinds, Op, Pattern, Relation, Time, Unit, Value, apply};
+use everypath_core::workflow::RunStatus;
+
+use crate::rule::{Condition, FieldName, Operand, Operator, VisitState};
+
+/// What is known of a run.
+pub(super) trait Facts {
+    fn field(&self, name: &FieldName) -> Value;
+
+    /// Whether some visit of the step, or with `None` of any step, was in this state.
+    fn was(&self, step: Option<&str>, state: VisitState) -> Value;
+
+    fn ends(&self, status: RunStatus) -> Value;
+
+    /// A boolean, or a term that is one.
+    fn truth(&self, condition: &Condition) -> Value {
+        match condition {
+            Condition::Compare(left, comparison, right) => compare(self.value(left), *comparison, self.value(right)),
+            Condition::OneOf(field, members) => {
+                let value = self.field(field);
+                Value::any(members.iter().map(|member| compare(value.clone(), Relation::Equal, self.value(member))))
+            }
+            Condition::Given(field) => given(&self.field(field)),
+            Condition::Contains(field, part) => contains(self.field(field), self.value(part)),
+            Condition::Step(step, state) => self.was(Some(step), *state),
+            Condition::AnyStep(state) => self.was(None, *state),
+            Condition::RunEnds(status) => self.ends(*status),
+            Condition::Not(inner) => self.truth(inner).fails(),
+            Condition::All(parts) => Value::all(parts.iter().map(|part| self.truth(part))),
+            Condition::Any(parts) => Value::any(parts.iter().map(|part| self.truth(part))),
+        }
+    }
+
+    fn value(&self, term: &Operand) -> Value {
+        match term {
+            Operand::Number(number) => (*number).into(),
+            Operand::Text(text) => text.as_str().into(),
+            Operand::Boolean(truth) => (*truth).into(),
+            Operand::Field(name) => self.field(name),
+            Operand::Count(name) => apply(&Op::Length, &[self.field(name)]),
+            Operand::Arithmetic(left, operator, right) => {
+                let op = match operator {
+                    Operator::Add => Op::Add,
+                    Operator::Subtract => Op::Subtract,
+                    Operator::Multiply => Op::Multiply,
+                    Operator::Divide => Op::Divide,
+                };
+                apply(&op, &[self.value(left), self.value(right)])
+            }
+        }
+    }
+}
+
+pub(super) fn given(value: &Value) -> Value {
+    value.is(!Kinds::ABSENT)
+}
+
+pub(super) fn compare(left: Value, comparison: Relation, right: Value) -> Value {
+    let order = if let Relation::Order(order) = comparison { Some(order) } else { None };
+    let [left, right] = as_times([left, right], order.is_some());
+    match order {
+        Some(order) => apply(&Op::Compare(order), &[left, right]).holds(),
+        None => {
+            let same = left.same(&right);
+            Value::all([given(&left), given(&right), if comparison == Relation::Equal { same } else { same.fails() }])
+        }
+    }
+}
+
+/// Both sides as times, if one is a time, or if they are to be ordered and one spells a date.
+fn as_times(sides: [Value; 2], ordered: bool) -> [Value; 2] {
+    const UNITS: [Unit; 2] = [Unit::DateTime, Unit::Date];
+    let has = |unit: &Unit, side: &Value| match side {
+        Value::Text(text) => ordered && Time::parse(*unit, text).is_some(),
+        Value::Term(term) if let Some(schema) = &term.schema => ordered && schema.time_units().contains(unit),
+        _ => side.kinds() & !Kinds::ABSENT == unit.kind(),
+    };
+    let Some(unit) = UNITS.into_iter().find(|unit| sides.iter().any(|side| has(unit, side))) else { return sides };
+    sides.map(|side| match side.as_str() {
+        Some(date) if unit == Unit::DateTime && Time::parse(Unit::Date, date).is_some() => {
+            Encoding::Time(unit).decode(&format!("{date}T00:00:00Z").into())
+        }
+        _ if side.kinds().meets(Kinds::TEXT) => apply(&Op::Decode(Encoding::Time(unit)), &[side]),
+        _ => side,
+    })
+}
+
+fn contains(whole: Value, part: Value) -> Value {
+    let pattern = part.as_str().and_then(|text| Pattern::new(&regex::escape(text)).ok());
+    let in_text = pattern
+        .filter(|_| whole.kinds().meets(Kinds::TEXT))
+        .map(|pattern| apply(&Op::Matches(pattern), std::slice::from_ref(&whole)).holds());
+    let in_list = whole.kinds().meets(Kinds::LIST).then(|| apply(&Op::Contains, &[whole, part]).holds());
+    Value::any(in_text.into_iter().chain(in_list))
+}

@@ -1,0 +1,133 @@
+//! What is known of each requirement.
+
+use std::fmt;
+
+use everypath_core::case::Mocks;
+use everypath_core::expr::{Text, Value};
+use everypath_core::source::Line;
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::{CompiledRules, Example, Unspoken};
+use crate::documents::Location;
+use crate::rule::Rule;
+use crate::rules_file::{Entry, Reading};
+
+#[derive(Debug, Default, Serialize)]
+pub struct Proof {
+    pub requirements: Vec<Proved>,
+    /// The branches of the workflow that no rule speaks of.
+    pub unspoken: Vec<Unspoken>,
+    /// Those that break a rule come first.
+    #[serde(skip)]
+    pub examples: Vec<Example>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    /// Some runs keep its rules, and by exact reasoning none breaks them.
+    Holds,
+    Conflict,
+    Unmatched,
+    NotBehaviour,
+    Unread,
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Proved {
+    pub id: String,
+    pub state: State,
+    /// The requirements that demand otherwise of some run which would break this one.
+    pub excepted_by: Vec<String>,
+    pub text: String,
+    /// `None` until the caller, who has read the documents, fills it in.
+    pub location: Option<Location>,
+    pub rules: Vec<RuleText>,
+    /// Why it neither holds nor conflicts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<Conflict>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RuleText {
+    pub rule: String,
+    pub english: String,
+}
+
+/// A run that breaks a rule. It has been replayed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Conflict {
+    /// What goes wrong.
+    pub sentence: String,
+    pub rule: String,
+    /// Where the workflow most likely is at fault, and what it says there.
+    pub line: Line,
+    pub node: Option<Text>,
+    pub at_fault: String,
+    pub input: Value,
+    pub mocks: IndexMap<Text, Mocks>,
+    /// Its `start`, `context` and `placeholders`, and when it starts, where it needs any.
+    #[serde(skip_serializing_if = "Value::is_missing")]
+    pub setup: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clock: Option<String>,
+}
+
+impl Proved {
+    /// It holds if it has sound rules for all of its text, until a conflict or a doubt is noted.
+    pub(super) fn unproved(entry: &Entry, book: &CompiledRules) -> Self {
+        let rules = entry.reading.rules();
+        let misfit = rules.iter().flat_map(|rule| rule.misfits(&book.vocabulary)).next();
+        let (state, why) = match (&entry.reading, misfit, &entry.left_out) {
+            (Reading::Unmatched(why), ..) => (State::Unmatched, why.clone()),
+            (Reading::NotBehaviour(why), ..) => (State::NotBehaviour, why.clone()),
+            (Reading::Unread(why), ..) => (State::Unread, why.clone()),
+            (_, Some(misfit), _) => (State::Unread, format!("its rule does not fit the workflow: {misfit}")),
+            (_, _, Some(part)) => (State::Unread, format!("its rules leave out a part of it: {part}")),
+            _ => (State::Holds, String::new()),
+        };
+        let text = |rule: &Rule| RuleText { rule: rule.to_string(), english: rule.in_english(&book.vocabulary) };
+        Self {
+            id: entry.id.clone(),
+            state,
+            excepted_by: Vec::new(),
+            text: entry.text.clone(),
+            location: None,
+            rules: rules.iter().map(text).collect(),
+            why: Some(why).filter(|why| !why.is_empty()),
+            conflicts: Vec::new(),
+        }
+    }
+
+    pub(super) fn note_exceptions<'a>(&mut self, ids: impl Iterator<Item = &'a String>) {
+        for id in ids {
+            if !self.excepted_by.contains(id) {
+                self.excepted_by.push(id.clone());
+            }
+        }
+    }
+
+    /// One fault is told once, however many of the rules it breaks.
+    pub(super) fn note_conflict(&mut self, conflict: Conflict) {
+        (self.state, self.why) = (State::Conflict, None);
+        if self.conflicts.iter().all(|known| (known.line, &known.at_fault) != (conflict.line, &conflict.at_fault)) {
+            self.conflicts.push(conflict);
+        }
+    }
+
+    pub(super) fn note_doubt(&mut self, why: String) {
+        if self.state == State::Holds {
+            (self.state, self.why) = (State::Unknown, Some(why));
+        }
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

@@ -1,0 +1,138 @@
+//! What the workflow's graph says of the steps that rules name, whatever the data.
+
+use std::sync::{Arc, OnceLock};
+
+use everypath_core::expr::{Concrete, Kinds, Number, Schema, Term, TermOrigin, Time, Unit, Value, evaluate};
+use everypath_core::workflow::{Action, Cause, Graph, NodeId, RunStatus, Status, StepId, Workflow};
+
+/// A visit ends within so many steps of what settles how.
+const STEPS_TO_LEAVE: usize = 12;
+
+pub(super) struct Reachability<'w> {
+    workflow: &'w Workflow,
+    pub graph: Graph,
+    /// By node: its steps, and whether it holds other nodes.
+    steps: Vec<Vec<StepId>>,
+    is_parent: Vec<bool>,
+    distances: Vec<OnceLock<Vec<u32>>>,
+    successes: Vec<OnceLock<Vec<StepId>>>,
+}
+
+impl<'w> Reachability<'w> {
+    pub fn of(workflow: &'w Workflow) -> Self {
+        let count = workflow.nodes.len();
+        let (mut steps, mut is_parent) = (vec![Vec::new(); count], vec![false; count]);
+        for (at, step) in workflow.steps.iter().enumerate() {
+            step.node.into_iter().for_each(|node| steps[node.0].push(StepId(at)));
+        }
+        workflow.nodes.iter().filter_map(|node| node.parent).for_each(|parent| is_parent[parent.0] = true);
+        let (distances, successes) = (vec![OnceLock::new(); count], vec![OnceLock::new(); count]);
+        Self { workflow, graph: Graph::of(workflow), steps, is_parent, distances, successes }
+    }
+
+    /// Whether the world let the run down here. That the workflow itself raises an error, or hands one on, is its own doing.
+    pub fn is_mishap(&self, node: NodeId, status: Status) -> bool {
+        let is_handed_on = status == Status::Failed && self.is_parent[node.0];
+        status.is_bad() && self.workflow[node].mock.replies().is_some() && !is_handed_on
+    }
+
+    /// The node that this step ends with a mishap, and how.
+    pub fn mishap_at(&self, step: StepId) -> Option<(NodeId, Status)> {
+        let (Action::Leave { status, .. }, Some(node)) = (&self.workflow[step].action, self.workflow[step].node) else {
+            return None;
+        };
+        self.is_mishap(node, *status).then_some((node, *status))
+    }
+
+    /// The mishap with which the visit ends, if it goes straight on from this step.
+    pub fn mishap_after(&self, step: StepId) -> Option<(NodeId, Status)> {
+        let workflow = self.workflow;
+        let after = std::iter::successors(Some(step), |step| workflow[*step].next).take(STEPS_TO_LEAVE);
+        let mut own = after.take_while(|it| !matches!(workflow[*it].action, Action::Branch(_) | Action::Enter { .. }));
+        self.mishap_at(own.find(|it| matches!(workflow[*it].action, Action::Leave { .. }))?)
+    }
+
+    pub fn steps_where(&self, is_wanted: impl Fn(&Action) -> bool) -> Vec<StepId> {
+        (0..self.workflow.steps.len()).map(StepId).filter(|step| is_wanted(&self.workflow[*step].action)).collect()
+    }
+
+    pub fn steps_of(&self, node: NodeId) -> &[StepId] {
+        &self.steps[node.0]
+    }
+
+    /// The steps that begin a visit to one of these nodes.
+    pub fn entries<'a>(&self, ids: impl IntoIterator<Item = &'a str>) -> Vec<StepId> {
+        let steps = ids.into_iter().filter_map(|id| self.workflow.find(id)).flat_map(|node| self.steps_of(node));
+        steps.copied().filter(|step| matches!(self.workflow[*step].action, Action::Enter { .. })).collect()
+    }
+
+    /// Whether a token at this step is in the node, or can still come to it.
+    pub fn leads_to(&self, step: StepId, id: &str) -> bool {
+        self.workflow.find(id).is_some_and(|node| {
+            let distances = || self.graph.distances_to(self.steps_of(node).iter().copied());
+            self.distances[node.0].get_or_init(distances)[step.0] != Graph::UNREACHABLE
+        })
+    }
+
+    /// The steps at which a run can end in success after this node.
+    pub fn successes_after(&self, node: NodeId) -> &[StepId] {
+        self.successes[node.0].get_or_init(|| self.successes_from(self.steps_of(node), &[]))
+    }
+
+    /// Whether a run can go on from this node to success. One from which it cannot is part of a refusal or a failure.
+    pub fn is_onward(&self, id: &str) -> bool {
+        self.workflow.find(id).is_some_and(|node| !self.successes_after(node).is_empty())
+    }
+
+    /// Whether no run succeeds without one of these nodes.
+    pub fn are_essential(&self, ids: &[String]) -> bool {
+        self.successes_from(&[self.workflow.start], &self.entries(ids.iter().map(String::as_str))).is_empty()
+    }
+
+    fn successes_from(&self, sources: &[StepId], avoided: &[StepId]) -> Vec<StepId> {
+        let distances = self.graph.distances_from(sources.iter().copied(), |step| !avoided.contains(&step));
+        let mut ends = self.ends(RunStatus::Success);
+        ends.retain(|step| distances[step.0] != Graph::UNREACHABLE);
+        ends
+    }
+
+    /// The steps at which the workflow means to end a run so.
+    pub fn ends(&self, wanted: RunStatus) -> Vec<StepId> {
+        let is_end = |at: &StepId| match self.workflow[*at].action {
+            Action::End { status, .. } => status == wanted,
+            Action::Raise { cause, .. } => cause == Cause::Intended && wanted == RunStatus::Failed,
+            Action::Reraise => false,
+            _ => {
+                let stops = self.workflow[*at].next.is_none() && self.graph.successors(*at).next().is_none();
+                stops && wanted == RunStatus::Success
+            }
+        };
+        (0..self.workflow.steps.len()).map(StepId).filter(is_end).collect()
+    }
+
+    /// In seconds, the time limit of a node or the length of a delay, if that is a constant.
+    pub fn wait_of(&self, node: NodeId, is_delay: bool) -> Option<Number> {
+        let workflow = self.workflow;
+        let mut timers = workflow.nodes.iter().filter_map(|it| it.time_limit_of).filter(|(host, _)| *host == node);
+        if let Some((_, seconds)) = timers.next() {
+            return seconds.filter(|_| timers.next().is_none());
+        }
+        let times_out = |step: StepId| self.mishap_after(step) == Some((node, Status::TimedOut));
+        let mut waits = self.steps_of(node).iter().filter_map(|at| match &workflow[*at].action {
+            Action::Wait(length) if is_delay || times_out(*at) => Some(length),
+            _ => None,
+        });
+        let length = waits.next().filter(|_| waits.next().is_none())?;
+        let anything = Term::root(TermOrigin { group: u32::MAX, index: 0 }, Arc::new(Schema::of(Kinds::ANY)));
+        let mut slots = vec![anything; workflow.slots.len()];
+        for at in self.steps_of(node) {
+            if let Action::Call { into, .. } = workflow[*at].action {
+                slots[into.0 as usize] = Value::Missing;
+            }
+        }
+        match evaluate(length, &slots, &mut Concrete).ok()? {
+            Value::Number(amount) | Value::Time(Time { unit: Unit::Duration, amount, .. }) => Some(amount),
+            _ => None,
+        }
+    }
+}

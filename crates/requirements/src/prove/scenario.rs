@@ -1,0 +1,115 @@
+//! Finding a run for a scenario: someone says what is special, and the solver finds the rest.
+
+use everypath_core::case::Setting;
+use everypath_core::engine::Ending;
+use everypath_core::explore::{
+    AllowedData, Assumption, BestRun, Explorer, Freedoms, RunRequest, SearchSpace, SearchState, StopAt, WantedCalls,
+    best_run,
+};
+use everypath_core::expr::Value;
+use everypath_core::source::{listed, plural, suggest};
+use everypath_core::workflow::{Mockable, NodeId, Workflow};
+
+use super::blame::Trail;
+use super::rule_search::{start_of, witness};
+use super::{CompiledRules, Example, FinishedRun, Side};
+use crate::rule::{Condition, Rule};
+use crate::rules_file::{Author, Entry, Reading};
+
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub name: String,
+    /// Its condition is what the run has to meet. Its effects, if any, are what is expected, and steer nothing.
+    pub rule: Rule,
+    /// For some outside steps, the status of each call in turn. `success` stands for whatever is going well.
+    pub calls: Vec<(String, Vec<String>)>,
+}
+
+impl Scenario {
+    /// The book that its run is judged by.
+    pub fn book<'w>(&self, workflow: &'w Workflow) -> CompiledRules<'w> {
+        let reading = Reading::Rules(vec![self.rule.clone()]);
+        CompiledRules::new(workflow, [Entry::new("", &self.name, reading, Author::Person, String::new())])
+    }
+
+    /// The smallest run that fits, or the one that is most `like` another; and notes on what it could not do.
+    pub fn stage(
+        &self,
+        space: &SearchSpace,
+        book: &CompiledRules,
+        like: Option<&Setting>,
+    ) -> Result<(Example, Vec<String>), String> {
+        let workflow = book.workflow;
+        let calls =
+            self.calls.iter().map(|(id, results)| calls_of(workflow, id, results)).collect::<Result<Vec<_>, _>>()?;
+        let mut explorer = Explorer::new(space).map_err(|proof| format!("the workflow admits no input: {proof}"))?;
+        let fits = |run: &FinishedRun| run.truth(&book.clauses[0].applies);
+        let accept = |state: &mut SearchState, ending: &Ending| {
+            let run = FinishedRun::of_events(
+                start_of(book, &book.watch, space, state.data()),
+                state.machine.events(),
+                ending,
+            )?;
+            state.solver.assume_if_possible(&fits(&run), Assumption::Goal).then(|| witness(state, &run, fits).ok())?
+        };
+        let mut via = book.watch.nodes(book).map_or_else(|| workflow.node_ids().collect(), Vec::from_iter);
+        // What is expected of the run does not steer it.
+        let asked = &book.clauses[0].applies;
+        via.retain(|node| {
+            !self.rule.effects.iter().flat_map(|effect| effect.steps()).any(|id| workflow[*node].id == id)
+                || asked.steps().contains(&workflow[*node].id.as_str())
+        });
+        let request = RunRequest {
+            conditions: start_of(book, &book.watch, space, AllowedData::Usual).input_conditions(0).collect(),
+            calls,
+            must_call: true,
+            via,
+            reads: book.watch.exprs(book),
+            accept: Some(&accept),
+            is_wanted: None,
+            like,
+            enough: StopAt::Smallest,
+            freedoms: Freedoms::LISTS | Freedoms::ORDERS | Freedoms::CLOCK | Freedoms::ODD_DATA,
+        };
+        let best = best_run(&mut explorer, &request, &mut { space.budgets.best_run });
+        let BestRun { witness, made } = best.map_err(|_| "no run of the workflow was found that fits it")?;
+        let short = request.calls.iter().zip(made).filter(|(calls, made)| *made < calls.statuses.len());
+        let notes = short.map(|(WantedCalls { node, statuses }, made)| {
+            format!("the workflow calls `{}` only {}, not {}", workflow[*node].id, plural(made, "time"), statuses.len())
+        });
+        Ok((example(book, witness.setting), notes.collect()))
+    }
+}
+
+fn calls_of(workflow: &Workflow, id: &str, results: &[String]) -> Result<WantedCalls, String> {
+    let is_outside = |node: &NodeId| matches!(workflow[*node].mock, Mockable::Required(_));
+    let outside = || workflow.node_ids().filter(is_outside).map(|node| workflow[node].id.as_str());
+    let node = workflow.find(id).filter(is_outside);
+    let node = node.ok_or_else(|| format!("`{id}` is no outside step; {}", suggest(id, outside())))?;
+    let statuses = workflow[node].mock.replies().map_or(&[][..], |replies| &replies.statuses);
+    let status = |result: &String| {
+        let own = if result == "success" { statuses.first() } else { statuses.iter().find(|own| *own == result) };
+        own.map(Value::from).ok_or_else(|| format!("`{id}` is never {result}; it is {}", listed(statuses, "or")))
+    };
+    Ok(WantedCalls { node, statuses: results.iter().map(status).collect::<Result<_, _>>()? })
+}
+
+fn example(book: &CompiledRules, setting: Setting) -> Example {
+    let (run, demands) = (book.replay(&setting), book.clauses[0].demands.clone());
+    let unmet: Vec<usize> =
+        demands.clone().filter(|demand| run.as_ref().is_some_and(|run| !run.judge(*demand).met.is_true())).collect();
+    let trail = Trail::of(book, &setting);
+    let spare =
+        run.iter().flat_map(|run| unmet.iter().flat_map(|it| trail.spare_nodes(*it, trail.fault(*it, run).step)));
+    Example {
+        requirement: String::new(),
+        text: String::new(),
+        side: if unmet.is_empty() { Side::Inside } else { Side::Breaks },
+        effects: demands.clone().map(|demand| book.demands[demand].effect.clone()).collect(),
+        circumstances: String::new(),
+        spare: spare.collect(),
+        demands: demands.collect(),
+        shows: Condition::All(Vec::new()),
+        setting,
+    }
+}

@@ -1,0 +1,156 @@
+//! A rule read back in plain English, for the reviewer to hold against the requirement.
+
+use everypath_core::expr::Relation;
+use everypath_core::source::plural;
+use everypath_core::workflow::RunStatus;
+
+use super::print::length_of_time;
+use super::tree::{Condition, Effect, Operand, Rule, VisitState};
+use crate::vocabulary::{NodeKind, Vocabulary};
+
+impl Rule {
+    /// One sentence, with steps under their names: `If amount is more than 5000, "CFO approval" must be approved
+    /// before "Pay" is reached.`
+    pub fn in_english(&self, vocabulary: &Vocabulary) -> String {
+        let english = English(vocabulary);
+        let effects = self.effects.iter().map(|effect| english.effect(effect)).collect::<Vec<_>>().join(", and ");
+        match (&self.when, &self.unless) {
+            (None, None) => format!("In every case, {effects}."),
+            (Some(when), None) => format!("If {}, {effects}.", english.condition(when)),
+            (None, Some(unless)) => format!("Unless {}, {effects}.", english.condition(unless)),
+            (Some(when), Some(unless)) => {
+                format!("If {}, then unless {}, {effects}.", english.condition(when), english.condition(unless))
+            }
+        }
+    }
+}
+
+impl Condition {
+    /// A clause: `amount is more than 5000 and "Pay" fails`.
+    pub fn in_english(&self, vocabulary: &Vocabulary) -> String {
+        English(vocabulary).condition(self)
+    }
+}
+
+impl Effect {
+    /// A clause: `the run never reaches "Pay"`.
+    pub fn in_english(&self, vocabulary: &Vocabulary) -> String {
+        English(vocabulary).effect(self)
+    }
+}
+
+struct English<'a>(&'a Vocabulary);
+
+impl English<'_> {
+    fn effect(&self, effect: &Effect) -> String {
+        match effect {
+            Effect::Needs { what, before } if before.is_empty() => {
+                format!("the run succeeds only if {}", self.condition(what))
+            }
+            Effect::Needs { what, before } => {
+                format!("the run reaches {} only once {}", self.either(before), self.condition(what))
+            }
+            Effect::Does { steps, after } if after.is_empty() => {
+                format!("the run goes to {}", self.either(steps))
+            }
+            Effect::Does { steps, after } => {
+                format!("the run goes to {} after {}", self.either(steps), self.either(after))
+            }
+            Effect::Never(steps) => format!("the run never reaches {}", self.either(steps)),
+            Effect::ApprovesAutomatically(step) => {
+                format!("{} is given automatically", self.step(step))
+            }
+            Effect::NeverAutomatically(Some(step)) => {
+                format!("{} is never given automatically", self.step(step))
+            }
+            Effect::NeverAutomatically(None) => "no approval is given automatically".into(),
+            Effect::Ends(status) => format!("the run {}", ending(*status)),
+            Effect::NeverEnds(status) => format!("the run never {}", ending(*status)),
+            Effect::EndsWith(field, value) => format!("the run ends with {field} set to {value}"),
+            Effect::Sets(field, comparison, value) => {
+                format!("{field} {} {value}", relation_in_english(*comparison))
+            }
+            Effect::AtMost { step, times } => {
+                format!("the run reaches {} at most {}", self.step(step), plural(*times as usize, "time"))
+            }
+            Effect::Waits { step, seconds } => {
+                format!("{} waits {}", self.step(step), length_of_time(*seconds))
+            }
+        }
+    }
+
+    fn condition(&self, condition: &Condition) -> String {
+        let grouped = |part: &Condition| match part {
+            Condition::All(_) | Condition::Any(_) => format!("({})", self.condition(part)),
+            _ => self.condition(part),
+        };
+        let listed =
+            |values: &[Operand], word: &str| values.iter().map(Operand::to_string).collect::<Vec<_>>().join(word);
+        match condition {
+            Condition::Compare(left, comparison, right) => {
+                format!("{left} {} {right}", relation_in_english(*comparison))
+            }
+            Condition::OneOf(field, values) => format!("{field} is {}", listed(values, " or ")),
+            Condition::Given(field) => format!("{field} is given"),
+            Condition::Contains(field, value) => format!("{field} contains {value}"),
+            Condition::Step(step, VisitState::Completed)
+                if self.0.step(step).is_some_and(|step| step.kind == NodeKind::Approval) =>
+            {
+                format!("{} is given by a person", self.step(step))
+            }
+            Condition::Step(step, state) => format!("{} {}", self.step(step), happening(*state)),
+            Condition::AnyStep(state) => format!("any step {}", happening(*state)),
+            Condition::RunEnds(status) => format!("the run {}", ending(*status)),
+            Condition::Not(inner) => match &**inner {
+                Condition::OneOf(field, values) => {
+                    format!("{field} is not {}", listed(values, " and not "))
+                }
+                Condition::Given(field) => format!("{field} is missing"),
+                other => format!("it is not the case that {}", grouped(other)),
+            },
+            Condition::All(parts) => parts.iter().map(grouped).collect::<Vec<_>>().join(" and "),
+            Condition::Any(parts) => parts.iter().map(grouped).collect::<Vec<_>>().join(" or "),
+        }
+    }
+
+    fn either(&self, steps: &[String]) -> String {
+        steps.iter().map(|step| self.step(step)).collect::<Vec<_>>().join(" or ")
+    }
+
+    fn step(&self, id: &str) -> String {
+        format!("\"{}\"", self.0.step(id).map_or(id, |step| &step.name))
+    }
+}
+
+pub fn relation_in_english(relation: Relation) -> &'static str {
+    match relation {
+        Relation::Equal => "is",
+        Relation::NotEqual => "is not",
+        Relation::LESS => "is less than",
+        Relation::AT_MOST => "is at most",
+        Relation::GREATER => "is more than",
+        Relation::AT_LEAST => "is at least",
+    }
+}
+
+fn happening(state: VisitState) -> &'static str {
+    match state {
+        VisitState::Reached => "is reached",
+        VisitState::Completed => "is completed",
+        VisitState::AutoApproved => "is given automatically",
+        VisitState::Rejected => "is rejected",
+        VisitState::Failed => "fails",
+        VisitState::TimedOut => "runs out of time",
+        VisitState::Withdrawn => "is withdrawn",
+    }
+}
+
+fn ending(status: RunStatus) -> &'static str {
+    match status {
+        RunStatus::Success => "succeeds",
+        RunStatus::Failed => "ends as failed",
+        RunStatus::Rejected => "ends as rejected",
+        RunStatus::Withdrawn => "ends as withdrawn",
+        RunStatus::Waiting => "is left waiting",
+    }
+}

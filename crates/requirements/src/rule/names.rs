@@ -1,0 +1,140 @@
+//! Whether a rule's names and types fit a workflow's vocabulary.
+
+use everypath_core::expr::Relation;
+use everypath_core::source::did_you_mean;
+
+use super::print::spelled;
+use super::tree::{Condition, Effect, FieldName, Operand, Operator, Rule, VisitState};
+use crate::vocabulary::{FieldKind, Vocabulary};
+
+impl Rule {
+    /// What stops the rule from being proved on a workflow with this vocabulary, each with its fix.
+    pub fn misfits(&self, vocabulary: &Vocabulary) -> Vec<String> {
+        let mut fit = Fit { vocabulary, misfits: Vec::new() };
+        self.steps().into_iter().for_each(|step| fit.step(step));
+        self.fields().into_iter().for_each(|field| fit.field(field));
+        self.conditions().flat_map(Condition::atoms).for_each(|(atom, _)| fit.atom(atom));
+        self.effects.iter().for_each(|effect| fit.effect(effect));
+        fit.misfits.dedup();
+        fit.misfits
+    }
+}
+
+struct Fit<'a> {
+    vocabulary: &'a Vocabulary,
+    misfits: Vec<String>,
+}
+
+impl Fit<'_> {
+    fn step(&mut self, id: &str) {
+        if self.vocabulary.step(id).is_some() {
+            return;
+        }
+        let name = spelled(id);
+        let fix = if self.vocabulary.field(&FieldName(vec![id.to_owned()])).is_some() {
+            format!("; to ask about the field, compare it, as in `{name} is true`")
+        } else {
+            suggestion(&name, self.vocabulary.steps.iter().map(|step| spelled(&step.id)))
+        };
+        self.misfits.push(format!("there is no step {name}{fix}"));
+    }
+
+    fn field(&mut self, name: &FieldName) {
+        if self.vocabulary.field(name).is_none() {
+            let known = self.vocabulary.fields.iter().map(|field| field.name.to_string());
+            self.misfits.push(format!("there is no field {name}{}", suggestion(&name.to_string(), known)));
+        }
+    }
+
+    fn state(&mut self, id: &str, state: VisitState) {
+        if self.vocabulary.step(id).is_some_and(|step| !step.can_be(state)) {
+            self.misfits.push(format!("the step {} is of a kind that is never {}", spelled(id), state.word()));
+        }
+    }
+
+    fn atom(&mut self, atom: &Condition) {
+        match atom {
+            Condition::Compare(left, comparison, right) => {
+                self.comparable(left, *comparison, right);
+                if let (Operand::Field(field), value) | (value, Operand::Field(field)) = (left, right) {
+                    self.member(field, value);
+                }
+            }
+            Condition::OneOf(field, values) => values.iter().for_each(|value| {
+                self.comparable(&Operand::Field(field.clone()), Relation::Equal, value);
+                self.member(field, value);
+            }),
+            Condition::Step(step, state) => self.state(step, *state),
+            _ => {}
+        }
+    }
+
+    /// A text that an output never holds is no misfit here: that the workflow lacks it may be the defect.
+    fn effect(&mut self, effect: &Effect) {
+        match effect {
+            Effect::ApprovesAutomatically(step) | Effect::NeverAutomatically(Some(step)) => {
+                self.state(step, VisitState::AutoApproved)
+            }
+            Effect::EndsWith(field, value) => self.comparable(&Operand::Field(field.clone()), Relation::Equal, value),
+            Effect::Sets(field, comparison, value) => {
+                self.comparable(&Operand::Field(field.clone()), *comparison, value)
+            }
+            _ => {}
+        }
+    }
+
+    fn member(&mut self, name: &FieldName, value: &Operand) {
+        if let (Some(field), Operand::Text(text)) = (self.vocabulary.field(name), value)
+            && !field.open
+            && !field.members.is_empty()
+            && !field.members.contains(text)
+        {
+            self.misfits.push(format!("{name} is never {value}; it is one of {}", field.members.join(", ")));
+        }
+    }
+
+    fn comparable(&mut self, left: &Operand, comparison: Relation, right: &Operand) {
+        let ordered = !matches!(comparison, Relation::Equal | Relation::NotEqual);
+        match (self.sort(left), self.sort(right)) {
+            (Some(a), Some(b)) if a != b => self.misfits.push(format!("{left} is {a}, but {right} is {b}")),
+            (Some(BOOLEAN), _) | (_, Some(BOOLEAN)) if ordered => {
+                self.misfits.push(format!("{left} and {right} have no order; use `is`"))
+            }
+            _ => {}
+        }
+    }
+
+    fn sort(&mut self, term: &Operand) -> Option<&'static str> {
+        match term {
+            Operand::Number(_) | Operand::Count(_) => Some(NUMBER),
+            Operand::Text(_) => Some(TEXT),
+            Operand::Boolean(_) => Some(BOOLEAN),
+            Operand::Field(name) => match self.vocabulary.field(name)?.kind {
+                FieldKind::Number | FieldKind::Integer => Some(NUMBER),
+                FieldKind::Boolean => Some(BOOLEAN),
+                FieldKind::Text | FieldKind::Date => Some(TEXT),
+                FieldKind::List => Some("a list"),
+                FieldKind::Unknown => None,
+            },
+            Operand::Arithmetic(left, operator, right) => {
+                for side in [left, right] {
+                    if let Some(sort) = self.sort(side).filter(|sort| *sort != NUMBER) {
+                        self.misfits.push(format!("{side} is {sort}, so nothing can be computed from it"));
+                    }
+                }
+                if *operator == Operator::Divide && matches!(**right, Operand::Number(divisor) if divisor.is_zero()) {
+                    self.misfits.push(format!("{term} divides by zero"));
+                }
+                Some(NUMBER)
+            }
+        }
+    }
+}
+
+const NUMBER: &str = "a number";
+const TEXT: &str = "a text";
+const BOOLEAN: &str = "true or false";
+
+fn suggestion(name: &str, known: impl Iterator<Item = String>) -> String {
+    did_you_mean(name, known).map(|question| format!("; {question}")).unwrap_or_default()
+}

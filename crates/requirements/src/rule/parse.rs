@@ -1,0 +1,421 @@
+//! From a rule's text to its tree. Keywords are in any letter case.
+
+use std::str::FromStr;
+
+use everypath_core::expr::Relation;
+use everypath_core::workflow::RunStatus;
+use rust_decimal::Decimal;
+use rust_decimal::prelude::ToPrimitive;
+
+use super::tokens::{SyntaxError, Token, tokens};
+use super::tree::{Condition, Effect, FieldName, Operand, Operator, Rule, VisitState};
+
+const MAX_DEPTH: usize = 24;
+const EFFECT_WORDS: [&str; 7] = ["needs", "does", "never", "approves", "ends", "sets", "waits"];
+const OTHER_KEYWORDS: [&str; 12] =
+    ["if", "unless", "then", "always", "and", "or", "not", "before", "after", "is", "true", "false"];
+pub(super) const TIME_UNITS: [(&str, u64); 5] =
+    [("week", 604_800), ("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1)];
+const STATES: [(&str, VisitState); 12] = [
+    ("reached", VisitState::Reached),
+    ("attempted", VisitState::Reached),
+    ("completed", VisitState::Completed),
+    ("succeeded", VisitState::Completed),
+    ("approved", VisitState::Completed),
+    ("auto_approved", VisitState::AutoApproved),
+    ("rejected", VisitState::Rejected),
+    ("failed", VisitState::Failed),
+    ("timed_out", VisitState::TimedOut),
+    ("timed out", VisitState::TimedOut),
+    ("withdrawn", VisitState::Withdrawn),
+    ("cancelled", VisitState::Withdrawn),
+];
+
+/// Whether a name must be written in backticks, so as not to be taken for a keyword.
+pub(super) fn is_keyword(word: &str) -> bool {
+    EFFECT_WORDS.iter().chain(&OTHER_KEYWORDS).any(|keyword| keyword.eq_ignore_ascii_case(word))
+}
+
+type Parsed<T> = Result<T, SyntaxError>;
+
+impl FromStr for Rule {
+    type Err = SyntaxError;
+
+    fn from_str(text: &str) -> Parsed<Self> {
+        Parser { text, tokens: tokens(text)?, at: 0, depth: 0 }.rule()
+    }
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    tokens: Vec<(Token, usize)>,
+    at: usize,
+    depth: usize,
+}
+
+impl Parser<'_> {
+    fn rule(&mut self) -> Parsed<Rule> {
+        let when = self.take("if").then(|| self.condition()).transpose()?;
+        let mut unless = self.take("unless").then(|| self.condition()).transpose()?;
+        if !self.take("then") && !self.take("always") && (when.is_some() || unless.is_some()) {
+            return self.expected("`THEN`");
+        }
+        let effects = self.separated("and", Self::effect)?;
+        if unless.is_none() && self.take("unless") {
+            unless = Some(self.condition()?);
+        }
+        if self.at < self.tokens.len() {
+            return self.expected("`AND` and another effect, or the end of the rule");
+        }
+        Ok(Rule { when, unless, effects })
+    }
+
+    fn effect(&mut self) -> Parsed<Effect> {
+        Ok(if self.take("needs") {
+            Effect::Needs { what: self.condition()?, before: self.steps_after("before")? }
+        } else if self.take("does") {
+            self.does()?
+        } else if self.take("never approves automatically") {
+            Effect::NeverAutomatically(self.take("at").then(|| self.step()).transpose()?)
+        } else if self.take("never ends") {
+            Effect::NeverEnds(self.status()?)
+        } else if self.take("never does") || self.take("never") {
+            Effect::Never(self.separated("or", Self::step)?)
+        } else if self.take("approves") {
+            self.require("automatically at")?;
+            Effect::ApprovesAutomatically(self.step()?)
+        } else if self.take("ends with") {
+            let field = self.field()?;
+            if self.take("is") {
+                Effect::EndsWith(field, self.constant()?)
+            } else {
+                self.require("=")?;
+                Effect::EndsWith(field, self.sum()?)
+            }
+        } else if self.take("ends") {
+            Effect::Ends(self.status()?)
+        } else if self.take("sets") {
+            let field = self.field()?;
+            let Some(comparison) = self.comparison() else {
+                return self.expected("`=`");
+            };
+            Effect::Sets(field, comparison, self.sum()?)
+        } else if self.take("waits") {
+            let seconds = self.duration()?;
+            self.require("at")?;
+            Effect::Waits { step: self.step()?, seconds }
+        } else {
+            return self.expected(&format!("an effect ({})", EFFECT_WORDS.join(", ")));
+        })
+    }
+
+    fn does(&mut self) -> Parsed<Effect> {
+        let mut steps = self.separated("or", Self::step)?;
+        if steps.len() > 1 || !self.take("at most") {
+            return Ok(Effect::Does { steps, after: self.steps_after("after")? });
+        }
+        let Some(times) = self.number().filter(Decimal::is_integer).and_then(|times| times.to_u32()) else {
+            return self.expected("a whole number of times");
+        };
+        if !self.take("time") {
+            self.require("times")?;
+        }
+        Ok(Effect::AtMost { step: steps.remove(0), times })
+    }
+
+    fn duration(&mut self) -> Parsed<u64> {
+        let count = self.number();
+        let unit = TIME_UNITS.iter().find(|(unit, _)| self.take(unit) || self.take(&format!("{unit}s")));
+        let seconds =
+            count.zip(unit).and_then(|(count, (_, seconds))| count.checked_mul(Decimal::from(*seconds))?.to_u64());
+        seconds.map_or_else(|| self.expected("a length of time, such as `3 days` or `24 hours`"), Ok)
+    }
+
+    fn condition(&mut self) -> Parsed<Condition> {
+        let options = self.separated("or", Self::conjunction)?;
+        Condition::any(options).map_or_else(|| self.expected("a condition"), Ok)
+    }
+
+    fn conjunction(&mut self) -> Parsed<Condition> {
+        let mut parts = vec![self.simple_condition()?];
+        while !EFFECT_WORDS.iter().any(|word| self.is_at(self.at + 1, word)) && self.take("and") {
+            parts.push(self.simple_condition()?);
+        }
+        Condition::all(parts).map_or_else(|| self.expected("a condition"), Ok)
+    }
+
+    fn simple_condition(&mut self) -> Parsed<Condition> {
+        if self.take("not") {
+            return Ok(not(self.nested(Self::simple_condition)?));
+        }
+        if self.take("run ends") {
+            return Ok(Condition::RunEnds(self.status()?));
+        }
+        if self.take("any step") {
+            return Ok(Condition::AnyStep(self.state()));
+        }
+        if self.take("any of") {
+            let steps = self.list(Self::step)?;
+            let state = self.state();
+            let options = steps.into_iter().map(|step| Condition::Step(step, state));
+            return Condition::any(options).map_or_else(|| self.expected("a step"), Ok);
+        }
+        let start = self.at;
+        let comparison = self.sum().and_then(|left| self.predicate(left));
+        if !self.is_at(start, "(") {
+            return comparison;
+        }
+        if let Ok(compare @ Condition::Compare(..)) = comparison {
+            return Ok(compare);
+        }
+        self.at = start + 1;
+        let inner = self.nested(Self::condition)?;
+        self.require(")")?;
+        Ok(inner)
+    }
+
+    fn predicate(&mut self, left: Operand) -> Parsed<Condition> {
+        if let Some(comparison) = self.comparison() {
+            return Ok(Condition::Compare(left, comparison, self.sum()?));
+        }
+        if self.take("between") || self.take("is between") {
+            let low = Condition::Compare(left.clone(), Relation::AT_LEAST, self.sum()?);
+            self.require("and")?;
+            return Ok(Condition::All(vec![low, Condition::Compare(left, Relation::AT_MOST, self.sum()?)]));
+        }
+        let Operand::Field(mut field) = left else {
+            return self.expected("a comparison, such as `>` or `=`");
+        };
+        Ok(if self.take("is one of") || self.take("in") {
+            Condition::OneOf(field, self.list(Self::constant)?)
+        } else if self.take("is not one of") || self.take("not in") {
+            not(Condition::OneOf(field, self.list(Self::constant)?))
+        } else if self.take("is given") {
+            Condition::Given(field)
+        } else if self.take("is missing") || self.take("is not given") {
+            not(Condition::Given(field))
+        } else if self.take("is not") {
+            Condition::Compare(Operand::Field(field), Relation::NotEqual, self.constant()?)
+        } else if self.take("is") {
+            Condition::Compare(Operand::Field(field), Relation::Equal, self.constant()?)
+        } else if self.take("contains") {
+            Condition::Contains(field, self.constant()?)
+        } else if field.0.len() > 1 {
+            return self.expected(&format!("a comparison, as in `{field} is true`"));
+        } else if self.take("not") {
+            not(Condition::Step(field.0.remove(0), self.state()))
+        } else {
+            Condition::Step(field.0.remove(0), self.state())
+        })
+    }
+
+    fn comparison(&mut self) -> Option<Relation> {
+        let written = Relation::ALL.into_iter().find(|comparison| self.take(comparison.symbol()));
+        written.or_else(|| self.take("==").then_some(Relation::Equal))
+    }
+
+    fn state(&mut self) -> VisitState {
+        STATES.iter().find(|(word, _)| self.take(word)).map_or(VisitState::Completed, |(_, state)| *state)
+    }
+
+    fn status(&mut self) -> Parsed<RunStatus> {
+        let status = RunStatus::ALL.iter().copied().find(|status| self.take(status.as_str()));
+        status.map_or_else(|| self.expected("`success`, `failed`, `rejected` or `withdrawn`"), Ok)
+    }
+
+    fn sum(&mut self) -> Parsed<Operand> {
+        self.chain([("+", Operator::Add), ("-", Operator::Subtract)], Self::product)
+    }
+
+    fn product(&mut self) -> Parsed<Operand> {
+        self.chain([("*", Operator::Multiply), ("/", Operator::Divide)], Self::factor)
+    }
+
+    fn chain(
+        &mut self,
+        operators: [(&str, Operator); 2],
+        operand: fn(&mut Self) -> Parsed<Operand>,
+    ) -> Parsed<Operand> {
+        let mut term = operand(self)?;
+        while let Some((_, operator)) = operators.iter().find(|(sign, _)| self.take(sign)) {
+            term = Operand::Arithmetic(Box::new(term), *operator, Box::new(operand(self)?));
+        }
+        Ok(term)
+    }
+
+    fn factor(&mut self) -> Parsed<Operand> {
+        let term = if self.take("(") {
+            self.nested(Self::sum)?
+        } else if self.take("count (") {
+            Operand::Count(self.field()?)
+        } else {
+            return self.literal().map_or_else(|| self.field().map(Operand::Field), Ok);
+        };
+        self.require(")")?;
+        Ok(term)
+    }
+
+    /// A literal, or a bare word taken as text.
+    fn constant(&mut self) -> Parsed<Operand> {
+        if let Some(literal) = self.literal() {
+            return Ok(literal);
+        }
+        self.simple_name().map_or_else(|| self.expected("a value"), |word| Ok(Operand::Text(word)))
+    }
+
+    fn literal(&mut self) -> Option<Operand> {
+        if let Some((Token::Text(text), _)) = self.tokens.get(self.at) {
+            self.at += 1;
+            return Some(Operand::Text(text.clone()));
+        }
+        if self.take("-") {
+            let negative = self.number().map(|number| Operand::Number(-number));
+            self.at -= usize::from(negative.is_none());
+            return negative;
+        }
+        let boolean = [true, false].into_iter().find(|value| self.take(&value.to_string()));
+        boolean.map(Operand::Boolean).or_else(|| self.number().map(Operand::Number))
+    }
+
+    fn number(&mut self) -> Option<Decimal> {
+        let (Token::Number(number), _) = self.tokens.get(self.at)? else {
+            return None;
+        };
+        self.at += 1;
+        Some(*number)
+    }
+
+    fn field(&mut self) -> Parsed<FieldName> {
+        if let Some((Token::Name(parts), _)) = self.tokens.get(self.at) {
+            self.at += 1;
+            return Ok(FieldName(parts.clone()));
+        }
+        self.simple_name().map_or_else(|| self.expected("a field, a step or a value"), |name| Ok(FieldName(vec![name])))
+    }
+
+    fn step(&mut self) -> Parsed<String> {
+        self.simple_name().map_or_else(|| self.expected("a step's id, in backticks if it has spaces or signs"), Ok)
+    }
+
+    fn simple_name(&mut self) -> Option<String> {
+        let name = match &self.tokens.get(self.at)?.0 {
+            Token::Word(word) if !is_keyword(word) => word,
+            Token::Name(parts) if parts.len() == 1 => &parts[0],
+            _ => return None,
+        };
+        self.at += 1;
+        Some(name.clone())
+    }
+
+    fn steps_after(&mut self, keyword: &str) -> Parsed<Vec<String>> {
+        if self.take(keyword) { self.separated("or", Self::step) } else { Ok(Vec::new()) }
+    }
+
+    fn list<T>(&mut self, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let close = if self.take("[") { "]" } else { self.require("(").map(|()| ")")? };
+        let items = self.separated(",", item)?;
+        self.require(close)?;
+        Ok(items)
+    }
+
+    fn separated<T>(&mut self, separator: &str, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.take(separator) {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn nested<T>(&mut self, inner: fn(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.depth == MAX_DEPTH {
+            return self.expected(&format!("at most {MAX_DEPTH} levels of nesting"));
+        }
+        self.depth += 1;
+        let parsed = inner(self);
+        self.depth -= 1;
+        parsed
+    }
+
+    fn is_at(&self, index: usize, word: &str) -> bool {
+        match self.tokens.get(index) {
+            Some((Token::Word(found), _)) => found.eq_ignore_ascii_case(word),
+            Some((Token::Sign(found), _)) => *found == word,
+            _ => false,
+        }
+    }
+
+    /// Moves past `phrase` if all its words come next.
+    fn take(&mut self, phrase: &str) -> bool {
+        let found = phrase.split(' ').enumerate().all(|(index, word)| self.is_at(self.at + index, word));
+        if found {
+            self.at += phrase.split(' ').count();
+        }
+        found
+    }
+
+    fn require(&mut self, phrase: &str) -> Parsed<()> {
+        if self.take(phrase) { Ok(()) } else { self.expected(&format!("`{phrase}`")) }
+    }
+
+    fn expected<T>(&self, what: &str) -> Parsed<T> {
+        let offset_of = |index: usize| self.tokens.get(index).map_or(self.text.len(), |(_, offset)| *offset);
+        let offset = offset_of(self.at);
+        let message = match self.text[offset..offset_of(self.at + 1)].trim() {
+            "" => format!("expected {what}, but the rule ends"),
+            found => format!("expected {what}, but found `{found}`"),
+        };
+        Err(SyntaxError { message, offset })
+    }
+}
+
+fn not(condition: Condition) -> Condition {
+    Condition::Not(Box::new(condition))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rule_prints_as_it_was_written() {
+        for text in [
+            "IF amount > 5000 THEN needs cfo before pay",
+            "IF has_receipt is false UNLESS amount <= 25 THEN ends rejected",
+            "IF pay failed THEN does treasury_ticket AND never remittance",
+            "IF kind is sick or (kind is bereavement and days <= 5) THEN approves automatically at manager",
+            "IF any step rejected THEN does `Tell the customer` after `Check Stock` or `after`",
+            "ALWAYS needs eid.verified is true or manual_id before bureau AND does rework at most 1 time",
+            "IF kind is not one of (a, \"b c\") and note is missing THEN never ends success",
+            "IF (a + b) * 2 > count(items) - (c - -1) THEN sets `Pay out`.input.amount = total - 6.50",
+            "IF manager timed_out THEN ends with output.reason = \"say \"\"no\"\"\" AND waits 3 days at manager",
+            "IF not (tags contains urgent or run ends failed) THEN never approves automatically",
+        ] {
+            let rule: Rule = text.parse().unwrap();
+            assert_eq!(rule.to_string(), text);
+        }
+    }
+
+    #[test]
+    fn other_spellings_mean_the_same() {
+        for (written, plain) in [
+            ("if x between 1 and 5 then needs a approved", "IF x >= 1 and x <= 5 THEN needs a"),
+            ("IF any of (a, b) failed THEN never does c", "IF a failed or b failed THEN never c"),
+            ("needs a unless k in ['x', 'y']", "UNLESS k is one of (x, y) THEN needs a"),
+            (
+                "IF (a) and b not reached THEN waits 48 hours at a",
+                "IF a completed and not b reached THEN waits 2 days at a",
+            ),
+        ] {
+            assert_eq!(written.parse::<Rule>().unwrap().to_string(), plain);
+        }
+    }
+
+    #[test]
+    fn an_error_says_what_was_expected_and_where() {
+        let error = "IF amount > 5000 needs cfo".parse::<Rule>().unwrap_err();
+        assert_eq!((error.message.as_str(), error.offset), ("expected `THEN`, but found `needs`", 17));
+        assert!(
+            format!("IF {}a THEN never b", "(".repeat(500)).parse::<Rule>().unwrap_err().message.contains("nesting")
+        );
+    }
+}

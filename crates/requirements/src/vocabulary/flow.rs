@@ -1,0 +1,189 @@
+//! Follows data through a workflow's steps, to learn the fields that no schema declares.
+
+use std::collections::BTreeMap;
+
+use everypath_core::expr::{Expr, Kinds, Op, Slot, Text};
+use everypath_core::workflow::{Action, Graph, StepId, Workflow};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::names::FieldSource;
+use super::shape::{Shape, Source};
+
+/// The second pass sees what loops carry back.
+const PASSES: usize = 2;
+
+pub(super) struct Flow<'a> {
+    workflow: &'a Workflow,
+    predecessors: Vec<Vec<StepId>>,
+    /// What each step that writes a slot leaves in it.
+    written: FxHashMap<Slot, FxHashMap<StepId, Shape>>,
+    /// The undeclared fields that the workflow reads, each with the type that it is compared with.
+    pub undeclared: BTreeMap<Source, Shape>,
+}
+
+type Names = Vec<(Text, Shape)>;
+
+impl<'a> Flow<'a> {
+    pub fn of(workflow: &'a Workflow) -> Self {
+        let graph = Graph::of(workflow);
+        let distances = graph.distances_from([workflow.start], |_| true);
+        let mut order: Vec<StepId> = (0..workflow.steps.len()).map(StepId).collect();
+        order.sort_by_key(|step| distances[step.0]);
+        let mut flow = Self {
+            workflow,
+            predecessors: vec![Vec::new(); order.len()],
+            written: FxHashMap::default(),
+            undeclared: BTreeMap::new(),
+        };
+        for &step in &order {
+            graph.successors(step).for_each(|next| flow.predecessors[next.0].push(step));
+            for slot in workflow[step].action.writes() {
+                flow.written.entry(slot).or_default().insert(step, Shape::default());
+            }
+        }
+        for _ in 0..PASSES {
+            order.iter().for_each(|step| flow.pass_through(*step));
+        }
+        flow
+    }
+
+    fn pass_through(&mut self, at: StepId) {
+        let workflow = self.workflow;
+        let writes = match &workflow[at].action {
+            Action::Assign(values) => values.iter().map(|(slot, value)| (*slot, self.shape(value, at))).collect(),
+            Action::Call { node, into, .. } => {
+                let source = (FieldSource::OutputOf(workflow[*node].id.to_string()), Vec::new());
+                let output = workflow[*node].mock.replies().map(|replies| Shape::of_schema(&replies.output, &source));
+                vec![(*into, Shape::object([("output".to_owned(), output.unwrap_or_default())]))]
+            }
+            Action::Table { table, into } => {
+                let table = &workflow[*table];
+                table.rules.iter().for_each(|rule| _ = self.shape(&rule.when.expr, at));
+                let results = table.rules.iter().map(|rule| &rule.then).chain([&table.otherwise]);
+                vec![(*into, results.fold(Shape::default(), |all, result| all.or(self.shape(result, at))))]
+            }
+            other => {
+                other.exprs().into_iter().for_each(|expr| _ = self.shape(expr, at));
+                Vec::new()
+            }
+        };
+        for (slot, shape) in writes {
+            self.written.entry(slot).or_default().insert(at, shape);
+        }
+    }
+
+    /// The shape of `expr` when the step `at` evaluates it.
+    pub fn shape(&mut self, expr: &Expr, at: StepId) -> Shape {
+        self.evaluate(expr, at, &mut Vec::new())
+    }
+
+    fn evaluate(&mut self, expr: &Expr, at: StepId, names: &mut Names) -> Shape {
+        match expr {
+            Expr::Const(value) => Shape::of_value(value),
+            Expr::Slot(slot) => self.read(*slot, at),
+            Expr::Name(name) => {
+                names.iter().rfind(|(bound, _)| bound == name).map(|(_, shape)| shape.clone()).unwrap_or_default()
+            }
+            Expr::Object(fields) => {
+                Shape::object(fields.iter().map(|(key, value)| (key.to_string(), self.evaluate(value, at, names))))
+            }
+            Expr::If(parts) => {
+                let [_, then, otherwise] = parts.each_ref().map(|part| self.evaluate(part, at, names));
+                then.or(otherwise)
+            }
+            Expr::Let(name, parts) => {
+                let value = self.evaluate(&parts[0], at, names);
+                names.push((name.clone(), value));
+                let body = self.evaluate(&parts[1], at, names);
+                names.pop();
+                body
+            }
+            Expr::Apply(op, operands) => {
+                let operands = operands.iter().map(|operand| self.evaluate(operand, at, names)).collect();
+                self.apply(op, operands)
+            }
+            Expr::List(_) | Expr::Loop(_) => {
+                expr.children().into_iter().for_each(|child| _ = self.evaluate(child, at, names));
+                Shape::of_kinds(Kinds::LIST)
+            }
+            Expr::Fail(_) => Shape::default(),
+        }
+    }
+
+    fn apply(&mut self, op: &Op, operands: Vec<Shape>) -> Shape {
+        let is_text =
+            operands.iter().any(|operand| operand.kinds.meets(Kinds::TEXT) && !operand.kinds.meets(Kinds::NUMBER));
+        if let (Op::Same | Op::Equal | Op::Compare(_), [left, right]) = (op, operands.as_slice()) {
+            self.note_type(left, right);
+            self.note_type(right, left);
+        }
+        let count = operands.len();
+        let mut operands = operands.into_iter();
+        match op {
+            Op::Field(key) | Op::Get(key) => {
+                let field = operands.next().unwrap_or_default().field(key);
+                self.note_type(&field, &Shape::default());
+                field
+            }
+            Op::With(key) => {
+                let mut object = operands.next().unwrap_or_default();
+                object.fields.remove(key.as_str());
+                object.or(Shape::object([(key.to_string(), operands.next().unwrap_or_default())]))
+            }
+            Op::Merge | Op::OrNull => operands.fold(Shape::default(), Shape::or),
+            Op::Select => operands
+                .enumerate()
+                .filter(|(index, _)| index % 2 == 1 || index + 1 == count)
+                .fold(Shape::default(), |all, (_, shape)| all.or(shape)),
+            Op::Is(_)
+            | Op::Same
+            | Op::Equal
+            | Op::Compare(_)
+            | Op::And
+            | Op::Or
+            | Op::Not
+            | Op::Matches(_)
+            | Op::Contains => Shape::of_kinds(Kinds::BOOL),
+            Op::Concat => Shape::of_kinds(Kinds::TEXT),
+            Op::Add if is_text => Shape::of_kinds(Kinds::TEXT),
+            Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Sum | Op::Length => Shape::of_kinds(Kinds::NUMBER),
+            _ => Shape::of_kinds(Kinds::JSON),
+        }
+    }
+
+    /// If nothing declares the type of `value`, it is taken to be that of `other`.
+    fn note_type(&mut self, value: &Shape, other: &Shape) {
+        if !Kinds::JSON.within(value.kinds) {
+            return;
+        }
+        let kinds = if Kinds::JSON.within(other.kinds) { Kinds::NONE } else { other.kinds };
+        for source in &value.sources {
+            let known = self.undeclared.entry(source.clone()).or_default();
+            *known = std::mem::take(known).or(Shape { texts: other.texts.clone(), ..Shape::of_kinds(kinds) });
+        }
+    }
+
+    /// What the nearest writes before `at` leave in `slot`.
+    fn read(&self, slot: Slot, at: StepId) -> Shape {
+        let initial = || {
+            if slot == Workflow::INPUT {
+                Shape::of_schema(&self.workflow.input, &(FieldSource::Input, Vec::new()))
+            } else {
+                Shape::default()
+            }
+        };
+        let Some(writers) = self.written.get(&slot) else { return initial() };
+        if writers.len() == 1 {
+            return writers.values().cloned().fold(initial(), Shape::or);
+        }
+        let (mut shape, mut seen, mut pending) = (initial(), FxHashSet::default(), self.predecessors[at.0].clone());
+        while let Some(step) = pending.pop() {
+            match writers.get(&step) {
+                _ if !seen.insert(step) => {}
+                Some(written) => shape = shape.or(written.clone()),
+                None => pending.extend(&self.predecessors[step.0]),
+            }
+        }
+        shape
+    }
+}

@@ -1,0 +1,163 @@
+//! What is known of a value without running anything: its type, its fields, and where it came from.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use everypath_core::expr::{Kinds, Schema, Value};
+
+use super::names::{FieldKind, FieldSource};
+
+/// Fields nested deeper than this are in no vocabulary.
+pub(super) const MAX_DEPTH: usize = 5;
+
+/// A value's home, and the keys that lead to it from there.
+pub(super) type Source = (FieldSource, Vec<String>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Shape {
+    pub kinds: Kinds,
+    pub whole_number: bool,
+    pub is_date: bool,
+    /// The texts that it, or its items, are known to take.
+    pub texts: BTreeSet<String>,
+    /// Whether it may be some other text.
+    pub open: bool,
+    pub fields: BTreeMap<String, Shape>,
+    pub description: String,
+    /// The outside values that it may be a copy of.
+    pub sources: BTreeSet<Source>,
+    /// Whether those may have fields that no schema lists.
+    pub extensible: bool,
+}
+
+impl Default for Shape {
+    fn default() -> Self {
+        Self::of_kinds(Kinds::NONE)
+    }
+}
+
+impl Shape {
+    pub fn of_kinds(kinds: Kinds) -> Self {
+        let (texts, fields, description, sources) = Default::default();
+        Self {
+            kinds,
+            whole_number: false,
+            is_date: false,
+            texts,
+            open: kinds.meets(Kinds::TEXT),
+            fields,
+            description,
+            sources,
+            extensible: false,
+        }
+    }
+
+    pub fn of_value(value: &Value) -> Self {
+        match value {
+            Value::Text(text) => Self { texts: [text.to_string()].into(), open: false, ..Self::of_kinds(Kinds::TEXT) },
+            Value::Object(object) => {
+                Self::object(object.iter().map(|(key, value)| (key.to_string(), Self::of_value(value))))
+            }
+            other => Self::of_kinds(other.kinds()),
+        }
+    }
+
+    pub fn of_schema(schema: &Schema, (home, path): &Source) -> Self {
+        let members = schema.items.as_deref().unwrap_or(schema).members.as_deref();
+        let texts = members
+            .unwrap_or_default()
+            .iter()
+            .filter_map(|member| if let Value::Text(text) = member { Some(text.to_string()) } else { None });
+        let fields = schema.fields.iter().filter(|_| path.len() < MAX_DEPTH).map(|(key, field)| {
+            let mut shape = Self::of_schema(&field.schema, &(home.clone(), extended(path, key)));
+            shape.kinds = shape.kinds | if field.required { Kinds::NONE } else { Kinds::MISSING };
+            (key.to_string(), shape)
+        });
+        Self {
+            kinds: schema.kinds,
+            whole_number: schema.step.is_some_and(|step| step.is_integer()),
+            is_date: schema.format.as_ref().is_some_and(|format| format.starts_with("date")),
+            texts: texts.collect(),
+            open: members.is_none(),
+            fields: fields.collect(),
+            description: schema.description.as_deref().unwrap_or_default().to_owned(),
+            sources: [(home.clone(), path.clone())].into(),
+            extensible: !schema.closed && schema.kinds.meets(Kinds::OBJECT),
+        }
+    }
+
+    pub fn object(fields: impl IntoIterator<Item = (String, Self)>) -> Self {
+        let mut object = Self { fields: fields.into_iter().collect(), ..Self::of_kinds(Kinds::OBJECT) };
+        object.prune(MAX_DEPTH);
+        object
+    }
+
+    fn prune(&mut self, depth: usize) {
+        match depth.checked_sub(1) {
+            Some(below) => self.fields.values_mut().for_each(|field| field.prune(below)),
+            None => self.fields.clear(),
+        }
+    }
+
+    pub fn field(&self, key: &str) -> Self {
+        if let Some(known) = self.fields.get(key) {
+            return known.clone();
+        }
+        let deeper = self.sources.iter().filter(|(_, path)| self.extensible && path.len() < MAX_DEPTH);
+        let sources: BTreeSet<Source> = deeper.map(|(home, path)| (home.clone(), extended(path, key))).collect();
+        if sources.is_empty() {
+            Self::default()
+        } else {
+            Self { sources, extensible: true, ..Self::of_kinds(Kinds::JSON) }
+        }
+    }
+
+    /// A value that may be either.
+    pub fn or(mut self, other: Self) -> Self {
+        if self == Self::default() {
+            return other;
+        }
+        self.whole_number &= other.whole_number || !other.kinds.meets(Kinds::NUMBER);
+        self.kinds = self.kinds | other.kinds;
+        self.is_date |= other.is_date;
+        self.open |= other.open;
+        self.extensible |= other.extensible;
+        self.texts.extend(other.texts);
+        self.sources.extend(other.sources);
+        if self.description.is_empty() {
+            self.description = other.description;
+        }
+        for (key, shape) in other.fields {
+            let merged = self.fields.remove(&key).unwrap_or_default().or(shape);
+            self.fields.insert(key, merged);
+        }
+        self
+    }
+
+    /// The values in it that have no fields, each with the keys that lead to it.
+    pub fn leaves(&self) -> Vec<(Vec<String>, &Self)> {
+        if self.fields.is_empty() {
+            return vec![(Vec::new(), self)];
+        }
+        let below = self.fields.iter().flat_map(|(key, field)| {
+            field.leaves().into_iter().map(move |(path, leaf)| ([vec![key.clone()], path].concat(), leaf))
+        });
+        below.collect()
+    }
+
+    pub fn kind(&self) -> FieldKind {
+        let is = |kinds: Kinds| self.kinds.meets(kinds) && self.kinds.within(kinds | Kinds::ABSENT);
+        match () {
+            () if is(Kinds::NUMBER) && self.whole_number => FieldKind::Integer,
+            () if is(Kinds::NUMBER) => FieldKind::Number,
+            () if is(Kinds::BOOL) => FieldKind::Boolean,
+            () if self.is_date || is(Kinds::DATE | Kinds::DATE_TIME) => FieldKind::Date,
+            () if is(Kinds::TEXT) => FieldKind::Text,
+            () if is(Kinds::LIST) => FieldKind::List,
+            () => FieldKind::Unknown,
+        }
+    }
+}
+
+fn extended(path: &[String], key: &str) -> Vec<String> {
+    [path, &[key.to_owned()]].concat()
+}

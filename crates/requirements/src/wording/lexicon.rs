@@ -1,0 +1,364 @@
+//! The words by which a sentence can mention each step, field and enum member of a vocabulary.
+
+use std::ops::Range;
+
+use rust_decimal::Decimal;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::classes::Class;
+use super::quantity::{Quantity, Unit};
+use super::words::{Phrase, Word, name_words};
+use crate::rule::Operand;
+use crate::vocabulary::{FieldKind, FieldSource, NamedField, NamedNode, NodeKind, Vocabulary};
+
+const BACKGROUND: &str = "income salary balance limit budget turnover revenue debt remaining";
+
+pub struct Lexicon<'a> {
+    pub vocabulary: &'a Vocabulary,
+    pub fields: Vec<FieldWords<'a>>,
+    pub steps: Vec<StepWords<'a>>,
+    /// For each stem, the steps that have it.
+    steps_with: FxHashMap<String, Vec<usize>>,
+    /// What this workflow calls its cases: `claim`, `loan`.
+    subjects: FxHashSet<String>,
+}
+
+pub struct StepWords<'a> {
+    pub step: &'a NamedNode,
+    id: Vec<String>,
+    name: Vec<String>,
+    description: Vec<String>,
+    /// The words of its name that are not the language of any requirement.
+    key: Vec<String>,
+}
+
+pub struct FieldWords<'a> {
+    pub field: &'a NamedField,
+    pub name: Vec<String>,
+    pub description: Vec<String>,
+    /// The name of the step that gives it.
+    of_step: Vec<String>,
+    members: Vec<Vec<Word>>,
+    pub unit: Unit,
+    /// The workflow works it out. A condition on it would trust the very thing that is under test.
+    pub is_computed: bool,
+}
+
+/// A member of a field, named in a sentence.
+pub struct Mention<'a> {
+    pub field: &'a FieldWords<'a>,
+    pub member: &'a str,
+    pub place: Range<usize>,
+}
+
+fn stems(text: &str) -> Vec<String> {
+    name_words(text).into_iter().filter(Word::has_content).map(|word| word.stem).collect()
+}
+
+impl<'a> Lexicon<'a> {
+    pub fn new(vocabulary: &'a Vocabulary) -> Self {
+        let of_step = |step: &'a NamedNode| StepWords {
+            step,
+            id: stems(&step.id),
+            name: stems(&step.name),
+            description: stems(&step.description),
+            key: name_words(&step.name)
+                .into_iter()
+                .filter(|word| word.has_content() && (!word.has_class() || matches!(step.kind, NodeKind::End(_))))
+                .map(|word| word.stem)
+                .collect(),
+        };
+        let steps: Vec<StepWords> = vocabulary.steps.iter().map(of_step).collect();
+        let mut steps_with: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        for (index, step) in steps.iter().enumerate() {
+            let own: FxHashSet<&String> = step.id.iter().chain(&step.name).chain(&step.description).collect();
+            own.into_iter().for_each(|stem| steps_with.entry(stem.clone()).or_default().push(index));
+        }
+        let end_subjects: Vec<&String> = steps
+            .iter()
+            .filter(|it| matches!(it.step.kind, NodeKind::End(_)) && it.name.len() > 1)
+            .map(|it| &it.name[0])
+            .collect();
+        let repeated = end_subjects.iter().filter(|stem| end_subjects.iter().filter(|other| other == stem).count() > 1);
+        let titled =
+            name_words(&vocabulary.title).into_iter().filter(|word| !word.is_a(Class::Approving)).map(|word| word.stem);
+        let subjects = titled.chain(repeated.map(|stem| (*stem).clone())).collect();
+        let fields = vocabulary.fields.iter().map(|field| FieldWords::new(field, vocabulary)).collect();
+        let mut lexicon = Self { vocabulary, fields, steps, steps_with, subjects };
+        lexicon.subjects.extend(lexicon.described_things());
+        lexicon
+    }
+
+    /// The `parcel` in the input `Weight of the parcel` or the end `Parcel refused`, if it names nothing else.
+    fn described_things(&self) -> Vec<String> {
+        let inputs =
+            self.fields.iter().filter(|it| it.field.home == FieldSource::Input && it.field.kind != FieldKind::Boolean);
+        let owner = |it: &FieldWords| {
+            let description = name_words(&it.field.description);
+            let (noun, rest) = description[description.place_of("of the")?.end..].split_first()?;
+            rest.first().is_none_or(|next| !next.has_content()).then(|| noun.clone())
+        };
+        let decided = |it: &StepWords| match (it.step.kind, name_words(&it.step.name).as_slice()) {
+            (NodeKind::End(_), [noun, verdict]) if verdict.is_a(Class::Rejecting) || verdict.stem == "approv" => {
+                Some(noun.clone())
+            }
+            _ => None,
+        };
+        let names_more = |word: &Word| {
+            let ends_flag =
+                |it: &FieldWords| it.field.kind == FieldKind::Boolean && it.description.last() == Some(&word.stem);
+            self.steps.iter().any(|it| it.is_named(word) && !matches!(it.step.kind, NodeKind::End(_)))
+                || self.fields.iter().any(|it| {
+                    it.name.contains(&word.stem) && (it.name.len() == 1 || !it.field.kind.is_numeric())
+                        || it.has_member(word)
+                        || ends_flag(it)
+                })
+        };
+        inputs
+            .filter_map(owner)
+            .chain(self.steps.iter().filter_map(decided))
+            .filter(|word| !names_more(word))
+            .map(|word| word.stem)
+            .collect()
+    }
+
+    /// Whether the word says something of a trade, rather than being the language of any requirement.
+    pub fn is_particular(&self, word: &Word) -> bool {
+        !self.is_idle(word)
+            && !word.has_class()
+            && word.quantity.is_none()
+            && word.comparison.is_none()
+            && word.meaning.is_none()
+    }
+
+    /// Whether the word stands for the case, the system or its user, and so narrows nothing.
+    pub fn is_generic(&self, word: &Word) -> bool {
+        word.is_a(Class::Generic) || self.subjects.contains(&word.stem)
+    }
+
+    /// Whether the word can be passed over without losing a condition or a demand.
+    pub fn is_idle(&self, word: &Word) -> bool {
+        !word.has_content() || self.is_generic(word) || word.is_a(Class::Light)
+    }
+
+    /// Whether any step or field has the word.
+    pub fn knows(&self, word: &Word) -> bool {
+        self.steps_with.contains_key(&word.stem)
+            || self.fields.iter().any(|field| field.has(word) || field.has_member(word))
+    }
+
+    /// Whether one step or one field has every word of the phrase. What the workflow decides for itself does not count.
+    pub fn names_one_thing(&self, phrase: &[Word]) -> bool {
+        let said = || phrase.iter().filter(|word| word.has_content() && !self.is_generic(word));
+        self.steps
+            .iter()
+            .any(|it| !matches!(it.step.kind, NodeKind::End(_) | NodeKind::Internal) && said().all(|word| it.has(word)))
+            || self
+                .fields
+                .iter()
+                .filter(|it| it.field.kind.is_numeric() || !it.is_computed && it.field.home != FieldSource::Output)
+                .any(|field| said().all(|word| field.has(word) || field.has_member(word)))
+    }
+
+    /// The fields that a condition can be about: not the results of the run.
+    pub fn facts(&self) -> impl Iterator<Item = &FieldWords<'a>> {
+        self.fields.iter().filter(|words| matches!(words.field.home, FieldSource::Input | FieldSource::OutputOf(_)))
+    }
+
+    /// The steps that share a word with the phrase, the likeliest first. A word counts for less the more steps have it.
+    pub fn ranked_steps(&self, phrase: &[Word]) -> Vec<(f64, &StepWords<'a>)> {
+        let mut scores: FxHashMap<usize, f64> = FxHashMap::default();
+        let mut seen = FxHashSet::default();
+        for word in phrase.iter().filter(|word| word.has_content() && seen.insert(&word.stem)) {
+            let having = self.steps_with.get(&word.stem).map(Vec::as_slice).unwrap_or_default();
+            let weight = if self.is_idle(word) { 0.3 } else { 1.0 } * (0.5 + 0.5 / having.len() as f64);
+            for &index in having {
+                let step = &self.steps[index];
+                let place = if step.id == [word.stem.as_str()] {
+                    1.1
+                } else if step.is_named(word) {
+                    1.0
+                } else {
+                    0.4
+                };
+                let kind = if matches!(step.step.kind, NodeKind::End(_) | NodeKind::Internal) { 0.7 } else { 1.0 };
+                *scores.entry(index).or_default() += weight * place * kind;
+            }
+        }
+        let mut ranked: Vec<(f64, &StepWords)> =
+            scores.into_iter().map(|(index, score)| (score, &self.steps[index])).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.step.id.cmp(&b.1.step.id)));
+        ranked
+    }
+
+    /// The numeric fields that the quantity could be a value of, each with that value, the likeliest first.
+    pub fn ranked_numbers<'s>(
+        &'s self,
+        fields: impl Iterator<Item = &'s FieldWords<'a>>,
+        quantity: Quantity,
+        phrase: &[Word],
+    ) -> Vec<(f64, &'s FieldWords<'a>, Decimal)> {
+        let scored = |field: &'s FieldWords<'a>| {
+            let value = quantity.in_unit(field.unit).filter(|_| field.field.kind.is_numeric())?;
+            let by_unit = if quantity.unit != Unit::None && field.unit != Unit::None { 0.5 } else { 0.0 };
+            let in_working_days = phrase.iter().any(|word| {
+                word.quantity == Some(quantity)
+                    && name_words(&word.raw).iter().any(|part| part.is("working business") && field.has(part))
+            });
+            let by_words = self.overlap(field, phrase) + if in_working_days { 0.5 } else { 0.0 };
+            let by_home = if field.field.home == FieldSource::Input && by_unit + by_words > 0.0 { 0.1 } else { 0.0 };
+            // `A loan of $5,000` gives the case's own amount. What someone earns or has left is always named.
+            let is_background = field
+                .name
+                .iter()
+                .any(|stem| stems(BACKGROUND).contains(stem) && !phrase.iter().any(|word| word.stem == *stem));
+            Some((
+                (by_unit + by_words + by_home)
+                    * if is_background { 0.5 } else { 1.0 }
+                    * if matches!(quantity.unit, Unit::Seconds(_)) && field.unit == Unit::None { 0.4 } else { 1.0 }
+                    * if field.is_computed { 0.4 } else { 1.0 },
+                field,
+                value,
+            ))
+        };
+        let mut ranked: Vec<_> = fields.filter_map(scored).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        ranked
+    }
+
+    /// How strongly the phrase's words point at the field.
+    pub fn overlap(&self, field: &FieldWords, phrase: &[Word]) -> f64 {
+        let weight = |word: &Word| match () {
+            () if field.name.contains(&word.stem) && !self.is_generic(word) => 1.2,
+            () if self.is_idle(word) => 0.3,
+            () if field.description.contains(&word.stem) => 1.0,
+            () => 0.5,
+        };
+        let is_whole_name = field.name.iter().all(|stem| phrase.iter().any(|word| word.stem == *stem));
+        phrase.iter().filter(|word| word.quantity.is_none() && field.has(word)).map(weight).sum::<f64>()
+            + if is_whole_name { 0.2 } else { 0.0 }
+    }
+
+    /// The members that the phrase names, in its order. Of mentions that overlap, the longest stay.
+    pub fn mentions<'s>(
+        &'s self,
+        fields: impl Iterator<Item = &'s FieldWords<'a>>,
+        phrase: &[Word],
+    ) -> Vec<Mention<'s>> {
+        let mut found = Vec::new();
+        for field in fields {
+            for (parts, member) in field.members.iter().zip(&field.field.members) {
+                let places = (0..phrase.len()).filter_map(|at| Some(at..at + spelled_at(parts, &phrase[at..])?));
+                found.extend(places.map(|place| Mention { field, member, place }));
+            }
+        }
+        let places: Vec<Range<usize>> = found.iter().map(|mention| mention.place.clone()).collect();
+        found.retain(|it| {
+            !places
+                .iter()
+                .any(|other| other.len() > it.place.len() && other.start <= it.place.start && it.place.end <= other.end)
+        });
+        found.sort_by_key(|mention| mention.place.start);
+        found
+    }
+
+    /// The true-or-false fields that the phrase names: by the whole name, by the description's last word, or by two of its words.
+    pub fn flags(&self, phrase: &[Word]) -> Vec<&FieldWords<'a>> {
+        let said = |stem: &String| phrase.iter().any(|word| word.stem == *stem && !self.is_generic(word));
+        let telling = |stem: &&String| phrase.iter().any(|word| word.stem == **stem && !self.is_idle(word));
+        let is_named = |it: &&FieldWords| {
+            let by_name =
+                it.name.iter().any(said) && it.name.iter().all(|stem| said(stem) || self.subjects.contains(stem));
+            by_name
+                || it.description.last().as_ref().is_some_and(|last| telling(last) && !it.of_step.contains(last))
+                || it.description.iter().filter(|stem| said(stem)).count() > 1
+                    && it.own_words().any(said)
+                    && it.description.iter().any(|stem| telling(&stem))
+        };
+        self.facts().filter(|it| it.field.kind == FieldKind::Boolean).filter(is_named).collect()
+    }
+}
+
+/// How many words at the start of `phrase` spell the member: `change of mind` spells `changed_mind`.
+fn spelled_at(member: &[Word], phrase: &[Word]) -> Option<usize> {
+    if let [only] = member
+        && (!only.has_content() || only.is_a(Class::Negation) || only.is("other"))
+    {
+        return (only.raw.len() == 1
+            && phrase[0].raw == only.raw
+            && phrase.get(1).is_none_or(|next| !next.has_content()))
+        .then_some(1);
+    }
+    let mut length = 0;
+    for part in member {
+        while length > 0
+            && phrase.get(length).is_some_and(|word| word.stem != part.stem && word.is("of the a to been be"))
+        {
+            length += 1;
+        }
+        phrase.get(length).filter(|word| word.stem == part.stem && word.comparison.is_none())?;
+        length += 1;
+    }
+    (length > 0).then_some(length)
+}
+
+impl StepWords<'_> {
+    /// Whether the phrase has its whole id, or every telling word of its name.
+    pub fn is_spelled_in(&self, phrase: &[Word]) -> bool {
+        let is_said = |stem: &String| phrase.iter().any(|word| word.stem == *stem);
+        [&self.id, &self.key].iter().any(|stems| !stems.is_empty() && stems.iter().all(is_said))
+    }
+
+    pub fn is_named(&self, word: &Word) -> bool {
+        self.name.contains(&word.stem) || self.id.contains(&word.stem)
+    }
+
+    pub fn has(&self, word: &Word) -> bool {
+        self.is_named(word) || self.description.contains(&word.stem)
+    }
+}
+
+impl<'a> FieldWords<'a> {
+    fn new(field: &'a NamedField, vocabulary: &Vocabulary) -> Self {
+        let step = match &field.home {
+            FieldSource::OutputOf(step) | FieldSource::SentTo(step) => vocabulary.step(step),
+            FieldSource::Input | FieldSource::Output => None,
+        };
+        let name = field.path.join(" ");
+        let said = name_words(&format!("{name} {}", field.description));
+        let unit = match said.iter().find_map(Unit::of_time) {
+            _ if said.has("%|percent|percentage|pct|per cent") => Unit::Percent,
+            _ if said.has("$|€|£|usd|eur|gbp|dollars|euros|pounds") => Unit::Money,
+            _ if said.has("cents|pence") => Unit::None,
+            Some(time) => time,
+            None if said.iter().any(|word| word.is_a(Class::Money)) => Unit::Money,
+            None => Unit::None,
+        };
+        Self {
+            field,
+            name: stems(&name),
+            description: stems(&field.description),
+            of_step: step.map(|step| stems(&format!("{} {}", step.id, step.name))).unwrap_or_default(),
+            members: field.members.iter().map(|member| name_words(member)).collect(),
+            unit,
+            is_computed: step.is_some_and(|step| step.kind == NodeKind::Internal),
+        }
+    }
+
+    pub fn has_member(&self, word: &Word) -> bool {
+        self.members.iter().flatten().any(|part| part.stem == word.stem)
+    }
+
+    /// The words of its name and description, but for those that only name its step.
+    pub fn own_words(&self) -> impl Iterator<Item = &String> {
+        self.name.iter().chain(self.description.iter().filter(|stem| !self.of_step.contains(stem)))
+    }
+
+    pub fn term(&self) -> Operand {
+        Operand::Field(self.field.name.clone())
+    }
+
+    pub fn has(&self, word: &Word) -> bool {
+        [&self.name, &self.description, &self.of_step].iter().any(|stems| stems.contains(&word.stem))
+    }
+}

@@ -1,0 +1,122 @@
+//! Drafts from a request in plain words. The model says what is special, and the solver finds the data.
+
+use everypath_core::case::CaseNames;
+use everypath_core::case::{Case, Draft, Origin};
+use everypath_core::coverage::{GoalKind, Goals};
+use everypath_core::engine;
+use everypath_core::explore::{Goal, Route, SearchSpace};
+use everypath_core::validate::expectation_of;
+use everypath_core::workflow::{Mockable, NodeId, Workflow};
+use everypath_requirements::prove::Scenario;
+use everypath_requirements::vocabulary::Vocabulary;
+use rustc_hash::FxHashSet;
+use serde_json::json;
+
+use super::from_requirements::expecting;
+use crate::llm::{Asker, ModelError, Request};
+
+/// How many gaps a suggested prompt names.
+const SUGGESTED: usize = 3;
+const PINNED: &str = "the request does not say what must happen, so this expects what the workflow does today";
+
+/// The drafts, and why other scenarios of the model gave none.
+pub fn for_prompt(
+    space: &SearchSpace,
+    asker: Asker,
+    prompt: &str,
+    names: &mut CaseNames,
+) -> Result<(Vec<Draft>, Vec<String>), ModelError> {
+    let stage = |scenario: &Scenario| {
+        let blank =
+            Case { origin: Some(Origin::Prompt), description: Some(format!("Asked: {prompt}")), ..Case::default() };
+        let (case, mut notes) = staged(space, scenario, blank, false)?;
+        notes.extend(scenario.rule.effects.is_empty().then(|| PINNED.to_owned()));
+        Ok((case, notes))
+    };
+    let (cases, notes) =
+        asker.scenarios(&Vocabulary::of(space.workflow), &Request { request: prompt, draft: None }, stage)?;
+    let drafted =
+        |(case, notes): (Case, _)| Draft::new(Case { name: names.claim(case.name), ..case }).with_notes(notes);
+    Ok((cases.into_iter().map(drafted).collect(), notes))
+}
+
+/// The draft as the note would have it, under the same id; or why there is none.
+pub fn redrafted(
+    space: &SearchSpace,
+    asker: Asker,
+    old: &Draft,
+    note: &str,
+) -> Result<Result<Draft, String>, ModelError> {
+    let Case { name, input, mocks, .. } = &old.case;
+    let request = Request { request: note, draft: Some(json!({"name": name, "input": input, "mocks": mocks})) };
+    let stage = |scenario: &Scenario| staged(space, scenario, old.case.clone(), true);
+    let (mut cases, objections) = asker.scenarios(&Vocabulary::of(space.workflow), &request, stage)?;
+    let redraft = |(case, notes)| {
+        let mut draft = old.clone().with_notes(notes).edited();
+        draft.case = case;
+        draft
+    };
+    Ok(cases.pop().map(redraft).ok_or_else(|| objections.join("; ")))
+}
+
+/// `base` with the scenario's run. What a requirement or an earlier request demanded of `base` is never bent to fit.
+fn staged(
+    space: &SearchSpace,
+    scenario: &Scenario,
+    base: Case,
+    is_redraft: bool,
+) -> Result<(Case, Vec<String>), String> {
+    let (workflow, book) = (space.workflow, scenario.book(space.workflow));
+    let old = is_redraft.then(|| base.setting());
+    let (mut example, mut notes) = scenario.stage(space, &book, old.as_ref())?;
+    let changes_nothing = scenario.rule.when.is_none() && scenario.calls.is_empty();
+    if let Some(old) = old.as_ref().filter(|old| changes_nothing && book.replay(old).is_some()) {
+        example.setting = old.clone();
+    }
+    let name = if scenario.name.is_empty() { base.name.clone() } else { scenario.name.clone() };
+    let is_demanded = is_redraft && base.is_from_requirement() && base.written_for.is_none();
+    let mut case = Case { name, ..base };
+    if is_demanded && (example.effects.is_empty() || case.origin == Some(Origin::Requirement)) {
+        notes.extend((!example.effects.is_empty()).then(|| "it still expects what its requirement demands".to_owned()));
+        for (id, mocks) in &case.mocks {
+            example.setting.mocks.entry(id.clone()).or_insert_with(|| mocks.clone());
+        }
+        return Ok((case.with_setting(example.setting), notes));
+    }
+    if case.origin != Some(Origin::Prompt) && !changes_nothing {
+        case.description = None;
+    }
+    let setting = match book.replay(&example.setting).filter(|_| !example.effects.is_empty()) {
+        Some(run) => {
+            let (setting, expect) = expecting(space, &book, &example, &run);
+            (case.origin, case.written_for, case.expect) = (Some(Origin::Prompt), None, expect);
+            setting
+        }
+        None => {
+            let run = engine::run(workflow, &example.setting);
+            case.written_for = Some(Route::of(&run).id(workflow).to_string());
+            case.expect = expectation_of(workflow, &run);
+            example.setting
+        }
+    };
+    Ok((case.with_setting(setting), notes))
+}
+
+/// A request to start from: the mishaps and other branches that none of `cases` meets.
+pub fn suggest_prompt<'a>(workflow: &Workflow, cases: impl Iterator<Item = &'a Case>) -> String {
+    let mut met = FxHashSet::default();
+    cases.for_each(|case| met.extend(Goal::met_by(&engine::run(workflow, &case.setting()))));
+    let goals = Goals::of(workflow, &[GoalKind::Failures, GoalKind::Branches]);
+    let is_outside = |node: NodeId| matches!(workflow[node].mock, Mockable::Required(_));
+    let is_usual = |goal: &Goal| matches!(goal, Goal::Outcome(outcome) if workflow[*outcome].usual);
+    let mut gaps: Vec<_> = goals.list.iter().filter(|(goal, _)| !met.contains(*goal) && !is_usual(goal)).collect();
+    gaps.sort_by_key(|(_, listed)| (!is_outside(listed.node), listed.kind != GoalKind::Branches));
+    let words: Vec<&str> = gaps.iter().take(SUGGESTED).map(|(_, listed)| listed.words.as_str()).collect();
+    match workflow.nodes.iter().rfind(|node| node.connector.is_some()) {
+        _ if !words.is_empty() => {
+            format!("Draft a case for each of these, which no test covers yet: {}.", words.join("; "))
+        }
+        Some(call) => format!("What if {} is down twice, and then recovers?", call.name),
+        None => "Draft cases with the smallest and the largest values that a user could enter.".to_owned(),
+    }
+}

@@ -1,0 +1,138 @@
+//! Drafts from requirements. They expect what the requirement demands, whatever the workflow does.
+
+use everypath_core::case::CaseNames;
+use everypath_core::case::{Case, Draft, Expect, Mocks, Origin, Setting};
+use everypath_core::engine;
+use everypath_core::explore::{SearchSpace, Witness, usual_mock};
+use everypath_core::source::{listed, plural};
+use everypath_core::validate::{CaseResult, try_case};
+use everypath_core::workflow::RunStatus;
+use everypath_requirements::prove::{CompiledRules, Example, FinishedRun, Side};
+use everypath_requirements::rule::{Condition, Effect, VisitState, length_of_time, relation_in_english};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::pinned;
+use super::rule_expectations::{contrary_of, demanded_by};
+
+/// A draft for each example, unless one of `cases` or an earlier draft shows the same of its requirement.
+pub fn for_requirements(
+    space: &SearchSpace,
+    book: &CompiledRules,
+    examples: &[Example],
+    cases: &[&Case],
+    names: &mut CaseNames,
+) -> Vec<Draft> {
+    let mut runs = FxHashMap::<&str, Vec<FinishedRun>>::default();
+    for case in cases {
+        for id in &case.requirements {
+            runs.entry(id).or_default().extend(book.replay(&case.setting()));
+        }
+    }
+    let mut drafted = IndexMap::<_, Case>::new();
+    for example in examples {
+        let shown = runs.entry(&example.requirement).or_default();
+        if shown.iter().any(|run| example.is_shown_by(run)) {
+            continue;
+        }
+        let Some(run) = book.replay(&example.setting) else { continue };
+        // The conflict has a draft of its own, which expects the right thing.
+        if example.side == Side::Outside && book.broken_by(&example.setting).contains(&example.requirement) {
+            continue;
+        }
+        let case = case_for(space, book, example, &run);
+        // An expectation speaks of a node's latest visit and a rule of any, so in a loop it can ask too much.
+        if example.side != Side::Breaks && try_case(book.workflow, &case).result != CaseResult::Passed {
+            continue;
+        }
+        shown.push(run);
+        match drafted.get_mut(&case.fingerprint()) {
+            Some(twin) if twin.requirements.contains(&example.requirement) => {}
+            Some(twin) => twin.requirements.push(example.requirement.clone()),
+            None => _ = drafted.insert(case.fingerprint(), case),
+        }
+    }
+    drafted.into_values().map(|case| Draft::new(Case { name: names.claim(case.name), ..case })).collect()
+}
+
+fn case_for(space: &SearchSpace, book: &CompiledRules, example: &Example, run: &FinishedRun) -> Case {
+    let Example { requirement: id, text, side, effects, circumstances, .. } = example;
+    let when =
+        if circumstances.is_empty() { String::new() } else { format!("when {}, ", circumstances.replace('"', "")) };
+    let quoted = if text.is_empty() { id.clone() } else { format!("{id}: \"{text}\"") };
+    if effects.is_empty() {
+        let purpose = format!("Just outside {quoted} It demands nothing here, so this pins what the workflow does");
+        let witness = Witness { run: engine::run(book.workflow, &example.setting), setting: example.setting.clone() };
+        let name = format!("{id}: {when}it does not apply");
+        let case = pinned(book.workflow, name, Some(purpose), Origin::Boundary, witness).case;
+        return Case { requirements: vec![id.clone()], ..case };
+    }
+    let (setting, expect) = expecting(space, book, example, run);
+    let is_inside = *side != Side::Outside;
+    let words = effects.iter().map(|effect| words_for(book, effect, run, is_inside));
+    Case {
+        description: Some(if is_inside { quoted } else { format!("Just outside {quoted}") }),
+        requirements: vec![id.clone()],
+        expect,
+        ..Case::new(format!("{id}: {when}{}", listed(words, "and")), Origin::Requirement, setting)
+    }
+}
+
+/// The example's setting, with mocks for the ways that a mended workflow may go, and what is expected of it.
+pub(super) fn expecting(
+    space: &SearchSpace,
+    book: &CompiledRules,
+    example: &Example,
+    run: &FinishedRun,
+) -> (Setting, Expect) {
+    let mut setting = example.setting.clone();
+    for &node in &example.spare {
+        setting.mocks.extend(usual_mock(space, node).map(|it| (book.workflow[node].id.clone(), Mocks::Always(it))));
+    }
+    (
+        setting,
+        if example.side == Side::Outside { contrary_of(book, example, run) } else { demanded_by(book, example, run) },
+    )
+}
+
+/// What a run does that meets the effect, or with `is_met` false, one that need not.
+fn words_for(book: &CompiledRules, effect: &Effect, run: &FinishedRun, is_met: bool) -> String {
+    let name = |id: &str| book.vocabulary.step(id).map_or(id, |step| &step.name).to_owned();
+    let names = |ids: &[String]| listed(ids.iter().map(|id| name(id)), "or");
+    let is = |truth: bool| if truth == is_met { "is" } else { "is not" };
+    let ends = |status: &RunStatus, truth: bool| match (status, truth == is_met) {
+        (RunStatus::Success, true) => "the run succeeds".to_owned(),
+        (RunStatus::Success, false) => "the run does not succeed".to_owned(),
+        (status, true) => format!("the run ends as {status}"),
+        (status, false) => format!("the run does not end as {status}"),
+    };
+    let is_done = |(atom, positive): &(&Condition, bool)| {
+        *positive && matches!(atom, Condition::Step(_, VisitState::Completed | VisitState::Reached))
+    };
+    match effect {
+        Effect::Needs { what, .. } if what.atoms().iter().all(is_done) => {
+            format!("{} {} needed", listed(what.steps().into_iter().map(name), "or"), is(true))
+        }
+        Effect::Needs { what, .. } => {
+            format!("it {} required that {}", is(true), what.in_english(&book.vocabulary).replace('"', ""))
+        }
+        Effect::Does { steps, .. } => format!("{} {} reached", names(steps), is(true)),
+        Effect::Never(steps) => format!("{} {} reached", names(steps), is(false)),
+        Effect::ApprovesAutomatically(step) => format!("{} {} automatic", name(step), is(true)),
+        Effect::NeverAutomatically(step) => {
+            format!("{} {} automatic", name(step.as_deref().unwrap_or("approval")), is(false))
+        }
+        Effect::Ends(status) => ends(status, true),
+        Effect::NeverEnds(status) => ends(status, false),
+        Effect::EndsWith(field, value) => format!("{field} {} {}", is(true), run.shown(value)),
+        Effect::Sets(field, comparison, value) => {
+            let comparison = if is_met { *comparison } else { comparison.negated() };
+            format!("{field} {} {}", relation_in_english(comparison), run.shown(value))
+        }
+        Effect::AtMost { step, times } => {
+            let bound = if is_met { "at most" } else { "more than" };
+            format!("{} is reached {bound} {}", name(step), plural(*times as usize, "time"))
+        }
+        Effect::Waits { step, seconds } => format!("{} {} given {}", name(step), is(true), length_of_time(*seconds)),
+    }
+}
