@@ -7,12 +7,12 @@ from collections import Counter
 from pathlib import Path
 
 import jsonschema
-from common import SHARED, everypath
+from common import SHARED, are_as_pinned, everypath
 from engines import replayed
 from processes import copied, is_miwg, models
 
 SCHEMA = json.loads((SHARED / "corpus" / "camunda-test-schema" / "cpt-8.9-subset.schema.json").read_text())
-LEAST_SETTLED = 0.97
+PINNED = {"read": 70, "total": 672, "covered": 663, "infeasible": 9, "agree": 372, "skipped": 340, "exports": 19, "exported": 144, "left_out": 26, "skipped: a script or decision without a mock": 103, "skipped: the adapter does not model a gateway without conditions": 52, "skipped: the condition \"bpmn:getDataObject('approved')\" does not give a boolean": 4, "skipped: the adapter does not model a Compensate event": 3, "skipped: the adapter does not model an event subprocess": 85, "skipped: an event subprocess may catch its Error": 1, "skipped: the adapter does not model a multi-instance or loop activity": 21, "skipped: cannot evaluate ${gotoCompliance == 'yes' || droolsCountry.isHighRisk() == true}": 4, "skipped: the adapter does not model a connector's output mapping": 15, "skipped: a condition in javaScript": 2, "skipped: the adapter does not model bpmn:AdHocSubProcess": 6, "skipped: Cannot invoke 'null'": 7, "skipped: the adapter does not model a Link event": 16, "skipped: cannot evaluate #{execution.getVariable(\"DAAIVfMod_queryGenericVnfResponseCode\") != 200}": 4, "skipped: the adapter does not model a subprocess with variables of its own": 17,}
 # Its table gives nothing for a loan above 500,000, and the gateway after it then has no flow.
 FAULTY = {"loan-application.bpmn"}
 
@@ -54,6 +54,8 @@ def checked(original: Path, scratch: Path, figures: Counter[str]) -> list[str]:
         skipped=len(oracle["skipped"]),
         disagree=len(oracle["disagree"]),
     )
+    # A reason may begin with the id of the element that it is about.
+    figures.update(f"skipped: {case['reason'].split(': ')[-1]}" for case in oracle["skipped"])
     faults += [f"the oracle disagrees: {json.dumps(case)}" for case in oracle["disagree"]]
     return faults + exported(model, len(report["cases"]), figures)
 
@@ -72,7 +74,7 @@ def main() -> int:
     )
     print(f"oracle: {figures['agree']} cases agree, {figures['disagree']} disagree, {figures['skipped']} are skipped")
     print(f"exports: {figures['exports']} files, {figures['exported']} cases; {figures['left_out']} left out")
-    return 0 if not faults and settled >= LEAST_SETTLED and figures["agree"] and figures["exported"] else 1
+    return 0 if are_as_pinned(figures, PINNED) and not faults else 1
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from common import SHARED, everypath
+from common import SHARED, are_as_pinned, everypath
 
 TCK = SHARED / "corpus" / "dmn-tck"
 XSI = "{http://www.w3.org/2001/XMLSchema-instance}"
@@ -85,8 +85,7 @@ def main() -> int:
             f"{group}: {counts['passed']} of {counts.total()} pass,",
             f"{counts['refused']} refused, {counts['wrong']} wrong",
         )
-    is_short = any(counts["wrong"] or (counts["refused"] and "other" not in group) for group, counts in groups.items())
-    return int(is_short)
+    return int(not are_as_pinned(sum(groups.values(), Counter()), {"passed": 167}))
 
 
 if __name__ == "__main__":

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from common import SHARED, everypath
+from common import SHARED, are_as_pinned, everypath
 
-BAR = 0.98
+PINNED = {"listed": 826, "with their own text": 821}
 OPENING_WORDS = 4
 
 
@@ -65,7 +65,7 @@ def check_corpus() -> bool:
         print(f"{document.name:32} {len(own):3} of {len(listed):3}, {others:3} others", *sorted(listed - own))
         total, right, withdrawn = total + len(listed), right + len(own), withdrawn + len(answer["withdrawn"])
     print(f"{right} of {total} IDs have their own text ({right / total:.1%}); {withdrawn} are withdrawn")
-    return right >= BAR * total
+    return are_as_pinned({"listed": total, "with their own text": right}, PINNED)
 
 
 def check_scenario(path: Path) -> bool:

@@ -169,7 +169,7 @@ def batch(seed: int) -> Counter[str]:
 
 
 def main() -> int:
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 2000
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 20_000
     with ProcessPoolExecutor() as pool:
         tally: Counter[str] = sum(pool.map(batch, range(count // BATCH)), Counter())
     print(f"{tally.total()} problems:", ", ".join(f"{n} {what}" for what, n in sorted(tally.items())))

@@ -1,7 +1,6 @@
 """Step Functions against runs recorded on AWS, real machines and mock files, another engine and botocore."""
 
 import json
-import re
 import subprocess
 import sys
 import tempfile
@@ -11,14 +10,20 @@ from pathlib import Path
 from typing import Any
 
 import common
+import yaml
 from engines import CACHE, replayed
 from state_machines import CORPUS, copied, machines
 
 # Machines that AWS would refuse too, each with what the message has to name.
 REFUSED: dict[str, str] = {"step-functions-agent__step-functions-web-search-agent.asl.json": "States.Default"}
 
-# What the other engine says where it misreads JSONPath: a path may end in a space, and a filter may read `$`.
-ORACLE_FAULTS = [" ' does not point to a value", "jsonPath: $ is not defined"]
+# The cases on which the other engine is itself wrong, by machine.
+ORACLE_FAULTS = yaml.safe_load((common.ROOT / "checks" / "stepfunctions_oracle_faults.yaml").read_text())
+
+RECORDED_RUNS = 508
+PINNED = {"read": 79, "refused": 1, "faulty": 5, "total": 503, "witnessed": 485, "unknown": 1, "agree": 415, "misread": 13, "skipped": 155, "requests": 5359,}
+# How many branches of each large JSONata machine have a witness.
+PINNED_JSONATA = {"dragen-extra-detail": 4, "dragen-no-individual": 46, "dragen-open-comment": 41, "dragen-singleton-list": 46,}
 
 # For each real test case, the state in which the route in its name ends.
 ROUTES = {
@@ -46,7 +51,7 @@ def recorded_runs() -> bool:
         else:
             print(f"  differs from AWS: {machine.name}")
     print(f"recorded runs: {passed} of {len(files)} pass")
-    return passed >= 0.99 * len(files)
+    return passed == len(files) == RECORDED_RUNS
 
 
 def invalid_requests(folder: Path) -> tuple[int, list[str]]:
@@ -116,10 +121,8 @@ def real_machine(original: Path, scratch: Path, figures: Counter[str]) -> list[s
     # The other engine can be given neither placeholders nor a context object.
     plain = [case for case in report["cases"] if not {"placeholders", "context"} & case["case"].keys()]
     oracle = replayed("stepfunctions.mjs", machine, {"cases": plain})
-    # It also looks for a timeout's path in what `Parameters` built, and not in the state's input.
-    timeouts = re.findall(r'"TimeoutSecondsPath": *"([^"]+)"', machine.read_text())
-    known = ORACLE_FAULTS + [f"'{path}' does not point to a value" for path in timeouts]
-    wrong = [case for case in oracle["disagree"] if not any(fault in str(case["got"]) for fault in known)]
+    excused = ORACLE_FAULTS.get(machine.name, {}).get("cases", [])
+    wrong = [case for case in oracle["disagree"] if case["case"] not in excused]
     figures.update(
         agree=oracle["agree"],
         disagree=len(wrong),
@@ -150,11 +153,11 @@ def real_machines(scratch: Path) -> bool:
         f" misreads a path in {figures['misread']} and skips {figures['skipped']}"
     )
     print(f"TestState: {figures['requests']} requests, {figures['invalid']} invalid")
-    return not faults and settled >= 0.98 and figures["requests"] > 0
+    return common.are_as_pinned(figures, PINNED) and not faults
 
 
 def large_jsonata_machines(scratch: Path) -> bool:
-    shares = []
+    counts = {}
     for original in sorted((CORPUS / "bugs").glob("dragen-*/after.asl.json")):
         machine = copied(original, scratch)
         everypath("generate", machine, "--cover", "branches")
@@ -162,8 +165,8 @@ def large_jsonata_machines(scratch: Path) -> bool:
         branches = everypath("run", machine, "--cover", "branches")["coverage"]["branches"]
         alive = branches["total"] - branches["infeasible"]
         print(f"{original.parent.name}: {witnessed(branches)} of {alive} branches witnessed")
-        shares.append(witnessed(branches) / alive)
-    return min(shares, default=0) >= 0.9
+        counts[original.parent.name] = witnessed(branches)
+    return common.are_as_pinned(counts, PINNED_JSONATA)
 
 
 def machine_for(mocks: Path, scratch: Path) -> Path:

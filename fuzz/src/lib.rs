@@ -3,10 +3,11 @@
 use everypath_core::case::Suite;
 use everypath_core::combine::EcFeedRequest;
 use everypath_core::explore::{PathLimits, SearchSpace, paths};
+use everypath_core::validate;
 use everypath_formats::{self as formats, Parsed, Subject, Tool};
 use everypath_requirements::rule::Rule;
 use everypath_requirements::rules_file::RulesFile;
-use everypath::{documents, requirements, validate};
+use everypath_requirements::{documents, find};
 use serde_json::json;
 
 const PAYOUT: &str = include_str!("../../fixtures/cases/payout.yaml");
@@ -110,6 +111,6 @@ pub fn cases(text: &str) {
 /// Markdown and plain text.
 pub fn document(text: &str) {
     for name in ["brd.md", "brd.txt"] {
-        let _ = documents::read(name, text.as_bytes()).map(|document| requirements::find(&[document]));
+        let _ = documents::read(name, text.as_bytes()).map(|document| find(&[document]));
     }
 }
