@@ -1,4 +1,4 @@
-//! Cases to and from other tools: hands each file to the format that reads or writes it.
+//! Imports and exports cases, by handing each file to the format that reads or writes it.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::{Format, Parsed, Siblings, bpmn, csv, stepfunctions, tale, workflowgen};
 
-/// What cases can be exported for.
+/// A tool that cases can be exported to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Tool {
@@ -21,7 +21,7 @@ pub enum Tool {
     Tale,
 }
 
-/// The workflow that the cases are of.
+/// The workflow, and its file, whose cases are imported or exported.
 pub struct Subject<'a> {
     /// The file's name, without its folder.
     pub name: &'a str,
@@ -81,7 +81,7 @@ impl Subject<'_> {
         self.name.rsplit_once('.').map_or(self.name, |(stem, _)| stem)
     }
 
-    /// A problem's line is a line of the workflow.
+    /// Writes cases as the test files of a tool. The line of any problem refers to the workflow's file.
     pub fn export(&self, tool: Tool, cases: &[Case]) -> Result<Exported, Vec<Problem>> {
         let format = self.parsed.format().unwrap_or(Format::Native);
         match (tool, format, self.parsed) {
@@ -113,8 +113,8 @@ impl Subject<'_> {
         }
     }
 
-    /// Reads the tests in the file `name`, which is taken for a sheet unless another format knows it.
-    /// `beside` has the files near it. A problem's line is a line of `text`.
+    /// Reads the tests in the file `name`, as a CSV sheet unless its extension is that of JSON, YAML or XML. `beside`
+    /// gives the files near it. The line of any problem refers to `text`.
     pub fn import(&self, name: &str, text: &str, beside: &dyn Siblings) -> Result<Imported, Vec<Problem>> {
         let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
         if !["json", "yaml", "yml", "xml"].contains(&extension.as_str()) {
@@ -146,7 +146,7 @@ impl Subject<'_> {
         }
     }
 
-    /// The tests that the workflow's file holds, but for those that a case of `suite` stands for.
+    /// The tests that are embedded in the workflow's file, except those that a case in `suite` already stands for.
     pub fn own_tests(&self, suite: &[&Case]) -> Vec<SuiteEntry> {
         match (self.parsed, self.parsed.format()) {
             (Parsed::Yaml(root), Some(Format::Tale)) => tale::tests_in(root, self.workflow, suite),
@@ -154,7 +154,7 @@ impl Subject<'_> {
         }
     }
 
-    /// The case in an engine's own log of one run; `None` if `log` is no such log.
+    /// Makes a case, with notes, from an engine's own log of one run. Returns `None` if `log` is not such a log.
     pub fn recorded(&self, log: &Parsed) -> Option<Result<(Case, Vec<String>), Problem>> {
         match log {
             Parsed::Yaml(root) if stepfunctions::is_history(root) => Some(stepfunctions::record(root, self.workflow)),

@@ -1,10 +1,10 @@
-//! One folder for each outside system: its reader, its importer, its exporter.
+//! Reads the workflow formats, and imports and exports their tests. Each format has a folder of its own.
 
-pub mod bpmn;
+mod bpmn;
 mod csv;
 pub mod dmn;
 mod exchange;
-pub mod javascript;
+mod javascript;
 pub mod native;
 mod recognise;
 pub mod stepfunctions;

@@ -9,12 +9,12 @@ use super::xml::Element;
 
 /// The files near a workflow, such as its subworkflows and decisions. Names are relative to its folder.
 pub trait Siblings {
-    /// The files in the same folder, in order.
+    /// The names of the files in the workflow's folder, in order.
     fn list(&self) -> Vec<String>;
     fn read(&self, name: &str) -> Result<String, Problem>;
 }
 
-/// Names and texts.
+/// Files that are held in memory, as pairs of name and content.
 impl<const N: usize> Siblings for [(&str, &str); N] {
     fn list(&self) -> Vec<String> {
         self.iter().map(|(name, _)| (*name).to_owned()).collect()
@@ -64,7 +64,7 @@ impl Parsed {
         }
     }
 
-    /// `None` if it is no workflow.
+    /// The format of the file, or `None` if it is not a workflow.
     pub fn format(&self) -> Option<Format> {
         match self {
             Self::Xml(root) => match root.name.as_str() {
@@ -85,7 +85,7 @@ impl Parsed {
         }
     }
 
-    /// `name` is the file's name, without its folder.
+    /// Reads the parsed file as a workflow. `name` is the file's name, without its folder.
     pub fn read(&self, name: &str, siblings: &dyn Siblings) -> Result<Workflow, Vec<Problem>> {
         match (self, self.format()) {
             (Self::Yaml(root), Some(Format::Native)) => super::native::read(name, root, siblings),

@@ -1,4 +1,4 @@
-//! What decision tables share, whichever file they come from: conditions from cells, and aggregation.
+//! The parts of lowering a decision table that native and DMN files share: conditions from cells, and aggregation.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,8 @@ use everypath_core::workflow::{Action, Builder, Condition, Table};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// With up to so many different numbers in a column, the solver can see into its `min` and `max`.
+/// If a column has at most this many distinct numbers, its `min` and `max` are written in a form that the solver can
+/// reason about.
 const FEW_NUMBERS: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -23,7 +24,8 @@ pub enum Aggregation {
 }
 
 impl Aggregation {
-    /// `values` is the list of what the matching rules gave, and `cells` is what each rule can give.
+    /// Aggregates `values`, the list of results of the matching rules. `cells` holds the result of every rule, matching
+    /// or not.
     pub fn of<'a>(self, values: Expr, cells: impl Iterator<Item = &'a Expr>) -> Expr {
         let item = || Expr::Name(arcstr::literal!("#cell"));
         let present = |values: Expr| values.each("#cell", item().is(!Kinds::ABSENT), item());
@@ -56,7 +58,8 @@ fn few_numbers<'a>(cells: impl Iterator<Item = &'a Expr>) -> Option<Vec<Expr>> {
     (numbers.len() <= FEW_NUMBERS).then(|| numbers.into_iter().map(Expr::from).collect())
 }
 
-/// What a column's cells test: its expression, or else a slot that holds its value, so that it is computed once.
+/// The value that a column's cells test. Unless `value` is trivial, it is stored in a slot, so that it is computed
+/// once.
 pub fn subject(builder: &mut Builder, heading: &str, value: Expr) -> Expr {
     if value.is_brief() {
         return value;
@@ -73,7 +76,7 @@ pub struct Cell<'a> {
     pub test: Expr,
 }
 
-/// That all of a rule's cells hold.
+/// The condition that all of a rule's cells hold.
 pub fn condition<'a>(cells: impl IntoIterator<Item = Cell<'a>>, line: Line) -> Condition {
     let telling = cells.into_iter().filter(|cell| cell.test != Expr::Const(Value::TRUE));
     let (words, mut tests): (Vec<_>, Vec<_>) = telling.map(|cell| (in_words(&cell), cell.test)).unzip();
@@ -92,12 +95,12 @@ fn in_words(Cell { heading, written, .. }: &Cell) -> String {
     }
 }
 
-/// One value for each column, as an object.
+/// Builds an object with one value for each column.
 pub fn row(columns: &[Text], values: impl IntoIterator<Item = Expr>) -> Expr {
     Expr::object(columns.iter().zip(values)).folded()
 }
 
-/// The list of one column's values, of a list of rows.
+/// Picks one column's values out of a list of rows.
 pub fn column(rows: Expr, name: &Text) -> Expr {
     rows.each("#row", true.into(), Expr::Name(arcstr::literal!("#row")).get(name))
 }

@@ -13,13 +13,14 @@ pub struct Element {
     pub namespace: String,
     pub line: Line,
     pub attributes: Vec<(String, String)>,
-    /// The text directly inside it, trimmed.
+    /// The text directly inside the element, trimmed.
     pub text: String,
     pub children: Vec<Element>,
 }
 
 impl Element {
-    /// The root element. A document type declaration is refused, so no entity is ever resolved.
+    /// Parses a document, and returns its root element. A document type declaration is refused, so no entity is ever
+    /// resolved.
     pub fn parse(text: &str) -> Result<Self, Problem> {
         let body = text.trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
         let skipped = count_lines(&text[..text.len() - body.len()]);
@@ -37,7 +38,7 @@ impl Element {
                 .at(skipped + error.pos().row)
                 .help("correct it there, or save the file again from the tool that made it"),
         })?;
-        Lines { text: body, offset: 0, line: skipped + 1 }.convert(document.root_element(), 0)
+        TreeBuilder { text: body, offset: 0, line: skipped + 1 }.convert(document.root_element(), 0)
     }
 
     /// An attribute's value, unless it is blank.
@@ -70,14 +71,14 @@ impl Element {
     }
 }
 
-/// Counts lines as the elements go by, so that the file is read once.
-struct Lines<'a> {
+/// Builds the elements in the order of the file, and counts lines as it goes, so that the text is scanned only once.
+struct TreeBuilder<'a> {
     text: &'a str,
     offset: usize,
     line: Line,
 }
 
-impl Lines<'_> {
+impl TreeBuilder<'_> {
     fn convert(&mut self, node: roxmltree::Node, depth: usize) -> Result<Element, Problem> {
         self.line += count_lines(&self.text[self.offset..node.range().start]);
         self.offset = node.range().start;

@@ -1,17 +1,17 @@
 //! BPMN 2.0, as Camunda 8, Camunda 7, Operaton and Flowable save it, and as plain diagrams.
 //!
-//! The file is read into a `model`. Since it declares no data, `infer` works out what each variable
-//! looks like and which element supplies it. `lower` then builds the workflow.
+//! `read` turns the file into a `BpmnModel`. A BPMN file declares no data, so `infer` works out the type of each
+//! variable and which element supplies it. `lowering` then builds the workflow.
 
-mod camunda;
+mod camunda_export;
 mod infer;
-pub mod juel;
-mod library;
-mod lower;
+mod juel;
+mod lowering;
 mod model;
+mod nearby_models;
 mod read;
 #[cfg(test)]
 mod tests;
 
-pub use camunda::export;
-pub use lower::read;
+pub use camunda_export::export;
+pub use lowering::read;

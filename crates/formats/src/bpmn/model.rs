@@ -1,4 +1,4 @@
-//! A BPMN file, with the differences between vendors ironed out.
+//! The contents of a BPMN file, in one form for all vendors.
 
 use std::ops::Index;
 
@@ -14,7 +14,7 @@ pub(super) struct FlowId(pub usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Dialect {
-    /// Camunda 8.
+    /// Camunda 8, whose engine is called Zeebe.
     Zeebe,
     /// Camunda 7, Operaton, Flowable, and diagrams that no engine runs.
     Classic,
@@ -23,47 +23,48 @@ pub(super) enum Dialect {
 pub(super) struct BpmnModel {
     pub dialect: Dialect,
     pub items: Vec<Item>,
-    pub flows: Vec<Flow>,
+    pub flows: Vec<SequenceFlow>,
     pub processes: Vec<ItemId>,
-    /// Each with the element that it is about.
+    /// The warnings from reading the file, each with the element that it is about.
     pub warnings: Vec<(ItemId, Problem)>,
 }
 
-/// A process, or a flow node.
+/// A process, or an element of one: a task, subprocess, gateway or event.
 pub(super) struct Item {
     pub id: Text,
     pub name: Option<Text>,
-    /// What stands in for a missing name: `the end after Pay`.
-    pub whereabouts: Option<Text>,
-    /// Its XML element's name.
+    /// A description by position, such as `the end after Pay`, which is shown if the element has no name.
+    pub fallback_name: Option<Text>,
+    /// The name of the XML element, such as `serviceTask`.
     pub tag: Text,
     pub line: Line,
     pub documentation: Option<Text>,
-    pub kind: Kind,
-    pub data: Data,
-    pub repeat: Option<Repeat>,
+    pub kind: ItemKind,
+    pub data: ElementData,
+    pub repeat: Option<MultiInstance>,
     pub parent: Option<ItemId>,
     pub children: Vec<ItemId>,
-    /// Those of its children that are event subprocesses.
+    /// The children that are event subprocesses.
     pub event_subprocesses: Vec<ItemId>,
     pub incoming: Vec<FlowId>,
     pub outgoing: Vec<FlowId>,
     pub boundaries: Vec<ItemId>,
-    /// The activity of a boundary event.
+    /// For a boundary event, the activity that it is attached to.
     pub host: Option<ItemId>,
-    /// Where its token goes with no flow: from a link to its other end, or from a compensation event to its handler.
+    /// Where a token goes from here without a sequence flow: from a link event to the link's other end, or from a
+    /// compensation event to its handler.
     pub jump: Option<ItemId>,
     pub is_for_compensation: bool,
-    /// In Camunda 8: a user task that the engine keeps itself.
-    pub is_native: bool,
-    /// In Camunda 8: it makes a job for a worker.
+    /// Whether this is a Camunda 8 user task that the engine manages itself, without a job.
+    pub is_native_user_task: bool,
+    /// Whether this is a Camunda 8 element that creates a job for a worker.
     pub is_job: bool,
-    /// `[x, y, width, height]`.
+    /// Where the diagram draws the element, as `[x, y, width, height]`.
     pub bounds: Option<[f64; 4]>,
     pub label_bounds: Option<[f64; 4]>,
 }
 
-pub(super) enum Kind {
+pub(super) enum ItemKind {
     Process { executable: bool },
     Subprocess(Subprocess),
     Task(Work),
@@ -74,7 +75,7 @@ pub(super) enum Kind {
 pub(super) enum Subprocess {
     Embedded,
     OnEvent,
-    /// `chosen` gives the ids of the elements to run. Without it, the mock says.
+    /// An ad hoc subprocess. `chosen` computes the ids of the elements to run; without it, the mock chooses them.
     AdHoc {
         chosen: Option<Expr>,
     },
@@ -84,9 +85,10 @@ pub(super) enum Work {
     /// A plain or manual task, which engines pass straight through.
     Nothing,
     User,
-    /// Waits for this message.
+    /// A receive task, which waits for this message.
     Receive(Message),
-    /// Code outside the model. `connector` is its job type, topic or class, and `caveat` says why it is not run here.
+    /// A task that runs code outside the BPMN file. `connector` is its job type, topic or class, and `caveat` says why
+    /// its script or expression is not run.
     Outside {
         connector: Option<Text>,
         caveat: Option<Text>,
@@ -102,27 +104,27 @@ pub(super) enum Work {
 pub(super) struct Decision {
     pub id: Text,
     pub result: Option<Text>,
-    pub mapper: Mapper,
+    pub mapper: ResultMapper,
 }
 
-/// What of a decision's result is stored.
+/// Which part of a decision's result a business rule task stores.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mapper {
+pub(super) enum ResultMapper {
     AsItIs,
     SingleEntry,
     SingleResult,
     CollectEntries,
     ResultList,
-    /// Flowable: each output goes to the variable of its name.
+    /// Each output of the decision goes to the variable of the same name, as in Flowable.
     Spread,
 }
 
 pub(super) struct Call {
     pub process: Text,
-    /// Whether the called process gets all variables, beside `passed`.
+    /// Whether the called process gets all of the caller's variables, in addition to those in `passed`.
     pub passes_all: bool,
     pub passed: Vec<Mapping>,
-    /// Camunda 7's `out`. Each source reads the variables of the called process.
+    /// Camunda 7's `out` mappings. The source of each reads the variables of the called process.
     pub returned: Vec<Mapping>,
 }
 
@@ -155,13 +157,13 @@ pub(super) enum Trigger {
     None,
     Message(Message),
     Timer(Timer),
-    /// Without a code it catches any.
+    /// An error event, with its error code. A catching event without a code catches every error.
     Error(Option<Text>),
     Escalation(Option<Text>),
     Signal(Text),
     Conditional(Condition),
     Link(Text),
-    /// The id of the activity to compensate, if not all.
+    /// A compensation event, with the id of the activity to compensate. `None` means every activity.
     Compensation(Option<Text>),
     Cancel,
     Terminate,
@@ -173,7 +175,7 @@ pub(super) struct Message {
 }
 
 pub(super) enum Timer {
-    /// A span, or a date and time.
+    /// A constant duration, or a constant date and time.
     Fixed(Time),
     Computed {
         value: Expr,
@@ -183,7 +185,7 @@ pub(super) enum Timer {
 }
 
 impl Timer {
-    /// How long it runs, if that is always the same.
+    /// The length of the timer in seconds, if it is a constant duration.
     pub fn seconds(&self) -> Option<Number> {
         if let Self::Fixed(Time { unit: Unit::Duration, amount, .. }) = self { Some(*amount) } else { None }
     }
@@ -191,53 +193,54 @@ impl Timer {
 
 /// How an element reads and writes variables.
 #[derive(Default)]
-pub(super) struct Data {
-    /// They declare its local variables.
+pub(super) struct ElementData {
+    /// The input mappings, which declare the element's local variables.
     pub inputs: Vec<Mapping>,
     pub outputs: Vec<Mapping>,
-    /// What its listeners set as it starts.
+    /// The variables that the element's listeners set when it starts.
     pub on_start: Vec<Mapping>,
-    /// The variables that the file says that its mock gives: form fields, result variables and the like.
-    pub declared: Vec<Declared>,
-    /// Of its mock's variables, only those that it maps come out.
-    pub filters: bool,
-    /// It has a listener or a mapping that cannot be run here, so it may set anything.
+    /// The variables that the element produces according to the file, such as form fields and result variables. Its
+    /// mock supplies them.
+    pub declared: Vec<DeclaredVariable>,
+    /// Whether only the mapped variables leave the element, and not everything that its mock gives.
+    pub only_mapped_outputs: bool,
+    /// Whether the element has a listener or mapping that we cannot run, and so may set any variable.
     pub has_hidden_code: bool,
 }
 
 #[derive(Clone)]
 pub(super) struct Mapping {
-    /// A variable, and the fields under it.
+    /// The name of the variable to set, followed by the path of fields inside it.
     pub target: Vec<Text>,
     pub source: Expr,
 }
 
-pub(super) struct Declared {
+pub(super) struct DeclaredVariable {
     pub name: Text,
-    /// That of a form field.
+    /// The type of the variable, if it is a form field of a known type.
     pub schema: Option<Schema>,
 }
 
-/// A multi-instance activity.
-pub(super) struct Repeat {
+/// How a multi-instance activity repeats.
+pub(super) struct MultiInstance {
     pub over: Option<Expr>,
     pub times: Option<Expr>,
     pub item: Option<Text>,
-    /// Each instance's result, and the variable for the list of them.
+    /// Computes the result of each instance, and names the variable that gets the list of results.
     pub collect: Option<Mapping>,
     pub until: Option<Condition>,
-    /// Its instances run one after the other.
-    pub in_turn: bool,
+    /// Whether the instances run one after the other, and not in parallel.
+    pub is_sequential: bool,
 }
 
-pub(super) struct Flow {
+pub(super) struct SequenceFlow {
     pub id: Text,
     pub label: Option<Text>,
     pub line: Line,
     pub source: ItemId,
     pub target: ItemId,
     pub guard: Guard,
-    /// What its listeners set.
+    /// The variables that the flow's listeners set when a token takes it.
     pub on_take: Vec<Mapping>,
     pub points: Vec<[f64; 2]>,
     pub label_bounds: Option<[f64; 4]>,
@@ -246,12 +249,14 @@ pub(super) struct Flow {
 pub(super) enum Guard {
     Always,
     Default,
-    /// Each of `calls` is a free name of the condition, whose value comes from the source's mock.
+    /// The flow is taken if the condition holds. `calls` are the condition's calls into Java, whose results come from
+    /// the mock of the element that the flow leaves.
     When {
         condition: Condition,
         calls: Vec<Text>,
     },
-    /// The source's mock says whether it is taken. The text is a condition that cannot be run here.
+    /// The mock of the element that the flow leaves says whether it is taken. The text is the flow's condition, if it
+    /// has one that we cannot run.
     Asked(Option<Text>),
 }
 
@@ -263,8 +268,8 @@ impl Index<ItemId> for BpmnModel {
 }
 
 impl Index<FlowId> for BpmnModel {
-    type Output = Flow;
-    fn index(&self, id: FlowId) -> &Flow {
+    type Output = SequenceFlow;
+    fn index(&self, id: FlowId) -> &SequenceFlow {
         &self.flows[id.0]
     }
 }
@@ -280,12 +285,12 @@ impl BpmnModel {
         self.processes.iter().copied().find(|&process| self[process].id == id)
     }
 
-    /// The item and those around it, innermost first.
+    /// The item, followed by the subprocesses and the process that contain it, innermost first.
     pub fn ancestry(&self, id: ItemId) -> impl Iterator<Item = ItemId> {
         std::iter::successors(Some(id), |&id| self[id].parent)
     }
 
-    /// A container's start events or, if it has none, whatever in it nothing leads to.
+    /// The start events of a process or subprocess. If it has none, the elements in it that nothing leads to.
     pub fn starts(&self, container: ItemId) -> Vec<ItemId> {
         let children = || self[container].children.iter().copied();
         let events: Vec<_> = children().filter(|&id| self[id].is_at(Position::Start)).collect();
@@ -306,17 +311,17 @@ impl BpmnModel {
         self[id].incoming.iter().any(|&flow| self[self[flow].source].is_gateway(Gateway::OnEvent))
     }
 
-    /// The processes that a run can start in: the executable ones if there are any, less those that the file calls.
+    /// The processes that a run can start in. Executable processes are preferred, and then those that no call activity
+    /// in the file calls.
     pub fn main_processes(&self) -> Vec<ItemId> {
-        let calls =
-            |item: &Item, id: ItemId| matches!(&item.kind, Kind::Task(Work::Call(call)) if call.process == self[id].id);
+        let calls = |item: &Item, id: ItemId| matches!(&item.kind, ItemKind::Task(Work::Call(call)) if call.process == self[id].id);
         let mut chosen: Vec<_> = self.processes.iter().copied().filter(|&id| !self.starts(id).is_empty()).collect();
         let mut prefer = |keep: &dyn Fn(ItemId) -> bool| {
             if chosen.iter().any(|&id| keep(id)) {
                 chosen.retain(|&id| keep(id));
             }
         };
-        prefer(&|id| matches!(self[id].kind, Kind::Process { executable: true }));
+        prefer(&|id| matches!(self[id].kind, ItemKind::Process { executable: true }));
         prefer(&|id| !self.items.iter().any(|item| calls(item, id)));
         chosen
     }
@@ -324,19 +329,19 @@ impl BpmnModel {
 
 impl Item {
     pub fn label(&self) -> &Text {
-        self.name.as_ref().or(self.whereabouts.as_ref()).unwrap_or(&self.id)
+        self.name.as_ref().or(self.fallback_name.as_ref()).unwrap_or(&self.id)
     }
 
     pub fn event(&self) -> Option<&Event> {
         match &self.kind {
-            Kind::Event(event) => Some(event),
+            ItemKind::Event(event) => Some(event),
             _ => None,
         }
     }
 
     pub fn work(&self) -> Option<&Work> {
         match &self.kind {
-            Kind::Task(work) => Some(work),
+            ItemKind::Task(work) => Some(work),
             _ => None,
         }
     }
@@ -362,19 +367,18 @@ impl Item {
     }
 
     pub fn is_gateway(&self, gateway: Gateway) -> bool {
-        matches!(self.kind, Kind::Gateway(kind) if kind == gateway)
+        matches!(self.kind, ItemKind::Gateway(kind) if kind == gateway)
     }
 
     pub fn is_event_subprocess(&self) -> bool {
-        matches!(self.kind, Kind::Subprocess(Subprocess::OnEvent))
+        matches!(self.kind, ItemKind::Subprocess(Subprocess::OnEvent))
     }
 
-    /// The message that it waits for or sends.
+    /// The message that this element waits for or sends.
     pub fn message(&self) -> Option<&Message> {
         match &self.kind {
-            Kind::Task(Work::Receive(message)) | Kind::Event(Event { trigger: Trigger::Message(message), .. }) => {
-                Some(message)
-            }
+            ItemKind::Task(Work::Receive(message))
+            | ItemKind::Event(Event { trigger: Trigger::Message(message), .. }) => Some(message),
             _ => None,
         }
     }

@@ -9,7 +9,7 @@ use everypath_core::workflow::{Status, Workflow};
 const ROOT: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:c="urn:camunda"
     xmlns:z="http://camunda.org/schema/zeebe/1.0"><error id="late" errorCode="LATE"/><signal id="go" name="go"/>"#;
 
-/// Flows from chains such as `s > a > g; g > b if =x`.
+/// Writes the XML of sequence flows from chains such as `s > a > g; g > b if =x`.
 fn flows(chains: &str) -> String {
     let mut xml = String::new();
     for chain in chains.split(';') {
@@ -25,7 +25,7 @@ fn flows(chains: &str) -> String {
     xml
 }
 
-/// Elements without content, from `userTask a b; endEvent e`.
+/// Writes the XML of empty elements from a list such as `userTask a b; endEvent e`.
 fn plain(lists: &str) -> String {
     let each = |list: &str| {
         let (tag, ids) = list.trim().split_once(' ').unwrap();
@@ -56,7 +56,8 @@ fn unquoted(value: &impl serde::Serialize) -> String {
     to_flow(value).replace('"', "")
 }
 
-/// The trace, with each status but success; then how the run ends. Or else why the case is in error.
+/// Runs a case, and shows the visited nodes (with any status but success) and how the run ends. For an invalid case, it
+/// shows the error.
 fn run(workflow: &Workflow, input: &str, mocks: &str) -> String {
     let setting = Setting {
         input: Yaml::parse(input).unwrap().read().unwrap(),
@@ -80,7 +81,7 @@ fn run(workflow: &Workflow, input: &str, mocks: &str) -> String {
     format!("{} | {ending}", visits.collect::<Vec<_>>().join(" "))
 }
 
-/// The input and mocks of each witness for the branches, and the words of those that are infeasible.
+/// Covers every branch. Returns the input and mocks of each witness, and the description of each infeasible branch.
 fn cover(workflow: &Workflow) -> (Vec<String>, Vec<String>) {
     let goals = Goals::of(workflow, &[GoalKind::Branches]);
     let cover =

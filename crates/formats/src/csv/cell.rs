@@ -1,4 +1,4 @@
-//! One value as the text of a cell.
+//! Converts between a value and the text of a cell.
 
 use everypath_core::expr::{Kinds, Schema, Time, Unit, Value};
 use everypath_core::source::{Problem, Yaml, to_flow};
@@ -6,7 +6,7 @@ use everypath_core::source::{Problem, Yaml, to_flow};
 use super::column::spelt_as_known;
 use super::locale::{self, Locale};
 
-/// A cell that does not spell what its schema wants stays text, for the validator to report.
+/// Reads a cell as the type that its schema wants. A cell that does not fit stays text, for the validator to report.
 pub(super) fn read(cell: &str, schema: &Schema, locale: &Locale) -> Result<Value, Problem> {
     let cell = cell.trim();
     if cell.is_empty() {
@@ -32,7 +32,9 @@ pub(super) fn read(cell: &str, schema: &Schema, locale: &Locale) -> Result<Value
             return Ok(number.into());
         }
     }
-    if let Some(truth) = locale::boolean(cell, !may_be_text).filter(|_| schema.kinds.meets(Kinds::BOOL)) {
+    if let Some(truth) = locale::boolean(cell, !may_be_text)
+        && schema.kinds.meets(Kinds::BOOL)
+    {
         return Ok(truth.into());
     }
     if let &[unit @ (Unit::Date | Unit::DateTime)] = schema.time_units()
@@ -49,7 +51,7 @@ pub(super) fn read(cell: &str, schema: &Schema, locale: &Locale) -> Result<Value
     .into())
 }
 
-/// Where text would do as well, `007`, `$5` and `+49 30 123` are text.
+/// Whether a cell counts as a number in a column that also allows text. `007`, `$5` and `+49 30 123` do not.
 pub(super) fn is_bare_number(cell: &str) -> bool {
     let digits = cell.strip_prefix('-').unwrap_or(cell).as_bytes();
     !matches!(digits, [b'0', b'0'..=b'9', ..])
@@ -57,21 +59,22 @@ pub(super) fn is_bare_number(cell: &str) -> bool {
         && digits.iter().all(|byte| byte.is_ascii_digit() || b".,".contains(byte))
 }
 
-/// `None` if no cell would be read as this value.
+/// The text of a cell that reads back as this value, or `None` if there is no such text.
 pub(super) fn write(value: &Value, schema: &Schema) -> Option<String> {
     let spellings = match value {
         Value::Missing => return Some(String::new()),
         Value::Text(text) if survives_a_spreadsheet(text, schema) => vec![text.to_string(), format!("\"{text}\"")],
         Value::Text(text) => vec![format!("\"{text}\"")],
         Value::List(_) | Value::Object(_) => vec![to_flow(value)],
-        // The zero keeps 1.234 from being read as a thousand and more.
+        // A trailing zero keeps 1.234 from being read as 1234 with a thousands separator.
         Value::Number(number) if number.normalize().scale() == 3 => vec![format!("{value}0")],
         _ => vec![value.to_string()],
     };
     spellings.into_iter().find(|cell| read(cell, schema, &Locale::new(b',')).is_ok_and(|read| read == *value))
 }
 
-/// A spreadsheet takes `=A1` for a formula, `007` for a number and `1-2` for a date.
+/// Whether a spreadsheet keeps this text unchanged without quotes. It takes `=A1` for a formula, `007` for a number and
+/// `1-2` for a date.
 fn survives_a_spreadsheet(text: &str, schema: &Schema) -> bool {
     let is_date = schema.time_units() == [Unit::Date] && Time::parse(Unit::Date, text).is_some();
     is_date || (text.starts_with(char::is_alphabetic) && locale::boolean(text, false).is_none())

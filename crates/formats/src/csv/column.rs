@@ -1,8 +1,8 @@
-//! What a header means.
+//! Decides which part of a case each column of a sheet holds, from the column's header.
 
 use std::sync::Arc;
 
-use everypath_core::expr::{Kinds, Schema, Text, Value};
+use everypath_core::expr::{Kinds, Schema, Text, Unit, Value};
 use everypath_core::workflow::Workflow;
 
 /// The key under `expect.` that makes the `expected.` columns the whole output.
@@ -11,15 +11,16 @@ pub(super) const EXACT: &str = "exact";
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Column {
     Name,
-    /// `amount`, `address.city`, or `input.name` where the field's name would mean something else.
+    /// A field of the input, such as `amount` or `address.city`. It is written like `input.name` where the bare name
+    /// would mean another column.
     Input(Vec<Text>),
-    /// `expected.total`: part of the output.
+    /// A field of the expected output, such as `expected.total`.
     Expected(Vec<Text>),
-    /// `mock.cfo`.
+    /// The mock of a node, such as `mock.cfo`.
     Mock(Text),
-    /// `expect.status`: a key of the case's `expect`.
+    /// A key of the case's `expect`, such as `expect.status`.
     Expect(Text),
-    /// `case.description`: any other key of the case.
+    /// Any other key of the case, such as `case.description`.
     Case(Text),
 }
 
@@ -42,7 +43,7 @@ impl Column {
         }
     }
 
-    /// `None` if no header would be read as this column.
+    /// A header that reads back as this column, or `None` if there is no such header.
     pub fn header(&self, workflow: &Workflow) -> Option<String> {
         let spellings = match self {
             Self::Name => vec!["name".to_owned()],
@@ -57,7 +58,7 @@ impl Column {
         spellings.into_iter().find(reads_back)
     }
 
-    /// Whether it shows that its row is a header.
+    /// Whether this column means something for the workflow, which is evidence that its row is the header.
     pub fn is_known(&self, workflow: &Workflow) -> bool {
         match self {
             Self::Input(path) => workflow.input.fields.contains_key(&path[0]),
@@ -65,7 +66,8 @@ impl Column {
         }
     }
 
-    /// What types its cells. No workflow declares its output, so the `output` of the row's own run stands in.
+    /// The schema of this column's cells. Workflows declare no output schema, so an expected value takes its type from
+    /// `output`, the result of running the row.
     pub fn schema(&self, workflow: &Workflow, output: &Value) -> Arc<Schema> {
         match self {
             Self::Input(path) => {
@@ -92,25 +94,29 @@ impl Column {
     }
 }
 
-fn format_of(unit: everypath_core::expr::Unit) -> Option<Text> {
-    (unit == everypath_core::expr::Unit::Date).then(|| "date".into())
+fn format_of(unit: Unit) -> Option<Text> {
+    (unit == Unit::Date).then(|| "date".into())
 }
 
 fn field_path(header: &str, schema: &Schema) -> Vec<Text> {
     let whole = spelt_as_known(header, schema.fields.keys());
-    match header.split_once('.').filter(|_| !schema.fields.contains_key(&whole)) {
+    if schema.fields.contains_key(&whole) {
+        return vec![whole];
+    }
+    match header.split_once('.') {
         None => vec![whole],
         Some((first, rest)) => {
             let first = spelt_as_known(first, schema.fields.keys());
             let inner = schema.fields.get(&first).map_or_else(Schema::any, |field| field.schema.clone());
-            // Past any depth that a workflow has, the rest is one name.
+            // A header with more levels than any workflow has is not split further, which bounds the recursion.
             let rest = if rest.matches('.').count() < 32 { field_path(rest, &inner) } else { vec![rest.into()] };
             [vec![first], rest].concat()
         }
     }
 }
 
-/// The one known name that differs from `word` only in letter case, spaces and underscores; else `word`.
+/// Returns the known name that differs from `word` only in letter case, spaces, hyphens and underscores. If there is
+/// not exactly one, returns `word`.
 pub(super) fn spelt_as_known<'a>(word: &str, known: impl Iterator<Item = &'a Text>) -> Text {
     fn letters(text: &str) -> impl Iterator<Item = char> {
         text.chars().filter(|c| !c.is_whitespace() && !matches!(c, '_' | '-')).flat_map(char::to_lowercase)

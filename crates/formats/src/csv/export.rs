@@ -1,4 +1,5 @@
-//! Cases to a sheet. What a column of its own would not give back exactly goes into one cell whole.
+//! Writes cases as a sheet. An object that would not read back exactly from separate columns is written whole, in one
+//! cell.
 
 use everypath_core::case::Case;
 use everypath_core::engine;
@@ -14,7 +15,7 @@ use crate::Exported;
 type Cells = Vec<(Column, String)>;
 
 pub fn export(stem: &str, workflow: &Workflow, cases: &[Case]) -> Exported {
-    let mut writer = Writer { workflow, headers: IndexMap::new() };
+    let mut writer = RowWriter { workflow, headers: IndexMap::new() };
     writer.has_header(&Column::Name);
     for field in workflow.input.fields.keys() {
         writer.has_header(&Column::Input(vec![field.clone()]));
@@ -34,7 +35,7 @@ pub fn export(stem: &str, workflow: &Workflow, cases: &[Case]) -> Exported {
     let is_too_large = cases.len() > MAX_CASES || text.len() > MAX_BYTES;
     let notes =
         is_too_large.then(|| "an import is limited to 1,000 cases and 10 MB, so split this sheet first".to_owned());
-    // Excel needs the mark to read UTF-8.
+    // Excel needs a byte order mark to read the file as UTF-8.
     let text = if text.is_ascii() { text } else { format!("\u{feff}{text}") };
     Exported { files: vec![(format!("{stem}.csv"), text)], notes: notes.into_iter().collect() }
 }
@@ -50,12 +51,12 @@ fn rank(column: &Column) -> u8 {
     }
 }
 
-struct Writer<'a> {
+struct RowWriter<'a> {
     workflow: &'a Workflow,
     headers: IndexMap<Column, Option<String>>,
 }
 
-impl Writer<'_> {
+impl RowWriter<'_> {
     fn has_header(&mut self, column: &Column) -> bool {
         self.headers.entry(column.clone()).or_insert_with(|| column.header(self.workflow)).is_some()
     }
@@ -85,7 +86,7 @@ impl Writer<'_> {
         (column, text.unwrap_or_default())
     }
 
-    /// A cell for each field of an object, if each would be read back.
+    /// Writes a cell for each field of an object. Returns `None` if any of them would not read back exactly.
     fn spread(&mut self, value: &Value, output: &Value, column: impl Fn(Text) -> Column) -> Option<Cells> {
         let keys: Vec<Text> = output.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect();
         let cell = |(key, value): (&Text, &Value)| {
@@ -98,10 +99,12 @@ impl Writer<'_> {
 
     fn mocks(&mut self, mocks: &Value) -> Option<Cells> {
         let cell = |(node, mock): (&Text, &Value)| {
+            if mock.as_str().is_some() {
+                return None;
+            }
             let status = mock.field("status");
             let is_word = status.as_str().is_some_and(|word| word == word.to_lowercase()) && mock.parts().count() == 1;
-            let text = cell::write(if is_word { &status } else { mock }, &Schema::any())
-                .filter(|_| mock.as_str().is_none())?;
+            let text = cell::write(if is_word { &status } else { mock }, &Schema::any())?;
             let column = Column::Mock(node.clone());
             self.has_header(&column).then_some((column, text))
         };

@@ -1,4 +1,4 @@
-//! A sheet to cases.
+//! Reads the rows of a sheet as cases.
 
 use everypath_core::case::{Case, Origin};
 use everypath_core::engine;
@@ -30,9 +30,9 @@ pub fn import(workflow: &Workflow, text: &str) -> Result<Imported, Vec<Problem>>
         return Err(vec![Problem::error("this sheet has no row below its header").at(sheet.header.line)]);
     }
     let columns = columns(&sheet.header, workflow).map_err(|problem| vec![problem.at(sheet.header.line)])?;
-    let reader = Reader { workflow, locale: locale(&sheet, &columns, workflow), header: &sheet.header, columns };
+    let reader = RowReader { workflow, locale: locale(&sheet, &columns, workflow), header: &sheet.header, columns };
     let (mut cases, mut problems) = (Vec::new(), Vec::new());
-    // A header that is repeated, as on each printed page, is no case.
+    // A header that is repeated, as on each printed page, is not a case.
     for row in sheet.rows.iter().filter(|row| row.cells != sheet.header.cells) {
         match reader.case(row) {
             Ok(case) => cases.push(case),
@@ -42,7 +42,8 @@ pub fn import(workflow: &Workflow, text: &str) -> Result<Imported, Vec<Problem>>
     if problems.is_empty() { Ok(Imported { cases, notes: Vec::new() }) } else { Err(problems) }
 }
 
-/// Each column with its position. `name` also fills a required field of that name that has no column of its own.
+/// Reads the header into columns, each with its position. The `name` column also fills a required input field called
+/// `name` that has no column of its own.
 fn columns(header: &Row, workflow: &Workflow) -> Result<Vec<(usize, Column)>, Problem> {
     let named = header.cells.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty());
     let mut columns: Vec<_> = named.map(|(at, cell)| (at, Column::parse(cell, workflow))).collect();
@@ -59,10 +60,15 @@ fn columns(header: &Row, workflow: &Workflow) -> Result<Vec<(usize, Column)>, Pr
     }
     let field = spelt_as_known("name", workflow.input.fields.keys());
     let is_required = workflow.input.fields.get(&field).is_some_and(|field| field.required);
-    let twin = Column::Input(vec![field]);
-    let is_given = seen.contains(&twin) || seen.contains(&Column::Case("input".into()));
+    let name_field = Column::Input(vec![field]);
+    let is_given = seen.contains(&name_field) || seen.contains(&Column::Case("input".into()));
     let name = columns.iter().find(|(_, column)| *column == Column::Name).map(|(at, _)| *at);
-    columns.extend(name.filter(|_| is_required && !is_given).map(|at| (at, twin)));
+    if let Some(at) = name
+        && is_required
+        && !is_given
+    {
+        columns.push((at, name_field));
+    }
     Ok(columns)
 }
 
@@ -83,14 +89,14 @@ fn locale(sheet: &Sheet, columns: &[(usize, Column)], workflow: &Workflow) -> Lo
     locale
 }
 
-struct Reader<'a> {
+struct RowReader<'a> {
     workflow: &'a Workflow,
     header: &'a Row,
     columns: Vec<(usize, Column)>,
     locale: Locale,
 }
 
-impl Reader<'_> {
+impl RowReader<'_> {
     fn case(&self, row: &Row) -> Result<Case, Problem> {
         let has_header = |at: usize| self.header.cells.get(at).is_some_and(|cell| !cell.trim().is_empty());
         if let Some((_, stray)) =
@@ -153,7 +159,7 @@ impl Reader<'_> {
     }
 }
 
-/// An expected key in the letter case that the output has.
+/// Respells the key of an `expected.` column to match one of the output's `keys`, such as `Total` to `total`.
 pub(super) fn respelt(column: &Column, keys: &[Text]) -> Column {
     match column {
         Column::Expected(path) => Column::Expected([&[spelt_as_known(&path[0], keys.iter())], &path[1..]].concat()),
@@ -174,7 +180,7 @@ fn path_of(column: &Column, is_exact: bool) -> Vec<&str> {
     head.iter().copied().chain(keys.iter().map(Text::as_str)).collect()
 }
 
-/// A mock may be just its status, and a list of words needs no brackets.
+/// Expands the short forms of a cell: a mock may be just its status, and a list of words needs no brackets.
 fn shorthand(column: &Column, value: Value) -> Value {
     let words = |text: &str| Value::list(text.split([',', ';']).map(|word| word.trim().into()));
     match (column, value.as_str()) {

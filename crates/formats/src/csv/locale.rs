@@ -1,4 +1,5 @@
-//! Numbers, dates and booleans as spreadsheets spell them. A sheet's clear cells settle its unclear ones.
+//! Reads numbers, dates and booleans as spreadsheets write them in any locale. A sheet's unambiguous cells decide how
+//! its ambiguous ones are read.
 
 use std::sync::LazyLock;
 
@@ -26,12 +27,13 @@ const BOOLEANS: [(&str, &str); 14] = [
 const ANSWERS: [(&str, &str); 6] = [("yes", "no"), ("y", "n"), ("1", "0"), ("t", "f"), ("ja", "nein"), ("oui", "non")];
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
-/// `is_expected`: the column holds booleans, so `yes` and `1` will do too.
+/// Reads a cell as a boolean. If `is_expected`, the column holds no text, so words such as `yes` and `1` count too.
 pub(super) fn boolean(cell: &str, is_expected: bool) -> Option<bool> {
     let word = cell.to_lowercase();
     let words = match is_expected {
         true => BOOLEANS.iter().chain(&ANSWERS[..]),
-        // Spreadsheets write them in capitals, and `sand` is a word.
+        // Translated booleans count only in capitals, as spreadsheets write them, because some are ordinary words, such
+        // as `sand`.
         false if cell == cell.to_uppercase() => BOOLEANS.iter().chain(&[][..]),
         false => BOOLEANS[..1].iter().chain(&[][..]),
     };
@@ -41,11 +43,13 @@ pub(super) fn boolean(cell: &str, is_expected: bool) -> Option<bool> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Locale {
     pub separator: u8,
-    /// Whether a cell has shown a point, and a comma, to be the decimal mark.
+    /// Whether some cell has shown that the decimal mark is a point.
     decimal_point: bool,
+    /// Whether some cell has shown that the decimal mark is a comma.
     decimal_comma: bool,
-    /// Whether a date has shown its day, and its month, to come first.
+    /// Whether some date has shown that the day comes first.
     day_first: bool,
+    /// Whether some date has shown that the month comes first.
     month_first: bool,
 }
 
@@ -63,14 +67,15 @@ impl Locale {
     }
 
     pub fn learn_date(&mut self, cell: &str) {
-        match Spelt::parse(cell).map(|spelt| (spelt.iso(true), spelt.iso(false))) {
+        match DateParts::parse(cell).map(|written| (written.iso(true), written.iso(false))) {
             Some((Some(_), None)) => self.day_first = true,
             Some((None, Some(_))) => self.month_first = true,
             _ => {}
         }
     }
 
-    /// `None` if it is no number, and an error if it could be two. `is_whole`: the column holds integers.
+    /// Reads a cell as a number. Returns `None` if it is not one, and an error if it is ambiguous. `is_whole` says that
+    /// the column holds integers.
     pub fn number(&self, cell: &str, is_whole: bool) -> Result<Option<Number>, Problem> {
         let (by_point, by_comma) = match (number_with(cell, '.'), number_with(cell, ',')) {
             (Some(by_point), Some(by_comma)) if by_point != by_comma => (by_point, by_comma),
@@ -93,15 +98,16 @@ impl Locale {
         }
     }
 
-    /// In ISO 8601. `None` if it is no date, and an error if it could be two.
+    /// Reads a cell as a date, and returns it in ISO 8601. Returns `None` if it is not a date, and an error if it is
+    /// ambiguous.
     pub fn date(&self, cell: &str, with_time: bool) -> Result<Option<String>, Problem> {
-        let Some(spelt) = Spelt::parse(cell) else { return Ok(None) };
-        let date = match (spelt.iso(true), spelt.iso(false), self.day_first, self.month_first) {
+        let Some(written) = DateParts::parse(cell) else { return Ok(None) };
+        let date = match (written.iso(true), written.iso(false), self.day_first, self.month_first) {
             (Some(by_day), Some(by_month), day_first, month_first) if by_day != by_month => {
                 match (day_first, month_first) {
                     (true, false) => Some(by_day),
                     (false, true) => Some(by_month),
-                    // No locale puts the month first between points.
+                    // A date written with points has the day first in every locale.
                     (_, false) if cell.split(' ').next().is_some_and(|date| date.contains('.')) => Some(by_day),
                     _ => {
                         let problem = Problem::error(format!("{cell} could be {by_day} or {by_month}"));
@@ -111,10 +117,11 @@ impl Locale {
             }
             (by_day, by_month, ..) => by_day.or(by_month),
         };
-        let [hour, minute, second] = spelt.time;
+        let [hour, minute, second] = written.time;
         Ok(match with_time {
             true => date.map(|date| format!("{date}T{hour:02}:{minute:02}:{second:02}Z")),
-            false => date.filter(|_| spelt.time == [0; 3]),
+            false if written.time == [0; 3] => date,
+            false => None,
         })
     }
 }
@@ -130,7 +137,7 @@ fn number_with(cell: &str, mark: char) -> Option<Number> {
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
     let groups: Vec<&str> = whole.split(|c: char| c.is_whitespace() || ".,'’".contains(c)).collect();
     let is_grouped_well = match groups.as_slice() {
-        // India groups by two, but for the last three digits.
+        // In India, digits are grouped in twos, except for the last three.
         [first, middle @ .., last] => {
             (1..=3).contains(&first.len())
                 && !first.starts_with('0')
@@ -154,19 +161,19 @@ fn number_with(cell: &str, mark: char) -> Option<Number> {
 }
 
 /// A date with its three parts in the order written, and its time of day.
-struct Spelt<'a> {
+struct DateParts<'a> {
     parts: [&'a str; 3],
     time: [u32; 3],
 }
 
-impl<'a> Spelt<'a> {
+impl<'a> DateParts<'a> {
     fn parse(cell: &'a str) -> Option<Self> {
-        static SHAPE: LazyLock<Regex> = LazyLock::new(|| {
+        static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
             let date = r"([0-9]{1,4}|[A-Za-z]{3,9})[-/., ]+([0-9]{1,2}|[A-Za-z]{3,9})[-/., ]+([0-9]{1,4})\.?";
             Regex::new(&format!(r"^{date}(?:,? +([0-9]{{1,2}}):([0-9]{{2}})(?::([0-9]{{2}}))? *([AaPp][Mm])?)?$"))
                 .expect("it is valid")
         });
-        let found = SHAPE.captures(cell)?;
+        let found = PATTERN.captures(cell)?;
         let part = |at| found.get(at).map_or("", |part| part.as_str());
         let [hour, minute, second] = [4, 5, 6].map(|at| part(at).parse::<u32>().unwrap_or(0));
         let hour = match part(7).to_lowercase().as_str() {
@@ -177,7 +184,7 @@ impl<'a> Spelt<'a> {
         Some(Self { parts: [1, 2, 3].map(part), time: [hour, minute, second] })
     }
 
-    /// `day_first` matters only where the spelling leaves it open.
+    /// The date in ISO 8601, if it is valid. `day_first` matters only if the written form leaves the order open.
     fn iso(&self, day_first: bool) -> Option<String> {
         let named = |part: &str| MONTHS.iter().position(|month| part.to_lowercase().starts_with(month));
         let [year, month, day] = match self.parts {
@@ -187,7 +194,7 @@ impl<'a> Spelt<'a> {
             [month, day, year] => [year, month, day],
         };
         let month = named(month).map(|at| at as i8 + 1).or(month.parse().ok())?;
-        // Two digits are read as Excel reads them.
+        // A two-digit year is read as Excel reads it: from 1930 to 2029.
         let year = match (year.len(), year.parse::<i16>().ok()?) {
             (4, year) => year,
             (2, year) => year + if year < 30 { 2000 } else { 1900 },

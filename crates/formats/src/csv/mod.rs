@@ -1,4 +1,5 @@
-//! Cases as a sheet: one row for each, with a column for each input field, expected key and mock.
+//! Imports and exports cases as a CSV sheet, with a row for each case, and a column for each input field, expected key
+//! and mock.
 
 mod cell;
 mod column;

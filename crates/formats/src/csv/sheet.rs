@@ -9,7 +9,7 @@ const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How far down the header may be, below a title and notes.
 const HEADER_WITHIN: usize = 20;
 const MAX_COLUMNS: usize = 16_384;
-/// A last row of our own, which a quote that is never closed would swallow.
+/// An extra last row that we append. If it is not read back as a row, a quote was never closed.
 const END: &str = "\0";
 
 pub(super) struct Sheet {
@@ -25,7 +25,7 @@ pub(super) struct Row {
 }
 
 impl Sheet {
-    /// Reads at most `most` rows and one more.
+    /// Reads a sheet with up to `most + 1` rows, so that the caller can tell when there are more than `most`.
     pub fn read(text: &str, workflow: &Workflow, most: usize) -> Result<Self, Problem> {
         let lines = if text.contains('\n') { text } else { &text.replace('\r', "\n") };
         let text = format!("{lines}\n{END}");
@@ -33,7 +33,7 @@ impl Sheet {
             rows(&text, separator).take(HEADER_WITHIN).enumerate().map(move |(at, row)| (separator, at, row))
         });
         let candidates: Vec<_> = candidates.filter(|(.., row)| row.cells != [END]).collect();
-        // The first of the best.
+        // The header is the row that looks most like one. In a tie, the earliest row and separator win.
         let best = candidates
             .into_iter()
             .rev()
@@ -51,7 +51,8 @@ impl Sheet {
 }
 
 impl Row {
-    /// How many of its cells name known columns; else, how many could be names.
+    /// A score for how much this row looks like a header: the number of known columns or, if there are none, of
+    /// non-empty cells.
     fn likeness_to_a_header(&self, workflow: &Workflow) -> (usize, usize) {
         let cells = || self.cells.iter().take(MAX_COLUMNS).filter(|cell| !cell.trim().is_empty());
         match cells().filter(|cell| Column::parse(cell, workflow).is_known(workflow)).count() {
@@ -61,13 +62,13 @@ impl Row {
     }
 }
 
-/// The rows that are not empty.
+/// Splits a text into rows, and leaves out the empty ones.
 fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     let reader =
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let records = reader.into_records().map_while(Result::ok);
     records.filter(|record| record.iter().any(|cell| !cell.trim().is_empty())).map(|record| {
-        // A record's position is that of the blank lines before it.
+        // The CSV reader places a record at the blank lines before it, so those lines are added.
         let (line, start) = record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
         let blank_lines =
             text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte)).filter(|&byte| byte == b'\n').count();

@@ -171,7 +171,10 @@ fn any_case(random: &mut fastrand::Rng) -> Case {
         ("/expect/effects", json!([{ "node": "pay", "input": any_value(random, 1) }])),
         ("/expect/conditions", json!(["output.total > 1, or so"])),
     ];
-    for (pointer, value) in optional.into_iter().filter(|_| random.bool()) {
+    for (pointer, value) in optional {
+        if !random.bool() {
+            continue;
+        }
         let (parent, key) = pointer.rsplit_once('/').unwrap();
         case.pointer_mut(parent).unwrap()[key] = value;
     }

@@ -1,4 +1,4 @@
-//! Boxed expressions.
+//! Lowers DMN's boxed expressions: literals, contexts, invocations, lists, relations and conditionals.
 //!
 //! A decision's logic becomes steps, so that the rules of its tables are goals. A knowledge model that FEEL
 //! text calls must be one expression instead, and so is lowered without a builder.
@@ -8,30 +8,31 @@ use everypath_core::source::{Line, Problem};
 use everypath_core::workflow::Builder;
 use rustc_hash::FxHashMap;
 
-use super::model::{DmnModel, expressions, logic, name};
+use super::elements::{expressions, logic, name};
+use super::model::DmnModel;
 use crate::xml::Element;
 
 /// How deep boxes, invocations, and the entries of a called context may nest.
 const MAX_DEPTH: usize = 200;
-/// Each invocation is a copy of its knowledge model; this bounds them all.
+/// The most boxed expressions to lower in all. A limit is needed because each invocation copies its knowledge model.
 const MAX_BOXES: usize = 200_000;
 
 pub(super) struct Lowering<'a> {
     pub model: &'a DmnModel,
     pub builder: Option<&'a mut Builder>,
     pub scope: feel::Scope,
-    /// What names stand for, innermost last.
+    /// The names that are in scope, each with its value, innermost last.
     pub names: Vec<(Text, Expr)>,
-    /// Gives the variables from outside. It is not asked inside a knowledge model.
+    /// Gives the value of a variable from outside the decision. It is not used inside a knowledge model.
     pub outside: &'a mut dyn FnMut(&[Text], Line) -> Expr,
-    /// What tables are called: the decision, entry or knowledge model around them.
+    /// The name to give a table: that of the decision, context entry or knowledge model around it.
     pub title: Text,
-    /// In place of the file's own lines, where another file uses it.
+    /// The line to give every rule when another file, such as a BPMN process, uses the decision.
     pub line: Option<Line>,
     pub problems: Vec<Problem>,
     /// The knowledge models that are defined so far.
     knowledge: FxHashMap<&'a str, &'a Element>,
-    /// Without a builder, the values that are yet to be bound around the result.
+    /// When there is no builder, the named values that must still be bound around the resulting expression.
     pending: Vec<(Text, Expr)>,
     in_function: bool,
     depth: usize,
@@ -44,22 +45,20 @@ impl<'a> Lowering<'a> {
         builder: Option<&'a mut Builder>,
         outside: &'a mut dyn FnMut(&[Text], Line) -> Expr,
     ) -> Self {
-        let (names, title, line, problems, knowledge, pending, in_function, depth, boxes) = Default::default();
-        let scope = model.scope.clone();
         Self {
             model,
             builder,
-            scope,
-            names,
+            scope: model.scope.clone(),
+            names: Vec::new(),
             outside,
-            title,
-            line,
-            problems,
-            knowledge,
-            pending,
-            in_function,
-            depth,
-            boxes,
+            title: Text::default(),
+            line: None,
+            problems: Vec::new(),
+            knowledge: FxHashMap::default(),
+            pending: Vec::new(),
+            in_function: false,
+            depth: 0,
+            boxes: 0,
         }
     }
 
@@ -68,8 +67,8 @@ impl<'a> Lowering<'a> {
         Expr::NULL
     }
 
-    /// Defines the knowledge models that a decision requires, and those of the imported files.
-    pub fn learn(&mut self, decision: &'a Element) {
+    /// Defines the knowledge models that a decision requires.
+    pub fn define_required_knowledge(&mut self, decision: &'a Element) {
         let required = self.model.required(decision, "requiredKnowledge").flatten().collect();
         match self.model.in_order(required, "requiredKnowledge") {
             Ok(all) => all.into_iter().for_each(|knowledge| _ = self.define(knowledge)),
@@ -77,8 +76,9 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// One that cannot be read stays undefined, which is an error only where it is called.
-    pub fn learn_imports(&mut self) {
+    /// Defines the knowledge models of the imported files. One that cannot be read stays undefined, which is an error
+    /// only where it is called.
+    pub fn define_imported_knowledge(&mut self) {
         for (prefix, model) in &self.model.imports {
             let mut nothing = |_: &[Text], _| Expr::NULL;
             let mut inner = Lowering::new(model, None, &mut nothing);
@@ -94,7 +94,8 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Gives its parameters and body, if it is new and sound.
+    /// Makes a knowledge model callable from FEEL. Returns its parameters and body, unless it was already defined or
+    /// has errors.
     fn define(&mut self, knowledge: &'a Element) -> Option<(Vec<Text>, Expr)> {
         let called = name(knowledge);
         if self.knowledge.insert(called, knowledge).is_some() {
@@ -106,7 +107,7 @@ impl<'a> Lowering<'a> {
         };
         let before = self.problems.len();
         let arguments = parameters.iter().map(|parameter| (parameter.clone(), Expr::Name(parameter.clone()))).collect();
-        let body = self.as_one(|lowering| lowering.apply(called, arguments, body));
+        let body = self.as_one_expression(|lowering| lowering.apply(called, arguments, body));
         if self.problems.len() > before {
             self.scope.define(called, &parameters, Expr::NULL);
             return None;
@@ -115,16 +116,16 @@ impl<'a> Lowering<'a> {
         Some((parameters, body))
     }
 
-    /// What `lower` gives, as one expression and no steps.
-    fn as_one(&mut self, lower: impl FnOnce(&mut Self) -> Expr) -> Expr {
+    /// Runs `lower` without the builder, so that it adds no steps and its result is one self-contained expression.
+    fn as_one_expression(&mut self, lower: impl FnOnce(&mut Self) -> Expr) -> Expr {
         let (builder, outer) = (self.builder.take(), self.pending.len());
         let result = lower(self);
         self.builder = builder;
         self.pending.drain(outer..).rev().fold(result, |body, (name, value)| Expr::bind(name, value, body))
     }
 
-    /// A cheap way to read a value that is computed once.
-    pub fn keep(&mut self, title: &str, value: Expr) -> Expr {
+    /// Arranges for `value` to be computed once, and returns an expression that reads the result.
+    pub fn compute_once(&mut self, title: &str, value: Expr) -> Expr {
         if let Some(builder) = &mut self.builder {
             return crate::table::subject(builder, title, value);
         }
@@ -155,7 +156,8 @@ impl<'a> Lowering<'a> {
                 Expr::List(element.children_named("row").map(row).collect()).folded()
             }
             "conditional" => Expr::If(Box::new(
-                ["if", "then", "else"].map(|part| self.as_one(|lowering| lowering.inside(element.child(part)))),
+                ["if", "then", "else"]
+                    .map(|part| self.as_one_expression(|lowering| lowering.inside(element.child(part)))),
             )),
             other => self.refuse(element, format!("a boxed `{other}` is not supported")),
         };
@@ -171,7 +173,7 @@ impl<'a> Lowering<'a> {
         expressions(holder).map(|element| self.boxed(element)).collect()
     }
 
-    /// The FEEL in an element's `text`. It is null if there is none.
+    /// Lowers the FEEL in an element's `text`. The result is null if there is no text.
     pub fn literal(&mut self, element: &Element) -> Expr {
         match element.child_text("text").filter(|text| *text != "-") {
             Some(text) => self.feel(element, feel::expression(text, &self.scope)),
@@ -179,11 +181,11 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Resolves the names in what was parsed of `element`.
+    /// Resolves the names in the parsed FEEL of `element`, or reports why it could not be parsed.
     pub fn feel(&mut self, element: &Element, parsed: Result<Expr, feel::Error>) -> Expr {
         let language = element.attribute("expressionLanguage").filter(|it| !it.to_lowercase().contains("feel"));
         match (parsed, language) {
-            // A constant or a variable reads alike in every language.
+            // A constant or a variable means the same in every expression language.
             (Ok(mut expr), _) if language.is_none() || expr.is_brief() => {
                 expr.resolve(&mut |path| (!path[0].starts_with('#')).then(|| (self.name(path, element), 1)));
                 expr
@@ -196,12 +198,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// What the first name of a path stands for.
+    /// Resolves the first name of a path to its value.
     fn name(&mut self, path: &[Text], element: &Element) -> Expr {
         if let Some((_, value)) = self.names.iter().rfind(|(name, _)| *name == path[0]) {
             return value.clone();
         }
-        // A parameter somewhere may be called `Person.Name`, and this be the field of `Person`.
+        // A parameter elsewhere may be called `Person.Name`, so the parser may have read a field of `Person` as one
+        // name.
         if let Some((head, key)) = path[0].rsplit_once('.') {
             return self.name(&[&[head.into(), key.into()], &path[1..]].concat(), element).get(key);
         }
@@ -220,7 +223,7 @@ impl<'a> Lowering<'a> {
             let value = self.inside(Some(entry));
             match key {
                 Some(key) => {
-                    let value = self.keep(&key, value);
+                    let value = self.compute_once(&key, value);
                     self.names.push((key, value));
                 }
                 None => result = Some(value),
@@ -236,12 +239,12 @@ impl<'a> Lowering<'a> {
         let mut arguments = Vec::new();
         for binding in invocation.children_named("binding") {
             let (parameter, value) = (binding.child("parameter").map_or("", name), self.inside(Some(binding)));
-            arguments.push((Text::from(parameter), self.keep(parameter, value)));
+            arguments.push((Text::from(parameter), self.compute_once(parameter, value)));
         }
         if let Some((_, body)) = self.knowledge.get(called).copied().and_then(function) {
             return self.apply(called, arguments, body);
         }
-        // An imported or built-in function is called as FEEL would.
+        // An imported or built-in function is invoked by writing the call as FEEL text.
         let named: Vec<_> = arguments.iter().map(|(name, _)| format!("{name}: `{name}`")).collect();
         let call = feel::expression(&format!("`{called}`({})", named.join(", ")), &self.scope);
         let outer = std::mem::replace(&mut self.names, arguments);

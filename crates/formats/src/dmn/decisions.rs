@@ -1,4 +1,4 @@
-//! Decisions that require others, and what a caller must know of one.
+//! Lowers a decision together with the decisions that it requires, and works out its inputs and outputs for a caller.
 
 use std::sync::Arc;
 
@@ -9,7 +9,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::boxed::Lowering;
-use super::model::{DmnModel, logic, name};
+use super::elements::{logic, name};
+use super::model::DmnModel;
 use super::table::{HitPolicy, variable_read_by};
 use super::types::{decoded, limit};
 use crate::table;
@@ -18,19 +19,21 @@ use crate::xml::Element;
 /// What a decision reads and gives.
 #[derive(Debug)]
 pub struct Signature {
-    /// The variables that it reads, each with what the file says of its type.
+    /// The variables that the decision reads, each with the type that the file declares for it.
     pub inputs: IndexMap<Text, Arc<Schema>>,
-    /// The names of its table's outputs. With one, the result is its value; with several, an object.
+    /// The names of the outputs of the decision's table. With one output, a result is that output's value; with
+    /// several, it is an object.
     pub outputs: Vec<Text>,
-    /// Whether the result is a list of those.
+    /// Whether the decision gives a list of results, one for each matching rule.
     pub is_list: bool,
 }
 
-/// The result of each decision that is lowered so far.
+/// The result of each decision that has been lowered so far.
 pub(super) type Results = FxHashMap<*const Element, Expr>;
 
 impl DmnModel {
-    /// `Err` if the file lacks the decision, or we cannot run it.
+    /// The inputs and outputs of the decision with this id. Fails if the file lacks the decision, or if we cannot run
+    /// it.
     pub fn signature(&self, id: &str) -> Result<Signature, Vec<Problem>> {
         let (mut scratch, mut read) = (Builder::new(id), Vec::new());
         let node = scratch.add_node(Node::new(id, "decision", 0));
@@ -53,8 +56,9 @@ impl DmnModel {
         })
     }
 
-    /// Adds the steps of a decision, and of those that it requires, to `node`, and gives its result.
-    /// `variable` gives the caller's variables, null where unset. Ask for the signature first, since an error leaves steps behind.
+    /// Adds to `node` the steps of a decision and of the decisions that it requires, and returns its result. `variable`
+    /// gives the caller's variables, with null for an unset one. Call [`Self::signature`] first, because an error here
+    /// leaves steps behind in the builder.
     pub fn lower(
         &self,
         id: &str,
@@ -63,7 +67,7 @@ impl DmnModel {
         variable: &mut dyn FnMut(&Text) -> Expr,
     ) -> Result<Expr, Vec<Problem>> {
         let missing = || vec![Problem::error(format!("there is no decision `{id}`"))];
-        let wanted = self.element(id).filter(|_| self.has(id)).ok_or_else(missing)?;
+        let wanted = self.element(id).filter(|element| element.name == "decision").ok_or_else(missing)?;
         let order = self.in_order(vec![wanted], "requiredDecision").map_err(|problem| vec![problem])?;
         let (declared, line) = (self.declared(), builder.workflow[node].line);
         builder.node = Some(node);
@@ -73,13 +77,14 @@ impl DmnModel {
         };
         let mut lowering = Lowering::new(self, Some(builder), &mut outside);
         lowering.line = Some(line);
-        lowering.learn_imports();
+        lowering.define_imported_knowledge();
         let mut results = Results::default();
         let result = order.into_iter().map(|decision| lowering.decision(decision, &mut results)).last();
         if lowering.problems.is_empty() { result.ok_or_else(missing) } else { Err(lowering.problems) }
     }
 
-    /// The input data, and the decisions that have no logic, which someone else makes.
+    /// The variables that the file declares: its input data, and the decisions without logic, whose results come from
+    /// outside.
     pub(super) fn declared(&self) -> IndexMap<Text, Field> {
         let is_given = |it: &&Element| it.name == "inputData" || (it.name == "decision" && logic(it).is_none());
         let given = self.root.children.iter().filter(is_given);
@@ -95,10 +100,12 @@ impl DmnModel {
             for (at, input) in table.children_named("input").enumerate() {
                 let text = input.child("inputExpression").and_then(|expression| expression.child_text("text"));
                 let path = match variable_read_by(input) {
-                    Some(variable) => means_its_type(table, at).then(|| vec![variable.into()]),
+                    Some(variable) => has_reliable_type(table, at).then(|| vec![variable.into()]),
                     None => text.and_then(|text| feel::expression(text, &self.scope).ok()?.name_path()),
                 };
-                path.into_iter().for_each(|path| columns.entry(path).or_default().push(input));
+                if let Some(path) = path {
+                    columns.entry(path).or_default().push(input);
+                }
             }
         }
         for (path, inputs) in columns {
@@ -107,7 +114,7 @@ impl DmnModel {
         whole.fields
     }
 
-    /// Adds what some columns say of the field that they all test.
+    /// Narrows the schema of the field at `path` by the types and allowed values of the columns that test the field.
     fn narrow(&self, schema: &mut Schema, path: &[Text], inputs: &[&Element]) {
         let is_untyped = schema.kinds == Kinds::JSON;
         if let Some((key, deeper)) = path.split_first() {
@@ -129,7 +136,8 @@ impl DmnModel {
             }
         }
         let allowed: Vec<_> = inputs.iter().filter_map(|input| input.child("inputValues")).collect();
-        if let Some(first) = allowed.first().filter(|_| schema.members.is_none())
+        if let Some(first) = allowed.first()
+            && schema.members.is_none()
             && allowed.iter().all(|other| other.child_text("text") == first.child_text("text"))
         {
             limit(schema, first);
@@ -137,9 +145,9 @@ impl DmnModel {
     }
 }
 
-/// Camunda ignores the type of a column that has no expression, and its modeler gives every new column the type
-/// `string`. So that type counts only if a cell of the column tests for a text.
-fn means_its_type(table: &Element, column: usize) -> bool {
+/// Whether the declared type of a column without an expression can be trusted. Camunda ignores that type, and its
+/// modeler gives every new column the type `string`, so `string` counts only if a cell tests for a text.
+fn has_reliable_type(table: &Element, column: usize) -> bool {
     let reference = || table.children_named("input").nth(column)?.child("inputExpression")?.attribute("typeRef");
     let mut cells = table
         .children_named("rule")
@@ -148,7 +156,8 @@ fn means_its_type(table: &Element, column: usize) -> bool {
 }
 
 impl<'a> Lowering<'a> {
-    /// Lowers one decision after those that it requires, and gives what reads its result.
+    /// Lowers one decision, whose required decisions must already be in `results`. Returns an expression that reads its
+    /// result.
     pub fn decision(&mut self, decision: &'a Element, results: &mut Results) -> Expr {
         self.title = name(decision).into();
         self.names.clear();
@@ -158,32 +167,35 @@ impl<'a> Lowering<'a> {
             match required.map(|required| (required, results.get(&std::ptr::from_ref(required)))) {
                 Ok((required, Some(result))) => self.make_visible(required, result),
                 Ok(_) => {}
-                Err(reference) => self.lacks(reference.attribute("href").unwrap_or_default(), reference.line),
+                Err(reference) => self.report_missing(reference.attribute("href").unwrap_or_default(), reference.line),
             }
         }
-        self.learn(decision);
+        self.define_required_knowledge(decision);
         let value = match logic(decision) {
             Some(logic) => self.boxed(logic),
             None => (self.outside)(&[name(decision).into()], decision.line),
         };
-        let result = self.keep(name(decision), value);
+        let result = self.compute_once(name(decision), value);
         results.insert(decision, result.clone());
         result
     }
 
-    fn lacks(&mut self, href: &str, line: Line) {
+    fn report_missing(&mut self, href: &str, line: Line) {
         let message = format!("`{}` requires `{href}`, which is not in this file", self.title);
         self.problems
             .push(Problem::error(message).at(line).help("imported decisions and input data are not supported"));
     }
 
-    /// The standard reads a required decision by its name, Camunda 8 by its id, and Camunda 7 by its outputs' names.
+    /// Brings a required decision's result into scope. The standard refers to it by name, Camunda 8 by id, and Camunda
+    /// 7 by the names of its outputs.
     fn make_visible(&mut self, required: &Element, result: &Expr) {
         let root = &self.model.root;
         let is_camunda_7 =
             root.attribute("namespace").is_some_and(|it| it.contains("camunda") || it.contains("operaton"))
                 && root.attribute("executionPlatform") != Some("Camunda Cloud");
-        if let Some(table) = required.child("decisionTable").filter(|_| is_camunda_7) {
+        if let Some(table) = required.child("decisionTable")
+            && is_camunda_7
+        {
             let outputs: Vec<Text> = table.children_named("output").map(|output| name(output).into()).collect();
             let is_list = HitPolicy::of(table).is_some_and(HitPolicy::gives_list);
             self.names.extend(outputs.iter().map(|output| match outputs.len() {

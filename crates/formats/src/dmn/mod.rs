@@ -1,7 +1,8 @@
-//! DMN: a file as a workflow of its own, and its decisions for a business rule task to use.
+//! Reads a DMN file as a workflow of its own, or provides its decisions to the business rule tasks of a BPMN process.
 
 mod boxed;
 mod decisions;
+mod elements;
 mod model;
 mod read;
 mod table;

@@ -1,4 +1,4 @@
-//! A DMN file, indexed, with what it imports.
+//! A parsed DMN file with its types and imports, and the order in which its decisions require each other.
 
 use std::sync::Arc;
 
@@ -7,32 +7,17 @@ use everypath_core::source::Problem;
 use everypath_core::workflow::Workflow;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::elements::name;
 use super::types::Types;
 use crate::Siblings;
 use crate::xml::Element;
 
-/// The elements that are expressions, whether we model them or not.
-const LOGIC: [&str; 12] = [
-    "literalExpression",
-    "decisionTable",
-    "context",
-    "invocation",
-    "list",
-    "relation",
-    "conditional",
-    "functionDefinition",
-    "filter",
-    "for",
-    "every",
-    "some",
-];
-
 pub struct DmnModel {
     pub(super) root: Element,
-    /// It knows every name in the file.
+    /// The scope for parsing FEEL, which knows every name in the file.
     pub(super) scope: feel::Scope,
     pub(super) types: Types,
-    /// Each under the name that this file gives it. What they import in turn is not read.
+    /// The imported files, each with the name that this file gives it. Their own imports are not read.
     pub(super) imports: Vec<(String, DmnModel)>,
     by_id: FxHashMap<String, usize>,
 }
@@ -64,7 +49,7 @@ impl DmnModel {
         Self { by_id: ids.collect(), root, scope, types, imports }
     }
 
-    /// Whether it has a decision with this id.
+    /// Whether the file has a decision with this id.
     pub fn has(&self, id: &str) -> bool {
         self.element(id).is_some_and(|element| element.name == "decision")
     }
@@ -78,7 +63,8 @@ impl DmnModel {
         self.types.named(element.child("variable").and_then(|variable| variable.attribute("typeRef")))
     }
 
-    /// What `element` requires by references of one kind, such as `requiredDecision`. `Err` for what the file lacks.
+    /// The elements that `element` requires by references of one kind, such as `requiredDecision`. A reference to
+    /// something that the file lacks is returned as `Err`.
     pub(super) fn required<'m>(
         &'m self,
         element: &'m Element,
@@ -89,11 +75,12 @@ impl DmnModel {
             let href = reference.attribute("href").unwrap_or_default();
             let (file, id) = href.rsplit_once('#').unwrap_or(("", href));
             let is_here = file.is_empty() || Some(file) == self.root.attribute("namespace");
-            self.element(id).filter(|_| is_here).ok_or(reference)
+            if is_here { self.element(id).ok_or(reference) } else { Err(reference) }
         })
     }
 
-    /// `wanted` and all that they require by references of one kind, each after what it requires.
+    /// The elements in `wanted` and all that they require by references of one kind, sorted so that each comes after
+    /// what it requires.
     pub(super) fn in_order<'m>(&'m self, wanted: Vec<&'m Element>, kind: &'m str) -> Result<Vec<&'m Element>, Problem> {
         let (mut order, mut open, mut done) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
         let mut pending: Vec<_> = wanted.into_iter().rev().map(|element| (element, false)).collect();
@@ -113,22 +100,4 @@ impl DmnModel {
         }
         Ok(order)
     }
-}
-
-pub(super) fn name(element: &Element) -> &str {
-    element
-        .attribute("name")
-        .or(element.attribute("id").filter(|_| element.name == "decision"))
-        .unwrap_or_default()
-        .trim()
-}
-
-/// The expressions directly inside an element.
-pub(super) fn expressions(holder: &Element) -> impl Iterator<Item = &Element> {
-    holder.children.iter().filter(|child| LOGIC.contains(&child.name.as_str()))
-}
-
-/// The expression inside an element, unless it is blank.
-pub(super) fn logic(holder: &Element) -> Option<&Element> {
-    expressions(holder).find(|logic| logic.name != "literalExpression" || logic.child_text("text").is_some())
 }

@@ -1,4 +1,5 @@
-//! A DMN file alone: its input is its input data, and its output holds each decision by name.
+//! Reads a DMN file as a workflow. The input is the file's input data, and the output holds each decision's result by
+//! name.
 
 use everypath_core::expr::{Expr, Field, Schema, Text};
 use everypath_core::source::{Line, Problem, did_you_mean};
@@ -8,12 +9,13 @@ use rustc_hash::FxHashMap;
 
 use super::boxed::Lowering;
 use super::decisions::Results;
-use super::model::{DmnModel, name};
+use super::elements::name;
+use super::model::DmnModel;
 use super::types::decoded;
 use crate::Siblings;
 use crate::xml::Element;
 
-/// `file` is the file's name, without its folder.
+/// Reads a DMN file as a workflow. `file` is the file's name, without its folder.
 pub fn read(file: &str, root: &Element, siblings: &dyn Siblings) -> Result<Workflow, Vec<Problem>> {
     let model = DmnModel::new(root.clone(), siblings);
     let decisions = model.root.children_named("decision").collect();
@@ -31,12 +33,16 @@ pub fn read(file: &str, root: &Element, siblings: &dyn Siblings) -> Result<Workf
         declared.get(&path[0]).map_or(value.clone(), |field| decoded(value, &field.schema))
     };
     let mut lowering = Lowering::new(&model, Some(&mut builder), &mut outside);
-    lowering.learn_imports();
+    lowering.define_imported_knowledge();
     let (mut results, mut output) = (Results::default(), Vec::new());
     for (decision, node) in order.into_iter().zip(nodes) {
-        lowering.builder.iter_mut().for_each(|builder| builder.enter(node, Expr::MISSING));
+        if let Some(builder) = &mut lowering.builder {
+            builder.enter(node, Expr::MISSING);
+        }
         let result = lowering.decision(decision, &mut results);
-        lowering.builder.iter_mut().for_each(|builder| builder.leave(Status::Success, result.clone()));
+        if let Some(builder) = &mut lowering.builder {
+            builder.leave(Status::Success, result.clone());
+        }
         output.push((name(decision), result));
     }
     let mut problems = lowering.problems;
@@ -60,7 +66,9 @@ fn add_nodes(model: &DmnModel, order: &[&Element], builder: &mut Builder) -> Vec
         let node = Node { name: name(decision).into(), description, ..Node::new(id, "dmnDecision", decision.line) };
         let node = builder.add_node(node);
         for required in model.required(decision, "requiredDecision").flatten() {
-            added.get(&std::ptr::from_ref(required)).into_iter().for_each(|&from| builder.add_edge(from, node, None));
+            if let Some(&from) = added.get(&std::ptr::from_ref(required)) {
+                builder.add_edge(from, node, None);
+            }
         }
         added.insert(decision, node);
         node
@@ -68,7 +76,8 @@ fn add_nodes(model: &DmnModel, order: &[&Element], builder: &mut Builder) -> Vec
     order.iter().map(|decision| add(decision)).collect()
 }
 
-/// A field for each variable that is read, and an optional one for input data that is not.
+/// The schema of the input. It has a field for each variable that is read, and an optional field for input data that is
+/// never read.
 fn input(model: &DmnModel, declared: IndexMap<Text, Field>, read: &IndexMap<Text, Line>) -> Schema {
     let mut fields = model.variables();
     fields.retain(|name, _| declared.contains_key(name) || read.contains_key(name));
@@ -79,10 +88,14 @@ fn input(model: &DmnModel, declared: IndexMap<Text, Field>, read: &IndexMap<Text
     Schema { null_is_absent: true, ..Schema::record(fields) }
 }
 
-/// Camunda's files declare no input data. In a file that does, a name that is nearly one of them is a slip.
+/// Warns of each undeclared name that looks like a misspelling of declared input data. Other undeclared names are
+/// normal, because Camunda's files declare none.
 fn undeclared(declared: &IndexMap<Text, Field>, read: &IndexMap<Text, Line>) -> Vec<Problem> {
     let warning = |(name, line): (&Text, &Line)| {
-        let help = did_you_mean(name, declared.keys()).filter(|_| !declared.contains_key(name))?;
+        if declared.contains_key(name) {
+            return None;
+        }
+        let help = did_you_mean(name, declared.keys())?;
         let message = format!("`{name}` is no input data or required decision, so it is read from the input");
         Some(Problem::warning(message).at(*line).help(help))
     };

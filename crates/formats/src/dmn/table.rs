@@ -1,11 +1,11 @@
-//! Decision tables, with every hit policy.
+//! Lowers DMN decision tables, with every hit policy.
 
 use everypath_core::expr::{Encoding, Expr, Kinds, Op, Text, Unit, Value, feel};
 use everypath_core::source::plural;
 use everypath_core::workflow::{NodeId, Policy, Table, TableRule};
 
 use super::boxed::Lowering;
-use super::model::name;
+use super::elements::name;
 use super::types::members;
 use crate::table::{self, Aggregation, Cell};
 use crate::xml::Element;
@@ -17,7 +17,7 @@ pub(super) enum HitPolicy {
     Priority,
     Any,
     OutputOrder,
-    /// Also `RULE ORDER`, which collects a list.
+    /// `COLLECT`, and also `RULE ORDER`, which is the same as collecting a list.
     Collect(Aggregation),
 }
 
@@ -44,7 +44,7 @@ impl HitPolicy {
 }
 
 /// A column of conditions.
-struct Input<'x> {
+struct InputColumn<'x> {
     heading: &'x str,
     /// Camunda 7's name for the value that a cell tests.
     variable: Text,
@@ -77,7 +77,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn input(&mut self, input: &'a Element) -> Input<'a> {
+    fn input(&mut self, input: &'a Element) -> InputColumn<'a> {
         let written = input.child("inputExpression").unwrap_or(input);
         let variable = variable_read_by(input);
         let heading = written.child_text("text").or(variable).or(input.attribute("label")).unwrap_or_default();
@@ -89,11 +89,17 @@ impl<'a> Lowering<'a> {
             value = value.shared(|it| as_time(it, unit));
         }
         let variable = input.attribute("inputVariable").unwrap_or("cellInput").into();
-        Input { heading, variable, subject: self.keep(heading, value) }
+        InputColumn { heading, variable, subject: self.compute_once(heading, value) }
     }
 
-    /// With the value of each output.
-    fn rule(&mut self, position: usize, rule: &Element, inputs: &[Input], columns: &[Text]) -> (TableRule, Vec<Expr>) {
+    /// Lowers one row of a table. Returns the rule, and the value of each of its outputs.
+    fn rule(
+        &mut self,
+        position: usize,
+        rule: &Element,
+        inputs: &[InputColumn],
+        columns: &[Text],
+    ) -> (TableRule, Vec<Expr>) {
         let tests: Vec<_> = rule.children_named("inputEntry").collect();
         let values: Vec<_> = rule.children_named("outputEntry").map(|entry| self.literal(entry)).collect();
         if (tests.len(), values.len()) != (inputs.len(), columns.len()) {
@@ -106,7 +112,7 @@ impl<'a> Lowering<'a> {
         (TableRule { id: (position + 1).to_string().into(), when, then: result(columns, values.clone()) }, values)
     }
 
-    fn cell<'x>(&mut self, entry: &'x Element, input: &Input<'x>) -> Cell<'x> {
+    fn cell<'x>(&mut self, entry: &'x Element, input: &InputColumn<'x>) -> Cell<'x> {
         let written = entry.child_text("text").unwrap_or("-");
         let parsed = feel::unary_tests(written, &Expr::Name("?".into()), &self.scope);
         self.names.extend(["?".into(), input.variable.clone()].map(|name| (name, input.subject.clone())));
@@ -138,7 +144,7 @@ impl<'a> Lowering<'a> {
     fn collect(&mut self, aggregation: Aggregation, rules: Vec<TableRule>, default: Option<Expr>) -> Expr {
         let cells: Vec<Expr> = rules.iter().map(|rule| rule.then.clone()).collect();
         let matched = self.evaluate(Policy::All, rules, None);
-        let matched = self.keep("matched", matched);
+        let matched = self.compute_once("matched", matched);
         let value = aggregation.of(matched.clone(), cells.iter());
         match default {
             Some(default) => Expr::when(Expr::apply(Op::Length, [matched]).same(0), default, value),
@@ -162,12 +168,12 @@ pub(super) fn variable_read_by(input: &Element) -> Option<&str> {
     input.attribute("inputVariable").filter(|variable| text.is_none() && !variable.is_empty())
 }
 
-/// A table with one output gives its value, and one with several, an object.
+/// The result of a rule: the value itself if the table has one output, and an object if it has several.
 fn result(columns: &[Text], mut values: Vec<Expr>) -> Expr {
     if columns.len() == 1 { values.pop().unwrap_or(Expr::NULL) } else { table::row(columns, values) }
 }
 
-/// A text as the time that it spells. Camunda's type `date` is also a date and time.
+/// Decodes a value as a time if it is a text. A `date` may also be a date and time, as in Camunda.
 fn as_time(value: &dyn Fn() -> Expr, unit: Unit) -> Expr {
     let read = |unit| Expr::apply(Op::Decode(Encoding::Time(unit)), [value()]);
     let spelled = if unit == Unit::Date {
@@ -178,7 +184,7 @@ fn as_time(value: &dyn Fn() -> Expr, unit: Unit) -> Expr {
     Expr::when(value().is(Kinds::TEXT), spelled, value())
 }
 
-/// What the engine would make of a table.
+/// A table as one expression, which gives the same result as the engine's own step for a table.
 fn as_expression(table: Table) -> Expr {
     let failure = Expr::fail(Table::OVERLAP, table.overlap_message(), false);
     let arms = table.rules.into_iter().flat_map(|rule| [rule.when.expr, rule.then]);

@@ -15,7 +15,7 @@ fn literal(text: &str) -> String {
     format!("<literalExpression><text><![CDATA[{text}]]></text></literalExpression>")
 }
 
-/// A table on `age`. Each rule is a test, `=>` and a result.
+/// Writes the XML of a table that tests `age`. Each rule is written as `test => result`.
 fn table(attributes: &str, output: &str, rules: &[&str]) -> String {
     let rule = |rule: &&str| {
         let (test, value) = rule.split_once("=>").unwrap();

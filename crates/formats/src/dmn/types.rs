@@ -1,4 +1,4 @@
-//! DMN's types as schemas. Dates and durations are text in a case, and are decoded as they are read.
+//! Turns DMN's types into schemas. Dates and durations are text in a case, and are decoded when a decision reads them.
 
 use std::sync::Arc;
 
@@ -6,10 +6,10 @@ use everypath_core::expr::{Bound, Comparison, Encoding, Expr, Field, Kinds, Numb
 use everypath_core::workflow::Workflow;
 use rustc_hash::FxHashMap;
 
-use super::model::name;
+use super::elements::name;
 use crate::xml::Element;
 
-/// Past this depth, and where a type holds itself, anything is allowed.
+/// How deeply types may refer to other types. Beyond this, and where a type contains itself, any value is allowed.
 const MAX_DEPTH: usize = 32;
 /// How many fields and items of one input are searched for dates.
 const MAX_DECODED: usize = 10_000;
@@ -18,33 +18,33 @@ pub(super) struct Types(FxHashMap<String, Arc<Schema>>);
 
 impl Types {
     pub fn of(root: &Element, imported: FxHashMap<String, Arc<Schema>>) -> Self {
-        let written = root.children_named("itemDefinition").map(|item| (name(item), item)).collect();
-        let mut reader = Reader { written, types: Self(imported) };
+        let unread = root.children_named("itemDefinition").map(|item| (name(item), item)).collect();
+        let mut reader = TypeReader { unread, types: Self(imported) };
         root.children_named("itemDefinition").for_each(|item| _ = reader.named(name(item), 0));
         reader.types
     }
 
-    /// Its types as a file that imports them names them.
+    /// These types under the names that an importing file uses for them, such as `prefix.tOrder`.
     pub fn under<'t>(&'t self, prefix: &'t str) -> impl Iterator<Item = (String, Arc<Schema>)> + 't {
         self.0.iter().map(move |(name, schema)| (format!("{prefix}.{name}"), schema.clone()))
     }
 
     pub fn named(&self, reference: Option<&str>) -> Arc<Schema> {
-        let name = local(reference.unwrap_or_default());
+        let name = without_prefix(reference.unwrap_or_default());
         self.0.get(name).cloned().or_else(|| built_in(name).map(Arc::new)).unwrap_or_else(Schema::any)
     }
 }
 
-struct Reader<'x> {
-    /// Those that are still to be read.
-    written: FxHashMap<&'x str, &'x Element>,
+struct TypeReader<'x> {
+    /// The item definitions that have not been read yet, by name.
+    unread: FxHashMap<&'x str, &'x Element>,
     types: Types,
 }
 
-impl Reader<'_> {
+impl TypeReader<'_> {
     fn named(&mut self, reference: &str, depth: usize) -> Arc<Schema> {
         if depth < MAX_DEPTH
-            && let Some((name, item)) = self.written.remove_entry(local(reference))
+            && let Some((name, item)) = self.unread.remove_entry(without_prefix(reference))
         {
             let schema = self.item(item, depth + 1);
             self.types.0.insert(name.to_owned(), schema);
@@ -75,12 +75,12 @@ impl Reader<'_> {
     }
 }
 
-/// Without the prefix that DMN 1.1 puts before a type.
-fn local(reference: &str) -> &str {
+/// A type's name without the namespace prefix that DMN 1.1 puts before it.
+fn without_prefix(reference: &str) -> &str {
     reference.rsplit(':').next().unwrap_or_default().trim()
 }
 
-/// Every type of DMN allows null.
+/// The schema of a built-in type. Every type in DMN allows null.
 fn built_in(name: &str) -> Option<Schema> {
     let of = |kinds: Kinds| Schema::of(kinds | Kinds::NULL);
     let spelling = |format: &str| Schema { format: Some(format.into()), ..of(Kinds::TEXT) };
@@ -141,7 +141,7 @@ pub(super) fn decoded(value: Expr, schema: &Schema) -> Expr {
     decoding(&value, schema, &mut { MAX_DECODED }).unwrap_or(value)
 }
 
-/// `None` if there is nothing to decode.
+/// An expression that decodes the dates, times and durations in `value`, or `None` if its schema has none.
 fn decoding(value: &Expr, schema: &Schema, budget: &mut usize) -> Option<Expr> {
     *budget = budget.checked_sub(1)?;
     if let [unit] = schema.time_units() {

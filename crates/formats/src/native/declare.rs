@@ -1,4 +1,4 @@
-//! The first pass over a file: which nodes there are, and what each gives.
+//! The first pass over a native file, which finds its nodes and the schema of each node's output.
 
 use std::sync::Arc;
 
@@ -9,50 +9,51 @@ use rustc_hash::FxHashMap;
 
 use super::fields::record;
 use super::file::{Common, File, Kind};
-use super::spot::Spot;
+use super::location::Location;
 
-/// The keys of a file that say nothing to us: an editor's schema, and a place for YAML anchors.
+/// The top-level keys that we ignore: the schema for an editor, and a place for YAML anchors.
 const IGNORED_KEYS: [&str; 2] = ["$schema", "definitions"];
 
 pub(super) struct Declarations<'y> {
     pub file: Option<File>,
-    pub spot: Spot<'y>,
+    pub location: Location<'y>,
     pub input: Arc<Schema>,
-    /// Each node comes before those inside it.
-    pub nodes: Vec<Declared<'y>>,
+    /// All nodes of the file, each before the nodes inside it.
+    pub nodes: Vec<DeclaredNode<'y>>,
     pub by_id: FxHashMap<Text, usize>,
-    /// Those that some `update` sets.
+    /// The names in `vars` that some `update` node sets.
     pub variables: IndexSet<Text>,
     /// Whether any nodes run side by side.
     pub is_parallel: bool,
 }
 
-pub(super) struct Declared<'y> {
+pub(super) struct DeclaredNode<'y> {
     pub index: usize,
     pub id: Text,
     pub name: Text,
     pub description: Option<Text>,
+    /// The node's `type` as it is written.
     pub word: &'y str,
-    /// `None` if it could not be read.
+    /// The node's type and its keys, or `None` if they could not be read.
     pub kind: Option<Kind>,
-    pub spot: Spot<'y>,
+    pub location: Location<'y>,
     pub parent: Option<usize>,
-    /// The nodes inside it, at any depth.
+    /// The indexes of the nodes inside this one, at any depth.
     pub inside: std::ops::Range<usize>,
     pub output: Arc<Schema>,
 }
 
 impl<'y> Declarations<'y> {
     pub fn of(root: &'y Yaml, problems: &mut Vec<Problem>) -> Self {
-        let (file, spot) = (root.read_struct::<File>(&IGNORED_KEYS, problems), Spot::of(root));
-        let input = file.as_ref().map_or_else(Schema::any, |file| record(&file.input, "input", spot, problems));
+        let (file, location) = (root.read_struct::<File>(&IGNORED_KEYS, problems), Location::of(root));
+        let input = file.as_ref().map_or_else(Schema::any, |file| record(&file.input, "input", location, problems));
         let (nodes, by_id, variables) = Default::default();
-        let mut declarations = Self { file, spot, input, nodes, by_id, variables, is_parallel: false };
+        let mut declarations = Self { file, location, input, nodes, by_id, variables, is_parallel: false };
         declarations.list(root, None, problems);
         declarations
     }
 
-    pub fn find(&self, id: &str) -> Option<&Declared<'y>> {
+    pub fn find(&self, id: &str) -> Option<&DeclaredNode<'y>> {
         self.by_id.get(id).map(|&index| &self.nodes[index])
     }
 
@@ -77,40 +78,40 @@ impl<'y> Declarations<'y> {
 
     fn node(&mut self, yaml: &'y Yaml, parent: Option<usize>, problems: &mut Vec<Problem>) -> Option<usize> {
         let Common { id, name, description } = yaml.read().map_err(|problem| problems.push(problem)).ok()?;
-        let (id, index, spot) = (Text::from(id), self.nodes.len(), Spot::of(yaml));
+        let (id, index, location) = (Text::from(id), self.nodes.len(), Location::of(yaml));
         let first = *self.by_id.entry(id.clone()).or_insert(index);
         if first != index {
-            let message = format!("the id `{id}` is already used, on line {}", self.nodes[first].spot.line);
-            problems.push(Problem::error(message).at(spot.key("id").line).help("give each node an id of its own"));
+            let message = format!("the id `{id}` is already used, on line {}", self.nodes[first].location.line);
+            problems.push(Problem::error(message).at(location.key("id").line).help("give each node an id of its own"));
         }
         let word = yaml.get("type").and_then(Yaml::as_str).unwrap_or_default();
         if !Kind::WORDS.contains(&word) {
             let message =
                 if word.is_empty() { format!("`{id}` has no `type`") } else { format!("unknown type `{word}`") };
-            problems.push(Problem::error(message).at(spot.key("type").line).help(suggest(word, Kind::WORDS)));
+            problems.push(Problem::error(message).at(location.key("type").line).help(suggest(word, Kind::WORDS)));
         }
         let kind = Kind::read(word, yaml, problems);
-        let output = kind.as_ref().map_or_else(Schema::any, |kind| self.output(kind, spot, problems));
+        let output = kind.as_ref().map_or_else(Schema::any, |kind| self.output(kind, location, problems));
         self.is_parallel |= word == "branch";
         if word == "update" {
             self.variables.extend(yaml.get("set").iter().flat_map(|set| set.entries()).map(|entry| entry.key.clone()));
         }
         let (name, description) = (name.map_or_else(|| id.clone(), Text::from), description.map(Text::from));
         let inside = index + 1..index + 1;
-        self.nodes.push(Declared { index, id, name, description, word, kind, spot, parent, inside, output });
+        self.nodes.push(DeclaredNode { index, id, name, description, word, kind, location, parent, inside, output });
         Some(index)
     }
 
-    fn output(&self, kind: &Kind, spot: Spot, problems: &mut Vec<Problem>) -> Arc<Schema> {
+    fn output(&self, kind: &Kind, location: Location, problems: &mut Vec<Problem>) -> Arc<Schema> {
         let mut reply = |fields: &Option<_>| {
-            fields.as_ref().map_or_else(Schema::any, |fields| record(fields, "output", spot, problems))
+            fields.as_ref().map_or_else(Schema::any, |fields| record(fields, "output", location, problems))
         };
         match kind {
             Kind::ManualTrigger(_) | Kind::TriggerSync(_) => self.input.clone(),
             Kind::Action(action) => reply(&action.output),
             Kind::Callback(callback) => reply(&callback.output),
-            Kind::InitiatorInput(form) | Kind::Input(form) => record(&form.form, "form", spot, problems),
-            Kind::Approval(approval) => record(&approval.form, "form", spot, problems),
+            Kind::InitiatorInput(form) | Kind::Input(form) => record(&form.form, "form", location, problems),
+            Kind::Approval(approval) => record(&approval.form, "form", location, problems),
             Kind::Function(function) | Kind::Mapper(function) => of_template(&function.output),
             Kind::Block(block) => block.output.as_ref().map_or_else(|| with_keys::<Text>([]), of_template),
             Kind::Update(update) => with_keys(update.set.keys()),

@@ -1,4 +1,4 @@
-//! The fields of an input, a form or a reply.
+//! Reads the schemas of the fields of an input, a form or a reply.
 
 use std::sync::Arc;
 
@@ -6,26 +6,27 @@ use everypath_core::expr::{Field, Op, Schema, Value, apply};
 use everypath_core::source::Problem;
 
 use super::file::Fields;
-use super::spot::Spot;
+use super::location::Location;
 
-/// The schema of an object with these fields. `whole` is the key that they are under.
-pub(super) fn record(fields: &Fields, whole: &str, holder: Spot, problems: &mut Vec<Problem>) -> Arc<Schema> {
-    let spot = holder.key(whole);
+/// The schema of an object with these fields. `whole` is the key that holds them in the file, such as `form`.
+pub(super) fn record(fields: &Fields, whole: &str, holder: Location, problems: &mut Vec<Problem>) -> Arc<Schema> {
+    let location = holder.key(whole);
     let read = |(position, (name, written)): (usize, (&String, &Value))| {
-        (name.clone(), field(written, &format!("{whole}.{name}"), spot.nth(position), problems))
+        (name.clone(), field(written, &format!("{whole}.{name}"), location.nth(position), problems))
     };
     Arc::new(Schema { null_is_absent: true, ..Schema::record(fields.iter().enumerate().map(read)) })
 }
 
-fn field(written: &Value, place: &str, spot: Spot, problems: &mut Vec<Problem>) -> Field {
+fn field(written: &Value, place: &str, location: Location, problems: &mut Vec<Problem>) -> Field {
     let optional = written.field("optional");
     let mut keywords = written.clone();
     if !optional.is_missing() {
         keywords = apply(&Op::With("optional".into()), &[keywords, Value::Missing]);
     }
     if !matches!(optional, Value::Missing | Value::Bool(_)) {
-        problems
-            .push(Problem::error(format!("`{place}.optional` must be true or false")).at(spot.key("optional").line));
+        problems.push(
+            Problem::error(format!("`{place}.optional` must be true or false")).at(location.key("optional").line),
+        );
     }
     let mut flaws = Vec::new();
     let schema = Schema::read(&keywords, &mut flaws);
@@ -33,7 +34,7 @@ fn field(written: &Value, place: &str, spot: Spot, problems: &mut Vec<Problem>) 
         if flaw.path == ["required"] && matches!(written.field("required"), Value::Bool(_)) {
             flaw.help = Some("a field is required unless it says `optional: true`".to_owned());
         }
-        let line = flaw.path.iter().fold(spot, |spot, key| spot.key(key)).line;
+        let line = flaw.path.iter().fold(location, |location, key| location.key(key)).line;
         problems.push(flaw.problem(place).at(line));
     }
     Field { schema: schema.into(), required: !optional.is_true() }

@@ -1,4 +1,5 @@
-//! The file as it is written. The comments here are the help that editors show.
+//! The keys of a native workflow file. The doc comments and type names here are printed in the JSON Schema, as help for
+//! editors.
 
 use everypath_core::expr::Value;
 use everypath_core::source::{Problem, Yaml};

@@ -1,69 +1,98 @@
-//! The second pass over a file: each node becomes a few steps.
+//! The second pass over a native file, which turns each node into a few steps.
+
+mod computed_nodes;
+mod expressions;
+mod external_nodes;
+mod nested_nodes;
+mod node_properties;
+mod order_warnings;
+mod routing;
+mod tables;
 
 use everypath_core::expr::{Expr, Slot, Text, feel};
-use everypath_core::source::{Line, Problem};
+use everypath_core::source::{Line, Problem, Yaml};
 use everypath_core::workflow::{Action, Builder, GateId, Node, NodeId, Status, StepId, Workflow};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::data::Variable;
-use super::declare::{Declarations, Declared};
+use self::expressions::MapItem;
+use self::nested_nodes::Callee;
+use self::node_properties::{DeferredStore, NodeProperty};
+use self::order_warnings::Reads;
+use super::declare::{Declarations, DeclaredNode};
 use super::file::Kind;
-use super::nested::Callee;
-use super::order::Reads;
-use super::parts::{Part, Store};
 use crate::Siblings;
 
-/// What a workflow shares with those that it calls.
-pub(super) struct Shared<'a> {
-    pub siblings: &'a dyn Siblings,
-    /// The files being lowered, outermost first, each with what the ids of its nodes start with.
-    pub calls: Vec<(String, String)>,
+/// Reads a native file as a workflow, or returns all of its problems. `name` is the file's name, without its folder.
+pub fn read(name: &str, root: &Yaml, siblings: &dyn Siblings) -> Result<Workflow, Vec<Problem>> {
+    let mut problems = Vec::new();
+    let declarations = Declarations::of(root, &mut problems);
+    let title = declarations.file.as_ref().and_then(|file| file.name.as_deref());
+    let mut builder = Builder::new(title.unwrap_or_else(|| name.rsplit_once('.').map_or(name, |(stem, _)| stem)));
+    builder.workflow.input = declarations.input.clone();
+    let mut context = CallContext::new(name, siblings);
+    let mut lowering = Lowering::new(&mut builder, &mut context, &declarations, None);
+    lowering.constraints();
+    problems.extend(lowering.all_nodes());
+    problems.sort_by_key(|problem| problem.line);
+    problems.dedup();
+    if problems.iter().any(Problem::is_error) {
+        return Err(problems);
+    }
+    builder.workflow.warnings = problems;
+    Ok(builder.finish())
 }
 
-impl<'a> Shared<'a> {
-    pub fn new(name: &str, siblings: &'a dyn Siblings) -> Self {
+/// The state that a workflow shares with the subworkflows that it calls.
+struct CallContext<'a> {
+    siblings: &'a dyn Siblings,
+    /// The files being lowered, outermost first, each with the prefix of its nodes' ids.
+    calls: Vec<(String, String)>,
+}
+
+impl<'a> CallContext<'a> {
+    fn new(name: &str, siblings: &'a dyn Siblings) -> Self {
         Self { siblings, calls: vec![(name.to_owned(), String::new())] }
     }
 }
 
-pub(super) struct Lowering<'a, 's> {
-    pub b: &'a mut Builder,
-    pub shared: &'a mut Shared<'s>,
-    pub declared: &'a Declarations<'a>,
-    /// Present in a workflow that another calls.
-    pub callee: Option<&'a mut Callee>,
-    pub input: Slot,
+struct Lowering<'a, 's> {
+    b: &'a mut Builder,
+    context: &'a mut CallContext<'s>,
+    declared: &'a Declarations<'a>,
+    /// The details of the call, if this file is being lowered as a subworkflow.
+    callee: Option<&'a mut Callee>,
+    input: Slot,
     /// For each node of the file, its id in the workflow and its first step.
-    pub placed: Vec<(NodeId, StepId)>,
+    placed: Vec<(NodeId, StepId)>,
     /// The node being lowered.
-    pub current: Option<&'a Declared<'a>>,
-    pub scope: feel::Scope,
-    /// The items of the `map` nodes around, innermost last.
-    pub items: Vec<Variable>,
-    pub variables: IndexMap<Text, Slot, FxBuildHasher>,
-    /// The parts of nodes that something reads.
-    pub parts: FxHashMap<(usize, Part), Slot>,
-    pub stores: Vec<Store>,
+    current: Option<&'a DeclaredNode<'a>>,
+    scope: feel::Scope,
+    /// The items of the `map` nodes around the current node, innermost last.
+    items: Vec<MapItem>,
+    variables: IndexMap<Text, Slot, FxBuildHasher>,
+    /// The slot of each node property that some expression reads, by the node's index and the property.
+    properties: FxHashMap<(usize, NodeProperty), Slot>,
+    stores: Vec<DeferredStore>,
     /// For each `merge`, its gate and the port of each node that leads to it.
-    pub gates: FxHashMap<usize, (GateId, FxHashMap<usize, usize>)>,
-    /// For each node, those that it leads to.
-    pub successors: Vec<Vec<usize>>,
-    pub reads: Reads,
-    pub problems: Vec<Problem>,
+    gates: FxHashMap<usize, (GateId, FxHashMap<usize, usize>)>,
+    /// For each node, the indexes of the nodes that it leads to.
+    successors: Vec<Vec<usize>>,
+    reads: Reads,
+    problems: Vec<Problem>,
 }
 
 impl<'a, 's> Lowering<'a, 's> {
-    pub fn new(
+    fn new(
         b: &'a mut Builder,
-        shared: &'a mut Shared<'s>,
+        context: &'a mut CallContext<'s>,
         declared: &'a Declarations<'a>,
         callee: Option<&'a mut Callee>,
     ) -> Self {
         let mut lowering = Self {
             input: callee.as_ref().map_or(Workflow::INPUT, |callee| callee.input),
             b,
-            shared,
+            context,
             declared,
             callee,
             placed: Vec::with_capacity(declared.nodes.len()),
@@ -71,7 +100,7 @@ impl<'a, 's> Lowering<'a, 's> {
             scope: feel::Scope::new(Workflow::NOW),
             items: Vec::new(),
             variables: IndexMap::default(),
-            parts: FxHashMap::default(),
+            properties: FxHashMap::default(),
             stores: Vec::new(),
             gates: FxHashMap::default(),
             successors: vec![Vec::new(); declared.nodes.len()],
@@ -84,8 +113,8 @@ impl<'a, 's> Lowering<'a, 's> {
         lowering
     }
 
-    fn add_node(&mut self, declared: &Declared) {
-        let mut node = Node::new(&declared.id, declared.word, declared.spot.line);
+    fn add_node(&mut self, declared: &DeclaredNode) {
+        let mut node = Node::new(&declared.id, declared.word, declared.location.line);
         (node.name, node.description) = (declared.name.clone(), declared.description.clone());
         node.parent = declared.parent.map(|parent| self.placed[parent].0);
         let mut known = None;
@@ -96,7 +125,7 @@ impl<'a, 's> Lowering<'a, 's> {
         }
         if known.is_some_and(|id| !self.b.workflow[id].borrowed) {
             self.error(
-                declared.spot.line,
+                declared.location.line,
                 format!("the workflow that calls this one has a node `{}` too", node.id),
                 None,
             );
@@ -105,14 +134,14 @@ impl<'a, 's> Lowering<'a, 's> {
         self.placed.push((id, self.b.label()));
     }
 
-    pub fn add_user(&mut self, user: &str) {
+    fn add_user(&mut self, user: &str) {
         if !self.b.workflow.users.iter().any(|known| known == user) {
             self.b.workflow.users.push(user.into());
         }
     }
 
-    /// Lowers the file from the builder's cursor on, and gives its problems.
-    pub fn all_nodes(mut self) -> Vec<Problem> {
+    /// Lowers all nodes of the file, starting at the builder's cursor, and returns the problems found.
+    fn all_nodes(mut self) -> Vec<Problem> {
         let all = 0..self.declared.nodes.len();
         if self.callee.is_some() {
             self.forget_at_next_step(all.clone(), true);
@@ -125,19 +154,23 @@ impl<'a, 's> Lowering<'a, 's> {
         self.problems
     }
 
-    /// Lowers one list of nodes, and goes from the cursor to its first.
-    pub fn nodes(&mut self, range: std::ops::Range<usize>) {
+    /// Lowers one `nodes` list, and jumps from the builder's cursor to the first node in it.
+    fn nodes(&mut self, range: std::ops::Range<usize>) {
         let around = (self.current, self.b.node, self.b.on_error.take());
         let mut index = range.start;
         if !range.is_empty() {
             self.b.goto(self.placed[index].1);
-            self.current.into_iter().for_each(|holder| self.successors[holder.index].push(index));
+            if let Some(holder) = self.current {
+                self.successors[holder.index].push(index);
+            }
         }
         while range.contains(&index) {
             let node = &self.declared.nodes[index];
             (self.current, self.b.node) = (Some(node), Some(self.placed[index].0));
             self.b.place(self.placed[index].1);
-            node.kind.iter().for_each(|kind| self.lower(kind));
+            if let Some(kind) = &node.kind {
+                self.lower(kind);
+            }
             index = node.inside.end;
         }
         (self.current, self.b.node, self.b.on_error) = around;
@@ -167,60 +200,60 @@ impl<'a, 's> Lowering<'a, 's> {
         }
     }
 
-    pub fn node(&self) -> &'a Declared<'a> {
+    fn node(&self) -> &'a DeclaredNode<'a> {
         self.current.expect("only a node's own lowering asks for it")
     }
 
-    pub fn id(&self) -> NodeId {
+    fn id(&self) -> NodeId {
         self.placed[self.node().index].0
     }
 
     /// The workflow's own record of the node being lowered.
-    pub fn core_node(&mut self) -> &mut Node {
+    fn core_node(&mut self) -> &mut Node {
         let id = self.id();
         &mut self.b.workflow.nodes[id.0]
     }
 
-    /// A slot for the node's own use.
-    pub fn own_slot(&mut self, purpose: &str) -> Slot {
+    /// Creates a slot for the current node's own use.
+    fn own_slot(&mut self, purpose: &str) -> Slot {
         self.b.slot(format!("nodes.{}.{purpose}", self.node().id))
     }
 
-    /// Begins the node's visit, and gives what reads its input from then on.
-    pub fn enter(&mut self, mut input: Expr) -> Expr {
+    /// Begins the current node's visit, and returns an expression that reads the node's input.
+    fn enter(&mut self, mut input: Expr) -> Expr {
         if matches!(input, Expr::Const(_) | Expr::Slot(_)) {
-            self.store(vec![(Part::Input, input.clone())]);
+            self.store(vec![(NodeProperty::Input, input.clone())]);
         } else {
-            let slot = self.part(self.node().index, Part::Input);
+            let slot = self.property(self.node().index, NodeProperty::Input);
             self.b.assign(slot, std::mem::replace(&mut input, slot.read()));
         }
         self.b.enter(self.id(), input.clone());
         input
     }
 
-    pub fn leave(&mut self, status: Status, output: Expr) {
-        self.store(vec![(Part::Status, status.as_str().into()), (Part::Output, output.clone())]);
-        // The next node's `Enter` would end the visit just so.
+    fn leave(&mut self, status: Status, output: Expr) {
+        self.store(vec![(NodeProperty::Status, status.as_str().into()), (NodeProperty::Output, output.clone())]);
+        // A success without output needs no step, because the next node's `Enter` ends the visit in that way.
         if status != Status::Success || output != Expr::MISSING {
             self.b.push(Action::Leave { status, output });
         }
     }
 
-    /// Ends the visit of a node that cannot go wrong, and goes on.
-    pub fn succeed(&mut self, output: Expr) {
+    /// Ends the current node's visit as a success, and goes on to its `next`.
+    fn succeed(&mut self, output: Expr) {
         self.leave(Status::Success, output);
         self.go_on(None);
     }
 
-    pub fn report(&mut self, problem: Problem) {
+    fn report(&mut self, problem: Problem) {
         self.problems.push(Problem { node: self.current.map(|node| node.id.to_string()), ..problem });
     }
 
-    pub fn error(&mut self, line: Line, message: impl Into<String>, help: Option<String>) {
+    fn error(&mut self, line: Line, message: impl Into<String>, help: Option<String>) {
         self.report(Problem { help, ..Problem::error(message).at(line) });
     }
 
-    pub fn warn(&mut self, line: Line, message: impl Into<String>, help: Option<String>) {
+    fn warn(&mut self, line: Line, message: impl Into<String>, help: Option<String>) {
         self.report(Problem { help, ..Problem::warning(message).at(line) });
     }
 }

@@ -1,21 +1,12 @@
-//! The native workflow file: read, checked, and lowered to the core.
+//! Reads and checks everypath's own YAML workflow format, and lowers it to the engine's steps.
 
-mod computed;
-mod data;
 mod declare;
 mod fields;
 mod file;
+mod location;
 mod lowering;
-mod nested;
-mod order;
-mod outside;
-mod parts;
-mod read;
-mod routing;
-mod spot;
-mod tables;
 #[cfg(test)]
 mod tests;
 
 pub use file::json_schema;
-pub use read::read;
+pub use lowering::read;

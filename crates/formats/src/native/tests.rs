@@ -26,7 +26,7 @@ fn read(text: &str) -> Result<Workflow, Vec<Problem>> {
     crate::read("main.yaml", text, &[("credit.yaml", CREDIT), ("main.yaml", text)])
 }
 
-/// The trace, with each status but success, and how the run ends.
+/// Runs a workflow, and shows the visited nodes (with any status but success) and how the run ends.
 fn run(text: &str, input: &str, mocks: &str) -> String {
     let workflow = read(text).unwrap();
     let value = |text: &str| Yaml::parse(text).unwrap().read::<Value>().unwrap();

@@ -1,12 +1,11 @@
-//! The data that a model does not declare: what each variable looks like, and where it comes from.
+//! Infers what a BPMN file does not declare: the type of each variable, and where its value comes from.
 
-mod demand;
-mod history;
-mod planner;
-mod shape;
-mod supply;
+mod inferred_type;
+mod names;
+mod predecessors;
+mod type_inference;
 mod uses;
-mod words;
+mod variables;
 
-pub(super) use supply::Supply;
-pub(super) use uses::Summary;
+pub(super) use uses::DecisionSummary;
+pub(super) use variables::InferredVariables;

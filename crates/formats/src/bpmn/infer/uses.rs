@@ -1,92 +1,104 @@
-//! The expressions of each element, and the variables that it therefore needs.
+//! Lists the expressions of each element, and the variables that the element needs for them.
 
 use std::sync::Arc;
 
 use everypath_core::expr::{Expr, Op, Schema, Text};
 use indexmap::IndexMap;
 
-use super::super::model::{BpmnModel, Dialect, Guard, Item, Kind, Mapping, Subprocess, Timer, Trigger, Work};
-use super::demand::Demand;
-use super::shape::{Shape, Sort};
+use super::inferred_type::{BaseType, InferredType};
+use super::type_inference::TypeInference;
+use crate::bpmn::model::{BpmnModel, Dialect, Guard, Item, ItemKind, Mapping, Subprocess, Timer, Trigger, Work};
 
 /// What the decision of a business rule task does with variables.
 #[derive(Default)]
-pub(in super::super) struct Summary {
+pub(in crate::bpmn) struct DecisionSummary {
     pub conditions: Vec<Expr>,
     pub values: Vec<Mapping>,
-    /// What its file says of the variables that it reads.
+    /// The types that the DMN file declares for the variables that the decision reads.
     pub types: IndexMap<Text, Arc<Schema>>,
 }
 
 /// When an element reads a variable.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Moment {
+pub(super) enum ReadTime {
     Starting,
-    /// In an output mapping, where its own mock's variables can be seen.
+    /// The variable is read in an output mapping, which can see the variables of the element's own mock.
     Mapping,
-    /// In the condition of a flow out of it.
+    /// The variable is read on a flow that leaves the element.
     Leaving,
 }
 
-/// An expression of an element.
-pub(super) struct Use<'a> {
-    moment: Moment,
+/// One expression of an element, with when it is evaluated and what its value is for.
+pub(super) struct ExpressionUse<'a> {
+    moment: ReadTime,
     pub expr: &'a Expr,
     purpose: Purpose<'a>,
 }
 
 enum Purpose<'a> {
-    /// It decides something, and needs this shape.
-    Decides(Shape),
-    /// It matters as far as this variable does.
-    Feeds(&'a [Text]),
-    /// It becomes an item of this variable.
-    Joins(&'a Text),
-    /// Its items matter as far as this variable does, and their number decides something.
-    Lists(Option<&'a Text>),
-    /// It decides nothing.
-    Shows,
+    /// The value affects the path of the run, and must have this type.
+    Decides(InferredType),
+    /// The value is stored at this variable path, and matters only if that variable does.
+    StoredIn(&'a [Text]),
+    /// The value becomes an item of the list in this variable.
+    CollectedIn(&'a Text),
+    /// The value is a list whose length affects the path. Each item is stored in this variable, if there is one.
+    IteratedOver(Option<&'a Text>),
+    /// The value does not affect the path of the run.
+    DecidesNothing,
 }
 
-pub(super) fn uses<'a>(model: &'a BpmnModel, item: &'a Item, decision: Option<&'a Summary>) -> Vec<Use<'a>> {
+pub(super) fn uses<'a>(
+    model: &'a BpmnModel,
+    item: &'a Item,
+    decision: Option<&'a DecisionSummary>,
+) -> Vec<ExpressionUse<'a>> {
     let mut uses = Vec::new();
-    let mut add = |moment, expr, purpose| uses.push(Use { moment, expr, purpose });
-    let decides = |sort: Sort| Purpose::Decides(sort.into());
-    let needed = |sort| if model.dialect == Dialect::Zeebe { decides(sort) } else { Purpose::Shows };
+    let mut add = |moment, expr, purpose| uses.push(ExpressionUse { moment, expr, purpose });
+    let decides = |base: BaseType| Purpose::Decides(base.into());
+    let needed = |base| if model.dialect == Dialect::Zeebe { decides(base) } else { Purpose::DecidesNothing };
     for mapping in item.data.inputs.iter().chain(&item.data.on_start).chain(decision.iter().flat_map(|it| &it.values)) {
-        add(Moment::Starting, &mapping.source, Purpose::Feeds(&mapping.target));
+        add(ReadTime::Starting, &mapping.source, Purpose::StoredIn(&mapping.target));
     }
-    decision.iter().flat_map(|it| &it.conditions).for_each(|it| add(Moment::Starting, it, decides(Sort::Bool)));
-    item.data.outputs.iter().for_each(|it| add(Moment::Mapping, &it.source, Purpose::Feeds(&it.target)));
+    decision.iter().flat_map(|it| &it.conditions).for_each(|it| add(ReadTime::Starting, it, decides(BaseType::Bool)));
+    item.data.outputs.iter().for_each(|it| add(ReadTime::Mapping, &it.source, Purpose::StoredIn(&it.target)));
     for flow in item.outgoing.iter().map(|&flow| &model[flow]) {
-        flow.on_take.iter().for_each(|it| add(Moment::Leaving, &it.source, Purpose::Feeds(&it.target)));
+        flow.on_take.iter().for_each(|it| add(ReadTime::Leaving, &it.source, Purpose::StoredIn(&it.target)));
         if let Guard::When { condition, .. } = &flow.guard {
-            add(Moment::Leaving, &condition.expr, decides(Sort::Bool));
+            add(ReadTime::Leaving, &condition.expr, decides(BaseType::Bool));
         }
     }
     if let Some(repeat) = &item.repeat {
-        repeat.over.iter().for_each(|over| add(Moment::Starting, over, Purpose::Lists(repeat.item.as_ref())));
-        repeat.times.iter().for_each(|times| add(Moment::Starting, times, decides(Sort::Number)));
-        repeat.until.iter().for_each(|until| add(Moment::Mapping, &until.expr, decides(Sort::Bool)));
-        repeat.collect.iter().for_each(|it| add(Moment::Mapping, &it.source, Purpose::Joins(it.variable())));
+        if let Some(over) = &repeat.over {
+            add(ReadTime::Starting, over, Purpose::IteratedOver(repeat.item.as_ref()));
+        }
+        if let Some(times) = &repeat.times {
+            add(ReadTime::Starting, times, decides(BaseType::Number));
+        }
+        if let Some(until) = &repeat.until {
+            add(ReadTime::Mapping, &until.expr, decides(BaseType::Bool));
+        }
+        if let Some(collect) = &repeat.collect {
+            add(ReadTime::Mapping, &collect.source, Purpose::CollectedIn(collect.variable()));
+        }
     }
     if let Some(key) = item.message().and_then(|message| message.correlation_key.as_ref()) {
-        add(Moment::Starting, key, needed(Sort::Unknown));
+        add(ReadTime::Starting, key, needed(BaseType::Unknown));
     }
     match (&item.kind, item.trigger()) {
-        (_, Trigger::Conditional(condition)) => add(Moment::Starting, &condition.expr, decides(Sort::Bool)),
+        (_, Trigger::Conditional(condition)) => add(ReadTime::Starting, &condition.expr, decides(BaseType::Bool)),
         (_, Trigger::Timer(Timer::Computed { value, is_date })) => {
-            add(Moment::Starting, value, needed(if *is_date { Sort::DateTime } else { Sort::Duration }))
+            add(ReadTime::Starting, value, needed(if *is_date { BaseType::DateTime } else { BaseType::Duration }))
         }
-        (Kind::Subprocess(Subprocess::AdHoc { chosen: Some(chosen) }), _) => {
-            add(Moment::Starting, chosen, Purpose::Lists(None))
+        (ItemKind::Subprocess(Subprocess::AdHoc { chosen: Some(chosen) }), _) => {
+            add(ReadTime::Starting, chosen, Purpose::IteratedOver(None))
         }
-        (Kind::Task(Work::Script { value, result }), _) => {
-            add(Moment::Starting, value, Purpose::Feeds(result.as_slice()))
+        (ItemKind::Task(Work::Script { value, result }), _) => {
+            add(ReadTime::Starting, value, Purpose::StoredIn(result.as_slice()))
         }
-        (Kind::Task(Work::Call(call)), _) => {
-            call.passed.iter().for_each(|it| add(Moment::Starting, &it.source, Purpose::Shows));
-            call.returned.iter().for_each(|it| add(Moment::Mapping, &it.source, Purpose::Feeds(&it.target)));
+        (ItemKind::Task(Work::Call(call)), _) => {
+            call.passed.iter().for_each(|it| add(ReadTime::Starting, &it.source, Purpose::DecidesNothing));
+            call.returned.iter().for_each(|it| add(ReadTime::Mapping, &it.source, Purpose::StoredIn(&it.target)));
         }
         _ => {}
     }
@@ -94,37 +106,37 @@ pub(super) fn uses<'a>(model: &'a BpmnModel, item: &'a Item, decision: Option<&'
 }
 
 /// A variable that an element needs.
-pub(super) struct Need {
+pub(super) struct NeededVariable {
     pub variable: Text,
-    pub moment: Moment,
-    /// It is read to compute its own next value, as a counter is.
-    pub counts: bool,
-    /// It is mapped to a variable of the same name.
-    pub passes: bool,
+    pub moment: ReadTime,
+    /// Whether the variable is read to compute its own next value, as a counter is.
+    pub is_counter: bool,
+    /// Whether the variable is mapped to a variable of the same name.
+    pub passes_through: bool,
 }
 
-pub(super) fn needs_of(uses: &[Use], demand: &mut Demand) -> Vec<Need> {
+pub(super) fn needs_of(uses: &[ExpressionUse], type_inference: &mut TypeInference) -> Vec<NeededVariable> {
     let mut needs = Vec::new();
     for it in uses.iter().rev() {
         let (wanted, target) = match &it.purpose {
-            Purpose::Decides(shape) => (Some(shape.clone()), None),
-            Purpose::Feeds([variable, keys @ ..]) => {
-                let whole = demand.shapes.get(variable);
-                (keys.iter().fold(whole, |shape, key| shape?.fields.get(key)).cloned(), Some(variable))
+            Purpose::Decides(value_type) => (Some(value_type.clone()), None),
+            Purpose::StoredIn([variable, keys @ ..]) => {
+                let whole = type_inference.types.get(variable);
+                (keys.iter().fold(whole, |value_type, key| value_type?.fields.get(key)).cloned(), Some(variable))
             }
-            Purpose::Joins(list) => (demand.shapes.get(*list).map(Shape::item), None),
-            Purpose::Lists(item) => {
-                let item = item.and_then(|name| demand.shapes.get(name)).cloned();
-                (Some(Shape::list_of(item.unwrap_or_default())), None)
+            Purpose::CollectedIn(list) => (type_inference.types.get(*list).map(InferredType::item), None),
+            Purpose::IteratedOver(item) => {
+                let item = item.and_then(|name| type_inference.types.get(name)).cloned();
+                (Some(InferredType::list_of(item.unwrap_or_default())), None)
             }
-            Purpose::Feeds([]) | Purpose::Shows => (None, None),
+            Purpose::StoredIn([]) | Purpose::DecidesNothing => (None, None),
         };
         let Some(wanted) = wanted else { continue };
         let mut adds = false;
         it.expr.walk(&mut |part| adds |= matches!(part, Expr::Apply(Op::Add | Op::Subtract, _)));
-        needs.extend(demand.of(it.expr, &wanted).into_iter().rev().map(|variable| {
+        needs.extend(type_inference.of(it.expr, &wanted).into_iter().rev().map(|variable| {
             let own = target == Some(&variable);
-            Need { variable, moment: it.moment, counts: own && adds, passes: own && !adds }
+            NeededVariable { variable, moment: it.moment, is_counter: own && adds, passes_through: own && !adds }
         }));
     }
     needs.reverse();

@@ -1,8 +1,8 @@
-//! JUEL's operators and coercions, in core operations.
+//! Translates JUEL's operators, methods and type coercions into core expressions.
 
 use everypath_core::expr::{Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Value, apply};
 
-/// An expression with the tags that it can have, so that it is coerced only where it may need to be.
+/// An expression with the kinds of value that it can have, so that it is coerced only where that may be needed.
 #[derive(Clone)]
 pub(super) struct Operand {
     pub expr: Expr,
@@ -29,7 +29,8 @@ impl Operand {
         }
     }
 
-    /// This, or `convert` of it where it has one of the tags `from`.
+    /// An expression that applies `convert` to the operand's value if that has one of the kinds `from`, and otherwise
+    /// keeps the value.
     fn coerced(self, from: Kinds, convert: impl FnOnce(Expr) -> Expr) -> Expr {
         if !self.kinds.meets(from) {
             return self.expr;
@@ -37,24 +38,24 @@ impl Operand {
         self.expr.shared(|it| Expr::when(it().is(from), convert(it()), it()))
     }
 
-    fn towards_boolean(self) -> Expr {
+    fn text_to_boolean(self) -> Expr {
         self.coerced(Kinds::TEXT, |text| matching(text, "(?i)^true$"))
     }
 
-    fn towards_number(self) -> Expr {
+    fn text_to_number(self) -> Expr {
         self.coerced(Kinds::TEXT, |text| Expr::apply(Op::Decode(Encoding::Number), [text]))
     }
 
     pub fn truth(self) -> Expr {
-        if self.kinds.within(Kinds::BOOL) { self.expr } else { self.towards_boolean().is(Kinds::TRUE) }
+        if self.kinds.within(Kinds::BOOL) { self.expr } else { self.text_to_boolean().is(Kinds::TRUE) }
     }
 
-    /// In arithmetic, null counts as 0.
+    /// Coerces the operand to a number for arithmetic, where null counts as 0.
     fn number(self) -> Expr {
         if self.kinds == Kinds::NUMBER {
             return self.expr;
         }
-        self.towards_number().shared(|it| Expr::when(it().is(Kinds::NUMBER), it(), 0.into()))
+        self.text_to_number().shared(|it| Expr::when(it().is(Kinds::NUMBER), it(), 0.into()))
     }
 
     pub fn text(self) -> Expr {
@@ -69,8 +70,8 @@ impl Operand {
         let (subject, known) = if matches!(self.expr, Expr::Const(_)) { (other, self) } else { (self, other) };
         let subject = match known.as_literal_text() {
             _ if known.kinds == Kinds::NULL => return subject.expr.is(Kinds::ABSENT),
-            _ if known.kinds.within(Kinds::BOOL) => subject.towards_boolean(),
-            _ if known.kinds == Kinds::NUMBER => subject.towards_number(),
+            _ if known.kinds.within(Kinds::BOOL) => subject.text_to_boolean(),
+            _ if known.kinds == Kinds::NUMBER => subject.text_to_number(),
             Some("true" | "false") => {
                 subject.coerced(Kinds::BOOL, |truth| Expr::when(truth.is(Kinds::FALSE), "false".into(), "true".into()))
             }
@@ -85,7 +86,7 @@ impl Operand {
     pub fn compare(self, comparison: Comparison, other: Self) -> Expr {
         let compared = match (self.kinds, other.kinds) {
             (Kinds::NUMBER, _) | (_, Kinds::NUMBER) => {
-                self.towards_number().compare(comparison, other.towards_number())
+                self.text_to_number().compare(comparison, other.text_to_number())
             }
             _ => self.expr.compare(comparison, other.expr),
         };
@@ -124,7 +125,8 @@ impl Operand {
         }))
     }
 
-    /// A method of Java's texts, lists and maps, or of Spin's JSON. `None` for any other.
+    /// Translates a call of a method of Java's strings, lists and maps, or of Spin's JSON. Returns `None` for any other
+    /// method.
     pub fn method(self, name: &str, arguments: &[Self]) -> Option<Self> {
         let quoted = arguments.first().and_then(Self::as_literal_text).map(regex::escape);
         let test = match (name, arguments) {
@@ -136,9 +138,9 @@ impl Operand {
                 return Some(self);
             }
             ("toString", []) => return Some(Self { expr: self.text(), kinds: Kinds::TEXT }),
-            ("trim", []) => return Some(self.changed(name, |text| text.trim().to_owned())),
-            ("toLowerCase", []) => return Some(self.changed(name, str::to_lowercase)),
-            ("toUpperCase", []) => return Some(self.changed(name, str::to_uppercase)),
+            ("trim", []) => return Some(self.map_text(name, |text| text.trim().to_owned())),
+            ("toLowerCase", []) => return Some(self.map_text(name, str::to_lowercase)),
+            ("toUpperCase", []) => return Some(self.map_text(name, str::to_uppercase)),
             ("isEmpty", []) => self.is_empty(),
             ("equals", [other]) => self.expr.same(other.expr.clone()),
             ("containsKey" | "hasProp", [key]) => self.expr.field(key.as_literal_text()?).is(!Kinds::MISSING),
@@ -158,7 +160,7 @@ impl Operand {
         Some(Self::boolean(test.is(Kinds::TRUE)))
     }
 
-    fn changed(self, name: &str, change: fn(&str) -> String) -> Self {
+    fn map_text(self, name: &str, change: fn(&str) -> String) -> Self {
         let kinds = Kinds::TEXT | Kinds::NULL;
         let run = move |operands: &[Value]| operands[0].as_str().map_or(Value::Null, |text| change(text).into());
         Self { expr: Expr::call(Function::new(name, kinds, run), [self.expr]), kinds }

@@ -1,6 +1,8 @@
-//! From text to an [`Expr`]. Its free names are variables, which read as `Missing` where they are unset.
+//! Parses JUEL into an [`Expr`]. The free names of the result are process variables, which read as `Missing` when they
+//! are unset.
 
 use everypath_core::expr::{Comparison, Expr, Kinds, Op, Text};
+use everypath_core::source::TokenCursor;
 
 use super::operand::Operand;
 use super::tokens::{Token, Tokens, until_brace};
@@ -8,10 +10,10 @@ use super::tokens::{Token, Tokens, until_brace};
 const MAX_TOKENS: usize = 4000;
 const MAX_DEPTH: usize = 40;
 
-/// What an expression can reach the variables through.
+/// The objects through which an expression can reach the variables, as in `execution.getVariable('a')`.
 const EXECUTIONS: [&str; 2] = ["execution", "task"];
 
-/// What reading a variable that is not set gives.
+/// What an expression gets when it reads a variable that is not set.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unset {
     Error,
@@ -19,11 +21,11 @@ pub enum Unset {
 }
 
 #[derive(Debug)]
-pub struct Lowered {
+pub struct LoweredCode {
     pub expr: Expr,
-    /// Each call into Java, as it is written. Its result is the free name of that spelling.
+    /// The text of each call into Java. `expr` reads the result of a call as a free name with that same text.
     pub calls: Vec<Text>,
-    /// What `execution.setVariable` stores.
+    /// The variables that the expression sets through `execution.setVariable`, each with its value.
     pub stores: Vec<(Text, Expr)>,
 }
 
@@ -35,10 +37,18 @@ fn opening(text: &str) -> Option<usize> {
     text.match_indices('{').find(|(at, _)| text[..*at].ends_with(['$', '#'])).map(|(at, _)| at - 1)
 }
 
-/// Text with any number of `${…}` or `#{…}` in it. One that stands alone keeps its type.
-pub fn template(text: &str, unset: Unset) -> Result<Lowered, String> {
+/// Parses a text with any number of `${…}` or `#{…}` in it. The result is a text, unless the whole template is one
+/// expression.
+pub fn template(text: &str, unset: Unset) -> Result<LoweredCode, String> {
     let text = text.trim();
-    let mut parser = Parser { text, unset, tokens: Vec::new(), at: 0, depth: 0, calls: Vec::new(), stores: Vec::new() };
+    let mut parser = Parser {
+        text,
+        unset,
+        cursor: TokenCursor::new(text, Vec::new()),
+        depth: 0,
+        calls: Vec::new(),
+        stores: Vec::new(),
+    };
     let (mut parts, mut done) = (Vec::new(), 0);
     while done < text.len() {
         let plain = opening(&text[done..]).unwrap_or(text.len() - done);
@@ -46,49 +56,45 @@ pub fn template(text: &str, unset: Unset) -> Result<Lowered, String> {
             parts.push(Operand::literal(text[done..done + plain].into()));
             done += plain;
         } else {
-            (parser.tokens, done) = until_brace(text, done + 2)?;
-            parts.push(parser.whole()?);
+            let (tokens, after_brace) = until_brace(text, done + 2)?;
+            parts.push(parser.whole(tokens)?);
+            done = after_brace;
         }
     }
     let expr = match parts.len() {
         1 => parts.remove(0).expr,
         _ => Expr::apply(Op::Concat, parts.into_iter().map(Operand::text)),
     };
-    Ok(Lowered { expr, calls: parser.calls, stores: parser.stores })
+    Ok(LoweredCode { expr, calls: parser.calls, stores: parser.stores })
 }
 
 struct Parser<'a> {
     text: &'a str,
     unset: Unset,
-    tokens: Tokens<'a>,
-    at: usize,
+    cursor: TokenCursor<'a, Token<'a>>,
     depth: usize,
     calls: Vec<Text>,
     stores: Vec<(Text, Expr)>,
 }
 
-type Parsed = Result<Operand, String>;
+type ParseResult = Result<Operand, String>;
 
+/// The binary operators, grouped by precedence from lowest to highest.
 const LEVELS: [&[&str]; 4] = [&["==", "!="], &["<", "<=", ">", ">="], &["+", "-"], &["*", "/", "%"]];
 
 impl<'a> Parser<'a> {
-    fn whole(&mut self) -> Parsed {
-        if self.tokens.len() > MAX_TOKENS {
+    /// Parses the tokens of one `${…}`, all of which must belong to the expression.
+    fn whole(&mut self, tokens: Tokens<'a>) -> ParseResult {
+        if tokens.len() > MAX_TOKENS {
             return Err(format!("it has more than {MAX_TOKENS} tokens"));
         }
-        self.at = 0;
-        let operand = self.choice()?;
-        if self.at < self.tokens.len() { Err(self.unexpected("an operator")) } else { Ok(operand) }
-    }
-
-    fn peek(&self, ahead: usize) -> Option<&Token<'a>> {
-        self.tokens.get(self.at + ahead).map(|(token, _)| token)
+        self.cursor = TokenCursor::new(self.text, tokens);
+        let operand = self.ternary()?;
+        if self.cursor.is_at_end() { Ok(operand) } else { Err(self.unexpected("an operator")) }
     }
 
     fn eat(&mut self, sign: &'static str) -> bool {
-        let found = self.peek(0) == Some(&Token::Sign(sign));
-        self.at += usize::from(found);
-        found
+        self.cursor.eat(&Token::Sign(sign))
     }
 
     fn expect(&mut self, sign: &'static str) -> Result<(), String> {
@@ -96,26 +102,26 @@ impl<'a> Parser<'a> {
     }
 
     fn unexpected(&self, wanted: &str) -> String {
-        match self.tokens.get(self.at) {
-            Some((_, span)) => format!("expected {wanted} at `{}`", &self.text[span.clone()]),
+        match self.cursor.next_text() {
+            Some(found) => format!("expected {wanted} at `{found}`"),
             None => format!("expected {wanted} at the end"),
         }
     }
 
-    /// Counts one more level of the tree, until the [`Parser::choice`] around it ends.
+    /// Counts one more level of nesting, which lasts until the enclosing [`Parser::ternary`] ends.
     fn deepen(&mut self) -> Result<(), String> {
         self.depth += 1;
         if self.depth > MAX_DEPTH { Err("it is nested too deeply".into()) } else { Ok(()) }
     }
 
-    fn choice(&mut self) -> Parsed {
+    fn ternary(&mut self) -> ParseResult {
         let depth = self.depth;
         self.deepen()?;
         let mut operand = self.connective("||")?;
         if self.eat("?") {
-            let then = self.choice()?;
+            let then = self.ternary()?;
             self.expect(":")?;
-            let otherwise = self.choice()?;
+            let otherwise = self.ternary()?;
             let kinds = then.kinds | otherwise.kinds;
             operand = Operand { expr: Expr::when(operand.truth(), then.expr, otherwise.expr), kinds };
         }
@@ -123,7 +129,7 @@ impl<'a> Parser<'a> {
         Ok(operand)
     }
 
-    fn connective(&mut self, sign: &'static str) -> Parsed {
+    fn connective(&mut self, sign: &'static str) -> ParseResult {
         let (mut operands, depth) = (Vec::new(), self.depth);
         while operands.is_empty() || self.eat(sign) {
             self.depth = depth;
@@ -136,7 +142,7 @@ impl<'a> Parser<'a> {
         Ok(Operand::boolean(Expr::apply(op, operands.into_iter().map(Operand::truth))))
     }
 
-    fn binary(&mut self, level: usize) -> Parsed {
+    fn binary(&mut self, level: usize) -> ParseResult {
         let Some(signs) = LEVELS.get(level) else {
             return self.unary();
         };
@@ -157,7 +163,7 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
-    fn unary(&mut self) -> Parsed {
+    fn unary(&mut self) -> ParseResult {
         let Some(sign) = ["!", "-", "empty"].into_iter().find(|sign| self.eat(sign)) else {
             return self.path();
         };
@@ -171,13 +177,14 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// A value with its fields, items and methods. If any part of it is Java's to compute, so is the whole.
-    fn path(&mut self) -> Parsed {
-        let (first, calls, depth) = (self.at, self.calls.len(), self.depth);
+    /// Parses a value followed by any fields, indexes and method calls. If any part needs Java, the whole path counts
+    /// as one call into Java.
+    fn path(&mut self) -> ParseResult {
+        let (first, calls, depth) = (self.cursor.position(), self.calls.len(), self.depth);
         let mut value = self.primary()?;
         loop {
             if self.eat("[") {
-                let key = self.choice()?;
+                let key = self.ternary()?;
                 self.expect("]")?;
                 value = value.and_then(|value| value.item(key));
             } else if self.eat(".") {
@@ -193,7 +200,7 @@ impl<'a> Parser<'a> {
         }
         self.depth = depth;
         Ok(value.unwrap_or_else(|| {
-            let written = Text::from(&self.text[self.tokens[first].1.start..self.tokens[self.at - 1].1.end]);
+            let written = Text::from(self.cursor.text_since(first));
             self.calls.truncate(calls);
             self.calls.push(written.clone());
             Operand::any(Expr::Name(written).or_null())
@@ -201,10 +208,10 @@ impl<'a> Parser<'a> {
     }
 
     fn name(&mut self) -> Result<&'a str, String> {
-        let Some(&Token::Name(name)) = self.peek(0) else {
+        let Some(&Token::Name(name)) = self.cursor.peek(0) else {
             return Err(self.unexpected("a name or a value"));
         };
-        self.at += 1;
+        self.cursor.skip(1);
         Ok(name)
     }
 
@@ -217,33 +224,34 @@ impl<'a> Parser<'a> {
             if !arguments.is_empty() {
                 self.expect(",")?;
             }
-            arguments.push(self.choice()?);
+            arguments.push(self.ternary()?);
         }
         Ok(Some(arguments))
     }
 
     fn primary(&mut self) -> Result<Option<Operand>, String> {
-        if let Some(Token::Literal(value)) = self.peek(0).cloned() {
-            self.at += 1;
+        if let Some(Token::Literal(value)) = self.cursor.peek(0).cloned() {
+            self.cursor.skip(1);
             return Ok(Some(Operand::literal(value)));
         }
         if self.eat("(") {
-            let inner = self.choice()?;
+            let inner = self.ternary()?;
             return self.expect(")").map(|()| Some(inner));
         }
         let name = self.name()?;
-        let calls_after = |sign| self.peek(0) == Some(&Token::Sign(sign)) && self.peek(2) == Some(&Token::Sign("("));
+        let calls_after =
+            |sign| self.cursor.peek(0) == Some(&Token::Sign(sign)) && self.cursor.peek(2) == Some(&Token::Sign("("));
         if EXECUTIONS.contains(&name) && calls_after(".") {
-            self.at += 1;
+            self.cursor.skip(1);
             let (method, arguments) = (self.name()?, self.arguments()?.unwrap_or_default());
             return Ok(self.execution(method, arguments));
         }
         if matches!(name, "variables" | "vars" | "var") && calls_after(":") {
-            self.at += 1;
+            self.cursor.skip(1);
             return self.variable_function();
         }
         Ok(match (name, self.arguments()?) {
-            // Spin's JSON is the value itself here.
+            // `S(x)` and `JSON(x)` make a Spin JSON object, which we treat as the value `x` itself.
             ("S" | "JSON", Some(mut arguments)) if arguments.len() == 1 => arguments.pop(),
             ("execution", _) | (_, Some(_)) => None,
             (_, None) => Some(self.variable(name)),
@@ -274,7 +282,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Flowable's `variables:get(name)` and its like, whose first argument is a variable that may be unset.
+    /// Parses a Flowable function such as `variables:get(name)`, whose first argument is a variable that may be unset.
     fn variable_function(&mut self) -> Result<Option<Operand>, String> {
         let function = self.name()?;
         let unset = std::mem::replace(&mut self.unset, Unset::Null);

@@ -1,4 +1,4 @@
-//! The tokens between `${` and `}`.
+//! Splits the JUEL between `${` and `}` into tokens.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ const SIGNS: [&str; 22] = [
 pub(super) enum Token<'a> {
     Literal(Value),
     Name(&'a str),
-    /// An operator that is written as a word is its sign here.
+    /// An operator or a punctuation mark. An operator written as a word, such as `and`, is stored as its sign, `&&`.
     Sign(&'static str),
 }
 

@@ -1,29 +1,31 @@
-//! Mappings and listeners.
+//! Reads how an element uses variables: its input and output mappings, its result variables and its listeners.
 
 use std::sync::LazyLock;
 
 use everypath_core::expr::{Expr, Text, Value};
 use regex::Regex;
 
-use super::super::model::{Data, Declared, Kind, Mapping};
-use super::structure::{Reader, extensions};
+use super::structure::Reader;
+use super::xml_values::extensions;
 use crate::bpmn::juel::Unset;
+use crate::bpmn::model::{DeclaredVariable, ElementData, ItemKind, Mapping};
 use crate::xml::Element;
 
 static SET_VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"setVariable\w*\(\s*["'](\w+)["']"#).expect("the pattern is valid"));
 
-/// The variables that a script visibly sets.
+/// The variables that a script sets by calling `setVariable` with a literal name.
 pub(super) fn variables_set_in(script: &str) -> impl Iterator<Item = Text> {
     SET_VARIABLE.captures_iter(script).map(|found| found[1].into())
 }
 
-impl Data {
+impl ElementData {
     fn declare(&mut self, name: impl Into<Text>) {
-        self.declared.push(Declared { name: name.into(), schema: None });
+        self.declared.push(DeclaredVariable { name: name.into(), schema: None });
     }
 
-    /// An output that cannot be computed comes from the mock, under its own name.
+    /// Adds an output mapping. If its source cannot be computed, the element's mock supplies the target variable
+    /// instead.
     fn map_out(&mut self, target: Vec<Text>, source: Option<Expr>) {
         match source {
             Some(source) => self.outputs.push(Mapping { target, source }),
@@ -36,7 +38,7 @@ impl Data {
 }
 
 impl Reader<'_> {
-    pub fn data(&mut self, element: &Element, kind: &Kind, data: &mut Data) {
+    pub fn data(&mut self, element: &Element, kind: &ItemKind, data: &mut ElementData) {
         for mapping in extensions(element, "ioMapping").flat_map(|all| &all.children) {
             let Some(target) = mapping.attribute("target") else { continue };
             let target = target.trim().split('.').map(Text::from).collect();
@@ -44,7 +46,7 @@ impl Reader<'_> {
             if mapping.name == "input" {
                 data.inputs.extend(source.map(|source| Mapping { target, source }));
             } else {
-                data.filters = true;
+                data.only_mapped_outputs = true;
                 data.map_out(target, source);
             }
         }
@@ -58,14 +60,14 @@ impl Reader<'_> {
                 data.map_out(vec![name.into()], source);
             }
         }
-        if !matches!(kind, Kind::Process { .. }) {
+        if !matches!(kind, ItemKind::Process { .. }) {
             self.results(element, data);
         }
         self.listeners(element, data);
         data.declared.extend(self.form_fields(element));
     }
 
-    /// One of Camunda 7's: a text, an expression, a script, a list or a map.
+    /// Reads an input or output parameter of Camunda 7: a text, an expression, a script, a list or a map.
     fn parameter(&mut self, element: &Element) -> Option<Expr> {
         let Some(inner) = element.children.first() else {
             return if element.text.is_empty() { Some(Expr::NULL) } else { self.value(element, &element.text) };
@@ -81,8 +83,9 @@ impl Reader<'_> {
         }
     }
 
-    /// The variables that a connector's headers, or the diagram's data objects, say that an element gives.
-    fn results(&mut self, element: &Element, data: &mut Data) {
+    /// Declares the variables that an element produces according to its connector's headers or the diagram's data
+    /// objects.
+    fn results(&mut self, element: &Element, data: &mut ElementData) {
         let headers = extensions(element, "taskHeaders").flat_map(|all| &all.children);
         for (header, value) in headers.filter_map(|header| Some((header, header.attribute("value")?))) {
             match header.attribute("key").unwrap_or_default().replace('_', "").to_lowercase().as_str() {
@@ -99,8 +102,9 @@ impl Reader<'_> {
         objects.filter_map(|id| self.elements.get(id)?.attribute("name")).for_each(|name| data.declare(name));
     }
 
-    /// A listener that only sets variables in JUEL is run. Any other is left to the mock.
-    pub fn listeners(&mut self, element: &Element, data: &mut Data) {
+    /// Reads an element's listeners. One that only sets variables in JUEL is run; the effects of any other are left to
+    /// the mock.
+    pub fn listeners(&mut self, element: &Element, data: &mut ElementData) {
         data.has_hidden_code |= extensions(element, "executionListeners").next().is_some();
         for listener in extensions(element, "executionListener").chain(extensions(element, "taskListener")) {
             let source = listener.attribute("expression").or(listener.child_text("script"));

@@ -1,13 +1,14 @@
-//! Where the file draws each element. A collapsed subprocess has a diagram of its own, which goes below the others.
+//! Reads where the file draws each element. A collapsed subprocess has a diagram of its own, which is placed below the
+//! others.
 
 use rustc_hash::FxHashMap;
 
-use super::structure::reference;
+use super::xml_values::reference;
 use crate::xml::Element;
 
 const GAP: f64 = 60.0;
 
-/// Each shape and edge by what it draws, with how far down its diagram is moved.
+/// For the id of each drawn element, its shape or edge, and how far down its diagram is moved.
 pub(super) struct Diagram<'a>(FxHashMap<&'a str, (&'a Element, f64)>);
 
 impl<'a> Diagram<'a> {
@@ -25,7 +26,7 @@ impl<'a> Diagram<'a> {
         Self(drawn)
     }
 
-    /// `[x, y, width, height]`.
+    /// Where the element with this id is drawn, as `[x, y, width, height]`.
     pub fn bounds(&self, id: &str) -> Option<[f64; 4]> {
         let (shape, shift) = self.0.get(id)?;
         bounds(shape).map(|[x, y, width, height]| [x, y + shift, width, height])

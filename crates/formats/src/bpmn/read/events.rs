@@ -1,14 +1,15 @@
-//! Events and their triggers.
+//! Reads events and their triggers.
 
 use everypath_core::expr::{Expr, Text, Time, Unit, Value};
 use everypath_core::workflow::Workflow;
 
-use super::super::model::{Data, Event, Kind, Mapping, Message, Position, Timer, Trigger};
-use super::structure::{Reader, extensions, reference};
+use super::structure::Reader;
+use super::xml_values::{extensions, reference};
+use crate::bpmn::model::{ElementData, Event, ItemKind, Mapping, Message, Position, Timer, Trigger};
 use crate::xml::Element;
 
 impl<'a> Reader<'a> {
-    pub fn event(&mut self, element: &Element, position: Position, data: &mut Data) -> Kind {
+    pub fn event(&mut self, element: &Element, position: Position, data: &mut ElementData) -> ItemKind {
         let shared =
             element.children_named("eventDefinitionRef").filter_map(|it| self.elements.get(&*it.text).copied());
         let own = element.children.iter().filter(|child| child.name.ends_with("EventDefinition"));
@@ -20,12 +21,14 @@ impl<'a> Reader<'a> {
         let trigger = definitions.first().map_or(Trigger::None, |definition| self.trigger(element, definition, data));
         let goes_on = ["cancelActivity", "isInterrupting"].iter().any(|key| element.attribute(key) == Some("false"));
         let interrupts = !goes_on || matches!(trigger, Trigger::Error(_) | Trigger::Cancel);
-        let rounds =
-            definitions.first().filter(|_| matches!(trigger, Trigger::Timer(_))).and_then(|timer| rounds_of(timer));
-        Kind::Event(Event { position, trigger, interrupts, rounds })
+        let rounds = match trigger {
+            Trigger::Timer(_) => definitions.first().and_then(|timer| rounds_of(timer)),
+            _ => None,
+        };
+        ItemKind::Event(Event { position, trigger, interrupts, rounds })
     }
 
-    fn trigger(&mut self, event: &Element, definition: &Element, data: &mut Data) -> Trigger {
+    fn trigger(&mut self, event: &Element, definition: &Element, data: &mut ElementData) -> Trigger {
         let label = || Text::from(event.attribute("name").unwrap_or_default());
         match definition.name.trim_end_matches("EventDefinition") {
             "message" => Trigger::Message(self.message(definition)),
@@ -35,7 +38,7 @@ impl<'a> Reader<'a> {
                     let stored = |variable| Mapping::new(variable, Workflow::ERROR.read().get(field));
                     data.on_start.extend(definition.attribute(attribute).map(stored));
                 }
-                // Flowable takes a reference to no error as the code itself.
+                // If `errorRef` names no `error` element, Flowable takes the reference itself as the error code.
                 let dangling = reference(definition, "errorRef").filter(|id| !self.elements.contains_key(id));
                 Trigger::Error(self.named(definition, "errorRef", "errorCode").or(dangling.map(Text::from)))
             }
@@ -45,7 +48,8 @@ impl<'a> Reader<'a> {
             "compensate" => Trigger::Compensation(reference(definition, "activityRef").map(Text::from)),
             "cancel" => Trigger::Cancel,
             "terminate" => Trigger::Terminate,
-            // One whose condition cannot be run fires when a mock says so, like a message.
+            // A conditional event whose condition cannot be run is treated as a message event, which fires when a mock
+            // says so.
             "conditional" => (definition.child("condition").and_then(|it| self.watched_condition(it)))
                 .map_or(Trigger::Message(Message { name: None, correlation_key: None }), Trigger::Conditional),
             _ => Trigger::None,
@@ -69,7 +73,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// A cycle counts as its first round.
+    /// Reads a timer definition. A repeating timer is given the length of its first round.
     fn timer(&mut self, definition: &Element) -> Timer {
         let Some(time) = definition.children.iter().find(|it| it.name.starts_with("time") && !it.text.is_empty())
         else {
@@ -88,7 +92,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A duration or a date fires once, and a cycle such as `R3/P1D` so many times. Any other cycle has no limit.
+/// How often a timer can fire: once for a duration or a date, and three times for a cycle such as `R3/P1D`. A cycle
+/// without a count has no limit, and gives `None`.
 fn rounds_of(timer: &Element) -> Option<usize> {
     let Some(cycle) = timer.child_text("timeCycle") else {
         return timer.child_text("timeDuration").or(timer.child_text("timeDate")).map(|_| 1);

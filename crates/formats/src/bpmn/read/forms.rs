@@ -1,15 +1,16 @@
-//! The fields of the forms that a model holds.
+//! Reads the fields of the forms that are embedded in a BPMN file.
 
 use everypath_core::expr::{Kinds, Number, Schema, Text};
 use serde_json::Value as Json;
 
-use super::super::model::Declared;
-use super::structure::{Reader, extensions};
+use super::structure::Reader;
+use super::xml_values::extensions;
+use crate::bpmn::model::DeclaredVariable;
 use crate::xml::Element;
 
 impl Reader<'_> {
-    /// Those that a person can fill in.
-    pub fn form_fields(&self, element: &Element) -> Vec<Declared> {
+    /// The fields of an element's form that a person can fill in.
+    pub fn form_fields(&self, element: &Element) -> Vec<DeclaredVariable> {
         let generated = extensions(element, "formData").flat_map(|form| form.children_named("formField"));
         let mut fields: Vec<_> = generated.chain(extensions(element, "formProperty")).filter_map(xml_field).collect();
         let key = extensions(element, "formDefinition").find_map(|it| it.attribute("formKey")?.rsplit(':').next());
@@ -20,7 +21,7 @@ impl Reader<'_> {
     }
 }
 
-fn xml_field(field: &Element) -> Option<Declared> {
+fn xml_field(field: &Element) -> Option<DeclaredVariable> {
     let says_read_only = |it: &Element| it.attribute("id").or(it.attribute("name")) == Some("readonly");
     if field.attribute("writable") == Some("false") || field.descendants().any(says_read_only) {
         return None;
@@ -30,13 +31,16 @@ fn xml_field(field: &Element) -> Option<Declared> {
     Some(declared(name, field.attribute("type"), field.attribute("label").or(field.attribute("name")), choices))
 }
 
-fn json_fields(group: &Json, fields: &mut Vec<Declared>) {
+fn json_fields(group: &Json, fields: &mut Vec<DeclaredVariable>) {
     for field in group["components"].as_array().into_iter().flatten() {
         json_fields(field, fields);
-        if let Some(key) = field["key"].as_str().filter(|_| field["readonly"] != true && field["disabled"] != true) {
+        if let Some(key) = field["key"].as_str()
+            && field["readonly"] != true
+            && field["disabled"] != true
+        {
             let choices = field["values"].as_array().into_iter().flatten().filter_map(|it| it["value"].as_str());
             fields.push(match key.split_once('.') {
-                Some((variable, _)) => Declared { name: variable.into(), schema: None },
+                Some((variable, _)) => DeclaredVariable { name: variable.into(), schema: None },
                 None => declared(key, field["type"].as_str(), field["label"].as_str(), choices),
             });
         }
@@ -48,7 +52,7 @@ fn declared<'a>(
     kind: Option<&str>,
     label: Option<&str>,
     choices: impl Iterator<Item = &'a str>,
-) -> Declared {
+) -> DeclaredVariable {
     let choices: Vec<_> = choices.map(Into::into).collect();
     let schema = match kind.unwrap_or_default() {
         "boolean" | "checkbox" => Some(Schema::of(Kinds::BOOL)),
@@ -58,5 +62,8 @@ fn declared<'a>(
         "string" | "textfield" | "textarea" => Some(Schema::of(Kinds::TEXT)),
         _ => None,
     };
-    Declared { name: name.into(), schema: schema.map(|schema| Schema { description: label.map(Text::from), ..schema }) }
+    DeclaredVariable {
+        name: name.into(),
+        schema: schema.map(|schema| Schema { description: label.map(Text::from), ..schema }),
+    }
 }

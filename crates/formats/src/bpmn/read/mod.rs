@@ -1,11 +1,12 @@
-//! From XML to the model.
+//! Reads the XML of a BPMN file into a `BpmnModel`.
 
 mod data;
 mod diagram;
 mod events;
+mod expressions;
 mod forms;
-mod formula;
 mod structure;
 mod tasks;
+mod xml_values;
 
 pub(super) use structure::read;

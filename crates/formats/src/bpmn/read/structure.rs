@@ -1,13 +1,15 @@
-//! Processes, their elements, and the flows between them.
+//! Reads processes, their elements, and the sequence flows between those.
 
 use everypath_core::expr::Text;
 use everypath_core::source::{Problem, did_you_mean};
 use rustc_hash::FxHashMap;
 
-use super::super::model::{
-    BpmnModel, Data, Dialect, Flow, FlowId, Gateway, Guard, Item, ItemId, Kind, Position, Subprocess, Trigger,
-};
 use super::diagram::Diagram;
+use super::xml_values::{extensions, one_line, reference};
+use crate::bpmn::model::{
+    BpmnModel, Dialect, ElementData, FlowId, Gateway, Guard, Item, ItemId, ItemKind, Position, SequenceFlow,
+    Subprocess, Trigger,
+};
 use crate::xml::Element;
 
 const MAX_NESTING: usize = 20;
@@ -23,7 +25,7 @@ pub(super) struct Reader<'a> {
     errors: Vec<Problem>,
 }
 
-pub(in super::super) fn read(root: &Element) -> Result<BpmnModel, Vec<Problem>> {
+pub(in crate::bpmn) fn read(root: &Element) -> Result<BpmnModel, Vec<Problem>> {
     let is_zeebe = root.descendants().any(|element| element.namespace.contains("/zeebe/"))
         || root.attribute("executionPlatform") == Some("Camunda Cloud");
     let dialect = if is_zeebe { Dialect::Zeebe } else { Dialect::Classic };
@@ -43,20 +45,6 @@ pub(in super::super) fn read(root: &Element) -> Result<BpmnModel, Vec<Problem>> 
     if reader.errors.is_empty() { Ok(reader.model) } else { Err(reader.errors) }
 }
 
-/// The extension elements of this name, whichever vendor's they are.
-pub(super) fn extensions<'a>(element: &'a Element, name: &'a str) -> impl Iterator<Item = &'a Element> {
-    element.children_named("extensionElements").flat_map(move |all| all.children_named(name))
-}
-
-pub(super) fn one_line(text: &str) -> Text {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").into()
-}
-
-/// The id that an attribute refers to, without the prefix that some tools give it.
-pub(super) fn reference<'a>(element: &'a Element, attribute: &str) -> Option<&'a str> {
-    element.attribute(attribute)?.trim().rsplit(':').next()
-}
-
 impl<'a> Reader<'a> {
     pub fn warn(&mut self, element: &Element, message: String, help: &str) {
         self.model.warnings.push((self.current, Problem::warning(message).at(element.line).help(help)));
@@ -65,7 +53,7 @@ impl<'a> Reader<'a> {
     fn item(&mut self, element: &'a Element, parent: Option<ItemId>) -> Option<ItemId> {
         let id = ItemId(self.model.items.len());
         self.current = id;
-        let mut data = Data::default();
+        let mut data = ElementData::default();
         let kind = self.kind(element, &mut data)?;
         self.data(element, &kind, &mut data);
         let key = element.attribute("id").unwrap_or_default();
@@ -74,11 +62,11 @@ impl<'a> Reader<'a> {
             let problem = Problem::error(format!("this {} {fault}", element.name)).at(element.line);
             self.errors.push(problem.help("give each element an id of its own"));
         }
-        let is_container = matches!(kind, Kind::Process { .. } | Kind::Subprocess(_));
+        let is_container = matches!(kind, ItemKind::Process { .. } | ItemKind::Subprocess(_));
         let item = Item {
             id: key.into(),
             name: element.attribute("name").map(one_line),
-            whereabouts: None,
+            fallback_name: None,
             tag: element.name.as_str().into(),
             line: element.line,
             documentation: element.child_text("documentation").map(Text::from),
@@ -94,7 +82,7 @@ impl<'a> Reader<'a> {
             host: None,
             jump: None,
             is_for_compensation: element.attribute("isForCompensation") == Some("true"),
-            is_native: extensions(element, "userTask").next().is_some(),
+            is_native_user_task: extensions(element, "userTask").next().is_some(),
             is_job: extensions(element, "taskDefinition").next().is_some(),
             bounds: self.diagram.bounds(key),
             label_bounds: self.diagram.label_bounds(key),
@@ -109,33 +97,34 @@ impl<'a> Reader<'a> {
         Some(id)
     }
 
-    /// `None` for what is no process and no flow node.
-    fn kind(&mut self, element: &Element, data: &mut Data) -> Option<Kind> {
+    /// Reads what kind of item an XML element is. Returns `None` unless it is a process, subprocess, task, gateway or
+    /// event.
+    fn kind(&mut self, element: &Element, data: &mut ElementData) -> Option<ItemKind> {
         Some(match element.name.as_str() {
-            "process" => Kind::Process { executable: element.attribute("isExecutable") == Some("true") },
+            "process" => ItemKind::Process { executable: element.attribute("isExecutable") == Some("true") },
             "subProcess" if element.attribute("triggeredByEvent") == Some("true") => {
-                Kind::Subprocess(Subprocess::OnEvent)
+                ItemKind::Subprocess(Subprocess::OnEvent)
             }
-            "subProcess" | "transaction" => Kind::Subprocess(Subprocess::Embedded),
+            "subProcess" | "transaction" => ItemKind::Subprocess(Subprocess::Embedded),
             "adHocSubProcess" => {
                 let chosen = extensions(element, "adHoc").find_map(|it| self.value_at(it, "activeElementsCollection"));
-                Kind::Subprocess(Subprocess::AdHoc { chosen })
+                ItemKind::Subprocess(Subprocess::AdHoc { chosen })
             }
-            "exclusiveGateway" => Kind::Gateway(Gateway::Exclusive),
-            "parallelGateway" => Kind::Gateway(Gateway::Parallel),
-            "inclusiveGateway" => Kind::Gateway(Gateway::Inclusive),
-            "eventBasedGateway" => Kind::Gateway(Gateway::OnEvent),
+            "exclusiveGateway" => ItemKind::Gateway(Gateway::Exclusive),
+            "parallelGateway" => ItemKind::Gateway(Gateway::Parallel),
+            "inclusiveGateway" => ItemKind::Gateway(Gateway::Inclusive),
+            "eventBasedGateway" => ItemKind::Gateway(Gateway::OnEvent),
             "complexGateway" => {
                 let message = "a complex gateway is not modelled, and runs as an inclusive one".into();
                 self.warn(element, message, "draw it with exclusive, inclusive and parallel gateways");
-                Kind::Gateway(Gateway::Inclusive)
+                ItemKind::Gateway(Gateway::Inclusive)
             }
             "startEvent" => self.event(element, Position::Start, data),
             "intermediateCatchEvent" => self.event(element, Position::Catch, data),
             "boundaryEvent" => self.event(element, Position::Boundary, data),
             "intermediateThrowEvent" => self.event(element, Position::Throw, data),
             "endEvent" => self.event(element, Position::End, data),
-            _ => Kind::Task(self.work(element, data)?),
+            _ => ItemKind::Task(self.work(element, data)?),
         })
     }
 
@@ -155,12 +144,12 @@ impl<'a> Reader<'a> {
         self.link_compensation(container);
         self.pair_links(id);
         for (child, _) in children {
-            self.free_choices(child);
-            self.model.items[child.0].whereabouts = self.whereabouts(child);
+            self.let_mock_choose_flows(child);
+            self.model.items[child.0].fallback_name = self.fallback_name(child);
         }
     }
 
-    /// The element of the same container that an attribute names.
+    /// Finds the item that an attribute refers to, and reports an error if that item is not in `container`.
     fn sibling(&mut self, element: &Element, attribute: &str, container: ItemId) -> Option<ItemId> {
         let wanted = reference(element, attribute).unwrap_or_default();
         let found = self.items.get(wanted).copied().filter(|&found| self.model[found].parent == Some(container));
@@ -181,19 +170,19 @@ impl<'a> Reader<'a> {
         self.current = source;
         let key = element.attribute("id").unwrap_or(&self.model[target].id).to_owned();
         let default = self.elements.get(self.model[source].id.as_str()).and_then(|source| reference(source, "default"));
-        let decides = !matches!(self.model[source].kind, Kind::Gateway(Gateway::Parallel | Gateway::OnEvent));
+        let decides = !matches!(self.model[source].kind, ItemKind::Gateway(Gateway::Parallel | Gateway::OnEvent));
         let guard = match element.child("conditionExpression").filter(|condition| decides && !condition.text.is_empty())
         {
             _ if decides && default == Some(&key) => Guard::Default,
             Some(condition) => self.guard(condition),
             None => Guard::Always,
         };
-        let mut listeners = Data::default();
+        let mut listeners = ElementData::default();
         self.listeners(element, &mut listeners);
         self.model.items[target.0].data.has_hidden_code |= listeners.has_hidden_code;
 
         let id = FlowId(self.model.flows.len());
-        self.model.flows.push(Flow {
+        self.model.flows.push(SequenceFlow {
             points: self.diagram.points(&key),
             label_bounds: self.diagram.label_bounds(&key),
             id: key.into(),
@@ -242,12 +231,12 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn whereabouts(&self, id: ItemId) -> Option<Text> {
+    fn fallback_name(&self, id: ItemId) -> Option<Text> {
         let model = &self.model;
         let what = match &model[id].kind {
-            Kind::Gateway(_) => "gateway",
-            Kind::Event(event) if event.position == Position::End => "end",
-            Kind::Event(_) => "event",
+            ItemKind::Gateway(_) => "gateway",
+            ItemKind::Event(event) if event.position == Position::End => "end",
+            ItemKind::Event(_) => "event",
             _ => return None,
         };
         let before = |&id: &ItemId| model[id].host.or_else(|| Some(model[*model[id].incoming.first()?].source));
@@ -256,15 +245,15 @@ impl<'a> Reader<'a> {
         Some(format!("the {what} after {named}").into())
     }
 
-    /// Leaves it to the mock which flow a gateway takes, where the diagram has only labels to go by.
-    fn free_choices(&mut self, id: ItemId) {
+    /// Lets a gateway's mock choose among the outgoing flows, if they have no conditions that decide it.
+    fn let_mock_choose_flows(&mut self, id: ItemId) {
         let BpmnModel { items, flows, .. } = &self.model;
         let outgoing = &items[id.0].outgoing;
         let count = |test: fn(&Guard) -> bool| outgoing.iter().filter(|flow| test(&flows[flow.0].guard)).count();
         let (bare, written) = (count(|it| matches!(it, Guard::Always)), count(|it| matches!(it, Guard::When { .. })));
         let is_free = match items[id.0].kind {
-            Kind::Gateway(Gateway::Exclusive) => bare > 1 || written == 0,
-            Kind::Gateway(Gateway::Inclusive) => written == 0,
+            ItemKind::Gateway(Gateway::Exclusive) => bare > 1 || written == 0,
+            ItemKind::Gateway(Gateway::Inclusive) => written == 0,
             _ => false,
         };
         if is_free && outgoing.len() > 1 {

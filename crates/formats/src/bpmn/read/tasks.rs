@@ -1,11 +1,12 @@
-//! What each kind of task does, and how often.
+//! Reads what each kind of task does, and how a multi-instance activity repeats.
 
 use everypath_core::expr::{Expr, Number, Text};
 
-use super::super::model::{Call, Data, Decision, Declared, Mapper, Mapping, Repeat, Work};
 use super::data::variables_set_in;
-use super::structure::{Reader, extensions, reference};
+use super::structure::Reader;
+use super::xml_values::{extensions, reference};
 use crate::bpmn::juel::Unset;
+use crate::bpmn::model::{Call, Decision, DeclaredVariable, ElementData, Mapping, MultiInstance, ResultMapper, Work};
 use crate::xml::Element;
 
 fn result_variable(element: &Element) -> Option<Text> {
@@ -17,8 +18,8 @@ fn variable(name: &str) -> Expr {
 }
 
 impl Reader<'_> {
-    /// `None` for what is no task.
-    pub fn work(&mut self, element: &Element, data: &mut Data) -> Option<Work> {
+    /// Reads what a task does. Returns `None` if the element is not a task.
+    pub fn work(&mut self, element: &Element, data: &mut ElementData) -> Option<Work> {
         Some(match element.name.as_str() {
             "task" | "manualTask" => Work::Nothing,
             "userTask" => Work::User,
@@ -31,7 +32,7 @@ impl Reader<'_> {
         })
     }
 
-    fn implementation(&mut self, element: &Element, data: &mut Data) -> Work {
+    fn implementation(&mut self, element: &Element, data: &mut ElementData) -> Work {
         let zeebe = extensions(element, "script").next();
         let result = result_variable(zeebe.unwrap_or(element));
         let (expression, language) =
@@ -43,7 +44,7 @@ impl Reader<'_> {
             return Work::Script { value: code.expr, result };
         }
         let set = result.into_iter().chain(variables_set_in(source.unwrap_or_default()));
-        data.declared.extend(set.map(|name| Declared { name, schema: None }));
+        data.declared.extend(set.map(|name| DeclaredVariable { name, schema: None }));
         let job = extensions(element, "taskDefinition").find_map(|it| it.attribute("type"));
         let named = ["topic", "class", "delegateExpression"].into_iter().find_map(|key| element.attribute(key));
         let connector =
@@ -56,9 +57,9 @@ impl Reader<'_> {
         Work::Outside { connector: connector.map(Text::from), caveat }
     }
 
-    fn call(&mut self, element: &Element, data: &mut Data) -> Call {
+    fn call(&mut self, element: &Element, data: &mut ElementData) -> Call {
         if let Some(called) = extensions(element, "calledElement").next() {
-            data.filters |= called.attribute("propagateAllChildVariables") == Some("false");
+            data.only_mapped_outputs |= called.attribute("propagateAllChildVariables") == Some("false");
             return Call {
                 process: called.attribute("processId").unwrap_or_default().into(),
                 passes_all: called.attribute("propagateAllParentVariables") != Some("false"),
@@ -67,7 +68,7 @@ impl Reader<'_> {
             };
         }
         let has_all = |name| extensions(element, name).any(|it| it.attribute("variables") == Some("all"));
-        data.filters |= extensions(element, "out").next().is_some() && !has_all("out");
+        data.only_mapped_outputs |= extensions(element, "out").next().is_some() && !has_all("out");
         let mut mappings = |name| {
             let targeted = extensions(element, name).filter_map(|it| Some((it, it.attribute("target")?)));
             let source = |(it, target): (&Element, &str)| {
@@ -84,7 +85,7 @@ impl Reader<'_> {
         }
     }
 
-    pub fn repeat(&mut self, element: &Element) -> Option<Repeat> {
+    pub fn repeat(&mut self, element: &Element) -> Option<MultiInstance> {
         if let Some(standard) = element.child("standardLoopCharacteristics") {
             let message = "a loop marker is not modelled: the activity runs once, as in Camunda and Flowable".into();
             self.warn(standard, message, "draw the loop with a gateway");
@@ -94,14 +95,14 @@ impl Reader<'_> {
         let collection = zeebe.attribute("inputCollection").or(multi.attribute("collection"));
         let named_item = multi.child("inputDataItem").and_then(|it| it.attribute("name"));
         let result = self.value_at(zeebe, "outputElement");
-        // What cannot be computed is read from a variable of that spelling.
+        // A collection or a count that cannot be computed is read from a variable whose name is that text.
         let mut computed = |text: &str| self.computed(multi, text, None).unwrap_or_else(|| variable(text));
         let over = collection.or(multi.child_text("loopDataInputRef")).map(&mut computed);
         let times = multi
             .child_text("loopCardinality")
             .map(|it| it.parse::<Number>().map_or_else(|_| computed(it), Expr::from));
-        Some(Repeat {
-            in_turn: multi.attribute("isSequential") == Some("true"),
+        Some(MultiInstance {
+            is_sequential: multi.attribute("isSequential") == Some("true"),
             times: times.or(over.is_none().then(|| 1.into())),
             over,
             item: zeebe.attribute("inputElement").or(multi.attribute("elementVariable")).or(named_item).map(Text::from),
@@ -114,18 +115,18 @@ impl Reader<'_> {
 fn decision(element: &Element) -> Option<Decision> {
     if let Some(called) = extensions(element, "calledDecision").next() {
         let id = called.attribute("decisionId")?.into();
-        return Some(Decision { id, result: result_variable(called), mapper: Mapper::AsItIs });
+        return Some(Decision { id, result: result_variable(called), mapper: ResultMapper::AsItIs });
     }
     let mapper = match element.attribute("mapDecisionResult") {
-        Some("singleEntry") => Mapper::SingleEntry,
-        Some("singleResult") => Mapper::SingleResult,
-        Some("collectEntries") => Mapper::CollectEntries,
-        _ => Mapper::ResultList,
+        Some("singleEntry") => ResultMapper::SingleEntry,
+        Some("singleResult") => ResultMapper::SingleResult,
+        Some("collectEntries") => ResultMapper::CollectEntries,
+        _ => ResultMapper::ResultList,
     };
     if let Some(id) = element.attribute("decisionRef") {
         return Some(Decision { id: id.into(), result: result_variable(element), mapper });
     }
     let field = extensions(element, "field").find(|it| it.attribute("name") == Some("decisionTableReferenceKey"))?;
     let id = field.attribute("stringValue").or(field.child_text("string"))?.into();
-    Some(Decision { id, result: None, mapper: Mapper::Spread })
+    Some(Decision { id, result: None, mapper: ResultMapper::Spread })
 }

@@ -1,0 +1,58 @@
+//! Guesses the role of a variable or a task from the words in its name.
+
+use everypath_core::source::split_camel_case;
+
+use crate::bpmn::model::Item;
+
+/// Words that are too common to link a variable to a task.
+const VAGUE: [&str; 14] = [
+    "the", "and", "for", "has", "was", "not", "status", "result", "outcome", "task", "data", "type", "response", "code",
+];
+
+/// The words of a label or of an identifier, in lower case. The shortest words, such as `id`, are left out.
+fn words(name: &str) -> Vec<String> {
+    let in_lower_case = |word: &str| -> String {
+        word.chars().flat_map(char::to_lowercase).filter(|letter| letter.is_alphabetic()).collect()
+    };
+    split_camel_case(name)
+        .flat_map(|part| part.split(|character: char| !character.is_alphabetic()))
+        .map(in_lower_case)
+        .filter(|word| word.len() > 2)
+        .collect()
+}
+
+fn share_a_stem(a: &str, b: &str) -> bool {
+    a == b || a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count() >= a.len().min(b.len()).clamp(4, 5)
+}
+
+/// How many words of a variable's name are in an element's label: `approved` in "Approve invoice".
+pub(super) fn shared_words(variable: &str, item: &Item) -> usize {
+    let label = words(item.label());
+    let telling = words(variable).into_iter().filter(|word| !VAGUE.contains(&word.as_str()));
+    telling.filter(|word| label.iter().any(|other| share_a_stem(word, other))).count()
+}
+
+fn has_any(name: &str, wanted: &[&str]) -> bool {
+    words(name).iter().any(|word| wanted.contains(&word.as_str()))
+}
+
+/// Whether a variable's name suggests a number that a task works out, such as a score, and not one that comes with the
+/// request.
+pub(super) fn is_computed_number(variable: &str) -> bool {
+    has_any(variable, &["score", "rating", "risk", "count", "code", "status", "result", "checks", "level", "progress"])
+}
+
+/// Whether a name says that something was done, as `identityVerified` does.
+pub(super) fn is_done(variable: &str) -> bool {
+    words(variable).iter().any(|word| word.len() > 5 && word.ends_with("ed") && !word.starts_with("request"))
+}
+
+pub(super) fn is_a_setting(variable: &str) -> bool {
+    has_any(variable, &["max", "min", "limit", "threshold", "timeout", "enabled", "version"])
+}
+
+/// Whether a task tells someone something, and so is unlikely to answer anything.
+pub(super) fn only_notifies(item: &Item) -> bool {
+    let verbs = ["notify", "send", "inform", "log", "email", "print", "publish", "archive"];
+    item.tag == "sendTask" || words(item.label()).first().is_some_and(|verb| verbs.contains(&verb.as_str()))
+}

@@ -1,0 +1,123 @@
+//! Works out which elements can run just before each element, and walks back through them.
+
+use std::collections::VecDeque;
+
+use petgraph::graph::DiGraph;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::bpmn::model::{BpmnModel, Gateway, ItemId, ItemKind, Position};
+
+/// How many elements back a walk looks, which keeps inference linear.
+const MAX_WALK: usize = 120;
+
+pub(super) struct Predecessors<'a> {
+    model: &'a BpmnModel,
+    /// For each element, the elements that can finish just before it does. The process itself stands for the start of
+    /// the run.
+    before: Vec<Vec<ItemId>>,
+    /// For each element, a number that it shares with the other elements of the same loop.
+    loops: Vec<usize>,
+    /// All elements, each after those that lead to it, except within a loop.
+    pub order: Vec<ItemId>,
+    jumps: FxHashMap<ItemId, Vec<ItemId>>,
+}
+
+#[derive(Default)]
+pub(super) struct Walk {
+    /// The elements at which the walk stopped, nearest first.
+    pub stops: Vec<ItemId>,
+    pub passed: Vec<ItemId>,
+    /// Whether the walk got back to the start of the process without being stopped.
+    pub reached_start: bool,
+}
+
+impl<'a> Predecessors<'a> {
+    pub fn of(model: &'a BpmnModel) -> Self {
+        let ids = || (0..model.items.len()).map(ItemId);
+        let mut jumps = FxHashMap::<_, Vec<_>>::default();
+        for id in ids() {
+            if let Some(to) = model[id].jump {
+                jumps.entry(to).or_default().push(id);
+            }
+        }
+        let mut predecessors =
+            Self { model, before: Vec::new(), loops: vec![0; model.items.len()], order: Vec::new(), jumps };
+        predecessors.before = ids().map(|id| predecessors.before_end(id)).collect();
+        let mut graph = DiGraph::<(), ()>::new();
+        let nodes: Vec<_> = ids().map(|_| graph.add_node(())).collect();
+        for id in ids() {
+            predecessors.before[id.0].iter().for_each(|earlier| _ = graph.add_edge(nodes[id.0], nodes[earlier.0], ()));
+        }
+        for (number, component) in petgraph::algo::kosaraju_scc(&graph).into_iter().enumerate() {
+            let mut members: Vec<_> = component.into_iter().map(|node| ItemId(node.index())).collect();
+            members.sort();
+            members.iter().for_each(|id| predecessors.loops[id.0] = number);
+            predecessors.order.extend(members);
+        }
+        predecessors
+    }
+
+    fn before_end(&self, id: ItemId) -> Vec<ItemId> {
+        let (model, item) = (self.model, &self.model[id]);
+        let is_last = |child: &ItemId| {
+            let child = &model[*child];
+            child.outgoing.is_empty()
+                && child.jump.is_none()
+                && !child.is_for_compensation
+                && !child.is_event_subprocess()
+        };
+        match item.kind {
+            ItemKind::Process { .. } => Vec::new(),
+            ItemKind::Subprocess(_) if !item.children.is_empty() => {
+                item.children.iter().copied().filter(is_last).collect()
+            }
+            _ => self.before_start(id),
+        }
+    }
+
+    pub fn before_start(&self, id: ItemId) -> Vec<ItemId> {
+        let (model, item) = (self.model, &self.model[id]);
+        let sources = item.incoming.iter().map(|&flow| model[flow].source);
+        let earlier: Vec<_> = sources.chain(self.jumps.get(&id).into_iter().flatten().copied()).collect();
+        match (item.host, item.parent) {
+            (Some(host), _) if model[host].host.is_none() => self.before_start(host),
+            (_, Some(parent)) if earlier.is_empty() || item.is_at(Position::Start) => self.before_start(parent),
+            (_, None) => vec![id],
+            _ => earlier,
+        }
+    }
+
+    pub fn before(&self, id: ItemId) -> &[ItemId] {
+        &self.before[id.0]
+    }
+
+    pub fn in_one_loop(&self, a: ItemId, b: ItemId) -> bool {
+        self.loops[a.0] == self.loops[b.0]
+    }
+
+    /// Walks back from `from` along every path, each as far as the first element for which `stops` is true. All
+    /// branches before a parallel join have run, so a stop in one of them counts for the others too.
+    pub fn walk(&self, from: &[ItemId], stops: impl Fn(ItemId) -> bool) -> Walk {
+        let (mut walk, mut seen) = (Walk::default(), FxHashSet::default());
+        let mut pending: VecDeque<_> = from.iter().map(|&id| (id, false)).collect();
+        let mut reached_start_past_join = false;
+        while let Some((id, past_join)) = pending.pop_front()
+            && seen.len() < MAX_WALK
+        {
+            let item = &self.model[id];
+            match item.kind {
+                _ if !seen.insert(id) => {}
+                ItemKind::Process { .. } if past_join => reached_start_past_join = true,
+                ItemKind::Process { .. } => walk.reached_start = true,
+                _ if stops(id) => walk.stops.push(id),
+                _ => {
+                    let joins = item.is_gateway(Gateway::Parallel) && item.incoming.len() > 1;
+                    walk.passed.push(id);
+                    pending.extend(self.before(id).iter().map(|&earlier| (earlier, past_join || joins)));
+                }
+            }
+        }
+        walk.reached_start |= (reached_start_past_join || seen.len() >= MAX_WALK) && walk.stops.is_empty();
+        walk
+    }
+}

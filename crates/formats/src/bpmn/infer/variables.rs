@@ -1,0 +1,114 @@
+//! The inferred variables of a file's processes: their types, and whether drafts set each in the input or in a mock.
+
+mod planner;
+
+use everypath_core::expr::{Field, Kinds, Schema, Text};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::inferred_type::{BaseType, InferredType};
+use super::predecessors::Predecessors;
+use super::type_inference::TypeInference;
+use super::uses::{DecisionSummary, needs_of, uses};
+use crate::bpmn::model::{BpmnModel, ItemId};
+
+/// How many times types are propagated back through the mappings. This is the longest chain of mappings that is
+/// followed.
+const ROUNDS: usize = 6;
+
+pub(in crate::bpmn) struct InferredVariables {
+    types: IndexMap<Text, InferredType>,
+    /// The variables that each element's mock gives. The entry of a process holds the variables of the input.
+    given: FxHashMap<ItemId, IndexSet<Text>>,
+    /// The variables in `given` that the element's mock may leave out.
+    may_omit: FxHashSet<(ItemId, Text)>,
+    /// The types that forms and DMN decisions declare for variables.
+    declared: FxHashMap<Text, Schema>,
+    /// Every variable that anything reads.
+    pub read: IndexSet<Text>,
+    ranks: FxHashMap<ItemId, usize>,
+}
+
+impl InferredVariables {
+    pub fn of(model: &BpmnModel, processes: &[ItemId], decisions: &FxHashMap<ItemId, DecisionSummary>) -> Self {
+        let predecessors = Predecessors::of(model);
+        let is_ours = |id: &ItemId| model.ancestry(*id).any(|outer| processes.contains(&outer));
+        let ours = predecessors.order.iter().copied().filter(is_ours);
+        let uses: Vec<_> = ours.map(|id| (id, uses(model, &model[id], decisions.get(&id)))).collect();
+        let mut read = IndexSet::new();
+        for it in uses.iter().flat_map(|(_, uses)| uses) {
+            it.expr.clone().resolve(&mut |path| {
+                read.extend(path.first().filter(|name| !name.starts_with('#')).cloned());
+                None
+            });
+        }
+        let (mut type_inference, mut needs) = (TypeInference::default(), Vec::new());
+        for _ in 0..ROUNDS {
+            let before = type_inference.types.clone();
+            needs = uses.iter().rev().map(|(id, uses)| (*id, needs_of(uses, &mut type_inference))).collect();
+            if type_inference.types == before {
+                break;
+            }
+        }
+        needs.reverse();
+        let forms = model.items.iter().flat_map(|item| &item.data.declared);
+        let typed = uses.iter().filter_map(|(id, _)| decisions.get(id)).flat_map(|decision| &decision.types);
+        let simple = typed.filter(|(_, schema)| !schema.kinds.meets(Kinds::CONTAINER));
+        let simple = simple.map(|(name, schema)| {
+            (name.clone(), Schema { kinds: schema.kinds & !Kinds::NULL, ..Schema::clone(schema) })
+        });
+        let declared =
+            simple.chain(forms.filter_map(|field| Some((field.name.clone(), field.schema.clone()?)))).collect();
+        let ranks = predecessors.order.iter().copied().zip(0..).collect();
+        let inferred = Self {
+            types: type_inference.types,
+            given: FxHashMap::default(),
+            may_omit: FxHashSet::default(),
+            declared,
+            read,
+            ranks,
+        };
+        planner::plan(inferred, model, &predecessors, decisions, &needs)
+    }
+
+    /// An element's position in the order of the run. It comes after the elements that lead to it, except within a
+    /// loop.
+    pub fn rank(&self, id: ItemId) -> usize {
+        self.ranks[&id]
+    }
+
+    pub fn gives_any(&self, id: ItemId) -> bool {
+        self.given.contains_key(&id)
+    }
+
+    /// The variables that an element's mock can give: those that the process needs from it, and the other fields of its
+    /// form.
+    pub fn fields(&self, model: &BpmnModel, id: ItemId) -> IndexMap<Text, Field> {
+        let given = self.given.get(&id).into_iter().flatten().map(|name| {
+            let field = self.field(name);
+            (name.clone(), Field { required: field.required && !self.may_omit.contains(&(id, name.clone())), ..field })
+        });
+        let mut fields: IndexMap<_, _> = given.collect();
+        for form in &model[id].data.declared {
+            if let Some(schema) = &form.schema {
+                fields.entry(form.name.clone()).or_insert_with(|| Field::optional(schema.clone()));
+            }
+        }
+        fields
+    }
+
+    /// The schema of a variable. A type that a form or decision declares wins, unless the conditions use the variable
+    /// as another type.
+    pub fn field(&self, name: &str) -> Field {
+        let value_type = self.types.get(name).cloned().unwrap_or_default();
+        let inferred = value_type.field();
+        let fits = |form: &&Schema| value_type.base <= BaseType::PerhapsList || form.kinds == inferred.schema.kinds;
+        let Some(form) = self.declared.get(name).filter(fits) else { return inferred };
+        let members = form.members.clone().or_else(|| inferred.schema.members.clone());
+        Field {
+            schema: Schema { members, guessed: form.members.is_none() && inferred.schema.guessed, ..form.clone() }
+                .into(),
+            ..inferred
+        }
+    }
+}

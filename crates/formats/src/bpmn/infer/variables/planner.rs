@@ -1,0 +1,272 @@
+//! Decides which element supplies each variable that affects the path of a run.
+//!
+//! A variable comes from the first of these that applies: the element that sets it according to the file; a task whose
+//! label resembles its name; the nearest task before the gateway, if the variable looks like an answer; or the input.
+
+use everypath_core::expr::{Expr, Text};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::InferredVariables;
+use crate::bpmn::infer::names::{is_a_setting, is_computed_number, is_done, only_notifies, shared_words};
+use crate::bpmn::infer::predecessors::Predecessors;
+use crate::bpmn::infer::uses::{DecisionSummary, NeededVariable, ReadTime};
+use crate::bpmn::model::{
+    BpmnModel, FlowId, Guard, Item, ItemId, ItemKind, Mapping, Position, Subprocess, Trigger, Work,
+};
+
+/// Fills in which variables each element's mock gives. `needs` lists the elements in the order in which they run.
+pub(super) fn plan(
+    inferred: InferredVariables,
+    model: &BpmnModel,
+    predecessors: &Predecessors,
+    decisions: &FxHashMap<ItemId, DecisionSummary>,
+    needs: &[(ItemId, Vec<NeededVariable>)],
+) -> InferredVariables {
+    let mut planner = Planner {
+        model,
+        predecessors,
+        decisions,
+        inferred,
+        set: FxHashSet::default(),
+        guessed: FxHashMap::default(),
+        matched_by_label: FxHashSet::default(),
+    };
+    needs.iter().for_each(|(id, _)| planner.note_declared(*id));
+    // The needs of mappings and tasks are met before those of flow conditions, so that a condition reuses their
+    // sources.
+    for leaving in [false, true] {
+        for (id, needs) in needs {
+            let due = needs.iter().filter(|need| (need.moment == ReadTime::Leaving) == leaving);
+            due.for_each(|need| planner.choose_source(*id, need));
+        }
+    }
+    needs.iter().for_each(|(id, needs)| planner.let_loop_end(*id, needs));
+    planner.inferred
+}
+
+struct Planner<'a> {
+    model: &'a BpmnModel,
+    predecessors: &'a Predecessors<'a>,
+    decisions: &'a FxHashMap<ItemId, DecisionSummary>,
+    inferred: InferredVariables,
+    /// The variables that the file itself sets. Each is paired with every element that sets it, and with that element's
+    /// process.
+    set: FxHashSet<(ItemId, Text)>,
+    /// For each variable whose task was guessed, the XML tag of that task, such as `userTask`.
+    guessed: FxHashMap<Text, Text>,
+    /// The variables that were assigned to a task because its label resembles their name.
+    matched_by_label: FxHashSet<Text>,
+}
+
+impl Planner<'_> {
+    fn process_of(&self, id: ItemId) -> ItemId {
+        self.model.ancestry(id).last().unwrap_or(id)
+    }
+
+    fn give(&mut self, id: ItemId, variable: &Text) {
+        let is_start = self.model[id].is_at(Position::Start) && self.model[id].parent == Some(self.process_of(id));
+        self.inferred
+            .given
+            .entry(if is_start { self.process_of(id) } else { id })
+            .or_default()
+            .insert(variable.clone());
+    }
+
+    fn gives(&self, id: ItemId, variable: &Text) -> bool {
+        self.inferred.given.get(&id).is_some_and(|given| given.contains(variable))
+    }
+
+    fn sets(&self, id: ItemId, variable: &Text) -> bool {
+        self.set.contains(&(id, variable.clone()))
+            || self.gives(id, variable) && !self.model[id].data.only_mapped_outputs
+    }
+
+    fn note_declared(&mut self, id: ItemId) {
+        let (model, item, process) = (self.model, &self.model[id], self.process_of(id));
+        let mut mappings: Vec<_> = item.data.outputs.iter().chain(&item.data.on_start).collect();
+        mappings.extend(item.repeat.iter().flat_map(|repeat| &repeat.collect));
+        mappings.extend(item.incoming.iter().flat_map(|&flow| &model[flow].on_take));
+        let result = match item.work() {
+            Some(Work::Call(call)) => {
+                mappings.extend(&call.returned);
+                None
+            }
+            Some(Work::Script { result, .. }) => result.as_ref(),
+            Some(Work::Decision(decision)) => decision.result.as_ref(),
+            _ => None,
+        };
+        let is_mocked = matches!(item.work(), Some(Work::Decision(_))) && !self.decisions.contains_key(&id);
+        let mocked_result = if is_mocked { result } else { None };
+        let declared = item.data.declared.iter().map(|field| &field.name).chain(mocked_result);
+        let computed = self.decisions.get(&id).into_iter().flat_map(|it| &it.values).map(Mapping::variable);
+        // A mapping that sets a variable to null does not count as supplying it.
+        mappings.retain(|mapping| mapping.source != Expr::NULL);
+        for variable in mappings.into_iter().map(Mapping::variable).chain(result).chain(computed) {
+            self.set.extend([(id, variable.clone()), (process, variable.clone())]);
+        }
+        for variable in declared {
+            if self.inferred.types.contains_key(variable) {
+                self.give(id, variable);
+            }
+        }
+    }
+
+    /// Whether the variable is one that the engine or an input mapping declares around the element.
+    fn is_local(&self, id: ItemId, need: &NeededVariable) -> bool {
+        let declares = |item: &Item| {
+            let counters = ["loopCounter", "nrOf", "numberOf"];
+            let of_loop = item.repeat.as_ref().is_some_and(|repeat| {
+                repeat.item.as_ref() == Some(&need.variable) || counters.iter().any(|it| need.variable.starts_with(it))
+            });
+            of_loop || item.data.inputs.iter().any(|input| *input.variable() == need.variable)
+        };
+        let skipped = usize::from(need.passes_through || need.moment == ReadTime::Leaving);
+        self.model.ancestry(id).skip(skipped).any(|outer| declares(&self.model[outer]))
+    }
+
+    /// Whether the element has a mock that can hold variables.
+    fn is_mocked(&self, id: ItemId) -> bool {
+        let item = &self.model[id];
+        item.data.has_hidden_code && item.parent.is_some()
+            || match &item.kind {
+                ItemKind::Task(Work::Script { .. }) => false,
+                ItemKind::Task(Work::Decision(_)) => !self.decisions.contains_key(&id),
+                ItemKind::Task(_) | ItemKind::Subprocess(Subprocess::AdHoc { .. }) => true,
+                _ => item.message().is_some() && !item.throws(),
+            }
+    }
+
+    fn can_give(&self, id: ItemId) -> bool {
+        let item = &self.model[id];
+        let returns_nothing = matches!(item.work(), Some(Work::Call(_))) && item.data.only_mapped_outputs;
+        self.is_mocked(id) && !returns_nothing && (!item.data.only_mapped_outputs || item.data.has_hidden_code)
+    }
+
+    /// Whether an element is a plausible source of a value that a later element needs.
+    fn answers(&self, id: ItemId) -> bool {
+        self.can_give(id) && !only_notifies(&self.model[id]) && !self.model[id].is_at(Position::Start)
+    }
+
+    /// Chooses where a variable that an element needs comes from, unless something already supplies it.
+    fn choose_source(&mut self, id: ItemId, need: &NeededVariable) {
+        let (variable, process) = (&need.variable, self.process_of(id));
+        let is_java =
+            |flow: FlowId| matches!(&self.model[flow].guard, Guard::When { calls, .. } if calls.contains(variable));
+        if variable.starts_with('#') || self.model[id].outgoing.iter().copied().any(is_java) || self.is_local(id, need)
+        {
+            return;
+        }
+        // A conditional event waits for the outside world to change the variable, so the event's own mock supplies it.
+        if self.model[id].is_at(Position::Catch) && matches!(self.model[id].trigger(), Trigger::Conditional(_)) {
+            self.give(id, variable);
+            self.inferred.may_omit.insert((id, variable.clone()));
+            return;
+        }
+        let is_computed = self.set.contains(&(process, variable.clone()));
+        if need.moment == ReadTime::Mapping && !need.is_counter {
+            let is_known = is_computed || self.gives(process, variable);
+            let is_called = matches!(self.model[id].work(), Some(Work::Call(call)) if !call.returned.is_empty());
+            if self.is_mocked(id) && (need.passes_through || is_called || !is_known) {
+                return self.give(id, variable);
+            }
+            if !need.passes_through && self.sets(id, variable) {
+                return;
+            }
+        }
+        let from = match need.moment {
+            ReadTime::Starting => self.predecessors.before_start(id),
+            ReadTime::Mapping => self.predecessors.before(id).to_vec(),
+            ReadTime::Leaving => vec![id],
+        };
+        if need.moment == ReadTime::Leaving {
+            self.ask_again(id, variable);
+        }
+        let unmet = |it: &Self| {
+            let walk = it.predecessors.walk(&from, |earlier| it.sets(earlier, variable));
+            (walk.reached_start && !it.gives(process, variable)).then_some(walk.passed)
+        };
+        let Some(passed) = unmet(self) else { return };
+        if need.is_counter || is_a_setting(variable) {
+            return self.give(process, variable);
+        }
+        let ends_subprocess =
+            need.moment == ReadTime::Mapping && matches!(self.model[id].kind, ItemKind::Subprocess(_));
+        let is_answer = need.moment == ReadTime::Leaving
+            || ends_subprocess
+            || matches!(self.model[id].trigger(), Trigger::Conditional(_));
+        let is_fact = self.inferred.types[variable].is_number() && !is_computed_number(variable);
+        let similar = passed.into_iter().filter(|&earlier| self.answers(earlier)).rev();
+        let similar = similar
+            .map(|earlier| (shared_words(variable, &self.model[earlier]), earlier))
+            .max_by_key(|(words, _)| *words);
+        // One shared word, such as "order", is weak evidence for a variable that the whole process may use, so such a
+        // variable needs two.
+        let enough = if is_answer && !is_fact || is_computed_number(variable) || is_done(variable) { 1 } else { 2 };
+        if let Some((_, task)) = similar.filter(|(words, _)| *words >= enough) {
+            self.guess(task, variable);
+            self.matched_by_label.insert(variable.clone());
+        }
+        if unmet(self).is_none() {
+            return;
+        }
+        let nearest = self.predecessors.walk(&from, |earlier| self.answers(earlier) || self.sets(earlier, variable));
+        if nearest.reached_start || !is_answer || is_fact {
+            return self.give(process, variable);
+        }
+        // If a task on another path matches the variable by its label, the variable is optional in the mocks of these
+        // tasks.
+        let is_matched_by_label = self.matched_by_label.contains(variable);
+        for task in nearest.stops {
+            if !self.sets(task, variable) {
+                self.guess(task, variable);
+                self.inferred.may_omit.extend(is_matched_by_label.then(|| (task, variable.clone())));
+            }
+        }
+    }
+
+    fn guess(&mut self, task: ItemId, variable: &Text) {
+        self.give(task, variable);
+        self.guessed.insert(variable.clone(), self.model[task].tag.clone());
+    }
+
+    /// Lets a second approval, or the next screen of a form, give the same variable as the first one did.
+    fn ask_again(&mut self, gateway: ItemId, variable: &Text) {
+        let Some(tag) = self.guessed.get(variable).cloned() else { return };
+        if self.inferred.types[variable].is_number() {
+            return;
+        }
+        let has_acted = |id: ItemId| self.model[id].work().is_some() || self.sets(id, variable);
+        for task in self.predecessors.walk(&[gateway], has_acted).stops {
+            let is_asked =
+                tag == "userTask" || self.predecessors.before(gateway).contains(&task) && tag != "scriptTask";
+            if self.model[task].tag == tag && is_asked && self.answers(task) {
+                self.give(task, variable);
+            }
+        }
+    }
+
+    /// Lets a loop end. If nothing in the loop changes the variables that its exit tests, the nearest task in the loop
+    /// supplies them.
+    fn let_loop_end(&mut self, gateway: ItemId, needs: &[NeededVariable]) {
+        let is_inside = |id| self.predecessors.in_one_loop(gateway, id);
+        let targets = || self.model[gateway].outgoing.iter().map(|&flow| self.model[flow].target);
+        let tested = needs.iter().filter(|need| need.moment == ReadTime::Leaving && !self.is_local(gateway, need));
+        let tested: Vec<_> = tested.map(|need| &need.variable).collect();
+        if !targets().any(is_inside) || targets().all(is_inside) {
+            return;
+        }
+        let changes = |id| tested.iter().any(|variable| self.sets(id, variable));
+        let decides = |id: ItemId| {
+            let leaves = |&flow: &FlowId| !is_inside(self.model[flow].target);
+            id != gateway && (self.model[id].outgoing.iter().any(leaves) || !self.model[id].boundaries.is_empty())
+        };
+        let from = self.predecessors.before(gateway);
+        let around = self.predecessors.walk(from, |id| !is_inside(id) || changes(id) || decides(id));
+        if around.passed.contains(&gateway) {
+            let nearest = self.predecessors.walk(from, |id| !is_inside(id) || self.answers(id)).stops;
+            for task in nearest.into_iter().filter(|&id| is_inside(id)).collect::<Vec<_>>() {
+                tested.iter().filter(|variable| !is_a_setting(variable)).for_each(|variable| self.give(task, variable));
+            }
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Turns a `BpmnModel` into the engine's steps. This file holds the state and the helpers that the files under it share.
+//!
+//! An event that can fire while a subprocess runs has a *listener*: a token that waits for the event to be
+//! *pending*. A mock or a throw event makes it pending, and the listener then cancels the work or starts a token at
+//! the event.
+
+mod activity;
+mod call_activity;
+mod compensation;
+mod container;
+mod decision;
+mod events;
+mod flows;
+mod mocks;
+mod multi_instance;
+mod outcome_words;
+mod process;
+mod task;
+mod variables;
+
+use everypath_core::expr::{Comparison, Expr, Kinds, Op, Slot, Text};
+use everypath_core::source::Line;
+use everypath_core::workflow::{
+    Action, Arm, Builder, Condition, GateId, NodeId, Outcome, OutcomeId, Role, RunStatus, StepId,
+};
+use rustc_hash::FxHashMap;
+
+use self::decision::RunnableDecision;
+pub use self::process::read;
+use self::variables::Variables;
+use crate::bpmn::infer::InferredVariables;
+use crate::bpmn::model::{BpmnModel, Gateway, Guard, Item, ItemId, ItemKind, Position, Subprocess, Trigger};
+use crate::bpmn::nearby_models::NearbyModels;
+
+struct Lowering<'a, 'b> {
+    b: &'b mut Builder,
+    model: &'a BpmnModel,
+    nearby_models: &'a NearbyModels<'a>,
+    inferred: InferredVariables,
+    decisions: FxHashMap<ItemId, RunnableDecision<'a>>,
+    /// The call activity, if the elements being lowered belong to a called process.
+    caller: Option<Caller>,
+    features: ProcessFeatures,
+    variables: Variables,
+    /// Each element's node, and the step at which a token enters it.
+    placed: FxHashMap<ItemId, (NodeId, StepId)>,
+    /// The events that the subprocesses around the current element listen for, innermost last.
+    listened: Vec<ListenedEvent>,
+    gates: FxHashMap<ItemId, GateId>,
+    registers: FxHashMap<(ItemId, Register), Slot>,
+    outcomes: FxHashMap<(ItemId, Text), OutcomeId>,
+}
+
+struct Caller {
+    node: NodeId,
+    /// The ids of the processes that are running, so that none runs inside itself.
+    chain: Vec<Text>,
+}
+
+#[derive(Clone)]
+struct ListenedEvent {
+    /// The id by which a mock names the event.
+    id: Text,
+    pending: Slot,
+    /// `Some` for an escalation event, with the code that it catches. An inner `None` catches every escalation.
+    escalation: Option<Option<Text>>,
+}
+
+/// A piece of state that a run keeps for an element, in a slot of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Register {
+    Reply,
+    /// How many firings of an event its listener has not yet handled.
+    Pending,
+    /// How often a timer has fired since its activity began.
+    Fired,
+    /// Whether an instance of the activity is running.
+    Busy,
+    /// How many completions of the activity can still be compensated.
+    Completed,
+    Terminated,
+}
+
+/// The features of a process that need extra steps throughout it. A process without them is lowered more simply.
+#[derive(Clone, Copy, Default)]
+struct ProcessFeatures {
+    /// Whether several tokens can do work at once.
+    forks: bool,
+    /// Whether anything else can happen while a task waits.
+    concurrent: bool,
+    /// Whether the process has a conditional event.
+    watches_data: bool,
+    /// Whether the process has a compensation or cancel event.
+    compensates: bool,
+}
+
+impl ProcessFeatures {
+    fn of(model: &BpmnModel, items: &[ItemId]) -> Self {
+        let any = |test: &dyn Fn(&Item) -> bool| items.iter().any(|&id| test(&model[id]));
+        let splits = |item: &Item| match item.kind {
+            ItemKind::Gateway(Gateway::Exclusive | Gateway::OnEvent) => false,
+            ItemKind::Subprocess(Subprocess::AdHoc { .. }) => true,
+            _ => item.outgoing.iter().filter(|&&flow| !matches!(model[flow].guard, Guard::Default)).count() > 1,
+        };
+        let starts_several =
+            |id: ItemId| model.starts(id).iter().filter(|&&id| !model[id].is_at(Position::Start)).count() > 1;
+        let overlaps = |item: &Item| item.repeat.as_ref().is_some_and(|repeat| !repeat.is_sequential);
+        let forks = any(&|item| splits(item) || item.event().is_some() && !item.interrupts())
+            || items.iter().any(|&id| starts_several(id));
+        let is_listened_for = |item: &Item| {
+            let on_subprocess = item.host.is_some_and(|host| matches!(model[host].kind, ItemKind::Subprocess(_)));
+            let starts = item.is_at(Position::Start) && item.parent.is_some_and(|it| model[it].is_event_subprocess());
+            (on_subprocess || starts) && !matches!(item.trigger(), Trigger::Error(_) | Trigger::Compensation(_))
+        };
+        let watches_data = any(&|item| matches!(item.trigger(), Trigger::Conditional(_)));
+
+        Self {
+            forks,
+            concurrent: forks || watches_data || any(&overlaps) || any(&is_listened_for),
+            watches_data,
+            compensates: any(&|item| matches!(item.trigger(), Trigger::Compensation(_) | Trigger::Cancel)),
+        }
+    }
+}
+
+fn is_positive(counter: Slot) -> Expr {
+    counter.read().compare(Comparison::Greater, 0)
+}
+
+impl Lowering<'_, '_> {
+    fn node(&self, id: ItemId) -> NodeId {
+        self.placed[&id].0
+    }
+
+    fn entry(&self, id: ItemId) -> StepId {
+        self.placed[&id].1
+    }
+
+    fn register(&mut self, id: ItemId, register: Register) -> Slot {
+        let name = || format!("#{register:?} of {}", self.model[id].id);
+        *self.registers.entry((id, register)).or_insert_with(|| self.b.slot(name()))
+    }
+
+    /// Adds `change` to a counter. A counter that was never set counts as 0.
+    fn count(&mut self, counter: Slot, change: i32) {
+        let now = Expr::when(counter.read().is(Kinds::NUMBER), counter.read(), 0.into());
+        self.b.assign(counter, Expr::apply(Op::Add, [now, change.into()]));
+    }
+
+    /// The line to report for an element. A called process may be in another file, so its elements get the line of the
+    /// call activity.
+    fn line(&self, line: Line) -> Line {
+        self.caller.as_ref().map_or(line, |caller| self.b.workflow[caller.node].line)
+    }
+
+    /// Adds a step that records an outcome of an element. All uses of one name on one element share a single outcome.
+    fn take(&mut self, id: ItemId, name: &str, words: String, role: Role, usual: bool, line: Line) -> OutcomeId {
+        let outcome =
+            Outcome { node: self.node(id), name: name.into(), words: words.into(), role, usual, line: self.line(line) };
+        let outcome = *self.outcomes.entry((id, name.into())).or_insert_with(|| self.b.add_outcome(outcome));
+        self.b.take(outcome);
+        outcome
+    }
+
+    /// Builds a separate sequence of steps and returns its first step, leaving the builder's cursor where it was.
+    fn aside(&mut self, build: impl FnOnce(&mut Self)) -> StepId {
+        let (start, resume, node) = (self.b.label(), self.b.label(), self.b.node);
+        self.b.goto(resume);
+        self.b.place(start);
+        build(self);
+        self.b.place(resume);
+        self.b.node = node;
+        start
+    }
+
+    /// Jumps to `next` if `test` holds. The test is internal, and is not one of the workflow's own conditions.
+    fn jump_if(&mut self, test: Expr, next: StepId) {
+        self.b.branch(vec![Arm { when: Condition::internal(test), next }]);
+    }
+
+    /// Runs the steps that `build` adds only if `test` holds. The test is internal, and is not one of the workflow's
+    /// own conditions.
+    fn only_if(&mut self, test: Expr, build: impl FnOnce(&mut Self)) {
+        let after = self.b.label();
+        self.jump_if(test.fails(), after);
+        build(self);
+        self.meet_at(after);
+    }
+
+    /// Continues at a label that other steps jump to as well.
+    fn meet_at(&mut self, label: StepId) {
+        self.b.goto(label);
+        self.b.place(label);
+    }
+
+    /// Ends the token, so that the next step that is added does not follow this one.
+    fn stop(&mut self) {
+        let nowhere = self.b.label();
+        self.b.place(nowhere);
+    }
+
+    /// Lets every other token get as far as it can without waiting, and every listener see what has happened.
+    fn pause(&mut self) {
+        self.b.push(Action::Wait(0.into()));
+    }
+
+    /// Stops the run in a way that no error event catches.
+    fn incident(&mut self, error: &str, message: impl Into<Expr>) {
+        self.b.push(Action::End { status: RunStatus::Failed, output: Expr::fail(error, message, true) });
+        self.stop();
+    }
+
+    /// Adds a step whose failures go to `handler`.
+    fn guarded(&mut self, handler: Option<StepId>, action: Action) {
+        self.b.on_error = handler;
+        self.b.push(action);
+        self.b.on_error = None;
+    }
+}

@@ -1,0 +1,217 @@
+//! Lowers what tasks and subprocesses have in common: their boundary events, and the ways to leave them.
+
+use everypath_core::expr::{Expr, Op, Slot};
+use everypath_core::workflow::{Action, Role, Status, StepId};
+
+use super::container::AddSteps;
+use super::{Lowering, Register};
+use crate::bpmn::model::{ItemId, ItemKind, Position, Subprocess, Trigger};
+
+/// How an instance of an activity is left, other than by completing.
+pub(super) struct Exits {
+    /// The interrupting boundary events, each with the step at which the token continues when it fires.
+    pub interrupting: Vec<(ItemId, StepId)>,
+    /// The boundary events that leave the activity running.
+    pub non_interrupting: Vec<ItemId>,
+    /// The step that handles an error raised inside the activity.
+    pub on_error: Option<StepId>,
+    /// Set inside a scope that a token cannot jump out of. The token then writes the event's id to this slot, and ends.
+    pub exit_slot: Option<Slot>,
+}
+
+impl Exits {
+    pub fn events(&self) -> Vec<ItemId> {
+        self.interrupting.iter().map(|(event, _)| *event).collect()
+    }
+
+    /// These exits as a nested scope must take them. They need no error handler, because errors leave a scope by
+    /// themselves.
+    pub fn seen_inside(&self, exit_slot: Slot) -> Self {
+        Self {
+            interrupting: self.interrupting.clone(),
+            non_interrupting: self.non_interrupting.clone(),
+            on_error: None,
+            exit_slot: Some(exit_slot),
+        }
+    }
+}
+
+impl<'a, 'b> Lowering<'a, 'b> {
+    pub fn activity(&mut self, id: ItemId) {
+        let (model, item) = (self.model, &self.model[id]);
+        let mut boundaries = item.boundaries.clone();
+        boundaries.retain(|&event| !matches!(model[event].trigger(), Trigger::Compensation(_)));
+        let (interrupting, non_interrupting): (Vec<_>, Vec<_>) =
+            boundaries.iter().partition(|&&event| model[event].interrupts());
+        if self.features.forks || item.repeat.is_some() {
+            // The previous visit ends here, because the token may wait, fail or be cancelled before its next visit
+            // begins.
+            self.b.leave(Status::Success, Expr::MISSING);
+        }
+        let busy = self.features.forks.then(|| self.wait_for_its_turn(id));
+        self.reset_events(&boundaries);
+        let closed = self.listen(&non_interrupting, &mut |it, event| {
+            it.take_boundary(id, event);
+            it.b.push(Action::Fork(vec![it.entry(event)]));
+        });
+        let release = |it: &mut Self| {
+            if let Some(closed) = closed {
+                it.b.assign(closed, true.into());
+                it.pause();
+            }
+            if let Some(busy) = busy {
+                it.b.assign(busy, Expr::MISSING);
+            }
+        };
+        let leave_by = |it: &mut Self, event: ItemId| {
+            it.take_boundary(id, event);
+            release(it);
+            it.b.goto(it.entry(event));
+        };
+        let interrupting = interrupting.iter().map(|&event| (event, self.aside(|it| leave_by(it, event)))).collect();
+        let mut exits = Exits { interrupting, non_interrupting, on_error: None, exit_slot: None };
+        if boundaries.iter().any(|&event| matches!(model[event].trigger(), Trigger::Error(_))) {
+            let handler = self.aside(|it| it.catch_error(&boundaries, &mut |it, event| it.exit(&exits, event)));
+            exits.on_error = Some(handler);
+        }
+
+        let listened = self.listened.len();
+        self.allow_firing(&exits.non_interrupting);
+        match &item.repeat {
+            Some(repeat) => self.repeated(id, repeat, &exits),
+            None => self.instance(id, &exits),
+        }
+        self.listened.truncate(listened);
+
+        self.b.node = Some(self.node(id));
+        let completes = (!boundaries.is_empty())
+            .then(|| self.take(id, "completes", format!("{} completes", item.label()), Role::Branch, true, item.line));
+        release(self);
+        self.note_completion(id);
+        self.go_on(id, completes);
+    }
+
+    /// Makes a token wait while another runs the activity, because the activity has only one set of slots. Returns the
+    /// slot to clear afterwards.
+    fn wait_for_its_turn(&mut self, id: ItemId) -> Slot {
+        let busy = self.register(id, Register::Busy);
+        self.only_if(busy.read(), |it| _ = it.b.push(Action::Await(busy.read().fails())));
+        self.b.assign(busy, true.into());
+        busy
+    }
+
+    fn take_boundary(&mut self, id: ItemId, event: ItemId) {
+        let boundary = &self.model[event];
+        let outcome = self.take(id, &boundary.id, self.boundary_words(id, event), Role::Branch, false, boundary.line);
+        self.add_edge(id, event, Some(outcome), None);
+        if let Trigger::Timer(timer) = self.model[event].trigger() {
+            let (host, own) = (self.node(id), self.node(event));
+            self.b.workflow.nodes[own.0].time_limit_of = Some((host, timer.seconds()));
+        }
+    }
+
+    pub fn instance(&mut self, id: ItemId, exits: &Exits) {
+        match &self.model[id].kind {
+            ItemKind::Task(work) => self.task(id, work, exits),
+            _ => self.subprocess(id, exits),
+        }
+    }
+
+    /// Leaves the activity by one of its interrupting events.
+    pub fn exit(&mut self, exits: &Exits, event: ItemId) {
+        let is_error = matches!(self.model[event].trigger(), Trigger::Error(_));
+        self.b.leave(if is_error { Status::Failed } else { Status::Cancelled }, Expr::MISSING);
+        match exits.exit_slot {
+            Some(exit_slot) => self.b.assign(exit_slot, (&self.model[event].id).into()),
+            None => exits.interrupting.iter().filter(|(own, _)| *own == event).for_each(|(_, next)| self.b.goto(*next)),
+        }
+        self.stop();
+    }
+
+    /// Leaves the activity by the event whose id a token in a nested scope wrote to `exit_slot`, if there is one.
+    pub fn exit_if_noted(&mut self, exits: &Exits, events: &[ItemId], exit_slot: Slot) {
+        for &event in events {
+            let leave = self.aside(|it| it.exit(exits, event));
+            self.jump_if(exit_slot.read().same(&self.model[event].id), leave);
+        }
+    }
+
+    /// Runs `body` in a scope that the activity's interrupting events can cancel.
+    pub fn interruptible(&mut self, id: ItemId, exits: &Exits, body: AddSteps<'_, 'a, 'b>) {
+        let mut events = exits.events();
+        events.retain(|&event| !matches!(self.model[event].trigger(), Trigger::Error(_)));
+        let exit_slot = self.b.slot("#interrupted by");
+        if !events.is_empty() {
+            self.b.assign(exit_slot, Expr::MISSING);
+        }
+        let mut cancel = |it: &mut Self, event: ItemId| {
+            it.b.push(Action::Interrupt);
+            it.b.assign(exit_slot, (&it.model[event].id).into());
+        };
+        let body = self.aside(|it| it.watched(id, &events, None, &mut cancel, body));
+        self.guarded(exits.on_error, Action::Scope { body });
+        self.exit_if_noted(exits, &events, exit_slot);
+    }
+
+    fn subprocess(&mut self, id: ItemId, exits: &Exits) {
+        let (model, item) = (self.model, &self.model[id]);
+        self.begin(id);
+        self.b.enter(self.node(id), self.variables.own());
+        let reply = match item.kind {
+            ItemKind::Subprocess(Subprocess::OnEvent) => Expr::MISSING,
+            _ => self.call(id, self.variables.own()),
+        };
+        let (errors, events): (Vec<_>, Vec<_>) = (self.named_events(id).into_iter())
+            .filter(|&event| model[event].host.is_some())
+            .partition(|&event| matches!(model[event].trigger(), Trigger::Error(_)));
+        for event in errors {
+            let leave = self.aside(|it| it.exit(exits, event));
+            self.jump_if(reply.clone().field("event").same(&model[event].id), leave);
+        }
+        self.fire_if_named(&reply, &events);
+        self.interruptible(id, exits, &mut |it| {
+            it.container(id, &mut |it| match &item.kind {
+                ItemKind::Subprocess(Subprocess::AdHoc { chosen }) => it.start_chosen(id, chosen.as_ref(), &reply),
+                _ => it.start_inside(id),
+            });
+        });
+        let output = reply.field("output");
+        let mock_gives_variables = self.has_mock(id) && !item.is_event_subprocess();
+        self.end(id, mock_gives_variables.then_some(&output));
+        self.b.leave(Status::Success, Expr::MISSING);
+    }
+
+    pub fn start_inside(&mut self, id: ItemId) {
+        let mut starts = self.model.starts(id);
+        if starts.first().is_some_and(|&start| self.model[start].is_at(Position::Start)) {
+            starts.sort_by_key(|&start| !matches!(self.model[start].trigger(), Trigger::None));
+            starts.truncate(1);
+        }
+        self.start_tokens(&starts);
+    }
+
+    /// Starts the elements of an ad hoc subprocess that its expression lists or, without an expression, that its mock
+    /// chooses.
+    fn start_chosen(&mut self, id: ItemId, chosen: Option<&Expr>, reply: &Expr) {
+        let model = self.model;
+        for element in model.starts(id) {
+            let item = &model[element];
+            let is_chosen = match chosen {
+                Some(chosen) => Expr::apply(Op::Contains, [self.variables.resolve(chosen), (&item.id).into()]),
+                None => reply.clone().field("output").field(&item.id),
+            };
+            self.only_if(is_chosen, |it| {
+                it.take(
+                    id,
+                    &item.id,
+                    format!("{}: {}", model[id].label(), item.label()),
+                    Role::Branch,
+                    false,
+                    item.line,
+                );
+                it.b.push(Action::Fork(vec![it.entry(element)]));
+            });
+        }
+        self.stop();
+    }
+}

@@ -1,0 +1,72 @@
+//! Lowers call activities. A call is mocked, unless its mock says `run: true` and the called process can be found.
+
+use everypath_core::expr::{Expr, Kinds, Slot, Text};
+
+use super::activity::Exits;
+use super::variables::{merged, resolved};
+use super::{Caller, Lowering};
+use crate::bpmn::model::{BpmnModel, Call, ItemId};
+
+/// Beyond this depth of calls, a called process can only be mocked.
+const MAX_DEPTH: usize = 4;
+/// Beyond this number of steps, a call inside a called process can only be mocked.
+const MAX_STEPS: usize = 20_000;
+
+impl<'a> Lowering<'a, '_> {
+    pub fn passed_to(&self, call: &Call) -> Expr {
+        let passed = call.passed.iter().map(|it| (it.variable(), self.variables.resolve(&it.source)));
+        if call.passed.is_empty() { self.variables.own() } else { Expr::object(passed) }
+    }
+
+    /// The process that a call activity calls, if it can be found and can run without recursion and within the limits.
+    pub fn callee(&self, id: ItemId, call: &Call) -> Option<(&'a BpmnModel, ItemId)> {
+        let (own, chain) = (self.model.process(&call.process), self.chain(id));
+        let (model, process) =
+            own.map(|own| (self.model, own)).or_else(|| self.nearby_models.process(&call.process))?;
+        let has_room = chain.len() < MAX_DEPTH && (self.caller.is_none() || self.b.workflow.steps.len() < MAX_STEPS);
+        (has_room && !chain.contains(&call.process) && !model.starts(process).is_empty()).then_some((model, process))
+    }
+
+    fn chain(&self, id: ItemId) -> Vec<Text> {
+        let outer = self.caller.iter().flat_map(|caller| &caller.chain);
+        outer.chain(self.model.ancestry(id).last().map(|process| &self.model[process].id)).cloned().collect()
+    }
+
+    /// Lowers a call, and stores the variables that it maps out. Returns the variables that the called process ends
+    /// with.
+    pub fn called(&mut self, id: ItemId, call: &Call, reply: &Expr, exits: &Exits) -> Expr {
+        let (given, result) = (self.b.slot("#given"), self.b.slot("#result"));
+        let inherited = if call.passes_all { self.variables.visible() } else { Expr::MISSING };
+        self.b.assign(given, merged(inherited, self.passed_to(call)));
+        self.b.assign(result, reply.clone().field("output"));
+        if self.b.workflow[self.node(id)]
+            .mock
+            .replies()
+            .is_some_and(|it| it.extras.iter().any(|(key, _)| *key == "run"))
+        {
+            self.only_if(reply.clone().field("run").is(Kinds::TRUE), |it| match it.callee(id, call) {
+                Some(callee) => it.run(id, callee, exits, given.read(), result),
+                None => it.incident("TooManyCalls", format!("`{}` is too deep in the calls to be run", call.process)),
+            });
+        }
+        let ended_with = merged(given.read(), result.read());
+        for mapping in &call.returned {
+            self.store(&mapping.target, resolved(&mapping.source, |name| ended_with.clone().field(name)));
+        }
+        result.read()
+    }
+
+    fn run(&mut self, id: ItemId, (model, process): (&'a BpmnModel, ItemId), exits: &Exits, given: Expr, result: Slot) {
+        let mut ended_with = Expr::MISSING;
+        self.interruptible(id, exits, &mut |it| {
+            let caller = Caller { node: it.node(id), chain: it.chain(id) };
+            let mut inner = Lowering::new(it.b, model, it.nearby_models, &[process], Some(caller));
+            inner.listened.extend(it.listened.iter().filter(|listened| listened.escalation.is_some()).cloned());
+            inner.features.concurrent |= it.features.concurrent;
+            inner.set_all(given.clone());
+            inner.container(process, &mut |inner| inner.start_inside(process));
+            ended_with = inner.variables.all.read();
+        });
+        self.b.assign(result, ended_with);
+    }
+}

@@ -1,0 +1,56 @@
+//! Lowers compensation, which undoes the completed activities in the reverse of their order in the diagram.
+
+use everypath_core::expr::{Expr, Text};
+use everypath_core::workflow::{Action, Status};
+
+use super::{Lowering, Register, is_positive};
+use crate::bpmn::model::{ItemId, Trigger};
+
+impl Lowering<'_, '_> {
+    /// What undoes an activity: its compensation boundary event, or its compensation event subprocess.
+    fn compensator(&self, id: ItemId) -> Option<ItemId> {
+        let (model, compensates) =
+            (self.model, |it: &ItemId| matches!(self.model[*it].trigger(), Trigger::Compensation(_)));
+        let inside =
+            || model.event_subprocess_starts(id).into_iter().find(compensates).and_then(|start| model[start].parent);
+        model[id].boundaries.iter().copied().find(compensates).or_else(inside)
+    }
+
+    pub fn note_completion(&mut self, id: ItemId) {
+        if self.features.compensates && self.compensator(id).is_some() {
+            let completed = self.register(id, Register::Completed);
+            self.count(completed, 1);
+        }
+    }
+
+    /// Runs the handlers for a compensation throw event. From inside an event subprocess, it undoes the activities
+    /// around that subprocess.
+    pub fn compensate(&mut self, thrower: ItemId, only: Option<&Text>) {
+        let model = self.model;
+        self.b.leave(Status::Success, Expr::MISSING);
+        if let Some(container) = model.ancestry(thrower).skip(1).find(|&it| !model[it].is_event_subprocess()) {
+            self.undo_inside(thrower, container, only);
+        }
+    }
+
+    fn undo_inside(&mut self, thrower: ItemId, container: ItemId, only: Option<&Text>) {
+        let model = self.model;
+        let mut activities = model[container].children.clone();
+        activities.retain(|&it| only.is_none_or(|id| model[it].id == *id) && !model[it].is_event_subprocess());
+        activities.sort_by_key(|&it| std::cmp::Reverse(self.inferred.rank(it)));
+        for activity in activities {
+            let Some(compensator) = self.compensator(activity) else {
+                self.undo_inside(thrower, activity, None);
+                continue;
+            };
+            let (completed, again) = (self.register(activity, Register::Completed), self.b.label());
+            self.add_edge(thrower, compensator, None, None);
+            self.meet_at(again);
+            self.only_if(is_positive(completed), |it| {
+                it.count(completed, -1);
+                it.b.push(Action::Scope { body: it.entry(compensator) });
+                it.b.goto(again);
+            });
+        }
+    }
+}

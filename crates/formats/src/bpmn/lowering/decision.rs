@@ -1,0 +1,134 @@
+//! Lowers business rule tasks, whose decisions are in the DMN files beside the BPMN file.
+
+use everypath_core::expr::{Expr, Kinds, Op, Slot, Text};
+use everypath_core::source::Problem;
+use everypath_core::workflow::{Action, Builder, Node, NodeId, Workflow};
+use rustc_hash::FxHashMap;
+
+use super::Lowering;
+use crate::bpmn::infer::DecisionSummary;
+use crate::bpmn::model::{BpmnModel, Decision, ItemId, Mapping, ResultMapper, Work};
+use crate::bpmn::nearby_models::NearbyModels;
+use crate::dmn::{self, Signature};
+
+/// A DMN decision that was found beside the BPMN file, and can be run.
+pub(super) struct RunnableDecision<'a> {
+    file: &'a dmn::DmnModel,
+    signature: Signature,
+}
+
+/// Finds the decision of each business rule task. Returns those that can be run, and a warning for each task that must
+/// be mocked instead.
+pub(super) fn find_all<'a>(
+    model: &BpmnModel,
+    items: &[ItemId],
+    nearby_models: &'a NearbyModels,
+) -> (FxHashMap<ItemId, RunnableDecision<'a>>, Vec<(ItemId, Problem)>) {
+    let (mut found, mut warnings) = (FxHashMap::default(), Vec::new());
+    for &id in items {
+        let Some(Work::Decision(Decision { id: wanted, .. })) = model[id].work() else { continue };
+        let problem = match nearby_models.decision(wanted).map(|(name, file)| (name, file, file.signature(wanted))) {
+            Some((_, file, Ok(signature))) => {
+                found.insert(id, RunnableDecision { file, signature });
+                continue;
+            }
+            Some((name, _, Err(problems))) => {
+                let why = problems.first().map_or("", |problem| &problem.message);
+                Problem::warning(format!("the decision `{wanted}` cannot be run, so its task is mocked: {why}"))
+                    .help(format!("see `everypath check {name}`"))
+            }
+            None => Problem::warning(format!(
+                "no DMN file beside this one has the decision `{wanted}`, so its task is mocked"
+            ))
+            .help("put the file in the same folder to have its rules covered"),
+        };
+        warnings.push((id, problem.at(model[id].line)));
+    }
+    (found, warnings)
+}
+
+impl RunnableDecision<'_> {
+    /// Adds the decision's steps, and returns the variables that its task sets.
+    fn lower(
+        &self,
+        decision: &Decision,
+        b: &mut Builder,
+        node: NodeId,
+        variable: &mut dyn FnMut(&Text) -> Expr,
+    ) -> Vec<(Text, Expr)> {
+        let result = self.file.lower(&decision.id, b, node, variable).unwrap_or(Expr::NULL);
+        let Signature { outputs, is_list, .. } = &self.signature;
+        let first =
+            || if *is_list { Expr::apply(Op::Index, [result.clone(), 0.into()]).or_null() } else { result.clone() };
+        let as_row = |value: Expr| match outputs.as_slice() {
+            [only] => Expr::object([(only, value)]),
+            _ => value,
+        };
+        let unless_null =
+            |value: Expr, then: Expr, otherwise: Expr| Expr::when(value.is(Kinds::ABSENT), otherwise, then);
+        let as_list = |change: &dyn Fn(Expr) -> Expr| match is_list {
+            true => result.clone().each("#row", true.into(), change(Expr::Name("#row".into()))),
+            false => unless_null(result.clone(), Expr::List(vec![change(result.clone())]), Expr::List(Vec::new())),
+        };
+        let value = match decision.mapper {
+            ResultMapper::AsItIs => result.clone(),
+            ResultMapper::SingleEntry => first(),
+            ResultMapper::SingleResult => unless_null(first(), as_row(first()), Expr::NULL),
+            ResultMapper::CollectEntries => as_list(&|entry| entry),
+            ResultMapper::ResultList => as_list(&as_row),
+            ResultMapper::Spread => {
+                return outputs.iter().map(|output| (output.clone(), as_row(first()).get(output))).collect();
+            }
+        };
+        decision.result.iter().map(|name| (name.clone(), value.clone())).collect()
+    }
+
+    /// What the decision tests and computes, with a made-up variable for each slot that it uses.
+    pub fn summary(&self, model: &BpmnModel, id: ItemId) -> DecisionSummary {
+        let Some(Work::Decision(decision)) = model[id].work() else { return DecisionSummary::default() };
+        let mut scratch = Builder::new("");
+        let node = scratch.add_node(Node::new("", "", 0));
+        let results = self.lower(decision, &mut scratch, node, &mut |name| Expr::Name(name.clone()).or_null());
+        let name = |slot: Slot| Text::from(format!("#{}.{}", id.0, slot.0));
+        let mut summary = DecisionSummary { types: self.signature.inputs.clone(), ..DecisionSummary::default() };
+        for step in &scratch.workflow.steps {
+            match &step.action {
+                Action::Assign(values) => {
+                    summary.values.extend(values.iter().map(|(slot, value)| Mapping::new(name(*slot), value.clone())))
+                }
+                Action::Table { table, into } => {
+                    for rule in &scratch.workflow[*table].rules {
+                        summary.conditions.push(rule.when.expr.clone());
+                        summary.values.push(Mapping::new(name(*into), rule.then.clone()));
+                    }
+                }
+                _ => {}
+            }
+        }
+        summary.values.extend(results.into_iter().map(|(variable, value)| Mapping::new(variable, value)));
+        let exprs = summary.values.iter_mut().map(|mapping| &mut mapping.source).chain(&mut summary.conditions);
+        exprs.for_each(|expr| name_slots(expr, &name));
+        summary
+    }
+}
+
+fn name_slots(expr: &mut Expr, name: &dyn Fn(Slot) -> Text) {
+    match expr {
+        Expr::Slot(slot) if *slot != Workflow::NOW => *expr = Expr::Name(name(*slot)),
+        _ => expr.children_mut().into_iter().for_each(|child| name_slots(child, name)),
+    }
+}
+
+impl Lowering<'_, '_> {
+    /// Runs a task's decision, and returns the variables that it sets. A failure is an incident, which no error event
+    /// catches.
+    pub fn decide(&mut self, id: ItemId, decision: &Decision) -> Expr {
+        let message = Workflow::ERROR.read().field("message");
+        let incident = self.aside(|it| it.incident("DecisionFailed", message));
+        let (node, variables) = (self.node(id), &self.variables);
+        self.b.on_error = Some(incident);
+        let results = self.decisions[&id].lower(decision, self.b, node, &mut |name| variables.value(name).or_null());
+        self.b.on_error = None;
+        Expr::Object(results)
+    }
+}

@@ -1,0 +1,188 @@
+//! Lowers sequence flows and gateways.
+
+use everypath_core::expr::Expr;
+use everypath_core::workflow::{Action, Arm, Cause, Condition, Edge, Gate, JoinPolicy, OutcomeId, Pace, Role, Status};
+
+use super::Lowering;
+use super::mocks::{ANSWER, INCOMPLETE_MOCK};
+use crate::bpmn::model::{FlowId, Gateway, Guard, ItemId, ItemKind};
+
+impl Lowering<'_, '_> {
+    pub fn gateway(&mut self, id: ItemId, gateway: Gateway) {
+        self.b.enter(self.node(id), Expr::MISSING);
+        if gateway == Gateway::OnEvent {
+            self.b.work(self.node(id), Pace::BeforeCall);
+        }
+        let reply = self.call(id, Expr::MISSING);
+        let data = &self.model[id].data;
+        if data.has_hidden_code {
+            self.store_fields(&reply.clone().field("output"));
+        }
+        self.store_each(&data.on_start);
+        self.store_each(&data.outputs);
+        match gateway {
+            Gateway::Exclusive if self.is_a_choice(id) => self.take_one(id),
+            Gateway::OnEvent => self.take_the_event(id, &reply),
+            _ => self.go_on(id, None),
+        }
+    }
+
+    /// Whether a condition or a mock decides which of an element's outgoing flows are taken.
+    pub fn is_a_choice(&self, id: ItemId) -> bool {
+        self.model[id]
+            .outgoing
+            .iter()
+            .any(|&flow| matches!(self.model[flow].guard, Guard::When { .. } | Guard::Asked(_)))
+    }
+
+    /// Leaves an element by every flow whose condition holds. `outcome` is the element's outcome that these flows
+    /// belong to.
+    pub fn go_on(&mut self, id: ItemId, outcome: Option<OutcomeId>) {
+        let (model, item) = (self.model, &self.model[id]);
+        if let Some(other_end) = item.jump {
+            self.add_edge(id, other_end, None, None);
+            return self.b.goto(self.entry(other_end));
+        }
+        if self.is_a_choice(id) {
+            return self.take_each(id);
+        }
+        let is_only_way = |&flow: &FlowId| item.outgoing.len() == 1 || !matches!(model[flow].guard, Guard::Default);
+        let mut flows = item.outgoing.clone();
+        if matches!(item.kind, ItemKind::Gateway(_)) {
+            flows.retain(is_only_way);
+        }
+        if let [first, others @ ..] = flows.as_slice() {
+            if !others.is_empty() {
+                let tokens = others.iter().map(|&flow| self.aside(|it| it.follow(flow, outcome))).collect();
+                self.b.push(Action::Fork(tokens));
+            }
+            self.follow(*first, outcome);
+        }
+    }
+
+    /// Leaves an exclusive gateway by the first flow, in the order of the file, whose condition holds.
+    fn take_one(&mut self, id: ItemId) {
+        let (model, usual, mut arms) = (self.model, self.usual_flow(id), Vec::new());
+        for (&flow, answer) in model[id].outgoing.iter().zip(self.answers(id)) {
+            let asked = self.reply(id).field("output").field(ANSWER).same(answer);
+            if let Some(when) = self.guard(flow, asked) {
+                arms.push(Arm { when, next: self.aside(|it| it.choose(flow, Some(flow) == usual)) });
+            }
+        }
+        self.b.branch(arms);
+        self.take_the_default(id, usual);
+    }
+
+    /// Starts a token on every outgoing flow whose condition holds, or else takes the default flow.
+    fn take_each(&mut self, id: ItemId) {
+        let (model, taken) = (self.model, self.b.slot("#taken"));
+        let is_gateway = model[id].is_gateway(Gateway::Inclusive);
+        let has_default = model[id].outgoing.iter().any(|&flow| matches!(model[flow].guard, Guard::Default));
+        self.b.assign(taken, false.into());
+        for (&flow, answer) in model[id].outgoing.iter().zip(self.answers(id)) {
+            let asked = self.reply(id).field("output").field(answer);
+            let Some(when) = self.guard(flow, asked) else { continue };
+            let (after, is_sure) = (self.b.label(), matches!(model[flow].guard, Guard::Always));
+            let take = self.aside(|it| {
+                let outcome = (!is_sure).then(|| it.take_flow(flow, false));
+                let token = it.aside(|it| it.follow(flow, outcome));
+                it.b.push(Action::Fork(vec![token]));
+                // When leaving an activity, a flow without a condition does not prevent the default flow from being
+                // taken.
+                if is_gateway || !is_sure || !has_default {
+                    it.b.assign(taken, true.into());
+                }
+                it.b.goto(after);
+            });
+            self.b.branch(vec![Arm { when, next: take }]);
+            self.meet_at(after);
+        }
+        let end = self.b.label();
+        self.jump_if(taken.read(), end);
+        self.take_the_default(id, None);
+    }
+
+    /// The condition on which a flow is taken, or `None` for the default flow. `asked` is the test to use if the mock
+    /// chooses the flow.
+    fn guard(&mut self, flow: FlowId, asked: Expr) -> Option<Condition> {
+        let (flow, output) = (&self.model[flow], self.reply(self.model[flow].source).field("output"));
+        Some(match &flow.guard {
+            Guard::Default => return None,
+            Guard::Always => Condition::internal(true.into()),
+            Guard::Asked(_) => Condition::internal(asked),
+            Guard::When { condition, calls } => self.condition(condition, |name| {
+                if calls.contains(name) { output.clone().field(name) } else { self.variables.value(name) }
+            }),
+        })
+    }
+
+    fn take_the_default(&mut self, id: ItemId, usual: Option<FlowId>) {
+        let (model, item) = (self.model, &self.model[id]);
+        let has = |test: fn(&Guard) -> bool| item.outgoing.iter().copied().find(|&flow| test(&model[flow].guard));
+        if let Some(default) = has(|guard| matches!(guard, Guard::Default)) {
+            return self.choose(default, Some(default) == usual);
+        }
+        let words = format!("{} has no flow to take", item.label());
+        if has(|guard| matches!(guard, Guard::Asked(_))).is_some() {
+            return self.fail_for_incomplete_mock(format!("the mock of `{}` picks no flow", item.id));
+        }
+        self.take(id, "no flow", words.clone(), Role::Fault, false, item.line);
+        self.incident("NoFlowTaken", words);
+    }
+
+    fn take_the_event(&mut self, id: ItemId, reply: &Expr) {
+        let (model, usual) = (self.model, self.usual_flow(id));
+        let arm = |&flow: &FlowId| Arm {
+            when: Condition::internal(reply.clone().field("event").same(&model[model[flow].target].id)),
+            next: self.aside(|it| it.choose(flow, Some(flow) == usual)),
+        };
+        let arms = model[id].outgoing.iter().map(arm).collect();
+        self.b.branch(arms);
+        self.fail_for_incomplete_mock(format!("the mock of `{}` does not say which `event` comes", model[id].id));
+    }
+
+    /// Fails the run because the case's mock is incomplete. This counts neither as a path nor as a fault of the
+    /// workflow.
+    fn fail_for_incomplete_mock(&mut self, message: String) {
+        self.b.push(Action::Raise { error: INCOMPLETE_MOCK.into(), message: message.into(), cause: Cause::Mock });
+        self.stop();
+    }
+
+    fn take_flow(&mut self, id: FlowId, usual: bool) -> OutcomeId {
+        let flow = &self.model[id];
+        self.take(flow.source, &flow.id, self.flow_words(id), Role::Branch, usual, flow.line)
+    }
+
+    fn choose(&mut self, flow: FlowId, usual: bool) {
+        let outcome = self.take_flow(flow, usual);
+        self.follow(flow, Some(outcome));
+    }
+
+    /// Sends the token along a flow. If the flow leads to a joining gateway, the token waits there for the others.
+    fn follow(&mut self, id: FlowId, outcome: Option<OutcomeId>) {
+        let (flow, target) = (&self.model[id], &self.model[self.model[id].target]);
+        self.add_edge(flow.source, flow.target, outcome, Some(id));
+        self.store_each(&flow.on_take);
+        let needs_all = target.is_gateway(Gateway::Parallel);
+        if target.incoming.len() > 1 && (needs_all || target.is_gateway(Gateway::Inclusive)) {
+            let ports = target.incoming.len();
+            let waits = if needs_all { JoinPolicy::ForEver } else { JoinPolicy::ForThoseComing };
+            let gate = *self.gates.entry(flow.target).or_insert_with(|| self.b.add_gate(Gate { ports, waits }));
+            let port = target.incoming.iter().position(|&other| other == id).unwrap_or_default();
+            self.b.leave(Status::Success, Expr::MISSING);
+            self.b.node = Some(self.node(flow.target));
+            self.b.push(Action::Join { gate, port });
+        }
+        self.b.goto(self.entry(flow.target));
+    }
+
+    pub fn add_edge(&mut self, from: ItemId, to: ItemId, outcome: Option<OutcomeId>, flow: Option<FlowId>) {
+        if self.caller.is_none() {
+            let (label, points) =
+                flow.map(|flow| (self.model[flow].label.clone(), self.model[flow].points.clone())).unwrap_or_default();
+            let label_box = flow.and_then(|flow| self.model[flow].label_bounds);
+            let edge = Edge { from: self.node(from), to: self.node(to), label, outcome, points, label_box };
+            self.b.workflow.edges.push(edge);
+        }
+    }
+}

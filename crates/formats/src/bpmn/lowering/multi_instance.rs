@@ -1,0 +1,134 @@
+//! Lowers multi-instance activities.
+
+use std::collections::BTreeSet;
+
+use everypath_core::expr::{Expr, Function, Kinds, Op, Slot, Text, Value};
+use everypath_core::workflow::{Action, Arm, Each, Overlap};
+
+use super::activity::Exits;
+use super::{Lowering, Register};
+use crate::bpmn::model::{Dialect, ItemId, Mapping, MultiInstance, Trigger};
+
+const MAX_INSTANCES: usize = 10_000;
+/// Up to this many instances, the solver can see how the number of instances follows from the `loopCardinality`.
+const FEW_INSTANCES: usize = 6;
+
+/// An expression for a list that has `length` items.
+fn list_of_length(length: Expr) -> Expr {
+    let range = |length: usize| Value::list((0..length).map(Value::from));
+    let any = Function::new("instances", Kinds::LIST, move |operands| {
+        range(operands[0].as_number().and_then(|length| length.try_into().ok()).unwrap_or(0).min(MAX_INSTANCES))
+    });
+    length.shared(|length| {
+        let few = (0..=FEW_INSTANCES).flat_map(|known| [length().same(known), range(known).into()]);
+        Expr::apply(Op::Select, few.chain([Expr::call(any, [length()])]))
+    })
+}
+
+/// The variable that an expression reads, if the expression is only that variable or a path into it.
+fn plain_variable(expr: &Expr) -> Option<&Text> {
+    match expr {
+        Expr::Name(name) => Some(name),
+        Expr::Apply(Op::OrNull | Op::Get(_), operands) => plain_variable(&operands[0]),
+        _ => None,
+    }
+}
+
+impl Lowering<'_, '_> {
+    pub fn repeated(&mut self, id: ItemId, repeat: &MultiInstance, exits: &Exits) {
+        let [items, finished, into, exit_slot] =
+            ["#items", "#finished", "#results", "#interrupted by"].map(|name| self.b.slot(name));
+        let outer_slots = self.b.workflow.slots.len();
+        let [item, index, result, done] = ["#item", "#index", "#result", "#done"].map(|name| self.b.slot(name));
+        let over = repeat.over.clone().or(repeat.times.clone().map(list_of_length)).unwrap_or(Expr::NULL);
+        self.b.push(Action::Assign(vec![
+            (items, self.variables.resolve(&over)),
+            (exit_slot, Expr::MISSING),
+            (finished, 0.into()),
+        ]));
+        let body = self.aside(|it| {
+            // `done` starts as true, so that an instance which leaves by a boundary event stops the loop.
+            it.b.assign(done, true.into());
+            it.variables.open_scope();
+            it.declare_results(id, repeat.collect.as_ref());
+            if let Some(name) = &repeat.item {
+                it.declare(std::slice::from_ref(name), item.read());
+            }
+            it.declare_counters(items, index, finished);
+            it.instance(id, &exits.seen_inside(exit_slot));
+            it.b.assign(
+                result,
+                repeat.collect.as_ref().map_or(Expr::NULL, |collect| it.variables.resolve(&collect.source)),
+            );
+            it.count(finished, 1);
+            if let Some(until) = &repeat.until {
+                it.declare_counters(items, index, finished);
+                let arm = Arm { when: it.condition(until, |name| it.variables.value(name)), next: it.b.label() };
+                it.b.branch(vec![arm]);
+            }
+            it.b.assign(done, false.into());
+            it.variables.close_scope();
+        });
+        // A completion condition is evaluated only after every parallel instance has started.
+        let overlap = (!repeat.is_sequential)
+            .then(|| Overlap { always: repeat.until.is_some(), locals: self.slots_of_an_instance(id, outer_slots) });
+        let each = Each { items: items.read(), item, index, body, result, into, done: Some(done), overlap };
+        self.b.node = Some(self.node(id));
+        self.guarded(exits.on_error, Action::Each(each.into()));
+        self.exit_if_noted(exits, &exits.events(), exit_slot);
+        if let Some(collect) = &repeat.collect {
+            self.store(&collect.target, into.read());
+        }
+    }
+
+    /// The slots of which each parallel instance needs its own copy. This excludes the slots that the rest of the
+    /// process uses, for signals and compensation.
+    fn slots_of_an_instance(&self, id: ItemId, outer_slots: usize) -> Vec<Slot> {
+        let mut slots: BTreeSet<Slot> = self.b.slots_since(outer_slots).collect();
+        for (&(element, register), slot) in &self.registers {
+            let is_inside = self.model.ancestry(element).skip(1).any(|outer| outer == id);
+            let is_own = match register {
+                Register::Completed => false,
+                Register::Pending if matches!(self.model[element].trigger(), Trigger::Signal(_)) => false,
+                Register::Reply | Register::Terminated => is_inside || element == id,
+                Register::Pending | Register::Fired | Register::Busy => is_inside,
+            };
+            if is_own {
+                slots.insert(*slot);
+            } else {
+                slots.remove(slot);
+            }
+        }
+        slots.into_iter().collect()
+    }
+
+    /// Declares an instance's collected variable and the targets of its output mappings as local to it, as Camunda 8
+    /// does.
+    fn declare_results(&mut self, id: ItemId, collect: Option<&Mapping>) {
+        if self.model.dialect == Dialect::Zeebe {
+            for name in self.model[id].data.outputs.iter().map(Mapping::variable) {
+                self.declare(std::slice::from_ref(name), self.variables.value(name));
+            }
+            if let Some(name) = collect.and_then(|collect| plain_variable(&collect.source)) {
+                self.declare(std::slice::from_ref(name), Expr::NULL);
+            }
+        }
+    }
+
+    fn declare_counters(&mut self, items: Slot, index: Slot, finished: Slot) {
+        let from = |first: i32| Expr::apply(Op::Add, [index.read(), first.into()]);
+        let total = || Expr::apply(Op::Length, [items.read()]);
+        let (prefix, first) = if self.model.dialect == Dialect::Zeebe { ("numberOf", 1) } else { ("nrOf", 0) };
+        for (name, value) in [
+            ("loopCounter".to_owned(), from(first)),
+            (format!("{prefix}Instances"), total()),
+            (format!("{prefix}CompletedInstances"), finished.read()),
+            (format!("{prefix}ActiveInstances"), Expr::apply(Op::Subtract, [total(), finished.read()])),
+            (format!("{prefix}TerminatedInstances"), 0.into()),
+        ] {
+            if self.variables.is_read(&name) {
+                self.declare(&[name.into()], value);
+            }
+        }
+    }
+}

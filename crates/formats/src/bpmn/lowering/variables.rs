@@ -1,0 +1,174 @@
+//! Lowers the reading and writing of variables. A variable belongs to the nearest scope that declares it, or else to
+//! the process.
+
+use everypath_core::expr::{Expr, Kinds, Op, Slot, Text};
+use everypath_core::workflow::{Action, Builder, Condition};
+use indexmap::{IndexMap, IndexSet};
+
+use super::Lowering;
+use crate::bpmn::model::{ItemId, Mapping};
+
+pub(super) struct Variables {
+    /// Every variable of the process, as one object.
+    pub all: Slot,
+    /// A separate slot for each variable that some expression reads, so that the search can tell which variables still
+    /// matter.
+    read: IndexMap<Text, Slot>,
+    /// The local variables of the scopes around the current element, innermost last.
+    locals: Vec<IndexMap<Text, Slot>>,
+}
+
+/// An expression for the field `name` of `over` if that field is present, and for `under` if not.
+fn field_or(over: &Expr, name: &Text, under: Expr) -> Expr {
+    Expr::when(over.clone().field(name).is(Kinds::MISSING), under, over.clone().field(name))
+}
+
+pub(super) fn merged(under: Expr, over: Expr) -> Expr {
+    Expr::apply(Op::Merge, [under, over])
+}
+
+/// An expression for a copy of `object` in which the field at the path `keys` is set to `value`.
+fn with_path(object: Expr, keys: &[Text], value: Expr) -> Expr {
+    match keys {
+        [] => value,
+        [key, deeper @ ..] => {
+            Expr::apply(Op::With(key.clone()), [object.clone(), with_path(object.field(key), deeper, value)])
+        }
+    }
+}
+
+/// `expr` with each variable replaced by what `lookup` gives for it.
+pub(super) fn resolved(expr: &Expr, lookup: impl Fn(&Text) -> Expr) -> Expr {
+    let mut expr = expr.clone();
+    expr.resolve(&mut |path| Some((lookup(&path[0]), 1)));
+    expr
+}
+
+impl Variables {
+    pub fn new(builder: &mut Builder, read: &IndexSet<Text>) -> Self {
+        let all = builder.slot("variables");
+        Self { all, read: read.iter().map(|name| (name.clone(), builder.slot(name))).collect(), locals: Vec::new() }
+    }
+
+    fn local(&self, name: &Text) -> Option<Slot> {
+        self.locals.iter().rev().find_map(|scope| scope.get(name).copied())
+    }
+
+    /// An expression that reads a variable, and gives `Missing` if the variable is not set.
+    pub fn value(&self, name: &Text) -> Expr {
+        self.local(name).or(self.read.get(name).copied()).map_or_else(|| self.all.read().field(name), Slot::read)
+    }
+
+    pub fn resolve(&self, expr: &Expr) -> Expr {
+        resolved(expr, |name| self.value(name))
+    }
+
+    pub fn is_read(&self, name: &str) -> bool {
+        self.read.contains_key(name)
+    }
+
+    pub fn open_scope(&mut self) {
+        self.locals.push(IndexMap::new());
+    }
+
+    pub fn close_scope(&mut self) -> IndexMap<Text, Slot> {
+        self.locals.pop().unwrap_or_default()
+    }
+
+    /// The variables of the innermost scope, or `Missing` if it has none.
+    pub fn own(&self) -> Expr {
+        let own = self.locals.last().filter(|scope| !scope.is_empty());
+        own.map_or(Expr::MISSING, |scope| Expr::object(scope.iter().map(|(name, slot)| (name, slot.read()))))
+    }
+
+    pub fn visible(&self) -> Expr {
+        merged(self.all.read(), Expr::object(self.locals.iter().flatten().map(|(name, slot)| (name, slot.read()))))
+    }
+}
+
+impl Lowering<'_, '_> {
+    pub fn condition(&self, condition: &Condition, lookup: impl Fn(&Text) -> Expr) -> Condition {
+        // A called process has its own suite, so its conditions lose their text here, and give no boundary goals and no
+        // mutants.
+        let text = if self.caller.is_none() { condition.text.clone() } else { None };
+        Condition { expr: resolved(&condition.expr, lookup), text, line: self.line(condition.line) }
+    }
+
+    /// Starts the process with the fields of an object as its variables.
+    pub fn set_all(&mut self, object: Expr) {
+        let each = self.variables.read.iter().map(|(name, slot)| (*slot, object.clone().field(name)));
+        let values = each.chain([(self.variables.all, object.clone())]).collect();
+        self.b.push(Action::Assign(values));
+    }
+
+    /// Sets a variable of the innermost scope.
+    pub fn declare(&mut self, target: &[Text], value: Expr) {
+        let Some(scope) = self.variables.locals.last_mut() else { return };
+        let before = scope.get(&target[0]).map_or(Expr::MISSING, |slot| slot.read());
+        let slot = *scope.entry(target[0].clone()).or_insert_with(|| self.b.slot(&target[0]));
+        self.b.assign(slot, with_path(before, &target[1..], value));
+    }
+
+    /// Sets a variable in the scope that it belongs to.
+    pub fn store(&mut self, target: &[Text], value: Expr) {
+        let (name, all) = (&target[0], self.variables.all);
+        let mut value = with_path(self.variables.value(name), &target[1..], value);
+        if let Some(slot) = self.variables.local(name) {
+            return self.b.assign(slot, value);
+        }
+        if let Some(&slot) = self.variables.read.get(name) {
+            self.b.assign(slot, std::mem::replace(&mut value, slot.read()));
+        }
+        self.b.assign(all, with_path(all.read(), &target[..1], value));
+    }
+
+    pub fn store_each(&mut self, mappings: &[Mapping]) {
+        mappings.iter().for_each(|mapping| self.store(&mapping.target, self.variables.resolve(&mapping.source)));
+    }
+
+    /// Stores each field of an object as a variable, in the scope that the variable belongs to.
+    pub fn store_fields(&mut self, object: &Expr) {
+        let Variables { all, read, locals } = &self.variables;
+        let local: IndexMap<_, _> = locals.iter().flatten().collect();
+        let outer = read.iter().filter(|(name, _)| !local.contains_key(name));
+        let slots =
+            outer.chain(local.iter().map(|(name, slot)| (*name, *slot)).filter(|(name, _)| read.contains_key(*name)));
+        let mut values: Vec<_> = slots.map(|(name, slot)| (*slot, field_or(object, name, slot.read()))).collect();
+        let without = |rest, name: &&Text| Expr::apply(Op::With((*name).clone()), [rest, Expr::MISSING]);
+        values.push((*all, merged(all.read(), local.keys().fold(object.clone(), without))));
+        self.only_if(object.clone().is(Kinds::OBJECT), |it| _ = it.b.push(Action::Assign(values)));
+    }
+
+    /// Opens an element's scope, and applies its input mappings and start listeners.
+    pub fn begin(&mut self, id: ItemId) {
+        let data = &self.model[id].data;
+        self.b.node = Some(self.node(id));
+        self.variables.open_scope();
+        data.inputs.iter().for_each(|input| self.declare(&input.target, self.variables.resolve(&input.source)));
+        self.store_each(&data.on_start);
+    }
+
+    /// Closes an element's scope, and applies its output mappings. `result` holds the variables that the element
+    /// produced.
+    pub fn end(&mut self, id: ItemId, result: Option<&Expr>) {
+        let data = &self.model[id].data;
+        if let Some(result) = result
+            && (!data.only_mapped_outputs || data.has_hidden_code)
+        {
+            self.store_fields(result);
+        }
+        let (own, mut mapped) = (self.variables.close_scope(), IndexSet::<&Text>::new());
+        for output in &data.outputs {
+            let value = resolved(&output.source, |name| {
+                let outer = self.variables.value(name);
+                match (own.get(name).map_or(outer.clone(), |slot| slot.read()), result) {
+                    _ if mapped.contains(name) => outer,
+                    (visible, Some(result)) => field_or(result, name, visible),
+                    (visible, None) => visible,
+                }
+            });
+            self.store(&output.target, value);
+            mapped.insert(output.variable());
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Decides which language an expression is in, and what replaces the expression if it cannot be run.
+
+use std::sync::LazyLock;
+
+use everypath_core::expr::{Expr, Kinds, Text, feel};
+use everypath_core::source::excerpt;
+use everypath_core::workflow::{Condition, Workflow};
+use regex::Regex;
+
+use super::structure::Reader;
+use super::xml_values::one_line;
+use crate::bpmn::juel::{self, LoweredCode, Unset};
+use crate::bpmn::model::{Dialect, Guard};
+use crate::xml::Element;
+
+/// Matches `getDataObject('name')`. The rest of the XPath that BPMN files use can be read as FEEL.
+static DATA_OBJECT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?:\w+:)?getDataObject\(\s*['"](\w+)['"]\s*\)"#).expect("the pattern is valid"));
+
+fn from_feel(text: &str) -> Result<LoweredCode, String> {
+    let mut expr = feel::expression(text, &feel::Scope::new(Workflow::NOW)).map_err(|error| error.message)?;
+    expr.resolve(&mut |path| Some((Expr::Name(path[0].clone()).or_null(), 1)));
+    Ok(LoweredCode { expr, calls: Vec::new(), stores: Vec::new() })
+}
+
+fn from_juel(text: &str, unset: Unset) -> Result<LoweredCode, String> {
+    juel::template(text, unset).map_err(|fault| format!("{fault} in `{}`", excerpt(text, 200)))
+}
+
+impl Reader<'_> {
+    /// Parses code that is marked as FEEL or JUEL, by `language` or by its own syntax. Returns `None` for any other
+    /// code, and for code with a syntax error.
+    pub fn code(&mut self, place: &Element, text: &str, language: Option<&str>, unset: Unset) -> Option<LoweredCode> {
+        let (text, language) = (text.trim(), language.unwrap_or_default().to_lowercase());
+        let is_script = !language.is_empty() && !language.contains(':');
+        let lowered = match text.strip_prefix('=') {
+            _ if is_script && !matches!(language.as_str(), "feel" | "juel") => return None,
+            Some(body) => from_feel(body),
+            None if juel::is_expression(text) => from_juel(text, unset),
+            None if language.contains("feel") => from_feel(text),
+            None => return None,
+        };
+        let warn = |fault| self.warn(place, fault, "correct the expression; until then, a mock has to give its result");
+        lowered.map_err(warn).ok()
+    }
+
+    /// Reads a value that is either an expression or plain text. Returns `None` for an expression that we cannot
+    /// compute.
+    pub fn value(&mut self, place: &Element, text: &str) -> Option<Expr> {
+        let is_code = match self.model.dialect {
+            Dialect::Zeebe => text.trim_start().starts_with('='),
+            Dialect::Classic => juel::is_expression(text),
+        };
+        if is_code { self.computed(place, text, None) } else { Some(text.into()) }
+    }
+
+    pub fn value_at(&mut self, element: &Element, attribute: &str) -> Option<Expr> {
+        self.value(element, element.attribute(attribute)?)
+    }
+
+    /// Parses FEEL or JUEL code. Returns `None` if the code is in another language, or calls into Java.
+    pub fn computed(&mut self, place: &Element, text: &str, language: Option<&str>) -> Option<Expr> {
+        self.code(place, text, language, Unset::Null).filter(|code| code.calls.is_empty()).map(|code| code.expr)
+    }
+
+    /// Reads the condition of a sequence flow. As in the engines, a result that is not a boolean raises an incident.
+    pub fn guard(&mut self, element: &Element) -> Guard {
+        let Some((mut condition, calls)) = self.condition(element, Unset::Error) else {
+            return Guard::Asked(Some(one_line(&element.text)));
+        };
+        let message = format!("the condition `{}` gives neither true nor false", one_line(&element.text));
+        condition.expr = condition.expr.expecting(Kinds::BOOL, Expr::fail("InvalidCondition", message, true));
+        Guard::When { condition, calls }
+    }
+
+    /// Reads the condition of a conditional event or a multi-instance activity, in which an unset variable is null.
+    /// Returns `None` if the condition cannot be run or calls into Java.
+    pub fn watched_condition(&mut self, element: &Element) -> Option<Condition> {
+        self.condition(element, Unset::Null).filter(|(_, calls)| calls.is_empty()).map(|(condition, _)| condition)
+    }
+
+    fn condition(&mut self, element: &Element, unset: Unset) -> Option<(Condition, Vec<Text>)> {
+        let (text, language) = (element.text.as_str(), element.attribute("language"));
+        let is_bare = !text.starts_with('=') && !juel::is_expression(text);
+        let code = match text {
+            _ if is_bare && DATA_OBJECT.is_match(text) => {
+                from_feel(&DATA_OBJECT.replace_all(text, "$1").replace('\'', "\"")).ok()
+            }
+            // A comparison without `=` or `${…}` around it is tried as JUEL, and then as FEEL.
+            _ if is_bare && language.is_none_or(|it| it.contains(':')) && text.contains(['<', '>', '=']) => {
+                from_juel(&format!("${{{text}}}"), unset).or_else(|_| from_feel(text)).ok()
+            }
+            _ => self.code(element, text, language, unset),
+        }?;
+        let inner = text.strip_prefix(['$', '#']).and_then(|it| it.strip_prefix('{')?.strip_suffix('}'));
+        let written = inner.or(text.strip_prefix('=')).unwrap_or(text);
+        Some((Condition::written(code.expr, one_line(written), element.line), code.calls))
+    }
+}

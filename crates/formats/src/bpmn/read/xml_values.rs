@@ -1,0 +1,19 @@
+//! Reads extension elements, labels and references from XML in the same way for every vendor.
+
+use everypath_core::expr::Text;
+
+use crate::xml::Element;
+
+/// The extension elements of this name, whichever vendor's they are.
+pub(super) fn extensions<'a>(element: &'a Element, name: &'a str) -> impl Iterator<Item = &'a Element> {
+    element.children_named("extensionElements").flat_map(move |all| all.children_named(name))
+}
+
+pub(super) fn one_line(text: &str) -> Text {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").into()
+}
+
+/// The id that an attribute refers to, without the prefix that some tools give it.
+pub(super) fn reference<'a>(element: &'a Element, attribute: &str) -> Option<&'a str> {
+    element.attribute(attribute)?.trim().rsplit(':').next()
+}

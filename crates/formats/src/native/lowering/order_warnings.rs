@@ -1,0 +1,78 @@
+//! Warns of a node that no run reaches, and of a node that reads a value before any run can have set it.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use everypath_core::expr::Text;
+use everypath_core::source::{Line, Problem};
+use rustc_hash::FxHashSet;
+
+use super::Lowering;
+use crate::native::declare::DeclaredNode;
+use crate::native::file::Kind;
+
+/// How many nodes the check of reads may visit in all. Beyond that, the remaining reads are assumed to be in order.
+const BUDGET: usize = 1_000_000;
+
+/// For each `[nodes, ID]` or `[vars, NAME]`, the index of every node that reads it, and the line of the read.
+pub(super) type Reads = BTreeMap<[Text; 2], Vec<(usize, Line)>>;
+
+impl Lowering<'_, '_> {
+    pub fn check_order(&mut self) {
+        let nodes = &self.declared.nodes;
+        let reached = self.reach((0..nodes.len().min(1)).collect(), |_| true);
+        for node in nodes.iter().filter(|node| !reached.contains(&node.index)) {
+            let problem = Problem::warning(format!("no run can reach `{}`", node.id)).on_node(&node.id);
+            self.problems.push(problem.at(node.location.line).help("name it in some node's `next`, or remove it"));
+        }
+        // A node that holds others also counts as coming after them, because it reads their results.
+        for node in nodes {
+            self.successors[node.index].extend(node.parent);
+        }
+        let forks = nodes.iter().filter(|node| matches!(node.kind, Some(Kind::Branch(_))));
+        let side_by_side = self.reach(forks.map(|fork| fork.index).collect(), |_| true);
+        let (setters, mut budget) = (setters(nodes), BUDGET);
+        for ([root, name], mut readers) in std::mem::take(&mut self.reads) {
+            let writers = match root.as_str() {
+                "vars" => setters.get(name.as_str()).cloned().unwrap_or_default(),
+                _ => self.declared.by_id.get(&name).into_iter().copied().collect(),
+            };
+            readers.retain(|(reader, _)| reached.contains(reader));
+            let mut waiting: FxHashSet<usize> = readers.iter().map(|(reader, _)| *reader).collect();
+            self.reach(writers.iter().flat_map(|writer| self.successors[*writer].clone()).collect(), |node| {
+                budget = budget.saturating_sub(1);
+                waiting.remove(&node);
+                !waiting.is_empty() && budget > 0
+            });
+            if budget == 0 || writers.iter().any(|writer| side_by_side.contains(writer)) {
+                continue;
+            }
+            for (reader, line) in readers.into_iter().filter(|(reader, _)| waiting.contains(reader)) {
+                let problem = Problem::warning(format!("`{root}.{name}` is always null here: no run sets it earlier"));
+                self.problems.push(problem.at(line).on_node(&nodes[reader].id).help("read it in a later node"));
+            }
+        }
+    }
+
+    /// The nodes that can be reached from `starts`. The search is breadth first, and stops when `goes_on` returns
+    /// false.
+    fn reach(&self, starts: Vec<usize>, mut goes_on: impl FnMut(usize) -> bool) -> FxHashSet<usize> {
+        let (mut pending, mut reached) = (VecDeque::from(starts), FxHashSet::default());
+        while let Some(node) = pending.pop_front().filter(|node| goes_on(*node)) {
+            if reached.insert(node) {
+                pending.extend(&self.successors[node]);
+            }
+        }
+        reached
+    }
+}
+
+/// For each variable, the nodes that set it.
+fn setters<'d>(nodes: &'d [DeclaredNode]) -> BTreeMap<&'d str, Vec<usize>> {
+    let mut setters: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for node in nodes {
+        if let Some(Kind::Update(update)) = &node.kind {
+            update.set.keys().for_each(|name| setters.entry(name).or_default().push(node.index));
+        }
+    }
+    setters
+}
