@@ -1,4 +1,4 @@
-//! JavaScript's basic operations: what each gives, and what the solver takes it for.
+//! JavaScript's basic operations: what each computes on real values, and how the solver models it.
 
 use std::slice::from_ref;
 use std::sync::LazyLock;
@@ -13,7 +13,7 @@ const TRIM: &str = "trim()";
 const LOWER: &str = "toLowerCase()";
 const UPPER: &str = "toUpperCase()";
 
-/// This value if it has one of these tags; anything else is left to the engine.
+/// Gives `value` if it has one of these kinds. On any other value, the embedded engine runs the script instead.
 pub(super) fn usually(value: Expr, kinds: Kinds) -> Expr {
     match &value {
         Expr::Const(constant) if constant.kinds().within(kinds) => value,
@@ -21,7 +21,8 @@ pub(super) fn usually(value: Expr, kinds: Kinds) -> Expr {
     }
 }
 
-/// A function whose one definition serves for terms too. As a call, its tests are not taken for the user's.
+/// A function whose definition works on symbolic terms as well as on real values. Wrapping the definition in a call
+/// keeps its inner tests from counting as conditions that the user wrote.
 fn transparent(name: &str, gives: Kinds, definition: fn(&[Value]) -> Value) -> Function {
     Function::new(name, gives, definition).transparent()
 }
@@ -54,6 +55,7 @@ static STRING: LazyLock<Function> = LazyLock::new(|| {
     })
 });
 
+/// Whether JavaScript prints a number as a decimal does: with no exponent, and with all of its digits.
 fn is_written_plainly(number: Number) -> bool {
     number.is_zero() || (number.abs() >= Number::new(1, 6) && number.mantissa().abs() < 1_000_000_000_000_000)
 }
@@ -66,7 +68,8 @@ pub(super) fn to_text(value: Expr) -> Expr {
     }
 }
 
-/// `Number(value)`, with null for `NaN`. The infinities are the largest numbers, so it serves only to compare.
+/// `Number(value)`, with null for `NaN`. Infinities become the largest numbers, so the result is fit only for
+/// comparisons.
 pub(super) fn to_number(value: Expr) -> Expr {
     static NUMBER: LazyLock<Function> = LazyLock::new(|| {
         let gives = Kinds::NUMBER | Kinds::NULL;
@@ -92,7 +95,7 @@ pub(super) fn to_number(value: Expr) -> Expr {
     Expr::call(NUMBER.clone(), [value])
 }
 
-/// `test` of whichever value a choice turns out to be.
+/// Applies `test` to a value or, if the value is a conditional, to each of its possible results.
 fn each_arm(value: &Value, test: &dyn Fn(&Value) -> Value) -> Value {
     let Some((Op::Select, parts)) = value.as_application() else { return test(value) };
     let is_result = |at: usize| at % 2 == 1 || at + 1 == parts.len();
@@ -101,7 +104,7 @@ fn each_arm(value: &Value, test: &dyn Fn(&Value) -> Value) -> Value {
     apply(&Op::Select, &parts.collect::<Vec<_>>())
 }
 
-/// Arithmetic in floats, which the solver takes to be exact. `Add` also joins texts.
+/// Floating-point arithmetic, which the solver treats as exact. `Add` also joins texts.
 pub(super) fn arithmetic(op: Op, a: Expr, b: Expr) -> Expr {
     let (symbol, compute): (_, fn(f64, f64) -> f64) = match op {
         Op::Add => ("+", |a, b| a + b),
@@ -129,13 +132,13 @@ pub(super) fn arithmetic(op: Op, a: Expr, b: Expr) -> Expr {
     usually(Expr::call(function, [a, b]), gives)
 }
 
-/// `None` unless the operands and the result are numbers that lose nothing as decimals.
+/// Computes on the operands as floats. Gives `None` unless they are numbers and a decimal can hold the result exactly.
 fn floats(operands: &[Value], compute: impl Fn(f64, f64) -> f64) -> Option<Value> {
     let result = compute(operands.first()?.as_float()?, operands.last()?.as_float()?) + 0.0;
     Value::from_float(result).filter(|value| value.as_float() == Some(result))
 }
 
-/// An operation on one or two numbers.
+/// The `Math` function of this name, or `%`. Gives `None` for an operation that is not modelled.
 pub(super) fn numeric(name: &str, operands: Vec<Expr>) -> Option<Expr> {
     fn lesser([a, b]: [&Value; 2], then: &Value, otherwise: &Value) -> Value {
         select([apply(&Op::Compare(Comparison::Less), &[a.clone(), b.clone()]), then.clone(), otherwise.clone()])
@@ -208,7 +211,8 @@ pub(super) fn tidied(method: &str, text: Expr) -> Option<Expr> {
     Some(Expr::call(function, [usually(text, Kinds::TEXT)]))
 }
 
-/// A search for a fixed text, which the solver follows back through `trim` and changes of case.
+/// A call of `includes`, `startsWith` or `endsWith` with a literal text. The solver follows it back through `trim` and
+/// changes of case. Its `Debug` form is the name of the lowered function.
 #[derive(Clone, Debug)]
 pub(super) struct Search {
     needle: String,
@@ -252,7 +256,7 @@ impl Search {
         })
     }
 
-    /// The same search on a text before this function changes it, if there is one.
+    /// The search on the input of `function` that is equivalent to this search on its result, if there is one.
     fn before(&self, function: &str) -> Option<Self> {
         let needle = &self.needle;
         match function {
@@ -266,7 +270,7 @@ impl Search {
     }
 }
 
-/// A regular expression literal, if ours mean the same by it.
+/// Translates a regular expression literal. Gives `None` if it uses syntax that means something else in a [`Pattern`].
 pub(super) fn pattern(source: &str, flags: &str) -> Option<Pattern> {
     let mut translated = String::from(if flags.contains('i') { "(?i)" } else { "" });
     let (mut letters, mut in_class) = (source.chars(), false);
@@ -292,5 +296,5 @@ pub(super) fn pattern(source: &str, flags: &str) -> Option<Pattern> {
     }
     let is_plain =
         flags.chars().all(|flag| "igu".contains(flag)) && !["[]", "[^]", "--"].iter().any(|odd| source.contains(odd));
-    Pattern::new(&translated).ok().filter(|_| is_plain)
+    if is_plain { Pattern::new(&translated).ok() } else { None }
 }

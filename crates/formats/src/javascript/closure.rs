@@ -1,8 +1,8 @@
-//! The several ways to write a function, as one.
+//! One view of JavaScript's arrow functions, function expressions and function declarations.
 
 use oxc_ast::ast::{BindingPattern, Expression, FormalParameters, Function, Statement};
 
-/// A function written in place, whose parameters are plain.
+/// A function that the script defines, with no rest parameter and no default arguments.
 #[derive(Clone)]
 pub(super) struct Closure<'n, 'a> {
     pub parameters: Vec<&'n BindingPattern<'a>>,
@@ -31,7 +31,10 @@ impl<'n, 'a> Closure<'n, 'a> {
     }
 
     pub fn declared(function: &'n Function<'a>) -> Option<Self> {
-        let body = function.body.as_ref().filter(|_| !function.r#async && !function.generator)?;
+        if function.r#async || function.generator {
+            return None;
+        }
+        let body = function.body.as_ref()?;
         Self::new(&function.params, Body::Statements(&body.statements[..]))
     }
 

@@ -1,4 +1,9 @@
-//! Lowering expressions. `None` stands for code that only the engine can run.
+//! Lowers JavaScript expressions to core expressions. Throughout, `None` means that only the embedded engine can run
+//! the code.
+
+mod calls;
+mod operators;
+mod statements;
 
 use std::sync::LazyLock;
 
@@ -11,31 +16,22 @@ use oxc_span::{GetSpan, Span};
 use regex::Regex;
 
 use super::builtins::{length, to_text, truthy, usually};
+use super::want::Want;
 use super::{Scope, sandbox};
 
-/// How deep lowered code may nest, and how many parts it may have. The engine takes over past these.
+/// How deep lowered code may nest, and how many parts it may have. Larger code runs in the embedded engine.
 const MAX_DEPTH: usize = 80;
 const MAX_PARTS: usize = 5_000;
 
-/// What is done with a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Want {
-    /// More code reads it.
-    Value,
-    /// It is only tested, so it lowers to a boolean.
-    Truth,
-    /// It leaves the script as JSON.
-    Json,
-}
-
 pub(super) struct Lowering<'s> {
     source: &'s str,
-    pub clock: Expr,
-    /// The variables in sight, innermost last. Each value is cheap to repeat and cannot fail.
-    pub names: Vec<(Text, Expr)>,
-    /// The places in `names` of the variables that the current function may assign.
-    pub variables: Vec<usize>,
-    /// The links of the current optional chain that end it if they are null.
+    clock: Expr,
+    /// The variables in scope, innermost last. Each value is cheap to repeat and cannot fail.
+    names: Vec<(Text, Expr)>,
+    /// The indices in `names` of the variables that the current function may assign.
+    variables: Vec<usize>,
+    /// The values before each `?.` of the current optional chain. The chain gives `undefined` if one is null or
+    /// undefined.
     links: Vec<(Text, Expr)>,
     depth: usize,
     parts: usize,
@@ -47,17 +43,18 @@ impl<'s> Lowering<'s> {
         Self { source, clock, names, variables: Vec::new(), links: Vec::new(), depth: 0, parts: 0 }
     }
 
-    pub fn text(&self, span: Span) -> &'s str {
+    fn text(&self, span: Span) -> &'s str {
         span.source_text(self.source)
     }
 
-    pub fn fresh(&mut self) -> Text {
+    fn fresh(&mut self) -> Text {
         self.parts += 1;
         format!("#{}", self.parts).into()
     }
 
-    /// Does `lower` one level down. The variables that it brings into sight leave with it.
-    pub fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+    /// Runs `lower` one nesting level deeper, within the size limits. The variables that it declares then go out of
+    /// scope.
+    fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let (names, links) = (self.names.len(), self.links.len());
         self.parts += 1;
         self.depth += 1;
@@ -70,8 +67,8 @@ impl<'s> Lowering<'s> {
         result
     }
 
-    /// `body` of a value that is evaluated once, however often `body` uses it.
-    pub fn sharing(&mut self, value: Expr, body: impl FnOnce(&mut Self, Expr) -> Option<Expr>) -> Option<Expr> {
+    /// Builds `body` around `value`, so that the value is evaluated once however often the body uses it.
+    fn sharing(&mut self, value: Expr, body: impl FnOnce(&mut Self, Expr) -> Option<Expr>) -> Option<Expr> {
         if is_cheap(&value) {
             return body(self, value);
         }
@@ -79,20 +76,21 @@ impl<'s> Lowering<'s> {
         Some(Expr::bind(name.clone(), value, body(self, Expr::Name(name))?))
     }
 
-    /// Whether this is the built-in object of that name, and no variable.
-    pub fn is_global(&self, expression: &Expression, name: &str) -> bool {
+    /// Whether `expression` is the built-in object called `name`, and no variable hides it.
+    fn is_global(&self, expression: &Expression, name: &str) -> bool {
         expression.is_specific_id(name) && self.names.iter().all(|(known, _)| known != name)
     }
 
-    pub fn value(&mut self, expression: &Expression) -> Option<Expr> {
+    fn value(&mut self, expression: &Expression) -> Option<Expr> {
         self.lower(expression, Want::Value)
     }
 
-    pub fn lower(&mut self, expression: &Expression, want: Want) -> Option<Expr> {
+    fn lower(&mut self, expression: &Expression, want: Want) -> Option<Expr> {
         self.nested(|it| it.expression(expression, want)).or_else(|| self.fragment(expression, want))
     }
 
-    /// Leaves one part to the engine, where that changes nothing and its result can cross as JSON.
+    /// Runs one subexpression in the embedded engine, provided that it has no side effects and is only tested or
+    /// returned as JSON.
     fn fragment(&mut self, expression: &Expression, want: Want) -> Option<Expr> {
         static CHANGES: LazyLock<Regex> = LazyLock::new(|| {
             let methods = r"push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|assign|define\w+|set\w*|random";
@@ -151,8 +149,9 @@ impl<'s> Lowering<'s> {
         Some(usually(Expr::apply(Op::Concat, pieces), Kinds::TEXT))
     }
 
-    /// An item of a list. Lists cannot hold `undefined`, which matters only if more code reads them.
-    pub fn item(item: Expr, want: Want) -> Expr {
+    /// Guards an item of a list against `undefined`, which a core list cannot hold. A list that leaves as JSON needs no
+    /// guard.
+    fn item(item: Expr, want: Want) -> Expr {
         if want == Want::Json { item } else { usually(item, !Kinds::MISSING) }
     }
 
@@ -172,7 +171,8 @@ impl<'s> Lowering<'s> {
                 }
                 ObjectPropertyKind::ObjectProperty(field) => {
                     let is_data = field.kind == PropertyKind::Init && !field.method;
-                    // Keys that are numbers go first, whatever their order.
+                    // JavaScript puts numeric keys first, whatever order they are written in, so those are left to the
+                    // engine.
                     let key = field
                         .key
                         .static_name()
@@ -201,8 +201,8 @@ impl<'s> Lowering<'s> {
         }))
     }
 
-    /// What a member is read from, once it is known to be neither null nor undefined.
-    pub fn owner(&mut self, member: &MemberExpression) -> Option<Expr> {
+    /// The object that a member is read from, checked to be neither null nor undefined.
+    fn owner(&mut self, member: &MemberExpression) -> Option<Expr> {
         let owner = self.value(member.object())?;
         if !member.optional() || matches!(owner, Expr::Object(_)) {
             return self.present(owner, member.static_property_name().unwrap_or("an item"));
@@ -212,7 +212,8 @@ impl<'s> Lowering<'s> {
         Some(Expr::Name(name))
     }
 
-    pub fn present(&mut self, owner: Expr, key: &str) -> Option<Expr> {
+    /// Gives `owner`, or raises JavaScript's `TypeError` for reading `key` if it is null or undefined.
+    fn present(&mut self, owner: Expr, key: &str) -> Option<Expr> {
         if matches!(owner, Expr::Object(_) | Expr::List(_)) {
             return Some(owner);
         }
@@ -238,14 +239,7 @@ impl<'s> Lowering<'s> {
     }
 }
 
-impl Want {
-    /// What is wanted of the fields or items of a value.
-    pub fn of_parts(self) -> Self {
-        if self == Self::Json { self } else { Self::Value }
-    }
-}
-
-pub(super) fn property(owner: Expr, key: &str) -> Option<Expr> {
+fn property(owner: Expr, key: &str) -> Option<Expr> {
     match (key, owner) {
         ("constructor" | "toString" | "valueOf" | "hasOwnProperty" | "__proto__", _) => None,
         (_, Expr::Object(fields)) if fields.iter().all(|(_, value)| is_cheap(value)) => {
@@ -256,7 +250,7 @@ pub(super) fn property(owner: Expr, key: &str) -> Option<Expr> {
     }
 }
 
-/// `owner[key]`: in a table that the script writes out, or else in a list.
+/// `owner[key]` with a computed key: a look-up in an object literal, or else an index into a list.
 fn looked_up(owner: Expr, key: Expr) -> Expr {
     let Expr::Object(fields) = owner else {
         let at = usually(key.clone(), Kinds::NUMBER);
@@ -267,7 +261,8 @@ fn looked_up(owner: Expr, key: Expr) -> Expr {
     Expr::apply(Op::Select, arms.chain([Expr::MISSING]))
 }
 
-pub(super) fn is_cheap(value: &Expr) -> bool {
+/// Whether an expression can be repeated freely, because it computes nothing and cannot fail.
+fn is_cheap(value: &Expr) -> bool {
     match value {
         Expr::Const(_) | Expr::Slot(_) | Expr::Name(_) => true,
         Expr::Object(fields) => fields.iter().all(|(_, value)| is_cheap(value)),
@@ -275,8 +270,8 @@ pub(super) fn is_cheap(value: &Expr) -> bool {
     }
 }
 
-/// Whether its form shows that it gives a boolean.
-pub(super) fn is_boolean(expression: &Expression) -> bool {
+/// Whether the syntax of an expression shows that it gives a boolean.
+fn is_boolean(expression: &Expression) -> bool {
     match expression {
         Expression::BooleanLiteral(_) => true,
         Expression::UnaryExpression(unary) => unary.operator.is_not(),

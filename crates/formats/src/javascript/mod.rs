@@ -1,20 +1,21 @@
 //! JavaScript, the language of Tale and of some WorkflowGen conditions.
 //!
-//! What everyday code does to everyday data is lowered, so that the solver can read it. Other code, and
-//! data that needs one of the language's odd conversions, runs in an embedded engine.
+//! Common code is lowered to core expressions, so that the solver can read it. All other code, and any data that needs
+//! one of JavaScript's unusual conversions, runs in an embedded engine.
 
 mod builtins;
-mod calls;
 mod closure;
 mod lower;
-mod operators;
+mod observations;
 mod sandbox;
+mod scope;
 mod script;
-mod shapes;
-mod statements;
 #[cfg(test)]
 mod tests;
+mod types;
 mod usage;
+mod want;
 
-pub use script::{Scope, Script, SyntaxError};
-pub use shapes::{Shape, Shapes};
+pub use observations::{Observations, ObservedValue};
+pub use scope::Scope;
+pub use script::{Script, SyntaxError};

@@ -1,4 +1,4 @@
-//! The embedded engine. Each run has a fresh one, with limits, a stopped clock and no way out.
+//! Runs JavaScript in an embedded engine. Each run gets a fresh engine, with limits, a fixed clock and no I/O.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -12,23 +12,23 @@ use rquickjs::function::Rest;
 use rquickjs::{CatchResultExt, CaughtError, Coerced, Context, Ctx, Runtime};
 use rustc_hash::FxHashMap;
 
-use super::lower::Want;
+use super::want::Want;
 
 /// The name of every error that a script raises.
 pub(super) const ERROR: &str = "ScriptError";
 
-/// A step is a call or a jump. The engine reports after each so many.
+/// How many steps (calls or jumps) the engine takes between two calls of its interrupt handler.
 const STEPS_PER_REPORT: u32 = 10_000;
 
-/// One step can scan a long text, so steps alone do not bound the time. Only such code ever meets this.
-const BACKSTOP: Duration = Duration::from_secs(10);
+/// A time limit for code that the step limit cannot stop, since a single step can scan a very long text.
+const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 const STACK: usize = 512 << 10;
 const MAX_DEPTH: usize = 100;
 const MAX_RESULT_BYTES: usize = 16 << 20;
 
-/// How many bytes of arguments and results one function remembers.
-const MAX_REMEMBERED: usize = 4 << 20;
+/// How many bytes of arguments and results are cached for one function.
+const MAX_CACHED_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy)]
 struct Limits {
@@ -38,15 +38,18 @@ struct Limits {
 
 const RUNNING: Limits = Limits { steps: 20_000_000, megabytes: 64 };
 
-/// The solver tries many values, and what it finds is run again in full.
+/// The tighter limits for the solver, which tries many values. A value that it finds is run again under [`RUNNING`].
 const SEARCHING: Limits = Limits { steps: 30_000, megabytes: 4 };
 
-/// Runs the body of a function on those of `names` that it mentions. `name` is what reports call it.
+/// An expression that runs the function body `body` in the engine, passing it those of `names` that it mentions.
+/// Reports refer to the code as `name`.
 pub(super) fn call(name: &str, body: &str, want: Want, names: &[(Text, Expr)], clock: &Expr) -> Expr {
     let mut used: Vec<&(Text, Expr)> = Vec::new();
     for word in words(body) {
         let known = used.iter().any(|(name, _)| name == word);
-        used.extend(names.iter().rfind(|(name, _)| name == word).filter(|_| !known));
+        if !known {
+            used.extend(names.iter().rfind(|(name, _)| name == word));
+        }
     }
     let parameters = used.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
     let truth = if want == Want::Truth { "!!" } else { "" };
@@ -63,8 +66,8 @@ pub(super) fn call(name: &str, body: &str, want: Want, names: &[(Text, Expr)], c
     Expr::bind(run, Expr::call(function, operands), Expr::when(result("error").is(Kinds::TEXT), failed, value))
 }
 
-/// A built-in operation, written over the operands `a`, `b` and so on, which usually gives one of `gives`.
-/// It gives null where it throws or gives anything else.
+/// A function that evaluates `expression` in the engine, with its operands named `a`, `b`, `c` and `d`. It gives null
+/// if the expression throws, or if the result is not of the kinds in `gives`.
 pub(super) fn builtin(expression: &str, gives: Kinds) -> Function {
     let code = Code::new(format!("((a, b, c, d) => {expression})"));
     code.function(expression, gives | Kinds::NULL, gives, move |result| {
@@ -72,15 +75,15 @@ pub(super) fn builtin(expression: &str, gives: Kinds) -> Function {
     })
 }
 
-/// Everything in a script that could be a name.
+/// Every word in a script that could be an identifier.
 pub(super) fn words(source: &str) -> impl Iterator<Item = &str> {
     source.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter)).filter(|word| !word.is_empty())
 }
 
-/// A function expression.
+/// The source of a JavaScript function expression, ready for the engine.
 struct Code {
     source: String,
-    /// The clock comes after its other operands.
+    /// Whether the code needs the clock, which is then passed as the last operand.
     reads_clock: bool,
 }
 
@@ -98,16 +101,16 @@ impl Code {
         wrap: impl Fn(Result<Value, String>) -> Value + Copy + Send + Sync + 'static,
     ) -> Function {
         let within = |limits: Limits, gives: Kinds| {
-            let (code, memory) = (self.clone(), Mutex::new(Memory::default()));
+            let (code, cache) = (self.clone(), Mutex::new(ResultCache::default()));
             Function::new(name, gives, move |operands| {
                 // Equal objects may differ in the order of their fields, which a script can see.
                 let key = format!("{operands:?}");
-                if let Some(known) = memory.lock().ok().and_then(|memory| memory.results.get(&key).cloned()) {
+                if let Some(known) = cache.lock().ok().and_then(|cache| cache.results.get(&key).cloned()) {
                     return known;
                 }
                 let result = wrap(code.run(operands, limits));
-                if let Ok(mut memory) = memory.lock() {
-                    memory.keep(key, &result);
+                if let Ok(mut cache) = cache.lock() {
+                    cache.keep(key, &result);
                 }
                 result
             })
@@ -126,7 +129,7 @@ impl Code {
         let stop = stopped.clone();
         runtime.set_interrupt_handler(Some(Box::new(move || {
             steps += STEPS_PER_REPORT;
-            stop.set(steps > limits.steps || started.elapsed() > BACKSTOP);
+            stop.set(steps > limits.steps || started.elapsed() > TIME_LIMIT);
             stop.get()
         })));
         context.with(|ctx| match self.evaluate(&ctx, operands).catch(&ctx) {
@@ -158,28 +161,28 @@ impl Code {
         if json.len() > MAX_RESULT_BYTES {
             return Ok(Err(format!("the code returns more than {} MB", MAX_RESULT_BYTES >> 20)));
         }
-        // The engine reads its own numbers back to the last digit.
+        // Parsing the JSON in the engine, and not with serde, keeps every digit of its numbers.
         Ok(convert(&ctx.json_parse(json)?, 0))
     }
 }
 
 #[derive(Default)]
-struct Memory {
+struct ResultCache {
     results: FxHashMap<String, Value>,
     bytes: usize,
 }
 
-impl Memory {
+impl ResultCache {
     fn keep(&mut self, key: String, result: &Value) {
         self.bytes += key.len() + result.to_string().len();
         self.results.insert(key, result.clone());
-        if self.bytes > MAX_REMEMBERED {
+        if self.bytes > MAX_CACHED_BYTES {
             *self = Self::default();
         }
     }
 }
 
-/// `None` if the engine had no memory left to make an error with.
+/// The message of a JavaScript error. Gives `None` if the engine had no memory left to make an error with.
 fn describe(error: CaughtError) -> Option<String> {
     match error {
         CaughtError::Exception(exception) => {

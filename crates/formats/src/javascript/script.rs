@@ -1,4 +1,4 @@
-//! A piece of JavaScript that parses, and what can be made of it.
+//! A piece of JavaScript that is known to parse, and the entry points for lowering and observing it.
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -11,30 +11,22 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 use regex::Regex;
 
-use super::lower::{Lowering, Want};
+use super::lower::Lowering;
 use super::usage::Usage;
-use super::{Shape, Shapes, sandbox};
+use super::want::Want;
+use super::{Observations, ObservedValue, Scope, sandbox};
 
 const MAX_BYTES: usize = 100_000;
 
-/// The parser has no limit on nesting, so a script longer than this is parsed on a stack that grows with it.
+/// A script longer than this is parsed on a stack that grows with its length, as the parser does not limit nesting.
 const SHORT: usize = 160;
 const STACK_PER_BYTE: usize = 8 << 10;
-
-/// The names that a script can read.
-#[derive(Clone, Debug)]
-pub struct Scope {
-    /// Each value is a slot or an object of slots.
-    pub names: Vec<(Text, Expr)>,
-    /// A date and time, which `Date.now()` reads.
-    pub clock: Expr,
-}
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{message}")]
 pub struct SyntaxError {
     pub message: String,
-    /// How many lines into the script.
+    /// How many lines of the script come before the error.
     pub lines_in: Line,
 }
 
@@ -42,7 +34,7 @@ pub struct SyntaxError {
 pub struct Script {
     /// The body of a function, with blanks in place of its comments.
     body: String,
-    /// What reports call it.
+    /// The text by which reports refer to the script.
     name: Text,
 }
 
@@ -52,15 +44,15 @@ impl Script {
             let errors = Parser::new(allocator, text, SourceType::cjs()).parse_expression().err()?.into_vec();
             Some(errors.first()?.to_string())
         };
-        match with_room(text, check)? {
+        match with_enough_stack(text, check)? {
             Some(message) => Err(SyntaxError { message, lines_in: 0 }),
             None => Ok(Self { name: text.trim().into(), ..Self::body(&format!("return ({text}\n);"))? }),
         }
     }
 
-    /// The statements of a function.
+    /// Parses the statements of a function body.
     pub fn body(text: &str) -> Result<Self, SyntaxError> {
-        with_room(text, |allocator| {
+        with_enough_stack(text, |allocator| {
             let parsed = parser(allocator, text).parse();
             if let Some(error) = parsed.diagnostics.errors().next() {
                 let offset = error.labels.first().map_or(0, |label| label.offset() as usize);
@@ -77,32 +69,34 @@ impl Script {
         })?
     }
 
-    /// What it returns, as that reads back from JSON.
+    /// An expression for what the script returns, after a round trip through JSON.
     pub fn value(&self, scope: &Scope) -> Expr {
         self.lower(scope, Want::Json)
     }
 
-    /// Whether what it returns is truthy.
+    /// An expression for whether the script returns a truthy value.
     pub fn condition(&self, scope: &Scope) -> Expr {
         self.lower(scope, Want::Truth)
     }
 
-    /// Adds to `shapes` what the script takes its data to be, and gives the shape of its result.
-    pub fn observe(&self, shapes: &mut Shapes, names: &[(Text, Shape)]) -> Shape {
-        let observed = self.parsed(|statements| Usage::new(shapes, names).function(statements));
-        observed.unwrap_or_else(|| shapes.unknown())
+    /// Adds to `observations` how the script uses its data, and gives the value that stands for its result.
+    pub fn observe(&self, observations: &mut Observations, names: &[(Text, ObservedValue)]) -> ObservedValue {
+        let observed = self.parsed(|statements| Usage::new(observations, names).function(statements));
+        observed.unwrap_or_else(|| observations.unknown())
     }
 
-    /// The same for an expression that is only tested.
-    pub fn observe_test(&self, shapes: &mut Shapes, names: &[(Text, Shape)]) {
+    /// Adds to `observations` how the script uses its data, where the script is one expression that is only tested.
+    pub fn observe_test(&self, observations: &mut Observations, names: &[(Text, ObservedValue)]) {
         self.parsed(|statements| {
-            if let [Statement::ReturnStatement(exit)] = statements {
-                exit.argument.iter().for_each(|test| Usage::new(shapes, names).test(test));
+            if let [Statement::ReturnStatement(exit)] = statements
+                && let Some(test) = &exit.argument
+            {
+                Usage::new(observations, names).test(test);
             }
         });
     }
 
-    /// The fields that it reads from `name` as `name.field` or `name['field']`, in order.
+    /// The fields that the script reads from `name`, as `name.field` or `name['field']`, in order.
     pub fn fields_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         static READ: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?:^|\.\.\.|[^\w$.])([\w$]+)\s*(?:\??\.\s*([\w$]+)|(?:\?\.)?\[\s*['"`]([\w$]+)['"`]\s*\])"#)
@@ -112,7 +106,7 @@ impl Script {
         reads.filter_map(|read| Some(read.get(2).or(read.get(3))?.as_str()))
     }
 
-    /// How often this word occurs in it, outside comments.
+    /// How often a word occurs in the script, outside comments.
     pub fn mentions(&self, word: &str) -> usize {
         sandbox::words(&self.body).filter(|other| *other == word).count()
     }
@@ -127,7 +121,7 @@ impl Script {
     }
 
     fn parsed<T: Send>(&self, read: impl FnOnce(&[Statement]) -> T + Send) -> Option<T> {
-        with_room(&self.body, |allocator| read(&parser(allocator, &self.body).parse().program.body)).ok()
+        with_enough_stack(&self.body, |allocator| read(&parser(allocator, &self.body).parse().program.body)).ok()
     }
 }
 
@@ -142,7 +136,8 @@ fn parser<'a>(allocator: &'a Allocator, text: &'a str) -> Parser<'a> {
     Parser::new(allocator, text, SourceType::cjs()).with_options(options)
 }
 
-fn with_room<T: Send>(text: &str, parse: impl FnOnce(&Allocator) -> T + Send) -> Result<T, SyntaxError> {
+/// Runs `parse` on a stack that is large enough for `text`. Fails if the text is too long.
+fn with_enough_stack<T: Send>(text: &str, parse: impl FnOnce(&Allocator) -> T + Send) -> Result<T, SyntaxError> {
     let too_long = || SyntaxError { message: format!("the code is longer than {MAX_BYTES} bytes"), lines_in: 0 };
     let parse = || parse(&Allocator::default());
     match text.len() {

@@ -1,9 +1,9 @@
 use everypath_core::expr::{Concrete, Expr, Op, Schema, Slot, Stop, Term, TermOrigin, Time, Value, evaluate};
 
-use super::lower::Want;
-use super::{Scope, Script, Shapes, sandbox};
+use super::want::Want;
+use super::{Observations, Scope, Script, sandbox};
 
-/// Bodies that the solver can read, over `a` and `b`.
+/// Function bodies over the variables `a` and `b` that lower completely, so that the solver can read them.
 const READABLE: &[&str] = &[
     "return a > 5",
     "return 5 >= a",
@@ -152,10 +152,10 @@ fn references_in_comments_do_not_count() {
 fn the_shape_of_data_is_read_from_its_use() {
     let body =
         "const out = []; for (const task of a.tasks) if (task.open && task.size > 2) out.push(task.title.trim());";
-    let mut shapes = Shapes::default();
-    let data = shapes.unknown();
-    Script::body(body).unwrap().observe(&mut shapes, &[("a".into(), data)]);
-    let allows = |json: &str| shapes.schema(data).allows(&serde_json::from_str(json).unwrap());
+    let mut observations = Observations::default();
+    let data = observations.unknown();
+    Script::body(body).unwrap().observe(&mut observations, &[("a".into(), data)]);
+    let allows = |json: &str| observations.schema(data).allows(&serde_json::from_str(json).unwrap());
     assert!(allows(r#"{"tasks": [{"open": true, "size": 1, "title": "Plan"}]}"#));
     assert!(!allows(r#"{"tasks": [{"open": true, "size": "1", "title": "Plan"}]}"#));
 }

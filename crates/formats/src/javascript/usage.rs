@@ -1,4 +1,4 @@
-//! Follows data through a script, lowered or not, and notes what the script takes it to be.
+//! Follows data through a script, whether or not the script can be lowered, and notes the types that its uses imply.
 
 use everypath_core::expr::{Kinds, Text, Value};
 use oxc_ast::ast::{
@@ -6,31 +6,30 @@ use oxc_ast::ast::{
     ChainElement, Expression, ForStatementLeft, MemberExpression, ObjectPropertyKind, Statement,
 };
 
-use super::calls::METHODS;
 use super::closure::{Body, Closure};
-use super::operators::kinds_of_type;
-use super::{Shape, Shapes};
+use super::types::{METHODS, kinds_of_type};
+use super::{Observations, ObservedValue};
 
-/// How deep, and through how many parts, the data is followed.
+/// How deep, and through how many parts of a script, its data is followed.
 const MAX_DEPTH: usize = 60;
 const MAX_PARTS: usize = 100_000;
 
 pub(super) struct Usage<'s, 'n, 'a> {
-    shapes: &'s mut Shapes,
-    names: Vec<(Text, Shape)>,
+    observations: &'s mut Observations,
+    names: Vec<(Text, ObservedValue)>,
     functions: Vec<(Text, Closure<'n, 'a>)>,
-    /// What the current function returns.
-    results: Vec<Shape>,
+    /// The values that the current function returns, in the order of its `return` statements.
+    results: Vec<ObservedValue>,
     depth: usize,
     parts: usize,
 }
 
 impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
-    pub fn new(shapes: &'s mut Shapes, names: &[(Text, Shape)]) -> Self {
-        Self { shapes, names: names.to_vec(), functions: Vec::new(), results: Vec::new(), depth: 0, parts: 0 }
+    pub fn new(observations: &'s mut Observations, names: &[(Text, ObservedValue)]) -> Self {
+        Self { observations, names: names.to_vec(), functions: Vec::new(), results: Vec::new(), depth: 0, parts: 0 }
     }
 
-    pub fn function(&mut self, statements: &'n [Statement<'a>]) -> Shape {
+    pub fn function(&mut self, statements: &'n [Statement<'a>]) -> ObservedValue {
         self.apply(&Closure { parameters: Vec::new(), body: Body::Statements(statements) }, &[])
     }
 
@@ -42,23 +41,23 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
         result
     }
 
-    fn apply(&mut self, closure: &Closure<'n, 'a>, arguments: &[Shape]) -> Shape {
-        let (in_sight, outer) = (self.names.len(), std::mem::take(&mut self.results));
+    fn apply(&mut self, closure: &Closure<'n, 'a>, arguments: &[ObservedValue]) -> ObservedValue {
+        let (in_scope, outer) = (self.names.len(), std::mem::take(&mut self.results));
         for (at, parameter) in closure.parameters.iter().enumerate() {
-            let argument = arguments.get(at).copied().unwrap_or_else(|| self.shapes.unknown());
+            let argument = arguments.get(at).copied().unwrap_or_else(|| self.observations.unknown());
             self.declare(parameter, argument);
         }
         match closure.body {
             Body::Statements(statements) => self.block(statements),
-            Body::Result(result) => self.results = vec![self.shape(result)],
+            Body::Result(result) => self.results = vec![self.observe(result)],
         }
-        self.names.truncate(in_sight);
-        // Early returns tend to be for what is missing.
-        std::mem::replace(&mut self.results, outer).pop().unwrap_or_else(|| self.shapes.unknown())
+        self.names.truncate(in_scope);
+        // The last `return` stands for the result, since early returns tend to handle missing data.
+        std::mem::replace(&mut self.results, outer).pop().unwrap_or_else(|| self.observations.unknown())
     }
 
     fn block(&mut self, statements: &'n [Statement<'a>]) {
-        let in_sight = self.names.len();
+        let in_scope = self.names.len();
         for statement in statements {
             if let Statement::FunctionDeclaration(function) = statement {
                 self.functions
@@ -66,7 +65,7 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
             }
         }
         statements.iter().for_each(|statement| self.statement(statement));
-        self.names.truncate(in_sight);
+        self.names.truncate(in_scope);
     }
 
     fn statement(&mut self, statement: &'n Statement<'a>) {
@@ -77,34 +76,42 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
         match statement {
             Statement::BlockStatement(block) => self.block(&block.body),
             Statement::TryStatement(attempt) => self.block(&attempt.block.body),
-            Statement::ExpressionStatement(statement) => _ = self.shape(&statement.expression),
+            Statement::ExpressionStatement(statement) => _ = self.observe(&statement.expression),
             Statement::ReturnStatement(exit) => {
-                let result = self.shape(exit.argument.as_ref()?);
+                let result = self.observe(exit.argument.as_ref()?);
                 self.results.push(result);
             }
             Statement::VariableDeclaration(all) => {
                 for one in &all.declarations {
                     let name = one.id.get_identifier_name().map(|name| name.as_str().into());
                     self.functions.extend(name.zip(one.init.as_ref().and_then(Closure::of)));
-                    let value =
-                        one.init.as_ref().map(|value| self.shape(value)).unwrap_or_else(|| self.shapes.unknown());
+                    let value = one
+                        .init
+                        .as_ref()
+                        .map(|value| self.observe(value))
+                        .unwrap_or_else(|| self.observations.unknown());
                     self.declare(&one.id, value);
                 }
             }
             Statement::IfStatement(choice) => {
                 self.test(&choice.test);
-                [&choice.consequent].into_iter().chain(&choice.alternate).for_each(|side| self.statement(side));
+                self.statement(&choice.consequent);
+                if let Some(alternate) = &choice.alternate {
+                    self.statement(alternate);
+                }
             }
             Statement::SwitchStatement(switch) => {
-                let subject = self.shape(&switch.discriminant);
+                let subject = self.observe(&switch.discriminant);
                 for case in &switch.cases {
-                    case.test.iter().for_each(|test| self.compare(subject, test));
+                    if let Some(test) = &case.test {
+                        self.compare(subject, test);
+                    }
                     self.block(&case.consequent);
                 }
             }
             Statement::ForOfStatement(each) => {
-                let list = self.shape(&each.right);
-                let item = self.shapes.item(list);
+                let list = self.observe(&each.right);
+                let item = self.observations.item(list);
                 if let ForStatementLeft::VariableDeclaration(variable) = &each.left {
                     self.declare(&variable.declarations.first()?.id, item);
                 }
@@ -120,66 +127,72 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
         Some(())
     }
 
-    fn declare(&mut self, pattern: &'n BindingPattern<'a>, shape: Shape) {
+    fn declare(&mut self, pattern: &'n BindingPattern<'a>, observed: ObservedValue) {
         match pattern {
-            BindingPattern::BindingIdentifier(identifier) => self.names.push((identifier.name.as_str().into(), shape)),
+            BindingPattern::BindingIdentifier(identifier) => {
+                self.names.push((identifier.name.as_str().into(), observed))
+            }
             BindingPattern::AssignmentPattern(defaulted) => {
-                self.default(shape, &defaulted.right);
-                self.declare(&defaulted.left, shape);
+                self.default(observed, &defaulted.right);
+                self.declare(&defaulted.left, observed);
             }
             BindingPattern::ObjectPattern(object) => {
                 for field in &object.properties {
-                    let part = self.shapes.field(shape, &field.key.static_name().unwrap_or_default());
+                    let part = self.observations.field(observed, &field.key.static_name().unwrap_or_default());
                     self.declare(&field.value, part);
                 }
             }
             BindingPattern::ArrayPattern(list) => {
-                let item = self.shapes.item(shape);
+                let item = self.observations.item(observed);
                 list.elements.iter().flatten().for_each(|element| self.declare(element, item));
             }
         }
     }
 
-    fn shape(&mut self, expression: &'n Expression<'a>) -> Shape {
-        self.nested(|it| it.follow(expression)).unwrap_or_else(|| self.shapes.unknown())
+    fn observe(&mut self, expression: &'n Expression<'a>) -> ObservedValue {
+        self.nested(|it| it.follow(expression)).unwrap_or_else(|| self.observations.unknown())
     }
 
-    fn of_kind(&mut self, kinds: Kinds) -> Shape {
-        let shape = self.shapes.unknown();
-        self.shapes.expect(shape, kinds);
-        shape
+    fn of_kind(&mut self, kinds: Kinds) -> ObservedValue {
+        let observed = self.observations.unknown();
+        self.observations.expect(observed, kinds);
+        observed
     }
 
     pub fn test(&mut self, expression: &'n Expression<'a>) {
         if let Expression::LogicalExpression(logical) = expression {
             self.nested(|it| Some([&logical.left, &logical.right].map(|side| it.test(side))));
         } else {
-            let shape = self.shape(expression);
-            self.shapes.test(shape);
+            let observed = self.observe(expression);
+            self.observations.note_tested(observed);
         }
     }
 
-    /// Notes that `other` stands in for a value that is not there.
-    fn default(&mut self, shape: Shape, other: &'n Expression<'a>) {
-        let other = self.shape(other);
-        self.shapes.allow_null(shape);
-        self.shapes.kinds(other).into_iter().for_each(|kinds| self.shapes.expect(shape, kinds));
+    /// Notes that `other` is the default for a value, which may therefore be null and is probably of the same type.
+    fn default(&mut self, observed: ObservedValue, other: &'n Expression<'a>) {
+        let other = self.observe(other);
+        self.observations.allow_null(observed);
+        if let Some(kinds) = self.observations.kinds(other) {
+            self.observations.expect(observed, kinds);
+        }
     }
 
-    fn compare(&mut self, shape: Shape, other: &'n Expression<'a>) {
+    fn compare(&mut self, observed: ObservedValue, other: &'n Expression<'a>) {
         match other {
             Expression::StringLiteral(text) if !text.value.is_empty() => {
-                self.shapes.learn(shape, &Value::from(text.value.as_str()))
+                self.observations.learn(observed, &Value::from(text.value.as_str()))
             }
-            _ if other.is_null_or_undefined() => self.shapes.allow_null(shape),
+            _ if other.is_null_or_undefined() => self.observations.allow_null(observed),
             _ => {
-                let other = self.shape(other);
-                self.shapes.kinds(other).into_iter().for_each(|kinds| self.shapes.expect(shape, kinds));
+                let other = self.observe(other);
+                if let Some(kinds) = self.observations.kinds(other) {
+                    self.observations.expect(observed, kinds);
+                }
             }
         }
     }
 
-    fn follow(&mut self, expression: &'n Expression<'a>) -> Option<Shape> {
+    fn follow(&mut self, expression: &'n Expression<'a>) -> Option<ObservedValue> {
         Some(match expression {
             Expression::Identifier(identifier) => {
                 self.names.iter().rfind(|(name, _)| *name == identifier.name.as_str())?.1
@@ -189,60 +202,60 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
             Expression::StringLiteral(_) => self.of_kind(Kinds::TEXT),
             Expression::TemplateLiteral(template) => {
                 for part in &template.expressions {
-                    let part = self.shape(part);
-                    self.shapes.show(part);
+                    let part = self.observe(part);
+                    self.observations.note_shown(part);
                 }
                 self.of_kind(Kinds::TEXT)
             }
             Expression::ArrayExpression(array) => {
                 let items = array.elements.iter().filter_map(|element| match element {
                     ArrayExpressionElement::SpreadElement(spread) => {
-                        let list = self.shape(&spread.argument);
-                        Some(self.shapes.item(list))
+                        let list = self.observe(&spread.argument);
+                        Some(self.observations.item(list))
                     }
-                    _ => Some(self.shape(element.as_expression()?)),
+                    _ => Some(self.observe(element.as_expression()?)),
                 });
                 let first = items.reduce(|first, _| first);
-                self.shapes.list(first)
+                self.observations.list(first)
             }
             Expression::ObjectExpression(object) => self.object(&object.properties),
             Expression::UnaryExpression(unary) if unary.operator.is_not() => {
                 self.test(&unary.argument);
                 self.of_kind(Kinds::BOOL)
             }
-            Expression::UnaryExpression(unary) => self.shape(&unary.argument),
+            Expression::UnaryExpression(unary) => self.observe(&unary.argument),
             Expression::BinaryExpression(binary) => self.binary(binary),
             Expression::LogicalExpression(logical) if logical.operator.is_and() => {
                 self.test(&logical.left);
-                self.shape(&logical.right)
+                self.observe(&logical.right)
             }
             Expression::LogicalExpression(logical) => {
-                let left = self.shape(&logical.left);
+                let left = self.observe(&logical.left);
                 self.default(left, &logical.right);
                 left
             }
             Expression::ConditionalExpression(choice) => {
                 self.test(&choice.test);
-                let (then, otherwise) = (self.shape(&choice.consequent), self.shape(&choice.alternate));
+                let (then, otherwise) = (self.observe(&choice.consequent), self.observe(&choice.alternate));
                 let is_empty =
                     choice.consequent.is_literal() || matches!(choice.consequent, Expression::ArrayExpression(_));
                 if is_empty { otherwise } else { then }
             }
             Expression::AssignmentExpression(assignment) => {
-                let value = self.shape(&assignment.right);
+                let value = self.observe(&assignment.right);
                 if let AssignmentTarget::AssignmentTargetIdentifier(target) = &assignment.left {
                     let known = &mut self.names.iter_mut().rfind(|(name, _)| *name == target.name.as_str())?.1;
-                    match self.shapes.kinds(*known) {
-                        Some(kinds) if !assignment.operator.is_assign() => self.shapes.expect(value, kinds),
+                    match self.observations.kinds(*known) {
+                        Some(kinds) if !assignment.operator.is_assign() => self.observations.expect(value, kinds),
                         _ => *known = value,
                     }
                 }
                 value
             }
             Expression::NewExpression(new) => {
-                let first = self.shape(new.arguments.first()?.as_expression()?);
-                if new.callee.is_specific_id("Date") && self.shapes.kinds(first) != Some(Kinds::NUMBER) {
-                    self.shapes.learn(first, &"2026-01-15T09:30:00Z".into());
+                let first = self.observe(new.arguments.first()?.as_expression()?);
+                if new.callee.is_specific_id("Date") && self.observations.kinds(first) != Some(Kinds::NUMBER) {
+                    self.observations.learn(first, &"2026-01-15T09:30:00Z".into());
                 }
                 new.callee.is_specific_id("Set").then_some(first)?
             }
@@ -255,77 +268,77 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
         })
     }
 
-    fn object(&mut self, properties: &'n [ObjectPropertyKind<'a>]) -> Shape {
+    fn object(&mut self, properties: &'n [ObjectPropertyKind<'a>]) -> ObservedValue {
         let mut fields = Vec::new();
         for property in properties {
             match property {
                 ObjectPropertyKind::ObjectProperty(field) => {
-                    let value = self.shape(&field.value);
+                    let value = self.observe(&field.value);
                     fields.extend(field.key.static_name().map(|key| (key.into(), value)));
                 }
                 ObjectPropertyKind::SpreadProperty(spread) => {
-                    let whole = self.shape(&spread.argument);
-                    fields.extend(self.shapes.fields(whole));
+                    let whole = self.observe(&spread.argument);
+                    fields.extend(self.observations.fields(whole));
                 }
             }
         }
-        self.shapes.record(fields)
+        self.observations.record(fields)
     }
 
-    fn binary(&mut self, binary: &'n BinaryExpression<'a>) -> Shape {
+    fn binary(&mut self, binary: &'n BinaryExpression<'a>) -> ObservedValue {
         let BinaryExpression { left, operator, right, .. } = binary;
         if operator.is_equality() {
             let (subject, other) = if left.is_literal() { (right, left) } else { (left, right) };
             match (subject, other) {
                 (Expression::UnaryExpression(unary), Expression::StringLiteral(name)) if unary.operator.is_typeof() => {
-                    let (shape, kinds) =
-                        (self.shape(&unary.argument), kinds_of_type(&name.value) & !(Kinds::ABSENT | Kinds::LIST));
-                    self.shapes.allow_null(shape);
+                    let (observed, kinds) =
+                        (self.observe(&unary.argument), kinds_of_type(&name.value) & !(Kinds::ABSENT | Kinds::LIST));
+                    self.observations.allow_null(observed);
                     if !kinds.is_empty() {
-                        self.shapes.expect(shape, kinds);
+                        self.observations.expect(observed, kinds);
                     }
                 }
                 _ => {
-                    let subject = self.shape(subject);
+                    let subject = self.observe(subject);
                     self.compare(subject, other);
                 }
             }
             return self.of_kind(Kinds::BOOL);
         }
-        let sides = [self.shape(left), self.shape(right)];
-        let has_text = sides.iter().any(|side| self.shapes.kinds(*side) == Some(Kinds::TEXT));
+        let sides = [self.observe(left), self.observe(right)];
+        let has_text = sides.iter().any(|side| self.observations.kinds(*side) == Some(Kinds::TEXT));
         if *operator == BinaryOperator::Addition && has_text {
             return self.of_kind(Kinds::TEXT);
         }
         if !operator.is_relational() {
             let kinds = if has_text && operator.is_compare() { Kinds::TEXT } else { Kinds::NUMBER };
-            sides.into_iter().for_each(|side| self.shapes.expect(side, kinds));
+            sides.into_iter().for_each(|side| self.observations.expect(side, kinds));
         }
         self.of_kind(if operator.is_compare() || operator.is_relational() { Kinds::BOOL } else { Kinds::NUMBER })
     }
 
-    fn owner(&mut self, member: &'n MemberExpression<'a>) -> Shape {
-        let owner = self.shape(member.object());
+    fn owner(&mut self, member: &'n MemberExpression<'a>) -> ObservedValue {
+        let owner = self.observe(member.object());
         if member.optional() {
-            self.shapes.allow_null(owner);
+            self.observations.allow_null(owner);
         }
         owner
     }
 
-    fn member(&mut self, member: &'n MemberExpression<'a>) -> Option<Shape> {
+    fn member(&mut self, member: &'n MemberExpression<'a>) -> Option<ObservedValue> {
         let owner = self.owner(member);
         match (member.static_property_name(), member) {
             (Some("length"), _) => {
-                self.shapes.measure(owner);
+                self.observations.note_measured(owner);
                 Some(self.of_kind(Kinds::NUMBER))
             }
-            (Some(key), _) => Some(self.shapes.field(owner, key)),
+            (Some(key), _) => Some(self.observations.field(owner, key)),
             (None, MemberExpression::ComputedMemberExpression(computed)) => {
-                let key = self.shape(&computed.expression);
-                for (name, _) in self.shapes.fields(owner) {
-                    self.shapes.learn(key, &name.into());
+                let key = self.observe(&computed.expression);
+                for (name, _) in self.observations.fields(owner) {
+                    self.observations.learn(key, &name.into());
                 }
-                (self.shapes.kinds(key) != Some(Kinds::TEXT)).then(|| self.shapes.item(owner))
+                (self.observations.kinds(key) != Some(Kinds::TEXT)).then(|| self.observations.item(owner))
             }
             _ => None,
         }
@@ -336,9 +349,9 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
         Closure::of(expression).or_else(|| named().map(|(_, closure)| closure.clone()))
     }
 
-    fn call(&mut self, call: &'n CallExpression<'a>) -> Option<Shape> {
+    fn call(&mut self, call: &'n CallExpression<'a>) -> Option<ObservedValue> {
         let written: Vec<_> = call.arguments.iter().filter_map(|argument| argument.as_expression()).collect();
-        let arguments: Vec<Shape> = written.iter().map(|argument| self.shape(argument)).collect();
+        let arguments: Vec<ObservedValue> = written.iter().map(|argument| self.observe(argument)).collect();
         if let Some(closure) = self.closure(&call.callee) {
             return Some(self.apply(&closure, &arguments));
         }
@@ -358,26 +371,26 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
                 return self.method(owner, method, &arguments, callback);
             }
         };
-        arguments.into_iter().for_each(|argument| self.shapes.expect(argument, takes));
+        arguments.into_iter().for_each(|argument| self.observations.expect(argument, takes));
         Some(self.of_kind(gives))
     }
 
     fn method(
         &mut self,
-        owner: Shape,
+        owner: ObservedValue,
         name: &str,
-        arguments: &[Shape],
+        arguments: &[ObservedValue],
         callback: Option<Closure<'n, 'a>>,
-    ) -> Option<Shape> {
+    ) -> Option<ObservedValue> {
         if let Some(&(_, has_it, gives)) = METHODS.iter().find(|(names, ..)| names.contains(&name)) {
             let either = has_it == Kinds::LIST | Kinds::TEXT;
             if has_it != Kinds::JSON {
-                self.shapes.expect(owner, has_it);
+                self.observations.expect(owner, has_it);
             }
             return Some(if either { owner } else { self.of_kind(gives) });
         }
         if let Some(callback) = callback {
-            let item = self.shapes.item(owner);
+            let item = self.observations.item(owner);
             let parameters = match name {
                 "reduce" => [arguments.get(1).copied().unwrap_or(item), item],
                 "sort" | "toSorted" => [item, item],
@@ -385,10 +398,10 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
             };
             let result = self.apply(&callback, &parameters);
             if matches!(name, "filter" | "find" | "some" | "every") {
-                self.shapes.test(result);
+                self.observations.note_tested(result);
             }
             return Some(match name {
-                "map" => self.shapes.list(Some(result)),
+                "map" => self.observations.list(Some(result)),
                 "filter" | "sort" | "toSorted" => owner,
                 "find" | "findLast" => item,
                 _ => result,
@@ -396,10 +409,10 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
         }
         match name {
             // A `Map` counts as a list of its values.
-            "push" | "unshift" | "add" | "set" => self.shapes.hold(owner, *arguments.last()?),
-            "get" | "at" | "pop" | "shift" => return Some(self.shapes.item(owner)),
+            "push" | "unshift" | "add" | "set" => self.observations.set_item(owner, *arguments.last()?),
+            "get" | "at" | "pop" | "shift" => return Some(self.observations.item(owner)),
             "values" | "filter" | "sort" | "reverse" => return Some(owner),
-            "includes" | "indexOf" | "match" => self.shapes.expect(owner, Kinds::LIST | Kinds::TEXT),
+            "includes" | "indexOf" | "match" => self.observations.expect(owner, Kinds::LIST | Kinds::TEXT),
             _ => {}
         }
         None

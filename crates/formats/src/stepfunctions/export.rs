@@ -1,23 +1,23 @@
-//! A suite as a `MockConfigFile.json`, with each case's input, expectations and TestState requests beside it.
+//! Exports a suite as a `MockConfigFile.json`, with each case's input, expectations and TestState requests beside it.
 
 use everypath_core::case::Case;
 use everypath_core::engine::{self, Run};
-use everypath_core::expr::{Kinds, Value};
+use everypath_core::expr::{Kinds, Text, Value};
 use everypath_core::source::Problem;
-use everypath_core::workflow::{NodeId, RunStatus, Workflow};
+use everypath_core::workflow::{NodeId, RunStatus, Status, Workflow};
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value as Json, json};
 
 use super::integrations::TASK_FAILED;
-use super::lower::{Detail, lower};
+use super::lower::{AttemptLog, lower};
 use super::{Definition, test_state};
 use crate::Exported;
 
-/// The response of a Task that a case does not reach. Without one it would call the real service.
+/// The name of the mocked response for a Task that a case does not reach. An unmocked Task would call the real service.
 const UNEXPECTED: &str = "NotExpectedToRun";
 
 pub fn export(definition: &Definition, cases: &[Case]) -> Result<Exported, Vec<Problem>> {
-    let workflow = lower(definition, Detail::Noted)?;
+    let workflow = lower(definition, AttemptLog::On)?;
     let states = test_state::states_of(&definition.machine);
     let (mut test_cases, mut responses) = (IndexMap::new(), Responses::default());
     let (mut files, mut notes) = (Vec::new(), Vec::new());
@@ -44,7 +44,7 @@ pub fn export(definition: &Definition, cases: &[Case]) -> Result<Exported, Vec<P
     Ok(Exported { files: files.into_iter().map(|(name, content)| (name, format!("{content:#}\n"))).collect(), notes })
 }
 
-/// `LargeOrderIsApproved`: it goes after `#` in an ARN, and names files.
+/// A name in the form `LargeOrderIsApproved`, which is safe in a file name and after the `#` of an ARN.
 fn identifier(name: &str) -> String {
     let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let joined: String = words.map(|word| word[..1].to_uppercase() + &word[1..]).collect();
@@ -56,7 +56,7 @@ fn unique(wanted: String, taken: impl Fn(&str) -> bool) -> String {
     std::iter::once(wanted.clone()).chain(numbered).find(|id| !taken(id)).unwrap_or_default()
 }
 
-/// Each distinct response, once.
+/// The `MockedResponses` of the file, in which equal responses share one id.
 #[derive(Default)]
 struct Responses {
     by_id: IndexMap<String, Json>,
@@ -80,7 +80,7 @@ impl Responses {
     }
 }
 
-/// What a Task is to give, by invocation.
+/// The mocked response of a Task: what it returns or throws on each invocation in this run.
 fn response(workflow: &Workflow, run: &Run, task: NodeId) -> Json {
     let usual =
         || json!({ "Return": workflow[task].mock.replies().and_then(|replies| replies.output.examples.first()) });
@@ -107,19 +107,16 @@ fn response(workflow: &Workflow, run: &Run, task: NodeId) -> Json {
     Json::Object(ranges.collect())
 }
 
-/// Whether it is in a Parallel that failed, whose other branches AWS may have started.
+/// Whether a Task is inside a Parallel that failed. AWS may have started the Task even though this run did not.
 fn is_cut_short(workflow: &Workflow, run: &Run, task: NodeId) -> bool {
     let mut around = std::iter::successors(workflow[task].parent, |node| workflow[*node].parent);
     around.any(|node| {
         workflow[node].kind == "Parallel"
-            && run
-                .visits
-                .iter()
-                .any(|visit| visit.node == node && visit.status == everypath_core::workflow::Status::Failed)
+            && run.visits.iter().any(|visit| visit.node == node && visit.status == Status::Failed)
     })
 }
 
-/// In the words of `describe-execution`, as far as it has any.
+/// What a case expects, under the field names of `aws stepfunctions describe-execution` where that has them.
 fn expected(workflow: &Workflow, case: &Case, run: &Run) -> Json {
     let statuses = case.expect.allowed_statuses();
     let status = if run.status().filter(|status| statuses.contains(status)).unwrap_or(statuses[0]) == RunStatus::Success
@@ -129,7 +126,7 @@ fn expected(workflow: &Workflow, case: &Case, run: &Run) -> Json {
         "FAILED"
     };
     let failure = case.expect.failure.clone().unwrap_or_default();
-    let text = |text: Option<everypath_core::expr::Text>| text.map_or(Value::Missing, Value::from);
+    let text = |text: Option<Text>| text.map_or(Value::Missing, Value::from);
     let entered = || run.visits.iter().map(|visit| workflow[visit.node].id.clone()).collect();
     json!(Value::object([
         ("case", case.name.as_str().into()),

@@ -1,4 +1,4 @@
-//! A case from what `aws stepfunctions get-execution-history` prints. It expects what happened on AWS.
+//! Records a case from the output of `aws stepfunctions get-execution-history`. The case expects what happened on AWS.
 
 use everypath_core::case::{Case, Expect, ExpectedFailure, Mock, Mocks, NodeState, Origin};
 use everypath_core::expr::{Encoding, Expr, Text, Time, Unit, Value};
@@ -67,27 +67,35 @@ fn number(value: Option<&Yaml>) -> u64 {
     value.and_then(|value| value.as_str()?.parse().ok()).unwrap_or(0)
 }
 
-/// Where in the machine an event happened. Each event has that of the one before it in its own branch.
+/// Where in the machine an event happened. It is derived from the location of the previous event in the same branch.
 #[derive(Clone, Default)]
-struct Place<'y> {
+struct EventLocation<'y> {
     state: &'y str,
-    /// For each Map around it: its name, and the attempt and item that the event belongs to.
-    maps: Vec<(&'y str, [u64; 2])>,
+    /// The name and current iteration of each Map around the event, outermost first.
+    maps: Vec<(&'y str, MapIteration)>,
 }
 
-impl<'y> Place<'y> {
+/// One item of one attempt at a Map. Iterations sort in the order in which a run takes them here.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct MapIteration {
+    /// The id of the event that started this attempt at the Map.
+    attempt: u64,
+    item: u64,
+}
+
+impl<'y> EventLocation<'y> {
     fn after(mut self, event: &Event<'y>) -> Self {
         let name = event.text("name").unwrap_or_default();
         let map = self.maps.iter().position(|(map, _)| *map == name);
         match (event.kind, map) {
             ("MapStateStarted", _) => {
                 self.maps.truncate(self.maps.iter().position(|(map, _)| *map == self.state).unwrap_or(usize::MAX));
-                self.maps.push((self.state, [event.id, 0]));
+                self.maps.push((self.state, MapIteration { attempt: event.id, item: 0 }));
             }
             ("MapStateExited", Some(map)) => self.maps.truncate(map),
             (kind, Some(map)) if kind.starts_with("MapIteration") => {
                 self.maps.truncate(map + 1);
-                self.maps[map].1[1] = number(event.detail("index"));
+                self.maps[map].1.item = number(event.detail("index"));
                 self.state = name;
             }
             (kind, _) if kind.ends_with("StateEntered") => self.state = name,
@@ -97,7 +105,7 @@ impl<'y> Place<'y> {
     }
 }
 
-/// The case, and what a person should know about it.
+/// The case that repeats a recorded execution, and notes for the user about its limits.
 pub fn record(root: &Yaml, workflow: &Workflow) -> Result<(Case, Vec<String>), Problem> {
     let mut events: Vec<_> = events(root).iter().map(Event::new).collect();
     events.sort_by_key(|event| event.id);
@@ -130,28 +138,29 @@ pub fn record(root: &Yaml, workflow: &Workflow) -> Result<(Case, Vec<String>), P
     Ok((case, notes))
 }
 
-/// ISO 8601 from version 2 of AWS's command, and seconds from version 1.
+/// Parses an event's timestamp, which is ISO 8601 in version 2 of the AWS CLI and a number of seconds in version 1.
 fn moment(text: &str) -> Option<Time> {
     Time::parse(Unit::DateTime, text)
         .or_else(|| Some(Time::new(Unit::DateTime, text.parse::<everypath_core::expr::Number>().ok()?)))
 }
 
-/// With the attempt and the item of each Map around it.
-type Reply = (Vec<[u64; 2]>, Mock);
+/// The reply to one call, after the iteration of each Map around the call.
+type Reply = (Vec<MapIteration>, Mock);
 
-/// Items that ran side by side on AWS take their mocks one after the other here.
+/// The mocks of each state. Replies are sorted by Map item, since items that overlapped on AWS run in turn here.
 fn mocks(events: &[Event]) -> Result<IndexMap<Text, Mocks>, Problem> {
-    let mut places = FxHashMap::<u64, Place>::default();
+    let mut locations = FxHashMap::<u64, EventLocation>::default();
     let mut replies = IndexMap::<Text, Vec<Reply>>::new();
     for event in events {
-        let place = places.get(&number(event.written.get("previousEventId"))).cloned().unwrap_or_default().after(event);
+        let location =
+            locations.get(&number(event.written.get("previousEventId"))).cloned().unwrap_or_default().after(event);
         if let Some(reply) = event.reply()? {
             replies
-                .entry(place.state.into())
+                .entry(location.state.into())
                 .or_default()
-                .push((place.maps.iter().map(|(_, item)| *item).collect(), reply));
+                .push((location.maps.iter().map(|(_, iteration)| *iteration).collect(), reply));
         }
-        places.insert(event.id, place);
+        locations.insert(event.id, location);
     }
     let in_order = |(state, mut replies): (Text, Vec<Reply>)| {
         replies.sort_by(|a, b| a.0.cmp(&b.0));
@@ -165,13 +174,16 @@ fn expectation(events: &[Event], end: &Event) -> Result<Expect, Problem> {
     let mut expect = Expect::default();
     let mut depth = 0_usize;
     if entered().any(|event| event.kind.starts_with("Map") || event.kind.starts_with("Parallel")) {
-        // Inside those, the order of the states, and how far a branch gets before another fails, are chance.
+        // Inside a Map or a Parallel, the order of states and how far a branch gets before another fails are down to
+        // chance. So only the states outside them are expected, and in no order.
         for event in events {
             let nests = event.kind.starts_with("Map") || event.kind.starts_with("Parallel");
             if event.kind.ends_with("StateEntered") {
-                expect
-                    .nodes
-                    .extend(event.text("name").filter(|_| depth == 0).map(|name| (name.into(), NodeState::Executed)));
+                if depth == 0
+                    && let Some(name) = event.text("name")
+                {
+                    expect.nodes.insert(name.into(), NodeState::Executed);
+                }
                 depth += usize::from(nests);
             } else if nests && (event.kind.ends_with("StateExited") || event.kind.ends_with("StateAborted")) {
                 depth = depth.saturating_sub(1);
@@ -190,8 +202,8 @@ fn expectation(events: &[Event], end: &Event) -> Result<Expect, Problem> {
     Ok(expect)
 }
 
-/// A history does not give the execution's name, its times or its random values, so no run here can repeat
-/// the parts of an output that come from them.
+/// Stops expecting the parts of the output that come from the execution's name, times or random values, since a history
+/// does not record those. Gives a note for the user if anything was left out.
 fn leave_out_what_varies(case: &mut Case, workflow: &Workflow) -> Option<String> {
     let mut reads_context = false;
     let context = Workflow::SETUP.read().field("context");
@@ -212,15 +224,16 @@ fn leave_out_what_varies(case: &mut Case, workflow: &Workflow) -> Option<String>
     ))
 }
 
+/// The part of `recorded` that `replayed` agrees with. The paths of the other parts are added to `differing`.
 fn shared_part(recorded: &Value, replayed: &Value, place: &str, differing: &mut Vec<String>) -> Value {
-    match recorded.as_object().filter(|_| replayed.as_object().is_some()) {
+    match (recorded.as_object(), replayed.as_object()) {
         _ if recorded == replayed => recorded.clone(),
-        Some(fields) => {
+        (Some(fields), Some(_)) => {
             Value::object(fields.iter().map(|(key, value)| {
                 (key, shared_part(value, &replayed.field(key), &format!("{place}.{key}"), differing))
             }))
         }
-        None => {
+        _ => {
             differing.push(format!("`{place}`"));
             Value::Missing
         }

@@ -19,7 +19,7 @@ fn entries<'y>(map: &'y Yaml, key: &str) -> &'y [Entry] {
     map.get(key).map_or(&[], Yaml::entries)
 }
 
-/// The test cases of the file's machine whose states are most like the workflow's.
+/// Imports the test cases of one machine in the file: the one whose states are most like the workflow's.
 pub fn import(root: &Yaml, workflow: &Workflow) -> Result<Vec<Case>, Vec<Problem>> {
     let likeness = |machine: &&Entry| {
         let states = entries(&machine.value, "TestCases").iter().flat_map(|case| case.value.entries());
@@ -61,7 +61,8 @@ pub fn import(root: &Yaml, workflow: &Workflow) -> Result<Vec<Case>, Vec<Problem
     }
 }
 
-/// A case that no input suits stays as it is, and the validator says which mock it lacks.
+/// Adds an input and expectations to a case that has only mocks. If no input suits the mocks, the case is left as it
+/// is, and validation reports which mock it lacks.
 fn completed(case: Case, workflow: &Workflow) -> Case {
     match input_for(workflow, &case.mocks) {
         Some(Witness { setting, run }) => Case { expect: expectation_of(workflow, &run), ..case.with_setting(setting) },

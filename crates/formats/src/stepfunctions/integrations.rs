@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use everypath_core::expr::{Field, Kinds, Pattern, Schema, Text, Value};
 use everypath_core::workflow::Replies;
 
-/// By the part of the ARN after `:::`. The first whose name the resource starts with counts.
+/// The typical result of each service integration, keyed by the part of its ARN after `:::`. A resource uses the first
+/// entry whose key it starts with.
 const RESULTS: &[(&str, &str)] = &[
     ("lambda:invoke", r#"{"StatusCode": 200, "Payload": {}}"#),
     ("aws-sdk:lambda:invoke", r#"{"StatusCode": 200, "Payload": "{}"}"#),
@@ -29,7 +30,7 @@ const RESULTS: &[(&str, &str)] = &[
 
 pub(super) const TASK_FAILED: &str = "States.TaskFailed";
 
-/// No Task fails with one of these: only the interpreter raises them.
+/// The errors that only the Step Functions interpreter raises, so that no Task's mock may fail with one.
 const INTERPRETER_ERRORS: [&str; 11] = [
     "States.ALL",
     "States.BranchFailed",
@@ -44,21 +45,22 @@ const INTERPRETER_ERRORS: [&str; 11] = [
     "States.Runtime",
 ];
 
-/// The service and action of a resource, such as `lambda:invoke`; a resource of another shape as it is.
+/// The service and action of a resource, such as `lambda:invoke`. A resource in any other form is returned whole.
 pub(super) fn connector(resource: &str) -> &str {
     let sdk = || resource.find("aws-sdk:").map_or(resource, |at| &resource[at..]);
     resource.split_once(":states:::").map_or_else(sdk, |(_, action)| action)
 }
 
-/// A result in the wrapper that the resource really gives. A callback's result is whatever its sender sends.
-pub(super) fn usual_result(resource: &str) -> Value {
+/// A typical result of a resource, in the envelope that its service uses. A callback has no envelope, so it gets `{}`.
+fn usual_result(resource: &str) -> Value {
     let connector = connector(resource);
     let known =
         RESULTS.iter().find(|(name, _)| connector.starts_with(name) && !connector.ends_with(".waitForTaskToken"));
     known.and_then(|(_, result)| serde_json::from_str(result).ok()).unwrap_or_else(Value::empty_object)
 }
 
-/// Any JSON is a valid result, as in AWS's own mock files; the wrapper is only what drafts start from.
+/// What the mock of a Task may reply. Any JSON is a valid result, as in AWS's own mock files; the typical result is
+/// only what drafts start from.
 pub(super) fn replies(resource: &str, statuses: &[&str]) -> Replies {
     static TASK_ERRORS: LazyLock<Option<Pattern>> =
         LazyLock::new(|| Pattern::new(&format!("(?s)^{}$", other_than(&INTERPRETER_ERRORS))).ok());
@@ -74,18 +76,19 @@ pub(super) fn replies(resource: &str, statuses: &[&str]) -> Replies {
 fn other_than(words: &[&str]) -> String {
     let firsts: BTreeSet<char> = words.iter().filter_map(|word| word.chars().next()).collect();
     let escaped = |letter: char| regex::escape(&letter.to_string());
-    let mut ways = vec![match firsts.iter().copied().map(escaped).collect::<String>().as_str() {
+    let mut alternatives = vec![match firsts.iter().copied().map(escaped).collect::<String>().as_str() {
         "" => ".+".to_owned(),
         letters => format!("[^{letters}].*"),
     }];
     for first in firsts {
         let rests: Vec<_> = words.iter().filter_map(|word| word.strip_prefix(first)).collect();
-        ways.push(escaped(first) + &other_than(&rests));
+        alternatives.push(escaped(first) + &other_than(&rests));
     }
-    ways.extend((!words.contains(&"")).then(String::new));
-    format!("(?:{})", ways.join("|"))
+    alternatives.extend((!words.contains(&"")).then(String::new));
+    format!("(?:{})", alternatives.join("|"))
 }
 
+/// A schema that allows any JSON, and offers `example` and its fields as examples.
 fn suggesting(example: Value) -> Schema {
     let fields = example.as_object().into_iter().flatten();
     let fields = fields.map(|(key, part)| (key.clone(), Field::optional(suggesting(part.clone())))).collect();

@@ -2,15 +2,17 @@
 
 mod definition;
 mod export;
+mod find;
 mod history;
 mod import;
 mod integrations;
-pub mod languages;
+mod languages;
 mod lower;
 mod template;
 mod test_state;
 
-pub use definition::{Definition, is_definition, parse};
+pub use definition::{Definition, parse};
 pub use export::export;
+pub use find::is_definition;
 pub use history::{is_history, record};
 pub use import::{import, is_mock_config};

@@ -1,4 +1,5 @@
-//! State machines inside SAM and CloudFormation templates. What only a deployment can resolve becomes a placeholder.
+//! Extracts a state machine from a SAM or CloudFormation template. What only a deployment can resolve becomes a
+//! placeholder.
 
 use everypath_core::expr::{Text, Value};
 use everypath_core::source::{Body, Entry, Line, Problem, Yaml, suggest};
@@ -82,7 +83,7 @@ fn changed_parts(value: &Yaml, change: &dyn Fn(&Yaml) -> Yaml, place: &dyn Fn(Li
     changed
 }
 
-/// The same value on other lines.
+/// A copy of a value, with each of its line numbers mapped by `place`.
 fn moved(value: &Yaml, place: &dyn Fn(Line) -> Line) -> Yaml {
     changed_parts(value, &|part| moved(part, place), place)
 }

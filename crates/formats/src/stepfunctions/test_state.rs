@@ -1,17 +1,17 @@
-//! A run as requests for AWS's TestState call, one for each attempt at each state, with the response to expect.
+//! Turns a run into requests for AWS's TestState call: one for each attempt at each state, with the response to expect.
 
 use everypath_core::case::Case;
 use everypath_core::engine::Run;
-use everypath_core::expr::{Text, Value};
+use everypath_core::expr::{Op, Text, Value, apply};
 use everypath_core::source::Yaml;
 use everypath_core::workflow::Workflow;
 use indexmap::IndexMap;
 use serde_json::{Value as Json, json};
 
 use super::Definition;
-use super::lower::{Detail, placeholders_in};
+use super::lower::{AttemptLog, placeholders_in};
 
-/// Every state of a machine by its name, those of its branches too.
+/// Every state of a machine by its name, including the states of its branches and item processors.
 pub(super) fn states_of(machine: &Yaml) -> IndexMap<&str, &Yaml> {
     let mut states = IndexMap::new();
     for state in machine.get("States").map_or(&[][..], Yaml::entries) {
@@ -29,20 +29,19 @@ fn states_inside(state: &Yaml) -> IndexMap<&str, &Yaml> {
         .collect()
 }
 
-/// All that the run noted about each attempt, in the order in which they began.
+/// One object for each attempt at a state, with all that the run logged about it, in the order in which the attempts
+/// began.
 fn attempts(workflow: &Workflow, run: &Run) -> Vec<Value> {
     let mut attempts: Vec<Value> = Vec::new();
     let mut latest = IndexMap::<Value, usize>::new();
-    for call in run.calls.iter().filter(|call| workflow[call.node].id == Detail::NOTEBOOK) {
-        let (note, state) = (&call.input, call.input.field("state"));
-        match latest.get(&state).filter(|_| note.field("input").is_missing()) {
-            Some(&at) => {
-                attempts[at] =
-                    everypath_core::expr::apply(&everypath_core::expr::Op::Merge, &[attempts[at].clone(), note.clone()])
-            }
-            None => {
+    for call in run.calls.iter().filter(|call| workflow[call.node].id == AttemptLog::NODE_ID) {
+        let (entry, state) = (&call.input, call.input.field("state"));
+        let starts_attempt = !entry.field("input").is_missing();
+        match latest.get(&state) {
+            Some(&at) if !starts_attempt => attempts[at] = apply(&Op::Merge, &[attempts[at].clone(), entry.clone()]),
+            _ => {
                 latest.insert(state, attempts.len());
-                attempts.push(note.clone());
+                attempts.push(entry.clone());
             }
         }
     }
@@ -106,11 +105,12 @@ fn filled(value: &Value, given: &dyn Fn(&str) -> Option<Value>) -> Value {
     result.into()
 }
 
-/// `attempts` starts with that of `state`.
+/// Adds the mock and the context to a request for `state`. `attempts` holds the state's attempt, and then all later
+/// ones.
 fn add_mock(request: &mut Json, state: &Yaml, attempts: &[Value]) {
     let attempt = &attempts[0];
     let (result, error) = (attempt.field("result"), attempt.field("error"));
-    // A solved mock holds only what the machine reads, which AWS's default, STRICT, would refuse.
+    // A drafted mock holds only the fields that the machine reads, which AWS's default mode, STRICT, would refuse.
     let mut mock = json!({ "fieldValidationMode": "NONE" });
     if result.is_missing() && !error.is_missing() {
         let text = |key: &str| error.field(key).as_str().unwrap_or_default().to_owned();
@@ -135,7 +135,7 @@ fn add_mock(request: &mut Json, state: &Yaml, attempts: &[Value]) {
     request["context"] = attempt.field("context").to_string().into();
 }
 
-/// `None` for an attempt that another branch's failure cut short.
+/// The response to expect from TestState. Gives `None` for an attempt that another branch's failure cut short.
 fn expected(workflow: &Workflow, run: &Run, attempt: &Value) -> Option<Value> {
     let status = attempt.field("status");
     let (error, goes_on) =

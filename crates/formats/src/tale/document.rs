@@ -1,4 +1,4 @@
-//! An automation's file, checked, with its nodes in the order in which they run.
+//! Reads and checks an automation's file, and puts its nodes in the order in which they run.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -43,7 +43,7 @@ const NODE_KEYS: &[&str] = &[
 const TYPES: [&str; 4] = ["transform", "llm", "agent", "subautomation"];
 
 const MAX_CALL_DEPTH: usize = 3;
-/// Counting those of a called automation once for each call.
+/// The most nodes that an automation may have. The nodes of a called automation count once for each call.
 const MAX_NODES: usize = 5_000;
 const USUAL_REPEATS: u32 = 5;
 const MAX_REPEATS: u32 = 20;
@@ -51,28 +51,29 @@ const MAX_REPEATS: u32 = 20;
 pub(super) struct Automation {
     pub name: Text,
     pub inputs: Option<Arc<Schema>>,
-    pub nodes: Vec<Declared>,
+    pub nodes: Vec<DeclaredNode>,
     pub output: Template,
 }
 
-/// A node, as it is written.
-pub(super) struct Declared {
+/// A node, as the file declares it.
+pub(super) struct DeclaredNode {
     pub id: Text,
     pub kind: Text,
     pub line: Line,
-    pub when: Option<Test>,
+    pub when: Option<NodeCondition>,
     pub else_of: Option<Text>,
     pub for_each: Option<Template>,
-    /// With the most passes.
-    pub repeat_until: Option<(Test, u32)>,
-    pub survives_error: bool,
-    pub survives_item_error: bool,
-    /// What it is given, or sends.
+    /// The `repeatUntil` condition, and the most passes that the node may make.
+    pub repeat_until: Option<(NodeCondition, u32)>,
+    pub continues_on_error: bool,
+    pub continues_on_item_error: bool,
+    /// The input that the node is given, or the request that it sends.
     pub input: Template,
     pub work: Work,
 }
 
-pub(super) struct Test {
+/// A node's `when` or `repeatUntil`.
+pub(super) struct NodeCondition {
     pub template: Template,
     pub text: Text,
     pub line: Line,
@@ -80,16 +81,16 @@ pub(super) struct Test {
 
 pub(super) enum Work {
     Transform(Script),
-    /// With its `outputSchema`, as it is written and as it is read.
-    Model(Option<(Value, Arc<Schema>)>),
+    /// A call of a language model, with its `outputSchema` both as written and as parsed.
+    Llm(Option<(Value, Arc<Schema>)>),
     Agent,
-    /// The name of the automation, and the automation if its file was found.
+    /// A call of another automation: its name, and the automation itself if its file was found.
     Call(Text, Option<Automation>),
     Connector,
 }
 
-impl Declared {
-    /// The scripts whose references skip this node along with the node that they read.
+impl DeclaredNode {
+    /// The scripts that give this node its data. The node is skipped if a node that they read did not run.
     pub fn data_scripts(&self) -> impl Iterator<Item = &Script> {
         let code = if let Work::Transform(code) = &self.work { Some(code) } else { None };
         self.for_each.iter().chain([&self.input]).flat_map(Template::scripts).chain(code)
@@ -110,7 +111,7 @@ pub(super) fn parse(root: &Yaml, siblings: &dyn Siblings) -> (Automation, Vec<Pr
 struct Reader<'a> {
     siblings: &'a dyn Siblings,
     problems: Vec<Problem>,
-    /// The automations in the same folder by name, with their files; read when the first is needed.
+    /// The automations in the same folder, by name, each with its file. They are read when the first is needed.
     callees: Option<FxHashMap<String, (String, Yaml)>>,
     depth: usize,
     nodes: usize,
@@ -138,7 +139,7 @@ impl Reader<'_> {
         Automation { name, inputs, nodes: self.in_order(nodes, &ids), output }
     }
 
-    /// The format gains keys often, so one that we do not know is no error.
+    /// Warns of keys that are not in `known`. They are not errors, since Tale's format gains keys often.
     fn unknown_keys(&mut self, written: &Yaml, known: &[&str]) {
         for entry in written.entries().iter().filter(|entry| !known.contains(&entry.key.as_str())) {
             let problem = Problem::warning(format!("`{}` is not modelled, and has no effect on a run", entry.key));
@@ -174,15 +175,15 @@ impl Reader<'_> {
         Some((value, schema.into()))
     }
 
-    fn test(&mut self, node: &Yaml, key: &str) -> Option<Test> {
+    fn test(&mut self, node: &Yaml, key: &str) -> Option<NodeCondition> {
         let (text, line) = self.text(node, key)?;
         let template = Template::condition(&text).map_err(|problem| self.problems.push(problem.at(line))).ok()?;
         let Template::Whole(script) = &template else {
             let problem = Problem::warning(format!("`{key}` has text outside its braces, so it is always true"));
             self.problems.push(problem.at(line).help("put the whole condition between one `{{` and `}}`"));
-            return Some(Test { template, text, line });
+            return Some(NodeCondition { template, text, line });
         };
-        Some(Test { text: script.to_string().into(), template, line })
+        Some(NodeCondition { text: script.to_string().into(), template, line })
     }
 
     fn continues(&mut self, node: &Yaml, key: &str) -> bool {
@@ -202,19 +203,19 @@ impl Reader<'_> {
         })
     }
 
-    fn node(&mut self, node: &Yaml) -> Option<Declared> {
+    fn node(&mut self, node: &Yaml) -> Option<DeclaredNode> {
         let first_problem = self.problems.len();
         let (id, kind) = (self.needed(node, "id"), self.needed(node, "type"));
         let ((id, line), (kind, _)) = (id?, kind?);
         self.unknown_keys(node, NODE_KEYS);
         let work = self.work(node, &kind);
-        let declared = Declared {
+        let declared = DeclaredNode {
             when: self.test(node, "when"),
             else_of: self.text(node, "elseOf").map(|(partner, _)| partner),
             for_each: self.template(node, "forEach"),
             repeat_until: self.test(node, "repeatUntil").map(|test| (test, self.most_passes(node))),
-            survives_error: self.continues(node, "onError"),
-            survives_item_error: self.continues(node, "onItemError"),
+            continues_on_error: self.continues(node, "onError"),
+            continues_on_item_error: self.continues(node, "onItemError"),
             input: self.input(node, &kind),
             work: work.unwrap_or(Work::Connector),
             id,
@@ -254,7 +255,7 @@ impl Reader<'_> {
                 });
                 Work::Transform(script.ok()?)
             }
-            "llm" => Work::Model(node.get("outputSchema").and_then(|written| self.schema("outputSchema", written))),
+            "llm" => Work::Llm(node.get("outputSchema").and_then(|written| self.schema("outputSchema", written))),
             "agent" => Work::Agent,
             "subautomation" => {
                 let (reference, line) = self.needed(node, "automation")?;
@@ -304,7 +305,7 @@ impl Reader<'_> {
         Some(callee)
     }
 
-    /// The places among `ids` of the nodes that these scripts read.
+    /// The indices in `ids` of the nodes that these scripts read.
     fn references<'s>(
         &mut self,
         scripts: impl IntoIterator<Item = &'s Script>,
@@ -312,19 +313,19 @@ impl Reader<'_> {
         line: Line,
     ) -> Vec<usize> {
         let read: IndexSet<&str> = scripts.into_iter().flat_map(|script| script.fields_of("nodes")).collect();
-        read.into_iter().filter_map(|id| self.place_of(id, ids, line)).collect()
+        read.into_iter().filter_map(|id| self.index_of(id, ids, line)).collect()
     }
 
-    fn place_of(&mut self, id: &str, ids: &IndexSet<Text>, line: Line) -> Option<usize> {
+    fn index_of(&mut self, id: &str, ids: &IndexSet<Text>, line: Line) -> Option<usize> {
         if !ids.contains(id) {
             self.problems.push(Problem::error(format!("there is no node `{id}`")).at(line).help(suggest(id, ids)));
         }
         ids.get_index_of(id)
     }
 
-    /// Again and again, the first node whose references have all had their turn.
-    fn in_order(&mut self, nodes: Vec<Declared>, ids: &IndexSet<Text>) -> Vec<Declared> {
-        let mut waiting: Vec<Option<Declared>> = ids.iter().map(|_| None).collect();
+    /// Sorts the nodes into running order, by repeatedly taking the first node that reads only nodes already taken.
+    fn in_order(&mut self, nodes: Vec<DeclaredNode>, ids: &IndexSet<Text>) -> Vec<DeclaredNode> {
+        let mut waiting: Vec<Option<DeclaredNode>> = ids.iter().map(|_| None).collect();
         let (mut readers, mut needs) = (vec![Vec::new(); ids.len()], vec![0; ids.len()]);
         for node in nodes {
             let at = ids.get_index_of(&node.id).unwrap_or_default();
@@ -335,7 +336,7 @@ impl Reader<'_> {
             }
             let mut before = self.references(node.scripts(), ids, node.line);
             before.retain(|other| *other != at || node.repeat_until.is_none());
-            before.extend(node.else_of.as_ref().and_then(|partner| self.place_of(partner, ids, node.line)));
+            before.extend(node.else_of.as_ref().and_then(|partner| self.index_of(partner, ids, node.line)));
             before.iter().for_each(|other| readers[*other].push(at));
             (needs[at], waiting[at]) = (before.len(), Some(node));
         }

@@ -1,4 +1,4 @@
-//! The automation's file, with cases merged into its `tests` and every other byte as it was.
+//! Merges cases into the `tests` of an automation's file, and leaves every other byte as it was.
 
 use everypath_core::case::CaseNames;
 use everypath_core::case::{Case, Origin};
@@ -6,13 +6,13 @@ use everypath_core::source::{ListEdit, Problem, Yaml, edit_list, listed, plural}
 use everypath_core::workflow::{OutcomeId, Workflow};
 use rustc_hash::FxHashSet;
 
-use super::translate::{Translation, known_writers};
-use super::written::{MAX_TESTS, Test};
+use super::test_format::{MAX_TESTS, Test};
+use super::to_test::{Translation, known_writers};
 
-/// How many of the cases that do not fit are named.
+/// How many of the cases that exceed Tale's limit are named in the note about them.
 const NAMED: usize = 5;
 
-/// The new text of the file, and what a person should know about it.
+/// The new text of the file, and notes for the user about what could not be exported.
 pub fn export(workflow: &Workflow, text: &str, cases: &[Case]) -> Result<(String, Vec<String>), Problem> {
     let root = Yaml::parse(text)?;
     let written = root.get("tests").map_or(&[][..], Yaml::items);
@@ -40,7 +40,7 @@ pub fn export(workflow: &Workflow, text: &str, cases: &[Case]) -> Result<(String
             None => new.push((test, translation.run.outcomes)),
         }
     }
-    let chosen = most_telling(&new, MAX_TESTS.saturating_sub(own.len()));
+    let chosen = most_covering(&new, MAX_TESTS.saturating_sub(own.len()));
     let mut names = CaseNames::new(written.iter().filter_map(|test| test.get("name")?.as_str()));
     let mut left_out = Vec::new();
     for (at, (test, _)) in new.into_iter().enumerate() {
@@ -58,8 +58,8 @@ pub fn export(workflow: &Workflow, text: &str, cases: &[Case]) -> Result<(String
     Ok((if edit.is_empty() { text.to_owned() } else { edit_list(text, "tests", &edit)? }, notes))
 }
 
-/// The places of at most `room` tests: again and again, the first that takes the most branches not yet taken.
-fn most_telling(tests: &[(Test, Vec<OutcomeId>)], room: usize) -> FxHashSet<usize> {
+/// The indices of at most `room` tests, chosen by repeatedly taking the first test that covers the most new branches.
+fn most_covering(tests: &[(Test, Vec<OutcomeId>)], room: usize) -> FxHashSet<usize> {
     let (mut chosen, mut taken) = (FxHashSet::default(), FxHashSet::<OutcomeId>::default());
     for _ in 0..room {
         let others = (0..tests.len()).rev().filter(|at| !chosen.contains(at));

@@ -1,32 +1,35 @@
-//! What connectors and transforms give. Tale keeps that in a catalogue, so we go by how the automation
-//! uses each output, and by the mocks of its own tests.
+//! Guesses what connectors and transforms give. Only Tale's own catalogue says so, so the guesses come from how the
+//! automation uses each output, and from the mocks of its own tests.
 
 use std::sync::Arc;
 
 use everypath_core::expr::{Kinds, Schema, Text, Value};
 use rustc_hash::FxHashMap;
 
-use super::document::{Automation, Declared, Work};
-use crate::javascript::{Shape, Shapes};
+use super::document::{Automation, DeclaredNode, Work};
+use crate::javascript::{Observations, ObservedValue};
 
 pub(super) struct Guesses {
-    shapes: Shapes,
-    input: Shape,
-    /// One result of each node, by its full id.
-    results: FxHashMap<Text, Shape>,
+    observations: Observations,
+    input: ObservedValue,
+    /// The result of each node, by its full id. For a node with `forEach`, this is the result for one item.
+    results: FxHashMap<Text, ObservedValue>,
 }
 
 impl Guesses {
     pub fn about(automation: &Automation, tests: &[Value]) -> Self {
-        let mut shapes = Shapes::default();
-        let mut guesses = Self { input: shapes.unknown(), shapes, results: FxHashMap::default() };
+        let mut observations = Observations::default();
+        let mut guesses = Self { input: observations.unknown(), observations, results: FxHashMap::default() };
         guesses.automation(automation, "", guesses.input);
         for test in tests {
-            guesses.shapes.learn(guesses.input, &test.field("input"));
+            guesses.observations.learn(guesses.input, &test.field("input"));
             for node in &automation.nodes {
                 let mock = test.field("mocks").field(&node.id);
-                let results = mock.as_list().filter(|_| node.for_each.is_some()).unwrap_or(std::slice::from_ref(&mock));
-                results.iter().for_each(|result| guesses.shapes.learn(guesses.results[&node.id], result));
+                let results = match mock.as_list() {
+                    Some(items) if node.for_each.is_some() => items,
+                    _ => std::slice::from_ref(&mock),
+                };
+                results.iter().for_each(|result| guesses.observations.learn(guesses.results[&node.id], result));
             }
         }
         guesses
@@ -40,49 +43,51 @@ impl Guesses {
         self.schema(self.results[id])
     }
 
-    fn schema(&self, shape: Shape) -> Arc<Schema> {
-        Schema { guessed: true, ..self.shapes.schema(shape) }.into()
+    fn schema(&self, observed: ObservedValue) -> Arc<Schema> {
+        Schema { guessed: true, ..self.observations.schema(observed) }.into()
     }
 
-    /// Gives the shape of its output.
-    fn automation(&mut self, automation: &Automation, prefix: &str, input: Shape) -> Shape {
-        let nodes = self.shapes.unknown();
+    /// Observes how an automation uses its data, and gives the value that stands for its output.
+    fn automation(&mut self, automation: &Automation, prefix: &str, input: ObservedValue) -> ObservedValue {
+        let nodes = self.observations.unknown();
         let names = [("input".into(), input), ("nodes".into(), nodes)];
         for node in &automation.nodes {
             let output = self.node(node, &format!("{prefix}{}", node.id), names.to_vec());
-            let record = self.shapes.record([("output".into(), output)]);
-            self.shapes.set_field(nodes, &node.id, record);
+            let record = self.observations.record([("output".into(), output)]);
+            self.observations.set_field(nodes, &node.id, record);
         }
-        automation.output.observe(&mut self.shapes, &names)
+        automation.output.observe(&mut self.observations, &names)
     }
 
-    fn node(&mut self, node: &Declared, id: &str, mut names: Vec<(Text, Shape)>) -> Shape {
+    fn node(&mut self, node: &DeclaredNode, id: &str, mut names: Vec<(Text, ObservedValue)>) -> ObservedValue {
         if let Some(when) = &node.when {
-            when.template.observe_test(&mut self.shapes, &names);
+            when.template.observe_test(&mut self.observations, &names);
         }
         if let Some(items) = &node.for_each {
-            let items = items.observe(&mut self.shapes, &names);
-            names.push(("item".into(), self.shapes.item(items)));
+            let items = items.observe(&mut self.observations, &names);
+            names.push(("item".into(), self.observations.item(items)));
         }
-        let input = node.input.observe(&mut self.shapes, &names);
+        let input = node.input.observe(&mut self.observations, &names);
         let result = match &node.work {
-            Work::Transform(code) => code.observe(&mut self.shapes, &[&names[..], &[("input".into(), input)]].concat()),
+            Work::Transform(code) => {
+                code.observe(&mut self.observations, &[&names[..], &[("input".into(), input)]].concat())
+            }
             Work::Call(_, Some(callee)) => self.automation(callee, &format!("{id}/"), input),
-            _ => self.shapes.unknown(),
+            _ => self.observations.unknown(),
         };
         self.results.insert(id.into(), result);
         if let Some((until, _)) = &node.repeat_until {
-            let record = self.shapes.record([("output".into(), result)]);
-            self.shapes.set_field(names[1].1, &node.id, record);
+            let record = self.observations.record([("output".into(), result)]);
+            self.observations.set_field(names[1].1, &node.id, record);
             names.push(("output".into(), result));
-            until.template.observe_test(&mut self.shapes, &names);
+            until.template.observe_test(&mut self.observations, &names);
         }
-        if node.for_each.is_some() { self.shapes.list(Some(result)) } else { result }
+        if node.for_each.is_some() { self.observations.list(Some(result)) } else { result }
     }
 }
 
 /// A declared schema, with the plain values in `samples` as examples where it gives none.
-pub(super) fn exemplified(schema: &Schema, samples: &[Value]) -> Schema {
+pub(super) fn with_examples(schema: &Schema, samples: &[Value]) -> Schema {
     let mut schema = schema.clone();
     if schema.examples.is_empty() {
         let is_plain = |sample: &&Value| sample.kinds().within(Kinds::TEXT | Kinds::NUMBER) && schema.allows(sample);
@@ -90,7 +95,7 @@ pub(super) fn exemplified(schema: &Schema, samples: &[Value]) -> Schema {
     }
     for (key, field) in &mut schema.fields {
         field.schema =
-            exemplified(&field.schema, &samples.iter().map(|sample| sample.field(key)).collect::<Vec<_>>()).into();
+            with_examples(&field.schema, &samples.iter().map(|sample| sample.field(key)).collect::<Vec<_>>()).into();
     }
     schema
 }

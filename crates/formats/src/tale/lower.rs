@@ -1,4 +1,5 @@
-//! From an automation to the core. Its nodes take their turns in one line, and each runs or is skipped.
+//! Lowers an automation to a core workflow, in which the nodes come one after another and each either runs or is
+//! skipped.
 
 use std::sync::Arc;
 
@@ -10,8 +11,8 @@ use everypath_core::workflow::{
 };
 use indexmap::{IndexMap, IndexSet};
 
-use super::document::{self, Automation, Declared, Test, Work};
-use super::guess::{Guesses, exemplified};
+use super::document::{self, Automation, DeclaredNode, NodeCondition, Work};
+use super::guess::{Guesses, with_examples};
 use super::stand_in;
 use crate::Siblings;
 use crate::javascript::{Scope, Script};
@@ -28,7 +29,7 @@ pub fn read(root: &Yaml, siblings: &dyn Siblings) -> Result<Workflow, Vec<Proble
     let output = Lowering::new(&mut builder, &guesses, Workflow::INPUT, None).automation(&automation);
     let inputs: Vec<Value> = tests.iter().map(|test| test.field("input")).collect();
     builder.workflow.input =
-        automation.inputs.map_or_else(|| guesses.input(), |declared| exemplified(&declared, &inputs).into());
+        automation.inputs.map_or_else(|| guesses.input(), |declared| with_examples(&declared, &inputs).into());
     builder.workflow.output = output;
     builder.workflow.warnings = problems;
     builder.workflow.loose_matching = true;
@@ -36,228 +37,246 @@ pub fn read(root: &Yaml, siblings: &dyn Siblings) -> Result<Workflow, Vec<Proble
 }
 
 struct Lowering<'a> {
-    b: &'a mut Builder,
+    builder: &'a mut Builder,
     guesses: &'a Guesses,
     input: Slot,
     /// The node that calls this automation.
     caller: Option<NodeId>,
-    /// The nodes that have had their turn, and the one whose turn it is.
-    done: IndexMap<Text, Turn>,
-    /// `item`, `index` and `output`, where they apply.
+    /// The nodes that have been lowered so far, including the current one.
+    done: IndexMap<Text, LoweredNode>,
+    /// The variables `item`, `index` and `output`, where the current node's scripts can read them.
     locals: Vec<(Text, Expr)>,
 }
 
 #[derive(Clone, Copy)]
-struct Turn {
+struct LoweredNode {
     node: NodeId,
     output: Slot,
-    /// True once it has run, and false if its own `when` skipped it. After any other skip it is null.
+    /// Holds true once the node has run, false if its own `when` skipped it, and null after any other skip.
     ran: Slot,
     always_runs: bool,
 }
 
 impl<'a> Lowering<'a> {
-    fn new(b: &'a mut Builder, guesses: &'a Guesses, input: Slot, caller: Option<NodeId>) -> Self {
-        Self { b, guesses, input, caller, done: IndexMap::new(), locals: Vec::new() }
+    fn new(builder: &'a mut Builder, guesses: &'a Guesses, input: Slot, caller: Option<NodeId>) -> Self {
+        Self { builder, guesses, input, caller, done: IndexMap::new(), locals: Vec::new() }
     }
 
-    /// Gives its output.
+    /// Lowers the nodes of an automation, and gives its output.
     fn automation(&mut self, automation: &Automation) -> Expr {
-        automation.nodes.iter().for_each(|node| self.turn(node));
+        automation.nodes.iter().for_each(|node| self.lower_node(node));
         automation.output.value(&|script| self.scope(script))
     }
 
     fn scope(&self, script: &Script) -> Scope {
         let named: Vec<&str> = script.fields_of("nodes").collect();
-        let nodes: IndexMap<&Text, &Turn> = match script.mentions("nodes") > named.len() {
+        let nodes: IndexMap<&Text, &LoweredNode> = match script.mentions("nodes") > named.len() {
             true => self.done.iter().collect(),
             false => named.iter().filter_map(|id| self.done.get_key_value(*id)).collect(),
         };
-        let nodes = nodes.into_iter().map(|(id, turn)| (id, Expr::object([("output", turn.output.read())])));
+        let nodes = nodes.into_iter().map(|(id, lowered)| (id, Expr::object([("output", lowered.output.read())])));
         let names = [("input".into(), self.input.read()), ("nodes".into(), Expr::object(nodes))];
         Scope { names: [&names[..], &self.locals].concat(), clock: Workflow::NOW.read() }
     }
 
-    fn condition(&self, test: &Test) -> Condition {
+    fn condition(&self, test: &NodeCondition) -> Condition {
         Condition::written(test.template.truth(&|script| self.scope(script)), &test.text, test.line)
     }
 
     fn outcome(&mut self, node: NodeId, name: &str, words: &str, role: Role) -> OutcomeId {
-        let (words, line) = (format!("{} {words}", self.b.workflow[node].name).into(), self.b.workflow[node].line);
+        let (words, line) =
+            (format!("{} {words}", self.builder.workflow[node].name).into(), self.builder.workflow[node].line);
         let usual = name == "runs" || name == "succeeds";
-        self.b.add_outcome(Outcome { node, name: name.into(), words, role, usual, line })
+        self.builder.add_outcome(Outcome { node, name: name.into(), words, role, usual, line })
     }
 
     fn jump_if(&mut self, condition: Expr, next: StepId) {
-        self.b.branch(vec![Arm { when: Condition::internal(condition), next }]);
+        self.builder.branch(vec![Arm { when: Condition::internal(condition), next }]);
     }
 
-    /// One node: whether it is skipped, and else its run.
-    fn turn(&mut self, declared: &Declared) {
+    /// Lowers one node: first the tests that may skip it, and then its visit.
+    fn lower_node(&mut self, declared: &DeclaredNode) {
         let node = self.add_node(declared);
         let read = declared.data_scripts().flat_map(|script| script.fields_of("nodes")).collect::<IndexSet<_>>();
-        let read = read.into_iter().filter_map(|id| self.done.get(id)).filter(|turn| !turn.always_runs);
-        let mut skips: Vec<Expr> = read.map(|turn| turn.ran.read().fails()).collect();
+        let read = read.into_iter().filter_map(|id| self.done.get(id)).filter(|lowered| !lowered.always_runs);
+        let mut skips: Vec<Expr> = read.map(|lowered| lowered.ran.read().fails()).collect();
         let partner = declared.else_of.as_ref().and_then(|partner| self.done.get(partner));
         skips.extend(partner.map(|partner| partner.ran.read().is(!Kinds::FALSE)));
-        let turn = Turn {
+        let lowered = LoweredNode {
             node,
-            output: self.b.slot(format!("nodes.{}.output", self.b.workflow[node].id)),
-            ran: self.b.slot(format!("{} ran", self.b.workflow[node].id)),
-            always_runs: skips.is_empty() && declared.when.is_none() && !declared.survives_error,
+            output: self.builder.slot(format!("nodes.{}.output", self.builder.workflow[node].id)),
+            ran: self.builder.slot(format!("{} ran", self.builder.workflow[node].id)),
+            always_runs: skips.is_empty() && declared.when.is_none() && !declared.continues_on_error,
         };
-        self.done.insert(declared.id.clone(), turn);
-        let (after, outer_handler) = (self.b.label(), self.b.on_error);
-        self.b.node = Some(node);
-        self.b.push(Action::Assign(vec![(turn.output, Expr::NULL), (turn.ran, Expr::NULL)]));
+        self.done.insert(declared.id.clone(), lowered);
+        let (after, outer_handler) = (self.builder.label(), self.builder.on_error);
+        self.builder.node = Some(node);
+        self.builder.push(Action::Assign(vec![(lowered.output, Expr::NULL), (lowered.ran, Expr::NULL)]));
         if !skips.is_empty() {
             self.jump_if(Expr::any(skips), after);
         }
-        let handler = declared.survives_error.then(|| self.survival(turn, after));
-        let runs = declared.when.as_ref().map(|when| self.when(when, turn, handler, after));
+        let handler = declared.continues_on_error.then(|| self.continuing_handler(lowered, after));
+        let runs = declared.when.as_ref().map(|when| self.when(when, lowered, handler, after));
         self.add_edges(declared, node, runs);
-        self.b.on_error = handler.or(outer_handler);
-        self.visit(declared, turn);
-        self.b.on_error = outer_handler;
-        self.b.goto(after);
-        self.b.place(after);
+        self.builder.on_error = handler.or(outer_handler);
+        self.visit(declared, lowered);
+        self.builder.on_error = outer_handler;
+        self.builder.goto(after);
+        self.builder.place(after);
     }
 
-    /// Where a node with `onError: continue` goes when it fails.
-    fn survival(&mut self, turn: Turn, after: StepId) -> StepId {
-        let fails = self.outcome(turn.node, "fails", "fails and the run goes on", Role::Branch);
-        self.b.aside(|b| {
-            b.take(fails);
-            b.leave(Status::Failed, Expr::MISSING);
-            b.assign(turn.output, Expr::NULL);
-            b.goto(after);
+    /// Builds the error handler of a node with `onError: continue`, and gives its first step.
+    fn continuing_handler(&mut self, lowered: LoweredNode, after: StepId) -> StepId {
+        let fails = self.outcome(lowered.node, "fails", "fails and the run goes on", Role::Branch);
+        self.builder.aside(|builder| {
+            builder.take(fails);
+            builder.leave(Status::Failed, Expr::MISSING);
+            builder.assign(lowered.output, Expr::NULL);
+            builder.goto(after);
         })
     }
 
-    /// Gives the outcome in which the node runs.
-    fn when(&mut self, when: &Test, turn: Turn, handler: Option<StepId>, after: StepId) -> OutcomeId {
-        let runs = self.outcome(turn.node, "runs", "runs", Role::Branch);
-        let skipped = self.outcome(turn.node, "skipped", "is skipped", Role::Branch);
+    /// Lowers a node's `when`, and gives the outcome in which the node runs.
+    fn when(
+        &mut self,
+        when: &NodeCondition,
+        lowered: LoweredNode,
+        handler: Option<StepId>,
+        after: StepId,
+    ) -> OutcomeId {
+        let runs = self.outcome(lowered.node, "runs", "runs", Role::Branch);
+        let skipped = self.outcome(lowered.node, "skipped", "is skipped", Role::Branch);
         if let Some(handler) = handler {
-            self.b.on_error = Some(self.b.aside(|b| {
-                b.enter(turn.node, Expr::MISSING);
-                b.goto(handler);
+            self.builder.on_error = Some(self.builder.aside(|builder| {
+                builder.enter(lowered.node, Expr::MISSING);
+                builder.goto(handler);
             }));
         }
-        let (when, next) = (self.condition(when), self.b.label());
-        self.b.branch(vec![Arm { when, next }]);
-        self.b.take(skipped);
-        self.b.assign(turn.ran, false.into());
-        self.b.goto(after);
-        self.b.place(next);
-        self.b.take(runs);
+        let (when, next) = (self.condition(when), self.builder.label());
+        self.builder.branch(vec![Arm { when, next }]);
+        self.builder.take(skipped);
+        self.builder.assign(lowered.ran, false.into());
+        self.builder.goto(after);
+        self.builder.place(next);
+        self.builder.take(runs);
         runs
     }
 
-    fn visit(&mut self, declared: &Declared, turn: Turn) {
-        let node = turn.node;
-        let can_break = !declared.survives_error && matches!(self.b.workflow[node].mock, Mockable::Required(_));
+    fn visit(&mut self, declared: &DeclaredNode, lowered: LoweredNode) {
+        let node = lowered.node;
+        let can_break =
+            !declared.continues_on_error && matches!(self.builder.workflow[node].mock, Mockable::Required(_));
         let unhandled = can_break.then(|| self.outcome(node, "fails", "fails", Role::Unhandled));
         match &declared.for_each {
             Some(items) => {
-                self.b.enter(node, Expr::MISSING);
+                self.builder.enter(node, Expr::MISSING);
                 let items = items.value(&|script| self.scope(script));
-                self.each(declared, turn, items, unhandled);
+                self.each(declared, lowered, items, unhandled);
             }
             None => {
                 let input = declared.input.value(&|script| self.scope(script));
-                self.b.enter(node, input);
-                self.passes(declared, node, turn.output, unhandled);
+                self.builder.enter(node, input);
+                self.passes(declared, node, lowered.output, unhandled);
             }
         }
-        if declared.survives_error {
+        if declared.continues_on_error {
             let succeeds = self.outcome(node, "succeeds", "succeeds", Role::Branch);
-            self.b.take(succeeds);
+            self.builder.take(succeeds);
         }
-        self.b.assign(turn.ran, true.into());
-        self.b.leave(Status::Success, turn.output.read());
+        self.builder.assign(lowered.ran, true.into());
+        self.builder.leave(Status::Success, lowered.output.read());
     }
 
-    fn each(&mut self, declared: &Declared, turn: Turn, items: Expr, unhandled: Option<OutcomeId>) {
-        let [item, index, result, failures] = ["item", "index", "result", "failed items"].map(|name| self.b.slot(name));
-        let (body, after, handler) = (self.b.label(), self.b.label(), self.b.on_error);
+    fn each(&mut self, declared: &DeclaredNode, lowered: LoweredNode, items: Expr, unhandled: Option<OutcomeId>) {
+        let [item, index, result, failures] =
+            ["item", "index", "result", "failed items"].map(|name| self.builder.slot(name));
+        let (body, after, handler) = (self.builder.label(), self.builder.label(), self.builder.on_error);
         let items = items.expecting(Kinds::LIST, Expr::fail("TemplateError", "`forEach` must give an array", false));
-        self.b.assign(failures, 0.into());
-        self.b.push(Action::Each(
-            Each { items, item, index, body, result, into: turn.output, done: None, overlap: None }.into(),
+        self.builder.assign(failures, 0.into());
+        self.builder.push(Action::Each(
+            Each { items, item, index, body, result, into: lowered.output, done: None, overlap: None }.into(),
         ));
-        if declared.survives_item_error {
-            let all_failed = self.b.aside(|b| {
-                unhandled.into_iter().for_each(|outcome| b.take(outcome));
-                b.push(Action::Reraise);
+        if declared.continues_on_item_error {
+            let all_failed = self.builder.aside(|builder| {
+                if let Some(outcome) = unhandled {
+                    builder.take(outcome);
+                }
+                builder.push(Action::Reraise);
             });
-            let count = Expr::apply(Op::Length, [turn.output.read()]);
+            let count = Expr::apply(Op::Length, [lowered.output.read()]);
             self.jump_if(
                 Expr::all([failures.read().compare(Comparison::Greater, 0), failures.read().same(count)]),
                 all_failed,
             );
         }
-        self.b.goto(after);
-        self.b.on_error = declared.survives_item_error.then(|| {
-            self.b.aside(|b| _ = b.push(Action::Assign(vec![(result, Expr::NULL), (failures, one_more(failures))])))
+        self.builder.goto(after);
+        self.builder.on_error = declared.continues_on_item_error.then(|| {
+            self.builder.aside(|builder| {
+                _ = builder.push(Action::Assign(vec![(result, Expr::NULL), (failures, one_more(failures))]))
+            })
         });
-        self.b.place(body);
+        self.builder.place(body);
         self.locals = vec![("item".into(), item.read()), ("index".into(), index.read())];
-        self.passes(declared, turn.node, result, unhandled.filter(|_| !declared.survives_item_error));
+        let unhandled_in_item = if declared.continues_on_item_error { None } else { unhandled };
+        self.passes(declared, lowered.node, result, unhandled_in_item);
         self.locals.clear();
-        self.b.on_error = handler;
-        self.b.place(after);
+        self.builder.on_error = handler;
+        self.builder.place(after);
     }
 
-    /// The node's work for one item, as often as `repeatUntil` asks.
-    fn passes(&mut self, declared: &Declared, node: NodeId, result: Slot, unhandled: Option<OutcomeId>) {
-        let [input, reply] = ["input", "reply"].map(|name| self.b.slot(name));
-        let passes = declared.repeat_until.as_ref().map(|_| self.b.slot("passes"));
+    /// Lowers the node's work for one item, repeated as often as `repeatUntil` asks.
+    fn passes(&mut self, declared: &DeclaredNode, node: NodeId, result: Slot, unhandled: Option<OutcomeId>) {
+        let [input, reply] = ["input", "reply"].map(|name| self.builder.slot(name));
+        let passes = declared.repeat_until.as_ref().map(|_| self.builder.slot("passes"));
         let again = passes.map_or(false.into(), |passes| passes.read().compare(Comparison::Greater, 0));
-        let [start, answered, done] = [(); 3].map(|()| self.b.label());
-        passes.into_iter().for_each(|passes| self.b.assign(passes, 0.into()));
-        self.b.goto(start);
-        self.b.place(start);
-        self.b.assign(input, declared.input.value(&|script| self.scope(script)));
+        let [start, answered, done] = [(); 3].map(|()| self.builder.label());
+        if let Some(passes) = passes {
+            self.builder.assign(passes, 0.into());
+        }
+        self.builder.goto(start);
+        self.builder.place(start);
+        self.builder.assign(input, declared.input.value(&|script| self.scope(script)));
         if passes.is_some() && declared.for_each.is_some() {
-            // A list of mocks has one for each item, whatever its passes.
+            // A list of mocks has one mock for each item, so later passes over an item reuse its first reply.
             self.jump_if(again.clone(), answered);
         }
-        self.b.push(Action::Call { node, input: input.read(), into: reply, again });
-        self.b.goto(answered);
-        self.b.place(answered);
+        self.builder.push(Action::Call { node, input: input.read(), into: reply, again });
+        self.builder.goto(answered);
+        self.builder.place(answered);
         self.answer(declared, node, [input, reply, result], unhandled);
         let (Some((until, most)), Some(passes)) = (&declared.repeat_until, passes) else { return };
-        self.b.assign(passes, one_more(passes));
+        self.builder.assign(passes, one_more(passes));
         self.locals.push(("output".into(), result.read()));
         let repeats = Condition::internal(passes.read().compare(Comparison::Less, *most as usize));
-        self.b.branch(vec![Arm { when: self.condition(until), next: done }, Arm { when: repeats, next: start }]);
+        self.builder.branch(vec![Arm { when: self.condition(until), next: done }, Arm { when: repeats, next: start }]);
         self.locals.pop();
         let gives_up = self.outcome(node, "gives_up", &format!("gives up after pass {most}"), Role::Retry);
-        self.b.take(gives_up);
-        self.b.goto(done);
-        self.b.place(done);
+        self.builder.take(gives_up);
+        self.builder.goto(done);
+        self.builder.place(done);
     }
 
     /// Takes the result from the mock, or else does the node's own work.
     fn answer(
         &mut self,
-        declared: &Declared,
+        declared: &DeclaredNode,
         node: NodeId,
         [input, reply, result]: [Slot; 3],
         unhandled: Option<OutcomeId>,
     ) {
-        let (given, done) = (|key: &str| reply.read().field(key), self.b.label());
-        let failed = self.b.aside(|b| {
-            unhandled.into_iter().for_each(|outcome| b.take(outcome));
+        let (given, done) = (|key: &str| reply.read().field(key), self.builder.label());
+        let failed = self.builder.aside(|builder| {
+            if let Some(outcome) = unhandled {
+                builder.take(outcome);
+            }
             let message =
                 [given("message").expecting(Kinds::TEXT, "it failed".into()), " (simulated by the test)".into()];
             let error = given("error").expecting(Kinds::TEXT, "Error".into());
-            b.push(Action::Raise { error, message: Expr::apply(Op::Concat, message), cause: Cause::Outside });
+            builder.push(Action::Raise { error, message: Expr::apply(Op::Concat, message), cause: Cause::Outside });
         });
-        let mocked = self.b.aside(|b| {
-            b.assign(result, given("output"));
-            b.goto(done);
+        let mocked = self.builder.aside(|builder| {
+            builder.assign(result, given("output"));
+            builder.goto(done);
         });
         self.jump_if(given("status").same("failed"), failed);
         self.jump_if(given("output").is(!Kinds::MISSING), mocked);
@@ -269,8 +288,8 @@ impl<'a> Lowering<'a> {
                     Expr::fail("ScriptError", "the code returned nothing, and a transform must return a value", false);
                 code.value(&scope).expecting(!Kinds::ABSENT, nothing)
             }
-            Work::Model(Some((written, _))) => stand_in::stub(written).into(),
-            Work::Model(None) => Expr::object([("text", stand_in::text("LLM", input.read()))]),
+            Work::Llm(Some((written, _))) => stand_in::stub(written).into(),
+            Work::Llm(None) => Expr::object([("text", stand_in::text("LLM", input.read()))]),
             Work::Agent => Expr::object([
                 ("text", stand_in::text("AGENT", input.read())),
                 ("files", Expr::List(Vec::new())),
@@ -279,34 +298,36 @@ impl<'a> Lowering<'a> {
             Work::Call(_, Some(callee)) => self.call(callee, node, input, result),
             Work::Call(_, None) | Work::Connector => Value::empty_object().into(),
         };
-        self.b.assign(result, own);
-        self.b.goto(done);
-        self.b.place(done);
+        self.builder.assign(result, own);
+        self.builder.goto(done);
+        self.builder.place(done);
     }
 
     /// Runs another automation in a scope of its own, so that the caller's visit stays open.
     fn call(&mut self, callee: &Automation, caller: NodeId, input: Slot, result: Slot) -> Expr {
         let guesses = self.guesses;
-        let body = self.b.aside(|b| {
-            b.on_error = None;
-            callee.inputs.iter().for_each(|schema| b.assign(input, accepted(&callee.name, schema.clone(), input)));
-            let output = Lowering::new(b, guesses, input, Some(caller)).automation(callee);
-            b.node = Some(caller);
-            b.assign(result, output.or_null());
+        let body = self.builder.aside(|builder| {
+            builder.on_error = None;
+            if let Some(schema) = &callee.inputs {
+                builder.assign(input, accepted(&callee.name, schema.clone(), input));
+            }
+            let output = Lowering::new(builder, guesses, input, Some(caller)).automation(callee);
+            builder.node = Some(caller);
+            builder.assign(result, output.or_null());
         });
-        // An error of the callee is the caller's.
-        let handler = self.b.on_error;
-        self.b.on_error = Some(self.b.aside(|b| {
+        // An error in the called automation is raised again, so that it counts as an error of the calling node.
+        let handler = self.builder.on_error;
+        self.builder.on_error = Some(self.builder.aside(|builder| {
             let [error, message] = ["error", "message"].map(|key| Workflow::ERROR.read().field(key));
-            b.push(Action::Raise { error, message, cause: Cause::Outside });
+            builder.push(Action::Raise { error, message, cause: Cause::Outside });
         }));
-        self.b.push(Action::Scope { body });
-        self.b.on_error = handler;
+        self.builder.push(Action::Scope { body });
+        self.builder.on_error = handler;
         result.read()
     }
 
-    fn add_node(&mut self, declared: &Declared) -> NodeId {
-        let caller = self.caller.map(|caller| &self.b.workflow[caller]);
+    fn add_node(&mut self, declared: &DeclaredNode) -> NodeId {
+        let caller = self.caller.map(|caller| &self.builder.workflow[caller]);
         let id = caller.map_or_else(|| declared.id.clone(), |caller| format!("{}/{}", caller.id, declared.id).into());
         let is_own_work = matches!(declared.work, Work::Transform(_) | Work::Call(..));
         let node = Node {
@@ -316,23 +337,23 @@ impl<'a> Lowering<'a> {
             mock: mock(declared, self.guesses.result(&id)),
             ..Node::new(id, &declared.kind, caller.map_or(declared.line, |caller| caller.line))
         };
-        self.b.add_node(node)
+        self.builder.add_node(node)
     }
 
-    fn add_edges(&mut self, declared: &Declared, node: NodeId, runs: Option<OutcomeId>) {
+    fn add_edges(&mut self, declared: &DeclaredNode, node: NodeId, runs: Option<OutcomeId>) {
         let read = declared.scripts().flat_map(|script| script.fields_of("nodes")).chain(declared.else_of.as_deref());
         let sources: IndexSet<NodeId> = read.filter_map(|id| Some(self.done.get(id)?.node)).collect();
         for source in sources.into_iter().filter(|source| *source != node && self.caller.is_none()) {
-            self.b.add_edge(source, node, runs);
+            self.builder.add_edge(source, node, runs);
         }
     }
 }
 
-fn mock(declared: &Declared, guess: Arc<Schema>) -> Mockable {
+fn mock(declared: &DeclaredNode, guess: Arc<Schema>) -> Mockable {
     let replies = |output: Arc<Schema>| Replies::new(&["success", "failed"], output);
     let required =
         |why: String| Mockable::Required(Replies { why_required: Some(why.into()), ..replies(guess.clone()) });
-    let computed = Replies { drafts_fail_it: declared.survives_error, ..replies(Schema::any()) };
+    let computed = Replies { drafts_fail_it: declared.continues_on_error, ..replies(Schema::any()) };
     let text = |example: &str| Field::required(Schema { examples: vec![example.into()], ..Schema::of(Kinds::TEXT) });
     let answer = |fields: Vec<(&str, Field)>| {
         Mockable::Required(replies(Schema { guessed: true, ..Schema::record(fields) }.into()))
@@ -347,8 +368,8 @@ fn mock(declared: &Declared, guess: Arc<Schema>) -> Mockable {
         Work::Connector => {
             required(format!("Tale would use its built-in stand-in for `{}`, which only Tale has", declared.kind))
         }
-        Work::Model(Some((_, schema))) => Mockable::Required(replies(schema.clone())),
-        Work::Model(None) => answer(vec![("text", text("Here is a short answer."))]),
+        Work::Llm(Some((_, schema))) => Mockable::Required(replies(schema.clone())),
+        Work::Llm(None) => answer(vec![("text", text("Here is a short answer."))]),
         Work::Agent => {
             let files = Schema { examples: vec![Value::list([])], ..Schema::of(Kinds::LIST) };
             answer(vec![("text", text("The work is done.")), ("files", Field::required(files)), ("status", text("ok"))])
@@ -360,7 +381,8 @@ fn one_more(counter: Slot) -> Expr {
     Expr::apply(Op::Add, [counter.read(), 1.into()])
 }
 
-/// The input of a called automation, if its schema allows it. The solver takes that it does.
+/// The input of a called automation, or an error if its schema refuses the input. The solver assumes that it is
+/// accepted.
 fn accepted(name: &str, schema: Arc<Schema>, input: Slot) -> Expr {
     let callee = name.to_owned();
     let flaw = Function::new(format!("the inputs of {name}"), Kinds::TEXT | Kinds::NULL, move |operands| {

@@ -7,8 +7,9 @@ mod import;
 mod lower;
 mod stand_in;
 mod template;
-mod translate;
-mod written;
+mod test_format;
+mod to_case;
+mod to_test;
 
 pub use export::export;
 pub use import::tests_in;

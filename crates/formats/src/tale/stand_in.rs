@@ -23,7 +23,7 @@ pub(super) fn stub(schema: &Value) -> Value {
     }
 }
 
-/// The text that answers `request`, which has a `model` and a `prompt`. `kind` is `LLM` or `AGENT`.
+/// The stand-in's answer to `request`, which has a `model` and a `prompt`. `kind` is `LLM` or `AGENT`.
 pub(super) fn text(kind: &'static str, request: Expr) -> Expr {
     let answer = move |operands: &[Value]| {
         let [model, prompt] = ["model", "prompt"].map(|key| operands[0].field(key));

@@ -3,7 +3,7 @@
 use everypath_core::expr::{Expr, Function, Kinds, Op, Text, Value, apply};
 use everypath_core::source::{Body, Problem, Yaml};
 
-use crate::javascript::{Scope, Script, Shape, Shapes};
+use crate::javascript::{Observations, ObservedValue, Scope, Script};
 
 /// How many `}}` inside one expression are tried as its end.
 const MAX_ENDS: usize = 64;
@@ -36,7 +36,7 @@ impl Template {
         })
     }
 
-    /// A condition, which needs no braces.
+    /// Parses a condition, which may be written with or without `{{` and `}}`.
     pub fn condition(text: &str) -> Result<Self, Problem> {
         match Script::expression(text) {
             Ok(script) => Ok(Self::Whole(script)),
@@ -65,7 +65,7 @@ impl Template {
         Ok(if pieces.len() == 1 { pieces.swap_remove(0) } else { Self::Joined(pieces) })
     }
 
-    /// The same, but always a text.
+    /// Makes a template that is one expression give text, whatever the type of the expression's value.
     pub fn into_text(self) -> Self {
         if matches!(self, Self::Whole(_)) { Self::Joined(vec![self]) } else { self }
     }
@@ -79,7 +79,7 @@ impl Template {
         }
     }
 
-    /// `scope` gives the names that a script can read.
+    /// Lowers the template to its value. `scope` gives the names that a script can read.
     pub fn value(&self, scope: &dyn Fn(&Script) -> Scope) -> Expr {
         match self {
             Self::Constant(value) => value.clone().into(),
@@ -103,39 +103,39 @@ impl Template {
         }
     }
 
-    pub fn observe_test(&self, shapes: &mut Shapes, names: &[(Text, Shape)]) {
-        self.scripts().into_iter().for_each(|script| script.observe_test(shapes, names));
+    pub fn observe_test(&self, observations: &mut Observations, names: &[(Text, ObservedValue)]) {
+        self.scripts().into_iter().for_each(|script| script.observe_test(observations, names));
     }
 
-    pub fn observe(&self, shapes: &mut Shapes, names: &[(Text, Shape)]) -> Shape {
+    pub fn observe(&self, observations: &mut Observations, names: &[(Text, ObservedValue)]) -> ObservedValue {
         match self {
-            Self::Whole(script) => script.observe(shapes, names),
+            Self::Whole(script) => script.observe(observations, names),
             Self::Object(fields) => {
-                let fields = fields.iter().map(|(key, value)| (key.clone(), value.observe(shapes, names)));
+                let fields = fields.iter().map(|(key, value)| (key.clone(), value.observe(observations, names)));
                 let fields: Vec<_> = fields.collect();
-                shapes.record(fields)
+                observations.record(fields)
             }
             Self::List(items) => {
-                let first = items.iter().map(|item| item.observe(shapes, names)).reduce(|first, _| first);
-                shapes.list(first)
+                let first = items.iter().map(|item| item.observe(observations, names)).reduce(|first, _| first);
+                observations.list(first)
             }
             Self::Joined(pieces) => {
                 for piece in pieces {
-                    let piece = piece.observe(shapes, names);
-                    shapes.show(piece);
+                    let piece = piece.observe(observations, names);
+                    observations.note_shown(piece);
                 }
-                shapes.unknown()
+                observations.unknown()
             }
             Self::Constant(value) => {
-                let shape = shapes.unknown();
-                shapes.learn(shape, value);
-                shape
+                let observed = observations.unknown();
+                observations.learn(observed, value);
+                observed
             }
         }
     }
 }
 
-/// A value as part of a text.
+/// Converts the value of a script to text, for use inside a longer text. Null and undefined are errors there.
 fn inserted(script: &Script, value: Expr) -> Expr {
     let nothing = format!("`{{{{ {script} }}}}` is null or undefined, so it cannot be part of a text");
     let spelled = Function::new("as text", Kinds::TEXT, |operands| match &operands[0] {

@@ -1,4 +1,4 @@
-//! A transition's condition, in either language, over `<DATA>` and `<WF_MACRO>` names.
+//! Lowers a transition's condition, in VBScript or JavaScript, and resolves its `<DATA>` and `<WF_MACRO>` names.
 
 use std::sync::LazyLock;
 
@@ -9,10 +9,10 @@ use indexmap::IndexMap;
 use regex::{Captures, Regex};
 
 use super::process::{Data, DataKind};
+use super::vbscript::{self, Typed};
 use crate::javascript::{Scope, Script};
-use crate::workflowgen::vbscript::{self, Typed};
 
-pub(super) struct Names<'p> {
+pub(super) struct ConditionNames<'p> {
     pub data: &'p IndexMap<Text, Data>,
     /// The slot of each data field, in the same order.
     pub slots: Vec<Slot>,
@@ -20,7 +20,7 @@ pub(super) struct Names<'p> {
     pub macros: IndexMap<Text, Field>,
 }
 
-impl Names<'_> {
+impl ConditionNames<'_> {
     pub fn slot(&self, name: &str) -> Option<Slot> {
         self.data.get_index_of(name).map(|at| self.slots[at])
     }

@@ -1,4 +1,4 @@
-//! A suite as a test file, with the files of its sub-requests.
+//! Exports a suite as a WorkflowGen test file, with the files of its sub-requests.
 
 use std::collections::VecDeque;
 use std::path::{Component, Path};
@@ -12,17 +12,17 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::process::{Activity, ActivityKind, DataKind, Process};
-use super::written::{
-    ActionAssertions, Exception, ExceptionKind, Kept, Operation, Parameter, RequestAssertions, State, Step, SubRequest,
-    SubState, Test, TestFile, from_vendor,
+use super::test_file::{
+    ActionAssertions, ActionEntry, Exception, ExceptionKind, Kept, Operation, Parameter, RequestAssertions, State,
+    SubRequest, SubState, Test, TestFile, from_vendor,
 };
 use crate::Exported;
 use crate::xml::Element;
 
 const FILE: &str = "tests.json";
 
-/// Seconds that a test waits for an action that runs by itself, and beyond the limit of one that is to time out.
-const PATIENCE: u64 = 60;
+/// How many seconds a test waits for an automatic action, or past the time limit of an action that should time out.
+const WAIT_SECONDS: u64 = 60;
 
 pub fn export(package: &Element, workflow: &Workflow, cases: &[Case]) -> Result<Exported, Vec<Problem>> {
     let process = Process::read(package)?;
@@ -52,22 +52,22 @@ struct Exporter<'a> {
     process: &'a Process<'a>,
     workflow: &'a Workflow,
     sub_requests: IndexMap<String, SubRequest>,
-    /// About the current case, each reading on from its name.
+    /// Notes about the current case. Each completes a sentence that starts with the case's name.
     remarks: Vec<String>,
 }
 
 impl Exporter<'_> {
     fn test(&mut self, case: &Case, kept: Kept) -> Result<Test, serde_json::Error> {
         let run = engine::run(self.workflow, &case.setting());
-        let mut steps = Vec::new();
+        let mut entries = Vec::new();
         for call in &run.calls {
-            let step: Step = from_vendor(&call.reply.field("vendor"))?;
-            if !step.unlisted {
-                let step = Step { name: self.workflow[call.node].id.clone(), ..step };
-                steps.push(self.step(step, &self.process.activities[call.node.0], &call.reply));
+            let entry: ActionEntry = from_vendor(&call.reply.field("vendor"))?;
+            if !entry.unlisted {
+                let entry = ActionEntry { name: self.workflow[call.node].id.clone(), ..entry };
+                entries.push(self.entry(entry, &self.process.activities[call.node.0], &call.reply));
             }
         }
-        let mut actions = reordered(steps, &kept.order);
+        let mut actions = reordered(entries, &kept.order);
         for (at, check) in &kept.checks {
             actions.insert(actions.len().min(*at), check.clone());
         }
@@ -86,10 +86,10 @@ impl Exporter<'_> {
         values.as_object().into_iter().flatten().map(|(name, value)| Parameter::new(name, kind(name), value)).collect()
     }
 
-    /// Fills in `step`, which holds what an import kept, from the mock.
-    fn step(&mut self, mut step: Step, activity: &Activity, reply: &Value) -> Step {
+    /// Completes `entry` from the mock's reply. On the way in, `entry` holds only what an import kept under `vendor`.
+    fn entry(&mut self, mut entry: ActionEntry, activity: &Activity, reply: &Value) -> ActionEntry {
         let (status, given) = (reply.field("status"), self.parameters(&reply.field("output")));
-        let is_new = step.operation.is_none();
+        let is_new = entry.operation.is_none();
         let closed = |sub_status, data| {
             Some(ActionAssertions { status: Some(State::Closed), sub_status: Some(sub_status), data })
         };
@@ -97,51 +97,51 @@ impl Exporter<'_> {
             _ if !is_new => {}
             Some("timed_out") => {
                 let limit = u64::from(activity.limit.unwrap_or_default()) * 60;
-                (step.operation, step.timeout) = (Some(Operation::Check), Some(limit + PATIENCE));
-                step.assertions = closed(SubState::Aborted, Vec::new());
+                (entry.operation, entry.timeout) = (Some(Operation::Check), Some(limit + WAIT_SECONDS));
+                entry.assertions = closed(SubState::Aborted, Vec::new());
                 self.remarks.push(format!(
                     "waits until `{}` is overdue; shorten its limit in the version under test",
-                    step.name
+                    entry.name
                 ));
             }
             Some(status @ ("failed" | "cancelled")) => {
                 let message = reply.field("message").as_str().map(Text::from);
-                step.exception =
+                entry.exception =
                     (status == "failed").then_some(Exception { kind: ExceptionKind::Error, message, source: None });
-                (step.operation, step.assertions) = (Some(Operation::Cancel), closed(SubState::Aborted, Vec::new()));
+                (entry.operation, entry.assertions) = (Some(Operation::Cancel), closed(SubState::Aborted, Vec::new()));
             }
-            _ if activity.kind == ActivityKind::Manual => step.operation = Some(Operation::Complete),
+            _ if activity.kind == ActivityKind::Manual => entry.operation = Some(Operation::Complete),
             _ => {
-                (step.operation, step.assertions) =
+                (entry.operation, entry.assertions) =
                     (Some(Operation::usual(activity.kind)), closed(SubState::Completed, given.clone()));
                 if activity.kind == ActivityKind::Subprocess {
-                    step.sub_request = Some(SubRequest::default());
+                    entry.sub_request = Some(SubRequest::default());
                     self.remarks.push(format!(
                         "needs the actions of the subprocess `{}` filled in under `subRequest`",
-                        step.name
+                        entry.name
                     ));
                 } else {
-                    step.timeout = Some(PATIENCE);
+                    entry.timeout = Some(WAIT_SECONDS);
                     let note =
-                        format!("passes only if `{}`, which runs by itself, gives what its mock does", step.name);
+                        format!("passes only if `{}`, which runs by itself, gives what its mock does", entry.name);
                     self.remarks.extend((!given.is_empty()).then_some(note));
                 }
             }
         }
-        let is_learnt = |parameter: &Parameter| {
-            step.assertions
-                .iter()
-                .flat_map(|it| &it.data)
-                .any(|data| data.name == parameter.name || activity.parameters.get(&data.name) == Some(&parameter.name))
-        };
-        let sends_all = step.operation == Some(Operation::Complete);
-        step.parameters = given.into_iter().filter(|parameter| sends_all || !is_learnt(parameter)).collect();
-        self.file_sub_request(step)
+        let is_learnt =
+            |parameter: &Parameter| {
+                entry.assertions.iter().flat_map(|it| &it.data).any(|data| {
+                    data.name == parameter.name || activity.parameters.get(&data.name) == Some(&parameter.name)
+                })
+            };
+        let sends_all = entry.operation == Some(Operation::Complete);
+        entry.parameters = given.into_iter().filter(|parameter| sends_all || !is_learnt(parameter)).collect();
+        self.file_sub_request(entry)
     }
 
-    /// Moves a sub-request back into its file, if that lies inside the export and holds no other.
-    fn file_sub_request(&mut self, step: Step) -> Step {
-        let (Some(path), Some(request)) = (&step.sub_request_file, &step.sub_request) else { return step };
+    /// Moves a sub-request back into its own file, if that file lies inside the export and holds no other sub-request.
+    fn file_sub_request(&mut self, entry: ActionEntry) -> ActionEntry {
+        let (Some(path), Some(request)) = (&entry.sub_request_file, &entry.sub_request) else { return entry };
         let path = path.replace('\\', "/").trim_start_matches("./").to_owned();
         let is_inside = Path::new(&path).components().all(|part| matches!(part, Component::Normal(_)));
         if is_inside
@@ -149,9 +149,9 @@ impl Exporter<'_> {
             && path != FILE
             && self.sub_requests.entry(path).or_insert_with(|| request.clone()) == request
         {
-            Step { sub_request: None, ..step }
+            ActionEntry { sub_request: None, ..entry }
         } else {
-            Step { sub_request_file: None, ..step }
+            ActionEntry { sub_request_file: None, ..entry }
         }
     }
 
@@ -175,7 +175,8 @@ impl Exporter<'_> {
             [RunStatus::Failed] => Some(SubState::Aborted),
             _ => None,
         };
-        // A form may write data that a mock leaves alone, so a pinned output vouches only for what the case set.
+        // A real form may write data that a mock leaves alone, so an exact expected output is asserted only for the
+        // data that the case set.
         let was_set = |name: &str| {
             [&case.input]
                 .into_iter()
@@ -194,10 +195,12 @@ impl Exporter<'_> {
     }
 }
 
-/// The steps in the order of these names, if they are the same names.
-fn reordered(steps: Vec<Step>, order: &[Text]) -> Vec<Step> {
-    let mut by_name = IndexMap::<&Text, VecDeque<&Step>>::new();
-    steps.iter().for_each(|step| by_name.entry(&step.name).or_default().push_back(step));
-    let ordered: Option<Vec<Step>> = order.iter().map(|name| by_name.get_mut(name)?.pop_front().cloned()).collect();
-    ordered.filter(|ordered| ordered.len() == steps.len()).unwrap_or(steps)
+/// Puts the entries in the order of these action names. If the names do not match the entries, the order is left as it
+/// is.
+fn reordered(entries: Vec<ActionEntry>, order: &[Text]) -> Vec<ActionEntry> {
+    let mut by_name = IndexMap::<&Text, VecDeque<&ActionEntry>>::new();
+    entries.iter().for_each(|entry| by_name.entry(&entry.name).or_default().push_back(entry));
+    let ordered: Option<Vec<ActionEntry>> =
+        order.iter().map(|name| by_name.get_mut(name)?.pop_front().cloned()).collect();
+    ordered.filter(|ordered| ordered.len() == entries.len()).unwrap_or(entries)
 }

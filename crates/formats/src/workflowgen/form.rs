@@ -16,7 +16,7 @@ pub(super) struct Form(FxHashMap<String, Control>);
 pub(super) enum Control {
     /// Radio buttons or a drop-down list, with their values.
     OneOf(IndexSet<String>),
-    /// It sets `True` or `False`.
+    /// A checkbox, which sets `True` or `False`.
     Checkbox,
 }
 
@@ -31,7 +31,7 @@ impl Form {
     }
 
     pub fn control(&self, name: &str) -> Option<&Control> {
-        // A list with a single entry is one that is filled when the form opens.
+        // A list with a single entry is filled when the form opens, so its real choices are not known.
         self.0.get(name).filter(|control| !matches!(control, Control::OneOf(values) if values.len() < 2))
     }
 
@@ -54,7 +54,8 @@ impl Form {
                 }
                 _ => {
                     let is_bound = attributes.keys().any(|key| key.contains("data"));
-                    list = attributes.get("id").filter(|_| tag[1].eq_ignore_ascii_case("select") && !is_bound).cloned();
+                    let opens_fixed_list = tag[1].eq_ignore_ascii_case("select") && !is_bound;
+                    list = if opens_fixed_list { attributes.get("id").cloned() } else { None };
                     continue;
                 }
             };
@@ -68,7 +69,7 @@ impl Form {
     }
 }
 
-/// By their names in lower case.
+/// The attributes of an HTML tag, keyed by their names in lower case.
 fn attributes(text: &str) -> FxHashMap<String, String> {
     static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s/]+))"#).expect("the pattern is valid")

@@ -1,4 +1,4 @@
-//! A test file as cases. Each entry of a test's `actions` becomes one mock of that action.
+//! Imports a WorkflowGen test file as cases. Each entry of a test's `actions` becomes one mock of that action.
 
 use everypath_core::case::{Case, Expect, Mock, Mocks, NodeState, Origin};
 use everypath_core::engine::{self, Ending};
@@ -8,9 +8,9 @@ use everypath_core::workflow::{RunStatus, Workflow};
 use indexmap::IndexMap;
 
 use super::process::{Activity, ActivityKind, Process};
-use super::written::{
-    ExceptionKind, Kept, Operation, Parameter, RequestAssertions, State, Step, SubRequest, SubState, Test, TestFile,
-    to_vendor,
+use super::test_file::{
+    ActionEntry, ExceptionKind, Kept, Operation, Parameter, RequestAssertions, State, SubRequest, SubState, Test,
+    TestFile, to_vendor,
 };
 use crate::xml::Element;
 use crate::{Imported, Siblings};
@@ -18,7 +18,7 @@ use crate::{Imported, Siblings};
 /// How many actions a test may leave unlisted.
 const MAX_UNLISTED: usize = 200;
 
-/// `beside` has the files near the test file.
+/// Imports the test file `root`. `beside` reads the files near it, which hold its sub-requests.
 pub fn import(
     package: &Element,
     workflow: &Workflow,
@@ -84,26 +84,26 @@ impl Importer<'_> {
             ..Case::default()
         };
         let mut mocks = IndexMap::<Text, Vec<Mock>>::new();
-        for (at, step) in test.actions.iter().enumerate() {
+        for (at, entry) in test.actions.iter().enumerate() {
             let line = source.line_of(["actions", &at.to_string()]);
-            let Some(activity) = self.process.activities.get(&step.name).filter(|it| it.kind != ActivityKind::Route)
+            let Some(activity) = self.process.activities.get(&entry.name).filter(|it| it.kind != ActivityKind::Route)
             else {
-                let problem = Problem::error(format!("the process has no action `{}`", step.name)).at(line);
-                self.problems.push(problem.help(suggest(&step.name, self.process.activities.keys())));
+                let problem = Problem::error(format!("the process has no action `{}`", entry.name)).at(line);
+                self.problems.push(problem.help(suggest(&entry.name, self.process.activities.keys())));
                 continue;
             };
             let first_problem = self.problems.len();
             let is_latest = test.actions[at + 1..]
                 .iter()
-                .all(|later| later.name != step.name || later.operation == Some(Operation::Check));
-            self.check_data(step, activity, is_latest, &mut case.expect);
-            if only_looks(step, activity, mocks.contains_key(&step.name)) {
-                kept.checks.push((at, step.clone()));
+                .all(|later| later.name != entry.name || later.operation == Some(Operation::Check));
+            self.check_data(entry, activity, is_latest, &mut case.expect);
+            if only_checks(entry, activity, mocks.contains_key(&entry.name)) {
+                kept.checks.push((at, entry.clone()));
             } else {
-                let (mock, state) = self.mock(step.clone(), activity);
-                mocks.entry(step.name.clone()).or_default().push(mock);
-                case.expect.nodes.insert(step.name.clone(), state);
-                kept.order.push(step.name.clone());
+                let (mock, state) = self.mock(entry.clone(), activity);
+                mocks.entry(entry.name.clone()).or_default().push(mock);
+                case.expect.nodes.insert(entry.name.clone(), state);
+                kept.order.push(entry.name.clone());
             }
             self.problems[first_problem..].iter_mut().for_each(|problem| problem.line = line);
         }
@@ -113,8 +113,9 @@ impl Importer<'_> {
         Case { vendor: to_vendor(&kept), ..case }
     }
 
-    /// Gives the case its mocks, with one for each action that the run reaches and the test does not list:
-    /// an automatic one runs by itself, and another stays open. Gives the listed actions in the run's order.
+    /// Gives the case its mocks, and adds one for each action that the run reaches but the test does not list: an
+    /// automatic action completes, and any other stays open. Returns the listed actions in the order in which the run
+    /// takes them.
     fn complete(&self, case: &mut Case, mut mocks: IndexMap<Text, Vec<Mock>>) -> Vec<Text> {
         let mut order = Vec::new();
         for _ in 0..MAX_UNLISTED {
@@ -126,9 +127,11 @@ impl Importer<'_> {
                 break;
             };
             let (id, open) = (&self.workflow[node].id, self.process.activities[node.0].kind != ActivityKind::Automatic);
-            let vendor = to_vendor(&Step { open, unlisted: true, ..Step::default() });
+            let vendor = to_vendor(&ActionEntry { open, unlisted: true, ..ActionEntry::default() });
             mocks.entry(id.clone()).or_default().push(Mock(Value::object([("vendor", vendor)])));
-            case.expect.nodes.get_mut(id).into_iter().for_each(|state| *state = NodeState::Executed);
+            if let Some(state) = case.expect.nodes.get_mut(id) {
+                *state = NodeState::Executed;
+            }
         }
         for (id, each) in mocks.into_iter().filter(|(_, each)| each.len() == 1) {
             case.mocks.insert(id, Mocks::Always(each[0].clone()));
@@ -136,39 +139,42 @@ impl Importer<'_> {
         order
     }
 
-    /// The mock, and the state in which the action must end.
-    fn mock(&mut self, mut step: Step, activity: &Activity) -> (Mock, NodeState) {
-        if let Some(path) = step.sub_request_file.as_ref().filter(|_| step.sub_request.is_none()) {
-            step.sub_request = self.sub_request(path);
+    /// The mock for one entry of `actions`, and the state in which the action must end.
+    fn mock(&mut self, mut entry: ActionEntry, activity: &Activity) -> (Mock, NodeState) {
+        if entry.sub_request.is_none()
+            && let Some(path) = &entry.sub_request_file
+        {
+            entry.sub_request = self.sub_request(path);
         }
-        let asserted = step.assertions.as_ref().and_then(|assertions| assertions.sub_status);
-        let (ending, is_check) = (ending(&step, activity), step.operation == Some(Operation::Check));
+        let asserted = entry.assertions.as_ref().and_then(|assertions| assertions.sub_status);
+        let (ending, is_check) = (ending(&entry, activity), entry.operation == Some(Operation::Check));
         let ends_well = ending == NodeState::Success;
         let state = match asserted {
             Some(SubState::Completed) => NodeState::Success,
             Some(SubState::Aborted) if ends_well => NodeState::Cancelled,
             _ => ending,
         };
-        // What a test asserts of an action that runs by itself is all that we know of what it gives.
-        let learnt = step.assertions.iter().flat_map(|assertions| &assertions.data);
+        // The test's assertions are the only evidence of what an automatic action gives, so they become its output.
+        let learnt = entry.assertions.iter().flat_map(|assertions| &assertions.data);
         let learnt = learnt.filter(|data| {
             (is_check || activity.kind != ActivityKind::Manual)
                 && activity.sets.contains_key(data_name(data, Some(activity)))
         });
-        let given: Vec<Parameter> = learnt.chain(&step.parameters).cloned().collect();
-        let message = step.exception.as_ref().and_then(|exception| exception.message.clone());
+        let given: Vec<Parameter> = learnt.chain(&entry.parameters).cloned().collect();
+        let message = entry.exception.as_ref().and_then(|exception| exception.message.clone());
         let output = values(&given, Some(activity));
-        // WorkflowGen does not hold a test to a form's mandatory fields, nor do we a mock that has a `vendor`.
+        // WorkflowGen lets a test omit a form's mandatory fields. A mock may do so only if it has a `vendor`, so an
+        // entry that omits one keeps its operation there.
         let is_whole = activity.sets.iter().all(|(name, field)| !field.required || !output.field(name).is_missing());
         let is_plain = ends_well
             && is_whole
             && activity.kind == ActivityKind::Manual
-            && step.operation == Some(Operation::Complete);
-        let kept =
-            Step { name: Text::new(), parameters: Vec::new(), operation: step.operation.filter(|_| !is_plain), ..step };
+            && entry.operation == Some(Operation::Complete);
+        let operation = if is_plain { None } else { entry.operation };
+        let kept = ActionEntry { name: Text::new(), parameters: Vec::new(), operation, ..entry };
         let mock = Value::object([
             ("status", if ends_well && !given.is_empty() { Value::Missing } else { ending.to_string().into() }),
-            ("message", message.filter(|_| !ends_well).map_or(Value::Missing, Value::from)),
+            ("message", if ends_well { Value::Missing } else { message.map_or(Value::Missing, Value::from) }),
             ("output", output),
             ("vendor", to_vendor(&kept)),
         ]);
@@ -190,50 +196,52 @@ impl Importer<'_> {
         .ok()
     }
 
-    /// Expects the data that an entry asserts. A case sees the parameters of an action's latest visit.
-    fn check_data(&mut self, step: &Step, activity: &Activity, is_latest: bool, expect: &mut Expect) {
-        for data in step.assertions.iter().flat_map(|assertions| &assertions.data) {
+    /// Adds a condition to `expect` for each datum that an entry asserts. A case can see only an action's latest visit,
+    /// so other assertions get a warning.
+    fn check_data(&mut self, entry: &ActionEntry, activity: &Activity, is_latest: bool, expect: &mut Expect) {
+        for data in entry.assertions.iter().flat_map(|assertions| &assertions.data) {
             let name = data_name(data, Some(activity));
-            if is_latest && !asserts_open(step) && activity.parameters.values().any(|own| own == name) {
-                expect.conditions.push(format!("nodes.{}.output.{name} = {}", step.name, data.value()));
+            if is_latest && !asserts_open(entry) && activity.parameters.values().any(|own| own == name) {
+                expect.conditions.push(format!("nodes.{}.output.{name} = {}", entry.name, data.value()));
             } else {
                 let message = format!(
                     "the assertion on `{name}` at `{}` is kept for export, but not checked by a run",
-                    step.name
+                    entry.name
                 );
-                self.problems.push(Problem::warning(message).on_node(&step.name));
+                self.problems.push(Problem::warning(message).on_node(&entry.name));
             }
         }
     }
 }
 
-fn asserts_open(step: &Step) -> bool {
-    step.assertions.as_ref().and_then(|it| it.status.or(it.sub_status.map(SubState::state))) == Some(State::Open)
+fn asserts_open(entry: &ActionEntry) -> bool {
+    entry.assertions.as_ref().and_then(|it| it.status.or(it.sub_status.map(SubState::state))) == Some(State::Open)
 }
 
-/// Whether an entry looks at an action without being the one that closes it.
-fn only_looks(step: &Step, activity: &Activity, was_listed: bool) -> bool {
+/// Whether an entry only checks an action, and is not the entry that closes it.
+fn only_checks(entry: &ActionEntry, activity: &Activity, was_listed: bool) -> bool {
     let was_completed =
-        was_listed && activity.kind != ActivityKind::Automatic && ending(step, activity) != NodeState::TimedOut;
-    step.operation == Some(Operation::Check) && (asserts_open(step) || was_completed)
+        was_listed && activity.kind != ActivityKind::Automatic && ending(entry, activity) != NodeState::TimedOut;
+    entry.operation == Some(Operation::Check) && (asserts_open(entry) || was_completed)
 }
 
 /// How an entry makes its action end.
-fn ending(step: &Step, activity: &Activity) -> NodeState {
-    let aborts = |step: &Step| step.assertions.as_ref().is_some_and(|it| it.sub_status == Some(SubState::Aborted));
+fn ending(entry: &ActionEntry, activity: &Activity) -> NodeState {
+    let aborts =
+        |entry: &ActionEntry| entry.assertions.as_ref().is_some_and(|it| it.sub_status == Some(SubState::Aborted));
     let can_time_out = activity.can_time_out();
-    let last_inside = step.sub_request.as_ref().and_then(|request| request.actions.last());
-    let exception =
-        step.exception.as_ref().or(last_inside.and_then(|last| last.exception.as_ref()).filter(|_| aborts(step)));
-    match (exception.map(|exception| exception.kind), step.operation) {
+    let last_inside = entry.sub_request.as_ref().and_then(|request| request.actions.last());
+    let inner_exception = if aborts(entry) { last_inside.and_then(|last| last.exception.as_ref()) } else { None };
+    let exception = entry.exception.as_ref().or(inner_exception);
+    match (exception.map(|exception| exception.kind), entry.operation) {
         (Some(ExceptionKind::Error), _) => NodeState::Failed,
         (Some(ExceptionKind::Timeout), _) if can_time_out => NodeState::TimedOut,
         (Some(_), _) | (_, Some(Operation::Cancel)) => NodeState::Cancelled,
-        (_, Some(Operation::Check)) if aborts(step) && can_time_out => NodeState::TimedOut,
-        (_, Some(Operation::Check)) if aborts(step) => NodeState::Failed,
-        (_, Some(Operation::Subprocess)) if aborts(step) => NodeState::Cancelled,
+        (_, Some(Operation::Check)) if aborts(entry) && can_time_out => NodeState::TimedOut,
+        (_, Some(Operation::Check)) if aborts(entry) => NodeState::Failed,
+        (_, Some(Operation::Subprocess)) if aborts(entry) => NodeState::Cancelled,
         (_, Some(Operation::Subprocess))
-            if step.assertions.is_none()
+            if entry.assertions.is_none()
                 && last_inside.is_some_and(|last| last.operation == Some(Operation::Cancel)) =>
         {
             NodeState::Cancelled
@@ -242,13 +250,14 @@ fn ending(step: &Step, activity: &Activity) -> NodeState {
     }
 }
 
-/// A test may name the data, or the action's parameter that stands for it.
+/// The data field that a test's parameter refers to. A test may name the field, or the action's parameter that stands
+/// for it.
 fn data_name<'a>(parameter: &'a Parameter, activity: Option<&'a Activity>) -> &'a Text {
     let activity = activity.filter(|activity| !activity.sets.contains_key(&parameter.name));
     activity.and_then(|activity| activity.parameters.get(&parameter.name)).unwrap_or(&parameter.name)
 }
 
-/// `Missing` for none.
+/// The parameters as an object that is keyed by data field, or `Missing` if there are no parameters.
 fn values(parameters: &[Parameter], activity: Option<&Activity>) -> Value {
     let fields = parameters.iter().map(|parameter| (data_name(parameter, activity), parameter.value()));
     if parameters.is_empty() { Value::Missing } else { Value::object(fields) }

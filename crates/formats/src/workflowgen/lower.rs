@@ -1,7 +1,7 @@
-//! From a process to the core.
+//! Lowers a WorkflowGen process to a core workflow.
 //!
-//! XPDL's own join rules do not apply. An action starts on any arrival, every transition that holds
-//! is followed, and a route waits for as long as an open action can still reach it.
+//! XPDL's own join rules do not apply. An action starts on any arrival, every transition that holds is followed, and a
+//! route waits for as long as an open action can still reach it.
 
 use everypath_core::expr::{Expr, Field, Kinds, Op, Schema, Slot, Text};
 use everypath_core::source::Problem;
@@ -11,40 +11,50 @@ use everypath_core::workflow::{
 };
 use indexmap::IndexMap;
 
-use super::condition::Names;
+use super::condition::ConditionNames;
 use super::process::{Activity, ActivityKind, DataKind, END, Guard, Process, Transition};
-use super::usual::usual_target;
+use super::usual_transition::usual_target;
 use crate::xml::Element;
 
-/// The ways in which an action closes without being completed: the mock's status, the visit's, and in words.
-const EXCEPTIONS: [(&str, Status, &str); 3] = [
-    ("failed", Status::Failed, "fails"),
-    ("cancelled", Status::Cancelled, "is cancelled"),
-    ("timed_out", Status::TimedOut, "times out"),
+struct ActionException {
+    /// The `status` with which a mock causes the exception.
+    mock_status: &'static str,
+    /// The status with which the action's visit ends.
+    status: Status,
+    /// What reports say after the action's name.
+    words: &'static str,
+}
+
+/// The ways in which an action closes without being completed.
+const EXCEPTIONS: [ActionException; 3] = [
+    ActionException { mock_status: "failed", status: Status::Failed, words: "fails" },
+    ActionException { mock_status: "cancelled", status: Status::Cancelled, words: "is cancelled" },
+    ActionException { mock_status: "timed_out", status: Status::TimedOut, words: "times out" },
 ];
 
 pub fn read(package: &Element) -> Result<Workflow, Vec<Problem>> {
     let process = Process::read(package)?;
-    let mut b = Builder::new(&process.name);
-    b.workflow.warnings.clone_from(&process.warnings);
-    let slots = process.data.keys().map(|name| b.slot(name)).collect();
+    let mut builder = Builder::new(&process.name);
+    builder.workflow.warnings.clone_from(&process.warnings);
+    let slots = process.data.keys().map(|name| builder.slot(name)).collect();
     let [closed, left_open, reply, followed] =
-        ["closed actions", "left open", "reply", "followed"].map(|name| b.slot(name));
+        ["closed actions", "left open", "reply", "followed"].map(|name| builder.slot(name));
     let entries = process.activities.values().map(|_| Vec::new()).collect();
-    let names = Names { data: &process.data, slots, macros: IndexMap::new() };
-    let mut lowering = Lowering { process: &process, b, names, entries, closed, left_open, reply, followed };
+    let names = ConditionNames { data: &process.data, slots, macros: IndexMap::new() };
+    let mut lowering = Lowering { process: &process, builder, names, entries, closed, left_open, reply, followed };
     lowering.request();
-    let workflow = lowering.b.finish();
+    let workflow = lowering.builder.finish();
     if workflow.warnings.iter().any(Problem::is_error) { Err(workflow.warnings) } else { Ok(workflow) }
 }
 
-/// The node of each activity has the same place as the activity.
+/// The state of lowering one process. An activity's index in the process is also the id of its node.
 struct Lowering<'p> {
     process: &'p Process<'p>,
-    b: Builder,
-    names: Names<'p>,
+    builder: Builder,
+    names: ConditionNames<'p>,
     /// For each activity, where each transition into it arrives.
     entries: Vec<Vec<StepId>>,
+    /// The number of actions that have closed.
     closed: Slot,
     /// Whether the case stops at an action that is still open, as an imported test may.
     left_open: Slot,
@@ -57,20 +67,20 @@ impl Lowering<'_> {
     fn request(&mut self) {
         let process = self.process;
         for (id, activity) in &process.activities {
-            self.b.add_node(node(id, activity));
+            self.builder.add_node(node(id, activity));
         }
         self.launch();
         let first = self.arrival(process.activities.keys().position(|id| id != END).unwrap_or_default());
-        self.b.push(Action::Scope { body: first });
+        self.builder.push(Action::Scope { body: first });
         if let Some(end) = process.activities.get_index_of(END) {
             self.stop_if(self.left_open.read());
-            self.b.enter(NodeId(end), Expr::MISSING);
+            self.builder.enter(NodeId(end), Expr::MISSING);
         }
         let starts: Vec<StepId> = (0..process.activities.len()).map(|at| self.activity(at)).collect();
         for (at, start) in starts.into_iter().enumerate() {
             self.connect(at, start);
         }
-        let workflow = &mut self.b.workflow;
+        let workflow = &mut self.builder.workflow;
         workflow.input = Schema::record(process.parameters.clone()).into();
         if !self.names.macros.is_empty() {
             workflow.setup =
@@ -82,11 +92,11 @@ impl Lowering<'_> {
             ("requestStatus", Expr::when(self.left_open.read(), "OPEN".into(), "CLOSED".into())),
             ("requestData", self.data(shown)),
         ]);
-        let workflow = &mut self.b.workflow;
+        let workflow = &mut self.builder.workflow;
         (workflow.failed_output, workflow.output, workflow.loose_matching) = (output.clone(), output, true);
     }
 
-    /// An object of those of these data fields that have a value.
+    /// An object of the named data fields, leaving out those that are null.
     fn data<'n>(&self, names: impl Iterator<Item = &'n Text>) -> Expr {
         Expr::object(
             names.filter_map(|name| Some((name, self.names.slot(name)?.read().expecting(!Kinds::NULL, Expr::MISSING)))),
@@ -107,11 +117,11 @@ impl Lowering<'_> {
                 },
             ));
         }
-        self.b.push(Action::Assign(values));
+        self.builder.push(Action::Assign(values));
     }
 
     fn arrival(&mut self, at: usize) -> StepId {
-        let label = self.b.label();
+        let label = self.builder.label();
         self.entries[at].push(label);
         label
     }
@@ -121,31 +131,33 @@ impl Lowering<'_> {
         let entries = std::mem::take(&mut self.entries[at]);
         let (id, activity) = self.process.activities.get_index(at).expect("each activity has its arrivals");
         let waits = activity.kind == ActivityKind::Route && entries.len() > 1 && id != END;
-        let gate = waits.then(|| self.b.add_gate(Gate { ports: entries.len(), waits: JoinPolicy::ForThoseComing }));
-        self.b.node = Some(NodeId(at));
+        let gate =
+            waits.then(|| self.builder.add_gate(Gate { ports: entries.len(), waits: JoinPolicy::ForThoseComing }));
+        self.builder.node = Some(NodeId(at));
         for (port, entry) in entries.into_iter().enumerate() {
-            self.b.place(entry);
+            self.builder.place(entry);
             if let Some(gate) = gate {
-                self.b.push(Action::Join { gate, port });
+                self.builder.push(Action::Join { gate, port });
                 self.stop_if(self.left_open.read());
             }
-            self.b.goto(start);
+            self.builder.goto(start);
         }
     }
 
     fn stop_if(&mut self, condition: Expr) {
-        let next = self.b.label();
-        self.b.branch(vec![Arm { when: Condition::internal(condition), next }]);
+        let next = self.builder.label();
+        self.builder.branch(vec![Arm { when: Condition::internal(condition), next }]);
     }
 
-    /// Gives its start. A token that reaches `_END` just ends, and the request closes after the last.
+    /// Lowers an activity, and gives its first step. A token that reaches `_END` just ends, and the request closes
+    /// after the last token.
     fn activity(&mut self, at: usize) -> StepId {
-        let (node, activity, start) = (NodeId(at), &self.process.activities[at], self.b.label());
-        if self.b.workflow[node].id == END {
+        let (node, activity, start) = (NodeId(at), &self.process.activities[at], self.builder.label());
+        if self.builder.workflow[node].id == END {
             return start;
         }
-        self.b.place(start);
-        self.b.enter(node, Expr::MISSING);
+        self.builder.place(start);
+        self.builder.enter(node, Expr::MISSING);
         if activity.kind != ActivityKind::Route {
             self.action(node, activity);
         }
@@ -155,54 +167,58 @@ impl Lowering<'_> {
 
     fn action(&mut self, node: NodeId, activity: &Activity) {
         let (reply, left_open) = (self.reply, self.left_open);
-        self.b.call(node, Expr::MISSING, reply);
-        let stays_open = self.b.aside(|b| {
-            b.assign(left_open, true.into());
-            b.leave(Status::Cancelled, Expr::MISSING);
+        self.builder.call(node, Expr::MISSING, reply);
+        let stays_open = self.builder.aside(|builder| {
+            builder.assign(left_open, true.into());
+            builder.leave(Status::Cancelled, Expr::MISSING);
         });
-        self.b.branch(vec![Arm {
+        self.builder.branch(vec![Arm {
             when: Condition::internal(reply.read().field("vendor").field("open")),
             next: stays_open,
         }]);
-        self.b.assign(self.closed, Expr::apply(Op::Add, [self.closed.read(), 1.into()]));
-        let statuses = self.b.workflow[node].mock.replies().map(|replies| replies.statuses.clone()).unwrap_or_default();
-        let possible = EXCEPTIONS.into_iter().filter(|(word, ..)| statuses.iter().any(|status| status == word));
+        self.builder.assign(self.closed, Expr::apply(Op::Add, [self.closed.read(), 1.into()]));
+        let statuses =
+            self.builder.workflow[node].mock.replies().map(|replies| replies.statuses.clone()).unwrap_or_default();
+        let possible =
+            EXCEPTIONS.into_iter().filter(|exception| statuses.iter().any(|status| *status == exception.mock_status));
         let arms = possible.map(|exception| {
-            let when = Condition::internal(reply.read().field("status").same(exception.0));
+            let when = Condition::internal(reply.read().field("status").same(exception.mock_status));
             Arm { when, next: self.exception(node, activity, exception) }
         });
         let arms = arms.collect();
-        self.b.branch(arms);
+        self.builder.branch(arms);
         let given =
             |name: &Text, slot: Slot| reply.read().field("output").field(name).expecting(!Kinds::MISSING, slot.read());
         let values =
             activity.sets.keys().filter_map(|name| self.names.slot(name).map(|slot| (slot, given(name, slot))));
-        self.b.push(Action::Assign(values.collect()));
+        self.builder.push(Action::Assign(values.collect()));
         let own = activity
             .parameters
             .values()
             .filter(|name| activity.sets.contains_key(*name) || self.process.data[*name].kind != DataKind::File);
-        self.b.leave(Status::Success, self.data(own));
+        self.builder.leave(Status::Success, self.data(own));
     }
 
-    /// Where an action goes that closes in this way: along its exception's transitions, or to an aborted request.
-    fn exception(&mut self, node: NodeId, activity: &Activity, (word, status, words): (&str, Status, &str)) -> StepId {
+    /// Builds the steps for an action that closes with this exception, and gives the first of them. They follow the
+    /// exception's transitions, or abort the request if it has none.
+    fn exception(&mut self, node: NodeId, activity: &Activity, exception: ActionException) -> StepId {
+        let ActionException { mock_status, status, words } = exception;
         let catching = |exactly: bool| {
-            let catches = move |guard: &Guard| matches!(guard, Guard::Exception(caught) if caught.contains(&word) && (caught.len() == 1) == exactly);
+            let catches = move |guard: &Guard| matches!(guard, Guard::Exception(caught) if caught.contains(&mock_status) && (caught.len() == 1) == exactly);
             activity.transitions.iter().filter(move |transition| catches(&transition.guard)).collect::<Vec<_>>()
         };
         let handlers = Some(catching(true)).filter(|own| !own.is_empty()).unwrap_or_else(|| catching(false));
         let role = if handlers.is_empty() { Role::Unhandled } else { Role::Branch };
-        let outcome = self.outcome(node, word.into(), words, role, handlers.first().copied());
+        let outcome = self.outcome(node, mock_status.into(), words, role, handlers.first().copied());
         let targets: Vec<StepId> = handlers.iter().map(|transition| self.arrival(transition.to)).collect();
-        handlers.iter().for_each(|transition| self.b.add_edge(node, NodeId(transition.to), Some(outcome)));
+        handlers.iter().for_each(|transition| self.builder.add_edge(node, NodeId(transition.to), Some(outcome)));
         let reply = self.reply;
-        self.b.aside(|b| {
-            b.take(outcome);
-            b.leave(status, Expr::MISSING);
+        self.builder.aside(|builder| {
+            builder.take(outcome);
+            builder.leave(status, Expr::MISSING);
             let message = reply.read().field("message").expecting(Kinds::TEXT, format!("the action {words}").into());
             let error = if status == Status::Failed { "ERROR" } else { "CANCEL" }.into();
-            b.push(if targets.is_empty() {
+            builder.push(if targets.is_empty() {
                 Action::Raise { error, message, cause: Cause::Outside }
             } else {
                 Action::Fork(targets)
@@ -211,9 +227,9 @@ impl Lowering<'_> {
     }
 
     fn outcome(&mut self, node: NodeId, name: Text, words: &str, role: Role, along: Option<&Transition>) -> OutcomeId {
-        let line = along.map_or(self.b.workflow[node].line, |transition| transition.line);
-        let words = format!("{} {words}", self.b.workflow[node].id).into();
-        self.b.add_outcome(Outcome { node, name, words, role, usual: false, line })
+        let line = along.map_or(self.builder.workflow[node].line, |transition| transition.line);
+        let words = format!("{} {words}", self.builder.workflow[node].id).into();
+        self.builder.add_outcome(Outcome { node, name, words, role, usual: false, line })
     }
 
     fn transitions(&mut self, node: NodeId, activity: &Activity) {
@@ -224,7 +240,7 @@ impl Lowering<'_> {
             match transition.guard {
                 Guard::Always => always.push(transition),
                 Guard::Otherwise => otherwise.push(transition),
-                Guard::Condition(written, javascript) => {
+                Guard::Condition { written, javascript } => {
                     conditional.entry((&written.text, javascript)).or_default().push(transition)
                 }
                 Guard::Exception(_) => {}
@@ -233,37 +249,41 @@ impl Lowering<'_> {
         let usual = usual_target(self.process, node.0);
         let has_handler = activity.transitions.iter().any(|transition| matches!(transition.guard, Guard::Exception(_)));
         self.follow(node, &always, has_handler.then_some(usual));
-        self.b.assign(self.followed, (!always.is_empty()).into());
+        self.builder.assign(self.followed, (!always.is_empty()).into());
         let is_choice = !conditional.is_empty();
         for ((text, javascript), group) in conditional {
             let expr = if javascript { self.names.javascript(text) } else { self.names.vbscript(text) };
             let expr = expr.unwrap_or_else(|cause| {
                 let problem =
                     Problem::error(format!("the condition of transition {} cannot be read: {cause}", group[0].id));
-                self.b.workflow.warnings.push(problem.at(group[0].line).on_node(&self.b.workflow.nodes[node.0].id));
+                self.builder
+                    .workflow
+                    .warnings
+                    .push(problem.at(group[0].line).on_node(&self.builder.workflow.nodes[node.0].id));
                 Expr::NULL
             });
-            let (holds, after) = (self.b.label(), self.b.label());
-            self.b.branch(vec![Arm { when: Condition::written(expr, text, group[0].line), next: holds }]);
-            self.b.goto(after);
-            self.b.place(holds);
+            let (holds, after) = (self.builder.label(), self.builder.label());
+            self.builder.branch(vec![Arm { when: Condition::written(expr, text, group[0].line), next: holds }]);
+            self.builder.goto(after);
+            self.builder.place(holds);
             self.follow(node, &group, Some(usual));
-            self.b.assign(self.followed, true.into());
-            self.b.goto(after);
-            self.b.place(after);
+            self.builder.assign(self.followed, true.into());
+            self.builder.goto(after);
+            self.builder.place(after);
         }
         self.stop_if(self.followed.read());
         self.follow(node, &otherwise, Some(usual));
         if otherwise.is_empty() && always.is_empty() && is_choice {
             let words = "has no transition to follow";
             let stuck = self.outcome(node, "none".into(), words, Role::Fault, None);
-            self.b.take(stuck);
-            let message = format!("`{}` {words}", self.b.workflow[node].id).into();
-            self.b.push(Action::Raise { error: "NoTransition".into(), message, cause: Cause::Crash });
+            self.builder.take(stuck);
+            let message = format!("`{}` {words}", self.builder.workflow[node].id).into();
+            self.builder.push(Action::Raise { error: "NoTransition".into(), message, cause: Cause::Crash });
         }
     }
 
-    /// Starts the targets of these transitions. They are a choice if there is a `usual` target to choose against.
+    /// Starts the targets of these transitions. If `usual` is `Some`, each transition is an outcome of the node, and
+    /// `usual` holds the activity that the node usually leads to.
     fn follow(&mut self, node: NodeId, transitions: &[&Transition], usual: Option<Option<usize>>) {
         for transition in transitions {
             let outcome = usual.map(|usual| {
@@ -276,13 +296,14 @@ impl Lowering<'_> {
                     self.process.activities[node.0].transitions.iter().filter(|other| other.to == transition.to);
                 let words = if alike.count() > 1 { format!("{words} by transition {}", transition.id) } else { words };
                 let outcome = self.outcome(node, transition.id.clone(), &words, Role::Branch, Some(transition));
-                self.b.workflow.outcomes[outcome.0].usual = transitions.iter().any(|other| Some(other.to) == usual);
-                self.b.take(outcome);
+                self.builder.workflow.outcomes[outcome.0].usual =
+                    transitions.iter().any(|other| Some(other.to) == usual);
+                self.builder.take(outcome);
                 outcome
             });
-            self.b.add_edge(node, NodeId(transition.to), outcome);
+            self.builder.add_edge(node, NodeId(transition.to), outcome);
             let target = self.arrival(transition.to);
-            self.b.push(Action::Fork(vec![target]));
+            self.builder.push(Action::Fork(vec![target]));
         }
     }
 }

@@ -6,9 +6,9 @@ mod form;
 mod import;
 mod lower;
 mod process;
-mod usual;
-pub mod vbscript;
-mod written;
+mod test_file;
+mod usual_transition;
+mod vbscript;
 
 pub use export::export;
 pub use import::import;

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::form::{Control, Form};
-use crate::workflowgen::vbscript;
+use super::vbscript;
 use crate::xml::Element;
 
 /// The route at which a request closes.
@@ -21,7 +21,7 @@ pub(super) struct Process<'x> {
     pub data: IndexMap<Text, Data>,
     /// The data that a request can be launched with.
     pub parameters: IndexMap<Text, Field>,
-    /// A request starts at the first.
+    /// The activities by id. A request starts at the first of them.
     pub activities: IndexMap<Text, Activity<'x>>,
     pub warnings: Vec<Problem>,
 }
@@ -44,11 +44,11 @@ pub(super) struct Activity<'x> {
     pub kind: ActivityKind,
     pub description: Option<Text>,
     pub line: Line,
-    /// In minutes.
+    /// The activity's time limit, in minutes.
     pub limit: Option<u32>,
-    /// The data that it can set.
+    /// The data fields that the activity can set.
     pub sets: IndexMap<Text, Field>,
-    /// The data that each of its parameters stands for, whether it is read or set.
+    /// The data field that each of the activity's parameters stands for, whether it is read or set.
     pub parameters: IndexMap<Text, Text>,
     pub transitions: Vec<Transition<'x>>,
 }
@@ -56,7 +56,7 @@ pub(super) struct Activity<'x> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum ActivityKind {
     Route,
-    /// A person completes it.
+    /// An action that a person completes.
     Manual,
     Automatic,
     Subprocess,
@@ -64,7 +64,7 @@ pub(super) enum ActivityKind {
 
 pub(super) struct Transition<'x> {
     pub id: Text,
-    /// The place of its target among the activities.
+    /// The index of the transition's target among the activities.
     pub to: usize,
     pub guard: Guard<'x>,
     pub line: Line,
@@ -72,10 +72,12 @@ pub(super) struct Transition<'x> {
 
 pub(super) enum Guard<'x> {
     Always,
-    /// With whether it is JavaScript.
-    Condition(&'x Element, bool),
+    Condition {
+        written: &'x Element,
+        javascript: bool,
+    },
     Otherwise,
-    /// The statuses of a mock that take it.
+    /// The transition is taken when the action's mock has one of these statuses.
     Exception(&'static [&'static str]),
 }
 
@@ -153,7 +155,7 @@ impl<'x> Process<'x> {
 }
 
 impl Activity<'_> {
-    /// Without a transition for it, an overdue action just stays open.
+    /// Whether the activity has a transition for a timeout. Without one, an overdue action just stays open.
     pub fn can_time_out(&self) -> bool {
         self.transitions.iter().any(|transition| matches!(transition.guard, Guard::Exception(["timed_out"])))
     }
@@ -172,7 +174,9 @@ impl<'x> Guard<'x> {
             "EXCEPTION" if !says("DEFAULT") && !condition.text.is_empty() => return None,
             "EXCEPTION" | "DEFAULTEXCEPTION" => Self::Exception(&["failed", "cancelled"]),
             _ if condition.text.is_empty() => Self::Always,
-            _ => Self::Condition(condition, language.contains('J') || language.contains("ECMA")),
+            _ => {
+                Self::Condition { written: condition, javascript: language.contains('J') || language.contains("ECMA") }
+            }
         })
     }
 }
@@ -241,7 +245,16 @@ impl Data {
     }
 }
 
-/// What activities refer to.
+/// One parameter that an activity passes to its application.
+struct ActualParameter<'a> {
+    name: Text,
+    /// What is passed: the name of a data field, or a literal.
+    actual: &'a str,
+    /// Whether the application can set the parameter.
+    is_set: bool,
+}
+
+/// The form, applications and participants that a process's activities refer to.
 struct Catalogue<'x> {
     form: Form,
     applications: FxHashMap<Text, &'x Element>,
@@ -263,23 +276,30 @@ impl<'x> Catalogue<'x> {
         };
         let actuals: Vec<&str> =
             work.iter().flat_map(|work| listed(work, "ActualParameters")).map(|actual| actual.text.as_str()).collect();
-        // Each parameter's name, its value and whether it is set. With no application to say, any may be.
-        let parameters: Vec<(Text, &str, bool)> = match application {
+        // Without an application to say which parameters are set, any of them may be.
+        let parameters: Vec<ActualParameter> = match application {
             _ if activity.kind == ActivityKind::Route => Vec::new(),
             Some(application) => {
                 let formals = listed(application, "FormalParameters").zip(actuals);
                 formals
                     .map(|(formal, actual)| {
-                        (id(formal), actual, formal.attribute("Mode").is_some_and(|mode| mode.contains("OUT")))
+                        let is_set = formal.attribute("Mode").is_some_and(|mode| mode.contains("OUT"));
+                        ActualParameter { name: id(formal), actual, is_set }
                     })
                     .collect()
             }
-            None if actuals.is_empty() => data.keys().map(|name| (name.clone(), name.as_str(), true)).collect(),
-            None => actuals.into_iter().map(|actual| (actual.into(), actual, true)).collect(),
+            None if actuals.is_empty() => data
+                .keys()
+                .map(|name| ActualParameter { name: name.clone(), actual: name.as_str(), is_set: true })
+                .collect(),
+            None => actuals
+                .into_iter()
+                .map(|actual| ActualParameter { name: actual.into(), actual, is_set: true })
+                .collect(),
         };
         let mandatory =
-            parameters.iter().find(|(name, ..)| name == "FORM_FIELDS_REQUIRED").map_or("", |(_, list, _)| list);
-        for (name, actual, is_set) in &parameters {
+            parameters.iter().find(|parameter| parameter.name == "FORM_FIELDS_REQUIRED").map_or("", |list| list.actual);
+        for ActualParameter { name, actual, is_set } in &parameters {
             let Some((key, target)) = data.get_key_value(*actual) else { continue };
             activity.parameters.insert(name.clone(), key.clone());
             if *is_set && !(FORM_FILES.contains(actual) && target.kind == DataKind::File) {
@@ -313,7 +333,7 @@ impl<'x> Catalogue<'x> {
     }
 }
 
-/// Whether a list such as `EMP_*,^EMP_PHONE` takes in a field.
+/// Whether a list of patterns such as `EMP_*,^EMP_PHONE` matches the name of a field. `^` excludes what follows it.
 fn is_among(name: &str, list: &str) -> bool {
     let fits = |pattern: &str| match pattern.split_once('*') {
         Some((start, end)) => name.starts_with(start) && name.ends_with(end),

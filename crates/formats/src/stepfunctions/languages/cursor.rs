@@ -1,4 +1,4 @@
-//! Reading the text of a path or an intrinsic function.
+//! A cursor over the characters of a JSONPath or of a call of an intrinsic function.
 
 use everypath_core::expr::{Number, Value};
 
@@ -36,7 +36,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Passes over `token` if it comes at once.
+    /// Consumes `token` if it comes next, with no space before it.
     pub fn eat(&mut self, token: &str) -> bool {
         self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
@@ -45,7 +45,7 @@ impl<'a> Cursor<'a> {
         self.rest = self.rest.trim_start();
     }
 
-    /// Passes over spaces, and then over `token` if it comes next.
+    /// Skips spaces, and then consumes `token` if it comes next.
     pub fn token(&mut self, token: &str) -> bool {
         self.skip_spaces();
         self.eat(token)
@@ -61,13 +61,13 @@ impl<'a> Cursor<'a> {
         taken
     }
 
-    /// The text up to the first `end` that no backslash escapes, with its backslashes.
+    /// Reads up to the first unescaped character for which `end` holds. Backslashes are kept.
     pub fn until(&mut self, end: impl Fn(char) -> bool) -> &'a str {
         let escaped = std::cell::Cell::new(false);
         self.take_while(|letter| escaped.replace(letter == '\\' && !escaped.get()) || !end(letter))
     }
 
-    /// The inside of the quotes that come next, if any do, with its backslashes.
+    /// Reads a quoted text, if one comes next, and gives what is between the quotes. Backslashes are kept.
     pub fn quoted(&mut self) -> Parsed<Option<&'a str>> {
         let Some(quote) = ["'", "\""].into_iter().find(|quote| self.token(quote)) else {
             return Ok(None);
@@ -76,7 +76,7 @@ impl<'a> Cursor<'a> {
         self.expect(quote).map(|()| Some(inside))
     }
 
-    /// Items between commas, and the token that closes them.
+    /// Reads items that are separated by commas, up to and including the token `close`.
     pub fn listed<T>(&mut self, close: &str, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let mut items = Vec::new();
         while !self.token(close) {
@@ -89,7 +89,7 @@ impl<'a> Cursor<'a> {
         Ok(items)
     }
 
-    /// A number, a boolean or null.
+    /// Reads a number, a boolean or null.
     pub fn constant(&mut self) -> Parsed<Value> {
         let expected = self.expected("a value");
         match self.take_while(|letter| letter.is_ascii_alphanumeric() || "+-.".contains(letter)) {
@@ -103,7 +103,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// `text` without the backslashes that escape a sign. One before a letter or a digit stays.
+/// Removes from `text` each backslash that escapes a symbol. A backslash before a letter or a digit stays.
 pub(super) fn unescaped(text: &str) -> String {
     let mut letters = text.chars().peekable();
     let mut plain = String::with_capacity(text.len());

@@ -1,16 +1,16 @@
-//! What AWS's own functions give for concrete operands. Both query languages have most of them.
+//! The implementations of AWS's own functions, most of which both JSONPath and JSONata states can call.
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
-use everypath_core::expr::{Encoding, Expr, Function, Kinds, Number, Op, Unit, Value, apply};
+use everypath_core::expr::{Encoding, Expr, Function, Kinds, Number, Op, Time, Unit, Value, apply};
 use sha2::Digest;
 
 const MAX_RANGE: i64 = 1000;
 
-/// A timestamp as AWS demands it: RFC 3339, with `T` and an offset.
+/// The pattern of a timestamp that AWS accepts: RFC 3339, with `T` and an offset.
 pub const TIMESTAMP: &str = "^[0-9]{4}-[0-9-]{5}T[0-9:]{8}[.0-9]*(Z|[+-][0-9:]{5})$";
 
-/// Rounds as Java does: a half goes up.
+/// Rounds a number to an integer as Java does, with halves going up.
 pub(super) fn rounded(value: &Value) -> Option<i64> {
     value.as_number()?.checked_add(Number::new(5, 1))?.floor().try_into().ok()
 }
@@ -60,7 +60,7 @@ pub(super) fn hash(operands: &[Value]) -> Option<Value> {
     Some(bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>().into())
 }
 
-/// `States.StringToJson` and `$parse` read blank text as null.
+/// Whether the operand is blank text, which `States.StringToJson` and `$parse` read as null.
 pub(super) fn is_blank(operands: &[Value]) -> Value {
     operands[0].as_str().is_some_and(|text| text.trim().is_empty()).into()
 }
@@ -83,7 +83,7 @@ fn scrambled(seed: &[Value]) -> u128 {
     u128::from_be_bytes(md5::Md5::digest(Value::list(seed.iter().cloned()).to_string()).into())
 }
 
-/// A number from 0 up to 1.
+/// A pseudo-random number that is at least 0 and less than 1, and depends only on `seed`.
 pub fn fraction(seed: &[Value]) -> Value {
     Number::new((scrambled(seed) % 1_000_000) as i64, 6).normalize().into()
 }
@@ -96,9 +96,7 @@ pub fn uuid(seed: &[Value]) -> Value {
 /// A moment as AWS writes it: `2026-01-01T00:00:00.000Z`.
 pub fn timestamp_text(moment: Expr) -> Expr {
     let write = |operands: &[Value]| match &operands[0] {
-        Value::Time(time) => {
-            everypath_core::expr::Time { offset: Some(0), ..*time }.civil().map(|utc| format!("{utc:.3}Z"))
-        }
+        Value::Time(time) => Time { offset: Some(0), ..*time }.civil().map(|utc| format!("{utc:.3}Z")),
         _ => None,
     };
     let text = Function::new("the time", Kinds::TEXT, move |operands| write(operands).unwrap_or_default().into());
@@ -111,13 +109,14 @@ pub fn timestamp_text(moment: Expr) -> Expr {
     Expr::call(text.readable(read_back), [moment])
 }
 
-/// A function that only moves items about, and so works on terms too wherever `knows_shape` holds.
+/// A function that only rearranges the items of a list, so the solver can run it on terms whenever `knows_shape` holds
+/// for the operands.
 pub(super) fn rearranging(name: &str, knows_shape: fn(&[Value]) -> bool, run: fn(&[Value]) -> Value) -> Function {
     Function::new(name, Kinds::LIST, run)
         .partly_modelled(move |operands, opaque| if knows_shape(operands) { run(operands) } else { opaque })
 }
 
-/// The list of the items whose conditions hold.
+/// Builds a list from pairs of a condition and an item, keeping the items whose conditions hold.
 pub(super) fn list_of(entries: impl IntoIterator<Item = (Value, Value)>) -> Value {
     apply(&Op::Filter, &entries.into_iter().flat_map(|(when, item)| [when, item]).collect::<Vec<_>>())
 }
@@ -126,7 +125,7 @@ pub(super) fn none_is_a_term(operands: &[Value]) -> bool {
     !operands.iter().any(Value::is_term)
 }
 
-/// One list of the items of the lists in a list, and of its other items.
+/// Flattens a list by one level. Items that are not lists are kept as they are.
 pub fn flattened(lists: Expr) -> Expr {
     fn flatten(operands: &[Value]) -> Option<Value> {
         let mut entries = Vec::new();
@@ -144,7 +143,10 @@ pub fn flattened(lists: Expr) -> Expr {
             let length = apply(&Op::Length, std::slice::from_ref(part));
             apply(&Op::Select, &[part.is(Kinds::LIST), length, 1.into()])
         };
-        let parts = operands[0].as_list().filter(|_| *op == Op::Length)?;
+        if *op != Op::Length {
+            return None;
+        }
+        let parts = operands[0].as_list()?;
         Some(apply(&Op::Sum, &[Value::list(parts.iter().map(size))]))
     };
     let function = Function::new("flattening", Kinds::LIST, |operands| flatten(operands).unwrap_or(Value::list([])));
@@ -154,9 +156,16 @@ pub fn flattened(lists: Expr) -> Expr {
     )
 }
 
-/// A list cut into lists of `size` items, which is at least 1.
+/// Cuts a list into batches of `size` items. `size` must be at least 1.
 pub fn batches(list: Expr, size: Expr) -> Expr {
     let cut = rearranging("a partition", none_is_a_term, |operands| partition(operands).unwrap_or(Value::list([])));
     // Going through the list settles its length, so that the solver can follow each item into its batch.
     Expr::call(cut, [list.each("#item", true.into(), Expr::Name("#item".into())), size])
+}
+
+/// The milliseconds from 1970 to the moment that a timestamp text names.
+pub(super) fn milliseconds(timestamp: Expr) -> Expr {
+    let moment = Expr::apply(Op::Decode(Encoding::Time(Unit::DateTime)), [timestamp]);
+    let since = Expr::apply(Op::Subtract, [moment, Time::new(Unit::DateTime, 0).into()]);
+    Expr::apply(Op::Divide, [since, Time::new(Unit::Duration, Number::new(1, 3)).into()])
 }

@@ -4,14 +4,14 @@ use everypath_core::expr::{Comparison, Encoding, Expr, Function, Kinds, Number, 
 
 use super::cursor::{Cursor, Parsed, unescaped};
 use super::functions::{self, batches, java_text, rounded};
-use super::{Draw, Path, Surroundings, placeholder_at};
+use super::{Draw, Environment, Path, placeholder_at};
 
 const ANY: Kinds = Kinds::JSON;
 const TEXT: Kinds = Kinds::TEXT;
 const NUMBER: Kinds = Kinds::NUMBER;
 const LIST: Kinds = Kinds::LIST;
 
-/// Each function, with what its arguments must be, and how many of them it needs. `None` takes any number.
+/// Each function's name, the kinds of its arguments, and how many it needs at least. `None` allows any arguments.
 const SIGNATURES: &[(&str, Option<&[Kinds]>, usize)] = &[
     ("Array", None, 0),
     ("ArrayContains", Some(&[LIST, ANY]), 2),
@@ -34,21 +34,23 @@ const SIGNATURES: &[(&str, Option<&[Kinds]>, usize)] = &[
 ];
 
 /// The value of a field whose name ends in `.$`. `data` is what `$` stands for.
-pub fn path_or_intrinsic(source: &str, data: &Expr, around: &mut dyn Surroundings) -> Result<Expr, String> {
+pub fn path_or_intrinsic(source: &str, data: &Expr, environment: &mut dyn Environment) -> Result<Expr, String> {
     match source.trim_start() {
-        path if path.starts_with('$') => Ok(Path::parse(path, data, around)?.required(around)),
-        call if call.starts_with("States.") => Cursor::whole(call, |cursor| Intrinsics { data, around }.call(cursor)),
+        path if path.starts_with('$') => Ok(Path::parse(path, data, environment)?.required(environment)),
+        call if call.starts_with("States.") => {
+            Cursor::whole(call, |cursor| Intrinsics { data, environment }.call(cursor))
+        }
         _ => Err("it must be a path that starts with `$`, or a function that starts with `States.`".into()),
     }
 }
 
 struct Intrinsics<'a> {
     data: &'a Expr,
-    around: &'a mut dyn Surroundings,
+    environment: &'a mut dyn Environment,
 }
 
 enum Argument {
-    /// As written, with its backslashes.
+    /// The text between quotes, with its backslashes still in it.
     Quoted(String),
     Value(Expr),
 }
@@ -66,7 +68,7 @@ impl Intrinsics<'_> {
         if arguments.len() < needed || kinds.is_some_and(|kinds| arguments.len() > kinds.len()) {
             return Err(format!("`States.{name}` takes {needed} arguments, not {}", arguments.len()));
         }
-        let invalid = self.around.runtime_error(format!("`States.{name}` got arguments that it cannot use"));
+        let invalid = self.environment.runtime_error(format!("`States.{name}` got arguments that it cannot use"));
         if name == "Format" {
             return Ok(self.format(arguments, invalid));
         }
@@ -87,9 +89,9 @@ impl Intrinsics<'_> {
         }
         Ok(Argument::Value(if let Some(name) = placeholder_at(cursor.rest) {
             cursor.rest = &cursor.rest[name.len() + "${}".len()..];
-            self.around.placeholder(name)
+            self.environment.placeholder(name)
         } else if cursor.rest.starts_with('$') {
-            Path::read(cursor, ",)", self.data, self.around)?.required(self.around)
+            Path::read(cursor, ",)", self.data, self.environment)?.required(self.environment)
         } else if cursor.rest.starts_with("States.") {
             self.call(cursor)?
         } else {
@@ -99,7 +101,7 @@ impl Intrinsics<'_> {
 
     fn value(&mut self, argument: Argument) -> Expr {
         match argument {
-            Argument::Quoted(text) => self.around.text(&unescaped(&text)),
+            Argument::Quoted(text) => self.environment.text(&unescaped(&text)),
             Argument::Value(value) => value,
         }
     }
@@ -135,12 +137,12 @@ impl Intrinsics<'_> {
             "MathRandom" => provided(first().compare(Comparison::Less, second()), self.random(first(), second())),
             "StringSplit" => opaque(LIST, functions::split, &[]),
             "StringToJson" => parsed_json(first(), invalid.clone()),
-            _ => self.around.draw(Draw::Uuid),
+            _ => self.environment.draw(Draw::Uuid),
         }
     }
 
     fn random(&mut self, from: Expr, below: Expr) -> Expr {
-        let draw = self.around.draw(Draw::Integer);
+        let draw = self.environment.draw(Draw::Integer);
         let chosen = || draw.clone().field("chosen");
         let pick = Function::new("States.MathRandom", NUMBER, |operands| {
             let [from, below, fraction] = [0, 1, 2].map(|at| operands[at].as_number().unwrap_or_default());
@@ -159,7 +161,7 @@ impl Intrinsics<'_> {
         let shown: Vec<_> = arguments.into_iter().map(|argument| shown(self.value(argument))).collect();
         match template {
             Argument::Quoted(template) => {
-                let pieces = pieces(&template).iter().map(|piece| self.around.text(piece)).collect();
+                let pieces = pieces(&template).iter().map(|piece| self.environment.text(piece)).collect();
                 interleaved(pieces, shown).map_or(invalid, |parts| Expr::apply(Op::Concat, parts))
             }
             Argument::Value(template) => {
@@ -176,12 +178,13 @@ impl Intrinsics<'_> {
     }
 }
 
-/// Arguments of nested calls share these names safely, since an argument reads only the names that it binds itself.
+/// The name that the argument at this position is bound to. Nested calls can share these names, since an argument reads
+/// only the names that it binds itself.
 fn argument_name(at: usize) -> Text {
     format!("#argument{at}").into()
 }
 
-/// The text around each `{}`.
+/// Splits a `States.Format` template into the pieces of text around each `{}`.
 fn pieces(template: &str) -> Vec<String> {
     let mut pieces = vec![String::new()];
     let mut rest = template;
@@ -192,13 +195,15 @@ fn pieces(template: &str) -> Vec<String> {
             continue;
         }
         let length = rest.chars().take(if letter == '\\' { 2 } else { 1 }).map(char::len_utf8).sum();
-        pieces.last_mut().into_iter().for_each(|piece| piece.push_str(&rest[..length]));
+        if let Some(piece) = pieces.last_mut() {
+            piece.push_str(&rest[..length]);
+        }
         rest = &rest[length..];
     }
     pieces.iter().map(|piece| unescaped(piece)).collect()
 }
 
-/// `None` unless there is one value for each gap between the pieces.
+/// Puts one value into each gap between the pieces. Gives `None` if there are too many or too few values.
 fn interleaved<T>(pieces: Vec<T>, values: Vec<T>) -> Option<Vec<T>> {
     let fits = pieces.len() == values.len() + 1;
     let mut values = values.into_iter();
@@ -210,7 +215,7 @@ fn shown(value: Expr) -> Expr {
     value.shared(|it| Expr::when(it().is(TEXT), it(), Expr::call(show, [it()])))
 }
 
-/// A number rounded to an integer. The solver can follow one that is whole already.
+/// Rounds a number to an integer. The solver can follow the result when the number is whole already.
 fn whole(number: Expr) -> Expr {
     let has_fraction = Function::new("whether a number is whole", Kinds::BOOL, |operands| {
         operands[0].as_number().is_some_and(|number| !number.is_integer()).into()
@@ -220,7 +225,7 @@ fn whole(number: Expr) -> Expr {
     Expr::when(Expr::call(has_fraction, [number.clone()]).fails(), number.clone(), Expr::call(round, [number]))
 }
 
-/// The value that a text spells.
+/// Parses a text as JSON. Blank text gives null, and any other text that is not JSON gives `invalid`.
 pub(super) fn parsed_json(text: Expr, invalid: Expr) -> Expr {
     let is_blank =
         Expr::call(Function::new("whether a text is blank", Kinds::BOOL, functions::is_blank), [text.clone()]);

@@ -1,45 +1,52 @@
-//! JSONPath, in the dialect that AWS runs.
+//! Parses and lowers JSONPath, in the dialect that AWS runs.
+
+mod filter;
 
 use everypath_core::expr::{Expr, Function, Kinds, Loop, Op, Text, Value};
 
+use self::filter::{ITEM, filter};
 use super::cursor::{Cursor, Parsed, unescaped};
-use super::filter::{ITEM, filter};
 use super::functions::{none_is_a_term, rearranging};
-use super::{Surroundings, flattened};
+use super::{Environment, flattened};
 
-const MAX_STEPS: usize = 64;
+const MAX_SEGMENTS: usize = 64;
 
-/// A path, with what it starts from.
+/// A parsed JSONPath, with the value that it starts from.
 pub struct Path {
     source: String,
     root: Expr,
-    steps: Vec<Step>,
-    /// It starts from the state's data, and not from the context object or a variable.
+    segments: Vec<Segment>,
+    /// Whether the path starts from the state's data, and not from the context object or a variable.
     from_data: bool,
 }
 
-enum Step {
+enum Segment {
     Field(Text),
     Index(i64),
-    /// At the end of a path, the object with only these fields.
+    /// Several names in brackets. At the end of a path, this selects an object with only these fields.
     Fields(Vec<Text>),
     Indices(Vec<i64>),
     Slice(Option<i64>, Option<i64>),
     Children,
-    /// The value and every list and object inside it.
+    /// `..`, which selects the value and every list and object inside it.
     Descend,
     Filter(Expr),
     Length,
 }
 
 impl Path {
-    /// `data` is what `$` stands for.
-    pub fn parse(source: &str, data: &Expr, around: &mut dyn Surroundings) -> Result<Self, String> {
-        Cursor::whole(source, |cursor| Self::read(cursor, "", data, around))
+    /// Parses a whole path. `data` is what `$` stands for.
+    pub fn parse(source: &str, data: &Expr, environment: &mut dyn Environment) -> Result<Self, String> {
+        Cursor::whole(source, |cursor| Self::read(cursor, "", data, environment))
     }
 
     /// Reads a path whose last name ends at a space or at one of `stops`.
-    pub(super) fn read(cursor: &mut Cursor, stops: &str, data: &Expr, around: &mut dyn Surroundings) -> Parsed<Self> {
+    pub(super) fn read(
+        cursor: &mut Cursor,
+        stops: &str,
+        data: &Expr,
+        environment: &mut dyn Environment,
+    ) -> Parsed<Self> {
         let start = cursor.rest;
         let in_context = cursor.eat("$$");
         let on_item = !in_context && !stops.is_empty() && cursor.eat("@");
@@ -50,48 +57,49 @@ impl Path {
             true => "",
             false => cursor.take_while(|letter| letter.is_alphanumeric() || letter == '_'),
         };
-        let mut steps = read_steps(cursor, stops, data, around)?;
+        let mut segments = read_segments(cursor, stops, data, environment)?;
         let root = if in_context {
-            let keys: Vec<Text> = steps.iter().map_while(Step::key).cloned().collect();
-            steps.drain(..keys.len());
-            around.context(&keys)
+            let keys: Vec<Text> = segments.iter().map_while(Segment::key).cloned().collect();
+            segments.drain(..keys.len());
+            environment.context(&keys)
         } else if on_item {
             Expr::Name(ITEM)
         } else if variable.is_empty() {
             data.clone()
         } else {
-            around.variable(variable)
+            environment.variable(variable)
         };
         let source = start[..start.len() - cursor.rest.len()].to_owned();
-        Ok(Self { source, root, steps, from_data: !in_context && variable.is_empty() })
+        Ok(Self { source, root, segments, from_data: !in_context && variable.is_empty() })
     }
 
-    /// What it selects, or `Missing`. A path that can select several values gives a list.
+    /// The value that the path selects, or `Missing`. A path that can select several values gives a list.
     pub fn value(&self) -> Expr {
-        select(self.root.clone(), &self.steps)
+        select(self.root.clone(), &self.segments)
     }
 
-    /// Raises the error for a path that selects nothing.
-    pub fn not_found(&self, around: &dyn Surroundings) -> Expr {
-        around.runtime_error(format!("there is nothing at `{}`", self.source))
+    /// An expression that raises the error for a path that selects nothing.
+    pub fn not_found(&self, environment: &dyn Environment) -> Expr {
+        environment.runtime_error(format!("there is nothing at `{}`", self.source))
     }
 
-    /// What it selects, which has to be there.
-    pub fn required(&self, around: &dyn Surroundings) -> Expr {
-        match self.from_data && self.steps.is_empty() {
+    /// The value that the path selects, or a runtime error if it selects nothing.
+    pub fn required(&self, environment: &dyn Environment) -> Expr {
+        match self.from_data && self.segments.is_empty() {
             true => self.value(),
-            false => self.value().expecting(!Kinds::MISSING, self.not_found(around)),
+            false => self.value().expecting(!Kinds::MISSING, self.not_found(environment)),
         }
     }
 
-    /// The data with `result` put at this path, as `ResultPath` does; `blocked` if something else is in the way.
+    /// The data with `result` put at this path, as `ResultPath` does. Gives `blocked` if a value on the way is of the
+    /// wrong type.
     pub fn placing(&self, result: Expr, blocked: &Expr) -> Result<Expr, String> {
-        let placed = place(&self.root, &self.steps, result, blocked).filter(|_| self.from_data);
+        let placed = if self.from_data { place(&self.root, &self.segments, result, blocked) } else { None };
         placed.ok_or_else(|| "it must name one place in the state's input, such as `$.result`".into())
     }
 }
 
-impl Step {
+impl Segment {
     fn key(&self) -> Option<&Text> {
         match self {
             Self::Field(key) => Some(key),
@@ -104,46 +112,51 @@ impl Step {
     }
 }
 
-fn read_steps(cursor: &mut Cursor, stops: &str, data: &Expr, around: &mut dyn Surroundings) -> Parsed<Vec<Step>> {
-    let mut steps = Vec::new();
-    while steps.len() < MAX_STEPS {
+fn read_segments(
+    cursor: &mut Cursor,
+    stops: &str,
+    data: &Expr,
+    environment: &mut dyn Environment,
+) -> Parsed<Vec<Segment>> {
+    let mut segments = Vec::new();
+    while segments.len() < MAX_SEGMENTS {
         if cursor.eat("[") {
-            steps.push(cursor.nested(|cursor| read_bracket(cursor, data, around))?);
+            segments.push(cursor.nested(|cursor| read_bracket(cursor, data, environment))?);
             continue;
         }
         if cursor.eat("..") {
-            steps.push(Step::Descend);
+            segments.push(Segment::Descend);
         } else if !cursor.eat(".") {
-            return Ok(steps);
+            return Ok(segments);
         }
         if cursor.eat("*") {
-            steps.push(Step::Children);
+            segments.push(Segment::Children);
         } else if cursor.eat("length()") {
-            steps.push(Step::Length);
+            segments.push(Segment::Length);
         } else if !cursor.rest.starts_with('[') {
             match cursor.until(|letter| letter.is_whitespace() || ".[(".contains(letter) || stops.contains(letter)) {
                 "" => return Err(cursor.expected("a field's name")),
-                name => steps.push(Step::Field(unescaped(name).into())),
+                name => segments.push(Segment::Field(unescaped(name).into())),
             }
         }
     }
-    Err(format!("it has more than {MAX_STEPS} steps"))
+    Err(format!("it has more than {MAX_SEGMENTS} steps"))
 }
 
-fn read_bracket(cursor: &mut Cursor, data: &Expr, around: &mut dyn Surroundings) -> Parsed<Step> {
+fn read_bracket(cursor: &mut Cursor, data: &Expr, environment: &mut dyn Environment) -> Parsed<Segment> {
     if cursor.token("*") {
-        return cursor.expect("]").map(|()| Step::Children);
+        return cursor.expect("]").map(|()| Segment::Children);
     }
     if cursor.token("?") {
-        let keep = filter(cursor, data, around)?;
-        return cursor.expect("]").map(|()| Step::Filter(keep));
+        let keep = filter(cursor, data, environment)?;
+        return cursor.expect("]").map(|()| Segment::Filter(keep));
     }
     if cursor.rest.starts_with(['\'', '"']) {
         let name = |cursor: &mut Cursor| {
             cursor.quoted()?.map(|name| name.replace("\\'", "'")).ok_or_else(|| cursor.expected("a quoted name"))
         };
         let mut names: Vec<Text> = cursor.listed("]", name)?.into_iter().map(Text::from).collect();
-        return Ok(if names.len() == 1 { Step::Field(names.remove(0)) } else { Step::Fields(names) });
+        return Ok(if names.len() == 1 { Segment::Field(names.remove(0)) } else { Segment::Fields(names) });
     }
     let expected = cursor.expected("a number, a quoted name, `*` or a filter");
     let inside = cursor.take_while(|letter| letter != ']');
@@ -151,58 +164,59 @@ fn read_bracket(cursor: &mut Cursor, data: &Expr, around: &mut dyn Surroundings)
     let number = |text: &str| text.trim().parse::<i64>().map_err(|_| expected.clone());
     let bound = |text: &str| (!text.trim().is_empty()).then(|| number(text)).transpose();
     Ok(match inside.split_once(':') {
-        Some((from, to)) => Step::Slice(bound(from)?, bound(to)?),
-        None if inside.contains(',') => Step::Indices(inside.split(',').map(number).collect::<Parsed<_>>()?),
-        None => Step::Index(number(inside)?),
+        Some((from, to)) => Segment::Slice(bound(from)?, bound(to)?),
+        None if inside.contains(',') => Segment::Indices(inside.split(',').map(number).collect::<Parsed<_>>()?),
+        None => Segment::Index(number(inside)?),
     })
 }
 
-fn select(mut value: Expr, steps: &[Step]) -> Expr {
-    for (at, step) in steps.iter().enumerate() {
-        let rest = &steps[at + 1..];
+fn select(mut value: Expr, segments: &[Segment]) -> Expr {
+    for (at, segment) in segments.iter().enumerate() {
+        let rest = &segments[at + 1..];
         let it = || Expr::Name(ITEM);
-        value = match step {
-            Step::Field(key) => value.field(key),
-            Step::Index(index) => item(value, *index),
-            Step::Length => Expr::apply(Op::Length, [value]).expecting(Kinds::NUMBER, Expr::MISSING),
-            Step::Fields(keys) if rest.is_empty() => {
+        value = match segment {
+            Segment::Field(key) => value.field(key),
+            Segment::Index(index) => item(value, *index),
+            Segment::Length => Expr::apply(Op::Length, [value]).expecting(Kinds::NUMBER, Expr::MISSING),
+            Segment::Fields(keys) if rest.is_empty() => {
                 let picked = Expr::object(keys.iter().map(|key| (key, it().field(key))));
                 Expr::bind(ITEM, value, Expr::when(it().is(Kinds::OBJECT), picked, Expr::MISSING))
             }
-            _ => return Expr::bind(ITEM, value, select_several(step, rest)),
+            _ => return Expr::bind(ITEM, value, select_several(segment, rest)),
         };
     }
     value
 }
 
-/// The list of what `rest` selects in each of the values that `step` selects in [`ITEM`].
-fn select_several(step: &Step, rest: &[Step]) -> Expr {
+/// The list of what `rest` selects in each of the values that `segment` selects in [`ITEM`].
+fn select_several(segment: &Segment, rest: &[Segment]) -> Expr {
     let it = || Expr::Name(ITEM);
-    let keep = if let Step::Filter(keep) = step { keep.clone() } else { true.into() };
+    let keep = if let Segment::Filter(keep) = segment { keep.clone() } else { true.into() };
     let each = |over: Expr| {
         let kept = Loop { item: ITEM, over, keep: keep.clone(), body: select(it(), rest) };
-        present(kept, rest.iter().enumerate().any(|(at, step)| step.selects_several(at + 1 == rest.len())))
+        present(kept, rest.iter().enumerate().any(|(at, segment)| segment.selects_several(at + 1 == rest.len())))
     };
     let of = |kinds: Kinds, selected: Expr| Expr::when(it().is(kinds), selected, Expr::MISSING);
     let found = |values: Vec<Expr>| {
         let entries = values.into_iter().flat_map(|value| [value.clone().is(!Kinds::MISSING), value]);
         each(Expr::apply(Op::Filter, entries))
     };
-    // A list is gone through by the core, where the solver can follow; a nested path is lowered only once.
-    let list_or_object = |as_list: Expr| match rest.iter().any(|step| step.selects_several(false)) {
+    // A list gets a loop of its own, which the solver can follow. If the rest of the path has loops too, lists and
+    // objects share one loop, so that the rest is lowered only once.
+    let list_or_object = |as_list: Expr| match rest.iter().any(|segment| segment.selects_several(false)) {
         true => of(Kinds::CONTAINER, each(Expr::when(it().is(Kinds::LIST), it(), as_list))),
         false => Expr::usually(it().is(Kinds::LIST), each(it()), of(Kinds::OBJECT, each(as_list))),
     };
-    match step {
-        Step::Fields(keys) => of(Kinds::OBJECT, found(keys.iter().map(|key| it().field(key)).collect())),
-        Step::Indices(indices) => of(Kinds::LIST, found(indices.iter().map(|index| item(it(), *index)).collect())),
-        Step::Slice(from, to) => {
+    match segment {
+        Segment::Fields(keys) => of(Kinds::OBJECT, found(keys.iter().map(|key| it().field(key)).collect())),
+        Segment::Indices(indices) => of(Kinds::LIST, found(indices.iter().map(|index| item(it(), *index)).collect())),
+        Segment::Slice(from, to) => {
             let [from, to] = [from, to].map(|bound| bound.map_or(Expr::NULL, Expr::from));
             let sliced = slice(it(), from, to);
             of(Kinds::LIST, if rest.is_empty() { sliced } else { each(sliced) })
         }
-        Step::Filter(_) => list_or_object(Expr::List(vec![it()])),
-        Step::Descend => of(!Kinds::MISSING, each(Expr::call(Function::new("..", Kinds::LIST, containers), [it()]))),
+        Segment::Filter(_) => list_or_object(Expr::List(vec![it()])),
+        Segment::Descend => of(!Kinds::MISSING, each(Expr::call(Function::new("..", Kinds::LIST, containers), [it()]))),
         _ => {
             let values = Function::new(".*", Kinds::LIST, |operands| Value::list(operands[0].parts().cloned()));
             list_or_object(Expr::call(values, [it()]))
@@ -249,19 +263,19 @@ pub fn slice(list: Expr, from: Expr, to: Expr) -> Expr {
     Expr::call(slice, [list, from, to])
 }
 
-fn place(target: &Expr, steps: &[Step], result: Expr, blocked: &Expr) -> Option<Expr> {
-    let Some((step, rest)) = steps.split_first() else {
+fn place(target: &Expr, segments: &[Segment], result: Expr, blocked: &Expr) -> Option<Expr> {
+    let Some((segment, rest)) = segments.split_first() else {
         return Some(result);
     };
-    let (fits, placed) = match step {
-        Step::Field(key) => {
+    let (fits, placed) = match segment {
+        Segment::Field(key) => {
             let inner = place(&target.clone().field(key), rest, result, blocked)?;
             (
                 target.clone().is(Kinds::OBJECT | Kinds::MISSING),
                 Expr::apply(Op::With(key.clone()), [target.clone(), inner]),
             )
         }
-        Step::Index(index) => {
+        Segment::Index(index) => {
             let (at, old) = (usize::try_from(*index).ok()?, item(target.clone(), *index));
             let replace = Function::new(format!("replacing item {at}"), Kinds::LIST, move |operands| {
                 let items = operands[0].parts().enumerate();

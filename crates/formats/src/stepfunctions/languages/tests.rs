@@ -2,11 +2,11 @@ use everypath_core::expr::{Encoding, Expr, Kinds, Op, Pattern, Schema, Term, Ter
 use jsonata_core::evaluator::{Context, Evaluator};
 use jsonata_core::value::JValue;
 
-use super::{Draw, Path, Reserved, Surroundings, TIMESTAMP, jsonata, path_or_intrinsic, timestamp_text};
+use super::{Draw, Environment, Path, StatesVariable, TIMESTAMP, jsonata, path_or_intrinsic, timestamp_text};
 
-struct Bare;
+struct BareEnvironment;
 
-impl Surroundings for Bare {
+impl Environment for BareEnvironment {
     fn context(&mut self, _: &[Text]) -> Expr {
         Expr::MISSING
     }
@@ -36,14 +36,14 @@ fn json(text: &str) -> Value {
     serde_json::from_str(text).unwrap()
 }
 
-/// As JSON, or `error`.
+/// The value of an expression as JSON, or `error` if it fails.
 fn shown(expr: &Expr) -> String {
     expr.evaluate_with(&[]).map_or("error".into(), |value| value.as_saved().to_string())
 }
 
 fn query(source: &str, input: &str) -> String {
-    let states = Reserved { input: json(input).into(), result: Expr::MISSING, error_output: Expr::MISSING };
-    shown(&jsonata(source, &states, &mut Bare).unwrap())
+    let states = StatesVariable { input: json(input).into(), result: Expr::MISSING, error_output: Expr::MISSING };
+    shown(&jsonata(source, &states, &mut BareEnvironment).unwrap())
 }
 
 const SHOP: &str = r#"{"name": "x", "a.b": 1, "items": [{"sku": "a", "n": 1, "tags": ["p"]}, {"sku": "b", "n": 5, "tags": ["q", "r"]}, {"n": 9}]}"#;
@@ -71,15 +71,19 @@ fn a_path_selects_as_on_aws() {
         ("$.items[7]", "error"),
         ("$.nothing[*]", "error"),
     ] {
-        assert_eq!(shown(&path_or_intrinsic(path, &json(SHOP).into(), &mut Bare).unwrap()), expected, "{path}");
+        assert_eq!(
+            shown(&path_or_intrinsic(path, &json(SHOP).into(), &mut BareEnvironment).unwrap()),
+            expected,
+            "{path}"
+        );
     }
 }
 
 #[test]
 fn a_result_path_makes_objects_but_overwrites_nothing_on_its_way() {
     let placed = |path: &str| {
-        let path = Path::parse(path, &json(r#"{"a": 1, "l": [0, {}]}"#).into(), &mut Bare).unwrap();
-        path.placing(2.into(), &Bare.runtime_error(String::new())).map(|expr| shown(&expr))
+        let path = Path::parse(path, &json(r#"{"a": 1, "l": [0, {}]}"#).into(), &mut BareEnvironment).unwrap();
+        path.placing(2.into(), &BareEnvironment.runtime_error(String::new())).map(|expr| shown(&expr))
     };
     assert_eq!(placed("$.b.c").unwrap(), r#"{"a":1,"l":[0,{}],"b":{"c":2}}"#);
     assert_eq!(placed("$.l[1].c").unwrap(), r#"{"a":1,"l":[0,{"c":2}]}"#);
@@ -99,7 +103,11 @@ fn intrinsic_functions_nest_and_escape() {
         ("States.Format('{} {}', 1)", "error"),
         ("States.MathAdd($.name, 1)", "error"),
     ] {
-        assert_eq!(shown(&path_or_intrinsic(call, &json(SHOP).into(), &mut Bare).unwrap()), expected, "{call}");
+        assert_eq!(
+            shown(&path_or_intrinsic(call, &json(SHOP).into(), &mut BareEnvironment).unwrap()),
+            expected,
+            "{call}"
+        );
     }
 }
 
@@ -109,7 +117,7 @@ fn a_broken_path_or_function_is_refused() {
     for source in
         ["name", "$.", "$.a b", "$[", "$[?(@.a ==)]", "States.Default(1)", "States.UUID(1)", "States.Array('a", &deep]
     {
-        assert!(path_or_intrinsic(source, &Expr::NULL, &mut Bare).is_err(), "{source}");
+        assert!(path_or_intrinsic(source, &Expr::NULL, &mut BareEnvironment).is_err(), "{source}");
     }
 }
 
@@ -126,7 +134,8 @@ fn jsonata_has_the_clock_of_the_run_and_the_functions_of_aws() {
     }
 }
 
-/// `A` and `B` stand for two fields of the input, which take every pair of `VALUES`.
+/// JSONata expressions to check against the library. `A` and `B` are two input fields, which take every pair of
+/// `VALUES`.
 const EXPRESSIONS: &[&str] = &[
     "A = B",
     "A != B",
@@ -303,8 +312,9 @@ fn lowered_jsonata_gives_what_the_library_gives() {
             .replace('B', "$states.input.b")
             .replace('#', "After");
         let tree = jsonata_core::parser::parse(&source).unwrap();
-        let states = Reserved { input: Expr::Name("input".into()), result: Expr::MISSING, error_output: Expr::MISSING };
-        let lowered = jsonata(&source, &states, &mut Bare).unwrap();
+        let states =
+            StatesVariable { input: Expr::Name("input".into()), result: Expr::MISSING, error_output: Expr::MISSING };
+        let lowered = jsonata(&source, &states, &mut BareEnvironment).unwrap();
         let seconds = if expression.contains('B') { VALUES } else { &VALUES[..1] };
         for (a, b) in VALUES.iter().flat_map(|a| seconds.iter().map(move |b| (a, b))) {
             let fields: Vec<_> = [field("a", a), field("b", b), field("items", a)].into_iter().flatten().collect();
@@ -318,8 +328,8 @@ fn lowered_jsonata_gives_what_the_library_gives() {
             if got != expected {
                 differences.push(format!("{expression} of {a} and {b}: {got:?}, not {expected:?}"));
             }
-            let traced = traced(&lowered, &json(&input)).filter(|_| expected.is_some());
-            if traced.is_some() && traced != expected {
+            let traced = traced(&lowered, &json(&input));
+            if expected.is_some() && traced.is_some() && traced != expected {
                 differences.push(format!("{expression} of terms for {a} and {b}: {traced:?}, not {expected:?}"));
             }
         }

@@ -1,4 +1,4 @@
-//! The Choice state and its rules.
+//! Lowers the Choice state and its rules.
 
 use std::sync::LazyLock;
 
@@ -6,11 +6,11 @@ use everypath_core::expr::{Comparison, Encoding, Expr, Function, Kinds, Op, Patt
 use everypath_core::source::{Body, Entry, Yaml, closest};
 use everypath_core::workflow::{Action, Arm, Cause, Condition, Role};
 
-use super::data::{Source, jsonata_source, whole_placeholder};
-use super::machine::Lowering;
-use super::surroundings::placeholders_in;
-use super::wording::{Words, default_taken};
-use crate::stepfunctions::languages::{Path, Surroundings, TIMESTAMP};
+use super::Lowering;
+use super::data::{DataSource, jsonata_source, whole_placeholder};
+use super::environment::placeholders_in;
+use super::wording::{ConditionWords, default_taken};
+use crate::stepfunctions::languages::{Environment, Path, TIMESTAMP};
 
 const TYPES: [(&str, Kinds); 4] =
     [("String", Kinds::TEXT), ("Numeric", Kinds::NUMBER), ("Boolean", Kinds::BOOL), ("Timestamp", Kinds::DATE_TIME)];
@@ -45,33 +45,33 @@ fn typed(value: Expr, kinds: Kinds) -> (Expr, Expr) {
 }
 
 impl Lowering<'_> {
-    pub fn choice(&mut self, state: &Yaml, input: Source) {
+    pub fn choice(&mut self, state: &Yaml, input: DataSource) {
         let rules = state.get("Choices").map_or(&[][..], Yaml::items);
         if rules.is_empty() {
             self.error(state.line, "a Choice needs `Choices`", "list at least one rule, each with `Next`");
         }
         let (conditions, words): (Vec<_>, Vec<_>) = rules.iter().map(|rule| self.rule(rule, input)).unzip();
-        let labels: Vec<_> = rules.iter().map(|_| self.b.label()).collect();
+        let labels: Vec<_> = rules.iter().map(|_| self.builder.label()).collect();
         let arms = conditions.into_iter().enumerate().map(|(at, condition)| Arm {
             when: Condition::written(condition, words[at].full.as_str(), rules[at].line),
             next: labels[at],
         });
-        self.b.branch(arms.collect());
-        let (otherwise, name) = (self.b.label(), self.name());
-        self.b.goto(otherwise);
+        self.builder.branch(arms.collect());
+        let (otherwise, name) = (self.builder.label(), self.name());
+        self.builder.goto(otherwise);
         for ((rule, label), words) in rules.iter().zip(labels).zip(&words) {
             let Some(next) = rule.get("Next") else {
                 self.error(rule.line, "a rule needs `Next`", "name the state to go to if it holds");
                 continue;
             };
-            self.b.place(label);
+            self.builder.place(label);
             let target = next.as_str().unwrap_or_default();
             let outcome = self.outcome(target, words.taken(&name, target), Role::Branch, false, rule.line);
-            self.b.take(outcome);
-            self.deliver(rule, state, input);
+            self.builder.take(outcome);
+            self.store_output(rule, state, input);
             self.leave(Some(next), Some(outcome));
         }
-        self.b.place(otherwise);
+        self.builder.place(otherwise);
         if let Some(default) = state.get("Default") {
             let outcome = self.outcome(
                 "Default",
@@ -80,14 +80,14 @@ impl Lowering<'_> {
                 false,
                 default.line,
             );
-            self.b.take(outcome);
-            self.deliver(state, state, input);
+            self.builder.take(outcome);
+            self.store_output(state, state, input);
             self.leave(Some(default), Some(outcome));
         } else {
             let words = format!("no rule of {name} matches, and it has no Default");
             let outcome = self.outcome("no match", words.clone(), Role::Fault, false, state.line_of(["Choices"]));
-            self.b.take(outcome);
-            self.b.push(Action::Raise {
+            self.builder.take(outcome);
+            self.builder.push(Action::Raise {
                 error: "States.NoChoiceMatched".into(),
                 message: words.into(),
                 cause: Cause::Crash,
@@ -95,7 +95,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn rule(&mut self, rule: &Yaml, input: Source) -> (Expr, Words) {
+    fn rule(&mut self, rule: &Yaml, input: DataSource) -> (Expr, ConditionWords) {
         if !self.state.jsonata {
             return self.test(rule, &input.read());
         }
@@ -103,28 +103,31 @@ impl Lowering<'_> {
             rule.get("Condition").filter(|it| jsonata_source(it).is_some() || matches!(it.body, Body::Bool(_)))
         else {
             let help = "write it as `Condition: \"{% $states.input.amount > 100 %}\"`";
-            return (self.error(rule.line, "a rule of a JSONata state needs a `Condition`", help), Words::default());
+            return (
+                self.error(rule.line, "a rule of a JSONata state needs a `Condition`", help),
+                ConditionWords::default(),
+            );
         };
-        let words = Words::jsonata(jsonata_source(condition).or(condition.as_str()).unwrap_or_default());
+        let words = ConditionWords::jsonata(jsonata_source(condition).or(condition.as_str()).unwrap_or_default());
         let wrong = self.type_error(format!("`{}` gives no boolean", words.full));
         (self.template(condition, input).expecting(Kinds::BOOL, wrong), words)
     }
 
-    fn test(&mut self, rule: &Yaml, data: &Expr) -> (Expr, Words) {
+    fn test(&mut self, rule: &Yaml, data: &Expr) -> (Expr, ConditionWords) {
         let mut operators = rule
             .entries()
             .iter()
             .filter(|entry| !["Variable", "Next", "Comment", "Assign"].contains(&entry.key.as_str()));
         let (Some(operator), None) = (operators.next(), operators.next()) else {
             let help = "give it one, such as `StringEquals`, and join several with `And` or `Or`";
-            return (self.error(rule.line, "a rule needs exactly one comparison", help), Words::default());
+            return (self.error(rule.line, "a rule needs exactly one comparison", help), ConditionWords::default());
         };
         let mut joined = |op: Op, word: &str| {
             let (tests, words): (Vec<_>, _) = operator.value.items().iter().map(|rule| self.test(rule, data)).unzip();
             if tests.is_empty() {
                 self.error(operator.line, format!("`{}` needs a list of rules", operator.key), "list at least one");
             }
-            (Expr::apply(op, tests), Words::joined(words, word))
+            (Expr::apply(op, tests), ConditionWords::joined(words, word))
         };
         match operator.key.as_str() {
             "And" => joined(Op::And, "and"),
@@ -133,11 +136,11 @@ impl Lowering<'_> {
                 let (test, words) = self.test(&operator.value, data);
                 (Expr::apply(Op::Not, [test]), words.negated())
             }
-            _ => self.comparison(rule, operator, data).unwrap_or((Expr::NULL, Words::default())),
+            _ => self.comparison(rule, operator, data).unwrap_or((Expr::NULL, ConditionWords::default())),
         }
     }
 
-    fn comparison(&mut self, rule: &Yaml, operator: &Entry, data: &Expr) -> Option<(Expr, Words)> {
+    fn comparison(&mut self, rule: &Yaml, operator: &Entry, data: &Expr) -> Option<(Expr, ConditionWords)> {
         let Some(variable) = rule.get("Variable") else {
             let help = "add the path to compare, such as `$.status`; `Condition` needs `QueryLanguage: JSONata`";
             self.error(rule.line, "a rule needs a `Variable`", help);
@@ -145,10 +148,10 @@ impl Lowering<'_> {
         };
         let (path, subject, operand) = (self.path(variable, data)?, variable.as_str()?, &operator.value);
         let (test, words) = if let Some((_, kinds, noun)) = TYPE_TESTS.iter().find(|(name, ..)| *name == operator.key) {
-            let (test, words) = (typed(path.value(), *kinds).0, Words::test(subject, ["is", "is not"], noun));
+            let (test, words) = (typed(path.value(), *kinds).0, ConditionWords::test(subject, ["is", "is not"], noun));
             match self.operand(operand, Kinds::BOOL) {
                 Expr::Const(Value::TRUE) => (test, words),
-                Expr::Const(_) => (test.fails(), Words::test(subject, ["is not", "is"], noun)),
+                Expr::Const(_) => (test.fails(), ConditionWords::test(subject, ["is not", "is"], noun)),
                 wanted => (test.same(wanted), words),
             }
         } else if operator.key == "StringMatches" {
@@ -156,7 +159,7 @@ impl Lowering<'_> {
             let matches = self.matching(path.value(), glob);
             (
                 self.expecting_type(path.value(), subject, Kinds::TEXT, matches),
-                Words::test(subject, ["matches", "does not match"], &format!("\"{glob}\"")),
+                ConditionWords::test(subject, ["matches", "does not match"], &format!("\"{glob}\"")),
             )
         } else {
             self.relation(&path, subject, operator, data)?
@@ -164,12 +167,18 @@ impl Lowering<'_> {
         Some((if operator.key == "IsPresent" { test } else { self.unless_missing(&path, test) }, words))
     }
 
-    /// A rule on a field that is not there fails the run.
+    /// Guards `test` so that it fails the run if `path` selects nothing, as a Choice rule does on AWS.
     fn unless_missing(&self, path: &Path, test: Expr) -> Expr {
         Expr::when(path.value().is(!Kinds::MISSING), test, path.not_found(self))
     }
 
-    fn relation(&mut self, path: &Path, subject: &str, operator: &Entry, data: &Expr) -> Option<(Expr, Words)> {
+    fn relation(
+        &mut self,
+        path: &Path,
+        subject: &str,
+        operator: &Entry,
+        data: &Expr,
+    ) -> Option<(Expr, ConditionWords)> {
         let known = TYPES.iter().flat_map(|(kind, kinds)| {
             let relations = RELATIONS.iter().filter(|(_, comparison)| *kinds != Kinds::BOOL || comparison.is_none());
             relations.map(move |(relation, comparison)| ([*kind, *relation], *kinds, *comparison))
@@ -208,10 +217,10 @@ impl Lowering<'_> {
         let verbs =
             comparison.map_or(["is", "is not"], |comparison| [comparison.symbol(), comparison.negated().symbol()]);
         let test = other.into_iter().fold(test, |test, other| self.unless_missing(&other, test));
-        Some((test, Words::test(subject, verbs, &shown)))
+        Some((test, ConditionWords::test(subject, verbs, &shown)))
     }
 
-    /// What a rule compares with, where that is written out.
+    /// The literal or placeholder that a rule compares with, which must be of these kinds.
     fn operand(&mut self, written: &Yaml, kinds: Kinds) -> Expr {
         let text = written.as_str().unwrap_or_default();
         let value = match (kinds, whole_placeholder(written)) {
@@ -249,14 +258,14 @@ impl Lowering<'_> {
                 let pattern = operands[1].as_str().and_then(glob_pattern);
                 pattern.zip(operands[0].as_str()).is_some_and(|(pattern, text)| pattern.occurs_in(text)).into()
             });
-            let unset = names.iter().map(|name| self.set_placeholder(name).is(Kinds::MISSING));
+            let unset = names.iter().map(|name| self.placeholder_from_case(name).is(Kinds::MISSING));
             test = Expr::usually(Expr::all(unset), test, Expr::call(matches, [value, written]));
         }
         Expr::all([is_text, test])
     }
 }
 
-/// `*` stands for any text, unless a backslash comes before it.
+/// Translates the pattern of `StringMatches`, in which `*` stands for any text unless a backslash comes before it.
 fn glob_pattern(glob: &str) -> Option<Pattern> {
     let mut pattern = String::from("(?s)^");
     let mut letters = glob.chars().peekable();

@@ -4,27 +4,26 @@ use everypath_core::expr::{Comparison, Encoding, Expr, Kinds, Op, Slot, Text, Va
 use everypath_core::source::{Body, Yaml};
 use everypath_core::workflow::Action;
 
-use super::machine::Lowering;
-use super::surroundings::placeholders_in;
-use crate::stepfunctions::languages::{Path, QUERY_ERROR, Reserved, Surroundings, jsonata, path_or_intrinsic};
+use super::Lowering;
+use super::environment::{RUNTIME, placeholders_in};
+use crate::stepfunctions::languages::{Environment, Path, QUERY_ERROR, StatesVariable, jsonata, path_or_intrinsic};
 
-/// What a state's expressions look at.
+/// The slot that a state's expressions read, and what it holds. In JSONPath, this slot is `$`.
 #[derive(Clone, Copy)]
-pub(super) enum Source {
-    /// In JSONPath, `$` is this slot.
+pub(super) enum DataSource {
     Input(Slot),
     Result(Slot),
     ErrorOutput(Slot),
 }
 
-impl Source {
+impl DataSource {
     pub fn read(self) -> Expr {
         let (Self::Input(slot) | Self::Result(slot) | Self::ErrorOutput(slot)) = self;
         slot.read()
     }
 }
 
-/// What stands between `{%` and `%}`.
+/// The code between `{%` and `%}`, if the value is a JSONata expression.
 pub(super) fn jsonata_source(value: &Yaml) -> Option<&str> {
     value.as_str()?.strip_prefix("{%")?.strip_suffix("%}")
 }
@@ -36,21 +35,21 @@ pub(super) fn whole_placeholder(value: &Yaml) -> Option<&str> {
 }
 
 impl Lowering<'_> {
-    /// A slot that holds this value from here on.
+    /// A slot that holds `value` from this step on. `what` describes the slot, if a new one is needed.
     pub fn stored(&mut self, what: &str, value: Expr) -> Slot {
         if let Expr::Slot(slot) = value {
             return slot;
         }
         let slot = self.slot(what);
-        self.b.assign(slot, value);
+        self.builder.assign(slot, value);
         slot
     }
 
     pub fn slot(&mut self, what: &str) -> Slot {
-        self.b.slot(format!("{what} of {}", self.name()))
+        self.builder.slot(format!("{what} of {}", self.name()))
     }
 
-    /// Evaluates a value for its errors alone.
+    /// Evaluates a value only so that its errors are raised.
     pub fn check(&mut self, value: Expr) {
         if !matches!(value, Expr::Const(_)) {
             self.stored("a check", Expr::bind("#checked", value, Expr::MISSING));
@@ -76,26 +75,26 @@ impl Lowering<'_> {
         self.path(path, data).map_or(Expr::NULL, |path| path.required(self))
     }
 
-    pub fn path_or_intrinsic(&mut self, value: &Yaml, source: Source) -> Expr {
+    pub fn path_or_intrinsic(&mut self, value: &Yaml, source: DataSource) -> Expr {
         let lowered = path_or_intrinsic(value.as_str().unwrap_or_default(), &source.read(), self);
         lowered.unwrap_or_else(|why| self.invalid(value, "a valid path or function", why))
     }
 
-    /// JSON in which fields that end in `.$`, or texts between `{%` and `%}`, are computed.
-    pub fn template(&mut self, value: &Yaml, source: Source) -> Expr {
+    /// Lowers JSON in which fields that end in `.$`, or texts between `{%` and `%}`, are computed.
+    pub fn template(&mut self, value: &Yaml, source: DataSource) -> Expr {
         self.json(value, Some(source))
     }
 
-    /// JSON in which only placeholders are filled in.
+    /// Lowers JSON in which nothing is computed, though placeholders are filled in.
     pub fn literal(&mut self, value: &Yaml) -> Expr {
         self.json(value, None)
     }
 
-    fn json(&mut self, value: &Yaml, source: Option<Source>) -> Expr {
+    fn json(&mut self, value: &Yaml, source: Option<DataSource>) -> Expr {
         let built = match &value.body {
-            Body::Text(text) => match (jsonata_source(value), source.filter(|_| self.state.jsonata)) {
-                (Some(code), Some(source)) => {
-                    let lowered = jsonata(code, &self.reserved(source), self);
+            Body::Text(text) => match (jsonata_source(value), source) {
+                (Some(code), Some(source)) if self.state.jsonata => {
+                    let lowered = jsonata(code, &self.states_variable(source), self);
                     lowered.unwrap_or_else(|why| self.invalid(value, "valid JSONata", why))
                 }
                 _ => self.text(text),
@@ -114,26 +113,26 @@ impl Lowering<'_> {
         if is_constant { built.evaluate_with(&[]).map_or(built, Expr::Const) } else { built }
     }
 
-    fn field(&mut self, key: &str, value: &Yaml, source: Option<Source>) -> (Text, Expr) {
-        match (key.strip_suffix(".$"), source.filter(|_| !self.state.jsonata)) {
-            (Some(name), Some(source)) => (name.into(), self.path_or_intrinsic(value, source)),
+    fn field(&mut self, key: &str, value: &Yaml, source: Option<DataSource>) -> (Text, Expr) {
+        match (key.strip_suffix(".$"), source) {
+            (Some(name), Some(source)) if !self.state.jsonata => (name.into(), self.path_or_intrinsic(value, source)),
             _ => (key.into(), self.json(value, source)),
         }
     }
 
-    fn reserved(&self, source: Source) -> Reserved {
+    fn states_variable(&self, source: DataSource) -> StatesVariable {
         let only = |wanted: bool| if wanted { source.read() } else { Expr::MISSING };
-        Reserved {
+        StatesVariable {
             input: self.current().data.read(),
-            result: only(matches!(source, Source::Result(_))),
-            error_output: only(matches!(source, Source::ErrorOutput(_))),
+            result: only(matches!(source, DataSource::Result(_))),
+            error_output: only(matches!(source, DataSource::ErrorOutput(_))),
         }
     }
 
     /// The state's input, after `InputPath`.
-    pub fn effective_input(&mut self, state: &Yaml) -> Source {
+    pub fn effective_input(&mut self, state: &Yaml) -> DataSource {
         let selected = self.selected(state.get("InputPath"), self.current().data.read());
-        Source::Input(self.stored("the input", selected))
+        DataSource::Input(self.stored("the input", selected))
     }
 
     /// What `InputPath` or `OutputPath` leaves of a value.
@@ -147,19 +146,20 @@ impl Lowering<'_> {
     }
 
     /// What `Parameters` or `Arguments` makes of the input.
-    pub fn arguments(&mut self, part: &Yaml, input: Source) -> Expr {
+    pub fn arguments(&mut self, part: &Yaml, input: DataSource) -> Expr {
         part.get("Parameters")
             .or(part.get("Arguments"))
             .map_or_else(|| input.read(), |template| self.template(template, input))
     }
 
-    /// Stores the output and the variables of a state, a rule or a catcher. `state` gives `OutputPath`.
-    pub fn deliver(&mut self, part: &Yaml, state: &Yaml, source: Source) {
+    /// Stores the output and the assigned variables of `part`, which is a state, a rule or a catcher. `OutputPath` is
+    /// read from `state`.
+    pub fn store_output(&mut self, part: &Yaml, state: &Yaml, source: DataSource) {
         let data = self.current().data;
         let source = match part.get("ResultSelector") {
             Some(selector) => {
                 let selected = self.template(selector, source);
-                Source::Result(self.stored("the result", selected))
+                DataSource::Result(self.stored("the result", selected))
             }
             None => source,
         };
@@ -177,7 +177,7 @@ impl Lowering<'_> {
         }
         values.extend((output != data.read()).then_some((data, output)));
         if !values.is_empty() {
-            self.b.push(Action::Assign(values));
+            self.builder.push(Action::Assign(values));
         }
     }
 
@@ -188,11 +188,11 @@ impl Lowering<'_> {
         placed.unwrap_or(Ok(Expr::NULL)).unwrap_or_else(|why| self.invalid(path, "a valid `ResultPath`", why))
     }
 
-    /// A number that is written out. A placeholder for one is `usual` unless it is given.
+    /// Lowers a number literal or a placeholder for one. A placeholder that nothing sets has the value `usual`.
     pub fn constant_number(&mut self, value: &Yaml, usual: i64) -> Expr {
         match (whole_placeholder(value), value.as_str().map(|text| Encoding::Number.decode(&text.into()))) {
             (Some(name), _) => {
-                let wrong = Expr::fail(super::surroundings::RUNTIME, format!("`${{{name}}}` must be a number"), true);
+                let wrong = Expr::fail(RUNTIME, format!("`${{{name}}}` must be a number"), true);
                 self.placeholder_or(name, usual.into()).expecting(Kinds::NUMBER, wrong)
             }
             (_, Some(Value::Number(number))) if !number.is_sign_negative() => number.into(),
@@ -200,15 +200,15 @@ impl Lowering<'_> {
         }
     }
 
-    /// A number of 0 or more, from the field `key` or from the path in `keyPath`.
-    pub fn number(&mut self, part: &Yaml, key: &str, source: Source, usual: i64) -> Option<Expr> {
+    /// Lowers a number of 0 or more, from the field `key` or else from the field of that name with `Path` appended.
+    pub fn number(&mut self, part: &Yaml, key: &str, source: DataSource, usual: i64) -> Option<Expr> {
         let wrong = self.type_error(format!("`{key}` must be a number of 0 or more"));
         let computed = match (part.get(key), part.get(&format!("{key}Path"))) {
             (Some(value), _) if !self.state.jsonata || jsonata_source(value).is_none() => {
                 return Some(self.constant_number(value, usual));
             }
             (Some(value), _) => self.template(value, source),
-            // A path may also lead to the digits of a number.
+            // A path may also select a text that spells a number.
             (None, path) => self.path_or_intrinsic(path?, source).shared(|it| {
                 Expr::when(it().is(Kinds::NUMBER), it(), Expr::apply(Op::Decode(Encoding::Number), [it()]))
             }),

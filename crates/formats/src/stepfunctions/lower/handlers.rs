@@ -1,13 +1,13 @@
-//! `Retry` and `Catch`.
+//! Lowers a state's `Retry` and `Catch`.
 
 use everypath_core::expr::{Comparison, Expr, Kinds, Op, Slot};
 use everypath_core::source::{Problem, Yaml};
 use everypath_core::workflow::{Action, Arm, Condition, Role, Status, StepId, Workflow};
 
-use super::data::Source;
-use super::fields::unknown_fields;
-use super::machine::Lowering;
-use super::surroundings::RUNTIME;
+use super::Lowering;
+use super::data::DataSource;
+use super::environment::RUNTIME;
+use super::known_fields::unknown_fields;
 use super::wording;
 use crate::stepfunctions::integrations::TASK_FAILED;
 
@@ -21,8 +21,9 @@ const MAX_DELAY: i64 = 31_622_400;
 struct Retrier<'y> {
     written: &'y Yaml,
     errors: Vec<&'y str>,
-    /// How often it has been used in this visit, and how long it waits next.
+    /// How often the retrier has been used in this visit to the state.
     used: Slot,
+    /// How many seconds the retrier waited before its latest retry.
     delay: Slot,
 }
 
@@ -53,39 +54,44 @@ fn plus_one(slot: Slot) -> (Slot, Expr) {
 }
 
 impl Lowering<'_> {
-    /// Lowers a state whose `work` gives the slot of its result, or fails.
-    pub fn with_handlers(&mut self, state: &Yaml, work: fn(&mut Self, &Yaml, Source) -> Slot) {
+    /// Lowers a state with its retriers and catchers. `work` lowers what the state does, and gives the slot of its
+    /// result.
+    pub fn with_handlers(&mut self, state: &Yaml, work: fn(&mut Self, &Yaml, DataSource) -> Slot) {
         let listed = |key: &str| state.get(key).map_or(&[][..], Yaml::items);
-        let (catchers, line) = (listed("Catch"), self.b.workflow[self.state.node].line);
+        let (catchers, line) = (listed("Catch"), self.builder.workflow[self.state.node].line);
         let retriers: Vec<_> = listed("Retry").iter().map(|written| self.retrier(written)).collect();
         self.start_counting(&retriers);
-        let (attempt, handler) = (self.b.label(), self.b.label());
-        self.b.goto(attempt);
-        self.b.place(attempt);
-        self.note_attempt();
+        let (attempt, handler) = (self.builder.label(), self.builder.label());
+        self.builder.goto(attempt);
+        self.builder.place(attempt);
+        self.log_attempt();
         self.start_drawing();
-        self.b.on_error = Some(handler);
+        self.builder.on_error = Some(handler);
         let input = self.effective_input(state);
         let result = work(self, state, input);
-        self.note_result(result);
+        self.log_result(result);
         self.start_drawing();
-        self.deliver(state, state, Source::Result(result));
-        self.b.on_error = None;
+        self.store_output(state, state, DataSource::Result(result));
+        self.builder.on_error = None;
         self.take_recoveries(&retriers);
         let succeeds = (!catchers.is_empty())
             .then(|| self.outcome("success", format!("{} succeeds", self.name()), Role::Branch, true, line));
-        succeeds.into_iter().for_each(|outcome| self.b.take(outcome));
+        if let Some(outcome) = succeeds {
+            self.builder.take(outcome);
+        }
         self.proceed(state, succeeds);
 
-        self.b.place(handler);
+        self.builder.place(handler);
         let uses = retriers.iter().flat_map(|retrier| [matches(&retrier.errors), retrier.used.read()]);
-        self.note_error(Expr::apply(Op::Select, uses.chain([Expr::MISSING])));
+        self.log_error(Expr::apply(Op::Select, uses.chain([Expr::MISSING])));
         self.retry(&retriers, attempt);
         self.catch(catchers);
     }
 
     fn errors_of<'y>(&mut self, handler: &'y Yaml, part: &str) -> Vec<&'y str> {
-        unknown_fields(handler, part, self.state.jsonata).into_iter().for_each(|problem| self.report(problem));
+        for problem in unknown_fields(handler, part, self.state.jsonata) {
+            self.report(problem);
+        }
         let errors: Vec<_> =
             handler.get("ErrorEquals").map_or(&[][..], Yaml::items).iter().filter_map(Yaml::as_str).collect();
         if errors.is_empty() {
@@ -125,10 +131,11 @@ impl Lowering<'_> {
             let total = self.slot("the retry count");
             self.state.retry_count = Some(total);
             let counters = retriers.iter().map(|retrier| retrier.used).chain([total]);
-            self.b.push(Action::Assign(counters.map(|slot| (slot, 0.into())).collect()));
+            self.builder.push(Action::Assign(counters.map(|slot| (slot, 0.into())).collect()));
         }
     }
 
+    /// Takes the outcome "recovered" for each retrier that was used before the state succeeded.
     fn take_recoveries(&mut self, retriers: &[Retrier]) {
         for retrier in retriers {
             if self.setting(retrier, "MaxAttempts", 3) == 0.into() {
@@ -138,44 +145,44 @@ impl Lowering<'_> {
             let words = format!("{} recovers on a retry after {errors}", self.name());
             let recovered =
                 self.outcome(&format!("recovered from {errors}"), words, Role::Retry, false, retrier.written.line);
-            let after = self.b.label();
-            self.b.branch(vec![arm(retrier.used.read().same(0), after)]);
-            self.b.take(recovered);
-            self.b.goto(after);
-            self.b.place(after);
+            let after = self.builder.label();
+            self.builder.branch(vec![arm(retrier.used.read().same(0), after)]);
+            self.builder.take(recovered);
+            self.builder.goto(after);
+            self.builder.place(after);
         }
     }
 
     /// Goes back to `attempt` if the first retrier that matches has attempts left.
     fn retry(&mut self, retriers: &[Retrier], attempt: StepId) {
         let Some(total) = self.state.retry_count else { return };
-        let given_up = self.b.label();
-        let labels: Vec<_> = retriers.iter().map(|_| self.b.label()).collect();
+        let given_up = self.builder.label();
+        let labels: Vec<_> = retriers.iter().map(|_| self.builder.label()).collect();
         // An error that is not retried comes first, since it makes for the shortest case.
         let handled = retriers.iter().map(|retrier| matches(&retrier.errors)).chain([is_any_of(TERMINAL)]);
         let matched = retriers.iter().zip(&labels).map(|(retrier, label)| arm(matches(&retrier.errors), *label));
-        self.b.branch([arm(Expr::any(handled).fails(), given_up)].into_iter().chain(matched).collect());
-        self.b.goto(given_up);
+        self.builder.branch([arm(Expr::any(handled).fails(), given_up)].into_iter().chain(matched).collect());
+        self.builder.goto(given_up);
         for (retrier, label) in retriers.iter().zip(labels) {
-            self.b.place(label);
-            let (again, attempts) = (self.b.label(), self.setting(retrier, "MaxAttempts", 3));
-            self.b.branch(vec![arm(retrier.used.read().compare(Comparison::Less, attempts.clone()), again)]);
+            self.builder.place(label);
+            let (again, attempts) = (self.builder.label(), self.setting(retrier, "MaxAttempts", 3));
+            self.builder.branch(vec![arm(retrier.used.read().compare(Comparison::Less, attempts.clone()), again)]);
             if attempts != 0.into() {
                 let errors = wording::errors(&retrier.errors);
                 let words = format!("{} runs out of retries after {errors}", self.name());
                 let exhausted =
                     self.outcome(&format!("exhausted by {errors}"), words, Role::Retry, false, retrier.written.line);
-                self.b.take(exhausted);
+                self.builder.take(exhausted);
             }
-            self.b.goto(given_up);
-            self.b.place(again);
-            self.note_end("RETRIABLE", None);
+            self.builder.goto(given_up);
+            self.builder.place(again);
+            self.log_end("RETRIABLE", None);
             let delay = self.next_delay(retrier);
-            self.b.push(Action::Assign(vec![(retrier.delay, delay), plus_one(retrier.used), plus_one(total)]));
+            self.builder.push(Action::Assign(vec![(retrier.delay, delay), plus_one(retrier.used), plus_one(total)]));
             self.sleep(retrier.delay.read());
-            self.b.goto(attempt);
+            self.builder.goto(attempt);
         }
-        self.b.place(given_up);
+        self.builder.place(given_up);
     }
 
     fn next_delay(&mut self, retrier: &Retrier) -> Expr {
@@ -187,20 +194,21 @@ impl Lowering<'_> {
 
     fn catch(&mut self, catchers: &[Yaml]) {
         let errors: Vec<_> = catchers.iter().map(|catcher| self.errors_of(catcher, "catcher")).collect();
-        let labels: Vec<_> = catchers.iter().map(|_| self.b.label()).collect();
+        let labels: Vec<_> = catchers.iter().map(|_| self.builder.label()).collect();
         if !catchers.is_empty() {
-            self.b.branch(errors.iter().zip(&labels).map(|(errors, label)| arm(matches(errors), *label)).collect());
+            self.builder
+                .branch(errors.iter().zip(&labels).map(|(errors, label)| arm(matches(errors), *label)).collect());
         }
-        let node = &self.b.workflow[self.state.node];
+        let node = &self.builder.workflow[self.state.node];
         if node.mock.replies().is_some() && !errors.iter().flatten().any(|name| *name == ALL) {
             let words = format!("{} fails{}", node.id, if catchers.is_empty() { "" } else { " with another error" });
             let unhandled = self.outcome("failed", words, Role::Unhandled, false, node.line);
-            self.b.take(unhandled);
+            self.builder.take(unhandled);
         }
-        self.note_end("FAILED", None);
-        self.b.push(Action::Reraise);
+        self.log_end("FAILED", None);
+        self.builder.push(Action::Reraise);
         for (at, (catcher, label)) in catchers.iter().zip(labels).enumerate() {
-            self.b.place(label);
+            self.builder.place(label);
             let words = wording::caught(&self.name(), &errors[at], at > 0);
             let caught = self.outcome(
                 &format!("caught {}", wording::errors(&errors[at])),
@@ -209,12 +217,12 @@ impl Lowering<'_> {
                 false,
                 catcher.line,
             );
-            self.b.take(caught);
+            self.builder.take(caught);
             self.start_drawing();
             let output = self.stored("the error", error_output());
-            self.deliver(catcher, catcher, Source::ErrorOutput(output));
-            self.note_end("CAUGHT_ERROR", catcher.get("Next"));
-            self.b.leave(Status::Failed, self.current().data.read());
+            self.store_output(catcher, catcher, DataSource::ErrorOutput(output));
+            self.log_end("CAUGHT_ERROR", catcher.get("Next"));
+            self.builder.leave(Status::Failed, self.current().data.read());
             match catcher.get("Next") {
                 Some(next) => self.go_to(next, Some(caught)),
                 None => _ = self.error(catcher.line, "a catcher needs `Next`", "name the state that handles the error"),

@@ -1,12 +1,12 @@
-//! The Map state, inline and distributed.
+//! Lowers the Map state, both inline and distributed.
 
 use everypath_core::expr::{Comparison, Expr, Kinds, Op, Schema, Slot, Value};
 use everypath_core::source::{Problem, Yaml};
-use everypath_core::workflow::{Action, Arm, Condition, Each, Mockable, Overlap, Replies, Role, Workflow};
+use everypath_core::workflow::{Action, Arm, Condition, Each, Mockable, Overlap, Replies, Role, StepId, Workflow};
 
-use super::data::Source;
+use super::data::DataSource;
 use super::handlers::error_output;
-use super::machine::{Lowering, Nesting};
+use super::{Lowering, Nesting};
 use crate::stepfunctions::integrations;
 use crate::stepfunctions::languages::{batches, flattened, slice};
 
@@ -17,7 +17,7 @@ fn length(list: Expr) -> Expr {
 }
 
 impl Lowering<'_> {
-    pub fn map(&mut self, state: &Yaml, input: Source) -> Slot {
+    pub fn map(&mut self, state: &Yaml, input: DataSource) -> Slot {
         let Some(processor) = state.get("ItemProcessor").or(state.get("Iterator")) else {
             self.error(state.line, "a Map needs an `ItemProcessor`", "add one, with `StartAt` and `States`");
             return self.slot("the result");
@@ -42,16 +42,18 @@ impl Lowering<'_> {
         let clocks =
             (side_by_side && self.timeout.is_some()).then(|| ["the start", "the end"].map(|what| self.slot(what)));
         if let Some(clocks) = clocks {
-            self.b.push(Action::Assign(clocks.map(|slot| (slot, Workflow::NOW.read())).into()));
+            self.builder.push(Action::Assign(clocks.map(|slot| (slot, Workflow::NOW.read())).into()));
         }
         let results = self.each(items, side_by_side, |it, item| {
-            clocks.into_iter().for_each(|[start, _]| it.b.assign(Workflow::NOW, start.read()));
+            if let Some([start, _]) = clocks {
+                it.builder.assign(Workflow::NOW, start.read());
+            }
             let item = selector.map_or(item[1], |selector| it.selected_item(selector, input, item));
             let mut output = item;
             let body = it.aside(|it| output = it.machine(processor, item, nesting));
             match &tolerance {
                 Some(tolerance) => it.run_tolerantly(body, output, tolerance),
-                None => _ = it.b.push(Action::Scope { body }),
+                None => _ = it.builder.push(Action::Scope { body }),
             }
             // Items that run side by side take as long as the slowest, which matters to the machine's timeout.
             if let Some([_, end]) = clocks {
@@ -60,7 +62,7 @@ impl Lowering<'_> {
                     end.read(),
                     Workflow::NOW.read(),
                 );
-                it.b.push(Action::Assign(vec![(end, latest.clone()), (Workflow::NOW, latest)]));
+                it.builder.push(Action::Assign(vec![(end, latest.clone()), (Workflow::NOW, latest)]));
             }
             output
         });
@@ -70,20 +72,21 @@ impl Lowering<'_> {
         }
     }
 
-    /// Goes through a list. `body` gets the slots of an item's index and value, and gives that of its result.
+    /// Builds a loop over `items`, and gives the slot of its results. `body` gets the slots of an item's index and
+    /// value, and gives the slot of that item's result.
     fn each(&mut self, items: Expr, side_by_side: bool, body: impl FnOnce(&mut Self, [Slot; 2]) -> Slot) -> Slot {
         let into = self.slot("the results");
-        let outer_slots = self.b.workflow.slots.len();
+        let outer_slots = self.builder.workflow.slots.len();
         let [index, item] = ["the index", "the item"].map(|what| self.slot(what));
         let mut result = item;
         let body = self.aside(|it| result = body(it, [index, item]));
-        let locals = self.b.slots_since(outer_slots).filter(|slot| !self.draws.is_counter(*slot));
+        let locals = self.builder.slots_since(outer_slots).filter(|slot| !self.draws.is_counter(*slot));
         let overlap = side_by_side.then(|| Overlap { always: false, locals: locals.collect() });
-        self.b.push(Action::Each(Box::new(Each { items, item, index, body, result, into, done: None, overlap })));
+        self.builder.push(Action::Each(Box::new(Each { items, item, index, body, result, into, done: None, overlap })));
         into
     }
 
-    fn selected_item(&mut self, selector: &Yaml, input: Source, item: [Slot; 2]) -> Slot {
+    fn selected_item(&mut self, selector: &Yaml, input: DataSource, item: [Slot; 2]) -> Slot {
         let outer = self.state.clone();
         self.state.item = Some(item);
         self.start_drawing();
@@ -92,7 +95,7 @@ impl Lowering<'_> {
         self.stored("an item's input", selected)
     }
 
-    fn items(&mut self, state: &Yaml, input: Source) -> Expr {
+    fn items(&mut self, state: &Yaml, input: DataSource) -> Expr {
         let items = match (state.get("ItemReader"), state.get("Items"), state.get("ItemsPath")) {
             (Some(reader), ..) => self.read_items(reader, input),
             (_, Some(items), _) => self.template(items, input),
@@ -102,10 +105,10 @@ impl Lowering<'_> {
         items.expecting(Kinds::LIST, self.type_error("the items of a Map must be a list".into()))
     }
 
-    /// The mock of a Map with an `ItemReader` gives the items that it reads.
-    fn read_items(&mut self, reader: &Yaml, input: Source) -> Expr {
+    /// Lowers an `ItemReader`. The items that it reads come from the mock of the Map.
+    fn read_items(&mut self, reader: &Yaml, input: DataSource) -> Expr {
         let resource = reader.get("Resource").and_then(Yaml::as_str).unwrap_or_default();
-        let node = &mut self.b.workflow.nodes[self.state.node.0];
+        let node = &mut self.builder.workflow.nodes[self.state.node.0];
         node.connector = Some(integrations::connector(resource).into());
         node.mock = Mockable::Required(Replies {
             usual_error: Some(READER_FAILED.into()),
@@ -125,7 +128,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn batched(&mut self, items: Expr, batcher: &Yaml, input: Source) -> Expr {
+    fn batched(&mut self, items: Expr, batcher: &Yaml, input: DataSource) -> Expr {
         if let Some(limit) = batcher.entries().iter().find(|entry| entry.key.starts_with("MaxInputBytesPerBatch")) {
             self.report(
                 Problem::warning(format!("`{}` is not modelled: batches are cut by count alone", limit.key))
@@ -140,7 +143,7 @@ impl Lowering<'_> {
         batches(items, size).each("#batch", true.into(), body)
     }
 
-    fn tolerance(&mut self, state: &Yaml, input: Source, items: &Expr) -> Option<Tolerance> {
+    fn tolerance(&mut self, state: &Yaml, input: DataSource, items: &Expr) -> Option<Tolerance> {
         let limits =
             ["ToleratedFailureCount", "ToleratedFailurePercentage"].map(|key| self.number(state, key, input, 0));
         if limits.iter().flatten().all(|limit| *limit == 0.into()) {
@@ -148,8 +151,8 @@ impl Lowering<'_> {
         }
         let [count, percentage] = limits.map(|limit| limit.map(|limit| self.stored("the tolerance", limit).read()));
         let failed = self.slot("the failures");
-        self.b.assign(failed, 0.into());
-        let times = |a: Expr, b: Expr| Expr::apply(Op::Multiply, [a, b]);
+        self.builder.assign(failed, 0.into());
+        let times = |left: Expr, right: Expr| Expr::apply(Op::Multiply, [left, right]);
         let by_count = count.map(|count| failed.read().compare(Comparison::Greater, count));
         let by_share = percentage.map(|share| {
             times(failed.read(), 100.into()).compare(Comparison::Greater, times(share, length(items.clone())))
@@ -157,37 +160,37 @@ impl Lowering<'_> {
         Some(Tolerance::Some { failed, exceeded: Expr::any(by_count.into_iter().chain(by_share)) })
     }
 
-    /// Runs one item. If it fails within the tolerance, its output is its error.
-    fn run_tolerantly(&mut self, body: everypath_core::workflow::StepId, output: Slot, tolerance: &Tolerance) {
-        let [failed, exceeded, after] = [(); 3].map(|()| self.b.label());
-        self.b.on_error = Some(failed);
-        self.b.push(Action::Scope { body });
-        self.b.on_error = None;
-        self.b.goto(after);
-        self.b.place(failed);
+    /// Runs the Map's body for one item. If the item fails within the tolerance, its error becomes its output.
+    fn run_tolerantly(&mut self, body: StepId, output: Slot, tolerance: &Tolerance) {
+        let [failed, exceeded, after] = [(); 3].map(|()| self.builder.label());
+        self.builder.on_error = Some(failed);
+        self.builder.push(Action::Scope { body });
+        self.builder.on_error = None;
+        self.builder.goto(after);
+        self.builder.place(failed);
         if let Tolerance::Some { failed, exceeded: too_many } = tolerance {
             let count = Expr::apply(Op::Add, [failed.read(), 1.into()]);
-            self.b.push(Action::Assign(vec![(*failed, count), (output, error_output())]));
-            self.b.branch(vec![Arm { when: Condition::internal(too_many.clone()), next: exceeded }]);
-            let line = self.b.workflow[self.state.node].line;
+            self.builder.push(Action::Assign(vec![(*failed, count), (output, error_output())]));
+            self.builder.branch(vec![Arm { when: Condition::internal(too_many.clone()), next: exceeded }]);
+            let line = self.builder.workflow[self.state.node].line;
             let tolerated =
                 self.outcome("tolerated", format!("{} tolerates a failed item", self.name()), Role::Retry, false, line);
-            self.b.take(tolerated);
-            self.b.goto(after);
+            self.builder.take(tolerated);
+            self.builder.goto(after);
         }
-        self.b.goto(exceeded);
-        self.b.place(exceeded);
+        self.builder.goto(exceeded);
+        self.builder.place(exceeded);
         let renamed = [
             ("error", "States.ExceedToleratedFailureThreshold"),
             ("message", "The specified tolerated failure threshold was exceeded"),
         ];
-        self.b.assign(Workflow::ERROR, Value::object(renamed.map(|(key, text)| (key, text.into()))).into());
-        self.b.push(Action::Reraise);
-        self.b.place(after);
+        self.builder.assign(Workflow::ERROR, Value::object(renamed.map(|(key, text)| (key, text.into()))).into());
+        self.builder.push(Action::Reraise);
+        self.builder.place(after);
     }
 
     /// What a Map gives when it has a `ResultWriter`.
-    fn written(&mut self, results: Slot, writer: &Yaml, input: Source) -> Slot {
+    fn written(&mut self, results: Slot, writer: &Yaml, input: DataSource) -> Slot {
         let result = if writer.get("Resource").is_some() {
             let arguments = self.arguments(writer, input);
             let arguments = self.stored("the writer's arguments", arguments).read();

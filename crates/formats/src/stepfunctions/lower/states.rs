@@ -1,24 +1,26 @@
-//! Entering and leaving a state, and the states that need little more: Pass, Wait, Succeed, Fail, Task and Parallel.
+//! Lowers the entry to and exit from any state, and the Pass, Wait, Succeed, Fail, Task and Parallel states.
 
 use everypath_core::expr::{Comparison, Expr, Kinds, Op, Slot, Time, Unit, Value};
 use everypath_core::source::{Yaml, suggest};
-use everypath_core::workflow::{Action, Arm, Cause, Condition, Mockable, NodeId, OutcomeId, Pace, Status, Workflow};
+use everypath_core::workflow::{
+    Action, Arm, Cause, Condition, Mockable, NodeId, OutcomeId, Pace, Status, StepId, Workflow,
+};
 
 use super::choice::timestamp;
-use super::data::Source;
-use super::fields::unknown_fields;
-use super::machine::{Lowering, Nesting, State};
+use super::data::{DataSource, whole_placeholder};
+use super::known_fields::unknown_fields;
+use super::{Lowering, Nesting, State};
 use crate::stepfunctions::integrations::{self, TASK_FAILED};
 
 const TYPES: [&str; 8] = ["Task", "Choice", "Pass", "Wait", "Parallel", "Map", "Succeed", "Fail"];
 
 impl Lowering<'_> {
     pub fn lower_state(&mut self, node: NodeId, state: &Yaml) {
-        self.b.enter(node, self.current().data.read());
+        self.builder.enter(node, self.current().data.read());
         let on_entry = self.start_drawing();
         let jsonata = self.uses_jsonata(state);
         self.state = State::new(node, jsonata, on_entry);
-        let kind = self.b.workflow[node].kind.clone();
+        let kind = self.builder.workflow[node].kind.clone();
         if !TYPES.contains(&kind.as_str()) {
             let message = if kind.is_empty() {
                 "this state has no `Type`".into()
@@ -28,12 +30,14 @@ impl Lowering<'_> {
             self.error(state.line_of(["Type"]), message, suggest(&kind, TYPES));
             return;
         }
-        unknown_fields(state, &kind, jsonata).into_iter().for_each(|problem| self.report(problem));
+        for problem in unknown_fields(state, &kind, jsonata) {
+            self.report(problem);
+        }
         match kind.as_str() {
             "Task" => return self.with_handlers(state, Self::task),
             "Parallel" => return self.with_handlers(state, Self::parallel),
             "Map" => return self.with_handlers(state, Self::map),
-            _ => self.note_attempt(),
+            _ => self.log_attempt(),
         }
         let input = self.effective_input(state);
         match kind.as_str() {
@@ -42,7 +46,7 @@ impl Lowering<'_> {
             "Wait" => self.wait(state, input),
             "Fail" => self.fail(state, input),
             _ => {
-                self.deliver(state, state, input);
+                self.store_output(state, state, input);
                 self.leave(None, None);
             }
         }
@@ -65,22 +69,24 @@ impl Lowering<'_> {
 
     /// Ends the visit as a success, and goes on if there is a state to go to.
     pub fn leave(&mut self, next: Option<&Yaml>, outcome: Option<OutcomeId>) {
-        self.note_end("SUCCEEDED", next);
-        self.b.leave(Status::Success, self.current().data.read());
-        next.into_iter().for_each(|next| self.go_to(next, outcome));
+        self.log_end("SUCCEEDED", next);
+        self.builder.leave(Status::Success, self.current().data.read());
+        if let Some(next) = next {
+            self.go_to(next, outcome);
+        }
     }
 
-    /// Leaves by `Next` or `End`.
+    /// Leaves a state by its `Next` or `End`, and reports an error unless it has exactly one of them.
     pub fn proceed(&mut self, state: &Yaml, outcome: Option<OutcomeId>) {
         let next = state.get("Next");
         if next.is_some() == (state.get("End").and_then(Yaml::as_str) == Some("true")) {
-            let line = self.b.workflow[self.state.node].line;
+            let line = self.builder.workflow[self.state.node].line;
             self.error(line, "a state needs either `Next` or `End: true`", "give it exactly one of them");
         }
         self.leave(next, outcome);
     }
 
-    fn pass(&mut self, state: &Yaml, input: Source) {
+    fn pass(&mut self, state: &Yaml, input: DataSource) {
         let arguments = self.arguments(state, input);
         let result = match state.get("Result") {
             Some(result) => {
@@ -89,12 +95,12 @@ impl Lowering<'_> {
             }
             None => arguments,
         };
-        let source = if self.state.jsonata { input } else { Source::Result(self.stored("the result", result)) };
-        self.deliver(state, state, source);
+        let source = if self.state.jsonata { input } else { DataSource::Result(self.stored("the result", result)) };
+        self.store_output(state, state, source);
         self.proceed(state, None);
     }
 
-    fn wait(&mut self, state: &Yaml, input: Source) {
+    fn wait(&mut self, state: &Yaml, input: DataSource) {
         let until = match (state.get("Timestamp"), state.get("TimestampPath")) {
             (Some(written), _) => Some(self.template(written, input)),
             (None, path) => path.map(|path| self.path_or_intrinsic(path, input)),
@@ -114,13 +120,13 @@ impl Lowering<'_> {
         };
         self.sleep(length);
         self.start_drawing();
-        self.deliver(state, state, input);
+        self.store_output(state, state, input);
         self.proceed(state, None);
     }
 
     /// Waits on the virtual clock, and ends a run that is then past the machine's `TimeoutSeconds`.
     pub fn sleep(&mut self, length: Expr) {
-        self.b.push(Action::Wait(length));
+        self.builder.push(Action::Wait(length));
         if let Some(seconds) = self.timeout.clone() {
             let limit = Expr::apply(Op::Multiply, [Time::new(Unit::Duration, 1).into(), seconds]);
             let elapsed = Expr::apply(Op::Subtract, [Workflow::NOW.read(), self.started.read()]);
@@ -129,7 +135,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn fail(&mut self, state: &Yaml, input: Source) {
+    fn fail(&mut self, state: &Yaml, input: DataSource) {
         let [error, message] = ["Error", "Cause"].map(|key| {
             let value = match (state.get(key), state.get(&format!("{key}Path"))) {
                 (Some(written), _) => self.template(written, input),
@@ -141,19 +147,19 @@ impl Lowering<'_> {
                 _ => value.expecting(Kinds::TEXT, self.type_error(format!("`{key}` must be text"))),
             }
         });
-        // On AWS the other branches have started too, so they get their turn before this ends them.
+        // On AWS the other branches have started too, so a wait of no time lets them run before this failure ends them.
         if self.current().in_parallel {
-            self.b.push(Action::Wait(0.into()));
+            self.builder.push(Action::Wait(0.into()));
         }
-        self.b.push(Action::Raise { error, message, cause: Cause::Intended });
+        self.builder.push(Action::Raise { error, message, cause: Cause::Intended });
     }
 
-    fn task(&mut self, state: &Yaml, input: Source) -> Slot {
+    fn task(&mut self, state: &Yaml, input: DataSource) -> Slot {
         let resource = state.get("Resource").and_then(Yaml::as_str).unwrap_or_else(|| {
             self.error(state.line, "a Task needs a `Resource`", "add the ARN of what it calls");
             ""
         });
-        let resource = super::data::whole_placeholder(state.get("Resource").unwrap_or(state))
+        let resource = whole_placeholder(state.get("Resource").unwrap_or(state))
             .and_then(|name| self.definition.substitutions.get(name)?.as_str())
             .unwrap_or(resource);
         for key in ["TimeoutSeconds", "HeartbeatSeconds"] {
@@ -164,25 +170,25 @@ impl Lowering<'_> {
         self.check(credentials.unwrap_or(Expr::NULL));
 
         // Which branch of a race fails first depends on which task is slow, so a mock can say that one never answers.
-        let races = self.current().doomed;
+        let races = self.current().can_only_fail;
         let statuses: &[&str] = if races { &["success", "failed", "cancelled"] } else { &["success", "failed"] };
-        let node = &mut self.b.workflow.nodes[self.state.node.0];
+        let node = &mut self.builder.workflow.nodes[self.state.node.0];
         node.connector = Some(integrations::connector(resource).into());
         node.mock = Mockable::Required(integrations::replies(resource, statuses));
         let arguments = self.arguments(state, input);
         let arguments = self.stored("the arguments", arguments).read();
-        self.b.work(self.state.node, Pace::Prompt);
+        self.builder.work(self.state.node, Pace::Prompt);
         let reply = self.call(arguments);
         self.unless_successful(reply, |it| {
             if races {
-                let hanging = it.b.aside(|b| _ = b.push(Action::Await(false.into())));
-                let failed = it.b.label();
-                it.b.branch(vec![Arm {
+                let hanging = it.builder.aside(|builder| _ = builder.push(Action::Await(false.into())));
+                let failed = it.builder.label();
+                it.builder.branch(vec![Arm {
                     when: Condition::internal(reply.read().field("status").same("failed")),
                     next: failed,
                 }]);
-                it.b.goto(hanging);
-                it.b.place(failed);
+                it.builder.goto(hanging);
+                it.builder.place(failed);
             }
             reply.read().field("error").expecting(Kinds::TEXT, TASK_FAILED.into())
         });
@@ -193,24 +199,24 @@ impl Lowering<'_> {
     pub fn call(&mut self, input: Expr) -> Slot {
         let into = self.slot("the reply");
         let again = self.state.retry_count.map_or(false.into(), |count| count.read().compare(Comparison::Greater, 0));
-        self.b.push(Action::Call { node: self.state.node, input, into, again });
+        self.builder.push(Action::Call { node: self.state.node, input, into, again });
         into
     }
 
     /// Raises the error that `failure` gives, unless the reply is a success.
     pub fn unless_successful(&mut self, reply: Slot, failure: impl FnOnce(&mut Self) -> Expr) {
-        let succeeded = self.b.label();
-        self.b.branch(vec![Arm {
+        let succeeded = self.builder.label();
+        self.builder.branch(vec![Arm {
             when: Condition::internal(reply.read().field("status").same("success")),
             next: succeeded,
         }]);
         let error = failure(self);
         let message = reply.read().field("message").expecting(Kinds::TEXT, "".into());
-        self.b.push(Action::Raise { error, message, cause: Cause::Outside });
-        self.b.place(succeeded);
+        self.builder.push(Action::Raise { error, message, cause: Cause::Outside });
+        self.builder.place(succeeded);
     }
 
-    fn parallel(&mut self, state: &Yaml, input: Source) -> Slot {
+    fn parallel(&mut self, state: &Yaml, input: DataSource) -> Slot {
         let branches = state.get("Branches").map_or(&[][..], Yaml::items);
         if branches.is_empty() {
             self.error(
@@ -225,19 +231,19 @@ impl Lowering<'_> {
         let mut lower_branch =
             |branch| self.aside(|it| outputs.push(it.machine(branch, arguments, Nesting::Branch).read()));
         let starts = branches.iter().map(&mut lower_branch).collect();
-        let body = self.aside(|it| _ = it.b.push(Action::Fork(starts)));
-        self.b.push(Action::Scope { body });
+        let body = self.aside(|it| _ = it.builder.push(Action::Fork(starts)));
+        self.builder.push(Action::Scope { body });
         self.stored("the result", Expr::List(outputs))
     }
 
-    /// Builds steps to one side, outside the state's handler, and gives their start.
-    pub fn aside(&mut self, build: impl FnOnce(&mut Self)) -> everypath_core::workflow::StepId {
-        let (start, resume, on_error) = (self.b.label(), self.b.label(), self.b.on_error.take());
-        self.b.goto(resume);
-        self.b.place(start);
+    /// Builds steps outside the current sequence and outside the state's error handler, and gives the first of them.
+    pub fn aside(&mut self, build: impl FnOnce(&mut Self)) -> StepId {
+        let (start, resume, on_error) = (self.builder.label(), self.builder.label(), self.builder.on_error.take());
+        self.builder.goto(resume);
+        self.builder.place(start);
         build(self);
-        self.b.place(resume);
-        self.b.on_error = on_error;
+        self.builder.place(resume);
+        self.builder.on_error = on_error;
         start
     }
 }

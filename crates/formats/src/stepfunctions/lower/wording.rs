@@ -1,22 +1,22 @@
-//! Conditions and outcomes in words.
+//! The words in which reports describe a state's conditions and outcomes.
 
 use everypath_core::source::listed;
 
 /// The longest condition that a path's description spells out.
 const MAX_CONDITION: usize = 80;
 
-/// A condition as the file has it, and as short as it can be said.
+/// A condition in words: in full as the file has it, and in a short form.
 #[derive(Clone, Default)]
-pub(super) struct Words {
+pub(super) struct ConditionWords {
     pub full: String,
     pub short: String,
-    /// The short form of its opposite, where that is as easy to read.
+    /// The short form of the negated condition, if that is as easy to read.
     pub opposite: Option<String>,
     compound: bool,
 }
 
-impl Words {
-    /// `verbs` say that the test holds and that it does not, such as `is` and `is not`.
+impl ConditionWords {
+    /// The words for one comparison. `verbs` say that it holds and that it does not, such as `is` and `is not`.
     pub fn test(path: &str, verbs: [&str; 2], operand: &str) -> Self {
         let say =
             |subject: &str, verb: &str, operand: &str| format!("{subject} {verb} {operand}").trim_end().to_owned();
@@ -58,7 +58,7 @@ impl Words {
         Self { full: format!("not ({})", self.full), short, opposite: Some(self.short), compound: false }
     }
 
-    /// For the rule of `choice` that leads to `next`.
+    /// Describes the outcome in which the state `choice` goes to `next` because this condition holds.
     pub fn taken(&self, choice: &str, next: &str) -> String {
         match self.short.chars().count() {
             0..=MAX_CONDITION => format!("{}{}", lead(choice), self.short),
@@ -71,8 +71,8 @@ fn lead(choice: &str) -> String {
     format!("{choice}{} ", if choice.ends_with(['?', ':']) { "" } else { ":" })
 }
 
-/// For the default of a choice with these rules.
-pub(super) fn default_taken(choice: &str, rules: &[Words], next: &str) -> String {
+/// Describes the outcome in which none of `rules` holds, so that the state `choice` goes to its default, `next`.
+pub(super) fn default_taken(choice: &str, rules: &[ConditionWords], next: &str) -> String {
     let opposite = match rules {
         [only] => only.opposite.as_deref().filter(|opposite| opposite.chars().count() <= MAX_CONDITION),
         _ => None,
@@ -80,7 +80,7 @@ pub(super) fn default_taken(choice: &str, rules: &[Words], next: &str) -> String
     opposite.map_or_else(|| format!("{choice} defaults to {next}"), |opposite| format!("{}{opposite}", lead(choice)))
 }
 
-/// The end of a path, from its last name that says something: `status` of `$.Item.status.S`.
+/// The end of a path, from its last meaningful name: `status` for `$.Item.status.S`.
 fn subject(path: &str) -> &str {
     let path = [".S", ".N", ".BOOL"].iter().fold(path.trim(), |path, wrapper| path.trim_end_matches(wrapper));
     let names = path.rmatch_indices('.').map(|(at, _)| &path[at + 1..]);
@@ -91,7 +91,7 @@ fn subject(path: &str) -> &str {
     telling.next().unwrap_or(if path == "$" { "the input" } else { path.trim_start_matches("$.") })
 }
 
-/// The errors of a retrier or a catcher.
+/// The errors of a retrier or a catcher, as a short phrase.
 pub(super) fn errors(names: &[&str]) -> String {
     match names {
         _ if names.contains(&"States.ALL") => "any error".into(),
@@ -100,7 +100,8 @@ pub(super) fn errors(names: &[&str]) -> String {
     }
 }
 
-/// `after_others`: an earlier catcher has taken some errors.
+/// Describes the outcome in which a catcher takes one of these errors. `after_others` says that it is not the first
+/// catcher.
 pub(super) fn caught(state: &str, names: &[&str], after_others: bool) -> String {
     match names {
         ["States.Timeout"] => format!("{state} times out"),

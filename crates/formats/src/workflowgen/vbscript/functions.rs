@@ -1,4 +1,6 @@
-//! The built-in functions that conditions use.
+//! The built-in functions of VBScript that conditions can use.
+
+use std::ops::Range;
 
 use everypath_core::expr::{Expr, Function, Kinds, Number, Op, Rounding, Time, Unit, Value, apply};
 use everypath_core::source::suggest;
@@ -12,49 +14,61 @@ const DATE: Kinds = Kinds::DATE_TIME;
 
 type Run = fn(&[Value]) -> Option<Value>;
 
-/// Those that the solver only tries values on: the name, the parameters, the result and the meaning of each.
-const OPAQUE: &[(&str, &[Kinds], Kinds, Run)] = &[
-    ("UCase", &[TEXT], TEXT, |it| Some(it[0].as_str()?.to_uppercase().into())),
-    ("LCase", &[TEXT], TEXT, |it| Some(it[0].as_str()?.to_lowercase().into())),
-    ("Trim", &[TEXT], TEXT, |it| Some(it[0].as_str()?.trim_matches(' ').into())),
-    ("LTrim", &[TEXT], TEXT, |it| Some(it[0].as_str()?.trim_start_matches(' ').into())),
-    ("RTrim", &[TEXT], TEXT, |it| Some(it[0].as_str()?.trim_end_matches(' ').into())),
-    ("Left", &[TEXT, NUMBER], TEXT, |it| part(&it[0], 0, count(&it[1])?)),
-    ("Right", &[TEXT, NUMBER], TEXT, |it| {
+struct OpaqueFunction {
+    name: &'static str,
+    parameters: &'static [Kinds],
+    gives: Kinds,
+    run: Run,
+}
+
+const fn opaque(name: &'static str, parameters: &'static [Kinds], gives: Kinds, run: Run) -> OpaqueFunction {
+    OpaqueFunction { name, parameters, gives, run }
+}
+
+/// The functions that the solver cannot follow, and can only try values on.
+const OPAQUE: &[OpaqueFunction] = &[
+    opaque("UCase", &[TEXT], TEXT, |it| Some(it[0].as_str()?.to_uppercase().into())),
+    opaque("LCase", &[TEXT], TEXT, |it| Some(it[0].as_str()?.to_lowercase().into())),
+    opaque("Trim", &[TEXT], TEXT, |it| Some(it[0].as_str()?.trim_matches(' ').into())),
+    opaque("LTrim", &[TEXT], TEXT, |it| Some(it[0].as_str()?.trim_start_matches(' ').into())),
+    opaque("RTrim", &[TEXT], TEXT, |it| Some(it[0].as_str()?.trim_end_matches(' ').into())),
+    opaque("Left", &[TEXT, NUMBER], TEXT, |it| part(&it[0], 0, count(&it[1])?)),
+    opaque("Right", &[TEXT, NUMBER], TEXT, |it| {
         part(&it[0], it[0].as_str()?.chars().count().saturating_sub(count(&it[1])?), usize::MAX)
     }),
-    ("Mid", &[TEXT, NUMBER], TEXT, |it| part(&it[0], count(&it[1])?.checked_sub(1)?, usize::MAX)),
-    ("Mid", &[TEXT, NUMBER, NUMBER], TEXT, |it| part(&it[0], count(&it[1])?.checked_sub(1)?, count(&it[2])?)),
-    ("Replace", &[TEXT, TEXT, TEXT], TEXT, |it| {
+    opaque("Mid", &[TEXT, NUMBER], TEXT, |it| part(&it[0], count(&it[1])?.checked_sub(1)?, usize::MAX)),
+    opaque("Mid", &[TEXT, NUMBER, NUMBER], TEXT, |it| part(&it[0], count(&it[1])?.checked_sub(1)?, count(&it[2])?)),
+    opaque("Replace", &[TEXT, TEXT, TEXT], TEXT, |it| {
         let (text, old) = (it[0].as_str()?, it[1].as_str()?);
         Some(if old.is_empty() { text.into() } else { text.replace(old, it[2].as_str()?).into() })
     }),
-    ("InStr", &[TEXT, TEXT], NUMBER, |it| position(1, it[0].as_str()?, it[1].as_str()?)),
-    ("InStr", &[NUMBER, TEXT, TEXT], NUMBER, |it| position(count(&it[0])?, it[1].as_str()?, it[2].as_str()?)),
-    ("InStr", &[NUMBER, TEXT, TEXT, NUMBER], NUMBER, |it| {
+    opaque("InStr", &[TEXT, TEXT], NUMBER, |it| position(1, it[0].as_str()?, it[1].as_str()?)),
+    opaque("InStr", &[NUMBER, TEXT, TEXT], NUMBER, |it| position(count(&it[0])?, it[1].as_str()?, it[2].as_str()?)),
+    opaque("InStr", &[NUMBER, TEXT, TEXT, NUMBER], NUMBER, |it| {
         position(count(&it[0])?, &cased(&it[1], &it[3])?, &cased(&it[2], &it[3])?)
     }),
-    ("StrComp", &[TEXT, TEXT], NUMBER, |it| Some((it[0].as_str()?.cmp(it[1].as_str()?) as i32).into())),
-    ("StrComp", &[TEXT, TEXT, NUMBER], NUMBER, |it| {
+    opaque("StrComp", &[TEXT, TEXT], NUMBER, |it| Some((it[0].as_str()?.cmp(it[1].as_str()?) as i32).into())),
+    opaque("StrComp", &[TEXT, TEXT, NUMBER], NUMBER, |it| {
         Some((cased(&it[0], &it[2])?.cmp(&cased(&it[1], &it[2])?) as i32).into())
     }),
-    ("Abs", &[NUMBER], NUMBER, |it| Some(it[0].as_number()?.abs().into())),
-    ("Year", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("year")?.into())),
-    ("Month", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("month")?.into())),
-    ("Day", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("day")?.into())),
-    ("Hour", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("hour")?.into())),
-    ("Minute", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("minute")?.into())),
-    ("Weekday", &[DATE], NUMBER, |it| {
+    opaque("Abs", &[NUMBER], NUMBER, |it| Some(it[0].as_number()?.abs().into())),
+    opaque("Year", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("year")?.into())),
+    opaque("Month", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("month")?.into())),
+    opaque("Day", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("day")?.into())),
+    opaque("Hour", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("hour")?.into())),
+    opaque("Minute", &[DATE], NUMBER, |it| Some(moment(&it[0])?.property("minute")?.into())),
+    opaque("Weekday", &[DATE], NUMBER, |it| {
         Some(i32::from(moment(&it[0])?.civil()?.weekday().to_sunday_one_offset()).into())
     }),
-    ("DateValue", &[DATE], DATE, |it| {
+    opaque("DateValue", &[DATE], DATE, |it| {
         Some(Time::new(Unit::DateTime, ticks(moment(&it[0])?, DAY) * Number::from(DAY)).into())
     }),
-    ("DateDiff", &[TEXT, DATE, DATE], NUMBER, |it| {
+    opaque("DateDiff", &[TEXT, DATE, DATE], NUMBER, |it| {
         difference(it[0].as_str()?, moment(&it[1])?, moment(&it[2])?).map(Value::from)
     }),
 ];
 
+/// The names of the functions that the solver can follow exactly, for use in error messages.
 const EXACT: &[&str] = &[
     "IsNull",
     "IsEmpty",
@@ -84,9 +98,10 @@ pub(super) struct Functions {
 }
 
 impl Functions {
-    pub fn new(clock: &Expr, tokens: &[Token]) -> Self {
-        let numbers =
-            tokens.iter().filter_map(|token| if let Token::Literal(value) = token { value.as_number() } else { None });
+    pub fn new(clock: &Expr, tokens: &[(Token, Range<usize>)]) -> Self {
+        let numbers = tokens
+            .iter()
+            .filter_map(|(token, _)| if let Token::Literal(value) = token { value.as_number() } else { None });
         let near = |number: Number| [0, 1, -1].map(|offset| number.trunc().saturating_add(offset.into()));
         let counts = [Number::ZERO].into_iter().chain(numbers.take(8)).flat_map(near).flat_map(|count| [count, -count]);
         let spans = counts.flat_map(|count| ["d", "m", "h", "yyyy"].map(|interval| (interval, count)));
@@ -102,16 +117,17 @@ impl Functions {
         if let Some(result) = self.exact(&name.to_lowercase(), &arguments) {
             return Ok(result);
         }
-        let Some(&(name, parameters, gives, run)) = OPAQUE.iter().find(|it| is(it.0) && it.1.len() == arguments.len())
+        let Some(&OpaqueFunction { name, parameters, gives, run }) =
+            OPAQUE.iter().find(|it| is(it.name) && it.parameters.len() == arguments.len())
         else {
-            let mut known = EXACT.iter().chain(OPAQUE.iter().map(|it| &it.0));
+            let mut known = EXACT.iter().chain(OPAQUE.iter().map(|it| &it.name));
             return Err(match known.clone().any(|known| is(known)) {
                 true => format!("`{name}` is not modelled with these arguments"),
                 false => format!("`{name}` is not a function that is modelled; {}", suggest(name, &mut known)),
             });
         };
         let function = Function::new(name, gives | Kinds::NULL, move |operands| run(operands).unwrap_or(Value::Null));
-        let dates = self.dates.iter().filter(|_| parameters.contains(&DATE)).cloned();
+        let dates = if parameters.contains(&DATE) { self.dates.clone() } else { Vec::new() };
         let operands = arguments.into_iter().zip(parameters).map(|(argument, kinds)| argument.converted(*kinds));
         Ok(Typed::new(Expr::call(function.hinting(dates), operands), gives))
     }
@@ -166,19 +182,19 @@ fn part(text: &Value, skipped: usize, length: usize) -> Option<Value> {
     Some(text.as_str()?.chars().skip(skipped).take(length).collect::<String>().into())
 }
 
-/// A text as it is compared: in any letter case, if `mode` is 1.
+/// A text, prepared for comparison: in lower case if `mode` is 1 (`vbTextCompare`), and unchanged otherwise.
 fn cased(text: &Value, mode: &Value) -> Option<String> {
     let text = text.as_str()?;
     Some(if *mode == 1.into() { text.to_lowercase() } else { text.to_owned() })
 }
 
-/// Counted from 1, and 0 for nowhere.
+/// Where `wanted` first occurs in `text`, from `start` on. Positions count from 1, and 0 means that it does not occur.
 fn position(start: usize, text: &str, wanted: &str) -> Option<Value> {
     let mut places = text.char_indices().zip(1_usize..).skip(start.checked_sub(1)?);
     Some(places.find(|((at, _), _)| text[*at..].starts_with(wanted)).map_or(0, |(_, place)| place).into())
 }
 
-/// One interval of `DateAdd` and `DateDiff`.
+/// The length of one interval of `DateAdd` or `DateDiff`, such as `d` for a day.
 fn length(interval: &str) -> Option<Time> {
     let (unit, amount) = match interval.to_lowercase().as_str() {
         "yyyy" => (Unit::Months, 12),

@@ -1,4 +1,5 @@
-//! What the operators mean. Null spreads through all but `&`, as it does in the core's logic.
+//! What VBScript's operators mean. A null operand makes the result null, except with `&` and where the core's
+//! three-valued logic decides without it.
 
 use everypath_core::expr::{Comparison, Encoding, Expr, Function, Kinds, Number, Op, Time, Unit, Value};
 use rust_decimal::MathematicalOps;
@@ -11,7 +12,8 @@ pub(super) const DAY: i64 = 86_400;
 #[derive(Clone, Debug)]
 pub struct Typed {
     pub expr: Expr,
-    /// Text, number, date and time, or both booleans; anything else for a value that is only tested for null.
+    /// The type of the value: text, number, date and time, or boolean. Any other kinds mark a value that is only tested
+    /// for null.
     pub kinds: Kinds,
 }
 
@@ -24,7 +26,7 @@ impl Typed {
         Self { kinds: value.kinds().as_types(), expr: value.into() }
     }
 
-    /// The value as one of this type, or null if it cannot be read as one.
+    /// Converts the value to the type `kinds`. The result is null if the value cannot be read as that type.
     pub(super) fn converted(self, kinds: Kinds) -> Expr {
         let Self { expr, kinds: own } = self;
         let is_constant = matches!(expr, Expr::Const(_));
@@ -48,7 +50,7 @@ impl Typed {
             }),
             _ => Expr::NULL,
         };
-        converted.evaluate_with(&[]).ok().filter(|_| is_constant).map_or(converted, Expr::Const)
+        if is_constant { converted.evaluate_with(&[]).map_or(converted, Expr::Const) } else { converted }
     }
 }
 
@@ -72,7 +74,7 @@ fn days(count: Expr) -> Expr {
     Expr::apply(Op::Multiply, [count, Time::new(Unit::Duration, DAY).into()])
 }
 
-/// `symbol` is in lower case.
+/// Applies a binary operator. `symbol` must be in lower case.
 pub(super) fn binary(symbol: &str, left: Typed, right: Typed) -> Typed {
     let either = |kinds: Kinds| left.kinds == kinds || right.kinds == kinds;
     let common =
@@ -114,7 +116,7 @@ pub(super) fn binary(symbol: &str, left: Typed, right: Typed) -> Typed {
     Typed::new(truth, Kinds::BOOL)
 }
 
-/// A number counts days, and so does the difference of two dates.
+/// Applies `+` or `-` where an operand is a date. A number counts days, and so does the difference of two dates.
 fn with_dates(symbol: &str, left: Typed, right: Typed) -> Typed {
     let op = if symbol == "+" { Op::Add } else { Op::Subtract };
     if left.kinds == right.kinds {
@@ -128,7 +130,7 @@ fn with_dates(symbol: &str, left: Typed, right: Typed) -> Typed {
     Typed::new(Expr::apply(op, [left, right].map(operand)), Kinds::DATE_TIME)
 }
 
-/// To the nearest whole number, and halves to the even one.
+/// Rounds to the nearest whole number, with halves going to the even one.
 pub(super) fn rounded(value: &Value) -> Option<Number> {
     Some(value.as_number()?.round())
 }

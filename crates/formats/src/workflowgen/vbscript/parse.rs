@@ -1,9 +1,7 @@
-//! Parsing, which lowers as it goes.
-
-use std::iter::Peekable;
-use std::vec::IntoIter;
+//! Parses a VBScript condition, and lowers it in the same pass.
 
 use everypath_core::expr::{Expr, Kinds, Op, Value};
+use everypath_core::source::TokenCursor;
 
 use super::functions::Functions;
 use super::operators::{Typed, binary};
@@ -28,50 +26,52 @@ const LEVELS: &[&[&str]] = &[
     &["*", "/"],
     &["^"],
 ];
+/// The indices in [`LEVELS`] of the comparisons and of `^`.
 const COMPARISONS: usize = 5;
 const POWERS: usize = 11;
 
 type Lookup<'a> = dyn FnMut(&str) -> Result<Typed, String> + 'a;
 
-/// A condition, which may also give null. `data` gives what `<NAME>` stands for, and `clock` is the date and time.
+/// Lowers a condition to an expression that gives a boolean or null. `data` gives what `<NAME>` stands for, and `clock`
+/// is the current date and time.
 pub fn condition(text: &str, clock: &Expr, data: &mut Lookup) -> Result<Expr, String> {
     let tokens = tokens(text)?;
     let functions = Functions::new(clock, &tokens);
-    let mut parser = Parser { tokens: tokens.into_iter().peekable(), data, functions, depth: 0 };
+    let mut parser = Parser { tokens: TokenCursor::new(text, tokens), data, functions, depth: 0 };
     let whole = parser.expression(0)?;
-    match parser.tokens.next() {
+    match parser.tokens.peek(0) {
         None => Ok(whole.converted(Kinds::BOOL)),
         extra => Err(unexpected(extra, "an operator")),
     }
 }
 
 struct Parser<'t, 'd, 'l> {
-    tokens: Peekable<IntoIter<Token<'t>>>,
+    tokens: TokenCursor<'t, Token<'t>>,
     data: &'d mut Lookup<'l>,
     functions: Functions,
     depth: usize,
 }
 
 impl Parser<'_, '_, '_> {
-    fn eat(&mut self, word: &str) -> bool {
-        self.tokens.next_if(|token| *token == Token::Word(word)).is_some()
+    fn eat(&mut self, word: &'static str) -> bool {
+        self.tokens.eat(&Token::Word(word))
     }
 
-    /// An expression with no operator looser than `level`.
+    /// Parses an expression that has no operator looser than those at `level` in [`LEVELS`].
     fn expression(&mut self, level: usize) -> Result<Typed, String> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {
             return Err("it is nested too deeply".to_owned());
         }
         let mut left = self.operand()?;
-        while let Some(Token::Word(word)) = self.tokens.peek() {
+        while let Some(Token::Word(word)) = self.tokens.peek(0) {
             let symbol = word.to_lowercase();
             let Some(found) =
                 LEVELS.iter().position(|symbols| symbols.contains(&symbol.as_str())).filter(|found| *found >= level)
             else {
                 break;
             };
-            self.tokens.next();
+            self.tokens.skip(1);
             left = bounded(binary(&symbol, left, self.expression(found + 1)?))?;
         }
         self.depth -= 1;
@@ -79,7 +79,7 @@ impl Parser<'_, '_, '_> {
     }
 
     fn operand(&mut self) -> Result<Typed, String> {
-        let word = match self.tokens.next() {
+        let word = match self.tokens.take(|token| Some(token.clone())) {
             Some(Token::Data(name)) => return (self.data)(name),
             Some(Token::Literal(value)) => return Ok(Typed::constant(value)),
             Some(Token::Word(word)) => word,
@@ -107,7 +107,7 @@ impl Parser<'_, '_, '_> {
                 let arguments = self.arguments()?;
                 self.functions.call(word, arguments)?
             }
-            _ => return Err(unexpected(Some(Token::Word(word)), "a value")),
+            _ => return Err(unexpected(Some(&Token::Word(word)), "a value")),
         })
     }
 
@@ -124,7 +124,7 @@ impl Parser<'_, '_, '_> {
     }
 
     fn close(&mut self) -> Result<(), String> {
-        if self.eat(")") { Ok(()) } else { Err(unexpected(self.tokens.next(), "`)`")) }
+        if self.eat(")") { Ok(()) } else { Err(unexpected(self.tokens.peek(0), "`)`")) }
     }
 }
 
@@ -134,7 +134,7 @@ fn bounded(value: Typed) -> Result<Typed, String> {
     if parts > MAX_PARTS { Err("it is too long".to_owned()) } else { Ok(value) }
 }
 
-fn unexpected(token: Option<Token>, wanted: &str) -> String {
+fn unexpected(token: Option<&Token>, wanted: &str) -> String {
     match token {
         None => format!("it ends where {wanted} should follow"),
         Some(Token::Data(name)) => format!("it has `<{name}>` where {wanted} should be"),

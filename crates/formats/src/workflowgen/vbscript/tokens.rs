@@ -1,5 +1,6 @@
-//! The words of a condition.
+//! Splits a VBScript condition into tokens.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use everypath_core::expr::{Number, Time, Unit, Value};
@@ -14,7 +15,8 @@ pub(super) enum Token<'a> {
     Word(&'a str),
 }
 
-pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, String> {
+/// The tokens of a condition, each with its range of bytes. Comments and line continuations are left out.
+pub(super) fn tokens(text: &str) -> Result<Vec<(Token<'_>, Range<usize>)>, String> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         let parts = [
             r"<(?<data>[\w.]+)>",
@@ -30,7 +32,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, String> {
     found
         .map(|token| {
             let (whole, part) = (token.get_match().as_str(), |name| token.name(name).map(|part| part.as_str()));
-            Ok(if let Some(name) = part("data") {
+            let read = if let Some(name) = part("data") {
                 Token::Data(name)
             } else if let Some(text) = part("text") {
                 Token::Literal(text.replace("\"\"", "\"").into())
@@ -45,7 +47,8 @@ pub(super) fn tokens(text: &str) -> Result<Vec<Token<'_>>, String> {
                 return Err("a text has no closing quote".to_owned());
             } else {
                 Token::Word(whole)
-            })
+            };
+            Ok((read, token.get_match().range()))
         })
         .collect()
 }

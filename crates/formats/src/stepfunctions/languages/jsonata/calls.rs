@@ -1,24 +1,23 @@
-//! Calls of JSONata's functions, and of those that AWS adds.
+//! Lowers calls of JSONata's functions, and of the functions that AWS adds to it.
 
-use everypath_core::expr::{
-    Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Rounding, Time, Unit, Value, apply,
-};
+use everypath_core::expr::{Comparison, Encoding, Expr, Function, Kinds, Op, Pattern, Rounding, Unit, Value, apply};
 use jsonata_core::ast::{AstNode, PathStep};
 
-use super::lower::Lowering;
+use super::Lowering;
 use super::objects::looked_up;
 use super::opaque::operand;
 use super::sequences::spliced;
 use super::syntax::{call_of, is_fixed};
 use super::truth::{likely_type, pattern_of};
 use crate::stepfunctions::languages::Draw;
+use crate::stepfunctions::languages::functions::milliseconds;
 use crate::stepfunctions::languages::intrinsic::parsed_json;
 
 const TEXT: Kinds = Kinds::TEXT;
 const NUMBER: Kinds = Kinds::NUMBER;
 
-/// Functions that cannot fail on arguments of these kinds, and what they then give.
-/// The solver meets their types exactly, and has to try values only if their result decides something.
+/// Functions that cannot fail on arguments of the listed kinds, with the kinds of their results. The solver knows these
+/// kinds exactly, and has to try values only if a result decides a branch.
 const TOTAL: &[(&str, &[Kinds], Kinds)] = &[
     ("base64encode", &[TEXT], TEXT),
     ("contains", &[TEXT, TEXT], Kinds::BOOL),
@@ -34,8 +33,8 @@ const TOTAL: &[(&str, &[Kinds], Kinds)] = &[
     ("uppercase", &[TEXT], TEXT),
 ];
 
-/// Functions that read a value from a text. One that is only a placeholder needs a value from the case.
-const READERS: [&str; 5] = ["boolean", "not", "number", "parse", "toMillis"];
+/// Functions that parse a value from a text. If that text is only a placeholder, the case has to give it a value.
+const PARSING_FUNCTIONS: [&str; 5] = ["boolean", "not", "number", "parse", "toMillis"];
 
 impl Lowering<'_> {
     pub fn call(&mut self, name: &str, arguments: &[AstNode]) -> Expr {
@@ -50,10 +49,10 @@ impl Lowering<'_> {
                     return sum;
                 }
             }
-            ("uuid", []) => return self.around.draw(Draw::Uuid),
-            ("random", []) => return self.around.draw(Draw::Fraction),
-            ("now", []) => return self.around.draw(Draw::Time),
-            ("millis", []) => return milliseconds(self.around.draw(Draw::Time)),
+            ("uuid", []) => return self.environment.draw(Draw::Uuid),
+            ("random", []) => return self.environment.draw(Draw::Fraction),
+            ("now", []) => return self.environment.draw(Draw::Time),
+            ("millis", []) => return milliseconds(self.environment.draw(Draw::Time)),
             ("merge", [AstNode::Array(parts)]) if !parts.iter().any(|part| self.holds_code(part)) => {
                 return self.merge(parts);
             }
@@ -61,7 +60,7 @@ impl Lowering<'_> {
         }
         // Arguments that are data become operands; functions and regular expressions stay in the call.
         let mut values = Vec::new();
-        let decide = READERS.contains(&name) && arguments.iter().all(is_fixed);
+        let decide = PARSING_FUNCTIONS.contains(&name) && arguments.iter().all(is_fixed);
         let mut lift = |argument: &AstNode| {
             if self.holds_code(argument) {
                 return argument.clone();
@@ -75,7 +74,10 @@ impl Lowering<'_> {
         let call = call_of(name, arguments.iter().map(&mut lift).collect());
         self.with(values, |it, values| {
             let library = it.evaluated(call, values);
-            let Some(first) = values.first().filter(|_| !it.holds_code(&arguments[0])) else { return library };
+            let Some(first) = values.first() else { return library };
+            if it.holds_code(&arguments[0]) {
+                return library;
+            }
             let whole = match name {
                 "sift" => it.sifted(first, &arguments[1..], &library),
                 _ => it.list_function(name, arguments, values, &library),
@@ -91,7 +93,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// A call that is known not to fail on these operands.
+    /// A library call of the function `name`, which is known not to fail on these operands.
     pub fn total_call(&mut self, name: &str, operands: &[Expr], gives: Kinds) -> Expr {
         self.total(call_of(name, (0..operands.len()).map(operand).collect()), operands, gives)
     }
@@ -103,7 +105,7 @@ impl Lowering<'_> {
         (Expr::all(values.iter().chain([&rounded]).map(|value| value.clone().is(NUMBER))), rounded)
     }
 
-    /// When the core can stand in for a call, and what it then gives.
+    /// The condition under which a core expression can replace a call, and that expression.
     fn exact(&mut self, name: &str, arguments: &[AstNode], values: &[Expr]) -> Option<(Expr, Expr)> {
         let first = values.first()?.clone();
         let is = |kinds: Kinds| first.clone().is(kinds);
@@ -154,19 +156,14 @@ impl Lowering<'_> {
             _ => {
                 let (_, kinds, gives) = TOTAL.iter().find(|(known, ..)| *known == name)?;
                 let needed = if name == "substring" { kinds.len() - 1 } else { kinds.len() };
-                (values.len() == arguments.len() && (needed..=kinds.len()).contains(&values.len())).then_some(())?;
+                if values.len() != arguments.len() || !(needed..=kinds.len()).contains(&values.len()) {
+                    return None;
+                }
                 let fit = values.iter().zip(*kinds).map(|(value, kinds)| value.clone().is(*kinds));
                 (Expr::all(fit), self.total_call(name, values, *gives))
             }
         })
     }
-}
-
-/// The milliseconds from 1970 to the moment that a text spells.
-pub(super) fn milliseconds(timestamp: Expr) -> Expr {
-    let moment = Expr::apply(Op::Decode(Encoding::Time(Unit::DateTime)), [timestamp]);
-    let since = Expr::apply(Op::Subtract, [moment, Time::new(Unit::DateTime, 0).into()]);
-    Expr::apply(Op::Divide, [since, Time::new(Unit::Duration, Number::new(1, 3)).into()])
 }
 
 fn type_name(value: &Expr) -> Expr {

@@ -23,7 +23,7 @@ pub(super) fn hints(tree: &AstNode) -> Vec<Value> {
                 AstNode::Name(name) => Some(name.as_str()),
                 _ => None,
             });
-            // An operand can be any part of the way, so each end of the path may be read from one.
+            // An operand can stand for any prefix of the path, so every suffix of the path may be read from one.
             let names: Vec<_> = names.collect();
             paths.extend((0..names.len()).rev().map(|from| names[from..].to_vec()));
         }
@@ -32,8 +32,8 @@ pub(super) fn hints(tree: &AstNode) -> Vec<Value> {
     let example = Value::from("example");
     let nested = |path: &Vec<&str>| path.iter().rfold(example.clone(), |inner, key| Value::object([(*key, inner)]));
     let keys: IndexSet<&str> = paths.iter().filter_map(|path| path.last().copied()).collect();
-    let values = constants.iter().chain([&example]).filter(|_| !keys.is_empty());
-    let filled = values.map(|value| Value::object(keys.iter().map(|key| (*key, value.clone()))));
-    let shapes = paths.iter().take(MAX_PATHS).map(nested).chain(filled);
-    constants.iter().take(MAX_CONSTANTS).cloned().chain(shapes).take(MAX_HINTS).collect()
+    let values: Vec<&Value> = if keys.is_empty() { Vec::new() } else { constants.iter().chain([&example]).collect() };
+    let filled = values.into_iter().map(|value| Value::object(keys.iter().map(|key| (*key, value.clone()))));
+    let objects = paths.iter().take(MAX_PATHS).map(nested).chain(filled);
+    constants.iter().take(MAX_CONSTANTS).cloned().chain(objects).take(MAX_HINTS).collect()
 }

@@ -1,10 +1,10 @@
-//! Functions that an expression defines, and `~>`.
+//! Lowers the functions that a JSONata expression defines, and the chain operator `~>`.
 
 use everypath_core::expr::{Expr, Text, Value};
 use indexmap::IndexMap;
 use jsonata_core::ast::AstNode;
 
-use super::lower::Lowering;
+use super::Lowering;
 use super::syntax::{assignment, children, occurs, rewritten};
 
 /// A function is inlined only in a block that stays below this many nodes.
@@ -16,14 +16,14 @@ pub(super) struct Lambda<'t> {
 }
 
 impl<'t> Lambda<'t> {
-    /// `None` unless it is a function that is written out, without a signature.
+    /// Views a node as a lambda. Gives `None` unless it is a function literal without a type signature.
     pub fn of(node: &'t AstNode) -> Option<Self> {
         let AstNode::Lambda { params, body, signature: None, .. } = node else { return None };
         Some(Self { parameters: params, body: (**body).clone() })
     }
 }
 
-/// A lowered function that can be called on values, long after the expression around it was evaluated.
+/// A lowered lambda that carries its own bindings, so it can be called outside the expression that defined it.
 #[derive(Clone, Debug)]
 pub(super) struct Closure {
     body: Expr,
@@ -32,7 +32,7 @@ pub(super) struct Closure {
 }
 
 impl Closure {
-    /// Also gives what the body reads from outside, whose values each call needs.
+    /// Makes a closure of `body`. Also gives the expressions that it captures, whose values every call must pass.
     pub fn of(mut body: Expr, parameters: &[Text]) -> (Self, Vec<Expr>) {
         fn name_slots(expr: &mut Expr, captured: &mut IndexMap<Text, Expr>) {
             if let Expr::Slot(slot) = *expr {
@@ -51,7 +51,7 @@ impl Closure {
         (Self { body, names }, captured.into_values().collect())
     }
 
-    /// `None` if it fails, or cannot be evaluated on these terms.
+    /// Calls the closure. Gives `None` if its body fails, or cannot be evaluated on these terms.
     pub fn call(&self, arguments: &[Value], captured: &[Value]) -> Option<Value> {
         let bound: Vec<_> = self.names.iter().cloned().zip(arguments.iter().chain(captured).cloned()).collect();
         self.body.evaluate_with(&bound).ok()
@@ -59,7 +59,8 @@ impl Closure {
 }
 
 impl Lowering<'_> {
-    /// Lowers the body of a function, with its parameters standing for `arguments`. `None` if it may give a function.
+    /// Lowers the body of a lambda, with its parameters standing for `arguments`. Gives `None` if the body may give a
+    /// function.
     pub fn inside(
         &mut self,
         lambda: &Lambda,
@@ -76,7 +77,7 @@ impl Lowering<'_> {
         lowered
     }
 
-    /// A call of a function that is written out.
+    /// Lowers a call of a function literal.
     pub fn applied(&mut self, function: &AstNode, arguments: &[AstNode]) -> Option<Expr> {
         let lambda = Lambda::of(function)?;
         if arguments.iter().chain([&lambda.body]).any(|part| self.holds_code(part)) {
@@ -88,7 +89,7 @@ impl Lowering<'_> {
         Some(values.into_iter().rev().fold(body, |body, (name, value)| Expr::bind(name, value, body)))
     }
 
-    /// `value ~> function`.
+    /// Lowers `value ~> function`.
     pub fn piped(&mut self, value: &AstNode, function: &AstNode) -> Option<Expr> {
         let first = std::slice::from_ref(value);
         match function {
@@ -105,8 +106,8 @@ impl Lowering<'_> {
     }
 }
 
-/// The statements of a block with its first named function written out wherever it is used.
-/// `None` if it has none, or if the function could mean something else there.
+/// Inlines the first named function of a block wherever the block uses it, and gives the new statements. Gives `None`
+/// if the block names no function, or if inlining could change what the function means.
 pub(super) fn with_function_inlined(statements: &[AstNode]) -> Option<Vec<AstNode>> {
     let defines = |(at, statement)| Some((at, assignment(statement).filter(|(_, value)| Lambda::of(value).is_some())?));
     let (at, (name, function)) = statements.iter().enumerate().find_map(defines)?;
@@ -154,7 +155,8 @@ fn binds(node: &AstNode, name: &str) -> bool {
     }
 }
 
-/// A function keeps the focus of the place that defines it. A call without arguments may read that too.
+/// Whether a function's body may read `$`, which stays bound to its value where the function was defined. A call
+/// without arguments counts, since it may take `$` as its argument.
 fn may_read_focus(body: &AstNode) -> bool {
     occurs(body, &|node| match node {
         AstNode::Variable(name) => name.is_empty(),

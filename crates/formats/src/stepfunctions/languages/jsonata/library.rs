@@ -1,4 +1,4 @@
-//! Evaluating a tree with `jsonata-core`, with AWS's functions and without a real clock or real chance.
+//! Evaluates a syntax tree with the `jsonata-core` library, adding AWS's functions and a fixed clock and random seed.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -17,14 +17,14 @@ pub(super) const FOCUS: &str = "focus__";
 
 const MAX_DEPTH: usize = 200;
 
-/// Gives `None` for arguments that it cannot use.
+/// A function that is added to the library. It gives `None` for arguments that it cannot use.
 type HostFunction = Box<dyn Fn(&[Value]) -> Option<Value>>;
 
 pub(super) struct Program {
     tree: AstNode,
     /// The variable that each operand is bound to.
     names: Vec<String>,
-    /// Programs that are written alike share it.
+    /// A hash of the tree and the names, which is equal for programs that are written alike.
     pub identity: u64,
 }
 
@@ -41,7 +41,7 @@ impl Program {
         for (name, value) in self.names.iter().zip(operands).filter(|(_, value)| !value.is_missing()) {
             context.bind(name.clone(), to_library(value));
         }
-        // The second is AWS's own limit, and the library's only way to stop a tail call that never ends.
+        // The timeout of one second is AWS's own limit, and the library's only way to stop an endless tail call.
         let options = EvaluatorOptions {
             timeout_ms: Some(1000),
             max_stack_depth: Some(2000),
@@ -103,7 +103,7 @@ fn add_functions(evaluator: &mut Evaluator, clock: Option<&Value>, seed: Option<
     Ok(())
 }
 
-/// A range of one number is that number, like any sequence of one.
+/// AWS's `$range`. As with any JSONata sequence, a range of one number is that number, and an empty range is nothing.
 fn range(arguments: &[Value]) -> Option<Value> {
     let range = functions::range(arguments)?;
     Some(match range.as_list()? {

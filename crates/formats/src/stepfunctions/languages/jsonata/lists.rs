@@ -1,21 +1,22 @@
-//! The functions that go through a list.
+//! Lowers the JSONata functions that go through a list, such as `$sum`, `$sort` and `$map`.
 
 use everypath_core::expr::{Comparison, Expr, Function, Kinds, Op, Value, apply};
 use jsonata_core::ast::{AstNode, BinaryOp};
 
+use super::Lowering;
 use super::lambdas::Lambda;
-use super::lower::Lowering;
 use super::objects::merged;
 use super::opaque::operand;
-use super::paths::{is_filter, mapping};
+use super::paths::is_filter;
 use super::sequences::{as_list, by_cases, first_item, length, only, present, settled, unless_opaque, values_of};
-use super::syntax::call_of;
+use super::syntax::{call_of, mapping};
 
-/// The solver follows this many items through a sort.
-const FEW_ITEMS: usize = 3;
+/// The longest list whose items the solver follows through a sort.
+const MAX_SORTED_ITEMS: usize = 3;
 
 impl Lowering<'_> {
-    /// `None` unless `name` is such a function, with arguments that the core can stand in for.
+    /// Lowers a call of a list function, with `library` as the fallback. Gives `None` if `name` is no list function, or
+    /// if the core cannot express the call with these arguments.
     pub fn list_function(
         &mut self,
         name: &str,
@@ -57,7 +58,7 @@ impl Lowering<'_> {
         Some(unless_opaque(given, Expr::when(given.clone().is(!Kinds::MISSING), exact, Expr::MISSING), library.clone()))
     }
 
-    /// `$map`, `$filter` or `$single`, whose function gets an item, its position and the list.
+    /// Lowers `$map`, `$filter` or `$single`, whose function gets an item, its position and the list.
     fn through(&mut self, name: &str, list: &Expr, function: &AstNode) -> Option<Expr> {
         let (lambda, entry) = (Lambda::of(function)?, self.fresh_name());
         let it = Expr::Name(entry.clone());
@@ -78,7 +79,7 @@ impl Lowering<'_> {
     }
 }
 
-/// Whether it gives a list only where it has found several values.
+/// Whether a node gives a sequence, which is a list only when it has found several values.
 fn gives_sequence(node: &AstNode) -> bool {
     match node {
         AstNode::Function { name, .. } => name == "map" || name == "filter",
@@ -91,7 +92,7 @@ fn gives_sequence(node: &AstNode) -> bool {
     }
 }
 
-/// Like [`as_list`], but a single value that was found is usually no list.
+/// Turns a sequence into a list as [`as_list`] does, but tells the solver that it is usually a single value.
 fn sequence_as_list(value: &Expr) -> Expr {
     Expr::usually(value.clone().is(!Kinds::LIST), present(std::slice::from_ref(value)), value.clone())
 }
@@ -111,7 +112,7 @@ fn numbered(list: Expr) -> Expr {
 
 /// Sorts by comparing neighbours, which works on terms too.
 fn sorted(items: &[Value]) -> Option<Vec<Value>> {
-    let mut items = (items.len() <= FEW_ITEMS).then(|| items.to_vec())?;
+    let mut items = (items.len() <= MAX_SORTED_ITEMS).then(|| items.to_vec())?;
     for end in (1..items.len()).rev() {
         for at in 0..end {
             let (first, second) = (items[at].clone(), items[at + 1].clone());

@@ -1,12 +1,12 @@
-//! Working on objects: `$merge`, `$sift`, `$lookup`, `*` and transforms.
+//! Lowers the JSONata operations on objects: `$merge`, `$sift`, `$lookup`, `*` and transforms.
 
 use everypath_core::expr::{Expr, Function, Kinds, Op, Text, Value, apply};
 use indexmap::IndexSet;
 use jsonata_core::ast::{AstNode, BinaryOp};
 use rustc_hash::FxHashSet;
 
+use super::Lowering;
 use super::lambdas::{Closure, Lambda};
-use super::lower::Lowering;
 use super::opaque::operand;
 use super::syntax::call_of;
 use crate::stepfunctions::languages::functions::list_of;
@@ -16,7 +16,7 @@ const OBJECT: Kinds = Kinds::OBJECT;
 const KEYS_TRIED: usize = 4;
 
 impl Lowering<'_> {
-    /// `$merge` of a list that is written out.
+    /// Lowers `$merge` of a list literal.
     pub fn merge(&mut self, parts: &[AstNode]) -> Expr {
         let values = parts.iter().map(|part| self.lower(part)).collect();
         self.with(values, |it, values| {
@@ -29,7 +29,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// `$sift` with a function of the value and the key. A field that is read from the result is traced through it.
+    /// Lowers `$sift` with a function of the value and the key. The solver can follow a field of the result back to the
+    /// object.
     pub fn sifted(&mut self, object: &Expr, arguments: &[AstNode], library: &Expr) -> Option<Expr> {
         let [function] = arguments else { return None };
         let lambda = Lambda::of(function).filter(|lambda| lambda.parameters.len() <= 2)?;
@@ -56,12 +57,12 @@ impl Lowering<'_> {
         let sifted = self.with(vec![sifted], |_, sifted| {
             Expr::usually(has_fields(sifted[0].clone()), sifted[0].clone(), Expr::MISSING)
         });
-        // The errors of the function are the library's to raise.
+        // If the function may fail, the library is run as well, so that it raises the error.
         let checked = if may_fail { Expr::bind(self.fresh_name(), library.clone(), sifted) } else { sifted };
         Some(Expr::usually(object.clone().is(OBJECT), checked, library.clone()))
     }
 
-    /// `value ~> | location | update, deleted |`. It is exact where the location is the object itself.
+    /// Lowers `value ~> | location | update, deleted |`. The solver can follow it only if the location is `$`.
     pub fn transformed(&mut self, value: &AstNode, transform: &AstNode) -> Expr {
         let value = self.lower(value);
         self.with(vec![value], |it, values| {
@@ -100,7 +101,7 @@ impl Lowering<'_> {
     }
 }
 
-/// The fields of all the objects in a list.
+/// One object with the fields of all the objects in a list.
 pub(super) fn merged(objects: Expr) -> Expr {
     fn merge(operands: &[Value]) -> Option<Value> {
         Some(operands[0].entries()?.fold(Value::empty_object(), |under, (when, over)| {
@@ -127,7 +128,8 @@ pub(super) fn looked_up(object: Expr, key: Expr) -> Expr {
     Expr::call(function.partly_modelled(|operands, opaque| look_up(operands).unwrap_or(opaque)), [object, key])
 }
 
-/// The values of the fields of an object, or of each object in a list. Null for anything else, and while the keys are not known.
+/// The values of the fields of an object, or of each object in a list. Gives null for any other value, and for a term
+/// whose keys are not known.
 pub(super) fn field_values(value: Expr) -> Expr {
     fn values(operands: &[Value]) -> Value {
         let objects = operands[0].as_list().unwrap_or(operands);
@@ -159,7 +161,9 @@ pub(super) fn has_fields(object: Expr) -> Expr {
 /// The keys that were set while an object was built, latest first.
 fn written_keys(object: &Value) -> IndexSet<Text> {
     let (mut keys, mut pending, mut seen) = (IndexSet::new(), vec![object], FxHashSet::default());
-    while let Some(value) = pending.pop().filter(|_| keys.len() < KEYS_TRIED) {
+    while keys.len() < KEYS_TRIED
+        && let Some(value) = pending.pop()
+    {
         match value.as_application() {
             Some((Op::Merge | Op::Select | Op::Call(_), operands)) if seen.insert(value.digest()) => {
                 pending.extend(operands.iter().filter(|operand| operand.kinds().meets(OBJECT)));

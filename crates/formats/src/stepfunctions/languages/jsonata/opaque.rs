@@ -1,22 +1,21 @@
-//! A part of an expression as one opaque function of the values that it reads.
+//! Hands a part of an expression to the library, as one opaque function of the values that the part reads.
 
 use std::sync::Arc;
 
-use everypath_core::expr::{Expr, Function, Kinds, Time, Unit, Value};
+use everypath_core::expr::{Expr, Function, Kinds, Op, Time, Unit, Value};
 use indexmap::IndexSet;
 use jsonata_core::ast::{AstNode, BinaryOp};
 
-use super::QUERY_ERROR;
-use super::calls::milliseconds;
 use super::library::{CLOCK, FOCUS, Program, SEED};
-use super::lower::Lowering;
 use super::syntax::{children, walk};
+use super::{Lowering, QUERY_ERROR};
 use crate::stepfunctions::languages::Draw;
+use crate::stepfunctions::languages::functions::milliseconds;
 
 const OPERAND: &str = "operand__";
 
-/// Functions that are commonly handed to others by name.
-const PASSED: &[&str] = &[
+/// The built-in functions that are commonly passed by name to other functions, as in `$map(list, $string)`.
+const PASSED_BY_NAME: &[&str] = &[
     "abs",
     "append",
     "average",
@@ -42,7 +41,7 @@ const PASSED: &[&str] = &[
     "uppercase",
 ];
 
-/// What stands in a tree for the operand at this position.
+/// The variable that stands in a syntax tree for the operand at this position.
 pub(super) fn operand(at: usize) -> AstNode {
     AstNode::Variable(format!("{OPERAND}{at}"))
 }
@@ -52,13 +51,15 @@ impl Lowering<'_> {
         self.evaluated(node.clone(), &[])
     }
 
-    /// Whether it may give a function or a regular expression, which no [`Value`] can hold.
+    /// Whether a node may give a function or a regular expression, which no [`Value`] can hold.
     pub fn holds_code(&self, node: &AstNode) -> bool {
         let any = |parts: &[&AstNode]| parts.iter().any(|part| self.holds_code(part));
         match node {
             AstNode::Lambda { .. } | AstNode::Regex { .. } | AstNode::Transform { .. } | AstNode::Placeholder => true,
             AstNode::Variable(name) => {
-                PASSED.contains(&name.as_str()) && !self.is_local(name) && self.around.variable(name) == Expr::MISSING
+                PASSED_BY_NAME.contains(&name.as_str())
+                    && !self.is_local(name)
+                    && self.environment.variable(name) == Expr::MISSING
             }
             AstNode::Function { args, .. } => args.contains(&AstNode::Placeholder),
             AstNode::Binary { op: BinaryOp::ChainPipe, lhs, .. } => self.holds_code(lhs),
@@ -68,7 +69,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// What the library gives for a tree. Its errors are the query's errors.
+    /// An expression that evaluates `tree` with the library, and raises [`QUERY_ERROR`] if the library fails.
     pub fn evaluated(&mut self, tree: AstNode, operands: &[Expr]) -> Expr {
         let (program, operands) = self.program(tree, operands);
         // No JSON value is a time, so a time can stand for an error.
@@ -76,20 +77,19 @@ impl Lowering<'_> {
         let gives = Kinds::JSON | Kinds::MISSING | failed.kinds();
         let run = self.function(&program, gives, move |result| result.unwrap_or_else(|_| failed.clone()));
         let why = self.function(&program, Kinds::TEXT, |result| result.err().unwrap_or_default().into());
-        let message = Expr::apply(
-            everypath_core::expr::Op::Concat,
-            [format!("`{}`: ", self.source).into(), Expr::call(why, operands.clone())],
-        );
+        let message =
+            Expr::apply(Op::Concat, [format!("`{}`: ", self.source).into(), Expr::call(why, operands.clone())]);
         Expr::call(run, operands).expecting(!Kinds::MONTHS, Expr::fail(QUERY_ERROR, message, false))
     }
 
-    /// What the library gives for a tree that cannot fail.
+    /// An expression that evaluates `tree` with the library, for a tree that cannot fail.
     pub fn total(&mut self, tree: AstNode, operands: &[Expr], gives: Kinds) -> Expr {
         let (program, operands) = self.program(tree, operands);
         Expr::call(self.function(&program, gives, Result::unwrap_or_default), operands)
     }
 
-    /// The same, where the solver can follow the cases for which `model` gives a value.
+    /// An expression that evaluates `tree`, which cannot fail, with the library. The solver uses `model` instead
+    /// wherever that gives a value.
     pub fn modelled(
         &mut self,
         tree: AstNode,
@@ -113,24 +113,24 @@ impl Lowering<'_> {
         function.identified_by((identity, gives)).hinting(self.hints.iter().cloned())
     }
 
-    /// Adds to the operands whatever else the tree reads.
+    /// Makes a program of `tree`, and extends `operands` with everything else that the tree reads.
     fn program(&mut self, tree: AstNode, operands: &[Expr]) -> (Arc<Program>, Vec<Expr>) {
         let mut bound: Vec<_> =
             operands.iter().enumerate().map(|(at, value)| (format!("{OPERAND}{at}"), value.clone())).collect();
         let reads = Reads::of(&tree);
         for name in reads.variables.iter().filter(|name| !name.is_empty() && !name.starts_with(OPERAND)) {
             let value = match *name == "states" && !self.is_local(name) && reads.whole_states == 0 {
-                true => Expr::object(reads.of_states.iter().map(|key| (*key, self.reserved(key)))),
+                true => Expr::object(reads.of_states.iter().map(|key| (*key, self.states_field(key)))),
                 false => self.variable(name),
             };
             bound.extend((value != Expr::MISSING).then(|| (name.to_string(), value)));
         }
         let calls = |names: &[&str]| names.iter().any(|name| reads.functions.contains(name));
         if calls(&["now", "millis"]) {
-            bound.push((CLOCK.to_owned(), milliseconds(self.around.draw(Draw::Time))));
+            bound.push((CLOCK.to_owned(), milliseconds(self.environment.draw(Draw::Time))));
         }
         if calls(&["random", "uuid", "shuffle"]) {
-            bound.push((SEED.to_owned(), self.around.draw(Draw::Fraction)));
+            bound.push((SEED.to_owned(), self.environment.draw(Draw::Fraction)));
         }
         if self.focus != Expr::MISSING && reads_focus(&tree) {
             bound.push((FOCUS.to_owned(), self.focus.clone()));
@@ -145,8 +145,9 @@ impl Lowering<'_> {
 struct Reads<'t> {
     variables: IndexSet<&'t str>,
     functions: IndexSet<&'t str>,
-    /// The fields read from `$states`, and how often it is used otherwise.
+    /// The fields that are read from `$states`.
     of_states: IndexSet<&'t str>,
+    /// How often `$states` is used other than to read a field.
     whole_states: isize,
 }
 
@@ -174,7 +175,8 @@ impl<'t> Reads<'t> {
     }
 }
 
-/// A path from an operand has a focus of its own. A call with too few arguments reads the focus, so any other tree may.
+/// Whether a tree may read `$`. Only a path that starts at an operand surely does not, since even a call with too few
+/// arguments reads `$`.
 fn reads_focus(tree: &AstNode) -> bool {
     !matches!(tree, AstNode::Path { steps } if steps[0].node == operand(0))
 }

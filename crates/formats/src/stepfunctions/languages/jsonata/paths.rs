@@ -1,25 +1,30 @@
-//! Paths. A step is exact on an object; on a list, which JSONata maps over and flattens, the library takes over.
+//! Lowers JSONata paths. A step on an object is lowered exactly. A step on a list, which JSONata maps over and
+//! flattens, is left to the library.
 
 use everypath_core::expr::{Expr, Function, Kinds, Op, Text, Value, apply};
 use jsonata_core::ast::{AstNode, PathStep, Stage, UnaryOp};
 
-use super::lower::Lowering;
+use super::Lowering;
 use super::objects::field_values;
 use super::opaque::operand;
 use super::sequences::{only, sequence_of};
+use super::syntax::mapping;
 use super::truth::is_test;
 use crate::stepfunctions::languages::functions::list_of;
 
-/// What a step to a field is exact on.
+/// The kinds of value on which a step to a field is lowered exactly.
 const PLAIN: Kinds = Kinds::OBJECT.or(Kinds::MISSING);
 const SCALAR: Kinds = Kinds::TEXT.or(Kinds::NUMBER).or(Kinds::BOOL);
 
 impl Lowering<'_> {
-    /// `None` if its steps cannot be taken one by one.
+    /// Lowers a path. Gives `None` if its steps cannot be lowered one by one.
     pub fn path(&mut self, steps: &[PathStep]) -> Option<Expr> {
         let binds =
             |step: &PathStep| step.is_tuple || step.stages.iter().any(|stage| !matches!(stage, Stage::Filter(_)));
-        let (first, rest) = steps.split_first().filter(|_| !steps.iter().any(binds))?;
+        if steps.iter().any(binds) {
+            return None;
+        }
+        let (first, rest) = steps.split_first()?;
         let (start, stages, rest) = match &first.node {
             AstNode::Name(_) | AstNode::Descendant | AstNode::Wildcard => (self.focus.clone(), &[][..], steps),
             AstNode::Variable(name) if name == "states" && !self.is_local(name) && first.stages.is_empty() => {
@@ -38,7 +43,8 @@ impl Lowering<'_> {
         let keys = leading_names(steps);
         // The context object holds no list above its third level.
         let used = if keys.first()? == "context" { keys.len().min(3) } else { 1 };
-        let start = if keys[0] == "context" { self.around.context(&keys[1..used]) } else { self.reserved(&keys[0]) };
+        let start =
+            if keys[0] == "context" { self.environment.context(&keys[1..used]) } else { self.states_field(&keys[0]) };
         Some((start, &steps[used - 1].stages, &steps[used..]))
     }
 
@@ -78,7 +84,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// When a `[test]` can be lowered exactly, and what it then gives.
+    /// The condition under which a `[test]` can be lowered exactly, and what it then gives.
     fn stage(&mut self, list: &Expr, test: &AstNode) -> Option<(Expr, Expr)> {
         let is_list = list.clone().is(Kinds::LIST);
         if let Some(index) = position(test) {
@@ -91,7 +97,7 @@ impl Lowering<'_> {
         is_test(test).then(|| (is_list, self.filtered(list, test)))
     }
 
-    /// When the first of `steps` can be lowered exactly, and what they all then give.
+    /// The condition under which the first of `steps` can be lowered exactly, and what the steps then give.
     fn steps(&mut self, value: &Expr, steps: &[PathStep]) -> Option<(Expr, Expr)> {
         if steps[0].node == AstNode::Descendant && steps[0].stages.is_empty() {
             let key = leading_names(&steps[1..]).into_iter().next()?;
@@ -127,7 +133,8 @@ fn through_known_lists(mut library: Expr, keys: Vec<Text>) -> Expr {
     library
 }
 
-/// What `keys` lead to through such a list, after the condition on which that is exact. `None` if they meet none.
+/// Follows `keys` through lists whose items are known. Gives the condition under which the result is exact, and then
+/// the result, or `None` if the keys meet no such list.
 fn reached(start: &Value, keys: &[Text]) -> Option<[Value; 2]> {
     let (mut guards, mut found, mut met_a_list) = (Vec::new(), vec![(Value::TRUE, start.clone())], false);
     for key in keys {
@@ -167,15 +174,6 @@ fn leading_names(steps: &[PathStep]) -> Vec<Text> {
         }
     }
     names
-}
-
-/// What a step such as `.(price * quantity)` or `.{"id": sku}` gives for each item.
-pub(super) fn mapping(step: &PathStep) -> Option<&AstNode> {
-    match &step.node {
-        AstNode::FunctionApplication(body) if step.stages.is_empty() => Some(body),
-        object @ AstNode::Object(_) if step.stages.is_empty() => Some(object),
-        _ => None,
-    }
 }
 
 /// Whether a stage keeps the items that pass a test, and not one by its position.

@@ -1,27 +1,30 @@
-//! `${Placeholders}`, inside quotes and outside.
+//! Handles deployment placeholders such as `${Name}` in JSONata, both inside and outside quotes.
 
 use everypath_core::expr::{Expr, Op};
 use jsonata_core::ast::AstNode;
 
-use super::lower::Lowering;
+use super::Lowering;
 use super::syntax::{occurs, rewritten};
 use crate::stepfunctions::languages::placeholder_at;
 
-/// Starts the name of the variable that stands for a placeholder outside quotes.
+/// The prefix of each variable that stands for a placeholder outside quotes.
 pub(super) const PLACEHOLDER: &str = "placeholder__";
 
-/// The source with a variable for each placeholder that is outside quotes and comments, and the names of those.
+/// Replaces each placeholder outside quotes and comments with a variable. Gives the new source and the placeholders'
+/// names.
 pub(super) fn without_placeholders(source: &str) -> (String, Vec<String>) {
     let (mut code, mut names) = (String::new(), Vec::new());
     let (mut rest, mut quote, mut escaped) = (source, None, false);
     while let Some(letter) = rest.chars().next() {
-        if let Some(name) = placeholder_at(rest).filter(|_| quote.is_none()) {
+        if quote.is_none()
+            && let Some(name) = placeholder_at(rest)
+        {
             code.push_str(&format!("${PLACEHOLDER}{}", names.len()));
             names.push(name.to_owned());
             rest = &rest[name.len() + "${}".len()..];
             continue;
         }
-        let comment = rest.strip_prefix("/*").filter(|_| quote.is_none()).and_then(|inside| inside.find("*/"));
+        let comment = if quote.is_none() { rest.strip_prefix("/*").and_then(|inside| inside.find("*/")) } else { None };
         let (taken, after) = rest.split_at(comment.map_or(letter.len_utf8(), |length| length + "/**/".len()));
         if !escaped && "'\"`".contains(letter) && quote.is_none_or(|open| open == letter) {
             quote = quote.xor(Some(letter));
@@ -39,7 +42,7 @@ fn has_placeholder(node: &AstNode) -> bool {
 }
 
 impl Lowering<'_> {
-    /// A literal text. Drafts leave its placeholders as written, unless nothing else can decide the result.
+    /// Lowers a text literal. Drafts leave its placeholders unset, unless nothing else can decide the result.
     pub fn text(&mut self, literal: &str) -> Expr {
         fn without_preference(expr: &mut Expr) {
             if let Expr::Apply(Op::Usually, operands) = expr
@@ -49,14 +52,14 @@ impl Lowering<'_> {
             }
             expr.children_mut().into_iter().for_each(without_preference);
         }
-        let mut text = self.around.text(literal);
+        let mut text = self.environment.text(literal);
         if self.placeholders_decide {
             without_preference(&mut text);
         }
         text
     }
 
-    /// Lowers something in which, if `decide` holds, placeholders are all that a case can change.
+    /// Runs `lower`. If `decide` is set, placeholders count as the only thing that a case can change in what it lowers.
     pub fn where_placeholders_decide<T>(&mut self, decide: bool, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.placeholders_decide;
         self.placeholders_decide |= decide;
@@ -65,10 +68,12 @@ impl Lowering<'_> {
         lowered
     }
 
-    /// A tree for the library, in which each text with a placeholder is a variable that is added to `bound`.
-    /// `None` if it has no such text.
+    /// Rewrites a tree for the library, so that each text with a placeholder is a variable, which is added to `bound`.
+    /// Gives `None` if the tree has no such text.
     pub fn with_placeholders_bound(&mut self, tree: &AstNode, bound: &mut Vec<(String, Expr)>) -> Option<AstNode> {
-        occurs(tree, &has_placeholder).then_some(())?;
+        if !occurs(tree, &has_placeholder) {
+            return None;
+        }
         rewritten(tree, &["String"], &mut |node| match &node {
             AstNode::String(literal) if has_placeholder(&node) => {
                 let name = format!("text__{}", bound.len());

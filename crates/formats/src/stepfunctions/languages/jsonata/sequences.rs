@@ -1,15 +1,15 @@
-//! Building lists, and going through them in a path: filters and mapping steps.
+//! Lowers JSONata's list literals, and the path steps that filter or map a list.
 
 use everypath_core::expr::{Expr, Function, Kinds, Op, Text, Value, apply};
 use jsonata_core::ast::{AstNode, PathStep};
 
-use super::lower::Lowering;
-use super::paths::mapping;
+use super::Lowering;
+use super::syntax::mapping;
 use crate::stepfunctions::languages::flattened;
 
 const ITEM: Text = arcstr::literal!("#item");
-/// How many items that a list may or may not hold are followed case by case.
-const OPEN_ITEMS: usize = 3;
+/// The most items of uncertain presence for which the solver tries every combination of present and absent.
+const MAX_UNCERTAIN_ITEMS: usize = 3;
 
 pub(super) fn length(list: &Expr) -> Expr {
     Expr::apply(Op::Length, [list.clone()])
@@ -25,12 +25,12 @@ pub(super) fn only(list: &Expr, kinds: Kinds) -> Expr {
     Expr::apply(Op::Contains, [fits, false.into()]).fails()
 }
 
-/// The same list. Going through it settles its length, so that the solver can follow each item.
+/// Copies a list item by item. The loop settles the list's length, so that the solver can follow each item.
 pub(super) fn settled(list: Expr) -> Expr {
     list.each(ITEM, true.into(), Expr::Name(ITEM))
 }
 
-/// `exact`, unless the list comes from opaque code. The solver could not follow its items, so `library` may as well take over.
+/// Gives `exact`, or `library` if the list comes from opaque code, whose items the solver could not follow anyway.
 pub(super) fn unless_opaque(list: &Expr, exact: Expr, library: Expr) -> Expr {
     fn can_be_followed(value: &Value) -> bool {
         match (value, value.as_application()) {
@@ -53,12 +53,12 @@ pub(super) fn present(values: &[Expr]) -> Expr {
     Expr::apply(Op::Filter, values.iter().flat_map(|value| [value.clone().is(!Kinds::MISSING), value.clone()]))
 }
 
-/// JSONata treats any other value as a list of one, and nothing as a list of none.
+/// Makes a list of a value as JSONata does: `Missing` is an empty list, and any other non-list is a list of one.
 pub(super) fn as_list(value: &Expr) -> Expr {
     Expr::usually(value.clone().is(Kinds::LIST), value.clone(), present(std::slice::from_ref(value)))
 }
 
-/// What `result` gives for whichever items the list turns out to hold. `None` if there are too many ways.
+/// Applies `result` to whichever items the list turns out to hold. Gives `None` if there are too many combinations.
 pub(super) fn by_cases(list: &Value, result: fn(&[Value]) -> Option<Value>) -> Option<Value> {
     fn cases(entries: &[(Value, Value)], result: fn(&[Value]) -> Option<Value>) -> Option<Value> {
         let Some(open) = entries.iter().position(|(when, _)| !when.is_true()) else {
@@ -70,10 +70,11 @@ pub(super) fn by_cases(list: &Value, result: fn(&[Value]) -> Option<Value>) -> O
         Some(apply(&Op::Select, &[when, cases(&with, result)?, cases(&without, result)?]))
     }
     let entries: Vec<_> = list.entries()?.collect();
-    (entries.iter().filter(|(when, _)| !when.is_true()).count() <= OPEN_ITEMS).then(|| cases(&entries, result))?
+    (entries.iter().filter(|(when, _)| !when.is_true()).count() <= MAX_UNCERTAIN_ITEMS)
+        .then(|| cases(&entries, result))?
 }
 
-/// The same list, as a choice among lists whose items are known, which the solver can compare and index.
+/// Restates a list as a choice among lists whose items are known, which the solver can compare and index.
 pub(super) fn spelled_out(list: Expr) -> Expr {
     let same = Function::new("a list", Kinds::LIST, |operands| operands[0].clone());
     let model = |operands: &[Value]| {
@@ -82,20 +83,21 @@ pub(super) fn spelled_out(list: Expr) -> Expr {
     Expr::call(same.modelled(model), [list])
 }
 
-/// A sequence of no value is nothing, and a sequence of one is that value.
+/// Makes a JSONata sequence of a list: an empty list becomes `Missing`, and a list of one becomes its item.
 pub(super) fn sequence_of(list: Expr) -> Expr {
     let some = Expr::when(length(&list).same(1), first_item(&list), spelled_out(list.clone()));
     Expr::when(length(&list).same(0), Expr::MISSING, some)
 }
 
-/// The items of each list, and each other value that is not `Missing`.
+/// Joins `parts` into one list: a list adds its items, `Missing` adds nothing, and any other value adds itself.
 pub(super) fn spliced(parts: Vec<Expr>) -> Expr {
     let lists = parts.into_iter().map(|part| part.expecting(!Kinds::MISSING, Expr::List(Vec::new())));
     flattened(Expr::List(lists.collect()))
 }
 
 impl Lowering<'_> {
-    /// `[a, b]`. A function that goes through the list is given one in which no item is usually a list itself.
+    /// Lowers a list literal such as `[a, b]`. If it is a function's argument, the solver prefers items that are not
+    /// lists.
     pub fn array(&mut self, items: &[AstNode], is_argument: bool) -> Expr {
         if items.iter().any(|part| self.holds_code(part)) {
             return self.opaque(&AstNode::Array(items.to_vec()));
@@ -116,7 +118,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// The items for which `test` holds, each being the focus in turn.
+    /// The items of `list` for which `test` holds, with `$` standing for each item in turn.
     pub fn filtered(&mut self, list: &Expr, test: &AstNode) -> Expr {
         let item = self.fresh_name();
         let outer = std::mem::replace(&mut self.focus, Expr::Name(item.clone()));
@@ -125,7 +127,8 @@ impl Lowering<'_> {
         self.sequence(list.clone().each(item, keep, body))
     }
 
-    /// What `step` gives for each item. `library` takes over where lists would have to be flattened.
+    /// Maps `step` over the items of `list`, and hands the results to `then`. `library` takes over where nested lists
+    /// would have to be flattened.
     pub fn mapped(
         &mut self,
         list: &Expr,
@@ -146,7 +149,8 @@ impl Lowering<'_> {
         unless_opaque(list, exact, library)
     }
 
-    /// `$sum(order.items.price)`, whose last step goes through a list, to judge by its names; or `$sum(items.(price * 2))`.
+    /// Lowers a sum over the items of a list: `$sum(items.(price * 2))`, or `$sum(order.items.price)`, where the plural
+    /// name suggests that `items` is the list.
     pub fn sum_of_field(
         &mut self,
         steps: &[PathStep],
@@ -177,13 +181,13 @@ impl Lowering<'_> {
         }))
     }
 
-    /// [`sequence_of`] a list that is evaluated once.
+    /// Applies [`sequence_of`] to a list, which is evaluated only once.
     pub fn sequence(&mut self, list: Expr) -> Expr {
         self.with(vec![list], |_, list| sequence_of(list[0].clone()))
     }
 }
 
-/// The `value` of each object that has one.
+/// The `value` field of each object in a list, leaving out the objects that have none.
 pub(super) fn values_of(objects: Expr) -> Expr {
     let value = Expr::Name(ITEM).field("value");
     objects.each(ITEM, value.clone().is(!Kinds::MISSING), value)

@@ -1,6 +1,6 @@
-//! Looking through the syntax tree of `jsonata-core`, and rewriting it.
+//! Helpers that inspect and rewrite the syntax tree of `jsonata-core`.
 
-use jsonata_core::ast::{AstNode, BinaryOp, Stage};
+use jsonata_core::ast::{AstNode, BinaryOp, PathStep, Stage};
 use serde_json::Value as Json;
 
 /// The variable that a statement binds, and its value.
@@ -23,7 +23,7 @@ pub(super) fn occurs(node: &AstNode, test: &dyn Fn(&AstNode) -> bool) -> bool {
     test(node) || children(node).into_iter().any(|child| occurs(child, test))
 }
 
-/// Whether it is made of literals, operators and functions alone.
+/// Whether a node reads no data, being made of literals, operators and functions alone.
 pub(super) fn is_fixed(node: &AstNode) -> bool {
     match node {
         AstNode::Binary { op: BinaryOp::ChainPipe, lhs, rhs } if matches!(**rhs, AstNode::Variable(_)) => is_fixed(lhs),
@@ -105,5 +105,14 @@ pub(super) fn children(node: &AstNode) -> Vec<&AstNode> {
             [&**first, second].into_iter().chain(third.as_deref()).collect()
         }
         _ => Vec::new(),
+    }
+}
+
+/// What a step such as `.(price * quantity)` or `.{"id": sku}` gives for each item.
+pub(super) fn mapping(step: &PathStep) -> Option<&AstNode> {
+    match &step.node {
+        AstNode::FunctionApplication(body) if step.stages.is_empty() => Some(body),
+        object @ AstNode::Object(_) if step.stages.is_empty() => Some(object),
+        _ => None,
     }
 }

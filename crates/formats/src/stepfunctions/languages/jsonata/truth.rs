@@ -1,20 +1,20 @@
-//! Which values count as true.
+//! Decides which values JSONata counts as true.
 
 use everypath_core::expr::{Expr, Kinds, Op, Pattern, Value};
 use jsonata_core::ast::{AstNode, BinaryOp};
 
-use super::lower::Lowering;
+use super::Lowering;
 use super::objects::has_fields;
 use super::opaque::operand;
 use super::sequences::{first_item, length};
 use super::syntax::is_fixed;
 
-/// How the names of booleans start, and how they end.
+/// The common first words and endings of the names of boolean fields.
 const FLAG_STARTS: [&str; 9] = ["is", "has", "should", "can", "use", "needs", "skip", "force", "enable"];
 const FLAG_ENDS: [&str; 9] = ["ed", "able", "valid", "success", "ok", "flag", "active", "done", "exists"];
 
 impl Lowering<'_> {
-    /// Whether a value counts as true.
+    /// Lowers a node as a condition, which holds if JSONata counts its value as true.
     pub fn truth(&mut self, node: &AstNode) -> Expr {
         if let Some(matches) = self.matches(node) {
             return matches;
@@ -26,14 +26,16 @@ impl Lowering<'_> {
         self.with(vec![value], |it, value| it.truthy(&value[0], likely_type(node)))
     }
 
-    /// The test for the `likely` type comes first, which is how the solver comes to give the value that type.
+    /// Whether JSONata counts `value` as true. The test for the `likely` type comes first, so the solver prefers that
+    /// type.
     pub fn truthy(&mut self, value: &Expr, likely: Kinds) -> Expr {
         let is = |kinds: Kinds| value.clone().is(kinds);
         let other_than = |value: &Expr, empty: Value| {
             Expr::all([value.clone().is(empty.kinds()), value.clone().same(empty).fails()])
         };
         let mut any_item = self.total_call("boolean", std::slice::from_ref(value), Kinds::BOOL);
-        // The solver makes a list of any value whose first item is tested.
+        // Testing a value's first item makes the solver treat it as a list, so that is done only where a list is
+        // likely.
         if likely == Kinds::LIST {
             any_item = Expr::any([other_than(&first_item(value), "".into()), any_item]);
         }
@@ -48,7 +50,8 @@ impl Lowering<'_> {
         Expr::all([is(!Kinds::MISSING), Expr::any(tests.map(|(_, test)| test))])
     }
 
-    /// `value ? value : default`, or `value ?: default`. The value is usually of the type of a default that is written out.
+    /// Lowers `value ? value : default` or `value ?: default`. If the default is a literal, the value is likely of its
+    /// type.
     pub fn or_default(&mut self, node: &AstNode, default: &AstNode) -> Expr {
         let values = vec![self.lower(node)];
         let otherwise = self.lower(default);
@@ -65,7 +68,8 @@ impl Lowering<'_> {
             };
             let chosen = Expr::when(it.truthy(value, likely), value.clone(), otherwise.clone());
             match default {
-                // An empty object is the same as this default, so it need not be told from the others.
+                // With `{}` as the default, an empty object gives the same result either way, so no test for emptiness
+                // is needed.
                 AstNode::Object(pairs) if pairs.is_empty() => {
                     let object = Expr::apply(Op::Merge, [otherwise, value.clone()]);
                     Expr::usually(is(Kinds::OBJECT | Kinds::MISSING), object, chosen)
@@ -75,7 +79,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// The truth of `text ~> /pattern/` or `$match(text, /pattern/)`.
+    /// Lowers `text ~> /pattern/` or `$match(text, /pattern/)` as a condition. Gives `None` for any other node.
     fn matches(&mut self, node: &AstNode) -> Option<Expr> {
         let mut whole = node.clone();
         let (text, regex) = match &mut whole {
@@ -86,7 +90,10 @@ impl Lowering<'_> {
             }
             _ => return None,
         };
-        let pattern = pattern_of(regex).filter(|_| !self.holds_code(text))?;
+        let pattern = pattern_of(regex)?;
+        if self.holds_code(text) {
+            return None;
+        }
         let text = self.lower(&std::mem::replace(text, operand(0)));
         let whole = AstNode::Conditional {
             condition: whole.into(),
@@ -100,13 +107,13 @@ impl Lowering<'_> {
     }
 }
 
-/// `None` unless it is a regular expression that the solver can read.
+/// The pattern of a regular expression literal. Gives `None` for any other node, or if the solver cannot read it.
 pub(super) fn pattern_of(node: &AstNode) -> Option<Pattern> {
     let AstNode::Regex { pattern, flags } = node else { return None };
     Pattern::new(&format!("(?{flags}:{pattern})")).ok()
 }
 
-/// Whether it gives a boolean or nothing.
+/// Whether a node always gives a boolean or `Missing`.
 pub(super) fn is_test(node: &AstNode) -> bool {
     use BinaryOp::*;
     match node {
@@ -123,7 +130,7 @@ pub(super) fn is_test(node: &AstNode) -> bool {
     }
 }
 
-/// The type that the name of a tested field suggests. It changes only how drafts read.
+/// The type that the name of a tested field suggests. It affects only which values drafts prefer.
 pub(super) fn likely_type(node: &AstNode) -> Kinds {
     let name = match node {
         AstNode::Path { steps } if let Some(last) = steps.last() => return likely_type(&last.node),

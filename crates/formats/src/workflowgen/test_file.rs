@@ -1,4 +1,4 @@
-//! The JSON test file of `wfg process test`.
+//! The format of the JSON test file that `wfg process test` runs.
 
 use everypath_core::expr::{Text, Value};
 use serde::{Deserialize, Serialize};
@@ -20,15 +20,16 @@ pub(super) struct TestFile {
 pub(super) struct Test {
     pub describe: String,
     pub request_parameters: Vec<Parameter>,
-    pub actions: Vec<Step>,
+    pub actions: Vec<ActionEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assertions: Option<RequestAssertions>,
 }
 
-/// One entry of `actions`. What a mock cannot say of it is kept in this form, under the mock's `vendor`.
+/// One entry of a test's `actions`. Whatever a mock cannot express of an entry is kept in this form under the mock's
+/// `vendor`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub(super) struct Step {
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", rename = "Step", expecting = "struct Step")]
+pub(super) struct ActionEntry {
     #[serde(skip_serializing_if = "str::is_empty")]
     pub name: Text,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,10 +46,10 @@ pub(super) struct Step {
     pub exception: Option<Exception>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assertions: Option<ActionAssertions>,
-    /// Ours: the test leaves the action open.
+    /// Whether the test leaves the action open. This key is everypath's own, and WorkflowGen does not know it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub open: bool,
-    /// Ours: the test does not list the action.
+    /// Whether the test does not list the action. This key is everypath's own, and WorkflowGen does not know it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub unlisted: bool,
 }
@@ -63,7 +64,7 @@ pub(super) enum Operation {
 }
 
 impl Operation {
-    /// What a test does with an action of this kind that goes well.
+    /// The operation with which a test takes an action of this kind to a successful end.
     pub fn usual(kind: ActivityKind) -> Self {
         match kind {
             ActivityKind::Automatic => Self::Check,
@@ -76,7 +77,7 @@ impl Operation {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct SubRequest {
-    pub actions: Vec<Step>,
+    pub actions: Vec<ActionEntry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub assertions: Option<RequestAssertions>,
 }
@@ -172,14 +173,14 @@ impl Parameter {
         parameter
     }
 
-    /// Null if it has none.
+    /// The parameter's value, whichever type it has, or null if it has none.
     pub fn value(&self) -> Value {
         let values = [&self.text_value, &self.numeric_value, &self.date_time_value, &self.file_value];
         values.into_iter().find(|value| !matches!(value, Value::Missing | Value::Null)).cloned().unwrap_or(Value::Null)
     }
 }
 
-/// What a case cannot say of a test, kept under its `vendor`.
+/// The parts of a test that a case cannot express, which are kept under the case's `vendor`.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct Kept {
@@ -188,18 +189,20 @@ pub(super) struct Kept {
     /// The names of the actions, where the test takes parallel ones in another order than a run does.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub order: Vec<Text>,
-    /// Entries that only look at an action, each with its place among all the entries.
+    /// The entries that only check an action, each with its index among all the entries.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub checks: Vec<(usize, Step)>,
+    pub checks: Vec<(usize, ActionEntry)>,
     /// The sub-status of a request that is left open.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request_sub_status: Option<SubState>,
 }
 
-/// `Missing` if there is nothing to keep.
+/// The value to store under `vendor`, which is `Missing` if there is nothing to keep.
 pub(super) fn to_vendor<T: Serialize + Default + PartialEq>(kept: &T) -> Value {
-    let value = serde_json::to_value(kept).and_then(serde_json::from_value);
-    value.ok().filter(|_| *kept != T::default()).unwrap_or_default()
+    if *kept == T::default() {
+        return Value::Missing;
+    }
+    serde_json::to_value(kept).and_then(serde_json::from_value).unwrap_or_default()
 }
 
 pub(super) fn from_vendor<T: serde::de::DeserializeOwned + Default>(vendor: &Value) -> Result<T, serde_json::Error> {

@@ -2,19 +2,20 @@
 
 use everypath_core::expr::{Comparison, Expr, Kinds, Op, Pattern, Text};
 
-use super::cursor::{Cursor, Parsed, unescaped};
-use super::{Path, Surroundings, placeholder_at};
+use super::Path;
+use crate::stepfunctions::languages::cursor::{Cursor, Parsed, unescaped};
+use crate::stepfunctions::languages::{Environment, placeholder_at};
 
-/// What `@` stands for.
+/// The name that is bound to the current item, which a filter writes as `@`.
 pub(super) const ITEM: Text = arcstr::literal!("@");
 
-pub(super) fn filter(cursor: &mut Cursor, data: &Expr, around: &mut dyn Surroundings) -> Parsed<Expr> {
-    Filter { data, around }.any(cursor)
+pub(super) fn filter(cursor: &mut Cursor, data: &Expr, environment: &mut dyn Environment) -> Parsed<Expr> {
+    Filter { data, environment }.any(cursor)
 }
 
 struct Filter<'a> {
     data: &'a Expr,
-    around: &'a mut dyn Surroundings,
+    environment: &'a mut dyn Environment,
 }
 
 impl Filter<'_> {
@@ -66,33 +67,33 @@ impl Filter<'_> {
         })
     }
 
-    /// What stands right of an operator. There AWS reads a word without quotes as text.
+    /// Reads the right operand of a comparison, where AWS takes a word without quotes as text.
     fn compared(&mut self, cursor: &mut Cursor) -> Parsed<Expr> {
         cursor.skip_spaces();
         if !cursor.rest.starts_with(|letter: char| letter.is_alphabetic() || letter == '_') {
             return self.operand(cursor);
         }
         let word = cursor.take_while(|letter| !"&|)],".contains(letter)).trim_end();
-        Ok(Cursor::whole(word, Cursor::constant).map_or_else(|_| self.around.text(word), Expr::Const))
+        Ok(Cursor::whole(word, Cursor::constant).map_or_else(|_| self.environment.text(word), Expr::Const))
     }
 
     fn operand(&mut self, cursor: &mut Cursor) -> Parsed<Expr> {
         if let Some(text) = cursor.quoted()? {
-            Ok(self.around.text(&unescaped(text)))
+            Ok(self.environment.text(&unescaped(text)))
         } else if cursor.eat("[") {
             cursor.listed("]", |cursor| self.compared(cursor)).map(Expr::List)
         } else if let Some(name) = placeholder_at(cursor.rest) {
             cursor.rest = &cursor.rest[name.len() + "${}".len()..];
-            Ok(self.around.placeholder(name))
+            Ok(self.environment.placeholder(name))
         } else if cursor.rest.starts_with(['@', '$']) {
-            Ok(Path::read(cursor, "=!<>&|)],", self.data, self.around)?.value())
+            Ok(Path::read(cursor, "=!<>&|)],", self.data, self.environment)?.value())
         } else {
             cursor.constant().map(Expr::Const)
         }
     }
 }
 
-/// `/pattern/flags`, which has to match the whole text.
+/// Reads `/pattern/flags` as a pattern that has to match the whole text.
 fn regular_expression(cursor: &mut Cursor) -> Parsed<Pattern> {
     cursor.expect("/")?;
     let pattern = cursor.until(|letter| letter == '/');

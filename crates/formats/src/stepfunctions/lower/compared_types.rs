@@ -4,9 +4,10 @@ use everypath_core::expr::{Expr, Kinds, Text};
 use everypath_core::source::Yaml;
 use rustc_hash::FxHashMap;
 
-use super::machine::Lowering;
+use super::Lowering;
 
-/// By how the name of an operator starts. A rule that asks whether a field has a type expects that it may have any.
+/// The kinds that a rule expects of its field, by the prefix of its operator. A type test such as `IsString` expects
+/// any.
 const EXPECTED: [(&str, Kinds); 9] = [
     ("String", Kinds::TEXT),
     ("Timestamp", Kinds::TEXT),
@@ -19,7 +20,8 @@ const EXPECTED: [(&str, Kinds); 9] = [
     ("IsBoolean", Kinds::JSON),
 ];
 
-/// By the last name in a path, since one field can have another path in each state.
+/// The kinds that the Choice rules expect of each field. Fields are keyed by the last name in their path, since one
+/// field can have a different path in each state.
 #[derive(Default)]
 pub(super) struct ComparedTypes(FxHashMap<Text, Kinds>);
 
@@ -37,7 +39,7 @@ impl ComparedTypes {
         let Some(variable) = rule.get("Variable").and_then(Yaml::as_str) else { return };
         for operator in rule.entries() {
             let Some((_, kinds)) = EXPECTED.iter().find(|(start, _)| operator.key.starts_with(start)) else { continue };
-            let other = operator.value.as_str().filter(|_| operator.key.ends_with("Path"));
+            let other = if operator.key.ends_with("Path") { operator.value.as_str() } else { None };
             for path in [variable].into_iter().chain(other) {
                 let expected = self.0.entry(last_name(path).into()).or_insert(Kinds::NONE);
                 *expected = *expected | *kinds;
@@ -51,8 +53,8 @@ fn last_name(path: &str) -> &str {
 }
 
 impl Lowering<'_> {
-    /// `test` of the value at `path`, which is false unless that is of `kinds`. A field is taken to have
-    /// one of the types that the rules expect of it.
+    /// Wraps `test`, a comparison that needs the value at `path` to be of `kinds`. The wrapper tells the solver to
+    /// assume that the field has one of the types that the machine's rules expect of it.
     pub fn expecting_type(&self, value: Expr, path: &str, kinds: Kinds, test: Expr) -> Expr {
         let written = if kinds == Kinds::DATE_TIME { Kinds::TEXT } else { kinds };
         match self.compared.0.get(last_name(path)) {

@@ -1,4 +1,4 @@
-//! Lowering the body of a function: declarations, assignments to its own variables, `if`, `switch`,
+//! Lowers the body of a function: declarations, assignments to its own variables, `if`, `switch`,
 //! `return` and `throw`.
 
 use everypath_core::expr::{Expr, Kinds, Text};
@@ -6,30 +6,32 @@ use oxc_ast::ast::{
     AssignmentExpression, AssignmentTarget, BindingPattern, Expression, Statement, SwitchStatement, VariableDeclarator,
 };
 
-use super::builtins::to_text;
-use super::closure::{Body, Closure};
-use super::lower::{Lowering, Want, is_cheap, property};
 use super::operators::{computed, equal};
-use super::sandbox;
+use super::{Lowering, is_cheap, property};
+use crate::javascript::builtins::to_text;
+use crate::javascript::closure::{Body, Closure};
+use crate::javascript::sandbox;
+use crate::javascript::want::Want;
 
 /// Each binding nests what follows it, so a longer function is left to the engine.
 const MAX_BINDINGS: usize = 100;
 
-/// What is left to do in a function. The next task is the last of a list.
+/// One piece of the work that remains in a function. Tasks are kept on a stack, with the next one last.
 #[derive(Clone, Copy)]
 enum Task<'n, 'a> {
     Run(&'n Statement<'a>),
+    /// Declares one variable. The flag says whether it may be assigned later.
     Declare(&'n VariableDeclarator<'a>, bool),
-    /// Ends a block: only so many names stay in sight.
-    Close(usize),
-    /// Ends one side of a choice that does not return: gives an object of the function's variables.
-    Report,
+    /// Ends a block, after which only this many names stay in scope.
+    CloseBlock(usize),
+    /// Ends one side of an `if` or `switch` that does not return, by giving an object of the function's variables.
+    GiveVariables,
 }
 
 type Tasks<'n, 'a> = Vec<Task<'n, 'a>>;
 type Bindings = Vec<(Text, Expr)>;
 
-/// Conditions with their statements, and the statements for when none holds.
+/// An `if` or a `switch`: each condition with its statements, and the statements to run when no condition holds.
 struct Choice<'n, 'a> {
     arms: Vec<(Expr, &'n [Statement<'a>])>,
     otherwise: &'n [Statement<'a>],
@@ -44,7 +46,9 @@ impl Lowering<'_> {
         let outer = std::mem::take(&mut self.variables);
         let result = self.nested(|it| {
             let mut bindings = Vec::new();
-            (arguments.len() == closure.parameters.len() || closure.parameters.is_empty()).then_some(())?;
+            if arguments.len() != closure.parameters.len() && !closure.parameters.is_empty() {
+                return None;
+            }
             for (parameter, argument) in closure.parameters.iter().zip(arguments) {
                 it.declare(parameter, argument, &mut bindings)?;
             }
@@ -58,7 +62,7 @@ impl Lowering<'_> {
         result
     }
 
-    /// Does the tasks, and gives what the function returns. The variables are afterwards as they were.
+    /// Lowers the tasks, and gives what the function returns. The variables in scope are restored afterwards.
     fn run(&mut self, tasks: Tasks, want: Want) -> Option<Expr> {
         let before = (self.names.clone(), self.variables.clone());
         let mut bindings = Vec::new();
@@ -76,15 +80,17 @@ impl Lowering<'_> {
                     let value = declarator.init.as_ref().map_or(Some(Expr::MISSING), |value| self.value(value))?;
                     let first = self.names.len();
                     self.declare(&declarator.id, value, bindings)?;
-                    self.variables.extend((first..self.names.len()).filter(|_| assignable));
+                    if assignable {
+                        self.variables.extend(first..self.names.len());
+                    }
                     continue;
                 }
-                Task::Close(in_sight) => {
-                    self.names.truncate(in_sight);
-                    self.variables.retain(|at| *at < in_sight);
+                Task::CloseBlock(in_scope) => {
+                    self.names.truncate(in_scope);
+                    self.variables.retain(|at| *at < in_scope);
                     continue;
                 }
-                Task::Report => {
+                Task::GiveVariables => {
                     return Some(Expr::object(
                         self.variables.iter().map(|&at| (at.to_string(), self.names[at].1.clone())),
                     ));
@@ -108,7 +114,7 @@ impl Lowering<'_> {
             if returns(statement) {
                 return self.choose(choice, &tasks, want);
             }
-            let after = self.choose(choice, &[Task::Report], Want::Value)?;
+            let after = self.choose(choice, &[Task::GiveVariables], Want::Value)?;
             let after = self.define(after, bindings)?;
             for &at in &self.variables {
                 self.names[at].1 = after.clone().field(at.to_string());
@@ -117,7 +123,7 @@ impl Lowering<'_> {
         Some(nothing())
     }
 
-    /// Does a statement that neither chooses nor exits, and gives the tasks that are then left.
+    /// Lowers a statement that neither branches nor exits, and gives the tasks that remain after it.
     fn plain<'n, 'a>(
         &mut self,
         statement: &'n Statement<'a>,
@@ -127,12 +133,12 @@ impl Lowering<'_> {
         match statement {
             Statement::EmptyStatement(_) => {}
             Statement::BlockStatement(block) => {
-                tasks.push(Task::Close(self.names.len()));
+                tasks.push(Task::CloseBlock(self.names.len()));
                 return scheduled(tasks, &block.body);
             }
             // A `var` outlives its block.
             Statement::VariableDeclaration(all)
-                if !all.kind.is_var() || !tasks.iter().any(|task| matches!(task, Task::Close(_))) =>
+                if !all.kind.is_var() || !tasks.iter().any(|task| matches!(task, Task::CloseBlock(_))) =>
             {
                 tasks.extend(all.declarations.iter().rev().map(|one| Task::Declare(one, !all.kind.is_const())));
             }
@@ -146,7 +152,7 @@ impl Lowering<'_> {
     }
 
     fn choose<'n, 'a>(&mut self, choice: Choice<'n, 'a>, rest: &[Task<'n, 'a>], want: Want) -> Option<Expr> {
-        let rest = [rest, &[Task::Close(self.names.len())]].concat();
+        let rest = [rest, &[Task::CloseBlock(self.names.len())]].concat();
         let mut result = self.run(scheduled(rest.clone(), choice.otherwise)?, want)?;
         for (condition, statements) in choice.arms.into_iter().rev() {
             result = Expr::when(condition, self.run(scheduled(rest.clone(), statements)?, want)?, result);
@@ -154,9 +160,12 @@ impl Lowering<'_> {
         Some(result)
     }
 
-    /// `None` if a case falls through to the next with work done.
+    /// Lowers the tests of a `switch`. Gives `None` if a `case` that has statements falls through to the next.
     fn switch<'n, 'a>(&mut self, switch: &'n SwitchStatement<'a>, bindings: &mut Bindings) -> Option<Choice<'n, 'a>> {
-        let subject = self.value(&switch.discriminant).filter(|_| switch.cases.len() <= MAX_BINDINGS)?;
+        let subject = self.value(&switch.discriminant)?;
+        if switch.cases.len() > MAX_BINDINGS {
+            return None;
+        }
         let subject = self.define(subject, bindings)?;
         let (mut choice, mut tests) = (Choice { arms: Vec::new(), otherwise: &[] }, Vec::new());
         for (at, case) in switch.cases.iter().enumerate() {
@@ -227,7 +236,7 @@ impl Lowering<'_> {
         Some(())
     }
 
-    /// Something cheap that stands for a value, which is evaluated here.
+    /// Evaluates `value` at this point of the function, and gives a cheap expression that stands for its result.
     fn define(&mut self, value: Expr, bindings: &mut Bindings) -> Option<Expr> {
         if is_cheap(&value) {
             return Some(value);
@@ -238,7 +247,7 @@ impl Lowering<'_> {
     }
 }
 
-/// `None` if one of the statements declares a function, which would be in sight before it.
+/// Pushes `statements` onto the tasks. Gives `None` if one declares a function, since hoisting is not modelled.
 fn scheduled<'n, 'a>(mut tasks: Tasks<'n, 'a>, statements: &'n [Statement<'a>]) -> Option<Tasks<'n, 'a>> {
     tasks.extend(statements.iter().rev().map(Task::Run));
     (!statements.iter().any(|statement| matches!(statement, Statement::FunctionDeclaration(_)))).then_some(tasks)

@@ -1,13 +1,15 @@
-//! Which transition an activity takes when all goes well. The file does not say, and drafts are named for the others.
+//! Guesses which transition an activity takes when all goes well, which the file does not say. Drafts are named after
+//! the other transitions that they take.
 
 use indexmap::IndexMap;
 
 use super::process::{END, Guard, Process};
 
-/// How far the graph is followed from one activity.
-const HORIZON: usize = 200;
+/// How many activities are visited, at most, when measuring distances from one activity.
+const MAX_VISITED: usize = 200;
 
-/// The target that is nearest the end without going back. Ending at once is the last choice, as it tends to be a refusal.
+/// The activity that `from` usually leads to: the target that is nearest the end without going back. Ending at once is
+/// the last choice among those, as it tends to be a refusal.
 pub(super) fn usual_target(process: &Process, from: usize) -> Option<usize> {
     let end = process.activities.get_index_of(END);
     let earlier = distances(process, 0, from);
@@ -27,9 +29,12 @@ fn targets(process: &Process, from: usize) -> impl Iterator<Item = usize> {
 /// How many transitions lead from `start` to each activity, without going on from `barrier`.
 fn distances(process: &Process, start: usize, barrier: usize) -> IndexMap<usize, usize> {
     let mut reached = IndexMap::from([(start, 0)]);
-    for next in 0..HORIZON {
+    for next in 0..MAX_VISITED {
         let Some((&at, &distance)) = reached.get_index(next) else { break };
-        for to in targets(process, at).filter(|_| at != barrier) {
+        if at == barrier {
+            continue;
+        }
+        for to in targets(process, at) {
             reached.entry(to).or_insert(distance + 1);
         }
     }

@@ -1,10 +1,10 @@
-//! A test, as an automation holds it under `tests`.
+//! The format of a test, as an automation's file holds it under `tests`.
 
 use everypath_core::expr::{Text, Value};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-/// Tale refuses an automation with more.
+/// The most tests that Tale allows in one automation.
 pub(super) const MAX_TESTS: usize = 50;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ pub(super) struct Failure {
 pub(super) enum State {
     Ran,
     Skipped,
-    /// And the run went on.
+    /// The node failed, and the run went on.
     Failed,
 }
 

@@ -2,11 +2,11 @@
 
 use everypath_core::source::{Entry, Problem, Yaml, closest};
 
-const STATE: &str = "Type Comment QueryLanguage";
-const FLOWING: &str = "Next End Assign";
-const WORKING: &str = "Retry Catch";
+const COMMON_FIELDS: &str = "Type Comment QueryLanguage";
+const TRANSITION_FIELDS: &str = "Next End Assign";
+const HANDLER_FIELDS: &str = "Retry Catch";
 
-/// A part's fields in both query languages, in JSONPath only, and in JSONata only.
+/// The fields that a part of a definition may have: in both query languages, in JSONPath only, and in JSONata only.
 fn fields(part: &str) -> (Vec<&'static str>, &'static str, &'static str) {
     match part {
         "machine" => (vec!["StartAt States Comment Version TimeoutSeconds QueryLanguage"], "", ""),
@@ -15,28 +15,37 @@ fn fields(part: &str) -> (Vec<&'static str>, &'static str, &'static str) {
             (vec!["ErrorEquals IntervalSeconds MaxAttempts BackoffRate MaxDelaySeconds JitterStrategy Comment"], "", "")
         }
         "catcher" => (vec!["ErrorEquals Next Assign Comment"], "ResultPath", "Output"),
-        "Pass" => (vec![STATE, FLOWING], "InputPath OutputPath Parameters Result ResultPath", "Output"),
-        "Wait" => {
-            (vec![STATE, FLOWING, "Seconds Timestamp"], "InputPath OutputPath SecondsPath TimestampPath", "Output")
+        "Pass" => {
+            (vec![COMMON_FIELDS, TRANSITION_FIELDS], "InputPath OutputPath Parameters Result ResultPath", "Output")
         }
-        "Choice" => (vec![STATE, "Choices Default Assign"], "InputPath OutputPath", "Output"),
-        "Succeed" => (vec![STATE], "InputPath OutputPath", "Output"),
-        "Fail" => (vec![STATE, "Error Cause"], "ErrorPath CausePath", ""),
+        "Wait" => (
+            vec![COMMON_FIELDS, TRANSITION_FIELDS, "Seconds Timestamp"],
+            "InputPath OutputPath SecondsPath TimestampPath",
+            "Output",
+        ),
+        "Choice" => (vec![COMMON_FIELDS, "Choices Default Assign"], "InputPath OutputPath", "Output"),
+        "Succeed" => (vec![COMMON_FIELDS], "InputPath OutputPath", "Output"),
+        "Fail" => (vec![COMMON_FIELDS, "Error Cause"], "ErrorPath CausePath", ""),
         "Task" => (
-            vec![STATE, FLOWING, WORKING, "Resource Credentials TimeoutSeconds HeartbeatSeconds"],
+            vec![
+                COMMON_FIELDS,
+                TRANSITION_FIELDS,
+                HANDLER_FIELDS,
+                "Resource Credentials TimeoutSeconds HeartbeatSeconds",
+            ],
             "InputPath OutputPath Parameters ResultSelector ResultPath TimeoutSecondsPath HeartbeatSecondsPath",
             "Arguments Output",
         ),
         "Parallel" => (
-            vec![STATE, FLOWING, WORKING, "Branches"],
+            vec![COMMON_FIELDS, TRANSITION_FIELDS, HANDLER_FIELDS, "Branches"],
             "InputPath OutputPath Parameters ResultSelector ResultPath",
             "Arguments Output",
         ),
         _ => (
             vec![
-                STATE,
-                FLOWING,
-                WORKING,
+                COMMON_FIELDS,
+                TRANSITION_FIELDS,
+                HANDLER_FIELDS,
                 "ItemProcessor Iterator ItemSelector ItemReader ItemBatcher ResultWriter Label MaxConcurrency",
                 "ToleratedFailureCount ToleratedFailurePercentage",
             ],
@@ -47,7 +56,8 @@ fn fields(part: &str) -> (Vec<&'static str>, &'static str, &'static str) {
     }
 }
 
-/// A field of the other query language, or a misspelt one, is an error. One that AWS may have added since is a warning.
+/// The problems with the unknown fields of `value`. A misspelt field, or one of the other query language, is an error.
+/// Any other is a warning, since AWS may have added it.
 pub(super) fn unknown_fields(value: &Yaml, part: &str, jsonata: bool) -> Vec<Problem> {
     let (common, in_jsonpath, in_jsonata) = fields(part);
     let (own, other, language) =

@@ -1,28 +1,15 @@
-//! Lowering calls of the standard library, and of functions that are written in place.
+//! Lowers calls of the standard library, and of functions that are written in place.
 
 use everypath_core::expr::{Encoding, Expr, Kinds, Loop, Op, Value};
 use oxc_ast::ast::{Argument, BinaryOperator, CallExpression, Expression};
 use oxc_span::GetSpan;
 
-use super::builtins::{Search, milliseconds, numeric, pattern, sum, tidied, to_text, truthy, usually};
-use super::closure::{Body, Closure};
-use super::lower::{Lowering, Want};
-use super::sandbox::{builtin, words};
-
-pub(super) const SEQUENCE: Kinds = Kinds::TEXT.or(Kinds::LIST);
-
-/// Methods that change nothing and that the engine works out: their names, what has them, and what they give.
-pub(super) const METHODS: &[(&[&str], Kinds, Kinds)] = &[
-    (&["substring", "substr", "charAt", "replace", "replaceAll", "padStart", "padEnd"], Kinds::TEXT, Kinds::TEXT),
-    (&["trim", "trimStart", "trimEnd", "toLowerCase", "toUpperCase", "normalize"], Kinds::TEXT, Kinds::TEXT),
-    (&["startsWith", "endsWith"], Kinds::TEXT, Kinds::BOOL),
-    (&["split"], Kinds::TEXT, Kinds::LIST),
-    (&["slice", "concat"], SEQUENCE, SEQUENCE),
-    (&["join"], Kinds::LIST, Kinds::TEXT),
-    (&["flat"], Kinds::LIST, Kinds::LIST),
-    (&["toFixed", "toPrecision"], Kinds::NUMBER, Kinds::TEXT),
-    (&["toString"], Kinds::JSON, Kinds::TEXT),
-];
+use super::Lowering;
+use crate::javascript::builtins::{Search, milliseconds, numeric, pattern, sum, tidied, to_text, truthy, usually};
+use crate::javascript::closure::{Body, Closure};
+use crate::javascript::sandbox::{builtin, words};
+use crate::javascript::types::METHODS;
+use crate::javascript::want::Want;
 
 impl Lowering<'_> {
     pub fn call(&mut self, call: &CallExpression, want: Want) -> Option<Expr> {
@@ -34,7 +21,10 @@ impl Lowering<'_> {
         let Some(member) = call.callee.as_member_expression() else {
             return self.conversion(&call.callee, &arguments);
         };
-        let (object, method) = (member.object(), member.static_property_name().filter(|_| !call.optional)?);
+        if call.optional {
+            return None;
+        }
+        let (object, method) = (member.object(), member.static_property_name()?);
         if let Some(global) =
             ["Math", "JSON", "Array", "Object", "Number", "Date"].iter().find(|name| self.is_global(object, name))
         {
@@ -130,6 +120,8 @@ impl Lowering<'_> {
         Some(usually(Expr::call(builtin(&format!("a.{name}({})", written.join(", ")), gives), operands), gives))
     }
 
+    /// A call of a list method that takes a callback, such as `map` or `some`. `rest` holds the arguments after the
+    /// callback.
     fn iteration(
         &mut self,
         over: Expr,
@@ -185,7 +177,8 @@ fn includes(owner: Expr, wanted: Expr) -> Expr {
     Expr::when(owner.is(Kinds::LIST), in_list, in_text).is(Kinds::TRUE)
 }
 
-/// A search stops at its first hit, so an error that a later item raises may never happen.
+/// Hands a callback's errors to the embedded engine. `some`, `every` and `find` stop at the first item that decides, so
+/// an error on a later item may never happen.
 fn leave_errors_to_the_engine(test: &mut Expr) {
     match test {
         Expr::Fail(_) => *test = Expr::unusual(),

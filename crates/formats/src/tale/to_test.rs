@@ -1,4 +1,4 @@
-//! One case as a Tale test.
+//! Translates one case into a Tale test.
 
 use everypath_core::case::{self, Case, NodeState, Origin, Setting};
 use everypath_core::engine::{self, Call, Run, Visit};
@@ -7,10 +7,11 @@ use everypath_core::source::Yaml;
 use everypath_core::workflow::{NodeId, RunStatus, Status, Workflow};
 use indexmap::IndexMap;
 
-use super::import::{case_of, goes_through_items, is_model};
-use super::written::{Effect, Expectation, Failure, State, Test};
+use super::test_format::{Effect, Expectation, Failure, State, Test};
+use super::to_case::{case_of, has_for_each, is_llm_or_agent};
 
-/// Tale records an effect only for an action that writes, and we lack its list of those.
+/// The verbs that mark a connector's action as one that writes. Tale records an effect only for such actions, and its
+/// own list of them is not available here.
 const WRITING_VERBS: &str = "add append approve archive assign book cancel charge close comment create delete draft \
     escalate forward insert invite label mark merge move notify patch pay post publish put record refund reject remove \
     rename reply save schedule send set share store submit tag transfer update upload upsert write";
@@ -23,9 +24,9 @@ pub(super) struct Translation<'a> {
     case: &'a Case,
     known_writers: &'a [Text],
     pub run: Run,
-    /// The same run at another time. Tale's clock is the real one.
+    /// The same run with a later clock. It shows what a test cannot expect, since Tale's tests use the real clock.
     later: Run,
-    /// What the test cannot say, each reading on from the case's name.
+    /// What the test cannot say of the case. Each entry completes a sentence that starts with the case's name.
     pub losses: Vec<String>,
 }
 
@@ -38,7 +39,7 @@ impl<'a> Translation<'a> {
         Self { workflow, case, known_writers, run, later, losses: Vec::new() }
     }
 
-    /// The test, or why there can be none.
+    /// The Tale test for the case, or the reason why no test can repeat its run.
     pub fn test(&mut self) -> Result<Test, &'static str> {
         let (name, description) = (self.case.name.clone(), self.case.description.clone());
         let mut test = Test { name, description, input: self.case.setting().input, ..Test::default() };
@@ -55,6 +56,7 @@ impl<'a> Translation<'a> {
         Ok(test)
     }
 
+    /// Adds to `test` the mock or the failure that reproduces one visit.
     fn simulate(&self, visit: &Visit, test: &mut Test) {
         let node = &self.workflow[visit.node];
         let mocked = || self.run.calls.iter().filter(|call| !call.reply.is_missing());
@@ -64,7 +66,7 @@ impl<'a> Translation<'a> {
         let has_failed = |reply: &&Value| reply.field("status").as_str() == Some("failed");
         let failure = replies.iter().copied().chain(inside.iter().map(|call| &call.reply)).rfind(has_failed);
         let answers = replies.iter().any(|reply| !reply.field("output").is_missing());
-        let is_connector = node.connector.is_some() && !is_model(&node.kind);
+        let is_connector = node.connector.is_some() && !is_llm_or_agent(&node.kind);
         if visit.status == Status::Failed && (failure.is_some() || !inside.is_empty()) {
             let message = failure.and_then(|reply| reply.field("message").as_str().map(Text::from));
             test.failures.insert(node.id.clone(), message.unwrap_or_else(|| "it failed".into()));
@@ -72,7 +74,7 @@ impl<'a> Translation<'a> {
             let first = || replies.first().map_or(Value::Null, |reply| reply.field("output"));
             let output = match visit.status {
                 Status::Success => visit.output.clone(),
-                _ if goes_through_items(self.workflow, &node.id) => {
+                _ if has_for_each(self.workflow, &node.id) => {
                     Value::list(replies.iter().map(|reply| reply.field("output")))
                 }
                 _ => first(),
@@ -110,7 +112,8 @@ impl<'a> Translation<'a> {
         expectation
     }
 
-    /// An expected path is said as the state of each node. Nodes from a fatal failure on have none.
+    /// The expected state of each node, which is how a Tale test says a path. Nodes from a fatal failure on have no
+    /// state.
     fn states(&self) -> IndexMap<Text, State> {
         let (expect, fatal) = (&self.case.expect, self.run.failure().and_then(|failure| failure.node));
         let nodes = self.workflow.node_ids().take_while(|node| Some(*node) != fatal);
@@ -165,7 +168,8 @@ fn writes(connector: &str) -> bool {
     connector == "llm" || service == Some("notify") || WRITING_VERBS.split_whitespace().any(|known| Some(known) == verb)
 }
 
-/// An exact and a partial expectation of a value, without the fields that change with the clock.
+/// Rewrites the exact and the partial expectation of a value, so that they leave out the fields that change with the
+/// clock.
 fn timeless([whole, part]: [&Value; 2], now: &Value, later: &Value) -> (Value, Value) {
     fn steady(expected: &Value, now: &Value, later: &Value) -> Value {
         match expected {

@@ -1,32 +1,34 @@
-//! What an expression can read beside its data.
+//! What an expression can read besides its data: the context object, variables, placeholders and random values.
 
 use everypath_core::expr::{Expr, Text};
 
-pub trait Surroundings {
+pub trait Environment {
     /// The part of the context object under these keys.
     fn context(&mut self, keys: &[Text]) -> Expr;
 
-    /// `Missing` for a variable that no state assigns.
+    /// The value of a workflow variable, or `Missing` if no state assigns it.
     fn variable(&self, name: &str) -> Expr;
 
     /// A literal text, with its `${Placeholders}` filled in.
     fn text(&mut self, literal: &str) -> Expr;
 
-    /// The value of a placeholder that stands for more than text.
+    /// The value of a placeholder that stands outside quotes, and so may be of any type.
     fn placeholder(&mut self, name: &str) -> Expr;
 
+    /// A new random value, or the current time.
     fn draw(&mut self, draw: Draw) -> Expr;
 
-    /// Raises `States.Runtime`.
+    /// An expression that raises `States.Runtime`.
     fn runtime_error(&self, message: String) -> Expr;
 }
 
 /// A value that differs from run to run on AWS. Here it is the same each time, unless the case sets it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Draw {
-    /// From 0 up to 1.
+    /// A random number that is at least 0 and less than 1.
     Fraction,
-    /// An object: `chosen` is the integer that the case sets, if any, and `fraction` picks one otherwise.
+    /// A random integer, as an object: `chosen` is the integer that the case sets, if any, and `fraction` picks one
+    /// otherwise.
     Integer,
     Uuid,
     /// The present moment, as text.

@@ -1,29 +1,43 @@
-//! Literals, variables, blocks and operators.
+//! Lowers JSONata. What the core can express exactly is lowered to it, under guards on the types of the operands.
+//! Everything else, and any value that fails a guard, is evaluated by the `jsonata-core` library. This file handles
+//! literals, variables, blocks and operators.
 
-use everypath_core::expr::MAX_ITEMS;
-use everypath_core::expr::{Comparison, Expr, Function, Kinds, Op, Text, Value};
+mod calls;
+mod hints;
+mod lambdas;
+mod library;
+mod lists;
+mod objects;
+mod opaque;
+mod paths;
+mod placeholders;
+mod sequences;
+mod syntax;
+mod truth;
+
+use everypath_core::expr::{Comparison, Expr, Function, Kinds, MAX_ITEMS, Op, Text, Value};
 use jsonata_core::ast::{AstNode, BinaryOp, UnaryOp};
 
-use super::hints::hints;
-use super::lambdas::with_function_inlined;
-use super::opaque::operand;
-use super::placeholders::{PLACEHOLDER, without_placeholders};
-use super::syntax::{assignment, children, depth, is_fixed};
-use crate::stepfunctions::languages::Surroundings;
+use self::hints::hints;
+use self::lambdas::with_function_inlined;
+use self::opaque::operand;
+use self::placeholders::{PLACEHOLDER, without_placeholders};
+use self::syntax::{assignment, children, depth, is_fixed};
+use super::Environment;
 
 pub const QUERY_ERROR: &str = "States.QueryEvaluationError";
 
 const MAX_DEPTH: usize = 100;
 
-/// The fields of `$states`, other than the context object. One that a state does not have is `Missing`.
-pub struct Reserved {
+/// The fields of `$states`, other than the context object. A field that the state does not have is `Missing`.
+pub struct StatesVariable {
     pub input: Expr,
     pub result: Expr,
     pub error_output: Expr,
 }
 
-/// Lowers what stands between `{%` and `%}`. The result is never `Missing`: that is an error on AWS.
-pub fn jsonata(source: &str, states: &Reserved, around: &mut dyn Surroundings) -> Result<Expr, String> {
+/// Lowers the code between `{%` and `%}`. The result is never `Missing`, because AWS raises an error for that.
+pub fn jsonata(source: &str, states: &StatesVariable, environment: &mut dyn Environment) -> Result<Expr, String> {
     let (code, placeholders) = without_placeholders(source);
     let tree = jsonata_core::parser::parse(&code).map_err(|error| error.display_message())?;
     if depth(&tree) > MAX_DEPTH {
@@ -33,7 +47,7 @@ pub fn jsonata(source: &str, states: &Reserved, around: &mut dyn Surroundings) -
         source: source.split_whitespace().collect::<Vec<_>>().join(" ").into(),
         hints: hints(&tree),
         states,
-        around,
+        environment,
         placeholders,
         placeholders_decide: false,
         locals: Vec::new(),
@@ -44,34 +58,34 @@ pub fn jsonata(source: &str, states: &Reserved, around: &mut dyn Surroundings) -
     Ok(value.expecting(!Kinds::MISSING, lowering.error("gives no value")))
 }
 
-pub(super) struct Lowering<'a> {
+struct Lowering<'a> {
     /// The whole expression, for messages.
-    pub source: Text,
-    pub hints: Vec<Value>,
-    pub states: &'a Reserved,
-    pub around: &'a mut dyn Surroundings,
+    source: Text,
+    hints: Vec<Value>,
+    states: &'a StatesVariable,
+    environment: &'a mut dyn Environment,
     placeholders: Vec<String>,
-    /// What is being lowered reads no data, so only the placeholders in its texts can change its result.
-    pub placeholders_decide: bool,
+    /// Whether the code being lowered reads no data, so that only the placeholders in its texts can change its result.
+    placeholders_decide: bool,
     /// The variables that blocks have bound, innermost last.
-    pub locals: Vec<(String, Expr)>,
+    locals: Vec<(String, Expr)>,
     /// What `$` stands for.
-    pub focus: Expr,
+    focus: Expr,
     names: usize,
 }
 
 impl Lowering<'_> {
-    pub fn error(&self, what: &str) -> Expr {
+    fn error(&self, what: &str) -> Expr {
         Expr::fail(QUERY_ERROR, format!("`{}` {what}", self.source), false)
     }
 
-    pub fn fresh_name(&mut self) -> Text {
+    fn fresh_name(&mut self) -> Text {
         self.names += 1;
         format!("#{}", self.names).into()
     }
 
-    /// `body` of these values, each of which is evaluated once.
-    pub fn with(&mut self, values: Vec<Expr>, body: impl FnOnce(&mut Self, &[Expr]) -> Expr) -> Expr {
+    /// Builds `body` around these values, so that each is evaluated once however often the body uses it.
+    fn with(&mut self, values: Vec<Expr>, body: impl FnOnce(&mut Self, &[Expr]) -> Expr) -> Expr {
         let mut bound = Vec::new();
         let mut name = |value: Expr| match value {
             _ if value.is_brief() => value,
@@ -86,38 +100,38 @@ impl Lowering<'_> {
         bound.into_iter().rev().fold(body, |body, (name, value)| Expr::bind(name, value, body))
     }
 
-    pub fn is_local(&self, name: &str) -> bool {
+    fn is_local(&self, name: &str) -> bool {
         self.locals.iter().any(|(local, _)| local == name)
     }
 
-    pub fn variable(&mut self, name: &str) -> Expr {
+    fn variable(&mut self, name: &str) -> Expr {
         let placeholder =
             name.strip_prefix(PLACEHOLDER).and_then(|at| self.placeholders.get(at.parse::<usize>().ok()?));
         if let Some((_, value)) = self.locals.iter().rfind(|(local, _)| local == name) {
             value.clone()
         } else if let Some(placeholder) = placeholder {
-            self.around.placeholder(placeholder)
+            self.environment.placeholder(placeholder)
         } else if name.is_empty() {
             self.focus.clone()
         } else if name == "states" {
-            Expr::object(["input", "result", "errorOutput", "context"].map(|key| (key, self.reserved(key))))
+            Expr::object(["input", "result", "errorOutput", "context"].map(|key| (key, self.states_field(key))))
         } else {
-            self.around.variable(name)
+            self.environment.variable(name)
         }
     }
 
     /// A field of `$states`.
-    pub fn reserved(&mut self, key: &str) -> Expr {
+    fn states_field(&mut self, key: &str) -> Expr {
         match key {
             "input" => self.states.input.clone(),
             "result" => self.states.result.clone(),
             "errorOutput" => self.states.error_output.clone(),
-            "context" => self.around.context(&[]),
+            "context" => self.environment.context(&[]),
             _ => Expr::MISSING,
         }
     }
 
-    pub fn lower(&mut self, node: &AstNode) -> Expr {
+    fn lower(&mut self, node: &AstNode) -> Expr {
         match node {
             AstNode::String(text) => self.text(text),
             AstNode::Number(number) => Value::from_float(*number).map_or_else(|| self.opaque(node), Expr::Const),
@@ -220,7 +234,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// The library's own test of a range's length overflows.
+    /// Raises an error in place of a range that is too long, since the library's own check of the length overflows.
     fn unless_too_long(&self, ends: &[Expr], range: Expr) -> Expr {
         let length = |ends: &[Value]| Some(ends[1].as_number()?.saturating_sub(ends[0].as_number()?));
         let is_too_long = Function::new(self.source.clone(), Kinds::BOOL, move |ends| {
@@ -236,7 +250,8 @@ impl Lowering<'_> {
         self.with(sides, |it, sides| body(it, sides[0].clone(), sides[1].clone()))
     }
 
-    /// What an operator gives when its operands are not both of `kinds`: nothing if that is because one is missing.
+    /// What an operator gives when its operands are not both of `kinds`: `Missing` if the only fault is a missing
+    /// operand, and an error otherwise.
     fn mismatch(&self, left: &Expr, right: &Expr, kinds: Kinds, what: &str) -> Expr {
         let [fit, missing] =
             [kinds | Kinds::MISSING, Kinds::MISSING].map(|kinds| [left, right].map(|side| side.clone().is(kinds)));
@@ -266,7 +281,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// Neither `=` nor `!=` holds of a missing value.
+    /// Lowers `=` or `!=`. Both are false if either side is missing.
     fn equality(&mut self, left: &AstNode, right: &AstNode, equal: bool) -> Expr {
         self.both(left, right, |_, left, right| {
             let open =
@@ -277,7 +292,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// A list or an object is in nothing, since JSONata compares them by identity here.
+    /// Lowers `item in list`. An item that is a list or an object is never found, since JSONata compares those by
+    /// identity here.
     fn membership(&mut self, item: &AstNode, list: &AstNode) -> Expr {
         self.both(item, list, |_, item, list| {
             let contains = Expr::apply(Op::Contains, [list.clone(), item.clone()]);
@@ -286,7 +302,7 @@ impl Lowering<'_> {
         })
     }
 
-    pub fn as_text(&mut self, value: Expr, missing: Expr) -> Expr {
+    fn as_text(&mut self, value: Expr, missing: Expr) -> Expr {
         self.with(vec![value], |it, value| {
             let other =
                 Expr::when(value[0].clone().is(Kinds::MISSING), missing, it.total_call("string", value, Kinds::TEXT));

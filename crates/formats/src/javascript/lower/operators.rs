@@ -1,12 +1,14 @@
-//! Lowering operators. Each comparison that the user wrote becomes one comparison of the core.
+//! Lowers operators. Each comparison that the user wrote becomes one comparison of the core.
 
 use everypath_core::expr::{Comparison, Expr, Kinds, Op, Value};
 use oxc_ast::ast::{
     BinaryExpression, BinaryOperator, Expression, LogicalExpression, LogicalOperator, UnaryExpression, UnaryOperator,
 };
 
-use super::builtins::{arithmetic, milliseconds, numeric, to_number, truthy, usually};
-use super::lower::{Lowering, Want, is_boolean};
+use super::{Lowering, is_boolean};
+use crate::javascript::builtins::{arithmetic, milliseconds, numeric, to_number, truthy, usually};
+use crate::javascript::types::kinds_of_type;
+use crate::javascript::want::Want;
 
 impl Lowering<'_> {
     pub fn logical(&mut self, logical: &LogicalExpression, want: Want) -> Option<Expr> {
@@ -64,7 +66,7 @@ impl Lowering<'_> {
         })
     }
 
-    /// An operand that is taken as a number, where a date stands for its milliseconds.
+    /// Lowers an operand that is used as a number, where a date stands for its milliseconds.
     pub fn number(&mut self, expression: &Expression) -> Option<Expr> {
         self.date(expression).or_else(|| self.value(expression))
     }
@@ -104,7 +106,7 @@ impl Lowering<'_> {
     }
 }
 
-/// `===` if it is `strict`, and else `==`.
+/// JavaScript's `===` if `strict` is set, and its `==` otherwise.
 pub(super) fn equal(left: Expr, right: Expr, strict: bool) -> Expr {
     let (value, constant) = match (left, right) {
         (value, Expr::Const(constant)) | (Expr::Const(constant), value) => (value, constant),
@@ -125,7 +127,7 @@ pub(super) fn equal(left: Expr, right: Expr, strict: bool) -> Expr {
     }
 }
 
-/// An arithmetic operator. One of constants is worked out, so that `24 * 60` is a threshold like any other.
+/// Applies an arithmetic operator. Constant operands are folded, so that `24 * 60` is a threshold like any other.
 pub(super) fn computed(operator: BinaryOperator, left: Expr, right: Expr) -> Option<Expr> {
     let is_constant = matches!((&left, &right), (Expr::Const(_), Expr::Const(_)));
     let result = match operator {
@@ -137,16 +139,4 @@ pub(super) fn computed(operator: BinaryOperator, left: Expr, right: Expr) -> Opt
         _ => return None,
     };
     if is_constant { result.evaluate_with(&[]).ok().map(Expr::Const) } else { Some(result) }
-}
-
-/// The values for which `typeof` gives this word.
-pub(super) fn kinds_of_type(name: &str) -> Kinds {
-    match name {
-        "undefined" => Kinds::MISSING,
-        "boolean" => Kinds::BOOL,
-        "number" => Kinds::NUMBER,
-        "string" => Kinds::TEXT,
-        "object" => Kinds::NULL | Kinds::CONTAINER,
-        _ => Kinds::NONE,
-    }
 }

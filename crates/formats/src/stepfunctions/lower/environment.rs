@@ -1,11 +1,12 @@
-//! The context object, variables, placeholders, and the values that differ from run to run on AWS.
+//! Supplies expressions with the context object, variables, placeholders, and the values that differ from run to run on
+//! AWS.
 
 use everypath_core::expr::{Bound, Expr, Field, Function, Kinds, Number, Op, Schema, Slot, Text, Value};
 use everypath_core::workflow::{Action, StepId, Workflow};
 use indexmap::IndexMap;
 
-use super::machine::Lowering;
-use crate::stepfunctions::languages::{Draw, Surroundings, fraction, placeholder_at, timestamp_text, uuid};
+use super::Lowering;
+use crate::stepfunctions::languages::{Draw, Environment, fraction, placeholder_at, timestamp_text, uuid};
 
 pub(super) const RUNTIME: &str = "States.Runtime";
 
@@ -18,7 +19,7 @@ const SETTABLE: &[(&str, &[&str])] = &[
     ("Task", &["Token"]),
 ];
 
-/// For each kind of draw, the slot that counts those made so far.
+/// For each kind of random value or time, the slot that counts how many have been drawn so far.
 #[derive(Default)]
 pub(super) struct Draws(IndexMap<Draw, Slot>);
 
@@ -28,7 +29,7 @@ impl Draws {
     }
 }
 
-/// The key of `context` under which a case lists the values of these draws.
+/// The key of `context` under which a case lists the values for this kind of draw.
 fn key_of(draw: Draw) -> &'static str {
     match draw {
         Draw::Fraction => "Random",
@@ -42,12 +43,12 @@ fn set_by_case(keys: &[&str]) -> Expr {
     keys.iter().fold(Workflow::SETUP.read(), |object, key| object.field(*key))
 }
 
-/// What a case sets, and `usual` if it does not.
+/// The value `set` that the case gives, or `usual` if the case gives none.
 fn unless_set(set: Expr, usual: Expr) -> Expr {
     Expr::usually(set.clone().is(Kinds::MISSING), usual, set)
 }
 
-impl Surroundings for Lowering<'_> {
+impl Environment for Lowering<'_> {
     fn context(&mut self, keys: &[Text]) -> Expr {
         let keys: Vec<&str> = keys.iter().map(Text::as_str).collect();
         self.context_at(&keys)
@@ -66,7 +67,7 @@ impl Surroundings for Lowering<'_> {
             plain_from = at + name.len() + "${}".len();
             let usual =
                 self.definition.substitutions.get(name).map_or_else(|| literal[at..plain_from].into(), plain_text);
-            let set = self.set_placeholder(name);
+            let set = self.placeholder_from_case(name);
             let show = Function::new("a placeholder as text", Kinds::TEXT, |operands| plain_text(&operands[0]));
             let shown = Expr::when(set.clone().is(Kinds::TEXT), set.clone(), Expr::call(show, [set.clone()]));
             parts.push(Expr::usually(set.is(Kinds::MISSING), usual.into(), shown));
@@ -100,18 +101,18 @@ fn plain_text(value: &Value) -> Value {
 }
 
 impl Lowering<'_> {
-    pub fn set_placeholder(&mut self, name: &str) -> Expr {
+    pub fn placeholder_from_case(&mut self, name: &str) -> Expr {
         self.placeholders.insert(name.into());
         set_by_case(&["placeholders", name])
     }
 
-    /// A placeholder's value as the case or else the template gives it.
+    /// A placeholder's value: the one that the case gives, or else the template's, or else `otherwise`.
     pub fn placeholder_or(&mut self, name: &str, otherwise: Expr) -> Expr {
         let given = self.definition.substitutions.get(name).map(|value| match value {
             Value::Text(text) => serde_json::from_str(text).unwrap_or_else(|_| value.clone()),
             _ => value.clone(),
         });
-        match (self.set_placeholder(name), given.map_or(otherwise, Expr::Const)) {
+        match (self.placeholder_from_case(name), given.map_or(otherwise, Expr::Const)) {
             (set, unset @ Expr::Fail(_)) => set.expecting(!Kinds::MISSING, unset),
             (set, usual) => unless_set(set, usual),
         }
@@ -119,7 +120,7 @@ impl Lowering<'_> {
 
     fn context_at(&mut self, keys: &[&str]) -> Expr {
         let machine = &self.definition.name;
-        let is_task = self.b.workflow[self.state.node].kind == "Task";
+        let is_task = self.builder.workflow[self.state.node].kind == "Task";
         let mut object =
             |fields: &[&str]| Expr::object(fields.iter().map(|key| (*key, self.context_at(&[keys, &[key]].concat()))));
         let within = |value: Expr, keys: &[&str]| keys.iter().fold(value, |value, key| value.field(*key));
@@ -155,31 +156,35 @@ impl Lowering<'_> {
         unless_set(set_by_case(&[&["context"], keys].concat()), usual)
     }
 
-    /// Adds an empty step, in which the values that the next steps need are drawn.
+    /// Adds an empty step, to be filled with the draws of the random values and times that the next steps need.
     pub fn start_drawing(&mut self) -> StepId {
-        self.state.drawing = self.b.push(Action::Pass);
+        self.state.drawing = self.builder.push(Action::Pass);
         self.state.drawing
     }
 
     fn draw_at(&mut self, step: StepId, draw: Draw) -> Expr {
         let key = key_of(draw);
-        let counter = *self.draws.0.entry(draw).or_insert_with(|| self.b.slot(format!("draws of {key}")));
-        let mut values = match std::mem::replace(&mut self.b.workflow.steps[step.0].action, Action::Pass) {
+        let counter = *self.draws.0.entry(draw).or_insert_with(|| self.builder.slot(format!("draws of {key}")));
+        let mut values = match std::mem::replace(&mut self.builder.workflow.steps[step.0].action, Action::Pass) {
             Action::Assign(values) => values,
             _ => Vec::new(),
         };
-        let alike: Vec<Slot> =
-            values.iter().map(|(slot, _)| *slot).filter(|slot| self.b.workflow.slots[slot.0 as usize] == key).collect();
-        // All that one step reads of the clock is the same moment.
-        let slot = alike.first().copied().filter(|_| draw == Draw::Time).unwrap_or_else(|| {
-            let slot = self.b.slot(key);
+        let alike: Vec<Slot> = values
+            .iter()
+            .map(|(slot, _)| *slot)
+            .filter(|slot| self.builder.workflow.slots[slot.0 as usize] == key)
+            .collect();
+        // Every read of the clock within one step gives the same moment, so those reads share a slot.
+        let shared = if draw == Draw::Time { alike.first().copied() } else { None };
+        let slot = shared.unwrap_or_else(|| {
+            let slot = self.builder.slot(key);
             let after =
                 |more: usize| Expr::apply(Op::Add, [counter.read().expecting(Kinds::NUMBER, 0.into()), more.into()]);
             values.retain(|(written, _)| *written != counter);
             values.extend([(slot, drawn(draw, after(alike.len()))), (counter, after(alike.len() + 1))]);
             slot
         });
-        self.b.workflow.steps[step.0].action = Action::Assign(values);
+        self.builder.workflow.steps[step.0].action = Action::Assign(values);
         slot.read()
     }
 
@@ -217,7 +222,7 @@ impl Lowering<'_> {
     }
 }
 
-/// The value of the draw with this number.
+/// The value of one draw, where `number` counts the earlier draws of its kind.
 fn drawn(draw: Draw, number: Expr) -> Expr {
     let chosen = Expr::apply(Op::Index, [set_by_case(&["context", key_of(draw)]), number.clone()]);
     let seeded =

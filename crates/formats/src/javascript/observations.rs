@@ -1,0 +1,172 @@
+//! Guesses the schema of undeclared data from how scripts use it.
+
+use std::sync::Arc;
+
+use everypath_core::expr::{Field, Kinds, Schema, Text, Value};
+use indexmap::IndexMap;
+
+use super::types::SEQUENCE;
+
+/// An observed value can contain itself, so a guessed schema stops at this depth.
+const MAX_DEPTH: usize = 8;
+
+/// A handle on one value in [`Observations`]. Variables and fields that are assigned to each other share a handle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ObservedValue(usize);
+
+/// What has been seen so far of each value that the scripts use.
+#[derive(Debug, Default)]
+pub struct Observations(Vec<Evidence>);
+
+#[derive(Debug, Default)]
+struct Evidence {
+    kinds: Option<Kinds>,
+    fields: IndexMap<Text, ObservedValue>,
+    item: Option<ObservedValue>,
+    examples: Vec<Value>,
+    /// Whether a script tests the value for truthiness.
+    tested: bool,
+    /// Whether a script puts the value into a text.
+    shown: bool,
+    /// Whether a script allows for the value being null or undefined.
+    nullable: bool,
+    /// Whether a script reads the value's length, which suggests a list more than a text.
+    measured: bool,
+}
+
+impl Observations {
+    pub fn unknown(&mut self) -> ObservedValue {
+        self.0.push(Evidence::default());
+        ObservedValue(self.0.len() - 1)
+    }
+
+    pub fn record(&mut self, fields: impl IntoIterator<Item = (Text, ObservedValue)>) -> ObservedValue {
+        let fields = fields.into_iter().collect();
+        self.0.push(Evidence { kinds: Some(Kinds::OBJECT), fields, ..Evidence::default() });
+        ObservedValue(self.0.len() - 1)
+    }
+
+    pub fn list(&mut self, item: Option<ObservedValue>) -> ObservedValue {
+        self.0.push(Evidence { kinds: Some(Kinds::LIST), item, ..Evidence::default() });
+        ObservedValue(self.0.len() - 1)
+    }
+
+    pub fn field(&mut self, owner: ObservedValue, key: &str) -> ObservedValue {
+        if let Some(known) = self.0[owner.0].fields.get(key) {
+            return *known;
+        }
+        let field = self.unknown();
+        self.set_field(owner, key, field);
+        field
+    }
+
+    pub fn set_field(&mut self, owner: ObservedValue, key: &str, field: ObservedValue) {
+        self.expect(owner, Kinds::OBJECT);
+        self.0[owner.0].fields.insert(key.into(), field);
+    }
+
+    pub(super) fn fields(&self, owner: ObservedValue) -> Vec<(Text, ObservedValue)> {
+        self.0[owner.0].fields.clone().into_iter().collect()
+    }
+
+    pub fn item(&mut self, list: ObservedValue) -> ObservedValue {
+        let item = self.0[list.0].item.unwrap_or_else(|| self.unknown());
+        self.set_item(list, item);
+        item
+    }
+
+    /// Records `item` as the item of `list`, unless the list already has one.
+    pub(super) fn set_item(&mut self, list: ObservedValue, item: ObservedValue) {
+        self.expect(list, Kinds::LIST);
+        self.0[list.0].item.get_or_insert(item);
+    }
+
+    /// Notes that a value has one of these kinds, unless that contradicts an earlier observation.
+    pub(super) fn expect(&mut self, observed: ObservedValue, kinds: Kinds) {
+        let known = self.0[observed.0].kinds.get_or_insert(kinds);
+        if known.meets(kinds) {
+            *known = *known & kinds;
+        }
+    }
+
+    pub(super) fn kinds(&self, observed: ObservedValue) -> Option<Kinds> {
+        self.0[observed.0].kinds
+    }
+
+    pub(super) fn note_tested(&mut self, observed: ObservedValue) {
+        self.0[observed.0].tested = true;
+    }
+
+    pub fn note_shown(&mut self, observed: ObservedValue) {
+        self.0[observed.0].shown = true;
+    }
+
+    pub(super) fn note_measured(&mut self, observed: ObservedValue) {
+        self.expect(observed, SEQUENCE);
+        self.0[observed.0].measured = true;
+    }
+
+    pub(super) fn allow_null(&mut self, observed: ObservedValue) {
+        self.0[observed.0].nullable = true;
+    }
+
+    /// Notes an example of a value. Fields of the example that no script reads are ignored.
+    pub fn learn(&mut self, observed: ObservedValue, example: &Value) {
+        match example {
+            Value::Missing => return,
+            Value::Null => return self.allow_null(observed),
+            Value::Object(fields) => {
+                for (key, field) in self.fields(observed) {
+                    self.learn(field, fields.get(&key).unwrap_or(&Value::Missing));
+                }
+            }
+            Value::List(items) => {
+                if let Some(item) = self.0[observed.0].item {
+                    items.iter().for_each(|example| self.learn(item, example));
+                }
+            }
+            _ => self.0[observed.0].examples.push(example.clone()),
+        }
+        let (kinds, known) = (example.kinds().as_types(), &mut self.0[observed.0].kinds);
+        *known =
+            Some(known.filter(|known| !known.meets(kinds) || *known != SEQUENCE).map_or(kinds, |known| known | kinds));
+    }
+
+    /// The guessed schema of a value: it has every field that a script reads, each of the type that its use suggests.
+    pub fn schema(&self, observed: ObservedValue) -> Schema {
+        self.guess(observed, &mut Vec::new())
+    }
+
+    fn guess(&self, observed: ObservedValue, enclosing: &mut Vec<ObservedValue>) -> Schema {
+        let evidence = &self.0[observed.0];
+        if enclosing.len() == MAX_DEPTH || enclosing.contains(&observed) {
+            return Schema::of(Kinds::JSON);
+        }
+        let kinds = match evidence.kinds {
+            Some(SEQUENCE) if evidence.measured => Kinds::LIST,
+            Some(SEQUENCE) => Kinds::TEXT,
+            Some(kinds) => kinds,
+            None if enclosing.is_empty() => return Schema::of(Kinds::JSON),
+            None if evidence.tested && !evidence.shown => Kinds::BOOL,
+            None => Kinds::TEXT,
+        };
+        let nullable = evidence.nullable || evidence.tested && kinds != Kinds::BOOL;
+        let mut schema = Schema::of(if nullable { kinds | Kinds::NULL } else { kinds });
+        schema.examples = evidence.examples.iter().filter(|example| example.kinds().within(kinds)).cloned().collect();
+        enclosing.push(observed);
+        if kinds.meets(Kinds::OBJECT) {
+            let fields = evidence
+                .fields
+                .iter()
+                .map(|(key, field)| (key.clone(), Field::required(self.guess(*field, enclosing))));
+            schema.fields = fields.collect();
+        }
+        if kinds.meets(Kinds::LIST) {
+            schema.items = Some(Arc::new(
+                evidence.item.map_or_else(|| Schema::of(Kinds::TEXT), |item| self.guess(item, enclosing)),
+            ));
+        }
+        enclosing.pop();
+        schema
+    }
+}
