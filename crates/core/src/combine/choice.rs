@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use rust_decimal::prelude::ToPrimitive;
 
-use super::place::has_value;
+use super::field_place::has_value;
 use super::random_text::RandomText;
 use crate::expr::{Comparison, Number, Op, Value, apply};
 
@@ -15,11 +15,11 @@ pub struct Choice {
 
 #[derive(Clone, Debug)]
 pub enum Values {
-    /// `Missing` leaves the field out.
+    /// A single value. `Missing` means that the row leaves the field out.
     One(Value),
     /// Each row draws a multiple of `step`. Both ends are such multiples, and are included.
     Range { low: Number, high: Number, step: Number },
-    /// Each row draws a text.
+    /// Each row draws a text that matches a regular expression.
     Pattern(RandomText),
 }
 
@@ -34,7 +34,7 @@ impl Choice {
         Self { name, values: Values::One(value) }
     }
 
-    /// `None` if it is randomized.
+    /// The choice's single value, or `None` for a range or a pattern.
     pub fn value(&self) -> Option<&Value> {
         match &self.values {
             Values::One(value) => Some(value),
@@ -42,7 +42,7 @@ impl Choice {
         }
     }
 
-    /// Whether a value is this choice or one of its values; a condition if the value is a term.
+    /// Whether `value` is one of this choice's values. If `value` is a symbolic term, the answer is a condition.
     pub fn includes(&self, value: &Value) -> Value {
         let compare = |comparison, bound: Number| apply(&Op::Compare(comparison), &[value.clone(), bound.into()]);
         match &self.values {
@@ -50,7 +50,7 @@ impl Choice {
             Values::Range { low, high, .. } => {
                 Value::all([compare(Comparison::AtLeast, *low), compare(Comparison::AtMost, *high)])
             }
-            Values::Pattern(spelling) => apply(&Op::Matches(spelling.whole.clone()), std::slice::from_ref(value)),
+            Values::Pattern(pattern) => apply(&Op::Matches(pattern.whole.clone()), std::slice::from_ref(value)),
         }
     }
 
@@ -62,12 +62,12 @@ impl Choice {
                 let offset = Number::from(rng.u64(..=steps.unwrap_or(u64::MAX))).saturating_mul(*step);
                 low.saturating_add(offset).normalize().into()
             }
-            Values::Pattern(spelling) => spelling.draw(rng).into(),
+            Values::Pattern(pattern) => pattern.draw(rng).into(),
         }
     }
 }
 
-/// A text without quotes, nothing for `Missing`, and any other value as JSON.
+/// Prints a text without quotes, `Missing` as nothing, and any other value as JSON.
 pub fn plain_text(value: &Value) -> String {
     match value {
         Value::Missing => String::new(),

@@ -3,14 +3,15 @@
 use fastrand::Rng;
 
 use super::choice::{Choice, Values};
-use super::classes::step_of;
 use super::parameter::Parameter;
 use super::random_text::RandomText;
+use super::value_classes::step_of;
 use crate::expr::{Kinds, Number, Value};
 use crate::source::{Body, Entry, Problem, Yaml};
 
+/// The keys that say how a choice is written, as in `{ range: "1:9" }`.
 const FORMS: [&str; 4] = ["range", "pattern", "absent", "value"];
-/// A pattern is refused if none of so many of its texts fits the field.
+/// A pattern is refused if none of this many texts drawn from it fits the field.
 const TRIAL_DRAWS: usize = 100;
 
 /// The choices under one parameter's name: a list of values, or a map from name to value.
@@ -32,9 +33,10 @@ pub fn read_choices(entry: &Entry, parameter: &Parameter) -> Result<Vec<Choice>,
     Ok(choices)
 }
 
+/// The only entry of a map such as `{ range: "1:9" }`, whose key is one of `FORMS`.
 fn form_of(yaml: &Yaml) -> Option<&Entry> {
     match yaml.entries() {
-        // A lone choice may well be named `absent`.
+        // In `{ absent: { … } }`, `absent` is the name of a choice and not its form.
         [only] if FORMS.contains(&only.key.as_str()) && (only.key != "absent" || only.value.entries().is_empty()) => {
             Some(only)
         }
@@ -54,12 +56,13 @@ fn read_choice(yaml: &Yaml, parameter: &Parameter) -> Result<Choice, Problem> {
         Values::Range { low, high, .. } => {
             [*low, *high].into_iter().try_for_each(|end| check(&end.into(), parameter))?
         }
-        _ => choice.value().into_iter().try_for_each(|value| check(value, parameter))?,
+        Values::One(value) => check(value, parameter)?,
+        Values::Pattern(_) => {}
     }
     Ok(choice)
 }
 
-/// A postcode typed without quotes is text, if the field can only be text.
+/// Reads a scalar as text if the field can only be text, so that a postcode needs no quotes.
 fn read_value(yaml: &Yaml, parameter: &Parameter) -> Result<Value, Problem> {
     match yaml.as_str() {
         Some(text) if parameter.schema.kinds.within(Kinds::TEXT | Kinds::NULL) => Ok(text.into()),
@@ -117,7 +120,7 @@ fn read_pattern(source: &str, parameter: &Parameter) -> Result<Choice, Problem> 
         .help("leave out anchors and word boundaries"))
 }
 
-/// The choices of each parameter as the file holds them: a list, unless they have names of their own.
+/// Each parameter's choices as the choices file writes them: a list, or a map if they have names of their own.
 pub fn written_choices(parameters: &[Parameter]) -> Value {
     let written = |choices: &[Choice]| {
         if choices
@@ -139,6 +142,6 @@ fn written_choice(choice: &Choice) -> Value {
         Values::One(value @ Value::Object(_)) => form("value", value.clone()),
         Values::One(value) => value.clone(),
         Values::Range { low, high, .. } => form("range", format!("{}:{}", low.normalize(), high.normalize()).into()),
-        Values::Pattern(spelling) => form("pattern", spelling.source.as_str().into()),
+        Values::Pattern(pattern) => form("pattern", pattern.source.as_str().into()),
     }
 }

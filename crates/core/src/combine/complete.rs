@@ -2,43 +2,44 @@
 
 use indexmap::IndexSet;
 
+use super::draw::Cell;
+use super::field_place::has_value;
 use super::parameter::Parameter;
 use super::parameter_model::ParameterModel;
-use super::place::has_value;
-use super::rows::Cell;
 use crate::explore::{Allowance, Assumption, Explorer, RunRequest, Solver, StopAt, WantedCalls, Witness, best_run};
 use crate::expr::Value;
 use crate::solve::{Feasibility, Obstacle};
 use crate::workflow::NodeId;
 
 impl ParameterModel<'_> {
-    /// For each row, a run in which all that the row leaves open goes as usual.
+    /// Finds a witness for each row. Whatever the row leaves open takes its usual value.
     pub fn complete(&self, rows: &[Vec<Cell>]) -> Vec<Result<Witness, Obstacle>> {
         let mut completer = Completer::new(self);
         let complete = |row: &Vec<Cell>| {
             let cells = self.parameters.iter().zip(row);
             completer.run(
                 cells.map(|(parameter, cell)| (parameter, has_value(&parameter.term, &cell.value))),
-                Mocks::IfPossible,
+                MockCalls::IfPossible,
             )
         };
         rows.iter().map(complete).collect()
     }
 }
 
-/// Whether a run has to call the mocks that the parameters speak of.
+/// Whether a run has to call the mocked nodes whose replies hold the parameters.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mocks {
+pub(super) enum MockCalls {
     IfPossible,
     Required,
 }
 
+/// Searches for runs in which parameters have given values.
 pub(super) struct Completer<'w> {
-    /// `None` if the workflow admits no input.
+    /// The explorer of the workflow's paths, or `None` if the workflow admits no input.
     explorer: Option<Explorer<'w, 'w>>,
-    /// For the row's values alone.
+    /// Checks a row's values against the constraints before any path is searched.
     solver: Solver,
-    /// The steps of all its searches.
+    /// The number of steps that all searches so far have taken.
     pub steps: usize,
 }
 
@@ -47,23 +48,23 @@ impl<'w> Completer<'w> {
         Self { explorer: Explorer::new(model.space).ok(), solver: model.space.solver().unwrap_or_default(), steps: 0 }
     }
 
-    /// A run in which each of these parameters meets its condition.
+    /// Finds a run in which each parameter in `wanted` meets the condition that is paired with it.
     pub fn run<'p>(
         &mut self,
         wanted: impl Iterator<Item = (&'p Parameter, Value)>,
-        mocks: Mocks,
+        mocks: MockCalls,
     ) -> Result<Witness, Obstacle> {
         let (parameters, conditions): (Vec<_>, Vec<_>) = wanted.unzip();
         let (condition, mark) = (Value::all(conditions), self.solver.mark());
-        let verdict = self.solver.assume(&condition, Assumption::Goal);
+        let feasibility = self.solver.assume(&condition, Assumption::Goal);
         self.solver.rewind(mark);
-        let explorer = match (verdict, &mut self.explorer) {
+        let explorer = match (feasibility, &mut self.explorer) {
             (Feasibility::Possible, Some(explorer)) => explorer,
             (Feasibility::Unknown(obstacle), _) => return Err(obstacle),
             _ => return Err(Obstacle::Other("its values break a constraint of the workflow".into())),
         };
         let nodes: IndexSet<NodeId> = parameters.iter().filter_map(|parameter| parameter.place.node).collect();
-        let must_call = mocks == Mocks::Required && !nodes.is_empty();
+        let must_call = mocks == MockCalls::Required && !nodes.is_empty();
         let calls = nodes.into_iter().map(|node| WantedCalls { node, statuses: Vec::new() }).collect();
         let request = RunRequest {
             conditions: vec![condition],

@@ -10,10 +10,10 @@ use crate::source::{Problem, suggest};
 /// What to do with a row whose randomized choices meet a constraint with some of their values only.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ambiguous {
-    /// Keep it, and draw values that meet the constraint.
+    /// Keep the row, and draw values that meet the constraint.
     #[default]
     Include,
-    /// Treat it as forbidden.
+    /// Treat the row as forbidden.
     Exclude,
     /// Draw once, and drop the row if those values break the constraint.
     Evaluate,
@@ -22,7 +22,7 @@ pub enum Ambiguous {
 impl Ambiguous {
     pub const WORDS: [&str; 3] = ["include", "exclude", "evaluate"];
 
-    /// What is none of the words stands for the first.
+    /// The setting that `word` names. An unknown word means `Include`.
     pub fn named(word: &str) -> Self {
         match word.to_lowercase().as_str() {
             "exclude" => Self::Exclude,
@@ -36,11 +36,12 @@ impl Ambiguous {
 pub struct Conjunct<'w> {
     pub name: &'w Text,
     pub term: Value,
-    /// Set if it goes through a list. `term` then takes one item, and shows only what it reads.
+    /// The whole expression, if the constraint iterates over a list. `term` then assumes a list of one item, and serves
+    /// only to show which fields are read.
     whole: Option<&'w Expr>,
 }
 
-/// The constraints with these names, or all.
+/// Splits the constraints called `names` into conjuncts. `None` selects every constraint.
 pub fn conjuncts_of<'w>(space: &SearchSpace<'w>, names: Option<&[String]>) -> Result<Vec<Conjunct<'w>>, Problem> {
     let workflow = space.workflow;
     let known = || workflow.constraints.iter().map(|constraint| constraint.name.as_str());
@@ -54,7 +55,7 @@ pub fn conjuncts_of<'w>(space: &SearchSpace<'w>, names: Option<&[String]>) -> Re
         if names.is_some_and(|names| !names.iter().any(|wanted| *name == *wanted)) {
             continue;
         }
-        let mut lists = OneItem { asked: false };
+        let mut lists = OneItemLists { asked: false };
         let term = evaluate(expr, &input, &mut lists).unwrap_or(Value::FALSE);
         match term.as_application() {
             Some((Op::And, parts)) if !lists.asked => {
@@ -66,11 +67,12 @@ pub fn conjuncts_of<'w>(space: &SearchSpace<'w>, names: Option<&[String]>) -> Re
     Ok(conjuncts)
 }
 
-struct OneItem {
+/// Evaluates an expression as if each list had one item, and notes whether it met a list.
+struct OneItemLists {
     asked: bool,
 }
 
-impl Chooser for OneItem {
+impl Chooser for OneItemLists {
     fn happens(&mut self, _: &Value, _: &Failure) -> Result<bool, Abandoned> {
         Ok(false)
     }
@@ -94,7 +96,7 @@ impl Conjunct<'_> {
         }
     }
 
-    /// `None` if it reads a field that is no parameter, and so says nothing of the rows.
+    /// This conjunct as a formula over rows, or `None` if it reads a field that is not a parameter.
     pub fn formula<'a>(
         &'a self,
         parameters: &'a [Parameter],
@@ -121,7 +123,7 @@ impl Conjunct<'_> {
     }
 }
 
-/// Asks the solver, which hears of the constraints only when it is first asked.
+/// Makes a refuter that asks the solver. The solver is given the constraints only on first use.
 pub fn refuter<'a>(parameters: &'a [Parameter], constraints: Vec<&'a Conjunct>) -> Refuter<'a> {
     let prepare = move || {
         let mut solver = Solver::default();
@@ -138,14 +140,14 @@ pub fn refuter<'a>(parameters: &'a [Parameter], constraints: Vec<&'a Conjunct>) 
         let pinned = parameters.iter().zip(row).filter(|(_, level)| **level != FREE);
         let chosen = pinned.map(|(parameter, &level)| parameter.choices[usize::from(level)].includes(&parameter.term));
         let mark = solver.mark();
-        let verdict = solver.assume(&Value::all(chosen), ());
+        let feasibility = solver.assume(&Value::all(chosen), ());
         solver.rewind(mark);
-        verdict == Feasibility::Impossible
+        feasibility == Feasibility::Impossible
     })
 }
 
-/// The formula that says that `term` is exactly `truth`. Small tests are remembered and tell the
-/// search what to change, so a long constraint is taken apart.
+/// The formula that says that `term` equals `truth`. A long constraint is split at `and` and `or`, because small tests
+/// cache their answers and tell the search which parameters to change.
 fn lower<'a>(term: &'a Value, truth: bool, parameters: &'a [Parameter], levels: &[usize]) -> Option<Formula<'a>> {
     match term.as_application() {
         Some((Op::Not, [inner])) => lower(inner, !truth, parameters, levels),
@@ -162,7 +164,7 @@ fn lower<'a>(term: &'a Value, truth: bool, parameters: &'a [Parameter], levels: 
     }
 }
 
-/// The values of a row's choices in `scope`, but for the randomized ones.
+/// The values that a row gives to the parameters in `scope`, leaving out randomized choices.
 fn fixed_values<'a>(
     parameters: &'a [Parameter],
     scope: &'a [usize],

@@ -7,32 +7,38 @@ use super::choice::Choice;
 use super::constraints::{Ambiguous, Conjunct};
 use super::parameter::scope_of;
 use super::parameter_model::ParameterModel;
-use super::rows::{Cell, Recipe};
 use crate::expr::Value;
 use crate::solve::Solver;
 
 /// How often a row's randomized values are drawn before the solver is asked for some that fit.
 const MAX_DRAWS: usize = 100;
 
-pub struct Drawer<'a> {
+/// A parameter's value in one row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cell {
+    pub choice: String,
+    pub value: Value,
+}
+
+pub struct ValueDrawer<'a> {
     model: &'a ParameterModel<'a>,
     /// The constraints that read a parameter with randomized choices.
-    doubtful: Vec<&'a Conjunct<'a>>,
+    randomized_constraints: Vec<&'a Conjunct<'a>>,
     ambiguous: Ambiguous,
     rng: Rng,
 }
 
-impl<'a> Drawer<'a> {
-    pub fn new(model: &'a ParameterModel, recipe: &Recipe) -> Self {
+impl<'a> ValueDrawer<'a> {
+    pub fn new(model: &'a ParameterModel, ambiguous: Ambiguous, seed: u64) -> Self {
         let is_randomized = |at: usize| model.parameters[at].choices.iter().any(|choice| choice.value().is_none());
-        let is_doubtful = |constraint: &&Conjunct| {
+        let reads_randomized = |constraint: &&Conjunct| {
             scope_of(&constraint.term, &model.parameters).into_iter().flatten().any(is_randomized)
         };
-        let doubtful = model.constraints.iter().filter(is_doubtful).collect();
-        Self { model, doubtful, ambiguous: recipe.ambiguous, rng: Rng::with_seed(recipe.seed) }
+        let randomized_constraints = model.constraints.iter().filter(reads_randomized).collect();
+        Self { model, randomized_constraints, ambiguous, rng: Rng::with_seed(seed) }
     }
 
-    /// `None` if the values break a constraint.
+    /// Gives a value to each choice of `row`. Returns `None` if no values were found that meet the constraints.
     pub fn cells(&mut self, row: &[Level]) -> Option<Vec<Cell>> {
         let parameters = self.model.parameters.iter();
         let choices: Vec<&Choice> =
@@ -46,7 +52,8 @@ impl<'a> Drawer<'a> {
         Some(choices.iter().zip(values?).map(|(choice, value)| Cell { choice: choice.name.clone(), value }).collect())
     }
 
-    /// A pattern may be wider than its field's schema, so each value gets several draws.
+    /// Draws a value for each choice. A pattern may match texts that the field's schema forbids, so it gets several
+    /// tries.
     fn draw(&mut self, choices: &[&Choice]) -> Option<Vec<Value>> {
         let values = self.model.parameters.iter().zip(choices).map(|(parameter, choice)| {
             let mut draws = (0..MAX_DRAWS * 10).map(|_| choice.draw(&mut self.rng));
@@ -57,15 +64,18 @@ impl<'a> Drawer<'a> {
 
     fn are_allowed(&self, values: &[Value]) -> bool {
         let of_input = self.model.parameters.iter().zip(values).filter(|(parameter, _)| parameter.place.node.is_none());
-        self.doubtful.iter().all(|constraint| constraint.holds_for(of_input.clone()))
+        self.randomized_constraints.iter().all(|constraint| constraint.holds_for(of_input.clone()))
     }
 
     fn solve(&self, choices: &[&Choice]) -> Option<Vec<Value>> {
         let pairs = || self.model.parameters.iter().zip(choices);
         let chosen = pairs().map(|(parameter, choice)| choice.includes(&parameter.term));
         let mut solver = Solver::default();
-        let condition = Value::all(chosen.chain(self.doubtful.iter().map(|constraint| constraint.term.clone())));
-        solver.assume_if_possible(&condition, ()).then_some(())?;
+        let condition =
+            Value::all(chosen.chain(self.randomized_constraints.iter().map(|constraint| constraint.term.clone())));
+        if !solver.assume_if_possible(&condition, ()) {
+            return None;
+        }
         let values = pairs()
             .map(|(parameter, choice)| choice.value().cloned().or_else(|| solver.example_of(&parameter.term).ok()));
         values.collect::<Option<Vec<_>>>().filter(|values| self.are_allowed(values))

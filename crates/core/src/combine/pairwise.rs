@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::array::{self, FREE, Level, Pin, Row};
-use super::complete::{Completer, Mocks};
+use super::complete::{Completer, MockCalls};
 use super::constraints::Ambiguous;
 use super::parameter_model::ParameterModel;
 use super::rows::{Generator, Recipe};
@@ -16,18 +16,19 @@ use crate::explore::{Unmet, Witness};
 use crate::solve::Obstacle;
 use crate::source::Problem;
 
-/// The steps that the searches for single pairs may take in all, and what each counts for at least.
+/// The most steps that all the searches for single pairs may take together.
 const MAX_STEPS: usize = 2_000_000;
+/// The fixed cost of starting one search, in steps.
 const STEPS_OF_A_SEARCH: usize = 100;
-/// A case takes on further pairs until so many have not fitted.
+/// The search adds further pairs to a case until this many have failed to fit.
 const MAX_MISFITS: usize = 12;
 
 pub struct Pairwise {
-    /// Of the cases as they are.
+    /// How many pairs the existing cases cover.
     pub tally: GoalTally,
-    /// Runs that have the pairs which the cases lack, each with its choices in words.
+    /// Witnesses for pairs that the existing cases lack, each with its choices in words.
     pub found: Vec<(Witness, Vec<String>)>,
-    /// The pairs that these lack too.
+    /// The pairs that neither the existing cases nor the new witnesses cover.
     pub unmet: Vec<Gap>,
 }
 
@@ -43,7 +44,7 @@ impl ParameterModel<'_> {
             space.and_then(|mut space| array::audit(&mut space, self.parameters.len().min(2), &self.levels_of(&cases)));
         let audit = audit.map_err(|refusal| self.explain(refusal, recipe.ambiguous))?;
 
-        let mut hunt = Hunt {
+        let mut search = PairSearch {
             model: self,
             completer: Completer::new(self),
             open: audit.missing.iter().cloned().collect(),
@@ -51,26 +52,26 @@ impl ParameterModel<'_> {
         };
         let witnesses: Vec<Witness> = self.complete(&self.rows(&recipe, &cases)?.rows).into_iter().flatten().collect();
         let rows = self.levels_of(&witnesses.iter().map(|witness| witness.setting.clone()).collect::<Vec<_>>());
-        witnesses.into_iter().zip(rows).for_each(|(witness, row)| hunt.keep(witness, &row));
-        // A row's run may not have called one of its mocks.
+        witnesses.into_iter().zip(rows).for_each(|(witness, row)| search.keep(witness, &row));
+        // Pairs can still be missing, because a row's run may never call one of the row's mocks.
         let mut obstacles = FxHashMap::default();
         for (at, pair) in audit.missing.iter().enumerate() {
-            if let Err(obstacle) = hunt.seek(pair, &audit.missing[at + 1..]) {
+            if let Err(obstacle) = search.seek(pair, &audit.missing[at + 1..]) {
                 obstacles.insert(pair, Unmet::Unknown(obstacle));
             }
         }
 
-        obstacles.retain(|pair, _| hunt.open.contains(*pair));
+        obstacles.retain(|pair, _| search.open.contains(*pair));
         let gap = |pair: &Vec<Pin>| Gap::new(self.in_words(pair.iter().copied()).join(" and "), obstacles.get(pair));
         let tally = GoalTally::new(audit.covered, audit.missing.iter().map(gap).collect());
         Ok(Pairwise {
             tally: GoalTally { total: tally.total + audit.forbidden, infeasible: audit.forbidden, ..tally },
             unmet: audit.missing.iter().filter(|pair| obstacles.contains_key(pair)).map(gap).collect(),
-            found: hunt.found,
+            found: search.found,
         })
     }
 
-    /// A mock that the run never calls tests nothing.
+    /// Removes the mocks that the case's run never calls, since they test nothing.
     fn without_unused_mocks(&self, case: &Setting) -> Setting {
         let (workflow, mut case) = (self.space.workflow, case.clone());
         if self.parameters.iter().any(|parameter| parameter.place.node.is_some()) {
@@ -86,16 +87,16 @@ impl ParameterModel<'_> {
     }
 }
 
-/// Collects runs for the pairs that are open.
-struct Hunt<'m, 'w> {
+/// Collects witnesses for the pairs that no case covers yet.
+struct PairSearch<'m, 'w> {
     model: &'m ParameterModel<'w>,
     completer: Completer<'w>,
     open: FxHashSet<Vec<Pin>>,
     found: Vec<(Witness, Vec<String>)>,
 }
 
-impl Hunt<'_, '_> {
-    /// Keeps a run if its row has an open pair. A lone parameter's choices stand for pairs.
+impl PairSearch<'_, '_> {
+    /// Keeps a witness if its row covers a missing pair. With only one parameter, single choices count as pairs.
     fn keep(&mut self, witness: Witness, row: &[Level]) {
         let pins: Vec<Pin> = row.iter().copied().enumerate().filter(|&(_, level)| level != FREE).collect();
         let before = self.open.len();
@@ -109,7 +110,7 @@ impl Hunt<'_, '_> {
         }
     }
 
-    /// Finds a run for `pair` if it is open, with as many of `others` as fit.
+    /// Finds a witness for `pair` if it is still missing, and covers as many of `others` as fit in the same run.
     fn seek(&mut self, pair: &[Pin], others: &[Vec<Pin>]) -> Result<(), Obstacle> {
         if !self.open.contains(pair) {
             return Ok(());
@@ -148,7 +149,7 @@ impl Hunt<'_, '_> {
             let parameter = &self.model.parameters[parameter];
             (parameter, parameter.choices[usize::from(level)].includes(&parameter.term))
         });
-        let witness = self.completer.run(wanted, Mocks::Required)?;
+        let witness = self.completer.run(wanted, MockCalls::Required)?;
         let row = self.model.levels_of(std::slice::from_ref(&witness.setting)).concat();
         if pins.iter().all(|(&parameter, &level)| row[parameter] == level) {
             Ok((witness, row))

@@ -3,46 +3,49 @@
 use std::sync::Arc;
 
 use super::choice::Choice;
-use super::place::{FieldPlace, places_in, schema_of, with_field};
+use super::field_place::{FieldPlace, places_in, schema_of, with_field};
 use crate::explore::SearchSpace;
 use crate::expr::{Kinds, Schema, Text, Value};
 
 #[derive(Clone, Debug)]
 pub struct Parameter {
-    /// Its `keys`, joined by dots.
+    /// The parameter's `keys`, joined by dots.
     pub name: String,
-    /// Where it stands in a printed row.
+    /// The nested keys under which the parameter stands in a printed row.
     pub(super) keys: Vec<Text>,
     pub(super) place: FieldPlace,
     pub(super) term: Value,
     pub(super) schema: Arc<Schema>,
     pub choices: Vec<Choice>,
-    /// The tests that cut its values into classes, as a list. `None` if each choice stands only for itself.
-    pub(super) cuts: Option<Value>,
+    /// The list of tests that divide the parameter's values into classes, or `None` if each choice stands only for
+    /// itself.
+    pub(super) class_tests: Option<Value>,
 }
 
 impl Parameter {
-    /// Fields inside `subject` are named from there, and all others in full.
+    /// A parameter with no choices yet. Its name is relative to `subject` if it lies inside it, and is in full
+    /// otherwise.
     pub(super) fn new(space: &SearchSpace, place: FieldPlace, subject: &FieldPlace) -> Self {
-        let inside = subject.way_to(&place).filter(|keys| !keys.is_empty());
+        let inside = subject.keys_to(&place).filter(|keys| !keys.is_empty());
         let keys = inside.map_or_else(|| place.keys(space.workflow), <[Text]>::to_vec);
         let term = place.term(space);
         let schema = schema_of(&term).unwrap_or_else(|| Schema::one_of(vec![term.clone()]).into());
-        Self { name: keys.join("."), keys, place, term, schema, choices: Vec::new(), cuts: None }
+        Self { name: keys.join("."), keys, place, term, schema, choices: Vec::new(), class_tests: None }
     }
 
     pub(super) fn allows(&self, value: &Value) -> bool {
         if value.is_missing() { self.term.kinds().meets(Kinds::MISSING) } else { self.schema.allows(value) }
     }
 
-    /// What the cuts make of a value. Values of one class give the same.
+    /// The results of the parameter's tests on `value`. Two values are in the same class if their results are equal.
     pub(super) fn class_of(&self, value: &Value) -> Option<Value> {
         let whole = with_field(Value::Missing, &self.place.path, value.clone());
-        let results = self.cuts.as_ref()?.substitute(&mut |_, _| whole.clone());
+        let results = self.class_tests.as_ref()?.substitute(&mut |_, _| whole.clone());
         Some(Value::list(results.parts().cloned().chain([value.is(Kinds::ABSENT)])))
     }
 
-    /// Gives a function that says which choice a value is, lies in, or alone shares a class with.
+    /// Returns a function that finds the index of a value's choice: the choice that equals it, or else one that
+    /// includes it, or else the only one in its class.
     pub(super) fn classifier(&self) -> impl Fn(&Value) -> Option<usize> {
         let classes: Vec<_> = self.choices.iter().map(|choice| self.class_of(choice.value()?)).collect();
         move |value| {
@@ -50,18 +53,19 @@ impl Parameter {
             exact.or_else(|| self.choices.iter().position(|choice| choice.includes(value).is_true())).or_else(|| {
                 let class = Some(self.class_of(value)?);
                 let mut alike = (0..classes.len()).filter(|&at| classes[at] == class);
-                alike.next().filter(|_| alike.next().is_none())
+                let first = alike.next()?;
+                alike.next().is_none().then_some(first)
             })
         }
     }
 }
 
-/// The parameters that a term reads; `None` if it reads anything else as well.
+/// The indexes of the parameters that a term reads, or `None` if it also reads a field that is not a parameter.
 pub(super) fn scope_of(term: &Value, parameters: &[Parameter]) -> Option<Vec<usize>> {
     let mut scope = Vec::new();
     for place in places_in([term]) {
         let overlaps =
-            |parameter: &Parameter| parameter.place.way_to(&place).or(place.way_to(&parameter.place)).is_some();
+            |parameter: &Parameter| parameter.place.keys_to(&place).or(place.keys_to(&parameter.place)).is_some();
         let known = scope.len();
         scope.extend((0..parameters.len()).filter(|&at| overlaps(&parameters[at])));
         if scope.len() == known {
@@ -73,7 +77,7 @@ pub(super) fn scope_of(term: &Value, parameters: &[Parameter]) -> Option<Vec<usi
     Some(scope)
 }
 
-/// What a term is when some parameters have these values.
+/// Evaluates a term with the given values in place of their parameters.
 pub(super) fn evaluate_for<'a>(
     term: &Value,
     values: impl Iterator<Item = (&'a Parameter, &'a Value)> + Clone,
@@ -84,7 +88,7 @@ pub(super) fn evaluate_for<'a>(
     })
 }
 
-/// The input or mock that has these values and nothing else.
+/// Builds an input or a mock's reply that holds these values and nothing else.
 pub(super) fn whole_of<'a>(values: impl Iterator<Item = (&'a Parameter, &'a Value)>) -> Value {
     values.fold(Value::empty_object(), |whole, (parameter, value)| {
         with_field(whole, &parameter.place.path, value.clone())

@@ -4,12 +4,12 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use super::array::MAX_ROWS;
-use super::classes::derive_choices;
 use super::constraints::{Conjunct, conjuncts_of};
-use super::fields::Fields;
+use super::field_finder::FieldFinder;
+use super::field_place::places_in;
 use super::parameter::Parameter;
-use super::place::places_in;
 use super::traced_conditions::conditions_of;
+use super::value_classes::derive_choices;
 use crate::explore::SearchSpace;
 use crate::expr::{Text, Value};
 use crate::source::{Problem, Yaml, listed, suggest};
@@ -24,14 +24,15 @@ pub struct Selection {
     pub node: Option<String>,
     /// Nodes whose outcomes are parameters too, or `all`.
     pub mocks: Vec<String>,
-    /// `None` for all of them.
+    /// The names of the constraints to apply, or `None` for all of them.
     pub constraints: Option<Vec<String>>,
     /// For some parameters, the names of the only choices to use.
     pub only: IndexMap<String, Vec<String>>,
 }
 
 impl Selection {
-    /// What a list of constraints' names means, which may be the one word `ALL` or `NONE`.
+    /// Reads a list of constraint names, in which the single word `ALL` selects every constraint and `NONE` selects
+    /// none.
     pub fn constraints_named(names: Vec<String>) -> Option<Vec<String>> {
         match &names[..] {
             [word] if word.eq_ignore_ascii_case("all") => None,
@@ -49,7 +50,7 @@ pub struct ChoicesFile {
 
 pub struct ParameterModel<'w> {
     pub space: &'w SearchSpace<'w>,
-    /// `input`, or the id of the node whose fields these are.
+    /// What is being combined: `input`, or the id of the node whose fields are the parameters.
     pub subject: Text,
     pub parameters: Vec<Parameter>,
     pub(super) constraints: Vec<Conjunct<'w>>,
@@ -61,7 +62,8 @@ impl<'w> ParameterModel<'w> {
         let conditions = conditions_of(space);
         let constraints = conjuncts_of(space, selection.constraints.as_deref())?;
         let facts: Vec<Value> = constraints.iter().map(|constraint| constraint.term.clone()).collect();
-        let fields = Fields { space, read: places_in(conditions.iter().map(|(_, condition)| condition).chain(&facts)) };
+        let fields =
+            FieldFinder { space, read: places_in(conditions.iter().map(|(_, condition)| condition).chain(&facts)) };
 
         let node = selection.node.as_ref().map(|name| find_node(workflow, name)).transpose()?;
         let (subject, mut places) = fields.of_subject(node, &conditions)?;
@@ -77,7 +79,7 @@ impl<'w> ParameterModel<'w> {
         let mut parameters: Vec<Parameter> =
             places.into_iter().map(|place| Parameter::new(space, place, &subject)).collect();
         let in_file = |problem| Problem { file: Some(file.name.clone()), ..problem };
-        fields.name_choices(&mut parameters, &file.yaml, node.is_none().then_some(&subject)).map_err(in_file)?;
+        fields.apply_choices_file(&mut parameters, &file.yaml, node.is_none().then_some(&subject)).map_err(in_file)?;
         let conditions: Vec<Value> = conditions.into_iter().map(|(_, condition)| condition).collect();
         derive_choices(&mut parameters, &conditions, &facts);
         parameters.iter_mut().try_for_each(make_names_unique)?;
@@ -121,7 +123,7 @@ fn mocked_nodes(workflow: &Workflow, names: &[String]) -> Result<Vec<NodeId>, Pr
     Ok(nodes)
 }
 
-/// The text `1` and the number 1 would both be named `1`.
+/// Numbers the choices whose names clash, as those of the text `1` and the number 1 do.
 fn make_names_unique(parameter: &mut Parameter) -> Result<(), Problem> {
     if parameter.choices.len() > MAX_ROWS {
         return Err(Problem::error(format!("`{}` has more than {MAX_ROWS} choices", parameter.name)));

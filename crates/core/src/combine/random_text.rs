@@ -7,14 +7,14 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 
 use crate::expr::Pattern;
 
-/// How many times more than it must `*` or `+` may repeat.
+/// How many repetitions `*` or `+` may add to its minimum.
 const MAX_EXTRA_REPEATS: u32 = 8;
 const PRINTABLE: RangeInclusive<char> = ' '..='~';
 
 #[derive(Clone, Debug)]
 pub struct RandomText {
     pub source: String,
-    /// Anchored at both ends.
+    /// The pattern anchored at both ends, so that it must match a whole text.
     pub whole: Pattern,
     tree: Hir,
 }
@@ -27,7 +27,8 @@ impl RandomText {
         Ok(Self { source: source.to_owned(), whole, tree })
     }
 
-    /// Anchors and word boundaries are passed over, so an odd pattern's text may not match it.
+    /// Draws a text. Anchors and word boundaries are ignored, so the text may fail to match a pattern that relies on
+    /// them.
     pub fn draw(&self, rng: &mut Rng) -> String {
         let mut text = String::new();
         spell(&self.tree, rng, &mut text);
@@ -55,7 +56,7 @@ fn spell(tree: &Hir, rng: &mut Rng, text: &mut String) {
     }
 }
 
-/// Printable ASCII if the class has any, so that `\d` gives the digits that people expect.
+/// Draws a character from a class. Printable ASCII is preferred, so that `\d` gives the digits that people expect.
 fn letter(ranges: Vec<RangeInclusive<char>>, rng: &mut Rng) -> Option<char> {
     let ascii = ranges.iter().take_while(|range| range.start().is_ascii());
     let printable: Vec<char> = PRINTABLE.filter(|letter| ascii.clone().any(|range| range.contains(letter))).collect();
@@ -70,10 +71,10 @@ mod tests {
     fn drawn_texts_match_their_pattern() {
         let mut rng = Rng::with_seed(0);
         for source in [r"TR-\d{4}", r"^[a-z]+@(example|test)\.com$", r"[α-ω]{2,5}.?", r"(?i)ab*\w\s"] {
-            let spelling = RandomText::new(source).unwrap();
+            let pattern = RandomText::new(source).unwrap();
             for _ in 0..50 {
-                let text = spelling.draw(&mut rng);
-                assert!(spelling.whole.occurs_in(&text), "{source}: {text}");
+                let text = pattern.draw(&mut rng);
+                assert!(pattern.whole.occurs_in(&text), "{source}: {text}");
             }
         }
     }

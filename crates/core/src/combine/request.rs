@@ -20,7 +20,7 @@ pub struct Request {
     pub recipe: Recipe,
     /// The name of a built-in template, or a file.
     pub template: Option<String>,
-    /// Run the rows, and record how they end.
+    /// If set, the rows are run and their results recorded.
     pub feedback: Option<Feedback>,
 }
 
@@ -35,14 +35,14 @@ pub struct Feedback {
 pub struct EcFeedRequest {
     /// The workflow's file.
     pub model: Option<String>,
-    /// The input or a node, perhaps after a class and before a signature.
+    /// The name of the input or of a node, which may be written like a Java method: `Class.name(signature)`.
     pub method: Option<String>,
     pub request: Request,
 }
 
 impl EcFeedRequest {
-    /// The node that `method` names, or `None` for the input. It stands for the input if it is
-    /// `input`, or has the name of the workflow, of its file or of its trigger.
+    /// The node that `method` names, or `None` if it names the input. The input goes by `input`, and by the names of
+    /// the workflow, its file and its trigger.
     pub fn node_in(&self, workflow: &Workflow, file_stem: &str) -> Option<String> {
         let whole = self.method.as_deref()?.trim();
         let qualified = whole.split('(').next().unwrap_or(whole).trim();
@@ -63,12 +63,13 @@ impl EcFeedRequest {
 
     pub fn read(text: &str) -> Result<Self, Problem> {
         let yaml = Yaml::parse(text)?;
-        let fields = Map::new(&yaml, "a request", FIELDS)?;
+        let fields = RequestObject::new(&yaml, "a request", FIELDS)?;
         if let Some(format) = fields.get("responseFormat") {
             return Err(unknown_format(format.as_str().unwrap_or_default()).at(format.line));
         }
         let request = match fields.get("userData") {
-            // Single quotes make it YAML. It has no lines of its own.
+            // Clients send `userData` as a string of JSON with single quotes, which parses as YAML. Its errors are
+            // reported at the line of the string.
             Some(Yaml { body: Body::Text(text), line, .. }) => {
                 let in_user_data = |problem: Problem| {
                     Problem { message: format!("in `userData`: {}", problem.message), ..problem }.at(*line)
@@ -89,12 +90,13 @@ pub fn unknown_format(name: &str) -> Problem {
     )
 }
 
+/// Whether `format` is one of ecFeed's response formats that have no public description.
 pub fn is_undescribed(format: &str) -> bool {
     ["JSON1", "JSON2"].iter().any(|known| known.eq_ignore_ascii_case(format))
 }
 
-fn read_user_data(yaml: &Yaml, fields: &Map) -> Result<Request, Problem> {
-    let data = Map::new(yaml, "`userData`", USER_DATA)?;
+fn read_user_data(yaml: &Yaml, fields: &RequestObject) -> Result<Request, Problem> {
+    let data = RequestObject::new(yaml, "`userData`", USER_DATA)?;
     let constraints = match data.get("constraints") {
         Some(names) => Selection::constraints_named(names.read()?),
         None => None,
@@ -115,9 +117,9 @@ fn is_all(yaml: &Yaml) -> bool {
     yaml.as_str().is_some_and(|word| word.eq_ignore_ascii_case("all"))
 }
 
-fn read_generator(data: &Map) -> Result<Generator, Problem> {
+fn read_generator(data: &RequestObject) -> Result<Generator, Problem> {
     let none = Yaml::parse("{}")?;
-    let properties = Map::new(data.get("properties").unwrap_or(&none), "`properties`", PROPERTIES)?;
+    let properties = RequestObject::new(data.get("properties").unwrap_or(&none), "`properties`", PROPERTIES)?;
     let count = |key| properties.parsed::<usize>(key, "a whole number");
     Ok(match data.one_of("dataSource", &SOURCES)? {
         "genNWise" => {
@@ -137,9 +139,9 @@ fn read_generator(data: &Map) -> Result<Generator, Problem> {
 }
 
 /// A map with known keys, whose numbers and booleans may be in quotes.
-struct Map<'a>(&'a Yaml);
+struct RequestObject<'a>(&'a Yaml);
 
-impl<'a> Map<'a> {
+impl<'a> RequestObject<'a> {
     fn new(yaml: &'a Yaml, what: &str, keys: &[&str]) -> Result<Self, Problem> {
         if !matches!(yaml.body, Body::Map(_)) {
             let problem = Problem::error(format!("{what} must be an object")).at(yaml.line);
@@ -148,7 +150,7 @@ impl<'a> Map<'a> {
         yaml.unknown_keys(keys).into_iter().next().map_or(Ok(Self(yaml)), Err)
     }
 
-    /// Clients send what is not set as null or as empty text.
+    /// The value under `key`. Null and empty text count as not set, since that is how clients send it.
     fn get(&self, key: &str) -> Option<&'a Yaml> {
         self.0.get(key).filter(|value| !value.is_null() && value.as_str() != Some(""))
     }
@@ -169,7 +171,7 @@ impl<'a> Map<'a> {
         self.parsed(key, "true or false")
     }
 
-    /// Which of the words it is; the first if it is left out.
+    /// Which of `words` the value under `key` is. The first word is the default.
     fn one_of(&self, key: &str, words: &[&'static str]) -> Result<&'static str, Problem> {
         let Some(word) = self.text(key)? else { return Ok(words[0]) };
         words.iter().copied().find(|known| known.eq_ignore_ascii_case(word.trim())).ok_or_else(|| {

@@ -1,14 +1,14 @@
-//! The generators, from a model to rows of values.
+//! Runs the chosen generator on a parameter model, and returns rows of values.
 
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::array::{self, FREE, Formula, Level, MAX_ROWS, NWise, Random, Refusal, Space};
+use super::array::{self, FREE, Formula, Level, MAX_ROWS, NWise, Random, Refusal, RowSpace};
 use super::choice::Choice;
 use super::constraints::{Ambiguous, Conjunct, refuter};
-use super::draw::Drawer;
+use super::draw::{Cell, ValueDrawer};
+use super::field_place::with_field;
 use super::parameter_model::ParameterModel;
-use super::place::with_field;
 use crate::case::Setting;
 use crate::expr::{Object, Value};
 use crate::source::{Problem, listed, plural};
@@ -27,7 +27,7 @@ pub enum Generator {
         duplicates: bool,
         adaptive: bool,
     },
-    /// The cases of the suites with these names; of every suite if there are none.
+    /// The saved cases of the named suites, or of every suite if none is named.
     Static {
         suites: Vec<String>,
     },
@@ -37,7 +37,7 @@ impl Generator {
     pub const PAIRWISE: Self = Self::NWise { n: None, coverage: 100.0 };
 }
 
-/// How to make rows from a model.
+/// How to make rows from a parameter model.
 #[derive(Clone, Debug)]
 pub struct Recipe {
     pub generator: Generator,
@@ -45,23 +45,16 @@ pub struct Recipe {
     pub seed: u64,
 }
 
-/// A parameter's value in one row.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cell {
-    pub choice: String,
-    pub value: Value,
-}
-
 #[derive(Debug)]
 pub struct Rows {
     pub rows: Vec<Vec<Cell>>,
-    /// Only from the n-wise generator.
+    /// How many combinations the rows cover. Only the n-wise generator reports this.
     pub tuples: Option<Tuples>,
-    /// The ambiguous rows whose drawn values broke a constraint.
+    /// The number of ambiguous rows that were dropped because their drawn values broke a constraint.
     pub dropped: usize,
 }
 
-/// The combinations of the choices of `n` parameters that the constraints allow.
+/// How many combinations of the choices of `n` parameters the constraints allow, and how many of them are covered.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Tuples {
     pub n: usize,
@@ -70,7 +63,8 @@ pub struct Tuples {
 }
 
 impl ParameterModel<'_> {
-    /// `saved` are the cases that the static generator gives, and whose tuples the n-wise one leaves out.
+    /// Generates the rows. The static generator returns the `saved` cases, and the n-wise one skips what they already
+    /// cover.
     pub fn rows(&self, recipe: &Recipe, saved: &[Setting]) -> Result<Rows, Problem> {
         if self.parameters.is_empty() {
             let problem = Problem::error("this workflow has no fields to combine");
@@ -95,11 +89,13 @@ impl ParameterModel<'_> {
             }
         };
         let levels = levels.map_err(explain)?;
-        let mut drawer = Drawer::new(self, recipe);
+        let mut drawer = ValueDrawer::new(self, recipe.ambiguous, seed);
         let (kept, rows): (Vec<_>, Vec<_>) =
             levels.iter().filter_map(|row| Some((row.clone(), drawer.cells(row)?))).unzip();
         let dropped = levels.len() - rows.len();
-        if let Some(tuples) = tuples.as_mut().filter(|_| dropped > 0) {
+        if dropped > 0
+            && let Some(tuples) = &mut tuples
+        {
             let all = [kept, self.levels_of(saved)].concat();
             tuples.covered = array::count_covered(&self.levels(), tuples.n, &all).map_err(explain)?;
         }
@@ -137,18 +133,21 @@ impl ParameterModel<'_> {
         &'a self,
         constraints: impl Iterator<Item = &'a Conjunct<'a>>,
         ambiguous: Ambiguous,
-    ) -> Result<Space<'a>, Refusal> {
+    ) -> Result<RowSpace<'a>, Refusal> {
         let levels = self.levels();
         let lowered =
             |constraint: &'a Conjunct| Some((constraint, constraint.formula(&self.parameters, &levels, ambiguous)?));
         let (constraints, formulas) = constraints.filter_map(lowered).unzip();
-        Space::new(levels, Formula::All(formulas), refuter(&self.parameters, constraints))
+        RowSpace::new(levels, Formula::All(formulas), refuter(&self.parameters, constraints))
     }
 
-    /// Each case as the choices that it has. A value that is none of them leaves its cell free.
+    /// Turns each case into a row of choice numbers. A value that matches no choice leaves its cell free.
     pub(super) fn levels_of(&self, cases: &[Setting]) -> Vec<array::Row> {
+        if cases.is_empty() {
+            return Vec::new();
+        }
         let mut rows = vec![Vec::new(); cases.len()];
-        for parameter in self.parameters.iter().filter(|_| !cases.is_empty()) {
+        for parameter in &self.parameters {
             let classify = parameter.classifier();
             for (row, case) in rows.iter_mut().zip(cases) {
                 let level = parameter.place.value_in(self.space.workflow, case).and_then(|value| classify(&value));
@@ -192,7 +191,7 @@ impl ParameterModel<'_> {
         Problem::error(message).help(help)
     }
 
-    /// Constraints that cannot all hold, none of which is spare.
+    /// Names a minimal set of constraints that cannot all hold.
     fn clash(&self, ambiguous: Ambiguous) -> String {
         let mut needed: IndexSet<&str> = self.constraints.iter().map(|constraint| constraint.name.as_str()).collect();
         for name in needed.clone() {

@@ -1,7 +1,7 @@
 //! Finds a workflow's conditions, each traced back to the input and the mocks that it reads.
 //!
-//! It runs the workflow on data that is not chosen, down each arm of each branch a few times. No
-//! solver is asked: a condition that no run can reach only adds a class.
+//! The workflow is run on symbolic data, down each arm of each branch a few times. No solver is asked, because an
+//! unreachable condition does no worse than add a class of values.
 
 use rustc_hash::FxHashMap;
 
@@ -10,48 +10,53 @@ use crate::explore::{AllowedData, SearchSpace};
 use crate::expr::{Abandoned, Chooser, Failure, Kinds, Op, Time, Value, apply};
 use crate::workflow::{Action, NodeId, StepId};
 
-/// Different ways to an arm may bring different data to the conditions after it.
+/// How often each arm is followed. Different paths to an arm may bring different data to the conditions after it.
 const VISITS_OF_AN_ARM: usize = 3;
 const MAX_STEPS_OF_A_RUN: usize = 50_000;
 const MAX_STEPS: usize = 500_000;
 
-/// Each condition, with the node that tests it.
+/// Every condition that the workflow tests, each with the node that tests it.
 pub fn conditions_of(space: &SearchSpace) -> Vec<(Option<NodeId>, Value)> {
     let (workflow, probes) = (space.workflow, Probes::default());
     let mut machine = Machine::new(workflow, &probes, space.input.clone(), space.setup.clone(), Time::default_clock());
-    let mut survey =
-        Survey { space, conditions: Vec::new(), visits: FxHashMap::default(), forced: None, untaken: Vec::new() };
+    let mut collector = ConditionCollector {
+        space,
+        conditions: Vec::new(),
+        visits: FxHashMap::default(),
+        forced: None,
+        untaken: Vec::new(),
+    };
     let mut pending = vec![(machine.mark(), None)];
     let mut budget = 0..MAX_STEPS;
     while let Some((mark, arm)) = pending.pop() {
         machine.rewind(&mark);
-        survey.forced = arm;
+        collector.forced = arm;
         for _ in budget.by_ref().take(MAX_STEPS_OF_A_RUN) {
             let is_branch = machine.next_step().is_some_and(|step| matches!(workflow[step].action, Action::Branch(_)));
             let (before, known) = (is_branch.then(|| machine.mark()), machine.events().len());
-            let goes_on = matches!(machine.step(&mut survey), Ok(None));
-            survey.note_rules(&machine.events()[known..]);
-            let untaken = survey.untaken.drain(..).rev();
+            let goes_on = matches!(machine.step(&mut collector), Ok(None));
+            collector.note_rules(&machine.events()[known..]);
+            let untaken = collector.untaken.drain(..).rev();
             pending.extend(untaken.filter_map(|arm| Some((before.clone()?, Some(arm)))));
             if !goes_on {
                 break;
             }
         }
     }
-    survey.conditions
+    collector.conditions
 }
 
-struct Survey<'w> {
+struct ConditionCollector<'w> {
     space: &'w SearchSpace<'w>,
     conditions: Vec<(Option<NodeId>, Value)>,
     visits: FxHashMap<(StepId, usize), usize>,
     /// The arm that the next branch takes.
     forced: Option<usize>,
-    /// The other arms of the latest branch.
+    /// The arms of the latest branch that are still to be followed.
     untaken: Vec<usize>,
 }
 
-impl Survey<'_> {
+impl ConditionCollector<'_> {
     fn note_rules(&mut self, events: &[Event]) {
         for event in events {
             if let Event::Fired(fired) = event {
@@ -62,7 +67,7 @@ impl Survey<'_> {
     }
 }
 
-impl World for Survey<'_> {
+impl World for ConditionCollector<'_> {
     fn branch(&mut self, step: StepId, conditions: &[Value]) -> Result<usize, Abandoned> {
         if let Some(arm) = self.forced.take() {
             return Ok(arm);
@@ -88,7 +93,7 @@ impl World for Survey<'_> {
     }
 }
 
-impl Chooser for Survey<'_> {
+impl Chooser for ConditionCollector<'_> {
     fn happens(&mut self, danger: &Value, _: &Failure) -> Result<bool, Abandoned> {
         Ok(danger.is_true())
     }
@@ -98,7 +103,7 @@ impl Chooser for Survey<'_> {
         Ok(true)
     }
 
-    /// Each list has one item, and the empty list is a class of its own.
+    /// Gives every list one item, and records a test for emptiness so that the empty list becomes a choice.
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned> {
         let length = apply(&Op::Length, std::slice::from_ref(list));
         let is_empty = Value::all([list.is(Kinds::LIST), length.same(&0.into())]);

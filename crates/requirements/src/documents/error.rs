@@ -10,11 +10,11 @@ use thiserror::Error;
 #[diagnostic(forward(fault))]
 pub struct DocumentError {
     pub name: String,
-    pub fault: Fault,
+    pub fault: DocumentFault,
 }
 
 #[derive(Debug, Error, Diagnostic, PartialEq, Eq)]
-pub enum Fault {
+pub enum DocumentFault {
     #[error("holds no text")]
     #[diagnostic(help("check that it is the right file, and that it was saved"))]
     Empty,

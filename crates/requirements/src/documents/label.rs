@@ -1,4 +1,4 @@
-//! What stands at the start of a passage: a bullet, a number, an ID or a field's name.
+//! Recognises what stands at the start of a passage: a bullet, a number, an ID or a field's name.
 
 use std::sync::LazyLock;
 
@@ -40,7 +40,7 @@ impl Label {
         Self::split_marker(text).or_else(|| Self::split_id(text))
     }
 
-    /// The label that `text` is, with nothing after it.
+    /// The label, if `text` is a label and nothing more.
     pub fn whole(text: &str) -> Option<Self> {
         Self::split(text).filter(|(_, rest)| rest.is_empty()).map(|(label, _)| label)
     }
@@ -52,7 +52,7 @@ impl Label {
         }
         if let Some(found) = CLAUSE.captures(text) {
             let rest = &text[found[0].len()..];
-            // "2.5 million" is a quantity.
+            // A number before a lower-case word is a quantity, as in "2.5 million".
             return (!starts_lowercase(rest)).then(|| (Self::Clause(found[1].into()), rest));
         }
         if let Some(found) = ORDINAL.captures(text) {
@@ -94,7 +94,7 @@ pub fn ends_sentence(text: &str) -> bool {
     text.trim_end_matches([' ', '"', '”', '’', ')']).ends_with(['.', '!', '?', '。'])
 }
 
-/// Whether a new passage may well follow `text`.
+/// Whether `text` ends as a passage or a list item can: with a full stop, a colon, "; and" or the like.
 pub fn ends_passage(text: &str) -> bool {
     ends_sentence(text) || [":", ";", "; and", "; or", ", and", ", or"].iter().any(|end| text.ends_with(end))
 }

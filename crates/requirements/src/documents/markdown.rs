@@ -1,11 +1,11 @@
-//! Markdown, with GitHub's tables and strike-through, and the HTML that exports leave in it.
+//! Reads Markdown, with GitHub's tables and strike-through, and the HTML that exports leave in it.
 
 use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
-use super::flow::{Flow, Look, STRUCK, unwrap_lines};
+use super::builder::{Appearance, DocumentBuilder, STRUCK, unwrap_lines};
 use super::label::{pattern, step_keyword};
 use super::{Position, Row, text};
 
@@ -13,7 +13,7 @@ const NOMINAL_SIZE: f32 = 12.0;
 
 static HTML_TAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->|<(/?)([A-Za-z][A-Za-z0-9]*)[^>]*>"));
 
-pub fn read(source: &str) -> Flow {
+pub fn read(source: &str) -> DocumentBuilder {
     let options = Options::ENABLE_TABLES
         | Options::ENABLE_STRIKETHROUGH
         | Options::ENABLE_TASKLISTS
@@ -25,7 +25,7 @@ pub fn read(source: &str) -> Flow {
         reader.take(event);
     }
     reader.end_passage();
-    reader.flow
+    reader.builder
 }
 
 /// A line of the passage being read.
@@ -37,13 +37,13 @@ struct Line {
 
 #[derive(Default)]
 struct Reader {
-    flow: Flow,
+    builder: DocumentBuilder,
     line: usize,
     lines: Vec<Line>,
     line_is_open: bool,
     bold: usize,
     struck: usize,
-    /// Inside a picture's description, or front matter.
+    /// How many open elements hide their text, as a picture's description and front matter do.
     hidden: usize,
     /// The next number of each open list, outermost first.
     lists: Vec<Option<u64>>,
@@ -114,7 +114,7 @@ impl Reader {
             TagEnd::CodeBlock => {
                 let (line, code) = self.raw.take().unwrap_or_default();
                 if code.lines().any(|line| step_keyword(line.trim()) == Some("then") && line.contains("Then")) {
-                    text::read_lines(&mut self.flow, &code, line);
+                    text::read_lines(&mut self.builder, &code, line);
                 }
             }
             TagEnd::HtmlBlock => {
@@ -135,7 +135,7 @@ impl Reader {
             if let Some(name) = tag.get(2)
                 && !self.html_tag(&name.as_str().to_lowercase(), tag[1].is_empty())
             {
-                // A placeholder, such as <amount>.
+                // A tag that HTML does not have is a placeholder, such as <amount>, and is kept as text.
                 self.write(whole.as_str());
             }
         }
@@ -149,7 +149,7 @@ impl Reader {
         self.write(&entities.iter().fold(text.replace('\n', " "), |text, (from, to)| text.replace(from, to)));
     }
 
-    /// Acts on a tag, and says whether it is one of HTML's.
+    /// Acts on an HTML tag. Returns `false` if `name` is not a known tag.
     fn html_tag(&mut self, name: &str, opens: bool) -> bool {
         match (name, opens) {
             ("del" | "s" | "strike", true) => self.start(Tag::Strikethrough),
@@ -204,7 +204,7 @@ impl Reader {
     fn end_heading(&mut self, level: u8) {
         let position = Position::Line(self.lines.first().map_or(self.line, |line| line.number));
         let text = self.take_text();
-        self.flow.heading(position, level, &text);
+        self.builder.heading(position, level, &text);
     }
 
     fn start_row(&mut self) {
@@ -220,7 +220,7 @@ impl Reader {
     }
 
     fn end_table(&mut self) {
-        self.flow.table(self.rows.take().unwrap_or_default());
+        self.builder.table(self.rows.take().unwrap_or_default());
     }
 
     fn end_passage(&mut self) {
@@ -236,10 +236,10 @@ impl Reader {
             for (line, text) in unwrap_lines(part.iter().map(|line| (line, line.text.as_str()))) {
                 let position = Position::Line(line.number);
                 match self.opened_item.take() {
-                    Some(label) => self.flow.item(position, depth.saturating_sub(1), label, &text),
+                    Some(label) => self.builder.item(position, depth.saturating_sub(1), label, &text),
                     None => {
                         let prominence = (line.bold && depth == 0).then_some(NOMINAL_SIZE);
-                        self.flow.passage(position, Look { prominence, depth }, &text);
+                        self.builder.passage(position, Appearance { prominence, depth }, &text);
                     }
                 }
             }

@@ -1,15 +1,15 @@
-//! Markdown, text, DOCX and PDF, read into one model of located blocks.
+//! Reads Markdown, text, DOCX and PDF into one structure: a list of blocks, each with its position.
 
+mod builder;
+mod document;
 mod docx;
 mod error;
-mod flow;
 pub mod label;
 mod markdown;
-mod model;
 mod pdf;
 mod read;
 mod text;
 
-pub use error::{DocumentError, Fault, Format};
-pub use model::{Block, Content, Document, Location, Position, Row, Table};
+pub use document::{Block, Content, Document, Location, Position, Row, Table};
+pub use error::{DocumentError, DocumentFault, Format};
 pub use read::read;

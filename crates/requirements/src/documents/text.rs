@@ -1,26 +1,26 @@
-//! Plain text, whose only structure is blank lines, indentation, capitals and underlining.
+//! Reads plain text, whose only structure is blank lines, indentation, capitals and underlining.
 
 use super::Position;
-use super::flow::{Flow, Look, unwrap_lines};
+use super::builder::{Appearance, DocumentBuilder, unwrap_lines};
 use super::label::{Label, ends_sentence, word_count};
 
 const NOMINAL_SIZE: f32 = 12.0;
 
-pub fn read(text: &str) -> Flow {
-    let mut flow = Flow::default();
-    read_lines(&mut flow, text, 1);
-    flow
+pub fn read(text: &str) -> DocumentBuilder {
+    let mut builder = DocumentBuilder::default();
+    read_lines(&mut builder, text, 1);
+    builder
 }
 
 /// Adds `text`, which begins at `first_line` of its file.
-pub fn read_lines(flow: &mut Flow, text: &str, first_line: usize) {
+pub fn read_lines(builder: &mut DocumentBuilder, text: &str, first_line: usize) {
     let lines: Vec<(usize, &str)> = (first_line..).zip(text.lines()).collect();
     for stanza in lines.split(|(_, line)| line.trim().is_empty()) {
         for part in stanza.chunk_by(|(_, above), (_, below)| is_table_line(above) == is_table_line(below)) {
             if part.len() > 1 && is_table_line(part[0].1) {
-                read_table(flow, part);
+                read_table(builder, part);
             } else {
-                read_prose(flow, part);
+                read_prose(builder, part);
             }
         }
     }
@@ -31,24 +31,24 @@ fn is_table_line(line: &str) -> bool {
     trimmed.matches('|').count() >= 2 || trimmed.starts_with("+-") || trimmed.matches('\t').count() >= 2
 }
 
-fn read_table(flow: &mut Flow, lines: &[(usize, &str)]) {
+fn read_table(builder: &mut DocumentBuilder, lines: &[(usize, &str)]) {
     let rows = lines.iter().filter(|(_, line)| line.contains(char::is_alphanumeric)).map(|&(number, line)| {
         let cells = line.trim().trim_matches('|').split(['|', '\t']).map(String::from).collect();
         super::Row { position: Position::Line(number), cells }
     });
-    flow.table(rows.collect());
+    builder.table(rows.collect());
 }
 
-fn read_prose(flow: &mut Flow, mut lines: &[(usize, &str)]) {
+fn read_prose(builder: &mut DocumentBuilder, mut lines: &[(usize, &str)]) {
     while let [(number, first), rest @ ..] = lines {
         let position = Position::Line(*number);
         if is_rule(first) {
             lines = rest;
         } else if let Some((_, rule)) = rest.first().filter(|(_, next)| is_rule(next)) {
-            flow.heading(position, if rule.contains('=') { 1 } else { 2 }, first);
+            builder.heading(position, if rule.contains('=') { 1 } else { 2 }, first);
             lines = rest;
         } else if is_title(first, rest.first().map(|(_, next)| *next)) {
-            flow.passage(position, Look { prominence: Some(NOMINAL_SIZE), depth: 0 }, first);
+            builder.passage(position, Appearance { prominence: Some(NOMINAL_SIZE), depth: 0 }, first);
             lines = rest;
         } else {
             break;
@@ -56,7 +56,7 @@ fn read_prose(flow: &mut Flow, mut lines: &[(usize, &str)]) {
     }
     let tagged = lines.iter().filter(|(_, line)| !is_rule(line)).map(|&(number, line)| ((number, indent(line)), line));
     for ((number, depth), passage) in unwrap_lines(tagged) {
-        flow.passage(Position::Line(number), Look { prominence: None, depth }, &passage);
+        builder.passage(Position::Line(number), Appearance { prominence: None, depth }, &passage);
     }
 }
 
@@ -65,7 +65,7 @@ fn is_rule(line: &str) -> bool {
     line.len() >= 3 && line.chars().all(|c| "=-_~*".contains(c))
 }
 
-/// A short line in capitals, or one that stands alone.
+/// Whether a line looks like a title: it is short, and either is in capitals or stands alone.
 fn is_title(line: &str, next: Option<&str>) -> bool {
     let line = line.trim();
     let capitals = !line.contains(char::is_lowercase) && line.contains(char::is_uppercase);

@@ -1,26 +1,25 @@
-//! The rest of a document, and the parts of it that a requirement may lean on without saying so.
+//! Finds the passages elsewhere in a document that a requirement depends on, even without saying so.
 //!
-//! "A major job needs approval" means nothing without "A major job is one of £1,500 or more", wherever that
-//! stands. A passage belongs to a requirement that cites its section, or that shares a rare phrase with it.
+//! "A major job needs approval" means nothing without "A major job is one of £1,500 or more", wherever that stands. A
+//! passage belongs to a requirement that cites its section, or that shares a rare phrase with it.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::outline::{Node, Shape};
+use super::outline::{NodeForm, OutlineNode};
 use super::referenced_tables::{references, section_names, words};
 use super::requirement::{DefinedTerm, Requirement};
 use super::section::Role;
 use super::wording::statements;
 use crate::documents::Table;
-use crate::documents::label::Label;
 
 const MOST_BY_PHRASE: usize = 5;
 const MOST_BY_SECTION: usize = 20;
-/// A phrase that more passages than this have in common says nothing of any.
-const RARE: usize = 3;
-const LONGEST: usize = 600;
+/// A phrase links a requirement to passages only if at most this many passages have it.
+const MAX_PASSAGES_PER_PHRASE: usize = 3;
+const MAX_PASSAGE_BYTES: usize = 600;
 const FILLERS: &str = "a an the of to in on at for by with from and or is are be been has have it its that this as not no shall must will may if when";
 
 static DEFINES: LazyLock<Regex> = LazyLock::new(|| {
@@ -36,7 +35,7 @@ pub struct Background {
 }
 
 impl Background {
-    pub fn of(outline: &[Node], requirements: &[Requirement]) -> Self {
+    pub fn of(outline: &[OutlineNode], requirements: &[Requirement]) -> Self {
         let stated = requirements
             .iter()
             .flat_map(|requirement| statements(&requirement.text))
@@ -46,12 +45,12 @@ impl Background {
         background
     }
 
-    fn gather(&mut self, nodes: &[Node], stated: &FxHashSet<String>, sections: &[String]) {
+    fn gather(&mut self, nodes: &[OutlineNode], stated: &FxHashSet<String>, sections: &[String]) {
         for node in nodes {
             let mut sections = sections.to_vec();
-            match node.shape {
-                // Old thresholds and fears are no part of what is required.
-                Shape::Heading(_)
+            match node.form {
+                // These sections are skipped, since old thresholds and risks would mislead as background.
+                NodeForm::Heading(_)
                     if matches!(
                         Role::stated(&node.text),
                         Some(Role::Aside | Role::Index | Role::OutOfScope | Role::Glossary)
@@ -59,13 +58,13 @@ impl Background {
                 {
                     continue;
                 }
-                Shape::Heading(_) => sections.extend(section_names(node)),
-                Shape::Table(table) => self.add_rows(table, &sections),
-                Shape::Paragraph | Shape::Item(_) => {
+                NodeForm::Heading(_) => sections.extend(section_names(node)),
+                NodeForm::Table(table) => self.add_rows(table, &sections),
+                NodeForm::Paragraph | NodeForm::Item(_) if node.id().is_none() => {
                     let own = statements(&node.text)
                         .into_iter()
                         .filter(|sentence| !stated.contains(&words(sentence).join(" ")));
-                    for sentence in own.filter(|_| !matches!(node.label, Some(Label::Id(_)))) {
+                    for sentence in own {
                         let defined = DEFINES.captures(sentence).map(|found| found[1].to_owned());
                         self.add(sentence.to_owned(), defined.as_deref(), &sections);
                     }
@@ -85,29 +84,35 @@ impl Background {
         }
     }
 
-    /// `subject` is what it defines or what its row is about, which finds it even if it is a single word.
+    /// Indexes a passage. `subject` is the term that it defines or the first cell of its row. A subject of one word is
+    /// indexed too, although other phrases need two.
     fn add(&mut self, passage: String, subject: Option<&str>, sections: &[String]) {
-        if passage.is_empty() || passage.len() > LONGEST {
+        if passage.is_empty() || passage.len() > MAX_PASSAGE_BYTES {
             return;
         }
         let at = self.passages.len();
         sections.iter().for_each(|section| self.by_section.entry(section.clone()).or_default().push(at));
         let is_telling = subject.is_some() || passage.contains(|c: char| c.is_ascii_digit());
         let single = subject.map(stems).filter(|stems| stems.len() == 1).into_iter().flatten();
-        for phrase in pairs(&stems(&passage)).filter(|_| is_telling).chain(single).collect::<FxHashSet<_>>() {
+        let mut phrases = FxHashSet::default();
+        if is_telling {
+            phrases.extend(pairs(&stems(&passage)));
+        }
+        phrases.extend(single);
+        for phrase in phrases {
             self.by_phrase.entry(phrase).or_default().push(at);
         }
         self.passages.push(passage);
     }
 
-    /// In the order of the document.
-    pub fn leaned_on(&self, requirement: &Requirement) -> Vec<String> {
+    /// The passages that `requirement` cites or shares a rare phrase with, in the order of the document.
+    pub fn relevant_to(&self, requirement: &Requirement) -> Vec<String> {
         let stems = stems(&requirement.text);
         let mut shared = std::collections::BTreeMap::<usize, usize>::new();
         let rare = pairs(&stems)
             .chain(stems.iter().cloned())
             .filter_map(|phrase| self.by_phrase.get(&phrase))
-            .filter(|found| found.len() <= RARE);
+            .filter(|found| found.len() <= MAX_PASSAGES_PER_PHRASE);
         rare.flatten().for_each(|at| *shared.entry(*at).or_default() += 1);
         let mut found: Vec<usize> = shared.keys().copied().collect();
         found.sort_by_key(|at| std::cmp::Reverse(shared[at]));
@@ -119,7 +124,7 @@ impl Background {
         found.into_iter().map(|at| self.passages[at].clone()).collect()
     }
 
-    /// The sentences of the form "A major job is one that ...".
+    /// The terms defined by sentences of the form "A major job is one that ...".
     pub fn definitions(&self) -> impl Iterator<Item = DefinedTerm> {
         let found = self.passages.iter().filter_map(|passage| DEFINES.captures(passage));
         found.map(|found| DefinedTerm { term: found[1].into(), definition: found[2].into() })

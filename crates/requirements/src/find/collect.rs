@@ -3,12 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::background::Background;
-use super::ids::adopt_trailing_ids;
 use super::naming::{self, without_mentions};
 use super::outline::outline;
-use super::referenced_tables::Tables;
+use super::referenced_tables::DataTables;
 use super::scan::{Candidate, scan};
 use super::select::select;
+use super::trailing_ids::adopt_trailing_ids;
 use super::{FoundRequirements, Requirement, glossary};
 use crate::documents::Document;
 
@@ -47,7 +47,7 @@ pub fn find(documents: &[Document]) -> FoundRequirements {
 
 fn find_in(document: &Document) -> FoundRequirements {
     let outline = outline(&document.blocks);
-    let tables = Tables::of(&outline, &document.blocks);
+    let tables = DataTables::of(&outline, &document.blocks);
     let mut scan = scan(&outline);
     adopt_trailing_ids(&mut scan.candidates);
     let selection = select(scan.candidates);
@@ -66,9 +66,9 @@ fn find_in(document: &Document) -> FoundRequirements {
             id: name.id,
             location,
             kind: candidate.kind,
-            headings: candidate.setting.headings.to_vec(),
-            lead_in: candidate.setting.scope_and_lead_in(),
-            tables: tables.leaned_on(&candidate),
+            headings: candidate.surroundings.headings.to_vec(),
+            lead_in: candidate.surroundings.scope_and_lead_in(),
+            tables: tables.relevant_to(&candidate),
             background: Vec::new(),
             previous: found.requirements.last().map(|previous| previous.text.clone()),
             title: candidate.title,
@@ -77,7 +77,7 @@ fn find_in(document: &Document) -> FoundRequirements {
         if candidate.withdrawn { &mut found.withdrawn } else { &mut found.requirements }.push(requirement);
     }
     let background = Background::of(&outline, &found.requirements);
-    found.requirements.iter_mut().for_each(|requirement| requirement.background = background.leaned_on(requirement));
+    found.requirements.iter_mut().for_each(|requirement| requirement.background = background.relevant_to(requirement));
     let known: FxHashSet<String> =
         found.glossary.iter().chain(&scan.guesses).map(|term| term.term.to_lowercase()).collect();
     scan.guesses.extend(background.definitions().filter(|term| !known.contains(&term.term)));

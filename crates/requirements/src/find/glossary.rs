@@ -1,12 +1,12 @@
-//! The terms that a document defines.
+//! Finds the terms that a document defines.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use rustc_hash::FxHashSet;
 
-use super::field::Field;
-use super::outline::{Node, Shape};
+use super::field_kind::FieldKind;
+use super::outline::{NodeForm, OutlineNode};
 use super::{DefinedTerm, Requirement};
 use crate::documents::Table;
 use crate::documents::label::{pattern, split_field, word_count};
@@ -35,22 +35,23 @@ fn term(term: &str, definition: &str) -> Option<DefinedTerm> {
     fits.then(|| DefinedTerm { term: term.into(), definition: definition.replace('\n', " ") })
 }
 
-/// A sentence that defines a term, wherever it stands: "“Member” means ...".
+/// Reads a sentence that defines a term, inside or outside a glossary: "“Member” means ...".
 pub fn definition(text: &str) -> Option<DefinedTerm> {
     let found = MEANS.captures(text)?;
     let name = found.get(1).or(found.get(2))?.as_str();
     let is_pronoun = ["This", "That", "It", "Which"].contains(&name.split(' ').next()?);
-    term(name, &found[3]).filter(|_| !is_pronoun && !found[3].starts_with("that "))
+    if is_pronoun || found[3].starts_with("that ") { None } else { term(name, &found[3]) }
 }
 
-/// What has the shape of a definition, outside a glossary: "Long-running: over 90 days", "A “large” claim is ...".
+/// Reads text outside a glossary that may be a definition: "Long-running: over 90 days", "A “large” claim is ...".
 pub fn guess(text: &str) -> Option<DefinedTerm> {
-    let named =
-        split_field(text).filter(|(name, _)| Field::named(name).is_none()).and_then(|(name, value)| term(name, value));
+    let named = split_field(text)
+        .filter(|(name, _)| FieldKind::named(name).is_none())
+        .and_then(|(name, value)| term(name, value));
     named.or_else(|| term(QUOTED.captures(text)?.iter().skip(1).flatten().next()?.as_str(), text))
 }
 
-/// The guesses that are no requirements themselves, and whose terms some requirement uses.
+/// Keeps the guessed definitions that are not requirements themselves, and whose terms the requirements use.
 pub fn confirmed(guesses: Vec<DefinedTerm>, requirements: &[Requirement]) -> Vec<DefinedTerm> {
     if guesses.is_empty() {
         return guesses;
@@ -87,12 +88,12 @@ fn entries(table: &Table) -> Vec<DefinedTerm> {
     rows.filter_map(|row| term(row.cells.first()?, row.cells.get(1)?)).collect()
 }
 
-/// The entry or entries that a node of a glossary is.
-pub fn of_node(node: &Node) -> Vec<DefinedTerm> {
-    match node.shape {
-        Shape::Table(table) => entries(table),
-        Shape::Heading(_) => match node.children.as_slice() {
-            [only] if only.shape == Shape::Paragraph && of_node(only).is_empty() => {
+/// The terms that one node of a glossary section defines.
+pub fn of_node(node: &OutlineNode) -> Vec<DefinedTerm> {
+    match node.form {
+        NodeForm::Table(table) => entries(table),
+        NodeForm::Heading(_) => match node.children.as_slice() {
+            [only] if only.form == NodeForm::Paragraph && of_node(only).is_empty() => {
                 term(&node.text, &only.text).into_iter().collect()
             }
             _ => Vec::new(),

@@ -1,13 +1,12 @@
-//! From the blocks of documents to their requirements, each with what it leans on.
+//! Finds the requirements in the blocks of documents, each with the tables and passages that it depends on.
 //!
-//! `outline` nests the blocks, `scan` lists whatever could be a requirement, `select` decides with the whole
-//! document in view, and `naming` gives the ids.
+//! `outline` nests the blocks, `scan` lists whatever could be a requirement, `select` decides with the whole document
+//! in view, and `naming` gives the ids.
 
 mod background;
 mod collect;
-mod field;
+mod field_kind;
 mod glossary;
-mod grids;
 mod ids;
 mod naming;
 mod outline;
@@ -18,6 +17,7 @@ mod section;
 mod select;
 #[cfg(test)]
 mod tests;
+mod trailing_ids;
 mod wording;
 
 pub use collect::find;

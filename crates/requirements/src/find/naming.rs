@@ -11,8 +11,9 @@ use crate::documents::label::{Label, ends_passage, word_count};
 
 /// Drops the places where an ID is only mentioned again, as in a summary or a matrix.
 pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
-    let merit =
-        |candidate: &Candidate| (candidate.force, candidate.setting.role == Role::Requirements, candidate.text.len());
+    let merit = |candidate: &Candidate| {
+        (candidate.force, candidate.surroundings.role == Role::Requirements, candidate.text.len())
+    };
     let mut best: FxHashMap<&str, (usize, usize)> = FxHashMap::default();
     for (index, candidate) in candidates.iter().enumerate() {
         let Some(id) = candidate.id() else { continue };
@@ -48,44 +49,46 @@ pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
     candidates.into_iter().zip(stays).filter_map(|(candidate, stays)| stays.then_some(candidate)).collect()
 }
 
-pub struct Name {
+pub struct AssignedId {
     pub id: String,
-    /// The ID that the document gives it, if another requirement has that too.
+    /// The ID that the document prints for this requirement, if an earlier requirement has that ID too.
     pub clashing: Option<String>,
 }
 
-/// Each gets the first of its possible names that is its alone.
-pub fn names(candidates: &[Candidate]) -> Vec<Name> {
-    let choices: Vec<Vec<String>> = candidates.iter().map(choices).collect();
+/// Gives each candidate the first of its possible ids that no other candidate could have.
+pub fn names(candidates: &[Candidate]) -> Vec<AssignedId> {
+    let possible_ids: Vec<Vec<String>> = candidates.iter().map(possible_ids).collect();
     let mut claims: FxHashMap<&str, usize> = FxHashMap::default();
-    for choice in choices.iter().flatten() {
-        *claims.entry(choice).or_default() += 1;
+    for option in possible_ids.iter().flatten() {
+        *claims.entry(option).or_default() += 1;
     }
-    // A list's numbers serve for all of its items, or for none.
-    let list_of = |choice: &str| choice.trim_end_matches(')').trim_end_matches(char::is_alphanumeric).to_owned();
+    // Either all the items of a list are named by their numbers, or none is.
+    let list_of = |option: &str| option.trim_end_matches(')').trim_end_matches(char::is_alphanumeric).to_owned();
     let is_ordinal = |candidate: &Candidate| matches!(candidate.label, Some(Label::Ordinal(_)));
-    let ordinal_choices = candidates
+    let ordinal_ids = candidates
         .iter()
-        .zip(&choices)
+        .zip(&possible_ids)
         .filter(|(candidate, _)| is_ordinal(candidate))
-        .flat_map(|(_, choices)| &choices[..choices.len() - 2]);
+        .flat_map(|(_, possible_ids)| &possible_ids[..possible_ids.len() - 2]);
     let ambiguous: FxHashSet<String> =
-        ordinal_choices.filter(|choice| claims[choice.as_str()] > 1).map(|choice| list_of(choice)).collect();
+        ordinal_ids.filter(|option| claims[option.as_str()] > 1).map(|option| list_of(option)).collect();
     let mut used = FxHashSet::default();
-    let name = |(candidate, choices): (&Candidate, &Vec<String>)| {
-        let printed = choices.first().filter(|_| matches!(candidate.label, Some(Label::Id(_) | Label::Clause(_))));
-        let unique = choices.iter().find(|choice| {
-            claims[choice.as_str()] == 1 && !(is_ordinal(candidate) && ambiguous.contains(&list_of(choice)))
+    let name = |(candidate, possible_ids): (&Candidate, &Vec<String>)| {
+        let is_citable = matches!(candidate.label, Some(Label::Id(_) | Label::Clause(_)));
+        let printed = if is_citable { possible_ids.first() } else { None };
+        let unique = possible_ids.iter().find(|option| {
+            claims[option.as_str()] == 1 && !(is_ordinal(candidate) && ambiguous.contains(&list_of(option)))
         });
-        let base = unique.or(printed).or(choices.last()).cloned().unwrap_or_default();
+        let base = unique.or(printed).or(possible_ids.last()).cloned().unwrap_or_default();
         let id = unused(&base, &mut used);
-        Name { clashing: printed.filter(|_| id != base).cloned(), id }
+        let clashing = if id == base { None } else { printed.cloned() };
+        AssignedId { id, clashing }
     };
-    candidates.iter().zip(&choices).map(name).collect()
+    candidates.iter().zip(&possible_ids).map(name).collect()
 }
 
 fn unused(base: &str, used: &mut FxHashSet<String>) -> String {
-    // Doubling keeps a document of one sentence repeated from taking quadratic time.
+    // After 99 the suffix doubles, so that a document that repeats one sentence does not take quadratic time.
     let numbered = (2..100)
         .chain(std::iter::successors(Some(used.len() + 100), |count| Some(count * 2)))
         .map(|count| format!("{base}~{count}"));
@@ -94,33 +97,34 @@ fn unused(base: &str, used: &mut FxHashSet<String>) -> String {
     id
 }
 
-fn choices(candidate: &Candidate) -> Vec<String> {
-    let setting = &candidate.setting;
-    let parent = setting.parent.as_deref();
+/// The ids that a candidate could have, best first.
+fn possible_ids(candidate: &Candidate) -> Vec<String> {
+    let surroundings = &candidate.surroundings;
+    let parent = surroundings.parent.as_deref();
     let parent_id = parent.filter(|parent| parent.starts_with(char::is_alphabetic) && parent.len() > 1);
     let is_criterion = candidate.kind == Kind::Criterion;
-    let mut choices = Vec::new();
+    let mut possible_ids = Vec::new();
     match &candidate.label {
         Some(Label::Id(id)) => {
             return std::iter::once(id.clone()).chain(parent_id.map(|parent| format!("{parent}.{id}"))).collect();
         }
         Some(Label::Clause(number)) => return vec![number.clone()],
         Some(Label::Ordinal(number)) if is_criterion && parent_id.is_some() => {
-            choices.extend(parent.map(|parent| format!("{parent}.{number}")))
+            possible_ids.extend(parent.map(|parent| format!("{parent}.{number}")))
         }
         Some(Label::Ordinal(number)) => {
             let stands_alone = number.starts_with(|c: char| c.is_ascii_digit())
                 && parent_id.is_none()
-                && setting.lead_in_force < Force::Binding;
-            choices.extend(stands_alone.then(|| number.clone()));
-            choices.extend(parent.map(|parent| format!("{parent}({number})")));
+                && surroundings.lead_in_force < Force::Binding;
+            possible_ids.extend(stands_alone.then(|| number.clone()));
+            possible_ids.extend(parent.map(|parent| format!("{parent}({number})")));
         }
         Some(Label::Bullet) | None => {}
     }
-    let prefix = parent_id.filter(|_| is_criterion).unwrap_or("R");
+    let prefix = if is_criterion { parent_id.unwrap_or("R") } else { "R" };
     let own = |parts: &[&str]| format!("{prefix}-{}", &digest(parts)[..6]);
     let (lead_in, heading) =
-        (setting.lead_in.as_deref().unwrap_or(""), setting.headings.last().map_or("", String::as_str));
-    choices.extend([own(&[&candidate.text]), own(&[&candidate.text, lead_in, heading])]);
-    choices
+        (surroundings.lead_in.as_deref().unwrap_or(""), surroundings.headings.last().map_or("", String::as_str));
+    possible_ids.extend([own(&[&candidate.text]), own(&[&candidate.text, lead_in, heading])]);
+    possible_ids
 }

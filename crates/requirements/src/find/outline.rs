@@ -1,14 +1,15 @@
 //! Nests a document's blocks: sections under their headings, lists under the passage that opens them.
 
-use super::field::Field;
-use super::grids;
+mod requirement_tables;
+
+use super::field_kind::FieldKind;
 use super::section::Role;
 use super::wording::{Force, is_story, is_title};
 use crate::documents::label::{Label, ends_sentence, split_field, starts_lowercase, step_keyword, word_count};
 use crate::documents::{Block, Content, Position, Table};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Shape<'a> {
+pub enum NodeForm<'a> {
     Heading(u8),
     Paragraph,
     Item(u8),
@@ -16,30 +17,31 @@ pub enum Shape<'a> {
     Row,
     /// A row that says that it is a risk, an assumption or the like.
     AsideRow,
-    /// Given/When/Then steps, joined.
+    /// Given/When/Then steps, joined into one text.
     Scenario,
     /// A table of anything but requirements.
     Table(&'a Table),
 }
 
+/// A heading, passage, row or table of a document, with whatever is nested under it.
 #[derive(Debug)]
-pub struct Node<'a> {
-    pub shape: Shape<'a>,
+pub struct OutlineNode<'a> {
+    pub form: NodeForm<'a>,
     pub label: Option<Label>,
     pub title: Option<String>,
     pub text: String,
     pub position: Position,
-    /// The index of the last block that its own text comes from.
+    /// The index of the last block that the node's own text comes from.
     pub block: usize,
-    pub children: Vec<Node<'a>>,
+    pub children: Vec<OutlineNode<'a>>,
 }
 
-impl<'a> Node<'a> {
+impl<'a> OutlineNode<'a> {
     /// A node whose label, if it has one, is at the start of `text`.
-    pub fn new(shape: Shape<'a>, text: &str, position: Position, block: usize) -> Self {
+    fn new(form: NodeForm<'a>, text: &str, position: Position, block: usize) -> Self {
         let (marker, rest) = Label::split_marker(text).map_or((None, text), |(label, rest)| (Some(label), rest));
         let (label, text) = Label::split_id(rest).map_or((marker, rest), |(label, rest)| (Some(label), rest));
-        Self { shape, label, title: None, text: text.into(), position, block, children: Vec::new() }
+        Self { form, label, title: None, text: text.into(), position, block, children: Vec::new() }
     }
 
     pub fn id(&self) -> Option<&str> {
@@ -49,16 +51,16 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// Whether the document gives it a name that can be cited alone.
+    /// Whether the node has an ID or a clause number, by which it can be cited alone.
     pub fn is_citable(&self) -> bool {
         matches!(self.label, Some(Label::Id(_) | Label::Clause(_)))
     }
 
     pub fn is_heading(&self) -> bool {
-        matches!(self.shape, Shape::Heading(_))
+        matches!(self.form, NodeForm::Heading(_))
     }
 
-    /// The index of the last block under it.
+    /// The index of the last block of this node or of any node under it.
     pub fn last_block(&self) -> usize {
         self.children.last().map_or(self.block, Self::last_block)
     }
@@ -72,13 +74,14 @@ impl<'a> Node<'a> {
         }
     }
 
-    fn holds(&self, node: &Node) -> bool {
+    /// Whether `node`, which comes later in the document, is nested under this one.
+    fn holds(&self, node: &OutlineNode) -> bool {
         let opens_list = self.text.ends_with([':', '—', '–']);
-        match (self.shape, node.shape) {
-            (Shape::Heading(outer), Shape::Heading(inner)) => outer < inner,
-            (Shape::Heading(_), _) => true,
-            (Shape::Paragraph, Shape::Item(_)) => opens_list || !node.is_citable(),
-            (Shape::Item(outer), Shape::Item(inner)) => match (&self.label, &node.label) {
+        match (self.form, node.form) {
+            (NodeForm::Heading(outer), NodeForm::Heading(inner)) => outer < inner,
+            (NodeForm::Heading(_), _) => true,
+            (NodeForm::Paragraph, NodeForm::Item(_)) => opens_list || !node.is_citable(),
+            (NodeForm::Item(outer), NodeForm::Item(inner)) => match (&self.label, &node.label) {
                 (Some(Label::Clause(outer)), Some(Label::Clause(inner))) => {
                     inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.'))
                 }
@@ -101,24 +104,28 @@ fn is_numeric(label: &str) -> bool {
     label.starts_with(|c: char| c.is_ascii_digit())
 }
 
-pub fn outline(blocks: &[Block]) -> Vec<Node<'_>> {
+pub fn outline(blocks: &[Block]) -> Vec<OutlineNode<'_>> {
     let mut nodes = Vec::new();
-    let mut tables = grids::Reader::default();
+    let mut tables = requirement_tables::TableReader::default();
     for (index, block) in blocks.iter().enumerate() {
-        let node = |shape, text: &str| Node::new(shape, text, block.position, index);
+        let node = |form, text: &str| OutlineNode::new(form, text, block.position, index);
         match &block.content {
-            Content::Heading { level, text } => nodes.push(as_heading_or_statement(node(Shape::Heading(*level), text))),
-            Content::Paragraph(text) => {
-                nodes.extend(split_at_ids(text).into_iter().map(|text| node(Shape::Paragraph, text)))
+            Content::Heading { level, text } => {
+                nodes.push(as_heading_or_statement(node(NodeForm::Heading(*level), text)))
             }
-            Content::Item { depth, label, text } => nodes.push(item(node(Shape::Item(*depth), text), label.as_deref())),
+            Content::Paragraph(text) => {
+                nodes.extend(split_at_ids(text).into_iter().map(|text| node(NodeForm::Paragraph, text)))
+            }
+            Content::Item { depth, label, text } => {
+                nodes.push(item(node(NodeForm::Item(*depth), text), label.as_deref()))
+            }
             Content::Table(table) => nodes.extend(tables.nodes(table, index)),
         }
     }
     nest(nodes)
 }
 
-/// One paragraph may hold several requirements: "[R1] Orders are logged. [R2] Logs are kept."
+/// Splits a paragraph that holds several requirements: "[R1] Orders are logged. [R2] Logs are kept."
 fn split_at_ids(text: &str) -> Vec<&str> {
     let opens = |start: &usize| {
         let is_set_apart =
@@ -131,16 +138,17 @@ fn split_at_ids(text: &str) -> Vec<&str> {
     cuts.windows(2).map(|pair| text[pair[0]..pair[1]].trim_end()).collect()
 }
 
-/// Contracts set whole clauses in heading styles.
-fn as_heading_or_statement(mut node: Node) -> Node {
+/// Turns a heading that is a whole statement into a paragraph or an item. Contracts set whole clauses in heading
+/// styles.
+fn as_heading_or_statement(mut node: OutlineNode) -> OutlineNode {
     let words = word_count(&node.text);
     if words > 4 && Force::of(&node.text) == Force::Binding || words > 7 && ends_sentence(&node.text) {
-        node.shape = if node.label.is_some() && node.id().is_none() { Shape::Item(0) } else { Shape::Paragraph };
+        node.form = if node.label.is_some() && node.id().is_none() { NodeForm::Item(0) } else { NodeForm::Paragraph };
     }
     node
 }
 
-fn item<'a>(mut node: Node<'a>, label: Option<&str>) -> Node<'a> {
+fn item<'a>(mut node: OutlineNode<'a>, label: Option<&str>) -> OutlineNode<'a> {
     let own = match label {
         Some(label) => Label::whole(label).or_else(|| automatic_label(label)),
         None => Some(Label::Bullet),
@@ -154,18 +162,21 @@ fn item<'a>(mut node: Node<'a>, label: Option<&str>) -> Node<'a> {
     node
 }
 
-/// Word's patterns may hold anything: "1", "Clause 4", "req.3".
+/// Reads a label from Word's automatic numbering, which may be anything: "1", "Clause 4", "req.3".
 fn automatic_label(label: &str) -> Option<Label> {
     let label = label.trim_matches(|c: char| !c.is_alphanumeric());
     let is_id = label.contains(char::is_alphabetic) && label.contains(|c: char| c.is_ascii_digit());
-    Some(if is_id { Label::Id(label.into()) } else { Label::Ordinal(label.into()) }).filter(|_| !label.is_empty())
+    if label.is_empty() {
+        return None;
+    }
+    Some(if is_id { Label::Id(label.into()) } else { Label::Ordinal(label.into()) })
 }
 
-pub fn nest(nodes: Vec<Node<'_>>) -> Vec<Node<'_>> {
-    /// Deeper than any document, and shallow enough to recurse over.
+fn nest(nodes: Vec<OutlineNode<'_>>) -> Vec<OutlineNode<'_>> {
+    /// The limit on nesting, which is deeper than any real document and shallow enough to recurse over.
     const MAX_DEPTH: usize = 40;
-    let (mut roots, mut open): (Vec<Node>, Vec<Node>) = (Vec::new(), Vec::new());
-    fn close<'a>(open: &mut Vec<Node<'a>>, roots: &mut Vec<Node<'a>>) {
+    let (mut roots, mut open): (Vec<OutlineNode>, Vec<OutlineNode>) = (Vec::new(), Vec::new());
+    fn close<'a>(open: &mut Vec<OutlineNode<'a>>, roots: &mut Vec<OutlineNode<'a>>) {
         let closed = open.pop();
         open.last_mut().map_or(roots, |parent| &mut parent.children).extend(closed);
     }
@@ -182,34 +193,35 @@ pub fn nest(nodes: Vec<Node<'_>>) -> Vec<Node<'_>> {
     roots
 }
 
-/// A line such as "4. Assumptions" is a heading, though nothing in its look says so.
-fn promote_plain_heading<'a>(node: &mut Node<'a>, open: &[Node<'a>]) {
+/// Makes a heading of a line such as "4. Assumptions", although it is formatted as ordinary text.
+fn promote_plain_heading<'a>(node: &mut OutlineNode<'a>, open: &[OutlineNode<'a>]) {
     const LEVEL: u8 = 240;
-    let depth = match (&node.label, node.shape) {
-        (Some(Label::Clause(number)), Shape::Item(_)) => number.split('.').count().min(8) as u8,
-        (Some(Label::Ordinal(number)), Shape::Item(_)) if is_numeric(number) => 1,
-        (None, Shape::Paragraph) => 9,
+    let depth = match (&node.label, node.form) {
+        (Some(Label::Clause(number)), NodeForm::Item(_)) => number.split('.').count().min(8) as u8,
+        (Some(Label::Ordinal(number)), NodeForm::Item(_)) if is_numeric(number) => 1,
+        (None, NodeForm::Paragraph) => 9,
         _ => return,
     };
     if word_count(&node.text) > 6 || !is_title(&node.text) || node.text.contains(':') || starts_lowercase(&node.text) {
         return;
     }
-    let follows_sibling = || open.iter().any(|outer| outer.shape == Shape::Heading(LEVEL + 1) && is_next(outer, node));
+    let follows_sibling =
+        || open.iter().any(|outer| outer.form == NodeForm::Heading(LEVEL + 1) && is_next(outer, node));
     let states_role = Role::stated(&node.text).is_some_and(|role| role != Role::Terms);
     let in_a_list = depth == 1
         && open.last().is_some_and(|above| !above.is_heading() && is_next(above, node) && is_title(&above.text));
-    // One such heading would never end, if the next were not taken for a heading too.
-    let is_promoted = |outer: &Node| matches!(outer.shape, Shape::Heading(level) if level >= LEVEL + depth);
+    // A promoted heading's section would never end unless the next such line were promoted too.
+    let is_promoted = |outer: &OutlineNode| matches!(outer.form, NodeForm::Heading(level) if level >= LEVEL + depth);
     let ends_promoted =
         depth > 1 && open.iter().any(|outer| is_promoted(outer) && outer.label.is_some() == node.label.is_some());
     if states_role && !in_a_list || depth == 1 && follows_sibling() || ends_promoted {
         let peer = open.iter().rev().find(|outer| outer.is_heading() && is_next(outer, node));
-        node.shape = peer.map_or(Shape::Heading(LEVEL + depth), |peer| peer.shape);
+        node.form = peer.map_or(NodeForm::Heading(LEVEL + depth), |peer| peer.form);
     }
 }
 
-fn is_next(earlier: &Node, later: &Node) -> bool {
-    let number = |node: &Node| match &node.label {
+fn is_next(earlier: &OutlineNode, later: &OutlineNode) -> bool {
+    let number = |node: &OutlineNode| match &node.label {
         Some(Label::Ordinal(number)) => number.parse::<u32>().ok(),
         _ => None,
     };
@@ -217,21 +229,21 @@ fn is_next(earlier: &Node, later: &Node) -> bool {
 }
 
 /// Joins Given/When/Then steps, and the three lines of a story, that were written one to a line.
-fn join_scenarios(nodes: Vec<Node>) -> Vec<Node> {
-    let mut joined: Vec<Node> = Vec::new();
+fn join_scenarios(nodes: Vec<OutlineNode>) -> Vec<OutlineNode> {
+    let mut joined: Vec<OutlineNode> = Vec::new();
     for mut node in nodes {
-        let step = step_keyword(&node.text).filter(|_| is_prose(&node) && !node.is_citable());
+        let step = if is_prose(&node) && !node.is_citable() { step_keyword(&node.text) } else { None };
         match joined.last_mut().filter(|above| is_prose(above)) {
             Some(above) if continues_steps(above, step) || !node.is_citable() && continues_story(above, &node.text) => {
                 above.text = format!("{} {}", std::mem::take(&mut above.text), node.text);
                 above.block = node.block;
-                if step == Some("then") && above.shape == Shape::Paragraph {
-                    above.shape = Shape::Scenario;
+                if step == Some("then") && above.form == NodeForm::Paragraph {
+                    above.form = NodeForm::Scenario;
                 }
             }
             _ => {
-                if node.shape == Shape::Paragraph && has_steps(&node.text) {
-                    node.shape = Shape::Scenario;
+                if node.form == NodeForm::Paragraph && has_steps(&node.text) {
+                    node.form = NodeForm::Scenario;
                 }
                 joined.push(node);
             }
@@ -240,8 +252,8 @@ fn join_scenarios(nodes: Vec<Node>) -> Vec<Node> {
     joined
 }
 
-fn is_prose(node: &Node) -> bool {
-    matches!(node.shape, Shape::Paragraph | Shape::Item(_) | Shape::Scenario)
+fn is_prose(node: &OutlineNode) -> bool {
+    matches!(node.form, NodeForm::Paragraph | NodeForm::Item(_) | NodeForm::Scenario)
 }
 
 /// Whether `text` is a whole scenario: "Given ..., then ...".
@@ -254,9 +266,9 @@ fn has_then(text: &str) -> bool {
     [" then ", " Then ", " THEN "].iter().any(|then| text.contains(then))
 }
 
-fn continues_steps(above: &Node, step: Option<&str>) -> bool {
+fn continues_steps(above: &OutlineNode, step: Option<&str>) -> bool {
     const MAX_BYTES: usize = 4000;
-    let opening = step_keyword(&above.text).filter(|_| above.text.len() < MAX_BYTES);
+    let opening = if above.text.len() < MAX_BYTES { step_keyword(&above.text) } else { None };
     match (opening, step) {
         (Some("given"), Some("when")) => !has_then(&above.text) && !ends_sentence(&above.text),
         (Some("given" | "when"), Some("then" | "and" | "but")) => true,
@@ -264,10 +276,10 @@ fn continues_steps(above: &Node, step: Option<&str>) -> bool {
     }
 }
 
-fn continues_story(above: &Node, text: &str) -> bool {
+fn continues_story(above: &OutlineNode, text: &str) -> bool {
     let opens = |text: &str, start: &str| text.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start));
     let story = split_field(&above.text)
-        .filter(|(name, _)| Field::named(name) == Some(Field::Text))
+        .filter(|(name, _)| FieldKind::named(name) == Some(FieldKind::Text))
         .map_or(above.text.as_str(), |(_, value)| value);
     let is_open = story.len() < 400 && !ends_sentence(story);
     is_open

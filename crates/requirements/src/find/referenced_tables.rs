@@ -1,11 +1,11 @@
-//! The tables of data that a requirement leans on.
+//! Finds the tables of data that a requirement refers to.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::outline::{Node, Shape};
+use super::outline::{NodeForm, OutlineNode};
 use super::scan::Candidate;
 use super::{Kind, ReferencedTable};
 use crate::documents::label::{Label, pattern, starts_lowercase, word_count};
@@ -23,27 +23,28 @@ static TABLE_WORD: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(?-u:\b)(?:table|matrix|schedule|grid|chart|tariff|bands|tiers|card)(?-u:\b)"));
 
 #[derive(Default)]
-pub struct Tables {
-    /// Each with the index of its block, in order.
+pub struct DataTables {
+    /// The tables in the order of the document, each with the index of its block.
     tables: Vec<(usize, ReferencedTable)>,
-    /// By "table 2", "appendix a", "section 6" or a title such as "approval matrix".
+    /// The indexes of the tables under each name: "table 2", "appendix a", "section 6" or a title such as "approval
+    /// matrix".
     by_name: FxHashMap<String, Vec<usize>>,
-    /// By the index of the block just before it or its caption.
+    /// The index of each table, keyed by the index of the block just before the table or its caption.
     by_predecessor: FxHashMap<usize, usize>,
 }
 
-impl Tables {
-    pub fn of(outline: &[Node], blocks: &[Block]) -> Self {
+impl DataTables {
+    pub fn of(outline: &[OutlineNode], blocks: &[Block]) -> Self {
         let mut tables = Self::default();
         tables.gather(outline, blocks, &mut Vec::new());
         tables
     }
 
-    fn gather<'n>(&mut self, nodes: &'n [Node], blocks: &[Block], headings: &mut Vec<&'n Node<'n>>) {
+    fn gather<'n>(&mut self, nodes: &'n [OutlineNode], blocks: &[Block], headings: &mut Vec<&'n OutlineNode<'n>>) {
         for node in nodes {
-            match node.shape {
-                Shape::Table(table) => self.add(table, node.block, blocks, headings),
-                Shape::Heading(_) => {
+            match node.form {
+                NodeForm::Table(table) => self.add(table, node.block, blocks, headings),
+                NodeForm::Heading(_) => {
                     headings.push(node);
                     self.gather(&node.children, blocks, headings);
                     headings.pop();
@@ -53,15 +54,15 @@ impl Tables {
         }
     }
 
-    fn add(&mut self, table: &documents::Table, block: usize, blocks: &[Block], headings: &[&Node]) {
+    fn add(&mut self, table: &documents::Table, block: usize, blocks: &[Block], headings: &[&OutlineNode]) {
         let index = self.tables.len();
         let is_table = |at: usize| blocks.get(at).is_some_and(|block| matches!(block.content, Content::Table(_)));
         let caption_at = |at: usize| blocks.get(at).and_then(caption);
         // Where captions stand below their tables, the one above belongs to the table before.
         let above = block.checked_sub(1).and_then(caption_at);
-        let below = caption_at(block + 1).filter(|_| {
-            above.is_none() && !is_table(block + 2) || block >= 2 && is_table(block - 2) && !is_table(block + 2)
-        });
+        let may_be_below =
+            above.is_none() && !is_table(block + 2) || block >= 2 && is_table(block - 2) && !is_table(block + 2);
+        let below = if may_be_below { caption_at(block + 1) } else { None };
         let caption = below.or(above);
         if let Some(before) = block.checked_sub(1 + usize::from(above.is_some())) {
             self.by_predecessor.insert(before, index);
@@ -78,11 +79,11 @@ impl Tables {
             .push((block, ReferencedTable { caption, header: rows.next().unwrap_or_default(), rows: rows.collect() }));
     }
 
-    pub fn leaned_on(&self, candidate: &Candidate) -> Vec<ReferencedTable> {
+    pub fn relevant_to(&self, candidate: &Candidate) -> Vec<ReferencedTable> {
         if self.tables.is_empty() {
             return Vec::new();
         }
-        let text = format!("{} {}", candidate.setting.lead_in.as_deref().unwrap_or(""), candidate.text);
+        let text = format!("{} {}", candidate.surroundings.lead_in.as_deref().unwrap_or(""), candidate.text);
         let named = |name: String| self.by_name.get(&name).into_iter().flatten().copied().take(MAX_TABLES);
         let mut found: Vec<usize> = references(&text).flat_map(named).collect();
         if found.is_empty() && TABLE_WORD.is_match(&text) {
@@ -101,7 +102,7 @@ impl Tables {
         found.into_iter().map(|index| self.tables[index].1.clone()).collect()
     }
 
-    /// "The table below", or "the above table".
+    /// The table that a phrase such as "the table below" or "the above table" points to from `block`.
     fn nearest(&self, words: &[String], block: usize) -> Option<usize> {
         let noun = words.iter().position(|word| TABLE_WORD.is_match(word))?;
         let near = &words[noun.saturating_sub(2)..words.len().min(noun + 3)];
@@ -115,15 +116,15 @@ impl Tables {
     }
 }
 
-/// "Table 2. Rates" is a caption; "Table 2 gives the rates" is not.
+/// The block's text, if it is a caption. "Table 2. Rates" is one, but "Table 2 gives the rates" is not.
 fn caption(block: &Block) -> Option<&str> {
     let (Content::Paragraph(text) | Content::Heading { text, .. }) = &block.content else { return None };
     let reference = REFERENCE.find(text).filter(|reference| reference.start() == 0)?;
     (!starts_lowercase(text[reference.end()..].trim_start()) && word_count(text) < 25).then_some(text)
 }
 
-/// What a heading's section is cited as: "section 2", "appendix a".
-pub fn section_names(heading: &Node) -> impl Iterator<Item = String> {
+/// The names by which a heading's section can be cited: "section 2", "appendix a".
+pub fn section_names(heading: &OutlineNode) -> impl Iterator<Item = String> {
     let number = match &heading.label {
         Some(Label::Clause(number) | Label::Ordinal(number)) => Some(number.to_string()),
         _ => heading.text.split(' ').next().filter(|word| word.parse::<u8>().is_ok()).map(str::to_owned),

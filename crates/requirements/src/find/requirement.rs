@@ -7,9 +7,9 @@ use crate::documents::Location;
 /// What [`find`](super::find) read in a set of documents.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct FoundRequirements {
-    /// In the order of the documents. No two have the same id.
+    /// The requirements in the order of the documents. No two have the same id.
     pub requirements: Vec<Requirement>,
-    /// Those that the document itself marks as deleted, withdrawn or struck out. They get no test.
+    /// The requirements that a document marks as deleted, withdrawn or struck out. They get no test.
     pub withdrawn: Vec<Requirement>,
     pub glossary: Vec<DefinedTerm>,
     /// What was left out or renamed, and why.
@@ -18,7 +18,7 @@ pub struct FoundRequirements {
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Requirement {
-    /// As the document prints it, or else made from the text, so that edits elsewhere leave it alone.
+    /// The ID that the document prints, or else one made from the text, so that edits elsewhere do not change it.
     pub id: String,
     pub text: String,
     /// The document's name, and the place in it.
@@ -27,24 +27,24 @@ pub struct Requirement {
     /// The short name that stands beside the text, as in `FR-2 Late fees: The system shall ...`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
-    /// The headings above it, outermost first.
+    /// The headings above the requirement, outermost first.
     pub headings: Vec<String>,
-    /// The sentence that opens its list or limits its section, or the story of which it is a criterion.
+    /// The sentence that opens the requirement's list or limits its section, or the story of which it is a criterion.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lead_in: Option<String>,
-    /// The tables that it names, or that directly follow it.
+    /// The tables that the requirement names, or that directly follow it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tables: Vec<ReferencedTable>,
-    /// Passages from elsewhere in the document that it cites or that speak of the same things.
+    /// Passages from elsewhere in the document that the requirement cites, or that speak of the same things.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub background: Vec<String>,
-    /// The text of the requirement before it in the same document.
+    /// The text of the previous requirement in the same document.
     #[serde(skip)]
     pub previous: Option<String>,
 }
 
 impl Requirement {
-    /// A sentence that leans on nothing.
+    /// A requirement that is a lone sentence, with no headings, tables or background.
     pub fn new(id: impl Into<String>, text: impl Into<String>, location: Location) -> Self {
         Self {
             id: id.into(),

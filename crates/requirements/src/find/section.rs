@@ -1,11 +1,11 @@
-//! What a section is for, told from its heading.
+//! Decides from its heading what a section is for.
 
 use super::wording::{is_about_the_contract, is_about_the_project};
 use crate::documents::label::Label;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// The heading does not say.
+    /// The heading does not say what the section is for.
     Plain,
     Requirements,
     /// Background, scope, stakeholders.
@@ -15,7 +15,7 @@ pub enum Role {
     OutOfScope,
     /// Fees, liability, staffing: the terms of a contract.
     Terms,
-    /// It mentions requirements that are stated elsewhere: a traceability matrix, a revision history.
+    /// A section that mentions requirements stated elsewhere: a traceability matrix, a revision history.
     Index,
     Glossary,
 }
@@ -24,7 +24,8 @@ const REQUIREMENTS: &str = "requirement requirements rules stories story criteri
     anforderungen geschäftsregeln exigences règles requisitos requerimientos reglas regras requisiti eisen krav wymagania требования";
 const REQUIREMENTS_UNSPACED: [&str; 4] = ["yêu cầu", "需求", "要件", "요구"];
 
-/// A heading has one of these roles only if it has no other words, so that "Risk scoring" is not a list of risks.
+/// The words that signal each role. A heading has the role only if all its words are here or in `FILLERS`, so that
+/// "Risk scoring" is not a list of risks.
 const VOCABULARIES: [(Role, &str); 6] = [
     (Role::OutOfScope, "out exclusions excluded future deferred roadmap enhancements"),
     (
@@ -62,7 +63,8 @@ impl Role {
         match (outer, Self::stated(heading)) {
             (Self::Plain | Self::Context, None) if mentions(heading, "risks assumptions assume") => Self::Aside,
             (Self::OutOfScope | Self::Index, _) | (_, None) => outer,
-            // Among requirements, these words are as likely to name a part of the business.
+            // Inside a section of requirements, a heading such as "Payment" is as likely to name a part of the
+            // business.
             (Self::Requirements, Some(Self::Terms | Self::Context)) => outer,
             (Self::Requirements, Some(_)) if !is_unmistakable(heading) => outer,
             (_, Some(role)) => role,
@@ -96,13 +98,15 @@ impl Role {
         };
         let names_requirements = has(REQUIREMENTS) || REQUIREMENTS_UNSPACED.iter().any(|mark| phrase.contains(mark));
         let names_the_document = has("document specification brd srs");
-        role.filter(|_| words.iter().all(is_known))
-            .or((names_requirements && !names_the_document).then_some(Self::Requirements))
+        if role.is_some() && words.iter().all(is_known) {
+            return role;
+        }
+        (names_requirements && !names_the_document).then_some(Self::Requirements)
     }
 
-    /// What its text must mention for a section to have this role, where the heading could also name a part of the
-    /// business: "Payment", "Risk assessment", "Exclusions".
-    pub fn proof(self, heading: &str) -> Option<fn(&str) -> bool> {
+    /// A test that some of the section's text must pass for the section to have this role. There is one only if the
+    /// heading could also name a part of the business: "Payment", "Risk assessment", "Exclusions".
+    pub fn confirming_test(self, heading: &str) -> Option<fn(&str) -> bool> {
         match self {
             Self::Terms if mentions(heading, "supplier vendor") => None,
             Self::Terms => Some(is_about_the_contract),
@@ -118,7 +122,8 @@ impl Role {
         }
     }
 
-    /// The role of a document's title, which only "Requirements" and the like have.
+    /// The role that a document's title gives to the text under it. Only a bare title such as "Business requirements"
+    /// marks all of that text as requirements.
     pub fn of_title(title: &str) -> Self {
         let plain = words(title)
             .iter()

@@ -12,20 +12,21 @@ use super::section::Role;
 use super::wording::{Force, is_about_the_document, names_a_party};
 use crate::documents::label::{Label, ends_sentence, word_count};
 
-pub struct Selection {
+pub struct SelectedCandidates {
     pub taken: Vec<Candidate>,
-    /// Those that say "shall" or "must", and were left out all the same.
+    /// The candidates that say "shall" or "must" but were left out all the same.
     pub passed_over: Vec<Candidate>,
 }
 
-pub fn select(candidates: Vec<Candidate>) -> Selection {
-    let survey = Survey::of(&candidates);
-    let verdicts: Vec<bool> = candidates.iter().map(|candidate| survey.takes(candidate)).collect();
-    let mut selection = Selection { taken: Vec::new(), passed_over: Vec::new() };
-    for (candidate, is_taken) in candidates.into_iter().zip(verdicts) {
+pub fn select(candidates: Vec<Candidate>) -> SelectedCandidates {
+    let evidence = DocumentEvidence::of(&candidates);
+    let decisions: Vec<bool> = candidates.iter().map(|candidate| evidence.takes(candidate)).collect();
+    let mut selection = SelectedCandidates { taken: Vec::new(), passed_over: Vec::new() };
+    for (candidate, is_taken) in candidates.into_iter().zip(decisions) {
         if is_taken {
             selection.taken.push(candidate);
-        } else if candidate.force == Force::Binding && (is_in_body(&candidate) || candidate.setting.role == Role::Terms)
+        } else if candidate.force == Force::Binding
+            && (is_in_body(&candidate) || candidate.surroundings.role == Role::Terms)
         {
             selection.passed_over.push(candidate);
         }
@@ -33,24 +34,25 @@ pub fn select(candidates: Vec<Candidate>) -> Selection {
     selection
 }
 
+/// The key of a candidate's group of peers: its section, and whether it has a label.
 fn peers(candidate: &Candidate) -> (usize, bool) {
-    (candidate.setting.section, candidate.label.is_some())
+    (candidate.surroundings.section, candidate.label.is_some())
 }
 
 fn is_in_body(candidate: &Candidate) -> bool {
-    matches!(candidate.setting.role, Role::Plain | Role::Requirements | Role::Context)
+    matches!(candidate.surroundings.role, Role::Plain | Role::Requirements | Role::Context)
 }
 
 fn is_statement(candidate: &Candidate) -> bool {
     let is_long_enough = word_count(&candidate.text) >= if candidate.force == Force::Binding { 3 } else { 4 }
-        || candidate.setting.lead_in_force > Force::None
+        || candidate.surroundings.lead_in_force > Force::None
         || candidate.kind == Kind::Criterion;
     is_long_enough && !candidate.text.ends_with('?') && !is_about_the_document(&candidate.text)
 }
 
-/// Counts over a series of IDs, or over a section.
+/// Counts over the candidates in one series of IDs, or in one section.
 #[derive(Default, Clone, Copy)]
-struct Tally {
+struct CandidateCounts {
     members: usize,
     rules: usize,
     binding: usize,
@@ -58,13 +60,13 @@ struct Tally {
     words: usize,
 }
 
-impl Tally {
+impl CandidateCounts {
     fn add(&mut self, candidate: &Candidate) {
         self.members += 1;
         self.rules += usize::from(candidate.force >= Force::Rule);
         self.binding += usize::from(candidate.force == Force::Binding);
         self.among_requirements +=
-            usize::from(candidate.setting.role == Role::Requirements || candidate.setting.among_criteria);
+            usize::from(candidate.surroundings.role == Role::Requirements || candidate.surroundings.among_criteria);
         self.words += word_count(&candidate.text);
     }
 
@@ -73,55 +75,57 @@ impl Tally {
     }
 }
 
+/// What the document as a whole shows about how it marks its requirements.
 #[derive(Default)]
-struct Survey<'a> {
-    series: FxHashMap<&'a str, Tally>,
-    /// Of what stands alone in each section, with a label and without.
-    sections: FxHashMap<(usize, bool), Tally>,
+struct DocumentEvidence<'a> {
+    series: FxHashMap<&'a str, CandidateCounts>,
+    /// The counts of the candidates that stand alone, keyed by section and by whether they have a label.
+    sections: FxHashMap<(usize, bool), CandidateCounts>,
     has_ids: bool,
     has_clauses: bool,
     has_requirements_section: bool,
     has_binding_words: bool,
-    /// Whether all that binds is in sections such as "Overview" and "Scope".
+    /// Whether every binding statement is in a section such as "Overview" or "Scope".
     is_all_context: bool,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> DocumentEvidence<'a> {
     fn of(candidates: &'a [Candidate]) -> Self {
-        let mut survey = Self::default();
+        let mut evidence = Self::default();
         let body = || candidates.iter().filter(|candidate| is_in_body(candidate));
         for candidate in body() {
             match candidate.id() {
-                Some(id) => survey.series.entry(series(id)).or_default().add(candidate),
-                None if candidate.stands_alone => survey.sections.entry(peers(candidate)).or_default().add(candidate),
+                Some(id) => evidence.series.entry(series(id)).or_default().add(candidate),
+                None if candidate.stands_alone => evidence.sections.entry(peers(candidate)).or_default().add(candidate),
                 None => {}
             }
         }
         let is_binding = |candidate: &&Candidate| candidate.force == Force::Binding;
         let is_clause = |candidate: &&Candidate| matches!(candidate.label, Some(Label::Clause(_)));
-        survey.has_binding_words = body().any(|candidate| is_binding(&candidate));
-        survey.is_all_context = body()
+        evidence.has_binding_words = body().any(|candidate| is_binding(&candidate));
+        evidence.is_all_context = body()
             .filter(|candidate| is_binding(candidate) || candidate.force == Force::Rule && candidate.label.is_some())
-            .all(|candidate| candidate.setting.role == Role::Context);
-        survey.has_requirements_section =
-            body().any(|candidate| candidate.setting.role == Role::Requirements && is_statement(candidate));
-        let identified = body().filter(|candidate| survey.trusts_id(candidate)).count();
+            .all(|candidate| candidate.surroundings.role == Role::Context);
+        evidence.has_requirements_section =
+            body().any(|candidate| candidate.surroundings.role == Role::Requirements && is_statement(candidate));
+        let identified = body().filter(|candidate| evidence.trusts_id(candidate)).count();
         let unidentified = || {
             body()
-                .filter(|candidate| candidate.id().is_none() && candidate.setting.role != Role::Requirements)
+                .filter(|candidate| candidate.id().is_none() && candidate.surroundings.role != Role::Requirements)
                 .filter(is_binding)
         };
         let clauses = body().filter(is_clause).filter(|candidate| candidate.force >= Force::Rule).count();
-        survey.has_ids = identified > 0 && identified * 2 >= unidentified().count();
-        survey.has_clauses = clauses > 2 && clauses >= unidentified().filter(|candidate| !is_clause(candidate)).count();
-        survey
+        evidence.has_ids = identified > 0 && identified * 2 >= unidentified().count();
+        evidence.has_clauses =
+            clauses > 2 && clauses >= unidentified().filter(|candidate| !is_clause(candidate)).count();
+        evidence
     }
 
     fn takes(&self, candidate: &Candidate) -> bool {
         if candidate.id().is_some() {
             return self.trusts_id(candidate) && (candidate.withdrawn || candidate.text.contains(char::is_alphabetic));
         }
-        let setting = &candidate.setting;
+        let surroundings = &candidate.surroundings;
         if candidate.withdrawn {
             return matches!(candidate.kind, Kind::Clause | Kind::Row)
                 && candidate.label.is_some()
@@ -131,15 +135,15 @@ impl<'a> Survey<'a> {
             return false;
         }
         if matches!(candidate.kind, Kind::Story | Kind::Criterion)
-            && (setting.lead_in.is_some() || candidate.force == Force::Binding)
+            && (surroundings.lead_in.is_some() || candidate.force == Force::Binding)
         {
             return true;
         }
         let is_numbered = matches!(candidate.label, Some(Label::Clause(_) | Label::Ordinal(_)));
-        let is_extra = self.has_ids || self.has_clauses && !is_numbered && setting.lead_in.is_none();
-        let among_rules =
-            candidate.stands_alone && self.sections.get(&peers(candidate)).is_some_and(|tally| tally.reads_as_rules());
-        match setting.role {
+        let is_extra = self.has_ids || self.has_clauses && !is_numbered && surroundings.lead_in.is_none();
+        let among_rules = candidate.stands_alone
+            && self.sections.get(&peers(candidate)).is_some_and(|counts| counts.reads_as_rules());
+        match surroundings.role {
             Role::Requirements if is_numbered && matches!(candidate.kind, Kind::Row | Kind::Clause) => {
                 !self.has_ids || candidate.kind == Kind::Row || candidate.force >= Force::Rule
             }
@@ -160,29 +164,29 @@ impl<'a> Survey<'a> {
     /// Whether a candidate's ID is that of a requirement, and not of a risk, a goal or a standard.
     fn trusts_id(&self, candidate: &Candidate) -> bool {
         let Some(id) = candidate.id() else { return false };
-        let tally = self.series.get(series(id)).copied().unwrap_or_default();
+        let counts = self.series.get(series(id)).copied().unwrap_or_default();
         let is_known = has_requirement_prefix(id);
-        match candidate.setting.role {
+        match candidate.surroundings.role {
             Role::OutOfScope | Role::Glossary => false,
-            Role::Index => candidate.force == Force::Binding && candidate.kind == Kind::Row && tally.members == 0,
+            Role::Index => candidate.force == Force::Binding && candidate.kind == Kind::Row && counts.members == 0,
             Role::Aside => {
-                is_known && (tally.members > 0 || candidate.force == Force::Binding || id.starts_with("CON"))
+                is_known && (counts.members > 0 || candidate.force == Force::Binding || id.starts_with("CON"))
             }
-            Role::Terms => is_known || tally.among_requirements > 0,
+            Role::Terms => is_known || counts.among_requirements > 0,
             _ if is_known => true,
             _ if has_other_prefix(id) => {
                 let is_letter = is_single_letter(id);
-                (tally.among_requirements > 0 || is_letter) && tally.binding * 2 > tally.members
-                    || is_letter && tally.among_requirements > 1
+                (counts.among_requirements > 0 || is_letter) && counts.binding * 2 > counts.members
+                    || is_letter && counts.among_requirements > 1
             }
-            Role::Context => tally.among_requirements > 0 || tally.binding * 2 > tally.members,
-            _ if tally.members == 1 => {
-                candidate.force == Force::Binding || tally.among_requirements > 0 && ends_sentence(&candidate.text)
+            Role::Context => counts.among_requirements > 0 || counts.binding * 2 > counts.members,
+            _ if counts.members == 1 => {
+                candidate.force == Force::Binding || counts.among_requirements > 0 && ends_sentence(&candidate.text)
             }
             _ => {
-                tally.among_requirements > 0
-                    || tally.reads_as_rules()
-                    || !self.has_requirements_section && tally.words >= 5 * tally.members
+                counts.among_requirements > 0
+                    || counts.reads_as_rules()
+                    || !self.has_requirements_section && counts.words >= 5 * counts.members
             }
         }
     }

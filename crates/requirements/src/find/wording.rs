@@ -6,13 +6,13 @@ use regex::Regex;
 
 use crate::documents::label::{Label, ends_sentence, pattern, starts_lowercase, word_count};
 
-/// How plainly a sentence binds.
+/// How strongly the wording of a sentence makes it an obligation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Force {
     None,
-    /// It reads as a rule: "should", "never", "if", "over 500".
+    /// The sentence reads as a rule: "should", "never", "if", "over 500".
     Rule,
-    /// It says "shall" or "must".
+    /// The sentence says "shall" or "must".
     Binding,
 }
 
@@ -73,7 +73,7 @@ static PROJECT: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)(?-u:\b)(?:project|scope|phase|release|launch|migration|mitigat|likelihood|might|could|may (?:be late|delay|slip|not)|risk (?:of|that))",
     )
 });
-static LEANS_BACK: LazyLock<Regex> = LazyLock::new(|| {
+static REFERS_BACK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^(?:Otherwise|However|But|So (?:do|does|is|are|must|shall)|Nor|It|They|This|That|These|Those|Such|Then|In (?:that|this|such|which)|If (?:not|so|it|they|that)|The same|Except|Failing|(?:Above|Below|Beyond|After|Under|Over) (?:that|this))(?-u:\b)",
     )
@@ -95,12 +95,12 @@ pub fn is_story(text: &str) -> bool {
     STORY.is_match(text)
 }
 
-/// "This section lists ...", or "The word 'shall' marks ...".
+/// Whether a sentence is about the document itself: "This section lists ...", or "The word 'shall' marks ...".
 pub fn is_about_the_document(text: &str) -> bool {
     ABOUT_THE_DOCUMENT.is_match(text) || sets_scope(text) && !BINDING.is_match(text)
 }
 
-/// "This section applies to contractors only."
+/// Whether a sentence limits its section: "This section applies to contractors only."
 pub fn sets_scope(text: &str) -> bool {
     SETS_SCOPE.is_match(text)
 }
@@ -109,12 +109,13 @@ pub fn is_withdrawn(text: &str) -> bool {
     WITHDRAWN.is_match(text)
 }
 
-/// Whether it binds a party to the contract, and not the product.
+/// Whether a sentence binds a party to the contract, and not the product.
 pub fn names_a_party(text: &str) -> bool {
     PARTY.is_match(text) && !PRODUCT.is_match(text)
 }
 
-/// A supplier alone does not show it, since a workflow may well deal with suppliers.
+/// Whether a text names the contract or a party to it. A supplier does not count, since a workflow may well deal with
+/// suppliers.
 pub fn is_about_the_contract(text: &str) -> bool {
     PARTY
         .find_iter(text)
@@ -125,12 +126,13 @@ pub fn is_about_the_project(text: &str) -> bool {
     PROJECT.is_match(text)
 }
 
-/// A name for something, and not a statement.
+/// Whether a text reads as a name for something, and not as a statement.
 pub fn is_title(text: &str) -> bool {
     text.len() < 300 && word_count(text) <= 10 && !ends_sentence(text) && !BINDING.is_match(text) && !is_story(text)
 }
 
-/// "The system shall:" or "It must ensure that:", each of whose items is a requirement by itself.
+/// Whether a lead-in is as bare as "The system shall:" or "It must ensure that:", so that each of its items is a
+/// requirement by itself.
 pub fn is_bare_lead_in(text: &str) -> bool {
     let lowered = text.trim_end_matches([':', ' ']).to_lowercase();
     let ends = [
@@ -149,7 +151,7 @@ pub fn is_bare_lead_in(text: &str) -> bool {
     ends.iter().any(|end| lowered.ends_with(end))
 }
 
-/// Splits prose into sentences, keeping one that leans on the last ("Otherwise, ...") with it.
+/// Splits prose into sentences. One that depends on the sentence before ("Otherwise, ...") stays joined to it.
 pub fn statements(text: &str) -> Vec<&str> {
     let mut statements = Vec::new();
     let mut start = 0;
@@ -159,7 +161,7 @@ pub fn statements(text: &str) -> Vec<&str> {
         let next = after.trim_start();
         let is_end =
             mark == "。" || next.len() < after.len() && !starts_lowercase(next) && !is_abbreviation(&text[..index]);
-        if is_end && !next.is_empty() && !LEANS_BACK.is_match(next) && !is_citation(next) {
+        if is_end && !next.is_empty() && !REFERS_BACK.is_match(next) && !is_citation(next) {
             statements.push(text[start..text.len() - after.len()].trim());
             start = text.len() - next.len();
         }
@@ -168,7 +170,7 @@ pub fn statements(text: &str) -> Vec<&str> {
     statements
 }
 
-/// "[REQ-12]" at the very end belongs to the sentence before.
+/// Whether a text is only a citation such as "[REQ-12]", which belongs to the sentence before it.
 fn is_citation(text: &str) -> bool {
     text.starts_with(['[', '(']) && Label::whole(text).is_some()
 }

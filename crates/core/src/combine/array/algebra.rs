@@ -9,8 +9,8 @@
 use fastrand::Rng;
 
 use super::finite_field::FiniteField;
-use super::space::{FREE, Level, Row};
-use super::tuples::Tuples;
+use super::row::{FREE, Level, Row};
+use super::tuple_index::TupleIndex;
 
 type Vector = Vec<usize>;
 
@@ -25,15 +25,15 @@ pub(super) struct Algebra<'a> {
 }
 
 impl<'a> Algebra<'a> {
-    /// There is none when even one layer would have `rows` rows or more.
-    pub fn below(rows: usize, levels: &'a [usize], tuples: &'a Tuples) -> Option<Self> {
+    /// Returns `None` if even one layer would not have fewer than `rows` rows.
+    pub fn below(rows: usize, levels: &'a [usize], tuples: &'a TupleIndex) -> Option<Self> {
         let (strength, order) = (tuples.strength(), tuples.order());
         let widest = levels[order[0]];
         let is_promising = strength > 1 && widest.saturating_pow(strength as u32) < rows;
         is_promising.then(|| Self { field: FiniteField::at_least(widest), strength, levels, order })
     }
 
-    /// Layers share their constant rows.
+    /// The number of rows in a plan with this many layers. The layers share their constant rows.
     pub fn rows(&self, layers: usize) -> usize {
         let size = self.field.order;
         (size.saturating_pow(self.strength as u32) - size).saturating_mul(layers) + size
@@ -62,7 +62,7 @@ impl<'a> Algebra<'a> {
         rows
     }
 
-    /// Vectors of which any n are independent.
+    /// One layer of vectors in which any n are linearly independent.
     fn arc(&self) -> Vec<Vector> {
         let (size, strength) = (self.field.order, self.strength);
         let unit = |one: usize| (0..strength).map(|place| usize::from(place == one)).collect();
@@ -78,26 +78,26 @@ impl<'a> Algebra<'a> {
         arc
     }
 
-    /// Adds one parameter at a time. While some n parameters are dependent in every layer, one of
-    /// them gets another vector, unless that makes things worse.
+    /// Searches for a covering perfect hash family, adding one parameter at a time. While some n parameters are
+    /// dependent in every layer, one of them gets a new vector, unless that makes things worse.
     fn hash_family(&self, layers: usize, rng: &mut Rng) -> Vec<Vec<Vector>> {
         let mut family = Family { algebra: self, layers: vec![Vec::new(); layers], matrix: Vec::new(), tests: 0 };
         let mut served = family.layers.clone();
         for newest in 0..self.order.len() {
             family.layers.iter_mut().for_each(|vectors| vectors.push(self.random_vector(rng)));
-            let mut faults = family.faults_of(newest);
-            while !faults.is_empty() {
+            let mut dependent_sets = family.dependent_sets_with(newest);
+            while !dependent_sets.is_empty() {
                 if family.tests > MAX_TESTS {
                     return served;
                 }
-                let fault = &faults[rng.u32(..faults.len() as u32) as usize];
-                let member = fault[rng.u32(..fault.len() as u32) as usize];
+                let set = &dependent_sets[rng.u32(..dependent_sets.len() as u32) as usize];
+                let member = set[rng.u32(..set.len() as u32) as usize];
                 let layer = rng.u32(..layers as u32) as usize;
                 let before = std::mem::replace(&mut family.layers[layer][member], self.random_vector(rng));
-                let now = family.faults_of(member);
-                if now.len() <= faults.iter().filter(|fault| fault.contains(&member)).count() {
-                    faults.retain(|fault| !fault.contains(&member));
-                    faults.extend(now);
+                let now = family.dependent_sets_with(member);
+                if now.len() <= dependent_sets.iter().filter(|set| set.contains(&member)).count() {
+                    dependent_sets.retain(|set| !set.contains(&member));
+                    dependent_sets.extend(now);
                 } else {
                     family.layers[layer][member] = before;
                 }
@@ -107,13 +107,14 @@ impl<'a> Algebra<'a> {
         served
     }
 
-    /// It starts with one, so that the first forms give the same constant rows in every layer.
+    /// A random vector whose first element is 1, so that the first forms give the same constant rows in every layer.
     fn random_vector(&self, rng: &mut Rng) -> Vector {
         let rest = (1..self.strength).map(|_| rng.u32(..self.field.order as u32) as usize);
         [1].into_iter().chain(rest).collect()
     }
 }
 
+/// A covering perfect hash family under construction.
 struct Family<'a> {
     algebra: &'a Algebra<'a>,
     layers: Vec<Vec<Vector>>,
@@ -123,23 +124,23 @@ struct Family<'a> {
 
 impl Family<'_> {
     /// The sets of n parameters with `member` among them that are dependent in every layer.
-    fn faults_of(&mut self, member: usize) -> Vec<Vec<usize>> {
-        let mut faults = Vec::new();
-        self.find_faults(&mut vec![member], 0, &mut faults);
-        faults
+    fn dependent_sets_with(&mut self, member: usize) -> Vec<Vec<usize>> {
+        let mut dependent_sets = Vec::new();
+        self.find_dependent_sets(&mut vec![member], 0, &mut dependent_sets);
+        dependent_sets
     }
 
-    fn find_faults(&mut self, members: &mut Vec<usize>, from: usize, faults: &mut Vec<Vec<usize>>) {
+    fn find_dependent_sets(&mut self, members: &mut Vec<usize>, from: usize, dependent_sets: &mut Vec<Vec<usize>>) {
         if members.len() == self.algebra.strength {
             if !(0..self.layers.len()).any(|layer| self.are_independent(layer, members)) {
-                faults.push(members.clone());
+                dependent_sets.push(members.clone());
             }
             return;
         }
         for next in from..self.layers[0].len() {
             if next != members[0] {
                 members.push(next);
-                self.find_faults(members, next + 1, faults);
+                self.find_dependent_sets(members, next + 1, dependent_sets);
                 members.pop();
             }
         }

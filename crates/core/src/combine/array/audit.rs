@@ -1,24 +1,25 @@
-//! What rows that exist already cover, and what they leave.
+//! Counts the tuples that existing rows cover, and lists those that they miss.
 
-use super::space::{Pin, Refusal, Row, Space};
-use super::tally::Tally;
-use super::tuples::Tuples;
+use super::counted_array::CountedArray;
+use super::row::{Pin, Row};
+use super::space::{Refusal, RowSpace};
+use super::tuple_index::TupleIndex;
 
 #[derive(Default)]
 pub struct Audit {
     pub covered: usize,
     pub missing: Vec<Vec<Pin>>,
-    /// By the constraints.
+    /// The number of tuples that the constraints forbid.
     pub forbidden: usize,
 }
 
-/// The rows may have free cells.
-pub fn audit(space: &mut Space, strength: usize, rows: &[Row]) -> Result<Audit, Refusal> {
-    let tuples = Tuples::new(space.levels(), strength)?;
-    let tally = Tally::new(&tuples, rows)?;
-    let mut audit = Audit { covered: tally.covered(), ..Audit::default() };
+/// Sorts the tuples of `strength` parameters into covered, missing and forbidden. The rows may have free cells.
+pub fn audit(space: &mut RowSpace, strength: usize, rows: &[Row]) -> Result<Audit, Refusal> {
+    let tuples = TupleIndex::new(space.levels(), strength)?;
+    let array = CountedArray::new(&tuples, rows)?;
+    let mut audit = Audit { covered: array.covered(), ..Audit::default() };
     let mut completion = space.sample();
-    for tuple in (0..tuples.count()).filter(|&tuple| !tally.is_covered(tuple)) {
+    for tuple in (0..tuples.count()).filter(|&tuple| !array.is_covered(tuple)) {
         let mut pins: Vec<Pin> = tuples.pins_of(tuple).collect();
         pins.sort_unstable();
         if space.fit(&mut completion, &pins, &[])? {
@@ -31,5 +32,5 @@ pub fn audit(space: &mut Space, strength: usize, rows: &[Row]) -> Result<Audit, 
 }
 
 pub fn count_covered(levels: &[usize], strength: usize, rows: &[Row]) -> Result<usize, Refusal> {
-    Ok(Tally::new(&Tuples::new(levels, strength)?, rows)?.covered())
+    Ok(CountedArray::new(&TupleIndex::new(levels, strength)?, rows)?.covered())
 }

@@ -1,14 +1,15 @@
 //! Every row that the constraints allow.
 
-use super::space::{FREE, Level, MAX_ROWS, Refusal, Row, Space};
+use super::row::{FREE, Level, MAX_ROWS, Row};
+use super::space::{Refusal, RowSpace};
 
-pub fn cartesian(space: &mut Space) -> Result<Vec<Row>, Refusal> {
+pub fn cartesian(space: &mut RowSpace) -> Result<Vec<Row>, Refusal> {
     all_rows(space, MAX_ROWS)?.ok_or(Refusal::TooManyRows)
 }
 
-/// The rows in order, unless there are more than `limit`. No start of a row is followed unless it
-/// can be completed, so tight constraints on a vast product cost little.
-pub(super) fn all_rows(space: &mut Space, limit: usize) -> Result<Option<Vec<Row>>, Refusal> {
+/// Every allowed row in order, or `None` if there are more than `limit`. A partial row is extended only if it can be
+/// completed, so tight constraints on a vast product cost little.
+pub(super) fn all_rows(space: &mut RowSpace, limit: usize) -> Result<Option<Vec<Row>>, Refusal> {
     let levels = space.levels().to_vec();
     let mut completion = space.sample();
     let mut row = vec![FREE; levels.len()];

@@ -4,7 +4,7 @@ pub(super) struct FiniteField {
     pub order: usize,
     sums: Vec<usize>,
     products: Vec<usize>,
-    /// The element that is minus one.
+    /// The additive inverse of 1.
     minus_one: usize,
 }
 
@@ -46,7 +46,7 @@ impl FiniteField {
         left.iter().zip(right).fold(0, |sum, (&a, &b)| self.add(sum, self.multiply(a, b)))
     }
 
-    /// Whether the rows of a square matrix are linearly independent. It is left in echelon form.
+    /// Whether the rows of a square matrix are linearly independent. The check overwrites the matrix.
     pub fn is_regular(&self, matrix: &mut [usize], size: usize) -> bool {
         for column in 0..size {
             let Some(pivot) = (column..size).find(|row| matrix[row * size + column] != 0) else {
@@ -74,8 +74,8 @@ fn add_digits(prime: usize, left: usize, right: usize) -> usize {
     (left + right) % prime + prime * add_digits(prime, left / prime, right / prime)
 }
 
-/// The powers of x when its first power too high to write equals `tail`, if they are every
-/// element but zero.
+/// The powers of x modulo the polynomial x^k - `tail`, where `order` is `prime`^k. Returns `None` unless they run
+/// through every nonzero element.
 fn powers_of_x(prime: usize, order: usize, tail: usize) -> Option<Vec<usize>> {
     let times_x = |element: usize| {
         let (carry, shifted) = (element * prime / order, element * prime % order);

@@ -1,11 +1,11 @@
-//! Constraints: and/or over tests of a few parameters each.
+//! Constraints on rows, as `and` and `or` over tests that each read a few parameters.
 
 use std::cell::Cell;
 
-use super::space::Level;
+use super::row::Level;
 
-/// A test with more outcomes than this is asked every time.
-const MAX_REMEMBERED: usize = 1 << 16;
+/// A test caches its answers only if its parameters have at most this many combinations. Otherwise it is *wide*.
+const MAX_CACHED: usize = 1 << 16;
 
 /// A condition on a whole row.
 pub enum Formula<'a> {
@@ -18,7 +18,7 @@ type Predicate<'a> = Box<dyn Fn(&[Level]) -> bool + 'a>;
 
 /// A predicate that reads only some parameters, and is asked once for each of their combinations.
 pub struct Test<'a> {
-    /// Each parameter that it reads, with its stride in `answers`.
+    /// Each parameter that the predicate reads, with its stride in `answers`.
     strides: Vec<(usize, usize)>,
     answers: Vec<Cell<Option<bool>>>,
     predicate: Predicate<'a>,
@@ -38,7 +38,7 @@ impl Test<'_> {
 }
 
 impl<'a> Formula<'a> {
-    /// `predicate` gets the whole row, but must depend on the parameters in `scope` alone.
+    /// Makes a test of `predicate`, which gets the whole row but must depend only on the parameters in `scope`.
     pub fn test(levels: &[usize], scope: &[usize], predicate: impl Fn(&[Level]) -> bool + 'a) -> Self {
         let mut strides: Vec<_> = scope.iter().map(|&parameter| (parameter, 0)).collect();
         let mut answers = Vec::new();
@@ -53,10 +53,10 @@ impl<'a> Formula<'a> {
         Self::Test(Test { strides, answers, predicate: Box::new(predicate) })
     }
 
-    /// Whether a test of these parameters would remember its answers.
+    /// Whether a test of these parameters has few enough combinations to cache its answers.
     pub(super) fn is_narrow(levels: &[usize], scope: &[usize]) -> bool {
         let sizes = scope.iter().map(|&parameter| levels[parameter]);
-        sizes.fold(1, usize::saturating_mul) <= MAX_REMEMBERED
+        sizes.fold(1, usize::saturating_mul) <= MAX_CACHED
     }
 
     pub fn holds(&self, row: &[Level]) -> bool {
@@ -67,15 +67,15 @@ impl<'a> Formula<'a> {
         }
     }
 
-    /// Whether each of its tests is narrow.
-    pub(super) fn is_remembered(&self) -> bool {
+    /// Whether every test in this formula caches its answers.
+    pub(super) fn is_cached(&self) -> bool {
         match self {
-            Self::All(parts) | Self::Any(parts) => parts.iter().all(Self::is_remembered),
+            Self::All(parts) | Self::Any(parts) => parts.iter().all(Self::is_cached),
             Self::Test(test) => !test.answers.is_empty(),
         }
     }
 
-    /// The parameters that it reads, in order.
+    /// The parameters that this formula reads, in ascending order.
     pub(super) fn scope(&self) -> Vec<usize> {
         let mut scope: Vec<usize> = match self {
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::scope).collect(),
@@ -86,7 +86,7 @@ impl<'a> Formula<'a> {
         scope
     }
 
-    /// For a row that breaks it, adds parameters of which one at least has to change.
+    /// Given a row that breaks this formula, adds to `blamed` some parameters of which at least one has to change.
     pub(super) fn blame(&self, row: &[Level], blamed: &mut Vec<usize>) {
         match self {
             Self::All(parts) => {

@@ -4,21 +4,22 @@ use std::cmp::Reverse;
 
 use fastrand::Rng;
 
-use super::space::{FREE, Level, Pin, Refusal, Row, Space};
-use super::tally::Tally;
+use super::counted_array::CountedArray;
+use super::row::{FREE, Level, Pin, Row};
+use super::space::{Refusal, RowSpace};
 
 /// Adds rows until every tuple that the constraints allow is covered. The first rows follow
 /// `plan` as far as the constraints let them.
-pub(super) fn grow(tally: &mut Tally, space: &mut Space, plan: &[Row], rng: &mut Rng) -> Result<(), Refusal> {
-    let mut growth = Growth { completions: vec![Vec::new(); tally.height()], tally, space, rng };
+pub(super) fn grow(array: &mut CountedArray, space: &mut RowSpace, plan: &[Row], rng: &mut Rng) -> Result<(), Refusal> {
+    let mut growth = Growth { completions: vec![Vec::new(); array.height()], array, space, rng };
     for planned in plan {
         let row = growth.add_row(growth.space.sample())?;
         for (parameter, &level) in planned.iter().enumerate().filter(|&(_, &level)| level != FREE) {
             growth.place(row, &[(parameter, level)])?;
         }
     }
-    let order = growth.tally.tuples.order();
-    for done in growth.tally.tuples.strength()..=order.len() {
+    let order = growth.array.tuples.order();
+    for done in growth.array.tuples.strength()..=order.len() {
         growth.extend_rows(order[done - 1])?;
         growth.cover_the_rest(&order[..done])?;
     }
@@ -26,8 +27,8 @@ pub(super) fn grow(tally: &mut Tally, space: &mut Space, plan: &[Row], rng: &mut
 }
 
 struct Growth<'g, 't, 's> {
-    tally: &'g mut Tally<'t>,
-    space: &'g mut Space<'s>,
+    array: &'g mut CountedArray<'t>,
+    space: &'g mut RowSpace<'s>,
     rng: &'g mut Rng,
     /// For each row, an allowed row that agrees with it wherever it is not free.
     completions: Vec<Row>,
@@ -35,28 +36,30 @@ struct Growth<'g, 't, 's> {
 
 impl Growth<'_, '_, '_> {
     fn add_row(&mut self, completion: Row) -> Result<usize, Refusal> {
-        let row = self.tally.push(&vec![FREE; completion.len()])?;
+        let row = self.array.push(&vec![FREE; completion.len()])?;
         self.completions.push(completion);
         Ok(row)
     }
 
-    /// Sets cells that are free or have those levels already, if the row can still be completed.
+    /// Puts `pins` into a row if it can still be completed with them. Their cells must be free or have those levels
+    /// already.
     fn place(&mut self, row: usize, pins: &[Pin]) -> Result<bool, Refusal> {
-        let fits = self.space.fit(&mut self.completions[row], pins, self.tally.row(row))?;
+        let fits = self.space.fit(&mut self.completions[row], pins, self.array.row(row))?;
         if fits {
-            pins.iter().for_each(|&pin| self.tally.set(row, pin));
+            pins.iter().for_each(|&pin| self.array.set(row, pin));
         }
         Ok(fits)
     }
 
-    /// Gives each row the level that covers most, or none if no level covers anything.
+    /// Gives `parameter`, in each row, the level that covers the most new tuples. The cell stays free if no level
+    /// covers any.
     fn extend_rows(&mut self, parameter: usize) -> Result<(), Refusal> {
         let levels = self.space.levels()[parameter];
-        for row in self.tally.live.clone() {
-            if self.tally.row(row)[parameter] != FREE {
+        for row in self.array.live.clone() {
+            if self.array.row(row)[parameter] != FREE {
                 continue;
             }
-            let gains = self.tally.gains(row, parameter, levels);
+            let gains = self.array.gains(row, parameter, levels);
             let mut useful: Vec<usize> = (0..levels).filter(|&level| gains[level] > 0).collect();
             self.rng.shuffle(&mut useful);
             useful.sort_by_key(|&level| Reverse(gains[level]));
@@ -72,14 +75,14 @@ impl Growth<'_, '_, '_> {
     /// Puts each tuple of the newest parameter that is still missing into free cells or a new row.
     fn cover_the_rest(&mut self, parameters: &[usize]) -> Result<(), Refusal> {
         let is_open = |cells: &[Level]| parameters.iter().any(|&parameter| cells[parameter] == FREE);
-        let mut open = self.tally.live.clone();
-        open.retain(|&row| is_open(self.tally.row(row)));
+        let mut open = self.array.live.clone();
+        open.retain(|&row| is_open(self.array.row(row)));
         let mut completion = self.space.sample();
-        for tuple in self.tally.tuples.ending_in(parameters[parameters.len() - 1]) {
-            if self.tally.is_covered(tuple) {
+        for tuple in self.array.tuples.ending_in(parameters[parameters.len() - 1]) {
+            if self.array.is_covered(tuple) {
                 continue;
             }
-            let pins: Vec<Pin> = self.tally.tuples.pins_of(tuple).collect();
+            let pins: Vec<Pin> = self.array.tuples.pins_of(tuple).collect();
             if !self.space.fit(&mut completion, &pins, &[])? {
                 continue;
             }
@@ -92,19 +95,19 @@ impl Growth<'_, '_, '_> {
                     open.len() - 1
                 }
             };
-            if !is_open(self.tally.row(open[place])) {
+            if !is_open(self.array.row(open[place])) {
                 open.remove(place);
             }
         }
         Ok(())
     }
 
-    /// Says which of `rows` took the pins.
+    /// Puts `pins` into the first of `rows` that has room, and returns its index in `rows`.
     fn place_in_any(&mut self, rows: &[usize], pins: &[Pin]) -> Result<Option<usize>, Refusal> {
         for (place, &row) in rows.iter().enumerate() {
-            let cells = self.tally.row(row);
+            let cells = self.array.row(row);
             let has_room = pins.iter().all(|&(parameter, level)| cells[parameter] == level || cells[parameter] == FREE);
-            self.tally.work += 2;
+            self.array.work += 2;
             if has_room && self.place(row, pins)? {
                 return Ok(Some(place));
             }
@@ -112,16 +115,16 @@ impl Growth<'_, '_, '_> {
         Ok(None)
     }
 
-    /// Levels at random cover many tuples twice, which gives the search room to move.
+    /// Fills the free cells at random. That covers many tuples twice, which makes the array easier to shrink.
     fn fill_free_cells(&mut self) -> Result<(), Refusal> {
-        for row in self.tally.live.clone() {
-            for &parameter in self.tally.tuples.order() {
-                if self.tally.row(row)[parameter] != FREE {
+        for row in self.array.live.clone() {
+            for &parameter in self.array.tuples.order() {
+                if self.array.row(row)[parameter] != FREE {
                     continue;
                 }
                 let level = self.rng.u16(..self.space.levels()[parameter] as Level);
                 if !self.place(row, &[(parameter, level)])? {
-                    self.tally.set(row, (parameter, self.completions[row][parameter]));
+                    self.array.set(row, (parameter, self.completions[row][parameter]));
                 }
             }
         }

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use fastrand::Rng;
 
 use super::cartesian::all_rows;
-use super::space::{FREE, Level, MAX_ROWS, Refusal, Row, Space};
+use super::row::{FREE, Level, MAX_ROWS, Row};
+use super::space::{Refusal, RowSpace};
 
 /// How many rows an adaptive draw chooses from.
 const CANDIDATES: usize = 100;
@@ -22,8 +23,8 @@ pub struct Random {
     pub seed: u64,
 }
 
-/// Without duplicates, there are fewer rows than asked for when the combinations run out.
-pub fn random(space: &mut Space, request: &Random) -> Result<Vec<Row>, Refusal> {
+/// Draws the rows. Without duplicates, there are fewer than asked for if the combinations run out.
+pub fn random(space: &mut RowSpace, request: &Random) -> Result<Vec<Row>, Refusal> {
     if request.length > MAX_ROWS {
         return Err(Refusal::TooManyRows);
     }
@@ -66,7 +67,7 @@ fn distance(row: &[Level], rows: &[Row]) -> Option<usize> {
     latest.map(|other| row.iter().zip(other).filter(|(a, b)| a != b).count()).min()
 }
 
-fn draw(space: &mut Space, rng: &mut Rng) -> Result<Row, Refusal> {
+fn draw(space: &mut RowSpace, rng: &mut Rng) -> Result<Row, Refusal> {
     for _ in 0..BLIND_DRAWS {
         let row: Row = space.levels().iter().map(|&count| rng.u16(..count as Level)).collect();
         if space.allows(&row) {

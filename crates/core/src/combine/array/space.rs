@@ -1,30 +1,20 @@
-//! The rows that the constraints allow, and the search that turns one of them into another.
+//! The rows that the constraints allow, and a search that repairs a row after some of its levels change.
 
 use std::collections::BTreeMap;
 
 use super::formula::Formula;
-
-/// The number of one choice of a parameter.
-pub type Level = u16;
-/// A level for each parameter.
-pub type Row = Vec<Level>;
-/// A parameter at a level.
-pub type Pin = (usize, Level);
-
-/// Stands in a row for a parameter that has no level.
-pub const FREE: Level = Level::MAX;
-pub const MAX_ROWS: usize = 60_000;
+use super::row::{FREE, Level, Pin, Row};
 
 /// How many levels one search may try.
 const MAX_TRIES: usize = 200_000;
-// What asking the refuter counts for, in tries and in checks, and what a wide test does.
+// What slow operations cost: a call of the refuter in tries and in checks, and a wide (uncached) test in checks.
 const TRIES_OF_A_REFUTAL: usize = 20;
 const CHECKS_OF_A_REFUTAL: u64 = 10_000;
 const CHECKS_OF_A_WIDE_TEST: u64 = 400;
-/// Dead ends of more parameters than this seldom come up again.
+/// Dead ends with more parameters than this are not remembered, since they seldom come up again.
 const MAX_DEAD_END: usize = 4;
 
-/// Why there are no rows.
+/// Why no rows could be generated.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Refusal {
     /// No row meets the constraints.
@@ -36,23 +26,23 @@ pub enum Refusal {
 }
 
 /// Why a search found no row.
-enum Failure {
-    /// There is none while these parameters keep their levels.
+enum SearchFailure {
+    /// No allowed row exists while these parameters keep their levels.
     DeadEnd(Vec<usize>),
     OutOfTries,
 }
 
-/// Says of a row with free cells that it surely cannot be completed. Trying levels takes too long
-/// to show that of a sum of many parameters.
+/// Returns `true` if a row with free cells surely cannot be completed. It is needed for constraints such as a sum of
+/// many parameters, where trying every level takes too long.
 pub type Refuter<'a> = Box<dyn FnMut(&[Level]) -> bool + 'a>;
 
-pub struct Space<'a> {
+pub struct RowSpace<'a> {
     refuter: Refuter<'a>,
     levels: Vec<usize>,
     constraints: Vec<Formula<'a>>,
     /// For each parameter, the constraints that read it.
     readers: Vec<Vec<usize>>,
-    /// Levels that earlier searches found never to go together, listed under each of them.
+    /// Sets of pins that earlier searches found never to go together. Each set is listed under each of its pins.
     dead_ends: BTreeMap<Pin, Vec<Vec<Pin>>>,
     /// One row that is allowed.
     sample: Row,
@@ -61,13 +51,13 @@ pub struct Space<'a> {
     on_trail: Vec<bool>,
     tries_left: usize,
     /// Whether the search in progress asks the refuter.
-    is_aided: bool,
+    uses_refuter: bool,
     has_wide_test: bool,
-    /// Constraints checked so far, of which a broken one counts for several.
+    /// The number of constraints checked so far, as a measure of work. A broken one counts as several.
     checks: u64,
 }
 
-impl<'a> Space<'a> {
+impl<'a> RowSpace<'a> {
     /// `levels` says how many levels each parameter has, from 1 to `MAX_ROWS`.
     pub fn new(levels: Vec<usize>, constraint: Formula<'a>, refuter: Refuter<'a>) -> Result<Self, Refusal> {
         let constraints = merge_by_scope(&levels, constraint);
@@ -81,8 +71,8 @@ impl<'a> Space<'a> {
             scope.into_iter().for_each(|parameter| readers[parameter].push(number));
         }
         let mut space = Self {
-            has_wide_test: !constraints.iter().all(Formula::is_remembered),
-            is_aided: false,
+            has_wide_test: !constraints.iter().all(Formula::is_cached),
+            uses_refuter: false,
             on_trail: vec![false; levels.len()],
             refuter,
             levels,
@@ -97,8 +87,8 @@ impl<'a> Space<'a> {
         let everything: Vec<usize> = (0..space.constraints.len()).collect();
         match space.solve(&mut sample, &[], &everything) {
             Ok(()) => Ok(Self { sample, ..space }),
-            Err(Failure::DeadEnd(_)) => Err(Refusal::Contradiction),
-            Err(Failure::OutOfTries) => Err(Refusal::Undecided),
+            Err(SearchFailure::DeadEnd(_)) => Err(Refusal::Contradiction),
+            Err(SearchFailure::OutOfTries) => Err(Refusal::Undecided),
         }
     }
 
@@ -118,8 +108,8 @@ impl<'a> Space<'a> {
         self.checks
     }
 
-    /// Puts `pins` into an allowed row, and changes what else must change for it to stay allowed,
-    /// but no parameter that has a level in `held`. If that cannot be, the row is left as it was.
+    /// Puts `pins` into an allowed row, and changes other parameters as needed to keep it allowed, except those that
+    /// have a level in `held`. If that is impossible, returns `false` and leaves the row as it was.
     pub(super) fn fit(&mut self, row: &mut [Level], pins: &[Pin], held: &[Level]) -> Result<bool, Refusal> {
         self.unpin(0).for_each(drop);
         pins.iter().for_each(|&pin| self.pin(row, pin));
@@ -128,8 +118,8 @@ impl<'a> Space<'a> {
             Err(failure) => {
                 self.back_to(row, 0);
                 match failure {
-                    Failure::DeadEnd(_) => Ok(false),
-                    Failure::OutOfTries => Err(Refusal::Undecided),
+                    SearchFailure::DeadEnd(_) => Ok(false),
+                    SearchFailure::OutOfTries => Err(Refusal::Undecided),
                 }
             }
         }
@@ -160,56 +150,63 @@ impl<'a> Space<'a> {
         self.on_trail[parameter] || held.get(parameter).is_some_and(|&level| level != FREE)
     }
 
-    /// Searches with the refuter if a test is too wide to be remembered, or if searching alone takes too long.
-    fn solve(&mut self, row: &mut [Level], held: &[Level], suspects: &[usize]) -> Result<(), Failure> {
+    /// Repairs the row. The refuter is used only if some test is too wide to cache, or if the search runs out of tries
+    /// without it.
+    fn solve(&mut self, row: &mut [Level], held: &[Level], suspects: &[usize]) -> Result<(), SearchFailure> {
         if !self.has_wide_test {
             let depth = self.trail.len();
-            (self.is_aided, self.tries_left) = (false, MAX_TRIES);
+            (self.uses_refuter, self.tries_left) = (false, MAX_TRIES);
             match self.search(row, held, suspects, 0) {
-                Err(Failure::OutOfTries) => self.back_to(row, depth),
+                Err(SearchFailure::OutOfTries) => self.back_to(row, depth),
                 settled => return settled,
             }
         }
-        (self.is_aided, self.tries_left) = (true, MAX_TRIES);
+        (self.uses_refuter, self.tries_left) = (true, MAX_TRIES);
         self.search(row, held, suspects, 0)
     }
 
-    /// Backtracks over the parameters of broken constraints only, and jumps back over those that
-    /// had no part in a dead end. `suspects` may be broken although nothing that they read has
-    /// changed. The trail is new from `fresh` on.
-    fn search(&mut self, row: &mut [Level], held: &[Level], suspects: &[usize], fresh: usize) -> Result<(), Failure> {
+    /// Backtracks over the parameters of broken constraints only, and jumps back over those that had no part in a dead
+    /// end. `suspects` are constraints to check even if nothing that they read has changed. The trail's entries from
+    /// index `fresh` on have not been compared with the known dead ends yet.
+    fn search(
+        &mut self,
+        row: &mut [Level],
+        held: &[Level],
+        suspects: &[usize],
+        fresh: usize,
+    ) -> Result<(), SearchFailure> {
         let Some(blamed) = self.tightest_broken(row, held, suspects) else {
             return Ok(());
         };
         let Some(&parameter) = blamed.iter().find(|&&parameter| !self.is_pinned(parameter, held)) else {
-            return Err(Failure::DeadEnd(blamed));
+            return Err(SearchFailure::DeadEnd(blamed));
         };
         if let Some(known) = self.known_dead_end(row, held, fresh).or_else(|| self.refute(row, held)) {
-            return Err(Failure::DeadEnd(known));
+            return Err(SearchFailure::DeadEnd(known));
         }
         let (depth, count) = (self.trail.len(), self.levels[parameter]);
         let mut causes = Vec::new();
         // A wide test gives no hint of what to change, so the sample's level is the best guess.
-        let guess = self.sample.get(parameter).filter(|_| self.has_wide_test).copied();
+        let guess = if self.has_wide_test { self.sample.get(parameter).copied() } else { None };
         let first = usize::from(guess.unwrap_or(row[parameter] + 1));
         for shift in 0..count {
-            self.tries_left = self.tries_left.checked_sub(1).ok_or(Failure::OutOfTries)?;
+            self.tries_left = self.tries_left.checked_sub(1).ok_or(SearchFailure::OutOfTries)?;
             let level = (first + shift) % count;
             self.pin(row, (parameter, level as Level));
             let cause = match self.search(row, held, suspects, depth) {
-                Err(Failure::DeadEnd(cause)) => cause,
+                Err(SearchFailure::DeadEnd(cause)) => cause,
                 settled => return settled,
             };
             self.back_to(row, depth);
             if !cause.contains(&parameter) {
-                return Err(Failure::DeadEnd(cause));
+                return Err(SearchFailure::DeadEnd(cause));
             }
             causes.extend(cause.into_iter().filter(|&other| other != parameter));
         }
         causes.sort_unstable();
         causes.dedup();
         self.remember_dead_end(row, &causes);
-        Err(Failure::DeadEnd(causes))
+        Err(SearchFailure::DeadEnd(causes))
     }
 
     /// The parameters to blame for the broken constraint that leaves the fewest of them to change.
@@ -218,7 +215,7 @@ impl<'a> Space<'a> {
         let mut tightest: Option<(usize, Vec<usize>)> = None;
         let mut checks = 0;
         for &number in changed.chain(suspects) {
-            let is_wide = self.has_wide_test && !self.constraints[number].is_remembered();
+            let is_wide = self.has_wide_test && !self.constraints[number].is_cached();
             checks += if is_wide { CHECKS_OF_A_WIDE_TEST } else { 1 };
             if self.constraints[number].holds(row) {
                 continue;
@@ -246,9 +243,9 @@ impl<'a> Space<'a> {
         Some(known.iter().map(|&(parameter, _)| parameter).collect())
     }
 
-    /// The pinned parameters, if the search is aided and the refuter rules out their levels.
+    /// Asks the refuter, if this search uses it. Returns the pinned parameters if it rules out their levels.
     fn refute(&mut self, row: &[Level], held: &[Level]) -> Option<Vec<usize>> {
-        if !self.is_aided {
+        if !self.uses_refuter {
             return None;
         }
         self.checks += CHECKS_OF_A_REFUTAL;
@@ -268,7 +265,8 @@ impl<'a> Space<'a> {
     }
 }
 
-/// Hundreds of clauses often read the same three parameters; together they are one look-up.
+/// Merges the constraints that read the same parameters into one cached test. Hundreds of clauses often read the same
+/// three parameters, and then cost one look-up.
 fn merge_by_scope<'a>(levels: &[usize], constraint: Formula<'a>) -> Vec<Formula<'a>> {
     let mut conjuncts = Vec::new();
     constraint.split(&mut conjuncts);

@@ -6,12 +6,12 @@ use super::*;
 
 type Clause = Vec<(usize, Level)>;
 
-/// Each clause forbids its levels together.
-fn space_of(levels: &[usize], clauses: &[Clause]) -> Result<Space<'static>, Refusal> {
+/// A space in which each clause forbids its levels from occurring together.
+fn space_of(levels: &[usize], clauses: &[Clause]) -> Result<RowSpace<'static>, Refusal> {
     let differs =
         |&(parameter, level): &(usize, Level)| Formula::test(levels, &[parameter], move |row| row[parameter] != level);
     let clauses = clauses.iter().map(|clause| Formula::Any(clause.iter().map(differs).collect()));
-    Space::new(levels.to_vec(), Formula::All(clauses.collect()), Box::new(|_| false))
+    RowSpace::new(levels.to_vec(), Formula::All(clauses.collect()), Box::new(|_| false))
 }
 
 fn brute_force(levels: &[usize], clauses: &[Clause]) -> Vec<Row> {
@@ -109,7 +109,7 @@ fn a_long_chain_of_constraints_forbids_pairs_at_its_two_ends() {
     let levels = [6; 24];
     let rises = |left: usize| Formula::test(&levels, &[left, left + 1], move |row| row[left] <= row[left + 1]);
     let mut space =
-        Space::new(levels.to_vec(), Formula::All((0..23).map(rises).collect()), Box::new(|_| false)).unwrap();
+        RowSpace::new(levels.to_vec(), Formula::All((0..23).map(rises).collect()), Box::new(|_| false)).unwrap();
     assert_eq!(space.fit(&mut space.sample(), &[(0, 3), (23, 2)], &[]), Ok(false));
     assert_eq!(space.fit(&mut space.sample(), &[(0, 3), (23, 3)], &[]), Ok(true));
 }

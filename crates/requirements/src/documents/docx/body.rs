@@ -6,9 +6,9 @@ use docx_rs::{
 };
 
 use super::numbering::{Number, Numbering};
-use super::private;
+use super::private_values;
 use super::styles::{Properties, Styles};
-use crate::documents::flow::{Flow, Look, STRUCK, unwrap_lines};
+use crate::documents::builder::{Appearance, DocumentBuilder, STRUCK, unwrap_lines};
 use crate::documents::label::Label;
 use crate::documents::{Position, Row};
 
@@ -16,8 +16,8 @@ const MAX_COLUMNS: u32 = 64;
 const TWIPS_PER_DEPTH: u32 = 180;
 const MAX_COPIED_CELL: usize = 500;
 
-pub fn read(document: &Document, styles: &Styles, numbering: Numbering) -> Flow {
-    let mut body = Body { styles, numbering, flow: Flow::default(), count: 0, carried: String::new() };
+pub fn read(document: &Document, styles: &Styles, numbering: Numbering) -> DocumentBuilder {
+    let mut body = Body { styles, numbering, builder: DocumentBuilder::default(), count: 0, carried: String::new() };
     for child in &document.children {
         match child {
             DocumentChild::Paragraph(paragraph) => body.passage(paragraph),
@@ -25,14 +25,14 @@ pub fn read(document: &Document, styles: &Styles, numbering: Numbering) -> Flow 
             _ => {}
         }
     }
-    body.flow
+    body.builder
 }
 
 struct Paragraph {
     text: String,
     number: Option<Number>,
     heading_level: Option<u8>,
-    look: Look,
+    appearance: Appearance,
 }
 
 impl Paragraph {
@@ -54,15 +54,15 @@ impl Paragraph {
 struct Body<'a> {
     styles: &'a Styles,
     numbering: Numbering,
-    flow: Flow,
-    /// Paragraphs with text so far. A row of a table counts as one.
+    builder: DocumentBuilder,
+    /// The number of paragraphs with text so far. A row of a table counts as one.
     count: usize,
-    /// The text of a paragraph whose end was deleted, and which so runs into the next.
+    /// The text of a paragraph whose end mark was deleted, so that it runs into the next paragraph.
     carried: String,
 }
 
 impl Body<'_> {
-    /// A paragraph outside any table, and then its text boxes.
+    /// Adds a paragraph that is outside any table, and then its text boxes.
     fn passage(&mut self, source: &docx_rs::Paragraph) {
         if let Some(paragraph) = self.paragraph(source).filter(|paragraph| !paragraph.text.trim().is_empty()) {
             self.add(&paragraph);
@@ -86,24 +86,28 @@ impl Body<'_> {
 
     fn add(&mut self, paragraph: &Paragraph) {
         let position = self.next_position();
-        let look = paragraph.look;
+        let appearance = paragraph.appearance;
         if let Some(level) = paragraph.heading_level {
-            return self.flow.heading(position, level, &paragraph.labelled_text());
+            return self.builder.heading(position, level, &paragraph.labelled_text());
         }
         let numbers_a_title = paragraph.label().and_then(Label::whole).is_some_and(|label| match label {
             Label::Ordinal(number) | Label::Clause(number) => number.starts_with(|c: char| c.is_ascii_digit()),
             Label::Bullet | Label::Id(_) => false,
         });
-        if look.prominence.is_some() && numbers_a_title {
-            return self.flow.passage(position, look, &paragraph.labelled_text());
+        if appearance.prominence.is_some() && numbers_a_title {
+            return self.builder.passage(position, appearance, &paragraph.labelled_text());
         }
         for (index, text) in
             unwrap_lines(paragraph.text.lines().enumerate()).into_iter().map(|(_, text)| text).enumerate()
         {
             if index == 0 && paragraph.number.is_some() {
-                self.flow.item(position, look.depth, paragraph.label().map(String::from), &text);
+                self.builder.item(position, appearance.depth, paragraph.label().map(String::from), &text);
             } else {
-                self.flow.passage(position, Look { depth: look.depth + u8::from(index > 0), ..look }, &text);
+                self.builder.passage(
+                    position,
+                    Appearance { depth: appearance.depth + u8::from(index > 0), ..appearance },
+                    &text,
+                );
             }
         }
     }
@@ -131,7 +135,7 @@ impl Body<'_> {
             text: std::mem::take(&mut self.carried),
             number,
             heading_level: properties.heading_level(),
-            look: Look { prominence, depth: depth.min(60) as u8 },
+            appearance: Appearance { prominence, depth: depth.min(60) as u8 },
         })
     }
 
@@ -166,19 +170,21 @@ impl Body<'_> {
         for row in live_rows(table) {
             let mut cells = vec![
                 String::new();
-                private::number(&row.property, "/gridBefore").unwrap_or(0).min(MAX_COLUMNS) as usize
+                private_values::number(&row.property, "/gridBefore").unwrap_or(0).min(MAX_COLUMNS)
+                    as usize
             ];
             for TableRowChild::TableCell(cell) in &row.cells {
                 let text = self.cell(cell);
-                let merged = private::text(&cell.property, "/verticalMerge").is_some_and(|merge| merge != "restart");
+                let merged =
+                    private_values::text(&cell.property, "/verticalMerge").is_some_and(|merge| merge != "restart");
                 let above = rows.last().and_then(|row| row.cells.get(cells.len()));
                 cells.push(above.filter(|above| merged && above.len() <= MAX_COPIED_CELL).cloned().unwrap_or(text));
-                let span = private::number(&cell.property, "/gridSpan").unwrap_or(1).clamp(1, MAX_COLUMNS);
+                let span = private_values::number(&cell.property, "/gridSpan").unwrap_or(1).clamp(1, MAX_COLUMNS);
                 cells.extend((1..span).map(|_| String::new()));
             }
             rows.push(Row { position: self.next_position(), cells });
         }
-        self.flow.table(rows);
+        self.builder.table(rows);
     }
 
     fn cell(&mut self, cell: &TableCell) -> String {
@@ -205,7 +211,7 @@ fn live_rows(table: &Table) -> impl Iterator<Item = &TableRow> {
     table.rows.iter().map(|TableChild::TableRow(row)| row).filter(|row| row.property.del.is_none())
 }
 
-/// Those that are neither deleted nor moved away.
+/// The runs of a paragraph that tracked changes have neither deleted nor moved away.
 fn live_runs(paragraph: &docx_rs::Paragraph) -> Vec<&Run> {
     let mut runs: Vec<&Run> = Vec::new();
     for child in &paragraph.children {
@@ -236,7 +242,7 @@ fn run_text(run: &Run) -> String {
     pieces.collect()
 }
 
-/// The signs of the Symbol font that can stand in a condition.
+/// Translates the characters of the Symbol font that can stand in a condition, such as ≤.
 fn symbol(code: &str) -> &'static str {
     match code.to_uppercase().trim_start_matches("F0").trim_start_matches("00") {
         "3C" => "<",

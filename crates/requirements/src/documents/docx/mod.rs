@@ -1,10 +1,10 @@
-//! Word documents, read with docx-rs as Word shows them with every tracked change accepted.
+//! Reads Word documents with docx-rs, as Word shows them with every tracked change accepted.
 
 mod archive;
 mod body;
-mod guard;
 mod numbering;
-mod private;
+mod private_values;
+mod safe_xml;
 mod styles;
 #[cfg(test)]
 mod tests;

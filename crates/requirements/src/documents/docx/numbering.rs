@@ -1,9 +1,9 @@
-//! Word's automatic numbers, which the file holds only as patterns and counters.
+//! Works out Word's automatic numbers, which the file holds only as patterns and counters.
 
 use docx_rs::{AbstractNumbering, Numberings};
 use rustc_hash::FxHashMap;
 
-use super::private;
+use super::private_values;
 use super::styles::Properties;
 
 const LEVELS: usize = 9;
@@ -12,18 +12,18 @@ const LEVELS: usize = 9;
 struct Level {
     start: u32,
     format: String,
-    /// Such as `FR-%1.%2`.
+    /// The template of the label, such as `FR-%1.%2`.
     pattern: String,
     style: Option<String>,
-    /// Shows the numbers of the levels above as digits, whatever their format.
+    /// Whether the label shows every level's number in digits, whatever that level's own format.
     legal: bool,
-    /// The deepest level, counted from 1, that makes this one start again.
+    /// The deepest level, counted from 1, whose paragraphs restart this level's count.
     restarts_after: Option<u32>,
     indent: Option<u32>,
 }
 
 struct List {
-    /// Lists with the same definition count on from one another.
+    /// The id of the list's definition. Lists with the same definition continue one another's numbers.
     definition: usize,
     levels: [Level; LEVELS],
     /// The levels that start again when this list first reaches them.
@@ -32,7 +32,7 @@ struct List {
 
 /// What Word shows before a paragraph of a list.
 pub struct Number {
-    /// A bullet has none.
+    /// The paragraph's number as Word prints it, or `None` for a bullet.
     pub label: Option<String>,
     pub level: u32,
     pub indent: Option<u32>,
@@ -123,12 +123,12 @@ impl List {
 impl Level {
     fn new(level: &docx_rs::Level) -> Self {
         Self {
-            start: private::number(&level.start, "").unwrap_or(0),
+            start: private_values::number(&level.start, "").unwrap_or(0),
             format: level.format.val.clone(),
-            pattern: private::text(&level.text, "").unwrap_or_default(),
+            pattern: private_values::text(&level.text, "").unwrap_or_default(),
             style: level.pstyle.as_ref().map(|style| style.val.clone()),
             legal: level.is_lgl.is_some(),
-            restarts_after: private::number(&level.level_restart, ""),
+            restarts_after: private_values::number(&level.level_restart, ""),
             indent: Properties::of_paragraph(&level.paragraph_property).indent,
         }
     }
@@ -151,7 +151,7 @@ fn spell(count: u32, format: &str) -> String {
     }
 }
 
-/// After z come aa, bb, cc.
+/// Spells a count in letters as Word does: a to z, then aa, bb, cc.
 fn letters(count: u32) -> String {
     let letter = char::from(b'a' + ((count - 1) % 26) as u8);
     letter.to_string().repeat((count as usize).div_ceil(26))

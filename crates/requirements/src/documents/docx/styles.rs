@@ -1,20 +1,20 @@
-//! The formatting that bears on meaning, with what styles inherit.
+//! Resolves the formatting that affects meaning, including what styles inherit from one another.
 
 use docx_rs::{ParagraphProperty, RunProperty};
 use rustc_hash::FxHashMap;
 
-use super::private;
+use super::private_values;
 
 const MAX_INHERITANCE: usize = 32;
 const BODY_OUTLINE_LEVEL: u32 = 9;
 
-/// Properties of a paragraph, a run or a style. `None` is left to inheritance.
+/// The formatting of a paragraph, a run or a style. A property that is `None` is inherited.
 #[derive(Clone, Copy, Default)]
 pub struct Properties {
     outline_level: Option<u32>,
     pub list: Option<u32>,
     pub list_level: Option<u32>,
-    /// In twentieths of a point.
+    /// The left indent, in twentieths of a point.
     pub indent: Option<u32>,
     pub half_points: Option<u32>,
     pub bold: Option<bool>,
@@ -38,15 +38,16 @@ impl Properties {
     pub fn of_run(run: &RunProperty) -> Self {
         let (single, double) = (run.strike.as_ref(), run.dstrike.as_ref());
         Self {
-            half_points: private::number(&run.sz, ""),
-            bold: private::switch(&run.bold),
+            half_points: private_values::number(&run.sz, ""),
+            bold: private_values::switch(&run.bold),
             struck: single.map(|strike| strike.val).max(double.map(|strike| strike.val)),
-            // The guard spells "not hidden" as `specVanish`.
+            // `safe_xml` rewrites "not hidden" as `specVanish`.
             hidden: run.vanish.as_ref().map(|_| true).or(run.spec_vanish.as_ref().map(|_| false)),
             ..Self::default()
         }
     }
 
+    /// These properties, with those that are not set taken from `base`.
     pub fn over(self, base: Self) -> Self {
         Self {
             outline_level: self.outline_level.or(base.outline_level),
@@ -79,10 +80,10 @@ pub struct Styles {
 impl Styles {
     pub fn new(styles: &docx_rs::Styles) -> Self {
         let mut by_id = FxHashMap::default();
-        let mut body_half_points = private::number(&styles.doc_defaults, "/runPropertyDefault/runProperty/sz");
+        let mut body_half_points = private_values::number(&styles.doc_defaults, "/runPropertyDefault/runProperty/sz");
         for style in &styles.styles {
             // Ids are translated, but the names of built-in styles are always English.
-            let name = private::text(&style.name, "").filter(|name| !name.is_empty());
+            let name = private_values::text(&style.name, "").filter(|name| !name.is_empty());
             let name = name.as_ref().unwrap_or(&style.style_id).to_lowercase();
             let mut own =
                 Properties::of_paragraph(&style.paragraph_property).over(Properties::of_run(&style.run_property));
@@ -93,12 +94,12 @@ impl Styles {
             if name == "normal" {
                 body_half_points = own.half_points.or(body_half_points);
             }
-            by_id.insert(style.style_id.clone(), Style { own, based_on: private::text(&style.based_on, "") });
+            by_id.insert(style.style_id.clone(), Style { own, based_on: private_values::text(&style.based_on, "") });
         }
         Self { by_id, body_half_points: body_half_points.unwrap_or(22) }
     }
 
-    /// The style, and those that it is based on.
+    /// The ids of a style and of the styles that it is based on, nearest first.
     pub fn lineage<'a>(&'a self, id: Option<&'a str>) -> impl Iterator<Item = &'a str> {
         std::iter::successors(id, |id| self.by_id.get(*id)?.based_on.as_deref()).take(MAX_INHERITANCE)
     }

@@ -3,7 +3,7 @@ use std::io::{Cursor, Write};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::documents::{Content, Fault, read};
+use crate::documents::{Content, DocumentFault, read};
 
 fn docx(body: &str, styles: &str, numbering: &str) -> Vec<u8> {
     let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
@@ -78,7 +78,7 @@ fn a_cell_has_its_number_and_a_merged_cell_its_text() {
 #[test]
 fn endless_nesting_is_refused() {
     let body = "<sdt>".repeat(50_000) + &"</sdt>".repeat(50_000);
-    assert!(matches!(read("brd.docx", &docx(&body, "", "")).unwrap_err().fault, Fault::TooLarge(_)));
+    assert!(matches!(read("brd.docx", &docx(&body, "", "")).unwrap_err().fault, DocumentFault::TooLarge(_)));
 }
 
 #[test]
@@ -86,12 +86,12 @@ fn a_part_that_declares_a_huge_size_is_refused() {
     let mut bytes = docx("<p/>", "", "");
     let entry = bytes.windows(4).position(|window| window == b"PK\x01\x02").unwrap();
     bytes[entry + 24..entry + 28].copy_from_slice(&3_000_000_000u32.to_le_bytes());
-    assert!(matches!(read("brd.docx", &bytes).unwrap_err().fault, Fault::TooLarge(_)));
+    assert!(matches!(read("brd.docx", &bytes).unwrap_err().fault, DocumentFault::TooLarge(_)));
 }
 
 #[test]
 fn a_part_that_is_cut_short_is_damaged() {
-    assert!(matches!(read("brd.docx", &docx("<p><r><t>x", "", "")).unwrap_err().fault, Fault::Damaged(_)));
+    assert!(matches!(read("brd.docx", &docx("<p><r><t>x", "", "")).unwrap_err().fault, DocumentFault::Damaged(_)));
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! Puts a page that is set in two columns into reading order.
 
-use super::line::{Line, Run};
+use super::line::{Line, TextRun};
 use crate::documents::label::Label;
 
 const MIN_FULL_LINES: usize = 5;
 
 pub fn in_reading_order(lines: Vec<Line>) -> Vec<Line> {
-    let middle = divide(&lines);
+    let middle = column_boundary(&lines);
     let mut lines = match middle {
         Some(middle) => left_then_right(lines, middle),
         None => lines,
@@ -20,7 +20,8 @@ pub fn in_reading_order(lines: Vec<Line>) -> Vec<Line> {
     lines
 }
 
-/// A line across both columns, such as a title, begins them afresh.
+/// Lists the left column's lines before the right column's. A line across both, such as a title, starts a new pair of
+/// columns.
 fn left_then_right(lines: Vec<Line>, middle: f32) -> Vec<Line> {
     let (mut ordered, mut right_column) = (Vec::new(), Vec::new());
     for line in lines {
@@ -28,7 +29,7 @@ fn left_then_right(lines: Vec<Line>, middle: f32) -> Vec<Line> {
             ordered.append(&mut right_column);
             ordered.push(line);
         } else {
-            let (left, right): (Vec<Run>, Vec<Run>) = line.runs.into_iter().partition(|run| run.left < middle);
+            let (left, right): (Vec<TextRun>, Vec<TextRun>) = line.runs.into_iter().partition(|run| run.left < middle);
             ordered.extend(Line::new(line.page, left));
             right_column.extend(Line::new(line.page, right));
         }
@@ -41,8 +42,9 @@ fn crosses(line: &Line, x: f32) -> bool {
     line.runs.iter().any(|run| run.left < x + 2.0 && run.right > x - 2.0)
 }
 
-/// Where the page divides, if both halves are mostly full lines. In a table, one half is not.
-fn divide(lines: &[Line]) -> Option<f32> {
+/// The x coordinate between two columns, if both halves of the page are mostly full lines. That tells columns from a
+/// table, in which one half is not.
+fn column_boundary(lines: &[Line]) -> Option<f32> {
     let left = lines.iter().map(Line::left).reduce(f32::min)?;
     let right = lines.iter().map(Line::right).reduce(f32::max)?;
     let candidates = (0..=16).map(|step| left + (right - left) * (0.46 + 0.005 * step as f32));

@@ -1,4 +1,4 @@
-//! The positioned text of each page, from pdf-inspector.
+//! Extracts the positioned text of each page with pdf-inspector.
 
 use std::collections::HashSet;
 
@@ -6,9 +6,9 @@ use pdf_inspector::types::ItemType;
 use pdf_inspector::{PdfError, TextItem};
 use rayon::prelude::*;
 
-use super::line::Run;
-use crate::documents::Fault;
-use crate::documents::flow::STRUCK;
+use super::line::TextRun;
+use crate::documents::DocumentFault;
+use crate::documents::builder::STRUCK;
 
 const MAX_PAGES: usize = 5000;
 /// Each worker parses the whole file for itself, so more of them cost memory.
@@ -18,15 +18,15 @@ const MAX_PARSED_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub struct Page {
-    pub runs: Vec<Run>,
-    /// Whether a picture covers enough of it to be a scan.
+    pub runs: Vec<TextRun>,
+    /// Whether the page has a picture that is large enough to be a scan.
     pub has_large_picture: bool,
 }
 
-pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, Fault> {
+pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, DocumentFault> {
     // pdf-inspector repairs some files whose pages lopdf cannot count.
     let count = lopdf::Document::load_metadata_mem(bytes).map_or(0, |metadata| metadata.page_count as usize);
-    let too_long = || Fault::TooLarge(format!("the limit is {MAX_PAGES} pages"));
+    let too_long = || DocumentFault::TooLarge(format!("the limit is {MAX_PAGES} pages"));
     if count > MAX_PAGES {
         return Err(too_long());
     }
@@ -47,7 +47,8 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, Fault> {
     Ok(pages)
 }
 
-/// The pages of each worker; `None` is all of them. The last share is open-ended, in case the count is false.
+/// Divides the page numbers among the workers; `None` means every page. The shares reach past `pages`, in case that
+/// count is wrong.
 fn shares(pages: usize, bytes: usize) -> Vec<Option<HashSet<u32>>> {
     let workers =
         rayon::current_num_threads().min(MAX_WORKERS).min(pages / MIN_PAGES_PER_WORKER).min(MAX_PARSED_BYTES / bytes);
@@ -58,19 +59,20 @@ fn shares(pages: usize, bytes: usize) -> Vec<Option<HashSet<u32>>> {
     (0..workers).map(|worker| Some(share(worker))).collect()
 }
 
-fn fault(error: PdfError) -> Fault {
+fn fault(error: PdfError) -> DocumentFault {
     match error {
-        PdfError::Encrypted => Fault::Encrypted,
-        _ => Fault::Damaged("its pages are cut short or corrupt".into()),
+        PdfError::Encrypted => DocumentFault::Encrypted,
+        _ => DocumentFault::Damaged("its pages are cut short or corrupt".into()),
     }
 }
 
 impl Page {
-    /// Some programs tag a whole page as one piece, which says nothing of its paragraphs.
+    /// Forgets the content ids of a page that has very few. Some programs tag a whole page as one piece, which says
+    /// nothing of its paragraphs.
     fn drop_coarse_tags(&mut self) {
-        let pieces: HashSet<i64> = self.runs.iter().filter_map(|run| run.piece).collect();
-        if pieces.len() < 4 {
-            self.runs.iter_mut().for_each(|run| run.piece = None);
+        let content_ids: HashSet<i64> = self.runs.iter().filter_map(|run| run.content_id).collect();
+        if content_ids.len() < 4 {
+            self.runs.iter_mut().for_each(|run| run.content_id = None);
         }
     }
 
@@ -81,14 +83,14 @@ impl Page {
         match item.item_type {
             ItemType::Image => self.has_large_picture |= item.width.abs() > 300.0 && item.height.abs() > 300.0,
             // Slanted text is a watermark or a stamp.
-            ItemType::Text if upright && placed && !item.text.trim().is_empty() => self.runs.push(Run {
+            ItemType::Text if upright && placed && !item.text.trim().is_empty() => self.runs.push(TextRun {
                 text: if item.is_strikeout { STRUCK.into() } else { item.text },
                 left: item.x,
                 right: item.x + item.width.max(0.0),
                 y: item.y - item.baseline_shift,
                 size: item.font_size.max(1.0),
                 bold: item.is_bold,
-                piece: item.mcid,
+                content_id: item.mcid,
             }),
             _ => {}
         }

@@ -1,7 +1,7 @@
 //! Finds how far a table reaches, and its columns, from the gutters that no text crosses.
 
-use super::line::{Line, Run, WIDE_GAP, join};
-use crate::documents::flow::clean;
+use super::line::{Line, TextRun, WIDE_GAP, join};
+use crate::documents::builder::clean;
 use crate::documents::label::Label;
 
 const MAX_COLUMNS: usize = 64;
@@ -23,19 +23,20 @@ impl Span {
 /// A strip down the table in which there is no text.
 struct Gutter {
     span: Span,
-    /// Whether the first line, or more than one, has text on both sides. A tab in a cell does not.
+    /// Whether the first line, or more than one line, has text on both sides of the gutter. An uncertain gutter may be
+    /// only a tab inside a cell.
     is_certain: bool,
 }
 
 pub struct Grid {
-    /// From left to right.
+    /// The gutters between the columns, from left to right.
     gutters: Vec<Gutter>,
-    /// The widest text so far that no other covers.
+    /// The spans of text seen so far that lie inside no other span.
     widest: Vec<Span>,
     left: f32,
     size: f32,
     has_ids: bool,
-    /// How many lines it takes up.
+    /// How many lines the table takes up.
     pub length: usize,
 }
 
@@ -56,7 +57,7 @@ impl Grid {
         };
         grid.fit(&grid.spans(first));
         for line in &lines[..start] {
-            grid.witness_side_by_side(line, first);
+            grid.record_gaps_across(line, first);
         }
         for gutter in &mut grid.gutters {
             gutter.is_certain = true;
@@ -74,7 +75,7 @@ impl Grid {
             grid.fit(&spans);
             grid.has_ids = grid.has_ids || first_word_is_id(&pair[1]);
             if is_interleaved(&pair[0], &pair[1]) {
-                grid.witness_side_by_side(&pair[0], &pair[1]);
+                grid.record_gaps_across(&pair[0], &pair[1]);
             }
             divided += usize::from(spans.len() > 1);
         }
@@ -85,9 +86,9 @@ impl Grid {
 
     /// The text of `line` in each column.
     pub fn cells(&self, line: &Line) -> Vec<String> {
-        let mut columns: Vec<Vec<Run>> = vec![Vec::new(); self.gutters.len() + 1];
+        let mut columns: Vec<Vec<TextRun>> = vec![Vec::new(); self.gutters.len() + 1];
         for mut run in line.runs.iter().cloned() {
-            let column_of = |run: &Run| {
+            let column_of = |run: &TextRun| {
                 self.gutters.partition_point(|gutter| gutter.span.left + gutter.span.right < run.left + run.right)
             };
             // The full line of one cell and the text of the next can arrive as one run.
@@ -103,8 +104,9 @@ impl Grid {
         columns.iter().map(join).collect()
     }
 
-    /// Runs part at a wide gap, or at a narrow one that ends just where a column begins.
-    fn phrases<'a>(&self, line: &'a Line) -> impl Iterator<Item = &'a [Run]> {
+    /// Groups a line's runs into phrases. They part at a wide gap, or at a narrow one that ends just where a column
+    /// begins.
+    fn phrases<'a>(&self, line: &'a Line) -> impl Iterator<Item = &'a [TextRun]> {
         line.runs.chunk_by(move |a, b| {
             let gap = (b.left - a.right) / line.size;
             let at_column = self.gutters.iter().any(|gutter| (gutter.span.right - b.left).abs() < TOLERANCE);
@@ -117,6 +119,7 @@ impl Grid {
         self.phrases(line).map(|runs| Span { left: runs[0].left, right: runs[runs.len() - 1].right }).collect()
     }
 
+    /// Whether the table ends before `line`, which crosses a gutter or is prose or a heading.
     fn ends_at(&self, above: &Line, line: &Line, spans: &[Span]) -> bool {
         let in_first_column =
             spans.len() == 1 && self.gutters.first().is_some_and(|gutter| spans[0].left < gutter.span.left);
@@ -129,7 +132,8 @@ impl Grid {
         self.is_crossed(spans) || is_prose || is_heading
     }
 
-    /// Such a line is a row even if it crosses a gutter, since close cells can arrive as one run.
+    /// Whether a line opens with an ID. It is then a row even if it crosses a gutter, since close cells can arrive as
+    /// one run.
     fn opens_with_id(&self, line: &Line) -> bool {
         let is_in_place =
             self.has_ids && line.size == self.size && !line.is_bold() && line.left() - self.left < line.size;
@@ -140,7 +144,8 @@ impl Grid {
         spans.iter().any(|span| self.gutters.iter().any(|gutter| gutter.is_certain && span.covers(gutter.span)))
     }
 
-    /// Takes in a line: narrows the gutters to what it leaves free, and adds those that it is the first to show.
+    /// Adds a line to the table: narrows the gutters to what the line leaves free, and adds any new gutters that it
+    /// shows.
     fn fit(&mut self, spans: &[Span]) {
         for &span in spans {
             self.left = self.left.min(span.left);
@@ -154,7 +159,7 @@ impl Grid {
             }
         }
         for pair in spans.windows(2) {
-            self.witness(Span { left: pair[0].right, right: pair[1].left });
+            self.record_gap(Span { left: pair[0].right, right: pair[1].left });
         }
         for &span in spans {
             self.widest.retain(|other| span.left > other.left || span.right < other.right);
@@ -167,20 +172,22 @@ impl Grid {
         self.length += 1;
     }
 
-    /// Cells that are centred on their row stand side by side without sharing a line.
-    fn witness_side_by_side(&mut self, above: &Line, below: &Line) {
+    /// Records the gaps between the text of two lines taken together. Cells that are vertically centred stand side by
+    /// side without sharing a line.
+    fn record_gaps_across(&mut self, above: &Line, below: &Line) {
         let mut spans = [self.spans(above), self.spans(below)].concat();
         spans.sort_by(|a, b| a.left.total_cmp(&b.left));
         let mut reach = f32::INFINITY;
         for (index, span) in spans.into_iter().enumerate() {
             if span.left > reach + TOLERANCE {
-                self.witness(Span { left: reach, right: span.left });
+                self.record_gap(Span { left: reach, right: span.left });
             }
             reach = if index == 0 { span.right } else { reach.max(span.right) };
         }
     }
 
-    fn witness(&mut self, gap: Span) {
+    /// Confirms the gutter that `gap` overlaps, or adds an uncertain one if no earlier text crosses the gap.
+    fn record_gap(&mut self, gap: Span) {
         let first = self.gutters.partition_point(|gutter| gutter.span.right <= gap.left);
         let end = self.gutters.partition_point(|gutter| gutter.span.left < gap.right);
         if end == first + 1 {
@@ -193,7 +200,7 @@ impl Grid {
     }
 }
 
-/// A line with text side by side, other than a label before its paragraph.
+/// Whether a line has pieces of text side by side, not counting a label before its paragraph.
 fn opens_table(line: &Line) -> bool {
     let texts: Vec<String> = line.phrases().take(4).map(|phrase| clean(&join(phrase))).collect();
     let is_number = |text: &str| text.len() <= 2 && text.chars().all(|c| c.is_ascii_digit());

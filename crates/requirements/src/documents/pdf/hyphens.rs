@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::line::Line;
 use crate::documents::label::starts_lowercase;
 
-pub struct Words<'a> {
+pub struct Vocabulary<'a> {
+    /// The words that the document is known to use whole.
     whole: FxHashSet<&'a str>,
     /// Words that end a line with no space after them, in a document whose wrapped lines end in one.
     cut: FxHashSet<&'a str>,
@@ -15,11 +16,11 @@ fn in_word(c: char) -> bool {
     c.is_alphabetic() || c == '-'
 }
 
-impl<'a> Words<'a> {
+impl<'a> Vocabulary<'a> {
     pub fn of(lines: &'a [Line]) -> Self {
         let mut words = FxHashSet::default();
         for run in lines.iter().flat_map(|line| &line.runs) {
-            // The words at either end may be halves.
+            // The words at either end of a run may be halves of a broken word, so they are left out.
             let inner = run.text.trim().trim_end_matches(in_word);
             let inner = if inner.starts_with(char::is_lowercase) { inner.trim_start_matches(in_word) } else { inner };
             words.extend(inner.split(|c| !in_word(c)));
@@ -28,10 +29,11 @@ impl<'a> Words<'a> {
             || lines.windows(2).filter(|pair| starts_lowercase(&pair[1].text)).filter_map(|pair| pair[0].runs.last());
         let ends_in_spaces = wrapped().filter(|run| run.text.ends_with(' ')).count() * 2 > wrapped().count();
         let ends = lines.iter().flat_map(Line::phrases).map(|runs| halves(&runs[runs.len() - 1].text, "").0);
-        Self { whole: words, cut: ends.filter(|_| ends_in_spaces).collect() }
+        let cut = if ends_in_spaces { ends.collect() } else { FxHashSet::default() };
+        Self { whole: words, cut }
     }
 
-    /// Adds the next line to `text`.
+    /// Appends `line` to `text`, with a space unless the line break fell inside a word.
     pub fn join(&self, text: &mut String, line: &str) {
         let broken = text.strip_suffix('-').filter(|before| before.ends_with(char::is_alphanumeric));
         let unspaced = |c: char| matches!(c, '\u{3000}'..='\u{9FFF}' | '\u{FF00}'..='\u{FFEF}');
@@ -58,7 +60,8 @@ impl<'a> Words<'a> {
         self.knows(&format!("{head}{tail}")) || !self.knows(tail) && (head.len() < 4 || !self.knows(head))
     }
 
-    /// A soft hyphen does not reach us, and leaves only two halves that are not both words.
+    /// Whether a word was broken at a soft hyphen. The extracted text omits those, so the only sign is two halves that
+    /// are not both known words.
     fn is_split_unmarked(&self, before: &str, after: &str) -> bool {
         let (head, tail) = halves(before, after);
         let same_case = head.ends_with(char::is_lowercase) == starts_lowercase(tail);

@@ -4,44 +4,54 @@ use rustc_hash::FxHashMap;
 
 use super::extract::{self, Page};
 use super::grid::Grid;
-use super::hyphens::Words;
+use super::hyphens::Vocabulary;
 use super::line::{self, Line};
-use super::{columns, furniture, rows};
-use crate::documents::flow::{Flow, Look, begins_passage, clean};
+use super::{columns, headers_and_contents, rows};
+use crate::documents::builder::{Appearance, DocumentBuilder, begins_passage, clean};
 use crate::documents::label::{Label, ends_passage, starts_lowercase};
-use crate::documents::{Fault, Position};
+use crate::documents::{DocumentFault, Position};
 
-pub fn read(bytes: &[u8]) -> Result<Flow, Fault> {
-    let mut flow = Flow::default();
-    let lines = body_lines(extract::pages(bytes)?, &mut flow)?;
-    let mut layout =
-        Layout { measures: Measures::of(&lines), words: Words::of(&lines), flow, indents: Vec::new(), lead_in: None };
+pub fn read(bytes: &[u8]) -> Result<DocumentBuilder, DocumentFault> {
+    lay_out(extract::pages(bytes)?)
+}
+
+/// Rebuilds the blocks of a document from the positioned text of its pages.
+pub(super) fn lay_out(pages: Vec<Page>) -> Result<DocumentBuilder, DocumentFault> {
+    let mut builder = DocumentBuilder::default();
+    let lines = body_lines(pages, &mut builder)?;
+    let mut layout = Layout {
+        body_style: BodyStyle::of(&lines),
+        words: Vocabulary::of(&lines),
+        builder,
+        indents: Vec::new(),
+        lead_in: None,
+    };
     let mut rest = lines.as_slice();
     while !rest.is_empty() {
         let taken = match Grid::find(rest) {
             Some(grid) => {
-                layout.flow.table(rows::rows(&grid, &rest[..grid.length], &layout.words));
+                layout.builder.table(rows::rows(&grid, &rest[..grid.length], &layout.words));
                 grid.length
             }
             None => layout.passage(rest),
         };
         rest = &rest[taken..];
     }
-    Ok(layout.flow)
+    Ok(layout.builder)
 }
 
-fn body_lines(pages: Vec<Page>, flow: &mut Flow) -> Result<Vec<Line>, Fault> {
+fn body_lines(pages: Vec<Page>, builder: &mut DocumentBuilder) -> Result<Vec<Line>, DocumentFault> {
     let pictures: Vec<bool> = pages.iter().map(|page| page.has_large_picture).collect();
     let mut pages: Vec<Vec<Line>> =
         pages.into_iter().zip(1..).map(|(page, number)| line::lines(number, page.runs)).collect();
-    furniture::remove_running_lines(&mut pages);
+    headers_and_contents::remove_running_lines(&mut pages);
     let garbled: Vec<bool> = pages.iter().map(|lines| is_garbled(lines)).collect();
     if pages.iter().zip(&garbled).all(|(lines, garbled)| lines.is_empty() || *garbled) {
         return Err(match (pages.is_empty(), garbled.contains(&true), pictures.contains(&true)) {
-            (true, ..) => Fault::Damaged("it has no pages".into()),
-            (_, true, _) => Fault::Garbled,
-            (_, _, true) => Fault::Scanned,
-            _ => Fault::Empty,
+            (true, ..) => DocumentFault::Damaged("it has no pages".into()),
+            (_, true, _) => DocumentFault::Garbled,
+            (_, _, true) => DocumentFault::Scanned,
+            _ => DocumentFault::Empty,
         });
     }
     for (index, lines) in pages.iter_mut().enumerate() {
@@ -52,10 +62,10 @@ fn body_lines(pages: Vec<Page>, flow: &mut Flow) -> Result<Vec<Line>, Fault> {
             _ => continue,
         };
         lines.clear();
-        flow.note(format!("page {} {problem}", index + 1));
+        builder.note(format!("page {} {problem}", index + 1));
     }
     let mut lines = pages.into_iter().flat_map(columns::in_reading_order).collect();
-    furniture::remove_contents(&mut lines);
+    headers_and_contents::remove_contents(&mut lines);
     Ok(lines)
 }
 
@@ -64,14 +74,14 @@ fn is_garbled(lines: &[Line]) -> bool {
     characters().filter(|c| matches!(c, '\u{FFFD}' | '\u{E000}'..='\u{F8FF}')).count() * 2 > characters().count()
 }
 
-/// What ordinary text is like in this document.
-struct Measures {
+/// The font size and line spacing of the document's ordinary text.
+struct BodyStyle {
     size: f32,
     /// The distance between the lines of a paragraph, in ems.
     leading: f32,
 }
 
-impl Measures {
+impl BodyStyle {
     fn of(lines: &[Line]) -> Self {
         let prose =
             || lines.iter().map(|line| (line.size, if line.phrases().count() > 2 { 1 } else { line.text.len() }));
@@ -98,10 +108,10 @@ impl Measures {
         if line.has_hanging_label() || begins_passage(&clean(&above.text), &clean(&line.text)) {
             return false;
         }
-        let piece = line.runs[0].piece.filter(|_| drop.is_some());
+        let content_id = if drop.is_some() { line.runs[0].content_id } else { None };
         if starts_lowercase(&line.text)
-            || piece.is_some()
-                && piece == above.runs[above.runs.len() - 1].piece
+            || content_id.is_some()
+                && content_id == above.runs[above.runs.len() - 1].content_id
                 && !(ends_passage(&above.text) && self.stops_short(above, line))
         {
             return true;
@@ -114,7 +124,7 @@ impl Measures {
             && (drop.is_some() || !ends_passage(&above.text) || Label::split(&first.text).is_some())
     }
 
-    /// Whether `above` ends though the first word of `line` would have fitted.
+    /// Whether the line `above` ends early, although the first word of `line` would have fitted on it.
     fn stops_short(&self, above: &Line, line: &Line) -> bool {
         let room = above.margin - above.right();
         let word = line.text.split(' ').next().map_or(0, |word| word.chars().count()) as f32;
@@ -124,7 +134,7 @@ impl Measures {
     }
 }
 
-/// The value, to a twentieth, that has the most weight.
+/// The value with the greatest total weight, after rounding each to a twentieth.
 fn commonest(weighted: impl Iterator<Item = (f32, usize)>) -> Option<f32> {
     let mut weights: FxHashMap<i32, usize> = FxHashMap::default();
     for (value, weight) in weighted {
@@ -134,22 +144,22 @@ fn commonest(weighted: impl Iterator<Item = (f32, usize)>) -> Option<f32> {
 }
 
 struct Layout<'a> {
-    measures: Measures,
-    words: Words<'a>,
-    flow: Flow,
-    /// Where each open level of a list begins.
+    body_style: BodyStyle,
+    words: Vocabulary<'a>,
+    builder: DocumentBuilder,
+    /// The left edge of each open level of a list.
     indents: Vec<f32>,
-    /// Where the last paragraph begins, if it ends in a colon.
+    /// The left edge of the last paragraph, if it ends in a colon.
     lead_in: Option<f32>,
 }
 
 impl Layout<'_> {
-    /// Adds the passage that `lines` begin with, and says how many it took.
+    /// Adds the passage at the start of `lines`, and returns the number of lines that it takes up.
     fn passage(&mut self, lines: &[Line]) -> usize {
         let first = &lines[0];
         let goes_on = |index: &usize| {
             let line = &lines[*index];
-            self.measures.continues(first, &lines[index - 1], line)
+            self.body_style.continues(first, &lines[index - 1], line)
                 && (starts_lowercase(&line.text) || line.phrases().count() < 2)
         };
         let length = 1 + (1..lines.len()).take_while(goes_on).count();
@@ -158,15 +168,15 @@ impl Layout<'_> {
             self.words.join(&mut text, &line.text);
         }
         let position = Position::Page(first.page);
-        let look =
-            Look { prominence: self.measures.prominence(first).filter(|_| length <= 2), depth: self.depth(first) };
+        let prominence = if length <= 2 { self.body_style.prominence(first) } else { None };
+        let appearance = Appearance { prominence, depth: self.depth(first) };
         // Browsers draw bullets as shapes, which leaves only the indentation.
         let is_indented = self.lead_in.is_some_and(|left| first.left() > left + first.size);
-        if is_indented && look.prominence.is_none() && Label::split(&text).is_none() {
-            self.flow.item(position, look.depth, None, &text);
+        if is_indented && appearance.prominence.is_none() && Label::split(&text).is_none() {
+            self.builder.item(position, appearance.depth, None, &text);
         } else {
             self.lead_in = text.ends_with(':').then_some(first.left());
-            self.flow.passage(position, look, &text);
+            self.builder.passage(position, appearance, &text);
         }
         length
     }

@@ -1,6 +1,6 @@
 //! Runs of text, and the lines that they form.
 
-use crate::documents::flow::clean;
+use crate::documents::builder::clean;
 use crate::documents::label::Label;
 
 /// A gap wider than this, in ems, is more than a space.
@@ -8,20 +8,20 @@ pub const WIDE_GAP: f32 = 0.9;
 
 /// Text in one font. Lengths are in points, and `y` is the baseline's height on the page.
 #[derive(Clone)]
-pub struct Run {
+pub struct TextRun {
     pub text: String,
     pub left: f32,
     pub right: f32,
     pub y: f32,
     pub size: f32,
     pub bold: bool,
-    /// In a tagged PDF, the piece of content that it belongs to. One piece never spans two paragraphs.
-    pub piece: Option<i64>,
+    /// In a tagged PDF, the id of the marked content that the run belongs to. One id never spans two paragraphs.
+    pub content_id: Option<i64>,
 }
 
-impl Run {
+impl TextRun {
     /// Cuts off and returns the words from about `x` onward, or those after an ID.
-    pub fn split_near(&mut self, x: f32) -> Option<Run> {
+    pub fn split_near(&mut self, x: f32) -> Option<TextRun> {
         let opens_with_id = self.text.split(' ').next().and_then(Label::whole).is_some();
         let estimate = if opens_with_id {
             0
@@ -34,7 +34,7 @@ impl Run {
             .match_indices(' ')
             .map(|(index, _)| index)
             .min_by_key(|index| (index + 1).abs_diff(estimate))?;
-        let rest = Run { text: self.text.split_off(space), left: x, ..*self };
+        let rest = TextRun { text: self.text.split_off(space), left: x, ..*self };
         self.right = x - self.size;
         Some(rest)
     }
@@ -42,18 +42,18 @@ impl Run {
 
 pub struct Line {
     pub page: usize,
-    /// From left to right; never empty.
-    pub runs: Vec<Run>,
+    /// The line's runs from left to right. There is at least one.
+    pub runs: Vec<TextRun>,
     pub text: String,
     pub y: f32,
-    /// The size of most of its text.
+    /// The font size of the line's longest run.
     pub size: f32,
-    /// How far to the right the text of its column reaches.
+    /// The right edge of the text in the line's column.
     pub margin: f32,
 }
 
 impl Line {
-    pub fn new(page: usize, mut runs: Vec<Run>) -> Option<Self> {
+    pub fn new(page: usize, mut runs: Vec<TextRun>) -> Option<Self> {
         runs.sort_by(|a, b| a.left.total_cmp(&b.left));
         // Some programs make bold by drawing the text twice.
         runs.dedup_by(|b, a| a.text == b.text && b.left - a.left < 1.0);
@@ -75,27 +75,27 @@ impl Line {
             && self.runs.iter().all(|run| run.bold || !run.text.contains(char::is_alphabetic))
     }
 
-    /// How far below `above` it stands, if they are in the same column of the same page.
+    /// How far this line stands below `above`, if they are in the same column of the same page.
     pub fn drop_from(&self, above: &Line) -> Option<f32> {
         (self.page == above.page && self.y < above.y).then_some(above.y - self.y)
     }
 
-    /// Its runs, grouped by the wide gaps between them.
-    pub fn phrases(&self) -> impl Iterator<Item = &[Run]> {
+    /// The line's runs, split into groups at the wide gaps.
+    pub fn phrases(&self) -> impl Iterator<Item = &[TextRun]> {
         self.runs.chunk_by(|a, b| b.left - a.right <= WIDE_GAP * self.size)
     }
 
-    /// Whether it opens with a label that a wide gap sets apart from the text.
+    /// Whether the line opens with a label that a wide gap sets apart from the text.
     pub fn has_hanging_label(&self) -> bool {
         let mut phrases = self.phrases();
         phrases.next().is_some_and(|first| Label::whole(&clean(&join(first))).is_some()) && phrases.next().is_some()
     }
 }
 
-/// The lines of a page, from the top.
-pub fn lines(page: usize, mut runs: Vec<Run>) -> Vec<Line> {
+/// Groups the runs of a page into lines, from the top down.
+pub fn lines(page: usize, mut runs: Vec<TextRun>) -> Vec<Line> {
     runs.sort_by(|a, b| b.y.total_cmp(&a.y));
-    let mut groups: Vec<Vec<Run>> = Vec::new();
+    let mut groups: Vec<Vec<TextRun>> = Vec::new();
     for run in runs {
         match groups.last_mut() {
             Some(group) if group[0].y - run.y <= 0.35 * run.size.max(group[0].size) => group.push(run),
@@ -105,7 +105,7 @@ pub fn lines(page: usize, mut runs: Vec<Run>) -> Vec<Line> {
     groups.into_iter().filter_map(|runs| Line::new(page, runs)).collect()
 }
 
-pub fn join<'a>(runs: impl IntoIterator<Item = &'a Run>) -> String {
+pub fn join<'a>(runs: impl IntoIterator<Item = &'a TextRun>) -> String {
     let mut text = String::new();
     let mut edge = f32::INFINITY;
     for run in runs {

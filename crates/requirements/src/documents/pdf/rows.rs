@@ -1,36 +1,37 @@
-//! Divides the lines of a table into rows, though cells wrap, are centred or run over the page.
+//! Divides the lines of a table into rows, even where cells wrap, are centred or continue on the next page.
 
 use super::grid::Grid;
-use super::hyphens::Words;
+use super::hyphens::Vocabulary;
 use super::line::Line;
-use crate::documents::flow::{STRUCK, begins_passage, clean};
+use crate::documents::builder::{STRUCK, begins_passage, clean};
 use crate::documents::label::{Label, ends_sentence, starts_lowercase};
 use crate::documents::{Position, Row};
 
 /// A line of a table, cut into its columns.
-struct Slice<'a> {
+struct TableLine<'a> {
     line: &'a Line,
     cells: Vec<String>,
 }
 
-pub fn rows(grid: &Grid, lines: &[Line], words: &Words) -> Vec<Row> {
-    let slices = without_repeated_header(lines.iter().map(|line| Slice { line, cells: grid.cells(line) }).collect());
-    let table = Slices { leading: leading(&slices), slices };
+pub fn rows(grid: &Grid, lines: &[Line], words: &Vocabulary) -> Vec<Row> {
+    let slices =
+        without_repeated_header(lines.iter().map(|line| TableLine { line, cells: grid.cells(line) }).collect());
+    let table = TableLines { leading: leading(&slices), slices };
     let mut starts = table.row_starts();
     starts.push(table.slices.len());
     starts.windows(2).map(|pair| table.row(&table.slices[pair[0]..pair[1]], words)).collect()
 }
 
-fn without_repeated_header(slices: Vec<Slice>) -> Vec<Slice> {
-    let mut kept: Vec<Slice> = Vec::new();
-    for page in slices.into_iter().fold(Vec::<Vec<Slice>>::new(), by_page) {
+fn without_repeated_header(slices: Vec<TableLine>) -> Vec<TableLine> {
+    let mut kept: Vec<TableLine> = Vec::new();
+    for page in slices.into_iter().fold(Vec::<Vec<TableLine>>::new(), by_page) {
         let repeated = page.iter().zip(&kept).take_while(|(slice, first)| slice.cells == first.cells).count();
         kept.extend(page.into_iter().skip(repeated));
     }
     kept
 }
 
-fn by_page<'a>(mut pages: Vec<Vec<Slice<'a>>>, slice: Slice<'a>) -> Vec<Vec<Slice<'a>>> {
+fn by_page<'a>(mut pages: Vec<Vec<TableLine<'a>>>, slice: TableLine<'a>) -> Vec<Vec<TableLine<'a>>> {
     match pages.last_mut() {
         Some(page) if page[0].line.page == slice.line.page => page.push(slice),
         _ => pages.push(vec![slice]),
@@ -38,8 +39,8 @@ fn by_page<'a>(mut pages: Vec<Vec<Slice<'a>>>, slice: Slice<'a>) -> Vec<Vec<Slic
     pages
 }
 
-/// The distance between the lines of one cell: the least in any column.
-fn leading(slices: &[Slice]) -> f32 {
+/// The line spacing inside a cell, taken as the smallest spacing in any column.
+fn leading(slices: &[TableLine]) -> f32 {
     let size = slices[slices.len() / 2].line.size;
     let drops = (0..slices[0].cells.len()).flat_map(|column| {
         let filled: Vec<&Line> =
@@ -49,12 +50,12 @@ fn leading(slices: &[Slice]) -> f32 {
     drops.filter(|drop| *drop > size).fold(1.7 * size, f32::min)
 }
 
-struct Slices<'a> {
-    slices: Vec<Slice<'a>>,
+struct TableLines<'a> {
+    slices: Vec<TableLine<'a>>,
     leading: f32,
 }
 
-impl Slices<'_> {
+impl TableLines<'_> {
     fn filled(&self, column: usize) -> impl Iterator<Item = (usize, &str)> {
         self.slices
             .iter()
@@ -80,7 +81,7 @@ impl Slices<'_> {
         std::iter::once(0).chain(cuts).collect()
     }
 
-    /// One line of each row: the first line of its leftmost cell, or of its ID.
+    /// The index of one line in each row, its *anchor*: the first line of the row's ID, or else of its leftmost cell.
     fn anchors(&self) -> Vec<usize> {
         let is_label = |text: &str| {
             text.ends_with('-')
@@ -145,7 +146,8 @@ impl Slices<'_> {
         anchors.windows(2).filter(has_text_just_above).count() * 4 >= anchors.len()
     }
 
-    /// The line after the widest gap between two anchors, or else the top of a page, or else the second anchor.
+    /// Where a row starts between two anchors: after the widest gap, or else at the top of a page, or else at the
+    /// second anchor.
     fn widest_gap(&self, from: usize, to: usize) -> usize {
         let width = |index: &usize| match self.drop_before(*index) {
             Some(drop) if self.is_wide(drop) => 2 + drop.round() as u32,
@@ -155,10 +157,10 @@ impl Slices<'_> {
         (from + 1..=to).max_by_key(width).unwrap_or(to)
     }
 
-    fn row(&self, slices: &[Slice], words: &Words) -> Row {
+    fn row(&self, slices: &[TableLine], words: &Vocabulary) -> Row {
         let cell = |column: usize| {
             let mut text = String::new();
-            let mut above: Option<&Slice> = None;
+            let mut above: Option<&TableLine> = None;
             for slice in slices.iter().filter(|slice| !slice.cells[column].is_empty()) {
                 let line = &slice.cells[column];
                 let begins = above.is_some_and(|above| {

@@ -1,42 +1,42 @@
 //! Reads a requirement that spreads over several passages: a title, a description, fields, criteria.
 
 use crate::documents::label::{Label, ends_sentence, split_field, starts_lowercase, word_count};
-use crate::find::field::{Field, status_withdraws};
-use crate::find::outline::{Node, Shape, has_steps};
+use crate::find::field_kind::{FieldKind, status_withdraws};
+use crate::find::outline::{NodeForm, OutlineNode, has_steps};
 use crate::find::wording::{Force, is_story, is_title, is_withdrawn};
 
 #[derive(Default)]
-pub struct Body<'n, 'a> {
+pub struct RequirementBody<'n, 'a> {
     pub title: Option<String>,
     pub text: String,
     pub withdrawn: bool,
     pub last_block: usize,
-    pub criteria: Vec<&'n Node<'a>>,
-    /// What stands under it, but is no part of it.
-    pub others: Vec<&'n Node<'a>>,
-    /// How many of the nodes after it belong to it.
+    pub criteria: Vec<&'n OutlineNode<'a>>,
+    /// The nodes that are nested under the requirement but are not part of it.
+    pub others: Vec<&'n OutlineNode<'a>>,
+    /// How many of the nodes that follow the opening node belong to the requirement.
     pub taken: usize,
     in_criteria: bool,
 }
 
-/// The field that a node is, unless it has a name of its own.
-pub fn field_of<'n>(node: &'n Node) -> Option<(Field, &'n str)> {
-    Field::opening(&node.text).filter(|_| node.id().is_none())
+/// The kind and value of a node such as "Priority: High". A node with an ID is never a field.
+pub fn field_of<'n>(node: &'n OutlineNode) -> Option<(FieldKind, &'n str)> {
+    if node.id().is_none() { FieldKind::opening(&node.text) } else { None }
 }
 
-/// The title of "Scenario: a late claim".
+/// The title in a line such as "Scenario: a late claim".
 pub fn scenario_title(text: &str) -> Option<&str> {
     split_field(text)
         .filter(|(name, _)| name.starts_with("Scenario") || name.starts_with("SCENARIO"))
         .map(|(_, title)| title)
 }
 
-pub fn tells_story(node: &Node) -> bool {
+pub fn tells_story(node: &OutlineNode) -> bool {
     is_story(&node.text) || split_field(&node.text).is_some_and(|(_, value)| is_story(value))
 }
 
-impl<'n, 'a> Body<'n, 'a> {
-    pub fn read(opener: &'n Node<'a>, following: &[&'n Node<'a>]) -> Self {
+impl<'n, 'a> RequirementBody<'n, 'a> {
+    pub fn read(opener: &'n OutlineNode<'a>, following: &[&'n OutlineNode<'a>]) -> Self {
         let (title, text) = split_title(opener);
         let mut body = Self {
             title: opener.title.clone().or(title),
@@ -49,7 +49,7 @@ impl<'n, 'a> Body<'n, 'a> {
         for child in &opener.children {
             if separate && !body.is_story() { body.others.push(child) } else { body.take(child) }
         }
-        if !matches!(opener.shape, Shape::Heading(_) | Shape::Row | Shape::AsideRow) {
+        if !matches!(opener.form, NodeForm::Heading(_) | NodeForm::Row | NodeForm::AsideRow) {
             while let Some(next) = following.get(body.taken).filter(|next| body.extends_to(next)) {
                 body.take(next);
                 body.taken += 1;
@@ -67,27 +67,27 @@ impl<'n, 'a> Body<'n, 'a> {
         !self.withdrawn && is_title(&self.text) && !self.text.ends_with(':')
     }
 
-    fn extends_to(&self, next: &Node) -> bool {
+    fn extends_to(&self, next: &OutlineNode) -> bool {
         if let Some((field, _)) = field_of(next) {
             // A numbered heading "5. Acceptance criteria" is a section of the document.
             return if next.is_heading() {
                 next.label.is_none()
-                    && (field != Field::Criteria || self.is_story())
-                    && matches!(field, Field::Criteria | Field::Remark | Field::Rationale)
+                    && (field != FieldKind::Criteria || self.is_story())
+                    && matches!(field, FieldKind::Criteria | FieldKind::Remark | FieldKind::Rationale)
             } else {
-                !next.is_citable() && field != Field::Id
+                !next.is_citable() && field != FieldKind::Id
             };
         }
-        let is_criterion = next.shape == Shape::Scenario
+        let is_criterion = next.form == NodeForm::Scenario
             || scenario_title(&next.text).is_some()
             || next.id().is_some_and(|id| id.starts_with("AC"));
         if is_criterion && (self.in_criteria || self.is_story()) {
             return true;
         }
-        let is_plain = next.label.is_none() && matches!(next.shape, Shape::Paragraph | Shape::Scenario);
+        let is_plain = next.label.is_none() && matches!(next.form, NodeForm::Paragraph | NodeForm::Scenario);
         let awaits_criteria = self.in_criteria
             && !tells_story(next)
-            && matches!(next.shape, Shape::Item(_))
+            && matches!(next.form, NodeForm::Item(_))
             && next.id().is_none()
             && self.criteria.is_empty();
         let is_described = self.text.is_empty()
@@ -95,9 +95,9 @@ impl<'n, 'a> Body<'n, 'a> {
         awaits_criteria || is_plain && (is_described && self.others.is_empty() || starts_lowercase(&next.text))
     }
 
-    fn take(&mut self, node: &'n Node<'a>) {
+    fn take(&mut self, node: &'n OutlineNode<'a>) {
         match field_of(node) {
-            Some((Field::Criteria, value)) => {
+            Some((FieldKind::Criteria, value)) => {
                 self.in_criteria = true;
                 if word_count(value) > 2 {
                     self.criteria.push(node);
@@ -105,15 +105,15 @@ impl<'n, 'a> Body<'n, 'a> {
                     self.criteria.extend(&node.children);
                 }
             }
-            Some((Field::Text, value)) => {
+            Some((FieldKind::Text, value)) => {
                 if is_title(self.text.trim_end_matches('.')) {
                     self.make_title();
                 }
                 self.add(value, node);
             }
-            Some((Field::Part, _)) => self.add(&node.text, node),
-            Some((Field::Title, value)) => self.title = Some(value.into()),
-            Some((Field::Status, value)) => self.withdrawn |= status_withdraws(value),
+            Some((FieldKind::Fragment, _)) => self.add(&node.text, node),
+            Some((FieldKind::Title, value)) => self.title = Some(value.into()),
+            Some((FieldKind::Status, value)) => self.withdrawn |= status_withdraws(value),
             Some(_) => {
                 self.last_block = node.block;
                 self.others.extend(node.children.iter().filter(|child| child.is_citable()));
@@ -122,14 +122,14 @@ impl<'n, 'a> Body<'n, 'a> {
         }
     }
 
-    fn take_unnamed(&mut self, node: &'n Node<'a>) {
-        let is_scenario = node.shape == Shape::Scenario || scenario_title(&node.text).is_some();
-        let is_listed = matches!(node.shape, Shape::Item(_)) || node.id().is_some() || is_scenario;
-        let is_table = matches!(node.shape, Shape::Table(_));
+    fn take_unnamed(&mut self, node: &'n OutlineNode<'a>) {
+        let is_scenario = node.form == NodeForm::Scenario || scenario_title(&node.text).is_some();
+        let is_listed = matches!(node.form, NodeForm::Item(_)) || node.id().is_some() || is_scenario;
+        let is_table = matches!(node.form, NodeForm::Table(_));
         if !is_table && (self.in_criteria && (is_listed || !node.is_heading()) || self.is_story() && is_listed) {
             self.criteria.push(node);
         } else if node.is_citable()
-            || !matches!(node.shape, Shape::Paragraph | Shape::Item(_) | Shape::Scenario)
+            || !matches!(node.form, NodeForm::Paragraph | NodeForm::Item(_) | NodeForm::Scenario)
             || self.is_story()
         {
             self.others.push(node);
@@ -137,7 +137,7 @@ impl<'n, 'a> Body<'n, 'a> {
             self.make_title();
             self.add(split_field(&node.text).map_or(&node.text, |(_, value)| value), node);
         } else {
-            if self.is_bare_title() && !matches!(node.shape, Shape::Item(_)) && !starts_lowercase(&node.text) {
+            if self.is_bare_title() && !matches!(node.form, NodeForm::Item(_)) && !starts_lowercase(&node.text) {
                 self.make_title();
             }
             self.add(&node.labelled_text(), node);
@@ -149,8 +149,8 @@ impl<'n, 'a> Body<'n, 'a> {
         self.title = self.title.take().or((!text.is_empty()).then_some(text));
     }
 
-    fn add(&mut self, text: &str, node: &'n Node<'a>) {
-        append(&mut self.text, text, matches!(node.shape, Shape::Item(_)));
+    fn add(&mut self, text: &str, node: &'n OutlineNode<'a>) {
+        append(&mut self.text, text, matches!(node.form, NodeForm::Item(_)));
         self.last_block = node.block;
         for child in &node.children {
             self.take(child);
@@ -169,8 +169,8 @@ pub fn append(text: &mut String, passage: &str, is_item: bool) {
 }
 
 /// Whether numbered items are whole requirements, and not the ends of the sentence above them.
-fn are_statements(items: &[Node]) -> bool {
-    let is_statement = |item: &&Node| {
+fn are_statements(items: &[OutlineNode]) -> bool {
+    let is_statement = |item: &&OutlineNode| {
         matches!(item.label, Some(Label::Ordinal(_)))
             && !starts_lowercase(&item.text)
             && Force::of(&item.text) == Force::Binding
@@ -178,8 +178,8 @@ fn are_statements(items: &[Node]) -> bool {
     items.iter().filter(is_statement).count() * 2 > items.len()
 }
 
-/// Parts "(Payment): The system ..." and "Late fees: The system ..." into a title and a text.
-fn split_title<'n>(node: &'n Node) -> (Option<String>, &'n str) {
+/// Splits "(Payment): The system ..." and "Late fees: The system ..." into a title and a text.
+fn split_title<'n>(node: &'n OutlineNode) -> (Option<String>, &'n str) {
     let text = node.text.as_str();
     if let Some(title) = scenario_title(text).or(node.is_heading().then_some(text)) {
         return (Some(title.to_owned()).filter(|title| !title.is_empty()), "");
@@ -193,7 +193,7 @@ fn split_title<'n>(node: &'n Node) -> (Option<String>, &'n str) {
     }
     match split_field(text) {
         Some((name, value)) if is_story(value) || has_steps(value) => {
-            ((Field::named(name) != Some(Field::Text)).then(|| name.into()), value)
+            ((FieldKind::named(name) != Some(FieldKind::Text)).then(|| name.into()), value)
         }
         _ => (None, text),
     }

@@ -13,15 +13,15 @@ pub struct Candidate {
     pub title: Option<String>,
     pub text: String,
     pub kind: Kind,
-    /// Its own, or that of its lead-in.
+    /// How strongly the text binds, or how strongly its lead-in does if that is more.
     pub force: Force,
-    /// Whether it stands by itself, as an item or a row does, and not in running prose.
+    /// Whether the passage stands by itself, as an item or a row does, and not in running prose.
     pub stands_alone: bool,
     pub withdrawn: bool,
     pub position: Position,
-    /// The index of the last block that it takes up.
+    /// The index of the last block that the passage takes up.
     pub last_block: usize,
-    pub setting: Setting,
+    pub surroundings: Surroundings,
 }
 
 impl Candidate {
@@ -33,23 +33,23 @@ impl Candidate {
     }
 }
 
-/// What surrounds a passage.
+/// What surrounds a passage: its section, its parent and the sentence that introduces it.
 #[derive(Clone)]
-pub struct Setting {
+pub struct Surroundings {
     pub role: Role,
     pub headings: Rc<Vec<String>>,
-    /// The index of the block that heads its section.
+    /// The index of the block that heads the passage's section.
     pub section: usize,
-    /// The ID or number of the nearest thing above it that has one.
+    /// The ID or number of the nearest enclosing heading or passage that has one.
     pub parent: Option<Rc<str>>,
-    /// A sentence that limits its whole section to some of the cases.
+    /// A sentence that limits the whole section, such as "This section applies to contractors only."
     pub scope: Option<Rc<str>>,
     pub lead_in: Option<Rc<str>>,
     pub lead_in_force: Force,
     pub among_criteria: bool,
 }
 
-impl Setting {
+impl Surroundings {
     pub fn scope_and_lead_in(&self) -> Option<String> {
         match (self.scope.as_deref(), self.lead_in.as_deref()) {
             (Some(scope), Some(lead_in)) if !lead_in.contains(scope) => Some(format!("{scope} {lead_in}")),
@@ -58,7 +58,7 @@ impl Setting {
     }
 }
 
-impl Default for Setting {
+impl Default for Surroundings {
     fn default() -> Self {
         Self {
             role: Role::Plain,

@@ -1,15 +1,15 @@
-//! Walks an outline, section by section.
+//! Walks an outline section by section, and collects candidates and defined terms.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::body::{Body, append, field_of, scenario_title, tells_story};
-use super::candidate::{Candidate, Setting};
+use super::body::{RequirementBody, append, field_of, scenario_title, tells_story};
+use super::candidate::{Candidate, Surroundings};
 use crate::documents::label::{Label, ends_sentence, split_field, starts_lowercase, word_count};
-use crate::find::field::Field;
+use crate::find::field_kind::FieldKind;
 use crate::find::ids::{has_requirement_prefix, series};
-use crate::find::outline::{Node, Shape, has_steps};
+use crate::find::outline::{NodeForm, OutlineNode, has_steps};
 use crate::find::section::Role;
 use crate::find::wording::{Force, is_bare_lead_in, is_story, is_title, is_withdrawn, sets_scope, statements};
 use crate::find::{DefinedTerm, Kind, glossary};
@@ -24,15 +24,15 @@ pub struct Scan {
     heading_series: FxHashMap<String, usize>,
 }
 
-pub fn scan(outline: &[Node]) -> Scan {
+pub fn scan(outline: &[OutlineNode]) -> Scan {
     let mut scan = Scan::default();
     scan.count_heading_series(outline);
-    scan.children(outline, &Setting::default());
+    scan.children(outline, &Surroundings::default());
     scan
 }
 
 impl Scan {
-    fn count_heading_series(&mut self, nodes: &[Node]) {
+    fn count_heading_series(&mut self, nodes: &[OutlineNode]) {
         for heading in nodes.iter().filter(|node| node.is_heading()) {
             if let Some(id) = heading.id() {
                 *self.heading_series.entry(series(id).into()).or_default() += 1;
@@ -41,8 +41,9 @@ impl Scan {
         }
     }
 
-    /// In a heading, a lone code such as "FIN-207" or "Q3" names the document or a section.
-    fn has_own_id(&self, node: &Node) -> bool {
+    /// Whether a node's ID could name a requirement. In a heading, a lone code such as "FIN-207" or "Q3" names only the
+    /// document or a section.
+    fn has_own_id(&self, node: &OutlineNode) -> bool {
         let heads_requirement = |id| {
             has_requirement_prefix(id)
                 || self.heading_series.get(series(id)) > Some(&1)
@@ -51,56 +52,73 @@ impl Scan {
         node.id().is_some_and(|id| !node.is_heading() || heads_requirement(id))
     }
 
-    fn children(&mut self, nodes: &[Node], setting: &Setting) {
-        self.walk(&nodes.iter().collect::<Vec<_>>(), setting);
+    fn children(&mut self, nodes: &[OutlineNode], surroundings: &Surroundings) {
+        self.walk(&nodes.iter().collect::<Vec<_>>(), surroundings);
     }
 
-    fn walk(&mut self, mut nodes: &[&Node], setting: &Setting) {
+    fn walk(&mut self, mut nodes: &[&OutlineNode], surroundings: &Surroundings) {
         while let [node, following @ ..] = nodes {
-            nodes = &following[self.visit(node, following, setting)..];
+            nodes = &following[self.visit(node, following, surroundings)..];
         }
     }
 
-    /// Says how many of the `following` nodes it took as part of `node`.
-    fn visit(&mut self, node: &Node, following: &[&Node], setting: &Setting) -> usize {
+    /// Scans one node, and returns how many of the `following` nodes were taken as part of it.
+    fn visit(&mut self, node: &OutlineNode, following: &[&OutlineNode], surroundings: &Surroundings) -> usize {
         let is_named = self.has_own_id(node) || scenario_title(&node.text).is_some();
-        if setting.role == Role::Glossary && !is_named {
+        if surroundings.role == Role::Glossary && !is_named {
             self.glossary.extend(glossary::of_node(node));
         }
-        match node.shape {
-            Shape::Table(table) if setting.role != Role::Glossary => self.glossary.extend(glossary::of_table(table)),
-            Shape::Table(_) => {}
-            Shape::AsideRow => return self.unit(node, following, &Setting { role: Role::Aside, ..setting.clone() }),
-            Shape::Row => return self.unit(node, following, setting),
-            _ if is_named || tells_story(node) => return self.unit(node, following, setting),
-            Shape::Heading(_) => self.section(node, setting),
-            _ if setting.role == Role::Glossary => self.children(&node.children, setting),
-            _ => self.passage(node, setting),
+        match node.form {
+            NodeForm::Table(table) if surroundings.role != Role::Glossary => {
+                self.glossary.extend(glossary::of_table(table))
+            }
+            NodeForm::Table(_) => {}
+            NodeForm::AsideRow => {
+                return self.requirement_with_body(
+                    node,
+                    following,
+                    &Surroundings { role: Role::Aside, ..surroundings.clone() },
+                );
+            }
+            NodeForm::Row => return self.requirement_with_body(node, following, surroundings),
+            _ if is_named || tells_story(node) => return self.requirement_with_body(node, following, surroundings),
+            NodeForm::Heading(_) => self.section(node, surroundings),
+            _ if surroundings.role == Role::Glossary => self.children(&node.children, surroundings),
+            _ => self.passage(node, surroundings),
         }
         0
     }
 
-    fn section(&mut self, heading: &Node, outer: &Setting) {
+    fn section(&mut self, heading: &OutlineNode, outer: &Surroundings) {
         let role = match Role::of(&heading.text, outer.role) {
             _ if heading.block == 0 && heading.label.is_none() => Role::of_title(&heading.text),
-            role if role.proof(&heading.text).is_some_and(|proves| !is_anywhere_in(heading, proves)) => outer.role,
+            role if role.confirming_test(&heading.text).is_some_and(|confirms| !is_anywhere_in(heading, confirms)) => {
+                outer.role
+            }
             role => role,
         };
-        let mut setting = outer.under(heading);
-        setting.role = role;
-        let opening = heading.children.iter().take_while(|node| node.shape == Shape::Paragraph && node.label.is_none());
-        setting.scope = opening
+        let mut surroundings = outer.under(heading);
+        surroundings.role = role;
+        let opening =
+            heading.children.iter().take_while(|node| node.form == NodeForm::Paragraph && node.label.is_none());
+        surroundings.scope = opening
             .flat_map(|node| statements(&node.text))
             .find(|text| sets_scope(text))
             .map(Rc::from)
-            .or(setting.scope);
-        setting.among_criteria |= heading.text.to_lowercase().contains("acceptance criteria");
-        self.children(&heading.children, &setting);
+            .or(surroundings.scope);
+        surroundings.among_criteria |= heading.text.to_lowercase().contains("acceptance criteria");
+        self.children(&heading.children, &surroundings);
     }
 
-    /// Something with an ID, a row, a story or a named scenario, together with all that belongs to it.
-    fn unit(&mut self, opener: &Node, following: &[&Node], setting: &Setting) -> usize {
-        let mut body = Body::read(opener, following);
+    /// Scans a passage with an ID, a row, a story or a named scenario, together with all that belongs to it. Returns
+    /// how many of the `following` nodes that took.
+    fn requirement_with_body(
+        &mut self,
+        opener: &OutlineNode,
+        following: &[&OutlineNode],
+        surroundings: &Surroundings,
+    ) -> usize {
+        let mut body = RequirementBody::read(opener, following);
         let is_story = body.is_story();
         let only_groups = body.text.is_empty() && !(body.criteria.is_empty() && body.others.is_empty());
         let only_introduces = opener.is_heading()
@@ -110,16 +128,16 @@ impl Scan {
         if body.text.is_empty() {
             body.text = body.title.take().unwrap_or_default();
         }
-        // "US-4" is cited elsewhere, but "Story 4" only heads its criteria.
+        // A story with an ID such as "US-4" can be cited, so it is a requirement. "Story 4" only heads its criteria.
         let speaks_through_criteria =
             is_story && opener.id().is_none_or(|id| id.contains(' ')) && !body.criteria.is_empty();
         if !(only_groups || only_introduces || speaks_through_criteria) {
-            let mut candidate = candidate(opener, body.text.clone(), setting);
+            let mut candidate = candidate(opener, body.text.clone(), surroundings);
             (candidate.title, candidate.withdrawn, candidate.last_block) =
                 (body.title.take(), body.withdrawn, body.last_block);
             self.candidates.push(candidate);
         }
-        let mut inner = setting.under(opener);
+        let mut inner = surroundings.under(opener);
         if body.withdrawn {
             inner.role = Role::OutOfScope;
         }
@@ -127,19 +145,19 @@ impl Scan {
             inner.lead_in = Some(body.text.as_str().into());
         }
         self.walk(&body.others, &inner);
-        self.walk(&body.criteria, &Setting { lead_in: Some(body.text.into()), among_criteria: true, ..inner });
+        self.walk(&body.criteria, &Surroundings { lead_in: Some(body.text.into()), among_criteria: true, ..inner });
         body.taken
     }
 
-    /// A paragraph or an item with no ID.
-    fn passage(&mut self, node: &Node, setting: &Setting) {
-        let mut inner = setting.under(node);
+    /// Scans a paragraph or an item that has no ID.
+    fn passage(&mut self, node: &OutlineNode, surroundings: &Surroundings) {
+        let mut inner = surroundings.under(node);
         let text = match field_of(node) {
-            Some((Field::Text | Field::Criteria, value)) => value,
-            Some((Field::Rationale | Field::Aside, _)) => {
-                return self.children(&node.children, &Setting { role: Role::Aside, ..inner });
+            Some((FieldKind::Text | FieldKind::Criteria, value)) => value,
+            Some((FieldKind::Rationale | FieldKind::Aside, _)) => {
+                return self.children(&node.children, &Surroundings { role: Role::Aside, ..inner });
             }
-            Some((Field::Id | Field::Status | Field::Title | Field::Remark, value))
+            Some((FieldKind::Id | FieldKind::Status | FieldKind::Title | FieldKind::Remark, value))
                 if Force::of(value) == Force::None =>
             {
                 ""
@@ -160,40 +178,40 @@ impl Scan {
                 || Force::of(text) == Force::None && !text.contains(':')
                 || Role::stated(text).is_some())
         {
-            inner.role = Role::of(&node.text, setting.role);
-            inner.among_criteria |= matches!(field_of(node), Some((Field::Criteria, _)));
+            inner.role = Role::of(&node.text, surroundings.role);
+            inner.among_criteria |= matches!(field_of(node), Some((FieldKind::Criteria, _)));
             inner.lead_in = (!text.is_empty()).then(|| text.into()).or(inner.lead_in);
             return self.children(&node.children, &inner);
         }
-        let is_prose = node.shape == Shape::Paragraph && !setting.among_criteria;
+        let is_prose = node.form == NodeForm::Paragraph && !surroundings.among_criteria;
         let mut texts: Vec<String> =
             if is_prose { sentences } else { vec![text] }.into_iter().map(String::from).collect();
-        let mut listed: Vec<&Node> = node.children.iter().collect();
+        let mut listed: Vec<&OutlineNode> = node.children.iter().collect();
         let mut last_block = node.block;
         if let Some(mut lead_in) = texts.pop_if(|last| !listed.is_empty() && opens_list(last, node)) {
-            if is_one_sentence(&lead_in, node, setting) {
+            if is_one_sentence(&lead_in, node, surroundings) {
                 fold(&mut lead_in, &std::mem::take(&mut listed));
                 texts.push(lead_in);
                 last_block = node.last_block();
             } else {
-                inner.lead_in_force = Force::of(&lead_in).max(setting.lead_in_force);
+                inner.lead_in_force = Force::of(&lead_in).max(surroundings.lead_in_force);
                 inner.lead_in = Some(lead_in.into());
             }
         }
         for text in
             texts.into_iter().filter(|text| !(text.is_empty() || is_prose && glossary::definition(text).is_some()))
         {
-            self.candidates.push(Candidate { last_block, ..candidate(node, text, setting) });
+            self.candidates.push(Candidate { last_block, ..candidate(node, text, surroundings) });
         }
         self.walk(&listed, &inner);
     }
 }
 
-fn candidate(node: &Node, text: String, setting: &Setting) -> Candidate {
-    let kind = match (node.shape, &node.label) {
+fn candidate(node: &OutlineNode, text: String, surroundings: &Surroundings) -> Candidate {
+    let kind = match (node.form, &node.label) {
         _ if is_story(&text) => Kind::Story,
-        _ if setting.among_criteria || has_steps(&text) => Kind::Criterion,
-        (Shape::Row | Shape::AsideRow, _) => Kind::Row,
+        _ if surroundings.among_criteria || has_steps(&text) => Kind::Criterion,
+        (NodeForm::Row | NodeForm::AsideRow, _) => Kind::Row,
         (_, Some(Label::Clause(_))) => Kind::Clause,
         _ => Kind::Sentence,
     };
@@ -202,19 +220,19 @@ fn candidate(node: &Node, text: String, setting: &Setting) -> Candidate {
         label: node.label.clone(),
         title: None,
         kind,
-        force: own_force.max(setting.lead_in_force),
-        stands_alone: node.shape != Shape::Paragraph || split_field(&text).is_some(),
+        force: own_force.max(surroundings.lead_in_force),
+        stands_alone: node.form != NodeForm::Paragraph || split_field(&text).is_some(),
         withdrawn: is_withdrawn(&text),
         text,
         position: node.position,
         last_block: node.block,
-        setting: setting.clone(),
+        surroundings: surroundings.clone(),
     }
 }
 
-impl Setting {
-    /// The setting of what stands under `node`.
-    fn under(&self, node: &Node) -> Self {
+impl Surroundings {
+    /// The surroundings of the nodes that are nested under `node`.
+    fn under(&self, node: &OutlineNode) -> Self {
         let mut inner = self.clone();
         inner.parent = match (&node.label, &self.parent) {
             (Some(Label::Id(name) | Label::Clause(name)), _) => Some(name.as_str().into()),
@@ -232,20 +250,20 @@ impl Setting {
     }
 }
 
-fn is_anywhere_in(node: &Node, test: fn(&str) -> bool) -> bool {
+fn is_anywhere_in(node: &OutlineNode, test: fn(&str) -> bool) -> bool {
     test(&node.text) || node.children.iter().any(|child| is_anywhere_in(child, test))
 }
 
-fn opens_list(text: &str, node: &Node) -> bool {
+fn opens_list(text: &str, node: &OutlineNode) -> bool {
     text.ends_with([':', ';', '—', '–'])
         || is_bare_lead_in(text)
         || node.children.iter().all(|item| starts_lowercase(&item.text))
 }
 
 /// Whether a lead-in and its items make one requirement: "A claim is refused if: (a) ...; or (b) ...".
-fn is_one_sentence(lead_in: &str, node: &Node, setting: &Setting) -> bool {
+fn is_one_sentence(lead_in: &str, node: &OutlineNode, surroundings: &Surroundings) -> bool {
     let items = &node.children;
-    let stands_alone = |item: &Node| {
+    let stands_alone = |item: &OutlineNode| {
         let is_clause = item.is_citable() && (word_count(&item.text) > 5 || ends_sentence(&item.text));
         item.id().is_some()
             || is_clause
@@ -254,11 +272,12 @@ fn is_one_sentence(lead_in: &str, node: &Node, setting: &Setting) -> bool {
     };
     let is_clause = matches!(node.label, Some(Label::Clause(_)));
     let binds = Force::of(lead_in) > Force::None
-        || setting.role == Role::Requirements && items.iter().all(|item| starts_lowercase(&item.text));
+        || surroundings.role == Role::Requirements && items.iter().all(|item| starts_lowercase(&item.text));
     !items.iter().any(stands_alone) && (is_clause || binds && !is_bare_lead_in(lead_in))
 }
 
-fn fold(text: &mut String, items: &[&Node]) {
+/// Appends the items of a list, and the items under them, to `text`.
+fn fold(text: &mut String, items: &[&OutlineNode]) {
     for item in items {
         append(text, &item.labelled_text(), true);
         fold(text, &item.children.iter().collect::<Vec<_>>());

@@ -1,4 +1,4 @@
-//! What is on the page but is not the text: running headers and footers, page numbers, the table of contents.
+//! Removes running headers and footers, page numbers and the table of contents.
 
 use std::sync::LazyLock;
 
@@ -6,7 +6,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::line::Line;
-use crate::documents::flow::is_contents_entry;
+use crate::documents::builder::is_contents_entry;
 use crate::documents::label::{Label, ends_sentence, pattern};
 
 /// The most lines that a header or a footer has.
@@ -16,16 +16,16 @@ static PAGE_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^[-– ]*(?:page )?(?:[0-9]{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?[0-9]{1,4})?[-– ]*$"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+"));
 
-/// Something by which a line is known again on another page.
+/// A feature by which a header or footer is recognised on another page.
 #[derive(PartialEq, Eq, Hash)]
-enum Mark {
+enum Fingerprint {
     Text(String),
-    /// Its height, and a number in it less the number of its page.
+    /// The line's height on the page, and a number in the line minus the page's own number.
     PageNumber(i32, i64),
 }
 
-fn marks(line: &Line) -> Vec<Mark> {
-    let mut marks = vec![Mark::Text(format!("{} {}", (line.y / 4.0).round(), line.text))];
+fn fingerprints(line: &Line) -> Vec<Fingerprint> {
+    let mut fingerprints = vec![Fingerprint::Text(format!("{} {}", (line.y / 4.0).round(), line.text))];
     let is_body =
         ends_sentence(&line.text) || matches!(Label::split_id(&line.text), Some((_, rest)) if rest.len() > 40);
     if !is_body {
@@ -33,26 +33,28 @@ fn marks(line: &Line) -> Vec<Mark> {
             NUMBER.find_iter(&line.text).filter_map(|number| number.as_str().parse().ok()).collect();
         numbers.sort_unstable();
         numbers.dedup();
-        marks.extend(
-            numbers.into_iter().map(|number| Mark::PageNumber(line.y.round() as i32, number - line.page as i64)),
+        fingerprints.extend(
+            numbers.into_iter().map(|number| Fingerprint::PageNumber(line.y.round() as i32, number - line.page as i64)),
         );
     }
-    marks
+    fingerprints
 }
 
 pub fn remove_running_lines(pages: &mut [Vec<Line>]) {
-    let mut counts: FxHashMap<Mark, usize> = FxHashMap::default();
+    let mut counts: FxHashMap<Fingerprint, usize> = FxHashMap::default();
     for lines in pages.iter() {
         let outer =
             lines.iter().enumerate().filter(|(index, _)| *index < MAX_LINES || index + MAX_LINES >= lines.len());
-        for mark in outer.flat_map(|(_, line)| marks(line)) {
-            *counts.entry(mark).or_default() += 1;
+        for fingerprint in outer.flat_map(|(_, line)| fingerprints(line)) {
+            *counts.entry(fingerprint).or_default() += 1;
         }
     }
     let enough = (pages.len() / 3).clamp(2, 6);
     let recurs = |line: &Line| {
         PAGE_NUMBER.is_match(&line.text)
-            || marks(line).iter().any(|mark| counts.get(mark).is_some_and(|&count| count >= enough))
+            || fingerprints(line)
+                .iter()
+                .any(|fingerprint| counts.get(fingerprint).is_some_and(|&count| count >= enough))
     };
     for lines in pages {
         let footer = running_length(lines.iter().rev(), recurs);
@@ -73,7 +75,7 @@ fn running_length<'a>(from_edge: impl Iterator<Item = &'a Line>, recurs: impl Fn
     (1..=recurring).rev().find(stands_apart).unwrap_or(0)
 }
 
-/// A table's header also recurs, but its first appearance is needed.
+/// Whether a line looks like a table's header. Such a line recurs on several pages too, but must be kept.
 fn is_table_header(line: &Line) -> bool {
     line.is_bold() && line.phrases().count() > 1 && !line.text.contains(|c: char| c.is_ascii_digit())
 }

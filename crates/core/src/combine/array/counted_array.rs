@@ -1,8 +1,10 @@
 //! An array under construction, with running counts of what its rows cover.
 
-use super::space::{FREE, Level, MAX_ROWS, Pin, Refusal, Row};
-use super::tuples::{Item, Run, Tuples};
+use super::row::{FREE, Level, MAX_ROWS, Pin, Row};
+use super::space::Refusal;
+use super::tuple_index::{Item, TupleGroup, TupleIndex};
 
+/// Which rows cover one tuple.
 #[derive(Clone, Copy, Default)]
 struct Cover {
     count: u16,
@@ -10,16 +12,16 @@ struct Cover {
     rows: u16,
 }
 
-pub(super) struct Tally<'a> {
-    pub tuples: &'a Tuples,
+pub(super) struct CountedArray<'a> {
+    pub tuples: &'a TupleIndex,
     width: usize,
     cells: Vec<Level>,
     /// For each cell, how many tuples would be lost if it changed.
-    stakes: Vec<u32>,
+    losses: Vec<u32>,
     covers: Vec<Cover>,
     /// The rows that may change, which leaves out those that were given or dropped.
     pub live: Vec<usize>,
-    /// Tuples that lost their last row.
+    /// The tuples that have lost the last row that covered them.
     pub lost: Vec<usize>,
     /// A measure of the time spent, in tuples visited.
     pub work: u64,
@@ -27,14 +29,14 @@ pub(super) struct Tally<'a> {
     shared: Vec<Item>,
 }
 
-impl<'a> Tally<'a> {
-    /// What `given` covers counts as covered for good.
-    pub fn new(tuples: &'a Tuples, given: &[Row]) -> Result<Self, Refusal> {
-        let mut tally = Self {
+impl<'a> CountedArray<'a> {
+    /// Starts an array from the `given` rows, which never change, so what they cover stays covered.
+    pub fn new(tuples: &'a TupleIndex, given: &[Row]) -> Result<Self, Refusal> {
+        let mut array = Self {
             tuples,
             width: tuples.order().len(),
             cells: Vec::new(),
-            stakes: Vec::new(),
+            losses: Vec::new(),
             covers: vec![Cover::default(); tuples.count()],
             live: Vec::new(),
             lost: Vec::new(),
@@ -43,10 +45,10 @@ impl<'a> Tally<'a> {
             shared: Vec::new(),
         };
         for row in given {
-            tally.push(row)?;
+            array.push(row)?;
         }
-        tally.live.clear();
-        Ok(tally)
+        array.live.clear();
+        Ok(array)
     }
 
     pub fn row(&self, row: usize) -> &[Level] {
@@ -57,19 +59,19 @@ impl<'a> Tally<'a> {
         self.live.iter().map(|&row| self.row(row).to_vec()).collect()
     }
 
-    /// Every number of a row is below this.
+    /// The number of rows ever added, including those that were given or dropped.
     pub fn height(&self) -> usize {
         self.cells.len() / self.width
     }
 
-    pub fn stakes(&self, row: usize) -> &[u32] {
-        &self.stakes[row * self.width..][..self.width]
+    pub fn losses(&self, row: usize) -> &[u32] {
+        &self.losses[row * self.width..][..self.width]
     }
 
     /// How many tuples only this row covers.
-    pub fn worth(&self, row: usize) -> usize {
-        let stakes = self.stakes(row).iter().map(|&stake| stake as usize);
-        stakes.sum::<usize>() / self.tuples.strength()
+    pub fn covered_only_by(&self, row: usize) -> usize {
+        let losses = self.losses(row).iter().map(|&cell_loss| cell_loss as usize);
+        losses.sum::<usize>() / self.tuples.strength()
     }
 
     pub fn is_covered(&self, tuple: usize) -> bool {
@@ -86,7 +88,7 @@ impl<'a> Tally<'a> {
             return Err(Refusal::TooManyRows);
         }
         self.cells.resize(self.cells.len() + self.width, FREE);
-        self.stakes.resize(self.cells.len(), 0);
+        self.losses.resize(self.cells.len(), 0);
         self.live.push(row);
         for &parameter in self.tuples.order() {
             self.set(row, (parameter, levels[parameter]));
@@ -109,9 +111,9 @@ impl<'a> Tally<'a> {
         let gain = |level| {
             let mut gain = 0;
             let pivot = self.tuples.item((parameter, level as Level));
-            self.tuples.visit(pivot, &self.others, &mut self.shared, |run| {
-                self.work += run.tuples().len() as u64;
-                gain += run.tuples().filter(|&(tuple, _)| self.covers[tuple].count == 0).count();
+            self.tuples.visit(pivot, &self.others, &mut self.shared, |group| {
+                self.work += group.tuples().len() as u64;
+                gain += group.tuples().filter(|&(tuple, _)| self.covers[tuple].count == 0).count();
             });
             gain
         };
@@ -138,14 +140,15 @@ impl<'a> Tally<'a> {
         self.work += self.width as u64;
     }
 
-    /// Counts the row in or out of each tuple of `pin` with the row's other cells.
+    /// Updates the counts of every tuple that `pin` forms with the row's other cells: adds the row if `IN`, and removes
+    /// it otherwise.
     fn count<const IN: bool>(&mut self, row: usize, pin: Pin) {
         let (tuples, width) = (self.tuples, self.width);
-        let (covers, stakes) = (&mut self.covers[..], &mut self.stakes[..]);
+        let (covers, losses) = (&mut self.covers[..], &mut self.losses[..]);
         let mut work = 0;
-        let visitor = |run: Run| {
-            work += run.tuples().len() as u64 + 4;
-            for (tuple, item) in run.tuples() {
+        let visitor = |group: TupleGroup| {
+            work += group.tuples().len() as u64 + 4;
+            for (tuple, item) in group.tuples() {
                 let before = covers[tuple];
                 let count = if IN { before.count + 1 } else { before.count - 1 };
                 let after = Cover { count, rows: before.rows ^ row as u16 };
@@ -158,9 +161,9 @@ impl<'a> Tally<'a> {
                 let is_alone = others.count == 0;
                 let holder = if is_alone { row } else { usize::from(others.rows) };
                 let change = if is_alone == IN { 1 } else { -1 };
-                for &item in run.shared.iter().chain([&item]) {
-                    let stake = &mut stakes[holder * width + tuples.pin(item).0];
-                    *stake = stake.wrapping_add_signed(change);
+                for &item in group.shared.iter().chain([&item]) {
+                    let cell_loss = &mut losses[holder * width + tuples.pin(item).0];
+                    *cell_loss = cell_loss.wrapping_add_signed(change);
                 }
                 if is_alone && !IN {
                     self.lost.push(tuple);

@@ -1,24 +1,27 @@
 //! Hands docx-rs only XML that it reads safely and in full.
 //!
-//! Left to itself it never returns from a part that is cut short, recurses without bound, reads runs only under
-//! the prefix `w`, and fails or panics on odd values of layout that we have no use for. So it gets a copy of the
-//! elements that bear on meaning, with those that it would lose spelt another way.
+//! On raw XML, docx-rs never returns from a part that is cut short, recurses without bound, reads runs only under the
+//! prefix `w`, and fails or panics on odd layout values that we have no use for. So it gets a copy that holds only the
+//! elements that affect meaning. Elements that it would lose are rewritten in a form that it keeps.
 
 use docx_rs::FromXML;
 use roxmltree::{Document, Node, ParsingOptions};
 
-use crate::documents::Fault;
+use crate::documents::DocumentFault;
 
 const MAX_NODES: u32 = 5_000_000;
 const MAX_NESTING: usize = 100;
-/// docx-rs takes up to a few kilobytes for each, however empty it is.
+/// The most paragraphs, runs, cells and styles in one part. docx-rs takes up to a few kilobytes for each, even an empty
+/// one.
 const MAX_PIECES: usize = 500_000;
 
-pub fn parse(text: &str) -> Result<Document<'_>, Fault> {
+pub fn parse(text: &str) -> Result<Document<'_>, DocumentFault> {
     let options = ParsingOptions { nodes_limit: MAX_NODES, ..ParsingOptions::default() };
     Document::parse_with_options(text, options).map_err(|error| match error {
-        roxmltree::Error::NodesLimitReached => Fault::TooLarge(format!("it has more than {MAX_NODES} XML nodes")),
-        error => Fault::Damaged(format!("its XML is not well formed ({error})")),
+        roxmltree::Error::NodesLimitReached => {
+            DocumentFault::TooLarge(format!("it has more than {MAX_NODES} XML nodes"))
+        }
+        error => DocumentFault::Damaged(format!("its XML is not well formed ({error})")),
     })
 }
 
@@ -27,32 +30,34 @@ pub fn has_only_pictures(part: &Document) -> bool {
     !holds("t") && (holds("drawing") || holds("pict"))
 }
 
-/// docx-rs's model of a part whose root element should be `root`.
-pub fn read<T: FromXML>(root: &str, part: Document) -> Result<T, Fault> {
+/// Parses a cleaned copy of `part` with docx-rs. The copy's root element is named `root`.
+pub fn read<T: FromXML>(root: &str, part: Document) -> Result<T, DocumentFault> {
     let is_piece = |node: &Node| matches!(name(*node), "p" | "r" | "tbl" | "tr" | "tc" | "style" | "lvl");
     if part.descendants().filter(is_piece).count() > MAX_PIECES {
-        return Err(Fault::TooLarge(format!("it has more than {MAX_PIECES} paragraphs, cells and runs of text")));
+        return Err(DocumentFault::TooLarge(format!(
+            "it has more than {MAX_PIECES} paragraphs, cells and runs of text"
+        )));
     }
     let mut xml = String::new();
     copy_as(root, part.root_element(), 0, &mut xml)?;
     drop(part);
-    T::from_xml(xml.as_bytes()).map_err(|error| Fault::Damaged(format!("its {root} cannot be read ({error})")))
+    T::from_xml(xml.as_bytes()).map_err(|error| DocumentFault::Damaged(format!("its {root} cannot be read ({error})")))
 }
 
-fn copy(node: Node, depth: usize, xml: &mut String) -> Result<(), Fault> {
+fn copy(node: Node, depth: usize, xml: &mut String) -> Result<(), DocumentFault> {
     let value = attribute(node, "val");
     let is_off = value.is_some_and(docx_rs::is_false);
     let parent = node.parent().map_or("", name);
     match name(node) {
         "t" => copy_text(node.text().unwrap_or(""), xml),
-        // What docx-rs would lose, or take for its opposite.
+        // These elements are rewritten, because docx-rs would lose them or take them for their opposite.
         "noBreakHyphen" => copy_text("-", xml),
         "ptab" => xml.push_str("<w:tab/>"),
         "moveFrom" if parent == "rPr" => xml.push_str("<w:del/>"),
         "vanish" if is_off => xml.push_str("<w:specVanish/>"),
         "isLgl" if is_off => {}
         "numFmt" => copy_value("numFmt", attribute(node, "format").or(value), xml),
-        // What Word does not show.
+        // These elements are dropped, because Word does not show them.
         "sdt" if is_generated(node) => {}
         "Fallback" | "sdtPr" | "tblStylePr" => {}
         former if former.ends_with("Change") => {}
@@ -73,14 +78,14 @@ fn copy(node: Node, depth: usize, xml: &mut String) -> Result<(), Fault> {
     Ok(())
 }
 
-fn inside<'a, 'i>(node: Node<'a, 'i>, depth: usize) -> Result<impl Iterator<Item = Node<'a, 'i>>, Fault> {
+fn inside<'a, 'i>(node: Node<'a, 'i>, depth: usize) -> Result<impl Iterator<Item = Node<'a, 'i>>, DocumentFault> {
     if depth >= MAX_NESTING {
-        return Err(Fault::TooLarge(format!("its XML is nested more than {MAX_NESTING} deep")));
+        return Err(DocumentFault::TooLarge(format!("its XML is nested more than {MAX_NESTING} deep")));
     }
     Ok(node.children().filter(Node::is_element))
 }
 
-fn copy_as(tag: &str, node: Node, depth: usize, xml: &mut String) -> Result<(), Fault> {
+fn copy_as(tag: &str, node: Node, depth: usize, xml: &mut String) -> Result<(), DocumentFault> {
     xml.extend(["<w:", tag]);
     for attribute in node.attributes() {
         let is_kept = match attribute.name() {
@@ -104,13 +109,14 @@ fn copy_value(tag: &str, value: Option<&str>, xml: &mut String) {
     }
 }
 
-/// docx-rs unescapes text twice, and drops its line breaks.
+/// Copies text, escaped twice and with explicit breaks, because docx-rs unescapes it twice and drops its line feeds.
 fn copy_text(text: &str, xml: &mut String) {
     xml.extend(["<w:t>", &escape(&escape(text)).replace('\n', "</w:t><w:br/><w:t>"), "</w:t>"]);
 }
 
-/// docx-rs keeps one text box of a drawing, and none of an old-style shape, so each gets a drawing of its own.
-fn copy_text_boxes(node: Node, depth: usize, xml: &mut String) -> Result<(), Fault> {
+/// Copies each text box into a drawing of its own. docx-rs keeps only one text box of a drawing, and none of an
+/// old-style shape.
+fn copy_text_boxes(node: Node, depth: usize, xml: &mut String) -> Result<(), DocumentFault> {
     match name(node) {
         "Fallback" => {}
         "txbxContent" => {
@@ -123,7 +129,8 @@ fn copy_text_boxes(node: Node, depth: usize, xml: &mut String) -> Result<(), Fau
     Ok(())
 }
 
-/// A table of contents, or a content control that still shows its prompt. docx-rs tells neither from other text.
+/// Whether a content control is a table of contents or still shows its prompt. docx-rs would read either as ordinary
+/// text.
 fn is_generated(control: Node) -> bool {
     let mut properties = control.children().filter(|child| name(*child) == "sdtPr").flat_map(|it| it.descendants());
     properties.any(|property| match name(property) {

@@ -12,7 +12,7 @@ use crate::workflow::{NodeId, Workflow};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FieldPlace {
-    /// `None` for the input.
+    /// The node whose mock holds the field, or `None` for the input.
     pub node: Option<NodeId>,
     pub path: Vec<Text>,
 }
@@ -28,19 +28,19 @@ impl FieldPlace {
         Self { node: self.node, path: self.path.iter().chain([key]).cloned().collect() }
     }
 
-    /// The rest of the path of a place that is this one or lies inside it.
-    pub fn way_to<'a>(&self, inner: &'a FieldPlace) -> Option<&'a [Text]> {
-        inner.path.strip_prefix(&self.path[..]).filter(|_| self.node == inner.node)
+    /// The keys that lead from this place to `inner`, if `inner` is this place or lies inside it.
+    pub fn keys_to<'a>(&self, inner: &'a FieldPlace) -> Option<&'a [Text]> {
+        if self.node == inner.node { inner.path.strip_prefix(&self.path[..]) } else { None }
     }
 
-    /// The keys by which an expression reads it: `nodes`, `pay`, `status`.
+    /// The keys by which an expression reads this field, such as `nodes`, `pay`, `status`.
     pub fn keys(&self, workflow: &Workflow) -> Vec<Text> {
         let home =
             self.node.map_or_else(|| vec!["input".into()], |node| vec!["nodes".into(), workflow[node].id.clone()]);
         [home, self.path.clone()].concat()
     }
 
-    /// Its value, not chosen yet; for a mock, in the reply to the first call.
+    /// The symbolic term for this field. For a mock, it is the field in the reply to the first call.
     pub fn term(&self, space: &SearchSpace) -> Value {
         self.within(self.node.map_or_else(|| space.input.clone(), |node| space.reply(node, 0, AllowedData::Usual)))
     }
@@ -56,12 +56,12 @@ impl FieldPlace {
         }
     }
 
-    /// Its part of a whole input or reply.
+    /// Picks this field out of a whole input or reply.
     pub fn within(&self, whole: Value) -> Value {
         self.path.iter().fold(whole, |value, key| value.field(key))
     }
 
-    /// What a case has here, taking a node's first mock; `None` if the node has none.
+    /// The value of this field in a case, taken from a node's first mock. It is `None` if the node has no mock.
     pub fn value_in(&self, workflow: &Workflow, setting: &Setting) -> Option<Value> {
         let whole = match self.node {
             None => setting.input.clone(),
@@ -71,7 +71,7 @@ impl FieldPlace {
     }
 }
 
-/// `whole` with `value` at the end of `path`. A `Missing` value takes the field away.
+/// Returns `whole` with `value` at the end of `path`. A `Missing` value removes the field.
 pub fn with_field(whole: Value, path: &[Text], value: Value) -> Value {
     let Some((key, rest)) = path.split_first() else {
         return value;
@@ -87,7 +87,8 @@ pub fn schema_of(term: &Value) -> Option<Arc<Schema>> {
     }
 }
 
-/// That a place has a value, said part by part and with what a text spells, which the solver follows exactly.
+/// The condition that the term `place` equals `value`. It is stated field by field and item by item, and includes the
+/// number or date that a text spells, because the solver follows that form exactly.
 pub fn has_value(place: &Value, value: &Value) -> Value {
     match value {
         _ if !place.is_term() => place.same(value),
@@ -119,7 +120,7 @@ pub fn has_value(place: &Value, value: &Value) -> Value {
     }
 }
 
-/// Calls `visit` once on each term in `values`, and looks inside it if that gives `true`.
+/// Calls `visit` once on each term in `values`, and descends into the term if `visit` returns `true`.
 pub fn visit_terms<'a>(values: impl IntoIterator<Item = &'a Value>, mut visit: impl FnMut(&'a Value) -> bool) {
     let mut pending: Vec<&Value> = values.into_iter().collect();
     pending.reverse();

@@ -1,16 +1,17 @@
-//! Works out choices: what a field's schema lists, or else one value of each class that the
-//! workflow's conditions cut it into.
+//! Works out each parameter's choices: the values that its schema lists, or else one value from each class of values
+//! that the workflow's conditions treat alike.
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
 use super::choice::Choice;
+use super::field_place::{FieldPlace, visit_terms};
 use super::parameter::{Parameter, evaluate_for, scope_of};
-use super::place::{FieldPlace, visit_terms};
 use crate::expr::{Encoding, Kinds, Number, Op, Schema, Time, Value};
 use crate::solve::Solver;
 
-/// A larger test compares the results of other tests, such as a table's, which cut the fields already.
+/// Tests with larger terms are skipped. They compare the results of other tests, such as a decision table's, and those
+/// other tests already divide the fields into classes.
 const MAX_TEST_SIZE: u32 = 64;
 /// How many combinations of choices are tried on a condition before the solver is asked.
 const MAX_TRIED: usize = 2_000;
@@ -18,23 +19,25 @@ const MAX_TRIED: usize = 2_000;
 /// Gives choices to each parameter that has none.
 pub fn derive_choices(parameters: &mut [Parameter], conditions: &[Value], constraints: &[Value]) {
     for parameter in parameters.iter_mut().filter(|parameter| parameter.choices.is_empty()) {
-        parameter.choices = listed(parameter).into_iter().flatten().map(Choice::of).collect();
+        parameter.choices = listed_values(parameter).into_iter().flatten().map(Choice::of).collect();
     }
     if parameters.iter().all(|parameter| !parameter.choices.is_empty()) {
         return;
     }
-    let mut cuts = vec![Vec::new(); parameters.len()];
+    let mut class_tests = vec![Vec::new(); parameters.len()];
     let mut relations = Vec::new();
     for test in tests_in(conditions.iter().chain(constraints)) {
         match scope_of(&test, parameters).as_deref() {
-            Some(&[only]) => cuts[only].push(test),
+            Some(&[only]) => class_tests[only].push(test),
             Some(_) => relations.push(test),
             None => {}
         }
     }
-    for (parameter, cuts) in parameters.iter_mut().zip(cuts).filter(|(parameter, _)| parameter.choices.is_empty()) {
-        parameter.cuts = Some(Value::list(cuts.clone()));
-        parameter.choices = representatives(parameter, &cuts).into_iter().map(Choice::of).collect();
+    for (parameter, class_tests) in
+        parameters.iter_mut().zip(class_tests).filter(|(parameter, _)| parameter.choices.is_empty())
+    {
+        parameter.class_tests = Some(Value::list(class_tests.clone()));
+        parameter.choices = representatives(parameter, &class_tests).into_iter().map(Choice::of).collect();
     }
     for relation in relations {
         for truth in [Kinds::TRUE, Kinds::FALSE] {
@@ -44,13 +47,13 @@ pub fn derive_choices(parameters: &mut [Parameter], conditions: &[Value], constr
     for constraint in constraints {
         keep_each_choice_possible(parameters, constraint);
     }
-    for parameter in parameters.iter_mut().filter(|parameter| parameter.cuts.is_some()) {
+    for parameter in parameters.iter_mut().filter(|parameter| parameter.class_tests.is_some()) {
         parameter.choices.sort_by_key(|choice| choice.value().map(rank));
     }
 }
 
-/// Every value, if the schema has only a few.
-fn listed(parameter: &Parameter) -> Option<Vec<Value>> {
+/// Every value that the parameter can take, if it is an enumeration or a boolean.
+fn listed_values(parameter: &Parameter) -> Option<Vec<Value>> {
     let kinds = parameter.term.kinds();
     let simple = [Value::TRUE, Value::FALSE, Value::Null].into_iter().filter(|value| kinds.meets(value.kinds()));
     let mut values: IndexSet<Value> = match &parameter.schema.members {
@@ -90,21 +93,21 @@ fn is_field(value: &Value) -> bool {
     }
 }
 
-/// The first candidate of each class.
-fn representatives(parameter: &Parameter, cuts: &[Value]) -> Vec<Value> {
+/// One value from each class into which the tests divide the parameter's values.
+fn representatives(parameter: &Parameter, class_tests: &[Value]) -> Vec<Value> {
     let mut solver = Solver::default();
-    let thresholds: Vec<[Value; 3]> = cuts.iter().filter_map(|cut| around_constant(parameter, cut)).collect();
+    let thresholds: Vec<[Value; 3]> = class_tests.iter().filter_map(|test| around_constant(parameter, test)).collect();
     let mut candidates: IndexSet<Value> =
         (0..3).flat_map(|at| thresholds.iter().map(move |values| values[at].clone())).collect();
-    for cut in cuts {
-        let sides = sides_of(cut).into_iter();
+    for test in class_tests {
+        let sides = sides_of(test).into_iter();
         candidates.extend(sides.filter_map(|side| example(&mut solver, &parameter.term, &[side])));
     }
     candidates.retain(|candidate| parameter.allows(candidate));
     let present = candidates.iter().fold(Kinds::NONE, |kinds, candidate| kinds | candidate.kinds()) & !Kinds::ABSENT;
     let bounds = if present.is_empty() { bounds_of(&parameter.schema) } else { Vec::new() };
     let like_the_others = parameter.term.is(if present.is_empty() { !Kinds::ABSENT } else { present.as_types() });
-    let unlike_any_constant = cuts.iter().filter(|cut| is_equality(cut)).map(Value::fails);
+    let unlike_any_constant = class_tests.iter().filter(|test| is_equality(test)).map(Value::fails);
     let other: Vec<Value> = [like_the_others].into_iter().chain(unlike_any_constant).collect();
     candidates.extend(example(&mut solver, &parameter.term, &other));
     // A field that nothing declares is left out only if a condition asks whether it is there.
@@ -126,7 +129,7 @@ fn is_equality(test: &Value) -> bool {
     matches!(test.as_application(), Some((Op::Same | Op::Equal | Op::Matches(_), _)))
 }
 
-/// The ways for a test to come out that are worth a value each. A value of the wrong type is not.
+/// The results of a test that each deserve a choice, as conditions. Failing by having the wrong type deserves none.
 fn sides_of(test: &Value) -> Vec<Value> {
     match test.as_application() {
         Some((Op::Is(kinds), [subject])) => {
@@ -143,7 +146,8 @@ fn sides_of(test: &Value) -> Vec<Value> {
     }
 }
 
-/// If the test compares the field itself with a threshold: that, and the nearest values beside it.
+/// If the test compares the parameter directly with a threshold, returns the threshold and the values just above and
+/// below it.
 fn around_constant(parameter: &Parameter, test: &Value) -> Option<[Value; 3]> {
     let Some((Op::Compare(_), [left, right])) = test.as_application() else {
         return None;
@@ -175,7 +179,7 @@ fn bounds_of(schema: &Schema) -> Vec<Value> {
     inside.map(Value::from).collect()
 }
 
-/// What `term` might be if the first condition holds, and as many of the others as can.
+/// An example value of `term` under the first condition and as many of the other conditions as can hold with it.
 fn example(solver: &mut Solver<()>, term: &Value, conditions: &[Value]) -> Option<Value> {
     let mark = solver.mark();
     let mut example = None;
@@ -187,7 +191,8 @@ fn example(solver: &mut Solver<()>, term: &Value, conditions: &[Value]) -> Optio
     example
 }
 
-/// A constraint such as `end >= start` must not rule out a class for want of a fitting partner.
+/// Adds choices so that a constraint such as `end >= start` rules out no choice merely because the other field has no
+/// value to go with it.
 fn keep_each_choice_possible(parameters: &mut [Parameter], constraint: &Value) {
     let scope = scope_of(constraint, parameters).filter(|scope| scope.len() > 1).unwrap_or_default();
     let counts: Vec<usize> = scope.iter().map(|&at| parameters[at].choices.len()).collect();
@@ -196,11 +201,11 @@ fn keep_each_choice_possible(parameters: &mut [Parameter], constraint: &Value) {
     }
 }
 
-/// Adds values with which a condition on several fields holds, unless their choices have some.
-/// `given` is a parameter and its choice.
+/// Adds choices with which a condition on several fields holds, unless the existing choices can already meet it.
+/// `given` holds one parameter at one choice, both by index.
 fn make_possible(parameters: &mut [Parameter], condition: &Value, given: Option<(usize, usize)>) {
     let scope = scope_of(condition, parameters).unwrap_or_default();
-    let is_open = |at: usize| parameters[at].cuts.is_some() && given.is_none_or(|(other, _)| other != at);
+    let is_open = |at: usize| parameters[at].class_tests.is_some() && given.is_none_or(|(other, _)| other != at);
     let choices = |at: usize| match given {
         Some((other, level)) if other == at => &parameters[at].choices[level..=level],
         _ => &parameters[at].choices[..],
@@ -234,7 +239,7 @@ fn make_possible(parameters: &mut [Parameter], condition: &Value, given: Option<
     }
 }
 
-/// Numbers and dates in order, and what is absent last.
+/// The sort key of a choice: numbers and dates in ascending order, and absent values last.
 fn rank(value: &Value) -> (bool, Option<Number>, String) {
     (value.kinds().within(Kinds::ABSENT), value.as_number(), value.to_string())
 }

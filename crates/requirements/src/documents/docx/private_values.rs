@@ -1,9 +1,9 @@
-//! The values that docx-rs keeps private, and shows only by serialising them.
+//! Reads the values that docx-rs keeps private, and shows only by serialising them.
 
 use serde::Serialize;
 use serde_json::Value;
 
-/// `pointer` is a JSON pointer, and empty for the whole of `part`.
+/// The value at a JSON pointer in the serialised `part`. An empty pointer gives the whole of it.
 fn value(part: &impl Serialize, pointer: &str) -> Option<Value> {
     serde_json::to_value(part).ok()?.pointer_mut(pointer).map(Value::take)
 }

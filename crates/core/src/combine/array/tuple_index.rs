@@ -7,15 +7,16 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::space::{FREE, Level, Pin, Refusal};
+use super::row::{FREE, Level, Pin};
+use super::space::Refusal;
 
-/// At four bytes a tuple, this is 400 MB.
+/// The most tuples to cover. At four bytes a tuple, their counts take 400 MB.
 pub const MAX_TUPLES: u64 = 100_000_000;
 
 pub(super) type Item = u32;
 
-pub(super) struct Tuples {
-    /// The parameters, widest first.
+pub(super) struct TupleIndex {
+    /// The parameters, those with the most levels first.
     order: Vec<usize>,
     /// The items of each parameter.
     items: Vec<Range<Item>>,
@@ -25,14 +26,14 @@ pub(super) struct Tuples {
 }
 
 /// Tuples that share all their items but one.
-pub(super) struct Run<'a> {
+pub(super) struct TupleGroup<'a> {
     pub shared: &'a [Item],
     varying: &'a [Item],
     base: u32,
     offsets: &'a [u32],
 }
 
-impl Run<'_> {
+impl TupleGroup<'_> {
     /// Each tuple's number, with the item that it does not share.
     pub fn tuples(&self) -> impl ExactSizeIterator<Item = (usize, Item)> {
         let (base, offsets) = (self.base, self.offsets);
@@ -40,7 +41,7 @@ impl Run<'_> {
     }
 }
 
-impl Tuples {
+impl TupleIndex {
     pub fn new(levels: &[usize], strength: usize) -> Result<Self, Refusal> {
         let mut order: Vec<usize> = (0..levels.len()).collect();
         order.sort_by_key(|&parameter| Reverse(levels[parameter]));
@@ -89,7 +90,7 @@ impl Tuples {
         self.pins[item as usize]
     }
 
-    /// The tuples of `parameter` with those that come before it in the order.
+    /// The numbers of the tuples made of `parameter` and parameters that come before it in `order`.
     pub fn ending_in(&self, parameter: usize) -> Range<usize> {
         let (offsets, items) = (&self.offsets[self.strength() - 1], &self.items[parameter]);
         offsets[items.start as usize] as usize..offsets[items.end as usize] as usize
@@ -104,7 +105,7 @@ impl Tuples {
         })
     }
 
-    /// The items of a row in order, but for free parameters and `except`.
+    /// Fills `items` with the items of a row in order, leaving out free parameters and the parameter `except`.
     pub fn list_items(&self, row: &[Level], except: usize, items: &mut Vec<Item>) {
         let listed = self.order.iter().filter(|&&parameter| parameter != except && row[parameter] != FREE);
         items.clear();
@@ -112,15 +113,15 @@ impl Tuples {
     }
 
     /// Visits every tuple made of `pivot` and some of `others`, which are in order.
-    pub fn visit(&self, pivot: Item, others: &[Item], shared: &mut Vec<Item>, visitor: impl FnMut(Run)) {
+    pub fn visit(&self, pivot: Item, others: &[Item], shared: &mut Vec<Item>, visitor: impl FnMut(TupleGroup)) {
         let (below, above) = others.split_at(others.partition_point(|&item| item < pivot));
-        let mut walk = Walk { offsets: &self.offsets, pivot, below, shared, visitor };
+        let mut walk = TupleWalk { offsets: &self.offsets, pivot, below, shared, visitor };
         walk.with_pivot(self.strength() - 1, above, 0);
     }
 }
 
 /// Chooses the items of a tuple from the highest down.
-struct Walk<'a, V> {
+struct TupleWalk<'a, V> {
     offsets: &'a [Vec<u32>],
     pivot: Item,
     below: &'a [Item],
@@ -128,10 +129,10 @@ struct Walk<'a, V> {
     visitor: V,
 }
 
-impl<V: FnMut(Run)> Walk<'_, V> {
+impl<V: FnMut(TupleGroup)> TupleWalk<'_, V> {
     fn with_pivot(&mut self, depth: usize, above: &[Item], base: u32) {
         if depth == 0 {
-            return self.run(0, &[self.pivot], base);
+            return self.visit_group(0, &[self.pivot], base);
         }
         if depth > 1 {
             for (place, &item) in above.iter().enumerate() {
@@ -142,7 +143,7 @@ impl<V: FnMut(Run)> Walk<'_, V> {
         }
         self.shared.push(self.pivot);
         if depth == 1 {
-            self.run(1, above, base + self.pivot);
+            self.visit_group(1, above, base + self.pivot);
         }
         self.past_pivot(depth - 1, self.below, base + self.offsets[depth][self.pivot as usize]);
         self.shared.pop();
@@ -150,7 +151,7 @@ impl<V: FnMut(Run)> Walk<'_, V> {
 
     fn past_pivot(&mut self, depth: usize, below: &[Item], base: u32) {
         if depth == 0 {
-            return self.run(0, below, base);
+            return self.visit_group(0, below, base);
         }
         for (place, &item) in below.iter().enumerate().skip(depth) {
             self.shared.push(item);
@@ -159,7 +160,7 @@ impl<V: FnMut(Run)> Walk<'_, V> {
         }
     }
 
-    fn run(&mut self, depth: usize, varying: &[Item], base: u32) {
-        (self.visitor)(Run { shared: self.shared, varying, base, offsets: &self.offsets[depth] });
+    fn visit_group(&mut self, depth: usize, varying: &[Item], base: u32) {
+        (self.visitor)(TupleGroup { shared: self.shared, varying, base, offsets: &self.offsets[depth] });
     }
 }

@@ -1,24 +1,24 @@
-//! Which fields of the input and of the mocks are parameters.
+//! Decides which fields of the input and of the mocks are parameters.
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::choices_file::read_choices;
+use super::field_place::{FieldPlace, places_in, schema_of};
 use super::parameter::Parameter;
-use super::place::{FieldPlace, places_in, schema_of};
 use crate::explore::SearchSpace;
 use crate::expr::{Kinds, Text, Value};
 use crate::source::{Body, Problem, Yaml, suggest};
 use crate::workflow::{Mockable, NodeId};
 
-pub struct Fields<'w> {
+pub struct FieldFinder<'w> {
     pub space: &'w SearchSpace<'w>,
-    /// What the conditions and constraints read.
+    /// The fields that the workflow's conditions and constraints read.
     pub read: IndexSet<FieldPlace>,
 }
 
-impl Fields<'_> {
-    /// The fields of an object that is sure to be there, or that nothing declares, are parameters
-    /// of their own. Anything else is one parameter.
+impl FieldFinder<'_> {
+    /// The parameters at or inside `place`. An object that is always present, or that no schema declares, is split into
+    /// its fields. Any other value is one parameter.
     fn inside(&self, place: &FieldPlace) -> Vec<FieldPlace> {
         let term = place.term(self.space);
         let Some(schema) = schema_of(&term) else {
@@ -26,7 +26,7 @@ impl Fields<'_> {
         };
         let is_object = term.kinds() == Kinds::OBJECT && schema.members.is_none();
         let is_undeclared = schema.kinds == Kinds::JSON;
-        let read = self.read.iter().filter_map(|read| place.way_to(read)?.first());
+        let read = self.read.iter().filter_map(|read| place.keys_to(read)?.first());
         let keys: IndexSet<&Text> = schema.fields.keys().chain(read).collect();
         let is_whole = place.path.len() == usize::from(place.node.is_some());
         if (is_object || is_undeclared) && !keys.is_empty() {
@@ -45,7 +45,8 @@ impl Fields<'_> {
         }
     }
 
-    /// A workflow that starts with no data is steered by its forms and its services' answers.
+    /// The fields of the input. If it has none, forms and services steer the workflow, so the fields that conditions
+    /// read in their replies are used.
     fn of_input(&self) -> IndexSet<FieldPlace> {
         match self.inside(&FieldPlace::INPUT) {
             fields if fields.is_empty() => {
@@ -56,10 +57,11 @@ impl Fields<'_> {
     }
 
     fn read_in_output(&self, node: NodeId) -> impl Iterator<Item = FieldPlace> {
-        self.of_output(node).into_iter().filter(|field| self.read.iter().any(|read| field.way_to(read).is_some()))
+        self.of_output(node).into_iter().filter(|field| self.read.iter().any(|read| field.keys_to(read).is_some()))
     }
 
-    /// The place from which the parameters are named, and their places.
+    /// Finds the parameters of `node`, or of the input if it is `None`. Returns the place that their names are relative
+    /// to, and their own places.
     pub fn of_subject(
         &self,
         node: Option<NodeId>,
@@ -74,7 +76,7 @@ impl Fields<'_> {
         }
         let tested =
             places_in(conditions.iter().filter(|(tester, _)| *tester == Some(node)).map(|(_, condition)| condition));
-        let is_tested = |field: &FieldPlace| tested.iter().any(|place| field.way_to(place).is_some());
+        let is_tested = |field: &FieldPlace| tested.iter().any(|place| field.keys_to(place).is_some());
         let places: IndexSet<FieldPlace> = self.all().filter(is_tested).collect();
         if places.is_empty() {
             let message =
@@ -100,8 +102,9 @@ impl Fields<'_> {
             .chain(self.space.workflow.node_ids().flat_map(|node| self.of_mock(node)))
     }
 
-    /// A field of a mock that the file names becomes a parameter, if the subject is the input.
-    pub fn name_choices(
+    /// Applies the choices file. If the input is being combined, `input` is set, and a field that the file names
+    /// becomes a parameter even if it belongs to a mock.
+    pub fn apply_choices_file(
         &self,
         parameters: &mut Vec<Parameter>,
         yaml: &Yaml,
@@ -126,7 +129,9 @@ impl Fields<'_> {
                 return Err(problem.help(suggest(&entry.key, known.keys())));
             };
             let is_new = parameters.iter().all(|parameter| parameter.place != *place);
-            parameters.extend(input.filter(|_| is_new).map(|input| Parameter::new(self.space, place.clone(), input)));
+            if is_new && let Some(input) = input {
+                parameters.push(Parameter::new(self.space, place.clone(), input));
+            }
             if let Some(parameter) = parameters.iter_mut().find(|parameter| parameter.place == *place) {
                 parameter.choices = read_choices(entry, parameter)?;
             }

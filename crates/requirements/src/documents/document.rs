@@ -1,4 +1,4 @@
-//! What every format is read into.
+//! The document structure that every format is read into.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 pub struct Document {
     pub name: String,
     pub blocks: Vec<Block>,
-    /// What a reader should know was left out, such as a page with no text.
+    /// Notes for the user on what was left out, such as a page with no text.
     pub notes: Vec<String>,
 }
 
@@ -25,7 +25,7 @@ pub struct Block {
     pub content: Content,
 }
 
-/// Text is as a person sees it: no markup, automatic numbers written out, nothing struck out.
+/// What a block holds. Its text is as a person sees it: no markup, automatic numbers written out, nothing struck out.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Content {
     /// A smaller `level` is a larger heading.
@@ -45,14 +45,14 @@ pub enum Content {
 
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Table {
-    /// The header, if there is one, is the first.
+    /// The table's rows, starting with the header if it has one.
     pub rows: Vec<Row>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Row {
     pub position: Position,
-    /// The paragraphs of a cell are separated by line feeds.
+    /// The text of each cell, with line feeds between its paragraphs.
     pub cells: Vec<String>,
 }
 

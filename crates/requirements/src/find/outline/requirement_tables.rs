@@ -1,20 +1,21 @@
 //! Tells tables of requirements from tables of data, and turns the former into nodes.
 
-use super::field::{Field, status_withdraws};
-use super::ids::has_requirement_prefix;
-use super::outline::{Node, Shape, nest};
-use super::wording::{Force, is_story, is_title, is_withdrawn};
+use super::{NodeForm, OutlineNode, nest};
 use crate::documents::label::{Label, ends_sentence, word_count};
 use crate::documents::{Position, Row, Table};
+use crate::find::field_kind::{FieldKind, status_withdraws};
+use crate::find::ids::has_requirement_prefix;
+use crate::find::wording::{Force, is_story, is_title, is_withdrawn};
 
-/// Remembers the last header, which the rest of a table that was interrupted does not repeat.
+/// Turns tables into outline nodes. It remembers the last header, because a table that resumes after an interruption
+/// does not repeat it.
 #[derive(Default)]
-pub struct Reader<'a> {
+pub struct TableReader<'a> {
     header: Option<&'a Row>,
 }
 
-impl<'a> Reader<'a> {
-    pub fn nodes(&mut self, table: &'a Table, block: usize) -> Vec<Node<'a>> {
+impl<'a> TableReader<'a> {
+    pub fn nodes(&mut self, table: &'a Table, block: usize) -> Vec<OutlineNode<'a>> {
         let Some((first, rest)) = table.rows.split_first() else { return Vec::new() };
         if table.rows.iter().all(|row| filled(row).count() == 1) {
             return table
@@ -36,7 +37,7 @@ impl<'a> Reader<'a> {
         self.header = header;
         match Columns::of(header, rows) {
             Some(columns) => columns.nodes(rows, block),
-            None => vec![Node::new(Shape::Table(table), "", first.position, block)],
+            None => vec![OutlineNode::new(NodeForm::Table(table), "", first.position, block)],
         }
     }
 }
@@ -49,7 +50,7 @@ fn cell(row: &Row, column: usize) -> &str {
     row.cells.get(column).map_or("", String::as_str)
 }
 
-/// A row that only names the rows below it.
+/// Whether a row is only a title for the rows below it.
 fn is_subheading(row: &Row) -> bool {
     let mut worded = filled(row).filter(|cell| cell.contains(char::is_alphabetic));
     filled(row).count() < row.cells.len()
@@ -57,7 +58,7 @@ fn is_subheading(row: &Row) -> bool {
         && worded.next().is_none()
 }
 
-/// In a column of IDs, anything of this kind is one: `login.2`, `4-1`, `PAY_LIMIT`.
+/// Whether a cell can pass for an ID in a column of IDs: `login.2`, `4-1`, `PAY_LIMIT`.
 fn is_code(cell: &str) -> bool {
     let is_marked = cell.contains(|c: char| c.is_ascii_digit() || "-_.".contains(c));
     is_marked
@@ -66,7 +67,8 @@ fn is_code(cell: &str) -> bool {
         && cell.contains(char::is_alphanumeric)
 }
 
-/// A header that its cells complete: "The system shall…", or "As a", "I want" and "So that".
+/// Whether a column's header starts a sentence that its cells complete: "The system shall…", or "As a", "I want" and
+/// "So that".
 fn opens_sentence(name: &str) -> bool {
     let name = name.trim_end_matches(['.', '…', ':']).to_lowercase();
     [" shall", " must", " should"].iter().any(|modal| name.ends_with(modal))
@@ -83,17 +85,17 @@ fn citable(cell: &str) -> Option<(Label, &str)> {
 }
 
 /// The paragraphs of a cell.
-fn lines<'a>(cell: &str, position: Position, block: usize) -> Vec<Node<'a>> {
-    let shape = |line| if Label::split_marker(line).is_some() { Shape::Item(1) } else { Shape::Paragraph };
-    cell.lines().map(|line| Node::new(shape(line), line, position, block)).collect()
+fn lines<'a>(cell: &str, position: Position, block: usize) -> Vec<OutlineNode<'a>> {
+    let form = |line| if Label::split_marker(line).is_some() { NodeForm::Item(1) } else { NodeForm::Paragraph };
+    cell.lines().map(|line| OutlineNode::new(form(line), line, position, block)).collect()
 }
 
-/// A field, with the paragraphs of its value under it.
-fn field<'a>(name: &str, value: &str, position: Position, block: usize) -> Node<'a> {
-    let mut node = Node::new(Shape::Paragraph, "", position, block);
+/// A node for a named field. Acceptance criteria become its children, and any other value joins its text.
+fn field<'a>(name: &str, value: &str, position: Position, block: usize) -> OutlineNode<'a> {
+    let mut node = OutlineNode::new(NodeForm::Paragraph, "", position, block);
     node.text = format!("{}:", name.trim_end_matches(':'));
-    match Field::named(name) {
-        Some(Field::Criteria) => node.children = nest(lines(value, position, block)),
+    match FieldKind::named(name) {
+        Some(FieldKind::Criteria) => node.children = nest(lines(value, position, block)),
         _ => node.text = format!("{} {}", node.text, one_line(value)),
     }
     node
@@ -111,8 +113,8 @@ fn one_line(cell: &str) -> String {
     text
 }
 
-/// A table that holds one requirement, with the names of its fields down the side.
-fn card<'a>(table: &Table, block: usize) -> Option<Vec<Node<'a>>> {
+/// Reads a table that is laid out as a card: one requirement, with the names of its fields down the side.
+fn card<'a>(table: &Table, block: usize) -> Option<Vec<OutlineNode<'a>>> {
     let pairs = |row: &'_ Row| -> Vec<(String, String)> {
         filled(row)
             .collect::<Vec<_>>()
@@ -120,30 +122,30 @@ fn card<'a>(table: &Table, block: usize) -> Option<Vec<Node<'a>>> {
             .map(|pair| (pair[0].into(), pair.get(1).copied().unwrap_or("").into()))
             .collect()
     };
-    let names = || table.rows.iter().filter_map(|row| Field::named(filled(row).next()?));
-    if !names().any(|name| matches!(name, Field::Text | Field::Criteria))
+    let names = || table.rows.iter().filter_map(|row| FieldKind::named(filled(row).next()?));
+    if !names().any(|name| matches!(name, FieldKind::Text | FieldKind::Criteria))
         || names().count() * 2 < table.rows.len()
         || table.rows.len() < 2
     {
         return None;
     }
-    let mut cards: Vec<Node> = Vec::new();
+    let mut cards: Vec<OutlineNode> = Vec::new();
     for row in &table.rows {
         for (name, value) in pairs(row) {
-            let named = Field::named(&name).filter(|field| matches!(field, Field::Id | Field::Text));
+            let named = FieldKind::named(&name).filter(|field| matches!(field, FieldKind::Id | FieldKind::Text));
             let line = match citable(&value) {
                 _ if citable(&name).is_some() => format!("{name} {value}"),
-                Some((_, rest)) if named == Some(Field::Id) || named.is_some() && is_title(rest) => value,
-                _ if named == Some(Field::Id) && value.parse::<u32>().is_ok() => format!("{value}."),
+                Some((_, rest)) if named == Some(FieldKind::Id) || named.is_some() && is_title(rest) => value,
+                _ if named == Some(FieldKind::Id) && value.parse::<u32>().is_ok() => format!("{value}."),
                 _ => {
                     if cards.is_empty() {
-                        cards.push(Node::new(Shape::Row, "", row.position, block));
+                        cards.push(OutlineNode::new(NodeForm::Row, "", row.position, block));
                     }
                     cards.last_mut()?.children.push(field(&name, &value, row.position, block));
                     continue;
                 }
             };
-            let mut opened = Node::new(Shape::Row, &one_line(&line), row.position, block);
+            let mut opened = OutlineNode::new(NodeForm::Row, &one_line(&line), row.position, block);
             opened.children = cards.pop_if(|card| card.label.is_none()).map(|card| card.children).unwrap_or_default();
             cards.push(opened);
         }
@@ -154,10 +156,10 @@ fn card<'a>(table: &Table, block: usize) -> Option<Vec<Node<'a>>> {
 /// What each column of a table of requirements holds.
 struct Columns<'h> {
     names: Vec<&'h str>,
-    fields: Vec<Option<Field>>,
+    fields: Vec<Option<FieldKind>>,
     id: Option<usize>,
     title: Option<usize>,
-    /// One column of sentences, or several that make a rule together.
+    /// The columns that hold the requirement's text: one of sentences, or several that make a rule together.
     text: Vec<usize>,
     is_aside: bool,
 }
@@ -166,7 +168,7 @@ impl<'h> Columns<'h> {
     fn of(header: Option<&'h Row>, rows: &[Row]) -> Option<Self> {
         let width = rows.iter().map(|row| row.cells.len()).max()?.min(64);
         let names: Vec<&str> = (0..width).map(|column| header.map_or("", |header| cell(header, column))).collect();
-        let fields: Vec<Option<Field>> = names.iter().map(|name| Field::named(name)).collect();
+        let fields: Vec<Option<FieldKind>> = names.iter().map(|name| FieldKind::named(name)).collect();
         let share = |column: usize, test: &dyn Fn(&str) -> bool| {
             let cells = || rows.iter().map(|row| cell(row, column)).filter(|cell| !cell.is_empty());
             cells().filter(|cell| test(cell)).count() as f32 / cells().count().max(1) as f32
@@ -179,36 +181,36 @@ impl<'h> Columns<'h> {
             |cell: &str| Label::whole(cell).is_some_and(|label| label != Label::Bullet) || cell.parse::<u32>().is_ok();
         let id = (0..width.min(3)).find(|&column| share(column, &is_id) >= 0.5).or_else(|| {
             (0..width.min(2)).find(|&column| {
-                (column == 0 || fields[column] == Some(Field::Id))
+                (column == 0 || fields[column] == Some(FieldKind::Id))
                     && (share(column, &is_number) >= 0.5
-                        || fields[column] == Some(Field::Id) && share(column, &is_code) >= 0.5)
+                        || fields[column] == Some(FieldKind::Id) && share(column, &is_code) >= 0.5)
             })
         });
 
         let names_requirements = |column: usize| {
             let name = names[column].to_lowercase();
-            fields[column] == Some(Field::Text)
+            fields[column] == Some(FieldKind::Text)
                 && ["requir", "rule", "story", "anforder", "exigence", "requisit"]
                     .iter()
                     .any(|word| name.contains(word))
         };
         let merit = |column: usize| match fields[column] {
-            Some(Field::Remark | Field::Rationale | Field::Status | Field::Type) => 0.0,
-            Some(Field::Criteria) => 0.1,
+            Some(FieldKind::Remark | FieldKind::Rationale | FieldKind::Status | FieldKind::Type) => 0.0,
+            Some(FieldKind::Criteria) => 0.1,
             field => {
                 (words(column) - 1.0).min(12.0)
-                    * (1.0 + share(column, &is_binding) + f32::from(u8::from(field == Some(Field::Text))))
+                    * (1.0 + share(column, &is_binding) + f32::from(u8::from(field == Some(FieldKind::Text))))
             }
         };
         let main = (0..width).max_by(|a, b| merit(*a).total_cmp(&merit(*b)))?;
         let known_ids = id.is_some_and(|id| share(id, &|cell| is_id(cell) && has_requirement_prefix(cell)) >= 0.5);
         let has_ids = id.is_some_and(|id| share(id, &is_id) >= 0.5);
-        let parts: Vec<usize> = (0..width).filter(|&column| fields[column] == Some(Field::Part)).collect();
+        let parts: Vec<usize> = (0..width).filter(|&column| fields[column] == Some(FieldKind::Fragment)).collect();
         let is_prose = words(main) >= 5.0 || share(main, &ends_sentence) >= 0.5;
         let holds_requirements = share(main, &is_binding) >= 0.5
             || (0..width).any(names_requirements) && (is_prose || has_ids && words(main) >= 2.0)
             || known_ids && (words(main) >= 2.0 || parts.len() > 1)
-            || is_prose && (has_ids || id.is_some_and(|id| fields[id] == Some(Field::Id)))
+            || is_prose && (has_ids || id.is_some_and(|id| fields[id] == Some(FieldKind::Id)))
             || names.iter().any(|name| opens_sentence(name));
         if !holds_requirements {
             return None;
@@ -218,22 +220,25 @@ impl<'h> Columns<'h> {
             _ if names.iter().any(|name| opens_sentence(name)) => {
                 others().filter(|&column| opens_sentence(names[column])).collect()
             }
-            Some(Field::Part) if parts.len() > 1 => parts,
-            Some(Field::Text) => vec![main],
+            Some(FieldKind::Fragment) if parts.len() > 1 => parts,
+            Some(FieldKind::Text) => vec![main],
             _ if is_prose || header.is_none() => vec![main],
             _ => others()
                 .filter(|&column| {
-                    !matches!(fields[column], Some(Field::Remark | Field::Rationale | Field::Status | Field::Criteria))
+                    !matches!(
+                        fields[column],
+                        Some(FieldKind::Remark | FieldKind::Rationale | FieldKind::Status | FieldKind::Criteria)
+                    )
                 })
                 .collect(),
         };
         let title = others().find(|column| {
             !text.contains(column)
-                && matches!(fields[*column], Some(Field::Title | Field::Text))
+                && matches!(fields[*column], Some(FieldKind::Title | FieldKind::Text))
                 && words(*column) < 8.0
         });
-        let names_aside = |name: &str| name.split(' ').next().and_then(Field::named) == Some(Field::Aside);
-        let is_aside = fields[main] == Some(Field::Aside)
+        let names_aside = |name: &str| name.split(' ').next().and_then(FieldKind::named) == Some(FieldKind::Aside);
+        let is_aside = fields[main] == Some(FieldKind::Aside)
             || id.is_some_and(|id| names_aside(names[id]))
             || names
                 .iter()
@@ -241,8 +246,8 @@ impl<'h> Columns<'h> {
         Some(Self { names, fields, id, title, text, is_aside })
     }
 
-    fn nodes<'a>(&self, rows: &[Row], block: usize) -> Vec<Node<'a>> {
-        let mut nodes: Vec<Node> = Vec::new();
+    fn nodes<'a>(&self, rows: &[Row], block: usize) -> Vec<OutlineNode<'a>> {
+        let mut nodes: Vec<OutlineNode> = Vec::new();
         // A cell merged down several rows repeats its ID.
         for group in rows.chunk_by(|a, b| {
             self.id.is_some_and(|id| !cell(a, id).is_empty() && cell(a, id) == cell(b, id) && cell(a, id).len() < 40)
@@ -262,7 +267,7 @@ impl<'h> Columns<'h> {
                 }
                 _ if self.id.is_some() && node.id().is_none() && is_subheading(&group[0]) => {
                     let title = filled(&group[0]).max_by_key(|cell| cell.len()).unwrap_or_default();
-                    nodes.push(Node::new(Shape::Heading(u8::MAX), title, node.position, block));
+                    nodes.push(OutlineNode::new(NodeForm::Heading(u8::MAX), title, node.position, block));
                 }
                 _ => nodes.push(node),
             }
@@ -293,15 +298,16 @@ impl<'h> Columns<'h> {
             .join("; ")
     }
 
-    fn node<'a>(&self, row: &Row, text: &str, block: usize) -> Node<'a> {
+    fn node<'a>(&self, row: &Row, text: &str, block: usize) -> OutlineNode<'a> {
         let says_aside = |column: usize| {
-            let is_type = self.fields[column] == Some(Field::Type);
+            let is_type = self.fields[column] == Some(FieldKind::Type);
             is_type
                 && ["risk", "assumption", "goal", "objective", "issue", "dependency"]
                     .contains(&cell(row, column).to_lowercase().as_str())
         };
-        let shape = if self.is_aside || (0..self.fields.len()).any(says_aside) { Shape::AsideRow } else { Shape::Row };
-        let mut node = Node::new(shape, text, row.position, block);
+        let form =
+            if self.is_aside || (0..self.fields.len()).any(says_aside) { NodeForm::AsideRow } else { NodeForm::Row };
+        let mut node = OutlineNode::new(form, text, row.position, block);
         node.title = self.title.map(|column| one_line(cell(row, column))).filter(|title| !title.is_empty());
         let Some(id) = self.id.filter(|id| !self.text.contains(id)).map(|id| cell(row, id)) else { return node };
         let labelled = Label::split(id).or_else(|| match id.parse::<u32>() {
@@ -316,15 +322,16 @@ impl<'h> Columns<'h> {
         node
     }
 
-    /// The criteria of a row, and its status if that withdraws it.
-    fn fields_of<'a>(&self, row: &Row, block: usize) -> Vec<Node<'a>> {
+    /// Nodes for a row's acceptance criteria, and for its status if that withdraws the requirement.
+    fn fields_of<'a>(&self, row: &Row, block: usize) -> Vec<OutlineNode<'a>> {
         let matters = |column: &usize| match self.fields[*column] {
-            Some(Field::Criteria) => !self.text.contains(column) && word_count(cell(row, *column)) > 2,
-            Some(Field::Status) => status_withdraws(cell(row, *column)),
+            Some(FieldKind::Criteria) => !self.text.contains(column) && word_count(cell(row, *column)) > 2,
+            Some(FieldKind::Status) => status_withdraws(cell(row, *column)),
             _ => false,
         };
-        let name =
-            |column: usize| if self.fields[column] == Some(Field::Status) { "Status" } else { "Acceptance criteria" };
+        let name = |column: usize| {
+            if self.fields[column] == Some(FieldKind::Status) { "Status" } else { "Acceptance criteria" }
+        };
         (0..self.fields.len())
             .filter(matters)
             .map(|column| field(name(column), cell(row, column), row.position, block))

@@ -1,40 +1,41 @@
-//! Collects a reader's passages as blocks, and recognises the structure that people type by hand.
+//! Builds a document from the passages that a format's reader finds, and recognises the structure that people type by
+//! hand.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::label::{self, Label, ends_passage, ends_sentence, pattern, split_field, step_keyword, word_count};
-use super::{Block, Content, Document, Fault, Position, Row, Table};
+use super::{Block, Content, Document, DocumentFault, Position, Row, Table};
 
-/// Stands in a reader's text for something struck out.
+/// The character that a format's reader writes in place of text that is struck out.
 pub const STRUCK: char = '\u{1}';
 
-/// Headings told by their look rank below those that the format declares.
+/// Headings that are inferred from their appearance rank below those that the format declares.
 const FIRST_INFERRED_LEVEL: u8 = 10;
 const MAX_HEADING_WORDS: usize = 14;
 
 static CONTENTS_ENTRY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:[.·…] ?){4,}\s*(?:[0-9]+|[ivx]+)$"));
 
 #[derive(Default)]
-pub struct Flow {
+pub struct DocumentBuilder {
     blocks: Vec<Block>,
     notes: Vec<String>,
 }
 
 /// How a passage looks, where the format does not say what it is.
 #[derive(Clone, Copy, Default)]
-pub struct Look {
-    /// Its size in points, if the whole of it is bold or large.
+pub struct Appearance {
+    /// The passage's font size in points, if all of it is bold or large.
     pub prominence: Option<f32>,
-    /// The depth that it has if it turns out to be in a list.
+    /// The passage's depth of nesting, should it turn out to be a list item.
     pub depth: u8,
 }
 
-impl Flow {
-    pub fn into_document(self, name: &str) -> Result<Document, Fault> {
+impl DocumentBuilder {
+    pub fn into_document(self, name: &str) -> Result<Document, DocumentFault> {
         if self.blocks.is_empty() {
-            return Err(Fault::Empty);
+            return Err(DocumentFault::Empty);
         }
         Ok(Document { name: name.into(), blocks: self.blocks, notes: self.notes })
     }
@@ -57,21 +58,21 @@ impl Flow {
         }
     }
 
-    /// Adds a passage as a heading, an item or a paragraph, whichever its look and its typed label make it.
-    pub fn passage(&mut self, position: Position, look: Look, text: &str) {
+    /// Adds a passage as a heading, an item or a paragraph, judging by its appearance and any label typed before it.
+    pub fn passage(&mut self, position: Position, appearance: Appearance, text: &str) {
         let text = clean(text);
         if text.is_empty() || is_contents_entry(&text) {
             return;
         }
         let marker = Label::split_marker(&text).filter(|(_, rest)| !rest.is_empty());
-        match (look.prominence, marker) {
-            (_, Some((Label::Bullet, rest))) => self.item(position, look.depth, None, rest),
+        match (appearance.prominence, marker) {
+            (_, Some((Label::Bullet, rest))) => self.item(position, appearance.depth, None, rest),
             (Some(size), _) if word_count(&text) <= MAX_HEADING_WORDS && !ends_sentence(&text) => {
                 self.heading(position, inferred_level(size, &text), &text);
             }
             (_, Some((_, rest))) => {
                 let label = text[..text.len() - rest.len()].trim();
-                self.item(position, look.depth, Some(label.into()), rest);
+                self.item(position, appearance.depth, Some(label.into()), rest);
             }
             (_, None) => self.blocks.push(Block { position, content: Content::Paragraph(text) }),
         }
@@ -94,7 +95,7 @@ impl Flow {
     }
 }
 
-/// Whether `rows` are the rest of the table above, under its header again.
+/// Whether `rows` repeat the header of the table above, and so are the rest of that table.
 fn continues(above: &Table, rows: &[Row]) -> bool {
     above.rows[0].cells == rows[0].cells && rows[0].cells.len() > 2
 }
@@ -103,7 +104,8 @@ pub fn is_contents_entry(text: &str) -> bool {
     text.ends_with(|c: char| c.is_ascii_digit() || "ivx".contains(c)) && CONTENTS_ENTRY.is_match(text)
 }
 
-/// Ranks by size, then by the depth of the number.
+/// The level of a heading that the format does not declare. It goes by font size, then by the depth of the heading's
+/// number.
 fn inferred_level(size: f32, text: &str) -> u8 {
     let numbered = text.split(' ').next().filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
     let depth = match numbered {
@@ -132,7 +134,7 @@ pub fn unwrap_lines<'a, T>(lines: impl IntoIterator<Item = (T, &'a str)>) -> Vec
     passages
 }
 
-/// Whether `line`, directly under `above`, begins a passage by its words alone.
+/// Whether the words of `line` show that it begins a new passage, and does not continue the line `above`.
 pub fn begins_passage(above: &str, line: &str) -> bool {
     let opens_alike = |label: &Label| {
         Label::split(above).is_some_and(|(other, _)| std::mem::discriminant(&other) == std::mem::discriminant(label))
@@ -156,7 +158,7 @@ fn opens_with_name(text: &str) -> bool {
     split_field(text).is_some() || Label::split_id(text).is_some() || text.len() < 40
 }
 
-/// Normalises spaces, hyphens and ligatures. A passage of which only the label is not struck out reads DELETED.
+/// Normalises spaces, hyphens and ligatures. If everything but the label is struck out, the text becomes `DELETED`.
 pub fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
     for c in text.chars() {

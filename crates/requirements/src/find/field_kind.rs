@@ -1,19 +1,20 @@
 //! The names that documents give to the parts of a requirement, as columns or as "Name: value" lines.
 
+/// What a column or a "Name: value" line holds, judging by its name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Field {
+pub enum FieldKind {
     Id,
     Title,
     /// The requirement's own words.
     Text,
-    /// One part of them, which needs its name: a trigger, an outcome.
-    Part,
+    /// A piece of the requirement that makes sense only with its name, such as a trigger or an outcome.
+    Fragment,
     Criteria,
-    /// May say that the requirement is withdrawn.
+    /// A status or priority, which may say that the requirement is withdrawn.
     Status,
-    /// May say that the row is a risk or an assumption.
+    /// A type or category, which may say that the row is a risk or an assumption.
     Type,
-    /// Why it is wanted, or how to tell that it is met. These words are never a requirement.
+    /// Why the requirement is wanted, or how to tell that it is met. This text is never a requirement itself.
     Rationale,
     /// Owner, source, notes and the like.
     Remark,
@@ -21,36 +22,37 @@ pub enum Field {
     Aside,
 }
 
-/// The last word that has a meaning here decides, so "Requirement ID" is an id and "Risk owner" a remark.
-const WORDS: [(Field, &str); 10] = [
-    (Field::Id, "id identifier ref reference no nr num number # key code mã réf nº n°"),
-    (Field::Title, "title name summary feature titel titre título nombre"),
+/// The words that name each kind of field. A name's last word decides, so "Requirement ID" is an id and "Risk owner" a
+/// remark.
+const WORDS: [(FieldKind, &str); 10] = [
+    (FieldKind::Id, "id identifier ref reference no nr num number # key code mã réf nº n°"),
+    (FieldKind::Title, "title name summary feature titel titre título nombre"),
     (
-        Field::Text,
+        FieldKind::Text,
         "requirement requirements description statement text rule rules story specification detail details behaviour \
          behavior wording anforderung beschreibung exigence règle requisito descripción descrição descrizione eis omschrijving",
     ),
     (
-        Field::Part,
+        FieldKind::Fragment,
         "given when then if trigger condition conditions precondition preconditions postcondition postconditions action outcome result exception exceptions",
     ),
-    (Field::Criteria, "ac acs criteria confirmation akzeptanzkriterien"),
-    (Field::Status, "status state priority moscow priorität priorité prioridad"),
-    (Field::Type, "type kind category class"),
-    (Field::Rationale, "rationale justification criterion example examples kpi mitigation"),
+    (FieldKind::Criteria, "ac acs criteria confirmation akzeptanzkriterien"),
+    (FieldKind::Status, "status state priority moscow priorität priorité prioridad"),
+    (FieldKind::Type, "type kind category class"),
+    (FieldKind::Rationale, "rationale justification criterion example examples kpi mitigation"),
     (
-        Field::Remark,
+        FieldKind::Remark,
         "reason source owner author note notes comment comments remark remarks verification method actor actors \
          dependencies originator version date estimate points traceability trace test tests likelihood impact \
          stakeholder stakeholders related enforceability frs epic release sprint",
     ),
     (
-        Field::Aside,
+        FieldKind::Aside,
         "risk risks assumption assumptions goal goals objective objectives question dependency risiko annahme risque riesgo",
     ),
 ];
 
-impl Field {
+impl FieldKind {
     pub fn named(name: &str) -> Option<Self> {
         let name = name.to_lowercase();
         let words: Vec<&str> =
@@ -68,7 +70,8 @@ impl Field {
         }
     }
 
-    /// The field that opens a line, with its value. "Late fee rule: ..." is a title, so most names must be short.
+    /// The field that opens a line, with its value. A name of several words must start with a known qualifier, because
+    /// "Late fee rule: ..." is a title.
     pub fn opening(text: &str) -> Option<(Self, &str)> {
         let (name, value) = crate::documents::label::split_field(text).unwrap_or((text, ""));
         let field = Self::named(name)?;

@@ -1,0 +1,36 @@
+//! Finds the IDs that stand at the end of a passage instead of its start.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::ids::{has_requirement_prefix, series};
+use super::scan::Candidate;
+use crate::documents::label::Label;
+
+/// Takes "... shall be logged. [REQ-12]" as REQ-12. If other passages open with IDs of that series, the trailing ID is
+/// only a citation and is left alone.
+pub fn adopt_trailing_ids(candidates: &mut [Candidate]) {
+    let leading: FxHashSet<String> = candidates.iter().filter_map(Candidate::id).map(|id| series(id).into()).collect();
+    let trailing: Vec<Option<(String, String)>> = candidates
+        .iter()
+        .map(|candidate| {
+            split_trailing_id(&candidate.text)
+                .filter(|(id, _)| candidate.id().is_none() && !leading.contains(series(id)))
+        })
+        .collect();
+    let mut uses: FxHashMap<String, usize> = FxHashMap::default();
+    for (id, _) in trailing.iter().flatten() {
+        *uses.entry(series(id).into()).or_default() += 1;
+    }
+    for (candidate, trailing) in candidates.iter_mut().zip(trailing) {
+        if let Some((id, text)) = trailing.filter(|(id, _)| has_requirement_prefix(id) || uses[series(id)] > 2) {
+            (candidate.label, candidate.text) = (Some(Label::Id(id)), text);
+        }
+    }
+}
+
+fn split_trailing_id(text: &str) -> Option<(String, String)> {
+    let bracketed = text.trim_end_matches('.');
+    let (before, id) = bracketed.strip_suffix([']', ')'])?.rsplit_once(['[', '('])?;
+    let Some(Label::Id(id)) = Label::whole(id) else { return None };
+    Some((id, format!("{}{}", before.trim_end(), &text[bracketed.len()..])))
+}
