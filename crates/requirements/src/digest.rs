@@ -1,4 +1,4 @@
-//! Short hashes that last from one run and one machine to the next.
+//! Short hashes that stay the same between runs and between machines.
 
 use sha2::{Digest, Sha256};
 

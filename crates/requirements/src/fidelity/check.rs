@@ -1,4 +1,4 @@
-//! Each kind of fault, and how it is told.
+//! Finds each way in which rules can misread their sentence, and words the message for it.
 
 use everypath_core::expr::Relation;
 use everypath_core::workflow::RunStatus;
@@ -11,16 +11,17 @@ use crate::wording::{Class, EXCEPT, Lexicon, Phrase, Quantity, Unit, Word, witho
 
 /// What is wrong with a reading, in words that a model can act on.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
+pub struct Misreading {
     pub message: String,
-    /// Otherwise it is a doubt: an unusual sentence could make the rules right after all.
+    /// Whether the rules are surely wrong. If not, an unusual sentence could make them right after all.
     pub is_certain: bool,
 }
 
-/// `context` is the text that the sentence may lean on: its heading, tables, glossary terms and neighbours.
-pub fn faults(rules: &[Rule], sentence: &str, context: &str, lexicon: &Lexicon) -> Vec<Fault> {
+/// The ways in which the rules misread the sentence. `context` is the text that the sentence may rely on: its heading,
+/// tables, glossary terms and neighbours.
+pub fn faults(rules: &[Rule], sentence: &str, context: &str, lexicon: &Lexicon) -> Vec<Misreading> {
     let all = words(sentence);
-    let check = Check {
+    let check = SentenceCheck {
         rules,
         lexicon,
         sentence: without_asides(&all),
@@ -37,18 +38,18 @@ pub fn faults(rules: &[Rule], sentence: &str, context: &str, lexicon: &Lexicon) 
         check.lost_or(),
         check.lost_prohibition(),
     ];
-    let fault = |is_certain| move |message| Fault { message, is_certain };
-    let mut faults: Vec<Fault> =
+    let fault = |is_certain| move |message| Misreading { message, is_certain };
+    let mut faults: Vec<Misreading> =
         certain.map(fault(true)).chain(doubts.into_iter().flatten().map(fault(false))).collect();
     faults.dedup();
     faults
 }
 
-struct Check<'a> {
+struct SentenceCheck<'a> {
     rules: &'a [Rule],
     lexicon: &'a Lexicon<'a>,
     sentence: Vec<Word>,
-    /// The sentence with its asides, and its context.
+    /// The words of the whole sentence, asides included, and of its context.
     known: Vec<Word>,
     bounds: Vec<Bound>,
 }
@@ -62,11 +63,12 @@ fn only_forbids(rule: &Rule) -> bool {
     })
 }
 
-impl Check<'_> {
-    /// A sum, a difference or a product of two stated numbers is no invention: `6.9 less half a point` is 6.4.
+impl SentenceCheck<'_> {
+    /// Reports numbers in the rules that the requirement does not state. A sum, a difference or a product of two stated
+    /// numbers is allowed: `6.9 less half a point` is 6.4.
     fn invented_numbers(&self) -> Vec<String> {
-        const MOST_COMBINED: usize = 60;
-        const UNSPOKEN: [(&str, &str); 9] = [
+        const MAX_COMBINED: usize = 60;
+        const IMPLIED_NUMBERS: [(&str, &str); 9] = [
             ("third|thirds", "3 2"),
             ("quarter|quarters|quarterly", "4 0.25 3 0.75"),
             ("annual|annually|yearly|monthly|dozen", "12"),
@@ -78,20 +80,17 @@ impl Check<'_> {
             ("month", "30 2592000"),
         ];
         let quantities: Vec<Quantity> = self.known.iter().filter_map(|word| word.quantity).collect();
-        let implied = UNSPOKEN
+        let implied = IMPLIED_NUMBERS
             .iter()
             .filter(|(cues, _)| self.known.has(cues))
             .flat_map(|(_, numbers)| numbers.split(' '))
             .chain(["0", "1", "100"]);
         let implied: Vec<Decimal> = implied.filter_map(|number| number.parse().ok()).collect();
-        let few = &quantities[..quantities.len().min(MOST_COMBINED)];
+        let few = &quantities[..quantities.len().min(MAX_COMBINED)];
         let is_combined = |number: Decimal| {
             let combine = |a: &Quantity, b: &Quantity| {
-                let products = b
-                    .spellings()
-                    .into_iter()
-                    .filter(|_| matches!(b.unit, Unit::Percent | Unit::Times))
-                    .map(|share| a.value.checked_mul(share));
+                let shares = if matches!(b.unit, Unit::Percent | Unit::Times) { b.spellings() } else { Vec::new() };
+                let products = shares.into_iter().map(|share| a.value.checked_mul(share));
                 products
                     .chain([a.value.checked_add(b.value), a.value.checked_sub(b.value)])
                     .any(|value| value == Some(number))
@@ -110,7 +109,8 @@ impl Check<'_> {
             .collect()
     }
 
-    /// `100 or less` puts 100 with the smaller values, so `< 100` and `>= 100` are both wrong.
+    /// Reports thresholds whose own value falls on the wrong side. `100 or less` puts 100 with the smaller values, so
+    /// `< 100` and `>= 100` are both wrong.
     fn moved_thresholds(&self) -> Vec<String> {
         let moved = |bound: &Bound| {
             is_upward(bound.comparison)?;
@@ -126,10 +126,10 @@ impl Check<'_> {
                         .comparison
                         .is_some_and(|said| said != bound.comparison && said != bound.comparison.negated())
             };
-            let said =
-                self.sentence.iter().find(is_same).filter(|_| {
-                    self.known.iter().filter(is_same).filter(|word| word.comparison.is_some()).all(differs)
-                })?;
+            let said = self.sentence.iter().find(is_same)?;
+            if !self.known.iter().filter(is_same).filter(|word| word.comparison.is_some()).all(differs) {
+                return None;
+            }
             Some(format!(
                 "\"{}\" means {} {}, but the rule draws the line on the other side of that number",
                 said.raw,
@@ -167,7 +167,8 @@ impl Check<'_> {
             .filter_map(|condition| if let Condition::All(parts) = condition { Some(parts.as_slice()) } else { None })
     }
 
-    /// A length of time may be a deadline, which a step's `timed_out` stands for, or which no run can show.
+    /// Reports quantities in the sentence that no rule uses. A deadline need not be used, since a node's `timed_out`
+    /// may stand for it, or no run may be able to show it.
     fn left_out_numbers(&self) -> Vec<String> {
         let used = numbers(self.rules);
         let mut atoms = self.rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms);
@@ -209,7 +210,7 @@ impl Check<'_> {
             .collect()
     }
 
-    /// The words of the statement that stand before this place.
+    /// The words from the start of the statement up to the position `at`.
     fn statement_before(&self, at: usize) -> &[Word] {
         let before = &self.sentence[..at];
         &before[before.iter().rposition(|word| word.is(". ;")).map_or(0, |stop| stop + 1)..]
@@ -221,7 +222,8 @@ impl Check<'_> {
         verb.is_none_or(|verb| before[verb..].has("if|when|where|whenever|unless"))
     }
 
-    /// Only where the sentence's logic is plain: the comparison opens the statement, or follows `if` or `unless`.
+    /// Reports comparisons that a rule has the wrong way round. It checks only those whose logic is plain, because they
+    /// open the statement or follow `if` or `unless`.
     fn turned_comparisons(&self) -> Vec<String> {
         let turned = |(at, word): (usize, &Word)| {
             let (quantity, said) = (word.quantity?, is_upward(word.comparison?)?);
@@ -251,7 +253,7 @@ impl Check<'_> {
         self.sentence.iter().enumerate().filter_map(turned).collect()
     }
 
-    /// An enum's member, or the true-or-false field of an exception, that the sentence names and no rule does.
+    /// Reports an enum's member, or the true-or-false field of an exception, that the sentence names and no rule does.
     fn left_out_names(&self) -> Vec<String> {
         let fields: Vec<_> = self.rules.iter().flat_map(Rule::fields).collect();
         let steps: Vec<&str> = self.rules.iter().flat_map(Rule::steps).collect();
@@ -302,12 +304,16 @@ impl Check<'_> {
             .unwrap_or_default();
         let flags =
             self.lexicon.flags(&exception.iter().filter(|word| !has_other_meaning(word)).cloned().collect::<Vec<_>>());
-        let lost = flags.first().filter(|_| !flags.iter().any(|flag| fields.contains(&&flag.field.name)));
+        let has_a_flag = flags.iter().any(|flag| fields.contains(&&flag.field.name));
+        let lost = if has_a_flag { None } else { flags.first() };
         members.chain(lost.map(|flag| format!("no rule has the exception about {}", flag.field.name))).collect()
     }
 
-    /// Two conditions that the rule wants together, with nothing but `or` between them in the sentence.
+    /// Reports two conditions that the rule joins with `and`, though the sentence joins them with `or`.
     fn lost_or(&self) -> Vec<String> {
+        if self.rules.len() != 1 {
+            return Vec::new();
+        }
         let mentions = self.lexicon.mentions(self.lexicon.facts(), &self.sentence);
         let place = |part: &Condition| match part {
             Condition::Compare(_, comparison, Operand::Number(number)) => self.sentence.iter().position(|word| {
@@ -324,7 +330,7 @@ impl Check<'_> {
             let between = &self.sentence[a.min(b)..a.max(b)];
             between.has("or|nor") && !between.has("and|shall|must|if|when|where|.")
         };
-        let lost = self.conjunctions().filter(is_lost).filter(|_| self.rules.len() == 1);
+        let lost = self.conjunctions().filter(is_lost);
         lost.map(|parts| format!("the requirement joins `{}` and `{}` with \"or\"", parts[0], parts[1])).collect()
     }
 

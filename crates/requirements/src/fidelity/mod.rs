@@ -1,7 +1,7 @@
-//! Whether rules say what their sentence says: nothing invented, nothing turned round, nothing left out.
+//! Checks that rules say what their sentence says: nothing invented, nothing turned round, nothing left out.
 //!
-//! There are many right ways to write a rule, so only what no right way would do is a fault. Which side of a
-//! threshold the number itself falls on is such a thing; whether the rule says `> 100` or `UNLESS <= 100` is not.
+//! There are many right ways to write a rule, so only what none of them would do is reported. Putting a threshold's own
+//! value on the wrong side is reported; writing `UNLESS <= 100` for `> 100` is not.
 
 mod check;
 mod numbers;

@@ -6,10 +6,11 @@ use rust_decimal::Decimal;
 use crate::rule::{Condition, Effect, Operand, Rule};
 use crate::wording::{Quantity, Unit};
 
-/// A rule's comparison with a number, as it is true of the runs to which the rule applies or that meet its need.
+/// A rule's comparison of something with a number, after any `not` or `UNLESS` over it has been applied.
 pub(super) struct Bound {
     pub comparison: Relation,
     pub number: Decimal,
+    /// Whether the comparison is in a `needs` effect, rather than in the rule's condition.
     pub is_needed: bool,
 }
 

@@ -1,4 +1,4 @@
-//! A rough division of a statement into its clauses, which needs no knowledge of their words.
+//! Divides a statement roughly into its clauses, without needing to understand their words.
 
 use super::statement::{Marker, NO, OPENERS, marker, may_be_verb};
 use crate::wording::{self, Class, Phrase, Word, words};
@@ -7,20 +7,20 @@ const AND_NOT: &str = "and no|and nothing|and not|and never|and shall not|and mu
 
 #[derive(Default)]
 pub(super) struct Clauses {
-    /// The subject, and what follows `if`, with commas between them.
+    /// The words that say which cases are meant: the subject and what follows `if`, with commas between them.
     pub cases: Vec<Word>,
     pub subject: Vec<Word>,
     /// Where the subject starts in `cases`.
     pub subject_at: usize,
-    /// What follows `unless` or `only if`.
+    /// The words that follow `unless` or `only if`.
     pub proviso: Vec<Word>,
-    /// The subject and the predicate.
+    /// The words that say what is demanded: the subject and the predicate.
     pub demand: Vec<Word>,
     /// The predicate, whose object may name cases too.
     pub predicate: Vec<Word>,
     pub before: Vec<Word>,
     pub is_denied: bool,
-    /// A second demand of the opposite sign, which is in none of the clauses.
+    /// Whether the statement goes on to a second demand, such as `and not be paid`, which is in none of the clauses.
     pub has_remainder: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Facts and events joined by `and`, `or` and `except`.
+//! Reads a condition: facts and events joined by `and`, `or` and `except`.
 
 use everypath_core::expr::Relation;
 
@@ -7,16 +7,16 @@ use super::event::state_named;
 use crate::rule::{Condition, FieldName, Operand, VisitState};
 use crate::wording::{self, Class, EXCEPT, Phrase, Word};
 
-/// The words between two joints, and what they say.
-struct Part<'w> {
+/// The words between two conjunctions or commas, and the conditions that they state.
+struct ConditionPart<'w> {
     words: &'w [Word],
     conditions: Vec<Condition>,
-    /// The joint before it is `or`.
+    /// Whether `or` joins this part to the one before.
     is_option: bool,
 }
 
 impl Grammar<'_> {
-    /// What the phrase says, all of which holds at once. `Every request` says nothing.
+    /// The conditions that the phrase states, all of which must hold. A phrase such as `every request` states none.
     pub(super) fn condition(self, phrase: &[Word]) -> Option<Vec<Condition>> {
         if let Some(except) = phrase.place_of(EXCEPT) {
             let exception = Condition::all(self.condition(&phrase[except.end..])?)?;
@@ -24,20 +24,20 @@ impl Grammar<'_> {
                 [self.condition(&phrase[..except.start])?, vec![Condition::Not(Box::new(exception))]].concat(),
             );
         }
-        let mut parts: Vec<Part> = Vec::new();
+        let mut parts: Vec<ConditionPart> = Vec::new();
         let (mut start, mut is_option) = (0, false);
         for words in phrase.split(|word| word.is("and or nor but ,")) {
             let end = start + words.len();
             if words.iter().any(Word::has_content) {
                 let conditions = self.part(words, parts.last(), &phrase[end..])?;
-                add(&mut parts, Part { words, conditions, is_option }, start > 1 && phrase[start - 2].is(","));
+                add(&mut parts, ConditionPart { words, conditions, is_option }, start > 1 && phrase[start - 2].is(","));
                 is_option = false;
             }
             is_option |= phrase.get(end).is_some_and(|joint| joint.is("or nor"));
             start = end + 1;
         }
         let mut conditions = self.joined(parts, phrase.has(", or|, nor"))?;
-        // A certificate that `is asked for and not supplied` has only timed out.
+        // In `a certificate is asked for and not supplied`, the node has timed out, and is not also completed.
         let others = conditions.clone();
         let has_other_state = |step: &String| {
             others.iter().any(
@@ -50,7 +50,7 @@ impl Grammar<'_> {
         Some(conditions)
     }
 
-    fn part(self, words: &[Word], previous: Option<&Part>, following: &[Word]) -> Option<Vec<Condition>> {
+    fn part(self, words: &[Word], previous: Option<&ConditionPart>, following: &[Word]) -> Option<Vec<Condition>> {
         let earlier = previous.and_then(|part| {
             if let [.., Condition::Step(step, state)] = part.conditions.as_slice() {
                 Some((step, *state))
@@ -58,11 +58,11 @@ impl Grammar<'_> {
                 None
             }
         });
-        let is_listed = following.has("or") && !words.has("is|are|has|have|was|were");
-        let shared = is_listed
-            .then(|| state_named(following))
-            .flatten()
-            .or(earlier.filter(|_| !words.has("is|are|has|have|was|were")).map(|(_, state)| state));
+        let has_verb = words.has("is|are|has|have|was|were");
+        let is_listed = following.has("or") && !has_verb;
+        let later_state = if is_listed { state_named(following) } else { None };
+        let earlier_state = if has_verb { None } else { earlier.map(|(_, state)| state) };
+        let shared = later_state.or(earlier_state);
         let simple = |words: &[Word]| {
             self.facts(words, previous.map_or(&[], |part| part.words))
                 .or_else(|| Some(vec![self.event(words, shared)?]))
@@ -72,23 +72,23 @@ impl Grammar<'_> {
             Some([self.facts(&words[..at], &[])?, simple(&words[at..])?].concat())
         };
         let of_earlier_step = || {
-            let (step, state) = (self.0.vocabulary.step(earlier?.0)?, state_named(words)?);
+            let (step, state) = (self.lexicon.vocabulary.step(earlier?.0)?, state_named(words)?);
             let named = [wording::words(&step.name).as_slice(), words].concat();
             self.event(&named, Some(state)).map(|event| vec![event])
         };
         simple(words).or_else(with_relative_clause).or_else(of_earlier_step)
     }
 
-    /// Where `and` and `or` mix, only a comma tells how they group.
-    fn joined(self, mut parts: Vec<Part>, has_comma: bool) -> Option<Vec<Condition>> {
+    /// Combines the parts of a condition. Where `and` and `or` are mixed, only a comma can tell how they group.
+    fn joined(self, mut parts: Vec<ConditionPart>, has_comma: bool) -> Option<Vec<Condition>> {
         if parts.iter().skip(1).any(|part| part.is_option && part.conditions.is_empty())
             || parts.get(1).is_some_and(|second| second.is_option) && parts[0].conditions.is_empty()
         {
             return None;
         }
         parts.retain(|part| !part.conditions.is_empty());
-        let is_noun_phrase = |part: &Part| {
-            part.words.iter().any(|word| self.0.is_generic(word))
+        let is_noun_phrase = |part: &ConditionPart| {
+            part.words.iter().any(|word| self.lexicon.is_generic(word))
                 && !part.words.has("is|are|has|have|was|were|does|whose|where")
         };
         let lists_cases = parts.len() > 1 && (parts.iter().all(is_noun_phrase) || share_an_enum(&parts));
@@ -96,8 +96,8 @@ impl Grammar<'_> {
         if options == 0 && !lists_cases {
             return Some(parts.into_iter().flat_map(|part| part.conditions).collect());
         }
-        // In `no receipt or invoice` the denial may reach over the `or`.
-        let is_bare_flag = |part: &Part| {
+        // In `no receipt or invoice` it is unclear whether `no` applies to the invoice too.
+        let is_bare_flag = |part: &ConditionPart| {
             matches!(part.conditions[..], [Condition::Compare(_, _, Operand::Boolean(true))])
                 && !part.words.has("is|are|has|have|was|were|with")
         };
@@ -108,21 +108,21 @@ impl Grammar<'_> {
             && (has_comma || parts[0].conditions.len() == 1 && parts.iter().all(|part| part.conditions.len() == 1));
         let all_events = parts.iter().all(|part| matches!(part.conditions.as_slice(), [Condition::Step(..)]));
         let alternatives = parts.into_iter().filter_map(|part| Condition::all(part.conditions));
-        Some(vec![Condition::any(alternatives).filter(|_| lists_cases || is_plain_list || all_events)?])
+        if lists_cases || is_plain_list || all_events { Some(vec![Condition::any(alternatives)?]) } else { None }
     }
 }
 
-/// `travel and meals claims over $50` is one part: neighbouring members of one field become a list.
-/// After `, and` a member with conditions of its own is a case apart.
-fn add<'w>(parts: &mut Vec<Part<'w>>, mut part: Part<'w>, is_after_comma: bool) {
+/// Appends a part, or merges it with the last if both name members of one field, as in
+/// `travel and meals claims over $50`. After `, and`, a member with conditions of its own stays a separate part.
+fn add<'w>(parts: &mut Vec<ConditionPart<'w>>, mut part: ConditionPart<'w>, is_after_comma: bool) {
     if let Some(last) = parts.last_mut()
-        && let (Some((field, mut values, is_denied)), Some((next_field, more, is_next_denied))) =
-            (last.conditions.last().and_then(members), part.conditions.first().and_then(members))
-        && field == next_field
-        && (is_denied || !is_next_denied)
+        && let Some(MemberTest { field, mut values, is_denied }) = last.conditions.last().and_then(members)
+        && let Some(next) = part.conditions.first().and_then(members)
+        && field == next.field
+        && (is_denied || !next.is_denied)
         && !(is_after_comma && values.len() == 1 && part.conditions.len() > 1)
     {
-        values.extend(more);
+        values.extend(next.values);
         let list = Condition::OneOf(field, values);
         last.conditions.pop();
         last.conditions.push(if is_denied { Condition::Not(Box::new(list)) } else { list });
@@ -132,22 +132,34 @@ fn add<'w>(parts: &mut Vec<Part<'w>>, mut part: Part<'w>, is_after_comma: bool) 
     }
 }
 
-/// The field, its members, and whether they are denied.
-fn members(condition: &Condition) -> Option<(FieldName, Vec<Operand>, bool)> {
+/// A test that a field is one of some enum members, or that it is not.
+struct MemberTest {
+    field: FieldName,
+    values: Vec<Operand>,
+    is_denied: bool,
+}
+
+/// The enum members that a condition tests for, if it is such a test.
+fn members(condition: &Condition) -> Option<MemberTest> {
     match condition {
-        Condition::Compare(Operand::Field(field), comparison, value @ Operand::Text(_)) => {
-            Some((field.clone(), vec![value.clone()], *comparison == Relation::NotEqual))
+        Condition::Compare(Operand::Field(field), comparison, value @ Operand::Text(_)) => Some(MemberTest {
+            field: field.clone(),
+            values: vec![value.clone()],
+            is_denied: *comparison == Relation::NotEqual,
+        }),
+        Condition::OneOf(field, values) => {
+            Some(MemberTest { field: field.clone(), values: values.clone(), is_denied: false })
         }
-        Condition::OneOf(field, values) => Some((field.clone(), values.clone(), false)),
-        Condition::Not(inner) => members(inner).map(|(field, values, is_denied)| (field, values, !is_denied)),
+        Condition::Not(inner) => members(inner).map(|test| MemberTest { is_denied: !test.is_denied, ..test }),
         _ => None,
     }
 }
 
-/// `gifts over $50 and meals over $80` cannot both hold, so they are two cases.
-fn share_an_enum(parts: &[Part]) -> bool {
-    let field = |part: &Part| {
-        part.conditions.iter().filter_map(members).find(|(.., is_denied)| !is_denied).map(|(field, ..)| field)
+/// Whether every part names a member of the same enum. Such parts are alternatives even with `and` between them, as in
+/// `gifts over $50 and meals over $80`.
+fn share_an_enum(parts: &[ConditionPart]) -> bool {
+    let field = |part: &ConditionPart| {
+        part.conditions.iter().filter_map(members).find(|test| !test.is_denied).map(|test| test.field)
     };
     field(&parts[0]).is_some_and(|first| parts.iter().all(|part| field(part).as_ref() == Some(&first)))
 }

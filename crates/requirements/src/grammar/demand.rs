@@ -1,4 +1,4 @@
-//! What a statement demands: `be refused with the code LATE`, `need the CFO's approval`, `never be paid`.
+//! Reads what a statement demands: `be refused with the code LATE`, `need the CFO's approval`, `never be paid`.
 
 use everypath_core::expr::Relation;
 use everypath_core::workflow::RunStatus;
@@ -11,7 +11,7 @@ use crate::vocabulary::{FieldSource, NamedNode, NodeKind};
 use crate::wording::{Class, FieldWords, Phrase, Unit, Word};
 
 impl<'a> Grammar<'a> {
-    /// `phrase` is without the word that denies it.
+    /// The effects that a phrase demands. If it `is_denied`, the caller has already removed the `not` or `never`.
     pub(super) fn demand(self, phrase: &[Word], is_denied: bool) -> Option<Vec<Effect>> {
         let without = |unwanted: &dyn Fn(&Word) -> bool| {
             phrase.iter().filter(|word| !unwanted(word)).cloned().collect::<Vec<_>>()
@@ -25,11 +25,11 @@ impl<'a> Grammar<'a> {
         if let Some(count) = phrase.iter().find(|word| word.quantity.is_some_and(|it| it.unit == Unit::Times)) {
             let is_ceiling = count.comparison == Some(if is_denied { Relation::GREATER } else { Relation::AT_MOST });
             let step =
-                self.step(&without(&|word| word == count), |_| is_ceiling && !phrase.has("retry|retried|retries"))?;
+                self.node(&without(&|word| word == count), |_| is_ceiling && !phrase.has("retry|retried|retries"))?;
             return Some(vec![Effect::AtMost { step: step.id.clone(), times: count.quantity?.value.to_u32()? }]);
         }
         if phrase.has_a(Class::Skipping) && !is_denied {
-            return Some(vec![Effect::Never(ids(&self.steps(&without(&|word| word.is_a(Class::Skipping)))?))]);
+            return Some(vec![Effect::Never(ids(&self.nodes(&without(&|word| word.is_a(Class::Skipping)))?))]);
         }
         if is_denied {
             return self.prohibition(phrase).map(|effect| vec![effect]);
@@ -45,13 +45,21 @@ impl<'a> Grammar<'a> {
 
     fn automatic(self, phrase: &[Word], is_denied: bool) -> Option<Effect> {
         let is_approval = |step: &NamedNode| step.kind == NodeKind::Approval;
-        let names_no_step =
-            phrase.iter().all(|word| self.0.is_idle(word) || word.stem == "approv" || word.is("eligible granted"));
-        let step = match self.0.vocabulary.steps.iter().filter(|step| is_approval(step)).collect::<Vec<_>>().as_slice()
+        let names_no_step = phrase
+            .iter()
+            .all(|word| self.lexicon.is_idle(word) || word.stem == "approv" || word.is("eligible granted"));
+        let step = match self
+            .lexicon
+            .vocabulary
+            .steps
+            .iter()
+            .filter(|step| is_approval(step))
+            .collect::<Vec<_>>()
+            .as_slice()
         {
             [_, ..] if names_no_step && is_denied => return Some(Effect::NeverAutomatically(None)),
             [only] if names_no_step => *only,
-            _ => self.step(phrase, is_approval)?,
+            _ => self.node(phrase, is_approval)?,
         };
         Some(if is_denied {
             Effect::NeverAutomatically(Some(step.id.clone()))
@@ -60,41 +68,40 @@ impl<'a> Grammar<'a> {
         })
     }
 
-    /// Not needing an approval is no ban on it, so that is left alone.
+    /// Reads a denied demand, such as `never be paid`. `Does not need an approval` forbids nothing, and gives `None`.
     fn prohibition(self, phrase: &[Word]) -> Option<Effect> {
         if phrase.has_a(Class::Needing) {
             return None;
         }
         let is_bare = |verb: &dyn Fn(&Word) -> bool| {
-            phrase.iter().any(verb) && phrase.iter().all(|word| verb(word) || self.0.is_idle(word))
+            phrase.iter().any(verb) && phrase.iter().all(|word| verb(word) || self.lexicon.is_idle(word))
         };
         if is_bare(&|word| word.is("approved accepted granted allowed permitted")) {
             return Some(Effect::NeverEnds(RunStatus::Success));
         }
         // `The letter must not name the owner` does not forbid the letter.
-        if phrase
-            .windows(2)
-            .any(|pair| pair[0].is("shall must") && self.0.is_particular(&pair[1]) && !self.0.knows(&pair[1]))
-            && phrase.opening("shall|must|it|we|the system").is_none()
+        if phrase.windows(2).any(|pair| {
+            pair[0].is("shall must") && self.lexicon.is_particular(&pair[1]) && !self.lexicon.knows(&pair[1])
+        }) && phrase.opening("shall|must|it|we|the system").is_none()
         {
             return None;
         }
-        let steps = self.steps(phrase)?;
+        let steps = self.nodes(phrase)?;
         let bans_the_answer = steps.iter().any(|step| step.kind == NodeKind::Approval)
             && !phrase.has_a(Class::Routing)
             && !phrase.has("reach");
         (!bans_the_answer).then(|| Effect::Never(ids(&steps)))
     }
 
-    /// `be refused`, `close with the outcome LAPSED`.
+    /// Reads a demand on how the run ends, such as `be refused` or `close with the outcome LAPSED`.
     fn ending(self, phrase: &[Word]) -> Option<Vec<Effect>> {
-        let outputs = self.0.fields.iter().filter(|it| it.field.home == FieldSource::Output);
+        let outputs = self.lexicon.fields.iter().filter(|it| it.field.home == FieldSource::Output);
         let is_code = |at: usize| {
             phrase[at].raw.chars().all(|c| !c.is_lowercase())
                 || phrase[..at].last().is_some_and(|word| word.is_a(Class::Ending) || word.is("as"))
         };
         let codes: Vec<_> =
-            self.0.mentions(outputs, phrase).into_iter().filter(|mention| is_code(mention.place.start)).collect();
+            self.lexicon.mentions(outputs, phrase).into_iter().filter(|mention| is_code(mention.place.start)).collect();
         let rest: Vec<&Word> = phrase
             .iter()
             .enumerate()
@@ -102,7 +109,7 @@ impl<'a> Grammar<'a> {
             .map(|(_, word)| word)
             .collect();
         let is_explained = |word: &&Word| {
-            self.0.is_idle(word)
+            self.lexicon.is_idle(word)
                 || word.is_a(Class::Ending)
                 || word.is_a(Class::Rejecting)
                 || codes.iter().any(|code| code.field.has(word))
@@ -115,38 +122,38 @@ impl<'a> Grammar<'a> {
             [code] => {
                 Some(vec![Effect::EndsWith(code.field.field.name.clone(), Operand::Text(code.member.to_owned()))])
             }
-            [] if phrase.has_a(Class::Rejecting) && self.0.vocabulary.statuses.contains(&RunStatus::Rejected) => {
+            [] if phrase.has_a(Class::Rejecting) && self.lexicon.vocabulary.statuses.contains(&RunStatus::Rejected) => {
                 Some(vec![Effect::Ends(RunStatus::Rejected)])
             }
             _ => None,
         }
     }
 
-    /// `a fee of $25 is charged`, `the priority is set to high`.
+    /// Reads a demand for a constant value, such as `a fee of $25 is charged` or `the priority is set to high`.
     fn value(self, phrase: &[Word]) -> Option<Effect> {
         let field = self.result_field(phrase)?;
         let (value, place) = self.constant(field, phrase)?;
         let mut rest = phrase.iter().enumerate().filter(|(at, _)| !place.contains(at)).map(|(_, word)| word);
         let is_explained = |word: &Word| {
-            self.0.is_idle(word)
+            self.lexicon.is_idle(word)
                 || field.has(word)
                 || word.is("set charged charge assigned equal pay pays attract attracts incur incurs")
         };
         rest.all(is_explained).then(|| Effect::Sets(field.field.name.clone(), Relation::Equal, value))
     }
 
-    /// `the fee is 10% of the rent`, `the refund shall be the total less $5`, `the refund equals the total`.
+    /// Reads a demand for a computed value, such as `the fee is 10% of the rent` or `the refund is the total less $5`.
     pub(super) fn formula(self, phrase: &[Word]) -> Option<Effect> {
         let verb = phrase.place_of("be equal to|is equal to|equals|equal|be|is")?;
         let (subject, value) = (&phrase[..verb.start], &phrase[verb.end..]);
         let field = self.result_field(subject).filter(|it| {
-            it.field.kind.is_numeric() && subject.iter().all(|word| it.has(word) || self.0.is_idle(word))
+            it.field.kind.is_numeric() && subject.iter().all(|word| it.has(word) || self.lexicon.is_idle(word))
         })?;
         let amount = |side: &[Word]| match side.iter().position(|word| word.quantity.is_some()) {
             None => Some(self.numeric_field(side)?.term()),
             Some(at)
                 if side[at].comparison.is_some()
-                    || !side[..at].iter().all(|word| field.has(word) || self.0.is_idle(word)) =>
+                    || !side[..at].iter().all(|word| field.has(word) || self.lexicon.is_idle(word)) =>
             {
                 None
             }
@@ -154,7 +161,7 @@ impl<'a> Grammar<'a> {
                 Some(share) => Some(scaled(share, self.numeric_field(&side[at + 1..])?)),
                 None => side[at + 1..]
                     .iter()
-                    .all(|word| self.0.is_idle(word))
+                    .all(|word| self.lexicon.is_idle(word))
                     .then_some(Operand::Number(side[at].quantity?.value)),
             },
         };
@@ -175,7 +182,7 @@ impl<'a> Grammar<'a> {
     /// The field that the phrase names among the run's outputs, or else among what the workflow works out.
     pub(super) fn result_field(self, phrase: &[Word]) -> Option<&'a FieldWords<'a>> {
         let is_named =
-            |it: &&FieldWords| phrase.iter().any(|word| it.name.contains(&word.stem) && !self.0.is_generic(word));
+            |it: &&FieldWords| phrase.iter().any(|word| it.name.contains(&word.stem) && !self.lexicon.is_generic(word));
         let score = |it: &FieldWords| {
             it.name
                 .iter()
@@ -183,32 +190,33 @@ impl<'a> Grammar<'a> {
                 .sum::<f64>()
                 + if it.is_computed { 0.0 } else { 0.5 }
         };
-        let results = self.0.fields.iter().filter(|it| it.field.home == FieldSource::Output || it.is_computed);
+        let results = self.lexicon.fields.iter().filter(|it| it.field.home == FieldSource::Output || it.is_computed);
         clear_best(results.filter(is_named).map(|it| (score(it), it)))
     }
 
-    /// The one value of the field that the phrase gives, and where.
+    /// The one value that the phrase gives for the field, and the place of its words.
     pub(super) fn constant(
         self,
         field: &'a FieldWords<'a>,
         phrase: &[Word],
     ) -> Option<(Operand, std::ops::Range<usize>)> {
         if !field.field.kind.is_numeric() {
-            let [mention] = <[_; 1]>::try_from(self.0.mentions([field].into_iter(), phrase)).ok()?;
+            let [mention] = <[_; 1]>::try_from(self.lexicon.mentions([field].into_iter(), phrase)).ok()?;
             return Some((Operand::Text(mention.member.to_owned()), mention.place));
         }
         let at = phrase.iter().position(|word| word.quantity.is_some() && word.comparison.is_none())?;
         let quantity = phrase[at].quantity?;
-        // `10%` may be kept as 10 or as 0.1, or be a share of something else; only a rate's name settles it.
+        // `10%` may be stored as 10 or as 0.1, or be a share of something else, so it is read only for a field that is
+        // a rate.
         let is_rate = field.unit == Unit::Percent || field.name.iter().any(|stem| stem == "apr");
         (quantity.unit != Unit::Percent || is_rate)
             .then(|| (Operand::Number(quantity.in_unit(field.unit).unwrap_or(quantity.value)), at..at + 1))
     }
 
-    /// `both the agent and the owner must approve`.
+    /// Reads a demand for several approvals, such as `both the agent and the owner must approve`.
     fn approvals(self, phrase: &[Word]) -> Option<Effect> {
         let approver = |name| {
-            self.step(name, |step| step.kind == NodeKind::Approval)
+            self.node(name, |step| step.kind == NodeKind::Approval)
                 .map(|step| Condition::Step(step.id.clone(), VisitState::Completed))
         };
         let names = phrase.split(|word| word.is("and ,")).filter(|name| !name.is_empty());
@@ -219,13 +227,16 @@ impl<'a> Grammar<'a> {
             .then_some(Effect::Needs { what, before: Vec::new() })
     }
 
-    /// `must have a guarantor`, `the rent must not exceed 5,000`: a run succeeds only if its input is so.
+    /// Reads a condition that the input must meet for the run to succeed, such as `must have a guarantor` or
+    /// `the rent must not exceed 5,000`.
     pub(super) fn prerequisite(self, phrase: &[Word], is_denied: bool) -> Option<Effect> {
-        let facts =
-            self.facts(phrase, &[]).filter(|_| phrase.has("must|shall|need|needs|require|requires|has to|have to"))?;
+        if !phrase.has("must|shall|need|needs|require|requires|has to|have to") {
+            return None;
+        }
+        let facts = self.facts(phrase, &[])?;
         let what = Condition::all(facts)?;
         let fields = what.fields();
-        let is_input = self.0.vocabulary.field(fields.first()?)?.home == FieldSource::Input;
+        let is_input = self.lexicon.vocabulary.field(fields.first()?)?.home == FieldSource::Input;
         let is_one_fact = matches!(what, Condition::Compare(..)) || fields.iter().all(|field| *field == fields[0]);
         let is_member = matches!(what, Condition::Compare(_, _, Operand::Text(_)));
         (is_input && is_one_fact && !is_member).then(|| Effect::Needs {
@@ -234,9 +245,9 @@ impl<'a> Grammar<'a> {
         })
     }
 
-    /// `need the CFO's approval`, `be passed to Accounts Payable`.
+    /// Reads a demand that the run visits a node, such as `need the CFO's approval` or `be passed to Accounts Payable`.
     fn visit(self, phrase: &[Word]) -> Option<Effect> {
-        let steps = self.steps(phrase)?;
+        let steps = self.nodes(phrase)?;
         let wants_consent = phrase.has("approved|approve|authorised|authorized|countersigned|obtain|have|has")
             && !phrase.has_a(Class::Routing);
         if phrase.has_a(Class::Trying) {

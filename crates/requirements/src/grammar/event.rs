@@ -1,4 +1,4 @@
-//! Phrases about steps: which step is meant, and what became of it.
+//! Reads phrases about nodes: which node is meant, and what became of it.
 
 use rust_decimal::prelude::ToPrimitive;
 
@@ -8,14 +8,14 @@ use crate::rule::{Condition, Effect, Operand, Rule, VisitState};
 use crate::vocabulary::{FieldSource, NamedNode, NodeKind};
 use crate::wording::{Class, Phrase, Unit, Word};
 
-const SILENCE: &str = "times out|timed out|time out|timeout|unanswered|expires|expired|lapses|overdue";
+const TIMEOUT_WORDS: &str = "times out|timed out|time out|timeout|unanswered|expires|expired|lapses|overdue";
 
-/// The state that a phrase gives its step, where it is not simply done.
+/// The state other than completed that a phrase says a node is in, if any.
 pub(super) fn state_named(phrase: &[Word]) -> Option<VisitState> {
     let is_denied = phrase.has_a(Class::Negation) || phrase.has("fails to|fail to");
     let has_deadline = phrase.iter().any(|word| word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))))
         || phrase.has("in time");
-    if phrase.has(SILENCE)
+    if phrase.has(TIMEOUT_WORDS)
         || has_deadline && phrase.has("pending|outstanding|waiting|silent|silence|undecided|unsigned")
         || is_denied && (has_deadline || phrase.has("respond|responded|response|answer|answered|reply|replied"))
     {
@@ -32,7 +32,8 @@ pub(super) fn state_named(phrase: &[Word]) -> Option<VisitState> {
     classes.into_iter().find(|(class, _)| phrase.has_a(*class) && !is_denied).map(|(_, state)| state)
 }
 
-/// If the rules speak of one step's silence, and the sentence has one length of time to spare, that is its limit.
+/// A `waits` rule for a node's time limit. There is one if the rules ask about just one node timing out, and the
+/// sentence has just one length of time that they do not use.
 pub(super) fn time_limit(sentence: &[Word], rules: &[Rule]) -> Option<Rule> {
     let atoms: Vec<&Condition> =
         rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms).map(|(atom, _)| atom).collect();
@@ -58,8 +59,8 @@ fn waits(step: &str, seconds: u64) -> Rule {
 }
 
 impl<'a> Grammar<'a> {
-    /// `the bank transfer fails`. Without a state of its own the phrase takes `shared`, as the first half of
-    /// `the look-up or the booking fails` does.
+    /// Reads an event such as `the bank transfer fails`. A phrase that names no state takes `shared`, as the first half
+    /// of `the look-up or the booking fails` does.
     pub(super) fn event(self, phrase: &[Word], shared: Option<VisitState>) -> Option<Condition> {
         let named = state_named(phrase);
         let state = named.or(shared).unwrap_or(if phrase.has_a(Class::Trying) {
@@ -68,7 +69,7 @@ impl<'a> Grammar<'a> {
             VisitState::Completed
         });
         let rest: Vec<Word> = phrase.iter().filter(|word| !tells_state(word, named)).cloned().collect();
-        if rest.iter().all(|word| self.0.is_idle(word) || word.is("approver approvers reviewer reviewers"))
+        if rest.iter().all(|word| self.lexicon.is_idle(word) || word.is("approver approvers reviewer reviewers"))
             && !rest.has("it|they")
         {
             let by_anyone = state == VisitState::Withdrawn
@@ -78,7 +79,7 @@ impl<'a> Grammar<'a> {
                 return Some(Condition::AnyStep(state));
             }
         }
-        let step = self.step(&rest, |step| {
+        let step = self.node(&rest, |step| {
             step.can_be(state)
                 && !matches!(step.kind, NodeKind::End(_))
                 && (state != VisitState::Failed || step.kind == NodeKind::Action)
@@ -87,7 +88,7 @@ impl<'a> Grammar<'a> {
         (!is_vague).then(|| Condition::Step(step.id.clone(), state))
     }
 
-    /// `the owner has five days to respond`.
+    /// Reads a time limit, such as `the owner has five days to respond`.
     pub(super) fn time_allowed(self, statement: &[Word]) -> Option<Rule> {
         let verb = statement.place_of("shall have|will have|shall be given|is given|are given|has|have|gets|get")?;
         let (time, rest) = statement[verb.end..].split_first()?;
@@ -95,17 +96,18 @@ impl<'a> Grammar<'a> {
         let limit = time.quantity.filter(|it| matches!(it.unit, Unit::Seconds(_)))?;
         let phrase: Vec<Word> =
             statement[..verb.start].iter().chain(act).filter(|word| !word.is_a(Class::Answering)).cloned().collect();
-        let step = self.step(&phrase, |step| step.can_be(VisitState::TimedOut))?;
+        let step = self.node(&phrase, |step| step.can_be(VisitState::TimedOut))?;
         Some(waits(&step.id, limit.in_unit(Unit::Seconds(1))?.to_u64()?))
     }
 
-    /// A step that answers pass or fail can "fail" in two ways.
+    /// Whether `fails` in the phrase is ambiguous: a node that answers pass or fail may have crashed, or have answered
+    /// no.
     pub(super) fn fails_vaguely(self, step: &NamedNode, phrase: &[Word]) -> bool {
         if phrase.has("technical|error|errors|unavailable|unreachable|down|outage") {
             return false;
         }
         let mut outputs = self
-            .0
+            .lexicon
             .vocabulary
             .fields
             .iter()
@@ -117,10 +119,11 @@ impl<'a> Grammar<'a> {
         })
     }
 
-    /// The one step that accounts for the phrase. Where two words name it, one that the workflow does not know may stand beside them.
-    pub(super) fn step(self, phrase: &[Word], allowed: impl Fn(&NamedNode) -> bool) -> Option<&'a NamedNode> {
+    /// The one node that accounts for the phrase. If two of the words name the node, the phrase may also have one word
+    /// that the workflow does not know.
+    pub(super) fn node(self, phrase: &[Word], allowed: impl Fn(&NamedNode) -> bool) -> Option<&'a NamedNode> {
         let candidates =
-            self.0.ranked_steps(phrase).into_iter().filter(|(_, it)| allowed(it.step)).filter(|(_, it)| {
+            self.lexicon.ranked_steps(phrase).into_iter().filter(|(_, it)| allowed(it.step)).filter(|(_, it)| {
                 let by_person = matches!(it.step.kind, NodeKind::Approval | NodeKind::Input);
                 let is_verb = |word: &Word| {
                     word.is_a(Class::Routing)
@@ -130,19 +133,21 @@ impl<'a> Grammar<'a> {
                 };
                 let telling = phrase
                     .iter()
-                    .filter(|word| it.is_named(word) && !self.0.is_idle(word) && word.stem != "approv")
+                    .filter(|word| it.is_named(word) && !self.lexicon.is_idle(word) && word.stem != "approv")
                     .count();
                 let named = phrase.iter().filter(|word| word.has_content() && it.is_named(word)).count();
-                let strange: Vec<&Word> =
-                    phrase.iter().filter(|word| !it.has(word) && !self.0.is_idle(word) && !is_verb(word)).collect();
+                let unexplained: Vec<&Word> = phrase
+                    .iter()
+                    .filter(|word| !it.has(word) && !self.lexicon.is_idle(word) && !is_verb(word))
+                    .collect();
                 let is_harmless = |word: &Word| {
-                    !self.0.knows(word)
+                    !self.lexicon.knows(word)
                         && word.text.starts_with(char::is_alphabetic)
                         && word.comparison.is_none()
                         && !word.is_a(Class::Negation)
                         && !word.is(LOGIC)
                 };
-                match strange.as_slice() {
+                match unexplained.as_slice() {
                     [] => telling > 0 || named > 1,
                     [word] => telling > 1 && is_harmless(word),
                     _ => false,
@@ -151,9 +156,9 @@ impl<'a> Grammar<'a> {
         clear_best(candidates.map(|(score, it)| (score, it.step)))
     }
 
-    /// `the line manager or the deputy`.
-    pub(super) fn steps(self, phrase: &[Word]) -> Option<Vec<&'a NamedNode>> {
-        phrase.split(|word| word.is("or nor")).map(|option| self.step(option, |_| true)).collect()
+    /// The nodes in a list of alternatives, such as `the line manager or the deputy`.
+    pub(super) fn nodes(self, phrase: &[Word]) -> Option<Vec<&'a NamedNode>> {
+        phrase.split(|word| word.is("or nor")).map(|option| self.node(option, |_| true)).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Phrases about a case's data: `an equipment claim of $1,000 or more`, `no receipt is attached`.
+//! Reads phrases about a case's data: `an equipment claim of $1,000 or more`, `no receipt is attached`.
 
 use everypath_core::expr::Relation;
 use rust_decimal::Decimal;
@@ -16,7 +16,8 @@ struct Fact<'a> {
 }
 
 impl<'a> Grammar<'a> {
-    /// What the phrase says, all of which holds at once. `nearby` helps to tell which field a number is of.
+    /// The conditions on data that the phrase states, all of which must hold. The `nearby` words help to tell which
+    /// field a number belongs to.
     pub(super) fn facts(self, phrase: &[Word], nearby: &[Word]) -> Option<Vec<Condition>> {
         if let Some(at) = phrase
             .iter()
@@ -56,8 +57,8 @@ impl<'a> Grammar<'a> {
         let unexplained = |facts: &[Fact], word: &Word| !facts.iter().any(|fact| fact.field.has(word));
         let rest: Vec<Word> =
             left.iter().flatten().filter(|word| unexplained(&facts, word)).map(|word| (*word).clone()).collect();
-        for field in self.0.flags(&rest) {
-            let is_own = |word: &Word| field.has(word) && !self.0.is_idle(word);
+        for field in self.lexicon.flags(&rest) {
+            let is_own = |word: &Word| field.has(word) && !self.lexicon.is_idle(word);
             if field.description.iter().chain(&field.name).any(|stem| stem == "not" || stem == "no")
                 && !phrase.has("not|no")
             {
@@ -72,13 +73,14 @@ impl<'a> Grammar<'a> {
         }
         facts.sort_by_key(|fact| fact.at);
         for (at, word) in left.iter().enumerate().filter_map(|(at, word)| Some((at, (*word)?))) {
-            // However light, a word before the noun picks cases out: `returned orders`, `open requests`.
+            // Even a vague word narrows the cases if it stands before the noun, as in `returned orders` or
+            // `open requests`.
             let picks_out = word.is_a(Class::Light)
                 && !word.is("submitted submits submit received")
                 && !word.text.ends_with('s')
-                && phrase.get(at + 1).is_some_and(|next| self.0.is_generic(next));
+                && phrase.get(at + 1).is_some_and(|next| self.lexicon.is_generic(next));
             if !unexplained(&facts, word) && !word.is_a(Class::Negation)
-                || self.0.is_idle(word) && (!picks_out || self.0.is_generic(word))
+                || self.lexicon.is_idle(word) && (!picks_out || self.lexicon.is_generic(word))
             {
                 continue;
             }
@@ -86,7 +88,7 @@ impl<'a> Grammar<'a> {
                 || phrase.get(at + 1).is_some_and(|next| next.quantity.is_some());
             if is_measured
                 && (word.text.ends_with("ed") || word.text.ends_with("ing"))
-                && !self.0.knows(word)
+                && !self.lexicon.knows(word)
                 && !word.has_class()
             {
                 continue;
@@ -110,29 +112,31 @@ impl<'a> Grammar<'a> {
         (!repeats).then_some(conditions)
     }
 
-    /// `None` if a word is a member of several fields, and nothing tells which is meant.
+    /// The enum members that the phrase names. Gives `None` if a word is a member of several fields, and nothing tells
+    /// which is meant.
     fn members(self, phrase: &[Word]) -> Option<Vec<Mention<'a>>> {
         let mut chosen = Vec::new();
-        let mut mentions = self.0.mentions(self.0.facts(), phrase).into_iter().peekable();
+        let mut mentions = self.lexicon.mentions(self.lexicon.facts(), phrase).into_iter().peekable();
         while let Some(first) = mentions.next() {
             let place = first.place.clone();
-            let rivals =
+            let candidates =
                 std::iter::once(first).chain(std::iter::from_fn(|| mentions.next_if(|next| next.place == place)));
             let score = |mention: &Mention| {
-                self.0.overlap(mention.field, phrase) - if mention.field.is_computed { 0.5 } else { 0.0 }
+                self.lexicon.overlap(mention.field, phrase) - if mention.field.is_computed { 0.5 } else { 0.0 }
             };
-            chosen.push(clear_best(rivals.map(|mention| (score(&mention), mention)))?);
+            chosen.push(clear_best(candidates.map(|mention| (score(&mention), mention)))?);
         }
         Some(chosen)
     }
 
     pub(super) fn number(self, quantity: Quantity, phrase: &[Word]) -> Option<(&'a FieldWords<'a>, Operand)> {
         let ranked =
-            self.0.ranked_numbers(self.0.facts(), quantity, phrase).into_iter().filter(|(score, ..)| *score > 0.0);
-        clear_best(ranked.map(|(score, field, value)| (score, (field, Operand::Number(value)))))
+            self.lexicon.ranked_numbers(self.lexicon.facts(), quantity, phrase).into_iter().filter(|it| it.score > 0.0);
+        clear_best(ranked.map(|it| (it.score, (it.field, Operand::Number(it.value)))))
     }
 
-    /// One field against another: `the days requested do not exceed the remaining entitlement`, `more than half of income`.
+    /// Reads a comparison of two fields, such as `the days requested do not exceed the remaining entitlement` or
+    /// `the rent is more than half of income`.
     fn relation(self, phrase: &[Word], at: usize) -> Option<Condition> {
         let (left, right) = (self.numeric_field(&phrase[..at])?, self.numeric_field(&phrase[at + 1..])?);
         let value = phrase[at].quantity.and_then(Quantity::share).map_or(right.term(), |share| scaled(share, right));
@@ -140,14 +144,14 @@ impl<'a> Grammar<'a> {
     }
 
     pub(super) fn numeric_field(self, phrase: &[Word]) -> Option<&'a FieldWords<'a>> {
-        let explains = |field: &&FieldWords| phrase.iter().all(|word| field.has(word) || self.0.is_idle(word));
-        let fields = self.0.facts().filter(|it| it.field.kind.is_numeric() && !it.is_computed).filter(explains);
-        clear_best(fields.map(|field| (self.0.overlap(field, phrase), field)).filter(|(score, _)| *score > 0.0))
+        let explains = |field: &&FieldWords| phrase.iter().all(|word| field.has(word) || self.lexicon.is_idle(word));
+        let fields = self.lexicon.facts().filter(|it| it.field.kind.is_numeric() && !it.is_computed).filter(explains);
+        clear_best(fields.map(|field| (self.lexicon.overlap(field, phrase), field)).filter(|(score, _)| *score > 0.0))
     }
 }
 
 impl Fact<'_> {
-    /// A denial that is part of the field's own name, as in `no_show`, denies nothing.
+    /// Negates the fact, unless the negating word is part of the field's own name, as in `no_show`.
     fn deny(&mut self, is_in_name: bool) {
         match &mut self.value {
             _ if is_in_name => {}

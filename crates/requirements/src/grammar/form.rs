@@ -1,5 +1,5 @@
-//! A statement as a form. Code finds the clauses, the numbers and the logic, and what is left to choose is only what
-//! each clause speaks of.
+//! Turns a statement into a multiple-choice form. Code finds the clauses, the numbers and the logic, so all that is
+//! left to choose is which field or node each clause means.
 
 use everypath_core::workflow::RunStatus;
 use indexmap::IndexSet;
@@ -7,9 +7,9 @@ use indexmap::IndexSet;
 use super::Grammar;
 use super::clauses::Clauses;
 use super::demand::ids;
-use super::options::{JOINTS, Placed, joined};
+use super::options::{JOINTS, PlacedCondition, joined};
 use super::statement::{is_result_of, needs, state_before};
-use crate::rule::{Condition, Effect, Operand as Value, Rule, VisitState};
+use crate::rule::{Condition, Effect, Operand, Rule, VisitState};
 use crate::vocabulary::NodeKind;
 use crate::wording::{Class, Phrase, Unit, Word};
 
@@ -18,16 +18,16 @@ const BY_CONTRAST: &str = "other|others|else|the rest|the same for|same for";
 
 pub(super) struct Form {
     pub clauses: Clauses,
-    /// The cases, followed by the predicate.
+    /// The words of `clauses.cases`, followed by those of the predicate. The places in `cases` count in these.
     pub case_words: Vec<Word>,
-    pub cases: Vec<Placed>,
-    pub proviso: Vec<Placed>,
+    pub cases: Vec<PlacedCondition>,
+    pub proviso: Vec<PlacedCondition>,
     pub effects: Vec<Effect>,
     pub before: Vec<String>,
 }
 
 impl Form {
-    /// `None` unless the statement has a verb and names something to do.
+    /// The form for a statement, or `None` unless the statement has a verb and names something to do.
     pub fn of(words: &[Word], grammar: Grammar) -> Option<Self> {
         let mut clauses = Clauses::of(words)?;
         if clauses.cases.has(BY_CONTRAST) || clauses.predicate.has(BY_CONTRAST) {
@@ -39,12 +39,12 @@ impl Form {
         if cases.iter().any(|(at, _)| subject.contains(at)) {
             let predicate = &clauses.demand[clauses.subject.len()..];
             if !grammar.possible_effects(predicate, clauses.is_denied).is_empty()
-                || predicate.iter().any(|word| grammar.0.is_particular(word))
+                || predicate.iter().any(|word| grammar.lexicon.is_particular(word))
             {
                 clauses.demand = predicate.to_vec();
             }
         }
-        cases.extend(things_done(&clauses, &cases, grammar));
+        cases.extend(completed_nodes(&clauses, &cases, grammar));
         let mut effects = grammar.possible_effects(&clauses.demand, clauses.is_denied);
         let mut in_predicate = grammar.possible_conditions(&clauses.predicate, false);
         in_predicate.retain(|(at, option)| {
@@ -69,12 +69,12 @@ impl Form {
             effects.iter().any(|effect| matches!(effect, Effect::Needs { what, .. } if what.steps().is_empty()));
         in_predicate.retain(|(at, _)| !is_limit && !is_of_effect(&clauses.predicate[*at]) && !is_needed(*at));
         cases.extend(in_predicate.into_iter().map(|(at, option)| (clauses.cases.len() + at, option)));
-        let later: Vec<Word> = clauses.before.iter().filter(|word| grammar.0.knows(word)).cloned().collect();
+        let later: Vec<Word> = clauses.before.iter().filter(|word| grammar.lexicon.knows(word)).cloned().collect();
         let form = Self {
             case_words: [clauses.cases.as_slice(), &clauses.predicate].concat(),
             cases,
             proviso: grammar.possible_conditions(&clauses.proviso, clauses.is_denied),
-            before: ids(&grammar.likely_steps(&later, |step| step.kind != NodeKind::Internal)),
+            before: ids(&grammar.likely_nodes(&later, |step| step.kind != NodeKind::Internal)),
             effects,
             clauses,
         };
@@ -97,10 +97,13 @@ impl Form {
         let cases =
             completed(&self.cases, &|option| is_chosen("if", option), &|at| !is_of_effect(&self.case_words[at]));
         let proviso = completed(&self.proviso, &|option| is_chosen("unless", option), &|_| true);
-        // `The matter` and `the duty clerk` are the case and whoever handles it.
+        // A short, unknown subject such as `the matter` or `the duty clerk` is just the case or whoever handles it.
         let subject = &self.clauses.subject;
         let is_bystander = |word: &Word| {
-            subject.len() <= 3 && subject.opening("the").is_some() && subject.contains(word) && !grammar.0.knows(word)
+            subject.len() <= 3
+                && subject.opening("the").is_some()
+                && subject.contains(word)
+                && !grammar.lexicon.knows(word)
         };
         if grammar.has_unread_part(&self.clauses.cases, &cases, &|word| is_of_effect(word) || is_bystander(word))
             || has_lost_comparison(&self.clauses.cases, &cases)
@@ -142,7 +145,7 @@ impl Form {
         self.clauses.predicate.iter().take_while(|word| !word.is("for on")).any(|word| word.is("and"))
     }
 
-    /// Several only where the predicate has `and` or `or` between them.
+    /// The effects that were chosen. More than one is kept only where the statement has `and` or `or` between them.
     fn chosen_effects(&self, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Vec<Effect>> {
         let mut effects: Vec<Effect> =
             self.effects.iter().filter(|effect| is_chosen("then", &effect.to_string())).cloned().collect();
@@ -169,11 +172,15 @@ impl Form {
 
 /// The chosen options. A number, a member or a defined term is a condition whatever the model says, so where it
 /// chose nothing for one, the likeliest option stands in.
-fn completed(options: &[Placed], is_chosen: &dyn Fn(&str) -> bool, is_free: &dyn Fn(usize) -> bool) -> Vec<Placed> {
-    let mut chosen: Vec<Placed> =
+fn completed(
+    options: &[PlacedCondition],
+    is_chosen: &dyn Fn(&str) -> bool,
+    is_free: &dyn Fn(usize) -> bool,
+) -> Vec<PlacedCondition> {
+    let mut chosen: Vec<PlacedCondition> =
         options.iter().filter(|(_, option)| is_chosen(&option.to_string())).cloned().collect();
     for (at, option) in options {
-        let is_plain = !matches!(option, Condition::Compare(_, _, Value::Boolean(_)) | Condition::Step(..));
+        let is_plain = !matches!(option, Condition::Compare(_, _, Operand::Boolean(_)) | Condition::Step(..));
         if is_plain && is_free(*at) && !chosen.iter().any(|(other, taken)| other == at && taken.steps().is_empty()) {
             chosen.push((*at, option.clone()));
         }
@@ -181,8 +188,9 @@ fn completed(options: &[Placed], is_chosen: &dyn Fn(&str) -> bool, is_free: &dyn
     chosen
 }
 
-/// A length of time may be that after which a step times out.
-fn has_lost_comparison(clause: &[Word], chosen: &[Placed]) -> bool {
+/// Whether the clause has a comparison that no chosen condition accounts for. A node that times out accounts for a
+/// length of time.
+fn has_lost_comparison(clause: &[Word], chosen: &[PlacedCondition]) -> bool {
     let has_timeout = chosen.iter().any(|(_, condition)| matches!(condition, Condition::Step(_, VisitState::TimedOut)));
     clause.iter().enumerate().any(|(at, word)| {
         word.comparison.is_some()
@@ -191,8 +199,9 @@ fn has_lost_comparison(clause: &[Word], chosen: &[Placed]) -> bool {
     })
 }
 
-/// A clause that says nothing else may say that a step is done: `once the goods are shipped`.
-fn things_done(clauses: &Clauses, found: &[Placed], grammar: Grammar) -> Vec<Placed> {
+/// The options for parts of a condition that have no other reading, and may say that a node is completed, as in
+/// `once the goods are shipped`.
+fn completed_nodes(clauses: &Clauses, found: &[PlacedCondition], grammar: Grammar) -> Vec<PlacedCondition> {
     let subject = clauses.subject_at..=clauses.subject_at + clauses.subject.len();
     let (mut options, mut start) = (Vec::new(), 0);
     for part in clauses.cases.split(|word| word.is(JOINTS)) {
@@ -207,8 +216,8 @@ fn things_done(clauses: &Clauses, found: &[Placed], grammar: Grammar) -> Vec<Pla
     options
 }
 
-/// `must have traded for at least two years`: a run succeeds only within the limit.
-fn limits(clauses: &Clauses, in_predicate: &[Placed]) -> Vec<Effect> {
+/// The effects for a limit that a run must be within to succeed, such as `must have traded for at least two years`.
+fn limits(clauses: &Clauses, in_predicate: &[PlacedCondition]) -> Vec<Effect> {
     let predicate = &clauses.predicate;
     let is_of_state = predicate.opening("must be|must have|shall be|shall have|has to be|have to be").is_some()
         && predicate.iter().take_while(|word| word.quantity.is_none()).filter(|word| word.has_content()).count() < 2;
@@ -216,6 +225,6 @@ fn limits(clauses: &Clauses, in_predicate: &[Placed]) -> Vec<Effect> {
         is_of_state && !clauses.is_denied && predicate.iter().filter(|word| word.quantity.is_some()).count() == 1;
     let numeric = in_predicate
         .iter()
-        .filter(|(_, what)| is_binding && matches!(what, Condition::Compare(_, _, Value::Number(_))));
+        .filter(|(_, what)| is_binding && matches!(what, Condition::Compare(_, _, Operand::Number(_))));
     numeric.map(|(_, what)| Effect::Needs { what: what.clone(), before: Vec::new() }).collect()
 }

@@ -1,4 +1,5 @@
-//! A requirement that the grammar cannot read whole, taken statement by statement.
+//! Reads a requirement statement by statement when the grammar cannot read it whole, with a form for each statement
+//! that is unclear.
 
 use everypath_core::expr::Relation;
 use indexmap::IndexSet;
@@ -6,11 +7,11 @@ use indexmap::IndexSet;
 use super::Grammar;
 use super::clauses::Clauses;
 use super::form::Form;
-use super::options::Placed;
+use super::options::PlacedCondition;
 use super::prepare::as_sentence;
-use super::reader::{finished, following};
+use super::reader::{made_cautious, with_inherited_cases};
 use super::statement::marker;
-use crate::rule::{Condition, Effect, Operand as Value, Rule};
+use crate::rule::{Condition, Effect, Operand, Rule};
 use crate::wording::{self, Class, Lexicon, Phrase, Word};
 use crate::{DefinedTerm, Requirement};
 
@@ -23,26 +24,27 @@ pub struct Forms<'a> {
 
 enum Statement {
     Parsed(Rule),
-    /// Its form has one likely answer, which passes over some words.
+    /// The statement's form has one likely answer, which passes over some of its words.
     Likely(Rule),
+    /// The statement's form is left for a model to fill in.
     Open(Box<Form>),
     Unread,
 }
 
 /// One question on a form.
 pub struct Slot {
-    /// `if` for the first open statement, `if2` for the second.
+    /// The question's name, such as `if` for the first open statement and `if2` for the second.
     pub name: String,
-    /// In the rule language.
+    /// The possible answers, written in the rule language.
     pub options: Vec<String>,
 }
 
 /// The rules that a requirement's forms make.
 pub struct Filled {
     pub rules: Vec<Rule>,
-    /// Some statement, or a part of one, made no rule.
+    /// Whether some statement, or a part of one, made no rule.
     pub has_gap: bool,
-    /// The rules may say less than the requirement, so they cannot show that it holds.
+    /// Whether the rules may say less than the requirement, so that they cannot show that it holds.
     pub is_partial: bool,
 }
 
@@ -63,12 +65,10 @@ impl Statement {
 
 impl<'a> Forms<'a> {
     pub fn of(requirement: &'a Requirement, terms: &[&DefinedTerm], lexicon: &'a Lexicon<'a>) -> Option<Self> {
-        let grammar = Grammar(lexicon);
-        let divided = |words: Vec<Word>| {
-            by_value(&words)
-                .or_else(|| halves(&words))
-                .filter(|_| grammar.statement(&words).is_none())
-                .unwrap_or_else(|| vec![words])
+        let grammar = Grammar { lexicon };
+        let divided = |words: Vec<Word>| match split_by_value(&words).or_else(|| split_at_second_demand(&words)) {
+            Some(parts) if grammar.statement(&words).is_none() => parts,
+            _ => vec![words],
         };
         let read = |words: Vec<Word>| {
             let statement = Statement::of(&words, grammar);
@@ -82,9 +82,9 @@ impl<'a> Forms<'a> {
         self.statements.iter().filter_map(|(_, it)| if let Statement::Open(form) = it { Some(&**form) } else { None })
     }
 
-    /// Empty if there is nothing to choose.
+    /// The questions on all the open forms. There are none if there is nothing to choose.
     pub fn slots(&self) -> Vec<Slot> {
-        let printed = |options: &[Placed]| {
+        let printed = |options: &[PlacedCondition]| {
             options.iter().map(|(_, option)| option.to_string()).collect::<IndexSet<_>>().into_iter().collect()
         };
         let of_form = |(index, form): (usize, &Form)| {
@@ -99,7 +99,8 @@ impl<'a> Forms<'a> {
         self.open().enumerate().flat_map(of_form).filter(|slot| !slot.options.is_empty()).collect()
     }
 
-    /// All the options as one rule, which tells the fields and steps that they name.
+    /// Every option on the open forms, gathered into one rule so that a caller can list the fields and nodes that they
+    /// name.
     pub fn offered(&self) -> Rule {
         let conditions =
             self.open().flat_map(|form| form.cases.iter().chain(&form.proviso)).map(|(_, option)| option.clone());
@@ -108,10 +109,10 @@ impl<'a> Forms<'a> {
         Rule { when: Condition::any(conditions), unless: None, effects: effects.collect() }
     }
 
-    /// `is_chosen` takes a slot's name and an option.
+    /// The rules that result from the answers to the forms. `is_chosen` takes a slot's name and one of its options.
     pub fn filled(&self, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Filled> {
         let text: Vec<Word> = self.statements.iter().flat_map(|(words, _)| words.clone()).collect();
-        let vocabulary = self.grammar.0.vocabulary;
+        let vocabulary = self.grammar.lexicon.vocabulary;
         let mut filled = Filled { rules: Vec::new(), has_gap: false, is_partial: false };
         let mut forms = 0;
         let mut previous: Option<(&[Word], Option<Rule>)> = None;
@@ -128,17 +129,17 @@ impl<'a> Forms<'a> {
             };
             filled.is_partial |= matches!(statement, Statement::Likely(_));
             let rule = rule.and_then(|rule| match &previous {
-                None => following(words, rule, None),
-                Some((_, Some(earlier))) => following(words, rule.clone(), Some(earlier)).or_else(|| {
+                None => with_inherited_cases(words, rule, None),
+                Some((_, Some(earlier))) => with_inherited_cases(words, rule.clone(), Some(earlier)).or_else(|| {
                     filled.is_partial = true;
-                    within(words, rule, earlier)
+                    narrowed_to(words, rule, earlier)
                 }),
                 Some((earlier, None)) => self.after_unread(words, rule, earlier),
             });
             if rule.is_none() && may_be_exception(words) && !filled.rules.is_empty() {
                 return None;
             }
-            let kept = rule.clone().filter(|rule| finished(vec![rule.clone()], words, vocabulary).is_some());
+            let kept = rule.clone().filter(|rule| made_cautious(vec![rule.clone()], words, vocabulary).is_some());
             filled.has_gap |= kept.is_none();
             filled.rules.extend(kept);
             previous = Some((words, rule));
@@ -150,13 +151,13 @@ impl<'a> Forms<'a> {
             rule.when = Condition::all(cases.into_iter().chain(rule.when.take()));
         }
         Some(Filled {
-            rules: finished(filled.rules, &text, vocabulary)?,
+            rules: made_cautious(filled.rules, &text, vocabulary)?,
             is_partial: filled.is_partial || filled.has_gap,
             ..filled
         })
     }
 
-    /// True of any case that the requirement speaks of, however its conditions are joined.
+    /// A condition that is true of any case that the requirement speaks of, however its own conditions are joined.
     pub fn named_cases(&self) -> Option<Condition> {
         let of_statement = |(words, _): &(Vec<Word>, Statement)| {
             let denies_demand = |at: usize| {
@@ -193,13 +194,14 @@ impl<'a> Forms<'a> {
         let named = self.grammar.possible_conditions(earlier, false);
         let refers_back = words.iter().take(4).any(|word| word.is("it they them such these those this that"));
         if rule.when.is_none() && (refers_back || !named.is_empty()) {
-            rule.when = Some(
-                self.grammar.likeliest_condition(earlier).filter(|_| refers_back && !earlier.has_a(Class::Negation))?,
-            );
+            if !refers_back || earlier.has_a(Class::Negation) {
+                return None;
+            }
+            rule.when = Some(self.grammar.likeliest_condition(earlier)?);
             return Some(rule);
         }
         let is_kind = |case: &Condition| {
-            !matches!(case, Condition::Compare(_, _, Value::Number(_) | Value::Field(_)))
+            !matches!(case, Condition::Compare(_, _, Operand::Number(_) | Operand::Field(_)))
                 && case.steps().is_empty()
                 && !case.fields().iter().any(|field| rule.fields().contains(field))
         };
@@ -213,8 +215,9 @@ impl<'a> Forms<'a> {
     }
 }
 
-/// Where it is not clear whether a statement keeps to the cases of the one before, it is safe to take it so.
-fn within(words: &[Word], rule: Rule, earlier: &Rule) -> Option<Rule> {
+/// Narrows a rule to the cases of the `earlier` one. That is the safe reading when it is unclear whether a statement
+/// keeps to the cases of the one before.
+fn narrowed_to(words: &[Word], rule: Rule, earlier: &Rule) -> Option<Rule> {
     let when = Condition::all(earlier.applies().into_iter().chain(rule.when));
     words.opening("otherwise").is_none().then_some(Rule { when, ..rule })
 }
@@ -224,8 +227,8 @@ fn may_be_exception(words: &[Word]) -> bool {
         || words.has_a(Class::Negation) && (words.has("apply|applies") || words.has_a(Class::Needing))
 }
 
-/// `It shall be refused, and no fee shall be taken` as two statements.
-fn halves(words: &[Word]) -> Option<Vec<Vec<Word>>> {
+/// Splits a statement with two demands in two, such as `It shall be refused, and no fee shall be taken`.
+fn split_at_second_demand(words: &[Word]) -> Option<Vec<Vec<Word>>> {
     const MODALS: &str = "shall|must|will";
     let has_clause = |part: &[Word]| (1..part.len()).any(|at| marker(&part[at..]).is_some());
     (1..words.len()).filter(|at| words[*at].is("and")).find_map(|and| {
@@ -247,8 +250,9 @@ fn halves(words: &[Word]) -> Option<Vec<Vec<Word>>> {
     })
 }
 
-/// `The fee is $5 for flats, $8 for houses and $9 for shops` as three statements.
-fn by_value(words: &[Word]) -> Option<Vec<Vec<Word>>> {
+/// Splits a list of values into one statement for each, as in
+/// `The fee is $5 for flats, $8 for houses and $9 for shops`.
+fn split_by_value(words: &[Word]) -> Option<Vec<Vec<Word>>> {
     let is_value = |at: &usize| words[*at].quantity.is_some() && words[*at].comparison.is_none();
     let first = (0..words.len()).find(is_value)?;
     let later = (first + 1..words.len()).filter(|at| is_value(at) && words[at - 1].is("and , or"));

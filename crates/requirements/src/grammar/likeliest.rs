@@ -3,12 +3,12 @@
 use super::Grammar;
 use super::event::state_named;
 use super::form::Form;
-use super::options::{JOINTS, Placed, asks_a_person};
+use super::options::{JOINTS, PlacedCondition, asks_a_person};
 use crate::rule::{Condition, Effect, FieldName, Operand, Rule, VisitState};
 use crate::vocabulary::NodeKind;
 use crate::wording::{Class, Phrase, Word, words};
 
-/// How far a step's score must be above its rivals'.
+/// How far a node's score must be above that of every other candidate for the node to stand out.
 const LEAD: f64 = 0.25;
 
 impl Grammar<'_> {
@@ -30,27 +30,30 @@ impl Grammar<'_> {
                 .strip_prefix("un")
                 .is_some_and(|rest| words(rest).iter().any(|plain| self.speaks_of(&[], &fields, plain)))
         };
-        let is_strange =
-            |word: &Word| self.0.is_particular(word) && !self.speaks_of(&steps, &fields, word) && !is_opposite(word);
+        let is_unexplained = |word: &Word| {
+            self.lexicon.is_particular(word) && !self.speaks_of(&steps, &fields, word) && !is_opposite(word)
+        };
         let mut parts =
             [&clauses.cases, &clauses.proviso].into_iter().flat_map(|clause| clause.split(|word| word.is(JOINTS)));
-        let may_narrow = parts.any(|part| (0..part.len()).any(|at| is_strange(&part[at]) && self.may_narrow(part, at)))
+        let may_narrow = parts
+            .any(|part| (0..part.len()).any(|at| is_unexplained(&part[at]) && self.may_narrow(part, at)))
             || clauses.predicate.place_of("during|outside|for|on").is_some_and(|place| {
                 let object = &clauses.predicate[place.start..];
-                object.iter().any(is_strange) && (!object[0].is("for on") || rule.when.is_none())
+                object.iter().any(is_unexplained) && (!object[0].is("for on") || rule.when.is_none())
             });
         let has_case_in_predicate =
             form.cases.iter().any(|(at, case)| *at >= clauses.cases.len() && cases.contains(&case));
         let has_lost_denial =
             clauses.predicate.has_a(Class::Negation) && !has_case_in_predicate && !clauses.has_remainder;
-        // `Every three years` is not said of every run.
+        // A duty that recurs, as with `every three years`, is not a demand on every run.
         let is_periodic = rule.when.is_none()
             && clauses.predicate.windows(2).any(|pair| pair[0].is("every each") && pair[1].quantity.is_some());
-        (!may_narrow && !is_periodic && !has_lost_denial && self.is_plainly_demanded(form, &is_strange)).then_some(rule)
+        (!may_narrow && !is_periodic && !has_lost_denial && self.is_plainly_demanded(form, &is_unexplained))
+            .then_some(rule)
     }
 
-    /// A word before a noun, or after `is` or a preposition, may pick cases out: `late claims`, `that is late`, `from abroad`.
-    /// A verb or the noun itself does not.
+    /// Whether the word at `at` may narrow the cases. One before a noun, or after `is` or a preposition, may:
+    /// `late claims`, `that is late`, `from abroad`. A verb or the noun itself does not.
     fn may_narrow(self, part: &[Word], at: usize) -> bool {
         let (word, next) = (&part[at], part.get(at + 1));
         let lead = part[..at].iter().rfind(|word| !word.is("a an the"));
@@ -64,60 +67,63 @@ impl Grammar<'_> {
         let is_complement = lead.is_some_and(|lead| {
             lead.is("is are was were been has have for from with in on at by during") || lead.is_a(Class::Negation)
         }) && part[at..].iter().all(|word| word.quantity.is_none());
-        let is_last = next.is_none() && lead.is_some_and(|lead| lead.has_content() && self.0.is_generic(lead));
+        let is_last = next.is_none() && lead.is_some_and(|lead| lead.has_content() && self.lexicon.is_generic(lead));
         !is_verb && (is_before_noun || is_complement || is_last)
     }
 
-    /// Whether the first effect is the one meant. A demand that the workflow has no step for may still share a word with one.
-    fn is_plainly_demanded(self, form: &Form, is_strange: &dyn Fn(&Word) -> bool) -> bool {
+    /// Whether the form's first effect is the one meant. A demand for which the workflow has no node may still share a
+    /// word with some node.
+    fn is_plainly_demanded(self, form: &Form, is_unexplained: &dyn Fn(&Word) -> bool) -> bool {
         let (clauses, effect) = (&form.clauses, &form.effects[0]);
         let demand = &clauses.demand;
-        let strange = demand.iter().filter(|word| is_strange(word)).count();
+        let unexplained = demand.iter().filter(|word| is_unexplained(word)).count();
         let steps: Vec<String> = form.effects.iter().flat_map(Effect::steps).map(str::to_owned).collect();
-        let Some(it) = self.0.steps.iter().find(|it| effect.steps() == [it.step.id.as_str()]) else {
+        let Some(it) = self.lexicon.steps.iter().find(|it| effect.steps() == [it.step.id.as_str()]) else {
             return match effect {
                 Effect::Ends(_) => {
-                    let verb = clauses.predicate.iter().find(|word| !self.0.is_idle(word));
+                    let verb = clauses.predicate.iter().find(|word| !self.lexicon.is_idle(word));
                     verb.is_some_and(|verb| verb.is_a(Class::Rejecting))
                 }
                 Effect::EndsWith(..) | Effect::NeverAutomatically(_) => true,
-                Effect::Needs { .. } => form.effects.len() == 1 && strange == 0,
-                _ => strange < 2,
+                Effect::Needs { .. } => form.effects.len() == 1 && unexplained == 0,
+                _ => unexplained < 2,
             };
         };
         if matches!(effect, Effect::ApprovesAutomatically(_) | Effect::NeverAutomatically(_)) {
             return steps.len() == 1 || self.stands_out(&it.step.id, &steps, demand);
         }
-        let said =
-            demand.iter().filter(|word| it.is_named(word) && !self.0.is_idle(word) && word.stem != "approv").count();
+        let said = demand
+            .iter()
+            .filter(|word| it.is_named(word) && !self.lexicon.is_idle(word) && word.stem != "approv")
+            .count();
         let is_spelled = it.is_spelled_in(demand);
         let is_named = match it.step.kind {
             NodeKind::Approval if matches!(effect, Effect::Never(_)) => {
                 demand.has_a(Class::Routing) || demand.has_a(Class::Skipping)
             }
-            NodeKind::Approval => asks_a_person(demand) && strange <= said + 1 || said > 1 && strange <= said,
-            NodeKind::End(_) | NodeKind::Internal => is_spelled && strange == 0,
-            _ => strange == 0 || (is_spelled || said > 1) && strange <= said,
+            NodeKind::Approval => asks_a_person(demand) && unexplained <= said + 1 || said > 1 && unexplained <= said,
+            NodeKind::End(_) | NodeKind::Internal => is_spelled && unexplained == 0,
+            _ => unexplained == 0 || (is_spelled || said > 1) && unexplained <= said,
         };
         // `Shall not be paid in cash` does not forbid paying.
         let mut tail = demand.iter().rev().take_while(|word| !it.is_named(word));
-        let is_qualified = matches!(effect, Effect::Never(_)) && clauses.proviso.is_empty() && tail.any(is_strange);
+        let is_qualified = matches!(effect, Effect::Never(_)) && clauses.proviso.is_empty() && tail.any(is_unexplained);
         is_named && !is_qualified && self.stands_out(&it.step.id, &steps, demand)
     }
 
     fn stands_out(self, step: &str, options: &[String], phrase: &[Word]) -> bool {
-        let ranked = self.0.ranked_steps(phrase);
+        let ranked = self.lexicon.ranked_steps(phrase);
         let score = |id: &str| ranked.iter().find(|(_, it)| it.step.id == id).map_or(0.0, |(score, _)| *score);
         options.iter().all(|other| other == step || score(step) >= score(other) + LEAD)
     }
 
-    /// `None` if some part of the clause could mean several things.
-    fn likeliest_options<'o>(self, options: &'o [Placed], clause: &[Word]) -> Option<Vec<&'o Condition>> {
+    /// The likeliest of the options for each part of a clause, or `None` if some part could mean several things.
+    fn likeliest_options<'o>(self, options: &'o [PlacedCondition], clause: &[Word]) -> Option<Vec<&'o Condition>> {
         let (mut chosen, mut start) = (Vec::new(), 0);
         for part in clause.split(|word| word.is(JOINTS)) {
             let place = start..start + part.len();
             start = place.end + 1;
-            let (facts, events): (Vec<&Placed>, Vec<&Placed>) = options
+            let (facts, events): (Vec<&PlacedCondition>, Vec<&PlacedCondition>) = options
                 .iter()
                 .filter(|(at, _)| place.contains(at))
                 .partition(|(_, option)| !matches!(option, Condition::Step(..) | Condition::AnyStep(_)));
@@ -133,7 +139,7 @@ impl Grammar<'_> {
                     if is_answer(step, *state) || !facts.is_empty() && state_named(part).is_none() => {}
                 Some(event @ Condition::Step(step, state)) => {
                     let is_vague =
-                        *state == VisitState::Failed && self.fails_vaguely(self.0.vocabulary.step(step)?, part);
+                        *state == VisitState::Failed && self.fails_vaguely(self.lexicon.vocabulary.step(step)?, part);
                     let is_undone = *state == VisitState::Completed && part.has_a(Class::Negation);
                     (!is_vague && !is_undone && self.stands_out(step, &steps, part)).then(|| chosen.push(event))?;
                 }
@@ -144,8 +150,13 @@ impl Grammar<'_> {
         Some(chosen)
     }
 
-    fn likeliest_facts<'o>(self, options: &[&'o Placed], part: &[Word], clause: &[Word]) -> Option<Vec<&'o Condition>> {
-        let flags: Vec<&FieldName> = self.0.flags(part).into_iter().map(|it| &it.field.name).collect();
+    fn likeliest_facts<'o>(
+        self,
+        options: &[&'o PlacedCondition],
+        part: &[Word],
+        clause: &[Word],
+    ) -> Option<Vec<&'o Condition>> {
+        let flags: Vec<&FieldName> = self.lexicon.flags(part).into_iter().map(|it| &it.field.name).collect();
         let mut chosen = Vec::new();
         for (at, option) in options.iter().copied() {
             let is_meant = match option {
@@ -156,17 +167,21 @@ impl Grammar<'_> {
                 Condition::Compare(Operand::Field(field), _, Operand::Boolean(_)) if clause[*at].meaning.is_none() => {
                     let names = |stem: &String| {
                         part.iter().any(|word| {
-                            !self.0.is_idle(word) && word.stem.trim_start_matches("un") == stem.trim_start_matches("un")
+                            !self.lexicon.is_idle(word)
+                                && word.stem.trim_start_matches("un") == stem.trim_start_matches("un")
                         })
                     };
-                    let is_in_name = self.0.facts().any(|it| it.field.name == *field && it.name.iter().any(names));
+                    let is_in_name =
+                        self.lexicon.facts().any(|it| it.field.name == *field && it.name.iter().any(names));
                     flags.contains(&field) || is_in_name || clause[*at].stem == "fail"
                 }
                 Condition::Compare(_, _, Operand::Text(_)) => {
-                    let is_rival = |(other, rival): &&Placed| {
-                        other == at && rival != option && matches!(rival, Condition::Compare(_, _, Operand::Text(_)))
+                    let is_alternative = |(other, alternative): &&PlacedCondition| {
+                        other == at
+                            && alternative != option
+                            && matches!(alternative, Condition::Compare(_, _, Operand::Text(_)))
                     };
-                    (!options.iter().any(is_rival)).then_some(true)?
+                    (!options.iter().any(is_alternative)).then_some(true)?
                 }
                 _ => true,
             };

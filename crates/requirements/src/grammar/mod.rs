@@ -30,6 +30,8 @@ pub use forms::{Forms, Slot};
 pub use qualities::quality;
 pub use reader::read;
 
-/// The grammar, for one workflow's words. Each rule of it gives `None` for a phrase that it cannot account for.
+/// The grammar, with one workflow's words. Each of its methods gives `None` for a phrase that it cannot account for.
 #[derive(Clone, Copy)]
-struct Grammar<'a>(&'a Lexicon<'a>);
+struct Grammar<'a> {
+    lexicon: &'a Lexicon<'a>,
+}

@@ -1,4 +1,4 @@
-//! What a clause might mean, where the grammar cannot tell what it does mean.
+//! Lists what a clause might mean, for clauses that the grammar cannot parse.
 
 use everypath_core::expr::Relation;
 use everypath_core::workflow::RunStatus;
@@ -12,18 +12,20 @@ use crate::vocabulary::{FieldKind, FieldSource, NamedNode, NodeKind};
 use crate::wording::{Class, FieldWords, Phrase, Unit, Word, words};
 
 /// A condition, and the place of its words in a clause.
-pub(super) type Placed = (usize, Condition);
+pub(super) type PlacedCondition = (usize, Condition);
 
-const MOST_STEPS: usize = 3;
+const MAX_NODES: usize = 3;
+/// The words at which a clause is split into parts.
 pub(super) const JOINTS: &str = "and or nor but ,";
 const OUTAGE: &str =
     "not be completed|not be run|not be reached|fails to run|unreachable|is down|outage|error|times out";
-const MOST_FIELDS: usize = 2;
+const MAX_CANDIDATES: usize = 2;
 /// A candidate with less than this share of the best one's score is not offered.
-const RIVAL: f64 = 0.5;
+const MIN_SHARE_OF_BEST: f64 = 0.5;
 
 impl<'a> Grammar<'a> {
-    /// Each with the place of its words. A comparison and a denial come from the clause, so that the model cannot turn them round.
+    /// The conditions that a clause might state, each with the place of its words. Comparisons and denials are taken
+    /// from the clause, so that a model cannot turn them round.
     pub(super) fn possible_conditions(self, clause: &[Word], may_be_done: bool) -> Vec<(usize, Condition)> {
         let mut options = Vec::new();
         let mut start = 0;
@@ -40,28 +42,29 @@ impl<'a> Grammar<'a> {
     /// What a clause most likely says, with no model to ask.
     pub(super) fn likeliest_condition(self, clause: &[Word]) -> Option<Condition> {
         let options = self.possible_conditions(clause, false);
-        let is_rivalled =
-            options.iter().any(|(at, option)| options.iter().any(|(other, rival)| other == at && rival != option));
+        let is_ambiguous = options
+            .iter()
+            .any(|(at, option)| options.iter().any(|(other, alternative)| other == at && alternative != option));
         let has_lost_number = clause
             .iter()
             .enumerate()
             .any(|(at, word)| word.comparison.is_some() && options.iter().all(|(other, _)| *other != at));
-        (!is_rivalled && !has_lost_number && !self.has_unread_part(clause, &options, &|_| false))
+        (!is_ambiguous && !has_lost_number && !self.has_unread_part(clause, &options, &|_| false))
             .then(|| joined(options, clause))??
     }
 
-    /// Whether the word is in the name of one of these steps or fields.
+    /// Whether the word is in the name of one of these nodes or fields.
     pub(super) fn speaks_of(self, steps: &[&str], fields: &[&FieldName], word: &Word) -> bool {
         let of_field = |it: &FieldWords| fields.contains(&&it.field.name) && (it.has(word) || it.has_member(word));
-        self.0.steps.iter().any(|it| it.has(word) && steps.contains(&it.step.id.as_str()))
-            || self.0.fields.iter().any(of_field)
+        self.lexicon.steps.iter().any(|it| it.has(word) && steps.contains(&it.step.id.as_str()))
+            || self.lexicon.fields.iter().any(of_field)
     }
 
     /// Whether some part of the clause says something, and no chosen condition comes from it.
     pub(super) fn has_unread_part(
         self,
         clause: &[Word],
-        chosen: &[Placed],
+        chosen: &[PlacedCondition],
         is_explained: &dyn Fn(&Word) -> bool,
     ) -> bool {
         let steps: Vec<&str> = chosen.iter().flat_map(|(_, condition)| condition.steps()).collect();
@@ -71,36 +74,36 @@ impl<'a> Grammar<'a> {
             let place = start..start + part.len();
             start = place.end + 1;
             let is_state = |word: &Word| !steps.is_empty() && word.has_class();
-            let is_strange = |word: &Word| {
-                !self.0.is_idle(word)
+            let is_unexplained = |word: &Word| {
+                !self.lexicon.is_idle(word)
                     && !is_explained(word)
                     && !is_state(word)
                     && !self.speaks_of(&steps, &fields, word)
             };
-            !chosen.iter().any(|(at, _)| place.contains(at)) && part.iter().any(is_strange)
+            !chosen.iter().any(|(at, _)| place.contains(at)) && part.iter().any(is_unexplained)
         })
     }
 
     fn possible_facts(self, part: &[Word], clause: &[Word]) -> Vec<(usize, Condition)> {
-        let mut mentions = self.0.mentions(
-            self.0.facts().filter(|it| !it.is_computed || part.iter().any(|word| it.name.contains(&word.stem))),
+        let mut mentions = self.lexicon.mentions(
+            self.lexicon.facts().filter(|it| !it.is_computed || part.iter().any(|word| it.name.contains(&word.stem))),
             part,
         );
-        // Anything can be `declined`, so such a member counts only where its field or step is named too.
+        // Anything can be `declined`, so an enum member like that counts only where its field or node is named too.
         mentions.retain(|it| {
             let is_verdict =
                 |word: &Word| word.is_a(Class::Rejecting) || word.is_a(Class::Failing) || word.stem == "approv";
             !part[it.place.clone()].iter().all(is_verdict)
-                || clause.iter().any(|word| it.field.has(word) && self.0.is_particular(word))
+                || clause.iter().any(|word| it.field.has(word) && self.lexicon.is_particular(word))
         });
         let is_denial =
             |at: usize| part[at].is_a(Class::Negation) && !mentions.iter().any(|mention| mention.place.contains(&at));
         let said = |comparison: Relation, at: usize| {
             if (at.saturating_sub(3)..at).any(is_denial) { comparison.negated() } else { comparison }
         };
-        let is_silence = state_named(part) == Some(VisitState::TimedOut)
+        let is_timeout = state_named(part) == Some(VisitState::TimedOut)
             && !self.possible_events(part, part, clause, false).is_empty();
-        let mut options: Vec<Placed> = Vec::new();
+        let mut options: Vec<PlacedCondition> = Vec::new();
         for mention in &mentions {
             let at = mention.place.start;
             options.push((
@@ -121,36 +124,42 @@ impl<'a> Grammar<'a> {
                 word.quantity.is_some_and(|it| it.value.is_zero()) && part[..at].has("is|are|has|have|with|=");
             let Some(comparison) = word.comparison.or(is_stated.then_some(Relation::Equal)) else { continue };
             options.extend(self.possible_relation(part, at).map(|relation| (at, relation)));
-            let Some(quantity) = word.quantity.filter(|it| !(is_silence && matches!(it.unit, Unit::Seconds(_)))) else {
+            let Some(quantity) = word.quantity.filter(|it| !(is_timeout && matches!(it.unit, Unit::Seconds(_)))) else {
                 continue;
             };
-            let ranked = self.0.ranked_numbers(
-                self.0.facts(),
+            let ranked = self.lexicon.ranked_numbers(
+                self.lexicon.facts(),
                 quantity,
                 &[unmentioned(part, &mentions).as_slice(), clause].concat(),
             );
-            let rivals = ranked.iter().take(MOST_FIELDS).filter(|(score, ..)| *score >= ranked[0].0 * RIVAL);
-            options.extend(rivals.map(|(_, field, value)| {
-                (at, Condition::Compare(field.term(), said(comparison, at), Operand::Number(*value)))
-            }));
+            let candidates =
+                ranked.iter().take(MAX_CANDIDATES).filter(|it| it.score >= ranked[0].score * MIN_SHARE_OF_BEST);
+            options.extend(
+                candidates.map(|it| {
+                    (at, Condition::Compare(it.field.term(), said(comparison, at), Operand::Number(it.value)))
+                }),
+            );
         }
-        // A step that cannot run gives no answer.
+        // A node that cannot run gives no answer.
         let can_answer = |it: &FieldWords| it.field.home == FieldSource::Input || !part.has(OUTAGE);
-        for flag in self.0.facts().filter(|it| it.field.kind == FieldKind::Boolean && can_answer(it)) {
+        for flag in self.lexicon.facts().filter(|it| it.field.kind == FieldKind::Boolean && can_answer(it)) {
             let is_own = |word: &Word| {
-                !self.0.is_idle(word)
-                    && !self.0.facts().any(|other| other.field != flag.field && other.name == [word.stem.as_str()])
+                !self.lexicon.is_idle(word)
+                    && !self
+                        .lexicon
+                        .facts()
+                        .any(|other| other.field != flag.field && other.name == [word.stem.as_str()])
                     && flag.own_words().any(|stem| *stem == word.stem)
             };
             let is_opposite =
                 |word: &Word| word.text.strip_prefix("un").is_some_and(|rest| words(rest).iter().any(is_own));
-            let is_named = self.0.flags(part).iter().any(|named| named.field == flag.field);
+            let is_named = self.lexicon.flags(part).iter().any(|named| named.field == flag.field);
             let is_of_member = |at: &usize| {
                 part[*at].meaning.is_some()
                     || mentions.iter().any(|mention| mention.place.contains(at) || mention.field.has(&part[*at]))
             };
             let is_test = flag.name.iter().any(|stem| stem == "pas")
-                && part.iter().any(|word| flag.has(word) && self.0.is_particular(word));
+                && part.iter().any(|word| flag.has(word) && self.lexicon.is_particular(word));
             let is_failed = is_test && part.windows(2).any(|pair| pair[0].stem == "fail" && !pair[1].is("to"));
             let names_it = |word: &Word| {
                 is_own(word) || is_opposite(word) || is_named && flag.has(word) || is_failed && word.stem == "fail"
@@ -167,15 +176,16 @@ impl<'a> Grammar<'a> {
 
     fn possible_relation(self, part: &[Word], at: usize) -> Option<Condition> {
         let best = |side: &[Word]| {
-            let fields = self.0.facts().filter(|it| it.field.kind.is_numeric() && !it.is_computed);
-            clear_best(fields.map(|field| (self.0.overlap(field, side), field)).filter(|(score, _)| *score > 0.0))
+            let fields = self.lexicon.facts().filter(|it| it.field.kind.is_numeric() && !it.is_computed);
+            clear_best(fields.map(|field| (self.lexicon.overlap(field, side), field)).filter(|(score, _)| *score > 0.0))
         };
         let (left, right) = (best(&part[..at])?, best(&part[at + 1..])?);
         let value = part[at].quantity.map_or(Some(right.term()), |quantity| Some(scaled(quantity.share()?, right)))?;
         (left.field != right.field).then_some(Condition::Compare(left.term(), part[at].comparison?, value))
     }
 
-    /// A part without a state or a step of its own borrows that of the rest of its clause.
+    /// The events that a part of a clause might state. A part that names no state or no node borrows it from the rest
+    /// of its clause.
     pub(super) fn possible_events(
         self,
         part: &[Word],
@@ -198,34 +208,40 @@ impl<'a> Grammar<'a> {
             return vec![(0, Condition::AnyStep(state))];
         }
         let fits = |step: &NamedNode| step.can_be(state) && !matches!(step.kind, NodeKind::End(_) | NodeKind::Internal);
-        let steps = Some(self.likely_steps(part, fits))
+        let steps = Some(self.likely_nodes(part, fits))
             .filter(|steps| !steps.is_empty() || own.is_none())
-            .unwrap_or_else(|| self.likely_steps(clause, fits));
-        steps.into_iter().take(MOST_FIELDS).map(|step| (0, Condition::Step(step.id.clone(), state))).collect()
+            .unwrap_or_else(|| self.likely_nodes(clause, fits));
+        steps.into_iter().take(MAX_CANDIDATES).map(|step| (0, Condition::Step(step.id.clone(), state))).collect()
     }
 
-    /// The steps that the phrase names best. A step needs at least as many words for it as the phrase has unknown ones.
-    pub(super) fn likely_steps(self, phrase: &[Word], fits: impl Fn(&NamedNode) -> bool) -> Vec<&'a NamedNode> {
+    /// The nodes that the phrase names best. Words that the workflow does not know count against a node, so that more
+    /// words must name it.
+    pub(super) fn likely_nodes(self, phrase: &[Word], fits: impl Fn(&NamedNode) -> bool) -> Vec<&'a NamedNode> {
         let unknown = phrase
             .iter()
-            .filter(|word| !self.0.is_idle(word) && !self.0.knows(word) && word.quantity.is_none() && !word.has_class())
+            .filter(|word| {
+                !self.lexicon.is_idle(word) && !self.lexicon.knows(word) && word.quantity.is_none() && !word.has_class()
+            })
             .count();
-        let mut ranked = self.0.ranked_steps(phrase);
+        let mut ranked = self.lexicon.ranked_steps(phrase);
         ranked.retain(|(_, it)| {
             let named: Vec<&Word> = phrase.iter().filter(|word| word.has_content() && it.has(word)).collect();
-            let is_told = named.iter().any(|word| !self.0.is_idle(word) && word.stem != "approv")
-                || named.iter().any(|word| !self.0.is_generic(word)) && named.len() > 1;
-            let outweighs = named.iter().filter(|word| !self.0.is_generic(word)).count() >= unknown.min(2);
+            let is_told = named.iter().any(|word| !self.lexicon.is_idle(word) && word.stem != "approv")
+                || named.iter().any(|word| !self.lexicon.is_generic(word)) && named.len() > 1;
+            let outweighs = named.iter().filter(|word| !self.lexicon.is_generic(word)).count() >= unknown.min(2);
             let is_asked = it.step.kind == NodeKind::Approval && asks_a_person(phrase);
             fits(it.step) && is_told && (outweighs || is_asked || unknown < 3 && it.is_spelled_in(phrase))
         });
-        if ranked.iter().any(|(score, it)| !matches!(it.step.kind, NodeKind::End(_)) && *score >= ranked[0].0 * RIVAL) {
+        if ranked
+            .iter()
+            .any(|(score, it)| !matches!(it.step.kind, NodeKind::End(_)) && *score >= ranked[0].0 * MIN_SHARE_OF_BEST)
+        {
             ranked.retain(|(_, it)| !matches!(it.step.kind, NodeKind::End(_)));
         }
         ranked
             .iter()
-            .take(MOST_STEPS)
-            .filter(|(score, _)| *score >= ranked[0].0 * RIVAL)
+            .take(MAX_NODES)
+            .filter(|(score, _)| *score >= ranked[0].0 * MIN_SHARE_OF_BEST)
             .map(|(_, it)| it.step)
             .collect()
     }
@@ -235,14 +251,14 @@ impl<'a> Grammar<'a> {
         let passes_approver = || {
             !demand.has_a(Class::Routing)
                 && !demand.has_a(Class::Rejecting)
-                && self.likely_steps(demand, |_| true).first().is_some_and(|step| is_approval(step))
+                && self.likely_nodes(demand, |_| true).first().is_some_and(|step| is_approval(step))
         };
         if demand.iter().any(|word| word.stem == "automatic")
             && (demand.has("approved|approve|approves|approval|accepted|granted|authorised|authorized|cleared")
                 || demand.has("waved|verified|checked|signed|confirmed") && passes_approver())
         {
-            let named = self.likely_steps(demand, is_approval);
-            let all = self.0.vocabulary.steps.iter().filter(|step| is_approval(step) && named.is_empty());
+            let named = self.likely_nodes(demand, is_approval);
+            let all = self.lexicon.vocabulary.steps.iter().filter(|step| is_approval(step) && named.is_empty());
             let approvals = named.iter().copied().chain(all).map(|step| step.id.clone());
             return match is_denied {
                 _ if demand.has_a(Class::Needing) => Vec::new(),
@@ -269,29 +285,30 @@ impl<'a> Grammar<'a> {
             () => Effect::Does { steps: vec![step.id.clone()], after: Vec::new() },
         };
         let fits = |step: &NamedNode| {
-            let is_spelled = || self.0.steps.iter().any(|it| it.step.id == step.id && it.is_spelled_in(demand));
+            let is_spelled = || self.lexicon.steps.iter().any(|it| it.step.id == step.id && it.is_spelled_in(demand));
             !(matches!(step.kind, NodeKind::End(_)) && (has_ending || !is_spelled()))
                 && !(is_approval(step) && only_tells)
                 && !(is_denied && demand.has_a(Class::Needing))
         };
-        options.extend(self.likely_steps(demand, fits).into_iter().map(of_step));
+        options.extend(self.likely_nodes(demand, fits).into_iter().map(of_step));
         options
     }
 
     fn possible_results(self, demand: &[Word]) -> Vec<Effect> {
-        let outputs = self.0.fields.iter().filter(|it| it.field.home == FieldSource::Output);
+        let outputs = self.lexicon.fields.iter().filter(|it| it.field.home == FieldSource::Output);
         let is_code = |at: usize| demand[at].raw.chars().all(|c| !c.is_lowercase()) && demand[at].raw.len() > 1;
-        let codes = self.0.mentions(outputs, demand).into_iter().filter(|mention| is_code(mention.place.start));
+        let codes = self.lexicon.mentions(outputs, demand).into_iter().filter(|mention| is_code(mention.place.start));
         let mut options: Vec<Effect> = codes
             .map(|code| Effect::EndsWith(code.field.field.name.clone(), Operand::Text(code.member.to_owned())))
             .collect();
         let is_refusal = demand.has("refused|rejected|declined|denied|refuse|reject|decline|deny|rejects|refuses|declines|ineligible|turned away");
-        if options.is_empty() && is_refusal && self.0.vocabulary.statuses.contains(&RunStatus::Rejected) {
+        if options.is_empty() && is_refusal && self.lexicon.vocabulary.statuses.contains(&RunStatus::Rejected) {
             options.push(Effect::Ends(RunStatus::Rejected));
         }
         let is_plain = demand.iter().filter(|word| word.quantity.is_some()).count() < 2
             && !demand.has("deducted|added|less|plus|minus|reduced|increased|off|per|each");
-        let value = self.result_field(demand).filter(|_| is_plain && options.is_empty()).and_then(|field| {
+        let field = if is_plain && options.is_empty() { self.result_field(demand) } else { None };
+        let value = field.and_then(|field| {
             Some(Effect::Sets(field.field.name.clone(), Relation::Equal, self.constant(field, demand)?.0))
         });
         options.extend(value.or_else(|| self.formula(demand)));
@@ -305,7 +322,7 @@ pub(super) fn asks_a_person(phrase: &[Word]) -> bool {
 }
 
 /// Joins conditions as their clause does. The outer `None` is for a mix of `and` and `or` that could group either way.
-pub(super) fn joined(mut chosen: Vec<Placed>, clause: &[Word]) -> Option<Option<Condition>> {
+pub(super) fn joined(mut chosen: Vec<PlacedCondition>, clause: &[Word]) -> Option<Option<Condition>> {
     chosen.sort_by_key(|(at, _)| *at);
     chosen.dedup_by(|later, earlier| {
         later.1 == earlier.1 || later.0 == earlier.0 && later.1.steps().is_empty() == earlier.1.steps().is_empty()
@@ -322,7 +339,8 @@ pub(super) fn joined(mut chosen: Vec<Placed>, clause: &[Word]) -> Option<Option<
             && last
                 .as_deref()
                 .is_some_and(|last| matches!(last, Condition::Compare(..)) && listed(last, &condition).is_some());
-        match last.filter(|_| !is_apart).and_then(|last| Some((listed(last, &condition)?, last))) {
+        let merged = if is_apart { None } else { last.and_then(|last| Some((listed(last, &condition)?, last))) };
+        match merged {
             Some((list, last)) => *last = list,
             None if is_first || is_apart || between.has("or|nor") || are_events => groups.push(vec![condition]),
             None => groups.last_mut()?.push(condition),
@@ -333,7 +351,7 @@ pub(super) fn joined(mut chosen: Vec<Placed>, clause: &[Word]) -> Option<Option<
     is_clear.then(|| Condition::any(groups.into_iter().filter_map(Condition::all)))
 }
 
-/// Two members of one field, as a list.
+/// Merges two tests for members of one field into an `is one of` condition.
 fn listed(first: &Condition, second: &Condition) -> Option<Condition> {
     let Condition::Compare(Operand::Field(field), Relation::Equal, value @ Operand::Text(_)) = second else {
         return None;

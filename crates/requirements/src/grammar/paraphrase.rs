@@ -1,4 +1,4 @@
-//! Other ways to say what the grammar knows, and remarks that demand nothing.
+//! Rewrites phrases into ones that the grammar knows, and drops remarks that demand nothing.
 
 use super::Grammar;
 use super::statement::marker;
@@ -42,7 +42,7 @@ pub(super) fn paraphrased(mut text: Vec<Word>) -> Vec<Word> {
     text
 }
 
-/// `The owner has 3 days to reply, failing which` is `if the owner does not reply in 3 days`.
+/// Rewrites `the owner has 3 days to reply, failing which` as `if the owner does not reply in 3 days`.
 pub(super) fn with_missed_deadline(text: Vec<Word>) -> Vec<Word> {
     let rewritten = || {
         let joint = text.place_of("failing which|failing that|after which|after that|otherwise|or else|if not ,")?;
@@ -82,9 +82,10 @@ impl Grammar<'_> {
                 word.comparison.is_some() && word.quantity.is_some()
                     || word.meaning.is_some()
                     || word.is("shall must if unless when")
-                    || self.0.is_particular(word) && self.0.knows(word)
+                    || self.lexicon.is_particular(word) && self.lexicon.knows(word)
             };
-            if let Some(opening) = rest.opening(OPENINGS).or(rest.opening(AFTER_A_PAUSE).filter(|_| is_after_pause))
+            let opening_after_pause = if is_after_pause { rest.opening(AFTER_A_PAUSE) } else { None };
+            if let Some(opening) = rest.opening(OPENINGS).or(opening_after_pause)
                 && !rest[opening..length].iter().any(says_more)
             {
                 let start = at - usize::from(at > 0 && text[at - 1].is("("));

@@ -10,12 +10,12 @@ use crate::rule::Condition;
 use crate::wording::{Class, Phrase, Unit, Word, without_asides, words};
 use crate::{DefinedTerm, Requirement};
 
-/// Longer statements are not plainly worded, and the ways to split them multiply.
-const MOST_WORDS: usize = 60;
+/// The most words in a statement. Longer ones are not plainly worded, and can be split in too many ways.
+const MAX_WORDS: usize = 60;
 const LONGEST_SYNONYM: usize = 6;
 
 impl Grammar<'_> {
-    /// `None` if the requirement leans on something that cannot be spelled out.
+    /// The requirement's statements as plain sentences, or `None` if it relies on something that cannot be spelled out.
     pub(super) fn prepared(self, requirement: &Requirement, terms: &[&DefinedTerm]) -> Option<Vec<Vec<Word>>> {
         let mut text = with_missed_deadline(paraphrased(without_asides(&words(&requirement.text))));
         let lead_in = requirement.lead_in.as_deref().map(words).unwrap_or_default();
@@ -33,7 +33,7 @@ impl Grammar<'_> {
         }
         self.drop_reasons(&mut text);
         self.drop_parties(&mut text);
-        self.name_earlier_step(&mut text, &words(requirement.previous.as_deref().unwrap_or_default()));
+        self.name_earlier_node(&mut text, &words(requirement.previous.as_deref().unwrap_or_default()));
         // In `30 days after purchase` and `after 30 days` no clause begins.
         for at in 1..text.len() {
             if text[at].is("after before since")
@@ -48,20 +48,20 @@ impl Grammar<'_> {
         }
         let mut statements: Vec<Vec<Word>> = Vec::new();
         for statement in text.split(|word| word.is(". ;")).filter(|statement| statement.iter().any(Word::has_content)) {
-            let statement = (statement.len() <= MOST_WORDS)
+            let statement = (statement.len() <= MAX_WORDS)
                 .then(|| with_figure(statement, statements.last().map_or(&[], Vec::as_slice)))?;
             statements.push(as_sentence(&statement));
         }
         Some(statements)
     }
 
-    /// In `the Provider shall send`, a party that the workflow does not know is whoever runs it.
+    /// Replaces an acting party that the workflow does not know, as in `the Provider shall send`, with `the system`.
     fn drop_parties(self, text: &mut [Word]) {
         for at in 1..text.len().saturating_sub(2) {
             let is_party = text[at - 1].is("the")
                 && text[at].raw.starts_with(char::is_uppercase)
                 && text[at].meaning.is_none()
-                && !self.0.knows(&text[at]);
+                && !self.lexicon.knows(&text[at]);
             let is_active = text[at + 1..].opening("shall be|shall not be|shall have|must be|must have").is_none()
                 && text[at + 1].is("shall will must never");
             if is_party && is_active && !text[at + 2].is_a(Class::Approving) {
@@ -70,22 +70,24 @@ impl Grammar<'_> {
         }
     }
 
-    /// `That check` is the check that the requirement before speaks of.
-    fn name_earlier_step(self, text: &mut Vec<Word>, previous: &[Word]) {
+    /// Replaces a reference such as `that check` with the name of the node that the previous requirement speaks of.
+    fn name_earlier_node(self, text: &mut Vec<Word>, previous: &[Word]) {
         let Some(at) = (1..text.len()).find(|at| {
-            text[at - 1].is("that this") && (*at == 1 || !text[at - 2].has_content()) && !self.0.is_idle(&text[*at])
+            text[at - 1].is("that this")
+                && (*at == 1 || !text[at - 2].has_content())
+                && !self.lexicon.is_idle(&text[*at])
         }) else {
             return;
         };
         let earlier =
-            self.0.ranked_steps(previous).into_iter().find(|(score, it)| *score > 1.0 && it.is_named(&text[at]));
+            self.lexicon.ranked_steps(previous).into_iter().find(|(score, it)| *score > 1.0 && it.is_named(&text[at]));
         if let Some((_, it)) = earlier {
             text.splice(at..=at, words(&it.step.name));
         }
     }
 
-    /// A term that the vocabulary has is left alone. One that is defined by a condition becomes that condition, and
-    /// an abbreviation its words.
+    /// Replaces a glossary term in the text with the condition that defines it, or an abbreviation with its words. A
+    /// term that the vocabulary has is left alone.
     fn spell_out(self, term: &DefinedTerm, text: &mut Vec<Word>) -> Option<()> {
         let name: Vec<Word> = words(&term.term).into_iter().take_while(|word| !word.is("(")).collect();
         let place = |text: &[Word]| {
@@ -93,7 +95,7 @@ impl Grammar<'_> {
                 .position(|window| window.iter().map(|word| &word.stem).eq(name.iter().map(|word| &word.stem)))
         };
         if place(text).is_none()
-            || self.0.names_one_thing(&name)
+            || self.lexicon.names_one_thing(&name)
             || matches!(name.as_slice(), [word] if word.has_class())
         {
             return Some(());
@@ -101,15 +103,15 @@ impl Grammar<'_> {
         let definition: Vec<Word> =
             without_asides(&words(&term.definition)).into_iter().take_while(|word| !word.is(". ;")).collect();
         let narrows = definition.iter().any(|word| word.comparison.is_some())
-            || !self.0.mentions(self.0.facts(), &definition).is_empty()
-            || !self.0.flags(&definition).is_empty();
+            || !self.lexicon.mentions(self.lexicon.facts(), &definition).is_empty()
+            || !self.lexicon.flags(&definition).is_empty();
         let replacement = if narrows {
             let meaning = self
                 .condition(&definition)
                 .and_then(Condition::all)
                 .or_else(|| self.likeliest_condition(&definition))?;
             vec![Word::defined(&term.term, meaning)]
-        } else if definition.len() <= LONGEST_SYNONYM && !name.iter().any(|word| self.0.knows(word)) {
+        } else if definition.len() <= LONGEST_SYNONYM && !name.iter().any(|word| self.lexicon.knows(word)) {
             definition
         } else {
             return Some(());
@@ -123,7 +125,8 @@ impl Grammar<'_> {
     }
 }
 
-/// `above that range` takes the highest quantity of the statement before, and `below that figure` the lowest.
+/// Replaces a reference to a figure in the previous statement: `above that range` takes its highest quantity, and
+/// `below that figure` its lowest.
 fn with_figure(statement: &[Word], previous: &[Word]) -> Vec<Word> {
     let mut statement = statement.to_vec();
     if statement.opening("larger|longer|higher|bigger|heavier|greater").is_some() && statement.len() > 2 {
@@ -152,16 +155,19 @@ fn with_figure(statement: &[Word], previous: &[Word]) -> Vec<Word> {
                 .get(at + 2)
                 .is_some_and(|word| word.is("figure amount range threshold limit level value sum number")),
         );
-        if let Some(figure) = figure.filter(|_| {
-            figures.iter().all(|other| other.quantity.map(|it| it.unit) == figures[0].quantity.map(|it| it.unit))
-        }) {
+        let have_one_unit =
+            figures.iter().all(|other| other.quantity.map(|it| it.unit) == figures[0].quantity.map(|it| it.unit));
+        if let Some(figure) = figure
+            && have_one_unit
+        {
             statement.splice(at..at + 2 + noun, [Word { comparison, ..(*figure).clone() }]);
         }
     }
     statement
 }
 
-/// Without words that only introduce it, and with `only X may` and `turn it down` in their plain forms.
+/// The statement without words that only introduce it, and with phrases such as `only X may` and `turn it down` in
+/// their plain forms.
 fn plainer(statement: &[Word]) -> Vec<Word> {
     const PREAMBLES: &str = "ensure that|ensures that|make sure that|make sure|is a requirement that|is required that|requires that|expect that|agreed that";
     let preamble = statement
@@ -211,7 +217,7 @@ fn plainer(statement: &[Word]) -> Vec<Word> {
     }
 }
 
-/// `Payment failure: open a task` and `No payment on lapsed policies`, as sentences with a verb.
+/// Turns a note such as `Payment failure: open a task` or `No payment on lapsed policies` into a sentence with a verb.
 pub(super) fn as_sentence(statement: &[Word]) -> Vec<Word> {
     let statement = &plainer(&statement[statement.opening(",").unwrap_or(0)..]);
     let has_verb = |part: &[Word]| (1..part.len()).any(|at| may_be_verb(part, at));

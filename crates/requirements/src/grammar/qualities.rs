@@ -1,8 +1,8 @@
-//! Requirements that no run of a workflow could show.
+//! Recognises requirements about qualities that no run of a workflow could show, such as speed or security.
 
 use crate::wording::{Lexicon, Phrase, Unit, Word};
 
-/// Each kind, and the words that give it away.
+/// Each kind of quality, with the phrases that show a sentence to be about it.
 const QUALITIES: [(&str, &str); 6] = [
     (
         "speed or capacity",
@@ -24,7 +24,8 @@ const QUALITIES: [(&str, &str); 6] = [
     ),
 ];
 
-/// What the sentence is about, if it is plainly not behaviour: it has a telling word, no condition, and no member of an enum.
+/// The quality that the sentence is about, if it is plainly not about behaviour: it has a phrase typical of that
+/// quality, no condition, and no member of an enum.
 pub fn quality(sentence: &[Word], lexicon: &Lexicon) -> Option<&'static str> {
     if sentence.has("if|unless|whenever|only|never")
         || sentence.iter().any(|word| word.quantity.is_some_and(|it| it.unit == Unit::Money))
@@ -37,5 +38,6 @@ pub fn quality(sentence: &[Word], lexicon: &Lexicon) -> Option<&'static str> {
     let is_quick = sentence.iter().any(|word| word.quantity.is_some_and(|it| it.unit == Unit::Seconds(1)))
         && !sentence.has("wait|waits|retry|retried|time out|timeout");
     let named = QUALITIES.iter().find(|(_, options)| is_foreign(options)).map(|(kind, _)| *kind);
-    named.or(is_quick.then_some(QUALITIES[0].0)).filter(|_| lexicon.mentions(lexicon.facts(), sentence).is_empty())
+    let quality = named.or(is_quick.then_some(QUALITIES[0].0))?;
+    lexicon.mentions(lexicon.facts(), sentence).is_empty().then_some(quality)
 }

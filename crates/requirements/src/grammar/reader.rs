@@ -1,4 +1,4 @@
-//! A whole requirement, in its place in the document.
+//! Reads a whole requirement, taking account of its heading, its table and the order of its statements.
 
 use everypath_core::expr::Relation;
 use everypath_core::workflow::RunStatus;
@@ -6,14 +6,14 @@ use everypath_core::workflow::RunStatus;
 use super::Grammar;
 use super::event::time_limit;
 use super::statement::needs;
-use crate::rule::{Condition, Effect, Operand as Value, Rule, VisitState};
+use crate::rule::{Condition, Effect, Operand, Rule, VisitState};
 use crate::vocabulary::{FieldSource, NodeKind, Vocabulary};
 use crate::wording::{Lexicon, Mention, Phrase, Word, without_asides, words};
 use crate::{DefinedTerm, Requirement};
 
 /// The requirement's rules, if the grammar accounts for all of it. `terms` are the glossary's terms that it uses.
 pub fn read(requirement: &Requirement, terms: &[&DefinedTerm], lexicon: &Lexicon) -> Option<Vec<Rule>> {
-    let grammar = Grammar(lexicon);
+    let grammar = Grammar { lexicon };
     let of_table = match requirement.tables.as_slice() {
         [table] => grammar.table(&without_asides(&words(&requirement.text)), table),
         _ => None,
@@ -33,7 +33,7 @@ impl Grammar<'_> {
                 (Some(last), Some(likewise)) if likewise.start == 0 => {
                     Rule { when: Some(Condition::all(self.condition(&statement[likewise.end..])?)?), ..last.clone() }
                 }
-                _ => following(
+                _ => with_inherited_cases(
                     statement,
                     self.statement(&statement[statement.opening("otherwise ,|otherwise").unwrap_or(0)..])?,
                     rules.last(),
@@ -41,44 +41,48 @@ impl Grammar<'_> {
             };
             rules.push(rule);
         }
-        finished(rules, &statements.concat(), self.0.vocabulary)
+        made_cautious(rules, &statements.concat(), self.lexicon.vocabulary)
     }
 
-    /// Under the heading `Sick leave`, a sentence about `a request` may mean sick leave alone. These are the kinds
-    /// of case that the heading or the story names, and the rule does not.
+    /// The kinds of case that the requirement's heading or lead-in names, and the rule does not. Under the heading
+    /// `Sick leave`, a sentence about `a request` may mean sick leave alone.
     pub(super) fn cases_of_heading(self, requirement: &Requirement, rule: &Rule) -> Vec<Condition> {
-        if is_triggered(rule, self.0.vocabulary) || matches!(rule.effects[0], Effect::Waits { .. }) {
+        if is_triggered(rule, self.lexicon.vocabulary) || matches!(rule.effects[0], Effect::Waits { .. }) {
             return Vec::new();
         }
         let heading = words(requirement.headings.last().map_or("", String::as_str));
         let setting = [heading.clone(), words(requirement.lead_in.as_deref().unwrap_or_default())].concat();
         let is_meant = |mention: &&Mention| {
-            let is_generic = setting[mention.place.clone()].iter().all(|word| self.0.is_generic(word));
-            let is_of_field =
-                setting.get(mention.place.end).is_some_and(|next| mention.field.has(next) || self.0.is_generic(next));
+            let is_generic = setting[mention.place.clone()].iter().all(|word| self.lexicon.is_generic(word));
+            let is_of_field = setting
+                .get(mention.place.end)
+                .is_some_and(|next| mention.field.has(next) || self.lexicon.is_generic(next));
             !is_generic && (mention.place.end <= heading.len() || is_of_field)
         };
-        let free =
-            self.0.facts().filter(|it| it.field.home == FieldSource::Input && !rule.fields().contains(&&it.field.name));
+        let free = self
+            .lexicon
+            .facts()
+            .filter(|it| it.field.home == FieldSource::Input && !rule.fields().contains(&&it.field.name));
         let mut cases: Vec<Condition> = Vec::new();
-        for mention in self.0.mentions(free, &setting).iter().filter(is_meant) {
+        for mention in self.lexicon.mentions(free, &setting).iter().filter(is_meant) {
             let case =
-                Condition::Compare(mention.field.term(), Relation::Equal, Value::Text(mention.member.to_owned()));
+                Condition::Compare(mention.field.term(), Relation::Equal, Operand::Text(mention.member.to_owned()));
             cases.extend((!cases.contains(&case)).then_some(case));
         }
         cases
     }
 }
 
-/// A later statement may take the cases of the one before for granted. `None` if that cannot be told.
-pub(super) fn following(statement: &[Word], mut rule: Rule, previous: Option<&Rule>) -> Option<Rule> {
+/// Adds to a rule the conditions that its statement takes for granted from the `previous` one. Gives `None` if it is
+/// unclear which those are.
+pub(super) fn with_inherited_cases(statement: &[Word], mut rule: Rule, previous: Option<&Rule>) -> Option<Rule> {
     let is_otherwise = statement.opening("otherwise").is_some();
     let Some(previous) = previous else { return (!is_otherwise).then_some(rule) };
     let earlier = match previous.applies() {
         Some(Condition::All(parts)) => parts,
         other => other.into_iter().collect(),
     };
-    let is_numeric = |part: &Condition| matches!(part, Condition::Compare(_, _, Value::Number(_)));
+    let is_numeric = |part: &Condition| matches!(part, Condition::Compare(_, _, Operand::Number(_)));
     let is_unsaid =
         |part: &&Condition| !is_numeric(part) && !part.fields().iter().any(|field| rule.fields().contains(field));
     let kinds: Vec<Condition> = earlier.iter().filter(is_unsaid).cloned().collect();
@@ -110,11 +114,11 @@ fn is_triggered(rule: &Rule, vocabulary: &Vocabulary) -> bool {
     rule.when.iter().flat_map(Condition::atoms).any(is_event)
 }
 
-/// The cautious form of rules from a reader that may not have understood the rest of the document.
+/// Weakens or refuses rules, since the reader may not have understood the rest of the document.
 ///
 /// `Large orders go to the CFO` does not speak of orders that another requirement turns away first, so it is asked only
 /// of runs that succeed. A rule that would end or forbid something in every run has surely lost its condition.
-pub(super) fn finished(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabulary) -> Option<Vec<Rule>> {
+pub(super) fn made_cautious(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabulary) -> Option<Vec<Rule>> {
     let is_universal = text.has("every|all|each|any|always");
     for rule in &mut rules {
         let (is_triggered, is_bare) = (is_triggered(rule, vocabulary), rule.applies().is_none());
@@ -143,7 +147,7 @@ pub(super) fn finished(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabul
             }
         }
     }
-    // Where a refusal too ends in success, as in most BPMN models, success does not tell the good runs.
+    // Where a refusal also ends in success, as in most BPMN models, a rule cannot use success to mean acceptance.
     let successes = vocabulary.steps.iter().filter(|step| step.kind == NodeKind::End(RunStatus::Success)).count();
     let leans_on_success = |effect: &Effect| {
         matches!(effect, Effect::NeverEnds(_)) || matches!(effect, Effect::Needs { before, .. } if before.is_empty())

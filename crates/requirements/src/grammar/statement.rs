@@ -1,4 +1,4 @@
-//! One statement: the clauses before its subject, its verb, and the clauses after.
+//! Parses one statement: the clauses before its subject, its verb, and the clauses after.
 
 use super::Grammar;
 use super::demand::ids;
@@ -12,6 +12,7 @@ const MODALS: &str = "shall|must|will|should|may|can|is to|are to|has to|have to
 const VERBS: &str = "need needs require requires is are go goes get gets never does do receive receives carry carries skip skips bypass bypasses end ends triggers trigger means leads attracts attract incurs incur applies lapses results causes";
 const ACTORS: &str = "system workflow process solution platform service it we";
 
+/// The kind of word that opens a subordinate clause.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Marker {
     OnlyIf,
@@ -88,7 +89,8 @@ impl Grammar<'_> {
             .try_fold(rule, |rule, (marker, clause)| self.qualified(rule, marker, clause, state_before(&predicate)))
     }
 
-    /// `shall be closed, and no report shall be ordered`: the first subject's conditions hold for all.
+    /// Reads one predicate or several, as in `shall be closed, and no report shall be ordered`. The conditions in the
+    /// first subject hold for all of them.
     fn predicates(self, subject: &[Word], predicate: &[Word], is_restricted: bool) -> Option<Rule> {
         self.predicate(subject, predicate, is_restricted).or_else(|| {
             (1..predicate.len()).filter(|at| predicate[*at].is("and") && !is_restricted).find_map(|and| {
@@ -113,7 +115,8 @@ impl Grammar<'_> {
         })
     }
 
-    /// The subject is either the cases that are meant or part of the demand, and more cases may be named inside the predicate.
+    /// Reads a subject with one predicate. The subject either names the cases that are meant or is part of the demand,
+    /// and the predicate may name more cases.
     fn predicate(self, subject: &[Word], predicate: &[Word], is_restricted: bool) -> Option<Rule> {
         if predicate.get(2..).is_some_and(|rest| rest.has("shall|must")) {
             return None;
@@ -121,6 +124,9 @@ impl Grammar<'_> {
         let denial = predicate.iter().take(3).position(|word| word.is("not never"));
         let no = subject.opening(NO).unwrap_or(0);
         let denials = usize::from(denial.is_some()) + usize::from(no > 0) + usize::from(is_restricted);
+        if denials > 1 {
+            return None;
+        }
         let predicate: Vec<Word> =
             predicate.iter().enumerate().filter(|(at, _)| Some(*at) != denial).map(|(_, word)| word.clone()).collect();
         let subject = &subject[no..];
@@ -132,14 +138,15 @@ impl Grammar<'_> {
         if let Some(cases) = cases {
             readings.insert(usize::from(cases.is_empty()), (cases, predicate));
         }
-        readings.into_iter().filter(|_| denials < 2).find_map(|(cases, demand)| {
+        readings.into_iter().find_map(|(cases, demand)| {
             let prerequisite = || Some((Vec::new(), vec![self.prerequisite(&demand, denials == 1)?]));
             let (more, effects) = self.demand_with_cases(&demand, denials == 1).or_else(prerequisite)?;
             Some(Rule { when: Condition::all(cases.into_iter().chain(more)), unless: None, effects })
         })
     }
 
-    /// `route orders over $500 to the manager`, `be sent for an order that was not delivered`.
+    /// Reads a demand that may name its cases inside it, such as `route orders over $500 to the manager` or
+    /// `be sent for an order that was not delivered`.
     fn demand_with_cases(self, phrase: &[Word], is_denied: bool) -> Option<(Vec<Condition>, Vec<Effect>)> {
         if let Some(effects) = self.demand(phrase, is_denied) {
             return Some((Vec::new(), effects));
@@ -166,7 +173,8 @@ impl Grammar<'_> {
         })
     }
 
-    /// `state` is what a step must have come to, if the clause puts it before another.
+    /// Adds a subordinate clause to a rule. If the clause puts one node before another, the first must have come to
+    /// `state`.
     fn qualified(self, mut rule: Rule, marker: Marker, clause: &[Word], state: VisitState) -> Option<Rule> {
         let condition = || Condition::all(self.condition(clause)?);
         match (marker, rule.effects.as_slice()) {
@@ -182,10 +190,10 @@ impl Grammar<'_> {
             }
             (Marker::Without, _) => match self.facts(&[&wording::words("no"), clause].concat(), &[]) {
                 Some(lack) => rule.when = Condition::all(rule.when.into_iter().chain(lack)),
-                None => rule.effects.push(Effect::Never(ids(&self.steps(clause)?))),
+                None => rule.effects.push(Effect::Never(ids(&self.nodes(clause)?))),
             },
             (Marker::Before, _) => {
-                let before = ids(&self.steps(clause)?);
+                let before = ids(&self.nodes(clause)?);
                 let ordered = |effect| match effect {
                     Effect::Needs { what, .. } => Some(Effect::Needs { what, before: before.clone() }),
                     Effect::Does { steps, .. } => needs(&steps, state, before.clone()),
@@ -199,13 +207,15 @@ impl Grammar<'_> {
     }
 }
 
-/// Whether the condition is on what a demanded step gives: in `screened against the sanctions list` there is no hit yet.
+/// Whether the condition is about the output of a node that the effects demand. `Screened against the sanctions list`
+/// demands the screening, and does not say that it found a hit.
 pub(super) fn is_result_of(condition: &Condition, effects: &[Effect]) -> bool {
     let gives = |step: &str| condition.fields().iter().any(|field| field.0.len() > 1 && field.0[0] == step);
     effects.iter().flat_map(Effect::steps).any(gives)
 }
 
-/// Being sent to a step, or trying it, is less than having it done.
+/// The state that a predicate demands of a node before another is entered. Being sent to a node, or trying it, means
+/// only that it is reached.
 pub(super) fn state_before(predicate: &[Word]) -> VisitState {
     if predicate.has_a(Class::Trying) || predicate.has_a(Class::Routing) || predicate.has("run|offered|asked|requested")
     {
@@ -223,7 +233,8 @@ pub(super) fn marker(words: &[Word]) -> Option<(Marker, usize)> {
     MARKERS.iter().find_map(|(options, marker)| Some((*marker, words.opening(options)?)))
 }
 
-/// Where there is a modal, the first one is the verb.
+/// Whether the word at `at` may be the main verb. In a statement with modal verbs such as `shall`, only the first of
+/// those may.
 pub(super) fn may_be_verb(words: &[Word], at: usize) -> bool {
     let modal =
         (1..words.len()).find(|at| words[*at..].opening(MODALS).is_some() && !words[*at - 1].is("that which who or"));

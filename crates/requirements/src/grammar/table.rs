@@ -1,4 +1,4 @@
-//! A decision table in a document: a rule for each cell that gives a result.
+//! Reads a decision table in a document, as a rule for each cell that gives a result.
 
 use everypath_core::expr::Relation;
 
@@ -11,14 +11,14 @@ use crate::vocabulary::NodeKind;
 use crate::wording::{Class, Phrase, Word, words};
 
 impl Grammar<'_> {
-    /// The sentence must only point at the table, and add no condition of its own.
+    /// The rules of a table. The sentence that refers to the table must add no condition of its own.
     pub(super) fn table(self, sentence: &[Word], table: &ReferencedTable) -> Option<Vec<Rule>> {
         let adds = sentence.iter().any(|word| {
             word.quantity.is_some() || word.is("if unless except only where when") || word.is_a(Class::Negation)
         });
         if adds
             || !sentence.has("table|matrix|schedule|annex|appendix|below|following")
-            || !self.0.mentions(self.0.facts(), sentence).is_empty()
+            || !self.lexicon.mentions(self.lexicon.facts(), sentence).is_empty()
         {
             return None;
         }
@@ -49,7 +49,8 @@ impl Grammar<'_> {
         (!all.is_empty()).then_some(all)
     }
 
-    /// What a cell says of the cases in its row, by fields that the workflow does not work out itself.
+    /// The conditions that a cell puts on the cases in its row. Gives `None` if they are about fields that the workflow
+    /// computes itself.
     fn selector(self, header: &[Word], cell: &[Word]) -> Option<Vec<Condition>> {
         if cell.len() < 2 && (cell.is_empty() || cell.has("any|all|–|—")) {
             return Some(Vec::new());
@@ -60,14 +61,16 @@ impl Grammar<'_> {
             [answer] if answer.is("no") => self.condition(&[cell, &header].concat()),
             _ => self
                 .condition(&[header.as_slice(), cell].concat())
-                .or_else(|| self.condition(cell).filter(|_| cell.iter().all(|word| word.quantity.is_none()))),
+                .or_else(|| if cell.iter().all(|word| word.quantity.is_none()) { self.condition(cell) } else { None }),
         }?;
-        let is_computed = |name: &FieldName| self.0.fields.iter().any(|it| it.is_computed && it.field.name == *name);
+        let is_computed =
+            |name: &FieldName| self.lexicon.fields.iter().any(|it| it.is_computed && it.field.name == *name);
         (!conditions.is_empty() && !conditions.iter().flat_map(Condition::fields).any(is_computed))
             .then_some(conditions)
     }
 
-    /// A header that names cases, such as `Existing customer`. Beside that one, the last other column is its opposite.
+    /// The cases that a result column's header names, such as `Existing customer`. If only one of the last two columns
+    /// names a true-or-false field, the other means its opposite.
     fn column_cases(self, header: &[Word], results: &[(&Vec<Word>, Vec<Vec<Word>>)]) -> Option<Condition> {
         let cases = |header: &[Word]| Condition::all(self.facts(header, &[])?);
         cases(header).or_else(|| match results {
@@ -90,7 +93,7 @@ impl Grammar<'_> {
         });
         let approvers = || -> Option<Vec<Effect>> {
             let approver =
-                |name| self.steps(name).filter(|steps| steps.iter().all(|step| step.kind == NodeKind::Approval));
+                |name| self.nodes(name).filter(|steps| steps.iter().all(|step| step.kind == NodeKind::Approval));
             cell.split(|word| word.is("and , + then"))
                 .filter(|name| !name.is_empty())
                 .map(|name| needs(&ids(&approver(name)?), VisitState::Completed, Vec::new()))

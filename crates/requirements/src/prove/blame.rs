@@ -1,4 +1,4 @@
-//! Where the workflow is at fault. The run is a fact, but this is a good guess: the turn that it should have taken.
+//! Guesses where the workflow is at fault when a run breaks a rule, such as the branch that the run should have taken.
 
 use everypath_core::case::Setting;
 use everypath_core::engine::{self, Ending, Event, FiredRules};
@@ -6,10 +6,9 @@ use everypath_core::expr::{Concrete, Expr, Relation, Slot, Value, evaluate};
 use everypath_core::source::Line;
 use everypath_core::workflow::{Action, Arm, Graph, Mockable, NodeId, Policy, RunStatus, Status, StepId, TableRule};
 
-use super::exception::wanted_steps;
-use super::meaning::Facts;
+use super::meaning::{Facts, part_of};
 use super::preferred_branches::{PreferredBranches, Suspect, holds, names, written_arms};
-use super::record::{part_of, shows};
+use super::record::shows;
 use super::{CompiledRules, FinishedRun};
 use crate::rule::{Effect, FieldName, VisitState};
 use crate::vocabulary::FieldSource;
@@ -17,33 +16,34 @@ use crate::vocabulary::FieldSource;
 /// The most mocks that a conflict's draft gets for nodes that its run does not call.
 const MAX_SPARE: usize = 12;
 
-pub(super) struct Fault {
+/// The place in the workflow that most likely causes a conflict, with words that describe it.
+pub(super) struct FaultSite {
     pub step: StepId,
     pub node: Option<NodeId>,
     pub line: Line,
     pub text: String,
 }
 
-/// A concrete run, step by step.
-pub(super) struct Trail<'a> {
-    book: &'a CompiledRules<'a>,
+/// A concrete run, with every step that it took.
+pub(super) struct SteppedRun<'a> {
+    rules: &'a CompiledRules<'a>,
     /// Each step, with the values that it stored.
     steps: Vec<(StepId, Vec<Value>)>,
     events: Vec<Event>,
     ending: Ending,
 }
 
-impl<'a> Trail<'a> {
-    pub fn of(book: &'a CompiledRules<'a>, setting: &Setting) -> Self {
+impl<'a> SteppedRun<'a> {
+    pub fn of(rules: &'a CompiledRules<'a>, setting: &Setting) -> Self {
         let mut steps: Vec<(StepId, Vec<Value>)> = Vec::new();
-        let (events, ending) = engine::follow(book.workflow, setting, |machine| {
+        let (events, ending) = engine::follow(rules.workflow, setting, |machine| {
             if let Some((step, stored)) = steps.last_mut().filter(|(_, stored)| stored.is_empty()) {
-                let slots = book.workflow[*step].action.writes().into_iter();
+                let slots = rules.workflow[*step].action.writes().into_iter();
                 stored.extend(slots.map(|slot| machine.slots()[slot.0 as usize].clone()));
             }
             steps.extend(machine.next_step().map(|step| (step, Vec::new())));
         });
-        Self { book, steps, events, ending }
+        Self { rules, steps, events, ending }
     }
 
     fn endings(&self) -> impl DoubleEndedIterator<Item = (NodeId, Status)> {
@@ -57,8 +57,8 @@ impl<'a> Trail<'a> {
 
     pub fn mishaps(&self) -> Vec<(NodeId, Status)> {
         let mut mishaps: Vec<_> =
-            self.endings().filter(|(node, status)| self.book.ways.is_mishap(*node, *status)).collect();
-        for (host, _) in self.visits().filter_map(|(_, node)| self.book.workflow[node].time_limit_of) {
+            self.endings().filter(|(node, status)| self.rules.reachability.is_mishap(*node, *status)).collect();
+        for (host, _) in self.visits().filter_map(|(_, node)| self.rules.workflow[node].time_limit_of) {
             mishaps.retain(|mishap| *mishap != (host, Status::Cancelled));
             mishaps.push((host, Status::TimedOut));
         }
@@ -71,7 +71,7 @@ impl<'a> Trail<'a> {
 
     /// Each visit, with the step that began it.
     fn visits(&self) -> impl DoubleEndedIterator<Item = (StepId, NodeId)> {
-        let workflow = self.book.workflow;
+        let workflow = self.rules.workflow;
         self.steps.iter().filter_map(|(step, _)| match workflow[*step].action {
             Action::Enter { node, .. } if !workflow[node].borrowed => Some((*step, node)),
             _ => None,
@@ -83,63 +83,64 @@ impl<'a> Trail<'a> {
     }
 
     pub fn crash_site(&self) -> Option<NodeId> {
-        self.ending.broken_at().filter(|_| self.ending.is_crash())
+        if self.ending.is_crash() { self.ending.broken_at() } else { None }
     }
 
-    pub fn fault(&self, demand: usize, run: &FinishedRun) -> Fault {
-        let effect = &self.book.demands[demand].effect;
+    pub fn fault(&self, demand: usize, run: &FinishedRun) -> FaultSite {
+        let effect = &self.rules.demands[demand].effect;
         let wanted = match effect {
             Effect::Sets(_, Relation::Equal, value) | Effect::EndsWith(_, value) => Some(run.value(value)),
             _ => None,
         };
-        let compass = PreferredBranches::of(self.book, demand, wanted.as_ref());
+        let preferred = PreferredBranches::of(self.rules, demand, wanted.as_ref());
         let of_a_value = || match effect {
             Effect::Waits { step, .. } => {
-                self.book.workflow.find(step).and_then(|node| self.at_node(node, "has another time"))
+                self.rules.workflow.find(step).and_then(|node| self.at_node(node, "has another time"))
             }
             Effect::Sets(field, ..) | Effect::EndsWith(field, _) => {
-                let given = run.0.field(field);
-                let of_a_step = || self.source_of(&given).filter(|_| matches!(effect, Effect::Sets(..)));
-                self.wrong_row(&given, wanted.as_ref()).or_else(|| self.wrong_turn(&compass)).or_else(of_a_step)
+                let given = run.record.field(field);
+                let of_a_step = || if matches!(effect, Effect::Sets(..)) { self.source_of(&given) } else { None };
+                self.wrong_row(&given, wanted.as_ref()).or_else(|| self.wrong_branch(&preferred)).or_else(of_a_step)
             }
             _ => None,
         };
         let is_cut_short =
             matches!(effect, Effect::Does { .. } | Effect::Ends(_) | Effect::EndsWith(..) | Effect::Sets(..));
-        let whole = || Fault { step: self.book.workflow.start, node: None, line: 0, text: String::new() };
-        self.crash_site()
-            .filter(|_| is_cut_short)
+        let whole = || FaultSite { step: self.rules.workflow.start, node: None, line: 0, text: String::new() };
+        let crash_site = if is_cut_short { self.crash_site() } else { None };
+        crash_site
             .and_then(|node| self.at_node(node, "breaks the run"))
             .or_else(of_a_value)
-            .or_else(|| self.handler(demand, &compass))
-            .or_else(|| self.wrong_turn(&compass))
-            .or_else(|| self.wrong_wire(&compass))
+            .or_else(|| self.handler(demand, &preferred))
+            .or_else(|| self.wrong_branch(&preferred))
+            .or_else(|| self.wrong_connection(&preferred))
             .or_else(|| self.at_node(self.last_node()?, "is where the run ends"))
             .unwrap_or_else(whole)
     }
 
-    /// The input that the decision at fault, or the last before the fault, went by.
-    pub fn inputs_behind(&self, fault: &Fault, input: &Value) -> Vec<(&'a FieldName, Value)> {
-        let workflow = self.book.workflow;
+    /// The input fields, with their values, that are named by the branch taken at the fault or at the last decision
+    /// before it.
+    pub fn inputs_behind(&self, fault: &FaultSite, input: &Value) -> Vec<(&'a FieldName, Value)> {
+        let workflow = self.rules.workflow;
         let end = self.steps.iter().position(|(step, _)| *step == fault.step).map_or(0, |at| at + 2);
         let decisions = self.steps[..end.min(self.steps.len())].windows(2).rev();
         let mut arms = decisions.filter_map(|pair| Some((written_arms(&workflow[pair[0].0].action)?, pair[1].0)));
         let taken = arms.next().and_then(|(arms, went)| arms.iter().find(|arm| arm.next == went));
-        let inputs = self.book.vocabulary.fields.iter().filter(|field| field.home == FieldSource::Input);
+        let inputs = self.rules.vocabulary.fields.iter().filter(|field| field.home == FieldSource::Input);
         let named = inputs.filter(|field| taken.is_some_and(|arm| names(&arm.when, &field.name)));
         named.map(|field| (&field.name, part_of(input, field))).collect()
     }
 
-    fn at_node(&self, node: NodeId, words: &str) -> Option<Fault> {
-        let own = &self.book.workflow[node];
-        let step = *self.book.ways.entries([own.id.as_str()]).first()?;
-        Some(Fault { step, node: Some(node), line: own.line, text: format!("\"{}\" {words}", own.name) })
+    fn at_node(&self, node: NodeId, words: &str) -> Option<FaultSite> {
+        let own = &self.rules.workflow[node];
+        let step = *self.rules.reachability.entries([own.id.as_str()]).first()?;
+        Some(FaultSite { step, node: Some(node), line: own.line, text: format!("\"{}\" {words}", own.name) })
     }
 
-    /// The first step that came up with a wrong value.
-    fn source_of(&self, value: &Value) -> Option<Fault> {
+    /// Blames the node of the first step that stored this wrong value.
+    fn source_of(&self, value: &Value) -> Option<FaultSite> {
         let (step, _) = self.steps.iter().find(|(_, stored)| stored.iter().any(|whole| holds(whole, value)))?;
-        self.at_node(self.book.workflow[*step].node?, &format!("gives {value}"))
+        self.at_node(self.rules.workflow[*step].node?, &format!("gives {value}"))
     }
 
     /// Each evaluation of a table, with its step and its result.
@@ -147,13 +148,14 @@ impl<'a> Trail<'a> {
         let fired =
             self.events.iter().filter_map(|event| if let Event::Fired(fired) = event { Some(fired) } else { None });
         let steps =
-            self.steps.iter().filter(|(step, _)| matches!(self.book.workflow[*step].action, Action::Table { .. }));
+            self.steps.iter().filter(|(step, _)| matches!(self.rules.workflow[*step].action, Action::Table { .. }));
         steps.zip(fired).filter_map(|((step, stored), fired)| Some((*step, fired, stored.first()?)))
     }
 
-    /// The row that gave a wrong value; or the one that has the `wanted` value, if it comes first and should have matched.
-    fn wrong_row(&self, given: &Value, wanted: Option<&Value>) -> Option<Fault> {
-        let workflow = self.book.workflow;
+    /// Blames the table row that gave a wrong value, or an earlier row that has the `wanted` value and should have
+    /// matched.
+    fn wrong_row(&self, given: &Value, wanted: Option<&Value>) -> Option<FaultSite> {
+        let workflow = self.rules.workflow;
         let is_a_gap = |fired: &FiredRules| *given == Value::Null && fired.gives_null(workflow).is_true();
         let (step, fired, _) = self.tables().find(|(_, fired, result)| is_a_gap(fired) || holds(result, given))?;
         let gives_it = |then: &Expr| {
@@ -163,25 +165,26 @@ impl<'a> Trail<'a> {
         self.at_row(step, fired, better, &format!("gives {given}"))
     }
 
-    /// Of a table whose `better` row has not fired. It is at fault unless the row that has comes before it.
-    fn at_row(&self, step: StepId, fired: &FiredRules, better: Option<usize>, words: &str) -> Option<Fault> {
-        let table = &self.book.workflow[fired.table];
+    /// Blames a row of a table: the `better` row, which has not fired, unless the row that did fire takes precedence
+    /// over it.
+    fn at_row(&self, step: StepId, fired: &FiredRules, better: Option<usize>, words: &str) -> Option<FaultSite> {
+        let table = &self.rules.workflow[fired.table];
         let own = fired.matches.first().map(|(rule, _)| *rule);
         let has_a_condition = |rule: &usize| table.rules[*rule].when.expr != true.into();
         let is_missed = |better: &usize| {
             own.is_none_or(|own| *better < own && (table.policy == Policy::First || !has_a_condition(&own)))
         };
-        let fault = Fault { step, ..self.at_node(table.node, words)? };
+        let fault = FaultSite { step, ..self.at_node(table.node, words)? };
         Some(match (better.filter(is_missed), own) {
             (Some(missed), _) => {
                 let rule = &table.rules[missed];
-                Fault {
+                FaultSite {
                     line: rule.when.line,
-                    text: format!("rule {} of \"{}\" does not match", rule.id, self.book.workflow[table.node].name),
+                    text: format!("rule {} of \"{}\" does not match", rule.id, self.rules.workflow[table.node].name),
                     ..fault
                 }
             }
-            (None, Some(own)) => Fault {
+            (None, Some(own)) => FaultSite {
                 line: table.rules[own].when.line,
                 text: format!("rule {} of {}", table.rules[own].id, fault.text),
                 ..fault
@@ -190,10 +193,11 @@ impl<'a> Trail<'a> {
         })
     }
 
-    /// The row of a table whose result a decision has only followed: the arm asks nothing of the rule's own fields, and the table does.
-    fn row_behind(&self, decision: StepId, arm: &Arm, compass: &PreferredBranches) -> Option<Fault> {
-        let workflow = self.book.workflow;
-        if compass.mentions(&arm.when) != Some(0) {
+    /// Blames a table row if a decision has only followed the table's result: the decision's arm names none of the
+    /// rule's fields, and the table does.
+    fn row_behind(&self, decision: StepId, arm: &Arm, preferred: &PreferredBranches) -> Option<FaultSite> {
+        let workflow = self.rules.workflow;
+        if preferred.mentions(&arm.when) != Some(0) {
             return None;
         }
         let mut read = slots_in(&arm.when.expr);
@@ -212,63 +216,67 @@ impl<'a> Trail<'a> {
             _ => false,
         })?;
         let (_, fired, result) = self.tables().find(|(own, ..)| *own == step)?;
-        let rules = &workflow[fired.table].rules;
-        rules.iter().find(|rule| compass.mentions(&rule.when).is_some_and(|count| count > 0))?;
+        let rows = &workflow[fired.table].rules;
+        rows.iter().find(|rule| preferred.mentions(&rule.when).is_some_and(|count| count > 0))?;
         // The row that should have fired gives a constant that the arm asks for, where the run's own row does not.
         let asked = constants_in(&arm.when.expr);
         let gives_one = |whole: &Value| asked.iter().any(|constant| holds(whole, constant));
         let is_better = |rule: &TableRule| {
             evaluate(&rule.then, &[], &mut Concrete).is_ok_and(|own| gives_one(&own)) != gives_one(result)
         };
-        let better = rules.iter().position(|rule| is_better(rule) && compass.mentions(&rule.when) != Some(0));
+        let better = rows.iter().position(|rule| is_better(rule) && preferred.mentions(&rule.when) != Some(0));
         self.at_row(step, fired, better, &format!("gives {result}"))
     }
 
-    /// What follows the mishap that sets the rule off or befalls a step that it needs, unless that is a decision which could have put it right.
-    fn handler(&self, demand: usize, compass: &PreferredBranches) -> Option<Fault> {
-        let (book, clause) = (self.book, self.book.clause_of(demand));
+    /// Blames the connection that follows a mishap, if the mishap triggers the rule or befalls a node that the rule
+    /// needs. It does not if a decision on the rule's fields could have put the run right.
+    fn handler(&self, demand: usize, preferred: &PreferredBranches) -> Option<FaultSite> {
+        let (rules, clause) = (self.rules, self.rules.clause_of(demand));
         let is_trigger = |(node, status): &(NodeId, Status)| {
             let sets_off = |(own, state): &(Option<NodeId>, VisitState)| {
                 own.is_none_or(|it| it == *node) && shows(*status, *state)
             };
             clause.triggers.iter().any(sets_off)
-                || wanted_steps(compass.effect).contains(&book.workflow[*node].id.as_str())
+                || preferred.effect.wanted_nodes().contains(&rules.workflow[*node].id.as_str())
         };
         let (node, _) = self.mishaps().into_iter().rfind(is_trigger)?;
-        let decides = |fault: Fault| {
-            let arms = written_arms(&book.workflow[fault.step].action).unwrap_or_default();
-            arms.iter().any(|arm| compass.mentions(&arm.when).is_some_and(|count| count > 0))
+        let decides = |fault: FaultSite| {
+            let arms = written_arms(&rules.workflow[fault.step].action).unwrap_or_default();
+            arms.iter().any(|arm| preferred.mentions(&arm.when).is_some_and(|count| count > 0))
         };
-        self.wire_from(node).filter(|_| !self.wrong_turn(compass).is_some_and(decides))
+        let connection = self.connection_from(node)?;
+        if self.wrong_branch(preferred).is_some_and(decides) { None } else { Some(connection) }
     }
 
-    fn wrong_turn(&self, compass: &PreferredBranches) -> Option<Fault> {
+    /// Blames the branch that most likely sent the run away from where the demand wants it.
+    fn wrong_branch(&self, preferred: &PreferredBranches) -> Option<FaultSite> {
         let went = self.steps.iter().skip(1).map(|(step, _)| Some(*step)).chain([None]);
         let turns =
-            self.steps.iter().zip(went).filter_map(|((step, _), went)| Some((*step, compass.culprit(*step, went)?)));
+            self.steps.iter().zip(went).filter_map(|((step, _), went)| Some((*step, preferred.culprit(*step, went)?)));
         let (step, Suspect { arm, .. }) = turns
-            .filter(|(step, suspect)| !suspect.is_unrelated || self.row_behind(*step, suspect.arm, compass).is_some())
+            .filter(|(step, suspect)| !suspect.is_unrelated || self.row_behind(*step, suspect.arm, preferred).is_some())
             .max_by_key(|(_, suspect)| (!suspect.is_unrelated, suspect.mentions))?;
-        if let Some(row) = self.row_behind(step, arm, compass) {
+        if let Some(row) = self.row_behind(step, arm, preferred) {
             return Some(row);
         }
         let text = arm.when.text.as_deref()?.split_whitespace().collect::<Vec<_>>().join(" ");
-        Some(Fault { step, node: self.book.workflow[step].node, line: arm.when.line, text })
+        Some(FaultSite { step, node: self.rules.workflow[step].node, line: arm.when.line, text })
     }
 
-    /// The connection by which the run comes to what it should avoid, or gets past what it should go through.
-    fn wrong_wire(&self, compass: &PreferredBranches) -> Option<Fault> {
-        let ways = &self.book.ways;
-        let beyond = ways.graph.distances_from(compass.targets.iter().copied(), |_| true);
+    /// Blames the connection by which the run comes to a node that it should avoid, or bypasses one that it should
+    /// visit.
+    fn wrong_connection(&self, preferred: &PreferredBranches) -> Option<FaultSite> {
+        let reachability = &self.rules.reachability;
+        let beyond = reachability.graph.distances_from(preferred.targets.iter().copied(), |_| true);
         let visits: Vec<_> = self.visits().collect();
         let is_past = |step: StepId| beyond[step.0] != Graph::UNREACHABLE;
         let pair = visits.windows(2).find(|pair| !is_past(pair[0].0) && is_past(pair[1].0))?;
-        self.wire_from(pair[0].1)
+        self.connection_from(pair[0].1)
     }
 
-    /// Where the node's last visit led.
-    fn wire_from(&self, node: NodeId) -> Option<Fault> {
-        let workflow = self.book.workflow;
+    /// Blames the connection that the run followed after its last visit to the node.
+    fn connection_from(&self, node: NodeId) -> Option<FaultSite> {
+        let workflow = self.rules.workflow;
         let next = self.visits().rev().take_while(|(_, own)| *own != node).last();
         let leads = next.map_or("ends the run".to_owned(), |(_, next)| format!("leads to \"{}\"", workflow[next].name));
         let outcome = self.events.iter().rev().find_map(|event| match event {
@@ -277,34 +285,37 @@ impl<'a> Trail<'a> {
         });
         let fault = self.at_node(node, &leads)?;
         Some(match outcome.filter(|outcome| !outcome.usual) {
-            Some(outcome) => Fault { line: outcome.line, text: format!("\"{}\" {leads}", outcome.words), ..fault },
+            Some(outcome) => FaultSite { line: outcome.line, text: format!("\"{}\" {leads}", outcome.words), ..fault },
             None => fault,
         })
     }
 
-    /// The outside nodes that the run does not call, and may once the workflow is mended; the nearest first.
+    /// The outside nodes that the run does not call, but may once the workflow is corrected. The nearest come first.
     pub fn spare_nodes(&self, demand: usize, fault: StepId) -> Vec<NodeId> {
-        let (book, ways, workflow) = (self.book, &self.book.ways, self.book.workflow);
-        let effect = &book.demands[demand].effect;
-        let supplies = effect.fields().into_iter().filter_map(|name| match &book.vocabulary.field(name)?.home {
+        let (rules, reachability, workflow) = (self.rules, &self.rules.reachability, self.rules.workflow);
+        let effect = &rules.demands[demand].effect;
+        let supplies = effect.fields().into_iter().filter_map(|name| match &rules.vocabulary.field(name)?.home {
             FieldSource::OutputOf(step) => Some(step.as_str()),
             _ => None,
         });
-        let mut sources = ways.entries(wanted_steps(effect).into_iter().chain(supplies));
+        let mut sources = reachability.entries(effect.wanted_nodes().into_iter().chain(supplies));
         let is_refusal = match effect {
             Effect::Ends(status) => *status != RunStatus::Success,
             Effect::NeverEnds(status) => *status == RunStatus::Success,
             _ => false,
         };
-        let (wanted, mishaps) = (wanted_steps(effect), self.mishaps());
-        let goes_so = |step: StepId| ways.mishap_at(step).is_none_or(|(node, _)| mishaps.iter().any(|it| it.0 == node));
-        let beyond = ways.graph.distances_from(sources.iter().copied(), goes_so);
+        let (wanted, mishaps) = (effect.wanted_nodes(), self.mishaps());
+        let goes_so =
+            |step: StepId| reachability.mishap_at(step).is_none_or(|(node, _)| mishaps.iter().any(|it| it.0 == node));
+        let beyond = reachability.graph.distances_from(sources.iter().copied(), goes_so);
         let is_on_the_way = |step: StepId| {
-            wanted.is_empty() || beyond[step.0] != Graph::UNREACHABLE || wanted.iter().any(|id| ways.leads_to(step, id))
+            wanted.is_empty()
+                || beyond[step.0] != Graph::UNREACHABLE
+                || wanted.iter().any(|id| reachability.leads_to(step, id))
         };
         sources.push(fault);
-        let distances = ways.graph.distances_from(sources, |step| goes_so(step) && is_on_the_way(step));
-        let distance = |node: &NodeId| ways.steps_of(*node).iter().map(|step| distances[step.0]).min();
+        let distances = reachability.graph.distances_from(sources, |step| goes_so(step) && is_on_the_way(step));
+        let distance = |node: &NodeId| reachability.steps_of(*node).iter().map(|step| distances[step.0]).min();
         let mut is_called = vec![false; workflow.nodes.len()];
         for event in &self.events {
             if let Event::Called(call) = event {
@@ -315,7 +326,7 @@ impl<'a> Trail<'a> {
             .node_ids()
             .filter(|node| !is_called[node.0] && matches!(workflow[*node].mock, Mockable::Required(_)))
             .filter(|node| distance(node).is_some_and(|distance| distance != Graph::UNREACHABLE))
-            .filter(|node| !is_refusal || ways.successes_after(*node).is_empty())
+            .filter(|node| !is_refusal || reachability.successes_after(*node).is_empty())
             .collect();
         nodes.sort_by_key(distance);
         nodes.truncate(MAX_SPARE);

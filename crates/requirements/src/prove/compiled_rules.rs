@@ -1,5 +1,9 @@
 //! The rules of a workflow, made ready to judge runs.
 
+mod exception;
+mod lookup;
+mod watch;
+
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -8,9 +12,9 @@ use everypath_core::explore::NamedTexts;
 use everypath_core::expr::Number;
 use everypath_core::workflow::{NodeId, RunStatus, Workflow};
 
-use super::exception::{self, Excuser};
+pub(super) use self::exception::Excuser;
+pub(super) use self::watch::{FieldOrigin, WatchList};
 use super::reachability::Reachability;
-use super::record::Watch;
 use crate::rule::{Condition, Effect, Operand, Rule, VisitState};
 use crate::rules_file::Entry;
 use crate::vocabulary::{FieldSource, NodeKind, Vocabulary};
@@ -21,26 +25,28 @@ pub struct CompiledRules<'w> {
     pub(super) entries: Vec<Entry>,
     pub(super) clauses: Vec<Clause>,
     pub(super) demands: Vec<Demand>,
-    pub(super) ways: Reachability<'w>,
-    /// Those of the workflow and of the rules.
+    pub(super) reachability: Reachability<'w>,
+    /// The texts that the workflow and the rules compare fields with.
     pub named_texts: NamedTexts,
-    /// Of every clause.
-    pub(super) watch: Watch,
+    /// What must be recorded of a run to judge it by every clause.
+    pub(super) watch: WatchList,
 }
 
-/// One rule of a requirement.
+/// One rule of a requirement, prepared for judging runs.
 pub(super) struct Clause {
-    /// Its position in the book's entries.
+    /// The position of the rule's requirement in `CompiledRules::entries`.
     pub entry: usize,
     pub rule: Rule,
     pub applies: Condition,
     pub demands: Range<usize>,
-    /// It only restates another, to excuse runs and to give drafts, and needs no proof of its own.
+    /// Whether the clause only restates another as a prohibition. Such a clause excuses runs and gives drafts, and
+    /// needs no proof of its own.
     pub derived: bool,
-    /// The visits that set it off, of a node or of any. Mishaps before one do not count.
+    /// The visits that trigger the rule, each of one node or, with `None`, of any. Mishaps before a trigger do not
+    /// count.
     pub triggers: Vec<(Option<NodeId>, VisitState)>,
-    /// It asks how the run ended, so nothing comes after its trigger.
-    pub is_set_off_by_the_end: bool,
+    /// Whether the rule's condition asks how the run ended, so that nothing comes after its trigger.
+    pub is_triggered_by_the_end: bool,
 }
 
 /// One thing that a rule demands.
@@ -48,35 +54,35 @@ pub(super) struct Demand {
     pub clause: usize,
     pub effect: Effect,
     excusers: OnceLock<Vec<Excuser>>,
-    /// For `waits`, the seconds that the workflow has there.
+    /// For a `waits` effect, the time limit or delay that the workflow gives the node, in seconds.
     pub wait: Option<Number>,
 }
 
 impl<'w> CompiledRules<'w> {
-    /// Rules that name something which the workflow lacks are left out.
+    /// Compiles the entries' rules. Rules that name something which the workflow lacks are left out.
     pub fn new(workflow: &'w Workflow, entries: impl IntoIterator<Item = Entry>) -> Self {
-        let mut book = Self {
+        let mut rules = Self {
             workflow,
             vocabulary: Vocabulary::of(workflow),
             entries: entries.into_iter().collect(),
             clauses: Vec::new(),
             demands: Vec::new(),
-            ways: Reachability::of(workflow),
+            reachability: Reachability::of(workflow),
             named_texts: NamedTexts::of(workflow),
-            watch: Watch::default(),
+            watch: WatchList::default(),
         };
-        for entry in 0..book.entries.len() {
-            for rule in book.entries[entry].reading.rules().to_vec() {
-                if rule.misfits(&book.vocabulary).is_empty() {
+        for entry in 0..rules.entries.len() {
+            for rule in rules.entries[entry].reading.rules().to_vec() {
+                if rule.misfits(&rules.vocabulary).is_empty() {
                     let prohibitions = prohibitions_in(&rule);
-                    book.add(entry, rule, false);
-                    prohibitions.into_iter().for_each(|rule| book.add(entry, rule, true));
+                    rules.add(entry, rule, false);
+                    prohibitions.into_iter().for_each(|rule| rules.add(entry, rule, true));
                 }
             }
         }
 
-        book.watch = Watch::of(&book, 0..book.clauses.len());
-        book
+        rules.watch = WatchList::of(&rules, 0..rules.clauses.len());
+        rules
     }
 
     fn add(&mut self, entry: usize, rule: Rule, derived: bool) {
@@ -100,29 +106,29 @@ impl<'w> CompiledRules<'w> {
             self.demands.push(Demand { clause, effect, excusers: OnceLock::new(), wait });
         }
         let applies = rule.applies().unwrap_or(Condition::All(Vec::new()));
-        let (mut triggers, mut is_set_off_by_the_end) = (Vec::new(), false);
+        let (mut triggers, mut is_triggered_by_the_end) = (Vec::new(), false);
         for (atom, positive) in applies.atoms() {
             match atom {
                 Condition::Step(step, state) if positive => triggers.push((self.workflow.find(step), *state)),
                 Condition::AnyStep(state) if positive => triggers.push((None, *state)),
-                Condition::RunEnds(_) => is_set_off_by_the_end |= positive,
+                Condition::RunEnds(_) => is_triggered_by_the_end |= positive,
                 _ => {}
             }
             for field in atom.fields().into_iter().filter_map(|name| self.vocabulary.field(name)) {
                 match &field.home {
                     FieldSource::OutputOf(step) | FieldSource::SentTo(step) => triggers
                         .extend([VisitState::Completed, VisitState::Rejected].map(|it| (self.workflow.find(step), it))),
-                    FieldSource::Output => is_set_off_by_the_end |= positive,
+                    FieldSource::Output => is_triggered_by_the_end |= positive,
                     FieldSource::Input => {}
                 }
             }
         }
         let demands = first..self.demands.len();
-        self.clauses.push(Clause { entry, rule, applies, demands, derived, triggers, is_set_off_by_the_end });
+        self.clauses.push(Clause { entry, rule, applies, demands, derived, triggers, is_triggered_by_the_end });
     }
 
     fn wait_of(&self, step: &str) -> Option<Number> {
-        self.ways.wait_of(self.workflow.find(step)?, self.vocabulary.step(step)?.kind == NodeKind::Delay)
+        self.reachability.wait_of(self.workflow.find(step)?, self.vocabulary.step(step)?.kind == NodeKind::Delay)
     }
 
     /// The ids of the requirements that the run of this setting breaks, with no exception to excuse it.
@@ -134,17 +140,19 @@ impl<'w> CompiledRules<'w> {
         ids
     }
 
-    /// The demands that can be exceptions to this one. Finding them takes the solver, and most rules need none.
+    /// The demands that can be exceptions to `demand`. They are found on first use, since that takes the solver and
+    /// most rules need none.
     pub(super) fn excusers_of(&self, demand: usize) -> &[Excuser] {
         self.demands[demand].excusers.get_or_init(|| exception::excusers(self, &self.demands[demand]))
     }
 
-    /// A clause, and those that can be exceptions to it.
+    /// A clause, followed by the clauses that can be exceptions to it.
     pub(super) fn with_exceptions(&self, clause: usize) -> impl Iterator<Item = usize> {
         let excusers = self.clauses[clause].demands.clone().flat_map(|demand| self.excusers_of(demand));
         [clause].into_iter().chain(excusers.map(|excuser| self.demands[excuser.demand].clause))
     }
 
+    /// The demands of all the clauses that are not derived from another.
     pub(super) fn proper_demands(&self) -> impl Iterator<Item = usize> {
         self.clauses.iter().filter(|clause| !clause.derived).flat_map(|clause| clause.demands.clone())
     }
@@ -158,7 +166,7 @@ impl<'w> CompiledRules<'w> {
     }
 }
 
-/// `needs a and b` is two demands, so that an exception to one leaves the other standing.
+/// Splits `needs a and b` into two demands, so that an exception to one leaves the other standing.
 fn parts_of(effect: &Effect) -> Vec<Effect> {
     match effect {
         Effect::Needs { what: Condition::All(parts), before } => {
@@ -168,7 +176,8 @@ fn parts_of(effect: &Effect) -> Vec<Effect> {
     }
 }
 
-/// What each need of data forbids: `needs days <= 5 before book` is `IF not days <= 5 THEN never book`.
+/// Restates each `needs` effect on data as a prohibition: `needs days <= 5 before book` becomes
+/// `IF not days <= 5 THEN never book`.
 fn prohibitions_in(rule: &Rule) -> Vec<Rule> {
     let of_effect = |effect: Effect| {
         let Effect::Needs { what, before } = effect else { return None };

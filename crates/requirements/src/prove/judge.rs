@@ -7,87 +7,91 @@ use everypath_core::expr::{Kinds, Relation, Value};
 use everypath_core::workflow::{Cause, NodeId, RunStatus};
 
 use super::CompiledRules;
-use super::exception::Excuser;
+use super::compiled_rules::{Excuser, WatchList};
 use super::meaning::{Facts, compare, given};
-use super::record::{AsLookedUp, Mishaps, Record, Watch};
+use super::record::{AsLookedUp, Mishaps, Record};
 use crate::rule::{Condition, Effect, Operand, VisitState};
 
 /// A run that has ended, as rules see it.
-pub struct FinishedRun<'b>(pub(super) Record<'b>);
+pub struct FinishedRun<'a> {
+    pub(super) record: Record<'a>,
+}
 
-/// Of one demand, whether or not its rule applies.
+/// How a run fares against one demand, whether or not the demand's rule applies to it.
 pub(super) struct Judgement {
-    pub speaks: Value,
+    /// Whether the run is of the kind that the demand's effect covers.
+    pub is_in_scope: Value,
     pub met: Value,
 }
 
 impl Judgement {
     pub fn kept(&self) -> Value {
-        Value::all([self.speaks.clone(), self.met.clone()])
+        Value::all([self.is_in_scope.clone(), self.met.clone()])
     }
 
     pub fn missed(&self) -> Value {
-        Value::all([self.speaks.clone(), self.met.fails()])
+        Value::all([self.is_in_scope.clone(), self.met.fails()])
     }
 }
 
 impl CompiledRules<'_> {
-    /// `None` if the run does not finish, or crashes on data that is not plausible.
+    /// Runs a setting so that the rules can judge it. Gives `None` if the run does not finish, or crashes on data that
+    /// is not plausible.
     pub fn replay(&self, setting: &Setting) -> Option<FinishedRun<'_>> {
         FinishedRun::replay(self, &self.watch, setting)
     }
 }
 
-impl<'b> FinishedRun<'b> {
-    pub(super) fn of(mut record: Record<'b>, ending: &Ending) -> Option<Self> {
+impl<'a> FinishedRun<'a> {
+    pub(super) fn of(mut record: Record<'a>, ending: &Ending) -> Option<Self> {
         record.end(ending);
         let is_sound = record.status.is_some() && ending.failure().is_none_or(|failure| failure.cause != Cause::Mock);
-        is_sound.then_some(Self(record))
+        is_sound.then_some(Self { record })
     }
 
-    /// Of the events of a run, which may hold terms.
-    pub(super) fn of_events(mut record: Record<'b>, events: &[Event], ending: &Ending) -> Option<Self> {
+    /// Makes a finished run from its events, whose values may be symbolic.
+    pub(super) fn of_events(mut record: Record<'a>, events: &[Event], ending: &Ending) -> Option<Self> {
         (0..events.len()).for_each(|at| record.follow(events, at));
         Self::of(record, ending)
     }
 
-    pub(super) fn replay(book: &'b CompiledRules<'b>, watch: &'b Watch, setting: &Setting) -> Option<Self> {
-        let (workflow, named) = (book.workflow, &book.named_texts);
+    pub(super) fn replay(rules: &'a CompiledRules<'a>, watch: &'a WatchList, setting: &Setting) -> Option<Self> {
+        let (workflow, named) = (rules.workflow, &rules.named_texts);
         let (events, ending) = engine::follow(workflow, setting, |_| {});
         if ending.is_crash() && !has_plausible_crash(workflow, named, setting) {
             return None;
         }
         let first_reply = |node: NodeId| setting.mock(&workflow[node].id, 0).map(Mock::reply).unwrap_or_default();
-        let mut run = Self::of_events(Record::new(book, watch, &setting.input, first_reply), &events, &ending)?;
-        run.0.gap = (run.0.gap.is_true() && has_plausible_gap(workflow, named, setting)).into();
+        let mut run = Self::of_events(Record::new(rules, watch, &setting.input, first_reply), &events, &ending)?;
+        run.record.gap = (run.record.gap.is_true() && has_plausible_gap(workflow, named, setting)).into();
         Some(run)
     }
 
     pub fn value(&self, term: &Operand) -> Value {
-        self.0.value(term)
+        self.record.value(term)
     }
 
     pub fn truth(&self, condition: &Condition) -> Value {
-        self.0.truth(condition)
+        self.record.truth(condition)
     }
 
     pub(super) fn applies(&self, demand: usize) -> Value {
-        self.0.applies(&self.0.book.clause_of(demand).applies)
+        self.record.applies(&self.record.rules.clause_of(demand).applies)
     }
 
     pub(super) fn judge(&self, demand: usize) -> Judgement {
-        let (record, book) = (&self.0, self.0.book);
-        let (tally, guard) = record.tally_of(demand);
-        let went_well =
-            (tally.mishaps == Mishaps::None || book.clause_of(demand).is_set_off_by_the_end) && !record.is_cut_short;
-        let (speaks, met): (Value, Value) = match &book.demands[demand].effect {
+        let (record, rules) = (&self.record, self.record.rules);
+        let (demand_state, guard) = record.state_of(demand);
+        let went_well = (demand_state.mishaps == Mishaps::None || rules.clause_of(demand).is_triggered_by_the_end)
+            && !record.is_cut_short;
+        let (is_in_scope, met): (Value, Value) = match &rules.demands[demand].effect {
             Effect::Needs { what, before } if before.is_empty() => {
                 (record.ends(RunStatus::Success), record.meets(what))
             }
             Effect::Needs { .. } => ((!guard.is_missing()).into(), guard.holds()),
-            Effect::Does { .. } => (went_well.into(), (tally.count > 0).into()),
+            Effect::Does { .. } => (went_well.into(), (demand_state.count > 0).into()),
             Effect::Never(steps) => (Value::TRUE, (!steps.iter().any(|step| record.has_reached(step))).into()),
-            Effect::ApprovesAutomatically(step) => (record.has_reached(step).into(), (tally.count == 0).into()),
+            Effect::ApprovesAutomatically(step) => (record.has_reached(step).into(), (demand_state.count == 0).into()),
             Effect::NeverAutomatically(step) => {
                 (Value::TRUE, record.was(step.as_deref(), VisitState::AutoApproved).fails())
             }
@@ -107,13 +111,13 @@ impl<'b> FinishedRun<'b> {
                     compare(own, *comparison, self.value(value)),
                 )
             }
-            Effect::AtMost { times, .. } => (Value::TRUE, (tally.count <= *times).into()),
+            Effect::AtMost { times, .. } => (Value::TRUE, (demand_state.count <= *times).into()),
             Effect::Waits { step, seconds } => {
-                let wait = book.demands[demand].wait;
+                let wait = rules.demands[demand].wait;
                 ((record.has_reached(step) && wait.is_some()).into(), (wait == Some((*seconds).into())).into())
             }
         };
-        Judgement { speaks, met }
+        Judgement { is_in_scope, met }
     }
 
     /// Whether the run breaks the demand, excused or not.
@@ -127,22 +131,23 @@ impl<'b> FinishedRun<'b> {
     /// Whether the run does what the excuser demands of it.
     pub(super) fn is_excused_by(&self, excuser: &Excuser) -> Value {
         let judgement = self.judge(excuser.demand);
-        let obeyed = match self.0.book.demands[excuser.demand].effect {
-            // Whoever is needed may say no.
+        let obeyed = match self.record.rules.demands[excuser.demand].effect {
+            // A needed approver may reject, so a run obeys a `needs` effect as long as it does not break it.
             Effect::Needs { .. } => judgement.missed().fails(),
             Effect::ApprovesAutomatically(_) => judgement.kept(),
             _ => judgement.met,
         };
         // A crash is not how any rule wants a run to be stopped.
-        let stopped = !excuser.only_if_stopped || self.0.status != Some(RunStatus::Success) && !self.0.has_crashed;
+        let stopped =
+            !excuser.only_if_stopped || self.record.status != Some(RunStatus::Success) && !self.record.has_crashed;
         Value::all([stopped.into(), obeyed, self.applies(excuser.demand)])
     }
 
-    /// The watched demands that can be exceptions to this one.
-    pub(super) fn excusers_of(&self, demand: usize) -> impl Iterator<Item = &'b Excuser> {
-        let (book, watch) = (self.0.book, self.0.watch);
-        let is_alone = watch.demands.len() == book.clause_of(demand).demands.len();
-        let excusers = if is_alone { &[] } else { book.excusers_of(demand) };
+    /// The watched demands that can be exceptions to `demand`.
+    pub(super) fn excusers_of(&self, demand: usize) -> impl Iterator<Item = &'a Excuser> {
+        let (rules, watch) = (self.record.rules, self.record.watch);
+        let is_alone = watch.demands.len() == rules.clause_of(demand).demands.len();
+        let excusers = if is_alone { &[] } else { rules.excusers_of(demand) };
         excusers.iter().filter(move |excuser| watch.demands.contains(&excuser.demand))
     }
 

@@ -1,20 +1,21 @@
-//! What a condition says of a run, whether its values are constants or terms.
+//! Evaluates a rule's conditions on a run, whether the run's values are concrete or symbolic.
 
 use everypath_core::expr::{Encoding, Kinds, Op, Pattern, Relation, Time, Unit, Value, apply};
 use everypath_core::workflow::RunStatus;
 
 use crate::rule::{Condition, FieldName, Operand, Operator, VisitState};
+use crate::vocabulary::{FieldKind, NamedField};
 
 /// What is known of a run.
 pub(super) trait Facts {
     fn field(&self, name: &FieldName) -> Value;
 
-    /// Whether some visit of the step, or with `None` of any step, was in this state.
+    /// Whether some visit of the node, or with `None` of any node, was in this state.
     fn was(&self, step: Option<&str>, state: VisitState) -> Value;
 
     fn ends(&self, status: RunStatus) -> Value;
 
-    /// A boolean, or a term that is one.
+    /// Whether the condition is true of the run, as a boolean or a symbolic boolean.
     fn truth(&self, condition: &Condition) -> Value {
         match condition {
             Condition::Compare(left, comparison, right) => compare(self.value(left), *comparison, self.value(right)),
@@ -69,7 +70,7 @@ pub(super) fn compare(left: Value, comparison: Relation, right: Value) -> Value 
     }
 }
 
-/// Both sides as times, if one is a time, or if they are to be ordered and one spells a date.
+/// Converts both sides of a comparison to times, if one is a time, or if they are to be ordered and one spells a date.
 fn as_times(sides: [Value; 2], ordered: bool) -> [Value; 2] {
     const UNITS: [Unit; 2] = [Unit::DateTime, Unit::Date];
     let has = |unit: &Unit, side: &Value| match side {
@@ -89,9 +90,28 @@ fn as_times(sides: [Value; 2], ordered: bool) -> [Value; 2] {
 
 fn contains(whole: Value, part: Value) -> Value {
     let pattern = part.as_str().and_then(|text| Pattern::new(&regex::escape(text)).ok());
-    let in_text = pattern
-        .filter(|_| whole.kinds().meets(Kinds::TEXT))
-        .map(|pattern| apply(&Op::Matches(pattern), std::slice::from_ref(&whole)).holds());
+    let in_text = match pattern {
+        Some(pattern) if whole.kinds().meets(Kinds::TEXT) => {
+            Some(apply(&Op::Matches(pattern), std::slice::from_ref(&whole)).holds())
+        }
+        _ => None,
+    };
     let in_list = whole.kinds().meets(Kinds::LIST).then(|| apply(&Op::Contains, &[whole, part]).holds());
     Value::any(in_text.into_iter().chain(in_list))
+}
+
+/// The field's value within the whole input, reply or output that holds it.
+pub(super) fn part_of(whole: &Value, field: &NamedField) -> Value {
+    field.path.iter().fold(whole.clone(), |value, key| value.field(key))
+}
+
+/// The kinds of value that a field of this kind can have.
+pub(super) fn kinds_of(kind: FieldKind) -> Kinds {
+    match kind {
+        FieldKind::Number | FieldKind::Integer => Kinds::NUMBER,
+        FieldKind::Boolean => Kinds::BOOL,
+        FieldKind::Text | FieldKind::Date => Kinds::TEXT,
+        FieldKind::List => Kinds::LIST,
+        FieldKind::Unknown => Kinds::JSON,
+    }
 }

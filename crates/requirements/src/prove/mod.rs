@@ -1,14 +1,15 @@
-//! Whether rules hold on a workflow.
+//! Proves that rules hold on a workflow, or finds runs that break them.
 //!
-//! A [`CompiledRules`] follows a run event by event, and keeps a small record of what its rules ask about. Judging that
-//! record gives a value: a boolean for a concrete run, and a condition for the solver for a run on terms.
+//! A run is followed event by event, to keep a small record of what the [`CompiledRules`] ask about. Judging that
+//! record gives a boolean for a concrete run, and a condition for the solver for a symbolic run.
+//!
+//! A *clause* is one compiled rule, and a *demand* is one of its effects. A *mishap* is a visit that goes badly for an
+//! outside reason, such as a rejection, a failed call or a timeout.
 
-mod aim;
 mod blame;
 mod compiled_rules;
-mod exception;
+mod example;
 mod judge;
-mod lookup;
 mod meaning;
 mod preferred_branches;
 mod proof;
@@ -22,8 +23,8 @@ mod sentence;
 mod tests;
 mod unspecified;
 
-pub use aim::{Example, Side};
 pub use compiled_rules::CompiledRules;
+pub use example::{Example, Side};
 pub use judge::FinishedRun;
 pub use proof::{Conflict, Proof, Proved, RuleText, State};
 pub use prover::{Evidence, prove};

@@ -1,4 +1,4 @@
-//! Which way a demand would have a run go at each decision.
+//! Decides which branch a demand would have a run take at each decision.
 
 use std::cmp::Reverse;
 
@@ -6,22 +6,24 @@ use everypath_core::expr::{Expr, Value};
 use everypath_core::workflow::{Action, Arm, Condition, Graph, RunStatus, Status, StepId};
 
 use super::CompiledRules;
-use super::exception::wanted_steps;
 use crate::rule::{Effect, FieldName, Operand};
 use crate::vocabulary::FieldSource;
 
 /// Where a demand wants runs to go, or not to go.
 pub(super) struct PreferredBranches<'a> {
-    book: &'a CompiledRules<'a>,
+    rules: &'a CompiledRules<'a>,
+    /// The steps that the demand wants a run to reach if `is_wanted`, and otherwise to avoid.
     pub targets: Vec<StepId>,
     is_wanted: bool,
-    /// To a target: by any way if it is to be avoided, and else with no other decision and no mishap between.
+    /// Each step's distance to a target. A wanted target must be reached with no other decision or mishap on the way;
+    /// an unwanted one by any path.
     distances: Vec<u32>,
     pub effect: &'a Effect,
-    /// Those of its rule.
+    /// The fields that the demand's rule mentions.
     fields: Vec<&'a FieldName>,
 }
 
+/// The arms of a decision whose conditions the workflow's author wrote, or `None` for any other action.
 pub(super) fn written_arms(action: &Action) -> Option<&[Arm]> {
     match action {
         Action::Branch(arms) if arms.iter().any(|arm| arm.when.text.is_some()) => Some(arms),
@@ -30,26 +32,28 @@ pub(super) fn written_arms(action: &Action) -> Option<&[Arm]> {
 }
 
 impl<'a> PreferredBranches<'a> {
-    /// `wanted` is the value that the demand asks of a run, where that is known.
-    pub fn of(book: &'a CompiledRules<'a>, demand: usize, wanted: Option<&Value>) -> Self {
-        let (ways, workflow, effect) = (&book.ways, book.workflow, &book.demands[demand].effect);
-        let entries = |steps: &[String]| ways.entries(steps.iter().map(String::as_str));
+    /// Finds the branches that a demand prefers. `wanted` is the value that the demand asks of a run, where that is
+    /// known.
+    pub fn of(rules: &'a CompiledRules<'a>, demand: usize, wanted: Option<&Value>) -> Self {
+        let (reachability, workflow, effect) = (&rules.reachability, rules.workflow, &rules.demands[demand].effect);
+        let entries = |steps: &[String]| reachability.entries(steps.iter().map(String::as_str));
         let automatic = |id: Option<&String>| {
-            let mut steps = ways.steps_where(|it| matches!(it, Action::Leave { status: Status::AutoApproved, .. }));
+            let mut steps =
+                reachability.steps_where(|it| matches!(it, Action::Leave { status: Status::AutoApproved, .. }));
             steps.retain(|step| id.is_none_or(|id| workflow[*step].node == workflow.find(id)));
             steps
         };
         let (targets, is_wanted) = match effect {
             Effect::ApprovesAutomatically(step) => (automatic(Some(step)), true),
             Effect::NeverAutomatically(step) => (automatic(step.as_ref()), false),
-            Effect::Needs { before, .. } if wanted_steps(effect).is_empty() => {
-                (if before.is_empty() { ways.ends(RunStatus::Success) } else { entries(before) }, false)
+            Effect::Needs { before, .. } if effect.wanted_nodes().is_empty() => {
+                (if before.is_empty() { reachability.ends(RunStatus::Success) } else { entries(before) }, false)
             }
-            Effect::Needs { .. } | Effect::Does { .. } => (ways.entries(wanted_steps(effect)), true),
+            Effect::Needs { .. } | Effect::Does { .. } => (reachability.entries(effect.wanted_nodes()), true),
             Effect::Never(steps) => (entries(steps), false),
             Effect::AtMost { step, .. } => (entries(std::slice::from_ref(step)), false),
-            Effect::Ends(status) => (ways.ends(*status), true),
-            Effect::NeverEnds(status) => (ways.ends(*status), false),
+            Effect::Ends(status) => (reachability.ends(*status), true),
+            Effect::NeverEnds(status) => (reachability.ends(*status), false),
             Effect::EndsWith(_, term) | Effect::Sets(_, _, term)
                 if let Some(value) = wanted.cloned().or_else(|| text_of(term)) =>
             {
@@ -58,54 +62,59 @@ impl<'a> PreferredBranches<'a> {
                     expr.walk(&mut |part| found |= matches!(part, Expr::Const(it) if holds(it, &value)));
                     found
                 };
-                (ways.steps_where(|it| written_arms(it).is_none() && it.exprs().iter().any(gives)), true)
+                (reachability.steps_where(|it| written_arms(it).is_none() && it.exprs().iter().any(gives)), true)
             }
             Effect::EndsWith(..) | Effect::Sets(..) | Effect::Waits { .. } => (Vec::new(), true),
         };
-        let is_plain = |step: StepId| written_arms(&workflow[step].action).is_none() && ways.mishap_at(step).is_none();
-        let distances = ways.graph.distances_to_through(targets.iter().copied(), |step| !is_wanted || is_plain(step));
-        let mut fields = book.clause_of(demand).rule.fields();
+        let is_plain =
+            |step: StepId| written_arms(&workflow[step].action).is_none() && reachability.mishap_at(step).is_none();
+        let distances =
+            reachability.graph.distances_to_through(targets.iter().copied(), |step| !is_wanted || is_plain(step));
+        let mut fields = rules.clause_of(demand).rule.fields();
         fields.sort();
         fields.dedup();
-        Self { book, effect, targets, is_wanted, distances, fields }
+        Self { rules, effect, targets, is_wanted, distances, fields }
     }
 
     /// Whether the demand would have a run go this way from a decision.
-    pub fn favours(&self, decision: StepId, way: Option<StepId>) -> bool {
+    pub fn favours(&self, decision: StepId, branch: Option<StepId>) -> bool {
         let leads_there = |step: StepId| self.distances[step.0] != Graph::UNREACHABLE;
         if self.is_wanted {
-            way.is_some_and(leads_there)
+            branch.is_some_and(leads_there)
         } else {
-            leads_there(decision) && !way.is_some_and(leads_there)
+            leads_there(decision) && !branch.is_some_and(leads_there)
         }
     }
 
-    /// Whether the demand is about a value, so that any way may serve it.
-    pub fn is_aimless(&self) -> bool {
+    /// Whether the demand has no targets or is about a value, so that any branch may serve it.
+    pub fn accepts_any_branch(&self) -> bool {
         self.targets.is_empty() || !self.effect.fields().is_empty()
     }
 
-    /// How many of the rule's fields a condition names. `None` if the rule has none.
+    /// How many of the rule's fields a branch's condition names, or `None` if the rule mentions no fields.
     pub fn mentions(&self, condition: &Condition) -> Option<usize> {
         (!self.fields.is_empty()).then(|| self.fields.iter().filter(|field| names(condition, field)).count())
     }
 
     /// The arm of a decision that sent the run the wrong way, and how likely it is to be the fault.
     pub fn culprit(&self, decision: StepId, went: Option<StepId>) -> Option<Suspect<'a>> {
-        let step = &self.book.workflow[decision];
-        let arms = written_arms(&step.action).filter(|_| !self.favours(decision, went))?;
+        let step = &self.rules.workflow[decision];
+        let arms = written_arms(&step.action)?;
+        if self.favours(decision, went) {
+            return None;
+        }
         let is_automatic = matches!(self.effect, Effect::NeverAutomatically(_));
-        if is_automatic && self.targets.iter().all(|target| self.book.workflow[*target].node != step.node) {
+        if is_automatic && self.targets.iter().all(|target| self.rules.workflow[*target].node != step.node) {
             return None;
         }
         let taken = arms.iter().position(|arm| Some(arm.next) == went).unwrap_or(arms.len());
-        let ways = arms.iter().map(|arm| Some(arm.next)).chain([step.next]).enumerate();
-        let better = ways.filter(|(_, way)| self.favours(decision, *way));
+        let branches = arms.iter().map(|arm| Some(arm.next)).chain([step.next]).enumerate();
+        let better = branches.filter(|(_, branch)| self.favours(decision, *branch));
         // Either the better arm did not hold, or an earlier one did and hid it.
         let suspects = better.filter_map(|(at, _)| {
             let (own, blamed) = (arms.get(at), arms.get(at.min(taken)).filter(|arm| arm.when.text.is_some())?);
             let mentions = own.into_iter().chain([blamed]).filter_map(|arm| self.mentions(&arm.when)).max();
-            let inputs = self.book.vocabulary.fields.iter().filter(|field| field.home == FieldSource::Input);
+            let inputs = self.rules.vocabulary.fields.iter().filter(|field| field.home == FieldSource::Input);
             let foreign = inputs.filter(|it| names(&blamed.when, &it.name) && !self.fields.contains(&&it.name)).count();
             let is_unrelated = !self.is_wanted && !is_automatic && mentions == Some(0);
             Some(Suspect { arm: blamed, mentions: mentions.unwrap_or(0), foreign, is_unrelated })
@@ -117,10 +126,12 @@ impl<'a> PreferredBranches<'a> {
 /// An arm of a decision that may be at fault.
 pub(super) struct Suspect<'a> {
     pub arm: &'a Arm,
-    /// How many of the rule's fields its condition names, and how many other fields of the input.
+    /// How many of the rule's fields the arm's condition names.
     pub mentions: usize,
+    /// How many input fields the arm's condition names that the rule does not.
     foreign: usize,
-    /// It would have kept the run from what the rule forbids, but it asks about other data than the rule does.
+    /// Whether the arm would have kept the run from what the rule forbids, but asks about other data than the rule
+    /// does.
     pub is_unrelated: bool,
 }
 

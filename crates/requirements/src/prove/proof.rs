@@ -1,4 +1,4 @@
-//! What is known of each requirement.
+//! The result of a proof: whether each requirement holds, and the runs that break it.
 
 use std::fmt;
 
@@ -18,7 +18,7 @@ pub struct Proof {
     pub requirements: Vec<Proved>,
     /// The branches of the workflow that no rule speaks of.
     pub unspoken: Vec<Unspoken>,
-    /// Those that break a rule come first.
+    /// The runs that are worth a draft. Those that break a rule come first.
     #[serde(skip)]
     pub examples: Vec<Example>,
 }
@@ -26,7 +26,7 @@ pub struct Proof {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
-    /// Some runs keep its rules, and by exact reasoning none breaks them.
+    /// Some runs keep the requirement's rules, and exact reasoning shows that none breaks them.
     Holds,
     Conflict,
     Unmatched,
@@ -42,10 +42,10 @@ pub struct Proved {
     /// The requirements that demand otherwise of some run which would break this one.
     pub excepted_by: Vec<String>,
     pub text: String,
-    /// `None` until the caller, who has read the documents, fills it in.
+    /// Where the requirement is in its document. The caller, which has read the documents, fills this in.
     pub location: Option<Location>,
     pub rules: Vec<RuleText>,
-    /// Why it neither holds nor conflicts.
+    /// Why the requirement neither holds nor conflicts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -61,16 +61,16 @@ pub struct RuleText {
 /// A run that breaks a rule. It has been replayed.
 #[derive(Clone, Debug, Serialize)]
 pub struct Conflict {
-    /// What goes wrong.
+    /// A sentence that says what goes wrong in the run.
     pub sentence: String,
     pub rule: String,
-    /// Where the workflow most likely is at fault, and what it says there.
+    /// The line at which the workflow is most likely at fault. `at_fault` tells what it says there.
     pub line: Line,
     pub node: Option<Text>,
     pub at_fault: String,
     pub input: Value,
     pub mocks: IndexMap<Text, Mocks>,
-    /// Its `start`, `context` and `placeholders`, and when it starts, where it needs any.
+    /// The run's `start`, `context` and `placeholders`, if it needs any.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub setup: Value,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -78,10 +78,11 @@ pub struct Conflict {
 }
 
 impl Proved {
-    /// It holds if it has sound rules for all of its text, until a conflict or a doubt is noted.
-    pub(super) fn unproved(entry: &Entry, book: &CompiledRules) -> Self {
-        let rules = entry.reading.rules();
-        let misfit = rules.iter().flat_map(|rule| rule.misfits(&book.vocabulary)).next();
+    /// A requirement's state before any search. If its rules fit the workflow and cover all of its text, it holds until
+    /// a conflict or a doubt is noted.
+    pub(super) fn unproved(entry: &Entry, rules: &CompiledRules) -> Self {
+        let own_rules = entry.reading.rules();
+        let misfit = own_rules.iter().flat_map(|rule| rule.misfits(&rules.vocabulary)).next();
         let (state, why) = match (&entry.reading, misfit, &entry.left_out) {
             (Reading::Unmatched(why), ..) => (State::Unmatched, why.clone()),
             (Reading::NotBehaviour(why), ..) => (State::NotBehaviour, why.clone()),
@@ -90,14 +91,14 @@ impl Proved {
             (_, _, Some(part)) => (State::Unread, format!("its rules leave out a part of it: {part}")),
             _ => (State::Holds, String::new()),
         };
-        let text = |rule: &Rule| RuleText { rule: rule.to_string(), english: rule.in_english(&book.vocabulary) };
+        let text = |rule: &Rule| RuleText { rule: rule.to_string(), english: rule.in_english(&rules.vocabulary) };
         Self {
             id: entry.id.clone(),
             state,
             excepted_by: Vec::new(),
             text: entry.text.clone(),
             location: None,
-            rules: rules.iter().map(text).collect(),
+            rules: own_rules.iter().map(text).collect(),
             why: Some(why).filter(|why| !why.is_empty()),
             conflicts: Vec::new(),
         }
@@ -111,7 +112,7 @@ impl Proved {
         }
     }
 
-    /// One fault is told once, however many of the rules it breaks.
+    /// Adds a conflict. One fault is reported once, however many of the requirement's rules it breaks.
     pub(super) fn note_conflict(&mut self, conflict: Conflict) {
         (self.state, self.why) = (State::Conflict, None);
         if self.conflicts.iter().all(|known| (known.line, &known.at_fault) != (conflict.line, &conflict.at_fault)) {

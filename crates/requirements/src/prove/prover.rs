@@ -1,80 +1,88 @@
-//! Settling every rule, each by a search of its own.
+//! Proves or refutes every rule, each by a search of its own.
 
 use everypath_core::case::Setting;
 use everypath_core::engine::Probes;
 use everypath_core::explore::{Answer, Budgets, Explorer, Goal, Guide, SearchSpace, cover, crashes};
 use everypath_core::workflow::{NodeId, OutcomeId, Role};
 
-use super::aim::{Aim, Example, Side};
-use super::record::Watch;
-use super::rule_search::{Best, Finding, Findings, Purpose, RuleSearch};
+use super::compiled_rules::WatchList;
+use super::example::{Example, ExampleGoal, Side};
+use super::rule_search::{BestSoFar, ClauseFindings, DemandFindings, Purpose, RuleSearch};
 use super::{CompiledRules, Conflict, Proof, Proved, blame, sentence, unspecified};
 use crate::rule::Condition;
 
 /// The most steps that one search spends on finding a smaller run than its first.
 const MAX_STEPS_FOR_SMALLER_RUNS: usize = 20_000;
-/// How many other conflicts a run is steered around.
+/// The most other broken rules that a search tries to keep its run from breaking.
 const MAX_OTHER_CONFLICTS: usize = 24;
 
 /// What a proof has to go by besides the workflow, and what is wanted of it.
 #[derive(Clone, Copy, Default)]
 pub struct Evidence<'a> {
-    /// A rule that one of these breaks is a conflict, whatever a search says.
+    /// The settings of existing cases. A rule that one of them breaks is a conflict, whatever a search says.
     pub cases: &'a [Setting],
     /// Whether to seek runs on each side of each threshold, for drafts.
     pub wants_examples: bool,
 }
 
-/// The state of each requirement of the book, and the runs that are worth a draft.
-pub fn prove(book: &CompiledRules, evidence: Evidence) -> Proof {
-    let mut space = SearchSpace::naming(book.workflow, book.named_texts.clone());
+/// Finds the state of each requirement, and the runs that are worth a draft.
+pub fn prove(rules: &CompiledRules, evidence: Evidence) -> Proof {
+    let mut space = SearchSpace::naming(rules.workflow, rules.named_texts.clone());
     let mut known = evidence.cases.to_vec();
-    if !book.clauses.is_empty() {
+    if !rules.clauses.is_empty() {
         let stand_ins = functions_that_stand_in(&space);
-        space = SearchSpace::naming(book.workflow, book.named_texts.clone());
+        space = SearchSpace::naming(rules.workflow, rules.named_texts.clone());
         space.mocked_code = stand_ins;
         let crashes = crashes(&space);
         space.crash_sites = crashes.iter().filter_map(|witness| witness.run.ending.broken_at()).collect();
         known.extend(crashes.into_iter().map(|witness| witness.setting));
     }
-    let mut findings: Vec<Findings> = book
+    let mut findings: Vec<ClauseFindings> = rules
         .clauses
         .iter()
-        .map(|clause| Findings {
-            demands: vec![Finding::default(); clause.demands.len()],
-            aims: Aim::all_of(book, clause).into_iter().map(|aim| (aim, Best::default())).collect(),
+        .map(|clause| ClauseFindings {
+            demands: vec![DemandFindings::default(); clause.demands.len()],
+            example_goals: ExampleGoal::all_of(rules, clause)
+                .into_iter()
+                .map(|goal| (goal, BestSoFar::default()))
+                .collect(),
             needs_no_exceptions: false,
         })
         .collect();
-    note_breaches(book, &known, &mut findings);
+    note_breaches(rules, &known, &mut findings);
     let doubts = match Explorer::new(&space) {
         Ok(explorer) => {
-            Prover { book, explorer, budgets: space.budgets }.settle(&mut findings, evidence.wants_examples)
+            Prover { rules, explorer, budgets: space.budgets }.settle(&mut findings, evidence.wants_examples)
         }
-        Err(proof) => vec![Some(format!("the workflow admits no input: {proof}")); book.clauses.len()],
+        Err(proof) => vec![Some(format!("the workflow admits no input: {proof}")); rules.clauses.len()],
     };
-    let mut requirements: Vec<Proved> = book.entries.iter().map(|entry| Proved::unproved(entry, book)).collect();
+    let mut requirements: Vec<Proved> = rules.entries.iter().map(|entry| Proved::unproved(entry, rules)).collect();
     let mut examples = Vec::new();
-    for (at, ((clause, doubt), findings)) in book.clauses.iter().zip(doubts).zip(&findings).enumerate() {
+    for (at, ((clause, doubt), findings)) in rules.clauses.iter().zip(doubts).zip(&findings).enumerate() {
         let proved = &mut requirements[clause.entry];
-        for (demand, finding) in clause.demands.clone().zip(&findings.demands).filter(|_| !clause.derived) {
-            proved.note_exceptions(finding.excused_by.iter().map(|other| &book.requirement_of(*other).id));
-            if let Some((conflict, example)) =
-                finding.any_breach.as_ref().and_then(|setting| conflict(book, demand, setting))
-            {
-                proved.note_conflict(conflict);
-                examples.push(example);
+        if !clause.derived {
+            for (demand, finding) in clause.demands.clone().zip(&findings.demands) {
+                proved.note_exceptions(finding.excused_by.iter().map(|other| &rules.requirement_of(*other).id));
+                if let Some((conflict, example)) =
+                    finding.any_breach.as_ref().and_then(|setting| conflict(rules, demand, setting))
+                {
+                    proved.note_conflict(conflict);
+                    examples.push(example);
+                }
             }
         }
-        doubt.into_iter().for_each(|why| proved.note_doubt(why));
-        examples.extend(findings.aims.iter().filter_map(|(aim, best)| example(book, at, aim, best)));
+        if let Some(why) = doubt {
+            proved.note_doubt(why);
+        }
+        examples.extend(findings.example_goals.iter().filter_map(|(goal, best)| example(rules, at, goal, best)));
     }
     examples
-        .sort_by_key(|example| (example.side != Side::Breaks, book.clause_of(example.demands[0]).entry, example.side));
-    Proof { requirements, examples, unspoken: unspecified::unspoken(&space, book) }
+        .sort_by_key(|example| (example.side != Side::Breaks, rules.clause_of(example.demands[0]).entry, example.side));
+    Proof { requirements, examples, unspoken: unspecified::unspoken(&space, rules) }
 }
 
-/// The functions whose formula cannot be all that they give, since the workflow has a branch that only a mock of them takes.
+/// The function nodes whose code is only a placeholder, as is shown by a branch that no run takes unless they are
+/// mocked.
 fn functions_that_stand_in(space: &SearchSpace) -> Vec<NodeId> {
     let workflow = space.workflow;
     let is_a_function =
@@ -89,9 +97,9 @@ fn functions_that_stand_in(space: &SearchSpace) -> Vec<NodeId> {
     functions
 }
 
-fn note_breaches(book: &CompiledRules, settings: &[Setting], findings: &mut [Findings]) {
-    for (setting, run) in settings.iter().filter_map(|setting| Some((setting, book.replay(setting)?))) {
-        for (clause, findings) in book.clauses.iter().zip(&mut *findings).filter(|(clause, _)| !clause.derived) {
+fn note_breaches(rules: &CompiledRules, settings: &[Setting], findings: &mut [ClauseFindings]) {
+    for (setting, run) in settings.iter().filter_map(|setting| Some((setting, rules.replay(setting)?))) {
+        for (clause, findings) in rules.clauses.iter().zip(&mut *findings).filter(|(clause, _)| !clause.derived) {
             for (demand, finding) in clause.demands.clone().zip(&mut findings.demands) {
                 if finding.any_breach.is_none() && run.is_conflict(demand).is_true() {
                     finding.any_breach = Some(setting.clone());
@@ -102,134 +110,135 @@ fn note_breaches(book: &CompiledRules, settings: &[Setting], findings: &mut [Fin
 }
 
 struct Prover<'a> {
-    book: &'a CompiledRules<'a>,
+    rules: &'a CompiledRules<'a>,
     explorer: Explorer<'a, 'a>,
     budgets: Budgets,
 }
 
 impl Prover<'_> {
-    /// For each clause that is not broken, why it cannot be said to hold.
-    fn settle(mut self, findings: &mut [Findings], wants_examples: bool) -> Vec<Option<String>> {
-        let book = self.book;
+    /// Runs the searches for every clause. For each clause that is neither broken nor proved, gives the reason.
+    fn settle(mut self, findings: &mut [ClauseFindings], wants_examples: bool) -> Vec<Option<String>> {
+        let rules = self.rules;
         let mut doubts: Vec<_> =
             findings.iter_mut().enumerate().map(|(clause, own)| self.seek_a_breach(clause, own)).collect();
         let broken: Vec<usize> = (0..findings.len()).filter(|clause| findings[*clause].is_broken()).collect();
         let searches = broken.len() + if wants_examples { findings.len() } else { 0 };
         let steps = (self.budgets.steps_for_smaller_runs / searches.max(1)).clamp(1, MAX_STEPS_FOR_SMALLER_RUNS);
         for (clause, own) in findings.iter_mut().enumerate() {
-            if !book.clauses[clause].derived {
-                let answer = self.seek_runs(
-                    clause,
-                    own,
-                    Purpose::Evidence,
-                    if own.is_broken() { (&broken, steps) } else { (&[], 0) },
-                );
+            if !rules.clauses[clause].derived {
+                let answer = if own.is_broken() {
+                    self.seek_runs(clause, own, Purpose::Evidence, &broken, steps)
+                } else {
+                    self.seek_runs(clause, own, Purpose::Evidence, &[], 0)
+                };
                 doubts[clause] = if own.is_broken() {
                     None
                 } else {
-                    doubts[clause].take().or_else(|| why_untested(book, clause, own, &answer))
+                    doubts[clause].take().or_else(|| why_untested(rules, clause, own, &answer))
                 };
             }
             if wants_examples {
-                self.seek_runs(clause, own, Purpose::Aims, (&broken, steps));
+                self.seek_runs(clause, own, Purpose::Examples, &broken, steps);
             }
         }
         doubts
     }
 
-    /// Gives what the searches have left out.
-    fn seek_a_breach(&mut self, clause: usize, findings: &mut Findings) -> Option<String> {
-        if self.book.clauses[clause].derived || findings.is_broken() {
+    /// Seeks any run that breaks the clause. If the search is incomplete, gives the reason.
+    fn seek_a_breach(&mut self, clause: usize, findings: &mut ClauseFindings) -> Option<String> {
+        if self.rules.clauses[clause].derived || findings.is_broken() {
             return None;
         }
-        let (book, space, allowance) = (self.book, self.explorer.space, &mut self.budgets.rule);
-        // Watching its exceptions makes more states, so it is first proved as if it had none.
-        let alone = Watch::of(book, [clause]);
-        let mut search = RuleSearch::new(book, space, &alone, clause, Purpose::Breach, findings);
+        let (rules, space, allowance) = (self.rules, self.explorer.space, &mut self.budgets.rule);
+        // Watching a clause's exceptions makes more states, so the clause is first proved as if it had none.
+        let alone = WatchList::of(rules, [clause]);
+        let mut search = RuleSearch::new(rules, space, &alone, clause, Purpose::Breach, findings);
         if self.explorer.prove(&mut search, allowance).is_some() {
             findings.needs_no_exceptions = true;
             return None;
         }
-        let watch = Watch::of(book, book.with_exceptions(clause));
-        let mut search = RuleSearch::new(book, space, &watch, clause, Purpose::Breach, findings);
+        let watch = WatchList::of(rules, rules.with_exceptions(clause));
+        let mut search = RuleSearch::new(rules, space, &watch, clause, Purpose::Breach, findings);
         let answer = if watch.demands.len() > alone.demands.len() {
             self.explorer.settle(&mut search, allowance)
         } else {
             self.explorer.climb(&mut search, allowance)
         };
         // The first breach may not be the plainest, and does not know of the other conflicts.
-        findings.demands.iter_mut().for_each(|finding| finding.breach = Best::default());
+        findings.demands.iter_mut().for_each(|finding| finding.breach = BestSoFar::default());
         match answer {
             Answer::Found | Answer::Impossible(_) => None,
             Answer::Incomplete(obstacle) => Some(sentence::unproved(&obstacle)),
         }
     }
 
-    /// The runs keep the other clauses that are `broken` where they can, and so many `steps` go into finding smaller ones.
+    /// Seeks runs for a purpose. Where they can, the runs keep the other clauses that are `broken`. Up to `steps` steps
+    /// go into finding smaller runs.
     fn seek_runs(
         &mut self,
         clause: usize,
-        findings: &mut Findings,
+        findings: &mut ClauseFindings,
         purpose: Purpose,
-        (broken, steps): (&[usize], usize),
+        broken: &[usize],
+        steps: usize,
     ) -> Answer {
-        let book = self.book;
+        let rules = self.rules;
         let is_other =
-            |other: &usize| purpose == Purpose::Aims || book.clauses[*other].entry != book.clauses[clause].entry;
+            |other: &usize| purpose == Purpose::Examples || rules.clauses[*other].entry != rules.clauses[clause].entry;
         let others: Vec<usize> = broken.iter().copied().filter(is_other).take(MAX_OTHER_CONFLICTS).collect();
         let mut watched = vec![clause];
         if purpose == Purpose::Evidence && !findings.needs_no_exceptions {
-            watched.extend(book.with_exceptions(clause));
+            watched.extend(rules.with_exceptions(clause));
         }
-        watched.extend(others.iter().flat_map(|other| book.with_exceptions(*other)));
-        let watch = Watch::of(book, watched);
-        let mut search = RuleSearch::new(book, self.explorer.space, &watch, clause, purpose, findings);
-        search.broken = others.iter().flat_map(|other| book.clauses[*other].demands.clone()).collect();
+        watched.extend(others.iter().flat_map(|other| rules.with_exceptions(*other)));
+        let watch = WatchList::of(rules, watched);
+        let mut search = RuleSearch::new(rules, self.explorer.space, &watch, clause, purpose, findings);
+        search.broken = others.iter().flat_map(|other| rules.clauses[*other].demands.clone()).collect();
         search.steps_for_smaller_runs = steps;
         if steps == 0 && search.has_found() {
             return Answer::Found;
         }
-        let allowance = if purpose == Purpose::Aims { &mut self.budgets.examples } else { &mut self.budgets.rule };
+        let allowance = if purpose == Purpose::Examples { &mut self.budgets.examples } else { &mut self.budgets.rule };
         self.explorer.climb(&mut search, allowance)
     }
 }
 
-/// Why no run keeps some demand of a clause that none breaks.
-fn why_untested(book: &CompiledRules, clause: usize, findings: &Findings, answer: &Answer) -> Option<String> {
+/// For a clause that no run breaks, why no run was seen to keep one of its demands either.
+fn why_untested(rules: &CompiledRules, clause: usize, findings: &ClauseFindings, answer: &Answer) -> Option<String> {
     let (demand, finding) =
-        book.clauses[clause].demands.clone().zip(&findings.demands).find(|(_, finding)| !finding.is_kept)?;
-    Some(sentence::idle(book, demand, finding.is_applied, matches!(answer, Answer::Impossible(_))))
+        rules.clauses[clause].demands.clone().zip(&findings.demands).find(|(_, finding)| !finding.is_kept)?;
+    Some(sentence::why_never_kept(rules, demand, finding.is_applied, matches!(answer, Answer::Impossible(_))))
 }
 
-fn conflict(book: &CompiledRules, demand: usize, setting: &Setting) -> Option<(Conflict, Example)> {
-    let (run, trail) = (book.replay(setting)?, blame::Trail::of(book, setting));
-    let fault = trail.fault(demand, &run);
+fn conflict(rules: &CompiledRules, demand: usize, setting: &Setting) -> Option<(Conflict, Example)> {
+    let (run, stepped) = (rules.replay(setting)?, blame::SteppedRun::of(rules, setting));
+    let fault = stepped.fault(demand, &run);
     let conflict = Conflict {
-        sentence: sentence::breach(demand, &run, &trail, &trail.inputs_behind(&fault, &setting.input)),
-        rule: book.clause_of(demand).rule.to_string(),
+        sentence: sentence::breach(demand, &run, &stepped, &stepped.inputs_behind(&fault, &setting.input)),
+        rule: rules.clause_of(demand).rule.to_string(),
         line: fault.line,
-        node: fault.node.map(|node| book.workflow[node].id.clone()),
+        node: fault.node.map(|node| rules.workflow[node].id.clone()),
         at_fault: fault.text,
         input: setting.input.as_saved(),
         mocks: setting.mocks.clone(),
         setup: setting.setup.clone(),
         clock: setting.clock.map(|clock| clock.to_string()),
     };
-    let spare = trail.spare_nodes(demand, fault.step);
+    let spare = stepped.spare_nodes(demand, fault.step);
     let example = Example { spare, ..example_of(&run, Side::Breaks, setting, vec![demand], vec![demand]) };
     Some((conflict, example))
 }
 
-fn example(book: &CompiledRules, clause: usize, aim: &Aim, best: &Best) -> Option<Example> {
+fn example(rules: &CompiledRules, clause: usize, goal: &ExampleGoal, best: &BestSoFar) -> Option<Example> {
     let (shortfall, setting) = best.found.as_ref()?;
-    let (run, demands) = (book.replay(setting)?, book.clauses[clause].demands.clone());
+    let (run, demands) = (rules.replay(setting)?, rules.clauses[clause].demands.clone());
     let tells = |demand: &usize| {
         let judgement = run.judge(*demand);
-        if aim.side == Side::Inside { judgement.kept().is_true() } else { judgement.missed().is_true() }
+        if goal.side == Side::Inside { judgement.kept().is_true() } else { judgement.missed().is_true() }
     };
-    let shows = Condition::All([&aim.condition].into_iter().chain(aim.edges.get(shortfall.edge)).cloned().collect());
+    let shows = Condition::All([&goal.condition].into_iter().chain(goal.edges.get(shortfall.edge)).cloned().collect());
     let telling = demands.clone().filter(tells).collect();
-    Some(Example { shows, ..example_of(&run, aim.side, setting, demands.collect(), telling) })
+    Some(Example { shows, ..example_of(&run, goal.side, setting, demands.collect(), telling) })
 }
 
 fn example_of(
@@ -239,14 +248,14 @@ fn example_of(
     demands: Vec<usize>,
     telling: Vec<usize>,
 ) -> Example {
-    let book = run.0.book;
-    let entry = book.requirement_of(demands[0]);
+    let rules = run.record.rules;
+    let entry = rules.requirement_of(demands[0]);
     Example {
         requirement: entry.id.clone(),
         text: entry.text.clone(),
         side,
         setting: setting.clone(),
-        effects: telling.into_iter().map(|demand| book.demands[demand].effect.clone()).collect(),
+        effects: telling.into_iter().map(|demand| rules.demands[demand].effect.clone()).collect(),
         circumstances: sentence::circumstances(demands[0], run, &[], &[]),
         spare: Vec::new(),
         demands,

@@ -1,18 +1,19 @@
-//! What the workflow's graph says of the steps that rules name, whatever the data.
+//! What the workflow's graph says of the nodes that rules name, whatever the data.
 
 use std::sync::{Arc, OnceLock};
 
 use everypath_core::expr::{Concrete, Kinds, Number, Schema, Term, TermOrigin, Time, Unit, Value, evaluate};
 use everypath_core::workflow::{Action, Cause, Graph, NodeId, RunStatus, Status, StepId, Workflow};
 
-/// A visit ends within so many steps of what settles how.
+/// The most steps between the one that settles how a visit ends and the one that leaves the node.
 const STEPS_TO_LEAVE: usize = 12;
 
 pub(super) struct Reachability<'w> {
     workflow: &'w Workflow,
     pub graph: Graph,
-    /// By node: its steps, and whether it holds other nodes.
+    /// The steps of each node.
     steps: Vec<Vec<StepId>>,
+    /// Whether each node holds other nodes.
     is_parent: Vec<bool>,
     distances: Vec<OnceLock<Vec<u32>>>,
     successes: Vec<OnceLock<Vec<StepId>>>,
@@ -23,14 +24,17 @@ impl<'w> Reachability<'w> {
         let count = workflow.nodes.len();
         let (mut steps, mut is_parent) = (vec![Vec::new(); count], vec![false; count]);
         for (at, step) in workflow.steps.iter().enumerate() {
-            step.node.into_iter().for_each(|node| steps[node.0].push(StepId(at)));
+            if let Some(node) = step.node {
+                steps[node.0].push(StepId(at));
+            }
         }
         workflow.nodes.iter().filter_map(|node| node.parent).for_each(|parent| is_parent[parent.0] = true);
         let (distances, successes) = (vec![OnceLock::new(); count], vec![OnceLock::new(); count]);
         Self { workflow, graph: Graph::of(workflow), steps, is_parent, distances, successes }
     }
 
-    /// Whether the world let the run down here. That the workflow itself raises an error, or hands one on, is its own doing.
+    /// Whether a visit that ends with this status went badly for an outside reason. An error that the workflow itself
+    /// raises or passes on is not a mishap.
     pub fn is_mishap(&self, node: NodeId, status: Status) -> bool {
         let is_handed_on = status == Status::Failed && self.is_parent[node.0];
         status.is_bad() && self.workflow[node].mock.replies().is_some() && !is_handed_on
@@ -66,7 +70,7 @@ impl<'w> Reachability<'w> {
         steps.copied().filter(|step| matches!(self.workflow[*step].action, Action::Enter { .. })).collect()
     }
 
-    /// Whether a token at this step is in the node, or can still come to it.
+    /// Whether a token at this step is in the node with this id, or can still come to it.
     pub fn leads_to(&self, step: StepId, id: &str) -> bool {
         self.workflow.find(id).is_some_and(|node| {
             let distances = || self.graph.distances_to(self.steps_of(node).iter().copied());
@@ -96,7 +100,7 @@ impl<'w> Reachability<'w> {
         ends
     }
 
-    /// The steps at which the workflow means to end a run so.
+    /// The steps at which the workflow deliberately ends a run with this status.
     pub fn ends(&self, wanted: RunStatus) -> Vec<StepId> {
         let is_end = |at: &StepId| match self.workflow[*at].action {
             Action::End { status, .. } => status == wanted,
@@ -110,19 +114,22 @@ impl<'w> Reachability<'w> {
         (0..self.workflow.steps.len()).map(StepId).filter(is_end).collect()
     }
 
-    /// In seconds, the time limit of a node or the length of a delay, if that is a constant.
+    /// The time limit of a node or the length of a delay in seconds, if that is a constant.
     pub fn wait_of(&self, node: NodeId, is_delay: bool) -> Option<Number> {
         let workflow = self.workflow;
         let mut timers = workflow.nodes.iter().filter_map(|it| it.time_limit_of).filter(|(host, _)| *host == node);
         if let Some((_, seconds)) = timers.next() {
-            return seconds.filter(|_| timers.next().is_none());
+            return if timers.next().is_none() { seconds } else { None };
         }
         let times_out = |step: StepId| self.mishap_after(step) == Some((node, Status::TimedOut));
         let mut waits = self.steps_of(node).iter().filter_map(|at| match &workflow[*at].action {
             Action::Wait(length) if is_delay || times_out(*at) => Some(length),
             _ => None,
         });
-        let length = waits.next().filter(|_| waits.next().is_none())?;
+        let length = waits.next()?;
+        if waits.next().is_some() {
+            return None;
+        }
         let anything = Term::root(TermOrigin { group: u32::MAX, index: 0 }, Arc::new(Schema::of(Kinds::ANY)));
         let mut slots = vec![anything; workflow.slots.len()];
         for at in self.steps_of(node) {

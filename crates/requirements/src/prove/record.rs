@@ -1,74 +1,54 @@
-//! All that some rules need to know of a run so far. Two runs with the same record and the same future are judged alike.
+//! Records all that the watched rules need to know of a run so far. Two runs with the same record and the same future
+//! are judged alike.
 
 use everypath_core::engine::{Call, Ending, Event};
-use everypath_core::expr::{Expr, Value};
-use everypath_core::workflow::{Action, Cause, Mockable, NodeId, RunStatus, Status, StepId, Workflow};
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use everypath_core::expr::Value;
+use everypath_core::workflow::{Cause, NodeId, RunStatus, Status};
 
 use super::CompiledRules;
-use super::compiled_rules::conjuncts;
-use super::lookup::nodes_past;
-use super::meaning::Facts;
+use super::compiled_rules::{FieldOrigin, WatchList, conjuncts};
+use super::meaning::{Facts, part_of};
 use crate::rule::{Condition, Effect, FieldName, VisitState};
-use crate::vocabulary::{FieldSource, NamedField};
-
-/// What a record holds, in its order.
-#[derive(Default)]
-pub(super) struct Watch {
-    pub demands: IndexSet<usize, FxBuildHasher>,
-    states: IndexSet<(Option<NodeId>, VisitState), FxBuildHasher>,
-    pub fields: IndexMap<FieldName, (Source, NamedField), FxBuildHasher>,
-    /// Each outside node whose result is a fact, with the nodes that show a run to have gone round it.
-    lookups: IndexMap<NodeId, FxHashSet<NodeId>, FxBuildHasher>,
-    /// Some rule demands a value, which a table that gives null may withhold.
-    minds_gaps: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Source {
-    Input,
-    Reply(NodeId),
-    Computed(NodeId),
-    Sent(NodeId),
-    Output,
-}
 
 #[derive(Clone)]
-pub(super) struct Record<'b> {
-    pub book: &'b CompiledRules<'b>,
-    pub watch: &'b Watch,
+pub(super) struct Record<'a> {
+    pub rules: &'a CompiledRules<'a>,
+    pub watch: &'a WatchList,
+    /// For each watched node state, whether the run has been in it.
     seen: Vec<bool>,
-    tallies: Vec<Tally>,
+    demand_states: Vec<DemandState>,
     values: Vec<Value>,
-    /// A reply counts once its visit has ended with it.
+    /// For each watched field, its value in a reply whose visit has not ended. It moves to `values` when the visit
+    /// ends.
     pending: Vec<Value>,
-    /// For each `needs ... before`, whether it was met when the first of its steps was entered.
+    /// For each `needs ... before` demand, whether it was met when the first of the nodes after `before` was entered.
     guards: Vec<Value>,
-    /// For each lookup, the reply that its first call would get, and whether the run has gone round it.
+    /// For each lookup, the reply that its first call would get.
     facts: Vec<Value>,
+    /// For each lookup, whether the run has skipped it.
     skipped: Vec<bool>,
-    /// There has been a mishap, after which a run may well do without a lookup.
+    /// Whether there has been a mishap, after which a run may well do without a lookup.
     has_had_a_mishap: bool,
-    /// The item of a list in which the latest event was.
+    /// The list item in which the latest event happened, or 0 outside any.
     item: u32,
-    /// That some table has given null for plausible data.
+    /// Whether some decision table has given null for plausible data.
     pub gap: Value,
     pub status: Option<RunStatus>,
-    /// The workflow itself has broken the run.
+    /// Whether an error in the workflow itself has ended the run.
     pub has_crashed: bool,
-    /// It has stopped for the outside world, or has run out of time.
+    /// Whether the run is left waiting for the outside world, or has run out of time.
     pub is_cut_short: bool,
 }
 
-/// A run without the facts that it has not looked up.
-pub(super) struct AsLookedUp<'r, 'b>(pub &'r Record<'b>);
+/// A view of a record that leaves out the facts which the run has not looked up.
+pub(super) struct AsLookedUp<'r, 'a>(pub &'r Record<'a>);
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
-    /// The mishaps that no trigger has come after.
+pub(super) struct DemandState {
+    /// The mishaps since the latest trigger of the demand's rule.
     pub mishaps: Mishaps,
-    /// For `does`, 1 while it is done. For `at most`, the visits. For an automatic approval, the visits without one.
+    /// For `does`, this is 1 while the demand is met. For `at most`, it counts the visits. For
+    /// `approves automatically`, it counts the visits without an automatic approval.
     pub count: u32,
 }
 
@@ -77,7 +57,7 @@ pub(super) struct Tally {
 pub(super) enum Mishaps {
     #[default]
     None,
-    /// In this item, or with 0 outside any.
+    /// The mishaps were all in this list item, or with 0 outside any.
     In(u32),
     InSeveralItems,
 }
@@ -96,108 +76,7 @@ impl Mishaps {
     }
 }
 
-impl Watch {
-    /// Only the clauses that are watched can excuse a run.
-    pub fn of(book: &CompiledRules, clauses: impl IntoIterator<Item = usize>) -> Self {
-        let mut watch = Self::default();
-
-        let node = |id: &str| book.workflow.find(id);
-        for clause in clauses {
-            let rule = &book.clauses[clause].rule;
-            watch.demands.extend(book.clauses[clause].demands.clone());
-            watch.states.extend(rule.steps().into_iter().map(|step| (node(step), VisitState::Reached)));
-            watch.states.extend(rule.conditions().flat_map(Condition::atoms).filter_map(|(atom, _)| match atom {
-                Condition::Step(step, state) => Some((node(step), *state)),
-                Condition::AnyStep(state) => Some((None, *state)),
-                _ => None,
-            }));
-            for effect in &rule.effects {
-                match effect {
-                    Effect::NeverAutomatically(step) => {
-                        _ = watch.states.insert((step.as_deref().and_then(node), VisitState::AutoApproved))
-                    }
-
-                    Effect::Sets(..) => watch.minds_gaps = true,
-                    _ => {}
-                }
-            }
-            for field in rule.fields().into_iter().filter_map(|name| book.vocabulary.field(name)) {
-                let is_outside = |node: &NodeId| matches!(book.workflow[*node].mock, Mockable::Required(_));
-                let source = match &field.home {
-                    FieldSource::Input => Some(Source::Input),
-                    FieldSource::Output => Some(Source::Output),
-                    FieldSource::SentTo(step) => node(step).map(Source::Sent),
-                    FieldSource::OutputOf(step) => {
-                        node(step).map(|it| if is_outside(&it) { Source::Reply(it) } else { Source::Computed(it) })
-                    }
-                };
-                watch.fields.extend(source.map(|source| (field.name.clone(), (source, field.clone()))));
-            }
-        }
-        for (source, _) in watch.fields.values() {
-            if let Source::Reply(lookup) = *source {
-                watch.lookups.entry(lookup).or_insert_with(|| nodes_past(book, lookup));
-            }
-        }
-        watch.lookups.retain(|_, past| !past.is_empty());
-        watch
-    }
-
-    /// The nodes whose visits change a record. `None` if that may be any.
-    pub fn nodes(&self, book: &CompiledRules) -> Option<FxHashSet<NodeId>> {
-        let mut nodes: FxHashSet<NodeId> = self.states.iter().map(|(node, _)| *node).collect::<Option<_>>()?;
-        nodes.extend(self.fields.values().filter_map(|(source, _)| match source {
-            Source::Reply(node) | Source::Computed(node) | Source::Sent(node) => Some(*node),
-            Source::Input | Source::Output => None,
-        }));
-        let is_its_timer =
-            |timer: &NodeId| book.workflow[*timer].time_limit_of.is_some_and(|(host, _)| nodes.contains(&host));
-        let timers: Vec<NodeId> = book.workflow.node_ids().filter(is_its_timer).collect();
-        nodes.extend(timers);
-        Some(nodes)
-    }
-
-    /// Where the input and the replies that a record holds are kept.
-    pub fn sources(&self, book: &CompiledRules) -> Vec<Expr> {
-        let within = |whole: Expr, field: &NamedField| field.path.iter().fold(whole, |it, key| it.field(key.as_str()));
-        let replies = |replier: NodeId| {
-            book.ways.steps_of(replier).iter().filter_map(|step| match book.workflow[*step].action {
-                Action::Call { into, .. } => Some(into.read().field("output")),
-                _ => None,
-            })
-        };
-        let of_field = |(source, field): &(Source, NamedField)| match *source {
-            Source::Input => vec![within(Workflow::INPUT.read(), field)],
-            Source::Reply(node) => replies(node).map(|whole| within(whole, field)).collect(),
-            _ => Vec::new(),
-        };
-        self.fields.values().flat_map(of_field).collect()
-    }
-
-    /// The workflow's expressions whose values end up in a record, each with its step.
-    pub fn exprs(&self, book: &CompiledRules) -> Vec<(StepId, Expr)> {
-        let workflow = book.workflow;
-        let mut exprs = Vec::new();
-        for (at, step) in workflow.steps.iter().enumerate() {
-            for (source, field) in self.fields.values() {
-                let wholes = match (*source, &step.action) {
-                    (Source::Output, Action::End { output, .. }) => vec![output],
-                    (Source::Output, action) if step.next.is_none() || matches!(action, Action::Raise { .. }) => {
-                        vec![&workflow.output, &workflow.failed_output]
-                    }
-                    (Source::Computed(node), Action::Leave { output, .. }) if step.node == Some(node) => vec![output],
-                    (Source::Sent(own), Action::Call { node, input, .. }) if own == *node => vec![input],
-                    _ => continue,
-                };
-                let part = |whole: &Expr| field.path.iter().fold(whole.clone(), |it, key| it.field(key.as_str()));
-                exprs.extend(wholes.into_iter().map(|whole| (StepId(at), part(whole))));
-            }
-        }
-        exprs
-    }
-}
-
-/// Whether a visit that ended so was in this state.
+/// Whether a visit that ended with `status` counts as being in `state`.
 pub(super) fn shows(status: Status, state: VisitState) -> bool {
     let own = match status {
         Status::Success | Status::Approved => VisitState::Completed,
@@ -210,23 +89,20 @@ pub(super) fn shows(status: Status, state: VisitState) -> bool {
     state == own || state == VisitState::Reached
 }
 
-pub(super) fn part_of(whole: &Value, field: &NamedField) -> Value {
-    field.path.iter().fold(whole.clone(), |value, key| value.field(key))
-}
-
-impl<'b> Record<'b> {
-    /// `first_reply` gives what the first call of a node gets, whether or not it is made.
+impl<'a> Record<'a> {
+    /// The record of a run that has not begun. `first_reply` gives the reply to a node's first call, whether or not
+    /// that call is made.
     pub fn new(
-        book: &'b CompiledRules<'b>,
-        watch: &'b Watch,
+        rules: &'a CompiledRules<'a>,
+        watch: &'a WatchList,
         input: &Value,
         first_reply: impl Fn(NodeId) -> Value,
     ) -> Self {
         let mut record = Self {
-            book,
+            rules,
             watch,
             seen: vec![false; watch.states.len()],
-            tallies: vec![Tally::default(); watch.demands.len()],
+            demand_states: vec![DemandState::default(); watch.demands.len()],
             values: vec![Value::Missing; watch.fields.len()],
             pending: vec![Value::Missing; watch.fields.len()],
             guards: vec![Value::Missing; watch.demands.len()],
@@ -239,11 +115,11 @@ impl<'b> Record<'b> {
             has_crashed: false,
             is_cut_short: false,
         };
-        record.set(Source::Input, input);
+        record.set(FieldOrigin::Input, input);
         record
     }
 
-    /// Takes in the event at position `at`.
+    /// Updates the record with the event at position `at`.
     pub fn follow(&mut self, events: &[Event], at: usize) {
         match &events[at] {
             Event::Entered { node, item, .. } => {
@@ -255,9 +131,9 @@ impl<'b> Record<'b> {
                 self.leave(node, *status, output)
             }
             Event::Called(call) => self.call(call),
-            Event::Fired(fired) if self.watch.minds_gaps => {
+            Event::Fired(fired) if self.watch.watches_gaps => {
                 let gap =
-                    self.book.named_texts.plausible_gap(self.book.workflow, &fired.gives_null(self.book.workflow));
+                    self.rules.named_texts.plausible_gap(self.rules.workflow, &fired.gives_null(self.rules.workflow));
                 self.gap = if self.gap == gap { gap } else { Value::any([self.gap.clone(), gap]) };
             }
             _ => {}
@@ -270,17 +146,18 @@ impl<'b> Record<'b> {
         self.is_cut_short =
             self.status == Some(RunStatus::Waiting) || ending.failure().is_some_and(|it| it.cause == Cause::TimeLimit);
         if let Ending::Finished { output, .. } = ending {
-            self.set(Source::Output, output);
+            self.set(FieldOrigin::Output, output);
         }
     }
 
-    /// The lookups that the run has gone round, each with the reply that it would have got.
+    /// The lookups that the run has skipped, each with the reply that it would have got.
     pub fn skipped_lookups(&self) -> impl Iterator<Item = (NodeId, &Value)> {
         let lookups = self.watch.lookups.keys().copied().zip(&self.facts).zip(&self.skipped);
         lookups.filter(|(_, is_skipped)| **is_skipped).map(|(lookup, _)| lookup)
     }
 
-    /// Whether a need is met. A fact that was not looked up can leave it unmet, and cannot meet it.
+    /// Whether the condition of a `needs` effect is met. A fact that was not looked up can make it unmet, but cannot
+    /// meet it.
     pub fn meets(&self, need: &Condition) -> Value {
         if self.skipped.contains(&true) {
             Value::all([self.truth(need), AsLookedUp(self).truth(need)])
@@ -289,7 +166,7 @@ impl<'b> Record<'b> {
         }
     }
 
-    /// Whether a rule applies, by what the run has looked up or by the facts.
+    /// Whether a rule's condition is true, either with or without the facts that the run has not looked up.
     pub fn applies(&self, condition: &Condition) -> Value {
         if self.skipped.contains(&true) {
             Value::any([self.truth(condition), AsLookedUp(self).truth(condition)])
@@ -299,8 +176,8 @@ impl<'b> Record<'b> {
     }
 
     fn enter(&mut self, node: NodeId) {
-        let (book, id) = (self.book, self.book.workflow[node].id.as_str());
-        if let Some((host, _)) = book.workflow[node].time_limit_of {
+        let (rules, id) = (self.rules, self.rules.workflow[node].id.as_str());
+        if let Some((host, _)) = rules.workflow[node].time_limit_of {
             self.time_out(host);
         }
         for (at, (lookup, past)) in self.watch.lookups.iter().enumerate() {
@@ -312,12 +189,12 @@ impl<'b> Record<'b> {
         }
         let among = |steps: &[String]| steps.iter().any(|step| step == id);
         for (at, demand) in self.watch.demands.iter().enumerate() {
-            let count = self.tallies[at].count;
+            let count = self.demand_states[at].count;
             let sets_it_off = |trigger: &_| matches!(*trigger, (Some(own), VisitState::Reached) if own == node);
-            if book.clause_of(*demand).triggers.iter().any(sets_it_off) {
-                self.tallies[at].mishaps = self.tallies[at].mishaps.after_a_trigger_in(self.item);
+            if rules.clause_of(*demand).triggers.iter().any(sets_it_off) {
+                self.demand_states[at].mishaps = self.demand_states[at].mishaps.after_a_trigger_in(self.item);
             }
-            self.tallies[at].count = match &book.demands[*demand].effect {
+            self.demand_states[at].count = match &rules.demands[*demand].effect {
                 Effect::Needs { what, before } if among(before) && self.guards[at].is_missing() => {
                     self.guards[at] = self.meets(what);
                     count
@@ -330,20 +207,20 @@ impl<'b> Record<'b> {
             };
         }
         self.see(node, |state| state == VisitState::Reached);
-        for source in [Source::Reply(node), Source::Computed(node), Source::Sent(node)] {
+        for source in [FieldOrigin::Reply(node), FieldOrigin::Computed(node), FieldOrigin::Sent(node)] {
             self.set(source, &Value::Missing);
         }
     }
 
     fn time_out(&mut self, node: NodeId) {
         self.see(node, |state| state == VisitState::TimedOut);
-        self.turn_out(node, Status::TimedOut);
+        self.note_ending(node, Status::TimedOut);
     }
 
     fn call(&mut self, call: &Call) {
-        self.set(Source::Sent(call.node), &call.input);
+        self.set(FieldOrigin::Sent(call.node), &call.input);
         for (at, (source, field)) in self.watch.fields.values().enumerate() {
-            if *source == Source::Reply(call.node) {
+            if *source == FieldOrigin::Reply(call.node) {
                 self.pending[at] = part_of(&call.reply.field("output"), field);
             }
         }
@@ -351,34 +228,35 @@ impl<'b> Record<'b> {
 
     fn leave(&mut self, node: NodeId, status: Status, output: &Value) {
         self.see(node, |state| shows(status, state));
-        self.set(Source::Computed(node), output);
-        for (at, _) in self.watch.fields.values().enumerate().filter(|(_, it)| it.0 == Source::Reply(node)) {
+        self.set(FieldOrigin::Computed(node), output);
+        for (at, _) in self.watch.fields.values().enumerate().filter(|(_, it)| it.0 == FieldOrigin::Reply(node)) {
             let reply = std::mem::take(&mut self.pending[at]);
             if matches!(status, Status::Success | Status::Approved | Status::Rejected) {
                 self.values[at] = reply;
             }
         }
-        self.turn_out(node, status);
+        self.note_ending(node, status);
     }
 
-    fn turn_out(&mut self, node: NodeId, status: Status) {
-        let book = self.book;
-        let is_mishap = book.ways.is_mishap(node, status);
+    fn note_ending(&mut self, node: NodeId, status: Status) {
+        let rules = self.rules;
+        let is_mishap = rules.reachability.is_mishap(node, status);
         self.has_had_a_mishap |= is_mishap && !self.watch.lookups.is_empty();
         let is_trigger = |(own, state): &(Option<NodeId>, _)| own.is_none_or(|it| it == node) && shows(status, *state);
-        for (tally, demand) in self.tallies.iter_mut().zip(&self.watch.demands) {
-            match &book.demands[*demand].effect {
+        for (demand_state, demand) in self.demand_states.iter_mut().zip(&self.watch.demands) {
+            match &rules.demands[*demand].effect {
                 Effect::Does { .. } | Effect::Ends(_) | Effect::EndsWith(..) | Effect::Sets(..) => {
-                    match book.clause_of(*demand).triggers.iter().find(|trigger| is_trigger(trigger)) {
-                        // A rule that a step's start sets off holds however that step ends, but not whatever befalls others meanwhile.
+                    match rules.clause_of(*demand).triggers.iter().find(|trigger| is_trigger(trigger)) {
+                        // A rule that is triggered by reaching a node applies however that node ends. Mishaps of other
+                        // nodes in the meantime still count.
                         Some((Some(_), VisitState::Reached)) => {}
-                        Some(_) => tally.mishaps = tally.mishaps.after_a_trigger_in(self.item),
-                        None if is_mishap => tally.mishaps = tally.mishaps.and_one_in(self.item),
+                        Some(_) => demand_state.mishaps = demand_state.mishaps.after_a_trigger_in(self.item),
+                        None if is_mishap => demand_state.mishaps = demand_state.mishaps.and_one_in(self.item),
                         None => {}
                     }
                 }
                 Effect::ApprovesAutomatically(step) if status == Status::AutoApproved => {
-                    tally.count = tally.count.saturating_sub((book.workflow[node].id == *step).into());
+                    demand_state.count = demand_state.count.saturating_sub((rules.workflow[node].id == *step).into());
                 }
                 _ => {}
             }
@@ -386,13 +264,13 @@ impl<'b> Record<'b> {
     }
 
     fn see(&mut self, node: NodeId, is_shown: impl Fn(VisitState) -> bool) {
-        let is_own = !self.book.workflow[node].borrowed;
+        let is_own = !self.rules.workflow[node].borrowed;
         for (seen, (asked, state)) in self.seen.iter_mut().zip(&self.watch.states) {
             *seen |= asked.map_or(is_own, |asked| asked == node) && is_shown(*state);
         }
     }
 
-    fn set(&mut self, source: Source, whole: &Value) {
+    fn set(&mut self, source: FieldOrigin, whole: &Value) {
         for (value, (_, field)) in self.values.iter_mut().zip(self.watch.fields.values()).filter(|it| it.1.0 == source)
         {
             *value = part_of(whole, field);
@@ -400,7 +278,7 @@ impl<'b> Record<'b> {
     }
 
     pub fn has_been(&self, step: Option<&str>, state: VisitState) -> bool {
-        let node = step.and_then(|id| self.book.workflow.find(id));
+        let node = step.and_then(|id| self.rules.workflow.find(id));
         self.watch.states.get_index_of(&(node, state)).is_some_and(|at| self.seen[at])
     }
 
@@ -408,34 +286,39 @@ impl<'b> Record<'b> {
         self.has_been(Some(step), VisitState::Reached)
     }
 
-    /// With its guard, which is `Missing` until one of the steps is entered.
-    pub fn tally_of(&self, demand: usize) -> (Tally, &Value) {
+    /// What is recorded for a demand, with its entry in `guards`, which is `Missing` until a guarded node is entered.
+    pub fn state_of(&self, demand: usize) -> (DemandState, &Value) {
         let at = self.watch.demands.get_index_of(&demand).expect("only watched demands are judged");
-        (self.tallies[at], &self.guards[at])
+        (self.demand_states[at], &self.guards[at])
     }
 
-    /// What the input alone has to meet for the clause to apply.
+    /// The conditions on the input alone that must be true for the clause to apply.
     pub fn input_conditions(&self, clause: usize) -> impl Iterator<Item = Value> {
-        let is_input = |name: &&FieldName| self.watch.fields.get(*name).is_some_and(|it| it.0 == Source::Input);
+        let is_input = |name: &&FieldName| self.watch.fields.get(*name).is_some_and(|it| it.0 == FieldOrigin::Input);
         let is_of_input =
             move |(atom, _): &(&Condition, bool)| !atom.fields().is_empty() && atom.fields().iter().all(is_input);
-        let parts = conjuncts(&self.book.clauses[clause].applies).iter();
+        let parts = conjuncts(&self.rules.clauses[clause].applies).iter();
         parts.filter(move |part| part.atoms().iter().all(is_of_input)).map(|part| self.truth(part))
     }
 
-    /// All of the record: what is settled, and the values, which may be terms.
+    /// The record's contents, for comparing search states: a concrete part to hash, and the values, which may be
+    /// symbolic.
     pub fn contents(&self) -> (impl std::hash::Hash, impl Iterator<Item = &Value>) {
         let values = self.values.iter().chain(&self.pending).chain(&self.guards).chain(&self.facts).chain([&self.gap]);
-        // Items are told apart only from the current one.
+        // It matters only whether a mishap was in the current list item, and not which other item it was in.
         let places = [Mishaps::None, Mishaps::In(0), Mishaps::In(self.item)];
-        let tallies: Vec<_> =
-            self.tallies.iter().map(|tally| (tally.count, places.iter().position(|it| *it == tally.mishaps))).collect();
-        ((&self.seen, tallies, &self.skipped, self.has_had_a_mishap), values)
+        let demand_states: Vec<_> = self
+            .demand_states
+            .iter()
+            .map(|demand_state| (demand_state.count, places.iter().position(|it| *it == demand_state.mishaps)))
+            .collect();
+        ((&self.seen, demand_states, &self.skipped, self.has_had_a_mishap), values)
     }
 
-    /// `false` only if the clause applies to no run that goes on from here. A step is `ahead` if a token is in it or can come to it.
+    /// Whether the clause may apply to some run that goes on from here; `false` is certain. A node is `ahead` if a
+    /// token is in it or can come to it.
     pub fn may_apply(&self, clause: usize, ahead: &impl Fn(&str) -> bool) -> bool {
-        conjuncts(&self.book.clauses[clause].applies).iter().all(|part| match part {
+        conjuncts(&self.rules.clauses[clause].applies).iter().all(|part| match part {
             Condition::Step(step, state) => {
                 self.has_been(Some(step), *state)
                     || ahead(step)
@@ -445,31 +328,31 @@ impl<'b> Record<'b> {
         })
     }
 
-    /// `false` only if no run that goes on from here fails to meet the demand.
+    /// Whether some run that goes on from here may fail to meet the demand; `false` is certain.
     pub fn may_break(&self, demand: usize, ahead: &impl Fn(&str) -> bool) -> bool {
         let may_reach = |step: &String| self.has_reached(step) || ahead(step);
-        let (Tally { count, .. }, guard) = self.tally_of(demand);
-        match &self.book.demands[demand].effect {
+        let (DemandState { count, .. }, guard) = self.state_of(demand);
+        match &self.rules.demands[demand].effect {
             Effect::Needs { .. } if !guard.is_missing() => !guard.is_true(),
             Effect::Needs { what, before } => {
-                !self.is_for_good(what) && (before.is_empty() || before.iter().any(|step| ahead(step)))
+                !self.is_true_for_good(what) && (before.is_empty() || before.iter().any(|step| ahead(step)))
             }
             Effect::Does { after, .. } => count == 0 || after.iter().any(|step| ahead(step)),
             Effect::Never(steps) => steps.iter().any(may_reach),
             Effect::NeverAutomatically(Some(step)) => may_reach(step),
             Effect::ApprovesAutomatically(step) => count > 0 || ahead(step),
             Effect::AtMost { step, times } => count > *times || ahead(step),
-            Effect::Waits { seconds, .. } => self.book.demands[demand].wait.is_some_and(|it| it != (*seconds).into()),
+            Effect::Waits { seconds, .. } => self.rules.demands[demand].wait.is_some_and(|it| it != (*seconds).into()),
             _ => true,
         }
     }
 
     /// Whether the condition is true, and will stay so.
-    fn is_for_good(&self, condition: &Condition) -> bool {
+    fn is_true_for_good(&self, condition: &Condition) -> bool {
         match condition {
             Condition::Step(step, state) => self.has_been(Some(step), *state),
-            Condition::All(parts) => parts.iter().all(|part| self.is_for_good(part)),
-            Condition::Any(parts) => parts.iter().any(|part| self.is_for_good(part)),
+            Condition::All(parts) => parts.iter().all(|part| self.is_true_for_good(part)),
+            Condition::Any(parts) => parts.iter().any(|part| self.is_true_for_good(part)),
             _ => false,
         }
     }
@@ -478,7 +361,7 @@ impl<'b> Record<'b> {
 impl Facts for Record<'_> {
     fn field(&self, name: &FieldName) -> Value {
         let Some((at, _, (source, field))) = self.watch.fields.get_full(name) else { return Value::Missing };
-        let fact = self.skipped_lookups().find(|(lookup, _)| *source == Source::Reply(*lookup));
+        let fact = self.skipped_lookups().find(|(lookup, _)| *source == FieldOrigin::Reply(*lookup));
         fact.map_or_else(|| self.values[at].clone(), |(_, reply)| part_of(&reply.field("output"), field))
     }
 

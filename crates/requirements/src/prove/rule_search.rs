@@ -1,4 +1,4 @@
-//! The guide that judges runs by one rule, and keeps the best of those that show something.
+//! Guides a search by one rule: it judges each run, and keeps the best runs that break, keep or illustrate the rule.
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash};
@@ -14,81 +14,84 @@ use everypath_core::expr::{Kinds, Value};
 use everypath_core::solve::{Feasibility, Obstacle};
 use everypath_core::workflow::{Action, NodeId, StepId};
 
-use super::aim::{Aim, Side};
-use super::exception::kinds_of;
-use super::meaning::{Facts, given};
-use super::record::{Record, Source, Watch};
+use super::compiled_rules::{FieldOrigin, WatchList};
+use super::example::{ExampleGoal, Side};
+use super::meaning::{Facts, given, kinds_of};
+use super::record::Record;
 use super::{CompiledRules, FinishedRun};
 use crate::rule::Effect;
 
-/// How many runs may seem to show one thing and yet give no witness.
-const MAX_STRAYS: usize = 12;
+/// How many symbolic runs may fail to give a witness before the search stops trying for the same purpose.
+const MAX_FAILED_WITNESSES: usize = 12;
 
+/// What a search for one rule seeks.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     /// Any run that breaks the rule.
     Breach,
-    /// The plainest run that breaks each demand, or else one that keeps it; and one for each exception.
+    /// For each demand, the simplest run that breaks it or else one that keeps it, and a run for each exception.
     Evidence,
-    /// Runs that meet the rule's aims.
-    Aims,
+    /// Runs that meet the rule's example goals.
+    Examples,
 }
 
-/// How a run falls short of what was aimed at. Less is better, and earlier fields count first.
+/// How far a run falls short of the ideal one. Less is better, and earlier fields count first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Shortfall {
-    /// The first of the aim's edges that it is at; past the last if it is at none.
+    /// The position of the first of the goal's `edges` that the run meets, or their number if it meets none.
     pub edge: usize,
-    is_dull: bool,
+    is_uninformative: bool,
     crashes: bool,
-    /// Of a breach, since a mishap that hides another conflict makes no better run.
+    /// The number of mishaps, counted here only for a run that breaks the rule. It outranks `others_broken`, since a
+    /// mishap that hides another conflict does not make a run better.
     mishaps: u32,
     others_broken: usize,
-    /// Its mishaps, and then its visits.
+    /// The run's size: its number of mishaps, and then its number of visits.
     size: u64,
 }
 
 /// The best run so far for one purpose.
 #[derive(Clone, Default)]
-pub(super) struct Best {
+pub(super) struct BestSoFar {
     pub found: Option<(Shortfall, Setting)>,
-    strays: usize,
+    failed_witnesses: usize,
 }
 
-impl Best {
+impl BestSoFar {
     fn is_beaten_by(&self, shortfall: Shortfall) -> bool {
-        self.strays < MAX_STRAYS && self.found.as_ref().is_none_or(|(least, _)| shortfall < *least)
+        self.failed_witnesses < MAX_FAILED_WITNESSES && self.found.as_ref().is_none_or(|(least, _)| shortfall < *least)
     }
 
     fn note(&mut self, shortfall: Shortfall, setting: Result<Setting, Obstacle>) -> Result<(), Obstacle> {
-        self.found = Some((shortfall, setting.inspect_err(|_| self.strays += 1)?));
+        self.found = Some((shortfall, setting.inspect_err(|_| self.failed_witnesses += 1)?));
         Ok(())
     }
 }
 
 /// What the searches have shown of one demand.
 #[derive(Clone, Default)]
-pub(super) struct Finding {
+pub(super) struct DemandFindings {
     pub is_applied: bool,
     pub is_kept: bool,
-    pub breach: Best,
-    /// A run that breaks it, to fall back on until the plainest has been sought.
+    pub breach: BestSoFar,
+    /// A run that breaks the demand, to fall back on until the simplest has been sought.
     pub any_breach: Option<Setting>,
-    /// The demands that excuse some run which breaks it, and those that an approximate search has seen to.
+    /// The demands that excuse some run which breaks this demand.
     pub excused_by: BTreeSet<usize>,
+    /// The demands that seemed to excuse such a run in an approximate search.
     pub perhaps_excused_by: BTreeSet<usize>,
 }
 
 /// What the searches have shown of one clause.
-pub(super) struct Findings {
-    /// In the order of its demands.
-    pub demands: Vec<Finding>,
-    pub aims: Vec<(Aim, Best)>,
-    /// No run breaks it, whatever other rules demand.
+pub(super) struct ClauseFindings {
+    /// The findings for each of the clause's demands, in order.
+    pub demands: Vec<DemandFindings>,
+    pub example_goals: Vec<(ExampleGoal, BestSoFar)>,
+    /// Whether no run breaks the clause, even if no other rule excuses it.
     pub needs_no_exceptions: bool,
 }
 
-impl Findings {
+impl ClauseFindings {
     pub fn is_broken(&self) -> bool {
         self.demands.iter().any(|finding| finding.any_breach.is_some())
     }
@@ -101,28 +104,28 @@ impl Findings {
         })
     }
 
-    fn meets_every_aim(&self) -> bool {
-        self.aims.iter().all(|(_, best)| {
-            best.found.as_ref().is_some_and(|(short, _)| short.edge == 0 && !short.is_dull && !short.crashes)
+    fn meets_every_goal(&self) -> bool {
+        self.example_goals.iter().all(|(_, best)| {
+            best.found.as_ref().is_some_and(|(short, _)| short.edge == 0 && !short.is_uninformative && !short.crashes)
         })
     }
 }
 
-/// How far a run has come.
+/// What the search knows of the run that it is following.
 #[derive(Clone)]
-pub(super) struct Progress<'a> {
+pub(super) struct RunSoFar<'a> {
     record: Rc<Record<'a>>,
     mishaps: u32,
     visits: u32,
 }
 
 pub(super) struct RuleSearch<'a> {
-    book: &'a CompiledRules<'a>,
+    rules: &'a CompiledRules<'a>,
     space: &'a SearchSpace<'a>,
-    watch: &'a Watch,
+    watch: &'a WatchList,
     clause: usize,
     purpose: Purpose,
-    findings: &'a mut Findings,
+    findings: &'a mut ClauseFindings,
     /// The demands of other requirements that are known to be broken. A run is better for keeping them.
     pub broken: Vec<usize>,
     /// A search that has what it needs goes on for smaller runs until it has taken this many steps.
@@ -130,22 +133,22 @@ pub(super) struct RuleSearch<'a> {
     /// The nodes that the rule names.
     named: Vec<NodeId>,
     judged: usize,
-    at: Progress<'a>,
+    at: RunSoFar<'a>,
 }
 
 impl<'a> RuleSearch<'a> {
     pub fn new(
-        book: &'a CompiledRules<'a>,
+        rules: &'a CompiledRules<'a>,
         space: &'a SearchSpace<'a>,
-        watch: &'a Watch,
+        watch: &'a WatchList,
         clause: usize,
         purpose: Purpose,
-        findings: &'a mut Findings,
+        findings: &'a mut ClauseFindings,
     ) -> Self {
-        let at = Progress { record: start_of(book, watch, space, AllowedData::Usual).into(), mishaps: 0, visits: 0 };
-        let named = book.clauses[clause].rule.steps().into_iter().filter_map(|id| book.workflow.find(id)).collect();
+        let at = RunSoFar { record: start_of(rules, watch, space, AllowedData::Usual).into(), mishaps: 0, visits: 0 };
+        let named = rules.clauses[clause].rule.steps().into_iter().filter_map(|id| rules.workflow.find(id)).collect();
         Self {
-            book,
+            rules,
             space,
             watch,
             clause,
@@ -165,7 +168,7 @@ impl<'a> RuleSearch<'a> {
             match events[at] {
                 Event::Entered { .. } => self.at.visits += 1,
                 Event::Left { visit, status, .. } if let Event::Entered { node, .. } = events[visit] => {
-                    self.at.mishaps += u32::from(self.book.ways.is_mishap(node, status));
+                    self.at.mishaps += u32::from(self.rules.reachability.is_mishap(node, status));
                 }
                 Event::Called(_) | Event::Fired(_) => {}
                 _ => continue,
@@ -174,26 +177,27 @@ impl<'a> RuleSearch<'a> {
         }
     }
 
-    /// Whether some run that goes on from here may be of use: one that the rule applies to, and that breaks it if that is sought.
+    /// Whether some run that goes on from here may be of use: the rule must apply to it, and it must break the rule if
+    /// a breach is sought.
     fn is_promising(&self, state: &mut SearchState) -> bool {
         let (record, machine) = (&self.at.record, state.machine);
-        let ahead = |id: &str| machine.positions().any(|step| self.book.ways.leads_to(step, id));
+        let ahead = |id: &str| machine.positions().any(|step| self.rules.reachability.leads_to(step, id));
         if !record.may_apply(self.clause, &ahead) {
             return false;
         }
         let seeks_a_breach =
             self.purpose == Purpose::Breach || self.purpose == Purpose::Evidence && self.findings.is_broken();
-        let mut demands = self.book.clauses[self.clause].demands.clone();
+        let mut demands = self.rules.clauses[self.clause].demands.clone();
         !seeks_a_breach
             || demands.any(|demand| {
-                record.may_break(demand, &ahead) && is_possible(state.solver, &record.tally_of(demand).1.fails())
+                record.may_break(demand, &ahead) && is_possible(state.solver, &record.state_of(demand).1.fails())
             })
     }
 
-    /// Gives why the run may break the demand though it has no witness.
+    /// Notes what a run shows of one demand. An error tells why the run has no witness, though it may break the demand.
     fn judge(&mut self, state: &mut SearchState, run: &FinishedRun, demand: usize) -> Result<(), Obstacle> {
-        let (book, size) = (self.book, self.cost());
-        let finding = &mut self.findings.demands[demand - book.clauses[self.clause].demands.start];
+        let (rules, size) = (self.rules, self.cost());
+        let finding = &mut self.findings.demands[demand - rules.clauses[self.clause].demands.start];
         if !finding.is_kept && !state.is_approximate() {
             let applies = run.applies(demand);
             finding.is_applied = finding.is_applied || is_sure(state.solver, &applies);
@@ -212,22 +216,27 @@ impl<'a> RuleSearch<'a> {
         if state.solver.assume(&run.is_conflict(demand), Assumption::Goal) == Feasibility::Impossible {
             return Ok(());
         }
-        if state.is_approximate() || finding.breach.strays == MAX_STRAYS {
+        if state.is_approximate() || finding.breach.failed_witnesses == MAX_FAILED_WITNESSES {
             return Err(Witness::strayed());
         }
-        let least = Shortfall { crashes: run.0.has_crashed, mishaps: self.at.mishaps, size, ..Shortfall::default() };
+        let least =
+            Shortfall { crashes: run.record.has_crashed, mishaps: self.at.mishaps, size, ..Shortfall::default() };
         if !finding.breach.is_beaten_by(least) {
             return Ok(());
         }
-        // A run that breaks no other requirement passes as soon as this one is mended.
+        // Prefer a run that breaks no other requirement, since its case passes as soon as this conflict is corrected.
         let unavoidable = self
             .broken
             .iter()
             .filter(|other| !state.solver.assume_if_possible(&run.is_conflict(**other).fails(), Assumption::Goal));
         let shortfall = Shortfall { others_broken: unavoidable.count(), ..least };
         if finding.breach.is_beaten_by(shortfall) {
-            for edge in
-                self.findings.aims.iter().filter(|(aim, _)| aim.side == Side::Inside).flat_map(|(aim, _)| &aim.edges)
+            for edge in self
+                .findings
+                .example_goals
+                .iter()
+                .filter(|(goal, _)| goal.side == Side::Inside)
+                .flat_map(|(goal, _)| &goal.edges)
             {
                 state.solver.assume_if_possible(&run.truth(edge), Assumption::Goal);
             }
@@ -238,25 +247,25 @@ impl<'a> RuleSearch<'a> {
         Ok(())
     }
 
-    fn take_aim(&mut self, state: &mut SearchState, run: &FinishedRun) {
-        let (own, size) = (&self.book.clauses[self.clause], self.cost());
-        let least = Shortfall { crashes: run.0.has_crashed, size, ..Shortfall::default() };
+    fn note_examples(&mut self, state: &mut SearchState, run: &FinishedRun) {
+        let (own, size) = (&self.rules.clauses[self.clause], self.cost());
+        let least = Shortfall { crashes: run.record.has_crashed, size, ..Shortfall::default() };
         let is_clean = Value::any(self.broken.iter().map(|other| run.is_conflict(*other))).fails();
-        for (aim, best) in &mut self.findings.aims {
+        for (goal, best) in &mut self.findings.example_goals {
             let mark = state.solver.mark();
             let mut grant = |wish: &Value| state.solver.assume_if_possible(wish, Assumption::Goal);
-            if !best.is_beaten_by(Shortfall { size, ..Shortfall::default() }) || !grant(&aim.admits(own, run)) {
+            if !best.is_beaten_by(Shortfall { size, ..Shortfall::default() }) || !grant(&goal.admits(own, run)) {
                 continue;
             }
             let shortfall = Shortfall {
-                edge: aim.edges.iter().position(|edge| grant(&run.truth(edge))).unwrap_or(aim.edges.len()),
-                is_dull: !grant(&aim.is_telling(own, run)),
+                edge: goal.edges.iter().position(|edge| grant(&run.truth(edge))).unwrap_or(goal.edges.len()),
+                is_uninformative: !grant(&goal.is_informative(own, run)),
                 others_broken: (!grant(&is_clean)).into(),
                 ..least
             };
             if best.is_beaten_by(shortfall) {
                 _ = best
-                    .note(shortfall, witness(state, run, |run| aim.admits(own, run)).map(|witness| witness.setting));
+                    .note(shortfall, witness(state, run, |run| goal.admits(own, run)).map(|witness| witness.setting));
             }
             state.solver.rewind(mark);
         }
@@ -267,14 +276,14 @@ impl<'a> RuleSearch<'a> {
     }
 }
 
-/// The record of a run on terms that has not begun.
-pub(super) fn start_of<'b>(
-    book: &'b CompiledRules<'b>,
-    watch: &'b Watch,
+/// The record of a symbolic run that has not begun.
+pub(super) fn start_of<'a>(
+    rules: &'a CompiledRules<'a>,
+    watch: &'a WatchList,
     space: &SearchSpace,
     data: AllowedData,
-) -> Record<'b> {
-    Record::new(book, watch, &space.input, |node| space.reply(node, 0, data))
+) -> Record<'a> {
+    Record::new(rules, watch, &space.input, |node| space.reply(node, 0, data))
 }
 
 fn is_possible(solver: &mut Solver, condition: &Value) -> bool {
@@ -291,62 +300,70 @@ fn is_sure(solver: &mut Solver, condition: &Value) -> bool {
     is_sure
 }
 
-/// The data that a case sets and the rules name, and that the workflow declares no type for, with the kinds that they take it to have.
+/// The values that a case sets and the rules name, but whose type the workflow does not declare. Each comes with the
+/// kinds that the vocabulary infers for it.
 fn undeclared(run: &FinishedRun) -> impl Iterator<Item = (Value, Kinds)> {
-    let fields = run.0.watch.fields.values().filter(|(source, _)| matches!(source, Source::Input | Source::Reply(_)));
+    let fields = run
+        .record
+        .watch
+        .fields
+        .values()
+        .filter(|(source, _)| matches!(source, FieldOrigin::Input | FieldOrigin::Reply(_)));
     fields
-        .map(|(_, field)| (run.0.field(&field.name), kinds_of(field.kind)))
+        .map(|(_, field)| (run.record.field(&field.name), kinds_of(field.kind)))
         .filter(|(value, _)| Kinds::JSON.within(value.kinds()))
 }
 
-/// A witness for the run, once its concrete run is seen to show the same. It has a mock for each lookup that the run goes round.
+/// A witness for a symbolic run, checked by replaying it to see that `shows` is still true. It has a mock for each
+/// lookup that the run skips.
 pub(super) fn witness(
     state: &mut SearchState,
     run: &FinishedRun,
     shows: impl Fn(&FinishedRun) -> Value,
 ) -> Result<Witness, Obstacle> {
-    let (book, probes) = (run.0.book, &Probes::default());
+    let (rules, probes) = (run.record.rules, &Probes::default());
     for (value, _) in undeclared(run) {
         state.solver.assume_if_possible(&given(&value), Assumption::Goal);
     }
     let mut facts = Vec::new();
-    for (node, reply) in run.0.skipped_lookups() {
+    for (node, reply) in run.record.skipped_lookups() {
         state.solver.assume_if_possible(&reply.field("status").same(&"success".into()), Assumption::Goal);
         facts.push(Event::Called(Call { node, number: 0, input: Value::Missing, reply: reply.clone() }));
     }
     let witness =
         Witness::of(state.space, state.roots, state.solver, state.machine.events().iter().chain(&facts), probes)?;
     let still_shows = |witness: &Witness| {
-        FinishedRun::replay(book, run.0.watch, &witness.setting).is_some_and(|run| shows(&run).is_true())
+        FinishedRun::replay(rules, run.record.watch, &witness.setting).is_some_and(|run| shows(&run).is_true())
     };
     if still_shows(&witness) {
-        Ok(witness.without_idle_durations(book.workflow, probes, still_shows))
+        Ok(witness.without_idle_durations(rules.workflow, probes, still_shows))
     } else {
         Err(Witness::strayed())
     }
 }
 
 impl<'a> Guide for RuleSearch<'a> {
-    type Mark = Progress<'a>;
+    type Mark = RunSoFar<'a>;
 
-    fn mark(&self) -> Progress<'a> {
+    fn mark(&self) -> RunSoFar<'a> {
         self.at.clone()
     }
 
-    fn rewind(&mut self, mark: &Progress<'a>) {
+    fn rewind(&mut self, mark: &RunSoFar<'a>) {
         self.at = mark.clone();
     }
 
     fn question(&self) -> Question {
-        let (book, watch) = (self.book, self.watch);
-        let (reads, watched) = (watch.exprs(book), watch.nodes(book));
-        let entries = book.ways.entries(watched.iter().flatten().map(|node| book.workflow[*node].id.as_str()));
-        let data = watch.sources(book).into_iter().chain(reads.iter().map(|(_, expr)| expr.clone())).collect();
-        // A rule speaks of what the workflow computes, and of the data that each step is known to give.
+        let (rules, watch) = (self.rules, self.watch);
+        let (reads, watched) = (watch.exprs(rules), watch.nodes(rules));
+        let entries =
+            rules.reachability.entries(watched.iter().flatten().map(|node| rules.workflow[*node].id.as_str()));
+        let data = watch.sources(rules).into_iter().chain(reads.iter().map(|(_, expr)| expr.clone())).collect();
+        // A rule speaks of what the workflow computes, and of the data that each node is known to give.
         let covers = Freedoms::ALL - Freedoms::MOCKED_CODE - Freedoms::UNGUESSED;
         Question {
             covers,
-            tries: if self.purpose == Purpose::Aims { covers - Freedoms::ODD_DATA } else { covers },
+            tries: if self.purpose == Purpose::Examples { covers - Freedoms::ODD_DATA } else { covers },
             reads,
             watched: watched.map_or(Watched::All, Watched::Nodes),
             focus: Some(Focus { steps: entries, data }),
@@ -360,18 +377,20 @@ impl<'a> Guide for RuleSearch<'a> {
         match self.purpose {
             Purpose::Breach => self.findings.is_broken(),
             Purpose::Evidence => self.findings.has_evidence(),
-            Purpose::Aims => self.findings.meets_every_aim(),
+            Purpose::Examples => self.findings.meets_every_goal(),
         }
     }
 
     fn arrive(&mut self, state: &mut SearchState) -> NextMove {
         if state.is_at_start() {
-            self.at.record = start_of(self.book, self.watch, self.space, state.data()).into();
-            if self.watch.fields.values().any(|(source, _)| *source == Source::Input) {
+            self.at.record = start_of(self.rules, self.watch, self.space, state.data()).into();
+            if self.watch.fields.values().any(|(source, _)| *source == FieldOrigin::Input) {
                 state.solver.assume_if_possible(&state.roots.input.is(Kinds::OBJECT), Assumption::Goal);
             }
-            let mut needed = self.at.record.input_conditions(self.clause).filter(|_| self.purpose != Purpose::Aims);
-            if needed.any(|condition| state.solver.assume(&condition, Assumption::Goal) == Feasibility::Impossible) {
+            let mut needed = self.at.record.input_conditions(self.clause);
+            if self.purpose != Purpose::Examples
+                && needed.any(|condition| state.solver.assume(&condition, Assumption::Goal) == Feasibility::Impossible)
+            {
                 return NextMove::Back;
             }
         }
@@ -379,7 +398,7 @@ impl<'a> Guide for RuleSearch<'a> {
         let is_a_choice = state
             .machine
             .next_step()
-            .is_none_or(|step| matches!(self.book.workflow[step].action, Action::Branch(_) | Action::Each(_)));
+            .is_none_or(|step| matches!(self.rules.workflow[step].action, Action::Branch(_) | Action::Each(_)));
         if is_a_choice && self.steps_for_smaller_runs > 0 && self.has_enough(state) {
             NextMove::Stop
         } else if is_a_choice && !self.is_promising(state) {
@@ -400,21 +419,20 @@ impl<'a> Guide for RuleSearch<'a> {
             return NextMove::Back;
         }
         self.judged += 1 + self.broken.len() / 4;
-        if self.purpose == Purpose::Aims {
-            self.take_aim(state, &run);
-        }
-        for demand in
-            self.book.clauses[self.clause].demands.clone().filter(|_| self.purpose != Purpose::Aims).collect::<Vec<_>>()
-        {
-            let mark = state.solver.mark();
-            match self.judge(state, &run, demand) {
-                Err(_) if state.is_approximate() => return NextMove::Stop,
-                Err(obstacle) => {
-                    state.note_doubt(Obstacle::Other(format!("a run may break it, but {obstacle}").into()))
+        if self.purpose == Purpose::Examples {
+            self.note_examples(state, &run);
+        } else {
+            for demand in self.rules.clauses[self.clause].demands.clone() {
+                let mark = state.solver.mark();
+                match self.judge(state, &run, demand) {
+                    Err(_) if state.is_approximate() => return NextMove::Stop,
+                    Err(obstacle) => {
+                        state.note_doubt(Obstacle::Other(format!("a run may break it, but {obstacle}").into()))
+                    }
+                    Ok(()) => {}
                 }
-                Ok(()) => {}
+                state.solver.rewind(mark);
             }
-            state.solver.rewind(mark);
         }
         if self.has_enough(state) { NextMove::Stop } else { NextMove::Back }
     }
@@ -429,22 +447,23 @@ impl<'a> Guide for RuleSearch<'a> {
         if self.steps_for_smaller_runs == 0 { 0 } else { u64::from(self.at.mishaps) << 32 | u64::from(self.at.visits) }
     }
 
-    /// It takes a pass more than `at most` allows to break it, and another to get out of the loop.
+    /// The bound on passes through a loop. Breaking `at most` takes one pass more than it allows, and leaving the loop
+    /// another.
     fn passes(&self, bound: u32) -> u32 {
-        let effects = self.book.clauses[self.clause].rule.effects.iter();
+        let effects = self.rules.clauses[self.clause].rule.effects.iter();
         effects
             .map(|effect| if let Effect::AtMost { times, .. } = effect { times.saturating_add(2) } else { 0 })
             .fold(bound, u32::max)
     }
 
-    /// Towards the steps that the rule names and the run has yet to see.
+    /// Puts first the options that lead to nodes which the rule names and the run has not reached yet.
     fn order(&mut self, step: StepId, options: &mut [usize]) {
-        let (book, record) = (self.book, &self.at.record);
+        let (rules, record) = (self.rules, &self.at.record);
         let awaited =
-            || self.named.iter().map(|node| book.workflow[*node].id.as_str()).filter(|id| !record.has_reached(id));
+            || self.named.iter().map(|node| rules.workflow[*node].id.as_str()).filter(|id| !record.has_reached(id));
         options.sort_by_cached_key(|&option| {
             let target = self.space.target(step, option);
-            awaited().filter(|id| target.is_none_or(|target| !book.ways.leads_to(target, id))).count()
+            awaited().filter(|id| target.is_none_or(|target| !rules.reachability.leads_to(target, id))).count()
         });
     }
 

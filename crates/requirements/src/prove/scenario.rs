@@ -1,4 +1,4 @@
-//! Finding a run for a scenario: someone says what is special, and the solver finds the rest.
+//! Finds a run for a scenario: someone says what is special about it, and the solver finds the rest.
 
 use everypath_core::case::Setting;
 use everypath_core::engine::Ending;
@@ -10,7 +10,7 @@ use everypath_core::expr::Value;
 use everypath_core::source::{listed, plural, suggest};
 use everypath_core::workflow::{Mockable, NodeId, Workflow};
 
-use super::blame::Trail;
+use super::blame::SteppedRun;
 use super::rule_search::{start_of, witness};
 use super::{CompiledRules, Example, FinishedRun, Side};
 use crate::rule::{Condition, Rule};
@@ -19,52 +19,55 @@ use crate::rules_file::{Author, Entry, Reading};
 #[derive(Clone, Debug)]
 pub struct Scenario {
     pub name: String,
-    /// Its condition is what the run has to meet. Its effects, if any, are what is expected, and steer nothing.
+    /// A rule whose condition the run has to meet. Its effects, if any, are what is expected, and do not steer the
+    /// search.
     pub rule: Rule,
-    /// For some outside steps, the status of each call in turn. `success` stands for whatever is going well.
+    /// For some outside nodes, the status of each call in turn. `success` stands for the node's own status for going
+    /// well.
     pub calls: Vec<(String, Vec<String>)>,
 }
 
 impl Scenario {
-    /// The book that its run is judged by.
+    /// The scenario's rule, compiled to judge runs of the workflow.
     pub fn book<'w>(&self, workflow: &'w Workflow) -> CompiledRules<'w> {
         let reading = Reading::Rules(vec![self.rule.clone()]);
         CompiledRules::new(workflow, [Entry::new("", &self.name, reading, Author::Person, String::new())])
     }
 
-    /// The smallest run that fits, or the one that is most `like` another; and notes on what it could not do.
+    /// Finds the smallest run that fits the scenario, or the one most `like` another. It comes with notes on the wanted
+    /// calls that it does not make.
     pub fn stage(
         &self,
         space: &SearchSpace,
-        book: &CompiledRules,
+        rules: &CompiledRules,
         like: Option<&Setting>,
     ) -> Result<(Example, Vec<String>), String> {
-        let workflow = book.workflow;
+        let workflow = rules.workflow;
         let calls =
             self.calls.iter().map(|(id, results)| calls_of(workflow, id, results)).collect::<Result<Vec<_>, _>>()?;
         let mut explorer = Explorer::new(space).map_err(|proof| format!("the workflow admits no input: {proof}"))?;
-        let fits = |run: &FinishedRun| run.truth(&book.clauses[0].applies);
+        let fits = |run: &FinishedRun| run.truth(&rules.clauses[0].applies);
         let accept = |state: &mut SearchState, ending: &Ending| {
             let run = FinishedRun::of_events(
-                start_of(book, &book.watch, space, state.data()),
+                start_of(rules, &rules.watch, space, state.data()),
                 state.machine.events(),
                 ending,
             )?;
             state.solver.assume_if_possible(&fits(&run), Assumption::Goal).then(|| witness(state, &run, fits).ok())?
         };
-        let mut via = book.watch.nodes(book).map_or_else(|| workflow.node_ids().collect(), Vec::from_iter);
+        let mut via = rules.watch.nodes(rules).map_or_else(|| workflow.node_ids().collect(), Vec::from_iter);
         // What is expected of the run does not steer it.
-        let asked = &book.clauses[0].applies;
+        let asked = &rules.clauses[0].applies;
         via.retain(|node| {
             !self.rule.effects.iter().flat_map(|effect| effect.steps()).any(|id| workflow[*node].id == id)
                 || asked.steps().contains(&workflow[*node].id.as_str())
         });
         let request = RunRequest {
-            conditions: start_of(book, &book.watch, space, AllowedData::Usual).input_conditions(0).collect(),
+            conditions: start_of(rules, &rules.watch, space, AllowedData::Usual).input_conditions(0).collect(),
             calls,
             must_call: true,
             via,
-            reads: book.watch.exprs(book),
+            reads: rules.watch.exprs(rules),
             accept: Some(&accept),
             is_wanted: None,
             like,
@@ -77,7 +80,7 @@ impl Scenario {
         let notes = short.map(|(WantedCalls { node, statuses }, made)| {
             format!("the workflow calls `{}` only {}, not {}", workflow[*node].id, plural(made, "time"), statuses.len())
         });
-        Ok((example(book, witness.setting), notes.collect()))
+        Ok((example(rules, witness.setting), notes.collect()))
     }
 }
 
@@ -94,18 +97,18 @@ fn calls_of(workflow: &Workflow, id: &str, results: &[String]) -> Result<WantedC
     Ok(WantedCalls { node, statuses: results.iter().map(status).collect::<Result<_, _>>()? })
 }
 
-fn example(book: &CompiledRules, setting: Setting) -> Example {
-    let (run, demands) = (book.replay(&setting), book.clauses[0].demands.clone());
+fn example(rules: &CompiledRules, setting: Setting) -> Example {
+    let (run, demands) = (rules.replay(&setting), rules.clauses[0].demands.clone());
     let unmet: Vec<usize> =
         demands.clone().filter(|demand| run.as_ref().is_some_and(|run| !run.judge(*demand).met.is_true())).collect();
-    let trail = Trail::of(book, &setting);
+    let stepped = SteppedRun::of(rules, &setting);
     let spare =
-        run.iter().flat_map(|run| unmet.iter().flat_map(|it| trail.spare_nodes(*it, trail.fault(*it, run).step)));
+        run.iter().flat_map(|run| unmet.iter().flat_map(|it| stepped.spare_nodes(*it, stepped.fault(*it, run).step)));
     Example {
         requirement: String::new(),
         text: String::new(),
         side: if unmet.is_empty() { Side::Inside } else { Side::Breaks },
-        effects: demands.clone().map(|demand| book.demands[demand].effect.clone()).collect(),
+        effects: demands.clone().map(|demand| rules.demands[demand].effect.clone()).collect(),
         circumstances: String::new(),
         spare: spare.collect(),
         demands: demands.collect(),

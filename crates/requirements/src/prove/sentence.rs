@@ -1,4 +1,4 @@
-//! A run, and what is wrong with it, in words.
+//! Puts into words a run and what is wrong with it.
 
 use everypath_core::expr::Relation;
 use everypath_core::expr::Value;
@@ -7,7 +7,7 @@ use everypath_core::source::{listed, plural};
 use everypath_core::workflow::{NodeId, RunStatus, Status};
 use indexmap::IndexSet;
 
-use super::blame::Trail;
+use super::blame::SteppedRun;
 use super::meaning::Facts;
 use super::record::shows;
 use super::{CompiledRules, FinishedRun};
@@ -16,9 +16,9 @@ use crate::rule::{Condition, Effect, FieldName, Operand, VisitState, length_of_t
 const BAD_STATES: [VisitState; 4] =
     [VisitState::Rejected, VisitState::Failed, VisitState::TimedOut, VisitState::Withdrawn];
 
-/// `When amount is 1000, the run succeeds without "Procurement approval".`
-pub(super) fn breach(demand: usize, run: &FinishedRun, trail: &Trail, inputs: &[(&FieldName, Value)]) -> String {
-    let (when, what) = (circumstances(demand, run, &trail.mishaps(), inputs), wrong(demand, run, trail));
+/// The sentence for a conflict, such as `When amount is 1000, the run succeeds without "Procurement approval".`
+pub(super) fn breach(demand: usize, run: &FinishedRun, stepped: &SteppedRun, inputs: &[(&FieldName, Value)]) -> String {
+    let (when, what) = (circumstances(demand, run, &stepped.mishaps(), inputs), what_goes_wrong(demand, run, stepped));
     if when.is_empty() {
         format!("{}{}.", what[..1].to_uppercase(), &what[1..])
     } else {
@@ -26,22 +26,23 @@ pub(super) fn breach(demand: usize, run: &FinishedRun, trail: &Trail, inputs: &[
     }
 }
 
-/// The values and the events of the run that the rule asks about, and those `mishaps` and `inputs`.
+/// Lists in words the run's values and events that the rule asks about, along with the given `mishaps` and `inputs`.
 pub(super) fn circumstances(
     demand: usize,
     run: &FinishedRun,
     mishaps: &[(NodeId, Status)],
     inputs: &[(&FieldName, Value)],
 ) -> String {
-    let book = run.0.book;
-    let (applies, effect) = (&book.clause_of(demand).applies, &book.demands[demand].effect);
+    let rules = run.record.rules;
+    let (applies, effect) = (&rules.clause_of(demand).applies, &rules.demands[demand].effect);
     let read = match effect {
         Effect::Needs { what, .. } => what.fields(),
         Effect::EndsWith(_, value) | Effect::Sets(_, _, value) => value.fields(),
         _ => Vec::new(),
     };
-    let is_known = |name: &&FieldName| !run.0.field(name).is_missing() || name.0.len() == 1;
-    let values = applies.fields().into_iter().chain(read).filter(is_known).map(|name| has(name, &run.0.field(name)));
+    let is_known = |name: &&FieldName| !run.record.field(name).is_missing() || name.0.len() == 1;
+    let values =
+        applies.fields().into_iter().chain(read).filter(is_known).map(|name| has(name, &run.record.field(name)));
     let values = values.chain(inputs.iter().map(|(name, value)| has(name, value)));
     let asked = applies.atoms().into_iter().filter_map(|(atom, _)| match atom {
         Condition::AnyStep(_) if !mishaps.is_empty() => None,
@@ -49,16 +50,17 @@ pub(super) fn circumstances(
     });
     let met = mishaps.iter().filter_map(|(node, status)| {
         let state = BAD_STATES.into_iter().find(|state| shows(*status, *state))?;
-        Some(Condition::Step(book.workflow[*node].id.to_string(), state))
+        Some(Condition::Step(rules.workflow[*node].id.to_string(), state))
     });
-    let events = met.chain(asked).map(|event| event.in_english(&book.vocabulary));
-    let skipped = run.0.skipped_lookups().map(|(node, _)| format!("\"{}\" is not asked", book.workflow[node].name));
+    let events = met.chain(asked).map(|event| event.in_english(&rules.vocabulary));
+    let skipped =
+        run.record.skipped_lookups().map(|(node, _)| format!("\"{}\" is not asked", rules.workflow[node].name));
     let events = events.chain(skipped);
     listed(values.chain(events).collect::<IndexSet<_>>(), "and")
 }
 
 impl FinishedRun<'_> {
-    /// The term's value, as a rule would spell it.
+    /// The operand's value in this run, as a rule would spell it.
     pub fn shown(&self, term: &Operand) -> String {
         shown(&self.value(term))
     }
@@ -83,81 +85,85 @@ fn shown(value: &Value) -> String {
     }
 }
 
-fn named<'a>(book: &CompiledRules, steps: impl IntoIterator<Item = &'a String>) -> String {
-    let name = |id: &'a String| format!("\"{}\"", book.vocabulary.step(id).map_or(id, |step| &step.name));
+fn named<'a>(rules: &CompiledRules, steps: impl IntoIterator<Item = &'a String>) -> String {
+    let name = |id: &'a String| format!("\"{}\"", rules.vocabulary.step(id).map_or(id, |step| &step.name));
     listed(steps.into_iter().map(name), "or")
 }
 
-fn wrong(demand: usize, run: &FinishedRun, trail: &Trail) -> String {
-    let book = run.0.book;
-    let reached = |steps: &[String]| named(book, steps.iter().find(|step| run.0.has_reached(step)));
-    let ending = match (run.0.status, trail.last_node()) {
-        _ if let Some(node) = trail.crash_site() => format!("crashes at \"{}\"", book.workflow[node].name),
+fn what_goes_wrong(demand: usize, run: &FinishedRun, stepped: &SteppedRun) -> String {
+    let rules = run.record.rules;
+    let reached = |steps: &[String]| named(rules, steps.iter().find(|step| run.record.has_reached(step)));
+    let ending = match (run.record.status, stepped.last_node()) {
+        _ if let Some(node) = stepped.crash_site() => format!("crashes at \"{}\"", rules.workflow[node].name),
         (Some(RunStatus::Success), _) | (None, _) => "succeeds".to_owned(),
-        (Some(status), Some(node)) => format!("ends as {status} at \"{}\"", book.workflow[node].name),
+        (Some(status), Some(node)) => format!("ends as {status} at \"{}\"", rules.workflow[node].name),
         (Some(status), None) => format!("ends as {status}"),
     };
-    match &book.demands[demand].effect {
+    match &rules.demands[demand].effect {
         Effect::Needs { what, before } if before.is_empty() => format!("the run succeeds {}", lacking(what, run)),
         Effect::Needs { what, before } => format!("the run reaches {} {}", reached(before), lacking(what, run)),
-        Effect::Does { steps, after } if steps.iter().any(|step| run.0.has_reached(step)) => {
-            format!("{} does not follow {}", named(book, steps), reached(after))
+        Effect::Does { steps, after } if steps.iter().any(|step| run.record.has_reached(step)) => {
+            format!("{} does not follow {}", named(rules, steps), reached(after))
         }
-        Effect::Does { steps, .. } => format!("the run {ending} without {}", named(book, steps)),
+        Effect::Does { steps, .. } => format!("the run {ending} without {}", named(rules, steps)),
         Effect::Never(steps) => format!("the run reaches {}", reached(steps)),
-        Effect::ApprovesAutomatically(step) => format!("{} waits for a person", named(book, [step])),
+        Effect::ApprovesAutomatically(step) => format!("{} waits for a person", named(rules, [step])),
         Effect::NeverAutomatically(step) => {
-            let given = trail.automatic().into_iter().map(|node| book.workflow[node].id.to_string()).next();
-            format!("{} is given automatically", named(book, step.as_ref().or(given.as_ref())))
+            let given = stepped.automatic().into_iter().map(|node| rules.workflow[node].id.to_string()).next();
+            format!("{} is given automatically", named(rules, step.as_ref().or(given.as_ref())))
         }
         Effect::Ends(RunStatus::Success) | Effect::NeverEnds(_) => format!("the run {ending}"),
         Effect::Ends(status) => format!("the run {ending} instead of ending as {status}"),
-        Effect::Sets(field, ..) if run.0.field(field).is_missing() => format!("the run {ending} without {field}"),
-        Effect::EndsWith(field, value) if run.0.field(field).is_missing() => {
+        Effect::Sets(field, ..) if run.record.field(field).is_missing() => format!("the run {ending} without {field}"),
+        Effect::EndsWith(field, value) if run.record.field(field).is_missing() => {
             format!("the run {ending} without {field} {}", shown(&run.value(value)))
         }
         Effect::EndsWith(field, value) | Effect::Sets(field, Relation::Equal, value) => {
-            format!("{} instead of {}", has(field, &run.0.field(field)), shown(&run.value(value)))
+            format!("{} instead of {}", has(field, &run.record.field(field)), shown(&run.value(value)))
         }
         Effect::Sets(field, comparison, value) => {
             let bound = shown(&run.value(value));
-            format!("{}, which {} {bound}", has(field, &run.0.field(field)), relation_in_english(comparison.negated()))
+            format!(
+                "{}, which {} {bound}",
+                has(field, &run.record.field(field)),
+                relation_in_english(comparison.negated())
+            )
         }
         Effect::AtMost { step, times } => {
-            format!("the run reaches {} more than {}", named(book, [step]), plural(*times as usize, "time"))
+            format!("the run reaches {} more than {}", named(rules, [step]), plural(*times as usize, "time"))
         }
         Effect::Waits { step, seconds } => {
-            let own = book.demands[demand].wait.and_then(|wait| u64::try_from(wait).ok()).unwrap_or_default();
-            format!("{} waits {} instead of {}", named(book, [step]), length_of_time(own), length_of_time(*seconds))
+            let own = rules.demands[demand].wait.and_then(|wait| u64::try_from(wait).ok()).unwrap_or_default();
+            format!("{} waits {} instead of {}", named(rules, [step]), length_of_time(own), length_of_time(*seconds))
         }
     }
 }
 
-/// `without "CFO approval"`, or whatever else says that the need is not met.
+/// The words that say how a `needs` condition is unmet, such as `without "CFO approval"`.
 fn lacking(what: &Condition, run: &FinishedRun) -> String {
-    let book = run.0.book;
+    let rules = run.record.rules;
     let parts = if let Condition::Any(parts) = what { parts.as_slice() } else { std::slice::from_ref(what) };
     let step_of = |part| match part {
         &Condition::Step(ref step, VisitState::Completed | VisitState::Reached) => Some(step),
         _ => None,
     };
     match parts.iter().map(step_of).collect::<Option<Vec<&String>>>() {
-        Some(steps) if run.truth(what).is_true() => format!("before {}", named(book, steps)),
-        Some(steps) => format!("without {}", named(book, steps)),
-        None => format!("though it may only if {}", what.in_english(&book.vocabulary)),
+        Some(steps) if run.truth(what).is_true() => format!("before {}", named(rules, steps)),
+        Some(steps) => format!("without {}", named(rules, steps)),
+        None => format!("though it may only if {}", what.in_english(&rules.vocabulary)),
     }
 }
 
-/// Why no run keeps the demand. `is_sure` if every run has been seen.
-pub(super) fn idle(book: &CompiledRules, demand: usize, applied: bool, is_sure: bool) -> String {
-    let (clause, own) = (book.clause_of(demand), &book.demands[demand]);
+/// Says why no run keeps the demand. `is_sure` means that the search has seen every run.
+pub(super) fn why_never_kept(rules: &CompiledRules, demand: usize, applied: bool, is_sure: bool) -> String {
+    let (clause, own) = (rules.clause_of(demand), &rules.demands[demand]);
     let none = if is_sure { "there is no run" } else { "no run was found" };
     match (&own.effect, clause.rule.applies()) {
         (Effect::Waits { step, .. }, _) if own.wait.is_none() => {
-            format!("the workflow gives {} no fixed length of time", named(book, [step]))
+            format!("the workflow gives {} no fixed length of time", named(rules, [step]))
         }
-        (_, Some(applies)) if !applied => format!("{none} in which {}", applies.in_english(&book.vocabulary)),
-        (effect, _) => format!("{none} that puts it to the test that {}", effect.in_english(&book.vocabulary)),
+        (_, Some(applies)) if !applied => format!("{none} in which {}", applies.in_english(&rules.vocabulary)),
+        (effect, _) => format!("{none} that puts it to the test that {}", effect.in_english(&rules.vocabulary)),
     }
 }
 

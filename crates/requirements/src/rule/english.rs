@@ -1,4 +1,4 @@
-//! A rule read back in plain English, for the reviewer to hold against the requirement.
+//! Puts a rule into plain English, so that a reviewer can compare it with the requirement.
 
 use everypath_core::expr::Relation;
 use everypath_core::source::plural;
@@ -9,10 +9,10 @@ use super::tree::{Condition, Effect, Operand, Rule, VisitState};
 use crate::vocabulary::{NodeKind, Vocabulary};
 
 impl Rule {
-    /// One sentence, with steps under their names: `If amount is more than 5000, "CFO approval" must be approved
-    /// before "Pay" is reached.`
+    /// The rule as one sentence that calls nodes by their names, such as
+    /// `If amount is more than 5000, the run never reaches "Pay".`
     pub fn in_english(&self, vocabulary: &Vocabulary) -> String {
-        let english = English(vocabulary);
+        let english = English { vocabulary };
         let effects = self.effects.iter().map(|effect| english.effect(effect)).collect::<Vec<_>>().join(", and ");
         match (&self.when, &self.unless) {
             (None, None) => format!("In every case, {effects}."),
@@ -26,20 +26,22 @@ impl Rule {
 }
 
 impl Condition {
-    /// A clause: `amount is more than 5000 and "Pay" fails`.
+    /// The condition as an English clause, such as `amount is more than 5000 and "Pay" fails`.
     pub fn in_english(&self, vocabulary: &Vocabulary) -> String {
-        English(vocabulary).condition(self)
+        English { vocabulary }.condition(self)
     }
 }
 
 impl Effect {
-    /// A clause: `the run never reaches "Pay"`.
+    /// The effect as an English clause, such as `the run never reaches "Pay"`.
     pub fn in_english(&self, vocabulary: &Vocabulary) -> String {
-        English(vocabulary).effect(self)
+        English { vocabulary }.effect(self)
     }
 }
 
-struct English<'a>(&'a Vocabulary);
+struct English<'a> {
+    vocabulary: &'a Vocabulary,
+}
 
 impl English<'_> {
     fn effect(&self, effect: &Effect) -> String {
@@ -58,10 +60,10 @@ impl English<'_> {
             }
             Effect::Never(steps) => format!("the run never reaches {}", self.either(steps)),
             Effect::ApprovesAutomatically(step) => {
-                format!("{} is given automatically", self.step(step))
+                format!("{} is given automatically", self.quoted_name(step))
             }
             Effect::NeverAutomatically(Some(step)) => {
-                format!("{} is never given automatically", self.step(step))
+                format!("{} is never given automatically", self.quoted_name(step))
             }
             Effect::NeverAutomatically(None) => "no approval is given automatically".into(),
             Effect::Ends(status) => format!("the run {}", ending(*status)),
@@ -71,10 +73,10 @@ impl English<'_> {
                 format!("{field} {} {value}", relation_in_english(*comparison))
             }
             Effect::AtMost { step, times } => {
-                format!("the run reaches {} at most {}", self.step(step), plural(*times as usize, "time"))
+                format!("the run reaches {} at most {}", self.quoted_name(step), plural(*times as usize, "time"))
             }
             Effect::Waits { step, seconds } => {
-                format!("{} waits {}", self.step(step), length_of_time(*seconds))
+                format!("{} waits {}", self.quoted_name(step), length_of_time(*seconds))
             }
         }
     }
@@ -94,11 +96,11 @@ impl English<'_> {
             Condition::Given(field) => format!("{field} is given"),
             Condition::Contains(field, value) => format!("{field} contains {value}"),
             Condition::Step(step, VisitState::Completed)
-                if self.0.step(step).is_some_and(|step| step.kind == NodeKind::Approval) =>
+                if self.vocabulary.step(step).is_some_and(|step| step.kind == NodeKind::Approval) =>
             {
-                format!("{} is given by a person", self.step(step))
+                format!("{} is given by a person", self.quoted_name(step))
             }
-            Condition::Step(step, state) => format!("{} {}", self.step(step), happening(*state)),
+            Condition::Step(step, state) => format!("{} {}", self.quoted_name(step), happening(*state)),
             Condition::AnyStep(state) => format!("any step {}", happening(*state)),
             Condition::RunEnds(status) => format!("the run {}", ending(*status)),
             Condition::Not(inner) => match &**inner {
@@ -114,11 +116,11 @@ impl English<'_> {
     }
 
     fn either(&self, steps: &[String]) -> String {
-        steps.iter().map(|step| self.step(step)).collect::<Vec<_>>().join(" or ")
+        steps.iter().map(|step| self.quoted_name(step)).collect::<Vec<_>>().join(" or ")
     }
 
-    fn step(&self, id: &str) -> String {
-        format!("\"{}\"", self.0.step(id).map_or(id, |step| &step.name))
+    fn quoted_name(&self, id: &str) -> String {
+        format!("\"{}\"", self.vocabulary.step(id).map_or(id, |step| &step.name))
     }
 }
 

@@ -8,25 +8,25 @@ use super::tree::{Condition, Effect, FieldName, Operand, Operator, Rule, VisitSt
 use crate::vocabulary::{FieldKind, Vocabulary};
 
 impl Rule {
-    /// What stops the rule from being proved on a workflow with this vocabulary, each with its fix.
+    /// The names and types in the rule that do not fit the vocabulary, as messages that suggest a fix.
     pub fn misfits(&self, vocabulary: &Vocabulary) -> Vec<String> {
-        let mut fit = Fit { vocabulary, misfits: Vec::new() };
-        self.steps().into_iter().for_each(|step| fit.step(step));
-        self.fields().into_iter().for_each(|field| fit.field(field));
-        self.conditions().flat_map(Condition::atoms).for_each(|(atom, _)| fit.atom(atom));
-        self.effects.iter().for_each(|effect| fit.effect(effect));
-        fit.misfits.dedup();
-        fit.misfits
+        let mut check = NameCheck { vocabulary, misfits: Vec::new() };
+        self.steps().into_iter().for_each(|step| check.node(step));
+        self.fields().into_iter().for_each(|field| check.field(field));
+        self.conditions().flat_map(Condition::atoms).for_each(|(atom, _)| check.atom(atom));
+        self.effects.iter().for_each(|effect| check.effect(effect));
+        check.misfits.dedup();
+        check.misfits
     }
 }
 
-struct Fit<'a> {
+struct NameCheck<'a> {
     vocabulary: &'a Vocabulary,
     misfits: Vec<String>,
 }
 
-impl Fit<'_> {
-    fn step(&mut self, id: &str) {
+impl NameCheck<'_> {
+    fn node(&mut self, id: &str) {
         if self.vocabulary.step(id).is_some() {
             return;
         }
@@ -69,7 +69,8 @@ impl Fit<'_> {
         }
     }
 
-    /// A text that an output never holds is no misfit here: that the workflow lacks it may be the defect.
+    /// Checks an effect's node and types. An effect may demand a text that the output never holds, since that may be
+    /// the very defect in the workflow.
     fn effect(&mut self, effect: &Effect) {
         match effect {
             Effect::ApprovesAutomatically(step) | Effect::NeverAutomatically(Some(step)) => {
@@ -83,6 +84,7 @@ impl Fit<'_> {
         }
     }
 
+    /// Reports a text that is not among the members of an enum field.
     fn member(&mut self, name: &FieldName, value: &Operand) {
         if let (Some(field), Operand::Text(text)) = (self.vocabulary.field(name), value)
             && !field.open
@@ -95,7 +97,7 @@ impl Fit<'_> {
 
     fn comparable(&mut self, left: &Operand, comparison: Relation, right: &Operand) {
         let ordered = !matches!(comparison, Relation::Equal | Relation::NotEqual);
-        match (self.sort(left), self.sort(right)) {
+        match (self.type_in_words(left), self.type_in_words(right)) {
             (Some(a), Some(b)) if a != b => self.misfits.push(format!("{left} is {a}, but {right} is {b}")),
             (Some(BOOLEAN), _) | (_, Some(BOOLEAN)) if ordered => {
                 self.misfits.push(format!("{left} and {right} have no order; use `is`"))
@@ -104,7 +106,8 @@ impl Fit<'_> {
         }
     }
 
-    fn sort(&mut self, term: &Operand) -> Option<&'static str> {
+    /// The operand's type in words, if it is known. Arithmetic that cannot be done is reported on the way.
+    fn type_in_words(&mut self, term: &Operand) -> Option<&'static str> {
         match term {
             Operand::Number(_) | Operand::Count(_) => Some(NUMBER),
             Operand::Text(_) => Some(TEXT),
@@ -118,7 +121,7 @@ impl Fit<'_> {
             },
             Operand::Arithmetic(left, operator, right) => {
                 for side in [left, right] {
-                    if let Some(sort) = self.sort(side).filter(|sort| *sort != NUMBER) {
+                    if let Some(sort) = self.type_in_words(side).filter(|sort| *sort != NUMBER) {
                         self.misfits.push(format!("{side} is {sort}, so nothing can be computed from it"));
                     }
                 }

@@ -1,8 +1,9 @@
-//! From a rule's text to its tree. Keywords are in any letter case.
+//! Parses a rule's text into its tree. Keywords may be in any letter case.
 
 use std::str::FromStr;
 
 use everypath_core::expr::Relation;
+use everypath_core::source::TokenCursor;
 use everypath_core::workflow::RunStatus;
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
@@ -42,14 +43,12 @@ impl FromStr for Rule {
     type Err = SyntaxError;
 
     fn from_str(text: &str) -> Parsed<Self> {
-        Parser { text, tokens: tokens(text)?, at: 0, depth: 0 }.rule()
+        Parser { cursor: TokenCursor::new(text, tokens(text)?), depth: 0 }.rule()
     }
 }
 
 struct Parser<'a> {
-    text: &'a str,
-    tokens: Vec<(Token, usize)>,
-    at: usize,
+    cursor: TokenCursor<'a, Token>,
     depth: usize,
 }
 
@@ -64,7 +63,7 @@ impl Parser<'_> {
         if unless.is_none() && self.take("unless") {
             unless = Some(self.condition()?);
         }
-        if self.at < self.tokens.len() {
+        if !self.cursor.is_at_end() {
             return self.expected("`AND` and another effect, or the end of the rule");
         }
         Ok(Rule { when, unless, effects })
@@ -72,18 +71,18 @@ impl Parser<'_> {
 
     fn effect(&mut self) -> Parsed<Effect> {
         Ok(if self.take("needs") {
-            Effect::Needs { what: self.condition()?, before: self.steps_after("before")? }
+            Effect::Needs { what: self.condition()?, before: self.nodes_after("before")? }
         } else if self.take("does") {
             self.does()?
         } else if self.take("never approves automatically") {
-            Effect::NeverAutomatically(self.take("at").then(|| self.step()).transpose()?)
+            Effect::NeverAutomatically(self.take("at").then(|| self.node()).transpose()?)
         } else if self.take("never ends") {
             Effect::NeverEnds(self.status()?)
         } else if self.take("never does") || self.take("never") {
-            Effect::Never(self.separated("or", Self::step)?)
+            Effect::Never(self.separated("or", Self::node)?)
         } else if self.take("approves") {
             self.require("automatically at")?;
-            Effect::ApprovesAutomatically(self.step()?)
+            Effect::ApprovesAutomatically(self.node()?)
         } else if self.take("ends with") {
             let field = self.field()?;
             if self.take("is") {
@@ -103,16 +102,16 @@ impl Parser<'_> {
         } else if self.take("waits") {
             let seconds = self.duration()?;
             self.require("at")?;
-            Effect::Waits { step: self.step()?, seconds }
+            Effect::Waits { step: self.node()?, seconds }
         } else {
             return self.expected(&format!("an effect ({})", EFFECT_WORDS.join(", ")));
         })
     }
 
     fn does(&mut self) -> Parsed<Effect> {
-        let mut steps = self.separated("or", Self::step)?;
+        let mut steps = self.separated("or", Self::node)?;
         if steps.len() > 1 || !self.take("at most") {
-            return Ok(Effect::Does { steps, after: self.steps_after("after")? });
+            return Ok(Effect::Does { steps, after: self.nodes_after("after")? });
         }
         let Some(times) = self.number().filter(Decimal::is_integer).and_then(|times| times.to_u32()) else {
             return self.expected("a whole number of times");
@@ -138,7 +137,7 @@ impl Parser<'_> {
 
     fn conjunction(&mut self) -> Parsed<Condition> {
         let mut parts = vec![self.simple_condition()?];
-        while !EFFECT_WORDS.iter().any(|word| self.is_at(self.at + 1, word)) && self.take("and") {
+        while !EFFECT_WORDS.iter().any(|word| self.is_ahead(1, word)) && self.take("and") {
             parts.push(self.simple_condition()?);
         }
         Condition::all(parts).map_or_else(|| self.expected("a condition"), Ok)
@@ -155,20 +154,22 @@ impl Parser<'_> {
             return Ok(Condition::AnyStep(self.state()));
         }
         if self.take("any of") {
-            let steps = self.list(Self::step)?;
+            let steps = self.list(Self::node)?;
             let state = self.state();
             let options = steps.into_iter().map(|step| Condition::Step(step, state));
             return Condition::any(options).map_or_else(|| self.expected("a step"), Ok);
         }
-        let start = self.at;
+        let start = self.cursor.position();
+        let opens_bracket = self.is_ahead(0, "(");
         let comparison = self.sum().and_then(|left| self.predicate(left));
-        if !self.is_at(start, "(") {
+        if !opens_bracket {
             return comparison;
         }
         if let Ok(compare @ Condition::Compare(..)) = comparison {
             return Ok(compare);
         }
-        self.at = start + 1;
+        // The bracket holds a condition rather than arithmetic, so its contents are parsed again.
+        self.cursor.move_to(start + 1);
         let inner = self.nested(Self::condition)?;
         self.require(")")?;
         Ok(inner)
@@ -255,7 +256,7 @@ impl Parser<'_> {
         Ok(term)
     }
 
-    /// A literal, or a bare word taken as text.
+    /// Parses a literal, or a bare word, which is taken as text.
     fn constant(&mut self) -> Parsed<Operand> {
         if let Some(literal) = self.literal() {
             return Ok(literal);
@@ -264,51 +265,45 @@ impl Parser<'_> {
     }
 
     fn literal(&mut self) -> Option<Operand> {
-        if let Some((Token::Text(text), _)) = self.tokens.get(self.at) {
-            self.at += 1;
-            return Some(Operand::Text(text.clone()));
+        let text = self.cursor.take(|token| if let Token::Text(text) = token { Some(text.clone()) } else { None });
+        if let Some(text) = text {
+            return Some(Operand::Text(text));
         }
-        if self.take("-") {
-            let negative = self.number().map(|number| Operand::Number(-number));
-            self.at -= usize::from(negative.is_none());
-            return negative;
+        if self.is_ahead(0, "-") {
+            let &Token::Number(number) = self.cursor.peek(1)? else { return None };
+            self.cursor.skip(2);
+            return Some(Operand::Number(-number));
         }
         let boolean = [true, false].into_iter().find(|value| self.take(&value.to_string()));
         boolean.map(Operand::Boolean).or_else(|| self.number().map(Operand::Number))
     }
 
     fn number(&mut self) -> Option<Decimal> {
-        let (Token::Number(number), _) = self.tokens.get(self.at)? else {
-            return None;
-        };
-        self.at += 1;
-        Some(*number)
+        self.cursor.take(|token| if let Token::Number(number) = token { Some(*number) } else { None })
     }
 
     fn field(&mut self) -> Parsed<FieldName> {
-        if let Some((Token::Name(parts), _)) = self.tokens.get(self.at) {
-            self.at += 1;
-            return Ok(FieldName(parts.clone()));
+        let parts = self.cursor.take(|token| if let Token::Name(parts) = token { Some(parts.clone()) } else { None });
+        if let Some(parts) = parts {
+            return Ok(FieldName(parts));
         }
         self.simple_name().map_or_else(|| self.expected("a field, a step or a value"), |name| Ok(FieldName(vec![name])))
     }
 
-    fn step(&mut self) -> Parsed<String> {
+    fn node(&mut self) -> Parsed<String> {
         self.simple_name().map_or_else(|| self.expected("a step's id, in backticks if it has spaces or signs"), Ok)
     }
 
     fn simple_name(&mut self) -> Option<String> {
-        let name = match &self.tokens.get(self.at)?.0 {
-            Token::Word(word) if !is_keyword(word) => word,
-            Token::Name(parts) if parts.len() == 1 => &parts[0],
-            _ => return None,
-        };
-        self.at += 1;
-        Some(name.clone())
+        self.cursor.take(|token| match token {
+            Token::Word(word) if !is_keyword(word) => Some(word.clone()),
+            Token::Name(parts) if parts.len() == 1 => Some(parts[0].clone()),
+            _ => None,
+        })
     }
 
-    fn steps_after(&mut self, keyword: &str) -> Parsed<Vec<String>> {
-        if self.take(keyword) { self.separated("or", Self::step) } else { Ok(Vec::new()) }
+    fn nodes_after(&mut self, keyword: &str) -> Parsed<Vec<String>> {
+        if self.take(keyword) { self.separated("or", Self::node) } else { Ok(Vec::new()) }
     }
 
     fn list<T>(&mut self, item: fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
@@ -336,19 +331,20 @@ impl Parser<'_> {
         parsed
     }
 
-    fn is_at(&self, index: usize, word: &str) -> bool {
-        match self.tokens.get(index) {
-            Some((Token::Word(found), _)) => found.eq_ignore_ascii_case(word),
-            Some((Token::Sign(found), _)) => *found == word,
+    /// Whether the token that is `ahead` places after the next one is this word or sign.
+    fn is_ahead(&self, ahead: usize, word: &str) -> bool {
+        match self.cursor.peek(ahead) {
+            Some(Token::Word(found)) => found.eq_ignore_ascii_case(word),
+            Some(Token::Sign(found)) => *found == word,
             _ => false,
         }
     }
 
     /// Moves past `phrase` if all its words come next.
     fn take(&mut self, phrase: &str) -> bool {
-        let found = phrase.split(' ').enumerate().all(|(index, word)| self.is_at(self.at + index, word));
+        let found = phrase.split(' ').enumerate().all(|(index, word)| self.is_ahead(index, word));
         if found {
-            self.at += phrase.split(' ').count();
+            self.cursor.skip(phrase.split(' ').count());
         }
         found
     }
@@ -358,13 +354,11 @@ impl Parser<'_> {
     }
 
     fn expected<T>(&self, what: &str) -> Parsed<T> {
-        let offset_of = |index: usize| self.tokens.get(index).map_or(self.text.len(), |(_, offset)| *offset);
-        let offset = offset_of(self.at);
-        let message = match self.text[offset..offset_of(self.at + 1)].trim() {
-            "" => format!("expected {what}, but the rule ends"),
-            found => format!("expected {what}, but found `{found}`"),
+        let message = match self.cursor.next_text() {
+            None => format!("expected {what}, but the rule ends"),
+            Some(found) => format!("expected {what}, but found `{found}`"),
         };
-        Err(SyntaxError { message, offset })
+        Err(SyntaxError { message, offset: self.cursor.offset() })
     }
 }
 

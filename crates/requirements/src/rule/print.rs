@@ -1,4 +1,4 @@
-//! A rule as text that parses back to it.
+//! Prints a rule as text that parses back to the same rule.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -9,12 +9,12 @@ use super::parse::{TIME_UNITS, is_keyword};
 use super::tokens::is_word;
 use super::tree::{Condition, Effect, FieldName, Operand, Operator, Rule, VisitState};
 
-/// A step's id or a part of a field's name, as a rule spells it.
+/// A node's id or a part of a field's name as a rule spells it, in backticks where those are needed.
 pub fn spelled(name: &str) -> String {
     if is_word(name) && !is_keyword(name) { name.to_owned() } else { format!("`{}`", name.replace('`', "``")) }
 }
 
-/// `3 days`, `90 minutes`.
+/// A number of seconds in words, such as `3 days` or `90 minutes`.
 pub fn length_of_time(seconds: u64) -> String {
     let mut units = TIME_UNITS.iter().filter(|(unit, _)| *unit != "week");
     let (unit, size) = units.find(|(_, size)| seconds.is_multiple_of(*size)).unwrap_or(&("second", 1));
@@ -25,7 +25,7 @@ fn either(steps: &[String]) -> String {
     steps.iter().map(|step| spelled(step)).collect::<Vec<_>>().join(" or ")
 }
 
-/// A constant after `is`, where a word needs no quotes.
+/// A constant as it is printed after `is`, where a plain word needs no quotes.
 fn constant(term: &Operand) -> String {
     match term {
         Operand::Text(text)
@@ -96,7 +96,8 @@ impl Display for Condition {
 }
 
 impl Condition {
-    /// After `needs`, a completed step is its bare name.
+    /// The condition in the rule language. If it is `needed`, it follows the keyword `needs`, where a node's bare name
+    /// means that the node is completed.
     fn text(&self, needed: bool) -> String {
         let grouped = |part: &Self| match part {
             Self::All(_) | Self::Any(_) => format!("({})", part.text(needed)),

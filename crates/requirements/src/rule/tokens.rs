@@ -1,8 +1,10 @@
-//! The words and signs of a rule's text.
+//! Splits a rule's text into words, names, literals and signs.
+
+use std::ops::Range;
 
 use rust_decimal::Decimal;
 
-/// Longer than any rule that a person would read, and short enough that no tree overflows the stack.
+/// The most tokens in a rule: more than a person would read, and too few for the rule's tree to overflow the stack.
 const MAX_TOKENS: usize = 1000;
 const SIGNS: [&str; 16] = ["<=", ">=", "!=", "==", "<", ">", "=", "+", "-", "*", "/", "(", ")", "[", "]", ","];
 
@@ -11,7 +13,7 @@ const SIGNS: [&str; 16] = ["<=", ">=", "!=", "==", "<", ">", "=", "+", "-", "*",
 #[error("{message}")]
 pub struct SyntaxError {
     pub message: String,
-    /// In bytes, from the start of the rule.
+    /// Where the error is, in bytes from the start of the rule.
     pub offset: usize,
 }
 
@@ -19,7 +21,7 @@ pub struct SyntaxError {
 pub(super) enum Token {
     /// A bare word, which may be a keyword.
     Word(String),
-    /// A name with dots or backticks, which never is.
+    /// A name with dots or backticks, which is never a keyword.
     Name(Vec<String>),
     Text(String),
     Number(Decimal),
@@ -34,8 +36,8 @@ fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-/// Each token with its offset.
-pub(super) fn tokens(text: &str) -> Result<Vec<(Token, usize)>, SyntaxError> {
+/// The tokens of a rule's text, each with the bytes that it spans.
+pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, SyntaxError> {
     let mut found = Vec::new();
     let mut rest = text.trim_start();
     while !rest.is_empty() {
@@ -44,7 +46,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, usize)>, SyntaxError> {
             return Err(SyntaxError { message: format!("a rule has at most {MAX_TOKENS} words; split it"), offset });
         }
         let (token, after) = token(rest).map_err(|message| SyntaxError { message, offset })?;
-        found.push((token, offset));
+        found.push((token, offset..text.len() - after.len()));
         rest = after.trim_start();
     }
     Ok(found)
@@ -63,7 +65,8 @@ fn token(text: &str) -> Result<(Token, &str), String> {
     }
 }
 
-/// A quote inside is written twice.
+/// Reads the quoted text at the start of `text`, and gives it with what follows. A quote mark inside it is written
+/// twice.
 fn quoted(text: &str, quote: char) -> Result<(String, &str), String> {
     let mut inner = String::new();
     let mut rest = &text[1..];

@@ -4,14 +4,14 @@ use everypath_core::expr::Relation;
 use everypath_core::workflow::RunStatus;
 use rust_decimal::Decimal;
 
-/// `IF when UNLESS unless THEN effects`.
+/// A rule, written `IF when UNLESS unless THEN effects`.
 ///
-/// A rule *applies* to a run in which `when` is true and `unless` is not, both judged on the finished run.
-/// The run *breaks* the rule if it breaks one of the effects; each effect says of which runs it speaks.
-/// Steps are named by their node ids.
+/// A rule *applies* to a run in which `when` is true and `unless` is not, both judged on the finished run. The run
+/// *breaks* the rule if it breaks one of the effects; each effect says which runs it covers. A rule names the
+/// workflow's nodes by their ids. The rule language's own word for a node is "step".
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Rule {
-    /// `None` applies to every run.
+    /// The condition after `IF`. A rule without one applies to every run that `unless` does not exclude.
     pub when: Option<Condition>,
     pub unless: Option<Condition>,
     pub effects: Vec<Effect>,
@@ -21,19 +21,19 @@ pub struct Rule {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
     /// `amount > 5000`, `category is travel`. False, whatever the comparison, if a side has no value, as the
-    /// output of a step that did not run has none. Texts that are ISO dates are ordered as dates.
+    /// output of a node that did not run has none. Texts that are ISO dates are ordered as dates.
     Compare(Operand, Relation, Operand),
-    /// `category is one of (meals, gifts)`. The terms are constants.
+    /// `category is one of (meals, gifts)`: the field equals one of these constants.
     OneOf(FieldName, Vec<Operand>),
     /// `trip_ref is given`: the field is there and not null.
     Given(FieldName),
-    /// `tags contains urgent`: a list has this member, or a text has this part. The term is a constant.
+    /// `tags contains urgent`: a list has this constant as a member, or a text has it as a part.
     Contains(FieldName, Operand),
-    /// `pay failed`: some visit of the step was in this state.
+    /// `pay failed`: some visit of the node was in this state.
     Step(String, VisitState),
-    /// `any step rejected`.
+    /// `any step rejected`: some visit of any node was in this state.
     AnyStep(VisitState),
-    /// `run ends rejected`.
+    /// `run ends rejected`: the run ended with this status.
     RunEnds(RunStatus),
     Not(Box<Condition>),
     All(Vec<Condition>),
@@ -45,37 +45,38 @@ pub enum Condition {
 pub enum Effect {
     /// `needs cfo before pay`, `needs days <= balance.remaining before book`, `needs manager or head`.
     ///
-    /// With no step in `before`, it speaks of runs that end in success, and `what` must be true at their end.
-    /// Otherwise it speaks of runs that reach one of those steps, and `what` must be true on first entering
-    /// one. A run that stops earlier, as when a manager rejects, does not break it.
+    /// With no node in `before`, the effect covers runs that end in success, and `what` must be true at their end.
+    /// Otherwise it covers runs that reach one of those nodes, and `what` must be true on first entering one. A run
+    /// that stops earlier, as when a manager rejects, does not break it.
     Needs { what: Condition, before: Vec<String> },
-    /// `does ticket`, `does erase after card_refund or store_credit`: the run reaches one of `steps`. If it
-    /// reached a step in `after`, it reaches one of `steps` later than that.
+    /// `does ticket`, `does erase after card_refund or store_credit`: the run reaches one of `steps`. If it reached a
+    /// node in `after`, it reaches one of `steps` later than that.
     ///
-    /// Speaks of runs in which the steps after the trigger go well: none fails, is rejected, times out or is
-    /// withdrawn. The trigger is the last visit that the rule's conditions ask about, else the start. Up to and
+    /// The effect covers runs in which the nodes after the trigger go well: none fails, is rejected, times out or is
+    /// withdrawn. The trigger is the last visit that the rule's conditions ask about, or else the start. Up to and
     /// including the trigger anything may have happened.
     Does { steps: Vec<String>, after: Vec<String> },
-    /// `never pay`, `never card_refund or store_credit`: none of the steps is reached. Speaks of all runs.
+    /// `never pay`, `never card_refund or store_credit`: none of the nodes is reached. This covers all runs.
     Never(Vec<String>),
-    /// `approves automatically at manager`. Speaks of runs that reach the step.
+    /// `approves automatically at manager`: no person is asked there. This covers runs that reach the node.
     ApprovesAutomatically(String),
-    /// `never approves automatically at manager`, or with no step, at any. Speaks of all runs.
+    /// `never approves automatically at manager`: the node, or with `None` every node, gives no automatic approval.
+    /// This covers all runs.
     NeverAutomatically(Option<String>),
-    /// `ends rejected`. Speaks of the same runs as [`Effect::Does`].
+    /// `ends rejected`: the run ends with this status. This covers the same runs as [`Effect::Does`].
     Ends(RunStatus),
-    /// `never ends success`. Speaks of all runs.
+    /// `never ends success`: the run does not end with this status. This covers all runs.
     NeverEnds(RunStatus),
-    /// `ends with output.reason = "LATE"`: at the end the field has this value; having none breaks the rule.
-    /// Speaks of the same runs as [`Effect::Does`].
+    /// `ends with output.reason = "LATE"`: at the end the field has this value; having none breaks the rule. This
+    /// covers the same runs as [`Effect::Does`].
     EndsWith(FieldName, Operand),
-    /// `sets output.refund = total - 6.50`, `sets pay.input.amount <= 500`: a price, a rate, a value sent to
-    /// a step. Speaks of the runs in which the field has a value at the end.
+    /// `sets output.refund = total - 6.50`, `sets pay.input.amount <= 500`: a price, a rate, or a value sent to a node.
+    /// This covers the runs in which the field has a value at the end.
     Sets(FieldName, Relation, Operand),
-    /// `does rework at most 1 time`: the step is entered no more often. Speaks of all runs.
+    /// `does rework at most 1 time`: the node is entered no more often than that. This covers all runs.
     AtMost { step: String, times: u32 },
-    /// `waits 3 days at manager`: the step's time limit, or a delay's length, is exactly this. Speaks of runs
-    /// that reach the step. A step whose limit is not a known constant does not break it.
+    /// `waits 3 days at manager`: the node's time limit, or a delay's length, is exactly this. This covers runs that
+    /// reach the node. A node whose limit is not a known constant does not break the rule.
     Waits { step: String, seconds: u64 },
 }
 
@@ -85,7 +86,7 @@ pub enum Operand {
     Number(Decimal),
     Text(String),
     Boolean(bool),
-    /// The field's value; of a step's field, that of the latest visit.
+    /// A field's value. A node's field has its value from the latest visit to that node.
     Field(FieldName),
     /// `count(items)`: the length of a list.
     Count(FieldName),
@@ -104,18 +105,19 @@ pub enum Operator {
     Divide,
 }
 
-/// What became of a visit to a step.
+/// What became of a visit to a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum VisitState {
-    /// Entered, whatever came of it: a failed attempt and an automatic approval count.
+    /// The node was entered, whatever came of it: a failed attempt and an automatic approval count.
     Reached,
-    /// Succeeded, or approved by a person. An automatic approval does not count. A step's bare name means this.
+    /// The node succeeded, or a person approved it. An automatic approval does not count. A node's bare name in a rule
+    /// means this state.
     Completed,
     AutoApproved,
     Rejected,
     Failed,
     TimedOut,
-    /// Cancelled, as when the request is withdrawn there.
+    /// The visit was cancelled, as when the request is withdrawn while it waits at the node.
     Withdrawn,
 }
 
@@ -151,7 +153,8 @@ impl Condition {
         if parts.len() > 1 { Some(join(parts)) } else { parts.pop() }
     }
 
-    /// The conditions under `not`, `and` and `or`, each with whether an even number of `not`s stands over it.
+    /// The simple conditions that `not`, `and` and `or` combine. Each comes with whether it is positive, which means
+    /// that it is negated an even number of times.
     pub fn atoms(&self) -> Vec<(&Self, bool)> {
         match self {
             Self::Not(inner) => inner.atoms().into_iter().map(|(atom, positive)| (atom, !positive)).collect(),
@@ -170,7 +173,7 @@ impl Condition {
         }
     }
 
-    /// The steps whose state it asks about.
+    /// The ids of the nodes whose state this condition asks about.
     pub fn steps(&self) -> Vec<&str> {
         let atoms = self.atoms().into_iter();
         atoms.filter_map(|(atom, _)| if let Self::Step(step, _) = atom { Some(step.as_str()) } else { None }).collect()
@@ -178,8 +181,8 @@ impl Condition {
 }
 
 impl Operand {
-    /// The terms under the arithmetic.
-    pub fn leaves(&self) -> Vec<&Self> {
+    /// The constants, fields and counts from which this operand is computed.
+    pub(crate) fn leaves(&self) -> Vec<&Self> {
         match self {
             Self::Arithmetic(left, _, right) => [left.leaves(), right.leaves()].concat(),
             leaf => vec![leaf],
@@ -195,6 +198,18 @@ impl Operand {
 }
 
 impl Effect {
+    /// The ids of the nodes that this effect wants a run to visit.
+    pub(crate) fn wanted_nodes(&self) -> Vec<&str> {
+        match self {
+            Self::Does { steps, .. } => steps.iter().map(String::as_str).collect(),
+            Self::ApprovesAutomatically(step) => vec![step],
+            Self::Needs { what, .. } => {
+                what.atoms().into_iter().filter(|(_, positive)| *positive).flat_map(|(atom, _)| atom.steps()).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     pub fn steps(&self) -> Vec<&str> {
         fn names(steps: &[String]) -> Vec<&str> {
             steps.iter().map(String::as_str).collect()
@@ -226,7 +241,7 @@ impl Rule {
     }
 
     /// Every condition in the rule: `when`, `unless`, and what its effects need.
-    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+    pub(crate) fn conditions(&self) -> impl Iterator<Item = &Condition> {
         let needed = self
             .effects
             .iter()

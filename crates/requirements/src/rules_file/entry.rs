@@ -1,4 +1,4 @@
-//! One requirement's reading, and who made it.
+//! An entry of the rules file: what one requirement was read as, and who read it.
 
 use std::fmt::Write;
 
@@ -9,16 +9,16 @@ use crate::rule::Rule;
 
 pub(super) const BUILT_IN: &str = "built-in";
 
-/// What a requirement says of a workflow. The texts say why.
+/// What a requirement says of a workflow: rules, or the reason why there are none.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reading {
-    /// At least one.
+    /// The requirement's rules, of which there is at least one.
     Rules(Vec<Rule>),
-    /// Nothing in the workflow corresponds to it.
+    /// Nothing in the workflow corresponds to the requirement.
     Unmatched(String),
-    /// A run cannot show it: speed, looks, contract terms.
+    /// The requirement is about something that no run can show, such as speed, looks or contract terms.
     NotBehaviour(String),
-    /// No trustworthy rule came of it.
+    /// No reader made a trustworthy rule of the requirement.
     Unread(String),
 }
 
@@ -36,7 +36,8 @@ pub struct Entry {
     /// The requirement as it was worded when it was read.
     pub text: String,
     pub reading: Reading,
-    /// A part of the requirement that the rules do not cover. They can show a conflict, but not that it holds.
+    /// A part of the requirement that the rules do not cover. Such rules can show a conflict, but not that the
+    /// requirement holds.
     pub left_out: Option<String>,
     pub author: Author,
     /// A digest of all that the reader was shown.
@@ -52,7 +53,7 @@ impl Reading {
         if let Self::Rules(rules) = self { rules } else { &[] }
     }
 
-    /// The state's word and the reason, if there are no rules.
+    /// For a reading without rules, the word after `state:` in the file, and the reason.
     pub fn state(&self) -> Option<(&'static str, &str)> {
         match self {
             Self::Rules(_) => None,
@@ -62,7 +63,7 @@ impl Reading {
         }
     }
 
-    /// Saved beside the reading, to tell later whether a person has changed it.
+    /// A hash of the reading. It is saved in the entry's stamp, to tell later whether a person has changed the reading.
     pub(super) fn digest(&self) -> String {
         let rules: Vec<String> = self.rules().iter().map(Rule::to_string).collect();
         digest(&[self.state().map_or("", |(word, _)| word), &rules.join("\n")])

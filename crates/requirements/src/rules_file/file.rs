@@ -1,4 +1,4 @@
-//! The whole file. Entries that no reader replaces are written back as they were typed.
+//! Reads, updates and writes the rules file. Entries that no reader replaces are written back as they were typed.
 
 use everypath_core::source::{Line, Problem, Yaml};
 use indexmap::IndexMap;
@@ -29,7 +29,7 @@ pub struct Reworded<'a> {
     pub id: &'a str,
     pub line: Line,
     pub was: &'a str,
-    /// `None` if it is gone.
+    /// The requirement's present text, or `None` if the documents no longer have it.
     pub now: Option<&'a str>,
 }
 
@@ -141,7 +141,7 @@ impl RulesFile {
         self.entries.get(id)
     }
 
-    /// Adds an entry or replaces the one with its id. One that says the same is left as it was typed.
+    /// Adds an entry or replaces the one with its id. An old entry that says the same is left as it was typed.
     pub fn put(&mut self, entry: Entry) {
         let same = |old: &Entry| {
             (&old.text, &old.reading, &old.author, &old.asked)
@@ -152,7 +152,7 @@ impl RulesFile {
         }
     }
 
-    /// Gives a requirement a person's reading, under the comments that it has. `false` if it has no entry.
+    /// Replaces an entry's reading with a person's, and keeps its comments. Returns `false` if no entry has this id.
     pub fn correct(&mut self, id: &str, reading: Reading) -> bool {
         let Some(entry) = self.entries.get_mut(id) else { return false };
         let typed = entry.written.take().unwrap_or_default();
@@ -167,7 +167,8 @@ impl RulesFile {
         self.entries.extend(other.entries.into_iter().filter(|(_, entry)| entry.author == Author::Person));
     }
 
-    /// Puts the entries in the order of `requirements`, and drops those of others unless a person wrote them.
+    /// Puts the entries in the order of `requirements`. An entry for any other requirement is dropped, unless a person
+    /// wrote it.
     pub fn arrange(&mut self, requirements: &[Requirement]) {
         let mut others = std::mem::take(&mut self.entries);
         let order: Vec<String> = others.keys().cloned().collect();
@@ -181,7 +182,7 @@ impl RulesFile {
         );
     }
 
-    /// The entries whose requirement now reads otherwise, or is gone. An entry with no text never is reworded.
+    /// The entries whose requirement has been reworded or is gone. An entry with no text never counts as reworded.
     pub fn reworded<'a>(&'a self, requirements: &'a [Requirement]) -> Vec<Reworded<'a>> {
         let texts: IndexMap<&str, &str> =
             requirements.iter().map(|requirement| (requirement.id.as_str(), requirement.text.as_str())).collect();
@@ -199,7 +200,7 @@ impl RulesFile {
         .collect()
     }
 
-    /// The rules that name something which the workflow does not have.
+    /// An error for each name or type in the rules that does not fit the workflow.
     pub fn misfits(&self, vocabulary: &Vocabulary) -> Vec<Problem> {
         let of_entry = |entry: &Entry| {
             let misfits = entry.reading.rules().iter().flat_map(|rule| rule.misfits(vocabulary));
@@ -230,7 +231,9 @@ impl WrittenEntry {
             Some(WrittenState::Unread) | None => Reading::Unread(self.why),
         };
         let (asked, answered) = self.stamp.split_once('/').unwrap_or_default();
-        let author = match self.read_by.filter(|_| answered == reading.digest()) {
+        let is_unchanged = answered == reading.digest();
+        let author = match self.read_by {
+            _ if !is_unchanged => Author::Person,
             None => Author::Person,
             Some(reader) if reader == BUILT_IN => Author::BuiltIn,
             Some(model) => Author::Model(model),

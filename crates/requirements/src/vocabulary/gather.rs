@@ -1,26 +1,28 @@
-//! A workflow's vocabulary, whatever its format.
+//! Gathers the nodes and fields of a workflow's vocabulary, whatever the workflow's format.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use everypath_core::expr::Kinds;
 use everypath_core::workflow::{Action, Mockable, Node, NodeId, RunStatus, Status, StepId, Workflow};
 
-use super::flow::Flow;
+use super::data_flow::DataFlow;
+use super::inferred_type::InferredType;
 use super::names::{FieldSource, NamedField, NamedNode, NodeKind, Vocabulary};
-use super::shape::Shape;
 use crate::rule::{FieldName, VisitState};
 
-/// A longer text is a message, not a code, and may quote a threshold.
+/// The longest text that counts as a field's member. A longer one is a message, and may quote a threshold.
 const LONGEST_MEMBER: usize = 40;
 
 impl Vocabulary {
     pub fn of(workflow: &Workflow) -> Self {
         let mut actions: Vec<Vec<&Action>> = vec![Vec::new(); workflow.nodes.len()];
         for step in &workflow.steps {
-            step.node.into_iter().for_each(|node| actions[node.0].push(&step.action));
+            if let Some(node) = step.node {
+                actions[node.0].push(&step.action);
+            }
         }
         let mut steps: Vec<NamedNode> =
-            workflow.node_ids().filter_map(|node| step(workflow, node, &actions[node.0])).collect();
+            workflow.node_ids().filter_map(|node| named_node(workflow, node, &actions[node.0])).collect();
         steps.sort_by(|a, b| a.id.cmp(&b.id));
         let ends = workflow
             .steps
@@ -36,8 +38,9 @@ impl Vocabulary {
     }
 }
 
-/// `None` for a node that only routes: its name would tell of the conditions, and requirements speak of what is done.
-fn step(workflow: &Workflow, id: NodeId, actions: &[&Action]) -> Option<NamedNode> {
+/// The vocabulary's entry for a node. A node that only routes has none: its name would give away the workflow's
+/// conditions, and requirements speak of what is done.
+fn named_node(workflow: &Workflow, id: NodeId, actions: &[&Action]) -> Option<NamedNode> {
     let node = &workflow[id];
     let statuses = node.mock.replies().map(|replies| replies.statuses.as_slice()).unwrap_or_default();
     let replies = |status: Status| statuses.iter().any(|word| word == status.as_str());
@@ -73,7 +76,8 @@ fn step(workflow: &Workflow, id: NodeId, actions: &[&Action]) -> Option<NamedNod
     })
 }
 
-/// By the kind of step alone: whether it has a time limit or approves automatically is for the rules to demand.
+/// The states that a node of this kind can be in. The node's own time limit and automatic approval are ignored, since
+/// those are for the rules to demand.
 fn states(node: &Node, kind: NodeKind) -> Vec<VisitState> {
     use VisitState::{AutoApproved, Failed, Rejected, TimedOut, Withdrawn};
     match kind {
@@ -87,12 +91,12 @@ fn states(node: &Node, kind: NodeKind) -> Vec<VisitState> {
 }
 
 fn fields(workflow: &Workflow, steps: &[NamedNode]) -> Vec<NamedField> {
-    let mut flow = Flow::of(workflow);
-    let mut homes = shapes_by_home(workflow, steps, &mut flow);
+    let mut flow = DataFlow::of(workflow);
+    let mut homes = types_by_home(workflow, steps, &mut flow);
     for ((home, path), found) in std::mem::take(&mut flow.undeclared) {
         if let Some(root) = homes.get_mut(&home) {
-            let leaf = path.into_iter().fold(root, |shape, key| shape.fields.entry(key).or_default());
-            *leaf = Shape {
+            let leaf = path.into_iter().fold(root, |inferred, key| inferred.fields.entry(key).or_default());
+            *leaf = InferredType {
                 open: true,
                 description: std::mem::take(&mut leaf.description),
                 fields: std::mem::take(&mut leaf.fields),
@@ -100,26 +104,26 @@ fn fields(workflow: &Workflow, steps: &[NamedNode]) -> Vec<NamedField> {
             };
         }
     }
-    let has_content = |(path, shape): &(Vec<String>, &Shape)| {
-        !path.is_empty() || !shape.kinds.meets(Kinds::OBJECT) && !shape.kinds.within(Kinds::ABSENT)
+    let has_content = |(path, inferred): &(Vec<String>, &InferredType)| {
+        !path.is_empty() || !inferred.kinds.meets(Kinds::OBJECT) && !inferred.kinds.within(Kinds::ABSENT)
     };
-    let of_home = |(home, root): (&FieldSource, &Shape)| {
+    let of_home = |(home, root): (&FieldSource, &InferredType)| {
         root.leaves()
             .into_iter()
             .filter(has_content)
-            .map(|(path, shape)| field(workflow, home, path, shape))
+            .map(|(path, inferred)| field(workflow, home, path, inferred))
             .collect::<Vec<_>>()
     };
     homes.iter().flat_map(of_home).collect()
 }
 
-fn shapes_by_home(workflow: &Workflow, steps: &[NamedNode], flow: &mut Flow) -> BTreeMap<FieldSource, Shape> {
+fn types_by_home(workflow: &Workflow, steps: &[NamedNode], flow: &mut DataFlow) -> BTreeMap<FieldSource, InferredType> {
     let mut homes = BTreeMap::new();
-    let mut add = |home: FieldSource, shape: Shape| {
-        let known: &mut Shape = homes.entry(home).or_default();
-        *known = std::mem::take(known).or(shape);
+    let mut add = |home: FieldSource, inferred: InferredType| {
+        let known: &mut InferredType = homes.entry(home).or_default();
+        *known = std::mem::take(known).or(inferred);
     };
-    add(FieldSource::Input, Shape::of_schema(&workflow.input, &(FieldSource::Input, Vec::new())));
+    add(FieldSource::Input, InferredType::of_schema(&workflow.input, &(FieldSource::Input, Vec::new())));
     for (index, step) in workflow.steps.iter().enumerate() {
         let at = StepId(index);
         let named = step
@@ -127,19 +131,19 @@ fn shapes_by_home(workflow: &Workflow, steps: &[NamedNode], flow: &mut Flow) -> 
             .map(|node| &workflow[node])
             .and_then(|node| Some((node, &steps[steps.binary_search_by(|step| step.id.as_str().cmp(&node.id)).ok()?])));
         match (&step.action, named) {
-            (Action::End { output, .. }, _) => add(FieldSource::Output, flow.shape(output, at)),
+            (Action::End { output, .. }, _) => add(FieldSource::Output, flow.type_of(output, at)),
             (Action::Call { input, .. }, Some((Node { mock: Mockable::Required(replies), .. }, step))) => {
                 let home = FieldSource::OutputOf(step.id.clone());
-                add(home.clone(), Shape::of_schema(&replies.output, &(home, Vec::new())));
-                add(FieldSource::SentTo(step.id.clone()), flow.shape(input, at));
+                add(home.clone(), InferredType::of_schema(&replies.output, &(home, Vec::new())));
+                add(FieldSource::SentTo(step.id.clone()), flow.type_of(input, at));
             }
             (Action::Leave { output, .. }, Some((_, step))) if step.kind == NodeKind::Internal => {
-                add(FieldSource::OutputOf(step.id.clone()), flow.shape(output, at))
+                add(FieldSource::OutputOf(step.id.clone()), flow.type_of(output, at))
             }
             _ => {}
         }
         if step.next.is_none() && !matches!(step.action, Action::End { .. }) {
-            add(FieldSource::Output, flow.shape(&workflow.output, at));
+            add(FieldSource::Output, flow.type_of(&workflow.output, at));
         }
     }
     homes
@@ -155,7 +159,7 @@ fn is_secret(path: &[String]) -> bool {
     ["key", "token", "secret", "password", "credential", "authorization"].iter().any(|word| name.contains(word))
 }
 
-fn field(workflow: &Workflow, home: &FieldSource, path: Vec<String>, shape: &Shape) -> NamedField {
+fn field(workflow: &Workflow, home: &FieldSource, path: Vec<String>, inferred: &InferredType) -> NamedField {
     let clashes = |first: &String| path.len() > 1 && (first == "output" || workflow.find(first).is_some());
     let prefix: Vec<&str> = match home {
         FieldSource::Input if path.first().is_none_or(clashes) => vec!["input"],
@@ -167,25 +171,25 @@ fn field(workflow: &Workflow, home: &FieldSource, path: Vec<String>, shape: &Sha
         FieldSource::SentTo(step) => vec![step, "input"],
         FieldSource::Output => vec!["output"],
     };
-    // A copy is not described as its original is: that would tell of the wiring.
-    let is_original = shape.sources.contains(&(home.clone(), path.clone()));
-    let description = if is_original { shape.description.clone() } else { String::new() };
+    // A copied field does not get its original's description, which would give away how the workflow is wired.
+    let is_original = inferred.sources.contains(&(home.clone(), path.clone()));
+    let description = if is_original { inferred.description.clone() } else { String::new() };
     // Constants in a workflow may be addresses, ids or credentials, none of which a model should see.
-    let members: Vec<String> = shape
+    let members: Vec<String> = inferred
         .texts
         .iter()
-        .filter(|text| !shape.sources.is_empty() || is_code(text) && !is_secret(&path))
+        .filter(|text| !inferred.sources.is_empty() || is_code(text) && !is_secret(&path))
         .cloned()
         .collect();
     NamedField {
         name: FieldName(prefix.into_iter().map(str::to_owned).chain(path.iter().cloned()).collect()),
         home: home.clone(),
         path,
-        kind: shape.kind(),
-        open: shape.open || members.len() < shape.texts.len(),
+        kind: inferred.kind(),
+        open: inferred.open || members.len() < inferred.texts.len(),
         members,
         description,
-        optional: shape.kinds.meets(Kinds::MISSING),
+        optional: inferred.kinds.meets(Kinds::MISSING),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The fields and steps that rules can name.
+//! The fields and nodes that rules can name.
 
 use everypath_core::workflow::RunStatus;
 
@@ -9,9 +9,9 @@ pub struct Vocabulary {
     /// The workflow's name.
     pub title: String,
     pub fields: Vec<NamedField>,
-    /// Sorted by id, since the order in the file would tell of the wiring.
+    /// The nodes, sorted by id, since their order in the file would give away how the workflow is wired.
     pub steps: Vec<NamedNode>,
-    /// How runs can end.
+    /// The statuses with which the workflow's runs can end.
     pub statuses: Vec<RunStatus>,
 }
 
@@ -19,12 +19,12 @@ pub struct Vocabulary {
 pub struct NamedField {
     pub name: FieldName,
     pub home: FieldSource,
-    /// The keys that lead from its home to the field; none if it is the whole value.
+    /// The keys that lead from the value at `home` to the field. There are none if the field is that whole value.
     pub path: Vec<String>,
     pub kind: FieldKind,
-    /// The texts that it can hold (or a list's items can), where those are known: an enum's members, an output's codes.
+    /// The texts that the field or its items are known to hold, such as an enum's members or an output's codes.
     pub members: Vec<String>,
-    /// Whether it can hold other texts than `members`.
+    /// Whether the field can hold other texts than `members`.
     pub open: bool,
     pub description: String,
     pub optional: bool,
@@ -35,9 +35,9 @@ pub struct NamedField {
 pub enum FieldSource {
     /// The run's input: `amount`.
     Input,
-    /// The `output` of an outside step's reply, or what another step left as its output: `screen.match`.
+    /// The `output` of an outside node's reply, or what another node left as its output: `screen.match`.
     OutputOf(String),
-    /// The input of the call to an outside step: `pay.input.amount`.
+    /// The input of the call to an outside node: `pay.input.amount`.
     SentTo(String),
     /// The run's output: `output.reason`.
     Output,
@@ -57,11 +57,12 @@ pub enum FieldKind {
 #[derive(Clone, Debug, PartialEq)]
 pub struct NamedNode {
     pub id: String,
-    /// Its id, if it has no name.
+    /// The node's name, or its id if it has no name.
     pub name: String,
     pub description: String,
     pub kind: NodeKind,
-    /// What can come of a step of its kind, beyond being reached and completed. It says nothing of handlers.
+    /// The states that a node of this kind can be in besides reached and completed, whether or not the workflow handles
+    /// them.
     pub states: Vec<VisitState>,
 }
 
@@ -88,20 +89,21 @@ impl Vocabulary {
         self.steps.iter().find(|step| step.id == id)
     }
 
-    /// Changes when anything that a reader sees changes, and only then.
+    /// A hash that changes exactly when something that a reader sees changes. It is made from the `Debug` text, so it
+    /// also depends on the names of this file's types and fields.
     pub fn fingerprint(&self) -> String {
         crate::digest::digest(&[&format!("{self:?}")])
     }
 }
 
 impl NamedNode {
-    pub fn can_be(&self, state: VisitState) -> bool {
+    pub(crate) fn can_be(&self, state: VisitState) -> bool {
         matches!(state, VisitState::Reached | VisitState::Completed) || self.states.contains(&state)
     }
 }
 
 impl FieldKind {
-    pub fn is_numeric(self) -> bool {
+    pub(crate) fn is_numeric(self) -> bool {
         matches!(self, Self::Number | Self::Integer)
     }
 }

@@ -1,54 +1,63 @@
-//! The words by which a sentence can mention each step, field and enum member of a vocabulary.
+//! The words by which a sentence can mention each node, field and enum member of a vocabulary.
 
 use std::ops::Range;
 
 use rust_decimal::Decimal;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::classes::Class;
-use super::quantity::{Quantity, Unit};
-use super::words::{Phrase, Word, name_words};
+use super::words::{Class, Phrase, Quantity, Unit, Word, name_words};
 use crate::rule::Operand;
 use crate::vocabulary::{FieldKind, FieldSource, NamedField, NamedNode, NodeKind, Vocabulary};
 
+/// Words for amounts that describe a person's or a firm's means, rather than the case itself.
 const BACKGROUND: &str = "income salary balance limit budget turnover revenue debt remaining";
 
 pub struct Lexicon<'a> {
     pub vocabulary: &'a Vocabulary,
     pub fields: Vec<FieldWords<'a>>,
-    pub steps: Vec<StepWords<'a>>,
-    /// For each stem, the steps that have it.
-    steps_with: FxHashMap<String, Vec<usize>>,
+    pub(crate) steps: Vec<NodeWords<'a>>,
+    /// For each stem, the positions of the nodes that have it in their id, name or description.
+    nodes_with: FxHashMap<String, Vec<usize>>,
     /// What this workflow calls its cases: `claim`, `loan`.
     subjects: FxHashSet<String>,
 }
 
-pub struct StepWords<'a> {
+pub struct NodeWords<'a> {
     pub step: &'a NamedNode,
     id: Vec<String>,
     name: Vec<String>,
     description: Vec<String>,
-    /// The words of its name that are not the language of any requirement.
+    /// The stems that set the node's name apart, without those that any requirement may use.
     key: Vec<String>,
 }
 
 pub struct FieldWords<'a> {
     pub field: &'a NamedField,
     pub name: Vec<String>,
-    pub description: Vec<String>,
-    /// The name of the step that gives it.
-    of_step: Vec<String>,
+    pub(crate) description: Vec<String>,
+    /// The stems of the id and name of the node that gives or receives the field.
+    node_name: Vec<String>,
     members: Vec<Vec<Word>>,
-    pub unit: Unit,
-    /// The workflow works it out. A condition on it would trust the very thing that is under test.
-    pub is_computed: bool,
+    pub(crate) unit: Unit,
+    /// Whether the workflow computes the field itself. A condition on such a field would trust the very thing that is
+    /// under test.
+    pub(crate) is_computed: bool,
 }
 
-/// A member of a field, named in a sentence.
-pub struct Mention<'a> {
+/// A place where a sentence names a member of an enum field.
+pub(crate) struct Mention<'a> {
     pub field: &'a FieldWords<'a>,
     pub member: &'a str,
     pub place: Range<usize>,
+}
+
+/// A numeric field that a quantity in a sentence could be a value of.
+pub(crate) struct NumberMatch<'s, 'a> {
+    /// How likely it is that this field is meant.
+    pub score: f64,
+    pub field: &'s FieldWords<'a>,
+    /// The quantity in the field's unit.
+    pub value: Decimal,
 }
 
 fn stems(text: &str) -> Vec<String> {
@@ -57,7 +66,7 @@ fn stems(text: &str) -> Vec<String> {
 
 impl<'a> Lexicon<'a> {
     pub fn new(vocabulary: &'a Vocabulary) -> Self {
-        let of_step = |step: &'a NamedNode| StepWords {
+        let node_words = |step: &'a NamedNode| NodeWords {
             step,
             id: stems(&step.id),
             name: stems(&step.name),
@@ -68,11 +77,11 @@ impl<'a> Lexicon<'a> {
                 .map(|word| word.stem)
                 .collect(),
         };
-        let steps: Vec<StepWords> = vocabulary.steps.iter().map(of_step).collect();
-        let mut steps_with: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+        let steps: Vec<NodeWords> = vocabulary.steps.iter().map(node_words).collect();
+        let mut nodes_with: FxHashMap<String, Vec<usize>> = FxHashMap::default();
         for (index, step) in steps.iter().enumerate() {
             let own: FxHashSet<&String> = step.id.iter().chain(&step.name).chain(&step.description).collect();
-            own.into_iter().for_each(|stem| steps_with.entry(stem.clone()).or_default().push(index));
+            own.into_iter().for_each(|stem| nodes_with.entry(stem.clone()).or_default().push(index));
         }
         let end_subjects: Vec<&String> = steps
             .iter()
@@ -84,12 +93,13 @@ impl<'a> Lexicon<'a> {
             name_words(&vocabulary.title).into_iter().filter(|word| !word.is_a(Class::Approving)).map(|word| word.stem);
         let subjects = titled.chain(repeated.map(|stem| (*stem).clone())).collect();
         let fields = vocabulary.fields.iter().map(|field| FieldWords::new(field, vocabulary)).collect();
-        let mut lexicon = Self { vocabulary, fields, steps, steps_with, subjects };
+        let mut lexicon = Self { vocabulary, fields, steps, nodes_with, subjects };
         lexicon.subjects.extend(lexicon.described_things());
         lexicon
     }
 
-    /// The `parcel` in the input `Weight of the parcel` or the end `Parcel refused`, if it names nothing else.
+    /// The nouns by which inputs and end nodes call the case, such as `parcel` in `Weight of the parcel` or
+    /// `Parcel refused`. A noun that also names a node or a field is left out.
     fn described_things(&self) -> Vec<String> {
         let inputs =
             self.fields.iter().filter(|it| it.field.home == FieldSource::Input && it.field.kind != FieldKind::Boolean);
@@ -98,7 +108,7 @@ impl<'a> Lexicon<'a> {
             let (noun, rest) = description[description.place_of("of the")?.end..].split_first()?;
             rest.first().is_none_or(|next| !next.has_content()).then(|| noun.clone())
         };
-        let decided = |it: &StepWords| match (it.step.kind, name_words(&it.step.name).as_slice()) {
+        let decided = |it: &NodeWords| match (it.step.kind, name_words(&it.step.name).as_slice()) {
             (NodeKind::End(_), [noun, verdict]) if verdict.is_a(Class::Rejecting) || verdict.stem == "approv" => {
                 Some(noun.clone())
             }
@@ -122,8 +132,8 @@ impl<'a> Lexicon<'a> {
             .collect()
     }
 
-    /// Whether the word says something of a trade, rather than being the language of any requirement.
-    pub fn is_particular(&self, word: &Word) -> bool {
+    /// Whether the word is particular to a line of business, rather than part of the language of all requirements.
+    pub(crate) fn is_particular(&self, word: &Word) -> bool {
         !self.is_idle(word)
             && !word.has_class()
             && word.quantity.is_none()
@@ -137,18 +147,19 @@ impl<'a> Lexicon<'a> {
     }
 
     /// Whether the word can be passed over without losing a condition or a demand.
-    pub fn is_idle(&self, word: &Word) -> bool {
+    pub(crate) fn is_idle(&self, word: &Word) -> bool {
         !word.has_content() || self.is_generic(word) || word.is_a(Class::Light)
     }
 
-    /// Whether any step or field has the word.
-    pub fn knows(&self, word: &Word) -> bool {
-        self.steps_with.contains_key(&word.stem)
+    /// Whether any node or field has the word.
+    pub(crate) fn knows(&self, word: &Word) -> bool {
+        self.nodes_with.contains_key(&word.stem)
             || self.fields.iter().any(|field| field.has(word) || field.has_member(word))
     }
 
-    /// Whether one step or one field has every word of the phrase. What the workflow decides for itself does not count.
-    pub fn names_one_thing(&self, phrase: &[Word]) -> bool {
+    /// Whether one node or one field has every word of the phrase. End nodes, internal nodes, and results other than
+    /// numbers do not count.
+    pub(crate) fn names_one_thing(&self, phrase: &[Word]) -> bool {
         let said = || phrase.iter().filter(|word| word.has_content() && !self.is_generic(word));
         self.steps
             .iter()
@@ -160,17 +171,17 @@ impl<'a> Lexicon<'a> {
                 .any(|field| said().all(|word| field.has(word) || field.has_member(word)))
     }
 
-    /// The fields that a condition can be about: not the results of the run.
-    pub fn facts(&self) -> impl Iterator<Item = &FieldWords<'a>> {
+    /// The fields that a condition can be about: the run's input and the outputs of nodes.
+    pub(crate) fn facts(&self) -> impl Iterator<Item = &FieldWords<'a>> {
         self.fields.iter().filter(|words| matches!(words.field.home, FieldSource::Input | FieldSource::OutputOf(_)))
     }
 
-    /// The steps that share a word with the phrase, the likeliest first. A word counts for less the more steps have it.
-    pub fn ranked_steps(&self, phrase: &[Word]) -> Vec<(f64, &StepWords<'a>)> {
+    /// The nodes that share a word with the phrase, the likeliest first. A word counts for less the more nodes have it.
+    pub fn ranked_steps(&self, phrase: &[Word]) -> Vec<(f64, &NodeWords<'a>)> {
         let mut scores: FxHashMap<usize, f64> = FxHashMap::default();
         let mut seen = FxHashSet::default();
         for word in phrase.iter().filter(|word| word.has_content() && seen.insert(&word.stem)) {
-            let having = self.steps_with.get(&word.stem).map(Vec::as_slice).unwrap_or_default();
+            let having = self.nodes_with.get(&word.stem).map(Vec::as_slice).unwrap_or_default();
             let weight = if self.is_idle(word) { 0.3 } else { 1.0 } * (0.5 + 0.5 / having.len() as f64);
             for &index in having {
                 let step = &self.steps[index];
@@ -185,21 +196,24 @@ impl<'a> Lexicon<'a> {
                 *scores.entry(index).or_default() += weight * place * kind;
             }
         }
-        let mut ranked: Vec<(f64, &StepWords)> =
+        let mut ranked: Vec<(f64, &NodeWords)> =
             scores.into_iter().map(|(index, score)| (score, &self.steps[index])).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.step.id.cmp(&b.1.step.id)));
         ranked
     }
 
     /// The numeric fields that the quantity could be a value of, each with that value, the likeliest first.
-    pub fn ranked_numbers<'s>(
+    pub(crate) fn ranked_numbers<'s>(
         &'s self,
         fields: impl Iterator<Item = &'s FieldWords<'a>>,
         quantity: Quantity,
         phrase: &[Word],
-    ) -> Vec<(f64, &'s FieldWords<'a>, Decimal)> {
+    ) -> Vec<NumberMatch<'s, 'a>> {
         let scored = |field: &'s FieldWords<'a>| {
-            let value = quantity.in_unit(field.unit).filter(|_| field.field.kind.is_numeric())?;
+            if !field.field.kind.is_numeric() {
+                return None;
+            }
+            let value = quantity.in_unit(field.unit)?;
             let by_unit = if quantity.unit != Unit::None && field.unit != Unit::None { 0.5 } else { 0.0 };
             let in_working_days = phrase.iter().any(|word| {
                 word.quantity == Some(quantity)
@@ -207,27 +221,25 @@ impl<'a> Lexicon<'a> {
             });
             let by_words = self.overlap(field, phrase) + if in_working_days { 0.5 } else { 0.0 };
             let by_home = if field.field.home == FieldSource::Input && by_unit + by_words > 0.0 { 0.1 } else { 0.0 };
-            // `A loan of $5,000` gives the case's own amount. What someone earns or has left is always named.
+            // A bare amount, as in `a loan of $5,000`, is the case's own. A sentence about an income or a balance names
+            // it.
             let is_background = field
                 .name
                 .iter()
                 .any(|stem| stems(BACKGROUND).contains(stem) && !phrase.iter().any(|word| word.stem == *stem));
-            Some((
-                (by_unit + by_words + by_home)
-                    * if is_background { 0.5 } else { 1.0 }
-                    * if matches!(quantity.unit, Unit::Seconds(_)) && field.unit == Unit::None { 0.4 } else { 1.0 }
-                    * if field.is_computed { 0.4 } else { 1.0 },
-                field,
-                value,
-            ))
+            let score = (by_unit + by_words + by_home)
+                * if is_background { 0.5 } else { 1.0 }
+                * if matches!(quantity.unit, Unit::Seconds(_)) && field.unit == Unit::None { 0.4 } else { 1.0 }
+                * if field.is_computed { 0.4 } else { 1.0 };
+            Some(NumberMatch { score, field, value })
         };
         let mut ranked: Vec<_> = fields.filter_map(scored).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        ranked.sort_by(|a, b| b.score.total_cmp(&a.score));
         ranked
     }
 
     /// How strongly the phrase's words point at the field.
-    pub fn overlap(&self, field: &FieldWords, phrase: &[Word]) -> f64 {
+    pub(crate) fn overlap(&self, field: &FieldWords, phrase: &[Word]) -> f64 {
         let weight = |word: &Word| match () {
             () if field.name.contains(&word.stem) && !self.is_generic(word) => 1.2,
             () if self.is_idle(word) => 0.3,
@@ -239,8 +251,8 @@ impl<'a> Lexicon<'a> {
             + if is_whole_name { 0.2 } else { 0.0 }
     }
 
-    /// The members that the phrase names, in its order. Of mentions that overlap, the longest stay.
-    pub fn mentions<'s>(
+    /// The enum members that the phrase names, in the phrase's order. Where mentions overlap, the longest are kept.
+    pub(crate) fn mentions<'s>(
         &'s self,
         fields: impl Iterator<Item = &'s FieldWords<'a>>,
         phrase: &[Word],
@@ -263,14 +275,14 @@ impl<'a> Lexicon<'a> {
     }
 
     /// The true-or-false fields that the phrase names: by the whole name, by the description's last word, or by two of its words.
-    pub fn flags(&self, phrase: &[Word]) -> Vec<&FieldWords<'a>> {
+    pub(crate) fn flags(&self, phrase: &[Word]) -> Vec<&FieldWords<'a>> {
         let said = |stem: &String| phrase.iter().any(|word| word.stem == *stem && !self.is_generic(word));
         let telling = |stem: &&String| phrase.iter().any(|word| word.stem == **stem && !self.is_idle(word));
         let is_named = |it: &&FieldWords| {
             let by_name =
                 it.name.iter().any(said) && it.name.iter().all(|stem| said(stem) || self.subjects.contains(stem));
             by_name
-                || it.description.last().as_ref().is_some_and(|last| telling(last) && !it.of_step.contains(last))
+                || it.description.last().as_ref().is_some_and(|last| telling(last) && !it.node_name.contains(last))
                 || it.description.iter().filter(|stem| said(stem)).count() > 1
                     && it.own_words().any(said)
                     && it.description.iter().any(|stem| telling(&stem))
@@ -302,18 +314,18 @@ fn spelled_at(member: &[Word], phrase: &[Word]) -> Option<usize> {
     (length > 0).then_some(length)
 }
 
-impl StepWords<'_> {
-    /// Whether the phrase has its whole id, or every telling word of its name.
-    pub fn is_spelled_in(&self, phrase: &[Word]) -> bool {
+impl NodeWords<'_> {
+    /// Whether the phrase has the node's whole id, or every distinctive word of its name.
+    pub(crate) fn is_spelled_in(&self, phrase: &[Word]) -> bool {
         let is_said = |stem: &String| phrase.iter().any(|word| word.stem == *stem);
         [&self.id, &self.key].iter().any(|stems| !stems.is_empty() && stems.iter().all(is_said))
     }
 
-    pub fn is_named(&self, word: &Word) -> bool {
+    pub(crate) fn is_named(&self, word: &Word) -> bool {
         self.name.contains(&word.stem) || self.id.contains(&word.stem)
     }
 
-    pub fn has(&self, word: &Word) -> bool {
+    pub(crate) fn has(&self, word: &Word) -> bool {
         self.is_named(word) || self.description.contains(&word.stem)
     }
 }
@@ -338,27 +350,27 @@ impl<'a> FieldWords<'a> {
             field,
             name: stems(&name),
             description: stems(&field.description),
-            of_step: step.map(|step| stems(&format!("{} {}", step.id, step.name))).unwrap_or_default(),
+            node_name: step.map(|step| stems(&format!("{} {}", step.id, step.name))).unwrap_or_default(),
             members: field.members.iter().map(|member| name_words(member)).collect(),
             unit,
             is_computed: step.is_some_and(|step| step.kind == NodeKind::Internal),
         }
     }
 
-    pub fn has_member(&self, word: &Word) -> bool {
+    pub(crate) fn has_member(&self, word: &Word) -> bool {
         self.members.iter().flatten().any(|part| part.stem == word.stem)
     }
 
-    /// The words of its name and description, but for those that only name its step.
-    pub fn own_words(&self) -> impl Iterator<Item = &String> {
-        self.name.iter().chain(self.description.iter().filter(|stem| !self.of_step.contains(stem)))
+    /// The stems of the field's name and description, without those of the description that only name its node.
+    pub(crate) fn own_words(&self) -> impl Iterator<Item = &String> {
+        self.name.iter().chain(self.description.iter().filter(|stem| !self.node_name.contains(stem)))
     }
 
-    pub fn term(&self) -> Operand {
+    pub(crate) fn term(&self) -> Operand {
         Operand::Field(self.field.name.clone())
     }
 
-    pub fn has(&self, word: &Word) -> bool {
-        [&self.name, &self.description, &self.of_step].iter().any(|stems| stems.contains(&word.stem))
+    pub(crate) fn has(&self, word: &Word) -> bool {
+        [&self.name, &self.description, &self.node_name].iter().any(|stems| stems.contains(&word.stem))
     }
 }

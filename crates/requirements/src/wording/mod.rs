@@ -1,14 +1,10 @@
-//! English sentences as words, quantities, and mentions of a workflow's vocabulary. The built-in reader, the
-//! check of a rule against its sentence and the choices offered to a small model all stand on this.
+//! Reads English sentences as words, quantities, and mentions of a workflow's vocabulary. The built-in reader, the
+//! check of a rule against its sentence, and the choices offered to a small model all use this module.
 
-mod classes;
 mod lexicon;
-mod numeral;
-mod quantity;
-mod stem;
 mod words;
 
-pub use classes::{Class, EXCEPT, without_asides};
-pub use lexicon::{FieldWords, Lexicon, Mention};
-pub use quantity::{Quantity, Unit};
-pub use words::{Phrase, Word, words};
+pub use lexicon::Lexicon;
+pub(crate) use lexicon::{FieldWords, Mention};
+pub use words::{Class, Phrase, Word, words};
+pub(crate) use words::{EXCEPT, Quantity, Unit, without_asides};

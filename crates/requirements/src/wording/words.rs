@@ -1,4 +1,9 @@
-//! A text as a list of words, in which a quantity with its comparison is one word.
+//! Splits a text into words. A quantity with its comparison counts as one word.
+
+mod classes;
+mod numeral;
+mod quantity;
+mod stem;
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -6,42 +11,44 @@ use std::sync::LazyLock;
 use everypath_core::expr::Relation;
 use regex::Regex;
 
-use super::classes::Class;
-use super::quantity::{Quantity, with_quantities};
-use super::stem::stem;
+pub use self::classes::Class;
+pub(crate) use self::classes::{EXCEPT, without_asides};
+use self::quantity::with_quantities;
+pub(crate) use self::quantity::{Quantity, Unit};
+use self::stem::stem;
 use crate::rule::Condition;
 
 /// A word, a mark of punctuation, a quantity or a comparison.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Word {
-    /// As it was written.
-    pub raw: String,
-    /// In lower case.
+    /// The word as it was written.
+    pub(crate) raw: String,
+    /// The word in lower case, or the number if the word is a quantity.
     pub text: String,
     pub stem: String,
     pub quantity: Option<Quantity>,
-    /// Set for `at least $5` and for a bare `exceeds` alike.
+    /// The comparison that the word makes, with a quantity (`at least $5`) or without one (`exceeds`).
     pub comparison: Option<Relation>,
-    /// Set for a defined term that stands for a condition.
-    pub meaning: Option<Condition>,
+    /// The condition that the word stands for, if it is a term that the glossary defines by one.
+    pub(crate) meaning: Option<Condition>,
 }
 
 impl Word {
-    pub(super) fn new(raw: &str) -> Self {
+    fn new(raw: &str) -> Self {
         let text = raw.to_lowercase();
         Self { raw: raw.to_owned(), stem: stem(&text), text, quantity: None, comparison: None, meaning: None }
     }
 
-    pub fn defined(term: &str, meaning: Condition) -> Self {
+    pub(crate) fn defined(term: &str, meaning: Condition) -> Self {
         Self { stem: String::new(), meaning: Some(meaning), ..Self::new(term) }
     }
 
-    /// `options` has spaces between its words.
+    /// Whether the word is one of `options`, which are separated by spaces.
     pub fn is(&self, options: &str) -> bool {
         options.split(' ').any(|option| option == self.text)
     }
 
-    /// Whether it names something, as grammar words and punctuation do not.
+    /// Whether the word carries meaning of its own, unlike grammar words and punctuation.
     pub fn has_content(&self) -> bool {
         self.comparison.is_some() || self.text.starts_with(char::is_alphanumeric) && !self.is_a(Class::Grammar)
     }
@@ -52,6 +59,8 @@ pub fn words(text: &str) -> Vec<Word> {
 }
 
 /// The words of a name such as `has_receipt` or `CheckStock`, or of a description.
+///
+/// Unlike `split_camel_case`, this also splits before a digit (`line2`) and after an acronym (`CFOApproval`).
 pub(super) fn name_words(name: &str) -> Vec<Word> {
     static JOINT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(\p{Ll})(\p{Lu}|\d)|(\p{Lu})(\p{Lu}\p{Ll}{2})").expect("a valid pattern"));
@@ -98,9 +107,9 @@ fn plain_words(text: &str) -> Vec<Word> {
     kept.map(Word::new).collect()
 }
 
-/// Searching a run of words. `options` are phrases with `|` between them, and the first that fits is taken.
+/// Searches in a list of words. `options` are phrases with `|` between them, and the first that fits is taken.
 pub trait Phrase {
-    /// How many words the option at the start has.
+    /// If the words start with one of the options, how many words that option has.
     fn opening(&self, options: &str) -> Option<usize>;
 
     fn place_of(&self, options: &str) -> Option<Range<usize>>;

@@ -1,4 +1,5 @@
-//! Which rules are exceptions to which: one excuses a run only if it demands otherwise, and is not the more general.
+//! Decides which rules are exceptions to which. A rule excuses a run that breaks another only if it demands otherwise,
+//! and is not the more general of the two.
 
 use std::sync::Arc;
 
@@ -7,37 +8,36 @@ use everypath_core::expr::{Kinds, Number, Relation, Schema, Term, TermOrigin, Va
 use everypath_core::solve::Feasibility;
 use everypath_core::workflow::{NodeId, RunStatus};
 
-use super::CompiledRules;
-use super::compiled_rules::Demand;
-use super::meaning::Facts;
-use super::record::part_of;
+use super::{CompiledRules, Demand};
+use crate::prove::meaning::{Facts, kinds_of, part_of};
 use crate::rule::{Condition, Effect, FieldName, VisitState};
 use crate::vocabulary::{FieldKind, FieldSource, NodeKind};
 
-pub(super) struct Excuser {
+/// A demand that can be an exception to another.
+pub(in crate::prove) struct Excuser {
     pub demand: usize,
-    /// It excuses only a run that does not succeed.
+    /// Whether the demand excuses only a run that does not succeed.
     pub only_if_stopped: bool,
 }
 
-/// How one demand stands against another.
+/// The way in which a possible exception opposes a demand.
 #[derive(Clone, Copy, PartialEq)]
 enum Opposition {
-    /// They cannot both be met.
+    /// The two demands cannot both be met.
     Contrary,
-    /// It has the run stopped, before the other can be met.
+    /// The exception stops the run before the demand can be met.
     Stops,
-    /// It is an exception only if it is about some of the other's runs and no more.
+    /// The exception counts only if its rule applies to a strict subset of the runs that the demand's rule applies to.
     IfNarrower,
 }
 
-/// The demands of the book that can be exceptions to one.
-pub(super) fn excusers(book: &CompiledRules, own: &Demand) -> Vec<Excuser> {
+/// The demands of other clauses that can be exceptions to `own`.
+pub(super) fn excusers(rules: &CompiledRules, own: &Demand) -> Vec<Excuser> {
     let mut scopes = None;
-    let others = book.demands.iter().enumerate().filter(|(_, other)| other.clause != own.clause);
+    let others = rules.demands.iter().enumerate().filter(|(_, other)| other.clause != own.clause);
     let excusers = others.filter_map(|(demand, other)| {
-        let opposition = opposition(book, &own.effect, &other.effect)?;
-        let scopes = scopes.get_or_insert_with(|| Scopes::of(book));
+        let opposition = opposition(rules, &own.effect, &other.effect)?;
+        let scopes = scopes.get_or_insert_with(|| Scopes::of(rules));
         let excuses = scopes.overlap(own.clause, other.clause)
             && !scopes.is_within(own.clause, other.clause)
             && (opposition != Opposition::IfNarrower || scopes.is_within(other.clause, own.clause));
@@ -46,46 +46,46 @@ pub(super) fn excusers(book: &CompiledRules, own: &Demand) -> Vec<Excuser> {
     excusers.collect()
 }
 
-/// Whether a run that meets this can have been stopped for it.
-fn stops(book: &CompiledRules, effect: &Effect) -> bool {
+/// Whether meeting this effect can mean that the run is stopped early.
+fn stops(rules: &CompiledRules, effect: &Effect) -> bool {
     match effect {
         Effect::Ends(status) => *status != RunStatus::Success,
         Effect::NeverEnds(status) => *status == RunStatus::Success,
         Effect::EndsWith(..) => true,
-        Effect::Never(steps) => book.ways.are_essential(steps),
+        Effect::Never(steps) => rules.reachability.are_essential(steps),
         _ => false,
     }
 }
 
-fn opposition(book: &CompiledRules, own: &Effect, other: &Effect) -> Option<Opposition> {
+fn opposition(rules: &CompiledRules, own: &Effect, other: &Effect) -> Option<Opposition> {
     use Effect::{ApprovesAutomatically, AtMost, Does, Ends, EndsWith, Needs, Never, NeverAutomatically, NeverEnds};
     use Effect::{Sets, Waits};
     use Opposition::{Contrary, IfNarrower, Stops};
-    let onward = |steps: &[String]| steps.iter().any(|step| book.ways.is_onward(step));
-    let wanted = wanted_steps(other);
+    let onward = |steps: &[String]| steps.iter().any(|step| rules.reachability.is_onward(step));
+    let wanted = other.wanted_nodes();
     let wants_one_of = |steps: &[String]| steps.iter().any(|step| wanted.contains(&step.as_str()));
-    let goes_on = || wanted.iter().any(|step| book.ways.is_onward(step));
+    let goes_on = || wanted.iter().any(|step| rules.reachability.is_onward(step));
     let (opposition, is_so) = match (own, other) {
         (Needs { what, .. }, ApprovesAutomatically(step)) if needs_a_person(what, step) => (Contrary, true),
         (Needs { .. }, Never(steps)) => {
-            (Contrary, wanted_steps(own).iter().any(|it| steps.iter().any(|own| own == it)))
+            (Contrary, own.wanted_nodes().iter().any(|it| steps.iter().any(|own| own == it)))
         }
         (Needs { before, .. }, Does { .. }) => (IfNarrower, wants_one_of(before)),
         (Needs { before, .. }, Ends(RunStatus::Success)) => (IfNarrower, before.is_empty()),
         (ApprovesAutomatically(step), NeverAutomatically(at)) => (Contrary, at.as_ref().is_none_or(|at| at == step)),
         (ApprovesAutomatically(step), Needs { what, .. }) => (Contrary, needs_a_person(what, step)),
         (Does { steps, .. }, Never(never)) if steps.iter().all(|step| never.contains(step)) => (Contrary, true),
-        (Does { steps, .. }, Does { steps: ends, .. }) => (Contrary, is_cut_short(book, steps, ends)),
-        (Does { steps, .. }, _) => (Stops, onward(steps) && stops(book, other)),
+        (Does { steps, .. }, Does { steps: ends, .. }) => (Contrary, is_cut_short(rules, steps, ends)),
+        (Does { steps, .. }, _) => (Stops, onward(steps) && stops(rules, other)),
         (Ends(own), Ends(other)) => (Contrary, own != other),
         (Ends(own), NeverEnds(other)) => (Contrary, own == other),
         (Ends(_), EndsWith(..)) => (Stops, true),
-        (Ends(RunStatus::Success), _) => (Stops, stops(book, other)),
+        (Ends(RunStatus::Success), _) => (Stops, stops(rules, other)),
         (EndsWith(own, _) | Sets(own, ..), EndsWith(other, _) | Sets(other, Relation::Equal, _)) if own == other => {
             (Contrary, true)
         }
         (Sets(own, ..), Sets(other, ..)) => (IfNarrower, own == other),
-        (EndsWith(..), _) if stops(book, other) => (Stops, true),
+        (EndsWith(..), _) if stops(rules, other) => (Stops, true),
         (Ends(_) | EndsWith(..), _) => (IfNarrower, goes_on()),
         (Never(steps), _) => (IfNarrower, wants_one_of(steps)),
         (NeverAutomatically(at), ApprovesAutomatically(step)) => (IfNarrower, at.as_ref().is_none_or(|at| at == step)),
@@ -97,46 +97,35 @@ fn opposition(book: &CompiledRules, own: &Effect, other: &Effect) -> Option<Oppo
     is_so.then_some(opposition)
 }
 
-/// The steps that an effect wants a run to go to.
-pub(super) fn wanted_steps(effect: &Effect) -> Vec<&str> {
-    match effect {
-        Effect::Does { steps, .. } => steps.iter().map(String::as_str).collect(),
-        Effect::ApprovesAutomatically(step) => vec![step],
-        Effect::Needs { what, .. } => {
-            what.atoms().into_iter().filter(|(_, positive)| *positive).flat_map(|(atom, _)| atom.steps()).collect()
-        }
-        _ => Vec::new(),
-    }
-}
-
 fn needs_a_person(what: &Condition, step: &str) -> bool {
     what.atoms().contains(&(&Condition::Step(step.to_owned(), VisitState::Completed), true))
 }
 
-/// Whether `ends` are ends, and `steps` lie on the way to another.
-fn is_cut_short(book: &CompiledRules, steps: &[String], ends: &[String]) -> bool {
-    let is_end = |id: &String| book.vocabulary.step(id).is_some_and(|step| matches!(step.kind, NodeKind::End(_)));
-    let is_other = |node: NodeId| ends.iter().all(|end| book.workflow[node].id != *end);
-    let nodes = || steps.iter().filter_map(|step| book.workflow.find(step));
+/// Whether all of `ends` are end nodes, while `steps` are other end nodes or lie on the way to another.
+fn is_cut_short(rules: &CompiledRules, steps: &[String], ends: &[String]) -> bool {
+    let is_end = |id: &String| rules.vocabulary.step(id).is_some_and(|step| matches!(step.kind, NodeKind::End(_)));
+    let is_other = |node: NodeId| ends.iter().all(|end| rules.workflow[node].id != *end);
+    let nodes = || steps.iter().filter_map(|step| rules.workflow.find(step));
     ends.iter().all(is_end)
         && (steps.iter().all(is_end) && nodes().all(is_other)
             || nodes()
-                .flat_map(|node| book.ways.successes_after(node))
-                .any(|end| book.workflow[*end].node.is_some_and(is_other)))
+                .flat_map(|node| rules.reachability.successes_after(node))
+                .any(|end| rules.workflow[*end].node.is_some_and(is_other)))
 }
 
-/// The runs to which each clause applies, by its words alone: the wiring, which may be at fault, has no say.
+/// The runs to which each clause applies, going by the rules' words alone. The workflow's connections are ignored,
+/// since they may be at fault.
 struct Scopes {
     solver: Solver,
     applies: Vec<Value>,
 }
 
 impl Scopes {
-    fn of(book: &CompiledRules) -> Self {
-        let space = SearchSpace::of(book.workflow);
-        let named: Vec<&str> = book.clauses.iter().flat_map(|clause| clause.applies.steps()).collect();
-        let run = AnyRun { book, input: &space.input, named };
-        let applies = book.clauses.iter().map(|clause| run.truth(&clause.applies)).collect();
+    fn of(rules: &CompiledRules) -> Self {
+        let space = SearchSpace::of(rules.workflow);
+        let named: Vec<&str> = rules.clauses.iter().flat_map(|clause| clause.applies.steps()).collect();
+        let run = AnyRun { rules, input: &space.input, named };
+        let applies = rules.clauses.iter().map(|clause| run.truth(&clause.applies)).collect();
         Self { solver: space.solver().unwrap_or_default(), applies }
     }
 
@@ -148,7 +137,7 @@ impl Scopes {
         !self.can_apply(inner, outer, false)
     }
 
-    /// Whether `one` can apply while `other` does, or does not.
+    /// Whether the clause `one` can apply while `other` does too (if `both`) or while it does not.
     fn can_apply(&mut self, one: usize, other: usize, both: bool) -> bool {
         let other = if both { self.applies[other].clone() } else { self.applies[other].fails() };
         let mark = self.solver.mark();
@@ -158,9 +147,9 @@ impl Scopes {
     }
 }
 
-/// A run of any workflow with this vocabulary.
+/// A symbolic run of any workflow with this vocabulary, in which all but the input is unconstrained.
 struct AnyRun<'a> {
-    book: &'a CompiledRules<'a>,
+    rules: &'a CompiledRules<'a>,
     input: &'a Value,
     named: Vec<&'a str>,
 }
@@ -175,7 +164,8 @@ impl AnyRun<'_> {
         VisitState::Withdrawn,
     ];
 
-    /// `family` keeps fields, states and the status apart.
+    /// A value that the solver may choose freely. `family` keeps the values for fields, node states and the run's
+    /// status apart.
     fn free(family: u32, index: usize, schema: Schema) -> Value {
         Term::root(TermOrigin { group: u32::MAX - family, index: index as u32 }, Arc::new(schema))
     }
@@ -183,7 +173,7 @@ impl AnyRun<'_> {
 
 impl Facts for AnyRun<'_> {
     fn field(&self, name: &FieldName) -> Value {
-        let fields = &self.book.vocabulary.fields;
+        let fields = &self.rules.vocabulary.fields;
         let Some(index) = fields.iter().position(|field| field.name == *name) else { return Value::Missing };
         if fields[index].home == FieldSource::Input {
             return part_of(self.input, &fields[index]);
@@ -193,7 +183,7 @@ impl Facts for AnyRun<'_> {
     }
 
     fn was(&self, step: Option<&str>, state: VisitState) -> Value {
-        let node = step.and_then(|id| self.book.workflow.find(id)).map_or(0, |node| node.0 + 1);
+        let node = step.and_then(|id| self.rules.workflow.find(id)).map_or(0, |node| node.0 + 1);
         let own = Self::free(1, node * 8 + state as usize, Schema::of(Kinds::BOOL));
         let others: Vec<Value> = match (step, state) {
             (None, _) => self.named.iter().map(|step| self.was(Some(step), state)).collect(),
@@ -206,15 +196,5 @@ impl Facts for AnyRun<'_> {
     fn ends(&self, status: RunStatus) -> Value {
         let statuses = RunStatus::ALL.iter().map(|status| status.as_str().into()).collect();
         Self::free(2, 0, Schema::one_of(statuses)).same(&status.as_str().into())
-    }
-}
-
-pub(super) fn kinds_of(kind: FieldKind) -> Kinds {
-    match kind {
-        FieldKind::Number | FieldKind::Integer => Kinds::NUMBER,
-        FieldKind::Boolean => Kinds::BOOL,
-        FieldKind::Text | FieldKind::Date => Kinds::TEXT,
-        FieldKind::List => Kinds::LIST,
-        FieldKind::Unknown => Kinds::JSON,
     }
 }

@@ -6,24 +6,24 @@ use everypath_core::expr::{Expr, Kinds, Op, Slot, Text};
 use everypath_core::workflow::{Action, Graph, StepId, Workflow};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::inferred_type::{InferredType, ValueOrigin};
 use super::names::FieldSource;
-use super::shape::{Shape, Source};
 
-/// The second pass sees what loops carry back.
+/// How often the workflow's steps are analysed. The second pass sees the values that loops carry back.
 const PASSES: usize = 2;
 
-pub(super) struct Flow<'a> {
+pub(super) struct DataFlow<'a> {
     workflow: &'a Workflow,
     predecessors: Vec<Vec<StepId>>,
-    /// What each step that writes a slot leaves in it.
-    written: FxHashMap<Slot, FxHashMap<StepId, Shape>>,
+    /// For each slot, what each step that writes it leaves there.
+    written: FxHashMap<Slot, FxHashMap<StepId, InferredType>>,
     /// The undeclared fields that the workflow reads, each with the type that it is compared with.
-    pub undeclared: BTreeMap<Source, Shape>,
+    pub undeclared: BTreeMap<ValueOrigin, InferredType>,
 }
 
-type Names = Vec<(Text, Shape)>;
+type Names = Vec<(Text, InferredType)>;
 
-impl<'a> Flow<'a> {
+impl<'a> DataFlow<'a> {
     pub fn of(workflow: &'a Workflow) -> Self {
         let graph = Graph::of(workflow);
         let distances = graph.distances_from([workflow.start], |_| true);
@@ -38,7 +38,7 @@ impl<'a> Flow<'a> {
         for &step in &order {
             graph.successors(step).for_each(|next| flow.predecessors[next.0].push(step));
             for slot in workflow[step].action.writes() {
-                flow.written.entry(slot).or_default().insert(step, Shape::default());
+                flow.written.entry(slot).or_default().insert(step, InferredType::default());
             }
         }
         for _ in 0..PASSES {
@@ -50,43 +50,44 @@ impl<'a> Flow<'a> {
     fn pass_through(&mut self, at: StepId) {
         let workflow = self.workflow;
         let writes = match &workflow[at].action {
-            Action::Assign(values) => values.iter().map(|(slot, value)| (*slot, self.shape(value, at))).collect(),
+            Action::Assign(values) => values.iter().map(|(slot, value)| (*slot, self.type_of(value, at))).collect(),
             Action::Call { node, into, .. } => {
                 let source = (FieldSource::OutputOf(workflow[*node].id.to_string()), Vec::new());
-                let output = workflow[*node].mock.replies().map(|replies| Shape::of_schema(&replies.output, &source));
-                vec![(*into, Shape::object([("output".to_owned(), output.unwrap_or_default())]))]
+                let output =
+                    workflow[*node].mock.replies().map(|replies| InferredType::of_schema(&replies.output, &source));
+                vec![(*into, InferredType::object([("output".to_owned(), output.unwrap_or_default())]))]
             }
             Action::Table { table, into } => {
                 let table = &workflow[*table];
-                table.rules.iter().for_each(|rule| _ = self.shape(&rule.when.expr, at));
+                table.rules.iter().for_each(|rule| _ = self.type_of(&rule.when.expr, at));
                 let results = table.rules.iter().map(|rule| &rule.then).chain([&table.otherwise]);
-                vec![(*into, results.fold(Shape::default(), |all, result| all.or(self.shape(result, at))))]
+                vec![(*into, results.fold(InferredType::default(), |all, result| all.or(self.type_of(result, at))))]
             }
             other => {
-                other.exprs().into_iter().for_each(|expr| _ = self.shape(expr, at));
+                other.exprs().into_iter().for_each(|expr| _ = self.type_of(expr, at));
                 Vec::new()
             }
         };
-        for (slot, shape) in writes {
-            self.written.entry(slot).or_default().insert(at, shape);
+        for (slot, inferred) in writes {
+            self.written.entry(slot).or_default().insert(at, inferred);
         }
     }
 
-    /// The shape of `expr` when the step `at` evaluates it.
-    pub fn shape(&mut self, expr: &Expr, at: StepId) -> Shape {
+    /// What is known of the value of `expr` when the step `at` evaluates it.
+    pub fn type_of(&mut self, expr: &Expr, at: StepId) -> InferredType {
         self.evaluate(expr, at, &mut Vec::new())
     }
 
-    fn evaluate(&mut self, expr: &Expr, at: StepId, names: &mut Names) -> Shape {
+    fn evaluate(&mut self, expr: &Expr, at: StepId, names: &mut Names) -> InferredType {
         match expr {
-            Expr::Const(value) => Shape::of_value(value),
+            Expr::Const(value) => InferredType::of_value(value),
             Expr::Slot(slot) => self.read(*slot, at),
             Expr::Name(name) => {
-                names.iter().rfind(|(bound, _)| bound == name).map(|(_, shape)| shape.clone()).unwrap_or_default()
+                names.iter().rfind(|(bound, _)| bound == name).map(|(_, inferred)| inferred.clone()).unwrap_or_default()
             }
-            Expr::Object(fields) => {
-                Shape::object(fields.iter().map(|(key, value)| (key.to_string(), self.evaluate(value, at, names))))
-            }
+            Expr::Object(fields) => InferredType::object(
+                fields.iter().map(|(key, value)| (key.to_string(), self.evaluate(value, at, names))),
+            ),
             Expr::If(parts) => {
                 let [_, then, otherwise] = parts.each_ref().map(|part| self.evaluate(part, at, names));
                 then.or(otherwise)
@@ -104,13 +105,13 @@ impl<'a> Flow<'a> {
             }
             Expr::List(_) | Expr::Loop(_) => {
                 expr.children().into_iter().for_each(|child| _ = self.evaluate(child, at, names));
-                Shape::of_kinds(Kinds::LIST)
+                InferredType::of_kinds(Kinds::LIST)
             }
-            Expr::Fail(_) => Shape::default(),
+            Expr::Fail(_) => InferredType::default(),
         }
     }
 
-    fn apply(&mut self, op: &Op, operands: Vec<Shape>) -> Shape {
+    fn apply(&mut self, op: &Op, operands: Vec<InferredType>) -> InferredType {
         let is_text =
             operands.iter().any(|operand| operand.kinds.meets(Kinds::TEXT) && !operand.kinds.meets(Kinds::NUMBER));
         if let (Op::Same | Op::Equal | Op::Compare(_), [left, right]) = (op, operands.as_slice()) {
@@ -122,19 +123,19 @@ impl<'a> Flow<'a> {
         match op {
             Op::Field(key) | Op::Get(key) => {
                 let field = operands.next().unwrap_or_default().field(key);
-                self.note_type(&field, &Shape::default());
+                self.note_type(&field, &InferredType::default());
                 field
             }
             Op::With(key) => {
                 let mut object = operands.next().unwrap_or_default();
                 object.fields.remove(key.as_str());
-                object.or(Shape::object([(key.to_string(), operands.next().unwrap_or_default())]))
+                object.or(InferredType::object([(key.to_string(), operands.next().unwrap_or_default())]))
             }
-            Op::Merge | Op::OrNull => operands.fold(Shape::default(), Shape::or),
+            Op::Merge | Op::OrNull => operands.fold(InferredType::default(), InferredType::or),
             Op::Select => operands
                 .enumerate()
                 .filter(|(index, _)| index % 2 == 1 || index + 1 == count)
-                .fold(Shape::default(), |all, (_, shape)| all.or(shape)),
+                .fold(InferredType::default(), |all, (_, inferred)| all.or(inferred)),
             Op::Is(_)
             | Op::Same
             | Op::Equal
@@ -143,47 +144,50 @@ impl<'a> Flow<'a> {
             | Op::Or
             | Op::Not
             | Op::Matches(_)
-            | Op::Contains => Shape::of_kinds(Kinds::BOOL),
-            Op::Concat => Shape::of_kinds(Kinds::TEXT),
-            Op::Add if is_text => Shape::of_kinds(Kinds::TEXT),
-            Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Sum | Op::Length => Shape::of_kinds(Kinds::NUMBER),
-            _ => Shape::of_kinds(Kinds::JSON),
+            | Op::Contains => InferredType::of_kinds(Kinds::BOOL),
+            Op::Concat => InferredType::of_kinds(Kinds::TEXT),
+            Op::Add if is_text => InferredType::of_kinds(Kinds::TEXT),
+            Op::Add | Op::Subtract | Op::Multiply | Op::Divide | Op::Sum | Op::Length => {
+                InferredType::of_kinds(Kinds::NUMBER)
+            }
+            _ => InferredType::of_kinds(Kinds::JSON),
         }
     }
 
-    /// If nothing declares the type of `value`, it is taken to be that of `other`.
-    fn note_type(&mut self, value: &Shape, other: &Shape) {
+    /// Notes that `value` has the type of `other`, unless a schema declares its type.
+    fn note_type(&mut self, value: &InferredType, other: &InferredType) {
         if !Kinds::JSON.within(value.kinds) {
             return;
         }
         let kinds = if Kinds::JSON.within(other.kinds) { Kinds::NONE } else { other.kinds };
         for source in &value.sources {
             let known = self.undeclared.entry(source.clone()).or_default();
-            *known = std::mem::take(known).or(Shape { texts: other.texts.clone(), ..Shape::of_kinds(kinds) });
+            *known =
+                std::mem::take(known).or(InferredType { texts: other.texts.clone(), ..InferredType::of_kinds(kinds) });
         }
     }
 
     /// What the nearest writes before `at` leave in `slot`.
-    fn read(&self, slot: Slot, at: StepId) -> Shape {
+    fn read(&self, slot: Slot, at: StepId) -> InferredType {
         let initial = || {
             if slot == Workflow::INPUT {
-                Shape::of_schema(&self.workflow.input, &(FieldSource::Input, Vec::new()))
+                InferredType::of_schema(&self.workflow.input, &(FieldSource::Input, Vec::new()))
             } else {
-                Shape::default()
+                InferredType::default()
             }
         };
         let Some(writers) = self.written.get(&slot) else { return initial() };
         if writers.len() == 1 {
-            return writers.values().cloned().fold(initial(), Shape::or);
+            return writers.values().cloned().fold(initial(), InferredType::or);
         }
-        let (mut shape, mut seen, mut pending) = (initial(), FxHashSet::default(), self.predecessors[at.0].clone());
+        let (mut inferred, mut seen, mut pending) = (initial(), FxHashSet::default(), self.predecessors[at.0].clone());
         while let Some(step) = pending.pop() {
             match writers.get(&step) {
                 _ if !seen.insert(step) => {}
-                Some(written) => shape = shape.or(written.clone()),
+                Some(written) => inferred = inferred.or(written.clone()),
                 None => pending.extend(&self.predecessors[step.0]),
             }
         }
-        shape
+        inferred
     }
 }

@@ -9,33 +9,33 @@ use super::names::{FieldKind, FieldSource};
 /// Fields nested deeper than this are in no vocabulary.
 pub(super) const MAX_DEPTH: usize = 5;
 
-/// A value's home, and the keys that lead to it from there.
-pub(super) type Source = (FieldSource, Vec<String>);
+/// Where a value comes from: the input, reply or output that holds it, and the keys that lead to it there.
+pub(super) type ValueOrigin = (FieldSource, Vec<String>);
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Shape {
+pub(super) struct InferredType {
     pub kinds: Kinds,
     pub whole_number: bool,
     pub is_date: bool,
-    /// The texts that it, or its items, are known to take.
+    /// The texts that the value, or its items, are known to take.
     pub texts: BTreeSet<String>,
-    /// Whether it may be some other text.
+    /// Whether the value may be a text that is not in `texts`.
     pub open: bool,
-    pub fields: BTreeMap<String, Shape>,
+    pub fields: BTreeMap<String, InferredType>,
     pub description: String,
-    /// The outside values that it may be a copy of.
-    pub sources: BTreeSet<Source>,
-    /// Whether those may have fields that no schema lists.
+    /// The inputs and replies that the value may be a copy of.
+    pub sources: BTreeSet<ValueOrigin>,
+    /// Whether the value's sources may have fields that no schema lists.
     pub extensible: bool,
 }
 
-impl Default for Shape {
+impl Default for InferredType {
     fn default() -> Self {
         Self::of_kinds(Kinds::NONE)
     }
 }
 
-impl Shape {
+impl InferredType {
     pub fn of_kinds(kinds: Kinds) -> Self {
         let (texts, fields, description, sources) = Default::default();
         Self {
@@ -61,16 +61,16 @@ impl Shape {
         }
     }
 
-    pub fn of_schema(schema: &Schema, (home, path): &Source) -> Self {
+    pub fn of_schema(schema: &Schema, (home, path): &ValueOrigin) -> Self {
         let members = schema.items.as_deref().unwrap_or(schema).members.as_deref();
         let texts = members
             .unwrap_or_default()
             .iter()
             .filter_map(|member| if let Value::Text(text) = member { Some(text.to_string()) } else { None });
-        let fields = schema.fields.iter().filter(|_| path.len() < MAX_DEPTH).map(|(key, field)| {
-            let mut shape = Self::of_schema(&field.schema, &(home.clone(), extended(path, key)));
-            shape.kinds = shape.kinds | if field.required { Kinds::NONE } else { Kinds::MISSING };
-            (key.to_string(), shape)
+        let fields = schema.fields.iter().map(|(key, field)| {
+            let mut inferred = Self::of_schema(&field.schema, &(home.clone(), extended(path, key)));
+            inferred.kinds = inferred.kinds | if field.required { Kinds::NONE } else { Kinds::MISSING };
+            (key.to_string(), inferred)
         });
         Self {
             kinds: schema.kinds,
@@ -78,7 +78,7 @@ impl Shape {
             is_date: schema.format.as_ref().is_some_and(|format| format.starts_with("date")),
             texts: texts.collect(),
             open: members.is_none(),
-            fields: fields.collect(),
+            fields: if path.len() < MAX_DEPTH { fields.collect() } else { BTreeMap::new() },
             description: schema.description.as_deref().unwrap_or_default().to_owned(),
             sources: [(home.clone(), path.clone())].into(),
             extensible: !schema.closed && schema.kinds.meets(Kinds::OBJECT),
@@ -103,7 +103,7 @@ impl Shape {
             return known.clone();
         }
         let deeper = self.sources.iter().filter(|(_, path)| self.extensible && path.len() < MAX_DEPTH);
-        let sources: BTreeSet<Source> = deeper.map(|(home, path)| (home.clone(), extended(path, key))).collect();
+        let sources: BTreeSet<ValueOrigin> = deeper.map(|(home, path)| (home.clone(), extended(path, key))).collect();
         if sources.is_empty() {
             Self::default()
         } else {
@@ -111,7 +111,7 @@ impl Shape {
         }
     }
 
-    /// A value that may be either.
+    /// What is known of a value that may be either `self` or `other`.
     pub fn or(mut self, other: Self) -> Self {
         if self == Self::default() {
             return other;
@@ -126,14 +126,14 @@ impl Shape {
         if self.description.is_empty() {
             self.description = other.description;
         }
-        for (key, shape) in other.fields {
-            let merged = self.fields.remove(&key).unwrap_or_default().or(shape);
+        for (key, inferred) in other.fields {
+            let merged = self.fields.remove(&key).unwrap_or_default().or(inferred);
             self.fields.insert(key, merged);
         }
         self
     }
 
-    /// The values in it that have no fields, each with the keys that lead to it.
+    /// The innermost fields of the value, each with the keys that lead to it.
     pub fn leaves(&self) -> Vec<(Vec<String>, &Self)> {
         if self.fields.is_empty() {
             return vec![(Vec::new(), self)];

@@ -1,4 +1,4 @@
-//! A light stemmer: enough that `paid`, `payment` and `pay` meet.
+//! A light stemmer, which gives words such as `paid`, `payment` and `pay` the same stem.
 
 /// Irregular forms, and the synonyms that business writing uses freely.
 const SAME_AS: [(&str, &str); 26] = [
@@ -30,7 +30,7 @@ const SAME_AS: [(&str, &str); 26] = [
     ("submit", "submission submissions"),
 ];
 
-/// Each with what replaces it, and the fewest letters that must stay before it.
+/// The endings of plurals and tenses, each with its replacement and the fewest letters that must stay before it.
 const INFLECTIONS: [(&str, &str, usize); 6] =
     [("ies", "y", 2), ("ied", "y", 2), ("ss", "ss", 1), ("ing", "", 3), ("ed", "", 3), ("s", "", 2)];
 const DERIVATIONS: [(&str, &str, usize); 13] = [
@@ -49,7 +49,7 @@ const DERIVATIONS: [(&str, &str, usize); 13] = [
     ("er", "", 6),
 ];
 
-/// `word` is in lower case.
+/// The stem of a word, which must be in lower case.
 pub(super) fn stem(word: &str) -> String {
     let word =
         SAME_AS.iter().find(|(_, forms)| forms.split(' ').any(|form| form == word)).map_or(word, |(plain, _)| plain);

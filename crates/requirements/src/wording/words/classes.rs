@@ -1,11 +1,11 @@
-//! The classes of words that carry a requirement's logic, whatever its trade.
+//! The classes of words that carry a requirement's logic, whatever business it is about.
 
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashSet;
 
 use super::stem::stem;
-use super::words::{Phrase, Word};
+use super::{Phrase, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
@@ -16,7 +16,7 @@ pub enum Class {
     Generic,
     /// Verbs and nouns that say little without their object: one `raises` a ticket, a claim is `worth` $5.
     Light,
-    /// Moving a case on to someone.
+    /// Verbs for moving a case on to someone, such as `route` and `escalate`.
     Routing,
     Needing,
     Approving,
@@ -30,8 +30,8 @@ pub enum Class {
     Money,
 }
 
-/// What opens an exception.
-pub const EXCEPT: &str =
+/// The phrases that open an exception.
+pub(crate) const EXCEPT: &str =
     "unless|except where|except when|except if|except for|except|save where|save for|other than|apart from|excluding";
 
 const GRAMMAR: &str = "a an the any all every each its their his her this that these those it they them he she we our who whose which \
@@ -70,12 +70,12 @@ const STEMMED: [(Class, &str); 13] = [
 ];
 
 impl Word {
-    /// Whether it is part of the language of requirements, rather than of some trade.
-    pub fn has_class(&self) -> bool {
+    /// Whether the word belongs to the language of all requirements, rather than to one line of business.
+    pub(crate) fn has_class(&self) -> bool {
         self.is_a(Class::Negation) || STEMMED.iter().any(|(class, _)| self.is_a(*class))
     }
 
-    pub fn is_a(&self, class: Class) -> bool {
+    pub(crate) fn is_a(&self, class: Class) -> bool {
         static MEMBERS: LazyLock<Vec<(Class, FxHashSet<String>)>> = LazyLock::new(|| {
             let exact = [(Class::Grammar, GRAMMAR), (Class::Negation, NEGATION)]
                 .map(|(class, list)| (class, list.split(' ').map(str::to_owned).collect()));
@@ -86,8 +86,9 @@ impl Word {
     }
 }
 
-/// Leaves out what limits nothing: concessions (`however small`), examples, and nods to other requirements.
-pub fn without_asides(words: &[Word]) -> Vec<Word> {
+/// Leaves out the phrases that limit nothing: concessions (`however small`), examples, and references to other
+/// requirements.
+pub(crate) fn without_asides(words: &[Word]) -> Vec<Word> {
     const CONCESSIONS: &str = "however small|however large|however low|however high|however short|however long|whatever|regardless|irrespective|no matter|\
         even if|even when|even where|even for|even though|whether or not|so that|in order to|for example|for instance|e.g.|notwithstanding|unlike|subject to clause|subject to section|\
         except where this|except as|unless otherwise|unless stated|unless this document";

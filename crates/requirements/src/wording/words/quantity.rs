@@ -1,19 +1,19 @@
-//! Quantities, with the words before or after them that compare: `at least $5k`, `four working days or more`.
+//! Finds quantities, with the comparing words before or after them: `at least $5k`, `four working days or more`.
 
 use everypath_core::expr::Relation;
 use rust_decimal::Decimal;
 
-use super::numeral::{echo, numeral};
-use super::words::{Phrase, Word};
+use super::numeral::{numeral, repeated_in_brackets};
+use super::{Phrase, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quantity {
     pub value: Decimal,
     pub unit: Unit,
-    /// Whether the words settle on which side the value itself falls. `Between` and `within` do not.
-    pub is_firm: bool,
-    /// It came after `within`, so it may be a step's time limit rather than a field's value.
-    pub is_deadline: bool,
+    /// Whether the words make clear if the limit itself is included. `Between` and `within` do not.
+    pub(crate) is_firm: bool,
+    /// Whether the quantity follows `within`, so that it may be a node's time limit rather than a field's value.
+    pub(crate) is_deadline: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,9 +21,9 @@ pub enum Unit {
     None,
     Money,
     Percent,
-    /// `twice`, `three times`, `half`.
+    /// A multiple or a count, such as `twice`, `three times` or `half`.
     Times,
-    /// A unit of time, by its length.
+    /// A unit of time that is this many seconds long.
     Seconds(u64),
 }
 
@@ -57,14 +57,14 @@ const BEFORE: [(&str, Relation); 4] = [
 
 impl Unit {
     /// The unit of time that a word names.
-    pub(super) fn of_time(word: &Word) -> Option<Self> {
+    pub(crate) fn of_time(word: &Word) -> Option<Self> {
         TIME.iter().find(|(names, _)| word.is(names)).map(|(_, seconds)| Self::Seconds(*seconds))
     }
 }
 
 impl Quantity {
-    /// Its value in the unit of a field, if that is exact.
-    pub fn in_unit(self, unit: Unit) -> Option<Decimal> {
+    /// The quantity's value in a field's unit, if it converts exactly.
+    pub(crate) fn in_unit(self, unit: Unit) -> Option<Decimal> {
         match (self.unit, unit) {
             (Unit::Seconds(own), Unit::Seconds(other)) if (own >= 30 * DAY) == (other >= 30 * DAY) => {
                 Some(self.value.checked_mul(own.into())?.checked_div(other.into())?.normalize())
@@ -75,8 +75,8 @@ impl Quantity {
         }
     }
 
-    /// As a factor, if it is `10%`, `half` or `three times`.
-    pub fn share(self) -> Option<Decimal> {
+    /// The quantity as a factor, if it is one such as `10%`, `half` or `three times`.
+    pub(crate) fn share(self) -> Option<Decimal> {
         match self.unit {
             Unit::Percent => Some((self.value / Decimal::ONE_HUNDRED).normalize()),
             Unit::Times => Some(self.value),
@@ -84,8 +84,9 @@ impl Quantity {
         }
     }
 
-    /// Every number that a right rule might write for it: in other units, as a fraction, as a share added or taken off.
-    pub fn spellings(self) -> Vec<Decimal> {
+    /// Every number that a correct rule might write for the quantity: in other units, as a fraction, or as a share that
+    /// is added or taken off.
+    pub(crate) fn spellings(self) -> Vec<Decimal> {
         let scaled = |by: u64, over: u64| self.value.checked_mul(by.into())?.checked_div(over.into());
         let others = match self.unit {
             Unit::Seconds(own) => TIME
@@ -114,6 +115,7 @@ impl Quantity {
     }
 }
 
+/// Replaces the words of each quantity and comparison with a single word.
 pub(super) fn with_quantities(plain: &[Word]) -> Vec<Word> {
     let mut words: Vec<Word> = Vec::new();
     let mut at = 0;
@@ -135,7 +137,7 @@ fn joined(words: &[Word], quantity: Option<Quantity>, comparison: Option<Relatio
     Word { raw, stem: text.clone(), text, quantity, comparison, meaning: None }
 }
 
-/// `between 5 and 10`, `from $5 to $10`, `5 to 10`: two quantities.
+/// Reads a range such as `between 5 and 10` or `$5 to $10` as two quantities, and gives how many words it takes.
 fn range(words: &[Word]) -> Option<(Vec<Word>, usize)> {
     let start = words.opening("between|from").unwrap_or(0);
     let (mut low, length) = amount(&words[start..], true)?;
@@ -157,13 +159,17 @@ fn range(words: &[Word]) -> Option<(Vec<Word>, usize)> {
     ))
 }
 
+/// Reads a quantity, a comparison or both at the start of `words`, and gives how many words they take.
 fn compared(words: &[Word]) -> Option<(Vec<Word>, usize)> {
     let before = comparison_before(words);
     let start = before.map_or(0, |(_, length)| length);
     let article =
         usize::from(start > 0 && words[start..].opening("a|an").is_some() && amount(&words[start..], true).is_none());
     let Some((mut quantity, length)) = amount(&words[start + article..], before.is_some()) else {
-        let (comparison, length) = before.filter(|_| !words[start - 1].is("within under"))?;
+        let (comparison, length) = before?;
+        if words[start - 1].is("within under") {
+            return None;
+        }
         return Some((vec![joined(&words[..length], None, Some(comparison))], length));
     };
     let end = start + article + length;
@@ -178,15 +184,18 @@ fn compared(words: &[Word]) -> Option<(Vec<Word>, usize)> {
     let Some((at, (comparison, length))) = after else {
         return Some((vec![joined(&words[..end], Some(quantity), None)], end));
     };
-    let (unit, unit_length) =
-        unit(&words[at + length..]).filter(|_| quantity.unit == Unit::None).unwrap_or((quantity.unit, 0));
+    let late_unit = if quantity.unit == Unit::None { unit(&words[at + length..]) } else { None };
+    let (unit, unit_length) = late_unit.unwrap_or((quantity.unit, 0));
     let quantity = joined(&words[..at + length + unit_length], Some(Quantity { unit, ..quantity }), Some(comparison));
     Some(([&[quantity], &words[end..at]].concat(), at + length + unit_length))
 }
 
 fn comparison_before(words: &[Word]) -> Option<(Relation, usize)> {
     if let Some(denial) = words.opening("no|not be|not") {
-        let (comparison, length) = comparison_before(&words[denial..]).filter(|_| !words[denial].is("within"))?;
+        let (comparison, length) = comparison_before(&words[denial..])?;
+        if words[denial].is("within") {
+            return None;
+        }
         return Some((comparison.negated(), denial + length));
     }
     let start = words.opening("equal to or").unwrap_or(0);
@@ -213,7 +222,8 @@ fn comparison_after(words: &[Word]) -> Option<(Relation, usize)> {
         .then_some((if upward { Relation::AT_LEAST } else { Relation::AT_MOST }, 2))
 }
 
-/// `a`, `one` and `once` are numbers only where something else says so.
+/// Reads a number with its unit at the start of `words`. `A`, `one` and `once` count as numbers only if a comparison or
+/// a unit shows that they are.
 fn amount(words: &[Word], is_compared: bool) -> Option<(Quantity, usize)> {
     let quantity = |value, unit| Quantity { value, unit, is_firm: true, is_deadline: false };
     // In `only once it is paid` nothing is counted.
@@ -231,13 +241,13 @@ fn amount(words: &[Word], is_compared: bool) -> Option<(Quantity, usize)> {
         return Some((quantity(value, Unit::Times), length));
     }
     let currency = words.opening(CURRENCIES).unwrap_or(0);
-    let article = words.opening("a|an").filter(|_| is_compared && unit(&words[1..]).is_some());
+    let article = words.opening("a|an").filter(|length| is_compared && unit(&words[*length..]).is_some());
     let (value, length) = numeral(&words[currency..], currency > 0).or_else(|| Some((Decimal::ONE, article?)))?;
     let mut end = currency + length;
-    end += echo(&words[end..], value);
+    end += repeated_in_brackets(&words[end..], value);
     let (unit, length) = if currency > 0 { (Unit::Money, 0) } else { unit(&words[end..]).unwrap_or((Unit::None, 0)) };
     end += length;
-    end += echo(&words[end..], value);
+    end += repeated_in_brackets(&words[end..], value);
     let is_pronoun = words[0].is("one") && end == 1 && !is_compared && words[1..].opening("or more|or fewer").is_none();
     (!is_pronoun).then_some((quantity(value, unit), end))
 }

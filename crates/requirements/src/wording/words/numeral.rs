@@ -2,24 +2,25 @@
 
 use rust_decimal::Decimal;
 
-use super::words::{Phrase, Word};
+use super::{Phrase, Word};
 
 const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
 const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 
-/// The number at the start of `words`, and how many words it takes. `m` is a million only in money.
+/// The number at the start of `words`, and how many words it takes. `m` means a million only in an amount of money.
 pub(super) fn numeral(words: &[Word], is_money: bool) -> Option<(Decimal, usize)> {
     let Some(digits) = digits(words.first()?) else { return spelled(words) };
-    match words.get(1).and_then(scale).filter(|_| is_money || !words[1].is("m")) {
+    match words.get(1).filter(|word| is_money || !word.is("m")).and_then(scale) {
         Some(scale) => Some((digits.checked_mul(scale.into())?.normalize(), 2)),
         None => Some((digits, 1)),
     }
 }
 
 fn digits(word: &Word) -> Option<Decimal> {
-    Decimal::from_str_exact(&word.text.replace(',', ""))
-        .ok()
-        .filter(|_| word.text.starts_with(|c: char| c.is_ascii_digit()))
+    if !word.text.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    Decimal::from_str_exact(&word.text.replace(',', "")).ok()
 }
 
 fn scale(word: &Word) -> Option<u64> {
@@ -52,7 +53,10 @@ fn spelled(words: &[Word]) -> Option<(Decimal, usize)> {
 }
 
 /// How many words a number in brackets takes at the start of `words`, if it only repeats `value`.
-pub(super) fn echo(words: &[Word], value: Decimal) -> usize {
-    let close = words.iter().take(6).position(|word| word.is(")")).filter(|_| words[0].is("("));
+pub(super) fn repeated_in_brackets(words: &[Word], value: Decimal) -> usize {
+    if words.opening("(").is_none() {
+        return 0;
+    }
+    let close = words.iter().take(6).position(|word| word.is(")"));
     close.filter(|close| words[..*close].iter().any(|word| digits(word) == Some(value))).map_or(0, |close| close + 1)
 }

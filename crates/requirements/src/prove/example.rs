@@ -1,4 +1,5 @@
-//! The runs that are worth a draft: one that breaks a rule, one on each side of each threshold, and one for each alternative.
+//! Decides which runs are worth a draft: one that breaks a rule, one on each side of each threshold, and one for each
+//! alternative.
 
 use everypath_core::case::Setting;
 use everypath_core::expr::Relation;
@@ -11,10 +12,11 @@ use super::{CompiledRules, FinishedRun};
 use crate::rule::{Condition, Effect, Operand, Operator};
 use crate::vocabulary::{FieldKind, FieldSource};
 
-/// A list of more members than this gets one draft, and not one for each.
+/// An `is one of` list with more members than this gets one draft, and not one for each member.
 const FEW_MEMBERS: usize = 6;
 const CENT: Decimal = Decimal::from_parts(1, 0, 0, false, 2);
 
+/// How an example run relates to a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Side {
     /// The rule applies, and the run breaks it.
@@ -25,50 +27,52 @@ pub enum Side {
     Outside,
 }
 
-/// A run that shows something of a requirement.
+/// A run that illustrates a requirement, from which a case can be drafted.
 #[derive(Clone, Debug)]
 pub struct Example {
     pub requirement: String,
     pub text: String,
     pub side: Side,
     pub setting: Setting,
-    /// What the rule demands of it. Of a run outside, those demands that it goes without.
+    /// The effects that the rule demands of this run. For a run outside the rule, they are the effects that it goes
+    /// without.
     pub effects: Vec<Effect>,
     /// What makes the rule apply, or not: `amount is 1000 and category is equipment`.
     pub circumstances: String,
-    /// The outside nodes that the run may call once the workflow is mended.
+    /// The outside nodes that the run does not call now, but may once the workflow is corrected.
     pub spare: Vec<NodeId>,
     pub(super) demands: Vec<usize>,
     pub(super) shows: Condition,
 }
 
 impl Example {
-    /// Whether another run shows the same.
+    /// Whether another run illustrates the same point as this example.
     pub fn is_shown_by(&self, run: &FinishedRun) -> bool {
         let of_a_demand = |judge: &dyn Fn(usize) -> Value| self.demands.iter().any(|demand| judge(*demand).is_true());
         match self.side {
             Side::Breaks => of_a_demand(&|demand| run.is_conflict(demand)),
-            Side::Inside => run.truth(&self.shows).is_true() && of_a_demand(&|demand| run.judge(demand).speaks),
+            Side::Inside => run.truth(&self.shows).is_true() && of_a_demand(&|demand| run.judge(demand).is_in_scope),
             Side::Outside => run.truth(&self.shows).is_true(),
         }
     }
 }
 
-pub(super) struct Aim {
+/// A kind of run to seek as an example of a rule.
+pub(super) struct ExampleGoal {
     pub side: Side,
     pub condition: Condition,
-    /// Ways of being at the threshold, the nearest first.
+    /// Conditions that put a run at the threshold, the nearest to it first.
     pub edges: Vec<Condition>,
 }
 
-impl Aim {
-    pub fn all_of(book: &CompiledRules, clause: &Clause) -> Vec<Self> {
+impl ExampleGoal {
+    pub fn all_of(rules: &CompiledRules, clause: &Clause) -> Vec<Self> {
         let applies = with_members_apart(&clause.applies);
-        let mut aims = Vec::new();
+        let mut example_goals = Vec::new();
         for (atom, positive) in applies.atoms() {
             let assuming = |truth: bool| replaced(&applies, atom, truth);
             let decides = [assuming(positive), not(assuming(!positive))];
-            let aim = |side, is: Condition, edges| Self { side, condition: all(&decides, is), edges };
+            let goal = |side, is: Condition, edges| Self { side, condition: all(&decides, is), edges };
             match atom {
                 Condition::Compare(left, comparison, right)
                     if !matches!(comparison, Relation::Equal | Relation::NotEqual) =>
@@ -76,27 +80,27 @@ impl Aim {
                     let inside = if positive { *comparison } else { comparison.negated() };
                     for (side, comparison) in [(Side::Inside, inside), (Side::Outside, inside.negated())] {
                         let is = Condition::Compare(left.clone(), comparison, right.clone());
-                        aims.push(aim(side, is, edges(book, left, comparison, right)));
+                        example_goals.push(goal(side, is, edges(rules, left, comparison, right)));
                     }
                 }
                 _ if positive && !conjuncts(&applies).contains(atom) => {
-                    aims.push(aim(Side::Inside, atom.clone(), Vec::new()))
+                    example_goals.push(goal(Side::Inside, atom.clone(), Vec::new()))
                 }
                 _ => {}
             }
         }
-        if aims.is_empty() {
-            aims.push(Self { side: Side::Inside, condition: applies, edges: Vec::new() });
+        if example_goals.is_empty() {
+            example_goals.push(Self { side: Side::Inside, condition: applies, edges: Vec::new() });
         }
-        aims
+        example_goals
     }
 
-    /// Whether a run will do for it.
+    /// Whether a run meets this goal.
     pub fn admits(&self, clause: &Clause, run: &FinishedRun) -> Value {
         let judgements: Vec<_> = clause.demands.clone().map(|demand| run.judge(demand)).collect();
         let is_kept = || {
             let unbroken = judgements.iter().map(|judgement| judgement.missed().fails());
-            Value::all(unbroken.chain([Value::any(judgements.iter().map(|judgement| judgement.speaks.clone()))]))
+            Value::all(unbroken.chain([Value::any(judgements.iter().map(|judgement| judgement.is_in_scope.clone()))]))
         };
         match if self.side == Side::Inside { is_kept() } else { Value::TRUE } {
             Value::Bool(false) => Value::FALSE,
@@ -104,12 +108,13 @@ impl Aim {
         }
     }
 
-    /// Whether a run shows the most: inside, all that the rule demands; outside, that it makes a difference.
-    pub fn is_telling(&self, clause: &Clause, run: &FinishedRun) -> Value {
+    /// Whether a run makes a good example. Inside the rule, every demand must cover it; outside, it must miss some
+    /// demand, which shows that the threshold matters.
+    pub fn is_informative(&self, clause: &Clause, run: &FinishedRun) -> Value {
         let judgements = clause.demands.clone().map(|demand| run.judge(demand));
         match self.side {
             Side::Outside => Value::any(judgements.map(|judgement| judgement.missed())),
-            _ => Value::all(judgements.map(|judgement| judgement.speaks)),
+            _ => Value::all(judgements.map(|judgement| judgement.is_in_scope)),
         }
     }
 }
@@ -149,10 +154,11 @@ fn with_members_apart(condition: &Condition) -> Condition {
     })
 }
 
-/// Where a true comparison is one step from false: exactly, and else within a step. Dates have no such step.
-fn edges(book: &CompiledRules, left: &Operand, comparison: Relation, right: &Operand) -> Vec<Condition> {
+/// The conditions under which a true comparison is nearly false: first at the very last value, and then within one
+/// increment of it. There are none for dates, which have no increment.
+fn edges(rules: &CompiledRules, left: &Operand, comparison: Relation, right: &Operand) -> Vec<Condition> {
     let steps: Option<Vec<Decimal>> =
-        [left.leaves(), right.leaves()].concat().into_iter().filter_map(|leaf| step_of(book, leaf)).collect();
+        [left.leaves(), right.leaves()].concat().into_iter().filter_map(|leaf| increment_of(rules, leaf)).collect();
     let Some(step) = steps.and_then(|steps| steps.into_iter().min()) else { return Vec::new() };
     let shifted = |operator| Operand::Arithmetic(Box::new(right.clone()), operator, Box::new(Operand::Number(step)));
     let (nearest, within) = match comparison {
@@ -164,18 +170,19 @@ fn edges(book: &CompiledRules, left: &Operand, comparison: Relation, right: &Ope
     [(Relation::Equal, nearest), within].map(|(is, bound)| Condition::Compare(left.clone(), is, bound)).into()
 }
 
-/// `None` for a constant number, and `Some(None)` for what is no number.
-fn step_of(book: &CompiledRules, leaf: &Operand) -> Option<Option<Decimal>> {
+/// The smallest amount by which an operand can change. Gives `None` for a constant number, and `Some(None)` for an
+/// operand that is not a number.
+fn increment_of(rules: &CompiledRules, leaf: &Operand) -> Option<Option<Decimal>> {
     let field = match leaf {
         Operand::Number(_) => return None,
         Operand::Count(_) => return Some(Some(Decimal::ONE)),
-        Operand::Field(name) => book.vocabulary.field(name)?,
+        Operand::Field(name) => rules.vocabulary.field(name)?,
         _ => return Some(None),
     };
     let root = match &field.home {
-        FieldSource::Input => Some(&book.workflow.input),
+        FieldSource::Input => Some(&rules.workflow.input),
         FieldSource::OutputOf(step) => {
-            book.workflow.find(step).and_then(|node| Some(&book.workflow[node].mock.replies()?.output))
+            rules.workflow.find(step).and_then(|node| Some(&rules.workflow[node].mock.replies()?.output))
         }
         _ => None,
     };

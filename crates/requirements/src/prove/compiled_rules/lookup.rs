@@ -1,0 +1,43 @@
+//! Decides when a run has skipped a lookup, which is a call that fetches a fact from a service. The fact is true
+//! whether or not the workflow asks, so a run does not meet a rule about it by skipping the call.
+
+use everypath_core::workflow::{Graph, Mockable, NodeId};
+use rustc_hash::FxHashSet;
+
+use super::CompiledRules;
+use crate::rule::Effect;
+use crate::vocabulary::NodeKind;
+
+/// The nodes that show a run to have skipped a lookup, if it enters one without having made the call: the outside nodes
+/// after the lookup on the way to success, and the nodes after it that a rule forbids or guards. There are none for a
+/// person's answer or a callback, which do not exist until they are asked for.
+pub(super) fn nodes_past(rules: &CompiledRules, lookup: NodeId) -> FxHashSet<NodeId> {
+    let (workflow, reachability) = (rules.workflow, &rules.reachability);
+    let kind = workflow[lookup].kind.to_lowercase();
+    let is_waited_for = ["callback", "receive", "catch"].iter().any(|word| kind.contains(word));
+    if is_waited_for || rules.vocabulary.step(&workflow[lookup].id).is_none_or(|step| step.kind != NodeKind::Action) {
+        return FxHashSet::default();
+    }
+    let guarded = rules.demands.iter().flat_map(|demand| match &demand.effect {
+        Effect::Never(steps) | Effect::Needs { before: steps, .. } => steps.as_slice(),
+        _ => &[],
+    });
+    let guards: FxHashSet<NodeId> = guarded.filter_map(|step| workflow.find(step)).collect();
+    let after = reachability.graph.distances_from(reachability.entries([workflow[lookup].id.as_str()]), |step| {
+        reachability.mishap_at(step).is_none()
+    });
+    let before = reachability.graph.distances_to(reachability.entries([workflow[lookup].id.as_str()]));
+    let is_after = |node: &NodeId| {
+        let entries = reachability.entries([workflow[*node].id.as_str()]);
+        entries.iter().any(|step| {
+            after[step.0] != Graph::UNREACHABLE && (before[step.0] == Graph::UNREACHABLE || guards.contains(node))
+        })
+    };
+    let does_work = |node: &NodeId| {
+        matches!(workflow[*node].mock, Mockable::Required(_)) && reachability.is_onward(&workflow[*node].id)
+    };
+    workflow
+        .node_ids()
+        .filter(|node| *node != lookup && is_after(node) && (guards.contains(node) || does_work(node)))
+        .collect()
+}

@@ -1,0 +1,135 @@
+//! Decides what must be recorded of a run to judge it by some rules.
+
+use everypath_core::expr::Expr;
+use everypath_core::workflow::{Action, Mockable, NodeId, StepId, Workflow};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::CompiledRules;
+use super::lookup::nodes_past;
+use crate::rule::{Condition, Effect, FieldName, VisitState};
+use crate::vocabulary::{FieldSource, NamedField};
+
+/// The demands, node states and fields that are recorded of a run. A record keeps its values in the same order.
+#[derive(Default)]
+pub(in crate::prove) struct WatchList {
+    pub demands: IndexSet<usize, FxBuildHasher>,
+    pub states: IndexSet<(Option<NodeId>, VisitState), FxBuildHasher>,
+    pub fields: IndexMap<FieldName, (FieldOrigin, NamedField), FxBuildHasher>,
+    /// Each outside node that looks up a fact, with the nodes that show a run to have skipped it.
+    pub lookups: IndexMap<NodeId, FxHashSet<NodeId>, FxBuildHasher>,
+    /// Whether some rule demands a value, which a decision table may withhold by giving null.
+    pub watches_gaps: bool,
+}
+
+/// Where in a run a watched field gets its value.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::prove) enum FieldOrigin {
+    Input,
+    Reply(NodeId),
+    Computed(NodeId),
+    Sent(NodeId),
+    Output,
+}
+
+impl WatchList {
+    /// What must be recorded to judge these clauses. Only the clauses that are watched can excuse a run.
+    pub fn of(rules: &CompiledRules, clauses: impl IntoIterator<Item = usize>) -> Self {
+        let mut watch = Self::default();
+
+        let node = |id: &str| rules.workflow.find(id);
+        for clause in clauses {
+            let rule = &rules.clauses[clause].rule;
+            watch.demands.extend(rules.clauses[clause].demands.clone());
+            watch.states.extend(rule.steps().into_iter().map(|step| (node(step), VisitState::Reached)));
+            watch.states.extend(rule.conditions().flat_map(Condition::atoms).filter_map(|(atom, _)| match atom {
+                Condition::Step(step, state) => Some((node(step), *state)),
+                Condition::AnyStep(state) => Some((None, *state)),
+                _ => None,
+            }));
+            for effect in &rule.effects {
+                match effect {
+                    Effect::NeverAutomatically(step) => {
+                        _ = watch.states.insert((step.as_deref().and_then(node), VisitState::AutoApproved))
+                    }
+
+                    Effect::Sets(..) => watch.watches_gaps = true,
+                    _ => {}
+                }
+            }
+            for field in rule.fields().into_iter().filter_map(|name| rules.vocabulary.field(name)) {
+                let is_outside = |node: &NodeId| matches!(rules.workflow[*node].mock, Mockable::Required(_));
+                let source = match &field.home {
+                    FieldSource::Input => Some(FieldOrigin::Input),
+                    FieldSource::Output => Some(FieldOrigin::Output),
+                    FieldSource::SentTo(step) => node(step).map(FieldOrigin::Sent),
+                    FieldSource::OutputOf(step) => node(step)
+                        .map(|it| if is_outside(&it) { FieldOrigin::Reply(it) } else { FieldOrigin::Computed(it) }),
+                };
+                watch.fields.extend(source.map(|source| (field.name.clone(), (source, field.clone()))));
+            }
+        }
+        for (source, _) in watch.fields.values() {
+            if let FieldOrigin::Reply(lookup) = *source {
+                watch.lookups.entry(lookup).or_insert_with(|| nodes_past(rules, lookup));
+            }
+        }
+        watch.lookups.retain(|_, past| !past.is_empty());
+        watch
+    }
+
+    /// The nodes whose visits change a record, or `None` if a visit to any node may.
+    pub fn nodes(&self, rules: &CompiledRules) -> Option<FxHashSet<NodeId>> {
+        let mut nodes: FxHashSet<NodeId> = self.states.iter().map(|(node, _)| *node).collect::<Option<_>>()?;
+        nodes.extend(self.fields.values().filter_map(|(source, _)| match source {
+            FieldOrigin::Reply(node) | FieldOrigin::Computed(node) | FieldOrigin::Sent(node) => Some(*node),
+            FieldOrigin::Input | FieldOrigin::Output => None,
+        }));
+        let is_its_timer =
+            |timer: &NodeId| rules.workflow[*timer].time_limit_of.is_some_and(|(host, _)| nodes.contains(&host));
+        let timers: Vec<NodeId> = rules.workflow.node_ids().filter(is_its_timer).collect();
+        nodes.extend(timers);
+        Some(nodes)
+    }
+
+    /// Expressions that read the watched fields of the input and of replies.
+    pub fn sources(&self, rules: &CompiledRules) -> Vec<Expr> {
+        let within = |whole: Expr, field: &NamedField| field.path.iter().fold(whole, |it, key| it.field(key.as_str()));
+        let replies = |replier: NodeId| {
+            rules.reachability.steps_of(replier).iter().filter_map(|step| match rules.workflow[*step].action {
+                Action::Call { into, .. } => Some(into.read().field("output")),
+                _ => None,
+            })
+        };
+        let of_field = |(source, field): &(FieldOrigin, NamedField)| match *source {
+            FieldOrigin::Input => vec![within(Workflow::INPUT.read(), field)],
+            FieldOrigin::Reply(node) => replies(node).map(|whole| within(whole, field)).collect(),
+            _ => Vec::new(),
+        };
+        self.fields.values().flat_map(of_field).collect()
+    }
+
+    /// The workflow's expressions whose values end up in a record, each with its step.
+    pub fn exprs(&self, rules: &CompiledRules) -> Vec<(StepId, Expr)> {
+        let workflow = rules.workflow;
+        let mut exprs = Vec::new();
+        for (at, step) in workflow.steps.iter().enumerate() {
+            for (source, field) in self.fields.values() {
+                let wholes = match (*source, &step.action) {
+                    (FieldOrigin::Output, Action::End { output, .. }) => vec![output],
+                    (FieldOrigin::Output, action) if step.next.is_none() || matches!(action, Action::Raise { .. }) => {
+                        vec![&workflow.output, &workflow.failed_output]
+                    }
+                    (FieldOrigin::Computed(node), Action::Leave { output, .. }) if step.node == Some(node) => {
+                        vec![output]
+                    }
+                    (FieldOrigin::Sent(own), Action::Call { node, input, .. }) if own == *node => vec![input],
+                    _ => continue,
+                };
+                let part = |whole: &Expr| field.path.iter().fold(whole.clone(), |it, key| it.field(key.as_str()));
+                exprs.extend(wholes.into_iter().map(|whole| (StepId(at), part(whole))));
+            }
+        }
+        exprs
+    }
+}
