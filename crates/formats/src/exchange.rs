@@ -8,7 +8,7 @@ use everypath_core::source::{Problem, suggest};
 use everypath_core::workflow::Workflow;
 use serde::Serialize;
 
-use super::{Format, Parsed, Siblings, bpmn, csv, stepfunctions, tale, workflowgen};
+use super::{Format, ParsedFile, Siblings, bpmn, csv, stepfunctions, tale, workflowgen};
 
 /// A tool that cases can be exported to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -22,11 +22,11 @@ pub enum Tool {
 }
 
 /// The workflow, and its file, whose cases are imported or exported.
-pub struct Subject<'a> {
+pub struct WorkflowFile<'a> {
     /// The file's name, without its folder.
     pub name: &'a str,
     pub text: &'a str,
-    pub parsed: &'a Parsed,
+    pub parsed: &'a ParsedFile,
     pub workflow: &'a Workflow,
     pub siblings: &'a dyn Siblings,
 }
@@ -75,7 +75,7 @@ impl FromStr for Tool {
     }
 }
 
-impl Subject<'_> {
+impl WorkflowFile<'_> {
     /// The file's name without its last extension.
     pub fn stem(&self) -> &str {
         self.name.rsplit_once('.').map_or(self.name, |(stem, _)| stem)
@@ -87,7 +87,7 @@ impl Subject<'_> {
         match (tool, format, self.parsed) {
             (Tool::Csv, ..) => Ok(csv::export(self.stem(), self.workflow, cases)),
 
-            (Tool::StepFunctions, Format::StepFunctions, Parsed::Yaml(root)) => {
+            (Tool::StepFunctions, Format::StepFunctions, ParsedFile::Yaml(root)) => {
                 let definition = stepfunctions::Definition::find(root, self.name, self.siblings)?;
                 stepfunctions::export(&definition, cases)
             }
@@ -97,11 +97,11 @@ impl Subject<'_> {
                 Ok(Exported { files: vec![(self.name.to_owned(), text)], notes })
             }
 
-            (Tool::WorkflowGen, Format::WorkflowGen, Parsed::Xml(package)) => {
+            (Tool::WorkflowGen, Format::WorkflowGen, ParsedFile::Xml(package)) => {
                 workflowgen::export(package, self.workflow, cases)
             }
 
-            (Tool::Camunda, Format::Bpmn, Parsed::Xml(root)) => {
+            (Tool::Camunda, Format::Bpmn, ParsedFile::Xml(root)) => {
                 let (text, notes) = bpmn::export(root, self.workflow, cases)?;
                 Ok(Exported { files: vec![(format!("{}.test.json", self.stem()), text)], notes })
             }
@@ -120,20 +120,20 @@ impl Subject<'_> {
         if !["json", "yaml", "yml", "xml"].contains(&extension.as_str()) {
             return csv::import(self.workflow, text);
         }
-        match (&Parsed::new(text).map_err(|problem| vec![problem])?, self.parsed.format()) {
-            (Parsed::Yaml(root), _) if root.get("cases").is_some() && root.get("format").is_some() => suite(text),
+        match (&ParsedFile::new(text).map_err(|problem| vec![problem])?, self.parsed.format()) {
+            (ParsedFile::Yaml(root), _) if root.get("cases").is_some() && root.get("format").is_some() => suite(text),
 
-            (Parsed::Yaml(root), Some(Format::StepFunctions)) if stepfunctions::is_mock_config(root) => {
+            (ParsedFile::Yaml(root), Some(Format::StepFunctions)) if stepfunctions::is_mock_config(root) => {
                 stepfunctions::import(root, self.workflow).map(|cases| Imported { cases, notes: Vec::new() })
             }
 
-            (Parsed::Yaml(root), Some(Format::Tale)) if root.get("tests").is_some() => {
+            (ParsedFile::Yaml(root), Some(Format::Tale)) if root.get("tests").is_some() => {
                 let tests = Suite::default().with_own(tale::tests_in(root, self.workflow, &[]));
                 Ok(Imported { cases: tests.into_cases()?, notes: Vec::new() })
             }
 
-            (Parsed::Yaml(root), Some(Format::WorkflowGen))
-                if let (Some(_), Parsed::Xml(package)) = (root.get("tests"), self.parsed) =>
+            (ParsedFile::Yaml(root), Some(Format::WorkflowGen))
+                if let (Some(_), ParsedFile::Xml(package)) = (root.get("tests"), self.parsed) =>
             {
                 workflowgen::import(package, self.workflow, root, beside)
             }
@@ -149,15 +149,15 @@ impl Subject<'_> {
     /// The tests that are embedded in the workflow's file, except those that a case in `suite` already stands for.
     pub fn own_tests(&self, suite: &[&Case]) -> Vec<SuiteEntry> {
         match (self.parsed, self.parsed.format()) {
-            (Parsed::Yaml(root), Some(Format::Tale)) => tale::tests_in(root, self.workflow, suite),
+            (ParsedFile::Yaml(root), Some(Format::Tale)) => tale::tests_in(root, self.workflow, suite),
             _ => Vec::new(),
         }
     }
 
     /// Makes a case, with notes, from an engine's own log of one run. Returns `None` if `log` is not such a log.
-    pub fn recorded(&self, log: &Parsed) -> Option<Result<(Case, Vec<String>), Problem>> {
+    pub fn recorded(&self, log: &ParsedFile) -> Option<Result<(Case, Vec<String>), Problem>> {
         match log {
-            Parsed::Yaml(root) if stepfunctions::is_history(root) => Some(stepfunctions::record(root, self.workflow)),
+            ParsedFile::Yaml(root) if stepfunctions::is_history(root) => Some(stepfunctions::record(root, self.workflow)),
             _ => None,
         }
     }

@@ -50,12 +50,12 @@ impl fmt::Display for Format {
 }
 
 /// A file that is parsed, and not yet read as a workflow.
-pub enum Parsed {
+pub enum ParsedFile {
     Yaml(Yaml),
     Xml(Element),
 }
 
-impl Parsed {
+impl ParsedFile {
     pub fn new(text: &str) -> Result<Self, Problem> {
         if text.trim_start().starts_with('<') {
             Element::parse(text).map(Self::Xml)
@@ -109,7 +109,7 @@ impl Parsed {
 
 /// Reads a workflow of any format. `name` is the file's name, without its folder.
 pub fn read(name: &str, text: &str, siblings: &dyn Siblings) -> Result<Workflow, Vec<Problem>> {
-    Parsed::new(text).map_err(|problem| vec![problem])?.read(name, siblings)
+    ParsedFile::new(text).map_err(|problem| vec![problem])?.read(name, siblings)
 }
 
 fn not_a_workflow() -> Problem {

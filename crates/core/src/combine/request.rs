@@ -15,7 +15,7 @@ const PROPERTIES: &[&str] = &["n", "coverage", "length", "duplicates", "adaptive
 const SOURCES: [&str; 4] = ["genNWise", "genCartesian", "genRandom", "static"];
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct CombineRequest {
     pub selection: Selection,
     pub recipe: Recipe,
     /// The name of a built-in template, or a file.
@@ -37,7 +37,7 @@ pub struct EcFeedRequest {
     pub model: Option<String>,
     /// The name of the input or of a node, which may be written like a Java method: `Class.name(signature)`.
     pub method: Option<String>,
-    pub request: Request,
+    pub request: CombineRequest,
 }
 
 impl EcFeedRequest {
@@ -84,18 +84,18 @@ impl EcFeedRequest {
 }
 
 pub fn unknown_format(name: &str) -> Problem {
-    let cause = if is_undescribed(name) { "has no public description" } else { "is not known" };
+    let cause = if is_undocumented_format(name) { "has no public description" } else { "is not known" };
     Problem::error(format!("the response format `{name}` {cause}")).help(
         "leave it out for the standard format, or set `template` to CSV, JSON, XML, Gherkin or a Tera file of your own",
     )
 }
 
 /// Whether `format` is one of ecFeed's response formats that have no public description.
-pub fn is_undescribed(format: &str) -> bool {
+pub fn is_undocumented_format(format: &str) -> bool {
     ["JSON1", "JSON2"].iter().any(|known| known.eq_ignore_ascii_case(format))
 }
 
-fn read_user_data(yaml: &Yaml, fields: &RequestObject) -> Result<Request, Problem> {
+fn read_user_data(yaml: &Yaml, fields: &RequestObject) -> Result<CombineRequest, Problem> {
     let data = RequestObject::new(yaml, "`userData`", USER_DATA)?;
     let constraints = match data.get("constraints") {
         Some(names) => Selection::constraints_named(names.read()?),
@@ -105,7 +105,7 @@ fn read_user_data(yaml: &Yaml, fields: &RequestObject) -> Result<Request, Proble
         data.get("choices").filter(|choices| !is_all(choices)).map(Yaml::read).transpose()?;
     let ambiguous = Ambiguous::named(data.one_of("ambiguousTestCases", &Ambiguous::WORDS)?);
     let feedback = Feedback { session: fields.text("sessionId")?, label: data.text("label")? };
-    Ok(Request {
+    Ok(CombineRequest {
         selection: Selection { constraints, only: only.unwrap_or_default(), ..Selection::default() },
         recipe: Recipe { generator: read_generator(&data)?, ambiguous, seed: 0 },
         template: fields.text("template")?,

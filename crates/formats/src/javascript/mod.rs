@@ -18,4 +18,4 @@ mod want;
 
 pub use observations::{Observations, ObservedValue};
 pub use scope::Scope;
-pub use script::{Script, SyntaxError};
+pub use script::Script;

@@ -29,4 +29,4 @@ pub use judge::FinishedRun;
 pub use proof::{Conflict, Proof, Proved, RuleText, State};
 pub use prover::{Evidence, prove};
 pub use scenario::Scenario;
-pub use unspecified::Unspoken;
+pub use unspecified::UnspecifiedBranch;

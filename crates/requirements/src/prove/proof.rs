@@ -8,7 +8,7 @@ use everypath_core::source::Line;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{CompiledRules, Example, Unspoken};
+use super::{CompiledRules, Example, UnspecifiedBranch};
 use crate::documents::Location;
 use crate::rule::Rule;
 use crate::rules_file::{Entry, Reading};
@@ -17,7 +17,7 @@ use crate::rules_file::{Entry, Reading};
 pub struct Proof {
     pub requirements: Vec<Proved>,
     /// The branches of the workflow that no rule speaks of.
-    pub unspoken: Vec<Unspoken>,
+    pub unspoken: Vec<UnspecifiedBranch>,
     /// The runs that are worth a draft. Those that break a rule come first.
     #[serde(skip)]
     pub examples: Vec<Example>,

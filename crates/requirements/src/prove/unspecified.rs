@@ -13,14 +13,14 @@ use super::record::shows;
 use crate::rule::{Condition, VisitState};
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Unspoken {
+pub struct UnspecifiedBranch {
     pub branch: Text,
     pub node: Text,
     pub line: Line,
 }
 
 /// The branches that no rule speaks of, among those that have a condition of their own or handle a mishap.
-pub(super) fn unspoken(space: &SearchSpace, rules: &CompiledRules) -> Vec<Unspoken> {
+pub(super) fn unspoken(space: &SearchSpace, rules: &CompiledRules) -> Vec<UnspecifiedBranch> {
     let workflow = rules.workflow;
     let preferences: Vec<PreferredBranches> =
         rules.proper_demands().map(|demand| PreferredBranches::of(rules, demand, None)).collect();
@@ -45,7 +45,7 @@ pub(super) fn unspoken(space: &SearchSpace, rules: &CompiledRules) -> Vec<Unspok
         silent.contains(&OutcomeId(*at)) && outcome.role == Role::Branch && !workflow[outcome.node].borrowed
     });
     outcomes
-        .map(|(_, it)| Unspoken { branch: it.words.clone(), node: workflow[it.node].id.clone(), line: it.line })
+        .map(|(_, it)| UnspecifiedBranch { branch: it.words.clone(), node: workflow[it.node].id.clone(), line: it.line })
         .collect()
 }
 

@@ -2,6 +2,7 @@
 //! examples or wiring.
 
 mod data_flow;
+mod fingerprint;
 mod gather;
 mod inferred_type;
 mod names;

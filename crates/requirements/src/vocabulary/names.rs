@@ -88,12 +88,6 @@ impl Vocabulary {
     pub fn step(&self, id: &str) -> Option<&NamedNode> {
         self.steps.iter().find(|step| step.id == id)
     }
-
-    /// A hash that changes exactly when something that a reader sees changes. It is made from the `Debug` text, so it
-    /// also depends on the names of this file's types and fields.
-    pub fn fingerprint(&self) -> String {
-        crate::digest::digest(&[&format!("{self:?}")])
-    }
 }
 
 impl NamedNode {

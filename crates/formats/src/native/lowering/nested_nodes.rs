@@ -11,7 +11,7 @@ use super::expressions::MapItem;
 use super::external_nodes::{NodeResult, has_several_branches};
 use crate::native::declare::Declarations;
 use crate::native::file::{Block, Map, Subworkflow};
-use crate::{Format, Parsed};
+use crate::{Format, ParsedFile};
 
 /// How many times a workflow may call itself recursively. One more call fails the run.
 const MAX_RECURSION: usize = 8;
@@ -202,12 +202,12 @@ impl<'a> Lowering<'a, '_> {
             return self.error(line, message, None);
         }
         let parsed = match self.context.siblings.read(&file) {
-            Ok(text) => Parsed::new(&text),
+            Ok(text) => ParsedFile::new(&text),
             Err(problem) => return self.report(Problem { file: None, ..problem.at(line) }),
         };
         let mut problems = Vec::new();
         match parsed.as_ref().map(|parsed| (parsed, parsed.format())) {
-            Ok((Parsed::Yaml(root), Some(Format::Native))) => {
+            Ok((ParsedFile::Yaml(root), Some(Format::Native))) => {
                 let declared = Declarations::of(root, &mut problems);
                 self.check_given(call, &declared.input);
                 self.context.calls.push((file.clone(), callee.prefix.clone()));

@@ -1,0 +1,37 @@
+//! The hash of a vocabulary, which a rules file stores beside each reading by a model.
+//!
+//! The text that is hashed belongs to the file's format: if it changed, every stored reading would look out of date.
+
+use super::names::{NamedField, NamedNode, Vocabulary};
+use crate::digest::digest;
+
+impl Vocabulary {
+    /// A hash that changes exactly when something that a reader sees changes.
+    pub fn fingerprint(&self) -> String {
+        let Self { title, fields, steps, statuses } = self;
+        let fields = fields.iter().map(field_text).collect::<Vec<_>>().join(", ");
+        let nodes = steps.iter().map(node_text).collect::<Vec<_>>().join(", ");
+        digest(&[&format!("Vocabulary {{ title: {title:?}, fields: [{fields}], steps: [{nodes}], statuses: {statuses:?} }}")])
+    }
+}
+
+fn field_text(field: &NamedField) -> String {
+    let NamedField { name, home, path, kind, members, open, description, optional } = field;
+    format!(
+        "Field {{ name: {name:?}, home: {home:?}, path: {path:?}, kind: {kind:?}, members: {members:?}, open: {open}, \
+         description: {description:?}, optional: {optional} }}"
+    )
+}
+
+fn node_text(node: &NamedNode) -> String {
+    let NamedNode { id, name, description, kind, states } = node;
+    format!("Step {{ id: {id:?}, name: {name:?}, description: {description:?}, kind: {kind:?}, states: {states:?} }}")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_fingerprint_is_the_one_that_format_1_stores() {
+        assert_eq!(crate::vocabulary::lettings().fingerprint(), "XXXX");
+    }
+}
