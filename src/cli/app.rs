@@ -7,7 +7,7 @@ use clap::{Parser, Subcommand};
 use everypath_core::source::Problem;
 
 use super::{Exit, Screen};
-use crate::project::{Error, STACK_BYTES};
+use crate::project::{Error, on_large_stack};
 
 const EXAMPLES: &str = "\
 Start here:
@@ -30,7 +30,8 @@ pub(super) struct App {
     command: Command,
 }
 
-/// Each variant's `Args` has the command's help as its doc comment, and a `run(self, &mut Screen)`.
+/// Declares the commands. Each module's `Args` has the command's help as its doc comment, and a `run(self, &mut
+/// Screen)`.
 macro_rules! commands {
     ($($variant:ident($module:ident),)*) => {
         #[derive(Subcommand)]
@@ -73,11 +74,7 @@ commands! {
 }
 
 pub fn main() -> ExitCode {
-    let exit = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
-        Ok(worker) => worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(_) => work(),
-    };
-    ExitCode::from(exit as u8)
+    ExitCode::from(on_large_stack(work) as u8)
 }
 
 fn work() -> Exit {

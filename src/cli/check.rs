@@ -5,7 +5,7 @@ use everypath_core::source::{Problem, Severity, listed, plural};
 use serde::Serialize;
 
 use super::{Exit, Screen, Targets, Tone, drafted, proof};
-use crate::project::{Checked, Error, Survey};
+use crate::project::{Checked, Error, PerWorkflow};
 
 /// Validate workflows and their suites, and report cases that have drifted
 ///
@@ -25,7 +25,7 @@ pub(super) struct Args {
 }
 
 #[derive(Serialize)]
-struct Outcome {
+struct CheckedWorkflow {
     #[serde(flatten)]
     checked: Checked,
     #[serde(flatten)]
@@ -34,10 +34,10 @@ struct Outcome {
 
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
-        let Survey { workflows, problems: unusable } = self.targets.find()?.each(|project| {
-            Ok(Outcome { checked: project.check()?, repairs: self.fix.then(|| project.fix()).transpose()? })
+        let PerWorkflow { workflows, problems: unusable } = self.targets.find()?.each(|project| {
+            Ok(CheckedWorkflow { checked: project.check()?, repairs: self.fix.then(|| project.fix()).transpose()? })
         });
-        let found = workflows.iter().flat_map(|outcome| &outcome.checked.problems);
+        let found = workflows.iter().flat_map(|workflow| &workflow.checked.problems);
         let problems: Vec<Problem> = unusable.iter().chain(found).cloned().collect();
         match (self.targets.only(), workflows.first()) {
             (Some(_), None) => return Err(Error::Unusable(unusable)),
@@ -57,15 +57,15 @@ impl Args {
         Ok(Exit::findings_if(workflows.is_empty() || problems.iter().any(fails)))
     }
 
-    fn show(&self, screen: &mut Screen, subject: &str, workflows: &[Outcome], problems: &[Problem]) {
+    fn show(&self, screen: &mut Screen, subject: &str, workflows: &[CheckedWorkflow], problems: &[Problem]) {
         screen.problems(problems);
-        for Checked { workflow, requirements, .. } in workflows.iter().map(|outcome| &outcome.checked) {
+        for Checked { workflow, requirements, .. } in workflows.iter().map(|workflow| &workflow.checked) {
             if !requirements.is_empty() {
                 proof::show_exceptions(screen, requirements);
                 screen.line(format!("{workflow}: {}", proof::tally(requirements)));
             }
         }
-        let cases = plural(workflows.iter().map(|outcome| outcome.checked.cases).sum(), "case");
+        let cases = plural(workflows.iter().map(|workflow| workflow.checked.cases).sum(), "case");
         let count = |severity| problems.iter().filter(|problem| problem.severity == severity).count();
         let mut counts = vec![plural(count(Severity::Error), "error"), plural(count(Severity::Warning), "warning")];
         if count(Severity::Note) > 0 {
@@ -73,7 +73,7 @@ impl Args {
         }
         let found = if problems.is_empty() { "no problems".to_owned() } else { listed(&counts, "and") };
         screen.say(Tone::Strong, format!("{subject}, with {cases}: {found}"));
-        for Outcome { checked, repairs } in workflows {
+        for CheckedWorkflow { checked, repairs } in workflows {
             if let Some(repairs) = repairs.as_ref().filter(|repairs| !repairs.drafts.is_empty() || workflows.len() == 1)
             {
                 screen.blank();

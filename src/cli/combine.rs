@@ -7,7 +7,7 @@ use everypath_core::source::{Problem, listed, plural, to_yaml};
 use indexmap::IndexMap;
 
 use super::{Exit, Screen, Tone};
-use crate::project::{Combined, Error, Project, Session};
+use crate::project::{Combined, Error, FeedbackSession, Project};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -232,7 +232,7 @@ fn remarks(combined: &Combined) -> Vec<String> {
     (combined.dropped > 0).then_some(dropped).into_iter().chain(combined.feedback.as_ref().map(recorded)).collect()
 }
 
-fn recorded(session: &Session) -> String {
+fn recorded(session: &FeedbackSession) -> String {
     let mut counts: IndexMap<&str, usize> = IndexMap::new();
     for result in &session.results {
         *counts.entry(result.status.map_or("not run", |status| status.as_str())).or_default() += 1;

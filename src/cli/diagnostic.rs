@@ -10,13 +10,13 @@ use miette::{
 };
 use rustc_hash::FxHashMap;
 
-use super::screen::printable;
+use super::printable::printable;
 use crate::project::read_text;
 
 const MOST_SHOWN: usize = 50;
 const LONGEST_LINE: usize = 160;
 
-/// Errors come first.
+/// Draws the problems as text, with errors before warnings and notes.
 pub(super) fn render(problems: &[Problem], colour: bool) -> String {
     if problems.is_empty() {
         return String::new();
@@ -32,7 +32,7 @@ pub(super) fn render(problems: &[Problem], colour: bool) -> String {
     for problem in ordered.into_iter().take(MOST_SHOWN) {
         let source = problem.file.as_deref().map(|file| &*files.entry(file).or_insert_with(|| source_of(file)));
         let mut drawn = String::new();
-        let _ = handler.render_report(&mut drawn, &Drawn::new(problem, source.map_or("", String::as_str)));
+        let _ = handler.render_report(&mut drawn, &ProblemDiagnostic::new(problem, source.map_or("", String::as_str)));
         let _ = writeln!(text, "{}\n", drawn.replacen("  ", "", 1).trim());
     }
     if problems.len() > MOST_SHOWN {
@@ -47,13 +47,13 @@ fn source_of(file: &str) -> String {
 
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
-struct Drawn<'a> {
+struct ProblemDiagnostic<'a> {
     problem: &'a Problem,
     message: String,
     line: Option<String>,
 }
 
-impl<'a> Drawn<'a> {
+impl<'a> ProblemDiagnostic<'a> {
     fn new(problem: &'a Problem, source: &str) -> Self {
         let line = (problem.line as usize).checked_sub(1).and_then(|at| source.lines().nth(at));
         let line = line
@@ -71,7 +71,7 @@ impl<'a> Drawn<'a> {
     }
 }
 
-impl Diagnostic for Drawn<'_> {
+impl Diagnostic for ProblemDiagnostic<'_> {
     fn severity(&self) -> Option<miette::Severity> {
         Some(match self.problem.severity {
             Severity::Error => miette::Severity::Error,
@@ -94,8 +94,8 @@ impl Diagnostic for Drawn<'_> {
     }
 }
 
-/// Only the problem's own line, so that drawing does not depend on the size of the file.
-impl SourceCode for Drawn<'_> {
+/// Gives miette only the problem's own line, so that the time to draw it does not depend on the size of the file.
+impl SourceCode for ProblemDiagnostic<'_> {
     fn read_span<'a>(
         &'a self,
         span: &SourceSpan,

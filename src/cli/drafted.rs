@@ -1,15 +1,15 @@
-//! Shows the drafts that a command has written.
+//! Shows drafts, and the commands with which to decide on them.
 
-use everypath_core::case::{Proposed, Verdict};
+use everypath_core::case::{Draft, Proposed, Verdict};
 use everypath_core::source::plural;
 
-use super::review::show_line;
 use super::{Exit, Screen, Target, Tone};
 use crate::project::Drafted;
 
 const MOST_SHOWN: usize = 20;
 
-/// A draft that does not pass is a finding, and so is finding nothing to draft from.
+/// Prints the new drafts and returns the exit status. It is a finding if a draft does not pass, or if there was nothing
+/// to draft.
 pub(super) fn answer(screen: &mut Screen, drafted: &Drafted, target: &Target) -> Exit {
     let Proposed { drafts, already_in_suite, rejected_before, .. } = &drafted.proposed;
     screen.answer(drafted, |screen| {
@@ -28,13 +28,13 @@ pub(super) fn show(screen: &mut Screen, proposed: &Proposed, target: &Target) {
         screen.detail(format!("and {} more", drafts.len() - MOST_SHOWN));
     }
     let mut summary = format!("{} written", plural(drafts.len(), "draft"));
-    for (count, fate) in [
+    for (count, reason) in [
         (proposed.already_in_suite, "in the suite already"),
         (proposed.rejected_before, "rejected before"),
         (proposed.repeated, "the same as another"),
     ] {
         if count > 0 {
-            summary += &format!(", {count} {fate}");
+            summary += &format!(", {count} {reason}");
         }
     }
     if drafts.is_empty() {
@@ -42,4 +42,17 @@ pub(super) fn show(screen: &mut Screen, proposed: &Proposed, target: &Target) {
     }
     screen.blank();
     screen.line(format!("{summary}. Review with: {}", target.command("review")));
+}
+
+/// Shows a draft's verdict, id and name, with its reasons and notes below.
+pub(super) fn show_line(screen: &mut Screen, draft: &Draft) {
+    let tone = if draft.verdict == Verdict::Passes { Tone::Good } else { Tone::Bad };
+    screen.tagged(tone, draft.verdict, format!("{}  {}", draft.id, draft.case.name));
+    draft.reasons.iter().chain(&draft.notes).for_each(|sentence| screen.detail(sentence));
+}
+
+/// A sentence that names the commands which accept and reject drafts.
+pub(super) fn commands(target: &Target) -> String {
+    let (accept, reject) = (target.command("accept"), target.command("reject"));
+    format!("Decide with `{accept} ID...` (or --all, for those that pass) and `{reject} ID...`")
 }

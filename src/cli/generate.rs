@@ -18,7 +18,7 @@ use crate::project::{Error, GenerateOptions, Generated, ReadOptions};
 
 /// How many drafts, and how many unmet goals, the screen lists.
 const SHOWN: usize = 40;
-/// How many drafts it lists under what is known of the requirements.
+/// How many drafts of each verdict are listed below the results for the requirements.
 const SHOWN_UNDER_REQUIREMENTS: usize = 5;
 
 const EXAMPLES: &str = "\
@@ -97,11 +97,12 @@ impl Args {
             plain: self.plain,
             dry_run: self.model.dry_run,
         };
-        // A model shows its own progress.
+        // No spinner is shown when there is a model, because its client shows a progress bar.
         let generate = || project.generate(&options);
-        let generated = if model.is_some() { generate() } else { super::busy("Solving for cases", generate) };
-        if let Some(client) =
-            client.as_ref().filter(|_| self.model.dry_run && !matches!(generated, Err(Error::Unusable(_))))
+        let generated = if model.is_some() { generate() } else { super::with_spinner("Solving for cases", generate) };
+        if let Some(client) = &client
+            && self.model.dry_run
+            && !matches!(generated, Err(Error::Unusable(_)))
         {
             model::show_held_requests(screen, client);
             return Ok(Exit::Fine);
@@ -127,7 +128,7 @@ impl Args {
             generated.proposed.drafts.iter().any(|draft| draft.verdict != Verdict::Passes)
                 || generated.proof.requirements.iter().any(|proved| proved.state == State::Conflict)
                 || self.prompt.is_some() && generated.proposed.drafts.len() + generated.proposed.already_in_suite == 0
-                || is_at_a_loss(&generated)
+                || found_no_case(&generated)
                 || generated.problems.iter().any(Problem::is_error),
         ))
     }
@@ -135,7 +136,7 @@ impl Args {
     fn show_next_step(&self, screen: &mut Screen, generated: &Generated) {
         match generated.proposed.drafts.len() {
             0 if self.prompt.is_some() => screen.line("The request gave no new draft."),
-            0 if is_at_a_loss(generated) => screen.line(format!(
+            0 if found_no_case(generated) => screen.line(format!(
                 "There is nothing that can be drafted, and no case was found for {}.",
                 plural(unmet_goals(generated), "goal")
             )),
@@ -152,12 +153,12 @@ impl Args {
     }
 }
 
-/// The goals that no case meets, other than those that are proved infeasible beside others that are met.
+/// How many goals no case was found for. Goals that are proved infeasible count only if there is no case at all.
 fn unmet_goals(generated: &Generated) -> usize {
     generated.unmet.iter().filter(|unmet| unmet.gap.state == GapState::Unknown || generated.cases == 0).count()
 }
 
-fn is_at_a_loss(generated: &Generated) -> bool {
+fn found_no_case(generated: &Generated) -> bool {
     generated.proposed.drafts.is_empty() && unmet_goals(generated) > 0
 }
 
@@ -176,29 +177,29 @@ fn show_plan(screen: &mut Screen, generated: &Generated) {
     drafts.sort_by_key(|draft| draft.verdict.urgency());
     for draft in drafts.iter().take(SHOWN) {
         show_draft(screen, draft);
-        let notes = draft.notes.iter().filter(|_| draft.case.origin == Some(Origin::Prompt));
-        draft.reasons.iter().chain(notes).for_each(|reason| screen.detail(reason));
+        draft.reasons.iter().for_each(|reason| screen.detail(reason));
+        if draft.case.origin == Some(Origin::Prompt) {
+            draft.notes.iter().for_each(|note| screen.detail(note));
+        }
     }
     end_list(screen, drafts.len());
 }
 
-/// The conflicts have been told, so their drafts get a line each, and of the others only a few.
+/// Shows the results for the requirements, followed by a few drafts of each verdict.
 fn show_proof(screen: &mut Screen, generated: &Generated, file: &str) {
     let requirements = &generated.proof.requirements;
     screen.say(Tone::Strong, format!("{}: {}", generated.workflow, proof::tally(requirements)));
     screen.blank();
     proof::show(screen, requirements, file);
     show_notes(screen, generated);
-    proof::show_unspoken(screen, &generated.proof.unspoken, file);
+    proof::show_unmentioned_branches(screen, &generated.proof.unspoken, file);
     for verdict in Verdict::BY_URGENCY {
         let drafts: Vec<_> = generated.proposed.drafts.iter().filter(|draft| draft.verdict == verdict).collect();
         for draft in drafts.iter().take(SHOWN_UNDER_REQUIREMENTS) {
             show_draft(screen, draft);
-            draft
-                .reasons
-                .iter()
-                .filter(|_| draft.case.requirements.is_empty() || draft.verdict == Verdict::Fault)
-                .for_each(|reason| screen.detail(reason));
+            if draft.case.requirements.is_empty() || draft.verdict == Verdict::Fault {
+                draft.reasons.iter().for_each(|reason| screen.detail(reason));
+            }
         }
         if drafts.len() > SHOWN_UNDER_REQUIREMENTS {
             screen.detail(format!("and {} more", drafts.len() - SHOWN_UNDER_REQUIREMENTS));
@@ -221,10 +222,13 @@ fn show_draft(screen: &mut Screen, draft: &Draft) {
     screen.tagged(tone, draft.verdict, format!("{}  {}", draft.id, draft.case.name));
 }
 
-/// Infeasible paths are common and harmless, so they are left to `paths`.
+/// Lists the goals that got no draft. Infeasible paths and boundaries are common and harmless, so they are listed only
+/// if nothing was drafted.
 fn show_unmet(screen: &mut Screen, generated: &Generated) {
     let is_notable = |kind, state| {
-        state == GapState::Unknown || !matches!(kind, GoalKind::Paths | GoalKind::Boundaries) || is_at_a_loss(generated)
+        state == GapState::Unknown
+            || !matches!(kind, GoalKind::Paths | GoalKind::Boundaries)
+            || found_no_case(generated)
     };
     let unmet: Vec<_> = generated
         .unmet
@@ -235,7 +239,9 @@ fn show_unmet(screen: &mut Screen, generated: &Generated) {
     for gap in unmet.iter().take(SHOWN) {
         let tag = if gap.state == GapState::Unknown { "unknown" } else { "no run" };
         screen.tagged(Tone::Warn, tag, &gap.goal);
-        gap.reason.iter().for_each(|reason| screen.detail(reason));
+        if let Some(reason) = &gap.reason {
+            screen.detail(reason);
+        }
     }
     end_list(screen, unmet.len());
 }

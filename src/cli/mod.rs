@@ -2,7 +2,6 @@
 
 mod accept;
 mod app;
-mod busy;
 mod check;
 mod combine;
 mod completions;
@@ -18,6 +17,7 @@ mod model;
 mod mutate;
 mod new;
 mod paths;
+mod printable;
 mod proof;
 mod record;
 mod redraft;
@@ -30,12 +30,13 @@ mod rules;
 mod run;
 mod schema;
 mod screen;
-mod session;
+mod spinner;
 mod target;
 mod terminal;
+mod terminal_review;
 mod threshold;
 
 pub use app::main;
-use busy::busy;
 use screen::{Exit, Screen, Tone};
+use spinner::with_spinner;
 use target::{Target, Targets};

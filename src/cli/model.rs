@@ -48,7 +48,7 @@ impl ModelArgs {
         load_prompts(self.prompts.as_deref())
     }
 
-    /// `None` if no model is named. It shows its progress on a terminal.
+    /// A client for the named model, which shows a progress bar on a terminal, or `None` if no model is named.
     pub fn client(&self) -> Result<Option<Client>, Error> {
         let Some(model) = &self.model else { return Ok(None) };
         let endpoint = Endpoint::new(model, self.base_url.as_deref(), &|name| std::env::var(name).ok());
@@ -82,7 +82,7 @@ fn progress() -> impl Fn(usize, usize) + Send + Sync {
     }
 }
 
-/// The whole answer of a dry run.
+/// Prints the requests that a dry run would have sent to the model.
 pub(super) fn show_held_requests(screen: &mut Screen, client: &Client) {
     let requests = client.held_requests();
     screen.answer(&json!({ "requests": requests }), |screen| {
@@ -107,7 +107,7 @@ pub(super) fn show_held_requests(screen: &mut Screen, client: &Client) {
     });
 }
 
-/// A line on what the model cost, if it was asked anything.
+/// Prints how many requests and tokens were used, if the model was asked anything.
 pub(super) fn show_usage(screen: &mut Screen, client: Option<&Client>) {
     if let Some(usage) = client.map(Client::usage).filter(|usage| usage.requests > 0) {
         let requests = plural(usage.requests, "request");
@@ -118,7 +118,7 @@ pub(super) fn show_usage(screen: &mut Screen, client: Option<&Client>) {
     }
 }
 
-/// A line on how to have the rest read, if no model was named.
+/// Says how to name a model, if `left` requirements need one and none was named.
 pub(super) fn offer_a_model(screen: &mut Screen, left: usize, client: Option<&Client>) {
     if left > 0 && client.is_none() {
         screen.line(format!(

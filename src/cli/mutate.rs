@@ -25,7 +25,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
         let project = self.target.open()?;
-        let mutated = super::busy("Running the suite on each mutant", || project.mutate())?;
+        let mutated = super::with_spinner("Running the suite on each mutant", || project.mutate())?;
         screen.answer(&mutated, |screen| self.show(screen, &mutated));
         let falls_short =
             self.fail_under.map_or(mutated.mutants.survived > 0, |least| mutated.tally().percent() < least);
@@ -63,11 +63,11 @@ impl Args {
                 tag,
                 format!("{}:{}  {}", self.target.workflow.display(), survivor.line, survivor.mutant),
             );
-            survivor
-                .reason
-                .iter()
-                .filter(|_| survivor.state == SurvivorState::Unknown)
-                .for_each(|reason| screen.detail(reason));
+            if survivor.state == SurvivorState::Unknown
+                && let Some(reason) = &survivor.reason
+            {
+                screen.detail(reason);
+            }
         }
         if survived > 0 {
             screen.blank();

@@ -5,7 +5,7 @@ use everypath_core::source::{listed, plural};
 use super::{Exit, Screen, Target, Tone};
 use crate::project::{Error, PathOptions, PathState, Paths};
 
-/// With more paths than this, a screen gets only the first page.
+/// The most paths that are listed in full as text. If there are more, only the first page is shown.
 const ON_A_SCREEN: usize = 500;
 const SCREEN_PAGE: usize = 50;
 /// How many of the cases that take a path are named.
@@ -50,10 +50,10 @@ impl Args {
             limit: self.limit.unwrap_or(sized.limit),
             ..sized
         };
-        let paths = super::busy("Going through the paths", || project.paths(options))?;
+        let paths = super::with_spinner("Going through the paths", || project.paths(options))?;
         screen.warn(&project.warnings());
         screen.answer(&paths, |screen| self.show(screen, &paths));
-        // Freeing thousands of witnesses takes as long as printing them.
+        // The process is about to exit, and freeing thousands of witnesses would take as long as printing them.
         std::mem::forget(paths);
         Ok(Exit::Fine)
     }

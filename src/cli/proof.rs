@@ -1,16 +1,17 @@
-//! Shows what is known of the requirements.
+//! Shows which requirements hold, which are in conflict, and which could not be proved.
 
 use everypath_core::source::{listed, plural};
 use everypath_requirements::prove::{Proved, State, Unspoken};
 
 use super::{Screen, Tone};
 
-/// How many requirements of one state are told in full, and how many branches are listed.
+/// How many requirements of one state are shown in full.
 const MOST_SHOWN: usize = 8;
+/// How many of the branches that no rule mentions are listed.
 const MOST_BRANCHES: usize = 5;
 const LONGEST_QUOTE: usize = 240;
 
-/// `18 requirements; 13 hold, 1 conflicts, 1 unmatched, 3 not behaviour`
+/// A summary such as `18 requirements; 13 hold, 1 conflicts, 1 unmatched, 3 not behaviour`.
 pub(super) fn tally(requirements: &[Proved]) -> String {
     let words = [
         (State::Holds, "holds", "hold"),
@@ -32,7 +33,7 @@ fn in_state(requirements: &[Proved], state: State) -> impl Iterator<Item = &Prov
     requirements.iter().filter(move |proved| proved.state == state)
 }
 
-/// Every conflict, and then what else a person should look at. `file` is the workflow's.
+/// Shows every conflict, and then the other requirements that a person should look at. `file` is the workflow's file.
 pub(super) fn show(screen: &mut Screen, requirements: &[Proved], file: &str) {
     for proved in in_state(requirements, State::Conflict) {
         screen.tagged(Tone::Bad, "conflict", heading(proved));
@@ -49,7 +50,9 @@ pub(super) fn show(screen: &mut Screen, requirements: &[Proved], file: &str) {
         let told = if state == State::Unread && all.len() > MOST_SHOWN / 2 { 0 } else { MOST_SHOWN.min(all.len()) };
         for proved in &all[..told] {
             screen.tagged(Tone::Warn, tag, heading(proved));
-            proved.why.iter().for_each(|why| screen.detail(why));
+            if let Some(why) = &proved.why {
+                screen.detail(why);
+            }
         }
         if all.len() > told {
             screen.tagged(Tone::Warn, tag, some_ids(&all[told..]));
@@ -61,7 +64,8 @@ pub(super) fn show(screen: &mut Screen, requirements: &[Proved], file: &str) {
     show_exceptions(screen, requirements);
 }
 
-/// Every one, since a misread rule could hide a conflict behind it.
+/// Shows every requirement that gives way to another. None is left out, since a misread exception could hide a
+/// conflict.
 pub(super) fn show_exceptions(screen: &mut Screen, requirements: &[Proved]) {
     let excepted: Vec<_> = requirements.iter().filter(|proved| !proved.excepted_by.is_empty()).collect();
     for proved in &excepted {
@@ -73,7 +77,7 @@ pub(super) fn show_exceptions(screen: &mut Screen, requirements: &[Proved]) {
     }
 }
 
-pub(super) fn show_unspoken(screen: &mut Screen, branches: &[Unspoken], file: &str) {
+pub(super) fn show_unmentioned_branches(screen: &mut Screen, branches: &[Unspoken], file: &str) {
     if branches.is_empty() {
         return;
     }

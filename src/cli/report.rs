@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Exit, Screen, Target};
 use crate::project::{Error, write_file};
-use crate::report::{Format, Templates, render};
+use crate::report::{ReportFormat, Templates, render};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,7 +41,7 @@ pub(super) struct Args {
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
         let (project, templates) = (self.target.open()?, Templates::new(self.templates.as_deref())?);
-        if let Some(out) = self.out.as_ref().filter(|out| project.keeps(out)) {
+        if let Some(out) = self.out.as_ref().filter(|out| project.is_own_file(out)) {
             let problem = Problem::error(format!("the report would replace {}", out.display()));
             return Err(problem.help("name another file, such as report.html").into());
         }
@@ -62,11 +62,11 @@ impl Args {
         Ok(Exit::Fine)
     }
 
-    fn format(&self) -> Format {
+    fn format(&self) -> ReportFormat {
         let extension = self.out.as_ref().and_then(|out| out.extension()?.to_str()).map(str::to_lowercase);
         match self.format.as_deref().or(extension.as_deref()) {
-            Some("markdown" | "md") => Format::Markdown,
-            _ => Format::Html,
+            Some("markdown" | "md") => ReportFormat::Markdown,
+            _ => ReportFormat::Html,
         }
     }
 }

@@ -53,12 +53,14 @@ fn show(screen: &mut Screen, found: &FoundRequirements) {
     }
 }
 
-/// The heading and the lead-in, where they are not those of the requirement above.
+/// Shows a requirement's heading and lead-in, unless they are the same as those of the requirement above it.
 fn show_context(screen: &mut Screen, requirement: &Requirement, above: Option<&Requirement>) {
     let above = above.filter(|above| above.headings == requirement.headings);
     if above.is_none() {
         screen.blank();
-        requirement.headings.last().into_iter().for_each(|heading| screen.say(Tone::Faint, heading));
+        if let Some(heading) = requirement.headings.last() {
+            screen.say(Tone::Faint, heading);
+        }
     }
     let is_shown = |lead_in: &&String| {
         above.is_some_and(|above| above.lead_in.as_ref() == Some(lead_in) || above.text == **lead_in)

@@ -4,14 +4,26 @@ use everypath_core::coverage::{Coverage, GapState};
 use everypath_core::expr::Value;
 use everypath_core::source::{listed, plural, to_flow};
 use everypath_core::validate::CaseResult;
+use serde::Serialize;
 
 use super::threshold::percentage;
 use super::{Screen, Tone};
-use crate::project::{CaseReport, Results, RuleReport, Tally};
+use crate::project::{CaseCounts, CaseReport, Drafted, Results, RuleReport};
 
-/// Of each kind, unless all are asked for.
+/// How many coverage gaps of each kind and state are listed without `--verbose`.
 const MOST_GAPS: usize = 5;
 const MOST_CASES: usize = 50;
+
+/// The results of one workflow's suite, with the thresholds that it missed and the updates that were drafted.
+#[derive(Serialize)]
+pub(super) struct WorkflowResults {
+    #[serde(flatten)]
+    pub results: Results,
+    /// A sentence for each coverage threshold that was missed.
+    pub missed: Vec<String>,
+    #[serde(flatten)]
+    pub updates: Option<Drafted>,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Detail {
@@ -19,8 +31,8 @@ pub(super) struct Detail {
     pub trace: bool,
 }
 
-/// `12 cases; 10 passed, 2 failed`.
-pub(super) fn summary(tally: Tally) -> String {
+/// A summary such as `12 cases; 10 passed, 2 failed`.
+pub(super) fn summary(tally: CaseCounts) -> String {
     let counts = [
         (tally.passed, "passed"),
         (tally.failed, "failed"),
@@ -37,7 +49,7 @@ pub(super) fn summary(tally: Tally) -> String {
     }
 }
 
-/// Those that need attention, or all. Gives whether there was any to show.
+/// Shows the cases that need attention, or all cases if `detail` asks for that. Returns whether any was shown.
 pub(super) fn show_cases(screen: &mut Screen, results: &Results, detail: Detail) -> bool {
     let is_plain = |report: &CaseReport| {
         report.result == CaseResult::Passed && report.case.known_failure.is_none() && report.unused_mocks.is_empty()
@@ -63,13 +75,19 @@ fn show_case(screen: &mut Screen, report: &CaseReport, trace: bool) {
         (CaseResult::Failed, None) => (Tone::Bad, "failed", None),
         (CaseResult::Error, _) => (Tone::Bad, "error", None),
     };
-    let line =
-        report.problems.first().filter(|_| report.result == CaseResult::Error).map_or(report.line, |first| first.line);
+    let line = match report.problems.first() {
+        Some(first) if report.result == CaseResult::Error => first.line,
+        _ => report.line,
+    };
     screen.tagged(tone, tag, format!("{}  {}:{line}", report.case.name, report.file));
-    note.into_iter().for_each(|note| screen.detail(note));
+    if let Some(note) = note {
+        screen.detail(note);
+    }
     for problem in &report.problems {
         screen.detail(&problem.message);
-        problem.help.iter().for_each(|help| screen.detail(format!("  help: {help}")));
+        if let Some(help) = &problem.help {
+            screen.detail(format!("  help: {help}"));
+        }
     }
     if !report.unused_mocks.is_empty() {
         screen.detail(format!("mocks not used: {}", listed(&report.unused_mocks, "and")));
@@ -94,7 +112,7 @@ fn show_trace(screen: &mut Screen, report: &CaseReport) {
     }
 }
 
-/// Each figure with its denominator, what is left out of that, and what is not covered.
+/// Shows for each kind of goal how many are covered, how many are infeasible, and which are not covered.
 pub(super) fn show_coverage(screen: &mut Screen, coverage: &Coverage, detail: Detail) {
     for (kind, tally) in coverage.iter().filter(|(_, tally)| tally.total > 0) {
         let possible = tally.total - tally.infeasible;

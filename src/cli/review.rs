@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use everypath_core::case::{Draft, Verdict};
 use everypath_core::source::Problem;
 
+use super::drafted::{commands, show_line};
 use super::model::ModelArgs;
-use super::session::Session;
+use super::terminal_review::TerminalReview;
 use super::{Exit, Screen, Target, Tone};
 use crate::llm::Asker;
 use crate::project::{Error, Project, ReviewSession, Reviewable};
@@ -60,20 +60,20 @@ impl Args {
         }
         let (client, prompts) = (self.model.client()?, self.model.prompts()?);
         let asker = client.as_ref().map(|client| Asker { model: client, prompts: &prompts });
-        Session::new(&project, screen, asker)?.go_through(drafts, &self.target)
+        TerminalReview::new(&project, screen, asker)?.go_through(drafts, &self.target)
     }
 
     fn serve(&self, project: Project, screen: &mut Screen) -> Result<Exit, Error> {
         let templates = Templates::new(self.templates.as_deref())?;
         let server = Server::bind(self.port.unwrap_or(0))?;
         let (name, address) = (project.workflow.name.clone(), server.address());
-        let desk = ReviewSession::new(project, self.model.client()?, self.model.prompts()?);
+        let session = ReviewSession::new(project, self.model.client()?, self.model.prompts()?);
         screen.answer(&serde_json::json!({ "url": address }), |screen| {
             screen.line(format!("Review {name} at {address}"));
             screen.say(Tone::Faint, "Each decision is saved at once. Stop with Ctrl+C.");
         });
         screen.flush();
-        server.serve(desk, templates).map(|()| Exit::Fine)
+        server.serve(session, templates).map(|()| Exit::Fine)
     }
 
     fn list(&self, screen: &mut Screen, drafts: &[Reviewable]) {
@@ -84,16 +84,4 @@ impl Args {
         screen.blank();
         screen.line(commands(&self.target));
     }
-}
-
-/// A draft's verdict, id and name, and its reasons below.
-pub(super) fn show_line(screen: &mut Screen, draft: &Draft) {
-    let tone = if draft.verdict == Verdict::Passes { Tone::Good } else { Tone::Bad };
-    screen.tagged(tone, draft.verdict, format!("{}  {}", draft.id, draft.case.name));
-    draft.reasons.iter().chain(&draft.notes).for_each(|sentence| screen.detail(sentence));
-}
-
-pub(super) fn commands(target: &Target) -> String {
-    let (accept, reject) = (target.command("accept"), target.command("reject"));
-    format!("Decide with `{accept} ID...` (or --all, for those that pass) and `{reject} ID...`")
 }

@@ -41,7 +41,9 @@ impl Args {
             prompts: &prompts,
             dry_run: self.model.dry_run,
         })?;
-        if let Some(client) = client.as_ref().filter(|_| self.model.dry_run) {
+        if let Some(client) = &client
+            && self.model.dry_run
+        {
             model::show_held_requests(screen, client);
             return Ok(Exit::Fine);
         }
@@ -85,5 +87,7 @@ fn show(screen: &mut Screen, entry: &Entry, read: &Read) {
     if let Some((state, why)) = entry.reading.state() {
         screen.detail(format!("{}{}{why}", state.replace('_', " "), if why.is_empty() { "" } else { ": " }));
     }
-    entry.left_out.iter().for_each(|part| screen.detail(format!("left out: {part}")));
+    if let Some(part) = &entry.left_out {
+        screen.detail(format!("left out: {part}"));
+    }
 }

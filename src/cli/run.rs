@@ -6,11 +6,11 @@ use everypath_core::coverage::GoalKind;
 use everypath_core::source::{Problem, plural};
 use serde::Serialize;
 
-use super::results::{Detail, show_cases, show_coverage, show_rules, summary};
+use super::results::{Detail, WorkflowResults, show_cases, show_coverage, show_rules, summary};
 use super::terminal::Terminal;
 use super::threshold::Threshold;
 use super::{Exit, Screen, Targets, Tone, drafted, junit};
-use crate::project::{Drafted, Error, Project, Results, RunOptions, Survey, Tally, write_file};
+use crate::project::{CaseCounts, Error, PerWorkflow, Project, Results, RunOptions, write_file};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,19 +64,9 @@ pub(super) struct Args {
 }
 
 #[derive(Serialize)]
-pub(super) struct Outcome {
-    #[serde(flatten)]
-    pub results: Results,
-    /// The thresholds that were missed.
-    pub missed: Vec<String>,
-    #[serde(flatten)]
-    updates: Option<Drafted>,
-}
-
-#[derive(Serialize)]
-struct Many<'a> {
-    summary: Tally,
-    workflows: &'a [Outcome],
+struct CombinedResults<'a> {
+    summary: CaseCounts,
+    workflows: &'a [WorkflowResults],
     without_cases: Vec<String>,
     problems: &'a [Problem],
 }
@@ -84,21 +74,22 @@ struct Many<'a> {
 impl Args {
     pub fn run(self, screen: &mut Screen) -> Result<Exit, Error> {
         let only = self.targets.only();
-        let Survey { mut workflows, problems } =
-            self.survey().unwrap_or_else(|error| Survey { workflows: Vec::new(), problems: error.problems() });
-        let without_cases = workflows.extract_if(.., |outcome| only.is_none() && outcome.results.cases.is_empty());
-        let without_cases = without_cases.map(|outcome| outcome.results.file).collect();
+        let PerWorkflow { mut workflows, problems } =
+            self.run_suites().unwrap_or_else(|error| PerWorkflow { workflows: Vec::new(), problems: error.problems() });
+        let without_cases = workflows.extract_if(.., |workflow| only.is_none() && workflow.results.cases.is_empty());
+        let without_cases = without_cases.map(|workflow| workflow.results.file).collect();
         let unwritten =
             self.junit.as_ref().and_then(|path| write_file(path, junit::render(&workflows, &problems)).err());
         let is_unusable = problems.iter().any(Problem::is_error);
         if workflows.is_empty() && is_unusable {
             return Err(Error::Unusable(problems));
         }
-        let tally = Tally::of(workflows.iter().flat_map(|outcome| &outcome.results.cases));
-        match workflows.first().filter(|_| only.is_some()) {
-            Some(outcome) => screen.answer(outcome, |screen| self.show_one(screen, outcome)),
-            None => {
-                let many = Many { summary: tally, workflows: &workflows, without_cases, problems: &problems };
+        let tally = CaseCounts::of(workflows.iter().flat_map(|workflow| &workflow.results.cases));
+        match workflows.first() {
+            Some(workflow) if only.is_some() => screen.answer(workflow, |screen| self.show_one(screen, workflow)),
+            _ => {
+                let many =
+                    CombinedResults { summary: tally, workflows: &workflows, without_cases, problems: &problems };
                 screen.answer(&many, |screen| self.show_many(screen, &many));
             }
         }
@@ -108,15 +99,15 @@ impl Args {
         if is_unusable || unwritten.is_some() {
             return Ok(Exit::Unusable);
         }
-        Ok(Exit::findings_if(!tally.is_good() || workflows.iter().any(|outcome| !outcome.missed.is_empty())))
+        Ok(Exit::findings_if(!tally.is_good() || workflows.iter().any(|workflow| !workflow.missed.is_empty())))
     }
 
-    fn survey(&self) -> Result<Survey<Outcome>, Error> {
+    fn run_suites(&self) -> Result<PerWorkflow<WorkflowResults>, Error> {
         let (found, options) = (self.targets.find()?, self.options());
         options.check_names(&found.projects)?;
         let conclude = |project: &Project, results: Results| {
             let missed = self.fail_under.iter().flat_map(|threshold| threshold.missed_by(&results)).collect();
-            Ok(Outcome { updates: self.update.then(|| project.update(&results)).transpose()?, missed, results })
+            Ok(WorkflowResults { updates: self.update.then(|| project.update(&results)).transpose()?, missed, results })
         };
         Ok(match self.live {
             true => found.each_in_turn(|project| conclude(project, project.run_live(&options, &mut Terminal)?)),
@@ -127,7 +118,9 @@ impl Args {
     fn options(&self) -> RunOptions {
         let mut cover = if self.cover.is_empty() { RunOptions::default().cover } else { self.cover.clone() };
         cover.extend(self.fail_under.iter().filter_map(|threshold| threshold.goal));
-        cover.retain(|_| !self.no_coverage);
+        if self.no_coverage {
+            cover.clear();
+        }
         cover.sort();
         cover.dedup();
         RunOptions { names: self.names.clone(), filter: self.filter.clone(), trace: self.trace, cover }
@@ -137,8 +130,8 @@ impl Args {
         Detail { verbose: self.verbose, trace: self.trace }
     }
 
-    fn show_one(&self, screen: &mut Screen, outcome: &Outcome) {
-        let (results, options) = (&outcome.results, self.options());
+    fn show_one(&self, screen: &mut Screen, workflow: &WorkflowResults) {
+        let (results, options) = (&workflow.results, self.options());
         let target = self.targets.of(&results.file);
         let detail = Detail { verbose: self.verbose || !self.names.is_empty(), ..self.detail() };
         if show_cases(screen, results, detail) {
@@ -151,12 +144,13 @@ impl Args {
                 None => screen.line(format!("Draft some with: {}", target.command("generate"))),
             };
         }
-        // What a few chosen cases leave uncovered is no news.
+        // Coverage is not shown for a few selected cases unless it is asked for, since they are not meant to cover
+        // everything.
         let shows_coverage = !options.is_selective() || !self.cover.is_empty();
         if shows_coverage {
             show_coverage(screen, &results.coverage, self.detail());
         }
-        self.show_extras(screen, outcome);
+        self.show_extras(screen, workflow);
         if results.summary.errors > 0 {
             screen
                 .line(format!("\nSee each error in place, and draft repairs, with: {} --fix", target.command("check")));
@@ -168,21 +162,21 @@ impl Args {
         }
     }
 
-    fn show_many(&self, screen: &mut Screen, many: &Many) {
+    fn show_many(&self, screen: &mut Screen, many: &CombinedResults) {
         screen.problems(many.problems);
-        for outcome in many.workflows {
-            let results = &outcome.results;
+        for workflow in many.workflows {
+            let results = &workflow.results;
             let measured = results.coverage.iter().filter(|(_, tally)| tally.total > 0 && tally.complete);
             let figures: String = measured
                 .map(|(kind, tally)| format!("; {kind} {} of {}", tally.covered, tally.total - tally.infeasible))
                 .collect();
-            let tone = if results.summary.is_good() && outcome.missed.is_empty() { Tone::Good } else { Tone::Bad };
+            let tone = if results.summary.is_good() && workflow.missed.is_empty() { Tone::Good } else { Tone::Bad };
             screen.say(tone, format!("{}: {}{figures}", results.file, summary(results.summary)));
             show_cases(screen, results, self.detail());
             if self.verbose {
                 show_coverage(screen, &results.coverage, self.detail());
             }
-            self.show_extras(screen, outcome);
+            self.show_extras(screen, workflow);
         }
         if !many.without_cases.is_empty() && !self.options().is_selective() {
             screen.tagged(Tone::Warn, "no cases", everypath_core::source::listed(&many.without_cases, "and"));
@@ -191,15 +185,17 @@ impl Args {
         screen.say(Tone::Strong, format!("{}: {}", plural(many.workflows.len(), "workflow"), summary(many.summary)));
     }
 
-    fn show_extras(&self, screen: &mut Screen, outcome: &Outcome) {
-        outcome.missed.iter().for_each(|sentence| screen.tagged(Tone::Bad, "missed", sentence));
+    fn show_extras(&self, screen: &mut Screen, workflow: &WorkflowResults) {
+        workflow.missed.iter().for_each(|sentence| screen.tagged(Tone::Bad, "missed", sentence));
         if self.by_rule {
-            show_rules(screen, &outcome.results.rules);
+            show_rules(screen, &workflow.results.rules);
         }
-        if let Some(updates) = outcome.updates.as_ref().filter(|_| outcome.results.summary.failed > 0) {
+        if let Some(updates) = &workflow.updates
+            && workflow.results.summary.failed > 0
+        {
             screen.blank();
             updates.notes.iter().for_each(|note| screen.tagged(Tone::Warn, "note", note));
-            drafted::show(screen, &updates.proposed, &self.targets.of(&outcome.results.file));
+            drafted::show(screen, &updates.proposed, &self.targets.of(&workflow.results.file));
         }
     }
 }

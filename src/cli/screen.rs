@@ -7,6 +7,7 @@ use everypath_core::source::Problem;
 use serde::Serialize;
 
 use super::diagnostic;
+use super::printable::printable;
 use crate::project::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,7 +27,7 @@ impl Exit {
     }
 }
 
-/// Its number is the terminal's code for it.
+/// The style of a piece of text. Each variant's number is its ANSI code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Tone {
     Strong = 1,
@@ -68,12 +69,12 @@ impl Screen {
         self.write(&(printable(&text.to_string()) + "\n"));
     }
 
-    /// A file's whole text, which goes to a pipe as it is.
+    /// Prints a whole document. Control characters are replaced only on a terminal, so a pipe gets the exact text.
     pub fn document(&mut self, text: &str) {
         if io::stdout().is_terminal() { self.write(&printable(text)) } else { self.write(text) }
     }
 
-    /// A line on standard error, beside a [`Screen::document`].
+    /// Prints a line on standard error, so that it does not become part of a [`Screen::document`].
     pub fn aside(&mut self, text: &str) {
         self.flush();
         let _ = writeln!(io::stderr(), "{}", printable(text));
@@ -83,28 +84,28 @@ impl Screen {
         self.write("\n");
     }
 
-    /// A whole line in one tone.
+    /// Prints a whole line in one tone.
     pub fn say(&mut self, tone: Tone, text: impl Display) {
         self.write(&(self.paint(tone, &text.to_string()) + "\n"));
     }
 
-    /// A line that starts with a word in a column of its own, such as `failed` or `conflict`.
+    /// Prints a line that starts with a word in a column of its own, such as `failed` or `conflict`.
     pub fn tagged(&mut self, tone: Tone, tag: impl Display, text: impl Display) {
         self.write(&self.paint(tone, &format!("{:8}  ", tag.to_string())));
         self.line(text);
     }
 
-    /// Lines under the text of a [`Screen::tagged`] one.
+    /// Prints lines that are indented to match the text of a [`Screen::tagged`] line.
     pub fn detail(&mut self, text: impl Display) {
         text.to_string().lines().for_each(|line| self.line(format!("{:10}{line}", "")));
     }
 
-    /// Each with the line of its file, and a blank line after it.
+    /// Prints each problem with the line of its file, followed by a blank line.
     pub fn problems(&mut self, problems: &[Problem]) {
         self.write(&diagnostic::render(problems, self.colour));
     }
 
-    /// Shows problems on standard error, beside the answer.
+    /// Prints problems on standard error, so that they stay apart from the command's result.
     pub fn warn(&mut self, problems: &[Problem]) {
         self.flush();
         let _ = io::stderr().write_all(diagnostic::render(problems, has_colour(&io::stderr())).as_bytes());
@@ -118,12 +119,13 @@ impl Screen {
         if matches!(error, Error::Model(_)) { Exit::Model } else { Exit::Unusable }
     }
 
-    /// Needed only before a wait.
+    /// Writes out the buffered text. A command needs to call this only before it waits for something.
     pub fn flush(&mut self) {
         self.failure = self.failure.take().or(self.out.flush().err());
     }
 
-    /// A reader that has left, as `head` does, changes nothing; any other failure to write is an error.
+    /// Flushes the output and returns the final exit status. A failure to write is an error, unless the reader closed
+    /// the pipe, as `head` does.
     pub fn close(mut self, exit: Exit) -> Exit {
         self.flush();
         match self.failure.take().filter(|failure| failure.kind() != ErrorKind::BrokenPipe) {
@@ -150,8 +152,4 @@ fn has_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal()
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
         && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb")
-}
-
-pub(super) fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use everypath_core::source::Problem;
 
-use crate::project::{Choice, Error, Found, Project, find_projects};
+use crate::project::{Choice, Error, FoundProjects, Project, find_projects};
 
 #[derive(clap::Args)]
 pub(super) struct Target {
@@ -27,7 +27,7 @@ impl Target {
     }
 }
 
-/// As a shell takes it for one word.
+/// Quotes a word for the shell, if it needs quoting.
 pub(super) fn quoted(word: &str) -> String {
     let is_safe = |c: char| c.is_alphanumeric() || "-_./:+@".contains(c) || (cfg!(windows) && c == '\\');
     if !word.is_empty() && word.chars().all(is_safe) {
@@ -57,12 +57,12 @@ impl Targets {
         }
     }
 
-    pub fn find(&self) -> Result<Found, Error> {
+    pub fn find(&self) -> Result<FoundProjects, Error> {
         match (self.only(), &self.suite) {
             (_, Some(suite)) if !suite.exists() => {
                 Err(Problem::error(format!("there is no file {}", suite.display())).into())
             }
-            (Some(target), _) => Ok(Found { projects: vec![target.open()?], problems: Vec::new() }),
+            (Some(target), _) => Ok(FoundProjects { projects: vec![target.open()?], problems: Vec::new() }),
             (None, Some(_)) => {
                 Err(Problem::error("--suite goes with one workflow, not with several or a folder").into())
             }
@@ -70,7 +70,7 @@ impl Targets {
         }
     }
 
-    /// The target of a workflow that was found.
+    /// The [`Target`] for one of the workflow files that were found.
     pub fn of(&self, file: &str) -> Target {
         Target { workflow: file.into(), suite: self.suite.clone() }
     }

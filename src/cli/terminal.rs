@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::screen::printable;
+use super::printable::printable;
 use crate::project::Person;
 
 pub(super) struct Terminal;

@@ -6,7 +6,7 @@ use everypath_core::coverage::GoalKind;
 
 use crate::project::Results;
 
-/// `90`, for each goal that is measured, or `branches=90`.
+/// A coverage threshold: either `90`, for every goal that is measured, or `branches=90`, for one kind of goal.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Threshold {
     pub goal: Option<GoalKind>,
@@ -26,7 +26,8 @@ impl FromStr for Threshold {
 }
 
 impl Threshold {
-    /// A sentence for each goal that falls short. Paths too many to count fall short only if they are named.
+    /// A sentence for each kind of goal whose coverage is too low. Paths that are too many to count miss the threshold
+    /// only if it names `paths`.
     pub fn missed_by(self, results: &Results) -> Vec<String> {
         let tallies = results.coverage.iter().filter(|(kind, _)| self.goal.is_none_or(|goal| goal == **kind));
         let missed = tallies.filter_map(|(kind, tally)| match tally.complete {
@@ -42,7 +43,7 @@ impl Threshold {
     }
 }
 
-/// Rounded down, so that only all is 100%.
+/// Formats a percentage, rounded down so that only full coverage shows as 100%.
 pub(super) fn percentage(percent: f64) -> String {
     format!("{}%", (percent * 10.0 + 1e-9).floor() / 10.0)
 }

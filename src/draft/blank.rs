@@ -6,7 +6,7 @@ use everypath_core::source::listed;
 use everypath_core::validate::sample_mock;
 use everypath_core::workflow::{Actual, Mockable, Node, Replies, RunStatus, Workflow};
 
-/// It has a placeholder for each required field, and a mock of each outside node going well.
+/// A case with a placeholder for each required field, and a mock in which each outside node succeeds.
 pub fn blank(workflow: &Workflow, name: String) -> Case {
     let mocks = workflow.nodes.iter().filter_map(|node| match &node.mock {
         Mockable::Required(replies) => Some((node.id.clone(), Mocks::Always(mock(node, replies)))),

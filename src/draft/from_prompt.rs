@@ -1,7 +1,6 @@
 //! Drafts from a request in plain words. The model says what is special, and the solver finds the data.
 
-use everypath_core::case::CaseNames;
-use everypath_core::case::{Case, Draft, Origin};
+use everypath_core::case::{Case, CaseNames, Draft, Origin};
 use everypath_core::coverage::{GoalKind, Goals};
 use everypath_core::engine;
 use everypath_core::explore::{Goal, Route, SearchSpace};
@@ -13,13 +12,13 @@ use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::from_requirements::expecting;
-use crate::llm::{Asker, ModelError, Request};
+use crate::llm::{Asker, ModelError, ScenarioRequest};
 
 /// How many gaps a suggested prompt names.
 const SUGGESTED: usize = 3;
 const PINNED: &str = "the request does not say what must happen, so this expects what the workflow does today";
 
-/// The drafts, and why other scenarios of the model gave none.
+/// Drafts a case for each scenario that the model finds in the prompt. It also returns why any scenario gave no draft.
 pub fn for_prompt(
     space: &SearchSpace,
     asker: Asker,
@@ -34,13 +33,13 @@ pub fn for_prompt(
         Ok((case, notes))
     };
     let (cases, notes) =
-        asker.scenarios(&Vocabulary::of(space.workflow), &Request { request: prompt, draft: None }, stage)?;
+        asker.scenarios(&Vocabulary::of(space.workflow), &ScenarioRequest { request: prompt, draft: None }, stage)?;
     let drafted =
         |(case, notes): (Case, _)| Draft::new(Case { name: names.claim(case.name), ..case }).with_notes(notes);
     Ok((cases.into_iter().map(drafted).collect(), notes))
 }
 
-/// The draft as the note would have it, under the same id; or why there is none.
+/// Changes a draft as `note` says, keeping its id. The inner error says why the model's answer gave no draft.
 pub fn redrafted(
     space: &SearchSpace,
     asker: Asker,
@@ -48,7 +47,7 @@ pub fn redrafted(
     note: &str,
 ) -> Result<Result<Draft, String>, ModelError> {
     let Case { name, input, mocks, .. } = &old.case;
-    let request = Request { request: note, draft: Some(json!({"name": name, "input": input, "mocks": mocks})) };
+    let request = ScenarioRequest { request: note, draft: Some(json!({"name": name, "input": input, "mocks": mocks})) };
     let stage = |scenario: &Scenario| staged(space, scenario, old.case.clone(), true);
     let (mut cases, objections) = asker.scenarios(&Vocabulary::of(space.workflow), &request, stage)?;
     let redraft = |(case, notes)| {
@@ -59,18 +58,19 @@ pub fn redrafted(
     Ok(cases.pop().map(redraft).ok_or_else(|| objections.join("; ")))
 }
 
-/// `base` with the scenario's run. What a requirement or an earlier request demanded of `base` is never bent to fit.
+/// Changes the case `base` so that its run follows the scenario, and returns it with notes for the reviewer.
+/// Expectations that come from a requirement or an earlier request are never changed to match the run.
 fn staged(
     space: &SearchSpace,
     scenario: &Scenario,
     base: Case,
     is_redraft: bool,
 ) -> Result<(Case, Vec<String>), String> {
-    let (workflow, book) = (space.workflow, scenario.book(space.workflow));
+    let (workflow, compiled_rules) = (space.workflow, scenario.book(space.workflow));
     let old = is_redraft.then(|| base.setting());
-    let (mut example, mut notes) = scenario.stage(space, &book, old.as_ref())?;
+    let (mut example, mut notes) = scenario.stage(space, &compiled_rules, old.as_ref())?;
     let changes_nothing = scenario.rule.when.is_none() && scenario.calls.is_empty();
-    if let Some(old) = old.as_ref().filter(|old| changes_nothing && book.replay(old).is_some()) {
+    if let Some(old) = old.as_ref().filter(|old| changes_nothing && compiled_rules.replay(old).is_some()) {
         example.setting = old.clone();
     }
     let name = if scenario.name.is_empty() { base.name.clone() } else { scenario.name.clone() };
@@ -86,13 +86,13 @@ fn staged(
     if case.origin != Some(Origin::Prompt) && !changes_nothing {
         case.description = None;
     }
-    let setting = match book.replay(&example.setting).filter(|_| !example.effects.is_empty()) {
-        Some(run) => {
-            let (setting, expect) = expecting(space, &book, &example, &run);
+    let setting = match compiled_rules.replay(&example.setting) {
+        Some(run) if !example.effects.is_empty() => {
+            let (setting, expect) = expecting(space, &compiled_rules, &example, &run);
             (case.origin, case.written_for, case.expect) = (Some(Origin::Prompt), None, expect);
             setting
         }
-        None => {
+        _ => {
             let run = engine::run(workflow, &example.setting);
             case.written_for = Some(Route::of(&run).id(workflow).to_string());
             case.expect = expectation_of(workflow, &run);
@@ -102,7 +102,7 @@ fn staged(
     Ok((case.with_setting(setting), notes))
 }
 
-/// A request to start from: the mishaps and other branches that none of `cases` meets.
+/// Suggests a request in plain words, which names failures and unusual branches that none of `cases` covers.
 pub fn suggest_prompt<'a>(workflow: &Workflow, cases: impl Iterator<Item = &'a Case>) -> String {
     let mut met = FxHashSet::default();
     cases.for_each(|case| met.extend(Goal::met_by(&engine::run(workflow, &case.setting()))));

@@ -1,7 +1,6 @@
 //! Drafts from requirements. They expect what the requirement demands, whatever the workflow does.
 
-use everypath_core::case::CaseNames;
-use everypath_core::case::{Case, Draft, Expect, Mocks, Origin, Setting};
+use everypath_core::case::{Case, CaseNames, Draft, Expect, Mocks, Origin, Setting};
 use everypath_core::engine;
 use everypath_core::explore::{SearchSpace, Witness, usual_mock};
 use everypath_core::source::{listed, plural};
@@ -15,10 +14,10 @@ use rustc_hash::FxHashMap;
 use super::pinned;
 use super::rule_expectations::{contrary_of, demanded_by};
 
-/// A draft for each example, unless one of `cases` or an earlier draft shows the same of its requirement.
+/// Drafts a case for each example, unless one of `cases` or an earlier draft tests its requirement in the same way.
 pub fn for_requirements(
     space: &SearchSpace,
-    book: &CompiledRules,
+    compiled_rules: &CompiledRules,
     examples: &[Example],
     cases: &[&Case],
     names: &mut CaseNames,
@@ -26,7 +25,7 @@ pub fn for_requirements(
     let mut runs = FxHashMap::<&str, Vec<FinishedRun>>::default();
     for case in cases {
         for id in &case.requirements {
-            runs.entry(id).or_default().extend(book.replay(&case.setting()));
+            runs.entry(id).or_default().extend(compiled_rules.replay(&case.setting()));
         }
     }
     let mut drafted = IndexMap::<_, Case>::new();
@@ -35,14 +34,15 @@ pub fn for_requirements(
         if shown.iter().any(|run| example.is_shown_by(run)) {
             continue;
         }
-        let Some(run) = book.replay(&example.setting) else { continue };
-        // The conflict has a draft of its own, which expects the right thing.
-        if example.side == Side::Outside && book.broken_by(&example.setting).contains(&example.requirement) {
+        let Some(run) = compiled_rules.replay(&example.setting) else { continue };
+        // An example that breaks the requirement is skipped here, because the conflict gets a draft of its own.
+        if example.side == Side::Outside && compiled_rules.broken_by(&example.setting).contains(&example.requirement) {
             continue;
         }
-        let case = case_for(space, book, example, &run);
-        // An expectation speaks of a node's latest visit and a rule of any, so in a loop it can ask too much.
-        if example.side != Side::Breaks && try_case(book.workflow, &case).result != CaseResult::Passed {
+        let case = case_for(space, compiled_rules, example, &run);
+        // An expectation checks a node's last visit, while a rule is about any visit. In a loop the case can therefore
+        // fail although the rule holds, and it is then dropped.
+        if example.side != Side::Breaks && try_case(compiled_rules.workflow, &case).result != CaseResult::Passed {
             continue;
         }
         shown.push(run);
@@ -55,21 +55,22 @@ pub fn for_requirements(
     drafted.into_values().map(|case| Draft::new(Case { name: names.claim(case.name), ..case })).collect()
 }
 
-fn case_for(space: &SearchSpace, book: &CompiledRules, example: &Example, run: &FinishedRun) -> Case {
+fn case_for(space: &SearchSpace, compiled_rules: &CompiledRules, example: &Example, run: &FinishedRun) -> Case {
     let Example { requirement: id, text, side, effects, circumstances, .. } = example;
     let when =
         if circumstances.is_empty() { String::new() } else { format!("when {}, ", circumstances.replace('"', "")) };
     let quoted = if text.is_empty() { id.clone() } else { format!("{id}: \"{text}\"") };
     if effects.is_empty() {
         let purpose = format!("Just outside {quoted} It demands nothing here, so this pins what the workflow does");
-        let witness = Witness { run: engine::run(book.workflow, &example.setting), setting: example.setting.clone() };
+        let witness =
+            Witness { run: engine::run(compiled_rules.workflow, &example.setting), setting: example.setting.clone() };
         let name = format!("{id}: {when}it does not apply");
-        let case = pinned(book.workflow, name, Some(purpose), Origin::Boundary, witness).case;
+        let case = pinned(compiled_rules.workflow, name, Some(purpose), Origin::Boundary, witness).case;
         return Case { requirements: vec![id.clone()], ..case };
     }
-    let (setting, expect) = expecting(space, book, example, run);
+    let (setting, expect) = expecting(space, compiled_rules, example, run);
     let is_inside = *side != Side::Outside;
-    let words = effects.iter().map(|effect| words_for(book, effect, run, is_inside));
+    let words = effects.iter().map(|effect| words_for(compiled_rules, effect, run, is_inside));
     Case {
         description: Some(if is_inside { quoted } else { format!("Just outside {quoted}") }),
         requirements: vec![id.clone()],
@@ -78,26 +79,33 @@ fn case_for(space: &SearchSpace, book: &CompiledRules, example: &Example, run: &
     }
 }
 
-/// The example's setting, with mocks for the ways that a mended workflow may go, and what is expected of it.
+/// The example's input and mocks, with spare mocks for the nodes that a corrected workflow may reach, and the
+/// expectation that goes with them.
 pub(super) fn expecting(
     space: &SearchSpace,
-    book: &CompiledRules,
+    compiled_rules: &CompiledRules,
     example: &Example,
     run: &FinishedRun,
 ) -> (Setting, Expect) {
     let mut setting = example.setting.clone();
     for &node in &example.spare {
-        setting.mocks.extend(usual_mock(space, node).map(|it| (book.workflow[node].id.clone(), Mocks::Always(it))));
+        setting
+            .mocks
+            .extend(usual_mock(space, node).map(|it| (compiled_rules.workflow[node].id.clone(), Mocks::Always(it))));
     }
     (
         setting,
-        if example.side == Side::Outside { contrary_of(book, example, run) } else { demanded_by(book, example, run) },
+        if example.side == Side::Outside {
+            contrary_of(compiled_rules, example, run)
+        } else {
+            demanded_by(compiled_rules, example, run)
+        },
     )
 }
 
-/// What a run does that meets the effect, or with `is_met` false, one that need not.
-fn words_for(book: &CompiledRules, effect: &Effect, run: &FinishedRun, is_met: bool) -> String {
-    let name = |id: &str| book.vocabulary.step(id).map_or(id, |step| &step.name).to_owned();
+/// Describes an effect for a case's name. If `is_met` is false, it describes the opposite of the effect.
+fn words_for(compiled_rules: &CompiledRules, effect: &Effect, run: &FinishedRun, is_met: bool) -> String {
+    let name = |id: &str| compiled_rules.vocabulary.step(id).map_or(id, |step| &step.name).to_owned();
     let names = |ids: &[String]| listed(ids.iter().map(|id| name(id)), "or");
     let is = |truth: bool| if truth == is_met { "is" } else { "is not" };
     let ends = |status: &RunStatus, truth: bool| match (status, truth == is_met) {
@@ -114,7 +122,7 @@ fn words_for(book: &CompiledRules, effect: &Effect, run: &FinishedRun, is_met: b
             format!("{} {} needed", listed(what.steps().into_iter().map(name), "or"), is(true))
         }
         Effect::Needs { what, .. } => {
-            format!("it {} required that {}", is(true), what.in_english(&book.vocabulary).replace('"', ""))
+            format!("it {} required that {}", is(true), what.in_english(&compiled_rules.vocabulary).replace('"', ""))
         }
         Effect::Does { steps, .. } => format!("{} {} reached", names(steps), is(true)),
         Effect::Never(steps) => format!("{} {} reached", names(steps), is(false)),

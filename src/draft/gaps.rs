@@ -1,7 +1,6 @@
 //! Drafting a case for each goal and path that no case meets.
 
-use everypath_core::case::CaseNames;
-use everypath_core::case::{Case, Draft, Origin, Setting};
+use everypath_core::case::{Case, CaseNames, Draft, Origin, Setting};
 use everypath_core::coverage::{Gap, GoalKind, Goals};
 use everypath_core::engine::{self, Run};
 use everypath_core::explore::{
@@ -12,20 +11,21 @@ use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::name_for_run;
-use super::{pinned, some_of};
+use super::{name_for_run, pinned, some_of};
 
-/// By default each path gets a case if there are no more than this.
+/// The most paths that a workflow can have for each to get a case by default.
 const FEW_PATHS: usize = 50;
 /// The most paths that one call drafts.
 const MAX_PATHS: usize = 10_000;
 
+/// The goals to draft cases for.
 #[derive(Clone, Debug)]
 pub struct Wanted {
-    /// With none, the default for the workflow.
+    /// The kinds of goal to cover. If this is empty, the default for the workflow is used.
     pub kinds: Vec<GoalKind>,
-    /// Only these paths, whatever `kinds` says.
+    /// If this is not empty, only these paths are drafted and `kinds` is ignored.
     pub paths: Vec<PathId>,
+    /// How often a path may visit one node.
     pub visits: u32,
     /// Whether opaque code is mocked for a branch or a path that nothing else meets.
     pub last_resort: bool,
@@ -37,30 +37,31 @@ impl Default for Wanted {
     }
 }
 
-/// What was aimed at.
+/// The kinds of goal that drafts were sought for.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Plan {
     pub goals: Vec<GoalKind>,
-    /// Why these, where the user left it open; or what was left undone.
+    /// Why these kinds were chosen when the user named none, or what was left undone.
     pub note: Option<String>,
 }
 
+/// The drafts for the gaps in coverage, and the goals that got none.
 #[derive(Debug, Default)]
-pub struct Filled {
+pub struct GapDrafts {
     pub plan: Plan,
     pub drafts: Vec<Draft>,
     /// The goals that are infeasible or unknown.
     pub unmet: Vec<(GoalKind, Gap)>,
-    /// Those of the paths asked for that the workflow does not have.
+    /// The ids of the requested paths that the workflow does not have.
     pub no_such_paths: Vec<PathId>,
 }
 
-/// Drafts for what `cases` leave uncovered. Pairs and mutants are not its business.
-pub fn fill(space: &SearchSpace, wanted: &Wanted, cases: &[&Case], names: &mut CaseNames) -> Filled {
+/// Drafts cases for the goals that `cases` do not cover. Pairs and mutants are drafted separately.
+pub fn fill(space: &SearchSpace, wanted: &Wanted, cases: &[&Case], names: &mut CaseNames) -> GapDrafts {
     let workflow = space.workflow;
     let plan = plan(space, wanted);
     let goals = Goals::of(workflow, &plan.goals);
-    let mut filler = Filler {
+    let mut filler = GapFiller {
         space,
         last_resort: wanted.last_resort,
         goals: &goals,
@@ -68,14 +69,15 @@ pub fn fill(space: &SearchSpace, wanted: &Wanted, cases: &[&Case], names: &mut C
         taken: FxHashSet::default(),
         crash_sites: FxHashSet::default(),
         found: Vec::new(),
-        filled: Filled { plan, ..Filled::default() },
+        filled: GapDrafts { plan, ..GapDrafts::default() },
     };
     for case in cases {
         let setting = case.setting();
         filler.note(&setting, &engine::run_with(workflow, &setting, &goals.probes, None));
     }
     if filler.filled.plan.goals.contains(&GoalKind::Paths) {
-        // The cases for other goals take paths too, and after the paths hardly a branch is left.
+        // Paths come after the other goals, whose cases take paths too, and before branches, since paths cover most of
+        // those.
         filler.cover(|kind| kind != GoalKind::Branches);
         filler.paths(wanted);
         filler.cover(|kind| kind == GoalKind::Branches);
@@ -83,7 +85,7 @@ pub fn fill(space: &SearchSpace, wanted: &Wanted, cases: &[&Case], names: &mut C
         filler.cover(|_| true);
     }
     let crashes = if wanted.paths.is_empty() { filler.new_crashes() } else { Vec::new() };
-    let Filler { mut found, mut filled, .. } = filler;
+    let GapFiller { mut found, mut filled, .. } = filler;
     found.sort_by_cached_key(|(witness, _)| {
         witness.run.outcomes.iter().filter(|outcome| !workflow[**outcome].usual).count()
     });
@@ -112,7 +114,7 @@ fn plan(space: &SearchSpace, wanted: &Wanted) -> Plan {
     Plan { goals, note: Some(note) }
 }
 
-struct Filler<'a> {
+struct GapFiller<'a> {
     space: &'a SearchSpace<'a>,
     last_resort: bool,
     goals: &'a Goals,
@@ -120,12 +122,12 @@ struct Filler<'a> {
     taken: FxHashSet<PathId>,
     /// The nodes at which a case or a draft crashes.
     crash_sites: FxHashSet<Option<NodeId>>,
-    /// Each witness with the goals that it is there for; none for a path.
+    /// Each witness found so far, with the goals that it was found for. A witness for a path has no goals.
     found: Vec<(Witness, Vec<Goal>)>,
-    filled: Filled,
+    filled: GapDrafts,
 }
 
-impl Filler<'_> {
+impl GapFiller<'_> {
     /// A run for each node at which the workflow crashes on plausible data, unless a case or a draft shows that already.
     fn new_crashes(&self) -> Vec<Witness> {
         explore::crashes(self.space)
@@ -134,6 +136,7 @@ impl Filler<'_> {
             .collect()
     }
 
+    /// Records the goals, the path and the crash that a run covers.
     fn note(&mut self, setting: &Setting, run: &Run) {
         let site = run.ending.broken_at();
         if run.ending.is_crash()
@@ -152,12 +155,15 @@ impl Filler<'_> {
         let open = self.goals.list.iter().filter(|(goal, listed)| kinds(listed.kind) && !self.met.contains(goal));
         let mut cover =
             explore::cover(self.space, &self.goals.probes, &open.map(|(goal, _)| *goal).collect::<Vec<_>>());
-        for space in self.space.last_resorts().filter(|_| self.last_resort) {
-            let unknown = cover.unmet.iter().filter(|unmet| matches!(unmet, (Goal::Outcome(_), Unmet::Unknown(_))));
-            let found = explore::cover(&space, &self.goals.probes, &unknown.map(|(goal, _)| *goal).collect::<Vec<_>>())
-                .witnesses;
-            cover.unmet.retain(|(goal, _)| found.iter().all(|(_, met)| !met.contains(goal)));
-            cover.witnesses.extend(found);
+        if self.last_resort {
+            for space in self.space.last_resorts() {
+                let unknown = cover.unmet.iter().filter(|unmet| matches!(unmet, (Goal::Outcome(_), Unmet::Unknown(_))));
+                let found =
+                    explore::cover(&space, &self.goals.probes, &unknown.map(|(goal, _)| *goal).collect::<Vec<_>>())
+                        .witnesses;
+                cover.unmet.retain(|(goal, _)| found.iter().all(|(_, met)| !met.contains(goal)));
+                cover.witnesses.extend(found);
+            }
         }
         cover.witnesses.iter().for_each(|(witness, _)| self.note(&witness.setting, &witness.run));
         self.found.extend(cover.witnesses);
@@ -189,19 +195,23 @@ impl Filler<'_> {
             }
         }
         let mut paths: Vec<Path> = listings.into_iter().flat_map(|listing| listing.paths).collect();
-        for space in self.space.last_resorts().filter(|_| self.last_resort) {
-            let is_unknown =
-                |path: &&mut Path| matches!(path.reach, Reach::Unknown(_)) && !self.taken.contains(&path.id);
-            let mut unknown: FxHashMap<PathId, &mut Path> =
-                paths.iter_mut().filter(is_unknown).map(|path| (path.id, path)).collect();
-            if unknown.is_empty() {
-                break;
-            }
-            for path in
-                explore::paths(&space, limits).paths.into_iter().filter(|path| matches!(path.reach, Reach::Witness(_)))
-            {
-                if let Some(known) = unknown.remove(&path.id) {
-                    *known = path;
+        if self.last_resort {
+            for space in self.space.last_resorts() {
+                let is_unknown =
+                    |path: &&mut Path| matches!(path.reach, Reach::Unknown(_)) && !self.taken.contains(&path.id);
+                let mut unknown: FxHashMap<PathId, &mut Path> =
+                    paths.iter_mut().filter(is_unknown).map(|path| (path.id, path)).collect();
+                if unknown.is_empty() {
+                    break;
+                }
+                for path in explore::paths(&space, limits)
+                    .paths
+                    .into_iter()
+                    .filter(|path| matches!(path.reach, Reach::Witness(_)))
+                {
+                    if let Some(known) = unknown.remove(&path.id) {
+                        *known = path;
+                    }
                 }
             }
         }

@@ -5,10 +5,10 @@ use everypath_core::engine::Run;
 use everypath_core::workflow::Workflow;
 use indexmap::IndexSet;
 
-/// A name has at least one phrase, and more only while it stays this short.
+/// The usual limit on the length of a name. The first phrase is kept even if it is longer.
 const SHORT: usize = 110;
 
-/// A name for a run, from the goals that it is `there_for`, or else from what is unusual on its way.
+/// Names a run after the goals that it was found for (`there_for`), or else after the unusual outcomes on its path.
 pub fn name_for_run(names: &mut CaseNames, workflow: &Workflow, run: &Run, there_for: &[&str]) -> String {
     let outcomes =
         || run.outcomes.iter().map(|outcome| &workflow[*outcome]).filter(|outcome| !workflow[outcome.node].borrowed);
@@ -29,7 +29,7 @@ pub fn name_for_run(names: &mut CaseNames, workflow: &Workflow, run: &Run, there
         _ => "The usual way".to_owned(),
     };
     let mut candidates = Vec::from_iter(joined(there_for.iter().copied(), SHORT));
-    // How a run ends says most, so a long list loses its first phrases.
+    // The end of a run says the most about it, so a name that is too long loses its first phrases.
     let tails = [(&both, SHORT), (&both, 2 * SHORT), (&all, 2 * SHORT)].map(|(phrases, room)| {
         let mut lengths =
             phrases.iter().rev().scan(0, |total, phrase| Some(*total + phrase.len() + 2).inspect(|sum| *total = *sum));
@@ -42,7 +42,7 @@ pub fn name_for_run(names: &mut CaseNames, workflow: &Workflow, run: &Run, there
     names.claim(candidates.swap_remove(free.unwrap_or(0)))
 }
 
-/// As many of the phrases as fit. Those that start with the same node's name share it.
+/// Joins as many of the phrases as fit in `room`. Phrases that start with the same node's name mention it only once.
 fn joined<'a>(phrases: impl IntoIterator<Item = &'a str>, room: usize) -> Option<String> {
     let mut groups = indexmap::IndexMap::<&str, IndexSet<&str>>::new();
     let mut length = 0;
@@ -60,7 +60,7 @@ fn joined<'a>(phrases: impl IntoIterator<Item = &'a str>, room: usize) -> Option
     Some(worded.collect::<Vec<_>>().join("; ")).filter(|name| !name.is_empty())
 }
 
-/// The first few phrases, for a description.
+/// Joins the first few phrases for a description, and says how many more there are.
 pub fn some_of(phrases: &[impl AsRef<str>]) -> String {
     const LISTED: usize = 12;
     let more = (phrases.len() > LISTED).then(|| format!("and {} more", phrases.len() - LISTED));

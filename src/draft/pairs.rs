@@ -1,20 +1,18 @@
 //! Drafting cases for the pairs of choices that no case has.
 
-use everypath_core::case::CaseNames;
-use everypath_core::case::{Case, Origin, Setting};
+use everypath_core::case::{Case, CaseNames, Origin, Setting};
 use everypath_core::combine::ParameterModel;
 use everypath_core::coverage::GoalKind;
 use everypath_core::source::Problem;
 
-use super::name_for_run;
-use super::{Filled, pinned};
+use super::{GapDrafts, name_for_run, pinned};
 
 /// Adds to `filled` the drafts for the pairs that neither its drafts nor `cases` have.
 pub fn fill_pairs(
     model: &ParameterModel,
     cases: &[&Case],
     names: &mut CaseNames,
-    filled: &mut Filled,
+    filled: &mut GapDrafts,
 ) -> Result<(), Problem> {
     let workflow = model.space.workflow;
     let drafted = filled.drafts.iter().map(|draft| &draft.case);

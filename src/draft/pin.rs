@@ -1,4 +1,4 @@
-//! A draft that pins what the workflow does today.
+//! Makes a draft that pins the workflow, which means that it expects whatever the workflow does today.
 
 use everypath_core::case::{Case, Draft, Origin};
 use everypath_core::explore::{Route, Witness};

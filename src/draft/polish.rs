@@ -1,29 +1,27 @@
 //! A model's help with the solver's drafts: values that get through opaque code, lifelike texts, and names.
 
-use everypath_core::case::CaseNames;
-use everypath_core::case::{Case, Draft, Origin};
+use everypath_core::case::{Case, CaseNames, Draft, Origin};
 use everypath_core::coverage::{GapState, GoalKind, Goals};
 use everypath_core::engine::Run;
 use everypath_core::explore::Goal;
 use everypath_core::expr::{Expr, Op, Value, apply};
-use everypath_core::validate::expectation_of;
-use everypath_core::validate::{CaseResult, try_with};
+use everypath_core::validate::{CaseResult, expectation_of, try_with};
 use everypath_core::workflow::{Action, Mockable, Workflow};
 use everypath_requirements::vocabulary::{FieldKind, FieldSource, NamedField, Vocabulary};
 use indexmap::IndexSet;
 use serde_json::json;
 
-use super::Filled;
+use super::GapDrafts;
 use crate::llm::{Asker, ModelError, Size};
 
-/// What one `generate` shows the model at most.
+/// The most cases, fields, goals and characters of code that one `generate` shows the model.
 const MOST_NAMED: usize = 100;
 const MOST_FIELDS: usize = 60;
 const MOST_GOALS: usize = 20;
 const LONGEST_CODE: usize = 2_000;
 const POLISHED: &str = "its wording is from the model";
 
-/// The fields that a case sets.
+/// The fields whose values a case sets: those of the input, and the outputs of nodes that must be mocked.
 fn settable<'a>(workflow: &Workflow, vocabulary: &'a Vocabulary) -> impl Iterator<Item = &'a NamedField> {
     vocabulary.fields.iter().filter(|field| match &field.home {
         FieldSource::OutputOf(id) => {
@@ -33,8 +31,9 @@ fn settable<'a>(workflow: &Workflow, vocabulary: &'a Vocabulary) -> impl Iterato
     })
 }
 
-/// Values to try where the goals of `filled` are unknown for opaque code. Nothing is asked if there are none.
-pub fn suggestions(workflow: &Workflow, asker: Asker, filled: &Filled) -> Result<Vec<Value>, ModelError> {
+/// Asks the model for values that may reach the goals which are unknown because of opaque code. If there are no such
+/// goals, it is not asked.
+pub fn suggestions(workflow: &Workflow, asker: Asker, filled: &GapDrafts) -> Result<Vec<Value>, ModelError> {
     let unknown = filled.unmet.iter().filter(|(_, gap)| gap.state == GapState::Unknown).take(MOST_GOALS);
     let goals: Vec<String> =
         unknown.map(|(_, gap)| format!("{}: {}", gap.goal, gap.reason.as_deref().unwrap_or_default())).collect();
@@ -45,13 +44,13 @@ pub fn suggestions(workflow: &Workflow, asker: Asker, filled: &Filled) -> Result
             _ => Vec::new(),
         };
         let mut calls = Vec::new();
-        step.action.exprs().into_iter().for_each(|expr| {
+        for expr in step.action.exprs() {
             expr.walk(&mut |part| {
                 if let Expr::Apply(Op::Call(function), _) = part {
                     calls.push(function.name.clone());
                 }
-            })
-        });
+            });
+        }
         is_opaque |= !calls.is_empty();
         code.extend(written.iter().chain(&calls).map(|text| text.chars().take(LONGEST_CODE).collect::<String>()));
     }
@@ -70,14 +69,15 @@ pub fn is_polished(draft: &Draft) -> bool {
     draft.notes.iter().any(|note| note == POLISHED)
 }
 
-/// Gives lifelike texts and names to drafts that pin the workflow. Each keeps its id, and all that its run meets.
+/// Has the model give lifelike texts and names to the solver's drafts. Each draft keeps its id and still meets the same
+/// goals.
 pub fn polish(
     workflow: &Workflow,
     asker: Asker,
     mut open: Vec<&mut Draft>,
     names: &mut CaseNames,
 ) -> Result<(), ModelError> {
-    // A pair or a mutant needs its very values.
+    // Drafts for pairs and mutants depend on their exact values, so no text is replaced if there are any.
     let keeps_values = open.iter().any(|draft| matches!(draft.case.origin, Some(Origin::Pairwise | Origin::Mutant)));
     let vocabulary = Vocabulary::of(workflow);
     let is_free = |field: &&NamedField| field.kind == FieldKind::Text && (field.open || field.members.is_empty());
@@ -87,7 +87,7 @@ pub fn polish(
         let (texts, goals) = (asker.lifelike(&workflow.name, &fields)?, Goals::of(workflow, &[GoalKind::Boundaries]));
         cases.iter_mut().for_each(|case| give_texts(workflow, &goals, case, &texts));
     }
-    // A small model's names say less than the solver's.
+    // A small model is not asked for names, since its names say less than the solver's.
     if asker.model.size() == Size::Large {
         let shown = |(draft, case): (&&mut Draft, &Case)| json!({"id": draft.id, "name": case.name, "covers": case.description, "input": case.input, "ends": case.expect.status});
         let shown: Vec<_> = open.iter().zip(&cases).take(MOST_NAMED).map(shown).collect();
@@ -127,7 +127,7 @@ fn give_texts(workflow: &Workflow, goals: &Goals, case: &mut Case, texts: &[(&Na
     }
 }
 
-/// Only a text that is there is replaced.
+/// Replaces the text at `path` within `whole`. If there is no text at that path, nothing changes.
 fn with_text(whole: &Value, path: &[String], text: &str) -> Value {
     match (path.split_first(), whole) {
         (None, Value::Text(_)) => text.into(),

@@ -1,4 +1,4 @@
-//! Mends a case that the workflow has moved away from. What the case expects never changes, but for a node's id.
+//! Repairs a case after its workflow has changed. Its expectations stay the same, except that they follow renames.
 
 use everypath_core::case::{Case, Draft, Setting};
 use everypath_core::engine::{self, Ending};
@@ -31,7 +31,7 @@ pub fn repaired(workflow: &Workflow, old: &Case) -> Option<Draft> {
     (case != *old).then(|| Draft::replacing(old, case).with_notes(notes))
 }
 
-/// Gives a case the mocks that it lacks, such that it passes if any do, and says which.
+/// Adds the mocks that a case lacks, preferring ones with which it passes. Returns a note for each mock that it added.
 pub fn fill_mocks(workflow: &Workflow, case: &mut Case) -> Vec<String> {
     let setting = case.setting();
     if !matches!(engine::run(workflow, &setting).ending, Ending::Unmocked { .. }) {
@@ -101,7 +101,8 @@ fn follow_renames(workflow: &Workflow, case: &mut Case) -> Vec<String> {
     notes
 }
 
-/// A node that the case names and the workflow lacks, with the node in its place that the case does not name.
+/// Guesses one renamed node, as its old id and its new id. The old id is in the case and not in the workflow, and the
+/// new id is not in the case.
 fn next_rename(workflow: &Workflow, case: &Case) -> Option<(Text, Text)> {
     let named = named_nodes(case);
     let gone: Vec<&Text> = named.iter().filter(|id| workflow.find(id).is_none()).collect();

@@ -1,4 +1,7 @@
-//! A rule's effects as a case's expectations. Of the run it reads only what the case itself sets, and which steps were reached.
+//! Turns a rule's effects into a case's expectations.
+//!
+//! From the run it uses only the data that the case sets and which nodes were reached, so that it copies no bug of the
+//! workflow.
 
 use everypath_core::case::{self, Expect, NodeState};
 use everypath_core::expr::{Op, Relation, Value, apply};
@@ -7,31 +10,36 @@ use everypath_requirements::prove::{CompiledRules, Example, FinishedRun, Side};
 use everypath_requirements::rule::{Condition, Effect, FieldName, Operand, VisitState};
 use everypath_requirements::vocabulary::{FieldSource, NamedField, NodeKind};
 
-/// What the rule demands of a run to which it applies.
-pub(super) fn demanded_by(book: &CompiledRules, example: &Example, run: &FinishedRun) -> Expect {
-    let mut writer = Writer::new(book, run, example.side);
+/// The expectation for a run to which the rule applies: that what the rule demands happens.
+pub(super) fn demanded_by(compiled_rules: &CompiledRules, example: &Example, run: &FinishedRun) -> Expect {
+    let mut writer = ExpectationWriter::new(compiled_rules, run, example.side);
     example.effects.iter().for_each(|effect| writer.demand(effect));
     writer.expect
 }
 
-/// That a run just outside the rule goes without what it demands, which is what makes the threshold one.
-pub(super) fn contrary_of(book: &CompiledRules, example: &Example, run: &FinishedRun) -> Expect {
-    let mut writer = Writer::new(book, run, example.side);
+/// The expectation for a run just outside the rule's threshold: that what the rule demands does not happen.
+pub(super) fn contrary_of(compiled_rules: &CompiledRules, example: &Example, run: &FinishedRun) -> Expect {
+    let mut writer = ExpectationWriter::new(compiled_rules, run, example.side);
     example.effects.iter().for_each(|effect| writer.deny(effect));
     writer.expect
 }
 
-struct Writer<'a> {
-    book: &'a CompiledRules<'a>,
+struct ExpectationWriter<'a> {
+    compiled_rules: &'a CompiledRules<'a>,
     run: &'a FinishedRun<'a>,
     side: Side,
     expect: Expect,
 }
 
-impl<'a> Writer<'a> {
-    /// Any ending will do, until an effect speaks of it.
-    fn new(book: &'a CompiledRules<'a>, run: &'a FinishedRun<'a>, side: Side) -> Self {
-        Self { book, run, side, expect: Expect { status: book.vocabulary.statuses.clone(), ..Expect::default() } }
+impl<'a> ExpectationWriter<'a> {
+    /// Starts with an expectation that allows every run status, until an effect narrows it.
+    fn new(compiled_rules: &'a CompiledRules<'a>, run: &'a FinishedRun<'a>, side: Side) -> Self {
+        Self {
+            compiled_rules,
+            run,
+            side,
+            expect: Expect { status: compiled_rules.vocabulary.statuses.clone(), ..Expect::default() },
+        }
     }
 
     fn demand(&mut self, effect: &Effect) {
@@ -85,7 +93,8 @@ impl<'a> Writer<'a> {
 
     fn needs(&mut self, what: &Condition, before: &[String]) {
         let open = self.left_open(what);
-        // A step that has gone wrong goes wrong again on the mended workflow, which then has to stop.
+        // A node that went wrong in this run also goes wrong in a corrected workflow, which must then stop before the
+        // guarded nodes.
         let has_gone_wrong =
             |step: &&str| self.was(step, VisitState::Reached) && !self.was(step, VisitState::Completed);
         let is_refused =
@@ -110,7 +119,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The condition without its parts that the case's own data settles.
+    /// Simplifies a condition by evaluating the parts that depend only on data which the case sets.
     fn left_open(&self, condition: &Condition) -> Condition {
         let constant = |truth: bool| if truth { Condition::All(Vec::new()) } else { Condition::Any(Vec::new()) };
         let joined = |parts: &[Condition], neutral: bool| {
@@ -139,20 +148,21 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// The outside step whose mock gives the field.
+    /// The id of the outside node whose mock supplies this field, if there is one.
     fn supplier(&self, name: &FieldName) -> Option<&'a str> {
-        let (workflow, FieldSource::OutputOf(step)) = (self.book.workflow, &self.field(name)?.home) else {
+        let (workflow, FieldSource::OutputOf(step)) = (self.compiled_rules.workflow, &self.field(name)?.home) else {
             return None;
         };
         matches!(workflow[workflow.find(step)?].mock, Mockable::Required(_)).then_some(step)
     }
 
+    /// Whether the case itself sets this field, in its input or in a mock.
     fn is_set(&self, name: &FieldName) -> bool {
         self.supplier(name).is_some() || self.field(name).is_some_and(|field| field.home == FieldSource::Input)
     }
 
     fn field(&self, name: &FieldName) -> Option<&'a NamedField> {
-        self.book.vocabulary.field(name)
+        self.compiled_rules.vocabulary.field(name)
     }
 
     fn was(&self, step: &str, state: VisitState) -> bool {
@@ -163,9 +173,10 @@ impl<'a> Writer<'a> {
         steps.iter().find(|step| self.was(step, VisitState::Reached))
     }
 
-    /// That the step, or else each approval of the run, is given automatically.
+    /// Conditions which say that a node is approved automatically: one for `step` if it is given, or else one for each
+    /// approval that the run reached.
     fn automatic(&self, step: &Option<String>) -> Vec<Condition> {
-        let approvals = self.book.vocabulary.steps.iter().filter(|own| match step {
+        let approvals = self.compiled_rules.vocabulary.steps.iter().filter(|own| match step {
             Some(step) => own.id == *step,
             None => own.kind == NodeKind::Approval && self.was(&own.id, VisitState::Reached),
         });
@@ -204,7 +215,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// In the plainest form that the suite file has for it.
+    /// Adds a condition to the expectation, in the simplest form that the suite file has for it.
     fn require(&mut self, condition: &Condition) {
         match condition {
             Condition::All(parts) => parts.iter().for_each(|part| self.require(part)),
@@ -224,7 +235,7 @@ impl<'a> Writer<'a> {
     }
 
     fn node_state(&self, step: &str, state: VisitState) -> NodeState {
-        let is_approval = self.book.vocabulary.step(step).is_some_and(|step| step.kind == NodeKind::Approval);
+        let is_approval = self.compiled_rules.vocabulary.step(step).is_some_and(|step| step.kind == NodeKind::Approval);
         match state {
             VisitState::Reached => NodeState::Executed,
             VisitState::Completed if is_approval => NodeState::Approved,
@@ -237,6 +248,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    /// Writes a condition as a FEEL expression.
     fn feel(&self, condition: &Condition) -> String {
         let joined = |parts: &[Condition], word: &str, none: &str| {
             let grouped = |part: &Condition| match part {
@@ -309,7 +321,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// That the run gets to one of the steps, or with none, to success.
+/// The condition that the run reaches one of these nodes or, if there are none, that it ends in success.
 fn passing(steps: &[String]) -> Condition {
     Condition::any(steps.iter().map(|step| Condition::Step(step.clone(), VisitState::Reached)))
         .unwrap_or(Condition::RunEnds(RunStatus::Success))
@@ -323,7 +335,7 @@ fn not(condition: Condition) -> Condition {
     }
 }
 
-/// FEEL for the positions of a step in the trace.
+/// A FEEL expression for the positions of a node in the run's path.
 fn places(step: &str) -> String {
     format!("index of(path, {})", Value::from(step))
 }

@@ -7,9 +7,10 @@ use everypath_core::expr::{Text, Value};
 use indexmap::IndexSet;
 use regex::Regex;
 
-/// What stands where a secret was.
+/// The text that replaces a secret.
 const LEFT_OUT: &str = "<secret>";
-/// A shorter secret is replaced only under its own key, since it may well be part of other text.
+/// The shortest secret that is replaced everywhere. A shorter one is replaced only under its own key, since it may also
+/// be part of harmless text.
 const DISTINCTIVE: usize = 6;
 
 static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -18,7 +19,7 @@ static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i)({names})s?([-_ ]?(string|value|hash))?$|^(pwd|pin|cvv|cvc|otp)$")).expect("it is valid")
 });
 
-/// The last group that matches is the secret.
+/// Patterns of text that holds a secret. In each pattern, the last group that matches is the secret itself.
 static SECRET_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
         r"\b(?:Bearer|Basic) +([\w.~+/=-]{16,})",
@@ -32,13 +33,13 @@ static SECRET_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&shapes.join("|")).expect("it is valid")
 });
 
-/// Replaces each secret wherever it occurs, so that the case still hangs together, and gives how many there were.
+/// Replaces each secret everywhere in the case, so that equal values stay equal. Returns how many secrets there were.
 pub fn leave_out_secrets(case: &mut Case) -> usize {
     let mut secrets = IndexSet::new();
     change_data(case, &mut |value| scan(value, false, &mut secrets));
     let mut distinctive: Vec<&String> = secrets.iter().filter(|secret| secret.len() >= DISTINCTIVE).collect();
     distinctive.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-    change_data(case, &mut |value| without(value, &distinctive));
+    change_data(case, &mut |value| without_secrets(value, &distinctive));
     secrets.len()
 }
 
@@ -59,7 +60,7 @@ fn change_data(case: &mut Case, change: &mut dyn FnMut(&Value) -> Value) {
     }
 }
 
-/// Collects the secrets, and replaces those that their key gives away.
+/// Collects the secrets in a value, and replaces those that are under a key such as `password`.
 fn scan(value: &Value, is_secret: bool, secrets: &mut IndexSet<String>) -> Value {
     match value {
         Value::Text(text) if is_secret && !text.is_empty() && text != LEFT_OUT => {
@@ -78,12 +79,12 @@ fn scan(value: &Value, is_secret: bool, secrets: &mut IndexSet<String>) -> Value
     }
 }
 
-/// `value` with each of these texts replaced.
-pub fn without(value: &Value, secrets: &[impl AsRef<str>]) -> Value {
+/// A copy of `value` in which each of these secrets is replaced.
+pub fn without_secrets(value: &Value, secrets: &[impl AsRef<str>]) -> Value {
     match value {
         Value::Text(text) => {
             secrets.iter().fold(text.to_string(), |text, secret| text.replace(secret.as_ref(), LEFT_OUT)).into()
         }
-        _ => value.map_parts(|item| without(item, secrets)),
+        _ => value.map_parts(|item| without_secrets(item, secrets)),
     }
 }

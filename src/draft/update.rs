@@ -7,12 +7,15 @@ use everypath_core::expr::{Text, Value};
 use everypath_core::validate::{Extent, differences, judge};
 use everypath_core::workflow::{RunStatus, Workflow};
 
-/// `None` if nothing that can be updated differs. Custom conditions are left as they are.
+/// Drafts a version of the case whose expectations match the run, or returns `None` if nothing can be updated. Custom
+/// conditions are left as they are.
 pub fn updated(workflow: &Workflow, old: &Case, run: &Run) -> Option<Draft> {
     let mut expect = old.expect.clone();
     let status = run.status()?;
-    expect.failure =
-        expect.failure.filter(|_| status == RunStatus::Failed).map(|failure| updated_failure(workflow, failure, run));
+    expect.failure = match expect.failure {
+        Some(failure) if status == RunStatus::Failed => Some(updated_failure(workflow, failure, run)),
+        _ => None,
+    };
     if !old.expect.allowed_statuses().contains(&status) {
         expect.status = vec![status];
     }
@@ -72,7 +75,7 @@ fn updated_effect(workflow: &Workflow, case: &Case, old: Effect, run: &Run) -> E
     counted.into_iter().find(holds).unwrap_or(made)
 }
 
-/// The actual value, if one was expected.
+/// The new expectation for a whole value: the actual value, or nothing if no value was expected before.
 fn whole(expected: &Value, actual: &Value) -> Value {
     match (expected, actual) {
         (Value::Missing, _) => Value::Missing,
@@ -81,7 +84,7 @@ fn whole(expected: &Value, actual: &Value) -> Value {
     }
 }
 
-/// The parts of the actual value that were expected.
+/// The new expectation for part of a value: those parts of the actual value that were expected before.
 fn part(expected: &Value, actual: &Value) -> Value {
     match (expected, actual) {
         (Value::Missing, _) => Value::Missing,

@@ -1,4 +1,5 @@
-//! What drafting asks of a model. Its answers are only suggestions: each is solved for, run and reviewed.
+//! The questions that drafting asks a model. The answers are only suggestions, which are then solved for, run and
+//! reviewed.
 
 use everypath_requirements::prove::Scenario;
 use everypath_requirements::rule::Rule;
@@ -14,26 +15,27 @@ use super::{Failure, Model, ModelError, Prompts, Question};
 const MOST_SCENARIOS: usize = 8;
 const MOST_CALLS: usize = 20;
 const MOST_VALUES: usize = 16;
-/// How many cases one request names.
+/// How many cases the model is asked to name in one request.
 const NAMED_AT_ONCE: usize = 25;
 
+/// A language model, together with the prompts that are used to ask it.
 #[derive(Clone, Copy)]
 pub struct Asker<'a> {
     pub model: &'a dyn Model,
     pub prompts: &'a Prompts,
 }
 
-/// What a person asks for.
+/// A person's request in plain words.
 #[derive(Serialize)]
-pub struct Request<'a> {
+pub(crate) struct ScenarioRequest<'a> {
     pub request: &'a str,
-    /// The draft that it is a note on.
+    /// The draft to change, if the request is a note on one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub draft: Option<Value>,
 }
 
 #[derive(Deserialize)]
-pub struct Named {
+pub(crate) struct CaseWording {
     pub id: String,
     pub name: String,
     #[serde(default)]
@@ -62,11 +64,12 @@ struct FieldValue {
 }
 
 impl Asker<'_> {
-    /// What `stage` makes of each scenario of a request, and what was wrong with the others. The model hears that once.
-    pub fn scenarios<T>(
+    /// Asks the model for a request's scenarios, and passes each to `stage`. Returns the results, and an objection for
+    /// each scenario that failed. If there are objections, the model is told them and asked once more.
+    pub(crate) fn scenarios<T>(
         &self,
         vocabulary: &Vocabulary,
-        request: &Request,
+        request: &ScenarioRequest,
         stage: impl Fn(&Scenario) -> Result<T, String>,
     ) -> Result<(Vec<T>, Vec<String>), ModelError> {
         let most = if request.draft.is_some() { 1 } else { MOST_SCENARIOS };
@@ -106,8 +109,8 @@ impl Asker<'_> {
         Ok(best)
     }
 
-    /// A lifelike text for some of these fields.
-    pub fn lifelike<'f>(
+    /// Asks for a lifelike text for each of these fields. The model may leave some out.
+    pub(crate) fn lifelike<'f>(
         &self,
         title: &str,
         fields: &[&'f NamedField],
@@ -124,26 +127,34 @@ impl Asker<'_> {
         Ok(values.into_iter().filter_map(of_field).collect())
     }
 
-    /// A name and a description for some of these cases, each of which has an `id`.
-    pub fn names(&self, title: &str, cases: &[Value]) -> Result<Vec<Named>, ModelError> {
+    /// Asks for a name and a description for each of these cases, which must have an `id`. The model may leave some
+    /// out.
+    pub(crate) fn names(&self, title: &str, cases: &[Value]) -> Result<Vec<CaseWording>, ModelError> {
         let item = record([("id", text()), ("name", text()), ("description", text())]);
         let question = |some| {
             self.question("names", &json!({}), &json!({"workflow": title, "cases": some}), "cases", item.clone())
         };
         let questions = cases.chunks(NAMED_AT_ONCE).map(question).collect::<Result<Vec<_>, _>>()?;
-        let tidied = |it: Named| Named { name: quotable(&it.name), description: quotable(&it.description), ..it };
+        let tidied =
+            |it: CaseWording| CaseWording { name: quotable(&it.name), description: quotable(&it.description), ..it };
         Ok(self.gather(&questions, "cases")?.into_iter().map(tidied).filter(|it| !it.name.is_empty()).collect())
     }
 
-    /// Values that may take a run through opaque code to these goals.
-    pub fn values(&self, goals: &[String], code: &[String], fields: &[&NamedField]) -> Result<Vec<Value>, ModelError> {
+    /// Asks for values that may take a run through opaque code to these goals.
+    pub(crate) fn values(
+        &self,
+        goals: &[String],
+        code: &[String],
+        fields: &[&NamedField],
+    ) -> Result<Vec<Value>, ModelError> {
         let shown = json!({"goals": goals, "code": code, "fields": fields.iter().map(|field| shown_field(field)).collect::<Vec<_>>()});
         let question = self.question("values", &json!({"most": MOST_VALUES}), &shown, "values", text())?;
         let parsed = |value: Value| value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value);
         Ok(self.gather(&[question], "values")?.into_iter().take(MOST_VALUES).map(parsed).collect())
     }
 
-    /// `data` goes as JSON, so that nothing in it can pass for a part of the prompt. The answer is a list under `key`.
+    /// Builds a question whose answer is a list under `key`. `data` is sent as JSON, so that nothing in it can be
+    /// mistaken for part of the prompt.
     fn question(
         &self,
         job: &str,
@@ -166,7 +177,7 @@ impl Asker<'_> {
         Ok(answers)
     }
 
-    /// A bad answer costs only what it would have added.
+    /// Asks the questions, and collects the items under `key` from all the answers. A bad answer is skipped.
     fn gather<T: DeserializeOwned>(&self, questions: &[Question], key: &str) -> Result<Vec<T>, ModelError> {
         Ok(self.answers(questions)?.iter().flatten().flat_map(|answer| items(answer, key)).collect())
     }

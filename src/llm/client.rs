@@ -12,14 +12,15 @@ use tokio::task::JoinSet;
 use super::endpoint::Endpoint;
 use super::model::{Failure, Model, ModelError, Question, Size};
 use super::reply::{answer, quotable};
-use super::transport::{Fault, Transport};
+use super::transport::{RequestError, Transport};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
-/// After this many questions in a row without a reply, the endpoint is taken to be down.
+/// After this many questions in a row get no reply, the endpoint is considered to be down.
 const SILENCES_ALLOWED: usize = 3;
 const LARGEST_SMALL_MODEL: f64 = 9e9;
-/// What a request can do without, if the endpoint rejects it by name.
+/// The parameters that are dropped if the endpoint rejects them, each with the word that its error message would
+/// contain.
 const OPTIONAL_PARAMETERS: [(&str, &str); 4] = [
     ("temperature", "temperature"),
     ("max_tokens", "max_tokens"),
@@ -28,14 +29,14 @@ const OPTIONAL_PARAMETERS: [(&str, &str); 4] = [
 ];
 
 #[derive(Clone, Copy, Debug)]
-pub struct Limits {
-    /// For each request.
+pub(crate) struct Limits {
+    /// How long to wait for the answer to each request.
     pub timeout: Duration,
-    /// Further tries of a request that met a busy, broken or silent server.
+    /// How often a request is tried again after the server was busy, failed or did not answer.
     pub retries: u32,
-    /// By default 1 on this machine, where requests would only wait for each other, and else 4.
+    /// How many requests may be in flight at once. The default is 1 for a server on this machine and 4 for any other.
     pub concurrency: Option<usize>,
-    /// For the client's whole life, retries included.
+    /// The most requests that the client may send in all, including retries.
     pub requests: usize,
 }
 
@@ -46,53 +47,56 @@ impl Default for Limits {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Usage {
+pub(crate) struct Usage {
     pub requests: usize,
     pub input_tokens: u64,
     pub output_tokens: u64,
 }
 
-type Progress = Box<dyn Fn(usize, usize) + Send + Sync>;
+type ProgressCallback = Box<dyn Fn(usize, usize) + Send + Sync>;
 
-pub struct Client {
-    session: Arc<Session>,
+pub(crate) struct Client {
+    connection: Arc<Connection>,
     size: OnceLock<Size>,
     /// In a dry run, the requests that were held back.
     held: Option<Mutex<Vec<Value>>>,
-    progress: Progress,
+    progress: ProgressCallback,
 }
 
-struct Session {
+/// The part of the client that its concurrent requests share.
+struct Connection {
     endpoint: Endpoint,
     limits: Limits,
     transport: Transport,
-    state: Mutex<State>,
+    state: Mutex<ConnectionState>,
 }
 
 #[derive(Default)]
-struct State {
+struct ConnectionState {
     usage: Usage,
     rejected_parameters: BTreeSet<&'static str>,
     has_replied: bool,
     silences: usize,
 }
 
-type Outcome = Result<Result<Value, Failure>, ModelError>;
+/// The result of one question. The outer error means that the model cannot be used at all.
+type SendResult = Result<Result<Value, Failure>, ModelError>;
 
 impl Client {
-    /// Nothing is sent until the first question.
+    /// Creates a client. Nothing is sent until the first question.
     pub fn new(endpoint: Endpoint, limits: Limits) -> Result<Self, ModelError> {
         let transport = Transport::new(&endpoint)?;
-        let session = Arc::new(Session { endpoint, limits, transport, state: Mutex::default() });
-        Ok(Self { session, size: OnceLock::new(), held: None, progress: Box::new(|_, _| {}) })
+        let connection = Arc::new(Connection { endpoint, limits, transport, state: Mutex::default() });
+        Ok(Self { connection, size: OnceLock::new(), held: None, progress: Box::new(|_, _| {}) })
     }
 
-    /// Otherwise the size is told from the model's name, or asked of a server on this machine.
+    /// Sets the model's size. Without this, the size is guessed from the model's name, or asked of a server on this
+    /// machine.
     pub fn with_size(self, size: Size) -> Self {
         Self { size: size.into(), ..self }
     }
 
-    /// `progress` is told how many questions of a batch are answered, and how many there are.
+    /// Sets a callback that receives how many questions of a batch are answered, and how many there are.
     pub fn with_progress(self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
         Self { progress: Box::new(progress), ..self }
     }
@@ -102,13 +106,14 @@ impl Client {
         Self { held: Some(Mutex::default()), ..self }
     }
 
-    /// Each as `{label, endpoint, body}`, where the body is exactly what would have been sent.
+    /// The requests that a dry run held back, each as `{label, endpoint, body}`. The body is exactly what would have
+    /// been sent.
     pub fn held_requests(&self) -> Vec<Value> {
         self.held.as_ref().map(|held| locked(held).clone()).unwrap_or_default()
     }
 
     pub fn usage(&self) -> Usage {
-        locked(&self.session.state).usage
+        locked(&self.connection.state).usage
     }
 
     fn find_size(&self) -> Size {
@@ -118,9 +123,9 @@ impl Client {
             .captures(self.name())
             .and_then(|found| found[1].parse::<f64>().ok())
             .map(|billions| billions * 1e9);
-        let may_ask = self.held.is_none() && self.session.endpoint.is_local();
+        let may_ask = self.held.is_none() && self.connection.endpoint.is_local();
         let served =
-            || on_own_runtime(self.session.transport.parameters(), || ()).ok().flatten().map(|count| count as f64);
+            || on_own_runtime(self.connection.transport.parameters(), || ()).ok().flatten().map(|count| count as f64);
         let parameters = named.or_else(|| may_ask.then(served).flatten());
         if parameters.is_some_and(|count| count < LARGEST_SMALL_MODEL) { Size::Small } else { Size::Large }
     }
@@ -128,7 +133,7 @@ impl Client {
 
 impl Model for Client {
     fn name(&self) -> &str {
-        &self.session.endpoint.model
+        &self.connection.endpoint.model
     }
 
     fn size(&self) -> Size {
@@ -143,7 +148,7 @@ impl Model for Client {
         if questions.is_empty() {
             return Ok(());
         }
-        let (endpoint, size) = (&self.session.endpoint, self.size());
+        let (endpoint, size) = (&self.connection.endpoint, self.size());
         let bodies: Vec<Value> = questions.iter().map(|question| body(question, endpoint, size)).collect();
         if let Some(held) = &self.held {
             for (index, (question, body)) in questions.iter().zip(bodies).enumerate() {
@@ -160,7 +165,7 @@ impl Model for Client {
         }
         let (sender, results) = mpsc::channel();
         (self.progress)(0, questions.len());
-        on_own_runtime(Arc::clone(&self.session).send_all(bodies, sender), || {
+        on_own_runtime(Arc::clone(&self.connection).send_all(bodies, sender), || {
             for (done, (index, result)) in results.into_iter().enumerate() {
                 answered(index, result);
                 (self.progress)(done + 1, questions.len());
@@ -169,7 +174,8 @@ impl Model for Client {
     }
 }
 
-/// Runs `work` on a thread of its own, so that the caller may be inside another runtime, and `meanwhile` on this one.
+/// Runs `work` on a new thread with its own async runtime, while `meanwhile` runs on this thread. The caller may
+/// therefore be inside another runtime.
 fn on_own_runtime<T: Send>(work: impl Future<Output = T> + Send, meanwhile: impl FnOnce()) -> Result<T, ModelError> {
     let run = || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
@@ -203,7 +209,7 @@ fn body(question: &Question, endpoint: &Endpoint, size: Size) -> Value {
     body
 }
 
-impl Session {
+impl Connection {
     async fn send_all(
         self: Arc<Self>,
         bodies: Vec<Value>,
@@ -214,8 +220,8 @@ impl Session {
         let mut running = JoinSet::new();
         loop {
             for (index, body) in waiting.by_ref().take(concurrency - running.len()) {
-                let session = Arc::clone(&self);
-                running.spawn(async move { (index, session.send(body).await) });
+                let connection = Arc::clone(&self);
+                running.spawn(async move { (index, connection.send(body).await) });
             }
             let Some(finished) = running.join_next().await else {
                 break;
@@ -230,7 +236,9 @@ impl Session {
             let mut state = locked(&self.state);
             state.silences = if silence.is_some() { state.silences + 1 } else { 0 };
             let nothing_ever_came = !state.has_replied && waiting.len() == 0 && running.is_empty();
-            if let Some(why) = silence.filter(|_| state.silences >= SILENCES_ALLOWED || nothing_ever_came) {
+            if let Some(why) = silence
+                && (state.silences >= SILENCES_ALLOWED || nothing_ever_came)
+            {
                 return Err(ModelError::new(
                     format!("{} does not answer: {why}", self.endpoint),
                     "the answers so far are saved; run again to go on",
@@ -240,25 +248,25 @@ impl Session {
         Ok(())
     }
 
-    async fn send(&self, mut body: Value) -> Outcome {
+    async fn send(&self, mut body: Value) -> SendResult {
         let mut retries = 0;
         loop {
             if !self.spend_request(&mut body) {
                 return Ok(Err(Failure::BudgetSpent(self.limits.requests)));
             }
-            let fault = match self.transport.complete(&body, self.limits.timeout).await {
+            let error = match self.transport.complete(&body, self.limits.timeout).await {
                 Ok(completion) if completion["choices"][0].is_object() => {
                     return Ok(self.take(&completion));
                 }
-                Ok(_) => Fault::NotCompletion,
-                Err(fault) => fault,
+                Ok(_) => RequestError::NotCompletion,
+                Err(error) => error,
             };
-            if self.learn_rejected_parameter(&fault, &body) {
+            if self.learn_rejected_parameter(&error, &body) {
                 continue;
             }
-            match pause(&fault, retries).filter(|_| retries < self.limits.retries) {
-                Some(pause) => tokio::time::sleep(pause).await,
-                None => return self.give_up(&fault),
+            match pause(&error, retries) {
+                Some(pause) if retries < self.limits.retries => tokio::time::sleep(pause).await,
+                _ => return self.give_up(&error),
             }
             retries += 1;
         }
@@ -286,8 +294,8 @@ impl Session {
         )
     }
 
-    fn learn_rejected_parameter(&self, fault: &Fault, body: &Value) -> bool {
-        let Fault::Status { status: 400 | 422, message, .. } = fault else {
+    fn learn_rejected_parameter(&self, error: &RequestError, body: &Value) -> bool {
+        let RequestError::Status { status: 400 | 422, message, .. } = error else {
             return false;
         };
         let named = OPTIONAL_PARAMETERS
@@ -296,17 +304,19 @@ impl Session {
         named.inspect(|(parameter, _)| _ = locked(&self.state).rejected_parameters.insert(parameter)).is_some()
     }
 
-    fn give_up(&self, fault: &Fault) -> Outcome {
+    fn give_up(&self, error: &RequestError) -> SendResult {
         let endpoint = &self.endpoint;
-        let why = quotable(&endpoint.without_key(&fault.to_string()));
-        let help = match fault {
-            Fault::Status { status: 401 | 403, .. } => {
+        let why = quotable(&endpoint.without_key(&error.to_string()));
+        let help = match error {
+            RequestError::Status { status: 401 | 403, .. } => {
                 format!("put a key for this endpoint in {}", endpoint.key_variable())
             }
-            Fault::Status { status: 300..=399 | 404 | 405, .. } => {
+            RequestError::Status { status: 300..=399 | 404 | 405, .. } => {
                 format!("check --base-url, and that it serves a model named {}", endpoint.model)
             }
-            Fault::Unreachable(_) if !locked(&self.state).has_replied => "start the server, or check --base-url".into(),
+            RequestError::Unreachable(_) if !locked(&self.state).has_replied => {
+                "start the server, or check --base-url".into()
+            }
             _ => return Ok(Err(Failure::NoAnswer(why))),
         };
         Err(ModelError::new(format!("cannot use the model at {endpoint}: {why}"), help))
@@ -314,18 +324,18 @@ impl Session {
 }
 
 /// How long to wait before trying again, if that could help.
-fn pause(fault: &Fault, retries: u32) -> Option<Duration> {
+fn pause(error: &RequestError, retries: u32) -> Option<Duration> {
     let backoff = FIRST_PAUSE
         .saturating_mul(2u32.saturating_pow(retries))
         .min(LONGEST_PAUSE)
         .mul_f64(0.75 + fastrand::f64() / 2.0);
-    match fault {
-        Fault::Status { status: 408 | 429 | 500.., retry_after, .. } => {
+    match error {
+        RequestError::Status { status: 408 | 429 | 500.., retry_after, .. } => {
             Some(retry_after.unwrap_or(backoff).min(LONGEST_PAUSE))
         }
-        Fault::Status { .. } | Fault::NotCompletion => None,
-        Fault::TimedOut(_) => (retries == 0).then_some(backoff),
-        Fault::Unreachable(_) | Fault::Dropped(_) => Some(backoff),
+        RequestError::Status { .. } | RequestError::NotCompletion => None,
+        RequestError::TimedOut(_) => (retries == 0).then_some(backoff),
+        RequestError::Unreachable(_) | RequestError::Dropped(_) => Some(backoff),
     }
 }
 

@@ -13,17 +13,18 @@ const AZURE_API_VERSION: &str = "2024-10-21";
 
 /// An OpenAI-compatible server, and a model on it.
 #[derive(Clone)]
-pub struct Endpoint {
+pub(crate) struct Endpoint {
     pub(super) model: String,
-    /// With no query.
+    /// The base URL, without its query.
     url: Url,
-    /// Set for Azure's routes by deployment.
+    /// The API version, which is set only for Azure's URLs that name a deployment.
     pub(super) azure_version: Option<String>,
     pub(super) key: Option<String>,
 }
 
 impl Endpoint {
-    /// `variable` reads the environment. A key is taken only from a variable that was set for this endpoint.
+    /// Works out the endpoint and its key. `variable` reads an environment variable. A key is used only if it was set
+    /// for this endpoint.
     pub fn new(
         model: &str,
         base_url: Option<&str>,
@@ -72,7 +73,7 @@ impl Endpoint {
         }
     }
 
-    /// Without a final slash.
+    /// The base URL, without a final slash or `/chat/completions`.
     pub(super) fn base(&self) -> &str {
         self.url.as_str().trim_end_matches('/').trim_end_matches("/chat/completions")
     }
@@ -82,7 +83,8 @@ impl Endpoint {
         host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
     }
 
-    /// OpenAI's own service or Azure's, which always want a key, and whose newer models reject `temperature` and `max_tokens`.
+    /// Whether this is OpenAI's own service or Azure's. Both always need a key, and their newer models reject
+    /// `temperature` and `max_tokens`.
     pub(super) fn is_hosted_openai(&self) -> bool {
         self.key_variable() != "EVERYPATH_API_KEY"
     }
@@ -96,7 +98,7 @@ impl Endpoint {
         }
     }
 
-    /// Text from the server, which may quote the key.
+    /// Hides the key in text from the server, which may quote it.
     pub(super) fn without_key(&self, text: &str) -> String {
         const SHORTEST_SECRET: usize = 8;
         match &self.key {

@@ -1,4 +1,6 @@
 //! Asking a language model: the client, the prompts, and reading requirements into rules.
+//!
+//! To use a model of your own, implement [`Model`] and pass it in [`ReadOptions`](crate::project::ReadOptions).
 
 mod asker;
 mod client;
@@ -9,9 +11,12 @@ mod reading;
 mod reply;
 mod transport;
 
-pub use asker::{Asker, Named, Request};
-pub use client::{Client, Limits, Usage};
-pub use endpoint::Endpoint;
+pub use asker::Asker;
 pub use model::{Failure, Model, ModelError, Question, Size};
 pub use prompts::Prompts;
-pub use reading::{Reader, Summary};
+pub use reading::Summary;
+
+pub(crate) use asker::ScenarioRequest;
+pub(crate) use client::{Client, Limits, Usage};
+pub(crate) use endpoint::Endpoint;
+pub(crate) use reading::Reader;

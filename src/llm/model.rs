@@ -1,15 +1,17 @@
-//! What the rest of the crate knows of a model.
+//! The trait that a language model implements, with its questions and its errors.
 
 use serde_json::Value;
 
-/// Something that answers questions in JSON.
+/// A language model that answers questions in JSON.
 pub trait Model {
+    /// The model's name, which the rules file records as the author of its rules.
     fn name(&self) -> &str;
 
     fn size(&self) -> Size;
 
-    /// Calls `answered` with each question's index and its result, as the results come. An answer is a JSON
-    /// object that nothing has yet checked against the schema. After an error some questions have had no call.
+    /// Asks the questions, and calls `answered` with each question's index and result as the results arrive. An answer
+    /// is a JSON object that need not have been checked against the schema. If this returns an error, some questions
+    /// may have had no call.
     fn ask(
         &self,
         questions: &[Question],
@@ -20,25 +22,27 @@ pub trait Model {
 /// How much a model can be trusted to work out for itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Size {
-    /// Up to about 8 billion parameters: it gets short prompts, and chooses among what code has found.
+    /// A model of up to about 8 billion parameters. It gets short prompts, and chooses among options that code has
+    /// found.
     Small,
     Large,
 }
 
+/// One request to a model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
-    /// What it is about, such as a requirement's id. It is shown by a dry run, and is not sent.
+    /// What the question is about, such as a requirement's id. A dry run shows it, and it is never sent.
     pub label: String,
-    /// The same for every question of a batch, so that the endpoint can cache it.
+    /// The system prompt. It is the same for every question of a batch, so that the endpoint can cache it.
     pub system: String,
     /// The user's and the model's messages in turn, from the user's first to the user's last.
     pub turns: Vec<String>,
-    /// In OpenAI's strict subset of JSON Schema. Some servers hide it from the model, so the prompt must
-    /// describe the answer too.
+    /// The schema of the answer, in OpenAI's strict subset of JSON Schema. Some servers hide it from the model, so the
+    /// prompt must describe the answer too.
     pub schema: Value,
 }
 
-/// Why one question got no answer. The others are unharmed.
+/// Why one question got no usable answer. The other questions of its batch are not affected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Failure {
     #[error("the model's answer was cut off")]
@@ -71,7 +75,8 @@ pub struct ModelError {
 }
 
 impl ModelError {
-    pub(super) fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
+    /// An error that says what went wrong, and how the user can fix it.
+    pub fn new(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { message: message.into(), help: help.into() }
     }
 }

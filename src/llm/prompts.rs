@@ -24,10 +24,12 @@ const EMBEDDED: &[(&str, &str)] = embedded![
     "values.system.tera",
 ];
 
+/// The templates of the prompts that are sent to a model.
 pub struct Prompts(Tera);
 
 impl Prompts {
-    /// `replacement` gives the user's own text for a template's file name, if there is one.
+    /// Compiles the templates. Given a template's file name, `replacement` returns the user's own text, or `None` to
+    /// use the built-in one.
     pub fn new(replacement: impl Fn(&str) -> Option<String>) -> Result<Self, ModelError> {
         let mut tera = Tera::new();
         let templates =
@@ -41,8 +43,8 @@ impl Prompts {
         EMBEDDED.iter().map(|(name, _)| *name)
     }
 
-    /// What is in `values` is only ever text to the template.
-    pub fn render(&self, name: &str, values: &impl Serialize) -> Result<String, ModelError> {
+    /// Renders a template. Text in `values` is inserted as it is, and is never treated as template code.
+    pub(crate) fn render(&self, name: &str, values: &impl Serialize) -> Result<String, ModelError> {
         let context = Context::from_serialize(values).map_err(|error| broken(&error))?;
         Ok(self.0.render(name, &context).map_err(|error| broken(&error))?.trim().to_owned())
     }

@@ -1,4 +1,4 @@
-//! From a chat completion to the JSON object in it. Servers differ, so nothing but the content is required.
+//! Extracts the JSON object from a chat completion. Servers differ, so only the message's content is required.
 
 use serde_json::Value;
 
@@ -17,13 +17,14 @@ pub(super) fn answer(choice: &Value) -> Result<Value, Failure> {
     }
 }
 
-/// A server that does not enforce the schema lets the model think aloud, or fence its answer.
+/// Finds the JSON object in a reply. If the server does not enforce the schema, the model may think aloud first or put
+/// the object in a code block.
 fn object_in(content: &str) -> Option<Value> {
     let said = content.rsplit("</think>").next()?;
     serde_json::Deserializer::from_str(&said[said.find('{')?..]).into_iter().next()?.ok()
 }
 
-/// Someone else's text, fit for one line of a terminal.
+/// Makes text from a model or a server safe and short enough for one line of a terminal.
 pub(super) fn quotable(text: &str) -> String {
     let words: Vec<&str> =
         text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty()).collect();

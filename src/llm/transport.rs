@@ -1,4 +1,5 @@
-//! One request over HTTP. async-openai stays in this file, and its own retries are off: they would escape the budget.
+//! Sends one request over HTTP. Only this file uses async-openai, whose own retries are off because the request budget
+//! would not count them.
 
 use std::error::Error;
 use std::time::Duration;
@@ -16,7 +17,7 @@ const PROBE_TIME: Duration = Duration::from_secs(3);
 
 /// Why a request brought no completion.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Fault {
+pub(super) enum RequestError {
     #[error("HTTP {status}: {message}")]
     Status { status: u16, message: String, retry_after: Option<Duration> },
     #[error("no connection ({0})")]
@@ -36,8 +37,8 @@ pub(super) struct Transport {
 
 impl Transport {
     pub(super) fn new(endpoint: &Endpoint) -> Result<Self, ModelError> {
-        // A redirect would carry the document, and Azure's key header, to a host that nobody named. Connections are
-        // not kept, as each batch has a runtime of its own.
+        // Redirects are not followed, since one could carry the document and Azure's key header to another host.
+        // Connections are not reused, because each batch has its own async runtime.
         let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).pool_max_idle_per_host(0);
         let builder = if endpoint.is_local() { builder.no_proxy() } else { builder };
         let http = builder.build().map_err(|error| {
@@ -67,23 +68,26 @@ impl Transport {
                     .with_project_id(""),
             ),
         };
-        let api =
-            async_openai::Client::build(http.clone(), config).with_http_service(Once { http: http.clone(), has_key });
+        let api = async_openai::Client::build(http.clone(), config)
+            .with_http_service(SendOnce { http: http.clone(), has_key });
         Ok(Self { http, api })
     }
 
-    pub(super) async fn complete(&self, body: &Value, limit: Duration) -> Result<Value, Fault> {
-        let reply =
-            tokio::time::timeout(limit, self.api.chat().create_byot(body)).await.map_err(|_| Fault::TimedOut(limit))?;
+    pub(super) async fn complete(&self, body: &Value, limit: Duration) -> Result<Value, RequestError> {
+        let reply = tokio::time::timeout(limit, self.api.chat().create_byot(body))
+            .await
+            .map_err(|_| RequestError::TimedOut(limit))?;
         reply.map_err(|error| match error {
-            OpenAIError::Boxed(fault) => fault.downcast::<Fault>().map_or(Fault::NotCompletion, |fault| *fault),
-            OpenAIError::Reqwest(error) if error.is_connect() => Fault::Unreachable(root_cause(&error)),
-            OpenAIError::Reqwest(error) => Fault::Dropped(root_cause(&error)),
-            _ => Fault::NotCompletion,
+            OpenAIError::Boxed(fault) => {
+                fault.downcast::<RequestError>().map_or(RequestError::NotCompletion, |fault| *fault)
+            }
+            OpenAIError::Reqwest(error) if error.is_connect() => RequestError::Unreachable(root_cause(&error)),
+            OpenAIError::Reqwest(error) => RequestError::Dropped(root_cause(&error)),
+            _ => RequestError::NotCompletion,
         })
     }
 
-    /// How many parameters the served model has, which llama.cpp tells.
+    /// How many parameters the served model has, if the server says so, as llama.cpp does.
     pub(super) async fn parameters(&self) -> Option<u64> {
         let request = self.http.get(self.api.config().url("/models")).timeout(PROBE_TIME);
         let models: Value = request.send().await.ok()?.json().await.ok()?;
@@ -94,14 +98,14 @@ impl Transport {
     }
 }
 
-/// Sends a request once, and keeps the status of a failure whatever the shape of its body.
+/// An HTTP service that sends a request once, and keeps the status of a failure whatever its body holds.
 #[derive(Clone)]
-struct Once {
+struct SendOnce {
     http: reqwest::Client,
     has_key: bool,
 }
 
-impl tower::Service<HttpRequestFactory> for Once {
+impl tower::Service<HttpRequestFactory> for SendOnce {
     type Response = reqwest::Response;
     type Error = OpenAIError;
     type Future = std::pin::Pin<Box<dyn Future<Output = Result<Self::Response, OpenAIError>> + Send>>;
@@ -128,7 +132,7 @@ impl tower::Service<HttpRequestFactory> for Once {
                 .and_then(|value| value.to_str().ok()?.parse().ok())
                 .map(Duration::from_secs);
             let message = error_message(&response.text().await.unwrap_or_default());
-            Err(OpenAIError::Boxed(Box::new(Fault::Status { status, message, retry_after })))
+            Err(OpenAIError::Boxed(Box::new(RequestError::Status { status, message, retry_after })))
         })
     }
 }

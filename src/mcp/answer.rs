@@ -17,7 +17,8 @@ pub async fn answer(work: impl FnOnce() -> Result<Json, Error> + Send + 'static)
     }
 }
 
-/// One page of each of these lists. `more` says how many follow, and `next_offset` where.
+/// Cuts each of the named lists in `json` to the page that starts at `offset`. It adds `more`, which says how many
+/// items follow, and `next_offset`, which says where they start.
 pub fn paged(mut json: Json, lists: &[&str], offset: usize) -> Json {
     for list in lists {
         if let Some(items) = json.get_mut(list).and_then(Json::as_array_mut) {
@@ -31,7 +32,7 @@ pub fn paged(mut json: Json, lists: &[&str], offset: usize) -> Json {
     json
 }
 
-/// The first page of each of these lists. `more` says how many follow.
+/// Cuts each of the named lists in `json` to its first page, and adds `more`, which says how many items follow.
 pub fn shortened(mut json: Json, lists: &[&str]) -> Json {
     for list in lists {
         if let Some(items) = json.get_mut(list).and_then(Json::as_array_mut).filter(|items| items.len() > PAGE) {

@@ -10,7 +10,7 @@ use rmcp::service::ServerInitializeError;
 use super::tools::Server;
 use crate::project::{self, Error, STACK_BYTES};
 
-/// Returns when the client leaves. The whole process is [confined](project::confine_to) to `folder`.
+/// Serves one client until it disconnects. The whole process is [confined](project::confine_to) to `folder`.
 pub fn serve(folder: &Path) -> Result<(), Error> {
     project::confine_to(folder)?;
     let mut builder = tokio::runtime::Builder::new_current_thread();
@@ -22,7 +22,7 @@ pub fn serve(folder: &Path) -> Result<(), Error> {
             Err(error) => Err(broken(error)),
         }
     });
-    // Dropping it would wait for a read of standard input.
+    // Dropping the runtime instead would wait for a pending read of standard input.
     runtime.shutdown_background();
     served
 }

@@ -4,23 +4,27 @@ use std::path::Path;
 
 use everypath_core::source::Problem;
 
+use super::files::without_part;
 use crate::llm::ModelError;
 
+/// Why an operation could not be done. A failed case or a conflict is a result, and never one of these.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Arguments or files that cannot be used.
     #[error("{}", .0.iter().find(|problem| problem.is_error()).map_or("", |problem| &problem.message))]
     Unusable(Vec<Problem>),
+    /// The language model could not be used.
     #[error(transparent)]
     Model(#[from] ModelError),
 }
 
 impl Error {
-    /// Those of the problems that name no file get this one.
-    pub fn in_file(path: &Path, problems: impl IntoIterator<Item = Problem>) -> Self {
-        Self::Unusable(problems.into_iter().map(|problem| place(path, problem)).collect())
+    /// An error from problems that were found in the file at `path`. A problem that names no file is given that one.
+    pub(crate) fn in_file(path: &Path, problems: impl IntoIterator<Item = Problem>) -> Self {
+        Self::Unusable(problems.into_iter().map(|problem| with_file(path, problem)).collect())
     }
 
+    /// Each cause of the error, with its file, line and fix where those are known.
     pub fn problems(&self) -> Vec<Problem> {
         match self {
             Self::Unusable(problems) => problems.clone(),
@@ -35,11 +39,11 @@ impl From<Problem> for Error {
     }
 }
 
-/// A problem that names a file names it as a sibling of `path`.
-pub(super) fn place(path: &Path, problem: Problem) -> Problem {
+/// Sets a problem's file to `path`. If the problem names a file already, that name is resolved in the folder of `path`.
+pub(super) fn with_file(path: &Path, problem: Problem) -> Problem {
     let file = match &problem.file {
         Some(sibling) => path.parent().unwrap_or(path).join(sibling),
-        None => super::files::without_part(path).0,
+        None => without_part(path).0,
     };
     Problem { file: Some(file.display().to_string()), ..problem }
 }

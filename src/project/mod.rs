@@ -1,67 +1,36 @@
-//! The operations that users call, and all their file I/O. Each gives a plain result for a front to show.
+//! The operations that users call, and all their file I/O. Each returns a plain result, which the caller shows.
+//!
+//! Start with [`Project::open`].
 
-mod amend;
-mod change;
-mod check;
-mod combine;
-mod combine_template;
-mod describe;
-mod documents;
+mod drafting;
 mod error;
-mod example;
 mod exchange;
 mod files;
-mod folder;
-mod generate;
-mod history;
-mod inspect;
-mod live;
-mod mutate;
 mod open;
-mod outline;
-mod overview;
 mod parallel;
-mod path_policy;
-mod paths;
-mod prompt;
-mod proof;
-mod proposal;
-mod record;
-mod request;
-mod results;
-mod review;
-mod review_session;
-mod rules;
-mod run;
-mod upkeep;
+mod requirements;
+mod reviewing;
+mod running;
+mod stack;
 
-pub use change::{Change, Done, Order, no_model};
-pub use check::Checked;
-pub use combine::{Combined, RowResult, Session};
-pub use combine_template::Template;
-pub use describe::{Description, MockDescription, NodeDescription, RuleField};
-pub use documents::find_requirements;
+pub use drafting::{GenerateOptions, Generated, Proposal, ProposalStatus, UnmetGoal};
 pub use error::Error;
-pub use example::write_example;
-pub use exchange::{Drafted, Export};
-pub use files::{read_bytes, read_text, write_file};
-pub use folder::{Found, Survey, find_projects};
-pub use generate::{GenerateOptions, Generated, UnmetGoal};
-pub use history::{History, Kept, Stamps};
-pub use inspect::{Addition, Covered, Flagged, Inspection};
-pub use live::Person;
-pub use mutate::{MutantCounts, Mutated, Survivor, SurvivorState};
 pub use open::Project;
-pub use outline::Outline;
-pub use overview::{Overview, Shade, Shading};
-pub use parallel::STACK_BYTES;
-pub use path_policy::confine_to;
-pub use paths::{PathOptions, PathReport, PathState, Paths};
-pub use proof::Standing;
-pub use proposal::{Fate, Proposal};
-pub use record::Recording;
-pub use results::{CaseReport, FailureReport, Results, RuleReport, Tally, TraceStep};
-pub use review::{Accepted, Choice, Decided, Reviewable};
-pub use review_session::{Listing, Progress, ReviewSession, Saved};
-pub use rules::{Read, ReadOptions, load_prompts};
-pub use run::RunOptions;
+pub use requirements::{Read, ReadOptions, load_prompts};
+pub use reviewing::{Accepted, Choice, Decided, Reviewable};
+pub use running::{
+    CaseCounts, CaseReport, Checked, FailureReport, MutantCounts, Mutated, PathOptions, PathReport, PathState, Paths,
+    Results, RuleReport, RunOptions, Survivor, SurvivorState, TraceStep,
+};
+pub use stack::STACK_BYTES;
+
+pub use crate::draft::{Plan, Wanted};
+
+// Only the command line, the report, the review page and the MCP server use these.
+pub(crate) use drafting::{Drafted, Recording};
+pub(crate) use exchange::{Combined, FeedbackSession};
+pub(crate) use files::{FoundProjects, PerWorkflow, confine_to, find_projects, read_text, write_example, write_file};
+pub(crate) use requirements::find_requirements;
+pub(crate) use reviewing::{Change, History, ProjectFile, ReviewSession, Stamps, SuiteCoverage, no_model};
+pub(crate) use running::{Overview, Person, Shade, Shading};
+pub(crate) use stack::on_large_stack;

@@ -6,43 +6,47 @@ use everypath_core::case::{Drafts, Suite, SuiteEntry};
 use everypath_core::source::Problem;
 use everypath_core::validate::CaseProblem;
 use everypath_core::workflow::Workflow;
-use everypath_formats::{Format, Parsed};
+use everypath_formats::{Format, Parsed, Subject};
 
-use super::error::place;
-use super::files::{self, Folder, Lock};
-use super::{Error, read_text, write_file};
+use super::error::{Error, with_file};
+use super::files::{self, Lock, WorkflowFolder, read_text, without_part, write_file};
+use super::stack::on_large_stack;
 
-/// The workflow is read once, when it is opened. The suite and the drafts are read afresh by each operation.
+/// A workflow with its suite, drafts and rules. The workflow is read once, when it is opened, and the other files are
+/// read afresh by each operation.
 #[derive(Debug)]
 pub struct Project {
     pub workflow: Workflow,
-    pub format: Format,
-    /// The workflow's file.
-    pub text: String,
+    pub(crate) format: Format,
+    /// The text of the workflow's file.
+    pub(crate) text: String,
     pub path: PathBuf,
     pub suite_path: PathBuf,
     pub drafts_path: PathBuf,
 }
 
 impl Project {
-    /// The suite of `dir/expense.yaml` is `dir/expense.cases.yaml`, unless `suite` names another.
+    /// Reads a workflow of any format. The suite of `dir/expense.yaml` is `dir/expense.cases.yaml`, unless `suite`
+    /// names another file.
     pub fn open(path: &Path, suite: Option<&Path>) -> Result<Self, Error> {
-        let text = read_text(&files::without_part(path).0)?;
-        let parsed = Parsed::new(&text).map_err(|problem| Error::in_file(path, [problem]))?;
-        Self::read(path, text, &parsed, suite)
+        on_large_stack(|| {
+            let text = read_text(&without_part(path).0)?;
+            let parsed = Parsed::new(&text).map_err(|problem| Error::in_file(path, [problem]))?;
+            Self::read(path, text, &parsed, suite)
+        })
     }
 
     pub(super) fn read(path: &Path, text: String, parsed: &Parsed, suite: Option<&Path>) -> Result<Self, Error> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if let Some((stem, _)) =
-            name.split_once(".cases.").or(name.split_once(".drafts.")).filter(|_| parsed.format().is_none())
+        if let Some((stem, _)) = name.split_once(".cases.").or(name.split_once(".drafts."))
+            && parsed.format().is_none()
         {
             let problem = Problem::error(format!("{name} holds cases, not a workflow"));
             return Err(problem.help(format!("name the workflow's own file, such as {stem}.yaml")).into());
         }
-        let siblings = Folder(files::folder_of(path));
+        let siblings = WorkflowFolder(files::folder_of(path));
         let workflow = parsed.read(&name, &siblings).map_err(|problems| Error::in_file(path, problems))?;
-        let usual_suite = || match files::without_part(path) {
+        let usual_suite = || match without_part(path) {
             (file, Some(part)) => file.with_extension(format!("{part}.cases.yaml")),
             (file, None) => file.with_extension("cases.yaml"),
         };
@@ -59,22 +63,27 @@ impl Project {
 
     /// The cases of the suite file, if there is one yet, and then the tests in the workflow's own file.
     pub fn suite(&self) -> Result<Suite, Error> {
-        let suite = Suite::parse(files::read_if_there(&self.suite_path)?)
-            .map_err(|problems| Error::in_file(&self.suite_path, problems))?;
-        if self.format != Format::Tale {
-            return Ok(suite);
-        }
-        let own = self.as_subject(|subject| subject.own_tests(&suite.readable().collect::<Vec<_>>()))?;
-        Ok(suite.with_own(own))
+        on_large_stack(|| {
+            let suite = Suite::parse(files::read_if_there(&self.suite_path)?)
+                .map_err(|problems| Error::in_file(&self.suite_path, problems))?;
+            if self.format != Format::Tale {
+                return Ok(suite);
+            }
+            let own = self.as_subject(|subject| subject.own_tests(&suite.readable().collect::<Vec<_>>()))?;
+            Ok(suite.with_own(own))
+        })
     }
 
-    /// As the file has them: a verdict may be out of date. [`Project::review`] tries each again.
+    /// The drafts as they were saved, so their verdicts may be out of date. [`Project::review`] tries each of them
+    /// again.
     pub fn drafts(&self) -> Result<Drafts, Error> {
-        Drafts::parse(files::read_if_there(&self.drafts_path)?)
-            .map_err(|problems| Error::in_file(&self.drafts_path, problems))
+        on_large_stack(|| {
+            Drafts::parse(files::read_if_there(&self.drafts_path)?)
+                .map_err(|problems| Error::in_file(&self.drafts_path, problems))
+        })
     }
 
-    /// Held from reading the suite or the drafts to writing them.
+    /// Locks the project's folder. Hold the lock from reading the suite or the drafts until they are written back.
     pub(super) fn lock(&self) -> Result<Lock, Error> {
         Lock::beside(&self.suite_path)
     }
@@ -86,26 +95,40 @@ impl Project {
         }
     }
 
-    /// Doubtful things in the workflow's file.
-    pub fn warnings(&self) -> Vec<Problem> {
-        self.workflow.warnings.iter().map(|warning| place(&self.path, warning.clone())).collect()
+    /// Calls `work` with the workflow and its source file, in the form that importers and exporters take.
+    pub(super) fn as_subject<T>(&self, work: impl FnOnce(&Subject) -> T) -> Result<T, Error> {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let (parsed, siblings) = (Parsed::new(&self.text)?, WorkflowFolder(files::folder_of(&self.path)));
+        Ok(work(&Subject {
+            name: &name,
+            text: &self.text,
+            parsed: &parsed,
+            workflow: &self.workflow,
+            siblings: &siblings,
+        }))
     }
 
-    pub(super) fn file_of(&self, written: &SuiteEntry) -> &Path {
-        if written.is_own { &self.path } else { &self.suite_path }
+    /// The warnings from reading the workflow's file.
+    pub(crate) fn warnings(&self) -> Vec<Problem> {
+        self.workflow.warnings.iter().map(|warning| with_file(&self.path, warning.clone())).collect()
     }
 
-    /// Gives a problem of a case of the suite its file and its case.
-    pub(super) fn of_case(&self, written: &SuiteEntry, problem: Problem) -> Problem {
-        place(self.file_of(written), Problem { case: Some(written.case.name.clone()), ..problem })
+    pub(super) fn file_of(&self, entry: &SuiteEntry) -> &Path {
+        if entry.is_own { &self.path } else { &self.suite_path }
     }
 
-    pub(super) fn locate(&self, written: &SuiteEntry, remark: CaseProblem) -> Problem {
-        self.of_case(written, remark.problem.at(written.source.line_of(&remark.at)))
+    /// Adds to a problem the name of the case that it is about, and the file which holds that case.
+    pub(super) fn locate_in_case(&self, entry: &SuiteEntry, problem: Problem) -> Problem {
+        with_file(self.file_of(entry), Problem { case: Some(entry.case.name.clone()), ..problem })
+    }
+
+    /// Turns a problem from the validator into one with the case's name, file and line.
+    pub(super) fn locate(&self, entry: &SuiteEntry, remark: CaseProblem) -> Problem {
+        self.locate_in_case(entry, remark.problem.at(entry.source.line_of(&remark.at)))
     }
 }
 
-/// Each suite has drafts of its own: `smoke.cases.yaml` and `smoke.yaml` have `smoke.drafts.yaml`.
+/// The path of a suite's drafts file: `smoke.drafts.yaml` for both `smoke.cases.yaml` and `smoke.yaml`.
 fn drafts_of(suite: &Path) -> PathBuf {
     let stem = suite.file_stem().unwrap_or_default().to_string_lossy();
     suite.with_file_name(format!("{}.drafts.yaml", stem.strip_suffix(".cases").unwrap_or(&stem)))

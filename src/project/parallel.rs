@@ -1,22 +1,29 @@
-//! Work on all cores, without making a small job wait for threads to start.
+//! Spreads work over all cores, without making a small job wait for threads to start.
 
-use std::sync::Once;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// The stack of each thread that reads or runs a workflow, whose nesting is bounded but deep.
-pub const STACK_BYTES: usize = 256 << 20;
+use super::stack::STACK_BYTES;
 
-/// Maps in order. Fewer than `worthwhile` items are done on this thread.
+/// The number of cases from which trying them takes longer than starting threads.
+pub(super) const MANY_CASES: usize = 64;
+
+/// The library has a pool of its own, because the caller may have started rayon's global pool with small stacks.
+static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
+    ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("the system should allow one thread for each core")
+});
+
+/// Does `work` in the library's pool. Anything that `work` does with rayon, even in another crate, stays in that pool.
+pub(super) fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    POOL.install(work)
+}
+
+/// Applies `each` to the items in parallel, and keeps their order. Fewer than `worthwhile` items are done on this thread.
 pub(super) fn map<T: Send, U: Send>(items: Vec<T>, worthwhile: usize, each: impl Fn(T) -> U + Sync + Send) -> Vec<U> {
-    static POOL: Once = Once::new();
     if items.len() < worthwhile {
         return items.into_iter().map(each).collect();
     }
-    // If a pool has been started already, that one will do.
-    POOL.call_once(|| _ = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global());
-    items.into_par_iter().map(each).collect()
+    in_pool(|| items.into_par_iter().map(each).collect())
 }
-
-/// So many cases take longer to try than threads take to start.
-pub(super) const MANY_CASES: usize = 64;

@@ -7,26 +7,24 @@ use everypath_core::workflow::{NodeId, Workflow};
 use indexmap::IndexSet;
 use serde::Serialize;
 
+use super::labels::{CAPTION_WIDTH, LETTER_WIDTH, LINE_HEIGHT, wrap};
 use super::layout::{Area, Arrow, Point, place};
 use crate::project::{Shade, Shading};
 
-pub(super) const LETTER_WIDTH: f64 = 7.0;
-pub(super) const LINE_HEIGHT: f64 = 15.0;
 const MARGIN: f64 = 20.0;
-pub(super) const CAPTION_WIDTH: f64 = 26.0 * LETTER_WIDTH;
 /// How wide the name under an event or over a gateway may be.
 const OUTER_NAME_WIDTH: f64 = 120.0;
 
 #[derive(Serialize)]
 pub(super) struct Diagram {
     name: Text,
-    /// It is laid out as its file has it.
+    /// Whether the layout comes from the workflow's own file.
     is_own: bool,
     view: Area,
     frames: Vec<Area>,
     joints: Vec<Point>,
     nodes: Vec<Figure>,
-    arrows: Vec<Line>,
+    arrows: Vec<DrawnArrow>,
 }
 
 #[derive(Serialize)]
@@ -34,10 +32,10 @@ struct Figure {
     id: Text,
     name: Text,
     kind: Text,
-    shape: Shape,
+    shape: FigureShape,
     area: Area,
-    lines: Vec<Words>,
-    /// Its type, where there is room for it.
+    lines: Vec<TextLine>,
+    /// Where the node's type is written, if there is room for it.
     kind_at: Option<Point>,
     shade: Option<Shade>,
     at_fault: bool,
@@ -45,7 +43,7 @@ struct Figure {
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Shape {
+enum FigureShape {
     Box,
     /// A box with other nodes in it.
     Holder,
@@ -54,33 +52,33 @@ enum Shape {
 }
 
 #[derive(Serialize)]
-struct Words {
+struct TextLine {
     text: String,
     at: Point,
 }
 
 #[derive(Serialize)]
-struct Line {
+struct DrawnArrow {
     edges: Vec<usize>,
     path: String,
-    lines: Vec<Words>,
+    lines: Vec<TextLine>,
     shade: Option<Shade>,
 }
 
 impl Diagram {
-    /// `None` if the workflow is too large to draw.
+    /// The workflow's diagram, or `None` if the workflow is too large to draw.
     pub fn of(workflow: &Workflow, shading: Option<&Shading>) -> Option<Self> {
         let (placed, is_own) = (place(workflow)?, workflow.layout.is_some());
         let drawn = placed.nodes.iter().map(|(node, _)| *node);
         let holders: IndexSet<NodeId> = drawn.filter_map(|node| workflow[node].parent).collect();
         let figure = |&(node, area): &(NodeId, Area)| {
             let (own, area) = (&workflow[node], area.map(round));
-            let shape = if is_own { shape_of(&own.kind, holders.contains(&node)) } else { Shape::Box };
+            let shape = if is_own { shape_of(&own.kind, holders.contains(&node)) } else { FigureShape::Box };
             let lines = match (workflow.layout.as_ref().map(|layout| layout.names.get(&node)), shape) {
-                (Some(Some(Some(own_box))), Shape::Circle | Shape::Diamond) if own_box[2] > 0.0 => {
+                (Some(Some(Some(own_box))), FigureShape::Circle | FigureShape::Diamond) if own_box[2] > 0.0 => {
                     filling(&own.name, *own_box)
                 }
-                (Some(None), Shape::Circle | Shape::Diamond | Shape::Holder) => Vec::new(),
+                (Some(None), FigureShape::Circle | FigureShape::Diamond | FigureShape::Holder) => Vec::new(),
                 _ => name_lines(&own.name, shape, area, !is_own),
             };
             Figure {
@@ -96,15 +94,16 @@ impl Diagram {
             }
         };
         let nodes: Vec<Figure> = placed.nodes.iter().map(figure).collect();
-        let line = |arrow: &Arrow| Line {
+        let line = |arrow: &Arrow| DrawnArrow {
             edges: arrow.edges.clone(),
             path: path(&arrow.points, if is_own { 6.0 } else { 28.0 }),
             lines: arrow.label.iter().flat_map(|(text, area)| filling(text, *area)).collect(),
             shade: shading.and_then(|shading| shade_of(shading, &arrow.edges)),
         };
-        let arrows: Vec<Line> = placed.arrows.iter().map(line).collect();
+        let arrows: Vec<DrawnArrow> = placed.arrows.iter().map(line).collect();
         let words = nodes.iter().flat_map(|it| &it.lines).chain(arrows.iter().flat_map(|it| &it.lines));
-        let areas = nodes.iter().map(|it| it.area).chain(placed.frames.iter().copied()).chain(words.map(Words::area));
+        let areas =
+            nodes.iter().map(|it| it.area).chain(placed.frames.iter().copied()).chain(words.map(TextLine::area));
         let corners = areas.flat_map(|[x, y, width, height]| [[x, y], [x + width, y + height]]);
         Some(Self {
             name: workflow.name.clone(),
@@ -118,14 +117,14 @@ impl Diagram {
     }
 }
 
-impl Words {
+impl TextLine {
     fn area(&self) -> Area {
         let width = self.text.chars().count() as f64 * LETTER_WIDTH;
         [self.at[0] - width / 2.0, self.at[1] - LINE_HEIGHT / 2.0, width, LINE_HEIGHT]
     }
 }
 
-/// An arrow that stands for several edges is partial if only some are covered.
+/// The shade of an arrow that stands for these edges. It is partial if only some of them are covered.
 pub(super) fn shade_of(shading: &Shading, edges: &[usize]) -> Option<Shade> {
     let has = |shade| edges.iter().any(|at| shading.edges[*at] == shade);
     match (has(Shade::Covered), has(Shade::Uncovered)) {
@@ -136,70 +135,42 @@ pub(super) fn shade_of(shading: &Shading, edges: &[usize]) -> Option<Shade> {
     }
 }
 
-fn shape_of(kind: &str, holds_others: bool) -> Shape {
+fn shape_of(kind: &str, holds_others: bool) -> FigureShape {
     match kind {
-        _ if holds_others => Shape::Holder,
-        _ if kind.ends_with("Event") => Shape::Circle,
-        _ if kind.ends_with("Gateway") => Shape::Diamond,
-        _ => Shape::Box,
+        _ if holds_others => FigureShape::Holder,
+        _ if kind.ends_with("Event") => FigureShape::Circle,
+        _ if kind.ends_with("Gateway") => FigureShape::Diamond,
+        _ => FigureShape::Box,
     }
 }
 
-fn name_lines(name: &str, shape: Shape, [x, y, width, height]: Area, above_its_kind: bool) -> Vec<Words> {
+fn name_lines(name: &str, shape: FigureShape, [x, y, width, height]: Area, above_its_kind: bool) -> Vec<TextLine> {
     let lines = match shape {
-        Shape::Box if above_its_kind => wrap(name, width - 18.0, 3),
-        Shape::Box => wrap(name, width - 4.0, (height / LINE_HEIGHT - 1.0).max(1.0) as usize),
-        Shape::Holder => wrap(name, width, 1),
-        Shape::Circle | Shape::Diamond => wrap(name, OUTER_NAME_WIDTH, 3),
+        FigureShape::Box if above_its_kind => wrap(name, width - 18.0, 3),
+        FigureShape::Box => wrap(name, width - 4.0, (height / LINE_HEIGHT - 1.0).max(1.0) as usize),
+        FigureShape::Holder => wrap(name, width, 1),
+        FigureShape::Circle | FigureShape::Diamond => wrap(name, OUTER_NAME_WIDTH, 3),
     };
     let block = lines.len() as f64 * LINE_HEIGHT;
     let top = match shape {
-        Shape::Box if above_its_kind => y + 7.0,
-        Shape::Box => y + (height - block) / 2.0,
-        Shape::Holder => y + 5.0,
-        Shape::Circle => y + height + 3.0,
-        Shape::Diamond => y - block - 2.0,
+        FigureShape::Box if above_its_kind => y + 7.0,
+        FigureShape::Box => y + (height - block) / 2.0,
+        FigureShape::Holder => y + 5.0,
+        FigureShape::Circle => y + height + 3.0,
+        FigureShape::Diamond => y - block - 2.0,
     };
     stacked(lines, [x + width / 2.0, top])
 }
 
-/// A label in the box that was made for it, if in a smaller font than ours.
-fn filling(text: &str, [x, y, width, height]: Area) -> Vec<Words> {
+/// Wraps a label to fit its box. The text may be wider than the box, which may have been sized for a smaller font.
+fn filling(text: &str, [x, y, width, height]: Area) -> Vec<TextLine> {
     let rows = (height / LINE_HEIGHT).ceil().clamp(1.0, 5.0) as usize;
     stacked(wrap(text, (width * 1.4).clamp(OUTER_NAME_WIDTH, CAPTION_WIDTH), rows), [x + width / 2.0, y])
 }
 
-fn stacked(lines: Vec<String>, [middle, top]: Point) -> Vec<Words> {
+fn stacked(lines: Vec<String>, [middle, top]: Point) -> Vec<TextLine> {
     let at = |row: usize| [middle, top + (row as f64 + 0.5) * LINE_HEIGHT].map(round);
-    lines.into_iter().enumerate().map(|(row, text)| Words { text, at: at(row) }).collect()
-}
-
-/// At most `rows` lines, broken at spaces, or else where a long name such as `SendOrderToQueue` starts a word.
-pub(super) fn wrap(text: &str, width: f64, rows: usize) -> Vec<String> {
-    let room = ((width / LETTER_WIDTH) as usize).max(4);
-    let letters: Vec<char> = text.split_whitespace().collect::<Vec<_>>().join(" ").chars().collect();
-    let (mut rest, mut lines) = (letters.as_slice(), Vec::new());
-    while rest.len() > room && lines.len() + 1 < rows {
-        let starts_a_word = |at: &usize| {
-            (rest[*at].is_uppercase() && rest[at - 1].is_lowercase()) || matches!(rest[at - 1], '_' | '-' | '.' | '/')
-        };
-        let places = || (1..=room).rev();
-        let end = places().find(|at| rest[*at] == ' ').or_else(|| places().find(starts_a_word)).unwrap_or(room);
-        lines.push(rest[..end].iter().collect());
-        rest = rest[end..].strip_prefix(&[' ']).unwrap_or(&rest[end..]);
-    }
-    lines.extend((!rest.is_empty()).then(|| shortened(rest, room)));
-    lines
-}
-
-fn shortened(letters: &[char], room: usize) -> String {
-    if letters.len() <= room { letters.iter().collect() } else { letters[..room - 1].iter().chain(&['…']).collect() }
-}
-
-/// The labels of the edges that one arrow stands for.
-pub(super) fn caption(workflow: &Workflow, edges: &[usize]) -> Option<String> {
-    let labels: IndexSet<&str> = edges.iter().filter_map(|at| workflow.edges[*at].label.as_deref()).collect();
-    Some(Vec::from_iter(labels).join(", ").replace('_', " ")).filter(|text| !text.trim().is_empty())
+    lines.into_iter().enumerate().map(|(row, text)| TextLine { text, at: at(row) }).collect()
 }
 
 /// An SVG path through the points, whose corners are rounded.
@@ -229,17 +200,4 @@ fn around(points: Vec<Point>) -> Area {
 
 fn round(length: f64) -> f64 {
     (length * 2.0).round() / 2.0
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_breaks_at_spaces_then_at_capitals_and_is_cut_at_the_last_line() {
-        let lines = |text| wrap(text, 10.0 * LETTER_WIDTH, 2);
-        assert_eq!(lines("Place the\norder"), ["Place the", "order"]);
-        assert_eq!(lines("SendOrderToQueue"), ["SendOrder", "ToQueue"]);
-        assert_eq!(lines("ééééééééééééééééééééééééé"), ["éééééééééé", "ééééééééé…"]);
-    }
 }

@@ -7,38 +7,39 @@ use everypath_core::workflow::{Layout, NodeId, Workflow};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::diagram::{CAPTION_WIDTH, LETTER_WIDTH, LINE_HEIGHT, caption, wrap};
+use super::labels::{CAPTION_WIDTH, LETTER_WIDTH, LINE_HEIGHT, caption, wrap};
 
-/// With more nodes and edges than this, no diagram is laid out.
+/// The most nodes and edges for which a diagram is laid out.
 const MAX_PARTS: usize = 1_200;
-/// With more than this, a quicker and looser ranking is used.
+/// The number of nodes and edges above which a quicker and looser layout is used.
 const MANY_PARTS: usize = 300;
 const NAME_WIDTH: f64 = 150.0;
 const JOINT_SIZE: f64 = 8.0;
 
 pub(super) type Point = [f64; 2];
-/// `[x, y, width, height]`.
+/// A rectangle, as `[x, y, width, height]`.
 pub(super) type Area = [f64; 4];
 
 #[derive(Default)]
-pub(super) struct Placed {
+pub(super) struct Placement {
     pub nodes: Vec<(NodeId, Area)>,
-    /// Around each node that holds others.
+    /// The frame around each node that contains other nodes.
     pub frames: Vec<Area>,
-    /// Where the ways inside such a node meet, and its own edges start.
+    /// For each frame, the point where the paths inside it meet and where the containing node's outgoing edges start.
     pub joints: Vec<Point>,
     pub arrows: Vec<Arrow>,
 }
 
 pub(super) struct Arrow {
-    /// The positions of the edges that it stands for; none if it only leads to a joint.
+    /// The positions of the workflow's edges that this arrow stands for. There are none if it only links a frame to its
+    /// contents.
     pub edges: Vec<usize>,
     pub points: Vec<Point>,
     pub label: Option<(String, Area)>,
 }
 
-/// `None` if the workflow is too large to lay out.
-pub(super) fn place(workflow: &Workflow) -> Option<Placed> {
+/// Lays out the diagram, or returns `None` if the workflow is too large for that.
+pub(super) fn place(workflow: &Workflow) -> Option<Placement> {
     match &workflow.layout {
         Some(layout) => Some(as_in_the_file(workflow, layout)),
         None => Some(shown(workflow).count() + bundles(workflow).len())
@@ -62,8 +63,9 @@ pub(super) fn bundles(workflow: &Workflow) -> IndexMap<(NodeId, NodeId), Vec<usi
     bundles
 }
 
-fn as_in_the_file(workflow: &Workflow, layout: &Layout) -> Placed {
-    // What a collapsed subprocess holds is drawn on a sheet of its own, with other coordinates.
+fn as_in_the_file(workflow: &Workflow, layout: &Layout) -> Placement {
+    // The contents of a collapsed subprocess are left out, since the file draws them on a separate sheet with other
+    // coordinates.
     let fits = |node: NodeId| match (layout.boxes.get(&node), workflow[node].parent) {
         (Some(own), Some(parent)) => layout.boxes.get(&parent).is_none_or(|outer| holds(outer, own)),
         (own, _) => own.is_some(),
@@ -84,7 +86,7 @@ fn as_in_the_file(workflow: &Workflow, layout: &Layout) -> Placed {
         };
         drawn.map(arrow).collect::<Vec<_>>()
     });
-    Placed { nodes, arrows: arrows.collect(), ..Placed::default() }
+    Placement { nodes, arrows: arrows.collect(), ..Placement::default() }
 }
 
 fn holds(outer: &Area, inner: &Area) -> bool {
@@ -93,12 +95,12 @@ fn holds(outer: &Area, inner: &Area) -> bool {
     is_within(0) && is_within(1) && outer[2] * outer[3] > 2.0 * inner[2] * inner[3]
 }
 
-/// Room for one line.
+/// An area for one line of text, centred on a point.
 fn label_around([x, y]: Point) -> Area {
     [x - CAPTION_WIDTH / 2.0, y - LINE_HEIGHT / 2.0, CAPTION_WIDTH, LINE_HEIGHT]
 }
 
-/// Just above the middle of the longest stretch.
+/// The point just above the middle of an arrow's longest segment.
 fn beside_the_longest(points: &[Point]) -> Point {
     let length = |ends: &&[Point]| (ends[1][0] - ends[0][0]).hypot(ends[1][1] - ends[0][1]);
     let longest = points.windows(2).max_by(|one, other| length(one).total_cmp(&length(other)));
@@ -125,7 +127,7 @@ fn joint(node: NodeId) -> String {
     format!("joint{}", node.0)
 }
 
-fn by_dagre(workflow: &Workflow, parts: usize) -> Placed {
+fn by_dagre(workflow: &Workflow, parts: usize) -> Placement {
     let holders: FxHashSet<NodeId> = shown(workflow).filter_map(|node| workflow[node].parent).collect();
     let mut graph = Graph::with_options(GraphOptions { directed: true, multigraph: true, compound: true });
     let sized = |width, height| Some(NodeLabel { width, height, ..NodeLabel::default() });
@@ -174,7 +176,7 @@ fn by_dagre(workflow: &Workflow, parts: usize) -> Placed {
         Some(Arrow { edges: link.edges, points: laid.points.iter().map(|it| [it.x, it.y]).collect(), label })
     };
     let middle = |[x, y, width, height]: Area| [x + width / 2.0, y + height / 2.0];
-    Placed {
+    Placement {
         nodes: shown(workflow).filter_map(|node| Some((node, area(key(node))?))).collect(),
         frames: shown(workflow).filter_map(|node| area(frame(node))).collect(),
         joints: shown(workflow).filter_map(|node| area(joint(node))).map(middle).collect(),
@@ -182,7 +184,8 @@ fn by_dagre(workflow: &Workflow, parts: usize) -> Placed {
     }
 }
 
-/// A node that holds others heads a frame, and is left from the joint at the foot of that frame.
+/// The arrows for dagre to lay out. A node that contains others is at the top of its frame, and its outgoing edges
+/// start at the joint at the bottom.
 fn links(workflow: &Workflow, holders: &FxHashSet<NodeId>) -> Vec<Link> {
     let exit = |node: NodeId| if holders.contains(&node) { joint(node) } else { key(node) };
     let goes_in = |from: NodeId, to: NodeId| workflow[to].parent == Some(from);

@@ -4,11 +4,12 @@ use std::fmt::Write;
 
 use everypath_core::workflow::Workflow;
 
-use super::diagram::{caption, shade_of};
+use super::diagram::shade_of;
+use super::labels::caption;
 use super::layout::{bundles, shown};
 use crate::project::{Shade, Shading};
 
-/// A larger chart is too small to read in a pull request.
+/// The most nodes in a flowchart. A larger one is too hard to read in a pull request.
 const MAX_NODES: usize = 60;
 
 pub(super) fn flowchart(workflow: &Workflow, shading: &Shading) -> Option<String> {
@@ -39,6 +40,6 @@ fn quoted(text: &str) -> String {
         _ if letter.is_whitespace() => " ".to_owned(),
         _ => format!("#{};", u32::from(letter)),
     });
-    // Mermaid takes no empty label.
+    // An empty label is padded to one space, because Mermaid rejects empty labels.
     format!("\"{:1}\"", letters.collect::<String>())
 }

@@ -1,4 +1,4 @@
-//! A report's text.
+//! Renders a report as HTML or Markdown.
 
 use everypath_core::workflow::Workflow;
 use serde::Serialize;
@@ -10,8 +10,8 @@ use super::view::View;
 use crate::project::{Error, Overview, Shading};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// One file that needs no other, and has no script.
+pub enum ReportFormat {
+    /// A self-contained HTML file with no script.
     Html,
     Markdown,
 }
@@ -20,7 +20,7 @@ pub enum Format {
 struct Page<'a> {
     #[serde(flatten)]
     view: View<'a>,
-    /// In the report's own language. `None` if the workflow is too large to draw.
+    /// The diagram as SVG for HTML or as Mermaid for Markdown, or `None` if the workflow is too large to draw.
     diagram: Option<String>,
     style: String,
 }
@@ -28,25 +28,25 @@ struct Page<'a> {
 pub fn render(
     workflow: &Workflow,
     overview: &Overview,
-    format: Format,
+    format: ReportFormat,
     templates: &Templates,
 ) -> Result<String, Error> {
     let (view, shading) = (View::of(workflow, overview), &overview.shading);
     match format {
-        Format::Html => {
+        ReportFormat::Html => {
             let sheets = ["report/theme.css", "report/diagram.css", "report/report.css"];
             let style = sheets.into_iter().map(|name| templates.text(name)).collect::<Result<_, _>>()?;
             let diagram = diagram(workflow, Some(shading), templates)?;
             templates.render("report/report.html", &Page { view, diagram, style })
         }
-        Format::Markdown => {
+        ReportFormat::Markdown => {
             let diagram = flowchart(workflow, shading);
             templates.render("report/report.md", &Page { view, diagram, style: String::new() })
         }
     }
 }
 
-/// As SVG; `None` if the workflow is too large to draw.
+/// The workflow's diagram as SVG, or `None` if the workflow is too large to draw.
 pub fn diagram(workflow: &Workflow, shading: Option<&Shading>, templates: &Templates) -> Result<Option<String>, Error> {
     Diagram::of(workflow, shading).map(|diagram| templates.render("report/diagram.svg", &diagram)).transpose()
 }

@@ -67,7 +67,7 @@ impl Templates {
         }
     }
 
-    /// Text in `values` is escaped for the template's language.
+    /// Renders a template. Text in `values` is escaped for the template's language.
     pub fn render(&self, name: &str, values: &impl Serialize) -> Result<String, Error> {
         let broken = |error: tera::Error| Problem::error(format!("the template {name} is broken: {error}"));
         let mut tera = Tera::new();
@@ -80,7 +80,8 @@ impl Templates {
     }
 }
 
-/// Keeps text to one line of plain words, wherever it stands but at the start of a line.
+/// Escapes text so that Markdown shows it as plain words on one line. The result is safe anywhere except at the start
+/// of a line.
 fn escape_markdown(text: &str, out: &mut dyn io::Write) -> io::Result<()> {
     text.chars().try_for_each(|letter| match letter {
         '<' => write!(out, "&lt;"),

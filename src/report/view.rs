@@ -18,26 +18,26 @@ pub(super) struct View<'a> {
     /// The report in a sentence.
     headline: String,
     is_good: bool,
-    summary: project::Tally,
+    summary: project::CaseCounts,
     waiting: usize,
-    coverage: Vec<Measure<'a>>,
+    coverage: Vec<CoverageRow<'a>>,
     holding: usize,
     conflicts: Vec<&'a Proved>,
-    requirements: Vec<Row<'a>>,
-    /// The positions in `cases` of those that test a requirement.
+    requirements: Vec<RequirementRow<'a>>,
+    /// The positions in `cases` of the cases that test a requirement.
     columns: Vec<usize>,
     cases: Vec<CaseView<'a>>,
     paths: &'a Paths,
-    /// How many there are, if that is known.
+    /// How many paths the workflow has, if that is known.
     path_count: Option<usize>,
     rules: &'a [RuleReport],
     problems: &'a [Problem],
 }
 
 #[derive(Serialize)]
-struct Measure<'a> {
+struct CoverageRow<'a> {
     kind: GoalKind,
-    /// Rounded down, so that 100 means all.
+    /// The percentage that is covered, rounded down so that 100 means all.
     percent: u32,
     possible: usize,
     #[serde(flatten)]
@@ -45,9 +45,9 @@ struct Measure<'a> {
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+struct RequirementRow<'a> {
     id: &'a str,
-    /// `None` if only cases name it.
+    /// The result of proving the requirement, or `None` if cases name it but the rules file does not.
     proved: Option<&'a Proved>,
     cases: &'a [usize],
 }
@@ -59,19 +59,19 @@ struct CaseView<'a> {
     requirements: &'a [String],
     result: &'static str,
     reasons: Vec<&'a str>,
-    /// The names of the nodes that it runs through.
+    /// The names of the nodes that the case's run visits.
     route: Vec<&'a str>,
     yaml: String,
 }
 
 impl<'a> View<'a> {
     pub fn of(workflow: &'a Workflow, overview: &'a Overview) -> Self {
-        let Overview { results, paths, standing, matrix, waiting, .. } = overview;
-        let proved = &standing.proof.requirements;
+        let Overview { results, paths, proved_requirements, matrix, waiting, .. } = overview;
+        let proved = &proved_requirements.proof.requirements;
         let by_id: FxHashMap<&String, &Proved> = proved.iter().map(|it| (&it.id, it)).collect();
         let conflicts: Vec<&Proved> = proved.iter().filter(|it| it.state == State::Conflict).collect();
         let measured = results.coverage.iter().filter(|(_, tally)| tally.total > 0);
-        let measure = |(kind, tally): (&GoalKind, &'a GoalTally)| Measure {
+        let measure = |(kind, tally): (&GoalKind, &'a GoalTally)| CoverageRow {
             kind: *kind,
             percent: tally.percent() as u32,
             possible: tally.total - tally.infeasible,
@@ -87,13 +87,16 @@ impl<'a> View<'a> {
             coverage: measured.map(measure).collect(),
             holding: proved.iter().filter(|it| it.state == State::Holds).count(),
             conflicts,
-            requirements: matrix.iter().map(|(id, cases)| Row { id, proved: by_id.get(id).copied(), cases }).collect(),
+            requirements: matrix
+                .iter()
+                .map(|(id, cases)| RequirementRow { id, proved: by_id.get(id).copied(), cases })
+                .collect(),
             columns: Vec::from_iter(matrix.values().flatten().copied().collect::<IndexSet<_>>()),
             cases: results.cases.iter().enumerate().map(|(at, it)| CaseView::of(workflow, at + 1, it)).collect(),
             paths,
             path_count: results.coverage.get(&GoalKind::Paths).filter(|it| it.complete).map(|it| it.total),
             rules: &results.rules,
-            problems: &standing.problems,
+            problems: &proved_requirements.problems,
         }
     }
 }
@@ -121,7 +124,7 @@ impl<'a> CaseView<'a> {
     }
 }
 
-fn headline(cases: project::Tally, conflicts: usize) -> String {
+fn headline(cases: project::CaseCounts, conflicts: usize) -> String {
     let passing = match cases.total {
         0 => "There are no test cases yet.".to_owned(),
         total => format!("{} of {} passed.", cases.passed, plural(total, "case")),

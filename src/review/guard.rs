@@ -19,7 +19,7 @@ const HEADERS: [(HeaderName, &str); 4] = [
 ];
 
 pub(super) struct Guard {
-    /// The first part of every path.
+    /// A random secret, which must be the first segment of every URL's path.
     pub token: String,
     pub port: u16,
 }
@@ -42,7 +42,7 @@ impl Guard {
         if !text(header::ORIGIN).map_or(method.is_safe(), is_own) {
             return Some("Only the review page itself may send this request.");
         }
-        // Digests are compared, so that the time taken says nothing of the token.
+        // Digests are compared instead of the tokens, so that the time taken reveals nothing about the token.
         let given = path.split('/').nth(1).unwrap_or_default();
         (Sha256::digest(given) != Sha256::digest(&self.token))
             .then_some("Open the whole address that `everypath review --web` printed, with its token.")

@@ -1,4 +1,5 @@
-//! The review page's server: a [`Desk`](crate::project::Desk) over HTTP, for one person on this machine.
+//! The review page's server, which offers a [`ReviewSession`](crate::project::ReviewSession) over HTTP to one person on
+//! this machine.
 
 mod guard;
 mod routes;

@@ -13,13 +13,13 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::project::{Change, Error, PathOptions, ReviewSession, Stamps};
-use crate::report::{self, Format, Templates};
+use crate::report::{self, ReportFormat, Templates};
 
 /// How many paths the page offers to draft.
 const OFFERED_PATHS: usize = 200;
 
 pub(super) struct Site {
-    pub desk: ReviewSession,
+    pub session: ReviewSession,
     pub templates: Templates,
 }
 
@@ -36,8 +36,8 @@ pub(super) fn router(token: &str, site: Arc<Site>) -> Router {
         .route(&at("api/listing"), get(listing))
         .route(&at("api/outline"), get(outline))
         .route(&at("api/requirements"), get(requirements))
-        .route(&at("api/offers"), get(offers))
-        .route(&at("api/pulse"), get(pulse))
+        .route(&at("api/offers"), get(suggestions))
+        .route(&at("api/pulse"), get(poll))
         .route(&at("api/inspect"), post(inspect))
         .route(&at("api/change"), post(change))
         .route(&at("api/document"), post(document))
@@ -63,14 +63,17 @@ async fn answer<T: IntoResponse>(
 
 async fn page(State(site): Shared) -> Response {
     answer(site, |site| {
-        let values = json!({ "name": site.desk.project().workflow.name });
+        let values = json!({ "name": site.session.project().workflow.name });
         site.templates.render("review/page.html", &values).map(Html)
     })
     .await
 }
 
 async fn file(State(site): Shared, Path(name): Path<String>) -> Response {
-    let kind = match name.rsplit_once('.').filter(|_| Templates::has(&name)) {
+    if !Templates::has(&name) {
+        return StatusCode::NOT_FOUND.into_response();
+    }
+    let kind = match name.rsplit_once('.') {
         Some((_, "js")) => "text/javascript; charset=utf-8",
         Some((_, "css")) => "text/css; charset=utf-8",
         _ => return StatusCode::NOT_FOUND.into_response(),
@@ -80,20 +83,20 @@ async fn file(State(site): Shared, Path(name): Path<String>) -> Response {
 
 async fn download_report(State(site): Shared) -> Response {
     answer(site, |site| {
-        let project = site.desk.project();
-        let text = report::render(&project.workflow, &project.overview(&[])?, Format::Html, &site.templates)?;
+        let project = site.session.project();
+        let text = report::render(&project.workflow, &project.overview(&[])?, ReportFormat::Html, &site.templates)?;
         Ok(([(header::CONTENT_DISPOSITION, "attachment; filename=report.html")], Html(text)))
     })
     .await
 }
 
 async fn listing(State(site): Shared) -> Response {
-    answer(site, |site| site.desk.list().map(Json)).await
+    answer(site, |site| site.session.list().map(Json)).await
 }
 
 async fn outline(State(site): Shared) -> Response {
     answer(site, |site| {
-        let project = site.desk.project();
+        let project = site.session.project();
         let mut outline = json!(project.outline());
         outline["diagram"] = report::diagram(&project.workflow, None, &site.templates)?.into();
         Ok(Json(outline))
@@ -102,22 +105,24 @@ async fn outline(State(site): Shared) -> Response {
 }
 
 async fn requirements(State(site): Shared) -> Response {
-    answer(site, |site| site.desk.project().requirements().map(Json)).await
+    answer(site, |site| site.session.project().requirements().map(Json)).await
 }
 
-/// What the page suggests to generate from.
-async fn offers(State(site): Shared) -> Response {
+/// The untested paths and the prompt that the page suggests generating drafts from.
+async fn suggestions(State(site): Shared) -> Response {
     answer(site, |site| {
-        let project = site.desk.project();
+        let project = site.session.project();
         let paths = project.paths(PathOptions { untested: true, limit: OFFERED_PATHS, ..PathOptions::default() })?;
         Ok(Json(json!({ "paths": paths, "prompt": project.suggest_prompt()? })))
     })
     .await
 }
 
-async fn pulse(State(site): Shared) -> Response {
-    answer(site, |site| Ok(Json(json!({ "stamps": site.desk.project().stamps()?, "progress": site.desk.progress() }))))
-        .await
+async fn poll(State(site): Shared) -> Response {
+    answer(site, |site| {
+        Ok(Json(json!({ "stamps": site.session.project().stamps()?, "progress": site.session.progress() })))
+    })
+    .await
 }
 
 #[derive(Deserialize)]
@@ -129,7 +134,7 @@ struct ToInspect {
 }
 
 async fn inspect(State(site): Shared, Json(asked): Json<ToInspect>) -> Response {
-    answer(site, move |site| site.desk.inspect(&asked.case, asked.saved, asked.fill).map(Json)).await
+    answer(site, move |site| site.session.inspect(&asked.case, asked.saved, asked.fill).map(Json)).await
 }
 
 #[derive(Deserialize)]
@@ -139,7 +144,7 @@ struct ToChange {
 }
 
 async fn change(State(site): Shared, Json(asked): Json<ToChange>) -> Response {
-    answer(site, move |site| site.desk.change(asked.change, &asked.seen).map(Json)).await
+    answer(site, move |site| site.session.change(asked.change, &asked.seen).map(Json)).await
 }
 
 #[derive(Deserialize)]
@@ -148,6 +153,6 @@ struct Upload {
 }
 
 async fn document(State(site): Shared, Query(upload): Query<Upload>, content: Bytes) -> Response {
-    answer(site, move |site| Ok(Json(json!({ "name": site.desk.project().add_document(&upload.name, &content)? }))))
+    answer(site, move |site| Ok(Json(json!({ "name": site.session.project().add_document(&upload.name, &content)? }))))
         .await
 }

@@ -1,4 +1,4 @@
-//! Listening on loopback.
+//! Starts the review page's server, which listens only on this machine's loopback address.
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};
@@ -17,7 +17,7 @@ pub struct Server {
 }
 
 impl Server {
-    /// With port 0, the system chooses a free one.
+    /// Starts listening on a port. With port 0, the system chooses a free one.
     pub fn bind(port: u16) -> Result<Self, Error> {
         let refused = |error: io::Error| {
             Problem::error(format!("cannot listen on port {port}: {error}")).help("choose another with --port")
@@ -28,14 +28,14 @@ impl Server {
         Ok(Self { listener, guard })
     }
 
-    /// Whoever has it can change the suite.
+    /// The page's URL. It includes the token, so whoever has it can change the suite.
     pub fn address(&self) -> String {
         format!("http://127.0.0.1:{}/{}/", self.guard.port, self.guard.token)
     }
 
     /// Serves until the process ends.
-    pub fn serve(self, desk: ReviewSession, templates: Templates) -> Result<(), Error> {
-        let site = Arc::new(Site { desk, templates });
+    pub fn serve(self, session: ReviewSession, templates: Templates) -> Result<(), Error> {
+        let site = Arc::new(Site { session, templates });
         let router = routes::router(&self.guard.token, site)
             .layer(axum::middleware::from_fn_with_state(Arc::new(self.guard), guard::check));
         let serve = || {

@@ -9,6 +9,7 @@ mod documents;
 mod endpoint;
 mod goals;
 mod jsonata;
+mod library;
 mod limits;
 mod lint;
 mod live;

@@ -1,10 +1,12 @@
 //! From requirements to rules: by a model if one is named, and by the built-in grammar.
 
-mod context;
-mod overrides;
+mod exceptions;
+mod interpretation;
+mod large_model;
+mod passage;
 mod read;
-mod small;
-mod strong;
+mod small_model;
 
-pub(super) use context::{shown_field, shown_vocabulary};
-pub use read::{Reader, Summary};
+pub(super) use passage::{shown_field, shown_vocabulary};
+pub(crate) use read::Reader;
+pub use read::Summary;

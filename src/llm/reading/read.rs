@@ -8,51 +8,43 @@ use everypath_requirements::vocabulary::Vocabulary;
 use everypath_requirements::wording::{Lexicon, words};
 use serde_json::{Value, json};
 
-use super::context::{Passage, passages};
-use super::overrides::Unread;
-use super::{small, strong};
-use crate::llm::reply::quotable;
+use super::exceptions::PossibleExceptions;
+use super::interpretation::Interpretation;
+use super::passage::{Passage, passages};
+use super::{large_model, small_model};
 use crate::llm::{Failure, Model, ModelError, Prompts, Question, Size};
 
 const NOT_PLAIN: &str = "the built-in reader cannot account for all of it";
-/// No requirement is this long: it is a page that was taken for one.
+/// The most characters in a requirement. Anything longer is probably a whole page that was mistaken for one.
 const LONGEST_REQUIREMENT: usize = 8000;
 
-pub struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     pub vocabulary: &'a Vocabulary,
     pub prompts: &'a Prompts,
-    /// With none, the built-in reader works alone.
+    /// The language model. Without one, only the built-in grammar reads the requirements.
     pub model: Option<&'a dyn Model>,
 }
 
+/// What was left undone when requirements were read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
-    /// How many are unread, and have not been put to a model.
+    /// How many requirements are unread and have not yet been put to a model.
     pub left_for_a_model: usize,
-    /// The ids that the model gave no answer for. They are asked about again next time.
+    /// The ids of the requirements that the model gave no answer for, with the reasons. They are asked about again next
+    /// time.
     pub unanswered: Vec<(String, Failure)>,
 }
 
-/// What came of one answer.
-pub(super) struct Verdict {
-    pub reading: Reading,
-    pub left_out: Option<String>,
-    /// Why it is worth asking again.
-    pub objections: Vec<String>,
+/// An answer that the model is asked to correct.
+struct FaultyAnswer {
+    /// The position of its question in the round.
+    index: usize,
+    answer: Value,
+    objections: Vec<String>,
 }
 
-impl Verdict {
-    pub fn of(reading: Reading) -> Self {
-        Self { reading, left_out: None, objections: Vec::new() }
-    }
-
-    pub fn failed(objections: Vec<String>) -> Self {
-        Self { reading: Reading::Unread(quotable(&objections.join("; "))), left_out: None, objections }
-    }
-}
-
-/// One call of [`Reader::read`].
-struct Job<'a> {
+/// The state of one call of [`Reader::read`].
+struct ReadingJob<'a> {
     lexicon: Lexicon<'a>,
     fingerprint: String,
     file: &'a mut RulesFile,
@@ -70,7 +62,7 @@ impl Reader<'_> {
         save: &mut dyn FnMut(&RulesFile),
     ) -> Result<Summary, ModelError> {
         let passages = passages(found);
-        let mut job = Job {
+        let mut job = ReadingJob {
             lexicon: Lexicon::new(self.vocabulary),
             fingerprint: self.vocabulary.fingerprint(),
             file,
@@ -91,11 +83,14 @@ impl Reader<'_> {
     }
 }
 
-/// Alone, it abstains unless it accounts for the whole requirement. For a model it also reads a part, to build on.
-fn built_in(passage: &Passage, lexicon: &Lexicon, is_alone: bool) -> Verdict {
+/// Reads a requirement with the built-in grammar. Without a model (`is_alone`), it gives rules only if they account for
+/// the whole requirement. With one, it also keeps a partial reading for the model to improve on.
+fn built_in(passage: &Passage, lexicon: &Lexicon, is_alone: bool) -> Interpretation {
     let requirement = passage.requirement;
     if requirement.text.len() > LONGEST_REQUIREMENT {
-        return Verdict::of(Reading::Unread(format!("it is over {LONGEST_REQUIREMENT} characters long; split it")));
+        return Interpretation::of(Reading::Unread(format!(
+            "it is over {LONGEST_REQUIREMENT} characters long; split it"
+        )));
     }
     let rules = grammar::read(requirement, &passage.terms, lexicon)
         .filter(|rules| faults(rules, &requirement.text, &passage.context(), lexicon).is_empty());
@@ -103,14 +98,17 @@ fn built_in(passage: &Passage, lexicon: &Lexicon, is_alone: bool) -> Verdict {
         grammar::quality(&words(&requirement.text), lexicon)
             .map(|quality| Reading::NotBehaviour(format!("it is about {quality}")))
     };
-    let stands = |verdict: &Verdict| verdict.objections.is_empty() && !(is_alone && verdict.left_out.is_some());
-    let in_part = || small::filled(passage, lexicon, &|_, _| false).filter(stands);
-    let whole = rules.map(Reading::Rules).or_else(quality).map(Verdict::of);
-    whole.or_else(in_part).unwrap_or_else(|| Verdict::of(Reading::Unread(NOT_PLAIN.into())))
+    let stands = |interpretation: &Interpretation| {
+        interpretation.objections.is_empty() && !(is_alone && interpretation.left_out.is_some())
+    };
+    let in_part = || small_model::filled(passage, lexicon, &|_, _| false).filter(stands);
+    let whole = rules.map(Reading::Rules).or_else(quality).map(Interpretation::of);
+    whole.or_else(in_part).unwrap_or_else(|| Interpretation::of(Reading::Unread(NOT_PLAIN.into())))
 }
 
-impl Job<'_> {
-    /// Whether the saved entry stands. With no model to ask, a model's rules outlast a change of vocabulary that they still fit.
+impl ReadingJob<'_> {
+    /// Whether the saved entry can be kept without reading the requirement again. If there is no model to ask, a
+    /// model's rules are kept after the vocabulary changes, as long as they still fit it.
     fn is_settled(&self, passage: &Passage, model: Option<&dyn Model>) -> bool {
         let Some(entry) = self.file.entry(&passage.requirement.id) else { return false };
         let (meaning, vocabulary) = entry.asked.split_once('-').unwrap_or_default();
@@ -130,10 +128,11 @@ impl Job<'_> {
         }
     }
 
-    fn put(&mut self, passage: &Passage, verdict: Verdict, author: Author) {
+    fn put(&mut self, passage: &Passage, interpretation: Interpretation, author: Author) {
         let asked = format!("{}-{}", passage.digest(), self.fingerprint);
-        let mut entry = Entry::new(&passage.requirement.id, &passage.requirement.text, verdict.reading, author, asked);
-        entry.left_out = verdict.left_out;
+        let mut entry =
+            Entry::new(&passage.requirement.id, &passage.requirement.text, interpretation.reading, author, asked);
+        entry.left_out = interpretation.left_out;
         self.file.put(entry);
     }
 
@@ -149,21 +148,22 @@ impl Job<'_> {
         self.file.entry(&passage.requirement.id).is_some_and(|entry| entry.left_out.is_some())
     }
 
-    /// A capable model reads everything. A small one reads only what the grammar could not, since the grammar errs less.
+    /// Asks the model about the open requirements, and once more where its answer had faults. A large model reads all
+    /// of them. A small one reads only what the grammar could not, since the grammar makes fewer mistakes.
     fn ask(&mut self, model: &dyn Model, prompts: &Prompts, open: &[&Passage]) -> Result<(), ModelError> {
         let mut round = Vec::new();
         for &passage in open.iter().filter(|passage| passage.requirement.text.len() <= LONGEST_REQUIREMENT) {
             let question = match model.size() {
-                Size::Large => Some(strong::question(passage, &self.lexicon, prompts)?),
+                Size::Large => Some(large_model::question(passage, &self.lexicon, prompts)?),
                 Size::Small if self.is_unread(passage) || self.is_partial(passage) => {
-                    small::question(passage, &self.lexicon, prompts)?
+                    small_model::question(passage, &self.lexicon, prompts)?
                 }
                 Size::Small => None,
             };
             round.extend(question.map(|question| (passage, question)));
         }
         let mut again = Vec::new();
-        for (index, answer, objections) in self.ask_once(model, &round)? {
+        for FaultyAnswer { index, answer, objections } in self.ask_once(model, &round)? {
             let (passage, mut question) = round[index].clone();
             question
                 .turns
@@ -173,29 +173,26 @@ impl Job<'_> {
         self.ask_once(model, &again).map(drop)
     }
 
-    /// Gives the answers that are worth asking for again, each with its index and the reasons.
-    fn ask_once(
-        &mut self,
-        model: &dyn Model,
-        round: &[(&Passage, Question)],
-    ) -> Result<Vec<(usize, Value, Vec<String>)>, ModelError> {
+    /// Asks one round of questions, saves the readings, and returns the answers that are worth asking for again.
+    fn ask_once(&mut self, model: &dyn Model, round: &[(&Passage, Question)]) -> Result<Vec<FaultyAnswer>, ModelError> {
         let questions: Vec<Question> = round.iter().map(|(_, question)| question.clone()).collect();
         let (mut objected, mut unanswered) = (Vec::new(), Vec::new());
         let asked = model.ask(&questions, &mut |index, result| {
             let (passage, is_last_try) = (round[index].0, questions[index].turns.len() > 1);
-            let verdict = match &result {
-                Ok(answer) if model.size() == Size::Small => small::verdict(answer, passage, &self.lexicon),
-                Ok(answer) => strong::verdict(answer, passage, &self.lexicon),
-                Err(failure) if failure.is_bad_answer() => Verdict::failed(vec![failure.to_string()]),
+            let interpretation = match &result {
+                Ok(answer) if model.size() == Size::Small => small_model::interpret(answer, passage, &self.lexicon),
+                Ok(answer) => large_model::interpret(answer, passage, &self.lexicon),
+                Err(failure) if failure.is_bad_answer() => Interpretation::failed(vec![failure.to_string()]),
                 Err(failure) => return unanswered.push((index, failure.clone())),
             };
-            let is_final = is_last_try || verdict.objections.is_empty();
+            let is_final = is_last_try || interpretation.objections.is_empty();
             if !is_final {
-                objected.push((index, result.unwrap_or_else(|_| json!({})), verdict.objections.clone()));
+                let answer = result.unwrap_or_else(|_| json!({}));
+                objected.push(FaultyAnswer { index, answer, objections: interpretation.objections.clone() });
             }
-            self.take(passage, verdict, is_final, model);
+            self.take(passage, interpretation, is_final, model);
         });
-        objected.sort_by_key(|(index, ..)| *index);
+        objected.sort_by_key(|faulty| faulty.index);
         unanswered.sort_by_key(|(index, _)| *index);
         self.summary
             .unanswered
@@ -203,21 +200,26 @@ impl Job<'_> {
         asked.map(|()| objected)
     }
 
-    /// Where the model makes nothing of a requirement, what was made of it before stays.
-    fn take(&mut self, passage: &Passage, verdict: Verdict, is_final: bool, model: &dyn Model) {
-        let is_worse = matches!(verdict.reading, Reading::Unread(_)) && !self.is_unread(passage);
-        let verdict = match self.file.entry(&passage.requirement.id) {
-            _ if !is_final && matches!(verdict.reading, Reading::Unread(_)) => return,
-            Some(kept) if is_worse => Verdict { left_out: kept.left_out.clone(), ..Verdict::of(kept.reading.clone()) },
-            _ => verdict,
+    /// Saves the model's reading of a requirement. If the model could not read it, any earlier reading is kept.
+    fn take(&mut self, passage: &Passage, interpretation: Interpretation, is_final: bool, model: &dyn Model) {
+        let is_worse = matches!(interpretation.reading, Reading::Unread(_)) && !self.is_unread(passage);
+        let interpretation = match self.file.entry(&passage.requirement.id) {
+            _ if !is_final && matches!(interpretation.reading, Reading::Unread(_)) => return,
+            Some(kept) if is_worse => {
+                Interpretation { left_out: kept.left_out.clone(), ..Interpretation::of(kept.reading.clone()) }
+            }
+            _ => interpretation,
         };
-        self.put(passage, verdict, Author::Model(model.name().to_owned()));
+        self.put(passage, interpretation, Author::Model(model.name().to_owned()));
         (self.save)(self.file);
     }
 
-    /// `includes_model` extends this from the grammar's rules to a small model's.
+    /// Narrows or withdraws the grammar's rules where an unread requirement may be an exception. With `includes_model`,
+    /// it does so for the model's new rules too.
     fn withdraw_overridden(&mut self, passages: &[Passage], includes_model: bool) {
-        let unread = Unread::new(passages.iter().filter(|passage| self.is_unread(passage) || self.is_partial(passage)));
+        let unread = PossibleExceptions::new(
+            passages.iter().filter(|passage| self.is_unread(passage) || self.is_partial(passage)),
+        );
         for passage in passages {
             let Some(entry) =
                 self.file.entry(&passage.requirement.id).filter(|entry| !entry.reading.rules().is_empty())
@@ -226,8 +228,8 @@ impl Job<'_> {
             };
             let is_fresh =
                 entry.author == Author::BuiltIn || includes_model && entry.author != Author::Person && entry.line == 0;
-            if is_fresh && let Some(verdict) = unread.restrict(passage, entry.reading.rules(), &self.lexicon) {
-                self.put(passage, verdict, entry.author.clone());
+            if is_fresh && let Some(interpretation) = unread.restrict(passage, entry.reading.rules(), &self.lexicon) {
+                self.put(passage, interpretation, entry.author.clone());
             }
         }
     }

@@ -1,0 +1,24 @@
+//! The result of reading one requirement, whoever read it.
+
+use everypath_requirements::rules_file::Reading;
+
+use crate::llm::reply::quotable;
+
+/// What a model or the built-in grammar made of one requirement.
+pub(super) struct Interpretation {
+    pub reading: Reading,
+    /// The part of the requirement that the rules do not account for, if there is one.
+    pub left_out: Option<String>,
+    /// What is wrong with this reading. If there is anything, the model is asked again.
+    pub objections: Vec<String>,
+}
+
+impl Interpretation {
+    pub fn of(reading: Reading) -> Self {
+        Self { reading, left_out: None, objections: Vec::new() }
+    }
+
+    pub fn failed(objections: Vec<String>) -> Self {
+        Self { reading: Reading::Unread(quotable(&objections.join("; "))), left_out: None, objections }
+    }
+}

@@ -1,0 +1,99 @@
+//! Reads a requirement with a large model, which writes the rules itself.
+
+use everypath_requirements::fidelity::faults;
+use everypath_requirements::rule::Rule;
+use everypath_requirements::rules_file::Reading;
+use everypath_requirements::wording::Lexicon;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::interpretation::Interpretation;
+use super::passage::{Passage, shown_vocabulary};
+use crate::llm::reply::quotable;
+use crate::llm::{ModelError, Prompts, Question};
+
+const MOST_RULES: usize = 200;
+
+#[derive(Deserialize)]
+struct Answer {
+    #[serde(default)]
+    notes: String,
+    kind: Kind,
+    #[serde(default)]
+    rules: Vec<String>,
+    left_out: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Rules,
+    Unmatched,
+    NotBehaviour,
+    Inexpressible,
+}
+
+pub(super) fn question(passage: &Passage, lexicon: &Lexicon, prompts: &Prompts) -> Result<Question, ModelError> {
+    let schema = json!({
+        "type": "object",
+        "properties": {
+            "notes": {"type": "string"},
+            "kind": {"type": "string", "enum": ["rules", "unmatched", "not_behaviour", "inexpressible"]},
+            "rules": {"type": "array", "items": {"type": "string"}},
+            "left_out": {"type": "string"},
+        },
+        "required": ["notes", "kind", "rules", "left_out"],
+        "additionalProperties": false,
+    });
+    Ok(Question {
+        label: passage.requirement.id.clone(),
+        system: prompts.render("read.system.tera", &shown_vocabulary(lexicon.vocabulary))?,
+        turns: vec![prompts.render("read.user.tera", &json!({"requirement": passage.shown().to_string()}))?],
+        schema,
+    })
+}
+
+pub(super) fn interpret(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> Interpretation {
+    let answer = match Answer::deserialize(answer) {
+        Ok(answer) => answer,
+        Err(error) => return Interpretation::failed(vec![format!("the answer is not in the form asked for: {error}")]),
+    };
+    let notes = quotable(&answer.notes);
+    let left_out = answer.left_out.map(|part| quotable(&part)).filter(|part| !part.is_empty());
+    match answer.kind {
+        Kind::Rules if (1..=MOST_RULES).contains(&answer.rules.len()) => {
+            checked(&answer.rules, left_out, passage, lexicon)
+        }
+        Kind::Rules => Interpretation::failed(vec![format!("there must be from 1 to {MOST_RULES} rules")]),
+        Kind::Unmatched => Interpretation::of(Reading::Unmatched(notes)),
+        Kind::NotBehaviour => Interpretation::of(Reading::NotBehaviour(notes)),
+        Kind::Inexpressible => Interpretation::of(Reading::Unread(notes)),
+    }
+}
+
+/// Parses the model's rules and checks them against the requirement's text. Rules that are only in doubt are kept as a
+/// partial reading, which can show a conflict but can never prove that the requirement holds.
+fn checked(texts: &[String], left_out: Option<String>, passage: &Passage, lexicon: &Lexicon) -> Interpretation {
+    let mut errors = Vec::new();
+    let parsed = |text: &String| {
+        text.trim()
+            .trim_end_matches('.')
+            .parse::<Rule>()
+            .map_err(|error| errors.push(format!("{error} in: {text}")))
+            .ok()
+    };
+    let rules: Vec<Rule> = texts.iter().filter_map(parsed).collect();
+    if !errors.is_empty() {
+        return Interpretation::failed(errors);
+    }
+    let faults = faults(&rules, &passage.requirement.text, &passage.context(), lexicon);
+    let objections: Vec<String> = faults.iter().map(|fault| fault.message.clone()).collect();
+    if faults.iter().any(|fault| fault.is_certain) {
+        return Interpretation::failed(objections);
+    }
+    Interpretation {
+        reading: Reading::Rules(rules),
+        left_out: left_out.or_else(|| objections.first().map(|doubt| quotable(doubt))),
+        objections,
+    }
+}

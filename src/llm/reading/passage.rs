@@ -1,0 +1,161 @@
+//! What a model is shown: the workflow's vocabulary, and a requirement with the parts of its document that it depends
+//! on.
+
+use everypath_requirements::digest::digest;
+use everypath_requirements::rule::spelled;
+use everypath_requirements::vocabulary::{FieldKind, NamedField, NamedNode, NodeKind, Vocabulary};
+use everypath_requirements::wording::{Word, words};
+use everypath_requirements::{DefinedTerm, FoundRequirements, Requirement};
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+const MOST_CITED: usize = 5;
+
+/// A requirement, with the definitions and other requirements that are needed to understand it.
+pub(super) struct Passage<'a> {
+    pub requirement: &'a Requirement,
+    /// The glossary terms that the requirement uses.
+    pub terms: Vec<&'a DefinedTerm>,
+    /// The other requirements that this one cites by id.
+    pub cited: Vec<&'a Requirement>,
+}
+
+pub(super) fn passages(found: &FoundRequirements) -> Vec<Passage<'_>> {
+    let stems =
+        |words: Vec<Word>| words.into_iter().filter(Word::has_content).map(|word| word.stem).collect::<Vec<_>>();
+    let glossary: Vec<(Vec<String>, &DefinedTerm)> = found
+        .glossary
+        .iter()
+        .map(|term| (stems(words(term.term.split('(').next().unwrap_or_default())), term))
+        .collect();
+    let by_id: FxHashMap<&str, &Requirement> =
+        found.requirements.iter().map(|requirement| (requirement.id.as_str(), requirement)).collect();
+    let used_in = |text: &str| {
+        let said = stems(words(text));
+        glossary
+            .iter()
+            .filter(move |(term, _)| !term.is_empty() && term.iter().all(|stem| said.contains(stem)))
+            .map(|(_, term)| *term)
+    };
+    let passage = |requirement| {
+        let mut passage = Passage { requirement, terms: Vec::new(), cited: cited(requirement, &by_id) };
+        let own = format!("{} {}", requirement.text, passage.context());
+        // A definition may use another defined term.
+        let definitions: Vec<&str> = used_in(&own).map(|term| term.definition.as_str()).collect();
+        passage.terms = used_in(&format!("{own} {}", definitions.join(" "))).collect();
+        passage
+    };
+    found.requirements.iter().map(passage).collect()
+}
+
+fn cited<'a>(requirement: &Requirement, by_id: &FxHashMap<&str, &'a Requirement>) -> Vec<&'a Requirement> {
+    let names = requirement.text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+    let ids = names.filter(|name| *name != requirement.id && !name.chars().all(|c| c.is_ascii_digit()));
+    ids.filter_map(|id| by_id.get(id).copied()).take(MOST_CITED).collect()
+}
+
+impl Passage<'_> {
+    /// The text around the requirement, such as its headings, tables and definitions, without the requirement's own
+    /// text.
+    pub fn context(&self) -> String {
+        let requirement = self.requirement;
+        let cells = requirement
+            .tables
+            .iter()
+            .flat_map(|table| table.caption.iter().chain(&table.header).chain(table.rows.iter().flatten()));
+        let near = requirement
+            .title
+            .iter()
+            .chain(&requirement.headings)
+            .chain(&requirement.lead_in)
+            .chain(&requirement.previous)
+            .chain(&requirement.background)
+            .chain(cells);
+        let texts = near
+            .chain(self.terms.iter().map(|term| &term.definition))
+            .chain(self.cited.iter().map(|cited| &cited.text));
+        texts.map(String::as_str).collect::<Vec<_>>().join(" ; ")
+    }
+
+    /// A digest of everything that gives the requirement its meaning. The previous requirement and the headings are
+    /// left out, so that adding a requirement to the document does not cause others to be read again.
+    pub fn digest(&self) -> String {
+        let requirement = self.requirement;
+        let cited: Vec<&String> = self.cited.iter().map(|cited| &cited.text).collect();
+        let meaning = json!([
+            requirement.text,
+            requirement.title,
+            requirement.lead_in,
+            requirement.tables,
+            requirement.background,
+            self.terms,
+            cited
+        ]);
+        digest(&[&meaning.to_string()])
+    }
+
+    /// The passage as the model sees it. It is JSON, so that nothing in a document can be mistaken for part of the
+    /// prompt.
+    pub fn shown(&self) -> Value {
+        let requirement = self.requirement;
+        let pairs = |pairs: Vec<(&String, &String)>| {
+            pairs.into_iter().map(|(key, text)| (key.clone(), json!(text))).collect::<serde_json::Map<_, _>>()
+        };
+        let parts = [
+            ("glossary", json!(pairs(self.terms.iter().map(|term| (&term.term, &term.definition)).collect()))),
+            ("elsewhere_in_the_document", json!(requirement.background)),
+            ("headings", json!(requirement.headings)),
+            ("previous_requirement", json!(requirement.previous)),
+            ("requirements_it_cites", json!(pairs(self.cited.iter().map(|cited| (&cited.id, &cited.text)).collect()))),
+            ("tables", json!(requirement.tables)),
+            ("lead_in", json!(requirement.lead_in)),
+            ("id", json!(requirement.id)),
+            ("title", json!(requirement.title)),
+            ("text", json!(requirement.text)),
+        ];
+        let is_empty = |part: &Value| part.is_null() || *part == json!([]) || *part == json!({});
+        Value::Object(
+            parts.into_iter().filter(|(_, part)| !is_empty(part)).map(|(name, part)| (name.to_owned(), part)).collect(),
+        )
+    }
+}
+
+pub(in crate::llm) fn shown_vocabulary(vocabulary: &Vocabulary) -> Value {
+    json!({
+        "title": vocabulary.title,
+        "fields": vocabulary.fields.iter().map(shown_field).collect::<Vec<_>>(),
+        "steps": vocabulary.steps.iter().map(shown_step).collect::<Vec<_>>(),
+        "statuses": vocabulary.statuses,
+    })
+}
+
+pub(in crate::llm) fn shown_field(field: &NamedField) -> Value {
+    let kind = match field.kind {
+        FieldKind::Number => "number",
+        FieldKind::Integer => "whole number",
+        FieldKind::Boolean => "true or false",
+        FieldKind::Text => "text",
+        FieldKind::Date => "date, as text such as \"2030-01-31\"",
+        FieldKind::List => "list",
+        FieldKind::Unknown => "any type",
+    };
+    let members: Vec<String> = field.members.iter().map(|member| json!(member).to_string()).collect();
+    json!({"name": field.name.to_string(), "type": kind, "members": members, "open": field.open, "optional": field.optional, "description": one_line(&field.description)})
+}
+
+pub(super) fn shown_step(step: &NamedNode) -> Value {
+    let kind = match step.kind {
+        NodeKind::Approval => "approval".to_owned(),
+        NodeKind::Input => "a person's input".to_owned(),
+        NodeKind::Action => "outside call".to_owned(),
+        NodeKind::Delay => "delay".to_owned(),
+        NodeKind::Internal => "internal".to_owned(),
+        NodeKind::End(status) => format!("end: {status}"),
+    };
+    let states: Vec<&str> = step.states.iter().map(|state| state.word()).collect();
+    json!({"id": spelled(&step.id), "name": one_line(&step.name), "kind": kind, "states": states, "description": one_line(&step.description)})
+}
+
+fn one_line(text: &str) -> String {
+    crate::llm::reply::quotable(text)
+}

@@ -1,0 +1,73 @@
+//! Reads a requirement with a small model, which fills in a form that allows only what the sentence might mean.
+
+use everypath_requirements::fidelity::faults;
+use everypath_requirements::grammar::{Forms, Slot};
+use everypath_requirements::rules_file::Reading;
+use everypath_requirements::wording::Lexicon;
+use indexmap::IndexSet;
+use serde_json::{Map, Value, json};
+
+use super::interpretation::Interpretation;
+use super::passage::{Passage, shown_field, shown_step};
+use crate::llm::{ModelError, Prompts, Question};
+
+/// The form for the model to fill in, or `None` if the requirement offers nothing to choose from.
+pub(super) fn question(
+    passage: &Passage,
+    lexicon: &Lexicon,
+    prompts: &Prompts,
+) -> Result<Option<Question>, ModelError> {
+    let Some(forms) = Forms::of(passage.requirement, &passage.terms, lexicon) else { return Ok(None) };
+    let slots = forms.slots();
+    if slots.is_empty() {
+        return Ok(None);
+    }
+    let choices = |slot: &Slot| json!({"type": "array", "items": {"type": "string", "enum": slot.options}, "maxItems": slot.options.len()});
+    let properties: Map<String, Value> = slots.iter().map(|slot| (slot.name.clone(), choices(slot))).collect();
+    let schema = json!({"type": "object", "required": properties.keys().collect::<Vec<_>>(), "properties": properties, "additionalProperties": false});
+
+    let offered = forms.offered();
+    let fields =
+        IndexSet::<_>::from_iter(offered.fields()).into_iter().filter_map(|name| lexicon.vocabulary.field(name));
+    let steps = IndexSet::<_>::from_iter(offered.steps()).into_iter().filter_map(|id| lexicon.vocabulary.step(id));
+    let values = json!({
+        "text": json!(passage.requirement.text).to_string(),
+        "fields": fields.map(shown_field).collect::<Vec<_>>(),
+        "steps": steps.map(shown_step).collect::<Vec<_>>(),
+        "slots": slots.iter().map(|slot| json!({"name": slot.name, "options": slot.options})).collect::<Vec<_>>(),
+    });
+    let (system, user) =
+        (prompts.render("choose.system.tera", &json!({}))?, prompts.render("choose.user.tera", &values)?);
+    Ok(Some(Question { label: passage.requirement.id.clone(), system, turns: vec![user], schema }))
+}
+
+/// Turns a small model's choices into rules. Any doubt about them leaves the requirement unread.
+pub(super) fn interpret(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> Interpretation {
+    let is_chosen = |slot: &str, option: &str| {
+        answer[slot].as_array().is_some_and(|chosen| chosen.iter().any(|choice| choice == option))
+    };
+    filled(passage, lexicon, &is_chosen).unwrap_or_else(|| {
+        Interpretation::of(Reading::Unread("the model's choices do not account for all of it".into()))
+    })
+}
+
+/// Builds rules from the requirement's form with the given choices. If a part of the requirement made no rule, only
+/// certain faults count, since that part's words are bound to be missing.
+pub(super) fn filled(
+    passage: &Passage,
+    lexicon: &Lexicon,
+    is_chosen: &dyn Fn(&str, &str) -> bool,
+) -> Option<Interpretation> {
+    let filled = Forms::of(passage.requirement, &passage.terms, lexicon)?.filled(is_chosen)?;
+    let mut faults = faults(&filled.rules, &passage.requirement.text, &passage.context(), lexicon);
+    faults.retain(|fault| fault.is_certain || !filled.has_gap);
+    if !faults.is_empty() {
+        return Some(Interpretation::failed(faults.into_iter().map(|fault| fault.message).collect()));
+    }
+    let why =
+        if filled.has_gap { "a part of the requirement made no rule" } else { "some of its words were passed over" };
+    Some(Interpretation {
+        left_out: filled.is_partial.then(|| why.into()),
+        ..Interpretation::of(Reading::Rules(filled.rules))
+    })
+}

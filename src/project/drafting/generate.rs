@@ -1,0 +1,226 @@
+//! Drafting the cases that the suite lacks.
+
+use everypath_core::case::{Case, CaseNames, Draft, Origin, Proposed};
+use everypath_core::combine::Selection;
+use everypath_core::coverage::{Gap, GoalKind};
+use everypath_core::explore::SearchSpace;
+use everypath_core::expr::Text;
+use everypath_core::source::Problem;
+use everypath_core::validate::{CaseResult, try_case};
+use everypath_requirements::prove::{Evidence, Proof, prove};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::draft::{self, GapDrafts, Plan, Wanted};
+use crate::llm::Asker;
+use crate::project::parallel::{self, MANY_CASES};
+use crate::project::requirements::{Read, locate};
+use crate::project::{Error, Project, on_large_stack};
+
+const LONGEST_REQUEST: usize = 8_000;
+
+/// What [`Project::generate`] should draft, and with what help.
+#[derive(Default)]
+pub struct GenerateOptions<'a> {
+    /// The goals or paths to draft cases for.
+    pub wanted: Wanted,
+    /// The result of [`Project::read_requirements`]. These requirements are proved, and cases are drafted for them.
+    pub requirements: Option<&'a Read>,
+    /// A request in plain words, which needs `asker`. If no goals or requirements are given too, only this request is
+    /// drafted.
+    pub prompt: Option<&'a str>,
+    /// The language model. It reads the prompt, suggests values for opaque code, and names the solver's drafts.
+    pub asker: Option<Asker<'a>>,
+    /// Whether to keep the solver's names and values, instead of asking the model for lifelike ones.
+    pub plain: bool,
+    /// Whether to leave the drafts file as it is. The result then lists no drafts.
+    pub dry_run: bool,
+}
+
+/// The result of [`Project::generate`].
+#[derive(Debug, Serialize)]
+pub struct Generated {
+    pub workflow: Text,
+    #[serde(flatten)]
+    pub proof: Proof,
+    /// Notes from reading the documents, and the parts of the prompt that gave no draft.
+    pub notes: Vec<String>,
+    /// Rules that do not fit the workflow, and warnings from reading the requirements.
+    pub problems: Vec<Problem>,
+    pub plan: Plan,
+    #[serde(flatten)]
+    pub proposed: Proposed,
+    /// How many cases counted as coverage beforehand: the suite's, and edited and rejected drafts.
+    pub cases: usize,
+    /// How many drafts a person has rejected, whose goals are not drafted again.
+    pub rejected: usize,
+    /// The goals that no draft could be made for.
+    pub unmet: Vec<UnmetGoal>,
+}
+
+/// A goal that is infeasible, or that the search could not settle.
+#[derive(Debug, Serialize)]
+pub struct UnmetGoal {
+    pub kind: GoalKind,
+    #[serde(flatten)]
+    pub gap: Gap,
+}
+
+impl Project {
+    /// Drafts the cases that the suite lacks, and saves them for review.
+    pub fn generate(&self, options: &GenerateOptions) -> Result<Generated, Error> {
+        on_large_stack(|| {
+            let (workflow, wanted) = (&self.workflow, &options.wanted);
+            let (suite, drafts) = (self.suite()?, self.drafts()?);
+            // A path that is asked for by its id is drafted even if a draft for it was rejected.
+            let named = !wanted.paths.is_empty();
+            let has_goals =
+                named || !wanted.kinds.is_empty() || options.requirements.is_some() || options.prompt.is_none();
+            let is_redone = |case: &Case| match case.origin {
+                Some(Origin::Requirement | Origin::Boundary) if case.is_from_requirement() => {
+                    options.requirements.is_some()
+                }
+                _ => has_goals && !named && is_solved(case),
+            };
+            let superseded = |draft: &Draft| draft.replaces.is_none() && is_redone(&draft.case);
+            let edited = drafts.waiting.iter().filter(|draft| draft.is_edited()).map(|draft| &draft.case);
+            let rejections = if named { &[] } else { drafts.rejected.as_slice() };
+            let rejected = rejections.iter().filter_map(|rejection| rejection.case.as_ref());
+            let known: Vec<&Case> = suite.readable().chain(edited).collect();
+            let mut names = CaseNames::new(known.iter().map(|case| case.name.as_str()));
+            let sound = |case| (try_case(workflow, case).result != CaseResult::Error).then_some(case);
+            let covering: Vec<&Case> = parallel::map(known.into_iter().chain(rejected).collect(), MANY_CASES, sound)
+                .into_iter()
+                .flatten()
+                .collect();
+
+            let rules = options.requirements.map_or_else(|| self.rules(), |read| Ok(read.rules.clone()))?;
+            let compiled_rules = self.compile_rules(&rules);
+            let mut space = SearchSpace::naming(workflow, self.named_texts(compiled_rules.as_ref()));
+            let (mut proof, mut problems, mut required) = (Proof::default(), Vec::new(), Vec::new());
+            if let Some(read) = options.requirements
+                && let Some(compiled_rules) = &compiled_rules
+            {
+                proof = prove(compiled_rules, Evidence { cases: &self.sound_settings(), wants_examples: true });
+                locate(&mut proof, &read.found);
+                problems = [self.misfits(&read.rules, &read.vocabulary), read.warnings.clone()].concat();
+                required = draft::for_requirements(&space, compiled_rules, &proof.examples, &covering, &mut names);
+            }
+            let mut notes = options.requirements.map(|read| read.found.notes.clone()).unwrap_or_default();
+            if let Some(prompt) = options.prompt {
+                let asker = options.asker.ok_or_else(|| Problem::error("a prompt needs a model to read it"))?;
+                let (asked, objections) = draft::for_prompt(&space, asker, usable_request(prompt)?, &mut names)?;
+                required.extend(asked);
+                notes.extend(objections.into_iter().map(|objection| format!("no draft for {objection}")));
+            }
+            let mut filled = GapDrafts::default();
+            if has_goals {
+                filled = self.fill(&mut space, options, &covering, &mut names)?;
+                self.reword_drafts(options, &drafts.waiting, &mut filled.drafts, &mut names)?;
+            }
+            if named && !options.dry_run {
+                self.forget_rejections(&filled.drafts)?;
+            }
+            required.extend(filled.drafts);
+            let mut proposed = if options.dry_run { Proposed::default() } else { self.propose(required, superseded)? };
+            proposed.drafts.sort_by_key(|draft| draft.verdict.urgency());
+            Ok(Generated {
+                workflow: workflow.name.clone(),
+                proof,
+                notes,
+                problems,
+                plan: filled.plan,
+                proposed,
+                cases: covering.len(),
+                rejected: drafts.rejected.len(),
+                unmet: filled.unmet.into_iter().map(|(kind, gap)| UnmetGoal { kind, gap }).collect(),
+            })
+        })
+    }
+
+    /// Drafts cases for the goals that the `covering` cases do not meet. Opaque code is mocked only after the model's
+    /// suggested values have been tried.
+    fn fill(
+        &self,
+        space: &mut SearchSpace,
+        options: &GenerateOptions,
+        covering: &[&Case],
+        names: &mut CaseNames,
+    ) -> Result<GapDrafts, Error> {
+        if let Some(asker) = options.asker {
+            let unaided = Wanted { last_resort: false, ..options.wanted.clone() };
+            let tried = draft::fill(space, &unaided, covering, &mut CaseNames::default());
+            space.suggestions = draft::suggestions(&self.workflow, asker, &tried)?;
+        }
+        let mut filled = draft::fill(space, &options.wanted, covering, names);
+        if filled.plan.goals.contains(&GoalKind::Pairwise) {
+            let model = self.combination_model(space, &Selection::default(), None)?;
+            draft::fill_pairs(&model, covering, names, &mut filled)?;
+        }
+        if filled.plan.goals.contains(&GoalKind::Mutants) {
+            self.fill_mutants(space, covering, names, &mut filled);
+        }
+        match filled.no_such_paths.first() {
+            Some(id) => Err(Problem::error(format!("the workflow has no path {id}"))
+                .help("`everypath paths` lists the ids")
+                .into()),
+            None => Ok(filled),
+        }
+    }
+
+    /// Asks the model for lifelike names and values. A draft that it has reworded before keeps that wording. If the
+    /// model was named to read requirements or a prompt, it rewords only the new drafts.
+    fn reword_drafts(
+        &self,
+        options: &GenerateOptions,
+        waiting: &[Draft],
+        drafts: &mut [Draft],
+        names: &mut CaseNames,
+    ) -> Result<(), Error> {
+        let waiting: FxHashMap<&str, &Draft> = waiting.iter().map(|draft| (draft.id.as_str(), draft)).collect();
+        let has_other_job = options.requirements.is_some() || options.prompt.is_some();
+        let mut open = Vec::new();
+        for draft in drafts {
+            match waiting.get(draft.id.as_str()) {
+                Some(&worded) if draft::is_polished(worded) => {
+                    draft.clone_from(worded);
+                    names.claim(draft.case.name.clone());
+                }
+                Some(_) if has_other_job => {}
+                _ => open.push(draft),
+            }
+        }
+        match options.asker {
+            Some(asker) if !options.plain => Ok(draft::polish(&self.workflow, asker, open, names)?),
+            _ => Ok(()),
+        }
+    }
+
+    fn forget_rejections(&self, wanted: &[Draft]) -> Result<(), Error> {
+        let lock = self.lock()?;
+        let mut drafts = self.drafts()?;
+        drafts.rejected.retain(|rejection| wanted.iter().all(|draft| draft.id != rejection.id));
+        self.save_drafts(&drafts, &lock)
+    }
+}
+
+/// Whether the solver drafted this case from the workflow alone, and so can draft it again.
+fn is_solved(case: &Case) -> bool {
+    use Origin::{Boundary, Branch, Failure, Mutant, Pairwise, Path, Rule};
+    matches!(case.origin, Some(Path | Branch | Rule | Boundary | Failure | Pairwise | Mutant))
+}
+
+/// Trims a request in plain words, and refuses one that is empty or too long.
+pub(super) fn usable_request(request: &str) -> Result<&str, Problem> {
+    match request.trim() {
+        "" => {
+            Err(Problem::error("the request is empty")
+                .help("say what to draft, as in \"what if the bank is down twice?\""))
+        }
+        long if long.len() > LONGEST_REQUEST => {
+            Err(Problem::error(format!("the request is over {LONGEST_REQUEST} characters long"))
+                .help("give a document with --requirements instead"))
+        }
+        request => Ok(request),
+    }
+}

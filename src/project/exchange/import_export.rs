@@ -1,0 +1,103 @@
+//! Importing cases from other tools' files, and exporting the suite for them.
+
+use std::path::{Component, Path, PathBuf};
+
+use everypath_core::case::{Draft, Origin, Verdict};
+use everypath_core::source::{Problem, decode_as};
+use everypath_core::validate::{CaseResult, try_case};
+use everypath_formats::Tool;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use crate::draft::fill_mocks;
+use crate::project::drafting::Drafted;
+use crate::project::files::{self, WorkflowFolder, read_bytes, write_file};
+use crate::project::{Error, Project};
+
+/// What `export` wrote.
+#[derive(Debug, Serialize)]
+pub(crate) struct Export {
+    pub to: Tool,
+    pub cases: usize,
+    pub files: Vec<String>,
+    pub notes: Vec<String>,
+    /// The errors of the cases that were left out of the export.
+    pub problems: Vec<Problem>,
+}
+
+impl Project {
+    /// Imports the tests in a file as drafts. With `fill`, each case is given the mocks that it lacks.
+    pub(crate) fn import(&self, file: &Path, encoding: &str, fill: bool) -> Result<Drafted, Error> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let advice = "save it as \"CSV UTF-8\", or name its encoding, as in `--encoding windows-1252`";
+        let text =
+            decode_as(&read_bytes(file)?, encoding).map_err(|problem| Error::in_file(file, [problem.help(advice)]))?;
+        let imported =
+            self.as_subject(|subject| subject.import(&name, &text, &WorkflowFolder(files::folder_of(file))))?;
+        let imported = imported.map_err(|problems| Error::in_file(file, problems))?;
+        let names: FxHashSet<String> = imported.cases.iter().map(|case| case.name.clone()).collect();
+        // A waiting draft from an earlier import that is in error is replaced by the new draft of the same name.
+        let superseded = |waiting: &Draft| {
+            waiting.verdict == Verdict::Error
+                && waiting.case.origin == Some(Origin::Imported)
+                && names.contains(&waiting.case.name)
+        };
+        let drafts = imported.cases.into_iter().map(|mut case| {
+            let looks_generated = *case.origin.get_or_insert(Origin::Imported) != Origin::Imported;
+            let notes = if fill { fill_mocks(&self.workflow, &mut case) } else { Vec::new() };
+            let draft = Draft::new(case).with_notes(notes);
+            if looks_generated { draft.edited() } else { draft }
+        });
+        Ok(Drafted { proposed: self.propose(drafts.collect(), superseded)?, notes: imported.notes })
+    }
+
+    /// Writes the suite into `folder`. Cases in error are left out of an engine's tests, but are kept in a CSV sheet.
+    pub(crate) fn export(&self, to: Tool, folder: &Path) -> Result<Export, Error> {
+        let (mut cases, mut problems) = (Vec::new(), Vec::new());
+        // Tests that the workflow's own file holds already are not exported again.
+        let (kept, suite): (Vec<_>, _) =
+            self.suite()?.cases.into_iter().partition(|entry| entry.is_own && to != Tool::Csv);
+        for entry in suite {
+            let mut errors: Vec<_> =
+                entry.problems.iter().map(|problem| self.locate_in_case(&entry, problem.clone())).collect();
+            if errors.is_empty() && to != Tool::Csv {
+                let trial = try_case(&self.workflow, &entry.case);
+                if trial.result == CaseResult::Error {
+                    errors.extend(trial.remarks.into_iter().map(|remark| self.locate(&entry, remark)));
+                }
+            }
+            if errors.is_empty() { cases.push(entry.case) } else { problems.append(&mut errors) }
+        }
+        let exported = self.as_subject(|subject| subject.export(to, &cases))?;
+        let mut exported = exported.map_err(|problems| Error::in_file(&self.path, problems))?;
+        let count = kept.len() + cases.len();
+        if count == 0 {
+            exported.files.clear();
+        }
+        let paths =
+            exported.files.iter().map(|(name, _)| self.export_path(folder, name)).collect::<Result<Vec<_>, _>>()?;
+        for (path, (_, content)) in paths.iter().zip(&exported.files) {
+            write_file(path, content)?;
+        }
+        let files = paths.iter().map(|path| path.display().to_string()).collect();
+        Ok(Export { to, cases: count, files, notes: exported.notes, problems })
+    }
+
+    /// The path for one exported file. Its name may come from the workflow, so it must stay inside `folder` and must
+    /// not replace one of the project's own files.
+    fn export_path(&self, folder: &Path, name: &str) -> Result<PathBuf, Problem> {
+        let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        if !stays_inside || name.contains('\\') {
+            return Err(Problem::error(format!("`{name}` cannot name a file of the export")));
+        }
+        let path = folder.join(name);
+        let real = |path: &Path| path.canonicalize().ok();
+        if real(&path).is_some()
+            && [&self.path, &self.suite_path, &self.drafts_path].iter().any(|own| real(own) == real(&path))
+        {
+            return Err(Problem::error(format!("the export would overwrite {}", path.display()))
+                .help("name another folder with --out"));
+        }
+        Ok(path)
+    }
+}

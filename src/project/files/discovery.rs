@@ -1,0 +1,142 @@
+//! Finds the workflows in folders, and runs one operation on all of them in parallel.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use everypath_core::source::Problem;
+use everypath_formats::{Format, Parsed};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::disk::read_text;
+use crate::project::parallel;
+use crate::project::{Error, Project};
+
+const EXTENSIONS: [&str; 9] = ["yaml", "yml", "json", "asl", "bpmn", "bpmn2", "dmn", "xml", "xpdl"];
+const SKIPPED_FOLDERS: [&str; 2] = ["node_modules", "target"];
+const SUITE: &str = ".cases.yaml";
+
+/// The workflows that were found and opened.
+pub(crate) struct FoundProjects {
+    pub projects: Vec<Project>,
+    /// A problem for each workflow that cannot be read, and for each suite that has no workflow.
+    pub problems: Vec<Problem>,
+}
+
+/// The results of one operation on many workflows, and the problems of the workflows where it failed.
+pub(crate) struct PerWorkflow<T> {
+    pub workflows: Vec<T>,
+    pub problems: Vec<Problem>,
+}
+
+/// Opens each file among `paths`, and each workflow in or below each folder, in the order of their names.
+pub(crate) fn find_projects(paths: &[PathBuf]) -> Result<FoundProjects, Error> {
+    let mut files = Vec::new();
+    for path in paths {
+        if path.is_dir() { walk(path, &mut files)? } else { files.push((path.clone(), true)) }
+    }
+    let mut seen = FxHashSet::default();
+    files.retain(|(path, _)| seen.insert(path.clone()));
+    let (suites, files): (Vec<_>, Vec<_>) =
+        files.into_iter().partition(|(path, is_named)| !is_named && name_of(path).ends_with(SUITE));
+    let parts = suites.iter().filter_map(|(suite, _)| part_of_a_file(suite, &seen)).map(|part| (part, true));
+    let files: Vec<_> = files.into_iter().chain(parts).collect();
+    let mut found = FoundProjects { projects: Vec::new(), problems: Vec::new() };
+    let mut claimed = FxHashSet::default();
+    for (path, opened) in parallel::map(files, 2, |(path, is_named)| (path.clone(), open(&path, is_named))) {
+        match opened {
+            Ok(project) => found.projects.extend(project),
+            Err(error) => {
+                claimed.insert(path.with_extension(&SUITE[1..]));
+                found.problems.extend(error.problems());
+            }
+        }
+    }
+    // If `order.bpmn` and `order.dmn` would share a suite, the suite belongs to the process, and the DMN file is
+    // skipped.
+    let mut sharers = FxHashMap::<PathBuf, usize>::default();
+    found.projects.iter().for_each(|project| *sharers.entry(project.suite_path.clone()).or_default() += 1);
+    found.projects.retain(|project| project.format != Format::Dmn || sharers[&project.suite_path] == 1);
+    for (suite, _) in suites.iter().filter(|(suite, _)| !sharers.contains_key(suite) && !claimed.contains(suite)) {
+        let problem = Problem::warning(format!("{} is not run: no workflow has its name", suite.display()));
+        found.problems.push(problem.help("rename it after its workflow, or name both with --suite"));
+    }
+    Ok(found)
+}
+
+impl FoundProjects {
+    /// Runs the operation on every project, in parallel.
+    pub fn each<T: Send>(self, operation: impl Fn(&Project) -> Result<T, Error> + Sync + Send) -> PerWorkflow<T> {
+        let outcomes = parallel::map(self.projects, 2, |project| operation(&project));
+        PerWorkflow::of(outcomes, self.problems)
+    }
+
+    /// Runs the operation on one project at a time, as is needed when it talks to a person.
+    pub fn each_in_turn<T>(self, operation: impl FnMut(&Project) -> Result<T, Error>) -> PerWorkflow<T> {
+        PerWorkflow::of(self.projects.iter().map(operation).collect(), self.problems)
+    }
+}
+
+impl<T> PerWorkflow<T> {
+    fn of(outcomes: Vec<Result<T, Error>>, mut problems: Vec<Problem>) -> Self {
+        let workflows =
+            outcomes.into_iter().filter_map(|outcome| outcome.map_err(|error| problems.extend(error.problems())).ok());
+        Self { workflows: workflows.collect(), problems }
+    }
+}
+
+/// Opens a workflow. A file that is not a workflow gives `None`, but it is an error if the user named the file, or if
+/// the file has a suite and cannot be parsed.
+fn open(path: &Path, is_named: bool) -> Result<Option<Project>, Error> {
+    if is_named {
+        return Project::open(path, None).map(Some);
+    }
+    let has_suite = path.with_extension(&SUITE[1..]).exists();
+    let parsed = read_text(path)
+        .and_then(|text| Ok((Parsed::new(&text).map_err(|problem| Error::in_file(path, [problem]))?, text)));
+    match parsed {
+        Ok((parsed, text)) if parsed.format().is_some() => Project::read(path, text, &parsed, None).map(Some),
+        Err(error) if has_suite => Err(error),
+        _ => Ok(None),
+    }
+}
+
+/// The workflow inside a CloudFormation template that a suite belongs to: `template.yaml#Orders` for
+/// `template.Orders.cases.yaml`. It is `None` if the suite has a workflow file of its own.
+fn part_of_a_file(suite: &Path, files: &FxHashSet<PathBuf>) -> Option<PathBuf> {
+    let file_with = |stem: &str| {
+        let names = EXTENSIONS.iter().map(|extension| format!("{stem}.{extension}"));
+        names.into_iter().find(|name| files.contains(&suite.with_file_name(name)))
+    };
+    let name = name_of(suite);
+    let own = name.strip_suffix(SUITE).filter(|own| file_with(own).is_none())?;
+    let (stem, part) = own.rsplit_once('.')?;
+    let file = suite.with_file_name(file_with(stem)?);
+    let part_path = PathBuf::from(format!("{}#{part}", file.display()));
+    read_text(&file).is_ok_and(|text| text.contains("Resources") && text.contains(part)).then_some(part_path)
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Collects the files in and below `folder` that may be workflows or suites. Links to folders are not followed.
+fn walk(folder: &Path, files: &mut Vec<(PathBuf, bool)>) -> Result<(), Problem> {
+    let entries =
+        fs::read_dir(folder).map_err(|error| Problem::error(format!("cannot read {}: {error}", folder.display())))?;
+    let mut entries: Vec<_> =
+        entries.flatten().map(|entry| (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_dir()))).collect();
+    entries.sort();
+    for (path, is_folder) in entries {
+        let name = name_of(&path).to_lowercase();
+        let is_ours = name.ends_with(".drafts.yaml") || name.ends_with(".rules.yaml");
+        if name.starts_with('.') || is_ours || (is_folder && SKIPPED_FOLDERS.contains(&name.as_str())) {
+            continue;
+        } else if is_folder {
+            walk(&path, files)?;
+        } else if name.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension)) && path.is_file()
+        {
+            files.push((path.strip_prefix(".").map_or(path.clone(), Path::to_owned), false));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,11 @@
+//! Paths that name one of several workflows in a file.
+
+use std::path::{Path, PathBuf};
+
+/// Splits a path such as `template.yaml#Orders` into the file and the name of one of the workflows in that file.
+pub(in crate::project) fn without_part(path: &Path) -> (PathBuf, Option<&str>) {
+    match path.file_name().and_then(|name| name.to_str()?.rsplit_once('#')) {
+        Some((file, part)) if !path.exists() => (path.with_file_name(file), Some(part)),
+        _ => (path.to_owned(), None),
+    }
+}

@@ -1,0 +1,77 @@
+//! Decides which files may be opened. A file that another file names must be in the project, and the MCP server is
+//! confined to one folder.
+//!
+//! Confinement is checked wherever a file is opened, so it also covers files that other files name or link to.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
+
+use everypath_core::source::Problem;
+
+use crate::project::Error;
+
+static ROOT: OnceLock<PathBuf> = OnceLock::new();
+
+/// Makes `folder` the working folder. From then on, the process reads nothing outside it and writes only drafts.
+pub(crate) fn confine_to(folder: &Path) -> Result<(), Error> {
+    let unusable = |error| Problem::error(format!("cannot work in {}: {error}", folder.display()));
+    let root = fs::canonicalize(folder).map_err(unusable)?;
+    if root.parent().is_none() {
+        let problem = Problem::error(format!("{} would open every file of this computer", root.display()));
+        return Err(problem.help("name the folder that holds your workflows").into());
+    }
+    if *ROOT.get_or_init(|| root.clone()) != root {
+        return Err(Problem::error("this process is confined to another folder already").into());
+    }
+    Ok(std::env::set_current_dir(&root).map_err(unusable)?)
+}
+
+/// Fails if the process is confined and `path` leads outside its folder. The error does not reveal whether the file
+/// exists.
+pub(super) fn may_read(path: &Path) -> Result<(), Problem> {
+    let Some(root) = ROOT.get() else { return Ok(()) };
+    if !destination(&root.join(path)).is_some_and(|real| real.starts_with(root)) {
+        let problem = Problem::error(format!("{} leads outside the served folder", path.display()));
+        return Err(problem.help(format!("only files in or below {} can be used", root.display())));
+    }
+    // Opening a pipe would never return.
+    if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
+        return Err(Problem::error(format!("{} is not an ordinary file", path.display())));
+    }
+    Ok(())
+}
+
+pub(super) fn may_write(path: &Path) -> Result<(), Problem> {
+    may_read(path)?;
+    let is_drafts = |real: PathBuf| real.to_string_lossy().ends_with(".drafts.yaml");
+    if ROOT.get().is_some_and(|root| !destination(&root.join(path)).is_some_and(is_drafts)) {
+        return Err(Problem::error(format!("{} is not a drafts file, and only those are written", path.display())));
+    }
+    Ok(())
+}
+
+/// The path of a file that another file in `folder` names. It has to lie in the project: that folder, the Git
+/// repository around it, or the working folder around it.
+pub(in crate::project) fn named_in(folder: &Path, name: &str) -> Result<PathBuf, Problem> {
+    let path = folder.join(name);
+    let working = fs::canonicalize(".").unwrap_or_default();
+    let folder = destination(&working.join(folder)).unwrap_or_default();
+    let repository = folder.ancestors().find(|outer| outer.join(".git").exists());
+    let around = Some(working.as_path()).filter(|working| working.parent().is_some() && folder.starts_with(working));
+    let mut roots = [Some(folder.as_path()), repository, around].into_iter().flatten().filter(|root| root.has_root());
+    if destination(&working.join(&path)).is_some_and(|real| roots.any(|root| real.starts_with(root))) {
+        return Ok(path);
+    }
+    Err(Problem::error(format!("`{name}` is outside the project's folder"))
+        .help("move it into the project, or name it on the command line"))
+}
+
+/// Resolves the links in a path whose last components need not exist yet. It returns `None` for a broken link, or for
+/// `..` after a component that does not exist.
+fn destination(path: &Path) -> Option<PathBuf> {
+    let present = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let mut absent = path.strip_prefix(present).ok()?.components();
+    let real = fs::canonicalize(present).ok()?;
+    absent.try_fold(real, |real, part| matches!(part, Component::Normal(_)).then(|| real.join(part)))
+}

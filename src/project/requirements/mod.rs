@@ -1,0 +1,10 @@
+//! Reads requirements documents into rules, and proves the rules on the workflow.
+
+mod documents;
+mod proof;
+mod rules;
+
+pub(crate) use documents::find_requirements;
+pub(super) use documents::unreadable;
+pub(super) use proof::{ProvedRequirements, locate};
+pub use rules::{Read, ReadOptions, load_prompts};

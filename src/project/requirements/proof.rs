@@ -1,0 +1,187 @@
+//! Proving the saved rules, trying a rule, and correcting one. No model is asked.
+
+use everypath_core::case::{Draft, Setting, Verdict};
+use everypath_core::explore::{NamedTexts, has_plausible_crash};
+use everypath_core::source::{Problem, listed, suggest};
+use everypath_core::validate::{CaseResult, Trial, appraise, check};
+use everypath_requirements::FoundRequirements;
+use everypath_requirements::prove::{CompiledRules, Evidence, Proof, Proved, State, prove};
+use everypath_requirements::rule::Rule;
+use everypath_requirements::rules_file::{Author, Entry, Reading, RulesFile};
+use everypath_requirements::vocabulary::Vocabulary;
+use serde::Serialize;
+
+use super::documents::find_requirements;
+use crate::project::error::with_file;
+use crate::project::files::write_file;
+use crate::project::{Error, Project, on_large_stack};
+
+/// The requirement id given to a rule that is being tried and is not saved.
+const TRIAL: &str = "rule";
+
+/// The saved requirements, proved on the workflow as it is now.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct ProvedRequirements {
+    #[serde(flatten)]
+    pub proof: Proof,
+    /// Rules that do not fit the workflow, and what has changed in the documents since they were read.
+    pub problems: Vec<Problem>,
+}
+
+impl Project {
+    /// Proves the saved rules. The result is empty if no document has been read yet.
+    pub(crate) fn requirements(&self) -> Result<ProvedRequirements, Error> {
+        let rules = self.rules()?;
+        let Some(compiled_rules) = self.compile_rules(&rules) else { return Ok(ProvedRequirements::default()) };
+        let mut proof = prove(&compiled_rules, Evidence { cases: &self.sound_settings(), wants_examples: false });
+        let mut problems = self.misfits(&rules, &compiled_rules.vocabulary);
+        match self.documents_of(&rules).map_err(Error::from).and_then(|documents| find_requirements(&documents)) {
+            Ok(_) if rules.documents.is_empty() => {}
+            Ok(found) => {
+                locate(&mut proof, &found);
+                problems.extend(self.reworded(&rules, &found));
+                problems.extend(self.new_requirements_warning(&rules, &found));
+            }
+            Err(error) => problems.extend(error.problems().into_iter().map(|problem| {
+                let warning =
+                    Problem::warning(format!("cannot tell whether the requirements have changed: {}", problem.message));
+                with_file(&self.rules_path(), warning.help("correct the list under `documents`"))
+            })),
+        }
+        Ok(ProvedRequirements { proof, problems })
+    }
+
+    /// Proves one rule, such as `IF amount > 5000 THEN needs cfo before pay`. The saved rules can be exceptions to it.
+    pub fn check_rule(&self, text: &str) -> Result<Proved, Error> {
+        on_large_stack(|| {
+            let reading = self.read_rules(&[text.to_owned()])?;
+            let trial = Entry::new(TRIAL, text, reading, Author::Person, String::new());
+            let saved = self.rules()?;
+            let compiled_rules =
+                CompiledRules::new(&self.workflow, [trial].into_iter().chain(saved.entries().cloned()));
+            Ok(prove(&compiled_rules, Evidence { cases: &self.sound_settings(), wants_examples: false })
+                .requirements
+                .swap_remove(0))
+        })
+    }
+
+    /// Saves a person's rules for the requirement `id`, and proves them. Reading the documents again will not replace
+    /// them.
+    pub fn correct_rules(&self, id: &str, rules: &[String]) -> Result<Proved, Error> {
+        on_large_stack(|| {
+            let reading = self.read_rules(rules)?;
+            let lock = self.lock()?;
+            let mut file = self.rules()?;
+            if !file.correct(id, reading) {
+                let problem = Problem::error(format!("there is no requirement {id}"));
+                return Err(problem.help(suggest(id, file.entries().map(|entry| &entry.id))).into());
+            }
+            write_file(&self.rules_path(), file.render())?;
+            drop(lock);
+            let proved = self.requirements()?.proof.requirements.into_iter().find(|proved| proved.id == id);
+            proved.ok_or_else(|| Problem::error(format!("{id} has just been removed from the rules file")).into())
+        })
+    }
+
+    fn read_rules(&self, texts: &[String]) -> Result<Reading, Error> {
+        let example = "a rule reads like `IF amount > 5000 THEN needs cfo before pay`";
+        let parse =
+            |text: &String| text.parse::<Rule>().map_err(|error| Problem::error(error.to_string()).help(example));
+        let rules = texts.iter().map(parse).collect::<Result<Vec<_>, _>>()?;
+        let vocabulary = Vocabulary::of(&self.workflow);
+        let misfits: Vec<Problem> =
+            rules.iter().flat_map(|rule| rule.misfits(&vocabulary)).map(Problem::error).collect();
+        match (rules.is_empty(), misfits.is_empty()) {
+            (true, _) => Err(Problem::error("no rule is given").help(example).into()),
+            (_, false) => Err(Error::Unusable(misfits)),
+            _ => Ok(Reading::Rules(rules)),
+        }
+    }
+
+    /// Compiles the rules for this workflow, or returns `None` if there are no requirements.
+    pub(in crate::project) fn compile_rules(&self, rules: &RulesFile) -> Option<CompiledRules<'_>> {
+        rules.entries().next().map(|_| CompiledRules::new(&self.workflow, rules.entries().cloned()))
+    }
+
+    /// Tries a draft, checks its run against the rules, and sets its verdict and reasons.
+    pub(in crate::project) fn appraise(&self, compiled_rules: Option<&CompiledRules>, draft: &mut Draft) -> Trial {
+        draft.breaks =
+            compiled_rules.map(|compiled_rules| compiled_rules.broken_by(&draft.case.setting())).unwrap_or_default();
+        let trial = appraise(&self.workflow, draft);
+        let is_plausible =
+            || has_plausible_crash(&self.workflow, &self.named_texts(compiled_rules), &draft.case.setting());
+        if let Some(crash) = trial.run.ending.crash_in_words(&self.workflow)
+            && trial.result != CaseResult::Error
+        {
+            if !is_plausible() {
+                let note = format!("{crash}, on data that nothing in the workflow expects");
+                if !draft.notes.contains(&note) {
+                    draft.notes.push(note);
+                }
+            } else {
+                // A draft that expects what a requirement demands stays a conflict, so that it passes once the workflow
+                // is fixed.
+                draft.verdict = if trial.result == CaseResult::Failed && !draft.breaks.is_empty() {
+                    Verdict::Conflict
+                } else {
+                    Verdict::Fault
+                };
+                draft.reasons.insert(0, crash);
+            }
+        }
+        trial
+    }
+
+    pub(in crate::project) fn named_texts(&self, compiled_rules: Option<&CompiledRules>) -> NamedTexts {
+        compiled_rules
+            .map_or_else(|| NamedTexts::of(&self.workflow), |compiled_rules| compiled_rules.named_texts.clone())
+    }
+
+    /// The inputs and mocks of the suite's cases, leaving out cases whose errors show without running them.
+    pub(in crate::project) fn sound_settings(&self) -> Vec<Setting> {
+        let Ok(suite) = self.suite() else { return Vec::new() };
+        let sound =
+            suite.readable().filter(|case| !check(&self.workflow, case).iter().any(|remark| remark.problem.is_error()));
+        sound.map(|case| case.setting()).collect()
+    }
+
+    /// A problem for each saved rule that names something which the workflow does not have.
+    pub(in crate::project) fn misfits(&self, rules: &RulesFile, vocabulary: &Vocabulary) -> Vec<Problem> {
+        Error::in_file(&self.rules_path(), rules.misfits(vocabulary)).problems()
+    }
+
+    /// An error for each of a requirement's conflicts, and a warning if the requirement could not be proved.
+    pub(in crate::project) fn problems_of(&self, proved: &Proved) -> Vec<Problem> {
+        let Proved { id, text, .. } = proved;
+        let source = proved.location.as_ref().map_or(String::new(), |location| format!(" ({location})"));
+        let conflicts = proved.conflicts.iter().map(|conflict| {
+            let problem = Problem::error(format!("the workflow breaks {id}. {}", conflict.sentence)).at(conflict.line);
+            let demand = if text.is_empty() { &conflict.rule } else { text };
+            let problem = problem.help(format!("{id} says: \"{demand}\"{source}"));
+            Problem { node: conflict.node.as_deref().map(str::to_owned), ..problem }
+        });
+        let doubt = if proved.state == State::Unknown { proved.why.as_ref() } else { None };
+        let doubt = doubt.map(|why| Problem::warning(format!("{id} is not proved: {why}")));
+        conflicts.chain(doubt).map(|problem| with_file(&self.path, problem)).collect()
+    }
+
+    /// A warning about the requirements that are in the documents and not yet in the rules file.
+    fn new_requirements_warning(&self, rules: &RulesFile, found: &FoundRequirements) -> Option<Problem> {
+        let ids: Vec<_> = found.requirements.iter().map(|it| &it.id).filter(|id| rules.entry(id).is_none()).collect();
+        let warning = Problem::warning(format!("no rule has been read for {}", listed(&ids, "or")));
+        (!ids.is_empty()).then(|| with_file(&self.rules_path(), warning.help("`everypath rules` reads what is new")))
+    }
+}
+
+/// Gives each proved requirement its location in its document.
+pub(in crate::project) fn locate(proof: &mut Proof, found: &FoundRequirements) {
+    let by_id: rustc_hash::FxHashMap<_, _> = found.requirements.iter().map(|it| (&it.id, it)).collect();
+    for proved in &mut proof.requirements {
+        if let Some(requirement) = by_id.get(&proved.id) {
+            proved.location = Some(requirement.location.clone());
+            if proved.text.is_empty() {
+                proved.text.clone_from(&requirement.text);
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Reading requirements into the workflow's rules file.
+
+use std::path::{Path, PathBuf};
+
+use everypath_core::source::{Problem, listed};
+use everypath_requirements::FoundRequirements;
+use everypath_requirements::rules_file::RulesFile;
+use everypath_requirements::vocabulary::Vocabulary;
+
+use super::documents::find_requirements;
+use crate::llm::{Model, Prompts, Reader, Summary};
+use crate::project::files::{self, folder_of, path_policy, read_text, without_part, write_file};
+use crate::project::{Error, Project, on_large_stack};
+
+/// What [`Project::read_requirements`] should read, and with which model.
+pub struct ReadOptions<'a> {
+    /// The documents to read. If this is empty, those listed in the rules file are read.
+    pub documents: &'a [PathBuf],
+    /// The language model. Without one, only the built-in grammar reads the requirements.
+    pub model: Option<&'a dyn Model>,
+    /// The templates for the model's prompts. [`load_prompts`] with `None` gives the built-in ones.
+    pub prompts: &'a Prompts,
+    /// Whether to leave the rules file as it is.
+    pub dry_run: bool,
+}
+
+/// The result of [`Project::read_requirements`]. Each requirement in `found` has an entry in `rules`.
+pub struct Read {
+    pub found: FoundRequirements,
+    pub vocabulary: Vocabulary,
+    pub rules: RulesFile,
+    pub summary: Summary,
+    /// Warnings about requirements that the model did not answer for, and about a person's rules whose requirement has
+    /// changed or gone.
+    pub warnings: Vec<Problem>,
+}
+
+/// Loads the built-in prompt templates, replacing each one that `folder` has a file for.
+pub fn load_prompts(folder: Option<&Path>) -> Result<Prompts, Error> {
+    let files = folder.into_iter().flat_map(|folder| Prompts::names().map(move |name| (name, folder.join(name))));
+    let own = files
+        .filter(|(_, path)| path.exists())
+        .map(|(name, path)| Ok((name, read_text(&path)?)))
+        .collect::<Result<Vec<_>, Error>>()?;
+    if let Some(folder) = folder
+        && own.is_empty()
+    {
+        let problem = Problem::error(format!("{} holds no prompt template", folder.display()));
+        return Err(problem.help(format!("put in it any of {}", listed(Prompts::names(), "and"))).into());
+    }
+    let prompts = Prompts::new(|name| own.iter().find(|(own, _)| *own == name).map(|(_, text)| text.clone()));
+    prompts.map_err(|error| Problem::error(error.message).help(error.help).into())
+}
+
+impl Project {
+    /// The rules of `dir/expense.yaml` are in `dir/expense.rules.yaml`, whichever suite is named.
+    pub(crate) fn rules_path(&self) -> PathBuf {
+        match without_part(&self.path) {
+            (file, Some(part)) => file.with_extension(format!("{part}.rules.yaml")),
+            (file, None) => file.with_extension("rules.yaml"),
+        }
+    }
+
+    /// The saved rules, which are empty if there is no rules file yet.
+    pub fn rules(&self) -> Result<RulesFile, Error> {
+        on_large_stack(|| {
+            let path = self.rules_path();
+            RulesFile::parse(&files::read_if_there(&path)?).map_err(|problems| Error::in_file(&path, problems))
+        })
+    }
+
+    /// The documents that the rules were read from.
+    pub(crate) fn documents_of(&self, rules: &RulesFile) -> Result<Vec<PathBuf>, Problem> {
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        rules.documents.iter().map(|document| path_policy::named_in(folder, document)).collect()
+    }
+
+    /// Brings the rules file up to date with the documents. The file is saved after each of the model's answers.
+    pub fn read_requirements(&self, options: &ReadOptions) -> Result<Read, Error> {
+        on_large_stack(|| {
+            let mut rules = self.rules()?;
+            if !options.documents.is_empty() {
+                rules.documents =
+                    options.documents.iter().map(|document| relative(document, folder_of(&self.path))).collect();
+            }
+            let paths =
+                if options.documents.is_empty() { self.documents_of(&rules)? } else { options.documents.to_vec() };
+            if paths.is_empty() {
+                return Err(Problem::error("no requirements document is named").help("add --requirements FILE").into());
+            }
+            let found = find_requirements(&paths)?;
+            if found.requirements.is_empty() {
+                let problem = Problem::error(format!(
+                    "found no requirement in {}",
+                    listed(paths.iter().map(|path| path.display()), "or")
+                ));
+                return Err(problem.help("give each requirement an ID, or word it with \"shall\" or \"must\"").into());
+            }
+            let vocabulary = Vocabulary::of(&self.workflow);
+            let mut saved = Ok(());
+            let reader = Reader { vocabulary: &vocabulary, prompts: options.prompts, model: options.model };
+            let summary = reader.read(&found, &mut rules, &mut |rules| {
+                if saved.is_ok() && !options.dry_run {
+                    saved = self.save_rules(rules);
+                }
+            })?;
+            saved?;
+            let rules = if options.dry_run { rules } else { self.rules()? };
+            let warnings = [self.reworded(&rules, &found), unanswered(&summary)].concat();
+            Ok(Read { found, vocabulary, rules, summary, warnings })
+        })
+    }
+
+    /// A warning for each entry of the rules file whose requirement has been reworded or removed.
+    pub(crate) fn reworded(&self, rules: &RulesFile, found: &FoundRequirements) -> Vec<Problem> {
+        let warnings = rules.reworded(&found.requirements).into_iter().map(|entry| match entry.now {
+            Some(now) => Problem::warning(format!("{} has changed since its rules were written: \"{now}\"", entry.id))
+                .help("check the rules and put the new wording in `text`, or delete the entry to have it read again")
+                .at(entry.line),
+            None => Problem::warning(format!("{} is no longer in the document", entry.id))
+                .help("delete its entry")
+                .at(entry.line),
+        });
+        Error::in_file(&self.rules_path(), warnings).problems()
+    }
+
+    /// Saves the rules, and keeps any edits that a person made to the file while the model was reading.
+    fn save_rules(&self, rules: &RulesFile) -> Result<(), Error> {
+        let _lock = self.lock()?;
+        let (mut rules, on_disk) = (rules.clone(), self.rules()?);
+        let before = on_disk.render();
+        rules.keep_edits_of(on_disk);
+        let text = rules.render();
+        if text == before { Ok(()) } else { write_file(&self.rules_path(), text) }
+    }
+}
+
+/// Warnings about the requirements that the model did not answer for. Neighbours with the same cause share one warning.
+fn unanswered(summary: &Summary) -> Vec<Problem> {
+    let runs = summary.unanswered.chunk_by(|(_, one), (_, other)| one == other);
+    runs.map(|run| {
+        Problem::warning(format!("no answer for {}: {}", listed(run.iter().map(|(id, _)| id), "and"), run[0].1))
+    })
+    .collect()
+}
+
+/// The path of `file` relative to `folder`. It uses `/` on every system, since the rules file is shared between
+/// machines.
+fn relative(file: &Path, folder: &Path) -> String {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let (file, folder) = (real(folder_of(file)).join(file.file_name().unwrap_or_default()), real(folder));
+    let shared = file.iter().zip(&folder).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| "..".into());
+    up.chain(file.iter().skip(shared).map(|part| part.to_string_lossy())).collect::<Vec<_>>().join("/")
+}

@@ -1,0 +1,158 @@
+//! One case under review: its run node by node, what is wrong with it, and the coverage that it adds.
+
+use std::hash::Hash;
+
+use everypath_core::case::{Case, Draft, Expect, Mocks, Suite, SuiteEntry, Verdict};
+use everypath_core::coverage::{GoalKind, Goals};
+use everypath_core::engine::{self, Run};
+use everypath_core::explore::{Goal, PathId, Route};
+use everypath_core::expr::{Text, Value};
+use everypath_core::source::{Problem, Yaml, to_yaml};
+use everypath_core::validate::{CaseResult, expectation_of, try_with};
+use everypath_core::workflow::RunStatus;
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::project::parallel::{self, MANY_CASES};
+use crate::project::running::{FailureReport, TraceStep, edges_of};
+use crate::project::{Error, Project};
+
+const COUNTED: [GoalKind; 4] = [GoalKind::Branches, GoalKind::Rules, GoalKind::Boundaries, GoalKind::Failures];
+
+/// What the suite covers, so that the coverage which another case adds can be worked out.
+#[derive(Debug, Default)]
+pub(crate) struct SuiteCoverage {
+    /// The result of each case of the suite, in order.
+    pub results: Vec<CaseResult>,
+    goals: Goals,
+    by_goal: CoveringCases<Goal>,
+    by_path: CoveringCases<PathId>,
+}
+
+/// For each covered goal or path, the position of the only case that covers it, or `None` if several cases do.
+#[derive(Debug)]
+struct CoveringCases<K>(FxHashMap<K, Option<usize>>);
+
+impl<K> Default for CoveringCases<K> {
+    fn default() -> Self {
+        Self(FxHashMap::default())
+    }
+}
+
+impl<K: Eq + Hash> CoveringCases<K> {
+    fn add(&mut self, key: K, case: usize) {
+        self.0.entry(key).and_modify(|only| *only = only.filter(|only| *only == case)).or_insert(Some(case));
+    }
+
+    /// Whether no case covers `key`, not counting the case at position `without`.
+    fn lacks(&self, key: &K, without: Option<usize>) -> bool {
+        self.0.get(key).is_none_or(|only| only.is_some() && *only == without)
+    }
+}
+
+/// Everything that a review shows about one case.
+#[derive(Debug, Serialize)]
+pub(crate) struct Inspection {
+    pub case: Case,
+    pub yaml: String,
+    pub verdict: Verdict,
+    pub result: CaseResult,
+    /// The ids of the requirements that the case's run breaks.
+    pub breaks: Vec<String>,
+    /// How the workflow crashes in this run, if the verdict is `fault`.
+    pub fault: Option<String>,
+    pub problems: Vec<LocatedProblem>,
+    pub status: Option<RunStatus>,
+    pub output: Value,
+    pub failure: Option<FailureReport>,
+    pub trace: Vec<TraceStep>,
+    /// The positions of the diagram's edges that the run goes along.
+    pub edges: Vec<usize>,
+    /// What each mocked node replied, as mocks.
+    pub replies: IndexMap<Text, Mocks>,
+    /// What this case covers and the rest of the suite does not.
+    pub adds: Vec<Addition>,
+    /// Expectations that match what this run did. A case from a requirement gets none, since they could copy a bug.
+    pub observed: Option<Expect>,
+}
+
+/// A problem, and the keys that lead to it in the case.
+#[derive(Debug, Serialize)]
+pub(crate) struct LocatedProblem {
+    #[serde(flatten)]
+    pub problem: Problem,
+    pub at: Vec<String>,
+}
+
+/// A path or goal that only the inspected case covers.
+#[derive(Debug, Serialize)]
+pub(crate) struct Addition {
+    pub kind: GoalKind,
+    pub words: Text,
+}
+
+impl Project {
+    pub(crate) fn covered(&self, suite: &Suite) -> SuiteCoverage {
+        let goals = Goals::of(&self.workflow, &COUNTED);
+        let trials = parallel::map(suite.cases.iter().collect(), MANY_CASES, |entry: &SuiteEntry| {
+            entry.problems.is_empty().then(|| try_with(&self.workflow, &entry.case, &goals.probes, None))
+        });
+        let mut covered = SuiteCoverage { goals, ..SuiteCoverage::default() };
+        for (at, trial) in trials.into_iter().enumerate() {
+            covered.results.push(trial.as_ref().map_or(CaseResult::Error, |trial| trial.result));
+            if let Some(trial) = trial.filter(|trial| trial.result != CaseResult::Error) {
+                Goal::met_by(&trial.run).for_each(|goal| covered.by_goal.add(goal, at));
+                covered.by_path.add(Route::of(&trial.run).id(&self.workflow), at);
+            }
+        }
+        covered
+    }
+
+    /// Tries a case, and writes nothing. If the case is an edited version of one in the suite, `saved` is that one's
+    /// position.
+    pub(crate) fn inspect(
+        &self,
+        case: Case,
+        covered: &SuiteCoverage,
+        saved: Option<usize>,
+    ) -> Result<Inspection, Error> {
+        let workflow = &self.workflow;
+        let mut draft = Draft::new(case);
+        let trial = self.appraise(self.compile_rules(&self.rules()?).as_ref(), &mut draft);
+        let (run, is_sound) = (&trial.run, trial.result != CaseResult::Error);
+        Ok(Inspection {
+            yaml: to_yaml(&draft.case),
+            verdict: draft.verdict,
+            result: trial.result,
+            breaks: draft.breaks,
+            fault: if draft.verdict == Verdict::Fault { run.ending.crash_in_words(workflow) } else { None },
+            status: run.status(),
+            output: run.output().clone(),
+            failure: FailureReport::of(workflow, run),
+            trace: TraceStep::all(workflow, run, true),
+            edges: edges_of(workflow, run),
+            replies: self.replies_of(run),
+            adds: if is_sound { self.additions(&draft.case, covered, saved) } else { Vec::new() },
+            observed: (is_sound && !draft.case.is_from_requirement()).then(|| expectation_of(workflow, run)),
+            problems: trial.remarks.into_iter().map(|it| LocatedProblem { problem: it.problem, at: it.at }).collect(),
+            case: draft.case,
+        })
+    }
+
+    fn additions(&self, case: &Case, covered: &SuiteCoverage, saved: Option<usize>) -> Vec<Addition> {
+        let run: Run = engine::run_with(&self.workflow, &case.setting(), &covered.goals.probes, None);
+        let route = Route::of(&run);
+        let path = (covered.by_path.lacks(&route.id(&self.workflow), saved))
+            .then(|| Addition { kind: GoalKind::Paths, words: route.words(&self.workflow).into() });
+        let new: IndexSet<Goal> = Goal::met_by(&run).filter(|goal| covered.by_goal.lacks(goal, saved)).collect();
+        let goals = new.iter().filter_map(|goal| covered.goals.list.get(goal));
+        path.into_iter().chain(goals.map(|goal| Addition { kind: goal.kind, words: goal.words.clone() })).collect()
+    }
+}
+
+/// Reads one case from YAML or JSON.
+pub(super) fn read_case(text: &str) -> Result<Case, Error> {
+    let entry = SuiteEntry::read(&Yaml::parse(text)?, || "Unnamed case".to_owned());
+    if entry.problems.is_empty() { Ok(entry.case) } else { Err(Error::Unusable(entry.problems)) }
+}

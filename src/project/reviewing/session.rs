@@ -1,0 +1,140 @@
+//! Keeps a project open for the review page, and refuses changes that are based on files which have since changed.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use everypath_core::case::{Case, Draft};
+use everypath_core::source::Problem;
+use everypath_core::validate::CaseResult;
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::change::{Change, ChangeResult, Changer};
+use super::history::{History, ProjectFile, Stamps};
+use super::inspect::{Inspection, SuiteCoverage, read_case};
+use crate::draft::fill_mocks;
+use crate::llm::{Client, Model, Prompts};
+use crate::project::{Error, Project};
+
+/// A review that can be shared between threads. Changes are made one at a time, and trying a case does not wait for
+/// them.
+pub(crate) struct ReviewSession {
+    seen: Mutex<Arc<Snapshot>>,
+    history: Mutex<History>,
+    progress: Arc<Mutex<ChangeProgress>>,
+    model: Option<Client>,
+    prompts: Prompts,
+}
+
+/// The project as it was last listed.
+struct Snapshot {
+    project: Arc<Project>,
+    covered: SuiteCoverage,
+}
+
+/// Everything that the review page lists: the drafts, the suite's cases and the documents.
+#[derive(Debug, Serialize)]
+pub(crate) struct ReviewListing {
+    pub stamps: Stamps,
+    pub files: IndexMap<ProjectFile, String>,
+    /// The waiting drafts, each freshly tried.
+    pub drafts: Vec<Draft>,
+    pub cases: Vec<SavedCase>,
+    pub documents: Vec<String>,
+    pub model: Option<String>,
+    /// The description of the change that an undo would take back.
+    pub undo: Option<String>,
+}
+
+/// A case of the suite, and how it has just run.
+#[derive(Debug, Serialize)]
+pub(crate) struct SavedCase {
+    pub case: Case,
+    pub result: CaseResult,
+    /// Why the case cannot be read, if it cannot.
+    pub problems: Vec<Problem>,
+}
+
+/// How far the current change has come.
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct ChangeProgress {
+    pub stage: &'static str,
+    /// How many of the `total` questions the model has answered. Both are zero while it is not being asked.
+    pub done: usize,
+    pub total: usize,
+}
+
+impl ReviewSession {
+    pub fn new(project: Project, model: Option<Client>, prompts: Prompts) -> Self {
+        let progress = Arc::<Mutex<ChangeProgress>>::default();
+        let shared = progress.clone();
+        let count = move |done, total| {
+            let mut progress = locked(&shared);
+            (progress.done, progress.total) = (done, total);
+        };
+        Self {
+            seen: Mutex::new(Arc::new(Snapshot { project: project.into(), covered: SuiteCoverage::default() })),
+            history: Mutex::default(),
+            model: model.map(|client| client.with_progress(count)),
+            progress,
+            prompts,
+        }
+    }
+
+    pub fn project(&self) -> Arc<Project> {
+        locked(&self.seen).project.clone()
+    }
+
+    /// Reads every file afresh, and runs every draft and case.
+    pub fn list(&self) -> Result<ReviewListing, Error> {
+        let history = locked(&self.history);
+        let old = self.project();
+        // The stamps are taken first, so that a file which is written while we read counts as changed.
+        let stamps = old.stamps()?;
+        let project = Arc::new(Project::open(&old.path, Some(&old.suite_path))?);
+        let suite = project.suite()?;
+        let covered = project.covered(&suite);
+        let cases = suite.cases.into_iter().zip(&covered.results);
+        let listing = ReviewListing {
+            stamps,
+            files: project.file_names(),
+            drafts: project.review()?.into_iter().map(|reviewable| reviewable.draft).collect(),
+            cases: cases.map(|(it, &result)| SavedCase { case: it.case, result, problems: it.problems }).collect(),
+            documents: project.rules()?.documents,
+            model: self.model.as_ref().map(|client| client.name().to_owned()),
+            undo: history.latest().map(str::to_owned),
+        };
+        *locked(&self.seen) = Arc::new(Snapshot { project, covered });
+        Ok(listing)
+    }
+
+    /// Tries a case, given as YAML or JSON. With `fill`, the solver first supplies the mocks that it lacks.
+    pub fn inspect(&self, text: &str, saved: Option<usize>, fill: bool) -> Result<Inspection, Error> {
+        let seen = locked(&self.seen).clone();
+        let mut case = read_case(text)?;
+        if fill {
+            fill_mocks(&seen.project.workflow, &mut case);
+        }
+        seen.project.inspect(case, &seen.covered, saved)
+    }
+
+    /// Makes a change, unless a file has changed since the reviewer was given the stamps in `seen`.
+    pub fn change(&self, change: Change, seen: &Stamps) -> Result<ChangeResult, Error> {
+        let mut history = locked(&self.history);
+        let project = self.project();
+        project.check_unchanged(seen)?;
+        let announce = |stage| *locked(&self.progress) = ChangeProgress { stage, ..ChangeProgress::default() };
+        let model = self.model.as_ref().map(|client| client as &dyn Model);
+        let done = Changer { project: &project, model, prompts: &self.prompts, announce: &announce }
+            .make(change, &mut history);
+        announce("");
+        done
+    }
+
+    pub fn progress(&self) -> ChangeProgress {
+        locked(&self.progress).clone()
+    }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,110 @@
+//! Validating a workflow and its suite.
+
+use everypath_core::case::{Origin, SuiteEntry};
+use everypath_core::engine::{OutsideCalls, Probes};
+use everypath_core::explore::Route;
+use everypath_core::expr::{Text, Value};
+use everypath_core::lint;
+use everypath_core::source::{Problem, Severity};
+use everypath_core::validate::{CaseResult, try_with};
+use everypath_core::workflow::{Actual, NodeId, Workflow};
+use everypath_requirements::prove::Proved;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use crate::project::error::with_file;
+use crate::project::parallel::{self, MANY_CASES};
+use crate::project::requirements::ProvedRequirements;
+use crate::project::{Error, Project, on_large_stack};
+
+/// The result of [`Project::check`].
+#[derive(Debug, Serialize)]
+pub struct Checked {
+    pub workflow: Text,
+    pub file: String,
+    pub cases: usize,
+    pub problems: Vec<Problem>,
+    /// The result of proving each requirement in the rules file.
+    pub requirements: Vec<Proved>,
+}
+
+impl Project {
+    /// Reports the workflow's faults, its conflicts with the saved rules, and each case that is in error or no longer
+    /// fits the workflow. A case that merely fails is not reported.
+    pub fn check(&self) -> Result<Checked, Error> {
+        on_large_stack(|| {
+            let suite = self.suite()?;
+            let mut problems = self.warnings();
+            let named = self.named_texts(self.compile_rules(&self.rules()?).as_ref());
+            problems.extend(
+                lint::faults(&self.workflow, named, &self.sound_settings())
+                    .into_iter()
+                    .map(|fault| with_file(&self.path, fault)),
+            );
+            let ProvedRequirements { proof, problems: of_rules } = self.requirements()?;
+            problems.extend(proof.requirements.iter().flat_map(|proved| self.problems_of(proved)).chain(of_rules));
+            problems
+                .extend(parallel::map(suite.cases.iter().collect(), MANY_CASES, |case| self.check_case(case)).concat());
+            let mut names = FxHashSet::default();
+            for entry in suite.cases.iter().filter(|entry| !names.insert(&entry.case.name)) {
+                let problem =
+                    Problem::warning("an earlier case has the same name").help("say what is special about each");
+                problems.push(self.locate_in_case(entry, problem.at(entry.source.line)));
+            }
+            Ok(Checked {
+                workflow: self.workflow.name.clone(),
+                file: self.path.display().to_string(),
+                cases: suite.cases.len(),
+                problems,
+                requirements: proof.requirements,
+            })
+        })
+    }
+
+    fn check_case(&self, entry: &SuiteEntry) -> Vec<Problem> {
+        if !entry.problems.is_empty() {
+            return entry.problems.iter().map(|problem| self.locate_in_case(entry, problem.clone())).collect();
+        }
+        let mut outside = UpToLive { workflow: &self.workflow, reached: false };
+        let trial = try_with(&self.workflow, &entry.case, &Probes::default(), Some(&mut outside));
+        let severity = if outside.reached { Severity::Warning } else { Severity::Error };
+        let errors = if trial.result == CaseResult::Error { trial.remarks } else { Vec::new() };
+        let mut problems: Vec<_> =
+            errors.into_iter().map(|remark| Problem { severity, ..self.locate(entry, remark) }).collect();
+        let route = Route::of(&trial.run);
+        if let Some(path) = &entry.case.written_for
+            && trial.result != CaseResult::Error
+            && *path != route.id(&self.workflow).to_string()
+        {
+            let problem = Problem::warning(format!(
+                "it was written for another path than it now takes: {}",
+                route.words(&self.workflow)
+            ));
+            let problem = problem.help(
+                "`everypath paths` shows whether the old path is still tested, and `check --fix` follows the change",
+            );
+            problems.push(self.locate_in_case(entry, problem.at(entry.source.line_of(["written_for"]))));
+        }
+        // A case from a requirement has spare mocks on purpose, for the nodes that a corrected workflow may reach.
+        if entry.case.origin != Some(Origin::Requirement) {
+            for id in &trial.unused_mocks {
+                let problem = Problem::warning(format!("the mock of `{id}` is not used: the run does not call it"));
+                problems.push(self.locate_in_case(entry, problem.on_node(id).at(entry.source.line_of(["mocks", id]))));
+            }
+        }
+        problems
+    }
+}
+
+/// Stops a run at the first node that would run for real, and remembers whether there was one.
+struct UpToLive<'a> {
+    workflow: &'a Workflow,
+    reached: bool,
+}
+
+impl OutsideCalls for UpToLive<'_> {
+    fn answer(&mut self, node: NodeId, _: &Value, mock: Value) -> Result<Value, String> {
+        self.reached = mock.field("actual").is_true() && !matches!(self.workflow[node].actual, Some(Actual::Purge));
+        if self.reached { Err("only `run --live` follows the case from there".to_owned()) } else { Ok(mock) }
+    }
+}

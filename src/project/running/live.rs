@@ -1,0 +1,106 @@
+//! Nodes that run for real: those that a case marks `actual`, in a run that is live.
+
+use everypath_core::engine::OutsideCalls;
+use everypath_core::expr::{Field, Kinds, Object, Schema, Text, Value};
+use everypath_core::source::{Yaml, listed};
+use everypath_core::workflow::{Actual, Node, NodeId, Replies, Workflow};
+
+use super::http_request;
+
+/// The person who watches a live run and answers for its human nodes.
+pub(crate) trait Person {
+    fn tell(&mut self, news: &str);
+    /// Asks a question and returns the answer, or `None` if nobody answers.
+    fn ask(&mut self, question: &str) -> Option<String>;
+}
+
+/// Answers the nodes marked `actual` by sending their request, waiting, or asking the person.
+pub(in crate::project) struct LiveCalls<'a> {
+    workflow: &'a Workflow,
+    case: &'a str,
+    person: &'a mut dyn Person,
+}
+
+impl OutsideCalls for LiveCalls<'_> {
+    fn answer(&mut self, node: NodeId, input: &Value, mock: Value) -> Result<Value, String> {
+        let node = &self.workflow[node];
+        let (Some(actual), Some(replies), true) = (&node.actual, node.mock.replies(), mock.field("actual").is_true())
+        else {
+            return Ok(mock);
+        };
+        match actual {
+            Actual::Purge => Ok(mock),
+            Actual::Request(request) => {
+                self.announce(node, &format!("sends {} {}", request.method, request.url));
+                http_request::send(request, input, &replies.output)
+            }
+            Actual::Delay => {
+                let length = input.field("duration");
+                let time = http_request::duration_of(&length).ok_or_else(|| format!("{length} is no duration"))?;
+                self.announce(node, &format!("waits for {}", length.as_saved().as_str().unwrap_or_default()));
+                std::thread::sleep(time);
+                Ok(Value::object([("status", "success".into())]))
+            }
+            Actual::Person | Actual::Callback => {
+                self.announce(node, "waits for your answer");
+                self.interview(replies).ok_or_else(|| "nobody answered at the terminal".to_owned())
+            }
+        }
+    }
+}
+
+impl<'a> LiveCalls<'a> {
+    pub fn new(workflow: &'a Workflow, case: &'a str, person: &'a mut dyn Person) -> Self {
+        Self { workflow, case, person }
+    }
+
+    fn announce(&mut self, node: &Node, doing: &str) {
+        self.person.tell(&format!("{}: {} {doing}", self.case, node.name));
+    }
+
+    fn interview(&mut self, replies: &Replies) -> Option<Value> {
+        let status = self.choose("status", &replies.statuses)?;
+        let acts = matches!(status.as_str(), Some("success" | "approved" | "rejected"));
+        if !acts {
+            return Some(Value::object([("status", status)]));
+        }
+        let by = self.choose("by", &replies.users)?;
+        let mut answers = Object::default();
+        for (key, field) in &replies.output.fields {
+            answers.insert(key.clone(), self.fill_in(key, field)?);
+        }
+        Some(Value::object([("status", status), ("by", by), ("output", Value::object(answers))]))
+    }
+
+    /// Has the person choose one of `words`. No question is asked unless there are at least two.
+    fn choose(&mut self, key: &str, words: &[Text]) -> Option<Value> {
+        match words {
+            [] => Some(Value::Missing),
+            [only] => Some(only.into()),
+            _ => self.fill_in(key, &Field::required(Schema::one_of(words.iter().map(Value::from).collect()))),
+        }
+    }
+
+    /// Asks the person for a field's value, until the answer meets the field's schema.
+    fn fill_in(&mut self, key: &str, field: &Field) -> Option<Value> {
+        let schema = &field.schema;
+        let wanted = match &schema.members {
+            Some(members) => listed(members.iter().map(everypath_core::source::to_flow), "or"),
+            None => schema.format.as_ref().map_or_else(|| (schema.kinds & !Kinds::NULL).in_words(), Text::to_string),
+        };
+        loop {
+            let answer =
+                self.person.ask(&format!("  {key} ({wanted}{}): ", if field.required { "" } else { ", optional" }))?;
+            let value = match answer.trim() {
+                "" if !field.required => return Some(Value::Missing),
+                "" => continue,
+                text if schema.kinds.within(Kinds::TEXT | Kinds::NULL) => text.into(),
+                text => Yaml::parse(text).and_then(|yaml| yaml.read()).unwrap_or_else(|_| text.into()),
+            };
+            match schema.check(&value).first() {
+                Some(flaw) => self.person.tell(&format!("  {}", flaw.problem(key).message)),
+                None => return Some(value),
+            }
+        }
+    }
+}
