@@ -4,7 +4,7 @@ use everypath_core::case::Suite;
 use everypath_core::combine::EcFeedRequest;
 use everypath_core::explore::{PathLimits, SearchSpace, paths};
 use everypath_core::validate;
-use everypath_formats::{self as formats, Parsed, Subject, Tool};
+use everypath_formats::{self as formats, ParsedFile, WorkflowFile, Tool};
 use everypath_requirements::rule::Rule;
 use everypath_requirements::rules_file::RulesFile;
 use everypath_requirements::{documents, find};
@@ -92,9 +92,9 @@ pub fn rules(text: &str) {
 /// A suite, or anything that `import` takes, which is then run and exported.
 pub fn cases(text: &str) {
     for source in [PAYOUT, ORDER, TRAVEL] {
-        let parsed = Parsed::new(source).expect("a fixture");
+        let parsed = ParsedFile::new(source).expect("a fixture");
         let workflow = parsed.read("workflow", &[]).expect("a fixture");
-        let subject = Subject { name: "workflow", text: source, parsed: &parsed, workflow: &workflow, siblings: &[] };
+        let subject = WorkflowFile { name: "workflow", text: source, parsed: &parsed, workflow: &workflow, siblings: &[] };
         let mut cases = Suite::parse(text.to_owned()).and_then(Suite::into_cases).unwrap_or_default();
         for name in ["cases.csv", "cases.json"] {
             cases.extend(subject.import(name, text, &[]).unwrap_or_default().cases);

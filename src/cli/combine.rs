@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use everypath_core::combine::{Ambiguous, Cell, Feedback, Generator, Recipe, Request, Selection, plain_text};
+use everypath_core::combine::{Ambiguous, Cell, Feedback, Generator, Recipe, CombineRequest, Selection, plain_text};
 use everypath_core::source::{Problem, listed, plural, to_yaml};
 use indexmap::IndexMap;
 
@@ -122,7 +122,7 @@ impl Args {
             None => {
                 let Reporting { template, feedback, session, label } = self.reporting;
                 let ambiguous = self.selecting.ambiguous.as_deref().map(Ambiguous::named).unwrap_or_default();
-                let request = Request {
+                let request = CombineRequest {
                     selection: self.selecting.selection()?,
                     recipe: Recipe { generator: self.generating.generator(), ambiguous, seed: 0 },
                     template,

@@ -1,7 +1,7 @@
 //! Shows which requirements hold, which are in conflict, and which could not be proved.
 
 use everypath_core::source::{listed, plural};
-use everypath_requirements::prove::{Proved, State, Unspoken};
+use everypath_requirements::prove::{Proved, State, UnspecifiedBranch};
 
 use super::{Screen, Tone};
 
@@ -77,7 +77,7 @@ pub(super) fn show_exceptions(screen: &mut Screen, requirements: &[Proved]) {
     }
 }
 
-pub(super) fn show_unmentioned_branches(screen: &mut Screen, branches: &[Unspoken], file: &str) {
+pub(super) fn show_unmentioned_branches(screen: &mut Screen, branches: &[UnspecifiedBranch], file: &str) {
     if branches.is_empty() {
         return;
     }

@@ -66,9 +66,9 @@ fn staged(
     base: Case,
     is_redraft: bool,
 ) -> Result<(Case, Vec<String>), String> {
-    let (workflow, compiled_rules) = (space.workflow, scenario.book(space.workflow));
+    let (workflow, compiled_rules) = (space.workflow, scenario.compiled_rules(space.workflow));
     let old = is_redraft.then(|| base.setting());
-    let (mut example, mut notes) = scenario.stage(space, &compiled_rules, old.as_ref())?;
+    let (mut example, mut notes) = scenario.find_run(space, &compiled_rules, old.as_ref())?;
     let changes_nothing = scenario.rule.when.is_none() && scenario.calls.is_empty();
     if let Some(old) = old.as_ref().filter(|old| changes_nothing && compiled_rules.replay(old).is_some()) {
         example.setting = old.clone();

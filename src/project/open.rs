@@ -6,7 +6,7 @@ use everypath_core::case::{Drafts, Suite, SuiteEntry};
 use everypath_core::source::Problem;
 use everypath_core::validate::CaseProblem;
 use everypath_core::workflow::Workflow;
-use everypath_formats::{Format, Parsed, Subject};
+use everypath_formats::{Format, ParsedFile, WorkflowFile};
 
 use super::error::{Error, with_file};
 use super::files::{self, Lock, WorkflowFolder, read_text, without_part, write_file};
@@ -31,12 +31,12 @@ impl Project {
     pub fn open(path: &Path, suite: Option<&Path>) -> Result<Self, Error> {
         on_large_stack(|| {
             let text = read_text(&without_part(path).0)?;
-            let parsed = Parsed::new(&text).map_err(|problem| Error::in_file(path, [problem]))?;
+            let parsed = ParsedFile::new(&text).map_err(|problem| Error::in_file(path, [problem]))?;
             Self::read(path, text, &parsed, suite)
         })
     }
 
-    pub(super) fn read(path: &Path, text: String, parsed: &Parsed, suite: Option<&Path>) -> Result<Self, Error> {
+    pub(super) fn read(path: &Path, text: String, parsed: &ParsedFile, suite: Option<&Path>) -> Result<Self, Error> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         if let Some((stem, _)) = name.split_once(".cases.").or(name.split_once(".drafts."))
             && parsed.format().is_none()
@@ -69,7 +69,7 @@ impl Project {
             if self.format != Format::Tale {
                 return Ok(suite);
             }
-            let own = self.as_subject(|subject| subject.own_tests(&suite.readable().collect::<Vec<_>>()))?;
+            let own = self.as_workflow_file(|workflow_file| workflow_file.own_tests(&suite.readable().collect::<Vec<_>>()))?;
             Ok(suite.with_own(own))
         })
     }
@@ -96,10 +96,10 @@ impl Project {
     }
 
     /// Calls `work` with the workflow and its source file, in the form that importers and exporters take.
-    pub(super) fn as_subject<T>(&self, work: impl FnOnce(&Subject) -> T) -> Result<T, Error> {
+    pub(super) fn as_workflow_file<T>(&self, work: impl FnOnce(&WorkflowFile) -> T) -> Result<T, Error> {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
-        let (parsed, siblings) = (Parsed::new(&self.text)?, WorkflowFolder(files::folder_of(&self.path)));
-        Ok(work(&Subject {
+        let (parsed, siblings) = (ParsedFile::new(&self.text)?, WorkflowFolder(files::folder_of(&self.path)));
+        Ok(work(&WorkflowFile {
             name: &name,
             text: &self.text,
             parsed: &parsed,

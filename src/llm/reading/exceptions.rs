@@ -45,7 +45,7 @@ impl<'a> PossibleExceptions<'a> {
     fn exceptions_to(&self, passage: &Passage, rules: &[Rule], lexicon: &Lexicon) -> Vec<&'a Passage<'a>> {
         let requirement = passage.requirement;
         let names_step = |text: &[Word], id: &str| {
-            lexicon.ranked_steps(text).iter().take(2).any(|(score, it)| it.step.id == id && *score >= 1.0)
+            lexicon.ranked_nodes(text).iter().take(2).any(|(score, it)| it.step.id == id && *score >= 1.0)
         };
         let is_approval = |id: &str| lexicon.vocabulary.step(id).is_some_and(|step| step.kind == NodeKind::Approval);
         let may_yield_to = |effect: &Effect, text: &[Word]| match effect {

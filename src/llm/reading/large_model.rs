@@ -1,6 +1,6 @@
 //! Reads a requirement with a large model, which writes the rules itself.
 
-use everypath_requirements::fidelity::faults;
+use everypath_requirements::fidelity::misreadings;
 use everypath_requirements::rule::Rule;
 use everypath_requirements::rules_file::Reading;
 use everypath_requirements::wording::Lexicon;
@@ -86,9 +86,9 @@ fn checked(texts: &[String], left_out: Option<String>, passage: &Passage, lexico
     if !errors.is_empty() {
         return Interpretation::failed(errors);
     }
-    let faults = faults(&rules, &passage.requirement.text, &passage.context(), lexicon);
-    let objections: Vec<String> = faults.iter().map(|fault| fault.message.clone()).collect();
-    if faults.iter().any(|fault| fault.is_certain) {
+    let misreadings = misreadings(&rules, &passage.requirement.text, &passage.context(), lexicon);
+    let objections: Vec<String> = misreadings.iter().map(|misreading| misreading.message.clone()).collect();
+    if misreadings.iter().any(|misreading| misreading.is_certain) {
         return Interpretation::failed(objections);
     }
     Interpretation {

@@ -1,7 +1,7 @@
 //! Brings a rules file up to date with its documents, asking only about what has changed.
 
 use everypath_requirements::FoundRequirements;
-use everypath_requirements::fidelity::faults;
+use everypath_requirements::fidelity::misreadings;
 use everypath_requirements::grammar;
 use everypath_requirements::rules_file::{Author, Entry, Reading, RulesFile};
 use everypath_requirements::vocabulary::Vocabulary;
@@ -93,7 +93,7 @@ fn built_in(passage: &Passage, lexicon: &Lexicon, is_alone: bool) -> Interpretat
         )));
     }
     let rules = grammar::read(requirement, &passage.terms, lexicon)
-        .filter(|rules| faults(rules, &requirement.text, &passage.context(), lexicon).is_empty());
+        .filter(|rules| misreadings(rules, &requirement.text, &passage.context(), lexicon).is_empty());
     let quality = || {
         grammar::quality(&words(&requirement.text), lexicon)
             .map(|quality| Reading::NotBehaviour(format!("it is about {quality}")))

@@ -1,6 +1,6 @@
 //! Reads a requirement with a small model, which fills in a form that allows only what the sentence might mean.
 
-use everypath_requirements::fidelity::faults;
+use everypath_requirements::fidelity::misreadings;
 use everypath_requirements::grammar::{Forms, Slot};
 use everypath_requirements::rules_file::Reading;
 use everypath_requirements::wording::Lexicon;
@@ -59,10 +59,10 @@ pub(super) fn filled(
     is_chosen: &dyn Fn(&str, &str) -> bool,
 ) -> Option<Interpretation> {
     let filled = Forms::of(passage.requirement, &passage.terms, lexicon)?.filled(is_chosen)?;
-    let mut faults = faults(&filled.rules, &passage.requirement.text, &passage.context(), lexicon);
-    faults.retain(|fault| fault.is_certain || !filled.has_gap);
-    if !faults.is_empty() {
-        return Some(Interpretation::failed(faults.into_iter().map(|fault| fault.message).collect()));
+    let mut misreadings = misreadings(&filled.rules, &passage.requirement.text, &passage.context(), lexicon);
+    misreadings.retain(|misreading| misreading.is_certain || !filled.has_gap);
+    if !misreadings.is_empty() {
+        return Some(Interpretation::failed(misreadings.into_iter().map(|misreading| misreading.message).collect()));
     }
     let why =
         if filled.has_gap { "a part of the requirement made no rule" } else { "some of its words were passed over" };

@@ -9,7 +9,7 @@ use everypath_core::expr::{Text, Value};
 use everypath_core::source::{Problem, Yaml, plural};
 use everypath_core::validate::{CaseResult, expectation_of, try_with};
 use everypath_core::workflow::{Mockable, RunStatus, Status};
-use everypath_formats::Parsed;
+use everypath_formats::ParsedFile;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
@@ -99,19 +99,19 @@ impl Project {
     }
 
     fn read_log(&self, text: &str, person: Option<&mut dyn Person>) -> Result<(Case, Vec<String>), Vec<Problem>> {
-        let parsed = Parsed::new(text).map_err(|problem| vec![problem])?;
+        let parsed = ParsedFile::new(text).map_err(|problem| vec![problem])?;
         if let Some(recorded) =
-            self.as_subject(|subject| subject.recorded(&parsed)).map_err(|error| error.problems())?
+            self.as_workflow_file(|workflow_file| workflow_file.case_from_log(&parsed)).map_err(|error| error.problems())?
         {
             return recorded.map_err(|problem| vec![problem]);
         }
         let root = match &parsed {
-            Parsed::Yaml(root) => match root.get("cases").map(Yaml::items) {
+            ParsedFile::Yaml(root) => match root.get("cases").map(Yaml::items) {
                 Some([only]) => Some(only),
                 Some(_) => None,
                 None => Some(root),
             },
-            Parsed::Xml(_) => None,
+            ParsedFile::Xml(_) => None,
         };
         let case = match root {
             Some(log) if log.get("trace").is_some() => self.logged(log.read().map_err(|problem| vec![problem])?),

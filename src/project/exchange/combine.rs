@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use everypath_core::case::{Case, Fingerprint, Origin, Setting, Suite};
 use everypath_core::combine::{
-    Cell, ChoicesFile, EcFeedRequest, Feedback, Generator, ParameterModel, Request, Selection, Tuples, plain_text,
+    Cell, ChoicesFile, EcFeedRequest, Feedback, Generator, ParameterModel, CombineRequest, Selection, Tuples, plain_text,
     written_choices,
 };
 use everypath_core::coverage::GoalTally;
@@ -79,7 +79,7 @@ impl Project {
         path: &Path,
         workflow: Option<&Path>,
         suite: Option<&Path>,
-    ) -> Result<(Self, Request), Error> {
+    ) -> Result<(Self, CombineRequest), Error> {
         let read = EcFeedRequest::read(&read_text(path)?).map_err(|problem| Error::in_file(path, [problem]))?;
         let folder = path.parent().unwrap_or(path);
         let workflow = match workflow {
@@ -104,7 +104,7 @@ impl Project {
     }
 
     /// Makes the rows that `request` asks for. If `choices` is given, it is read instead of `NAME.choices.yaml`.
-    pub(crate) fn combine(&self, request: &Request, choices: Option<&Path>) -> Result<Combined, Error> {
+    pub(crate) fn combine(&self, request: &CombineRequest, choices: Option<&Path>) -> Result<Combined, Error> {
         let template = request.template.as_deref().map(read_template).transpose()?;
         let space = SearchSpace::of(&self.workflow);
         let model = self.combination_model(&space, &request.selection, choices)?;
@@ -121,7 +121,7 @@ impl Project {
             request.feedback.as_ref().map(|feedback| self.record_feedback(feedback, &model, &made.rows, &rows));
         Ok(Combined {
             workflow: self.workflow.name.clone(),
-            method: model.subject.clone(),
+            method: model.workflow_file.clone(),
             parameters: model.parameters.iter().map(|parameter| parameter.name.clone()).collect(),
             rows,
             tuples: made.tuples,

@@ -33,7 +33,7 @@ impl Project {
         let text =
             decode_as(&read_bytes(file)?, encoding).map_err(|problem| Error::in_file(file, [problem.help(advice)]))?;
         let imported =
-            self.as_subject(|subject| subject.import(&name, &text, &WorkflowFolder(files::folder_of(file))))?;
+            self.as_workflow_file(|workflow_file| workflow_file.import(&name, &text, &WorkflowFolder(files::folder_of(file))))?;
         let imported = imported.map_err(|problems| Error::in_file(file, problems))?;
         let names: FxHashSet<String> = imported.cases.iter().map(|case| case.name.clone()).collect();
         // A waiting draft from an earlier import that is in error is replaced by the new draft of the same name.
@@ -68,7 +68,7 @@ impl Project {
             }
             if errors.is_empty() { cases.push(entry.case) } else { problems.append(&mut errors) }
         }
-        let exported = self.as_subject(|subject| subject.export(to, &cases))?;
+        let exported = self.as_workflow_file(|workflow_file| workflow_file.export(to, &cases))?;
         let mut exported = exported.map_err(|problems| Error::in_file(&self.path, problems))?;
         let count = kept.len() + cases.len();
         if count == 0 {

@@ -74,7 +74,7 @@ impl RowTemplate {
         });
         let page = Page {
             workflow: &model.space.workflow.name,
-            method: &model.subject,
+            method: &model.workflow_file,
             rows: rows.collect(),
             parameters: parameters.clone(),
         };

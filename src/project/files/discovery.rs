@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use everypath_core::source::Problem;
-use everypath_formats::{Format, Parsed};
+use everypath_formats::{Format, ParsedFile};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::disk::read_text;
@@ -92,7 +92,7 @@ fn open(path: &Path, is_named: bool) -> Result<Option<Project>, Error> {
     }
     let has_suite = path.with_extension(&SUITE[1..]).exists();
     let parsed = read_text(path)
-        .and_then(|text| Ok((Parsed::new(&text).map_err(|problem| Error::in_file(path, [problem]))?, text)));
+        .and_then(|text| Ok((ParsedFile::new(&text).map_err(|problem| Error::in_file(path, [problem]))?, text)));
     match parsed {
         Ok((parsed, text)) if parsed.format().is_some() => Project::read(path, text, &parsed, None).map(Some),
         Err(error) if has_suite => Err(error),

@@ -19,7 +19,7 @@ pub struct Misreading {
 
 /// The ways in which the rules misread the sentence. `context` is the text that the sentence may rely on: its heading,
 /// tables, glossary terms and neighbours.
-pub fn faults(rules: &[Rule], sentence: &str, context: &str, lexicon: &Lexicon) -> Vec<Misreading> {
+pub fn misreadings(rules: &[Rule], sentence: &str, context: &str, lexicon: &Lexicon) -> Vec<Misreading> {
     let all = words(sentence);
     let check = SentenceCheck {
         rules,
@@ -39,10 +39,10 @@ pub fn faults(rules: &[Rule], sentence: &str, context: &str, lexicon: &Lexicon) 
         check.lost_prohibition(),
     ];
     let fault = |is_certain| move |message| Misreading { message, is_certain };
-    let mut faults: Vec<Misreading> =
+    let mut misreadings: Vec<Misreading> =
         certain.map(fault(true)).chain(doubts.into_iter().flatten().map(fault(false))).collect();
-    faults.dedup();
-    faults
+    misreadings.dedup();
+    misreadings
 }
 
 struct SentenceCheck<'a> {

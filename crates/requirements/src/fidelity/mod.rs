@@ -8,4 +8,4 @@ mod numbers;
 #[cfg(test)]
 mod tests;
 
-pub use check::faults;
+pub use check::misreadings;

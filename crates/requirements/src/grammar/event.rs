@@ -123,7 +123,7 @@ impl<'a> Grammar<'a> {
     /// that the workflow does not know.
     pub(super) fn node(self, phrase: &[Word], allowed: impl Fn(&NamedNode) -> bool) -> Option<&'a NamedNode> {
         let candidates =
-            self.lexicon.ranked_steps(phrase).into_iter().filter(|(_, it)| allowed(it.step)).filter(|(_, it)| {
+            self.lexicon.ranked_nodes(phrase).into_iter().filter(|(_, it)| allowed(it.step)).filter(|(_, it)| {
                 let by_person = matches!(it.step.kind, NodeKind::Approval | NodeKind::Input);
                 let is_verb = |word: &Word| {
                     word.is_a(Class::Routing)

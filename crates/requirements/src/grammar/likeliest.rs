@@ -112,7 +112,7 @@ impl Grammar<'_> {
     }
 
     fn stands_out(self, step: &str, options: &[String], phrase: &[Word]) -> bool {
-        let ranked = self.lexicon.ranked_steps(phrase);
+        let ranked = self.lexicon.ranked_nodes(phrase);
         let score = |id: &str| ranked.iter().find(|(_, it)| it.step.id == id).map_or(0.0, |(score, _)| *score);
         options.iter().all(|other| other == step || score(step) >= score(other) + LEAD)
     }

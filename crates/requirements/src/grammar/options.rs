@@ -223,7 +223,7 @@ impl<'a> Grammar<'a> {
                 !self.lexicon.is_idle(word) && !self.lexicon.knows(word) && word.quantity.is_none() && !word.has_class()
             })
             .count();
-        let mut ranked = self.lexicon.ranked_steps(phrase);
+        let mut ranked = self.lexicon.ranked_nodes(phrase);
         ranked.retain(|(_, it)| {
             let named: Vec<&Word> = phrase.iter().filter(|word| word.has_content() && it.has(word)).collect();
             let is_told = named.iter().any(|word| !self.lexicon.is_idle(word) && word.stem != "approv")

@@ -80,7 +80,7 @@ impl Grammar<'_> {
             return;
         };
         let earlier =
-            self.lexicon.ranked_steps(previous).into_iter().find(|(score, it)| *score > 1.0 && it.is_named(&text[at]));
+            self.lexicon.ranked_nodes(previous).into_iter().find(|(score, it)| *score > 1.0 && it.is_named(&text[at]));
         if let Some((_, it)) = earlier {
             text.splice(at..=at, words(&it.step.name));
         }

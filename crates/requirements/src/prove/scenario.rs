@@ -29,14 +29,14 @@ pub struct Scenario {
 
 impl Scenario {
     /// The scenario's rule, compiled to judge runs of the workflow.
-    pub fn book<'w>(&self, workflow: &'w Workflow) -> CompiledRules<'w> {
+    pub fn compiled_rules<'w>(&self, workflow: &'w Workflow) -> CompiledRules<'w> {
         let reading = Reading::Rules(vec![self.rule.clone()]);
         CompiledRules::new(workflow, [Entry::new("", &self.name, reading, Author::Person, String::new())])
     }
 
     /// Finds the smallest run that fits the scenario, or the one most `like` another. It comes with notes on the wanted
     /// calls that it does not make.
-    pub fn stage(
+    pub fn find_run(
         &self,
         space: &SearchSpace,
         rules: &CompiledRules,

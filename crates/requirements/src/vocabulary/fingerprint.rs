@@ -8,9 +8,9 @@ use crate::digest::digest;
 impl Vocabulary {
     /// A hash that changes exactly when something that a reader sees changes.
     pub fn fingerprint(&self) -> String {
-        let Self { title, fields, steps, statuses } = self;
+        let Self { title, fields, nodes, statuses } = self;
         let fields = fields.iter().map(field_text).collect::<Vec<_>>().join(", ");
-        let nodes = steps.iter().map(node_text).collect::<Vec<_>>().join(", ");
+        let nodes = nodes.iter().map(node_text).collect::<Vec<_>>().join(", ");
         digest(&[&format!("Vocabulary {{ title: {title:?}, fields: [{fields}], steps: [{nodes}], statuses: {statuses:?} }}")])
     }
 }
@@ -32,6 +32,6 @@ fn node_text(node: &NamedNode) -> String {
 mod tests {
     #[test]
     fn the_fingerprint_is_the_one_that_format_1_stores() {
-        assert_eq!(crate::vocabulary::lettings().fingerprint(), "XXXX");
+        assert_eq!(crate::vocabulary::lettings().fingerprint(), "58e015c1");
     }
 }

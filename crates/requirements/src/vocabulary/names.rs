@@ -10,7 +10,7 @@ pub struct Vocabulary {
     pub title: String,
     pub fields: Vec<NamedField>,
     /// The nodes, sorted by id, since their order in the file would give away how the workflow is wired.
-    pub steps: Vec<NamedNode>,
+    pub nodes: Vec<NamedNode>,
     /// The statuses with which the workflow's runs can end.
     pub statuses: Vec<RunStatus>,
 }
@@ -85,8 +85,8 @@ impl Vocabulary {
         self.fields.iter().find(|field| field.name == *name)
     }
 
-    pub fn step(&self, id: &str) -> Option<&NamedNode> {
-        self.steps.iter().find(|step| step.id == id)
+    pub fn node(&self, id: &str) -> Option<&NamedNode> {
+        self.nodes.iter().find(|node| node.id == id)
     }
 }
 

@@ -177,7 +177,7 @@ impl<'a> Lexicon<'a> {
     }
 
     /// The nodes that share a word with the phrase, the likeliest first. A word counts for less the more nodes have it.
-    pub fn ranked_steps(&self, phrase: &[Word]) -> Vec<(f64, &NodeWords<'a>)> {
+    pub fn ranked_nodes(&self, phrase: &[Word]) -> Vec<(f64, &NodeWords<'a>)> {
         let mut scores: FxHashMap<usize, f64> = FxHashMap::default();
         let mut seen = FxHashSet::default();
         for word in phrase.iter().filter(|word| word.has_content() && seen.insert(&word.stem)) {
