@@ -1,4 +1,4 @@
-//! The ways in which two values can be compared.
+//! The comparison operators, and how to negate or mirror them.
 
 use std::cmp::Ordering;
 

@@ -1,9 +1,9 @@
-//! The evaluator. A condition that is a term does not split the run: both sides are evaluated and
-//! merged. Only an error, or the length of a list, is put to the [`Chooser`].
+//! Evaluates expressions. A condition that is a term does not split the run: both sides are evaluated and merged. The
+//! [`Chooser`] is only asked whether an error happens, and what a list holds.
 
 use std::sync::Arc;
 
-use super::op::{MAX_ITEMS, MAX_TEXT, is_oversized};
+use super::value::{MAX_ITEMS, MAX_TEXT, is_oversized};
 use super::{Comparison, Expr, Function, Kinds, Loop, Op, Schema, TermForm, Text, Value, apply};
 
 const UNUSUAL: &str = "#unusual";
@@ -13,9 +13,9 @@ const UNUSUAL: &str = "#unusual";
 pub struct Failure {
     pub error: Value,
     pub message: Value,
-    /// No handler can catch it.
+    /// Whether no handler can catch the failure.
     pub fatal: bool,
-    /// The run has taken too long.
+    /// Whether the failure is that the run has taken too long.
     pub is_timeout: bool,
 }
 
@@ -24,16 +24,17 @@ impl Failure {
         Self { error: error.into(), message: message.into(), fatal, is_timeout: false }
     }
 
-    /// It is no error: the run goes on with the branch for odd data of an [`Op::Usually`].
+    /// Whether this is no real error, but the signal to take the fallback branch of an [`Op::Usually`].
     pub fn is_unusual(&self) -> bool {
         self.error.as_str() == Some(UNUSUAL)
     }
 }
 
-/// The run is not worth going on with. Whoever said so knows why.
+/// A signal that the run is not worth continuing. The chooser that gives it keeps the reason.
 #[derive(Clone, Copy, Debug)]
 pub struct Abandoned;
 
+/// Why an evaluation gave no value.
 #[derive(Debug)]
 pub enum Stop {
     Failed(Box<Failure>),
@@ -41,7 +42,7 @@ pub enum Stop {
 }
 
 impl Stop {
-    /// The run has passed one of our limits, and fails whatever handlers it has.
+    /// The failure of a run that has passed one of our size limits. No handler can catch it.
     pub fn past_limit(message: String) -> Self {
         Self::Failed(Failure::new("LimitExceeded", message, true).into())
     }
@@ -53,43 +54,44 @@ impl From<Abandoned> for Stop {
     }
 }
 
-/// Settles what the evaluator cannot, because it depends on terms.
+/// Makes the decisions that the evaluator cannot make alone, because they depend on terms.
 pub trait Chooser {
-    /// Whether `danger`, which raises `failure`, is true in this run.
+    /// Whether the condition `danger`, which raises `failure`, is true in this run.
     fn happens(&mut self, danger: &Value, failure: &Failure) -> Result<bool, Abandoned>;
 
-    /// How many items `list` has in this run; `None` if it is no list.
+    /// How many items `list` has in this run, or `None` if it is not a list.
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned>;
 
-    /// If not, it abandons a run in which it is asked for a length.
+    /// Whether this chooser can decide the length of a list. One that cannot abandons the run when it is asked to.
     fn chooses_lengths(&self) -> bool {
         true
     }
 
-    /// Whether a condition holds in this run, on which it depends what a list has in it.
+    /// Decides a condition on which the contents of a list depend, and says whether it holds in this run.
     fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned>;
 
-    /// A new term that may be anything that the schema allows. Only a search that lets one item stand for all the
-    /// items of a list gives one, and it does not ask for the lengths of lists.
+    /// A new term that may be anything that the schema allows. Only a search that lets one item stand for all the items
+    /// of a list gives such a term, and that search is never asked for the length of a list.
     fn any_value(&mut self, _schema: &Arc<Schema>) -> Option<Value> {
         None
     }
 
-    /// Tells such a search something that is true of a term which stands for a list.
+    /// Records a fact about a list of unknown length, for a search that lets one item stand for all its items.
     fn learn(&mut self, _fact: &Value) {}
 
-    /// Whether this run is confined to the data for which `usual` holds. If not, it may hold or not.
+    /// Whether this run is confined to the data for which `usual` holds. Otherwise `usual` may be true or false.
     fn leans_on(&mut self, _usual: &Value) -> Result<bool, Abandoned> {
         Ok(false)
     }
 
-    /// The same, where `fits` says that a field has a type which the workflow compares it as. No other data is worth a run.
+    /// Whether this run is confined to the data for which `fits` holds, which says that a field has a type that the
+    /// workflow compares it as. Data of other types is not worth a run.
     fn keeps_to_types(&mut self, _fits: &Value) -> bool {
         false
     }
 }
 
-/// Makes no choices: data is taken to avoid errors, and a loop over a term is abandoned.
+/// A chooser that makes no choices: it assumes that the data avoids errors, and abandons a loop over a term.
 pub struct Concrete;
 
 impl Chooser for Concrete {
@@ -115,18 +117,18 @@ pub fn evaluate(expr: &Expr, slots: &[Value], chooser: &mut dyn Chooser) -> Resu
 }
 
 impl Expr {
-    /// Gives up on the first branch of the [`Expr::with_fallback`] around it.
+    /// An expression that abandons the first branch of the enclosing [`Expr::with_fallback`] for its fallback.
     pub fn unusual() -> Self {
         Self::fail(UNUSUAL, Value::Null, false)
     }
 
-    /// The value of an expression that reads no slot, only these names.
+    /// Evaluates an expression that reads no slot, with these values for its free names.
     pub fn evaluate_with(&self, names: &[(Text, Value)]) -> Result<Value, Stop> {
         Evaluator { names: names.to_vec(), ..Evaluator::new(&[], &mut Concrete) }.eval(self)
     }
 
-    /// The value of each condition up to the first that is surely true, as a boolean. Each is
-    /// evaluated only on the assumption that none before it holds.
+    /// Adds the truth of each condition to `results`, up to the first that is surely true. Each condition is evaluated
+    /// on the assumption that none before it holds.
     pub fn evaluate_in_turn<'a>(
         conditions: impl Iterator<Item = &'a Expr>,
         slots: &[Value],
@@ -152,10 +154,11 @@ struct Evaluator<'a> {
     slots: &'a [Value],
     chooser: &'a mut dyn Chooser,
     names: Vec<(Text, Value)>,
-    /// The part being evaluated counts only if each of these values has one of its tags.
+    /// The conditions under which the current subexpression is reached: each value must have one of the given tags.
     guards: Vec<(Value, Kinds)>,
-    /// The chooser has let a failure happen, so no guard around it can avoid it.
+    /// Whether the chooser has let a failure happen, in which case no enclosing guard can avoid it.
     failing: bool,
+    /// How many items the loops of the expression have gone through.
     items: usize,
 }
 
@@ -201,7 +204,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// The value of `first`, or that of `second` if the first gives up.
+    /// The value of `first`, or that of `second` if `first` reaches [`Expr::unusual`].
     fn fallback(&mut self, first: &Expr, second: &Expr) -> Result<Value, Stop> {
         match self.eval(first) {
             Err(Stop::Failed(failure)) if failure.is_unusual() => {
@@ -212,7 +215,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The solver can follow a sum once the list has a known length.
+    /// Sums a list. The chooser decides its length first, because the solver can only follow a sum of known length.
     fn sum(&mut self, list: &Expr) -> Result<Value, Stop> {
         let mut list = self.eval(list)?;
         if list.entries().is_none()
@@ -235,7 +238,7 @@ impl<'a> Evaluator<'a> {
         result
     }
 
-    /// `None` if `body` fails, and the run is steered so that the guards do not all hold.
+    /// Runs `body`. If it fails, the chooser may steer the run so that the guards do not all hold, which gives `None`.
     fn unless_avoided<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Result<Option<T>, Stop> {
         match body(self) {
             Err(Stop::Failed(failure)) if !self.failing && !self.guards.is_empty() => {
@@ -298,12 +301,14 @@ impl<'a> Evaluator<'a> {
                     false => Some(self.eval(operand)?),
                 };
                 match value {
-                    // An earlier operand has settled it, or this one would have failed.
+                    // This operand would fail, so the run was steered to let an earlier operand decide the result.
                     None => return Ok(settled.clone()),
                     Some(value) if value == settled => return Ok(value),
                     Some(Value::Bool(_)) => {}
                     Some(value) => {
-                        self.guards.extend(value.is_term().then(|| (value.clone(), !settled.kinds())));
+                        if value.is_term() {
+                            self.guards.push((value.clone(), !settled.kinds()));
+                        }
                         open.push(value);
                     }
                 }
@@ -336,7 +341,8 @@ impl<'a> Evaluator<'a> {
         Ok(apply(&Op::Filter, &kept))
     }
 
-    /// The condition on which a loop keeps an item that is there if `present` holds, and what it makes of the item.
+    /// Runs a loop on one item, which is in the list if `present` holds. Gives the condition on which the loop keeps
+    /// the item, and the value that the loop makes of it.
     fn entry(&mut self, each: &Loop, present: &Value, item: Value) -> Result<Option<[Value; 2]>, Stop> {
         let entry = self.binding(&each.item, item, |it| {
             it.guarded(present, Kinds::TRUE, |it| {
@@ -348,8 +354,8 @@ impl<'a> Evaluator<'a> {
         Ok(entry.flatten())
     }
 
-    /// A loop over a list of any length, in which `item` stands for each item. Its result is a list of which only the
-    /// length is known, and which is the same term wherever the same loop goes over the same list.
+    /// Runs a loop over a list of any length, with `item` standing for each item. The result is a list of which only
+    /// the length is known. It is the same term wherever the same loop goes over the same list.
     fn each_of_any(&mut self, each: &Loop, list: &Value, item: Value) -> Result<Value, Stop> {
         let length = |list: &Value| apply(&Op::Length, std::slice::from_ref(list));
         let opaque = |name: &str, kinds, operands: &[Value]| {
@@ -376,7 +382,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// What an operation gives, unless it builds a list or a text that is past the limit.
+/// Applies an operation, and fails if it builds a list or a text that is over the size limit.
 fn built(op: &Op, operands: &[Value]) -> Result<Value, Stop> {
     let value = apply(op, operands);
     if matches!(op, Op::Add | Op::Concat | Op::Call(_)) && is_oversized(&value, 1) {
@@ -388,10 +394,10 @@ fn built(op: &Op, operands: &[Value]) -> Result<Value, Stop> {
     Ok(value)
 }
 
-/// What a loop finds in a value.
+/// The items that a loop finds in the value that it goes over.
 pub enum Items {
     Known(Vec<Value>),
-    /// It is a term that may be a list of any length, and `item` stands for any of its items.
+    /// The value is a term that may be a list of any length, and `item` stands for any of its items.
     Any {
         list: Value,
         item: Value,
@@ -400,12 +406,12 @@ pub enum Items {
 }
 
 impl Value {
-    /// The items of a list, whose length the chooser settles if it is a term.
+    /// The items of a list. If the list is a term, the chooser decides its length.
     pub fn items(&self, chooser: &mut dyn Chooser) -> Result<Items, Abandoned> {
         if !self.is_term() || !self.kinds().meets(Kinds::LIST) {
             return Ok(self.as_list().map_or(Items::NoList, |items| Items::Known(items.to_vec())));
         }
-        // A list that was built from others is taken apart, so that its items stay places.
+        // A list that was built from other values is taken apart, so that its items can still be traced to the data.
         let mut holds = |when: &Value| if when.is_term() { chooser.includes(when) } else { Ok(when.is_true()) };
         match self.as_application() {
             Some((Op::Filter, entries)) => {
@@ -417,7 +423,7 @@ impl Value {
             }
             Some((Op::Select, [arms @ .., otherwise])) => {
                 for [when, then] in arms.as_chunks::<2>().0 {
-                    // The way to a list is tried first.
+                    // The chooser is first offered the choice that leads to a list.
                     let taken = if then.kinds().meets(Kinds::LIST) { holds(when)? } else { !holds(&when.fails())? };
                     if taken {
                         return then.items(chooser);
@@ -434,7 +440,7 @@ impl Value {
         Ok(chooser.length(self)?.map_or(Items::NoList, |length| Items::Known((0..length).map(item).collect())))
     }
 
-    /// What each item of a list that is a term may be.
+    /// The schema of the items of a list that is a term.
     pub fn item_schema(&self) -> Arc<Schema> {
         static COMPUTED: std::sync::LazyLock<Arc<Schema>> =
             std::sync::LazyLock::new(|| Schema::of(!Kinds::MISSING).into());

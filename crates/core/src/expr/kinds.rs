@@ -26,7 +26,7 @@ impl Kinds {
     pub const BOOL: Self = Self::TRUE.or(Self::FALSE);
     pub const CONTAINER: Self = Self::LIST.or(Self::OBJECT);
     pub const TIME: Self = Self(0b1_1111 << 8);
-    /// Whatever a JSON document can be.
+    /// The tags that a JSON value can have.
     pub const JSON: Self = Self(0b1111_1110);
     pub const ANY: Self = Self::JSON.or(Self::TIME).or(Self::MISSING);
 
@@ -50,12 +50,12 @@ impl Kinds {
         self.0 & !other.0 == 0
     }
 
-    /// Each tag of the set, alone.
+    /// Splits the set into sets of one tag each.
     pub fn each(self) -> impl Iterator<Item = Self> {
         (0..13).map(|bit| Self(1 << bit)).filter(move |tag| self.meets(*tag))
     }
 
-    /// The set with both booleans, if it has either.
+    /// Widens the set to whole types: if it has either `true` or `false`, the result has both.
     pub fn as_types(self) -> Self {
         if self.meets(Self::BOOL) { self | Self::BOOL } else { self }
     }

@@ -1,30 +1,29 @@
-//! One expression tree and its evaluator. FEEL, and the languages of the formats, lower into it.
+//! One expression tree and its evaluator. FEEL, and the languages of the formats, lower into this tree.
 //!
-//! A [`Value`] may hold [`Term`]s, which stand for data that is not chosen yet. The evaluator treats
-//! both alike, so a concrete run is simply one in which no term occurs.
+//! A [`Value`] may hold [`Term`]s, which stand for data that is not chosen yet. The evaluator treats terms and concrete
+//! values alike, so a concrete run is simply one in which no term occurs.
 
 mod comparison;
+mod digest;
 mod eval;
 pub mod feel;
-mod fold;
-mod json;
 mod kinds;
-mod op;
+mod pattern;
 mod rounding;
-mod schema;
-mod term;
+mod scalars;
 mod time;
 mod tree;
 mod value;
 
 pub use comparison::{Comparison, Relation};
+pub use digest::digest;
 pub use eval::{Abandoned, Chooser, Concrete, Failure, Items, Stop, evaluate};
-pub use fold::apply;
 pub use kinds::Kinds;
-pub use op::{Encoding, Function, MAX_ITEMS, Op, Pattern};
+pub use pattern::Pattern;
 pub use rounding::Rounding;
-pub use schema::{Bound, Field, Flaw, Schema};
-pub use term::{Term, TermForm, TermOrigin, digest};
+pub use scalars::{Number, Text};
 pub use time::{Time, Unit};
 pub use tree::{Expr, Fail, Loop, Slot};
-pub use value::{Number, Object, Text, Value};
+pub use value::{
+    Bound, Encoding, Field, Flaw, Function, MAX_ITEMS, Object, Op, Schema, Term, TermForm, TermOrigin, Value, apply,
+};

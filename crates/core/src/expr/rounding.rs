@@ -1,10 +1,10 @@
-//! The ways of rounding a number.
+//! The rounding modes, and how each rounds a number to decimal places.
 
 use rust_decimal::{MathematicalOps, RoundingStrategy};
 
 use super::Number;
 
-/// Those that begin with `Half` go to the nearest value, and say where a half goes.
+/// A rounding mode. The modes that begin with `Half` round to the nearest value, and differ in where a tie goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rounding {
     Floor,
@@ -14,12 +14,12 @@ pub enum Rounding {
     HalfEven,
     HalfTowardZero,
     HalfAwayFromZero,
-    /// As in JavaScript's `Math.round`.
+    /// A tie is rounded upwards, as in JavaScript's `Math.round`.
     HalfCeiling,
 }
 
 impl Rounding {
-    /// Negative places round to tens, hundreds and so on.
+    /// Rounds a number to `places` decimal places. Negative places round to tens, hundreds and so on.
     pub fn to_places(self, number: Number, places: i64) -> Option<Number> {
         let strategy = match self {
             Self::Floor => RoundingStrategy::ToNegativeInfinity,

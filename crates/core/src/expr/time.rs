@@ -15,14 +15,15 @@ const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unit {
-    /// Seconds from 1970 to the date's midnight.
+    /// A date, counted in seconds from 1970 to its midnight.
     Date,
-    /// Seconds from midnight, in UTC.
+    /// A time of day, counted in seconds from midnight in UTC.
     Clock,
-    /// Seconds from 1970, in UTC.
+    /// A date and time, counted in seconds from 1970 in UTC.
     DateTime,
-    /// Seconds.
+    /// A duration of days and time, counted in seconds.
     Duration,
+    /// A duration of years and months, counted in months.
     Months,
 }
 
@@ -53,7 +54,7 @@ impl Unit {
 pub struct Time {
     pub unit: Unit,
     pub amount: Number,
-    /// Minutes east of UTC, as written. Without one, UTC is assumed and not shown.
+    /// The offset that the time was written with, in minutes east of UTC. Without one, UTC is assumed and not shown.
     pub offset: Option<i16>,
 }
 
@@ -67,7 +68,7 @@ impl Time {
         Self::new(Unit::DateTime, 1_767_225_600)
     }
 
-    /// Reads ISO 8601.
+    /// Parses ISO 8601 text as a time of this unit.
     pub fn parse(unit: Unit, text: &str) -> Option<Self> {
         match unit {
             Unit::Duration | Unit::Months => Self::parse_span(text)
@@ -78,7 +79,10 @@ impl Time {
                 text.contains(':').then_some(Self { unit, ..moment })
             }
             Unit::Date | Unit::DateTime => {
-                let pieces = Pieces::parse(text).ok().filter(|_| text.contains('-'))?;
+                if !text.contains('-') {
+                    return None;
+                }
+                let pieces = Pieces::parse(text).ok()?;
                 if pieces.time().is_some() != (unit == Unit::DateTime) {
                     return None;
                 }
@@ -104,14 +108,14 @@ impl Time {
         Self { unit, amount: amount - Number::from(i32::from(offset.unwrap_or(0)) * 60), offset }
     }
 
-    /// The date and time on the wall, where the value was written.
+    /// The local date and time, at the offset that the value was written with.
     pub fn civil(&self) -> Option<DateTime> {
         let local = self.amount.checked_add((i32::from(self.offset.unwrap_or(0)) * 60).into())?;
         let nanoseconds = (local.fract() * Number::from(1_000_000_000)).to_i32()?;
         EPOCH.checked_add(SignedDuration::new(local.trunc().to_i64()?, nanoseconds)).ok()
     }
 
-    /// A part by its name in FEEL: a date's `year`, or a duration's `hours`.
+    /// The part of this time that has this name in FEEL, such as a date's `year` or a duration's `hours`.
     pub fn property(&self, name: &str) -> Option<Number> {
         let whole = |size: i64| (self.amount / Number::from(size)).trunc();
         let (dated, timed) = (self.unit != Unit::Clock, self.unit != Unit::Date);
@@ -134,9 +138,12 @@ impl Time {
         })
     }
 
-    /// The date or the time of day of a date, or of a date and time.
+    /// Takes the date or the time of day, as `unit` says, from a date or from a date and time.
     pub fn extract(&self, unit: Unit) -> Option<Self> {
-        let local = self.civil().filter(|_| matches!(self.unit, Unit::Date | Unit::DateTime))?;
+        if !matches!(self.unit, Unit::Date | Unit::DateTime) {
+            return None;
+        }
+        let local = self.civil()?;
         match unit {
             Unit::Date => Some(Self::from_civil(unit, local.date().into(), None)),
             Unit::Clock => Some(Self::from_civil(unit, EPOCH.date().to_datetime(local.time()), self.offset)),
@@ -144,7 +151,7 @@ impl Time {
         }
     }
 
-    /// This plus a span, where that has a meaning.
+    /// Adds a duration to this time. `None` if the two units cannot be added.
     pub fn plus(self, span: Time) -> Option<Time> {
         match (self.unit, span.unit) {
             (Unit::Date | Unit::DateTime, Unit::Months) => {

@@ -1,6 +1,6 @@
 //! The expression tree, and the means to build and rewrite it.
 
-use super::{Comparison, Function, Kinds, Op, Text, Value};
+use super::{Comparison, Function, Kinds, Op, Text, Value, digest};
 
 /// A variable of a run. Every slot starts as `Missing`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -10,22 +10,22 @@ pub struct Slot(pub u32);
 pub enum Expr {
     Const(Value),
     Slot(Slot),
-    /// Bound by a `Let` or a `Loop` around it. A parser leaves its free names for [`Expr::resolve`].
+    /// A name that an enclosing `Let` or `Loop` binds. A parser leaves free names for [`Expr::resolve`] to replace.
     Name(Text),
     List(Vec<Expr>),
-    /// A field whose value is `Missing` is left out.
+    /// Builds an object. A field whose value is `Missing` is left out.
     Object(Vec<(Text, Expr)>),
-    /// `And` and `Or` stop at the first operand that settles them.
+    /// Applies an operation. `And` and `Or` stop at the first operand that decides their result.
     Apply(Op, Vec<Expr>),
-    /// `[condition, then, otherwise]`. Only `true` takes `then`.
+    /// Chooses a branch of `[condition, then, otherwise]`. Only the value `true` takes `then`.
     If(Box<[Expr; 3]>),
-    /// `[value, body]`.
+    /// Evaluates the `body` of `[value, body]` with the name bound to `value`.
     Let(Text, Box<[Expr; 2]>),
     Loop(Box<Loop>),
     Fail(Box<Fail>),
 }
 
-/// The list of `body` for each item that `keep` holds for. Null if `over` is no list.
+/// A loop that lists the value of `body` for each item that `keep` holds for. It gives null if `over` is not a list.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Loop {
     pub item: Text,
@@ -34,14 +34,14 @@ pub struct Loop {
     pub body: Expr,
 }
 
-/// Raises an error. Exploration steers the data around it where it can.
+/// An expression that raises an error. Exploration steers the data around the error where it can.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fail {
     pub error: Text,
     pub message: Expr,
-    /// No handler can catch it.
+    /// Whether no handler can catch the error.
     pub fatal: bool,
-    /// It is the end of the time that the run may take, and no fault of the data.
+    /// Whether the error is that the run's time is up, which is no fault of the data.
     pub is_timeout: bool,
 }
 
@@ -92,7 +92,7 @@ impl Expr {
         Self::when(Self::apply(Op::Usually, [condition]), then, otherwise)
     }
 
-    /// This expression, or `otherwise` if it meets [`Expr::unusual`].
+    /// This expression, falling back to `otherwise` if its evaluation reaches [`Expr::unusual`].
     pub fn with_fallback(self, otherwise: Expr) -> Self {
         Self::usually(true.into(), self, otherwise)
     }
@@ -145,7 +145,7 @@ impl Expr {
         Self::apply(Op::Compare(comparison), [self, other.into()])
     }
 
-    /// True unless this is `true`.
+    /// A condition that is true unless this expression gives `true`.
     pub fn fails(self) -> Self {
         self.is(!Kinds::TRUE)
     }
@@ -155,7 +155,7 @@ impl Expr {
         Self::Loop(Box::new(Loop { item: item.into(), over: self, keep, body }))
     }
 
-    /// Whether it only reads a value, so that a copy of it costs next to nothing.
+    /// Whether this expression only reads a value, so that a copy of it costs next to nothing.
     pub fn is_brief(&self) -> bool {
         match self {
             Self::Const(_) | Self::Slot(_) | Self::Name(_) => true,
@@ -164,7 +164,7 @@ impl Expr {
         }
     }
 
-    /// A constant in its place, if its operands or the condition that decides it are constants.
+    /// Folds this expression, if its operands or the condition that decides it are constants.
     pub fn folded(self) -> Self {
         let is_constant = |part: &Expr| matches!(part, Self::Const(_));
         match self {
@@ -183,13 +183,13 @@ impl Expr {
         }
     }
 
-    /// `body` of this value, which is evaluated once however often `body` uses it.
+    /// Builds `body` around this expression, which is evaluated once however often `body` uses it.
     pub fn shared(self, body: impl FnOnce(&dyn Fn() -> Expr) -> Expr) -> Self {
         if self.is_brief() {
             return body(&|| self.clone());
         }
         // Different values get different names, so that nested uses do not shadow each other.
-        let name = Text::from(format!("#{:x}", super::term::digest(format!("{self:?}"))));
+        let name = Text::from(format!("#{:x}", digest(format!("{self:?}"))));
         let body = body(&|| Self::Name(name.clone()));
         Self::bind(name, self, body)
     }
@@ -237,8 +237,8 @@ impl Expr {
         }
     }
 
-    /// Replaces each free name. `lookup` gets the name and the fields read from it (`nodes`, `pay`,
-    /// `output`), and gives what stands for the first so many of them, or `None` to leave it.
+    /// Replaces each free name. `lookup` gets the name and the fields read from it (`nodes`, `pay`, `output`). It gives
+    /// a replacement and how many of those leading elements are replaced, or `None` to leave the name.
     pub fn resolve(&mut self, lookup: &mut Lookup) {
         self.resolve_outside(&mut Vec::new(), lookup);
     }
@@ -263,13 +263,16 @@ impl Expr {
         };
         let depth = bound.len();
         for (at, child) in self.children_mut().into_iter().enumerate() {
-            bound.extend(binds.clone().filter(|_| at == 1));
+            // The name is bound in every child but the first, which gives its value.
+            if at == 1 {
+                bound.extend(binds.clone());
+            }
             child.resolve_outside(bound, lookup);
         }
         bound.truncate(depth);
     }
 
-    /// A name and the fields read from it, if that is all that this is.
+    /// The name and the keys of an expression like `a.b.c`, or `None` for any other expression.
     pub fn name_path(&self) -> Option<Vec<Text>> {
         match self {
             Self::Name(name) => Some(vec![name.clone()]),

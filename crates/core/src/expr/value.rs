@@ -1,18 +1,32 @@
 //! The data that flows through a workflow.
+//!
+//! A value may be a term, which is made of operations, schemas and further values. The child modules define those.
+
+mod fold;
+mod json;
+mod op;
+mod schema;
+mod size_limits;
+mod substitute;
+mod term;
 
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::{Kinds, Op, Term, TermForm, Time, apply};
+pub use self::fold::apply;
+pub use self::op::{Encoding, Function, Op};
+pub use self::schema::{Bound, Field, Flaw, Schema};
+pub use self::size_limits::MAX_ITEMS;
+pub(super) use self::size_limits::{MAX_TEXT, is_oversized};
+pub use self::term::{Term, TermForm, TermOrigin};
+use super::{Kinds, Number, Text, Time, digest};
 
-pub type Text = arcstr::ArcStr;
-pub type Number = rust_decimal::Decimal;
 pub type Object = indexmap::IndexMap<Text, Value, rustc_hash::FxBuildHasher>;
 
-/// JSON, with exact numbers, times, and terms for what is not chosen yet. Cheap to clone.
+/// A JSON value, extended with exact numbers, times, and terms for what is not chosen yet. It is cheap to clone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Value {
-    /// What a field that is not there reads as. Lists and objects never hold it.
+    /// The value of a field that is absent. Lists and objects never hold this value.
     #[default]
     Missing,
     Null,
@@ -29,13 +43,13 @@ impl Value {
     pub const TRUE: Self = Self::Bool(true);
     pub const FALSE: Self = Self::Bool(false);
 
-    /// A missing item becomes null.
+    /// Builds a list, in which a missing item becomes null.
     pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
         let present = |item: Value| if item.is_missing() { Self::Null } else { item };
         Self::List(Arc::new(items.into_iter().map(present).collect()))
     }
 
-    /// A missing field is left out.
+    /// Builds an object, leaving out each field whose value is missing.
     pub fn object<K: Into<Text>>(fields: impl IntoIterator<Item = (K, Value)>) -> Self {
         let present = fields.into_iter().filter(|(_, value)| !value.is_missing());
         Self::Object(Arc::new(present.map(|(key, value)| (key.into(), value)).collect()))
@@ -73,7 +87,7 @@ impl Value {
         matches!(self, Self::Term(_))
     }
 
-    /// Whether no term occurs in it, at any depth.
+    /// Whether no term occurs in this value, at any depth.
     pub fn is_concrete(&self) -> bool {
         match self {
             Self::Term(_) => false,
@@ -157,7 +171,7 @@ impl Value {
         apply(&Op::Or, &conditions.into_iter().collect::<Vec<_>>())
     }
 
-    /// The same list or object with each part changed; anything else as it is.
+    /// Applies `change` to each item of a list or each field of an object. Any other value is returned unchanged.
     pub fn map_parts(&self, mut change: impl FnMut(&Value) -> Value) -> Value {
         match self {
             Self::List(items) => Self::list(items.iter().map(change)),
@@ -184,7 +198,7 @@ impl Hash for Value {
             Self::Time(time) => time.hash(state),
             Self::List(items) => items.hash(state),
             // Equal objects may differ in the order of their fields.
-            Self::Object(fields) => fields.iter().map(super::term::digest).fold(0, u64::wrapping_add).hash(state),
+            Self::Object(fields) => fields.iter().map(digest).fold(0, u64::wrapping_add).hash(state),
             Self::Term(term) => term.id.hash(state),
         }
     }

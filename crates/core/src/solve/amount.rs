@@ -1,29 +1,30 @@
-//! A number as the engine works it out: its exact value, and the steps at which the engine may round it.
+//! A number as the engine computes it: its exact value, and the operations at which the engine may round it.
 
 use std::rc::Rc;
 
 use num_traits::{One, Zero};
 
-use super::formula::Var;
 use super::linear::{Linear, Ratio, exactly, is_short};
+use super::var::Var;
 use crate::expr::{Number, Op, apply};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Amount {
-    /// What it would be if the engine had no limit on digits.
+    /// The value that the amount would have if the engine had no limit on digits.
     pub exact: Linear,
-    /// The last operation and its operands, unless the engine's result is surely the exact one.
-    step: Option<Rc<(Op, [Amount; 2])>>,
+    /// The last operation and its operands, or `None` if the engine's result is surely the exact value.
+    operation: Option<Rc<(Op, [Amount; 2])>>,
 }
 
 impl From<Linear> for Amount {
     fn from(exact: Linear) -> Self {
-        Self { exact, step: None }
+        Self { exact, operation: None }
     }
 }
 
 impl Amount {
-    /// The result of an operation, whose exact value is known. `has_no_end` says that it is a quotient like a third.
+    /// The result of an operation, given its exact value. `has_no_end` says that the result is a quotient whose
+    /// decimals may never end, like a third.
     pub fn result(op: &Op, mut operands: [Amount; 2], exact: Linear, has_no_end: bool) -> Self {
         let is_rounded =
             has_no_end || operands.iter().any(|operand| !operand.is_exact() || operand.has_long_constant());
@@ -33,7 +34,7 @@ impl Amount {
         if matches!(op, Op::Add | Op::Multiply) {
             operands.sort_by(|a, b| a.exact.cmp(&b.exact));
         }
-        Self { exact, step: Some(Rc::new((op.clone(), operands))) }
+        Self { exact, operation: Some(Rc::new((op.clone(), operands))) }
     }
 
     pub fn plus(self, other: Amount) -> Self {
@@ -47,35 +48,36 @@ impl Amount {
     }
 
     pub fn is_exact(&self) -> bool {
-        self.step.is_none()
+        self.operation.is_none()
     }
 
     pub fn as_constant(&self) -> Option<&Ratio> {
-        self.exact.as_constant().filter(|_| self.is_exact())
+        if self.is_exact() { self.exact.as_constant() } else { None }
     }
 
-    /// The exact sums that it is worked out from.
+    /// The exact sums that this amount is computed from.
     pub fn sources(&self) -> Vec<&Linear> {
-        match self.step.as_deref() {
+        match self.operation.as_deref() {
             Some((_, operands)) => operands.iter().flat_map(Self::sources).collect(),
             None => vec![&self.exact],
         }
     }
 
-    /// Whether it holds a constant that was itself rounded, as that of `50000 / 12` is.
+    /// Whether the amount involves a constant that was itself rounded, such as the result of `50000 / 12`.
     pub fn has_long_constant(&self) -> bool {
         self.sources().into_iter().filter_map(Linear::as_constant).any(|constant| !is_short(constant))
     }
 
-    /// Whether it is rounded once, so that the engine's result depends only on its exact value.
+    /// Whether the amount is one division of an exact dividend, so that the engine's result depends only on its exact
+    /// value.
     pub fn is_plain_quotient(&self) -> bool {
-        matches!(self.step.as_deref(), Some((Op::Divide, [dividend, _])) if dividend.is_exact())
+        matches!(self.operation.as_deref(), Some((Op::Divide, [dividend, _])) if dividend.is_exact())
     }
 
-    /// Whether the engine gets its exact value wherever that is a short decimal. That is so for `a / 3 + 1`,
+    /// Whether the engine computes the exact value whenever that value is a short decimal. That is so for `a / 3 + 1`,
     /// and not for `a / 3 * 3` or `a / 3 + b / 3`.
     pub fn is_exact_where_short(&self) -> bool {
-        let Some((op, [a, b])) = self.step.as_deref() else { return !self.has_long_constant() };
+        let Some((op, [a, b])) = self.operation.as_deref() else { return !self.has_long_constant() };
         let cancels_nothing = |rounded: &Amount, factor: &Amount| {
             let keeps_denominator = |part: &Ratio, factor: &Ratio| {
                 is_short(&Ratio::new((part * factor).denom().clone(), part.denom().clone()))
@@ -90,18 +92,18 @@ impl Amount {
         hides_no_rounding && a.is_exact_where_short() && b.is_exact_where_short()
     }
 
-    /// The same steps, where a variable has this value.
+    /// This amount with `var` replaced by `value` in each of its operations.
     pub fn given(&self, var: Var, value: Number) -> Self {
-        let step = self
-            .step
+        let operation = self
+            .operation
             .as_deref()
             .map(|(op, operands)| Rc::new((op.clone(), operands.each_ref().map(|operand| operand.given(var, value)))));
-        Self { exact: self.exact.with(var, value), step }
+        Self { exact: self.exact.with(var, value), operation }
     }
 
-    /// What the engine gives, if `value` knows each of the sources.
+    /// The number that the engine computes for this amount, if `value` knows each of the sums that it is computed from.
     pub fn computed(&self, value: &dyn Fn(&Linear) -> Option<Ratio>) -> Option<Number> {
-        match self.step.as_deref() {
+        match self.operation.as_deref() {
             Some((op, [a, b])) => apply(op, &[a.computed(value)?.into(), b.computed(value)?.into()]).as_number(),
             None => exactly(&value(&self.exact)?),
         }

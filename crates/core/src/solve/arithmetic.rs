@@ -1,4 +1,4 @@
-//! From arithmetic on numbers and times to sums of variables.
+//! Lowers arithmetic on numbers and times to linear sums of variables.
 
 use num_traits::{ToPrimitive, Zero};
 use rust_decimal::MathematicalOps;
@@ -7,17 +7,25 @@ use super::amount::Amount;
 use super::formula::{Formula, NumberTest};
 use super::leaf::{Leaf, NUMERIC, Zone};
 use super::linear::{SHORT_PLACES, exactly, is_short};
-use super::lower::{Lowering, Then};
+use super::lower::{Continuation, Lowering};
 use crate::expr::{Kinds, Number, Op, Rounding, Time, Unit, Value, apply};
 
-/// How many values a divisor may have, for a case to be made of each.
+/// How many values a divisor may have, if a division is to be split into one case for each value.
 const MAX_DIVISORS: usize = 64;
-/// And how many cases the condition may have been split into already.
+/// A division is not split by its divisor's values once the condition has been split into this many cases.
 const MAX_SPENT: usize = 2_000;
 
+/// One combination of type tags that an arithmetic operation accepts, with the tag that it then gives.
+#[derive(Clone, Copy)]
+struct Signature {
+    left: Kinds,
+    right: Kinds,
+    result: Kinds,
+}
+
 impl Lowering {
-    /// The formula that `then` gives for the result of `whole`, which applies `op` to these leaves.
-    pub fn arithmetic(&mut self, whole: &Value, op: &Op, a: &Leaf, b: &Leaf, then: Then) -> Formula {
+    /// The formula that `then` gives for the result of the term `whole`, which applies `op` to the leaves `a` and `b`.
+    pub fn arithmetic(&mut self, whole: &Value, op: &Op, a: &Leaf, b: &Leaf, then: Continuation) -> Formula {
         if let (Leaf::Known(a), Leaf::Known(b)) = (a, b) {
             return then(self, Leaf::Known(apply(op, &[a.clone(), b.clone()])));
         }
@@ -26,13 +34,14 @@ impl Lowering {
             for right in (b.kinds(&self.variables) & (NUMERIC | Kinds::TEXT)).each() {
                 let kind = apply(op, &[sample(left), sample(right)]).kinds();
                 if kind != Kinds::NULL {
-                    cases.push((left, right, kind));
+                    cases.push(Signature { left, right, result: kind });
                 }
             }
         }
         self.spent += cases.len();
         let (mut alternatives, mut untyped) = (Vec::new(), Vec::new());
-        for (left, right, kind) in cases {
+        for signature in cases {
+            let Signature { left, right, result: kind } = signature;
             for (side, kind) in [(a, left), (b, right)] {
                 if let Leaf::Var { var, .. } = side {
                     self.variables.treat_as(*var, kind, None);
@@ -40,17 +49,14 @@ impl Lowering {
             }
             let typed = Formula::all([a.is(left, &self.variables), b.is(right, &self.variables)]);
             let zone = if left == kind { a.zone(left) } else { b.zone(right) };
-            let result = match a.as_amount().zip(b.as_amount()).filter(|_| kind != Kinds::TEXT) {
-                Some((a, b)) => self.each_divisor(op, b, &mut |it, b| match it.result(
-                    op,
-                    [a.clone(), b],
-                    [left, right, kind],
-                    zone,
-                ) {
-                    Some(leaf) => then(it, leaf),
-                    None => it.opaque(whole, then),
-                }),
-                None => self.opaque(whole, then),
+            let result = match a.as_amount().zip(b.as_amount()) {
+                Some((a, b)) if kind != Kinds::TEXT => {
+                    self.each_divisor(op, b, &mut |it, b| match it.result(op, [a.clone(), b], signature, zone) {
+                        Some(leaf) => then(it, leaf),
+                        None => it.opaque(whole, then),
+                    })
+                }
+                _ => self.opaque(whole, then),
             };
             alternatives.push(Formula::all([result, typed.clone()]));
             untyped.push(!typed);
@@ -62,7 +68,7 @@ impl Lowering {
         Formula::any(alternatives)
     }
 
-    /// Makes a case of each value of a second operand, if it is a divisor and has few.
+    /// Calls `then` with the second operand of `op`. A divisor with few possible values is split into a case for each.
     fn each_divisor(
         &mut self,
         op: &Op,
@@ -70,12 +76,8 @@ impl Lowering {
         then: &mut dyn FnMut(&mut Self, Amount) -> Formula,
     ) -> Formula {
         let divides = matches!(op, Op::Divide | Op::Modulo | Op::Remainder) && divisor.is_exact();
-        let only = divisor
-            .exact
-            .terms
-            .keys()
-            .next()
-            .filter(|_| divides && divisor.exact.terms.len() == 1 && self.spent < MAX_SPENT);
+        let may_split = divides && divisor.exact.terms.len() == 1 && self.spent < MAX_SPENT;
+        let only = if may_split { divisor.exact.terms.keys().next() } else { None };
         let Some((var, values)) = only.and_then(|var| Some((*var, self.variables.values(*var, MAX_DIVISORS)?))) else {
             return then(self, divisor);
         };
@@ -86,8 +88,10 @@ impl Lowering {
         Formula::any(cases.collect::<Vec<_>>())
     }
 
-    /// The result, given the tags of the operands and its own. `None` if it is not linear.
-    fn result(&mut self, op: &Op, [a, b]: [Amount; 2], [left, right, kind]: [Kinds; 3], zone: Zone) -> Option<Leaf> {
+    /// The result of an arithmetic operation, given the tags of its operands and of its result. `None` if the result is
+    /// not linear.
+    fn result(&mut self, op: &Op, [a, b]: [Amount; 2], signature: Signature, zone: Zone) -> Option<Leaf> {
+        let Signature { left, right, result: kind } = signature;
         let variables = &mut self.variables;
         let amount = match op {
             _ if kind.meets(Kinds::DATE | Kinds::DATE_TIME) && (left | right).meets(Kinds::MONTHS) => {
@@ -129,8 +133,8 @@ impl Lowering {
         Some(Leaf::Sum { amount, kind, zone })
     }
 
-    /// The formula that `then` gives for `whole`, which rounds a leaf or takes a part of it as a time.
-    pub fn function_of(&mut self, whole: &Value, op: &Op, leaf: &Leaf, rest: &[Value], then: Then) -> Formula {
+    /// The formula that `then` gives for the term `whole`, which rounds `leaf` or reads a part of it as a time.
+    pub fn function_of(&mut self, whole: &Value, op: &Op, leaf: &Leaf, rest: &[Value], then: Continuation) -> Formula {
         let applied = |first: Value| apply(op, &[&[first], rest].concat());
         if let Leaf::Known(value) = leaf {
             return then(self, Leaf::Known(applied(value.clone())));
@@ -181,7 +185,7 @@ fn unit_of(kind: Kinds) -> Option<Unit> {
     Unit::ALL.into_iter().find(|unit| unit.kind() == kind)
 }
 
-/// Some value with this tag, to learn what an operation gives for it.
+/// An arbitrary value with this tag, which is used to find out what type an operation gives for that tag.
 fn sample(kind: Kinds) -> Value {
     match unit_of(kind) {
         Some(unit) => Time::new(unit, 1).into(),

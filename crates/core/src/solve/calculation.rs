@@ -1,4 +1,4 @@
-//! What can be told of a calculation from its terms, before it is lowered.
+//! Finds out from the terms of a calculation whether it may be rounded or overflow, before it is lowered.
 
 use rust_decimal::MathematicalOps;
 use rustc_hash::FxHashSet;
@@ -23,7 +23,7 @@ fn calculation(value: &Value) -> Vec<&Value> {
     found
 }
 
-/// The results of a choice, if they are all constants.
+/// The possible results of a `Select`, if they are all constants.
 pub(super) fn constants_of(choice: &Value) -> Option<Vec<Value>> {
     let results =
         calculation(choice).into_iter().filter(|part| !matches!(part.as_application(), Some((Op::Select, _))));
@@ -36,14 +36,14 @@ pub(super) fn may_be_rounded(value: &Value) -> bool {
     calculation(value).into_iter().any(|part| is_long(part) || is_rounding_division(part))
 }
 
-/// Whether it is a division that may have no end as a decimal.
+/// Whether a value is a division whose decimals may never end.
 pub(super) fn is_rounding_division(value: &Value) -> bool {
     let Some((Op::Divide, [_, divisor])) = value.as_application() else { return false };
     let constant = if let Value::Time(time) = divisor { Some(time.amount) } else { divisor.as_number() };
     constant.is_none_or(|divisor| !divisor.is_zero() && !is_short(&ratio(divisor).recip()))
 }
 
-/// A condition without which no step of a calculation overflows, which would make it null.
+/// A condition that must hold for any step of a calculation to overflow, which would make the calculation null.
 pub(super) fn nears_overflow(value: &Value) -> Value {
     let huge = Number::TEN.checked_powi(28).unwrap_or(Number::MAX);
     let steps = calculation(value)

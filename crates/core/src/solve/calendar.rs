@@ -1,16 +1,17 @@
-//! The parts of times, and months added to dates.
+//! Expresses the parts of times, and the adding of months to dates, as linear sums.
 //!
-//! Hours and weekdays come from rounding. Months and years are looked up in a *cycle* of four years,
-//! which is exact from 1901 to 2099 and gives bounds outside those.
+//! Hours and weekdays come from rounding. Months and years are looked up in a *cycle* of four years, which is exact
+//! from 1901 to 2099 and gives bounds outside those years.
 
 use jiff::Span;
 use jiff::civil::{Date, date};
 use num_traits::{One, ToPrimitive};
 
 use super::amount::Amount;
-use super::formula::{Formula, NumberTest, Var};
+use super::formula::{Formula, NumberTest};
 use super::leaf::Zone;
 use super::linear::{Linear, ratio};
+use super::var::Var;
 use super::variables::{Variables, stepped};
 use crate::expr::Comparison::{AtLeast, AtMost, Greater, Less};
 use crate::expr::{Number, Rounding, Schema, TermForm, Unit, Value};
@@ -23,14 +24,23 @@ const MAX_OFFSET: i64 = 26 * HOUR;
 
 const CYCLE_START: Date = date(2000, 1, 1);
 const CYCLE_DAYS: i64 = 1_461;
-/// In days from 1970: the start of the cycle, and the first and last days on which every fourth year is a leap year.
+/// The first day of the cycle, in days from 1970.
 const CYCLE_START_DAY: i64 = 10_957;
+/// The first and the last day of the period in which every fourth year is a leap year, in days from 1970.
 const REGULAR_DAYS: [i64; 2] = [-25_202, 47_481];
-/// How many leap days the centuries leave out between the cycle and any date.
+/// The most leap days that century years can leave out between the cycle and any date.
 const MAX_DRIFT: i64 = 100;
 
+/// Consecutive days of the cycle for which a look-up gives the same result.
+#[derive(Hash)]
+struct DayRun {
+    first: i64,
+    last: i64,
+    result: i64,
+}
+
 impl Variables {
-    /// A part by its name in FEEL, as [`Time::property`](crate::expr::Time::property) gives it.
+    /// The part of a time that has this name in FEEL, as [`Time::property`](crate::expr::Time::property) gives it.
     pub fn part(&mut self, amount: &Amount, unit: Unit, zone: Zone, name: &str) -> Option<Amount> {
         if unit.is_span() {
             let mut count = |size, within| self.count(amount, Rounding::TowardZero, size, within);
@@ -63,7 +73,7 @@ impl Variables {
         self.rounded(&local, Rounding::Floor, DAY.into())
     }
 
-    /// The seconds from a moment to the same time so many months later.
+    /// The number of seconds from a moment to the same time of day `months` months later.
     pub fn length_of_months(&mut self, moment: &Amount, zone: Zone, months: i64) -> Option<Linear> {
         let span = Span::new().try_months(months).ok()?;
         let day = per(&self.date_of(moment, zone), DAY);
@@ -75,7 +85,7 @@ impl Variables {
         Some(days.plus_times(&One::one(), &drift).times(&ratio(DAY.into())))
     }
 
-    /// `day` counts from 1970.
+    /// The weekday, year, month or day of the month of a date, which is given in days from 1970.
     fn part_of_date(&mut self, day: &Linear, name: &str) -> Option<Linear> {
         if name == "weekday" {
             // 1970 began on a Thursday.
@@ -102,8 +112,8 @@ impl Variables {
         per(&self.rounded(amount, rounding, size.into()).minus(&larger), size)
     }
 
-    /// The time on the wall. A witness is always written in UTC, and the clock of a run keeps UTC,
-    /// but a proof has to allow for other data being written with any offset.
+    /// A moment in local time. A witness is always written in UTC, and the clock of a run keeps UTC, but a proof has to
+    /// allow for other data being written with any offset.
     fn local(&mut self, moment: &Amount, zone: Zone) -> Amount {
         let offset = match zone {
             Zone::East(minutes) => Linear::number((i64::from(minutes) * MINUTE).into()),
@@ -124,15 +134,16 @@ impl Variables {
         let since = self.drift(&[day], MAX_DRIFT).plus_times(&One::one(), day).plus(-CYCLE_START_DAY);
         let whole = self.rounded(&since.clone().into(), Rounding::Floor, CYCLE_DAYS.into());
         let rest = since.minus(&whole);
-        let liked = self.liked(&rest).to_integer().to_i64().unwrap_or(0);
-        let schema = stepped(Number::ONE, [0, CYCLE_DAYS - 1].map(|end| Some(end.into())), liked.into());
+        let preferred = self.preferred(&rest).to_integer().to_i64().unwrap_or(0);
+        let schema = stepped(Number::ONE, [0, CYCLE_DAYS - 1].map(|end| Some(end.into())), preferred.into());
         let in_cycle = self.derived(("day of the cycle", day), schema, |_, in_cycle| {
             vec![Formula::sign(&rest.minus(&Linear::variable(in_cycle)), None)]
         });
         (per(&whole, CYCLE_DAYS), in_cycle)
     }
 
-    /// How far the calendar is from the cycle: not at all, unless one of these days is in a distant century.
+    /// A variable for how many days the real calendar differs from the cycle. It is zero unless one of `days` is in a
+    /// distant century.
     fn drift(&mut self, days: &[&Linear], most: i64) -> Linear {
         Linear::variable(self.derived(("drift", days), around_zero(1, most), |it, drift| {
             let distant = days.iter().flat_map(|&day| {
@@ -145,30 +156,33 @@ impl Variables {
         }))
     }
 
-    /// That a variable is zero, or else `exception` holds. A witness that needs the exception has to be confirmed.
+    /// The formula that `var` is zero or `exception` holds. A witness that needs the exception has to be confirmed.
     fn zero_unless(&mut self, var: Var, exception: Formula) -> Formula {
-        // This starts at zero, so that the search tries the rule before the exception.
+        // This variable prefers zero, so that the search tries the rule before the exception.
         let is_excepted = self.derived(("exception", var), around_zero(1, 1), |_, _| Vec::new());
         self[is_excepted].inexact = true;
         Formula::any([is(var, 0), Formula::all([is(is_excepted, 1), exception])])
     }
 
-    /// What `value` gives for a day of the cycle. It has a case for each run of days that give the same.
+    /// A variable for what `value` gives on the day `in_cycle` of the cycle. Its definition has a case for each run of
+    /// days with the same result.
     fn look_up(&mut self, in_cycle: Var, value: impl Fn(Date) -> Option<i64>) -> Option<Linear> {
         let dates = std::iter::successors(Some(CYCLE_START), |date| date.tomorrow().ok());
         let values: Vec<(i64, i64)> =
             (0..CYCLE_DAYS).zip(dates).map(|(at, date)| Some((at, value(date)?))).collect::<Option<_>>()?;
-        let mut runs: Vec<_> =
-            values.chunk_by(|a, b| a.1 == b.1).map(|run| (run[0].0, run[run.len() - 1].0, run[0].1)).collect();
-        let results = runs.iter().map(|(.., result)| Number::from(*result));
+        let mut runs: Vec<_> = values
+            .chunk_by(|a, b| a.1 == b.1)
+            .map(|run| DayRun { first: run[0].0, last: run[run.len() - 1].0, result: run[0].1 })
+            .collect();
+        let results = runs.iter().map(|run| Number::from(run.result));
         let range = [results.clone().min(), results.max()];
-        let liked = self.liked_value(in_cycle);
-        let usual = runs.iter().position(|(_, last, _)| Number::from(*last) >= liked)?;
+        let preferred = self.preferred_value(in_cycle);
+        let usual = runs.iter().position(|run| Number::from(run.last) >= preferred)?;
         runs.rotate_left(usual);
-        let schema = stepped(Number::ONE, range, runs[0].2.into());
+        let schema = stepped(Number::ONE, range, runs[0].result.into());
         Some(Linear::variable(self.derived((in_cycle, &runs), schema, |_, var| {
             let within = |comparison, end: i64| Formula::number(in_cycle, NumberTest::Compare(comparison, end.into()));
-            let cases = runs.iter().map(|&(first, last, result)| {
+            let cases = runs.iter().map(|&DayRun { first, last, result }| {
                 Formula::all([is(var, result), within(AtLeast, first), within(AtMost, last)])
             });
             vec![Formula::any(cases)]

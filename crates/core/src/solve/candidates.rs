@@ -1,4 +1,4 @@
-//! The values that are worth trying at a place, judged from the constants of a condition.
+//! Proposes values to try on a condition that cannot be solved exactly, judging from the condition's constants.
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -11,10 +11,10 @@ const LONGEST_PADDING: usize = 64;
 const HOUR: i64 = 3_600;
 const DAY: i64 = 24 * HOUR;
 
-/// Values of any type. `lucky` are those that have worked before.
-pub(super) fn near(constants: &Values, lucky: &[Value]) -> Values {
+/// Values of every type to try: the constants, the `promising` values, values near the constants, and common ones.
+pub(super) fn near(constants: &Values, promising: &[Value]) -> Values {
     let mut values: Values =
-        constants.iter().map(Value::as_saved).chain(lucky.iter().rev().take(32).cloned()).collect();
+        constants.iter().map(Value::as_saved).chain(promising.iter().rev().take(32).cloned()).collect();
     for constant in constants {
         match constant {
             Value::Number(number) => {
@@ -55,10 +55,10 @@ fn texts_near(text: &str, constants: &Values) -> Vec<Value> {
     let is_separator = |text: &str| text.len() == 1 && !text.contains(char::is_alphanumeric);
     for mark in affixes.clone().filter(|affix| is_separator(affix)).take(3) {
         texts.extend([format!("ada{mark}{text}"), format!("{text}{mark}1")]);
-        // Whichever piece of this one is cut out, it is the text.
+        // Whichever piece a workflow splits out of this candidate, that piece equals the text.
         texts.push([if is_separator(text) { "part" } else { text }; 8].join(mark));
     }
-    // A number may be the length that the whole must have, or the position at which the text must start.
+    // A numeric constant may be the length that a candidate must have, or the position at which the text must start.
     let counts = constants.iter().filter_map(|constant| usize::try_from(constant.as_number()?).ok());
     for count in counts.filter(|count| (1..=LONGEST_PADDING).contains(count) && !text.is_empty()).take(4) {
         texts.extend([format!("{text:0<count$}"), format!("{text:0>count$}"), "0".repeat(count) + text]);
@@ -69,19 +69,20 @@ fn texts_near(text: &str, constants: &Values) -> Vec<Value> {
     texts.into_iter().map(Value::from).chain(text.parse::<Number>().ok().map(Value::from)).collect()
 }
 
-/// `current` with the fields of `shape` that it lacks, at every depth and in each item of a list.
-pub(super) fn filled(current: &Value, shape: &Value) -> Value {
-    match (current, shape) {
-        (Value::Missing, _) => shape.clone(),
-        (Value::List(_), Value::Object(_)) => current.map_parts(|item| filled(item, shape)),
+/// `current` with the fields of `template` that it lacks, at every depth and in each item of a list.
+pub(super) fn filled(current: &Value, template: &Value) -> Value {
+    match (current, template) {
+        (Value::Missing, _) => template.clone(),
+        (Value::List(_), Value::Object(_)) => current.map_parts(|item| filled(item, template)),
         (Value::Object(own), Value::Object(more)) => Value::object(
-            own.keys().chain(more.keys()).map(|key| (key, filled(&current.field(key), &shape.field(key)))),
+            own.keys().chain(more.keys()).map(|key| (key, filled(&current.field(key), &template.field(key)))),
         ),
         _ => current.clone(),
     }
 }
 
-/// Times of these kinds: those near the constants, and then other hours, days, months and years than `current`.
+/// Times of these kinds to try: first those near the constants, then other hours, days, months and years than
+/// `current`.
 pub(super) fn times(kinds: Kinds, current: &Value, constants: &Values) -> Values {
     let mut values = Values::default();
     for unit in Unit::ALL.into_iter().filter(|unit| kinds.meets(unit.kind())) {
@@ -115,10 +116,10 @@ fn amounts_named(constant: &Value, unit: Unit) -> Vec<Number> {
     let is_moment = matches!(unit, Unit::Date | Unit::DateTime);
     let completed = |start: &str| {
         let rest = "2026-01-01T00:00:00Z".get(start.len()..).unwrap_or_default();
-        Time::parse(Unit::DateTime, &format!("{start}{rest}")).filter(|_| is_moment && start.len() >= 4)
+        if is_moment && start.len() >= 4 { Time::parse(Unit::DateTime, &format!("{start}{rest}")) } else { None }
     };
     match constant {
-        // The start of 1970 is only what other moments are counted from.
+        // A constant at the start of 1970 is only the epoch that other moments are counted from, so it is not tried.
         Value::Time(time) if is_moment && time.amount.is_zero() => Vec::new(),
         Value::Time(time) if time.unit == unit || is_moment && !time.unit.is_span() => vec![time.amount],
         Value::Text(text) => {

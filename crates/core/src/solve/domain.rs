@@ -1,16 +1,17 @@
-//! What a variable may still be, and the one value of it that reads best.
+//! The values that a variable may still take, and the choice of the most natural one among them.
 
 use super::formula::Test;
 use super::lifelike_values;
-use super::numbers::Numbers;
-use super::texts::{NoValue, Texts};
+use super::no_value::NoValue;
+use super::number_domain::NumberDomain;
+use super::text_domain::TextDomain;
 use crate::expr::{Kinds, Number, Schema, Text, Value};
 
 #[derive(Clone, Debug)]
 pub(super) struct Domain {
     pub kinds: Kinds,
-    pub numbers: Numbers,
-    pub texts: Texts,
+    pub numbers: NumberDomain,
+    pub texts: TextDomain,
 }
 
 /// A value for a variable. Its tag says which of the number and the text counts, if either.
@@ -21,22 +22,22 @@ pub(super) struct Point {
     pub text: Text,
 }
 
-/// What a variable would like to be.
+/// What decides a variable's value where the conditions leave a choice.
 #[derive(Clone, Debug)]
-pub(super) struct Taste {
-    /// The type that conditions treat it as having, if they do.
+pub(super) struct Preference {
+    /// The type that conditions treat the variable as having, or no type if none does.
     pub treated_as: Kinds,
-    /// The first constant that it was compared with.
+    /// The first constant text that the variable was compared with.
     pub compared_with: Option<Text>,
-    /// The type that its name suggests.
+    /// The type that the variable's name suggests.
     by_name: Kinds,
     example: Option<Value>,
     number: Number,
-    grain: Number,
+    preferred_step: Number,
     text: Text,
 }
 
-impl Taste {
+impl Preference {
     pub fn of(name: &str, schema: &Schema) -> Self {
         Self {
             treated_as: Kinds::NONE,
@@ -48,17 +49,21 @@ impl Taste {
             } else {
                 Number::ZERO
             },
-            // A field that is declared a number, and no integer, is as a rule money.
-            grain: if schema.kinds.within(Kinds::NUMBER | Kinds::ABSENT) { Number::new(1, 2) } else { Number::ONE },
+            // A field that is declared as a number and not as an integer is usually money, so it moves in cents.
+            preferred_step: if schema.kinds.within(Kinds::NUMBER | Kinds::ABSENT) {
+                Number::new(1, 2)
+            } else {
+                Number::ONE
+            },
             text: if schema.kinds.meets(Kinds::TEXT) { lifelike_values::text(name, schema) } else { Text::default() },
         }
     }
 
-    pub fn number_in(&self, numbers: &Numbers) -> Option<Number> {
-        numbers.pick(self.number, self.grain)
+    pub fn number_in(&self, numbers: &NumberDomain) -> Option<Number> {
+        numbers.pick(self.number, self.preferred_step)
     }
 
-    pub fn text_in(&self, texts: &Texts) -> Result<Text, NoValue> {
+    pub fn text_in(&self, texts: &TextDomain) -> Result<Text, NoValue> {
         let example = self.example.as_ref().and_then(Value::as_str).map(Text::from);
         let compared = self.compared_with.iter().flat_map(|text| lifelike_values::other_than(text));
         texts.pick(example.into_iter().chain(compared).chain([self.text.clone()]))
@@ -79,7 +84,7 @@ impl Taste {
             !Kinds::ABSENT,
             Kinds::ABSENT,
         ];
-        order.into_iter().find_map(|liked| (liked & kinds).each().next())
+        order.into_iter().find_map(|preferred| (preferred & kinds).each().next())
     }
 }
 
@@ -88,18 +93,18 @@ impl Domain {
         if let Some(members) = &schema.members {
             kinds = kinds & members.iter().fold(Kinds::MISSING, |kinds, member| kinds | member.kinds());
         }
-        let (numbers, texts) = (Numbers::of(schema), Texts::of(schema));
+        let (numbers, texts) = (NumberDomain::of(schema), TextDomain::of(schema));
         for (possible, kind) in [(numbers.is_some(), Kinds::NUMBER), (texts.is_some(), Kinds::TEXT)] {
             kinds = if possible { kinds } else { kinds & !kind };
         }
         Self {
             kinds,
             numbers: numbers.unwrap_or_default(),
-            texts: texts.filter(|_| kinds.meets(Kinds::TEXT)).unwrap_or_default(),
+            texts: if kinds.meets(Kinds::TEXT) { texts.unwrap_or_default() } else { TextDomain::default() },
         }
     }
 
-    /// Keeps the values for which `test` gives `truth`. `false` if surely none is left.
+    /// Keeps the values for which `test` gives `truth`. Returns `false` if surely no value is left.
     pub fn narrow(&mut self, test: &Test, truth: bool) -> bool {
         match test {
             Test::Kind(kinds) => {
@@ -121,11 +126,11 @@ impl Domain {
         }
     }
 
-    pub fn pick(&self, taste: &Taste) -> Result<Point, NoValue> {
+    pub fn pick(&self, preference: &Preference) -> Result<Point, NoValue> {
         Ok(Point {
-            kind: taste.kind_in(self.kinds).ok_or(NoValue::Exists)?,
-            number: taste.number_in(&self.numbers).ok_or(NoValue::Found)?,
-            text: taste.text_in(&self.texts)?,
+            kind: preference.kind_in(self.kinds).ok_or(NoValue::Impossible)?,
+            number: preference.number_in(&self.numbers).ok_or(NoValue::NotFound)?,
+            text: preference.text_in(&self.texts)?,
         })
     }
 }

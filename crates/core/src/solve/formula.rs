@@ -7,19 +7,18 @@ use num_traits::{Signed, Zero};
 use rustc_hash::FxHashMap;
 
 use super::linear::{Linear, exactly};
+use super::var::Var;
 use crate::expr::{Comparison, Kinds, Number, Pattern, Text};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Var(pub usize);
-
-/// `None` stands for equality.
+/// A comparison by order, or `None` for equality.
 pub(super) type OrderOrEqual = Option<Comparison>;
 
-/// A variable always has a number and a text, whatever its tag. A test of either says nothing of the tag.
+/// A test that a formula does not break down further. A variable always has both a number and a text, whatever its tag,
+/// so a test of either says nothing about the tag.
 #[derive(Debug)]
 pub(super) enum Atom {
     Test(Var, Test),
-    /// The sum compared with zero.
+    /// A linear sum compares with zero in this way.
     Linear(Linear, Comparison),
     SameText(Var, Var),
 }
@@ -45,28 +44,32 @@ pub(super) enum TextTest {
     LongerThan(usize),
 }
 
-/// A shared node or its negation, so that negating is free.
+/// A boolean formula. It is stored as a shared node and a sign, so that negating it is free.
 #[derive(Clone, Debug)]
 pub(super) struct Formula {
-    node: Rc<Node>,
+    node: Rc<FormulaNode>,
     positive: bool,
 }
 
 #[derive(Debug)]
-struct Node {
-    /// `None` for a conjunction of `parts`.
+struct FormulaNode {
+    /// The atom that this node tests, or `None` if the node is the conjunction of `parts`.
     atom: Option<Atom>,
     parts: Vec<Formula>,
     vars: Vec<Var>,
-    /// How many atoms it has, counting shared ones each time.
+    /// How many atoms the node has, counting a shared one each time that it occurs.
     size: u32,
 }
 
+/// The size above which it pays to remember the work done on a shared formula.
 const LARGE: u32 = 12;
 
 impl Formula {
     pub fn constant(truth: bool) -> Self {
-        Self { node: Rc::new(Node { atom: None, parts: Vec::new(), vars: Vec::new(), size: 0 }), positive: truth }
+        Self {
+            node: Rc::new(FormulaNode { atom: None, parts: Vec::new(), vars: Vec::new(), size: 0 }),
+            positive: truth,
+        }
     }
 
     pub fn atom(atom: Atom) -> Self {
@@ -75,20 +78,21 @@ impl Formula {
             Atom::Linear(sum, _) => sum.terms.keys().copied().collect(),
             Atom::SameText(a, b) => vec![*a, *b],
         };
-        Self { node: Rc::new(Node { atom: Some(atom), parts: Vec::new(), vars, size: 1 }), positive: true }
+        Self { node: Rc::new(FormulaNode { atom: Some(atom), parts: Vec::new(), vars, size: 1 }), positive: true }
     }
 
     pub fn number(var: Var, test: NumberTest) -> Self {
         Self::atom(Atom::Test(var, Test::Number(test)))
     }
 
-    /// That a sum is so related to zero.
+    /// The formula that `sum` has this relation to zero.
     pub fn sign(sum: &Linear, relation: OrderOrEqual) -> Self {
         if let Some(constant) = sum.as_constant() {
             let ordering = constant.cmp(&Zero::zero());
             return Self::constant(relation.map_or(ordering.is_eq(), |comparison| comparison.accepts(ordering)));
         }
-        if let Some((var, coefficient)) = sum.terms.first_key_value().filter(|_| sum.terms.len() == 1)
+        if sum.terms.len() == 1
+            && let Some((var, coefficient)) = sum.terms.first_key_value()
             && let Some(limit) = exactly(&(-&sum.constant / coefficient))
         {
             let relation = if coefficient.is_negative() { relation.map(Comparison::mirrored) } else { relation };
@@ -119,10 +123,11 @@ impl Formula {
         vars.dedup();
         vars.shrink_to_fit();
         let size = parts.iter().map(|part| part.node.size).fold(0, u32::saturating_add);
-        Self { node: Rc::new(Node { atom: None, parts, vars, size }), positive: true }
+        Self { node: Rc::new(FormulaNode { atom: None, parts, vars, size }), positive: true }
     }
 
-    /// The search tries the alternatives in this order, so the most natural one goes first.
+    /// The disjunction of some formulas. The search tries them in the given order, so the most natural one should go
+    /// first.
     pub fn any(formulas: impl IntoIterator<Item = Formula>) -> Self {
         !Self::all(formulas.into_iter().map(Not::not))
     }
@@ -141,7 +146,7 @@ impl Formula {
         }
     }
 
-    /// This formula, or its negation.
+    /// This formula if `truth` is true, and otherwise its negation.
     pub fn being(self, truth: bool) -> Self {
         if truth { self } else { !self }
     }
@@ -167,13 +172,14 @@ impl Formula {
         &self.node.vars
     }
 
-    /// Its truth, given that of each atom; `None` where that is open.
+    /// Evaluates the formula, given the truth of each atom. `None` stands for a truth that is undecided.
     pub fn truth(&self, atom: &mut impl FnMut(&Atom) -> Option<bool>) -> Option<bool> {
-        self.truth_knowing(atom, &mut Truths::default())
+        self.cached_truth(atom, &mut TruthCache::default())
     }
 
-    /// The same for one of several formulas, whose atoms have the same truths and which may share parts.
-    pub fn truth_knowing(&self, atom: &mut impl FnMut(&Atom) -> Option<bool>, known: &mut Truths) -> Option<bool> {
+    /// Like [`Formula::truth`], with a cache for evaluating several formulas that share parts under the same atoms'
+    /// truths.
+    pub fn cached_truth(&self, atom: &mut impl FnMut(&Atom) -> Option<bool>, known: &mut TruthCache) -> Option<bool> {
         let node = &self.node;
         let is_shared = node.size > LARGE && Rc::strong_count(node) > 1;
         let own = match &node.atom {
@@ -182,7 +188,7 @@ impl Formula {
             None => {
                 let mut truth = Some(true);
                 for part in &node.parts {
-                    match part.truth_knowing(atom, known) {
+                    match part.cached_truth(atom, known) {
                         Some(true) => {}
                         None => truth = None,
                         Some(false) => {
@@ -191,7 +197,9 @@ impl Formula {
                         }
                     }
                 }
-                known.0.extend(is_shared.then_some((Rc::as_ptr(node), truth)));
+                if is_shared {
+                    known.0.insert(Rc::as_ptr(node), truth);
+                }
                 truth
             }
         };
@@ -199,29 +207,30 @@ impl Formula {
     }
 }
 
-/// The large formulas that have been taken apart, which would take exponential time if each share of one were.
+/// The large formulas that have already been taken apart. Taking a shared formula apart at each of its uses would take
+/// exponential time.
 #[derive(Default)]
-pub(super) struct Seen(FxHashMap<(*const Node, bool), Formula>);
+pub(super) struct SeenFormulas(FxHashMap<(*const FormulaNode, bool), Formula>);
 
-impl Seen {
+impl SeenFormulas {
     pub fn is_repeat(&mut self, formula: &Formula) -> bool {
         formula.node.size > LARGE
             && self.0.insert((Rc::as_ptr(&formula.node), formula.positive), formula.clone()).is_some()
     }
 }
 
-/// The large shared parts that have been evaluated, which would otherwise take exponential time. The formulas that they
-/// are parts of have to be kept for as long as this is.
+/// The truths of the large shared formulas that have been evaluated, without which evaluation takes exponential time.
+/// The cache is keyed by address, so the formulas must outlive it.
 #[derive(Default)]
-pub(super) struct Truths(FxHashMap<*const Node, Option<bool>>);
+pub(super) struct TruthCache(FxHashMap<*const FormulaNode, Option<bool>>);
 
-/// How often each clause has turned out to have no way to hold.
+/// How often the search has found that each clause cannot hold.
 #[derive(Default)]
-pub(super) struct Failures(FxHashMap<(*const Node, bool), (Formula, usize)>);
+pub(super) struct FailureCounts(FxHashMap<(*const FormulaNode, bool), (Formula, usize)>);
 
-impl Failures {
+impl FailureCounts {
     pub fn note(&mut self, clause: &Formula) {
-        // Keeping the clause keeps its address from being given to another.
+        // The map keeps the clause alive, so that its address is not reused for another clause.
         self.0.entry((Rc::as_ptr(&clause.node), clause.positive)).or_insert_with(|| (clause.clone(), 0)).1 += 1;
     }
 

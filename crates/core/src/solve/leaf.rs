@@ -1,20 +1,21 @@
-//! The simplest things that a term can turn out to be, and the formulas that relate two of them.
+//! Leaves, which are what a term reduces to once its choices are split into cases, and the formulas that compare them.
 
 use super::amount::Amount;
-use super::formula::{Atom, Formula, NumberTest, OrderOrEqual, TextTest, Var};
+use super::formula::{Atom, Formula, NumberTest, OrderOrEqual, TextTest};
 use super::linear::Linear;
+use super::var::Var;
 use super::variables::Variables;
 use crate::expr::{Comparison, Kinds, Number, Value};
 
 #[derive(Clone)]
 pub(super) enum Leaf {
-    /// No term itself, though a list or an object may hold some.
+    /// A value that is not a term, though it may be a list or an object that holds terms.
     Known(Value),
     Var {
         var: Var,
         missing_is_null: bool,
     },
-    /// A number or a time, as its one tag says.
+    /// A computed number or time. `kind` is the single tag that says which.
     Sum {
         amount: Amount,
         kind: Kinds,
@@ -28,9 +29,9 @@ pub(super) const NUMERIC: Kinds = Kinds::NUMBER.or(Kinds::TIME);
 /// The offset from UTC that a time is written with.
 #[derive(Clone, Copy)]
 pub(super) enum Zone {
-    /// In minutes.
+    /// A fixed offset, in minutes east of UTC.
     East(i16),
-    /// Whichever this variable has.
+    /// The unknown offset that this variable's time is written with.
     Of(Var),
 }
 
@@ -76,7 +77,7 @@ impl Leaf {
         }
     }
 
-    /// Its number, given that it has a numeric tag. `None` for the length of a text.
+    /// The leaf's number, assuming that it has a numeric tag. `None` for the length of a text.
     pub fn as_amount(&self) -> Option<Amount> {
         match self {
             Self::Var { var, .. } => Some(Linear::variable(*var).into()),
@@ -85,7 +86,7 @@ impl Leaf {
         }
     }
 
-    /// Its zone, given that it has the tag `kind`.
+    /// The leaf's offset from UTC, assuming that it has the tag `kind`.
     pub fn zone(&self, kind: Kinds) -> Zone {
         match self {
             Self::Known(Value::Time(time)) => Zone::East(time.offset.unwrap_or(0)),
@@ -103,7 +104,8 @@ impl Leaf {
         }
     }
 
-    /// That both have the tag `kind` and are so related. `None` if that cannot be said exactly.
+    /// The formula that both leaves have the tag `kind` and stand in `relation`. `None` if no formula says that
+    /// exactly.
     pub fn relates(
         &self,
         relation: OrderOrEqual,

@@ -1,6 +1,7 @@
-//! Values that a colleague would have typed, judged from a field's name and schema.
+//! Chooses values that a person would have typed, judging from a field's name and schema.
 
 use crate::expr::{Kinds, Number, Schema, Text, Time, Value};
+use crate::source::split_camel_case;
 
 const TEXTS: &[(&[&str], &str)] = &[
     (&["email", "mail", "recipient"], "ada@example.com"),
@@ -76,13 +77,8 @@ const OPPOSITES: &[[&str; 2]] = &[
 
 /// The words of a name such as `customerEmail` or `trip_ref`, in lower case.
 fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut after_lower = false;
-    for letter in name.chars() {
-        spaced.extend((after_lower && letter.is_uppercase()).then_some(' '));
-        spaced.extend(letter.to_lowercase());
-        after_lower = letter.is_lowercase();
-    }
+    let parts: Vec<&str> = split_camel_case(name).collect();
+    let spaced: String = parts.join(" ").chars().flat_map(char::to_lowercase).collect();
     spaced.split(|letter: char| !letter.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
 }
 
@@ -90,7 +86,7 @@ fn lookup<T: Copy>(table: &[(&[&str], T)], word: &str) -> Option<T> {
     table.iter().find(|(names, _)| names.contains(&word)).map(|(_, value)| *value)
 }
 
-/// The type of a field that nothing declares or compares.
+/// The type that a field's name suggests, for a field that nothing declares or compares.
 pub(super) fn kind(name: &str) -> Kinds {
     let words = words(name);
     let (first, last) = (words.first().map_or("", String::as_str), words.last().map_or("", String::as_str));
@@ -104,7 +100,8 @@ pub(super) fn kind(name: &str) -> Kinds {
     }
 }
 
-/// What to call a field of `outer`, or with no `key` an item of it. DynamoDB wraps each value in a field named for its type.
+/// The name from which to guess a value for the field `key` of `outer`, or for an item of `outer` if there is no key.
+/// DynamoDB wraps each value in a field named for its type (`N` or `S`), so those take the outer name.
 pub(super) fn inner_name(outer: &Text, key: Option<&Text>) -> Text {
     match key {
         Some(key) if key == "N" => format!("{outer} digits").into(),
@@ -135,7 +132,7 @@ pub(super) fn text(name: &str, schema: &Schema) -> Text {
     }
 }
 
-/// Texts that read as "not `text`", in its letter case.
+/// Texts that a reader would understand as "not `text`", in the same letter case as `text`.
 pub(super) fn other_than(text: &str) -> impl Iterator<Item = Text> {
     let lower = text.to_lowercase();
     let opposite = OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|word| *word == lower)?]));

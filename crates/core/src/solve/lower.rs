@@ -1,12 +1,13 @@
-//! From terms to formulas. Whatever has no exact formula becomes a free variable.
+//! Lowers terms to formulas. A term that has no exact formula becomes a free variable.
 
 use rustc_hash::FxHashMap;
 
 use super::calculation::{constants_of, may_be_rounded, nears_overflow};
 use super::formula::{Formula, OrderOrEqual, TextTest};
 use super::leaf::{Leaf, NUMERIC};
-use super::numbers::Numbers;
-use super::variables::{Variables, place_schema};
+use super::number_domain::NumberDomain;
+use super::terms::place_schema;
+use super::variables::Variables;
 use crate::expr::{Kinds, Op, Schema, Value, apply};
 
 /// How many cases one condition may be split into, before the rest of it is treated as opaque.
@@ -15,13 +16,14 @@ const FUEL: usize = 200_000;
 #[derive(Default)]
 pub(super) struct Lowering {
     pub variables: Variables,
-    /// By term and tags.
+    /// The formulas made so far, by the id of the term and the tags that it was tested for.
     known: FxHashMap<(u64, Kinds), Formula>,
-    /// On the latest condition.
+    /// How many cases the latest condition has been split into.
     pub spent: usize,
 }
 
-pub(super) type Then<'a> = &'a mut dyn FnMut(&mut Lowering, Leaf) -> Formula;
+/// A callback that builds the rest of a formula, once it is known which leaf a term is.
+pub(super) type Continuation<'a> = &'a mut dyn FnMut(&mut Lowering, Leaf) -> Formula;
 
 impl Lowering {
     pub fn holds(&mut self, condition: &Value) -> Formula {
@@ -55,10 +57,10 @@ impl Lowering {
                     .map(|side| (side & !Kinds::ABSENT).as_types())
                     .find(|side| *side == Kinds::BOOL || side.each().count() == 1);
                 self.each_case(value, &mut |it, leaf| {
-                    if let (Leaf::Var { var, .. }, Some(tested)) = (
-                        &leaf,
-                        tested.filter(|_| !kinds.within(Kinds::ABSENT) && !(possible & !kinds).within(Kinds::ABSENT)),
-                    ) {
+                    if let (Leaf::Var { var, .. }, Some(tested)) = (&leaf, tested)
+                        && !kinds.within(Kinds::ABSENT)
+                        && !(possible & !kinds).within(Kinds::ABSENT)
+                    {
                         it.variables.treat_as(*var, tested, None);
                     }
                     leaf.is(kinds, &it.variables)
@@ -69,7 +71,7 @@ impl Lowering {
         formula
     }
 
-    /// That `whole`, which applies a logical operation, gives this boolean.
+    /// The formula that the term `whole`, which applies the logical operation `op`, gives the boolean `truth`.
     fn gives(&mut self, whole: &Value, op: &Op, operands: &[Value], truth: bool) -> Formula {
         let tag = Value::from(truth).kinds();
         match (op, operands) {
@@ -107,27 +109,28 @@ impl Lowering {
                 }
                 _ => Formula::constant(false),
             }),
-            (Op::Contains, [list, _]) => Formula::all([self.unseen(whole, truth), self.is(list, Kinds::LIST)]),
-            _ => self.unseen(whole, truth),
+            (Op::Contains, [list, _]) => Formula::all([self.opaque_gives(whole, truth), self.is(list, Kinds::LIST)]),
+            _ => self.opaque_gives(whole, truth),
         }
     }
 
-    /// That `whole` compares a calculation with null, and the calculation overflows. Nothing else reckons with overflow.
+    /// The formula that `whole` compares a calculation with null and the calculation overflows. This is the only place
+    /// where lowering takes overflow into account.
     fn overflows(&mut self, whole: &Value, a: &Value, b: &Value) -> Formula {
         let ((Value::Null, calculated) | (calculated, Value::Null)) = (a, b) else { return Formula::constant(false) };
         match nears_overflow(calculated) {
-            near @ Value::Term(_) => Formula::all([self.unseen(whole, true), self.is(&near, Kinds::TRUE)]),
+            near @ Value::Term(_) => Formula::all([self.opaque_gives(whole, true), self.is(&near, Kinds::TRUE)]),
             _ => Formula::constant(false),
         }
     }
 
-    /// That a condition which cannot be lowered gives this boolean.
-    fn unseen(&mut self, whole: &Value, truth: bool) -> Formula {
+    /// The formula that a condition which cannot be lowered gives the boolean `truth`.
+    fn opaque_gives(&mut self, whole: &Value, truth: bool) -> Formula {
         let var = self.variables.opaque(whole);
         self.variables.kind(var, Value::from(truth).kinds())
     }
 
-    /// That `a` and `b` are of one type and so related, which is when `whole` gives `truth`.
+    /// The formula that `a` and `b` have the same type and stand in `relation`, which is when `whole` gives `truth`.
     fn related(&mut self, whole: &Value, a: &Value, relation: OrderOrEqual, b: &Value, truth: bool) -> Formula {
         self.each_case(a, &mut |it, a| it.each_case(b, &mut |it, b| it.leaves_related(whole, &a, relation, &b, truth)))
     }
@@ -140,14 +143,14 @@ impl Lowering {
             [shared & (Kinds::TEXT | NUMERIC), shared & !(Kinds::TEXT | NUMERIC)].into_iter().flat_map(Kinds::each);
         let cases = in_order.map(|kind| {
             a.relates(relation, b, kind, &mut self.variables).unwrap_or_else(|| {
-                let contents = self.same_contents(a, b).unwrap_or_else(|| self.unseen(whole, truth));
+                let contents = self.same_contents(a, b).unwrap_or_else(|| self.opaque_gives(whole, truth));
                 Formula::all([contents, a.is(kind, &self.variables), b.is(kind, &self.variables)])
             })
         });
         Formula::any(cases.collect::<Vec<_>>())
     }
 
-    /// That a list or an object whose parts are known equals another value of its type.
+    /// The formula that a list or an object whose parts are known equals another value of its type.
     fn same_contents(&mut self, a: &Leaf, b: &Leaf) -> Option<Formula> {
         let same = match (a, b) {
             (Leaf::Known(a), Leaf::Known(b)) if a.kinds().within(Kinds::CONTAINER) => a.same(b),
@@ -165,7 +168,7 @@ impl Lowering {
     }
 
     /// The formula that `then` gives for whichever leaf `value` turns out to be.
-    fn each_case(&mut self, value: &Value, then: Then) -> Formula {
+    fn each_case(&mut self, value: &Value, then: Continuation) -> Formula {
         self.spent += 1;
         if let Some(schema) = place_schema(value) {
             let var = self.variables.place(value, schema);
@@ -217,12 +220,12 @@ impl Lowering {
         }
     }
 
-    pub fn opaque(&mut self, value: &Value, then: Then) -> Formula {
+    pub fn opaque(&mut self, value: &Value, then: Continuation) -> Formula {
         let var = self.variables.opaque(value);
         then(self, Leaf::var(var))
     }
 
-    fn length(&mut self, leaf: &Leaf, then: Then) -> Formula {
+    fn length(&mut self, leaf: &Leaf, then: Continuation) -> Formula {
         let var = match leaf {
             Leaf::Known(value) => return then(self, Leaf::Known(apply(&Op::Length, std::slice::from_ref(value)))),
             Leaf::Var { var, .. } => *var,
@@ -239,14 +242,14 @@ impl Lowering {
         formula
     }
 
-    fn each_operand(&mut self, value: &Value, named: bool, then: Then) -> Formula {
+    fn each_operand(&mut self, value: &Value, named: bool, then: Continuation) -> Formula {
         let is_choice = matches!(value.as_application(), Some((Op::Select, _)));
         if !(named && is_choice && value.kinds().within(Kinds::NUMBER | Kinds::ABSENT)) || may_be_rounded(value) {
             return self.each_case(value, then);
         }
         let var = self.variables.free(value);
         if self.variables[var].axioms.is_empty() {
-            if let Some(numbers) = constants_of(value).and_then(|members| Numbers::of(&Schema::one_of(members))) {
+            if let Some(numbers) = constants_of(value).and_then(|members| NumberDomain::of(&Schema::one_of(members))) {
                 self.variables[var].domain.numbers = numbers;
             }
             let name = Leaf::var(var);

@@ -1,20 +1,19 @@
-//! Why a condition is unknown, in words for the user.
+//! Explains in the user's words why the solver could not decide a condition.
 
 use std::fmt;
 
 use super::calculation::{constants_of, is_rounding_division, nears_overflow};
-use super::solver::terms_in;
-use super::variables::place_schema;
+use super::terms::{place_schema, terms_in};
 use crate::expr::{Kinds, Op, Text, Value};
 
 /// Why there is neither a witness nor a proof.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Obstacle {
-    /// The code, by name.
+    /// The condition depends on code that the solver cannot see into, which has this name.
     Opaque(Text),
     NonLinear,
     Budget,
-    /// Said in full.
+    /// Any other reason, as the full text to show.
     Other(Text),
 }
 

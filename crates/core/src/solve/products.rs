@@ -1,7 +1,9 @@
-//! The product of two variables is a variable. If one of them has few values, it is defined for each.
+//! Makes the product of two variables a variable of its own. If one factor has few possible values, the product is
+//! defined exactly, with a case for each value.
 
-use super::formula::{Formula, NumberTest, Var};
+use super::formula::{Formula, NumberTest};
 use super::linear::{Linear, ratio};
+use super::var::Var;
 use super::variables::{Variables, ranged};
 use crate::expr::Number;
 
@@ -11,7 +13,7 @@ const MAX_VALUES: usize = 128;
 const MAX_PRODUCTS: usize = 16;
 
 impl Variables {
-    /// `None` if the sums are too long to multiply out.
+    /// The product of two sums, or `None` if they are too long to multiply out.
     pub fn product(&mut self, a: &Linear, b: &Linear) -> Option<Linear> {
         if a.terms.len() * b.terms.len() > MAX_PRODUCTS {
             return None;
@@ -33,7 +35,7 @@ impl Variables {
         let range =
             [lows, lows.and(a.high.zip(b.high))].map(|ends| ends.and_then(|(a, b)| a.value.checked_mul(b.value)));
         let [a, b] = factors;
-        let schema = ranged(range, self.liked_value(a).saturating_mul(self.liked_value(b)));
+        let schema = ranged(range, self.preferred_value(a).saturating_mul(self.preferred_value(b)));
         self.derived(("product", factors), schema, |it, product| {
             let few =
                 [(a, b), (b, a)].into_iter().filter_map(|(own, other)| Some((it.values(own, MAX_VALUES)?, own, other)));

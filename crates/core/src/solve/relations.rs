@@ -1,20 +1,23 @@
-//! Choosing values that satisfy conditions between variables: linear sums, and equal or different texts.
+//! Chooses values that satisfy conditions between variables: linear inequalities, and equal or different texts.
 
 use num_traits::{Signed, Zero};
 use rustc_hash::FxHashMap;
 
 use super::domain::{Domain, Point};
-use super::formula::{Atom, Formula, NumberTest, TextTest, Var};
-use super::linear::{Eliminated, Linear, Row, eliminate, exactly, rounded};
-use super::texts::NoValue;
+use super::elimination::{Eliminated, Row, eliminate};
+use super::formula::{Atom, Formula, NumberTest, TextTest};
+use super::linear::{Linear, exactly, rounded};
+use super::no_value::NoValue;
+use super::var::Var;
 use super::variables::Variables;
 use crate::expr::{Comparison, Number};
 
 pub(super) type Points = FxHashMap<Var, Point>;
 
-pub(super) enum Trouble {
-    No(NoValue),
-    /// The search has to try each of these cases, which between them cover all.
+/// Why the relations between variables were not satisfied.
+pub(super) enum Unsatisfied {
+    NoValue(NoValue),
+    /// The search has to try each of these cases, which together cover every possibility.
     Split(Vec<Formula>),
 }
 
@@ -36,7 +39,7 @@ pub(super) struct Relations<'a> {
 
 impl Relations<'_> {
     /// Changes `points` so that every relation holds.
-    pub fn satisfy(&self, points: &mut Points) -> Result<(), Trouble> {
+    pub fn satisfy(&self, points: &mut Points) -> Result<(), Unsatisfied> {
         let broken = |points: &Points, linear: bool| {
             self.atoms().find(|(atom, truth)| {
                 matches!(atom, Atom::Linear(..)) == linear && atom_holds(atom, |var| &points[&var]) != *truth
@@ -86,11 +89,11 @@ impl Relations<'_> {
         rows
     }
 
-    fn choose_numbers(&self, points: &mut Points) -> Result<(), Trouble> {
+    fn choose_numbers(&self, points: &mut Points) -> Result<(), Unsatisfied> {
         let order = match eliminate(self.rows(), self.variables) {
             Eliminated::Order(order) => order,
-            Eliminated::Impossible => return Err(Trouble::No(NoValue::Exists)),
-            Eliminated::TooMany => return Err(Trouble::No(NoValue::Found)),
+            Eliminated::Impossible => return Err(Unsatisfied::NoValue(NoValue::Impossible)),
+            Eliminated::TooMany => return Err(Unsatisfied::NoValue(NoValue::NotFound)),
         };
         for (var, rows) in order {
             let mut numbers = self.domains[&var].numbers.clone();
@@ -99,8 +102,9 @@ impl Relations<'_> {
                 let rest = row.sum.given(|other| (other != var).then(|| points[&other].number));
                 let (upper, limit) = (rest.terms[&var].is_positive(), -&rest.constant / &rest.terms[&var]);
                 let exact = exactly(&limit);
-                let value = exact.or_else(|| rounded(&limit, !upper)).ok_or(Trouble::No(NoValue::Found))?;
-                // A limit like a third is kept clear of, so that a shorter number than its nine places is picked.
+                let value = exact.or_else(|| rounded(&limit, !upper)).ok_or(Unsatisfied::NoValue(NoValue::NotFound))?;
+                // A limit like a third is treated as strict, so that a shorter number is picked than its nine-place
+                // rounding.
                 let strict = if exact.is_some() { row.strict } else { numbers.step.is_none() };
                 let comparison = if strict { Comparison::Less } else { Comparison::AtMost };
                 if !numbers
@@ -113,15 +117,16 @@ impl Relations<'_> {
             if let Some((value, row)) = emptied_at {
                 return Err(self.split_numbers(var, value, &row, points));
             }
-            let number = self.variables[var].taste.number_in(&numbers).ok_or(Trouble::No(NoValue::Found))?;
+            let number =
+                self.variables[var].preference.number_in(&numbers).ok_or(Unsatisfied::NoValue(NoValue::NotFound))?;
             points.entry(var).and_modify(|point| point.number = number);
         }
         Ok(())
     }
 
-    /// `var` found no value near `limit`, because of its steps or its exclusions. Cutting its range
-    /// there makes progress; if that is no cut, one of the variables chosen before it has to move.
-    fn split_numbers(&self, var: Var, limit: Number, row: &Row, points: &Points) -> Trouble {
+    /// Splits the search when the steps or exclusions of `var` leave it no value near `limit`. Its range is cut at
+    /// `limit`. If that would not narrow it, the range of a variable that was chosen earlier is cut instead.
+    fn split_numbers(&self, var: Var, limit: Number, row: &Row, points: &Points) -> Unsatisfied {
         let cuts = |var: Var, at: Number| {
             let tests = [
                 NumberTest::Is(at),
@@ -136,10 +141,10 @@ impl Relations<'_> {
         };
         let others = row.sum.terms.keys().filter(|other| **other != var).map(|other| (*other, points[other].number));
         let cut = [(var, limit)].into_iter().chain(others).find_map(|(var, at)| cuts(var, at));
-        cut.map_or(Trouble::No(NoValue::Found), Trouble::Split)
+        cut.map_or(Unsatisfied::NoValue(NoValue::NotFound), Unsatisfied::Split)
     }
 
-    /// The variables whose text must equal that of `var`, with itself.
+    /// The variables whose text must equal that of `var`, including `var` itself.
     fn equals_of(&self, var: Var) -> Vec<Var> {
         let mut class = vec![var];
         while let Some(next) = self.atoms().find_map(|literal| match literal {
@@ -153,25 +158,25 @@ impl Relations<'_> {
         class
     }
 
-    fn split_texts(&self, a: Var, b: Var, same: bool, points: &Points) -> Trouble {
+    fn split_texts(&self, a: Var, b: Var, same: bool, points: &Points) -> Unsatisfied {
         let class = self.equals_of(a);
-        let torn = self
+        let is_contradictory = self
             .atoms()
             .any(|literal| matches!(literal, (Atom::SameText(a, b), false) if class.contains(a) && class.contains(b)));
         let mut shared = self.domains[&a].texts.clone();
-        if torn || !class[1..].iter().all(|other| shared.intersect(&self.domains[other].texts)) {
-            return Trouble::No(NoValue::Exists);
+        if is_contradictory || !class[1..].iter().all(|other| shared.intersect(&self.domains[other].texts)) {
+            return Unsatisfied::NoValue(NoValue::Impossible);
         }
         let is = |var: Var, text: &crate::expr::Text| Formula::text(var, TextTest::Is(text.clone()));
         if !same {
             let text = &points[&a].text;
-            return Trouble::Split(vec![!is(b, text), !is(a, text)]);
+            return Unsatisfied::Split(vec![!is(b, text), !is(a, text)]);
         }
-        match self.variables[a].taste.text_in(&shared) {
-            Ok(text) => Trouble::Split(
+        match self.variables[a].preference.text_in(&shared) {
+            Ok(text) => Unsatisfied::Split(
                 [true, false].map(|truth| Formula::all(class.iter().map(|var| is(*var, &text).being(truth)))).to_vec(),
             ),
-            Err(none) => Trouble::No(none),
+            Err(none) => Unsatisfied::NoValue(none),
         }
     }
 }

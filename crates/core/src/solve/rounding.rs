@@ -1,4 +1,4 @@
-//! A rounded amount is a variable that moves in steps, and that its axioms keep beside the amount.
+//! Expresses a rounded amount as a variable that moves in steps, with axioms that keep it next to the amount.
 
 use super::amount::Amount;
 use super::formula::Formula;
@@ -20,13 +20,13 @@ impl Variables {
         let [low, high] = self.range(&amount.exact);
         let low = low.and_then(|low| multiple((low / &size).floor() - &margin));
         let high = high.and_then(|high| multiple((high / &size).ceil() + &margin));
-        let liked = self.liked(&amount.exact) / &size;
-        let liked = multiple(match rounding {
-            Rounding::Floor | Rounding::TowardZero => liked.floor(),
-            Rounding::Ceiling | Rounding::AwayFromZero => liked.ceil(),
-            _ => liked.round(),
+        let preferred = self.preferred(&amount.exact) / &size;
+        let preferred = multiple(match rounding {
+            Rounding::Floor | Rounding::TowardZero => preferred.floor(),
+            Rounding::Ceiling | Rounding::AwayFromZero => preferred.ceil(),
+            _ => preferred.round(),
         });
-        let schema = stepped(unit, [low, high], liked.unwrap_or_default());
+        let schema = stepped(unit, [low, high], preferred.unwrap_or_default());
         Linear::variable(self.derived((amount, rounding, unit), schema, |it, result| {
             it.rounds_to(amount, rounding, unit, &Linear::variable(result))
         }))
@@ -44,7 +44,8 @@ impl Variables {
     fn rounds_to(&mut self, amount: &Amount, rounding: Rounding, unit: Number, result: &Linear) -> Vec<Formula> {
         let sign = |comparison| Formula::sign(result, Some(comparison));
         let (zero, half) = (Number::ZERO, unit / Number::TWO);
-        // For the nearest value: whether the half below it, and the half above it, are rounded to it.
+        // When rounding to the nearest value, these say whether the tie below the result and the tie above it go to the
+        // result.
         let halves = match rounding {
             Rounding::HalfAwayFromZero => Some([sign(Greater), sign(Less)]),
             Rounding::HalfTowardZero => Some([sign(AtMost), sign(AtLeast)]),

@@ -1,23 +1,24 @@
-//! From the values of variables to whole JSON values.
+//! Builds whole JSON values from the values that were chosen for variables.
 
 use std::collections::BTreeMap;
 
 use super::domain::Point;
-use super::formula::Var;
-use super::variables::{Variables, place_schema};
+use super::terms::place_schema;
+use super::var::Var;
+use super::variables::Variables;
 use crate::expr::{Encoding, Kinds, Op, TermForm, TermOrigin, Time, Unit, Value, apply};
 
-/// The longest list that is made up.
+/// The most items that a generated list has.
 const MAX_ITEMS: usize = 10_000;
-/// The most that such a list holds at all depths, by [`bulk`].
+/// The most that a generated list holds at all depths, as measured by [`bulk`].
 const MAX_BULK: usize = 200_000;
 
-/// A value for each root.
+/// A value for each root term, such as the input or a node's reply.
 #[derive(Clone, Debug, Default)]
 pub struct Solution(BTreeMap<TermOrigin, Value>);
 
 impl Solution {
-    /// What a value that holds terms turns out to be. A root that the model lacks is `Missing`.
+    /// Computes a value that holds terms, using this solution's roots. A root that the solution lacks is `Missing`.
     pub fn value_of(&self, value: &Value) -> Value {
         let root = |origin| self.0.get(&origin).cloned().unwrap_or_default();
         match value {
@@ -26,7 +27,7 @@ impl Solution {
         }
     }
 
-    /// Sets a place, and makes room for it in the places around it.
+    /// Sets the value of a place, and creates the objects and lists around it where they are lacking.
     pub(super) fn write(&mut self, place: &Value, value: Value) {
         let Value::Term(term) = place else { return };
         let (op, operands) = match &term.form {
@@ -64,18 +65,18 @@ fn encode(encoding: Encoding, value: &Value) -> Value {
     }
 }
 
-pub(super) struct Assembly<'a> {
+pub(super) struct SolutionBuilder<'a> {
     pub variables: &'a mut Variables,
     /// The value of each variable that a condition reads.
     pub points: &'a [Option<Point>],
 }
 
-impl Assembly<'_> {
-    pub fn add(&mut self, model: &mut Solution, root: &Value) {
+impl SolutionBuilder<'_> {
+    pub fn add(&mut self, solution: &mut Solution, root: &Value) {
         if let Value::Term(term) = root
             && let TermForm::Root(origin) = term.form
         {
-            model.0.entry(origin).or_insert_with(|| self.place(root));
+            solution.0.entry(origin).or_insert_with(|| self.place(root));
         }
     }
 
@@ -99,7 +100,7 @@ impl Assembly<'_> {
             let variable = &self.variables[var];
             let mut domain = variable.domain.clone();
             domain.kinds = domain.kinds & !Kinds::MISSING;
-            domain.pick(&variable.taste).ok()
+            domain.pick(&variable.preference).ok()
         });
         let Some(point) = point else { return Value::Missing };
         match point.kind {
@@ -117,7 +118,7 @@ impl Assembly<'_> {
         }
     }
 
-    /// The text that decodes to what a condition needs of it.
+    /// The text for `var` that decodes to the value which a condition needs, if a condition decodes that text.
     fn spelled(&mut self, var: Var) -> Option<Value> {
         let (inner, encoding) = self.variables[var].inside.iter().find_map(|&inner| {
             match self.variables[inner].term.as_application()? {
@@ -135,7 +136,7 @@ impl Assembly<'_> {
 
     fn object(&mut self, var: Var, example: Option<&Value>) -> Value {
         let schema = self.variables[var].schema.clone();
-        if !std::mem::replace(&mut self.variables[var].has_required, true) {
+        if !std::mem::replace(&mut self.variables[var].has_required_fields, true) {
             for (key, field) in schema.fields.iter().filter(|(_, field)| field.required) {
                 self.variables.place(&self.variables[var].term.field(key), &field.schema);
             }
@@ -171,15 +172,19 @@ impl Assembly<'_> {
                 break;
             }
             let item = apply(&Op::Index, &[list.clone(), at.into()]);
-            // An item that nothing reads is like the first, which a condition may have shaped.
+            // An item that no condition reads is a copy of the first item, which a condition may have constrained.
             let unread = self.variables.find(&item).is_none_or(|item| self.chosen(item).is_none());
-            items.push(items.first().filter(|_| unread).cloned().unwrap_or_else(|| self.place(&item)));
+            let value = match items.first() {
+                Some(first) if unread => first.clone(),
+                _ => self.place(&item),
+            };
+            items.push(value);
         }
         Value::list(items)
     }
 }
 
-/// How many values it is made of, counting a long text as several.
+/// How many values a value is made of, counting a long text as several.
 fn bulk(value: &Value) -> usize {
     1 + value.as_str().map_or(0, |text| text.len() / 32) + value.parts().map(bulk).sum::<usize>()
 }

@@ -1,53 +1,57 @@
-//! A stack of conditions, and values that satisfy them all.
+//! Keeps a stack of conditions, together with values that satisfy them all.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::domain::Point;
-use super::formula::{Formula, Seen, Var};
+use super::formula::{Formula, SeenFormulas};
 use super::lower::Lowering;
+use super::no_value::NoValue;
 use super::obstacle::{Obstacle, known_obstacle, obstacle_in};
 use super::relations::atom_holds;
-use super::solution::{Assembly, Solution};
-use super::texts::NoValue;
-use super::variables::identity;
-use super::{split, trial};
+use super::solution::{Solution, SolutionBuilder};
+use super::terms::{identity, terms_in};
+use super::var::Var;
+use super::{case_split, try_values};
 use crate::expr::Value;
 
-/// How many atoms may be tested for one condition, and for one that is only worth having if it comes easily.
+/// How many atoms may be tested for one condition.
 const FUEL: usize = 4_000_000;
+/// How many atoms may be tested for a condition that is only worth having if it is easy to solve.
 const LITTLE_FUEL: usize = 60_000;
-/// Evaluating a term for a trial takes about as long as testing so many atoms.
+/// Evaluating a term while trying values takes about as long as testing this many atoms.
 const TRIAL_COST: usize = 8;
-/// So does a step of a search.
+/// One step of a search through a workflow takes about as long as testing this many atoms.
 const TESTS_PER_STEP: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Feasibility {
     Possible,
-    /// By exact reasoning.
+    /// Exact reasoning has shown that the conditions cannot all hold.
     Impossible,
     Unknown(Obstacle),
 }
 
-/// Each condition carries a label `L`, by which a clash names it.
+/// An incremental solver. Each condition carries a label `L`, by which [`Solver::clash`] names it.
 pub struct Solver<L> {
     lowering: Lowering,
-    /// By the id of each condition.
+    /// The conditions so far, in order, by the id of each condition's term.
     assumed: IndexMap<u64, Assumed<L>, FxBuildHasher>,
     clauses: Vec<Clause>,
-    /// For each variable, the clauses that read it, and its value if there are any.
+    /// For each variable, the indexes of the clauses that read it.
     readers: Vec<Vec<usize>>,
+    /// The current value of each variable that a clause reads.
     points: Vec<Option<Point>>,
+    /// The earlier values of the variables that were changed, for [`Solver::rewind`] to restore.
     undo: Vec<(Var, Option<Point>)>,
-    /// The first condition that got no sure answer, with the reason.
+    /// The index of the first condition that got no sure answer, with the reason.
     doubt: Option<(usize, Obstacle)>,
     /// Values to try first on opaque code.
-    lucky: Vec<Value>,
-    /// Whether values are tried on conditions that cannot be solved exactly. A search that only looks for a proof
-    /// turns this off, and such a condition is then possible unless exact reasoning rules it out.
+    promising: Vec<Value>,
+    /// Whether values are tried on conditions that cannot be solved exactly. A search that only looks for a proof turns
+    /// this off, and such a condition then counts as possible unless exact reasoning rules it out.
     pub tries_values: bool,
-    /// Once its [effort](Self::effort) comes to this, it only does what takes little work.
+    /// Once the [effort](Self::effort) reaches this limit, the solver gives up on any condition that takes much work.
     pub effort_limit: usize,
     fuel: usize,
     effort: usize,
@@ -61,10 +65,11 @@ struct Assumed<L> {
 
 struct Clause {
     formula: Formula,
-    /// The condition that it is part of; `None` for an axiom.
+    /// The index of the condition that the clause is part of, or `None` for an axiom.
     owner: Option<usize>,
 }
 
+/// A point in the stack of conditions that the solver can rewind to.
 #[derive(Clone, Copy)]
 pub struct Mark {
     assumed: usize,
@@ -82,7 +87,7 @@ impl<L> Default for Solver<L> {
             points: Vec::new(),
             undo: Vec::new(),
             doubt: None,
-            lucky: Vec::new(),
+            promising: Vec::new(),
             tries_values: true,
             effort_limit: usize::MAX,
             fuel: FUEL,
@@ -94,7 +99,7 @@ impl<L> Default for Solver<L> {
 impl<L: Clone> Solver<L> {
     /// Offers values to try on opaque code.
     pub fn suggest(&mut self, values: impl IntoIterator<Item = Value>) {
-        self.lucky.extend(values);
+        self.promising.extend(values);
     }
 
     /// The work done so far, in units that each take about as long as a step of a search.
@@ -102,7 +107,8 @@ impl<L: Clone> Solver<L> {
         self.effort / TESTS_PER_STEP
     }
 
-    /// One hard condition is not to use up all that is left, since there may be a way round it.
+    /// How many atoms the next condition may test. It gets only a share of the effort that is left, since the search
+    /// may find a route that avoids a hard condition.
     fn fuel(&self) -> usize {
         let left = self.effort_limit.saturating_sub(self.effort()) / 8;
         left.saturating_mul(TESTS_PER_STEP).clamp(LITTLE_FUEL, self.fuel)
@@ -117,7 +123,9 @@ impl<L: Clone> Solver<L> {
         self.assumed.truncate(mark.assumed);
         self.doubt.take_if(|(at, _)| *at >= mark.assumed);
         for clause in self.clauses.drain(mark.clauses..) {
-            clause.formula.vars().iter().for_each(|var| _ = self.readers[var.0].pop());
+            for var in clause.formula.vars() {
+                self.readers[var.0].pop();
+            }
         }
         for (var, point) in self.undo.drain(mark.undo..).rev() {
             self.points[var.0] = point;
@@ -133,7 +141,7 @@ impl<L: Clone> Solver<L> {
         self.doubt.as_ref().map(|(_, obstacle)| obstacle)
     }
 
-    /// Adds the condition that a value is `true`. One that is impossible is not kept.
+    /// Adds the condition that a value is `true`. An impossible condition is not kept.
     pub fn assume(&mut self, condition: &Value, label: L) -> Feasibility {
         if !condition.is_term() {
             return if condition.is_true() { Feasibility::Possible } else { Feasibility::Impossible };
@@ -142,14 +150,14 @@ impl<L: Clone> Solver<L> {
             return Feasibility::Possible;
         }
         let mark = self.mark();
-        let obstacle = match self.add(condition, label).and_then(|()| self.settle(mark.clauses)) {
-            Err(NoValue::Exists) => {
+        let obstacle = match self.add(condition, label).and_then(|()| self.satisfy_clauses(mark.clauses)) {
+            Err(NoValue::Impossible) => {
                 self.rewind(mark);
                 return Feasibility::Impossible;
             }
-            Err(NoValue::Found) if !self.tries_values || self.doubt.is_some() => Obstacle::Budget,
-            Err(NoValue::Found) => {
-                // The present values break it, so every model has to be mended by trying others.
+            Err(NoValue::NotFound) if !self.tries_values || self.doubt.is_some() => Obstacle::Budget,
+            Err(NoValue::NotFound) => {
+                // The current values break the condition, so every solution has to be repaired by trying other values.
                 self.assumed[mark.assumed].inexact = true;
                 match self.model(&[]) {
                     Ok(_) => return Feasibility::Possible,
@@ -168,11 +176,13 @@ impl<L: Clone> Solver<L> {
         Feasibility::Unknown(obstacle)
     }
 
-    /// Whether exact reasoning leaves room for a condition. No values are tried on it, and it is not kept.
+    /// Whether exact reasoning fails to rule a condition out. No values are tried on the condition, and it is not kept.
     pub fn may_hold(&mut self, condition: &Value, label: L) -> bool {
         let mark = self.mark();
-        let ruled_out =
-            matches!(self.add(condition, label).and_then(|()| self.settle(mark.clauses)), Err(NoValue::Exists));
+        let ruled_out = matches!(
+            self.add(condition, label).and_then(|()| self.satisfy_clauses(mark.clauses)),
+            Err(NoValue::Impossible)
+        );
         self.rewind(mark);
         !ruled_out
     }
@@ -187,7 +197,7 @@ impl<L: Clone> Solver<L> {
         possible
     }
 
-    /// Does something that is not worth much work. What takes more is unknown.
+    /// Runs `work` with a small budget for each condition. A condition that needs more comes out as unknown.
     pub fn briefly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let fuel = std::mem::replace(&mut self.fuel, LITTLE_FUEL);
         let result = work(self);
@@ -215,8 +225,9 @@ impl<L: Clone> Solver<L> {
                     };
                     let formulas =
                         group.iter().map(|at| &self.clauses[*at]).filter(kept).map(|clause| clause.formula.clone());
-                    match split::solve(&self.lowering.variables, formulas.collect(), self.fuel(), &mut self.effort) {
-                        Err(NoValue::Exists) => needed = rest,
+                    match case_split::solve(&self.lowering.variables, formulas.collect(), self.fuel(), &mut self.effort)
+                    {
+                        Err(NoValue::Impossible) => needed = rest,
                         _ => at += run,
                     }
                 }
@@ -234,25 +245,27 @@ impl<L: Clone> Solver<L> {
 
     /// Values for `roots` that satisfy every condition.
     pub fn model(&mut self, roots: &[Value]) -> Result<Solution, Obstacle> {
-        let mut model = Solution::default();
-        let mut assembly = Assembly { variables: &mut self.lowering.variables, points: &self.points };
-        roots.iter().for_each(|root| assembly.add(&mut model, root));
+        let mut solution = Solution::default();
+        let mut builder = SolutionBuilder { variables: &mut self.lowering.variables, points: &self.points };
+        for root in roots {
+            builder.add(&mut solution, root);
+        }
         if self.doubt.is_none() && !self.assumed.values().any(|assumed| assumed.inexact) {
-            return Ok(model);
+            return Ok(solution);
         }
         let conditions: Vec<&Value> = self.assumed.values().map(|assumed| &assumed.condition).collect();
         for term in terms_in(&conditions) {
-            assembly.add(&mut model, term);
+            builder.add(&mut solution, term);
         }
         let work = std::cell::Cell::new(0);
         let max_work = self.fuel() / TRIAL_COST;
-        let repaired = trial::repair(&mut model, &conditions, &mut self.lucky, &work, max_work);
+        let repaired = try_values::repair(&mut solution, &conditions, &mut self.promising, &work, max_work);
         self.effort += TRIAL_COST * work.get();
         repaired.map_err(obstacle_in)?;
-        Ok(model)
+        Ok(solution)
     }
 
-    /// What a value would be, with the values that satisfy the conditions so far.
+    /// Computes a value that holds terms, using data that satisfies the conditions so far.
     pub fn example_of(&mut self, value: &Value) -> Result<Value, Obstacle> {
         let terms: Vec<Value> = terms_in(&[value]).into_iter().cloned().collect();
         Ok(self.model(&terms)?.value_of(value))
@@ -267,14 +280,14 @@ impl<L: Clone> Solver<L> {
         let inexact = formula.vars().iter().any(|var| variables[*var].inexact);
         let mut pending = vec![(formula, Some(self.assumed.len()))];
         self.assumed.insert(identity(condition), Assumed { condition: condition.clone(), label, inexact });
-        let (mut own, mut axioms) = (Seen::default(), Seen::default());
+        let (mut own, mut axioms) = (SeenFormulas::default(), SeenFormulas::default());
         while let Some((formula, owner)) = pending.pop() {
             let seen = if owner.is_some() { &mut own } else { &mut axioms };
             if seen.is_repeat(&formula) {
                 continue;
             }
             if formula.as_constant() == Some(false) {
-                return Err(NoValue::Exists);
+                return Err(NoValue::Impossible);
             }
             if formula.is_conjunction() {
                 pending.extend(formula.parts().rev().map(|part| (part, owner)));
@@ -291,16 +304,16 @@ impl<L: Clone> Solver<L> {
         Ok(())
     }
 
-    /// Finds values for the clauses from `first` on. Where the present ones do, nothing is solved.
-    fn settle(&mut self, first: usize) -> Result<(), NoValue> {
-        let restless = std::mem::take(&mut self.lowering.variables.restless);
-        let mut unsettled = Vec::new();
+    /// Finds values for the clauses from index `first` on. Nothing is solved if the current values satisfy them.
+    fn satisfy_clauses(&mut self, first: usize) -> Result<(), NoValue> {
+        let changed_preferences = std::mem::take(&mut self.lowering.variables.changed_preferences);
+        let mut unsatisfied = Vec::new();
         for at in first..self.clauses.len() {
             let formula = self.clauses[at].formula.clone();
             let mut stale = false;
             for &var in formula.vars() {
                 if self.points[var.0].is_some() {
-                    stale |= restless.contains(&var);
+                    stale |= changed_preferences.contains(&var);
                 } else if let Some(usual) = self.lowering.variables.usual(var).cloned() {
                     self.set(var, usual);
                 }
@@ -309,13 +322,13 @@ impl<L: Clone> Solver<L> {
             let chosen = formula.vars().iter().all(|var| point(*var).is_some());
             let mut holds = |atom: &_| Some(atom_holds(atom, |var| point(var).expect("every variable has a value")));
             if stale || !chosen || formula.truth(&mut holds) != Some(true) {
-                unsettled.push(at);
+                unsatisfied.push(at);
             }
         }
-        if !unsettled.is_empty() {
-            let formulas = self.group(unsettled).into_iter().map(|at| self.clauses[at].formula.clone());
+        if !unsatisfied.is_empty() {
+            let formulas = self.group(unsatisfied).into_iter().map(|at| self.clauses[at].formula.clone());
             for (var, point) in
-                split::solve(&self.lowering.variables, formulas.collect(), self.fuel(), &mut self.effort)?
+                case_split::solve(&self.lowering.variables, formulas.collect(), self.fuel(), &mut self.effort)?
             {
                 self.set(var, point);
             }
@@ -327,7 +340,7 @@ impl<L: Clone> Solver<L> {
         self.undo.push((var, self.points[var.0].replace(point)));
     }
 
-    /// These clauses, and all that share a variable with them however indirectly, in order.
+    /// The indexes of these clauses and of all that share a variable with them, however indirectly, in order.
     fn group(&self, clauses: impl IntoIterator<Item = usize>) -> Vec<usize> {
         let vars_of = |at: usize| self.clauses[at].formula.vars().iter().copied();
         let mut pending: Vec<Var> = clauses.into_iter().flat_map(vars_of).collect();
@@ -341,19 +354,4 @@ impl<L: Clone> Solver<L> {
         group.sort_unstable();
         group
     }
-}
-
-/// Every term in these values, once, each before those inside it.
-pub(super) fn terms_in<'a>(values: &[&'a Value]) -> Vec<&'a Value> {
-    let (mut pending, mut seen, mut terms) = (values.to_vec(), FxHashSet::default(), Vec::new());
-    while let Some(value) = pending.pop() {
-        if let Value::Term(term) = value {
-            if !seen.insert(term.id) {
-                continue;
-            }
-            terms.push(value);
-        }
-        pending.extend(value.parts());
-    }
-    terms
 }

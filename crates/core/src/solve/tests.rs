@@ -1,4 +1,4 @@
-//! The solver against brute force, and on the kinds of condition that each of its parts is for.
+//! Tests the solver against brute force, and on the kinds of condition that each of its parts is for.
 
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ fn value_of(condition: &str, x: &Value) -> Value {
     expr.evaluate_with(&[("x".into(), x.clone())]).unwrap()
 }
 
-/// The witness for all the conditions, or the verdict on the first that has none.
+/// The witness for all the conditions, or the solver's answer for the first condition that has none.
 fn solve(schema: &Arc<Schema>, conditions: &[&str]) -> Result<Value, Feasibility> {
     let root = Term::root(TermOrigin { group: 0, index: 0 }, schema.clone());
     let mut solver = Solver::default();
@@ -38,7 +38,7 @@ fn solve(schema: &Arc<Schema>, conditions: &[&str]) -> Result<Value, Feasibility
 
 fn shown(properties: &str, conditions: &[&str]) -> String {
     solve(&schema(properties, &[]), conditions)
-        .map_or_else(|verdict| format!("{verdict:?}"), |witness| witness.to_string())
+        .map_or_else(|answer| format!("{answer:?}"), |witness| witness.to_string())
 }
 
 fn number(random: &mut Rng, depth: u32) -> String {
@@ -83,7 +83,7 @@ fn grid(columns: &[(&str, &str)]) -> Vec<Value> {
     rows.into_iter().map(Value::object).collect()
 }
 
-/// How many seeds a random test takes. Set `SOLVER_ROUNDS` to multiply them.
+/// The seeds that a random test takes. Set `SOLVER_ROUNDS` to multiply their number.
 fn seeds(count: u64) -> std::ops::Range<u64> {
     0..count * std::env::var("SOLVER_ROUNDS").ok().and_then(|rounds| rounds.parse().ok()).unwrap_or(1)
 }
@@ -107,7 +107,7 @@ fn agrees_with_brute_force(
                 assert!(witness.is_none(), "{} meets {conditions:?}", witness.unwrap());
                 impossible += 1;
             }
-            Err(verdict) => unknown.push(format!("{conditions:?}: {verdict:?}")),
+            Err(answer) => unknown.push(format!("{conditions:?}: {answer:?}")),
         }
     }
     println!("{found} found, {impossible} impossible, {} unknown\n{}", unknown.len(), unknown.join("\n"));
@@ -122,7 +122,7 @@ fn comparison(random: &mut Rng) -> &'static str {
     pick(random, &["<", "<=", "=", "!=", ">", ">="])
 }
 
-/// Arithmetic on the fields, or on constants in their places.
+/// A random calculation on `fields`, which are the names of fields or constants that stand in for them.
 fn calculation(random: &mut Rng, depth: u32, fields: &[&str]) -> String {
     if depth == 0 {
         return pick(random, fields).to_owned();
@@ -141,18 +141,19 @@ fn calculation(random: &mut Rng, depth: u32, fields: &[&str]) -> String {
     }
 }
 
-/// Two conditions on one calculation. Each compares it with other data, or with a value that it may well take.
+/// Two random conditions on one calculation. Each compares it with other data, or with a value that it is likely to
+/// take.
 fn arithmetic_conditions(random: &mut Rng) -> Vec<String> {
     let (fields, depth) = (["x.a", "x.b", "x.e"], random.u32(1..4));
-    let shape = random.u64(..);
-    let subject = calculation(&mut Rng::with_seed(shape), depth, &fields);
+    let structure_seed = random.u64(..);
+    let subject = calculation(&mut Rng::with_seed(structure_seed), depth, &fields);
     let condition = |_| {
         let other = match random.u8(..4) {
             0 => calculation(random, 1, &fields),
             _ => {
                 let values = [&["-5", "1", "2", "7"][..], &["1", "2", "3"], &["-0.5", "0.25", "1.5"]]
                     .map(|all| pick(random, all));
-                calculation(&mut Rng::with_seed(shape), depth, &values)
+                calculation(&mut Rng::with_seed(structure_seed), depth, &values)
             }
         };
         format!("{subject} {} {other}", comparison(random))
@@ -176,7 +177,7 @@ fn division_rounding_and_products_of_small_fields_agree_with_brute_force() {
 fn division_and_rounding_of_unbounded_fields_agree_with_brute_force() {
     let fields = r#"{"a": {"type": "integer"}, "b": {"enum": [1, 2, 3]}, "e": {"type": "number"}}"#;
     agrees_with_brute_force(&schema(fields, &["a", "b", "e"]), &arithmetic_grid(), 200, |random| {
-        // A product of two unbounded fields is only ever tried.
+        // The solver cannot solve a product of two unbounded fields exactly, so those are left out.
         let by_field = ["* x.a", "* x.e", "/ x.a", "/ x.e"];
         std::iter::repeat_with(|| arithmetic_conditions(random))
             .find(|conditions| !by_field.iter().any(|part| conditions.concat().contains(part)))
@@ -319,8 +320,8 @@ fn every_verdict_on_random_conditions_agrees_with_brute_force() {
         let conditions: Vec<String> = (0..3).map(|_| condition(&mut random, 2)).collect();
         let all = feel::expression(&conditions.join(" and "), &feel::Scope::new(Slot(0))).unwrap();
         let possible = grid.iter().any(|x| all.evaluate_with(&[("x".into(), x.clone())]).unwrap().is_true());
-        let verdict = solve(&schema, &conditions.iter().map(String::as_str).collect::<Vec<_>>()).map(|_| ());
-        assert_eq!(verdict, if possible { Ok(()) } else { Err(Feasibility::Impossible) }, "{conditions:?}");
+        let answer = solve(&schema, &conditions.iter().map(String::as_str).collect::<Vec<_>>()).map(|_| ());
+        assert_eq!(answer, if possible { Ok(()) } else { Err(Feasibility::Impossible) }, "{conditions:?}");
         counts[usize::from(possible)] += 1;
     }
     assert!(counts.iter().all(|count| *count > 80), "{counts:?}");

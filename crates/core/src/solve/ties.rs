@@ -1,7 +1,7 @@
-//! Comparing amounts that the engine rounds to 28 digits.
+//! Compares amounts that the engine rounds to 28 digits.
 //!
-//! Rounding moves an amount by far less than ordinary numbers differ. So it decides a comparison
-//! only at a *tie*, where the exact values of the two sides are equal, and there the engine is asked.
+//! Rounding moves an amount by far less than ordinary numbers differ. So it decides a comparison only at a *tie*, where
+//! the exact values of the two sides are equal, and there the engine's own arithmetic is used.
 
 use std::cmp::Ordering;
 
@@ -21,7 +21,7 @@ const NEGLIGIBLE: Number = Number::from_parts(1, 0, 0, false, 21);
 const MAX_DENOMINATOR: i64 = 1_000_000_000;
 
 impl Variables {
-    /// That the engine finds two amounts so related.
+    /// The formula that two amounts, as the engine computes them, stand in `relation`.
     pub fn relate(&mut self, a: &Amount, relation: OrderOrEqual, b: &Amount) -> Formula {
         let mut difference = a.exact.clone().minus(&b.exact);
         if a.is_exact() && b.is_exact() || a == b {
@@ -41,7 +41,7 @@ impl Variables {
         }
     }
 
-    /// That the sides are so related, given that `difference` is zero.
+    /// The formula that the two sides stand in `relation`, assuming that their exact `difference` is zero.
     fn at_tie(&mut self, sides: [&Amount; 2], relation: OrderOrEqual, difference: &Linear, cases: usize) -> Formula {
         if let Some(ordering) = order_at_tie(sides, difference) {
             return Formula::constant(relation.map_or(ordering.is_eq(), |comparison| comparison.accepts(ordering)));
@@ -75,14 +75,14 @@ fn order_at_tie([a, b]: [&Amount; 2], difference: &Linear) -> Option<Ordering> {
         let share = difference.terms.first_key_value().and_then(|(var, own)| Some(source.terms.get(var)? / own));
         source.clone().plus_times(&-share.unwrap_or_default(), difference).as_constant().cloned()
     };
-    // No data ties if a sum of it would have to be a fraction like a third.
+    // A tie cannot happen if it needs a sum of the data to be a fraction like a third, so any order will do.
     if [a, b].into_iter().flat_map(Amount::sources).filter_map(value).any(|value| exactly(&value).is_none()) {
         return Some(Ordering::Equal);
     }
     Some(a.computed(&value)?.cmp(&b.computed(&value)?))
 }
 
-/// A sum of the same sign, as it would be if its constants had not been rounded.
+/// Rewrites a sum as it would be if its constants had not been rounded, scaled by a positive factor.
 fn before_rounding(mut sum: Linear) -> Linear {
     let negligible = ratio(NEGLIGIBLE);
     sum.terms.retain(|_, coefficient| coefficient.abs() > negligible);

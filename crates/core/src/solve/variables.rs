@@ -8,28 +8,33 @@ use std::sync::Arc;
 use num_traits::Signed;
 use rustc_hash::FxHashMap;
 
-use super::domain::{Domain, Point, Taste};
-use super::formula::{Atom, Formula, NumberTest, Test, Var};
+use super::domain::{Domain, Point, Preference};
+use super::formula::{Atom, Formula, NumberTest, Test};
 use super::lifelike_values;
 use super::linear::{Linear, Ratio, is_short, ratio};
+use super::terms::{identity, place_schema};
+use super::var::Var;
 use crate::expr::{Bound, Comparison, Encoding, Kinds, Number, Op, Schema, Text, Unit, Value, apply};
 
 pub(super) struct Variable {
-    /// `Missing` if it is derived.
+    /// The term that the variable stands for, or `Missing` if the variable is derived from others.
     pub term: Value,
     pub schema: Arc<Schema>,
     pub name: Text,
     pub domain: Domain,
-    pub taste: Taste,
-    /// What it takes where nothing constrains it.
+    pub preference: Preference,
+    /// A cache of the value that the variable takes where nothing constrains it.
     usual: Option<Point>,
-    /// The places inside it that have a variable.
+    /// The variables for what is inside this one: its fields, its items, its length and what it decodes to.
     pub inside: Vec<Var>,
-    /// A variable for each field that its schema requires, once a model has needed them.
-    pub has_required: bool,
-    /// What is true of it by definition. They are assumed for as long as any condition reads it.
+    /// Whether a variable has been made for each field that the schema requires. That waits until a solution needs
+    /// them.
+    pub has_required_fields: bool,
+    /// The formulas that are true of the variable by definition. They are assumed for as long as any condition reads
+    /// it.
     pub axioms: Vec<Formula>,
-    /// The solver does not know all that there is to it, so values have to be confirmed by running.
+    /// Whether the formulas only approximate the variable, so that its values have to be confirmed by evaluating the
+    /// conditions.
     pub inexact: bool,
 }
 
@@ -44,8 +49,8 @@ pub(super) struct Variables {
     list: Vec<Variable>,
     by_term: FxHashMap<u64, Var>,
     by_definition: FxHashMap<u64, Var>,
-    /// Those whose taste has changed since their value was picked.
-    pub restless: Vec<Var>,
+    /// The variables whose preference has changed since their value was picked.
+    pub changed_preferences: Vec<Var>,
 }
 
 impl Index<Var> for Variables {
@@ -61,13 +66,6 @@ impl IndexMut<Var> for Variables {
     }
 }
 
-pub(super) fn place_schema(value: &Value) -> Option<&Arc<Schema>> {
-    match value {
-        Value::Term(term) => term.schema.as_ref(),
-        _ => None,
-    }
-}
-
 impl Variables {
     pub fn len(&self) -> usize {
         self.list.len()
@@ -79,20 +77,22 @@ impl Variables {
 
     fn add(&mut self, term: &Value, name: Text, schema: Arc<Schema>, kinds: Kinds) -> Var {
         let var = Var(self.list.len());
-        let (domain, taste) = (Domain::of(&schema, kinds), Taste::of(&name, &schema));
+        let (domain, preference) = (Domain::of(&schema, kinds), Preference::of(&name, &schema));
         self.list.push(Variable {
             term: term.clone(),
             schema,
             name,
             domain,
-            taste,
+            preference,
             usual: None,
             inside: Vec::new(),
-            has_required: false,
+            has_required_fields: false,
             axioms: Vec::new(),
             inexact: false,
         });
-        self.by_term.extend((!term.is_missing()).then(|| (identity(term), var)));
+        if !term.is_missing() {
+            self.by_term.insert(identity(term), var);
+        }
         var
     }
 
@@ -108,7 +108,8 @@ impl Variables {
         var
     }
 
-    /// The number that `definition` names. It is made once, with axioms that some value of it always satisfies.
+    /// The variable for the derived number that `definition` identifies. It is made only once. Whatever values the
+    /// other variables have, some value of this one must satisfy the axioms.
     pub fn derived(
         &mut self,
         definition: impl Hash,
@@ -128,7 +129,8 @@ impl Variables {
         var
     }
 
-    /// The variable of a term that has a schema.
+    /// The variable for a place, which is a term that has a schema. It is made on first use, with those of the places
+    /// around it.
     pub fn place(&mut self, term: &Value, schema: &Arc<Schema>) -> Var {
         if let Some(var) = self.find(term) {
             return var;
@@ -149,7 +151,7 @@ impl Variables {
                 let has_no_fractions = matches!(unit, Unit::Date | Unit::Months);
                 Schema { step: has_no_fractions.then(|| unit.step()), ..Schema::of(term.kinds()) }.into()
             }
-            // What the text would like to be may be JSON already.
+            // The preferred value of the outer text may already be valid JSON, and then serves as the example.
             Op::Decode(Encoding::Json) => {
                 let own = Encoding::Json.decode(&lifelike_values::text(&name, outer_schema).into());
                 let example = if own.is_missing() { Value::empty_object() } else { own };
@@ -167,7 +169,7 @@ impl Variables {
             }
             (Op::Index, [Value::Number(index)]) => {
                 let long_enough = Formula::number(self.length(outer), NumberTest::Compare(Comparison::Greater, *index));
-                // An item that has to be absent is so from a shorter list, rather than from what is no list.
+                // If an item has to be absent, a shorter list is preferred to a value that is not a list.
                 self.treat_as(outer, Kinds::LIST, None);
                 (Formula::all([long_enough, self.kind(outer, Kinds::LIST)]), true)
             }
@@ -185,7 +187,7 @@ impl Variables {
         var
     }
 
-    /// The number of items that `list` has if it is a list.
+    /// The variable for the number of items that `list` has, if it is a list.
     pub fn length(&mut self, list: Var) -> Var {
         let term = apply(&Op::Length, std::slice::from_ref(&self[list].term));
         if let Some(var) = self.find(&term) {
@@ -211,27 +213,27 @@ impl Variables {
         self[var].domain.decides(&test).map_or_else(|| Formula::atom(Atom::Test(var, test)), Formula::constant)
     }
 
-    /// Notes that a condition reads `var` as one of these types, so that it is given one.
+    /// Notes that a condition reads `var` as one of these types, so that it is preferably given a value of that type.
     pub fn treat_as(&mut self, var: Var, kinds: Kinds, compared_with: Option<&Text>) {
-        let Variable { taste, usual, domain, .. } = &mut self.list[var.0];
-        let new_type = taste.treated_as.is_empty() && domain.kinds.meets(kinds);
-        let new_text = taste.compared_with.is_none() && compared_with.is_some();
+        let Variable { preference, usual, domain, .. } = &mut self.list[var.0];
+        let new_type = preference.treated_as.is_empty() && domain.kinds.meets(kinds);
+        let new_text = preference.compared_with.is_none() && compared_with.is_some();
         if new_type {
-            taste.treated_as = kinds.as_types();
+            preference.treated_as = kinds.as_types();
         }
         if new_text {
-            taste.compared_with = compared_with.cloned();
+            preference.compared_with = compared_with.cloned();
         }
         if new_type || new_text {
             *usual = None;
-            self.restless.push(var);
+            self.changed_preferences.push(var);
         }
     }
 
     pub fn usual(&mut self, var: Var) -> Option<&Point> {
-        let Variable { usual, domain, taste, .. } = &mut self[var];
+        let Variable { usual, domain, preference, .. } = &mut self[var];
         if usual.is_none() {
-            *usual = domain.pick(taste).ok();
+            *usual = domain.pick(preference).ok();
         }
         usual.as_ref()
     }
@@ -240,20 +242,21 @@ impl Variables {
         self[var].domain.numbers.step
     }
 
-    /// Every number that a variable can have, nearest to its liking first, if there are at most so many.
+    /// Every number that a variable can have, nearest to its preferred value first. `None` if there are more than
+    /// `most`.
     pub fn values(&self, var: Var, most: usize) -> Option<Vec<Number>> {
-        let (mut values, liked) = (self[var].domain.numbers.values(most)?, self.liked_value(var));
-        values.sort_by_key(|value| value.saturating_sub(liked).abs());
+        let (mut values, preferred) = (self[var].domain.numbers.values(most)?, self.preferred_value(var));
+        values.sort_by_key(|value| value.saturating_sub(preferred).abs());
         Some(values)
     }
 
-    /// The number that it takes where nothing constrains it.
-    pub fn liked_value(&self, var: Var) -> Number {
-        self[var].taste.number_in(&self[var].domain.numbers).unwrap_or_default()
+    /// The number that a variable takes where nothing constrains it.
+    pub fn preferred_value(&self, var: Var) -> Number {
+        self[var].preference.number_in(&self[var].domain.numbers).unwrap_or_default()
     }
 
-    pub fn liked(&self, sum: &Linear) -> Ratio {
-        sum.given(|var| Some(self.liked_value(var))).constant
+    pub fn preferred(&self, sum: &Linear) -> Ratio {
+        sum.given(|var| Some(self.preferred_value(var))).constant
     }
 
     /// The least and the most that a sum can be.
@@ -275,18 +278,11 @@ impl Variables {
 }
 
 /// The schema of a derived number, with its least and its greatest value if they are known.
-pub(super) fn ranged(range: [Option<Number>; 2], liked: Number) -> Schema {
+pub(super) fn ranged(range: [Option<Number>; 2], preferred: Number) -> Schema {
     let [minimum, maximum] = range.map(|end| end.map(|value| Bound { value, exclusive: false }));
-    Schema { minimum, maximum, examples: vec![liked.into()], ..Schema::of(Kinds::NUMBER) }
+    Schema { minimum, maximum, examples: vec![preferred.into()], ..Schema::of(Kinds::NUMBER) }
 }
 
-pub(super) fn stepped(step: Number, range: [Option<Number>; 2], liked: Number) -> Schema {
-    Schema { step: Some(step), ..ranged(range, liked) }
-}
-
-pub(super) fn identity(value: &Value) -> u64 {
-    match value {
-        Value::Term(term) => term.id,
-        other => other.digest(),
-    }
+pub(super) fn stepped(step: Number, range: [Option<Number>; 2], preferred: Number) -> Schema {
+    Schema { step: Some(step), ..ranged(range, preferred) }
 }

@@ -27,7 +27,7 @@ impl<'a, T> TokenCursor<'a, T> {
         self.position >= self.tokens.len()
     }
 
-    /// The token that is so many after the next one.
+    /// The token that is `ahead` tokens after the next one, so that `peek(0)` is the next token.
     pub fn peek(&self, ahead: usize) -> Option<&T> {
         self.tokens.get(self.position + ahead).map(|(token, _)| token)
     }
@@ -36,14 +36,14 @@ impl<'a, T> TokenCursor<'a, T> {
         self.position += count;
     }
 
-    /// Moves past the next token if `read` makes something of it.
+    /// Moves past the next token if `read` gives a value for it, and returns that value.
     pub fn take<U>(&mut self, read: impl FnOnce(&T) -> Option<U>) -> Option<U> {
         let value = read(self.peek(0)?)?;
         self.position += 1;
         Some(value)
     }
 
-    /// Moves past the next token if it is this one.
+    /// Moves past the next token if it equals `wanted`, and says whether it did.
     pub fn eat(&mut self, wanted: &T) -> bool
     where
         T: PartialEq,

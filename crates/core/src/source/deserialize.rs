@@ -1,4 +1,4 @@
-//! A [`Yaml`] tree to any serde type, with errors in users' words and on the right line.
+//! Deserializes a [`Yaml`] tree into any serde type, with errors in users' words and on the right line.
 
 use std::fmt::Display;
 
@@ -9,24 +9,24 @@ use serde::{Deserialize, forward_to_deserialize_any};
 use super::{Body, Entry, Line, Problem, Yaml, suggest};
 
 impl Yaml {
-    /// Where text is wanted a number or boolean will do, and where a list is wanted, a single value.
+    /// Deserializes this value. A number or a boolean is accepted as text, and a single value as a list of one item.
     pub fn read<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Problem> {
-        T::deserialize(Reading(self)).map_err(|error| *error.at(self.line).0)
+        T::deserialize(YamlDeserializer(self)).map_err(|error| *error.at(self.line).0)
     }
 
-    /// Reads a struct, and reports all keys at once that neither it nor `others` has.
+    /// Deserializes a struct, and reports every key that is neither a field of the struct nor listed in `others`.
     pub fn read_struct<'a, T: Deserialize<'a>>(&'a self, others: &[&str], problems: &mut Vec<Problem>) -> Option<T> {
         let mut own: &[&str] = &[];
-        _ = T::deserialize(KeysOf(&mut own));
+        _ = T::deserialize(FieldNameRecorder(&mut own));
         problems.extend(self.unknown_keys(&[own, others].concat()));
         self.read().map_err(|problem| problems.push(problem)).ok()
     }
 }
 
-/// Learns the keys of a struct, and reads nothing.
-struct KeysOf<'k>(&'k mut &'static [&'static str]);
+/// A deserializer that only records the field names of a struct, and then fails.
+struct FieldNameRecorder<'k>(&'k mut &'static [&'static str]);
 
-impl<'de> de::Deserializer<'de> for KeysOf<'_> {
+impl<'de> de::Deserializer<'de> for FieldNameRecorder<'_> {
     type Error = de::value::Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
@@ -54,7 +54,7 @@ impl<'de> de::Deserializer<'de> for KeysOf<'_> {
 struct Error(Box<Problem>);
 
 impl Error {
-    /// The innermost place wins.
+    /// Gives the error a line unless it has one, so that it keeps the line of the innermost value.
     fn at(mut self, line: Line) -> Self {
         if self.0.line == 0 {
             self.0.line = line;
@@ -111,9 +111,9 @@ impl de::Error for Error {
     }
 }
 
-struct Reading<'de>(&'de Yaml);
+struct YamlDeserializer<'de>(&'de Yaml);
 
-impl<'de> de::Deserializer<'de> for Reading<'de> {
+impl<'de> de::Deserializer<'de> for YamlDeserializer<'de> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -126,8 +126,8 @@ impl<'de> de::Deserializer<'de> for Reading<'de> {
                 _ => visitor.visit_f64(digits.parse().map_err(de::Error::custom)?),
             },
             Body::Text(text) => visitor.visit_borrowed_str(text),
-            Body::List(items) => visitor.visit_seq(Items(items.iter())),
-            Body::Map(entries) => visitor.visit_map(Entries(entries)),
+            Body::List(items) => visitor.visit_seq(ItemAccess(items.iter())),
+            Body::Map(entries) => visitor.visit_map(EntryAccess(entries)),
         }
     }
 
@@ -148,14 +148,14 @@ impl<'de> de::Deserializer<'de> for Reading<'de> {
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.0.body {
-            Body::Null | Body::List(_) => visitor.visit_seq(Items(self.0.items().iter())),
-            _ => visitor.visit_seq(Items(std::slice::from_ref(self.0).iter())),
+            Body::Null | Body::List(_) => visitor.visit_seq(ItemAccess(self.0.items().iter())),
+            _ => visitor.visit_seq(ItemAccess(std::slice::from_ref(self.0).iter())),
         }
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match self.0.body {
-            Body::Null => visitor.visit_map(Entries(&[])),
+            Body::Null => visitor.visit_map(EntryAccess(&[])),
             Body::List(_) => Err(de::Error::invalid_type(Unexpected::Seq, &visitor)),
             _ => self.deserialize_any(visitor),
         }
@@ -172,7 +172,7 @@ impl<'de> de::Deserializer<'de> for Reading<'de> {
     fn deserialize_enum<V: Visitor<'de>>(self, _: &str, words: &[&str], visitor: V) -> Result<V::Value, Error> {
         match (self.0.as_str(), self.0.entries()) {
             (Some(word), _) => visitor.visit_enum(BorrowedStrDeserializer::new(word)),
-            (_, entry @ [_]) => visitor.visit_enum(de::value::MapAccessDeserializer::new(Entries(entry))),
+            (_, entry @ [_]) => visitor.visit_enum(de::value::MapAccessDeserializer::new(EntryAccess(entry))),
             _ => Err(de::Error::custom(suggest("", words))),
         }
     }
@@ -186,13 +186,16 @@ impl<'de> de::Deserializer<'de> for Reading<'de> {
     }
 }
 
-struct Items<'de>(std::slice::Iter<'de, Yaml>);
+struct ItemAccess<'de>(std::slice::Iter<'de, Yaml>);
 
-impl<'de> de::SeqAccess<'de> for Items<'de> {
+impl<'de> de::SeqAccess<'de> for ItemAccess<'de> {
     type Error = Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        self.0.next().map(|item| seed.deserialize(Reading(item)).map_err(|error| error.at(item.line))).transpose()
+        self.0
+            .next()
+            .map(|item| seed.deserialize(YamlDeserializer(item)).map_err(|error| error.at(item.line)))
+            .transpose()
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -201,9 +204,9 @@ impl<'de> de::SeqAccess<'de> for Items<'de> {
 }
 
 /// The entries whose values are still to be read.
-struct Entries<'de>(&'de [Entry]);
+struct EntryAccess<'de>(&'de [Entry]);
 
-impl<'de> de::MapAccess<'de> for Entries<'de> {
+impl<'de> de::MapAccess<'de> for EntryAccess<'de> {
     type Error = Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
@@ -215,7 +218,7 @@ impl<'de> de::MapAccess<'de> for Entries<'de> {
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Error> {
         let entry = self.0.split_off_first().ok_or_else(|| <Error as de::Error>::custom("a value has no key"))?;
-        seed.deserialize(Reading(&entry.value)).map_err(|mut error| {
+        seed.deserialize(YamlDeserializer(&entry.value)).map_err(|mut error| {
             if error.0.line == 0 {
                 error.0.message = format!("`{}`: {}", entry.key, error.0.message);
             }

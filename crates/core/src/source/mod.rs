@@ -1,23 +1,23 @@
-//! Users' files as text, places in them, and the problems found there.
+//! Reads and edits the text of users' files, and describes the problems found in them.
 
 mod camel_case;
 mod cursor;
 mod deserialize;
+mod encoding;
 mod parse;
 mod phrases;
 mod problem;
 mod splice;
 #[cfg(test)]
 mod tests;
-mod text;
 mod tree;
 mod write;
 
 pub use camel_case::split_camel_case;
 pub use cursor::TokenCursor;
+pub use encoding::{MAX_FILE_BYTES, decode, decode_as};
 pub use phrases::{closest, did_you_mean, excerpt, listed, plural, suggest};
 pub use problem::{Line, Problem, Severity};
 pub use splice::{ListEdit, edit_list};
-pub use text::{MAX_FILE_BYTES, decode, decode_as};
 pub use tree::{Body, Entry, Yaml};
 pub use write::{to_flow, to_yaml};

@@ -1,4 +1,4 @@
-//! Text to a [`Yaml`] tree, from the events of serde-saphyr's parser.
+//! Parses text into a [`Yaml`] tree, using the events of serde-saphyr's parser.
 
 use std::ops::Range;
 
@@ -9,25 +9,25 @@ use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, S
 use super::{Body, Entry, Line, Problem, Yaml};
 
 const MAX_DEPTH: usize = 200;
-/// Keys count too.
+/// How many values a document may have, counting the keys of maps too.
 const MAX_VALUES: usize = 5_000_000;
-/// How much all aliases together may stand for, counting a value as 16 bytes and its text.
+/// How many bytes all aliases together may expand to, counting each value as 16 bytes plus its text.
 const MAX_ALIASED_BYTES: usize = 128 << 20;
 const BYTES_PER_VALUE: usize = 16;
 
 impl Yaml {
     /// Reads one YAML or JSON document. An empty one is null.
     pub fn parse(text: &str) -> Result<Self, Problem> {
-        let mut reader = Reader::default();
+        let mut builder = TreeBuilder::default();
         for event in Parser::new_from_str(text) {
             let (event, span) = event.map_err(|error| syntax_error(&error))?;
-            reader.take(event, &span, text)?;
+            builder.take(event, &span, text)?;
         }
-        Ok(reader.root.unwrap_or(Self { line: 1, body: Body::Null, span: 0..0, inline: false }))
+        Ok(builder.root.unwrap_or(Self { line: 1, body: Body::Null, span: 0..0, inline: false }))
     }
 }
 
-/// Where the comments of a document are.
+/// The byte range of each comment in a document.
 pub(super) fn comments(text: &str) -> Vec<Range<usize>> {
     let events = Parser::new_from_str(text).map_while(Result::ok);
     events
@@ -43,32 +43,32 @@ fn syntax_error(error: &ScanError) -> Problem {
 }
 
 #[derive(Default)]
-struct Reader {
-    open: Vec<Open>,
-    anchors: FxHashMap<usize, (Yaml, Extent)>,
+struct TreeBuilder {
+    open: Vec<OpenCollection>,
+    anchors: FxHashMap<usize, (Yaml, ExpandedSize)>,
     aliased_bytes: usize,
     values: usize,
     root: Option<Yaml>,
 }
 
 /// A list or map whose end has not come yet.
-struct Open {
+struct OpenCollection {
     value: Yaml,
     custom_tag: Option<ArcStr>,
     anchor: usize,
-    /// A map's keys and values alternate.
+    /// The values read so far inside the list or map. A map's keys and values alternate.
     parts: Vec<Yaml>,
-    extent: Extent,
+    size: ExpandedSize,
 }
 
 /// The size of a value with its aliases written out.
 #[derive(Clone, Copy)]
-struct Extent {
+struct ExpandedSize {
     bytes: usize,
     depth: usize,
 }
 
-impl Reader {
+impl TreeBuilder {
     fn take(&mut self, event: Event<'_>, span: &Span, text: &str) -> Result<(), Problem> {
         let line = span.start.line() as Line;
         let range = span.byte_range().unwrap_or_default();
@@ -84,24 +84,24 @@ impl Reader {
                 self.add(
                     tagged(scalar, custom_tag),
                     anchor_id,
-                    Extent { bytes: BYTES_PER_VALUE + written.len(), depth: 0 },
+                    ExpandedSize { bytes: BYTES_PER_VALUE + written.len(), depth: 0 },
                 )
             }
             Event::Alias { anchor_id, .. } => {
                 let circular = || Problem::error("this alias stands for a value that holds it").at(line);
-                let (anchored, extent) = self.anchors.get(&anchor_id).cloned().ok_or_else(circular)?;
-                self.aliased_bytes += extent.bytes;
+                let (anchored, size) = self.anchors.get(&anchor_id).cloned().ok_or_else(circular)?;
+                self.aliased_bytes += size.bytes;
                 if self.aliased_bytes > MAX_ALIASED_BYTES {
                     return Err(Problem::error("the aliases of this file stand for more than 128 MB").at(line));
                 }
-                self.add(value(anchored.body, true), 0, extent)
+                self.add(value(anchored.body, true), 0, size)
             }
             Event::SequenceStart { style, anchor_id, .. } | Event::MappingStart { style, anchor_id, .. } => {
                 let is_list = matches!(event, Event::SequenceStart { .. });
                 let body = if is_list { Body::List(Default::default()) } else { Body::Map(Default::default()) };
-                let extent = Extent { bytes: BYTES_PER_VALUE, depth: 1 };
+                let size = ExpandedSize { bytes: BYTES_PER_VALUE, depth: 1 };
                 let value = value(body, style == StructureStyle::Flow);
-                self.open.push(Open { value, custom_tag, anchor: anchor_id, parts: Vec::new(), extent });
+                self.open.push(OpenCollection { value, custom_tag, anchor: anchor_id, parts: Vec::new(), size });
                 self.within_depth(0, line)
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.close(range.start),
@@ -117,30 +117,32 @@ impl Reader {
     }
 
     fn close(&mut self, bracket: usize) -> Result<(), Problem> {
-        let Some(Open { mut value, custom_tag, anchor, parts, extent }) = self.open.pop() else { return Ok(()) };
+        let Some(OpenCollection { mut value, custom_tag, anchor, parts, size }) = self.open.pop() else {
+            return Ok(());
+        };
         let last_end = parts.iter().rfind(|part| !part.span.is_empty()).or(parts.last()).map(|part| part.span.end);
         value.span.end = if value.inline { bracket + 1 } else { last_end.unwrap_or(value.span.end) };
         value.body = match value.body {
             Body::List(_) => Body::List(parts.into()),
             _ => Body::Map(entries(parts)?.into()),
         };
-        self.add(tagged(value, custom_tag), anchor, extent)
+        self.add(tagged(value, custom_tag), anchor, size)
     }
 
-    fn add(&mut self, value: Yaml, anchor: usize, extent: Extent) -> Result<(), Problem> {
-        self.within_depth(extent.depth, value.line)?;
+    fn add(&mut self, value: Yaml, anchor: usize, size: ExpandedSize) -> Result<(), Problem> {
+        self.within_depth(size.depth, value.line)?;
         self.values += 1;
         if self.values > MAX_VALUES {
             let problem = Problem::error(format!("this file has more than {MAX_VALUES} keys and values"));
             return Err(problem.at(value.line).help("split it into several files"));
         }
         if anchor != 0 {
-            self.anchors.insert(anchor, (value.clone(), extent));
+            self.anchors.insert(anchor, (value.clone(), size));
         }
         match self.open.last_mut() {
             Some(parent) => {
-                parent.extent.bytes += extent.bytes;
-                parent.extent.depth = parent.extent.depth.max(extent.depth + 1);
+                parent.size.bytes += size.bytes;
+                parent.size.depth = parent.size.depth.max(size.depth + 1);
                 parent.parts.push(value);
             }
             None if value.is_null() => {}
@@ -153,7 +155,7 @@ impl Reader {
     }
 }
 
-/// `!Sub x` reads as `{ "!Sub": x }`.
+/// Wraps a value that has a custom tag in a map, so that `!Sub x` reads as `{ "!Sub": x }`.
 fn tagged(value: Yaml, tag: Option<ArcStr>) -> Yaml {
     let Some(key) = tag.filter(|tag| tag != "!") else { return value };
     let (line, span) = (value.line, value.span.clone());
@@ -191,7 +193,7 @@ fn entries(parts: Vec<Yaml>) -> Result<Vec<Entry>, Problem> {
     Ok(entries)
 }
 
-/// What unquoted text means.
+/// Decides whether an unquoted scalar is null, a boolean, a number or text.
 fn resolve(plain: &str) -> Body {
     match plain {
         "" | "~" | "null" | "Null" | "NULL" => Body::Null,

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-/// The known word that `word` is most likely a slip for.
+/// The known word that `word` is most likely a misspelling of.
 pub fn closest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
     let plain = |text: &str| text.to_lowercase().replace(['_', '-', ' '], "");
     let word = plain(word);
@@ -37,7 +37,7 @@ pub fn suggest<S: AsRef<str>>(word: &str, known: impl IntoIterator<Item = S>) ->
     }
 }
 
-/// `a, b or c`. A long list is cut short.
+/// Joins items as `a, b or c`. A long list is cut short.
 pub fn listed(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
     const SHOWN: usize = 12;
     let mut items = items.into_iter();
@@ -52,7 +52,7 @@ pub fn listed(items: impl IntoIterator<Item = impl Display>, conjunction: &str) 
     }
 }
 
-/// `1 case`, `2 cases`, `2 branches`.
+/// A count with its noun in the right form: `1 case`, `2 cases`, `2 branches`.
 pub fn plural(count: usize, noun: &str) -> String {
     match noun.strip_suffix('y').filter(|stem| !stem.ends_with(['a', 'e'])) {
         _ if count == 1 => format!("1 {noun}"),

@@ -1,4 +1,4 @@
-//! Something wrong in a user's file: its place, its cause and its fix.
+//! Describes something that is wrong in a user's file: its place, its cause and its fix.
 
 use serde::Serialize;
 
@@ -10,7 +10,7 @@ pub type Line = u32;
 pub enum Severity {
     Error,
     Warning,
-    /// Something that takes data which nothing in the workflow expects.
+    /// The problem only occurs with data that nothing in the workflow expects.
     Note,
 }
 
@@ -19,7 +19,7 @@ pub struct Problem {
     pub severity: Severity,
     pub message: String,
     pub help: Option<String>,
-    /// `None` until the caller, who knows which file it handed over, fills it in.
+    /// The file that has the problem. It is `None` until the caller, who knows which file was read, fills it in.
     pub file: Option<String>,
     pub line: Line,
     pub case: Option<String>,

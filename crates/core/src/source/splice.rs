@@ -6,12 +6,12 @@ use std::ops::Range;
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use super::write::{self, Place};
+use super::write::{self, Layout};
 use super::{Body, Problem, Yaml, parse};
 
 #[derive(Debug, Default)]
 pub struct ListEdit {
-    /// By index: an item's new value, or `None` to remove it.
+    /// The new value of each changed item, by its index. `None` removes the item.
     changed: BTreeMap<usize, Option<Json>>,
     appended: Vec<Json>,
 }
@@ -21,7 +21,7 @@ impl ListEdit {
         self.appended.push(write::json(item));
     }
 
-    /// Only the keys that differ are written again, and the item's comments stay.
+    /// Replaces the item at `index`. Only the keys that differ are written again, and the item's comments stay.
     pub fn replace(&mut self, index: usize, item: &impl Serialize) {
         self.changed.insert(index, Some(write::json(item)));
     }
@@ -63,7 +63,7 @@ pub fn edit_list(text: &str, key: &str, edit: &ListEdit) -> Result<String, Probl
         Some(entry) if root.inline => splicer.put(entry.value.span.clone(), format!("{new:#}")),
         Some(entry) => {
             let range = entry.start..splicer.end_of(entry.start, &entry.value);
-            splicer.rewrite(range, 0, |place| write::entry(key, &new, place));
+            splicer.rewrite(range, 0, |layout| write::entry(key, &new, layout));
         }
         None => splicer.add_key(&root, key, &new),
     }
@@ -77,7 +77,7 @@ pub fn edit_list(text: &str, key: &str, edit: &ListEdit) -> Result<String, Probl
         .help("write out the anchors and aliases that it shares, and try again"))
 }
 
-/// Equality in which `1.0` is `1`.
+/// Whether two JSON values are equal, counting `1.0` and `1` as the same number.
 fn same(left: &Json, right: &Json) -> bool {
     match (left, right) {
         (Json::Number(a), Json::Number(b)) if a.is_f64() || b.is_f64() => a.as_f64() == b.as_f64(),
@@ -120,8 +120,8 @@ impl Splicer<'_> {
         self.text[at..].find(['\r', '\n']).map_or(self.text.len(), |length| at + length)
     }
 
-    fn place(&self, at: usize, depth: usize) -> Place {
-        Place { indent: at - self.line_start(at), depth }
+    fn layout(&self, at: usize, depth: usize) -> Layout {
+        Layout { indent: at - self.line_start(at), depth }
     }
 
     /// The end of the last line of an entry or item that starts at `start`.
@@ -129,7 +129,7 @@ impl Splicer<'_> {
         self.line_end(if value.span.is_empty() { start } else { value.span.end.max(start) })
     }
 
-    /// Where the `-` of a block list's item is.
+    /// The byte offset of the `-` that starts an item of a block list.
     fn dash_of(&self, item: &Yaml) -> usize {
         let mut end = item.span.start;
         loop {
@@ -148,12 +148,12 @@ impl Splicer<'_> {
         within.map(|comment| self.text[comment.clone()].trim_end())
     }
 
-    /// Writes over `range`, below the comments that were in it.
-    fn rewrite(&mut self, range: Range<usize>, depth: usize, write: impl FnOnce(Place) -> String) {
-        let place = self.place(range.start, depth);
-        let written = write(place);
+    /// Replaces `range` with the text that `write` gives, and keeps the comments of that range above the new text.
+    fn rewrite(&mut self, range: Range<usize>, depth: usize, write: impl FnOnce(Layout) -> String) {
+        let layout = self.layout(range.start, depth);
+        let written = write(layout);
         let lines: Vec<&str> = self.comments_in(&range).chain([written.as_str()]).collect();
-        self.put(range, lines.join(&place.line_break()));
+        self.put(range, lines.join(&layout.line_break()));
     }
 
     fn remove_lines(&mut self, range: Range<usize>) {
@@ -167,21 +167,21 @@ impl Splicer<'_> {
             let comma = if root.entries().is_empty() { "" } else { "," };
             return self.put(after..after, format!("{comma}\n{}: {list:#}", Json::from(key)).replace('\n', "\n  "));
         }
-        let place = root.entries().first().map_or(Place { indent: 0, depth: 0 }, |first| self.place(first.start, 0));
+        let layout = root.entries().first().map_or(Layout { indent: 0, depth: 0 }, |first| self.layout(first.start, 0));
         let newline = if self.text.is_empty() || self.text.ends_with('\n') { "" } else { "\n" };
-        let entry = write::entry(key, list, place);
-        self.put(self.text.len()..self.text.len(), format!("{newline}{:1$}{entry}\n", "", place.indent));
+        let entry = write::entry(key, list, layout);
+        self.put(self.text.len()..self.text.len(), format!("{newline}{:1$}{entry}\n", "", layout.indent));
     }
 
-    /// A list in brackets gets JSON, which suits a JSON file and is YAML too.
+    /// Edits a list that is written in brackets. Items are written as JSON, which suits both JSON and YAML files.
     fn edit_flow(&mut self, list: &Yaml, edit: &ListEdit, new: &Json, spread: bool) {
         let json = |value: &Json| if spread { format!("{value:#}").replace('\n', "\n    ") } else { value.to_string() };
-        match list.items().last().filter(|_| edit.changed.is_empty()) {
-            Some(last) => {
+        match list.items().last() {
+            Some(last) if edit.changed.is_empty() => {
                 let added = edit.appended.iter().map(|item| format!(",\n    {}", json(item))).collect();
                 self.put(last.span.end..last.span.end, added);
             }
-            None => {
+            _ => {
                 let comments: String = self.comments_in(&list.span).map(|comment| format!("\n    {comment}")).collect();
                 let items: Vec<_> =
                     new.as_array().into_iter().flatten().map(|item| format!("\n    {}", json(item))).collect();
@@ -199,12 +199,12 @@ impl Splicer<'_> {
             match change {
                 None => self.remove_lines(range),
                 Some(new) if self.patch_map(&items[index], &old[index], new, 0) => {}
-                Some(new) => self.rewrite(range, 1, |place| write::item(new, place)),
+                Some(new) => self.rewrite(range, 1, |layout| write::item(new, layout)),
             }
         }
         let dash = self.dash_of(last);
-        let place = self.place(dash, 1);
-        let added: String = edit.appended.iter().map(|item| place.line_break() + &write::item(item, place)).collect();
+        let layout = self.layout(dash, 1);
+        let added: String = edit.appended.iter().map(|item| layout.line_break() + &write::item(item, layout)).collect();
         let end = self.end_of(dash, last);
         match (edit.changed.get(&(items.len() - 1)), added.strip_prefix('\n')) {
             (Some(None), Some(lines)) => self.put(end..end, format!("{lines}\n")),
@@ -212,7 +212,7 @@ impl Splicer<'_> {
         }
     }
 
-    /// Patches a block map key by key; `false` if it has to be written afresh.
+    /// Patches a block map key by key. Returns `false` if the whole map has to be written again instead.
     fn patch_map(&mut self, map: &Yaml, old: &Json, new: &Json, depth: usize) -> bool {
         let (Body::Map(entries), Json::Object(new), false) = (&map.body, new, map.inline) else { return false };
         let Some(first) = entries.first() else { return false };
@@ -225,20 +225,20 @@ impl Splicer<'_> {
             let before = &old[entry.key.as_str()];
             match new.get(entry.key.as_str()) {
                 Some(after) if same(before, after) || self.patch_map(&entry.value, before, after, depth + 1) => {}
-                Some(after) => self.rewrite(range, depth, |place| write::entry(&entry.key, after, place)),
+                Some(after) => self.rewrite(range, depth, |layout| write::entry(&entry.key, after, layout)),
                 None if self.comments_in(&range).next().is_none() => self.remove_lines(range),
                 None => self.rewrite(range, depth, |_| String::new()),
             }
         }
         // A new key goes after the key that it follows in `new`.
-        let place = self.place(first.start, depth);
+        let layout = self.layout(first.start, depth);
         let mut previous = first;
         for (key, value) in new {
             match map.entry(key) {
                 Some(entry) => previous = entry,
                 None => {
                     let end = self.end_of(previous.start, &previous.value);
-                    self.put(end..end, place.line_break() + &write::entry(key, value, place));
+                    self.put(end..end, layout.line_break() + &write::entry(key, value, layout));
                 }
             }
         }

@@ -7,23 +7,23 @@ use arcstr::ArcStr;
 
 use super::{Line, Problem, suggest};
 
-/// One value of a document. Cheap to clone.
+/// One value of a YAML or JSON document. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Yaml {
     pub line: Line,
     pub body: Body,
-    /// In bytes, from its first character to its last.
+    /// The bytes of the document that the value covers, from its first character to its last.
     pub(super) span: Range<usize>,
-    /// It is written between brackets or braces, or as an alias.
+    /// Whether the value is written between brackets or braces, or as an alias.
     pub(super) inline: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum Body {
     Null,
-    /// Only `true` and `false`: `Yes` and `No` are text.
+    /// Only `true` and `false` are booleans. `Yes` and `No` are text.
     Bool(bool),
-    /// As it is written. Digits with a leading zero, such as `007`, are text.
+    /// A number, spelled as in the document. Digits with a leading zero, such as `007`, are text instead.
     Number(ArcStr),
     Text(ArcStr),
     List(Arc<[Yaml]>),
@@ -36,11 +36,12 @@ pub struct Entry {
     /// The line of the key.
     pub line: Line,
     pub value: Yaml,
+    /// The byte offset at which the key starts.
     pub(super) start: usize,
 }
 
 impl Yaml {
-    /// None, unless this is a list.
+    /// The items of a list. Any other value has no items.
     pub fn items(&self) -> &[Yaml] {
         match &self.body {
             Body::List(items) => items,
@@ -48,7 +49,7 @@ impl Yaml {
         }
     }
 
-    /// None, unless this is a map.
+    /// The entries of a map. Any other value has no entries.
     pub fn entries(&self) -> &[Entry] {
         match &self.body {
             Body::Map(entries) => entries,
@@ -56,7 +57,7 @@ impl Yaml {
         }
     }
 
-    /// This looks at each key in turn; go through [`Yaml::entries`] to read a large map.
+    /// The entry of a map that has this key. The search is linear, so use [`Yaml::entries`] to read a large map.
     pub fn entry(&self, key: &str) -> Option<&Entry> {
         self.entries().iter().find(|entry| entry.key == key)
     }
@@ -65,12 +66,12 @@ impl Yaml {
         self.entry(key).map(|entry| &entry.value)
     }
 
-    /// For each entry, a map that holds only it.
+    /// Splits a map into maps of one entry each.
     pub fn each_entry_alone(&self) -> impl Iterator<Item = Yaml> {
         self.entries().iter().map(|entry| Self { body: Body::Map([entry.clone()].into()), ..self.clone() })
     }
 
-    /// Text, or a number or boolean as it is written.
+    /// The text of a scalar other than null. A number is spelled as in the document.
     pub fn as_str(&self) -> Option<&str> {
         match &self.body {
             Body::Text(text) | Body::Number(text) => Some(text),
@@ -83,7 +84,7 @@ impl Yaml {
         matches!(self.body, Body::Null)
     }
 
-    /// The line of the deepest part of `path` that is there. A step is a key, or a list index.
+    /// The line of the deepest value along `path` that exists. Each element of `path` is a key or a list index.
     pub fn line_of(&self, path: impl IntoIterator<Item = impl AsRef<str>>) -> Line {
         let (mut at, mut line) = (self, self.line);
         for step in path {

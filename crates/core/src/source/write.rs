@@ -7,12 +7,12 @@ use serde_json::Value as Json;
 
 const WIDTH: usize = 110;
 
-/// A whole document.
+/// Writes a value as a whole YAML document.
 pub fn to_yaml(value: &impl Serialize) -> String {
-    block(&json(value), Place::ROOT) + "\n"
+    block(&json(value), Layout::ROOT) + "\n"
 }
 
-/// One line: `{ status: approved, by: chen }`.
+/// Writes a value as YAML on one line: `{ status: approved, by: chen }`.
 pub fn to_flow(value: &impl Serialize) -> String {
     flow(&json(value))
 }
@@ -21,15 +21,15 @@ pub(super) fn json(value: &impl Serialize) -> Json {
     serde_json::to_value(value).expect("our types have only text as keys")
 }
 
-/// Where a value is written.
+/// The indentation and the nesting at which a value is written.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Layout {
     pub indent: usize,
-    /// How many maps are around it, up to the nearest list item. Deeper values are packed closer.
+    /// How many maps enclose the value, up to the nearest list item. Deeper values are more often put on one line.
     pub depth: usize,
 }
 
-impl Place {
+impl Layout {
     const ROOT: Self = Self { indent: 0, depth: 0 };
 
     pub fn line_break(self) -> String {
@@ -37,41 +37,42 @@ impl Place {
     }
 }
 
-/// A value whose first line is already indented.
-pub(super) fn block(value: &Json, place: Place) -> String {
+/// Writes a value in block style. The caller has already indented its first line.
+fn block(value: &Json, layout: Layout) -> String {
     let lines: Vec<String> = match value {
         Json::Object(fields) if !fields.is_empty() => {
-            fields.iter().map(|(key, value)| entry(key, value, place)).collect()
+            fields.iter().map(|(key, value)| entry(key, value, layout)).collect()
         }
-        Json::Array(items) if !items.is_empty() => items.iter().map(|value| item(value, place)).collect(),
+        Json::Array(items) if !items.is_empty() => items.iter().map(|value| item(value, layout)).collect(),
         Json::String(text) if is_plain(text, false) => return text.clone(),
         _ => return flow(value),
     };
-    lines.join(&place.line_break())
+    lines.join(&layout.line_break())
 }
 
-/// `key: value`, in a map at `place`.
-pub(super) fn entry(key: &str, value: &Json, place: Place) -> String {
+/// Writes `key: value` as an entry of a map that has this layout.
+pub(super) fn entry(key: &str, value: &Json, layout: Layout) -> String {
     let key = scalar(key);
-    let inner = Place { indent: place.indent + 2, depth: place.depth + 1 };
-    let packs = match place.depth {
+    let inner = Layout { indent: layout.indent + 2, depth: layout.depth + 1 };
+    let packs = match layout.depth {
         0 => parts(value).all(|part| !is_nested(part)),
         _ => parts(value).filter(|part| part.is_object() && is_nested(part)).count() < 2,
     };
     if !is_nested(value) {
         return format!("{key}: {}", block(value, inner));
     }
-    match packs.then(|| flow(value)).filter(|line| place.indent + key.len() + line.len() < WIDTH) {
+    match packs.then(|| flow(value)).filter(|line| layout.indent + key.len() + line.len() < WIDTH) {
         Some(line) => format!("{key}: {line}"),
         None => format!("{key}:{}{}", inner.line_break(), block(value, inner)),
     }
 }
 
-/// `- value`, in a list at `place`. The items of a document's own lists always get a line for each key.
-pub(super) fn item(value: &Json, place: Place) -> String {
-    let is_record = place.depth <= 1 && place.indent <= 4;
-    let line = (!is_record && is_nested(value)).then(|| flow(value)).filter(|line| place.indent + line.len() < WIDTH);
-    let inner = Place { indent: place.indent + 2, depth: if is_record { 0 } else { place.depth } };
+/// Writes `- value` as an item of a list that has this layout. The items of a document's top-level lists always get a
+/// line for each key.
+pub(super) fn item(value: &Json, layout: Layout) -> String {
+    let is_record = layout.depth <= 1 && layout.indent <= 4;
+    let line = (!is_record && is_nested(value)).then(|| flow(value)).filter(|line| layout.indent + line.len() < WIDTH);
+    let inner = Layout { indent: layout.indent + 2, depth: if is_record { 0 } else { layout.depth } };
     format!("- {}", line.unwrap_or_else(|| block(value, inner)))
 }
 
@@ -83,10 +84,10 @@ fn parts(value: &Json) -> impl Iterator<Item = &Json> {
     value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(|fields| fields.values()))
 }
 
-pub(super) fn flow(value: &Json) -> String {
+fn flow(value: &Json) -> String {
     match value {
         Json::String(text) => scalar(text),
-        // Without an exponent, which YAML 1.1 readers would take for text.
+        // A float is written without an exponent, which YAML 1.1 readers would take for text.
         Json::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
         Json::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
         Json::Object(fields) if !fields.is_empty() => {
@@ -119,7 +120,7 @@ fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// Whether readers of YAML 1.1 and 1.2 alike take it, unquoted, for this very text.
+/// Whether `text` can go without quotes, because readers of both YAML 1.1 and 1.2 would read it back unchanged.
 fn is_plain(text: &str, in_flow: bool) -> bool {
     const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
     text.starts_with(|c: char| c.is_alphabetic() || matches!(c, '_' | '$' | '/'))

@@ -1,11 +1,11 @@
-//! The tokens of FEEL. They are read on demand, since where a name ends depends on which names are known.
+//! Reads the tokens of FEEL. They are read on demand, since where a name ends depends on which names are known.
 
 use super::Error;
 use crate::expr::{Number, Text};
 use crate::source::excerpt;
 
-/// Habits from other languages, and how FEEL says them.
-const HABITS: [(&str, &str); 9] = [
+/// Syntax that users bring from other languages, each with advice on how to write it in FEEL.
+const FOREIGN_SYNTAX: [(&str, &str); 9] = [
     ("==", "write `=`"),
     ("<>", "write `!=`"),
     ("&&", "write `and`"),
@@ -19,7 +19,7 @@ const HABITS: [(&str, &str); 9] = [
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
-    /// It never starts with a blank or a comment.
+    /// The text that is still to be read. It never starts with white space or a comment.
     rest: &'a str,
 }
 
@@ -27,7 +27,7 @@ fn is_name_part(character: char) -> bool {
     character.is_alphanumeric() || matches!(character, '_' | '?' | '$')
 }
 
-/// Empty unless the text starts with a name.
+/// The word that a text starts with, which is empty unless the text starts with a name.
 pub(super) fn leading_word(text: &str) -> &str {
     let end = text.find(|character| !is_name_part(character)).unwrap_or(text.len());
     if text.starts_with(|first: char| first.is_ascii_digit()) { "" } else { &text[..end] }
@@ -58,7 +58,7 @@ impl<'a> Cursor<'a> {
         leading_word(self.rest)
     }
 
-    /// The cursor past `token`, if that comes next. A space in it stands for any blanks.
+    /// The cursor after `token`, if that token comes next. A space in `token` matches any white space.
     pub fn past(self, token: &str) -> Option<Self> {
         let mut rest = self.rest;
         for part in token.split(' ') {
@@ -86,7 +86,8 @@ impl<'a> Cursor<'a> {
         if self.at_end() {
             return Error::new(format!("expected {wanted} at the end"));
         }
-        let help = HABITS.iter().find(|(habit, _)| self.rest.starts_with(habit)).map(|(_, fix)| fix.to_string());
+        let help =
+            FOREIGN_SYNTAX.iter().find(|(foreign, _)| self.rest.starts_with(foreign)).map(|(_, fix)| fix.to_string());
         Error { help, ..Error::new(format!("expected {wanted} at `{}`", excerpt(self.rest, 20))) }
     }
 
@@ -108,7 +109,7 @@ impl<'a> Cursor<'a> {
         number.map(Some).map_err(|_| Error::new(format!("`{}` has more than 28 digits", excerpt(written, 20))))
     }
 
-    /// A text in double quotes.
+    /// Reads a text in double quotes, if one comes next.
     pub fn string(&mut self) -> Result<Option<Text>, Error> {
         let Some(mut rest) = self.rest.strip_prefix('"') else {
             return Ok(None);
@@ -121,14 +122,14 @@ impl<'a> Cursor<'a> {
                 *self = Self::new(&rest[at + 1..]);
                 return Ok(Some(text.into()));
             }
-            // What is no escape keeps its backslash, as regular expressions need.
+            // A backslash that starts no known escape is kept, because regular expressions need it.
             let (character, length) = escape(&rest[at + 1..]).unwrap_or(('\\', 0));
             text.push(character);
             rest = &rest[at + 1 + length..];
         }
     }
 
-    /// A name in backticks.
+    /// Reads a name in backticks, if one comes next.
     pub fn quoted_name(&mut self) -> Result<Option<Text>, Error> {
         let Some(rest) = self.rest.strip_prefix('`') else {
             return Ok(None);
@@ -138,7 +139,7 @@ impl<'a> Cursor<'a> {
         Ok(Some(name.into()))
     }
 
-    /// The words before `sign`, as one name, if nothing else comes before it. The cursor stops at the sign.
+    /// Reads the words before `sign` as one name, if only words come before the sign. The cursor stops at the sign.
     pub fn words_before(&mut self, sign: &str) -> Option<Text> {
         let end = self.rest.find(|it: char| !is_name_part(it) && !it.is_whitespace())?;
         let (words, rest) = self.rest.split_at(end);
@@ -150,7 +151,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// The character that the text after a backslash stands for, and how many bytes say so.
+/// The character that the escape after a backslash stands for, and the length of that escape in bytes.
 fn escape(text: &str) -> Option<(char, usize)> {
     let hex = |from: usize, to: usize| u32::from_str_radix(text.get(from..to)?, 16).ok();
     match text.chars().next()? {

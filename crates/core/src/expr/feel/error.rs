@@ -1,4 +1,4 @@
-//! Why a text is not FEEL that we can run.
+//! The error for a text that is not FEEL, or that uses a part of FEEL which we cannot run.
 
 use crate::source::{Problem, excerpt};
 
@@ -22,7 +22,7 @@ impl Error {
         Self::new("the expression is nested too deeply").help("split it into several steps")
     }
 
-    /// The same error, saying which expression it is in.
+    /// Adds the text of the whole expression to the error's message.
     pub(super) fn within(self, text: &str) -> Self {
         Self { message: format!("{} in `{}`", self.message, excerpt(text, 80)), ..self }
     }

@@ -1,4 +1,4 @@
-//! Syntax to expressions.
+//! Lowers FEEL's syntax tree to expressions, resolving local names and function calls.
 
 use super::functions::{self, Builtin};
 use super::parse::Parser;
@@ -7,7 +7,7 @@ use super::{Error, Scope};
 use crate::expr::{Expr, Function, Kinds, Op, Relation, Text, Time, Unit, Value};
 use crate::source::did_you_mean;
 
-/// How many parts the user's functions may add to one expression, as they are inlined.
+/// How many subexpressions the user's functions may add to one expression, as they are inlined.
 const MAX_INLINED: usize = 20_000;
 /// How many entries of one context its later entries may read.
 const MAX_BOUND_ENTRIES: usize = 200;
@@ -33,7 +33,7 @@ pub fn unary_tests(text: &str, subject: &Expr, scope: &Scope) -> Lowered {
 
 struct Lowering<'a> {
     scope: &'a Scope,
-    /// Innermost last.
+    /// The local names that are in scope, innermost last.
     locals: Vec<Local>,
     fresh_names: usize,
     inlined: usize,
@@ -42,8 +42,8 @@ struct Lowering<'a> {
 struct Local {
     written: Text,
     value: Expr,
-    /// It is a filter's item, whose fields can be named alone.
-    lends_fields: bool,
+    /// Whether this is the item of a filter, whose fields can be named without `item.` before them.
+    is_filter_item: bool,
     used: bool,
 }
 
@@ -89,17 +89,17 @@ impl<'a> Lowering<'a> {
         Ok(Expr::when(self.lower(condition)?, self.lower(then)?, self.lower(otherwise)?))
     }
 
-    /// A name that no text can spell, so that it captures nothing.
+    /// A new name that no FEEL text can spell, so that it cannot shadow one of the user's names.
     fn fresh(&mut self) -> Text {
         self.fresh_names += 1;
         format!("#{}", self.fresh_names).into()
     }
 
-    fn declare(&mut self, written: &str, value: Expr, lends_fields: bool) {
-        self.locals.push(Local { written: written.into(), value, lends_fields, used: false });
+    fn declare(&mut self, written: &str, value: Expr, is_filter_item: bool) {
+        self.locals.push(Local { written: written.into(), value, is_filter_item, used: false });
     }
 
-    /// Ends the innermost local, and says whether it was read.
+    /// Takes the innermost local name out of scope, and says whether it was read.
     fn undeclare(&mut self) -> bool {
         self.locals.pop().is_some_and(|local| local.used)
     }
@@ -114,7 +114,7 @@ impl<'a> Lowering<'a> {
         }
         let is_variable = self.scope.variables.as_ref().map(|variables| variables.contains(name));
         let mut found = (is_variable != Some(false)).then(|| Expr::Name(name.clone()));
-        for item in self.locals.iter_mut().filter(|local| local.lends_fields && is_variable != Some(true)) {
+        for item in self.locals.iter_mut().filter(|local| local.is_filter_item && is_variable != Some(true)) {
             item.used = true;
             let (has, field) = (item.value.clone().field(name).is(!Kinds::MISSING), item.value.clone().get(name));
             found = Some(found.map_or(field.clone(), |outer| Expr::when(has, field, outer)));
@@ -126,7 +126,7 @@ impl<'a> Lowering<'a> {
         let is_date = |side: &Syntax| matches!(side, Syntax::Call(name, _) if name == "date" || name == "today");
         let value = self.lower(base)?;
         Ok(match base {
-            // Two dates are whole days apart, which keeps this linear for the solver.
+            // Two dates are whole days apart, so `.days` is a plain division, which is linear for the solver.
             Syntax::Arithmetic(Op::Subtract, sides) if key == "days" && sides.iter().all(is_date) => {
                 Expr::apply(Op::Divide, [value, Time::new(Unit::Duration, Unit::Date.step()).into()])
             }
@@ -239,7 +239,7 @@ impl<'a> Lowering<'a> {
         self.declare("item", Expr::Name(item.clone()), true);
         let keep = self.lower(selector)?;
         let reads_item = self.undeclare();
-        // Only its value tells whether a variable is a position or a condition.
+        // In `list[x]`, only the value of the variable `x` tells whether it is a position or a condition.
         let may_be_variable = |root: &Text| !reads_item || (self.scope.variables.is_none() && root != "item");
         if !root_name(selector).is_some_and(may_be_variable) {
             return Ok(kept(list, keep));
@@ -347,7 +347,7 @@ fn is_position(syntax: &Syntax) -> bool {
     }
 }
 
-/// The name that a path starts at.
+/// The name at the start of a path such as `a.b.c`.
 fn root_name(syntax: &Syntax) -> Option<&Text> {
     match syntax {
         Syntax::Path(base, _) => root_name(base),

@@ -1,14 +1,14 @@
-//! Text to syntax, by precedence climbing.
+//! Parses FEEL text into a syntax tree, by precedence climbing.
 
 use super::cursor::Cursor;
-use super::scope::Names;
+use super::scope::MultiWordNames;
 use super::syntax::{Argument, Quantifier, Syntax, Tests};
 use super::{Error, functions};
 use crate::expr::{Comparison, Kinds, Op, Relation, Text, Time, Unit, Value};
 
 /// How deep brackets and `if`s may nest.
 const MAX_NESTING: usize = 100;
-/// How high the tree may be, where each operator of a chain counts.
+/// How high the syntax tree may be. Each operator of a chain such as `a + b + c` adds a level.
 const MAX_HEIGHT: usize = 250;
 
 const KEYWORDS: [&str; 8] = ["and", "or", "then", "else", "in", "return", "satisfies", "between"];
@@ -38,7 +38,7 @@ const TYPES: [(&str, Kinds); 11] = [
 
 /// How tightly an operator binds.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Level {
+enum Precedence {
     Or,
     And,
     Relation,
@@ -52,17 +52,17 @@ type Parsed = Result<Syntax, Error>;
 
 pub(super) struct Parser<'a> {
     cursor: Cursor<'a>,
-    known: &'a Names,
-    /// The keys and parameters that the text itself has brought in.
-    declared: Names,
+    known: &'a MultiWordNames,
+    /// The names of several words that the text itself declares, as the keys of contexts.
+    declared: MultiWordNames,
     nesting: usize,
-    /// Of the highest tree read so far at this nesting.
+    /// The height of the highest tree read so far at this level of nesting.
     height: usize,
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(text: &'a str, known: &'a Names) -> Self {
-        Self { cursor: Cursor::new(text), known, declared: Names::default(), nesting: 0, height: 0 }
+    pub fn new(text: &'a str, known: &'a MultiWordNames) -> Self {
+        Self { cursor: Cursor::new(text), known, declared: MultiWordNames::default(), nesting: 0, height: 0 }
     }
 
     pub fn whole_expression(mut self) -> Parsed {
@@ -94,11 +94,11 @@ impl<'a> Parser<'a> {
     }
 
     fn expression(&mut self) -> Parsed {
-        self.binding(Level::Or)
+        self.expression_at(Precedence::Or)
     }
 
-    /// An expression whose operators bind at least as tightly as `level`.
-    fn binding(&mut self, level: Level) -> Parsed {
+    /// Parses an expression whose operators bind at least as tightly as `level`.
+    fn expression_at(&mut self, level: Precedence) -> Parsed {
         self.nesting += 1;
         if self.nesting > MAX_NESTING {
             return Err(Error::too_deep());
@@ -111,10 +111,10 @@ impl<'a> Parser<'a> {
                 return Err(Error::too_deep());
             }
             syntax = match self.next_level().filter(|next| *next >= level) {
-                Some(Level::Or) => self.connective(syntax, "or", Op::Or, Level::And)?,
-                Some(Level::And) => self.connective(syntax, "and", Op::And, Level::Relation)?,
-                Some(Level::Relation) => self.relation(syntax)?,
-                Some(Level::Operand) => self.suffix(syntax)?,
+                Some(Precedence::Or) => self.connective(syntax, "or", Op::Or, Precedence::And)?,
+                Some(Precedence::And) => self.connective(syntax, "and", Op::And, Precedence::Relation)?,
+                Some(Precedence::Relation) => self.relation(syntax)?,
+                Some(Precedence::Operand) => self.suffix(syntax)?,
                 Some(_) => self.arithmetic(syntax)?,
                 None => break,
             };
@@ -124,19 +124,19 @@ impl<'a> Parser<'a> {
         Ok(syntax)
     }
 
-    fn next_level(&self) -> Option<Level> {
+    fn next_level(&self) -> Option<Precedence> {
         let cursor = self.cursor;
         match cursor.peek()? {
-            '.' => (!cursor.sees("..")).then_some(Level::Operand),
-            '[' => (!self.sees_open_end()).then_some(Level::Operand),
-            '*' if cursor.sees("**") => Some(Level::Power),
-            '*' | '/' => Some(Level::Product),
-            '+' | '-' => Some(Level::Sum),
-            '<' | '>' | '=' | '!' => self.next_relation().map(|_| Level::Relation),
+            '.' => (!cursor.sees("..")).then_some(Precedence::Operand),
+            '[' => (!self.sees_open_end()).then_some(Precedence::Operand),
+            '*' if cursor.sees("**") => Some(Precedence::Power),
+            '*' | '/' => Some(Precedence::Product),
+            '+' | '-' => Some(Precedence::Sum),
+            '<' | '>' | '=' | '!' => self.next_relation().map(|_| Precedence::Relation),
             _ => match cursor.word() {
-                "or" => Some(Level::Or),
-                "and" => Some(Level::And),
-                "in" | "between" | "instance" => Some(Level::Relation),
+                "or" => Some(Precedence::Or),
+                "and" => Some(Precedence::And),
+                "in" | "between" | "instance" => Some(Precedence::Relation),
                 _ => None,
             },
         }
@@ -149,42 +149,46 @@ impl<'a> Parser<'a> {
     }
 
     fn next_relation(&self) -> Option<(Relation, Cursor<'a>)> {
-        let found = RELATIONS.iter().find_map(|(sign, relation)| Some((*relation, self.cursor.past(sign)?)));
-        found.filter(|_| !self.cursor.sees("==") && !self.cursor.sees("<>"))
+        if self.cursor.sees("==") || self.cursor.sees("<>") {
+            return None;
+        }
+        RELATIONS.iter().find_map(|(sign, relation)| Some((*relation, self.cursor.past(sign)?)))
     }
 
-    fn connective(&mut self, first: Syntax, word: &str, op: Op, tighter: Level) -> Parsed {
+    fn connective(&mut self, first: Syntax, word: &str, op: Op, tighter: Precedence) -> Parsed {
         let mut operands = vec![first];
         while self.cursor.eat(word) {
-            operands.push(self.binding(tighter)?);
+            operands.push(self.expression_at(tighter)?);
         }
         Ok(Syntax::Connective(op, operands))
     }
 
     fn arithmetic(&mut self, left: Syntax) -> Parsed {
         if self.cursor.eat("**") {
-            return Ok(Syntax::Power([left, self.binding(Level::Operand)?].into()));
+            return Ok(Syntax::Power([left, self.expression_at(Precedence::Operand)?].into()));
         }
         let (sign, op, tighter) = match self.cursor.peek() {
-            Some('+') => ("+", Op::Add, Level::Product),
-            Some('-') => ("-", Op::Subtract, Level::Product),
-            Some('*') => ("*", Op::Multiply, Level::Power),
-            _ => ("/", Op::Divide, Level::Power),
+            Some('+') => ("+", Op::Add, Precedence::Product),
+            Some('-') => ("-", Op::Subtract, Precedence::Product),
+            Some('*') => ("*", Op::Multiply, Precedence::Power),
+            _ => ("/", Op::Divide, Precedence::Power),
         };
         self.cursor.expect(sign)?;
-        Ok(Syntax::Arithmetic(op, [left, self.binding(tighter)?].into()))
+        Ok(Syntax::Arithmetic(op, [left, self.expression_at(tighter)?].into()))
     }
 
     fn relation(&mut self, left: Syntax) -> Parsed {
         if let Some((relation, past)) = self.next_relation() {
             self.cursor = past;
-            return Ok(Syntax::Relation(relation, [left, self.binding(Level::Sum)?].into()));
+            return Ok(Syntax::Relation(relation, [left, self.expression_at(Precedence::Sum)?].into()));
         }
         if self.cursor.eat("between") {
-            let low = self.binding(Level::Sum)?;
+            let low = self.expression_at(Precedence::Sum)?;
             self.cursor.expect("and")?;
-            let range =
-                Syntax::Range([Comparison::AtLeast, Comparison::AtMost], [low, self.binding(Level::Sum)?].into());
+            let range = Syntax::Range(
+                [Comparison::AtLeast, Comparison::AtMost],
+                [low, self.expression_at(Precedence::Sum)?].into(),
+            );
             return Ok(Syntax::In(left.into(), vec![range]));
         }
         if self.cursor.eat("in") {
@@ -199,7 +203,7 @@ impl<'a> Parser<'a> {
 
     fn tests_after_in(&mut self) -> Result<Vec<Syntax>, Error> {
         if !self.cursor.eat("(") {
-            return Ok(vec![self.binding(Level::Sum)?]);
+            return Ok(vec![self.expression_at(Precedence::Sum)?]);
         }
         let first = self.expression()?;
         if self.cursor.eat("..") {
@@ -228,14 +232,15 @@ impl<'a> Parser<'a> {
         match self.cursor.peek() {
             Some('(' | '[' | ']') => self.bracketed(),
             Some('{') => self.context(),
-            Some('@' | '-' | '<' | '>' | '=' | '!') => self.signed(),
-            _ => self.worded(),
+            Some('@' | '-' | '<' | '>' | '=' | '!') => self.signed_operand(),
+            _ => self.word_operand(),
         }
     }
 
-    fn signed(&mut self) -> Parsed {
+    /// Parses an operand that starts with a sign: a negation, an `@"…"` time, or a test such as `< 5`.
+    fn signed_operand(&mut self) -> Parsed {
         if self.cursor.eat("-") {
-            return Ok(Syntax::Negative(self.binding(Level::Operand)?.into()));
+            return Ok(Syntax::Negative(self.expression_at(Precedence::Operand)?.into()));
         }
         if self.cursor.eat("@") {
             let text = self.cursor.string()?.ok_or_else(|| self.cursor.unexpected("a text"))?;
@@ -245,7 +250,7 @@ impl<'a> Parser<'a> {
         }
         let (relation, past) = self.next_relation().ok_or_else(|| self.cursor.unexpected("a value"))?;
         self.cursor = past;
-        Ok(Syntax::Bound(relation, self.binding(Level::Sum)?.into()))
+        Ok(Syntax::Bound(relation, self.expression_at(Precedence::Sum)?.into()))
     }
 
     fn bracketed(&mut self) -> Parsed {
@@ -264,7 +269,7 @@ impl<'a> Parser<'a> {
     }
 
     fn range(&mut self, above: Comparison, low: Syntax) -> Parsed {
-        let high = self.binding(Level::Sum)?;
+        let high = self.expression_at(Precedence::Sum)?;
         let below = match ["]", ")", "["].into_iter().find(|bracket| self.cursor.eat(bracket)) {
             Some("]") => Comparison::AtMost,
             Some(_) => Comparison::Less,
@@ -287,7 +292,8 @@ impl<'a> Parser<'a> {
         entries.map(Syntax::Context)
     }
 
-    fn worded(&mut self) -> Parsed {
+    /// Parses an operand that starts with a word: a keyword's construct, a literal, a variable or a call.
+    fn word_operand(&mut self) -> Parsed {
         if self.cursor.peek() == Some('`') || self.long_name().is_some() {
             return self.named();
         }
@@ -335,7 +341,7 @@ impl<'a> Parser<'a> {
         Ok(Syntax::Function(parameters, self.expression()?.into()))
     }
 
-    /// A variable, or a call.
+    /// Parses a variable or a function call.
     fn named(&mut self) -> Parsed {
         let name = match self.called_name() {
             Some(name) => name,
@@ -345,18 +351,25 @@ impl<'a> Parser<'a> {
             return Ok(Syntax::Name(name));
         }
         let arguments = self.separated(")", |parser| {
-            let name = parser.cursor.words_before(":").filter(|_| parser.cursor.eat(":"));
+            let name = match parser.cursor.words_before(":") {
+                Some(name) if parser.cursor.eat(":") => Some(name),
+                _ => None,
+            };
             Ok(Argument { name, value: parser.expression()? })
         })?;
         Ok(Syntax::Call(name, arguments))
     }
 
-    /// All the words before a `(`, unless a keyword among them shows that they are more than a function's name.
+    /// Takes the words before a `(` as a function's name, unless a keyword among them shows that they are not one name.
     fn called_name(&mut self) -> Option<Text> {
         let mut cursor = self.cursor;
         let name = cursor.words_before("(")?;
         let is_one = functions::find(&name).is_some() || !name.split(' ').any(|word| KEYWORDS.contains(&word));
-        is_one.then(|| self.cursor = cursor).map(|()| name)
+        if !is_one {
+            return None;
+        }
+        self.cursor = cursor;
+        Some(name)
     }
 
     fn name(&mut self) -> Result<Text, Error> {
@@ -372,13 +385,13 @@ impl<'a> Parser<'a> {
 
     /// The longest known name of several words that comes next.
     fn long_name(&self) -> Option<Text> {
-        let first_of = |names: &'_ Names| {
+        let first_of = |names: &'_ MultiWordNames| {
             names.starting_with(self.cursor.word()).iter().find(|name| self.cursor.sees(name)).cloned()
         };
         first_of(self.known).into_iter().chain(first_of(&self.declared)).max_by_key(|name| name.len())
     }
 
-    /// Items with commas between them, up to and including `closing`.
+    /// Parses items that are separated by commas, up to and including `closing`.
     fn separated<T>(&mut self, closing: &str, item: impl Fn(&mut Self) -> Result<T, Error>) -> Result<Vec<T>, Error> {
         let mut items = Vec::new();
         while !self.cursor.eat(closing) {
@@ -390,7 +403,7 @@ impl<'a> Parser<'a> {
         Ok(items)
     }
 
-    /// `first` and the expressions after it, up to and including `closing`.
+    /// Parses the rest of a comma-separated list that starts with `first`, up to and including `closing`.
     fn following(&mut self, first: Syntax, closing: &str) -> Result<Vec<Syntax>, Error> {
         let mut items = vec![first];
         while self.cursor.eat(",") {

@@ -1,4 +1,4 @@
-//! What is known around an expression.
+//! The variables, functions and clock that a FEEL expression can refer to.
 
 use rustc_hash::FxHashMap;
 
@@ -8,28 +8,28 @@ use crate::expr::{Expr, Slot, Text};
 #[derive(Clone, Debug)]
 pub struct Scope {
     pub(super) clock: Slot,
-    pub(super) names: Names,
-    pub(super) functions: FxHashMap<Text, Defined>,
-    /// The only variables that there are, if that is known.
+    pub(super) names: MultiWordNames,
+    pub(super) functions: FxHashMap<Text, UserFunction>,
+    /// The names of all the variables that exist, if they are known.
     pub(super) variables: Option<Vec<Text>>,
 }
 
-/// A function of the user's, which each call inlines.
+/// A function that the user has defined. Each call inlines its body.
 #[derive(Clone, Debug)]
-pub(super) struct Defined {
-    /// Each as the user calls it, and as the body does.
+pub(super) struct UserFunction {
+    /// Each parameter's name as the user wrote it, and the unique name by which `body` reads it.
     pub parameters: Vec<(Text, Text)>,
     pub body: Expr,
     pub size: usize,
 }
 
 impl Scope {
-    /// `now()` and `today()` read `clock`.
+    /// An empty scope, in which `now()` and `today()` read the slot `clock`.
     pub fn new(clock: Slot) -> Self {
-        Self { clock, names: Names::default(), functions: FxHashMap::default(), variables: None }
+        Self { clock, names: MultiWordNames::default(), functions: FxHashMap::default(), variables: None }
     }
 
-    /// Says that there are no other variables, so that any other name in a filter is a field of its item.
+    /// Declares that only these variables exist, so that any other name in a filter is a field of its item.
     pub fn limit_variables(&mut self, variables: Vec<Text>) {
         self.variables = Some(variables);
     }
@@ -49,15 +49,15 @@ impl Scope {
         let mut size = 0;
         body.walk(&mut |_| size += 1);
         self.know(name);
-        self.functions.insert(name.into(), Defined { parameters, body, size });
+        self.functions.insert(name.into(), UserFunction { parameters, body, size });
     }
 }
 
-/// Names that are more than one word, by their first word, longest first.
+/// The names that have several words, grouped by their first word, longest first.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Names(FxHashMap<Text, Vec<Text>>);
+pub(super) struct MultiWordNames(FxHashMap<Text, Vec<Text>>);
 
-impl Names {
+impl MultiWordNames {
     pub fn add(&mut self, name: &str) {
         let first = leading_word(name);
         if first.is_empty() || first == name {

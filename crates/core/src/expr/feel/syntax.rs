@@ -1,4 +1,4 @@
-//! FEEL as it is written.
+//! The syntax tree of FEEL, before it is lowered to expressions.
 
 use crate::expr::{Comparison, Kinds, Op, Relation, Text, Value};
 
@@ -13,20 +13,20 @@ pub(super) enum Syntax {
     Arithmetic(Op, Box<[Syntax; 2]>),
     Power(Box<[Syntax; 2]>),
     Relation(Relation, Box<[Syntax; 2]>),
-    /// `And` or `Or`.
+    /// Operands joined by `and` or by `or`.
     Connective(Op, Vec<Syntax>),
-    /// A value, and tests of which one must hold.
+    /// `value in (tests)`, which holds if the value passes one of the tests.
     In(Box<Syntax>, Vec<Syntax>),
     InstanceOf(Box<Syntax>, Kinds),
     If(Box<[Syntax; 3]>),
     Iteration(Quantifier, Vec<(Text, Syntax)>, Box<Syntax>),
-    /// `list[condition]` or `list[position]`.
+    /// A filter or an index: `list[condition]` or `list[position]`.
     Filter(Box<[Syntax; 2]>),
     Call(Text, Vec<Argument>),
     Function(Vec<Text>, Box<Syntax>),
-    /// `< 5`, which is only a test.
+    /// A comparison with no left side, such as `< 5`. It can only be used as a test.
     Bound(Relation, Box<Syntax>),
-    /// `[1..5)`: how a value inside compares with each end.
+    /// A range such as `[1..5)`: how a value inside it compares with each end, and the two ends.
     Range([Comparison; 2], Box<[Syntax; 2]>),
 }
 

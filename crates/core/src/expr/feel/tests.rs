@@ -3,7 +3,9 @@ use crate::expr::{Expr, Op, Slot, Text, Value};
 
 fn scope() -> Scope {
     let mut scope = Scope::new(Slot(0));
-    ["Monthly Salary", "Age in years", "pre-check"].into_iter().for_each(|name| scope.know(name));
+    for name in ["Monthly Salary", "Age in years", "pre-check"] {
+        scope.know(name);
+    }
     scope
 }
 
@@ -15,7 +17,7 @@ fn value_of(expr: &Expr) -> String {
     expr.evaluate_with(&names).unwrap().to_string()
 }
 
-/// Each line is an expression, `==>` and its value as JSON.
+/// Checks each line, which holds an expression, `==>` and the expected value as JSON.
 fn assert_values(lines: &str) {
     for (text, expected) in lines.trim().lines().map(|line| line.split_once("==>").unwrap()) {
         let expr = expression(text, &scope()).unwrap_or_else(|error| panic!("{error}"));

@@ -1,33 +1,29 @@
-//! What a built-in function is, and the list of them all.
+//! Describes a built-in function, and lowers a call of one.
 
-use std::sync::LazyLock;
-
-use rustc_hash::FxHashMap;
-
-use super::{lists, logic, numbers, texts, times};
+use super::constant_arguments::{check_pattern, check_spelling};
 use crate::expr::feel::Error;
 use crate::expr::{Expr, Function, Kinds, Value};
 
-/// Gives `None` where FEEL gives null.
+/// Computes a built-in function of concrete arguments, giving `None` where FEEL gives null.
 pub(super) type Compute = fn(&[Value]) -> Option<Value>;
 
 pub struct Builtin {
     pub name: &'static str,
-    /// With commas between. `?` ends one that may be left out, and `*` one that may repeat.
+    /// The parameters, separated by commas. `?` ends one that may be left out, and `*` one that may repeat.
     parameters: &'static str,
-    /// Beside null.
+    /// The tags that the function's result can have, apart from null.
     pub gives: Kinds,
-    /// Core operations that do the same, if there are any for these arguments.
+    /// Lowers a call to core operations, if that is possible for these arguments.
     exact: fn(&[Expr]) -> Option<Expr>,
     compute: Compute,
-    /// Tells the solver what it can know of a call.
-    model: fn(Function) -> Function,
+    /// Adds to the function whatever the solver can know about the result of a call.
+    add_symbolic: fn(Function) -> Function,
 }
 
 impl Builtin {
     /// A function on which the solver can only try values.
     pub(super) const fn opaque(name: &'static str, parameters: &'static str, gives: Kinds, compute: Compute) -> Self {
-        Self { name, parameters, gives, exact: |_| None, compute, model: |function| function }
+        Self { name, parameters, gives, exact: |_| None, compute, add_symbolic: |function| function }
     }
 
     /// A function that `compute` defines in core operations, on terms as on concrete values.
@@ -50,8 +46,8 @@ impl Builtin {
         Self::opaque(name, parameters, gives, |_| None).or_exactly(exact)
     }
 
-    pub(super) const fn modelled(self, model: fn(Function) -> Function) -> Self {
-        Self { model, ..self }
+    pub(super) const fn modelled(self, add_symbolic: fn(Function) -> Function) -> Self {
+        Self { add_symbolic, ..self }
     }
 
     pub(super) const fn or_exactly(self, exact: fn(&[Expr]) -> Option<Expr>) -> Self {
@@ -68,9 +64,9 @@ impl Builtin {
         if arguments.len() < least || (arguments.len() > most && !self.parameters.ends_with('*')) {
             return Err(Error::new(format!("`{}` takes the arguments ({})", self.name, self.parameters)));
         }
-        texts::check_pattern(&self.parameters(), &arguments)?;
-        times::check_spelling(self.name, &arguments)?;
-        let function = || (self.model)(function(self.name, self.gives, self.compute));
+        check_pattern(&self.parameters(), &arguments)?;
+        check_spelling(self.name, &arguments)?;
+        let function = || (self.add_symbolic)(function(self.name, self.gives, self.compute));
         Ok((self.exact)(&arguments).unwrap_or_else(|| Expr::call(function(), arguments)).folded())
     }
 }
@@ -83,17 +79,7 @@ pub(super) fn call(name: &str, gives: Kinds, compute: Compute, arguments: impl I
     Expr::call(function(name, gives, compute), arguments).folded()
 }
 
-pub fn all() -> impl Iterator<Item = &'static Builtin> {
-    [logic::ALL, numbers::ALL, texts::ALL, lists::ALL, times::ALL].into_iter().flatten()
-}
-
-pub fn find(name: &str) -> Option<&'static Builtin> {
-    static BY_NAME: LazyLock<FxHashMap<&str, &Builtin>> =
-        LazyLock::new(|| all().map(|builtin| (builtin.name, builtin)).collect());
-    BY_NAME.get(name).copied()
-}
-
-/// The items of a function that takes either one list or several values.
+/// The values that a function works on, if it takes either one list or several separate values.
 pub(super) fn items(arguments: &[Value]) -> &[Value] {
     match arguments {
         [Value::List(items)] => items,
@@ -101,8 +87,8 @@ pub(super) fn items(arguments: &[Value]) -> &[Value] {
     }
 }
 
-/// The same, where the expression spells them out.
-pub(super) fn spelled_items(arguments: &[Expr]) -> Option<&[Expr]> {
+/// The expressions that a function works on, if they are written out as separate arguments or as a list literal.
+pub(super) fn written_items(arguments: &[Expr]) -> Option<&[Expr]> {
     match arguments {
         [Expr::List(items)] => Some(items),
         [_] => None,
@@ -114,7 +100,8 @@ pub(super) fn integer(value: &Value) -> Option<i64> {
     value.as_number()?.trunc().try_into().ok()
 }
 
-/// The part of `count` things that `[start position, length?]` names, counting from 1 or from the end.
+/// The indexes that the arguments `[start position, length?]` select among `count` items. The position counts from 1,
+/// or from the end if it is negative.
 pub(super) fn span(count: usize, arguments: &[Value]) -> Option<std::ops::Range<usize>> {
     let position = integer(arguments.first()?)?;
     let start = usize::try_from(if position < 0 { count as i64 + position } else { position - 1 }).ok()?;

@@ -1,4 +1,4 @@
-//! Functions of lists.
+//! FEEL's built-in functions of lists.
 
 use indexmap::IndexSet;
 
@@ -69,13 +69,13 @@ fn flattened_if_short(arguments: &[Value], otherwise: Value) -> Value {
     apply(&Op::Select, &[is_nested, Value::list([inner]), is_flat, Value::list([outer]), otherwise])
 }
 
-/// Whether a value is a list of one item, and that item.
+/// The condition that a value is a list of exactly one item, and that item.
 fn only_item(list: &Value) -> (Value, Value) {
     let has_one = apply(&Op::Length, std::slice::from_ref(list)).same(&1.into());
     (Value::all([list.is(Kinds::LIST), has_one]), apply(&Op::Index, &[list.clone(), 0.into()]))
 }
 
-/// `list[position]`, counting from 1, or from the end.
+/// FEEL's `list[position]`, which counts from 1, or from the end if the position is negative.
 pub fn item_at(list: Expr, position: Expr) -> Expr {
     let index = position.shared(|it| {
         let from_end = Expr::when(it().compare(Comparison::Less, 0), it(), Expr::NULL).folded();
@@ -85,7 +85,7 @@ pub fn item_at(list: Expr, position: Expr) -> Expr {
     Expr::apply(Op::Index, [list, index]).or_null().folded()
 }
 
-/// The whole numbers from one end to the other.
+/// The list of whole numbers that `for i in first..last` goes through.
 pub fn integers(ends: Vec<Expr>) -> Expr {
     let compute = |it: &[Value]| {
         let (first, last) = (integer(&it[0])?, integer(&it[1])?);
@@ -95,12 +95,12 @@ pub fn integers(ends: Vec<Expr>) -> Expr {
     call("..", Kinds::LIST, compute, ends)
 }
 
-/// The items of each list of a list.
+/// Joins a list of lists into one list.
 pub fn joined(lists: Expr) -> Expr {
     call("for", Kinds::LIST, |it| Some(Value::list(concatenated(it[0].as_list()?)?)), [lists])
 }
 
-/// A merge sort, since the library's sort may panic on an order that contradicts itself.
+/// Sorts a list by merging, since the standard library's sort may panic on an order that contradicts itself.
 pub fn sorted(list: &Value, precedes: &dyn Fn(&Value, &Value) -> bool) -> Value {
     fn sort(items: &[Value], precedes: &dyn Fn(&Value, &Value) -> bool) -> Vec<Value> {
         if items.len() < 2 {

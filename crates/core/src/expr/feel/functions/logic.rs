@@ -1,6 +1,6 @@
-//! Functions of booleans, null and contexts.
+//! FEEL's built-in functions of booleans, null and contexts.
 
-use super::builtin::{Builtin, items, spelled_items};
+use super::builtin::{Builtin, items, written_items};
 use crate::expr::{Expr, Kinds, Op, Text, Value, apply};
 
 pub(super) const ALL: &[Builtin] = &[
@@ -33,7 +33,7 @@ pub(super) const ALL: &[Builtin] = &[
 ];
 
 fn connective(op: Op, arguments: &[Expr]) -> Expr {
-    if let Some(items) = spelled_items(arguments) {
+    if let Some(items) = written_items(arguments) {
         return Expr::apply(op, items.to_vec());
     }
     let settles = op == Op::Or;

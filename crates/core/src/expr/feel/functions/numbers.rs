@@ -1,12 +1,12 @@
-//! Functions of numbers, and of lists of them.
+//! FEEL's built-in functions of numbers, and of lists of numbers.
 
 use rust_decimal::MathematicalOps;
 
-use super::builtin::{Builtin, call, items, spelled_items};
+use super::builtin::{Builtin, call, items, written_items};
 use crate::expr::{Comparison, Expr, Kinds, Number, Op, Rounding, Time, Value, apply};
 
-/// `min` and `max` of up to so many values are comparisons that the solver can see.
-const FEW: usize = 6;
+/// `min` and `max` of at most this many values are lowered to comparisons, which the solver can reason about.
+const MAX_COMPARED: usize = 6;
 const ORDERED: Kinds = Kinds::NUMBER.or(Kinds::TEXT).or(Kinds::TIME);
 
 pub(super) const ALL: &[Builtin] = &[
@@ -31,7 +31,7 @@ pub(super) const ALL: &[Builtin] = &[
         numbers(it)?.into_iter().try_fold(Number::ONE, Number::checked_mul).map(Value::from)
     }),
     Builtin::opaque("mean", "list*", Kinds::NUMBER, |it| mean(&numbers(it)?).map(Value::from))
-        .or_exactly(|it| Some(Expr::apply(Op::Divide, [sum(it), spelled_items(it)?.len().into()]))),
+        .or_exactly(|it| Some(Expr::apply(Op::Divide, [sum(it), written_items(it)?.len().into()]))),
     Builtin::opaque("median", "list*", Kinds::NUMBER, |it| {
         let sorted = numbers(it)?;
         mean(&sorted[(sorted.len() - 1) / 2..=sorted.len() / 2]).map(Value::from)
@@ -48,7 +48,7 @@ pub fn power(operands: Vec<Expr>) -> Expr {
     let compute = |it: &[Value]| {
         let (base, exponent) = (it[0].as_number()?, it[1].as_number()?);
         let has_value = exponent.is_integer() || !base.is_sign_negative();
-        base.checked_powd(exponent).filter(|_| has_value).map(Value::from)
+        if has_value { base.checked_powd(exponent).map(Value::from) } else { None }
     };
     call("**", Kinds::NUMBER, compute, operands)
 }
@@ -75,7 +75,7 @@ fn has_remainder(number: &Value, remainder: Number) -> Option<Value> {
 
 fn sum(arguments: &[Expr]) -> Expr {
     let total = |list: Expr| Expr::apply(Op::Sum, [list]);
-    if let Some(items) = spelled_items(arguments) {
+    if let Some(items) = written_items(arguments) {
         return total(Expr::List(items.to_vec()));
     }
     arguments[0].clone().shared(|it| {
@@ -84,7 +84,7 @@ fn sum(arguments: &[Expr]) -> Expr {
     })
 }
 
-/// `max` or `min` of a list.
+/// An expression for the greatest item of a list if `is_max`, and otherwise for the least.
 pub fn extreme(list: Expr, is_max: bool) -> Expr {
     if is_max { call("max", ORDERED, greatest, [list]) } else { call("min", ORDERED, least, [list]) }
 }
@@ -106,7 +106,7 @@ fn winner(items: &[Value], wins: Comparison) -> Option<Value> {
 }
 
 fn extreme_of_few(arguments: &[Expr], wins: Comparison) -> Option<Expr> {
-    let items = spelled_items(arguments).filter(|items| (2..=FEW).contains(&items.len()))?;
+    let items = written_items(arguments).filter(|items| (2..=MAX_COMPARED).contains(&items.len()))?;
     items.iter().cloned().reduce(|best, item| {
         best.shared(|best| {
             item.shared(|item| {
@@ -117,7 +117,7 @@ fn extreme_of_few(arguments: &[Expr], wins: Comparison) -> Option<Expr> {
     })
 }
 
-/// Sorted. `None` unless there are some, and nothing else.
+/// The arguments as sorted numbers. `None` if there are none, or if one of them is not a number.
 fn numbers(arguments: &[Value]) -> Option<Vec<Number>> {
     let mut numbers: Vec<Number> = items(arguments).iter().map(Value::as_number).collect::<Option<_>>()?;
     numbers.sort();

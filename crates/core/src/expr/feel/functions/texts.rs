@@ -1,10 +1,10 @@
-//! Functions of texts.
+//! FEEL's built-in functions of texts.
 
 use regex::Regex;
 
 use super::builtin::{Builtin, call, span};
-use crate::expr::feel::Error;
-use crate::expr::op::MAX_TEXT;
+use super::constant_arguments::{constant, constant_pattern, flagged};
+use crate::expr::value::MAX_TEXT;
 use crate::expr::{Encoding, Expr, Kinds, Op, Pattern, Value};
 
 pub(super) const ALL: &[Builtin] = &[
@@ -16,12 +16,16 @@ pub(super) const ALL: &[Builtin] = &[
     Builtin::opaque("number", "from, grouping separator?, decimal separator?", Kinds::NUMBER, number)
         .or_exactly(|it| (it.len() == 1).then(|| Expr::apply(Op::Decode(Encoding::Number), it.to_vec()))),
     Builtin::core("string length", "string", Kinds::NUMBER, |it| Some(length(&it[0], Kinds::TEXT))),
-    Builtin::opaque("contains", "string, match", Kinds::BOOL, |it| two(it, |text, part| text.contains(part)))
+    Builtin::opaque("contains", "string, match", Kinds::BOOL, |it| of_two_texts(it, |text, part| text.contains(part)))
         .or_exactly(|it| occurs(it, "", "")),
-    Builtin::opaque("starts with", "string, match", Kinds::BOOL, |it| two(it, |text, part| text.starts_with(part)))
-        .or_exactly(|it| occurs(it, "^", "")),
-    Builtin::opaque("ends with", "string, match", Kinds::BOOL, |it| two(it, |text, part| text.ends_with(part)))
-        .or_exactly(|it| occurs(it, "", "$")),
+    Builtin::opaque("starts with", "string, match", Kinds::BOOL, |it| {
+        of_two_texts(it, |text, part| text.starts_with(part))
+    })
+    .or_exactly(|it| occurs(it, "^", "")),
+    Builtin::opaque("ends with", "string, match", Kinds::BOOL, |it| {
+        of_two_texts(it, |text, part| text.ends_with(part))
+    })
+    .or_exactly(|it| occurs(it, "", "$")),
     Builtin::opaque("matches", "input, pattern, flags?", Kinds::BOOL, |it| {
         Some(regex(&it[1], it.get(2))?.is_match(it[0].as_str()?).into())
     })
@@ -35,10 +39,10 @@ pub(super) const ALL: &[Builtin] = &[
         Some(characters[span(characters.len(), &it[1..])?].iter().collect::<String>().into())
     }),
     Builtin::opaque("substring before", "string, match", Kinds::TEXT, |it| {
-        two(it, |text, part| text.split_once(part).unwrap_or_default().0)
+        of_two_texts(it, |text, part| text.split_once(part).unwrap_or_default().0)
     }),
     Builtin::opaque("substring after", "string, match", Kinds::TEXT, |it| {
-        two(it, |text, part| text.split_once(part).unwrap_or_default().1)
+        of_two_texts(it, |text, part| text.split_once(part).unwrap_or_default().1)
     }),
     Builtin::opaque("replace", "input, pattern, replacement, flags?", Kinds::TEXT, replace),
     Builtin::opaque("split", "string, delimiter", Kinds::LIST, |it| {
@@ -59,30 +63,13 @@ pub(super) const ALL: &[Builtin] = &[
     }),
 ];
 
-/// Refuses a constant regular expression that we cannot run, which would otherwise give null in silence.
-pub(super) fn check_pattern(parameters: &[&str], arguments: &[Expr]) -> Result<(), Error> {
-    let argument = |name: &str| arguments.get(parameters.iter().position(|parameter| *parameter == name)?);
-    let written = argument("pattern").or_else(|| argument("delimiter").filter(|_| parameters[0] == "string"));
-    match written.and_then(|pattern| constant_pattern(pattern, argument("flags"))).map(|it| Pattern::new(&it)) {
-        Some(Err(cause)) => Err(Error::new(format!("the regular expression cannot be used ({cause})"))),
-        _ => Ok(()),
-    }
-}
-
-/// The length of a text or of a list, and null for the other.
+/// The length of a value that has the tag `kind`, which is that of texts or of lists. Other values give null.
 pub(super) fn length(value: &Expr, kind: Kinds) -> Expr {
     value.clone().shared(|it| Expr::when(it().is(kind), Expr::apply(Op::Length, [it()]), Expr::NULL))
 }
 
-fn two<'a, T: Into<Value>>(arguments: &'a [Value], compute: fn(&'a str, &'a str) -> T) -> Option<Value> {
+fn of_two_texts<'a, T: Into<Value>>(arguments: &'a [Value], compute: fn(&'a str, &'a str) -> T) -> Option<Value> {
     Some(compute(arguments[0].as_str()?, arguments[1].as_str()?).into())
-}
-
-fn constant(expr: &Expr) -> Option<&Value> {
-    match expr {
-        Expr::Const(value) => Some(value),
-        _ => None,
-    }
 }
 
 fn matches(text: &Expr, pattern: &str) -> Option<Expr> {
@@ -91,17 +78,6 @@ fn matches(text: &Expr, pattern: &str) -> Option<Expr> {
 
 fn occurs(arguments: &[Expr], before: &str, after: &str) -> Option<Expr> {
     matches(&arguments[0], &format!("{before}{}{after}", regex::escape(constant(&arguments[1])?.as_str()?)))
-}
-
-fn constant_pattern(pattern: &Expr, flags: Option<&Expr>) -> Option<String> {
-    flagged(constant(pattern)?, flags.map_or(Some(None), |flags| constant(flags).map(Some))?)
-}
-
-fn flagged(pattern: &Value, flags: Option<&Value>) -> Option<String> {
-    Some(match flags.and_then(Value::as_str) {
-        None | Some("") => pattern.as_str()?.to_owned(),
-        Some(flags) => format!("(?{flags}){}", pattern.as_str()?),
-    })
 }
 
 fn regex(pattern: &Value, flags: Option<&Value>) -> Option<Regex> {

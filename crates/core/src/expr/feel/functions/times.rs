@@ -1,9 +1,8 @@
-//! Functions of dates, times and durations.
+//! FEEL's built-in functions of dates, times and durations.
 
 use jiff::civil::{self, Date, DateTime};
 
 use super::builtin::{Builtin, function, integer};
-use crate::expr::feel::Error;
 use crate::expr::{Comparison, Encoding, Expr, Kinds, Number, Op, Time, Unit, Value, apply};
 
 const WEEKDAYS: &str = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday";
@@ -46,24 +45,6 @@ pub(super) const ALL: &[Builtin] = &[
     Builtin::opaque("last day of month", "date", Kinds::DATE, |it| Some(day(moment(&it[0])?.date().last_of_month()))),
 ];
 
-/// Refuses a constant that spells no time, which would otherwise be null in silence.
-pub(super) fn check_spelling(function: &str, arguments: &[Expr]) -> Result<(), Error> {
-    let (units, example): (&[Unit], _) = match function {
-        "date" => (&[Unit::Date], "2026-01-31"),
-        "time" => (&[Unit::Clock], "09:30:00"),
-        "date and time" => (&[Unit::DateTime, Unit::Date], "2026-01-31T09:30:00Z"),
-        "duration" => (&[Unit::Duration, Unit::Months], "P2DT12H"),
-        _ => return Ok(()),
-    };
-    match arguments {
-        [Expr::Const(Value::Text(text))] if text.contains('@') => Err(Error::new("named time zones are not supported")),
-        [Expr::Const(Value::Text(text))] if units.iter().all(|unit| Time::parse(*unit, text).is_none()) => {
-            Err(Error::new(format!("\"{text}\" is no {function}")).help(format!("write it like \"{example}\"")))
-        }
-        _ => Ok(()),
-    }
-}
-
 /// The date of a date and time.
 pub fn date_of(moment: Expr) -> Expr {
     let extract = function("date", Kinds::DATE, |it| Some(apply(&Op::Extract(Unit::Date), it)));
@@ -79,10 +60,10 @@ fn months_between(from: &Value, to: &Value) -> Value {
     let [years, months, days] =
         ["year", "month", "day"].map(|part| apply(&Op::Subtract, &[part_of_date(to, part), part_of_date(from, part)]));
     let months = apply(&Op::Add, &[apply(&Op::Multiply, &[years, 12.into()]), months]);
-    // The last month is not whole if the days go the other way than the months.
-    let is_short = |way: Comparison| {
-        let goes = |difference: &Value, way| apply(&Op::Compare(way), &[difference.clone(), 0.into()]);
-        Value::all([goes(&months, way), goes(&days, way.mirrored())])
+    // The last month is incomplete if the difference in days and the difference in months have opposite signs.
+    let is_short = |direction: Comparison| {
+        let goes = |difference: &Value, direction| apply(&Op::Compare(direction), &[difference.clone(), 0.into()]);
+        Value::all([goes(&months, direction), goes(&days, direction.mirrored())])
     };
     let excess = apply(
         &Op::Select,
@@ -91,7 +72,7 @@ fn months_between(from: &Value, to: &Value) -> Value {
     apply(&Op::Multiply, &[Time::new(Unit::Months, 1).into(), apply(&Op::Subtract, &[months, excess])])
 }
 
-/// The one of `names` that a part of a date counts to, from 1.
+/// The name of a date's weekday or month. `names` lists the names in order, separated by spaces.
 fn name_of_part(date: &Value, part: &str, names: &str) -> Value {
     let number = part_of_date(date, part);
     let arms = names.split(' ').zip(1..).flat_map(|(name, at): (_, i32)| [number.same(&at.into()), name.into()]);

@@ -1,10 +1,11 @@
-//! Reading JSON Schema. A keyword that we do not model is named in a warning.
+//! Reads JSON Schema into a [`Schema`], with a warning for each keyword that we do not model.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Bound, Field, Flaw, Schema};
+use super::flaw::Flaw;
+use super::{Bound, Field, Schema};
 use crate::expr::{Kinds, Number, Object, Pattern, Text, Value};
 use crate::source::{Severity, did_you_mean};
 
@@ -30,22 +31,23 @@ const UNMODELLED: &str = "not if then else uniqueItems contains minContains maxC
     dependentRequired dependentSchemas contentEncoding contentMediaType contentSchema";
 
 impl Schema {
-    /// Reads as much as it can, and adds to `flaws` what is wrong or not modelled.
+    /// Reads as much of a JSON Schema as possible, and adds to `flaws` whatever is wrong or not modelled.
     pub fn read(written: &Value, flaws: &mut Vec<Flaw>) -> Self {
-        Reader { root: written, path: Vec::new(), referred: FxHashMap::default(), depth: 0, flaws }.schema(written)
+        SchemaReader { root: written, path: Vec::new(), referred: FxHashMap::default(), depth: 0, flaws }
+            .schema(written)
     }
 }
 
-struct Reader<'a> {
+struct SchemaReader<'a> {
     root: &'a Value,
     path: Vec<Text>,
-    /// `None` while it is being read.
+    /// The schema that each `$ref` leads to, or `None` while that schema is still being read.
     referred: FxHashMap<Text, Option<Schema>>,
     depth: usize,
     flaws: &'a mut Vec<Flaw>,
 }
 
-impl Reader<'_> {
+impl SchemaReader<'_> {
     fn error(&mut self, message: impl Into<String>, help: Option<String>) {
         self.flaws.push(Flaw { help, ..Flaw::new(&self.path, message) });
     }
@@ -62,7 +64,7 @@ impl Reader<'_> {
         result
     }
 
-    /// `found`, after an error if there is none.
+    /// Passes `found` through, and reports "must be `wanted`" if it is `None`.
     fn needs<T>(&mut self, wanted: &str, found: Option<T>) -> Option<T> {
         if found.is_none() {
             self.error(format!("must be {wanted}"), None);
@@ -101,10 +103,10 @@ impl Reader<'_> {
         if keywords.get("nullable").is_some_and(Value::is_true) {
             allow_null(&mut schema);
         }
-        self.settle(schema)
+        self.apply_limits(schema)
     }
 
-    /// The schema that the other keywords narrow.
+    /// Reads `$ref`, `allOf`, `anyOf` or `oneOf` into the base schema that the other keywords then narrow.
     fn base(&mut self, keyword: &str, value: &Value) -> Option<Schema> {
         let found = match (keyword, value) {
             ("$ref", Value::Text(pointer)) => self.referred(pointer),
@@ -120,7 +122,7 @@ impl Reader<'_> {
         found
     }
 
-    /// `None` for a reference to another file, or to a schema that it is part of.
+    /// The schema that a `$ref` points to. `None` if the reference is circular or points outside this schema.
     fn referred(&mut self, pointer: &Text) -> Option<Schema> {
         if let Some(known) = self.referred.get(pointer) {
             return known.clone();
@@ -244,8 +246,8 @@ impl Reader<'_> {
         self.needs("a whole number, 0 or more", count)
     }
 
-    /// Drops the members and examples that the limits rule out, and says so if no value is left.
-    fn settle(&mut self, mut schema: Schema) -> Schema {
+    /// Drops the members and examples that the limits rule out, and reports an error if no value is left.
+    fn apply_limits(&mut self, mut schema: Schema) -> Schema {
         if let Some(mut members) = schema.members.take() {
             members.retain(|member| schema.allows(member));
             let Schema { kinds, members, .. } = Schema::one_of(members);
@@ -265,10 +267,12 @@ impl Reader<'_> {
 
 fn allow_null(schema: &mut Schema) {
     schema.kinds = schema.kinds | Kinds::NULL;
-    schema.members.iter_mut().for_each(|members| members.push(Value::Null));
+    if let Some(members) = &mut schema.members {
+        members.push(Value::Null);
+    }
 }
 
-/// One schema for the values of all: of lists of members, or of one schema and null.
+/// Merges alternative schemas into one. That is only possible if they are all enumerations, or one schema and null.
 fn union(mut options: Vec<Schema>) -> Option<Schema> {
     let nullable = options.len() > 1 && options.iter().any(|option| option.kinds == Kinds::NULL);
     options.retain(|option| !nullable || option.kinds != Kinds::NULL);
@@ -282,7 +286,7 @@ fn union(mut options: Vec<Schema>) -> Option<Schema> {
     Some(schema)
 }
 
-/// The least common multiple.
+/// The least common multiple of a schema's step so far, if it has one, and a further step.
 fn common_step(known: Option<Number>, step: Number) -> Number {
     let Some(known) = known else { return step };
     let (mut divisor, mut rest) = (known, step);

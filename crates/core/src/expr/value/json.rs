@@ -1,4 +1,4 @@
-//! Values to and from JSON.
+//! Converts values to and from JSON.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -7,12 +7,13 @@ use rust_decimal::prelude::ToPrimitive;
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Number, Object, Text, Value};
+use super::{Object, Value};
+use crate::expr::{Number, Text};
 
 impl Value {
     /// The number that a float prints as, if it is within the range of exact decimals.
     pub fn from_float(float: f64) -> Option<Value> {
-        // Most are whole, and writing one out to read it back is slow.
+        // Most floats are whole numbers, which need not take the slow route through text.
         if float.fract() == 0.0 && float.abs() < 1e15 {
             return Some((float as i64).into());
         }
@@ -58,7 +59,7 @@ impl Serialize for Value {
     }
 }
 
-/// Compact JSON.
+/// Writes the value as compact JSON.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -8,6 +8,7 @@ use regex_automata::util::start;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::formula::TextTest;
+use super::no_value::NoValue;
 use crate::expr::{Comparison, Schema, Text};
 
 /// How many states of the product of several patterns are looked at.
@@ -18,26 +19,20 @@ const MAX_LENGTH: usize = 100_000;
 const MAX_SPELLED: usize = 10_000;
 
 thread_local! {
-    /// Building automata is slow, and a search asks for the same text many times.
+    /// A cache of the texts generated for each set of tests. Building automata is slow, and a search repeats its
+    /// questions.
     static SPELLED: RefCell<FxHashMap<String, Result<Text, NoValue>>> = RefCell::default();
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Texts {
+pub(super) struct TextDomain {
     /// The members of an enumeration that are left. Once there is such a list, `tests` is empty.
     only: Option<Vec<Text>>,
     tests: Vec<(TextTest, bool)>,
 }
 
-/// Why nothing was picked: no value exists, or none was found.
-#[derive(Clone, Copy)]
-pub(super) enum NoValue {
-    Exists,
-    Found,
-}
-
-impl Texts {
-    /// `None` if the schema allows no text.
+impl TextDomain {
+    /// The texts that a schema allows, or `None` if it allows no text.
     pub fn of(schema: &Schema) -> Option<Self> {
         let only: Option<Vec<Text>> = schema
             .members
@@ -51,7 +46,7 @@ impl Texts {
         (possible && texts.only.as_ref().is_none_or(|members| !members.is_empty())).then_some(texts)
     }
 
-    /// Keeps the texts for which `test` gives `truth`. `false` if surely none is left.
+    /// Keeps the texts for which `test` gives `truth`. Returns `false` if surely no text is left.
     pub fn narrow(&mut self, test: &TextTest, truth: bool) -> bool {
         if let (TextTest::Is(text), true, None) = (test, truth, &self.only) {
             self.only = Some(self.contains(text).then(|| text.clone()).into_iter().collect());
@@ -65,7 +60,7 @@ impl Texts {
         !members.is_empty()
     }
 
-    pub fn intersect(&mut self, other: &Texts) -> bool {
+    pub fn intersect(&mut self, other: &TextDomain) -> bool {
         let Some(members) = &other.only else {
             return other.tests.iter().all(|(test, truth)| self.narrow(test, *truth));
         };
@@ -91,24 +86,24 @@ impl Texts {
         }
     }
 
-    /// The first allowed text among `liked`, or else one that is made up.
-    pub fn pick(&self, liked: impl Iterator<Item = Text>) -> Result<Text, NoValue> {
+    /// Picks the first allowed text among `preferred`, or else generates an allowed text.
+    pub fn pick(&self, preferred: impl Iterator<Item = Text>) -> Result<Text, NoValue> {
         let mut seeds = Vec::new();
-        for text in liked {
+        for text in preferred {
             if self.contains(&text) {
                 return Ok(text);
             }
             seeds.push(text);
         }
         if let Some(members) = &self.only {
-            return members.first().cloned().ok_or(NoValue::Exists);
+            return members.first().cloned().ok_or(NoValue::Impossible);
         }
         let (shortest, longest) = self.lengths();
         if shortest > longest || self.order_is_empty() {
-            return Err(NoValue::Exists);
+            return Err(NoValue::Impossible);
         }
         if shortest > MAX_LENGTH {
-            return Err(NoValue::Found);
+            return Err(NoValue::NotFound);
         }
         let fitted = |text: &Text| {
             text.chars()
@@ -127,7 +122,9 @@ impl Texts {
                 known.unwrap_or_else(|| {
                     let spelling = self.spell(shortest, longest);
                     SPELLED.with_borrow_mut(|spelled| {
-                        spelled.extend((spelled.len() < MAX_SPELLED).then(|| (key, spelling.clone())))
+                        if spelled.len() < MAX_SPELLED {
+                            spelled.insert(key, spelling.clone());
+                        }
                     });
                     spelling
                 })
@@ -164,7 +161,7 @@ impl Texts {
         high.is_some_and(|high| high < low || high == low && !self.contains(low))
     }
 
-    /// The shortest text that passes, by walking the product of the patterns' automata.
+    /// Finds the shortest text that passes every test, by walking the product of the patterns' automata.
     fn spell(&self, shortest: usize, longest: usize) -> Result<Text, NoValue> {
         let mut automata = Vec::new();
         for (test, truth) in &self.tests {
@@ -179,12 +176,12 @@ impl Texts {
             let dfa = DFA::builder()
                 .configure(config)
                 .build(&format!(r"\A(?s:.*)(?:{source})(?s:.*)\z"))
-                .map_err(|_| NoValue::Found)?;
+                .map_err(|_| NoValue::NotFound)?;
             automata.push((dfa.create_cache(), dfa, *truth));
         }
         let anchored = start::Config::new().anchored(regex_automata::Anchored::Yes);
         let starts =
-            automata.iter_mut().map(|(cache, dfa, _)| dfa.start_state(cache, &anchored).map_err(|_| NoValue::Found));
+            automata.iter_mut().map(|(cache, dfa, _)| dfa.start_state(cache, &anchored).map_err(|_| NoValue::NotFound));
         let mut pending = VecDeque::from([(starts.collect::<Result<Vec<_>, _>>()?, Vec::new(), 0)]);
         let (mut seen, mut exact) = (FxHashSet::default(), true);
         let readable = (b'a'..=b'z').chain(b'1'..=b'9').chain([b'0']).chain(b'A'..=b'Z').chain(b' '..=b'~');
@@ -192,7 +189,7 @@ impl Texts {
         while let Some((states, text, length)) = pending.pop_front() {
             let mut accepted = length >= shortest;
             for ((cache, dfa, truth), state) in automata.iter_mut().zip(&states) {
-                accepted &= dfa.next_eoi_state(cache, *state).map_err(|_| NoValue::Found)?.is_match() == *truth;
+                accepted &= dfa.next_eoi_state(cache, *state).map_err(|_| NoValue::NotFound)?.is_match() == *truth;
             }
             if accepted {
                 match std::str::from_utf8(&text) {
@@ -204,7 +201,7 @@ impl Texts {
                 let length = length + usize::from(byte & 0xC0 != 0x80);
                 let mut next = Vec::with_capacity(states.len());
                 for ((cache, dfa, truth), state) in automata.iter_mut().zip(&states) {
-                    let state = dfa.next_state(cache, *state, byte).map_err(|_| NoValue::Found)?;
+                    let state = dfa.next_state(cache, *state, byte).map_err(|_| NoValue::NotFound)?;
                     exact &= !state.is_quit();
                     if state.is_quit() || state.is_dead() && *truth {
                         continue 'bytes;
@@ -216,10 +213,10 @@ impl Texts {
                 }
             }
             if seen.len() > MAX_STATES {
-                return Err(NoValue::Found);
+                return Err(NoValue::NotFound);
             }
         }
-        Err(if exact && self.bounds().next().is_none() { NoValue::Exists } else { NoValue::Found })
+        Err(if exact && self.bounds().next().is_none() { NoValue::Impossible } else { NoValue::NotFound })
     }
 }
 

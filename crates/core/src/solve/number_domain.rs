@@ -6,8 +6,8 @@ use super::formula::NumberTest;
 use crate::expr::{Bound, Comparison, Number, Schema};
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Numbers {
-    /// With a step, both bounds are inclusive multiples of it.
+pub(super) struct NumberDomain {
+    /// The lower bound. If there is a step, both bounds are inclusive multiples of it.
     pub low: Option<Bound>,
     pub high: Option<Bound>,
     pub step: Option<Number>,
@@ -16,8 +16,8 @@ pub(super) struct Numbers {
     only: Option<Vec<Number>>,
 }
 
-impl Numbers {
-    /// `None` if the schema allows no number.
+impl NumberDomain {
+    /// The numbers that a schema allows, or `None` if it allows no number.
     pub fn of(schema: &Schema) -> Option<Self> {
         let only =
             schema.members.as_ref().map(|members| members.iter().filter_map(|member| member.as_number()).collect());
@@ -67,7 +67,7 @@ impl Numbers {
         }
     }
 
-    /// Moves the bounds in to values that are allowed, and says whether there are any.
+    /// Moves the bounds inwards to the nearest allowed values, and says whether any value is left.
     fn tighten(&mut self) -> bool {
         if let Some(mut members) = self.only.take() {
             members.retain(|member| self.contains(*member));
@@ -86,7 +86,7 @@ impl Numbers {
         }
     }
 
-    /// The first multiple of `step` from a bound, in the direction of its sign, that is not excluded.
+    /// The first multiple of `step` that is not excluded, going from `bound` in the direction of the step's sign.
     fn inwards(&self, bound: Bound, step: Number) -> Option<Number> {
         let mut value = bound.value.checked_div(step)?.ceil().checked_mul(step)?;
         while bound.exclusive && value == bound.value || self.except.contains(&value) {
@@ -103,7 +103,7 @@ impl Numbers {
             && self.only.as_ref().is_none_or(|members| members.contains(&value))
     }
 
-    /// Every number that is left, if there are at most so many.
+    /// Every number that is left, or `None` if there are more than `most`.
     pub fn values(&self, most: usize) -> Option<Vec<Number>> {
         let values: Vec<Number> = match &self.only {
             Some(members) => members.iter().copied().collect::<BTreeSet<_>>().into_iter().collect(),
@@ -141,18 +141,19 @@ impl Numbers {
         }
     }
 
-    /// `liked` if it is allowed; else the allowed number nearest to it, in steps of `grain` if possible.
-    pub fn pick(&self, liked: Number, grain: Number) -> Option<Number> {
-        if self.contains(liked) {
-            return Some(liked);
+    /// Picks `preferred` if it is allowed, and otherwise the nearest allowed number, as a multiple of `preferred_step`
+    /// if possible.
+    pub fn pick(&self, preferred: Number, preferred_step: Number) -> Option<Number> {
+        if self.contains(preferred) {
+            return Some(preferred);
         }
         if let Some(members) = &self.only {
             return members.first().copied();
         }
-        let start = Bound { value: liked, exclusive: false };
-        let up = self.low.filter(|low| low.value >= liked).unwrap_or(start);
-        let down = self.high.filter(|high| high.value <= liked).unwrap_or(start);
-        let finer = std::iter::successors(Some(grain), |step| step.checked_div(Number::TEN)).take(20);
+        let start = Bound { value: preferred, exclusive: false };
+        let up = self.low.filter(|low| low.value >= preferred).unwrap_or(start);
+        let down = self.high.filter(|high| high.value <= preferred).unwrap_or(start);
+        let finer = std::iter::successors(Some(preferred_step), |step| step.checked_div(Number::TEN)).take(20);
         let steps = self.step.into_iter().chain(finer.take_while(|_| self.step.is_none()));
         let stepped = steps.flat_map(|step| [self.inwards(up, step), self.inwards(down, -step)]).flatten();
         [up.value, down.value]

@@ -1,12 +1,21 @@
 //! Which values a field may take: the part of JSON Schema that the solver and the validator share.
 
+mod check;
+mod flaw;
+mod read;
+#[cfg(test)]
+mod tests;
+mod write;
+
 use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
 
-use crate::expr::{Kinds, Number, Pattern, Text, Value};
+pub use self::flaw::Flaw;
+use super::Value;
+use crate::expr::{Kinds, Number, Pattern, Text};
 
-/// Each limit speaks only of values of its own kind, as in JSON Schema.
+/// The limits on a value. As in JSON Schema, each limit applies only to values of the type that it is about.
 #[derive(Clone, Debug)]
 pub struct Schema {
     pub kinds: Kinds,
@@ -14,9 +23,9 @@ pub struct Schema {
     pub members: Option<Vec<Value>>,
     pub minimum: Option<Bound>,
     pub maximum: Option<Bound>,
-    /// `multipleOf`, or 1 for an integer.
+    /// The number that every value is a multiple of: `multipleOf`, or 1 for an integer.
     pub step: Option<Number>,
-    /// Of a text's characters or a list's items.
+    /// The fewest characters that a text may have, or the fewest items that a list may have.
     pub min_length: usize,
     pub max_length: Option<usize>,
     pub pattern: Option<Pattern>,
@@ -28,10 +37,10 @@ pub struct Schema {
     pub null_is_absent: bool,
     pub items: Option<Arc<Schema>>,
     pub description: Option<Text>,
-    /// Values that drafts prefer. They limit nothing. `Missing` asks for an optional field to be left out.
+    /// Values that drafts prefer, which limit nothing. `Missing` asks for an optional field to be left out.
     pub examples: Vec<Value>,
-    /// The file declares nothing, and this is inferred. Drafts keep to it where they can, but it limits
-    /// only the kind of value that a case may give, and no proof rests on more than that.
+    /// Whether the schema is inferred, because the workflow declares none. Drafts keep to an inferred schema where they
+    /// can, but it limits only the type of value that a case may give, and no proof rests on more than that.
     pub guessed: bool,
 }
 
@@ -69,7 +78,7 @@ impl Schema {
         }
     }
 
-    /// Any JSON value.
+    /// The schema that allows any JSON value.
     pub fn any() -> Arc<Self> {
         static ANY: LazyLock<Arc<Schema>> = LazyLock::new(|| Arc::new(Schema::of(Kinds::JSON)));
         ANY.clone()
@@ -80,13 +89,13 @@ impl Schema {
         Self { members: Some(members), ..Self::of(kinds) }
     }
 
-    /// An object with these fields and no others.
+    /// The schema of an object that has these fields and no others.
     pub fn record<K: Into<Text>>(fields: impl IntoIterator<Item = (K, Field)>) -> Self {
         let fields = fields.into_iter().map(|(key, field)| (key.into(), field)).collect();
         Self { fields, closed: true, ..Self::of(Kinds::OBJECT) }
     }
 
-    /// What an object may hold under `key`; `None` if nothing.
+    /// What an object may hold under `key`, or `None` if the schema forbids that key.
     pub fn field(&self, key: &str) -> Option<Field> {
         self.fields.get(key).cloned().or_else(|| (!self.closed).then(|| Field::optional(Self::any())))
     }

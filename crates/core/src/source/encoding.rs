@@ -1,4 +1,4 @@
-//! Bytes to text.
+//! Decodes the bytes of a file into text, and refuses those that are not in the expected encoding.
 
 use super::Problem;
 

@@ -1,4 +1,4 @@
-//! A schema as JSON Schema, without its examples.
+//! Writes a schema as JSON Schema, leaving out its examples.
 
 use serde::{Serialize, Serializer};
 
@@ -7,17 +7,17 @@ use crate::expr::{Kinds, Number, Value};
 
 impl Serialize for Schema {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        written(self).serialize(serializer)
+        as_json_schema(self).serialize(serializer)
     }
 }
 
-fn written(schema: &Schema) -> Value {
+fn as_json_schema(schema: &Schema) -> Value {
     let bound = |bound: Option<Bound>, exclusive| {
         bound.filter(|bound| bound.exclusive == exclusive).map(|bound| Value::from(bound.value))
     };
-    let length = |length: Option<usize>, kinds| length.filter(|_| schema.kinds.meets(kinds)).map(Value::from);
+    let length = |length: Option<usize>, kinds| if schema.kinds.meets(kinds) { length.map(Value::from) } else { None };
     let least = Some(schema.min_length).filter(|&length| length > 0);
-    let properties = schema.fields.iter().map(|(key, field)| (key.clone(), written(&field.schema)));
+    let properties = schema.fields.iter().map(|(key, field)| (key.clone(), as_json_schema(&field.schema)));
     let required: Vec<Value> = schema.fields.iter().filter(|(_, it)| it.required).map(|(key, _)| key.into()).collect();
     let keywords = [
         ("description", schema.description.clone().map(Value::from)),
@@ -27,14 +27,14 @@ fn written(schema: &Schema) -> Value {
         ("exclusiveMinimum", bound(schema.minimum, true)),
         ("maximum", bound(schema.maximum, false)),
         ("exclusiveMaximum", bound(schema.maximum, true)),
-        ("multipleOf", schema.step.filter(|_| !is_integer(schema)).map(Value::from)),
+        ("multipleOf", if is_integer(schema) { None } else { schema.step.map(Value::from) }),
         ("minLength", length(least, Kinds::TEXT)),
         ("maxLength", length(schema.max_length, Kinds::TEXT)),
         ("minItems", length(least, Kinds::LIST)),
         ("maxItems", length(schema.max_length, Kinds::LIST)),
         ("pattern", schema.pattern.as_ref().map(|pattern| pattern.source().into())),
         ("format", schema.format.clone().map(Value::from)),
-        ("items", schema.items.as_deref().map(written)),
+        ("items", schema.items.as_deref().map(as_json_schema)),
         ("properties", (!schema.fields.is_empty()).then(|| Value::object(properties))),
         ("required", (!required.is_empty()).then(|| Value::list(required))),
         ("additionalProperties", (schema.closed && !schema.guessed).then(|| false.into())),
@@ -47,7 +47,7 @@ fn is_integer(schema: &Schema) -> bool {
     schema.step == Some(Number::from(1))
 }
 
-/// `None` if any will do.
+/// The value of the `type` keyword, or `None` if the keyword should be left out.
 fn types(schema: &Schema) -> Option<Value> {
     let all = [
         (Kinds::NUMBER, if is_integer(schema) { "integer" } else { "number" }),

@@ -1,31 +1,33 @@
-//! The search over boolean structure: propagate, pick the values that read best, and split only on
-//! a clause that those values break. Parts of a problem that no longer affect each other are solved apart.
+//! Solves formulas by splitting them into cases. It propagates what is known, picks the most natural values, and splits
+//! only on a clause that those values break. Parts of a problem that no longer affect each other are solved separately.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
 use super::domain::Domain;
-use super::formula::{Atom, Failures, Formula, Seen, Truths, Var};
-use super::independent::{Group, independent_groups};
-use super::relations::{Points, Relations, Trouble, atom_holds};
-use super::texts::NoValue;
+use super::formula::{Atom, FailureCounts, Formula, SeenFormulas, TruthCache};
+use super::groups::{Group, independent_groups};
+use super::no_value::NoValue;
+use super::relations::{Points, Relations, Unsatisfied, atom_holds};
+use super::var::Var;
 use super::variables::Variables;
 
-/// What choosing values costs, for each variable and for each relation.
+/// The cost of picking a value for one variable, counted in tests of atoms.
 const PICK_COST: usize = 20;
+/// The cost of satisfying one relation between variables, counted in tests of atoms.
 const RELATION_COST: usize = 1_000;
-/// How often in a row the ranges of related variables are cut.
+/// How many times in a row the ranges of related variables may be cut before the search gives up.
 const MAX_CUTS: usize = 24;
 
 #[derive(Clone, Default)]
-struct State {
-    /// Every variable of the problem.
+struct SearchState {
+    /// The domain of every variable of the problem.
     domains: FxHashMap<Var, Domain>,
     /// The value picked for each variable whose domain has not changed since.
     picked: Points,
     relations: Vec<Formula>,
-    /// Disjunctions that are still open.
+    /// The disjunctions that are still undecided.
     clauses: Vec<Formula>,
     cuts: usize,
 }
@@ -37,66 +39,66 @@ pub(super) fn solve(
     fuel: usize,
     effort: &mut usize,
 ) -> Result<Points, NoValue> {
-    let mut state = State::default();
+    let mut state = SearchState::default();
     for var in formulas.iter().flat_map(Formula::vars) {
         state.domains.entry(*var).or_insert_with(|| variables[*var].domain.clone());
     }
-    let mut search = Search { variables, fuel, spent: 0, failures: Failures::default() };
+    let mut search = CaseSearch { variables, fuel, spent: 0, failures: FailureCounts::default() };
     let points = search.solve(state, formulas);
     *effort += search.spent;
     points
 }
 
-struct Search<'a> {
+struct CaseSearch<'a> {
     variables: &'a Variables,
     fuel: usize,
     spent: usize,
-    failures: Failures,
+    failures: FailureCounts,
 }
 
-impl Search<'_> {
-    fn solve(&mut self, mut state: State, facts: Vec<Formula>) -> Result<Points, NoValue> {
+impl CaseSearch<'_> {
+    fn solve(&mut self, mut state: SearchState, facts: Vec<Formula>) -> Result<Points, NoValue> {
         self.propagate(&mut state, facts)?;
         self.spent += state.domains.len() * PICK_COST + state.relations.len() * RELATION_COST;
         for (var, domain) in &state.domains {
             if !state.picked.contains_key(var) {
-                state.picked.insert(*var, domain.pick(&self.variables[*var].taste)?);
+                state.picked.insert(*var, domain.pick(&self.variables[*var].preference)?);
             }
         }
         let mut points = state.picked.clone();
         let relations = Relations { variables: self.variables, domains: &state.domains, literals: &state.relations };
         match relations.satisfy(&mut points) {
-            Err(Trouble::No(none)) => Err(none),
-            Err(Trouble::Split(_)) if state.cuts >= MAX_CUTS => Err(NoValue::Found),
-            Err(Trouble::Split(cases)) => {
+            Err(Unsatisfied::NoValue(none)) => Err(none),
+            Err(Unsatisfied::Split(_)) if state.cuts >= MAX_CUTS => Err(NoValue::NotFound),
+            Err(Unsatisfied::Split(cases)) => {
                 state.cuts += 1;
                 self.first_of(&state, cases)
             }
-            Ok(()) => self.mend(state, points),
+            Ok(()) => self.split_on_broken_clause(state, points),
         }
     }
 
-    /// Splits on a clause that `points` break. The one that has failed most often is taken first, so that choices which
-    /// have nothing to do with a contradiction are not all tried against it.
-    fn mend(&mut self, mut state: State, points: Points) -> Result<Points, NoValue> {
+    /// Splits on a clause that `points` break. The clause that has failed most often is taken first, so that a
+    /// contradiction is not met again under every combination of unrelated choices.
+    fn split_on_broken_clause(&mut self, mut state: SearchState, points: Points) -> Result<Points, NoValue> {
         let mut order: Vec<usize> = (0..state.clauses.len()).collect();
         order.sort_by_cached_key(|at| Reverse(self.failures.of(&state.clauses[*at])));
         let mut holds = |atom: &Atom| Some(atom_holds(atom, |var| &points[&var]));
-        let mut known = Truths::default();
-        let is_broken = |at: &usize| state.clauses[*at].truth_knowing(&mut holds, &mut known) == Some(false);
+        let mut known = TruthCache::default();
+        let is_broken = |at: &usize| state.clauses[*at].cached_truth(&mut holds, &mut known) == Some(false);
         let Some(broken) = order.into_iter().find(is_broken) else {
             return Ok(points);
         };
         let groups = self.groups(&state);
         if groups.len() > 1 {
-            return self.each_apart(&state, groups, points);
+            return self.solve_groups(&state, groups, points);
         }
         let clause = state.clauses.remove(broken);
         self.first_of(&state, clause.parts().collect()).inspect_err(|_| self.failures.note(&clause))
     }
 
     /// The clauses and relations, in groups that share no variable on which a test is still open.
-    fn groups(&mut self, state: &State) -> Vec<Group> {
+    fn groups(&mut self, state: &SearchState) -> Vec<Group> {
         let formulas = state.relations.iter().chain(&state.clauses);
         independent_groups(formulas.map(|formula| (formula.clone(), self.open_variables(formula, &state.domains))))
     }
@@ -116,15 +118,16 @@ impl Search<'_> {
         open
     }
 
-    /// Mends `points` for each group that they break, latest first, since that is the likeliest to have no solution.
-    fn each_apart(&mut self, state: &State, groups: Vec<Group>, mut points: Points) -> Result<Points, NoValue> {
+    /// Solves each group that `points` break on its own. The latest group goes first, since it is the likeliest to have
+    /// no solution.
+    fn solve_groups(&mut self, state: &SearchState, groups: Vec<Group>, mut points: Points) -> Result<Points, NoValue> {
         let mut is_unsure = false;
         for Group { formulas, variables } in groups.into_iter().rev() {
             let mut holds = |atom: &Atom| Some(atom_holds(atom, |var| &points[&var]));
             if formulas.iter().all(|formula| formula.truth(&mut holds) == Some(true)) {
                 continue;
             }
-            let mut part = State { cuts: state.cuts, ..State::default() };
+            let mut part = SearchState { cuts: state.cuts, ..SearchState::default() };
             for var in formulas.iter().flat_map(Formula::vars) {
                 part.domains.entry(*var).or_insert_with(|| state.domains[var].clone());
                 part.picked.entry(*var).or_insert_with(|| state.picked[var].clone());
@@ -132,30 +135,30 @@ impl Search<'_> {
             (part.relations, part.clauses) = formulas.into_iter().partition(|formula| formula.as_literal().is_some());
             match self.solve(part, Vec::new()) {
                 Ok(mut own) => points.extend(variables.iter().filter_map(|var| own.remove_entry(var))),
-                Err(NoValue::Exists) => return Err(NoValue::Exists),
-                Err(NoValue::Found) => is_unsure = true,
+                Err(NoValue::Impossible) => return Err(NoValue::Impossible),
+                Err(NoValue::NotFound) => is_unsure = true,
             }
         }
-        if is_unsure { Err(NoValue::Found) } else { Ok(points) }
+        if is_unsure { Err(NoValue::NotFound) } else { Ok(points) }
     }
 
-    fn first_of(&mut self, state: &State, cases: Vec<Formula>) -> Result<Points, NoValue> {
-        let (mut refuted, mut verdict) = (Vec::new(), NoValue::Exists);
+    fn first_of(&mut self, state: &SearchState, cases: Vec<Formula>) -> Result<Points, NoValue> {
+        let (mut refuted, mut reason) = (Vec::new(), NoValue::Impossible);
         for case in cases {
-            if self.truth(&case, &state.domains, &mut Truths::default()) == Some(false) {
+            if self.truth(&case, &state.domains, &mut TruthCache::default()) == Some(false) {
                 continue;
             }
             match self.solve(state.clone(), refuted.iter().chain([&case]).cloned().collect()) {
                 Ok(points) => return Ok(points),
-                Err(NoValue::Exists) => refuted.push(!case),
-                Err(NoValue::Found) if self.spent > self.fuel => return Err(NoValue::Found),
-                Err(NoValue::Found) => verdict = NoValue::Found,
+                Err(NoValue::Impossible) => refuted.push(!case),
+                Err(NoValue::NotFound) if self.spent > self.fuel => return Err(NoValue::NotFound),
+                Err(NoValue::NotFound) => reason = NoValue::NotFound,
             }
         }
-        Err(verdict)
+        Err(reason)
     }
 
-    fn truth(&mut self, formula: &Formula, domains: &FxHashMap<Var, Domain>, known: &mut Truths) -> Option<bool> {
+    fn truth(&mut self, formula: &Formula, domains: &FxHashMap<Var, Domain>, known: &mut TruthCache) -> Option<bool> {
         let mut decide = |atom: &Atom| {
             self.spent += 1;
             match atom {
@@ -163,12 +166,12 @@ impl Search<'_> {
                 _ => None,
             }
         };
-        formula.truth_knowing(&mut decide, known)
+        formula.cached_truth(&mut decide, known)
     }
 
     /// Adds `facts`, and then every clause that has only one way left to hold.
-    fn propagate(&mut self, state: &mut State, mut facts: Vec<Formula>) -> Result<(), NoValue> {
-        let mut seen = Seen::default();
+    fn propagate(&mut self, state: &mut SearchState, mut facts: Vec<Formula>) -> Result<(), NoValue> {
+        let mut seen = SeenFormulas::default();
         while !facts.is_empty() {
             facts.reverse();
             while let Some(fact) = facts.pop() {
@@ -176,7 +179,7 @@ impl Search<'_> {
                     Some((Atom::Test(var, test), truth)) => {
                         state.picked.remove(var);
                         if !state.domains.get_mut(var).is_some_and(|domain| domain.narrow(test, truth)) {
-                            return Err(NoValue::Exists);
+                            return Err(NoValue::Impossible);
                         }
                     }
                     Some(_) => state.relations.push(fact),
@@ -185,10 +188,10 @@ impl Search<'_> {
                     None => state.clauses.push(fact),
                 }
             }
-            let (clauses, mut known) = (std::mem::take(&mut state.clauses), Truths::default());
+            let (clauses, mut known) = (std::mem::take(&mut state.clauses), TruthCache::default());
             for clause in &clauses {
                 if self.spent > self.fuel {
-                    return Err(NoValue::Found);
+                    return Err(NoValue::NotFound);
                 }
                 let (mut open, mut count, mut satisfied) = (None, 0, false);
                 for part in clause.parts() {
@@ -205,7 +208,7 @@ impl Search<'_> {
                     _ if satisfied => {}
                     None => {
                         self.failures.note(clause);
-                        return Err(NoValue::Exists);
+                        return Err(NoValue::Impossible);
                     }
                     Some(only) if count == 1 => facts.push(only),
                     Some(_) => state.clauses.push(clause.clone()),

@@ -1,4 +1,4 @@
-//! Where the solver cannot see into a condition, it tries values on it.
+//! Repairs a solution by trying values on the conditions that the solver cannot solve exactly.
 
 use std::cell::Cell;
 
@@ -7,10 +7,10 @@ use rustc_hash::FxHashSet;
 
 use super::candidates::{self, Values};
 use super::solution::Solution;
-use super::variables::place_schema;
+use super::terms::place_schema;
 use crate::expr::{Kinds, Op, Value, apply};
 
-/// How many changes are tried for one model.
+/// How many changes are tried to repair one solution.
 const TRIES: usize = 1_500;
 
 /// How many places inside the operands of opaque code are tried, and how many items of each list.
@@ -19,45 +19,47 @@ const INNER_ITEMS: usize = 2;
 /// How many values are tried on all the fields of one name at once.
 const SHARED_VALUES: usize = 12;
 
-/// A value for each of some places.
+/// A change to a solution: some places, each with its new value.
 type Change<'a> = Vec<(&'a Value, &'a Value)>;
 
-/// Changes `model` until every condition holds, or gives the first that could not be made to.
-/// `lucky` has values to try first, and gains those that work. `work` counts the terms evaluated, up to `max_work`.
+/// Changes `solution` until every condition holds, or gives the first condition that could not be made to hold.
+/// `promising` has values to try first, and gains those that work. `work` counts the terms evaluated, up to `max_work`.
 pub(super) fn repair<'a>(
-    model: &mut Solution,
+    solution: &mut Solution,
     conditions: &[&'a Value],
-    lucky: &mut Vec<Value>,
+    promising: &mut Vec<Value>,
     work: &Cell<usize>,
     max_work: usize,
 ) -> Result<(), &'a Value> {
     let mut tries = (0..TRIES).take_while(|_| work.get() < max_work);
-    // The parts of a conjunction are mended one at a time.
+    // The parts of a conjunction are repaired one at a time.
     let (owners, parts): (Vec<&Value>, Vec<Value>) =
         conditions.iter().flat_map(|condition| conjuncts(condition).into_iter().map(|part| (*condition, part))).unzip();
     loop {
-        let truths = evaluate(model, &parts, work);
+        let truths = evaluate(solution, &parts, work);
         let Some(broken) = truths.iter().position(|holds| !holds) else { return Ok(()) };
         let kept: Vec<Value> =
             parts.iter().zip(truths).filter(|(_, holds)| *holds).map(|(part, _)| part.clone()).collect();
-        let options = options(model, &parts[broken], owners[broken], lucky);
+        let options = options(solution, &parts[broken], owners[broken], promising);
         let found = changes(&options).zip(&mut tries).find_map(|(change, _)| {
-            let mut changed = model.clone();
-            change.iter().for_each(|(place, value)| changed.write(place, (*value).clone()));
+            let mut changed = solution.clone();
+            for (place, value) in &change {
+                changed.write(place, (*value).clone());
+            }
             let all_hold = |parts: &[Value]| !evaluate(&changed, parts, work).contains(&false);
             (all_hold(&parts[broken..=broken]) && all_hold(&kept)).then_some((changed, change))
         });
         let (changed, change) = found.ok_or(owners[broken])?;
-        *model = changed;
+        *solution = changed;
         for (_, value) in change {
-            if !lucky.contains(value) {
-                lucky.push(value.clone());
+            if !promising.contains(value) {
+                promising.push(value.clone());
             }
         }
     }
 }
 
-/// Conditions that all hold exactly if this one does.
+/// Splits a condition into the parts that are joined by `And`.
 fn conjuncts(condition: &Value) -> Vec<Value> {
     match condition.as_application() {
         Some((Op::And, parts)) => parts.iter().flat_map(conjuncts).collect(),
@@ -66,29 +68,33 @@ fn conjuncts(condition: &Value) -> Vec<Value> {
 }
 
 /// Whether each condition holds. They are evaluated together, so that a term which they share is evaluated once.
-fn evaluate(model: &Solution, conditions: &[Value], work: &Cell<usize>) -> Vec<bool> {
+fn evaluate(solution: &Solution, conditions: &[Value], work: &Cell<usize>) -> Vec<bool> {
     let size = |condition: &Value| if let Value::Term(term) = condition { term.size.min(200) as usize } else { 0 };
     let largest = conditions.iter().map(size).max().unwrap_or(0);
     work.update(|work| work + largest + 10 + 3 * conditions.len());
-    model.value_of(&Value::list(conditions.to_vec())).parts().map(Value::is_true).collect()
+    solution.value_of(&Value::list(conditions.to_vec())).parts().map(Value::is_true).collect()
 }
 
-/// The same field of several objects, then one place at a time, likeliest values first, and then several at random.
+/// The changes to try, in order: the same field of several objects at once, then one place at a time with the likeliest
+/// values first, and then several places at random.
 fn changes(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
     let longest = options.iter().map(|(_, values)| values.len()).max().unwrap_or(0);
     let singles = (0..longest)
         .flat_map(move |rank| options.iter().filter_map(move |(place, values)| Some(vec![(place, values.get(rank)?)])));
     let mut random = fastrand::Rng::with_seed(0);
     let together = std::iter::repeat_with(move || {
-        let mut pick = |values| random.choice(values).filter(|_| random.u8(..4) > 0);
+        let mut pick = |values| {
+            let value = random.choice(values)?;
+            (random.u8(..4) > 0).then_some(value)
+        };
         options.iter().filter_map(|(place, values)| Some((place, pick(values)?))).collect()
     });
     let at_random = if options.len() > 1 { TRIES / 3 } else { 0 };
-    alike(options).chain(singles).take(TRIES - at_random).chain(together.take(at_random))
+    same_field_changes(options).chain(singles).take(TRIES - at_random).chain(together.take(at_random))
 }
 
-/// One value for all the fields of one name, as a count of the items that pass a test needs.
-fn alike(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
+/// Changes that give one value to all the fields of one name, which a count of the items that pass a test may need.
+fn same_field_changes(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
     let mut by_name = IndexMap::<_, Vec<_>>::new();
     for option in options {
         if let Some((Op::Field(key), _)) = option.0.as_application() {
@@ -103,25 +109,26 @@ fn alike(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
     })
 }
 
-/// Each place that could mend `broken`, which is part of `condition`, with the values to try there.
-fn options(model: &Solution, broken: &Value, condition: &Value, lucky: &[Value]) -> Vec<(Value, Vec<Value>)> {
-    let Ingredients { mut places, mut constants, handed_over, results } = Ingredients::of(broken);
-    constants.extend(Ingredients::of(condition).constants);
-    let shapes: Vec<&Value> = constants.iter().filter(|constant| constant.as_object().is_some()).collect();
-    let inner = handed_over.iter().flat_map(|place| inner_places(place, &model.value_of(place), &shapes));
+/// Each place whose value could make `broken` hold, with the values to try there. `broken` is part of `condition`.
+fn options(solution: &Solution, broken: &Value, condition: &Value, promising: &[Value]) -> Vec<(Value, Vec<Value>)> {
+    let ConditionContents { mut places, mut constants, passed_to_opaque, results } = ConditionContents::of(broken);
+    constants.extend(ConditionContents::of(condition).constants);
+    let templates: Vec<&Value> = constants.iter().filter(|constant| constant.as_object().is_some()).collect();
+    let inner = passed_to_opaque.iter().flat_map(|place| inner_places(place, &solution.value_of(place), &templates));
     places.extend(inner.collect::<Values>().into_iter().take(INNER_PLACES));
-    let mut values = candidates::near(&constants, lucky);
-    // A place that has to equal something else can take the value that this has now.
-    let present = results.iter().chain(&places).map(|term| model.value_of(term));
+    let mut values = candidates::near(&constants, promising);
+    // A place may have to equal another place or the result of a call, so their current values are tried too.
+    let present = results.iter().chain(&places).map(|term| solution.value_of(term));
     for value in present.filter(|value| value.kinds().within(Kinds::TEXT | Kinds::NUMBER)) {
         if !values.contains(&value) {
             values.insert_before(constants.len().min(values.len()), value);
         }
     }
     let values_for = |place: &Value| {
-        let current = model.value_of(place);
-        let is_open = handed_over.contains(place) && current.kinds().within(Kinds::CONTAINER);
-        let filled = shapes.iter().filter(|_| is_open).map(|shape| candidates::filled(&current, shape));
+        let current = solution.value_of(place);
+        let is_open = passed_to_opaque.contains(place) && current.kinds().within(Kinds::CONTAINER);
+        let applicable = if is_open { templates.as_slice() } else { &[] };
+        let filled = applicable.iter().map(|template| candidates::filled(&current, template));
         // A place that can hold any value at all is seldom meant for a time.
         let kinds = if place.kinds().meets(Kinds::CONTAINER) { Kinds::NONE } else { place.kinds() };
         let all: Values = filled.chain(candidates::times(kinds, &current, &constants)).chain(values.clone()).collect();
@@ -130,8 +137,8 @@ fn options(model: &Solution, broken: &Value, condition: &Value, lucky: &[Value])
     places.iter().map(|place| (place.clone(), values_for(place))).collect()
 }
 
-/// The fields of `place`, or of its first items, that the shapes name.
-fn inner_places(place: &Value, current: &Value, shapes: &[&Value]) -> Vec<Value> {
+/// The fields of `place`, or of its first items, whose keys occur in the template objects.
+fn inner_places(place: &Value, current: &Value, templates: &[&Value]) -> Vec<Value> {
     let objects: Vec<Value> = match current {
         Value::Object(_) => vec![place.clone()],
         Value::List(items) => {
@@ -139,23 +146,23 @@ fn inner_places(place: &Value, current: &Value, shapes: &[&Value]) -> Vec<Value>
         }
         _ => Vec::new(),
     };
-    let keys = shapes.iter().filter_map(|shape| shape.as_object()).flat_map(|fields| fields.keys());
+    let keys = templates.iter().filter_map(|template| template.as_object()).flat_map(|fields| fields.keys());
     let fields = keys.flat_map(|key| objects.iter().map(|object| object.field(key)));
     fields.filter(|field| place_schema(field).is_some()).collect()
 }
 
-/// What a condition is made of.
+/// The places, constants and calls that occur in a condition.
 #[derive(Default)]
-struct Ingredients {
+struct ConditionContents {
     places: Values,
     constants: Values,
-    /// The places that opaque code gets whole.
-    handed_over: Values,
+    /// The places that are passed whole to opaque code.
+    passed_to_opaque: Values,
     /// The calls of opaque code.
     results: Values,
 }
 
-impl Ingredients {
+impl ConditionContents {
     fn of(condition: &Value) -> Self {
         let mut found = Self::default();
         let (mut pending, mut seen) = (vec![(condition, false)], FxHashSet::default());
@@ -164,7 +171,9 @@ impl Ingredients {
                 (Value::Term(term), _) if !seen.insert((term.id, is_operand)) => {}
                 (_, Some(schema)) => {
                     found.places.insert(value.clone());
-                    found.handed_over.extend(is_operand.then(|| value.clone()));
+                    if is_operand {
+                        found.passed_to_opaque.insert(value.clone());
+                    }
                     found.constants.extend(schema.members.iter().flatten().chain(&schema.examples).cloned());
                     let bounds = [schema.minimum, schema.maximum].into_iter().flatten();
                     found.constants.extend(bounds.map(|bound| bound.value.into()));
@@ -180,13 +189,15 @@ impl Ingredients {
                         found.constants.extend(function.hints.iter().cloned());
                         found.results.insert(value.clone());
                     }
-                    found.constants.extend(value.is_concrete().then(|| value.clone()));
-                    let hands_over = match application {
+                    if value.is_concrete() {
+                        found.constants.insert(value.clone());
+                    }
+                    let passes_to_opaque = match application {
                         Some((Op::Call(_), _)) => true,
                         Some((Op::Select | Op::Merge | Op::Filter | Op::With(_), _)) | None => is_operand,
                         Some(_) => false,
                     };
-                    pending.extend(value.parts().map(|part| (part, hands_over)));
+                    pending.extend(value.parts().map(|part| (part, passes_to_opaque)));
                 }
             }
         }

@@ -1,13 +1,13 @@
-//! Something wrong at one place inside a value or a schema.
+//! Describes something that is wrong at one place inside a value or a schema.
 
 use crate::expr::Text;
 use crate::source::{Problem, Severity};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Flaw {
-    /// The keys that lead to it, with a list's positions as digits.
+    /// The keys that lead to the flawed part, with a list's positions as digits.
     pub path: Vec<Text>,
-    /// It reads on from the place: `must be at least 1, not 0`.
+    /// The rest of a sentence that starts with the flaw's place: `must be at least 1, not 0`.
     pub message: String,
     pub help: Option<String>,
     pub severity: Severity,
@@ -18,7 +18,7 @@ impl Flaw {
         Self { path: path.to_vec(), message: message.into(), help: None, severity: Severity::Error }
     }
 
-    /// `lines[0].sku`, or nothing for the whole value.
+    /// The flaw's path, written like `lines[0].sku`. It is empty for a flaw of the whole value.
     pub fn place(&self) -> String {
         self.place_in("")
     }
@@ -31,7 +31,7 @@ impl Flaw {
         })
     }
 
-    /// `whole` names the value that was looked at, such as `input`.
+    /// The flaw as a problem to report. `whole` names the value that was checked, such as `input`.
     pub fn problem(&self, whole: &str) -> Problem {
         let message = format!("`{}` {}", self.place_in(whole), self.message);
         Problem { severity: self.severity, help: self.help.clone(), ..Problem::error(message) }

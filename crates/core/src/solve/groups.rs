@@ -1,23 +1,24 @@
-//! Sorting formulas into groups that cannot affect each other.
+//! Sorts formulas into groups that cannot affect each other.
 
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::formula::{Formula, Var};
+use super::formula::Formula;
+use super::var::Var;
 
 #[derive(Default)]
 pub(super) struct Group {
     pub formulas: Vec<Formula>,
-    /// No other group depends on any of them.
+    /// The variables that the group's formulas depend on. No other group depends on any of them.
     pub variables: Vec<Var>,
 }
 
-/// Each formula comes with the variables that it depends on. The formulas of a group stay in order, and the group of
-/// the last formula comes last.
+/// Groups the formulas that share variables. Each formula is given with the variables that it depends on. The formulas
+/// of a group stay in order, and the group of the last formula comes last.
 pub(super) fn independent_groups(formulas: impl Iterator<Item = (Formula, Vec<Var>)>) -> Vec<Group> {
     let formulas: Vec<_> = formulas.collect();
-    // Each formula leads to a later one of its group, and the last one to itself.
+    // This is a union-find forest: each formula points to a later one of its group, and the last one to itself.
     let mut later: Vec<usize> = (0..formulas.len()).collect();
     let mut first_reader = FxHashMap::default();
     for (at, (_, variables)) in formulas.iter().enumerate() {

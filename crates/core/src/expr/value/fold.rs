@@ -1,12 +1,19 @@
-//! Applying an operation: it is computed as far as its operands allow, and the rest becomes a term.
+//! Applies operations to values. An operation is computed as far as its operands allow, and the rest becomes a term.
 //!
-//! Reading a field looks through whatever built the object, which is how a condition is traced
-//! back to the input or mock that decides it.
+//! Reading a field looks through whatever built the object, which is how a condition is traced back to the input or
+//! mock that decides it.
 
-use super::{Encoding, Function, Kinds, Op, Schema, Term, Text, Unit, Value};
+mod compute;
+
+use super::Value;
+use super::op::{Encoding, Function, Op};
+use super::schema::Schema;
+use super::term::Term;
+use crate::expr::{Kinds, Text, Unit};
 
 const LOGICAL: Kinds = Kinds::BOOL.or(Kinds::NULL);
 
+/// The result of an operation: a concrete value if the operands decide it, and otherwise a simplified term.
 pub fn apply(op: &Op, operands: &[Value]) -> Value {
     match op {
         Op::And | Op::Or => return connective(op, operands),
@@ -24,8 +31,8 @@ pub fn apply(op: &Op, operands: &[Value]) -> Value {
     if computable {
         return op.compute(operands);
     }
-    if let Op::Call(Function { model: Some(model), .. }) = op {
-        return model(operands);
+    if let Op::Call(Function { symbolic: Some(symbolic), .. }) = op {
+        return symbolic(operands);
     }
     simplified(op, operands).unwrap_or_else(|| term(op, operands.to_vec(), result_kinds(op, operands)))
 }
@@ -68,7 +75,7 @@ fn result_kinds(op: &Op, operands: &[Value]) -> Kinds {
         Op::Concat => or_null(all(Kinds::TEXT), Kinds::TEXT),
         Op::Decode(encoding) => encoding.kinds(),
         Op::OrNull => operands.iter().fold(Kinds::NULL, |kinds, operand| kinds | operand.kinds()) & !Kinds::MISSING,
-        // The field of an object is read by `Field`, so this is of a list or of a time.
+        // `Get` on an object is rewritten to `Field`, so a `Get` term reads from a list or a time.
         Op::Get(_) if all(!Kinds::TIME) => or_null(all(Kinds::LIST), Kinds::LIST),
         Op::Get(_) if all(!Kinds::LIST) => Kinds::NUMBER | Kinds::NULL,
         Op::Get(_) => Kinds::LIST | Kinds::NUMBER | Kinds::NULL,
@@ -140,12 +147,12 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
     }
 }
 
-/// Whether a path reads it as a list or as a time, since it cannot be an object.
+/// Whether a value may be a list or a time but cannot be an object, so that `Get` does not read a plain field.
 fn has_no_fields(value: &Value) -> bool {
     value.kinds().meets(Kinds::LIST | Kinds::TIME) && !value.kinds().meets(Kinds::OBJECT)
 }
 
-/// The same choice, among what `change` makes of each result.
+/// A `Select` with the same conditions as `arms`, and with `change` applied to each of its results.
 fn select_each(arms: &[Value], change: impl Fn(&Value) -> Value) -> Value {
     let is_result = |at: usize| at % 2 == 1 || at + 1 == arms.len();
     select(
@@ -195,19 +202,21 @@ fn item(list: &Value, index: &Value) -> Option<Value> {
     }
     let at = index.as_number().filter(|at| at.is_integer())?;
     if at.is_sign_negative() {
-        // Counted from the end, it is a place only in a list that is just long enough.
+        // A negative index is only traced to an item if the list is just long enough for that to be its first item.
         let just_enough = apply(&Op::Length, std::slice::from_ref(list)).same(&(-at).into());
         let unseen = term(&Op::Index, vec![list.clone(), index.clone()], Kinds::ANY);
         return Some(select(&[just_enough, item(list, &0.into())?, unseen]));
     }
-    if let Some((Op::Filter, entries)) = list.as_application().filter(|_| at.is_zero()) {
+    if at.is_zero()
+        && let Some((Op::Filter, entries)) = list.as_application()
+    {
         return Some(select(&[entries, &[Value::Missing]].concat()));
     }
     let schema = schema_of(list)?.items.clone().unwrap_or_else(Schema::any);
     Some(Term::application(&Op::Index, vec![list.clone(), index.clone()], schema.kinds | Kinds::MISSING, Some(schema)))
 }
 
-/// `object` without the step that set `key`, so that a loop which sets a field again builds no deeper term.
+/// `object` without the `With` that set `key`, so that a loop which sets a field again builds no deeper term.
 fn without_setting(object: &Value, key: &Text) -> Value {
     match object.as_application() {
         Some((Op::With(set), [under, _])) if set == key => under.clone(),
@@ -303,7 +312,7 @@ fn filter(operands: &[Value]) -> Value {
 }
 
 impl Value {
-    /// Each item that a list may hold, with the condition on which it does. `None` unless they can be listed.
+    /// Each item that a list may hold, after the condition on which the list holds it. `None` if the items are unknown.
     pub fn entries(&self) -> Option<impl Iterator<Item = (Value, Value)>> {
         let filtered = match self.as_application() {
             Some((Op::Filter, operands)) => operands.as_chunks::<2>().0,
@@ -311,5 +320,13 @@ impl Value {
         };
         let listed = self.as_list().into_iter().flatten().map(|item| (Value::TRUE, item.clone()));
         Some(listed.chain(filtered.iter().map(|[when, item]| (when.clone(), item.clone()))))
+    }
+}
+
+impl Function {
+    /// Like [`Function::modelled`], but `symbolic` also gets the opaque call, to give for data that it does not cover.
+    pub fn partly_modelled(self, symbolic: impl Fn(&[Value], Value) -> Value + Send + Sync + 'static) -> Self {
+        let opaque = Op::Call(self.clone());
+        self.modelled(move |operands| symbolic(operands, apply(&opaque, operands)))
     }
 }

@@ -1,6 +1,7 @@
-//! Whether a schema allows a value, and all the reasons why not.
+//! Checks whether a schema allows a value, and lists all the reasons why it does not.
 
-use super::{Bound, Field, Flaw, Schema};
+use super::flaw::Flaw;
+use super::{Bound, Field, Schema};
 use crate::expr::{Comparison, Kinds, Number, Object, Text, Time, Unit, Value};
 use crate::source::did_you_mean;
 
@@ -18,7 +19,7 @@ impl Schema {
         checker.flaws
     }
 
-    /// What its texts can spell, if its `format` is that of a date, a time or a duration.
+    /// The units of time that this schema's texts spell, if its `format` is that of a date, a time or a duration.
     pub fn time_units(&self) -> &'static [Unit] {
         match self.format.as_deref() {
             Some("date") => &[Unit::Date],
@@ -33,7 +34,7 @@ impl Schema {
 }
 
 impl Kinds {
-    /// `a number or null`.
+    /// Describes these types for a message, as in `a number or null`.
     pub fn in_words(self) -> String {
         let words = [
             (Self::NUMBER, "a number"),
@@ -78,10 +79,10 @@ impl Checker {
             return self.value(&Schema::of(schema.kinds), value);
         }
         if let Some(members) = schema.members.as_deref().filter(|members| !members.contains(value)) {
-            return self.stranger(members, value);
+            return self.not_a_member(members, value);
         }
         if !value.kinds().within(schema.kinds) {
-            return self.must_be(schema.kinds.in_words(), value, retyping(schema.kinds, value));
+            return self.must_be(schema.kinds.in_words(), value, quoting_help(schema.kinds, value));
         }
         match value {
             Value::Number(number) => self.number(schema, *number),
@@ -92,13 +93,13 @@ impl Checker {
         }
     }
 
-    fn stranger(&mut self, members: &[Value], value: &Value) {
+    fn not_a_member(&mut self, members: &[Value], value: &Value) {
         let mut listed: Vec<_> = members.iter().take(MEMBERS_SHOWN).map(shown).collect();
         listed.extend((members.len() > MEMBERS_SHOWN).then(|| "…".to_owned()));
         let wanted = if members.len() == 1 { listed.concat() } else { format!("one of {}", listed.join(", ")) };
         let spelling = value.as_str().and_then(|text| did_you_mean(text, members.iter().filter_map(Value::as_str)));
         let kinds = members.iter().fold(Kinds::NONE, |kinds, member| kinds | member.kinds());
-        self.must_be(wanted, value, spelling.or_else(|| retyping(kinds, value)));
+        self.must_be(wanted, value, spelling.or_else(|| quoting_help(kinds, value)));
     }
 
     fn number(&mut self, schema: &Schema, number: Number) {
@@ -106,9 +107,9 @@ impl Checker {
             (schema.minimum, [(Comparison::AtLeast, "at least"), (Comparison::Greater, "more than")]),
             (schema.maximum, [(Comparison::AtMost, "at most"), (Comparison::Less, "less than")]),
         ];
-        for (bound, ways) in limits {
+        for (bound, comparisons) in limits {
             let Some(Bound { value: limit, exclusive }) = bound else { continue };
-            let (comparison, words) = ways[usize::from(exclusive)];
+            let (comparison, words) = comparisons[usize::from(exclusive)];
             if !comparison.accepts(number.cmp(&limit)) {
                 self.must_be(format!("{words} {}", limit.normalize()), &number.into(), None);
             }
@@ -186,8 +187,8 @@ fn shown(value: &Value) -> String {
     }
 }
 
-/// The fix for a value that quotes, or the lack of them, gave the wrong type.
-fn retyping(wanted: Kinds, value: &Value) -> Option<String> {
+/// Suggests adding or removing quotes, if that would give the value a type that is wanted.
+fn quoting_help(wanted: Kinds, value: &Value) -> Option<String> {
     match value {
         Value::Number(_) | Value::Bool(_) if wanted.meets(Kinds::TEXT) && !wanted.meets(value.kinds()) => {
             Some(format!("put it in quotes: \"{value}\""))

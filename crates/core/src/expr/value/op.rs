@@ -1,0 +1,203 @@
+//! The operations that every expression language lowers into.
+//!
+//! No operation fails: operands of the wrong type give null, or `Missing` where the operation says so. A language that
+//! raises an error tests for that result and uses [`Expr::fail`](crate::expr::Expr::fail).
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::Value;
+use crate::expr::{Comparison, Kinds, Number, Pattern, Rounding, Text, Time, Unit, digest};
+
+/// An operation on values. The comment on each variant starts with its operands, in brackets.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// `[object]`: the named field of the object, or `Missing`.
+    Field(Text),
+    /// `[object]`: the named field of the object, or null. As in FEEL, a list gives that field of each item, and a time
+    /// gives the part of that name.
+    Get(Text),
+    /// `[list, index]`: the item at an index counted from 0, or from the end if negative; `Missing` if there is none.
+    Index,
+    /// `[object, value]`: the object with the named field set, or removed by `Missing`. A non-object counts as `{}`.
+    With(Text),
+    /// `[under, over]`: an object with the fields of both, where `over` wins. A non-object counts as `{}`.
+    Merge,
+    /// `[value]`: the value itself, or null if it is `Missing`.
+    OrNull,
+    /// `[value]`: whether the value has one of these type tags.
+    Is(Kinds),
+    /// `[a, b]`: whether the values are deeply equal. The result is always a boolean.
+    Same,
+    /// `[a, b]`: FEEL's `=`, which is null for values of different types unless one is null.
+    Equal,
+    /// `[a, b]`: compares two numbers, two texts or two times of one unit.
+    Compare(Comparison),
+    /// `[operands...]`: conjunction in three-valued logic. As for `Or` and `Not`, a non-boolean counts as null.
+    And,
+    Or,
+    Not,
+    /// `[a, b]`: adds numbers, or times and durations, or joins two texts.
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    /// `[dividend, divisor]`: the remainder of the division, with the sign of the divisor.
+    Modulo,
+    /// `[dividend, divisor]`: the remainder of the division, with the sign of the dividend.
+    Remainder,
+    /// `[number]` or `[number, places]`: the number rounded to a whole number, or to that many decimal places.
+    Round(Rounding),
+    /// `[moment]`: the date or the time of day of a date, or of a date and time, in its own time zone.
+    Extract(Unit),
+    /// `[list]`: the sum of a list of numbers, which is 0 if the list is empty.
+    Sum,
+    /// `[list or text]`: the number of items or characters.
+    Length,
+    /// `[texts...]`: all the texts, joined into one.
+    Concat,
+    /// `[text]`: whether the pattern occurs in the text.
+    Matches(Pattern),
+    /// `[list, item]`: whether the list holds the item.
+    Contains,
+    /// `[text]`: the value that the text spells in this encoding.
+    Decode(Encoding),
+    /// `[when, then, when, then, ..., otherwise]`: the first `then` whose `when` is true.
+    Select,
+    /// `[when, item, when, item, ...]`: the list of the items whose `when` is true.
+    Filter,
+    /// `[arguments...]`: calls code that the solver cannot see into. The solver tries values on such code, and proves
+    /// nothing through it.
+    Call(Function),
+    /// `[condition]`: the condition itself. As the condition of an `If`, it says that the first branch is for everyday
+    /// data and the second for odd data. A search tries the everyday data first. The second branch is also taken if the
+    /// first one reaches [`Expr::unusual`](crate::expr::Expr::unusual).
+    Usually,
+    /// `[condition]`: the condition itself. As the condition of an `If`, it tells a search that data for which the
+    /// condition is false does not occur.
+    WellTyped,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Encoding {
+    /// JSON text. A text that is not JSON decodes to `Missing`.
+    Json,
+    Number,
+    /// ISO 8601 text. A value that is already a time of this unit decodes to itself.
+    Time(Unit),
+}
+
+impl Encoding {
+    pub fn decode(self, value: &Value) -> Value {
+        match (self, value) {
+            (Self::Json, Value::Text(text)) => serde_json::from_str(text).unwrap_or_default(),
+            (Self::Json, _) => Value::Missing,
+            (Self::Number, Value::Text(text)) if !text.contains('_') => {
+                text.parse::<Number>().map_or(Value::Null, Value::from)
+            }
+            (Self::Time(unit), Value::Text(text)) => Time::parse(unit, text).map_or(Value::Null, Value::from),
+            (Self::Time(unit), Value::Time(time)) if time.unit == unit => value.clone(),
+            _ => Value::Null,
+        }
+    }
+
+    /// The tag of the result of decoding an invalid text.
+    pub fn undecodable(self) -> Kinds {
+        if self == Self::Json { Kinds::MISSING } else { Kinds::NULL }
+    }
+
+    pub fn kinds(self) -> Kinds {
+        self.undecodable()
+            | match self {
+                Self::Json => Kinds::JSON,
+                Self::Number => Kinds::NUMBER,
+                Self::Time(unit) => unit.kind(),
+            }
+    }
+}
+
+/// A pure function of concrete values. Two functions with the same identity must give the same results. The identity is
+/// the name, unless [`Function::identified_by`] sets another.
+#[derive(Clone)]
+pub struct Function {
+    pub name: Text,
+    /// Every tag that a result can have.
+    pub gives: Kinds,
+    /// Values worth trying as the function's operands or their fields, such as the constants in its source.
+    pub hints: Arc<[Value]>,
+    identity: u64,
+    pub(super) run: Arc<Implementation>,
+    /// Gives the value that stands for a call while an operand holds a term.
+    pub(super) symbolic: Option<Arc<Implementation>>,
+    pub(super) reader: Option<Arc<ResultReader>>,
+}
+
+type Implementation = dyn Fn(&[Value]) -> Value + Send + Sync;
+type ResultReader = dyn Fn(&Op, &[Value]) -> Option<Value> + Send + Sync;
+
+impl Function {
+    pub fn new(name: impl Into<Text>, gives: Kinds, run: impl Fn(&[Value]) -> Value + Send + Sync + 'static) -> Self {
+        let name = name.into();
+        Self {
+            identity: digest(&name),
+            name,
+            gives,
+            hints: Arc::default(),
+            run: Arc::new(run),
+            symbolic: None,
+            reader: None,
+        }
+    }
+
+    pub fn identified_by(self, identity: impl Hash) -> Self {
+        Self { identity: digest(identity), ..self }
+    }
+
+    /// Sets what stands for a call while an operand holds a term, such as exact arithmetic in place of a float's.
+    pub fn modelled(self, symbolic: impl Fn(&[Value]) -> Value + Send + Sync + 'static) -> Self {
+        Self { symbolic: Some(Arc::new(symbolic)), ..self }
+    }
+
+    /// Lets the result of a call be read without running the function. `reader` gets an operation of one operand, such
+    /// as reading a field, and the call's operands. Where it can, it says what the operation gives for the result.
+    pub fn readable(self, reader: impl Fn(&Op, &[Value]) -> Option<Value> + Send + Sync + 'static) -> Self {
+        Self { reader: Some(Arc::new(reader)), ..self }
+    }
+
+    /// Marks a function as written in core operations, so that its one definition also serves for terms.
+    pub fn transparent(self) -> Self {
+        Self { symbolic: Some(self.run.clone()), ..self }
+    }
+
+    pub fn hinting(self, hints: impl IntoIterator<Item = Value>) -> Self {
+        Self { hints: hints.into_iter().collect(), ..self }
+    }
+}
+
+impl fmt::Debug for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity == other.identity
+    }
+}
+
+impl Eq for Function {}
+
+impl Hash for Function {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity.hash(state);
+    }
+}
+
+impl Op {
+    /// Whether this is an arithmetic operation on two operands.
+    pub fn is_arithmetic(&self) -> bool {
+        matches!(self, Self::Add | Self::Subtract | Self::Multiply | Self::Divide | Self::Modulo | Self::Remainder)
+    }
+}

@@ -1,0 +1,27 @@
+//! Limits the size of the texts and lists that expressions build.
+
+use super::Value;
+
+/// The longest text that an expression may build.
+pub(in crate::expr) const MAX_TEXT: usize = 16 << 20;
+
+/// The longest list that an expression may build, and how many items its loops may go through.
+pub const MAX_ITEMS: usize = 1_000_000;
+
+/// A run fails at the size limits. The solver also applies operations outside any run, and gets null for a result that
+/// is more than this many times the limit.
+const OUTER_LIMIT: usize = 4;
+
+/// Whether a text or a list is more than `times` as long as its limit.
+pub(in crate::expr) fn is_oversized(value: &Value, times: usize) -> bool {
+    match value {
+        Value::Text(text) => text.len() > times * MAX_TEXT,
+        Value::List(items) => items.len() > times * MAX_ITEMS,
+        _ => false,
+    }
+}
+
+/// The value itself, or null if it is far over the size limits.
+pub(super) fn bounded(value: Value) -> Value {
+    if is_oversized(&value, OUTER_LIMIT) { Value::Null } else { value }
+}

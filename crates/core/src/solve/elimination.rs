@@ -1,0 +1,119 @@
+//! Decides whether linear inequalities can hold together, by Fourier-Motzkin elimination.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use num_traits::{One, Signed, Zero};
+
+use super::linear::{Linear, Ratio, ratio};
+use super::var::Var;
+use super::variables::Variables;
+
+/// How many inequalities elimination may hold at once.
+const MAX_ROWS: usize = 2_000;
+
+/// The inequality `sum <= 0`, or `sum < 0` if it is strict.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Row {
+    pub sum: Linear,
+    pub strict: bool,
+}
+
+impl Row {
+    /// The same inequality in a canonical scale. If all its variables move in steps, so does its
+    /// sum, and the constant is rounded to match.
+    fn normalised(mut self, variables: &Variables) -> Self {
+        if let Some(stride) = self.strides(variables).and_then(|strides| strides.into_iter().reduce(common_divisor)) {
+            let count = &self.sum.constant / &stride;
+            self.sum.constant = if self.strict { count.floor() + Ratio::one() } else { count.ceil() } * stride;
+            self.strict = false;
+        }
+        match self.sum.terms.values().next() {
+            Some(first) => Self { sum: self.sum.times(&first.abs().recip()), ..self },
+            None => self,
+        }
+    }
+
+    /// How far one step of each variable moves the sum, if they all move in steps.
+    fn strides(&self, variables: &Variables) -> Option<Vec<Ratio>> {
+        self.sum
+            .terms
+            .iter()
+            .map(|(var, coefficient)| Some((coefficient * ratio(variables.step(*var)?)).abs()))
+            .collect()
+    }
+}
+
+fn common_divisor(mut a: Ratio, mut b: Ratio) -> Ratio {
+    while !b.is_zero() {
+        (a, b) = (b.clone(), a % b);
+    }
+    a
+}
+
+pub(super) enum Eliminated {
+    /// The variables in the order in which to choose their values. Each comes with the rows that mention only itself
+    /// and the variables before it.
+    Order(Vec<(Var, Vec<Row>)>),
+    Impossible,
+    TooMany,
+}
+
+pub(super) fn eliminate(rows: Vec<Row>, variables: &Variables) -> Eliminated {
+    let mut rows: BTreeSet<Row> = rows.into_iter().map(|row| row.normalised(variables)).collect();
+    let mut order = Vec::new();
+    loop {
+        let broken =
+            |row: &Row| row.sum.as_constant().is_some_and(|sum| sum.is_positive() || row.strict && sum.is_zero());
+        if rows.iter().any(broken) {
+            return Eliminated::Impossible;
+        }
+        let Some((var, pairs)) = next_to_eliminate(&rows, variables) else {
+            order.reverse();
+            return Eliminated::Order(order);
+        };
+        if pairs + rows.len() > MAX_ROWS {
+            return Eliminated::TooMany;
+        }
+        let own: Vec<Row> = rows.extract_if(.., |row| row.sum.terms.contains_key(&var)).collect();
+        let (uppers, lowers): (Vec<_>, Vec<_>) = own.iter().partition(|row| row.sum.terms[&var].is_positive());
+        for upper in &uppers {
+            for lower in &lowers {
+                let sum = upper.sum.clone().plus_times(&(-&upper.sum.terms[&var] / &lower.sum.terms[&var]), &lower.sum);
+                rows.insert(Row { sum, strict: upper.strict || lower.strict }.normalised(variables));
+            }
+        }
+        order.push((var, own));
+        rows = tightest(rows);
+    }
+}
+
+/// The next variable to eliminate, and how many rows its elimination makes. The variable that is eliminated first gets
+/// its value last, and has to absorb what the others leave. So variables without a step go first, and then those that
+/// move in the finest strides.
+fn next_to_eliminate(rows: &BTreeSet<Row>, variables: &Variables) -> Option<(Var, usize)> {
+    // For each variable, this counts the rows that bound it from below and from above, and notes for each side whether
+    // some row has another variable with a finer stride.
+    let mut sides = BTreeMap::<Var, ([usize; 2], [bool; 2])>::new();
+    for row in rows {
+        let strides = if row.sum.terms.len() > 1 { row.strides(variables).unwrap_or_default() } else { Vec::new() };
+        let finest = strides.iter().min();
+        for (at, (var, coefficient)) in row.sum.terms.iter().enumerate() {
+            let ((counts, coarse), side) = (sides.entry(*var).or_default(), usize::from(coefficient.is_positive()));
+            counts[side] += 1;
+            coarse[side] |= strides.get(at) > finest;
+        }
+    }
+    let ranked = sides.into_iter().map(|(var, ([below, above], coarse))| {
+        let has_step = variables.step(var).is_some();
+        let is_put_off = if has_step { coarse == [true; 2] } else { !variables[var].is_derived() };
+        (has_step, is_put_off, below * above, var)
+    });
+    ranked.min().map(|(_, _, pairs, var)| (var, pairs))
+}
+
+/// Drops each row that is implied by another row with the same terms.
+fn tightest(rows: BTreeSet<Row>) -> BTreeSet<Row> {
+    let mut rows: Vec<Row> = rows.into_iter().rev().collect();
+    rows.dedup_by(|looser, kept| looser.sum.terms == kept.sum.terms);
+    rows.into_iter().collect()
+}
