@@ -105,7 +105,7 @@ pub(super) fn expecting(
 
 /// Describes an effect for a case's name. If `is_met` is false, it describes the opposite of the effect.
 fn words_for(compiled_rules: &CompiledRules, effect: &Effect, run: &FinishedRun, is_met: bool) -> String {
-    let name = |id: &str| compiled_rules.vocabulary.step(id).map_or(id, |step| &step.name).to_owned();
+    let name = |id: &str| compiled_rules.vocabulary.node(id).map_or(id, |node| &node.name).to_owned();
     let names = |ids: &[String]| listed(ids.iter().map(|id| name(id)), "or");
     let is = |truth: bool| if truth == is_met { "is" } else { "is not" };
     let ends = |status: &RunStatus, truth: bool| match (status, truth == is_met) {
@@ -115,20 +115,20 @@ fn words_for(compiled_rules: &CompiledRules, effect: &Effect, run: &FinishedRun,
         (status, false) => format!("the run does not end as {status}"),
     };
     let is_done = |(atom, positive): &(&Condition, bool)| {
-        *positive && matches!(atom, Condition::Step(_, VisitState::Completed | VisitState::Reached))
+        *positive && matches!(atom, Condition::Node(_, VisitState::Completed | VisitState::Reached))
     };
     match effect {
         Effect::Needs { what, .. } if what.atoms().iter().all(is_done) => {
-            format!("{} {} needed", listed(what.steps().into_iter().map(name), "or"), is(true))
+            format!("{} {} needed", listed(what.nodes().into_iter().map(name), "or"), is(true))
         }
         Effect::Needs { what, .. } => {
             format!("it {} required that {}", is(true), what.in_english(&compiled_rules.vocabulary).replace('"', ""))
         }
-        Effect::Does { steps, .. } => format!("{} {} reached", names(steps), is(true)),
-        Effect::Never(steps) => format!("{} {} reached", names(steps), is(false)),
-        Effect::ApprovesAutomatically(step) => format!("{} {} automatic", name(step), is(true)),
-        Effect::NeverAutomatically(step) => {
-            format!("{} {} automatic", name(step.as_deref().unwrap_or("approval")), is(false))
+        Effect::Does { nodes, .. } => format!("{} {} reached", names(nodes), is(true)),
+        Effect::Never(nodes) => format!("{} {} reached", names(nodes), is(false)),
+        Effect::ApprovesAutomatically(node) => format!("{} {} automatic", name(node), is(true)),
+        Effect::NeverAutomatically(node) => {
+            format!("{} {} automatic", name(node.as_deref().unwrap_or("approval")), is(false))
         }
         Effect::Ends(status) => ends(status, true),
         Effect::NeverEnds(status) => ends(status, false),
@@ -137,10 +137,10 @@ fn words_for(compiled_rules: &CompiledRules, effect: &Effect, run: &FinishedRun,
             let comparison = if is_met { *comparison } else { comparison.negated() };
             format!("{field} {} {}", relation_in_english(comparison), run.shown(value))
         }
-        Effect::AtMost { step, times } => {
+        Effect::AtMost { node, times } => {
             let bound = if is_met { "at most" } else { "more than" };
-            format!("{} is reached {bound} {}", name(step), plural(*times as usize, "time"))
+            format!("{} is reached {bound} {}", name(node), plural(*times as usize, "time"))
         }
-        Effect::Waits { step, seconds } => format!("{} {} given {}", name(step), is(true), length_of_time(*seconds)),
+        Effect::Waits { node, seconds } => format!("{} {} given {}", name(node), is(true), length_of_time(*seconds)),
     }
 }

@@ -45,25 +45,25 @@ impl<'a> ExpectationWriter<'a> {
     fn demand(&mut self, effect: &Effect) {
         match effect {
             Effect::Needs { what, before } => self.needs(what, before),
-            Effect::Does { steps, after } => {
-                self.reaches(steps);
-                if let (Some(step), Some(earlier)) = (self.first_reached(steps), self.first_reached(after)) {
-                    self.expect.conditions.push(format!("max({}) > max({})", places(step), places(earlier)));
+            Effect::Does { nodes, after } => {
+                self.reaches(nodes);
+                if let (Some(node), Some(earlier)) = (self.first_reached(nodes), self.first_reached(after)) {
+                    self.expect.conditions.push(format!("max({}) > max({})", places(node), places(earlier)));
                 }
             }
-            Effect::Never(steps) => steps.iter().for_each(|step| self.node(step, NodeState::Skipped)),
-            Effect::ApprovesAutomatically(step) => self.node(step, NodeState::AutoApproved),
-            Effect::NeverAutomatically(step) => {
-                self.automatic(step).iter().for_each(|automatic| self.require(&not(automatic.clone())))
+            Effect::Never(nodes) => nodes.iter().for_each(|node| self.node(node, NodeState::Skipped)),
+            Effect::ApprovesAutomatically(node) => self.node(node, NodeState::AutoApproved),
+            Effect::NeverAutomatically(node) => {
+                self.automatic(node).iter().for_each(|automatic| self.require(&not(automatic.clone())))
             }
             Effect::Ends(status) => self.expect.status = vec![*status],
             Effect::NeverEnds(status) => self.never_ends(*status),
             Effect::EndsWith(field, value) => self.sets(field, Relation::Equal, value),
             Effect::Sets(field, comparison, value) => self.sets(field, *comparison, value),
-            Effect::AtMost { step, times } => {
-                self.expect.conditions.push(format!("count({}) <= {times}", places(step)))
+            Effect::AtMost { node, times } => {
+                self.expect.conditions.push(format!("count({}) <= {times}", places(node)))
             }
-            Effect::Waits { step, .. } => self.node(step, NodeState::Executed),
+            Effect::Waits { node, .. } => self.node(node, NodeState::Executed),
         }
     }
 
@@ -75,18 +75,18 @@ impl<'a> ExpectationWriter<'a> {
                     self.require(&not(self.left_open(what)));
                 }
             }
-            Effect::Does { steps, .. } => self.demand(&Effect::Never(steps.clone())),
-            Effect::Never(steps) => self.reaches(steps),
-            Effect::ApprovesAutomatically(step) => {
-                self.node(step, NodeState::Executed);
-                self.demand(&Effect::NeverAutomatically(Some(step.clone())));
+            Effect::Does { nodes, .. } => self.demand(&Effect::Never(nodes.clone())),
+            Effect::Never(nodes) => self.reaches(nodes),
+            Effect::ApprovesAutomatically(node) => {
+                self.node(node, NodeState::Executed);
+                self.demand(&Effect::NeverAutomatically(Some(node.clone())));
             }
-            Effect::NeverAutomatically(step) => self.require(&Condition::Any(self.automatic(step))),
+            Effect::NeverAutomatically(node) => self.require(&Condition::Any(self.automatic(node))),
             Effect::Ends(status) => self.never_ends(*status),
             Effect::NeverEnds(status) => self.expect.status = vec![*status],
             Effect::EndsWith(field, value) => self.sets(field, Relation::NotEqual, value),
             Effect::Sets(field, comparison, value) => self.sets(field, comparison.negated(), value),
-            Effect::AtMost { step, times } => self.expect.conditions.push(format!("count({}) > {times}", places(step))),
+            Effect::AtMost { node, times } => self.expect.conditions.push(format!("count({}) > {times}", places(node))),
             Effect::Waits { .. } => self.demand(effect),
         }
     }
@@ -96,9 +96,9 @@ impl<'a> ExpectationWriter<'a> {
         // A node that went wrong in this run also goes wrong in a corrected workflow, which must then stop before the
         // guarded nodes.
         let has_gone_wrong =
-            |step: &&str| self.was(step, VisitState::Reached) && !self.was(step, VisitState::Completed);
+            |node: &&str| self.was(node, VisitState::Reached) && !self.was(node, VisitState::Completed);
         let is_refused =
-            open.steps().iter().any(|step| has_gone_wrong(step) && !self.was(step, VisitState::AutoApproved));
+            open.nodes().iter().any(|node| has_gone_wrong(node) && !self.was(node, VisitState::AutoApproved));
         match (self.side, &open) {
             (Side::Breaks, Condition::Any(parts)) if parts.is_empty() => match before {
                 [] => self.never_ends(RunStatus::Success),
@@ -113,9 +113,9 @@ impl<'a> ExpectationWriter<'a> {
                 self.reaches(before);
             }
         }
-        let done = open.steps().into_iter().find(|step| self.was(step, VisitState::Completed));
-        if let (Some(step), Some(guarded)) = (done, self.first_reached(before)) {
-            self.expect.conditions.push(format!("min({}) < min({})", places(step), places(guarded)));
+        let done = open.nodes().into_iter().find(|node| self.was(node, VisitState::Completed));
+        if let (Some(node), Some(guarded)) = (done, self.first_reached(before)) {
+            self.expect.conditions.push(format!("min({}) < min({})", places(node), places(guarded)));
         }
     }
 
@@ -142,7 +142,7 @@ impl<'a> ExpectationWriter<'a> {
                 .filter_map(|name| self.supplier(name))
                 .find(|it| !self.was(it, VisitState::Reached))
             {
-                Some(unasked) => Condition::Step(unasked.to_owned(), VisitState::Reached),
+                Some(unasked) => Condition::Node(unasked.to_owned(), VisitState::Reached),
                 None => constant(self.run.truth(atom).is_true()),
             },
         }
@@ -150,10 +150,10 @@ impl<'a> ExpectationWriter<'a> {
 
     /// The id of the outside node whose mock supplies this field, if there is one.
     fn supplier(&self, name: &FieldName) -> Option<&'a str> {
-        let (workflow, FieldSource::OutputOf(step)) = (self.compiled_rules.workflow, &self.field(name)?.home) else {
+        let (workflow, FieldSource::OutputOf(node)) = (self.compiled_rules.workflow, &self.field(name)?.home) else {
             return None;
         };
-        matches!(workflow[workflow.find(step)?].mock, Mockable::Required(_)).then_some(step)
+        matches!(workflow[workflow.find(node)?].mock, Mockable::Required(_)).then_some(node)
     }
 
     /// Whether the case itself sets this field, in its input or in a mock.
@@ -165,34 +165,34 @@ impl<'a> ExpectationWriter<'a> {
         self.compiled_rules.vocabulary.field(name)
     }
 
-    fn was(&self, step: &str, state: VisitState) -> bool {
-        self.run.truth(&Condition::Step(step.to_owned(), state)).is_true()
+    fn was(&self, node: &str, state: VisitState) -> bool {
+        self.run.truth(&Condition::Node(node.to_owned(), state)).is_true()
     }
 
-    fn first_reached<'s>(&self, steps: &'s [String]) -> Option<&'s String> {
-        steps.iter().find(|step| self.was(step, VisitState::Reached))
+    fn first_reached<'s>(&self, nodes: &'s [String]) -> Option<&'s String> {
+        nodes.iter().find(|node| self.was(node, VisitState::Reached))
     }
 
-    /// Conditions which say that a node is approved automatically: one for `step` if it is given, or else one for each
+    /// Conditions which say that a node is approved automatically: one for `node` if it is given, or else one for each
     /// approval that the run reached.
-    fn automatic(&self, step: &Option<String>) -> Vec<Condition> {
-        let approvals = self.compiled_rules.vocabulary.steps.iter().filter(|own| match step {
-            Some(step) => own.id == *step,
+    fn automatic(&self, node: &Option<String>) -> Vec<Condition> {
+        let approvals = self.compiled_rules.vocabulary.nodes.iter().filter(|own| match node {
+            Some(node) => own.id == *node,
             None => own.kind == NodeKind::Approval && self.was(&own.id, VisitState::Reached),
         });
-        approvals.map(|own| Condition::Step(own.id.clone(), VisitState::AutoApproved)).collect()
+        approvals.map(|own| Condition::Node(own.id.clone(), VisitState::AutoApproved)).collect()
     }
 
-    fn reaches(&mut self, steps: &[String]) {
-        self.require(&passing(steps));
+    fn reaches(&mut self, nodes: &[String]) {
+        self.require(&passing(nodes));
     }
 
     fn never_ends(&mut self, status: RunStatus) {
         self.expect.status.retain(|own| *own != status);
     }
 
-    fn node(&mut self, step: &str, state: NodeState) {
-        self.expect.nodes.insert(step.into(), state);
+    fn node(&mut self, node: &str, state: NodeState) {
+        self.expect.nodes.insert(node.into(), state);
     }
 
     fn sets(&mut self, name: &FieldName, comparison: Relation, value: &Operand) {
@@ -206,8 +206,8 @@ impl<'a> ExpectationWriter<'a> {
             FieldSource::Output if is_known && field.path.len() == 1 => {
                 self.expect.output_includes = apply(&Op::Merge, &[self.expect.output_includes.clone(), nested]);
             }
-            FieldSource::SentTo(step) if is_known => self.expect.effects.push(case::Effect {
-                node: Some(step.into()),
+            FieldSource::SentTo(node_id) if is_known => self.expect.effects.push(case::Effect {
+                node: Some(node_id.into()),
                 input_includes: nested,
                 ..case::Effect::default()
             }),
@@ -220,13 +220,13 @@ impl<'a> ExpectationWriter<'a> {
         match condition {
             Condition::All(parts) => parts.iter().for_each(|part| self.require(part)),
             Condition::Any(parts) if parts.len() == 1 => self.require(&parts[0]),
-            Condition::Step(step, state) => self.node(step, self.node_state(step, *state)),
+            Condition::Node(node, state) => self.node(node, self.node_state(node, *state)),
             Condition::RunEnds(status) => self.expect.status = vec![*status],
             Condition::Not(inner) => match &**inner {
                 Condition::Any(parts) => parts.iter().for_each(|part| self.require(&not(part.clone()))),
-                Condition::Step(step, VisitState::Reached) => self.node(step, NodeState::Skipped),
-                Condition::Step(step, _) if self.side == Side::Outside && !self.was(step, VisitState::Reached) => {
-                    self.node(step, NodeState::Skipped)
+                Condition::Node(node, VisitState::Reached) => self.node(node, NodeState::Skipped),
+                Condition::Node(node, _) if self.side == Side::Outside && !self.was(node, VisitState::Reached) => {
+                    self.node(node, NodeState::Skipped)
                 }
                 _ => self.expect.conditions.push(self.feel(condition)),
             },
@@ -234,8 +234,8 @@ impl<'a> ExpectationWriter<'a> {
         }
     }
 
-    fn node_state(&self, step: &str, state: VisitState) -> NodeState {
-        let is_approval = self.compiled_rules.vocabulary.step(step).is_some_and(|step| step.kind == NodeKind::Approval);
+    fn node_state(&self, node: &str, state: VisitState) -> NodeState {
+        let is_approval = self.compiled_rules.vocabulary.node(node).is_some_and(|node| node.kind == NodeKind::Approval);
         match state {
             VisitState::Reached => NodeState::Executed,
             VisitState::Completed if is_approval => NodeState::Approved,
@@ -273,9 +273,9 @@ impl<'a> ExpectationWriter<'a> {
             Condition::Contains(name, part) => {
                 format!("(list contains({0}, {1}) or contains({0}, {1}))", field(name), self.term(part))
             }
-            Condition::Step(step, VisitState::Reached) => format!("nodes.{step}.status != null"),
-            Condition::Step(step, state) => format!("nodes.{step}.status = \"{}\"", self.node_state(step, *state)),
-            Condition::AnyStep(state) => {
+            Condition::Node(node, VisitState::Reached) => format!("nodes.{node}.status != null"),
+            Condition::Node(node, state) => format!("nodes.{node}.status = \"{}\"", self.node_state(node, *state)),
+            Condition::AnyNode(state) => {
                 format!(
                     "(some node in get entries(nodes) satisfies node.value.status = \"{}\")",
                     self.node_state("", *state)
@@ -283,8 +283,8 @@ impl<'a> ExpectationWriter<'a> {
             }
             Condition::RunEnds(status) => format!("status = \"{status}\""),
             Condition::Not(inner) => match &**inner {
-                Condition::Step(step, VisitState::Reached) => format!("nodes.{step}.status = null"),
-                Condition::Step(step, state) => format!("nodes.{step}.status != \"{}\"", self.node_state(step, *state)),
+                Condition::Node(node, VisitState::Reached) => format!("nodes.{node}.status = null"),
+                Condition::Node(node, state) => format!("nodes.{node}.status != \"{}\"", self.node_state(node, *state)),
                 Condition::RunEnds(status) => format!("status != \"{status}\""),
                 other => format!("not({})", self.feel(other)),
             },
@@ -305,8 +305,8 @@ impl<'a> ExpectationWriter<'a> {
             let home = match &field.home {
                 FieldSource::Input => "input".to_owned(),
                 FieldSource::Output => "output".to_owned(),
-                FieldSource::OutputOf(step) => format!("nodes.{step}.output"),
-                FieldSource::SentTo(step) => format!("nodes.{step}.input"),
+                FieldSource::OutputOf(node) => format!("nodes.{node}.output"),
+                FieldSource::SentTo(node) => format!("nodes.{node}.input"),
             };
             [home].into_iter().chain(field.path.iter().cloned()).collect::<Vec<_>>().join(".")
         };
@@ -322,8 +322,8 @@ impl<'a> ExpectationWriter<'a> {
 }
 
 /// The condition that the run reaches one of these nodes or, if there are none, that it ends in success.
-fn passing(steps: &[String]) -> Condition {
-    Condition::any(steps.iter().map(|step| Condition::Step(step.clone(), VisitState::Reached)))
+fn passing(nodes: &[String]) -> Condition {
+    Condition::any(nodes.iter().map(|node| Condition::Node(node.clone(), VisitState::Reached)))
         .unwrap_or(Condition::RunEnds(RunStatus::Success))
 }
 
@@ -336,6 +336,6 @@ fn not(condition: Condition) -> Condition {
 }
 
 /// A FEEL expression for the positions of a node in the run's path.
-fn places(step: &str) -> String {
-    format!("index of(path, {})", Value::from(step))
+fn places(node: &str) -> String {
+    format!("index of(path, {})", Value::from(node))
 }

@@ -44,20 +44,20 @@ impl<'a> PossibleExceptions<'a> {
 
     fn exceptions_to(&self, passage: &Passage, rules: &[Rule], lexicon: &Lexicon) -> Vec<&'a Passage<'a>> {
         let requirement = passage.requirement;
-        let names_step = |text: &[Word], id: &str| {
-            lexicon.ranked_nodes(text).iter().take(2).any(|(score, it)| it.step.id == id && *score >= 1.0)
+        let names_node = |text: &[Word], id: &str| {
+            lexicon.ranked_nodes(text).iter().take(2).any(|(score, it)| it.node.id == id && *score >= 1.0)
         };
-        let is_approval = |id: &str| lexicon.vocabulary.step(id).is_some_and(|step| step.kind == NodeKind::Approval);
+        let is_approval = |id: &str| lexicon.vocabulary.node(id).is_some_and(|node| node.kind == NodeKind::Approval);
         let may_yield_to = |effect: &Effect, text: &[Word]| match effect {
             Effect::ApprovesAutomatically(_) => is_automatic(text) && text.has("never|not be|is not|are not|no"),
             Effect::Needs { what, .. } => {
-                let is_granted = |step: &str| {
-                    is_approval(step)
+                let is_granted = |node: &str| {
+                    is_approval(node)
                         && is_automatic(text)
                         && !text.has("never|not be")
                         && rules.iter().all(|rule| rule.applies().is_none())
                 };
-                what.steps().into_iter().any(|step| is_granted(step) || waives(text) && names_step(text, step))
+                what.nodes().into_iter().any(|node| is_granted(node) || waives(text) && names_node(text, node))
             }
             Effect::Sets(field, ..) => lexicon
                 .fields

@@ -124,7 +124,7 @@ pub(in crate::llm) fn shown_vocabulary(vocabulary: &Vocabulary) -> Value {
     json!({
         "title": vocabulary.title,
         "fields": vocabulary.fields.iter().map(shown_field).collect::<Vec<_>>(),
-        "steps": vocabulary.steps.iter().map(shown_step).collect::<Vec<_>>(),
+        "steps": vocabulary.nodes.iter().map(shown_node).collect::<Vec<_>>(),
         "statuses": vocabulary.statuses,
     })
 }
@@ -143,8 +143,8 @@ pub(in crate::llm) fn shown_field(field: &NamedField) -> Value {
     json!({"name": field.name.to_string(), "type": kind, "members": members, "open": field.open, "optional": field.optional, "description": one_line(&field.description)})
 }
 
-pub(super) fn shown_step(step: &NamedNode) -> Value {
-    let kind = match step.kind {
+pub(super) fn shown_node(node: &NamedNode) -> Value {
+    let kind = match node.kind {
         NodeKind::Approval => "approval".to_owned(),
         NodeKind::Input => "a person's input".to_owned(),
         NodeKind::Action => "outside call".to_owned(),
@@ -152,8 +152,8 @@ pub(super) fn shown_step(step: &NamedNode) -> Value {
         NodeKind::Internal => "internal".to_owned(),
         NodeKind::End(status) => format!("end: {status}"),
     };
-    let states: Vec<&str> = step.states.iter().map(|state| state.word()).collect();
-    json!({"id": spelled(&step.id), "name": one_line(&step.name), "kind": kind, "states": states, "description": one_line(&step.description)})
+    let states: Vec<&str> = node.states.iter().map(|state| state.word()).collect();
+    json!({"id": spelled(&node.id), "name": one_line(&node.name), "kind": kind, "states": states, "description": one_line(&node.description)})
 }
 
 fn one_line(text: &str) -> String {

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
 use super::interpretation::Interpretation;
-use super::passage::{Passage, shown_field, shown_step};
+use super::passage::{Passage, shown_field, shown_node};
 use crate::llm::{ModelError, Prompts, Question};
 
 /// The form for the model to fill in, or `None` if the requirement offers nothing to choose from.
@@ -29,11 +29,11 @@ pub(super) fn question(
     let offered = forms.offered();
     let fields =
         IndexSet::<_>::from_iter(offered.fields()).into_iter().filter_map(|name| lexicon.vocabulary.field(name));
-    let steps = IndexSet::<_>::from_iter(offered.steps()).into_iter().filter_map(|id| lexicon.vocabulary.step(id));
+    let nodes = IndexSet::<_>::from_iter(offered.nodes()).into_iter().filter_map(|id| lexicon.vocabulary.node(id));
     let values = json!({
         "text": json!(passage.requirement.text).to_string(),
         "fields": fields.map(shown_field).collect::<Vec<_>>(),
-        "steps": steps.map(shown_step).collect::<Vec<_>>(),
+        "steps": nodes.map(shown_node).collect::<Vec<_>>(),
         "slots": slots.iter().map(|slot| json!({"name": slot.name, "options": slot.options})).collect::<Vec<_>>(),
     });
     let (system, user) =

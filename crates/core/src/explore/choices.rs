@@ -220,7 +220,7 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         self.turns.note_blocked(&self.progress, step, option);
         self.guide.blocked(self.solver, step, conditions, option);
         if self.culprits.is_some() && self.guide.needs(step, option) {
-            let clash = self.solver.briefly(|solver| blocking(solver, step, conditions, option));
+            let clash = self.solver.with_small_budget(|solver| blocking(solver, step, conditions, option));
             let steps = clash.into_iter().filter_map(|label| match label {
                 Assumption::Arm { step: earlier, .. } if earlier != step => Some(earlier),
                 _ => None,
@@ -299,7 +299,7 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
         Ok(happens)
     }
 
-    fn leans_on(&mut self, usual: &Value) -> Result<bool, Abandoned> {
+    fn assumes_usual(&mut self, usual: &Value) -> Result<bool, Abandoned> {
         if self.bounds.freedoms.has(Freedoms::ODD_DATA) {
             return Ok(false);
         }
@@ -311,7 +311,7 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
         Ok(self.choose(Rest::LeftOut(Freedoms::ODD_DATA), |_| vec![1, 0], assume)? == 1)
     }
 
-    fn keeps_to_types(&mut self, fits: &Value) -> bool {
+    fn assumes_well_typed(&mut self, fits: &Value) -> bool {
         self.minds(self.step) && self.assume_types(fits)
     }
 

@@ -333,7 +333,7 @@ impl<'a> Seeker<'a> {
 
 /// Assumes a condition if it takes little work to see that it can hold. A goal that takes more gets a search of its own.
 fn comes_easily(solver: &mut Solver, condition: &Value) -> bool {
-    solver.briefly(|solver| solver.assume_if_possible(condition, Assumption::Goal))
+    solver.with_small_budget(|solver| solver.assume_if_possible(condition, Assumption::Goal))
 }
 
 impl Guide for Seeker<'_> {

@@ -113,7 +113,7 @@ impl<'a> Replay<'a> {
     fn can_avoid(&self, danger: Danger) -> bool {
         let safe = danger.condition().fails();
         let together = Value::all(self.passed.iter().cloned().chain([safe]));
-        self.space.solver().unwrap_or_default().briefly(|solver| solver.may_hold(&together, Assumption::Goal))
+        self.space.solver().unwrap_or_default().with_small_budget(|solver| solver.may_hold(&together, Assumption::Goal))
     }
 }
 

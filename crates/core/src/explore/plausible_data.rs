@@ -77,7 +77,7 @@ impl<'v> Danger<'v> {
     pub fn is_certain(self, solver: &mut Solver) -> bool {
         let safe = self.condition().fails();
         let is_narrowing = |label: &Assumption| matches!(label, Assumption::Length(_) | Assumption::Usual(_));
-        solver.briefly(|solver| {
+        solver.with_small_budget(|solver| {
             !solver.may_hold(&safe, Assumption::Goal)
                 && (!safe.is_term() || !solver.clash(&safe, Assumption::Goal).iter().any(is_narrowing))
         })

@@ -80,13 +80,13 @@ pub trait Chooser {
     fn learn(&mut self, _fact: &Value) {}
 
     /// Whether this run is confined to the data for which `usual` holds. Otherwise `usual` may be true or false.
-    fn leans_on(&mut self, _usual: &Value) -> Result<bool, Abandoned> {
+    fn assumes_usual(&mut self, _usual: &Value) -> Result<bool, Abandoned> {
         Ok(false)
     }
 
     /// Whether this run is confined to the data for which `fits` holds, which says that a field has a type that the
     /// workflow compares it as. Data of other types is not worth a run.
-    fn keeps_to_types(&mut self, _fits: &Value) -> bool {
+    fn assumes_well_typed(&mut self, _fits: &Value) -> bool {
         false
     }
 }
@@ -275,8 +275,8 @@ impl<'a> Evaluator<'a> {
             let elsewhere = self.guards.iter().map(|(value, kinds)| value.is(!*kinds));
             let expected = Value::any([condition.clone()].into_iter().chain(elsewhere));
             let is_confined = match hint {
-                Some(Op::WellTyped) => self.chooser.keeps_to_types(&expected),
-                _ => self.chooser.leans_on(&expected)?,
+                Some(Op::WellTyped) => self.chooser.assumes_well_typed(&expected),
+                _ => self.chooser.assumes_usual(&expected)?,
             };
             if is_confined {
                 return self.eval(then);

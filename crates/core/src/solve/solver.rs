@@ -198,7 +198,7 @@ impl<L: Clone> Solver<L> {
     }
 
     /// Runs `work` with a small budget for each condition. A condition that needs more comes out as unknown.
-    pub fn briefly<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_small_budget<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let fuel = std::mem::replace(&mut self.fuel, LITTLE_FUEL);
         let result = work(self);
         self.fuel = fuel;

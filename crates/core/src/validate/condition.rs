@@ -17,7 +17,7 @@ fn parse(workflow: &Workflow, text: &str) -> Result<Expr, Problem> {
     let mut scope = Scope::new(Workflow::NOW);
     scope.limit_variables(VARIABLES.iter().map(|&name| name.into()).collect());
     let names = workflow.nodes.iter().map(|node| &node.id).chain(workflow.input.fields.keys());
-    names.filter(|name| text.contains(name.as_str())).for_each(|name| scope.know(name));
+    names.filter(|name| text.contains(name.as_str())).for_each(|name| scope.add_name(name));
     Ok(feel::expression(text.strip_prefix('=').unwrap_or(text), &scope)?)
 }
 

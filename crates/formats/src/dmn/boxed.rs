@@ -86,7 +86,7 @@ impl<'a> Lowering<'a> {
                 model.in_order(model.root.children_named("businessKnowledgeModel").collect(), "requiredKnowledge");
             for knowledge in all.into_iter().flatten() {
                 let called = format!("{prefix}.{}", name(knowledge));
-                self.scope.know(&called);
+                self.scope.add_name(&called);
                 if let Some((parameters, body)) = inner.define(knowledge) {
                     self.scope.define(&called, &parameters, body);
                 }

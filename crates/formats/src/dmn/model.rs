@@ -40,8 +40,8 @@ impl DmnModel {
         let mut scope = feel::Scope::new(Workflow::NOW);
         let is_named = |element: &&Element| !matches!(element.name.as_str(), "definitions" | "knowledgeSource");
         let all = root.descendants().chain(imports.iter().flat_map(|(_, model)| model.root.descendants()));
-        all.filter(is_named).for_each(|element| scope.know(name(element)));
-        root.children_named("decision").filter_map(|it| it.attribute("id")).for_each(|id| scope.know(id));
+        all.filter(is_named).for_each(|element| scope.add_name(name(element)));
+        root.children_named("decision").filter_map(|it| it.attribute("id")).for_each(|id| scope.add_name(id));
         let imported = imports.iter().flat_map(|(prefix, model)| model.types.under(prefix));
         let types = Types::of(&root, imported.collect());
         let ids =

@@ -173,13 +173,13 @@ impl SentenceCheck<'_> {
         let used = numbers(self.rules);
         let mut atoms = self.rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms);
         let has_timeout = atoms.any(|(atom, _)| {
-            matches!(atom, Condition::Step(_, VisitState::TimedOut) | Condition::AnyStep(VisitState::TimedOut))
+            matches!(atom, Condition::Node(_, VisitState::TimedOut) | Condition::AnyNode(VisitState::TimedOut))
         });
         let has_delay = self
             .rules
             .iter()
-            .flat_map(Rule::steps)
-            .any(|step| self.lexicon.vocabulary.step(step).is_some_and(|step| step.kind == NodeKind::Delay));
+            .flat_map(Rule::nodes)
+            .any(|node| self.lexicon.vocabulary.node(node).is_some_and(|node| node.kind == NodeKind::Delay));
         let is_quoted =
             |number: &Decimal| self.known.iter().filter_map(|word| word.quantity).any(|it| stands_for(*number, it));
         let has_worked_number = !used.iter().all(is_quoted);
@@ -256,7 +256,7 @@ impl SentenceCheck<'_> {
     /// Reports an enum's member, or the true-or-false field of an exception, that the sentence names and no rule does.
     fn left_out_names(&self) -> Vec<String> {
         let fields: Vec<_> = self.rules.iter().flat_map(Rule::fields).collect();
-        let steps: Vec<&str> = self.rules.iter().flat_map(Rule::steps).collect();
+        let nodes: Vec<&str> = self.rules.iter().flat_map(Rule::nodes).collect();
         let printed = words(&self.rules.iter().map(Rule::to_string).collect::<Vec<_>>().join(" "));
         let has_other_meaning = |word: &Word| {
             self.lexicon.is_idle(word)
@@ -264,7 +264,7 @@ impl SentenceCheck<'_> {
                     .iter()
                     .any(|class| word.is_a(*class))
                 || printed.iter().any(|said| said.stem == word.stem)
-                || self.lexicon.steps.iter().any(|it| it.has(word) && steps.contains(&it.step.id.as_str()))
+                || self.lexicon.nodes.iter().any(|it| it.has(word) && nodes.contains(&it.node.id.as_str()))
         };
         let is_negative = |rule: &Rule| rule.to_string().contains(" not ") || rule.unless.is_some();
         let mentions = self.lexicon.mentions(self.lexicon.facts().filter(|it| !it.is_computed), &self.sentence);

@@ -39,21 +39,21 @@ impl Grammar<'_> {
         let mut conditions = self.joined(parts, phrase.has(", or|, nor"))?;
         // In `a certificate is asked for and not supplied`, the node has timed out, and is not also completed.
         let others = conditions.clone();
-        let has_other_state = |step: &String| {
+        let has_other_state = |node: &String| {
             others.iter().any(
-                |other| matches!(other, Condition::Step(same, state) if same == step && *state != VisitState::Completed),
+                |other| matches!(other, Condition::Node(same, state) if same == node && *state != VisitState::Completed),
             )
         };
         conditions.retain(
-            |condition| !matches!(condition, Condition::Step(step, VisitState::Completed) if has_other_state(step)),
+            |condition| !matches!(condition, Condition::Node(node, VisitState::Completed) if has_other_state(node)),
         );
         Some(conditions)
     }
 
     fn part(self, words: &[Word], previous: Option<&ConditionPart>, following: &[Word]) -> Option<Vec<Condition>> {
         let earlier = previous.and_then(|part| {
-            if let [.., Condition::Step(step, state)] = part.conditions.as_slice() {
-                Some((step, *state))
+            if let [.., Condition::Node(node, state)] = part.conditions.as_slice() {
+                Some((node, *state))
             } else {
                 None
             }
@@ -71,12 +71,12 @@ impl Grammar<'_> {
             let at = words.iter().position(|word| word.is("that which whose where when"))?;
             Some([self.facts(&words[..at], &[])?, simple(&words[at..])?].concat())
         };
-        let of_earlier_step = || {
-            let (step, state) = (self.lexicon.vocabulary.step(earlier?.0)?, state_named(words)?);
-            let named = [wording::words(&step.name).as_slice(), words].concat();
+        let of_earlier_node = || {
+            let (node, state) = (self.lexicon.vocabulary.node(earlier?.0)?, state_named(words)?);
+            let named = [wording::words(&node.name).as_slice(), words].concat();
             self.event(&named, Some(state)).map(|event| vec![event])
         };
-        simple(words).or_else(with_relative_clause).or_else(of_earlier_step)
+        simple(words).or_else(with_relative_clause).or_else(of_earlier_node)
     }
 
     /// Combines the parts of a condition. Where `and` and `or` are mixed, only a comma can tell how they group.
@@ -106,7 +106,7 @@ impl Grammar<'_> {
         }
         let is_plain_list = options + 1 == parts.len()
             && (has_comma || parts[0].conditions.len() == 1 && parts.iter().all(|part| part.conditions.len() == 1));
-        let all_events = parts.iter().all(|part| matches!(part.conditions.as_slice(), [Condition::Step(..)]));
+        let all_events = parts.iter().all(|part| matches!(part.conditions.as_slice(), [Condition::Node(..)]));
         let alternatives = parts.into_iter().filter_map(|part| Condition::all(part.conditions));
         if lists_cases || is_plain_list || all_events { Some(vec![Condition::any(alternatives)?]) } else { None }
     }

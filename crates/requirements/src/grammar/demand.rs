@@ -24,9 +24,9 @@ impl<'a> Grammar<'a> {
         }
         if let Some(count) = phrase.iter().find(|word| word.quantity.is_some_and(|it| it.unit == Unit::Times)) {
             let is_ceiling = count.comparison == Some(if is_denied { Relation::GREATER } else { Relation::AT_MOST });
-            let step =
+            let node =
                 self.node(&without(&|word| word == count), |_| is_ceiling && !phrase.has("retry|retried|retries"))?;
-            return Some(vec![Effect::AtMost { step: step.id.clone(), times: count.quantity?.value.to_u32()? }]);
+            return Some(vec![Effect::AtMost { node: node.id.clone(), times: count.quantity?.value.to_u32()? }]);
         }
         if phrase.has_a(Class::Skipping) && !is_denied {
             return Some(vec![Effect::Never(ids(&self.nodes(&without(&|word| word.is_a(Class::Skipping)))?))]);
@@ -44,27 +44,27 @@ impl<'a> Grammar<'a> {
     }
 
     fn automatic(self, phrase: &[Word], is_denied: bool) -> Option<Effect> {
-        let is_approval = |step: &NamedNode| step.kind == NodeKind::Approval;
-        let names_no_step = phrase
+        let is_approval = |node: &NamedNode| node.kind == NodeKind::Approval;
+        let names_no_node = phrase
             .iter()
             .all(|word| self.lexicon.is_idle(word) || word.stem == "approv" || word.is("eligible granted"));
-        let step = match self
+        let node = match self
             .lexicon
             .vocabulary
-            .steps
+            .nodes
             .iter()
-            .filter(|step| is_approval(step))
+            .filter(|node| is_approval(node))
             .collect::<Vec<_>>()
             .as_slice()
         {
-            [_, ..] if names_no_step && is_denied => return Some(Effect::NeverAutomatically(None)),
-            [only] if names_no_step => *only,
+            [_, ..] if names_no_node && is_denied => return Some(Effect::NeverAutomatically(None)),
+            [only] if names_no_node => *only,
             _ => self.node(phrase, is_approval)?,
         };
         Some(if is_denied {
-            Effect::NeverAutomatically(Some(step.id.clone()))
+            Effect::NeverAutomatically(Some(node.id.clone()))
         } else {
-            Effect::ApprovesAutomatically(step.id.clone())
+            Effect::ApprovesAutomatically(node.id.clone())
         })
     }
 
@@ -86,11 +86,11 @@ impl<'a> Grammar<'a> {
         {
             return None;
         }
-        let steps = self.nodes(phrase)?;
-        let bans_the_answer = steps.iter().any(|step| step.kind == NodeKind::Approval)
+        let nodes = self.nodes(phrase)?;
+        let bans_the_answer = nodes.iter().any(|node| node.kind == NodeKind::Approval)
             && !phrase.has_a(Class::Routing)
             && !phrase.has("reach");
-        (!bans_the_answer).then(|| Effect::Never(ids(&steps)))
+        (!bans_the_answer).then(|| Effect::Never(ids(&nodes)))
     }
 
     /// Reads a demand on how the run ends, such as `be refused` or `close with the outcome LAPSED`.
@@ -216,8 +216,8 @@ impl<'a> Grammar<'a> {
     /// Reads a demand for several approvals, such as `both the agent and the owner must approve`.
     fn approvals(self, phrase: &[Word]) -> Option<Effect> {
         let approver = |name| {
-            self.node(name, |step| step.kind == NodeKind::Approval)
-                .map(|step| Condition::Step(step.id.clone(), VisitState::Completed))
+            self.node(name, |node| node.kind == NodeKind::Approval)
+                .map(|node| Condition::Node(node.id.clone(), VisitState::Completed))
         };
         let names = phrase.split(|word| word.is("and ,")).filter(|name| !name.is_empty());
         let what = Condition::all(names.map(approver).collect::<Option<Vec<_>>>()?)?;
@@ -247,21 +247,21 @@ impl<'a> Grammar<'a> {
 
     /// Reads a demand that the run visits a node, such as `need the CFO's approval` or `be passed to Accounts Payable`.
     fn visit(self, phrase: &[Word]) -> Option<Effect> {
-        let steps = self.nodes(phrase)?;
+        let nodes = self.nodes(phrase)?;
         let wants_consent = phrase.has("approved|approve|authorised|authorized|countersigned|obtain|have|has")
             && !phrase.has_a(Class::Routing);
         if phrase.has_a(Class::Trying) {
-            return Some(Effect::Does { steps: ids(&steps), after: Vec::new() });
+            return Some(Effect::Does { nodes: ids(&nodes), after: Vec::new() });
         }
-        if phrase.has_a(Class::Needing) || wants_consent && steps.iter().all(|step| step.kind == NodeKind::Approval) {
+        if phrase.has_a(Class::Needing) || wants_consent && nodes.iter().all(|node| node.kind == NodeKind::Approval) {
             let what =
-                Condition::any(steps.iter().map(|step| Condition::Step(step.id.clone(), VisitState::Completed)))?;
+                Condition::any(nodes.iter().map(|node| Condition::Node(node.id.clone(), VisitState::Completed)))?;
             return Some(Effect::Needs { what, before: Vec::new() });
         }
-        Some(Effect::Does { steps: ids(&steps), after: Vec::new() })
+        Some(Effect::Does { nodes: ids(&nodes), after: Vec::new() })
     }
 }
 
-pub(super) fn ids(steps: &[&NamedNode]) -> Vec<String> {
-    steps.iter().map(|step| step.id.clone()).collect()
+pub(super) fn ids(nodes: &[&NamedNode]) -> Vec<String> {
+    nodes.iter().map(|node| node.id.clone()).collect()
 }

@@ -39,7 +39,7 @@ pub(super) fn time_limit(sentence: &[Word], rules: &[Rule]) -> Option<Rule> {
         rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms).map(|(atom, _)| atom).collect();
     let mut silent: Vec<&String> = atoms
         .iter()
-        .filter_map(|atom| if let Condition::Step(step, VisitState::TimedOut) = atom { Some(step) } else { None })
+        .filter_map(|atom| if let Condition::Node(node, VisitState::TimedOut) = atom { Some(node) } else { None })
         .collect();
     silent.dedup();
     let is_compared = |value| {
@@ -49,13 +49,13 @@ pub(super) fn time_limit(sentence: &[Word], rules: &[Rule]) -> Option<Rule> {
         .iter()
         .filter_map(|word| word.quantity)
         .filter(|it| matches!(it.unit, Unit::Seconds(_)) && !it.spellings().into_iter().any(is_compared));
-    let (&[step], &[limit]) = (silent.as_slice(), spare.collect::<Vec<_>>().as_slice()) else { return None };
+    let (&[node], &[limit]) = (silent.as_slice(), spare.collect::<Vec<_>>().as_slice()) else { return None };
     let seconds = limit.in_unit(Unit::Seconds(1))?.to_u64()?;
-    Some(waits(step, seconds)).filter(|rule| !rules.contains(rule))
+    Some(waits(node, seconds)).filter(|rule| !rules.contains(rule))
 }
 
-fn waits(step: &str, seconds: u64) -> Rule {
-    Rule { when: None, unless: None, effects: vec![Effect::Waits { step: step.to_owned(), seconds }] }
+fn waits(node: &str, seconds: u64) -> Rule {
+    Rule { when: None, unless: None, effects: vec![Effect::Waits { node: node.to_owned(), seconds }] }
 }
 
 impl<'a> Grammar<'a> {
@@ -76,16 +76,16 @@ impl<'a> Grammar<'a> {
                 || state == VisitState::Rejected
                     && rest.has("approver|approvers|reviewer|reviewers|any step|any stage");
             if by_anyone {
-                return Some(Condition::AnyStep(state));
+                return Some(Condition::AnyNode(state));
             }
         }
-        let step = self.node(&rest, |step| {
-            step.can_be(state)
-                && !matches!(step.kind, NodeKind::End(_))
-                && (state != VisitState::Failed || step.kind == NodeKind::Action)
+        let node = self.node(&rest, |node| {
+            node.can_be(state)
+                && !matches!(node.kind, NodeKind::End(_))
+                && (state != VisitState::Failed || node.kind == NodeKind::Action)
         })?;
-        let is_vague = state == VisitState::Failed && self.fails_vaguely(step, phrase);
-        (!is_vague).then(|| Condition::Step(step.id.clone(), state))
+        let is_vague = state == VisitState::Failed && self.fails_vaguely(node, phrase);
+        (!is_vague).then(|| Condition::Node(node.id.clone(), state))
     }
 
     /// Reads a time limit, such as `the owner has five days to respond`.
@@ -96,13 +96,13 @@ impl<'a> Grammar<'a> {
         let limit = time.quantity.filter(|it| matches!(it.unit, Unit::Seconds(_)))?;
         let phrase: Vec<Word> =
             statement[..verb.start].iter().chain(act).filter(|word| !word.is_a(Class::Answering)).cloned().collect();
-        let step = self.node(&phrase, |step| step.can_be(VisitState::TimedOut))?;
-        Some(waits(&step.id, limit.in_unit(Unit::Seconds(1))?.to_u64()?))
+        let node = self.node(&phrase, |node| node.can_be(VisitState::TimedOut))?;
+        Some(waits(&node.id, limit.in_unit(Unit::Seconds(1))?.to_u64()?))
     }
 
     /// Whether `fails` in the phrase is ambiguous: a node that answers pass or fail may have crashed, or have answered
     /// no.
-    pub(super) fn fails_vaguely(self, step: &NamedNode, phrase: &[Word]) -> bool {
+    pub(super) fn fails_vaguely(self, node: &NamedNode, phrase: &[Word]) -> bool {
         if phrase.has("technical|error|errors|unavailable|unreachable|down|outage") {
             return false;
         }
@@ -111,7 +111,7 @@ impl<'a> Grammar<'a> {
             .vocabulary
             .fields
             .iter()
-            .filter(|field| matches!(&field.home, FieldSource::OutputOf(id) if *id == step.id));
+            .filter(|field| matches!(&field.home, FieldSource::OutputOf(id) if *id == node.id));
         outputs.any(|field| {
             let said =
                 format!("{} {} {}", field.path.join(" "), field.description, field.members.join(" ")).to_lowercase();
@@ -123,8 +123,8 @@ impl<'a> Grammar<'a> {
     /// that the workflow does not know.
     pub(super) fn node(self, phrase: &[Word], allowed: impl Fn(&NamedNode) -> bool) -> Option<&'a NamedNode> {
         let candidates =
-            self.lexicon.ranked_nodes(phrase).into_iter().filter(|(_, it)| allowed(it.step)).filter(|(_, it)| {
-                let by_person = matches!(it.step.kind, NodeKind::Approval | NodeKind::Input);
+            self.lexicon.ranked_nodes(phrase).into_iter().filter(|(_, it)| allowed(it.node)).filter(|(_, it)| {
+                let by_person = matches!(it.node.kind, NodeKind::Approval | NodeKind::Input);
                 let is_verb = |word: &Word| {
                     word.is_a(Class::Routing)
                         || word.is_a(Class::Needing)
@@ -153,7 +153,7 @@ impl<'a> Grammar<'a> {
                     _ => false,
                 }
             });
-        clear_best(candidates.map(|(score, it)| (score, it.step)))
+        clear_best(candidates.map(|(score, it)| (score, it.node)))
     }
 
     /// The nodes in a list of alternatives, such as `the line manager or the deputy`.

@@ -48,7 +48,7 @@ impl Form {
         let mut effects = grammar.possible_effects(&clauses.demand, clauses.is_denied);
         let mut in_predicate = grammar.possible_conditions(&clauses.predicate, false);
         in_predicate.retain(|(at, option)| {
-            option.steps().is_empty() && clauses.predicate[*at].quantity.is_none_or(|it| !it.is_deadline)
+            option.nodes().is_empty() && clauses.predicate[*at].quantity.is_none_or(|it| !it.is_deadline)
         });
         if effects.is_empty() {
             effects = limits(&clauses, &in_predicate);
@@ -62,11 +62,11 @@ impl Form {
         }
         in_predicate.retain(|(_, option)| !is_result_of(option, &effects[..effects.len().min(1)]));
         let is_of_effect =
-            |word: &Word| effects.iter().any(|effect| grammar.speaks_of(&effect.steps(), &effect.fields(), word));
+            |word: &Word| effects.iter().any(|effect| grammar.speaks_of(&effect.nodes(), &effect.fields(), word));
         let is_needed =
             |at: usize| clauses.predicate[..at].has_a(Class::Needing) && !clauses.predicate[..at].has("for|on|with");
         let is_limit =
-            effects.iter().any(|effect| matches!(effect, Effect::Needs { what, .. } if what.steps().is_empty()));
+            effects.iter().any(|effect| matches!(effect, Effect::Needs { what, .. } if what.nodes().is_empty()));
         in_predicate.retain(|(at, _)| !is_limit && !is_of_effect(&clauses.predicate[*at]) && !is_needed(*at));
         cases.extend(in_predicate.into_iter().map(|(at, option)| (clauses.cases.len() + at, option)));
         let later: Vec<Word> = clauses.before.iter().filter(|word| grammar.lexicon.knows(word)).cloned().collect();
@@ -74,7 +74,7 @@ impl Form {
             case_words: [clauses.cases.as_slice(), &clauses.predicate].concat(),
             cases,
             proviso: grammar.possible_conditions(&clauses.proviso, clauses.is_denied),
-            before: ids(&grammar.likely_nodes(&later, |step| step.kind != NodeKind::Internal)),
+            before: ids(&grammar.likely_nodes(&later, |node| node.kind != NodeKind::Internal)),
             effects,
             clauses,
         };
@@ -91,9 +91,9 @@ impl Form {
 
     pub fn rule(&self, grammar: Grammar, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Rule> {
         let mut effects = self.chosen_effects(is_chosen)?;
-        let (steps, fields): (Vec<_>, Vec<_>) =
-            (effects.iter().flat_map(Effect::steps).collect(), effects.iter().flat_map(Effect::fields).collect());
-        let is_of_effect = |word: &Word| grammar.speaks_of(&steps, &fields, word);
+        let (nodes, fields): (Vec<_>, Vec<_>) =
+            (effects.iter().flat_map(Effect::nodes).collect(), effects.iter().flat_map(Effect::fields).collect());
+        let is_of_effect = |word: &Word| grammar.speaks_of(&nodes, &fields, word);
         let cases =
             completed(&self.cases, &|option| is_chosen("if", option), &|at| !is_of_effect(&self.case_words[at]));
         let proviso = completed(&self.proviso, &|option| is_chosen("unless", option), &|_| true);
@@ -119,25 +119,25 @@ impl Form {
         let mut unless = None;
         for effect in &mut effects {
             match (&*effect, proviso.clone()) {
-                (Effect::Never(steps), Some(what)) => *effect = Effect::Needs { what, before: steps.clone() },
+                (Effect::Never(nodes), Some(what)) => *effect = Effect::Needs { what, before: nodes.clone() },
                 (Effect::NeverEnds(_), Some(what)) => *effect = Effect::Needs { what, before: Vec::new() },
                 (Effect::Needs { what, .. }, exception) => {
                     (*effect, unless) = (Effect::Needs { what: what.clone(), before: before.clone() }, exception)
                 }
-                (Effect::Does { steps, .. }, exception) if !before.is_empty() => {
+                (Effect::Does { nodes, .. }, exception) if !before.is_empty() => {
                     (*effect, unless) =
-                        (needs(steps, state_before(&self.clauses.predicate), before.clone())?, exception)
+                        (needs(nodes, state_before(&self.clauses.predicate), before.clone())?, exception)
                 }
                 (_, exception) => unless = exception,
             }
         }
         let rule = Rule { when, unless, effects };
-        let steps: Vec<&str> = rule.effects.iter().flat_map(Effect::steps).collect();
-        let is_circular = rule.when.iter().flat_map(Condition::steps).any(|trigger| steps.contains(&trigger))
+        let nodes: Vec<&str> = rule.effects.iter().flat_map(Effect::nodes).collect();
+        let is_circular = rule.when.iter().flat_map(Condition::nodes).any(|trigger| nodes.contains(&trigger))
             || rule
                 .effects
                 .iter()
-                .any(|effect| effect.steps().len() > IndexSet::<&str>::from_iter(effect.steps()).len());
+                .any(|effect| effect.nodes().len() > IndexSet::<&str>::from_iter(effect.nodes()).len());
         (!is_circular && proviso.is_some() != self.proviso.is_empty()).then_some(rule)
     }
 
@@ -158,11 +158,11 @@ impl Form {
         if has_options && effects.len() < 2 {
             return None;
         } else if has_options {
-            let steps: Vec<String> = effects.iter().flat_map(Effect::steps).map(str::to_owned).collect();
+            let nodes: Vec<String> = effects.iter().flat_map(Effect::nodes).map(str::to_owned).collect();
             effects = vec![if matches!(effects[0], Effect::Does { .. }) {
-                Effect::Does { steps, after: Vec::new() }
+                Effect::Does { nodes, after: Vec::new() }
             } else {
-                needs(&steps, VisitState::Completed, Vec::new())?
+                needs(&nodes, VisitState::Completed, Vec::new())?
             }];
         }
         effects.truncate(1 + self.clauses.demand.iter().filter(|word| word.is("and or nor")).count());
@@ -180,8 +180,8 @@ fn completed(
     let mut chosen: Vec<PlacedCondition> =
         options.iter().filter(|(_, option)| is_chosen(&option.to_string())).cloned().collect();
     for (at, option) in options {
-        let is_plain = !matches!(option, Condition::Compare(_, _, Operand::Boolean(_)) | Condition::Step(..));
-        if is_plain && is_free(*at) && !chosen.iter().any(|(other, taken)| other == at && taken.steps().is_empty()) {
+        let is_plain = !matches!(option, Condition::Compare(_, _, Operand::Boolean(_)) | Condition::Node(..));
+        if is_plain && is_free(*at) && !chosen.iter().any(|(other, taken)| other == at && taken.nodes().is_empty()) {
             chosen.push((*at, option.clone()));
         }
     }
@@ -191,11 +191,11 @@ fn completed(
 /// Whether the clause has a comparison that no chosen condition accounts for. A node that times out accounts for a
 /// length of time.
 fn has_lost_comparison(clause: &[Word], chosen: &[PlacedCondition]) -> bool {
-    let has_timeout = chosen.iter().any(|(_, condition)| matches!(condition, Condition::Step(_, VisitState::TimedOut)));
+    let has_timeout = chosen.iter().any(|(_, condition)| matches!(condition, Condition::Node(_, VisitState::TimedOut)));
     clause.iter().enumerate().any(|(at, word)| {
         word.comparison.is_some()
             && !(has_timeout && word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))))
-            && !chosen.iter().any(|(place, condition)| *place == at && condition.steps().is_empty())
+            && !chosen.iter().any(|(place, condition)| *place == at && condition.nodes().is_empty())
     })
 }
 

@@ -174,7 +174,7 @@ impl<'a> Forms<'a> {
 
     /// The rule, narrowed to whatever cases the unread statement before it names.
     fn after_unread(&self, words: &[Word], mut rule: Rule, earlier: &[Word]) -> Option<Rule> {
-        let has_event = rule.when.iter().any(|when| !when.steps().is_empty());
+        let has_event = rule.when.iter().any(|when| !when.nodes().is_empty());
         if words.opening("and so").is_some() && !has_event {
             let clauses = Clauses::of(earlier).filter(|clauses| clauses.proviso.is_empty() && !clauses.is_denied)?;
             let cases = self
@@ -184,7 +184,7 @@ impl<'a> Forms<'a> {
                 .or_else(|| self.grammar.likeliest_condition(&clauses.cases))?;
             let more = self.grammar.possible_conditions(&clauses.predicate, false).into_iter().map(|(_, case)| case);
             rule.when =
-                Condition::all([cases].into_iter().chain(more.filter(|case| case.steps().is_empty())).chain(rule.when));
+                Condition::all([cases].into_iter().chain(more.filter(|case| case.nodes().is_empty())).chain(rule.when));
             return Some(rule);
         }
         let has_clause = (0..earlier.len()).any(|at| marker(&earlier[at..]).is_some());
@@ -202,7 +202,7 @@ impl<'a> Forms<'a> {
         }
         let is_kind = |case: &Condition| {
             !matches!(case, Condition::Compare(_, _, Operand::Number(_) | Operand::Field(_)))
-                && case.steps().is_empty()
+                && case.nodes().is_empty()
                 && !case.fields().iter().any(|field| rule.fields().contains(field))
         };
         let kinds: Vec<Condition> = named.into_iter().map(|(_, case)| case).filter(is_kind).collect();

@@ -17,21 +17,21 @@ impl Grammar<'_> {
         let effect = form.effects.first()?;
         let cases = self.likeliest_options(&form.cases, &form.case_words)?;
         let proviso = self.likeliest_options(&form.proviso, &clauses.proviso)?;
-        let before = form.before.first().filter(|step| self.stands_out(step, &form.before, &clauses.before));
+        let before = form.before.first().filter(|node| self.stands_out(node, &form.before, &clauses.before));
         let rule = form.rule(self, &|slot, option| match slot {
             "if" => cases.iter().any(|case| case.to_string() == option),
             "unless" => proviso.iter().any(|case| case.to_string() == option),
-            "before" => before.is_some_and(|step| step == option),
+            "before" => before.is_some_and(|node| node == option),
             _ => effect.to_string() == option,
         })?;
-        let (steps, fields) = (rule.steps(), rule.fields());
+        let (nodes, fields) = (rule.nodes(), rule.fields());
         let is_opposite = |word: &Word| {
             word.text
                 .strip_prefix("un")
                 .is_some_and(|rest| words(rest).iter().any(|plain| self.speaks_of(&[], &fields, plain)))
         };
         let is_unexplained = |word: &Word| {
-            self.lexicon.is_particular(word) && !self.speaks_of(&steps, &fields, word) && !is_opposite(word)
+            self.lexicon.is_particular(word) && !self.speaks_of(&nodes, &fields, word) && !is_opposite(word)
         };
         let mut parts =
             [&clauses.cases, &clauses.proviso].into_iter().flat_map(|clause| clause.split(|word| word.is(JOINTS)));
@@ -77,8 +77,8 @@ impl Grammar<'_> {
         let (clauses, effect) = (&form.clauses, &form.effects[0]);
         let demand = &clauses.demand;
         let unexplained = demand.iter().filter(|word| is_unexplained(word)).count();
-        let steps: Vec<String> = form.effects.iter().flat_map(Effect::steps).map(str::to_owned).collect();
-        let Some(it) = self.lexicon.steps.iter().find(|it| effect.steps() == [it.step.id.as_str()]) else {
+        let nodes: Vec<String> = form.effects.iter().flat_map(Effect::nodes).map(str::to_owned).collect();
+        let Some(it) = self.lexicon.nodes.iter().find(|it| effect.nodes() == [it.node.id.as_str()]) else {
             return match effect {
                 Effect::Ends(_) => {
                     let verb = clauses.predicate.iter().find(|word| !self.lexicon.is_idle(word));
@@ -90,14 +90,14 @@ impl Grammar<'_> {
             };
         };
         if matches!(effect, Effect::ApprovesAutomatically(_) | Effect::NeverAutomatically(_)) {
-            return steps.len() == 1 || self.stands_out(&it.step.id, &steps, demand);
+            return nodes.len() == 1 || self.stands_out(&it.node.id, &nodes, demand);
         }
         let said = demand
             .iter()
             .filter(|word| it.is_named(word) && !self.lexicon.is_idle(word) && word.stem != "approv")
             .count();
         let is_spelled = it.is_spelled_in(demand);
-        let is_named = match it.step.kind {
+        let is_named = match it.node.kind {
             NodeKind::Approval if matches!(effect, Effect::Never(_)) => {
                 demand.has_a(Class::Routing) || demand.has_a(Class::Skipping)
             }
@@ -108,13 +108,13 @@ impl Grammar<'_> {
         // `Shall not be paid in cash` does not forbid paying.
         let mut tail = demand.iter().rev().take_while(|word| !it.is_named(word));
         let is_qualified = matches!(effect, Effect::Never(_)) && clauses.proviso.is_empty() && tail.any(is_unexplained);
-        is_named && !is_qualified && self.stands_out(&it.step.id, &steps, demand)
+        is_named && !is_qualified && self.stands_out(&it.node.id, &nodes, demand)
     }
 
-    fn stands_out(self, step: &str, options: &[String], phrase: &[Word]) -> bool {
+    fn stands_out(self, node: &str, options: &[String], phrase: &[Word]) -> bool {
         let ranked = self.lexicon.ranked_nodes(phrase);
-        let score = |id: &str| ranked.iter().find(|(_, it)| it.step.id == id).map_or(0.0, |(score, _)| *score);
-        options.iter().all(|other| other == step || score(step) >= score(other) + LEAD)
+        let score = |id: &str| ranked.iter().find(|(_, it)| it.node.id == id).map_or(0.0, |(score, _)| *score);
+        options.iter().all(|other| other == node || score(node) >= score(other) + LEAD)
     }
 
     /// The likeliest of the options for each part of a clause, or `None` if some part could mean several things.
@@ -126,22 +126,22 @@ impl Grammar<'_> {
             let (facts, events): (Vec<&PlacedCondition>, Vec<&PlacedCondition>) = options
                 .iter()
                 .filter(|(at, _)| place.contains(at))
-                .partition(|(_, option)| !matches!(option, Condition::Step(..) | Condition::AnyStep(_)));
+                .partition(|(_, option)| !matches!(option, Condition::Node(..) | Condition::AnyNode(_)));
             let facts = self.likeliest_facts(&facts, part, clause)?;
             // A check that `fails` may only have answered no, whereas an approver who rejects may answer a question too.
-            let is_answer = |step: &str, state| {
+            let is_answer = |node: &str, state| {
                 state != VisitState::Rejected
-                    && facts.iter().flat_map(|fact| fact.fields()).any(|field| field.0[0] == step)
+                    && facts.iter().flat_map(|fact| fact.fields()).any(|field| field.0[0] == node)
             };
-            let steps: Vec<String> = events.iter().flat_map(|(_, event)| event.steps()).map(str::to_owned).collect();
+            let nodes: Vec<String> = events.iter().flat_map(|(_, event)| event.nodes()).map(str::to_owned).collect();
             match events.first().map(|(_, event)| event) {
-                Some(Condition::Step(step, state))
-                    if is_answer(step, *state) || !facts.is_empty() && state_named(part).is_none() => {}
-                Some(event @ Condition::Step(step, state)) => {
+                Some(Condition::Node(node, state))
+                    if is_answer(node, *state) || !facts.is_empty() && state_named(part).is_none() => {}
+                Some(event @ Condition::Node(node, state)) => {
                     let is_vague =
-                        *state == VisitState::Failed && self.fails_vaguely(self.lexicon.vocabulary.step(step)?, part);
+                        *state == VisitState::Failed && self.fails_vaguely(self.lexicon.vocabulary.node(node)?, part);
                     let is_undone = *state == VisitState::Completed && part.has_a(Class::Negation);
-                    (!is_vague && !is_undone && self.stands_out(step, &steps, part)).then(|| chosen.push(event))?;
+                    (!is_vague && !is_undone && self.stands_out(node, &nodes, part)).then(|| chosen.push(event))?;
                 }
                 event => chosen.extend(event),
             }

@@ -54,9 +54,9 @@ impl<'a> Grammar<'a> {
     }
 
     /// Whether the word is in the name of one of these nodes or fields.
-    pub(super) fn speaks_of(self, steps: &[&str], fields: &[&FieldName], word: &Word) -> bool {
+    pub(super) fn speaks_of(self, nodes: &[&str], fields: &[&FieldName], word: &Word) -> bool {
         let of_field = |it: &FieldWords| fields.contains(&&it.field.name) && (it.has(word) || it.has_member(word));
-        self.lexicon.steps.iter().any(|it| it.has(word) && steps.contains(&it.step.id.as_str()))
+        self.lexicon.nodes.iter().any(|it| it.has(word) && nodes.contains(&it.node.id.as_str()))
             || self.lexicon.fields.iter().any(of_field)
     }
 
@@ -67,18 +67,18 @@ impl<'a> Grammar<'a> {
         chosen: &[PlacedCondition],
         is_explained: &dyn Fn(&Word) -> bool,
     ) -> bool {
-        let steps: Vec<&str> = chosen.iter().flat_map(|(_, condition)| condition.steps()).collect();
+        let nodes: Vec<&str> = chosen.iter().flat_map(|(_, condition)| condition.nodes()).collect();
         let fields: Vec<&FieldName> = chosen.iter().flat_map(|(_, condition)| condition.fields()).collect();
         let mut start = 0;
         clause.split(|word| word.is(JOINTS)).any(|part| {
             let place = start..start + part.len();
             start = place.end + 1;
-            let is_state = |word: &Word| !steps.is_empty() && word.has_class();
+            let is_state = |word: &Word| !nodes.is_empty() && word.has_class();
             let is_unexplained = |word: &Word| {
                 !self.lexicon.is_idle(word)
                     && !is_explained(word)
                     && !is_state(word)
-                    && !self.speaks_of(&steps, &fields, word)
+                    && !self.speaks_of(&nodes, &fields, word)
             };
             !chosen.iter().any(|(at, _)| place.contains(at)) && part.iter().any(is_unexplained)
         })
@@ -205,13 +205,13 @@ impl<'a> Grammar<'a> {
             || own == Some(VisitState::Rejected)
                 && part.has("an approver|any approver|a reviewer|any reviewer|any step|any stage|anyone")
         {
-            return vec![(0, Condition::AnyStep(state))];
+            return vec![(0, Condition::AnyNode(state))];
         }
-        let fits = |step: &NamedNode| step.can_be(state) && !matches!(step.kind, NodeKind::End(_) | NodeKind::Internal);
-        let steps = Some(self.likely_nodes(part, fits))
-            .filter(|steps| !steps.is_empty() || own.is_none())
+        let fits = |node: &NamedNode| node.can_be(state) && !matches!(node.kind, NodeKind::End(_) | NodeKind::Internal);
+        let nodes = Some(self.likely_nodes(part, fits))
+            .filter(|nodes| !nodes.is_empty() || own.is_none())
             .unwrap_or_else(|| self.likely_nodes(clause, fits));
-        steps.into_iter().take(MAX_CANDIDATES).map(|step| (0, Condition::Step(step.id.clone(), state))).collect()
+        nodes.into_iter().take(MAX_CANDIDATES).map(|node| (0, Condition::Node(node.id.clone(), state))).collect()
     }
 
     /// The nodes that the phrase names best. Words that the workflow does not know count against a node, so that more
@@ -229,41 +229,41 @@ impl<'a> Grammar<'a> {
             let is_told = named.iter().any(|word| !self.lexicon.is_idle(word) && word.stem != "approv")
                 || named.iter().any(|word| !self.lexicon.is_generic(word)) && named.len() > 1;
             let outweighs = named.iter().filter(|word| !self.lexicon.is_generic(word)).count() >= unknown.min(2);
-            let is_asked = it.step.kind == NodeKind::Approval && asks_a_person(phrase);
-            fits(it.step) && is_told && (outweighs || is_asked || unknown < 3 && it.is_spelled_in(phrase))
+            let is_asked = it.node.kind == NodeKind::Approval && asks_a_person(phrase);
+            fits(it.node) && is_told && (outweighs || is_asked || unknown < 3 && it.is_spelled_in(phrase))
         });
         if ranked
             .iter()
-            .any(|(score, it)| !matches!(it.step.kind, NodeKind::End(_)) && *score >= ranked[0].0 * MIN_SHARE_OF_BEST)
+            .any(|(score, it)| !matches!(it.node.kind, NodeKind::End(_)) && *score >= ranked[0].0 * MIN_SHARE_OF_BEST)
         {
-            ranked.retain(|(_, it)| !matches!(it.step.kind, NodeKind::End(_)));
+            ranked.retain(|(_, it)| !matches!(it.node.kind, NodeKind::End(_)));
         }
         ranked
             .iter()
             .take(MAX_NODES)
             .filter(|(score, _)| *score >= ranked[0].0 * MIN_SHARE_OF_BEST)
-            .map(|(_, it)| it.step)
+            .map(|(_, it)| it.node)
             .collect()
     }
 
     pub(super) fn possible_effects(self, demand: &[Word], is_denied: bool) -> Vec<Effect> {
-        let is_approval = |step: &NamedNode| step.kind == NodeKind::Approval;
+        let is_approval = |node: &NamedNode| node.kind == NodeKind::Approval;
         let passes_approver = || {
             !demand.has_a(Class::Routing)
                 && !demand.has_a(Class::Rejecting)
-                && self.likely_nodes(demand, |_| true).first().is_some_and(|step| is_approval(step))
+                && self.likely_nodes(demand, |_| true).first().is_some_and(|node| is_approval(node))
         };
         if demand.iter().any(|word| word.stem == "automatic")
             && (demand.has("approved|approve|approves|approval|accepted|granted|authorised|authorized|cleared")
                 || demand.has("waved|verified|checked|signed|confirmed") && passes_approver())
         {
             let named = self.likely_nodes(demand, is_approval);
-            let all = self.lexicon.vocabulary.steps.iter().filter(|step| is_approval(step) && named.is_empty());
-            let approvals = named.iter().copied().chain(all).map(|step| step.id.clone());
+            let all = self.lexicon.vocabulary.nodes.iter().filter(|node| is_approval(node) && named.is_empty());
+            let approvals = named.iter().copied().chain(all).map(|node| node.id.clone());
             return match is_denied {
                 _ if demand.has_a(Class::Needing) => Vec::new(),
                 true if named.is_empty() => vec![Effect::NeverAutomatically(None)],
-                true => approvals.map(|step| Effect::NeverAutomatically(Some(step))).collect(),
+                true => approvals.map(|node| Effect::NeverAutomatically(Some(node))).collect(),
                 false => approvals.map(Effect::ApprovesAutomatically).collect(),
             };
         }
@@ -277,20 +277,20 @@ impl<'a> Grammar<'a> {
         let has_ending = options.iter().any(|option| matches!(option, Effect::Ends(_) | Effect::EndsWith(..)));
         let only_tells = demand.iter().any(|word| word.stem == "notify") && !demand.has_a(Class::Approving)
             || demand.has("sent a|sent an|copied");
-        let of_step = |step: &NamedNode| match () {
-            () if is_denied || demand.has_a(Class::Skipping) => Effect::Never(vec![step.id.clone()]),
-            () if is_approval(step) && !demand.has_a(Class::Routing) || demand.has_a(Class::Needing) => {
-                Effect::Needs { what: Condition::Step(step.id.clone(), VisitState::Completed), before: Vec::new() }
+        let of_node = |node: &NamedNode| match () {
+            () if is_denied || demand.has_a(Class::Skipping) => Effect::Never(vec![node.id.clone()]),
+            () if is_approval(node) && !demand.has_a(Class::Routing) || demand.has_a(Class::Needing) => {
+                Effect::Needs { what: Condition::Node(node.id.clone(), VisitState::Completed), before: Vec::new() }
             }
-            () => Effect::Does { steps: vec![step.id.clone()], after: Vec::new() },
+            () => Effect::Does { nodes: vec![node.id.clone()], after: Vec::new() },
         };
-        let fits = |step: &NamedNode| {
-            let is_spelled = || self.lexicon.steps.iter().any(|it| it.step.id == step.id && it.is_spelled_in(demand));
-            !(matches!(step.kind, NodeKind::End(_)) && (has_ending || !is_spelled()))
-                && !(is_approval(step) && only_tells)
+        let fits = |node: &NamedNode| {
+            let is_spelled = || self.lexicon.nodes.iter().any(|it| it.node.id == node.id && it.is_spelled_in(demand));
+            !(matches!(node.kind, NodeKind::End(_)) && (has_ending || !is_spelled()))
+                && !(is_approval(node) && only_tells)
                 && !(is_denied && demand.has_a(Class::Needing))
         };
-        options.extend(self.likely_nodes(demand, fits).into_iter().map(of_step));
+        options.extend(self.likely_nodes(demand, fits).into_iter().map(of_node));
         options
     }
 
@@ -325,7 +325,7 @@ pub(super) fn asks_a_person(phrase: &[Word]) -> bool {
 pub(super) fn joined(mut chosen: Vec<PlacedCondition>, clause: &[Word]) -> Option<Option<Condition>> {
     chosen.sort_by_key(|(at, _)| *at);
     chosen.dedup_by(|later, earlier| {
-        later.1 == earlier.1 || later.0 == earlier.0 && later.1.steps().is_empty() == earlier.1.steps().is_empty()
+        later.1 == earlier.1 || later.0 == earlier.0 && later.1.nodes().is_empty() == earlier.1.nodes().is_empty()
     });
     let mut groups: Vec<Vec<Condition>> = Vec::new();
     let mut previous = 0;
@@ -334,7 +334,7 @@ pub(super) fn joined(mut chosen: Vec<PlacedCondition>, clause: &[Word]) -> Optio
         let is_first = groups.is_empty();
         let last = groups.last_mut().and_then(|group| group.last_mut());
         let are_events =
-            matches!((&last, &condition), (Some(Condition::Step(..)), Condition::Step(..))) && clause.has("or");
+            matches!((&last, &condition), (Some(Condition::Node(..)), Condition::Node(..))) && clause.has("or");
         let is_apart = between.has(", and")
             && last
                 .as_deref()

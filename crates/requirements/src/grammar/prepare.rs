@@ -82,7 +82,7 @@ impl Grammar<'_> {
         let earlier =
             self.lexicon.ranked_nodes(previous).into_iter().find(|(score, it)| *score > 1.0 && it.is_named(&text[at]));
         if let Some((_, it)) = earlier {
-            text.splice(at..=at, words(&it.step.name));
+            text.splice(at..=at, words(&it.node.name));
         }
     }
 

@@ -86,7 +86,7 @@ pub(super) fn with_inherited_cases(statement: &[Word], mut rule: Rule, previous:
     let is_unsaid =
         |part: &&Condition| !is_numeric(part) && !part.fields().iter().any(|field| rule.fields().contains(field));
     let kinds: Vec<Condition> = earlier.iter().filter(is_unsaid).cloned().collect();
-    let has_event = rule.when.iter().any(|when| !when.steps().is_empty());
+    let has_event = rule.when.iter().any(|when| !when.nodes().is_empty());
     let refers_back = statement.iter().take(3).any(|word| word.is("it they such these those"))
         || statement[0].quantity.is_some()
         || statement.opening("and so").is_some();
@@ -105,7 +105,7 @@ pub(super) fn with_inherited_cases(statement: &[Word], mut rule: Rule, previous:
 /// Whether the rule's condition is about something that happens in the run, rather than its input.
 fn is_triggered(rule: &Rule, vocabulary: &Vocabulary) -> bool {
     let is_event = |(atom, _): (&Condition, bool)| match atom {
-        Condition::Step(..) | Condition::AnyStep(_) | Condition::RunEnds(_) => true,
+        Condition::Node(..) | Condition::AnyNode(_) | Condition::RunEnds(_) => true,
         other => other
             .fields()
             .iter()
@@ -134,8 +134,8 @@ pub(super) fn made_cautious(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vo
                 {
                     return None;
                 }
-                Effect::Does { steps, .. } if !is_triggered && !text.has("go forward|still go|still proceed") => {
-                    *effect = needs(steps, VisitState::Reached, Vec::new())?
+                Effect::Does { nodes, .. } if !is_triggered && !text.has("go forward|still go|still proceed") => {
+                    *effect = needs(nodes, VisitState::Reached, Vec::new())?
                 }
                 Effect::Needs { .. }
                 | Effect::AtMost { .. }
@@ -148,7 +148,7 @@ pub(super) fn made_cautious(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vo
         }
     }
     // Where a refusal also ends in success, as in most BPMN models, a rule cannot use success to mean acceptance.
-    let successes = vocabulary.steps.iter().filter(|step| step.kind == NodeKind::End(RunStatus::Success)).count();
+    let successes = vocabulary.nodes.iter().filter(|node| node.kind == NodeKind::End(RunStatus::Success)).count();
     let leans_on_success = |effect: &Effect| {
         matches!(effect, Effect::NeverEnds(_)) || matches!(effect, Effect::Needs { before, .. } if before.is_empty())
     };

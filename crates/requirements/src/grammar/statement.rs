@@ -103,8 +103,8 @@ impl Grammar<'_> {
                 let more =
                     self.predicates(&second[..verb], &second[verb..], false).filter(|more| more.when.is_none())?;
                 let needed = |effect| match effect {
-                    Effect::Does { steps, .. } if shares_verb && matches!(rule.effects[0], Effect::Needs { .. }) => {
-                        needs(&steps, VisitState::Completed, Vec::new())
+                    Effect::Does { nodes, .. } if shares_verb && matches!(rule.effects[0], Effect::Needs { .. }) => {
+                        needs(&nodes, VisitState::Completed, Vec::new())
                     }
                     other => Some(other),
                 };
@@ -132,7 +132,7 @@ impl Grammar<'_> {
         let subject = &subject[no..];
         let cases = self
             .condition(subject)
-            .filter(|cases| cases.iter().all(|case| !matches!(case, Condition::Step(_, VisitState::Completed))));
+            .filter(|cases| cases.iter().all(|case| !matches!(case, Condition::Node(_, VisitState::Completed))));
         let whole = (Vec::new(), [subject, &predicate].concat());
         let mut readings = vec![whole];
         if let Some(cases) = cases {
@@ -167,7 +167,7 @@ impl Grammar<'_> {
             let cases = self
                 .condition(Some(&phrase[span]).filter(|cases| !cases.has(MODALS) && !cases.has_a(Class::Needing))?)?;
             let is_case = |case: &Condition| {
-                !matches!(case, Condition::Step(_, VisitState::Completed)) && !is_result_of(case, &effects)
+                !matches!(case, Condition::Node(_, VisitState::Completed)) && !is_result_of(case, &effects)
             };
             (!cases.is_empty() && cases.iter().all(is_case)).then_some((cases, effects))
         })
@@ -179,8 +179,8 @@ impl Grammar<'_> {
         let condition = || Condition::all(self.condition(clause)?);
         match (marker, rule.effects.as_slice()) {
             (Marker::If, _) => rule.when = Condition::all(self.condition(clause)?.into_iter().chain(rule.when)),
-            (_, [Effect::Never(steps)]) => {
-                rule.effects = vec![Effect::Needs { what: condition()?, before: steps.clone() }]
+            (_, [Effect::Never(nodes)]) => {
+                rule.effects = vec![Effect::Needs { what: condition()?, before: nodes.clone() }]
             }
             (_, [Effect::NeverEnds(_)]) => {
                 rule.effects = vec![Effect::Needs { what: condition()?, before: Vec::new() }]
@@ -196,7 +196,7 @@ impl Grammar<'_> {
                 let before = ids(&self.nodes(clause)?);
                 let ordered = |effect| match effect {
                     Effect::Needs { what, .. } => Some(Effect::Needs { what, before: before.clone() }),
-                    Effect::Does { steps, .. } => needs(&steps, state, before.clone()),
+                    Effect::Does { nodes, .. } => needs(&nodes, state, before.clone()),
                     _ => None,
                 };
                 rule.effects = rule.effects.into_iter().map(ordered).collect::<Option<_>>()?;
@@ -210,8 +210,8 @@ impl Grammar<'_> {
 /// Whether the condition is about the output of a node that the effects demand. `Screened against the sanctions list`
 /// demands the screening, and does not say that it found a hit.
 pub(super) fn is_result_of(condition: &Condition, effects: &[Effect]) -> bool {
-    let gives = |step: &str| condition.fields().iter().any(|field| field.0.len() > 1 && field.0[0] == step);
-    effects.iter().flat_map(Effect::steps).any(gives)
+    let gives = |node: &str| condition.fields().iter().any(|field| field.0.len() > 1 && field.0[0] == node);
+    effects.iter().flat_map(Effect::nodes).any(gives)
 }
 
 /// The state that a predicate demands of a node before another is entered. Being sent to a node, or trying it, means
@@ -225,8 +225,8 @@ pub(super) fn state_before(predicate: &[Word]) -> VisitState {
     }
 }
 
-pub(super) fn needs(steps: &[String], state: VisitState, before: Vec<String>) -> Option<Effect> {
-    Some(Effect::Needs { what: Condition::any(steps.iter().map(|step| Condition::Step(step.clone(), state)))?, before })
+pub(super) fn needs(nodes: &[String], state: VisitState, before: Vec<String>) -> Option<Effect> {
+    Some(Effect::Needs { what: Condition::any(nodes.iter().map(|node| Condition::Node(node.clone(), state)))?, before })
 }
 
 pub(super) fn marker(words: &[Word]) -> Option<(Marker, usize)> {

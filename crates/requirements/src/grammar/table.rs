@@ -93,7 +93,7 @@ impl Grammar<'_> {
         });
         let approvers = || -> Option<Vec<Effect>> {
             let approver =
-                |name| self.nodes(name).filter(|steps| steps.iter().all(|step| step.kind == NodeKind::Approval));
+                |name| self.nodes(name).filter(|nodes| nodes.iter().all(|node| node.kind == NodeKind::Approval));
             cell.split(|word| word.is("and , + then"))
                 .filter(|name| !name.is_empty())
                 .map(|name| needs(&ids(&approver(name)?), VisitState::Completed, Vec::new()))

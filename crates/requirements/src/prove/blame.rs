@@ -94,8 +94,8 @@ impl<'a> SteppedRun<'a> {
         };
         let preferred = PreferredBranches::of(self.rules, demand, wanted.as_ref());
         let of_a_value = || match effect {
-            Effect::Waits { step, .. } => {
-                self.rules.workflow.find(step).and_then(|node| self.at_node(node, "has another time"))
+            Effect::Waits { node: node_id, .. } => {
+                self.rules.workflow.find(node_id).and_then(|node| self.at_node(node, "has another time"))
             }
             Effect::Sets(field, ..) | Effect::EndsWith(field, _) => {
                 let given = run.record.field(field);
@@ -295,7 +295,7 @@ impl<'a> SteppedRun<'a> {
         let (rules, reachability, workflow) = (self.rules, &self.rules.reachability, self.rules.workflow);
         let effect = &rules.demands[demand].effect;
         let supplies = effect.fields().into_iter().filter_map(|name| match &rules.vocabulary.field(name)?.home {
-            FieldSource::OutputOf(step) => Some(step.as_str()),
+            FieldSource::OutputOf(node_id) => Some(node_id.as_str()),
             _ => None,
         });
         let mut sources = reachability.entries(effect.wanted_nodes().into_iter().chain(supplies));

@@ -102,22 +102,22 @@ impl<'w> CompiledRules<'w> {
         }
         let (clause, first) = (self.clauses.len(), self.demands.len());
         for effect in rule.effects.iter().flat_map(parts_of) {
-            let wait = if let Effect::Waits { step, .. } = &effect { self.wait_of(step) } else { None };
+            let wait = if let Effect::Waits { node, .. } = &effect { self.wait_of(node) } else { None };
             self.demands.push(Demand { clause, effect, excusers: OnceLock::new(), wait });
         }
         let applies = rule.applies().unwrap_or(Condition::All(Vec::new()));
         let (mut triggers, mut is_triggered_by_the_end) = (Vec::new(), false);
         for (atom, positive) in applies.atoms() {
             match atom {
-                Condition::Step(step, state) if positive => triggers.push((self.workflow.find(step), *state)),
-                Condition::AnyStep(state) if positive => triggers.push((None, *state)),
+                Condition::Node(node, state) if positive => triggers.push((self.workflow.find(node), *state)),
+                Condition::AnyNode(state) if positive => triggers.push((None, *state)),
                 Condition::RunEnds(_) => is_triggered_by_the_end |= positive,
                 _ => {}
             }
             for field in atom.fields().into_iter().filter_map(|name| self.vocabulary.field(name)) {
                 match &field.home {
-                    FieldSource::OutputOf(step) | FieldSource::SentTo(step) => triggers
-                        .extend([VisitState::Completed, VisitState::Rejected].map(|it| (self.workflow.find(step), it))),
+                    FieldSource::OutputOf(node) | FieldSource::SentTo(node) => triggers
+                        .extend([VisitState::Completed, VisitState::Rejected].map(|it| (self.workflow.find(node), it))),
                     FieldSource::Output => is_triggered_by_the_end |= positive,
                     FieldSource::Input => {}
                 }
@@ -127,8 +127,8 @@ impl<'w> CompiledRules<'w> {
         self.clauses.push(Clause { entry, rule, applies, demands, derived, triggers, is_triggered_by_the_end });
     }
 
-    fn wait_of(&self, step: &str) -> Option<Number> {
-        self.reachability.wait_of(self.workflow.find(step)?, self.vocabulary.step(step)?.kind == NodeKind::Delay)
+    fn wait_of(&self, node: &str) -> Option<Number> {
+        self.reachability.wait_of(self.workflow.find(node)?, self.vocabulary.node(node)?.kind == NodeKind::Delay)
     }
 
     /// The ids of the requirements that the run of this setting breaks, with no exception to excuse it.

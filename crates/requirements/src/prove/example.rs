@@ -181,8 +181,8 @@ fn increment_of(rules: &CompiledRules, leaf: &Operand) -> Option<Option<Decimal>
     };
     let root = match &field.home {
         FieldSource::Input => Some(&rules.workflow.input),
-        FieldSource::OutputOf(step) => {
-            rules.workflow.find(step).and_then(|node| Some(&rules.workflow[node].mock.replies()?.output))
+        FieldSource::OutputOf(node_id) => {
+            rules.workflow.find(node_id).and_then(|node| Some(&rules.workflow[node].mock.replies()?.output))
         }
         _ => None,
     };

@@ -90,10 +90,10 @@ impl<'a> FinishedRun<'a> {
             }
             Effect::Needs { .. } => ((!guard.is_missing()).into(), guard.holds()),
             Effect::Does { .. } => (went_well.into(), (demand_state.count > 0).into()),
-            Effect::Never(steps) => (Value::TRUE, (!steps.iter().any(|step| record.has_reached(step))).into()),
-            Effect::ApprovesAutomatically(step) => (record.has_reached(step).into(), (demand_state.count == 0).into()),
-            Effect::NeverAutomatically(step) => {
-                (Value::TRUE, record.was(step.as_deref(), VisitState::AutoApproved).fails())
+            Effect::Never(nodes) => (Value::TRUE, (!nodes.iter().any(|node| record.has_reached(node))).into()),
+            Effect::ApprovesAutomatically(node) => (record.has_reached(node).into(), (demand_state.count == 0).into()),
+            Effect::NeverAutomatically(node) => {
+                (Value::TRUE, record.was(node.as_deref(), VisitState::AutoApproved).fails())
             }
             Effect::Ends(status) => {
                 (went_well.into(), Value::all([record.ends(*status), (!record.has_crashed).into()]))
@@ -112,9 +112,9 @@ impl<'a> FinishedRun<'a> {
                 )
             }
             Effect::AtMost { times, .. } => (Value::TRUE, (demand_state.count <= *times).into()),
-            Effect::Waits { step, seconds } => {
+            Effect::Waits { node, seconds } => {
                 let wait = rules.demands[demand].wait;
-                ((record.has_reached(step) && wait.is_some()).into(), (wait == Some((*seconds).into())).into())
+                ((record.has_reached(node) && wait.is_some()).into(), (wait == Some((*seconds).into())).into())
             }
         };
         Judgement { is_in_scope, met }

@@ -11,7 +11,7 @@ pub(super) trait Facts {
     fn field(&self, name: &FieldName) -> Value;
 
     /// Whether some visit of the node, or with `None` of any node, was in this state.
-    fn was(&self, step: Option<&str>, state: VisitState) -> Value;
+    fn was(&self, node: Option<&str>, state: VisitState) -> Value;
 
     fn ends(&self, status: RunStatus) -> Value;
 
@@ -25,8 +25,8 @@ pub(super) trait Facts {
             }
             Condition::Given(field) => given(&self.field(field)),
             Condition::Contains(field, part) => contains(self.field(field), self.value(part)),
-            Condition::Step(step, state) => self.was(Some(step), *state),
-            Condition::AnyStep(state) => self.was(None, *state),
+            Condition::Node(node, state) => self.was(Some(node), *state),
+            Condition::AnyNode(state) => self.was(None, *state),
             Condition::RunEnds(status) => self.ends(*status),
             Condition::Not(inner) => self.truth(inner).fails(),
             Condition::All(parts) => Value::all(parts.iter().map(|part| self.truth(part))),

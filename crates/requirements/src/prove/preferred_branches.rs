@@ -51,7 +51,7 @@ impl<'a> PreferredBranches<'a> {
             }
             Effect::Needs { .. } | Effect::Does { .. } => (reachability.entries(effect.wanted_nodes()), true),
             Effect::Never(steps) => (entries(steps), false),
-            Effect::AtMost { step, .. } => (entries(std::slice::from_ref(step)), false),
+            Effect::AtMost { node, .. } => (entries(std::slice::from_ref(node)), false),
             Effect::Ends(status) => (reachability.ends(*status), true),
             Effect::NeverEnds(status) => (reachability.ends(*status), false),
             Effect::EndsWith(_, term) | Effect::Sets(_, _, term)

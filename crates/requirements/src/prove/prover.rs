@@ -123,11 +123,11 @@ impl Prover<'_> {
             findings.iter_mut().enumerate().map(|(clause, own)| self.seek_a_breach(clause, own)).collect();
         let broken: Vec<usize> = (0..findings.len()).filter(|clause| findings[*clause].is_broken()).collect();
         let searches = broken.len() + if wants_examples { findings.len() } else { 0 };
-        let steps = (self.budgets.steps_for_smaller_runs / searches.max(1)).clamp(1, MAX_STEPS_FOR_SMALLER_RUNS);
+        let nodes = (self.budgets.steps_for_smaller_runs / searches.max(1)).clamp(1, MAX_STEPS_FOR_SMALLER_RUNS);
         for (clause, own) in findings.iter_mut().enumerate() {
             if !rules.clauses[clause].derived {
                 let answer = if own.is_broken() {
-                    self.seek_runs(clause, own, Purpose::Evidence, &broken, steps)
+                    self.seek_runs(clause, own, Purpose::Evidence, &broken, nodes)
                 } else {
                     self.seek_runs(clause, own, Purpose::Evidence, &[], 0)
                 };
@@ -138,7 +138,7 @@ impl Prover<'_> {
                 };
             }
             if wants_examples {
-                self.seek_runs(clause, own, Purpose::Examples, &broken, steps);
+                self.seek_runs(clause, own, Purpose::Examples, &broken, nodes);
             }
         }
         doubts
@@ -180,7 +180,7 @@ impl Prover<'_> {
         findings: &mut ClauseFindings,
         purpose: Purpose,
         broken: &[usize],
-        steps: usize,
+        nodes: usize,
     ) -> Answer {
         let rules = self.rules;
         let is_other =
@@ -194,8 +194,8 @@ impl Prover<'_> {
         let watch = WatchList::of(rules, watched);
         let mut search = RuleSearch::new(rules, self.explorer.space, &watch, clause, purpose, findings);
         search.broken = others.iter().flat_map(|other| rules.clauses[*other].demands.clone()).collect();
-        search.steps_for_smaller_runs = steps;
-        if steps == 0 && search.has_found() {
+        search.steps_for_smaller_runs = nodes;
+        if nodes == 0 && search.has_found() {
             return Answer::Found;
         }
         let allowance = if purpose == Purpose::Examples { &mut self.budgets.examples } else { &mut self.budgets.rule };

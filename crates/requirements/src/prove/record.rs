@@ -187,7 +187,7 @@ impl<'a> Record<'a> {
                 self.skipped[at] = !self.facts[at].is_missing();
             }
         }
-        let among = |steps: &[String]| steps.iter().any(|step| step == id);
+        let among = |node_ids: &[String]| node_ids.iter().any(|node_id| node_id == id);
         for (at, demand) in self.watch.demands.iter().enumerate() {
             let count = self.demand_states[at].count;
             let sets_it_off = |trigger: &_| matches!(*trigger, (Some(own), VisitState::Reached) if own == node);
@@ -199,10 +199,10 @@ impl<'a> Record<'a> {
                     self.guards[at] = self.meets(what);
                     count
                 }
-                Effect::Does { steps, .. } if among(steps) => 1,
+                Effect::Does { nodes: node_ids, .. } if among(node_ids) => 1,
                 Effect::Does { after, .. } if among(after) => 0,
-                Effect::ApprovesAutomatically(step) if step == id => (count + 1).min(2),
-                Effect::AtMost { step, times } if step == id => count.min(*times).saturating_add(1),
+                Effect::ApprovesAutomatically(node_id) if node_id == id => (count + 1).min(2),
+                Effect::AtMost { node: node_id, times } if node_id == id => count.min(*times).saturating_add(1),
                 _ => count,
             };
         }
@@ -255,8 +255,8 @@ impl<'a> Record<'a> {
                         None => {}
                     }
                 }
-                Effect::ApprovesAutomatically(step) if status == Status::AutoApproved => {
-                    demand_state.count = demand_state.count.saturating_sub((rules.workflow[node].id == *step).into());
+                Effect::ApprovesAutomatically(node_id) if status == Status::AutoApproved => {
+                    demand_state.count = demand_state.count.saturating_sub((rules.workflow[node].id == *node_id).into());
                 }
                 _ => {}
             }
@@ -277,13 +277,13 @@ impl<'a> Record<'a> {
         }
     }
 
-    pub fn has_been(&self, step: Option<&str>, state: VisitState) -> bool {
-        let node = step.and_then(|id| self.rules.workflow.find(id));
+    pub fn has_been(&self, node_id: Option<&str>, state: VisitState) -> bool {
+        let node = node_id.and_then(|id| self.rules.workflow.find(id));
         self.watch.states.get_index_of(&(node, state)).is_some_and(|at| self.seen[at])
     }
 
-    pub fn has_reached(&self, step: &str) -> bool {
-        self.has_been(Some(step), VisitState::Reached)
+    pub fn has_reached(&self, node: &str) -> bool {
+        self.has_been(Some(node), VisitState::Reached)
     }
 
     /// What is recorded for a demand, with its entry in `guards`, which is `Missing` until a guarded node is entered.
@@ -319,10 +319,10 @@ impl<'a> Record<'a> {
     /// token is in it or can come to it.
     pub fn may_apply(&self, clause: usize, ahead: &impl Fn(&str) -> bool) -> bool {
         conjuncts(&self.rules.clauses[clause].applies).iter().all(|part| match part {
-            Condition::Step(step, state) => {
-                self.has_been(Some(step), *state)
-                    || ahead(step)
-                    || *state == VisitState::TimedOut && self.has_reached(step)
+            Condition::Node(node, state) => {
+                self.has_been(Some(node), *state)
+                    || ahead(node)
+                    || *state == VisitState::TimedOut && self.has_reached(node)
             }
             _ => true,
         })
@@ -330,18 +330,18 @@ impl<'a> Record<'a> {
 
     /// Whether some run that goes on from here may fail to meet the demand; `false` is certain.
     pub fn may_break(&self, demand: usize, ahead: &impl Fn(&str) -> bool) -> bool {
-        let may_reach = |step: &String| self.has_reached(step) || ahead(step);
+        let may_reach = |node: &String| self.has_reached(node) || ahead(node);
         let (DemandState { count, .. }, guard) = self.state_of(demand);
         match &self.rules.demands[demand].effect {
             Effect::Needs { .. } if !guard.is_missing() => !guard.is_true(),
             Effect::Needs { what, before } => {
-                !self.is_true_for_good(what) && (before.is_empty() || before.iter().any(|step| ahead(step)))
+                !self.is_true_for_good(what) && (before.is_empty() || before.iter().any(|node| ahead(node)))
             }
-            Effect::Does { after, .. } => count == 0 || after.iter().any(|step| ahead(step)),
-            Effect::Never(steps) => steps.iter().any(may_reach),
-            Effect::NeverAutomatically(Some(step)) => may_reach(step),
-            Effect::ApprovesAutomatically(step) => count > 0 || ahead(step),
-            Effect::AtMost { step, times } => count > *times || ahead(step),
+            Effect::Does { after, .. } => count == 0 || after.iter().any(|node| ahead(node)),
+            Effect::Never(nodes) => nodes.iter().any(may_reach),
+            Effect::NeverAutomatically(Some(node)) => may_reach(node),
+            Effect::ApprovesAutomatically(node) => count > 0 || ahead(node),
+            Effect::AtMost { node, times } => count > *times || ahead(node),
             Effect::Waits { seconds, .. } => self.rules.demands[demand].wait.is_some_and(|it| it != (*seconds).into()),
             _ => true,
         }
@@ -350,7 +350,7 @@ impl<'a> Record<'a> {
     /// Whether the condition is true, and will stay so.
     fn is_true_for_good(&self, condition: &Condition) -> bool {
         match condition {
-            Condition::Step(step, state) => self.has_been(Some(step), *state),
+            Condition::Node(node, state) => self.has_been(Some(node), *state),
             Condition::All(parts) => parts.iter().all(|part| self.is_true_for_good(part)),
             Condition::Any(parts) => parts.iter().any(|part| self.is_true_for_good(part)),
             _ => false,
@@ -365,8 +365,8 @@ impl Facts for Record<'_> {
         fact.map_or_else(|| self.values[at].clone(), |(_, reply)| part_of(&reply.field("output"), field))
     }
 
-    fn was(&self, step: Option<&str>, state: VisitState) -> Value {
-        self.has_been(step, state).into()
+    fn was(&self, node: Option<&str>, state: VisitState) -> Value {
+        self.has_been(node, state).into()
     }
 
     fn ends(&self, status: RunStatus) -> Value {
@@ -379,8 +379,8 @@ impl Facts for AsLookedUp<'_, '_> {
         self.0.watch.fields.get_index_of(name).map_or(Value::Missing, |at| self.0.values[at].clone())
     }
 
-    fn was(&self, step: Option<&str>, state: VisitState) -> Value {
-        self.0.was(step, state)
+    fn was(&self, node: Option<&str>, state: VisitState) -> Value {
+        self.0.was(node, state)
     }
 
     fn ends(&self, status: RunStatus) -> Value {

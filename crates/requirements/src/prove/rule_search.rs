@@ -146,7 +146,7 @@ impl<'a> RuleSearch<'a> {
         findings: &'a mut ClauseFindings,
     ) -> Self {
         let at = RunSoFar { record: start_of(rules, watch, space, AllowedData::Usual).into(), mishaps: 0, visits: 0 };
-        let named = rules.clauses[clause].rule.steps().into_iter().filter_map(|id| rules.workflow.find(id)).collect();
+        let named = rules.clauses[clause].rule.nodes().into_iter().filter_map(|id| rules.workflow.find(id)).collect();
         Self {
             rules,
             space,

@@ -59,8 +59,8 @@ impl Scenario {
         // What is expected of the run does not steer it.
         let asked = &rules.clauses[0].applies;
         via.retain(|node| {
-            !self.rule.effects.iter().flat_map(|effect| effect.steps()).any(|id| workflow[*node].id == id)
-                || asked.steps().contains(&workflow[*node].id.as_str())
+            !self.rule.effects.iter().flat_map(|effect| effect.nodes()).any(|id| workflow[*node].id == id)
+                || asked.nodes().contains(&workflow[*node].id.as_str())
         });
         let request = RunRequest {
             conditions: start_of(rules, &rules.watch, space, AllowedData::Usual).input_conditions(0).collect(),

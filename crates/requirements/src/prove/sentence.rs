@@ -45,12 +45,12 @@ pub(super) fn circumstances(
         applies.fields().into_iter().chain(read).filter(is_known).map(|name| has(name, &run.record.field(name)));
     let values = values.chain(inputs.iter().map(|(name, value)| has(name, value)));
     let asked = applies.atoms().into_iter().filter_map(|(atom, _)| match atom {
-        Condition::AnyStep(_) if !mishaps.is_empty() => None,
+        Condition::AnyNode(_) if !mishaps.is_empty() => None,
         _ => Some(atom.clone()).filter(|atom| atom.fields().is_empty() && run.truth(atom).is_true()),
     });
     let met = mishaps.iter().filter_map(|(node, status)| {
         let state = BAD_STATES.into_iter().find(|state| shows(*status, *state))?;
-        Some(Condition::Step(rules.workflow[*node].id.to_string(), state))
+        Some(Condition::Node(rules.workflow[*node].id.to_string(), state))
     });
     let events = met.chain(asked).map(|event| event.in_english(&rules.vocabulary));
     let skipped =
@@ -85,14 +85,14 @@ fn shown(value: &Value) -> String {
     }
 }
 
-fn named<'a>(rules: &CompiledRules, steps: impl IntoIterator<Item = &'a String>) -> String {
-    let name = |id: &'a String| format!("\"{}\"", rules.vocabulary.step(id).map_or(id, |step| &step.name));
-    listed(steps.into_iter().map(name), "or")
+fn named<'a>(rules: &CompiledRules, nodes: impl IntoIterator<Item = &'a String>) -> String {
+    let name = |id: &'a String| format!("\"{}\"", rules.vocabulary.node(id).map_or(id, |node| &node.name));
+    listed(nodes.into_iter().map(name), "or")
 }
 
 fn what_goes_wrong(demand: usize, run: &FinishedRun, stepped: &SteppedRun) -> String {
     let rules = run.record.rules;
-    let reached = |steps: &[String]| named(rules, steps.iter().find(|step| run.record.has_reached(step)));
+    let reached = |node_ids: &[String]| named(rules, node_ids.iter().find(|node_id| run.record.has_reached(node_id)));
     let ending = match (run.record.status, stepped.last_node()) {
         _ if let Some(node) = stepped.crash_site() => format!("crashes at \"{}\"", rules.workflow[node].name),
         (Some(RunStatus::Success), _) | (None, _) => "succeeds".to_owned(),
@@ -102,15 +102,15 @@ fn what_goes_wrong(demand: usize, run: &FinishedRun, stepped: &SteppedRun) -> St
     match &rules.demands[demand].effect {
         Effect::Needs { what, before } if before.is_empty() => format!("the run succeeds {}", lacking(what, run)),
         Effect::Needs { what, before } => format!("the run reaches {} {}", reached(before), lacking(what, run)),
-        Effect::Does { steps, after } if steps.iter().any(|step| run.record.has_reached(step)) => {
-            format!("{} does not follow {}", named(rules, steps), reached(after))
+        Effect::Does { nodes: node_ids, after } if node_ids.iter().any(|node_id| run.record.has_reached(node_id)) => {
+            format!("{} does not follow {}", named(rules, node_ids), reached(after))
         }
-        Effect::Does { steps, .. } => format!("the run {ending} without {}", named(rules, steps)),
-        Effect::Never(steps) => format!("the run reaches {}", reached(steps)),
-        Effect::ApprovesAutomatically(step) => format!("{} waits for a person", named(rules, [step])),
-        Effect::NeverAutomatically(step) => {
+        Effect::Does { nodes: node_ids, .. } => format!("the run {ending} without {}", named(rules, node_ids)),
+        Effect::Never(node_ids) => format!("the run reaches {}", reached(node_ids)),
+        Effect::ApprovesAutomatically(node_id) => format!("{} waits for a person", named(rules, [node_id])),
+        Effect::NeverAutomatically(node_id) => {
             let given = stepped.automatic().into_iter().map(|node| rules.workflow[node].id.to_string()).next();
-            format!("{} is given automatically", named(rules, step.as_ref().or(given.as_ref())))
+            format!("{} is given automatically", named(rules, node_id.as_ref().or(given.as_ref())))
         }
         Effect::Ends(RunStatus::Success) | Effect::NeverEnds(_) => format!("the run {ending}"),
         Effect::Ends(status) => format!("the run {ending} instead of ending as {status}"),
@@ -129,12 +129,12 @@ fn what_goes_wrong(demand: usize, run: &FinishedRun, stepped: &SteppedRun) -> St
                 relation_in_english(comparison.negated())
             )
         }
-        Effect::AtMost { step, times } => {
-            format!("the run reaches {} more than {}", named(rules, [step]), plural(*times as usize, "time"))
+        Effect::AtMost { node: node_id, times } => {
+            format!("the run reaches {} more than {}", named(rules, [node_id]), plural(*times as usize, "time"))
         }
-        Effect::Waits { step, seconds } => {
+        Effect::Waits { node: node_id, seconds } => {
             let own = rules.demands[demand].wait.and_then(|wait| u64::try_from(wait).ok()).unwrap_or_default();
-            format!("{} waits {} instead of {}", named(rules, [step]), length_of_time(own), length_of_time(*seconds))
+            format!("{} waits {} instead of {}", named(rules, [node_id]), length_of_time(own), length_of_time(*seconds))
         }
     }
 }
@@ -144,12 +144,12 @@ fn lacking(what: &Condition, run: &FinishedRun) -> String {
     let rules = run.record.rules;
     let parts = if let Condition::Any(parts) = what { parts.as_slice() } else { std::slice::from_ref(what) };
     let step_of = |part| match part {
-        &Condition::Step(ref step, VisitState::Completed | VisitState::Reached) => Some(step),
+        &Condition::Node(ref node, VisitState::Completed | VisitState::Reached) => Some(node),
         _ => None,
     };
     match parts.iter().map(step_of).collect::<Option<Vec<&String>>>() {
-        Some(steps) if run.truth(what).is_true() => format!("before {}", named(rules, steps)),
-        Some(steps) => format!("without {}", named(rules, steps)),
+        Some(nodes) if run.truth(what).is_true() => format!("before {}", named(rules, nodes)),
+        Some(nodes) => format!("without {}", named(rules, nodes)),
         None => format!("though it may only if {}", what.in_english(&rules.vocabulary)),
     }
 }
@@ -159,8 +159,8 @@ pub(super) fn why_never_kept(rules: &CompiledRules, demand: usize, applied: bool
     let (clause, own) = (rules.clause_of(demand), &rules.demands[demand]);
     let none = if is_sure { "there is no run" } else { "no run was found" };
     match (&own.effect, clause.rule.applies()) {
-        (Effect::Waits { step, .. }, _) if own.wait.is_none() => {
-            format!("the workflow gives {} no fixed length of time", named(rules, [step]))
+        (Effect::Waits { node, .. }, _) if own.wait.is_none() => {
+            format!("the workflow gives {} no fixed length of time", named(rules, [node]))
         }
         (_, Some(applies)) if !applied => format!("{none} in which {}", applies.in_english(&rules.vocabulary)),
         (effect, _) => format!("{none} that puts it to the test that {}", effect.in_english(&rules.vocabulary)),

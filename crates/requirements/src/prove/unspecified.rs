@@ -65,8 +65,8 @@ fn speaks_of(preferred: &PreferredBranches, space: &SearchSpace, decision: StepI
 fn is_named(rules: &CompiledRules, node: NodeId, status: Status) -> bool {
     let id = rules.workflow[node].id.as_str();
     let asks = |(atom, _): (&Condition, bool)| match atom {
-        Condition::Step(step, state) => step == id && *state != VisitState::Reached && shows(status, *state),
-        Condition::AnyStep(state) => shows(status, *state),
+        Condition::Node(node_id, state) => node_id == id && *state != VisitState::Reached && shows(status, *state),
+        Condition::AnyNode(state) => shows(status, *state),
         _ => false,
     };
     rules.clauses.iter().flat_map(|clause| clause.rule.conditions()).flat_map(Condition::atoms).any(asks)

@@ -52,18 +52,18 @@ impl English<'_> {
             Effect::Needs { what, before } => {
                 format!("the run reaches {} only once {}", self.either(before), self.condition(what))
             }
-            Effect::Does { steps, after } if after.is_empty() => {
-                format!("the run goes to {}", self.either(steps))
+            Effect::Does { nodes, after } if after.is_empty() => {
+                format!("the run goes to {}", self.either(nodes))
             }
-            Effect::Does { steps, after } => {
-                format!("the run goes to {} after {}", self.either(steps), self.either(after))
+            Effect::Does { nodes, after } => {
+                format!("the run goes to {} after {}", self.either(nodes), self.either(after))
             }
-            Effect::Never(steps) => format!("the run never reaches {}", self.either(steps)),
-            Effect::ApprovesAutomatically(step) => {
-                format!("{} is given automatically", self.quoted_name(step))
+            Effect::Never(nodes) => format!("the run never reaches {}", self.either(nodes)),
+            Effect::ApprovesAutomatically(node) => {
+                format!("{} is given automatically", self.quoted_name(node))
             }
-            Effect::NeverAutomatically(Some(step)) => {
-                format!("{} is never given automatically", self.quoted_name(step))
+            Effect::NeverAutomatically(Some(node)) => {
+                format!("{} is never given automatically", self.quoted_name(node))
             }
             Effect::NeverAutomatically(None) => "no approval is given automatically".into(),
             Effect::Ends(status) => format!("the run {}", ending(*status)),
@@ -72,11 +72,11 @@ impl English<'_> {
             Effect::Sets(field, comparison, value) => {
                 format!("{field} {} {value}", relation_in_english(*comparison))
             }
-            Effect::AtMost { step, times } => {
-                format!("the run reaches {} at most {}", self.quoted_name(step), plural(*times as usize, "time"))
+            Effect::AtMost { node, times } => {
+                format!("the run reaches {} at most {}", self.quoted_name(node), plural(*times as usize, "time"))
             }
-            Effect::Waits { step, seconds } => {
-                format!("{} waits {}", self.quoted_name(step), length_of_time(*seconds))
+            Effect::Waits { node, seconds } => {
+                format!("{} waits {}", self.quoted_name(node), length_of_time(*seconds))
             }
         }
     }
@@ -95,13 +95,13 @@ impl English<'_> {
             Condition::OneOf(field, values) => format!("{field} is {}", listed(values, " or ")),
             Condition::Given(field) => format!("{field} is given"),
             Condition::Contains(field, value) => format!("{field} contains {value}"),
-            Condition::Step(step, VisitState::Completed)
-                if self.vocabulary.step(step).is_some_and(|step| step.kind == NodeKind::Approval) =>
+            Condition::Node(node, VisitState::Completed)
+                if self.vocabulary.node(node).is_some_and(|node| node.kind == NodeKind::Approval) =>
             {
-                format!("{} is given by a person", self.quoted_name(step))
+                format!("{} is given by a person", self.quoted_name(node))
             }
-            Condition::Step(step, state) => format!("{} {}", self.quoted_name(step), happening(*state)),
-            Condition::AnyStep(state) => format!("any step {}", happening(*state)),
+            Condition::Node(node, state) => format!("{} {}", self.quoted_name(node), happening(*state)),
+            Condition::AnyNode(state) => format!("any step {}", happening(*state)),
             Condition::RunEnds(status) => format!("the run {}", ending(*status)),
             Condition::Not(inner) => match &**inner {
                 Condition::OneOf(field, values) => {
@@ -115,12 +115,12 @@ impl English<'_> {
         }
     }
 
-    fn either(&self, steps: &[String]) -> String {
-        steps.iter().map(|step| self.quoted_name(step)).collect::<Vec<_>>().join(" or ")
+    fn either(&self, nodes: &[String]) -> String {
+        nodes.iter().map(|node| self.quoted_name(node)).collect::<Vec<_>>().join(" or ")
     }
 
     fn quoted_name(&self, id: &str) -> String {
-        format!("\"{}\"", self.vocabulary.step(id).map_or(id, |step| &step.name))
+        format!("\"{}\"", self.vocabulary.node(id).map_or(id, |node| &node.name))
     }
 }
 

@@ -11,7 +11,7 @@ impl Rule {
     /// The names and types in the rule that do not fit the vocabulary, as messages that suggest a fix.
     pub fn misfits(&self, vocabulary: &Vocabulary) -> Vec<String> {
         let mut check = NameCheck { vocabulary, misfits: Vec::new() };
-        self.steps().into_iter().for_each(|step| check.node(step));
+        self.nodes().into_iter().for_each(|node| check.node(node));
         self.fields().into_iter().for_each(|field| check.field(field));
         self.conditions().flat_map(Condition::atoms).for_each(|(atom, _)| check.atom(atom));
         self.effects.iter().for_each(|effect| check.effect(effect));
@@ -27,14 +27,14 @@ struct NameCheck<'a> {
 
 impl NameCheck<'_> {
     fn node(&mut self, id: &str) {
-        if self.vocabulary.step(id).is_some() {
+        if self.vocabulary.node(id).is_some() {
             return;
         }
         let name = spelled(id);
         let fix = if self.vocabulary.field(&FieldName(vec![id.to_owned()])).is_some() {
             format!("; to ask about the field, compare it, as in `{name} is true`")
         } else {
-            suggestion(&name, self.vocabulary.steps.iter().map(|step| spelled(&step.id)))
+            suggestion(&name, self.vocabulary.nodes.iter().map(|node| spelled(&node.id)))
         };
         self.misfits.push(format!("there is no step {name}{fix}"));
     }
@@ -47,7 +47,7 @@ impl NameCheck<'_> {
     }
 
     fn state(&mut self, id: &str, state: VisitState) {
-        if self.vocabulary.step(id).is_some_and(|step| !step.can_be(state)) {
+        if self.vocabulary.node(id).is_some_and(|node| !node.can_be(state)) {
             self.misfits.push(format!("the step {} is of a kind that is never {}", spelled(id), state.word()));
         }
     }
@@ -64,7 +64,7 @@ impl NameCheck<'_> {
                 self.comparable(&Operand::Field(field.clone()), Relation::Equal, value);
                 self.member(field, value);
             }),
-            Condition::Step(step, state) => self.state(step, *state),
+            Condition::Node(node, state) => self.state(node, *state),
             _ => {}
         }
     }
@@ -73,8 +73,8 @@ impl NameCheck<'_> {
     /// the very defect in the workflow.
     fn effect(&mut self, effect: &Effect) {
         match effect {
-            Effect::ApprovesAutomatically(step) | Effect::NeverAutomatically(Some(step)) => {
-                self.state(step, VisitState::AutoApproved)
+            Effect::ApprovesAutomatically(node) | Effect::NeverAutomatically(Some(node)) => {
+                self.state(node, VisitState::AutoApproved)
             }
             Effect::EndsWith(field, value) => self.comparable(&Operand::Field(field.clone()), Relation::Equal, value),
             Effect::Sets(field, comparison, value) => {

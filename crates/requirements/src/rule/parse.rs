@@ -102,16 +102,16 @@ impl Parser<'_> {
         } else if self.take("waits") {
             let seconds = self.duration()?;
             self.require("at")?;
-            Effect::Waits { step: self.node()?, seconds }
+            Effect::Waits { node: self.node()?, seconds }
         } else {
             return self.expected(&format!("an effect ({})", EFFECT_WORDS.join(", ")));
         })
     }
 
     fn does(&mut self) -> Parsed<Effect> {
-        let mut steps = self.separated("or", Self::node)?;
-        if steps.len() > 1 || !self.take("at most") {
-            return Ok(Effect::Does { steps, after: self.nodes_after("after")? });
+        let mut nodes = self.separated("or", Self::node)?;
+        if nodes.len() > 1 || !self.take("at most") {
+            return Ok(Effect::Does { nodes, after: self.nodes_after("after")? });
         }
         let Some(times) = self.number().filter(Decimal::is_integer).and_then(|times| times.to_u32()) else {
             return self.expected("a whole number of times");
@@ -119,7 +119,7 @@ impl Parser<'_> {
         if !self.take("time") {
             self.require("times")?;
         }
-        Ok(Effect::AtMost { step: steps.remove(0), times })
+        Ok(Effect::AtMost { node: nodes.remove(0), times })
     }
 
     fn duration(&mut self) -> Parsed<u64> {
@@ -150,13 +150,13 @@ impl Parser<'_> {
         if self.take("run ends") {
             return Ok(Condition::RunEnds(self.status()?));
         }
-        if self.take("any step") {
-            return Ok(Condition::AnyStep(self.state()));
+        if self.take("any node") {
+            return Ok(Condition::AnyNode(self.state()));
         }
         if self.take("any of") {
-            let steps = self.list(Self::node)?;
+            let nodes = self.list(Self::node)?;
             let state = self.state();
-            let options = steps.into_iter().map(|step| Condition::Step(step, state));
+            let options = nodes.into_iter().map(|node| Condition::Node(node, state));
             return Condition::any(options).map_or_else(|| self.expected("a step"), Ok);
         }
         let start = self.cursor.position();
@@ -204,9 +204,9 @@ impl Parser<'_> {
         } else if field.0.len() > 1 {
             return self.expected(&format!("a comparison, as in `{field} is true`"));
         } else if self.take("not") {
-            not(Condition::Step(field.0.remove(0), self.state()))
+            not(Condition::Node(field.0.remove(0), self.state()))
         } else {
-            Condition::Step(field.0.remove(0), self.state())
+            Condition::Node(field.0.remove(0), self.state())
         })
     }
 

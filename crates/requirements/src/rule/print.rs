@@ -21,8 +21,8 @@ pub fn length_of_time(seconds: u64) -> String {
     plural((seconds / size) as usize, unit)
 }
 
-fn either(steps: &[String]) -> String {
-    steps.iter().map(|step| spelled(step)).collect::<Vec<_>>().join(" or ")
+fn either(nodes: &[String]) -> String {
+    nodes.iter().map(|node| spelled(node)).collect::<Vec<_>>().join(" or ")
 }
 
 /// A constant as it is printed after `is`, where a plain word needs no quotes.
@@ -61,17 +61,17 @@ impl Display for Effect {
             Self::Needs { what, before } => {
                 write!(f, "needs {} before {}", what.text(true), either(before))
             }
-            Self::Does { steps, after } if after.is_empty() => write!(f, "does {}", either(steps)),
-            Self::Does { steps, after } => {
-                write!(f, "does {} after {}", either(steps), either(after))
+            Self::Does { nodes, after } if after.is_empty() => write!(f, "does {}", either(nodes)),
+            Self::Does { nodes, after } => {
+                write!(f, "does {} after {}", either(nodes), either(after))
             }
-            Self::Never(steps) => write!(f, "never {}", either(steps)),
-            Self::ApprovesAutomatically(step) => {
-                write!(f, "approves automatically at {}", spelled(step))
+            Self::Never(nodes) => write!(f, "never {}", either(nodes)),
+            Self::ApprovesAutomatically(node) => {
+                write!(f, "approves automatically at {}", spelled(node))
             }
             Self::NeverAutomatically(None) => write!(f, "never approves automatically"),
-            Self::NeverAutomatically(Some(step)) => {
-                write!(f, "never approves automatically at {}", spelled(step))
+            Self::NeverAutomatically(Some(node)) => {
+                write!(f, "never approves automatically at {}", spelled(node))
             }
             Self::Ends(status) => write!(f, "ends {status}"),
             Self::NeverEnds(status) => write!(f, "never ends {status}"),
@@ -79,11 +79,11 @@ impl Display for Effect {
             Self::Sets(field, comparison, value) => {
                 write!(f, "sets {field} {} {value}", comparison.symbol())
             }
-            Self::AtMost { step, times } => {
-                write!(f, "does {} at most {}", spelled(step), plural(*times as usize, "time"))
+            Self::AtMost { node, times } => {
+                write!(f, "does {} at most {}", spelled(node), plural(*times as usize, "time"))
             }
-            Self::Waits { step, seconds } => {
-                write!(f, "waits {} at {}", length_of_time(*seconds), spelled(step))
+            Self::Waits { node, seconds } => {
+                write!(f, "waits {} at {}", length_of_time(*seconds), spelled(node))
             }
         }
     }
@@ -121,9 +121,9 @@ impl Condition {
             Self::OneOf(field, values) => format!("{field} is one of ({})", listed(values)),
             Self::Given(field) => format!("{field} is given"),
             Self::Contains(field, value) => format!("{field} contains {}", constant(value)),
-            Self::Step(step, VisitState::Completed) if needed => spelled(step),
-            Self::Step(step, state) => format!("{} {}", spelled(step), state.word()),
-            Self::AnyStep(state) => format!("any step {}", state.word()),
+            Self::Node(node, VisitState::Completed) if needed => spelled(node),
+            Self::Node(node, state) => format!("{} {}", spelled(node), state.word()),
+            Self::AnyNode(state) => format!("any step {}", state.word()),
             Self::RunEnds(status) => format!("run ends {status}"),
             Self::Not(inner) => match &**inner {
                 Self::OneOf(field, values) => format!("{field} is not one of ({})", listed(values)),

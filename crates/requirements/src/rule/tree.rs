@@ -30,9 +30,9 @@ pub enum Condition {
     /// `tags contains urgent`: a list has this constant as a member, or a text has it as a part.
     Contains(FieldName, Operand),
     /// `pay failed`: some visit of the node was in this state.
-    Step(String, VisitState),
+    Node(String, VisitState),
     /// `any step rejected`: some visit of any node was in this state.
-    AnyStep(VisitState),
+    AnyNode(VisitState),
     /// `run ends rejected`: the run ended with this status.
     RunEnds(RunStatus),
     Not(Box<Condition>),
@@ -49,13 +49,13 @@ pub enum Effect {
     /// Otherwise it covers runs that reach one of those nodes, and `what` must be true on first entering one. A run
     /// that stops earlier, as when a manager rejects, does not break it.
     Needs { what: Condition, before: Vec<String> },
-    /// `does ticket`, `does erase after card_refund or store_credit`: the run reaches one of `steps`. If it reached a
-    /// node in `after`, it reaches one of `steps` later than that.
+    /// `does ticket`, `does erase after card_refund or store_credit`: the run reaches one of `nodes`. If it reached a
+    /// node in `after`, it reaches one of `nodes` later than that.
     ///
     /// The effect covers runs in which the nodes after the trigger go well: none fails, is rejected, times out or is
     /// withdrawn. The trigger is the last visit that the rule's conditions ask about, or else the start. Up to and
     /// including the trigger anything may have happened.
-    Does { steps: Vec<String>, after: Vec<String> },
+    Does { nodes: Vec<String>, after: Vec<String> },
     /// `never pay`, `never card_refund or store_credit`: none of the nodes is reached. This covers all runs.
     Never(Vec<String>),
     /// `approves automatically at manager`: no person is asked there. This covers runs that reach the node.
@@ -74,10 +74,10 @@ pub enum Effect {
     /// This covers the runs in which the field has a value at the end.
     Sets(FieldName, Relation, Operand),
     /// `does rework at most 1 time`: the node is entered no more often than that. This covers all runs.
-    AtMost { step: String, times: u32 },
+    AtMost { node: String, times: u32 },
     /// `waits 3 days at manager`: the node's time limit, or a delay's length, is exactly this. This covers runs that
     /// reach the node. A node whose limit is not a known constant does not break the rule.
-    Waits { step: String, seconds: u64 },
+    Waits { node: String, seconds: u64 },
 }
 
 /// A value in a comparison.
@@ -167,16 +167,16 @@ impl Condition {
         match self {
             Self::Compare(left, _, right) => [left.fields(), right.fields()].concat(),
             Self::OneOf(field, _) | Self::Given(field) | Self::Contains(field, _) => vec![field],
-            Self::Step(..) | Self::AnyStep(_) | Self::RunEnds(_) => Vec::new(),
+            Self::Node(..) | Self::AnyNode(_) | Self::RunEnds(_) => Vec::new(),
             Self::Not(inner) => inner.fields(),
             Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::fields).collect(),
         }
     }
 
     /// The ids of the nodes whose state this condition asks about.
-    pub fn steps(&self) -> Vec<&str> {
+    pub fn nodes(&self) -> Vec<&str> {
         let atoms = self.atoms().into_iter();
-        atoms.filter_map(|(atom, _)| if let Self::Step(step, _) = atom { Some(step.as_str()) } else { None }).collect()
+        atoms.filter_map(|(atom, _)| if let Self::Node(node, _) = atom { Some(node.as_str()) } else { None }).collect()
     }
 }
 
@@ -201,25 +201,25 @@ impl Effect {
     /// The ids of the nodes that this effect wants a run to visit.
     pub(crate) fn wanted_nodes(&self) -> Vec<&str> {
         match self {
-            Self::Does { steps, .. } => steps.iter().map(String::as_str).collect(),
-            Self::ApprovesAutomatically(step) => vec![step],
+            Self::Does { nodes, .. } => nodes.iter().map(String::as_str).collect(),
+            Self::ApprovesAutomatically(node) => vec![node],
             Self::Needs { what, .. } => {
-                what.atoms().into_iter().filter(|(_, positive)| *positive).flat_map(|(atom, _)| atom.steps()).collect()
+                what.atoms().into_iter().filter(|(_, positive)| *positive).flat_map(|(atom, _)| atom.nodes()).collect()
             }
             _ => Vec::new(),
         }
     }
 
-    pub fn steps(&self) -> Vec<&str> {
-        fn names(steps: &[String]) -> Vec<&str> {
-            steps.iter().map(String::as_str).collect()
+    pub fn nodes(&self) -> Vec<&str> {
+        fn names(nodes: &[String]) -> Vec<&str> {
+            nodes.iter().map(String::as_str).collect()
         }
         match self {
-            Self::Needs { what, before } => [what.steps(), names(before)].concat(),
-            Self::Does { steps, after } => [names(steps), names(after)].concat(),
-            Self::Never(steps) => names(steps),
-            Self::ApprovesAutomatically(step) | Self::AtMost { step, .. } | Self::Waits { step, .. } => vec![step],
-            Self::NeverAutomatically(step) => names(step.as_slice()),
+            Self::Needs { what, before } => [what.nodes(), names(before)].concat(),
+            Self::Does { nodes, after } => [names(nodes), names(after)].concat(),
+            Self::Never(nodes) => names(nodes),
+            Self::ApprovesAutomatically(node) | Self::AtMost { node, .. } | Self::Waits { node, .. } => vec![node],
+            Self::NeverAutomatically(node) => names(node.as_slice()),
             Self::Ends(_) | Self::NeverEnds(_) | Self::EndsWith(..) | Self::Sets(..) => Vec::new(),
         }
     }
@@ -249,9 +249,9 @@ impl Rule {
         self.when.iter().chain(&self.unless).chain(needed)
     }
 
-    pub fn steps(&self) -> Vec<&str> {
-        let asked = self.when.iter().chain(&self.unless).flat_map(Condition::steps);
-        asked.chain(self.effects.iter().flat_map(Effect::steps)).collect()
+    pub fn nodes(&self) -> Vec<&str> {
+        let asked = self.when.iter().chain(&self.unless).flat_map(Condition::nodes);
+        asked.chain(self.effects.iter().flat_map(Effect::nodes)).collect()
     }
 
     pub fn fields(&self) -> Vec<&FieldName> {

@@ -21,9 +21,9 @@ impl Vocabulary {
                 actions[node.0].push(&step.action);
             }
         }
-        let mut steps: Vec<NamedNode> =
+        let mut nodes: Vec<NamedNode> =
             workflow.node_ids().filter_map(|node| named_node(workflow, node, &actions[node.0])).collect();
-        steps.sort_by(|a, b| a.id.cmp(&b.id));
+        nodes.sort_by(|a, b| a.id.cmp(&b.id));
         let ends = workflow
             .steps
             .iter()
@@ -31,8 +31,8 @@ impl Vocabulary {
         let statuses: BTreeSet<RunStatus> = ends.chain([RunStatus::Success, RunStatus::Failed]).collect();
         Self {
             title: workflow.name.to_string(),
-            fields: fields(workflow, &steps),
-            steps,
+            fields: fields(workflow, &nodes),
+            nodes,
             statuses: statuses.into_iter().collect(),
         }
     }
@@ -90,9 +90,9 @@ fn states(node: &Node, kind: NodeKind) -> Vec<VisitState> {
     }
 }
 
-fn fields(workflow: &Workflow, steps: &[NamedNode]) -> Vec<NamedField> {
+fn fields(workflow: &Workflow, nodes: &[NamedNode]) -> Vec<NamedField> {
     let mut flow = DataFlow::of(workflow);
-    let mut homes = types_by_home(workflow, steps, &mut flow);
+    let mut homes = types_by_home(workflow, nodes, &mut flow);
     for ((home, path), found) in std::mem::take(&mut flow.undeclared) {
         if let Some(root) = homes.get_mut(&home) {
             let leaf = path.into_iter().fold(root, |inferred, key| inferred.fields.entry(key).or_default());
@@ -117,7 +117,7 @@ fn fields(workflow: &Workflow, steps: &[NamedNode]) -> Vec<NamedField> {
     homes.iter().flat_map(of_home).collect()
 }
 
-fn types_by_home(workflow: &Workflow, steps: &[NamedNode], flow: &mut DataFlow) -> BTreeMap<FieldSource, InferredType> {
+fn types_by_home(workflow: &Workflow, nodes: &[NamedNode], flow: &mut DataFlow) -> BTreeMap<FieldSource, InferredType> {
     let mut homes = BTreeMap::new();
     let mut add = |home: FieldSource, inferred: InferredType| {
         let known: &mut InferredType = homes.entry(home).or_default();
@@ -129,16 +129,16 @@ fn types_by_home(workflow: &Workflow, steps: &[NamedNode], flow: &mut DataFlow) 
         let named = step
             .node
             .map(|node| &workflow[node])
-            .and_then(|node| Some((node, &steps[steps.binary_search_by(|step| step.id.as_str().cmp(&node.id)).ok()?])));
+            .and_then(|node| Some((node, &nodes[nodes.binary_search_by(|named| named.id.as_str().cmp(&node.id)).ok()?])));
         match (&step.action, named) {
             (Action::End { output, .. }, _) => add(FieldSource::Output, flow.type_of(output, at)),
-            (Action::Call { input, .. }, Some((Node { mock: Mockable::Required(replies), .. }, step))) => {
-                let home = FieldSource::OutputOf(step.id.clone());
+            (Action::Call { input, .. }, Some((Node { mock: Mockable::Required(replies), .. }, named))) => {
+                let home = FieldSource::OutputOf(named.id.clone());
                 add(home.clone(), InferredType::of_schema(&replies.output, &(home, Vec::new())));
-                add(FieldSource::SentTo(step.id.clone()), flow.type_of(input, at));
+                add(FieldSource::SentTo(named.id.clone()), flow.type_of(input, at));
             }
-            (Action::Leave { output, .. }, Some((_, step))) if step.kind == NodeKind::Internal => {
-                add(FieldSource::OutputOf(step.id.clone()), flow.type_of(output, at))
+            (Action::Leave { output, .. }, Some((_, named))) if named.kind == NodeKind::Internal => {
+                add(FieldSource::OutputOf(named.id.clone()), flow.type_of(output, at))
             }
             _ => {}
         }
@@ -164,11 +164,11 @@ fn field(workflow: &Workflow, home: &FieldSource, path: Vec<String>, inferred: &
     let prefix: Vec<&str> = match home {
         FieldSource::Input if path.first().is_none_or(clashes) => vec!["input"],
         FieldSource::Input => Vec::new(),
-        FieldSource::OutputOf(step) if path.first().is_none_or(|first| first == "input") || step == "output" => {
-            vec![step, "output"]
+        FieldSource::OutputOf(node_id) if path.first().is_none_or(|first| first == "input") || node_id == "output" => {
+            vec![node_id, "output"]
         }
-        FieldSource::OutputOf(step) => vec![step],
-        FieldSource::SentTo(step) => vec![step, "input"],
+        FieldSource::OutputOf(node_id) => vec![node_id],
+        FieldSource::SentTo(node_id) => vec![node_id, "input"],
         FieldSource::Output => vec!["output"],
     };
     // A copied field does not get its original's description, which would give away how the workflow is wired.

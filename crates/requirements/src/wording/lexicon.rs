@@ -15,7 +15,7 @@ const BACKGROUND: &str = "income salary balance limit budget turnover revenue de
 pub struct Lexicon<'a> {
     pub vocabulary: &'a Vocabulary,
     pub fields: Vec<FieldWords<'a>>,
-    pub(crate) steps: Vec<NodeWords<'a>>,
+    pub(crate) nodes: Vec<NodeWords<'a>>,
     /// For each stem, the positions of the nodes that have it in their id, name or description.
     nodes_with: FxHashMap<String, Vec<usize>>,
     /// What this workflow calls its cases: `claim`, `loan`.
@@ -23,7 +23,7 @@ pub struct Lexicon<'a> {
 }
 
 pub struct NodeWords<'a> {
-    pub step: &'a NamedNode,
+    pub node: &'a NamedNode,
     id: Vec<String>,
     name: Vec<String>,
     description: Vec<String>,
@@ -66,26 +66,26 @@ fn stems(text: &str) -> Vec<String> {
 
 impl<'a> Lexicon<'a> {
     pub fn new(vocabulary: &'a Vocabulary) -> Self {
-        let node_words = |step: &'a NamedNode| NodeWords {
-            step,
-            id: stems(&step.id),
-            name: stems(&step.name),
-            description: stems(&step.description),
-            key: name_words(&step.name)
+        let node_words = |node: &'a NamedNode| NodeWords {
+            node,
+            id: stems(&node.id),
+            name: stems(&node.name),
+            description: stems(&node.description),
+            key: name_words(&node.name)
                 .into_iter()
-                .filter(|word| word.has_content() && (!word.has_class() || matches!(step.kind, NodeKind::End(_))))
+                .filter(|word| word.has_content() && (!word.has_class() || matches!(node.kind, NodeKind::End(_))))
                 .map(|word| word.stem)
                 .collect(),
         };
-        let steps: Vec<NodeWords> = vocabulary.steps.iter().map(node_words).collect();
+        let nodes: Vec<NodeWords> = vocabulary.nodes.iter().map(node_words).collect();
         let mut nodes_with: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-        for (index, step) in steps.iter().enumerate() {
-            let own: FxHashSet<&String> = step.id.iter().chain(&step.name).chain(&step.description).collect();
+        for (index, node) in nodes.iter().enumerate() {
+            let own: FxHashSet<&String> = node.id.iter().chain(&node.name).chain(&node.description).collect();
             own.into_iter().for_each(|stem| nodes_with.entry(stem.clone()).or_default().push(index));
         }
-        let end_subjects: Vec<&String> = steps
+        let end_subjects: Vec<&String> = nodes
             .iter()
-            .filter(|it| matches!(it.step.kind, NodeKind::End(_)) && it.name.len() > 1)
+            .filter(|it| matches!(it.node.kind, NodeKind::End(_)) && it.name.len() > 1)
             .map(|it| &it.name[0])
             .collect();
         let repeated = end_subjects.iter().filter(|stem| end_subjects.iter().filter(|other| other == stem).count() > 1);
@@ -93,7 +93,7 @@ impl<'a> Lexicon<'a> {
             name_words(&vocabulary.title).into_iter().filter(|word| !word.is_a(Class::Approving)).map(|word| word.stem);
         let subjects = titled.chain(repeated.map(|stem| (*stem).clone())).collect();
         let fields = vocabulary.fields.iter().map(|field| FieldWords::new(field, vocabulary)).collect();
-        let mut lexicon = Self { vocabulary, fields, steps, nodes_with, subjects };
+        let mut lexicon = Self { vocabulary, fields, nodes, nodes_with, subjects };
         lexicon.subjects.extend(lexicon.described_things());
         lexicon
     }
@@ -108,7 +108,7 @@ impl<'a> Lexicon<'a> {
             let (noun, rest) = description[description.place_of("of the")?.end..].split_first()?;
             rest.first().is_none_or(|next| !next.has_content()).then(|| noun.clone())
         };
-        let decided = |it: &NodeWords| match (it.step.kind, name_words(&it.step.name).as_slice()) {
+        let decided = |it: &NodeWords| match (it.node.kind, name_words(&it.node.name).as_slice()) {
             (NodeKind::End(_), [noun, verdict]) if verdict.is_a(Class::Rejecting) || verdict.stem == "approv" => {
                 Some(noun.clone())
             }
@@ -117,7 +117,7 @@ impl<'a> Lexicon<'a> {
         let names_more = |word: &Word| {
             let ends_flag =
                 |it: &FieldWords| it.field.kind == FieldKind::Boolean && it.description.last() == Some(&word.stem);
-            self.steps.iter().any(|it| it.is_named(word) && !matches!(it.step.kind, NodeKind::End(_)))
+            self.nodes.iter().any(|it| it.is_named(word) && !matches!(it.node.kind, NodeKind::End(_)))
                 || self.fields.iter().any(|it| {
                     it.name.contains(&word.stem) && (it.name.len() == 1 || !it.field.kind.is_numeric())
                         || it.has_member(word)
@@ -126,7 +126,7 @@ impl<'a> Lexicon<'a> {
         };
         inputs
             .filter_map(owner)
-            .chain(self.steps.iter().filter_map(decided))
+            .chain(self.nodes.iter().filter_map(decided))
             .filter(|word| !names_more(word))
             .map(|word| word.stem)
             .collect()
@@ -161,9 +161,9 @@ impl<'a> Lexicon<'a> {
     /// numbers do not count.
     pub(crate) fn names_one_thing(&self, phrase: &[Word]) -> bool {
         let said = || phrase.iter().filter(|word| word.has_content() && !self.is_generic(word));
-        self.steps
+        self.nodes
             .iter()
-            .any(|it| !matches!(it.step.kind, NodeKind::End(_) | NodeKind::Internal) && said().all(|word| it.has(word)))
+            .any(|it| !matches!(it.node.kind, NodeKind::End(_) | NodeKind::Internal) && said().all(|word| it.has(word)))
             || self
                 .fields
                 .iter()
@@ -184,21 +184,21 @@ impl<'a> Lexicon<'a> {
             let having = self.nodes_with.get(&word.stem).map(Vec::as_slice).unwrap_or_default();
             let weight = if self.is_idle(word) { 0.3 } else { 1.0 } * (0.5 + 0.5 / having.len() as f64);
             for &index in having {
-                let step = &self.steps[index];
-                let place = if step.id == [word.stem.as_str()] {
+                let node = &self.nodes[index];
+                let place = if node.id == [word.stem.as_str()] {
                     1.1
-                } else if step.is_named(word) {
+                } else if node.is_named(word) {
                     1.0
                 } else {
                     0.4
                 };
-                let kind = if matches!(step.step.kind, NodeKind::End(_) | NodeKind::Internal) { 0.7 } else { 1.0 };
+                let kind = if matches!(node.node.kind, NodeKind::End(_) | NodeKind::Internal) { 0.7 } else { 1.0 };
                 *scores.entry(index).or_default() += weight * place * kind;
             }
         }
         let mut ranked: Vec<(f64, &NodeWords)> =
-            scores.into_iter().map(|(index, score)| (score, &self.steps[index])).collect();
-        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.step.id.cmp(&b.1.step.id)));
+            scores.into_iter().map(|(index, score)| (score, &self.nodes[index])).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.node.id.cmp(&b.1.node.id)));
         ranked
     }
 
@@ -332,8 +332,8 @@ impl NodeWords<'_> {
 
 impl<'a> FieldWords<'a> {
     fn new(field: &'a NamedField, vocabulary: &Vocabulary) -> Self {
-        let step = match &field.home {
-            FieldSource::OutputOf(step) | FieldSource::SentTo(step) => vocabulary.step(step),
+        let node = match &field.home {
+            FieldSource::OutputOf(node) | FieldSource::SentTo(node) => vocabulary.node(node),
             FieldSource::Input | FieldSource::Output => None,
         };
         let name = field.path.join(" ");
@@ -350,10 +350,10 @@ impl<'a> FieldWords<'a> {
             field,
             name: stems(&name),
             description: stems(&field.description),
-            node_name: step.map(|step| stems(&format!("{} {}", step.id, step.name))).unwrap_or_default(),
+            node_name: node.map(|node| stems(&format!("{} {}", node.id, node.name))).unwrap_or_default(),
             members: field.members.iter().map(|member| name_words(member)).collect(),
             unit,
-            is_computed: step.is_some_and(|step| step.kind == NodeKind::Internal),
+            is_computed: node.is_some_and(|node| node.kind == NodeKind::Internal),
         }
     }
 

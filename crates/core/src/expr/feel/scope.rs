@@ -35,7 +35,7 @@ impl Scope {
     }
 
     /// Lets a variable or field whose name has spaces or signs be written without backticks.
-    pub fn know(&mut self, name: &str) {
+    pub fn add_name(&mut self, name: &str) {
         self.names.add(name);
     }
 
@@ -48,7 +48,7 @@ impl Scope {
         });
         let mut size = 0;
         body.walk(&mut |_| size += 1);
-        self.know(name);
+        self.add_name(name);
         self.functions.insert(name.into(), UserFunction { parameters, body, size });
     }
 }

@@ -4,7 +4,7 @@ use crate::expr::{Expr, Op, Slot, Text, Value};
 fn scope() -> Scope {
     let mut scope = Scope::new(Slot(0));
     for name in ["Monthly Salary", "Age in years", "pre-check"] {
-        scope.know(name);
+        scope.add_name(name);
     }
     scope
 }

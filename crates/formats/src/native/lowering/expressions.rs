@@ -36,7 +36,7 @@ impl Lowering<'_, '_> {
     pub fn learn_names(&mut self) {
         fn learn(scope: &mut feel::Scope, schema: &Schema) {
             for (name, field) in &schema.fields {
-                scope.know(name);
+                scope.add_name(name);
                 learn(scope, &field.schema);
             }
             if let Some(items) = &schema.items {
@@ -45,11 +45,11 @@ impl Lowering<'_, '_> {
         }
         learn(&mut self.scope, &self.declared.input);
         for node in &self.declared.nodes {
-            self.scope.know(&node.id);
+            self.scope.add_name(&node.id);
             learn(&mut self.scope, &node.output);
         }
         for name in &self.declared.variables {
-            self.scope.know(name);
+            self.scope.add_name(name);
             self.variables.insert(name.clone(), self.b.slot(format!("vars.{name}")));
         }
         self.update_scope();

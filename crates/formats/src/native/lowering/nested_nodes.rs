@@ -71,7 +71,7 @@ impl<'a> Lowering<'a, '_> {
         };
         let after = self.open(Action::Each(each.into()), map.on_failure.as_deref());
 
-        self.scope.know(&name);
+        self.scope.add_name(&name);
         self.items.push(MapItem { name, slot: item, schema });
         self.update_scope();
         self.b.place(body);

@@ -52,7 +52,7 @@ fn stops(rules: &CompiledRules, effect: &Effect) -> bool {
         Effect::Ends(status) => *status != RunStatus::Success,
         Effect::NeverEnds(status) => *status == RunStatus::Success,
         Effect::EndsWith(..) => true,
-        Effect::Never(steps) => rules.reachability.are_essential(steps),
+        Effect::Never(nodes) => rules.reachability.are_essential(nodes),
         _ => false,
     }
 }
@@ -61,22 +61,22 @@ fn opposition(rules: &CompiledRules, own: &Effect, other: &Effect) -> Option<Opp
     use Effect::{ApprovesAutomatically, AtMost, Does, Ends, EndsWith, Needs, Never, NeverAutomatically, NeverEnds};
     use Effect::{Sets, Waits};
     use Opposition::{Contrary, IfNarrower, Stops};
-    let onward = |steps: &[String]| steps.iter().any(|step| rules.reachability.is_onward(step));
+    let onward = |nodes: &[String]| nodes.iter().any(|node| rules.reachability.is_onward(node));
     let wanted = other.wanted_nodes();
-    let wants_one_of = |steps: &[String]| steps.iter().any(|step| wanted.contains(&step.as_str()));
-    let goes_on = || wanted.iter().any(|step| rules.reachability.is_onward(step));
+    let wants_one_of = |nodes: &[String]| nodes.iter().any(|node| wanted.contains(&node.as_str()));
+    let goes_on = || wanted.iter().any(|node| rules.reachability.is_onward(node));
     let (opposition, is_so) = match (own, other) {
-        (Needs { what, .. }, ApprovesAutomatically(step)) if needs_a_person(what, step) => (Contrary, true),
-        (Needs { .. }, Never(steps)) => {
-            (Contrary, own.wanted_nodes().iter().any(|it| steps.iter().any(|own| own == it)))
+        (Needs { what, .. }, ApprovesAutomatically(node)) if needs_a_person(what, node) => (Contrary, true),
+        (Needs { .. }, Never(nodes)) => {
+            (Contrary, own.wanted_nodes().iter().any(|it| nodes.iter().any(|own| own == it)))
         }
         (Needs { before, .. }, Does { .. }) => (IfNarrower, wants_one_of(before)),
         (Needs { before, .. }, Ends(RunStatus::Success)) => (IfNarrower, before.is_empty()),
-        (ApprovesAutomatically(step), NeverAutomatically(at)) => (Contrary, at.as_ref().is_none_or(|at| at == step)),
-        (ApprovesAutomatically(step), Needs { what, .. }) => (Contrary, needs_a_person(what, step)),
-        (Does { steps, .. }, Never(never)) if steps.iter().all(|step| never.contains(step)) => (Contrary, true),
-        (Does { steps, .. }, Does { steps: ends, .. }) => (Contrary, is_cut_short(rules, steps, ends)),
-        (Does { steps, .. }, _) => (Stops, onward(steps) && stops(rules, other)),
+        (ApprovesAutomatically(node), NeverAutomatically(at)) => (Contrary, at.as_ref().is_none_or(|at| at == node)),
+        (ApprovesAutomatically(node), Needs { what, .. }) => (Contrary, needs_a_person(what, node)),
+        (Does { nodes, .. }, Never(never)) if nodes.iter().all(|node| never.contains(node)) => (Contrary, true),
+        (Does { nodes, .. }, Does { nodes: ends, .. }) => (Contrary, is_cut_short(rules, nodes, ends)),
+        (Does { nodes, .. }, _) => (Stops, onward(nodes) && stops(rules, other)),
         (Ends(own), Ends(other)) => (Contrary, own != other),
         (Ends(own), NeverEnds(other)) => (Contrary, own == other),
         (Ends(_), EndsWith(..)) => (Stops, true),
@@ -87,27 +87,27 @@ fn opposition(rules: &CompiledRules, own: &Effect, other: &Effect) -> Option<Opp
         (Sets(own, ..), Sets(other, ..)) => (IfNarrower, own == other),
         (EndsWith(..), _) if stops(rules, other) => (Stops, true),
         (Ends(_) | EndsWith(..), _) => (IfNarrower, goes_on()),
-        (Never(steps), _) => (IfNarrower, wants_one_of(steps)),
-        (NeverAutomatically(at), ApprovesAutomatically(step)) => (IfNarrower, at.as_ref().is_none_or(|at| at == step)),
+        (Never(nodes), _) => (IfNarrower, wants_one_of(nodes)),
+        (NeverAutomatically(at), ApprovesAutomatically(node)) => (IfNarrower, at.as_ref().is_none_or(|at| at == node)),
         (NeverEnds(own), Ends(other)) => (IfNarrower, own == other),
-        (AtMost { step, times }, AtMost { step: other, times: more }) => (IfNarrower, step == other && more > times),
-        (Waits { step, .. }, Waits { step: other, .. }) => (IfNarrower, step == other),
+        (AtMost { node, times }, AtMost { node: other, times: more }) => (IfNarrower, node == other && more > times),
+        (Waits { node, .. }, Waits { node: other, .. }) => (IfNarrower, node == other),
         _ => return None,
     };
     is_so.then_some(opposition)
 }
 
-fn needs_a_person(what: &Condition, step: &str) -> bool {
-    what.atoms().contains(&(&Condition::Step(step.to_owned(), VisitState::Completed), true))
+fn needs_a_person(what: &Condition, node: &str) -> bool {
+    what.atoms().contains(&(&Condition::Node(node.to_owned(), VisitState::Completed), true))
 }
 
-/// Whether all of `ends` are end nodes, while `steps` are other end nodes or lie on the way to another.
-fn is_cut_short(rules: &CompiledRules, steps: &[String], ends: &[String]) -> bool {
-    let is_end = |id: &String| rules.vocabulary.step(id).is_some_and(|step| matches!(step.kind, NodeKind::End(_)));
+/// Whether all of `ends` are end nodes, while `node_ids` are other end nodes or lie on the way to another.
+fn is_cut_short(rules: &CompiledRules, node_ids: &[String], ends: &[String]) -> bool {
+    let is_end = |id: &String| rules.vocabulary.node(id).is_some_and(|node| matches!(node.kind, NodeKind::End(_)));
     let is_other = |node: NodeId| ends.iter().all(|end| rules.workflow[node].id != *end);
-    let nodes = || steps.iter().filter_map(|step| rules.workflow.find(step));
+    let nodes = || node_ids.iter().filter_map(|node_id| rules.workflow.find(node_id));
     ends.iter().all(is_end)
-        && (steps.iter().all(is_end) && nodes().all(is_other)
+        && (node_ids.iter().all(is_end) && nodes().all(is_other)
             || nodes()
                 .flat_map(|node| rules.reachability.successes_after(node))
                 .any(|end| rules.workflow[*end].node.is_some_and(is_other)))
@@ -123,7 +123,7 @@ struct Scopes {
 impl Scopes {
     fn of(rules: &CompiledRules) -> Self {
         let space = SearchSpace::of(rules.workflow);
-        let named: Vec<&str> = rules.clauses.iter().flat_map(|clause| clause.applies.steps()).collect();
+        let named: Vec<&str> = rules.clauses.iter().flat_map(|clause| clause.applies.nodes()).collect();
         let run = AnyRun { rules, input: &space.input, named };
         let applies = rules.clauses.iter().map(|clause| run.truth(&clause.applies)).collect();
         Self { solver: space.solver().unwrap_or_default(), applies }
@@ -182,12 +182,12 @@ impl Facts for AnyRun<'_> {
         Self::free(0, index, Schema { step, ..Schema::of(kinds_of(fields[index].kind) | Kinds::MISSING) })
     }
 
-    fn was(&self, step: Option<&str>, state: VisitState) -> Value {
-        let node = step.and_then(|id| self.rules.workflow.find(id)).map_or(0, |node| node.0 + 1);
+    fn was(&self, node_id: Option<&str>, state: VisitState) -> Value {
+        let node = node_id.and_then(|id| self.rules.workflow.find(id)).map_or(0, |node| node.0 + 1);
         let own = Self::free(1, node * 8 + state as usize, Schema::of(Kinds::BOOL));
-        let others: Vec<Value> = match (step, state) {
-            (None, _) => self.named.iter().map(|step| self.was(Some(step), state)).collect(),
-            (_, VisitState::Reached) => Self::OUTCOMES.map(|outcome| self.was(step, outcome)).into(),
+        let others: Vec<Value> = match (node_id, state) {
+            (None, _) => self.named.iter().map(|node_id| self.was(Some(node_id), state)).collect(),
+            (_, VisitState::Reached) => Self::OUTCOMES.map(|outcome| self.was(node_id, outcome)).into(),
             _ => Vec::new(),
         };
         Value::any(others.into_iter().chain([own]))

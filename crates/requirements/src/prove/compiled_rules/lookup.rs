@@ -15,14 +15,14 @@ pub(super) fn nodes_past(rules: &CompiledRules, lookup: NodeId) -> FxHashSet<Nod
     let (workflow, reachability) = (rules.workflow, &rules.reachability);
     let kind = workflow[lookup].kind.to_lowercase();
     let is_waited_for = ["callback", "receive", "catch"].iter().any(|word| kind.contains(word));
-    if is_waited_for || rules.vocabulary.step(&workflow[lookup].id).is_none_or(|step| step.kind != NodeKind::Action) {
+    if is_waited_for || rules.vocabulary.node(&workflow[lookup].id).is_none_or(|node| node.kind != NodeKind::Action) {
         return FxHashSet::default();
     }
     let guarded = rules.demands.iter().flat_map(|demand| match &demand.effect {
-        Effect::Never(steps) | Effect::Needs { before: steps, .. } => steps.as_slice(),
+        Effect::Never(node_ids) | Effect::Needs { before: node_ids, .. } => node_ids.as_slice(),
         _ => &[],
     });
-    let guards: FxHashSet<NodeId> = guarded.filter_map(|step| workflow.find(step)).collect();
+    let guards: FxHashSet<NodeId> = guarded.filter_map(|node_id| workflow.find(node_id)).collect();
     let after = reachability.graph.distances_from(reachability.entries([workflow[lookup].id.as_str()]), |step| {
         reachability.mishap_at(step).is_none()
     });

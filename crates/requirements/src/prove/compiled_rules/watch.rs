@@ -41,16 +41,16 @@ impl WatchList {
         for clause in clauses {
             let rule = &rules.clauses[clause].rule;
             watch.demands.extend(rules.clauses[clause].demands.clone());
-            watch.states.extend(rule.steps().into_iter().map(|step| (node(step), VisitState::Reached)));
+            watch.states.extend(rule.nodes().into_iter().map(|node_id| (node(node_id), VisitState::Reached)));
             watch.states.extend(rule.conditions().flat_map(Condition::atoms).filter_map(|(atom, _)| match atom {
-                Condition::Step(step, state) => Some((node(step), *state)),
-                Condition::AnyStep(state) => Some((None, *state)),
+                Condition::Node(node_id, state) => Some((node(node_id), *state)),
+                Condition::AnyNode(state) => Some((None, *state)),
                 _ => None,
             }));
             for effect in &rule.effects {
                 match effect {
-                    Effect::NeverAutomatically(step) => {
-                        _ = watch.states.insert((step.as_deref().and_then(node), VisitState::AutoApproved))
+                    Effect::NeverAutomatically(node_id) => {
+                        _ = watch.states.insert((node_id.as_deref().and_then(node), VisitState::AutoApproved))
                     }
 
                     Effect::Sets(..) => watch.watches_gaps = true,
@@ -62,8 +62,8 @@ impl WatchList {
                 let source = match &field.home {
                     FieldSource::Input => Some(FieldOrigin::Input),
                     FieldSource::Output => Some(FieldOrigin::Output),
-                    FieldSource::SentTo(step) => node(step).map(FieldOrigin::Sent),
-                    FieldSource::OutputOf(step) => node(step)
+                    FieldSource::SentTo(node_id) => node(node_id).map(FieldOrigin::Sent),
+                    FieldSource::OutputOf(node_id) => node(node_id)
                         .map(|it| if is_outside(&it) { FieldOrigin::Reply(it) } else { FieldOrigin::Computed(it) }),
                 };
                 watch.fields.extend(source.map(|source| (field.name.clone(), (source, field.clone()))));
