@@ -50,19 +50,21 @@ pub struct Replaces {
 }
 
 impl Draft {
-    /// Its verdict is `Passes` until `validate::appraise` has tried it, as `Project::propose` does.
+    /// Makes a draft of a case. Its verdict is `Passes` until `validate::appraise` has tried it, as `Project::propose`
+    /// does.
     pub fn new(case: Case) -> Self {
         let id = Fingerprint::of(&(case.fingerprint().short(), &case.requirements)).short();
         let (reasons, notes, breaks) = Default::default();
         Self { id, verdict: Verdict::Passes, reasons, notes, breaks, replaces: None, checksum: case.checksum(), case }
     }
 
-    /// A draft whose id depends on its name too, since it is yet to be filled in.
+    /// Makes a draft whose id also depends on the case's name. This keeps apart drafts that are alike only because they
+    /// are yet to be filled in.
     pub fn by_name(case: Case) -> Self {
         Self { id: case.checksum(), ..Self::new(case) }
     }
 
-    /// A new version of a case of the suite.
+    /// Makes a draft that is a new version of the case `old` of the suite.
     pub fn replacing(old: &Case, new: Case) -> Self {
         let replaces = Replaces { name: old.name.clone(), checksum: old.checksum() };
         let id = Fingerprint::of(&(new.checksum(), &replaces)).short();
@@ -73,12 +75,13 @@ impl Draft {
         Self { notes, ..self }
     }
 
-    /// Marks it as a person's work, which drafting again leaves alone.
+    /// Marks the draft as edited by a person, so that drafting again leaves it alone.
     pub fn edited(self) -> Self {
         Self { checksum: String::new(), ..self }
     }
 
-    /// The same draft in other words or with other idle values, which no person has edited.
+    /// A copy of this draft whose case has other wording, or other values where they do not matter. The copy does not
+    /// count as edited by a person.
     pub fn reworded(&self, case: Case) -> Self {
         Self { checksum: case.checksum(), case, ..self.clone() }
     }
@@ -89,7 +92,7 @@ impl Draft {
 }
 
 impl Replaces {
-    /// Whether `case` is that case, and has not changed since.
+    /// Whether `case` is the case to be replaced, and has not changed since the draft was made.
     pub fn is(&self, case: &Case) -> bool {
         self.name == case.name && self.checksum == case.checksum()
     }
@@ -99,7 +102,7 @@ impl Verdict {
     /// The order in which drafts are listed.
     pub const BY_URGENCY: [Self; 4] = [Self::Fault, Self::Error, Self::Conflict, Self::Passes];
 
-    /// Its position in that order.
+    /// The position of this verdict in [`Verdict::BY_URGENCY`].
     pub fn urgency(self) -> usize {
         Self::BY_URGENCY.iter().take_while(|other| **other != self).count()
     }

@@ -13,8 +13,10 @@ pub struct Drafts {
     pub waiting: Vec<Draft>,
     pub rejected: Vec<Rejection>,
     text: String,
-    /// The two lists as `text` has them.
-    saved: (Vec<Draft>, Vec<Rejection>),
+    /// The waiting drafts as they were read from `text`.
+    saved_waiting: Vec<Draft>,
+    /// The rejections as they were read from `text`.
+    saved_rejected: Vec<Rejection>,
     sources: Vec<Yaml>,
 }
 
@@ -27,7 +29,7 @@ pub struct Rejection {
     pub name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// What it ran, so that its goals are not drafted again with other values.
+    /// The rejected case, which is kept so that its goals are not drafted again with other values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub case: Option<Case>,
 }
@@ -35,11 +37,11 @@ pub struct Rejection {
 /// What became of a batch of new drafts.
 #[derive(Debug, Default, Serialize)]
 pub struct Proposed {
-    /// Those that now wait. One that a person has edited appears as they left it.
+    /// The drafts of the batch that now wait for review. A draft that a person has edited appears as they left it.
     pub drafts: Vec<Draft>,
     pub already_in_suite: usize,
     pub rejected_before: usize,
-    /// They test the same as an earlier one of the batch.
+    /// How many drafts test the same thing as an earlier draft of the batch.
     pub repeated: usize,
 }
 
@@ -60,10 +62,10 @@ impl Drafts {
         if !problems.is_empty() {
             return Err(problems);
         }
-        Ok(Self { saved: (waiting.clone(), rejected.clone()), waiting, rejected, text, sources })
+        Ok(Self { saved_waiting: waiting.clone(), saved_rejected: rejected.clone(), waiting, rejected, text, sources })
     }
 
-    /// The position of the draft with this id, or the only one whose id starts so.
+    /// The position of the draft with this id, or else of the only draft whose id starts with it.
     pub fn position(&self, id: &str) -> Result<usize, Problem> {
         let ids = || self.waiting.iter().map(|draft| draft.id.as_str());
         let starting: Vec<usize> =
@@ -80,7 +82,7 @@ impl Drafts {
         }
     }
 
-    /// The line of a part of the case of the draft that was at `position` when the file was read.
+    /// The line of the key at `path` within a draft's case. `position` is where that draft was when the file was read.
     pub fn line_of(&self, position: usize, path: &[String]) -> Line {
         let path = std::iter::once("case").chain(path.iter().map(String::as_str));
         self.sources.get(position).map_or(0, |source| source.line_of(path))
@@ -125,8 +127,8 @@ impl Drafts {
             return Ok(String::new());
         }
         let text = &file_format::with_header(if self.text.is_empty() { INTRODUCTION } else { &self.text });
-        let text = edit_list(text, "drafts", &changes(&self.saved.0, &self.waiting, |draft| &draft.id))?;
-        edit_list(&text, "rejected", &changes(&self.saved.1, &self.rejected, |rejection| &rejection.id))
+        let text = edit_list(text, "drafts", &changes(&self.saved_waiting, &self.waiting, |draft| &draft.id))?;
+        edit_list(&text, "rejected", &changes(&self.saved_rejected, &self.rejected, |rejection| &rejection.id))
     }
 }
 
@@ -134,7 +136,8 @@ fn read_each<'a, T: Deserialize<'a>>(sources: &'a [Yaml], problems: &mut Vec<Pro
     sources.iter().filter_map(|source| source.read().map_err(|problem| problems.push(problem)).ok()).collect()
 }
 
-/// `new` holds some of `old` in the same order, and then others.
+/// The edit that turns the list `old` into `new`. `new` must hold some of the items of `old` in the same order,
+/// followed by any new items.
 fn changes<T: PartialEq + Serialize>(old: &[T], new: &[T], id: impl Fn(&T) -> &String) -> ListEdit {
     let mut edit = ListEdit::default();
     let mut new = new.iter().peekable();

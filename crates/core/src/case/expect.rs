@@ -119,7 +119,7 @@ pub enum NodeState {
 }
 
 impl NodeState {
-    /// `None` is a node that did not run.
+    /// Whether a node with this status meets the expectation. A status of `None` means that the node did not run.
     pub fn admits(self, status: Option<Status>) -> bool {
         self == status.into() || (self == Self::Executed && status.is_some())
     }

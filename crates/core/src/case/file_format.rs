@@ -11,7 +11,7 @@ pub(super) fn with_header(text: &str) -> String {
     format!("{text}{newline}format: 1\n")
 }
 
-/// Parses a file with these lists in it.
+/// Parses a file, and checks its `format` and that its other top-level keys are the given `lists`.
 pub(super) fn parse(text: &str, lists: &[&str]) -> Result<Yaml, Vec<Problem>> {
     let root = Yaml::parse(text).map_err(|problem| vec![problem])?;
     if !matches!(root.body, Body::Map(_) | Body::Null) {

@@ -16,7 +16,8 @@ impl Fingerprint {
         Self(Sha256::digest(json.to_string()).into())
     }
 
-    /// A letter and seven more characters, which no reader takes for a number.
+    /// A short form of the fingerprint, of eight characters. It starts with a letter, so that no YAML reader takes it
+    /// for a number.
     pub fn short(self) -> String {
         const DIGITS: &[u8; 32] = b"abcdefghjkmnpqrstvwxyz0123456789";
         let bases = [22, 32, 32, 32, 32, 32, 32, 32];
@@ -25,7 +26,7 @@ impl Fingerprint {
 }
 
 impl Case {
-    /// The same for two cases that feed and expect the same, whatever their names.
+    /// A fingerprint that is equal for two cases with the same setting and expectations, whatever their names.
     pub fn fingerprint(&self) -> Fingerprint {
         let setting = self.setting();
         let mocks = Value::object(setting.mocks.iter().map(|(node, mocks)| match mocks {
@@ -38,7 +39,7 @@ impl Case {
         Fingerprint::of(&(&setting.input, &setting.setup, &self.clock, mocks, expect))
     }
 
-    /// Changes with any change to the case.
+    /// A short hash of the whole case, which changes with any edit to it.
     pub(super) fn checksum(&self) -> String {
         Fingerprint::of(self).short()
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The names in use.
+/// The case names that are in use.
 #[derive(Default)]
 pub struct CaseNames {
     taken: FxHashSet<String>,
@@ -14,7 +14,7 @@ impl CaseNames {
         Self { taken: taken.into_iter().map(str::to_owned).collect(), numbered: FxHashMap::default() }
     }
 
-    /// `name`, with a number if it is in use.
+    /// Reserves and returns `name`, with a number added if the name is already in use.
     pub fn claim(&mut self, name: String) -> String {
         let mut unique = name.clone();
         while !self.taken.insert(unique.clone()) {

@@ -13,15 +13,15 @@ use crate::workflow::{Replies, Workflow};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Setting {
     pub input: Value,
-    /// An object with some of `start`, `context` and `placeholders`, or `Missing`.
+    /// What the case sets beside its input: an object with some of `start`, `context` and `placeholders`, or `Missing`.
     pub setup: Value,
     pub clock: Option<Time>,
-    /// By node id.
+    /// The mocks of each node, by the node's id.
     pub mocks: IndexMap<Text, Mocks>,
 }
 
 impl Setting {
-    /// The mock for a node's call, counted from 0.
+    /// The mock for one call of a node. Calls are counted from 0.
     pub fn mock(&self, id: &str, call: usize) -> Option<&Mock> {
         self.mocks.get(id)?.for_call(call)
     }
@@ -31,7 +31,7 @@ impl Setting {
         self.mock(id, call).and_then(Mock::seconds).unwrap_or_default()
     }
 
-    /// Whether it states the order of parallel work, by saying how long some of it takes.
+    /// Whether the setting is timed: it states the order of parallel work, by saying how long some of that work takes.
     pub fn is_timed(&self, workflow: &Workflow) -> bool {
         let takes_time = |id: &Text| {
             workflow.find(id).and_then(|node| workflow[node].mock.replies()).is_some_and(Replies::takes_time)
@@ -50,7 +50,7 @@ pub enum Mocks {
 }
 
 impl Mocks {
-    /// The mocks of these calls, as one if they are all the same.
+    /// Combines the mocks of successive calls, into a single mock if they are all the same.
     pub fn fewest(mut each: Vec<Mock>) -> Self {
         match each.first().is_some_and(|first| each.iter().all(|mock| mock == first)) {
             true => Self::Always(each.swap_remove(0)),
@@ -90,7 +90,7 @@ impl Mock {
         self.0.field("actual").is_true()
     }
 
-    /// Its `duration`.
+    /// The mock's `duration` in seconds, if it has one.
     pub fn seconds(&self) -> Option<Number> {
         let length = Time::parse(Unit::Duration, self.0.field("duration").as_str()?)?;
         Some(length.amount.max(Number::ZERO))

@@ -19,17 +19,17 @@ pub struct Suite {
 /// A case with its place in a file.
 #[derive(Clone, Debug)]
 pub struct SuiteEntry {
-    /// Only its name, if it could not be read.
+    /// The case. If it could not be read, only its name is filled in.
     pub case: Case,
     pub source: Yaml,
-    /// Why it could not be read.
+    /// The reasons why the case could not be read. The list is empty for a readable case.
     pub problems: Vec<Problem>,
-    /// It is in the workflow's own file, which is never changed.
+    /// Whether the case is written in the workflow's own file, which everypath never changes.
     pub is_own: bool,
 }
 
 impl SuiteEntry {
-    /// `default_name` is for a case without one.
+    /// Reads one case from YAML. `default_name` names a case that has no name.
     pub fn read(source: &Yaml, default_name: impl FnOnce() -> String) -> Self {
         let (mut case, problems) = match source.read::<Case>() {
             Ok(_) if source.is_null() => (Case::default(), vec![Problem::error("this case is empty").at(source.line)]),
@@ -46,7 +46,8 @@ impl SuiteEntry {
     }
 }
 
-/// Reads each key apart, since reading the whole stops at the first problem.
+/// Finds the problems of a case by reading each key separately, since reading the whole case stops at the first
+/// problem.
 fn problems_by_key(case: &Yaml) -> Option<Vec<Problem>> {
     let mut problems = Vec::new();
     for part in case.each_entry_alone() {
@@ -66,18 +67,18 @@ pub enum Merged {
     Replaced,
     /// The suite has such a case already.
     Duplicate,
-    /// The case that it replaces has changed or gone, so the suite was left alone.
+    /// The case that the draft replaces has changed or gone, so the suite was left alone.
     Outdated,
 }
 
 pub struct Merge {
     pub text: String,
-    /// For each draft, in order.
+    /// What became of each draft, in the order of the drafts.
     pub merged: Vec<Merged>,
 }
 
 impl Suite {
-    /// A case that cannot be read is kept, with its problems, so that the others can still run.
+    /// Parses a suite file. A case that cannot be read is kept, with its problems, so that the others can still run.
     pub fn parse(text: String) -> Result<Self, Vec<Problem>> {
         let root = file_format::parse(&text, &["cases"])?;
         let read = |(at, source)| SuiteEntry::read(source, || format!("Case {}", at + 1));
@@ -88,6 +89,7 @@ impl Suite {
         })
     }
 
+    /// Adds the tests that are written in the workflow's own file.
     pub fn with_own(mut self, tests: Vec<SuiteEntry>) -> Self {
         self.cases.extend(tests);
         Self { by_fingerprint: OnceLock::new(), ..self }
@@ -95,36 +97,33 @@ impl Suite {
 
     /// The cases that could be read.
     pub fn readable(&self) -> impl Iterator<Item = &Case> {
-        self.cases.iter().filter(|written| written.problems.is_empty()).map(|written| &written.case)
+        self.cases.iter().filter(|entry| entry.problems.is_empty()).map(|entry| &entry.case)
     }
 
-    /// Every case, if each could be read.
+    /// All the cases of the suite, or the problems of those that could not be read.
     pub fn into_cases(self) -> Result<Vec<Case>, Vec<Problem>> {
-        let problems: Vec<Problem> = self.cases.iter().flat_map(|written| written.problems.clone()).collect();
-        if problems.is_empty() {
-            Ok(self.cases.into_iter().map(|written| written.case).collect())
-        } else {
-            Err(problems)
-        }
+        let problems: Vec<Problem> = self.cases.iter().flat_map(|entry| entry.problems.clone()).collect();
+        if problems.is_empty() { Ok(self.cases.into_iter().map(|entry| entry.case).collect()) } else { Err(problems) }
     }
 
     /// Whether accepting `case` would add nothing.
     pub fn has(&self, case: &Case) -> bool {
-        let twin = self.fingerprints().get(&case.fingerprint()).map(|&at| &self.cases[at].case);
-        twin.is_some_and(|twin| case.requirements.iter().all(|id| twin.requirements.contains(id)))
+        let duplicate = self.fingerprints().get(&case.fingerprint()).map(|&at| &self.cases[at].case);
+        duplicate.is_some_and(|duplicate| case.requirements.iter().all(|id| duplicate.requirements.contains(id)))
     }
 
     fn fingerprints(&self) -> &FxHashMap<Fingerprint, usize> {
         self.by_fingerprint.get_or_init(|| {
-            let readable = self.cases.iter().enumerate().rev().filter(|(_, written)| written.problems.is_empty());
-            readable.map(|(at, written)| (written.case.fingerprint(), at)).collect()
+            let readable = self.cases.iter().enumerate().rev().filter(|(_, entry)| entry.problems.is_empty());
+            readable.map(|(at, entry)| (entry.case.fingerprint(), at)).collect()
         })
     }
 
-    /// The text of the suite with these drafts in it. A duplicate adds only its requirement ids to its twin.
+    /// The text of the suite with these drafts merged in. A draft that duplicates a case only adds its requirement ids
+    /// to that case.
     pub fn merge(&self, drafts: &[&Draft]) -> Result<Merge, Problem> {
         let mut merger = Merger {
-            cases: self.cases.iter().map(|written| written.case.clone()).collect(),
+            cases: self.cases.iter().map(|entry| entry.case.clone()).collect(),
             by_fingerprint: self.fingerprints().clone(),
             by_name: FxHashMap::default(),
             changed: FxHashSet::default(),
@@ -135,7 +134,8 @@ impl Suite {
         let merged = drafts.iter().map(|draft| merger.take(draft)).collect();
         let mut edit = ListEdit::default();
         for (at, case) in merger.cases.iter().enumerate() {
-            // A new version of a test of the workflow's own goes into the suite, and stands for it from then on.
+            // The workflow's own file is never changed, so a new version of a test from that file is appended to the
+            // suite, where it takes that test's place.
             if self.cases.get(at).is_none_or(|old| old.is_own && merger.changed.contains(&at)) {
                 edit.append(case);
             } else if merger.changed.contains(&at) {
@@ -176,10 +176,10 @@ struct Merger {
 impl Merger {
     fn take(&mut self, draft: &Draft) -> Merged {
         let fingerprint = draft.case.fingerprint();
-        let twin = self.by_fingerprint.get(&fingerprint).copied();
+        let duplicate = self.by_fingerprint.get(&fingerprint).copied();
         if let Some(old) = &draft.replaces {
-            let mut namesakes = self.by_name.get(&old.name).into_iter().flatten().copied();
-            return match namesakes.find(|&at| old.is(&self.cases[at])) {
+            let mut same_name = self.by_name.get(&old.name).into_iter().flatten().copied();
+            return match same_name.find(|&at| old.is(&self.cases[at])) {
                 Some(at) => {
                     self.by_fingerprint.remove(&self.cases[at].fingerprint());
                     self.by_fingerprint.insert(fingerprint, at);
@@ -187,11 +187,11 @@ impl Merger {
                     self.changed.insert(at);
                     Merged::Replaced
                 }
-                None if twin.is_some() => Merged::Duplicate,
+                None if duplicate.is_some() => Merged::Duplicate,
                 None => Merged::Outdated,
             };
         }
-        if let Some(at) = twin {
+        if let Some(at) = duplicate {
             for id in &draft.case.requirements {
                 if !self.cases[at].requirements.contains(id) {
                     self.cases[at].requirements.push(id.clone());

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Expect, Mocks, Setting};
 use crate::expr::{Text, Time, Unit, Value};
 
-/// How the text starts that stands for a value which a person has yet to fill in.
+/// The prefix of a placeholder: a text that stands for a value which a person has yet to fill in.
 pub const PLACEHOLDER: &str = "<fill in";
 
 /// One test of a workflow.
@@ -91,7 +91,7 @@ impl Case {
         }
     }
 
-    /// An input that is left out is an empty object.
+    /// What this case feeds to a run. An input that is left out becomes an empty object.
     pub fn setting(&self) -> Setting {
         let setup = [("start", &self.start), ("context", &self.context), ("placeholders", &self.placeholders)];
         let has_setup = setup.iter().any(|(_, value)| !value.is_missing());
@@ -107,13 +107,14 @@ impl Case {
         }
     }
 
-    /// `None` if the clock is not set, or is no time. A date alone stands for its midnight in UTC.
-    pub fn start_time(&self) -> Option<Time> {
+    /// The time at which the run starts, or `None` if the clock is not set or is not a time. A date alone stands for
+    /// its midnight in UTC.
+    fn start_time(&self) -> Option<Time> {
         let clock = self.clock.as_deref()?;
         Time::parse(Unit::DateTime, clock).or_else(|| Time::parse(Unit::DateTime, &format!("{clock}T00:00:00Z")))
     }
 
-    /// Whether its expectations state what a requirement demands, rather than what the workflow did.
+    /// Whether the case's expectations state what a requirement demands, rather than what the workflow did.
     pub fn is_from_requirement(&self) -> bool {
         match self.origin {
             Some(Origin::Requirement | Origin::Prompt) => true,

@@ -1,27 +1,29 @@
-//! The goals of `boundaries`: both sides of each threshold, each member of a list, and each operand
-//! of an `and` or an `or` deciding the result by itself, and each condition overruling a later one.
+//! The goals of `boundaries`: both sides of each threshold, each member of a list, each operand of an `and` or an `or`
+//! deciding the result by itself, and each condition overruling a later one.
 
 use rustc_hash::FxHashSet;
 
-use super::value_spacing::{Samples, ValueSpacing, rounded_down};
+use super::value_spacing::{SlotSamples, ValueSpacing, rounded_down};
 use super::wording;
 use super::written_expr::{ExprPart, ExprPlace, LogicalForm, WrittenExpr};
 use crate::expr::{Comparison, Expr, Kinds, Op, Value};
 use crate::workflow::Workflow;
 
 pub(super) struct Boundary {
-    /// To be watched for at the step of the written expression.
+    /// The condition that meets the goal, if it holds at the step of the written expression.
     pub when: Expr,
     pub words: String,
 }
 
 pub(super) struct Boundaries<'w> {
     workflow: &'w Workflow,
-    samples: Samples,
-    /// A format may lower one written value several times.
+    samples: SlotSamples,
+    /// The wording of the goals found in values so far. A format may lower one written value several times, and each of
+    /// its goals is listed only once.
     worded: FxHashSet<String>,
-    /// What must hold for the part in hand to decide, and the boundaries found so far.
+    /// The conditions that must hold for the current part to decide the whole expression.
     context: Vec<Expr>,
+    /// The boundaries found so far in the current expression, each as its conditions and its wording.
     found: Vec<(Vec<Expr>, String)>,
 }
 
@@ -29,7 +31,7 @@ impl<'w> Boundaries<'w> {
     pub fn new(workflow: &'w Workflow) -> Self {
         Self {
             workflow,
-            samples: Samples::of(workflow),
+            samples: SlotSamples::of(workflow),
             worded: FxHashSet::default(),
             context: Vec::new(),
             found: Vec::new(),
@@ -38,12 +40,12 @@ impl<'w> Boundaries<'w> {
 
     pub fn of(&mut self, written: &WrittenExpr) -> Vec<Boundary> {
         let workflow = self.workflow;
-        match written.spot {
+        match written.place {
             ExprPlace::Value(_) => self.value(&written.whole()),
-            _ => self.condition(&written.whole().core(), None),
+            _ => self.condition(&written.whole().bare_condition(), None),
         }
-        for (_, later) in written.overrules(workflow) {
-            if let Some((own, other)) = written.whole().plain().zip(ExprPart::of(&later.expr).plain()) {
+        for (_, later) in written.overruled_conditions(workflow) {
+            if let Some((own, other)) = written.whole().standalone().zip(ExprPart::of(&later.expr).standalone()) {
                 let words = format!(
                     "{} comes before {}",
                     wording::claim(workflow, &own, true),
@@ -52,16 +54,16 @@ impl<'w> Boundaries<'w> {
                 self.add([own, other], words);
             }
         }
-        let (owner, hidden_by) = (written.owner(workflow), written.hidden_by(workflow));
+        let (owner, masking_conditions) = (written.owner(workflow), written.masking_conditions(workflow));
         let boundary = |(conditions, words): (Vec<Expr>, String)| {
             let words = format!("{owner}: {words}");
             let own = Expr::all(conditions);
-            let is_new = !matches!(written.spot, ExprPlace::Value(_)) || self.worded.insert(words.clone());
+            let is_new = !matches!(written.place, ExprPlace::Value(_)) || self.worded.insert(words.clone());
             let earlier = written
-                .goes_before(workflow, &own)
+                .earlier_conditions(workflow, &own)
                 .into_iter()
-                .chain(hidden_by.iter().copied())
-                .map(|condition| Some(ExprPart::of(condition).plain()?.fails()));
+                .chain(masking_conditions.iter().copied())
+                .map(|condition| Some(ExprPart::of(condition).standalone()?.fails()));
             let earlier: Vec<Expr> = earlier.collect::<Option<_>>()?;
             is_new.then(|| Boundary { when: Expr::all([own].into_iter().chain(earlier)), words })
         };
@@ -72,9 +74,10 @@ impl<'w> Boundaries<'w> {
         self.found.push((conditions.into_iter().chain(self.context.iter().cloned()).collect(), words));
     }
 
-    /// `decisive` is the truth with which the part settles the `and` or `or` that it is an operand of.
+    /// Adds the boundaries of a condition. If the part is an operand of an `and` or an `or`, `decisive` is the truth
+    /// value with which it decides the result.
     fn condition(&mut self, part: &ExprPart, decisive: Option<bool>) {
-        let own_goal = match part.shape() {
+        let own_goal = match part.logical_form() {
             LogicalForm::Guard => return,
             LogicalForm::Not(inner) => return self.condition(&inner, decisive.map(|truth| !truth)),
             LogicalForm::Test if matches!(part.expr, Expr::Apply(Op::Compare(_), _)) => return self.threshold(part),
@@ -83,25 +86,29 @@ impl<'w> Boundaries<'w> {
                 decisive
             }
             LogicalForm::Joined { all, operands } => {
-                let written = operands.iter().filter(|operand| !matches!(operand.shape(), LogicalForm::Guard)).count();
+                let written =
+                    operands.iter().filter(|operand| !matches!(operand.logical_form(), LogicalForm::Guard)).count();
                 self.operands(all, &operands, if written == 1 { decisive } else { Some(!all) });
-                // Where an operand settles it, the whole has that truth already.
+                // The truth value that one operand can force on the whole is covered by the operands' own goals.
                 decisive.filter(|truth| *truth == all && written > 1)
             }
         };
-        if let Some((truth, plain)) = own_goal.and_then(|truth| Some((truth, part.plain()?))) {
-            let words = wording::claim(self.workflow, &plain, truth);
-            self.add([if truth { plain } else { plain.fails() }], words);
+        if let Some((truth, standalone)) = own_goal.and_then(|truth| Some((truth, part.standalone()?))) {
+            let words = wording::claim(self.workflow, &standalone, truth);
+            self.add([if truth { standalone } else { standalone.fails() }], words);
         }
     }
 
     fn operands(&mut self, all: bool, operands: &[ExprPart], decisive: Option<bool>) {
-        let neutral = |operand: &ExprPart| operand.plain().map(|plain| if all { plain } else { plain.fails() });
+        let neutral = |operand: &ExprPart| {
+            operand.standalone().map(|standalone| if all { standalone } else { standalone.fails() })
+        };
         let Some(neutrals) = operands.iter().map(neutral).collect::<Option<Vec<_>>>() else { return };
         // Members of a list exclude each other anyway, and a long list would make its goals quadratic.
         let is_list = !all && operands.iter().all(|operand| operand.is_member_test(&operands[0]));
         for (at, operand) in operands.iter().enumerate() {
-            // What comes after a test of presence cannot hold without it, and is not evaluated.
+            // The operands after a test that a value is present need that value, so they are left out of the test's
+            // context.
             let is_presence = operand.tests_presence();
             let others = neutrals
                 .iter()
@@ -114,7 +121,8 @@ impl<'w> Boundaries<'w> {
         }
     }
 
-    /// A formula is a goal too, since the branch that leads to it may be met by a run that never uses its result.
+    /// Adds the boundaries of a computed value: its thresholds, and its first formula. A formula is a goal because a
+    /// run can take the branch that leads to it and never use its result.
     fn value(&mut self, part: &ExprPart) {
         self.inner_thresholds(part);
         let formulas = part.applications(&|op| matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Divide));
@@ -122,7 +130,7 @@ impl<'w> Boundaries<'w> {
             |formula: &Expr| formula.children().iter().any(|side| matches!(side, Expr::Const(Value::Number(_))));
         if let Some(formula) = formulas
             .iter()
-            .filter_map(ExprPart::plain)
+            .filter_map(ExprPart::standalone)
             .find(|formula| is_numeric(formula) && self.samples.is_data(formula))
         {
             let words = format!("works out {}", wording::value(self.workflow, &formula));
@@ -139,26 +147,26 @@ impl<'w> Boundaries<'w> {
     }
 
     fn threshold(&mut self, part: &ExprPart) {
-        let Some(Expr::Apply(Op::Compare(comparison), mut sides)) = part.plain() else { return };
+        let Some(Expr::Apply(Op::Compare(comparison), mut sides)) = part.standalone() else { return };
         let mirrored = matches!(sides[0], Expr::Const(_));
         sides.rotate_left(usize::from(mirrored));
         let (comparison, subject, limit) =
             (if mirrored { comparison.mirrored() } else { comparison }, &sides[0], &sides[1]);
-        let grain = self.samples.grain(subject, limit);
+        let spacing = self.samples.spacing(subject, limit);
         for side in [comparison, comparison.negated()] {
-            if let Some((conditions, words)) = self.nearest(subject, side, limit, &grain) {
+            if let Some((conditions, words)) = self.nearest(subject, side, limit, &spacing) {
                 self.add(conditions, format!("{} is {words}", wording::value(self.workflow, subject)));
             }
         }
     }
 
-    /// That `subject` has the value nearest to `limit` among those on one side of it, and that value in words.
+    /// The conditions that `subject` has the value nearest to `limit` on one side of it, and that value in words.
     fn nearest(
         &self,
         subject: &Expr,
         side: Comparison,
         limit: &Expr,
-        grain: &ValueSpacing,
+        spacing: &ValueSpacing,
     ) -> Option<(Vec<Expr>, String)> {
         let (above, strict) = (
             matches!(side, Comparison::Greater | Comparison::AtLeast),
@@ -183,7 +191,7 @@ impl<'w> Boundaries<'w> {
             words(limit)
         );
         let constant = if let Expr::Const(value) = limit { value.as_number() } else { None };
-        Some(match grain {
+        Some(match spacing {
             ValueSpacing::Members(members) => {
                 let limit = constant?;
                 let beside = members.iter().filter(|member| side.accepts(member.cmp(&&limit)));

@@ -14,7 +14,7 @@ use crate::workflow::{NodeId, OutcomeId, Role, TableId, Workflow};
 /// The goals that a single run can meet. Paths, pairs and mutants are counted in their own ways.
 #[derive(Debug, Default)]
 pub struct Goals {
-    /// A run has to watch these for its goals to be known.
+    /// The probes that a run must watch to show which boundary goals it meets.
     pub probes: Probes,
     pub list: IndexMap<Goal, ListedGoal, FxBuildHasher>,
 }
@@ -22,7 +22,7 @@ pub struct Goals {
 #[derive(Clone, Debug)]
 pub struct ListedGoal {
     pub kind: GoalKind,
-    /// A phrase that stands alone, and can name a case.
+    /// The goal as a phrase that stands alone, and that can serve as the name of a case.
     pub words: Text,
     pub node: NodeId,
     pub line: Line,

@@ -11,30 +11,32 @@ use crate::expr::Text;
 use crate::source::Line;
 use crate::workflow::Workflow;
 
-/// With more paths than this, they are not counted.
+/// The most paths that are counted one by one.
 const MAX_PATHS: usize = 10_000;
 
 pub type Coverage = IndexMap<GoalKind, GoalTally>;
 
+/// How many goals of one kind a suite covers, and what is known of the others.
 #[derive(Clone, Debug, Serialize)]
 pub struct GoalTally {
-    /// The sum of the next four.
+    /// The number of goals: the sum of `covered`, `uncovered`, `infeasible` and `unknown`.
     pub total: usize,
     pub covered: usize,
     pub uncovered: usize,
     pub infeasible: usize,
     pub unknown: usize,
-    /// If not, there are more goals than were counted, and `uncovered` is only a lower bound.
+    /// Whether every goal was counted. If some were not, `uncovered` is only a lower bound.
     pub complete: bool,
     /// Each goal that is not covered.
     pub gaps: Vec<Gap>,
 }
 
+/// A goal that no case meets.
 #[derive(Clone, Debug, Serialize)]
 pub struct Gap {
     pub goal: Text,
     pub state: GapState,
-    /// Which conditions clash, or why it is unknown.
+    /// For an infeasible goal, the conditions that clash. For an unknown goal, why the search could not settle it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -87,7 +89,8 @@ impl GoalTally {
         Self { total: covered + gaps.len(), covered, uncovered, infeasible, unknown, complete: true, gaps }
     }
 
-    /// Of the goals that are not infeasible. An unknown one counts against it.
+    /// The percentage of goals that are covered, leaving out the infeasible ones. An unknown goal counts as not
+    /// covered.
     pub fn percent(&self) -> f64 {
         match self.total - self.infeasible {
             0 => 100.0,
@@ -96,7 +99,8 @@ impl GoalTally {
     }
 }
 
-/// The tally of each of `kinds` that is among `goals`, or is paths. The runs must have watched `goals.probes`.
+/// Measures what the runs cover for each of `kinds`, except pairwise and mutants. The runs must have watched
+/// `goals.probes`.
 pub fn measure(workflow: &Workflow, goals: &Goals, kinds: &[GoalKind], runs: &[&Run]) -> Coverage {
     let space = SearchSpace::of(workflow);
     let met: FxHashSet<Goal> = runs.iter().flat_map(|run| Goal::met_by(run)).collect();

@@ -1,4 +1,4 @@
-//! The other conditions that have a say in whether a written one counts.
+//! How a written condition competes with the other arms of its decision, or with the other rules of its table.
 
 use super::{ExprPart, ExprPlace, WrittenExpr};
 use crate::expr::{Expr, Value};
@@ -7,9 +7,10 @@ use crate::workflow::{Action, Condition, Policy, StepId, Table, Workflow};
 const FEW_ARMS: usize = 5;
 
 impl<'w> WrittenExpr<'w> {
-    /// The conditions that must fail for this one to count, leaving out those that cannot hold together with `given`.
-    pub fn goes_before(&self, workflow: &'w Workflow, given: &Expr) -> Vec<&'w Expr> {
-        match (self.spot, &workflow[self.step].action) {
+    /// The earlier conditions that must fail for this condition to take effect. Table rules that cannot match together
+    /// with `given` are left out.
+    pub fn earlier_conditions(&self, workflow: &'w Workflow, given: &Expr) -> Vec<&'w Expr> {
+        match (self.place, &workflow[self.step].action) {
             (ExprPlace::Arm(arm), Action::Branch(arms)) => arms[..arm].iter().map(|arm| &arm.when.expr).collect(),
             (ExprPlace::Rule(table, rule), _) if workflow[table].policy == Policy::First => {
                 let earlier = workflow[table].rule_index().compatible_with(given).take_while(|other| *other < rule);
@@ -19,31 +20,32 @@ impl<'w> WrittenExpr<'w> {
         }
     }
 
-    /// The later conditions that this one takes precedence over where both hold, each with its index.
-    /// Of a table or a long decision, only the nearest.
-    pub fn overrules(&self, workflow: &'w Workflow) -> Vec<(usize, &'w Condition)> {
+    /// The later conditions that this condition takes precedence over where both hold, each with its index. In a table
+    /// or a long decision, only the nearest such condition is given.
+    pub fn overruled_conditions(&self, workflow: &'w Workflow) -> Vec<(usize, &'w Condition)> {
         let excludes = |other: &Condition| {
-            other.expr != *self.expr && ExprPart::of(&other.expr).core().is_member_test(&self.whole().core())
+            other.expr != *self.expr
+                && ExprPart::of(&other.expr).bare_condition().is_member_test(&self.whole().bare_condition())
         };
-        match (self.spot, &workflow[self.step].action) {
+        match (self.place, &workflow[self.step].action) {
             (ExprPlace::Arm(arm), Action::Branch(arms)) => {
-                let own = effect_from(workflow, Some(arms[arm].next));
+                let own = behaviour_from(workflow, Some(arms[arm].next));
                 let later =
                     arms.iter().enumerate().skip(arm + 1).take(if arms.len() <= FEW_ARMS { FEW_ARMS } else { 1 });
-                let rivals = later.filter(|(_, other)| {
+                let overruled = later.filter(|(_, other)| {
                     other.when.text.is_some()
                         && !excludes(&other.when)
-                        && effect_from(workflow, Some(other.next)) != own
+                        && behaviour_from(workflow, Some(other.next)) != own
                 });
-                rivals.map(|(at, other)| (at, &other.when)).collect()
+                overruled.map(|(at, other)| (at, &other.when)).collect()
             }
             (ExprPlace::Rule(table, rule), _) if workflow[table].policy == Policy::First => {
                 let Table { rules, .. } = &workflow[table];
-                let rival = workflow[table]
+                let overruled = workflow[table]
                     .rule_index()
                     .overlapping(rule)
                     .find(|other| *other > rule && rules[*other].then != rules[rule].then);
-                rival
+                overruled
                     .filter(|at| rules[*at].when.expr != true.into())
                     .map(|at| (at, &rules[at].when))
                     .into_iter()
@@ -53,12 +55,13 @@ impl<'w> WrittenExpr<'w> {
         }
     }
 
-    /// The later arms that lead where this one does, and so would hide whether it holds.
-    pub fn hidden_by(&self, workflow: &'w Workflow) -> Vec<&'w Expr> {
+    /// The conditions of the later arms that lead where this arm leads, and so would hide whether this arm's condition
+    /// holds.
+    pub fn masking_conditions(&self, workflow: &'w Workflow) -> Vec<&'w Expr> {
         let step = &workflow[self.step];
-        let (ExprPlace::Arm(arm), Action::Branch(arms)) = (self.spot, &step.action) else { return Vec::new() };
-        let own = effect_from(workflow, Some(arms[arm].next));
-        let alike = |next| effect_from(workflow, next) == own;
+        let (ExprPlace::Arm(arm), Action::Branch(arms)) = (self.place, &step.action) else { return Vec::new() };
+        let own = behaviour_from(workflow, Some(arms[arm].next));
+        let alike = |next| behaviour_from(workflow, next) == own;
         arms[arm + 1..]
             .iter()
             .filter(|later| alike(Some(later.next)) && !alike(step.next))
@@ -67,11 +70,12 @@ impl<'w> WrittenExpr<'w> {
     }
 }
 
-/// Equal for two steps from which a token does the same, apart from the outcomes that it records.
-pub fn effect_from(workflow: &Workflow, start: Option<StepId>) -> Value {
+/// A key for what a token does from `start` on. Two steps get equal keys if a token does the same from both, apart from
+/// the outcomes that it records.
+pub fn behaviour_from(workflow: &Workflow, start: Option<StepId>) -> Value {
     let mut statuses = Vec::new();
     let mut steps = std::iter::successors(start, |step| workflow[*step].next).take(workflow.steps.len());
-    let first_effect = steps.find(|step| match &workflow[*step].action {
+    let first_action = steps.find(|step| match &workflow[*step].action {
         Action::Pass | Action::Take(_) => false,
         Action::Leave { status, output } if !output.may_fail() => {
             statuses.push(*status);
@@ -79,5 +83,5 @@ pub fn effect_from(workflow: &Workflow, start: Option<StepId>) -> Value {
         }
         _ => true,
     });
-    format!("{statuses:?} {first_effect:?}").into()
+    format!("{statuses:?} {first_action:?}").into()
 }

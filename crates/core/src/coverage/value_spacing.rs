@@ -12,25 +12,26 @@ use crate::workflow::{Action, Policy, StepId, Workflow};
 
 /// A sample that grows past this size is not kept.
 const MAX_SIZE: u32 = 5_000;
-/// A step that has no end as a decimal, such as a twelfth, is rounded up to so many places.
+/// A spacing that has no finite decimal form, such as a twelfth, is rounded up to this many places.
 const STEP_PLACES: u32 = 9;
 const CENT: Number = Number::from_parts(1, 0, 0, false, 2);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ValueSpacing {
-    /// It takes only these numbers.
+    /// The expression takes only these numbers.
     Members(Vec<Number>),
-    /// It moves in these steps.
+    /// The expression's values are this far apart.
     Steps(Number),
-    /// It can take any value; this is the step that people think in.
+    /// The expression can take any value, and this is the increment that people think in, such as a cent or a day.
     Smooth(Value),
-    /// It is no number and no time.
+    /// The expression is neither a number nor a time.
     Unordered,
 }
 
-pub struct Samples(Vec<Value>);
+/// For each slot, a sample of what it can hold, which is usually a term.
+pub struct SlotSamples(Vec<Value>);
 
-impl Samples {
+impl SlotSamples {
     pub fn of(workflow: &Workflow) -> Self {
         let space = SearchSpace::of(workflow);
         let mut samples = Self(vec![space.input.clone(), space.setup.clone(), Time::default_clock().into()]);
@@ -67,19 +68,19 @@ impl Samples {
         evaluate(expr, &self.0, &mut Concrete).unwrap_or_default()
     }
 
-    /// Whether it depends on the input or a mock, as a format's own counters do not.
+    /// Whether an expression depends on the input or on a mock. The counters that a format adds do not.
     pub fn is_data(&self, expr: &Expr) -> bool {
         self.value(expr).is_term()
     }
 
-    /// Whether a comparison inside a value is of data with a constant, as those that people write are.
+    /// Whether a comparison inside a value compares data with a constant, as the thresholds that people write do.
     pub fn is_threshold(&self, comparison: &ExprPart) -> bool {
         let has_limit = comparison.children().any(|side| matches!(side.bare().expr, Expr::Const(_)));
-        has_limit && comparison.plain().is_some_and(|plain| self.is_data(&plain))
+        has_limit && comparison.standalone().is_some_and(|standalone| self.is_data(&standalone))
     }
 
-    /// Of `subject`, where it is compared with `limit`.
-    pub fn grain(&self, subject: &Expr, limit: &Expr) -> ValueSpacing {
+    /// How far apart the values of `subject` lie, where it is compared with `limit`.
+    pub fn spacing(&self, subject: &Expr, limit: &Expr) -> ValueSpacing {
         let (subject, limit) = (self.value(subject), self.value(limit));
         let known = [&limit, &subject]
             .map(Value::kinds)
@@ -96,14 +97,17 @@ impl Samples {
             }
             _ => return ValueSpacing::Unordered,
         }
-        if let Some(members) = members(&subject).filter(|_| subject.is_term() && !limit.is_term()) {
+        if subject.is_term()
+            && !limit.is_term()
+            && let Some(members) = members(&subject)
+        {
             return ValueSpacing::Members(members);
         }
         let whole = limit.as_number().is_none_or(|limit| limit.is_integer());
         let steps = [Some(&subject), Some(&limit).filter(|limit| limit.is_term())].into_iter().flatten().map(step);
         match steps.collect::<Option<Vec<_>>>().and_then(|steps| steps.into_iter().reduce(common_step)) {
             Some(step) if !step.is_zero() => ValueSpacing::Steps(step),
-            // Where nothing is declared, a whole threshold is as a rule one of a count.
+            // If the subject has no declared type, a whole-number threshold usually means that it is a count.
             _ if whole && !is_declared(&subject) => ValueSpacing::Smooth(1.into()),
             _ => ValueSpacing::Smooth(
                 limit.as_number().map_or(CENT, |limit| Number::new(1, limit.normalize().scale().max(2))).into(),
@@ -112,7 +116,8 @@ impl Samples {
     }
 }
 
-/// The values that a term chooses among, or else the term.
+/// The values that a conditional term chooses among, or the value itself if it is not conditional. Absent values are
+/// left out.
 fn choices(value: &Value) -> Vec<&Value> {
     match value.as_application() {
         Some((Op::OrNull, [inner])) => choices(inner),
@@ -132,7 +137,7 @@ fn members(value: &Value) -> Option<Vec<Number>> {
     Some(choices(value).into_iter().map(own).collect::<Option<Vec<Vec<_>>>>()?.concat())
 }
 
-/// `None` if it moves smoothly.
+/// The distance between the neighbouring values that `value` can take, or `None` if it can take any value.
 fn step(value: &Value) -> Option<Number> {
     let own = |choice: &Value| match (choice, choice.as_application()) {
         (Value::Term(term), _) if term.schema.is_some() => term.schema.as_ref()?.step,
@@ -153,7 +158,7 @@ fn step(value: &Value) -> Option<Number> {
     choices(value).into_iter().map(own).reduce(|a, b| Some(common_step(a?, b?)))?
 }
 
-/// A step as it would be if it had been rounded down, so that it surely stops short of the next value.
+/// Undoes the rounding up of a spacing, so that moving by it surely stops short of the next value.
 pub(super) fn rounded_down(step: Number) -> Number {
     if step.scale() == STEP_PLACES { step - Number::new(1, STEP_PLACES) } else { step }
 }

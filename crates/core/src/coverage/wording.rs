@@ -1,9 +1,9 @@
-//! An expression in words, by the names that the user knows.
+//! Puts an expression into words, using the names that the user knows.
 
 use crate::expr::{Expr, Kinds, Op, Value};
 use crate::workflow::Workflow;
 
-/// That a condition gives this truth.
+/// A phrase which says that `condition` is true, or that it is false, according to `truth`.
 pub fn claim(workflow: &Workflow, condition: &Expr, truth: bool) -> String {
     let words = |expr| value(workflow, expr);
     let (is, does) = if truth { ("is", "does") } else { ("is not", "does not") };
@@ -51,6 +51,7 @@ pub fn claim(workflow: &Workflow, condition: &Expr, truth: bool) -> String {
     }
 }
 
+/// A phrase that names the value of an expression, such as `the length of items`.
 pub fn value(workflow: &Workflow, expr: &Expr) -> String {
     let words = |expr| value(workflow, expr);
     let infix = |symbol: &str, operands: &[Expr]| {
@@ -85,7 +86,8 @@ pub fn value(workflow: &Workflow, expr: &Expr) -> String {
     }
 }
 
-/// A conversion, or code, goes by the first thing that it reads.
+/// Names an expression that has no wording of its own, such as a conversion or code, after the first thing that it
+/// reads.
 fn first_read(workflow: &Workflow, expr: &Expr) -> String {
     let mut first = None;
     expr.walk(&mut |part| {
@@ -100,7 +102,8 @@ fn first_read(workflow: &Workflow, expr: &Expr) -> String {
     first.unwrap_or_else(|| "a value".to_owned())
 }
 
-/// What an operator computes, where a language first checks the types of its operands and else gives nothing.
+/// The operation inside a type check, for a language that checks the types of the operands first and gives nothing if
+/// they are wrong.
 fn after_type_checks(expr: &Expr) -> Option<&Expr> {
     let Expr::If(parts) = expr else { return None };
     let [_, checked, Expr::Const(Value::Missing)] = &**parts else { return None };

@@ -1,24 +1,24 @@
-//! The expressions that a user wrote, as against those that a format adds, and their logical shape.
+//! Finds the expressions that a user wrote, as opposed to those that a format adds, and reads their logical form.
 
 use crate::expr::{Expr, Kinds, Op, Text};
 use crate::source::Line;
 use crate::workflow::{Action, NodeId, StepId, TableId, Workflow};
 
-/// Inlining names stops past this many parts, and the expression then counts as one opaque test.
+/// The most parts that an expression may have once its names are inlined. A larger one counts as a single opaque test.
 const MAX_PARTS: usize = 2_000;
 
-/// Where an expression stands.
+/// Where an expression is within its step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExprPlace {
     Arm(usize),
     Rule(TableId, usize),
-    /// Among [`Action::exprs`].
+    /// The expression at this index of [`Action::exprs`].
     Value(usize),
 }
 
 pub struct WrittenExpr<'w> {
     pub step: StepId,
-    pub spot: ExprPlace,
+    pub place: ExprPlace,
     pub node: NodeId,
     pub line: Line,
     pub expr: &'w Expr,
@@ -30,7 +30,7 @@ impl<'w> WrittenExpr<'w> {
         let mut all = Vec::new();
         for (at, step) in workflow.steps.iter().enumerate() {
             let Some(node) = step.node.filter(|node| !workflow[*node].borrowed) else { continue };
-            let mut add = |spot, line, expr| all.push(Self { step: StepId(at), spot, node, line, expr });
+            let mut add = |place, line, expr| all.push(Self { step: StepId(at), place, node, line, expr });
             match &step.action {
                 Action::Branch(arms) => {
                     let written = arms.iter().map(|arm| &arm.when).enumerate().filter(|(_, when)| when.text.is_some());
@@ -55,9 +55,9 @@ impl<'w> WrittenExpr<'w> {
         all
     }
 
-    /// The name of its node, or of its table and rule.
+    /// The name of the node that the expression belongs to, or of its table and rule.
     pub fn owner(&self, workflow: &Workflow) -> String {
-        match self.spot {
+        match self.place {
             ExprPlace::Rule(table, rule) => {
                 format!("{}, rule {}", workflow[table].name, workflow[table].rules[rule].id)
             }
@@ -80,7 +80,7 @@ pub struct ExprPart<'w> {
 }
 
 pub enum LogicalForm<'w> {
-    /// An `and` if `all`, and else an `or`.
+    /// Operands joined by `and` if `all` is true, and by `or` otherwise.
     Joined {
         all: bool,
         operands: Vec<ExprPart<'w>>,
@@ -96,7 +96,8 @@ impl<'w> ExprPart<'w> {
         Self { expr, address: Vec::new(), names: Vec::new() }
     }
 
-    /// Whether this and `other` test one subject for being a constant, as the members of a list do.
+    /// Whether this part and `other` compare the same subject with a constant, as the tests for the members of a list
+    /// do.
     pub fn is_member_test(&self, other: &ExprPart) -> bool {
         match [self.expr, other.expr] {
             [Expr::Apply(Op::Equal | Op::Same, own), Expr::Apply(_, other)] => {
@@ -123,7 +124,7 @@ impl<'w> ExprPart<'w> {
         (0..self.expr.children().len()).map(|index| self.child(index))
     }
 
-    /// What is left without names, the checks that raise errors, and what is only done with unusual data.
+    /// This part without its wrappers: `let` names, checks that raise errors, and the handling of unusual data.
     pub fn bare(self) -> Self {
         let part = self.unchecked();
         match part.expr {
@@ -133,7 +134,7 @@ impl<'w> ExprPart<'w> {
         }
     }
 
-    /// What is left without names and the checks that raise errors.
+    /// This part without the `let` names and the error-raising checks that wrap it.
     fn unchecked(self) -> Self {
         match self.expr {
             Expr::Let(..) => self.child(1).unchecked(),
@@ -147,28 +148,30 @@ impl<'w> ExprPart<'w> {
         }
     }
 
-    /// [`ExprPart::bare`], for a condition.
-    pub fn core(self) -> Self {
+    /// Like [`ExprPart::bare`], but also removes the wrappers of a condition: a test for being true, and an `and` or
+    /// `or` with one operand.
+    pub fn bare_condition(self) -> Self {
         let bare = self.bare();
         match bare.expr {
-            Expr::Apply(Op::Is(Kinds::TRUE), operands) if !operands[0].is_brief() => bare.child(0).core(),
-            Expr::Apply(Op::And | Op::Or, operands) if operands.len() == 1 => bare.child(0).core(),
+            Expr::Apply(Op::Is(Kinds::TRUE), operands) if !operands[0].is_brief() => bare.child(0).bare_condition(),
+            Expr::Apply(Op::And | Op::Or, operands) if operands.len() == 1 => bare.child(0).bare_condition(),
             _ => bare,
         }
     }
 
-    /// Of a [`ExprPart::core`].
-    pub fn shape(&self) -> LogicalForm<'w> {
+    /// The logical form of this part, which must come from [`ExprPart::bare_condition`].
+    pub fn logical_form(&self) -> LogicalForm<'w> {
         let tests_type = |part: &ExprPart| {
             let Expr::Apply(Op::Is(kinds), _) = part.expr else { return false };
             !part.tests_presence() && ![Kinds::TRUE, !Kinds::TRUE, Kinds::FALSE].contains(kinds)
         };
-        // A language's truthiness or coercion goes through the types that one value can have.
+        // A language's truthiness or coercion is lowered to an `or` over the types that a value can have, which counts
+        // as a single test.
         let is_by_type = |operand: ExprPart| {
             tests_type(&operand)
-                || matches!(operand.expr, Expr::Apply(Op::And, parts) if parts.len() > 1 && tests_type(&operand.child(0).core()))
+                || matches!(operand.expr, Expr::Apply(Op::And, parts) if parts.len() > 1 && tests_type(&operand.child(0).bare_condition()))
         };
-        let opens_with_a_tag =
+        let opens_with_a_type_test =
             || matches!(self.child(0).bare().expr, Expr::Apply(Op::Is(_), _)) && !self.child(0).bare().tests_presence();
         match self.expr {
             Expr::Apply(Op::And, operands)
@@ -177,39 +180,43 @@ impl<'w> ExprPart<'w> {
                 LogicalForm::Guard
             }
             Expr::Apply(Op::Or, parts)
-                if parts.len() > 1 && opens_with_a_tag() && self.children().map(Self::core).any(is_by_type) =>
+                if parts.len() > 1
+                    && opens_with_a_type_test()
+                    && self.children().map(Self::bare_condition).any(is_by_type) =>
             {
                 LogicalForm::Test
             }
-            Expr::Apply(op @ (Op::And | Op::Or), _) => {
-                LogicalForm::Joined { all: *op == Op::And, operands: self.children().map(Self::core).collect() }
-            }
-            Expr::Apply(Op::Not, _) => LogicalForm::Not(self.child(0).core()),
-            Expr::Apply(Op::Is(kinds), _) if *kinds == !Kinds::TRUE => LogicalForm::Not(self.child(0).core()),
+            Expr::Apply(op @ (Op::And | Op::Or), _) => LogicalForm::Joined {
+                all: *op == Op::And,
+                operands: self.children().map(Self::bare_condition).collect(),
+            },
+            Expr::Apply(Op::Not, _) => LogicalForm::Not(self.child(0).bare_condition()),
+            Expr::Apply(Op::Is(kinds), _) if *kinds == !Kinds::TRUE => LogicalForm::Not(self.child(0).bare_condition()),
             Expr::Const(_) => LogicalForm::Guard,
             _ if tests_type(self) => LogicalForm::Guard,
             _ => LogicalForm::Test,
         }
     }
 
-    /// The same value wherever the original raises no error, in an expression that stands alone and never raises one.
-    /// `None` if it goes through a list, or is too large.
-    pub fn plain(&self) -> Option<Expr> {
-        self.plain_within(&Self::bare, &mut (0..MAX_PARTS))
+    /// This part as an expression that needs no outer names and raises no error. On usual data, it has the part's value
+    /// wherever the part raises no error. Returns `None` if the part loops over a list or is too large.
+    pub fn standalone(&self) -> Option<Expr> {
+        self.standalone_within(&Self::bare, &mut (0..MAX_PARTS))
     }
 
-    /// The same for any data, where [`ExprPart::plain`] is right only for the data that an expression usually gets.
-    pub fn exact(&self) -> Option<Expr> {
-        self.plain_within(&Self::unchecked, &mut (0..MAX_PARTS))
+    /// Like [`ExprPart::standalone`], but the result is right for any data, and not only for the data that the
+    /// expression usually gets.
+    pub fn exact_standalone(&self) -> Option<Expr> {
+        self.standalone_within(&Self::unchecked, &mut (0..MAX_PARTS))
     }
 
-    fn plain_within(&self, strip: &dyn Fn(Self) -> Self, budget: &mut std::ops::Range<usize>) -> Option<Expr> {
+    fn standalone_within(&self, strip: &dyn Fn(Self) -> Self, budget: &mut std::ops::Range<usize>) -> Option<Expr> {
         let bare = strip(self.clone());
         budget.next()?;
         if bare.expr.is_brief() && bare.names.is_empty() {
             return Some(bare.expr.clone());
         }
-        let mut children = bare.children().map(|child| child.plain_within(strip, budget));
+        let mut children = bare.children().map(|child| child.standalone_within(strip, budget));
         Some(match bare.expr {
             Expr::Loop(_) | Expr::Name(_) | Expr::Let(..) => return None,
             _ if bare.expr.has_fallback() => return None,
@@ -224,7 +231,7 @@ impl<'w> ExprPart<'w> {
         })
     }
 
-    /// This part and those inside it that apply a `wanted` operation, other than in checks that raise errors.
+    /// The parts, from this one inwards, that apply a `wanted` operation. Checks that raise errors are skipped.
     pub fn applications(&self, wanted: &dyn Fn(&Op) -> bool) -> Vec<Self> {
         let (mut pending, mut found, mut seen) = (vec![self.clone()], Vec::new(), rustc_hash::FxHashSet::default());
         while let Some(part) = pending.pop().map(Self::bare) {

@@ -1,13 +1,13 @@
-//! The step function, which both running a case and exploring paths use.
+//! The machine that executes a workflow one step at a time, both for running a case and for exploring paths.
 
 use std::hash::Hasher;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::schedule::{Holds, MAX_TOKENS, Schedule, Scope, Token};
+use super::schedule::{MAX_TOKENS, Schedule, Scope, ScopeContent, Token};
 use super::size_meter::SizeMeter;
-use super::table::{Evaluated, Remembered};
+use super::table_evaluation::{TableCache, TableEvaluation};
 use super::{Call, Ending, Event, FiredRules, Probes, Run, RunFailure, World};
 use crate::expr::{Abandoned, Concrete, Expr, Failure, Slot, Stop, Time, Value, evaluate};
 use crate::workflow::{Action, Cause, GateId, Graph, NodeId, RunStatus, Status, StepId, TableId, Workflow};
@@ -18,32 +18,33 @@ pub struct Machine<'w> {
     probes: &'w Probes,
     pub(super) schedule: Schedule,
     pub(super) slots: Vec<Value>,
-    counts: Vec<Counts>,
-    /// The visits to each node within each item, while items run side by side.
+    counts: Vec<NodeCounts>,
+    /// How often each node has been visited within each item. This is counted only while items run side by side.
     passes: FxHashMap<(NodeId, u32), u32>,
     pub(super) events: Vec<Event>,
-    /// Kept only once a mark has been taken.
+    /// The log of changes that [`Machine::rewind`] undoes. It is kept only once a mark has been taken.
     undo: Option<Vec<Undo>>,
-    tables: FxHashMap<TableId, Remembered>,
+    tables: FxHashMap<TableId, TableCache>,
     pub(super) graph: Option<Graph>,
     conditions: Vec<Value>,
-    scales: SizeMeter,
+    size_meter: SizeMeter,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Counts {
+struct NodeCounts {
     calls: u32,
-    /// The visits within one item, and that item.
+    /// How often the node has been visited within the item `item`.
     passes: u32,
     item: u32,
 }
 
 enum Undo {
     Slot(Slot, Value),
-    Counts(NodeId, Counts),
+    NodeCounts(NodeId, NodeCounts),
     Pass(NodeId, u32),
 }
 
+/// A saved point of a run, to which the machine can be wound back.
 #[derive(Clone)]
 pub struct Mark {
     schedule: Schedule,
@@ -52,10 +53,10 @@ pub struct Mark {
 }
 
 /// What becomes of the running token after its step.
-pub(super) enum Then {
+pub(super) enum Continuation {
     Next,
     Goto(StepId),
-    /// It waits somewhere in the schedule.
+    /// The token has been put aside in the schedule, where it waits.
     Parked,
     Fail(Arc<RunFailure>),
     End(Ending),
@@ -73,18 +74,18 @@ impl<'w> Machine<'w> {
             probes,
             schedule,
             slots,
-            counts: vec![Counts::default(); workflow.nodes.len()],
+            counts: vec![NodeCounts::default(); workflow.nodes.len()],
             passes: FxHashMap::default(),
             events: Vec::with_capacity(64),
             undo: None,
             tables: FxHashMap::default(),
             graph: None,
             conditions: Vec::new(),
-            scales: SizeMeter::default(),
+            size_meter: SizeMeter::default(),
         }
     }
 
-    /// Makes this the middle of some run, by moving its one token to `step`.
+    /// Moves the only token of a new machine to `step`, so that it starts in the middle of a run.
     pub fn jump_to(&mut self, step: StepId) {
         self.schedule.ready[0].at = step;
     }
@@ -103,18 +104,18 @@ impl<'w> Machine<'w> {
         for undo in self.undo.get_or_insert_default().drain(mark.undo..).rev() {
             match undo {
                 Undo::Slot(slot, value) => self.slots[slot.0 as usize] = value,
-                Undo::Counts(node, counts) => self.counts[node.0] = counts,
+                Undo::NodeCounts(node, counts) => self.counts[node.0] = counts,
                 Undo::Pass(node, item) => *self.passes.entry((node, item)).or_insert(1) -= 1,
             }
         }
     }
 
-    /// How many changes have been made, for [`Machine::earlier_values`].
+    /// How many changes the undo log holds. Pass this number to [`Machine::earlier_values`] later.
     pub fn changes(&self) -> usize {
         self.undo.as_ref().map_or(0, Vec::len)
     }
 
-    /// Each slot that has been set since there were so many changes, with what it held then.
+    /// Each slot that has been set since [`Machine::changes`] returned `changes`, with the value that it held then.
     pub fn earlier_values(&self, changes: usize) -> std::collections::BTreeMap<Slot, Value> {
         let undone = self.undo.iter().flat_map(|undo| undo[changes..].iter().rev());
         undone
@@ -155,7 +156,7 @@ impl<'w> Machine<'w> {
         self.schedule.tokens().take(moving).map(|token| token.at)
     }
 
-    /// How many tokens there are, with those that wait for a scope to close.
+    /// How many tokens there are, including those that wait for a scope to close.
     pub fn token_count(&self) -> usize {
         self.schedule.tokens().count()
     }
@@ -165,9 +166,9 @@ impl<'w> Machine<'w> {
         self.schedule.cancelled
     }
 
-    /// Hashes where the tokens are, and gives the values that they and open loops hold.
+    /// Hashes the positions of the tokens, and returns the values that the tokens and the open loops hold.
     pub fn hash_control(&self, hasher: &mut impl Hasher) -> Vec<Value> {
-        self.schedule.describe(hasher)
+        self.schedule.hash_control(hasher)
     }
 
     /// Runs one step, and gives the run's ending once it has one.
@@ -183,8 +184,8 @@ impl<'w> Machine<'w> {
         let Some(mut token) = self.schedule.ready.front().cloned() else {
             return self.wake(world);
         };
-        self.watch(token.at);
-        let then = match self.act(&mut token, world) {
+        self.evaluate_probes(token.at);
+        let then = match self.execute_step(&mut token, world) {
             Ok(then) => then,
             Err(Stop::Abandoned) => return Err(Abandoned),
             Err(Stop::Failed(failure)) => {
@@ -194,23 +195,23 @@ impl<'w> Machine<'w> {
         };
         self.schedule.ready.pop_front();
         match then {
-            Then::Next => self.advance(token, world),
-            Then::Goto(at) => {
+            Continuation::Next => self.advance(token, world),
+            Continuation::Goto(at) => {
                 self.schedule.ready.push_front(Token { at, ..token });
                 Ok(None)
             }
-            Then::Parked => {
+            Continuation::Parked => {
                 if world.merges_tokens() {
                     self.schedule.merge_tokens(self.workflow);
                 }
                 Ok(None)
             }
-            Then::Fail(failure) => Ok(self.fail(token, failure, false)),
-            Then::End(ending) => Ok(Some(ending)),
+            Continuation::Fail(failure) => Ok(self.fail(token, failure, false)),
+            Continuation::End(ending) => Ok(Some(ending)),
         }
     }
 
-    fn watch(&mut self, step: StepId) {
+    fn evaluate_probes(&mut self, step: StepId) {
         for index in self.probes.at(step, &self.slots) {
             let value = evaluate(&self.probes.list[index].when, &self.slots, &mut Concrete)
                 .map_or(Value::FALSE, |value| value.holds());
@@ -220,8 +221,8 @@ impl<'w> Machine<'w> {
         }
     }
 
-    /// Does the step of `token`, which stays first in line meanwhile.
-    fn act(&mut self, token: &mut Token, world: &mut dyn World) -> Result<Then, Stop> {
+    /// Executes the step that `token` is at. The token stays at the front of the ready queue meanwhile.
+    fn execute_step(&mut self, token: &mut Token, world: &mut dyn World) -> Result<Continuation, Stop> {
         let step = &self.workflow[token.at];
         if matches!(step.action, Action::Wait(_) | Action::Work { .. })
             && let Some(then) = self.suspend_item(token, world)?
@@ -264,7 +265,7 @@ impl<'w> Machine<'w> {
                     &mut self.conditions,
                 )?;
                 if let Some(arm) = arms.get(world.branch(token.at, &self.conditions)?) {
-                    return Ok(Then::Goto(arm.next));
+                    return Ok(Continuation::Goto(arm.next));
                 }
             }
             Action::Call { node, input, into, again } => {
@@ -279,12 +280,12 @@ impl<'w> Machine<'w> {
             Action::Table { table: id, into } => {
                 let table = &self.workflow[*id];
                 let evaluated = match self.undo {
-                    Some(_) => self.tables.entry(*id).or_insert_with(|| Remembered::new(table)).evaluate(
+                    Some(_) => self.tables.entry(*id).or_insert_with(|| TableCache::new(table)).evaluate(
                         table,
                         &self.slots,
                         world,
                     )?,
-                    None => Evaluated::of(table, &self.slots, world)?,
+                    None => TableEvaluation::of(table, &self.slots, world)?,
                 };
                 evaluated.check_overlap(table, world)?;
                 self.events.push(Event::Fired(FiredRules { table: *id, matches: evaluated.matches }));
@@ -301,12 +302,12 @@ impl<'w> Machine<'w> {
                 let ports = self.workflow[*gate].ports;
                 match self.open_gate(*gate, token.scope, ports) {
                     Some(through) => *token = through,
-                    None => return Ok(Then::Parked),
+                    None => return Ok(Continuation::Parked),
                 }
             }
             Action::Scope { body } => {
-                self.open_scope(token, Holds::Body);
-                return Ok(Then::Goto(*body));
+                self.open_scope(token, ScopeContent::Body);
+                return Ok(Continuation::Goto(*body));
             }
             Action::Each(each) => {
                 let list = evaluate(&each.items, &self.slots, world)?;
@@ -319,7 +320,7 @@ impl<'w> Machine<'w> {
             Action::Work { node, pace } => return Ok(self.work(token, *node, *pace, world)?),
             Action::Await(_) => {
                 self.schedule.waiting.push(token.clone());
-                return Ok(Then::Parked);
+                return Ok(Continuation::Parked);
             }
             Action::Interrupt => {
                 self.schedule.ready.pop_front();
@@ -328,26 +329,26 @@ impl<'w> Machine<'w> {
             }
             Action::Raise { error, message, cause } => {
                 let (error, message) = (evaluate(error, &self.slots, world)?, evaluate(message, &self.slots, world)?);
-                return Ok(Then::Fail(RunFailure { node: step.node, error, message, cause: *cause }.into()));
+                return Ok(Continuation::Fail(RunFailure { node: step.node, error, message, cause: *cause }.into()));
             }
             Action::Reraise => {
                 let [error, message] =
                     ["error", "message"].map(|key| self.slots[Workflow::ERROR.0 as usize].field(key));
-                let again = |failure: &RunFailure| Then::Fail(RunFailure { error, message, ..*failure }.into());
-                return Ok(self.schedule.failure.as_deref().map_or(Then::Next, again));
+                let again = |failure: &RunFailure| Continuation::Fail(RunFailure { error, message, ..*failure }.into());
+                return Ok(self.schedule.failure.as_deref().map_or(Continuation::Next, again));
             }
             Action::End { status, output } => {
                 let output = evaluate(output, &self.slots, world)?;
                 self.leave(token, Status::Success, output.clone());
-                return Ok(Then::End(Ending::Finished { status: *status, output, failure: None }));
+                return Ok(Continuation::End(Ending::Finished { status: *status, output, failure: None }));
             }
         }
-        Ok(Then::Next)
+        Ok(Continuation::Next)
     }
 
     /// Sets a slot to a value that the workflow has computed, which may have grown past the limits.
     fn store(&mut self, slot: Slot, value: Value) -> Result<(), Stop> {
-        self.scales.admit(&value, &mut self.schedule.built_bytes)?;
+        self.size_meter.admit(&value, &mut self.schedule.built_bytes)?;
         self.set(slot, value);
         Ok(())
     }
@@ -359,9 +360,9 @@ impl<'w> Machine<'w> {
         }
     }
 
-    fn counts_mut(&mut self, node: NodeId) -> &mut Counts {
+    fn counts_mut(&mut self, node: NodeId) -> &mut NodeCounts {
         if let Some(undo) = &mut self.undo {
-            undo.push(Undo::Counts(node, self.counts[node.0]));
+            undo.push(Undo::NodeCounts(node, self.counts[node.0]));
         }
         &mut self.counts[node.0]
     }
@@ -370,16 +371,18 @@ impl<'w> Machine<'w> {
         self.counts[node.0].calls as usize
     }
 
-    /// Gives the number of the new call, counted from 0.
+    /// Counts a new call of a node, and returns its number, counted from 0.
     pub(super) fn count_call(&mut self, node: NodeId) -> usize {
         self.counts_mut(node).calls += 1;
         self.calls_of(node) - 1
     }
 
-    /// Gives the number of the new visit within its item, counted from 1.
+    /// Counts a new visit to a node, and returns its number within the current item, counted from 1.
     fn count_pass(&mut self, node: NodeId, item: u32) -> u32 {
         if item != 0 && self.schedule.has_instances() {
-            self.undo.iter_mut().for_each(|undo| undo.push(Undo::Pass(node, item)));
+            if let Some(undo) = &mut self.undo {
+                undo.push(Undo::Pass(node, item));
+            }
             return *self.passes.entry((node, item)).and_modify(|passes| *passes += 1).or_insert(1);
         }
         let counts = self.counts_mut(node);
@@ -394,7 +397,7 @@ impl<'w> Machine<'w> {
         }
     }
 
-    /// The one token that goes on, if enough ports have one.
+    /// Opens a gate if at least `needed` of its ports have a token, and returns the one token that goes on.
     pub(super) fn open_gate(&mut self, gate: GateId, scope: u32, needed: usize) -> Option<Token> {
         let mut tokens = self.schedule.open_gate(self.workflow, gate, scope, needed)?;
         let through = tokens.pop();
@@ -403,14 +406,14 @@ impl<'w> Machine<'w> {
     }
 
     /// Parks `token` as the opener of a new scope, and makes it the scope's first token.
-    pub(super) fn open_scope(&mut self, token: &mut Token, holds: Holds) {
+    pub(super) fn open_scope(&mut self, token: &mut Token, content: ScopeContent) {
         self.schedule.scopes_opened += 1;
         let (id, opener) = (self.schedule.scopes_opened, token.clone());
         (token.scope, token.visit) = (id, None);
-        self.schedule.scopes.push(Scope { id, opener, holds });
+        self.schedule.scopes.push(Scope { id, opener, content });
     }
 
-    /// Moves a token past its step. If it ends there, so may its scope, or the run.
+    /// Moves a token past its step. If the token ends there, its scope or the whole run may end too.
     pub(super) fn advance(&mut self, mut token: Token, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
         loop {
             if let Some(at) = self.workflow[token.at].next {
@@ -421,7 +424,7 @@ impl<'w> Machine<'w> {
             if !self.schedule.is_empty(token.scope) {
                 return Ok(None);
             }
-            let Some(Scope { opener, holds, .. }) = self.schedule.close(token.scope) else {
+            let Some(Scope { opener, content, .. }) = self.schedule.close(token.scope) else {
                 return match evaluate(&self.workflow.output, &self.slots, world) {
                     Ok(output) => Ok(Some(Ending::Finished { status: RunStatus::Success, output, failure: None })),
                     Err(Stop::Failed(failure)) => Ok(self.fail_in_data(token, Failure { fatal: true, ..*failure })),
@@ -429,12 +432,12 @@ impl<'w> Machine<'w> {
                 };
             };
             token = opener;
-            match self.after_scope(&mut token, holds, world)? {
-                Then::Goto(at) => {
+            match self.after_scope(&mut token, content, world)? {
+                Continuation::Goto(at) => {
                     self.schedule.ready.push_front(Token { at, ..token });
                     return Ok(None);
                 }
-                Then::Parked => return Ok(None),
+                Continuation::Parked => return Ok(None),
                 _ => {}
             }
         }
@@ -450,7 +453,7 @@ impl<'w> Machine<'w> {
     /// Hands a failure outwards until a handler takes it. Gives the run's ending if none does.
     fn fail(&mut self, mut token: Token, failure: Arc<RunFailure>, fatal: bool) -> Option<Ending> {
         loop {
-            if let Some(at) = self.workflow[token.at].on_error.filter(|_| !fatal) {
+            if !fatal && let Some(at) = self.workflow[token.at].on_error {
                 self.set(
                     Workflow::ERROR,
                     Value::object([("error", failure.error.clone()), ("message", failure.message.clone())]),
@@ -462,7 +465,7 @@ impl<'w> Machine<'w> {
             self.leave(&mut token, Status::Failed, Value::Missing);
             self.schedule.cancel(token.scope);
             let mut closed = self.schedule.close(token.scope);
-            if let Some(Scope { opener, holds: Holds::Instance { .. }, .. }) = &closed {
+            if let Some(Scope { opener, content: ScopeContent::Instance { .. }, .. }) = &closed {
                 // One item's failure ends those that run beside it.
                 self.schedule.cancel(opener.scope);
                 closed = self.schedule.close(opener.scope);

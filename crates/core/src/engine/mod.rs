@@ -1,14 +1,14 @@
-//! The one interpreter. It runs a workflow in a [`World`], which gives the replies of outside nodes
-//! and settles conditions that are terms, and it returns the [`Run`].
+//! The interpreter for workflows of every format. It runs a workflow in a [`World`] and returns the [`Run`]. The world
+//! gives the replies of outside nodes, and decides the conditions that depend on unknown data.
 
-mod items;
+mod item_loop;
 mod machine;
 mod probe;
 mod run;
 mod run_case;
 mod schedule;
 mod size_meter;
-mod table;
+mod table_evaluation;
 mod waking;
 mod world;
 

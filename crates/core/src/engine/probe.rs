@@ -1,4 +1,4 @@
-//! Conditions that a run is watched for.
+//! Probes: conditions that the machine evaluates during a run and records, without changing the run.
 
 use std::sync::OnceLock;
 
@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::expr::{Expr, Value};
 use crate::workflow::{RuleIndex, StepId};
 
-/// A condition that is watched for, each time that a token is about to run a step.
+/// A condition that is evaluated each time a token is about to run `step`.
 #[derive(Clone, Debug)]
 pub struct Probe {
     pub step: StepId,
@@ -30,21 +30,21 @@ impl Probes {
         self.list.len() - 1
     }
 
-    /// The indexes of those probes of a step that may hold with these slots.
-    pub fn at(&self, step: StepId, slots: &[Value]) -> impl Iterator<Item = usize> {
-        self.sifted(step)
+    /// The indexes of a step's probes that may hold when the slots have these values.
+    pub(super) fn at(&self, step: StepId, slots: &[Value]) -> impl Iterator<Item = usize> {
+        self.indexed_probes(step)
             .into_iter()
             .flat_map(|(indexes, rule_index)| rule_index.candidates(slots).map(|at| indexes[at]))
     }
 
     /// The indexes of those probes of a step that may hold together with `condition`.
     pub fn compatible_with(&self, step: StepId, condition: &Expr) -> impl Iterator<Item = usize> {
-        self.sifted(step)
+        self.indexed_probes(step)
             .into_iter()
             .flat_map(|(indexes, rule_index)| rule_index.compatible_with(condition).map(|at| indexes[at]))
     }
 
-    fn sifted(&self, step: StepId) -> Option<(&[usize], &RuleIndex)> {
+    fn indexed_probes(&self, step: StepId) -> Option<(&[usize], &RuleIndex)> {
         let (indexes, rule_index) = self.by_step.get(&step)?;
         let conditions = || indexes.iter().map(|index| &self.list[*index].when).collect::<Vec<_>>();
         Some((indexes, rule_index.get_or_init(|| RuleIndex::of(&conditions()))))

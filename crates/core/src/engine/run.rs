@@ -7,32 +7,33 @@ use crate::workflow::{Cause, NodeId, OutcomeId, Policy, Role, RunStatus, Status,
 
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// `pass` counts the visits to the node, from 1, within the current item of a loop over items. `item` tells
-    /// the items of a run apart, and is 0 outside such a loop.
+    /// A visit to a node has begun. `pass` counts the visits to the node, from 1, within the current item of a loop
+    /// over items. `item` tells the items of a run apart, and is 0 outside such a loop.
     Entered {
         node: NodeId,
         input: Value,
         pass: u32,
         item: u32,
     },
-    /// `visit` is the position of its `Entered` event.
+    /// A visit has ended. `visit` is the position of its `Entered` event.
     Left {
         visit: usize,
         status: Status,
         output: Value,
     },
     Called(Call),
-    /// `later_item`: inside a loop over items, past the first.
+    /// An outcome was taken. `later_item` is true inside a loop over items, after the first item.
     Took {
         outcome: OutcomeId,
         later_item: bool,
     },
     Fired(FiredRules),
-    /// A search has left open how long this call of a node takes, and the call has begun.
+    /// A call of a node has begun, and a search has left open how long it takes. The number counts the node's calls
+    /// from 0.
     Began(NodeId, usize),
-    /// That call has taken its time.
+    /// A call that was recorded by [`Event::Began`] has finished.
     Worked(NodeId, usize),
-    /// So many seconds have passed while such a call was under way.
+    /// This many seconds have passed while a call of unknown duration was under way.
     TimePassed(Value),
     /// The probe with this index was reached, and its condition had this value.
     Probed(usize, Value),
@@ -49,15 +50,15 @@ pub struct Visit {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Call {
     pub node: NodeId,
-    /// Which of the node's mocks it has used, counted from 0.
+    /// The number of this call among the node's calls, counted from 0, which selects its mock.
     pub number: usize,
     pub input: Value,
-    /// `Missing` for a node that needs no mock and had none.
+    /// The reply to the call. It is `Missing` for a node that needs no mock and had none.
     pub reply: Value,
 }
 
 impl Call {
-    /// Whether an expected effect can stand for it.
+    /// Whether this call counts when a case's expected effects are checked.
     pub fn is_effect(&self, workflow: &Workflow) -> bool {
         !workflow.loose_matching || self.reply.field("status").as_str() != Some("failed")
     }
@@ -72,7 +73,7 @@ pub struct FiredRules {
 }
 
 impl FiredRules {
-    /// The condition on which no rule matches a table that has no default, which then gives null.
+    /// The condition on which the table gives null, because no rule matches and it has no default.
     pub fn gives_null(&self, workflow: &Workflow) -> Value {
         if !workflow[self.table].lacks_a_default() {
             return Value::FALSE;
@@ -85,7 +86,8 @@ impl FiredRules {
         Value::all(self.needed_for(workflow, rule).map(|(_, condition)| condition))
     }
 
-    /// The earlier rules that must not match for a rule to fire, and then the rule itself, each with that condition.
+    /// The conditions for `rule` to fire, each with the rule that it is about: first that no earlier rule matches, and
+    /// last that `rule` itself does.
     pub fn needed_for(&self, workflow: &Workflow, rule: usize) -> impl Iterator<Item = (usize, Value)> {
         let table = &workflow[self.table];
         let when = |rule: usize| {
@@ -103,15 +105,15 @@ impl FiredRules {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Ending {
-    /// `failure` is the error that ended it, if one did.
+    /// The run has ended. `failure` is the error that ended it, if an error did.
     Finished { status: RunStatus, output: Value, failure: Option<RunFailure> },
     /// The node was reached, and there is no mock for this call of it (counted from 0).
     Unmocked { node: NodeId, call: usize },
     /// The node was to run for real, and could not.
     Refused { node: NodeId, reason: String },
-    /// Tokens wait at this node for one another.
+    /// No token can move, and one of them waits for ever at this node.
     Stuck { node: Option<NodeId> },
-    /// It was stopped at the limit of steps.
+    /// The run was stopped at the limit of steps.
     Endless { node: Option<NodeId> },
 }
 
@@ -125,12 +127,12 @@ pub struct RunFailure {
 }
 
 impl RunFailure {
-    /// Its message, or else its name.
+    /// The error's message, or its name if it has no message.
     pub fn in_words(&self) -> &str {
         self.message.as_str().or(self.error.as_str()).unwrap_or_default().trim_end_matches('.')
     }
 
-    /// Whether the workflow did not mean to end so.
+    /// Whether the workflow did not raise this error on purpose.
     pub fn is_accident(&self) -> bool {
         self.cause != Cause::Intended
     }
@@ -139,22 +141,23 @@ impl RunFailure {
 #[derive(Clone, Debug)]
 pub struct Run {
     pub ending: Ending,
-    /// The trace: in the order in which the nodes were entered, without borrowed ones.
+    /// The trace: the visits in the order in which the nodes were entered, without the nodes of called workflows.
     pub visits: Vec<Visit>,
-    /// The positions in `visits` of those that ended, in the order in which they did.
+    /// The positions in `visits` of the visits that ended, in the order in which they ended.
     pub completions: Vec<usize>,
     pub calls: Vec<Call>,
     /// Every outcome taken, in order.
     pub outcomes: Vec<OutcomeId>,
-    /// Those of them that make up its path.
+    /// The outcomes that make up the run's path.
     pub path: Vec<OutcomeId>,
     pub tables: Vec<FiredRules>,
-    /// Each probe reached whose condition was not surely false, with that condition.
+    /// The index of each probe that the run reached, with the value of its condition, unless that value was surely
+    /// false.
     pub probes: Vec<(usize, Value)>,
 }
 
 impl Run {
-    pub fn from_events(workflow: &Workflow, events: &[Event], ending: Ending) -> Self {
+    pub(super) fn from_events(workflow: &Workflow, events: &[Event], ending: Ending) -> Self {
         let mut run = Self {
             ending,
             visits: Vec::new(),
@@ -197,7 +200,7 @@ impl Run {
         run
     }
 
-    /// `None` if the run did not finish. One that is stuck has failed.
+    /// The status with which the run ended, or `None` if it did not finish. A run that is stuck counts as failed.
     pub fn status(&self) -> Option<RunStatus> {
         self.ending.status()
     }

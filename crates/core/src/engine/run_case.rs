@@ -10,7 +10,7 @@ const MAX_STEPS: usize = 1_000_000;
 
 /// Stands between a node and its mock, so that a mock marked `actual` can be answered for real.
 pub trait OutsideCalls {
-    /// The reply to use, given the mock's; or why there can be none.
+    /// Given the mock's reply, returns the reply to use, or the reason why there can be none.
     fn answer(&mut self, node: NodeId, input: &Value, mock: Value) -> Result<Value, String>;
 }
 
@@ -19,31 +19,32 @@ pub fn run(workflow: &Workflow, setting: &Setting) -> Run {
     run_with(workflow, setting, &Probes::default(), None)
 }
 
-/// The same, but endless after `steps`.
+/// Runs a workflow on mocks alone, and stops the run as endless after `steps` steps.
 pub fn run_for(workflow: &Workflow, setting: &Setting, steps: usize) -> Run {
     let probes = Probes::default();
-    let (machine, ending) = play(workflow, setting, &probes, None, steps.min(MAX_STEPS), |_| {});
+    let (machine, ending) = execute(workflow, setting, &probes, None, steps.min(MAX_STEPS), |_| {});
     machine.run(ending)
 }
 
+/// Runs a workflow while watching `probes`. If `outside` is given, every mock's reply passes through it.
 pub fn run_with(
     workflow: &Workflow,
     setting: &Setting,
     probes: &Probes,
     outside: Option<&mut dyn OutsideCalls>,
 ) -> Run {
-    let (machine, ending) = play(workflow, setting, probes, outside, MAX_STEPS, |_| {});
+    let (machine, ending) = execute(workflow, setting, probes, outside, MAX_STEPS, |_| {});
     machine.run(ending)
 }
 
 /// Runs a workflow on mocks alone, showing the machine to `observe` before each step, and gives every event.
 pub fn follow(workflow: &Workflow, setting: &Setting, observe: impl FnMut(&Machine)) -> (Vec<Event>, Ending) {
     let probes = Probes::default();
-    let (machine, ending) = play(workflow, setting, &probes, None, MAX_STEPS, observe);
+    let (machine, ending) = execute(workflow, setting, &probes, None, MAX_STEPS, observe);
     (machine.events().to_vec(), ending)
 }
 
-fn play<'w>(
+fn execute<'w>(
     workflow: &'w Workflow,
     setting: &Setting,
     probes: &'w Probes,
@@ -53,7 +54,7 @@ fn play<'w>(
 ) -> (Machine<'w>, Ending) {
     let clock = setting.clock.unwrap_or_else(Time::default_clock);
     let mut machine = Machine::new(workflow, probes, setting.input.clone(), setting.setup.clone(), clock);
-    let mut world = Mocked { workflow, setting, outside, stopped: None, is_timed: setting.is_timed(workflow) };
+    let mut world = MockedWorld { workflow, setting, outside, stopped: None, is_timed: setting.is_timed(workflow) };
     for _ in 0..steps {
         observe(&machine);
         match machine.step(&mut world) {
@@ -66,7 +67,7 @@ fn play<'w>(
     (machine, world.stopped.unwrap_or(Ending::Endless { node }))
 }
 
-struct Mocked<'a, 'o> {
+struct MockedWorld<'a, 'o> {
     workflow: &'a Workflow,
     setting: &'a Setting,
     outside: Option<&'o mut dyn OutsideCalls>,
@@ -74,7 +75,7 @@ struct Mocked<'a, 'o> {
     is_timed: bool,
 }
 
-impl Chooser for Mocked<'_, '_> {
+impl Chooser for MockedWorld<'_, '_> {
     fn happens(&mut self, danger: &Value, _: &Failure) -> Result<bool, Abandoned> {
         Ok(danger.is_true())
     }
@@ -88,7 +89,7 @@ impl Chooser for Mocked<'_, '_> {
     }
 }
 
-impl World for Mocked<'_, '_> {
+impl World for MockedWorld<'_, '_> {
     fn branch(&mut self, _: StepId, conditions: &[Value]) -> Result<usize, Abandoned> {
         Ok(conditions.iter().position(Value::is_true).unwrap_or(conditions.len()))
     }

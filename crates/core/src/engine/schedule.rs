@@ -1,4 +1,4 @@
-//! Tokens and scopes: who runs next, who waits, and who is cancelled.
+//! The tokens and scopes of a run: which token runs next, which tokens wait, and which are cancelled.
 
 use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
@@ -8,22 +8,23 @@ use super::RunFailure;
 use crate::expr::Value;
 use crate::workflow::{Action, GateId, Graph, JoinPolicy, NodeId, StepId, Workflow};
 
-/// A loop that forks on every pass is stopped here.
+/// The most tokens that a run may have. This stops a loop that forks on every pass.
 pub(super) const MAX_TOKENS: usize = 2_000;
 
 #[derive(Clone, Debug)]
 pub(super) struct Token {
     pub at: StepId,
-    /// The id of its scope; 0 for the whole run.
+    /// The id of the token's scope, or 0 for the scope of the whole run.
     pub scope: u32,
-    /// The `Entered` event of the visit that it has open.
+    /// The position of the `Entered` event of the visit that the token has open.
     pub visit: Option<usize>,
-    /// The id of the scope of the innermost item that it is working on; 0 for none.
+    /// The id of the scope of the innermost item that the token is working on, or 0 outside any loop over items.
     pub item: u32,
     pub later_item: bool,
-    /// The call that its node's work has been given before it is made, so that calls count in the order in which they start.
+    /// The number reserved for the token's next call while its node works, so that calls are numbered in the order in
+    /// which their work starts.
     pub call: Option<u32>,
-    /// It rests, and stands for two or more tokens.
+    /// Whether this token, which sleeps or waits, stands for two or more tokens at the same step.
     pub is_many: bool,
 }
 
@@ -38,15 +39,16 @@ impl Token {
 pub struct Sleeper {
     pub(super) token: Token,
     pub wakes: WakeTime,
-    /// It fell asleep after the latest sleeper woke.
+    /// Whether the token fell asleep after the last time that any sleeper woke.
     pub is_new: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum WakeTime {
-    /// At this second, which may be a term.
+    /// The sleeper wakes at this second, which may be a term.
     At(Value),
-    /// Whenever a search lets it, though later than any second at which a sleeper behind it in the list has woken.
+    /// The sleeper wakes whenever a search chooses, but after `overtaken_at`: the last second at which a sleeper later
+    /// in the list has woken.
     AnyTime { overtaken_at: Option<Value>, call: Option<(NodeId, usize)> },
 }
 
@@ -61,31 +63,33 @@ impl Sleeper {
 pub(super) struct Scope {
     pub id: u32,
     pub opener: Token,
-    pub holds: Holds,
+    pub content: ScopeContent,
 }
 
 /// What runs in a scope.
 #[derive(Clone, Debug)]
-pub(super) enum Holds {
+pub(super) enum ScopeContent {
     /// The body of a `Scope` step.
     Body,
     /// One of the items that run in turn. `results` are those of the items before it.
     Item { items: Arc<[Value]>, results: Arc<Vec<Value>> },
-    /// An item of a list of any length, which has at least `done` before it. Those past 2 are not counted.
-    /// If one of those was left unfinished, the list cannot come to its end.
+    /// An item of a list of unknown length. `done` counts the items before it, with 2 meaning two or more. If an
+    /// earlier item was left unfinished, the loop cannot reach the end of the list.
     AnyItem { list: Value, done: usize, has_unfinished: bool },
-    /// The scopes of items that run side by side. The slots hold the copies of the one that is `loaded`.
+    /// A group of items that run side by side, each in a scope of its own. The slots hold the copies of the item whose
+    /// scope is `loaded`.
     Instances { results: Arc<Vec<Value>>, loaded: u32 },
-    /// One of those, with its copies of the slots for the time that another is loaded.
+    /// One of the items that run side by side. `saved` holds its copies of the local slots while another item is
+    /// loaded.
     Instance { index: usize, saved: Arc<[Value]> },
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Schedule {
-    /// The first is running.
+    /// The tokens that can move. The first of them is the running token.
     pub ready: VecDeque<Token>,
     pub sleeping: Vec<Sleeper>,
-    /// At a `Join` or an `Await` step.
+    /// The tokens that wait at a `Join` or an `Await` step.
     pub waiting: Vec<Token>,
     pub scopes: Vec<Scope>,
     pub scopes_opened: u32,
@@ -94,12 +98,12 @@ pub(super) struct Schedule {
     /// The seconds since the latest moment at which no token slept. It may be a term.
     pub elapsed: Value,
     pub failure: Option<Arc<RunFailure>>,
-    /// How much large data the run has stored.
+    /// How many bytes of large values the run has stored.
     pub built_bytes: usize,
 }
 
 impl Schedule {
-    /// Every token, with those that wait for a scope to close.
+    /// Every token, including those that wait for a scope to close.
     pub fn tokens(&self) -> impl Iterator<Item = &Token> {
         let sleeping = self.sleeping.iter().map(|sleeper| &sleeper.token);
         self.ready.iter().chain(sleeping).chain(&self.waiting).chain(self.scopes.iter().map(|scope| &scope.opener))
@@ -120,7 +124,7 @@ impl Schedule {
 
     /// Whether any items run side by side.
     pub fn has_instances(&self) -> bool {
-        self.scopes.iter().any(|scope| matches!(scope.holds, Holds::Instances { .. }))
+        self.scopes.iter().any(|scope| matches!(scope.content, ScopeContent::Instances { .. }))
     }
 
     pub fn scope_mut(&mut self, scope: u32) -> Option<&mut Scope> {
@@ -150,7 +154,8 @@ impl Schedule {
         }
     }
 
-    /// Drops the latest token to sleep or to await a condition if another does the same, which then stands for both.
+    /// Drops the token that most recently began to sleep or to await a condition, if another token does so at the same
+    /// step. That other token then stands for both.
     pub fn merge_tokens(&mut self, workflow: &Workflow) {
         let is_like = |one: &Token, other: &Token| (one.at, one.scope) == (other.at, other.scope);
         let at_any_time = |sleeper: &Sleeper| matches!(sleeper.wakes, WakeTime::AnyTime { .. });
@@ -170,7 +175,8 @@ impl Schedule {
         }
     }
 
-    /// Takes one waiting token from each port of a gate that has one. `None` if that is fewer than `needed`.
+    /// Removes and returns one waiting token from each port of a gate that has one. Returns `None` if fewer than
+    /// `needed` ports have a token.
     pub fn open_gate(&mut self, workflow: &Workflow, gate: GateId, scope: u32, needed: usize) -> Option<Vec<Token>> {
         let mut firsts = indexmap::IndexMap::<usize, usize, rustc_hash::FxBuildHasher>::default();
         for (at, token) in self.waiting.iter().enumerate().filter(|(_, token)| token.scope == scope) {
@@ -183,7 +189,8 @@ impl Schedule {
         (firsts.len() >= needed).then(|| firsts.values().rev().map(|&at| self.waiting.remove(at)).collect())
     }
 
-    /// A gate that waits only for the tokens that can still arrive, and for which none can.
+    /// Finds a gate that can open with empty ports, because it waits only for tokens that can still arrive and none
+    /// can. Returns the gate and the scope of its tokens.
     pub fn settled_gate(&self, workflow: &Workflow, graph: &Graph) -> Option<(GateId, u32)> {
         let gate_of = |token: &Token| match workflow[token.at].action {
             Action::Join { gate, .. } => Some(gate),
@@ -205,13 +212,14 @@ impl Schedule {
                 .zip(distances)
                 .any(|(step, distance)| distance != Graph::UNREACHABLE && is_port(&step.action))
         });
-        // Gates in one loop can each reach the other: once nothing else can move, the first opens.
-        let (gate, token) = settled.or_else(|| lenient.next().filter(|_| self.sleeping.is_empty()))?;
+        // Gates in the same loop can each reach the other, so the first of them opens once nothing else can move.
+        let (gate, token) = settled.or_else(|| if self.sleeping.is_empty() { lenient.next() } else { None })?;
         Some((gate, token.scope))
     }
 
-    /// Hashes where the tokens are, and gives the values that they hold. Two schedules that agree on both go on alike.
-    pub fn describe(&self, hasher: &mut impl Hasher) -> Vec<Value> {
+    /// Hashes the positions of the tokens, and returns the values that they hold. Two schedules with the same hash and
+    /// the same values behave the same from here on.
+    pub fn hash_control(&self, hasher: &mut impl Hasher) -> Vec<Value> {
         let mut scopes: Vec<&Scope> = self.scopes.iter().collect();
         scopes.sort_by_key(|scope| scope.opener.at);
         let rank = |id: u32| scopes.iter().position(|scope| scope.id == id);
@@ -220,9 +228,9 @@ impl Schedule {
         self.ready.iter().map(place).collect::<Vec<_>>().hash(hasher);
         let mut asleep: Vec<_> = self.sleeping.iter().map(|sleeper| place(&sleeper.token)).collect();
         if self.sleeping.iter().any(|sleeper| matches!(sleeper.wakes, WakeTime::At(_))) {
-            self.describe_times(&mut values);
+            self.push_waking_times(&mut values);
         } else {
-            // With no timer among them, they can wake in any order.
+            // When no sleeper has a fixed waking time, the sleepers can wake in any order.
             asleep.sort();
         }
         asleep.hash(hasher);
@@ -230,22 +238,22 @@ impl Schedule {
         waiting.sort();
         waiting.hash(hasher);
         for scope in &scopes {
-            (place(&scope.opener), std::mem::discriminant(&scope.holds)).hash(hasher);
-            match &scope.holds {
-                Holds::Body => {}
-                Holds::Item { items, results } => {
+            (place(&scope.opener), std::mem::discriminant(&scope.content)).hash(hasher);
+            match &scope.content {
+                ScopeContent::Body => {}
+                ScopeContent::Item { items, results } => {
                     (items.len(), results.len()).hash(hasher);
                     values.extend(items[results.len()..].iter().chain(results.iter()).cloned());
                 }
-                Holds::AnyItem { list, done, has_unfinished } => {
+                ScopeContent::AnyItem { list, done, has_unfinished } => {
                     (done, has_unfinished).hash(hasher);
                     values.push(list.clone());
                 }
-                Holds::Instances { results, loaded } => {
+                ScopeContent::Instances { results, loaded } => {
                     rank(*loaded).hash(hasher);
                     values.extend(results.iter().cloned());
                 }
-                Holds::Instance { index, saved } => {
+                ScopeContent::Instance { index, saved } => {
                     index.hash(hasher);
                     values.extend(saved.iter().cloned());
                 }
@@ -254,7 +262,7 @@ impl Schedule {
         values
     }
 
-    fn describe_times(&self, values: &mut Vec<Value>) {
+    fn push_waking_times(&self, values: &mut Vec<Value>) {
         let from_now = |second: &Value| match (second.as_number(), self.elapsed.as_number()) {
             _ if *second == self.elapsed => 0.into(),
             (Some(second), Some(now)) => second.saturating_sub(now).into(),
@@ -262,7 +270,7 @@ impl Schedule {
         };
         values.extend(self.sleeping.iter().map(|sleeper| match &sleeper.wakes {
             WakeTime::At(due) => from_now(due),
-            // Once that second is past, it no longer holds the sleeper back.
+            // Once the second `overtaken_at` is in the past, it no longer limits when the sleeper can wake.
             WakeTime::AnyTime { overtaken_at, .. } => {
                 Value::list(overtaken_at.iter().map(from_now).filter(|it| it.as_number().is_none_or(|it| it.is_zero())))
             }

@@ -1,4 +1,4 @@
-//! Weighs the data that a run stores, so that a loop which doubles or nests it for ever is stopped.
+//! Measures the data that a run stores, so that a loop which doubles or nests it for ever is stopped.
 
 use std::sync::Arc;
 
@@ -7,41 +7,43 @@ use rustc_hash::FxHashMap;
 use crate::expr::{Stop, Value};
 
 const MAX_DEPTH: usize = 1_000;
-/// Of one value, with its shared parts written out.
+/// The limit on the size of one value, counting a shared part once for each use.
 const MAX_VALUE_BYTES: usize = 128 << 20;
-/// Of all the large values that one run builds.
+/// The limit on the total size of all the large values that one run builds.
 const MAX_BYTES: usize = 512 << 20;
 const BYTES_PER_VALUE: usize = 32;
-/// A lighter value is quicker to weigh again than to look up.
+/// Values of at least this size are remembered. A smaller value is quicker to measure again than to look up.
 const LARGE_BYTES: usize = 2 << 10;
 
 #[derive(Clone, Copy)]
-struct Weight {
+struct ValueSize {
     bytes: usize,
     depth: usize,
 }
 
 #[derive(Default)]
 pub(super) struct SizeMeter {
-    /// The large values by their addresses, which no other can take while the value is held here.
-    known: FxHashMap<usize, (Weight, Value)>,
+    /// The sizes of the large values, by address. Each value is kept here too, so that no other value can reuse its
+    /// address.
+    known: FxHashMap<usize, (ValueSize, Value)>,
     held: usize,
 }
 
 impl SizeMeter {
-    /// `built` gains the bytes that the run has not stored before.
+    /// Fails if storing `value` takes the run past a limit. Adds to `built` the bytes that the run has not stored
+    /// before.
     pub fn admit(&mut self, value: &Value, built: &mut usize) -> Result<(), Stop> {
-        // A search goes through many runs.
+        // One meter serves all the runs of a search, so it is emptied when it holds too much.
         if self.held > MAX_BYTES {
             *self = Self::default();
         }
         let before = self.held;
-        let weight = self.weigh(value);
+        let size = self.measure(value);
         *built += self.held - before;
-        if weight.depth > MAX_DEPTH {
+        if size.depth > MAX_DEPTH {
             return Err(Stop::past_limit(format!("the run's data is nested more than {MAX_DEPTH} levels deep")));
         }
-        if weight.bytes > MAX_VALUE_BYTES {
+        if size.bytes > MAX_VALUE_BYTES {
             return Err(Stop::past_limit(format!("a value has grown to more than {} MB", MAX_VALUE_BYTES >> 20)));
         }
         if *built > MAX_BYTES {
@@ -50,26 +52,26 @@ impl SizeMeter {
         Ok(())
     }
 
-    fn weigh(&mut self, value: &Value) -> Weight {
+    fn measure(&mut self, value: &Value) -> ValueSize {
         let (address, own) = match value {
             Value::List(items) => (Arc::as_ptr(items).addr(), items.len() * BYTES_PER_VALUE),
             Value::Object(fields) => (Arc::as_ptr(fields).addr(), fields.len() * 2 * BYTES_PER_VALUE),
             Value::Text(text) if text.len() >= LARGE_BYTES => (text.as_ptr().addr(), text.len()),
-            Value::Text(text) => return Weight { bytes: text.len(), depth: 0 },
-            _ => return Weight { bytes: 0, depth: 0 },
+            Value::Text(text) => return ValueSize { bytes: text.len(), depth: 0 },
+            _ => return ValueSize { bytes: 0, depth: 0 },
         };
-        if let Some((weight, _)) = self.known.get(&address) {
-            return *weight;
+        if let Some((size, _)) = self.known.get(&address) {
+            return *size;
         }
-        let mut weight = Weight { bytes: own, depth: 1 };
+        let mut size = ValueSize { bytes: own, depth: 1 };
         for part in value.parts() {
-            let part = self.weigh(part);
-            weight = Weight { bytes: weight.bytes.saturating_add(part.bytes), depth: weight.depth.max(part.depth + 1) };
+            let part = self.measure(part);
+            size = ValueSize { bytes: size.bytes.saturating_add(part.bytes), depth: size.depth.max(part.depth + 1) };
         }
-        if weight.bytes >= LARGE_BYTES {
-            self.known.insert(address, (weight, value.clone()));
+        if size.bytes >= LARGE_BYTES {
+            self.known.insert(address, (size, value.clone()));
             self.held += own;
         }
-        weight
+        size
     }
 }

@@ -1,6 +1,6 @@
-//! Sleeping and waking, on the virtual clock.
+//! When tokens sleep on the virtual clock, and which token wakes when none is ready.
 
-use super::machine::Then;
+use super::machine::Continuation;
 use super::schedule::Token;
 use super::{Ending, Event, Machine, Sleeper, WakeTime, WorkTime, World};
 use crate::expr::{Abandoned, Comparison, Kinds, Number, Op, Stop, Time, Unit, Value, apply, evaluate};
@@ -8,7 +8,7 @@ use crate::workflow::{Action, Graph, JoinPolicy, NodeId, Pace, RunStatus, Workfl
 
 impl Machine<'_> {
     /// Puts a token to sleep for a number of seconds or a duration.
-    pub(super) fn wait(&mut self, token: &Token, length: &Value, world: &dyn World) -> Then {
+    pub(super) fn wait(&mut self, token: &Token, length: &Value, world: &dyn World) -> Continuation {
         let seconds = seconds_in(length);
         if world.keeps_time() || seconds == 0.into() {
             self.sleep_for(token, seconds)
@@ -23,7 +23,7 @@ impl Machine<'_> {
         node: NodeId,
         pace: Pace,
         world: &mut dyn World,
-    ) -> Result<Then, Abandoned> {
+    ) -> Result<Continuation, Abandoned> {
         let (calls, is_alone) = (self.calls_of(node), self.schedule.is_alone());
         let call = if pace == Pace::AfterCall { calls.saturating_sub(1) } else { calls };
         let takes = world.duration(node, call, is_alone)?;
@@ -31,7 +31,7 @@ impl Machine<'_> {
             token.call = Some(self.count_call(node) as u32);
         }
         Ok(match takes {
-            WorkTime::NoTime if is_alone || pace == Pace::Prompt => Then::Next,
+            WorkTime::NoTime if is_alone || pace == Pace::Prompt => Continuation::Next,
             WorkTime::NoTime => self.sleep_for(token, 0.into()),
             WorkTime::Seconds(seconds) => self.sleep_for(token, seconds.into()),
             WorkTime::AnyTime => {
@@ -41,7 +41,7 @@ impl Machine<'_> {
         })
     }
 
-    fn sleep_for(&mut self, token: &Token, seconds: Value) -> Then {
+    fn sleep_for(&mut self, token: &Token, seconds: Value) -> Continuation {
         if self.schedule.sleeping.is_empty() {
             return self.sleep(token, WakeTime::At(seconds));
         }
@@ -53,22 +53,23 @@ impl Machine<'_> {
         self.sleep(token, WakeTime::At(due))
     }
 
-    fn sleep(&mut self, token: &Token, wakes: WakeTime) -> Then {
+    fn sleep(&mut self, token: &Token, wakes: WakeTime) -> Continuation {
         if self.schedule.sleeping.is_empty() {
             self.schedule.elapsed = 0.into();
         }
         self.schedule.sleeping.push(Sleeper { token: token.clone(), wakes, is_new: true });
-        Then::Parked
+        Continuation::Parked
     }
 
-    /// With no token ready: one whose condition now holds, else one at a gate that no other can reach, else a sleeper.
+    /// Wakes a token when none is ready. The first choice is a token whose awaited condition now holds, then one at a
+    /// gate that no other token can reach, and then a sleeper.
     pub(super) fn wake(&mut self, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
         if let Some(token) = self.stop_awaiting(world)?.or_else(|| self.open_settled_gate()) {
             self.load_slots_of(token.scope);
             return self.advance(token, world);
         }
         if self.schedule.sleeping.is_empty() {
-            return Ok(Some(self.standstill()));
+            return Ok(Some(self.ending_when_blocked()));
         }
         let waiting: Vec<_> = self.schedule.waiting.iter().map(|token| token.at).collect();
         let (index, second) = world.wake(&self.schedule.sleeping, &self.schedule.elapsed, &waiting)?;
@@ -83,7 +84,7 @@ impl Machine<'_> {
         }
         let Sleeper { mut token, wakes, .. } = self.schedule.sleeping[index].clone();
         if std::mem::take(&mut token.is_many) && world.has_another_token()? {
-            // Its call is a new one.
+            // The tokens that sleep on keep the reserved call, so the token that wakes makes a new call.
             token.call = None;
         } else {
             self.schedule.sleeping.remove(index);
@@ -95,7 +96,7 @@ impl Machine<'_> {
         self.advance(token, world)
     }
 
-    /// The first token whose condition holds.
+    /// Releases the first token at an `Await` step whose condition holds.
     fn stop_awaiting(&mut self, world: &mut dyn World) -> Result<Option<Token>, Abandoned> {
         for index in 0..self.schedule.waiting.len() {
             let Token { at, scope, .. } = self.schedule.waiting[index];
@@ -127,9 +128,9 @@ impl Machine<'_> {
         self.open_gate(gate, scope, 1)
     }
 
-    /// How a run ends in which no token can move. One that awaits a condition in the middle of a visit could still be
-    /// woken from outside.
-    fn standstill(&self) -> Ending {
+    /// The ending of a run in which no token can move. The run is `waiting` if a token awaits a condition in the middle
+    /// of a visit, since it could still be woken from outside. Otherwise the run is stuck.
+    fn ending_when_blocked(&self) -> Ending {
         let step = |token: &Token| &self.workflow[token.at];
         let waiting = || self.schedule.waiting.iter();
         if waiting().any(|token| token.visit.is_some() && matches!(step(token).action, Action::Await(_))) {
@@ -157,7 +158,7 @@ fn one_second() -> Value {
     Time::new(Unit::Duration, 1).into()
 }
 
-/// The seconds in a number or a duration. What is negative, or is neither, has none.
+/// The number of seconds in a number or a duration. A negative length, or a value of any other type, gives 0.
 fn seconds_in(length: &Value) -> Value {
     match length {
         Value::Number(amount) | Value::Time(Time { unit: Unit::Duration, amount, .. }) => {
@@ -169,7 +170,7 @@ fn seconds_in(length: &Value) -> Value {
             let as_duration = Value::all([length.is(Kinds::DURATION), exceeds(Time::new(Unit::Duration, 0).into())]);
             let of_duration = apply(&Op::Divide, &[length.clone(), one_second()]);
             let seconds = apply(&Op::Select, &[as_number, length.clone(), as_duration, of_duration, 0.into()]);
-            // This tells the terms which are built on it that it is a number.
+            // This extra test changes no value, but shows the terms that are built on the result that it is a number.
             apply(&Op::Select, &[seconds.is(Kinds::NUMBER), seconds, 0.into()])
         }
         _ => 0.into(),

@@ -1,4 +1,5 @@
-//! What lies outside a run.
+//! What the machine asks of the world outside a run: replies, durations and choices. A case answers from its mocks, and
+//! a search tries each possible answer.
 
 use super::{Sleeper, WakeTime};
 use crate::expr::{Abandoned, Chooser, Number, Value};
@@ -6,10 +7,10 @@ use crate::workflow::{NodeId, StepId};
 
 /// How long a node's work takes.
 pub enum WorkTime {
-    /// The case is not [timed](crate::workflow::Pace).
+    /// The work takes no time, because the case is not [timed](crate::workflow::Pace).
     NoTime,
     Seconds(Number),
-    /// A search leaves it open, and settles it when the token wakes.
+    /// A search leaves the duration open, and settles it when the token wakes.
     AnyTime,
 }
 
@@ -26,18 +27,18 @@ pub trait World: Chooser {
         Ok(false)
     }
 
-    /// How long a node's call takes. It `is_alone` if no other token could move meanwhile.
+    /// How long a node's call takes. `is_alone` is true if no other token could move meanwhile.
     fn duration(&mut self, _node: NodeId, _call: usize, _is_alone: bool) -> Result<WorkTime, Abandoned> {
         Ok(WorkTime::NoTime)
     }
 
-    /// If not, a timer may end at any time.
+    /// Whether timers last as long as they say. In a world that does not keep time, a timer may end at any moment.
     fn keeps_time(&self) -> bool {
         true
     }
 
-    /// Which sleeper wakes next, and at which second. Of those that are due together, it is the first in the list.
-    /// `waiting` has the steps of the tokens that wait at a gate or for a condition.
+    /// Which sleeper wakes next, and at which second. Among sleepers that are due together, the first in the list
+    /// wakes. `waiting` has the steps of the tokens that wait at a gate or for a condition.
     fn wake(
         &mut self,
         sleepers: &[Sleeper],
@@ -49,22 +50,24 @@ pub trait World: Chooser {
         sleepers.iter().map(due).enumerate().min_by_key(|(_, due)| due.as_number()).ok_or(Abandoned)
     }
 
-    /// Whether an item of a list of any length is left unfinished here, to be cut short by one that runs beside it.
+    /// Whether the current item of a list of unknown length is left unfinished here, to be cut short by an item that
+    /// runs beside it.
     fn suspends_item(&mut self, _each: StepId) -> Result<bool, Abandoned> {
         Ok(false)
     }
 
-    /// Whether a token that comes to rest beside its like is dropped, so that the other stands for any number of them.
+    /// Whether tokens that sleep or wait at the same step are merged into one token, which stands for any number of
+    /// them.
     fn merges_tokens(&self) -> bool {
         false
     }
 
-    /// Whether more are left when one of any number of tokens goes on.
+    /// Whether more tokens stay behind when one goes on from a merged token, which stands for any number of them.
     fn has_another_token(&mut self) -> Result<bool, Abandoned> {
         Ok(false)
     }
 
-    /// Whether a list of any length has another item, after `done` of them. From 2 on, `done` means "at least 2".
+    /// Whether a list of unknown length has another item after `done` items. A `done` of 2 means two or more.
     fn has_another_item(&mut self, _list: &Value, _done: usize) -> Result<bool, Abandoned> {
         Ok(false)
     }

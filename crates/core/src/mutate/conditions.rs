@@ -1,43 +1,44 @@
-//! Mistakes in what was written: an operator, a constant, a dropped condition or member, a table's cell.
+//! Mutants of the written expressions: a wrong operator or constant, a dropped condition or list member, or a wrong
+//! cell of a table.
 
 use rustc_hash::FxHashSet;
 
 use super::mutant::{Edit, Mutant};
-use crate::coverage::{ExprPart, ExprPlace, LogicalForm, Samples, ValueSpacing, WrittenExpr, wording};
+use crate::coverage::{ExprPart, ExprPlace, LogicalForm, SlotSamples, ValueSpacing, WrittenExpr, wording};
 use crate::expr::{Comparison, Expr, Kinds, Op, Value};
 use crate::workflow::{Action, TableRule, Workflow};
 
 pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
-    let samples = Samples::of(workflow);
+    let samples = SlotSamples::of(workflow);
     let (mut all, mut worded) = (Vec::new(), FxHashSet::default());
     for written in WrittenExpr::all(workflow) {
-        let mut maker = Maker { workflow, samples: &samples, written: &written, made: Vec::new() };
-        match written.spot {
-            ExprPlace::Value(_) => maker.inside(&written.whole()),
+        let mut maker = MutantMaker { workflow, samples: &samples, written: &written, made: Vec::new() };
+        match written.place {
+            ExprPlace::Value(_) => maker.mutate_value(&written.whole()),
             ExprPlace::Arm(arm) => {
-                maker.condition(&written.whole().core(), false);
-                maker.order(arm);
+                maker.condition(&written.whole().bare_condition(), false);
+                maker.swap_with_next_arm(arm);
             }
             ExprPlace::Rule(table, index) => {
-                maker.condition(&written.whole().core(), false);
+                maker.condition(&written.whole().bare_condition(), false);
                 maker.rule(&workflow[table].rules[index], |rule| Edit::Rule(table, index, rule));
             }
         }
         // A format may lower one written value several times, and then changing one copy is no mistake of a person's.
-        let is_value = matches!(written.spot, ExprPlace::Value(_));
+        let is_value = matches!(written.place, ExprPlace::Value(_));
         all.extend(maker.made.into_iter().filter(|mutant| !is_value || worded.insert(mutant.words.clone())));
     }
     all
 }
 
-struct Maker<'a> {
+struct MutantMaker<'a> {
     workflow: &'a Workflow,
-    samples: &'a Samples,
+    samples: &'a SlotSamples,
     written: &'a WrittenExpr<'a>,
     made: Vec<Mutant>,
 }
 
-impl Maker<'_> {
+impl MutantMaker<'_> {
     fn add(&mut self, edit: Edit, words: &str) {
         let WrittenExpr { node, line, step, .. } = *self.written;
         self.made.push(Mutant {
@@ -52,7 +53,7 @@ impl Maker<'_> {
     fn replace(&mut self, part: &ExprPart, replacement: Expr, words: &str) {
         let mut whole = self.written.expr.clone();
         *part.address.iter().fold(&mut whole, |expr, index| expr.children_mut().swap_remove(*index)) = replacement;
-        let edit = match self.written.spot {
+        let edit = match self.written.place {
             ExprPlace::Rule(table, index) => {
                 let mut rule = self.workflow[table].rules[index].clone();
                 rule.when.expr = whole;
@@ -68,17 +69,17 @@ impl Maker<'_> {
     }
 
     fn claim(&self, part: &ExprPart, truth: bool) -> String {
-        wording::claim(self.workflow, part.plain().as_ref().unwrap_or(part.expr), truth)
+        wording::claim(self.workflow, part.standalone().as_ref().unwrap_or(part.expr), truth)
     }
 
     fn condition(&mut self, part: &ExprPart, is_member: bool) {
-        match part.shape() {
+        match part.logical_form() {
             LogicalForm::Guard => {}
             LogicalForm::Not(inner) => self.condition(&inner, false),
             LogicalForm::Joined { all, operands } => self.joined(part, all, &operands),
             LogicalForm::Test if matches!(part.expr, Expr::Apply(Op::Compare(_), _)) => {
                 self.comparison(part);
-                part.children().for_each(|side| self.inside(&side));
+                part.children().for_each(|side| self.mutate_value(&side));
             }
             LogicalForm::Test => {
                 if !is_member {
@@ -91,14 +92,14 @@ impl Maker<'_> {
                 if matches!(part.expr, Expr::Apply(Op::Same | Op::Equal, _)) && !is_member {
                     part.children().for_each(|side| self.constant(part, &side.bare()));
                 }
-                self.inside(part);
+                self.mutate_value(part);
             }
         }
     }
 
     fn joined(&mut self, part: &ExprPart, all: bool, operands: &[ExprPart]) {
         let written: Vec<_> =
-            operands.iter().filter(|operand| !matches!(operand.shape(), LogicalForm::Guard)).collect();
+            operands.iter().filter(|operand| !matches!(operand.logical_form(), LogicalForm::Guard)).collect();
         let is_list = written.len() > 1 && written.iter().all(|operand| operand.is_member_test(written[0]));
         if written.len() > 1 && !is_list {
             let [(op, word), (_, original)] =
@@ -107,7 +108,7 @@ impl Maker<'_> {
             self.replace(part, Expr::apply(op, part.expr.children().into_iter().cloned()), &words);
         }
         for (at, operand) in
-            operands.iter().enumerate().filter(|(_, operand)| !matches!(operand.shape(), LogicalForm::Guard))
+            operands.iter().enumerate().filter(|(_, operand)| !matches!(operand.logical_form(), LogicalForm::Guard))
         {
             if written.len() > 1 {
                 self.replace(&part.child(at), all.into(), &format!("`{}` is dropped", self.claim(operand, true)));
@@ -116,12 +117,14 @@ impl Maker<'_> {
         }
     }
 
-    /// Comparisons and arithmetic on data, wherever they are in a value.
-    fn inside(&mut self, part: &ExprPart) {
+    /// Mutates the comparisons and the arithmetic on data, wherever they are inside a value.
+    fn mutate_value(&mut self, part: &ExprPart) {
         for inner in
             part.applications(&|op| matches!(op, Op::Compare(_) | Op::Add | Op::Subtract | Op::Multiply | Op::Divide))
         {
-            let Some(plain) = inner.plain().filter(|plain| self.samples.is_data(plain)) else { continue };
+            let Some(standalone) = inner.standalone().filter(|standalone| self.samples.is_data(standalone)) else {
+                continue;
+            };
             match inner.expr {
                 Expr::Apply(Op::Compare(_), _) if self.samples.is_threshold(&inner) => self.comparison(&inner),
                 Expr::Apply(Op::Compare(_), _) => {}
@@ -137,7 +140,7 @@ impl Maker<'_> {
                         Op::Multiply => (Op::Divide, "/"),
                         _ => (Op::Multiply, "*"),
                     };
-                    let words = wording::value(self.workflow, &plain);
+                    let words = wording::value(self.workflow, &standalone);
                     self.replace(&inner, Expr::Apply(other, operands.clone()), &format!("`{symbol}` in `{words}`"));
                     self.change(&number, 1.into(), &words);
                 }
@@ -157,13 +160,14 @@ impl Maker<'_> {
             );
         }
         for (at, comparison) in [(1, *comparison), (0, comparison.mirrored())] {
-            let (limit, subject) = (part.child(at).bare(), part.child(1 - at).plain());
-            let step = match subject.map(|subject| self.samples.grain(&subject, limit.expr)) {
+            let (limit, subject) = (part.child(at).bare(), part.child(1 - at).standalone());
+            let step = match subject.map(|subject| self.samples.spacing(&subject, limit.expr)) {
                 Some(ValueSpacing::Steps(step)) => step.into(),
                 Some(ValueSpacing::Smooth(step)) => step,
                 _ => 1.into(),
             };
-            // A step the other way is the same mistake as the other strictness.
+            // The limit moves in one direction only, since moving it the other way equals the mutant that swaps `<` and
+            // `<=`.
             let up = matches!(comparison, Comparison::Greater | Comparison::AtMost);
             self.change(
                 &limit,
@@ -181,16 +185,16 @@ impl Maker<'_> {
 
     fn change(&mut self, constant: &ExprPart, step: Value, within: &str) {
         if let Expr::Const(value) = constant.expr
-            && let Some(other) = changed(value, step)
+            && let Some(other) = slightly_wrong(value, step)
         {
             self.replace(constant, other.clone().into(), &format!("`{other}` for `{value}` in `{within}`"));
         }
     }
 
-    fn order(&mut self, arm: usize) {
+    fn swap_with_next_arm(&mut self, arm: usize) {
         let mut step = self.workflow[self.written.step].clone();
         if let Action::Branch(arms) = &mut step.action
-            && self.written.overrules(self.workflow).iter().any(|(later, _)| *later == arm + 1)
+            && self.written.overruled_conditions(self.workflow).iter().any(|(later, _)| *later == arm + 1)
         {
             arms.swap(arm, arm + 1);
             self.add(
@@ -214,7 +218,7 @@ impl Maker<'_> {
             _ => Vec::new(),
         };
         for (column, value, other) in
-            cells.into_iter().filter_map(|(column, value)| Some((column, value, changed(value, 1.into())?)))
+            cells.into_iter().filter_map(|(column, value)| Some((column, value, slightly_wrong(value, 1.into())?)))
         {
             let words = format!(
                 "it gives `{other}` for `{value}`{}",
@@ -228,8 +232,9 @@ impl Maker<'_> {
     }
 }
 
-/// A slip of the hand.
-fn changed(value: &Value, step: Value) -> Option<Value> {
+/// A slightly wrong version of a constant: a boolean is negated, a text gains a letter, and a number or a time moves by
+/// `step`.
+fn slightly_wrong(value: &Value, step: Value) -> Option<Value> {
     let other = match value {
         Value::Bool(truth) => (!truth).into(),
         Value::Text(text) => format!("{text}x").into(),

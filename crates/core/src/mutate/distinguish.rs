@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::score::KillingCase;
+use super::killing_case::KillingCase;
 use crate::engine::{Ending, Event, Probes, Run};
 use crate::explore::{
     Allowance, Answer, Assumption, Explorer, Freedoms, Guide, Impossible, NextMove, Question, Roots, Search,
@@ -16,12 +16,12 @@ use crate::solve::{Feasibility, Obstacle};
 use crate::workflow::{Graph, StepId};
 
 pub(super) enum Distinction {
-    Told(Box<KillingCase>),
+    Killed(Box<KillingCase>),
     Equivalent(Impossible),
     Unknown(Obstacle),
 }
 
-/// Gives the case for a witness's run, if one fails on the mutant.
+/// A function that makes a case from a witness's run, if it can make one that fails on the mutant.
 type Kill<'a> = &'a dyn Fn(&Witness) -> Option<KillingCase>;
 
 pub(super) fn tell_apart<'a>(
@@ -34,7 +34,7 @@ pub(super) fn tell_apart<'a>(
         Ok(explorer) => explorer,
         Err(proof) => return Distinction::Equivalent(proof),
     };
-    let mut guide = Original {
+    let mut guide = OriginalGuide {
         space: original,
         mutant: Search::new(mutant),
         allowance: Allowance { left: usize::MAX, ..original.budgets.mutant },
@@ -45,32 +45,34 @@ pub(super) fn tell_apart<'a>(
         killer: None,
     };
     match (explorer.climb(&mut guide, &mut { original.budgets.mutant }), guide.killer) {
-        (_, Some(killer)) => Distinction::Told(killer.into()),
+        (_, Some(killer)) => Distinction::Killed(killer.into()),
         (Answer::Impossible(proof), None) => Distinction::Equivalent(proof),
         (Answer::Incomplete(obstacle), None) => Distinction::Unknown(obstacle),
         (Answer::Found, None) => Distinction::Unknown(Witness::strayed()),
     }
 }
 
-/// Two runs are compared whole, so no two states are alike. Both have to go in one order, which is the usual one.
+/// The options for the searches of both the original and the mutant. States are not merged, because whole runs are
+/// compared. Other orders of parallel work are not tried, because both runs must use the same order.
 fn question() -> Question {
     Question { tries: Freedoms::ALL - Freedoms::ORDERS, merges: false, ..Question::default() }
 }
 
-struct Original<'a> {
+/// Guides the search through the runs of the original that pass the changed step.
+struct OriginalGuide<'a> {
     space: &'a SearchSpace<'a>,
     mutant: Search<'a, 'a>,
-    /// For the searches of the mutant.
+    /// The allowance that all the searches of the mutant draw on.
     allowance: Allowance,
     step: StepId,
     to_step: Vec<u32>,
     kill: Kill<'a>,
-    /// The run in progress has passed the changed step.
+    /// Whether the run in progress has passed the changed step.
     has_passed: bool,
     killer: Option<KillingCase>,
 }
 
-impl Guide for Original<'_> {
+impl Guide for OriginalGuide<'_> {
     type Mark = bool;
 
     fn mark(&self) -> bool {
@@ -114,15 +116,15 @@ impl Guide for Original<'_> {
         }
         let (run, events) = (state.machine.run(ending), state.machine.events());
         let mut guide =
-            Changed { space: self.space, roots: state.roots, events, run: &run, kill: self.kill, killer: None };
+            MutantGuide { space: self.space, roots: state.roots, events, run: &run, kill: self.kill, killer: None };
         state.search_beside(&mut self.mutant, &mut guide, &mut self.allowance);
         self.killer = guide.killer;
         if self.killer.is_some() { NextMove::Stop } else { NextMove::Back }
     }
 }
 
-/// Follows the mutant beside one run of the original.
-struct Changed<'a> {
+/// Guides the search through the runs of the mutant, comparing each with one run of the original.
+struct MutantGuide<'a> {
     space: &'a SearchSpace<'a>,
     roots: &'a Roots,
     events: &'a [Event],
@@ -131,7 +133,7 @@ struct Changed<'a> {
     killer: Option<KillingCase>,
 }
 
-impl Changed<'_> {
+impl MutantGuide<'_> {
     fn try_difference(&mut self, state: &mut SearchState, difference: &Value) -> NextMove {
         if state.solver.assume(difference, Assumption::Goal) == Feasibility::Impossible {
             return NextMove::Back;
@@ -144,7 +146,7 @@ impl Changed<'_> {
     }
 }
 
-/// When two runs differ in something that a case can expect.
+/// The condition on which two runs differ in something that a case can expect.
 fn difference(one: &Run, other: &Run) -> Value {
     let course = |run: &Run| {
         let visits: Vec<_> = run.visits.iter().map(|visit| (visit.node, visit.status)).collect();
@@ -166,7 +168,7 @@ fn difference(one: &Run, other: &Run) -> Value {
     Value::any(data(one).iter().zip(data(other)).map(|(a, b)| a.same(&b).fails()))
 }
 
-impl Guide for Changed<'_> {
+impl Guide for MutantGuide<'_> {
     type Mark = ();
 
     fn mark(&self) {}
@@ -181,14 +183,20 @@ impl Guide for Changed<'_> {
         self.killer.is_some()
     }
 
-    /// It is stopped as soon as it goes round more often than the original has.
+    /// The mutant needs no limit on loop passes, because `arrive` stops it as soon as it visits a node more often than
+    /// the original did.
     fn passes(&self, _: u32) -> u32 {
         u32::MAX
     }
 
     fn arrive(&mut self, state: &mut SearchState) -> NextMove {
         let visits = |node| self.run.visits.iter().filter(|visit| visit.node == node).count();
-        let is_extra = |event: &Event| matches!(event, Event::Entered { node, pass, .. } if *pass > 1 && *pass as usize > visits(*node) && !self.space.workflow[*node].borrowed);
+        let is_extra = |event: &Event| match event {
+            Event::Entered { node, pass, .. } => {
+                *pass > 1 && *pass as usize > visits(*node) && !self.space.workflow[*node].borrowed
+            }
+            _ => false,
+        };
         if state.new_events().iter().any(is_extra) { self.try_difference(state, &Value::TRUE) } else { NextMove::On }
     }
 

@@ -1,4 +1,4 @@
-//! An expectation that tells two runs apart where they differ only inside, as in the result of a table.
+//! Extra expectations that tell two runs apart where they differ only in inner values, such as the result of a table.
 
 use crate::case::{Expect, ExpectedFailure};
 use crate::engine::Run;
@@ -6,7 +6,7 @@ use crate::expr::Value;
 use crate::workflow::Workflow;
 
 /// Versions of `pinned` that each expect one more thing of the original's run, which the changed run does not do.
-pub(super) fn sharper<'a>(
+pub(super) fn stricter_expectations<'a>(
     workflow: &'a Workflow,
     pinned: &'a Expect,
     original: &'a Run,
@@ -28,7 +28,8 @@ pub(super) fn sharper<'a>(
     conditions.map(with_condition).chain(with_message)
 }
 
-/// In FEEL, that the smallest part of `name` in which the two values differ is as in the first.
+/// A FEEL condition that holds for `value` and not for `other`. It tests the smallest part of the variable `name` in
+/// which they differ.
 fn condition(name: String, value: &Value, other: &Value) -> String {
     let is_plain =
         |key: &str| key.starts_with(char::is_alphabetic) && key.chars().all(|it| it.is_alphanumeric() || it == '_');

@@ -1,36 +1,38 @@
-//! When a mutant's step does something else than the original's. If no run gets there in such a
-//! state, the two are equivalent.
+//! The infection condition of a mutant: the condition on which its changed step behaves differently from the original
+//! step. If no run reaches the step with that condition true, the mutant is equivalent to the original.
 
 use super::mutant::{Edit, Mutant};
-use crate::coverage::{ExprPart, ExprPlace, WrittenExpr, effect_from};
+use crate::coverage::{ExprPart, ExprPlace, WrittenExpr, behaviour_from};
 use crate::expr::{Expr, Op};
 use crate::workflow::{Action, Step, Workflow};
 
-/// `None` if it cannot be said without going through a list.
+/// The condition on which the mutant's step behaves differently from the original's. Returns `None` if no such
+/// expression can be built, as when the step loops over a list.
 pub(super) fn infection(workflow: &Workflow, mutant: &Mutant) -> Option<Expr> {
     let original = &workflow[mutant.step];
     let differ = |a: Expr, b: Expr| a.same(b).fails();
     match (&mutant.edit, &original.action) {
         (Edit::Rule(table, index, changed), _) => {
             let rule = &workflow[*table].rules[*index];
-            let [before, after] =
-                [rule, changed].map(|rule| outcome(&rule.when.expr).map(|when| when.is(crate::expr::Kinds::TRUE)));
+            let [before, after] = [rule, changed]
+                .map(|rule| value_or_error(&rule.when.expr).map(|when| when.is(crate::expr::Kinds::TRUE)));
             let (before, after) = (before?, after?);
             let either = Expr::any([rule.when.expr.clone(), changed.when.expr.clone()]);
             let written = WrittenExpr {
                 step: mutant.step,
-                spot: ExprPlace::Rule(*table, *index),
+                place: ExprPlace::Rule(*table, *index),
                 node: mutant.node,
                 line: mutant.line,
                 expr: &rule.when.expr,
             };
             let earlier = written
-                .goes_before(workflow, &either)
+                .earlier_conditions(workflow, &either)
                 .into_iter()
-                .map(|condition| Some(ExprPart::of(condition).exact()?.fails()));
+                .map(|condition| Some(ExprPart::of(condition).exact_standalone()?.fails()));
             let own = if rule.then == changed.then { differ(before, after) } else { before };
-            // The first operand adds nothing, but lets the table's sieve place the probe.
-            [ExprPart::of(&either).exact(), Some(own)]
+            // The first operand does not change the result, but lets the rule index skip the probe where it cannot
+            // hold.
+            [ExprPart::of(&either).exact_standalone(), Some(own)]
                 .into_iter()
                 .chain(earlier)
                 .collect::<Option<Vec<_>>>()
@@ -47,20 +49,20 @@ pub(super) fn infection(workflow: &Workflow, mutant: &Mutant) -> Option<Expr> {
         (Edit::Step(changed), action) => {
             let (before, after) =
                 action.exprs().into_iter().zip(changed.action.exprs()).find(|(before, after)| before != after)?;
-            Some(differ(outcome(before)?, outcome(after)?))
+            Some(differ(value_or_error(before)?, value_or_error(after)?))
         }
     }
 }
 
 const RAISES: &str = "(raises an error)";
 
-/// The value of an expression, or [`RAISES`].
-fn outcome(expr: &Expr) -> Option<Expr> {
-    let plain = ExprPart::of(expr).exact()?;
-    Some(if expr.may_fail() { Expr::when(raises(expr)?, RAISES.into(), plain) } else { plain })
+/// An expression that gives the value of `expr`, or [`RAISES`] where `expr` raises an error.
+fn value_or_error(expr: &Expr) -> Option<Expr> {
+    let standalone = ExprPart::of(expr).exact_standalone()?;
+    Some(if expr.may_fail() { Expr::when(raises(expr)?, RAISES.into(), standalone) } else { standalone })
 }
 
-/// A value that tells apart the things that a `Branch` step can lead to.
+/// An expression for where a `Branch` step leads. Arms that behave alike give the same value.
 fn destination(workflow: &Workflow, step: &Step) -> Option<Expr> {
     let Action::Branch(arms) = &step.action else { return None };
     let mut operands = Vec::new();
@@ -68,12 +70,15 @@ fn destination(workflow: &Workflow, step: &Step) -> Option<Expr> {
         if arm.when.expr.may_fail() {
             operands.extend([raises(&arm.when.expr)?, RAISES.into()]);
         }
-        operands.extend([ExprPart::of(&arm.when.expr).exact()?, effect_from(workflow, Some(arm.next)).into()]);
+        operands.extend([
+            ExprPart::of(&arm.when.expr).exact_standalone()?,
+            behaviour_from(workflow, Some(arm.next)).into(),
+        ]);
     }
-    Some(Expr::apply(Op::Select, operands.into_iter().chain([effect_from(workflow, step.next).into()])))
+    Some(Expr::apply(Op::Select, operands.into_iter().chain([behaviour_from(workflow, step.next).into()])))
 }
 
-/// Whether evaluating the expression raises an error, in an expression that does not.
+/// A condition that is true where evaluating `expr` raises an error. The condition itself never raises one.
 fn raises(expr: &Expr) -> Option<Expr> {
     raises_in(&ExprPart::of(expr))
 }
@@ -89,10 +94,10 @@ fn raises_in(part: &ExprPart) -> Option<Expr> {
         _ if part.expr.has_fallback() => None,
         Expr::If(_) => {
             let [condition, then, otherwise] = <[Expr; 3]>::try_from(inner.collect::<Option<Vec<_>>>()?).ok()?;
-            Some(Expr::any([condition, Expr::when(part.child(0).exact()?, then, otherwise)]))
+            Some(Expr::any([condition, Expr::when(part.child(0).exact_standalone()?, then, otherwise)]))
         }
         Expr::Apply(op @ (Op::And | Op::Or), _) => {
-            let settles = |operand: ExprPart| Some(operand.exact()?.same(*op == Op::Or));
+            let settles = |operand: ExprPart| Some(operand.exact_standalone()?.same(*op == Op::Or));
             let arms = inner
                 .zip(part.children())
                 .map(|(raises, operand)| Some([raises?, true.into(), settles(operand)?, false.into()]));

@@ -4,9 +4,13 @@ mod conditions;
 mod distinguish;
 mod extra_expectations;
 mod infection;
+mod killing_case;
+mod listing;
 mod mutant;
 mod score;
 mod wiring;
 
-pub use mutant::{Mutant, mutants};
-pub use score::{KillingCase, MutantOutcome, MutantRunner, PassingCases, examine};
+pub use killing_case::KillingCase;
+pub use listing::mutants;
+pub use mutant::Mutant;
+pub use score::{MutantOutcome, MutantRunner, PassingCases, examine};

@@ -1,6 +1,5 @@
-//! One change to a workflow.
+//! A mutant as one edit of a workflow, which can be applied and undone.
 
-use super::{conditions, wiring};
 use crate::source::Line;
 use crate::workflow::{NodeId, Step, StepId, TableId, TableRule, Workflow};
 
@@ -19,14 +18,6 @@ pub struct Mutant {
 pub(super) enum Edit {
     Step(Step),
     Rule(TableId, usize, TableRule),
-}
-
-/// In the order of their lines.
-pub fn mutants(workflow: &Workflow) -> Vec<Mutant> {
-    let mut all = conditions::mutants(workflow);
-    all.extend(wiring::mutants(workflow));
-    all.sort_by_key(|mutant| mutant.line);
-    all
 }
 
 impl Mutant {

@@ -1,10 +1,11 @@
-//! Running cases on mutants, and settling those that survive.
+//! Runs cases on mutants, and decides for each surviving mutant whether any case could kill it.
 
 use rustc_hash::FxHashMap;
 
 use super::distinguish::{Distinction, tell_apart};
-use super::extra_expectations::sharper;
+use super::extra_expectations::stricter_expectations;
 use super::infection::infection;
+use super::killing_case::KillingCase;
 use super::mutant::{Edit, Mutant};
 use crate::case::{Case, Expect, Setting};
 use crate::engine::{self, FiredRules, Probe, Probes, Run};
@@ -13,33 +14,26 @@ use crate::solve::Obstacle;
 use crate::validate::judge;
 use crate::workflow::{NodeId, TableId, Workflow};
 
-/// How many survivors get a search of their own. The others stay unknown.
+/// How many surviving mutants get a search of their own. The others stay unknown.
 const MAX_SEARCHES: usize = 100;
-/// How many of the cases that have been found for other survivors are tried on each.
+/// How many of the most recently found killing cases are tried on a surviving mutant before a new case is sought.
 const RECENT_KILLERS: usize = 50;
 
 /// What became of a mutant that the suite did not kill.
 #[derive(Clone, Debug)]
 pub enum MutantOutcome {
-    /// The killer with this index would kill it.
+    /// The case at this index, among the killing cases that [`examine`] returns, would kill the mutant.
     Killable(usize),
     Equivalent(Impossible),
     Unknown(Obstacle),
 }
 
-/// A run of the original, and expectations that it meets and that some mutant does not.
-#[derive(Clone)]
-pub struct KillingCase {
-    pub witness: Witness,
-    pub expect: Expect,
-}
-
-/// The cases that pass on the original, by what they run.
+/// The cases that pass on the original workflow, indexed by the nodes that they visit and the rules that they match.
 #[derive(Default)]
 pub struct PassingCases<'a> {
     cases: Vec<(&'a Case, Setting)>,
     by_node: FxHashMap<NodeId, Vec<usize>>,
-    /// By the rule that fired, if any did.
+    /// The cases for each rule of each table. The rule `None` lists the cases in which no rule of the table matched.
     by_rule: FxHashMap<(TableId, Option<usize>), Vec<usize>>,
 }
 
@@ -55,8 +49,8 @@ impl<'a> PassingCases<'a> {
         }
     }
 
-    /// Those that may notice the mutant, the likeliest first.
-    fn near(&self, workflow: &Workflow, mutant: &Mutant) -> Vec<usize> {
+    /// The indexes of the cases that may notice the mutant, the likeliest first.
+    fn candidates(&self, workflow: &Workflow, mutant: &Mutant) -> Vec<usize> {
         let Edit::Rule(table, rule, changed) = &mutant.edit else {
             return self.by_node.get(&mutant.node).cloned().unwrap_or_default();
         };
@@ -76,12 +70,13 @@ impl MutantRunner {
     }
 
     pub fn is_killed(&mut self, mutant: &Mutant, passing: &PassingCases) -> bool {
-        let mut near = passing.near(&self.0, mutant).into_iter().map(|at| &passing.cases[at]);
-        mutant.applied(&mut self.0, |changed| near.any(|(case, setting)| fails(changed, case, setting)))
+        let mut candidates = passing.candidates(&self.0, mutant).into_iter().map(|at| &passing.cases[at]);
+        mutant.applied(&mut self.0, |changed| candidates.any(|(case, setting)| fails(changed, case, setting)))
     }
 }
 
-/// Many mutants loop for ever. A case that lists its path has failed long before the engine's own limit.
+/// Runs a case with a lower limit of steps if it expects a path. Many mutants loop for ever, and such a case has failed
+/// long before the engine's own limit.
 fn run_briefly(workflow: &Workflow, expect: &Expect, setting: &Setting) -> Run {
     let steps = expect.path.as_ref().map_or(usize::MAX, |path| 10_000 + workflow.steps.len() + 500 * path.len());
     engine::run_for(workflow, setting, steps)
@@ -96,7 +91,8 @@ fn case_of(witness: &Witness, expect: &Expect) -> Case {
     Case { expect: expect.clone(), ..Case::default() }.with_setting(witness.setting.clone())
 }
 
-/// The witness with expectations that fail on the mutant: those that are `pinned` if they do, and else with one more.
+/// Makes a case from the witness that fails on the mutant. It has the `pinned` expectations if those are enough, and
+/// otherwise one more.
 fn killer(original: &Workflow, changed: &Workflow, witness: &Witness, pinned: Expect) -> Option<KillingCase> {
     let run = run_briefly(changed, &pinned, &witness.setting);
     let kills = |expect: &Expect| run.status().is_none() || !judge(changed, &case_of(witness, expect), &run).is_empty();
@@ -104,13 +100,13 @@ fn killer(original: &Workflow, changed: &Workflow, witness: &Witness, pinned: Ex
     let expect = if kills(&pinned) {
         pinned
     } else {
-        sharper(original, &pinned, &witness.run, &run).find(|it| kills(it) && passes(it))?
+        stricter_expectations(original, &pinned, &witness.run, &run).find(|it| kills(it) && passes(it))?
     };
     Some(KillingCase { witness: witness.clone(), expect })
 }
 
-/// The fate of each survivor, and the cases that kill those that can be killed.
-/// `pin` gives the expectations that a case for a run would have.
+/// Decides for each surviving mutant whether it is killable, equivalent or unknown, and returns the cases that kill the
+/// killable ones. `pin` gives the expectations that a case for a run would have.
 pub fn examine(
     space: &SearchSpace,
     survivors: &[&Mutant],
@@ -128,27 +124,28 @@ pub fn examine(
     for (at, (witness, _)) in cover.witnesses.iter().enumerate() {
         Goal::met_by(&witness.run).for_each(|goal| infected.entry(goal).or_default().push(at));
     }
-    let (mut lab, mut searches, mut killers) =
-        (MutantRunner::new(workflow), 0..MAX_SEARCHES, Vec::<KillingCase>::new());
+    let mut runner = MutantRunner::new(workflow);
+    let mut searches = 0..MAX_SEARCHES;
+    let mut killers = Vec::<KillingCase>::new();
     let settle = |(mutant, goal): (&&Mutant, Option<Goal>)| {
         if let Some(Unmet::Infeasible(proof)) = goal.and_then(|goal| unmet.get(&goal)) {
             return MutantOutcome::Equivalent(proof.clone());
         }
-        mutant.applied(&mut lab.0, |changed| {
+        mutant.applied(&mut runner.0, |changed| {
             let kills =
                 |known: &KillingCase| fails(changed, &case_of(&known.witness, &known.expect), &known.witness.setting);
             if let Some(at) = killers.iter().rev().take(RECENT_KILLERS).position(kills) {
                 return MutantOutcome::Killable(killers.len() - 1 - at);
             }
             let kill = |witness: &Witness| killer(workflow, changed, witness, pin(&witness.run));
-            let mut near = goal.and_then(|goal| infected.get(&goal)).into_iter().flatten();
-            let apart = match near.find_map(|at| kill(&cover.witnesses[*at].0)) {
-                Some(killer) => Distinction::Told(killer.into()),
+            let mut candidates = goal.and_then(|goal| infected.get(&goal)).into_iter().flatten();
+            let distinction = match candidates.find_map(|at| kill(&cover.witnesses[*at].0)) {
+                Some(killer) => Distinction::Killed(killer.into()),
                 None if searches.next().is_none() => Distinction::Unknown(Obstacle::Budget),
                 None => tell_apart(space, &SearchSpace::of(changed), mutant.step, &kill),
             };
-            match apart {
-                Distinction::Told(killer) => {
+            match distinction {
+                Distinction::Killed(killer) => {
                     let is_known = |known: &KillingCase| {
                         known.witness.setting == killer.witness.setting && known.expect == killer.expect
                     };
@@ -162,6 +159,6 @@ pub fn examine(
             }
         })
     };
-    let fates = survivors.iter().zip(goals).map(settle).collect();
-    (fates, killers)
+    let outcomes = survivors.iter().zip(goals).map(settle).collect();
+    (outcomes, killers)
 }

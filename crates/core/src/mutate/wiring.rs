@@ -1,9 +1,9 @@
-//! Mistakes in the arrows: swapped branches, a skipped node, a rewired handler.
+//! Mutants of the arrows between nodes: swapped branches, a skipped node, or a rewired handler.
 
 use super::mutant::{Edit, Mutant};
 use crate::workflow::{Action, Mockable, NodeId, Role, Step, StepId, Workflow};
 
-/// How far a node's own steps are followed.
+/// The most steps that are followed within one node in search of its exit.
 const MAX_STEPS: usize = 200;
 
 pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
@@ -60,7 +60,7 @@ pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
             && let outcome = &workflow[outcome]
             && outcome.role == Role::Branch
             && let Some(usual) = usual_exits[node.0]
-            && let Some((last, _)) = way_out(workflow, at, node).filter(|(_, exit)| *exit != usual)
+            && let Some((last, _)) = straight_exit(workflow, at, node).filter(|(_, exit)| *exit != usual)
         {
             let words = format!("after `{}`, the run goes on as usual", outcome.words);
             add(last, node, outcome.line, words, Step { next: Some(usual), ..workflow[last].clone() });
@@ -74,8 +74,8 @@ fn is_within(workflow: &Workflow, step: StepId, node: NodeId) -> bool {
     !matches!(workflow[step].action, Action::Enter { .. }) && workflow[step].node.is_none_or(|own| own == node)
 }
 
-/// The node's last step on the straight way from `start`, and the step after it.
-fn way_out(workflow: &Workflow, start: StepId, node: NodeId) -> Option<(StepId, StepId)> {
+/// Follows the steps from `start` while they do not branch, and returns the node's last step and the step after it.
+fn straight_exit(workflow: &Workflow, start: StepId, node: NodeId) -> Option<(StepId, StepId)> {
     let goes_on = |step: &StepId| {
         !matches!(
             workflow[*step].action,
@@ -89,7 +89,9 @@ fn way_out(workflow: &Workflow, start: StepId, node: NodeId) -> Option<(StepId, 
 /// Where a node leads when all goes well: the one step that it can leave to without an unusual outcome.
 fn usual_exit(workflow: &Workflow, enter: StepId, node: NodeId) -> Option<StepId> {
     let (mut pending, mut seen, mut exits) = (Vec::from_iter(workflow[enter].next), Vec::new(), Vec::new());
-    while let Some(at) = pending.pop().filter(|_| seen.len() < MAX_STEPS) {
+    while let Some(at) = pending.pop()
+        && seen.len() < MAX_STEPS
+    {
         let step = &workflow[at];
         match &step.action {
             _ if seen.contains(&at) => continue,
@@ -102,5 +104,5 @@ fn usual_exit(workflow: &Workflow, enter: StepId, node: NodeId) -> Option<StepId
         }
         seen.push(at);
     }
-    exits.pop().filter(|_| exits.is_empty())
+    if exits.len() == 1 { exits.pop() } else { None }
 }

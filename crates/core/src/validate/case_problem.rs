@@ -7,7 +7,7 @@ use crate::workflow::{NodeId, Workflow};
 #[derive(Clone, Debug, PartialEq)]
 pub struct CaseProblem {
     pub problem: Problem,
-    /// The keys that lead to it, from which the reader of the file finds its line.
+    /// The keys that lead from the case to the problem, by which its line in the file is found.
     pub at: Vec<String>,
 }
 
@@ -16,7 +16,8 @@ impl CaseProblem {
         Self { problem, at: at.iter().map(|&key| key.to_owned()).collect() }
     }
 
-    /// `whole` names the value at `at`, in which the flaw is.
+    /// Turns a value's mismatch with its schema into a problem. The value is at the keys `at`, and the message calls it
+    /// `whole`.
     pub(super) fn of_flaw(at: &[&str], whole: &str, flaw: &Flaw) -> Self {
         let path: Vec<&str> = at.iter().copied().chain(flaw.path.iter().map(Text::as_str)).collect();
         Self::new(&path, flaw.problem(whole))
@@ -34,7 +35,7 @@ pub(super) fn find_node(workflow: &Workflow, id: &str) -> Result<NodeId, Problem
     })
 }
 
-/// Like [`find_node`], for a node that must be able to appear in a trace.
+/// The node that a case names, or an error if there is none or it can never appear in a trace.
 pub(super) fn find_traced_node(workflow: &Workflow, id: &str) -> Result<NodeId, Problem> {
     let node = find_node(workflow, id)?;
     if workflow[node].borrowed {

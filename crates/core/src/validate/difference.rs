@@ -3,6 +3,7 @@
 use crate::expr::Value;
 use crate::source::plural;
 
+/// Whether an expected value describes all of the actual value or only part of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extent {
     Whole,
@@ -12,18 +13,18 @@ pub enum Extent {
 
 /// One sentence for each difference, such as `total: expected 2160, got 2280`. `whole` names the value itself.
 pub fn differences(whole: &str, expected: &Value, actual: &Value, extent: Extent) -> Vec<String> {
-    let mut comparison = Comparison { whole, extent, sentences: Vec::new() };
-    comparison.compare("", &expected.as_saved(), &actual.as_saved());
-    comparison.sentences
+    let mut finder = DifferenceFinder { whole, extent, sentences: Vec::new() };
+    finder.compare("", &expected.as_saved(), &actual.as_saved());
+    finder.sentences
 }
 
-struct Comparison<'a> {
+struct DifferenceFinder<'a> {
     whole: &'a str,
     extent: Extent,
     sentences: Vec<String>,
 }
 
-impl Comparison<'_> {
+impl DifferenceFinder<'_> {
     fn compare(&mut self, place: &str, expected: &Value, actual: &Value) {
         let name = if place.is_empty() { self.whole } else { place };
         match (expected, actual) {
@@ -50,7 +51,8 @@ impl Comparison<'_> {
     }
 }
 
-/// `actual`, with a null field wherever `expected` has one in place of an absent one, and the other way round.
+/// A copy of `actual` in which each null or absent field is written as `expected` writes it, so that null and absent
+/// compare as equal.
 pub(super) fn with_nulls_as_in(expected: &Value, actual: &Value) -> Value {
     match (expected, actual) {
         (Value::Null | Value::Missing, Value::Null | Value::Missing) => expected.clone(),

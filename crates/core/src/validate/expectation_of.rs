@@ -1,4 +1,4 @@
-//! The expectations that describe one run.
+//! Derives expectations from a run, so that a case can record what the workflow does now.
 
 use indexmap::IndexSet;
 
@@ -41,7 +41,8 @@ pub fn expectation_of(workflow: &Workflow, run: &Run) -> Expect {
     }
 }
 
-/// A call with this input. A long text, such as a prompt, is left out: nobody would review it, and any rewording would break it.
+/// The expected effect for a call with this input. A long text, such as a prompt, is left out, because nobody would
+/// review it and any rewording would break the case.
 fn effect(node: Text, input: Value) -> Effect {
     let is_long =
         |field: &Value| field.as_str().is_some_and(|text| text.len() > LONGEST_TEXT || text.lines().count() > 2);

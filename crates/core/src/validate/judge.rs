@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::difference::{shown, with_nulls_as_in};
-use super::{CaseProblem, Extent, condition, differences};
+use super::{CaseProblem, Extent, custom_condition, differences};
 use crate::case::{Case, Effect, ExpectedFailure, NodeState};
 use crate::engine::{Call, Ending, Run, RunFailure};
 use crate::expr::{Text, Value};
@@ -12,7 +12,7 @@ use crate::workflow::{NodeId, Workflow};
 
 /// One sentence for each expectation that the run does not meet; none if the case passes.
 pub fn judge(workflow: &Workflow, case: &Case, run: &Run) -> Vec<CaseProblem> {
-    let mut judge = Judge { workflow, run, remarks: Vec::new() };
+    let mut judge = Judge { workflow, run, problems: Vec::new() };
     let expect = &case.expect;
     let ended_as_expected = run.status().is_some_and(|status| expect.allowed_statuses().contains(&status));
     if !ended_as_expected {
@@ -30,29 +30,29 @@ pub fn judge(workflow: &Workflow, case: &Case, run: &Run) -> Vec<CaseProblem> {
             judge.report(&["effects", &position.to_string()], effect.node.as_deref(), sentence);
         }
     }
-    // A run that ended otherwise has another output as a matter of course.
+    // The output is not compared after an unexpected status, since it would then differ as a matter of course.
     if ended_as_expected {
         judge.output("output", &expect.output, Extent::Whole);
         judge.output("output_includes", &expect.output_includes, Extent::Part);
     }
     for (position, text) in expect.conditions.iter().enumerate() {
-        if let Some(sentence) = condition::judge(workflow, text, &case.setting(), run) {
+        if let Some(sentence) = custom_condition::judge(workflow, text, &case.setting(), run) {
             judge.report(&["conditions", &position.to_string()], None, sentence);
         }
     }
-    judge.remarks
+    judge.problems
 }
 
 struct Judge<'a> {
     workflow: &'a Workflow,
     run: &'a Run,
-    remarks: Vec<CaseProblem>,
+    problems: Vec<CaseProblem>,
 }
 
 impl Judge<'_> {
     fn report(&mut self, at: &[&str], node: Option<&str>, sentence: String) {
         let problem = Problem { node: node.map(str::to_owned), ..Problem::error(sentence) };
-        self.remarks.push(CaseProblem::new(&[&["expect"], at].concat(), problem));
+        self.problems.push(CaseProblem::new(&[&["expect"], at].concat(), problem));
     }
 
     fn at_node(&self, node: Option<NodeId>) -> String {
@@ -142,7 +142,9 @@ impl Judge<'_> {
             return None;
         }
         let target = effect.node.as_deref().or(effect.connector.as_deref()).unwrap_or_default();
-        if let Some(nearest) = calls.iter().min_by_key(|differences| differences.len()).filter(|_| count == 0) {
+        if count == 0
+            && let Some(nearest) = calls.iter().min_by_key(|differences| differences.len())
+        {
             return Some(format!("the call to {target}: {}", nearest.join("; ")));
         }
         let with = inputs().next().map_or_else(String::new, |(input, _)| format!(" with {}", shown(input)));

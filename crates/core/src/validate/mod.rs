@@ -1,18 +1,18 @@
-//! Is this case sound for this workflow, and does its run meet its expectations?
+//! Decides whether a case is sound for a workflow, and whether its run meets its expectations.
 
 mod case_problem;
-mod condition;
+mod custom_condition;
 mod difference;
+mod expectation_check;
 mod expectation_of;
-mod expectations;
-mod input;
+mod input_check;
 mod judge;
-mod mocks;
+mod mock_check;
 mod trial;
 
 pub use case_problem::CaseProblem;
 pub use difference::{Extent, differences};
 pub use expectation_of::expectation_of;
 pub use judge::judge;
-pub use mocks::sample_mock;
+pub use mock_check::sample_mock;
 pub use trial::{CaseResult, Trial, appraise, check, try_case, try_with};

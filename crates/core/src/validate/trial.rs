@@ -5,7 +5,7 @@ use std::fmt;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::{CaseProblem, expectations, input, judge, mocks, sample_mock};
+use super::{CaseProblem, expectation_check, input_check, judge, mock_check, sample_mock};
 use crate::case::{Case, Draft, Mock, Verdict};
 use crate::engine::{self, Ending, OutsideCalls, Probes, Run};
 use crate::expr::{Text, Value};
@@ -30,9 +30,9 @@ impl fmt::Display for CaseResult {
 #[derive(Clone, Debug)]
 pub struct Trial {
     pub result: CaseResult,
-    /// As far as it got. That of a case in error covers nothing.
+    /// The run, as far as it got. The run of a case in error counts towards no coverage.
     pub run: Run,
-    /// Why it is in error, or else each expectation that was not met.
+    /// The reasons why the case is in error, or else each expectation that its run did not meet.
     pub remarks: Vec<CaseProblem>,
     /// The nodes whose mocks were not reached.
     pub unused_mocks: Vec<Text>,
@@ -41,12 +41,12 @@ pub struct Trial {
 /// Everything wrong with a case that shows without running it.
 pub fn check(workflow: &Workflow, case: &Case) -> Vec<CaseProblem> {
     let mut remarks = Vec::new();
-    input::check(workflow, case, &case.setting(), &mut remarks);
+    input_check::check(workflow, case, &case.setting(), &mut remarks);
     for (key, value) in [("input", &case.input), ("start", &case.start), ("placeholders", &case.placeholders)] {
-        input::check_placeholders(value, &[key], &mut remarks);
+        input_check::check_placeholders(value, &[key], &mut remarks);
     }
-    mocks::check(workflow, case, &mut remarks);
-    expectations::check(workflow, &case.expect, &mut remarks);
+    mock_check::check(workflow, case, &mut remarks);
+    expectation_check::check(workflow, &case.expect, &mut remarks);
     remarks
 }
 
@@ -58,17 +58,19 @@ pub fn try_case(workflow: &Workflow, case: &Case) -> Trial {
 /// Tries a case while watching `probes`. `live` answers its `actual` nodes, unless the case is unsound.
 pub fn try_with(workflow: &Workflow, case: &Case, probes: &Probes, live: Option<&mut dyn OutsideCalls>) -> Trial {
     let mut remarks = check(workflow, case);
-    for (id, mocks) in case.mocks.iter().filter(|_| live.is_none()) {
-        if workflow.find(id).is_some_and(|node| needs_live(workflow, node)) && mocks.each().iter().any(Mock::is_actual)
+    for (id, mocks) in &case.mocks {
+        if live.is_none()
+            && workflow.find(id).is_some_and(|node| needs_live(workflow, node))
+            && mocks.each().iter().any(Mock::is_actual)
         {
             let problem = Problem::error(format!("`{id}` is marked `actual`, and this run is not live"));
             let problem = problem.on_node(id).help("use `everypath run --live`, or mock its result");
             remarks.push(CaseProblem::new(&["mocks", id], problem));
         }
     }
-    let run = match live.filter(|_| remarks.is_empty()) {
-        Some(live) => engine::run_with(workflow, &case.setting(), probes, Some(live)),
-        None => engine::run_with(workflow, &case.setting(), probes, Some(&mut Closed(workflow))),
+    let run = match live {
+        Some(live) if remarks.is_empty() => engine::run_with(workflow, &case.setting(), probes, Some(live)),
+        _ => engine::run_with(workflow, &case.setting(), probes, Some(&mut NoLiveCalls(workflow))),
     };
     conclude(workflow, case, remarks, run)
 }
@@ -88,7 +90,7 @@ pub fn appraise(workflow: &Workflow, draft: &mut Draft) -> Trial {
 
 fn conclude(workflow: &Workflow, case: &Case, mut remarks: Vec<CaseProblem>, run: Run) -> Trial {
     remarks.extend(unfinished(workflow, case, &run.ending, &remarks));
-    // A node that is gone is reported where the case first names it.
+    // An unknown node is reported where the case first names it, and not again for each expectation that names it.
     let mut said = FxHashSet::default();
     remarks.retain(|remark| {
         remark.problem.node.is_none() || said.insert(remark.problem.message.clone()) || remark.at[0] != "expect"
@@ -107,7 +109,7 @@ fn conclude(workflow: &Workflow, case: &Case, mut remarks: Vec<CaseProblem>, run
     Trial { result, unused_mocks: case.mocks.keys().filter(is_unused).cloned().collect(), run, remarks }
 }
 
-/// Why the run stopped short, unless `known` says so already.
+/// The problem that explains why the run stopped before its end, unless the `known` problems explain it already.
 fn unfinished(workflow: &Workflow, case: &Case, ending: &Ending, known: &[CaseProblem]) -> Option<CaseProblem> {
     match ending {
         Ending::Finished { .. } | Ending::Stuck { .. } => None,
@@ -149,10 +151,10 @@ fn needs_live(workflow: &Workflow, node: NodeId) -> bool {
     !matches!(workflow[node].actual, None | Some(Actual::Purge))
 }
 
-/// The outside of a run that is not live.
-struct Closed<'a>(&'a Workflow);
+/// Refuses each call that would have to be made for real, in a run that is not live.
+struct NoLiveCalls<'a>(&'a Workflow);
 
-impl OutsideCalls for Closed<'_> {
+impl OutsideCalls for NoLiveCalls<'_> {
     fn answer(&mut self, node: NodeId, _: &Value, mock: Value) -> Result<Value, String> {
         if needs_live(self.0, node) && mock.field("actual").is_true() {
             return Err("this run is not live".to_owned());

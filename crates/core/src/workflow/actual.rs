@@ -4,20 +4,20 @@ use crate::expr::{Text, Time};
 
 #[derive(Clone, Debug)]
 pub enum Actual {
-    /// Sends the request, with the input of its call as the JSON body.
+    /// The node sends this request, with the input of its call as the JSON body.
     Request(HttpRequest),
     /// A person answers at the terminal.
     Person,
-    /// A person gives the callback's body. Its mocks may also hold `query`, `headers` and `bypass_timeout`.
+    /// A person types the body of the callback. The node's mocks may also hold `query`, `headers` and `bypass_timeout`.
     Callback,
-    /// Waits. The input of its call is `{ duration }`, and its mocks hold `duration`, as ISO 8601 text.
+    /// The node really waits. The input of its call is `{ duration }`, and its mocks hold `duration`, as ISO 8601 text.
     Delay,
-    /// The reply keeps `actual: true`, and the node does the rest. It needs no `--live`.
+    /// The node gets a reply that still says `actual: true`, and does the purge itself, so it needs no `--live`.
     Purge,
 }
 
-/// In the address and the headers, `${env.NAME}` stands for an environment variable, and
-/// `${input.field}` for a field of the call's input. Neither is filled in before the request is sent.
+/// The HTTP request of a node that runs for real. In the URL and the headers, `${env.NAME}` stands for an environment
+/// variable, and `${input.field}` for a field of the call's input. Both are filled in only when the request is sent.
 #[derive(Clone, Debug)]
 pub struct HttpRequest {
     pub method: Text,

@@ -18,18 +18,18 @@ use super::{
 use crate::expr::{Expr, Field, Kinds, Schema, Slot, Text};
 
 pub struct Builder {
-    /// A format sets the input, the output and the like directly.
+    /// The workflow so far. A format sets fields such as its input and output directly.
     pub workflow: Workflow,
-    /// The handler of the steps that are added from now on.
+    /// The error handler of the steps that are added from now on.
     pub on_error: Option<StepId>,
     /// The node of the steps that are added from now on. [`Builder::enter`] sets it.
     pub node: Option<NodeId>,
-    /// The step that the next one goes after.
+    /// The step after which the next step is added.
     cursor: Option<StepId>,
 }
 
 impl Builder {
-    /// The cursor is at the workflow's start.
+    /// Makes an empty workflow, with the cursor at its start.
     pub fn new(name: impl Into<Text>) -> Self {
         let workflow = Workflow {
             name: name.into(),
@@ -89,13 +89,13 @@ impl Builder {
         self.workflow.edges.push(Edge { from, to, label, outcome, points: Vec::new(), label_box: None });
     }
 
-    /// A place to go to. A token that reaches one with nothing after it ends.
+    /// Makes a label: an empty step that others can jump to. A token ends at a label that has no step after it.
     pub fn label(&mut self) -> StepId {
         self.workflow.steps.push(Step { action: Action::Pass, next: None, on_error: None, node: None });
         StepId(self.workflow.steps.len() - 1)
     }
 
-    /// Moves the cursor to a label. The step before does not fall through to it.
+    /// Moves the cursor to a label. The step at the old cursor does not fall through to that label.
     pub fn place(&mut self, label: StepId) {
         self.cursor = Some(label);
     }
@@ -109,14 +109,14 @@ impl Builder {
         id
     }
 
-    /// Continues from the cursor at `target`.
+    /// Makes the step at the cursor continue at `target`, and unsets the cursor.
     pub fn goto(&mut self, target: StepId) {
         if let Some(last) = self.cursor.take() {
             self.workflow.steps[last.0].next = Some(target);
         }
     }
 
-    /// Builds a run of steps to one side and gives its start, leaving the cursor where it was.
+    /// Builds a separate sequence of steps and returns its start, leaving the cursor where it was.
     pub fn aside(&mut self, build: impl FnOnce(&mut Self)) -> StepId {
         let (cursor, on_error, node) = (self.cursor, self.on_error, self.node);
         let start = self.label();
@@ -126,7 +126,8 @@ impl Builder {
         start
     }
 
-    /// `input` is what the trace shows that the node received; `Expr::MISSING` for nothing.
+    /// Begins a visit to a node. `input` is what the trace shows that the node received, or `Expr::MISSING` for
+    /// nothing.
     pub fn enter(&mut self, node: NodeId, input: Expr) {
         self.node = Some(node);
         self.push(Action::Enter { node, input });
@@ -157,7 +158,7 @@ impl Builder {
         self.push(Action::Work { node, pace });
     }
 
-    /// The slots that have been made since there were `count`.
+    /// The slots that have been added since the workflow had `count` slots.
     pub fn slots_since(&self, count: usize) -> impl Iterator<Item = Slot> + use<> {
         (count as u32..self.workflow.slots.len() as u32).map(Slot)
     }

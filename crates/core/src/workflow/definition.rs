@@ -1,4 +1,4 @@
-//! A whole workflow.
+//! The definition of a whole workflow: its nodes, steps, tables, gates and diagram.
 
 use std::ops::Index;
 use std::sync::Arc;
@@ -27,14 +27,15 @@ pub struct Workflow {
     pub output: Expr,
     /// The output of a run that an error ends.
     pub failed_output: Expr,
-    /// Expectations take null for what is absent, a message in any letter case, and a call that fails for no effect.
+    /// Whether expectations are matched loosely: null equals an absent value, a message matches in any letter case, and
+    /// a call that fails does not count as an effect.
     pub loose_matching: bool,
-    /// The name of each slot, as users know it where they do.
+    /// The name of each slot. A slot that users can refer to has the name that they know it by.
     pub slots: Vec<Text>,
     pub edges: Vec<Edge>,
     /// The file's own diagram, if it has one.
     pub layout: Option<Layout>,
-    /// Doubtful things, and constructs that are not modelled, each with its place.
+    /// Warnings about doubtful parts of the file and about constructs that are not modelled, each with its line.
     pub warnings: Vec<Problem>,
     pub(super) by_id: FxHashMap<Text, NodeId>,
 }
@@ -64,7 +65,7 @@ pub struct Constraint {
     pub holds: Condition,
 }
 
-/// Where parallel tokens meet.
+/// A join, where parallel tokens meet. Each incoming branch arrives at a port of its own.
 #[derive(Clone, Debug)]
 pub struct Gate {
     pub ports: usize,
@@ -74,10 +75,12 @@ pub struct Gate {
 /// How long a gate waits for the ports that have no token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JoinPolicy {
+    /// The gate waits until every port has a token, even if none can come.
     ForEver,
-    /// While a token can still get there.
+    /// The gate waits as long as a token can still reach it.
     ForThoseComing,
-    /// That, and while any token sleeps: one that has turned off may yet end the run.
+    /// The gate waits as long as a token can still reach it or any token sleeps, because a token on another branch may
+    /// still end the run.
     ForAllToRest,
 }
 
@@ -87,19 +90,20 @@ pub struct Edge {
     pub from: NodeId,
     pub to: NodeId,
     pub label: Option<Text>,
-    /// The outcome that takes it, if `from` has several.
+    /// The outcome that leads along this arrow, if the node `from` has several outcomes.
     pub outcome: Option<OutcomeId>,
-    /// Its course in the file's own diagram.
+    /// The points that the arrow passes through in the file's own diagram.
     pub points: Vec<[f64; 2]>,
-    /// Where that diagram has its label.
+    /// The box of the arrow's label in the file's own diagram.
     pub label_box: Option<[f64; 4]>,
 }
 
+/// The positions of the nodes in a diagram that the workflow's file contains.
 #[derive(Clone, Debug, Default)]
 pub struct Layout {
-    /// `[x, y, width, height]`.
+    /// The box of each node, as `[x, y, width, height]`.
     pub boxes: FxHashMap<NodeId, [f64; 4]>,
-    /// The nodes whose name it shows, each with the box of that name if it has one of its own.
+    /// The nodes whose names the diagram shows, each with the box of its name if the name has a separate box.
     pub names: FxHashMap<NodeId, Option<[f64; 4]>>,
 }
 

@@ -8,8 +8,20 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use super::{Action, StepId, Workflow};
 use crate::expr::Expr;
 
-/// No run goes from one step to another unless this graph has a way.
+/// The control-flow graph of the steps. A run can go from one step to another only if this graph has a path between
+/// them.
 pub struct Graph(DiGraph<(), ()>);
+
+/// A step that is yet to be added to the graph, with the scope in which it was reached.
+struct PendingStep {
+    at: StepId,
+    /// The `Scope` or `Each` step that opened the scope, or `None` for the scope of the whole run.
+    opener: Option<StepId>,
+    /// The steps that can come next when the scope ends.
+    exits: Vec<StepId>,
+    /// The handler outside the scope that takes an error which is not handled inside it.
+    outer_handler: Option<StepId>,
+}
 
 impl Graph {
     pub const UNREACHABLE: u32 = u32::MAX;
@@ -19,10 +31,10 @@ impl Graph {
         for _ in &workflow.steps {
             graph.add_node(());
         }
-        // Each step is reached with the `Scope` or `Each` step that it is inside, and the handler out there.
         let mut seen = rustc_hash::FxHashSet::default();
-        let mut pending = vec![(workflow.start, None::<StepId>, Vec::new(), None::<StepId>)];
-        while let Some((at, opener, exits, outer_handler)) = pending.pop() {
+        let mut pending =
+            vec![PendingStep { at: workflow.start, opener: None, exits: Vec::new(), outer_handler: None }];
+        while let Some(PendingStep { at, opener, exits, outer_handler }) = pending.pop() {
             if !seen.insert((at, opener)) {
                 continue;
             }
@@ -53,16 +65,24 @@ impl Graph {
             };
             if let Some(body) = body {
                 beyond.push(body);
-                pending.push((body, Some(at), after, step.on_error.or(outer_handler)));
+                let outer_handler = step.on_error.or(outer_handler);
+                pending.push(PendingStep { at: body, opener: Some(at), exits: after, outer_handler });
             }
             if can_fail(workflow, &step.action) {
                 inside.extend(step.on_error);
-                beyond.extend(outer_handler.filter(|_| step.on_error.is_none()));
+                if step.on_error.is_none() {
+                    beyond.extend(outer_handler);
+                }
             }
             for target in inside.iter().chain(&beyond) {
                 graph.add_edge(NodeIndex::new(at.0), NodeIndex::new(target.0), ());
             }
-            pending.extend(inside.into_iter().map(|target| (target, opener, exits.clone(), outer_handler)));
+            pending.extend(inside.into_iter().map(|at| PendingStep {
+                at,
+                opener,
+                exits: exits.clone(),
+                outer_handler,
+            }));
         }
         Self(graph)
     }
@@ -71,13 +91,14 @@ impl Graph {
         self.0.neighbors(NodeIndex::new(step.0)).map(|index| StepId(index.index()))
     }
 
-    /// Groups of steps that can each reach the others, every group before those that lead to it.
+    /// The strongly connected components: groups of steps that can all reach each other. Each group comes before the
+    /// groups that lead to it.
     pub fn components(&self) -> Vec<Vec<StepId>> {
         let step = |index: NodeIndex| StepId(index.index());
         petgraph::algo::kosaraju_scc(&self.0).into_iter().map(|group| group.into_iter().map(step).collect()).collect()
     }
 
-    /// Steps such that every loop which can be reached from `start` passes one of them.
+    /// A set of steps that cuts all loops: every loop that can be reached from `start` passes through one of them.
     pub fn loop_starts(&self, start: StepId) -> impl Iterator<Item = StepId> + use<> {
         let mut order = petgraph::visit::DfsPostOrder::new(&self.0, NodeIndex::new(start.0));
         let (mut is_finished, mut starts) = (vec![false; self.0.node_count()], Vec::new());
@@ -88,7 +109,7 @@ impl Graph {
         starts.into_iter()
     }
 
-    /// For each step, the nearest other step that every way to it from `start` goes through.
+    /// For each step, the nearest other step that every path to it from `start` goes through.
     pub fn dominators(&self, start: StepId) -> Vec<Option<StepId>> {
         let dominators = petgraph::algo::dominators::simple_fast(&self.0, NodeIndex::new(start.0));
         self.0
@@ -102,7 +123,7 @@ impl Graph {
         self.distances_to_through(targets, |_| true)
     }
 
-    /// The same, going only through steps that are `open`.
+    /// For each step, the fewest steps from it to one of `targets`, going only through steps that are `open`.
     pub fn distances_to_through(
         &self,
         targets: impl IntoIterator<Item = StepId>,

@@ -1,10 +1,11 @@
-//! The core that every format lowers into.
+//! The representation of a workflow that every file format is lowered into.
 //!
 //! A workflow has two levels. [`Node`]s and [`Outcome`]s are what users see, under the names from
 //! their own file. [`Step`]s are what the engine runs; a node lowers to a few of them.
 
 mod actual;
 mod builder;
+mod condition;
 mod definition;
 mod graph;
 mod node;
@@ -14,9 +15,10 @@ mod table;
 
 pub use actual::{Actual, HttpRequest};
 pub use builder::Builder;
+pub use condition::Condition;
 pub use definition::{Constraint, Edge, Gate, JoinPolicy, Layout, Workflow};
 pub use graph::Graph;
 pub use node::{Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, RunStatus, Status};
 pub use rule_index::RuleIndex;
-pub use step::{Action, Arm, Cause, Condition, Each, GateId, Overlap, Pace, Step, StepId};
+pub use step::{Action, Arm, Cause, Each, GateId, Overlap, Pace, Step, StepId};
 pub use table::{Policy, Table, TableId, TableRule};

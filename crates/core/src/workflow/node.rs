@@ -18,24 +18,26 @@ pub struct OutcomeId(pub usize);
 
 #[derive(Clone, Debug)]
 pub struct Node {
-    /// What cases call it.
+    /// The id by which cases refer to the node.
     pub id: Text,
-    /// What people call it.
+    /// The name of the node that is shown to people.
     pub name: Text,
-    /// The file's own word for its type, such as `approval`, `Task` or `userTask`.
+    /// The file's own word for the node's type, such as `approval`, `Task` or `userTask`.
     pub kind: Text,
     pub description: Option<Text>,
     pub line: Line,
-    /// The node that it is drawn inside.
+    /// The node inside which this node is drawn.
     pub parent: Option<NodeId>,
-    /// The outside service that it calls, which is how an expected effect can name it.
+    /// The outside service that the node calls. An expected effect can name this service instead of the node.
     pub connector: Option<Text>,
     pub mock: Mockable,
-    /// `None` if it cannot run for real.
+    /// What the node does when it runs for real, or `None` if it cannot.
     pub actual: Option<Actual>,
-    /// It belongs to a workflow that this one calls: it can be mocked, but is in no trace and gives no goal.
+    /// Whether the node belongs to a workflow that this one calls. Such a node can be mocked, but appears in no trace
+    /// and has no goals.
     pub borrowed: bool,
-    /// It is a timer on another node, and is entered when that one runs out of time: after so many seconds, if that is fixed.
+    /// If this node is a timer on another node: that other node, and its time limit in seconds if the limit is fixed.
+    /// The timer is entered when the other node runs out of time.
     pub time_limit_of: Option<(NodeId, Option<Number>)>,
 }
 
@@ -58,12 +60,14 @@ impl Node {
     }
 }
 
+/// Whether a node may, or must, have a mock.
 #[derive(Clone, Debug)]
 pub enum Mockable {
     Never,
-    /// Without a mock its call gives `Missing`, and the node does its own work. See [`Replies::drafted`].
+    /// The node may have a mock. Without one, its call gives `Missing` and the node does its own work. See
+    /// [`Replies::drafted`].
     Optional(Replies),
-    /// An outside node: a call without a mock is an error.
+    /// The node calls the outside world, so a call without a mock is an error.
     Required(Replies),
 }
 
@@ -80,34 +84,37 @@ impl Mockable {
 /// file: `status` (always), `output`, `error`, `message`, `event` and so on.
 #[derive(Clone, Debug)]
 pub struct Replies {
-    /// The words that `status` may be, the one for going well first.
+    /// The values that a mock's `status` may have. The first is the one for a call that goes well.
     pub statuses: Vec<Text>,
     pub output: Arc<Schema>,
-    /// Who may act, for `by`.
+    /// The users that a mock's `by` may name.
     pub users: Vec<Text>,
-    /// What `event` may name.
+    /// The events that a mock's `event` may name.
     pub events: Vec<Text>,
-    /// What else it may name. Drafts do so only for a goal that nothing else meets.
+    /// Further events that a mock's `event` may name. Drafts use one only for a goal that nothing else meets.
     pub rare_events: Vec<Text>,
-    /// `event` may be a list of these, which then come one after the other.
+    /// Whether a mock's `event` may be a list of events, which then arrive one after the other.
     pub takes_many_events: bool,
-    /// The node computes its output, unless its mock gives one.
+    /// Whether the node computes its own output, which a mock can replace by giving one.
     pub replaces_its_output: bool,
-    /// Further keys. Drafts give one only for a goal that nothing else meets, and only one of its `examples`.
+    /// Further keys that a mock may have, each with its schema. Drafts use such a key only for a goal that nothing else
+    /// meets, and only with one of the schema's `examples`.
     pub extras: Vec<(&'static str, Schema)>,
-    /// Drafts mock the node where that makes a difference, even if it needs no mock.
+    /// Whether drafts mock the node where that makes a difference, even if it needs no mock.
     pub drafted: bool,
     /// The error that a drafted failure has, unless its path needs another.
     pub usual_error: Option<Text>,
-    /// Every error that the service can really give matches it. Searches consider no other, though a case may mock one.
+    /// A pattern that matches every error that the service can really give. Searches consider no other error, though a
+    /// case may mock one.
     pub possible_errors: Option<Pattern>,
-    /// Why this node needs a mock, where that is not obvious. Drafts that rely on it say so.
+    /// Why this node needs a mock, where that is not obvious. Drafts that rely on the mock repeat this text.
     pub caveat: Option<Text>,
     /// Why a case needs a mock here though the workflow's own engine would do without.
     pub why_required: Option<Text>,
-    /// It needs no mock, but a draft may give it one that fails.
+    /// Whether a draft may give the node a mock that fails, although the node needs no mock.
     pub drafts_fail_it: bool,
-    /// It needs no mock, but its work is opaque code, so a draft may mock it with such an output as a last resort.
+    /// The schema of the output that a draft may mock as a last resort, for a node that needs no mock but runs opaque
+    /// code.
     pub last_resort: Option<Arc<Schema>>,
 }
 
@@ -142,26 +149,29 @@ impl Replies {
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub node: NodeId,
-    /// Unique in its node, and part of each path's id: `large`, `rejected`, a flow's id.
+    /// The outcome's name, such as `large`, `rejected` or a flow's id. It is unique within its node, and is part of the
+    /// ids of paths.
     pub name: Text,
     /// A phrase that stands alone in a path's description: `CFO approval rejects`, `Claim size: large`.
     pub words: Text,
     pub role: Role,
-    /// What happens when nothing is special. A draft's name leaves it out.
+    /// Whether this outcome is what happens when nothing is special. The name of a draft leaves such outcomes out.
     pub usual: bool,
     pub line: Line,
 }
 
+/// How an outcome counts towards paths and goals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// Part of a path, and a goal of `branches`.
+    /// The outcome is part of a path, and is a goal of `branches`.
     Branch,
     /// A failure for which the node has no handler: a goal of `failures`, and part of a path only
     /// if something around the node catches it.
     Unhandled,
-    /// A goal of `failures` that is part of no path, such as recovering on a retry.
+    /// The outcome is a goal of `failures` but is part of no path. An example is recovering on a retry.
     Retry,
-    /// No goal and no path, but a fault of the workflow if it can happen, such as having no branch to take.
+    /// The outcome is neither a goal nor part of a path, and the workflow has a fault if it can happen. An example is
+    /// having no branch to take.
     Fault,
 }
 
@@ -208,7 +218,7 @@ words! {
 }
 
 impl Status {
-    /// Whether a visit that ends so did not go well.
+    /// Whether a visit that ends with this status did not go well.
     pub fn is_bad(self) -> bool {
         matches!(self, Self::Failed | Self::Rejected | Self::TimedOut | Self::Cancelled)
     }

@@ -1,22 +1,24 @@
-//! Ruling out most rules of a large table without evaluating them.
+//! An index that rules out most rules of a large table without evaluating them.
 //!
-//! For each subject that the rules compare with constants, the constants are put in order, and each
-//! rule gets the span of that order outside which it cannot match.
+//! A *subject* is an expression that the rules compare with constants. For each subject the constants are sorted, and
+//! each rule gets the span of that order outside which it cannot match.
 
 use std::cmp::Ordering;
 
 use crate::expr::{Comparison, Concrete, Expr, Op, Value, evaluate};
 
-/// A table with fewer rules is quicker to evaluate in full.
+/// A table with fewer rules than this is quicker to evaluate in full than through the index.
 const MANY_RULES: usize = 12;
-const MAX_COLUMNS: usize = 8;
+const MAX_SUBJECTS: usize = 8;
 
-/// First and last position, where constant `n` is at `2n + 1` and what lies below it at `2n`.
+/// A first and a last position among a subject's sorted constants. Constant `n` is at position `2n + 1`, and the values
+/// between it and the constant before it are at `2n`.
 type Span = [u32; 2];
 const EVERYWHERE: Span = [0, u32::MAX];
 
 #[derive(Debug)]
 pub struct RuleIndex {
+    /// Each subject, with the sorted constants that the rules compare it with.
     subjects: Vec<(Expr, Vec<Value>)>,
     /// For each subject, the span of each rule.
     spans: Vec<Vec<Span>>,
@@ -28,11 +30,11 @@ impl RuleIndex {
         let mut subjects: Vec<(Expr, Vec<Value>)> = Vec::new();
         for rule in rules {
             rule.walk(&mut |part| {
-                let Some((subject, _, constant)) = as_test(part) else { return };
+                let Some((subject, _, constant)) = as_constant_test(part) else { return };
                 match subjects.iter().position(|(own, _)| own == subject) {
                     Some(at) => subjects[at].1.push(constant.clone()),
-                    None => subjects
-                        .extend((subjects.len() < MAX_COLUMNS).then(|| (subject.clone(), vec![constant.clone()]))),
+                    None if subjects.len() < MAX_SUBJECTS => subjects.push((subject.clone(), vec![constant.clone()])),
+                    None => {}
                 }
             });
         }
@@ -40,7 +42,7 @@ impl RuleIndex {
             constants.sort_by(order);
             constants.dedup();
         }
-        // The subject with the most constants sifts best, so it goes first.
+        // The subject with the most constants excludes the most rules, so it goes first.
         subjects.sort_by_key(|(_, constants)| std::cmp::Reverse(constants.len()));
         let spans = subjects
             .iter()
@@ -49,23 +51,26 @@ impl RuleIndex {
         Self { subjects, spans, rules: rules.len() }
     }
 
-    /// The rules that may match, in order.
+    /// The rules that may match when the slots have these values, in order.
     pub fn candidates(&self, slots: &[Value]) -> impl Iterator<Item = usize> {
         let at = |(subject, constants): &(Expr, Vec<Value>)| match evaluate(subject, slots, &mut Concrete) {
             Ok(value) if is_ordered(&value) => [position(&value, constants); 2],
             _ => EVERYWHERE,
         };
-        self.meeting(self.subjects.iter().filter(|_| self.rules >= MANY_RULES).map(at).collect())
+        let wanted = if self.rules >= MANY_RULES { self.subjects.iter().map(at).collect() } else { Vec::new() };
+        self.rules_overlapping(wanted)
     }
 
     /// The other rules that may match where `rule` does, in order.
     pub fn overlapping(&self, rule: usize) -> impl Iterator<Item = usize> {
-        self.meeting(self.spans.iter().map(|spans| spans[rule]).collect()).filter(move |other| *other != rule)
+        self.rules_overlapping(self.spans.iter().map(|spans| spans[rule]).collect()).filter(move |other| *other != rule)
     }
 
     /// The rules that may match where `condition` holds, in order.
     pub fn compatible_with(&self, condition: &Expr) -> impl Iterator<Item = usize> + use<'_> {
-        self.meeting(self.subjects.iter().map(|(subject, constants)| span(condition, subject, constants)).collect())
+        self.rules_overlapping(
+            self.subjects.iter().map(|(subject, constants)| span(condition, subject, constants)).collect(),
+        )
     }
 
     pub(super) fn replace(&mut self, rule: usize, condition: &Expr) {
@@ -74,7 +79,7 @@ impl RuleIndex {
         }
     }
 
-    fn meeting(&self, wanted: Vec<Span>) -> impl Iterator<Item = usize> {
+    fn rules_overlapping(&self, wanted: Vec<Span>) -> impl Iterator<Item = usize> {
         (0..self.rules).filter(move |rule| {
             self.spans
                 .iter()
@@ -84,8 +89,8 @@ impl RuleIndex {
     }
 }
 
-/// A subject compared with a constant; with no comparison, for equality.
-fn as_test(expr: &Expr) -> Option<(&Expr, Option<Comparison>, &Value)> {
+/// Reads an expression as a subject compared with a constant. The comparison is `None` for a test of equality.
+fn as_constant_test(expr: &Expr) -> Option<(&Expr, Option<Comparison>, &Value)> {
     let Expr::Apply(op, operands) = expr else { return None };
     let [subject, Expr::Const(constant)] = operands.as_slice() else { return None };
     let comparison = match op {
@@ -99,18 +104,19 @@ fn as_test(expr: &Expr) -> Option<(&Expr, Option<Comparison>, &Value)> {
 fn span(condition: &Expr, subject: &Expr, constants: &[Value]) -> Span {
     let each =
         |parts: &'_ [Expr]| parts.iter().map(|part| span(part, subject, constants)).collect::<Vec<_>>().into_iter();
-    match (condition, as_test(condition)) {
+    match (condition, as_constant_test(condition)) {
         (Expr::Apply(Op::And, parts), _) => each(parts).fold(EVERYWHERE, |a, b| [a[0].max(b[0]), a[1].min(b[1])]),
         (Expr::Apply(Op::Or, parts), _) => each(parts).fold([u32::MAX, 0], |a, b| [a[0].min(b[0]), a[1].max(b[1])]),
         (_, Some((own, comparison, constant))) if own == subject => {
             let at = position(constant, constants);
-            // A constant that the sieve does not know shares its position with its neighbours.
-            let own = at % 2;
+            // A constant that is not in the index shares its position with the values around it, so even a strict
+            // comparison keeps that position.
+            let strict_offset = at % 2;
             match comparison {
                 None => [at, at],
-                Some(Comparison::Less) => [0, at - own],
+                Some(Comparison::Less) => [0, at - strict_offset],
                 Some(Comparison::AtMost) => [0, at],
-                Some(Comparison::Greater) => [at + own, u32::MAX],
+                Some(Comparison::Greater) => [at + strict_offset, u32::MAX],
                 Some(Comparison::AtLeast) => [at, u32::MAX],
             }
         }

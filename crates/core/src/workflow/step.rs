@@ -4,9 +4,8 @@
 //! or has to wait; then the one that has been ready longest goes on. Slots are shared by all tokens,
 //! so a format gives each parallel branch or scope slots of its own where it needs them.
 
-use super::{NodeId, OutcomeId, RunStatus, Status, TableId};
-use crate::expr::{Expr, Slot, Text};
-use crate::source::Line;
+use super::{Condition, NodeId, OutcomeId, RunStatus, Status, TableId};
+use crate::expr::{Expr, Slot};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct StepId(pub usize);
@@ -17,18 +16,18 @@ pub struct GateId(pub usize);
 #[derive(Clone, Debug)]
 pub struct Step {
     pub action: Action,
-    /// Where the token goes afterwards. `None` ends it.
+    /// Where the token goes after this step. With `None`, the token ends.
     pub next: Option<StepId>,
-    /// Where it goes if the step fails, with `{error, message}` in [`Workflow::ERROR`](super::Workflow::ERROR).
+    /// Where the token goes if the step fails, with `{error, message}` in [`Workflow::ERROR`](super::Workflow::ERROR).
     /// With `None`, the scope's tokens are cancelled and the step that opened the scope fails in turn.
     pub on_error: Option<StepId>,
-    /// The node that it was lowered from.
+    /// The node that this step was lowered from.
     pub node: Option<NodeId>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Action {
-    /// Does nothing.
+    /// A step that does nothing, such as a label.
     Pass,
     /// Begins a visit in the trace. A visit that the token still has open ends as a success.
     Enter {
@@ -40,14 +39,14 @@ pub enum Action {
         status: Status,
         output: Expr,
     },
-    /// Records an outcome. It follows the `Branch` that decides it, with no `Enter` between them.
+    /// Records an outcome. This step must follow the `Branch` that decides the outcome, with no `Enter` between them.
     Take(OutcomeId),
-    /// Evaluates every value, and then stores them.
+    /// Evaluates all the expressions first, and then stores each result in its slot.
     Assign(Vec<(Slot, Expr)>),
     /// Takes the first arm that holds, or else goes to `next`.
     Branch(Vec<Arm>),
-    /// Sends `input` to the node's mock, and stores the reply (see [`Replies`](super::Replies)).
-    /// Where `again` holds it is a retry, which exploration gives the last reply again unless a goal needs another.
+    /// Sends `input` to the node's mock, and stores the reply in `into` (see [`Replies`](super::Replies)). If `again`
+    /// holds, the call is a retry, and a search repeats the last reply unless a goal needs another.
     Call {
         node: NodeId,
         input: Expr,
@@ -58,7 +57,7 @@ pub enum Action {
         table: TableId,
         into: Slot,
     },
-    /// Starts a token at each of these steps, and goes on itself.
+    /// Starts a new token at each of these steps. The current token goes on as well.
     Fork(Vec<StepId>),
     /// Waits at one port of a gate. When the gate opens, one token goes on.
     Join {
@@ -70,7 +69,7 @@ pub enum Action {
         body: StepId,
     },
     Each(Box<Each>),
-    /// Sleeps on the virtual clock, for a number of seconds or a duration. With 0 it lets the other tokens catch up.
+    /// Sleeps on the virtual clock, for a number of seconds or a duration. A wait of 0 lets the other tokens catch up.
     Wait(Expr),
     /// Sleeps for the `duration` of the node's mock, which is how a case states the order of parallel work.
     Work {
@@ -81,13 +80,13 @@ pub enum Action {
     Await(Expr),
     /// Cancels every other token of the scope.
     Interrupt,
-    /// Fails.
+    /// Fails with this error and message.
     Raise {
         error: Expr,
         message: Expr,
         cause: Cause,
     },
-    /// Fails again with the latest error, which the handler did not match, or has renamed in its slot.
+    /// Fails again with the latest error, because the handler did not match it or has renamed it in the error slot.
     Reraise,
     /// Ends the whole run at once.
     End {
@@ -99,24 +98,25 @@ pub enum Action {
 /// When a node's work takes its time. A case is *timed* if any of its mocks gives such work a `duration`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
-    /// After its mock has been called.
+    /// The time passes after the node's mock has been called.
     AfterCall,
-    /// Before its mock is called.
+    /// The time passes before the node's mock is called.
     BeforeCall,
-    /// Before its mock is called, and only in a timed case. In any other it answers before another token moves.
+    /// In a timed case, the time passes before the node's mock is called. In any other case, the node answers before
+    /// another token moves.
     Prompt,
 }
 
-/// Who is behind an error.
+/// What caused an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// The workflow means to raise it.
+    /// The workflow raises the error on purpose.
     Intended,
-    /// An outside call has failed, or has taken too long. A run that this ends is no path.
+    /// An outside call has failed, or has taken too long. A run that ends with such an error does not count as a path.
     Outside,
     /// The run as a whole has taken too long.
     TimeLimit,
-    /// The case's mock leaves the run no way to go.
+    /// A mock of the case leaves the run unable to go on.
     Mock,
     /// The workflow has broken the run itself: it has no branch to take, or cannot work on its data.
     Crash,
@@ -128,54 +128,35 @@ pub struct Arm {
     pub next: StepId,
 }
 
-#[derive(Clone, Debug)]
-pub struct Condition {
-    pub expr: Expr,
-    /// As the user wrote it. `None` for a test of the format's own, such as of a mock's status,
-    /// which gives no boundaries and no mutants.
-    pub text: Option<Text>,
-    pub line: Line,
-}
-
-impl Condition {
-    pub fn written(expr: Expr, text: impl Into<Text>, line: Line) -> Self {
-        Self { expr, text: Some(text.into()), line }
-    }
-
-    pub fn internal(expr: Expr) -> Self {
-        Self { expr, text: None, line: 0 }
-    }
-}
-
-/// Runs `body` in a scope of its own for each item. Only the first item's
-/// outcomes are part of the path. What is no list has no items.
+/// A loop that runs `body` once for each item, each time in a scope of its own. Only the first item's outcomes are part
+/// of the path. A value that is not a list has no items.
 #[derive(Clone, Debug)]
 pub struct Each {
     pub items: Expr,
     pub item: Slot,
-    /// Counted from 0.
+    /// The slot that gets the item's index, counted from 0.
     pub index: Slot,
     pub body: StepId,
-    /// Read after each item. The list of these goes to `into`.
+    /// The slot in which the body leaves each item's result. The list of all the results is stored in `into`.
     pub result: Slot,
     pub into: Slot,
-    /// Ends the loop early if the body leaves `true` in it.
+    /// A slot that ends the loop early if the body leaves `true` in it.
     pub done: Option<Slot>,
-    /// `None` if the items always run one after the other.
+    /// How the items run side by side, or `None` if they always run one after the other.
     pub overlap: Option<Overlap>,
 }
 
 /// How the items of an [`Each`] run side by side.
 #[derive(Clone, Debug)]
 pub struct Overlap {
-    /// If not, they do so only in a [timed](Pace) case.
+    /// Whether the items run side by side in every case, rather than only in a [timed](Pace) case.
     pub always: bool,
     /// The slots of which each item has a copy of its own.
     pub locals: Vec<Slot>,
 }
 
 impl Step {
-    /// The steps that it names as those which can come after it.
+    /// The steps that this step names as possible successors, including its error handler.
     pub fn targets(&self) -> impl Iterator<Item = StepId> {
         let (arms, starts): (&[Arm], &[StepId]) = match &self.action {
             Action::Branch(arms) => (arms, &[]),
@@ -188,7 +169,7 @@ impl Step {
 }
 
 impl Action {
-    /// What runs in the scope that it opens, if it opens one.
+    /// The first step of the scope that this action opens, if it opens one.
     pub fn body(&self) -> Option<StepId> {
         match self {
             Self::Scope { body } => Some(*body),

@@ -13,7 +13,7 @@ pub struct Table {
     pub node: NodeId,
     pub name: Text,
     pub policy: Policy,
-    /// Only those that are switched on.
+    /// The table's rules, without those that are switched off.
     pub rules: Vec<TableRule>,
     /// The result when no rule matches, unless the policy is `All`.
     pub otherwise: Expr,
@@ -22,13 +22,13 @@ pub struct Table {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Policy {
-    /// The result of the first rule that matches.
+    /// The table gives the result of the first rule that matches.
     First,
-    /// The result of the one rule that matches. The step fails if two do.
+    /// The table gives the result of the one rule that matches. The step fails if two rules match.
     Unique,
-    /// The result that all the rules that match give. The step fails if two differ.
+    /// The table gives the result that all the matching rules share. The step fails if two of their results differ.
     Agreeing,
-    /// The list of the results of all that match.
+    /// The table gives a list with the result of every rule that matches.
     All,
 }
 
@@ -39,7 +39,7 @@ pub struct TableRule {
     pub then: Expr,
 }
 
-/// A copy makes its own sieve when it needs one.
+/// A copy of a table builds its own rule index when it needs one.
 impl Clone for Table {
     fn clone(&self) -> Self {
         Self::new(self.node, self.name.clone(), self.policy, self.rules.clone(), self.otherwise.clone())
@@ -56,9 +56,11 @@ impl Table {
             .get_or_init(|| RuleIndex::of(&self.rules.iter().map(|rule| &rule.when.expr).collect::<Vec<_>>()))
     }
 
-    /// Gives the rule that was there.
+    /// Replaces the rule at `index`, and returns the old rule.
     pub fn replace_rule(&mut self, index: usize, rule: TableRule) -> TableRule {
-        self.rule_index.get_mut().into_iter().for_each(|rule_index| rule_index.replace(index, &rule.when.expr));
+        if let Some(rule_index) = self.rule_index.get_mut() {
+            rule_index.replace(index, &rule.when.expr);
+        }
         std::mem::replace(&mut self.rules[index], rule)
     }
 
@@ -72,7 +74,7 @@ impl Table {
         }
     }
 
-    /// Whether its result is null when no rule matches.
+    /// Whether the table's result is null when no rule matches.
     pub fn lacks_a_default(&self) -> bool {
         let is_blank = |value: &Value| {
             *value == Value::Null

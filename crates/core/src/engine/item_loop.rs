@@ -1,9 +1,10 @@
-//! Going through the items of a list: in turn, side by side, or with one item standing for any number.
+//! How an `Each` step goes through the items of a list: in turn, side by side, or, in a search, with one item standing
+//! for any number of them.
 
 use std::sync::{Arc, LazyLock};
 
-use super::machine::Then;
-use super::schedule::{Holds, MAX_TOKENS, Scope, Token};
+use super::machine::Continuation;
+use super::schedule::{MAX_TOKENS, Scope, ScopeContent, Token};
 use super::{Machine, World};
 use crate::expr::{Abandoned, Bound, Items, Kinds, Number, Op, Schema, Slot, Value, apply};
 use crate::workflow::{Action, Each, Overlap};
@@ -15,13 +16,13 @@ impl Machine<'_> {
         each: &Each,
         list: &Value,
         world: &mut dyn World,
-    ) -> Result<Then, Abandoned> {
+    ) -> Result<Continuation, Abandoned> {
         let items = match list.items(world)? {
             Items::Known(items) => items,
             Items::NoList => Vec::new(),
             Items::Any { list, .. } => return self.next_of_any(token, each, list, 0, false, world),
         };
-        // More items than there may be tokens run in turn.
+        // The items of a very long list run in turn, because side by side they would pass the limit on tokens.
         if let Some(overlap) = &each.overlap
             && (2..MAX_TOKENS / 4).contains(&items.len())
             && (overlap.always || world.is_timed()?)
@@ -31,25 +32,26 @@ impl Machine<'_> {
         Ok(self.next_in_turn(token, each, items.into(), Arc::default()))
     }
 
-    /// What the token that opened a scope does once that has closed. `token` becomes the one that goes on.
+    /// Decides what the token that opened a scope does once the scope has closed. `token` is set to the token that goes
+    /// on.
     pub(super) fn after_scope(
         &mut self,
         token: &mut Token,
-        holds: Holds,
+        content: ScopeContent,
         world: &mut dyn World,
-    ) -> Result<Then, Abandoned> {
-        let Action::Each(each) = &self.workflow[token.at].action else { return Ok(Then::Next) };
+    ) -> Result<Continuation, Abandoned> {
+        let Action::Each(each) = &self.workflow[token.at].action else { return Ok(Continuation::Next) };
         let result = self.slots[each.result.0 as usize].clone();
-        match holds {
-            Holds::Item { items, mut results } => {
+        match content {
+            ScopeContent::Item { items, mut results } => {
                 Arc::make_mut(&mut results).push(result);
                 Ok(self.next_in_turn(token, each, items, results))
             }
-            Holds::AnyItem { list, done, has_unfinished } => {
+            ScopeContent::AnyItem { list, done, has_unfinished } => {
                 self.next_of_any(token, each, list, done + 1, has_unfinished, world)
             }
-            Holds::Instance { index, .. } => Ok(self.after_instance(token, each, index, result)),
-            Holds::Body | Holds::Instances { .. } => Ok(Then::Next),
+            ScopeContent::Instance { index, .. } => Ok(self.after_instance(token, each, index, result)),
+            ScopeContent::Body | ScopeContent::Instances { .. } => Ok(Continuation::Next),
         }
     }
 
@@ -57,25 +59,32 @@ impl Machine<'_> {
         each.done.is_some_and(|slot| self.slots[slot.0 as usize].is_true())
     }
 
-    fn start_item(&mut self, token: &mut Token, each: &Each, holds: Holds, is_later: bool) -> Then {
-        self.open_scope(token, holds);
+    fn start_item(&mut self, token: &mut Token, each: &Each, content: ScopeContent, is_later: bool) -> Continuation {
+        self.open_scope(token, content);
         token.item = token.scope;
         token.later_item |= is_later;
-        Then::Goto(each.body)
+        Continuation::Goto(each.body)
     }
 
-    fn next_in_turn(&mut self, token: &mut Token, each: &Each, items: Arc<[Value]>, results: Arc<Vec<Value>>) -> Then {
+    fn next_in_turn(
+        &mut self,
+        token: &mut Token,
+        each: &Each,
+        items: Arc<[Value]>,
+        results: Arc<Vec<Value>>,
+    ) -> Continuation {
         let index = results.len();
         if index == items.len() || index > 0 && self.is_done(each) {
             self.set(each.into, Value::list(results.iter().cloned()));
-            return Then::Next;
+            return Continuation::Next;
         }
         self.set(each.item, items[index].clone());
         self.set(each.index, index.into());
-        self.start_item(token, each, Holds::Item { items, results }, index > 0)
+        self.start_item(token, each, ScopeContent::Item { items, results }, index > 0)
     }
 
-    /// The first item is the list's own. Each later one, its index and the list of results are anything that they can be.
+    /// Starts the next item of a list of unknown length, or ends the loop. The first item is read from the list itself.
+    /// Each later item, its index and the list of results are fresh unknown values.
     fn next_of_any(
         &mut self,
         token: &mut Token,
@@ -84,7 +93,7 @@ impl Machine<'_> {
         done: usize,
         has_unfinished: bool,
         world: &mut dyn World,
-    ) -> Result<Then, Abandoned> {
+    ) -> Result<Continuation, Abandoned> {
         static INDEXES: LazyLock<[Arc<Schema>; 2]> = LazyLock::new(|| {
             [Number::ZERO, Number::ONE].map(|least| {
                 let minimum = Some(Bound { value: least, exclusive: false });
@@ -105,9 +114,10 @@ impl Machine<'_> {
                 _ => world.any_value(&RESULTS).ok_or(Abandoned)?,
             };
             self.set(each.into, results);
-            return Ok(Then::Next);
+            return Ok(Continuation::Next);
         }
-        // The item that cuts the others short comes last here, though it may be the first of the list.
+        // An item that cuts unfinished ones short runs last here, but may be the first of the list, so its index may be
+        // 0.
         let index = &INDEXES[usize::from(!has_unfinished)];
         let (item, index) = match done {
             0 => (apply(&Op::Index, &[list.clone(), 0.into()]), 0.into()),
@@ -115,77 +125,95 @@ impl Machine<'_> {
         };
         self.set(each.item, item);
         self.set(each.index, index);
-        Ok(self.start_item(token, each, Holds::AnyItem { list, done: done.min(2), has_unfinished }, done > 0))
+        Ok(self.start_item(token, each, ScopeContent::AnyItem { list, done: done.min(2), has_unfinished }, done > 0))
     }
 
-    /// Lets a search leave an item unfinished where its token would wait, and start the next. That is what the others
-    /// see of items that run side by side, when one of them fails or completes the list.
-    pub(super) fn suspend_item(&mut self, token: &mut Token, world: &mut dyn World) -> Result<Option<Then>, Abandoned> {
-        let items =
-            self.schedule.scopes_around(token.scope).filter(|scope| matches!(scope.holds, Holds::AnyItem { .. }));
+    /// Lets a search leave an item unfinished where its token would wait, and start the next item. This models items
+    /// that run side by side, of which one fails or ends the loop while others still wait.
+    pub(super) fn suspend_item(
+        &mut self,
+        token: &mut Token,
+        world: &mut dyn World,
+    ) -> Result<Option<Continuation>, Abandoned> {
+        let items = self
+            .schedule
+            .scopes_around(token.scope)
+            .filter(|scope| matches!(scope.content, ScopeContent::AnyItem { .. }));
         for (scope, step) in items.map(|scope| (scope.id, scope.opener.at)).collect::<Vec<_>>() {
             if let Action::Each(each) = &self.workflow[step].action
                 && each.overlap.is_some()
                 && world.suspends_item(step)?
-                && let Some(Scope { opener, holds: Holds::AnyItem { list, done, .. }, .. }) = self.schedule.close(scope)
+                && let Some(Scope { opener, content: ScopeContent::AnyItem { list, done, .. }, .. }) =
+                    self.schedule.close(scope)
             {
                 self.schedule.ready.pop_front();
                 self.schedule.cancel(scope);
                 *token = opener;
                 self.schedule.ready.push_front(token.clone());
-                each.done.into_iter().for_each(|slot| self.set(slot, Value::FALSE));
+                if let Some(slot) = each.done {
+                    self.set(slot, Value::FALSE);
+                }
                 return self.next_of_any(token, each, list, done + 1, true, world).map(Some);
             }
         }
         Ok(None)
     }
 
-    fn start_side_by_side(&mut self, token: &mut Token, each: &Each, overlap: &Overlap, items: Vec<Value>) -> Then {
-        self.open_scope(token, Holds::Instances { results: vec![Value::Null; items.len()].into(), loaded: 0 });
+    fn start_side_by_side(
+        &mut self,
+        token: &mut Token,
+        each: &Each,
+        overlap: &Overlap,
+        items: Vec<Value>,
+    ) -> Continuation {
+        self.open_scope(token, ScopeContent::Instances { results: vec![Value::Null; items.len()].into(), loaded: 0 });
         for (index, item) in items.into_iter().enumerate() {
             self.set(each.item, item);
             self.set(each.index, index.into());
             let mut instance = token.clone();
             let saved = self.copies_of(&overlap.locals);
-            self.start_item(&mut instance, each, Holds::Instance { index, saved }, index > 0);
+            self.start_item(&mut instance, each, ScopeContent::Instance { index, saved }, index > 0);
             self.schedule.ready.push_back(Token { at: each.body, ..instance });
         }
-        Then::Parked
+        Continuation::Parked
     }
 
-    /// The last instance to finish, or one that is `done`, lets the token that started them all go on.
-    fn after_instance(&mut self, token: &mut Token, each: &Each, index: usize, result: Value) -> Then {
+    /// Records the result of one of the items that run side by side. If it is the last to finish, or has set the `done`
+    /// slot, the token that started them all goes on.
+    fn after_instance(&mut self, token: &mut Token, each: &Each, index: usize, result: Value) -> Continuation {
         let group = token.scope;
-        if let Some(Scope { holds: Holds::Instances { results, .. }, .. }) = self.schedule.scope_mut(group) {
+        if let Some(Scope { content: ScopeContent::Instances { results, .. }, .. }) = self.schedule.scope_mut(group) {
             Arc::make_mut(results)[index] = result;
         }
         if !self.is_done(each) && !self.schedule.is_empty(group) {
-            return Then::Parked;
+            return Continuation::Parked;
         }
         self.schedule.cancel(group);
-        if let Some(Scope { opener, holds: Holds::Instances { results, .. }, .. }) = self.schedule.close(group) {
+        if let Some(Scope { opener, content: ScopeContent::Instances { results, .. }, .. }) = self.schedule.close(group)
+        {
             *token = opener;
             self.set(each.into, Value::list(results.iter().cloned()));
         }
-        Then::Next
+        Continuation::Next
     }
 
     fn copies_of(&self, slots: &[Slot]) -> Arc<[Value]> {
         slots.iter().map(|slot| self.slots[slot.0 as usize].clone()).collect()
     }
 
-    /// Gives the slots the values that they have for the tokens of a scope, if it is one of several side by side.
+    /// If a scope is inside one of several items that run side by side, loads that item's copies of the local slots.
     pub(super) fn load_slots_of(&mut self, scope: u32) {
         if !self.schedule.has_instances() {
             return;
         }
         let instances =
-            self.schedule.scopes_around(scope).filter(|scope| matches!(scope.holds, Holds::Instance { .. }));
+            self.schedule.scopes_around(scope).filter(|scope| matches!(scope.content, ScopeContent::Instance { .. }));
         let instances: Vec<_> = instances.map(|scope| (scope.id, scope.opener.scope, scope.opener.at)).collect();
         for (instance, group, step) in instances.into_iter().rev() {
             if let Action::Each(each) = &self.workflow[step].action
                 && let Some(Overlap { locals, .. }) = &each.overlap
-                && let Some(Scope { holds: Holds::Instances { loaded, .. }, .. }) = self.schedule.scope_mut(group)
+                && let Some(Scope { content: ScopeContent::Instances { loaded, .. }, .. }) =
+                    self.schedule.scope_mut(group)
                 && *loaded != instance
             {
                 let before = std::mem::replace(loaded, instance);
@@ -199,7 +227,7 @@ impl Machine<'_> {
 
     fn swap_saved(&mut self, instance: u32, values: Arc<[Value]>) -> Arc<[Value]> {
         match self.schedule.scope_mut(instance) {
-            Some(Scope { holds: Holds::Instance { saved, .. }, .. }) => std::mem::replace(saved, values),
+            Some(Scope { content: ScopeContent::Instance { saved, .. }, .. }) => std::mem::replace(saved, values),
             _ => Arc::default(),
         }
     }

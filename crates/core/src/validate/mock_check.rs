@@ -2,60 +2,60 @@
 
 use super::CaseProblem;
 use super::case_problem::find_node;
-use super::input::check_placeholders;
+use super::input_check::check_placeholders;
 use crate::case::{Case, Mock, Mocks};
 use crate::expr::{Kinds, Text, Time, Unit, Value};
 use crate::source::{Problem, listed, suggest};
 use crate::workflow::{Actual, Node, Replies, Workflow};
 
-pub(super) fn check(workflow: &Workflow, case: &Case, remarks: &mut Vec<CaseProblem>) {
+pub(super) fn check(workflow: &Workflow, case: &Case, problems: &mut Vec<CaseProblem>) {
     for (id, mocks) in &case.mocks {
         let node = match find_node(workflow, id) {
             Ok(node) => &workflow[node],
             Err(problem) => {
-                remarks.push(CaseProblem::new(&["mocks", id], problem));
+                problems.push(CaseProblem::new(&["mocks", id], problem));
                 continue;
             }
         };
         let Some(replies) = node.mock.replies() else {
             let problem =
                 Problem::error(format!("`{id}` cannot be mocked: a node of type {} is always computed", node.kind));
-            remarks.push(CaseProblem::new(&["mocks", id], problem.on_node(id).help("remove its mock")));
+            problems.push(CaseProblem::new(&["mocks", id], problem.on_node(id).help("remove its mock")));
             continue;
         };
         for (call, mock) in mocks.each().iter().enumerate() {
             let call = call.to_string();
             let at = ["mocks", id, &call];
             let at = &at[..if matches!(mocks, Mocks::InTurn(_)) { 3 } else { 2 }];
-            let mut checker = Checker { workflow, node, replies, mock: &mock.0, at, remarks: Vec::new() };
+            let mut checker = MockChecker { workflow, node, replies, mock: &mock.0, at, problems: Vec::new() };
             checker.check();
-            check_placeholders(&mock.0, at, &mut checker.remarks);
-            remarks.append(&mut checker.remarks);
+            check_placeholders(&mock.0, at, &mut checker.problems);
+            problems.append(&mut checker.problems);
         }
     }
 }
 
-/// The least that a node's mock says when it goes well, without its output.
+/// The smallest mock with which a node goes well, leaving out its output.
 pub fn sample_mock(replies: &Replies) -> Mock {
     let status = replies.statuses.first().map_or(Value::Missing, Value::from);
     Mock(Value::object([("status", status), ("by", replies.users.first().map_or(Value::Missing, Value::from))]))
 }
 
-struct Checker<'a> {
+struct MockChecker<'a> {
     workflow: &'a Workflow,
     node: &'a Node,
     replies: &'a Replies,
     mock: &'a Value,
     at: &'a [&'a str],
-    remarks: Vec<CaseProblem>,
+    problems: Vec<CaseProblem>,
 }
 
-impl Checker<'_> {
-    /// `complaint` reads on from "the mock of `pay`".
+impl MockChecker<'_> {
+    /// Reports a problem with the mock. `complaint` completes a sentence that starts with "the mock of `pay`".
     fn report(&mut self, key: Option<&str>, complaint: &str, help: impl Into<String>) {
         let problem = Problem::error(format!("the mock of `{}` {complaint}", self.node.id));
         let at = [self.at, key.as_slice()].concat();
-        self.remarks.push(CaseProblem::new(&at, problem.on_node(&self.node.id).help(help)));
+        self.problems.push(CaseProblem::new(&at, problem.on_node(&self.node.id).help(help)));
     }
 
     fn check(&mut self) {
@@ -121,7 +121,7 @@ impl Checker<'_> {
         }
     }
 
-    /// `None`, after a report, if it is not one that the node can have.
+    /// The mock's status. If the node cannot have that status, this reports a problem and returns `None`.
     fn status(&mut self) -> Option<Text> {
         let statuses = &self.replies.statuses;
         let given = self.mock.field("status");
@@ -159,7 +159,10 @@ impl Checker<'_> {
         if event.is_missing() || events.is_empty() {
             return;
         }
-        let named = event.as_list().filter(|_| self.replies.takes_many_events).unwrap_or(std::slice::from_ref(&event));
+        let named = match event.as_list() {
+            Some(list) if self.replies.takes_many_events => list,
+            _ => std::slice::from_ref(&event),
+        };
         for event in named {
             let name = event.as_str().unwrap_or_default();
             if !events.iter().any(|known| known == name) {
@@ -175,7 +178,10 @@ impl Checker<'_> {
     fn check_extras(&mut self) {
         for (key, schema) in &self.replies.extras {
             let given = self.mock.field(key);
-            for flaw in schema.check(&given).into_iter().filter(|_| !given.is_missing()) {
+            if given.is_missing() {
+                continue;
+            }
+            for flaw in schema.check(&given) {
                 self.report(
                     Some(key),
                     &format!("has a `{key}` that {}", flaw.message),
@@ -190,7 +196,7 @@ impl Checker<'_> {
         let given = |key: &str| !self.mock.field(key).is_missing();
         let names_failure = ["error", "message"].into_iter().find(|key| given(key));
         let has_payload = ["output", "query", "headers"].into_iter().any(given);
-        if let Some(key) = names_failure.filter(|_| goes_well) {
+        if goes_well && let Some(key) = names_failure {
             return self.report(Some(key), &format!("has `{key}`, but does not fail"), "add `status: failed`");
         }
         match self.node.actual {
@@ -227,7 +233,8 @@ impl Checker<'_> {
         }
     }
 
-    /// A node that does not go well need give no output, nor all of one.
+    /// Checks the mock's output against the node's schema. Unless `is_mandatory`, the output or some of its fields may
+    /// be left out, as when the node fails.
     fn check_output(&mut self, is_mandatory: bool) {
         let (schema, given) = (&self.replies.output, self.mock.field("output"));
         let output = match given {
@@ -239,10 +246,10 @@ impl Checker<'_> {
         for flaw in schema.check(&output) {
             let is_left_out = matches!(flaw.path.as_slice(), [key] if output.field(key).is_missing());
             if is_mandatory || !is_left_out {
-                let mut remark = CaseProblem::of_flaw(&at, "output", &flaw);
-                remark.problem.message = format!("in the mock of `{}`, {}", self.node.id, remark.problem.message);
-                remark.problem.node = Some(self.node.id.to_string());
-                self.remarks.push(remark);
+                let mut found = CaseProblem::of_flaw(&at, "output", &flaw);
+                found.problem.message = format!("in the mock of `{}`, {}", self.node.id, found.problem.message);
+                found.problem.node = Some(self.node.id.to_string());
+                self.problems.push(found);
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Checks what a case starts its run with.
+//! Checks the input, the setup and the clock with which a case starts its run.
 
 use super::CaseProblem;
 use crate::case::{Case, PLACEHOLDER, Setting};
@@ -6,15 +6,15 @@ use crate::expr::{Concrete, Time, Value, evaluate};
 use crate::source::Problem;
 use crate::workflow::Workflow;
 
-pub(super) fn check(workflow: &Workflow, case: &Case, setting: &Setting, remarks: &mut Vec<CaseProblem>) {
+pub(super) fn check(workflow: &Workflow, case: &Case, setting: &Setting, problems: &mut Vec<CaseProblem>) {
     let flaws = workflow.input.check(&setting.input);
-    remarks.extend(flaws.iter().map(|flaw| CaseProblem::of_flaw(&["input"], "input", flaw)));
+    problems.extend(flaws.iter().map(|flaw| CaseProblem::of_flaw(&["input"], "input", flaw)));
     if flaws.is_empty() {
-        check_constraints(workflow, setting, remarks);
+        check_constraints(workflow, setting, problems);
     }
     let setup = if setting.setup.is_missing() { Value::empty_object() } else { setting.setup.clone() };
     for flaw in workflow.setup.check(&setup) {
-        remarks.push(match flaw.path.as_slice() {
+        problems.push(match flaw.path.as_slice() {
             [key] if workflow.setup.field(key).is_none() => CaseProblem::new(
                 &[key],
                 Problem::error(format!("this workflow has no use for `{key}`")).help("remove it"),
@@ -24,41 +24,44 @@ pub(super) fn check(workflow: &Workflow, case: &Case, setting: &Setting, remarks
     }
     if let (Some(clock), None) = (&case.clock, setting.clock) {
         let problem = Problem::error(format!("`clock` must be a date and time, not {clock:?}"));
-        remarks.push(CaseProblem::new(&["clock"], problem.help("write it as 2026-03-01T09:00:00Z")));
+        problems.push(CaseProblem::new(&["clock"], problem.help("write it as 2026-03-01T09:00:00Z")));
     }
 }
 
-fn check_constraints(workflow: &Workflow, setting: &Setting, remarks: &mut Vec<CaseProblem>) {
+fn check_constraints(workflow: &Workflow, setting: &Setting, problems: &mut Vec<CaseProblem>) {
     let clock = setting.clock.unwrap_or_else(Time::default_clock);
     let slots = [setting.input.clone(), setting.setup.clone(), clock.into()];
     for constraint in &workflow.constraints {
         if !evaluate(&constraint.holds.expr, &slots, &mut Concrete).is_ok_and(|holds| holds.is_true()) {
             let mut problem = Problem::error(format!("the input breaks the constraint `{}`", constraint.name));
             problem.help = constraint.holds.text.as_ref().map(|text| format!("every input must meet: {text}"));
-            remarks.push(CaseProblem::new(&["input"], problem));
+            problems.push(CaseProblem::new(&["input"], problem));
         }
     }
 }
 
-/// Reports each value that is still to be filled in, in place of what else was said of it.
-pub(super) fn check_placeholders(value: &Value, at: &[&str], remarks: &mut Vec<CaseProblem>) {
+/// Reports each placeholder that is still to be filled in, and drops the other problems that were reported for that
+/// value.
+pub(super) fn check_placeholders(value: &Value, at: &[&str], problems: &mut Vec<CaseProblem>) {
     if !has_placeholder(value) {
         return;
     }
     match value {
         Value::Object(fields) => {
-            fields.iter().for_each(|(key, field)| check_placeholders(field, &[at, &[key]].concat(), remarks));
+            fields.iter().for_each(|(key, field)| check_placeholders(field, &[at, &[key]].concat(), problems));
         }
         Value::List(items) => {
             for (position, item) in items.iter().enumerate() {
-                check_placeholders(item, &[at, &[&position.to_string()]].concat(), remarks);
+                check_placeholders(item, &[at, &[&position.to_string()]].concat(), problems);
             }
         }
         _ => {
-            remarks.retain(|remark| remark.at != at);
+            problems.retain(|found| found.at != at);
             let mut problem = Problem::error(format!("`{}` is yet to be filled in", at.join(".")));
-            problem.node = at.get(1).filter(|_| at[0] == "mocks").map(|&node| node.to_owned());
-            remarks.push(CaseProblem::new(at, problem));
+            if let ["mocks", node, ..] = at {
+                problem.node = Some((*node).to_owned());
+            }
+            problems.push(CaseProblem::new(at, problem));
         }
     }
 }

@@ -1,14 +1,15 @@
-//! Checks that an expectation names only what the workflow has, so that none can hold by a slip.
+//! Checks that a case's expectations name only what the workflow has, so that none can hold because of a typing
+//! mistake.
 
 use super::case_problem::{find_node, find_traced_node};
-use super::{CaseProblem, condition};
+use super::{CaseProblem, custom_condition};
 use crate::case::{Effect, Expect};
 use crate::source::{Problem, suggest};
 use crate::workflow::{RunStatus, Workflow};
 
-pub(super) fn check(workflow: &Workflow, expect: &Expect, remarks: &mut Vec<CaseProblem>) {
+pub(super) fn check(workflow: &Workflow, expect: &Expect, problems: &mut Vec<CaseProblem>) {
     let mut report = |at: &[&str], problem: Option<Problem>| {
-        remarks.extend(problem.map(|problem| CaseProblem::new(&[&["expect"], at].concat(), problem)));
+        problems.extend(problem.map(|problem| CaseProblem::new(&[&["expect"], at].concat(), problem)));
     };
     for id in expect.nodes.keys() {
         report(&["nodes", id], find_traced_node(workflow, id).err());
@@ -27,7 +28,7 @@ pub(super) fn check(workflow: &Workflow, expect: &Expect, remarks: &mut Vec<Case
         report(&["effects", &position.to_string()], check_effect(workflow, effect).err());
     }
     for (position, text) in expect.conditions.iter().enumerate() {
-        for problem in condition::check(workflow, text) {
+        for problem in custom_condition::check(workflow, text) {
             report(&["conditions", &position.to_string()], Some(problem));
         }
     }

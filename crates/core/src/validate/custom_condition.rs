@@ -53,7 +53,8 @@ fn check_name(workflow: &Workflow, path: &[Text]) -> Result<(), Problem> {
     }
 }
 
-/// `None` if the condition holds; else a sentence with the values that it read.
+/// Evaluates a custom condition on a run. Returns `None` if it holds, and otherwise a sentence that shows the values
+/// that it read.
 pub(super) fn judge(workflow: &Workflow, text: &str, setting: &Setting, run: &Run) -> Option<String> {
     let mut read = IndexMap::new();
     let mut expr = match parse(workflow, text) {
@@ -75,7 +76,8 @@ pub(super) fn judge(workflow: &Workflow, text: &str, setting: &Setting, run: &Ru
     Some(format!("`{text}` does not hold{}{values}", if read.is_empty() { "" } else { ": " }))
 }
 
-/// The value of the first so many parts of a name.
+/// Looks up the start of a dotted name, such as `nodes.pay`. Returns its value, and how many parts of the name were
+/// used.
 fn variable(workflow: &Workflow, setting: &Setting, run: &Run, path: &[Text]) -> (Value, usize) {
     let describe = |visit: &Visit| {
         Value::object(NODE_PARTS.into_iter().zip([

@@ -1,4 +1,4 @@
-//! Evaluating a table.
+//! Evaluating a decision table: which rules match, what the result is, and whether rules overlap where they must not.
 
 use std::sync::Arc;
 
@@ -6,14 +6,14 @@ use crate::expr::{Chooser, Expr, Failure, Op, Slot, Stop, Value, apply, evaluate
 use crate::workflow::{Policy, Table};
 
 #[derive(Clone)]
-pub(super) struct Evaluated {
+pub(super) struct TableEvaluation {
     pub matches: Arc<[(usize, Value)]>,
     pub result: Value,
-    /// When two rules of a unique table match.
+    /// The condition on which rules match together although the table's policy forbids it.
     overlap: Value,
 }
 
-impl Evaluated {
+impl TableEvaluation {
     pub fn of(table: &Table, slots: &[Value], chooser: &mut dyn Chooser) -> Result<Self, Stop> {
         let (mut matches, mut arms) = (Vec::new(), Vec::new());
         for index in table.rule_index().candidates(slots) {
@@ -65,7 +65,7 @@ impl Evaluated {
     }
 }
 
-/// Whether rules match that give different results. Each arm is a rule's condition and its result.
+/// The condition on which rules with different results match together. Each arm is a rule's condition and its result.
 fn disagreement(arms: &[[Value; 2]], result: &Value) -> Value {
     if !arms.iter().all(|[_, then]| then.is_concrete()) {
         return Value::any(arms.iter().map(|[when, then]| Value::all([when.clone(), then.same(result).fails()])));
@@ -75,7 +75,8 @@ fn disagreement(arms: &[[Value; 2]], result: &Value) -> Value {
     any_and_several(&by_result.into_values().map(Value::any).enumerate().collect::<Vec<_>>()).1
 }
 
-/// Whether any holds, and whether several do. Halving keeps the terms at n log n.
+/// The condition that any of these rules matches, and the condition that several do. Splitting the list in halves keeps
+/// the size of the terms at n log n.
 fn any_and_several(matches: &[(usize, Value)]) -> (Value, Value) {
     if matches.len() < 2 {
         return (Value::any(matches.iter().map(|(_, when)| when.clone())), Value::FALSE);
@@ -86,14 +87,16 @@ fn any_and_several(matches: &[(usize, Value)]) -> (Value, Value) {
     (Value::any([any_left, any_right]), Value::any([across, several_left, several_right]))
 }
 
-/// A table's latest evaluation on terms, so that a search which passes it many times builds them once.
-pub(super) struct Remembered {
-    /// The slots that the table reads. `None` if evaluating it can put questions to the chooser.
+/// A table's latest evaluation, which is kept so that a search that passes the table many times builds its terms only
+/// once.
+pub(super) struct TableCache {
+    /// The slots that the table reads. It is `None`, and nothing is cached, if evaluating the table can put questions
+    /// to the chooser.
     reads: Option<Vec<Slot>>,
-    latest: Option<(Vec<Value>, Evaluated)>,
+    latest: Option<(Vec<Value>, TableEvaluation)>,
 }
 
-impl Remembered {
+impl TableCache {
     pub fn new(table: &Table) -> Self {
         let (mut reads, mut asks) = (std::collections::BTreeSet::new(), false);
         for expr in table.exprs() {
@@ -106,14 +109,19 @@ impl Remembered {
         Self { reads: (!asks).then(|| reads.into_iter().collect()), latest: None }
     }
 
-    pub fn evaluate(&mut self, table: &Table, slots: &[Value], chooser: &mut dyn Chooser) -> Result<Evaluated, Stop> {
+    pub fn evaluate(
+        &mut self,
+        table: &Table,
+        slots: &[Value],
+        chooser: &mut dyn Chooser,
+    ) -> Result<TableEvaluation, Stop> {
         let Some(reads) = &self.reads else {
-            return Evaluated::of(table, slots, chooser);
+            return TableEvaluation::of(table, slots, chooser);
         };
         let values: Vec<Value> = reads.iter().map(|slot| slots[slot.0 as usize].clone()).collect();
         match &self.latest {
             Some((before, evaluated)) if *before == values => Ok(evaluated.clone()),
-            _ => Ok(self.latest.insert((values, Evaluated::of(table, slots, chooser)?)).1.clone()),
+            _ => Ok(self.latest.insert((values, TableEvaluation::of(table, slots, chooser)?)).1.clone()),
         }
     }
 }
