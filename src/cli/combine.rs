@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use everypath_core::combine::{Ambiguous, Cell, Feedback, Generator, Recipe, CombineRequest, Selection, plain_text};
+use everypath_core::combine::{Ambiguous, Cell, CombineRequest, Feedback, Generator, Recipe, Selection, plain_text};
 use everypath_core::source::{Problem, listed, plural, to_yaml};
 use indexmap::IndexMap;
 

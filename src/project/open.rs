@@ -69,7 +69,8 @@ impl Project {
             if self.format != Format::Tale {
                 return Ok(suite);
             }
-            let own = self.as_workflow_file(|workflow_file| workflow_file.own_tests(&suite.readable().collect::<Vec<_>>()))?;
+            let own =
+                self.as_workflow_file(|workflow_file| workflow_file.own_tests(&suite.readable().collect::<Vec<_>>()))?;
             Ok(suite.with_own(own))
         })
     }

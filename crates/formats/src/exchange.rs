@@ -157,7 +157,9 @@ impl WorkflowFile<'_> {
     /// Makes a case, with notes, from an engine's own log of one run. Returns `None` if `log` is not such a log.
     pub fn case_from_log(&self, log: &ParsedFile) -> Option<Result<(Case, Vec<String>), Problem>> {
         match log {
-            ParsedFile::Yaml(root) if stepfunctions::is_history(root) => Some(stepfunctions::record(root, self.workflow)),
+            ParsedFile::Yaml(root) if stepfunctions::is_history(root) => {
+                Some(stepfunctions::record(root, self.workflow))
+            }
             _ => None,
         }
     }

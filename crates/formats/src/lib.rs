@@ -13,5 +13,5 @@ pub mod tale;
 pub mod workflowgen;
 pub mod xml;
 
-pub use exchange::{Exported, Imported, WorkflowFile, Tool};
+pub use exchange::{Exported, Imported, Tool, WorkflowFile};
 pub use recognise::{Format, ParsedFile, Siblings, read};

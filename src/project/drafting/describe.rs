@@ -66,8 +66,8 @@ pub(crate) struct RuleField {
 impl Project {
     pub(crate) fn describe(&self) -> Description {
         let workflow = &self.workflow;
-        let Vocabulary { fields, steps, statuses, .. } = Vocabulary::of(workflow);
-        let in_rules = |node: &Node| steps.binary_search_by(|step| step.id.as_str().cmp(&node.id)).is_ok();
+        let Vocabulary { fields, nodes: named, statuses, .. } = Vocabulary::of(workflow);
+        let in_rules = |node: &Node| named.binary_search_by(|named| named.id.as_str().cmp(&node.id)).is_ok();
         let mut nodes: Vec<_> = workflow.nodes.iter().map(|node| describe(node, in_rules(node))).collect();
         nodes.sort_by(|one, other| one.id.cmp(&other.id));
         let rule_fields =

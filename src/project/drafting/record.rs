@@ -100,8 +100,9 @@ impl Project {
 
     fn read_log(&self, text: &str, person: Option<&mut dyn Person>) -> Result<(Case, Vec<String>), Vec<Problem>> {
         let parsed = ParsedFile::new(text).map_err(|problem| vec![problem])?;
-        if let Some(recorded) =
-            self.as_workflow_file(|workflow_file| workflow_file.case_from_log(&parsed)).map_err(|error| error.problems())?
+        if let Some(recorded) = self
+            .as_workflow_file(|workflow_file| workflow_file.case_from_log(&parsed))
+            .map_err(|error| error.problems())?
         {
             return recorded.map_err(|problem| vec![problem]);
         }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use everypath_core::case::{Case, Fingerprint, Origin, Setting, Suite};
 use everypath_core::combine::{
-    Cell, ChoicesFile, EcFeedRequest, Feedback, Generator, ParameterModel, CombineRequest, Selection, Tuples, plain_text,
-    written_choices,
+    Cell, ChoicesFile, CombineRequest, EcFeedRequest, Feedback, Generator, ParameterModel, Selection, Tuples,
+    plain_text, written_choices,
 };
 use everypath_core::coverage::GoalTally;
 use everypath_core::explore::SearchSpace;
@@ -121,7 +121,7 @@ impl Project {
             request.feedback.as_ref().map(|feedback| self.record_feedback(feedback, &model, &made.rows, &rows));
         Ok(Combined {
             workflow: self.workflow.name.clone(),
-            method: model.workflow_file.clone(),
+            method: model.subject.clone(),
             parameters: model.parameters.iter().map(|parameter| parameter.name.clone()).collect(),
             rows,
             tuples: made.tuples,

@@ -32,8 +32,9 @@ impl Project {
         let advice = "save it as \"CSV UTF-8\", or name its encoding, as in `--encoding windows-1252`";
         let text =
             decode_as(&read_bytes(file)?, encoding).map_err(|problem| Error::in_file(file, [problem.help(advice)]))?;
-        let imported =
-            self.as_workflow_file(|workflow_file| workflow_file.import(&name, &text, &WorkflowFolder(files::folder_of(file))))?;
+        let imported = self.as_workflow_file(|workflow_file| {
+            workflow_file.import(&name, &text, &WorkflowFolder(files::folder_of(file)))
+        })?;
         let imported = imported.map_err(|problems| Error::in_file(file, problems))?;
         let names: FxHashSet<String> = imported.cases.iter().map(|case| case.name.clone()).collect();
         // A waiting draft from an earlier import that is in error is replaced by the new draft of the same name.

@@ -1,6 +1,6 @@
 //! Renders combined rows as text, with one of the Tera templates in `templates/combine/` or the user's own.
 
-use everypath_core::combine::{Cell, ParameterModel, is_undescribed, plain_text, unknown_format};
+use everypath_core::combine::{Cell, ParameterModel, is_undocumented_format, plain_text, unknown_format};
 use everypath_core::expr::{Number, Value};
 use everypath_core::source::Problem;
 use serde::Serialize;
@@ -47,7 +47,9 @@ impl RowTemplate {
     /// The built-in template with this name. `None` means that no format has the name, so it may be a file's name.
     pub fn built_in(name: &str) -> Option<Result<Self, Problem>> {
         let known = BUILT_IN.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        known.map(|(_, text)| Self::new(text)).or_else(|| is_undescribed(name).then(|| Err(unknown_format(name))))
+        known
+            .map(|(_, text)| Self::new(text))
+            .or_else(|| is_undocumented_format(name).then(|| Err(unknown_format(name))))
     }
 
     pub fn new(text: &str) -> Result<Self, Problem> {
@@ -74,7 +76,7 @@ impl RowTemplate {
         });
         let page = Page {
             workflow: &model.space.workflow.name,
-            method: &model.workflow_file,
+            method: &model.subject,
             rows: rows.collect(),
             parameters: parameters.clone(),
         };

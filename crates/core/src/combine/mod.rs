@@ -27,5 +27,5 @@ pub use constraints::Ambiguous;
 pub use draw::Cell;
 pub use pairwise::Pairwise;
 pub use parameter_model::{ChoicesFile, ParameterModel, Selection};
-pub use request::{EcFeedRequest, Feedback, CombineRequest, is_undocumented_format, unknown_format};
+pub use request::{CombineRequest, EcFeedRequest, Feedback, is_undocumented_format, unknown_format};
 pub use rows::{Generator, Recipe, Rows, Tuples};

@@ -256,7 +256,8 @@ impl<'a> Record<'a> {
                     }
                 }
                 Effect::ApprovesAutomatically(node_id) if status == Status::AutoApproved => {
-                    demand_state.count = demand_state.count.saturating_sub((rules.workflow[node].id == *node_id).into());
+                    demand_state.count =
+                        demand_state.count.saturating_sub((rules.workflow[node].id == *node_id).into());
                 }
                 _ => {}
             }

@@ -45,7 +45,11 @@ pub(super) fn unspoken(space: &SearchSpace, rules: &CompiledRules) -> Vec<Unspec
         silent.contains(&OutcomeId(*at)) && outcome.role == Role::Branch && !workflow[outcome.node].borrowed
     });
     outcomes
-        .map(|(_, it)| UnspecifiedBranch { branch: it.words.clone(), node: workflow[it.node].id.clone(), line: it.line })
+        .map(|(_, it)| UnspecifiedBranch {
+            branch: it.words.clone(),
+            node: workflow[it.node].id.clone(),
+            line: it.line,
+        })
         .collect()
 }
 

@@ -11,7 +11,9 @@ impl Vocabulary {
         let Self { title, fields, nodes, statuses } = self;
         let fields = fields.iter().map(field_text).collect::<Vec<_>>().join(", ");
         let nodes = nodes.iter().map(node_text).collect::<Vec<_>>().join(", ");
-        digest(&[&format!("Vocabulary {{ title: {title:?}, fields: [{fields}], steps: [{nodes}], statuses: {statuses:?} }}")])
+        digest(&[&format!(
+            "Vocabulary {{ title: {title:?}, fields: [{fields}], steps: [{nodes}], statuses: {statuses:?} }}"
+        )])
     }
 }
 

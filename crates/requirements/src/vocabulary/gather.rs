@@ -126,10 +126,9 @@ fn types_by_home(workflow: &Workflow, nodes: &[NamedNode], flow: &mut DataFlow) 
     add(FieldSource::Input, InferredType::of_schema(&workflow.input, &(FieldSource::Input, Vec::new())));
     for (index, step) in workflow.steps.iter().enumerate() {
         let at = StepId(index);
-        let named = step
-            .node
-            .map(|node| &workflow[node])
-            .and_then(|node| Some((node, &nodes[nodes.binary_search_by(|named| named.id.as_str().cmp(&node.id)).ok()?])));
+        let named = step.node.map(|node| &workflow[node]).and_then(|node| {
+            Some((node, &nodes[nodes.binary_search_by(|named| named.id.as_str().cmp(&node.id)).ok()?]))
+        });
         match (&step.action, named) {
             (Action::End { output, .. }, _) => add(FieldSource::Output, flow.type_of(output, at)),
             (Action::Call { input, .. }, Some((Node { mock: Mockable::Required(replies), .. }, named))) => {
