@@ -12,7 +12,32 @@ from engines import replayed
 from processes import copied, is_miwg, models
 
 SCHEMA = json.loads((SHARED / "corpus" / "camunda-test-schema" / "cpt-8.9-subset.schema.json").read_text())
-PINNED = {"read": 70, "total": 672, "covered": 663, "infeasible": 9, "agree": 372, "skipped": 340, "exports": 19, "exported": 144, "left_out": 26, "skipped: a script or decision without a mock": 103, "skipped: the adapter does not model a gateway without conditions": 52, "skipped: the condition \"bpmn:getDataObject('approved')\" does not give a boolean": 4, "skipped: the adapter does not model a Compensate event": 3, "skipped: the adapter does not model an event subprocess": 85, "skipped: an event subprocess may catch its Error": 1, "skipped: the adapter does not model a multi-instance or loop activity": 21, "skipped: cannot evaluate ${gotoCompliance == 'yes' || droolsCountry.isHighRisk() == true}": 4, "skipped: the adapter does not model a connector's output mapping": 15, "skipped: a condition in javaScript": 2, "skipped: the adapter does not model bpmn:AdHocSubProcess": 6, "skipped: Cannot invoke 'null'": 7, "skipped: the adapter does not model a Link event": 16, "skipped: cannot evaluate #{execution.getVariable(\"DAAIVfMod_queryGenericVnfResponseCode\") != 200}": 4, "skipped: the adapter does not model a subprocess with variables of its own": 17,}
+PINNED = {
+    "read": 70,
+    "total": 672,
+    "covered": 663,
+    "infeasible": 9,
+    "agree": 372,
+    "skipped": 340,
+    "exports": 19,
+    "exported": 144,
+    "left_out": 26,
+    "skipped: a script or decision without a mock": 103,
+    "skipped: the adapter does not model a gateway without conditions": 52,
+    "skipped: the condition \"bpmn:getDataObject('approved')\" does not give a boolean": 4,
+    "skipped: the adapter does not model a Compensate event": 3,
+    "skipped: the adapter does not model an event subprocess": 85,
+    "skipped: an event subprocess may catch its Error": 1,
+    "skipped: the adapter does not model a multi-instance or loop activity": 21,
+    "skipped: cannot evaluate ${gotoCompliance == 'yes' || droolsCountry.isHighRisk() == true}": 4,
+    "skipped: the adapter does not model a connector's output mapping": 15,
+    "skipped: a condition in javaScript": 2,
+    "skipped: the adapter does not model bpmn:AdHocSubProcess": 6,
+    "skipped: Cannot invoke 'null'": 7,
+    "skipped: the adapter does not model a Link event": 16,
+    'skipped: cannot evaluate #{execution.getVariable("DAAIVfMod_queryGenericVnfResponseCode") != 200}': 4,
+    "skipped: the adapter does not model a subprocess with variables of its own": 17,
+}
 # Its table gives nothing for a loan above 500,000, and the gateway after it then has no flow.
 FAULTY = {"loan-application.bpmn"}
 

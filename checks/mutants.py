@@ -14,7 +14,41 @@ from pathlib import Path
 from common import SHARED, are_as_pinned, everypath
 
 SUITES = {"branches": ["--cover", "branches"], "default": [], "mutants": ["--cover", "mutants"]}
-PINNED = {"scenarios": {"branches killed": 296, "branches of": 418, "branches cases": 49, "default killed": 412, "default of": 418, "default cases": 76, "mutants killed": 418, "mutants of": 418, "mutants cases": 82}, "Step Functions": {"branches killed": 1266, "branches of": 1412, "branches cases": 262, "default killed": 1372, "default of": 1412, "default cases": 636, "mutants killed": 1376, "mutants of": 1412, "mutants cases": 640}, "BPMN": {"branches killed": 2685, "branches of": 3350, "branches cases": 301, "default killed": 3282, "default of": 3350, "default cases": 712, "mutants killed": 3336, "mutants of": 3350, "mutants cases": 749},}
+PINNED = {
+    "scenarios": {
+        "branches killed": 296,
+        "branches of": 418,
+        "branches cases": 49,
+        "default killed": 412,
+        "default of": 418,
+        "default cases": 76,
+        "mutants killed": 418,
+        "mutants of": 418,
+        "mutants cases": 82,
+    },
+    "Step Functions": {
+        "branches killed": 1266,
+        "branches of": 1412,
+        "branches cases": 262,
+        "default killed": 1372,
+        "default of": 1412,
+        "default cases": 636,
+        "mutants killed": 1376,
+        "mutants of": 1412,
+        "mutants cases": 640,
+    },
+    "BPMN": {
+        "branches killed": 2685,
+        "branches of": 3350,
+        "branches cases": 301,
+        "default killed": 3282,
+        "default of": 3350,
+        "default cases": 712,
+        "mutants killed": 3336,
+        "mutants of": 3350,
+        "mutants cases": 749,
+    },
+}
 
 
 def scores(workflow: Path) -> Counter[str]:

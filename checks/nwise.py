@@ -1,7 +1,6 @@
 """Checks `combine` on corpus/nwise: every feasible tuple covered, no constraint broken, and few rows.
 
-It reads the PICT form of each model, and shares no code with everypath. By default it runs n=2, and
-the small models at n=3; `--all` runs everything.
+It reads the PICT form of each model, and shares no code with everypath.
 """
 
 import csv
@@ -15,9 +14,8 @@ from statistics import mean
 from common import SHARED, everypath
 
 CORPUS = SHARED / "corpus" / "nwise"
-# The most that rows over the best published size may average.
-BARS = {2: 1.10, 3: 1.20}
-QUICK_PICT_SECONDS = 0.1
+# For each strength, what the rows over the best published size average.
+PINNED = {2: 1.01, 3: 1.08}
 
 Pin = tuple[str, str]
 
@@ -98,11 +96,9 @@ def faults_of(model: Model, rows: list[dict[str, str]], strength: int) -> list[s
 
 def main() -> int:
     with (CORPUS / "sizes.tsv").open() as file:
-        sizes = [size for size in csv.DictReader(file, delimiter="\t") if int(size["t"]) in BARS]
-    if "--all" not in sys.argv:
-        sizes = [size for size in sizes if size["t"] == "2" or float(size["pict_cpu_s"]) < QUICK_PICT_SECONDS]
+        sizes = [size for size in csv.DictReader(file, delimiter="\t") if int(size["t"]) in PINNED]
     failures = []
-    ratios: dict[int, list[float]] = {strength: [] for strength in BARS}
+    ratios: dict[int, list[float]] = {strength: [] for strength in PINNED}
     print(f"{'model':22} n  rows  PICT  best")
     for size in sizes:
         name, strength = size["model"], int(size["t"])
@@ -117,11 +113,11 @@ def main() -> int:
         failures += [f"{name}, n={strength}: {fault}" for fault in faults[:3]]
         if size["best_published"]:
             ratios[strength].append(count / int(size["best_published"]))
-    for strength, bar in BARS.items():
+    for strength, pinned in PINNED.items():
         average = mean(ratios[strength])
         print(f"n={strength}: {average:.3f} times the best published size, over {len(ratios[strength])} models")
-        if average > bar:
-            failures.append(f"n={strength}: the average is over {bar}")
+        if round(average, 2) != pinned:
+            failures.append(f"n={strength}: the average is not {pinned}")
     print("\n".join(failures) or "Every feasible tuple is covered, and no constraint is broken.")
     return 1 if failures else 0
 

@@ -25,10 +25,13 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from common import everypath
+from common import ROOT, are_as_pinned, everypath
 
 # The least share of defects to find, and the most of false conflicts and of false "holds".
 BARS = {"built-in": (0.25, 0.02, 0.05), "small": (0.60, 0.05, 0.10), "large": (0.90, 0.03, 0.03)}
+HELD_OUT = ROOT / "fixtures" / "held-out"
+# What the built-in reader scores on the held-out scenarios.
+PINNED = {"defects": 52, "found": 14, "sound": 212, "alarms": 4, "broken": 58, "comforts": 1}
 MODEL_SECONDS = 4 * 3600
 
 Json = dict[str, Any]
@@ -129,7 +132,7 @@ def summary(counts: Counter[str]) -> str:
 
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, help="a scenario, or a folder of them")
+    parser.add_argument("folder", type=Path, nargs="?", default=HELD_OUT, help="a scenario, or a folder of them")
     parser.add_argument("--model")
     parser.add_argument("--base-url")
     parser.add_argument("--model-size", choices=["small", "large"], default="large")
@@ -169,9 +172,12 @@ def main() -> int:
     if options.dump:
         options.dump.write_text(json.dumps({name: asked for name, asked in unanswered.items() if asked}, indent=1))
 
+    is_published = options.folder.resolve() == HELD_OUT
     reader = "large" if options.replay else options.model_size if options.model else "built-in"
     found, alarms, comforts = BARS[reader]
     print(f"all, {reader}: {summary(total)}")
+    if reader == "built-in" and is_published:
+        return int(not are_as_pinned({name: total[name] for name in PINNED}, PINNED))
     print(f"the bar: at least {found:.0%}, at most {alarms:.0%}, at most {comforts:.0%}")
     is_met = total["found"] >= found * total["defects"] and total["alarms"] <= alarms * total["sound"]
     return 0 if is_met and total["comforts"] <= comforts * total["broken"] else 1

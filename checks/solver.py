@@ -19,6 +19,8 @@ from typing import Any
 import z3  # type: ignore[import-untyped]
 from common import everypath
 
+PROBLEMS = 20_000
+MOST_UNKNOWN = 52
 BATCH = 100
 COLOURS = ["red", "green", "blue"]
 INPUT = {
@@ -169,11 +171,11 @@ def batch(seed: int) -> Counter[str]:
 
 
 def main() -> int:
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 20_000
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else PROBLEMS
     with ProcessPoolExecutor() as pool:
         tally: Counter[str] = sum(pool.map(batch, range(count // BATCH)), Counter())
     print(f"{tally.total()} problems:", ", ".join(f"{n} {what}" for what, n in sorted(tally.items())))
-    return int(tally["disagree"] > 0 or tally["unknown to us"] > count // 100)
+    return int(tally["disagree"] > 0 or tally["unknown to us"] > count * MOST_UNKNOWN // PROBLEMS)
 
 
 if __name__ == "__main__":

@@ -21,9 +21,25 @@ REFUSED: dict[str, str] = {"step-functions-agent__step-functions-web-search-agen
 ORACLE_FAULTS = yaml.safe_load((common.ROOT / "checks" / "stepfunctions_oracle_faults.yaml").read_text())
 
 RECORDED_RUNS = 508
-PINNED = {"read": 79, "refused": 1, "faulty": 5, "total": 503, "witnessed": 485, "unknown": 1, "agree": 415, "misread": 13, "skipped": 155, "requests": 5359,}
+PINNED = {
+    "read": 79,
+    "refused": 1,
+    "faulty": 5,
+    "total": 503,
+    "witnessed": 485,
+    "unknown": 1,
+    "agree": 415,
+    "misread": 13,
+    "skipped": 155,
+    "requests": 5359,
+}
 # How many branches of each large JSONata machine have a witness.
-PINNED_JSONATA = {"dragen-extra-detail": 4, "dragen-no-individual": 46, "dragen-open-comment": 41, "dragen-singleton-list": 46,}
+PINNED_JSONATA = {
+    "dragen-extra-detail": 4,
+    "dragen-no-individual": 46,
+    "dragen-open-comment": 41,
+    "dragen-singleton-list": 46,
+}
 
 # For each real test case, the state in which the route in its name ends.
 ROUTES = {

@@ -98,25 +98,40 @@ fn every_link_in_the_docs_leads_to_a_file() {
     }
 }
 
+/// The part of the code map that is about the source folder `folder`.
+fn code_map_of(folder: &str) -> String {
+    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let (_, rest) = page.split_once(&format!("### `{folder}`\n")).unwrap();
+    rest.split("\n#").next().unwrap().to_owned()
+}
+
 #[test]
 fn a_module_imports_only_those_above_it_in_the_code_map() {
-    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
-    let listed: Vec<String> =
-        Regex::new(r"(?m)^\| `(\w+)` \|").unwrap().captures_iter(&page).map(|row| row[1].to_owned()).collect();
-    let folders = fs::read_dir(root().join("src")).unwrap().filter(|entry| entry.as_ref().unwrap().path().is_dir());
-    assert_eq!(folders.count(), listed.len());
+    let row = Regex::new(r"(?m)^\| `(\w+)` \|").unwrap();
     let inline_tests = Regex::new(r"#\[cfg\(test\)\]\n.*\{\n").unwrap();
     let import = Regex::new(r"crate::(\w+)").unwrap();
-    for (at, module) in listed.iter().enumerate() {
-        for file in files(&root().join("src").join(module), "rs")
-            .into_iter()
-            .filter(|file| !file.to_string_lossy().contains("tests"))
-        {
-            let text = fs::read_to_string(&file).unwrap();
-            let code = inline_tests.split(&text).next().unwrap();
-            for used in import.captures_iter(code) {
-                assert!(listed[..=at].contains(&used[1].to_owned()), "{} imports {}", file.display(), &used[1]);
+    for folder in ["crates/core/src", "src"] {
+        let listed: Vec<String> = row.captures_iter(&code_map_of(folder)).map(|row| row[1].to_owned()).collect();
+        let entries = fs::read_dir(root().join(folder)).unwrap();
+        assert_eq!(entries.filter(|entry| entry.as_ref().unwrap().path().is_dir()).count(), listed.len());
+        for (at, module) in listed.iter().enumerate() {
+            let sources = files(&root().join(folder).join(module), "rs");
+            for file in sources.iter().filter(|file| !file.ends_with("tests.rs")) {
+                let text = fs::read_to_string(file).unwrap();
+                let code = inline_tests.split(&text).next().unwrap().lines().filter(|line| !line.contains("//"));
+                for used in code.flat_map(|line| import.captures_iter(line)) {
+                    assert!(!listed[at + 1..].contains(&used[1].to_owned()), "{} imports {}", file.display(), &used[1]);
+                }
             }
         }
+    }
+}
+
+#[test]
+fn every_file_that_the_architecture_page_names_exists() {
+    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let folders = ["", "src", "crates/core/src", "crates/formats/src", "crates/requirements/src"];
+    for name in Regex::new(r"`([\w/]+(?:\.rs|/))`").unwrap().captures_iter(&page) {
+        assert!(folders.iter().any(|folder| root().join(folder).join(&name[1]).exists()), "{}", &name[1]);
     }
 }

@@ -267,8 +267,8 @@ fn a_multi_instance_task_collects_its_results_until_its_condition_holds() {
         "s t t t:cancelled | { who: [1, 2, 3], votes: [ok, no, null] }"
     );
     assert_eq!(
-        run(&workflow, "{who: [1, 2, 3]}", "{t: [{}, {event: timer}]}"),
-        "s t t:cancelled timer | { who: [1, 2, 3] }"
+        run(&workflow, "{who: [1, 2, 3]}", "{t: [{}, {event: timer}, {}]}"),
+        "s t t:cancelled t:cancelled timer | { who: [1, 2, 3] }"
     );
 }
 

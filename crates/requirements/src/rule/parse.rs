@@ -150,7 +150,7 @@ impl Parser<'_> {
         if self.take("run ends") {
             return Ok(Condition::RunEnds(self.status()?));
         }
-        if self.take("any node") {
+        if self.take("any step") {
             return Ok(Condition::AnyNode(self.state()));
         }
         if self.take("any of") {
