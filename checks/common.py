@@ -19,7 +19,7 @@ def everypath(*arguments: str | Path, timeout: float = 300) -> tuple[int, Any]:
 
 
 def are_as_pinned(figures: Mapping[str, int], pinned: Mapping[str, int]) -> bool:
-    """Whether each count is the one that the docs publish. A change either way has to be looked at, and written there."""
+    """Whether each count is the one that the docs publish. A change either way has to be written there too."""
     changed = [name for name in {**pinned, **figures} if figures.get(name, 0) != pinned.get(name, 0)]
     for name in changed:
         print(f"  CHANGED  {name}: {figures.get(name, 0)}, where {pinned.get(name, 0)} is pinned")
