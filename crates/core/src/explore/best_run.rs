@@ -1,4 +1,5 @@
-//! The best run under some assumptions: an input for given mocks, the mocks that a case lacks, or a run that fits a scenario.
+//! Finds the run that best fits a request: an input for given mocks, the mocks that a case lacks, or a run that fits a
+//! scenario.
 
 use std::hash::{DefaultHasher, Hash};
 use std::rc::Rc;
@@ -6,7 +7,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::space::Given;
+use super::space::GivenMocks;
 use super::{
     Allowance, Assumption, Explorer, Freedoms, Guide, NextMove, Question, SearchSpace, SearchState, Watched, Witness,
 };
@@ -16,60 +17,64 @@ use crate::expr::{Expr, Text, Value};
 use crate::solve::{Feasibility, Obstacle};
 use crate::workflow::{NodeId, OutcomeId, Role, RunStatus, Status, StepId, Workflow};
 
-/// How many runs are looked at, where the smallest is not asked for.
+/// How many runs one search looks at, unless the smallest run is asked for.
 const MAX_RUNS: usize = 100;
+/// How many more times a run may visit a node than the number of calls that are wanted of it.
 const SPARE_VISITS: u32 = 3;
 
-/// The witness for a run that has ended, if the run is of any use.
+/// A function that gives the witness for a run that has ended, or `None` if the caller has no use for that run.
 type Accept<'a> = &'a dyn Fn(&mut SearchState, &Ending) -> Option<Witness>;
 
+/// What a caller wants of the run that [`best_run`] finds.
 #[derive(Default)]
 pub struct RunRequest<'a> {
-    /// What has to hold of the input and the replies.
+    /// The conditions that the input and the replies have to meet.
     pub conditions: Vec<Value>,
-    /// The run makes as many of these as it can.
+    /// The calls that are wanted. The run makes as many of them as it can.
     pub calls: Vec<WantedCalls>,
-    /// A run that never calls one of their nodes is of no use.
+    /// Whether a run is rejected if some node in `calls` is never called.
     pub must_call: bool,
-    /// Other nodes to steer towards. Their visits, and the values of `reads`, are all that `accept` may ask about.
+    /// Other nodes to steer the run towards. `accept` may ask only about visits to these nodes and the values of
+    /// `reads`.
     pub via: Vec<NodeId>,
     pub reads: Vec<(StepId, Expr)>,
     pub accept: Option<Accept<'a>>,
-    /// A witness that this holds for is better than any other.
+    /// A test of witnesses. One that passes it is better than any that does not.
     pub is_wanted: Option<&'a dyn Fn(&Witness) -> bool>,
-    /// The run keeps as many of the values of this setting as it can.
+    /// A setting to imitate. The run keeps as many of its values as it can.
     pub like: Option<&'a Setting>,
     pub enough: StopAt,
-    /// How the run may be other than the usual one.
+    /// The ways in which the run may differ from a usual one.
     pub freedoms: Freedoms,
 }
 
-/// The calls of one node.
+/// The calls that a run is asked to make to one node.
 pub struct WantedCalls {
     pub node: NodeId,
-    /// The status of each in turn. With none, one call of any kind will do.
+    /// The status that each call should have, in order. If this is empty, one call with any status will do.
     pub statuses: Vec<Value>,
 }
 
-/// When the search stops.
+/// When the search for the best run stops.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum StopAt {
-    /// At the first run that ends without a crash.
+    /// Stop at the first run that ends without a crash.
     FirstRun,
-    /// At the first that makes every call and is wanted.
+    /// Stop at the first run that makes every wanted call and passes `is_wanted`.
     #[default]
     AllAsked,
-    /// When it has seen all the runs within some bounds, and the smallest of them makes every call.
+    /// Stop once all the runs within some bounds have been seen, and the smallest of them makes every wanted call.
     Smallest,
 }
 
 pub struct BestRun {
     pub witness: Witness,
-    /// How many of each of the request's calls it makes.
+    /// For each entry of the request's `calls`, how many of those calls the run makes.
     pub made: Vec<usize>,
 }
 
-/// Gives why there is no run, unless it is only that none came up.
+/// Finds the run that best fits a request. The error holds what kept a run from giving a witness, or `None` if no
+/// suitable run came up.
 pub fn best_run(
     explorer: &mut Explorer,
     request: &RunRequest,
@@ -79,24 +84,24 @@ pub fn best_run(
     let mut guide = BestRunGuide {
         space,
         request,
-        familiar: request
+        outcomes_to_imitate: request
             .like
             .map(|like| engine::run(space.workflow, like).outcomes.into_iter().collect())
             .unwrap_or_default(),
         best: None,
         obstacle: None,
         runs: 0,
-        at: Progress { made: vec![0; request.calls.len()].into(), ..Progress::default() },
+        at: RunSoFar { made: vec![0; request.calls.len()].into(), ..RunSoFar::default() },
     };
     explorer.climb(&mut guide, allowance);
     guide.best.map(|(_, best)| best).ok_or(guide.obstacle)
 }
 
-/// A run that ends with these mocks alone, and calls as many of their nodes as any does.
+/// Finds a run that ends with these mocks alone, and that calls as many of the mocked nodes as any run does.
 pub fn input_for(workflow: &Workflow, mocks: &IndexMap<Text, Mocks>) -> Option<Witness> {
     let mut space = SearchSpace::of(workflow);
     space.given =
-        Some(Given { setting: Setting { mocks: mocks.clone(), ..Setting::default() }, may_be_added_to: false });
+        Some(GivenMocks { setting: Setting { mocks: mocks.clone(), ..Setting::default() }, may_be_added_to: false });
     let calls = mocks
         .keys()
         .filter_map(|id| workflow.find(id))
@@ -106,12 +111,13 @@ pub fn input_for(workflow: &Workflow, mocks: &IndexMap<Text, Mocks>) -> Option<W
     Some(best_run(&mut Explorer::new(&space).ok()?, &request, &mut { space.budgets.best_run }).ok()?.witness)
 }
 
-/// `setting` with a mock for every call of its run: the first such that `is_wanted`, or else the most usual.
+/// Completes `setting` with a mock for every call of its run. It gives the first completion that passes `is_wanted`, or
+/// else the most usual one.
 pub fn mocks_for(workflow: &Workflow, setting: &Setting, is_wanted: &dyn Fn(&Setting) -> bool) -> Option<Setting> {
     let mut space = SearchSpace::of(workflow);
     space.input = setting.input.clone();
     space.setup = if setting.setup.is_missing() { Value::empty_object() } else { setting.setup.clone() };
-    space.given = Some(Given { setting: setting.clone(), may_be_added_to: true });
+    space.given = Some(GivenMocks { setting: setting.clone(), may_be_added_to: true });
     let request = RunRequest { is_wanted: Some(&|witness| is_wanted(&witness.setting)), ..RunRequest::default() };
     let best = best_run(&mut Explorer::new(&space).ok()?, &request, &mut { space.budgets.best_run }).ok()?;
     Some(Setting { mocks: best.witness.setting.mocks, ..setting.clone() })
@@ -122,18 +128,22 @@ pub fn mocks_for(workflow: &Workflow, setting: &Setting, is_wanted: &dyn Fn(&Set
 struct Shortfall {
     is_unwanted: bool,
     unmade_calls: usize,
-    /// It crashes, or is left waiting.
+    /// Whether the run crashes or is left waiting.
     ends_badly: bool,
     unlike_values: usize,
     size: u64,
 }
 
+/// What the guide remembers of the run in progress.
 #[derive(Clone, Default)]
-struct Progress {
+struct RunSoFar {
+    /// For each entry of the request's `calls`, how many of those calls have been made.
     made: Rc<[usize]>,
-    /// What has happened at the nodes of `via`, with the replies of their latest calls.
+    /// The nodes of the request's `via` that the run has entered (`None`) or left (with their status).
     seen: Rc<Vec<(NodeId, Option<Status>)>>,
+    /// The reply to the latest call of each node in the request's `via`.
     replies: Rc<IndexMap<NodeId, Value>>,
+    /// How many times a node that can be mocked has ended with a bad status.
     mishaps: u32,
     visits: u32,
 }
@@ -141,28 +151,28 @@ struct Progress {
 struct BestRunGuide<'a> {
     space: &'a SearchSpace<'a>,
     request: &'a RunRequest<'a>,
-    /// The outcomes of the run that it is to be like.
-    familiar: FxHashSet<OutcomeId>,
+    /// The outcomes that the run of the request's `like` setting takes.
+    outcomes_to_imitate: FxHashSet<OutcomeId>,
     best: Option<(Shortfall, BestRun)>,
     obstacle: Option<Obstacle>,
     runs: usize,
-    at: Progress,
+    at: RunSoFar,
 }
 
 impl BestRunGuide<'_> {
-    /// `false` if the run has left the request.
+    /// Takes note of the run's new events. Returns `false` if a call cannot have the status that the request wants.
     fn follow(&mut self, state: &mut SearchState) -> bool {
         for event in state.new_events() {
             match event {
                 Event::Entered { node, .. } => {
                     self.at.visits += 1;
-                    self.see(*node, None);
+                    self.note_visit(*node, None);
                 }
                 Event::Left { visit, status, .. }
                     if let Event::Entered { node, .. } = state.machine.events()[*visit] =>
                 {
                     self.at.mishaps += u32::from(status.is_bad() && self.space.workflow[node].mock.replies().is_some());
-                    self.see(node, Some(*status));
+                    self.note_visit(node, Some(*status));
                 }
                 Event::Called(call) => {
                     if self.request.via.contains(&call.node) {
@@ -188,7 +198,7 @@ impl BestRunGuide<'_> {
         true
     }
 
-    fn see(&mut self, node: NodeId, status: Option<Status>) {
+    fn note_visit(&mut self, node: NodeId, status: Option<Status>) {
         if self.request.via.contains(&node) && !self.at.seen.contains(&(node, status)) {
             Rc::make_mut(&mut self.at.seen).push((node, status));
         }
@@ -198,9 +208,10 @@ impl BestRunGuide<'_> {
         self.request.calls.iter().zip(self.at.made.iter()).filter(|(_, made)| **made == 0).map(|(calls, _)| calls.node)
     }
 
-    /// That each value is the one which the other run has.
+    /// For each value in the request's `like` setting, the condition that this run has the same value.
     fn likenesses(&self, state: &SearchState) -> Vec<Value> {
-        let (Some(like), mut wishes) = (self.request.like, Vec::new()) else { return Vec::new() };
+        let Some(like) = self.request.like else { return Vec::new() };
+        let mut wishes = Vec::new();
         likenesses(&state.roots.input, &like.input, &mut wishes);
         likenesses(&state.roots.setup, &like.setup, &mut wishes);
         for event in state.machine.events() {
@@ -225,7 +236,8 @@ impl BestRunGuide<'_> {
         }
     }
 
-    fn judge(&mut self, state: &mut SearchState, ending: &Ending) {
+    /// Keeps a run that has ended if it fits the request better than the best run so far.
+    fn keep_if_best(&mut self, state: &mut SearchState, ending: &Ending) {
         let unmade = self.request.calls.iter().zip(self.at.made.iter()).map(|(calls, made)| calls.count() - made);
         let mut shortfall = Shortfall {
             unmade_calls: unmade.sum(),
@@ -265,13 +277,13 @@ fn likenesses(place: &Value, known: &Value, wishes: &mut Vec<Value>) {
 }
 
 impl Guide for BestRunGuide<'_> {
-    type Mark = Progress;
+    type Mark = RunSoFar;
 
-    fn mark(&self) -> Progress {
+    fn mark(&self) -> RunSoFar {
         self.at.clone()
     }
 
-    fn rewind(&mut self, mark: &Progress) {
+    fn rewind(&mut self, mark: &RunSoFar) {
         self.at = mark.clone();
     }
 
@@ -279,7 +291,7 @@ impl Guide for BestRunGuide<'_> {
         let request = self.request;
         Question {
             covers: request.freedoms,
-            // What is wanted may depend on all of a run.
+            // `is_wanted` may look at any part of a run, so two runs in the same state are not the same to it.
             merges: request.is_wanted.is_none() && request.enough != StopAt::FirstRun,
             reads: request.reads.clone(),
             watched: Watched::Nodes(request.via.iter().copied().collect()),
@@ -318,7 +330,7 @@ impl Guide for BestRunGuide<'_> {
         if !self.follow(state) || self.request.must_call && self.uncalled().next().is_some() {
             return NextMove::Back;
         }
-        self.judge(state, &ending);
+        self.keep_if_best(state, &ending);
         self.runs += 1;
         let is_enough = self.request.enough != StopAt::Smallest && (self.has_found() || self.runs >= MAX_RUNS);
         if is_enough { NextMove::Stop } else { NextMove::Back }
@@ -347,7 +359,7 @@ impl Guide for BestRunGuide<'_> {
                 !ahead.is_empty() && ahead.iter().all(|(_, outcome)| space.workflow[*outcome].role != Role::Branch);
             let missed =
                 awaited.iter().filter(|node| target.is_none_or(|target| !space.leads_to(target, **node))).count();
-            (is_a_mishap, missed, !ahead.iter().any(|(_, outcome)| self.familiar.contains(outcome)))
+            (is_a_mishap, missed, !ahead.iter().any(|(_, outcome)| self.outcomes_to_imitate.contains(outcome)))
         });
     }
 }

@@ -1,36 +1,40 @@
-//! The ladder of rising bounds, and the account of what a search within one of them has left out.
+//! The bounds within which a search runs, and the record of what a search has left out because of them.
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use crate::solve::Obstacle;
 
-/// A set of ways in which a run can be other than the usual one.
+/// A set of ways in which a run can differ from a usual one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Freedoms(u16);
 
 impl Freedoms {
     pub const NONE: Self = Self(0);
-    /// Lists with other than one item, and other ways through their later items.
+    /// Lists that do not have exactly one item, and other branches for their later items.
     pub const LISTS: Self = Self(1);
     /// Other orders of parallel work.
     pub const ORDERS: Self = Self(1 << 1);
-    /// Another time on the clock.
+    /// A time on the clock other than the default.
     pub const CLOCK: Self = Self(1 << 2);
     /// Data that an expression does not usually get, errors that it causes, and retries that get another reply.
     pub const ODD_DATA: Self = Self(1 << 3);
-    /// These three are the steps from one kind of [`AllowedData`] to the next.
+    /// Rare mocks, as [`AllowedData::Rare`] describes them.
     pub const RARE_MOCKS: Self = Self(1 << 4);
+    /// Mocks in place of what functions compute.
     pub const MOCKED_CODE: Self = Self(1 << 5);
+    /// Data that does not keep to the schemas which were guessed for the workflow.
     pub const UNGUESSED: Self = Self(1 << 6);
     pub const ALL: Self = Self((1 << 7) - 1);
-    /// No search has these: lists that are longer than any that is tried, and a run that would have had more time.
+    /// Lists that are longer than any that is tried. No search has this freedom; it is only recorded as left out.
     pub(super) const LONG_LISTS: Self = Self(1 << 7);
+    /// Runs that go on past their time limit. No search has this freedom; it is only recorded as left out.
     pub(super) const MORE_TIME: Self = Self(1 << 8);
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
 
+    /// Whether the two sets have any freedom in common.
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -92,7 +96,7 @@ pub enum AllowedData {
 }
 
 impl AllowedData {
-    /// Each kind after the first, with the freedom that it adds to the one before it.
+    /// Each kind of data after `Usual`, with the freedom that allows it.
     pub(super) const STEPS: [(Self, Freedoms); 3] = [
         (Self::Rare, Freedoms::RARE_MOCKS),
         (Self::MockedCode, Freedoms::MOCKED_CODE),
@@ -106,16 +110,16 @@ pub(super) struct Bounds {
     pub freedoms: Freedoms,
     /// How often a run may visit one node.
     pub passes: u32,
-    /// The search goes through more runs than there are: a list has any number of items, a value that changes in a
-    /// loop may be anything, and a timer may end at any time. It can give a proof, and never a witness.
+    /// Whether the search covers more runs than there really are: a list has any number of items, a value that changes
+    /// in a loop may be anything, and a timer may end at any time. Such a search can give a proof, but never a witness.
     pub is_approximate: bool,
 }
 
 impl Bounds {
     pub const APPROXIMATE: Self = Self { is_approximate: true, ..Self::new(Freedoms::ALL, 48) };
 
-    /// The searches for a witness, the plainest first.
-    pub const LADDER: [Self; 10] = [
+    /// The bounds of the successive searches for a witness, with the plainest runs first.
+    pub const FOR_WITNESSES: [Self; 10] = [
         Self::new(Freedoms::NONE, 4),
         Self::new(Freedoms::LISTS, 4),
         Self::new(Freedoms::ORDERS.with(Freedoms::CLOCK), 4),
@@ -133,13 +137,13 @@ impl Bounds {
     }
 }
 
-/// What a search has not seen. Whatever drops an alternative notes it here.
+/// The runs that a search has not seen. Any code that drops an alternative records that here.
 #[derive(Clone, Debug, Default)]
 pub(super) struct LeftOut {
     pub freedoms: Freedoms,
     /// The bound on visits at which a run was stopped.
     pub passes: Option<u32>,
-    /// It ran out of steps, or its guide stopped it, with choices left.
+    /// Whether the search ran out of steps, or was stopped by its guide, while it still had options to try.
     pub is_unfinished: bool,
     /// Why a run that seemed to be what is sought gave no witness.
     pub doubt: Option<Obstacle>,
@@ -157,8 +161,8 @@ impl LeftOut {
         self.doubt = self.doubt.take().or(other.doubt);
     }
 
-    /// Whether a search within `next` could see a run that this one, within `own`, did not.
-    pub fn is_made_up_by(&self, own: Bounds, next: Bounds) -> bool {
+    /// Whether a search within the bounds `next` could see a run that was left out by the search within `own`.
+    pub fn could_be_seen_within(&self, own: Bounds, next: Bounds) -> bool {
         let went_astray = self.is_unfinished && !(own.freedoms - next.freedoms).is_empty();
         went_astray
             || (next.freedoms - own.freedoms).has(self.freedoms)

@@ -1,13 +1,14 @@
-//! How many steps each kind of search may take. They are counts, so the same files give the same answers everywhere.
+//! How many steps each kind of search may take. Budgets are counts and not times, so the same files give the same
+//! answers on every machine.
 
-/// The steps for one kind of question.
+/// The budget of steps for one kind of question.
 #[derive(Clone, Copy, Debug)]
 pub struct Allowance {
-    /// For one search, beyond its `passes`.
+    /// The steps that one search may take, in addition to those that `passes` gives it.
     pub steps: usize,
     /// How many times a search may also go through the whole workflow.
     pub passes: usize,
-    /// What is left for all the questions of the kind. No search starts once it is spent.
+    /// The steps that are left for all the questions of this kind. No search starts once they are spent.
     pub left: usize,
 }
 
@@ -16,7 +17,7 @@ impl Allowance {
         Self { steps, passes, left }
     }
 
-    /// Gives a search a quarter of the steps that one may take.
+    /// Runs `search` with a quarter of the usual steps for one search, and charges what it spends to this allowance.
     pub(super) fn a_quarter_for<T>(&mut self, search: impl FnOnce(&mut Self) -> T) -> T {
         let mut quarter = Self::new(self.steps / 4, self.passes / 4, self.left);
         let result = search(&mut quarter);
@@ -25,32 +26,36 @@ impl Allowance {
     }
 }
 
+/// The budget for each kind of question that the search answers.
 #[derive(Clone, Copy, Debug)]
 pub struct Budgets {
-    /// The first search for a goal, which picks up other goals on its way.
+    /// For the first search for a goal, which picks up other goals on its way.
     pub first_try: Allowance,
-    /// The same on the part of the workflow that can affect the goal, where the first has run out of steps.
+    /// For a second search for a goal, which looks only at the part of the workflow that can affect the goal.
     pub second_try: Allowance,
-    /// A run that meets a goal and ends well, where one that crashes or waits has been found.
+    /// For finding a run that meets a goal and ends well, after finding one that crashes or is left waiting.
     pub better_ending: Allowance,
-    /// A branch or a table's rule that the first search has not met.
+    /// For settling a branch or a table's rule that the first search has not met.
     pub goal: Allowance,
-    /// The same for a probe. Probes are many, and each matters less than a branch.
+    /// For settling a probe that the first search has not met. Probes are many, and each matters less than a branch.
     pub probe: Allowance,
-    /// The same for having no branch to take, which is seldom possible.
+    /// For settling whether a decision can be left with no branch to take, which is seldom possible.
     pub dead_end: Allowance,
-    /// A proof that starts a few nodes before its goal.
+    /// For a proof that starts a few nodes before its goal.
     pub nearby_proof: Allowance,
-    /// Listing the paths, and the steps that each path which is found adds to that.
+    /// For listing the paths.
     pub paths: Allowance,
+    /// The steps that each path which is found adds to the budget for listing the paths.
     pub steps_per_path: usize,
-    /// Settling the ways that a listing of paths has found shut.
-    pub shut_paths: Allowance,
+    /// For settling the branches that a listing of paths has found blocked.
+    pub blocked_paths: Allowance,
+    /// For finding the runs that crash on plausible data.
     pub crashes: Allowance,
-    /// Telling a mutant from the original.
+    /// For telling a mutant from the original workflow.
     pub mutant: Allowance,
-    /// Proving a rule, and finding the runs that show it.
+    /// For proving a requirement's rule.
     pub rule: Allowance,
+    /// For finding the runs that serve as examples of a rule.
     pub examples: Allowance,
     /// The steps that all the rules share for finding smaller runs than the first.
     pub steps_for_smaller_runs: usize,
@@ -68,7 +73,7 @@ impl Budgets {
         nearby_proof: Allowance::new(2_000, 0, 1_500_000),
         paths: Allowance::new(500_000, 1, usize::MAX),
         steps_per_path: 200,
-        shut_paths: Allowance::new(60_000, 20, 400_000),
+        blocked_paths: Allowance::new(60_000, 20, 400_000),
         crashes: Allowance::new(10_000, 6, 30_000),
         mutant: Allowance::new(15_000, 10, 40_000),
         rule: Allowance::new(60_000, 60, 6_000_000),
@@ -77,7 +82,7 @@ impl Budgets {
         best_run: Allowance::new(40_000, 10, 120_000),
     };
 
-    /// For `check`, which runs on every save and reports only what it can settle.
+    /// The smaller budgets for `check`, which runs on every save and reports only what it can settle.
     pub const QUICK: Self = Self {
         goal: Allowance { left: 30_000, ..Self::DEFAULT.goal },
         probe: Allowance { left: 6_000, ..Self::DEFAULT.probe },

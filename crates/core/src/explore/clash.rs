@@ -1,87 +1,64 @@
-//! Why something is infeasible, in the words of the user's file.
+//! Explains why something is infeasible, by quoting the conditions in the user's file that cannot all hold.
 
 use std::fmt;
 
 use serde::Serialize;
 
-use super::{SearchSpace, Solver};
+use super::assumption::needed_for;
+use super::{Assumption, Solver};
 use crate::engine::{FiredRules, RunFailure};
 use crate::expr::{Text, Value};
+use crate::solve::Feasibility;
 use crate::source::Line;
-use crate::workflow::{Action, StepId, TableId, Workflow};
+use crate::workflow::{Action, StepId, Workflow};
 
 const ALWAYS_FAILS: &str = "the run fails first, at ";
 
-/// Where a condition of the solver comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Assumption {
-    Arm {
-        step: StepId,
-        arm: usize,
-        holds: bool,
-    },
-    Rule {
-        table: TableId,
-        rule: usize,
-        holds: bool,
-    },
-    Constraint(usize),
-    /// The step's data raises no error, or does.
-    Data(StepId),
-    /// The step gets the data that it usually does.
-    Usual(StepId),
-    /// Which of several sleepers wakes first.
-    Order,
-    /// The length of a list that the step goes through.
-    Length(StepId),
-    /// What the search is after.
-    Goal,
-}
-
-/// Conditions that cannot all be so.
+/// Conditions that cannot all hold at once.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Clash(pub Vec<Clause>);
 
+/// One of the conditions of a clash, as the user wrote it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Clause {
     pub text: Text,
-    /// Whether it would have to be true, or false.
+    /// Whether the condition would have to be true; otherwise it would have to be false.
     pub holds: bool,
     pub line: Line,
 }
 
 impl Clash {
-    /// Of the impossible `condition` with what the solver has assumed.
-    pub fn of(space: &SearchSpace, solver: &mut Solver, condition: &Value, label: Assumption) -> Self {
-        Self::between(space, clashing(solver, condition, label))
+    /// The clash between an impossible `condition` and what the solver has assumed.
+    pub fn of(workflow: &Workflow, solver: &mut Solver, condition: &Value, label: Assumption) -> Self {
+        Self::between(workflow, clashing(solver, condition, label))
     }
 
-    /// Of the conditions for a rule to fire, which are impossible.
-    pub(super) fn at_rule(space: &SearchSpace, solver: &mut Solver, fired: &FiredRules, rule: usize) -> Self {
+    /// The clash that keeps a table's rule from firing.
+    pub(super) fn at_rule(workflow: &Workflow, solver: &mut Solver, fired: &FiredRules, rule: usize) -> Self {
         let mark = solver.mark();
         let labelled =
             |(own, condition)| (condition, Assumption::Rule { table: fired.table, rule: own, holds: own == rule });
-        let mut needed = fired.needed_for(space.workflow, rule).map(labelled);
-        let blocking =
-            needed.find(|(condition, label)| solver.assume(condition, *label) == crate::solve::Feasibility::Impossible);
-        let clash = blocking.map(|(condition, label)| Self::of(space, solver, &condition, label));
+        let mut needed = fired.needed_for(workflow, rule).map(labelled);
+        let blocking = needed.find(|(condition, label)| solver.assume(condition, *label) == Feasibility::Impossible);
+        let clash = blocking.map(|(condition, label)| Self::of(workflow, solver, &condition, label));
         solver.rewind(mark);
         clash.unwrap_or_default()
     }
 
-    pub(super) fn between(space: &SearchSpace, labels: Vec<Assumption>) -> Self {
-        // A test of the format's own says nothing by itself.
+    /// The clash between the conditions that have these labels.
+    pub(super) fn between(workflow: &Workflow, labels: Vec<Assumption>) -> Self {
+        // A single condition that the format added, and that the user did not write, explains nothing.
         if let [Assumption::Arm { step, arm, .. }] = labels[..]
-            && matches!(&space.workflow[step].action, Action::Branch(arms) if arms[arm].when.text.is_none())
+            && matches!(&workflow[step].action, Action::Branch(arms) if arms[arm].when.text.is_none())
         {
             return Self::default();
         }
-        let mut clauses: Vec<Clause> = labels.into_iter().filter_map(|label| label.clause(space.workflow)).collect();
+        let mut clauses: Vec<Clause> = labels.into_iter().filter_map(|label| label.clause(workflow)).collect();
         clauses.dedup();
         Self(clauses)
     }
 
-    /// Of a run that fails on its way, whatever its data.
+    /// The clash for a run that fails on its way, whatever its data is.
     pub(super) fn of_failure(workflow: &Workflow, failure: &RunFailure) -> Option<Self> {
         let node = &workflow[failure.node?];
         let text = format!("{ALWAYS_FAILS}{}: {}", node.name, failure.message.as_str()?).into();
@@ -93,30 +70,16 @@ fn clashing(solver: &mut Solver, condition: &Value, label: Assumption) -> Vec<As
     if condition.is_term() { solver.clash(condition, label) } else { vec![label] }
 }
 
-/// What keeps a `Branch` step from taking an impossible option.
+/// The labels of the conditions that keep a `Branch` step from taking an impossible option.
 pub(super) fn blocking(solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) -> Vec<Assumption> {
     let mark = solver.mark();
     let mut needed: Vec<_> = needed_for(step, conditions, option).collect();
     needed.reverse();
-    let first = needed
-        .into_iter()
-        .find(|(condition, label)| solver.assume(condition, *label) == crate::solve::Feasibility::Impossible);
+    let first =
+        needed.into_iter().find(|(condition, label)| solver.assume(condition, *label) == Feasibility::Impossible);
     let labels = first.map(|(condition, label)| clashing(solver, &condition, label));
     solver.rewind(mark);
     labels.unwrap_or_default()
-}
-
-/// What has to be true for a `Branch` step to take `option`: its own condition first.
-pub(super) fn needed_for(
-    step: StepId,
-    conditions: &[Value],
-    option: usize,
-) -> impl Iterator<Item = (Value, Assumption)> {
-    let own =
-        conditions.get(option).map(|condition| (condition.clone(), Assumption::Arm { step, arm: option, holds: true }));
-    let earlier = conditions.iter().take(option).enumerate().rev();
-    own.into_iter()
-        .chain(earlier.map(move |(arm, condition)| (condition.fails(), Assumption::Arm { step, arm, holds: false })))
 }
 
 impl Assumption {

@@ -1,20 +1,25 @@
-//! Meeting many goals with few runs, and settling the goals that no run meets.
+//! Finds a few runs that together meet many goals, and explains each goal that no run meets.
 
 use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::goal_guide::GoalGuide;
+use self::open_goals::OpenGoals;
 use super::explorer::DeadSteps;
-use super::goal_guide::Seeker;
-use super::open_goals::OpenGoals;
 use super::{Answer, Budgets, Explorer, Freedoms, Goal, Impossible, SearchSpace, Witness};
 use crate::engine::Probes;
 use crate::solve::Obstacle;
 use crate::workflow::{Action, Graph, OutcomeId, Role, RunStatus, StepId};
 
-/// How many nodes before a goal the proofs start that are tried when a search has failed.
+mod goal_guide;
+mod open_goals;
+
+/// How many nodes before a goal each nearby proof starts. These proofs are tried in order when a search for the goal
+/// has failed.
 const PROOF_DEPTHS: [usize; 5] = [2, 3, 5, 8, 16];
 
+/// Why a goal has no witness.
 #[derive(Clone, Debug)]
 pub enum Unmet {
     Infeasible(Impossible),
@@ -23,7 +28,7 @@ pub enum Unmet {
 
 #[derive(Debug, Default)]
 pub struct Cover {
-    /// Each with the goals that no witness before it meets.
+    /// Each witness, with the goals that it meets and that no witness before it does.
     pub witnesses: Vec<(Witness, Vec<Goal>)>,
     pub unmet: Vec<(Goal, Unmet)>,
 }
@@ -33,7 +38,7 @@ pub fn cover(space: &SearchSpace, probes: &Probes, goals: &[Goal]) -> Cover {
     cover_among(space, probes, goals, Freedoms::ALL)
 }
 
-/// The same, but only with data that keeps to the workflow's guessed schemas, and with no code mocked.
+/// Like [`cover`], but uses only data that keeps to the workflow's guessed schemas, and mocks no code.
 pub fn cover_within(space: &SearchSpace, probes: &Probes, goals: &[Goal]) -> Cover {
     cover_among(space, probes, goals, Freedoms::ALL - Freedoms::UNGUESSED - Freedoms::MOCKED_CODE)
 }
@@ -52,12 +57,13 @@ fn cover_among(space: &SearchSpace, probes: &Probes, goals: &[Goal], runs: Freed
     let open = OpenGoals::new(space, probes, goals);
     let depths = space.graph.distances_from([space.workflow.start], |_| true);
     let depth = |goal: &Goal| open.steps_of(*goal).iter().map(|step| i64::from(depths[step.0])).min().unwrap_or(0);
-    // A deep branch picks up others on its way there; a rule or a probe picks up those after it.
+    // Deep branches come first, since a run picks up other branches on its way there. Early rules and probes come
+    // first, since a run picks up those after them.
     let mut order = goals.to_vec();
     order.sort_by_cached_key(|goal| {
-        (!open.shows_late(*goal), if matches!(goal, Goal::Outcome(_)) { -depth(goal) } else { depth(goal) })
+        (!open.is_about_a_value(*goal), if matches!(goal, Goal::Outcome(_)) { -depth(goal) } else { depth(goal) })
     });
-    let mut coverer = Coverer {
+    let mut builder = CoverBuilder {
         explorer,
         goals: open,
         runs,
@@ -68,31 +74,31 @@ fn cover_among(space: &SearchSpace, probes: &Probes, goals: &[Goal], runs: Freed
         dead_steps: OnceCell::new(),
     };
     for goal in order {
-        if coverer.goals.open.contains(&goal) {
-            coverer.settle(goal);
+        if builder.goals.open.contains(&goal) {
+            builder.settle(goal);
         }
     }
-    let witnesses = without_spares(coverer.witnesses, goals);
+    let witnesses = without_spares(builder.witnesses, goals);
     let met: FxHashSet<Goal> = witnesses.iter().flat_map(|(_, goals)| goals).copied().collect();
     let unmet =
-        goals.iter().filter(|goal| !met.contains(goal)).filter_map(|goal| coverer.unmet.remove_entry(goal)).collect();
+        goals.iter().filter(|goal| !met.contains(goal)).filter_map(|goal| builder.unmet.remove_entry(goal)).collect();
     Cover { witnesses, unmet }
 }
 
-struct Coverer<'a> {
+struct CoverBuilder<'a> {
     explorer: Explorer<'a, 'a>,
     goals: OpenGoals<'a>,
-    /// The runs in which goals are sought.
+    /// The freedoms of the runs in which goals are sought.
     runs: Freedoms,
     budgets: Budgets,
     witnesses: Vec<(Witness, Vec<Goal>)>,
     unmet: FxHashMap<Goal, Unmet>,
-    /// Every outcome has been tried for a proof that starts at its own node.
+    /// Whether every outcome has been tried for a proof that starts at its own node.
     has_tried_every_outcome: bool,
     dead_steps: OnceCell<DeadSteps>,
 }
 
-impl Coverer<'_> {
+impl CoverBuilder<'_> {
     fn settle(&mut self, goal: Goal) {
         let found = match self.behind_a_dead_branch(goal) {
             Some(proof) => Err(Unmet::Infeasible(proof)),
@@ -102,7 +108,9 @@ impl Coverer<'_> {
         match found {
             Ok(witness) => {
                 let shown = |met: &Goal| {
-                    *met == goal || !self.goals.shows_late(*met) || witness.run.status() == Some(RunStatus::Success)
+                    *met == goal
+                        || !self.goals.is_about_a_value(*met)
+                        || witness.run.status() == Some(RunStatus::Success)
                 };
                 let met: Vec<Goal> = Goal::met_by(&witness.run).filter(shown).collect();
                 // A run that crashes is no case that a person would accept, so the other goals on its way get their own.
@@ -123,11 +131,11 @@ impl Coverer<'_> {
     }
 
     fn seek(&mut self, goal: Goal) -> Result<Witness, Unmet> {
-        let mut first = Seeker::new(&self.goals, goal, self.runs, true);
-        let looked = self.explorer.look(&mut first, &mut self.budgets.first_try);
-        if looked.is_err_and(|left_out| left_out.is_unfinished) {
+        let mut first = GoalGuide::new(&self.goals, goal, self.runs, true);
+        let searched = self.explorer.search_usual_runs(&mut first, &mut self.budgets.first_try);
+        if searched.is_err_and(|left_out| left_out.is_unfinished) {
             first.merges = true;
-            self.explorer.look_within_a_slice(&mut first, &mut self.budgets.second_try);
+            self.explorer.search_usual_runs_by_slice(&mut first, &mut self.budgets.second_try);
         }
         match first.into_witnesses() {
             (Some(witness), _) => Ok(witness),
@@ -140,12 +148,12 @@ impl Coverer<'_> {
         if self.is_a_dead_end(goal) {
             return None;
         }
-        let mut seeker = Seeker::new(&self.goals, goal, self.runs, false);
-        self.explorer.climb(&mut seeker, &mut self.budgets.better_ending);
-        seeker.into_witnesses().0
+        let mut guide = GoalGuide::new(&self.goals, goal, self.runs, false);
+        self.explorer.climb(&mut guide, &mut self.budgets.better_ending);
+        guide.into_witnesses().0
     }
 
-    /// Whether the goal is that of having no branch to take.
+    /// Whether the goal is that a decision has no branch to take.
     fn is_a_dead_end(&self, goal: Goal) -> bool {
         matches!(goal, Goal::Outcome(outcome) if self.goals.space.workflow[outcome].role == Role::Fault)
     }
@@ -161,17 +169,17 @@ impl Coverer<'_> {
         // Having no branch to take on data that nothing in the workflow expects is not worth a report.
         let is_a_dead_end = self.is_a_dead_end(goal);
         let runs = if is_a_dead_end { self.runs - Freedoms::UNGUESSED } else { self.runs };
-        let mut seeker = Seeker::new(&self.goals, goal, runs, false);
-        seeker.takes_any_ending = true;
-        // Most goals that resist a search which goes out of its way for others yield to one that does not.
-        let is_found = self.explorer.look_within_a_slice(&mut seeker, &mut self.budgets.second_try);
+        let mut guide = GoalGuide::new(&self.goals, goal, runs, false);
+        guide.takes_any_ending = true;
+        // A search that also collects other goals has failed. One that aims at this goal alone usually succeeds.
+        let is_found = self.explorer.search_usual_runs_by_slice(&mut guide, &mut self.budgets.second_try);
         let allowance = match (is_probe, is_a_dead_end) {
             (true, _) => &mut self.budgets.probe,
             (_, true) => &mut self.budgets.dead_end,
             _ => &mut self.budgets.goal,
         };
-        let answer = if is_found { Answer::Found } else { self.explorer.settle(&mut seeker, allowance) };
-        let obstacle = match (seeker.into_witnesses(), answer) {
+        let answer = if is_found { Answer::Found } else { self.explorer.settle(&mut guide, allowance) };
+        let obstacle = match (guide.into_witnesses(), answer) {
             ((Some(witness), _), _) if !witness.run.ending.is_crash() => return Ok(witness),
             ((Some(poor), _) | (_, Some(poor)), _) => return Ok(self.seek_a_better_ending(goal).unwrap_or(poor)),
             (_, Answer::Impossible(proof)) => return Err(Unmet::Infeasible(proof)),
@@ -179,11 +187,13 @@ impl Coverer<'_> {
             (_, Answer::Found) => Witness::strayed(),
         };
         let has_time = self.budgets.nearby_proof.left > 0 && (!is_probe || self.budgets.probe.left > 0);
-        let proof = PROOF_DEPTHS.into_iter().take_while(|_| has_time).find_map(|nodes| self.prove_nearby(goal, nodes));
+        let proof =
+            if has_time { PROOF_DEPTHS.into_iter().find_map(|nodes| self.prove_nearby(goal, nodes)) } else { None };
         Err(proof.map_or(Unmet::Unknown(obstacle), Unmet::Infeasible))
     }
 
-    /// A goal has resisted, so some branch may be dead. Those that are plainly so spare the searches behind them.
+    /// Tries a cheap proof on every outcome that is not yet met. Each branch that is proved dead saves the searches for
+    /// the goals behind it.
     fn prove_plainly_dead_branches(&mut self) {
         let met: FxHashSet<Goal> = self.witnesses.iter().flat_map(|(_, met)| met).copied().collect();
         let outcomes = (0..self.goals.space.workflow.outcomes.len()).map(|at| Goal::Outcome(OutcomeId(at)));
@@ -195,14 +205,14 @@ impl Coverer<'_> {
     }
 
     fn prove_nearby(&mut self, goal: Goal, nodes: usize) -> Option<Impossible> {
-        let mut seeker = Seeker::new(&self.goals, goal, Freedoms::ALL, false);
+        let mut guide = GoalGuide::new(&self.goals, goal, Freedoms::ALL, false);
         // Such a proof may have to go through each table once.
         let rules: usize = self.goals.space.workflow.tables.iter().map(|table| table.rules.len()).sum();
         self.budgets.nearby_proof.steps = self.goals.space.budgets.nearby_proof.steps + 30 * rules;
-        self.explorer.prove_nearby(&mut seeker, self.goals.steps_of(goal), nodes, &mut self.budgets.nearby_proof)
+        self.explorer.prove_nearby(&mut guide, self.goals.steps_of(goal), nodes, &mut self.budgets.nearby_proof)
     }
 
-    /// The proof for an infeasible outcome that every way to the goal goes through.
+    /// If every way to the goal goes through an infeasible outcome, gives the proof for the nearest such outcome.
     fn behind_a_dead_branch(&self, goal: Goal) -> Option<Impossible> {
         let space = self.goals.space;
         let proof_at = |step: StepId| match space.workflow[step].action {
@@ -231,7 +241,9 @@ fn without_spares(witnesses: Vec<(Witness, Vec<Goal>)>, goals: &[Goal]) -> Vec<(
     kept.iter().flat_map(|(goals, _)| goals).for_each(|goal| *counts.entry(*goal).or_default() += 1);
     kept.retain(|(goals, _)| {
         let spare = goals.iter().all(|goal| counts[goal] > 1);
-        goals.iter().filter(|_| spare).for_each(|goal| *counts.entry(*goal).or_default() -= 1);
+        if spare {
+            goals.iter().for_each(|goal| *counts.entry(*goal).or_default() -= 1);
+        }
         !spare
     });
     kept.into_iter()

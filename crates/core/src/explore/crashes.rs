@@ -1,4 +1,4 @@
-//! Finding the runs that the workflow itself breaks on plausible data.
+//! Finds the runs in which the workflow crashes on plausible data.
 
 use indexmap::IndexMap;
 
@@ -12,13 +12,17 @@ use crate::workflow::{Action, JoinPolicy, NodeId, OutcomeId, Role, StepId};
 /// How many runs may seem to crash at one node and yet give no witness on plausible data.
 const MAX_TRIES: usize = 6;
 
-/// A run for each node at which one crashes on plausible data. What the search cannot settle is left out.
+/// Finds a run for each node at which the workflow can crash on plausible data. What the search cannot settle is left
+/// out.
 pub fn crashes(space: &SearchSpace) -> Vec<Witness> {
     let workflow = space.workflow;
     let can_be_stuck = |step: StepId| matches!(workflow[step].action, Action::Join { gate, .. } if workflow[gate].waits == JoinPolicy::ForEver);
     let risks: Vec<StepId> =
         (0..workflow.steps.len()).map(StepId).filter(|step| space.can_crash(*step) || can_be_stuck(*step)).collect();
-    let Some(mut explorer) = risks.first().and_then(|_| Explorer::new(space).ok()) else { return Vec::new() };
+    if risks.is_empty() {
+        return Vec::new();
+    }
+    let Ok(mut explorer) = Explorer::new(space) else { return Vec::new() };
     let mut finder = CrashFinder { found: IndexMap::new(), tries: IndexMap::new() };
     explorer.climb(&mut finder, &mut { space.budgets.crashes });
     // A search of every run may not get far into a large workflow, so each decision without a default is aimed at too.
@@ -57,7 +61,7 @@ impl Guide for CrashFinder {
         }
     }
 
-    /// There may always be another.
+    /// The search is never satisfied, since there may always be another crash.
     fn has_found(&self) -> bool {
         false
     }

@@ -1,21 +1,22 @@
-//! Answering a question: searches with rising bounds, until one finds what is sought or leaves nothing out.
+//! Answers a guide's question by running searches with rising bounds, until one finds what is sought or leaves nothing
+//! out.
 
 use std::cell::OnceCell;
 use std::fmt;
 
 use super::bounds::{Bounds, LeftOut};
-use super::search::Middle;
-use super::slice::Slice;
+use super::search::MidRunStart;
+use super::space::slice::Slice;
 use super::{Allowance, Clash, Freedoms, Guide, Question, Search, SearchSpace, Solver};
 use crate::solve::Obstacle;
 use crate::workflow::{Action, Graph, StepId};
 
 #[derive(Clone, Debug)]
 pub enum Answer {
-    /// The guide has it.
+    /// The guide has found what it seeks, and holds the result.
     Found,
     Impossible(Impossible),
-    /// Nothing was found, but something was left out.
+    /// Nothing was found, but some runs were not searched.
     Incomplete(Obstacle),
 }
 
@@ -28,7 +29,7 @@ impl Impossible {
         &self.0
     }
 
-    /// The same proof, with the reason that is shown for one of the things that it rules out.
+    /// The same proof with another explanation, for when one proof rules out several things.
     pub(super) fn because(&self, clash: Clash) -> Self {
         Self(clash)
     }
@@ -59,12 +60,13 @@ impl<'s, 'w> Explorer<'s, 'w> {
         })
     }
 
-    /// Tries for a proof on more runs than there are, and then for a witness.
+    /// Tries for a proof with an approximate search, and then for a witness.
     pub fn settle<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
         self.prove(guide, allowance).map_or_else(|| self.climb(guide, allowance), Answer::Impossible)
     }
 
-    /// Searches approximately, first minding only the conditions near the question's focus, and then more of them.
+    /// Tries to prove that no run is what the guide seeks. The approximate searches first follow only the conditions
+    /// near the question's focus, and then more of them.
     pub fn prove<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Option<Impossible> {
         let question = guide.question();
         let bounds = Bounds { freedoms: question.covers, ..Bounds::APPROXIMATE };
@@ -77,7 +79,7 @@ impl<'s, 'w> Explorer<'s, 'w> {
             if self.search.run(&mut self.solver, guide, &question, bounds, slice.as_ref(), allowance).is_nothing() {
                 return Some(Impossible(guide.clash()));
             }
-            // Minding more conditions only makes more states.
+            // This search has used up its steps, and following more conditions would only make more states.
             if before - allowance.left >= allowance.steps {
                 break;
             }
@@ -85,16 +87,19 @@ impl<'s, 'w> Explorer<'s, 'w> {
         None
     }
 
-    /// Searches within each of the bounds of the ladder that could show a run which those before it did not.
+    /// Searches for a witness within rising bounds. It skips any bounds that could show no run which the earlier
+    /// searches left out.
     pub fn climb<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
         let question = guide.question();
-        if allowance.a_quarter_for(|short| self.look_within_a_slice(guide, short)) {
+        if allowance.a_quarter_for(|short| self.search_usual_runs_by_slice(guide, short)) {
             return Answer::Found;
         }
         let mut attempts: Vec<(Bounds, LeftOut)> = Vec::new();
-        for rung in Bounds::LADDER {
-            let bounds = Bounds { freedoms: rung.freedoms & question.tries & question.covers, ..rung };
-            if allowance.left == 0 || !attempts.iter().all(|(own, left_out)| left_out.is_made_up_by(*own, bounds)) {
+        for widest in Bounds::FOR_WITNESSES {
+            let bounds = Bounds { freedoms: widest.freedoms & question.tries & question.covers, ..widest };
+            if allowance.left == 0
+                || !attempts.iter().all(|(own, left_out)| left_out.could_be_seen_within(*own, bounds))
+            {
                 continue;
             }
             // Where the plainer runs were too many for the budget, others are only worth a short search.
@@ -112,21 +117,25 @@ impl<'s, 'w> Explorer<'s, 'w> {
         Answer::Incomplete(least.map_or(Obstacle::Budget, LeftOut::obstacle))
     }
 
-    /// One search of the usual runs. Gives what it has left out if it has no answer.
-    pub(super) fn look<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Result<Answer, LeftOut> {
+    /// Searches the usual runs once. If that gives no answer, the error says what the search has left out.
+    pub(super) fn search_usual_runs<G: Guide>(
+        &mut self,
+        guide: &mut G,
+        allowance: &mut Allowance,
+    ) -> Result<Answer, LeftOut> {
         let question = guide.question();
         self.search_within(guide, &question, Bounds::new(Freedoms::NONE, 3), allowance)
     }
 
-    /// One search of the usual runs that merges states by the question's focus alone, where that merges many more.
-    /// Gives whether the guide has found what it seeks.
-    pub(super) fn look_within_a_slice<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> bool {
+    /// Searches the usual runs once, merging the states that agree on the data of the question's focus. It does nothing
+    /// for a small workflow. Returns whether the guide has found what it seeks.
+    pub(super) fn search_usual_runs_by_slice<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> bool {
         let question = guide.question();
         let slice = question.focus.as_ref().and_then(|focus| Slice::for_a_witness(self.space, focus));
         if slice.is_none() || allowance.left == 0 {
             return false;
         }
-        self.search.run(&mut self.solver, guide, &question, Bounds::LADDER[0], slice.as_ref(), allowance);
+        self.search.run(&mut self.solver, guide, &question, Bounds::FOR_WITNESSES[0], slice.as_ref(), allowance);
         guide.has_found()
     }
 
@@ -147,7 +156,8 @@ impl<'s, 'w> Explorer<'s, 'w> {
         }
     }
 
-    /// Shows that nothing is found at `targets`, whatever has happened before the last few `nodes` that lead to each.
+    /// Tries to prove that the guide finds nothing at `targets`, whatever has happened before the last few `nodes` that
+    /// lead to each of them.
     pub(super) fn prove_nearby<G: Guide>(
         &mut self,
         guide: &mut G,
@@ -163,9 +173,9 @@ impl<'s, 'w> Explorer<'s, 'w> {
             let before = std::iter::successors(Some(target), |step| dominators[step.0]);
             let start = before.filter(|step| matches!(workflow[*step].action, Action::Enter { .. })).nth(nodes - 1)?;
             let to_target = graph.distances_to_through([target], |step| step != start);
-            self.search.middle = Some(Middle { step: start, to_target });
+            self.search.mid_run_start = Some(MidRunStart { step: start, to_target });
             let left_out = self.search.run(&mut self.solver, guide, &question, bounds, None, allowance);
-            self.search.middle = None;
+            self.search.mid_run_start = None;
             if !left_out.is_nothing() {
                 return None;
             }
@@ -182,6 +192,7 @@ impl DeadSteps {
         Self(space.graph.distances_from([space.workflow.start], |step| proof_at(step).is_none()))
     }
 
+    /// Gives a proof if all of these steps are dead.
     pub fn include_all(&self, steps: &[StepId]) -> Option<Impossible> {
         steps.iter().all(|step| self.0[step.0] == Graph::UNREACHABLE).then(|| Impossible(Clash::default()))
     }

@@ -1,4 +1,4 @@
-//! Things that a suite should make happen.
+//! A goal is something that a suite of cases should make happen.
 
 use crate::engine::Run;
 use crate::workflow::{OutcomeId, TableId};

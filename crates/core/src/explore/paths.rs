@@ -1,35 +1,40 @@
-//! Listing every path. The usual runs give the plainest witnesses, so they come first. Each way that they find shut is
-//! then proved to be so for all runs, or opened by an unusual one.
+//! Lists every path of a workflow. The usual runs give the plainest witnesses, so they come first. Each branch that is
+//! blocked for them is then proved to be blocked for all runs, or opened by an unusual run.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::path_lister::{Lister, Task};
-use super::path_tree::Standing;
+use self::path_guide::{PathGuide, Task};
+use self::tree::BlockageStatus;
 use super::{Answer, Explorer, Freedoms, Goal, Impossible, PathId, Route, SearchSpace, cover_within, most_paths};
 use crate::case::Setting;
 use crate::engine::{Probes, Run};
 use crate::solve::Obstacle;
 use crate::workflow::{Action, NodeId, OutcomeId, Role, RunStatus, Workflow};
 
-/// How often the ways are settled that have turned up beyond those which were opened.
+pub(super) mod count;
+mod path_guide;
+pub(super) mod route;
+mod tree;
+
+/// How many rounds of settling blockages there are. Opening one blockage can reveal more beyond it.
 const ROUNDS: usize = 4;
 
 /// Whether any run takes a path.
 #[derive(Clone, Debug)]
 pub enum Reach {
-    /// The run of this setting does. It has been replayed.
+    /// The run of this setting takes the path. It has been replayed.
     Witness(Setting),
-    /// No run gets past its last outcome, because these conditions cannot all hold.
+    /// No run gets past the path's last outcome, because these conditions cannot all hold.
     Infeasible(Impossible),
     Unknown(Obstacle),
-    /// A case takes it, though the search found no way to.
+    /// A case takes the path, though the search found no run that does.
     Taken,
 }
 
 #[derive(Clone, Debug)]
 pub struct Path {
     pub id: PathId,
-    /// Of an infeasible path, only as far as the clash.
+    /// The outcomes of the path. For an infeasible path, they go only as far as the clash.
     pub route: Route,
     pub nodes: Vec<NodeId>,
     pub reach: Reach,
@@ -41,7 +46,7 @@ pub struct PathLimits {
     pub visits: u32,
     /// The search stops once it has found more paths than this, not counting infeasible ones.
     pub count: usize,
-    /// How many of them are listed; the rest are only counted.
+    /// How many of the paths are listed; the rest are only counted.
     pub listed: usize,
     /// List this path alone, and stop there.
     pub only: Option<PathId>,
@@ -58,7 +63,7 @@ pub struct PathListing {
     pub paths: Vec<Path>,
     /// How many paths were found, listed or not, other than infeasible ones.
     pub found: usize,
-    /// Whether that is all of them.
+    /// Whether the search has found every path.
     pub exhausted: bool,
     listed: usize,
 }
@@ -69,32 +74,37 @@ impl PathListing {
         self.exhausted && self.found <= self.listed
     }
 
-    /// The position of the path that each run takes, in whatever order its parallel branches go. A run that gets
-    /// past a way which is listed as infeasible or unknown wins, and its path is listed in that one's place.
+    /// Finds the position of the path that each run takes, in whatever order its parallel branches go. If a run gets
+    /// through a path that is listed as infeasible or unknown, the run's own path replaces that one.
     pub fn credit<'r>(&mut self, workflow: &Workflow, runs: impl IntoIterator<Item = &'r Run>) -> Vec<Option<usize>> {
         let unordered = |route: &Route| {
             let mut outcomes = route.outcomes.clone();
             outcomes.sort();
             Route { outcomes, ..*route }
         };
-        let (mut by_id, mut by_outcomes, mut shut) = (FxHashMap::default(), FxHashMap::default(), Vec::new());
+        let (mut by_id, mut by_outcomes, mut without_witness) =
+            (FxHashMap::default(), FxHashMap::default(), Vec::new());
         for (at, path) in self.paths.iter().enumerate() {
             if !matches!(path.reach, Reach::Witness(_)) {
-                shut.push(at);
+                without_witness.push(at);
             }
             if !matches!(path.reach, Reach::Infeasible(_)) {
                 by_id.insert(path.id, at);
             }
         }
         let can_be_reordered = workflow.steps.iter().any(|step| matches!(step.action, Action::Fork(_)));
-        by_outcomes
-            .extend(by_id.values().filter(|_| can_be_reordered).map(|at| (unordered(&self.paths[*at].route), *at)));
+        if can_be_reordered {
+            by_outcomes.extend(by_id.values().map(|at| (unordered(&self.paths[*at].route), *at)));
+        }
         let mut position_of = |run: &Run| {
             let route = Route::of(run);
             let id = route.id(workflow);
             by_id.get(&id).or_else(|| by_outcomes.get(&unordered(&route))).copied().or_else(|| {
-                let at = shut
-                    .remove(shut.iter().position(|at| route.outcomes.starts_with(&self.paths[*at].route.outcomes))?);
+                let at = without_witness.remove(
+                    without_witness
+                        .iter()
+                        .position(|at| route.outcomes.starts_with(&self.paths[*at].route.outcomes))?,
+                );
                 self.found += usize::from(matches!(self.paths[at].reach, Reach::Infeasible(_)));
                 self.paths[at] =
                     Path { id, route, nodes: run.visits.iter().map(|visit| visit.node).collect(), reach: Reach::Taken };
@@ -108,7 +118,7 @@ impl PathListing {
     }
 }
 
-/// All the paths if there are at most `limits.count`, and else only the first `limits.listed`.
+/// Lists all the paths if there are at most `limits.count`, and otherwise only the first `limits.listed`.
 pub fn all_paths_or_a_page(space: &SearchSpace, limits: PathLimits) -> PathListing {
     let surely_few = most_paths(space).is_some_and(|most| most <= limits.count as f64);
     let page = (!surely_few).then(|| paths(space, limits)).filter(|page| !page.exhausted || page.is_complete());
@@ -125,73 +135,78 @@ pub fn paths(space: &SearchSpace, limits: PathLimits) -> PathListing {
             return PathListing { paths: vec![path], found: 0, exhausted: true, listed: 0 };
         }
     };
-    let mut lister = Lister::new(space, limits);
+    let mut guide = PathGuide::new(space, limits);
     let mut exhausted = true;
-    match explorer.look(&mut lister, &mut { space.budgets.paths }) {
-        Ok(answer) => record(&mut lister, answer),
+    match explorer.search_usual_runs(&mut guide, &mut { space.budgets.paths }) {
+        Ok(answer) => record(&mut guide, answer),
         Err(left_out) => {
             exhausted = !left_out.is_unfinished;
             if limits.listed > 0 && (exhausted || limits.only.is_none()) {
-                settle_shut_ways(&mut explorer, &mut lister, exhausted);
+                settle_blockages(&mut explorer, &mut guide, exhausted);
             }
             if limits.listed > 0
                 && exhausted
                 && left_out.freedoms.has(Freedoms::ORDERS | Freedoms::RARE_MOCKS | Freedoms::LISTS)
             {
-                add_paths_of_other_branches(space, &mut lister, limits.visits);
+                add_paths_of_other_branches(space, &mut guide, limits.visits);
             }
         }
     }
-    let mut paths = lister.tree.into_paths(workflow);
+    let mut paths = guide.tree.into_paths(workflow);
     paths.retain(|path| limits.only.is_none_or(|id| id == path.id));
     PathListing {
         paths,
-        found: lister.found,
-        exhausted: exhausted && lister.found <= limits.count,
+        found: guide.found,
+        exhausted: exhausted && guide.found <= limits.count,
         listed: limits.listed,
     }
 }
 
-/// Gives an answer's standing to the ways that the search was after. A proof covers those too that it has found shut itself.
-fn record(lister: &mut Lister, answer: Answer) {
-    for shut in lister.tree.shut_ways() {
-        match (&answer, &shut.standing) {
-            (Answer::Impossible(proof), Standing::Unsettled | Standing::Doubted) => {
-                shut.standing = Standing::Proved(proof.clone())
+/// Updates the status of the blockages that a search was after from its answer. A proof also covers those that the
+/// search found itself.
+fn record(guide: &mut PathGuide, answer: Answer) {
+    for blockage in guide.tree.blockages() {
+        match (&answer, &blockage.status) {
+            (Answer::Impossible(proof), BlockageStatus::Unsettled | BlockageStatus::Doubted) => {
+                blockage.status = BlockageStatus::Proved(proof.clone())
             }
-            (Answer::Incomplete(obstacle), Standing::Doubted) => shut.standing = Standing::Unknown(obstacle.clone()),
+            (Answer::Incomplete(obstacle), BlockageStatus::Doubted) => {
+                blockage.status = BlockageStatus::Unknown(obstacle.clone())
+            }
             _ => {}
         }
     }
 }
 
-/// Unless the listing `is_whole`, a way that is not proved shut may only not have come up yet, and is left out.
-fn settle_shut_ways(explorer: &mut Explorer, lister: &mut Lister, is_whole: bool) {
-    let mut allowance = explorer.space.budgets.shut_paths;
+/// Proves or opens each blockage. If the listing is not whole, a blockage that is not proved is left out, since a run
+/// through it may just not have come up yet.
+fn settle_blockages(explorer: &mut Explorer, guide: &mut PathGuide, is_whole: bool) {
+    let mut allowance = explorer.space.budgets.blocked_paths;
     for _ in 0..ROUNDS {
-        if !lister.begin(Task::Sift) {
+        if !guide.begin(Task::Prove) {
             return;
         }
-        let standing = explorer.prove(lister, &mut allowance).map_or(Standing::Doubted, Standing::Proved);
-        lister
+        let status = explorer.prove(guide, &mut allowance).map_or(BlockageStatus::Doubted, BlockageStatus::Proved);
+        guide
             .tree
-            .shut_ways()
-            .filter(|shut| matches!(shut.standing, Standing::Unsettled))
-            .for_each(|shut| shut.standing = standing.clone());
-        if !is_whole || !lister.begin(Task::Reopen) {
+            .blockages()
+            .filter(|blockage| matches!(blockage.status, BlockageStatus::Unsettled))
+            .for_each(|blockage| blockage.status = status.clone());
+        if !is_whole || !guide.begin(Task::Reopen) {
             return;
         }
-        let answer = explorer.climb(lister, &mut allowance);
-        record(lister, answer);
+        let answer = explorer.climb(guide, &mut allowance);
+        record(guide, answer);
     }
-    let unsettled = lister.tree.shut_ways().filter(|shut| matches!(shut.standing, Standing::Unsettled));
-    unsettled.for_each(|shut| shut.standing = Standing::Unknown(Obstacle::Budget));
+    let unsettled = guide.tree.blockages().filter(|blockage| matches!(blockage.status, BlockageStatus::Unsettled));
+    unsettled.for_each(|blockage| blockage.status = BlockageStatus::Unknown(Obstacle::Budget));
 }
 
-/// Orders, rare events and lengths of lists do not multiply paths, but a branch that only they lead to gets one.
-fn add_paths_of_other_branches(space: &SearchSpace, lister: &mut Lister, visits: u32) {
+/// Adds a path for each branch that only another order, a rare event or another length of list leads to. Those
+/// variations do not otherwise count as paths of their own.
+fn add_paths_of_other_branches(space: &SearchSpace, guide: &mut PathGuide, visits: u32) {
     let workflow = space.workflow;
-    let taken: FxHashSet<OutcomeId> = lister.tree.taken_outcomes().collect();
+    let taken: FxHashSet<OutcomeId> = guide.tree.taken_outcomes().collect();
     let is_left = |outcome: &OutcomeId| {
         workflow[*outcome].role == Role::Branch
             && !workflow[workflow[*outcome].node].borrowed
@@ -205,7 +220,7 @@ fn add_paths_of_other_branches(space: &SearchSpace, lister: &mut Lister, visits:
         let ends_well =
             run.status() != Some(RunStatus::Waiting) && run.failure().is_none_or(|failure| !failure.is_accident());
         if ends_well && counts.values().all(|count| *count <= visits) && run.path.iter().any(is_left) {
-            lister.add(witness);
+            guide.add(witness);
         }
     }
 }

@@ -1,10 +1,10 @@
-//! Whether a case's own data is plausible where its run goes wrong. The case is run on terms, taking each choice as its
-//! values do, which shows what the crash depends on.
+//! Decides whether a case's data is plausible at the point where its run goes wrong. The case is run on terms, taking
+//! each choice as its values do, which shows what the crash depends on.
 
 use rustc_hash::FxHashMap;
 
-use super::clash::needed_for;
-use super::plausible_data::Danger;
+use super::assumption::needed_for;
+use super::plausible_data::ErrorCondition;
 use super::{AllowedData, Assumption, NamedTexts, SearchSpace};
 use crate::case::{Mock, Setting};
 use crate::engine::{Ending, Event, Machine, Probes, Sleeper, WakeTime, WorkTime, World};
@@ -16,7 +16,8 @@ const MAX_STEPS: usize = 20_000;
 /// Whether a run that crashes does so on plausible data, which makes the crash a fault of the workflow.
 pub fn has_plausible_crash(workflow: &Workflow, named: &NamedTexts, setting: &Setting) -> bool {
     let space = SearchSpace::of(workflow);
-    // A case that does not keep to the workflow's guesses takes another way on their terms.
+    // A case that breaks the workflow's guessed schemas goes another way on terms with those schemas, so it is then
+    // replayed without them.
     let mut replays = [AllowedData::MockedCode, AllowedData::Unguessed]
         .into_iter()
         .map(|data| Replay::of(&space, named, setting, data));
@@ -33,15 +34,16 @@ pub fn has_plausible_gap(workflow: &Workflow, named: &NamedTexts, setting: &Sett
         Event::Fired(fired) => Some(fired.gives_null(workflow)),
         _ => None,
     });
-    gaps.any(|gap| replay.holds(&gap) && replay.has_plausible_data(Danger::NoBranch(&gap)))
+    gaps.any(|gap| replay.holds(&gap) && replay.has_plausible_data(ErrorCondition::NoBranch(&gap)))
 }
 
+/// Runs a case on terms, and answers each of the machine's questions from the case's own values.
 struct Replay<'a> {
     space: &'a SearchSpace<'a>,
     named: &'a NamedTexts,
     setting: &'a Setting,
     data: AllowedData,
-    /// What the case gives for each root.
+    /// The value that the case gives for each root term.
     values: FxHashMap<TermOrigin, Value>,
     /// The conditions of the decisions that the run has passed.
     passed: Vec<Value>,
@@ -67,8 +69,8 @@ impl<'a> Replay<'a> {
             has_read_a_list: false,
             is_plausible: true,
         };
-        let input = replay.standing_for(space.input_with(data), &setting.input);
-        let setup = replay.standing_for(space.setup.clone(), &setting.setup);
+        let input = replay.bind_root(space.input_with(data), &setting.input);
+        let setup = replay.bind_root(space.setup.clone(), &setting.setup);
         let probes = Probes::default();
         let mut machine =
             Machine::new(space.workflow, &probes, input, setup, setting.clock.unwrap_or_else(Time::default_clock));
@@ -77,13 +79,14 @@ impl<'a> Replay<'a> {
             machine.step(&mut replay).ok()
         });
         let ending = steps.find_map(|ending| ending);
-        // A step that goes through a list may crash on this one, and on no other.
+        // A crash in a step that goes through a list may be due to this particular list, so it does not count as
+        // plausible.
         replay.is_plausible &= !replay.has_read_a_list;
         (replay, machine.events().to_vec(), ending)
     }
 
-    /// `root` if it is a term, which then has this value; and else the value.
-    fn standing_for(&mut self, root: Value, value: &Value) -> Value {
+    /// If `root` is a term, records `value` as its value and returns the term. Otherwise returns `value`.
+    fn bind_root(&mut self, root: Value, value: &Value) -> Value {
         let Value::Term(term) = &root else { return value.clone() };
         if let TermForm::Root(origin) = term.form {
             self.values.insert(origin, value.clone());
@@ -99,18 +102,19 @@ impl<'a> Replay<'a> {
         self.value_of(condition).is_true()
     }
 
-    fn meet(&mut self, danger: Danger) {
+    fn note_error(&mut self, danger: ErrorCondition) {
         self.is_plausible = self.is_plausible && (self.has_plausible_data(danger) || !self.can_avoid(danger));
     }
 
-    /// A case may break what is only guessed of its data, and the terms take that for granted.
-    fn has_plausible_data(&self, danger: Danger) -> bool {
+    /// Whether the case meets an error on plausible data. Its types are checked too, since a case may break a guessed
+    /// schema that the terms take for granted.
+    fn has_plausible_data(&self, danger: ErrorCondition) -> bool {
         danger.places().all(|place| self.value_of(&place).kinds().within(place.kinds()))
             && self.holds(&danger.plausibility(self.space.workflow, self.named))
     }
 
-    /// Whether some data that takes the same way gets past the danger.
-    fn can_avoid(&self, danger: Danger) -> bool {
+    /// Whether other data could take the same branches and avoid the error.
+    fn can_avoid(&self, danger: ErrorCondition) -> bool {
         let safe = danger.condition().fails();
         let together = Value::all(self.passed.iter().cloned().chain([safe]));
         self.space.solver().unwrap_or_default().briefly(|solver| solver.may_hold(&together, Assumption::Goal))
@@ -121,7 +125,11 @@ impl Chooser for Replay<'_> {
     fn happens(&mut self, danger: &Value, _: &Failure) -> Result<bool, Abandoned> {
         let happens = self.holds(danger);
         if happens {
-            self.meet(if self.has_read_a_list { Danger::InAList(danger) } else { Danger::BadData(danger) });
+            self.note_error(if self.has_read_a_list {
+                ErrorCondition::InAList(danger)
+            } else {
+                ErrorCondition::BadData(danger)
+            });
         } else {
             self.passed.push(danger.fails());
         }
@@ -144,7 +152,7 @@ impl World for Replay<'_> {
         let option = conditions.iter().position(|condition| self.holds(condition)).unwrap_or(conditions.len());
         let needed = Value::all(needed_for(step, conditions, option).map(|(condition, _)| condition));
         if self.space.is_a_dead_end(step, option) {
-            self.meet(Danger::NoBranch(&needed));
+            self.note_error(ErrorCondition::NoBranch(&needed));
         }
         self.passed.push(needed);
         Ok(option)
@@ -155,7 +163,7 @@ impl World for Replay<'_> {
             return Ok(Value::Missing);
         };
         // Only the output is data that may be implausible.
-        let root = self.standing_for(self.space.reply(node, call, self.data), &reply);
+        let root = self.bind_root(self.space.reply(node, call, self.data), &reply);
         let output = root.field("output");
         Ok(apply(&Op::With("output".into()), &[reply, output]))
     }

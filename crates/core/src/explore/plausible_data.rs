@@ -1,5 +1,5 @@
-//! Which data is plausible: numbers in range, and values that the workflow, its schema or a rule names.
-//! A crash on such data is a fault of the workflow. One that takes any other value is only worth a note.
+//! Defines which data is plausible: numbers in range, and values that the workflow, its schema or a rule names. A crash
+//! on such data is a fault of the workflow. A crash that needs any other value is only worth a note.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,7 +36,7 @@ impl NamedTexts {
 
     /// The condition on which a table that no rule matches has been given plausible data.
     pub fn plausible_gap(&self, workflow: &Workflow, gap: &Value) -> Value {
-        Value::all([gap.clone(), Danger::NoBranch(gap).plausibility(workflow, self)])
+        Value::all([gap.clone(), ErrorCondition::NoBranch(gap).plausibility(workflow, self)])
     }
 }
 
@@ -53,27 +53,27 @@ fn name_of<'e>(workflow: &'e Workflow, expr: &'e Expr) -> Option<&'e Text> {
 
 /// The condition on which a run meets an error.
 #[derive(Clone, Copy)]
-pub(super) enum Danger<'v> {
+pub(super) enum ErrorCondition<'v> {
     /// None of the conditions of a decision holds.
     NoBranch(&'v Value),
     /// A step cannot work on its data.
     BadData(&'v Value),
-    /// The same, where that depends on what is in a list.
+    /// A step cannot work on its data, and that depends on what is in a list.
     InAList(&'v Value),
 }
 
-impl<'v> Danger<'v> {
+impl<'v> ErrorCondition<'v> {
     pub fn condition(self) -> &'v Value {
         let (Self::NoBranch(condition) | Self::BadData(condition) | Self::InAList(condition)) = self;
         condition
     }
 
-    /// The parts of the input and of the replies that it depends on.
+    /// The parts of the input and of the replies that the error depends on.
     pub fn places(self) -> impl Iterator<Item = Value> {
         Uses::of(std::slice::from_ref(self.condition())).places.into_keys()
     }
 
-    /// Whether the way there has left no data that avoids it. Any data is then plausible.
+    /// Whether the run's earlier conditions leave no data that avoids the error. Any data then counts as plausible.
     pub fn is_certain(self, solver: &mut Solver) -> bool {
         let safe = self.condition().fails();
         let is_narrowing = |label: &Assumption| matches!(label, Assumption::Length(_) | Assumption::Usual(_));
@@ -83,7 +83,7 @@ impl<'v> Danger<'v> {
         })
     }
 
-    /// The condition on which the data that it takes is plausible.
+    /// The condition on which the data that causes the error is plausible.
     pub fn plausibility(self, workflow: &Workflow, named: &NamedTexts) -> Value {
         let is_decision = match self {
             Self::InAList(_) => return Value::FALSE,
@@ -95,7 +95,8 @@ impl<'v> Danger<'v> {
             let Some(schema) = schema_of(place) else { return Value::TRUE };
             let kinds = if is_undeclared(schema) { used.kinds } else { schema.kinds & !Kinds::ABSENT };
             if kinds.is_empty() {
-                // Only its tag is tested: by the user in a decision, and else by a step that needs it to be there.
+                // Only the value's kind is tested. In a decision the user wrote that test, so any value is plausible.
+                // Otherwise a step needs a value that is absent, which is not.
                 return is_decision.into();
             }
             let is_free_text = kinds.meets(Kinds::TEXT) && schema.members.is_none() && !used.kinds.is_empty();
@@ -112,7 +113,8 @@ impl<'v> Danger<'v> {
     }
 }
 
-/// That each field which declares no type, and which these conditions compare as a number, is a number if it is there.
+/// The condition that each field which declares no type, and which `conditions` compare as a number, is a number or is
+/// absent.
 pub(super) fn well_typed(conditions: &[Value]) -> Value {
     let uses = Uses::of(conditions);
     let numbers = uses
@@ -134,13 +136,14 @@ fn key_of(place: &Value) -> Option<&Text> {
     if let (Op::Field(key), _) = place.as_application()? { Some(key) } else { None }
 }
 
-/// Whether the object around a place declares it as a field that may be left out.
+/// Whether the schema of the object that holds this value declares it as an optional field.
 fn is_optional(place: &Value) -> bool {
     let declared = || schema_of(place.parts().next()?)?.fields.get(key_of(place)?);
     declared().is_some_and(|field| !field.required)
 }
 
-/// What some conditions take each of their places to be.
+/// How some conditions use each part of the input and the replies: as which kinds of value, and compared with which
+/// texts.
 #[derive(Default)]
 struct Uses {
     places: IndexMap<Value, Use>,
@@ -148,7 +151,7 @@ struct Uses {
 }
 
 struct Use {
-    /// Empty if only its tag is tested.
+    /// The kinds that the value is used as. This is empty if the conditions only test which kind it is.
     kinds: Kinds,
     texts: IndexSet<Text>,
 }
@@ -160,7 +163,8 @@ impl Uses {
         uses
     }
 
-    /// `like` is a value of the type that this one is taken to have, or `Missing`.
+    /// Records the uses within `value`. `like` is an example of the type that `value` is used as, or `Missing` if that
+    /// is unknown.
     fn gather(&mut self, value: &Value, like: &Value) {
         let Value::Term(term) = value else { return value.parts().for_each(|part| self.gather(part, &Value::Missing)) };
         if !self.seen.insert((term.id, like.digest())) {

@@ -6,28 +6,33 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::mock_schemas::{grows_with, input_schema, reply_schema};
-use super::relevance::Relevance;
-use super::slice::{Decision, Slice};
+use self::mock_schemas::{grows_with, input_schema, reply_schema};
+use self::relevance::Relevance;
+use self::slice::{Decision, Slice};
 use super::{AllowedData, Assumption, Budgets, Clash, Freedoms, NamedTexts, Question, Solver};
 use crate::case::Setting;
 use crate::expr::{Concrete, Kinds, Schema, Slot, Term, TermOrigin, Value, evaluate};
 use crate::solve::Feasibility;
 use crate::workflow::{Action, Graph, NodeId, Pace, Step, StepId, Workflow};
 
-mod flow;
+mod control_flow;
+mod mock_schemas;
+pub(super) mod relevance;
+pub(super) mod slice;
 
-/// How many nodes with opaque code are each mocked alone, before all are.
+/// How many nodes with opaque code are each mocked alone, before all of them are mocked together.
 const MOCKED_ALONE: usize = 16;
-/// The first group of the terms that are no part of an input or a reply.
+/// The first group number for terms that are not part of an input or a reply.
 const NEW_TERMS: u32 = 1 << 30;
-/// The first group of those of them that stand for a value which the workflow has computed.
+/// The first group number for terms that stand for a value which the workflow has computed.
 const COMPUTED_TERMS: u32 = 1 << 31;
 
+/// A workflow, with the terms that stand for its data and the facts about it that searches share.
 pub struct SearchSpace<'w> {
     pub workflow: &'w Workflow,
     pub graph: Graph,
-    /// The roots of the usual data. They, and those of the replies, are the same terms for any two workflows with the same nodes.
+    /// The root term for the usual input. It, and the terms for the setup and the replies, are the same for any two
+    /// workflows with the same nodes.
     pub input: Value,
     pub setup: Value,
     /// Values to try first where a condition is opaque.
@@ -37,18 +42,18 @@ pub struct SearchSpace<'w> {
     pub mocked_code: Vec<NodeId>,
     /// The nodes at which a run is known to crash on plausible data.
     pub crash_sites: FxHashSet<NodeId>,
-    pub(super) given: Option<Given>,
-    /// Groups of steps that can each reach the others, every group before those that lead to it.
+    pub(super) given: Option<GivenMocks>,
+    /// The strongly connected components of the graph. Each comes before the components that lead to it.
     pub(super) components: Vec<Vec<StepId>>,
     /// About what it costs to run each step once.
     pub(super) steps_of_one_pass: usize,
     pub(super) is_parallel: bool,
-    /// A timed case in which nothing takes any time runs otherwise than one that is not timed.
+    /// Whether a timed case in which nothing takes any time runs differently from a case that is not timed.
     pub(super) differs_when_timed: bool,
-    /// An error that a step does not handle may be caught further out.
+    /// Whether an error that a step does not handle may be caught by a scope around it.
     pub(super) has_outer_handlers: bool,
     named_texts: OnceCell<NamedTexts>,
-    /// By node, and by the kind of data.
+    /// The schema of each node's reply, for each kind of allowed data.
     replies: Vec<[OnceCell<Option<Arc<Schema>>>; 4]>,
     /// The schema of each group of new terms.
     new_terms: RefCell<Vec<Arc<Schema>>>,
@@ -57,13 +62,13 @@ pub struct SearchSpace<'w> {
     writers: OnceCell<Vec<Vec<StepId>>>,
     relevance: OnceCell<Rc<Relevance>>,
     decisions: OnceCell<Vec<Decision>>,
-    flow: flow::Caches,
+    control_flow: control_flow::ControlFlowCaches,
 }
 
 /// Mocks that the replies have to come from, as far as they go.
-pub(super) struct Given {
+pub(super) struct GivenMocks {
     pub setting: Setting,
-    /// If not, a run that needs any other mock is abandoned.
+    /// Whether more mocks may be added. If not, a run that needs any other mock is abandoned.
     pub may_be_added_to: bool,
 }
 
@@ -108,16 +113,18 @@ impl<'w> SearchSpace<'w> {
             writers: OnceCell::new(),
             relevance: OnceCell::new(),
             decisions: OnceCell::new(),
-            flow: flow::Caches::new(workflow),
+            control_flow: control_flow::ControlFlowCaches::new(workflow),
         }
     }
 
-    /// The same workflow, of which rules name more texts.
+    /// The search space of a workflow in which the texts in `named`, such as those that rules mention, count as
+    /// plausible.
     pub fn naming(workflow: &'w Workflow, named: NamedTexts) -> Self {
         Self { named_texts: named.into(), ..Self::of(workflow) }
     }
 
-    /// The same workflow with [opaque code](crate::workflow::Replies::last_resort) mocked: each of the last few such nodes alone, and then all.
+    /// Search spaces for the same workflow with [opaque code](crate::workflow::Replies::last_resort) mocked: each of
+    /// the last few such nodes alone, and then all of them.
     pub fn last_resorts(&self) -> impl Iterator<Item = Self> {
         let workflow = self.workflow;
         let has_one =
@@ -133,11 +140,11 @@ impl<'w> SearchSpace<'w> {
         let mut solver = Solver::default();
         solver.suggest(self.suggestions.iter().cloned());
         for (index, constraint) in self.workflow.constraints.iter().enumerate() {
-            // One that goes through a list cannot be assumed. The replay of each witness still checks it.
+            // A constraint that goes through a list cannot be assumed. The replay of each witness still checks it.
             if let Ok(holds) = evaluate(&constraint.holds.expr, std::slice::from_ref(&self.input), &mut Concrete)
                 && solver.assume(&holds, Assumption::Constraint(index)) == Feasibility::Impossible
             {
-                return Err(Clash::of(self, &mut solver, &holds, Assumption::Constraint(index)));
+                return Err(Clash::of(self.workflow, &mut solver, &holds, Assumption::Constraint(index)));
             }
         }
         Ok(solver)
@@ -172,18 +179,19 @@ impl<'w> SearchSpace<'w> {
         (1..NEW_TERMS).contains(&origin.group).then(|| NodeId(origin.group as usize - 1))
     }
 
-    /// What more the input could hold with other data than this.
-    pub(super) fn hidden_in_input(&self, data: AllowedData) -> Freedoms {
+    /// The freedoms that would let the input hold more than this kind of data allows.
+    pub(super) fn freedoms_for_more_input(&self, data: AllowedData) -> Freedoms {
         if data < AllowedData::Unguessed && self.workflow.input.guessed { Freedoms::UNGUESSED } else { Freedoms::NONE }
     }
 
-    pub(super) fn hidden_in_reply(&self, node: NodeId, data: AllowedData) -> Freedoms {
+    /// The freedoms that would let a node's reply hold more than this kind of data allows.
+    pub(super) fn freedoms_for_more_reply(&self, node: NodeId, data: AllowedData) -> Freedoms {
         let hidden =
             AllowedData::STEPS.into_iter().filter(|(kind, _)| *kind > data && grows_with(&self.workflow[node], *kind));
         hidden.fold(Freedoms::NONE, |all, (_, freedom)| all | freedom)
     }
 
-    /// A term that is no part of an input or a reply. Those with one schema are told apart by `number`.
+    /// A term that is not part of an input or a reply. Terms with the same schema are told apart by `number`.
     pub(super) fn new_term(&self, schema: &Arc<Schema>, number: u32) -> Value {
         let mut groups = self.new_terms.borrow_mut();
         let group = groups.iter().position(|known| Arc::ptr_eq(known, schema)).unwrap_or_else(|| {
@@ -193,7 +201,7 @@ impl<'w> SearchSpace<'w> {
         Term::root(TermOrigin { group: NEW_TERMS + group as u32, index: number }, schema.clone())
     }
 
-    /// A term for a value that the workflow has computed, of which only the tags are known.
+    /// A term for a value that the workflow has computed, of which only the possible kinds are known.
     pub(super) fn computed_term(kinds: Kinds, number: u32) -> Value {
         Term::root(
             TermOrigin { group: COMPUTED_TERMS + u32::from(kinds.bits()), index: number },
@@ -252,8 +260,8 @@ impl<'w> SearchSpace<'w> {
     /// The data that can decide where a run goes, or that a question asks about.
     pub(super) fn relevance_for(&self, question: &Question, slice: Option<&Slice>) -> Rc<Relevance> {
         let mut relevance = match slice {
-            Some(_) => Relevance::of(self, slice).into(),
-            None => self.relevance.get_or_init(|| Relevance::of(self, None).into()).clone(),
+            Some(slice) => Relevance::of(self, |step| slice.reads(self, step), slice.minds_failures).into(),
+            None => self.relevance.get_or_init(|| Relevance::of(self, |_| true, true).into()).clone(),
         };
         if !question.reads.is_empty() {
             Rc::make_mut(&mut relevance).extend(self, &question.reads);

@@ -1,14 +1,16 @@
-//! From a run on terms to a case's setting, confirmed by running it.
+//! Turns a run on terms into a case's setting, and confirms the setting by running it.
 
 use indexmap::IndexMap;
 
-use super::parallel_order::HOUR;
 use super::{AllowedData, Assumption, Freedoms, Goal, SearchSpace, Solver};
 use crate::case::{Mock, Mocks, Setting};
 use crate::engine::{self, Call, Event, Probes, Run};
 use crate::expr::{Concrete, Kinds, Number, Op, Schema, Term, Text, Time, Unit, Value, apply, evaluate};
 use crate::solve::Obstacle;
 use crate::workflow::{Mockable, NodeId, Replies, Status, Workflow};
+
+/// The seconds in an hour, which is the unit of the durations that a witness makes up.
+pub(super) const HOUR: i32 = 3_600;
 
 /// A setting, and what a concrete run of it did.
 #[derive(Clone, Debug)]
@@ -17,7 +19,7 @@ pub struct Witness {
     pub run: Run,
 }
 
-/// What stands for the parts of a setting in one search.
+/// The terms that stand for the input, the setup and the clock in one search.
 pub struct Roots {
     pub input: Value,
     pub setup: Value,
@@ -37,8 +39,8 @@ impl Roots {
 }
 
 impl Witness {
-    /// The setting that the solver's values give for the calls among `events`. The caller has to
-    /// check that its run does what the run on terms did, and else give [`Witness::strayed`].
+    /// Builds a witness from the solver's values for the roots and for the calls among `events`. The caller has to
+    /// check that the witness's run does what the run on terms did, and otherwise report [`Witness::strayed`].
     pub fn of<'a>(
         space: &SearchSpace,
         roots: &Roots,
@@ -51,11 +53,11 @@ impl Witness {
             events.iter().filter_map(|event| if let Event::Called(call) = event { Some(call) } else { None }).collect();
         let mut terms = vec![roots.input.clone(), roots.setup.clone(), roots.clock.clone()];
         terms.extend(calls.iter().map(|call| call.reply.clone()));
-        let model = solver.model(&terms)?;
+        let solution = solver.model(&terms)?;
         let mut mocks = IndexMap::<NodeId, Vec<Option<Mock>>>::new();
         for call in calls.into_iter().filter(|call| !call.reply.is_missing()) {
             *entry(&mut mocks, call.node, call.number) = match workflow[call.node].mock.replies() {
-                Some(replies) if call.reply.is_term() => Some(trimmed(&model.value_of(&call.reply), replies)),
+                Some(replies) if call.reply.is_term() => Some(trimmed(&solution.value_of(&call.reply), replies)),
                 _ => Some(Mock(call.reply.clone())),
             };
         }
@@ -75,11 +77,11 @@ impl Witness {
             let each = each.into_iter().map(|mock| mock.unwrap_or_else(|| idle_mock(space, node)));
             (workflow[node].id.clone(), Mocks::fewest(each.collect()))
         };
-        let setup = model.value_of(&roots.setup);
+        let setup = solution.value_of(&roots.setup);
         let mut setting = Setting {
-            input: model.value_of(&roots.input),
+            input: solution.value_of(&roots.input),
             setup: if setup.parts().next().is_some() { setup } else { Value::Missing },
-            clock: match model.value_of(&roots.clock) {
+            clock: match solution.value_of(&roots.clock) {
                 Value::Time(clock) if clock != Time::default_clock() => Some(clock),
                 _ => None,
             },
@@ -97,7 +99,7 @@ impl Witness {
         run.status().map(|_| Self { setting, run }.without_lost_outputs(workflow, probes)).ok_or_else(Self::strayed)
     }
 
-    /// A node that an event cuts short gives no output, unless the run depends on it.
+    /// Removes the output from the mock of each node that an event cuts short, unless the run depends on that output.
     fn without_lost_outputs(self, workflow: &Workflow, probes: &Probes) -> Self {
         let has_both = |mock: &Mock| !mock.0.field("event").is_missing() && !mock.0.field("output").is_missing();
         if !self.setting.mocks.values().flat_map(Mocks::each).any(has_both) {
@@ -116,7 +118,7 @@ impl Witness {
         self.or_if_alike(setting, workflow, probes)
     }
 
-    /// Leaves out each `duration` without which the setting still shows what it is for.
+    /// Leaves out each `duration` that is not needed for the run to keep its status and pass `still_shows`.
     pub fn without_idle_durations(
         mut self,
         workflow: &Workflow,
@@ -142,14 +144,18 @@ impl Witness {
         let keys = |object: Value| {
             object.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect::<Vec<_>>()
         };
-        for key in keys(self.setting.input.clone()).into_iter().filter(|_| workflow.input.guessed) {
-            let setting = Setting { input: without(&self.setting.input, &key), ..self.setting.clone() };
-            self = self.or_if_alike(setting, workflow, probes);
+        if workflow.input.guessed {
+            for key in keys(self.setting.input.clone()) {
+                let setting = Setting { input: without(&self.setting.input, &key), ..self.setting.clone() };
+                self = self.or_if_alike(setting, workflow, probes);
+            }
         }
         for (id, mocks) in self.setting.mocks.clone() {
             let replies = workflow.find(&id).and_then(|node| workflow[node].mock.replies());
-            for (call, mock) in mocks.each().iter().enumerate().filter(|_| replies.is_some_and(|it| it.output.guessed))
-            {
+            if !replies.is_some_and(|replies| replies.output.guessed) {
+                continue;
+            }
+            for (call, mock) in mocks.each().iter().enumerate() {
                 for key in keys(mock.0.field("output")) {
                     let mut setting = self.setting.clone();
                     let Mock(mock) = &mut setting.mocks[&id].each_mut()[call];
@@ -161,19 +167,21 @@ impl Witness {
         self
     }
 
-    /// The witness with another setting, if that meets the same goals.
+    /// Switches to another setting if its run has the same status and meets the same goals.
     fn or_if_alike(self, setting: Setting, workflow: &Workflow, probes: &Probes) -> Self {
         let run = engine::run_with(workflow, &setting, probes, None);
         let is_alike = run.status() == self.run.status() && Goal::met_by(&run).eq(Goal::met_by(&self.run));
         if is_alike { Self { setting, run } } else { self }
     }
 
+    /// The obstacle to report when a witness's run does not do what the run on terms did.
     pub fn strayed() -> Obstacle {
         Obstacle::Other("the values that were found for it take another way when they are run".into())
     }
 }
 
-/// The mocks that were given stay as they are, but for a list that grows.
+/// Adds the mocks that were found to those that were given. A given mock stays as it is, but a list of them may get
+/// longer.
 fn with_given(
     given: &Setting,
     found: IndexMap<Text, Mocks>,
@@ -250,7 +258,7 @@ fn meets_constraints(workflow: &Workflow, input: &Value) -> bool {
     workflow.constraints.iter().all(|constraint| holds(&constraint.holds.expr))
 }
 
-/// The keys of a reply that a mock with its status has a use for.
+/// Makes a mock from a reply, keeping only the keys that matter for its status.
 fn trimmed(reply: &Value, replies: &Replies) -> Mock {
     if reply.field("actual").is_true() {
         return Mock(Value::object([("actual", Value::TRUE)]));

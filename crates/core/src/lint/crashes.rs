@@ -1,14 +1,16 @@
-//! Runs that the workflow itself breaks: it has no branch to take, a join waits for ever, or a node cannot get what it reads.
+//! Reports the runs in which a workflow crashes: it has no branch to take, a join waits for ever, or a node cannot get
+//! what it reads.
 
 use std::collections::BTreeMap;
 
-use super::example::shown_by;
+use super::example::with_example;
 use crate::engine::{Ending, Run};
 use crate::explore::{Cover, SearchSpace, Witness, crashes, has_plausible_crash};
 use crate::source::{Problem, Severity};
 use crate::workflow::{NodeId, Role, Table, Workflow};
 
-/// Looks for such runs, and at those that take each branch. A node with no branch for implausible data gets a note.
+/// Searches for crashes, and also checks the witnesses in `covered` for them. A node that has no branch only for
+/// implausible data gets a note.
 pub(super) fn find(space: &SearchSpace, covered: &Cover) -> Vec<Problem> {
     let (workflow, sought) = (space.workflow, crashes(space));
     let mut found = BTreeMap::<NodeId, Problem>::new();
@@ -18,14 +20,14 @@ pub(super) fn find(space: &SearchSpace, covered: &Cover) -> Vec<Problem> {
         else {
             continue;
         };
-        let Some(mut problem) = breakdown(workflow, run, node) else { continue };
+        let Some(mut problem) = describe_crash(workflow, run, node) else { continue };
         if !has_plausible_crash(workflow, space.named_texts(), setting) {
             if !has_no_branch(workflow, run) {
                 continue;
             }
             problem.severity = Severity::Note;
         }
-        found.insert(node, shown_by(problem, workflow, witness, node));
+        found.insert(node, with_example(problem, workflow, witness, node));
     }
     found.into_values().collect()
 }
@@ -34,8 +36,8 @@ fn has_no_branch(workflow: &Workflow, run: &Run) -> bool {
     run.outcomes.iter().any(|outcome| workflow[*outcome].role == Role::Fault)
 }
 
-/// `None` for rules that overlap, which are reported with their table.
-fn breakdown(workflow: &Workflow, run: &Run, node: NodeId) -> Option<Problem> {
+/// Describes how a run crashes at `node`. Gives `None` for rules that overlap, which are reported with their table.
+fn describe_crash(workflow: &Workflow, run: &Run, node: NodeId) -> Option<Problem> {
     let (name, line) = (&workflow[node].name, workflow[node].line);
     if let Ending::Stuck { .. } = run.ending {
         let help = "make every way into it reach it, or join with a gateway that waits only for those that were taken";

@@ -1,4 +1,4 @@
-//! Branches that no run takes, and rules that never fire.
+//! Reports the branches that no run takes, and the rules that never fire.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -15,7 +15,7 @@ pub(super) fn find(workflow: &Workflow, covered: &Cover) -> Vec<Problem> {
         Unmet::Infeasible(proof) => Some((*goal, proof.clash())),
         Unmet::Unknown(_) => None,
     });
-    let mut alive = Copies::of(workflow);
+    let mut alive = LiveCopies::of(workflow);
     let problems = infeasible.filter_map(|(goal, clash)| match goal {
         Goal::Outcome(outcome) => {
             let outcome =
@@ -30,7 +30,7 @@ pub(super) fn find(workflow: &Workflow, covered: &Cover) -> Vec<Problem> {
         }
         Goal::Rule(table, rule) => {
             let table = &workflow[table];
-            (alive.is_last(table, rule) && reached.contains(&table.node))
+            (alive.count_dead_copy(table, rule) && reached.contains(&table.node))
                 .then(|| dead_rule(workflow, table, rule, clash))
         }
         Goal::Probe(_) => None,
@@ -52,10 +52,11 @@ fn dead_rule(workflow: &Workflow, table: &Table, rule: usize, clash: &Clash) -> 
     problem.at(rule.when.line).on_node(&workflow[table.node].id).help("correct it, move it up, or remove it")
 }
 
-/// A table that is used in several places has a copy for each. A rule is dead only if it is so in all.
-struct Copies<'w>(FxHashMap<(&'w str, &'w str, Option<&'w str>), usize>);
+/// How many copies of each rule are not known to be dead, by table name, rule id and condition. A table that is used in
+/// several places has a copy for each, and a rule is dead only if it is dead in all of them.
+struct LiveCopies<'w>(FxHashMap<(&'w str, &'w str, Option<&'w str>), usize>);
 
-impl<'w> Copies<'w> {
+impl<'w> LiveCopies<'w> {
     fn of(workflow: &'w Workflow) -> Self {
         let mut counts = FxHashMap::default();
         for table in &workflow.tables {
@@ -68,8 +69,8 @@ impl<'w> Copies<'w> {
         (&table.name, &table.rules[rule].id, table.rules[rule].when.text.as_deref())
     }
 
-    /// Counts one more copy as dead.
-    fn is_last(&mut self, table: &'w Table, rule: usize) -> bool {
+    /// Counts one more copy of a rule as dead, and returns whether it was the last one.
+    fn count_dead_copy(&mut self, table: &'w Table, rule: usize) -> bool {
         let left = self.0.entry(Self::key(table, rule)).or_insert(1);
         *left -= 1;
         *left == 0

@@ -1,4 +1,4 @@
-//! The case that shows a fault, in one line.
+//! Describes, in one line, the case that shows a fault.
 
 use rustc_hash::FxHashSet;
 
@@ -8,8 +8,9 @@ use crate::expr::Value;
 use crate::source::{Problem, to_flow};
 use crate::workflow::{NodeId, Workflow};
 
-/// A problem of `node`, with the input and the mocks that lead to it. A mock that only goes well is left out.
-pub(super) fn shown_by(problem: Problem, workflow: &Workflow, witness: &Witness, node: NodeId) -> Problem {
+/// Adds to a problem of `node` the input and the mocks that lead to it. A mock that only says that its node goes well
+/// is left out.
+pub(super) fn with_example(problem: Problem, workflow: &Workflow, witness: &Witness, node: NodeId) -> Problem {
     let Witness { setting, run } = witness;
     let reached = run.visits.iter().rposition(|visit| visit.node == node).map_or(run.visits.len(), |at| at + 1);
     let before: FxHashSet<NodeId> = run.visits[..reached].iter().map(|visit| visit.node).collect();

@@ -1,4 +1,4 @@
-//! All the faults of a workflow.
+//! Collects the faults that all the checks find in a workflow.
 
 use super::{crashes, dead, tables};
 use crate::case::Setting;
@@ -7,7 +7,8 @@ use crate::explore::{Budgets, Goal, NamedTexts, SearchSpace, cover};
 use crate::source::Problem;
 use crate::workflow::{OutcomeId, Role, TableId, Workflow};
 
-/// In the order of their lines. What the search cannot settle is left out, and nothing that one of `cases` does is dead.
+/// Finds the faults of a workflow, in the order of their lines. What the search cannot settle is left out. A branch or
+/// a rule that one of `cases` meets is never reported as dead.
 pub fn faults(workflow: &Workflow, named: NamedTexts, cases: &[Setting]) -> Vec<Problem> {
     let mut space = SearchSpace::naming(workflow, named);
     space.budgets = Budgets::QUICK;

@@ -1,4 +1,4 @@
-//! The faults of a workflow that can be proved: each by exact reasoning, or by a run that shows it.
+//! Finds the faults of a workflow that can be proved, either by exact reasoning or by a run that shows them.
 
 mod crashes;
 mod dead;

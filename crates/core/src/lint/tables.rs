@@ -1,8 +1,8 @@
-//! Gaps in tables, and rules that overlap where they must not.
+//! Reports the gaps in tables, and the rules that overlap where they must not.
 
 use indexmap::IndexMap;
 
-use super::example::shown_by;
+use super::example::with_example;
 use crate::engine::{self, Probe, Probes};
 use crate::explore::{Goal, SearchSpace, Witness, cover_within};
 use crate::expr::{Expr, Kinds, Schema, Value};
@@ -11,7 +11,7 @@ use crate::workflow::{Action, Policy, StepId, Table, Workflow};
 
 /// How many overlaps are reported for one table.
 const MAX_OVERLAPS: usize = 10;
-/// How many fields of the input are kept from being null.
+/// How many fields of the input, at most, are assumed not to be null in the search for gaps.
 const MAX_FIELDS: usize = 1_000;
 
 pub(super) fn find(space: &SearchSpace) -> Vec<Problem> {
@@ -42,13 +42,13 @@ fn gaps(space: &SearchSpace, tables: &[(StepId, &Table)]) -> Vec<Problem> {
         for table in met.iter().filter_map(|goal| goals.binary_search(goal).ok()).map(|at| tables[at].1) {
             let problem = Problem::warning(format!("no rule of `{}` matches, and its result is null", table.name));
             let problem = problem.at(workflow[table.node].line).help("add a rule for this case");
-            problems.push(shown_by(problem, workflow, &witness, table.node));
+            problems.push(with_example(problem, workflow, &witness, table.node));
         }
     }
     problems
 }
 
-/// That no required field is null. In DMN each may be, and nobody writes rules for that.
+/// Adds the conditions that no required field is null. In DMN any field may be null, but nobody writes rules for that.
 fn not_null(value: &Expr, schema: &Schema, conditions: &mut Vec<Expr>, budget: &mut usize) {
     for (key, field) in schema.fields.iter().filter(|(_, field)| field.required) {
         let Some(left) = budget.checked_sub(1) else { return };
@@ -60,27 +60,28 @@ fn not_null(value: &Expr, schema: &Schema, conditions: &mut Vec<Expr>, budget: &
 }
 
 fn overlaps(space: &SearchSpace, step: StepId, table: &Table) -> Vec<Problem> {
-    let (mut groups, mut problems) = (rivals(table), Vec::new());
+    let (mut groups, mut problems) = (exclusive_groups(table), Vec::new());
     while groups.len() > 1 && problems.len() < MAX_OVERLAPS {
         let any_of = |group: &Vec<usize>| Expr::any(group.iter().map(|rule| table.rules[*rule].when.expr.clone()));
         let mut probes = Probes::default();
-        let goal =
-            Goal::Probe(probes.add(Probe { step, when: several(&groups.iter().map(any_of).collect::<Vec<_>>()) }));
+        let goal = Goal::Probe(
+            probes.add(Probe { step, when: more_than_one(&groups.iter().map(any_of).collect::<Vec<_>>()) }),
+        );
         let Some((witness, _)) = cover_within(space, &probes, &[goal]).witnesses.pop() else { break };
         let matching = matching(space.workflow, &witness, probes, table);
         let Some(&last) = matching.last() else { break };
         let names = listed(matching.iter().map(|rule| format!("`{}`", table.rules[*rule].id)), "and");
         let problem = Problem::error(format!("rules {names} of `{}` overlap, which fails the run", table.name));
         let problem = problem.at(table.rules[last].when.line).help("narrow one of them, or choose another hit policy");
-        problems.push(shown_by(problem, space.workflow, &witness, table.node));
+        problems.push(with_example(problem, space.workflow, &witness, table.node));
         groups.iter_mut().for_each(|group| group.retain(|rule| !matching[1..].contains(rule)));
         groups.retain(|group| !group.is_empty());
     }
     problems
 }
 
-/// The rules, in groups of which no two may match at once.
-fn rivals(table: &Table) -> Vec<Vec<usize>> {
+/// Groups the rules that might overlap, so that it is a fault if rules from two different groups match at once.
+fn exclusive_groups(table: &Table) -> Vec<Vec<usize>> {
     let mut by_result: IndexMap<&Value, Vec<usize>> = IndexMap::new();
     let close = (0..table.rules.len()).filter(|rule| table.rule_index().overlapping(*rule).next().is_some());
     match table.policy {
@@ -97,13 +98,17 @@ fn rivals(table: &Table) -> Vec<Vec<usize>> {
     by_result.into_values().collect()
 }
 
-/// That more than one holds. Halving keeps it at n log n.
-fn several(conditions: &[Expr]) -> Expr {
+/// The condition that more than one of `conditions` holds. Splitting them in halves keeps its size at n log n.
+fn more_than_one(conditions: &[Expr]) -> Expr {
     if conditions.len() < 2 {
         return false.into();
     }
     let (left, right) = conditions.split_at(conditions.len() / 2);
-    Expr::any([Expr::all([Expr::any(left.to_vec()), Expr::any(right.to_vec())]), several(left), several(right)])
+    Expr::any([
+        Expr::all([Expr::any(left.to_vec()), Expr::any(right.to_vec())]),
+        more_than_one(left),
+        more_than_one(right),
+    ])
 }
 
 /// The rules that match where the first of `probes` holds.

@@ -1,4 +1,4 @@
-//! The searches against brute force, on random small workflows with loops, tables and handlers.
+//! Checks the searches against brute force, on small random workflows with loops, tables and handlers.
 
 use std::collections::BTreeSet;
 
@@ -28,7 +28,7 @@ fn condition(random: &mut Rng, numbers: &[String], depth: u32) -> String {
     }
 }
 
-/// Only a node that needs a mock leads back, so every run ends or asks for another mock.
+/// Writes a random workflow. Only a node that needs a mock leads back, so every run ends or asks for another mock.
 fn random_workflow(random: &mut Rng) -> String {
     let count = random.usize(3..8);
     let mut numbers = vec!["input.a".to_owned(), "input.b".to_owned(), "vars.n".to_owned()];
@@ -94,7 +94,10 @@ fn all_runs(workflow: &Workflow) -> Vec<Run> {
             "approval" => &[r#"{"status": "approved"}"#, r#"{"status": "rejected"}"#],
             _ => &[r#"{"output": {"v": 1}}"#, r#"{"output": {"v": 2}}"#, r#"{"status": "failed"}"#],
         };
-        for reply in replies.iter().filter(|_| call < 3 && run.calls.len() < 6) {
+        if call >= 3 || run.calls.len() >= 6 {
+            continue;
+        }
+        for reply in replies {
             let mut longer = setting.clone();
             let before = setting.mocks.get(&workflow[node].id).map_or(&[][..], Mocks::each);
             longer.mocks.insert(workflow[node].id.clone(), Mocks::InTurn([before, &[Mock(json(reply))]].concat()));

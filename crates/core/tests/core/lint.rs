@@ -1,3 +1,5 @@
+//! Checks which faults are reported for small workflows, and in what words.
+
 use everypath_core::explore::NamedTexts;
 use everypath_formats as formats;
 

@@ -9,7 +9,7 @@ use super::SearchSpace;
 use crate::expr::Expr;
 use crate::workflow::{Action, Cause, GateId, Graph, NodeId, OutcomeId, Role, StepId, Workflow};
 
-pub(super) struct Caches {
+pub(super) struct ControlFlowCaches {
     outcomes_ahead: Vec<OnceCell<Vec<(StepId, OutcomeId)>>>,
     can_crash: Vec<OnceCell<bool>>,
     to_node: Vec<OnceCell<Vec<u32>>>,
@@ -20,7 +20,7 @@ pub(super) struct Caches {
     scopes: OnceCell<Vec<(StepId, FxHashSet<StepId>)>>,
 }
 
-impl Caches {
+impl ControlFlowCaches {
     pub fn new(workflow: &Workflow) -> Self {
         Self {
             outcomes_ahead: vec![OnceCell::new(); workflow.steps.len()],
@@ -35,12 +35,13 @@ impl Caches {
 }
 
 impl SearchSpace<'_> {
-    /// Whether it is a `Branch` step with a condition that the user wrote.
+    /// Whether this is a `Branch` step with a condition that the user wrote.
     pub fn is_written(&self, step: StepId) -> bool {
         matches!(&self.workflow[step].action, Action::Branch(arms) if arms.iter().any(|arm| arm.when.text.is_some()))
     }
 
-    /// A `Branch` step has an option for each arm, and one more for none of them unless its last arm always holds.
+    /// How many options a `Branch` step has: one for each arm, and one for taking no arm unless its last arm always
+    /// holds.
     pub(crate) fn option_count(&self, step: StepId) -> usize {
         match &self.workflow[step].action {
             Action::Branch(arms) => {
@@ -61,14 +62,16 @@ impl SearchSpace<'_> {
     /// The outcomes that can be taken first after an option of a `Branch` step, before another node is entered.
     pub fn outcomes_ahead(&self, step: StepId, option: usize) -> &[(StepId, OutcomeId)] {
         let Some(start) = self.target(step, option) else { return &[] };
-        self.flow.outcomes_ahead[start.0].get_or_init(|| {
+        self.control_flow.outcomes_ahead[start.0].get_or_init(|| {
             let (mut pending, mut seen, mut found) = (vec![start], FxHashSet::default(), Vec::new());
             while let Some(at) = pending.pop() {
                 match self.workflow[at].action {
                     _ if !seen.insert(at) => {}
                     Action::Take(outcome) => {
                         found.push((at, outcome));
-                        pending.extend(self.workflow[at].next.filter(|_| self.workflow[outcome].role == Role::Retry));
+                        if self.workflow[outcome].role == Role::Retry {
+                            pending.extend(self.workflow[at].next);
+                        }
                     }
                     Action::Enter { .. } | Action::Call { .. } => {}
                     _ => pending.extend(self.graph.successors(at)),
@@ -78,20 +81,20 @@ impl SearchSpace<'_> {
         })
     }
 
-    /// Whether an option leads to outcomes, none of which is what happens when nothing is special.
+    /// Whether an option leads to outcomes, and none of them is a usual one.
     pub fn is_unusual(&self, step: StepId, option: usize) -> bool {
         let ahead = self.outcomes_ahead(step, option);
         !ahead.is_empty() && !ahead.iter().any(|(_, outcome)| self.workflow[*outcome].usual)
     }
 
-    /// Whether an option is that of having no branch to take.
+    /// Whether an option means that the decision has no branch to take.
     pub(crate) fn is_a_dead_end(&self, step: StepId, option: usize) -> bool {
         matches!(self.outcomes_ahead(step, option), [(_, only)] if self.workflow[*only].role == Role::Fault)
     }
 
     /// Whether the data can make a step fail, or leave it no branch to take.
     pub(crate) fn can_crash(&self, step: StepId) -> bool {
-        *self.flow.can_crash[step.0].get_or_init(|| match &self.workflow[step].action {
+        *self.control_flow.can_crash[step.0].get_or_init(|| match &self.workflow[step].action {
             Action::Table { table, .. } => {
                 self.workflow[*table].forbids_overlap() || self.workflow[*table].exprs().any(Expr::may_fail)
             }
@@ -104,7 +107,7 @@ impl SearchSpace<'_> {
     /// Whether a token at this step is in the node, or can still come to it.
     pub fn leads_to(&self, step: StepId, node: NodeId) -> bool {
         let own = || (0..self.workflow.steps.len()).map(StepId).filter(|step| self.workflow[*step].node == Some(node));
-        self.flow.to_node[node.0].get_or_init(|| self.graph.distances_to(own()))[step.0] != Graph::UNREACHABLE
+        self.control_flow.to_node[node.0].get_or_init(|| self.graph.distances_to(own()))[step.0] != Graph::UNREACHABLE
     }
 
     /// The steps that a token can take after this one before any time has to pass.
@@ -122,9 +125,9 @@ impl SearchSpace<'_> {
         found.into_iter().collect()
     }
 
-    /// The steps of one loop have the same number.
+    /// The number of a step's strongly connected component. The steps of one loop have the same number.
     pub(crate) fn component_of(&self, step: StepId) -> usize {
-        self.flow.component_of.get_or_init(|| {
+        self.control_flow.component_of.get_or_init(|| {
             let mut numbers = vec![0; self.workflow.steps.len()];
             self.components
                 .iter()
@@ -140,14 +143,17 @@ impl SearchSpace<'_> {
         self.components[own].len() > 1 && self.is_written(step) && !self.is_a_dead_end(step, option)
     }
 
-    /// Every way round a loop passes a step that starts it.
+    /// Whether a step starts a loop. Every way round a loop passes such a step.
     pub(crate) fn starts_a_loop(&self, step: StepId) -> bool {
-        self.flow.loop_starts.get_or_init(|| self.graph.loop_starts(self.workflow.start).collect()).contains(&step)
+        self.control_flow
+            .loop_starts
+            .get_or_init(|| self.graph.loop_starts(self.workflow.start).collect())
+            .contains(&step)
     }
 
     /// The fewest steps from each step to where a token ends other than by an accident.
     pub(crate) fn distances_to_an_end(&self) -> &[u32] {
-        self.flow.to_end.get_or_init(|| self.graph.distances_to(self.ends()))
+        self.control_flow.to_end.get_or_init(|| self.graph.distances_to(self.ends()))
     }
 
     pub(crate) fn ends(&self) -> impl Iterator<Item = StepId> {
@@ -168,13 +174,13 @@ impl SearchSpace<'_> {
         (0..self.workflow.steps.len()).map(StepId).filter(joins)
     }
 
-    /// Where the graph goes on from a step that the step itself does not name, outside its scope.
+    /// The successors of a step that lie outside its scope. The graph has them, but the step itself does not name them.
     pub(crate) fn ways_out_of_scope(&self, step: StepId) -> impl Iterator<Item = StepId> {
         self.graph.successors(step).filter(move |next| !self.workflow[step].targets().any(|own| own == *next))
     }
 
     fn scopes(&self) -> &[(StepId, FxHashSet<StepId>)] {
-        self.flow.scopes.get_or_init(|| {
+        self.control_flow.scopes.get_or_init(|| {
             let inside = |body: StepId| {
                 let (mut pending, mut seen) = (vec![body], FxHashSet::default());
                 while let Some(step) = pending.pop() {
@@ -200,7 +206,8 @@ impl SearchSpace<'_> {
             self.scopes().iter().filter(|(_, steps)| steps.contains(&step)).map(|(opener, _)| &self.workflow[*opener]);
         around
             .flat_map(|opener| {
-                opener.next.into_iter().chain(opener.action.body().filter(|_| matches!(opener.action, Action::Each(_))))
+                let next_item = if matches!(opener.action, Action::Each(_)) { opener.action.body() } else { None };
+                opener.next.into_iter().chain(next_item)
             })
             .collect()
     }

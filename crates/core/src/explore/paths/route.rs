@@ -1,4 +1,4 @@
-//! What tells one path from another, and how it reads.
+//! The identity of a path: its outcomes, its stable id, and its description in words.
 
 use std::fmt;
 
@@ -13,7 +13,7 @@ const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Route {
     pub outcomes: Vec<OutcomeId>,
-    /// The node at which an error that nothing handles ends it.
+    /// The node at which an unhandled error ends the path.
     pub broken_at: Option<NodeId>,
 }
 
@@ -39,7 +39,7 @@ impl Route {
         PathId((digest ^ (digest >> 45)) & ((1 << 45) - 1))
     }
 
-    /// Its outcomes in words.
+    /// The path's outcomes in words, joined by arrows.
     pub fn words(&self, workflow: &Workflow) -> String {
         let mut words = String::new();
         let broken = self.broken_at.map(|node| format!("the run fails at {}", workflow[node].name));

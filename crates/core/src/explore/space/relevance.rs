@@ -1,4 +1,5 @@
-//! Which data can decide where a run goes. Two runs that agree on it from some point on are the same to a search.
+//! Works out which data can decide where a run goes. Two runs that agree on that data from some point on are the same
+//! to a search.
 
 use std::cell::OnceCell;
 
@@ -6,24 +7,25 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::SearchSpace;
-use super::slice::Slice;
 
 use crate::expr::{Expr, Kinds, Op, Slot, Text, Value};
 use crate::workflow::{Action, StepId, Workflow};
 
-/// Past these, the whole of a value counts, which is safe and only merges fewer runs.
+/// How many nested fields are told apart. Below that depth the whole value counts, which is safe and only merges fewer
+/// runs.
 const MAX_DEPTH: usize = 4;
+/// How many parts of one slot are told apart before the whole slot counts.
 const MAX_PARTS: usize = 200;
 
-/// A part of a value.
+/// A part of a value, named by the path of fields that leads to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Part {
+pub(in crate::explore) struct ValuePart {
     pub keys: Vec<Text>,
-    /// Only its tag matters.
+    /// Whether only the kind of an object or a list matters here, and not its contents.
     pub tag_only: bool,
 }
 
-impl Part {
+impl ValuePart {
     pub fn of(&self, whole: &Value) -> Value {
         let mut value = whole.clone();
         for key in &self.keys {
@@ -47,16 +49,17 @@ impl Part {
 }
 
 /// A slot and a path of fields in it, from which some value is computed.
-pub(super) type Source = (Slot, Vec<Text>);
+pub(super) type DataSource = (Slot, Vec<Text>);
 
+/// The parts of slots that can decide where a run goes, and the steps that read them.
 #[derive(Clone, Default)]
-pub(super) struct Relevance {
-    pub parts: IndexSet<(Slot, Part), FxBuildHasher>,
+pub(in crate::explore) struct Relevance {
+    pub parts: IndexSet<(Slot, ValuePart), FxBuildHasher>,
     /// For each of `parts`, the steps that read it.
     readers: Vec<Vec<StepId>>,
     by_slot: FxHashMap<Slot, Vec<usize>>,
-    /// What is read for the guide's sake, and not for the run's.
-    for_a_guide: Vec<(StepId, (Slot, Part))>,
+    /// The parts that are read because the guide asks about them, each with its step.
+    for_a_guide: Vec<(StepId, (Slot, ValuePart))>,
     pub reads_the_clock: bool,
     /// How many of `parts` have been followed back to what they are computed from.
     traced: usize,
@@ -65,17 +68,19 @@ pub(super) struct Relevance {
 }
 
 impl Relevance {
-    pub fn of(space: &SearchSpace, slice: Option<&Slice>) -> Self {
-        let (workflow, whole, mut relevance) = (space.workflow, Part::default(), Self::default());
+    /// `reads_branch` says whether the conditions of a `Branch` step count. `minds_failures` says whether data counts
+    /// that can only make a step fail.
+    pub fn of(space: &SearchSpace, reads_branch: impl Fn(StepId) -> bool, minds_failures: bool) -> Self {
+        let (workflow, whole, mut relevance) = (space.workflow, ValuePart::default(), Self::default());
         for (at, step) in workflow.steps.iter().enumerate().map(|(at, step)| (StepId(at), step)) {
             let exprs = step.action.exprs();
             let decides = match &step.action {
-                Action::Branch(_) => slice.is_none_or(|slice| slice.reads(space, at)),
+                Action::Branch(_) => reads_branch(at),
                 Action::Await(_) | Action::Each(_) | Action::Raise { .. } => true,
                 Action::Wait(_) => space.is_parallel,
                 _ => false,
             };
-            if decides || slice.is_none_or(|slice| slice.minds_failures) {
+            if decides || minds_failures {
                 exprs.into_iter().for_each(|expr| relevance.read(at, expr, decides.then_some(&whole)));
             }
             match &step.action {
@@ -87,7 +92,9 @@ impl Relevance {
                 }
                 Action::Reraise => relevance.read(at, &Workflow::ERROR.read(), Some(&whole)),
                 Action::Each(each) => {
-                    each.done.iter().for_each(|done| relevance.read(each.body, &done.read(), Some(&whole)))
+                    if let Some(done) = &each.done {
+                        relevance.read(each.body, &done.read(), Some(&whole));
+                    }
                 }
                 _ => {}
             }
@@ -96,37 +103,39 @@ impl Relevance {
         relevance
     }
 
-    /// Makes the values of more expressions count.
+    /// Adds the data that these expressions read, because a guide asks about their values.
     pub fn extend(&mut self, space: &SearchSpace, exprs: &[(StepId, Expr)]) {
         for (at, expr) in exprs {
-            self.for_a_guide.extend(Self::read_by(expr, Some(&Part::default())).into_iter().map(|part| (*at, part)));
-            self.read(*at, expr, Some(&Part::default()));
+            self.for_a_guide
+                .extend(Self::read_by(expr, Some(&ValuePart::default())).into_iter().map(|part| (*at, part)));
+            self.read(*at, expr, Some(&ValuePart::default()));
         }
         self.trace(space);
         self.live.take();
     }
 
-    /// All that the values of some expressions are computed from.
-    pub fn sources_of<'e>(space: &SearchSpace, exprs: impl IntoIterator<Item = &'e Expr>) -> FxHashSet<Source> {
+    /// All the data that the values of some expressions are computed from.
+    pub fn sources_of<'e>(space: &SearchSpace, exprs: impl IntoIterator<Item = &'e Expr>) -> FxHashSet<DataSource> {
         let mut relevance = Self::default();
-        exprs.into_iter().for_each(|expr| relevance.read(space.workflow.start, expr, Some(&Part::default())));
+        exprs.into_iter().for_each(|expr| relevance.read(space.workflow.start, expr, Some(&ValuePart::default())));
         relevance.trace(space);
-        let is_data = |(_, part): &(Slot, Part)| !part.tag_only || !part.keys.is_empty();
+        let is_data = |(_, part): &(Slot, ValuePart)| !part.tag_only || !part.keys.is_empty();
         relevance.parts.into_iter().filter(is_data).map(|(slot, part)| (slot, part.keys)).collect()
     }
 
-    /// What is read to get `part` of the value of `expr`; with `None`, only to know whether it fails.
-    pub fn read_by(expr: &Expr, part: Option<&Part>) -> Vec<(Slot, Part)> {
-        let mut reader = Reader::default();
+    /// The parts of slots that are read to compute `part` of the value of `expr`. With `None`, those that are read to
+    /// know whether `expr` fails.
+    pub fn read_by(expr: &Expr, part: Option<&ValuePart>) -> Vec<(Slot, ValuePart)> {
+        let mut reader = ReadCollector::default();
         reader.read(expr, part);
         reader.slots
     }
 
-    pub fn parts_of(&self, slot: Slot) -> impl Iterator<Item = &Part> {
+    pub fn parts_of(&self, slot: Slot) -> impl Iterator<Item = &ValuePart> {
         self.by_slot.get(&slot).into_iter().flatten().map(|index| &self.parts[*index].1)
     }
 
-    pub fn read_at(&self, step: StepId) -> impl Iterator<Item = (Slot, Part)> {
+    pub fn read_at(&self, step: StepId) -> impl Iterator<Item = (Slot, ValuePart)> {
         self.parts
             .iter()
             .zip(&self.readers)
@@ -134,7 +143,7 @@ impl Relevance {
             .map(|(part, _)| part.clone())
     }
 
-    pub fn read_for_a_guide(&self, step: StepId) -> impl Iterator<Item = (Slot, Part)> {
+    pub fn read_for_a_guide(&self, step: StepId) -> impl Iterator<Item = (Slot, ValuePart)> {
         self.for_a_guide.iter().filter(move |(at, _)| *at == step).map(|(_, part)| part.clone())
     }
 
@@ -143,7 +152,7 @@ impl Relevance {
         &self,
         space: &SearchSpace,
         steps: impl Iterator<Item = StepId>,
-    ) -> impl Iterator<Item = &(Slot, Part)> {
+    ) -> impl Iterator<Item = &(Slot, ValuePart)> {
         let width = self.parts.len().div_ceil(64);
         let live = self.live.get_or_init(|| self.liveness(space, width));
         let mut words = vec![0; width];
@@ -183,6 +192,7 @@ impl Relevance {
         live
     }
 
+    /// Adds the data that the relevant parts are computed from, until there is no more.
     fn trace(&mut self, space: &SearchSpace) {
         let workflow = space.workflow;
         let mut counts = FxHashMap::<Slot, usize>::default();
@@ -191,19 +201,22 @@ impl Relevance {
             self.reads_the_clock |= slot == Workflow::NOW;
             let (count, steps) = (counts.entry(slot).or_default(), space.writers_of(slot));
             *count += 1;
-            let part = if *count > MAX_PARTS { Part::default() } else { part };
-            for &at in steps.iter().filter(|_| *count <= MAX_PARTS + 1) {
+            if *count > MAX_PARTS + 1 {
+                continue;
+            }
+            let part = if *count > MAX_PARTS { ValuePart::default() } else { part };
+            for &at in steps {
                 match &workflow[at].action {
                     Action::Assign(values) => values
                         .iter()
                         .filter(|(own, _)| *own == slot)
                         .for_each(|(_, value)| self.read(at, value, Some(&part))),
                     Action::Table { table, .. } => {
-                        workflow[*table].exprs().for_each(|expr| self.read(at, expr, Some(&Part::default())))
+                        workflow[*table].exprs().for_each(|expr| self.read(at, expr, Some(&ValuePart::default())))
                     }
                     // The end of the body leads back to its start, so that is where the result is read.
                     Action::Each(each) if slot == each.into => {
-                        self.read(each.body, &each.result.read(), Some(&Part::default()))
+                        self.read(each.body, &each.result.read(), Some(&ValuePart::default()))
                     }
                     _ => {}
                 }
@@ -211,7 +224,7 @@ impl Relevance {
         }
     }
 
-    fn read(&mut self, step: StepId, expr: &Expr, part: Option<&Part>) {
+    fn read(&mut self, step: StepId, expr: &Expr, part: Option<&ValuePart>) {
         for found in Self::read_by(expr, part) {
             let slot = found.0;
             let (index, is_new) = self.parts.insert_full(found);
@@ -226,37 +239,38 @@ impl Relevance {
     }
 }
 
+/// Collects the parts of slots that an expression reads.
 #[derive(Default)]
-struct Reader {
-    slots: Vec<(Slot, Part)>,
+struct ReadCollector {
+    slots: Vec<(Slot, ValuePart)>,
     /// Each bound name, with the parts of it that are read.
-    names: Vec<(Text, IndexSet<Part, FxBuildHasher>)>,
-    /// The bound values that have been read, each with the part. Nested ones would else be read exponentially often.
-    done: FxHashSet<(*const Expr, Option<Part>)>,
+    names: Vec<(Text, IndexSet<ValuePart, FxBuildHasher>)>,
+    /// The bound values that have been read, each with the part that was wanted. Without this, nested bindings would be
+    /// read exponentially often.
+    done: FxHashSet<(*const Expr, Option<ValuePart>)>,
 }
 
-impl Reader {
-    fn read(&mut self, expr: &Expr, part: Option<&Part>) {
-        let whole = Part::default();
+impl ReadCollector {
+    fn read(&mut self, expr: &Expr, part: Option<&ValuePart>) {
+        let whole = ValuePart::default();
         let inner = |key: &Text| {
             let part = part?;
             match part.keys.split_first() {
-                Some((first, rest)) => (first == key).then(|| Part { keys: rest.to_vec(), ..*part }),
-                None => (!part.tag_only).then(Part::default),
+                Some((first, rest)) => (first == key).then(|| ValuePart { keys: rest.to_vec(), ..*part }),
+                None => (!part.tag_only).then(ValuePart::default),
             }
         };
         match (expr, part) {
             (Expr::Slot(slot), Some(part)) => self.slots.push((*slot, part.clone())),
-            (Expr::Name(name), Some(part)) => self
-                .names
-                .iter_mut()
-                .rfind(|(own, _)| own == name)
-                .into_iter()
-                .for_each(|(_, parts)| _ = parts.insert(part.clone())),
+            (Expr::Name(name), Some(part)) => {
+                if let Some((_, parts)) = self.names.iter_mut().rfind(|(own, _)| own == name) {
+                    parts.insert(part.clone());
+                }
+            }
             (Expr::Object(fields), _) => fields.iter().for_each(|(key, value)| self.read(value, inner(key).as_ref())),
             (Expr::Apply(Op::Field(key) | Op::Get(key), operands), Some(part)) => {
                 let keys: Vec<Text> = [key].into_iter().chain(&part.keys).take(MAX_DEPTH).cloned().collect();
-                let longer = Part { tag_only: part.tag_only && keys.len() > part.keys.len(), keys };
+                let longer = ValuePart { tag_only: part.tag_only && keys.len() > part.keys.len(), keys };
                 operands.iter().for_each(|object| self.read(object, Some(&longer)));
             }
             (Expr::Apply(Op::With(key), operands), Some(part)) => {
@@ -265,17 +279,18 @@ impl Reader {
             }
             (Expr::Apply(Op::OrNull, operands), _) => operands.iter().for_each(|operand| self.read(operand, part)),
             (Expr::Apply(Op::Merge, operands), Some(part)) => {
-                let top = Part { keys: part.keys.iter().take(1).cloned().collect(), tag_only: true };
+                let top = ValuePart { keys: part.keys.iter().take(1).cloned().collect(), tag_only: true };
                 operands
                     .iter()
                     .for_each(|operand| [part, &top].into_iter().for_each(|part| self.read(operand, Some(part))));
             }
-            (Expr::Apply(Op::Is(_), operands), Some(_)) => {
-                operands.iter().for_each(|operand| self.read(operand, Some(&Part { keys: Vec::new(), tag_only: true })))
-            }
+            (Expr::Apply(Op::Is(_), operands), Some(_)) => operands
+                .iter()
+                .for_each(|operand| self.read(operand, Some(&ValuePart { keys: Vec::new(), tag_only: true }))),
             (Expr::If(parts), _) => {
                 let [condition, then, otherwise] = &**parts;
-                // A search notes each run that its time limit ends, so the clock does not have to count for that alone.
+                // A search records each run that its time limit ends, so a timeout alone does not make the clock
+                // relevant.
                 let fails = |side: &Expr| side.may_fail() && !matches!(side, Expr::Fail(fail) if fail.is_timeout);
                 self.read(condition, (part.is_some() || fails(then) || fails(otherwise)).then_some(&whole));
                 self.read(then, part);

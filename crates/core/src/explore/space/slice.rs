@@ -1,27 +1,27 @@
-//! The part of a workflow that can affect a question. An approximate search lets every other decision go either way,
-//! so that decisions which only share data with one another do not multiply its states. A search for a witness
-//! follows every decision, and merges the states that differ only outside the slice.
+//! Finds the slice of a workflow: the part that can affect a question. An approximate search lets every other decision
+//! go either way, so that decisions which only share data with one another do not multiply its states. A search for a
+//! witness follows every decision, and merges the states that differ only outside the slice.
 
 use rustc_hash::FxHashSet;
 
-use super::relevance::{Relevance, Source};
-use super::{Focus, SearchSpace};
+use super::relevance::{DataSource, Relevance};
+use crate::explore::{Focus, SearchSpace};
 use crate::workflow::{Graph, StepId};
 
 /// Fewer decisions than this do not multiply the states of a search by much.
 const MANY_DECISIONS: usize = 8;
 
-/// The decisions whose conditions are followed.
-pub(super) struct Slice {
+/// The decisions whose conditions a search follows, stored as those that it ignores.
+pub(in crate::explore) struct Slice {
     ignored: FxHashSet<StepId>,
-    /// Whether data counts that can only make a step fail. A proof has to mind it.
+    /// Whether data is relevant if all that it can do is make a step fail. A proof has to take such data into account.
     pub minds_failures: bool,
 }
 
 /// A decision that the user wrote, with all that its conditions are computed from.
-pub(super) struct Decision {
+pub(in crate::explore) struct Decision {
     step: StepId,
-    sources: FxHashSet<Source>,
+    sources: FxHashSet<DataSource>,
 }
 
 impl Decision {
@@ -34,8 +34,8 @@ impl Decision {
 }
 
 impl Slice {
-    /// The decisions that lead to the focus; then those too that share data with them or with the focus; and then
-    /// those that share data with these. A slice that has every decision is left out.
+    /// Up to three ever wider slices. The first has the decisions that lead to the focus, and each later one adds those
+    /// that share data with the slice before it or with the focus. A slice that has every decision is left out.
     pub fn widening<'s>(space: &'s SearchSpace, focus: &'s Focus) -> impl Iterator<Item = Self> + use<'s> {
         let mut previous = None;
         let slices =
@@ -73,13 +73,13 @@ impl Slice {
         !self.ignored.contains(&step)
     }
 
-    /// Whether the values of a step's conditions matter. Those of an ignored decision do only if it can crash.
+    /// Whether the values of a step's conditions matter. Those of an ignored decision matter only if it can crash.
     pub fn reads(&self, space: &SearchSpace, step: StepId) -> bool {
         self.minds(step) || self.minds_failures && space.can_crash(step)
     }
 }
 
-/// The decisions that come last before a step, and those with a way that cannot lead to it.
+/// The decisions that come last before `target`, and those that can lead to it but have an option that cannot.
 fn deciding<'s>(space: &'s SearchSpace, target: StepId) -> impl Iterator<Item = StepId> + use<'s> {
     let any_way = space.graph.distances_to([target]);
     let directly = space.graph.distances_to_through([target], |step| step == target || !space.is_written(step));

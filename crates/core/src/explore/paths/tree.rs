@@ -1,38 +1,42 @@
-//! The paths that have been found, as a tree of the outcomes that they have in common, with the ways that are shut.
+//! The paths that have been found, as a tree of the outcomes that they share, with the branches that are blocked.
 
-use super::{Clash, Impossible, Path, Reach, Route};
+use crate::explore::{Clash, Impossible, Path, Reach, Route};
 use crate::solve::Obstacle;
 use crate::workflow::{NodeId, OutcomeId, Workflow};
 
-/// The root is at 0, and each node comes after its parent.
+/// The nodes of the tree of paths. The root is at index 0, and each node comes after its parent.
 pub(super) struct PathTree(pub Vec<PathTreeNode>);
 
-/// The runs whose paths start with the same outcomes.
+/// A node of the tree, which stands for the runs whose paths start with the same outcomes.
 #[derive(Default)]
 pub(super) struct PathTreeNode {
     parent: Option<(usize, OutcomeId)>,
     children: Vec<(OutcomeId, usize)>,
     pub is_reached: bool,
-    /// The paths that end here; they differ in where they break. Only those to be listed have a body.
+    /// The paths that end here, each with the workflow node at which it fails, if any. A path that is only counted has
+    /// no `Path`.
     pub ends: Vec<(Option<NodeId>, Option<Box<Path>>)>,
-    /// If it is not reached, that no run gets here. If it is, that none gets past a crash just after it.
-    pub shut: Option<Shut>,
+    /// For a node that is not reached, why no run gets here. For one that is, the crash just after it that no run gets
+    /// past.
+    pub blockage: Option<Blockage>,
 }
 
-pub(super) struct Shut {
-    /// Those that the run had entered.
+/// Something that has stopped every run so far: an impossible branch, or a crash.
+pub(super) struct Blockage {
+    /// The workflow nodes that the run had entered when it was stopped.
     pub nodes: Vec<NodeId>,
     pub clash: Clash,
-    /// If it is no branch that is shut, the node at which the usual data crashes.
+    /// If the blockage is a crash and not a branch, the node at which the usual data crashes.
     pub crash_site: Option<NodeId>,
-    pub standing: Standing,
+    pub status: BlockageStatus,
 }
 
+/// How much is known about whether any run can get through a blockage.
 #[derive(Clone)]
-pub(super) enum Standing {
-    /// It is shut for the runs that have been searched.
+pub(super) enum BlockageStatus {
+    /// None of the runs that have been searched so far gets through.
     Unsettled,
-    /// An approximate search has got through.
+    /// An approximate search has got through, so a real run may too.
     Doubted,
     Proved(Impossible),
     Unknown(Obstacle),
@@ -56,11 +60,11 @@ impl PathTree {
         })
     }
 
-    /// The child for an outcome that a run has taken.
+    /// Marks the child for an outcome as reached by a run, and returns that child.
     pub fn reach(&mut self, parent: usize, outcome: OutcomeId) -> usize {
         let child = self.child(parent, outcome);
         if !std::mem::replace(&mut self.0[child].is_reached, true) {
-            self.0[child].shut = None;
+            self.0[child].blockage = None;
         }
         child
     }
@@ -76,32 +80,34 @@ impl PathTree {
         self.0.iter().filter(|node| node.is_reached).filter_map(|node| Some(node.parent?.1))
     }
 
-    /// For each node, whether it or one below it is shut with a standing that `is_wanted`.
-    pub fn leading_to(&self, is_wanted: impl Fn(&Standing) -> bool) -> Vec<bool> {
+    /// For each tree node, whether it or a node below it has a blockage whose status passes `is_wanted`.
+    pub fn leading_to(&self, is_wanted: impl Fn(&BlockageStatus) -> bool) -> Vec<bool> {
         let mut leads = vec![false; self.0.len()];
         for (at, node) in self.0.iter().enumerate().rev() {
-            leads[at] |= node.shut.as_ref().is_some_and(|shut| is_wanted(&shut.standing));
-            node.parent.into_iter().for_each(|(parent, _)| leads[parent] |= leads[at]);
+            leads[at] |= node.blockage.as_ref().is_some_and(|blockage| is_wanted(&blockage.status));
+            if let Some((parent, _)) = node.parent {
+                leads[parent] |= leads[at];
+            }
         }
         leads
     }
 
-    pub fn shut_ways(&mut self) -> impl Iterator<Item = &mut Shut> {
-        self.0.iter_mut().filter_map(|node| node.shut.as_mut())
+    pub fn blockages(&mut self) -> impl Iterator<Item = &mut Blockage> {
+        self.0.iter_mut().filter_map(|node| node.blockage.as_mut())
     }
 
-    /// The paths, in the order in which they were searched, with each shut way whose standing is known.
+    /// The paths in the order in which they were searched, including each blocked one that is infeasible or unknown.
     pub fn into_paths(mut self, workflow: &Workflow) -> Vec<Path> {
         let (mut paths, mut pending) = (Vec::new(), vec![0]);
         while let Some(at) = pending.pop() {
             let node = &mut self.0[at];
             paths.extend(node.ends.drain(..).filter_map(|(_, path)| Some(*path?)));
             pending.extend(node.children.iter().rev().map(|(_, child)| *child));
-            let Some(Shut { nodes, clash, standing, .. }) = node.shut.take() else { continue };
-            let reach = match standing {
-                Standing::Proved(proof) if !node.is_reached => Reach::Infeasible(proof.because(clash)),
-                Standing::Unknown(obstacle) if clash.0.is_empty() => Reach::Unknown(obstacle),
-                Standing::Unknown(obstacle) => {
+            let Some(Blockage { nodes, clash, status, .. }) = node.blockage.take() else { continue };
+            let reach = match status {
+                BlockageStatus::Proved(proof) if !node.is_reached => Reach::Infeasible(proof.because(clash)),
+                BlockageStatus::Unknown(obstacle) if clash.0.is_empty() => Reach::Unknown(obstacle),
+                BlockageStatus::Unknown(obstacle) => {
                     Reach::Unknown(Obstacle::Other(format!("{clash}, as far as is known: {obstacle}").into()))
                 }
                 _ => continue,

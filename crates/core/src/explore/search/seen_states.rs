@@ -1,42 +1,43 @@
-//! Recognising a state that a search has been in before.
+//! Recognises a state that a search has been in before.
 //!
-//! Two states are alike if their tokens stand alike, and the data that can still decide anything is
-//! the same, with the same conditions on it, up to which call of a node a reply came from. So
-//! independent decisions do not multiply, and a polling loop comes back to a known state.
+//! Two states are alike if their tokens are at the same steps, and the data that can still decide anything is the same
+//! and has the same conditions on it. Which call of a node a reply came from is ignored. So independent decisions do
+//! not multiply, and a polling loop comes back to a known state.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::relevance::Relevance;
-use super::{SearchSpace, Solver};
 use crate::engine::Machine;
+use crate::explore::space::relevance::Relevance;
+use crate::explore::{SearchSpace, Solver};
 use crate::expr::{Op, TermForm, TermOrigin, Value};
 
-pub(super) struct Memo<'a> {
+pub(super) struct SeenStates<'a> {
     space: &'a SearchSpace<'a>,
     pub relevance: &'a Relevance,
     /// Each state, with the lowest cost at which a run has come to it.
     seen: FxHashMap<u64, u64>,
-    places: FxHashMap<u64, Rc<Places>>,
+    /// The data that each condition reads, by the id of its term.
+    places: FxHashMap<u64, Rc<DataRead>>,
     /// How many values and conditions have been looked at.
     looked_at: usize,
 }
 
-/// The places that a value reads, and the places around those, by id.
+/// The ids of the terms for the input and reply fields that a value reads, and for the objects that hold those fields.
 #[derive(Default)]
-struct Places {
+struct DataRead {
     read: FxHashSet<u64>,
     around: FxHashSet<u64>,
 }
 
-impl<'a> Memo<'a> {
+impl<'a> SeenStates<'a> {
     pub fn new(space: &'a SearchSpace<'a>, relevance: &'a Relevance) -> Self {
         Self { space, relevance, seen: FxHashMap::default(), places: FxHashMap::default(), looked_at: 0 }
     }
 
-    /// Its work so far, in units that each take about as long as a step.
+    /// The work of comparing states so far, in units that each take about as long as a step.
     pub fn effort(&self) -> usize {
         self.looked_at / 16
     }
@@ -49,7 +50,8 @@ impl<'a> Memo<'a> {
         self.seen.entry(state).and_modify(|lowest| *lowest = cost.min(*lowest)).or_insert(cost);
     }
 
-    /// The same for states that are alike in the first so many of their `conditions`. `hasher` and `kept` have what the guide adds.
+    /// A digest that is equal for states which are alike, counting only the solver's first `conditions` conditions.
+    /// `hasher` and `kept` hold what the guide remembers.
     pub fn digest(
         &mut self,
         machine: &Machine,
@@ -65,7 +67,7 @@ impl<'a> Memo<'a> {
         values.extend_from_slice(kept);
         self.looked_at += values.len();
         let mut renamed = Renaming::default();
-        let mut reached = Places::default();
+        let mut reached = DataRead::default();
         for value in &values {
             renamed.digest(value).hash(&mut hasher);
             reached.gather(value, &mut FxHashSet::default());
@@ -79,8 +81,8 @@ impl<'a> Memo<'a> {
         hasher.finish()
     }
 
-    /// The conditions that share a place with `reached`, however indirectly.
-    fn bearing_on<'v>(&mut self, mut reached: Places, mut others: Vec<&'v Value>) -> Vec<&'v Value> {
+    /// The conditions among `others` that share data with `reached`, directly or through one another.
+    fn bearing_on<'v>(&mut self, mut reached: DataRead, mut others: Vec<&'v Value>) -> Vec<&'v Value> {
         let mut bearing = Vec::new();
         loop {
             let before = bearing.len();
@@ -88,7 +90,7 @@ impl<'a> Memo<'a> {
             others.retain(|condition| {
                 let Value::Term(term) = condition else { return false };
                 let own = self.places.entry(term.id).or_insert_with(|| {
-                    let mut places = Places::default();
+                    let mut places = DataRead::default();
                     places.gather(condition, &mut FxHashSet::default());
                     places.into()
                 });
@@ -109,7 +111,7 @@ impl<'a> Memo<'a> {
     }
 }
 
-impl Places {
+impl DataRead {
     fn gather(&mut self, value: &Value, seen: &mut FxHashSet<u64>) {
         match value {
             Value::Term(term) if !seen.insert(term.id) => {}
@@ -131,7 +133,8 @@ impl Places {
     }
 }
 
-/// Digests in which the roots of each group are numbered as they are met.
+/// Computes digests of values with the root terms of each group numbered in the order in which they are met, so that
+/// replies to different calls of a node look alike.
 #[derive(Default)]
 struct Renaming {
     roots: FxHashMap<u32, usize>,

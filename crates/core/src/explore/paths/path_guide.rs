@@ -1,54 +1,57 @@
-//! The guide that grows the tree of paths, and that goes back to the ways which it has found shut.
+//! The guide that grows the tree of paths, and that goes back to settle the branches which it has found blocked.
 
 use std::hash::{DefaultHasher, Hash};
 
-use super::clash::blocking;
-use super::path_tree::{PathTree, Shut, Standing};
-use super::{
+use super::tree::{Blockage, BlockageStatus, PathTree};
+use crate::engine::{Ending, Event, Probes};
+use crate::explore::clash::blocking;
+use crate::explore::{
     Clash, Freedoms, Guide, NextMove, Path, PathLimits, Question, Reach, Route, SearchSpace, SearchState, Solver,
     Watched, Witness,
 };
-use crate::engine::{Ending, Event, Probes};
 use crate::expr::Value;
 use crate::workflow::{Action, Cause, NodeId, Outcome, OutcomeId, Role, RunStatus, StepId};
 
+/// What the guide does in its next search.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Task {
     /// Lists every path of the usual runs.
     List,
-    /// Marks each unsettled way that a run of an approximate search gets through. The others are then proved shut.
-    Sift,
-    /// Seeks a run through each doubted way, and lists the paths beyond it.
+    /// Marks as doubted each unsettled blockage that an approximate search gets through. The others are then proved.
+    Prove,
+    /// Seeks a real run through each doubted blockage, and lists the paths beyond it.
     Reopen,
 }
 
+/// Where the run in progress is in the tree of paths.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Place {
+pub(super) struct TreePosition {
     node: usize,
-    /// The node of the latest outcome that was a branch, and no mishap.
+    /// The tree node of the latest outcome that was a branch, and not a failure or a retry.
     latest_branch: usize,
+    /// How many workflow nodes the run has entered.
     entered: usize,
-    /// The latest error has been raised as an accident, so a run that it ends is no path.
+    /// Whether the latest error was an accident. A run that ends with such an error is not a path.
     is_an_accident: bool,
     is_later_item: bool,
-    /// The run has got through a way that was shut.
+    /// Whether the run has got through a blockage.
     is_beyond: bool,
 }
 
-pub(super) struct Lister<'s, 'w> {
+pub(super) struct PathGuide<'s, 'w> {
     space: &'s SearchSpace<'w>,
     limits: PathLimits,
     pub tree: PathTree,
-    /// How many paths there are in the tree, other than shut ones.
+    /// How many paths there are in the tree, not counting blocked ones.
     pub found: usize,
     task: Task,
-    /// For each node that the tree had when the task began, whether the task has to go there.
+    /// For each node that the tree had when the task began, whether it leads to a blockage that the task is after.
     is_on_the_way: Vec<bool>,
     entered: Vec<NodeId>,
-    at: Place,
+    at: TreePosition,
 }
 
-impl<'s, 'w> Lister<'s, 'w> {
+impl<'s, 'w> PathGuide<'s, 'w> {
     pub fn new(space: &'s SearchSpace<'w>, limits: PathLimits) -> Self {
         Self {
             space,
@@ -58,40 +61,46 @@ impl<'s, 'w> Lister<'s, 'w> {
             task: Task::List,
             is_on_the_way: Vec::new(),
             entered: Vec::new(),
-            at: Place::default(),
+            at: TreePosition::default(),
         }
     }
 
-    /// `false` if the task has nothing to do.
+    /// Starts a task. Returns `false` if there is no blockage for it to work on.
     pub fn begin(&mut self, task: Task) -> bool {
         self.task = task;
-        self.is_on_the_way = self.tree.leading_to(|standing| self.is_sought(standing));
+        self.is_on_the_way = self.tree.leading_to(|status| self.is_sought(status));
         self.is_on_the_way[0]
     }
 
-    fn is_sought(&self, standing: &Standing) -> bool {
-        matches!((self.task, standing), (Task::Sift, Standing::Unsettled) | (Task::Reopen, Standing::Doubted))
+    fn is_sought(&self, status: &BlockageStatus) -> bool {
+        matches!(
+            (self.task, status),
+            (Task::Prove, BlockageStatus::Unsettled) | (Task::Reopen, BlockageStatus::Doubted)
+        )
     }
 
     fn is_listing(&self) -> bool {
         self.task == Task::List || self.at.is_beyond
     }
 
-    /// Takes the run through the way that is shut at a node, if the task is after that one. `false` if it is not to go on.
+    /// Takes the run through the blockage at a tree node, if the task is after that blockage. Returns whether the run
+    /// should go on.
     fn get_through(&mut self, node: usize) -> bool {
-        if !self.tree.0[node].shut.as_ref().is_some_and(|shut| self.is_sought(&shut.standing)) {
+        if !self.tree.0[node].blockage.as_ref().is_some_and(|blockage| self.is_sought(&blockage.status)) {
             return false;
         }
-        if self.task == Task::Sift {
-            self.tree.0[node].shut.iter_mut().for_each(|shut| shut.standing = Standing::Doubted);
+        if self.task == Task::Prove {
+            if let Some(blockage) = &mut self.tree.0[node].blockage {
+                blockage.status = BlockageStatus::Doubted;
+            }
             return false;
         }
-        self.tree.0[node].shut = None;
+        self.tree.0[node].blockage = None;
         self.at.is_beyond = true;
         true
     }
 
-    /// Moves down the tree. `false` if the run is of no more interest.
+    /// Moves down the tree by an outcome that the run has taken. Returns `false` if the run is of no more interest.
     fn take(&mut self, outcome: OutcomeId, events: &[Event]) -> bool {
         let Outcome { role, node, .. } = self.space.workflow[outcome];
         if !self.is_listing() {
@@ -111,9 +120,12 @@ impl<'s, 'w> Lister<'s, 'w> {
         true
     }
 
-    /// Whether a run that takes a branch of `node` has got past the crash that shuts its way, and has not only put it off.
+    /// Whether a run that takes a branch of `node` has got past the crash that blocks this path, and has not only put
+    /// it off.
     fn is_past_the_crash(&self, node: NodeId, events: &[Event]) -> bool {
-        let Some(site) = self.tree.0[self.at.node].shut.as_ref().and_then(|shut| shut.crash_site) else { return false };
+        let Some(site) = self.tree.0[self.at.node].blockage.as_ref().and_then(|blockage| blockage.crash_site) else {
+            return false;
+        };
         let enters_it = |visit: usize| matches!(events[visit], Event::Entered { node, .. } if node == site);
         node == site
             || events.iter().any(
@@ -139,7 +151,8 @@ impl<'s, 'w> Lister<'s, 'w> {
         true
     }
 
-    /// Other data may get past a step that the usual data cannot. `false` if the run has had other data, since a crash on that makes no path.
+    /// Records a crash as a blockage, since other data may get past a step that the usual data cannot. Returns `false`
+    /// if the search allows odd data, since a crash on that is not a path.
     fn note_crash(&mut self, site: NodeId, state: &SearchState) -> bool {
         if !self.is_listing() {
             return true;
@@ -148,8 +161,8 @@ impl<'s, 'w> Lister<'s, 'w> {
             return false;
         }
         let (nodes, clash) = (self.entered.clone(), Clash::default());
-        let shut = Shut { nodes, clash, crash_site: Some(site), standing: Standing::Unsettled };
-        self.tree.0[self.at.latest_branch].shut.get_or_insert(shut);
+        let blockage = Blockage { nodes, clash, crash_site: Some(site), status: BlockageStatus::Unsettled };
+        self.tree.0[self.at.latest_branch].blockage.get_or_insert(blockage);
         true
     }
 
@@ -166,7 +179,7 @@ impl<'s, 'w> Lister<'s, 'w> {
         Path { id: route.id(workflow), route, nodes: self.entered.clone(), reach }.into()
     }
 
-    /// Adds the path of a run that was found by other means, unless it is there.
+    /// Adds the path of a run that was found by another search, unless the tree has it already.
     pub fn add(&mut self, Witness { setting, run }: Witness) {
         let route = Route::of(&run);
         let node = route.outcomes.iter().fold(0, |node, outcome| self.tree.reach(node, *outcome));
@@ -205,14 +218,14 @@ impl<'s, 'w> Lister<'s, 'w> {
     }
 }
 
-impl Guide for Lister<'_, '_> {
-    type Mark = Place;
+impl Guide for PathGuide<'_, '_> {
+    type Mark = TreePosition;
 
-    fn mark(&self) -> Place {
+    fn mark(&self) -> TreePosition {
         self.at
     }
 
-    fn rewind(&mut self, mark: &Place) {
+    fn rewind(&mut self, mark: &TreePosition) {
         self.at = *mark;
         self.entered.truncate(mark.entered);
     }
@@ -220,7 +233,7 @@ impl Guide for Lister<'_, '_> {
     fn question(&self) -> Question {
         let branches = self.space.workflow.outcomes.iter().filter(|outcome| outcome.role == Role::Branch);
         Question {
-            // A path that takes a task setting a variable which it is not known to stays unknown.
+            // A path stays unknown if it needs a task to set a variable that the task is not known to set.
             tries: Freedoms::ALL - Freedoms::UNGUESSED,
             merges: self.task != Task::List,
             watched: Watched::Nodes(branches.map(|outcome| outcome.node).collect()),
@@ -229,10 +242,10 @@ impl Guide for Lister<'_, '_> {
         }
     }
 
-    /// Whether it has got through every way that it was after.
+    /// Whether runs have got through every blockage that the guide was trying to reopen.
     fn has_found(&self) -> bool {
         self.task == Task::Reopen
-            && !self.tree.0.iter().flat_map(|node| &node.shut).any(|shut| self.is_sought(&shut.standing))
+            && !self.tree.0.iter().flat_map(|node| &node.blockage).any(|blockage| self.is_sought(&blockage.status))
     }
 
     fn arrive(&mut self, state: &mut SearchState) -> NextMove {
@@ -246,8 +259,9 @@ impl Guide for Lister<'_, '_> {
     }
 
     fn finish(&mut self, state: &mut SearchState, ending: Ending) -> NextMove {
-        let is_no_path =
-            |at: Place| at.is_an_accident && ending.failure().is_some() || ending.status() == Some(RunStatus::Waiting);
+        let is_no_path = |at: TreePosition| {
+            at.is_an_accident && ending.failure().is_some() || ending.status() == Some(RunStatus::Waiting)
+        };
         if !self.follow(state) || is_no_path(self.at) {
             return NextMove::Back;
         }
@@ -282,25 +296,25 @@ impl Guide for Lister<'_, '_> {
 
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
         let (space, workflow) = (self.space, self.space.workflow);
-        // A format's test of its own bookkeeping is no choice that a path could have made.
+        // A test that a format adds for its own bookkeeping is not a choice that a path could have made.
         let is_a_choice = space.is_written(step) || conditions.iter().any(Value::is_term);
         if !self.is_listing() || self.found > self.limits.listed || !is_a_choice || self.at.is_later_item {
             return;
         }
-        // A retry is no part of a path, and neither is what may come of it.
+        // A retry is not part of a path, and neither are the outcomes that follow from it.
         let ahead = space.outcomes_ahead(step, option).iter().take_while(|(_, it)| workflow[*it].role != Role::Retry);
         for &(_, outcome) in ahead {
             let node = workflow[outcome].node;
             if workflow[outcome].role == Role::Branch && !workflow[node].borrowed && Some(node) == workflow[step].node {
                 let child = self.tree.child(self.at.node, outcome);
                 let child = &mut self.tree.0[child];
-                if !child.is_reached && child.shut.is_none() {
-                    let clash = Clash::between(space, blocking(solver, step, conditions, option));
-                    child.shut = Some(Shut {
+                if !child.is_reached && child.blockage.is_none() {
+                    let clash = Clash::between(space.workflow, blocking(solver, step, conditions, option));
+                    child.blockage = Some(Blockage {
                         nodes: self.entered.clone(),
                         clash,
                         crash_site: None,
-                        standing: Standing::Unsettled,
+                        status: BlockageStatus::Unsettled,
                     });
                 }
             }

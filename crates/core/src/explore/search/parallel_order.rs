@@ -10,16 +10,16 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 
-use super::bounds::Bounds;
-use super::choices::Progress;
 use super::interference::{Accesses, Interference};
-use super::relevance::Relevance;
-use super::{SearchSpace, Watched};
+use super::run_state::{RunState, TurnInProgress};
 use crate::engine::{Ending, Machine, Sleeper, WakeTime};
+use crate::explore::bounds::Bounds;
+use crate::explore::space::relevance::Relevance;
+use crate::explore::witness::HOUR;
+use crate::explore::{SearchSpace, Watched};
 use crate::expr::{Comparison, Kinds, Op, Schema, TermForm, Value, apply};
 use crate::workflow::{Action, GateId, NodeId, RunStatus, StepId};
 
-pub(super) const HOUR: i32 = 3_600;
 /// A turn that has made this many choices is long enough for its states to be worth merging.
 const MANY_CHOICES: u32 = 8;
 
@@ -29,14 +29,16 @@ pub(super) struct Waking {
     pub condition: Value,
 }
 
-/// A second that the solver chooses. It prefers hundredths, so the unit makes those whole hours.
-pub(super) fn any_second(space: &SearchSpace, progress: &mut Progress) -> Value {
+/// A new term for a moment that the solver chooses, in seconds. The solver prefers hundredths, so the term is scaled to
+/// make those whole hours.
+pub(super) fn any_second(space: &SearchSpace, run_state: &mut RunState) -> Value {
     static MOMENT: LazyLock<Arc<Schema>> =
         LazyLock::new(|| Schema { examples: vec![0.into()], ..Schema::of(Kinds::NUMBER) }.into());
-    apply(&Op::Multiply, &[progress.new_term(space, &MOMENT), (100 * HOUR).into()])
+    apply(&Op::Multiply, &[run_state.new_term(space, &MOMENT), (100 * HOUR).into()])
 }
 
-/// A sleeper that may wake at any time does so at `moment`. With none, only the order matters and not the times.
+/// Works out when the sleeper at `index` wakes if it is the next to do so. A sleeper that may wake at any time does so
+/// at `moment`; without a `moment`, only the order matters and not the times.
 pub(super) fn waking(sleepers: &[Sleeper], index: usize, elapsed: &Value, moment: Option<&Value>) -> Waking {
     let mut conditions = Vec::new();
     let second = match (&sleepers[index].wakes, moment) {
@@ -71,15 +73,17 @@ fn precedes(first: &Value, second: &Value, is_strict: bool) -> Value {
 /// It is enough that one of the sleepers which can do it is left for later.
 #[derive(Clone, Copy, PartialEq)]
 enum Milestone {
+    /// The turn ends the run, with this status.
     EndsTheRun(Option<RunStatus>),
-    /// It cancels other tokens, and the run goes on at this step.
+    /// The turn cancels other tokens, and the run goes on at this step.
     Cancels(Option<StepId>),
+    /// The turn's token arrives at this gate.
     Joins(GateId),
-    /// Its token ends, inside this node.
+    /// The turn's token ends, inside this node.
     Finishes(Option<NodeId>),
 }
 
-/// The turn that was taken first where several could be.
+/// A turn that was taken first at a point where several sleepers could wake.
 struct Turn {
     step: StepId,
     /// The steps of the other sleepers.
@@ -87,28 +91,28 @@ struct Turn {
     /// What the other tokens can read and write while this one sleeps.
     beside: Rc<Accesses>,
     is_quiet: bool,
-    /// In some way that it can go, it lets the others go on.
+    /// Whether the turn, in at least one of the ways that it can go, lets the other tokens go on.
     can_go_on: bool,
     milestones: Vec<Milestone>,
 }
 
+/// How many tokens a machine has, and how many it has cancelled.
 #[derive(Clone, Copy)]
-pub(super) struct TurnInProgress {
-    index: usize,
-    choices: u32,
-    /// A choice in it has depended on more than its own node's reply.
-    is_shared: bool,
+pub(super) struct TokenCounts {
+    live: usize,
+    cancelled: usize,
 }
 
+/// Watches the turns of a search, to learn where other orders of parallel work have to be tried.
 pub(super) struct Turns<'a> {
     space: &'a SearchSpace<'a>,
     watched: &'a Watched,
     interference: Interference<'a>,
     minds_the_clock: bool,
     keeps_time: bool,
-    /// One for each choice of a sleeper that has ways left.
+    /// A turn for each choice of a sleeper that still has options to try.
     open: Vec<Turn>,
-    /// The milestones of the turns that have been watched, by their steps. `None` for one that was not quiet.
+    /// The milestones of each turn that has been watched, by its step. A turn that was not quiet has `None`.
     known: FxHashMap<StepId, Option<Vec<Milestone>>>,
 }
 
@@ -139,7 +143,8 @@ impl<'a> Turns<'a> {
         self.space.steps_inside(step).into_iter().any(|step| self.watched.has(self.space.workflow[step].node))
     }
 
-    /// `can_go_first` if no data and no timer can keep the sleeper from being the next to wake.
+    /// Starts watching the turn of the sleeper at `index`. `can_go_first` says that no data and no timer can keep it
+    /// from being the next to wake.
     pub fn begin(
         &mut self,
         sleepers: &[Sleeper],
@@ -155,7 +160,8 @@ impl<'a> Turns<'a> {
         TurnInProgress { index: self.open.len() - 1, choices: 0, is_shared: false }
     }
 
-    /// Closes the latest turn, all of whose ways have been searched.
+    /// Closes the latest turn, once every way that it can go has been searched. Returns whether the other sleepers have
+    /// to be tried first too.
     pub fn needs_other_orders(&mut self) -> bool {
         let Some(Turn { step, others, is_quiet, can_go_on, milestones, .. }) = self.open.pop() else { return true };
         let stops = |milestone: &Milestone| matches!(milestone, Milestone::EndsTheRun(_) | Milestone::Cancels(_));
@@ -170,31 +176,34 @@ impl<'a> Turns<'a> {
         !is_enough
     }
 
-    fn current(&mut self, progress: &Progress) -> Option<&mut Turn> {
-        self.open.get_mut(progress.turn?.index).filter(|turn| turn.is_quiet)
+    fn current(&mut self, run_state: &RunState) -> Option<&mut Turn> {
+        self.open.get_mut(run_state.turn?.index).filter(|turn| turn.is_quiet)
     }
 
     /// Whether a turn is being watched that is still short. Its states are not merged, so that all of it is seen.
-    pub fn is_early(&mut self, progress: &Progress) -> bool {
-        self.current(progress).is_some() && progress.turn.is_some_and(|turn| turn.choices < MANY_CHOICES)
+    pub fn is_early(&mut self, run_state: &RunState) -> bool {
+        self.current(run_state).is_some() && run_state.turn.is_some_and(|turn| turn.choices < MANY_CHOICES)
     }
 
-    /// The rest of the turn in progress will not be seen.
-    pub fn lose_sight(&mut self, progress: &Progress) {
-        self.current(progress).into_iter().for_each(|turn| turn.is_quiet = false);
-    }
-
-    /// A token that the data keeps in a loop could take every turn for ever.
-    pub fn note_blocked(&mut self, progress: &Progress, step: StepId, option: usize) {
-        if self.current(progress).is_some() && self.space.leaves_a_loop(step, option) {
-            self.lose_sight(progress);
+    /// Records that the rest of the turn in progress will not be seen, so that it cannot count as quiet.
+    pub fn lose_sight(&mut self, run_state: &RunState) {
+        if let Some(turn) = self.current(run_state) {
+            turn.is_quiet = false;
         }
     }
 
-    pub fn note_choice(&mut self, progress: &mut Progress, conditions: &[Value]) {
+    /// Notes an impossible option. If it is a way out of a loop, the turn is not quiet, since a token that the data
+    /// keeps in a loop could take every turn for ever.
+    pub fn note_blocked(&mut self, run_state: &RunState, step: StepId, option: usize) {
+        if self.current(run_state).is_some() && self.space.leaves_a_loop(step, option) {
+            self.lose_sight(run_state);
+        }
+    }
+
+    pub fn note_choice(&mut self, run_state: &mut RunState, conditions: &[Value]) {
         let workflow = self.space.workflow;
-        let Some(node) = self.current(progress).map(|turn| workflow[turn.step].node) else { return };
-        if let Some(turn) = &mut progress.turn {
+        let Some(node) = self.current(run_state).map(|turn| workflow[turn.step].node) else { return };
+        if let Some(turn) = &mut run_state.turn {
             turn.choices += 1;
             turn.is_shared |= !conditions.iter().all(|condition| reads_only_the_reply(condition, node));
         }
@@ -211,26 +220,26 @@ impl<'a> Turns<'a> {
             || matches!(action, Action::Wait(length) if self.keeps_time && *length != 0.into())
     }
 
-    /// How many tokens there are, and how many have been cancelled.
-    pub fn counts(machine: &Machine) -> [usize; 2] {
-        [machine.token_count(), machine.cancelled_count()]
+    /// Counts the machine's tokens, so that [`Turns::observe`] can see what a step has changed.
+    pub fn counts(machine: &Machine) -> TokenCounts {
+        TokenCounts { live: machine.token_count(), cancelled: machine.cancelled_count() }
     }
 
-    /// Watches a step that has just been run. `before` has the [`Turns::counts`] from before it.
+    /// Watches a step that has just been run. `before` holds the counts of tokens from before that step.
     pub fn observe(
         &mut self,
-        progress: &mut Progress,
+        run_state: &mut RunState,
         step: StepId,
         machine: &Machine,
-        before: [usize; 2],
+        before: TokenCounts,
         ending: Option<&Ending>,
     ) {
-        let Some(beside) = self.current(progress).map(|turn| turn.beside.clone()) else { return };
-        let (workflow, [tokens, cancelled]) = (self.space.workflow, Self::counts(machine));
+        let Some(beside) = self.current(run_state).map(|turn| turn.beside.clone()) else { return };
+        let (workflow, after) = (self.space.workflow, Self::counts(machine));
         let own = &workflow[step];
         let sleeps_for_ever = matches!(own.action, Action::Wait(_) | Action::Work { .. }) && !self.space.can_end(step);
         let binds_others = match &own.action {
-            // What follows a wait of no time cannot be put off, so it is as good as a part of this turn.
+            // What follows a wait of zero seconds cannot be put off, so it counts as a part of this turn.
             Action::Wait(length) if *length == 0.into() => self
                 .space
                 .steps_at_once_after(step)
@@ -242,20 +251,22 @@ impl<'a> Turns<'a> {
         let is_loud = sleeps_for_ever || binds_others || self.is_noticed(step, &beside);
         let stop = match ending {
             Some(ending) => Some(Milestone::EndsTheRun(ending.status())),
-            None => (cancelled > before[1]).then(|| Milestone::Cancels(machine.next_step())),
+            None => (after.cancelled > before.cancelled).then(|| Milestone::Cancels(machine.next_step())),
         };
         let milestone = match own.action {
             _ if stop.is_some() => stop,
             Action::Join { gate, .. } => Some(Milestone::Joins(gate)),
-            _ => (tokens < before[0]).then(|| Milestone::Finishes(own.node.and_then(|node| workflow[node].parent))),
+            _ => {
+                (after.live < before.live).then(|| Milestone::Finishes(own.node.and_then(|node| workflow[node].parent)))
+            }
         };
-        let is_shared = progress.turn.is_some_and(|turn| turn.is_shared);
-        let Some(turn) = self.current(progress) else { return };
+        let is_shared = run_state.turn.is_some_and(|turn| turn.is_shared);
+        let Some(turn) = self.current(run_state) else { return };
         turn.is_quiet = !(is_loud || stop.is_some() && is_shared);
         turn.can_go_on |= stop.is_none() && machine.next_step().is_none();
         turn.milestones.extend(milestone.filter(|milestone| !turn.milestones.contains(milestone)));
         if stop.is_some() {
-            progress.turn = None;
+            run_state.turn = None;
         }
     }
 }

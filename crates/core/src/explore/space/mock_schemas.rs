@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::AllowedData;
+use crate::explore::AllowedData;
 use crate::expr::{Field, Kinds, Schema, Text, Value};
 use crate::workflow::{Actual, Mockable, Node, Replies};
 
@@ -38,7 +38,7 @@ fn with_open_texts(schema: &Arc<Schema>) -> Arc<Schema> {
     opened(schema)
 }
 
-/// Whether a node's mock can hold more with this kind of data than with the kind before it.
+/// Whether a node's mock can hold more with this kind of allowed data than with the next narrower kind.
 pub(super) fn grows_with(node: &Node, data: AllowedData) -> bool {
     node.mock.replies().is_some_and(|replies| match data {
         AllowedData::Usual => true,
@@ -53,13 +53,14 @@ pub(super) fn grows_with(node: &Node, data: AllowedData) -> bool {
     })
 }
 
-/// `None` if the node gets no mock. With `mocks_its_code` it gets one in place of what it computes.
+/// The schema of a node's mock, or `None` if the node gets no mock. With `mocks_its_code`, the mock replaces what the
+/// node computes.
 pub(super) fn reply_schema(node: &Node, data: AllowedData, mocks_its_code: bool) -> Option<Schema> {
     let replies = node.mock.replies()?;
     let is_callback = matches!(node.actual, Some(Actual::Callback));
     let schema = |replies: &Replies| mock_schema(replies, is_callback, data);
     let is_optional = matches!(node.mock, Mockable::Optional(_));
-    if let Some(output) = replies.last_resort.as_ref().filter(|_| mocks_its_code) {
+    if mocks_its_code && let Some(output) = &replies.last_resort {
         return Some(schema(&Replies { output: output.clone(), ..replies.clone() }));
     }
     let has_grown = |to: AllowedData| data >= to && grows_with(node, to);
@@ -110,7 +111,7 @@ fn mock_schema(replies: &Replies, is_callback: bool, data: AllowedData) -> Schem
     Schema::record(fields)
 }
 
-/// A list of events. One event is a list of one, which a witness writes without its brackets.
+/// The schema of a list of events. One event is a list of one, which a witness writes without its brackets.
 fn one_or_many(one: Schema) -> Schema {
     Schema { items: Some(one.into()), min_length: 1, examples: vec![Value::Missing], ..Schema::of(Kinds::LIST) }
 }

@@ -5,65 +5,71 @@ use std::hash::{DefaultHasher, Hash};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-use super::clash::blocking;
 use super::open_goals::OpenGoals;
-use super::{
+use crate::engine::{Ending, Event, FiredRules, RunFailure};
+use crate::explore::clash::blocking;
+use crate::explore::{
     AllowedData, Assumption, Clash, Focus, Freedoms, Goal, Guide, NextMove, Question, SearchState, Solver, Witness,
 };
-use crate::engine::{Ending, Event, FiredRules, RunFailure};
 use crate::expr::{Concrete, Stop, Value, evaluate};
 use crate::solve::{Feasibility, Obstacle};
 use crate::workflow::{Action, Cause, Graph, Policy, Role, RunStatus, StepId};
 
-/// Once the goal is met, the run may go round a loop this often to reach an end.
+/// Once the goal is met, how many times the run may visit one node on its way to an end.
 const VISITS_TO_FINISH: u32 = 2_000;
-/// How many other goals are tried at one table, and at one step with probes.
+/// How many rules of one table may prove not to fire before the guide stops trying its other rules.
 const RULE_TRIES: usize = 4;
+/// How many other probes are tried at one step.
 const PROBE_TRIES: usize = 32;
 /// How many runs may meet the goal and yet give no witness.
-const MAX_STRAYS: usize = 12;
+const MAX_FAILED_RUNS: usize = 12;
 
-pub(super) struct Seeker<'a> {
+pub(super) struct GoalGuide<'a> {
     goals: &'a OpenGoals<'a>,
     target: Goal,
     runs: Freedoms,
-    /// Whether it goes out of its way for other goals than its own.
-    is_packing: bool,
-    /// Whether the search merges states, which most goals can be met without.
+    /// Whether the guide goes out of its way to meet other goals besides its target.
+    seeks_other_goals: bool,
+    /// Whether the search merges states. Most goals can be met without that.
     pub merges: bool,
     /// Whether a run that crashes or is left waiting will do for now.
     pub takes_any_ending: bool,
     witness: Option<Witness>,
     /// A run that meets the goal and then crashes or is left waiting, and whether it is the workflow's own fault.
     last_resort: Option<(Witness, bool)>,
-    /// What stopped the run that got nearest, with its distance.
+    /// The clash that stopped the run which got nearest to the target, with the distance that was left.
     nearest: Option<(u32, Clash)>,
-    /// Why a run that may have met the goal at this step is not taken to have.
+    /// Why the guide cannot tell whether the run has met the goal at the current step.
     doubt: Option<Obstacle>,
+    /// The distance from each step to the target.
     to_target: Vec<u32>,
+    /// The distance from each step to the nearest other open goal.
     to_open: Vec<u32>,
-    strays: usize,
-    /// The rest belongs to the run in progress.
+    /// How many runs have met the goal and yet given no good witness.
+    failed_runs: usize,
+    /// The goals that the run in progress has met.
     met: IndexSet<Goal, FxBuildHasher>,
+    /// The steps that the run in progress has visited.
     visited: IndexSet<StepId, FxBuildHasher>,
-    /// Goals that were passed before the target was met, to be added at the end if they still can.
-    passed: Vec<Offer>,
+    /// The goals that the run has passed without trying them. They are added at its end if they can still be met.
+    passed: Vec<SideGoal>,
     /// The latest step of any run from which the goal could be reached.
-    hopeful: Option<StepId>,
+    latest_step_on_course: Option<StepId>,
 }
 
+/// A chance to meet goals other than the target: a probe with its condition, or the rules of a table.
 #[derive(Clone)]
-enum Offer {
+enum SideGoal {
     Probe(usize, Value),
     Table(FiredRules),
 }
 
-/// How an option of a branch serves a search. Lower is better, and earlier fields count first.
+/// How well an option of a branch serves the search. Lower is better, and earlier fields count first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     misses_the_target: bool,
     is_not_at_the_target: bool,
-    /// The target gives a value, and this way keeps the run from succeeding.
+    /// The target goal computes a value, and this option keeps the run from succeeding, so the value may never be used.
     spoils_the_value: bool,
     meets_no_other_goal: bool,
     leads_to_no_more_goals: bool,
@@ -78,14 +84,14 @@ struct Rank {
     to_end: u32,
 }
 
-impl<'a> Seeker<'a> {
-    pub fn new(goals: &'a OpenGoals<'a>, target: Goal, runs: Freedoms, is_packing: bool) -> Self {
+impl<'a> GoalGuide<'a> {
+    pub fn new(goals: &'a OpenGoals<'a>, target: Goal, runs: Freedoms, seeks_other_goals: bool) -> Self {
         Self {
             goals,
             target,
             runs,
-            is_packing,
-            merges: !is_packing,
+            seeks_other_goals,
+            merges: !seeks_other_goals,
             takes_any_ending: false,
             witness: None,
             last_resort: None,
@@ -93,15 +99,15 @@ impl<'a> Seeker<'a> {
             doubt: None,
             to_target: Vec::new(),
             to_open: Vec::new(),
-            strays: 0,
+            failed_runs: 0,
             met: IndexSet::default(),
             visited: IndexSet::default(),
             passed: Vec::new(),
-            hopeful: None,
+            latest_step_on_course: None,
         }
     }
 
-    /// The run that was found, and one to use if there is no better.
+    /// Gives the witness that was found, and a poorer one to use if there is no better.
     pub fn into_witnesses(self) -> (Option<Witness>, Option<Witness>) {
         match self.last_resort {
             Some((faulty, true)) if self.witness.is_none() => (Some(faulty), None),
@@ -130,8 +136,8 @@ impl<'a> Seeker<'a> {
             Feasibility::Impossible => {
                 let space = self.goals.space;
                 self.note_clash(0, || match table {
-                    Some((fired, rule)) => Clash::at_rule(space, solver, fired, rule),
-                    None => Clash::of(space, solver, condition, Assumption::Goal),
+                    Some((fired, rule)) => Clash::at_rule(space.workflow, solver, fired, rule),
+                    None => Clash::of(space.workflow, solver, condition, Assumption::Goal),
                 });
             }
             Feasibility::Unknown(obstacle) => {
@@ -141,23 +147,24 @@ impl<'a> Seeker<'a> {
         }
     }
 
-    fn offer(&mut self, solver: &mut Solver, offer: Offer) {
-        // A probe at a branch would choose the way, which may be away from success.
-        let steers = matches!(offer, Offer::Probe(probe, _) if !self.goals.shows_late(Goal::Probe(probe)));
-        if !self.has_met() || steers && self.goals.shows_late(self.target) {
-            return self.passed.push(offer);
+    /// Tries to meet a side goal now, or keeps it for the end of the run if trying now could get in the target's way.
+    fn offer_side_goal(&mut self, solver: &mut Solver, side_goal: SideGoal) {
+        // Assuming a probe's condition at a branch would decide the branch, perhaps away from a successful end.
+        let steers = matches!(side_goal, SideGoal::Probe(probe, _) if !self.goals.is_about_a_value(Goal::Probe(probe)));
+        if !self.has_met() || steers && self.goals.is_about_a_value(self.target) {
+            return self.passed.push(side_goal);
         }
-        self.take_up(solver, offer);
+        self.try_side_goal(solver, side_goal);
     }
 
-    fn take_up(&mut self, solver: &mut Solver, offer: Offer) {
-        match offer {
-            Offer::Probe(probe, condition) => {
+    fn try_side_goal(&mut self, solver: &mut Solver, side_goal: SideGoal) {
+        match side_goal {
+            SideGoal::Probe(probe, condition) => {
                 if self.wants(Goal::Probe(probe)) && comes_easily(solver, &condition) {
                     self.met.insert(Goal::Probe(probe));
                 }
             }
-            Offer::Table(fired) => {
+            SideGoal::Table(fired) => {
                 let workflow = self.goals.space.workflow;
                 let mut misses = 0;
                 let (probes, anything) = (&self.goals.probes.list, true.into());
@@ -169,16 +176,13 @@ impl<'a> Seeker<'a> {
                     }
                     _ => &anything,
                 };
-                for goal in workflow[fired.table]
-                    .rule_index()
-                    .compatible_with(given)
-                    .map(|rule| (rule, Goal::Rule(fired.table, rule)))
-                {
-                    if !self.wants(goal.1) {
+                for rule in workflow[fired.table].rule_index().compatible_with(given) {
+                    let goal = Goal::Rule(fired.table, rule);
+                    if !self.wants(goal) {
                         continue;
                     }
-                    let fires = comes_easily(solver, &fired.fires(workflow, goal.0));
-                    self.met.extend(fires.then_some(goal.1));
+                    let fires = comes_easily(solver, &fired.fires(workflow, rule));
+                    self.met.extend(fires.then_some(goal));
                     misses += usize::from(!fires);
                     if misses == RULE_TRIES || fires && workflow[fired.table].policy != Policy::All {
                         break;
@@ -196,16 +200,17 @@ impl<'a> Seeker<'a> {
                 (Event::Fired(fired), Goal::Rule(table, rule)) if table == fired.table && !self.has_met() => {
                     self.try_target(state.solver, &fired.fires(workflow, rule), Some((fired, rule)));
                     if workflow[table].policy == Policy::All {
-                        self.offer(state.solver, Offer::Table(fired.clone()));
+                        self.offer_side_goal(state.solver, SideGoal::Table(fired.clone()));
                     }
                 }
-                (Event::Fired(fired), _) => self.offer(state.solver, Offer::Table(fired.clone())),
+                (Event::Fired(fired), _) => self.offer_side_goal(state.solver, SideGoal::Table(fired.clone())),
                 _ => {}
             }
         }
     }
 
-    fn watch(&mut self, state: &mut SearchState, step: StepId) {
+    /// Tries to meet the probes at a step that is about to run.
+    fn try_probes(&mut self, state: &mut SearchState, step: StepId) {
         let (probes, slots) = (self.goals.probes, state.machine.slots());
         let value = |probe: usize| evaluate(&probes.list[probe].when, slots, &mut Concrete).map(|value| value.holds());
         if let Goal::Probe(target) = self.target
@@ -220,7 +225,7 @@ impl<'a> Seeker<'a> {
                 Err(_) => {}
             }
         }
-        if !self.is_packing {
+        if !self.seeks_other_goals {
             return;
         }
         let workflow = self.goals.space.workflow;
@@ -239,7 +244,7 @@ impl<'a> Seeker<'a> {
             .collect();
         for probe in wanted {
             if let Ok(condition) = value(probe) {
-                self.offer(state.solver, Offer::Probe(probe, condition));
+                self.offer_side_goal(state.solver, SideGoal::Probe(probe, condition));
             }
         }
     }
@@ -248,10 +253,12 @@ impl<'a> Seeker<'a> {
         self.to_target[step.0] != Graph::UNREACHABLE
     }
 
-    /// An error in the data, in the last step from which the goal could be reached, is what stopped this run.
+    /// Records a failure as what stopped the run, if it is an accident at the last node from which the goal could be
+    /// reached.
     fn note_broken(&mut self, failure: Option<&RunFailure>) {
         let workflow = self.goals.space.workflow;
-        if let Some((failure, step)) = failure.zip(self.hopeful).filter(|_| !self.is_packing)
+        if !self.seeks_other_goals
+            && let Some((failure, step)) = failure.zip(self.latest_step_on_course)
             && failure.is_accident()
             && failure.node == workflow[step].node
             && let Some(clash) = Clash::of_failure(workflow, failure)
@@ -260,7 +267,8 @@ impl<'a> Seeker<'a> {
         }
     }
 
-    /// Whether to go on with a run that has met the goal, which may be no real one.
+    /// Decides whether to go on with a run that has met the goal. The run may not be a real one, if the search is
+    /// approximate or the solver is in doubt.
     fn after_meeting(&self, state: &SearchState) -> NextMove {
         if state.is_approximate() {
             NextMove::Stop
@@ -269,9 +277,11 @@ impl<'a> Seeker<'a> {
         }
     }
 
-    /// Notes, in a way that no proof can pass over, that a run may have met the goal.
+    /// Tells the search of any doubt about whether the run has met the goal, so that the search gives no proof.
     fn note_doubt(&mut self, state: &mut SearchState) {
-        self.doubt.take().into_iter().for_each(|obstacle| state.note_doubt(obstacle));
+        if let Some(obstacle) = self.doubt.take() {
+            state.note_doubt(obstacle);
+        }
     }
 
     fn witness(&self, state: &mut SearchState) -> Result<Witness, Obstacle> {
@@ -283,14 +293,14 @@ impl<'a> Seeker<'a> {
     }
 
     /// The witness for a run that has ended, with as many of the goals that it has passed as it can still meet.
-    fn packed_witness(&mut self, state: &mut SearchState) -> Result<Witness, Obstacle> {
-        let (plain, is_packed) = (state.solver.mark(), !self.passed.is_empty());
-        for offer in self.passed.clone() {
-            self.take_up(state.solver, offer);
+    fn witness_with_side_goals(&mut self, state: &mut SearchState) -> Result<Witness, Obstacle> {
+        let (plain, has_side_goals) = (state.solver.mark(), !self.passed.is_empty());
+        for side_goal in self.passed.clone() {
+            self.try_side_goal(state.solver, side_goal);
         }
         self.witness(state).or_else(|obstacle| {
             state.solver.rewind(plain);
-            if is_packed { self.witness(state) } else { Err(obstacle) }
+            if has_side_goals { self.witness(state) } else { Err(obstacle) }
         })
     }
 
@@ -301,7 +311,7 @@ impl<'a> Seeker<'a> {
             at.and_then(|at| distances.get(at.0).copied()).unwrap_or(Graph::UNREACHABLE)
         };
         let to_target = if self.has_met() { 0 } else { distance(&self.to_target, target) };
-        let new = || ahead.iter().filter(|(_, outcome)| self.is_packing && self.wants(Goal::Outcome(*outcome)));
+        let new = || ahead.iter().filter(|(_, outcome)| self.seeks_other_goals && self.wants(Goal::Outcome(*outcome)));
         let meets_no_other_goal = new().next().is_none();
         let roles = || ahead.iter().map(|(_, outcome)| workflow[*outcome].role).filter(|role| *role != Role::Retry);
         let raises = target.is_some_and(
@@ -313,7 +323,7 @@ impl<'a> Seeker<'a> {
         Rank {
             misses_the_target: to_target == Graph::UNREACHABLE,
             is_not_at_the_target: to_target != 0,
-            spoils_the_value: self.goals.shows_late(self.target) && (is_a_mishap || cannot_succeed),
+            spoils_the_value: self.goals.is_about_a_value(self.target) && (is_a_mishap || cannot_succeed),
             meets_no_other_goal,
             leads_to_no_more_goals: new()
                 .all(|(take, _)| distance(&self.to_open, workflow[*take].next) == Graph::UNREACHABLE),
@@ -322,7 +332,7 @@ impl<'a> Seeker<'a> {
                 self.visited.contains(&target) && space.component_of(target) == space.component_of(step)
             }),
             misses_the_open_goals: to_open == Graph::UNREACHABLE,
-            directness: (!self.is_packing).then_some(to_target),
+            directness: (!self.seeks_other_goals).then_some(to_target),
             is_unusual: raises || roles().next().is_some() && space.is_unusual(step, option),
             to_target,
             to_open,
@@ -336,7 +346,7 @@ fn comes_easily(solver: &mut Solver, condition: &Value) -> bool {
     solver.briefly(|solver| solver.assume_if_possible(condition, Assumption::Goal))
 }
 
-impl Guide for Seeker<'_> {
+impl Guide for GoalGuide<'_> {
     type Mark = [usize; 3];
 
     fn mark(&self) -> Self::Mark {
@@ -377,28 +387,32 @@ impl Guide for Seeker<'_> {
             || self.last_resort.as_ref().is_some_and(|(_, is_a_fault)| *is_a_fault || self.takes_any_ending)
     }
 
-    /// Every run that meets the goal does so after some last pass through the start, so ways back to it are of no interest.
+    /// Every run that meets the goal does so after its last pass through `start`, so the distances ignore ways that
+    /// lead back there.
     fn starts_at(&mut self, start: Option<StepId>) {
         let targets = self.goals.steps_of(self.target).iter().copied();
         self.to_target = self.goals.space.graph.distances_to_through(targets, |step| Some(step) != start);
-        start.into_iter().for_each(|start| self.to_target[start.0] = Graph::UNREACHABLE - 1);
-        (self.nearest, self.strays) = (None, 0);
+        if let Some(start) = start {
+            self.to_target[start.0] = Graph::UNREACHABLE - 1;
+        }
+        (self.nearest, self.failed_runs) = (None, 0);
     }
 
     fn arrive(&mut self, state: &mut SearchState) -> NextMove {
         self.follow(state);
         if let Some(step) = state.machine.next_step() {
-            self.watch(state, step);
+            self.try_probes(state, step);
             self.visited.insert(step);
-            self.hopeful = Some(step).filter(|step| self.reaches_target(*step)).or(self.hopeful);
+            self.latest_step_on_course =
+                Some(step).filter(|step| self.reaches_target(*step)).or(self.latest_step_on_course);
         }
         self.note_doubt(state);
         if self.has_met() {
-            let flow = self.after_meeting(state);
-            if flow == NextMove::On {
-                state.suspect(|| Obstacle::Other("no run that gets there was found to come to an end".into()));
+            let next_move = self.after_meeting(state);
+            if next_move == NextMove::On {
+                state.note_first_doubt(|| Obstacle::Other("no run that gets there was found to come to an end".into()));
             }
-            return flow;
+            return next_move;
         }
         if state.machine.positions().any(|step| self.reaches_target(step)) {
             return NextMove::On;
@@ -414,15 +428,15 @@ impl Guide for Seeker<'_> {
             self.note_broken(ending.failure());
             return NextMove::Back;
         }
-        let flow = self.after_meeting(state);
-        if flow != NextMove::On {
-            return flow;
+        let next_move = self.after_meeting(state);
+        if next_move != NextMove::On {
+            return next_move;
         }
         let is_poor = ending.is_crash() || ending.status() == Some(RunStatus::Waiting);
         let is_a_fault = ending.is_crash() && state.assume_a_plausible_crash();
         let is_aimed_at =
             matches!(self.target, Goal::Outcome(outcome) if state.space.workflow[outcome].role == Role::Fault);
-        let found = if is_poor { self.witness(state) } else { self.packed_witness(state) };
+        let found = if is_poor { self.witness(state) } else { self.witness_with_side_goals(state) };
         let obstacle = match found {
             Ok(witness) if !is_poor || is_a_fault && is_aimed_at => {
                 self.witness = Some(witness);
@@ -436,9 +450,9 @@ impl Guide for Seeker<'_> {
             }
             Err(obstacle) => obstacle,
         };
-        self.strays += 1;
+        self.failed_runs += 1;
         state.note_doubt(obstacle);
-        if self.strays >= MAX_STRAYS || self.takes_any_ending && self.last_resort.is_some() {
+        if self.failed_runs >= MAX_FAILED_RUNS || self.takes_any_ending && self.last_resort.is_some() {
             NextMove::Stop
         } else {
             NextMove::Back
@@ -455,7 +469,7 @@ impl Guide for Seeker<'_> {
     }
 
     fn order(&mut self, step: StepId, options: &mut [usize]) {
-        if self.to_open.is_empty() && self.is_packing {
+        if self.to_open.is_empty() && self.seeks_other_goals {
             self.to_open = self.goals.distances_to_open(self.target);
         }
         options.sort_by_cached_key(|option| (self.rank(step, *option), *option));
@@ -469,14 +483,14 @@ impl Guide for Seeker<'_> {
 
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
         let space = self.goals.space;
-        // The first, quick search for a goal explains nothing.
+        // The first, quick search for a goal does not collect explanations.
         if let Some(next) = space.target(step, option)
             && self.reaches_target(next)
             && !self.has_met()
-            && !self.is_packing
+            && !self.seeks_other_goals
         {
             self.note_clash(self.to_target[next.0], || {
-                Clash::between(space, blocking(solver, step, conditions, option))
+                Clash::between(space.workflow, blocking(solver, step, conditions, option))
             });
         }
     }

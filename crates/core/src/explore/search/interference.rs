@@ -1,19 +1,19 @@
-//! Whether parallel tokens share data that can decide anything.
+//! Decides whether parallel tokens share data that can affect where a run goes.
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::relevance::{Part, Relevance};
-use super::{AllowedData, SearchSpace};
+use crate::explore::space::relevance::{Relevance, ValuePart};
+use crate::explore::{AllowedData, SearchSpace};
 use crate::expr::{Concrete, Expr, Op, Slot, Value, evaluate};
 use crate::workflow::{Action, GateId, Graph, JoinPolicy, StepId, Workflow};
 
 /// The parts of slots that some steps read and write.
 #[derive(Default)]
 pub(super) struct Accesses {
-    reads: FxHashMap<Slot, Vec<Part>>,
-    writes: FxHashMap<Slot, Vec<Part>>,
+    reads: FxHashMap<Slot, Vec<ValuePart>>,
+    writes: FxHashMap<Slot, Vec<ValuePart>>,
 }
 
 impl Accesses {
@@ -23,8 +23,8 @@ impl Accesses {
         }
     }
 
-    /// Whether it writes, in a slot that `counts`, something of `others`.
-    fn changes(&self, others: &FxHashMap<Slot, Vec<Part>>, counts: impl Fn(Slot) -> bool) -> bool {
+    /// Whether these steps write to any of the parts in `others`, among the slots that pass `counts`.
+    fn changes(&self, others: &FxHashMap<Slot, Vec<ValuePart>>, counts: impl Fn(Slot) -> bool) -> bool {
         self.writes.iter().filter(|(slot, _)| counts(**slot)).any(|(slot, written)| {
             others.get(slot).is_some_and(|parts| written.iter().any(|own| parts.iter().any(|part| own.affects(part))))
         })
@@ -53,6 +53,7 @@ impl<'a> Interference<'a> {
         }
     }
 
+    /// Whether a step writes what the other tokens read or write, or reads what they write.
     pub fn clashes(&mut self, step: StepId, others: &Accesses) -> bool {
         let own = self.accesses(step);
         own.changes(&others.reads, |_| true)
@@ -72,7 +73,8 @@ impl<'a> Interference<'a> {
         accesses
     }
 
-    /// Items that run side by side can be taken in turn unless one may change what another reads while that is under way.
+    /// Whether the parallel items of an `Each` step interfere: one may change what another reads while that is under
+    /// way. If they do not, they can be taken in turn.
     pub fn among_items(&mut self, step: StepId) -> bool {
         let workflow = self.space.workflow;
         let Action::Each(each) = &workflow[step].action else { return false };
@@ -141,9 +143,9 @@ impl<'a> Interference<'a> {
                     .flat_map(|slot| relevance.parts_of(slot).map(move |part| (slot, part.clone()))),
             );
         }
-        // The latest error is read in the turn in which it is raised.
-        let by_slot = |parts: Vec<(Slot, Part)>| {
-            let mut map = FxHashMap::<Slot, Vec<Part>>::default();
+        // The slot of the latest error is not shared, since an error is read in the turn in which it is raised.
+        let by_slot = |parts: Vec<(Slot, ValuePart)>| {
+            let mut map = FxHashMap::<Slot, Vec<ValuePart>>::default();
             parts
                 .into_iter()
                 .filter(|(slot, _)| *slot != Workflow::ERROR)
@@ -155,9 +157,9 @@ impl<'a> Interference<'a> {
         accesses
     }
 
-    /// The parts of a slot that matter and that an assignment may change.
-    fn changed_parts(&mut self, slot: Slot, expr: &Expr) -> Vec<Part> {
-        let mut parts: Vec<Part> = self.relevance.parts_of(slot).cloned().collect();
+    /// The relevant parts of a slot that an assignment may change.
+    fn changed_parts(&mut self, slot: Slot, expr: &Expr) -> Vec<ValuePart> {
+        let mut parts: Vec<ValuePart> = self.relevance.parts_of(slot).cloned().collect();
         if parts.is_empty() {
             return parts;
         }

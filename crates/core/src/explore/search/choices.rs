@@ -1,15 +1,18 @@
-//! The world of a search, in which every question of the machine is a choice.
+//! Answers the machine's questions during a search, such as which branch to take or how long a list is. Each answer is
+//! a choice that the search can come back to.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::bounds::{Bounds, LeftOut};
-use super::clash::{blocking, needed_for};
-use super::parallel_order::{self, TurnInProgress, Turns};
-use super::plausible_data::{self, Danger};
-use super::slice::Slice;
-use super::{Assumption, Freedoms, Guide, Question, SearchSpace, Solver, SoughtCrashes};
+use super::parallel_order::{self, Turns};
+use super::run_state::RunState;
 use crate::engine::{Sleeper, WakeTime, WorkTime, World};
+use crate::explore::assumption::needed_for;
+use crate::explore::bounds::{Bounds, LeftOut};
+use crate::explore::clash::blocking;
+use crate::explore::plausible_data::{self, ErrorCondition};
+use crate::explore::space::slice::Slice;
+use crate::explore::{Assumption, Freedoms, Guide, Question, SearchSpace, Solver, SoughtCrashes};
 use crate::expr::{Abandoned, Chooser, Comparison, Failure, Kinds, Op, Schema, Value, apply};
 use crate::solve::Feasibility;
 use crate::workflow::{NodeId, StepId};
@@ -18,43 +21,33 @@ use crate::workflow::{NodeId, StepId};
 const LENGTHS: [usize; 7] = [1, 0, 2, 3, 5, 6, 11];
 const LONGEST_LIST: usize = 2_000;
 
-/// Each option, and whether it has already been put off for being doubtful.
-pub(super) type Options = VecDeque<(usize, bool)>;
+/// The options of a choice that are still to be tried, each with whether it has already been put off because the solver
+/// could not tell if it is possible.
+pub(super) type RemainingOptions = VecDeque<(usize, bool)>;
 
-/// What the search itself remembers of the run in progress.
-#[derive(Clone)]
-pub(super) struct Progress {
-    /// How many events the guide has been shown.
-    pub events: usize,
-    /// Whether the run is that of a timed case, once that has come to matter.
-    pub is_timed: Option<bool>,
-    /// How many terms it has been given that are no part of an input or a reply.
-    pub new_terms: u32,
-    /// How often it has come to the start of a loop.
-    pub loop_passes: usize,
-    pub turn: Option<TurnInProgress>,
-    /// That the data on which it has met an error is plausible.
-    pub plausibility: Value,
-}
-
-impl Progress {
-    pub fn new_term(&mut self, space: &SearchSpace, schema: &Arc<Schema>) -> Value {
-        self.new_terms += 1;
-        space.new_term(schema, self.new_terms)
-    }
-}
-
-/// What becomes of the options after the first that is possible.
+/// What happens to the other options of a choice once one has been found possible.
 #[derive(Clone, Copy, PartialEq)]
-enum Rest {
+enum OtherOptions {
     Tried,
-    /// They are tried if the turn that is taken first shows that the order can matter.
+    /// The other options are tried only if the turn that is taken first shows that the order of parallel work can
+    /// matter.
     OtherTurns,
+    /// The other options are dropped, and this freedom is recorded as left out.
     LeftOut(Freedoms),
-    /// The question does not speak of them.
+    /// The other options are dropped, since the question is not about such runs.
     Irrelevant,
 }
 
+/// A choice of the current step that still has options to try.
+pub(super) struct OpenChoice {
+    /// The options that were taken at the earlier choices of the same step.
+    pub script: Vec<usize>,
+    pub options: RemainingOptions,
+    /// Whether this is the choice of which sleeper wakes.
+    pub is_a_turn: bool,
+}
+
+/// The world in which the machine runs during a search.
 pub(super) struct Choices<'a, 'w, G> {
     pub space: &'a SearchSpace<'w>,
     pub solver: &'a mut Solver,
@@ -62,22 +55,24 @@ pub(super) struct Choices<'a, 'w, G> {
     pub question: &'a Question,
     pub bounds: Bounds,
     pub left_out: LeftOut,
-    pub progress: Progress,
+    pub run_state: RunState,
     pub turns: Turns<'a>,
-    /// In a search that jumps back, the steps whose choices have shut the way that the guide needs.
+    /// The steps whose choices have blocked the branch that the guide needs. `None` unless the search jumps back to
+    /// such choices.
     pub culprits: Option<Vec<StepId>>,
     slice: Option<&'a Slice>,
     step: StepId,
     is_later_item: bool,
-    /// This step has asked what is in a list.
+    /// Whether the current step has asked what is in a list.
     has_read_a_list: bool,
-    /// The choices of this step, of which `made` are behind us. When the step is run again, the
-    /// first few are given, and the one after them goes on with `resumed`.
+    /// The options taken at the current step's choices, in order. When the step is run again, it takes these first.
     script: Vec<usize>,
+    /// How many choices the current step has made so far.
     made: usize,
-    resumed: Option<Options>,
-    /// The choices of this step that have ways left, each with the script before it and whether it is a turn.
-    opened: Vec<(Vec<usize>, Options, bool)>,
+    /// When a step is run again, the options that remain for the first choice after those in `script`.
+    resumed: Option<RemainingOptions>,
+    /// The choices of the current step that still have options to try.
+    opened: Vec<OpenChoice>,
 }
 
 impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
@@ -90,8 +85,8 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         slice: Option<&'a Slice>,
         turns: Turns<'a>,
     ) -> Self {
-        let progress =
-            Progress { events: 0, is_timed: None, new_terms: 0, loop_passes: 0, turn: None, plausibility: Value::TRUE };
+        let run_state =
+            RunState { events: 0, is_timed: None, new_terms: 0, loop_passes: 0, turn: None, plausibility: Value::TRUE };
         Self {
             space,
             solver,
@@ -99,7 +94,7 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
             question,
             bounds,
             left_out: LeftOut::default(),
-            progress,
+            run_state,
             turns,
             culprits: None,
             slice,
@@ -117,8 +112,8 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         self.left_out.freedoms |= freedoms & self.question.covers;
     }
 
-    pub fn resume(&mut self, progress: Progress, script: Vec<usize>, options: Options) {
-        (self.progress, self.script, self.resumed) = (progress, script, Some(options));
+    pub fn resume(&mut self, run_state: RunState, script: Vec<usize>, options: RemainingOptions) {
+        (self.run_state, self.script, self.resumed) = (run_state, script, Some(options));
     }
 
     pub fn begin_step(&mut self, step: Option<StepId>, is_later_item: bool) {
@@ -126,20 +121,20 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         (self.is_later_item, self.has_read_a_list, self.made) = (is_later_item, false, 0);
     }
 
-    pub fn end_step(&mut self) -> Vec<(Vec<usize>, Options, bool)> {
+    pub fn end_step(&mut self) -> Vec<OpenChoice> {
         self.script.clear();
         self.resumed = None;
         std::mem::take(&mut self.opened)
     }
 
-    fn rest_with(&self, freedom: Freedoms) -> Rest {
-        if self.bounds.freedoms.has(freedom) { Rest::Tried } else { Rest::LeftOut(freedom) }
+    fn others_if_allowed(&self, freedom: Freedoms) -> OtherOptions {
+        if self.bounds.freedoms.has(freedom) { OtherOptions::Tried } else { OtherOptions::LeftOut(freedom) }
     }
 
-    /// The first of the options that `assume` finds possible.
+    /// Makes a choice, by taking the first of the options that `assume` finds possible.
     fn choose(
         &mut self,
-        rest: Rest,
+        others: OtherOptions,
         options: impl FnOnce(&mut Self) -> Vec<usize>,
         assume: impl Fn(&mut Self, usize) -> Feasibility,
     ) -> Result<usize, Abandoned> {
@@ -150,45 +145,52 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         let mut options =
             self.resumed.take().unwrap_or_else(|| options(self).into_iter().map(|option| (option, false)).collect());
         while let Some((option, put_off)) = options.pop_front() {
-            let (mark, progress) = (self.solver.mark(), self.progress.clone());
+            let (mark, run_state) = (self.solver.mark(), self.run_state.clone());
             match assume(self, option) {
                 Feasibility::Impossible => {}
-                Feasibility::Unknown(_) if rest == Rest::Tried && !put_off && !options.is_empty() => {
+                Feasibility::Unknown(_) if others == OtherOptions::Tried && !put_off && !options.is_empty() => {
                     options.push_back((option, true))
                 }
                 _ => {
-                    match rest {
+                    match others {
                         _ if options.is_empty() => {}
-                        Rest::Tried | Rest::OtherTurns => {
-                            self.opened.push((self.script.clone(), options, rest == Rest::OtherTurns))
+                        OtherOptions::Tried | OtherOptions::OtherTurns => {
+                            let is_a_turn = others == OtherOptions::OtherTurns;
+                            self.opened.push(OpenChoice { script: self.script.clone(), options, is_a_turn })
                         }
-                        Rest::LeftOut(freedom) => self.leave_out(freedom),
-                        Rest::Irrelevant => {}
+                        OtherOptions::LeftOut(freedom) => self.leave_out(freedom),
+                        OtherOptions::Irrelevant => {}
                     }
                     self.script.push(option);
                     return Ok(option);
                 }
             }
             self.solver.rewind(mark);
-            self.progress = progress;
+            self.run_state = run_state;
         }
         Err(Abandoned)
     }
 
     /// Chooses whether a condition holds, trying `first` first.
-    fn decide(&mut self, rest: Rest, first: bool, condition: &Value, label: Assumption) -> Result<bool, Abandoned> {
+    fn decide(
+        &mut self,
+        others: OtherOptions,
+        first: bool,
+        condition: &Value,
+        label: Assumption,
+    ) -> Result<bool, Abandoned> {
         let assume = |it: &mut Self, option| {
             it.solver.assume(&if option == 1 { condition.holds() } else { condition.fails() }, label)
         };
-        Ok(self.choose(rest, |_| vec![first.into(), (!first).into()], assume)? == 1)
+        Ok(self.choose(others, |_| vec![first.into(), (!first).into()], assume)? == 1)
     }
 
-    /// Chooses between two ways that ask nothing of the data. `false` is tried first.
-    fn either(&mut self, rest: Rest) -> Result<bool, Abandoned> {
-        Ok(self.choose(rest, |_| vec![0, 1], |_, _| Feasibility::Possible)? == 1)
+    /// Chooses between two alternatives that put no condition on the data. `false` is tried first.
+    fn either(&mut self, others: OtherOptions) -> Result<bool, Abandoned> {
+        Ok(self.choose(others, |_| vec![0, 1], |_, _| Feasibility::Possible)? == 1)
     }
 
-    /// Whether the conditions of a step are followed. Those outside the slice may turn out either way.
+    /// Whether the search assumes the conditions of a step. A decision outside the slice may go either way.
     fn minds(&self, step: StepId) -> bool {
         self.slice.is_none_or(|slice| slice.minds(step))
     }
@@ -197,11 +199,11 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         let crashes = self.space.is_a_dead_end(step, option);
         if crashes {
             let danger = Value::all(needed_for(step, conditions, option).map(|(condition, _)| condition));
-            self.meet(Danger::NoBranch(&danger));
+            self.note_error(ErrorCondition::NoBranch(&danger));
         } else if !self.minds(step) {
             return Feasibility::Possible;
         }
-        let (mark, mut verdict) = (self.solver.mark(), Feasibility::Possible);
+        let (mark, mut feasibility) = (self.solver.mark(), Feasibility::Possible);
         for (condition, label) in needed_for(step, conditions, option) {
             match self.solver.assume(&condition, label) {
                 Feasibility::Possible => {}
@@ -210,14 +212,14 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
                     self.note_blocked(step, conditions, option);
                     return Feasibility::Impossible;
                 }
-                unknown => verdict = unknown,
+                unknown => feasibility = unknown,
             }
         }
-        verdict
+        feasibility
     }
 
     fn note_blocked(&mut self, step: StepId, conditions: &[Value], option: usize) {
-        self.turns.note_blocked(&self.progress, step, option);
+        self.turns.note_blocked(&self.run_state, step, option);
         self.guide.blocked(self.solver, step, conditions, option);
         if self.culprits.is_some() && self.guide.needs(step, option) {
             let clash = self.solver.briefly(|solver| blocking(solver, step, conditions, option));
@@ -229,22 +231,24 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         }
     }
 
-    /// An approximate search may not know that earlier conditions have made an error certain, so it takes any data for plausible where a run is known to crash.
+    /// Whether an approximate search is at a node where a run is known to crash. It takes any data there for plausible,
+    /// since it may not know that earlier conditions have made the error certain.
     fn is_at_a_known_crash(&self) -> bool {
         let node = self.space.workflow[self.step].node;
         self.bounds.is_approximate && node.is_some_and(|node| self.space.crash_sites.contains(&node))
     }
 
-    fn meet(&mut self, danger: Danger) {
+    /// Records that the run meets an error, and the condition on which its data is plausible.
+    fn note_error(&mut self, danger: ErrorCondition) {
         let mut plausibility = danger.plausibility(self.space.workflow, self.space.named_texts());
         if !plausibility.is_true() && (self.is_at_a_known_crash() || danger.is_certain(self.solver)) {
             plausibility = Value::TRUE;
         }
-        self.progress.plausibility = Value::all([self.progress.plausibility.clone(), plausibility]);
+        self.run_state.plausibility = Value::all([self.run_state.plausibility.clone(), plausibility]);
     }
 
-    /// What becomes of an error that the data can avoid.
-    fn rest_of_failure(&mut self, danger: Danger, failure: &Failure) -> Rest {
+    /// Decides whether the search also tries the run that meets an error which the data can avoid.
+    fn others_at_failure(&mut self, danger: ErrorCondition, failure: &Failure) -> OtherOptions {
         let is_handled = self.space.has_outer_handlers || self.space.workflow[self.step].on_error.is_some();
         let is_sought = match self.question.crashes {
             _ if failure.is_unusual() || failure.is_timeout => false,
@@ -256,45 +260,47 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
             SoughtCrashes::All => true,
         };
         if is_sought {
-            Rest::Tried
+            OtherOptions::Tried
         } else if failure.is_unusual() || !failure.fatal && is_handled {
-            self.rest_with(Freedoms::ODD_DATA)
+            self.others_if_allowed(Freedoms::ODD_DATA)
         } else {
-            Rest::Irrelevant
+            OtherOptions::Irrelevant
         }
     }
 
-    /// Keeps the run to data that `fits`, if it can. A value that the workflow has computed may well be of another type.
+    /// Assumes `fits`, a condition on the types of the data, if that is possible. It is never assumed of a value that
+    /// the workflow has computed, which may well be of another type.
     fn assume_types(&mut self, fits: &Value) -> bool {
         !SearchSpace::reads_a_computed_value(fits) && self.solver.assume_if_possible(fits, Assumption::Data(self.step))
     }
 
-    /// What becomes of the other things that a list could have in it.
-    fn rest_of_list(&mut self) -> Rest {
+    /// Notes that the step reads a list, and decides whether the search tries other contents for it.
+    fn others_at_list(&mut self) -> OtherOptions {
         self.has_read_a_list = true;
-        self.rest_with(Freedoms::LISTS)
+        self.others_if_allowed(Freedoms::LISTS)
     }
 }
 
 impl<G: Guide> Chooser for Choices<'_, '_, G> {
     fn happens(&mut self, danger: &Value, failure: &Failure) -> Result<bool, Abandoned> {
         let label = Assumption::Data(self.step);
-        // That a step outside the slice gets the data which it reads is not worth remembering.
+        // For a step outside the slice, the solver only checks that the error can be avoided, and does not remember the
+        // condition.
         let is_minded = self.slice.is_none() || self.space.is_written(self.step) && self.minds(self.step);
-        let met = if self.has_read_a_list { Danger::InAList(danger) } else { Danger::BadData(danger) };
-        let rest = self.rest_of_failure(met, failure);
+        let met = if self.has_read_a_list { ErrorCondition::InAList(danger) } else { ErrorCondition::BadData(danger) };
+        let others = self.others_at_failure(met, failure);
         let assume = |it: &mut Self, happens| match happens {
             0 if is_minded => it.solver.assume(&danger.fails(), label),
             0 if it.solver.may_hold(&danger.fails(), label) => Feasibility::Possible,
             0 => Feasibility::Impossible,
             _ => {
-                it.meet(met);
+                it.note_error(met);
                 it.solver.assume(&danger.holds(), label)
             }
         };
-        let happens = self.choose(rest, |_| vec![0, 1], assume)? == 1;
+        let happens = self.choose(others, |_| vec![0, 1], assume)? == 1;
         if happens {
-            self.turns.note_choice(&mut self.progress, std::slice::from_ref(danger));
+            self.turns.note_choice(&mut self.run_state, std::slice::from_ref(danger));
         }
         Ok(happens)
     }
@@ -308,7 +314,7 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
             true => Feasibility::Possible,
             false => Feasibility::Impossible,
         };
-        Ok(self.choose(Rest::LeftOut(Freedoms::ODD_DATA), |_| vec![1, 0], assume)? == 1)
+        Ok(self.choose(OtherOptions::LeftOut(Freedoms::ODD_DATA), |_| vec![1, 0], assume)? == 1)
     }
 
     fn keeps_to_types(&mut self, fits: &Value) -> bool {
@@ -316,8 +322,8 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
     }
 
     fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned> {
-        let rest = self.rest_of_list();
-        self.decide(rest, true, condition, Assumption::Length(self.step))
+        let others = self.others_at_list();
+        self.decide(others, true, condition, Assumption::Length(self.step))
     }
 
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned> {
@@ -331,8 +337,8 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
             OTHER => Value::all([is_list.clone(), Value::any(LENGTHS.map(has)).fails()]),
             count => Value::all([is_list.clone(), has(count)]),
         };
-        let (rest, options) = (self.rest_of_list(), [&LENGTHS[..], &[OTHER, NO_LIST]].concat());
-        match self.choose(rest, |_| options, |it, option| it.solver.assume(&condition(option), label))? {
+        let (others, options) = (self.others_at_list(), [&LENGTHS[..], &[OTHER, NO_LIST]].concat());
+        match self.choose(others, |_| options, |it, option| it.solver.assume(&condition(option), label))? {
             NO_LIST => Ok(None),
             OTHER => {
                 self.left_out.freedoms |= Freedoms::LONG_LISTS;
@@ -348,7 +354,7 @@ impl<G: Guide> Chooser for Choices<'_, '_, G> {
 
     fn any_value(&mut self, schema: &Arc<Schema>) -> Option<Value> {
         self.has_read_a_list = true;
-        self.bounds.is_approximate.then(|| self.progress.new_term(self.space, schema))
+        self.bounds.is_approximate.then(|| self.run_state.new_term(self.space, schema))
     }
 
     fn learn(&mut self, fact: &Value) {
@@ -370,15 +376,15 @@ impl<G: Guide> World for Choices<'_, '_, G> {
         if self.question.is_well_typed && self.minds(step) {
             self.assume_types(&plausible_data::well_typed(conditions));
         }
-        self.turns.note_choice(&mut self.progress, conditions);
-        let rest = if self.is_later_item { self.rest_with(Freedoms::LISTS) } else { Rest::Tried };
+        self.turns.note_choice(&mut self.run_state, conditions);
+        let others = if self.is_later_item { self.others_if_allowed(Freedoms::LISTS) } else { OtherOptions::Tried };
         let options = |it: &mut Self| {
             let mut options: Vec<usize> = (0..count).filter(is_open).collect();
             options.sort_by_key(|option| it.space.is_unusual(step, *option));
             it.guide.order(step, &mut options);
             options
         };
-        self.choose(rest, options, |it, option| it.take_arm(step, conditions, option))
+        self.choose(others, options, |it, option| it.take_arm(step, conditions, option))
     }
 
     fn reply(&mut self, node: NodeId, call: usize, _: &Value, retried: Option<&Value>) -> Result<Value, Abandoned> {
@@ -389,13 +395,14 @@ impl<G: Guide> World for Choices<'_, '_, G> {
                 || Some(self.space.reply(node, call, data)).filter(|reply| reply.is_missing() || given.may_be_added_to);
             return mock.map(|mock| mock.reply()).or_else(made_up).ok_or(Abandoned);
         }
-        self.leave_out(self.space.hidden_in_reply(node, data));
+        self.leave_out(self.space.freedoms_for_more_reply(node, data));
         match retried {
-            // A reply of its own may be the same as the one before, so an approximate search needs no other.
+            // A fresh reply may equal the one before it, so an approximate search does not need to try repeating that
+            // one.
             Some(before)
                 if !self.bounds.is_approximate
                     && !self.question.varied.contains(&node)
-                    && !self.either(self.rest_with(Freedoms::ODD_DATA))? =>
+                    && !self.either(self.others_if_allowed(Freedoms::ODD_DATA))? =>
             {
                 Ok(before.clone())
             }
@@ -411,11 +418,11 @@ impl<G: Guide> World for Choices<'_, '_, G> {
             self.leave_out(Freedoms::ORDERS);
             return Ok(false);
         }
-        if self.progress.is_timed.is_none() {
-            let is_untimed = self.space.differs_when_timed && self.either(Rest::Tried)?;
-            self.progress.is_timed = Some(!is_untimed);
+        if self.run_state.is_timed.is_none() {
+            let is_untimed = self.space.differs_when_timed && self.either(OtherOptions::Tried)?;
+            self.run_state.is_timed = Some(!is_untimed);
         }
-        Ok(self.progress.is_timed == Some(true))
+        Ok(self.run_state.is_timed == Some(true))
     }
 
     fn duration(&mut self, node: NodeId, call: usize, is_alone: bool) -> Result<WorkTime, Abandoned> {
@@ -436,7 +443,7 @@ impl<G: Guide> World for Choices<'_, '_, G> {
         let is_exact = self.turns.minds_the_clock()
             || sleepers.iter().any(|sleeper| matches!(&sleeper.wakes, WakeTime::At(due) if due != elapsed));
         let has_open_times = sleepers.iter().any(|sleeper| matches!(sleeper.wakes, WakeTime::AnyTime { .. }));
-        let moment = (is_exact && has_open_times).then(|| parallel_order::any_second(self.space, &mut self.progress));
+        let moment = (is_exact && has_open_times).then(|| parallel_order::any_second(self.space, &mut self.run_state));
         let wakings: Vec<_> = (0..sleepers.len())
             .map(|index| parallel_order::waking(sleepers, index, elapsed, moment.as_ref()))
             .collect();
@@ -447,22 +454,22 @@ impl<G: Guide> World for Choices<'_, '_, G> {
             // Going on with the token that has just moved takes one branch at a time, which makes the fewest states.
             options.sort_by_key(|index| !sleepers[*index].is_new);
         }
-        let rest = if is_usual { Rest::LeftOut(Freedoms::ORDERS) } else { Rest::OtherTurns };
+        let others = if is_usual { OtherOptions::LeftOut(Freedoms::ORDERS) } else { OtherOptions::OtherTurns };
         let assume = |it: &mut Self, index: usize| it.solver.assume(&wakings[index].condition, Assumption::Order);
-        let index = self.choose(rest, |_| options, assume)?;
-        self.progress.turn = None;
-        if self.opened.last().is_some_and(|(_, _, is_a_turn)| *is_a_turn) {
+        let index = self.choose(others, |_| options, assume)?;
+        self.run_state.turn = None;
+        if self.opened.last().is_some_and(|choice| choice.is_a_turn) {
             let can_go_first = match &sleepers[index].wakes {
                 WakeTime::At(due) => due == elapsed && wakings[index].condition.is_true(),
                 WakeTime::AnyTime { .. } => true,
             };
-            self.progress.turn = Some(self.turns.begin(sleepers, index, waiting, can_go_first));
+            self.run_state.turn = Some(self.turns.begin(sleepers, index, waiting, can_go_first));
         }
         Ok((index, wakings[index].second.clone()))
     }
 
     fn suspends_item(&mut self, each: StepId) -> Result<bool, Abandoned> {
-        Ok(self.turns.watches_items(each) && self.either(Rest::Tried)?)
+        Ok(self.turns.watches_items(each) && self.either(OtherOptions::Tried)?)
     }
 
     fn merges_tokens(&self) -> bool {
@@ -470,7 +477,7 @@ impl<G: Guide> World for Choices<'_, '_, G> {
     }
 
     fn has_another_token(&mut self) -> Result<bool, Abandoned> {
-        self.either(Rest::Tried)
+        self.either(OtherOptions::Tried)
     }
 
     fn has_another_item(&mut self, list: &Value, done: usize) -> Result<bool, Abandoned> {
@@ -478,12 +485,12 @@ impl<G: Guide> World for Choices<'_, '_, G> {
             self.leave_out(Freedoms::ORDERS);
         }
         if done >= 2 {
-            return self.either(Rest::Tried);
+            return self.either(OtherOptions::Tried);
         }
         let is_longer =
             apply(&Op::Compare(Comparison::Greater), &[apply(&Op::Length, std::slice::from_ref(list)), done.into()]);
         self.decide(
-            Rest::Tried,
+            OtherOptions::Tried,
             done == 0,
             &Value::all([list.is(Kinds::LIST), is_longer.holds()]),
             Assumption::Length(self.step),

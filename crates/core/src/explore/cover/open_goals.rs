@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Goal, SearchSpace};
 use crate::engine::Probes;
+use crate::explore::{Goal, SearchSpace};
 use crate::workflow::{Action, RunStatus, StepId, TableId};
 
 /// What the searches for all the goals share.
@@ -12,10 +12,13 @@ pub(super) struct OpenGoals<'a> {
     pub probes: &'a Probes,
     /// The goals that are neither met nor settled.
     pub open: FxHashSet<Goal>,
-    /// How many of them each step can meet.
+    /// For each step, how many open goals it can meet.
     open_at: Vec<usize>,
+    /// The distance from each step to a successful end.
     pub to_success: Vec<u32>,
+    /// For each outcome, the steps that take it.
     takes: Vec<Vec<StepId>>,
+    /// For each table, the steps that evaluate it.
     tables: FxHashMap<TableId, Vec<StepId>>,
 }
 
@@ -56,7 +59,7 @@ impl<'a> OpenGoals<'a> {
         }
     }
 
-    /// Where a goal can be met.
+    /// The steps at which a goal can be met.
     pub fn steps_of(&self, goal: Goal) -> &[StepId] {
         match goal {
             Goal::Outcome(outcome) => &self.takes[outcome.0],
@@ -65,14 +68,15 @@ impl<'a> OpenGoals<'a> {
         }
     }
 
-    /// Whether a goal gives a value and not a way to go. A run that stops early may never use the value, so such
-    /// a goal gets a run that succeeds, if there is one.
-    pub fn shows_late(&self, goal: Goal) -> bool {
+    /// Whether a goal is about a computed value and not about a branch. A run that stops early may never use the value,
+    /// so such a goal gets a run that succeeds, if there is one.
+    pub fn is_about_a_value(&self, goal: Goal) -> bool {
         let computes =
             |step: &StepId| matches!(self.space.workflow[*step].action, Action::Table { .. } | Action::Assign(_));
         self.steps_of(goal).iter().any(computes)
     }
 
+    /// The distance from each step to the nearest open goal other than `but`.
     pub fn distances_to_open(&self, but: Goal) -> Vec<u32> {
         let others = |step: &StepId| self.open_at[step.0] > usize::from(self.steps_of(but).contains(step));
         self.space.graph.distances_to((0..self.open_at.len()).map(StepId).filter(others))
