@@ -4,7 +4,7 @@ use everypath_core::case::{Case, Expect, Mock, Mocks, Origin, PLACEHOLDER, Setti
 use everypath_core::expr::{Kinds, Schema, Value};
 use everypath_core::source::listed;
 use everypath_core::validate::sample_mock;
-use everypath_core::workflow::{Actual, Mockable, Node, Replies, RunStatus, Workflow};
+use everypath_core::workflow::{AcceptedMocks, Actual, Mockable, Node, RunStatus, Workflow};
 
 /// A case with a placeholder for each required field, and a mock in which each outside node succeeds.
 pub fn blank(workflow: &Workflow, name: String) -> Case {
@@ -24,7 +24,7 @@ pub fn blank(workflow: &Workflow, name: String) -> Case {
     }
 }
 
-fn mock(node: &Node, replies: &Replies) -> Mock {
+fn mock(node: &Node, replies: &AcceptedMocks) -> Mock {
     let is_needed = |output: &Value| *output != Value::empty_object() || matches!(node.actual, Some(Actual::Callback));
     let output = Some(placeholder(&replies.output)).filter(is_needed).unwrap_or_default();
     let sample = sample_mock(replies).0;

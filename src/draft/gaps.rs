@@ -156,7 +156,7 @@ impl GapFiller<'_> {
         let mut cover =
             explore::cover(self.space, &self.goals.probes, &open.map(|(goal, _)| *goal).collect::<Vec<_>>());
         if self.last_resort {
-            for space in self.space.last_resorts() {
+            for space in self.space.with_opaque_code_mocked() {
                 let unknown = cover.unmet.iter().filter(|unmet| matches!(unmet, (Goal::Outcome(_), Unmet::Unknown(_))));
                 let found =
                     explore::cover(&space, &self.goals.probes, &unknown.map(|(goal, _)| *goal).collect::<Vec<_>>())
@@ -196,7 +196,7 @@ impl GapFiller<'_> {
         }
         let mut paths: Vec<Path> = listings.into_iter().flat_map(|listing| listing.paths).collect();
         if self.last_resort {
-            for space in self.space.last_resorts() {
+            for space in self.space.with_opaque_code_mocked() {
                 let is_unknown =
                     |path: &&mut Path| matches!(path.reach, Reach::Unknown(_)) && !self.taken.contains(&path.id);
                 let mut unknown: FxHashMap<PathId, &mut Path> =

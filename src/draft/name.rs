@@ -10,10 +10,14 @@ const SHORT: usize = 110;
 
 /// Names a run after the goals that it was found for (`there_for`), or else after the unusual outcomes on its path.
 pub fn name_for_run(names: &mut CaseNames, workflow: &Workflow, run: &Run, there_for: &[&str]) -> String {
-    let outcomes =
-        || run.outcomes.iter().map(|outcome| &workflow[*outcome]).filter(|outcome| !workflow[outcome.node].borrowed);
+    let outcomes = || {
+        run.outcomes
+            .iter()
+            .map(|outcome| &workflow[*outcome])
+            .filter(|outcome| !workflow[outcome.node].in_called_workflow)
+    };
     let broken = run.failure().filter(|failure| {
-        failure.is_accident() && outcomes().next_back().is_none_or(|last| Some(last.node) != failure.node)
+        failure.is_unintended() && outcomes().next_back().is_none_or(|last| Some(last.node) != failure.node)
     });
     let broken = broken.and_then(|failure| Some(format!("the run fails at {}", workflow[failure.node?].name)));
     let unusual: IndexSet<&str> = outcomes()

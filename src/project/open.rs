@@ -71,7 +71,7 @@ impl Project {
             }
             let own =
                 self.as_workflow_file(|workflow_file| workflow_file.own_tests(&suite.readable().collect::<Vec<_>>()))?;
-            Ok(suite.with_own(own))
+            Ok(suite.with_workflow_tests(own))
         })
     }
 
@@ -115,7 +115,7 @@ impl Project {
     }
 
     pub(super) fn file_of(&self, entry: &SuiteEntry) -> &Path {
-        if entry.is_own { &self.path } else { &self.suite_path }
+        if entry.is_in_workflow_file { &self.path } else { &self.suite_path }
     }
 
     /// Adds to a problem the name of the case that it is about, and the file which holds that case.

@@ -49,14 +49,14 @@ pub(super) fn place(workflow: &Workflow) -> Option<Placement> {
 }
 
 pub(super) fn shown(workflow: &Workflow) -> impl Iterator<Item = NodeId> {
-    workflow.node_ids().filter(|node| !workflow[*node].borrowed)
+    workflow.node_ids().filter(|node| !workflow[*node].in_called_workflow)
 }
 
 /// The positions of the edges from one node to another, which are drawn as one arrow.
 pub(super) fn bundles(workflow: &Workflow) -> IndexMap<(NodeId, NodeId), Vec<usize>> {
     let mut bundles = IndexMap::<_, Vec<usize>>::new();
     for (at, edge) in workflow.edges.iter().enumerate() {
-        if !workflow[edge.from].borrowed && !workflow[edge.to].borrowed {
+        if !workflow[edge.from].in_called_workflow && !workflow[edge.to].in_called_workflow {
             bundles.entry((edge.from, edge.to)).or_default().push(at);
         }
     }

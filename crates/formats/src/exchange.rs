@@ -128,7 +128,7 @@ impl WorkflowFile<'_> {
             }
 
             (ParsedFile::Yaml(root), Some(Format::Tale)) if root.get("tests").is_some() => {
-                let tests = Suite::default().with_own(tale::tests_in(root, self.workflow, &[]));
+                let tests = Suite::default().with_workflow_tests(tale::tests_in(root, self.workflow, &[]));
                 Ok(Imported { cases: tests.into_cases()?, notes: Vec::new() })
             }
 

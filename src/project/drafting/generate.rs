@@ -96,7 +96,7 @@ impl Project {
 
             let rules = options.requirements.map_or_else(|| self.rules(), |read| Ok(read.rules.clone()))?;
             let compiled_rules = self.compile_rules(&rules);
-            let mut space = SearchSpace::naming(workflow, self.named_texts(compiled_rules.as_ref()));
+            let mut space = SearchSpace::with_named_texts(workflow, self.named_texts(compiled_rules.as_ref()));
             let (mut proof, mut problems, mut required) = (Proof::default(), Vec::new(), Vec::new());
             if let Some(read) = options.requirements
                 && let Some(compiled_rules) = &compiled_rules

@@ -78,8 +78,11 @@ impl Project {
                 let mut case = Case { input: source.read()?, ..Case::default() };
                 let notes = fill_mocks(&self.workflow, &mut case);
                 (
-                    self.replayable(&SuiteEntry { case, source, problems: Vec::new(), is_own: false }, None)
-                        .map_err(without_lines)?,
+                    self.replayable(
+                        &SuiteEntry { case, source, problems: Vec::new(), is_in_workflow_file: false },
+                        None,
+                    )
+                    .map_err(without_lines)?,
                     notes,
                 )
             }

@@ -57,7 +57,7 @@ impl Project {
         let (mut cases, mut problems) = (Vec::new(), Vec::new());
         // Tests that the workflow's own file holds already are not exported again.
         let (kept, suite): (Vec<_>, _) =
-            self.suite()?.cases.into_iter().partition(|entry| entry.is_own && to != Tool::Csv);
+            self.suite()?.cases.into_iter().partition(|entry| entry.is_in_workflow_file && to != Tool::Csv);
         for entry in suite {
             let mut errors: Vec<_> =
                 entry.problems.iter().map(|problem| self.locate_in_case(&entry, problem.clone())).collect();

@@ -54,7 +54,7 @@ impl Project {
     pub(crate) fn delete_case(&self, at: usize) -> Result<(), Error> {
         let _lock = self.lock()?;
         let suite = self.suite()?;
-        if case_at(&suite, at)?.is_own {
+        if case_at(&suite, at)?.is_in_workflow_file {
             return Err(Problem::error("this test is in the workflow's own file").help("delete it there").into());
         }
         let text = suite.without(at).map_err(|problem| Error::in_file(&self.suite_path, [problem]))?;

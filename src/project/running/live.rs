@@ -3,7 +3,7 @@
 use everypath_core::engine::OutsideCalls;
 use everypath_core::expr::{Field, Kinds, Object, Schema, Text, Value};
 use everypath_core::source::{Yaml, listed};
-use everypath_core::workflow::{Actual, Node, NodeId, Replies, Workflow};
+use everypath_core::workflow::{AcceptedMocks, Actual, Node, NodeId, Workflow};
 
 use super::http_request;
 
@@ -58,7 +58,7 @@ impl<'a> LiveCalls<'a> {
         self.person.tell(&format!("{}: {} {doing}", self.case, node.name));
     }
 
-    fn interview(&mut self, replies: &Replies) -> Option<Value> {
+    fn interview(&mut self, replies: &AcceptedMocks) -> Option<Value> {
         let status = self.choose("status", &replies.statuses)?;
         let acts = matches!(status.as_str(), Some("success" | "approved" | "rejected"));
         if !acts {

@@ -144,7 +144,7 @@ impl RuleReport {
                 *counts.entry((goal, report.result == CaseResult::Passed)).or_default() += 1;
             }
         }
-        let own = workflow.tables.iter().enumerate().filter(|(_, table)| !workflow[table.node].borrowed);
+        let own = workflow.tables.iter().enumerate().filter(|(_, table)| !workflow[table.node].in_called_workflow);
         let rules = own.flat_map(|(at, table)| {
             table.rules.iter().enumerate().map(move |(index, rule)| (Goal::Rule(TableId(at), index), table, rule))
         });

@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::expr::{Number, Text, Time, Unit, Value};
-use crate::workflow::{Replies, Workflow};
+use crate::workflow::{AcceptedMocks, Workflow};
 
 /// Everything that decides a run.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,7 +34,7 @@ impl Setting {
     /// Whether the setting is timed: it states the order of parallel work, by saying how long some of that work takes.
     pub fn is_timed(&self, workflow: &Workflow) -> bool {
         let takes_time = |id: &Text| {
-            workflow.find(id).and_then(|node| workflow[node].mock.replies()).is_some_and(Replies::takes_time)
+            workflow.find(id).and_then(|node| workflow[node].mock.replies()).is_some_and(AcceptedMocks::takes_time)
         };
         self.mocks.iter().any(|(id, mocks)| mocks.each().iter().any(|mock| mock.seconds().is_some()) && takes_time(id))
     }

@@ -25,7 +25,7 @@ pub struct SuiteEntry {
     /// The reasons why the case could not be read. The list is empty for a readable case.
     pub problems: Vec<Problem>,
     /// Whether the case is written in the workflow's own file, which everypath never changes.
-    pub is_own: bool,
+    pub is_in_workflow_file: bool,
 }
 
 impl SuiteEntry {
@@ -42,7 +42,7 @@ impl SuiteEntry {
         if case.name.trim().is_empty() {
             case.name = default_name();
         }
-        Self { case, source: source.clone(), problems, is_own: false }
+        Self { case, source: source.clone(), problems, is_in_workflow_file: false }
     }
 }
 
@@ -90,7 +90,7 @@ impl Suite {
     }
 
     /// Adds the tests that are written in the workflow's own file.
-    pub fn with_own(mut self, tests: Vec<SuiteEntry>) -> Self {
+    pub fn with_workflow_tests(mut self, tests: Vec<SuiteEntry>) -> Self {
         self.cases.extend(tests);
         Self { by_fingerprint: OnceLock::new(), ..self }
     }
@@ -136,7 +136,7 @@ impl Suite {
         for (at, case) in merger.cases.iter().enumerate() {
             // The workflow's own file is never changed, so a new version of a test from that file is appended to the
             // suite, where it takes that test's place.
-            if self.cases.get(at).is_none_or(|old| old.is_own && merger.changed.contains(&at)) {
+            if self.cases.get(at).is_none_or(|old| old.is_in_workflow_file && merger.changed.contains(&at)) {
                 edit.append(case);
             } else if merger.changed.contains(&at) {
                 edit.replace(at, case);

@@ -70,7 +70,7 @@ impl<'w> Completer<'w> {
             conditions: vec![condition],
             calls,
             must_call,
-            enough: StopAt::FirstRun,
+            stop_at: StopAt::FirstRun,
             ..RunRequest::default()
         };
         let usual = explorer.space.budgets.best_run;

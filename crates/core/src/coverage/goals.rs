@@ -65,7 +65,7 @@ impl Goals {
                 }
             }
         }
-        goals.list.retain(|_, listed| kinds.contains(&listed.kind) && !workflow[listed.node].borrowed);
+        goals.list.retain(|_, listed| kinds.contains(&listed.kind) && !workflow[listed.node].in_called_workflow);
         goals
     }
 }

@@ -29,7 +29,7 @@ impl<'w> WrittenExpr<'w> {
     pub fn all(workflow: &'w Workflow) -> Vec<Self> {
         let mut all = Vec::new();
         for (at, step) in workflow.steps.iter().enumerate() {
-            let Some(node) = step.node.filter(|node| !workflow[*node].borrowed) else { continue };
+            let Some(node) = step.node.filter(|node| !workflow[*node].in_called_workflow) else { continue };
             let mut add = |place, line, expr| all.push(Self { step: StepId(at), place, node, line, expr });
             match &step.action {
                 Action::Branch(arms) => {

@@ -133,7 +133,7 @@ impl RunFailure {
     }
 
     /// Whether the workflow did not raise this error on purpose.
-    pub fn is_accident(&self) -> bool {
+    pub fn is_unintended(&self) -> bool {
         self.cause != Cause::Intended
     }
 }
@@ -171,7 +171,7 @@ impl Run {
         let mut entered_at = Vec::new();
         for (position, event) in events.iter().enumerate() {
             match event {
-                Event::Entered { node, .. } if workflow[*node].borrowed => {}
+                Event::Entered { node, .. } if workflow[*node].in_called_workflow => {}
                 Event::Entered { node, input, .. } => {
                     entered_at.push(position);
                     run.visits.push(Visit {
@@ -267,6 +267,7 @@ impl Event {
         let Self::Took { outcome, later_item: false } = *self else {
             return None;
         };
-        (workflow[outcome].role != Role::Retry && !workflow[workflow[outcome].node].borrowed).then_some(outcome)
+        (workflow[outcome].role != Role::Retry && !workflow[workflow[outcome].node].in_called_workflow)
+            .then_some(outcome)
     }
 }

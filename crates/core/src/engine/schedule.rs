@@ -199,7 +199,7 @@ impl Schedule {
         let may_open = |gate: &GateId| match workflow[*gate].waits {
             JoinPolicy::ForEver => false,
             JoinPolicy::ForThoseComing => true,
-            JoinPolicy::ForAllToRest => self.sleeping.is_empty(),
+            JoinPolicy::ForSleepersToo => self.sleeping.is_empty(),
         };
         let mut lenient = self.waiting.iter().filter_map(|token| Some((gate_of(token).filter(may_open)?, token)));
         let settled = lenient.clone().find(|(gate, token)| {

@@ -31,7 +31,7 @@ impl Machine<'_> {
             token.call = Some(self.count_call(node) as u32);
         }
         Ok(match takes {
-            WorkTime::NoTime if is_alone || pace == Pace::Prompt => Continuation::Next,
+            WorkTime::NoTime if is_alone || pace == Pace::BeforeCallIfTimed => Continuation::Next,
             WorkTime::NoTime => self.sleep_for(token, 0.into()),
             WorkTime::Seconds(seconds) => self.sleep_for(token, seconds.into()),
             WorkTime::AnyTime => {

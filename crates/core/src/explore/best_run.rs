@@ -43,7 +43,7 @@ pub struct RunRequest<'a> {
     pub is_wanted: Option<&'a dyn Fn(&Witness) -> bool>,
     /// A setting to imitate. The run keeps as many of its values as it can.
     pub like: Option<&'a Setting>,
-    pub enough: StopAt,
+    pub stop_at: StopAt,
     /// The ways in which the run may differ from a usual one.
     pub freedoms: Freedoms,
 }
@@ -93,7 +93,7 @@ pub fn best_run(
         runs: 0,
         at: RunSoFar { made: vec![0; request.calls.len()].into(), ..RunSoFar::default() },
     };
-    explorer.climb(&mut guide, allowance);
+    explorer.find_witness(&mut guide, allowance);
     guide.best.map(|(_, best)| best).ok_or(guide.obstacle)
 }
 
@@ -242,7 +242,7 @@ impl BestRunGuide<'_> {
         let mut shortfall = Shortfall {
             unmade_calls: unmade.sum(),
             ends_badly: ending.is_crash() || ending.status() == Some(RunStatus::Waiting),
-            size: if self.request.enough == StopAt::Smallest { self.cost() } else { 0 },
+            size: if self.request.stop_at == StopAt::Smallest { self.cost() } else { 0 },
             ..Shortfall::default()
         };
         if !self.is_better(shortfall) {
@@ -292,7 +292,7 @@ impl Guide for BestRunGuide<'_> {
         Question {
             covers: request.freedoms,
             // `is_wanted` may look at any part of a run, so two runs in the same state are not the same to it.
-            merges: request.is_wanted.is_none() && request.enough != StopAt::FirstRun,
+            merges: request.is_wanted.is_none() && request.stop_at != StopAt::FirstRun,
             reads: request.reads.clone(),
             watched: Watched::Nodes(request.via.iter().copied().collect()),
             varied: request.calls.iter().filter(|calls| !calls.statuses.is_empty()).map(|calls| calls.node).collect(),
@@ -301,7 +301,7 @@ impl Guide for BestRunGuide<'_> {
     }
 
     fn has_found(&self) -> bool {
-        self.best.as_ref().is_some_and(|(shortfall, _)| match self.request.enough {
+        self.best.as_ref().is_some_and(|(shortfall, _)| match self.request.stop_at {
             StopAt::FirstRun => !shortfall.ends_badly,
             StopAt::AllAsked | StopAt::Smallest => !shortfall.is_unwanted && shortfall.unmade_calls == 0,
         })
@@ -332,7 +332,7 @@ impl Guide for BestRunGuide<'_> {
         }
         self.keep_if_best(state, &ending);
         self.runs += 1;
-        let is_enough = self.request.enough != StopAt::Smallest && (self.has_found() || self.runs >= MAX_RUNS);
+        let is_enough = self.request.stop_at != StopAt::Smallest && (self.has_found() || self.runs >= MAX_RUNS);
         if is_enough { NextMove::Stop } else { NextMove::Back }
     }
 

@@ -149,7 +149,7 @@ impl CoverBuilder<'_> {
             return None;
         }
         let mut guide = GoalGuide::new(&self.goals, goal, self.runs, false);
-        self.explorer.climb(&mut guide, &mut self.budgets.better_ending);
+        self.explorer.find_witness(&mut guide, &mut self.budgets.better_ending);
         guide.into_witnesses().0
     }
 

@@ -24,7 +24,7 @@ pub fn crashes(space: &SearchSpace) -> Vec<Witness> {
     }
     let Ok(mut explorer) = Explorer::new(space) else { return Vec::new() };
     let mut finder = CrashFinder { found: IndexMap::new(), tries: IndexMap::new() };
-    explorer.climb(&mut finder, &mut { space.budgets.crashes });
+    explorer.find_witness(&mut finder, &mut { space.budgets.crashes });
     // A search of every run may not get far into a large workflow, so each decision without a default is aimed at too.
     let is_open = |outcome: &OutcomeId| {
         workflow[*outcome].role == Role::Fault && !finder.found.contains_key(&Some(workflow[*outcome].node))

@@ -62,7 +62,7 @@ impl<'s, 'w> Explorer<'s, 'w> {
 
     /// Tries for a proof with an approximate search, and then for a witness.
     pub fn settle<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
-        self.prove(guide, allowance).map_or_else(|| self.climb(guide, allowance), Answer::Impossible)
+        self.prove(guide, allowance).map_or_else(|| self.find_witness(guide, allowance), Answer::Impossible)
     }
 
     /// Tries to prove that no run is what the guide seeks. The approximate searches first follow only the conditions
@@ -89,7 +89,7 @@ impl<'s, 'w> Explorer<'s, 'w> {
 
     /// Searches for a witness within rising bounds. It skips any bounds that could show no run which the earlier
     /// searches left out.
-    pub fn climb<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
+    pub fn find_witness<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
         let question = guide.question();
         if allowance.a_quarter_for(|short| self.search_usual_runs_by_slice(guide, short)) {
             return Answer::Found;

@@ -195,7 +195,7 @@ fn settle_blockages(explorer: &mut Explorer, guide: &mut PathGuide, is_whole: bo
         if !is_whole || !guide.begin(Task::Reopen) {
             return;
         }
-        let answer = explorer.climb(guide, &mut allowance);
+        let answer = explorer.find_witness(guide, &mut allowance);
         record(guide, answer);
     }
     let unsettled = guide.tree.blockages().filter(|blockage| matches!(blockage.status, BlockageStatus::Unsettled));
@@ -209,7 +209,7 @@ fn add_paths_of_other_branches(space: &SearchSpace, guide: &mut PathGuide, visit
     let taken: FxHashSet<OutcomeId> = guide.tree.taken_outcomes().collect();
     let is_left = |outcome: &OutcomeId| {
         workflow[*outcome].role == Role::Branch
-            && !workflow[workflow[*outcome].node].borrowed
+            && !workflow[workflow[*outcome].node].in_called_workflow
             && !taken.contains(outcome)
     };
     let goals: Vec<Goal> = (0..workflow.outcomes.len()).map(OutcomeId).filter(is_left).map(Goal::Outcome).collect();
@@ -218,7 +218,7 @@ fn add_paths_of_other_branches(space: &SearchSpace, guide: &mut PathGuide, visit
         let mut counts = FxHashMap::<NodeId, u32>::default();
         run.visits.iter().for_each(|visit| *counts.entry(visit.node).or_default() += 1);
         let ends_well =
-            run.status() != Some(RunStatus::Waiting) && run.failure().is_none_or(|failure| !failure.is_accident());
+            run.status() != Some(RunStatus::Waiting) && run.failure().is_none_or(|failure| !failure.is_unintended());
         if ends_well && counts.values().all(|count| *count <= visits) && run.path.iter().any(is_left) {
             guide.add(witness);
         }

@@ -100,7 +100,7 @@ impl<'w> SearchSpace<'w> {
             }),
             differs_when_timed: any_step(|step| match &step.action {
                 Action::Each(each) => each.overlap.as_ref().is_some_and(|overlap| !overlap.always),
-                action => matches!(action, Action::Work { pace: Pace::Prompt, .. }),
+                action => matches!(action, Action::Work { pace: Pace::BeforeCallIfTimed, .. }),
             }),
             has_outer_handlers: any_step(|step| {
                 step.on_error.is_some() && matches!(step.action, Action::Scope { .. } | Action::Each(_))
@@ -119,13 +119,13 @@ impl<'w> SearchSpace<'w> {
 
     /// The search space of a workflow in which the texts in `named`, such as those that rules mention, count as
     /// plausible.
-    pub fn naming(workflow: &'w Workflow, named: NamedTexts) -> Self {
+    pub fn with_named_texts(workflow: &'w Workflow, named: NamedTexts) -> Self {
         Self { named_texts: named.into(), ..Self::of(workflow) }
     }
 
-    /// Search spaces for the same workflow with [opaque code](crate::workflow::Replies::last_resort) mocked: each of
+    /// Search spaces for the same workflow with [opaque code](crate::workflow::AcceptedMocks::last_resort) mocked: each of
     /// the last few such nodes alone, and then all of them.
-    pub fn last_resorts(&self) -> impl Iterator<Item = Self> {
+    pub fn with_opaque_code_mocked(&self) -> impl Iterator<Item = Self> {
         let workflow = self.workflow;
         let has_one =
             |node: &NodeId| workflow[*node].mock.replies().is_some_and(|replies| replies.last_resort.is_some());

@@ -7,7 +7,7 @@ use crate::case::{Mock, Mocks, Setting};
 use crate::engine::{self, Call, Event, Probes, Run};
 use crate::expr::{Concrete, Kinds, Number, Op, Schema, Term, Text, Time, Unit, Value, apply, evaluate};
 use crate::solve::Obstacle;
-use crate::workflow::{Mockable, NodeId, Replies, Status, Workflow};
+use crate::workflow::{AcceptedMocks, Mockable, NodeId, Status, Workflow};
 
 /// The seconds in an hour, which is the unit of the durations that a witness makes up.
 pub(super) const HOUR: i32 = 3_600;
@@ -259,7 +259,7 @@ fn meets_constraints(workflow: &Workflow, input: &Value) -> bool {
 }
 
 /// Makes a mock from a reply, keeping only the keys that matter for its status.
-fn trimmed(reply: &Value, replies: &Replies) -> Mock {
+fn trimmed(reply: &Value, replies: &AcceptedMocks) -> Mock {
     if reply.field("actual").is_true() {
         return Mock(Value::object([("actual", Value::TRUE)]));
     }

@@ -16,7 +16,8 @@ pub(super) fn find(space: &SearchSpace, covered: &Cover) -> Vec<Problem> {
     let mut found = BTreeMap::<NodeId, Problem>::new();
     let others = covered.witnesses.iter().map(|(witness, _)| witness).filter(|witness| witness.run.ending.is_crash());
     for witness @ Witness { setting, run } in sought.iter().chain(others) {
-        let Some(node) = run.ending.broken_at().filter(|node| !workflow[*node].borrowed && !found.contains_key(node))
+        let Some(node) =
+            run.ending.broken_at().filter(|node| !workflow[*node].in_called_workflow && !found.contains_key(node))
         else {
             continue;
         };

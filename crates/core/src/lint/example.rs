@@ -15,7 +15,7 @@ pub(super) fn with_example(problem: Problem, workflow: &Workflow, witness: &Witn
     let reached = run.visits.iter().rposition(|visit| visit.node == node).map_or(run.visits.len(), |at| at + 1);
     let before: FxHashSet<NodeId> = run.visits[..reached].iter().map(|visit| visit.node).collect();
     let mocks = setting.mocks.iter().filter_map(|(id, mocks)| {
-        let mocked = workflow.find(id).filter(|it| before.contains(it) || workflow[*it].borrowed)?;
+        let mocked = workflow.find(id).filter(|it| before.contains(it) || workflow[*it].in_called_workflow)?;
         let usual = Value::from(workflow[mocked].mock.replies()?.statuses.first()?);
         let tells = |mock: &Mock| {
             mock.reply().field("status") != usual

@@ -10,7 +10,7 @@ use crate::workflow::{OutcomeId, Role, TableId, Workflow};
 /// Finds the faults of a workflow, in the order of their lines. What the search cannot settle is left out. A branch or
 /// a rule that one of `cases` meets is never reported as dead.
 pub fn faults(workflow: &Workflow, named: NamedTexts, cases: &[Setting]) -> Vec<Problem> {
-    let mut space = SearchSpace::naming(workflow, named);
+    let mut space = SearchSpace::with_named_texts(workflow, named);
     space.budgets = Budgets::QUICK;
     if let Err(clash) = space.solver() {
         let line = clash.0.last().map_or(0, |clause| clause.line);
@@ -34,9 +34,9 @@ pub fn faults(workflow: &Workflow, named: NamedTexts, cases: &[Setting]) -> Vec<
 
 fn goals(workflow: &Workflow) -> Vec<Goal> {
     let outcomes = workflow.outcomes.iter().enumerate();
-    let outcomes =
-        outcomes.filter(|(_, it)| matches!(it.role, Role::Branch | Role::Fault) && !workflow[it.node].borrowed);
-    let tables = workflow.tables.iter().enumerate().filter(|(_, table)| !workflow[table.node].borrowed);
+    let outcomes = outcomes
+        .filter(|(_, it)| matches!(it.role, Role::Branch | Role::Fault) && !workflow[it.node].in_called_workflow);
+    let tables = workflow.tables.iter().enumerate().filter(|(_, table)| !workflow[table.node].in_called_workflow);
     let rules = tables.flat_map(|(at, table)| (0..table.rules.len()).map(move |rule| Goal::Rule(TableId(at), rule)));
     outcomes.map(|(at, _)| Goal::Outcome(OutcomeId(at))).chain(rules).collect()
 }

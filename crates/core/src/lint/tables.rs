@@ -20,7 +20,7 @@ pub(super) fn find(space: &SearchSpace) -> Vec<Problem> {
         Action::Table { table, .. } => Some((StepId(at), &workflow[table])),
         _ => None,
     });
-    let tables: Vec<_> = tables.filter(|(_, table)| !workflow[table.node].borrowed).collect();
+    let tables: Vec<_> = tables.filter(|(_, table)| !workflow[table.node].in_called_workflow).collect();
     let mut problems = gaps(space, &tables);
     problems.extend(tables.iter().flat_map(|(step, table)| overlaps(space, *step, table)));
     problems

@@ -44,7 +44,7 @@ pub(super) fn tell_apart<'a>(
         has_passed: false,
         killer: None,
     };
-    match (explorer.climb(&mut guide, &mut { original.budgets.mutant }), guide.killer) {
+    match (explorer.find_witness(&mut guide, &mut { original.budgets.mutant }), guide.killer) {
         (_, Some(killer)) => Distinction::Killed(killer.into()),
         (Answer::Impossible(proof), None) => Distinction::Equivalent(proof),
         (Answer::Incomplete(obstacle), None) => Distinction::Unknown(obstacle),
@@ -193,7 +193,7 @@ impl Guide for MutantGuide<'_> {
         let visits = |node| self.run.visits.iter().filter(|visit| visit.node == node).count();
         let is_extra = |event: &Event| match event {
             Event::Entered { node, pass, .. } => {
-                *pass > 1 && *pass as usize > visits(*node) && !self.space.workflow[*node].borrowed
+                *pass > 1 && *pass as usize > visits(*node) && !self.space.workflow[*node].in_called_workflow
             }
             _ => false,
         };

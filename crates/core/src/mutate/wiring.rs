@@ -10,11 +10,9 @@ pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
     let mut all = Vec::new();
     let mut usual_exits = vec![None; workflow.nodes.len()];
     let own_steps = || {
-        workflow
-            .steps
-            .iter()
-            .enumerate()
-            .filter_map(|(at, step)| Some((StepId(at), step, step.node.filter(|node| !workflow[*node].borrowed)?)))
+        workflow.steps.iter().enumerate().filter_map(|(at, step)| {
+            Some((StepId(at), step, step.node.filter(|node| !workflow[*node].in_called_workflow)?))
+        })
     };
     let mut add = |step, node: NodeId, line, words, changed| {
         all.push(Mutant { node, line, words, step, edit: Edit::Step(changed) })

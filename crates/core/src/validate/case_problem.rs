@@ -38,7 +38,7 @@ pub(super) fn find_node(workflow: &Workflow, id: &str) -> Result<NodeId, Problem
 /// The node that a case names, or an error if there is none or it can never appear in a trace.
 pub(super) fn find_traced_node(workflow: &Workflow, id: &str) -> Result<NodeId, Problem> {
     let node = find_node(workflow, id)?;
-    if workflow[node].borrowed {
+    if workflow[node].in_called_workflow {
         let problem = Problem::error(format!("`{id}` belongs to a workflow that this one calls"));
         return Err(problem.on_node(id).help("expect it in that workflow's own suite"));
     }

@@ -21,8 +21,9 @@ pub fn expectation_of(workflow: &Workflow, run: &Run) -> Expect {
             nodes.insert(node.id.clone(), visit.status.into());
         }
     }
-    let is_outside =
-        |node: &Node| node.connector.is_some() || matches!(node.mock, Mockable::Required(_)) && !node.borrowed;
+    let is_outside = |node: &Node| {
+        node.connector.is_some() || matches!(node.mock, Mockable::Required(_)) && !node.in_called_workflow
+    };
     let sent = run.calls.iter().filter(|call| is_outside(&workflow[call.node]) && says_something(&call.input));
     let sent: IndexSet<_> =
         sent.filter(|call| call.is_effect(workflow)).map(|call| (call.node, call.input.as_saved())).collect();

@@ -6,7 +6,7 @@ use super::input_check::check_placeholders;
 use crate::case::{Case, Mock, Mocks};
 use crate::expr::{Kinds, Text, Time, Unit, Value};
 use crate::source::{Problem, listed, suggest};
-use crate::workflow::{Actual, Node, Replies, Workflow};
+use crate::workflow::{AcceptedMocks, Actual, Node, Workflow};
 
 pub(super) fn check(workflow: &Workflow, case: &Case, problems: &mut Vec<CaseProblem>) {
     for (id, mocks) in &case.mocks {
@@ -36,7 +36,7 @@ pub(super) fn check(workflow: &Workflow, case: &Case, problems: &mut Vec<CasePro
 }
 
 /// The smallest mock with which a node goes well, leaving out its output.
-pub fn sample_mock(replies: &Replies) -> Mock {
+pub fn sample_mock(replies: &AcceptedMocks) -> Mock {
     let status = replies.statuses.first().map_or(Value::Missing, Value::from);
     Mock(Value::object([("status", status), ("by", replies.users.first().map_or(Value::Missing, Value::from))]))
 }
@@ -44,7 +44,7 @@ pub fn sample_mock(replies: &Replies) -> Mock {
 struct MockChecker<'a> {
     workflow: &'a Workflow,
     node: &'a Node,
-    replies: &'a Replies,
+    replies: &'a AcceptedMocks,
     mock: &'a Value,
     at: &'a [&'a str],
     problems: Vec<CaseProblem>,

@@ -81,7 +81,7 @@ pub enum JoinPolicy {
     ForThoseComing,
     /// The gate waits as long as a token can still reach it or any token sleeps, because a token on another branch may
     /// still end the run.
-    ForAllToRest,
+    ForSleepersToo,
 }
 
 /// An arrow of the diagram.

@@ -18,7 +18,7 @@ pub use builder::Builder;
 pub use condition::Condition;
 pub use definition::{Constraint, Edge, Gate, JoinPolicy, Layout, Workflow};
 pub use graph::Graph;
-pub use node::{Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, RunStatus, Status};
+pub use node::{AcceptedMocks, Mockable, Node, NodeId, Outcome, OutcomeId, Role, RunStatus, Status};
 pub use rule_index::RuleIndex;
 pub use step::{Action, Arm, Cause, Each, GateId, Overlap, Pace, Step, StepId};
 pub use table::{Policy, Table, TableId, TableRule};

@@ -35,7 +35,7 @@ pub struct Node {
     pub actual: Option<Actual>,
     /// Whether the node belongs to a workflow that this one calls. Such a node can be mocked, but appears in no trace
     /// and has no goals.
-    pub borrowed: bool,
+    pub in_called_workflow: bool,
     /// If this node is a timer on another node: that other node, and its time limit in seconds if the limit is fixed.
     /// The timer is entered when the other node runs out of time.
     pub time_limit_of: Option<(NodeId, Option<Number>)>,
@@ -54,7 +54,7 @@ impl Node {
             connector: None,
             mock: Mockable::Never,
             actual: None,
-            borrowed: false,
+            in_called_workflow: false,
             time_limit_of: None,
         }
     }
@@ -65,14 +65,14 @@ impl Node {
 pub enum Mockable {
     Never,
     /// The node may have a mock. Without one, its call gives `Missing` and the node does its own work. See
-    /// [`Replies::drafted`].
-    Optional(Replies),
+    /// [`AcceptedMocks::drafted`].
+    Optional(AcceptedMocks),
     /// The node calls the outside world, so a call without a mock is an error.
-    Required(Replies),
+    Required(AcceptedMocks),
 }
 
 impl Mockable {
-    pub fn replies(&self) -> Option<&Replies> {
+    pub fn replies(&self) -> Option<&AcceptedMocks> {
         match self {
             Self::Never => None,
             Self::Optional(replies) | Self::Required(replies) => Some(replies),
@@ -83,7 +83,7 @@ impl Mockable {
 /// The mocks that a node accepts. A call gives the mock as an object with the keys of the suite
 /// file: `status` (always), `output`, `error`, `message`, `event` and so on.
 #[derive(Clone, Debug)]
-pub struct Replies {
+pub struct AcceptedMocks {
     /// The values that a mock's `status` may have. The first is the one for a call that goes well.
     pub statuses: Vec<Text>,
     pub output: Arc<Schema>,
@@ -118,7 +118,7 @@ pub struct Replies {
     pub last_resort: Option<Arc<Schema>>,
 }
 
-impl Replies {
+impl AcceptedMocks {
     pub fn new(statuses: &[&str], output: impl Into<Arc<Schema>>) -> Self {
         Self {
             statuses: statuses.iter().map(|&status| status.into()).collect(),

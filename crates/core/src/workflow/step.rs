@@ -45,7 +45,7 @@ pub enum Action {
     Assign(Vec<(Slot, Expr)>),
     /// Takes the first arm that holds, or else goes to `next`.
     Branch(Vec<Arm>),
-    /// Sends `input` to the node's mock, and stores the reply in `into` (see [`Replies`](super::Replies)). If `again`
+    /// Sends `input` to the node's mock, and stores the reply in `into` (see [`AcceptedMocks`](super::AcceptedMocks)). If `again`
     /// holds, the call is a retry, and a search repeats the last reply unless a goal needs another.
     Call {
         node: NodeId,
@@ -104,7 +104,7 @@ pub enum Pace {
     BeforeCall,
     /// In a timed case, the time passes before the node's mock is called. In any other case, the node answers before
     /// another token moves.
-    Prompt,
+    BeforeCallIfTimed,
 }
 
 /// What caused an error.

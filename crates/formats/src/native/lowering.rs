@@ -120,10 +120,11 @@ impl<'a, 's> Lowering<'a, 's> {
         let mut known = None;
         if let Some(callee) = &self.callee {
             node.id = format!("{}{}", callee.prefix, declared.id).into();
-            (node.borrowed, node.line, node.parent) = (true, callee.line, node.parent.or(Some(callee.caller)));
+            (node.in_called_workflow, node.line, node.parent) =
+                (true, callee.line, node.parent.or(Some(callee.caller)));
             known = self.b.workflow.find(&node.id);
         }
-        if known.is_some_and(|id| !self.b.workflow[id].borrowed) {
+        if known.is_some_and(|id| !self.b.workflow[id].in_called_workflow) {
             self.error(
                 declared.location.line,
                 format!("the workflow that calls this one has a node `{}` too", node.id),

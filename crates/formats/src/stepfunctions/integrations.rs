@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use everypath_core::expr::{Field, Kinds, Pattern, Schema, Text, Value};
-use everypath_core::workflow::Replies;
+use everypath_core::workflow::AcceptedMocks;
 
 /// The typical result of each service integration, keyed by the part of its ARN after `:::`. A resource uses the first
 /// entry whose key it starts with.
@@ -61,14 +61,14 @@ fn usual_result(resource: &str) -> Value {
 
 /// What the mock of a Task may reply. Any JSON is a valid result, as in AWS's own mock files; the typical result is
 /// only what drafts start from.
-pub(super) fn replies(resource: &str, statuses: &[&str]) -> Replies {
+pub(super) fn replies(resource: &str, statuses: &[&str]) -> AcceptedMocks {
     static TASK_ERRORS: LazyLock<Option<Pattern>> =
         LazyLock::new(|| Pattern::new(&format!("(?s)^{}$", other_than(&INTERPRETER_ERRORS))).ok());
     let output = suggesting(usual_result(resource));
-    Replies {
+    AcceptedMocks {
         usual_error: Some(Text::from(TASK_FAILED)),
         possible_errors: TASK_ERRORS.clone(),
-        ..Replies::new(statuses, output)
+        ..AcceptedMocks::new(statuses, output)
     }
 }
 

@@ -19,7 +19,7 @@ pub fn tests_in(root: &Yaml, workflow: &Workflow, suite: &[&Case]) -> Vec<SuiteE
             case.map_err(|problem| problem.at(source.line))
         });
         let (case, problems) = case.map_or_else(|problem| (Case::default(), vec![problem]), |case| (case, Vec::new()));
-        SuiteEntry { case: Case { name, ..case }, source: source.clone(), problems, is_own: true }
+        SuiteEntry { case: Case { name, ..case }, source: source.clone(), problems, is_in_workflow_file: true }
     };
     let tests = root.get("tests").map_or(&[][..], Yaml::items);
     let writers = known_writers(tests);

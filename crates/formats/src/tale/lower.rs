@@ -6,8 +6,8 @@ use std::sync::Arc;
 use everypath_core::expr::{Comparison, Expr, Field, Function, Kinds, Op, Schema, Slot, Text, Value};
 use everypath_core::source::{Problem, Yaml};
 use everypath_core::workflow::{
-    Action, Arm, Builder, Cause, Condition, Each, Mockable, Node, NodeId, Outcome, OutcomeId, Replies, Role, Status,
-    StepId, Workflow,
+    AcceptedMocks, Action, Arm, Builder, Cause, Condition, Each, Mockable, Node, NodeId, Outcome, OutcomeId, Role,
+    Status, StepId, Workflow,
 };
 use indexmap::{IndexMap, IndexSet};
 
@@ -332,7 +332,7 @@ impl<'a> Lowering<'a> {
         let is_own_work = matches!(declared.work, Work::Transform(_) | Work::Call(..));
         let node = Node {
             parent: self.caller,
-            borrowed: caller.is_some(),
+            in_called_workflow: caller.is_some(),
             connector: (!is_own_work).then(|| declared.kind.clone()),
             mock: mock(declared, self.guesses.result(&id)),
             ..Node::new(id, &declared.kind, caller.map_or(declared.line, |caller| caller.line))
@@ -350,10 +350,10 @@ impl<'a> Lowering<'a> {
 }
 
 fn mock(declared: &DeclaredNode, guess: Arc<Schema>) -> Mockable {
-    let replies = |output: Arc<Schema>| Replies::new(&["success", "failed"], output);
+    let replies = |output: Arc<Schema>| AcceptedMocks::new(&["success", "failed"], output);
     let required =
-        |why: String| Mockable::Required(Replies { why_required: Some(why.into()), ..replies(guess.clone()) });
-    let computed = Replies { drafts_fail_it: declared.continues_on_error, ..replies(Schema::any()) };
+        |why: String| Mockable::Required(AcceptedMocks { why_required: Some(why.into()), ..replies(guess.clone()) });
+    let computed = AcceptedMocks { drafts_fail_it: declared.continues_on_error, ..replies(Schema::any()) };
     let text = |example: &str| Field::required(Schema { examples: vec![example.into()], ..Schema::of(Kinds::TEXT) });
     let answer = |fields: Vec<(&str, Field)>| {
         Mockable::Required(replies(Schema { guessed: true, ..Schema::record(fields) }.into()))
@@ -361,7 +361,11 @@ fn mock(declared: &DeclaredNode, guess: Arc<Schema>) -> Mockable {
     match &declared.work {
         Work::Transform(_) => {
             let caveat = format!("`{}` is mocked, as no input was found for which its code leads here", declared.id);
-            Mockable::Optional(Replies { caveat: Some(caveat.into()), last_resort: Some(guess.clone()), ..computed })
+            Mockable::Optional(AcceptedMocks {
+                caveat: Some(caveat.into()),
+                last_resort: Some(guess.clone()),
+                ..computed
+            })
         }
         Work::Call(_, Some(_)) => Mockable::Optional(computed),
         Work::Call(name, None) => required(format!("no file beside this one holds the automation `{name}`")),

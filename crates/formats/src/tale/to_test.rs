@@ -134,7 +134,7 @@ impl<'a> Translation<'a> {
             };
             Some((id.clone(), state))
         };
-        nodes.filter(|node| !self.workflow[*node].borrowed).filter_map(state).collect()
+        nodes.filter(|node| !self.workflow[*node].in_called_workflow).filter_map(state).collect()
     }
 
     fn effect(&self, effect: &case::Effect) -> Option<Effect> {
@@ -144,7 +144,7 @@ impl<'a> Translation<'a> {
         let is_to_it = |call: &&Call| {
             node.map_or(self.workflow[call.node].connector.as_ref() == Some(&connector), |node| node == call.node)
         };
-        let hidden = self.run.calls.iter().filter(is_to_it).any(|call| self.workflow[call.node].borrowed);
+        let hidden = self.run.calls.iter().filter(is_to_it).any(|call| self.workflow[call.node].in_called_workflow);
         if hidden || !(is_chosen || writes(&connector) || self.known_writers.contains(&connector)) {
             return None;
         }

@@ -6,8 +6,8 @@
 use everypath_core::expr::{Expr, Field, Kinds, Op, Schema, Slot, Text};
 use everypath_core::source::Problem;
 use everypath_core::workflow::{
-    Action, Arm, Builder, Cause, Condition, Gate, JoinPolicy, Mockable, Node, NodeId, Outcome, OutcomeId, Replies,
-    Role, Status, StepId, Workflow,
+    AcceptedMocks, Action, Arm, Builder, Cause, Condition, Gate, JoinPolicy, Mockable, Node, NodeId, Outcome,
+    OutcomeId, Role, Status, StepId, Workflow,
 };
 use indexmap::IndexMap;
 
@@ -310,8 +310,10 @@ impl Lowering<'_> {
 
 fn node(id: &Text, activity: &Activity) -> Node {
     let statuses = &["success", "failed", "cancelled", "timed_out"][..3 + usize::from(activity.can_time_out())];
-    let replies =
-        Replies { usual_error: Some("ERROR".into()), ..Replies::new(statuses, Schema::record(activity.sets.clone())) };
+    let replies = AcceptedMocks {
+        usual_error: Some("ERROR".into()),
+        ..AcceptedMocks::new(statuses, Schema::record(activity.sets.clone()))
+    };
     let (kind, mock) = match activity.kind {
         ActivityKind::Route => (if id == END { "end" } else { "route" }, Mockable::Never),
         ActivityKind::Manual => ("action", Mockable::Required(replies)),

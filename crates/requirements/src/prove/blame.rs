@@ -73,7 +73,7 @@ impl<'a> SteppedRun<'a> {
     fn visits(&self) -> impl DoubleEndedIterator<Item = (StepId, NodeId)> {
         let workflow = self.rules.workflow;
         self.steps.iter().filter_map(|(step, _)| match workflow[*step].action {
-            Action::Enter { node, .. } if !workflow[node].borrowed => Some((*step, node)),
+            Action::Enter { node, .. } if !workflow[node].in_called_workflow => Some((*step, node)),
             _ => None,
         })
     }

@@ -27,11 +27,11 @@ pub struct Evidence<'a> {
 
 /// Finds the state of each requirement, and the runs that are worth a draft.
 pub fn prove(rules: &CompiledRules, evidence: Evidence) -> Proof {
-    let mut space = SearchSpace::naming(rules.workflow, rules.named_texts.clone());
+    let mut space = SearchSpace::with_named_texts(rules.workflow, rules.named_texts.clone());
     let mut known = evidence.cases.to_vec();
     if !rules.clauses.is_empty() {
         let stand_ins = functions_that_stand_in(&space);
-        space = SearchSpace::naming(rules.workflow, rules.named_texts.clone());
+        space = SearchSpace::with_named_texts(rules.workflow, rules.named_texts.clone());
         space.mocked_code = stand_ins;
         let crashes = crashes(&space);
         space.crash_sites = crashes.iter().filter_map(|witness| witness.run.ending.broken_at()).collect();
@@ -162,7 +162,7 @@ impl Prover<'_> {
         let answer = if watch.demands.len() > alone.demands.len() {
             self.explorer.settle(&mut search, allowance)
         } else {
-            self.explorer.climb(&mut search, allowance)
+            self.explorer.find_witness(&mut search, allowance)
         };
         // The first breach may not be the plainest, and does not know of the other conflicts.
         findings.demands.iter_mut().for_each(|finding| finding.breach = BestSoFar::default());
@@ -199,7 +199,7 @@ impl Prover<'_> {
             return Answer::Found;
         }
         let allowance = if purpose == Purpose::Examples { &mut self.budgets.examples } else { &mut self.budgets.rule };
-        self.explorer.climb(&mut search, allowance)
+        self.explorer.find_witness(&mut search, allowance)
     }
 }
 

@@ -265,7 +265,7 @@ impl<'a> Record<'a> {
     }
 
     fn see(&mut self, node: NodeId, is_shown: impl Fn(VisitState) -> bool) {
-        let is_own = !self.rules.workflow[node].borrowed;
+        let is_own = !self.rules.workflow[node].in_called_workflow;
         for (seen, (asked, state)) in self.seen.iter_mut().zip(&self.watch.states) {
             *seen |= asked.map_or(is_own, |asked| asked == node) && is_shown(*state);
         }

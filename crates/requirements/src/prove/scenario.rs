@@ -71,7 +71,7 @@ impl Scenario {
             accept: Some(&accept),
             is_wanted: None,
             like,
-            enough: StopAt::Smallest,
+            stop_at: StopAt::Smallest,
             freedoms: Freedoms::LISTS | Freedoms::ORDERS | Freedoms::CLOCK | Freedoms::ODD_DATA,
         };
         let best = best_run(&mut explorer, &request, &mut { space.budgets.best_run });

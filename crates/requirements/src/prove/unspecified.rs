@@ -42,7 +42,7 @@ pub(super) fn unspoken(space: &SearchSpace, rules: &CompiledRules) -> Vec<Unspec
         }
     }
     let outcomes = workflow.outcomes.iter().enumerate().filter(|(at, outcome)| {
-        silent.contains(&OutcomeId(*at)) && outcome.role == Role::Branch && !workflow[outcome.node].borrowed
+        silent.contains(&OutcomeId(*at)) && outcome.role == Role::Branch && !workflow[outcome.node].in_called_workflow
     });
     outcomes
         .map(|(_, it)| UnspecifiedBranch {

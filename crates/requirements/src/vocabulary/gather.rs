@@ -48,7 +48,7 @@ fn named_node(workflow: &Workflow, id: NodeId, actions: &[&Action]) -> Option<Na
     let end =
         actions.iter().find_map(|action| if let Action::End { status, .. } = action { Some(*status) } else { None });
     let kind = match node.mock {
-        _ if node.borrowed
+        _ if node.in_called_workflow
             || is_a(&["gateway", "choice", "trigger", "startevent"])
             || ["decision", "branch", "merge"].contains(&node.kind.as_str()) =>
         {

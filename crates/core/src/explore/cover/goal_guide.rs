@@ -259,7 +259,7 @@ impl<'a> GoalGuide<'a> {
         let workflow = self.goals.space.workflow;
         if !self.seeks_other_goals
             && let Some((failure, step)) = failure.zip(self.latest_step_on_course)
-            && failure.is_accident()
+            && failure.is_unintended()
             && failure.node == workflow[step].node
             && let Some(clash) = Clash::of_failure(workflow, failure)
         {

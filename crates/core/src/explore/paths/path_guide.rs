@@ -137,7 +137,7 @@ impl<'s, 'w> PathGuide<'s, 'w> {
         let workflow = self.space.workflow;
         for event in state.new_events() {
             if let Event::Entered { node, .. } = event {
-                self.entered.extend((!workflow[*node].borrowed).then_some(*node));
+                self.entered.extend((!workflow[*node].in_called_workflow).then_some(*node));
                 (self.at.entered, self.at.is_an_accident) = (self.entered.len(), false);
             }
             let Some(outcome) = event.path_outcome(workflow) else { continue };
@@ -265,7 +265,7 @@ impl Guide for PathGuide<'_, '_> {
         if !self.follow(state) || is_no_path(self.at) {
             return NextMove::Back;
         }
-        let broken_at = ending.failure().filter(|failure| failure.is_accident()).and_then(|failure| failure.node);
+        let broken_at = ending.failure().filter(|failure| failure.is_unintended()).and_then(|failure| failure.node);
         if !self.is_listing() {
             let is_new = broken_at.is_none() && self.tree.0[self.at.node].ends.iter().all(|(own, _)| own.is_some());
             if !is_new || !self.get_through(self.at.node) {
@@ -305,7 +305,10 @@ impl Guide for PathGuide<'_, '_> {
         let ahead = space.outcomes_ahead(step, option).iter().take_while(|(_, it)| workflow[*it].role != Role::Retry);
         for &(_, outcome) in ahead {
             let node = workflow[outcome].node;
-            if workflow[outcome].role == Role::Branch && !workflow[node].borrowed && Some(node) == workflow[step].node {
+            if workflow[outcome].role == Role::Branch
+                && !workflow[node].in_called_workflow
+                && Some(node) == workflow[step].node
+            {
                 let child = self.tree.child(self.at.node, outcome);
                 let child = &mut self.tree.0[child];
                 if !child.is_reached && child.blockage.is_none() {

@@ -25,7 +25,7 @@ impl Route {
     pub fn of(run: &Run) -> Self {
         Self {
             outcomes: run.path.clone(),
-            broken_at: run.failure().filter(|failure| failure.is_accident()).and_then(|failure| failure.node),
+            broken_at: run.failure().filter(|failure| failure.is_unintended()).and_then(|failure| failure.node),
         }
     }
 

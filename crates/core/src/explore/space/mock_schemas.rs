@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::explore::AllowedData;
 use crate::expr::{Field, Kinds, Schema, Text, Value};
-use crate::workflow::{Actual, Mockable, Node, Replies};
+use crate::workflow::{AcceptedMocks, Actual, Mockable, Node};
 
 pub(super) fn input_schema(declared: &Arc<Schema>, data: AllowedData) -> Arc<Schema> {
     let schema = if data == AllowedData::Unguessed && declared.guessed {
@@ -58,10 +58,10 @@ pub(super) fn grows_with(node: &Node, data: AllowedData) -> bool {
 pub(super) fn reply_schema(node: &Node, data: AllowedData, mocks_its_code: bool) -> Option<Schema> {
     let replies = node.mock.replies()?;
     let is_callback = matches!(node.actual, Some(Actual::Callback));
-    let schema = |replies: &Replies| mock_schema(replies, is_callback, data);
+    let schema = |replies: &AcceptedMocks| mock_schema(replies, is_callback, data);
     let is_optional = matches!(node.mock, Mockable::Optional(_));
     if mocks_its_code && let Some(output) = &replies.last_resort {
-        return Some(schema(&Replies { output: output.clone(), ..replies.clone() }));
+        return Some(schema(&AcceptedMocks { output: output.clone(), ..replies.clone() }));
     }
     let has_grown = |to: AllowedData| data >= to && grows_with(node, to);
     if !is_optional || replies.drafted || has_grown(AllowedData::Rare) || has_grown(AllowedData::Unguessed) {
@@ -74,13 +74,13 @@ pub(super) fn reply_schema(node: &Node, data: AllowedData, mocks_its_code: bool)
         return Some(schema);
     }
     replies.drafts_fail_it.then(|| {
-        let mut schema = schema(&Replies { statuses: vec!["failed".into()], ..replies.clone() });
+        let mut schema = schema(&AcceptedMocks { statuses: vec!["failed".into()], ..replies.clone() });
         schema.fields.shift_remove("output");
         Schema { kinds: Kinds::OBJECT | Kinds::MISSING, ..schema }
     })
 }
 
-fn mock_schema(replies: &Replies, is_callback: bool, data: AllowedData) -> Schema {
+fn mock_schema(replies: &AcceptedMocks, is_callback: bool, data: AllowedData) -> Schema {
     let words = |words: &[Text]| Schema::one_of(words.iter().map(Value::from).collect());
     let text = |example: &str| Schema { examples: vec![example.into()], ..Schema::of(Kinds::TEXT) };
     let error = text(replies.usual_error.as_deref().unwrap_or("ServiceUnavailable"));

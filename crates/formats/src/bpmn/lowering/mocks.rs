@@ -1,7 +1,7 @@
 //! Decides which elements have mocks, and what each mock may say.
 
 use everypath_core::expr::{Expr, Field, Kinds, Op, Schema, Text};
-use everypath_core::workflow::{Mockable, Replies};
+use everypath_core::workflow::{AcceptedMocks, Mockable};
 use indexmap::IndexMap;
 
 use super::{Lowering, Register};
@@ -148,7 +148,7 @@ impl Lowering<'_, '_> {
 
         let ids = |events: Vec<ItemId>| events.into_iter().map(|event| model[event].id.clone()).collect::<Vec<_>>();
         let from_outside = (item.is_at(Position::Catch) && self.is_thrown_here(id)).then_some(id);
-        let replies = Replies {
+        let replies = AcceptedMocks {
             drafted,
             events: ids(usual),
             rare_events: ids(rare.into_iter().chain(from_outside).collect()),
@@ -156,7 +156,7 @@ impl Lowering<'_, '_> {
             extras: self.extras(id),
             usual_error: Some("UNEXPECTED_ERROR".into()),
             caveat: self.caveat(id).map(|why| format!("{} is mocked, since {why}", item.label()).into()),
-            ..Replies::new(if can_fail { &["success", "failed"] } else { &["success"] }, output)
+            ..AcceptedMocks::new(if can_fail { &["success", "failed"] } else { &["success"] }, output)
         };
         if is_required { Mockable::Required(replies) } else { Mockable::Optional(replies) }
     }

@@ -90,7 +90,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
             parent: item.parent.and_then(|parent| Some(self.placed.get(&parent)?.0)).or(caller),
             connector,
             mock: self.mockable(id),
-            borrowed: caller.is_some(),
+            in_called_workflow: caller.is_some(),
             ..Node::new(key, item.tag.clone(), self.line(item.line))
         };
         self.placed.insert(id, (self.b.add_node(node), self.b.label()));

@@ -3,7 +3,7 @@
 
 use everypath_core::expr::{Encoding, Expr, Kinds, Op, Schema, Slot, Text, Unit};
 use everypath_core::source::Line;
-use everypath_core::workflow::{Action, Actual, Arm, Condition, Mockable, Replies, Workflow};
+use everypath_core::workflow::{AcceptedMocks, Action, Actual, Arm, Condition, Mockable, Workflow};
 
 use super::Lowering;
 use crate::native::file::{Delay, Function, Purge, Update};
@@ -80,7 +80,8 @@ impl Lowering<'_, '_> {
     /// Gives the current node an optional mock, calls it, and returns the reply.
     fn optional_mock(&mut self, input: Expr, actual: Option<Actual>) -> Expr {
         let (output, reply) = (self.node().output.clone(), self.own_slot("reply"));
-        let mut replies = Replies { replaces_its_output: actual.is_none(), ..Replies::new(&["success"], output) };
+        let mut replies =
+            AcceptedMocks { replaces_its_output: actual.is_none(), ..AcceptedMocks::new(&["success"], output) };
         if let Some(Actual::Purge) = actual {
             replies.extras.push(("actual", Schema { examples: vec![true.into()], ..Schema::of(Kinds::BOOL) }));
         }

@@ -3,7 +3,7 @@
 use everypath_core::expr::{Expr, Kinds, Slot, Text, Time, Unit};
 use everypath_core::source::{Line, did_you_mean, suggest};
 use everypath_core::workflow::{
-    Action, Actual, Arm, Cause, Condition, HttpRequest, Mockable, Pace, Replies, Role, RunStatus, Status,
+    AcceptedMocks, Action, Actual, Arm, Cause, Condition, HttpRequest, Mockable, Pace, Role, RunStatus, Status,
 };
 
 use super::Lowering;
@@ -80,7 +80,7 @@ impl<'a> Lowering<'a, '_> {
         self.core_node().actual = call.http.as_ref().map(|http| Actual::Request(self.request(http)));
         let input = call.input.as_ref().map_or(Expr::MISSING, |input| self.template(input, location.key("input")));
         let input = self.enter(input);
-        self.b.work(self.id(), Pace::Prompt);
+        self.b.work(self.id(), Pace::BeforeCallIfTimed);
         self.ask(
             input,
             &[NodeResult::Success(" succeeds"), NodeResult::Failed(call.on_failure.as_deref())],
@@ -133,7 +133,8 @@ impl<'a> Lowering<'a, '_> {
     fn ask(&mut self, input: Expr, results: &[NodeResult], users: Vec<Text>, timeout: Option<Expr>) {
         let (node, reply) = (self.node(), self.own_slot("reply"));
         let statuses: Vec<_> = results.iter().map(NodeResult::name).collect();
-        self.core_node().mock = Mockable::Required(Replies { users, ..Replies::new(&statuses, node.output.clone()) });
+        self.core_node().mock =
+            Mockable::Required(AcceptedMocks { users, ..AcceptedMocks::new(&statuses, node.output.clone()) });
         self.b.call(self.id(), input, reply);
         self.split(reply.read().field("status"), results, |lowering, result| {
             let (output, wait) = match result {

@@ -2,7 +2,9 @@
 
 use everypath_core::expr::{Comparison, Expr, Kinds, Op, Schema, Slot, Value};
 use everypath_core::source::{Problem, Yaml};
-use everypath_core::workflow::{Action, Arm, Condition, Each, Mockable, Overlap, Replies, Role, StepId, Workflow};
+use everypath_core::workflow::{
+    AcceptedMocks, Action, Arm, Condition, Each, Mockable, Overlap, Role, StepId, Workflow,
+};
 
 use super::data::DataSource;
 use super::handlers::error_output;
@@ -110,10 +112,10 @@ impl Lowering<'_> {
         let resource = reader.get("Resource").and_then(Yaml::as_str).unwrap_or_default();
         let node = &mut self.builder.workflow.nodes[self.state.node.0];
         node.connector = Some(integrations::connector(resource).into());
-        node.mock = Mockable::Required(Replies {
+        node.mock = Mockable::Required(AcceptedMocks {
             usual_error: Some(READER_FAILED.into()),
             caveat: Some(format!("The mock of {} is the list of items that its ItemReader reads.", node.id).into()),
-            ..Replies::new(&["success", "failed"], Schema::of(Kinds::LIST))
+            ..AcceptedMocks::new(&["success", "failed"], Schema::of(Kinds::LIST))
         });
         let arguments = self.arguments(reader, input);
         let reply = self.call(arguments);

@@ -177,7 +177,7 @@ impl Lowering<'_> {
         node.mock = Mockable::Required(integrations::replies(resource, statuses));
         let arguments = self.arguments(state, input);
         let arguments = self.stored("the arguments", arguments).read();
-        self.builder.work(self.state.node, Pace::Prompt);
+        self.builder.work(self.state.node, Pace::BeforeCallIfTimed);
         let reply = self.call(arguments);
         self.unless_successful(reply, |it| {
             if races {
