@@ -1,5 +1,7 @@
 //! The text of a diagram's labels, how much room it takes, and where its lines break.
 
+use everypath_core::source::starts_camel_case_word;
+
 use everypath_core::workflow::Workflow;
 use indexmap::IndexSet;
 
@@ -15,7 +17,7 @@ pub(super) fn wrap(text: &str, width: f64, rows: usize) -> Vec<String> {
     let (mut rest, mut lines) = (letters.as_slice(), Vec::new());
     while rest.len() > room && lines.len() + 1 < rows {
         let starts_a_word = |at: &usize| {
-            (rest[*at].is_uppercase() && rest[at - 1].is_lowercase()) || matches!(rest[at - 1], '_' | '-' | '.' | '/')
+            starts_camel_case_word(rest[at - 1], rest[*at]) || matches!(rest[at - 1], '_' | '-' | '.' | '/')
         };
         let places = || (1..=room).rev();
         let end = places().find(|at| rest[*at] == ' ').or_else(|| places().find(starts_a_word)).unwrap_or(room);

@@ -81,7 +81,7 @@ pub struct Outside {
 }
 
 /// A step that a rule can name.
-pub struct Step {
+pub struct StoryNode {
     pub id: String,
     /// How it can go wrong, in the words of a rule.
     pub mishaps: &'static [&'static str],
@@ -96,7 +96,7 @@ pub struct Story {
     /// The positions of the facts that earlier nodes have left.
     pub known: Vec<usize>,
     pub guards: Vec<String>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<StoryNode>,
     pub outside: Vec<Outside>,
     /// Rules about values, which only the writer of the workflow can suggest.
     pub value_rules: Vec<String>,
@@ -170,7 +170,7 @@ impl Story {
     pub fn task(&mut self, mishaps: &'static [&'static str]) -> String {
         let id = TASKS.get(self.tasks).map_or_else(|| format!("task{}", self.tasks), |name| name.to_string());
         (self.size, self.tasks) = (self.size + 1, self.tasks + 1);
-        self.steps.push(Step { id: id.clone(), mishaps, guards: self.guards.clone() });
+        self.steps.push(StoryNode { id: id.clone(), mishaps, guards: self.guards.clone() });
         id
     }
 

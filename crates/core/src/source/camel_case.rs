@@ -1,11 +1,16 @@
 //! The words inside names such as `customerEmail`.
 
-/// Cuts a text before each capital that follows a small letter. The parts keep every character.
+/// Whether a word of a name starts at `letter`: it is a capital, and `before` is a small letter.
+pub fn starts_camel_case_word(before: char, letter: char) -> bool {
+    before.is_lowercase() && letter.is_uppercase()
+}
+
+/// Cuts a name into its words. The parts keep every character.
 pub fn split_camel_case(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
         let mut pairs = rest.chars().zip(rest.char_indices().skip(1));
-        let boundary = pairs.find(|(before, (_, letter))| before.is_lowercase() && letter.is_uppercase());
+        let boundary = pairs.find(|(before, (_, letter))| starts_camel_case_word(*before, *letter));
         let (part, after) = rest.split_at(boundary.map_or(rest.len(), |(_, (at, _))| at));
         rest = after;
         (!part.is_empty()).then_some(part)

@@ -13,7 +13,7 @@ mod tests;
 mod tree;
 mod write;
 
-pub use camel_case::split_camel_case;
+pub use camel_case::{split_camel_case, starts_camel_case_word};
 pub use cursor::TokenCursor;
 pub use encoding::{MAX_FILE_BYTES, decode, decode_as};
 pub use phrases::{closest, did_you_mean, excerpt, listed, plural, suggest};

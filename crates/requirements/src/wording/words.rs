@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use everypath_core::expr::Relation;
+use everypath_core::source::split_camel_case;
 use regex::Regex;
 
 pub use self::classes::Class;
@@ -60,11 +61,12 @@ pub fn words(text: &str) -> Vec<Word> {
 
 /// The words of a name such as `has_receipt` or `CheckStock`, or of a description.
 ///
-/// Unlike `split_camel_case`, this also splits before a digit (`line2`) and after an acronym (`CFOApproval`).
+/// A word also starts at a digit (`line2`) and after an acronym (`CFOApproval`).
 pub(super) fn name_words(name: &str) -> Vec<Word> {
     static JOINT: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(\p{Ll})(\p{Lu}|\d)|(\p{Lu})(\p{Lu}\p{Ll}{2})").expect("a valid pattern"));
-    plain_words(&JOINT.replace_all(name, "$1$3 $2$4"))
+        LazyLock::new(|| Regex::new(r"(\p{Ll})(\d)|(\p{Lu})(\p{Lu}\p{Ll}{2})").expect("a valid pattern"));
+    let spaced = split_camel_case(name).collect::<Vec<_>>().join(" ");
+    plain_words(&JOINT.replace_all(&spaced, "$1$3 $2$4"))
 }
 
 fn plain_words(text: &str) -> Vec<Word> {
