@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-/// A comparison by order.
+/// One of the operators `<`, `<=`, `>` and `>=`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Comparison {
     Less,
@@ -41,7 +41,8 @@ impl Comparison {
         }
     }
 
-    /// The comparison in the same direction that does, or does not, accept equal values.
+    /// This comparison with or without its "or equal" part: `<` and `<=` both give `<=` if `accepts` is true, and `<`
+    /// if not.
     pub fn accepting_equal(self, accepts: bool) -> Self {
         if self.accepts(Ordering::Equal) == accepts { self } else { self.negated().mirrored() }
     }

@@ -1,5 +1,6 @@
-//! Evaluates expressions. A condition that is a term does not split the run: both sides are evaluated and merged. The
-//! [`Chooser`] is only asked whether an error happens, and what a list holds.
+//! Evaluates expressions. If the condition of an `if` is a term, both branches are evaluated and their results are
+//! merged into one term. Questions that cannot be left open in that way, such as whether an error is raised or how long
+//! a list is, are put to the caller through the [`Chooser`] trait.
 
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use super::{Comparison, Expr, Function, Kinds, Loop, Op, Schema, TermForm, Text,
 
 const UNUSUAL: &str = "#unusual";
 
-/// An error of the workflow, on its way to a handler.
+/// An error that a workflow has raised, and that one of its error handlers may still catch.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub error: Value,
@@ -24,13 +25,15 @@ impl Failure {
         Self { error: error.into(), message: message.into(), fatal, is_timeout: false }
     }
 
-    /// Whether this is no real error, but the signal to take the fallback branch of an [`Op::Usually`].
+    /// Whether this is no real error, but the signal from [`Expr::unusual`] that the expression cannot handle this data
+    /// and its fallback expression should be evaluated instead.
     pub fn is_unusual(&self) -> bool {
         self.error.as_str() == Some(UNUSUAL)
     }
 }
 
-/// A signal that the run is not worth continuing. The chooser that gives it keeps the reason.
+/// Returned by a [`Chooser`], which decides questions about terms, to stop a run that it cannot or need not continue.
+/// The chooser itself records why.
 #[derive(Clone, Copy, Debug)]
 pub struct Abandoned;
 
@@ -56,13 +59,14 @@ impl From<Abandoned> for Stop {
 
 /// Makes the decisions that the evaluator cannot make alone, because they depend on terms.
 pub trait Chooser {
-    /// Whether the condition `danger`, which raises `failure`, is true in this run.
+    /// Decides whether this run raises the error `failure`. `danger` is the condition on the data under which the
+    /// expression raises it, such as `amount < 0`.
     fn happens(&mut self, danger: &Value, failure: &Failure) -> Result<bool, Abandoned>;
 
     /// How many items `list` has in this run, or `None` if it is not a list.
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned>;
 
-    /// Whether this chooser can decide the length of a list. One that cannot abandons the run when it is asked to.
+    /// Whether [`Chooser::length`] can pick a length for a list that is a term. If not, calling it stops the run.
     fn chooses_lengths(&self) -> bool {
         true
     }
@@ -70,8 +74,9 @@ pub trait Chooser {
     /// Decides a condition on which the contents of a list depend, and says whether it holds in this run.
     fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned>;
 
-    /// A new term that may be anything that the schema allows. Only a search that lets one item stand for all the items
-    /// of a list gives such a term, and that search is never asked for the length of a list.
+    /// A new term that stands for any one item of a list, and may be anything that the schema allows. Only an
+    /// approximate search, which runs a loop once for all the items, returns one. Any other returns `None`, and is
+    /// asked for the list's length instead.
     fn any_value(&mut self, _schema: &Arc<Schema>) -> Option<Value> {
         None
     }
@@ -79,19 +84,21 @@ pub trait Chooser {
     /// Records a fact about a list of unknown length, for a search that lets one item stand for all its items.
     fn learn(&mut self, _fact: &Value) {}
 
-    /// Whether this run is confined to the data for which `usual` holds. Otherwise `usual` may be true or false.
+    /// Whether the search limits this run to everyday data, which is the data for which the condition `usual` holds. If
+    /// so, the evaluator skips the branch that handles odd data (see [`Op::Usually`]).
     fn assumes_usual(&mut self, _usual: &Value) -> Result<bool, Abandoned> {
         Ok(false)
     }
 
-    /// Whether this run is confined to the data for which `fits` holds, which says that a field has a type that the
-    /// workflow compares it as. Data of other types is not worth a run.
+    /// Whether the search limits this run to data for which the condition `fits` holds. `fits` says that a field has
+    /// the type that the workflow expects of it, such as a number for `amount` in `amount > 5`.
     fn assumes_well_typed(&mut self, _fits: &Value) -> bool {
         false
     }
 }
 
-/// A chooser that makes no choices: it assumes that the data avoids errors, and abandons a loop over a term.
+/// The [`Chooser`] for evaluating outside a search, where there is no solver to decide questions about terms. It
+/// assumes that a term never leads to an error, and stops the run at a loop over a list that is a term.
 pub struct Concrete;
 
 impl Chooser for Concrete {
@@ -117,12 +124,14 @@ pub fn evaluate(expr: &Expr, slots: &[Value], chooser: &mut dyn Chooser) -> Resu
 }
 
 impl Expr {
-    /// An expression that abandons the first branch of the enclosing [`Expr::with_fallback`] for its fallback.
+    /// An expression that says "this data cannot be handled here". Evaluation then leaves the enclosing
+    /// [`Expr::with_fallback`] expression, and evaluates its fallback instead.
     pub fn unusual() -> Self {
         Self::fail(UNUSUAL, Value::Null, false)
     }
 
-    /// Evaluates an expression that reads no slot, with these values for its free names.
+    /// Evaluates an expression that reads no slot. `names` gives the values of the names that the expression uses but
+    /// does not define.
     pub fn evaluate_with(&self, names: &[(Text, Value)]) -> Result<Value, Stop> {
         Evaluator { names: names.to_vec(), ..Evaluator::new(&[], &mut Concrete) }.eval(self)
     }
@@ -154,9 +163,11 @@ struct Evaluator<'a> {
     slots: &'a [Value],
     chooser: &'a mut dyn Chooser,
     names: Vec<(Text, Value)>,
-    /// The conditions under which the current subexpression is reached: each value must have one of the given tags.
+    /// The conditions under which the current subexpression is reached, such as those of the enclosing `if`s. Each is a
+    /// value with the type tags that it must have, as in `(x > 5, TRUE)`.
     guards: Vec<(Value, Kinds)>,
-    /// Whether the chooser has let a failure happen, in which case no enclosing guard can avoid it.
+    /// Whether it has been decided that this run does raise the current error, so that the enclosing `if`s do not try
+    /// again to avoid it.
     failing: bool,
     /// How many items the loops of the expression have gone through.
     items: usize,
@@ -204,7 +215,8 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    /// The value of `first`, or that of `second` if `first` reaches [`Expr::unusual`].
+    /// Evaluates `first`. If that reaches [`Expr::unusual`], which marks data that it cannot handle, `second` is
+    /// evaluated instead.
     fn fallback(&mut self, first: &Expr, second: &Expr) -> Result<Value, Stop> {
         match self.eval(first) {
             Err(Stop::Failed(failure)) if failure.is_unusual() => {
@@ -215,7 +227,8 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Sums a list. The chooser decides its length first, because the solver can only follow a sum of known length.
+    /// Sums a list. If the list is a term, the search first picks its length, because the solver can only reason about
+    /// a sum of a known number of items.
     fn sum(&mut self, list: &Expr) -> Result<Value, Stop> {
         let mut list = self.eval(list)?;
         if list.entries().is_none()
@@ -238,7 +251,8 @@ impl<'a> Evaluator<'a> {
         result
     }
 
-    /// Runs `body`. If it fails, the chooser may steer the run so that the guards do not all hold, which gives `None`.
+    /// Runs `body`. If it raises an error in a branch whose condition is still a term, the search may choose data that
+    /// does not reach that branch. The error is then dropped, and the result is `None`.
     fn unless_avoided<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T, Stop>) -> Result<Option<T>, Stop> {
         match body(self) {
             Err(Stop::Failed(failure)) if !self.failing && !self.guards.is_empty() => {
@@ -301,7 +315,8 @@ impl<'a> Evaluator<'a> {
                     false => Some(self.eval(operand)?),
                 };
                 match value {
-                    // This operand would fail, so the run was steered to let an earlier operand decide the result.
+                    // This operand of `and` or `or` would raise an error, so the search chose data for which an earlier
+                    // operand decides the result.
                     None => return Ok(settled.clone()),
                     Some(value) if value == settled => return Ok(value),
                     Some(Value::Bool(_)) => {}
@@ -394,7 +409,7 @@ fn built(op: &Op, operands: &[Value]) -> Result<Value, Stop> {
     Ok(value)
 }
 
-/// The items that a loop finds in the value that it goes over.
+/// The items of the value that a loop iterates over, as far as they are known.
 pub enum Items {
     Known(Vec<Value>),
     /// The value is a term that may be a list of any length, and `item` stands for any of its items.
@@ -406,12 +421,14 @@ pub enum Items {
 }
 
 impl Value {
-    /// The items of a list. If the list is a term, the chooser decides its length.
+    /// The items of a list. If the list is a term, `chooser`, which is usually the search, decides how many items it
+    /// has.
     pub fn items(&self, chooser: &mut dyn Chooser) -> Result<Items, Abandoned> {
         if !self.is_term() || !self.kinds().meets(Kinds::LIST) {
             return Ok(self.as_list().map_or(Items::NoList, |items| Items::Known(items.to_vec())));
         }
-        // A list that was built from other values is taken apart, so that its items can still be traced to the data.
+        // A list that results from a filter or an `if` is resolved by deciding their conditions, so that each item
+        // remains a term of the original input or reply.
         let mut holds = |when: &Value| if when.is_term() { chooser.includes(when) } else { Ok(when.is_true()) };
         match self.as_application() {
             Some((Op::Filter, entries)) => {
@@ -423,7 +440,8 @@ impl Value {
             }
             Some((Op::Select, [arms @ .., otherwise])) => {
                 for [when, then] in arms.as_chunks::<2>().0 {
-                    // The chooser is first offered the choice that leads to a list.
+                    // A search tries "true" first, so the question is put in such a way that "true" avoids a result
+                    // that cannot be a list.
                     let taken = if then.kinds().meets(Kinds::LIST) { holds(when)? } else { !holds(&when.fails())? };
                     if taken {
                         return then.items(chooser);

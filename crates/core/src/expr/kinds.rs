@@ -2,7 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, Not};
 
-/// A set of type tags. `true` and `false` are tags of their own, so a boolean is only its tag.
+/// A set of type tags, such as number, text or null. `true` and `false` each have a tag of their own, so a boolean's
+/// tag also tells its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Kinds(u16);
 

@@ -44,7 +44,8 @@ impl Unit {
         matches!(self, Self::Duration | Self::Months)
     }
 
-    /// The distance between neighbouring values that a person would write.
+    /// The step by which times of this unit are varied: a day for dates, a month for durations in months, and otherwise
+    /// a second.
     pub fn step(self) -> Number {
         if self == Self::Date { DAY.into() } else { Number::ONE }
     }

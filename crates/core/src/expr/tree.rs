@@ -10,7 +10,8 @@ pub struct Slot(pub u32);
 pub enum Expr {
     Const(Value),
     Slot(Slot),
-    /// A name that an enclosing `Let` or `Loop` binds. A parser leaves free names for [`Expr::resolve`] to replace.
+    /// A variable, by its name. An enclosing `Let` or `Loop` defines it, or else it is a workflow's variable that a
+    /// parser has left for [`Expr::resolve`] to replace.
     Name(Text),
     List(Vec<Expr>),
     /// Builds an object. A field whose value is `Missing` is left out.
@@ -34,7 +35,7 @@ pub struct Loop {
     pub body: Expr,
 }
 
-/// An expression that raises an error. Exploration steers the data around the error where it can.
+/// An expression that raises an error. Where it can, a search chooses data that does not reach this expression.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fail {
     pub error: Text,
@@ -87,12 +88,14 @@ impl Expr {
         Self::If(Box::new([condition, then, otherwise]))
     }
 
-    /// Like [`Expr::when`], where `otherwise` is for odd data, such as opaque code that covers every case.
+    /// An `if` whose `then` handles everyday data and whose `otherwise` handles the rest, typically by calling opaque
+    /// code. A search tries data for which `condition` holds first.
     pub fn usually(condition: Expr, then: Expr, otherwise: Expr) -> Self {
         Self::when(Self::apply(Op::Usually, [condition]), then, otherwise)
     }
 
-    /// This expression, falling back to `otherwise` if its evaluation reaches [`Expr::unusual`].
+    /// An expression that evaluates this one, but switches to `otherwise` on reaching an [`Expr::unusual`], which marks
+    /// data that this one cannot handle.
     pub fn with_fallback(self, otherwise: Expr) -> Self {
         Self::usually(true.into(), self, otherwise)
     }
@@ -102,8 +105,8 @@ impl Expr {
         matches!(self, Self::If(parts) if parts[0] == Self::apply(Op::Usually, [true.into()]))
     }
 
-    /// Like [`Expr::usually`], where `fits` says that a field has a type that the workflow compares it as.
-    /// Data for which it does not hold is taken not to occur.
+    /// An `if` whose condition `fits` says that a field has the type that the workflow expects, such as a number for
+    /// `amount` in `amount > 5`. A search may assume that `fits` holds, and then ignores `otherwise`.
     pub fn well_typed(fits: Expr, then: Expr, otherwise: Expr) -> Self {
         Self::when(Self::apply(Op::WellTyped, [fits]), then, otherwise)
     }
@@ -150,7 +153,8 @@ impl Expr {
         self.is(!Kinds::TRUE)
     }
 
-    /// The list of `body` for each item of this list that `keep` holds for.
+    /// A loop over this list, which names each item `item`, skips those for which `keep` is not true, and lists the
+    /// values of `body` for the rest.
     pub fn each(self, item: impl Into<Text>, keep: Expr, body: Expr) -> Self {
         Self::Loop(Box::new(Loop { item: item.into(), over: self, keep, body }))
     }
@@ -164,7 +168,8 @@ impl Expr {
         }
     }
 
-    /// Folds this expression, if its operands or the condition that decides it are constants.
+    /// Does constant folding: an operation on constants is replaced by its result, and an `if` with a constant
+    /// condition by the branch that it takes.
     pub fn folded(self) -> Self {
         let is_constant = |part: &Expr| matches!(part, Self::Const(_));
         match self {
@@ -183,7 +188,8 @@ impl Expr {
         }
     }
 
-    /// Builds `body` around this expression, which is evaluated once however often `body` uses it.
+    /// Stores this expression's value in a local variable, so that it is evaluated only once. `body` builds the
+    /// expression that uses it, and is given a function that makes a read of that variable.
     pub fn shared(self, body: impl FnOnce(&dyn Fn() -> Expr) -> Expr) -> Self {
         if self.is_brief() {
             return body(&|| self.clone());
@@ -194,7 +200,8 @@ impl Expr {
         Self::bind(name, self, body)
     }
 
-    /// This value if its tag is among `kinds`, and else `otherwise`, which is often a failure.
+    /// An expression that gives this one's value if its type is among `kinds`, and else evaluates `otherwise`, which
+    /// often raises an error.
     pub fn expecting(self, kinds: Kinds, otherwise: Expr) -> Self {
         let name = arcstr::literal!("#");
         let it = || Self::Name(name.clone());
@@ -237,8 +244,9 @@ impl Expr {
         }
     }
 
-    /// Replaces each free name. `lookup` gets the name and the fields read from it (`nodes`, `pay`, `output`). It gives
-    /// a replacement and how many of those leading elements are replaced, or `None` to leave the name.
+    /// Replaces each name that no enclosing `Let` or `Loop` defines. For `nodes.pay.output`, `lookup` gets the path
+    /// `[nodes, pay, output]`. It returns a replacement and how many leading elements of the path that replaces, or
+    /// `None` to leave the name.
     pub fn resolve(&mut self, lookup: &mut Lookup) {
         self.resolve_outside(&mut Vec::new(), lookup);
     }
@@ -263,7 +271,8 @@ impl Expr {
         };
         let depth = bound.len();
         for (at, child) in self.children_mut().into_iter().enumerate() {
-            // The name is bound in every child but the first, which gives its value.
+            // The first child of a `Let` or `Loop` supplies the variable's value, so the variable is only in scope from
+            // the second child on.
             if at == 1 {
                 bound.extend(binds.clone());
             }

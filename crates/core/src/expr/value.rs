@@ -59,7 +59,7 @@ impl Value {
         Self::Object(Arc::default())
     }
 
-    /// The tags that this value can have: exactly one, unless it is a term.
+    /// The type tags that this value can have. There is exactly one, unless the value is a term.
     pub fn kinds(&self) -> Kinds {
         match self {
             Self::Missing => Kinds::MISSING,
@@ -125,7 +125,8 @@ impl Value {
         }
     }
 
-    /// The operation and operands, if this is a term that applies one.
+    /// The operation and its operands, if this value is a term such as `x + 1` that applies an operation to other
+    /// values.
     pub fn as_application(&self) -> Option<(&Op, &[Value])> {
         match self {
             Self::Term(term) => match &term.form {
@@ -197,7 +198,7 @@ impl Hash for Value {
             Self::Text(text) => text.hash(state),
             Self::Time(time) => time.hash(state),
             Self::List(items) => items.hash(state),
-            // Equal objects may differ in the order of their fields.
+            // The hashes of the fields are summed, so that equal objects hash alike whatever the order of their fields.
             Self::Object(fields) => fields.iter().map(digest).fold(0, u64::wrapping_add).hash(state),
             Self::Term(term) => term.id.hash(state),
         }

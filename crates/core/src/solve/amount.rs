@@ -1,4 +1,5 @@
-//! A number as the engine computes it: its exact value, and the operations at which the engine may round it.
+//! An *amount* is the solver's form of a calculated number: its mathematically exact value, and the operations at which
+//! the engine may round it to 28 digits.
 
 use std::rc::Rc;
 
@@ -23,8 +24,8 @@ impl From<Linear> for Amount {
 }
 
 impl Amount {
-    /// The result of an operation, given its exact value. `has_no_end` says that the result is a quotient whose
-    /// decimals may never end, like a third.
+    /// The amount that results from applying `op` to `operands`, given its mathematically exact value. `has_no_end`
+    /// says that the result is a quotient whose decimals may never end, like a third.
     pub fn result(op: &Op, mut operands: [Amount; 2], exact: Linear, has_no_end: bool) -> Self {
         let is_rounded =
             has_no_end || operands.iter().any(|operand| !operand.is_exact() || operand.has_long_constant());
@@ -55,7 +56,7 @@ impl Amount {
         if self.is_exact() { self.exact.as_constant() } else { None }
     }
 
-    /// The exact sums that this amount is computed from.
+    /// The operands at the bottom of this calculation, which involve no rounding: `a + b` and `3` for `(a + b) / 3`.
     pub fn sources(&self) -> Vec<&Linear> {
         match self.operation.as_deref() {
             Some((_, operands)) => operands.iter().flat_map(Self::sources).collect(),
@@ -68,14 +69,14 @@ impl Amount {
         self.sources().into_iter().filter_map(Linear::as_constant).any(|constant| !is_short(constant))
     }
 
-    /// Whether the amount is one division of an exact dividend, so that the engine's result depends only on its exact
-    /// value.
+    /// Whether this is a single division whose dividend involves no rounding, like `(a + b) / 3`. The engine rounds two
+    /// such quotients alike if they are mathematically equal.
     pub fn is_plain_quotient(&self) -> bool {
         matches!(self.operation.as_deref(), Some((Op::Divide, [dividend, _])) if dividend.is_exact())
     }
 
-    /// Whether the engine computes the exact value whenever that value is a short decimal. That is so for `a / 3 + 1`,
-    /// and not for `a / 3 * 3` or `a / 3 + b / 3`.
+    /// Whether the engine's 28-digit result is exact whenever the true result has at most 15 decimal places. That is so
+    /// for `a / 3 + 1`, and not for `a / 3 * 3` or `a / 3 + b / 3`.
     pub fn is_exact_where_short(&self) -> bool {
         let Some((op, [a, b])) = self.operation.as_deref() else { return !self.has_long_constant() };
         let cancels_nothing = |rounded: &Amount, factor: &Amount| {
@@ -101,7 +102,8 @@ impl Amount {
         Self { exact: self.exact.with(var, value), operation }
     }
 
-    /// The number that the engine computes for this amount, if `value` knows each of the sums that it is computed from.
+    /// Carries out this calculation with the engine's 28-digit rounding. `value` supplies the numbers that it starts
+    /// from, and the result is `None` if one of them is unknown.
     pub fn computed(&self, value: &dyn Fn(&Linear) -> Option<Ratio>) -> Option<Number> {
         match self.operation.as_deref() {
             Some((op, [a, b])) => apply(op, &[a.computed(value)?.into(), b.computed(value)?.into()]).as_number(),

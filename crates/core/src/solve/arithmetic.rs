@@ -10,9 +10,11 @@ use super::linear::{SHORT_PLACES, exactly, is_short};
 use super::lower::{Continuation, Lowering};
 use crate::expr::{Kinds, Number, Op, Rounding, Time, Unit, Value, apply};
 
-/// How many values a divisor may have, if a division is to be split into one case for each value.
+/// A division by a variable is solved exactly by considering each of the variable's values in turn, if it has at most
+/// this many. With more, the division is opaque.
 const MAX_DIVISORS: usize = 64;
-/// A division is not split by its divisor's values once the condition has been split into this many cases.
+/// Once lowering a condition has produced this many alternatives, a division by a variable is treated as opaque,
+/// instead of adding an alternative for each value of the divisor.
 const MAX_SPENT: usize = 2_000;
 
 /// One combination of type tags that an arithmetic operation accepts, with the tag that it then gives.
@@ -24,7 +26,9 @@ struct Signature {
 }
 
 impl Lowering {
-    /// The formula that `then` gives for the result of the term `whole`, which applies `op` to the leaves `a` and `b`.
+    /// Lowers the term `whole`, which applies the arithmetic `op` to the already lowered operands `a` and `b`. For each
+    /// combination of their types, the callback `then` is given the result and builds a formula about it. Those
+    /// formulas are joined by "or".
     pub fn arithmetic(&mut self, whole: &Value, op: &Op, a: &Leaf, b: &Leaf, then: Continuation) -> Formula {
         if let (Leaf::Known(a), Leaf::Known(b)) = (a, b) {
             return then(self, Leaf::Known(apply(op, &[a.clone(), b.clone()])));
@@ -68,7 +72,8 @@ impl Lowering {
         Formula::any(alternatives)
     }
 
-    /// Calls `then` with the second operand of `op`. A divisor with few possible values is split into a case for each.
+    /// Calls `then` with the second operand of `op`, to build a formula. If that is a divisor with few possible values,
+    /// `then` is called once for each value, and the formulas are joined by "or".
     fn each_divisor(
         &mut self,
         op: &Op,
@@ -133,7 +138,8 @@ impl Lowering {
         Some(Leaf::Sum { amount, kind, zone })
     }
 
-    /// The formula that `then` gives for the term `whole`, which rounds `leaf` or reads a part of it as a time.
+    /// Lowers the term `whole`, which rounds the already lowered operand `leaf` or reads a part of a time from it, such
+    /// as the year. The callback `then` is given the result, and builds the formula that is returned.
     pub fn function_of(&mut self, whole: &Value, op: &Op, leaf: &Leaf, rest: &[Value], then: Continuation) -> Formula {
         let applied = |first: Value| apply(op, &[&[first], rest].concat());
         if let Leaf::Known(value) = leaf {

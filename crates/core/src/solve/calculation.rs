@@ -6,7 +6,8 @@ use rustc_hash::FxHashSet;
 use super::linear::{is_short, ratio};
 use crate::expr::{Comparison, Number, Op, Value, apply};
 
-/// A value, and every value that it is calculated from or is a choice among.
+/// The value itself and all its subexpressions, looking only into arithmetic and into the results of if/else chains
+/// (`Select`).
 fn calculation(value: &Value) -> Vec<&Value> {
     let (mut pending, mut seen, mut found) = (vec![value], FxHashSet::default(), Vec::new());
     while let Some(value) = pending.pop() {
@@ -23,7 +24,7 @@ fn calculation(value: &Value) -> Vec<&Value> {
     found
 }
 
-/// The possible results of a `Select`, if they are all constants.
+/// The possible results of an if/else chain (a `Select` term), if they are all constants.
 pub(super) fn constants_of(choice: &Value) -> Option<Vec<Value>> {
     let results =
         calculation(choice).into_iter().filter(|part| !matches!(part.as_application(), Some((Op::Select, _))));
@@ -43,7 +44,8 @@ pub(super) fn is_rounding_division(value: &Value) -> bool {
     constant.is_none_or(|divisor| !divisor.is_zero() && !is_short(&ratio(divisor).recip()))
 }
 
-/// A condition that must hold for any step of a calculation to overflow, which would make the calculation null.
+/// The condition that some step of a calculation exceeds 10^28 in size. Only then can the calculation overflow, which
+/// would make it null.
 pub(super) fn nears_overflow(value: &Value) -> Value {
     let huge = Number::TEN.checked_powi(28).unwrap_or(Number::MAX);
     let steps = calculation(value)

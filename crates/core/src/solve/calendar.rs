@@ -19,19 +19,20 @@ use crate::expr::{Number, Rounding, Schema, TermForm, Unit, Value};
 const MINUTE: i64 = 60;
 const HOUR: i64 = 3_600;
 const DAY: i64 = 86_400;
-/// No offset from UTC that can be written is larger.
+/// The largest offset from UTC that a time can be written with, in seconds.
 const MAX_OFFSET: i64 = 26 * HOUR;
 
 const CYCLE_START: Date = date(2000, 1, 1);
 const CYCLE_DAYS: i64 = 1_461;
-/// The first day of the cycle, in days from 1970.
+/// `CYCLE_START`, the first day of the four years in which months and years are looked up, in days from 1970.
 const CYCLE_START_DAY: i64 = 10_957;
 /// The first and the last day of the period in which every fourth year is a leap year, in days from 1970.
 const REGULAR_DAYS: [i64; 2] = [-25_202, 47_481];
-/// The most leap days that century years can leave out between the cycle and any date.
+/// An upper bound on how many days the real calendar can differ from one with a leap day every fourth year. They differ
+/// because years such as 2100 have no leap day.
 const MAX_DRIFT: i64 = 100;
 
-/// Consecutive days of the cycle for which a look-up gives the same result.
+/// Consecutive days, within the four-year leap cycle, that share a result, such as the 31 days whose month is 1.
 #[derive(Hash)]
 struct DayRun {
     first: i64,
@@ -88,7 +89,7 @@ impl Variables {
     /// The weekday, year, month or day of the month of a date, which is given in days from 1970.
     fn part_of_date(&mut self, day: &Linear, name: &str) -> Option<Linear> {
         if name == "weekday" {
-            // 1970 began on a Thursday.
+            // Adding 3 makes day 0 a Monday, since 1 January 1970 was a Thursday.
             let from_monday = day.clone().plus(3).into();
             return Some(self.count(&from_monday, Rounding::Floor, 1, Some(7)).plus(1));
         }
@@ -106,7 +107,8 @@ impl Variables {
         })
     }
 
-    /// How many whole spans of `size` there are in an amount, after the whole spans of `within` are taken out.
+    /// How many whole units of `size` an amount has, after whole units of `within` are taken out. With an hour as
+    /// `size` and a day as `within`, 50 hours give 2.
     fn count(&mut self, amount: &Amount, rounding: Rounding, size: i64, within: Option<i64>) -> Linear {
         let larger = within.map(|within| self.rounded(amount, rounding, within.into())).unwrap_or_default();
         per(&self.rounded(amount, rounding, size.into()).minus(&larger), size)
@@ -129,7 +131,8 @@ impl Variables {
         moment.clone().plus(offset.into())
     }
 
-    /// How many cycles lie before a day, and which day of its own cycle it is.
+    /// Splits a day, counted from 1970, into the number of whole four-year leap cycles since 2000 and a variable for
+    /// the day within its cycle.
     fn cycle(&mut self, day: &Linear) -> (Linear, Var) {
         let since = self.drift(&[day], MAX_DRIFT).plus_times(&One::one(), day).plus(-CYCLE_START_DAY);
         let whole = self.rounded(&since.clone().into(), Rounding::Floor, CYCLE_DAYS.into());
@@ -142,8 +145,8 @@ impl Variables {
         (per(&whole, CYCLE_DAYS), in_cycle)
     }
 
-    /// A variable for how many days the real calendar differs from the cycle. It is zero unless one of `days` is in a
-    /// distant century.
+    /// A variable for how many days the real calendar differs from one with a leap day every fourth year. It is zero
+    /// unless one of `days` lies outside the years 1901 to 2099.
     fn drift(&mut self, days: &[&Linear], most: i64) -> Linear {
         Linear::variable(self.derived(("drift", days), around_zero(1, most), |it, drift| {
             let distant = days.iter().flat_map(|&day| {
@@ -156,16 +159,18 @@ impl Variables {
         }))
     }
 
-    /// The formula that `var` is zero or `exception` holds. A witness that needs the exception has to be confirmed.
+    /// The formula "`var` is zero, or `exception` holds". The second alternative is only approximate, so a witness that
+    /// uses it is checked by evaluating the conditions.
     fn zero_unless(&mut self, var: Var, exception: Formula) -> Formula {
-        // This variable prefers zero, so that the search tries the rule before the exception.
+        // This flag is 1 where the exception is used. Its preferred value is 0, so the solver first tries to make `var`
+        // zero.
         let is_excepted = self.derived(("exception", var), around_zero(1, 1), |_, _| Vec::new());
         self[is_excepted].inexact = true;
         Formula::any([is(var, 0), Formula::all([is(is_excepted, 1), exception])])
     }
 
-    /// A variable for what `value` gives on the day `in_cycle` of the cycle. Its definition has a case for each run of
-    /// days with the same result.
+    /// A variable for a property of a date, such as its month, which `value` computes. The date is day `in_cycle` of
+    /// the four-year leap cycle, and the variable is defined by listing the ranges of days that give each result.
     fn look_up(&mut self, in_cycle: Var, value: impl Fn(Date) -> Option<i64>) -> Option<Linear> {
         let dates = std::iter::successors(Some(CYCLE_START), |date| date.tomorrow().ok());
         let values: Vec<(i64, i64)> =

@@ -11,7 +11,8 @@ const LONGEST_PADDING: usize = 64;
 const HOUR: i64 = 3_600;
 const DAY: i64 = 24 * HOUR;
 
-/// Values of every type to try: the constants, the `promising` values, values near the constants, and common ones.
+/// Values of every type to try on a condition that cannot be solved exactly: its constants, the `promising` values
+/// (suggested, or successful before), values near the constants, and common ones such as 0 and `""`.
 pub(super) fn near(constants: &Values, promising: &[Value]) -> Values {
     let mut values: Values =
         constants.iter().map(Value::as_saved).chain(promising.iter().rev().take(32).cloned()).collect();
@@ -55,7 +56,8 @@ fn texts_near(text: &str, constants: &Values) -> Vec<Value> {
     let is_separator = |text: &str| text.len() == 1 && !text.contains(char::is_alphanumeric);
     for mark in affixes.clone().filter(|affix| is_separator(affix)).take(3) {
         texts.extend([format!("ada{mark}{text}"), format!("{text}{mark}1")]);
-        // Whichever piece a workflow splits out of this candidate, that piece equals the text.
+        // The text is repeated with separators, as in `a/a/a`, so that any piece that the workflow splits out equals
+        // the text.
         texts.push([if is_separator(text) { "part" } else { text }; 8].join(mark));
     }
     // A numeric constant may be the length that a candidate must have, or the position at which the text must start.
@@ -111,7 +113,8 @@ pub(super) fn times(kinds: Kinds, current: &Value, constants: &Values) -> Values
     values
 }
 
-/// The times that a constant may stand for: as a time, as the start of one in ISO 8601, as a year, or as a count from 1970.
+/// The times that a condition's constant may refer to, as numbers of `unit`. The constant may be a time, ISO 8601 text
+/// or its beginning (`"2026-03"`), a year, or a Unix timestamp.
 fn amounts_named(constant: &Value, unit: Unit) -> Vec<Number> {
     let is_moment = matches!(unit, Unit::Date | Unit::DateTime);
     let completed = |start: &str| {

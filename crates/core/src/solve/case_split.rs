@@ -1,5 +1,6 @@
-//! Solves formulas by splitting them into cases. It propagates what is known, picks the most natural values, and splits
-//! only on a clause that those values break. Parts of a problem that no longer affect each other are solved separately.
+//! Finds values that make boolean formulas true, by backtracking. It picks the most natural values that the known facts
+//! allow, and only if those make an "or" clause false does it try that clause's alternatives in turn. Parts of a
+//! problem that no longer affect each other are solved separately.
 
 use std::cmp::Reverse;
 
@@ -13,18 +14,22 @@ use super::relations::{Points, Relations, Unsatisfied, atom_holds};
 use super::var::Var;
 use super::variables::Variables;
 
-/// The cost of picking a value for one variable, counted in tests of atoms.
+/// What picking a value for one variable costs from the solver's budget. The unit is one evaluation of a simple test
+/// such as `x < 5`.
 const PICK_COST: usize = 20;
-/// The cost of satisfying one relation between variables, counted in tests of atoms.
+/// What satisfying one relation between variables, such as `x < y`, costs from the solver's budget. The unit is one
+/// evaluation of a simple test such as `x < 5`.
 const RELATION_COST: usize = 1_000;
-/// How many times in a row the ranges of related variables may be cut before the search gives up.
+/// When a relation such as `2x = 3y` leaves a variable no allowed value, the solver splits a variable's range and tries
+/// each part. After this many nested splits it gives up, and reports that it found no value.
 const MAX_CUTS: usize = 24;
 
 #[derive(Clone, Default)]
 struct SearchState {
-    /// The domain of every variable of the problem.
+    /// The values that each variable of the problem may still take.
     domains: FxHashMap<Var, Domain>,
-    /// The value picked for each variable whose domain has not changed since.
+    /// The value picked for each variable. An entry is removed when the variable's allowed values are narrowed, so that
+    /// it is picked again.
     picked: Points,
     relations: Vec<Formula>,
     /// The disjunctions that are still undecided.
@@ -32,7 +37,8 @@ struct SearchState {
     cuts: usize,
 }
 
-/// Values for all the variables of `formulas` that make them all true. It tests at most `fuel` atoms, and adds what it spends to `effort`.
+/// Finds values for the variables of `formulas` that make them all true. It gives up after about `fuel` evaluations of
+/// simple tests such as `x < 5`, and adds what it spends to `effort`.
 pub(super) fn solve(
     variables: &Variables,
     formulas: Vec<Formula>,
@@ -78,8 +84,9 @@ impl CaseSearch<'_> {
         }
     }
 
-    /// Splits on a clause that `points` break. The clause that has failed most often is taken first, so that a
-    /// contradiction is not met again under every combination of unrelated choices.
+    /// Finds an "or" clause that is false for the picked values `points`, and tries each of its alternatives. The
+    /// clause that has failed most often is taken first, so that a contradiction is not met again under every
+    /// combination of unrelated choices.
     fn split_on_broken_clause(&mut self, mut state: SearchState, points: Points) -> Result<Points, NoValue> {
         let mut order: Vec<usize> = (0..state.clauses.len()).collect();
         order.sort_by_cached_key(|at| Reverse(self.failures.of(&state.clauses[*at])));
@@ -97,7 +104,8 @@ impl CaseSearch<'_> {
         self.first_of(&state, clause.parts().collect()).inspect_err(|_| self.failures.note(&clause))
     }
 
-    /// The clauses and relations, in groups that share no variable on which a test is still open.
+    /// Sorts the remaining formulas into groups that can be solved separately, because they share no variable. A
+    /// variable does not count in a test whose result is already certain.
     fn groups(&mut self, state: &SearchState) -> Vec<Group> {
         let formulas = state.relations.iter().chain(&state.clauses);
         independent_groups(formulas.map(|formula| (formula.clone(), self.open_variables(formula, &state.domains))))
@@ -118,8 +126,8 @@ impl CaseSearch<'_> {
         open
     }
 
-    /// Solves each group that `points` break on its own. The latest group goes first, since it is the likeliest to have
-    /// no solution.
+    /// Solves separately each group of formulas that the picked values `points` do not satisfy yet. The group with the
+    /// newest formula goes first, since it is the likeliest to have no solution.
     fn solve_groups(&mut self, state: &SearchState, groups: Vec<Group>, mut points: Points) -> Result<Points, NoValue> {
         let mut is_unsure = false;
         for Group { formulas, variables } in groups.into_iter().rev() {
@@ -169,7 +177,8 @@ impl CaseSearch<'_> {
         formula.cached_truth(&mut decide, known)
     }
 
-    /// Adds `facts`, and then every clause that has only one way left to hold.
+    /// Records that the formulas `facts` are true. Whenever that leaves an "or" clause with only one possible
+    /// alternative, that alternative is recorded as true too (unit propagation).
     fn propagate(&mut self, state: &mut SearchState, mut facts: Vec<Formula>) -> Result<(), NoValue> {
         let mut seen = SeenFormulas::default();
         while !facts.is_empty() {

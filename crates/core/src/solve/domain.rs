@@ -14,7 +14,8 @@ pub(super) struct Domain {
     pub texts: TextDomain,
 }
 
-/// A value for a variable. Its tag says which of the number and the text counts, if either.
+/// A value for one of the solver's variables. It always has both a number and a text, and the type tag `kind` says
+/// which of them is the value, if either.
 #[derive(Clone, Debug)]
 pub(super) struct Point {
     pub kind: Kinds,
@@ -49,7 +50,8 @@ impl Preference {
             } else {
                 Number::ZERO
             },
-            // A field that is declared as a number and not as an integer is usually money, so it moves in cents.
+            // A field that can only be a number is often money, so values for it are tried in steps of 0.01 unless its
+            // schema sets a step.
             preferred_step: if schema.kinds.within(Kinds::NUMBER | Kinds::ABSENT) {
                 Number::new(1, 2)
             } else {
@@ -71,7 +73,8 @@ impl Preference {
 
     fn kind_in(&self, kinds: Kinds) -> Option<Kinds> {
         let example = self.example.as_ref().map_or(Kinds::NONE, Value::kinds);
-        // A field that no condition reads as a value is left out, if it can be.
+        // An optional field is left out of the data unless some condition uses it as a particular type, such as a
+        // number.
         let left_out =
             if self.treated_as.is_empty() || example == Kinds::MISSING { Kinds::MISSING } else { Kinds::NONE };
         let order = [

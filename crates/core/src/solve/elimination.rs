@@ -8,7 +8,7 @@ use super::linear::{Linear, Ratio, ratio};
 use super::var::Var;
 use super::variables::Variables;
 
-/// How many inequalities elimination may hold at once.
+/// How many inequalities the elimination may hold at once. With more, it gives up without an answer.
 const MAX_ROWS: usize = 2_000;
 
 /// The inequality `sum <= 0`, or `sum < 0` if it is strict.
@@ -19,8 +19,8 @@ pub(super) struct Row {
 }
 
 impl Row {
-    /// The same inequality in a canonical scale. If all its variables move in steps, so does its
-    /// sum, and the constant is rounded to match.
+    /// The same inequality, scaled so that its first coefficient is 1 or -1. If each variable is a multiple of some
+    /// step, the constant is tightened to match: for an integer `x`, `x < 2.5` becomes `x <= 2`.
     fn normalised(mut self, variables: &Variables) -> Self {
         if let Some(stride) = self.strides(variables).and_then(|strides| strides.into_iter().reduce(common_divisor)) {
             let count = &self.sum.constant / &stride;
@@ -33,7 +33,8 @@ impl Row {
         }
     }
 
-    /// How far one step of each variable moves the sum, if they all move in steps.
+    /// For each variable, the smallest change that it can make to the sum: 3 for `3x` if `x` is an integer. `None`
+    /// unless every variable is limited to multiples of some step.
     fn strides(&self, variables: &Variables) -> Option<Vec<Ratio>> {
         self.sum
             .terms
@@ -51,8 +52,8 @@ fn common_divisor(mut a: Ratio, mut b: Ratio) -> Ratio {
 }
 
 pub(super) enum Eliminated {
-    /// The variables in the order in which to choose their values. Each comes with the rows that mention only itself
-    /// and the variables before it.
+    /// The variables in the order in which to choose their values. Each comes with the inequalities that mention only
+    /// itself and the variables before it.
     Order(Vec<(Var, Vec<Row>)>),
     Impossible,
     TooMany,
@@ -87,12 +88,12 @@ pub(super) fn eliminate(rows: Vec<Row>, variables: &Variables) -> Eliminated {
     }
 }
 
-/// The next variable to eliminate, and how many rows its elimination makes. The variable that is eliminated first gets
-/// its value last, and has to absorb what the others leave. So variables without a step go first, and then those that
-/// move in the finest strides.
+/// The next variable to eliminate, and how many inequalities its elimination makes. The variable that is eliminated
+/// first gets its value last, when the others may have left it only a narrow range. So variables that can be any
+/// decimal go first, and then those that can change the sum by the smallest steps.
 fn next_to_eliminate(rows: &BTreeSet<Row>, variables: &Variables) -> Option<(Var, usize)> {
-    // For each variable, this counts the rows that bound it from below and from above, and notes for each side whether
-    // some row has another variable with a finer stride.
+    // For each variable, this counts the inequalities that bound it from below and from above. It also notes, for each
+    // side, whether one of them has another variable that can change the sum by smaller steps.
     let mut sides = BTreeMap::<Var, ([usize; 2], [bool; 2])>::new();
     for row in rows {
         let strides = if row.sum.terms.len() > 1 { row.strides(variables).unwrap_or_default() } else { Vec::new() };
@@ -111,7 +112,8 @@ fn next_to_eliminate(rows: &BTreeSet<Row>, variables: &Variables) -> Option<(Var
     ranked.min().map(|(_, _, pairs, var)| (var, pairs))
 }
 
-/// Drops each row that is implied by another row with the same terms.
+/// Of the inequalities that differ only in their constant, keeps the strictest: `x + y <= 3` makes `x + y <= 5`
+/// redundant.
 fn tightest(rows: BTreeSet<Row>) -> BTreeSet<Row> {
     let mut rows: Vec<Row> = rows.into_iter().rev().collect();
     rows.dedup_by(|looser, kept| looser.sum.terms == kept.sum.terms);

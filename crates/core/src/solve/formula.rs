@@ -10,15 +10,15 @@ use super::linear::{Linear, exactly};
 use super::var::Var;
 use crate::expr::{Comparison, Kinds, Number, Pattern, Text};
 
-/// A comparison by order, or `None` for equality.
+/// A comparison operator: `Some` for `<`, `<=`, `>` or `>=`, and `None` for `=`.
 pub(super) type OrderOrEqual = Option<Comparison>;
 
-/// A test that a formula does not break down further. A variable always has both a number and a text, whatever its tag,
-/// so a test of either says nothing about the tag.
+/// The smallest part of a formula: one test, such as `x < 5`. A variable always has both a number and a text, whatever
+/// its type tag, so `x < 5` does not imply that `x` is a number. That takes a test of its own.
 #[derive(Debug)]
 pub(super) enum Atom {
     Test(Var, Test),
-    /// A linear sum compares with zero in this way.
+    /// The test that a linear sum compares with zero in the given way, as in `x - 2y < 0`.
     Linear(Linear, Comparison),
     SameText(Var, Var),
 }
@@ -57,11 +57,12 @@ struct FormulaNode {
     atom: Option<Atom>,
     parts: Vec<Formula>,
     vars: Vec<Var>,
-    /// How many atoms the node has, counting a shared one each time that it occurs.
+    /// How many single tests (atoms) this formula contains, counting a shared one each time that it occurs.
     size: u32,
 }
 
-/// The size above which it pays to remember the work done on a shared formula.
+/// Results for a subformula are cached only if it has more single tests than this. A smaller one is cheaper to work out
+/// again.
 const LARGE: u32 = 12;
 
 impl Formula {
@@ -85,7 +86,8 @@ impl Formula {
         Self::atom(Atom::Test(var, Test::Number(test)))
     }
 
-    /// The formula that `sum` has this relation to zero.
+    /// The formula that compares `sum` with zero: `sum < 0` if `relation` is `Less`, say, and `sum = 0` if it is
+    /// `None`.
     pub fn sign(sum: &Linear, relation: OrderOrEqual) -> Self {
         if let Some(constant) = sum.as_constant() {
             let ordering = constant.cmp(&Zero::zero());
@@ -172,13 +174,14 @@ impl Formula {
         &self.node.vars
     }
 
-    /// Evaluates the formula, given the truth of each atom. `None` stands for a truth that is undecided.
+    /// Evaluates the formula, given a function that evaluates each single test in it. For both, `None` means "not
+    /// decided yet".
     pub fn truth(&self, atom: &mut impl FnMut(&Atom) -> Option<bool>) -> Option<bool> {
         self.cached_truth(atom, &mut TruthCache::default())
     }
 
-    /// Like [`Formula::truth`], with a cache for evaluating several formulas that share parts under the same atoms'
-    /// truths.
+    /// Like [`Formula::truth`], but the results of large shared subformulas are cached in `known`. The cache may be
+    /// reused for as long as `atom` gives the same answers.
     pub fn cached_truth(&self, atom: &mut impl FnMut(&Atom) -> Option<bool>, known: &mut TruthCache) -> Option<bool> {
         let node = &self.node;
         let is_shared = node.size > LARGE && Rc::strong_count(node) > 1;
@@ -207,8 +210,8 @@ impl Formula {
     }
 }
 
-/// The large formulas that have already been taken apart. Taking a shared formula apart at each of its uses would take
-/// exponential time.
+/// The large formulas that have already been split into their parts, so that one which occurs many times is split only
+/// once. Splitting it at every occurrence would take exponential time.
 #[derive(Default)]
 pub(super) struct SeenFormulas(FxHashMap<(*const FormulaNode, bool), Formula>);
 
@@ -224,7 +227,7 @@ impl SeenFormulas {
 #[derive(Default)]
 pub(super) struct TruthCache(FxHashMap<*const FormulaNode, Option<bool>>);
 
-/// How often the search has found that each clause cannot hold.
+/// How often the solver has failed to satisfy each "or" clause. It tries the clauses that fail most often first.
 #[derive(Default)]
 pub(super) struct FailureCounts(FxHashMap<(*const FormulaNode, bool), (Formula, usize)>);
 

@@ -1,4 +1,5 @@
-//! Leaves, which are what a term reduces to once its choices are split into cases, and the formulas that compare them.
+//! A *leaf* is a term with no `if` left in it: a known value, a variable, a sum or a text's length. For example, `if c
+//! then x else 0` has the leaves `x` and `0`. This file builds the formulas that compare leaves.
 
 use super::amount::Amount;
 use super::formula::{Atom, Formula, NumberTest, OrderOrEqual, TextTest};
@@ -15,7 +16,7 @@ pub(super) enum Leaf {
         var: Var,
         missing_is_null: bool,
     },
-    /// A computed number or time. `kind` is the single tag that says which.
+    /// A calculated number or time. `kind` is its one type tag, such as number or date.
     Sum {
         amount: Amount,
         kind: Kinds,
@@ -77,7 +78,8 @@ impl Leaf {
         }
     }
 
-    /// The leaf's number, assuming that it has a numeric tag. `None` for the length of a text.
+    /// This value as a calculated number, assuming that it is a number or a time. `None` for the length of a text,
+    /// which the solver cannot calculate with.
     pub fn as_amount(&self) -> Option<Amount> {
         match self {
             Self::Var { var, .. } => Some(Linear::variable(*var).into()),
@@ -86,7 +88,7 @@ impl Leaf {
         }
     }
 
-    /// The leaf's offset from UTC, assuming that it has the tag `kind`.
+    /// The offset from UTC that this value is written with, assuming that it is a time of the type `kind`.
     pub fn zone(&self, kind: Kinds) -> Zone {
         match self {
             Self::Known(Value::Time(time)) => Zone::East(time.offset.unwrap_or(0)),
@@ -104,8 +106,8 @@ impl Leaf {
         }
     }
 
-    /// The formula that both leaves have the tag `kind` and stand in `relation`. `None` if no formula says that
-    /// exactly.
+    /// The formula that this value and `other` both have the type `kind`, and compare as `relation` says. `None` if no
+    /// formula can say that exactly, as for two lists.
     pub fn relates(
         &self,
         relation: OrderOrEqual,

@@ -64,7 +64,7 @@ const NUMBERS: &[(&[&str], i64)] = &[
     (&["index", "retries", "attempts", "offset"], 0),
 ];
 
-/// Each word with its usual opposite.
+/// Pairs of opposite words. A text that must differ from one word of a pair is preferably given the other.
 const OPPOSITES: &[[&str; 2]] = &[
     ["yes", "no"],
     ["y", "n"],

@@ -8,7 +8,8 @@ use num_traits::{One, ToPrimitive, Zero};
 use super::var::Var;
 use crate::expr::Number;
 
-/// The most places that a *short* decimal has. A person would not write a decimal with more.
+/// The solver calls a decimal *short* if it has at most this many places. A longer one is taken to come from rounding,
+/// since a person would not write it.
 pub(super) const SHORT_PLACES: u32 = 15;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -1,4 +1,5 @@
-//! Lowers terms to formulas. A term that has no exact formula becomes a free variable.
+//! Lowers terms to boolean formulas over the solver's variables. A term that no formula describes exactly, such as a
+//! script's result, becomes a variable that may have any value.
 
 use rustc_hash::FxHashMap;
 
@@ -10,19 +11,22 @@ use super::terms::place_schema;
 use super::variables::Variables;
 use crate::expr::{Kinds, Op, Schema, Value, apply};
 
-/// How many cases one condition may be split into, before the rest of it is treated as opaque.
+/// How many alternatives lowering may go through for one condition, whose nested `if`s multiply them. After that, the
+/// rest of the condition is treated as opaque.
 const FUEL: usize = 200_000;
 
 #[derive(Default)]
 pub(super) struct Lowering {
     pub variables: Variables,
-    /// The formulas made so far, by the id of the term and the tags that it was tested for.
+    /// A cache of the formulas that say "this term has one of these type tags", by the term's id and those tags.
     known: FxHashMap<(u64, Kinds), Formula>,
-    /// How many cases the latest condition has been split into.
+    /// How many alternatives, such as branches of an `if`, lowering has gone through for the latest condition. It is
+    /// checked against `FUEL`.
     pub spent: usize,
 }
 
-/// A callback that builds the rest of a formula, once it is known which leaf a term is.
+/// A callback that builds a formula about one possible form of a term. For `if c then x else 0`, it is called once with
+/// `x` and once with `0`.
 pub(super) type Continuation<'a> = &'a mut dyn FnMut(&mut Lowering, Leaf) -> Formula;
 
 impl Lowering {
@@ -71,7 +75,8 @@ impl Lowering {
         formula
     }
 
-    /// The formula that the term `whole`, which applies the logical operation `op`, gives the boolean `truth`.
+    /// The formula that is true when the condition `whole` evaluates to `truth`. `whole` applies `op`, which is a
+    /// comparison, a test or a boolean operator, to `operands`.
     fn gives(&mut self, whole: &Value, op: &Op, operands: &[Value], truth: bool) -> Formula {
         let tag = Value::from(truth).kinds();
         match (op, operands) {
@@ -114,8 +119,8 @@ impl Lowering {
         }
     }
 
-    /// The formula that `whole` compares a calculation with null and the calculation overflows. This is the only place
-    /// where lowering takes overflow into account.
+    /// For an equality `whole` such as `a * b = null`, the formula that the calculation overflows and so is null. For
+    /// any other equality, the formula is false. This is the only place where lowering takes overflow into account.
     fn overflows(&mut self, whole: &Value, a: &Value, b: &Value) -> Formula {
         let ((Value::Null, calculated) | (calculated, Value::Null)) = (a, b) else { return Formula::constant(false) };
         match nears_overflow(calculated) {
@@ -124,13 +129,15 @@ impl Lowering {
         }
     }
 
-    /// The formula that a condition which cannot be lowered gives the boolean `truth`.
+    /// The formula that the opaque condition `whole` evaluates to `truth`. The condition is represented by a variable
+    /// that the solver may set either way.
     fn opaque_gives(&mut self, whole: &Value, truth: bool) -> Formula {
         let var = self.variables.opaque(whole);
         self.variables.kind(var, Value::from(truth).kinds())
     }
 
-    /// The formula that `a` and `b` have the same type and stand in `relation`, which is when `whole` gives `truth`.
+    /// The formula that `a` and `b` have the same type and compare as `relation` says. Where that cannot be expressed
+    /// exactly, it says instead that the original comparison `whole`, taken as opaque, evaluates to `truth`.
     fn related(&mut self, whole: &Value, a: &Value, relation: OrderOrEqual, b: &Value, truth: bool) -> Formula {
         self.each_case(a, &mut |it, a| it.each_case(b, &mut |it, b| it.leaves_related(whole, &a, relation, &b, truth)))
     }
@@ -138,7 +145,8 @@ impl Lowering {
     fn leaves_related(&mut self, whole: &Value, a: &Leaf, relation: OrderOrEqual, b: &Leaf, truth: bool) -> Formula {
         let ordered = if relation.is_some() { NUMERIC | Kinds::TEXT } else { Kinds::ANY };
         let shared = a.kinds(&self.variables) & b.kinds(&self.variables) & ordered;
-        // Numbers and texts make better examples than two values that are both missing.
+        // Numbers and texts are tried first, because `a = b` is better shown by two equal numbers than by two missing
+        // fields.
         let in_order =
             [shared & (Kinds::TEXT | NUMERIC), shared & !(Kinds::TEXT | NUMERIC)].into_iter().flat_map(Kinds::each);
         let cases = in_order.map(|kind| {
@@ -167,7 +175,8 @@ impl Lowering {
         Some(self.is(&same, Kinds::TRUE))
     }
 
-    /// The formula that `then` gives for whichever leaf `value` turns out to be.
+    /// Builds a formula about `value` by calling `then` on each form that the value can take. For `if c then x else 0`,
+    /// the result is `(c and then(x)) or (not c and then(0))`.
     fn each_case(&mut self, value: &Value, then: Continuation) -> Formula {
         self.spent += 1;
         if let Some(schema) = place_schema(value) {
@@ -204,7 +213,8 @@ impl Lowering {
                 self.each_case(inner, &mut |it, leaf| it.function_of(value, op, &leaf, rest, then))
             }
             (_, [a, b]) if op.is_arithmetic() => {
-                // A sum of many choices would split into all their combinations, so each gets a variable.
+                // A sum of many `if` expressions would expand to every combination of their branches, so each of them
+                // is replaced by a variable of its own.
                 let named = matches!(op, Op::Add | Op::Subtract) && a.is_term() && b.is_term();
                 self.each_operand(a, named, &mut |it, a| {
                     it.each_operand(b, named, &mut |it, b| it.arithmetic(value, op, &a, &b, then))

@@ -1,4 +1,5 @@
-//! Tells a proof that no value exists from a failure to find one.
+//! The two reasons why the solver may return no value: it has proved that none exists, or it has only failed to find
+//! one.
 
 /// Why no value was picked.
 #[derive(Clone, Copy)]

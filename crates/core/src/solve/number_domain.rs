@@ -7,12 +7,12 @@ use crate::expr::{Bound, Comparison, Number, Schema};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct NumberDomain {
-    /// The lower bound. If there is a step, both bounds are inclusive multiples of it.
+    /// The lower bound. If the number must be a multiple of `step`, both bounds are inclusive and are such multiples.
     pub low: Option<Bound>,
     pub high: Option<Bound>,
     pub step: Option<Number>,
     except: Vec<Number>,
-    /// The members of an enumeration that are left.
+    /// If the schema lists the allowed values (`enum`), those of them that are still possible.
     only: Option<Vec<Number>>,
 }
 

@@ -7,9 +7,11 @@ use super::var::Var;
 use super::variables::{Variables, ranged};
 use crate::expr::Number;
 
-/// How many values a factor may have, for its product to be exact.
+/// A product of two variables is solved exactly if one of them has at most this many possible values. Otherwise it can
+/// only be satisfied by trying values.
 const MAX_VALUES: usize = 128;
-/// How many products of variables one product of sums may be multiplied out to.
+/// How many products of two variables may result from multiplying out two sums: `(a + b) * (c + d)` has four. With
+/// more, the multiplication is treated as opaque.
 const MAX_PRODUCTS: usize = 16;
 
 impl Variables {

@@ -17,7 +17,8 @@ pub(super) type Points = FxHashMap<Var, Point>;
 /// Why the relations between variables were not satisfied.
 pub(super) enum Unsatisfied {
     NoValue(NoValue),
-    /// The search has to try each of these cases, which together cover every possibility.
+    /// No values were found yet. The solver has to try again under each of these extra conditions, which together cover
+    /// every possibility, such as `x = 3`, `x > 3` and `x < 3`.
     Split(Vec<Formula>),
 }
 
@@ -38,7 +39,7 @@ pub(super) struct Relations<'a> {
 }
 
 impl Relations<'_> {
-    /// Changes `points` so that every relation holds.
+    /// Changes the variables' values in `points` so that every condition between variables, such as `x < y`, holds.
     pub fn satisfy(&self, points: &mut Points) -> Result<(), Unsatisfied> {
         let broken = |points: &Points, linear: bool| {
             self.atoms().find(|(atom, truth)| {
@@ -103,8 +104,8 @@ impl Relations<'_> {
                 let (upper, limit) = (rest.terms[&var].is_positive(), -&rest.constant / &rest.terms[&var]);
                 let exact = exactly(&limit);
                 let value = exact.or_else(|| rounded(&limit, !upper)).ok_or(Unsatisfied::NoValue(NoValue::NotFound))?;
-                // A limit like a third is treated as strict, so that a shorter number is picked than its nine-place
-                // rounding.
+                // A limit such as 1/3 has no exact decimal, and was rounded to 0.333333333. Excluding that number makes
+                // the solver pick a shorter one, such as 0.33.
                 let strict = if exact.is_some() { row.strict } else { numbers.step.is_none() };
                 let comparison = if strict { Comparison::Less } else { Comparison::AtMost };
                 if !numbers
@@ -124,8 +125,9 @@ impl Relations<'_> {
         Ok(())
     }
 
-    /// Splits the search when the steps or exclusions of `var` leave it no value near `limit`. Its range is cut at
-    /// `limit`. If that would not narrow it, the range of a variable that was chosen earlier is cut instead.
+    /// Called when the inequality `row` leaves `var` no allowed value, as when an integer would have to be 2.5. It
+    /// returns three alternatives to try: `var` is at, above or below `limit`. If that would not narrow `var`, another
+    /// variable of `row` is split at its current value instead.
     fn split_numbers(&self, var: Var, limit: Number, row: &Row, points: &Points) -> Unsatisfied {
         let cuts = |var: Var, at: Number| {
             let tests = [

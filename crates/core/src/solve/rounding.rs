@@ -1,4 +1,5 @@
-//! Expresses a rounded amount as a variable that moves in steps, with axioms that keep it next to the amount.
+//! Lowers rounding. The result is a new variable that is a multiple of the rounding unit, with formulas that tie it to
+//! the unrounded number: `r = floor(x)` is an integer with `r <= x < r + 1`.
 
 use super::amount::Amount;
 use super::formula::Formula;
@@ -8,14 +9,16 @@ use crate::expr::Comparison::{AtLeast, AtMost, Greater, Less};
 use crate::expr::{Number, Rounding};
 
 impl Variables {
-    /// The multiple of `unit`, which is positive, that an amount is rounded to.
+    /// The result of rounding `amount` to a multiple of `unit`, which must be positive. A `unit` of 0.01 rounds to
+    /// cents.
     pub fn rounded(&mut self, amount: &Amount, rounding: Rounding, unit: Number) -> Linear {
         let size = ratio(unit);
         if amount.is_exact() && self.is_multiple(&amount.exact, &size) {
             return amount.exact.clone();
         }
         let multiple = |count: Ratio| exactly(&(count * &size));
-        // An amount that the engine has rounded already may lie just outside its exact range.
+        // If the engine has already cut the amount to 28 digits, it may lie just outside its mathematical range, so the
+        // result's range is widened by one unit.
         let margin = ratio(u8::from(!amount.is_exact()).into());
         let [low, high] = self.range(&amount.exact);
         let low = low.and_then(|low| multiple((low / &size).floor() - &margin));
@@ -44,8 +47,8 @@ impl Variables {
     fn rounds_to(&mut self, amount: &Amount, rounding: Rounding, unit: Number, result: &Linear) -> Vec<Formula> {
         let sign = |comparison| Formula::sign(result, Some(comparison));
         let (zero, half) = (Number::ZERO, unit / Number::TWO);
-        // When rounding to the nearest value, these say whether the tie below the result and the tie above it go to the
-        // result.
+        // For the modes that round to the nearest value, these two formulas say whether a number exactly half a unit
+        // below the result, and one exactly half a unit above it, round to the result.
         let halves = match rounding {
             Rounding::HalfAwayFromZero => Some([sign(Greater), sign(Less)]),
             Rounding::HalfTowardZero => Some([sign(AtMost), sign(AtLeast)]),

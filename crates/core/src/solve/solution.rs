@@ -8,17 +8,20 @@ use super::var::Var;
 use super::variables::Variables;
 use crate::expr::{Encoding, Kinds, Op, TermForm, TermOrigin, Time, Unit, Value, apply};
 
-/// The most items that a generated list has.
+/// The most items that a generated list has. A list that should be longer is cut off here.
 const MAX_ITEMS: usize = 10_000;
-/// The most that a generated list holds at all depths, as measured by [`bulk`].
+/// How many values a generated list may hold in all, counting nested ones as [`bulk`] does. Once it is past this size,
+/// no more items are added.
 const MAX_BULK: usize = 200_000;
 
-/// A value for each root term, such as the input or a node's reply.
+/// The concrete data that the solver has found: a value for each whole piece of unchosen data, such as the input or a
+/// node's reply.
 #[derive(Clone, Debug, Default)]
 pub struct Solution(BTreeMap<TermOrigin, Value>);
 
 impl Solution {
-    /// Computes a value that holds terms, using this solution's roots. A root that the solution lacks is `Missing`.
+    /// Evaluates a value that holds terms on this solution's data. An input or reply that the solution lacks counts as
+    /// `Missing`.
     pub fn value_of(&self, value: &Value) -> Value {
         let root = |origin| self.0.get(&origin).cloned().unwrap_or_default();
         match value {
@@ -27,7 +30,8 @@ impl Solution {
         }
     }
 
-    /// Sets the value of a place, and creates the objects and lists around it where they are lacking.
+    /// Sets the part of an input or reply that the term `place` refers to, such as `input.lines[0].sku`. The objects
+    /// and lists around it are created where they are lacking.
     pub(super) fn write(&mut self, place: &Value, value: Value) {
         let Value::Term(term) = place else { return };
         let (op, operands) = match &term.form {
@@ -91,7 +95,8 @@ impl SolutionBuilder<'_> {
         self.points.get(var.0)?.as_ref()
     }
 
-    /// The value of a place that has to be there unless a condition says otherwise.
+    /// Builds the JSON value for the input, reply, field or item that `var` stands for. It is `Missing` only if the
+    /// solver has chosen that, or no other value is possible.
     fn present(&mut self, var: Var) -> Value {
         let point = self.chosen(var).cloned().or_else(|| self.variables.usual(var).cloned()).and_then(|point| {
             if point.kind != Kinds::MISSING || self.chosen(var).is_some() {
@@ -118,7 +123,8 @@ impl SolutionBuilder<'_> {
         }
     }
 
-    /// The text for `var` that decodes to the value which a condition needs, if a condition decodes that text.
+    /// If a condition parses the text of `var` as JSON, a number or a time, this returns a text that parses to the
+    /// value which the solver has chosen for the result.
     fn spelled(&mut self, var: Var) -> Option<Value> {
         let (inner, encoding) = self.variables[var].inside.iter().find_map(|&inner| {
             match self.variables[inner].term.as_application()? {
@@ -189,7 +195,7 @@ fn bulk(value: &Value) -> usize {
     1 + value.as_str().map_or(0, |text| text.len() / 32) + value.parts().map(bulk).sum::<usize>()
 }
 
-/// The value of a point that is no list and no object.
+/// Converts the solver's value for a variable to a [`Value`]. It must not be a list or an object.
 pub(super) fn scalar(point: &Point) -> Value {
     match point.kind {
         Kinds::NULL => Value::Null,

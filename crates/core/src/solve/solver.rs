@@ -15,13 +15,17 @@ use super::var::Var;
 use super::{case_split, try_values};
 use crate::expr::Value;
 
-/// How many atoms may be tested for one condition.
+/// The solver's budget for one condition, counted in evaluations of simple tests such as `x < 5`. When it runs out, the
+/// answer is unknown.
 const FUEL: usize = 4_000_000;
-/// How many atoms may be tested for a condition that is only worth having if it is easy to solve.
+/// The smaller budget for a condition that is only wanted if it is easy to solve, counted in evaluations of simple
+/// tests such as `x < 5`. No condition gets less than this.
 const LITTLE_FUEL: usize = 60_000;
-/// Evaluating a term while trying values takes about as long as testing this many atoms.
+/// Converts the work of trying values into the solver's budget: evaluating one term takes about as long as this many
+/// simple tests such as `x < 5`.
 const TRIAL_COST: usize = 8;
-/// One step of a search through a workflow takes about as long as testing this many atoms.
+/// Converts the solver's work into a search's budget: one step of a search takes about as long as this many simple
+/// tests such as `x < 5`.
 const TESTS_PER_STEP: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,15 +36,16 @@ pub enum Feasibility {
     Unknown(Obstacle),
 }
 
-/// An incremental solver. Each condition carries a label `L`, by which [`Solver::clash`] names it.
+/// A solver to which conditions are added one at a time. Each condition has a label `L`, which [`Solver::clash`] uses
+/// to report the conditions that contradict each other.
 pub struct Solver<L> {
     lowering: Lowering,
     /// The conditions so far, in order, by the id of each condition's term.
     assumed: IndexMap<u64, Assumed<L>, FxBuildHasher>,
     clauses: Vec<Clause>,
-    /// For each variable, the indexes of the clauses that read it.
+    /// For each variable, the indexes in `clauses` of the formulas that mention it.
     readers: Vec<Vec<usize>>,
-    /// The current value of each variable that a clause reads.
+    /// The current value of each variable, by its index. It is `None` for one that no condition has mentioned yet.
     points: Vec<Option<Point>>,
     /// The earlier values of the variables that were changed, for [`Solver::rewind`] to restore.
     undo: Vec<(Var, Option<Point>)>,
@@ -65,7 +70,8 @@ struct Assumed<L> {
 
 struct Clause {
     formula: Formula,
-    /// The index of the condition that the clause is part of, or `None` for an axiom.
+    /// The index of the condition that this formula is part of. It is `None` for a formula that only defines a
+    /// variable, such as a rounded value.
     owner: Option<usize>,
 }
 
@@ -107,8 +113,8 @@ impl<L: Clone> Solver<L> {
         self.effort / TESTS_PER_STEP
     }
 
-    /// How many atoms the next condition may test. It gets only a share of the effort that is left, since the search
-    /// may find a route that avoids a hard condition.
+    /// The budget for the next condition, in evaluations of simple tests. It gets only a share of the effort that is
+    /// left, since the search may find a route that avoids a hard condition.
     fn fuel(&self) -> usize {
         let left = self.effort_limit.saturating_sub(self.effort()) / 8;
         left.saturating_mul(TESTS_PER_STEP).clamp(LITTLE_FUEL, self.fuel)
@@ -136,7 +142,7 @@ impl<L: Clone> Solver<L> {
         self.assumed.values().map(|assumed| &assumed.condition)
     }
 
-    /// Why the conditions so far may have no witness after all.
+    /// If the solver answered "unknown" for one of the conditions so far, the reason for the first such answer.
     pub fn doubt(&self) -> Option<&Obstacle> {
         self.doubt.as_ref().map(|(_, obstacle)| obstacle)
     }
@@ -157,7 +163,8 @@ impl<L: Clone> Solver<L> {
             }
             Err(NoValue::NotFound) if !self.tries_values || self.doubt.is_some() => Obstacle::Budget,
             Err(NoValue::NotFound) => {
-                // The current values break the condition, so every solution has to be repaired by trying other values.
+                // The solver found no values for this condition, so it is marked as inexact. From now on, each solution
+                // is checked against it, and other values are tried if it is false.
                 self.assumed[mark.assumed].inexact = true;
                 match self.model(&[]) {
                     Ok(_) => return Feasibility::Possible,
@@ -205,7 +212,8 @@ impl<L: Clone> Solver<L> {
         result
     }
 
-    /// The labels of a smallest set of conditions with which an impossible `condition` cannot hold.
+    /// Explains why `condition` is impossible. It returns the labels of a minimal set of conditions that contradict
+    /// each other, including `label` itself.
     pub fn clash(&mut self, condition: &Value, label: L) -> Vec<L> {
         let mark = self.mark();
         let mut needed = Vec::new();
@@ -214,7 +222,8 @@ impl<L: Clone> Solver<L> {
             needed =
                 group.iter().filter_map(|at| self.clauses[*at].owner).filter(|owner| *owner < mark.assumed).collect();
             needed.dedup();
-            // Conditions are dropped in runs that halve, oldest first, for as long as the rest still clash.
+            // To shrink the set, a block of conditions is dropped whenever the rest still contradict each other. Older
+            // conditions go first, and the size of the blocks is halved on each pass.
             let mut run = needed.len();
             while run > 0 {
                 let mut at = 0;
@@ -243,7 +252,8 @@ impl<L: Clone> Solver<L> {
         labels
     }
 
-    /// Values for `roots` that satisfy every condition.
+    /// Concrete values that satisfy every condition, for the terms in `roots`, each of which stands for a whole input
+    /// or reply.
     pub fn model(&mut self, roots: &[Value]) -> Result<Solution, Obstacle> {
         let mut solution = Solution::default();
         let mut builder = SolutionBuilder { variables: &mut self.lowering.variables, points: &self.points };
@@ -340,7 +350,8 @@ impl<L: Clone> Solver<L> {
         self.undo.push((var, self.points[var.0].replace(point)));
     }
 
-    /// The indexes of these clauses and of all that share a variable with them, however indirectly, in order.
+    /// The indexes of these formulas in `self.clauses`, and of all that are linked to them by a chain of shared
+    /// variables, in order.
     fn group(&self, clauses: impl IntoIterator<Item = usize>) -> Vec<usize> {
         let vars_of = |at: usize| self.clauses[at].formula.vars().iter().copied();
         let mut pending: Vec<Var> = clauses.into_iter().flat_map(vars_of).collect();

@@ -21,7 +21,8 @@ pub(super) fn terms_in<'a>(values: &[&'a Value]) -> Vec<&'a Value> {
     terms
 }
 
-/// The schema of a value that is a place: a root term, or a field or item of a place.
+/// The schema of a term that stands for a whole input or reply, or for a field or item inside one. `None` for any other
+/// value.
 pub(super) fn place_schema(value: &Value) -> Option<&Arc<Schema>> {
     match value {
         Value::Term(term) => term.schema.as_ref(),

@@ -72,7 +72,8 @@ fn condition(random: &mut Rng, depth: u32) -> String {
     }
 }
 
-/// Every object that has one value from each column, which is a JSON list.
+/// Every object that can be made by picking one value for each field. Each of `columns` is a field's name and a JSON
+/// list of its values.
 fn grid(columns: &[(&str, &str)]) -> Vec<Value> {
     let rows = columns.iter().fold(vec![Vec::new()], |rows, (key, values)| {
         let values: Vec<Value> = serde_json::from_str(values).unwrap();
@@ -177,7 +178,8 @@ fn division_rounding_and_products_of_small_fields_agree_with_brute_force() {
 fn division_and_rounding_of_unbounded_fields_agree_with_brute_force() {
     let fields = r#"{"a": {"type": "integer"}, "b": {"enum": [1, 2, 3]}, "e": {"type": "number"}}"#;
     agrees_with_brute_force(&schema(fields, &["a", "b", "e"]), &arithmetic_grid(), 200, |random| {
-        // The solver cannot solve a product of two unbounded fields exactly, so those are left out.
+        // The solver cannot exactly solve a product or a quotient of two unbounded fields, so conditions that may have
+        // one are skipped.
         let by_field = ["* x.a", "* x.e", "/ x.a", "/ x.e"];
         std::iter::repeat_with(|| arithmetic_conditions(random))
             .find(|conditions| !by_field.iter().any(|part| conditions.concat().contains(part)))

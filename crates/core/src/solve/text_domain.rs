@@ -11,22 +11,25 @@ use super::formula::TextTest;
 use super::no_value::NoValue;
 use crate::expr::{Comparison, Schema, Text};
 
-/// How many states of the product of several patterns are looked at.
+/// How many combined states of the regular expressions' automata are visited in search of a text that fits them all.
+/// After that, the solver gives up without an answer.
 const MAX_STATES: usize = 20_000;
-/// The longest text that is made up to satisfy a length.
+/// The longest text that the solver generates to meet a minimum length. If a longer one is needed, it gives up without
+/// an answer.
 const MAX_LENGTH: usize = 100_000;
 
 const MAX_SPELLED: usize = 10_000;
 
 thread_local! {
-    /// A cache of the texts generated for each set of tests. Building automata is slow, and a search repeats its
-    /// questions.
+    /// A cache of the text that was generated for each set of requirements, such as patterns and lengths. Building
+    /// automata is slow, and a search asks for the same text many times.
     static SPELLED: RefCell<FxHashMap<String, Result<Text, NoValue>>> = RefCell::default();
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct TextDomain {
-    /// The members of an enumeration that are left. Once there is such a list, `tests` is empty.
+    /// The texts that are still possible, if they can be listed, as for an `enum`. Once there is such a list, `tests`
+    /// is empty.
     only: Option<Vec<Text>>,
     tests: Vec<(TextTest, bool)>,
 }
@@ -170,7 +173,8 @@ impl TextDomain {
                 TextTest::Is(text) => format!(r"\A{}\z", regex::escape(text)),
                 _ => continue,
             };
-            // State ids must outlast the walk, so the cache may never be cleared.
+            // Clearing the automaton's cache would invalidate the state ids that the search below keeps, so it is told
+            // to fail instead.
             let config =
                 DFA::config().minimum_cache_clear_count(Some(0)).cache_capacity(32 << 20).unicode_word_boundary(true);
             let dfa = DFA::builder()

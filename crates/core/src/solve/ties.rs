@@ -13,15 +13,19 @@ use super::linear::{Linear, Ratio, exactly, ratio};
 use super::variables::Variables;
 use crate::expr::{Kinds, Number, Schema};
 
-/// How many combinations of values a tie is worked out for, one by one.
+/// When two rounded calculations are mathematically equal, the solver checks how the engine compares them for each
+/// combination of the variables' values, up to this many. With more, the result is left open and confirmed by trying
+/// values.
 const MAX_CASES: usize = 64;
-/// A difference of this size, or of this share of a larger number, is put down to rounding.
+/// A difference of at most 10^-21, or of that fraction of a number greater than 1, is taken to be a rounding error.
 const NEGLIGIBLE: Number = Number::from_parts(1, 0, 0, false, 21);
-/// The largest denominator of a fraction that a long constant is taken to stand for.
+/// A rounded constant such as 0.333…3 is taken to stand for a fraction, here 1/3, only if the denominator is at most
+/// this large.
 const MAX_DENOMINATOR: i64 = 1_000_000_000;
 
 impl Variables {
-    /// The formula that two amounts, as the engine computes them, stand in `relation`.
+    /// The formula that the calculated numbers `a` and `b` compare as `relation` says, after the engine has rounded
+    /// each to 28 digits.
     pub fn relate(&mut self, a: &Amount, relation: OrderOrEqual, b: &Amount) -> Formula {
         let mut difference = a.exact.clone().minus(&b.exact);
         if a.is_exact() && b.is_exact() || a == b {
@@ -41,7 +45,8 @@ impl Variables {
         }
     }
 
-    /// The formula that the two sides stand in `relation`, assuming that their exact `difference` is zero.
+    /// The formula that the two `sides` of a comparison satisfy `relation` after the engine's rounding, assuming that
+    /// they are mathematically equal, so that `difference` is zero.
     fn at_tie(&mut self, sides: [&Amount; 2], relation: OrderOrEqual, difference: &Linear, cases: usize) -> Formula {
         if let Some(ordering) = order_at_tie(sides, difference) {
             return Formula::constant(relation.map_or(ordering.is_eq(), |comparison| comparison.accepts(ordering)));
@@ -62,7 +67,8 @@ impl Variables {
     }
 }
 
-/// How the engine orders the sides where `difference` is zero, if that is the same for all such data.
+/// How `a` and `b` compare after the engine's rounding when they are mathematically equal (`difference` is zero).
+/// `None` unless that is known to be the same for all such data.
 fn order_at_tie([a, b]: [&Amount; 2], difference: &Linear) -> Option<Ordering> {
     let is_short = (a.is_exact() || b.is_exact()) && a.is_exact_where_short() && b.is_exact_where_short();
     let never_ties = difference.as_constant().is_some_and(|constant| !constant.is_zero());
@@ -75,14 +81,16 @@ fn order_at_tie([a, b]: [&Amount; 2], difference: &Linear) -> Option<Ordering> {
         let share = difference.terms.first_key_value().and_then(|(var, own)| Some(source.terms.get(var)? / own));
         source.clone().plus_times(&-share.unwrap_or_default(), difference).as_constant().cloned()
     };
-    // A tie cannot happen if it needs a sum of the data to be a fraction like a third, so any order will do.
+    // The data consists of finite decimals. If the two sides are only equal when a sum of it is a fraction such as 1/3,
+    // they never are, so any answer will do.
     if [a, b].into_iter().flat_map(Amount::sources).filter_map(value).any(|value| exactly(&value).is_none()) {
         return Some(Ordering::Equal);
     }
     Some(a.computed(&value)?.cmp(&b.computed(&value)?))
 }
 
-/// Rewrites a sum as it would be if its constants had not been rounded, scaled by a positive factor.
+/// Replaces each rounded constant of a sum with the fraction that it stands for, such as 0.333…3 with 1/3. The result
+/// may be scaled by a positive factor, which keeps its sign.
 fn before_rounding(mut sum: Linear) -> Linear {
     let negligible = ratio(NEGLIGIBLE);
     sum.terms.retain(|_, coefficient| coefficient.abs() > negligible);

@@ -1,4 +1,5 @@
-//! Repairs a solution by trying values on the conditions that the solver cannot solve exactly.
+//! Handles the conditions that the solver cannot solve exactly, such as those on a script's result, by trying other
+//! values in the data until they hold.
 
 use std::cell::Cell;
 
@@ -10,16 +11,17 @@ use super::solution::Solution;
 use super::terms::place_schema;
 use crate::expr::{Kinds, Op, Value, apply};
 
-/// How many changes are tried to repair one solution.
+/// How many changes to the data are tried to make the conditions hold. After that, the answer is unknown.
 const TRIES: usize = 1_500;
 
-/// How many places inside the operands of opaque code are tried, and how many items of each list.
+/// When an object or a list is passed to opaque code, values are tried on at most `INNER_PLACES` of the fields inside
+/// it, and only in the first `INNER_ITEMS` items of a list.
 const INNER_PLACES: usize = 12;
 const INNER_ITEMS: usize = 2;
-/// How many values are tried on all the fields of one name at once.
+/// How many values are tried on all the fields of one name at once, such as the `price` of every item of a list.
 const SHARED_VALUES: usize = 12;
 
-/// A change to a solution: some places, each with its new value.
+/// A change to the data: pairs of a term for a part of an input or reply, such as `input.amount`, and its new value.
 type Change<'a> = Vec<(&'a Value, &'a Value)>;
 
 /// Changes `solution` until every condition holds, or gives the first condition that could not be made to hold.
@@ -75,8 +77,8 @@ fn evaluate(solution: &Solution, conditions: &[Value], work: &Cell<usize>) -> Ve
     solution.value_of(&Value::list(conditions.to_vec())).parts().map(Value::is_true).collect()
 }
 
-/// The changes to try, in order: the same field of several objects at once, then one place at a time with the likeliest
-/// values first, and then several places at random.
+/// The changes to the data to try, in order: the same field of several objects at once, then one field at a time with
+/// the likeliest values first, and then several fields at random.
 fn changes(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
     let longest = options.iter().map(|(_, values)| values.len()).max().unwrap_or(0);
     let singles = (0..longest)
@@ -93,7 +95,8 @@ fn changes(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> 
     same_field_changes(options).chain(singles).take(TRIES - at_random).chain(together.take(at_random))
 }
 
-/// Changes that give one value to all the fields of one name, which a count of the items that pass a test may need.
+/// Changes that give one value to all the fields of one name, such as every item's `price`. A condition like "at least
+/// three items cost over 100" may need that.
 fn same_field_changes(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = Change<'_>> {
     let mut by_name = IndexMap::<_, Vec<_>>::new();
     for option in options {
@@ -109,7 +112,8 @@ fn same_field_changes(options: &[(Value, Vec<Value>)]) -> impl Iterator<Item = C
     })
 }
 
-/// Each place whose value could make `broken` hold, with the values to try there. `broken` is part of `condition`.
+/// Each part of the data, such as a field of the input, whose value could make the false condition `broken` hold, with
+/// the values to try there. `broken` is part of `condition`.
 fn options(solution: &Solution, broken: &Value, condition: &Value, promising: &[Value]) -> Vec<(Value, Vec<Value>)> {
     let ConditionContents { mut places, mut constants, passed_to_opaque, results } = ConditionContents::of(broken);
     constants.extend(ConditionContents::of(condition).constants);
@@ -117,7 +121,7 @@ fn options(solution: &Solution, broken: &Value, condition: &Value, promising: &[
     let inner = passed_to_opaque.iter().flat_map(|place| inner_places(place, &solution.value_of(place), &templates));
     places.extend(inner.collect::<Values>().into_iter().take(INNER_PLACES));
     let mut values = candidates::near(&constants, promising);
-    // A place may have to equal another place or the result of a call, so their current values are tried too.
+    // A field may have to equal another field or the result of a call, so the current values of those are tried too.
     let present = results.iter().chain(&places).map(|term| solution.value_of(term));
     for value in present.filter(|value| value.kinds().within(Kinds::TEXT | Kinds::NUMBER)) {
         if !values.contains(&value) {
@@ -129,7 +133,8 @@ fn options(solution: &Solution, broken: &Value, condition: &Value, promising: &[
         let is_open = passed_to_opaque.contains(place) && current.kinds().within(Kinds::CONTAINER);
         let applicable = if is_open { templates.as_slice() } else { &[] };
         let filled = applicable.iter().map(|template| candidates::filled(&current, template));
-        // A place that can hold any value at all is seldom meant for a time.
+        // Times are not tried on a field that may also be a list or an object. Such a field is untyped, and seldom
+        // meant for a time.
         let kinds = if place.kinds().meets(Kinds::CONTAINER) { Kinds::NONE } else { place.kinds() };
         let all: Values = filled.chain(candidates::times(kinds, &current, &constants)).chain(values.clone()).collect();
         all.into_iter().filter(|value| *value != current && fits(place, value)).collect()
@@ -137,7 +142,8 @@ fn options(solution: &Solution, broken: &Value, condition: &Value, promising: &[
     places.iter().map(|place| (place.clone(), values_for(place))).collect()
 }
 
-/// The fields of `place`, or of its first items, whose keys occur in the template objects.
+/// The terms for the fields worth varying inside `place`, an object or a list of objects in the data. They are the
+/// fields whose keys occur in `templates`, the constant objects of the condition.
 fn inner_places(place: &Value, current: &Value, templates: &[&Value]) -> Vec<Value> {
     let objects: Vec<Value> = match current {
         Value::Object(_) => vec![place.clone()],
@@ -151,12 +157,12 @@ fn inner_places(place: &Value, current: &Value, templates: &[&Value]) -> Vec<Val
     fields.filter(|field| place_schema(field).is_some()).collect()
 }
 
-/// The places, constants and calls that occur in a condition.
+/// What a condition mentions: parts of the input or of replies (`places`), constants, and calls of opaque code.
 #[derive(Default)]
 struct ConditionContents {
     places: Values,
     constants: Values,
-    /// The places that are passed whole to opaque code.
+    /// The parts of the input or of replies that are passed whole to opaque code.
     passed_to_opaque: Values,
     /// The calls of opaque code.
     results: Values,

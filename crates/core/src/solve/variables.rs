@@ -1,5 +1,5 @@
-//! The solver's variables: one for each place that a condition reads, for each term that it cannot see into,
-//! and for each number that it derives from others, such as a rounded sum.
+//! The solver's variables. There is one for each part of an input or reply that a condition reads, for each opaque
+//! term, and for each number that the solver derives from others, such as a rounded sum.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{Index, IndexMut};
@@ -25,7 +25,8 @@ pub(super) struct Variable {
     pub preference: Preference,
     /// A cache of the value that the variable takes where nothing constrains it.
     usual: Option<Point>,
-    /// The variables for what is inside this one: its fields, its items, its length and what it decodes to.
+    /// The variables for the parts of this one's value: its fields, its items, its length, and the result of parsing it
+    /// if it is a text.
     pub inside: Vec<Var>,
     /// Whether a variable has been made for each field that the schema requires. That waits until a solution needs
     /// them.
@@ -49,7 +50,8 @@ pub(super) struct Variables {
     list: Vec<Variable>,
     by_term: FxHashMap<u64, Var>,
     by_definition: FxHashMap<u64, Var>,
-    /// The variables whose preference has changed since their value was picked.
+    /// The variables whose preferred type or text has changed since their value was picked, so that it should be picked
+    /// again.
     pub changed_preferences: Vec<Var>,
 }
 
@@ -96,7 +98,8 @@ impl Variables {
         var
     }
 
-    /// A variable that can be anything that the term can, with no axioms yet.
+    /// The variable that stands for `term`. A new one may take any value of the term's types, and no formula defines it
+    /// yet.
     pub fn free(&mut self, term: &Value) -> Var {
         self.find(term)
             .unwrap_or_else(|| self.add(term, Text::default(), Schema::of(term.kinds()).into(), term.kinds()))
@@ -108,8 +111,9 @@ impl Variables {
         var
     }
 
-    /// The variable for the derived number that `definition` identifies. It is made only once. Whatever values the
-    /// other variables have, some value of this one must satisfy the axioms.
+    /// The helper variable for a number that is calculated from other variables, such as a rounded sum. It is made once
+    /// for each `definition`. `axioms` builds the formulas that define it, which must be satisfiable whatever values
+    /// the other variables have.
     pub fn derived(
         &mut self,
         definition: impl Hash,
@@ -129,8 +133,8 @@ impl Variables {
         var
     }
 
-    /// The variable for a place, which is a term that has a schema. It is made on first use, with those of the places
-    /// around it.
+    /// The variable for a part of an input or reply, such as `input.order.total`. It is made on first use, along with
+    /// the variables for the objects and lists that contain it.
     pub fn place(&mut self, term: &Value, schema: &Arc<Schema>) -> Var {
         if let Some(var) = self.find(term) {
             return var;
@@ -151,7 +155,8 @@ impl Variables {
                 let has_no_fractions = matches!(unit, Unit::Date | Unit::Months);
                 Schema { step: has_no_fractions.then(|| unit.step()), ..Schema::of(term.kinds()) }.into()
             }
-            // The preferred value of the outer text may already be valid JSON, and then serves as the example.
+            // This value is parsed from a text field. If the text that the field would get by default is valid JSON,
+            // its contents are the preferred value, and otherwise `{}` is.
             Op::Decode(Encoding::Json) => {
                 let own = Encoding::Json.decode(&lifelike_values::text(&name, outer_schema).into());
                 let example = if own.is_missing() { Value::empty_object() } else { own };
@@ -270,14 +275,16 @@ impl Variables {
         })
     }
 
-    /// Whether a sum is always a decimal of ordinary length.
+    /// Whether a sum always has at most 15 decimal places, assuming that its variables are ordinary decimals. That is
+    /// so for `x / 4`, and not for `x / 3`.
     pub fn is_short(&self, sum: &Linear) -> bool {
         let stride = |(var, factor): (&Var, &Ratio)| factor * ratio(self.step(*var).unwrap_or(Number::ONE));
         is_short(&sum.constant) && sum.terms.iter().all(|term| is_short(&stride(term)))
     }
 }
 
-/// The schema of a derived number, with its least and its greatest value if they are known.
+/// The schema for one of the solver's helper variables: a number between the two ends of `range`, where they are known,
+/// with `preferred` as its example.
 pub(super) fn ranged(range: [Option<Number>; 2], preferred: Number) -> Schema {
     let [minimum, maximum] = range.map(|end| end.map(|value| Bound { value, exclusive: false }));
     Schema { minimum, maximum, examples: vec![preferred.into()], ..Schema::of(Kinds::NUMBER) }

@@ -5,7 +5,7 @@ pub fn starts_camel_case_word(before: char, letter: char) -> bool {
     before.is_lowercase() && letter.is_uppercase()
 }
 
-/// Cuts a name into its words. The parts keep every character.
+/// Splits a name at its camelCase word boundaries, as in `customer`, `Email`. No character is dropped or changed.
 pub fn split_camel_case(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {

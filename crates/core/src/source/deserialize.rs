@@ -54,7 +54,8 @@ impl<'de> de::Deserializer<'de> for FieldNameRecorder<'_> {
 struct Error(Box<Problem>);
 
 impl Error {
-    /// Gives the error a line unless it has one, so that it keeps the line of the innermost value.
+    /// Sets the error's line unless it has one already. As the error passes out through the enclosing values, it thus
+    /// keeps the line of the innermost.
     fn at(mut self, line: Line) -> Self {
         if self.0.line == 0 {
             self.0.line = line;

@@ -2,7 +2,7 @@
 
 use super::Problem;
 
-/// No workflow, suite or sheet is read past this size.
+/// The largest workflow, suite or CSV file that is read, in bytes.
 pub const MAX_FILE_BYTES: u64 = 100 << 20;
 
 /// Reads UTF-8, or the UTF-16 that a byte order mark announces.

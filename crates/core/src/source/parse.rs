@@ -9,9 +9,10 @@ use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, S
 use super::{Body, Entry, Line, Problem, Yaml};
 
 const MAX_DEPTH: usize = 200;
-/// How many values a document may have, counting the keys of maps too.
+/// How many values a document may have, counting the keys of maps too. A larger one is refused with an error.
 const MAX_VALUES: usize = 5_000_000;
-/// How many bytes all aliases together may expand to, counting each value as 16 bytes plus its text.
+/// How many bytes all the YAML aliases (`*name`) of a document may expand to before it is refused. Each value counts as
+/// 16 bytes plus its text.
 const MAX_ALIASED_BYTES: usize = 128 << 20;
 const BYTES_PER_VALUE: usize = 16;
 
@@ -51,7 +52,7 @@ struct TreeBuilder {
     root: Option<Yaml>,
 }
 
-/// A list or map whose end has not come yet.
+/// A list or map that the parser has started and not finished reading.
 struct OpenCollection {
     value: Yaml,
     custom_tag: Option<ArcStr>,
@@ -61,7 +62,7 @@ struct OpenCollection {
     size: ExpandedSize,
 }
 
-/// The size of a value with its aliases written out.
+/// The size that a value would have if each YAML alias (`*name`) in it were replaced by what it refers to.
 #[derive(Clone, Copy)]
 struct ExpandedSize {
     bytes: usize,

@@ -10,7 +10,7 @@ pub type Line = u32;
 pub enum Severity {
     Error,
     Warning,
-    /// The problem only occurs with data that nothing in the workflow expects.
+    /// The mildest severity: the problem only occurs with data that nothing in the workflow expects.
     Note,
 }
 

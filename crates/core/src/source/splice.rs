@@ -212,7 +212,8 @@ impl Splicer<'_> {
         }
     }
 
-    /// Patches a block map key by key. Returns `false` if the whole map has to be written again instead.
+    /// Edits a map that is written with one key on each line, rewriting only the keys that differ between `old` and
+    /// `new`. Returns `false` if the whole map has to be written again instead.
     fn patch_map(&mut self, map: &Yaml, old: &Json, new: &Json, depth: usize) -> bool {
         let (Body::Map(entries), Json::Object(new), false) = (&map.body, new, map.inline) else { return false };
         let Some(first) = entries.first() else { return false };

@@ -139,7 +139,8 @@ impl<'a> Cursor<'a> {
         Ok(Some(name.into()))
     }
 
-    /// Reads the words before `sign` as one name, if only words come before the sign. The cursor stops at the sign.
+    /// Reads the words before `sign` as one name, such as `first name` before `:`. The cursor stops at the sign. `None`
+    /// if anything but words comes before it.
     pub fn words_before(&mut self, sign: &str) -> Option<Text> {
         let end = self.rest.find(|it: char| !is_name_part(it) && !it.is_whitespace())?;
         let (words, rest) = self.rest.split_at(end);

@@ -7,20 +7,24 @@ use super::{Error, Scope};
 use crate::expr::{Expr, Function, Kinds, Op, Relation, Text, Time, Unit, Value};
 use crate::source::did_you_mean;
 
-/// How many subexpressions the user's functions may add to one expression, as they are inlined.
+/// How many subexpressions may be added to one expression by copying in the bodies of the user-defined functions that
+/// it calls. Beyond that, the expression is refused as too large.
 const MAX_INLINED: usize = 20_000;
-/// How many entries of one context its later entries may read.
+/// How many entries of one FEEL object may be read by its later entries, as `a` is in `{a: 1, b: a + 1}`. With more,
+/// the expression is refused as too deeply nested.
 const MAX_BOUND_ENTRIES: usize = 200;
 
 type Lowered = Result<Expr, Error>;
 
-/// Reads an expression. A format must resolve each free name to a value that is null where it is unset.
+/// Parses and lowers a FEEL expression. Its variables stay as names, which the caller must replace, using
+/// [`Expr::resolve`], with expressions that give null for an unset variable.
 pub fn expression(text: &str, scope: &Scope) -> Lowered {
     let syntax = Parser::new(text, &scope.names).whole_expression();
     syntax.and_then(|syntax| Lowering::new(scope).lower(&syntax)).map_err(|error| error.within(text))
 }
 
-/// Reads a cell of a decision table as a condition on `subject`, which is copied into each test.
+/// Parses a cell of a decision table, such as `< 5, > 10`, into a condition on `subject`, the value that the column
+/// tests. `subject` is copied into each test of the cell.
 pub fn unary_tests(text: &str, subject: &Expr, scope: &Scope) -> Lowered {
     let mut lowering = Lowering::new(scope);
     let condition = Parser::new(text, &scope.names).whole_tests().and_then(|tests| match tests {
@@ -42,7 +46,8 @@ struct Lowering<'a> {
 struct Local {
     written: Text,
     value: Expr,
-    /// Whether this is the item of a filter, whose fields can be named without `item.` before them.
+    /// Whether this name is the `item` of a filter, whose fields can be read without `item.`, as `price` is in
+    /// `lines[price > 5]`.
     is_filter_item: bool,
     used: bool,
 }
@@ -239,7 +244,8 @@ impl<'a> Lowering<'a> {
         self.declare("item", Expr::Name(item.clone()), true);
         let keep = self.lower(selector)?;
         let reads_item = self.undeclare();
-        // In `list[x]`, only the value of the variable `x` tells whether it is a position or a condition.
+        // If `x` is a variable, `list[x]` is an index when `x` holds a number and a filter otherwise, which is only
+        // known at run time.
         let may_be_variable = |root: &Text| !reads_item || (self.scope.variables.is_none() && root != "item");
         if !root_name(selector).is_some_and(may_be_variable) {
             return Ok(kept(list, keep));

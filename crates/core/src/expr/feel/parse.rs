@@ -6,9 +6,10 @@ use super::syntax::{Argument, Quantifier, Syntax, Tests};
 use super::{Error, functions};
 use crate::expr::{Comparison, Kinds, Op, Relation, Text, Time, Unit, Value};
 
-/// How deep brackets and `if`s may nest.
+/// How deep brackets and `if`s may nest. A deeper expression is refused with an error.
 const MAX_NESTING: usize = 100;
-/// How high the syntax tree may be. Each operator of a chain such as `a + b + c` adds a level.
+/// How many levels the syntax tree may have before the expression is refused. Each operator of a chain such as `a + b +
+/// c` adds a level.
 const MAX_HEIGHT: usize = 250;
 
 const KEYWORDS: [&str; 8] = ["and", "or", "then", "else", "in", "return", "satisfies", "between"];
@@ -53,10 +54,12 @@ type Parsed = Result<Syntax, Error>;
 pub(super) struct Parser<'a> {
     cursor: Cursor<'a>,
     known: &'a MultiWordNames,
-    /// The names of several words that the text itself declares, as the keys of contexts.
+    /// The names of several words that this expression itself declares as object keys, such as `first name` in `{first
+    /// name: "Ada"}`.
     declared: MultiWordNames,
     nesting: usize,
-    /// The height of the highest tree read so far at this level of nesting.
+    /// How many levels the deepest syntax tree has among those parsed so far at this level of nesting. It is checked
+    /// against `MAX_HEIGHT`.
     height: usize,
 }
 
@@ -292,7 +295,8 @@ impl<'a> Parser<'a> {
         entries.map(Syntax::Context)
     }
 
-    /// Parses an operand that starts with a word: a keyword's construct, a literal, a variable or a call.
+    /// Parses an operand that starts with a word: a construct such as `if` or `for`, a literal such as `true`, a
+    /// variable or a call.
     fn word_operand(&mut self) -> Parsed {
         if self.cursor.peek() == Some('`') || self.long_name().is_some() {
             return self.named();
@@ -360,7 +364,8 @@ impl<'a> Parser<'a> {
         Ok(Syntax::Call(name, arguments))
     }
 
-    /// Takes the words before a `(` as a function's name, unless a keyword among them shows that they are not one name.
+    /// Reads the words before a `(` as one function name, as in `string length(x)`. `None` if a keyword among them
+    /// shows that they are not one name, as in `a and not(b)`.
     fn called_name(&mut self) -> Option<Text> {
         let mut cursor = self.cursor;
         let name = cursor.words_before("(")?;

@@ -29,7 +29,8 @@ impl Scope {
         Self { clock, names: MultiWordNames::default(), functions: FxHashMap::default(), variables: None }
     }
 
-    /// Declares that only these variables exist, so that any other name in a filter is a field of its item.
+    /// Declares that only these variables exist. Any other name in a filter, such as `price` in `lines[price > 5]`, is
+    /// then read as a field of the list's item.
     pub fn limit_variables(&mut self, variables: Vec<Text>) {
         self.variables = Some(variables);
     }
@@ -39,7 +40,7 @@ impl Scope {
         self.names.add(name);
     }
 
-    /// Adds a function. `body` has its parameters as free names.
+    /// Adds a user-defined function. `body` refers to the parameters by the names in `parameters`.
     pub fn define(&mut self, name: &str, parameters: &[Text], mut body: Expr) {
         let parameters: Vec<(Text, Text)> =
             parameters.iter().map(|parameter| (parameter.clone(), format!("#{name}.{parameter}").into())).collect();

@@ -24,7 +24,8 @@ pub(super) enum Syntax {
     Filter(Box<[Syntax; 2]>),
     Call(Text, Vec<Argument>),
     Function(Vec<Text>, Box<Syntax>),
-    /// A comparison with no left side, such as `< 5`. It can only be used as a test.
+    /// A comparison with no left side, such as `< 5`. It is only allowed where the left side is implied, as in a
+    /// table's cell or after `in`.
     Bound(Relation, Box<Syntax>),
     /// A range such as `[1..5)`: how a value inside it compares with each end, and the two ends.
     Range([Comparison; 2], Box<[Syntax; 2]>),

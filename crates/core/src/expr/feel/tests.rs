@@ -137,7 +137,8 @@ fn what_the_solver_can_see_into_is_no_call() {
             calls.push(function.name.to_string());
         }
     });
-    // The one call is for a date and time, which no input can be.
+    // One call remains: `date(day)` keeps it for the event that `day` is a date and time. An input is JSON, so it is
+    // never such a value.
     assert_eq!(calls, ["date"]);
 }
 

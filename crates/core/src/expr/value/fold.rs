@@ -1,7 +1,7 @@
 //! Applies operations to values. An operation is computed as far as its operands allow, and the rest becomes a term.
 //!
-//! Reading a field looks through whatever built the object, which is how a condition is traced back to the input or
-//! mock that decides it.
+//! Reading a field of a built object gives the value that was put there, so `{total: input.amount}.total` is
+//! `input.amount`. That is how a condition is traced back to the input or mock that decides it.
 
 mod compute;
 
@@ -75,7 +75,8 @@ fn result_kinds(op: &Op, operands: &[Value]) -> Kinds {
         Op::Concat => or_null(all(Kinds::TEXT), Kinds::TEXT),
         Op::Decode(encoding) => encoding.kinds(),
         Op::OrNull => operands.iter().fold(Kinds::NULL, |kinds, operand| kinds | operand.kinds()) & !Kinds::MISSING,
-        // `Get` on an object is rewritten to `Field`, so a `Get` term reads from a list or a time.
+        // Only a `Get` on a list or a time stays a `Get` term, since one on an object is rewritten to `Field`. On a
+        // list, it gives a list.
         Op::Get(_) if all(!Kinds::TIME) => or_null(all(Kinds::LIST), Kinds::LIST),
         Op::Get(_) if all(!Kinds::LIST) => Kinds::NUMBER | Kinds::NULL,
         Op::Get(_) => Kinds::LIST | Kinds::NUMBER | Kinds::NULL,
@@ -152,7 +153,8 @@ fn has_no_fields(value: &Value) -> bool {
     value.kinds().meets(Kinds::LIST | Kinds::TIME) && !value.kinds().meets(Kinds::OBJECT)
 }
 
-/// A `Select` with the same conditions as `arms`, and with `change` applied to each of its results.
+/// Applies `change` to each result of a `Select` (an if/else chain) whose operands are `arms`. For example, `if c then
+/// a else b` becomes `if c then change(a) else change(b)`.
 fn select_each(arms: &[Value], change: impl Fn(&Value) -> Value) -> Value {
     let is_result = |at: usize| at % 2 == 1 || at + 1 == arms.len();
     select(
@@ -202,7 +204,8 @@ fn item(list: &Value, index: &Value) -> Option<Value> {
     }
     let at = index.as_number().filter(|at| at.is_integer())?;
     if at.is_sign_negative() {
-        // A negative index is only traced to an item if the list is just long enough for that to be its first item.
+        // The solver only follows indexes that count from the start. So the index `-n` is rewritten to the first item
+        // for a list of exactly `n` items, and stays opaque for any other length.
         let just_enough = apply(&Op::Length, std::slice::from_ref(list)).same(&(-at).into());
         let unseen = term(&Op::Index, vec![list.clone(), index.clone()], Kinds::ANY);
         return Some(select(&[just_enough, item(list, &0.into())?, unseen]));
@@ -216,7 +219,8 @@ fn item(list: &Value, index: &Value) -> Option<Value> {
     Some(Term::application(&Op::Index, vec![list.clone(), index.clone()], schema.kinds | Kinds::MISSING, Some(schema)))
 }
 
-/// `object` without the `With` that set `key`, so that a loop which sets a field again builds no deeper term.
+/// Removes from the term `object` the earlier assignment (`Op::With`) to the field `key`, which is about to be
+/// overwritten. Otherwise a loop that keeps setting the field would build an ever deeper term.
 fn without_setting(object: &Value, key: &Text) -> Value {
     match object.as_application() {
         Some((Op::With(set), [under, _])) if set == key => under.clone(),
@@ -312,7 +316,8 @@ fn filter(operands: &[Value]) -> Value {
 }
 
 impl Value {
-    /// Each item that a list may hold, after the condition on which the list holds it. `None` if the items are unknown.
+    /// The items that this list may hold, as pairs `(condition, item)`: the item is in the list if the condition is
+    /// true, as after a filter on terms. `None` if the items are unknown.
     pub fn entries(&self) -> Option<impl Iterator<Item = (Value, Value)>> {
         let filtered = match self.as_application() {
             Some((Op::Filter, operands)) => operands.as_chunks::<2>().0,
@@ -324,7 +329,9 @@ impl Value {
 }
 
 impl Function {
-    /// Like [`Function::modelled`], but `symbolic` also gets the opaque call, to give for data that it does not cover.
+    /// Tells the solver what this function returns for some data only. While an operand holds a term, `symbolic` builds
+    /// the result from the operands. Its second argument is the plain opaque call, which it uses for the data that it
+    /// does not cover.
     pub fn partly_modelled(self, symbolic: impl Fn(&[Value], Value) -> Value + Send + Sync + 'static) -> Self {
         let opaque = Op::Call(self.clone());
         self.modelled(move |operands| symbolic(operands, apply(&opaque, operands)))

@@ -25,7 +25,8 @@ impl Value {
         self.as_number()?.to_string().parse().ok()
     }
 
-    /// The value as it reads back from a file: times are text, and numbers have a float's digits.
+    /// The value as it would be after saving it to a JSON file and loading it again: times become text, and numbers
+    /// keep only the digits that a float can hold.
     pub fn as_saved(&self) -> Value {
         match self {
             Self::Time(time) => time.to_string().into(),

@@ -61,7 +61,7 @@ pub enum Op {
     Matches(Pattern),
     /// `[list, item]`: whether the list holds the item.
     Contains,
-    /// `[text]`: the value that the text spells in this encoding.
+    /// `[text]`: the result of parsing the text as JSON, as a number or as a time, according to the encoding.
     Decode(Encoding),
     /// `[when, then, when, then, ..., otherwise]`: the first `then` whose `when` is true.
     Select,
@@ -102,7 +102,7 @@ impl Encoding {
         }
     }
 
-    /// The tag of the result of decoding an invalid text.
+    /// The type tag of what decoding gives for an invalid text: `Missing` for JSON, and null for a number or a time.
     pub fn undecodable(self) -> Kinds {
         if self == Self::Json { Kinds::MISSING } else { Kinds::NULL }
     }
@@ -122,13 +122,14 @@ impl Encoding {
 #[derive(Clone)]
 pub struct Function {
     pub name: Text,
-    /// Every tag that a result can have.
+    /// Every type tag that the function's result can have.
     pub gives: Kinds,
     /// Values worth trying as the function's operands or their fields, such as the constants in its source.
     pub hints: Arc<[Value]>,
     identity: u64,
     pub(super) run: Arc<Implementation>,
-    /// Gives the value that stands for a call while an operand holds a term.
+    /// If set, this is called instead of `run` while an operand holds a term. It builds a result that the solver can
+    /// reason about, in place of an opaque call.
     pub(super) symbolic: Option<Arc<Implementation>>,
     pub(super) reader: Option<Arc<ResultReader>>,
 }
@@ -154,18 +155,21 @@ impl Function {
         Self { identity: digest(identity), ..self }
     }
 
-    /// Sets what stands for a call while an operand holds a term, such as exact arithmetic in place of a float's.
+    /// Tells the solver what this function returns: while an operand holds a term, `symbolic` is called instead of the
+    /// function, and builds the result as a term. For example, it may describe float addition as exact addition.
     pub fn modelled(self, symbolic: impl Fn(&[Value]) -> Value + Send + Sync + 'static) -> Self {
         Self { symbolic: Some(Arc::new(symbolic)), ..self }
     }
 
-    /// Lets the result of a call be read without running the function. `reader` gets an operation of one operand, such
-    /// as reading a field, and the call's operands. Where it can, it says what the operation gives for the result.
+    /// Lets the solver learn about a part of an opaque call's result, such as one field, without running the function.
+    /// `reader` gets the operation that is applied to the result and the call's operands, and returns what that
+    /// operation gives, or `None` if it cannot tell.
     pub fn readable(self, reader: impl Fn(&Op, &[Value]) -> Option<Value> + Send + Sync + 'static) -> Self {
         Self { reader: Some(Arc::new(reader)), ..self }
     }
 
-    /// Marks a function as written in core operations, so that its one definition also serves for terms.
+    /// Declares that the function's code only applies [`Op`]s to its operands. It can then also be run on terms, and
+    /// the solver can reason about its result.
     pub fn transparent(self) -> Self {
         Self { symbolic: Some(self.run.clone()), ..self }
     }

@@ -39,8 +39,8 @@ pub struct Schema {
     pub description: Option<Text>,
     /// Values that drafts prefer, which limit nothing. `Missing` asks for an optional field to be left out.
     pub examples: Vec<Value>,
-    /// Whether the schema is inferred, because the workflow declares none. Drafts keep to an inferred schema where they
-    /// can, but it limits only the type of value that a case may give, and no proof rests on more than that.
+    /// Whether the schema was inferred, because the workflow declares none. Drafts follow an inferred schema where they
+    /// can, but only its types are binding: a case may ignore its other limits, and proofs do not rely on them.
     pub guessed: bool,
 }
 

@@ -2,14 +2,15 @@
 
 use super::Value;
 
-/// The longest text that an expression may build.
+/// The longest text, in bytes, that an expression may build. A run that builds a longer one fails.
 pub(in crate::expr) const MAX_TEXT: usize = 16 << 20;
 
-/// The longest list that an expression may build, and how many items its loops may go through.
+/// The longest list that an expression may build, and how many items its loops may go through. A run that exceeds
+/// either fails.
 pub const MAX_ITEMS: usize = 1_000_000;
 
-/// A run fails at the size limits. The solver also applies operations outside any run, and gets null for a result that
-/// is more than this many times the limit.
+/// An operation gives null if its result is more than this many times the size limit. That protects the solver, which
+/// applies operations outside any run. A run already fails at the limit itself.
 const OUTER_LIMIT: usize = 4;
 
 /// Whether a text or a list is more than `times` as long as its limit.

@@ -1,4 +1,5 @@
-//! Replaces the root terms in a value, to see what the value becomes for given data.
+//! Computes what a value that holds terms becomes for given data, by filling in its root terms (those that stand for a
+//! whole input or reply).
 
 use rustc_hash::FxHashMap;
 
@@ -8,7 +9,8 @@ use super::op::Op;
 use super::term::{TermForm, TermOrigin};
 
 impl Value {
-    /// Replaces each root term in this value with what `root` gives for it, and computes the result.
+    /// Replaces each root term (one that stands for a whole input or reply) in this value with what `root` returns for
+    /// it, and computes the result.
     pub fn substitute(&self, root: &mut dyn FnMut(TermOrigin, &Value) -> Value) -> Value {
         fn walk(
             value: &Value,
@@ -27,7 +29,8 @@ impl Value {
                     apply(op, &operands.iter().map(|operand| walk(operand, root, done)).collect::<Vec<_>>())
                 }
             };
-            // Remembering a small term costs more than working it out again.
+            // Only large terms and function calls are cached, since caching a small term costs more than computing it
+            // again.
             if term.size > 8 || matches!(term.form, TermForm::Apply(Op::Call(_), _)) {
                 done.insert(term.id, result.clone());
             }

@@ -7,7 +7,8 @@ use super::op::Op;
 use super::schema::Schema;
 use crate::expr::{Kinds, Text, digest};
 
-/// Where unchosen data comes from: the `index`th value of a group, such as the replies of one node.
+/// Identifies the piece of unchosen data that a term stands for. `group` is its source, such as the replies of one
+/// node, and `index` says which of that source's values it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TermOrigin {
     pub group: u32,
@@ -25,9 +26,10 @@ pub struct Term {
     pub form: TermForm,
     /// Every type tag that the term's value can have.
     pub kinds: Kinds,
-    /// The term's schema, which it has only if it is a *place*: a root, or a field or item of a place.
+    /// The schema of the data that the term stands for, if that is a *place*: a whole input or reply, or a field or
+    /// item inside one. A computed term, such as `a + b`, has none.
     pub schema: Option<Arc<Schema>>,
-    /// A digest of the form. Terms with the same id are the same term.
+    /// A hash of `form`. Terms with the same id are treated as the same term.
     pub id: u64,
     /// How many terms this term is made of, counting a shared one each time that it occurs.
     pub size: u32,
@@ -36,7 +38,8 @@ pub struct Term {
 }
 
 impl Term {
-    /// A new root term, which stands for any value that `schema` allows.
+    /// A new term for a whole piece of unchosen data, such as the input or one reply. It may be any value that `schema`
+    /// allows.
     pub fn root(origin: TermOrigin, schema: Arc<Schema>) -> Value {
         let (id, kinds) = (digest(origin), schema.kinds);
         Value::Term(Arc::new(Self {

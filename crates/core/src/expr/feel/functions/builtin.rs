@@ -13,20 +13,23 @@ pub struct Builtin {
     parameters: &'static str,
     /// The tags that the function's result can have, apart from null.
     pub gives: Kinds,
-    /// Lowers a call to core operations, if that is possible for these arguments.
+    /// Lowers a call to the operations of [`Op`](crate::expr::Op), which the solver can reason about. It returns `None`
+    /// if these arguments do not allow that.
     exact: fn(&[Expr]) -> Option<Expr>,
     compute: Compute,
-    /// Adds to the function whatever the solver can know about the result of a call.
+    /// Gives the function a description of its result that the solver can use when an argument is a term, if there is
+    /// one.
     add_symbolic: fn(Function) -> Function,
 }
 
 impl Builtin {
-    /// A function on which the solver can only try values.
+    /// A built-in function that the solver cannot reason about. It can only call `compute` on trial values.
     pub(super) const fn opaque(name: &'static str, parameters: &'static str, gives: Kinds, compute: Compute) -> Self {
         Self { name, parameters, gives, exact: |_| None, compute, add_symbolic: |function| function }
     }
 
-    /// A function that `compute` defines in core operations, on terms as on concrete values.
+    /// A built-in function whose `compute` only applies the operations of [`Op`](crate::expr::Op). It therefore also
+    /// works on terms, and the solver can reason about its result.
     pub(super) const fn transparent(
         name: &'static str,
         parameters: &'static str,
@@ -36,7 +39,8 @@ impl Builtin {
         Self::opaque(name, parameters, gives, compute).modelled(Function::transparent)
     }
 
-    /// A function that always lowers to core operations.
+    /// A built-in function whose every call `exact` rewrites into the operations of [`Op`](crate::expr::Op), which the
+    /// solver can reason about.
     pub(super) const fn core(
         name: &'static str,
         parameters: &'static str,
@@ -79,7 +83,7 @@ pub(super) fn call(name: &str, gives: Kinds, compute: Compute, arguments: impl I
     Expr::call(function(name, gives, compute), arguments).folded()
 }
 
-/// The values that a function works on, if it takes either one list or several separate values.
+/// The values that a function such as `max` works on, whether it is called as `max([1, 2])` or as `max(1, 2)`.
 pub(super) fn items(arguments: &[Value]) -> &[Value] {
     match arguments {
         [Value::List(items)] => items,
@@ -87,7 +91,8 @@ pub(super) fn items(arguments: &[Value]) -> &[Value] {
     }
 }
 
-/// The expressions that a function works on, if they are written out as separate arguments or as a list literal.
+/// The expressions `a` and `b` of a call such as `max(a, b)` or `max([a, b])`. `None` for `max(list)`, whose items are
+/// not written out.
 pub(super) fn written_items(arguments: &[Expr]) -> Option<&[Expr]> {
     match arguments {
         [Expr::List(items)] => Some(items),

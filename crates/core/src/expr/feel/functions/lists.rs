@@ -6,7 +6,7 @@ use super::builtin::{Builtin, call, integer, span};
 use super::texts::length;
 use crate::expr::{Comparison, Expr, Function, Kinds, Op, Value, apply};
 
-/// The longest list that `for i in 1..n` goes through.
+/// The longest list that `for i in 1..n` goes through. A longer range gives null.
 const MAX_RANGE: u64 = 1_000_000;
 
 pub(super) const ALL: &[Builtin] = &[
@@ -52,7 +52,8 @@ pub(super) const ALL: &[Builtin] = &[
     .modelled(keeping_one_item),
 ];
 
-/// Tells the solver that a function gives a list of one item back as it is, which is enough for most witnesses.
+/// Tells the solver that a list function, such as `sort`, returns a one-item list unchanged. Longer lists stay opaque,
+/// but one item is enough for most witnesses.
 pub fn keeping_one_item(function: Function) -> Function {
     function.partly_modelled(|arguments, otherwise| {
         let (is_single, item) = only_item(&arguments[0]);
@@ -60,7 +61,8 @@ pub fn keeping_one_item(function: Function) -> Function {
     })
 }
 
-/// What `flatten` gives for `[item]` and for `[[item]]`.
+/// Describes the result of `flatten` to the solver for two simple arguments: `[item]` and `[[item]]` both give
+/// `[item]`. Any other argument gives `otherwise`.
 fn flattened_if_short(arguments: &[Value], otherwise: Value) -> Value {
     let (is_single, outer) = only_item(&arguments[0]);
     let (holds_single, inner) = only_item(&outer);
@@ -69,7 +71,7 @@ fn flattened_if_short(arguments: &[Value], otherwise: Value) -> Value {
     apply(&Op::Select, &[is_nested, Value::list([inner]), is_flat, Value::list([outer]), otherwise])
 }
 
-/// The condition that a value is a list of exactly one item, and that item.
+/// Returns two values: the condition that `list` is a list of exactly one item, and its first item.
 fn only_item(list: &Value) -> (Value, Value) {
     let has_one = apply(&Op::Length, std::slice::from_ref(list)).same(&1.into());
     (Value::all([list.is(Kinds::LIST), has_one]), apply(&Op::Index, &[list.clone(), 0.into()]))

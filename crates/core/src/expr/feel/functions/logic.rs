@@ -1,4 +1,4 @@
-//! FEEL's built-in functions of booleans, null and contexts.
+//! FEEL's built-in functions of booleans, null and contexts (FEEL's word for objects).
 
 use super::builtin::{Builtin, items, written_items};
 use crate::expr::{Expr, Kinds, Op, Text, Value, apply};

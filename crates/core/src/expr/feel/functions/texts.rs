@@ -63,7 +63,8 @@ pub(super) const ALL: &[Builtin] = &[
     }),
 ];
 
-/// The length of a value that has the tag `kind`, which is that of texts or of lists. Other values give null.
+/// An expression for the length of `value` if its type is `kind`, which is either text or list. A value of any other
+/// type gives null.
 pub(super) fn length(value: &Expr, kind: Kinds) -> Expr {
     value.clone().shared(|it| Expr::when(it().is(kind), Expr::apply(Op::Length, [it()]), Expr::NULL))
 }
@@ -86,7 +87,8 @@ fn regex(pattern: &Value, flags: Option<&Value>) -> Option<Regex> {
 
 fn replace(arguments: &[Value]) -> Option<Value> {
     let (text, pattern) = (arguments[0].as_str()?, regex(&arguments[1], arguments.get(3))?);
-    // FEEL ends a group's number at its digit, where `regex` would read `$1st` as a name.
+    // In a FEEL replacement, `$1st` means group 1 followed by `st`. The `regex` crate would look for a group named
+    // `1st`, so `$1` is rewritten to `${1}`.
     let mut replacement = arguments[2].as_str()?.replace("\\$", "$$");
     for group in 0..pattern.captures_len().min(10) {
         replacement = replacement.replace(&format!("${group}"), &format!("${{{group}}}"));

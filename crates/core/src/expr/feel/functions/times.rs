@@ -28,7 +28,8 @@ pub(super) const ALL: &[Builtin] = &[
         Some(it[0].clone().shared(|it| {
             let days = || decode(Unit::Duration, it()).folded();
             let months = || decode(Unit::Months, it()).folded();
-            // A search tries the choices in this order, and days are by far the more usual.
+            // The text may be a duration in days (`P3D`) or in months (`P3M`). Days are tested first because they are
+            // far more common, and a search tries the branches in order.
             let otherwise = Expr::when(months().is(Kinds::MONTHS), months(), days());
             Expr::when(days().is(Kinds::DURATION), days(), otherwise)
         }))

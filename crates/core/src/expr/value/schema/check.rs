@@ -5,7 +5,7 @@ use super::{Bound, Field, Schema};
 use crate::expr::{Comparison, Kinds, Number, Object, Text, Time, Unit, Value};
 use crate::source::did_you_mean;
 
-/// How many members of an `enum` a message lists.
+/// How many of an `enum`'s allowed values an error message lists. The rest are shown as `…`.
 const MEMBERS_SHOWN: usize = 12;
 
 impl Schema {
@@ -19,7 +19,8 @@ impl Schema {
         checker.flaws
     }
 
-    /// The units of time that this schema's texts spell, if its `format` is that of a date, a time or a duration.
+    /// The kinds of time that a text of this schema can be parsed as, according to its `format`, such as a date for
+    /// `format: date`. It is empty for other schemas.
     pub fn time_units(&self) -> &'static [Unit] {
         match self.format.as_deref() {
             Some("date") => &[Unit::Date],

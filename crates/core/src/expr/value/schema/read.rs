@@ -9,7 +9,7 @@ use super::{Bound, Field, Schema};
 use crate::expr::{Kinds, Number, Object, Pattern, Text, Value};
 use crate::source::{Severity, did_you_mean};
 
-/// How deep schemas may nest, counting those that references lead to.
+/// How deep schemas may nest, counting those that a `$ref` leads to. A deeper schema is reported as an error.
 const MAX_DEPTH: usize = 64;
 
 const TYPES: [(&str, Kinds); 7] = [
@@ -246,7 +246,8 @@ impl SchemaReader<'_> {
         self.needs("a whole number, 0 or more", count)
     }
 
-    /// Drops the members and examples that the limits rule out, and reports an error if no value is left.
+    /// Drops the `enum` values and examples that the schema's other keywords rule out, and reports an error if no value
+    /// is left.
     fn apply_limits(&mut self, mut schema: Schema) -> Schema {
         if let Some(mut members) = schema.members.take() {
             members.retain(|member| schema.allows(member));
@@ -286,7 +287,8 @@ fn union(mut options: Vec<Schema>) -> Option<Schema> {
     Some(schema)
 }
 
-/// The least common multiple of a schema's step so far, if it has one, and a further step.
+/// Combines two `multipleOf` limits into their least common multiple. `known` is the schema's limit so far, if it has
+/// one.
 fn common_step(known: Option<Number>, step: Number) -> Number {
     let Some(known) = known else { return step };
     let (mut divisor, mut rest) = (known, step);
