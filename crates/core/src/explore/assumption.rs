@@ -1,4 +1,5 @@
-//! Labels the conditions that a search gives the solver, so that a clash can be traced back to the workflow.
+//! Labels each condition that a search gives the solver. When some conditions contradict one another, the labels show
+//! where in the workflow they came from.
 
 use crate::expr::Value;
 use crate::workflow::{StepId, TableId};
@@ -20,11 +21,13 @@ pub enum Assumption {
         holds: bool,
     },
     Constraint(usize),
-    /// The condition decides whether the step's data raises an error.
+    /// The condition says whether evaluating this step's expressions fails, as when a field that they read is missing.
     Data(StepId),
-    /// The step gets the data that it usually does.
+    /// The condition says that the values which this step reads are ordinary ones, so that the search can skip the
+    /// special cases of its expressions.
     Usual(StepId),
-    /// The condition decides which of several sleepers wakes first.
+    /// The condition says which of several parallel tokens, each waiting for a timer or for a call to finish, continues
+    /// first.
     Order,
     /// The condition is on the length or the items of a list that the step goes through.
     Length(StepId),
@@ -32,8 +35,8 @@ pub enum Assumption {
     Goal,
 }
 
-/// The labelled conditions for a `Branch` step to take `option`: that its own arm holds, and then that each earlier arm
-/// does not.
+/// The conditions under which a `Branch` step takes its arm number `option`, each with its label: that arm's condition
+/// is true, and the condition of every earlier arm is false.
 pub(super) fn needed_for(
     step: StepId,
     conditions: &[Value],

@@ -17,9 +17,11 @@ use crate::expr::{Expr, Text, Value};
 use crate::solve::{Feasibility, Obstacle};
 use crate::workflow::{NodeId, OutcomeId, Role, RunStatus, Status, StepId, Workflow};
 
-/// How many runs one search looks at, unless the smallest run is asked for.
+/// A search stops after comparing this many finished runs, and keeps the best of them. The limit does not apply with
+/// `StopAt::Smallest`.
 const MAX_RUNS: usize = 100;
-/// How many more times a run may visit a node than the number of calls that are wanted of it.
+/// A run that is asked to call a node `n` times may visit a node at least `n` plus this many times before the search
+/// abandons it.
 const SPARE_VISITS: u32 = 3;
 
 /// A function that gives the witness for a run that has ended, or `None` if the caller has no use for that run.
@@ -34,17 +36,18 @@ pub struct RunRequest<'a> {
     pub calls: Vec<WantedCalls>,
     /// Whether a run is rejected if some node in `calls` is never called.
     pub must_call: bool,
-    /// Other nodes to steer the run towards. `accept` may ask only about visits to these nodes and the values of
-    /// `reads`.
+    /// Further nodes that the run should visit if it can. The `accept` callback may look only at visits to these nodes
+    /// and at the values of `reads`, since the search treats runs that differ in nothing else as one.
     pub via: Vec<NodeId>,
     pub reads: Vec<(StepId, Expr)>,
     pub accept: Option<Accept<'a>>,
-    /// A test of witnesses. One that passes it is better than any that does not.
+    /// An optional test that the caller would like the witness to pass. A witness that passes is preferred to any that
+    /// fails.
     pub is_wanted: Option<&'a dyn Fn(&Witness) -> bool>,
     /// A setting to imitate. The run keeps as many of its values as it can.
     pub like: Option<&'a Setting>,
     pub stop_at: StopAt,
-    /// The ways in which the run may differ from a usual one.
+    /// The unusual things that the search may try, such as an empty list or another order of parallel work.
     pub freedoms: Freedoms,
 }
 
@@ -63,7 +66,8 @@ pub enum StopAt {
     /// Stop at the first run that makes every wanted call and passes `is_wanted`.
     #[default]
     AllAsked,
-    /// Stop once all the runs within some bounds have been seen, and the smallest of them makes every wanted call.
+    /// Compare all the runs that one search can reach, and keep the one with the fewest mishaps and then the fewest
+    /// visits to nodes. Search more widely only if that run does not make every wanted call.
     Smallest,
 }
 
@@ -111,8 +115,8 @@ pub fn input_for(workflow: &Workflow, mocks: &IndexMap<Text, Mocks>) -> Option<W
     Some(best_run(&mut Explorer::new(&space).ok()?, &request, &mut { space.budgets.best_run }).ok()?.witness)
 }
 
-/// Completes `setting` with a mock for every call of its run. It gives the first completion that passes `is_wanted`, or
-/// else the most usual one.
+/// Adds a mock to `setting` for every call that lacks one. Returns the first completed setting that passes `is_wanted`,
+/// or else the one with the most ordinary replies.
 pub fn mocks_for(workflow: &Workflow, setting: &Setting, is_wanted: &dyn Fn(&Setting) -> bool) -> Option<Setting> {
     let mut space = SearchSpace::of(workflow);
     space.input = setting.input.clone();
@@ -139,9 +143,10 @@ struct Shortfall {
 struct RunSoFar {
     /// For each entry of the request's `calls`, how many of those calls have been made.
     made: Rc<[usize]>,
-    /// The nodes of the request's `via` that the run has entered (`None`) or left (with their status).
+    /// The visits so far to the nodes that the caller asked the run to go through. An entry has `None` for entering the
+    /// node, and a status for leaving it.
     seen: Rc<Vec<(NodeId, Option<Status>)>>,
-    /// The reply to the latest call of each node in the request's `via`.
+    /// The latest reply of each node that the caller asked the run to go through (`RunRequest::via`).
     replies: Rc<IndexMap<NodeId, Value>>,
     /// How many times a node that can be mocked has ended with a bad status.
     mishaps: u32,
@@ -151,7 +156,8 @@ struct RunSoFar {
 struct BestRunGuide<'a> {
     space: &'a SearchSpace<'a>,
     request: &'a RunRequest<'a>,
-    /// The outcomes that the run of the request's `like` setting takes.
+    /// The outcomes that are taken when the setting to imitate (`RunRequest::like`) is run. The search prefers the
+    /// branches that lead to them.
     outcomes_to_imitate: FxHashSet<OutcomeId>,
     best: Option<(Shortfall, BestRun)>,
     obstacle: Option<Obstacle>,
@@ -208,7 +214,8 @@ impl BestRunGuide<'_> {
         self.request.calls.iter().zip(self.at.made.iter()).filter(|(_, made)| **made == 0).map(|(calls, _)| calls.node)
     }
 
-    /// For each value in the request's `like` setting, the condition that this run has the same value.
+    /// For each value in the setting to imitate (`RunRequest::like`), the condition that this run has the same value,
+    /// such as `input.amount = 100`.
     fn likenesses(&self, state: &SearchState) -> Vec<Value> {
         let Some(like) = self.request.like else { return Vec::new() };
         let mut wishes = Vec::new();
@@ -291,7 +298,8 @@ impl Guide for BestRunGuide<'_> {
         let request = self.request;
         Question {
             covers: request.freedoms,
-            // `is_wanted` may look at any part of a run, so two runs in the same state are not the same to it.
+            // The caller's `is_wanted` test may look at a run's whole history, so the search must not skip a run just
+            // because an earlier one reached the same state.
             merges: request.is_wanted.is_none() && request.stop_at != StopAt::FirstRun,
             reads: request.reads.clone(),
             watched: Watched::Nodes(request.via.iter().copied().collect()),

@@ -4,30 +4,35 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use crate::solve::Obstacle;
 
-/// A set of ways in which a run can differ from a usual one.
+/// A set of unusual things that a search is allowed to try, such as an empty list or another order of parallel work. A
+/// run that needs none of them is called a *usual* run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Freedoms(u16);
 
 impl Freedoms {
     pub const NONE: Self = Self(0);
-    /// Lists that do not have exactly one item, and other branches for their later items.
+    /// Lets a search try lists of any length, and let their later items take other branches. Without this, it tries
+    /// only one length, which is one item if possible.
     pub const LISTS: Self = Self(1);
     /// Other orders of parallel work.
     pub const ORDERS: Self = Self(1 << 1);
     /// A time on the clock other than the default.
     pub const CLOCK: Self = Self(1 << 2);
-    /// Data that an expression does not usually get, errors that it causes, and retries that get another reply.
+    /// Lets a search try data of a kind that an expression does not normally get, data that makes an expression raise
+    /// an error which the workflow catches, and retries whose reply differs from that of the first attempt.
     pub const ODD_DATA: Self = Self(1 << 3);
     /// Rare mocks, as [`AllowedData::Rare`] describes them.
     pub const RARE_MOCKS: Self = Self(1 << 4);
-    /// Mocks in place of what functions compute.
+    /// Lets a search mock the result of a function that the engine would otherwise compute.
     pub const MOCKED_CODE: Self = Self(1 << 5);
-    /// Data that does not keep to the schemas which were guessed for the workflow.
+    /// Lets a search try data outside a guessed schema, which is one that was inferred from the workflow and not
+    /// declared by the user.
     pub const UNGUESSED: Self = Self(1 << 6);
     pub const ALL: Self = Self((1 << 7) - 1);
     /// Lists that are longer than any that is tried. No search has this freedom; it is only recorded as left out.
     pub(super) const LONG_LISTS: Self = Self(1 << 7);
-    /// Runs that go on past their time limit. No search has this freedom; it is only recorded as left out.
+    /// Marks that a run was ended by its time limit, so the search has not seen what it would have done later. No
+    /// search can lift that limit; this flag is only used in `LeftOut`.
     pub(super) const MORE_TIME: Self = Self(1 << 8);
 
     pub const fn with(self, other: Self) -> Self {
@@ -47,7 +52,7 @@ impl Freedoms {
         self.0.count_ones()
     }
 
-    /// The data that a search with these freedoms gives a run.
+    /// Which inputs and mocks a search may make up when it has these permissions.
     pub fn data(self) -> AllowedData {
         AllowedData::STEPS.into_iter().rfind(|(_, step)| self.has(*step)).map_or(AllowedData::Usual, |(data, _)| data)
     }
@@ -87,16 +92,19 @@ impl Sub for Freedoms {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum AllowedData {
     Usual,
-    /// An event of a scope around a task, several events on one task, and a purge that really purges.
+    /// Also allows mocks that tests seldom need: one that fires an event of a scope around the task, one that fires
+    /// several events on one task, and one with a format's extra keys, such as `actual: true`, which lets a purge node
+    /// really purge.
     Rare,
-    /// A mock in place of what a function computes.
+    /// Also allows a mock to replace the result of a function that the engine would otherwise compute.
     MockedCode,
-    /// Whatever a case may hold, and not only what the workflow is guessed to get.
+    /// Also allows any data that a case may hold, even if it does not fit the schemas that were inferred from the
+    /// workflow.
     Unguessed,
 }
 
 impl AllowedData {
-    /// Each kind of data after `Usual`, with the freedom that allows it.
+    /// Each level of `AllowedData` above `Usual`, with the flag of `Freedoms` that lets a search use it.
     pub(super) const STEPS: [(Self, Freedoms); 3] = [
         (Self::Rare, Freedoms::RARE_MOCKS),
         (Self::MockedCode, Freedoms::MOCKED_CODE),
@@ -141,11 +149,13 @@ impl Bounds {
 #[derive(Clone, Debug, Default)]
 pub(super) struct LeftOut {
     pub freedoms: Freedoms,
-    /// The bound on visits at which a run was stopped.
+    /// Set if the search abandoned a run for visiting one node too often. It holds the number of visits that was
+    /// allowed.
     pub passes: Option<u32>,
     /// Whether the search ran out of steps, or was stopped by its guide, while it still had options to try.
     pub is_unfinished: bool,
-    /// Why a run that seemed to be what is sought gave no witness.
+    /// Set if a run on terms may have been what the guide seeks, but no witness confirmed it. It holds the reason, such
+    /// as that the solver gave up.
     pub doubt: Option<Obstacle>,
 }
 

@@ -6,7 +6,8 @@
 pub struct Allowance {
     /// The steps that one search may take, in addition to those that `passes` gives it.
     pub steps: usize,
-    /// How many times a search may also go through the whole workflow.
+    /// Extra steps for large workflows: one search also gets this many times the cost of running every step of the
+    /// workflow once.
     pub passes: usize,
     /// The steps that are left for all the questions of this kind. No search starts once they are spent.
     pub left: usize,
@@ -29,35 +30,41 @@ impl Allowance {
 /// The budget for each kind of question that the search answers.
 #[derive(Clone, Copy, Debug)]
 pub struct Budgets {
-    /// For the first search for a goal, which picks up other goals on its way.
+    /// The budget of the first, quick search for a goal, which also meets any other goals that it can on the way.
     pub first_try: Allowance,
     /// For a second search for a goal, which looks only at the part of the workflow that can affect the goal.
     pub second_try: Allowance,
     /// For finding a run that meets a goal and ends well, after finding one that crashes or is left waiting.
     pub better_ending: Allowance,
-    /// For settling a branch or a table's rule that the first search has not met.
+    /// The budget for finding a witness for a branch or a table's rule, or proving that it has none, after the first
+    /// quick search has failed.
     pub goal: Allowance,
-    /// For settling a probe that the first search has not met. Probes are many, and each matters less than a branch.
+    /// The budget for finding a witness for a probe, or proving that it has none, after the first quick search has
+    /// failed. It is small because probes are many, and each matters less than a branch.
     pub probe: Allowance,
-    /// For settling whether a decision can be left with no branch to take, which is seldom possible.
+    /// The budget for finding out whether a run can reach a decision at which no branch applies. It is small because
+    /// that is seldom possible.
     pub dead_end: Allowance,
-    /// For a proof that starts a few nodes before its goal.
+    /// The budget for proving a goal infeasible by looking only at the last few nodes before it.
     pub nearby_proof: Allowance,
     /// For listing the paths.
     pub paths: Allowance,
     /// The steps that each path which is found adds to the budget for listing the paths.
     pub steps_per_path: usize,
-    /// For settling the branches that a listing of paths has found blocked.
+    /// The budget for the branches that no run took while the paths were listed. It is spent on finding a run that
+    /// takes each, or proving that none can.
     pub blocked_paths: Allowance,
     /// For finding the runs that crash on plausible data.
     pub crashes: Allowance,
-    /// For telling a mutant from the original workflow.
+    /// The budget for finding a run on which a mutant (a copy of the workflow with one deliberate change) behaves
+    /// differently from the original.
     pub mutant: Allowance,
     /// For proving a requirement's rule.
     pub rule: Allowance,
     /// For finding the runs that serve as examples of a rule.
     pub examples: Allowance,
-    /// The steps that all the rules share for finding smaller runs than the first.
+    /// Once a run has been found for a requirement's rule, a further search looks for a shorter one. This is the total
+    /// of steps for those searches, over all rules.
     pub steps_for_smaller_runs: usize,
     pub best_run: Allowance,
 }
@@ -82,7 +89,8 @@ impl Budgets {
         best_run: Allowance::new(40_000, 10, 120_000),
     };
 
-    /// The smaller budgets for `check`, which runs on every save and reports only what it can settle.
+    /// The smaller budgets for the `check` command, which has to be fast enough to run on every save. It does not
+    /// report what it cannot decide within them.
     pub const QUICK: Self = Self {
         goal: Allowance { left: 30_000, ..Self::DEFAULT.goal },
         probe: Allowance { left: 6_000, ..Self::DEFAULT.probe },

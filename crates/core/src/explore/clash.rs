@@ -28,12 +28,12 @@ pub struct Clause {
 }
 
 impl Clash {
-    /// The clash between an impossible `condition` and what the solver has assumed.
+    /// Explains why `condition` cannot hold, by listing the conditions already given to the solver that contradict it.
     pub fn of(workflow: &Workflow, solver: &mut Solver, condition: &Value, label: Assumption) -> Self {
         Self::between(workflow, clashing(solver, condition, label))
     }
 
-    /// The clash that keeps a table's rule from firing.
+    /// Explains why a table's rule cannot fire in this run, by listing the conditions that contradict one another.
     pub(super) fn at_rule(workflow: &Workflow, solver: &mut Solver, fired: &FiredRules, rule: usize) -> Self {
         let mark = solver.mark();
         let labelled =
@@ -45,9 +45,11 @@ impl Clash {
         clash.unwrap_or_default()
     }
 
-    /// The clash between the conditions that have these labels.
+    /// Builds the explanation from the solver's labels for the contradicting conditions, by looking up the text and
+    /// line of each in the workflow.
     pub(super) fn between(workflow: &Workflow, labels: Vec<Assumption>) -> Self {
-        // A single condition that the format added, and that the user did not write, explains nothing.
+        // If the only culprit is a condition that was generated during lowering, the user's file has no text to quote,
+        // so the explanation is left empty.
         if let [Assumption::Arm { step, arm, .. }] = labels[..]
             && matches!(&workflow[step].action, Action::Branch(arms) if arms[arm].when.text.is_none())
         {
@@ -58,7 +60,8 @@ impl Clash {
         Self(clauses)
     }
 
-    /// The clash for a run that fails on its way, whatever its data is.
+    /// Builds the explanation for a goal that is unreachable because the run always fails first. It names the failing
+    /// node and quotes the error.
     pub(super) fn of_failure(workflow: &Workflow, failure: &RunFailure) -> Option<Self> {
         let node = &workflow[failure.node?];
         let text = format!("{ALWAYS_FAILS}{}: {}", node.name, failure.message.as_str()?).into();

@@ -15,8 +15,8 @@ use crate::workflow::{Action, Graph, OutcomeId, Role, RunStatus, StepId};
 mod goal_guide;
 mod open_goals;
 
-/// How many nodes before a goal each nearby proof starts. These proofs are tried in order when a search for the goal
-/// has failed.
+/// When no witness is found for a goal, we try to prove it infeasible from only the last few nodes before it. These are
+/// the numbers of nodes to look back, tried in order.
 const PROOF_DEPTHS: [usize; 5] = [2, 3, 5, 8, 16];
 
 /// Why a goal has no witness.
@@ -38,7 +38,8 @@ pub fn cover(space: &SearchSpace, probes: &Probes, goals: &[Goal]) -> Cover {
     cover_among(space, probes, goals, Freedoms::ALL)
 }
 
-/// Like [`cover`], but uses only data that keeps to the workflow's guessed schemas, and mocks no code.
+/// Like [`cover`], but the data has to fit the schemas that were inferred from the workflow, and no mock may replace
+/// the result of a function.
 pub fn cover_within(space: &SearchSpace, probes: &Probes, goals: &[Goal]) -> Cover {
     cover_among(space, probes, goals, Freedoms::ALL - Freedoms::UNGUESSED - Freedoms::MOCKED_CODE)
 }
@@ -57,8 +58,9 @@ fn cover_among(space: &SearchSpace, probes: &Probes, goals: &[Goal], runs: Freed
     let open = OpenGoals::new(space, probes, goals);
     let depths = space.graph.distances_from([space.workflow.start], |_| true);
     let depth = |goal: &Goal| open.steps_of(*goal).iter().map(|step| i64::from(depths[step.0])).min().unwrap_or(0);
-    // Deep branches come first, since a run picks up other branches on its way there. Early rules and probes come
-    // first, since a run picks up those after them.
+    // The order is chosen so that each run meets many goals. Branches far from the start are sought first, since a run
+    // takes other branches on its way there. Table rules and probes near the start are sought first, since the run can
+    // go on to meet later ones.
     let mut order = goals.to_vec();
     order.sort_by_cached_key(|goal| {
         (!open.is_about_a_value(*goal), if matches!(goal, Goal::Outcome(_)) { -depth(goal) } else { depth(goal) })
@@ -88,12 +90,13 @@ fn cover_among(space: &SearchSpace, probes: &Probes, goals: &[Goal], runs: Freed
 struct CoverBuilder<'a> {
     explorer: Explorer<'a, 'a>,
     goals: OpenGoals<'a>,
-    /// The freedoms of the runs in which goals are sought.
+    /// The unusual things, such as empty lists or rare mocks, that the searches for these goals may try.
     runs: Freedoms,
     budgets: Budgets,
     witnesses: Vec<(Witness, Vec<Goal>)>,
     unmet: FxHashMap<Goal, Unmet>,
-    /// Whether every outcome has been tried for a proof that starts at its own node.
+    /// Whether `prove_plainly_dead_branches` has been called. It tries a cheap proof of infeasibility on every unmet
+    /// outcome, and is needed only once.
     has_tried_every_outcome: bool,
     dead_steps: OnceCell<DeadSteps>,
 }
@@ -113,7 +116,8 @@ impl CoverBuilder<'_> {
                         || witness.run.status() == Some(RunStatus::Success)
                 };
                 let met: Vec<Goal> = Goal::met_by(&witness.run).filter(shown).collect();
-                // A run that crashes is no case that a person would accept, so the other goals on its way get their own.
+                // Nobody would accept a crashing run as a test case, so it is credited only with the goal that was
+                // sought. The other goals that it meets stay open, to get runs of their own.
                 let met = if witness.run.ending.is_crash() { vec![goal] } else { met };
                 met.iter().for_each(|goal| self.goals.close(*goal));
                 self.witnesses.push((witness, met));
@@ -166,12 +170,14 @@ impl CoverBuilder<'_> {
         if let Some(proof) = self.prove_nearby(goal, 1).or_else(|| self.behind_a_dead_branch(goal)) {
             return Err(Unmet::Infeasible(proof));
         }
-        // Having no branch to take on data that nothing in the workflow expects is not worth a report.
+        // When the goal is that a decision has no branch to take, only data that fits the inferred schemas is tried. A
+        // crash on data that the workflow never expects is not worth reporting.
         let is_a_dead_end = self.is_a_dead_end(goal);
         let runs = if is_a_dead_end { self.runs - Freedoms::UNGUESSED } else { self.runs };
         let mut guide = GoalGuide::new(&self.goals, goal, runs, false);
         guide.takes_any_ending = true;
-        // A search that also collects other goals has failed. One that aims at this goal alone usually succeeds.
+        // The earlier search, which also tried to meet other goals on the way, found nothing. A search for this goal
+        // alone usually succeeds.
         let is_found = self.explorer.search_usual_runs_by_slice(&mut guide, &mut self.budgets.second_try);
         let allowance = match (is_probe, is_a_dead_end) {
             (true, _) => &mut self.budgets.probe,
@@ -192,8 +198,8 @@ impl CoverBuilder<'_> {
         Err(proof.map_or(Unmet::Unknown(obstacle), Unmet::Infeasible))
     }
 
-    /// Tries a cheap proof on every outcome that is not yet met. Each branch that is proved dead saves the searches for
-    /// the goals behind it.
+    /// Tries to prove each unmet outcome infeasible by looking at its own node alone, which is cheap. Each such proof
+    /// saves the searches for the goals that can only be reached through that outcome.
     fn prove_plainly_dead_branches(&mut self) {
         let met: FxHashSet<Goal> = self.witnesses.iter().flat_map(|(_, met)| met).copied().collect();
         let outcomes = (0..self.goals.space.workflow.outcomes.len()).map(|at| Goal::Outcome(OutcomeId(at)));
@@ -206,7 +212,7 @@ impl CoverBuilder<'_> {
 
     fn prove_nearby(&mut self, goal: Goal, nodes: usize) -> Option<Impossible> {
         let mut guide = GoalGuide::new(&self.goals, goal, Freedoms::ALL, false);
-        // Such a proof may have to go through each table once.
+        // The proof may have to evaluate every table once, so its budget grows with the number of table rules.
         let rules: usize = self.goals.space.workflow.tables.iter().map(|table| table.rules.len()).sum();
         self.budgets.nearby_proof.steps = self.goals.space.budgets.nearby_proof.steps + 30 * rules;
         self.explorer.prove_nearby(&mut guide, self.goals.steps_of(goal), nodes, &mut self.budgets.nearby_proof)

@@ -9,11 +9,12 @@ use super::{
 use crate::engine::{Ending, Probes};
 use crate::workflow::{Action, JoinPolicy, NodeId, OutcomeId, Role, StepId};
 
-/// How many runs may seem to crash at one node and yet give no witness on plausible data.
+/// When a run on terms crashes at a node, the search tries to reproduce the crash with concrete, plausible data. After
+/// this many failed attempts at one node, it ignores further crashes there.
 const MAX_TRIES: usize = 6;
 
-/// Finds a run for each node at which the workflow can crash on plausible data. What the search cannot settle is left
-/// out.
+/// Finds a run for each node at which the workflow can crash on plausible data. A crash that is not found within the
+/// budget is not reported.
 pub fn crashes(space: &SearchSpace) -> Vec<Witness> {
     let workflow = space.workflow;
     let can_be_stuck = |step: StepId| matches!(workflow[step].action, Action::Join { gate, .. } if workflow[gate].waits == JoinPolicy::ForEver);
@@ -25,7 +26,8 @@ pub fn crashes(space: &SearchSpace) -> Vec<Witness> {
     let Ok(mut explorer) = Explorer::new(space) else { return Vec::new() };
     let mut finder = CrashFinder { found: IndexMap::new(), tries: IndexMap::new() };
     explorer.find_witness(&mut finder, &mut { space.budgets.crashes });
-    // A search of every run may not get far into a large workflow, so each decision without a default is aimed at too.
+    // The general search above may run out of budget early in a large workflow. So each decision without a default
+    // branch also gets its own search, for data that matches none of its branches.
     let is_open = |outcome: &OutcomeId| {
         workflow[*outcome].role == Role::Fault && !finder.found.contains_key(&Some(workflow[*outcome].node))
     };
@@ -61,7 +63,7 @@ impl Guide for CrashFinder {
         }
     }
 
-    /// The search is never satisfied, since there may always be another crash.
+    /// Always `false`, so that the search goes on after finding a crash: there may be another at a different node.
     fn has_found(&self) -> bool {
         false
     }

@@ -29,7 +29,8 @@ impl Impossible {
         &self.0
     }
 
-    /// The same proof with another explanation, for when one proof rules out several things.
+    /// Copies this proof with a different explanation. One search can prove several branches infeasible, each because
+    /// of its own contradicting conditions.
     pub(super) fn because(&self, clash: Clash) -> Self {
         Self(clash)
     }
@@ -65,8 +66,8 @@ impl<'s, 'w> Explorer<'s, 'w> {
         self.prove(guide, allowance).map_or_else(|| self.find_witness(guide, allowance), Answer::Impossible)
     }
 
-    /// Tries to prove that no run is what the guide seeks. The approximate searches first follow only the conditions
-    /// near the question's focus, and then more of them.
+    /// Tries to prove that no run is what the guide seeks, using approximate searches. The first takes account only of
+    /// the decisions that lead to the steps in question, and each later one takes account of more.
     pub fn prove<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Option<Impossible> {
         let question = guide.question();
         let bounds = Bounds { freedoms: question.covers, ..Bounds::APPROXIMATE };
@@ -79,7 +80,8 @@ impl<'s, 'w> Explorer<'s, 'w> {
             if self.search.run(&mut self.solver, guide, &question, bounds, slice.as_ref(), allowance).is_nothing() {
                 return Some(Impossible(guide.clash()));
             }
-            // This search has used up its steps, and following more conditions would only make more states.
+            // This search used its whole budget. The next would track more conditions and so be larger still, so give
+            // up.
             if before - allowance.left >= allowance.steps {
                 break;
             }
@@ -102,7 +104,8 @@ impl<'s, 'w> Explorer<'s, 'w> {
             {
                 continue;
             }
-            // Where the plainer runs were too many for the budget, others are only worth a short search.
+            // If an earlier, narrower search already ran out of steps, a wider one is unlikely to finish, so it gets
+            // only a quarter of the budget.
             let is_short = attempts.iter().any(|(_, left_out)| left_out.is_unfinished);
             let mut search = |allowance: &mut Allowance| self.search_within(guide, &question, bounds, allowance);
             match if is_short { allowance.a_quarter_for(search) } else { search(allowance) } {
@@ -110,14 +113,15 @@ impl<'s, 'w> Explorer<'s, 'w> {
                 Err(left_out) => attempts.push((bounds, left_out)),
             }
         }
-        // The search that left out the least says best why there is no proof.
+        // No search gave an answer. The reason shown to the user comes from the search that was closest to complete.
         let left_out = attempts.iter().map(|(_, left_out)| left_out);
         let least = left_out
             .min_by_key(|it| (it.doubt.is_none(), it.is_unfinished, it.freedoms.count(), std::cmp::Reverse(it.passes)));
         Answer::Incomplete(least.map_or(Obstacle::Budget, LeftOut::obstacle))
     }
 
-    /// Searches the usual runs once. If that gives no answer, the error says what the search has left out.
+    /// Runs one search that tries nothing unusual (no other list lengths, orders of parallel work or rare mocks). If it
+    /// finds neither a witness nor a proof, the error says which runs it skipped.
     pub(super) fn search_usual_runs<G: Guide>(
         &mut self,
         guide: &mut G,
@@ -127,8 +131,9 @@ impl<'s, 'w> Explorer<'s, 'w> {
         self.search_within(guide, &question, Bounds::new(Freedoms::NONE, 3), allowance)
     }
 
-    /// Searches the usual runs once, merging the states that agree on the data of the question's focus. It does nothing
-    /// for a small workflow. Returns whether the guide has found what it seeks.
+    /// A shortcut for large workflows: runs one search that tries nothing unusual, and that treats two states as the
+    /// same if they agree on the data of the decisions leading to what is sought. Returns whether the guide found it.
+    /// For a small workflow it returns `false` without searching.
     pub(super) fn search_usual_runs_by_slice<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> bool {
         let question = guide.question();
         let slice = question.focus.as_ref().and_then(|focus| Slice::for_a_witness(self.space, focus));
@@ -156,8 +161,8 @@ impl<'s, 'w> Explorer<'s, 'w> {
         }
     }
 
-    /// Tries to prove that the guide finds nothing at `targets`, whatever has happened before the last few `nodes` that
-    /// lead to each of them.
+    /// Tries to prove that the guide cannot find what it seeks at any of the steps in `targets`. Each search starts
+    /// `nodes` nodes before its target with every variable unknown, so the proof holds whatever happened earlier.
     pub(super) fn prove_nearby<G: Guide>(
         &mut self,
         guide: &mut G,
@@ -192,7 +197,7 @@ impl DeadSteps {
         Self(space.graph.distances_from([space.workflow.start], |step| proof_at(step).is_none()))
     }
 
-    /// Gives a proof if all of these steps are dead.
+    /// Returns a proof of infeasibility if no run can reach any of `steps`.
     pub fn include_all(&self, steps: &[StepId]) -> Option<Impossible> {
         steps.iter().all(|step| self.0[step.0] == Graph::UNREACHABLE).then(|| Impossible(Clash::default()))
     }

@@ -1,5 +1,6 @@
-//! Lists every path of a workflow. The usual runs give the plainest witnesses, so they come first. Each branch that is
-//! blocked for them is then proved to be blocked for all runs, or opened by an unusual run.
+//! Lists every path of a workflow. Ordinary runs are searched first, since they give the simplest witnesses. For each
+//! branch that they cannot take, a further search either proves that no run takes it or finds an unusual run that does,
+//! such as one with an empty list.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,7 +17,8 @@ mod path_guide;
 pub(super) mod route;
 mod tree;
 
-/// How many rounds of settling blockages there are. Opening one blockage can reveal more beyond it.
+/// How many times the listing goes back to the branches that no run has taken yet, to find a run or a proof for each.
+/// Getting through one can reveal more beyond it. Any that remain after the last round are reported as unknown.
 const ROUNDS: usize = 4;
 
 /// Whether any run takes a path.
@@ -34,7 +36,7 @@ pub enum Reach {
 #[derive(Clone, Debug)]
 pub struct Path {
     pub id: PathId,
-    /// The outcomes of the path. For an infeasible path, they go only as far as the clash.
+    /// The outcomes of the path. For an infeasible path, they end with the first outcome that cannot be taken.
     pub route: Route,
     pub nodes: Vec<NodeId>,
     pub reach: Reach,
@@ -74,8 +76,9 @@ impl PathListing {
         self.exhausted && self.found <= self.listed
     }
 
-    /// Finds the position of the path that each run takes, in whatever order its parallel branches go. If a run gets
-    /// through a path that is listed as infeasible or unknown, the run's own path replaces that one.
+    /// For each run, finds the index in `paths` of the path that it takes, ignoring the order of parallel branches. If
+    /// a run takes a path that is listed as infeasible or unknown, the listing is corrected to hold the run's path
+    /// instead.
     pub fn credit<'r>(&mut self, workflow: &Workflow, runs: impl IntoIterator<Item = &'r Run>) -> Vec<Option<usize>> {
         let unordered = |route: &Route| {
             let mut outcomes = route.outcomes.clone();
@@ -162,8 +165,8 @@ pub fn paths(space: &SearchSpace, limits: PathLimits) -> PathListing {
     }
 }
 
-/// Updates the status of the blockages that a search was after from its answer. A proof also covers those that the
-/// search found itself.
+/// Applies a search's answer to the blockages (the branches and crashes that no run has got past yet). A proof marks
+/// every undecided one as impossible. An incomplete search marks those that it tried to get past as unknown.
 fn record(guide: &mut PathGuide, answer: Answer) {
     for blockage in guide.tree.blockages() {
         match (&answer, &blockage.status) {
@@ -178,8 +181,9 @@ fn record(guide: &mut PathGuide, answer: Answer) {
     }
 }
 
-/// Proves or opens each blockage. If the listing is not whole, a blockage that is not proved is left out, since a run
-/// through it may just not have come up yet.
+/// For each blockage (a branch or a crash that no run has got past yet), proves that no run can get past or finds one
+/// that does. If the listing was cut short (`is_whole` is false), only proofs are tried, and unproved blockages are not
+/// listed.
 fn settle_blockages(explorer: &mut Explorer, guide: &mut PathGuide, is_whole: bool) {
     let mut allowance = explorer.space.budgets.blocked_paths;
     for _ in 0..ROUNDS {

@@ -16,8 +16,8 @@ const MAX_STEPS: usize = 20_000;
 /// Whether a run that crashes does so on plausible data, which makes the crash a fault of the workflow.
 pub fn has_plausible_crash(workflow: &Workflow, named: &NamedTexts, setting: &Setting) -> bool {
     let space = SearchSpace::of(workflow);
-    // A case that breaks the workflow's guessed schemas goes another way on terms with those schemas, so it is then
-    // replayed without them.
+    // A case whose data does not fit the inferred schemas may not crash when it is replayed on terms that assume those
+    // schemas. If so, it is replayed again without them.
     let mut replays = [AllowedData::MockedCode, AllowedData::Unguessed]
         .into_iter()
         .map(|data| Replay::of(&space, named, setting, data));
@@ -37,13 +37,14 @@ pub fn has_plausible_gap(workflow: &Workflow, named: &NamedTexts, setting: &Sett
     gaps.any(|gap| replay.holds(&gap) && replay.has_plausible_data(ErrorCondition::NoBranch(&gap)))
 }
 
-/// Runs a case on terms, and answers each of the machine's questions from the case's own values.
+/// Runs a case with terms in place of its input and replies, but takes every branch as the case's real values do. This
+/// shows which fields an error depends on.
 struct Replay<'a> {
     space: &'a SearchSpace<'a>,
     named: &'a NamedTexts,
     setting: &'a Setting,
     data: AllowedData,
-    /// The value that the case gives for each root term.
+    /// The case's real value for each term that stands for the whole input, the setup or one reply.
     values: FxHashMap<TermOrigin, Value>,
     /// The conditions of the decisions that the run has passed.
     passed: Vec<Value>,
@@ -85,7 +86,8 @@ impl<'a> Replay<'a> {
         (replay, machine.events().to_vec(), ending)
     }
 
-    /// If `root` is a term, records `value` as its value and returns the term. Otherwise returns `value`.
+    /// Records that the term `root`, which stands for a whole input or reply, has the real value `value`, and returns
+    /// the term. If `root` is not a term, returns `value`.
     fn bind_root(&mut self, root: Value, value: &Value) -> Value {
         let Value::Term(term) = &root else { return value.clone() };
         if let TermForm::Root(origin) = term.form {
@@ -106,8 +108,8 @@ impl<'a> Replay<'a> {
         self.is_plausible = self.is_plausible && (self.has_plausible_data(danger) || !self.can_avoid(danger));
     }
 
-    /// Whether the case meets an error on plausible data. Its types are checked too, since a case may break a guessed
-    /// schema that the terms take for granted.
+    /// Whether the case's values that cause this error are plausible. Their types are checked too, since a case may not
+    /// fit the inferred schema that the terms assume.
     fn has_plausible_data(&self, danger: ErrorCondition) -> bool {
         danger.places().all(|place| self.value_of(&place).kinds().within(place.kinds()))
             && self.holds(&danger.plausibility(self.space.workflow, self.named))
@@ -162,7 +164,8 @@ impl World for Replay<'_> {
         let Some(reply) = self.setting.mock(&self.space.workflow[node].id, call).map(Mock::reply) else {
             return Ok(Value::Missing);
         };
-        // Only the output is data that may be implausible.
+        // Only the mock's `output` is replaced by a term and checked for plausibility. Its other keys, such as
+        // `status`, keep their real values.
         let root = self.bind_root(self.space.reply(node, call, self.data), &reply);
         let output = root.field("output");
         Ok(apply(&Op::With("output".into()), &[reply, output]))

@@ -8,7 +8,8 @@ use super::{Assumption, Solver};
 use crate::expr::{Expr, Kinds, Op, Schema, Text, Value};
 use crate::workflow::Workflow;
 
-/// The texts that each field is compared with, by the field's own name.
+/// For each field name, the texts that the field is compared with, which count as plausible values for it. For example,
+/// `order.tier = "gold"` adds `gold` under `tier`.
 #[derive(Clone, Default)]
 pub struct NamedTexts(FxHashMap<Text, IndexSet<Text>>);
 
@@ -34,7 +35,8 @@ impl NamedTexts {
         self.0.entry(field.into()).or_default().insert(text.into());
     }
 
-    /// The condition on which a table that no rule matches has been given plausible data.
+    /// Given `gap`, the condition that no rule of a table matches, returns the condition that this happens on plausible
+    /// data.
     pub fn plausible_gap(&self, workflow: &Workflow, gap: &Value) -> Value {
         Value::all([gap.clone(), ErrorCondition::NoBranch(gap).plausibility(workflow, self)])
     }
@@ -56,9 +58,10 @@ fn name_of<'e>(workflow: &'e Workflow, expr: &'e Expr) -> Option<&'e Text> {
 pub(super) enum ErrorCondition<'v> {
     /// None of the conditions of a decision holds.
     NoBranch(&'v Value),
-    /// A step cannot work on its data.
+    /// Evaluating a step's expression fails on this condition, as when a field that it reads is missing.
     BadData(&'v Value),
-    /// A step cannot work on its data, and that depends on what is in a list.
+    /// Evaluating a step's expression fails on this condition, after the step has looked at the length or the items of
+    /// a list.
     InAList(&'v Value),
 }
 
@@ -95,8 +98,9 @@ impl<'v> ErrorCondition<'v> {
             let Some(schema) = schema_of(place) else { return Value::TRUE };
             let kinds = if is_undeclared(schema) { used.kinds } else { schema.kinds & !Kinds::ABSENT };
             if kinds.is_empty() {
-                // Only the value's kind is tested. In a decision the user wrote that test, so any value is plausible.
-                // Otherwise a step needs a value that is absent, which is not.
+                // The condition only tests the value's type or presence. In a decision the user wrote that test, so any
+                // value counts as plausible. In any other step the error means that a needed value is absent, which
+                // does not count as plausible.
                 return is_decision.into();
             }
             let is_free_text = kinds.meets(Kinds::TEXT) && schema.members.is_none() && !used.kinds.is_empty();
@@ -113,8 +117,8 @@ impl<'v> ErrorCondition<'v> {
     }
 }
 
-/// The condition that each field which declares no type, and which `conditions` compare as a number, is a number or is
-/// absent.
+/// Builds a condition that rules out wrongly typed data. For example, if `conditions` has `amount > 100` and `amount`
+/// has no declared type, the result says that `amount` is a number or is absent.
 pub(super) fn well_typed(conditions: &[Value]) -> Value {
     let uses = Uses::of(conditions);
     let numbers = uses

@@ -6,16 +6,20 @@ use super::Freedoms;
 use crate::expr::Expr;
 use crate::workflow::{NodeId, StepId};
 
-/// What a guide seeks, as far as the search has to know.
+/// The settings with which a guide tells the search which runs to consider and which data matters.
 #[derive(Clone)]
 pub struct Question {
-    /// The freedoms of the runs that an answer has to hold for.
+    /// The unusual kinds of run, such as those with empty lists or rare mocks, that the question includes. A proof of
+    /// impossibility has to hold for all of them.
     pub covers: Freedoms,
-    /// The freedoms, among those in `covers`, with which a witness is sought.
+    /// The unusual kinds of run that are tried when looking for a witness. Only those that are also in `covers` take
+    /// effect.
     pub tries: Freedoms,
-    /// Whether an approximate search can prove that there is no such run.
+    /// Whether an approximate search, which covers more runs than really exist, may be used to prove that the guide can
+    /// find nothing.
     pub can_be_approximated: bool,
-    /// Whether two runs in the same state are the same to the guide, given its [`Guide::memory`].
+    /// Whether the search may skip a run that reaches a state it has seen before. The state includes what the guide
+    /// returns from [`Guide::memory`].
     pub merges: bool,
     /// The expressions whose values matter to the guide, each with its step.
     pub reads: Vec<(StepId, Expr)>,
@@ -28,9 +32,11 @@ pub struct Question {
     pub crashes: SoughtCrashes,
     /// Whether the question is only about runs in which each field that is compared as a number is a number.
     pub is_well_typed: bool,
-    /// Whether values are tried on opaque code as a run goes, and not only for its witness.
+    /// Whether the solver tries concrete values on opaque code, such as a script, at every branch. If not, it does so
+    /// only when a witness is built.
     pub tries_values: bool,
-    /// The nodes whose retries get a reply of their own in every search.
+    /// The nodes whose retries may always get a different reply from the first attempt. For other nodes, a search tries
+    /// that only if it has `Freedoms::ODD_DATA`.
     pub varied: Vec<NodeId>,
 }
 
@@ -53,7 +59,8 @@ impl Default for Question {
     }
 }
 
-/// The nodes whose order matters to a guide.
+/// The nodes for which a guide cares in which order they run. The search tries the other orders of parallel work that
+/// involve them.
 #[derive(Clone)]
 pub enum Watched {
     All,
@@ -76,7 +83,8 @@ pub struct Focus {
     pub data: Vec<Expr>,
 }
 
-/// Which crashes a search seeks out, among those that other data would avoid.
+/// When an expression fails on some data and works on other data, this says whether the search also follows the run
+/// that crashes: never (`Avoided`), only on plausible data, or always.
 #[derive(Clone, Copy, PartialEq)]
 pub enum SoughtCrashes {
     Avoided,

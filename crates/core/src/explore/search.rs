@@ -25,11 +25,12 @@ mod run_state;
 mod seen_states;
 mod widen;
 
-/// After this many passes, a loop is followed only while its latest conditions are no larger than `LARGE_TERM`.
+/// Once a run has visited a node more than this many times, it is abandoned if one of its latest conditions is larger
+/// than `LARGE_TERM`. A condition that grows on each pass of a loop makes the solver slow.
 const MANY_PASSES: u32 = 16;
 const LARGE_TERM: u32 = 120;
 
-/// A machine on terms, ready to be searched any number of times.
+/// An interpreter that runs the workflow on terms. It is rewound after each search, so that many searches can share it.
 pub struct Search<'s, 'w> {
     space: &'s SearchSpace<'w>,
     machine: Machine<'w>,
@@ -37,7 +38,8 @@ pub struct Search<'s, 'w> {
     pub(super) mid_run_start: Option<MidRunStart>,
 }
 
-/// A start in the middle of a run. Each slot that some step writes may hold anything there.
+/// Makes a search begin at a step in the middle of the workflow. What happened earlier is unknown, so each slot that
+/// any step writes may hold anything.
 pub(super) struct MidRunStart {
     pub step: StepId,
     /// The distance from each step to the target of the search, by the ways that do not come back to `step`.
@@ -67,8 +69,8 @@ impl<'s, 'w> Search<'s, 'w> {
         Self { space, start: machine.mark(), machine, mid_run_start: None }
     }
 
-    /// Searches on top of what the solver has assumed, and returns what was left out. Afterwards the solver and the
-    /// guide's run in progress are as they were.
+    /// Runs one search, keeping the conditions that the solver already holds, and returns which runs it skipped.
+    /// Afterwards the solver, and the guide's record of the current run, are restored.
     pub(super) fn run<G: Guide>(
         &mut self,
         solver: &mut Solver,
@@ -89,8 +91,9 @@ impl<'s, 'w> Search<'s, 'w> {
         let followed_slice = if bounds.is_approximate { slice } else { None };
         let mut choices = Choices::new(space, solver, guide, question, bounds, followed_slice, turns);
         if slice.is_some() && !bounds.is_approximate {
-            // States that are merged by a slice may still differ in where they can go. Since this search can prove
-            // nothing anyway, it also skips the choices that have nothing to do with a blocked branch.
+            // This search compares states on only part of their data, so it may skip runs and can never give a proof.
+            // It is therefore marked unfinished. It may also take a shortcut: when a needed branch is impossible, it
+            // jumps straight back to the choice that caused that.
             choices.left_out.is_unfinished = true;
             choices.culprits = Some(Vec::new());
         }
@@ -233,8 +236,8 @@ impl<'w, G: Guide> Traversal<'_, 'w, G> {
         if next_move != NextMove::On {
             return next_move;
         }
-        // Whatever a run can reach from the middle, it can reach after its last pass through that step, so a run that
-        // comes back there is dropped.
+        // This search began in mid-run with every variable unknown. A run that loops back to the starting step can do
+        // nothing that a run beginning there cannot, so it is dropped.
         if self.mid_run_start.is_some_and(|mid_run_start| step == Some(mid_run_start.step)) && self.steps > 0 {
             return NextMove::Back;
         }
@@ -296,7 +299,8 @@ impl<'w, G: Guide> Traversal<'_, 'w, G> {
             && let Some(step) = step
         {
             let earlier = self.loops.pass(step, self.machine, solver, run_state);
-            // The first two passes are followed exactly.
+            // The first two passes of a loop keep their exact values. From the third on, each value that has changed is
+            // replaced by an unknown one, so that the search of the loop ends.
             if let [latest, _, ..] = earlier[..] {
                 widen(seen_states.relevance, self.machine, latest.changes, run_state);
                 self.loops.note_widening(self.machine);
@@ -341,8 +345,9 @@ impl<'w, G: Guide> Traversal<'_, 'w, G> {
 
     fn finish(&mut self, step: Option<StepId>, ending: Ending) -> NextMove {
         let space = self.choices.space;
-        // A run that starts in the middle does not know which scope it is in, so it seems to end where it would really
-        // leave that scope.
+        // A search that began in mid-run does not know which scopes it is inside, so its run ends where a real run
+        // would continue after the scope. If the target can be reached from there, no proof is possible, and the search
+        // stops.
         if let Some(mid_run_start) = self.mid_run_start
             && step.is_none_or(|step| {
                 space.ways_out_of_scope(step).any(|next| mid_run_start.to_target[next.0] != Graph::UNREACHABLE)

@@ -20,42 +20,48 @@ mod mock_schemas;
 pub(super) mod relevance;
 pub(super) mod slice;
 
-/// How many nodes with opaque code are each mocked alone, before all of them are mocked together.
+/// When scripts that the solver cannot reason about get in a search's way, their results can be mocked. At most this
+/// many such nodes are tried one at a time, and then all of them are mocked together.
 const MOCKED_ALONE: usize = 16;
-/// The first group number for terms that are not part of an input or a reply.
+/// Terms are identified by a group number and an index. The groups from this number up are for terms that a search
+/// makes up, such as an unknown time. Lower groups are for the input and the nodes' replies.
 const NEW_TERMS: u32 = 1 << 30;
-/// The first group number for terms that stand for a value which the workflow has computed.
+/// Terms are identified by a group number and an index. The groups from this number up are for terms that replace a
+/// value which the workflow computed, such as a loop's counter.
 const COMPUTED_TERMS: u32 = 1 << 31;
 
 /// A workflow, with the terms that stand for its data and the facts about it that searches share.
 pub struct SearchSpace<'w> {
     pub workflow: &'w Workflow,
     pub graph: Graph,
-    /// The root term for the usual input. It, and the terms for the setup and the replies, are the same for any two
-    /// workflows with the same nodes.
+    /// The term that stands for the workflow's whole input. Two workflows with the same nodes get the same terms for
+    /// their input, setup and replies, so a mutant can be searched on the same data as its original.
     pub input: Value,
     pub setup: Value,
     /// Values to try first where a condition is opaque.
     pub suggestions: Vec<Value>,
     pub budgets: Budgets,
-    /// The nodes that are mocked in place of what they compute.
+    /// The nodes whose code, such as a script, is not run in these searches. Each gets a mock for its result instead.
     pub mocked_code: Vec<NodeId>,
     /// The nodes at which a run is known to crash on plausible data.
     pub crash_sites: FxHashSet<NodeId>,
     pub(super) given: Option<GivenMocks>,
     /// The strongly connected components of the graph. Each comes before the components that lead to it.
     pub(super) components: Vec<Vec<StepId>>,
-    /// About what it costs to run each step once.
+    /// Roughly how much of a search's budget it takes to run every step of the workflow once. Budgets are scaled by
+    /// this, so that large workflows get more.
     pub(super) steps_of_one_pass: usize,
     pub(super) is_parallel: bool,
-    /// Whether a timed case in which nothing takes any time runs differently from a case that is not timed.
+    /// Whether merely giving a mock a `duration`, even of zero, can change how this workflow runs. If so, a search has
+    /// to try runs both with and without durations.
     pub(super) differs_when_timed: bool,
     /// Whether an error that a step does not handle may be caught by a scope around it.
     pub(super) has_outer_handlers: bool,
     named_texts: OnceCell<NamedTexts>,
-    /// The schema of each node's reply, for each kind of allowed data.
+    /// A cache of the schema of each node's reply, with one entry for each of the four levels of `AllowedData`.
     replies: Vec<[OnceCell<Option<Arc<Schema>>>; 4]>,
-    /// The schema of each group of new terms.
+    /// The schemas of the extra terms that searches have made up, such as unknown times. A schema's position here gives
+    /// the group number of its terms.
     new_terms: RefCell<Vec<Arc<Schema>>>,
 
     unknown_slots: OnceCell<Vec<(Slot, Value)>>,
@@ -65,7 +71,8 @@ pub struct SearchSpace<'w> {
     control_flow: control_flow::ControlFlowCaches,
 }
 
-/// Mocks that the replies have to come from, as far as they go.
+/// Mocks that the caller has fixed in advance. A search uses them for the calls that they cover, instead of choosing
+/// the replies itself.
 pub(super) struct GivenMocks {
     pub setting: Setting,
     /// Whether more mocks may be added. If not, a run that needs any other mock is abandoned.
@@ -135,12 +142,14 @@ impl<'w> SearchSpace<'w> {
         choices.map(|mocked_code| Self { mocked_code, suggestions: self.suggestions.clone(), ..Self::of(workflow) })
     }
 
-    /// A solver that has assumed the workflow's constraints, unless those clash.
+    /// Makes a solver that already holds the workflow's constraints on its input. If they contradict one another, the
+    /// error lists them.
     pub fn solver(&self) -> Result<Solver, Clash> {
         let mut solver = Solver::default();
         solver.suggest(self.suggestions.iter().cloned());
         for (index, constraint) in self.workflow.constraints.iter().enumerate() {
-            // A constraint that goes through a list cannot be assumed. The replay of each witness still checks it.
+            // A constraint that loops over a list cannot be turned into a condition for the solver, so it is skipped
+            // here. Each witness is still checked against it.
             if let Ok(holds) = evaluate(&constraint.holds.expr, std::slice::from_ref(&self.input), &mut Concrete)
                 && solver.assume(&holds, Assumption::Constraint(index)) == Feasibility::Impossible
             {
@@ -169,22 +178,25 @@ impl<'w> SearchSpace<'w> {
         let data = grown.unwrap_or(AllowedData::Usual);
         let schema = self.replies[node.0][data as usize]
             .get_or_init(|| reply_schema(own, data, self.mocked_code.contains(&node)).map(Arc::new));
-        // A term has one schema, so each kind of data has terms of its own.
+        // The reply's schema depends on the level of `AllowedData`, and a term can have only one schema. So the level
+        // is made part of the term's identity.
         let origin = TermOrigin { group: node.0 as u32 + 1, index: call as u32 | (data as u32) << 28 };
         schema.clone().map_or(Value::Missing, |schema| Term::root(origin, schema))
     }
 
-    /// The node whose reply comes from this origin.
+    /// The node whose reply the term with this identity stands for, or `None` if the term is not a reply.
     pub fn replier(origin: TermOrigin) -> Option<NodeId> {
         (1..NEW_TERMS).contains(&origin.group).then(|| NodeId(origin.group as usize - 1))
     }
 
-    /// The freedoms that would let the input hold more than this kind of data allows.
+    /// The further permissions that a search would need in order to try inputs beyond those that `data` allows. It is
+    /// empty if there are no such inputs.
     pub(super) fn freedoms_for_more_input(&self, data: AllowedData) -> Freedoms {
         if data < AllowedData::Unguessed && self.workflow.input.guessed { Freedoms::UNGUESSED } else { Freedoms::NONE }
     }
 
-    /// The freedoms that would let a node's reply hold more than this kind of data allows.
+    /// The further permissions that a search would need in order to try replies of this node beyond those that `data`
+    /// allows. It is empty if there are no such replies.
     pub(super) fn freedoms_for_more_reply(&self, node: NodeId, data: AllowedData) -> Freedoms {
         let hidden =
             AllowedData::STEPS.into_iter().filter(|(kind, _)| *kind > data && grows_with(&self.workflow[node], *kind));

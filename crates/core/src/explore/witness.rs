@@ -39,8 +39,9 @@ impl Roots {
 }
 
 impl Witness {
-    /// Builds a witness from the solver's values for the roots and for the calls among `events`. The caller has to
-    /// check that the witness's run does what the run on terms did, and otherwise report [`Witness::strayed`].
+    /// Builds a witness by asking the solver for concrete values of the input, the setup, the clock and each reply in
+    /// `events`, and running them. The caller has to check that this run does what the run on terms did, and otherwise
+    /// report [`Witness::strayed`].
     pub fn of<'a>(
         space: &SearchSpace,
         roots: &Roots,
@@ -174,7 +175,8 @@ impl Witness {
         if is_alike { Self { setting, run } } else { self }
     }
 
-    /// The obstacle to report when a witness's run does not do what the run on terms did.
+    /// The reason to report when the concrete values that the solver found, once they are run, take a different path
+    /// from the one that the search followed.
     pub fn strayed() -> Obstacle {
         Obstacle::Other("the values that were found for it take another way when they are run".into())
     }
@@ -209,8 +211,9 @@ fn entry(mocks: &mut IndexMap<NodeId, Vec<Option<Mock>>>, node: NodeId, call: us
     &mut each[call]
 }
 
-/// The seconds that each call has to take for the run to go in its order. A call that never finishes outlasts the run.
-/// With `states_one`, some call gets a duration even if none takes any time.
+/// Works out the `duration` that each mocked call needs, in seconds, so that a replay runs parallel work in the same
+/// order as `events`. A call that never finished gets one that outlasts the run. With `states_one`, the first call gets
+/// a duration even if all are zero.
 fn durations(events: &[&Event], solver: &mut Solver, states_one: bool) -> IndexMap<(NodeId, usize), Number> {
     let (mut now, mut began, mut taken) = (Number::ZERO, IndexMap::new(), IndexMap::new());
     for event in events {

@@ -9,8 +9,8 @@ use crate::explore::{Cover, SearchSpace, Witness, crashes, has_plausible_crash};
 use crate::source::{Problem, Severity};
 use crate::workflow::{NodeId, Role, Table, Workflow};
 
-/// Searches for crashes, and also checks the witnesses in `covered` for them. A node that has no branch only for
-/// implausible data gets a note.
+/// Searches for crashes, and also checks the witnesses in `covered` for them. If a decision has no branch to take only
+/// on implausible data, that is reported as a note and not as a warning.
 pub(super) fn find(space: &SearchSpace, covered: &Cover) -> Vec<Problem> {
     let (workflow, sought) = (space.workflow, crashes(space));
     let mut found = BTreeMap::<NodeId, Problem>::new();

@@ -7,7 +7,8 @@ use crate::source::Problem;
 use crate::workflow::{NodeId, Policy, Role, Table, Workflow};
 
 pub(super) fn find(workflow: &Workflow, covered: &Cover) -> Vec<Problem> {
-    // What lies behind a dead branch is dead too, and is no fault of its own.
+    // Only nodes that some run reaches are reported on. Everything after a branch that no run takes is unreachable too,
+    // and reporting it would repeat the same fault.
     let visits = covered.witnesses.iter().flat_map(|(witness, _)| &witness.run.visits);
     let reached: FxHashSet<NodeId> = visits.map(|visit| visit.node).collect();
 
@@ -69,7 +70,8 @@ impl<'w> LiveCopies<'w> {
         (&table.name, &table.rules[rule].id, table.rules[rule].when.text.as_deref())
     }
 
-    /// Counts one more copy of a rule as dead, and returns whether it was the last one.
+    /// Records that a rule can never fire at one of the places where its table is used. Returns whether that is now
+    /// true of all those places.
     fn count_dead_copy(&mut self, table: &'w Table, rule: usize) -> bool {
         let left = self.0.entry(Self::key(table, rule)).or_insert(1);
         *left -= 1;

@@ -7,8 +7,8 @@ use crate::explore::{Budgets, Goal, NamedTexts, SearchSpace, cover};
 use crate::source::Problem;
 use crate::workflow::{OutcomeId, Role, TableId, Workflow};
 
-/// Finds the faults of a workflow, in the order of their lines. What the search cannot settle is left out. A branch or
-/// a rule that one of `cases` meets is never reported as dead.
+/// Finds the faults of a workflow, in the order of their lines. Anything that the search cannot decide within its
+/// budget is not reported. A branch or a rule that one of `cases` uses is never reported as unreachable.
 pub fn faults(workflow: &Workflow, named: NamedTexts, cases: &[Setting]) -> Vec<Problem> {
     let mut space = SearchSpace::with_named_texts(workflow, named);
     space.budgets = Budgets::QUICK;

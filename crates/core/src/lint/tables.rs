@@ -1,4 +1,5 @@
-//! Reports the gaps in tables, and the rules that overlap where they must not.
+//! Reports the decision tables in which some input matches no rule, or matches several rules where the table forbids
+//! that.
 
 use indexmap::IndexMap;
 
@@ -9,9 +10,10 @@ use crate::expr::{Expr, Kinds, Schema, Value};
 use crate::source::{Problem, listed};
 use crate::workflow::{Action, Policy, StepId, Table, Workflow};
 
-/// How many overlaps are reported for one table.
+/// The search for overlapping rules in one table stops after reporting this many overlaps.
 const MAX_OVERLAPS: usize = 10;
-/// How many fields of the input, at most, are assumed not to be null in the search for gaps.
+/// When looking for an input that matches no rule of a table, the required fields are assumed not to be null. Only this
+/// many fields get that assumption, which limits the work on a huge schema.
 const MAX_FIELDS: usize = 1_000;
 
 pub(super) fn find(space: &SearchSpace) -> Vec<Problem> {
@@ -111,7 +113,8 @@ fn more_than_one(conditions: &[Expr]) -> Expr {
     ])
 }
 
-/// The rules that match where the first of `probes` holds.
+/// Replays the witness, and returns the indexes of the table's rules that match together. The first of `probes` detects
+/// the overlap, and the rules are taken from the first visit to the table at which it is true.
 fn matching(workflow: &Workflow, witness: &Witness, mut probes: Probes, table: &Table) -> Vec<usize> {
     let step = probes.list[0].step;
     table.rules.iter().for_each(|rule| _ = probes.add(Probe { step, when: rule.when.expr.clone() }));

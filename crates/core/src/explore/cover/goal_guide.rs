@@ -15,13 +15,17 @@ use crate::expr::{Concrete, Stop, Value, evaluate};
 use crate::solve::{Feasibility, Obstacle};
 use crate::workflow::{Action, Cause, Graph, Policy, Role, RunStatus, StepId};
 
-/// Once the goal is met, how many times the run may visit one node on its way to an end.
+/// After a run has met its goal it still has to end, so it may then visit one node this many times, for example to
+/// finish a long loop. Beyond that it is abandoned.
 const VISITS_TO_FINISH: u32 = 2_000;
-/// How many rules of one table may prove not to fire before the guide stops trying its other rules.
+/// On its way to its own goal, a run also tries to fire untested rules of the tables that it passes. It gives up on a
+/// table once this many rules could not be made to fire.
 const RULE_TRIES: usize = 4;
-/// How many other probes are tried at one step.
+/// On its way to its own goal, a run also tries to make other probes true. At one step it tries at most this many, and
+/// leaves the rest to later searches.
 const PROBE_TRIES: usize = 32;
-/// How many runs may meet the goal and yet give no witness.
+/// The search gives up once this many runs on terms have met the goal without giving a good witness, because they then
+/// crashed or were left waiting, or because no concrete values reproduced them.
 const MAX_FAILED_RUNS: usize = 12;
 
 pub(super) struct GoalGuide<'a> {
@@ -30,30 +34,36 @@ pub(super) struct GoalGuide<'a> {
     runs: Freedoms,
     /// Whether the guide goes out of its way to meet other goals besides its target.
     seeks_other_goals: bool,
-    /// Whether the search merges states. Most goals can be met without that.
+    /// Whether the search skips states that it has been in before. Comparing states takes time, and most goals can be
+    /// met without it.
     pub merges: bool,
-    /// Whether a run that crashes or is left waiting will do for now.
+    /// Whether the search may stop at a run that meets the goal but then crashes or is left waiting, instead of looking
+    /// for one that ends well.
     pub takes_any_ending: bool,
     witness: Option<Witness>,
-    /// A run that meets the goal and then crashes or is left waiting, and whether it is the workflow's own fault.
+    /// A fallback witness, whose run meets the goal and then crashes or is left waiting. The flag is true if it crashes
+    /// on plausible data, which makes the crash a fault of the workflow.
     last_resort: Option<(Witness, bool)>,
-    /// The clash that stopped the run which got nearest to the target, with the distance that was left.
+    /// The contradicting conditions that stopped the run which came closest to the goal, and how many steps away it
+    /// was. They are the explanation if the goal proves infeasible.
     nearest: Option<(u32, Clash)>,
     /// Why the guide cannot tell whether the run has met the goal at the current step.
     doubt: Option<Obstacle>,
     /// The distance from each step to the target.
     to_target: Vec<u32>,
-    /// The distance from each step to the nearest other open goal.
+    /// The number of steps from each step to the nearest goal, other than the target, that still needs a witness.
     to_open: Vec<u32>,
-    /// How many runs have met the goal and yet given no good witness.
+    /// How many runs on terms have met the goal but then ended badly, or could not be reproduced with concrete values.
     failed_runs: usize,
     /// The goals that the run in progress has met.
     met: IndexSet<Goal, FxBuildHasher>,
     /// The steps that the run in progress has visited.
     visited: IndexSet<StepId, FxBuildHasher>,
-    /// The goals that the run has passed without trying them. They are added at its end if they can still be met.
+    /// The other goals whose steps this run has gone through. Their conditions are tried only when the run ends, so
+    /// that they cannot keep it from its target.
     passed: Vec<SideGoal>,
-    /// The latest step of any run from which the goal could be reached.
+    /// The most recently visited step from which the workflow's graph still has a way to the goal. If the run fails at
+    /// that step's node, the failure explains why the goal was missed.
     latest_step_on_course: Option<StepId>,
 }
 
@@ -69,14 +79,16 @@ enum SideGoal {
 struct Rank {
     misses_the_target: bool,
     is_not_at_the_target: bool,
-    /// The target goal computes a value, and this option keeps the run from succeeding, so the value may never be used.
+    /// Whether this option makes the run fail while the goal is about a computed value, such as a table's result. A run
+    /// that fails may never use the value, so it would be a poor test.
     spoils_the_value: bool,
     meets_no_other_goal: bool,
     leads_to_no_more_goals: bool,
     is_a_mishap: bool,
     goes_round_again: bool,
     misses_the_open_goals: bool,
-    /// The distance to the target, once a first search has failed.
+    /// The number of steps from this option to the goal. It is `None` in the first search for a goal, which accepts
+    /// detours in order to meet other goals too.
     directness: Option<u32>,
     is_unusual: bool,
     to_target: u32,
@@ -147,7 +159,8 @@ impl<'a> GoalGuide<'a> {
         }
     }
 
-    /// Tries to meet a side goal now, or keeps it for the end of the run if trying now could get in the target's way.
+    /// Tries to make this run also meet a goal other than its target. If that goal's condition could keep the run from
+    /// its target, the attempt is put off until the run ends.
     fn offer_side_goal(&mut self, solver: &mut Solver, side_goal: SideGoal) {
         // Assuming a probe's condition at a branch would decide the branch, perhaps away from a successful end.
         let steers = matches!(side_goal, SideGoal::Probe(probe, _) if !self.goals.is_about_a_value(Goal::Probe(probe)));
@@ -253,8 +266,8 @@ impl<'a> GoalGuide<'a> {
         self.to_target[step.0] != Graph::UNREACHABLE
     }
 
-    /// Records a failure as what stopped the run, if it is an accident at the last node from which the goal could be
-    /// reached.
+    /// Keeps a run's failure as the explanation of why the goal was missed. It does so only for an error that the
+    /// workflow did not raise on purpose, at the last node from which the goal was still reachable.
     fn note_broken(&mut self, failure: Option<&RunFailure>) {
         let workflow = self.goals.space.workflow;
         if !self.seeks_other_goals
@@ -267,8 +280,9 @@ impl<'a> GoalGuide<'a> {
         }
     }
 
-    /// Decides whether to go on with a run that has met the goal. The run may not be a real one, if the search is
-    /// approximate or the solver is in doubt.
+    /// Decides what to do once a run on terms has met the goal. An approximate search stops, since it can no longer
+    /// prove the goal infeasible. Otherwise the run continues to its end, unless the solver is unsure that its
+    /// conditions can hold.
     fn after_meeting(&self, state: &SearchState) -> NextMove {
         if state.is_approximate() {
             NextMove::Stop
@@ -292,7 +306,8 @@ impl<'a> GoalGuide<'a> {
         Ok(if state.data() == AllowedData::Unguessed { witness.without_idle_fields(workflow, probes) } else { witness })
     }
 
-    /// The witness for a run that has ended, with as many of the goals that it has passed as it can still meet.
+    /// Builds the witness for a run that has ended. It first adds the conditions of any other goals on the run's way
+    /// that can still be met, so that one case tests more.
     fn witness_with_side_goals(&mut self, state: &mut SearchState) -> Result<Witness, Obstacle> {
         let (plain, has_side_goals) = (state.solver.mark(), !self.passed.is_empty());
         for side_goal in self.passed.clone() {
@@ -364,7 +379,7 @@ impl Guide for GoalGuide<'_> {
         let mut question = Question { covers: self.runs, merges: self.merges, ..Question::default() };
         let mut focus = Focus { steps: steps.to_vec(), data: Vec::new() };
         match self.target {
-            // A search that merges no states does not have to know what the goal reads.
+            // The data that the goal reads is only needed for comparing states, which this search does not do.
             _ if !self.merges => {}
             Goal::Probe(probe) => {
                 let probe = &self.goals.probes.list[probe];
@@ -387,8 +402,9 @@ impl Guide for GoalGuide<'_> {
             || self.last_resort.as_ref().is_some_and(|(_, is_a_fault)| *is_a_fault || self.takes_any_ending)
     }
 
-    /// Every run that meets the goal does so after its last pass through `start`, so the distances ignore ways that
-    /// lead back there.
+    /// Computes the distance from each step to the goal before a search begins. If the search begins in mid-run at
+    /// `start`, ways that loop back to `start` are ignored, since a run that returns there could as well have begun
+    /// there.
     fn starts_at(&mut self, start: Option<StepId>) {
         let targets = self.goals.steps_of(self.target).iter().copied();
         self.to_target = self.goals.space.graph.distances_to_through(targets, |step| Some(step) != start);

@@ -1,4 +1,4 @@
-//! The goals that are still open, and where in the workflow each can be met.
+//! Tracks the goals that still need a witness or a proof of infeasibility, and the steps at which each can be met.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,9 +10,9 @@ use crate::workflow::{Action, RunStatus, StepId, TableId};
 pub(super) struct OpenGoals<'a> {
     pub space: &'a SearchSpace<'a>,
     pub probes: &'a Probes,
-    /// The goals that are neither met nor settled.
+    /// The goals that have no witness yet and have not been proved infeasible or given up on.
     pub open: FxHashSet<Goal>,
-    /// For each step, how many open goals it can meet.
+    /// For each step, how many of the goals that still need a witness can be met there.
     open_at: Vec<usize>,
     /// The distance from each step to a successful end.
     pub to_success: Vec<u32>,
@@ -76,7 +76,7 @@ impl<'a> OpenGoals<'a> {
         self.steps_of(goal).iter().any(computes)
     }
 
-    /// The distance from each step to the nearest open goal other than `but`.
+    /// The number of steps from each step to the nearest goal that still needs a witness, ignoring the goal `but`.
     pub fn distances_to_open(&self, but: Goal) -> Vec<u32> {
         let others = |step: &StepId| self.open_at[step.0] > usize::from(self.steps_of(but).contains(step));
         self.space.graph.distances_to((0..self.open_at.len()).map(StepId).filter(others))

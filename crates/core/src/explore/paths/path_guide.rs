@@ -1,4 +1,5 @@
-//! The guide that grows the tree of paths, and that goes back to settle the branches which it has found blocked.
+//! The guide that lists paths. It records each run in a tree of outcomes, and later returns to the branches that no run
+//! could take, to find a run or a proof for each.
 
 use std::hash::{DefaultHasher, Hash};
 
@@ -15,11 +16,13 @@ use crate::workflow::{Action, Cause, NodeId, Outcome, OutcomeId, Role, RunStatus
 /// What the guide does in its next search.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Task {
-    /// Lists every path of the usual runs.
+    /// List every path that an ordinary run takes, without trying other list lengths, orders of parallel work or rare
+    /// mocks.
     List,
-    /// Marks as doubted each unsettled blockage that an approximate search gets through. The others are then proved.
+    /// Try to prove that no run can take the branches, or get past the crashes, that have stopped every run so far. Any
+    /// that the approximate search does get past is marked `Doubted`.
     Prove,
-    /// Seeks a real run through each doubted blockage, and lists the paths beyond it.
+    /// Look for a real run past each branch or crash that could not be proved impassable, and list the paths beyond it.
     Reopen,
 }
 
@@ -31,10 +34,12 @@ pub(super) struct TreePosition {
     latest_branch: usize,
     /// How many workflow nodes the run has entered.
     entered: usize,
-    /// Whether the latest error was an accident. A run that ends with such an error is not a path.
+    /// Whether the latest error is one that the workflow did not raise on purpose, such as reading a missing field. A
+    /// run that ends with such an error is not listed as a path.
     is_an_accident: bool,
     is_later_item: bool,
-    /// Whether the run has got through a blockage.
+    /// Whether this run has got past a branch or a crash that had stopped all earlier runs, so that the paths from here
+    /// on are new.
     is_beyond: bool,
 }
 
@@ -45,7 +50,8 @@ pub(super) struct PathGuide<'s, 'w> {
     /// How many paths there are in the tree, not counting blocked ones.
     pub found: usize,
     task: Task,
-    /// For each node that the tree had when the task began, whether it leads to a blockage that the task is after.
+    /// For each node of the tree of paths, whether it leads to a blocked branch or a crash that the current search is
+    /// trying to get past. Tree nodes added during this search have no entry.
     is_on_the_way: Vec<bool>,
     entered: Vec<NodeId>,
     at: TreePosition,
@@ -65,7 +71,8 @@ impl<'s, 'w> PathGuide<'s, 'w> {
         }
     }
 
-    /// Starts a task. Returns `false` if there is no blockage for it to work on.
+    /// Prepares the guide for its next search. Returns `false` if the tree has no blocked branch or crash for that
+    /// search to work on.
     pub fn begin(&mut self, task: Task) -> bool {
         self.task = task;
         self.is_on_the_way = self.tree.leading_to(|status| self.is_sought(status));
@@ -83,8 +90,8 @@ impl<'s, 'w> PathGuide<'s, 'w> {
         self.task == Task::List || self.at.is_beyond
     }
 
-    /// Takes the run through the blockage at a tree node, if the task is after that blockage. Returns whether the run
-    /// should go on.
+    /// Called when a run gets past the branch or crash that had stopped all earlier runs at this tree node. A search
+    /// for a proof marks it `Doubted`, and a search for real runs clears it. Returns whether the run should continue.
     fn get_through(&mut self, node: usize) -> bool {
         if !self.tree.0[node].blockage.as_ref().is_some_and(|blockage| self.is_sought(&blockage.status)) {
             return false;
@@ -120,8 +127,9 @@ impl<'s, 'w> PathGuide<'s, 'w> {
         true
     }
 
-    /// Whether a run that takes a branch of `node` has got past the crash that blocks this path, and has not only put
-    /// it off.
+    /// Whether a run that is taking a branch of `node` has got past the node at which earlier runs on this path
+    /// crashed. It has if `node` is that node, or if that node has already ended well. Otherwise the crash may still
+    /// lie ahead.
     fn is_past_the_crash(&self, node: NodeId, events: &[Event]) -> bool {
         let Some(site) = self.tree.0[self.at.node].blockage.as_ref().and_then(|blockage| blockage.crash_site) else {
             return false;
@@ -151,8 +159,9 @@ impl<'s, 'w> PathGuide<'s, 'w> {
         true
     }
 
-    /// Records a crash as a blockage, since other data may get past a step that the usual data cannot. Returns `false`
-    /// if the search allows odd data, since a crash on that is not a path.
+    /// Records in the tree that runs on this path crash at `site`, so that a later search can look for data that avoids
+    /// the crash. Returns `false`, to drop the run, if the search is trying unusual data, since a crash on such data is
+    /// not listed as a path.
     fn note_crash(&mut self, site: NodeId, state: &SearchState) -> bool {
         if !self.is_listing() {
             return true;
@@ -242,7 +251,7 @@ impl Guide for PathGuide<'_, '_> {
         }
     }
 
-    /// Whether runs have got through every blockage that the guide was trying to reopen.
+    /// Whether the search has found a run past every blocked branch or crash that it was trying to get past.
     fn has_found(&self) -> bool {
         self.task == Task::Reopen
             && !self.tree.0.iter().flat_map(|node| &node.blockage).any(|blockage| self.is_sought(&blockage.status))
@@ -296,7 +305,8 @@ impl Guide for PathGuide<'_, '_> {
 
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
         let (space, workflow) = (self.space, self.space.workflow);
-        // A test that a format adds for its own bookkeeping is not a choice that a path could have made.
+        // A branch that was generated during lowering, and that does not depend on the input or on a reply, is not the
+        // user's decision. Its untaken arms are not listed as infeasible paths.
         let is_a_choice = space.is_written(step) || conditions.iter().any(Value::is_term);
         if !self.is_listing() || self.found > self.limits.listed || !is_a_choice || self.at.is_later_item {
             return;

@@ -17,7 +17,8 @@ pub struct Route {
     pub broken_at: Option<NodeId>,
 }
 
-/// A digest of the names of a path's outcomes, so it lasts for as long as the path does.
+/// The id of a path. It is a hash of the names of the path's nodes and outcomes, so edits elsewhere in the workflow do
+/// not change it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct PathId(u64);
 

@@ -16,8 +16,8 @@ pub(super) struct PathTreeNode {
     /// The paths that end here, each with the workflow node at which it fails, if any. A path that is only counted has
     /// no `Path`.
     pub ends: Vec<(Option<NodeId>, Option<Box<Path>>)>,
-    /// For a node that is not reached, why no run gets here. For one that is, the crash just after it that no run gets
-    /// past.
+    /// What has stopped every run at this point of the tree. If no run has reached this tree node, it is the branch
+    /// that none could take. Otherwise it is a crash that follows the tree node.
     pub blockage: Option<Blockage>,
 }
 
@@ -26,12 +26,13 @@ pub(super) struct Blockage {
     /// The workflow nodes that the run had entered when it was stopped.
     pub nodes: Vec<NodeId>,
     pub clash: Clash,
-    /// If the blockage is a crash and not a branch, the node at which the usual data crashes.
+    /// The node at which runs with ordinary data crash. It is `None` if the runs were stopped by a branch that they
+    /// could not take.
     pub crash_site: Option<NodeId>,
     pub status: BlockageStatus,
 }
 
-/// How much is known about whether any run can get through a blockage.
+/// What is known about whether any run can take a branch, or get past a crash, that has stopped every run so far.
 #[derive(Clone)]
 pub(super) enum BlockageStatus {
     /// None of the runs that have been searched so far gets through.
@@ -80,7 +81,7 @@ impl PathTree {
         self.0.iter().filter(|node| node.is_reached).filter_map(|node| Some(node.parent?.1))
     }
 
-    /// For each tree node, whether it or a node below it has a blockage whose status passes `is_wanted`.
+    /// For each tree node, whether it or a descendant has a blocked branch or a crash whose status passes `is_wanted`.
     pub fn leading_to(&self, is_wanted: impl Fn(&BlockageStatus) -> bool) -> Vec<bool> {
         let mut leads = vec![false; self.0.len()];
         for (at, node) in self.0.iter().enumerate().rev() {

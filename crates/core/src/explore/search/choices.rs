@@ -21,20 +21,22 @@ use crate::workflow::{NodeId, StepId};
 const LENGTHS: [usize; 7] = [1, 0, 2, 3, 5, 6, 11];
 const LONGEST_LIST: usize = 2_000;
 
-/// The options of a choice that are still to be tried, each with whether it has already been put off because the solver
-/// could not tell if it is possible.
+/// The options of a choice that have not been tried yet. The flag is true for an option that has already been moved to
+/// the back of the queue because the solver could not tell whether it is possible.
 pub(super) type RemainingOptions = VecDeque<(usize, bool)>;
 
 /// What happens to the other options of a choice once one has been found possible.
 #[derive(Clone, Copy, PartialEq)]
 enum OtherOptions {
     Tried,
-    /// The other options are tried only if the turn that is taken first shows that the order of parallel work can
-    /// matter.
+    /// The choice is which parallel token continues first. The other tokens are tried first too only if running this
+    /// one shows that the order can matter.
     OtherTurns,
-    /// The other options are dropped, and this freedom is recorded as left out.
+    /// The other options are not tried, because this search lacks the permission named here. That is recorded, so that
+    /// a wider search can try them.
     LeftOut(Freedoms),
-    /// The other options are dropped, since the question is not about such runs.
+    /// The other options are not tried, and nothing is recorded, because the guide has no interest in the runs that
+    /// they lead to.
     Irrelevant,
 }
 
@@ -43,11 +45,12 @@ pub(super) struct OpenChoice {
     /// The options that were taken at the earlier choices of the same step.
     pub script: Vec<usize>,
     pub options: RemainingOptions,
-    /// Whether this is the choice of which sleeper wakes.
+    /// Whether this is the choice of which waiting parallel token continues next.
     pub is_a_turn: bool,
 }
 
-/// The world in which the machine runs during a search.
+/// The `World` that the interpreter consults during a search. It picks an answer to each question, such as which branch
+/// to take, and remembers the other answers to try later.
 pub(super) struct Choices<'a, 'w, G> {
     pub space: &'a SearchSpace<'w>,
     pub solver: &'a mut Solver,
@@ -57,8 +60,8 @@ pub(super) struct Choices<'a, 'w, G> {
     pub left_out: LeftOut,
     pub run_state: RunState,
     pub turns: Turns<'a>,
-    /// The steps whose choices have blocked the branch that the guide needs. `None` unless the search jumps back to
-    /// such choices.
+    /// The earlier steps whose conditions made a branch that the guide needs impossible. The search backtracks straight
+    /// to the latest of them. It is `None` in a search that backtracks one choice at a time.
     pub culprits: Option<Vec<StepId>>,
     slice: Option<&'a Slice>,
     step: StepId,
@@ -69,7 +72,8 @@ pub(super) struct Choices<'a, 'w, G> {
     script: Vec<usize>,
     /// How many choices the current step has made so far.
     made: usize,
-    /// When a step is run again, the options that remain for the first choice after those in `script`.
+    /// When the search has backtracked and runs a step again, these are the untried options of the choice that it came
+    /// back to.
     resumed: Option<RemainingOptions>,
     /// The choices of the current step that still have options to try.
     opened: Vec<OpenChoice>,
@@ -190,7 +194,8 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         Ok(self.choose(others, |_| vec![0, 1], |_, _| Feasibility::Possible)? == 1)
     }
 
-    /// Whether the search assumes the conditions of a step. A decision outside the slice may go either way.
+    /// Whether the search gives this step's conditions to the solver. To save work, a proof may ignore decisions that
+    /// do not lead to its target, and let them go either way.
     fn minds(&self, step: StepId) -> bool {
         self.slice.is_none_or(|slice| slice.minds(step))
     }
@@ -231,14 +236,16 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         }
     }
 
-    /// Whether an approximate search is at a node where a run is known to crash. It takes any data there for plausible,
-    /// since it may not know that earlier conditions have made the error certain.
+    /// Whether this is an approximate search and the current node is already known to crash on plausible data. Any data
+    /// that crashes there then counts as plausible, since such a search may have ignored the earlier conditions that
+    /// make the crash unavoidable.
     fn is_at_a_known_crash(&self) -> bool {
         let node = self.space.workflow[self.step].node;
         self.bounds.is_approximate && node.is_some_and(|node| self.space.crash_sites.contains(&node))
     }
 
-    /// Records that the run meets an error, and the condition on which its data is plausible.
+    /// Called when the run hits an error. It records what has to be true for the data that causes the error to be
+    /// plausible.
     fn note_error(&mut self, danger: ErrorCondition) {
         let mut plausibility = danger.plausibility(self.space.workflow, self.space.named_texts());
         if !plausibility.is_true() && (self.is_at_a_known_crash() || danger.is_certain(self.solver)) {
@@ -247,7 +254,8 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         self.run_state.plausibility = Value::all([self.run_state.plausibility.clone(), plausibility]);
     }
 
-    /// Decides whether the search also tries the run that meets an error which the data can avoid.
+    /// When an expression fails on some data only, the search first follows the run in which it works. This decides
+    /// whether the search also follows the run in which it fails.
     fn others_at_failure(&mut self, danger: ErrorCondition, failure: &Failure) -> OtherOptions {
         let is_handled = self.space.has_outer_handlers || self.space.workflow[self.step].on_error.is_some();
         let is_sought = match self.question.crashes {
@@ -284,8 +292,8 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
 impl<G: Guide> Chooser for Choices<'_, '_, G> {
     fn happens(&mut self, danger: &Value, failure: &Failure) -> Result<bool, Abandoned> {
         let label = Assumption::Data(self.step);
-        // For a step outside the slice, the solver only checks that the error can be avoided, and does not remember the
-        // condition.
+        // In a proof that ignores this step's conditions, the solver only checks that the error can be avoided. It does
+        // not keep that condition, so that more states look alike and are merged.
         let is_minded = self.slice.is_none() || self.space.is_written(self.step) && self.minds(self.step);
         let met = if self.has_read_a_list { ErrorCondition::InAList(danger) } else { ErrorCondition::BadData(danger) };
         let others = self.others_at_failure(met, failure);
@@ -397,8 +405,8 @@ impl<G: Guide> World for Choices<'_, '_, G> {
         }
         self.leave_out(self.space.freedoms_for_more_reply(node, data));
         match retried {
-            // A fresh reply may equal the one before it, so an approximate search does not need to try repeating that
-            // one.
+            // A retry first gets the same reply as the attempt before it. An approximate search skips that and uses a
+            // new term, which already covers the same reply.
             Some(before)
                 if !self.bounds.is_approximate
                     && !self.question.varied.contains(&node)
@@ -451,7 +459,8 @@ impl<G: Guide> World for Choices<'_, '_, G> {
             (0..sleepers.len()).filter(|index| wakings[*index].condition != Value::FALSE).collect();
         let is_usual = self.guide.keeps_the_usual_order() && has_open_times;
         if !is_usual {
-            // Going on with the token that has just moved takes one branch at a time, which makes the fewest states.
+            // Prefer the token that has just moved. One parallel branch then runs to its end before the next starts,
+            // which gives the fewest distinct states.
             options.sort_by_key(|index| !sleepers[*index].is_new);
         }
         let others = if is_usual { OtherOptions::LeftOut(Freedoms::ORDERS) } else { OtherOptions::OtherTurns };

@@ -47,13 +47,14 @@ pub trait Guide {
     /// Called when a run has ended. `On` counts as `Back`.
     fn finish(&mut self, state: &mut SearchState, ending: Ending) -> NextMove;
 
-    /// Hashes what the guide remembers of the run in progress. Remembered values that may be terms are returned instead
-    /// of hashed.
+    /// Adds to the hasher whatever the guide remembers of this run, so that the search does not merge runs that the
+    /// guide tells apart. Values that may hold terms are returned instead, for the search to hash.
     fn memory(&self, _hasher: &mut DefaultHasher) -> Vec<Value> {
         Vec::new()
     }
 
-    /// The cost of the run in progress. A search goes through a known state again if it comes there at a lower cost.
+    /// A measure of how undesirable this run is so far, such as its length. The search normally skips a state that it
+    /// has seen, but explores it again if it arrives at a lower cost.
     fn cost(&self) -> u64 {
         0
     }
@@ -68,7 +69,8 @@ pub trait Guide {
         false
     }
 
-    /// Sorts the options of a `Branch` step, which come with the usual ones first.
+    /// Sorts the arms of a `Branch` step into the order in which the search should try them. They arrive with those
+    /// that lead to ordinary outcomes first.
     fn order(&mut self, _step: StepId, _options: &mut [usize]) {}
 
     /// Whether an option of a `Branch` step is the only one that leads to what is sought.
@@ -83,7 +85,8 @@ pub trait Guide {
     /// at the beginning.
     fn starts_at(&mut self, _step: Option<StepId>) {}
 
-    /// The conditions that have kept runs from what is sought.
+    /// The contradicting conditions that have stopped runs from reaching what the guide seeks. They are shown as the
+    /// reason when it is proved impossible.
     fn clash(&self) -> Clash {
         Clash::default()
     }
@@ -103,7 +106,8 @@ pub trait Guide {
 pub struct SearchState<'a, 'w> {
     pub space: &'a SearchSpace<'w>,
     pub machine: &'a Machine<'w>,
-    /// What a guide assumes here is forgotten when the search goes back past this point.
+    /// The solver, which holds the conditions of this run. A condition that a guide adds is removed when the search
+    /// backtracks past this point.
     pub solver: &'a mut Solver,
     pub roots: &'a Roots,
     /// The position of the first event that the guide has not yet been shown.
@@ -112,7 +116,8 @@ pub struct SearchState<'a, 'w> {
     pub steps: usize,
     pub(in crate::explore) bounds: Bounds,
     pub(super) left_out: &'a mut LeftOut,
-    /// The condition that the data on which the run has met an error is plausible.
+    /// What has to be true for the data that caused this run's errors to be plausible. It is `true` if the run has had
+    /// no error.
     pub(super) plausibility: &'a Value,
 }
 
@@ -135,7 +140,8 @@ impl<'a> SearchState<'a, '_> {
         self.left_out.doubt = Some(obstacle);
     }
 
-    /// Records a doubt as [`Self::note_doubt`] does, unless one has been recorded already.
+    /// Like [`Self::note_doubt`], records why this search cannot give a proof, but keeps any reason that was recorded
+    /// earlier.
     pub fn note_first_doubt(&mut self, obstacle: impl FnOnce() -> Obstacle) {
         self.left_out.doubt.get_or_insert_with(obstacle);
     }
@@ -163,7 +169,8 @@ impl<'a> SearchState<'a, '_> {
         if !self.may_be_plausible() {
             return false;
         }
-        // A search that keeps to usual data may take a crash for certain that other data would avoid.
+        // The solver's check is not enough. A search that tries only ordinary data may think that a crash is
+        // unavoidable when other data would avoid it, so the witness is replayed to make sure.
         let (workflow, named) = (self.space.workflow, self.space.named_texts());
         self.is_approximate()
             || self.witness(&Probes::default()).is_ok_and(|witness| {
@@ -171,8 +178,8 @@ impl<'a> SearchState<'a, '_> {
             })
     }
 
-    /// Searches another workflow under the conditions of this run. Whatever that search leaves out counts as left out
-    /// by this one too.
+    /// Searches a second workflow, such as a mutant, on data that meets the conditions of this run. Any runs that it
+    /// skips are recorded as skipped by this search too.
     pub fn search_beside<G: Guide>(&mut self, other: &mut Search, guide: &mut G, allowance: &mut Allowance) {
         let bounds = Bounds { freedoms: self.bounds.freedoms | Freedoms::LISTS | Freedoms::ODD_DATA, ..self.bounds };
         let question = guide.question();

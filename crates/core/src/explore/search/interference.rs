@@ -23,7 +23,8 @@ impl Accesses {
         }
     }
 
-    /// Whether these steps write to any of the parts in `others`, among the slots that pass `counts`.
+    /// Whether these steps write to any of the data in `others`. Only the slots for which `counts` returns true are
+    /// compared.
     fn changes(&self, others: &FxHashMap<Slot, Vec<ValuePart>>, counts: impl Fn(Slot) -> bool) -> bool {
         self.writes.iter().filter(|(slot, _)| counts(**slot)).any(|(slot, written)| {
             others.get(slot).is_some_and(|parts| written.iter().any(|own| parts.iter().any(|part| own.affects(part))))
@@ -61,7 +62,7 @@ impl<'a> Interference<'a> {
             || others.changes(&own.reads, |_| true)
     }
 
-    /// What the other tokens can read and write for as long as one sleeps at `sleeper`.
+    /// The data that the other tokens can read and write while one token waits at the step `sleeper`.
     pub fn beside(&mut self, sleeper: StepId, others: &[StepId], waiting: &[StepId]) -> Rc<Accesses> {
         let key = [&[sleeper], others, waiting].concat();
         if let Some(known) = self.beside.get(&key) {
@@ -73,8 +74,8 @@ impl<'a> Interference<'a> {
         accesses
     }
 
-    /// Whether the parallel items of an `Each` step interfere: one may change what another reads while that is under
-    /// way. If they do not, they can be taken in turn.
+    /// Whether one item of a parallel `Each` step (a loop over a list) can write data that another item reads while
+    /// both are running. If not, the search can run the items one after another.
     pub fn among_items(&mut self, step: StepId) -> bool {
         let workflow = self.space.workflow;
         let Action::Each(each) = &workflow[step].action else { return false };
@@ -86,7 +87,8 @@ impl<'a> Interference<'a> {
         works > 1 && accesses.changes(&accesses.reads, |slot| !overlap.locals.contains(&slot))
     }
 
-    /// The steps that tokens can come to without passing a gate, or the end of a scope, that waits for the sleeper.
+    /// The steps that other tokens can reach from `pending` while one token stays at the step `sleeper`. They cannot
+    /// pass a join, or the end of a scope, that has to wait for that token.
     fn steps_without(&self, sleeper: StepId, mut pending: Vec<StepId>) -> FxHashSet<StepId> {
         let (workflow, graph) = (self.space.workflow, &self.space.graph);
         let from_sleeper = graph.distances_from([sleeper], |_| true);
@@ -125,7 +127,8 @@ impl<'a> Interference<'a> {
         let (relevance, action) = (self.relevance, &self.space.workflow[step].action);
         let (mut reads, mut writes) = (Vec::new(), Vec::new());
         if let Action::Assign(values) = action {
-            // A step that copies every variable to itself but one has read and written only that one.
+            // Only the fields that an assignment changes count as written. For example, one that copies an object and
+            // replaces its `total` writes only `total`.
             for (slot, expr) in values {
                 reads.extend(Relevance::read_by(expr, None));
                 for part in self.changed_parts(*slot, expr) {
@@ -143,7 +146,8 @@ impl<'a> Interference<'a> {
                     .flat_map(|slot| relevance.parts_of(slot).map(move |part| (slot, part.clone()))),
             );
         }
-        // The slot of the latest error is not shared, since an error is read in the turn in which it is raised.
+        // The slot that holds the latest error does not count as shared, since a token reads the error that it has
+        // raised before any other token runs.
         let by_slot = |parts: Vec<(Slot, ValuePart)>| {
             let mut map = FxHashMap::<Slot, Vec<ValuePart>>::default();
             parts
@@ -157,7 +161,7 @@ impl<'a> Interference<'a> {
         accesses
     }
 
-    /// The relevant parts of a slot that an assignment may change.
+    /// The fields of a slot that assigning `expr` to it may change, among those that can affect where a run goes.
     fn changed_parts(&mut self, slot: Slot, expr: &Expr) -> Vec<ValuePart> {
         let mut parts: Vec<ValuePart> = self.relevance.parts_of(slot).cloned().collect();
         if parts.is_empty() {

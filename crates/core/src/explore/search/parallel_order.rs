@@ -20,25 +20,28 @@ use crate::explore::{SearchSpace, Watched};
 use crate::expr::{Comparison, Kinds, Op, Schema, TermForm, Value, apply};
 use crate::workflow::{Action, GateId, NodeId, RunStatus, StepId};
 
-/// A turn that has made this many choices is long enough for its states to be worth merging.
+/// The search does not merge states just after a parallel token resumes, because it has to see all that the token does
+/// to know whether order matters. Once the token has made this many choices, merging starts again, to limit the work.
 const MANY_CHOICES: u32 = 8;
 
-/// When a sleeper would wake, and the condition on which it is the next to do so.
+/// The time at which a waiting token would continue, and the condition under which it is the first of the waiting
+/// tokens to do so.
 pub(super) struct Waking {
     pub second: Value,
     pub condition: Value,
 }
 
-/// A new term for a moment that the solver chooses, in seconds. The solver prefers hundredths, so the term is scaled to
-/// make those whole hours.
+/// A new term for a time that the solver chooses, in seconds. The solver prefers multiples of 0.01, so the term is
+/// scaled to make 0.01 one hour, which gives round durations in witnesses.
 pub(super) fn any_second(space: &SearchSpace, run_state: &mut RunState) -> Value {
     static MOMENT: LazyLock<Arc<Schema>> =
         LazyLock::new(|| Schema { examples: vec![0.into()], ..Schema::of(Kinds::NUMBER) }.into());
     apply(&Op::Multiply, &[run_state.new_term(space, &MOMENT), (100 * HOUR).into()])
 }
 
-/// Works out when the sleeper at `index` wakes if it is the next to do so. A sleeper that may wake at any time does so
-/// at `moment`; without a `moment`, only the order matters and not the times.
+/// Works out when the waiting token at `index` continues, and the condition under which it is the first to do so. A
+/// token whose work may take any time continues at `moment`. That is `None` if only the order matters and not the
+/// times.
 pub(super) fn waking(sleepers: &[Sleeper], index: usize, elapsed: &Value, moment: Option<&Value>) -> Waking {
     let mut conditions = Vec::new();
     let second = match (&sleepers[index].wakes, moment) {
@@ -69,29 +72,32 @@ fn precedes(first: &Value, second: &Value, is_strict: bool) -> Value {
     apply(&Op::Compare(comparison), &[first.clone(), second.clone()]).holds()
 }
 
-/// Something that a quiet turn does which holds others up or cuts them short, so that it matters how late it comes.
-/// It is enough that one of the sleepers which can do it is left for later.
+/// Something that a parallel token does which can delay or stop other tokens even though they share no data, such as
+/// arriving at a join. The search then has to try another order too, unless another waiting token is known to do the
+/// same thing later.
 #[derive(Clone, Copy, PartialEq)]
 enum Milestone {
-    /// The turn ends the run, with this status.
+    /// The token ends the whole run, with this status.
     EndsTheRun(Option<RunStatus>),
-    /// The turn cancels other tokens, and the run goes on at this step.
+    /// The token cancels other tokens, and the run goes on at this step.
     Cancels(Option<StepId>),
-    /// The turn's token arrives at this gate.
+    /// The token arrives at this gate, where parallel branches join.
     Joins(GateId),
-    /// The turn's token ends, inside this node.
+    /// The token ends. This is the node that contains the one at which it ends, or `None` at the top level.
     Finishes(Option<NodeId>),
 }
 
-/// A turn that was taken first at a point where several sleepers could wake.
+/// What the search learns about one *turn*: all that a parallel token does from resuming until the next token resumes.
+/// It is kept when other tokens could have gone first, to decide whether those orders have to be tried too.
 struct Turn {
     step: StepId,
-    /// The steps of the other sleepers.
+    /// The steps at which the other tokens that could have gone first are waiting.
     others: Vec<StepId>,
-    /// What the other tokens can read and write while this one sleeps.
+    /// The data that the other tokens can read and write while this token waits.
     beside: Rc<Accesses>,
     is_quiet: bool,
-    /// Whether the turn, in at least one of the ways that it can go, lets the other tokens go on.
+    /// Whether this token, on at least one of its branches, pauses or ends without ending the run or cancelling the
+    /// other tokens.
     can_go_on: bool,
     milestones: Vec<Milestone>,
 }
@@ -103,16 +109,19 @@ pub(super) struct TokenCounts {
     cancelled: usize,
 }
 
-/// Watches the turns of a search, to learn where other orders of parallel work have to be tried.
+/// Observes what each parallel token does after it resumes, to learn where the search has to try other orders of
+/// parallel work.
 pub(super) struct Turns<'a> {
     space: &'a SearchSpace<'a>,
     watched: &'a Watched,
     interference: Interference<'a>,
     minds_the_clock: bool,
     keeps_time: bool,
-    /// A turn for each choice of a sleeper that still has options to try.
+    /// One record for each point in the current run at which several waiting tokens could go first, and the search has
+    /// not yet tried them all.
     open: Vec<Turn>,
-    /// The milestones of each turn that has been watched, by its step. A turn that was not quiet has `None`.
+    /// For each step from which a token has been seen to resume, what it then did that affects other tokens, such as
+    /// arriving at a join. It is `None` if the token's order matters anyway, as when it shares data with them.
     known: FxHashMap<StepId, Option<Vec<Milestone>>>,
 }
 
@@ -133,18 +142,19 @@ impl<'a> Turns<'a> {
         self.minds_the_clock
     }
 
-    /// Whether taking the items of an `Each` step in turn may hide what they can do side by side.
+    /// Whether the items of a parallel `Each` step (a loop over a list) share data, so that running them one after
+    /// another could miss some behaviour.
     pub fn items_interfere(&mut self, step: StepId) -> bool {
         self.interference.among_items(step)
     }
 
-    /// Whether the guide watches a node in the body of an `Each` step.
+    /// Whether the body of an `Each` step (a loop over a list) has a node whose order of running matters to the guide.
     pub fn watches_items(&self, step: StepId) -> bool {
         self.space.steps_inside(step).into_iter().any(|step| self.watched.has(self.space.workflow[step].node))
     }
 
-    /// Starts watching the turn of the sleeper at `index`. `can_go_first` says that no data and no timer can keep it
-    /// from being the next to wake.
+    /// Starts recording what the waiting token at `index` does once it resumes. `can_go_first` says that no data and no
+    /// timer can keep it from being the first to resume.
     pub fn begin(
         &mut self,
         sleepers: &[Sleeper],
@@ -160,8 +170,8 @@ impl<'a> Turns<'a> {
         TurnInProgress { index: self.open.len() - 1, choices: 0, is_shared: false }
     }
 
-    /// Closes the latest turn, once every way that it can go has been searched. Returns whether the other sleepers have
-    /// to be tried first too.
+    /// Called once the search has tried everything that can follow from letting one waiting token go first. Returns
+    /// whether it also has to try letting each of the others go first.
     pub fn needs_other_orders(&mut self) -> bool {
         let Some(Turn { step, others, is_quiet, can_go_on, milestones, .. }) = self.open.pop() else { return true };
         let stops = |milestone: &Milestone| matches!(milestone, Milestone::EndsTheRun(_) | Milestone::Cancels(_));
@@ -180,20 +190,22 @@ impl<'a> Turns<'a> {
         self.open.get_mut(run_state.turn?.index).filter(|turn| turn.is_quiet)
     }
 
-    /// Whether a turn is being watched that is still short. Its states are not merged, so that all of it is seen.
+    /// Whether a parallel token has only just resumed, and the search is still learning whether its order matters.
+    /// States are not merged during that time, so that all of the token's steps are seen.
     pub fn is_early(&mut self, run_state: &RunState) -> bool {
         self.current(run_state).is_some() && run_state.turn.is_some_and(|turn| turn.choices < MANY_CHOICES)
     }
 
-    /// Records that the rest of the turn in progress will not be seen, so that it cannot count as quiet.
+    /// Records that the search will not see all that the running token does before it next waits. The search must then
+    /// assume that order matters, and try the other tokens first too.
     pub fn lose_sight(&mut self, run_state: &RunState) {
         if let Some(turn) = self.current(run_state) {
             turn.is_quiet = false;
         }
     }
 
-    /// Notes an impossible option. If it is a way out of a loop, the turn is not quiet, since a token that the data
-    /// keeps in a loop could take every turn for ever.
+    /// Called when a branch is impossible. If it is a way out of a loop, the other orders of parallel work have to be
+    /// tried, since a token that is stuck in the loop could otherwise keep the other tokens from ever running.
     pub fn note_blocked(&mut self, run_state: &RunState, step: StepId, option: usize) {
         if self.current(run_state).is_some() && self.space.leaves_a_loop(step, option) {
             self.lose_sight(run_state);
@@ -209,7 +221,8 @@ impl<'a> Turns<'a> {
         }
     }
 
-    /// Whether the guide watches a step, or it shares data with what the other tokens can do.
+    /// Whether it matters when this step runs: either the guide cares about the order of its node, or it shares data
+    /// with the other tokens.
     fn is_noticed(&mut self, step: StepId, beside: &Accesses) -> bool {
         self.watched.has(self.space.workflow[step].node) || self.interference.clashes(step, beside)
     }
@@ -225,7 +238,8 @@ impl<'a> Turns<'a> {
         TokenCounts { live: machine.token_count(), cancelled: machine.cancelled_count() }
     }
 
-    /// Watches a step that has just been run. `before` holds the counts of tokens from before that step.
+    /// Records whether a step that has just run makes the order of parallel work matter, for example by sharing data or
+    /// cancelling tokens. `before` holds the counts of tokens from before that step.
     pub fn observe(
         &mut self,
         run_state: &mut RunState,
@@ -239,7 +253,8 @@ impl<'a> Turns<'a> {
         let own = &workflow[step];
         let sleeps_for_ever = matches!(own.action, Action::Wait(_) | Action::Work { .. }) && !self.space.can_end(step);
         let binds_others = match &own.action {
-            // What follows a wait of zero seconds cannot be put off, so it counts as a part of this turn.
+            // The steps after a wait of zero seconds run without delay, so they are checked now, as if the token had
+            // not paused.
             Action::Wait(length) if *length == 0.into() => self
                 .space
                 .steps_at_once_after(step)

@@ -10,14 +10,17 @@ use crate::expr::{Schema, Value};
 pub(super) struct RunState {
     /// How many events the guide has been shown.
     pub events: usize,
-    /// Whether the run is that of a timed case, or `None` until that has come to matter.
+    /// Whether mocked calls take time in this run, as they do in a case whose mocks have a `duration`. It is `None`
+    /// until the search has had to choose.
     pub is_timed: Option<bool>,
-    /// How many terms the run has been given that are not part of an input or a reply.
+    /// How many extra terms the search has made up for this run, such as an unknown time or a value that changes in a
+    /// loop. The count gives each one a distinct number.
     pub new_terms: u32,
     /// How often the run has come to the start of a loop.
     pub loop_passes: usize,
     pub turn: Option<TurnInProgress>,
-    /// The condition that the data on which the run has met an error is plausible.
+    /// What has to be true for the data that caused this run's errors to be plausible. It is `true` if the run has had
+    /// no error.
     pub plausibility: Value,
 }
 
@@ -28,13 +31,14 @@ impl RunState {
     }
 }
 
-/// The turn of parallel work that the run is in: all that has happened since the latest sleeper woke.
+/// Tracks the current *turn* of parallel work, which is all that has happened since a waiting token last resumed.
 #[derive(Clone, Copy)]
 pub(super) struct TurnInProgress {
-    /// The position of the turn among those that the search is watching.
+    /// The index in `Turns::open` of the record of what the running token has done since it resumed.
     pub index: usize,
-    /// How many choices the run has made in this turn.
+    /// How many choices, such as branches, the running token has made since it resumed.
     pub choices: u32,
-    /// Whether a choice in this turn has depended on more than the reply of the turn's own node.
+    /// Whether the running token, since it resumed, has branched on any data other than the reply of the node at which
+    /// it was waiting.
     pub is_shared: bool,
 }

@@ -17,11 +17,13 @@ use crate::expr::{Op, TermForm, TermOrigin, Value};
 pub(super) struct SeenStates<'a> {
     space: &'a SearchSpace<'a>,
     pub relevance: &'a Relevance,
-    /// Each state, with the lowest cost at which a run has come to it.
+    /// The hash of each state that the search has been in, with the lowest cost (see `Guide::cost`) at which a run has
+    /// reached it.
     seen: FxHashMap<u64, u64>,
     /// The data that each condition reads, by the id of its term.
     places: FxHashMap<u64, Rc<DataRead>>,
-    /// How many values and conditions have been looked at.
+    /// How many values and conditions have been examined while comparing states. This work is charged to the search's
+    /// budget.
     looked_at: usize,
 }
 
@@ -50,8 +52,9 @@ impl<'a> SeenStates<'a> {
         self.seen.entry(state).and_modify(|lowest| *lowest = cost.min(*lowest)).or_insert(cost);
     }
 
-    /// A digest that is equal for states which are alike, counting only the solver's first `conditions` conditions.
-    /// `hasher` and `kept` hold what the guide remembers.
+    /// Hashes the current state, so that two states from which runs can do the same things get the same hash. Only the
+    /// solver's first `conditions` conditions are included. `hasher` and `kept` hold what the guide remembers of the
+    /// run.
     pub fn digest(
         &mut self,
         machine: &Machine,
@@ -121,7 +124,8 @@ impl DataRead {
                 self.around
                     .extend(outer.filter_map(|place| if let Value::Term(term) = place { Some(term.id) } else { None }));
             }
-            // To the solver, an item at an unknown position has nothing to do with its list.
+            // For `list[i]` where `i` is an unknown computed value, the solver treats the item as unrelated to the
+            // list. So only the index counts as read.
             _ if let Some((Op::Index, [list, index])) = value.as_application()
                 && list.is_term()
                 && SearchSpace::reads_a_computed_value(index) =>
@@ -133,8 +137,8 @@ impl DataRead {
     }
 }
 
-/// Computes digests of values with the root terms of each group numbered in the order in which they are met, so that
-/// replies to different calls of a node look alike.
+/// Hashes values in a way that ignores which call of a node a reply came from. The replies are renumbered in the order
+/// in which they are met, so the second and third passes of a polling loop can get the same hash.
 #[derive(Default)]
 struct Renaming {
     roots: FxHashMap<u32, usize>,

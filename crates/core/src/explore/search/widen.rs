@@ -12,9 +12,10 @@ use crate::workflow::StepId;
 #[derive(Clone, Copy)]
 pub(super) struct Pass {
     step: StepId,
-    /// How many changes the machine had made at that moment.
+    /// How many changes the interpreter had recorded when this pass of the loop began. It is used to find the slots
+    /// that have changed since.
     pub changes: usize,
-    /// How many conditions the solver had at that moment.
+    /// How many conditions the solver held when this pass of the loop began.
     pub conditions: usize,
 }
 
@@ -32,7 +33,8 @@ impl LoopPasses {
         earlier
     }
 
-    /// Records that the latest pass has been widened, so that the next pass is compared with the widened values.
+    /// Records that the values which changed in the latest pass of a loop have been replaced by unknown ones, so that
+    /// the next pass is compared with the replacements.
     pub fn note_widening(&mut self, machine: &Machine) {
         if let Some(pass) = self.0.last_mut() {
             pass.changes = machine.changes();
@@ -40,7 +42,9 @@ impl LoopPasses {
     }
 }
 
-/// Widens each relevant slot that has changed since the machine's count of changes was `changes`.
+/// Replaces each value that has changed since the previous pass of a loop by a term for any value of its type.
+/// `changes` is the interpreter's count of changes at that pass. Slots that cannot affect where the run goes are left
+/// alone.
 pub(super) fn widen(relevance: &Relevance, machine: &mut Machine, changes: usize, run_state: &mut RunState) {
     for (slot, before) in machine.earlier_values(changes) {
         if relevance.parts_of(slot).next().is_some() {
@@ -50,7 +54,8 @@ pub(super) fn widen(relevance: &Relevance, machine: &mut Machine, changes: usize
     }
 }
 
-/// A value that can be either `before` or `now`, and that keeps what they have in common.
+/// A value general enough to stand for both `before` and `now`. For example, `{a: 1, n: 1}` and `{a: 1, n: 2}` give an
+/// object with `a: 1` and any number for `n`.
 fn covering(before: &Value, now: &Value, run_state: &mut RunState) -> Value {
     match (before, now) {
         _ if before == now => now.clone(),

@@ -59,7 +59,8 @@ impl SearchSpace<'_> {
         }
     }
 
-    /// The outcomes that can be taken first after an option of a `Branch` step, before another node is entered.
+    /// The first outcomes that a run can record after taking this arm of a `Branch` step, each with the step that
+    /// records it. The look-ahead stops at the next node or call.
     pub fn outcomes_ahead(&self, step: StepId, option: usize) -> &[(StepId, OutcomeId)] {
         let Some(start) = self.target(step, option) else { return &[] };
         self.control_flow.outcomes_ahead[start.0].get_or_init(|| {
@@ -81,13 +82,15 @@ impl SearchSpace<'_> {
         })
     }
 
-    /// Whether an option leads to outcomes, and none of them is a usual one.
+    /// Whether this arm of a `Branch` step leads only to outcomes that are not marked `usual`, such as a failure or a
+    /// timeout. It is false if the arm leads to no outcome.
     pub fn is_unusual(&self, step: StepId, option: usize) -> bool {
         let ahead = self.outcomes_ahead(step, option);
         !ahead.is_empty() && !ahead.iter().any(|(_, outcome)| self.workflow[*outcome].usual)
     }
 
-    /// Whether an option means that the decision has no branch to take.
+    /// Whether taking this option of a `Branch` step crashes the run, because none of the decision's conditions holds
+    /// and it has no default.
     pub(crate) fn is_a_dead_end(&self, step: StepId, option: usize) -> bool {
         matches!(self.outcomes_ahead(step, option), [(_, only)] if self.workflow[*only].role == Role::Fault)
     }
@@ -151,7 +154,8 @@ impl SearchSpace<'_> {
             .contains(&step)
     }
 
-    /// The fewest steps from each step to where a token ends other than by an accident.
+    /// The fewest steps from each step to one at which a token ends. An error that the workflow does not raise on
+    /// purpose does not count as an end.
     pub(crate) fn distances_to_an_end(&self) -> &[u32] {
         self.control_flow.to_end.get_or_init(|| self.graph.distances_to(self.ends()))
     }
@@ -174,7 +178,8 @@ impl SearchSpace<'_> {
         (0..self.workflow.steps.len()).map(StepId).filter(joins)
     }
 
-    /// The successors of a step that lie outside its scope. The graph has them, but the step itself does not name them.
+    /// The steps at which a run can continue when this step leaves its enclosing scope, such as the step after the
+    /// scope or its error handler. The graph has these edges, but the step itself does not name them.
     pub(crate) fn ways_out_of_scope(&self, step: StepId) -> impl Iterator<Item = StepId> {
         self.graph.successors(step).filter(move |next| !self.workflow[step].targets().any(|own| own == *next))
     }
@@ -200,7 +205,8 @@ impl SearchSpace<'_> {
         self.scopes().iter().filter(|(own, _)| *own == opener).flat_map(|(_, steps)| steps.iter().copied()).collect()
     }
 
-    /// The steps that a run comes to only once a scope around this step has closed by itself.
+    /// The steps that run only after a scope or a loop body around this step has finished normally: the step that
+    /// follows it and, for a loop over a list, the start of the next item.
     pub(crate) fn exits_around(&self, step: StepId) -> Vec<StepId> {
         let around =
             self.scopes().iter().filter(|(_, steps)| steps.contains(&step)).map(|(opener, _)| &self.workflow[*opener]);

@@ -12,14 +12,16 @@ pub(super) fn input_schema(declared: &Arc<Schema>, data: AllowedData) -> Arc<Sch
     } else {
         with_open_texts(declared)
     };
-    // Where anything is allowed, people still expect an object.
+    // If the schema allows an object as well as other types, give `{}` as its example, so that the solver prefers an
+    // object, as a reader would expect.
     if schema.kinds == Kinds::OBJECT || !schema.kinds.meets(Kinds::OBJECT) || !schema.examples.is_empty() {
         return schema;
     }
     Schema { examples: vec![Value::empty_object()], ..Schema::clone(&schema) }.into()
 }
 
-/// The texts that a field is only guessed to have are examples, and do not limit it.
+/// In an inferred schema, turns each list of allowed values into a list of examples. If the workflow only mentions
+/// `"gold"`, the search prefers that text but may still try others.
 fn with_open_texts(schema: &Arc<Schema>) -> Arc<Schema> {
     if !schema.guessed {
         return schema.clone();
@@ -38,7 +40,7 @@ fn with_open_texts(schema: &Arc<Schema>) -> Arc<Schema> {
     opened(schema)
 }
 
-/// Whether a node's mock can hold more with this kind of allowed data than with the next narrower kind.
+/// Whether this level of `AllowedData` lets the node's mock hold anything that the level below it does not.
 pub(super) fn grows_with(node: &Node, data: AllowedData) -> bool {
     node.mock.replies().is_some_and(|replies| match data {
         AllowedData::Usual => true,

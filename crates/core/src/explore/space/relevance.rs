@@ -11,10 +11,11 @@ use super::SearchSpace;
 use crate::expr::{Expr, Kinds, Op, Slot, Text, Value};
 use crate::workflow::{Action, StepId, Workflow};
 
-/// How many nested fields are told apart. Below that depth the whole value counts, which is safe and only merges fewer
-/// runs.
+/// Fields are tracked separately down to this depth of nesting, as in `a.b.c.d`. Reading anything deeper counts as
+/// reading all of `a.b.c.d`, which is safe and only means that fewer states are merged.
 const MAX_DEPTH: usize = 4;
-/// How many parts of one slot are told apart before the whole slot counts.
+/// At most this many fields of one slot are tracked separately. Beyond that, the whole slot is treated as able to
+/// affect the run, which is safe and only means that fewer states are merged.
 const MAX_PARTS: usize = 200;
 
 /// A part of a value, named by the path of fields that leads to it.
@@ -29,7 +30,7 @@ impl ValuePart {
     pub fn of(&self, whole: &Value) -> Value {
         let mut value = whole.clone();
         for key in &self.keys {
-            // FEEL reads a field of each item of a list.
+            // In the FEEL language, `items.price` reads `price` from every item of a list, so the whole list is kept.
             if value.kinds().meets(Kinds::LIST) && !value.kinds().meets(Kinds::OBJECT) {
                 return value;
             }
@@ -55,21 +56,24 @@ pub(super) type DataSource = (Slot, Vec<Text>);
 #[derive(Clone, Default)]
 pub(in crate::explore) struct Relevance {
     pub parts: IndexSet<(Slot, ValuePart), FxBuildHasher>,
-    /// For each of `parts`, the steps that read it.
+    /// For each entry of `parts` (a slot or a field that can affect the run), the steps that read it.
     readers: Vec<Vec<StepId>>,
     by_slot: FxHashMap<Slot, Vec<usize>>,
     /// The parts that are read because the guide asks about them, each with its step.
     for_a_guide: Vec<(StepId, (Slot, ValuePart))>,
     pub reads_the_clock: bool,
-    /// How many of `parts` have been followed back to what they are computed from.
+    /// How many entries of `parts` have had the data that they are computed from added to `parts` too. The rest are
+    /// still to be processed.
     traced: usize,
-    /// For each step, a bit for each part that can be read from there on.
+    /// A cached bit set for each step, with one bit for each entry of `parts`. A bit is set if that data can still be
+    /// read at or after the step.
     live: OnceCell<Vec<u64>>,
 }
 
 impl Relevance {
-    /// `reads_branch` says whether the conditions of a `Branch` step count. `minds_failures` says whether data counts
-    /// that can only make a step fail.
+    /// Finds the data that can affect where a run goes. The conditions of a `Branch` step are included only if
+    /// `reads_branch` returns true for it. With `minds_failures`, data that can only make an expression fail is
+    /// included too.
     pub fn of(space: &SearchSpace, reads_branch: impl Fn(StepId) -> bool, minds_failures: bool) -> Self {
         let (workflow, whole, mut relevance) = (space.workflow, ValuePart::default(), Self::default());
         for (at, step) in workflow.steps.iter().enumerate().map(|(at, step)| (StepId(at), step)) {
@@ -147,7 +151,8 @@ impl Relevance {
         self.for_a_guide.iter().filter(move |(at, _)| *at == step).map(|(_, part)| part.clone())
     }
 
-    /// The parts that a token at one of these steps can still read.
+    /// The slots and fields that can affect the run and that a token at one of these steps can still read, now or
+    /// later.
     pub fn live_at(
         &self,
         space: &SearchSpace,
@@ -214,7 +219,8 @@ impl Relevance {
                     Action::Table { table, .. } => {
                         workflow[*table].exprs().for_each(|expr| self.read(at, expr, Some(&ValuePart::default())))
                     }
-                    // The end of the body leads back to its start, so that is where the result is read.
+                    // Each item's result is read when the loop's body ends. The read is recorded at the body's first
+                    // step, since in the graph the end of the body leads back there.
                     Action::Each(each) if slot == each.into => {
                         self.read(each.body, &each.result.read(), Some(&ValuePart::default()))
                     }
@@ -243,10 +249,10 @@ impl Relevance {
 #[derive(Default)]
 struct ReadCollector {
     slots: Vec<(Slot, ValuePart)>,
-    /// Each bound name, with the parts of it that are read.
+    /// The local names (from `Expr::Let`) that are in scope, each with the fields of its value that are read.
     names: Vec<(Text, IndexSet<ValuePart, FxBuildHasher>)>,
-    /// The bound values that have been read, each with the part that was wanted. Without this, nested bindings would be
-    /// read exponentially often.
+    /// The `Let` definitions that have already been visited, each with the field that was wanted of it. Without this,
+    /// nested definitions would be visited exponentially often.
     done: FxHashSet<(*const Expr, Option<ValuePart>)>,
 }
 
@@ -289,8 +295,8 @@ impl ReadCollector {
                 .for_each(|operand| self.read(operand, Some(&ValuePart { keys: Vec::new(), tag_only: true }))),
             (Expr::If(parts), _) => {
                 let [condition, then, otherwise] = &**parts;
-                // A search records each run that its time limit ends, so a timeout alone does not make the clock
-                // relevant.
+                // A condition counts as read if it decides whether the expression fails, except when the failure is a
+                // timeout. The search records timed-out runs separately, so it need not track the clock for them.
                 let fails = |side: &Expr| side.may_fail() && !matches!(side, Expr::Fail(fail) if fail.is_timeout);
                 self.read(condition, (part.is_some() || fails(then) || fails(otherwise)).then_some(&whole));
                 self.read(then, part);

@@ -8,13 +8,16 @@ use super::relevance::{DataSource, Relevance};
 use crate::explore::{Focus, SearchSpace};
 use crate::workflow::{Graph, StepId};
 
-/// Fewer decisions than this do not multiply the states of a search by much.
+/// A workflow with fewer decisions than this is small enough to search directly. With this many or more, a search for a
+/// witness first compares states only on the data of the decisions that lead to its goal.
 const MANY_DECISIONS: usize = 8;
 
-/// The decisions whose conditions a search follows, stored as those that it ignores.
+/// The part of a workflow that a search attends to: the decisions that can affect what it seeks. It is stored as the
+/// set of the other decisions, which are ignored.
 pub(in crate::explore) struct Slice {
     ignored: FxHashSet<StepId>,
-    /// Whether data is relevant if all that it can do is make a step fail. A proof has to take such data into account.
+    /// Whether states are also compared on data that decides no branch but can make an expression fail. A proof has to
+    /// take such data into account.
     pub minds_failures: bool,
 }
 
@@ -34,8 +37,9 @@ impl Decision {
 }
 
 impl Slice {
-    /// Up to three ever wider slices. The first has the decisions that lead to the focus, and each later one adds those
-    /// that share data with the slice before it or with the focus. A slice that has every decision is left out.
+    /// Up to three growing sets of decisions for a proof to take into account. The first has those that decide whether
+    /// a run reaches the steps in `focus`. Each later one adds the decisions that read the same data as the set before
+    /// it or as `focus`. A set that has every decision is skipped.
     pub fn widening<'s>(space: &'s SearchSpace, focus: &'s Focus) -> impl Iterator<Item = Self> + use<'s> {
         let mut previous = None;
         let slices =
@@ -46,7 +50,8 @@ impl Slice {
         })
     }
 
-    /// The slice by which a search for a witness first merges its states, if the workflow is large enough to need one.
+    /// The decisions that determine whether a run reaches the steps in `focus`. A search for a witness first compares
+    /// states only on the data that these read. It is `None` if the workflow is small enough to search directly.
     pub fn for_a_witness(space: &SearchSpace, focus: &Focus) -> Option<Self> {
         let is_large = space.decisions().len() >= MANY_DECISIONS;
         is_large.then(|| Self { minds_failures: false, ..Self::leading_to(space, focus) })
@@ -68,7 +73,8 @@ impl Slice {
         Self { ignored: apart.map(|decision| decision.step).collect(), ..*self }
     }
 
-    /// Whether a search assumes the conditions of a step.
+    /// Whether a search that is limited to this part of the workflow gives the step's conditions to the solver. If not,
+    /// the step may take any branch.
     pub fn minds(&self, step: StepId) -> bool {
         !self.ignored.contains(&step)
     }
