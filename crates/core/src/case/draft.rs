@@ -50,16 +50,16 @@ pub struct Replaces {
 }
 
 impl Draft {
-    /// Makes a draft of a case. Its verdict is `Passes` until `validate::appraise` has tried it, as `Project::propose`
-    /// does.
+    /// Makes a draft of a case. Its verdict (the result shown to the reviewer) starts as `Passes`, and is only
+    /// meaningful once `validate::appraise` has run the case. `Project::propose` calls that.
     pub fn new(case: Case) -> Self {
         let id = Fingerprint::of(&(case.fingerprint().short(), &case.requirements)).short();
         let (reasons, notes, breaks) = Default::default();
         Self { id, verdict: Verdict::Passes, reasons, notes, breaks, replaces: None, checksum: case.checksum(), case }
     }
 
-    /// Makes a draft whose id also depends on the case's name. This keeps apart drafts that are alike only because they
-    /// are yet to be filled in.
+    /// Makes a draft whose id also depends on the case's name. Two drafts that hold the same `<fill in` placeholders,
+    /// and differ only in name, would otherwise get the same id and count as duplicates.
     pub fn by_name(case: Case) -> Self {
         Self { id: case.checksum(), ..Self::new(case) }
     }
@@ -99,7 +99,7 @@ impl Replaces {
 }
 
 impl Verdict {
-    /// The order in which drafts are listed.
+    /// The order in which drafts are listed for review, by the result of running them: the most urgent comes first.
     pub const BY_URGENCY: [Self; 4] = [Self::Fault, Self::Error, Self::Conflict, Self::Passes];
 
     /// The position of this verdict in [`Verdict::BY_URGENCY`].

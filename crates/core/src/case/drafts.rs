@@ -20,7 +20,7 @@ pub struct Drafts {
     sources: Vec<Yaml>,
 }
 
-/// A draft that is not offered again.
+/// The record of a draft that a reviewer has rejected, kept so that the same draft is not offered again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rejection {
@@ -88,7 +88,9 @@ impl Drafts {
         self.sources.get(position).map_or(0, |source| source.line_of(path))
     }
 
-    /// Adds drafts, and drops the waiting ones that they supersede, unless a person has edited those.
+    /// Adds the drafts of `batch` to those that wait for review, skipping any that were rejected before or are already
+    /// in the suite. Drops the older waiting drafts for which `superseded` returns true, unless a person has edited
+    /// them.
     pub fn propose(&mut self, batch: Vec<Draft>, suite: &Suite, superseded: impl Fn(&Draft) -> bool) -> Proposed {
         let rejected: FxHashSet<&str> = self.rejected.iter().map(|rejection| rejection.id.as_str()).collect();
         let mut proposed = Proposed::default();
@@ -121,7 +123,8 @@ impl Drafts {
         proposed
     }
 
-    /// The file's new text, with its comments kept; empty if there is nothing to keep.
+    /// The new text of the drafts file, with its YAML comments kept. It is empty if there are no waiting or rejected
+    /// drafts.
     pub fn render(&self) -> Result<String, Problem> {
         if self.waiting.is_empty() && self.rejected.is_empty() {
             return Ok(String::new());

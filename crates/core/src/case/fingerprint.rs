@@ -1,4 +1,5 @@
-//! Tells cases apart by what they test, whatever the order of their keys.
+//! Hashes the input, mocks and expectations of a test case, so that duplicate cases can be found. The order of keys
+//! does not affect the hash.
 
 use serde::Serialize;
 use sha2::{Digest, Sha256};

@@ -1,4 +1,5 @@
-//! Cases, their mocks and expectations, the suite and its merge.
+//! Test cases, with their mocks and expectations, and the files that hold them: the suite, and the drafts that wait for
+//! review.
 
 mod draft;
 mod drafts;

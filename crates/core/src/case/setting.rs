@@ -1,4 +1,4 @@
-//! What a case feeds to a run: its input, its mocks and its surroundings.
+//! What a case feeds to a run: its input, its mocks, its start time, and extra setup such as which start event to use.
 
 use std::borrow::Cow;
 
@@ -13,7 +13,8 @@ use crate::workflow::{AcceptedMocks, Workflow};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Setting {
     pub input: Value,
-    /// What the case sets beside its input: an object with some of `start`, `context` and `placeholders`, or `Missing`.
+    /// The case's `start` (which start event to use), `context` (fields of the context object) and `placeholders`
+    /// (values for placeholders in the workflow's file), as one object. It is `Missing` if the case sets none of them.
     pub setup: Value,
     pub clock: Option<Time>,
     /// The mocks of each node, by the node's id.
@@ -26,12 +27,13 @@ impl Setting {
         self.mocks.get(id)?.for_call(call)
     }
 
-    /// How long a node's call takes in a timed case.
+    /// How many seconds one call of the node `id` takes: the `duration` of its mock, or 0 if it has none.
     pub fn seconds_of(&self, id: &str, call: usize) -> Number {
         self.mock(id, call).and_then(Mock::seconds).unwrap_or_default()
     }
 
-    /// Whether the setting is timed: it states the order of parallel work, by saying how long some of that work takes.
+    /// Whether the setting is timed, which means that some mock gives its node a `duration`. The durations then decide
+    /// which of several parallel nodes finishes first.
     pub fn is_timed(&self, workflow: &Workflow) -> bool {
         let takes_time = |id: &Text| {
             workflow.find(id).and_then(|node| workflow[node].mock.replies()).is_some_and(AcceptedMocks::takes_time)
@@ -80,12 +82,12 @@ impl Mocks {
     }
 }
 
-/// One result of a node: an object with the keys of the suite file, as it was written.
+/// The made-up result of one call to a node, exactly as the case writes it, such as `{status: failed, error: Timeout}`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Mock(pub Value);
 
 impl Mock {
-    /// Whether the node is to run for real.
+    /// Whether the mock says `actual: true`, which asks for the node to run for real instead of being mocked.
     pub fn is_actual(&self) -> bool {
         self.0.field("actual").is_true()
     }
@@ -96,7 +98,8 @@ impl Mock {
         Some(length.amount.max(Number::ZERO))
     }
 
-    /// What the node's call gives: the mock, with its status filled in.
+    /// The value that a call to the mocked node returns: the mock itself, with `status: success` added if it has no
+    /// status.
     pub fn reply(&self) -> Value {
         match self.0.field("status") {
             Value::Missing => crate::expr::apply(

@@ -65,7 +65,7 @@ fn problems_by_key(case: &Yaml) -> Option<Vec<Problem>> {
 pub enum Merged {
     Added,
     Replaced,
-    /// The suite has such a case already.
+    /// The suite already has a case with the same input, mocks and expectations.
     Duplicate,
     /// The case that the draft replaces has changed or gone, so the suite was left alone.
     Outdated,
@@ -106,7 +106,8 @@ impl Suite {
         if problems.is_empty() { Ok(self.cases.into_iter().map(|entry| entry.case).collect()) } else { Err(problems) }
     }
 
-    /// Whether accepting `case` would add nothing.
+    /// Whether the suite already has a duplicate of `case` that lists all its requirement ids, so that accepting it
+    /// would add nothing.
     pub fn has(&self, case: &Case) -> bool {
         let duplicate = self.fingerprints().get(&case.fingerprint()).map(|&at| &self.cases[at].case);
         duplicate.is_some_and(|duplicate| case.requirements.iter().all(|id| duplicate.requirements.contains(id)))

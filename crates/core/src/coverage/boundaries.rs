@@ -1,5 +1,6 @@
-//! The goals of `boundaries`: both sides of each threshold, each member of a list, each operand of an `and` or an `or`
-//! deciding the result by itself, and each condition overruling a later one.
+//! Lists the boundary goals of a workflow. They ask for the values on both sides of each threshold (100 and 101 for
+//! `count > 100`), for each member of a list of allowed values, for each operand of an `and` or an `or` to decide the
+//! result alone, and for data that meets two conditions of a decision, to test that the earlier one wins.
 
 use rustc_hash::FxHashSet;
 
@@ -10,7 +11,7 @@ use crate::expr::{Comparison, Expr, Kinds, Op, Value};
 use crate::workflow::Workflow;
 
 pub(super) struct Boundary {
-    /// The condition that meets the goal, if it holds at the step of the written expression.
+    /// The goal is met if this condition is true when a run reaches the step that contains the user's expression.
     pub when: Expr,
     pub words: String,
 }
@@ -18,10 +19,11 @@ pub(super) struct Boundary {
 pub(super) struct Boundaries<'w> {
     workflow: &'w Workflow,
     samples: SlotSamples,
-    /// The wording of the goals found in values so far. A format may lower one written value several times, and each of
-    /// its goals is listed only once.
+    /// The descriptions of the goals found so far in computed values (as opposed to conditions). A format may copy one
+    /// of the user's expressions into several steps, and this set keeps its goals from being listed twice.
     worded: FxHashSet<String>,
-    /// The conditions that must hold for the current part to decide the whole expression.
+    /// The conditions under which the subexpression being visited decides the result of the whole expression. While `a`
+    /// is visited in `a and b`, for example, `b` must be true.
     context: Vec<Expr>,
     /// The boundaries found so far in the current expression, each as its conditions and its wording.
     found: Vec<(Vec<Expr>, String)>,
@@ -74,8 +76,8 @@ impl<'w> Boundaries<'w> {
         self.found.push((conditions.into_iter().chain(self.context.iter().cloned()).collect(), words));
     }
 
-    /// Adds the boundaries of a condition. If the part is an operand of an `and` or an `or`, `decisive` is the truth
-    /// value with which it decides the result.
+    /// Adds the boundary goals of a condition. If `part` is an operand of an `and` or an `or`, `decisive` is the value
+    /// with which it alone decides the result: false for `and`, and true for `or`.
     fn condition(&mut self, part: &ExprPart, decisive: Option<bool>) {
         let own_goal = match part.logical_form() {
             LogicalForm::Guard => return,
@@ -89,7 +91,8 @@ impl<'w> Boundaries<'w> {
                 let written =
                     operands.iter().filter(|operand| !matches!(operand.logical_form(), LogicalForm::Guard)).count();
                 self.operands(all, &operands, if written == 1 { decisive } else { Some(!all) });
-                // The truth value that one operand can force on the whole is covered by the operands' own goals.
+                // No goal is needed for an `and` being false or an `or` being true, because the goals of its operands
+                // already cover that.
                 decisive.filter(|truth| *truth == all && written > 1)
             }
         };
@@ -104,11 +107,12 @@ impl<'w> Boundaries<'w> {
             operand.standalone().map(|standalone| if all { standalone } else { standalone.fails() })
         };
         let Some(neutrals) = operands.iter().map(neutral).collect::<Option<Vec<_>>>() else { return };
-        // Members of a list exclude each other anyway, and a long list would make its goals quadratic.
+        // In a test such as `x = 1 or x = 2`, only one operand can be true, so a goal for one operand need not require
+        // the others to be false. For a long list, that would make the total size of the goals quadratic.
         let is_list = !all && operands.iter().all(|operand| operand.is_member_test(&operands[0]));
         for (at, operand) in operands.iter().enumerate() {
-            // The operands after a test that a value is present need that value, so they are left out of the test's
-            // context.
+            // In `x != null and x > 5`, the second operand cannot be true when `x` is null. So the goal for a null
+            // check puts no condition on the operands after it.
             let is_presence = operand.tests_presence();
             let others = neutrals
                 .iter()
@@ -121,8 +125,9 @@ impl<'w> Boundaries<'w> {
         }
     }
 
-    /// Adds the boundaries of a computed value: its thresholds, and its first formula. A formula is a goal because a
-    /// run can take the branch that leads to it and never use its result.
+    /// Adds the boundary goals of an expression that computes a value: both sides of each comparison with a constant,
+    /// and one goal that its first formula, such as `amount * 0.9`, gives a number. The formula needs its own goal
+    /// because a run can take the branch that leads to it and never use its result.
     fn value(&mut self, part: &ExprPart) {
         self.inner_thresholds(part);
         let formulas = part.applications(&|op| matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Divide));
@@ -160,7 +165,8 @@ impl<'w> Boundaries<'w> {
         }
     }
 
-    /// The conditions that `subject` has the value nearest to `limit` on one side of it, and that value in words.
+    /// Returns the conditions under which `subject` is as close to `limit` as it can be on the given `side`, and a
+    /// description of that value. For a whole number and `> 100`, the value is 101.
     fn nearest(
         &self,
         subject: &Expr,

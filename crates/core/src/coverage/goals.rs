@@ -11,10 +11,11 @@ use crate::expr::Text;
 use crate::source::Line;
 use crate::workflow::{NodeId, OutcomeId, Role, TableId, Workflow};
 
-/// The goals that a single run can meet. Paths, pairs and mutants are counted in their own ways.
+/// The goals of a workflow that concern one place in it: branches, table rules, boundaries and failures. Paths,
+/// pairwise combinations and mutants are counted elsewhere.
 #[derive(Debug, Default)]
 pub struct Goals {
-    /// The probes that a run must watch to show which boundary goals it meets.
+    /// One probe for each boundary goal. A run must be given these probes to record which of those goals it meets.
     pub probes: Probes,
     pub list: IndexMap<Goal, ListedGoal, FxBuildHasher>,
 }

@@ -1,4 +1,4 @@
-//! Counting the goals that runs meet, and saying of each other goal whether any run could.
+//! Counts the goals that a suite's runs meet, and works out for each missed goal whether any run could meet it.
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
@@ -11,7 +11,8 @@ use crate::expr::Text;
 use crate::source::Line;
 use crate::workflow::Workflow;
 
-/// The most paths that are counted one by one.
+/// The most paths that are listed when path coverage is measured. If a workflow has more, the count is marked as
+/// incomplete and the uncovered paths are not named.
 const MAX_PATHS: usize = 10_000;
 
 pub type Coverage = IndexMap<GoalKind, GoalTally>;
@@ -36,7 +37,8 @@ pub struct GoalTally {
 pub struct Gap {
     pub goal: Text,
     pub state: GapState,
-    /// For an infeasible goal, the conditions that clash. For an unknown goal, why the search could not settle it.
+    /// For an infeasible goal, the conditions that cannot all be true together. For an unknown goal, why the search
+    /// found neither a run that meets it nor a proof that there is none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -99,8 +101,8 @@ impl GoalTally {
     }
 }
 
-/// Measures what the runs cover for each of `kinds`, except pairwise and mutants. The runs must have watched
-/// `goals.probes`.
+/// Measures how many goals of each of `kinds` the runs meet, except for pairwise combinations and mutants. The runs
+/// must have been made with `goals.probes`.
 pub fn measure(workflow: &Workflow, goals: &Goals, kinds: &[GoalKind], runs: &[&Run]) -> Coverage {
     let space = SearchSpace::of(workflow);
     let met: FxHashSet<Goal> = runs.iter().flat_map(|run| Goal::met_by(run)).collect();

@@ -1,4 +1,5 @@
-//! How a written condition competes with the other arms of its decision, or with the other rules of its table.
+//! In a decision or a first-match table, the first true condition wins. This file finds the earlier and later
+//! conditions that affect whether a given condition makes a difference.
 
 use super::{ExprPart, ExprPlace, WrittenExpr};
 use crate::expr::{Expr, Value};
@@ -7,8 +8,8 @@ use crate::workflow::{Action, Condition, Policy, StepId, Table, Workflow};
 const FEW_ARMS: usize = 5;
 
 impl<'w> WrittenExpr<'w> {
-    /// The earlier conditions that must fail for this condition to take effect. Table rules that cannot match together
-    /// with `given` are left out.
+    /// The earlier conditions of the same decision or first-match table, which must all be false for this one to be
+    /// chosen. Table rules that cannot match when `given` is true are left out.
     pub fn earlier_conditions(&self, workflow: &'w Workflow, given: &Expr) -> Vec<&'w Expr> {
         match (self.place, &workflow[self.step].action) {
             (ExprPlace::Arm(arm), Action::Branch(arms)) => arms[..arm].iter().map(|arm| &arm.when.expr).collect(),
@@ -20,8 +21,8 @@ impl<'w> WrittenExpr<'w> {
         }
     }
 
-    /// The later conditions that this condition takes precedence over where both hold, each with its index. In a table
-    /// or a long decision, only the nearest such condition is given.
+    /// The later conditions of the same decision or table that lead to a different result, and lose to this one when
+    /// both are true. Each comes with its index. For a table or a long decision, at most one is returned.
     pub fn overruled_conditions(&self, workflow: &'w Workflow) -> Vec<(usize, &'w Condition)> {
         let excludes = |other: &Condition| {
             other.expr != *self.expr
@@ -55,8 +56,8 @@ impl<'w> WrittenExpr<'w> {
         }
     }
 
-    /// The conditions of the later arms that lead where this arm leads, and so would hide whether this arm's condition
-    /// holds.
+    /// The conditions of the later arms that lead to the same place as this arm. While one of them is true, the run
+    /// goes there whether or not this arm's condition holds, so a test of this arm needs them to be false.
     pub fn masking_conditions(&self, workflow: &'w Workflow) -> Vec<&'w Expr> {
         let step = &workflow[self.step];
         let (ExprPlace::Arm(arm), Action::Branch(arms)) = (self.place, &step.action) else { return Vec::new() };
@@ -70,8 +71,8 @@ impl<'w> WrittenExpr<'w> {
     }
 }
 
-/// A key for what a token does from `start` on. Two steps get equal keys if a token does the same from both, apart from
-/// the outcomes that it records.
+/// A value for comparing where two branches lead. Two `start` steps get equal values if a token does the same from
+/// both, apart from the outcomes that it records.
 pub fn behaviour_from(workflow: &Workflow, start: Option<StepId>) -> Value {
     let mut statuses = Vec::new();
     let mut steps = std::iter::successors(start, |step| workflow[*step].next).take(workflow.steps.len());

@@ -1,7 +1,6 @@
-//! How far apart the values of an expression lie, which says where the two sides of a threshold are.
-//!
-//! Every step is run once on terms, nearest the start first and whatever its conditions, so that
-//! each slot holds a sample of what it can hold.
+//! Works out the gap between neighbouring values of an expression, so that boundary tests can use the closest value:
+//! just over 100 is 101 for a count, but 100.01 for money. To learn what each slot can hold, every step is evaluated
+//! once on terms, in order of distance from the start and ignoring branch conditions.
 
 use rust_decimal::{MathematicalOps, RoundingStrategy};
 
@@ -10,9 +9,11 @@ use crate::explore::{AllowedData, SearchSpace};
 use crate::expr::{Concrete, Expr, Function, Kinds, Number, Op, Time, Unit, Value, apply, evaluate};
 use crate::workflow::{Action, Policy, StepId, Workflow};
 
-/// A sample that grows past this size is not kept.
+/// The largest term that is kept as the sample of what a slot can hold. If a step computes a larger one, the slot keeps
+/// its earlier sample.
 const MAX_SIZE: u32 = 5_000;
-/// A spacing that has no finite decimal form, such as a twelfth, is rounded up to this many places.
+/// The number of decimal places to which a gap between values is rounded up if it has no finite decimal form, as the
+/// gap of 1/12 in `months / 12`.
 const STEP_PLACES: u32 = 9;
 const CENT: Number = Number::from_parts(1, 0, 0, false, 2);
 
@@ -68,18 +69,20 @@ impl SlotSamples {
         evaluate(expr, &self.0, &mut Concrete).unwrap_or_default()
     }
 
-    /// Whether an expression depends on the input or on a mock. The counters that a format adds do not.
+    /// Whether an expression depends on the input or on a mock. One that reads only an internal counter, such as a
+    /// count of retries, does not.
     pub fn is_data(&self, expr: &Expr) -> bool {
         self.value(expr).is_term()
     }
 
-    /// Whether a comparison inside a value compares data with a constant, as the thresholds that people write do.
+    /// Whether a comparison has a constant on one side and depends on the input or a mock, as `amount > 100` does.
     pub fn is_threshold(&self, comparison: &ExprPart) -> bool {
         let has_limit = comparison.children().any(|side| matches!(side.bare().expr, Expr::Const(_)));
         has_limit && comparison.standalone().is_some_and(|standalone| self.is_data(&standalone))
     }
 
-    /// How far apart the values of `subject` lie, where it is compared with `limit`.
+    /// The gap between neighbouring values of the expression `subject`, such as 1 for a count. `limit` is what it is
+    /// compared with, and helps to guess its type and precision.
     pub fn spacing(&self, subject: &Expr, limit: &Expr) -> ValueSpacing {
         let (subject, limit) = (self.value(subject), self.value(limit));
         let known = [&limit, &subject]
@@ -107,7 +110,8 @@ impl SlotSamples {
         let steps = [Some(&subject), Some(&limit).filter(|limit| limit.is_term())].into_iter().flatten().map(step);
         match steps.collect::<Option<Vec<_>>>().and_then(|steps| steps.into_iter().reduce(common_step)) {
             Some(step) if !step.is_zero() => ValueSpacing::Steps(step),
-            // If the subject has no declared type, a whole-number threshold usually means that it is a count.
+            // If the compared value has no declared type and the threshold is a whole number, as in `x > 3`, it is
+            // probably a count, so its values are taken to be 1 apart.
             _ if whole && !is_declared(&subject) => ValueSpacing::Smooth(1.into()),
             _ => ValueSpacing::Smooth(
                 limit.as_number().map_or(CENT, |limit| Number::new(1, limit.normalize().scale().max(2))).into(),
@@ -116,8 +120,8 @@ impl SlotSamples {
     }
 }
 
-/// The values that a conditional term chooses among, or the value itself if it is not conditional. Absent values are
-/// left out.
+/// The possible results of a conditional term, such as `a` and `b` for `if c then a else b`, or the value itself if it
+/// is not conditional. Null and missing values are left out.
 fn choices(value: &Value) -> Vec<&Value> {
     match value.as_application() {
         Some((Op::OrNull, [inner])) => choices(inner),
@@ -158,7 +162,8 @@ fn step(value: &Value) -> Option<Number> {
     choices(value).into_iter().map(own).reduce(|a, b| Some(common_step(a?, b?)))?
 }
 
-/// Undoes the rounding up of a spacing, so that moving by it surely stops short of the next value.
+/// Rounds down a gap between values that was rounded up to `STEP_PLACES` decimals, such as 1/12. Adding the result to a
+/// value then never reaches the next value.
 pub(super) fn rounded_down(step: Number) -> Number {
     if step.scale() == STEP_PLACES { step - Number::new(1, STEP_PLACES) } else { step }
 }

@@ -71,7 +71,8 @@ pub fn value(workflow: &Workflow, expr: &Expr) -> String {
             (Op::Subtract, _) => infix(" - ", operands),
             (Op::Multiply, _) => infix(" * ", operands),
             (Op::Divide, _) => infix(" / ", operands),
-            // A conversion that the user did not write has no name.
+            // A function with an empty name is an implicit type conversion, which the user did not write, so only its
+            // operand is described.
             (Op::Call(function), [converted]) if function.name.is_empty() => words(converted),
             (Op::Call(function), [_, _]) if !function.name.contains(char::is_alphanumeric) => {
                 infix(&format!(" {} ", function.name), operands)
@@ -86,8 +87,8 @@ pub fn value(workflow: &Workflow, expr: &Expr) -> String {
     }
 }
 
-/// Names an expression that has no wording of its own, such as a conversion or code, after the first thing that it
-/// reads.
+/// Describes an expression that cannot be put into words, such as a script, by the name of the first variable or field
+/// that it reads.
 fn first_read(workflow: &Workflow, expr: &Expr) -> String {
     let mut first = None;
     expr.walk(&mut |part| {
@@ -102,8 +103,8 @@ fn first_read(workflow: &Workflow, expr: &Expr) -> String {
     first.unwrap_or_else(|| "a value".to_owned())
 }
 
-/// The operation inside a type check, for a language that checks the types of the operands first and gives nothing if
-/// they are wrong.
+/// If `expr` has the form `if <operand types are right> then X else missing`, returns `X`. Some languages lower their
+/// operators to this form, and `X` is the part that the user wrote.
 fn after_type_checks(expr: &Expr) -> Option<&Expr> {
     let Expr::If(parts) = expr else { return None };
     let [_, checked, Expr::Const(Value::Missing)] = &**parts else { return None };

@@ -1,10 +1,12 @@
-//! Finds the expressions that a user wrote, as opposed to those that a format adds, and reads their logical form.
+//! Finds the expressions that a user wrote, as opposed to those that a format adds, and splits them into their `and`,
+//! `or` and `not` parts.
 
 use crate::expr::{Expr, Kinds, Op, Text};
 use crate::source::Line;
 use crate::workflow::{Action, NodeId, StepId, TableId, Workflow};
 
-/// The most parts that an expression may have once its names are inlined. A larger one counts as a single opaque test.
+/// The most subexpressions that an expression may have once its `let` variables are replaced by their values. For a
+/// larger one, `ExprPart::standalone` gives up and returns `None`.
 const MAX_PARTS: usize = 2_000;
 
 /// Where an expression is within its step.
@@ -25,7 +27,8 @@ pub struct WrittenExpr<'w> {
 }
 
 impl<'w> WrittenExpr<'w> {
-    /// Every written condition, and every value that a node computes, sends or returns.
+    /// Every condition that the user wrote in the workflow, and every expression whose value a node computes, sends or
+    /// returns.
     pub fn all(workflow: &'w Workflow) -> Vec<Self> {
         let mut all = Vec::new();
         for (at, step) in workflow.steps.iter().enumerate() {
@@ -70,11 +73,13 @@ impl<'w> WrittenExpr<'w> {
     }
 }
 
-/// A part of a written expression.
+/// A subexpression of an expression that the user wrote, with its position in the whole and the `let` variables in
+/// scope there.
 #[derive(Clone)]
 pub struct ExprPart<'w> {
     pub expr: &'w Expr,
-    /// Which of [`Expr::children`] to take at each level to get here.
+    /// The path from the whole expression down to this subexpression, as an index into [`Expr::children`] for each
+    /// level.
     pub address: Vec<usize>,
     names: Vec<(&'w Text, ExprPart<'w>)>,
 }
@@ -86,7 +91,8 @@ pub enum LogicalForm<'w> {
         operands: Vec<ExprPart<'w>>,
     },
     Not(ExprPart<'w>),
-    /// A test of a value's type, which a language puts before the test that was written.
+    /// A test that the user did not write, such as the "is a number" check that lowering puts before `x > 5`. Constants
+    /// count as guards too.
     Guard,
     Test,
 }
@@ -96,8 +102,8 @@ impl<'w> ExprPart<'w> {
         Self { expr, address: Vec::new(), names: Vec::new() }
     }
 
-    /// Whether this part and `other` compare the same subject with a constant, as the tests for the members of a list
-    /// do.
+    /// Whether this part tests a value for equality with a constant, and `other` tests the same value, as `x = 1` and
+    /// `x = 2` do. A test such as `x in [1, 2]` is lowered to such parts.
     pub fn is_member_test(&self, other: &ExprPart) -> bool {
         match [self.expr, other.expr] {
             [Expr::Apply(Op::Equal | Op::Same, own), Expr::Apply(_, other)] => {
@@ -124,7 +130,8 @@ impl<'w> ExprPart<'w> {
         (0..self.expr.children().len()).map(|index| self.child(index))
     }
 
-    /// This part without its wrappers: `let` names, checks that raise errors, and the handling of unusual data.
+    /// This subexpression without the code that lowering has wrapped around it: `let` bindings, checks that raise
+    /// errors, and fallbacks for data that it does not usually get.
     pub fn bare(self) -> Self {
         let part = self.unchecked();
         match part.expr {
@@ -134,7 +141,8 @@ impl<'w> ExprPart<'w> {
         }
     }
 
-    /// This part without the `let` names and the error-raising checks that wrap it.
+    /// This subexpression without the `let` bindings and the checks around it. For example, `if ok then a + b else
+    /// <raise an error>` becomes `a + b`.
     fn unchecked(self) -> Self {
         match self.expr {
             Expr::Let(..) => self.child(1).unchecked(),
@@ -148,8 +156,8 @@ impl<'w> ExprPart<'w> {
         }
     }
 
-    /// Like [`ExprPart::bare`], but also removes the wrappers of a condition: a test for being true, and an `and` or
-    /// `or` with one operand.
+    /// Like [`ExprPart::bare`], which strips what lowering has wrapped around an expression, but also strips an outer
+    /// "is true" test, and an `and` or `or` with a single operand.
     pub fn bare_condition(self) -> Self {
         let bare = self.bare();
         match bare.expr {
@@ -159,14 +167,15 @@ impl<'w> ExprPart<'w> {
         }
     }
 
-    /// The logical form of this part, which must come from [`ExprPart::bare_condition`].
+    /// Classifies this condition as an `and` or `or`, a `not`, a type check that lowering added, or a single test. Call
+    /// [`ExprPart::bare_condition`] first.
     pub fn logical_form(&self) -> LogicalForm<'w> {
         let tests_type = |part: &ExprPart| {
             let Expr::Apply(Op::Is(kinds), _) = part.expr else { return false };
             !part.tests_presence() && ![Kinds::TRUE, !Kinds::TRUE, Kinds::FALSE].contains(kinds)
         };
-        // A language's truthiness or coercion is lowered to an `or` over the types that a value can have, which counts
-        // as a single test.
+        // A test such as JavaScript's `if (x)` is lowered to an `or` with an operand for each type that `x` can have.
+        // The user wrote one test, so such an `or` is not split.
         let is_by_type = |operand: ExprPart| {
             tests_type(&operand)
                 || matches!(operand.expr, Expr::Apply(Op::And, parts) if parts.len() > 1 && tests_type(&operand.child(0).bare_condition()))
@@ -198,14 +207,15 @@ impl<'w> ExprPart<'w> {
         }
     }
 
-    /// This part as an expression that needs no outer names and raises no error. On usual data, it has the part's value
-    /// wherever the part raises no error. Returns `None` if the part loops over a list or is too large.
+    /// A copy of this subexpression that can be evaluated alone: `let` variables are replaced by their values, and
+    /// error checks and fallbacks for unusual data are removed. It gives the same value as the original unless one of
+    /// those would apply. Returns `None` if the subexpression loops over a list or is too large.
     pub fn standalone(&self) -> Option<Expr> {
         self.standalone_within(&Self::bare, &mut (0..MAX_PARTS))
     }
 
-    /// Like [`ExprPart::standalone`], but the result is right for any data, and not only for the data that the
-    /// expression usually gets.
+    /// Like [`ExprPart::standalone`], returns a copy of this subexpression that can be evaluated alone. This version
+    /// keeps the fallbacks for unusual data, so it is right for any data on which the original raises no error.
     pub fn exact_standalone(&self) -> Option<Expr> {
         self.standalone_within(&Self::unchecked, &mut (0..MAX_PARTS))
     }
@@ -231,7 +241,8 @@ impl<'w> ExprPart<'w> {
         })
     }
 
-    /// The parts, from this one inwards, that apply a `wanted` operation. Checks that raise errors are skipped.
+    /// Finds the subexpressions, including this one, whose operator `wanted` accepts, such as all the comparisons. It
+    /// does not look inside checks that raise errors.
     pub fn applications(&self, wanted: &dyn Fn(&Op) -> bool) -> Vec<Self> {
         let (mut pending, mut found, mut seen) = (vec![self.clone()], Vec::new(), rustc_hash::FxHashSet::default());
         while let Some(part) = pending.pop().map(Self::bare) {

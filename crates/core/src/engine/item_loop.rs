@@ -1,5 +1,5 @@
-//! How an `Each` step goes through the items of a list: in turn, side by side, or, in a search, with one item standing
-//! for any number of them.
+//! How an `Each` step loops over the items of a list: one after another, in parallel, or, when a search does not know
+//! the list's length, with one unknown item representing any number of them.
 
 use std::sync::{Arc, LazyLock};
 
@@ -22,7 +22,8 @@ impl Machine<'_> {
             Items::NoList => Vec::new(),
             Items::Any { list, .. } => return self.next_of_any(token, each, list, 0, false, world),
         };
-        // The items of a very long list run in turn, because side by side they would pass the limit on tokens.
+        // The items of a very long list run one after another, because running them in parallel would need more than
+        // `MAX_TOKENS` tokens.
         if let Some(overlap) = &each.overlap
             && (2..MAX_TOKENS / 4).contains(&items.len())
             && (overlap.always || world.is_timed()?)
@@ -32,8 +33,9 @@ impl Machine<'_> {
         Ok(self.next_in_turn(token, each, items.into(), Arc::default()))
     }
 
-    /// Decides what the token that opened a scope does once the scope has closed. `token` is set to the token that goes
-    /// on.
+    /// Decides what happens when a scope (a nested block of steps, such as one item of a loop) has finished: the loop
+    /// starts its next item, waits for other items, or ends. `token` is the token that opened the scope, and is updated
+    /// to the one that continues.
     pub(super) fn after_scope(
         &mut self,
         token: &mut Token,
@@ -83,8 +85,8 @@ impl Machine<'_> {
         self.start_item(token, each, ScopeContent::Item { items, results }, index > 0)
     }
 
-    /// Starts the next item of a list of unknown length, or ends the loop. The first item is read from the list itself.
-    /// Each later item, its index and the list of results are fresh unknown values.
+    /// Starts the next item of a list whose length a search has not chosen, or ends the loop. The first item is
+    /// `list[0]`. Each later item and its index are new terms, as is the list of results after two or more items.
     fn next_of_any(
         &mut self,
         token: &mut Token,
@@ -116,8 +118,8 @@ impl Machine<'_> {
             self.set(each.into, results);
             return Ok(Continuation::Next);
         }
-        // An item that cuts unfinished ones short runs last here, but may be the first of the list, so its index may be
-        // 0.
+        // A later item normally has an index of at least 1. But if earlier items were left unfinished, they represent
+        // items that run in parallel with this one and may come after it in the list, so its index may be 0.
         let index = &INDEXES[usize::from(!has_unfinished)];
         let (item, index) = match done {
             0 => (apply(&Op::Index, &[list.clone(), 0.into()]), 0.into()),
@@ -128,8 +130,9 @@ impl Machine<'_> {
         Ok(self.start_item(token, each, ScopeContent::AnyItem { list, done: done.min(2), has_unfinished }, done > 0))
     }
 
-    /// Lets a search leave an item unfinished where its token would wait, and start the next item. This models items
-    /// that run side by side, of which one fails or ends the loop while others still wait.
+    /// Called when a token is about to wait inside a loop over a list of unknown length. The search may choose to leave
+    /// the current item unfinished and start the next. This models parallel items, of which one fails or ends the loop
+    /// while others still wait.
     pub(super) fn suspend_item(
         &mut self,
         token: &mut Token,
@@ -178,8 +181,8 @@ impl Machine<'_> {
         Continuation::Parked
     }
 
-    /// Records the result of one of the items that run side by side. If it is the last to finish, or has set the `done`
-    /// slot, the token that started them all goes on.
+    /// Records the result of one item of a parallel loop. If it is the last to finish, or has ended the loop early by
+    /// setting `each.done`, the token that started the loop continues.
     fn after_instance(&mut self, token: &mut Token, each: &Each, index: usize, result: Value) -> Continuation {
         let group = token.scope;
         if let Some(Scope { content: ScopeContent::Instances { results, .. }, .. }) = self.schedule.scope_mut(group) {
@@ -201,7 +204,8 @@ impl Machine<'_> {
         slots.iter().map(|slot| self.slots[slot.0 as usize].clone()).collect()
     }
 
-    /// If a scope is inside one of several items that run side by side, loads that item's copies of the local slots.
+    /// Each item of a parallel loop has its own copies of some slots. If `scope` is inside such an item, this swaps
+    /// that item's copies into the machine's slots.
     pub(super) fn load_slots_of(&mut self, scope: u32) {
         if !self.schedule.has_instances() {
             return;

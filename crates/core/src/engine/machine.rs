@@ -19,10 +19,12 @@ pub struct Machine<'w> {
     pub(super) schedule: Schedule,
     pub(super) slots: Vec<Value>,
     counts: Vec<NodeCounts>,
-    /// How often each node has been visited within each item. This is counted only while items run side by side.
+    /// How often each node has been visited for each item of a loop over a list, keyed by node and item id. It is only
+    /// updated while items run in parallel.
     passes: FxHashMap<(NodeId, u32), u32>,
     pub(super) events: Vec<Event>,
-    /// The log of changes that [`Machine::rewind`] undoes. It is kept only once a mark has been taken.
+    /// The log of changes that [`Machine::rewind`] undoes. It is `None` until [`Machine::mark`] first saves a point to
+    /// return to, so ordinary runs keep no log.
     undo: Option<Vec<Undo>>,
     tables: FxHashMap<TableId, TableCache>,
     pub(super) graph: Option<Graph>,
@@ -33,7 +35,8 @@ pub struct Machine<'w> {
 #[derive(Clone, Copy, Default)]
 struct NodeCounts {
     calls: u32,
-    /// How often the node has been visited within the item `item`.
+    /// How often the node has been visited while processing the list item whose id is in the field `item` (0 outside
+    /// any loop over a list).
     passes: u32,
     item: u32,
 }
@@ -56,7 +59,7 @@ pub struct Mark {
 pub(super) enum Continuation {
     Next,
     Goto(StepId),
-    /// The token has been put aside in the schedule, where it waits.
+    /// The token has to wait, as at a join or a timer, and has already been stored with the other waiting tokens.
     Parked,
     Fail(Arc<RunFailure>),
     End(Ending),
@@ -127,7 +130,7 @@ impl<'w> Machine<'w> {
         &self.events
     }
 
-    /// The latest error that a handler has taken.
+    /// The most recent error that an error handler of the workflow has caught.
     pub fn latest_failure(&self) -> Option<&RunFailure> {
         self.schedule.failure.as_deref()
     }
@@ -145,18 +148,19 @@ impl<'w> Machine<'w> {
         self.schedule.ready.front().map(|token| token.at)
     }
 
-    /// Whether the running token is in a loop over items, past the first.
+    /// Whether the running token is inside a loop over a list, and on the second item or a later one.
     pub fn in_later_item(&self) -> bool {
         self.schedule.ready.front().is_some_and(|token| token.later_item)
     }
 
-    /// The steps of the tokens that will move by themselves, the running one first.
+    /// The step that each token is at, with the running token first. Tokens that only wait for a nested block of steps
+    /// to finish are left out.
     pub fn positions(&self) -> impl Iterator<Item = StepId> {
         let moving = self.schedule.tokens().count() - self.schedule.scopes.len();
         self.schedule.tokens().take(moving).map(|token| token.at)
     }
 
-    /// How many tokens there are, including those that wait for a scope to close.
+    /// How many tokens there are, including those that wait for a scope (a nested block of steps) to finish.
     pub fn token_count(&self) -> usize {
         self.schedule.tokens().count()
     }
@@ -166,7 +170,8 @@ impl<'w> Machine<'w> {
         self.schedule.cancelled
     }
 
-    /// Hashes the positions of the tokens, and returns the values that the tokens and the open loops hold.
+    /// Hashes which step each token is at, and returns the other state that is not in slots, such as wake-up times and
+    /// the remaining items of loops. A search uses both to recognise a state that it has seen before.
     pub fn hash_control(&self, hasher: &mut impl Hasher) -> Vec<Value> {
         self.schedule.hash_control(hasher)
     }
@@ -346,7 +351,8 @@ impl<'w> Machine<'w> {
         Ok(Continuation::Next)
     }
 
-    /// Sets a slot to a value that the workflow has computed, which may have grown past the limits.
+    /// Sets a slot to a value that the workflow has computed. Fails if the value is too large or too deeply nested, or
+    /// if the run has built too much data in total.
     fn store(&mut self, slot: Slot, value: Value) -> Result<(), Stop> {
         self.size_meter.admit(&value, &mut self.schedule.built_bytes)?;
         self.set(slot, value);
@@ -377,7 +383,8 @@ impl<'w> Machine<'w> {
         self.calls_of(node) - 1
     }
 
-    /// Counts a new visit to a node, and returns its number within the current item, counted from 1.
+    /// Counts a new visit to a node, and returns how many visits it has now had. Inside a loop over a list, each item
+    /// has its own count.
     fn count_pass(&mut self, node: NodeId, item: u32) -> u32 {
         if item != 0 && self.schedule.has_instances() {
             if let Some(undo) = &mut self.undo {
@@ -397,7 +404,8 @@ impl<'w> Machine<'w> {
         }
     }
 
-    /// Opens a gate if at least `needed` of its ports have a token, and returns the one token that goes on.
+    /// Opens a gate if tokens have arrived on at least `needed` of its incoming branches. One token from each branch is
+    /// consumed, and the one that continues is returned.
     pub(super) fn open_gate(&mut self, gate: GateId, scope: u32, needed: usize) -> Option<Token> {
         let mut tokens = self.schedule.open_gate(self.workflow, gate, scope, needed)?;
         let through = tokens.pop();
@@ -405,7 +413,8 @@ impl<'w> Machine<'w> {
         through
     }
 
-    /// Parks `token` as the opener of a new scope, and makes it the scope's first token.
+    /// Opens a scope, which is a nested block of steps such as one item of a loop. A copy of `token` is stored to
+    /// continue when the scope finishes, and `token` itself moves into the scope.
     pub(super) fn open_scope(&mut self, token: &mut Token, content: ScopeContent) {
         self.schedule.scopes_opened += 1;
         let (id, opener) = (self.schedule.scopes_opened, token.clone());
@@ -413,7 +422,8 @@ impl<'w> Machine<'w> {
         self.schedule.scopes.push(Scope { id, opener, content });
     }
 
-    /// Moves a token past its step. If the token ends there, its scope or the whole run may end too.
+    /// Moves a token to its next step. If there is none, the token ends; if it was the last token of a nested block or
+    /// of the whole run, that ends too.
     pub(super) fn advance(&mut self, mut token: Token, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
         loop {
             if let Some(at) = self.workflow[token.at].next {
@@ -450,7 +460,8 @@ impl<'w> Machine<'w> {
         self.fail(token, failure.into(), fatal)
     }
 
-    /// Hands a failure outwards until a handler takes it. Gives the run's ending if none does.
+    /// Passes an error up through the enclosing blocks of steps until an error handler catches it. If none does, or the
+    /// error is `fatal`, returns the ending of the failed run.
     fn fail(&mut self, mut token: Token, failure: Arc<RunFailure>, fatal: bool) -> Option<Ending> {
         loop {
             if !fatal && let Some(at) = self.workflow[token.at].on_error {
@@ -466,7 +477,7 @@ impl<'w> Machine<'w> {
             self.schedule.cancel(token.scope);
             let mut closed = self.schedule.close(token.scope);
             if let Some(Scope { opener, content: ScopeContent::Instance { .. }, .. }) = &closed {
-                // One item's failure ends those that run beside it.
+                // When one item of a parallel loop fails, the other items are cancelled.
                 self.schedule.cancel(opener.scope);
                 closed = self.schedule.close(opener.scope);
             }

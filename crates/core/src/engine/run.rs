@@ -7,29 +7,29 @@ use crate::workflow::{Cause, NodeId, OutcomeId, Policy, Role, RunStatus, Status,
 
 #[derive(Clone, Debug)]
 pub enum Event {
-    /// A visit to a node has begun. `pass` counts the visits to the node, from 1, within the current item of a loop
-    /// over items. `item` tells the items of a run apart, and is 0 outside such a loop.
+    /// The run has entered a node. `pass` is 1 for the first visit to the node, 2 for the second, and so on, counted
+    /// separately for each item in a loop over a list. `item` is the id of that item, or 0 outside such a loop.
     Entered {
         node: NodeId,
         input: Value,
         pass: u32,
         item: u32,
     },
-    /// A visit has ended. `visit` is the position of its `Entered` event.
+    /// The run has left a node. `visit` is the index of the matching `Entered` event in the list of events.
     Left {
         visit: usize,
         status: Status,
         output: Value,
     },
     Called(Call),
-    /// An outcome was taken. `later_item` is true inside a loop over items, after the first item.
+    /// A node ended with this outcome. `later_item` is true inside a loop over a list, from the second item on.
     Took {
         outcome: OutcomeId,
         later_item: bool,
     },
     Fired(FiredRules),
-    /// A call of a node has begun, and a search has left open how long it takes. The number counts the node's calls
-    /// from 0.
+    /// During a search, a call to a node has begun whose duration is not chosen yet. The number says which of the
+    /// node's calls it is, counted from 0.
     Began(NodeId, usize),
     /// A call that was recorded by [`Event::Began`] has finished.
     Worked(NodeId, usize),
@@ -58,7 +58,8 @@ pub struct Call {
 }
 
 impl Call {
-    /// Whether this call counts when a case's expected effects are checked.
+    /// Whether this call counts when a case's `effects` (the outside calls that it expects) are checked. Every call
+    /// does, except a failed one in a workflow with `loose_matching`.
     pub fn is_effect(&self, workflow: &Workflow) -> bool {
         !workflow.loose_matching || self.reply.field("status").as_str() != Some("failed")
     }
@@ -68,7 +69,8 @@ impl Call {
 #[derive(Clone, Debug)]
 pub struct FiredRules {
     pub table: TableId,
-    /// The rules that match or may match, in order, each with the condition on which it does.
+    /// The index of each rule that matches or may match, in order, with the condition under which it matches. The
+    /// condition is simply `true` unless the table's inputs are terms.
     pub matches: Arc<[(usize, Value)]>,
 }
 
@@ -81,13 +83,15 @@ impl FiredRules {
         Value::any(self.matches.iter().map(|(_, when)| when.clone())).fails()
     }
 
-    /// The condition on which a rule fires.
+    /// The condition under which the table uses this rule: it matches and, in a first-match table, no earlier rule
+    /// does.
     pub fn fires(&self, workflow: &Workflow, rule: usize) -> Value {
         Value::all(self.needed_for(workflow, rule).map(|(_, condition)| condition))
     }
 
-    /// The conditions for `rule` to fire, each with the rule that it is about: first that no earlier rule matches, and
-    /// last that `rule` itself does.
+    /// The conditions that must all hold for the table to use `rule`, each with the index of the rule that it is about.
+    /// In a first-match table, they begin with each earlier overlapping rule not matching. The last is that `rule`
+    /// itself matches.
     pub fn needed_for(&self, workflow: &Workflow, rule: usize) -> impl Iterator<Item = (usize, Value)> {
         let table = &workflow[self.table];
         let when = |rule: usize| {
@@ -109,11 +113,11 @@ pub enum Ending {
     Finished { status: RunStatus, output: Value, failure: Option<RunFailure> },
     /// The node was reached, and there is no mock for this call of it (counted from 0).
     Unmocked { node: NodeId, call: usize },
-    /// The node was to run for real, and could not.
+    /// The case asked for the node to run for real (`actual: true`), and that was not possible or not allowed.
     Refused { node: NodeId, reason: String },
     /// No token can move, and one of them waits for ever at this node.
     Stuck { node: Option<NodeId> },
-    /// The run was stopped at the limit of steps.
+    /// The run was stopped because it had executed the maximum number of steps, probably in an infinite loop.
     Endless { node: Option<NodeId> },
 }
 
@@ -132,7 +136,8 @@ impl RunFailure {
         self.message.as_str().or(self.error.as_str()).unwrap_or_default().trim_end_matches('.')
     }
 
-    /// Whether the workflow did not raise this error on purpose.
+    /// Whether the error has any cause other than the workflow raising it on purpose, such as a failed call, a time
+    /// limit or a crash.
     pub fn is_unintended(&self) -> bool {
         self.cause != Cause::Intended
     }
@@ -148,7 +153,8 @@ pub struct Run {
     pub calls: Vec<Call>,
     /// Every outcome taken, in order.
     pub outcomes: Vec<OutcomeId>,
-    /// The outcomes that make up the run's path.
+    /// The outcomes that identify which path the run took. Unlike `outcomes`, this leaves out retries, called
+    /// workflows, and all but the first item of a loop over a list.
     pub path: Vec<OutcomeId>,
     pub tables: Vec<FiredRules>,
     /// The index of each probe that the run reached, with the value of its condition, unless that value was surely
@@ -230,12 +236,13 @@ impl Ending {
         }
     }
 
-    /// Whether the workflow itself has broken the run.
+    /// Whether the run crashed because of a fault in the workflow: it waits for ever, has no branch to take, or fails
+    /// to evaluate an expression.
     pub fn is_crash(&self) -> bool {
         matches!(self, Self::Stuck { .. }) || self.failure().is_some_and(|failure| failure.cause == Cause::Crash)
     }
 
-    /// How the workflow has broken the run, if it has: `the join "All ready" waits for ever`.
+    /// A description of the crash, such as `the join "All ready" waits for ever`, or `None` if the run did not crash.
     pub fn crash_in_words(&self, workflow: &Workflow) -> Option<String> {
         let name = self.broken_at().map_or("", |node| &workflow[node].name);
         match self.failure() {
@@ -245,7 +252,7 @@ impl Ending {
         }
     }
 
-    /// Where the run failed or is stuck.
+    /// The node at which the run failed or waits for ever.
     pub fn broken_at(&self) -> Option<NodeId> {
         match self {
             Self::Stuck { node } => *node,

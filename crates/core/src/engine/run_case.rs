@@ -1,14 +1,16 @@
-//! Running a case: the world in which every reply comes from a mock.
+//! Runs a test case through the engine, answering each call to an outside node from the case's mocks.
 
 use super::{Ending, Event, Machine, Probes, Run, WorkTime, World};
 use crate::case::Setting;
 use crate::expr::{Abandoned, Chooser, Failure, Time, Value};
 use crate::workflow::{Mockable, NodeId, StepId, Workflow};
 
-/// How many steps a run may take before it counts as endless.
+/// The most steps that a run may execute. After that it is assumed to be in an infinite loop, and is stopped with
+/// `Ending::Endless`.
 const MAX_STEPS: usize = 1_000_000;
 
-/// Stands between a node and its mock, so that a mock marked `actual` can be answered for real.
+/// A hook that sees each mocked call and may replace the reply. It is how a mock that says `actual: true` is turned
+/// into a real call.
 pub trait OutsideCalls {
     /// Given the mock's reply, returns the reply to use, or the reason why there can be none.
     fn answer(&mut self, node: NodeId, input: &Value, mock: Value) -> Result<Value, String>;
@@ -26,7 +28,8 @@ pub fn run_for(workflow: &Workflow, setting: &Setting, steps: usize) -> Run {
     machine.run(ending)
 }
 
-/// Runs a workflow while watching `probes`. If `outside` is given, every mock's reply passes through it.
+/// Runs a workflow and records the values of `probes`. If `outside` is given, it is called with each mock's reply and
+/// may replace it.
 pub fn run_with(
     workflow: &Workflow,
     setting: &Setting,

@@ -1,4 +1,5 @@
-//! The tokens and scopes of a run: which token runs next, which tokens wait, and which are cancelled.
+//! Tracks which token of a run goes next, which tokens wait, and which are cancelled. Tokens are grouped in *scopes*:
+//! nested blocks of steps, such as one item of a loop, that finish or fail as a unit.
 
 use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
@@ -8,23 +9,27 @@ use super::RunFailure;
 use crate::expr::Value;
 use crate::workflow::{Action, GateId, Graph, JoinPolicy, NodeId, StepId, Workflow};
 
-/// The most tokens that a run may have. This stops a loop that forks on every pass.
+/// The most tokens that a run may have at once. A fork beyond this fails the run, which stops a loop that starts new
+/// parallel branches for ever.
 pub(super) const MAX_TOKENS: usize = 2_000;
 
 #[derive(Clone, Debug)]
 pub(super) struct Token {
     pub at: StepId,
-    /// The id of the token's scope, or 0 for the scope of the whole run.
+    /// The id of the scope (the nested block of steps) that the token is in, or 0 at the top level of the run.
     pub scope: u32,
-    /// The position of the `Entered` event of the visit that the token has open.
+    /// If the token has entered a node and not yet left it, the index of that `Entered` event in the run's events.
     pub visit: Option<usize>,
-    /// The id of the scope of the innermost item that the token is working on, or 0 outside any loop over items.
+    /// Identifies the list item that the token is processing in its innermost loop, by the id of that item's scope. It
+    /// is 0 outside any loop over a list.
     pub item: u32,
     pub later_item: bool,
-    /// The number reserved for the token's next call while its node works, so that calls are numbered in the order in
-    /// which their work starts.
+    /// The call number (0 for a node's first call, and so on) reserved for this token while it waits out a mock's
+    /// `duration`. Parallel calls to one node thus get their mocks in the order in which they start, not the order in
+    /// which they finish.
     pub call: Option<u32>,
-    /// Whether this token, which sleeps or waits, stands for two or more tokens at the same step.
+    /// Whether this waiting token represents two or more tokens at the same step. A search for a proof merges such
+    /// tokens to keep the number of states finite.
     pub is_many: bool,
 }
 
@@ -34,21 +39,21 @@ impl Token {
     }
 }
 
-/// A token at a `Wait` or a `Work` step.
+/// A token that waits for simulated time to pass, at a `Wait` step (a timer) or a `Work` step (a mock's `duration`).
 #[derive(Clone, Debug)]
 pub struct Sleeper {
     pub(super) token: Token,
     pub wakes: WakeTime,
-    /// Whether the token fell asleep after the last time that any sleeper woke.
+    /// Whether this token began to sleep after the most recent wake-up of any token.
     pub is_new: bool,
 }
 
 #[derive(Clone, Debug)]
 pub enum WakeTime {
-    /// The sleeper wakes at this second, which may be a term.
+    /// The token wakes when `Schedule::elapsed` reaches this number of seconds, which may be a term.
     At(Value),
-    /// The sleeper wakes whenever a search chooses, but after `overtaken_at`: the last second at which a sleeper later
-    /// in the list has woken.
+    /// The token wakes at a time that the search chooses. If a token that fell asleep after this one has already woken,
+    /// `overtaken_at` is the latest time at which that happened, and this token must wake later than that.
     AnyTime { overtaken_at: Option<Value>, call: Option<(NodeId, usize)> },
 }
 
@@ -58,7 +63,8 @@ impl Sleeper {
     }
 }
 
-/// A scope that is open. The token that opened it waits here.
+/// A nested block of steps that is running, such as one item of a loop. `opener` is the token that started it, which
+/// waits until the block has finished.
 #[derive(Clone, Debug)]
 pub(super) struct Scope {
     pub id: u32,
@@ -66,21 +72,21 @@ pub(super) struct Scope {
     pub content: ScopeContent,
 }
 
-/// What runs in a scope.
+/// Which kind of nested block a scope is running, with the state of its loop if it belongs to one.
 #[derive(Clone, Debug)]
 pub(super) enum ScopeContent {
-    /// The body of a `Scope` step.
+    /// A plain nested block of steps, started by an `Action::Scope` step rather than by a loop.
     Body,
-    /// One of the items that run in turn. `results` are those of the items before it.
+    /// One item of a loop that processes its list in order. `results` holds the results of the earlier items.
     Item { items: Arc<[Value]>, results: Arc<Vec<Value>> },
-    /// An item of a list of unknown length. `done` counts the items before it, with 2 meaning two or more. If an
-    /// earlier item was left unfinished, the loop cannot reach the end of the list.
+    /// One item of a loop over a list whose length a search has not chosen. `done` counts the earlier items, with 2
+    /// meaning two or more. `has_unfinished` is true if the search left an earlier item waiting, in which case the loop
+    /// can only fail or end early.
     AnyItem { list: Value, done: usize, has_unfinished: bool },
-    /// A group of items that run side by side, each in a scope of its own. The slots hold the copies of the item whose
-    /// scope is `loaded`.
+    /// A whole loop whose items run in parallel, each in an inner scope. Each item has its own copies of some slots,
+    /// and `loaded` is the scope id of the item whose copies are in the machine's slots now.
     Instances { results: Arc<Vec<Value>>, loaded: u32 },
-    /// One of the items that run side by side. `saved` holds its copies of the local slots while another item is
-    /// loaded.
+    /// One item of a parallel loop. `saved` holds the values of its private slots while another item is running.
     Instance { index: usize, saved: Arc<[Value]> },
 }
 
@@ -89,21 +95,23 @@ pub(super) struct Schedule {
     /// The tokens that can move. The first of them is the running token.
     pub ready: VecDeque<Token>,
     pub sleeping: Vec<Sleeper>,
-    /// The tokens that wait at a `Join` or an `Await` step.
+    /// The tokens that wait for other branches at a `Join` step, or for a condition to become true at an `Await` step.
     pub waiting: Vec<Token>,
     pub scopes: Vec<Scope>,
     pub scopes_opened: u32,
     /// How many tokens have been cancelled.
     pub cancelled: usize,
-    /// The seconds since the latest moment at which no token slept. It may be a term.
+    /// The simulated time in seconds, against which wake-up times are measured. It restarts at 0 whenever a token
+    /// begins to sleep while no other is sleeping, and it may be a term.
     pub elapsed: Value,
     pub failure: Option<Arc<RunFailure>>,
-    /// How many bytes of large values the run has stored.
+    /// The total bytes of the large values that the run has stored so far. `SizeMeter` fails the run if this grows too
+    /// big.
     pub built_bytes: usize,
 }
 
 impl Schedule {
-    /// Every token, including those that wait for a scope to close.
+    /// Every token, including those that wait for a scope (a nested block of steps) to finish.
     pub fn tokens(&self) -> impl Iterator<Item = &Token> {
         let sleeping = self.sleeping.iter().map(|sleeper| &sleeper.token);
         self.ready.iter().chain(sleeping).chain(&self.waiting).chain(self.scopes.iter().map(|scope| &scope.opener))
@@ -117,12 +125,12 @@ impl Schedule {
         self.tokens().all(|token| token.scope != scope)
     }
 
-    /// Whether no token can move but the one that is running.
+    /// Whether the running token is the only one, apart from tokens that wait for a nested block of steps to finish.
     pub fn is_alone(&self) -> bool {
         self.ready.len() + self.sleeping.len() + self.waiting.len() <= 1
     }
 
-    /// Whether any items run side by side.
+    /// Whether a loop is currently running its list items in parallel.
     pub fn has_instances(&self) -> bool {
         self.scopes.iter().any(|scope| matches!(scope.content, ScopeContent::Instances { .. }))
     }
@@ -131,7 +139,7 @@ impl Schedule {
         self.scopes.iter_mut().find(|open| open.id == scope)
     }
 
-    /// A scope and those around it, from the inside out.
+    /// The scope (nested block of steps) with this id, followed by the scopes that enclose it, innermost first.
     pub fn scopes_around(&self, scope: u32) -> impl Iterator<Item = &Scope> {
         let find = |id: u32| self.scopes.iter().find(|open| open.id == id);
         std::iter::successors(find(scope), move |inner| find(inner.opener.scope))
@@ -142,7 +150,8 @@ impl Schedule {
         Some(self.scopes.remove(at))
     }
 
-    /// Removes every token of a scope and of the scopes inside it. Their open visits stay cancelled.
+    /// Removes every token of a scope (a nested block of steps) and of the scopes inside it. The nodes that those
+    /// tokens were in appear in the trace as cancelled.
     pub fn cancel(&mut self, scope: u32) {
         self.cancelled += self.tokens().filter(|token| token.scope == scope).count();
         self.ready.retain(|token| token.scope != scope);
@@ -154,8 +163,9 @@ impl Schedule {
         }
     }
 
-    /// Drops the token that most recently began to sleep or to await a condition, if another token does so at the same
-    /// step. That other token then stands for both.
+    /// If the token that most recently began to wait for a timer or a condition is at the same step as another waiting
+    /// token, drops it and marks the other as representing several. This keeps the number of states finite in a search
+    /// for a proof.
     pub fn merge_tokens(&mut self, workflow: &Workflow) {
         let is_like = |one: &Token, other: &Token| (one.at, one.scope) == (other.at, other.scope);
         let at_any_time = |sleeper: &Sleeper| matches!(sleeper.wakes, WakeTime::AnyTime { .. });
@@ -175,8 +185,8 @@ impl Schedule {
         }
     }
 
-    /// Removes and returns one waiting token from each port of a gate that has one. Returns `None` if fewer than
-    /// `needed` ports have a token.
+    /// Removes and returns one waiting token from each incoming branch (port) of a gate. Returns `None`, and removes
+    /// nothing, if fewer than `needed` branches have a token.
     pub fn open_gate(&mut self, workflow: &Workflow, gate: GateId, scope: u32, needed: usize) -> Option<Vec<Token>> {
         let mut firsts = indexmap::IndexMap::<usize, usize, rustc_hash::FxBuildHasher>::default();
         for (at, token) in self.waiting.iter().enumerate().filter(|(_, token)| token.scope == scope) {
@@ -189,8 +199,8 @@ impl Schedule {
         (firsts.len() >= needed).then(|| firsts.values().rev().map(|&at| self.waiting.remove(at)).collect())
     }
 
-    /// Finds a gate that can open with empty ports, because it waits only for tokens that can still arrive and none
-    /// can. Returns the gate and the scope of its tokens.
+    /// Finds a gate that can open although some of its incoming branches have no token, because its `JoinPolicy` allows
+    /// that and no other token can still reach it. Returns the gate and the scope id of its waiting tokens.
     pub fn settled_gate(&self, workflow: &Workflow, graph: &Graph) -> Option<(GateId, u32)> {
         let gate_of = |token: &Token| match workflow[token.at].action {
             Action::Join { gate, .. } => Some(gate),
@@ -212,13 +222,14 @@ impl Schedule {
                 .zip(distances)
                 .any(|(step, distance)| distance != Graph::UNREACHABLE && is_port(&step.action))
         });
-        // Gates in the same loop can each reach the other, so the first of them opens once nothing else can move.
+        // Two gates in one loop would wait for each other for ever, since a token at either could still reach the
+        // other. So when nothing else can move, the first of them opens.
         let (gate, token) = settled.or_else(|| if self.sleeping.is_empty() { lenient.next() } else { None })?;
         Some((gate, token.scope))
     }
 
-    /// Hashes the positions of the tokens, and returns the values that they hold. Two schedules with the same hash and
-    /// the same values behave the same from here on.
+    /// Hashes which step each token is at, and returns the values that the schedule holds, such as wake-up times and
+    /// the remaining items of loops. Two schedules with the same hash and the same values behave the same from here on.
     pub fn hash_control(&self, hasher: &mut impl Hasher) -> Vec<Value> {
         let mut scopes: Vec<&Scope> = self.scopes.iter().collect();
         scopes.sort_by_key(|scope| scope.opener.at);
@@ -230,7 +241,8 @@ impl Schedule {
         if self.sleeping.iter().any(|sleeper| matches!(sleeper.wakes, WakeTime::At(_))) {
             self.push_waking_times(&mut values);
         } else {
-            // When no sleeper has a fixed waking time, the sleepers can wake in any order.
+            // When no sleeping token has a fixed wake-up time, they can wake in any order. Sorting keeps their order in
+            // the list from affecting the hash.
             asleep.sort();
         }
         asleep.hash(hasher);
@@ -270,7 +282,8 @@ impl Schedule {
         };
         values.extend(self.sleeping.iter().map(|sleeper| match &sleeper.wakes {
             WakeTime::At(due) => from_now(due),
-            // Once the second `overtaken_at` is in the past, it no longer limits when the sleeper can wake.
+            // This token must wake later than the time `overtaken_at`. Once that time is in the past it restricts
+            // nothing, so it is left out of the state that is compared.
             WakeTime::AnyTime { overtaken_at, .. } => {
                 Value::list(overtaken_at.iter().map(from_now).filter(|it| it.as_number().is_none_or(|it| it.is_zero())))
             }

@@ -7,12 +7,14 @@ use rustc_hash::FxHashMap;
 use crate::expr::{Stop, Value};
 
 const MAX_DEPTH: usize = 1_000;
-/// The limit on the size of one value, counting a shared part once for each use.
+/// The largest size of one stored value, in bytes. A larger value fails the run. A part that is shared in memory counts
+/// each time that it appears.
 const MAX_VALUE_BYTES: usize = 128 << 20;
-/// The limit on the total size of all the large values that one run builds.
+/// The most bytes of large values that one run may build in total. Beyond this, the run fails.
 const MAX_BYTES: usize = 512 << 20;
 const BYTES_PER_VALUE: usize = 32;
-/// Values of at least this size are remembered. A smaller value is quicker to measure again than to look up.
+/// The size of a value of at least this many bytes is cached. A smaller value is quicker to measure again than to look
+/// up.
 const LARGE_BYTES: usize = 2 << 10;
 
 #[derive(Clone, Copy)]
@@ -30,10 +32,11 @@ pub(super) struct SizeMeter {
 }
 
 impl SizeMeter {
-    /// Fails if storing `value` takes the run past a limit. Adds to `built` the bytes that the run has not stored
-    /// before.
+    /// Returns an error if `value` is too large or too deeply nested, or takes the run's total of stored bytes past
+    /// `MAX_BYTES`. `built` is that total, and the bytes of any new large parts of `value` are added to it.
     pub fn admit(&mut self, value: &Value, built: &mut usize) -> Result<(), Stop> {
-        // One meter serves all the runs of a search, so it is emptied when it holds too much.
+        // A search uses one `SizeMeter` for all its runs, so the cache of sizes is cleared when the values in it take
+        // too much memory.
         if self.held > MAX_BYTES {
             *self = Self::default();
         }

@@ -9,7 +9,8 @@ use crate::workflow::{Policy, Table};
 pub(super) struct TableEvaluation {
     pub matches: Arc<[(usize, Value)]>,
     pub result: Value,
-    /// The condition on which rules match together although the table's policy forbids it.
+    /// The condition under which several rules match at once in a table that forbids that. The step fails if it is
+    /// true.
     overlap: Value,
 }
 
@@ -65,7 +66,8 @@ impl TableEvaluation {
     }
 }
 
-/// The condition on which rules with different results match together. Each arm is a rule's condition and its result.
+/// The condition under which two rules with different results both match. Each element of `arms` is a rule's condition
+/// and its result.
 fn disagreement(arms: &[[Value; 2]], result: &Value) -> Value {
     if !arms.iter().all(|[_, then]| then.is_concrete()) {
         return Value::any(arms.iter().map(|[when, then]| Value::all([when.clone(), then.same(result).fails()])));
@@ -75,8 +77,8 @@ fn disagreement(arms: &[[Value; 2]], result: &Value) -> Value {
     any_and_several(&by_result.into_values().map(Value::any).enumerate().collect::<Vec<_>>()).1
 }
 
-/// The condition that any of these rules matches, and the condition that several do. Splitting the list in halves keeps
-/// the size of the terms at n log n.
+/// Returns two conditions: that at least one of these rules matches, and that at least two do. Recursing on halves of
+/// the list keeps their size at O(n log n), where listing every pair would be quadratic.
 fn any_and_several(matches: &[(usize, Value)]) -> (Value, Value) {
     if matches.len() < 2 {
         return (Value::any(matches.iter().map(|(_, when)| when.clone())), Value::FALSE);
@@ -87,11 +89,12 @@ fn any_and_several(matches: &[(usize, Value)]) -> (Value, Value) {
     (Value::any([any_left, any_right]), Value::any([across, several_left, several_right]))
 }
 
-/// A table's latest evaluation, which is kept so that a search that passes the table many times builds its terms only
-/// once.
+/// The result of a table's latest evaluation. A search that reaches the table again with the same slot values reuses
+/// it.
 pub(super) struct TableCache {
-    /// The slots that the table reads. It is `None`, and nothing is cached, if evaluating the table can put questions
-    /// to the chooser.
+    /// The slots that the table reads, whose values are the cache's key. It is `None`, and nothing is cached, if an
+    /// expression in the table can raise an error or loops over a list. A search must then choose anew each time
+    /// whether the error happens or how long the list is.
     reads: Option<Vec<Slot>>,
     latest: Option<(Vec<Value>, TableEvaluation)>,
 }

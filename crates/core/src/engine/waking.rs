@@ -1,4 +1,4 @@
-//! When tokens sleep on the virtual clock, and which token wakes when none is ready.
+//! Puts tokens to sleep in simulated time, and picks the token to wake when none is ready to run.
 
 use super::machine::Continuation;
 use super::schedule::Token;
@@ -61,8 +61,8 @@ impl Machine<'_> {
         Continuation::Parked
     }
 
-    /// Wakes a token when none is ready. The first choice is a token whose awaited condition now holds, then one at a
-    /// gate that no other token can reach, and then a sleeper.
+    /// Wakes a token when none is ready to run. It prefers a token that waits for a condition which is now true, then
+    /// one at a gate that no other token can still reach, and then one that waits for time to pass.
     pub(super) fn wake(&mut self, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
         if let Some(token) = self.stop_awaiting(world)?.or_else(|| self.open_settled_gate()) {
             self.load_slots_of(token.scope);
@@ -84,7 +84,8 @@ impl Machine<'_> {
         }
         let Sleeper { mut token, wakes, .. } = self.schedule.sleeping[index].clone();
         if std::mem::take(&mut token.is_many) && world.has_another_token()? {
-            // The tokens that sleep on keep the reserved call, so the token that wakes makes a new call.
+            // This sleeping token represents several, and only one of them wakes. The rest keep the call number that
+            // was reserved for them, so the one that wakes takes a new number when it calls its node.
             token.call = None;
         } else {
             self.schedule.sleeping.remove(index);
@@ -128,8 +129,8 @@ impl Machine<'_> {
         self.open_gate(gate, scope, 1)
     }
 
-    /// The ending of a run in which no token can move. The run is `waiting` if a token awaits a condition in the middle
-    /// of a visit, since it could still be woken from outside. Otherwise the run is stuck.
+    /// The ending of a run in which no token can move. Its status is `waiting` if a token is inside a node and waits
+    /// for a condition, since an outside event could still wake it. Otherwise the run is stuck, which is a crash.
     fn ending_when_blocked(&self) -> Ending {
         let step = |token: &Token| &self.workflow[token.at];
         let waiting = || self.schedule.waiting.iter();
@@ -170,7 +171,8 @@ fn seconds_in(length: &Value) -> Value {
             let as_duration = Value::all([length.is(Kinds::DURATION), exceeds(Time::new(Unit::Duration, 0).into())]);
             let of_duration = apply(&Op::Divide, &[length.clone(), one_second()]);
             let seconds = apply(&Op::Select, &[as_number, length.clone(), as_duration, of_duration, 0.into()]);
-            // This extra test changes no value, but shows the terms that are built on the result that it is a number.
+            // `seconds` is always a number, so this test never changes the value. It is there so that the term's type
+            // is known to be a number when further terms are built from it.
             apply(&Op::Select, &[seconds.is(Kinds::NUMBER), seconds, 0.into()])
         }
         _ => 0.into(),

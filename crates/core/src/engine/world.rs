@@ -7,22 +7,25 @@ use crate::workflow::{NodeId, StepId};
 
 /// How long a node's work takes.
 pub enum WorkTime {
-    /// The work takes no time, because the case is not [timed](crate::workflow::Pace).
+    /// The work takes no time, because the case is not [timed](crate::workflow::Pace): none of its mocks gives a
+    /// `duration`.
     NoTime,
     Seconds(Number),
-    /// A search leaves the duration open, and settles it when the token wakes.
+    /// The duration is not chosen yet. A search uses this, and decides later when the work finishes.
     AnyTime,
 }
 
 pub trait World: Chooser {
-    /// Which arm of a `Branch` step is taken: the first whose condition is true, or `conditions.len()`
-    /// for none. The conditions are booleans or terms, and stop after one that is surely true.
+    /// Returns the index of the arm that a `Branch` step takes: the first whose condition is true, or
+    /// `conditions.len()` if none is. Each condition is a boolean or a term, and the list ends at the first that is
+    /// known to be true.
     fn branch(&mut self, step: StepId, conditions: &[Value]) -> Result<usize, Abandoned>;
 
-    /// The reply to a node's call, counted from 0. `retried` is the reply to the attempt that this one repeats.
+    /// The reply to a call to a node. `call` says which of the node's calls it is, counted from 0. If the call is a
+    /// retry, `retried` is the reply to the previous attempt.
     fn reply(&mut self, node: NodeId, call: usize, input: &Value, retried: Option<&Value>) -> Result<Value, Abandoned>;
 
-    /// Whether the case is [timed](crate::workflow::Pace).
+    /// Whether the case is [timed](crate::workflow::Pace), which means that some mock gives its node a `duration`.
     fn is_timed(&mut self) -> Result<bool, Abandoned> {
         Ok(false)
     }
@@ -32,13 +35,15 @@ pub trait World: Chooser {
         Ok(WorkTime::NoTime)
     }
 
-    /// Whether timers last as long as they say. In a world that does not keep time, a timer may end at any moment.
+    /// Whether timers last for their stated duration. If this is false, as in a search for a proof, a timer may end at
+    /// any moment.
     fn keeps_time(&self) -> bool {
         true
     }
 
-    /// Which sleeper wakes next, and at which second. Among sleepers that are due together, the first in the list
-    /// wakes. `waiting` has the steps of the tokens that wait at a gate or for a condition.
+    /// Returns the index of the sleeping token that wakes next, and the time in seconds at which it wakes. Of tokens
+    /// that are due together, the first in the list wakes. `waiting` has the steps of the tokens that wait at a gate or
+    /// for a condition.
     fn wake(
         &mut self,
         sleepers: &[Sleeper],
@@ -50,8 +55,8 @@ pub trait World: Chooser {
         sleepers.iter().map(due).enumerate().min_by_key(|(_, due)| due.as_number()).ok_or(Abandoned)
     }
 
-    /// Whether the current item of a list of unknown length is left unfinished here, to be cut short by an item that
-    /// runs beside it.
+    /// Whether to leave the current item of a parallel loop waiting for good, and start the next item. A search uses
+    /// this, on a list of unknown length, to model one item failing or ending the loop while another still waits.
     fn suspends_item(&mut self, _each: StepId) -> Result<bool, Abandoned> {
         Ok(false)
     }
@@ -62,12 +67,14 @@ pub trait World: Chooser {
         false
     }
 
-    /// Whether more tokens stay behind when one goes on from a merged token, which stands for any number of them.
+    /// Called when a token that represents several waiting tokens is woken. Returns whether others remain waiting after
+    /// this one has left.
     fn has_another_token(&mut self) -> Result<bool, Abandoned> {
         Ok(false)
     }
 
-    /// Whether a list of unknown length has another item after `done` items. A `done` of 2 means two or more.
+    /// Whether a list whose length a search has not chosen has another item, after `done` items have been processed. A
+    /// `done` of 2 means two or more.
     fn has_another_item(&mut self, _list: &Value, _done: usize) -> Result<bool, Abandoned> {
         Ok(false)
     }

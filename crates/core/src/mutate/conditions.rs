@@ -1,5 +1,5 @@
-//! Mutants of the written expressions: a wrong operator or constant, a dropped condition or list member, or a wrong
-//! cell of a table.
+//! Makes mutants (copies of the workflow with one deliberate mistake) by changing the user's expressions: a wrong
+//! operator or constant, a dropped condition or list member, or a wrong cell of a table.
 
 use rustc_hash::FxHashSet;
 
@@ -24,7 +24,8 @@ pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
                 maker.rule(&workflow[table].rules[index], |rule| Edit::Rule(table, index, rule));
             }
         }
-        // A format may lower one written value several times, and then changing one copy is no mistake of a person's.
+        // A format may copy one of the user's expressions into several steps. Each copy would give a mutant with the
+        // same description, so only the first is kept.
         let is_value = matches!(written.place, ExprPlace::Value(_));
         all.extend(maker.made.into_iter().filter(|mutant| !is_value || worded.insert(mutant.words.clone())));
     }
@@ -117,7 +118,8 @@ impl MutantMaker<'_> {
         }
     }
 
-    /// Mutates the comparisons and the arithmetic on data, wherever they are inside a value.
+    /// Makes mutants of the comparisons and arithmetic inside an expression, at any depth, such as `-` for `+`. Only
+    /// operations that have a constant operand and depend on the input or a mock are changed.
     fn mutate_value(&mut self, part: &ExprPart) {
         for inner in
             part.applications(&|op| matches!(op, Op::Compare(_) | Op::Add | Op::Subtract | Op::Multiply | Op::Divide))
@@ -166,8 +168,8 @@ impl MutantMaker<'_> {
                 Some(ValueSpacing::Smooth(step)) => step,
                 _ => 1.into(),
             };
-            // The limit moves in one direction only, since moving it the other way equals the mutant that swaps `<` and
-            // `<=`.
+            // The constant is moved in one direction only. For a whole number, `x > 10` becomes `x > 11` but not `x >
+            // 9`, which would be the same as the mutant `x >= 10` made above.
             let up = matches!(comparison, Comparison::Greater | Comparison::AtMost);
             self.change(
                 &limit,

@@ -1,7 +1,6 @@
-//! Searching for a run that tells a mutant from the original.
-//!
-//! For each run of the original that passes the changed step, the mutant is searched under the same
-//! conditions and with the same replies, and the solver is asked to make the two differ.
+//! Searches for an input and mocks on which a mutant (the workflow with one deliberate mistake) behaves differently
+//! from the original. For each run of the original that reaches the changed step, it explores the mutant under the same
+//! conditions and replies, and asks the solver for values that make the two runs differ.
 
 use rustc_hash::FxHashMap;
 
@@ -52,22 +51,23 @@ pub(super) fn tell_apart<'a>(
     }
 }
 
-/// The options for the searches of both the original and the mutant. States are not merged, because whole runs are
-/// compared. Other orders of parallel work are not tried, because both runs must use the same order.
+/// The options for the searches of both the original workflow and the mutant. Similar states are not merged, because
+/// whole runs are compared. Only one order of parallel work is tried, because both runs must use the same order.
 fn question() -> Question {
     Question { tries: Freedoms::ALL - Freedoms::ORDERS, merges: false, ..Question::default() }
 }
 
-/// Guides the search through the runs of the original that pass the changed step.
+/// Steers a search towards the runs of the original workflow that execute the step which the mutant changes.
 struct OriginalGuide<'a> {
     space: &'a SearchSpace<'a>,
     mutant: Search<'a, 'a>,
-    /// The allowance that all the searches of the mutant draw on.
+    /// The work budget that is shared by all the searches of the mutant. There is one such search for each run of the
+    /// original workflow.
     allowance: Allowance,
     step: StepId,
     to_step: Vec<u32>,
     kill: Kill<'a>,
-    /// Whether the run in progress has passed the changed step.
+    /// Whether the run in progress has reached the step that the mutant changes.
     has_passed: bool,
     killer: Option<KillingCase>,
 }
@@ -146,7 +146,8 @@ impl MutantGuide<'_> {
     }
 }
 
-/// The condition on which two runs differ in something that a case can expect.
+/// The condition under which two runs differ in something that a test case can check, such as the nodes visited, the
+/// calls made or the output.
 fn difference(one: &Run, other: &Run) -> Value {
     let course = |run: &Run| {
         let visits: Vec<_> = run.visits.iter().map(|visit| (visit.node, visit.status)).collect();

@@ -1,11 +1,13 @@
-//! Extra expectations that tell two runs apart where they differ only in inner values, such as the result of a table.
+//! Makes extra expectations for a case whose usual ones do not detect a mutant, because the two runs differ only in an
+//! intermediate value, such as the result of a table, or in an error message.
 
 use crate::case::{Expect, ExpectedFailure};
 use crate::engine::Run;
 use crate::expr::Value;
 use crate::workflow::Workflow;
 
-/// Versions of `pinned` that each expect one more thing of the original's run, which the changed run does not do.
+/// Copies of the expectations `pinned`, each with one extra check that may tell the `original` run from the mutant's
+/// `changed` run: a node's input or output, or the error message.
 pub(super) fn stricter_expectations<'a>(
     workflow: &'a Workflow,
     pinned: &'a Expect,

@@ -30,8 +30,8 @@ pub(super) fn infection(workflow: &Workflow, mutant: &Mutant) -> Option<Expr> {
                 .into_iter()
                 .map(|condition| Some(ExprPart::of(condition).exact_standalone()?.fails()));
             let own = if rule.then == changed.then { differ(before, after) } else { before };
-            // The first operand does not change the result, but lets the rule index skip the probe where it cannot
-            // hold.
+            // The first condition, that the old or the new rule matches, is redundant. It is included because
+            // `RuleIndex` can read it, and so can skip evaluating this probe on data that neither rule matches.
             [ExprPart::of(&either).exact_standalone(), Some(own)]
                 .into_iter()
                 .chain(earlier)
@@ -62,7 +62,8 @@ fn value_or_error(expr: &Expr) -> Option<Expr> {
     Some(if expr.may_fail() { Expr::when(raises(expr)?, RAISES.into(), standalone) } else { standalone })
 }
 
-/// An expression for where a `Branch` step leads. Arms that behave alike give the same value.
+/// An expression whose value identifies where a `Branch` step sends the run. Two arms that lead to the same behaviour
+/// give the same value.
 fn destination(workflow: &Workflow, step: &Step) -> Option<Expr> {
     let Action::Branch(arms) = &step.action else { return None };
     let mut operands = Vec::new();

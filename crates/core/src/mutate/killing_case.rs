@@ -3,7 +3,8 @@
 use crate::case::Expect;
 use crate::explore::Witness;
 
-/// A run of the original, and expectations that it meets and that some mutant does not.
+/// The makings of a test case that detects a mutant: a witness, and expectations that the original workflow meets on it
+/// and the mutant does not.
 #[derive(Clone)]
 pub struct KillingCase {
     pub witness: Witness,

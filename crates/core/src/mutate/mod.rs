@@ -1,4 +1,5 @@
-//! Mutants: the workflow with one of the mistakes that people make, and whether a suite notices.
+//! Mutation testing. A *mutant* is the workflow with one deliberate mistake, such as `>=` for `>`. A case *kills* a
+//! mutant if it passes on the original and fails on the mutant, and a mutant is *equivalent* if no case could.
 
 mod conditions;
 mod distinguish;

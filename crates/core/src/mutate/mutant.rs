@@ -7,9 +7,9 @@ use crate::workflow::{NodeId, Step, StepId, TableId, TableRule, Workflow};
 pub struct Mutant {
     pub node: NodeId,
     pub line: Line,
-    /// The mistake, as a phrase that stands alone.
+    /// A description of the mutant's deliberate mistake, such as `CFO approval is skipped`.
     pub words: String,
-    /// The step that behaves differently.
+    /// The step of the workflow that this mutant changes.
     pub(super) step: StepId,
     pub(super) edit: Edit,
 }

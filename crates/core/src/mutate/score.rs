@@ -1,4 +1,5 @@
-//! Runs cases on mutants, and decides for each surviving mutant whether any case could kill it.
+//! Runs a suite's cases on mutants. For each mutant that no case detects ("kills"), it looks for a new case that would,
+//! or for a proof that none can.
 
 use rustc_hash::FxHashMap;
 
@@ -14,15 +15,17 @@ use crate::solve::Obstacle;
 use crate::validate::judge;
 use crate::workflow::{NodeId, TableId, Workflow};
 
-/// How many surviving mutants get a search of their own. The others stay unknown.
+/// The most mutants, among those that the suite does not detect, for which a separate search for a detecting case is
+/// run. Any further mutant that would need such a search is reported as unknown.
 const MAX_SEARCHES: usize = 100;
-/// How many of the most recently found killing cases are tried on a surviving mutant before a new case is sought.
+/// A case that was found to detect one mutant often detects others. This many of the latest such cases are tried on
+/// each undetected mutant before a new case is sought.
 const RECENT_KILLERS: usize = 50;
 
-/// What became of a mutant that the suite did not kill.
+/// The result of examining a mutant that no case of the suite detects.
 #[derive(Clone, Debug)]
 pub enum MutantOutcome {
-    /// The case at this index, among the killing cases that [`examine`] returns, would kill the mutant.
+    /// A new case would detect the mutant. This is its index in the list of cases that [`examine`] returns.
     Killable(usize),
     Equivalent(Impossible),
     Unknown(Obstacle),
@@ -54,7 +57,8 @@ impl<'a> PassingCases<'a> {
         let Edit::Rule(table, rule, changed) = &mutant.edit else {
             return self.by_node.get(&mutant.node).cloned().unwrap_or_default();
         };
-        // Where the changed rule matches, the original fires a rule that can match there too, or none.
+        // A case can only notice the change if the old or the new version of the rule matches its data. On the original
+        // table, such a case matched the old rule, a rule that overlaps the new one, or no rule at all.
         let rules = [*rule].into_iter().chain(workflow[*table].rule_index().compatible_with(&changed.when.expr));
         let keys = rules.map(Some).chain([None]).map(|rule| (*table, rule));
         keys.filter_map(|key| self.by_rule.get(&key)).flatten().copied().collect()
@@ -75,8 +79,8 @@ impl MutantRunner {
     }
 }
 
-/// Runs a case with a lower limit of steps if it expects a path. Many mutants loop for ever, and such a case has failed
-/// long before the engine's own limit.
+/// Runs a case on a mutant, with a lower step limit than usual if the case expects a certain path. Many mutants loop
+/// for ever, and a run that is much longer than the expected path has failed already.
 fn run_briefly(workflow: &Workflow, expect: &Expect, setting: &Setting) -> Run {
     let steps = expect.path.as_ref().map_or(usize::MAX, |path| 10_000 + workflow.steps.len() + 500 * path.len());
     engine::run_for(workflow, setting, steps)
@@ -91,8 +95,9 @@ fn case_of(witness: &Witness, expect: &Expect) -> Case {
     Case { expect: expect.clone(), ..Case::default() }.with_setting(witness.setting.clone())
 }
 
-/// Makes a case from the witness that fails on the mutant. It has the `pinned` expectations if those are enough, and
-/// otherwise one more.
+/// Makes a case from `witness` that passes on the `original` workflow and fails on the mutant `changed`. It has the
+/// expectations `pinned`, plus one extra check if those do not detect the mutant. Returns `None` if no extra check does
+/// either.
 fn killer(original: &Workflow, changed: &Workflow, witness: &Witness, pinned: Expect) -> Option<KillingCase> {
     let run = run_briefly(changed, &pinned, &witness.setting);
     let kills = |expect: &Expect| run.status().is_none() || !judge(changed, &case_of(witness, expect), &run).is_empty();
@@ -105,8 +110,8 @@ fn killer(original: &Workflow, changed: &Workflow, witness: &Witness, pinned: Ex
     Some(KillingCase { witness: witness.clone(), expect })
 }
 
-/// Decides for each surviving mutant whether it is killable, equivalent or unknown, and returns the cases that kill the
-/// killable ones. `pin` gives the expectations that a case for a run would have.
+/// For each mutant that the suite does not detect, finds a new case that does, or proves that none can, or reports it
+/// as unknown. Also returns the new cases. `pin` turns a run into the expectations that a drafted case would have.
 pub fn examine(
     space: &SearchSpace,
     survivors: &[&Mutant],

@@ -1,9 +1,10 @@
-//! Mutants of the arrows between nodes: swapped branches, a skipped node, or a rewired handler.
+//! Makes mutants (copies of the workflow with one deliberate mistake) by changing the arrows between nodes: two
+//! branches are swapped, a node is skipped, or the run continues as normal after a failure or a rejection.
 
 use super::mutant::{Edit, Mutant};
 use crate::workflow::{Action, Mockable, NodeId, Role, Step, StepId, Workflow};
 
-/// The most steps that are followed within one node in search of its exit.
+/// The most steps that are followed inside one node to find where the run leaves it. The walk stops at this limit.
 const MAX_STEPS: usize = 200;
 
 pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
@@ -67,7 +68,8 @@ pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
     all
 }
 
-/// Whether a step is still the work of `node`.
+/// Whether a run that reaches `step` is still inside `node`: the step starts no new visit, and belongs to no other
+/// node.
 fn is_within(workflow: &Workflow, step: StepId, node: NodeId) -> bool {
     !matches!(workflow[step].action, Action::Enter { .. }) && workflow[step].node.is_none_or(|own| own == node)
 }
@@ -84,7 +86,8 @@ fn straight_exit(workflow: &Workflow, start: StepId, node: NodeId) -> Option<(St
     steps.filter_map(|step| Some((step, workflow[step].next?))).find(|(_, next)| !is_within(workflow, *next, node))
 }
 
-/// Where a node leads when all goes well: the one step that it can leave to without an unusual outcome.
+/// The step that follows `node` when all goes well, found by following only the outcomes marked `usual`. Returns `None`
+/// unless there is exactly one such step.
 fn usual_exit(workflow: &Workflow, enter: StepId, node: NodeId) -> Option<StepId> {
     let (mut pending, mut seen, mut exits) = (Vec::from_iter(workflow[enter].next), Vec::new(), Vec::new());
     while let Some(at) = pending.pop()

@@ -7,7 +7,8 @@ use crate::workflow::{NodeId, Workflow};
 #[derive(Clone, Debug, PartialEq)]
 pub struct CaseProblem {
     pub problem: Problem,
-    /// The keys that lead from the case to the problem, by which its line in the file is found.
+    /// The path of YAML keys from the case to the faulty value, such as `["mocks", "pay", "status"]`. It is used to
+    /// find the line in the file.
     pub at: Vec<String>,
 }
 
@@ -16,8 +17,8 @@ impl CaseProblem {
         Self { problem, at: at.iter().map(|&key| key.to_owned()).collect() }
     }
 
-    /// Turns a value's mismatch with its schema into a problem. The value is at the keys `at`, and the message calls it
-    /// `whole`.
+    /// Turns a schema violation into a problem of the case. `at` is the path of keys to the value that was checked, and
+    /// `whole` is that value's name in the message, such as `input`.
     pub(super) fn of_flaw(at: &[&str], whole: &str, flaw: &Flaw) -> Self {
         let path: Vec<&str> = at.iter().copied().chain(flaw.path.iter().map(Text::as_str)).collect();
         Self::new(&path, flaw.problem(whole))
@@ -35,7 +36,8 @@ pub(super) fn find_node(workflow: &Workflow, id: &str) -> Result<NodeId, Problem
     })
 }
 
-/// The node that a case names, or an error if there is none or it can never appear in a trace.
+/// Looks up a node that a case's expectations name. Returns an error if there is no such node, or if it belongs to a
+/// called workflow, whose nodes are not recorded in a run's list of visits.
 pub(super) fn find_traced_node(workflow: &Workflow, id: &str) -> Result<NodeId, Problem> {
     let node = find_node(workflow, id)?;
     if workflow[node].in_called_workflow {

@@ -1,4 +1,5 @@
-//! A case's custom conditions: FEEL over the input, the nodes and the output of its run.
+//! Checks and evaluates the `conditions` that a case expects to be true of its run, such as `output.total > 100`. They
+//! are written in FEEL, the expression language of DMN.
 
 use indexmap::IndexMap;
 
@@ -101,7 +102,8 @@ fn variable(workflow: &Workflow, setting: &Setting, run: &Run, path: &[Text]) ->
     }
 }
 
-/// Turns each text into a time where the schema says that it is one.
+/// A copy of `value` in which each string that the schema declares to be a date, a time or a duration is parsed into
+/// one.
 fn with_times(schema: &Schema, value: &Value) -> Value {
     match (value, &schema.items) {
         (Value::Text(text), _) => {

@@ -11,7 +11,8 @@ pub enum Extent {
     Part,
 }
 
-/// One sentence for each difference, such as `total: expected 2160, got 2280`. `whole` names the value itself.
+/// One sentence for each difference, such as `total: expected 2160, got 2280`. `whole` is the name to use, such as
+/// `output`, when the top-level value differs rather than one of its fields.
 pub fn differences(whole: &str, expected: &Value, actual: &Value, extent: Extent) -> Vec<String> {
     let mut finder = DifferenceFinder { whole, extent, sentences: Vec::new() };
     finder.compare("", &expected.as_saved(), &actual.as_saved());

@@ -1,5 +1,5 @@
-//! Checks that a case's expectations name only what the workflow has, so that none can hold because of a typing
-//! mistake.
+//! Checks that the nodes, services and fields which a case's expectations name exist in the workflow. Otherwise,
+//! expecting a misspelt node to be skipped would always pass.
 
 use super::case_problem::{find_node, find_traced_node};
 use super::{CaseProblem, custom_condition};

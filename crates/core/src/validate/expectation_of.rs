@@ -9,7 +9,8 @@ use crate::workflow::{Mockable, Node, Status, Workflow};
 
 const LONGEST_TEXT: usize = 160;
 
-/// Success criteria that this run meets, and that a run which did anything else would not.
+/// Expectations that record what this run did: its status, the nodes that it visited, the calls that it made and its
+/// output.
 pub fn expectation_of(workflow: &Workflow, run: &Run) -> Expect {
     let says_something = |value: &Value| !value.is_missing() && *value != Value::empty_object();
     let text = |value: &Value| value.as_str().map(Text::from);
@@ -42,8 +43,8 @@ pub fn expectation_of(workflow: &Workflow, run: &Run) -> Expect {
     }
 }
 
-/// The expected effect for a call with this input. A long text, such as a prompt, is left out, because nobody would
-/// review it and any rewording would break the case.
+/// The expectation that `node` is called with this input. Fields that hold a long text, such as a prompt, are left out,
+/// because nobody would review them and any rewording would make the case fail.
 fn effect(node: Text, input: Value) -> Effect {
     let is_long =
         |field: &Value| field.as_str().is_some_and(|text| text.len() > LONGEST_TEXT || text.lines().count() > 2);

@@ -1,4 +1,5 @@
-//! Checks the input, the setup and the clock with which a case starts its run.
+//! Checks that a case's input, its `clock`, and its `start`, `context` and `placeholders` keys are valid for the
+//! workflow.
 
 use super::CaseProblem;
 use crate::case::{Case, PLACEHOLDER, Setting};
@@ -40,8 +41,8 @@ fn check_constraints(workflow: &Workflow, setting: &Setting, problems: &mut Vec<
     }
 }
 
-/// Reports each placeholder that is still to be filled in, and drops the other problems that were reported for that
-/// value.
+/// Reports each `<fill in` placeholder that a person has yet to replace with a real value. Other problems with the same
+/// value, such as a wrong type, are dropped.
 pub(super) fn check_placeholders(value: &Value, at: &[&str], problems: &mut Vec<CaseProblem>) {
     if !has_placeholder(value) {
         return;

@@ -76,7 +76,8 @@ impl Judge<'_> {
 
     fn failure(&mut self, expected: &ExpectedFailure) {
         let failure = self.run.failure();
-        // A run that ends as failed without an error fails at its last node.
+        // A workflow can end with the status `failed` without raising an error. The last node visited then counts as
+        // the place of the failure.
         let node = failure.map_or(self.run.visits.last().map(|visit| visit.node), |failure| failure.node);
         let node = node.map(|node| &self.workflow[node].id);
         if let Some(wanted) = expected.node.as_ref().filter(|wanted| Some(*wanted) != node) {

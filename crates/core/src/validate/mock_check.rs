@@ -35,7 +35,7 @@ pub(super) fn check(workflow: &Workflow, case: &Case, problems: &mut Vec<CasePro
     }
 }
 
-/// The smallest mock with which a node goes well, leaving out its output.
+/// A minimal mock that makes a node succeed, such as `{status: success}`. It has no `output`.
 pub fn sample_mock(replies: &AcceptedMocks) -> Mock {
     let status = replies.statuses.first().map_or(Value::Missing, Value::from);
     Mock(Value::object([("status", status), ("by", replies.users.first().map_or(Value::Missing, Value::from))]))
@@ -215,7 +215,8 @@ impl MockChecker<'_> {
             }
             _ => {}
         }
-        // The tool that a mock was imported from may do without an output.
+        // A successful mock must have the output that the node's schema requires, unless it was imported from another
+        // tool (it has a `vendor` key), since that tool may not require one.
         self.check_output(goes_well && !given("vendor"));
     }
 

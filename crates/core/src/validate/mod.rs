@@ -1,4 +1,5 @@
-//! Decides whether a case is sound for a workflow, and whether its run meets its expectations.
+//! Checks that a case is valid for a workflow (its input fits the schema, its mocks name real nodes, and so on), and
+//! whether its run meets its expectations.
 
 mod case_problem;
 mod custom_condition;

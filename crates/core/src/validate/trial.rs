@@ -17,7 +17,7 @@ use crate::workflow::{Actual, NodeId, Status, Workflow};
 pub enum CaseResult {
     Passed,
     Failed,
-    /// The case is not sound, so its run says nothing of the workflow.
+    /// The case itself is invalid, as when it lacks a mock, so its run neither passes nor fails the workflow.
     Error,
 }
 
@@ -30,9 +30,10 @@ impl fmt::Display for CaseResult {
 #[derive(Clone, Debug)]
 pub struct Trial {
     pub result: CaseResult,
-    /// The run, as far as it got. The run of a case in error counts towards no coverage.
+    /// The run, as far as it got. If `result` is `Error`, the run does not count towards coverage.
     pub run: Run,
-    /// The reasons why the case is in error, or else each expectation that its run did not meet.
+    /// If `result` is `Error`, the reasons why the case is invalid. Otherwise, each expectation that the run did not
+    /// meet.
     pub remarks: Vec<CaseProblem>,
     /// The nodes whose mocks were not reached.
     pub unused_mocks: Vec<Text>,
@@ -50,12 +51,14 @@ pub fn check(workflow: &Workflow, case: &Case) -> Vec<CaseProblem> {
     remarks
 }
 
-/// Tries a case on its mocks. Nothing leaves the process, so a case with an `actual` node is in error.
+/// Checks, runs and judges a case using only its mocks. No real call is made, so a case whose mock asks for one
+/// (`actual: true`) gets the result `Error`.
 pub fn try_case(workflow: &Workflow, case: &Case) -> Trial {
     try_with(workflow, case, &Probes::default(), None)
 }
 
-/// Tries a case while watching `probes`. `live` answers its `actual` nodes, unless the case is unsound.
+/// Checks, runs and judges a case, recording the values of `probes`. `live` makes the real calls for mocks that say
+/// `actual: true`, but is not used if the case is invalid.
 pub fn try_with(workflow: &Workflow, case: &Case, probes: &Probes, live: Option<&mut dyn OutsideCalls>) -> Trial {
     let mut remarks = check(workflow, case);
     for (id, mocks) in &case.mocks {
@@ -101,7 +104,8 @@ fn conclude(workflow: &Workflow, case: &Case, mut remarks: Vec<CaseProblem>, run
         remarks = judge(workflow, case, &run);
         if remarks.is_empty() { CaseResult::Passed } else { CaseResult::Failed }
     };
-    // The mock of a node that is cancelled before it answers may still have said how long it takes.
+    // A node that was cancelled before it replied does not count as having an unused mock, because the mock's
+    // `duration` may have been used.
     let cancelled = run.visits.iter().filter(|visit| visit.status == Status::Cancelled).map(|visit| visit.node);
     let called: FxHashSet<NodeId> = run.calls.iter().map(|call| call.node).chain(cancelled).collect();
     let is_unused =
@@ -151,7 +155,8 @@ fn needs_live(workflow: &Workflow, node: NodeId) -> bool {
     !matches!(workflow[node].actual, None | Some(Actual::Purge))
 }
 
-/// Refuses each call that would have to be made for real, in a run that is not live.
+/// Refuses every real call that a mock asks for with `actual: true`. It is used when the user has not passed `--live`,
+/// or the case is invalid.
 struct NoLiveCalls<'a>(&'a Workflow);
 
 impl OutsideCalls for NoLiveCalls<'_> {

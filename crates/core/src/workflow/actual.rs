@@ -1,4 +1,4 @@
-//! What a node does when a case marks it `{ actual: true }`.
+//! What a node does when a case's mock says `{ actual: true }`, which asks for the node to run for real.
 
 use crate::expr::{Text, Time};
 
@@ -8,11 +8,13 @@ pub enum Actual {
     Request(HttpRequest),
     /// A person answers at the terminal.
     Person,
-    /// A person types the body of the callback. The node's mocks may also hold `query`, `headers` and `bypass_timeout`.
+    /// The node waits for a callback (an incoming HTTP request), and a person types its body. The node's mocks may also
+    /// hold `query`, `headers` and `bypass_timeout`.
     Callback,
     /// The node really waits. The input of its call is `{ duration }`, and its mocks hold `duration`, as ISO 8601 text.
     Delay,
-    /// The node gets a reply that still says `actual: true`, and does the purge itself, so it needs no `--live`.
+    /// The node is a `purge` node, which deletes data of the run. Its own steps do that when they see `actual: true` in
+    /// the mock, so nothing outside is called and `--live` is not needed.
     Purge,
 }
 

@@ -95,7 +95,8 @@ impl Builder {
         StepId(self.workflow.steps.len() - 1)
     }
 
-    /// Moves the cursor to a label. The step at the old cursor does not fall through to that label.
+    /// Makes the next added step follow `label`. The step that was added last is not linked to the label; call `goto`
+    /// first for that.
     pub fn place(&mut self, label: StepId) {
         self.cursor = Some(label);
     }
@@ -109,14 +110,15 @@ impl Builder {
         id
     }
 
-    /// Makes the step at the cursor continue at `target`, and unsets the cursor.
+    /// Makes the current sequence of steps continue at `target`, and ends that sequence. Call `place` to start another.
     pub fn goto(&mut self, target: StepId) {
         if let Some(last) = self.cursor.take() {
             self.workflow.steps[last.0].next = Some(target);
         }
     }
 
-    /// Builds a separate sequence of steps and returns its start, leaving the cursor where it was.
+    /// Calls `build` to add a separate sequence of steps, such as an error handler, and returns its first step. Later
+    /// steps are added to the sequence that was being built before.
     pub fn aside(&mut self, build: impl FnOnce(&mut Self)) -> StepId {
         let (cursor, on_error, node) = (self.cursor, self.on_error, self.node);
         let start = self.label();
@@ -153,7 +155,7 @@ impl Builder {
         self.push(Action::Call { node, input, into, again: false.into() });
     }
 
-    /// Lets the node take as long as its mock says.
+    /// Adds a step that waits, in simulated time, for the `duration` that the node's mock gives.
     pub fn work(&mut self, node: NodeId, pace: Pace) {
         self.push(Action::Work { node, pace });
     }
@@ -174,7 +176,7 @@ impl Builder {
                     .push(("duration", Schema { format: Some("duration".into()), ..Schema::of(Kinds::TEXT) }));
             }
         }
-        // A jump to a label goes straight to the step after it.
+        // Labels are empty steps, so each jump to a label is redirected to the first real step after it.
         let steps = &mut self.workflow.steps;
         let skip = |mut at: StepId| {
             for _ in 0..16 {

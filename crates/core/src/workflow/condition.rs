@@ -6,8 +6,8 @@ use crate::source::Line;
 #[derive(Clone, Debug)]
 pub struct Condition {
     pub expr: Expr,
-    /// The condition as the user wrote it. It is `None` for a test that the format adds, such as a test of a mock's
-    /// status, and such a test gives no boundaries and no mutants.
+    /// The condition as the user wrote it. It is `None` for a check that the format adds, such as whether a mock's
+    /// status is `failed`. No boundary goals or mutants are made for such a check.
     pub text: Option<Text>,
     pub line: Line,
 }

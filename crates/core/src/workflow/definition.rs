@@ -13,7 +13,8 @@ use crate::source::Problem;
 pub struct Workflow {
     pub name: Text,
     pub input: Arc<Schema>,
-    /// What a case may set beside its input: an object with some of `start`, `context` and `placeholders`.
+    /// The schema of the extra keys that a case may set for this workflow: `start` (which start event to use),
+    /// `context` (fields of the context object) and `placeholders` (values for placeholders in the workflow's file).
     pub setup: Arc<Schema>,
     pub constraints: Vec<Constraint>,
     pub users: Vec<Text>,
@@ -27,8 +28,8 @@ pub struct Workflow {
     pub output: Expr,
     /// The output of a run that an error ends.
     pub failed_output: Expr,
-    /// Whether expectations are matched loosely: null equals an absent value, a message matches in any letter case, and
-    /// a call that fails does not count as an effect.
+    /// Whether a case's expectations are compared loosely: null equals an absent value, an error message matches in any
+    /// letter case, and a call that fails is ignored when expected calls (`effects`) are checked.
     pub loose_matching: bool,
     /// The name of each slot. A slot that users can refer to has the name that they know it by.
     pub slots: Vec<Text>,
@@ -42,7 +43,8 @@ pub struct Workflow {
 
 impl Workflow {
     pub const INPUT: Slot = Slot(0);
-    /// What the case sets beside its input; see [`Workflow::setup`].
+    /// The slot that holds the case's `start`, `context` and `placeholders` keys as one object; see
+    /// [`Workflow::setup`].
     pub const SETUP: Slot = Slot(1);
     /// The virtual clock, as a date and time.
     pub const NOW: Slot = Slot(2);
@@ -58,29 +60,29 @@ impl Workflow {
     }
 }
 
-/// A named fact about every valid input. It reads only [`Workflow::INPUT`].
+/// A named condition that every valid input must meet, such as `end >= start`. It reads only [`Workflow::INPUT`].
 #[derive(Clone, Debug)]
 pub struct Constraint {
     pub name: Text,
     pub holds: Condition,
 }
 
-/// A join, where parallel tokens meet. Each incoming branch arrives at a port of its own.
+/// A join, where parallel tokens meet. Its incoming branches are called *ports*, and are numbered.
 #[derive(Clone, Debug)]
 pub struct Gate {
     pub ports: usize,
     pub waits: JoinPolicy,
 }
 
-/// How long a gate waits for the ports that have no token.
+/// How long a gate waits for the incoming branches on which no token has arrived.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum JoinPolicy {
-    /// The gate waits until every port has a token, even if none can come.
+    /// The gate waits until a token has arrived on every incoming branch, even if that can never happen.
     ForEver,
     /// The gate waits as long as a token can still reach it.
     ForThoseComing,
-    /// The gate waits as long as a token can still reach it or any token sleeps, because a token on another branch may
-    /// still end the run.
+    /// The gate waits as long as a token can still reach it, and also while any token waits for time to pass, because
+    /// that token may still end the run.
     ForSleepersToo,
 }
 

@@ -12,14 +12,16 @@ use crate::expr::Expr;
 /// them.
 pub struct Graph(DiGraph<(), ()>);
 
-/// A step that is yet to be added to the graph, with the scope in which it was reached.
+/// A step that is yet to be added to the graph, with details of the scope (the nested block of steps, such as a loop's
+/// body) in which it was reached.
 struct PendingStep {
     at: StepId,
-    /// The `Scope` or `Each` step that opened the scope, or `None` for the scope of the whole run.
+    /// The `Scope` or `Each` step that started the block containing this step, or `None` at the top level of the
+    /// workflow.
     opener: Option<StepId>,
-    /// The steps that can come next when the scope ends.
+    /// The steps that can come next when the block containing this step has finished.
     exits: Vec<StepId>,
-    /// The handler outside the scope that takes an error which is not handled inside it.
+    /// The error handler outside the enclosing block, which catches an error that is not caught inside it.
     outer_handler: Option<StepId>,
 }
 

@@ -33,8 +33,8 @@ pub struct Node {
     pub mock: Mockable,
     /// What the node does when it runs for real, or `None` if it cannot.
     pub actual: Option<Actual>,
-    /// Whether the node belongs to a workflow that this one calls. Such a node can be mocked, but appears in no trace
-    /// and has no goals.
+    /// Whether the node belongs to another workflow that this one calls. Such a node can be mocked, but is left out of
+    /// a run's list of visited nodes and has no goals.
     pub in_called_workflow: bool,
     /// If this node is a timer on another node: that other node, and its time limit in seconds if the limit is fixed.
     /// The timer is entered when the other node runs out of time.
@@ -64,8 +64,8 @@ impl Node {
 #[derive(Clone, Debug)]
 pub enum Mockable {
     Never,
-    /// The node may have a mock. Without one, its call gives `Missing` and the node does its own work. See
-    /// [`AcceptedMocks::drafted`].
+    /// The node may have a mock. Without one, its `Call` step returns `Missing` and the node computes its result
+    /// itself. [`AcceptedMocks::drafted`] says whether drafts mock it.
     Optional(AcceptedMocks),
     /// The node calls the outside world, so a call without a mock is an error.
     Required(AcceptedMocks),
@@ -80,18 +80,19 @@ impl Mockable {
     }
 }
 
-/// The mocks that a node accepts. A call gives the mock as an object with the keys of the suite
-/// file: `status` (always), `output`, `error`, `message`, `event` and so on.
+/// Describes which mocks are valid for a node. A `Call` step returns the mock as an object with the keys used in the
+/// suite file: `status` (always), `output`, `error`, `message`, `event` and so on.
 #[derive(Clone, Debug)]
 pub struct AcceptedMocks {
     /// The values that a mock's `status` may have. The first is the one for a call that goes well.
     pub statuses: Vec<Text>,
     pub output: Arc<Schema>,
-    /// The users that a mock's `by` may name.
+    /// The users who may act at this node, such as its approvers. A mock's `by` key must name one of them.
     pub users: Vec<Text>,
     /// The events that a mock's `event` may name.
     pub events: Vec<Text>,
-    /// Further events that a mock's `event` may name. Drafts use one only for a goal that nothing else meets.
+    /// Further events that a mock's `event` key may name. A drafted case uses one of these only if its goal cannot be
+    /// met in any other way.
     pub rare_events: Vec<Text>,
     /// Whether a mock's `event` may be a list of events, which then arrive one after the other.
     pub takes_many_events: bool,
@@ -100,21 +101,24 @@ pub struct AcceptedMocks {
     /// Further keys that a mock may have, each with its schema. Drafts use such a key only for a goal that nothing else
     /// meets, and only with one of the schema's `examples`.
     pub extras: Vec<(&'static str, Schema)>,
-    /// Whether drafts mock the node where that makes a difference, even if it needs no mock.
+    /// For a node whose mock is optional: whether the search for test cases considers mocking it from the start, rather
+    /// than only after ordinary data has failed to meet a goal.
     pub drafted: bool,
-    /// The error that a drafted failure has, unless its path needs another.
+    /// The error name that a drafted case uses when it mocks this node as failing, unless the path under test needs a
+    /// different one.
     pub usual_error: Option<Text>,
     /// A pattern that matches every error that the service can really give. Searches consider no other error, though a
     /// case may mock one.
     pub possible_errors: Option<Pattern>,
     /// Why this node needs a mock, where that is not obvious. Drafts that rely on the mock repeat this text.
     pub caveat: Option<Text>,
-    /// Why a case needs a mock here though the workflow's own engine would do without.
+    /// An explanation for the "has no mock" error, for a node that everypath needs a mock for although the product that
+    /// normally runs the workflow does not.
     pub why_required: Option<Text>,
     /// Whether a draft may give the node a mock that fails, although the node needs no mock.
     pub drafts_fail_it: bool,
-    /// The schema of the output that a draft may mock as a last resort, for a node that needs no mock but runs opaque
-    /// code.
+    /// For a node that needs no mock but runs opaque code: the schema of its output. A drafted case may mock that
+    /// output if it cannot meet its goal in any other way.
     pub last_resort: Option<Arc<Schema>>,
 }
 
@@ -155,7 +159,8 @@ pub struct Outcome {
     /// A phrase that stands alone in a path's description: `CFO approval rejects`, `Claim size: large`.
     pub words: Text,
     pub role: Role,
-    /// Whether this outcome is what happens when nothing is special. The name of a draft leaves such outcomes out.
+    /// Whether this is the node's ordinary outcome, such as a call succeeding. Drafted cases are named after their
+    /// other outcomes only.
     pub usual: bool,
     pub line: Line,
 }
@@ -163,12 +168,13 @@ pub struct Outcome {
 /// How an outcome counts towards paths and goals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// The outcome is part of a path, and is a goal of `branches`.
+    /// An ordinary branch. It is part of the run's path, and taking it is a goal of the kind `branches`.
     Branch,
-    /// A failure for which the node has no handler: a goal of `failures`, and part of a path only
-    /// if something around the node catches it.
+    /// A failure for which the node has no error handler. It is a goal of the kind `failures`, and is part of a path
+    /// only if an enclosing node catches the error.
     Unhandled,
-    /// The outcome is a goal of `failures` but is part of no path. An example is recovering on a retry.
+    /// The outcome is a goal of the kind `failures`, but does not make a run's path a different one. An example is a
+    /// call that succeeds on a retry.
     Retry,
     /// The outcome is neither a goal nor part of a path, and the workflow has a fault if it can happen. An example is
     /// having no branch to take.

@@ -11,16 +11,18 @@ use crate::expr::{Comparison, Concrete, Expr, Op, Value, evaluate};
 const MANY_RULES: usize = 12;
 const MAX_SUBJECTS: usize = 8;
 
-/// A first and a last position among a subject's sorted constants. Constant `n` is at position `2n + 1`, and the values
-/// between it and the constant before it are at `2n`.
+/// The first and last position of a range of values. Positions are relative to the sorted constants that the rules
+/// compare one expression with: constant `n` is at `2n + 1`, and the values between it and the constant before it are
+/// at `2n`.
 type Span = [u32; 2];
 const EVERYWHERE: Span = [0, u32::MAX];
 
 #[derive(Debug)]
 pub struct RuleIndex {
-    /// Each subject, with the sorted constants that the rules compare it with.
+    /// Each expression that the rules compare with constants (a *subject*), with those constants in order. The rules
+    /// `age < 18` and `age >= 65` give `(age, [18, 65])`.
     subjects: Vec<(Expr, Vec<Value>)>,
-    /// For each subject, the span of each rule.
+    /// `spans[s][r]` is the range of values of the expression `subjects[s]` outside which rule `r` cannot match.
     spans: Vec<Vec<Span>>,
     rules: usize,
 }
@@ -42,7 +44,8 @@ impl RuleIndex {
             constants.sort_by(order);
             constants.dedup();
         }
-        // The subject with the most constants excludes the most rules, so it goes first.
+        // The expression that is compared with the most constants tends to exclude the most rules, so it is checked
+        // first.
         subjects.sort_by_key(|(_, constants)| std::cmp::Reverse(constants.len()));
         let spans = subjects
             .iter()
@@ -61,7 +64,7 @@ impl RuleIndex {
         self.rules_overlapping(wanted)
     }
 
-    /// The other rules that may match where `rule` does, in order.
+    /// The indexes of the other rules that may match the same data as `rule`, in order.
     pub fn overlapping(&self, rule: usize) -> impl Iterator<Item = usize> {
         self.rules_overlapping(self.spans.iter().map(|spans| spans[rule]).collect()).filter(move |other| *other != rule)
     }
@@ -89,7 +92,8 @@ impl RuleIndex {
     }
 }
 
-/// Reads an expression as a subject compared with a constant. The comparison is `None` for a test of equality.
+/// Splits a test such as `age >= 18` into the tested expression, the comparison and the constant. The comparison is
+/// `None` for a test of equality.
 fn as_constant_test(expr: &Expr) -> Option<(&Expr, Option<Comparison>, &Value)> {
     let Expr::Apply(op, operands) = expr else { return None };
     let [subject, Expr::Const(constant)] = operands.as_slice() else { return None };
@@ -109,8 +113,8 @@ fn span(condition: &Expr, subject: &Expr, constants: &[Value]) -> Span {
         (Expr::Apply(Op::Or, parts), _) => each(parts).fold([u32::MAX, 0], |a, b| [a[0].min(b[0]), a[1].max(b[1])]),
         (_, Some((own, comparison, constant))) if own == subject => {
             let at = position(constant, constants);
-            // A constant that is not in the index shares its position with the values around it, so even a strict
-            // comparison keeps that position.
+            // An odd position is exactly one constant, which `<` and `>` exclude. An even position is the whole range
+            // between two indexed constants, and part of that range may still match, so it is kept.
             let strict_offset = at % 2;
             match comparison {
                 None => [at, at],

@@ -1,8 +1,7 @@
-//! The instructions that the engine runs.
-//!
-//! A run has one or more *tokens*, each at a step and inside a *scope*. A token runs until it ends
-//! or has to wait; then the one that has been ready longest goes on. Slots are shared by all tokens,
-//! so a format gives each parallel branch or scope slots of its own where it needs them.
+//! The instructions that the engine runs. A run has one or more *tokens* (threads), each at a step and inside a *scope*
+//! (a nested block of steps that finishes or fails as a unit). A token runs until it ends or has to wait; then the one
+//! that has been ready longest goes on. Slots are shared by all tokens, so a format gives each parallel branch or scope
+//! slots of its own where it needs them.
 
 use super::{Condition, NodeId, OutcomeId, RunStatus, Status, TableId};
 use crate::expr::{Expr, Slot};
@@ -19,7 +18,8 @@ pub struct Step {
     /// Where the token goes after this step. With `None`, the token ends.
     pub next: Option<StepId>,
     /// Where the token goes if the step fails, with `{error, message}` in [`Workflow::ERROR`](super::Workflow::ERROR).
-    /// With `None`, the scope's tokens are cancelled and the step that opened the scope fails in turn.
+    /// With `None`, all tokens in the enclosing block of steps are cancelled, and the error passes to the step that
+    /// started that block.
     pub on_error: Option<StepId>,
     /// The node that this step was lowered from.
     pub node: Option<NodeId>,
@@ -29,12 +29,13 @@ pub struct Step {
 pub enum Action {
     /// A step that does nothing, such as a label.
     Pass,
-    /// Begins a visit in the trace. A visit that the token still has open ends as a success.
+    /// Records that the run has entered a node. If the token has not left its previous node, that node is recorded as
+    /// having succeeded.
     Enter {
         node: NodeId,
         input: Expr,
     },
-    /// Ends the token's open visit.
+    /// Records that the token has left the node that it last entered, with this status and output.
     Leave {
         status: Status,
         output: Expr,
@@ -59,26 +60,29 @@ pub enum Action {
     },
     /// Starts a new token at each of these steps. The current token goes on as well.
     Fork(Vec<StepId>),
-    /// Waits at one port of a gate. When the gate opens, one token goes on.
+    /// Waits at a gate for the other parallel branches. `port` says which of the gate's incoming branches this is. When
+    /// the gate opens, one token continues.
     Join {
         gate: GateId,
         port: usize,
     },
-    /// Runs `body` in a scope of its own, and goes on when no token is left in it.
+    /// Runs the steps from `body` as a nested block (a scope), and continues when every token in that block has ended.
     Scope {
         body: StepId,
     },
     Each(Box<Each>),
-    /// Sleeps on the virtual clock, for a number of seconds or a duration. A wait of 0 lets the other tokens catch up.
+    /// Waits in simulated time, for a number of seconds or a duration. A wait of 0 lets the other ready tokens run
+    /// first.
     Wait(Expr),
-    /// Sleeps for the `duration` of the node's mock, which is how a case states the order of parallel work.
+    /// Waits in simulated time for the `duration` of the node's mock. A case uses such durations to say which of
+    /// several parallel nodes finishes first.
     Work {
         node: NodeId,
         pace: Pace,
     },
     /// Sleeps until the condition holds, which is tested when no token is ready.
     Await(Expr),
-    /// Cancels every other token of the scope.
+    /// Cancels every other token in the same scope (nested block of steps), including those in blocks inside it.
     Interrupt,
     /// Fails with this error and message.
     Raise {
@@ -86,7 +90,8 @@ pub enum Action {
         message: Expr,
         cause: Cause,
     },
-    /// Fails again with the latest error, because the handler did not match it or has renamed it in the error slot.
+    /// Raises the most recently caught error again, with the name and message that are now in the error slot. A handler
+    /// uses it to pass on an error that it does not match, or that it has renamed.
     Reraise,
     /// Ends the whole run at once.
     End {
@@ -95,15 +100,16 @@ pub enum Action {
     },
 }
 
-/// When a node's work takes its time. A case is *timed* if any of its mocks gives such work a `duration`.
+/// Whether the `duration` of a node's mock passes before or after the mock is called. A case is *timed* if it gives a
+/// `duration` to any node that has a `Work` step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
     /// The time passes after the node's mock has been called.
     AfterCall,
     /// The time passes before the node's mock is called.
     BeforeCall,
-    /// In a timed case, the time passes before the node's mock is called. In any other case, the node answers before
-    /// another token moves.
+    /// If any mock of the case has a `duration`, the time passes before the node's mock is called. Otherwise the node
+    /// replies at once, without letting another token run first.
     BeforeCallIfTimed,
 }
 
@@ -116,9 +122,10 @@ pub enum Cause {
     Outside,
     /// The run as a whole has taken too long.
     TimeLimit,
-    /// A mock of the case leaves the run unable to go on.
+    /// The case is at fault: one of its mocks lacks something that the run needs in order to continue.
     Mock,
-    /// The workflow has broken the run itself: it has no branch to take, or cannot work on its data.
+    /// The workflow is faulty: for example, a decision has no branch to take, or an expression cannot be evaluated on
+    /// the run's data.
     Crash,
 }
 
@@ -128,8 +135,8 @@ pub struct Arm {
     pub next: StepId,
 }
 
-/// A loop that runs `body` once for each item, each time in a scope of its own. Only the first item's outcomes are part
-/// of the path. A value that is not a list has no items.
+/// A loop that runs the steps from `body` once for each item of a list, each time as a separate nested block. Only the
+/// first item's outcomes count towards the run's path. A value that is not a list has no items.
 #[derive(Clone, Debug)]
 pub struct Each {
     pub items: Expr,
@@ -149,7 +156,8 @@ pub struct Each {
 /// How the items of an [`Each`] run side by side.
 #[derive(Clone, Debug)]
 pub struct Overlap {
-    /// Whether the items run side by side in every case, rather than only in a [timed](Pace) case.
+    /// Whether the items always run in parallel. If false, they do so only in a [timed](Pace) case, which is one whose
+    /// mocks give durations.
     pub always: bool,
     /// The slots of which each item has a copy of its own.
     pub locals: Vec<Slot>,
@@ -169,7 +177,7 @@ impl Step {
 }
 
 impl Action {
-    /// The first step of the scope that this action opens, if it opens one.
+    /// The first step of the nested block that this action runs, if it is a `Scope` or an `Each`.
     pub fn body(&self) -> Option<StepId> {
         match self {
             Self::Scope { body } => Some(*body),

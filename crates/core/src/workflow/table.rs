@@ -1,4 +1,5 @@
-//! Decision tables and lists of checks. Their rules are goals, and do not multiply paths.
+//! Decision tables and lists of checks. Each rule is a goal to cover, but runs that differ only in which rule matched
+//! count as the same path.
 
 use std::sync::OnceLock;
 
@@ -15,7 +16,7 @@ pub struct Table {
     pub policy: Policy,
     /// The table's rules, without those that are switched off.
     pub rules: Vec<TableRule>,
-    /// The result when no rule matches, unless the policy is `All`.
+    /// The result when no rule matches. It is not used under `Policy::All`, where the result is then an empty list.
     pub otherwise: Expr,
     rule_index: OnceLock<RuleIndex>,
 }
@@ -64,7 +65,7 @@ impl Table {
         std::mem::replace(&mut self.rules[index], rule)
     }
 
-    /// The error of a table whose rules overlap where they must not.
+    /// The name of the error that is raised when several rules match at once in a table that forbids that.
     pub const OVERLAP: &str = "OverlappingRules";
 
     pub fn overlap_message(&self) -> String {
