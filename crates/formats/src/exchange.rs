@@ -35,7 +35,8 @@ pub struct WorkflowFile<'a> {
 pub struct Exported {
     /// Each file's name, relative to the export's folder, and its content.
     pub files: Vec<(String, String)>,
-    /// What a person should know, such as what the tool cannot express.
+    /// Messages for the user about the export, such as a case that was left out because the target tool cannot express
+    /// it.
     pub notes: Vec<String>,
 }
 
@@ -48,7 +49,8 @@ pub struct Imported {
 impl Tool {
     pub const ALL: [Self; 5] = [Self::Csv, Self::StepFunctions, Self::Camunda, Self::WorkflowGen, Self::Tale];
 
-    /// The tool that runs the tests of a format.
+    /// The tool to which the cases of a workflow in this format are normally exported, such as Camunda for BPMN. It is
+    /// CSV for a format that has no test tool.
     pub fn of(format: Format) -> Self {
         match format {
             Format::Native | Format::Dmn => Self::Csv,
@@ -146,7 +148,8 @@ impl WorkflowFile<'_> {
         }
     }
 
-    /// The tests that are embedded in the workflow's file, except those that a case in `suite` already stands for.
+    /// The tests that are embedded in the workflow's own file, which only Tale workflows have. A test that `suite`
+    /// already has as a case is left out.
     pub fn own_tests(&self, suite: &[&Case]) -> Vec<SuiteEntry> {
         match (self.parsed, self.parsed.format()) {
             (ParsedFile::Yaml(root), Some(Format::Tale)) => tale::tests_in(root, self.workflow, suite),
@@ -154,7 +157,8 @@ impl WorkflowFile<'_> {
         }
     }
 
-    /// Makes a case, with notes, from an engine's own log of one run. Returns `None` if `log` is not such a log.
+    /// Makes a case, with notes for the user, from the log of a real run, such as a Step Functions execution history.
+    /// Returns `None` if `log` is not such a log.
     pub fn case_from_log(&self, log: &ParsedFile) -> Option<Result<(Case, Vec<String>), Problem>> {
         match log {
             ParsedFile::Yaml(root) if stepfunctions::is_history(root) => {

@@ -49,7 +49,7 @@ impl fmt::Display for Format {
     }
 }
 
-/// A file that is parsed, and not yet read as a workflow.
+/// A file that has been parsed into a syntax tree, and not yet interpreted as a workflow.
 pub enum ParsedFile {
     Yaml(Yaml),
     Xml(Element),

@@ -8,8 +8,8 @@ use everypath_core::workflow::{Action, Builder, Condition, Table};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// If a column has at most this many distinct numbers, its `min` and `max` are written in a form that the solver can
-/// reason about.
+/// If an output column of a decision table has at most this many distinct numbers, its `min` or `max` is lowered to one
+/// test for each number, which the solver can reason about. With more, FEEL's general `min` or `max` is used.
 const FEW_NUMBERS: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -51,15 +51,16 @@ impl Aggregation {
     }
 }
 
-/// The different numbers in a column, in rising order, if it holds nothing else.
+/// The distinct numbers in a table's output column, in rising order. Returns `None` if there are more than
+/// `FEW_NUMBERS`, or if some cell is neither a constant number nor null.
 fn few_numbers<'a>(cells: impl Iterator<Item = &'a Expr>) -> Option<Vec<Expr>> {
     let number = |cell: &Expr| if let Expr::Const(value) = cell { value.as_number() } else { None };
     let numbers: BTreeSet<_> = cells.filter(|cell| **cell != Expr::NULL).map(number).collect::<Option<_>>()?;
     (numbers.len() <= FEW_NUMBERS).then(|| numbers.into_iter().map(Expr::from).collect())
 }
 
-/// The value that a column's cells test. Unless `value` is trivial, it is stored in a slot, so that it is computed
-/// once.
+/// Returns an expression for the value that the cells of a table's input column test. Unless `value` is trivial, a step
+/// is added that stores it in a slot, so that it is computed once and not for every rule.
 pub fn subject(builder: &mut Builder, heading: &str, value: Expr) -> Expr {
     if value.is_brief() {
         return value;
@@ -69,14 +70,14 @@ pub fn subject(builder: &mut Builder, heading: &str, value: Expr) -> Expr {
     slot.read()
 }
 
-/// One cell of a rule's condition.
+/// One input cell of a decision table's rule, such as `>= 18` under the heading `age`.
 pub struct Cell<'a> {
     pub heading: &'a str,
     pub written: &'a str,
     pub test: Expr,
 }
 
-/// The condition that all of a rule's cells hold.
+/// Builds the condition of a decision table's rule, which holds when the tests in all of its input cells do.
 pub fn condition<'a>(cells: impl IntoIterator<Item = Cell<'a>>, line: Line) -> Condition {
     let telling = cells.into_iter().filter(|cell| cell.test != Expr::Const(Value::TRUE));
     let (words, mut tests): (Vec<_>, Vec<_>) = telling.map(|cell| (in_words(&cell), cell.test)).unzip();

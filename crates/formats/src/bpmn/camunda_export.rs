@@ -62,9 +62,10 @@ struct TestWriter<'a> {
     items: &'a FxHashMap<&'a str, ItemId>,
     workflow: &'a Workflow,
     run: &'a Run,
-    /// The reply of each visit's mock.
+    /// For each visit of the run to a node, in order, the reply that the node's mock gave.
     replies: Vec<Value>,
-    /// For each event that some mock names, the `output` of the latest mock that named it.
+    /// The data to send with each event, by the event's id. It is the `output` of the latest mock that fired the event
+    /// with `event: ID`.
     payloads: FxHashMap<&'a str, Value>,
     process: Json,
     /// The mocks that must be in place before the process starts, by the id of the mocked process or decision.
@@ -232,7 +233,8 @@ impl<'a> TestWriter<'a> {
         Err(format!("`{id}` has to give different results, and its mock can give only one"))
     }
 
-    /// Adds the instructions that fire a catching event, unless the process fires the event itself.
+    /// Adds the test instructions that make a waiting event happen, such as publishing its message or advancing the
+    /// clock. Adds none if the process triggers the event itself.
     fn fire(&mut self, id: ItemId, visit: &Visit, own: Value) -> Result<(), WhyLeftOut> {
         let item = &self.model[id];
         let carried = self.payloads.get(item.id.as_str()).cloned();
@@ -288,7 +290,8 @@ impl<'a> TestWriter<'a> {
         Ok(())
     }
 
-    /// The element that is active for as long as an event can fire.
+    /// The element that Camunda shows as active while the process waits for `event`. For a boundary event, for example,
+    /// it is the activity that the event is attached to.
     fn waiter(&self, event: ItemId) -> ItemId {
         let (model, item) = (self.model, &self.model[event]);
         let gateway =
@@ -307,7 +310,8 @@ impl<'a> TestWriter<'a> {
         }
     }
 
-    /// Finds a timer that runs at the same time as the timer `event`, and is shorter than `seconds`.
+    /// Finds another timer that is running while the timer `event` is, and is shorter than `seconds`. Advancing
+    /// Camunda's clock by `seconds` would fire that timer first.
     fn earlier_timer(&self, event: ItemId, seconds: Number) -> Option<&Item> {
         let (model, waiter) = (self.model, self.waiter(event));
         let competing_flows: &[FlowId] =
@@ -336,7 +340,8 @@ impl<'a> TestWriter<'a> {
         }
     }
 
-    /// Asserts how the run ends, what it completes, and the variables that the case expects.
+    /// Adds the test's final assertions: how the process ends, which elements have completed, and the values of the
+    /// variables that the case expects.
     fn expect(&mut self, case: &Case, status: RunStatus) -> Result<(), WhyLeftOut> {
         let (workflow, run, model) = (self.workflow, self.run, self.model);
         if !everypath_core::validate::judge(workflow, case, run).is_empty() {
@@ -347,7 +352,8 @@ impl<'a> TestWriter<'a> {
         self.add(json!({
             "type": "ASSERT_PROCESS_INSTANCE", "processInstanceSelector": self.process, "state": state, "hasActiveIncidents": incident,
         }));
-        // An event that throws an error or an escalation may be cut short by what catches it.
+        // An event that throws an error or an escalation may be cancelled by the event that catches it, so the test
+        // does not assert that it completes.
         let is_plain = |visit: &&Visit| {
             let item = &model[self.id(visit)];
             let is_skipped = item.is_at(Position::Start) && matches!(item.trigger(), Trigger::Timer(_));

@@ -42,9 +42,10 @@ struct Lowering<'a, 'b> {
     caller: Option<Caller>,
     features: ProcessFeatures,
     variables: Variables,
-    /// Each element's node, and the step at which a token enters it.
+    /// For each BPMN element, its node in the workflow and its first step.
     placed: FxHashMap<ItemId, (NodeId, StepId)>,
-    /// The events that the subprocesses around the current element listen for, innermost last.
+    /// The events that can fire while the current element runs, such as the boundary events of the subprocesses around
+    /// it, innermost last.
     listened: Vec<ListenedEvent>,
     gates: FxHashMap<ItemId, GateId>,
     registers: FxHashMap<(ItemId, Register), Slot>,
@@ -53,13 +54,14 @@ struct Lowering<'a, 'b> {
 
 struct Caller {
     node: NodeId,
-    /// The ids of the processes that are running, so that none runs inside itself.
+    /// The ids of the processes in the chain of calls that leads here. They are used to detect a recursive call, which
+    /// can only be mocked.
     chain: Vec<Text>,
 }
 
 #[derive(Clone)]
 struct ListenedEvent {
-    /// The id by which a mock names the event.
+    /// The event's BPMN id. A mock fires the event by saying `event: ID`.
     id: Text,
     pending: Slot,
     /// `Some` for an escalation event, with the code that it catches. An inner `None` catches every escalation.
@@ -70,13 +72,13 @@ struct ListenedEvent {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Register {
     Reply,
-    /// How many firings of an event its listener has not yet handled.
+    /// How many times an event has fired without having been handled yet.
     Pending,
     /// How often a timer has fired since its activity began.
     Fired,
     /// Whether an instance of the activity is running.
     Busy,
-    /// How many completions of the activity can still be compensated.
+    /// How many times the activity has completed without yet being undone by its compensation handler.
     Completed,
     Terminated,
 }
@@ -86,7 +88,8 @@ enum Register {
 struct ProcessFeatures {
     /// Whether several tokens can do work at once.
     forks: bool,
-    /// Whether anything else can happen while a task waits.
+    /// Whether anything else can happen in the process while a task is in progress, such as work on a parallel branch
+    /// or an event that interrupts a subprocess.
     concurrent: bool,
     /// Whether the process has a conditional event.
     watches_data: bool,
@@ -141,7 +144,7 @@ impl Lowering<'_, '_> {
         *self.registers.entry((id, register)).or_insert_with(|| self.b.slot(name()))
     }
 
-    /// Adds `change` to a counter. A counter that was never set counts as 0.
+    /// Adds a step that adds `change` to the number in the slot `counter`. A slot that was never set counts as 0.
     fn count(&mut self, counter: Slot, change: i32) {
         let now = Expr::when(counter.read().is(Kinds::NUMBER), counter.read(), 0.into());
         self.b.assign(counter, Expr::apply(Op::Add, [now, change.into()]));
@@ -153,7 +156,8 @@ impl Lowering<'_, '_> {
         self.caller.as_ref().map_or(line, |caller| self.b.workflow[caller.node].line)
     }
 
-    /// Adds a step that records an outcome of an element. All uses of one name on one element share a single outcome.
+    /// Adds a step that records that the element `id` ended with the outcome called `name`. Calls with the same element
+    /// and name refer to the same outcome.
     fn take(&mut self, id: ItemId, name: &str, words: String, role: Role, usual: bool, line: Line) -> OutcomeId {
         let outcome =
             Outcome { node: self.node(id), name: name.into(), words: words.into(), role, usual, line: self.line(line) };
@@ -162,7 +166,8 @@ impl Lowering<'_, '_> {
         outcome
     }
 
-    /// Builds a separate sequence of steps and returns its first step, leaving the builder's cursor where it was.
+    /// Lets `build` add a separate sequence of steps, such as an error handler, and returns its first step, for jumping
+    /// to. Steps that are added afterwards continue the original sequence.
     fn aside(&mut self, build: impl FnOnce(&mut Self)) -> StepId {
         let (start, resume, node) = (self.b.label(), self.b.label(), self.b.node);
         self.b.goto(resume);
@@ -173,13 +178,14 @@ impl Lowering<'_, '_> {
         start
     }
 
-    /// Jumps to `next` if `test` holds. The test is internal, and is not one of the workflow's own conditions.
+    /// Adds a step that jumps to `next` if `test` holds. The test is our own bookkeeping and not a condition that the
+    /// user wrote, so it yields no goals or mutants.
     fn jump_if(&mut self, test: Expr, next: StepId) {
         self.b.branch(vec![Arm { when: Condition::internal(test), next }]);
     }
 
-    /// Runs the steps that `build` adds only if `test` holds. The test is internal, and is not one of the workflow's
-    /// own conditions.
+    /// Makes the steps that `build` adds run only if `test` holds. The test is our own bookkeeping and not a condition
+    /// that the user wrote, so it yields no goals or mutants.
     fn only_if(&mut self, test: Expr, build: impl FnOnce(&mut Self)) {
         let after = self.b.label();
         self.jump_if(test.fails(), after);
@@ -187,30 +193,34 @@ impl Lowering<'_, '_> {
         self.meet_at(after);
     }
 
-    /// Continues at a label that other steps jump to as well.
+    /// Makes the current sequence of steps continue at `label`, and adds the following steps there. Other steps can
+    /// jump to the same label.
     fn meet_at(&mut self, label: StepId) {
         self.b.goto(label);
         self.b.place(label);
     }
 
-    /// Ends the token, so that the next step that is added does not follow this one.
+    /// Ends the current sequence of steps. A token that gets here finishes, and does not fall through to the next step
+    /// that is added.
     fn stop(&mut self) {
         let nowhere = self.b.label();
         self.b.place(nowhere);
     }
 
-    /// Lets every other token get as far as it can without waiting, and every listener see what has happened.
+    /// Adds a wait of zero seconds. It lets the other tokens run until they block, so that those which wait for an
+    /// event notice that it has fired.
     fn pause(&mut self) {
         self.b.push(Action::Wait(0.into()));
     }
 
-    /// Stops the run in a way that no error event catches.
+    /// Adds a step that fails the whole run with `error`, which no BPMN error event can catch. Camunda calls this an
+    /// incident.
     fn incident(&mut self, error: &str, message: impl Into<Expr>) {
         self.b.push(Action::End { status: RunStatus::Failed, output: Expr::fail(error, message, true) });
         self.stop();
     }
 
-    /// Adds a step whose failures go to `handler`.
+    /// Adds a step for `action`. If the step raises an error, the run continues at `handler`, if there is one.
     fn guarded(&mut self, handler: Option<StepId>, action: Action) {
         self.b.on_error = handler;
         self.b.push(action);

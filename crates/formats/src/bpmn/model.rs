@@ -33,7 +33,8 @@ pub(super) struct BpmnModel {
 pub(super) struct Item {
     pub id: Text,
     pub name: Option<Text>,
-    /// A description by position, such as `the end after Pay`, which is shown if the element has no name.
+    /// A name made from the element's place in the diagram, such as `the end after Pay`. It is shown if the element has
+    /// no name of its own.
     pub fallback_name: Option<Text>,
     /// The name of the XML element, such as `serviceTask`.
     pub tag: Text,
@@ -55,7 +56,8 @@ pub(super) struct Item {
     /// compensation event to its handler.
     pub jump: Option<ItemId>,
     pub is_for_compensation: bool,
-    /// Whether this is a Camunda 8 user task that the engine manages itself, without a job.
+    /// Whether this is a Camunda 8 user task that the engine manages itself, and does not hand to an outside worker as
+    /// a job. An exported test completes the two kinds with different instructions.
     pub is_native_user_task: bool,
     /// Whether this is a Camunda 8 element that creates a job for a worker.
     pub is_job: bool,
@@ -87,8 +89,8 @@ pub(super) enum Work {
     User,
     /// A receive task, which waits for this message.
     Receive(Message),
-    /// A task that runs code outside the BPMN file. `connector` is its job type, topic or class, and `caveat` says why
-    /// its script or expression is not run.
+    /// A task that runs code outside the BPMN file, and so must be mocked. `connector` names that code: its job type,
+    /// topic or Java class. If the task has a script or expression that we cannot run, `caveat` says why.
     Outside {
         connector: Option<Text>,
         caveat: Option<Text>,
@@ -124,7 +126,7 @@ pub(super) struct Call {
     /// Whether the called process gets all of the caller's variables, in addition to those in `passed`.
     pub passes_all: bool,
     pub passed: Vec<Mapping>,
-    /// Camunda 7's `out` mappings. The source of each reads the variables of the called process.
+    /// Camunda 7's `out` mappings, which copy values from the variables of the called process to those of the caller.
     pub returned: Vec<Mapping>,
 }
 
@@ -197,14 +199,17 @@ pub(super) struct ElementData {
     /// The input mappings, which declare the element's local variables.
     pub inputs: Vec<Mapping>,
     pub outputs: Vec<Mapping>,
-    /// The variables that the element's listeners set when it starts.
+    /// The assignments that run when the element starts, such as those of its Camunda execution listeners (hooks that
+    /// run code).
     pub on_start: Vec<Mapping>,
     /// The variables that the element produces according to the file, such as form fields and result variables. Its
     /// mock supplies them.
     pub declared: Vec<DeclaredVariable>,
-    /// Whether only the mapped variables leave the element, and not everything that its mock gives.
+    /// Whether the element passes on only the variables that its output mappings set. If false, every variable in its
+    /// mock's output is stored in the process.
     pub only_mapped_outputs: bool,
-    /// Whether the element has a listener or mapping that we cannot run, and so may set any variable.
+    /// Whether the element has an execution listener or a mapping whose code we cannot run. That code might set any
+    /// variable, so the element's mock is allowed to.
     pub has_hidden_code: bool,
 }
 
@@ -226,7 +231,7 @@ pub(super) struct MultiInstance {
     pub over: Option<Expr>,
     pub times: Option<Expr>,
     pub item: Option<Text>,
-    /// Computes the result of each instance, and names the variable that gets the list of results.
+    /// The expression that gives the result of each instance, and the variable that gets the list of all those results.
     pub collect: Option<Mapping>,
     pub until: Option<Condition>,
     /// Whether the instances run one after the other, and not in parallel.
@@ -240,7 +245,8 @@ pub(super) struct SequenceFlow {
     pub source: ItemId,
     pub target: ItemId,
     pub guard: Guard,
-    /// The variables that the flow's listeners set when a token takes it.
+    /// The assignments that the flow's Camunda execution listeners (hooks that run code) make when a token takes the
+    /// flow.
     pub on_take: Vec<Mapping>,
     pub points: Vec<[f64; 2]>,
     pub label_bounds: Option<[f64; 4]>,

@@ -81,7 +81,8 @@ fn run(workflow: &Workflow, input: &str, mocks: &str) -> String {
     format!("{} | {ending}", visits.collect::<Vec<_>>().join(" "))
 }
 
-/// Covers every branch. Returns the input and mocks of each witness, and the description of each infeasible branch.
+/// Searches for a run through each branch of the workflow. Returns the input and mocks of each run that is found, and
+/// the description of each branch that no run can take.
 fn cover(workflow: &Workflow) -> (Vec<String>, Vec<String>) {
     let goals = Goals::of(workflow, &[GoalKind::Branches]);
     let cover =

@@ -51,7 +51,8 @@ pub(super) fn read(cell: &str, schema: &Schema, locale: &Locale) -> Result<Value
     .into())
 }
 
-/// Whether a cell counts as a number in a column that also allows text. `007`, `$5` and `+49 30 123` do not.
+/// Whether a cell is read as a number in a column that allows both numbers and text. `42` and `-1.5` are; `007`, `$5`
+/// and `+49 30 123` stay text.
 pub(super) fn is_bare_number(cell: &str) -> bool {
     let digits = cell.strip_prefix('-').unwrap_or(cell).as_bytes();
     !matches!(digits, [b'0', b'0'..=b'9', ..])
@@ -59,7 +60,7 @@ pub(super) fn is_bare_number(cell: &str) -> bool {
         && digits.iter().all(|byte| byte.is_ascii_digit() || b".,".contains(byte))
 }
 
-/// The text of a cell that reads back as this value, or `None` if there is no such text.
+/// The text to write in a CSV cell so that importing it gives exactly this value, or `None` if there is no such text.
 pub(super) fn write(value: &Value, schema: &Schema) -> Option<String> {
     let spellings = match value {
         Value::Missing => return Some(String::new()),

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use everypath_core::expr::{Kinds, Schema, Text, Unit, Value};
 use everypath_core::workflow::Workflow;
 
-/// The key under `expect.` that makes the `expected.` columns the whole output.
+/// The name of the `expect.exact` column, without its prefix. If it is true in a row, the row's `expected.` columns
+/// must match the whole output. Otherwise the output may have other fields too.
 pub(super) const EXACT: &str = "exact";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Column {
     Name,
-    /// A field of the input, such as `amount` or `address.city`. It is written like `input.name` where the bare name
-    /// would mean another column.
+    /// A field of the case's input, such as `amount` or `address.city`. The header gets the prefix `input.` where it
+    /// would otherwise mean another column, as in `input.name`.
     Input(Vec<Text>),
     /// A field of the expected output, such as `expected.total`.
     Expected(Vec<Text>),
@@ -43,7 +44,8 @@ impl Column {
         }
     }
 
-    /// A header that reads back as this column, or `None` if there is no such header.
+    /// The header to export for this column, such that importing it gives the same column, or `None` if there is no
+    /// such header.
     pub fn header(&self, workflow: &Workflow) -> Option<String> {
         let spellings = match self {
             Self::Name => vec!["name".to_owned()],
@@ -58,7 +60,8 @@ impl Column {
         spellings.into_iter().find(reads_back)
     }
 
-    /// Whether this column means something for the workflow, which is evidence that its row is the header.
+    /// Whether this column is one that we recognise, such as `name`, `mock.pay` or a field of the workflow's input. The
+    /// row with the most such columns is taken as the sheet's header.
     pub fn is_known(&self, workflow: &Workflow) -> bool {
         match self {
             Self::Input(path) => workflow.input.fields.contains_key(&path[0]),
@@ -108,7 +111,8 @@ fn field_path(header: &str, schema: &Schema) -> Vec<Text> {
         Some((first, rest)) => {
             let first = spelt_as_known(first, schema.fields.keys());
             let inner = schema.fields.get(&first).map_or_else(Schema::any, |field| field.schema.clone());
-            // A header with more levels than any workflow has is not split further, which bounds the recursion.
+            // A header with over 32 dots is not split further into nested fields, so that a huge header cannot overflow
+            // the stack.
             let rest = if rest.matches('.').count() < 32 { field_path(rest, &inner) } else { vec![rest.into()] };
             [vec![first], rest].concat()
         }

@@ -1,5 +1,5 @@
-//! Writes cases as a sheet. An object that would not read back exactly from separate columns is written whole, in one
-//! cell.
+//! Writes cases as a CSV sheet. An object such as the input normally gets a column for each field. If importing those
+//! columns would not give the same object, it is written whole, in one cell.
 
 use everypath_core::case::Case;
 use everypath_core::engine;
@@ -86,7 +86,8 @@ impl RowWriter<'_> {
         (column, text.unwrap_or_default())
     }
 
-    /// Writes a cell for each field of an object. Returns `None` if any of them would not read back exactly.
+    /// Makes a CSV cell for each field of an object. Returns `None` if importing some cell would not give the field's
+    /// exact name and value.
     fn spread(&mut self, value: &Value, output: &Value, column: impl Fn(Text) -> Column) -> Option<Cells> {
         let keys: Vec<Text> = output.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect();
         let cell = |(key, value): (&Text, &Value)| {

@@ -32,7 +32,7 @@ pub fn import(workflow: &Workflow, text: &str) -> Result<Imported, Vec<Problem>>
     let columns = columns(&sheet.header, workflow).map_err(|problem| vec![problem.at(sheet.header.line)])?;
     let reader = RowReader { workflow, locale: locale(&sheet, &columns, workflow), header: &sheet.header, columns };
     let (mut cases, mut problems) = (Vec::new(), Vec::new());
-    // A header that is repeated, as on each printed page, is not a case.
+    // A row that repeats the header, as in a sheet laid out for printing, is skipped.
     for row in sheet.rows.iter().filter(|row| row.cells != sheet.header.cells) {
         match reader.case(row) {
             Ok(case) => cases.push(case),
@@ -42,8 +42,8 @@ pub fn import(workflow: &Workflow, text: &str) -> Result<Imported, Vec<Problem>>
     if problems.is_empty() { Ok(Imported { cases, notes: Vec::new() }) } else { Err(problems) }
 }
 
-/// Reads the header into columns, each with its position. The `name` column also fills a required input field called
-/// `name` that has no column of its own.
+/// Parses the header row into columns, each with its position. If the workflow requires an input field called `name`
+/// and no column gives it, the `name` column supplies both the case's name and that field.
 fn columns(header: &Row, workflow: &Workflow) -> Result<Vec<(usize, Column)>, Problem> {
     let named = header.cells.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty());
     let mut columns: Vec<_> = named.map(|(at, cell)| (at, Column::parse(cell, workflow))).collect();
@@ -180,7 +180,8 @@ fn path_of(column: &Column, is_exact: bool) -> Vec<&str> {
     head.iter().copied().chain(keys.iter().map(Text::as_str)).collect()
 }
 
-/// Expands the short forms of a cell: a mock may be just its status, and a list of words needs no brackets.
+/// Expands the short forms that a cell may use: `failed` in a mock's column means `{status: failed}`, and `a, b` in a
+/// column such as `expect.path` means the list `[a, b]`.
 fn shorthand(column: &Column, value: Value) -> Value {
     let words = |text: &str| Value::list(text.split([',', ';']).map(|word| word.trim().into()));
     match (column, value.as_str()) {

@@ -1,5 +1,5 @@
 //! Reads numbers, dates and booleans as spreadsheets write them in any locale. A sheet's unambiguous cells decide how
-//! its ambiguous ones are read.
+//! its ambiguous ones are read: `25/03/2024` shows that `01/02/2024` is in February.
 
 use std::sync::LazyLock;
 
@@ -27,13 +27,14 @@ const BOOLEANS: [(&str, &str); 14] = [
 const ANSWERS: [(&str, &str); 6] = [("yes", "no"), ("y", "n"), ("1", "0"), ("t", "f"), ("ja", "nein"), ("oui", "non")];
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
-/// Reads a cell as a boolean. If `is_expected`, the column holds no text, so words such as `yes` and `1` count too.
+/// Reads a cell as a boolean. `is_expected` says that the column cannot hold text, and then words such as `yes` and `1`
+/// count as booleans too.
 pub(super) fn boolean(cell: &str, is_expected: bool) -> Option<bool> {
     let word = cell.to_lowercase();
     let words = match is_expected {
         true => BOOLEANS.iter().chain(&ANSWERS[..]),
-        // Translated booleans count only in capitals, as spreadsheets write them, because some are ordinary words, such
-        // as `sand`.
+        // In a column that may hold text, booleans in other languages count only in capitals, as spreadsheets write
+        // them. Some are ordinary words otherwise: `sand` is Danish for true.
         false if cell == cell.to_uppercase() => BOOLEANS.iter().chain(&[][..]),
         false => BOOLEANS[..1].iter().chain(&[][..]),
     };
@@ -137,7 +138,8 @@ fn number_with(cell: &str, mark: char) -> Option<Number> {
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
     let groups: Vec<&str> = whole.split(|c: char| c.is_whitespace() || ".,'’".contains(c)).collect();
     let is_grouped_well = match groups.as_slice() {
-        // In India, digits are grouped in twos, except for the last three.
+        // Digits between thousands separators come in threes, or in twos as in India's `12,34,567`. The last group
+        // always has three.
         [first, middle @ .., last] => {
             (1..=3).contains(&first.len())
                 && !first.starts_with('0')
@@ -160,7 +162,8 @@ fn number_with(cell: &str, mark: char) -> Option<Number> {
     Some(if negated.is_some() { -number } else { number })
 }
 
-/// A date with its three parts in the order written, and its time of day.
+/// A date from a cell, split into its three parts in the order in which they are written, before it is known which is
+/// the day and which the month. Also holds the time of day.
 struct DateParts<'a> {
     parts: [&'a str; 3],
     time: [u32; 3],
@@ -184,7 +187,7 @@ impl<'a> DateParts<'a> {
         Some(Self { parts: [1, 2, 3].map(part), time: [hour, minute, second] })
     }
 
-    /// The date in ISO 8601, if it is valid. `day_first` matters only if the written form leaves the order open.
+    /// The date in ISO 8601, if it is valid. `day_first` says how to read an ambiguous date such as `01/02/2024`.
     fn iso(&self, day_first: bool) -> Option<String> {
         let named = |part: &str| MONTHS.iter().position(|month| part.to_lowercase().starts_with(month));
         let [year, month, day] = match self.parts {

@@ -6,10 +6,12 @@ use everypath_core::workflow::Workflow;
 use super::column::Column;
 
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
-/// How far down the header may be, below a title and notes.
+/// The header is looked for among this many non-empty rows at the top of a sheet, since a title or notes may come
+/// before it.
 const HEADER_WITHIN: usize = 20;
 const MAX_COLUMNS: usize = 16_384;
-/// An extra last row that we append. If it is not read back as a row, a quote was never closed.
+/// A marker that is appended to the CSV text as an extra last row. If the parser does not return it as a row of its
+/// own, the sheet has a quote that is never closed.
 const END: &str = "\0";
 
 pub(super) struct Sheet {
@@ -33,7 +35,8 @@ impl Sheet {
             rows(&text, separator).take(HEADER_WITHIN).enumerate().map(move |(at, row)| (separator, at, row))
         });
         let candidates: Vec<_> = candidates.filter(|(.., row)| row.cells != [END]).collect();
-        // The header is the row that looks most like one. In a tie, the earliest row and separator win.
+        // Each possible separator is tried on the first rows, and the row with the most recognised column names becomes
+        // the header. In a tie, the earliest row and separator win.
         let best = candidates
             .into_iter()
             .rev()
@@ -68,7 +71,8 @@ fn rows(text: &str, separator: u8) -> impl Iterator<Item = Row> {
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let records = reader.into_records().map_while(Result::ok);
     records.filter(|record| record.iter().any(|cell| !cell.trim().is_empty())).map(|record| {
-        // The CSV reader places a record at the blank lines before it, so those lines are added.
+        // The `csv` crate gives a record the line number of the first blank line before it, if there is one. Adding the
+        // number of blank lines gives the record's real line.
         let (line, start) = record.position().map_or((0, 0), |position| (position.line(), position.byte() as usize));
         let blank_lines =
             text.bytes().skip(start).take_while(|byte| b"\r\n".contains(byte)).filter(|&byte| byte == b'\n').count();

@@ -1,7 +1,7 @@
-//! Lowers DMN's boxed expressions: literals, contexts, invocations, lists, relations and conditionals.
-//!
-//! A decision's logic becomes steps, so that the rules of its tables are goals. A knowledge model that FEEL
-//! text calls must be one expression instead, and so is lowered without a builder.
+//! Lowers DMN's boxed expressions, the XML elements that hold a decision's logic: literals, contexts, invocations,
+//! lists, relations and conditionals. A decision's logic becomes steps, so that each rule of its tables can be a goal.
+//! A knowledge model (DMN's reusable function) that is called from FEEL text cannot contain steps, so it is lowered to
+//! a single expression.
 
 use everypath_core::expr::{Expr, Text, feel};
 use everypath_core::source::{Line, Problem};
@@ -12,9 +12,11 @@ use super::elements::{expressions, logic, name};
 use super::model::DmnModel;
 use crate::xml::Element;
 
-/// How deep boxes, invocations, and the entries of a called context may nest.
+/// Limits how deeply a decision's logic may nest. Each nested DMN expression counts 4, and each intermediate value of a
+/// called function counts 1. Beyond the limit, the decision is refused with an error.
 const MAX_DEPTH: usize = 200;
-/// The most boxed expressions to lower in all. A limit is needed because each invocation copies its knowledge model.
+/// The most DMN expressions to lower in all, beyond which the decision is refused with an error. Each call of a DMN
+/// function (a knowledge model) copies its body, so a small file could otherwise grow without bound.
 const MAX_BOXES: usize = 200_000;
 
 pub(super) struct Lowering<'a> {
@@ -23,16 +25,20 @@ pub(super) struct Lowering<'a> {
     pub scope: feel::Scope,
     /// The names that are in scope, each with its value, innermost last.
     pub names: Vec<(Text, Expr)>,
-    /// Gives the value of a variable from outside the decision. It is not used inside a knowledge model.
+    /// A callback that gives the expression for a name that the decision does not define itself, such as input data or
+    /// a BPMN process variable. It is not used in the body of a DMN function, which sees only its parameters.
     pub outside: &'a mut dyn FnMut(&[Text], Line) -> Expr,
-    /// The name to give a table: that of the decision, context entry or knowledge model around it.
+    /// The name that a decision table gets if it is lowered now: that of the decision, context entry or DMN function
+    /// that contains it.
     pub title: Text,
-    /// The line to give every rule when another file, such as a BPMN process, uses the decision.
+    /// If a BPMN file calls the decision, the line of the calling task. Table rules are then reported at that line, and
+    /// not at their line in the DMN file.
     pub line: Option<Line>,
     pub problems: Vec<Problem>,
-    /// The knowledge models that are defined so far.
+    /// The business knowledge models (DMN's reusable functions) that are defined so far, by name.
     knowledge: FxHashMap<&'a str, &'a Element>,
-    /// When there is no builder, the named values that must still be bound around the resulting expression.
+    /// The intermediate values, each with a made-up name, that are collected while logic is lowered to a single
+    /// expression with no steps. `as_one_expression` wraps them around its result as `let` bindings.
     pending: Vec<(Text, Expr)>,
     in_function: bool,
     depth: usize,
@@ -67,7 +73,8 @@ impl<'a> Lowering<'a> {
         Expr::NULL
     }
 
-    /// Defines the knowledge models that a decision requires.
+    /// Makes the business knowledge models (DMN's reusable functions) that a decision requires callable from its FEEL
+    /// expressions.
     pub fn define_required_knowledge(&mut self, decision: &'a Element) {
         let required = self.model.required(decision, "requiredKnowledge").flatten().collect();
         match self.model.in_order(required, "requiredKnowledge") {
@@ -76,8 +83,8 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Defines the knowledge models of the imported files. One that cannot be read stays undefined, which is an error
-    /// only where it is called.
+    /// Makes the business knowledge models (DMN's reusable functions) of the imported files callable from FEEL. One
+    /// that cannot be read stays undefined, which is an error only where it is called.
     pub fn define_imported_knowledge(&mut self) {
         for (prefix, model) in &self.model.imports {
             let mut nothing = |_: &[Text], _| Expr::NULL;
@@ -94,8 +101,8 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Makes a knowledge model callable from FEEL. Returns its parameters and body, unless it was already defined or
-    /// has errors.
+    /// Makes a business knowledge model (a reusable DMN function) callable from FEEL. Returns its parameters and body,
+    /// unless it was already defined or has errors.
     fn define(&mut self, knowledge: &'a Element) -> Option<(Vec<Text>, Expr)> {
         let called = name(knowledge);
         if self.knowledge.insert(called, knowledge).is_some() {
@@ -185,7 +192,8 @@ impl<'a> Lowering<'a> {
     pub fn feel(&mut self, element: &Element, parsed: Result<Expr, feel::Error>) -> Expr {
         let language = element.attribute("expressionLanguage").filter(|it| !it.to_lowercase().contains("feel"));
         match (parsed, language) {
-            // A constant or a variable means the same in every expression language.
+            // An expression in a language other than FEEL is accepted only if it is just a constant or a variable,
+            // because those mean the same in every language.
             (Ok(mut expr), _) if language.is_none() || expr.is_brief() => {
                 expr.resolve(&mut |path| (!path[0].starts_with('#')).then(|| (self.name(path, element), 1)));
                 expr
@@ -198,13 +206,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Resolves the first name of a path to its value.
+    /// Returns the expression that the first name of a path stands for, such as `order` in `order.total`.
     fn name(&mut self, path: &[Text], element: &Element) -> Expr {
         if let Some((_, value)) = self.names.iter().rfind(|(name, _)| *name == path[0]) {
             return value.clone();
         }
-        // A parameter elsewhere may be called `Person.Name`, so the parser may have read a field of `Person` as one
-        // name.
+        // FEEL names may contain dots. If something elsewhere in the file is called `Person.Name`, the parser reads
+        // that text as one name. No such name is in scope here, so read it as the field `Name` of `Person`.
         if let Some((head, key)) = path[0].rsplit_once('.') {
             return self.name(&[&[head.into(), key.into()], &path[1..]].concat(), element).get(key);
         }
@@ -244,7 +252,8 @@ impl<'a> Lowering<'a> {
         if let Some((_, body)) = self.knowledge.get(called).copied().and_then(function) {
             return self.apply(called, arguments, body);
         }
-        // An imported or built-in function is invoked by writing the call as FEEL text.
+        // The function is imported or built in. The call is written out as FEEL text, such as `f(a: a)`, and parsed, so
+        // that the FEEL parser looks the function up.
         let named: Vec<_> = arguments.iter().map(|(name, _)| format!("{name}: `{name}`")).collect();
         let call = feel::expression(&format!("`{called}`({})", named.join(", ")), &self.scope);
         let outer = std::mem::replace(&mut self.names, arguments);
@@ -263,7 +272,8 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// A knowledge model's parameters and body.
+/// The parameter names and the body of a business knowledge model (a reusable DMN function), or `None` if it has no
+/// FEEL body.
 fn function(knowledge: &Element) -> Option<(Vec<Text>, &Element)> {
     let definition =
         knowledge.child("encapsulatedLogic").filter(|it| it.attribute("kind").is_none_or(|it| it == "FEEL"))?;

@@ -91,7 +91,8 @@ impl DmnModel {
         given.map(|element| (name(element).into(), Field::required(self.type_of(element)))).collect()
     }
 
-    /// The declared variables and those that tables test, with what the tables' columns add to their types.
+    /// The variables that the DMN file declares or that its tables test, each with its schema. A table's column can
+    /// refine that schema with a type or a list of allowed values.
     pub(super) fn variables(&self) -> IndexMap<Text, Field> {
         let mut whole = Schema::record(self.declared());
         let tables = self.root.children_named("decision").filter_map(|decision| decision.child("decisionTable"));
@@ -130,7 +131,8 @@ impl DmnModel {
         if is_untyped {
             let reference = inputs.iter().find_map(|input| input.child("inputExpression")?.attribute("typeRef"));
             *schema = Schema::clone(&self.types.named(reference));
-            // Camunda's `date` is a date and time too, which only the cells can tell.
+            // Camunda also uses the type `date` for a date with a time. The only sign of that is a call of `date and
+            // time(…)` somewhere in the file.
             if reference == Some("date") && self.root.descendants().any(|it| it.text.contains("date and time(")) {
                 schema.format = Some("date-time".into());
             }
@@ -145,8 +147,9 @@ impl DmnModel {
     }
 }
 
-/// Whether the declared type of a column without an expression can be trusted. Camunda ignores that type, and its
-/// modeler gives every new column the type `string`, so `string` counts only if a cell tests for a text.
+/// Whether to trust the declared type of a table's input column that names a variable and has no expression. Camunda
+/// ignores that type, and its modeler gives every new column the type `string`, so `string` is trusted only if some
+/// cell tests for a quoted text.
 fn has_reliable_type(table: &Element, column: usize) -> bool {
     let reference = || table.children_named("input").nth(column)?.child("inputExpression")?.attribute("typeRef");
     let mut cells = table
@@ -186,8 +189,8 @@ impl<'a> Lowering<'a> {
             .push(Problem::error(message).at(line).help("imported decisions and input data are not supported"));
     }
 
-    /// Brings a required decision's result into scope. The standard refers to it by name, Camunda 8 by id, and Camunda
-    /// 7 by the names of its outputs.
+    /// Lets the current decision refer to the result of a decision that it requires. The DMN standard refers to that
+    /// result by the decision's name, Camunda 8 by its id, and Camunda 7 by the names of its output columns.
     fn make_visible(&mut self, required: &Element, result: &Expr) {
         let root = &self.model.root;
         let is_camunda_7 =

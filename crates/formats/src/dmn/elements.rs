@@ -1,8 +1,10 @@
-//! Finds the name and the logic of an XML element in a DMN file.
+//! Helpers that read an XML element of a DMN file: its name, and the child that holds its logic, such as a decision
+//! table.
 
 use crate::xml::Element;
 
-/// The XML elements that are boxed expressions, including those that we do not support.
+/// The tags of the XML elements that can hold a decision's logic (DMN calls them boxed expressions), including those
+/// that we do not support.
 const LOGIC: [&str; 12] = [
     "literalExpression",
     "decisionTable",
@@ -24,12 +26,13 @@ pub(super) fn name(element: &Element) -> &str {
     element.attribute("name").or(id).unwrap_or_default().trim()
 }
 
-/// The expressions directly inside an element.
+/// The children of an XML element that hold DMN logic, such as `literalExpression` and `decisionTable`.
 pub(super) fn expressions(holder: &Element) -> impl Iterator<Item = &Element> {
     holder.children.iter().filter(|child| LOGIC.contains(&child.name.as_str()))
 }
 
-/// The expression inside an element, unless it is blank.
+/// The first child of an XML element that holds DMN logic, such as a `decisionTable`. An empty `literalExpression` does
+/// not count.
 pub(super) fn logic(holder: &Element) -> Option<&Element> {
     expressions(holder).find(|logic| logic.name != "literalExpression" || logic.child_text("text").is_some())
 }

@@ -14,7 +14,8 @@ use crate::xml::Element;
 
 pub struct DmnModel {
     pub(super) root: Element,
-    /// The scope for parsing FEEL, which knows every name in the file.
+    /// The names that the file defines. The FEEL parser needs them to recognise names with spaces, such as `Credit
+    /// Score`.
     pub(super) scope: feel::Scope,
     pub(super) types: Types,
     /// The imported files, each with the name that this file gives it. Their own imports are not read.

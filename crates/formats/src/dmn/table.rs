@@ -17,7 +17,8 @@ pub(super) enum HitPolicy {
     Priority,
     Any,
     OutputOrder,
-    /// `COLLECT`, and also `RULE ORDER`, which is the same as collecting a list.
+    /// The hit policy `COLLECT`, which combines the results of all matching rules. `RULE ORDER` is read as this too,
+    /// because it gives the same list.
     Collect(Aggregation),
 }
 
@@ -43,10 +44,11 @@ impl HitPolicy {
     }
 }
 
-/// A column of conditions.
+/// An input column of a decision table: the value that the column's cells test, with its heading.
 struct InputColumn<'x> {
     heading: &'x str,
-    /// Camunda 7's name for the value that a cell tests.
+    /// The name by which a cell can refer to the value that it tests, as in Camunda 7: the column's `inputVariable`, or
+    /// else `cellInput`.
     variable: Text,
     subject: Expr,
 }
@@ -121,7 +123,8 @@ impl<'a> Lowering<'a> {
         Cell { heading: input.heading, written, test }
     }
 
-    /// Puts first the rules whose outputs come first among their columns' `outputValues`.
+    /// Sorts a table's rules for the hit policies `PRIORITY` and `OUTPUT ORDER`. A rule ranks higher the earlier its
+    /// output appears in the column's list of allowed values, `outputValues`.
     fn sort_by_priority(&mut self, rules: &mut [(TableRule, Vec<Expr>)], table: &Element, outputs: &[&Element]) {
         let order_of = |output: &&Element| {
             let typed = || self.model.types.named(output.attribute("typeRef")).members.clone();
@@ -173,7 +176,8 @@ fn result(columns: &[Text], mut values: Vec<Expr>) -> Expr {
     if columns.len() == 1 { values.pop().unwrap_or(Expr::NULL) } else { table::row(columns, values) }
 }
 
-/// Decodes a value as a time if it is a text. A `date` may also be a date and time, as in Camunda.
+/// An expression that parses `value` as a date, time or duration, according to `unit`, if it is a text. Where a date is
+/// wanted, a date with a time is accepted too, as in Camunda.
 fn as_time(value: &dyn Fn() -> Expr, unit: Unit) -> Expr {
     let read = |unit| Expr::apply(Op::Decode(Encoding::Time(unit)), [value()]);
     let spelled = if unit == Unit::Date {
@@ -184,7 +188,8 @@ fn as_time(value: &dyn Fn() -> Expr, unit: Unit) -> Expr {
     Expr::when(value().is(Kinds::TEXT), spelled, value())
 }
 
-/// A table as one expression, which gives the same result as the engine's own step for a table.
+/// Turns a decision table into a single expression, for places where no steps can be added, such as the body of a DMN
+/// function. It gives the same result as the engine's table step.
 fn as_expression(table: Table) -> Expr {
     let failure = Expr::fail(Table::OVERLAP, table.overlap_message(), false);
     let arms = table.rules.into_iter().flat_map(|rule| [rule.when.expr, rule.then]);

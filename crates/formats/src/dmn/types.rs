@@ -11,7 +11,8 @@ use crate::xml::Element;
 
 /// How deeply types may refer to other types. Beyond this, and where a type contains itself, any value is allowed.
 const MAX_DEPTH: usize = 32;
-/// How many fields and items of one input are searched for dates.
+/// How many parts of one input's schema are searched for dates, times and durations to parse. Any that lie beyond the
+/// limit stay text.
 const MAX_DECODED: usize = 10_000;
 
 pub(super) struct Types(FxHashMap<String, Arc<Schema>>);
@@ -36,7 +37,7 @@ impl Types {
 }
 
 struct TypeReader<'x> {
-    /// The item definitions that have not been read yet, by name.
+    /// The file's type definitions (`itemDefinition` elements) that have not been turned into schemas yet, by name.
     unread: FxHashMap<&'x str, &'x Element>,
     types: Types,
 }
@@ -101,7 +102,8 @@ fn built_in(name: &str) -> Option<Schema> {
     })
 }
 
-/// The values of a list like `"a", "b"`, in order, if that is what `tests` holds.
+/// The values that a DMN element such as `allowedValues` lists, in order. Returns `None` unless its text is a list of
+/// constants like `"a", "b"`.
 pub(super) fn members(tests: &Element) -> Option<Vec<Value>> {
     match feel::expression(&format!("[{}]", tests.child_text("text")?), &feel::Scope::new(Workflow::NOW)) {
         Ok(Expr::Const(Value::List(members))) => Some(members.to_vec()),
@@ -109,7 +111,8 @@ pub(super) fn members(tests: &Element) -> Option<Vec<Value>> {
     }
 }
 
-/// Narrows a schema to what unary tests allow, if they are a list of values or one range of numbers.
+/// Restricts a schema to the allowed values that a DMN element gives, if they are a list such as `"a", "b"` or one
+/// range of numbers such as `[1..10]`.
 pub(super) fn limit(schema: &mut Schema, tests: &Element) {
     if let Some(mut members) = members(tests).filter(|all| all.iter().all(|it| it.kinds().within(schema.kinds))) {
         members.retain(|member| *member != Value::Null);
@@ -136,7 +139,8 @@ pub(super) fn limit(schema: &mut Schema, tests: &Element) {
     }
 }
 
-/// `value` with each text that its schema calls a date, a time or a duration turned into one.
+/// An expression for `value` in which each text is parsed to a date, a time or a duration wherever `schema` says that
+/// it is one.
 pub(super) fn decoded(value: Expr, schema: &Schema) -> Expr {
     decoding(&value, schema, &mut { MAX_DECODED }).unwrap_or(value)
 }

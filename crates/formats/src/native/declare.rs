@@ -21,9 +21,9 @@ pub(super) struct Declarations<'y> {
     /// All nodes of the file, each before the nodes inside it.
     pub nodes: Vec<DeclaredNode<'y>>,
     pub by_id: FxHashMap<Text, usize>,
-    /// The names in `vars` that some `update` node sets.
+    /// The names of the workflow's variables. Each is set by some `update` node, and is read as `vars.NAME`.
     pub variables: IndexSet<Text>,
-    /// Whether any nodes run side by side.
+    /// Whether the file has a `branch` node, which starts several paths in parallel.
     pub is_parallel: bool,
 }
 

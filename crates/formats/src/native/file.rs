@@ -43,7 +43,7 @@ pub(super) struct File {
     _nodes: Vec<IgnoredAny>,
 }
 
-/// The keys that every node has.
+/// The YAML keys that a node of any type may have.
 pub(super) const COMMON_KEYS: [&str; 4] = ["id", "type", "name", "description"];
 
 #[derive(Deserialize, JsonSchema)]
@@ -75,7 +75,8 @@ macro_rules! kinds {
         impl Kind {
             pub const WORDS: &[&str] = &[$($word),*];
 
-            /// Reads the keys that a node of the type `word` has of its own.
+            /// Reads the YAML keys that are specific to a node's type, such as `branches` for a `decision`. `word` is
+            /// the node's `type` as it is written.
             pub fn read(word: &str, node: &Yaml, problems: &mut Vec<Problem>) -> Option<Self> {
                 match word {
                     $($word => node.read_struct(&COMMON_KEYS, problems).map(Self::$variant),)*
@@ -410,7 +411,8 @@ pub(super) struct End {
 }
 
 impl Kind {
-    /// Where the node leads when all goes well, if that is one place.
+    /// The id in the node's `next` key: the node that follows when this one succeeds. It is `None` if the key is
+    /// absent, or if the node's type has no single successor, as with `decision`.
     pub fn next(&self) -> Option<&str> {
         match self {
             Self::ManualTrigger(Plain { next }) | Self::TriggerSync(Plain { next }) | Self::Merge(Plain { next }) => {

@@ -1,8 +1,9 @@
-//! Finds the line of each part of a YAML file, because the typed values that are read from it have no lines.
+//! Looks up the line number of a key or list item in a YAML file, for error messages. The structs that the file is
+//! deserialised into do not keep line numbers.
 
 use everypath_core::source::{Line, Yaml};
 
-/// A location in the YAML file. If the key or item is absent, the location has the line of what should hold it.
+/// A key or list item of the YAML file, with its line. If the key or item is absent, the line is that of its parent.
 #[derive(Clone, Copy)]
 pub(super) struct Location<'y> {
     yaml: Option<&'y Yaml>,

@@ -46,7 +46,8 @@ pub fn read(name: &str, root: &Yaml, siblings: &dyn Siblings) -> Result<Workflow
 /// The state that a workflow shares with the subworkflows that it calls.
 struct CallContext<'a> {
     siblings: &'a dyn Siblings,
-    /// The files being lowered, outermost first, each with the prefix of its nodes' ids.
+    /// The chain of workflow files that call each other down to the one being lowered, outermost first. Each comes with
+    /// the prefix that is put before its nodes' ids, such as `credit.`.
     calls: Vec<(String, String)>,
 }
 
@@ -68,13 +69,15 @@ struct Lowering<'a, 's> {
     /// The node being lowered.
     current: Option<&'a DeclaredNode<'a>>,
     scope: feel::Scope,
-    /// The items of the `map` nodes around the current node, innermost last.
+    /// The loop variables of the `map` nodes that contain the current node, innermost last.
     items: Vec<MapItem>,
     variables: IndexMap<Text, Slot, FxBuildHasher>,
-    /// The slot of each node property that some expression reads, by the node's index and the property.
+    /// The slots that hold values such as `nodes.pay.status`, by the node's index and the property. A slot is made only
+    /// when the value is needed.
     properties: FxHashMap<(usize, NodeProperty), Slot>,
     stores: Vec<DeferredStore>,
-    /// For each `merge`, its gate and the port of each node that leads to it.
+    /// For each `merge` node, by its index: the gate that joins the tokens, and the number of the gate's entrance (its
+    /// port) for each node that leads there.
     gates: FxHashMap<usize, (GateId, FxHashMap<usize, usize>)>,
     /// For each node, the indexes of the nodes that it leads to.
     successors: Vec<Vec<usize>>,
@@ -141,7 +144,7 @@ impl<'a, 's> Lowering<'a, 's> {
         }
     }
 
-    /// Lowers all nodes of the file, starting at the builder's cursor, and returns the problems found.
+    /// Lowers all nodes of the file, continuing from the step that was added last, and returns the problems found.
     fn all_nodes(mut self) -> Vec<Problem> {
         let all = 0..self.declared.nodes.len();
         if self.callee.is_some() {
@@ -155,7 +158,7 @@ impl<'a, 's> Lowering<'a, 's> {
         self.problems
     }
 
-    /// Lowers one `nodes` list, and jumps from the builder's cursor to the first node in it.
+    /// Lowers the nodes of one `nodes` list, and makes the step that was added last lead to the first of them.
     fn nodes(&mut self, range: std::ops::Range<usize>) {
         let around = (self.current, self.b.node, self.b.on_error.take());
         let mut index = range.start;
@@ -209,7 +212,7 @@ impl<'a, 's> Lowering<'a, 's> {
         self.placed[self.node().index].0
     }
 
-    /// The workflow's own record of the node being lowered.
+    /// The `Node` in the workflow being built that stands for the YAML node being lowered.
     fn core_node(&mut self) -> &mut Node {
         let id = self.id();
         &mut self.b.workflow.nodes[id.0]
@@ -220,7 +223,8 @@ impl<'a, 's> Lowering<'a, 's> {
         self.b.slot(format!("nodes.{}.{purpose}", self.node().id))
     }
 
-    /// Begins the current node's visit, and returns an expression that reads the node's input.
+    /// Adds the steps that record that the run enters the current node with `input`. Returns an expression that reads
+    /// that input.
     fn enter(&mut self, mut input: Expr) -> Expr {
         if matches!(input, Expr::Const(_) | Expr::Slot(_)) {
             self.store(vec![(NodeProperty::Input, input.clone())]);
@@ -234,13 +238,14 @@ impl<'a, 's> Lowering<'a, 's> {
 
     fn leave(&mut self, status: Status, output: Expr) {
         self.store(vec![(NodeProperty::Status, status.as_str().into()), (NodeProperty::Output, output.clone())]);
-        // A success without output needs no step, because the next node's `Enter` ends the visit in that way.
+        // A success without output needs no `Leave` step: entering the next node records the previous one as a success
+        // anyway.
         if status != Status::Success || output != Expr::MISSING {
             self.b.push(Action::Leave { status, output });
         }
     }
 
-    /// Ends the current node's visit as a success, and goes on to its `next`.
+    /// Adds the steps that record the current node as a success with `output`, and go on to its `next` node.
     fn succeed(&mut self, output: Expr) {
         self.leave(Status::Success, output);
         self.go_on(None);

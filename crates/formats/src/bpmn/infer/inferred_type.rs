@@ -1,17 +1,19 @@
-//! The type of a value as far as its uses reveal it, and the schema for that type.
+//! A variable's type as inferred from the expressions that use it (`amount > 5` implies a number), and its conversion
+//! to a schema.
 
 use everypath_core::expr::{Field, Kinds, Schema, Text, Unit, Value};
 use indexmap::{IndexMap, IndexSet};
 
-/// How many levels of fields and list items an inferred type can have.
+/// How many levels of nested fields and list items an inferred type can have. Anything deeper is left out of the type.
 const MAX_DEPTH: usize = 4;
 
-/// The type of a value, without its fields or items. Where two uses disagree, the variant that is listed later wins.
+/// The basic type of a value, such as number or list, without the types of its fields or items. If two expressions
+/// imply different types for one variable, the variant that is listed later here wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum BaseType {
     #[default]
     Unknown,
-    /// The value is added or compared by order, so it is probably a number, but may be a text or a time.
+    /// The value is used with an operator such as `+` or `<`, so it is probably a number, but may be a text or a time.
     PerhapsNumber,
     /// The value's length or contents are tested, so it is probably a list, but may be a text.
     PerhapsList,
@@ -33,7 +35,8 @@ pub(super) struct InferredType {
     pub optional: bool,
     /// The texts that the value is compared with.
     pub texts: IndexSet<Text>,
-    /// Whether the value is used as free text, and so is not limited to the choices in `texts`.
+    /// Whether the value may be any text, as when it is matched against a pattern. If not, its schema lists the texts
+    /// that conditions compare it with.
     pub free_text: bool,
     pub fields: IndexMap<Text, InferredType>,
     pub item: Option<Box<InferredType>>,
@@ -71,7 +74,7 @@ impl InferredType {
         Self { optional: field.optional, fields: [(key.clone(), field)].into(), ..BaseType::Object.into() }
     }
 
-    /// The type of anything that is compared with this constant.
+    /// The type that a variable is inferred to have when it is compared with this constant: `x = 5` makes `x` a number.
     pub fn like(value: &Value) -> Self {
         match value {
             Value::Missing | Value::Null => Self::optional(),
@@ -136,7 +139,8 @@ impl InferredType {
             BaseType::Bool => Schema::of(Kinds::BOOL),
             BaseType::Object => Schema::record(self.fields.iter().map(|(key, field)| (key, field.field()))),
             BaseType::PerhapsList | BaseType::List => {
-                // FEEL reads a field of a list from each of its items.
+                // In FEEL, `orders.price` on a list gives the `price` of each item. So fields that are read from a list
+                // belong to the type of its items.
                 let fields = self.fields.iter().map(|(key, field)| Self::with_field(key, field.item()));
                 let item = fields.fold(self.item(), |item, field| item.and(&field));
                 Schema { items: Some(item.schema().into()), ..Schema::of(Kinds::LIST) }
@@ -144,7 +148,8 @@ impl InferredType {
         }
     }
 
-    /// Makes up a text that no condition mentions, in the style of the texts that the conditions do mention.
+    /// Makes up a text that no condition compares this value with, so that a test can take the "otherwise" branch. It
+    /// matches the style of the known texts: `"NO"` for `"YES"`, or `"other"` for `"gold"`.
     fn another_text(&self) -> Option<String> {
         const OPPOSITES: [[&str; 2]; 6] = [
             ["yes", "no"],

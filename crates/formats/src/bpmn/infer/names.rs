@@ -1,10 +1,12 @@
-//! Guesses the role of a variable or a task from the words in its name.
+//! Guesses from the words in the names of variables and tasks which task produces which variable, as "Approve invoice"
+//! produces `approved`.
 
 use everypath_core::source::split_camel_case;
 
 use crate::bpmn::model::Item;
 
-/// Words that are too common to link a variable to a task.
+/// Words that are ignored when a variable's name is matched against task labels to guess which task produces it,
+/// because they are too common.
 const VAGUE: [&str; 14] = [
     "the", "and", "for", "has", "was", "not", "status", "result", "outcome", "task", "data", "type", "response", "code",
 ];
@@ -42,7 +44,8 @@ pub(super) fn is_computed_number(variable: &str) -> bool {
     has_any(variable, &["score", "rating", "risk", "count", "code", "status", "result", "checks", "level", "progress"])
 }
 
-/// Whether a name says that something was done, as `identityVerified` does.
+/// Whether a variable's name has a past participle, as `identityVerified` does. Such a variable is probably the result
+/// of a task.
 pub(super) fn is_done(variable: &str) -> bool {
     words(variable).iter().any(|word| word.len() > 5 && word.ends_with("ed") && !word.starts_with("request"))
 }
@@ -51,7 +54,7 @@ pub(super) fn is_a_setting(variable: &str) -> bool {
     has_any(variable, &["max", "min", "limit", "threshold", "timeout", "enabled", "version"])
 }
 
-/// Whether a task tells someone something, and so is unlikely to answer anything.
+/// Whether a task only sends something out, as "Notify customer" does, and so is unlikely to produce a variable.
 pub(super) fn only_notifies(item: &Item) -> bool {
     let verbs = ["notify", "send", "inform", "log", "email", "print", "publish", "archive"];
     item.tag == "sendTask" || words(item.label()).first().is_some_and(|verb| verbs.contains(&verb.as_str()))

@@ -1,4 +1,5 @@
-//! Works out which elements can run just before each element, and walks back through them.
+//! Works out which BPMN elements can run just before each element, and searches backwards through them to find where a
+//! variable is set.
 
 use std::collections::VecDeque;
 
@@ -7,7 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bpmn::model::{BpmnModel, Gateway, ItemId, ItemKind, Position};
 
-/// How many elements back a walk looks, which keeps inference linear.
+/// The most elements that one backward search through the process visits before it gives up. The limit keeps inference
+/// fast on large diagrams.
 const MAX_WALK: usize = 120;
 
 pub(super) struct Predecessors<'a> {
@@ -15,7 +17,8 @@ pub(super) struct Predecessors<'a> {
     /// For each element, the elements that can finish just before it does. The process itself stands for the start of
     /// the run.
     before: Vec<Vec<ItemId>>,
-    /// For each element, a number that it shares with the other elements of the same loop.
+    /// For each element, the number of its strongly connected component. Two elements have the same number if a loop in
+    /// the diagram passes through both.
     loops: Vec<usize>,
     /// All elements, each after those that lead to it, except within a loop.
     pub order: Vec<ItemId>,
@@ -24,10 +27,11 @@ pub(super) struct Predecessors<'a> {
 
 #[derive(Default)]
 pub(super) struct Walk {
-    /// The elements at which the walk stopped, nearest first.
+    /// The elements that the backward search was looking for and found, nearest first. It does not search past them.
     pub stops: Vec<ItemId>,
     pub passed: Vec<ItemId>,
-    /// Whether the walk got back to the start of the process without being stopped.
+    /// Whether the backward search got to the start of the process on some path without finding an element that it was
+    /// looking for.
     pub reached_start: bool,
 }
 
@@ -95,8 +99,9 @@ impl<'a> Predecessors<'a> {
         self.loops[a.0] == self.loops[b.0]
     }
 
-    /// Walks back from `from` along every path, each as far as the first element for which `stops` is true. All
-    /// branches before a parallel join have run, so a stop in one of them counts for the others too.
+    /// Searches backwards from the elements `from` along every path, as far as the first element for which `stops` is
+    /// true. All branches before a parallel join have run, so if one of them has such an element, the others do not
+    /// count as reaching the start of the process.
     pub fn walk(&self, from: &[ItemId], stops: impl Fn(ItemId) -> bool) -> Walk {
         let (mut walk, mut seen) = (Walk::default(), FxHashSet::default());
         let mut pending: VecDeque<_> = from.iter().map(|&id| (id, false)).collect();

@@ -38,7 +38,8 @@ impl TypeInference {
                 needed.for_each(|(value, value_type)| self.want(value, value_type));
             }
             Expr::If(parts) => match &parts[0] {
-                // In a FEEL filter, a name is the item's field if it has one.
+                // A name inside a FEEL filter, such as `price` in `items[price > 5]`, is lowered to "the item's field
+                // if it has one, else the variable". Assume that it is the item's field.
                 Expr::Apply(Op::Is(kinds), tested)
                     if *kinds == !Kinds::MISSING && !matches!(tested[0], Expr::Name(_)) =>
                 {

@@ -9,7 +9,8 @@ use super::inferred_type::{BaseType, InferredType};
 use super::type_inference::TypeInference;
 use crate::bpmn::model::{BpmnModel, Dialect, Guard, Item, ItemKind, Mapping, Subprocess, Timer, Trigger, Work};
 
-/// What the decision of a business rule task does with variables.
+/// The conditions and assignments in the DMN decision that a business rule task calls. The types and sources of the
+/// process's variables are inferred from them.
 #[derive(Default)]
 pub(in crate::bpmn) struct DecisionSummary {
     pub conditions: Vec<Expr>,
@@ -18,11 +19,13 @@ pub(in crate::bpmn) struct DecisionSummary {
     pub types: IndexMap<Text, Arc<Schema>>,
 }
 
-/// When an element reads a variable.
+/// The moment at which a BPMN element reads a variable: when it starts, in its output mappings, or on its outgoing
+/// flows.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ReadTime {
     Starting,
-    /// The variable is read in an output mapping, which can see the variables of the element's own mock.
+    /// The variable is read in one of the element's output mappings. Those run after the element's work, so the
+    /// element's own mock can supply the variable.
     Mapping,
     /// The variable is read on a flow that leaves the element.
     Leaving,
@@ -36,13 +39,16 @@ pub(super) struct ExpressionUse<'a> {
 }
 
 enum Purpose<'a> {
-    /// The value affects the path of the run, and must have this type.
+    /// The expression's value affects which path the run takes, as a flow's condition does, and must have this type.
     Decides(InferredType),
-    /// The value is stored at this variable path, and matters only if that variable does.
+    /// The expression's value is assigned to this variable or field, such as `order.total`. It affects the run's path
+    /// only if that variable does.
     StoredIn(&'a [Text]),
-    /// The value becomes an item of the list in this variable.
+    /// The expression gives the result of one instance of a multi-instance activity, which is added to the list in this
+    /// variable.
     CollectedIn(&'a Text),
-    /// The value is a list whose length affects the path. Each item is stored in this variable, if there is one.
+    /// The expression gives a list, and something runs once for each item, as a multi-instance activity does. If a
+    /// variable is named, it holds the current item.
     IteratedOver(Option<&'a Text>),
     /// The value does not affect the path of the run.
     DecidesNothing,
@@ -105,13 +111,15 @@ pub(super) fn uses<'a>(
     uses
 }
 
-/// A variable that an element needs.
+/// A variable that a BPMN element reads and that can affect the run's path, so the input, a mock or an earlier element
+/// must set it.
 pub(super) struct NeededVariable {
     pub variable: Text,
     pub moment: ReadTime,
     /// Whether the variable is read to compute its own next value, as a counter is.
     pub is_counter: bool,
-    /// Whether the variable is mapped to a variable of the same name.
+    /// Whether the variable is read in a mapping that assigns to the same name without adding or subtracting, as in
+    /// `total = total`.
     pub passes_through: bool,
 }
 

@@ -12,15 +12,16 @@ use super::type_inference::TypeInference;
 use super::uses::{DecisionSummary, needs_of, uses};
 use crate::bpmn::model::{BpmnModel, ItemId};
 
-/// How many times types are propagated back through the mappings. This is the longest chain of mappings that is
-/// followed.
+/// The most passes that type inference makes over the process. A pass carries types back through assignments: if `b =
+/// a` and `b` is a number, so is `a`. A type that needs more passes stays unknown.
 const ROUNDS: usize = 6;
 
 pub(in crate::bpmn) struct InferredVariables {
     types: IndexMap<Text, InferredType>,
-    /// The variables that each element's mock gives. The entry of a process holds the variables of the input.
+    /// For each element, the variables that its mock supplies. The entry for the process itself holds the variables
+    /// that the case's input supplies.
     given: FxHashMap<ItemId, IndexSet<Text>>,
-    /// The variables in `given` that the element's mock may leave out.
+    /// The pairs of an element and a variable for which the variable is an optional field of the element's mock.
     may_omit: FxHashSet<(ItemId, Text)>,
     /// The types that forms and DMN decisions declare for variables.
     declared: FxHashMap<Text, Schema>,

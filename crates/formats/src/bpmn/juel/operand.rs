@@ -2,7 +2,8 @@
 
 use everypath_core::expr::{Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Value, apply};
 
-/// An expression with the kinds of value that it can have, so that it is coerced only where that may be needed.
+/// A lowered JUEL expression, with the types that its value can have. Knowing them avoids needless conversions: `1 + 2`
+/// needs none from text to number.
 #[derive(Clone)]
 pub(super) struct Operand {
     pub expr: Expr,

@@ -1,5 +1,5 @@
-//! Parses JUEL into an [`Expr`]. The free names of the result are process variables, which read as `Missing` when they
-//! are unset.
+//! Parses JUEL, the `${…}` expression language of Camunda 7, into an [`Expr`]. Process variables stay in the result as
+//! unresolved names, which read as `Missing` when they are unset.
 
 use everypath_core::expr::{Comparison, Expr, Kinds, Op, Text};
 use everypath_core::source::TokenCursor;
@@ -23,7 +23,8 @@ pub enum Unset {
 #[derive(Debug)]
 pub struct LoweredCode {
     pub expr: Expr,
-    /// The text of each call into Java. `expr` reads the result of a call as a free name with that same text.
+    /// The source text of each call into Java, such as `checker.isValid(order)`. We cannot run such a call, so `expr`
+    /// reads its result from a variable that has this text as its name.
     pub calls: Vec<Text>,
     /// The variables that the expression sets through `execution.setVariable`, each with its value.
     pub stores: Vec<(Text, Expr)>,
@@ -108,7 +109,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Counts one more level of nesting, which lasts until the enclosing [`Parser::ternary`] ends.
+    /// Counts one more level of nesting in the expression, and returns an error beyond `MAX_DEPTH`. The count is
+    /// restored when the enclosing [`Parser::ternary`] returns.
     fn deepen(&mut self) -> Result<(), String> {
         self.depth += 1;
         if self.depth > MAX_DEPTH { Err("it is nested too deeply".into()) } else { Ok(()) }
@@ -177,8 +179,8 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// Parses a value followed by any fields, indexes and method calls. If any part needs Java, the whole path counts
-    /// as one call into Java.
+    /// Parses a value followed by any fields, indexes and method calls, as in `order.items[0].size()`. If some part is
+    /// Java code that we cannot translate, the whole chain is recorded as one call into Java.
     fn path(&mut self) -> ParseResult {
         let (first, calls, depth) = (self.cursor.position(), self.calls.len(), self.depth);
         let mut value = self.primary()?;
@@ -251,7 +253,8 @@ impl<'a> Parser<'a> {
             return self.variable_function();
         }
         Ok(match (name, self.arguments()?) {
-            // `S(x)` and `JSON(x)` make a Spin JSON object, which we treat as the value `x` itself.
+            // `S(x)` and `JSON(x)` wrap `x` in a JSON object of Camunda's Spin library. We treat that object as the
+            // value `x` itself.
             ("S" | "JSON", Some(mut arguments)) if arguments.len() == 1 => arguments.pop(),
             ("execution", _) | (_, Some(_)) => None,
             (_, None) => Some(self.variable(name)),

@@ -7,7 +7,7 @@ use super::container::AddSteps;
 use super::{Lowering, Register};
 use crate::bpmn::model::{ItemId, ItemKind, Position, Subprocess, Trigger};
 
-/// How an instance of an activity is left, other than by completing.
+/// The ways in which a token can leave a task or subprocess before it completes: by a boundary event or by an error.
 pub(super) struct Exits {
     /// The interrupting boundary events, each with the step at which the token continues when it fires.
     pub interrupting: Vec<(ItemId, StepId)>,
@@ -15,7 +15,8 @@ pub(super) struct Exits {
     pub non_interrupting: Vec<ItemId>,
     /// The step that handles an error raised inside the activity.
     pub on_error: Option<StepId>,
-    /// Set inside a scope that a token cannot jump out of. The token then writes the event's id to this slot, and ends.
+    /// Present while the body of a multi-instance activity is lowered. A token there cannot jump straight to a boundary
+    /// event, so it writes the event's id to this slot and ends, and the steps after the body make the jump.
     pub exit_slot: Option<Slot>,
 }
 
@@ -24,8 +25,9 @@ impl Exits {
         self.interrupting.iter().map(|(event, _)| *event).collect()
     }
 
-    /// These exits as a nested scope must take them. They need no error handler, because errors leave a scope by
-    /// themselves.
+    /// A copy of these exits for use in the body of a multi-instance activity, where a token records its boundary event
+    /// in `exit_slot` and does not jump to it. The copy has no error handler, because errors propagate out of the body
+    /// anyway.
     pub fn seen_inside(&self, exit_slot: Slot) -> Self {
         Self {
             interrupting: self.interrupting.clone(),
@@ -44,8 +46,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         let (interrupting, non_interrupting): (Vec<_>, Vec<_>) =
             boundaries.iter().partition(|&&event| model[event].interrupts());
         if self.features.forks || item.repeat.is_some() {
-            // The previous visit ends here, because the token may wait, fail or be cancelled before its next visit
-            // begins.
+            // Record now that the token has finished the previous node, because it may wait, fail or be cancelled
+            // before it enters this activity.
             self.b.leave(Status::Success, Expr::MISSING);
         }
         let busy = self.features.forks.then(|| self.wait_for_its_turn(id));
@@ -91,8 +93,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         self.go_on(id, completes);
     }
 
-    /// Makes a token wait while another runs the activity, because the activity has only one set of slots. Returns the
-    /// slot to clear afterwards.
+    /// Adds steps that make a token wait while another token is running the same activity, since both would use the
+    /// same slots. Returns the slot that marks the activity as busy, which the caller must clear afterwards.
     fn wait_for_its_turn(&mut self, id: ItemId) -> Slot {
         let busy = self.register(id, Register::Busy);
         self.only_if(busy.read(), |it| _ = it.b.push(Action::Await(busy.read().fails())));
@@ -117,7 +119,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
         }
     }
 
-    /// Leaves the activity by one of its interrupting events.
+    /// Adds the steps that abort the activity and continue at `event`, one of its interrupting boundary events.
     pub fn exit(&mut self, exits: &Exits, event: ItemId) {
         let is_error = matches!(self.model[event].trigger(), Trigger::Error(_));
         self.b.leave(if is_error { Status::Failed } else { Status::Cancelled }, Expr::MISSING);
@@ -128,7 +130,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         self.stop();
     }
 
-    /// Leaves the activity by the event whose id a token in a nested scope wrote to `exit_slot`, if there is one.
+    /// Adds steps that check whether `exit_slot` holds the id of one of `events`, and if so leave the activity by that
+    /// boundary event. A token inside the activity writes the id there when the event interrupts it.
     pub fn exit_if_noted(&mut self, exits: &Exits, events: &[ItemId], exit_slot: Slot) {
         for &event in events {
             let leave = self.aside(|it| it.exit(exits, event));
@@ -136,7 +139,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         }
     }
 
-    /// Runs `body` in a scope that the activity's interrupting events can cancel.
+    /// Makes the steps that `body` adds run as a group, which is cancelled if one of the activity's interrupting
+    /// boundary events fires.
     pub fn interruptible(&mut self, id: ItemId, exits: &Exits, body: AddSteps<'_, 'a, 'b>) {
         let mut events = exits.events();
         events.retain(|&event| !matches!(self.model[event].trigger(), Trigger::Error(_)));

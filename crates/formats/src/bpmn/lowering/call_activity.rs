@@ -7,9 +7,11 @@ use super::variables::{merged, resolved};
 use super::{Caller, Lowering};
 use crate::bpmn::model::{BpmnModel, Call, ItemId};
 
-/// Beyond this depth of calls, a called process can only be mocked.
+/// How deeply call activities may nest. A process that is called at this depth is not lowered, so the call can only be
+/// mocked.
 const MAX_DEPTH: usize = 4;
-/// Beyond this number of steps, a call inside a called process can only be mocked.
+/// Once the workflow has this many steps, call activities inside called processes are no longer expanded, and can only
+/// be mocked.
 const MAX_STEPS: usize = 20_000;
 
 impl<'a> Lowering<'a, '_> {
@@ -18,7 +20,8 @@ impl<'a> Lowering<'a, '_> {
         if call.passed.is_empty() { self.variables.own() } else { Expr::object(passed) }
     }
 
-    /// The process that a call activity calls, if it can be found and can run without recursion and within the limits.
+    /// The process that a call activity calls. Returns `None` if it cannot be found, if the call is recursive, or if it
+    /// would exceed `MAX_DEPTH` or `MAX_STEPS`.
     pub fn callee(&self, id: ItemId, call: &Call) -> Option<(&'a BpmnModel, ItemId)> {
         let (own, chain) = (self.model.process(&call.process), self.chain(id));
         let (model, process) =
@@ -32,8 +35,8 @@ impl<'a> Lowering<'a, '_> {
         outer.chain(self.model.ancestry(id).last().map(|process| &self.model[process].id)).cloned().collect()
     }
 
-    /// Lowers a call, and stores the variables that it maps out. Returns the variables that the called process ends
-    /// with.
+    /// Lowers a call activity's call of another process, and its `out` mappings, which copy results back to the caller.
+    /// Returns an expression for the variables that the called process ends with.
     pub fn called(&mut self, id: ItemId, call: &Call, reply: &Expr, exits: &Exits) -> Expr {
         let (given, result) = (self.b.slot("#given"), self.b.slot("#result"));
         let inherited = if call.passes_all { self.variables.visible() } else { Expr::MISSING };

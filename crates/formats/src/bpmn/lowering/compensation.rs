@@ -23,7 +23,8 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Runs the handlers for a compensation throw event. From inside an event subprocess, it undoes the activities
+    /// Adds the steps that undo completed activities when the compensation event `thrower` is reached: all those in its
+    /// process or subprocess, or just the one with the id `only`. An event in an event subprocess undoes the activities
     /// around that subprocess.
     pub fn compensate(&mut self, thrower: ItemId, only: Option<&Text>) {
         let model = self.model;

@@ -7,15 +7,16 @@ use super::mocks::INCOMPLETE_MOCK;
 use super::{ListenedEvent, Lowering, Register, is_positive};
 use crate::bpmn::model::{ItemId, ItemKind, Trigger};
 
-/// A callback that adds steps at the builder's cursor.
+/// A callback that adds steps to the workflow, after the step that was added last.
 pub(super) type AddSteps<'f, 'a, 'b> = &'f mut dyn FnMut(&mut Lowering<'a, 'b>);
 
 /// A callback that adds the steps to run when an event has fired.
 type OnFired<'f, 'a, 'b> = &'f mut dyn FnMut(&mut Lowering<'a, 'b>, ItemId);
 
 impl<'a, 'b> Lowering<'a, 'b> {
-    /// Lowers a container's elements, for a token that has a scope to itself. `start` adds the steps that send the
-    /// token to the first element.
+    /// Lowers all the elements inside the process or subprocess `id`. `start` adds the steps that send the token to the
+    /// first element. The caller must run these steps in a scope of their own, because an interrupting event cancels
+    /// every token in the scope.
     pub fn container(&mut self, id: ItemId, start: AddSteps<'_, 'a, 'b>) {
         let model = self.model;
         let mut events = model.event_subprocess_starts(id);
@@ -55,7 +56,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         subprocesses.iter().for_each(|&child| self.element(child));
     }
 
-    /// Clears the state that an earlier run of the container left behind if it was interrupted.
+    /// Adds a step that clears the flags, such as "this activity is busy", that an interrupted earlier run of this
+    /// subprocess or called process may have left set.
     fn reset(&mut self, id: ItemId) {
         let (model, mut stale) = (self.model, Vec::new());
         if model[id].parent.is_none() && self.caller.is_none() {
@@ -105,7 +107,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
         }
     }
 
-    /// Marks as pending whichever of these events the mock's reply names.
+    /// Adds steps that fire one of `events` if the mock's reply names it, as in `event: timeout`.
     pub fn fire_if_named(&mut self, reply: &Expr, events: &[ItemId]) {
         for &event in events {
             let pending = self.register(event, Register::Pending);
@@ -113,7 +115,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         }
     }
 
-    /// Resets the counters of these events, so that a firing while nothing listened has no effect.
+    /// Adds a step that resets how often each of these events has fired, so that an event which fired before anything
+    /// was waiting for it is ignored.
     pub fn reset_events(&mut self, events: &[ItemId]) {
         let mut cleared = Vec::new();
         for &event in events {
@@ -125,8 +128,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         }
     }
 
-    /// Runs `body` in a scope of its own, beside a listener for each event. With no events and no error handler, `body`
-    /// runs in the current scope.
+    /// Makes the steps that `body` adds run in a scope of their own, while one extra token for each of `events` waits
+    /// for that event and then runs the steps of `fire`. With no events and no error handler, no scope is made.
     pub fn watched(
         &mut self,
         container: ItemId,
@@ -150,7 +153,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         self.only_if(terminated.read(), |it| _ = it.b.push(Action::Interrupt));
     }
 
-    /// Lets the elements that are lowered from now on fire these events.
+    /// Registers these events as being waited for, so that the elements which are lowered next can fire them, through a
+    /// mock or by throwing an escalation.
     pub fn allow_firing(&mut self, events: &[ItemId]) {
         for &event in events {
             let item = &self.model[event];
@@ -164,7 +168,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         }
     }
 
-    /// Starts a listener for each event. Returns a slot that ends the listeners when it is set to true.
+    /// Starts a token for each event, which waits for the event and then runs the steps that `fire` adds. Returns a
+    /// slot that ends these tokens when it is set to true.
     pub fn listen(&mut self, events: &[ItemId], fire: OnFired<'_, 'a, 'b>) -> Option<Slot> {
         let closed = (!events.is_empty()).then(|| self.b.slot("#closed"))?;
         self.b.assign(closed, false.into());
@@ -194,7 +199,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         }
     }
 
-    /// The condition that an event has fired: it is pending or, for a conditional event, its own condition holds.
+    /// The condition that is true when an event has fired and has not been handled yet. For a BPMN conditional event,
+    /// it is the event's own condition.
     pub fn has_fired(&mut self, event: ItemId) -> Condition {
         match self.model[event].trigger() {
             Trigger::Conditional(condition) => self.condition(condition, |name| self.variables.value(name)),
@@ -216,7 +222,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         tests
     }
 
-    /// Hands the latest error to the event that catches it, or else raises it again.
+    /// Adds steps that pass the error that was just raised to the first of `events` that catches it. If none does, the
+    /// error is raised again.
     pub fn catch_error(&mut self, events: &[ItemId], fire: OnFired<'_, 'a, 'b>) {
         let tests = self.error_tests(events, &Workflow::ERROR.read().field("error"));
         let arms = tests

@@ -83,7 +83,8 @@ impl RunnableDecision<'_> {
         decision.result.iter().map(|name| (name.clone(), value.clone())).collect()
     }
 
-    /// What the decision tests and computes, with a made-up variable for each slot that it uses.
+    /// Collects the conditions and assignments of this DMN decision, so that the types of the process's variables can
+    /// be inferred from them. Intermediate results get made-up variable names that start with `#`.
     pub fn summary(&self, model: &BpmnModel, id: ItemId) -> DecisionSummary {
         let Some(Work::Decision(decision)) = model[id].work() else { return DecisionSummary::default() };
         let mut scratch = Builder::new("");
@@ -120,8 +121,8 @@ fn name_slots(expr: &mut Expr, name: &dyn Fn(Slot) -> Text) {
 }
 
 impl Lowering<'_, '_> {
-    /// Runs a task's decision, and returns the variables that it sets. A failure is an incident, which no error event
-    /// catches.
+    /// Adds the steps that evaluate a business rule task's DMN decision, and returns the variables that it sets. If the
+    /// decision fails, the whole run fails, and no error event can catch that.
     pub fn decide(&mut self, id: ItemId, decision: &Decision) -> Expr {
         let message = Workflow::ERROR.read().field("message");
         let incident = self.aside(|it| it.incident("DecisionFailed", message));

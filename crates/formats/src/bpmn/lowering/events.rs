@@ -40,8 +40,8 @@ impl Lowering<'_, '_> {
         key.map_or(Expr::MISSING, |key| Expr::object([("correlationKey", key)]))
     }
 
-    /// The data that comes with an event: the `output` of each other element's mock that can name the event instead of
-    /// completing.
+    /// Expressions for the variables that arrive with the event `id` when another element's mock fires it. For example,
+    /// if a task's mock says `event: cancelled`, that mock's `output` goes to the boundary event `cancelled`.
     fn carried_to(&mut self, id: ItemId) -> Vec<Expr> {
         let (model, item) = (self.model, &self.model[id]);
         let replaces_completion =
@@ -72,8 +72,8 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Moves the clock forward to a timer that a mock has fired. A timer that starts the process leaves the clock
-    /// alone.
+    /// Adds a step that moves the run's clock forward by the timer's length, for a timer that a mock fires without any
+    /// waiting. A timer that starts the process leaves the clock alone.
     fn skip_ahead(&mut self, id: ItemId, timer: &Timer) {
         let item = &self.model[id];
         if !item.is_at(Position::Start) || item.parent.is_some_and(|parent| self.model[parent].is_event_subprocess()) {
@@ -90,8 +90,8 @@ impl Lowering<'_, '_> {
         match self.model[id].trigger() {
             Trigger::Timer(timer @ Timer::Fixed(_)) => _ = self.b.push(Action::Wait(self.length(timer))),
             Trigger::Timer(timer) => {
-                // A timer of unknown length must fire after the waiting tasks end. Waiting one constant second first
-                // lets the search see that order too.
+                // This timer's length is not a constant, so it may end after tasks on parallel branches do. Splitting
+                // the wait into one second and the rest lets the search try that order too.
                 let second = || Expr::from(Time::new(Unit::Duration, 1));
                 self.b.push(Action::Wait(second()));
                 self.b.push(Action::Wait(Expr::apply(Op::Subtract, [self.length(timer), second()])));
@@ -103,8 +103,8 @@ impl Lowering<'_, '_> {
                 self.b.push(Action::Await(is_positive(pending)));
             }
             Trigger::Message(_) | Trigger::Signal(_) => self.b.work(self.node(id), Pace::AfterCall),
-            // The mock's changes to the variables come from outside, so they may take any time. The event does not wait
-            // for them if its condition already holds.
+            // A conditional event's mock stands for someone outside changing the variables, which may take any time.
+            // The event waits for that change only if its condition does not hold yet.
             Trigger::Conditional(_) => {
                 let holds = self.has_fired(id).expr;
                 let changes_something = reply.clone().field("output").is(Kinds::OBJECT);

@@ -35,8 +35,8 @@ impl Lowering<'_, '_> {
             .any(|&flow| matches!(self.model[flow].guard, Guard::When { .. } | Guard::Asked(_)))
     }
 
-    /// Leaves an element by every flow whose condition holds. `outcome` is the element's outcome that these flows
-    /// belong to.
+    /// Adds the steps that send a token along each outgoing flow of an element whose condition holds. `outcome` is the
+    /// outcome that leads to these flows, if any, and is recorded on the diagram's edges.
     pub fn go_on(&mut self, id: ItemId, outcome: Option<OutcomeId>) {
         let (model, item) = (self.model, &self.model[id]);
         if let Some(other_end) = item.jump {
@@ -141,8 +141,8 @@ impl Lowering<'_, '_> {
         self.fail_for_incomplete_mock(format!("the mock of `{}` does not say which `event` comes", model[id].id));
     }
 
-    /// Fails the run because the case's mock is incomplete. This counts neither as a path nor as a fault of the
-    /// workflow.
+    /// Adds a step that fails the run because the case's mock does not say which flow a gateway takes. The case is at
+    /// fault, so this is neither a path to cover nor a crash of the workflow.
     fn fail_for_incomplete_mock(&mut self, message: String) {
         self.b.push(Action::Raise { error: INCOMPLETE_MOCK.into(), message: message.into(), cause: Cause::Mock });
         self.stop();

@@ -23,7 +23,7 @@ impl Lowering<'_, '_> {
         self.b.workflow[self.node(id)].mock.replies().is_some()
     }
 
-    /// Calls an element's mock, if it can have one, and gives the reply.
+    /// Adds a step that calls the element's mock, if it can have one. Returns an expression that reads the reply.
     pub fn call(&mut self, id: ItemId, input: Expr) -> Expr {
         if self.has_mock(id) {
             let reply = self.register(id, Register::Reply);
@@ -48,7 +48,8 @@ impl Lowering<'_, '_> {
         matches!(self.model[id].work(), Some(Work::Script { .. })) || self.decisions.contains_key(&id)
     }
 
-    /// The events that the subprocesses around an element listen for.
+    /// The events that can fire while this element runs because of what contains it: the boundary events of the
+    /// subprocesses around it, and the start events of their and the process's event subprocesses.
     fn events_around(&self, id: ItemId) -> Vec<ItemId> {
         let model = self.model;
         let mut events = Vec::new();
@@ -74,7 +75,8 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// The events that the mock of an activity or an event gateway can name.
+    /// The events that the mock of an activity or an event-based gateway can fire by saying `event: ID`, such as a
+    /// task's boundary events.
     pub fn named_events(&self, id: ItemId) -> Vec<ItemId> {
         let (model, item) = (self.model, &self.model[id]);
         let has_inside = |test: fn(&Item) -> bool| model.contents(id).into_iter().any(|inner| test(&model[inner]));
@@ -100,7 +102,8 @@ impl Lowering<'_, '_> {
         events
     }
 
-    /// Whether drafts normally name `event` in the mock of `id`. Other events are named there only as a last resort.
+    /// Whether the mock of the element `id` is the normal place for a draft to fire `event`, as a task's mock is for
+    /// the task's own boundary timer. If not, drafts fire the event from this mock only as a last resort.
     fn is_usual_event(&self, id: ItemId, event: ItemId) -> bool {
         let (item, event) = (&self.model[id], &self.model[event]);
         match event.trigger() {

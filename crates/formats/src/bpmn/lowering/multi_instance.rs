@@ -10,7 +10,8 @@ use super::{Lowering, Register};
 use crate::bpmn::model::{Dialect, ItemId, Mapping, MultiInstance, Trigger};
 
 const MAX_INSTANCES: usize = 10_000;
-/// Up to this many instances, the solver can see how the number of instances follows from the `loopCardinality`.
+/// For a multi-instance activity whose number of instances (`loopCardinality`) is computed, each count up to this one
+/// is spelled out so that the solver can reason about it. Larger counts still run, but are opaque.
 const FEW_INSTANCES: usize = 6;
 
 /// An expression for a list that has `length` items.
@@ -47,7 +48,8 @@ impl Lowering<'_, '_> {
             (finished, 0.into()),
         ]));
         let body = self.aside(|it| {
-            // `done` starts as true, so that an instance which leaves by a boundary event stops the loop.
+            // The loop over the instances stops once `done` is true. It is set here and cleared when the instance ends
+            // normally, so an instance that leaves early by a boundary event stops the loop.
             it.b.assign(done, true.into());
             it.variables.open_scope();
             it.declare_results(id, repeat.collect.as_ref());
@@ -69,7 +71,8 @@ impl Lowering<'_, '_> {
             it.b.assign(done, false.into());
             it.variables.close_scope();
         });
-        // A completion condition is evaluated only after every parallel instance has started.
+        // Parallel instances may overlap in time. With a completion condition they always do, because the condition is
+        // evaluated only after every instance has started.
         let overlap = (!repeat.is_sequential)
             .then(|| Overlap { always: repeat.until.is_some(), locals: self.slots_of_an_instance(id, outer_slots) });
         let each = Each { items: items.read(), item, index, body, result, into, done: Some(done), overlap };
@@ -102,8 +105,8 @@ impl Lowering<'_, '_> {
         slots.into_iter().collect()
     }
 
-    /// Declares an instance's collected variable and the targets of its output mappings as local to it, as Camunda 8
-    /// does.
+    /// Makes an instance's result variable and the targets of its output mappings local to that instance of a
+    /// multi-instance activity, as Camunda 8 does, so that instances do not overwrite each other's results.
     fn declare_results(&mut self, id: ItemId, collect: Option<&Mapping>) {
         if self.model.dialect == Dialect::Zeebe {
             for name in self.model[id].data.outputs.iter().map(Mapping::variable) {

@@ -5,7 +5,8 @@ use everypath_core::expr::{Text, Value};
 use super::Lowering;
 use crate::bpmn::model::{FlowId, Gateway, Guard, Item, ItemId, SequenceFlow, Timer, Trigger};
 
-/// The longest condition that is shown in place of a flow's missing label.
+/// A flow without a label is described by its condition, if that has at most this many bytes. With a longer condition,
+/// it is described by where it leads.
 const MAX_SHOWN_CONDITION: usize = 80;
 
 static END: Text = arcstr::literal!("the end");
@@ -48,7 +49,8 @@ impl Lowering<'_, '_> {
         with_detail(self.model[activity].label(), &event_words(&self.model[event]))
     }
 
-    /// Describes the outcome in which this event starts its event subprocess.
+    /// The text that describes, to the user, the outcome in which this start event triggers its event subprocess, such
+    /// as `Handle refund: message Cancelled`.
     pub fn starting_words(&self, event: ItemId) -> String {
         let (start, happens) = (&self.model[event], event_words(&self.model[event]));
         match start.parent.and_then(|subprocess| self.model[subprocess].name.as_ref()) {
@@ -57,8 +59,8 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// The name of the first named element that a flow leads to before any split. Without one, `the end` or the id of
-    /// the flow's target.
+    /// A name for where a flow leads: that of the first named element along it, looking a few elements ahead and not
+    /// past a split. If none has a name, it is `the end` or the id of the flow's target.
     fn destination(&self, flow: &SequenceFlow) -> &Text {
         let model = self.model;
         let onward = |item: &&Item| match item.outgoing[..] {
@@ -105,8 +107,8 @@ impl Lowering<'_, '_> {
             .collect()
     }
 
-    /// Guesses which flow out of an element is the usual one. People tend to draw that flow as a straight line to the
-    /// right.
+    /// Guesses which outgoing flow of an element is the happy path. It prefers a flow that is drawn straight to the
+    /// right, and that does not lead to a timer or have a word such as "reject" in its label.
     pub fn usual_flow(&self, id: ItemId) -> Option<FlowId> {
         let detour = |flow: &FlowId| {
             let flow = &self.model[*flow];

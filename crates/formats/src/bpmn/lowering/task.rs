@@ -1,4 +1,5 @@
-//! Lowers one instance of a task: its mock, the events and failures that the mock names, and its result.
+//! Lowers one execution of a BPMN task: calling its mock, acting on any event or failure in the mock's reply, and
+//! storing the task's result.
 
 use everypath_core::expr::{Expr, Kinds, Op, Text};
 use everypath_core::workflow::{Action, Arm, Cause, Condition, Pace, Role, Status, Workflow};
@@ -39,7 +40,8 @@ impl Lowering<'_, '_> {
             self.exit_if_fired(exits);
         }
         self.b.leave(Status::Success, result);
-        // The reply is cleared once it has been used, so that the search can merge runs that differ only in it.
+        // The mock's reply is cleared unless the outgoing flows may still read it, so that the search can merge states
+        // that differ only in an old reply.
         if !self.is_a_choice(id) {
             let reply = self.register(id, Register::Reply);
             self.b.assign(reply, Expr::MISSING);
@@ -67,8 +69,8 @@ impl Lowering<'_, '_> {
         let (seen, next) = (self.b.slot("#events seen"), self.b.label());
         self.b.assign(seen, 0.into());
         self.meet_at(next);
-        // Each item of the list of events is read in a step of its own, so that the search treats the items as
-        // independent.
+        // A mock's `event` may be a list of events to fire in turn. Each item is read in a step of its own, so that the
+        // search can choose the items independently.
         let (given, named) = (reply.clone().field("event"), self.b.slot("#event"));
         self.b.assign(named, Expr::when(seen.read().same(0), given.clone(), Expr::MISSING));
         self.only_if(given.clone().is(Kinds::LIST), |it| {
@@ -127,8 +129,8 @@ impl Lowering<'_, '_> {
         self.b.branch(arms);
     }
 
-    /// Returns the variables that `compute` gives, overridden by those of the mock. `compute` is skipped if the mock
-    /// gives `variable`.
+    /// Lets a mock override the result of a script or a decision. Returns the variables that `compute` gives, with
+    /// those in `mocked` taking precedence. If `mocked` has the result `variable`, the steps of `compute` are skipped.
     fn unless_mocked(
         &mut self,
         variable: Option<&Text>,

@@ -75,7 +75,8 @@ impl Variables {
         self.locals.pop().unwrap_or_default()
     }
 
-    /// The variables of the innermost scope, or `Missing` if it has none.
+    /// An expression for an object that holds the current element's local variables, such as those from its input
+    /// mappings, or `Missing` if it has none.
     pub fn own(&self) -> Expr {
         let own = self.locals.last().filter(|scope| !scope.is_empty());
         own.map_or(Expr::MISSING, |scope| Expr::object(scope.iter().map(|(name, slot)| (name, slot.read()))))
@@ -88,20 +89,21 @@ impl Variables {
 
 impl Lowering<'_, '_> {
     pub fn condition(&self, condition: &Condition, lookup: impl Fn(&Text) -> Expr) -> Condition {
-        // A called process has its own suite, so its conditions lose their text here, and give no boundary goals and no
-        // mutants.
+        // Conditions in a called process are left for that process's own suite to test. Dropping their source text
+        // marks them as internal, so that no boundary goals or mutants are made from them.
         let text = if self.caller.is_none() { condition.text.clone() } else { None };
         Condition { expr: resolved(&condition.expr, lookup), text, line: self.line(condition.line) }
     }
 
-    /// Starts the process with the fields of an object as its variables.
+    /// Adds the step that initialises the process's variables from the fields of `object`.
     pub fn set_all(&mut self, object: Expr) {
         let each = self.variables.read.iter().map(|(name, slot)| (*slot, object.clone().field(name)));
         let values = each.chain([(self.variables.all, object.clone())]).collect();
         self.b.push(Action::Assign(values));
     }
 
-    /// Sets a variable of the innermost scope.
+    /// Adds a step that sets a local variable of the current element, and declares the variable if it is new. `target`
+    /// is its name, followed by any path of fields inside it.
     pub fn declare(&mut self, target: &[Text], value: Expr) {
         let Some(scope) = self.variables.locals.last_mut() else { return };
         let before = scope.get(&target[0]).map_or(Expr::MISSING, |slot| slot.read());
@@ -109,7 +111,8 @@ impl Lowering<'_, '_> {
         self.b.assign(slot, with_path(before, &target[1..], value));
     }
 
-    /// Sets a variable in the scope that it belongs to.
+    /// Adds a step that sets a variable in the nearest enclosing element that declares it, or else in the process.
+    /// `target` is its name, followed by any path of fields inside it.
     pub fn store(&mut self, target: &[Text], value: Expr) {
         let (name, all) = (&target[0], self.variables.all);
         let mut value = with_path(self.variables.value(name), &target[1..], value);
@@ -139,7 +142,8 @@ impl Lowering<'_, '_> {
         self.only_if(object.clone().is(Kinds::OBJECT), |it| _ = it.b.push(Action::Assign(values)));
     }
 
-    /// Opens an element's scope, and applies its input mappings and start listeners.
+    /// Adds the steps that run when an element starts: it gets a scope for local variables, its input mappings are
+    /// applied, and so are the assignments of its execution listeners.
     pub fn begin(&mut self, id: ItemId) {
         let data = &self.model[id].data;
         self.b.node = Some(self.node(id));

@@ -24,8 +24,8 @@ impl ElementData {
         self.declared.push(DeclaredVariable { name: name.into(), schema: None });
     }
 
-    /// Adds an output mapping. If its source cannot be computed, the element's mock supplies the target variable
-    /// instead.
+    /// Adds an output mapping from `source` to `target`. `source` is `None` for an expression that we cannot run, and
+    /// then the element's mock supplies the target variable instead.
     fn map_out(&mut self, target: Vec<Text>, source: Option<Expr>) {
         match source {
             Some(source) => self.outputs.push(Mapping { target, source }),
@@ -83,8 +83,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Declares the variables that an element produces according to its connector's headers or the diagram's data
-    /// objects.
+    /// Records the variables that the file says an element produces: those named in its `resultVariable` and
+    /// `resultExpression` task headers, and the data objects that it writes to.
     fn results(&mut self, element: &Element, data: &mut ElementData) {
         let headers = extensions(element, "taskHeaders").flat_map(|all| &all.children);
         for (header, value) in headers.filter_map(|header| Some((header, header.attribute("value")?))) {
@@ -102,8 +102,9 @@ impl Reader<'_> {
         objects.filter_map(|id| self.elements.get(id)?.attribute("name")).for_each(|name| data.declare(name));
     }
 
-    /// Reads an element's listeners. One that only sets variables in JUEL is run; the effects of any other are left to
-    /// the mock.
+    /// Reads an element's execution and task listeners, which are hooks that run code when it starts or ends. A JUEL
+    /// expression that calls no Java becomes assignments. For any other listener, the element's mock supplies the
+    /// variables.
     pub fn listeners(&mut self, element: &Element, data: &mut ElementData) {
         data.has_hidden_code |= extensions(element, "executionListeners").next().is_some();
         for listener in extensions(element, "executionListener").chain(extensions(element, "taskListener")) {

@@ -8,7 +8,8 @@ use crate::xml::Element;
 
 const GAP: f64 = 60.0;
 
-/// For the id of each drawn element, its shape or edge, and how far down its diagram is moved.
+/// For each BPMN element's id, the XML that draws it (a shape or an edge), and the offset to add to its y coordinates
+/// so that the file's diagrams do not overlap.
 pub(super) struct Diagram<'a>(FxHashMap<&'a str, (&'a Element, f64)>);
 
 impl<'a> Diagram<'a> {

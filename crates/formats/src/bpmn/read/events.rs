@@ -60,7 +60,8 @@ impl<'a> Reader<'a> {
         self.elements.get(reference(element, attribute)?).copied()
     }
 
-    /// An attribute of the error, signal or the like that `element` refers to.
+    /// Follows the attribute `reference` of `element`, such as `errorRef`, to the element with that id, and returns
+    /// that element's `attribute`, such as `errorCode`.
     fn named(&self, element: &Element, reference: &str, attribute: &str) -> Option<Text> {
         self.referred(element, reference)?.attribute(attribute).map(Text::from)
     }
@@ -73,7 +74,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Reads a timer definition. A repeating timer is given the length of its first round.
+    /// Reads a timer definition. For a repeating timer such as `R3/P1D`, the length is that of one interval, here a
+    /// day.
     fn timer(&mut self, definition: &Element) -> Timer {
         let Some(time) = definition.children.iter().find(|it| it.name.starts_with("time") && !it.text.is_empty())
         else {

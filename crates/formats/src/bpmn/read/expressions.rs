@@ -13,7 +13,8 @@ use crate::bpmn::juel::{self, LoweredCode, Unset};
 use crate::bpmn::model::{Dialect, Guard};
 use crate::xml::Element;
 
-/// Matches `getDataObject('name')`. The rest of the XPath that BPMN files use can be read as FEEL.
+/// Matches the XPath call `getDataObject('name')`, which reads a variable. Once it is replaced by `name`, the XPath
+/// conditions in BPMN files can be parsed as FEEL.
 static DATA_OBJECT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?:\w+:)?getDataObject\(\s*['"](\w+)['"]\s*\)"#).expect("the pattern is valid"));
 
@@ -63,7 +64,8 @@ impl Reader<'_> {
         self.code(place, text, language, Unset::Null).filter(|code| code.calls.is_empty()).map(|code| code.expr)
     }
 
-    /// Reads the condition of a sequence flow. As in the engines, a result that is not a boolean raises an incident.
+    /// Reads the condition of a sequence flow. If it evaluates to anything but a boolean, the run fails, as it does in
+    /// real BPMN engines. If we cannot run the condition, a mock decides whether the flow is taken.
     pub fn guard(&mut self, element: &Element) -> Guard {
         let Some((mut condition, calls)) = self.condition(element, Unset::Error) else {
             return Guard::Asked(Some(one_line(&element.text)));
@@ -73,8 +75,8 @@ impl Reader<'_> {
         Guard::When { condition, calls }
     }
 
-    /// Reads the condition of a conditional event or a multi-instance activity, in which an unset variable is null.
-    /// Returns `None` if the condition cannot be run or calls into Java.
+    /// Reads the condition of a conditional event, or the completion condition of a multi-instance activity. In these,
+    /// an unset variable reads as null. Returns `None` if the condition cannot be run or calls into Java.
     pub fn watched_condition(&mut self, element: &Element) -> Option<Condition> {
         self.condition(element, Unset::Null).filter(|(_, calls)| calls.is_empty()).map(|(condition, _)| condition)
     }

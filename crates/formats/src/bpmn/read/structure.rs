@@ -16,11 +16,11 @@ const MAX_NESTING: usize = 20;
 
 pub(super) struct Reader<'a> {
     pub model: BpmnModel,
-    /// Every element that has an id.
+    /// Every XML element of the file that has an id, by that id.
     pub elements: FxHashMap<&'a str, &'a Element>,
     diagram: Diagram<'a>,
     items: FxHashMap<&'a str, ItemId>,
-    /// The item that is being read.
+    /// The process or BPMN element that is being read. Warnings are attached to it.
     pub current: ItemId,
     errors: Vec<Problem>,
 }
@@ -245,7 +245,8 @@ impl<'a> Reader<'a> {
         Some(format!("the {what} after {named}").into())
     }
 
-    /// Lets a gateway's mock choose among the outgoing flows, if they have no conditions that decide it.
+    /// If a gateway has several outgoing flows and no conditions to choose between them, as in a diagram drawn only for
+    /// documentation, marks the flows as chosen by the gateway's mock.
     fn let_mock_choose_flows(&mut self, id: ItemId) {
         let BpmnModel { items, flows, .. } = &self.model;
         let outgoing = &items[id.0].outgoing;

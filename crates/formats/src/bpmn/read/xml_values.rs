@@ -4,7 +4,8 @@ use everypath_core::expr::Text;
 
 use crate::xml::Element;
 
-/// The extension elements of this name, whichever vendor's they are.
+/// The children of an element's `extensionElements` that have this name, in any vendor's namespace, such as `camunda:`
+/// or `zeebe:`.
 pub(super) fn extensions<'a>(element: &'a Element, name: &'a str) -> impl Iterator<Item = &'a Element> {
     element.children_named("extensionElements").flat_map(move |all| all.children_named(name))
 }

@@ -111,7 +111,8 @@ fn in_seconds(length: Expr) -> Expr {
     })
 }
 
-/// The length of a duration in months, counted from the current time of the run.
+/// Converts a duration in months, such as `P1M`, to one in seconds. Months vary in length, so they are counted from the
+/// run's current time.
 fn from_now(months: Expr) -> Expr {
     Expr::apply(Op::Subtract, [Expr::apply(Op::Add, [Workflow::NOW.read(), months]), Workflow::NOW.read()])
 }

@@ -22,8 +22,8 @@ pub(super) struct MapItem {
     pub schema: Arc<Schema>,
 }
 
-/// The value that the start of a path stands for, such as `input` or `nodes.pay.output`. `names` is how many names that
-/// start has.
+/// What the first names of a dotted path refer to. In `nodes.pay.output.total`, `value` reads `nodes.pay.output`, and
+/// `names` is 3, the number of names that this uses up.
 pub(super) struct PathStart {
     pub value: Expr,
     pub names: usize,
@@ -83,7 +83,8 @@ impl Lowering<'_, '_> {
         self.internal_if_called(condition)
     }
 
-    /// Makes a condition internal if it is in a called workflow, because that workflow's own suite tests it.
+    /// If this file is being lowered as a subworkflow, marks the condition as internal, so that no goals or mutants are
+    /// made from it. The subworkflow's own suite is expected to test it.
     pub fn internal_if_called(&self, condition: Condition) -> Condition {
         if self.callee.is_some() { Condition::internal(condition.expr) } else { condition }
     }
@@ -158,7 +159,8 @@ impl Lowering<'_, '_> {
         expr
     }
 
-    /// The schema of what an expression reads, if it is a plain path.
+    /// The schema of the field that an expression reads, if the expression is only a dotted path such as
+    /// `input.amount`.
     pub fn schema_of(&mut self, unresolved: &Expr) -> Option<Arc<Schema>> {
         let path = unresolved.name_path()?;
         let root = self.root(&path).ok()?;
@@ -237,7 +239,8 @@ impl Lowering<'_, '_> {
         Problem::error(format!("unknown name `{name}`")).help(help)
     }
 
-    /// Warns where a field is compared with a constant that it can never be.
+    /// Warns where a field is compared with a constant that its schema rules out, such as a number field with a text,
+    /// or an enum with a misspelt value.
     pub fn check_comparisons(&mut self, unresolved: &Expr, line: Line) {
         unresolved.walk(&mut |part| {
             if let Expr::Apply(Op::Equal | Op::Compare(_), sides) = part
@@ -256,7 +259,8 @@ fn without_sign(text: &str) -> &str {
     text.strip_prefix('=').unwrap_or(text).trim()
 }
 
-/// The schema at the end of a path, given the `schema` that its first `names` names lead to.
+/// The schema of the field that a dotted path such as `input.address.city` ends at, or a problem if there is no such
+/// field. `schema` is that of the path's first `names` parts.
 fn follow(mut schema: Arc<Schema>, path: &[Text], names: usize) -> Result<Arc<Schema>, Problem> {
     let mut projected = false;
     for (at, key) in path.iter().enumerate().skip(names) {

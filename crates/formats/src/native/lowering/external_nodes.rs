@@ -1,4 +1,5 @@
-//! Lowers the nodes that wait for a person or a service, and each result that they can have.
+//! Lowers the nodes that wait for a person or a service, with each way in which they can end, such as approval, failure
+//! or timeout.
 
 use everypath_core::expr::{Expr, Kinds, Slot, Text, Time, Unit};
 use everypath_core::source::{Line, did_you_mean, suggest};
@@ -16,7 +17,8 @@ const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OP
 /// any.
 #[derive(Clone)]
 pub(super) enum NodeResult<'a> {
-    /// A success, with the words that follow the node's name in its description, such as ` is answered`.
+    /// The node succeeds. The text is appended to the node's name to describe the outcome, as ` is answered` is in
+    /// `Review is answered`.
     Success(&'static str),
     Approved,
     AutoApproved,
@@ -60,12 +62,14 @@ impl NodeResult<'_> {
     }
 }
 
-/// Whether more than one of a node's results is a branch, which paths must tell apart.
+/// Whether a node can end in more than one way, not counting a failure or timeout that has no handler. If so, even its
+/// success is recorded as an outcome, to tell the paths apart.
 pub(super) fn has_several_branches(results: &[NodeResult]) -> bool {
     results.iter().filter(|result| result.role() == Role::Branch).count() > 1
 }
 
-/// The `error` and `message` fields of the reply in `cause`, with the given values as defaults.
+/// Expressions for the error code and the message of a failure. They are read from the mock's reply in the slot
+/// `cause`, and fall back on `error` and `message`.
 fn failure(error: &str, message: String, cause: Option<Slot>) -> [Expr; 2] {
     [("error", Expr::from(error)), ("message", message.into())].map(|(key, otherwise)| match cause {
         Some(cause) => cause.read().field(key).expecting(Kinds::TEXT, otherwise),
@@ -156,7 +160,8 @@ impl<'a> Lowering<'a, '_> {
         });
     }
 
-    /// Stores the keys of a reply that apply to this result, such as `error` for a failure, and unsets the others.
+    /// Stores the extra keys of a mock's reply so that expressions can read them, as in `nodes.pay.error`. Keys that do
+    /// not apply to this result, such as `error` after a success, are unset.
     fn store_details(&mut self, result: &NodeResult, reply: Slot) {
         let node = self.node();
         let [error, message] = failure("Failed", format!("`{}` failed", node.id), Some(reply));
@@ -170,7 +175,8 @@ impl<'a> Lowering<'a, '_> {
         self.store(NodeProperty::all_of(node).filter_map(|property| Some((property, value(property)?))).collect());
     }
 
-    /// Branches to the result that `status` names, or else to the last result. `lower` adds the steps of each.
+    /// Adds a branch with one arm for each way in which the node can end, chosen by the value of `status`. The last of
+    /// `results` is the default. `lower` adds the steps of each arm.
     pub fn split(&mut self, status: Expr, results: &[NodeResult], mut lower: impl FnMut(&mut Self, &NodeResult)) {
         let mut starts: Vec<_> = results.iter().map(|result| (result, self.b.label())).collect();
         let Some((last, otherwise)) = starts.pop() else { return };
@@ -188,8 +194,8 @@ impl<'a> Lowering<'a, '_> {
         }
     }
 
-    /// Ends the current node's visit with one result, and goes where that result leads. `cause` holds the `error` and
-    /// `message` of a failure.
+    /// Adds the steps that end the current node with `result` and go where that leads, such as to `next` or
+    /// `on_failure`. `cause` is the slot with the mock's reply, which gives a failure's `error` and `message`.
     pub fn end_with_result(&mut self, result: &NodeResult, several: bool, output: Expr, cause: Option<Slot>) {
         let node = self.node();
         let (key, handler) = match *result {

@@ -15,15 +15,17 @@ use crate::{Format, ParsedFile};
 
 /// How many times a workflow may call itself recursively. One more call fails the run.
 const MAX_RECURSION: usize = 8;
-/// How deep workflows may call each other.
+/// How deeply subworkflow calls may nest. A deeper call is reported as an error when the workflow is read.
 const MAX_CALL_DEPTH: usize = 32;
-/// The most steps that a workflow with calls may have. A limit is needed because each call copies the called workflow.
+/// Each subworkflow call copies the steps of the called workflow. Once the workflow has more steps than this, a further
+/// call is reported as an error.
 const MAX_STEPS: usize = 500_000;
 
 /// What the lowering of a subworkflow needs to know about the call.
 pub(super) struct Callee {
     pub caller: NodeId,
-    /// The line in the outermost file of the call that leads to this subworkflow.
+    /// The line, in the top-level workflow file, of the `subworkflow` node through which this subworkflow is reached.
+    /// The subworkflow's nodes are reported at that line.
     pub line: Line,
     /// The prefix of the ids of the subworkflow's nodes, such as `credit.`.
     pub prefix: String,
@@ -32,7 +34,8 @@ pub(super) struct Callee {
     ended: Slot,
     status: Slot,
     output: Slot,
-    /// The statuses that the subworkflow can end with, other than by an error or by running out of nodes.
+    /// The statuses, such as rejected or withdrawn, that the subworkflow can explicitly end with. Raising an error, or
+    /// finishing at a node without `next`, adds none.
     endings: BTreeSet<RunStatus>,
 }
 
@@ -113,8 +116,8 @@ impl<'a> Lowering<'a, '_> {
         self.b.push(Action::Reraise);
     }
 
-    /// Stops the current scope if the subworkflow has ended. An `end` node stops only its own scope, so each enclosing
-    /// scope must stop in turn.
+    /// Adds a step that leaves the current block or `map` if the subworkflow has already ended. An `end` node inside
+    /// nested blocks stops only the innermost one, so each enclosing block must check and stop in turn.
     fn pass_on_ending(&mut self) {
         if let Some(ended) = self.callee.as_ref().map(|callee| callee.ended) {
             let stop = self.b.aside(|b| _ = b.push(Action::Interrupt));
@@ -122,7 +125,7 @@ impl<'a> Lowering<'a, '_> {
         }
     }
 
-    /// Ends a called workflow.
+    /// Adds the steps that end a subworkflow, and hand `status` and `output` back to the node that called it.
     pub fn end_call(&mut self, status: RunStatus, output: Expr) {
         let Some(callee) = &mut self.callee else { return };
         callee.endings.insert(status);
@@ -183,7 +186,8 @@ impl<'a> Lowering<'a, '_> {
 
     fn callee_for(&mut self, file: &str) -> Callee {
         let node = self.node();
-        // The deeper calls of a recursion share their nodes, so that one list of mocks answers them in turn.
+        // When a subworkflow calls itself, every level uses the same prefix and so the same node ids. A case can then
+        // give one list of mocks for a node, which is used up in order across the levels.
         let recurring =
             self.context.calls.iter().skip(1).find(|(open, _)| open == file).map(|(_, prefix)| prefix.clone());
         let prefix = recurring.unwrap_or_else(|| format!("{}.", self.b.workflow[self.id()].id));
@@ -193,7 +197,8 @@ impl<'a> Lowering<'a, '_> {
         Callee { caller: self.id(), line, prefix, input, ended, status, output, endings: BTreeSet::new() }
     }
 
-    /// Lowers a subworkflow's file at the builder's cursor. Its first error is reported on the calling node.
+    /// Reads a subworkflow's file, and adds its steps inline after the step that was added last. If the file has
+    /// errors, the first is reported on the calling node.
     fn lower_callee(&mut self, file: String, call: &Subworkflow, callee: &mut Callee) {
         let line = self.node().location.key("workflow").line;
         if self.context.calls.len() > MAX_CALL_DEPTH || self.b.workflow.steps.len() > MAX_STEPS {

@@ -42,14 +42,16 @@ impl NodeProperty {
     }
 }
 
-/// An empty step that becomes an assignment once it is known which properties are read.
+/// A placeholder step that will store or clear values such as `nodes.pay.status`. It is filled in after the whole file
+/// is lowered, when it is known which of those values some expression reads.
 pub(super) enum DeferredStore {
     Properties {
         step: StepId,
         node: usize,
         values: Vec<(NodeProperty, Expr)>,
     },
-    /// Unsets the properties of some nodes and, if `variables` is true, everything in `vars`.
+    /// Clears the stored status, input and output of the nodes in a range and, if `variables` is true, everything in
+    /// `vars`.
     Forget {
         step: StepId,
         nodes: Range<usize>,
@@ -66,13 +68,16 @@ impl Lowering<'_, '_> {
             .or_insert_with(|| self.b.slot(format!("nodes.{id}.{}", property.word())))
     }
 
-    /// Reserves a step that stores those of the current node's properties that turn out to be read.
+    /// Adds a placeholder step that will store values of the current node, such as its status and output. Only those
+    /// that some expression in the file reads are stored in the end.
     pub fn store(&mut self, values: Vec<(NodeProperty, Expr)>) {
         let step = self.b.push(Action::Pass);
         self.stores.push(DeferredStore::Properties { step, node: self.node().index, values });
     }
 
-    /// Reserves a step that unsets the properties of these nodes and, if `variables` is true, everything in `vars`.
+    /// Adds a placeholder step that will clear the stored status, input and output of these nodes and, if `variables`
+    /// is true, everything in `vars`. This keeps a `map` item or a subworkflow call from seeing the values of the
+    /// previous one.
     pub fn forget_at_next_step(&mut self, nodes: Range<usize>, variables: bool) {
         let step = self.b.push(Action::Pass);
         self.stores.push(DeferredStore::Forget { step, nodes, variables });
@@ -104,8 +109,8 @@ impl Lowering<'_, '_> {
 
     fn fill(&mut self, step: StepId, values: Vec<(Slot, Expr)>) {
         let steps = &mut self.b.workflow.steps;
-        // If the next step is a `Leave` with the same value as its output, it reads the stored value, so that the value
-        // is computed once.
+        // If the next step is a `Leave` whose output is an expression that this step stores, make it read the stored
+        // slot, so that the expression is evaluated only once.
         if let Some(next) = steps[step.0].next
             && let Action::Leave { output, .. } = &mut steps[next.0].action
             && let Some((slot, _)) =

@@ -10,10 +10,12 @@ use super::Lowering;
 use crate::native::declare::DeclaredNode;
 use crate::native::file::Kind;
 
-/// How many nodes the check of reads may visit in all. Beyond that, the remaining reads are assumed to be in order.
+/// How many nodes may be visited in all while checking that each value is set before it is read. Once the budget is
+/// spent, the remaining reads get no warning.
 const BUDGET: usize = 1_000_000;
 
-/// For each `[nodes, ID]` or `[vars, NAME]`, the index of every node that reads it, and the line of the read.
+/// Where each node's result or variable is read. The key is the start of the path, such as `["nodes", "pay"]` or
+/// `["vars", "total"]`, and the value lists the index of each reading node with the line of the read.
 pub(super) type Reads = BTreeMap<[Text; 2], Vec<(usize, Line)>>;
 
 impl Lowering<'_, '_> {
@@ -24,7 +26,8 @@ impl Lowering<'_, '_> {
             let problem = Problem::warning(format!("no run can reach `{}`", node.id)).on_node(&node.id);
             self.problems.push(problem.at(node.location.line).help("name it in some node's `next`, or remove it"));
         }
-        // A node that holds others also counts as coming after them, because it reads their results.
+        // A `map` or block also counts as a successor of the nodes inside it, because its `output` is computed after
+        // them and may read their results.
         for node in nodes {
             self.successors[node.index].extend(node.parent);
         }

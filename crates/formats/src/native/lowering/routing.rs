@@ -11,7 +11,8 @@ use super::Lowering;
 use super::node_properties::NodeProperty;
 use crate::native::file::{Branch, Decision, End, Fork, Kind};
 
-/// How many nodes ahead we look to see whether a branch leads to a bad end.
+/// How many nodes of a decision's branch are followed to see whether it reaches an `end` node with a status other than
+/// success. If none is found within the limit, the branch may be the happy path.
 const LOOK_AHEAD: usize = 8;
 
 impl Lowering<'_, '_> {
@@ -160,8 +161,8 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Guesses the usual branch: the only one that does not lead straight to an unsuccessful `end`. If there are
-    /// several such branches, it is the default one among them.
+    /// Guesses which branch of a decision is the happy path. Branches that lead straight to an unsuccessful `end` are
+    /// ruled out. If one branch remains, it is that one; if several do, it is the one without a `when`, if any.
     fn usual_branch(&self, branches: &[Branch]) -> Option<usize> {
         let hopeful: Vec<_> =
             (0..branches.len()).filter(|&at| !self.ends_badly(branches[at].next.as_deref())).collect();

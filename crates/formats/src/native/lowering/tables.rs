@@ -10,7 +10,7 @@ use crate::native::file::{Check, Checks, Gravity, HitPolicy, OnMissing, Row, Tab
 use crate::native::location::Location;
 use crate::table::{self, Aggregation, Cell};
 
-/// A column of conditions.
+/// An input column of a decision table: the value that the column's cells test, with its heading.
 struct InputColumn<'a> {
     heading: &'a str,
     /// The column's expression with its names unresolved, which is needed to look up its schema.
@@ -141,7 +141,8 @@ impl Lowering<'_, '_> {
         self.succeed(Expr::object([("status", status), ("findings", findings)]));
     }
 
-    /// Lowers one check to a table rule that fires when the check does not hold, and gives a finding.
+    /// Lowers one check of a `rules` node to a table rule. The rule matches when the check does not hold, and its
+    /// result is a finding: an object with the check's id, severity and message.
     fn check(&mut self, check: &Check, position: usize, on_missing: OnMissing, location: Location) -> TableRule {
         let (id, on_missing) = (rule_id(&check.id, position), check.on_missing.unwrap_or(on_missing));
         let severity = match check.severity {
@@ -193,7 +194,8 @@ fn collected(rows: &Expr, outputs: &[Text], columns: &[Vec<Expr>], aggregation: 
     table::row(outputs, values)
 }
 
-/// The FEEL text of a cell, with the quotes and brackets put back that the YAML parser removed.
+/// The FEEL text of a decision table's cell, with the quotes and brackets put back that the YAML parser removed. For
+/// example, `gold` becomes `"gold"`, and the YAML list `[1..5]` becomes a FEEL range.
 fn cell_text(cell: &Value, roots: &[Text]) -> String {
     let is_words = |part: &str| {
         let part = part.trim();

@@ -1,7 +1,7 @@
-//! Decides which element supplies each variable that affects the path of a run.
-//!
-//! A variable comes from the first of these that applies: the element that sets it according to the file; a task whose
-//! label resembles its name; the nearest task before the gateway, if the variable looks like an answer; or the input.
+//! Guesses which BPMN element supplies each variable that affects the path of a run, so that drafts set the variable in
+//! the right mock. The source is the first of these that applies: the element that sets it according to the file; a
+//! task whose label resembles its name; the nearest task before the gateway that tests it, unless it is a plain number
+//! such as `amount`; or the case's input.
 
 use everypath_core::expr::{Expr, Text};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -32,8 +32,8 @@ pub(super) fn plan(
         matched_by_label: FxHashSet::default(),
     };
     needs.iter().for_each(|(id, _)| planner.note_declared(*id));
-    // The needs of mappings and tasks are met before those of flow conditions, so that a condition reuses their
-    // sources.
+    // Sources are chosen first for the variables that tasks and mappings read, and then for those that conditions on
+    // outgoing flows read, so that a condition reuses a source that is already chosen.
     for leaving in [false, true] {
         for (id, needs) in needs {
             let due = needs.iter().filter(|need| (need.moment == ReadTime::Leaving) == leaving);
@@ -52,9 +52,10 @@ struct Planner<'a> {
     /// The variables that the file itself sets. Each is paired with every element that sets it, and with that element's
     /// process.
     set: FxHashSet<(ItemId, Text)>,
-    /// For each variable whose task was guessed, the XML tag of that task, such as `userTask`.
+    /// For each variable that we guessed to come from a task's mock, the XML tag of that task, such as `userTask`.
     guessed: FxHashMap<Text, Text>,
-    /// The variables that were assigned to a task because its label resembles their name.
+    /// The variables that we guessed to come from a task because its label resembles their name, as `approved` comes
+    /// from "Approve invoice".
     matched_by_label: FxHashSet<Text>,
 }
 
@@ -111,7 +112,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether the variable is one that the engine or an input mapping declares around the element.
+    /// Whether the variable is local to this element or to a subprocess around it, and so needs no mock to supply it.
+    /// Examples are `loopCounter` and the target of an input mapping.
     fn is_local(&self, id: ItemId, need: &NeededVariable) -> bool {
         let declares = |item: &Item| {
             let counters = ["loopCounter", "nrOf", "numberOf"];
@@ -142,7 +144,8 @@ impl Planner<'_> {
         self.is_mocked(id) && !returns_nothing && (!item.data.only_mapped_outputs || item.data.has_hidden_code)
     }
 
-    /// Whether an element is a plausible source of a value that a later element needs.
+    /// Whether this element's mock is a plausible source of a variable that a later element reads. Start events and
+    /// tasks that only send a notification are not.
     fn answers(&self, id: ItemId) -> bool {
         self.can_give(id) && !only_notifies(&self.model[id]) && !self.model[id].is_at(Position::Start)
     }
@@ -199,8 +202,9 @@ impl Planner<'_> {
         let similar = similar
             .map(|earlier| (shared_words(variable, &self.model[earlier]), earlier))
             .max_by_key(|(words, _)| *words);
-        // One shared word, such as "order", is weak evidence for a variable that the whole process may use, so such a
-        // variable needs two.
+        // How many words a variable's name must share with a task's label for that task to count as its source. One is
+        // enough if the variable looks like a task's result, as `riskScore` does. Otherwise it takes two, because one
+        // word, such as "order", may match by chance.
         let enough = if is_answer && !is_fact || is_computed_number(variable) || is_done(variable) { 1 } else { 2 };
         if let Some((_, task)) = similar.filter(|(words, _)| *words >= enough) {
             self.guess(task, variable);
@@ -213,8 +217,8 @@ impl Planner<'_> {
         if nearest.reached_start || !is_answer || is_fact {
             return self.give(process, variable);
         }
-        // If a task on another path matches the variable by its label, the variable is optional in the mocks of these
-        // tasks.
+        // If the variable was already matched by name to some other task, that task is its likely source. The nearest
+        // tasks here may then supply the variable, but need not.
         let is_matched_by_label = self.matched_by_label.contains(variable);
         for task in nearest.stops {
             if !self.sets(task, variable) {
@@ -229,7 +233,8 @@ impl Planner<'_> {
         self.guessed.insert(variable.clone(), self.model[task].tag.clone());
     }
 
-    /// Lets a second approval, or the next screen of a form, give the same variable as the first one did.
+    /// Lets the task just before `gateway` supply a variable that an earlier task of the same type already supplies.
+    /// For example, with two approvals in a row, the mock of each gets its own `approved`.
     fn ask_again(&mut self, gateway: ItemId, variable: &Text) {
         let Some(tag) = self.guessed.get(variable).cloned() else { return };
         if self.inferred.types[variable].is_number() {
@@ -245,8 +250,8 @@ impl Planner<'_> {
         }
     }
 
-    /// Lets a loop end. If nothing in the loop changes the variables that its exit tests, the nearest task in the loop
-    /// supplies them.
+    /// Makes sure that a test can leave a loop in the diagram. If nothing in the loop sets the variables that `gateway`
+    /// tests to exit it, they are added to the mock of the nearest task in the loop.
     fn let_loop_end(&mut self, gateway: ItemId, needs: &[NeededVariable]) {
         let is_inside = |id| self.predecessors.in_one_loop(gateway, id);
         let targets = || self.model[gateway].outgoing.iter().map(|&flow| self.model[flow].target);
