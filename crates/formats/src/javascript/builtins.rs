@@ -13,7 +13,8 @@ const TRIM: &str = "trim()";
 const LOWER: &str = "toLowerCase()";
 const UPPER: &str = "toUpperCase()";
 
-/// Gives `value` if it has one of these kinds. On any other value, the embedded engine runs the script instead.
+/// An expression that gives `value` if its type is among `kinds`. For a value of any other type, the lowered code is
+/// abandoned and the embedded JavaScript engine runs the script instead.
 pub(super) fn usually(value: Expr, kinds: Kinds) -> Expr {
     match &value {
         Expr::Const(constant) if constant.kinds().within(kinds) => value,
@@ -21,8 +22,8 @@ pub(super) fn usually(value: Expr, kinds: Kinds) -> Expr {
     }
 }
 
-/// A function whose definition works on symbolic terms as well as on real values. Wrapping the definition in a call
-/// keeps its inner tests from counting as conditions that the user wrote.
+/// Wraps `definition`, which works on terms as well as on real values, as a function of the core. Comparisons inside a
+/// function are hidden from coverage, so they do not count as conditions that the user wrote.
 fn transparent(name: &str, gives: Kinds, definition: fn(&[Value]) -> Value) -> Function {
     Function::new(name, gives, definition).transparent()
 }
@@ -31,7 +32,7 @@ fn select<const N: usize>(arms: [Value; N]) -> Value {
     apply(&Op::Select, &arms)
 }
 
-/// `Boolean(value)`.
+/// Lowers JavaScript's `Boolean(value)`, which is false for values such as `0`, `""` and `null`.
 pub(super) fn truthy(value: Expr) -> Expr {
     let function = transparent("", Kinds::BOOL, |operands| {
         let value = &operands[0];
@@ -55,12 +56,13 @@ static STRING: LazyLock<Function> = LazyLock::new(|| {
     })
 });
 
-/// Whether JavaScript prints a number as a decimal does: with no exponent, and with all of its digits.
+/// Whether JavaScript prints this number in ordinary decimal notation with all of its digits, and not in a form such as
+/// `1e+21`.
 fn is_written_plainly(number: Number) -> bool {
     number.is_zero() || (number.abs() >= Number::new(1, 6) && number.mantissa().abs() < 1_000_000_000_000_000)
 }
 
-/// `String(value)`.
+/// Lowers JavaScript's `String(value)`, which converts any value to text.
 pub(super) fn to_text(value: Expr) -> Expr {
     match value {
         Expr::Const(Value::Text(_)) => value,
@@ -68,8 +70,8 @@ pub(super) fn to_text(value: Expr) -> Expr {
     }
 }
 
-/// `Number(value)`, with null for `NaN`. Infinities become the largest numbers, so the result is fit only for
-/// comparisons.
+/// Lowers JavaScript's `Number(value)`, with null standing for `NaN`. An infinity becomes `1e28` or `-1e28`, so the
+/// result should be used only in comparisons.
 pub(super) fn to_number(value: Expr) -> Expr {
     static NUMBER: LazyLock<Function> = LazyLock::new(|| {
         let gives = Kinds::NUMBER | Kinds::NULL;
@@ -211,8 +213,9 @@ pub(super) fn tidied(method: &str, text: Expr) -> Option<Expr> {
     Some(Expr::call(function, [usually(text, Kinds::TEXT)]))
 }
 
-/// A call of `includes`, `startsWith` or `endsWith` with a literal text. The solver follows it back through `trim` and
-/// changes of case. Its `Debug` form is the name of the lowered function.
+/// A call of `includes`, `startsWith` or `endsWith` with a literal text. In `name.trim().includes("x")`, the solver can
+/// turn it into a condition on `name` itself, and likewise after a change of case. The struct's `Debug` output is used
+/// as the name of the lowered function.
 #[derive(Clone, Debug)]
 pub(super) struct Search {
     needle: String,
@@ -256,7 +259,8 @@ impl Search {
         })
     }
 
-    /// The search on the input of `function` that is equivalent to this search on its result, if there is one.
+    /// Restates a search in the result of `function` as a search in its argument. For example, finding "a" in
+    /// `text.toLowerCase()` is finding "a" or "A" in `text`. Gives `None` if there is no equivalent search.
     fn before(&self, function: &str) -> Option<Self> {
         let needle = &self.needle;
         match function {

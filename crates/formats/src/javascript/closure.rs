@@ -1,4 +1,5 @@
-//! One view of JavaScript's arrow functions, function expressions and function declarations.
+//! A common type for JavaScript's arrow functions, function expressions and function declarations, so that other code
+//! can treat them alike.
 
 use oxc_ast::ast::{BindingPattern, Expression, FormalParameters, Function, Statement};
 

@@ -19,19 +19,21 @@ use super::builtins::{length, to_text, truthy, usually};
 use super::want::Want;
 use super::{Scope, sandbox};
 
-/// How deep lowered code may nest, and how many parts it may have. Larger code runs in the embedded engine.
+/// How deep lowered code may nest, and how many subexpressions it may have. Code that exceeds either limit is not
+/// lowered, and the embedded JavaScript engine runs it instead.
 const MAX_DEPTH: usize = 80;
 const MAX_PARTS: usize = 5_000;
 
 pub(super) struct Lowering<'s> {
     source: &'s str,
     clock: Expr,
-    /// The variables in scope, innermost last. Each value is cheap to repeat and cannot fail.
+    /// The variables in scope, innermost last, each with the expression that replaces it. That expression is cheap and
+    /// cannot fail, so it is safe to copy wherever the variable is used.
     names: Vec<(Text, Expr)>,
     /// The indices in `names` of the variables that the current function may assign.
     variables: Vec<usize>,
-    /// The values before each `?.` of the current optional chain. The chain gives `undefined` if one is null or
-    /// undefined.
+    /// The values to the left of each `?.` in the optional chain that is being lowered: `a` and `a.b` in `a?.b?.c`. The
+    /// whole chain gives `undefined` if one of them is null or undefined.
     links: Vec<(Text, Expr)>,
     depth: usize,
     parts: usize,
@@ -52,8 +54,8 @@ impl<'s> Lowering<'s> {
         format!("#{}", self.parts).into()
     }
 
-    /// Runs `lower` one nesting level deeper, within the size limits. The variables that it declares then go out of
-    /// scope.
+    /// Calls `lower` one nesting level deeper, and afterwards takes the variables that it declared out of scope. Gives
+    /// `None` if the code is too deep or too large to lower.
     fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let (names, links) = (self.names.len(), self.links.len());
         self.parts += 1;
@@ -89,8 +91,9 @@ impl<'s> Lowering<'s> {
         self.nested(|it| it.expression(expression, want)).or_else(|| self.fragment(expression, want))
     }
 
-    /// Runs one subexpression in the embedded engine, provided that it has no side effects and is only tested or
-    /// returned as JSON.
+    /// Leaves one subexpression to the embedded JavaScript engine, so that the code around it can still be lowered.
+    /// Gives `None` if the subexpression may have side effects, or if its result is needed as more than true or false
+    /// or as JSON.
     fn fragment(&mut self, expression: &Expression, want: Want) -> Option<Expr> {
         static CHANGES: LazyLock<Regex> = LazyLock::new(|| {
             let methods = r"push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|assign|define\w+|set\w*|random";
@@ -149,8 +152,8 @@ impl<'s> Lowering<'s> {
         Some(usually(Expr::apply(Op::Concat, pieces), Kinds::TEXT))
     }
 
-    /// Guards an item of a list against `undefined`, which a core list cannot hold. A list that leaves as JSON needs no
-    /// guard.
+    /// Wraps an item of a list so that, if it is `undefined`, the embedded JavaScript engine runs the script instead:
+    /// the core's lists cannot hold `undefined`. No check is needed if the list is only converted to JSON.
     fn item(item: Expr, want: Want) -> Expr {
         if want == Want::Json { item } else { usually(item, !Kinds::MISSING) }
     }
@@ -171,8 +174,8 @@ impl<'s> Lowering<'s> {
                 }
                 ObjectPropertyKind::ObjectProperty(field) => {
                     let is_data = field.kind == PropertyKind::Init && !field.method;
-                    // JavaScript puts numeric keys first, whatever order they are written in, so those are left to the
-                    // engine.
+                    // JavaScript orders an object's numeric keys first, wherever they are written. An object with such
+                    // a key is therefore not lowered, and the embedded JavaScript engine evaluates it.
                     let key = field
                         .key
                         .static_name()
@@ -201,7 +204,7 @@ impl<'s> Lowering<'s> {
         }))
     }
 
-    /// The object that a member is read from, checked to be neither null nor undefined.
+    /// Lowers the `a` of `a.b` or `a[b]`, with a check that it is neither null nor undefined.
     fn owner(&mut self, member: &MemberExpression) -> Option<Expr> {
         let owner = self.value(member.object())?;
         if !member.optional() || matches!(owner, Expr::Object(_)) {
@@ -212,7 +215,8 @@ impl<'s> Lowering<'s> {
         Some(Expr::Name(name))
     }
 
-    /// Gives `owner`, or raises JavaScript's `TypeError` for reading `key` if it is null or undefined.
+    /// An expression that gives `owner`. If `owner` is null or undefined, it raises the `TypeError` that JavaScript
+    /// throws for `owner[key]`.
     fn present(&mut self, owner: Expr, key: &str) -> Option<Expr> {
         if matches!(owner, Expr::Object(_) | Expr::List(_)) {
             return Some(owner);

@@ -7,14 +7,16 @@ use indexmap::IndexMap;
 
 use super::types::SEQUENCE;
 
-/// An observed value can contain itself, so a guessed schema stops at this depth.
+/// How deeply the objects and lists of a guessed schema may nest. At this depth the schema allows any JSON.
 const MAX_DEPTH: usize = 8;
 
-/// A handle on one value in [`Observations`]. Variables and fields that are assigned to each other share a handle.
+/// The id of one value whose uses [`Observations`] records. After `a = b.c`, the variable `a` and the field `b.c` have
+/// the same id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ObservedValue(usize);
 
-/// What has been seen so far of each value that the scripts use.
+/// What is known so far about each value that the scripts use, such as its likely type and which of its fields they
+/// read.
 #[derive(Debug, Default)]
 pub struct Observations(Vec<Evidence>);
 
@@ -75,7 +77,8 @@ impl Observations {
         item
     }
 
-    /// Records `item` as the item of `list`, unless the list already has one.
+    /// Records that `list` is a list whose items are described by `item`. If its items have a description already, that
+    /// one is kept.
     pub(super) fn set_item(&mut self, list: ObservedValue, item: ObservedValue) {
         self.expect(list, Kinds::LIST);
         self.0[list.0].item.get_or_insert(item);

@@ -38,7 +38,8 @@ struct Limits {
 
 const RUNNING: Limits = Limits { steps: 20_000_000, megabytes: 64 };
 
-/// The tighter limits for the solver, which tries many values. A value that it finds is run again under [`RUNNING`].
+/// The tighter limits on a script's steps and memory while the solver tries many inputs on it. An input that the solver
+/// finds is run again under the normal limits, [`RUNNING`].
 const SEARCHING: Limits = Limits { steps: 30_000, megabytes: 4 };
 
 /// An expression that runs the function body `body` in the engine, passing it those of `names` that it mentions.
@@ -103,7 +104,8 @@ impl Code {
         let within = |limits: Limits, gives: Kinds| {
             let (code, cache) = (self.clone(), Mutex::new(ResultCache::default()));
             Function::new(name, gives, move |operands| {
-                // Equal objects may differ in the order of their fields, which a script can see.
+                // The cache key is the operands' `Debug` text and not the operands themselves. Two objects that compare
+                // equal may have their fields in different orders, and a script can tell them apart.
                 let key = format!("{operands:?}");
                 if let Some(known) = cache.lock().ok().and_then(|cache| cache.results.get(&key).cloned()) {
                     return known;
@@ -221,7 +223,8 @@ fn convert(value: &rquickjs::Value, depth: usize) -> Result<Value, String> {
     })
 }
 
-/// The short texts and the numbers that are written in a script.
+/// The numbers and short texts that are written in a script. The solver tries them as inputs, since the script is
+/// likely to compare its data with them.
 fn constants(source: &str) -> Vec<Value> {
     static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"'([^'\\\n]*)'|"([^"\\\n]*)"|/\^?([\w |@.-]+)\$?/|\b(\d+(?:\.\d+)?)\b"#)

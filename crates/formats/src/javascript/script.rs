@@ -18,7 +18,8 @@ use super::{Observations, ObservedValue, Scope, sandbox};
 
 const MAX_BYTES: usize = 100_000;
 
-/// A script longer than this is parsed on a stack that grows with its length, as the parser does not limit nesting.
+/// The length up to which a script is parsed on the current stack. The parser is recursive and does not limit nesting,
+/// so a longer script gets a stack whose size grows with its length.
 const SHORT: usize = 160;
 const STACK_PER_BYTE: usize = 8 << 10;
 
@@ -69,7 +70,7 @@ impl Script {
         })?
     }
 
-    /// An expression for what the script returns, after a round trip through JSON.
+    /// An expression for what the script returns, converted as `JSON.parse(JSON.stringify(result))` would convert it.
     pub fn value(&self, scope: &Scope) -> Expr {
         self.lower(scope, Want::Json)
     }
@@ -79,13 +80,15 @@ impl Script {
         self.lower(scope, Want::Truth)
     }
 
-    /// Adds to `observations` how the script uses its data, and gives the value that stands for its result.
+    /// Records in `observations` how the script uses its data, from which types are guessed later. Returns the id under
+    /// which the script's result is recorded.
     pub fn observe(&self, observations: &mut Observations, names: &[(Text, ObservedValue)]) -> ObservedValue {
         let observed = self.parsed(|statements| Usage::new(observations, names).function(statements));
         observed.unwrap_or_else(|| observations.unknown())
     }
 
-    /// Adds to `observations` how the script uses its data, where the script is one expression that is only tested.
+    /// Records in `observations` how the script uses its data, for a script that is a single expression used as a
+    /// condition.
     pub fn observe_test(&self, observations: &mut Observations, names: &[(Text, ObservedValue)]) {
         self.parsed(|statements| {
             if let [Statement::ReturnStatement(exit)] = statements

@@ -1,4 +1,5 @@
-//! Follows data through a script, whether or not the script can be lowered, and notes the types that its uses imply.
+//! Notes what a script's code implies about the types of its data: `order.total * 2` suggests that `order` is an object
+//! and `total` a number. This works even on scripts that cannot be lowered.
 
 use everypath_core::expr::{Kinds, Text, Value};
 use oxc_ast::ast::{
@@ -10,7 +11,8 @@ use super::closure::{Body, Closure};
 use super::types::{METHODS, kinds_of_type};
 use super::{Observations, ObservedValue};
 
-/// How deep, and through how many parts of a script, its data is followed.
+/// How deep into nested code the analysis goes, and how many pieces of code it visits in all. Code beyond either limit
+/// is skipped, and adds nothing to the guessed types.
 const MAX_DEPTH: usize = 60;
 const MAX_PARTS: usize = 100_000;
 
@@ -52,7 +54,8 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
             Body::Result(result) => self.results = vec![self.observe(result)],
         }
         self.names.truncate(in_scope);
-        // The last `return` stands for the result, since early returns tend to handle missing data.
+        // The type of the function's result is guessed from its last `return`, since earlier ones tend to handle
+        // missing data, as in `if (!order) return null`.
         std::mem::replace(&mut self.results, outer).pop().unwrap_or_else(|| self.observations.unknown())
     }
 
@@ -168,7 +171,8 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
         }
     }
 
-    /// Notes that `other` is the default for a value, which may therefore be null and is probably of the same type.
+    /// Notes that `other` is the default for a value, as in `value ?? other`. The value may therefore be null, and
+    /// otherwise probably has the type of `other`.
     fn default(&mut self, observed: ObservedValue, other: &'n Expression<'a>) {
         let other = self.observe(other);
         self.observations.allow_null(observed);

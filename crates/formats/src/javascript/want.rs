@@ -1,4 +1,4 @@
-//! What the surrounding code wants of an expression: its value, its truth, or its JSON.
+//! How the code around a JavaScript expression uses its result: as a value, as a condition, or as JSON.
 
 /// How the result of an expression is used, which decides how the expression is lowered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +12,8 @@ pub(super) enum Want {
 }
 
 impl Want {
-    /// How the fields or items of a value are used, when the whole value is used in this way.
+    /// How an object's fields or a list's items are used, given how the whole is used. The parts of a JSON result
+    /// become JSON too; in any other case their full values are needed.
     pub fn of_parts(self) -> Self {
         if self == Self::Json { self } else { Self::Value }
     }

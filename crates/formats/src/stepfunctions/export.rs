@@ -107,7 +107,8 @@ fn response(workflow: &Workflow, run: &Run, task: NodeId) -> Json {
     Json::Object(ranges.collect())
 }
 
-/// Whether a Task is inside a Parallel that failed. AWS may have started the Task even though this run did not.
+/// Whether a Task is inside a Parallel state that failed in this run. On AWS the branches run at the same time, so the
+/// Task may start there even if this run never reached it.
 fn is_cut_short(workflow: &Workflow, run: &Run, task: NodeId) -> bool {
     let mut around = std::iter::successors(workflow[task].parent, |node| workflow[*node].parent);
     around.any(|node| {
@@ -139,7 +140,7 @@ fn expected(workflow: &Workflow, case: &Case, run: &Run) -> Json {
     ]))
 }
 
-/// What a case relies on that a mock file cannot say.
+/// Warnings for the user about what the case depends on but a `MockConfigFile.json` cannot express.
 fn caveats(workflow: &Workflow, case: &Case, run: &Run) -> IndexSet<String> {
     let mut caveats = IndexSet::new();
     if !case.context.is_missing() {

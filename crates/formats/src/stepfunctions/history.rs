@@ -75,7 +75,8 @@ struct EventLocation<'y> {
     maps: Vec<(&'y str, MapIteration)>,
 }
 
-/// One item of one attempt at a Map. Iterations sort in the order in which a run takes them here.
+/// Identifies one iteration of a Map state: which attempt at the Map (it may be retried), and which item. Iterations
+/// sort in the order in which everypath's engine runs them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct MapIteration {
     /// The id of the event that started this attempt at the Map.
@@ -105,7 +106,8 @@ impl<'y> EventLocation<'y> {
     }
 }
 
-/// The case that repeats a recorded execution, and notes for the user about its limits.
+/// Builds a case that repeats an execution recorded on AWS. Also returns notes for the user about what the case cannot
+/// reproduce or check.
 pub fn record(root: &Yaml, workflow: &Workflow) -> Result<(Case, Vec<String>), Problem> {
     let mut events: Vec<_> = events(root).iter().map(Event::new).collect();
     events.sort_by_key(|event| event.id);
@@ -144,10 +146,11 @@ fn moment(text: &str) -> Option<Time> {
         .or_else(|| Some(Time::new(Unit::DateTime, text.parse::<everypath_core::expr::Number>().ok()?)))
 }
 
-/// The reply to one call, after the iteration of each Map around the call.
+/// The reply to one call of a service, paired with the iteration that each enclosing Map state was in at the time.
 type Reply = (Vec<MapIteration>, Mock);
 
-/// The mocks of each state. Replies are sorted by Map item, since items that overlapped on AWS run in turn here.
+/// The mocks of each state, made from the recorded replies. Replies are sorted by Map item, because AWS may process
+/// items at the same time while everypath processes them one after another.
 fn mocks(events: &[Event]) -> Result<IndexMap<Text, Mocks>, Problem> {
     let mut locations = FxHashMap::<u64, EventLocation>::default();
     let mut replies = IndexMap::<Text, Vec<Reply>>::new();

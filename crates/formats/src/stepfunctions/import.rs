@@ -8,7 +8,8 @@ use everypath_core::source::{Entry, Problem, Yaml, listed, suggest};
 use everypath_core::validate::expectation_of;
 use everypath_core::workflow::Workflow;
 
-/// The most invocations that one response may list, unless it gives the same result to all.
+/// The most invocations of a Task that one mocked response may cover with keys such as `0` and `1-3`. Going beyond it
+/// is an error, unless the response has only one key and so gives the same result every time.
 const MAX_INVOCATIONS: usize = 25_000;
 
 pub fn is_mock_config(root: &Yaml) -> bool {

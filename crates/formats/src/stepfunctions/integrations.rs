@@ -51,7 +51,8 @@ pub(super) fn connector(resource: &str) -> &str {
     resource.split_once(":states:::").map_or_else(sdk, |(_, action)| action)
 }
 
-/// A typical result of a resource, in the envelope that its service uses. A callback has no envelope, so it gets `{}`.
+/// A typical result of a Task's `Resource`, with the fields that its service wraps results in, such as Lambda's
+/// `Payload`. An unknown resource gets `{}`, and so does a `.waitForTaskToken` one, whose result can be anything.
 fn usual_result(resource: &str) -> Value {
     let connector = connector(resource);
     let known =
@@ -88,7 +89,7 @@ fn other_than(words: &[&str]) -> String {
     format!("(?:{})", alternatives.join("|"))
 }
 
-/// A schema that allows any JSON, and offers `example` and its fields as examples.
+/// A schema that allows any JSON, and suggests `example` and the values of its fields for drafts to use.
 fn suggesting(example: Value) -> Schema {
     let fields = example.as_object().into_iter().flatten();
     let fields = fields.map(|(key, part)| (key.clone(), Field::optional(suggesting(part.clone())))).collect();

@@ -33,7 +33,8 @@ struct Lowering<'d> {
     definition: &'d Definition,
     attempt_log: AttemptLog,
     problems: Vec<Problem>,
-    /// The machines around the state that is being lowered, innermost last.
+    /// The state machines that enclose the state being lowered, innermost last. A branch of a Parallel and the body of
+    /// a Map each count as a machine.
     machines: Vec<Machine>,
     state: State,
     draws: Draws,
@@ -51,11 +52,13 @@ struct Machine {
     variables: IndexMap<Text, Slot>,
     /// The input of the execution that this machine runs in.
     execution_input: Slot,
-    /// Whether the machine is part of a child execution, whose failures do not end the whole run.
+    /// Whether the machine runs inside a child execution, which a distributed Map starts for its items. A failure there
+    /// does not by itself end the whole run.
     in_child: bool,
     /// Whether the machine is a branch of a Parallel.
     in_parallel: bool,
-    /// Whether the machine is a branch that can end only by failing, as the branches of a race do.
+    /// Whether the machine is a branch of a Parallel that can end only by failing. Workflows use such branches to race
+    /// tasks: the first branch to fail stops the others.
     can_only_fail: bool,
 }
 
@@ -72,9 +75,11 @@ enum Nesting {
 struct State {
     node: NodeId,
     jsonata: bool,
-    /// The step that draws the values that are fixed when the state is entered, such as `EnteredTime`.
+    /// The step that generates the values that are fixed when the state is entered, such as `EnteredTime`, and stores
+    /// them in slots.
     on_entry: StepId,
-    /// The step that draws the random values and times for the expressions that are being lowered now.
+    /// The step that generates the random values and clock readings for the expressions now being lowered, and stores
+    /// them in slots.
     drawing: StepId,
     retry_count: Option<Slot>,
     /// The index and value of the item that an `ItemSelector` is looking at.
@@ -149,7 +154,8 @@ impl Lowering<'_> {
         self.problems.push(Problem { node, ..problem });
     }
 
-    /// Reports an error, and gives a stand-in for the expression that has it.
+    /// Reports an error in the definition, and returns null to use in place of the faulty expression, so that lowering
+    /// can go on.
     fn error(&mut self, line: Line, message: impl Into<String>, help: impl Into<String>) -> Expr {
         self.report(Problem::error(message).at(line).help(help));
         Expr::NULL

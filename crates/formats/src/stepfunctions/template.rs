@@ -45,7 +45,8 @@ pub(super) fn definition(template: &Yaml, name: &str, siblings: &dyn Siblings) -
     let Body::Text(text) = &resolved.body else {
         return Ok(defining(resolved));
     };
-    // A block of text starts on the line that the parser gives for it, and any other text is on one line.
+    // The definition is text embedded in the template, so its line numbers count from the start of that text. This
+    // converts them to line numbers of the template file.
     let place = |line: Line| resolved.line + line.saturating_sub(1);
     let machine = parse(text).map_err(|problem| vec![Problem { line: place(problem.line), ..problem }])?;
     Ok(defining(moved(&machine, &place)))
@@ -88,7 +89,8 @@ fn moved(value: &Yaml, place: &dyn Fn(Line) -> Line) -> Yaml {
     changed_parts(value, &|part| moved(part, place), place)
 }
 
-/// The value with text in place of each of CloudFormation's functions.
+/// A copy of the value in which each call of a CloudFormation function, such as `Fn::Sub` or `Ref`, is replaced by
+/// text.
 fn resolved(value: &Yaml) -> Yaml {
     let call = match value.entries() {
         [only] => ["Fn::", "!"]

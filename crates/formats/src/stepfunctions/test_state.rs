@@ -105,8 +105,8 @@ fn filled(value: &Value, given: &dyn Fn(&str) -> Option<Value>) -> Value {
     result.into()
 }
 
-/// Adds the mock and the context to a request for `state`. `attempts` holds the state's attempt, and then all later
-/// ones.
+/// Adds the mock and the context object to a TestState request for `state`. `attempts` is the run's log of state
+/// executions, starting with the one that this request repeats.
 fn add_mock(request: &mut Json, state: &Yaml, attempts: &[Value]) {
     let attempt = &attempts[0];
     let (result, error) = (attempt.field("result"), attempt.field("error"));

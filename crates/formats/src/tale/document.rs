@@ -43,7 +43,8 @@ const NODE_KEYS: &[&str] = &[
 const TYPES: [&str; 4] = ["transform", "llm", "agent", "subautomation"];
 
 const MAX_CALL_DEPTH: usize = 3;
-/// The most nodes that an automation may have. The nodes of a called automation count once for each call.
+/// The most nodes that an automation may have; a file with more is refused with an error. The nodes of a called
+/// automation count once for each call.
 const MAX_NODES: usize = 5_000;
 const USUAL_REPEATS: u32 = 5;
 const MAX_REPEATS: u32 = 20;
@@ -63,7 +64,7 @@ pub(super) struct DeclaredNode {
     pub when: Option<NodeCondition>,
     pub else_of: Option<Text>,
     pub for_each: Option<Template>,
-    /// The `repeatUntil` condition, and the most passes that the node may make.
+    /// The `repeatUntil` condition, and the most times that the node runs before it stops repeating anyway.
     pub repeat_until: Option<(NodeCondition, u32)>,
     pub continues_on_error: bool,
     pub continues_on_item_error: bool,

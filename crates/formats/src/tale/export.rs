@@ -9,7 +9,8 @@ use rustc_hash::FxHashSet;
 use super::test_format::{MAX_TESTS, Test};
 use super::to_test::{Translation, known_writers};
 
-/// How many of the cases that exceed Tale's limit are named in the note about them.
+/// When Tale's limit on the number of tests leaves cases out of an export, a note tells the user. It names this many of
+/// them, followed by "and others".
 const NAMED: usize = 5;
 
 /// The new text of the file, and notes for the user about what could not be exported.

@@ -1,5 +1,5 @@
-//! Guesses what connectors and transforms give. Only Tale's own catalogue says so, so the guesses come from how the
-//! automation uses each output, and from the mocks of its own tests.
+//! Guesses the schemas of the outputs of connector and transform nodes, which an automation's file does not declare.
+//! The guesses come from how the automation uses each output, and from the mocks in its own tests.
 
 use std::sync::Arc;
 
@@ -47,7 +47,8 @@ impl Guesses {
         Schema { guessed: true, ..self.observations.schema(observed) }.into()
     }
 
-    /// Observes how an automation uses its data, and gives the value that stands for its output.
+    /// Records how an automation's scripts use their data, from which types are guessed later. Returns the id under
+    /// which the automation's output is recorded.
     fn automation(&mut self, automation: &Automation, prefix: &str, input: ObservedValue) -> ObservedValue {
         let nodes = self.observations.unknown();
         let names = [("input".into(), input), ("nodes".into(), nodes)];

@@ -8,8 +8,8 @@ use super::test_format::{MAX_TESTS, Test};
 use super::to_case::case_of;
 use super::to_test::{Translation, known_writers};
 
-/// The tests under `tests`, as cases. A test is left out if a case of `suite` was exported as it or imported from it. A
-/// test that cannot be read is kept, with its problems.
+/// Imports the tests under the file's `tests` key as cases. A test is skipped if `suite` already has it, because a case
+/// was exported as that test or imported from it. A test that cannot be read is returned with its problems.
 pub fn tests_in(root: &Yaml, workflow: &Workflow, suite: &[&Case]) -> Vec<SuiteEntry> {
     let read = |(at, source): (usize, &Yaml)| {
         let name = source.get("name").and_then(Yaml::as_str).map_or_else(|| format!("Test {}", at + 1), str::to_owned);

@@ -94,7 +94,7 @@ impl<'a> Lowering<'a> {
         self.builder.branch(vec![Arm { when: Condition::internal(condition), next }]);
     }
 
-    /// Lowers one node: first the tests that may skip it, and then its visit.
+    /// Lowers one node: first the conditions under which it is skipped, and then the steps that run it.
     fn lower_node(&mut self, declared: &DeclaredNode) {
         let node = self.add_node(declared);
         let read = declared.data_scripts().flat_map(|script| script.fields_of("nodes")).collect::<IndexSet<_>>();
@@ -237,7 +237,8 @@ impl<'a> Lowering<'a> {
         self.builder.place(start);
         self.builder.assign(input, declared.input.value(&|script| self.scope(script)));
         if passes.is_some() && declared.for_each.is_some() {
-            // A list of mocks has one mock for each item, so later passes over an item reuse its first reply.
+            // With `forEach`, a list of mocks has one mock for each item. So when `repeatUntil` runs the node again for
+            // the same item, the first reply is reused and no further mock is consumed.
             self.jump_if(again.clone(), answered);
         }
         self.builder.push(Action::Call { node, input: input.read(), into: reply, again });
@@ -256,7 +257,8 @@ impl<'a> Lowering<'a> {
         self.builder.place(done);
     }
 
-    /// Takes the result from the mock, or else does the node's own work.
+    /// Adds the steps that produce a node's result. They raise an error if the mock says that the node failed, use the
+    /// mock's output if it has one, and otherwise do the node's own work, such as running its script.
     fn answer(
         &mut self,
         declared: &DeclaredNode,
@@ -303,7 +305,8 @@ impl<'a> Lowering<'a> {
         self.builder.place(done);
     }
 
-    /// Runs another automation in a scope of its own, so that the caller's visit stays open.
+    /// Lowers a call of another automation, and returns an expression for its output. The called nodes run inside a
+    /// `Scope` step, so the calling node counts as running until they finish.
     fn call(&mut self, callee: &Automation, caller: NodeId, input: Slot, result: Slot) -> Expr {
         let guesses = self.guesses;
         let body = self.builder.aside(|builder| {

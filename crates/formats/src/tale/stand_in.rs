@@ -1,8 +1,8 @@
-//! What a model or an agent answers in a Tale test that gives it no mock.
+//! The dummy answers that Tale gives for a language model or an agent when a test has no mock for it.
 
 use everypath_core::expr::{Expr, Function, Kinds, Value};
 
-/// The answer of a model with an `outputSchema`: the least that the schema asks for.
+/// The dummy answer of a language model that has an `outputSchema`: a minimal value that fits the schema.
 pub(super) fn stub(schema: &Value) -> Value {
     if let Some(first) = schema.field("enum").as_list().and_then(<[Value]>::first) {
         return first.clone();
@@ -23,7 +23,8 @@ pub(super) fn stub(schema: &Value) -> Value {
     }
 }
 
-/// The stand-in's answer to `request`, which has a `model` and a `prompt`. `kind` is `LLM` or `AGENT`.
+/// An expression for the dummy text that Tale answers when a model or an agent has no mock, such as
+/// `MOCK_LLM_RESPONSE[...]`. `request` has a `model` and a `prompt`, and `kind` is `LLM` or `AGENT`.
 pub(super) fn text(kind: &'static str, request: Expr) -> Expr {
     let answer = move |operands: &[Value]| {
         let [model, prompt] = ["model", "prompt"].map(|key| operands[0].field(key));

@@ -5,7 +5,8 @@ use everypath_core::source::{Body, Problem, Yaml};
 
 use crate::javascript::{Observations, ObservedValue, Scope, Script};
 
-/// How many `}}` inside one expression are tried as its end.
+/// A `{{ ... }}` expression may itself contain `}}`, as nested objects do, so each `}}` is tried as its end until the
+/// code parses. After this many tries, a syntax error is reported.
 const MAX_ENDS: usize = 64;
 
 #[derive(Clone, Debug)]

@@ -19,7 +19,8 @@ pub(super) fn case_of(workflow: &Workflow, test: &Test) -> Result<Case, Problem>
         expect: expectation(workflow, test)?,
         ..Case::default()
     };
-    // An unmocked model or agent gets a mock with no output, so that the run uses Tale's stand-in answer.
+    // Tale gives a dummy answer for a model or an agent that a test does not mock. To get the same here, each one that
+    // the run reaches is given a mock with no output.
     while let Ending::Unmocked { node, .. } = engine::run(workflow, &case.setting()).ending
         && is_llm_or_agent(&workflow[node].kind)
         && !case.mocks.contains_key(&workflow[node].id)
@@ -77,7 +78,8 @@ fn expectation(workflow: &Workflow, test: &Test) -> Result<Expect, Problem> {
         State::Skipped => NodeState::Skipped,
         State::Failed => NodeState::Failed,
     };
-    // Tale lets a test rule out a connector that no node has.
+    // A Tale test may expect a connector not to be called even though no node uses that connector. Such an expectation
+    // always holds, so it is dropped.
     let is_used = |connector: &Text| workflow.nodes.iter().any(|node| node.connector.as_ref() == Some(connector));
     let effects = written.effects.into_iter().filter(|effect| !effect.absent || is_used(&effect.connector));
     Ok(Expect {

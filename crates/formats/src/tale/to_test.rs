@@ -10,8 +10,9 @@ use indexmap::IndexMap;
 use super::test_format::{Effect, Expectation, Failure, State, Test};
 use super::to_case::{case_of, has_for_each, is_llm_or_agent};
 
-/// The verbs that mark a connector's action as one that writes. Tale records an effect only for such actions, and its
-/// own list of them is not available here.
+/// The verbs that mark a connector's action as one that changes something outside, such as `create`. A Tale test can
+/// expect a call (an "effect") only of such an action. Tale's own list of these actions is not available, so they are
+/// guessed from their names.
 const WRITING_VERBS: &str = "add append approve archive assign book cancel charge close comment create delete draft \
     escalate forward insert invite label mark merge move notify patch pay post publish put record refund reject remove \
     rename reply save schedule send set share store submit tag transfer update upload upsert write";
@@ -24,9 +25,11 @@ pub(super) struct Translation<'a> {
     case: &'a Case,
     known_writers: &'a [Text],
     pub run: Run,
-    /// The same run with a later clock. It shows what a test cannot expect, since Tale's tests use the real clock.
+    /// The run of the same case with the clock set later. Whatever differs between the two runs depends on the time,
+    /// and must not be expected by the exported test, since Tale's tests use the real clock.
     later: Run,
-    /// What the test cannot say of the case. Each entry completes a sentence that starts with the case's name.
+    /// Notes for the user about the parts of the case that a Tale test cannot express. Each completes a sentence that
+    /// starts with the case's name.
     pub losses: Vec<String>,
 }
 
@@ -56,12 +59,14 @@ impl<'a> Translation<'a> {
         Ok(test)
     }
 
-    /// Adds to `test` the mock or the failure that reproduces one visit.
+    /// Adds to `test` the mock or the simulated failure that makes a node behave in Tale as it did in this visit (one
+    /// execution of the node).
     fn simulate(&self, visit: &Visit, test: &mut Test) {
         let node = &self.workflow[visit.node];
         let mocked = || self.run.calls.iter().filter(|call| !call.reply.is_missing());
         let replies: Vec<&Value> = mocked().filter(|call| call.node == visit.node).map(|call| &call.reply).collect();
-        // A test cannot reach into a called automation, so the call is mocked with what it gave.
+        // A Tale test cannot mock the nodes inside a called automation, so the calling node is mocked with the result
+        // or the failure of the whole call.
         let inside: Vec<&Call> = mocked().filter(|call| self.is_inside(call.node, visit.node)).collect();
         let has_failed = |reply: &&Value| reply.field("status").as_str() == Some("failed");
         let failure = replies.iter().copied().chain(inside.iter().map(|call| &call.reply)).rfind(has_failed);
@@ -112,8 +117,8 @@ impl<'a> Translation<'a> {
         expectation
     }
 
-    /// The expected state of each node, which is how a Tale test says a path. Nodes from a fatal failure on have no
-    /// state.
+    /// Whether each node is expected to run, be skipped or fail, which is how a Tale test describes a path. If a node's
+    /// failure ends the run, that node and all later ones are left out.
     fn states(&self) -> IndexMap<Text, State> {
         let (expect, fatal) = (&self.case.expect, self.run.failure().and_then(|failure| failure.node));
         let nodes = self.workflow.node_ids().take_while(|node| Some(*node) != fatal);
@@ -156,7 +161,8 @@ impl<'a> Translation<'a> {
     }
 }
 
-/// The connectors whose effects these tests expect.
+/// The connectors that these existing tests list under their expected `effects`. Tale records effects only for actions
+/// that write, so these connectors are known to write.
 pub(super) fn known_writers(tests: &[Yaml]) -> Vec<Text> {
     let effects = tests.iter().filter_map(|test| test.get("expect")?.get("effects")).flat_map(Yaml::items);
     effects.filter_map(|effect| Some(effect.get("connector")?.as_str()?.into())).collect()
@@ -168,8 +174,9 @@ fn writes(connector: &str) -> bool {
     connector == "llm" || service == Some("notify") || WRITING_VERBS.split_whitespace().any(|known| Some(known) == verb)
 }
 
-/// Rewrites the exact and the partial expectation of a value, so that they leave out the fields that change with the
-/// clock.
+/// Removes whatever depends on the clock from what a case expects of a value. `whole` is the expected exact value and
+/// `part` the expected subset of its fields; `now` and `later` are the actual values at two different times. If those
+/// differ, only a subset is expected, of the fields that agree.
 fn timeless([whole, part]: [&Value; 2], now: &Value, later: &Value) -> (Value, Value) {
     fn steady(expected: &Value, now: &Value, later: &Value) -> Value {
         match expected {

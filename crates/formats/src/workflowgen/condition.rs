@@ -83,7 +83,7 @@ impl ConditionNames<'_> {
     }
 }
 
-/// The clock as text, which is how data holds a date.
+/// An expression for the current date and time as text, the form in which data fields hold dates.
 fn saved(clock: Expr) -> Expr {
     Expr::call(Function::new("the clock", Kinds::TEXT, |operands: &[Value]| operands[0].as_saved()), [clock])
 }

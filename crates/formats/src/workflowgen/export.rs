@@ -86,7 +86,8 @@ impl Exporter<'_> {
         values.as_object().into_iter().flatten().map(|(name, value)| Parameter::new(name, kind(name), value)).collect()
     }
 
-    /// Completes `entry` from the mock's reply. On the way in, `entry` holds only what an import kept under `vendor`.
+    /// Fills in `entry`, one item of the exported test's `actions`, from the reply of the action's mock. Beforehand,
+    /// `entry` holds only the WorkflowGen-specific details that an earlier import saved under the mock's `vendor` key.
     fn entry(&mut self, mut entry: ActionEntry, activity: &Activity, reply: &Value) -> ActionEntry {
         let (status, given) = (reply.field("status"), self.parameters(&reply.field("output")));
         let is_new = entry.operation.is_none();
@@ -139,7 +140,9 @@ impl Exporter<'_> {
         self.file_sub_request(entry)
     }
 
-    /// Moves a sub-request back into its own file, if that file lies inside the export and holds no other sub-request.
+    /// If an entry's sub-request (the test of a subprocess) was imported from a separate file, exports it to that file
+    /// again. It is written inline instead if the path is unsuitable, as when it leaves the export's folder or already
+    /// holds a different sub-request.
     fn file_sub_request(&mut self, entry: ActionEntry) -> ActionEntry {
         let (Some(path), Some(request)) = (&entry.sub_request_file, &entry.sub_request) else { return entry };
         let path = path.replace('\\', "/").trim_start_matches("./").to_owned();
@@ -175,8 +178,8 @@ impl Exporter<'_> {
             [RunStatus::Failed] => Some(SubState::Aborted),
             _ => None,
         };
-        // A real form may write data that a mock leaves alone, so an exact expected output is asserted only for the
-        // data that the case set.
+        // The real form in WorkflowGen may write data fields that the mock does not. So even if the case expects an
+        // exact output, the exported test asserts only the fields that the case's input or mocks set.
         let was_set = |name: &str| {
             [&case.input]
                 .into_iter()

@@ -15,7 +15,8 @@ use super::test_file::{
 use crate::xml::Element;
 use crate::{Imported, Siblings};
 
-/// How many actions a test may leave unlisted.
+/// The most mocks that the import adds for actions that the run reaches but the test does not list. It then stops
+/// adding them, so that a process that loops for ever cannot hang the import.
 const MAX_UNLISTED: usize = 200;
 
 /// Imports the test file `root`. `beside` reads the files near it, which hold its sub-requests.
@@ -154,7 +155,8 @@ impl Importer<'_> {
             Some(SubState::Aborted) if ends_well => NodeState::Cancelled,
             _ => ending,
         };
-        // The test's assertions are the only evidence of what an automatic action gives, so they become its output.
+        // A test does not say what an automatic action outputs, except through the data that it asserts afterwards. So
+        // the asserted values become the output of the action's mock.
         let learnt = entry.assertions.iter().flat_map(|assertions| &assertions.data);
         let learnt = learnt.filter(|data| {
             (is_check || activity.kind != ActivityKind::Manual)
@@ -163,8 +165,9 @@ impl Importer<'_> {
         let given: Vec<Parameter> = learnt.chain(&entry.parameters).cloned().collect();
         let message = entry.exception.as_ref().and_then(|exception| exception.message.clone());
         let output = values(&given, Some(activity));
-        // WorkflowGen lets a test omit a form's mandatory fields. A mock may do so only if it has a `vendor`, so an
-        // entry that omits one keeps its operation there.
+        // WorkflowGen lets a test omit a form's mandatory fields, but everypath accepts that only in a mock with a
+        // `vendor` key, which holds product-specific details. So if a field is omitted, the entry's `operation` is
+        // saved under `vendor`, to make sure that the key exists.
         let is_whole = activity.sets.iter().all(|(name, field)| !field.required || !output.field(name).is_missing());
         let is_plain = ends_well
             && is_whole
@@ -196,8 +199,8 @@ impl Importer<'_> {
         .ok()
     }
 
-    /// Adds a condition to `expect` for each datum that an entry asserts. A case can see only an action's latest visit,
-    /// so other assertions get a warning.
+    /// Adds a condition to `expect` for each data value that an entry of the test's `actions` asserts. A case can check
+    /// only the parameters of an action's last execution, once it has closed. Any other assertion gets a warning.
     fn check_data(&mut self, entry: &ActionEntry, activity: &Activity, is_latest: bool, expect: &mut Expect) {
         for data in entry.assertions.iter().flat_map(|assertions| &assertions.data) {
             let name = data_name(data, Some(activity));
@@ -218,14 +221,15 @@ fn asserts_open(entry: &ActionEntry) -> bool {
     entry.assertions.as_ref().and_then(|it| it.status.or(it.sub_status.map(SubState::state))) == Some(State::Open)
 }
 
-/// Whether an entry only checks an action, and is not the entry that closes it.
+/// Whether an entry of the test's `actions` only inspects an action, which is still open or was completed by an earlier
+/// entry. Such an entry does not end the action.
 fn only_checks(entry: &ActionEntry, activity: &Activity, was_listed: bool) -> bool {
     let was_completed =
         was_listed && activity.kind != ActivityKind::Automatic && ending(entry, activity) != NodeState::TimedOut;
     entry.operation == Some(Operation::Check) && (asserts_open(entry) || was_completed)
 }
 
-/// How an entry makes its action end.
+/// The state in which an entry of the test's `actions` leaves its action, such as completed, cancelled or timed out.
 fn ending(entry: &ActionEntry, activity: &Activity) -> NodeState {
     let aborts =
         |entry: &ActionEntry| entry.assertions.as_ref().is_some_and(|it| it.sub_status == Some(SubState::Aborted));

@@ -1,7 +1,6 @@
-//! Lowers a WorkflowGen process to a core workflow.
-//!
-//! XPDL's own join rules do not apply. An action starts on any arrival, every transition that holds is followed, and a
-//! route waits for as long as an open action can still reach it.
+//! Lowers a WorkflowGen process to a core workflow. WorkflowGen ignores the join rules of XPDL, its file format. An
+//! action starts whenever a transition reaches it, and every transition whose condition holds is followed. A route (an
+//! activity that does no work) waits for as long as an unfinished action can still reach it.
 
 use everypath_core::expr::{Expr, Field, Kinds, Op, Schema, Slot, Text};
 use everypath_core::source::Problem;
@@ -52,7 +51,8 @@ struct Lowering<'p> {
     process: &'p Process<'p>,
     builder: Builder,
     names: ConditionNames<'p>,
-    /// For each activity, where each transition into it arrives.
+    /// For each activity, one step for each transition that leads into it. A token that follows the transition jumps to
+    /// that step.
     entries: Vec<Vec<StepId>>,
     /// The number of actions that have closed.
     closed: Slot,
@@ -126,7 +126,8 @@ impl Lowering<'_> {
         label
     }
 
-    /// Leads every arrival at an activity to its start.
+    /// Links each transition into the activity `at` to `start`, the activity's first step. If the activity is a route
+    /// with several incoming transitions, other than `_END`, they are joined at a gate first.
     fn connect(&mut self, at: usize, start: StepId) {
         let entries = std::mem::take(&mut self.entries[at]);
         let (id, activity) = self.process.activities.get_index(at).expect("each activity has its arrivals");
@@ -282,8 +283,9 @@ impl Lowering<'_> {
         }
     }
 
-    /// Starts the targets of these transitions. If `usual` is `Some`, each transition is an outcome of the node, and
-    /// `usual` holds the activity that the node usually leads to.
+    /// Adds the steps that start the target of each of these transitions. If `usual` is `Some`, each transition is also
+    /// recorded as an outcome of the node, and the inner value is the index of the activity that comes next when all
+    /// goes well, if known.
     fn follow(&mut self, node: NodeId, transitions: &[&Transition], usual: Option<Option<usize>>) {
         for transition in transitions {
             let outcome = usual.map(|usual| {

@@ -9,10 +9,10 @@ use super::form::{Control, Form};
 use super::vbscript;
 use crate::xml::Element;
 
-/// The route at which a request closes.
+/// The id of the final activity, at which a request (one run of the process) ends.
 pub(super) const END: &str = "_END";
 
-/// Files that every form writes by itself.
+/// The data fields for files that WorkflowGen's web forms fill in automatically, and not from what the user enters.
 const FORM_FILES: [&str; 3] = ["FORM_HTML", "FORM_DATA", "FORM_ARCHIVE"];
 
 pub(super) struct Process<'x> {
@@ -276,7 +276,8 @@ impl<'x> Catalogue<'x> {
         };
         let actuals: Vec<&str> =
             work.iter().flat_map(|work| listed(work, "ActualParameters")).map(|actual| actual.text.as_str()).collect();
-        // Without an application to say which parameters are set, any of them may be.
+        // The definition of the application that an activity calls says which parameters are outputs. If the file has
+        // no such definition, any parameter may be one.
         let parameters: Vec<ActualParameter> = match application {
             _ if activity.kind == ActivityKind::Route => Vec::new(),
             Some(application) => {

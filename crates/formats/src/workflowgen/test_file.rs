@@ -25,8 +25,9 @@ pub(super) struct Test {
     pub assertions: Option<RequestAssertions>,
 }
 
-/// One entry of a test's `actions`. Whatever a mock cannot express of an entry is kept in this form under the mock's
-/// `vendor`.
+/// One entry of a test's `actions`, which says what to do with one action or what to check of it. On import, the parts
+/// of an entry that a mock cannot express are saved in this same form under the mock's `vendor` key, for a later
+/// export.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", rename = "Step", expecting = "struct Step")]
 pub(super) struct ActionEntry {
@@ -186,7 +187,8 @@ impl Parameter {
 pub(super) struct Kept {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub delete_request: bool,
-    /// The names of the actions, where the test takes parallel ones in another order than a run does.
+    /// The names of the actions in the test's order. This is kept only if the test lists parallel actions in a
+    /// different order from the one in which everypath runs them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub order: Vec<Text>,
     /// The entries that only check an action, each with its index among all the entries.

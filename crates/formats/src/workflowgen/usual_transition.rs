@@ -5,11 +5,13 @@ use indexmap::IndexMap;
 
 use super::process::{END, Guard, Process};
 
-/// How many activities are visited, at most, when measuring distances from one activity.
+/// The most activities whose transitions are followed when measuring distances from one activity. The search then
+/// stops, and activities that it has not found count as unreachable.
 const MAX_VISITED: usize = 200;
 
-/// The activity that `from` usually leads to: the target that is nearest the end without going back. Ending at once is
-/// the last choice among those, as it tends to be a refusal.
+/// Guesses the activity that follows `from` when all goes well. It prefers a target that does not loop back, and then
+/// the one with the fewest transitions to the end. A transition straight to the end ranks below other forward ones,
+/// since it tends to be a rejection.
 pub(super) fn usual_target(process: &Process, from: usize) -> Option<usize> {
     let end = process.activities.get_index_of(END);
     let earlier = distances(process, 0, from);

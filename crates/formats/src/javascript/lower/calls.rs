@@ -177,8 +177,9 @@ fn includes(owner: Expr, wanted: Expr) -> Expr {
     Expr::when(owner.is(Kinds::LIST), in_list, in_text).is(Kinds::TRUE)
 }
 
-/// Hands a callback's errors to the embedded engine. `some`, `every` and `find` stop at the first item that decides, so
-/// an error on a later item may never happen.
+/// Changes a lowered callback so that, wherever it would raise an error, the embedded JavaScript engine runs the script
+/// instead. In JavaScript, `some`, `every` and `find` stop as soon as they know the answer, so an error on a later item
+/// may never happen.
 fn leave_errors_to_the_engine(test: &mut Expr) {
     match test {
         Expr::Fail(_) => *test = Expr::unusual(),

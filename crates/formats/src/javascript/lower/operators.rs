@@ -111,7 +111,8 @@ pub(super) fn equal(left: Expr, right: Expr, strict: bool) -> Expr {
     let (value, constant) = match (left, right) {
         (value, Expr::Const(constant)) | (Expr::Const(constant), value) => (value, constant),
         (left, right) => {
-            // Lists and objects are equal only to themselves.
+            // JavaScript compares lists and objects by identity and not by content, so such operands are left to the
+            // embedded JavaScript engine.
             let sides = [left, right].map(|side| usually(side, !Kinds::CONTAINER));
             return if strict {
                 Expr::apply(Op::Same, sides)
@@ -127,7 +128,8 @@ pub(super) fn equal(left: Expr, right: Expr, strict: bool) -> Expr {
     }
 }
 
-/// Applies an arithmetic operator. Constant operands are folded, so that `24 * 60` is a threshold like any other.
+/// Lowers an arithmetic operator. If both operands are constants, the result is computed now, so that `x > 24 * 60` is
+/// treated just like `x > 1440`.
 pub(super) fn computed(operator: BinaryOperator, left: Expr, right: Expr) -> Option<Expr> {
     let is_constant = matches!((&left, &right), (Expr::Const(_), Expr::Const(_)));
     let result = match operator {

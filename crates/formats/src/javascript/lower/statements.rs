@@ -13,10 +13,13 @@ use crate::javascript::closure::{Body, Closure};
 use crate::javascript::sandbox;
 use crate::javascript::want::Want;
 
-/// Each binding nests what follows it, so a longer function is left to the engine.
+/// The most intermediate values (such as those of variables) and `switch` cases that are lowered in one run of
+/// statements. Each value nests the lowered expression one level deeper. With more, the embedded JavaScript engine runs
+/// the function instead.
 const MAX_BINDINGS: usize = 100;
 
-/// One piece of the work that remains in a function. Tasks are kept on a stack, with the next one last.
+/// One thing that is still to be lowered in a function's body, such as a statement. Tasks are kept on a stack, with the
+/// next one last.
 #[derive(Clone, Copy)]
 enum Task<'n, 'a> {
     Run(&'n Statement<'a>),
@@ -24,7 +27,8 @@ enum Task<'n, 'a> {
     Declare(&'n VariableDeclarator<'a>, bool),
     /// Ends a block, after which only this many names stay in scope.
     CloseBlock(usize),
-    /// Ends one side of an `if` or `switch` that does not return, by giving an object of the function's variables.
+    /// Ends a branch of an `if` or `switch` that has no `return`. The branch evaluates to an object with the current
+    /// values of the function's variables, so that the code after it can read them.
     GiveVariables,
 }
 
@@ -136,7 +140,8 @@ impl Lowering<'_> {
                 tasks.push(Task::CloseBlock(self.names.len()));
                 return scheduled(tasks, &block.body);
             }
-            // A `var` outlives its block.
+            // A `var` inside a block stays visible after the block ends. That is not modelled, so such a declaration is
+            // not lowered.
             Statement::VariableDeclaration(all)
                 if !all.kind.is_var() || !tasks.iter().any(|task| matches!(task, Task::CloseBlock(_))) =>
             {

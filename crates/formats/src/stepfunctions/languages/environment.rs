@@ -3,7 +3,8 @@
 use everypath_core::expr::{Expr, Text};
 
 pub trait Environment {
-    /// The part of the context object under these keys.
+    /// An expression for a part of AWS's context object, which describes the current execution. The keys `State` and
+    /// `Name` give `$$.State.Name`.
     fn context(&mut self, keys: &[Text]) -> Expr;
 
     /// The value of a workflow variable, or `Missing` if no state assigns it.
@@ -22,13 +23,14 @@ pub trait Environment {
     fn runtime_error(&self, message: String) -> Expr;
 }
 
-/// A value that differs from run to run on AWS. Here it is the same each time, unless the case sets it.
+/// A kind of value that differs from run to run on AWS, such as a random number or the time. In everypath it is the
+/// same in every run, and a case can set it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Draw {
     /// A random number that is at least 0 and less than 1.
     Fraction,
-    /// A random integer, as an object: `chosen` is the integer that the case sets, if any, and `fraction` picks one
-    /// otherwise.
+    /// A random integer, given as an object from which the caller computes it. Its field `chosen` is the integer that
+    /// the case sets, if any. Otherwise `fraction`, a number from 0 to 1, picks one from the caller's range.
     Integer,
     Uuid,
     /// The present moment, as text.

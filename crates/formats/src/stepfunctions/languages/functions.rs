@@ -109,8 +109,9 @@ pub fn timestamp_text(moment: Expr) -> Expr {
     Expr::call(text.readable(read_back), [moment])
 }
 
-/// A function that only rearranges the items of a list, so the solver can run it on terms whenever `knows_shape` holds
-/// for the operands.
+/// Makes a function of the core from `run`, which moves a list's items around without looking at their values. Where
+/// `knows_shape` says that enough is known of the operands, such as the list's length, the solver calls `run` on terms.
+/// Otherwise the result is opaque.
 pub(super) fn rearranging(name: &str, knows_shape: fn(&[Value]) -> bool, run: fn(&[Value]) -> Value) -> Function {
     Function::new(name, Kinds::LIST, run)
         .partly_modelled(move |operands, opaque| if knows_shape(operands) { run(operands) } else { opaque })
@@ -159,7 +160,8 @@ pub fn flattened(lists: Expr) -> Expr {
 /// Cuts a list into batches of `size` items. `size` must be at least 1.
 pub fn batches(list: Expr, size: Expr) -> Expr {
     let cut = rearranging("a partition", none_is_a_term, |operands| partition(operands).unwrap_or(Value::list([])));
-    // Going through the list settles its length, so that the solver can follow each item into its batch.
+    // Copying the list in a loop makes the search choose a length for it, so that the solver can tell which batch each
+    // item ends up in.
     Expr::call(cut, [list.each("#item", true.into(), Expr::Name("#item".into())), size])
 }
 

@@ -76,7 +76,8 @@ impl Intrinsics<'_> {
         let Some(kinds) = kinds else {
             return Ok(Expr::List(values));
         };
-        // An argument is evaluated once, before the function, which reads it by its position.
+        // Each argument is evaluated once, before the function's body, and is bound to a name such as `#argument0`,
+        // which the body reads.
         let body = self.body(name, values.len(), &invalid);
         let checked = values.into_iter().zip(kinds).map(|(value, kinds)| value.expecting(*kinds, invalid.clone()));
         let bound: Vec<_> = checked.enumerate().collect();
@@ -178,8 +179,8 @@ impl Intrinsics<'_> {
     }
 }
 
-/// The name that the argument at this position is bound to. Nested calls can share these names, since an argument reads
-/// only the names that it binds itself.
+/// The name to which the argument at this position is bound, such as `#argument0`. Nested calls can reuse these names
+/// safely, because an inner call never reads the arguments of an outer one.
 fn argument_name(at: usize) -> Text {
     format!("#argument{at}").into()
 }
@@ -215,7 +216,8 @@ fn shown(value: Expr) -> Expr {
     value.shared(|it| Expr::when(it().is(TEXT), it(), Expr::call(show, [it()])))
 }
 
-/// Rounds a number to an integer. The solver can follow the result when the number is whole already.
+/// Rounds a number to an integer. A number that is whole already passes through unchanged, so that the solver can still
+/// reason about it; the rounding itself is opaque.
 fn whole(number: Expr) -> Expr {
     let has_fraction = Function::new("whether a number is whole", Kinds::BOOL, |operands| {
         operands[0].as_number().is_some_and(|number| !number.is_integer()).into()

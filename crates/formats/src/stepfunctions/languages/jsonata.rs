@@ -1,6 +1,6 @@
-//! Lowers JSONata. What the core can express exactly is lowered to it, under guards on the types of the operands.
-//! Everything else, and any value that fails a guard, is evaluated by the `jsonata-core` library. This file handles
-//! literals, variables, blocks and operators.
+//! Lowers JSONata. Whatever the core can express exactly becomes a core expression, with run-time checks that the
+//! operands have the expected types. The `jsonata-core` library evaluates everything else, and any data that fails
+//! those checks. This file handles literals, variables, blocks and operators.
 
 mod calls;
 mod hints;
@@ -65,7 +65,8 @@ struct Lowering<'a> {
     states: &'a StatesVariable,
     environment: &'a mut dyn Environment,
     placeholders: Vec<String>,
-    /// Whether the code being lowered reads no data, so that only the placeholders in its texts can change its result.
+    /// Whether the code being lowered reads no data, as in `$number("${Limit}")`. A case can then change its result
+    /// only by setting a deployment placeholder, here `Limit`.
     placeholders_decide: bool,
     /// The variables that blocks have bound, innermost last.
     locals: Vec<(String, Expr)>,
@@ -145,7 +146,8 @@ impl Lowering<'_> {
             AstNode::Array(items) => self.array(items, false),
             AstNode::Object(pairs) => match self.object(pairs) {
                 Some(object) if self.focus == Expr::MISSING => object,
-                // On a list, an object's fields are each computed from all the items together.
+                // When `$` is a list, JSONata computes each field of an object literal from all the items together.
+                // That is left to the `jsonata-core` library.
                 Some(object) => Expr::usually(self.focus.clone().is(!Kinds::LIST), object, self.opaque(node)),
                 None => self.opaque(node),
             },
@@ -234,7 +236,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// Raises an error in place of a range that is too long, since the library's own check of the length overflows.
+    /// An expression that gives `range`, as in `[1..n]`, or raises an error if its two `ends` are more than `MAX_ITEMS`
+    /// apart. The `jsonata-core` library has such a check too, but its arithmetic overflows.
     fn unless_too_long(&self, ends: &[Expr], range: Expr) -> Expr {
         let length = |ends: &[Value]| Some(ends[1].as_number()?.saturating_sub(ends[0].as_number()?));
         let is_too_long = Function::new(self.source.clone(), Kinds::BOOL, move |ends| {
@@ -310,7 +313,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// Whether a statement binds code, or binds a variable of its block from inside a larger expression.
+    /// Whether a statement assigns a variable in a way that cannot be lowered. Either the value is a function or a
+    /// regular expression, or the `:=` is buried in a larger expression, as in `$f($x := 1)`.
     fn binds_unplainly(&self, statement: &AstNode) -> bool {
         fn binds(node: &AstNode) -> bool {
             let scoped = matches!(node, AstNode::Block(_) | AstNode::Lambda { .. });

@@ -91,8 +91,8 @@ impl Path {
         }
     }
 
-    /// The data with `result` put at this path, as `ResultPath` does. Gives `blocked` if a value on the way is of the
-    /// wrong type.
+    /// An expression for the state's input with `result` stored at this path, as `ResultPath` does. It evaluates
+    /// `blocked` instead if a value along the path has the wrong type, as when the path is `$.a.b` and `a` is a number.
     pub fn placing(&self, result: Expr, blocked: &Expr) -> Result<Expr, String> {
         let placed = if self.from_data { place(&self.root, &self.segments, result, blocked) } else { None };
         placed.ok_or_else(|| "it must name one place in the state's input, such as `$.result`".into())
@@ -188,7 +188,9 @@ fn select(mut value: Expr, segments: &[Segment]) -> Expr {
     value
 }
 
-/// The list of what `rest` selects in each of the values that `segment` selects in [`ITEM`].
+/// Lowers a path segment that can select several values, such as `[*]` or a filter, applied to the value named
+/// [`ITEM`]. The remaining segments, `rest`, are applied to each selected value, and the results are collected in a
+/// list.
 fn select_several(segment: &Segment, rest: &[Segment]) -> Expr {
     let it = || Expr::Name(ITEM);
     let keep = if let Segment::Filter(keep) = segment { keep.clone() } else { true.into() };
@@ -201,8 +203,9 @@ fn select_several(segment: &Segment, rest: &[Segment]) -> Expr {
         let entries = values.into_iter().flat_map(|value| [value.clone().is(!Kinds::MISSING), value]);
         each(Expr::apply(Op::Filter, entries))
     };
-    // A list gets a loop of its own, which the solver can follow. If the rest of the path has loops too, lists and
-    // objects share one loop, so that the rest is lowered only once.
+    // The segment may be applied to a list or to an object. Normally each gets its own loop, because the solver can
+    // reason about a plain loop over a list. If the rest of the path needs loops too, both share one loop, so that the
+    // rest is lowered only once.
     let list_or_object = |as_list: Expr| match rest.iter().any(|segment| segment.selects_several(false)) {
         true => of(Kinds::CONTAINER, each(Expr::when(it().is(Kinds::LIST), it(), as_list))),
         false => Expr::usually(it().is(Kinds::LIST), each(it()), of(Kinds::OBJECT, each(as_list))),
@@ -224,7 +227,8 @@ fn select_several(segment: &Segment, rest: &[Segment]) -> Expr {
     }
 }
 
-/// The results of a loop that are not `Missing`, joined into one list if each is a list of results.
+/// An expression for the list of a loop's results, leaving out those that are `Missing`. If `joined` is set, each
+/// result is itself a list, and these are concatenated.
 fn present(each: Loop, joined: bool) -> Expr {
     if joined {
         let body = each.body.expecting(Kinds::LIST, Expr::List(Vec::new()));

@@ -278,7 +278,8 @@ const VALUES: &[&str] = &[
     r#"[{"k": [1, 2]}, [{"k": 1}]]"#,
 ];
 
-/// What an expression gives when the scalars of its input are terms, which get their values only afterwards.
+/// Evaluates an expression as a search would: the scalars of `input` are first replaced by terms, and their real values
+/// are substituted into the result afterwards.
 fn traced(expr: &Expr, input: &Value) -> Option<Value> {
     fn hidden(value: &Value, scalars: &mut Vec<Value>) -> Value {
         if value.kinds().within(Kinds::CONTAINER) {

@@ -40,8 +40,9 @@ impl Lowering<'_> {
         });
     }
 
-    /// The context object to log. It reads the clock directly, since a draw would shift the draws of the rest of the
-    /// run.
+    /// AWS's context object (`$$`), as it is written to the log. Its `EnteredTime` is read straight from the clock.
+    /// Reading it in the usual way would use up one of the times that the case lists under `context.Now`, and so change
+    /// the run.
     fn logged_context(&mut self) -> Expr {
         let mut part = |keys: &[&str]| self.context(&keys.iter().map(|key| (*key).into()).collect::<Vec<_>>());
         let state = [
@@ -57,7 +58,7 @@ impl Lowering<'_> {
         self.log(|_| vec![("result", result.read())]);
     }
 
-    /// Logs the latest error. `retries` is how often the retrier that matches the error has been used.
+    /// Logs the latest error. `retries` is how many retries the `Retry` entry that matches the error has made so far.
     pub fn log_error(&mut self, retries: Expr) {
         self.log(|_| vec![("error", Workflow::ERROR.read()), ("retries", retries)]);
     }

@@ -39,7 +39,8 @@ pub(super) fn timestamp(value: Expr) -> (Expr, Expr) {
     (Expr::all([moment.clone().is(Kinds::DATE_TIME), Expr::apply(Op::Matches(SHAPE.clone()), [value])]), moment)
 }
 
-/// Whether a value has a type, and the value as that type.
+/// Two expressions: whether `value` has the type `kinds`, and the value to compare if it has. That is `value` itself,
+/// except that a timestamp is parsed from its text.
 fn typed(value: Expr, kinds: Kinds) -> (Expr, Expr) {
     if kinds == Kinds::DATE_TIME { timestamp(value) } else { (value.clone().is(kinds), value) }
 }
@@ -203,7 +204,8 @@ impl Lowering<'_> {
             Some(comparison) => left.compare(comparison, right),
             None => left.same(right),
         };
-        // Two fields that differ in value make a better case than two that differ in type.
+        // When a rule compares two fields, the search first tries values of the right type. A comparison that is false
+        // because the values differ makes a better test than one that is false because of a wrong type.
         let test = match other {
             Some(_) => Expr::usually(Expr::all([fits, other_fits]), related, false.into()),
             None => Expr::all([fits, related]),

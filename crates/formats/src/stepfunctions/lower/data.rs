@@ -8,7 +8,8 @@ use super::Lowering;
 use super::environment::{RUNTIME, placeholders_in};
 use crate::stepfunctions::languages::{Environment, Path, QUERY_ERROR, StatesVariable, jsonata, path_or_intrinsic};
 
-/// The slot that a state's expressions read, and what it holds. In JSONPath, this slot is `$`.
+/// The slot that a state's expressions read (`$` in JSONPath), and whether it holds the state's input, its result or a
+/// caught error.
 #[derive(Clone, Copy)]
 pub(super) enum DataSource {
     Input(Slot),
@@ -152,8 +153,8 @@ impl Lowering<'_> {
             .map_or_else(|| input.read(), |template| self.template(template, input))
     }
 
-    /// Stores the output and the assigned variables of `part`, which is a state, a rule or a catcher. `OutputPath` is
-    /// read from `state`.
+    /// Computes and stores the output and the `Assign` variables of `part`, which is a state, a Choice rule or a
+    /// `Catch` entry. `OutputPath` is always read from `state`.
     pub fn store_output(&mut self, part: &Yaml, state: &Yaml, source: DataSource) {
         let data = self.current().data;
         let source = match part.get("ResultSelector") {

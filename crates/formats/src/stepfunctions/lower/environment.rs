@@ -19,7 +19,8 @@ const SETTABLE: &[(&str, &[&str])] = &[
     ("Task", &["Token"]),
 ];
 
-/// For each kind of random value or time, the slot that counts how many have been drawn so far.
+/// For each kind of value that varies between runs on AWS (random numbers, UUIDs, times), the slot that counts how many
+/// the run has generated so far.
 #[derive(Default)]
 pub(super) struct Draws(IndexMap<Draw, Slot>);
 
@@ -29,7 +30,7 @@ impl Draws {
     }
 }
 
-/// The key of `context` under which a case lists the values for this kind of draw.
+/// The key under a case's `context` that lists the values to use for this kind of random value or time, such as `UUID`.
 fn key_of(draw: Draw) -> &'static str {
     match draw {
         Draw::Fraction => "Random",
@@ -156,7 +157,8 @@ impl Lowering<'_> {
         unless_set(set_by_case(&[&["context"], keys].concat()), usual)
     }
 
-    /// Adds an empty step, to be filled with the draws of the random values and times that the next steps need.
+    /// Adds an empty step and returns it. When the expressions lowered after it need a random value or the time, an
+    /// assignment that generates the value is added to this step.
     pub fn start_drawing(&mut self) -> StepId {
         self.state.drawing = self.builder.push(Action::Pass);
         self.state.drawing
@@ -222,7 +224,8 @@ impl Lowering<'_> {
     }
 }
 
-/// The value of one draw, where `number` counts the earlier draws of its kind.
+/// An expression for one random value or time, where `number` is how many of its kind the run has generated before. It
+/// uses the value that the case lists at that position, or else a repeatable default.
 fn drawn(draw: Draw, number: Expr) -> Expr {
     let chosen = Expr::apply(Op::Index, [set_by_case(&["context", key_of(draw)]), number.clone()]);
     let seeded =

@@ -12,7 +12,8 @@ use super::wording;
 use crate::stepfunctions::integrations::TASK_FAILED;
 
 const ALL: &str = "States.ALL";
-/// The errors that no wildcard matches. `States.Runtime` cannot be caught by name either.
+/// The errors that a wildcard such as `States.ALL` in `Retry` or `Catch` does not match. `States.Runtime` cannot be
+/// caught by name either.
 const TERMINAL: [&str; 2] = [RUNTIME, "States.DataLimitExceeded"];
 
 /// The longest wait that AWS allows, in seconds.
@@ -21,7 +22,7 @@ const MAX_DELAY: i64 = 31_622_400;
 struct Retrier<'y> {
     written: &'y Yaml,
     errors: Vec<&'y str>,
-    /// How often the retrier has been used in this visit to the state.
+    /// The slot that counts the retries that this `Retry` entry has made since the state was entered.
     used: Slot,
     /// How many seconds the retrier waited before its latest retry.
     delay: Slot,
@@ -135,7 +136,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Takes the outcome "recovered" for each retrier that was used before the state succeeded.
+    /// Adds the steps that run once a state has succeeded. For each `Retry` entry that made at least one retry, they
+    /// record the outcome "recovered from" its errors.
     fn take_recoveries(&mut self, retriers: &[Retrier]) {
         for retrier in retriers {
             if self.setting(retrier, "MaxAttempts", 3) == 0.into() {
@@ -153,12 +155,14 @@ impl Lowering<'_> {
         }
     }
 
-    /// Goes back to `attempt` if the first retrier that matches has attempts left.
+    /// Adds the steps that retry a failed state. They jump back to the step `attempt` if the first `Retry` entry that
+    /// matches the error has attempts left.
     fn retry(&mut self, retriers: &[Retrier], attempt: StepId) {
         let Some(total) = self.state.retry_count else { return };
         let given_up = self.builder.label();
         let labels: Vec<_> = retriers.iter().map(|_| self.builder.label()).collect();
-        // An error that is not retried comes first, since it makes for the shortest case.
+        // The arm for an error that no `Retry` entry matches comes first, so that the search tries it first. It gives
+        // the shortest test case.
         let handled = retriers.iter().map(|retrier| matches(&retrier.errors)).chain([is_any_of(TERMINAL)]);
         let matched = retriers.iter().zip(&labels).map(|(retrier, label)| arm(matches(&retrier.errors), *label));
         self.builder.branch([arm(Expr::any(handled).fails(), given_up)].into_iter().chain(matched).collect());

@@ -57,7 +57,8 @@ impl Lowering<'_> {
                 Some(tolerance) => it.run_tolerantly(body, output, tolerance),
                 None => _ = it.builder.push(Action::Scope { body }),
             }
-            // Items that run side by side take as long as the slowest, which matters to the machine's timeout.
+            // Items that run in parallel take as long as the slowest of them, so the clock is set to the latest time at
+            // which an item has finished. This matters for the machine's `TimeoutSeconds`.
             if let Some([_, end]) = clocks {
                 let latest = Expr::when(
                     Workflow::NOW.read().compare(Comparison::Less, end.read()),
@@ -162,7 +163,8 @@ impl Lowering<'_> {
         Some(Tolerance::Some { failed, exceeded: Expr::any(by_count.into_iter().chain(by_share)) })
     }
 
-    /// Runs the Map's body for one item. If the item fails within the tolerance, its error becomes its output.
+    /// Runs the Map's body for one item. If the item fails, but no more items have failed than the Map tolerates (as
+    /// with `ToleratedFailureCount`), the error becomes the item's output.
     fn run_tolerantly(&mut self, body: StepId, output: Slot, tolerance: &Tolerance) {
         let [failed, exceeded, after] = [(); 3].map(|()| self.builder.label());
         self.builder.on_error = Some(failed);

@@ -67,7 +67,7 @@ impl Lowering<'_> {
         name.eq_ignore_ascii_case("JSONata")
     }
 
-    /// Ends the visit as a success, and goes on if there is a state to go to.
+    /// Adds the steps that end the current state successfully and go to the state `next`, if there is one.
     pub fn leave(&mut self, next: Option<&Yaml>, outcome: Option<OutcomeId>) {
         self.log_end("SUCCEEDED", next);
         self.builder.leave(Status::Success, self.current().data.read());
@@ -147,7 +147,8 @@ impl Lowering<'_> {
                 _ => value.expecting(Kinds::TEXT, self.type_error(format!("`{key}` must be text"))),
             }
         });
-        // On AWS the other branches have started too, so a wait of no time lets them run before this failure ends them.
+        // On AWS, the other branches of the Parallel have already started when this one fails. Waiting for zero seconds
+        // lets them run here too, before the failure stops them.
         if self.current().in_parallel {
             self.builder.push(Action::Wait(0.into()));
         }
@@ -169,7 +170,9 @@ impl Lowering<'_> {
         let credentials = state.get("Credentials").map(|credentials| self.template(credentials, input));
         self.check(credentials.unwrap_or(Expr::NULL));
 
-        // Which branch of a race fails first depends on which task is slow, so a mock can say that one never answers.
+        // Parallel branches that can end only by failing are racing, and the first to fail stops the others. To let a
+        // case decide which one loses, a Task in such a branch may be mocked as `cancelled`, meaning that it never
+        // answers.
         let races = self.current().can_only_fail;
         let statuses: &[&str] = if races { &["success", "failed", "cancelled"] } else { &["success", "failed"] };
         let node = &mut self.builder.workflow.nodes[self.state.node.0];
@@ -236,7 +239,8 @@ impl Lowering<'_> {
         self.stored("the result", Expr::List(outputs))
     }
 
-    /// Builds steps outside the current sequence and outside the state's error handler, and gives the first of them.
+    /// Calls `build` to add steps that run only when something jumps to them, and returns the first. The state's error
+    /// handler does not apply to these steps.
     pub fn aside(&mut self, build: impl FnOnce(&mut Self)) -> StepId {
         let (start, resume, on_error) = (self.builder.label(), self.builder.label(), self.builder.on_error.take());
         self.builder.goto(resume);

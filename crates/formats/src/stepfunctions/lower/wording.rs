@@ -2,7 +2,8 @@
 
 use everypath_core::source::listed;
 
-/// The longest condition that a path's description spells out.
+/// The most characters that a condition may have to be quoted in the description of a branch. With a longer one, the
+/// description only names the next state.
 const MAX_CONDITION: usize = 80;
 
 /// A condition in words: in full as the file has it, and in a short form.
@@ -10,7 +11,8 @@ const MAX_CONDITION: usize = 80;
 pub(super) struct ConditionWords {
     pub full: String,
     pub short: String,
-    /// The short form of the negated condition, if that is as easy to read.
+    /// The short wording of the condition's negation, such as `status is not paid`, or `None` if the negation has no
+    /// simple wording.
     pub opposite: Option<String>,
     compound: bool,
 }

@@ -93,7 +93,8 @@ const EXACT: &[&str] = &[
 
 pub(super) struct Functions {
     clock: Expr,
-    /// Dates worth trying: as far from the clock, in days or in months, as the numbers in the condition.
+    /// Dates for the solver to try as arguments of date functions. If the condition contains the number 30, they
+    /// include dates that are 30 days or 30 months away from the current time.
     dates: Vec<Value>,
 }
 
@@ -148,7 +149,8 @@ impl Functions {
             ("clng", [_]) => round("CLng", Rounding::HalfEven),
             ("round", [_] | [_, _]) => round("Round", Rounding::HalfEven),
             ("isnull", [value]) => Typed::new(value.expr.clone().is(Kinds::ABSENT), Kinds::BOOL),
-            // Data is null until it is set, and never `Empty`.
+            // A WorkflowGen data field is null until it is set, and never has VBScript's special value `Empty`, so
+            // `IsEmpty` is always false.
             ("isempty", [_]) => Typed::constant(Value::FALSE),
             ("isnumeric", [value]) => is_type(value, NUMBER),
             ("isdate", [value]) => is_type(value, DATE),
@@ -210,12 +212,13 @@ fn length(interval: &str) -> Option<Time> {
     Some(Time::new(unit, amount))
 }
 
-/// How many whole spans of so many seconds lie between 1970 and a moment.
+/// The number of whole periods, each `seconds` long, between the start of 1970 and `moment`.
 fn ticks(moment: Time, seconds: impl Into<Number>) -> Number {
     (moment.amount / seconds.into()).floor()
 }
 
-/// How many times an interval begins between two moments. `w` counts whole weeks, and `ww` Sundays.
+/// VBScript's `DateDiff`: how many boundaries of the interval lie between two moments, such as midnights for `d`. The
+/// interval `w` counts whole weeks, and `ww` counts Sundays.
 fn difference(interval: &str, from: Time, to: Time) -> Option<Number> {
     let (span, week) = (length(interval)?, Number::from(7));
     let place = |moment: Time| match span.unit {
@@ -223,7 +226,7 @@ fn difference(interval: &str, from: Time, to: Time) -> Option<Number> {
             let months = moment.property("year")? * Number::from(12) + moment.property("month")? - Number::ONE;
             Some((months / span.amount).floor())
         }
-        // 1970 began on a Thursday.
+        // 1 January 1970 was a Thursday, so adding four days makes each week start on a Sunday.
         _ if interval.eq_ignore_ascii_case("ww") => Some(((ticks(moment, DAY) + Number::from(4)) / week).floor()),
         _ => Some(ticks(moment, span.amount)),
     };

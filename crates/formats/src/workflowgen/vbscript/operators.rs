@@ -1,5 +1,5 @@
-//! What VBScript's operators mean. A null operand makes the result null, except with `&` and where the core's
-//! three-valued logic decides without it.
+//! What VBScript's operators mean. A null operand makes the result null, except with `&` and where the other operand
+//! decides a logical result alone, as in `False And Null`.
 
 use everypath_core::expr::{Comparison, Encoding, Expr, Function, Kinds, Number, Op, Time, Unit, Value};
 use rust_decimal::MathematicalOps;
@@ -58,7 +58,7 @@ fn by_truth(truth: Expr, yes: Expr, no: Expr) -> Expr {
     Expr::apply(Op::Select, [truth.clone(), yes, truth.is(Kinds::FALSE), no, Expr::NULL])
 }
 
-/// A call of opaque code, which gives null where `run` gives nothing.
+/// An expression that calls `run` as an opaque function, and gives null where `run` returns `None`.
 fn strict(name: &str, gives: Kinds, operands: Vec<Expr>, run: fn(&[Value]) -> Option<Value>) -> Expr {
     Expr::call(Function::new(name, gives | Kinds::NULL, move |operands| run(operands).unwrap_or(Value::Null)), operands)
 }

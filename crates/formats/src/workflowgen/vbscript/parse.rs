@@ -7,7 +7,8 @@ use super::functions::Functions;
 use super::operators::{Typed, binary};
 use super::tokens::{Token, tokens};
 
-/// How deep brackets may nest, and how many parts a condition may lower to.
+/// How deep a condition may nest, and how many subexpressions its lowered form may have. A condition that exceeds
+/// either limit is refused with an error.
 const MAX_DEPTH: usize = 40;
 const MAX_PARTS: usize = 2_000;
 

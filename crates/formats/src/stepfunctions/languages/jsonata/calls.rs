@@ -16,8 +16,9 @@ use crate::stepfunctions::languages::intrinsic::parsed_json;
 const TEXT: Kinds = Kinds::TEXT;
 const NUMBER: Kinds = Kinds::NUMBER;
 
-/// Functions that cannot fail on arguments of the listed kinds, with the kinds of their results. The solver knows these
-/// kinds exactly, and has to try values only if a result decides a branch.
+/// JSONata functions that cannot fail on arguments of the right types. Each entry has the name, the types of the
+/// arguments and the type of the result. The solver knows only the result's type, and tries out arguments if a branch
+/// depends on its value.
 const TOTAL: &[(&str, &[Kinds], Kinds)] = &[
     ("base64encode", &[TEXT], TEXT),
     ("contains", &[TEXT, TEXT], Kinds::BOOL),
@@ -33,7 +34,8 @@ const TOTAL: &[(&str, &[Kinds], Kinds)] = &[
     ("uppercase", &[TEXT], TEXT),
 ];
 
-/// Functions that parse a value from a text. If that text is only a placeholder, the case has to give it a value.
+/// JSONata functions that convert a text to another type. When their argument is only a deployment placeholder, as in
+/// `$number("${Limit}")`, a drafted case has to give that placeholder a value.
 const PARSING_FUNCTIONS: [&str; 5] = ["boolean", "not", "number", "parse", "toMillis"];
 
 impl Lowering<'_> {
@@ -58,7 +60,8 @@ impl Lowering<'_> {
             }
             _ => {}
         }
-        // Arguments that are data become operands; functions and regular expressions stay in the call.
+        // Arguments that are data are lowered, and their values are passed to the `jsonata-core` library. Functions and
+        // regular expressions cannot be passed as values, so they stay in the call's syntax tree.
         let mut values = Vec::new();
         let decide = PARSING_FUNCTIONS.contains(&name) && arguments.iter().all(is_fixed);
         let mut lift = |argument: &AstNode| {
@@ -93,19 +96,22 @@ impl Lowering<'_> {
         })
     }
 
-    /// A library call of the function `name`, which is known not to fail on these operands.
+    /// An expression that has the `jsonata-core` library call the function `name`. The caller must know that the
+    /// function cannot fail on these operands.
     pub fn total_call(&mut self, name: &str, operands: &[Expr], gives: Kinds) -> Expr {
         self.total(call_of(name, (0..operands.len()).map(operand).collect()), operands, gives)
     }
 
-    /// The condition that all operands are numbers, and the first of them rounded.
+    /// Lowers `$floor`, `$ceil` or `$round`. Returns a pair: the condition that the arguments and the result are all
+    /// numbers, and the rounded first argument.
     fn rounded(&self, name: &str, rounding: Rounding, values: &[Expr]) -> (Expr, Expr) {
         let round = Function::new(name, NUMBER | Kinds::NULL, move |operands| apply(&Op::Round(rounding), operands));
         let rounded = Expr::call(round.identified_by(rounding).transparent(), values.to_vec());
         (Expr::all(values.iter().chain([&rounded]).map(|value| value.clone().is(NUMBER))), rounded)
     }
 
-    /// The condition under which a core expression can replace a call, and that expression.
+    /// Lowers a call of a JSONata function to a pair: a condition on the arguments, and an expression that equals the
+    /// call whenever that condition holds. For `$abs(x)`, the condition is that `x` is a number.
     fn exact(&mut self, name: &str, arguments: &[AstNode], values: &[Expr]) -> Option<(Expr, Expr)> {
         let first = values.first()?.clone();
         let is = |kinds: Kinds| first.clone().is(kinds);

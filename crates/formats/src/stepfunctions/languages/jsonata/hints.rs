@@ -1,4 +1,4 @@
-//! Values that are worth trying on the parts of an expression that stay opaque.
+//! Suggests inputs for the solver to try on JSONata code that it cannot reason about.
 
 use everypath_core::expr::Value;
 use indexmap::IndexSet;
@@ -10,7 +10,8 @@ const MAX_CONSTANTS: usize = 12;
 const MAX_PATHS: usize = 16;
 const MAX_HINTS: usize = 48;
 
-/// The constants of an expression, objects that have the fields which it reads, and those fields set to the constants.
+/// The inputs that are worth trying on an expression. For `status = "paid"`, they include the constant `"paid"`, an
+/// object with a `status` field, and `{"status": "paid"}`.
 pub(super) fn hints(tree: &AstNode) -> Vec<Value> {
     let (mut constants, mut paths) = (IndexSet::new(), IndexSet::new());
     walk(tree, &mut |node| match node {
@@ -23,7 +24,8 @@ pub(super) fn hints(tree: &AstNode) -> Vec<Value> {
                 AstNode::Name(name) => Some(name.as_str()),
                 _ => None,
             });
-            // An operand can stand for any prefix of the path, so every suffix of the path may be read from one.
+            // For the path `a.b.c`, the value being tried may be the whole input, or `a`, or `a.b`. So objects are
+            // suggested for `a.b.c`, for `b.c` and for `c`.
             let names: Vec<_> = names.collect();
             paths.extend((0..names.len()).rev().map(|from| names[from..].to_vec()));
         }

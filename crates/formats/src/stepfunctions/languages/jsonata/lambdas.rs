@@ -7,7 +7,8 @@ use jsonata_core::ast::AstNode;
 use super::Lowering;
 use super::syntax::{assignment, children, occurs, rewritten};
 
-/// A function is inlined only in a block that stays below this many nodes.
+/// The limit on the syntax nodes that inlining a function may produce, estimated as the size of its body times the size
+/// of the code after it. Above the limit, the function is not inlined.
 const MAX_NODES: usize = 2_000;
 
 pub(super) struct Lambda<'t> {
@@ -23,7 +24,8 @@ impl<'t> Lambda<'t> {
     }
 }
 
-/// A lowered lambda that carries its own bindings, so it can be called outside the expression that defined it.
+/// A lowered JSONata function, in which each value that it reads from the surrounding code has become an extra
+/// parameter. It can therefore be called outside the expression that defined it.
 #[derive(Clone, Debug)]
 pub(super) struct Closure {
     body: Expr,
@@ -155,8 +157,9 @@ fn binds(node: &AstNode, name: &str) -> bool {
     }
 }
 
-/// Whether a function's body may read `$`, which stays bound to its value where the function was defined. A call
-/// without arguments counts, since it may take `$` as its argument.
+/// Whether a function's body may read `$`, JSONata's current value. Inside a function, `$` keeps the value that it had
+/// where the function was defined, so such a body cannot be inlined elsewhere. A call without arguments counts, since
+/// `$string()` means `$string($)`.
 fn may_read_focus(body: &AstNode) -> bool {
     occurs(body, &|node| match node {
         AstNode::Variable(name) => name.is_empty(),

@@ -10,7 +10,8 @@ use jsonata_core::value::JValue;
 
 use crate::stepfunctions::languages::functions::{self, fraction, uuid};
 
-/// The names of the operands that hold the time in milliseconds, the seed of random values, and `$`.
+/// The names under which three extra values are passed to a JSONata evaluation: the current time in milliseconds, the
+/// seed for random values, and the value of `$`.
 pub(super) const CLOCK: &str = "clock__";
 pub(super) const SEED: &str = "seed__";
 pub(super) const FOCUS: &str = "focus__";
@@ -22,7 +23,7 @@ type HostFunction = Box<dyn Fn(&[Value]) -> Option<Value>>;
 
 pub(super) struct Program {
     tree: AstNode,
-    /// The variable that each operand is bound to.
+    /// The name of the JSONata variable that receives each value passed to the program, in order.
     names: Vec<String>,
     /// A hash of the tree and the names, which is equal for programs that are written alike.
     pub identity: u64,

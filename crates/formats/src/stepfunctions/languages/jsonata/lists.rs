@@ -11,12 +11,13 @@ use super::paths::is_filter;
 use super::sequences::{as_list, by_cases, first_item, length, only, present, settled, unless_opaque, values_of};
 use super::syntax::{call_of, mapping};
 
-/// The longest list whose items the solver follows through a sort.
+/// The longest list that the solver can reason about through `$sort`. The result of sorting a longer list is opaque.
 const MAX_SORTED_ITEMS: usize = 3;
 
 impl Lowering<'_> {
-    /// Lowers a call of a list function, with `library` as the fallback. Gives `None` if `name` is no list function, or
-    /// if the core cannot express the call with these arguments.
+    /// Lowers a call of a list function such as `$sum`. `library` is the same call as evaluated by `jsonata-core`, and
+    /// is used for data that the lowered form does not cover. Gives `None` if `name` is no list function, or if the
+    /// core cannot express the call with these arguments.
     pub fn list_function(
         &mut self,
         name: &str,
@@ -79,7 +80,8 @@ impl Lowering<'_> {
     }
 }
 
-/// Whether a node gives a sequence, which is a list only when it has found several values.
+/// Whether a syntax node, such as a filter or a call of `$map`, gives a JSONata sequence. A sequence is a list if there
+/// are several results, the result itself if there is one, and nothing if there are none.
 fn gives_sequence(node: &AstNode) -> bool {
     match node {
         AstNode::Function { name, .. } => name == "map" || name == "filter",
@@ -92,7 +94,8 @@ fn gives_sequence(node: &AstNode) -> bool {
     }
 }
 
-/// Turns a sequence into a list as [`as_list`] does, but tells the solver that it is usually a single value.
+/// Turns a value into a list as [`as_list`] does, so that a single value becomes a list of one. It also tells the
+/// search to try the single value first.
 fn sequence_as_list(value: &Expr) -> Expr {
     Expr::usually(value.clone().is(!Kinds::LIST), present(std::slice::from_ref(value)), value.clone())
 }
@@ -110,7 +113,8 @@ fn numbered(list: Expr) -> Expr {
     Expr::call(function.partly_modelled(model), [list])
 }
 
-/// Sorts by comparing neighbours, which works on terms too.
+/// Sorts the items with a bubble sort, whose fixed series of comparisons also works on values that are not chosen yet.
+/// Gives `None` for more than `MAX_SORTED_ITEMS` items.
 fn sorted(items: &[Value]) -> Option<Vec<Value>> {
     let mut items = (items.len() <= MAX_SORTED_ITEMS).then(|| items.to_vec())?;
     for end in (1..items.len()).rev() {

@@ -12,7 +12,8 @@ use super::syntax::call_of;
 use crate::stepfunctions::languages::functions::list_of;
 
 const OBJECT: Kinds = Kinds::OBJECT;
-/// How many of an object's keys the solver may use to show that it is not empty.
+/// To make a partly unknown object non-empty, the solver looks for a present field among the keys that the workflow has
+/// written to it. This is how many of those keys it considers; the rest of the object is opaque.
 const KEYS_TRIED: usize = 4;
 
 impl Lowering<'_> {
@@ -29,8 +30,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// Lowers `$sift` with a function of the value and the key. The solver can follow a field of the result back to the
-    /// object.
+    /// Lowers `$sift(object, function($value, $key) {...})`, which keeps the fields that pass a test. The solver can
+    /// relate each field of the result to the same field of `object`.
     pub fn sifted(&mut self, object: &Expr, arguments: &[AstNode], library: &Expr) -> Option<Expr> {
         let [function] = arguments else { return None };
         let lambda = Lambda::of(function).filter(|lambda| lambda.parameters.len() <= 2)?;
@@ -57,7 +58,8 @@ impl Lowering<'_> {
         let sifted = self.with(vec![sifted], |_, sifted| {
             Expr::usually(has_fields(sifted[0].clone()), sifted[0].clone(), Expr::MISSING)
         });
-        // If the function may fail, the library is run as well, so that it raises the error.
+        // If the test passed to `$sift` may fail, the `jsonata-core` library evaluates the call as well, only so that
+        // the error is raised.
         let checked = if may_fail { Expr::bind(self.fresh_name(), library.clone(), sifted) } else { sifted };
         Some(Expr::usually(object.clone().is(OBJECT), checked, library.clone()))
     }
@@ -113,7 +115,8 @@ pub(super) fn merged(objects: Expr) -> Expr {
     Expr::call(function.partly_modelled(|operands, opaque| merge(operands).unwrap_or(opaque)), [objects])
 }
 
-/// The field of an object that a text names. The solver can follow it if it knows the key, or all the keys there are.
+/// Lowers `$lookup(object, key)`. The solver can reason about the result if it knows either the key or all of the
+/// object's keys; otherwise the result is opaque.
 pub(super) fn looked_up(object: Expr, key: Expr) -> Expr {
     fn look_up(operands: &[Value]) -> Option<Value> {
         let [object, key] = operands else { return None };

@@ -1,4 +1,5 @@
-//! Hands a part of an expression to the library, as one opaque function of the values that the part reads.
+//! Hands a part of a JSONata expression that cannot be lowered to the `jsonata-core` library. The solver sees it as one
+//! opaque function of the values that the part reads.
 
 use std::sync::Arc;
 
@@ -41,7 +42,8 @@ const PASSED_BY_NAME: &[&str] = &[
     "uppercase",
 ];
 
-/// The variable that stands in a syntax tree for the operand at this position.
+/// A syntax node for the JSONata variable through which the `jsonata-core` library receives the value at this position
+/// in a list of operands.
 pub(super) fn operand(at: usize) -> AstNode {
     AstNode::Variable(format!("{OPERAND}{at}"))
 }
@@ -72,7 +74,8 @@ impl Lowering<'_> {
     /// An expression that evaluates `tree` with the library, and raises [`QUERY_ERROR`] if the library fails.
     pub fn evaluated(&mut self, tree: AstNode, operands: &[Expr]) -> Expr {
         let (program, operands) = self.program(tree, operands);
-        // No JSON value is a time, so a time can stand for an error.
+        // The function has to report a failure through its result. It returns a duration of zero months for that, which
+        // cannot be mistaken for a real result because JSON has no durations.
         let failed = Value::from(Time::new(Unit::Months, 0));
         let gives = Kinds::JSON | Kinds::MISSING | failed.kinds();
         let run = self.function(&program, gives, move |result| result.unwrap_or_else(|_| failed.clone()));
@@ -88,8 +91,9 @@ impl Lowering<'_> {
         Expr::call(self.function(&program, gives, Result::unwrap_or_default), operands)
     }
 
-    /// An expression that evaluates `tree`, which cannot fail, with the library. The solver uses `model` instead
-    /// wherever that gives a value.
+    /// An expression that evaluates `tree`, which must not be able to fail, with the `jsonata-core` library. `model`
+    /// computes the same result in a way that the solver can reason about; where it returns `None`, the result is
+    /// opaque.
     pub fn modelled(
         &mut self,
         tree: AstNode,
@@ -113,7 +117,8 @@ impl Lowering<'_> {
         function.identified_by((identity, gives)).hinting(self.hints.iter().cloned())
     }
 
-    /// Makes a program of `tree`, and extends `operands` with everything else that the tree reads.
+    /// Prepares `tree` for the `jsonata-core` library to evaluate. Also returns the values to pass to it: `operands`,
+    /// followed by everything else that the tree reads, such as variables.
     fn program(&mut self, tree: AstNode, operands: &[Expr]) -> (Arc<Program>, Vec<Expr>) {
         let mut bound: Vec<_> =
             operands.iter().enumerate().map(|(at, value)| (format!("{OPERAND}{at}"), value.clone())).collect();
@@ -147,7 +152,7 @@ struct Reads<'t> {
     functions: IndexSet<&'t str>,
     /// The fields that are read from `$states`.
     of_states: IndexSet<&'t str>,
-    /// How often `$states` is used other than to read a field.
+    /// How often `$states` is used as a whole, and not just to read one field as in `$states.input`.
     whole_states: isize,
 }
 
@@ -175,8 +180,8 @@ impl<'t> Reads<'t> {
     }
 }
 
-/// Whether a tree may read `$`. Only a path that starts at an operand surely does not, since even a call with too few
-/// arguments reads `$`.
+/// Whether a syntax tree may read `$`, JSONata's current value. This is assumed of every tree except a path that starts
+/// at the first value passed in, since even a call such as `$string()` reads `$` implicitly.
 fn reads_focus(tree: &AstNode) -> bool {
     !matches!(tree, AstNode::Path { steps } if steps[0].node == operand(0))
 }

@@ -1,5 +1,6 @@
-//! Lowers JSONata paths. A step on an object is lowered exactly. A step on a list, which JSONata maps over and
-//! flattens, is left to the library.
+//! Lowers JSONata paths such as `order.items.price`. Reading a field of an object becomes a core expression. Reading a
+//! field of a list, for which JSONata reads it from every item and flattens the results, is left to the `jsonata-core`
+//! library.
 
 use everypath_core::expr::{Expr, Function, Kinds, Op, Text, Value, apply};
 use jsonata_core::ast::{AstNode, PathStep, Stage, UnaryOp};
@@ -12,7 +13,7 @@ use super::syntax::mapping;
 use super::truth::is_test;
 use crate::stepfunctions::languages::functions::list_of;
 
-/// The kinds of value on which a step to a field is lowered exactly.
+/// The types of value from which the core reads a field just as JSONata does: an object, or a missing value.
 const PLAIN: Kinds = Kinds::OBJECT.or(Kinds::MISSING);
 const SCALAR: Kinds = Kinds::TEXT.or(Kinds::NUMBER).or(Kinds::BOOL);
 
@@ -38,17 +39,20 @@ impl Lowering<'_> {
         Some(self.follow(start, stages, rest))
     }
 
-    /// The part of `$states` that a path starts in, and what is left of the path.
+    /// Splits a path that starts at `$states`, such as `$states.input[0].id`, into three: the part of `$states` that it
+    /// reads (`input`), the brackets on that part (`[0]`), and the remaining steps (`id`).
     fn within_states<'s>(&mut self, steps: &'s [PathStep]) -> Option<(Expr, &'s [Stage], &'s [PathStep])> {
         let keys = leading_names(steps);
-        // The context object holds no list above its third level.
+        // Up to three keys, as in `context.Execution.Input`, can be looked up directly. AWS's context object has no
+        // list on the way there, so JSONata's special rules for lists do not apply.
         let used = if keys.first()? == "context" { keys.len().min(3) } else { 1 };
         let start =
             if keys[0] == "context" { self.environment.context(&keys[1..used]) } else { self.states_field(&keys[0]) };
         Some((start, &steps[used - 1].stages, &steps[used..]))
     }
 
-    /// Applies `stages` to a value, and then takes `steps` from it.
+    /// Lowers the rest of a path from `value`: first `stages`, which are brackets such as `[0]` or `[price > 5]`, and
+    /// then `steps`, such as `.name`.
     fn follow(&mut self, value: Expr, stages: &[Stage], steps: &[PathStep]) -> Expr {
         if stages.is_empty() && steps.is_empty() {
             return value;
@@ -84,7 +88,8 @@ impl Lowering<'_> {
         })
     }
 
-    /// The condition under which a `[test]` can be lowered exactly, and what it then gives.
+    /// Lowers `list[test]`, where `test` is an index or a filter. Returns a pair: the condition under which the lowered
+    /// form agrees with JSONata, and the lowered form.
     fn stage(&mut self, list: &Expr, test: &AstNode) -> Option<(Expr, Expr)> {
         let is_list = list.clone().is(Kinds::LIST);
         if let Some(index) = position(test) {
@@ -97,7 +102,8 @@ impl Lowering<'_> {
         is_test(test).then(|| (is_list, self.filtered(list, test)))
     }
 
-    /// The condition under which the first of `steps` can be lowered exactly, and what the steps then give.
+    /// Lowers the path `steps`, starting from `value`. Returns a pair: the condition under which the lowered form
+    /// agrees with JSONata (for `.name`, that `value` is an object or missing), and the lowered form.
     fn steps(&mut self, value: &Expr, steps: &[PathStep]) -> Option<(Expr, Expr)> {
         if steps[0].node == AstNode::Descendant && steps[0].stages.is_empty() {
             let key = leading_names(&steps[1..]).into_iter().next()?;
@@ -122,7 +128,8 @@ impl Lowering<'_> {
     }
 }
 
-/// Lets the solver follow the library through lists whose items are known, such as the results of a Map.
+/// Takes `library`, an opaque evaluation of the path `keys`, and lets the solver compute its result whenever the lists
+/// on the way have known items, as the results of a Map state do.
 fn through_known_lists(mut library: Expr, keys: Vec<Text>) -> Expr {
     if let Some(Expr::Apply(Op::Call(function), _)) = library.children_mut().into_iter().next() {
         *function = function.clone().partly_modelled(move |operands, opaque| match reached(&operands[0], &keys) {
@@ -133,8 +140,9 @@ fn through_known_lists(mut library: Expr, keys: Vec<Text>) -> Expr {
     library
 }
 
-/// Follows `keys` through lists whose items are known. Gives the condition under which the result is exact, and then
-/// the result, or `None` if the keys meet no such list.
+/// Reads the path `keys` from `start` as JSONata does, taking the field from every item wherever it meets a list.
+/// Returns the condition under which the result agrees with JSONata, and that result. Gives `None` if the path meets no
+/// list whose items are known.
 fn reached(start: &Value, keys: &[Text]) -> Option<[Value; 2]> {
     let (mut guards, mut found, mut met_a_list) = (Vec::new(), vec![(Value::TRUE, start.clone())], false);
     for key in keys {
@@ -163,7 +171,8 @@ fn reached(start: &Value, keys: &[Text]) -> Option<[Value; 2]> {
     Some([Value::all(guards), result])
 }
 
-/// The names that a path starts with, up to and including the first that has a stage.
+/// The field names that a path starts with, up to and including the first that is followed by brackets: `a` and `b` for
+/// `a.b[0].c`.
 fn leading_names(steps: &[PathStep]) -> Vec<Text> {
     let mut names = Vec::new();
     for step in steps {
@@ -176,7 +185,7 @@ fn leading_names(steps: &[PathStep]) -> Vec<Text> {
     names
 }
 
-/// Whether a stage keeps the items that pass a test, and not one by its position.
+/// Whether the brackets after a path step hold a filter, as in `items[price > 5]`, and not an index, as in `items[0]`.
 pub(super) fn is_filter(stage: &Stage) -> bool {
     matches!(stage, Stage::Filter(test) if is_test(test))
 }
@@ -189,7 +198,8 @@ fn position(test: &AstNode) -> Option<i64> {
     }
 }
 
-/// Whether an object inside `value` has this field. If none has, `**` finds it only in `value` itself.
+/// An expression for whether an object nested inside `value` has the field `key`. If none has, JSONata's search at any
+/// depth, `**.key`, is simply `value.key`.
 fn occurs_deeper(value: Expr, key: Text) -> Expr {
     fn occurs_inside(value: &Value, key: &str) -> bool {
         value.parts().any(|part| !part.field(key).is_missing() || occurs_inside(part, key))

@@ -42,7 +42,9 @@ fn has_placeholder(node: &AstNode) -> bool {
 }
 
 impl Lowering<'_> {
-    /// Lowers a text literal. Drafts leave its placeholders unset, unless nothing else can decide the result.
+    /// Lowers a text literal, which may hold deployment placeholders such as `${Name}`. The search normally prefers to
+    /// leave those unset. That preference is dropped where the code reads no data, so that only a placeholder can
+    /// change its result.
     pub fn text(&mut self, literal: &str) -> Expr {
         fn without_preference(expr: &mut Expr) {
             if let Expr::Apply(Op::Usually, operands) = expr
@@ -59,7 +61,8 @@ impl Lowering<'_> {
         text
     }
 
-    /// Runs `lower`. If `decide` is set, placeholders count as the only thing that a case can change in what it lowers.
+    /// Calls `lower`. If `decide` is true, the code that it lowers is treated as depending only on deployment
+    /// placeholders such as `${Limit}`, so that the search no longer prefers to leave them unset.
     pub fn where_placeholders_decide<T>(&mut self, decide: bool, lower: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.placeholders_decide;
         self.placeholders_decide |= decide;

@@ -8,7 +8,8 @@ use super::syntax::mapping;
 use crate::stepfunctions::languages::flattened;
 
 const ITEM: Text = arcstr::literal!("#item");
-/// The most items of uncertain presence for which the solver tries every combination of present and absent.
+/// During a search, a list may have items that are present only under a condition, as after a filter. This is the most
+/// such items for which every combination of present and absent is written out. With more, [`by_cases`] gives `None`.
 const MAX_UNCERTAIN_ITEMS: usize = 3;
 
 pub(super) fn length(list: &Expr) -> Expr {
@@ -25,12 +26,15 @@ pub(super) fn only(list: &Expr, kinds: Kinds) -> Expr {
     Expr::apply(Op::Contains, [fits, false.into()]).fails()
 }
 
-/// Copies a list item by item. The loop settles the list's length, so that the solver can follow each item.
+/// An expression that copies a list in a loop. The value is unchanged, but the loop makes the search choose a length
+/// for the list, so that the solver can reason about each item.
 pub(super) fn settled(list: Expr) -> Expr {
     list.each(ITEM, true.into(), Expr::Name(ITEM))
 }
 
-/// Gives `exact`, or `library` if the list comes from opaque code, whose items the solver could not follow anyway.
+/// Chooses between two forms of one operation on `list`. `exact` is the lowered form, and is normally used. `library`,
+/// which `jsonata-core` evaluates, is used if the list comes from opaque code, since the solver could not reason about
+/// its items anyway.
 pub(super) fn unless_opaque(list: &Expr, exact: Expr, library: Expr) -> Expr {
     fn can_be_followed(value: &Value) -> bool {
         match (value, value.as_application()) {
@@ -58,7 +62,9 @@ pub(super) fn as_list(value: &Expr) -> Expr {
     Expr::usually(value.clone().is(Kinds::LIST), value.clone(), present(std::slice::from_ref(value)))
 }
 
-/// Applies `result` to whichever items the list turns out to hold. Gives `None` if there are too many combinations.
+/// Applies `result` to a list in which some items are present only under a condition, as after a filter. It calls
+/// `result` for every combination of present and absent, and gives a value that selects among the answers. Gives `None`
+/// if too many items are conditional.
 pub(super) fn by_cases(list: &Value, result: fn(&[Value]) -> Option<Value>) -> Option<Value> {
     fn cases(entries: &[(Value, Value)], result: fn(&[Value]) -> Option<Value>) -> Option<Value> {
         let Some(open) = entries.iter().position(|(when, _)| !when.is_true()) else {
@@ -74,7 +80,8 @@ pub(super) fn by_cases(list: &Value, result: fn(&[Value]) -> Option<Value>) -> O
         .then(|| cases(&entries, result))?
 }
 
-/// Restates a list as a choice among lists whose items are known, which the solver can compare and index.
+/// Rewrites a list whose items may be absent as a choice among fixed lists, such as "`[a, b]` if `b` is present, else
+/// `[a]`". The solver can compare and index those.
 pub(super) fn spelled_out(list: Expr) -> Expr {
     let same = Function::new("a list", Kinds::LIST, |operands| operands[0].clone());
     let model = |operands: &[Value]| {
@@ -104,7 +111,8 @@ impl Lowering<'_> {
         }
         let values = items.iter().map(|item| self.lower(item)).collect();
         self.with(values, |_, values| {
-            // An item that is a list is spliced in, unless it is written as one.
+            // In JSONata, `[a, b]` holds the items of `a` if `a` turns out to be a list. Only a list that is written in
+            // brackets, as in `[[1], b]`, stays nested.
             let entries = items.iter().zip(values).map(|(item, value)| match item {
                 AstNode::Array(_) => (true.into(), Expr::List(vec![value.clone()])),
                 _ => (value.clone().is(!Kinds::LIST), value.clone()),
@@ -127,8 +135,8 @@ impl Lowering<'_> {
         self.sequence(list.clone().each(item, keep, body))
     }
 
-    /// Maps `step` over the items of `list`, and hands the results to `then`. `library` takes over where nested lists
-    /// would have to be flattened.
+    /// Lowers `list.(step)`, which evaluates `step` for each item, and passes the list of results to `then`. If an item
+    /// or a result is itself a list, which JSONata would flatten, the expression `library` is evaluated instead.
     pub fn mapped(
         &mut self,
         list: &Expr,

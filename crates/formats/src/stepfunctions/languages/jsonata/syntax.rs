@@ -32,8 +32,9 @@ pub(super) fn is_fixed(node: &AstNode) -> bool {
     }
 }
 
-/// The tree with each node of these variants replaced by what `change` makes of it, innermost first.
-/// The library has no visitor that can write, so this goes through the tree's serialized form.
+/// A copy of the syntax tree in which each node of one of these `AstNode` variants is replaced by `change(node)`,
+/// innermost first. `jsonata-core` has no visitor that can modify a tree, so the tree is converted to JSON, changed,
+/// and converted back.
 pub(super) fn rewritten(
     tree: &AstNode,
     variants: &[&str],
@@ -58,7 +59,8 @@ pub(super) fn rewritten(
 pub(super) fn depth(tree: &AstNode) -> usize {
     let (mut level, mut depth) = (vec![tree], 0);
     while !level.is_empty() {
-        // The steps of a path and the statements of a block lower to nested expressions.
+        // A path is flat in the syntax tree but lowers to nested expressions, so every four of its steps and brackets
+        // count as one more level.
         let chained = |node: &AstNode| match node {
             AstNode::Path { steps } => steps.iter().map(|step| 1 + step.stages.len()).sum::<usize>() / 4,
             _ => 0,

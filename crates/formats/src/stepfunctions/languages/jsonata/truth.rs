@@ -34,8 +34,8 @@ impl Lowering<'_> {
             Expr::all([value.clone().is(empty.kinds()), value.clone().same(empty).fails()])
         };
         let mut any_item = self.total_call("boolean", std::slice::from_ref(value), Kinds::BOOL);
-        // Testing a value's first item makes the solver treat it as a list, so that is done only where a list is
-        // likely.
+        // A list is true if one of its items is, and a test of the first item is something that the solver can reason
+        // about. But that test leads the solver to make the value a list, so it is added only where a list is likely.
         if likely == Kinds::LIST {
             any_item = Expr::any([other_than(&first_item(value), "".into()), any_item]);
         }
@@ -68,8 +68,8 @@ impl Lowering<'_> {
             };
             let chosen = Expr::when(it.truthy(value, likely), value.clone(), otherwise.clone());
             match default {
-                // With `{}` as the default, an empty object gives the same result either way, so no test for emptiness
-                // is needed.
+                // In `value ?: {}`, an empty object gives `{}` whether it counts as true or false, so there is no need
+                // to test whether the object is empty.
                 AstNode::Object(pairs) if pairs.is_empty() => {
                     let object = Expr::apply(Op::Merge, [otherwise, value.clone()]);
                     Expr::usually(is(Kinds::OBJECT | Kinds::MISSING), object, chosen)
@@ -130,7 +130,8 @@ pub(super) fn is_test(node: &AstNode) -> bool {
     }
 }
 
-/// The type that the name of a tested field suggests. It affects only which values drafts prefer.
+/// The type that a field used as a condition probably has, going by its name: `isActive` suggests a boolean. This
+/// affects only which values drafts prefer.
 pub(super) fn likely_type(node: &AstNode) -> Kinds {
     let name = match node {
         AstNode::Path { steps } if let Some(last) = steps.last() => return likely_type(&last.node),
