@@ -17,9 +17,10 @@ pub struct Choice {
 pub enum Values {
     /// A single value. `Missing` means that the row leaves the field out.
     One(Value),
-    /// Each row draws a multiple of `step`. Both ends are such multiples, and are included.
+    /// A range of numbers. Each row with this choice gets a random multiple of `step` from `low` to `high` inclusive,
+    /// which are both such multiples.
     Range { low: Number, high: Number, step: Number },
-    /// Each row draws a text that matches a regular expression.
+    /// Each row with this choice gets a random text that matches a regular expression.
     Pattern(RandomText),
 }
 

@@ -1,4 +1,5 @@
-//! The choices file, in which people name a parameter's choices themselves.
+//! Reads and writes the choices file, in which users list the values to combine for a field instead of having them
+//! worked out from the workflow.
 
 use fastrand::Rng;
 
@@ -11,7 +12,8 @@ use crate::source::{Body, Entry, Problem, Yaml};
 
 /// The keys that say how a choice is written, as in `{ range: "1:9" }`.
 const FORMS: [&str; 4] = ["range", "pattern", "absent", "value"];
-/// A pattern is refused if none of this many texts drawn from it fits the field.
+/// How many sample texts are generated from a regular expression in the choices file. If none both matches it and fits
+/// the field's schema, that is reported as an error.
 const TRIAL_DRAWS: usize = 100;
 
 /// The choices under one parameter's name: a list of values, or a map from name to value.
@@ -36,7 +38,8 @@ pub fn read_choices(entry: &Entry, parameter: &Parameter) -> Result<Vec<Choice>,
 /// The only entry of a map such as `{ range: "1:9" }`, whose key is one of `FORMS`.
 fn form_of(yaml: &Yaml) -> Option<&Entry> {
     match yaml.entries() {
-        // In `{ absent: { … } }`, `absent` is the name of a choice and not its form.
+        // In `{ absent: { … } }`, `absent` is the name that the user gave to a choice, and not the keyword for leaving
+        // the field out.
         [only] if FORMS.contains(&only.key.as_str()) && (only.key != "absent" || only.value.entries().is_empty()) => {
             Some(only)
         }

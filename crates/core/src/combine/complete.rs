@@ -1,4 +1,5 @@
-//! Makes a row into a whole case: the solver adds the mocks and any field that the row leaves open.
+//! Turns a row of combined values into a whole test case: a search supplies the mocks, and any field that the row does
+//! not set.
 
 use indexmap::IndexSet;
 
@@ -12,7 +13,7 @@ use crate::solve::{Feasibility, Obstacle};
 use crate::workflow::NodeId;
 
 impl ParameterModel<'_> {
-    /// Finds a witness for each row. Whatever the row leaves open takes its usual value.
+    /// Finds a witness that has each row's values. Fields and mocks that the row does not set get ordinary values.
     pub fn complete(&self, rows: &[Vec<Cell>]) -> Vec<Result<Witness, Obstacle>> {
         let mut completer = Completer::new(self);
         let complete = |row: &Vec<Cell>| {
@@ -26,7 +27,8 @@ impl ParameterModel<'_> {
     }
 }
 
-/// Whether a run has to call the mocked nodes whose replies hold the parameters.
+/// When a row sets fields of a node's mock, this says whether the run that is sought must call that node, or only
+/// should if it can.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum MockCalls {
     IfPossible,
@@ -35,7 +37,7 @@ pub(super) enum MockCalls {
 
 /// Searches for runs in which parameters have given values.
 pub(super) struct Completer<'w> {
-    /// The explorer of the workflow's paths, or `None` if the workflow admits no input.
+    /// Searches the workflow's paths. It is `None` if no input satisfies the workflow's schema and constraints.
     explorer: Option<Explorer<'w, 'w>>,
     /// Checks a row's values against the constraints before any path is searched.
     solver: Solver,

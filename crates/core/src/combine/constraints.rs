@@ -1,4 +1,4 @@
-//! The workflow's named constraints, as conditions on choices.
+//! Turns the workflow's named constraints on its input into tests of which choices may be combined in a row.
 
 use super::array::{FREE, Formula, Level, Refuter};
 use super::parameter::{Parameter, evaluate_for, scope_of, whole_of};
@@ -7,7 +7,8 @@ use crate::expr::{Abandoned, Chooser, Concrete, Expr, Failure, Op, Text, Value, 
 use crate::solve::{Feasibility, Solver};
 use crate::source::{Problem, suggest};
 
-/// What to do with a row whose randomized choices meet a constraint with some of their values only.
+/// What to do with a row that has a range or a pattern as a choice, when only some of its values meet a constraint. An
+/// example is the range `1:9` under the constraint `n > 5`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ambiguous {
     /// Keep the row, and draw values that meet the constraint.
@@ -15,14 +16,14 @@ pub enum Ambiguous {
     Include,
     /// Treat the row as forbidden.
     Exclude,
-    /// Draw once, and drop the row if those values break the constraint.
+    /// Pick random values for the row once, and drop the row if they violate the constraint.
     Evaluate,
 }
 
 impl Ambiguous {
     pub const WORDS: [&str; 3] = ["include", "exclude", "evaluate"];
 
-    /// The setting that `word` names. An unknown word means `Include`.
+    /// The variant that `word` names, ignoring case. An unknown word means `Include`.
     pub fn named(word: &str) -> Self {
         match word.to_lowercase().as_str() {
             "exclude" => Self::Exclude,
@@ -32,7 +33,8 @@ impl Ambiguous {
     }
 }
 
-/// A constraint, or one of the parts that its `and` joins.
+/// One part of a constraint that is split at `and`, such as `a > 0` in `a > 0 and b > 0`. A constraint that is not
+/// split is a single part.
 pub struct Conjunct<'w> {
     pub name: &'w Text,
     pub term: Value,
@@ -123,7 +125,8 @@ impl Conjunct<'_> {
     }
 }
 
-/// Makes a refuter that asks the solver. The solver is given the constraints only on first use.
+/// Makes a function that asks the solver whether a partly filled row is impossible to complete under `constraints`. The
+/// solver is set up only on the first call.
 pub fn refuter<'a>(parameters: &'a [Parameter], constraints: Vec<&'a Conjunct>) -> Refuter<'a> {
     let prepare = move || {
         let mut solver = Solver::default();
@@ -146,8 +149,8 @@ pub fn refuter<'a>(parameters: &'a [Parameter], constraints: Vec<&'a Conjunct>) 
     })
 }
 
-/// The formula that says that `term` equals `truth`. A long constraint is split at `and` and `or`, because small tests
-/// cache their answers and tell the search which parameters to change.
+/// Builds a formula over rows that holds when the condition `term` evaluates to `truth`. The condition is split at
+/// `and` and `or`, because small parts can cache their answers and show which parameters must change when a row fails.
 fn lower<'a>(term: &'a Value, truth: bool, parameters: &'a [Parameter], levels: &[usize]) -> Option<Formula<'a>> {
     match term.as_application() {
         Some((Op::Not, [inner])) => lower(inner, !truth, parameters, levels),
@@ -164,7 +167,8 @@ fn lower<'a>(term: &'a Value, truth: bool, parameters: &'a [Parameter], levels: 
     }
 }
 
-/// The values that a row gives to the parameters in `scope`, leaving out randomized choices.
+/// The values that a row gives to the parameters in `scope`. Parameters whose choice is a range or a pattern are left
+/// out, since they have no single value.
 fn fixed_values<'a>(
     parameters: &'a [Parameter],
     scope: &'a [usize],

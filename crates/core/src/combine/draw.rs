@@ -1,4 +1,4 @@
-//! Gives values to the choices of a row, drawing those that are randomized.
+//! Turns a row of choices into a row of values, picking a random value for each choice that is a range or a pattern.
 
 use fastrand::Rng;
 
@@ -10,7 +10,8 @@ use super::parameter_model::ParameterModel;
 use crate::expr::Value;
 use crate::solve::Solver;
 
-/// How often a row's randomized values are drawn before the solver is asked for some that fit.
+/// How many times random values are picked for a row's ranges and patterns. If they violate a constraint every time,
+/// the solver is asked for values instead.
 const MAX_DRAWS: usize = 100;
 
 /// A parameter's value in one row.
@@ -22,7 +23,8 @@ pub struct Cell {
 
 pub struct ValueDrawer<'a> {
     model: &'a ParameterModel<'a>,
-    /// The constraints that read a parameter with randomized choices.
+    /// The constraints that read a parameter with a range or a pattern among its choices. They must be checked again
+    /// once random values have been picked.
     randomized_constraints: Vec<&'a Conjunct<'a>>,
     ambiguous: Ambiguous,
     rng: Rng,

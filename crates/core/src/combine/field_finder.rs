@@ -1,4 +1,4 @@
-//! Decides which fields of the input and of the mocks are parameters.
+//! Decides which fields of the input and of the mocks become parameters, the fields whose values are combined in rows.
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -45,8 +45,8 @@ impl FieldFinder<'_> {
         }
     }
 
-    /// The fields of the input. If it has none, forms and services steer the workflow, so the fields that conditions
-    /// read in their replies are used.
+    /// The fields of the workflow's input. If it has none, the workflow depends only on what its forms and services
+    /// reply, so this returns the fields of those replies that its conditions read.
     fn of_input(&self) -> IndexSet<FieldPlace> {
         match self.inside(&FieldPlace::INPUT) {
             fields if fields.is_empty() => {
@@ -60,8 +60,8 @@ impl FieldFinder<'_> {
         self.of_output(node).into_iter().filter(|field| self.read.iter().any(|read| field.keys_to(read).is_some()))
     }
 
-    /// Finds the parameters of `node`, or of the input if it is `None`. Returns the place that their names are relative
-    /// to, and their own places.
+    /// Finds the fields to combine for `node`, or for the workflow's input if `node` is `None`. Returns the object that
+    /// their names are relative to (the input, or the node's output), and the location of each field.
     pub fn of_subject(
         &self,
         node: Option<NodeId>,
@@ -102,8 +102,9 @@ impl FieldFinder<'_> {
             .chain(self.space.workflow.node_ids().flat_map(|node| self.of_mock(node)))
     }
 
-    /// Applies the choices file. If the input is being combined, `input` is set, and a field that the file names
-    /// becomes a parameter even if it belongs to a mock.
+    /// Gives parameters the choices that the user's choices file lists for them. `input` is `Some` when the workflow's
+    /// input is being combined, and not one node's fields. In that case any other field that the file names, even a
+    /// mock's, is added as a parameter.
     pub fn apply_choices_file(
         &self,
         parameters: &mut Vec<Parameter>,

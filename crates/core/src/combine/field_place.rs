@@ -28,7 +28,8 @@ impl FieldPlace {
         Self { node: self.node, path: self.path.iter().chain([key]).cloned().collect() }
     }
 
-    /// The keys that lead from this place to `inner`, if `inner` is this place or lies inside it.
+    /// The keys that lead from this field down to `inner`: from `order` to `order.address.city` they are `address` and
+    /// `city`. Returns `None` unless `inner` is this field or lies inside it.
     pub fn keys_to<'a>(&self, inner: &'a FieldPlace) -> Option<&'a [Text]> {
         if self.node == inner.node { inner.path.strip_prefix(&self.path[..]) } else { None }
     }
@@ -45,7 +46,8 @@ impl FieldPlace {
         self.within(self.node.map_or_else(|| space.input.clone(), |node| space.reply(node, 0, AllowedData::Usual)))
     }
 
-    /// The place that a term stands for, if it is one.
+    /// The field of the input or of a mock that `term` stands for, or `None` if it is anything else, such as a sum or a
+    /// constant.
     pub fn of(term: &Value) -> Option<Self> {
         let Value::Term(term) = term else { return None };
         match &term.form {
@@ -87,8 +89,9 @@ pub fn schema_of(term: &Value) -> Option<Arc<Schema>> {
     }
 }
 
-/// The condition that the term `place` equals `value`. It is stated field by field and item by item, and includes the
-/// number or date that a text spells, because the solver follows that form exactly.
+/// Builds the condition that the field `place` equals `value`. Objects and lists are compared part by part, and for a
+/// text such as `"42"` the condition also states the number or date that it parses to. The solver can reason exactly
+/// about equality in that form.
 pub fn has_value(place: &Value, value: &Value) -> Value {
     match value {
         _ if !place.is_term() => place.same(value),
@@ -138,7 +141,7 @@ pub fn visit_terms<'a>(values: impl IntoIterator<Item = &'a Value>, mut visit: i
     }
 }
 
-/// The places that some terms read, in order.
+/// The fields of the input and of the mocks that `values` depend on, in order of first appearance.
 pub fn places_in<'a>(values: impl IntoIterator<Item = &'a Value>) -> IndexSet<FieldPlace> {
     let mut places = IndexSet::new();
     visit_terms(values, |term| FieldPlace::of(term).map(|place| places.insert(place)).is_none());

@@ -1,8 +1,7 @@
-//! Rows that combine the choices of a workflow's fields: n-wise, cartesian, random, or from suites.
-//!
-//! A [`ParameterModel`] holds the parameters, their choices and the constraints. `array` makes rows of
-//! choices by their numbers alone, and the rest gives them values, prints them, or completes them
-//! into cases.
+//! Generates rows of test data by combining values of a workflow's fields: n-wise, all combinations, at random, or from
+//! saved cases. Each field that varies is a *parameter*, and the values that it may take are its *choices*. A
+//! [`ParameterModel`] holds them, with the constraints. `array` makes rows of choice indexes, and the other modules
+//! turn those into values, print them, or complete them into test cases.
 
 mod array;
 mod choice;

@@ -1,4 +1,5 @@
-//! The `pairwise` goal: which pairs of choices a suite has, and cases for the others.
+//! The `pairwise` goal, that any two fields take every pair of their choices in some test case. Counts the pairs that a
+//! suite covers, and finds cases for the others.
 
 use std::collections::BTreeMap;
 
@@ -16,11 +17,13 @@ use crate::explore::{Unmet, Witness};
 use crate::solve::Obstacle;
 use crate::source::Problem;
 
-/// The most steps that all the searches for single pairs may take together.
+/// The total number of search steps for finding cases for individual missing pairs. Once it is spent, the remaining
+/// pairs are reported as unknown.
 const MAX_STEPS: usize = 2_000_000;
-/// The fixed cost of starting one search, in steps.
+/// How much of the `MAX_STEPS` budget is charged for starting a search, on top of the steps that it takes.
 const STEPS_OF_A_SEARCH: usize = 100;
-/// The search adds further pairs to a case until this many have failed to fit.
+/// After finding a test case for one missing pair of choices, the search tries to make it cover other missing pairs
+/// too. It moves on once more than this many of those tries have failed.
 const MAX_MISFITS: usize = 12;
 
 pub struct Pairwise {
@@ -53,7 +56,8 @@ impl ParameterModel<'_> {
         let witnesses: Vec<Witness> = self.complete(&self.rows(&recipe, &cases)?.rows).into_iter().flatten().collect();
         let rows = self.levels_of(&witnesses.iter().map(|witness| witness.setting.clone()).collect::<Vec<_>>());
         witnesses.into_iter().zip(rows).for_each(|(witness, row)| search.keep(witness, &row));
-        // Pairs can still be missing, because a row's run may never call one of the row's mocks.
+        // Pairs can still be missing, because a row may set a mock of a node that its run never reaches. Each such pair
+        // gets its own search.
         let mut obstacles = FxHashMap::default();
         for (at, pair) in audit.missing.iter().enumerate() {
             if let Err(obstacle) = search.seek(pair, &audit.missing[at + 1..]) {

@@ -11,20 +11,20 @@ use crate::expr::{Kinds, Schema, Text, Value};
 pub struct Parameter {
     /// The parameter's `keys`, joined by dots.
     pub name: String,
-    /// The nested keys under which the parameter stands in a printed row.
+    /// The path at which the parameter's value appears when a row is printed as an object, such as `address`, `city`.
     pub(super) keys: Vec<Text>,
     pub(super) place: FieldPlace,
     pub(super) term: Value,
     pub(super) schema: Arc<Schema>,
     pub choices: Vec<Choice>,
-    /// The list of tests that divide the parameter's values into classes, or `None` if each choice stands only for
-    /// itself.
+    /// A list of the workflow's tests of this field, such as `amount > 500`. Values for which they all give the same
+    /// results count as the same choice. It is `None` if the choices were listed by the user or the schema.
     pub(super) class_tests: Option<Value>,
 }
 
 impl Parameter {
-    /// A parameter with no choices yet. Its name is relative to `subject` if it lies inside it, and is in full
-    /// otherwise.
+    /// A parameter for the field `place`, with no choices yet. If the field lies inside `subject`, the object being
+    /// combined, its name is relative to that (`amount`). Otherwise the name is its full path (`nodes.pay.status`).
     pub(super) fn new(space: &SearchSpace, place: FieldPlace, subject: &FieldPlace) -> Self {
         let inside = subject.keys_to(&place).filter(|keys| !keys.is_empty());
         let keys = inside.map_or_else(|| place.keys(space.workflow), <[Text]>::to_vec);
@@ -37,15 +37,17 @@ impl Parameter {
         if value.is_missing() { self.term.kinds().meets(Kinds::MISSING) } else { self.schema.allows(value) }
     }
 
-    /// The results of the parameter's tests on `value`. Two values are in the same class if their results are equal.
+    /// The results of the workflow's tests of this field, such as `amount > 500`, on `value`. Two values with equal
+    /// results are in the same class: those tests cannot tell them apart.
     pub(super) fn class_of(&self, value: &Value) -> Option<Value> {
         let whole = with_field(Value::Missing, &self.place.path, value.clone());
         let results = self.class_tests.as_ref()?.substitute(&mut |_, _| whole.clone());
         Some(Value::list(results.parts().cloned().chain([value.is(Kinds::ABSENT)])))
     }
 
-    /// Returns a function that finds the index of a value's choice: the choice that equals it, or else one that
-    /// includes it, or else the only one in its class.
+    /// Returns a function that finds the index of the choice that a value counts as. That is the choice that equals it,
+    /// or else a range or pattern that includes it, or else the only choice that the workflow's conditions treat the
+    /// same way.
     pub(super) fn classifier(&self) -> impl Fn(&Value) -> Option<usize> {
         let classes: Vec<_> = self.choices.iter().map(|choice| self.class_of(choice.value()?)).collect();
         move |value| {

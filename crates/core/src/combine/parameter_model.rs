@@ -1,4 +1,5 @@
-//! What is combined: the parameters, their choices, and the constraints on them.
+//! The model from which rows are generated: the fields to vary (parameters), the values that each may take (choices),
+//! and the constraints on them.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
@@ -20,9 +21,11 @@ const MAX_PARAMETERS: usize = 2_000;
 /// Which part of a workflow to combine.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    /// The node whose form or table gives the parameters, in place of the input.
+    /// If set, the fields to combine are those of this node's form, or those that its table or conditions read, instead
+    /// of the workflow's input.
     pub node: Option<String>,
-    /// Nodes whose outcomes are parameters too, or `all`.
+    /// The nodes whose mocks are varied too, in their status and in the reply fields that conditions read. `all` means
+    /// every node that needs a mock.
     pub mocks: Vec<String>,
     /// The names of the constraints to apply, or `None` for all of them.
     pub constraints: Option<Vec<String>>,
@@ -123,7 +126,8 @@ fn mocked_nodes(workflow: &Workflow, names: &[String]) -> Result<Vec<NodeId>, Pr
     Ok(nodes)
 }
 
-/// Numbers the choices whose names clash, as those of the text `1` and the number 1 do.
+/// Appends a number to the name of a choice if an earlier choice has the same name, as happens with the text `"1"` and
+/// the number `1`.
 fn make_names_unique(parameter: &mut Parameter) -> Result<(), Problem> {
     if parameter.choices.len() > MAX_ROWS {
         return Err(Problem::error(format!("`{}` has more than {MAX_ROWS} choices", parameter.name)));

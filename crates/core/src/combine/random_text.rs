@@ -7,7 +7,8 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 
 use crate::expr::Pattern;
 
-/// How many repetitions `*` or `+` may add to its minimum.
+/// In a generated text, an unbounded repetition such as `*` or `+` repeats at most this many times more than its
+/// minimum.
 const MAX_EXTRA_REPEATS: u32 = 8;
 const PRINTABLE: RangeInclusive<char> = ' '..='~';
 

@@ -1,4 +1,5 @@
-//! What to combine and how, and how to read that from a request in ecFeed's syntax.
+//! A request to generate combinations, and a parser for such requests in the format of ecFeed, another test data
+//! generator.
 
 use indexmap::IndexMap;
 
@@ -18,7 +19,7 @@ const SOURCES: [&str; 4] = ["genNWise", "genCartesian", "genRandom", "static"];
 pub struct CombineRequest {
     pub selection: Selection,
     pub recipe: Recipe,
-    /// The name of a built-in template, or a file.
+    /// The template with which to print the rows: the name of a built-in one, or a file.
     pub template: Option<String>,
     /// If set, the rows are run and their results recorded.
     pub feedback: Option<Feedback>,
@@ -30,19 +31,20 @@ pub struct Feedback {
     pub label: Option<String>,
 }
 
-/// A request as ecFeed's clients write it.
+/// A request in the format that clients of ecFeed, another test data generator, send.
 #[derive(Debug)]
 pub struct EcFeedRequest {
     /// The workflow's file.
     pub model: Option<String>,
-    /// The name of the input or of a node, which may be written like a Java method: `Class.name(signature)`.
+    /// Names what to combine: the workflow's input or one of its nodes. It may be written like a Java method,
+    /// `Class.name(signature)`.
     pub method: Option<String>,
     pub request: CombineRequest,
 }
 
 impl EcFeedRequest {
-    /// The node that `method` names, or `None` if it names the input. The input goes by `input`, and by the names of
-    /// the workflow, its file and its trigger.
+    /// The node that the request's `method` names, or `None` if it means the workflow's input. The input can be named
+    /// as `input`, or by the name of the workflow, of its file or of its trigger node.
     pub fn node_in(&self, workflow: &Workflow, file_stem: &str) -> Option<String> {
         let whole = self.method.as_deref()?.trim();
         let qualified = whole.split('(').next().unwrap_or(whole).trim();
@@ -90,7 +92,8 @@ pub fn unknown_format(name: &str) -> Problem {
     )
 }
 
-/// Whether `format` is one of ecFeed's response formats that have no public description.
+/// Whether `format` is `JSON1` or `JSON2`. The ecFeed service has these response formats but does not document them, so
+/// they are not supported.
 pub fn is_undocumented_format(format: &str) -> bool {
     ["JSON1", "JSON2"].iter().any(|known| known.eq_ignore_ascii_case(format))
 }

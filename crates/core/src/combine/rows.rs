@@ -15,8 +15,8 @@ use crate::source::{Problem, listed, plural};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Generator {
-    /// Covers `coverage` percent of the combinations of any `n` parameters. Without `n` they are
-    /// pairs, or the choices of a lone parameter.
+    /// Generates rows that cover `coverage` percent of the combinations of choices for any `n` parameters. `n` defaults
+    /// to 2, or to 1 if there is only one parameter.
     NWise {
         n: Option<usize>,
         coverage: f64,
@@ -27,7 +27,7 @@ pub enum Generator {
         duplicates: bool,
         adaptive: bool,
     },
-    /// The saved cases of the named suites, or of every suite if none is named.
+    /// Generates nothing new: the rows are the saved cases of the named suites, or of every suite if none is named.
     Static {
         suites: Vec<String>,
     },
@@ -50,7 +50,8 @@ pub struct Rows {
     pub rows: Vec<Vec<Cell>>,
     /// How many combinations the rows cover. Only the n-wise generator reports this.
     pub tuples: Option<Tuples>,
-    /// The number of ambiguous rows that were dropped because their drawn values broke a constraint.
+    /// The number of rows that were dropped because the random values picked for their ranges or patterns violated a
+    /// constraint.
     pub dropped: usize,
 }
 
@@ -63,8 +64,8 @@ pub struct Tuples {
 }
 
 impl ParameterModel<'_> {
-    /// Generates the rows. The static generator returns the `saved` cases, and the n-wise one skips what they already
-    /// cover.
+    /// Generates the rows. `Generator::Static` returns the `saved` cases as rows, and `Generator::NWise` skips the
+    /// combinations that they already cover.
     pub fn rows(&self, recipe: &Recipe, saved: &[Setting]) -> Result<Rows, Problem> {
         if self.parameters.is_empty() {
             let problem = Problem::error("this workflow has no fields to combine");
@@ -102,7 +103,7 @@ impl ParameterModel<'_> {
         Ok(Rows { rows, tuples, dropped })
     }
 
-    /// A row as one object, in which a field of an object is nested as it is in a case.
+    /// Turns a row into one nested object, so that the parameter `address.city` becomes `{ address: { city: … } }`.
     pub fn object_of(&self, row: &[Cell]) -> Value {
         let mut fields = Object::default();
         for (parameter, cell) in self.parameters.iter().zip(row).filter(|(_, cell)| !cell.value.is_missing()) {
@@ -141,7 +142,8 @@ impl ParameterModel<'_> {
         RowSpace::new(levels, Formula::All(formulas), refuter(&self.parameters, constraints))
     }
 
-    /// Turns each case into a row of choice numbers. A value that matches no choice leaves its cell free.
+    /// Turns each test case into a row that holds, for each parameter, the index of the choice that the case's value
+    /// counts as. The cell is `FREE` (empty) if there is no such choice.
     pub(super) fn levels_of(&self, cases: &[Setting]) -> Vec<array::Row> {
         if cases.is_empty() {
             return Vec::new();

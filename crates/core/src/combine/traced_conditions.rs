@@ -1,7 +1,6 @@
-//! Finds a workflow's conditions, each traced back to the input and the mocks that it reads.
-//!
-//! The workflow is run on symbolic data, down each arm of each branch a few times. No solver is asked, because an
-//! unreachable condition does no worse than add a class of values.
+//! Finds a workflow's conditions, each expressed in terms of the input and mock fields that it depends on. The workflow
+//! is run on symbolic data, down each arm of each branch a few times. Nothing checks that those paths are possible,
+//! because an unreachable condition at worst adds a needless value to combine.
 
 use rustc_hash::FxHashMap;
 
@@ -10,7 +9,8 @@ use crate::explore::{AllowedData, SearchSpace};
 use crate::expr::{Abandoned, Chooser, Failure, Kinds, Op, Time, Value, apply};
 use crate::workflow::{Action, NodeId, StepId};
 
-/// How often each arm is followed. Different paths to an arm may bring different data to the conditions after it.
+/// How many times each arm of a branch is followed before paths through it are dropped. Once is not enough, because
+/// different paths to an arm may bring different data to the conditions after it.
 const VISITS_OF_AN_ARM: usize = 3;
 const MAX_STEPS_OF_A_RUN: usize = 50_000;
 const MAX_STEPS: usize = 500_000;
@@ -50,7 +50,8 @@ struct ConditionCollector<'w> {
     space: &'w SearchSpace<'w>,
     conditions: Vec<(Option<NodeId>, Value)>,
     visits: FxHashMap<(StepId, usize), usize>,
-    /// The arm that the next branch takes.
+    /// If set, the next branching step takes this arm. It is used after rewinding to a branch, to follow another of its
+    /// arms.
     forced: Option<usize>,
     /// The arms of the latest branch that are still to be followed.
     untaken: Vec<usize>,
@@ -103,7 +104,8 @@ impl Chooser for ConditionCollector<'_> {
         Ok(true)
     }
 
-    /// Gives every list one item, and records a test for emptiness so that the empty list becomes a choice.
+    /// Answers that every list of unknown length has one item. It also records "the list is empty" as a condition, so
+    /// that the empty list becomes one of the values to combine.
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned> {
         let length = apply(&Op::Length, std::slice::from_ref(list));
         let is_empty = Value::all([list.is(Kinds::LIST), length.same(&0.into())]);

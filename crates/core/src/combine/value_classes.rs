@@ -10,10 +10,12 @@ use super::parameter::{Parameter, evaluate_for, scope_of};
 use crate::expr::{Encoding, Kinds, Number, Op, Schema, Time, Value};
 use crate::solve::Solver;
 
-/// Tests with larger terms are skipped. They compare the results of other tests, such as a decision table's, and those
-/// other tests already divide the fields into classes.
+/// A comparison whose expression is larger than this is not used to pick a field's values. Such a comparison reads the
+/// results of smaller ones, as with a decision table's output, and the smaller ones already give the values worth
+/// trying.
 const MAX_TEST_SIZE: u32 = 64;
-/// How many combinations of choices are tried on a condition before the solver is asked.
+/// How many combinations of existing choices are tried to satisfy a condition on several fields. If none does, the
+/// solver is asked for new values.
 const MAX_TRIED: usize = 2_000;
 
 /// Gives choices to each parameter that has none.
@@ -93,7 +95,8 @@ fn is_field(value: &Value) -> bool {
     }
 }
 
-/// One value from each class into which the tests divide the parameter's values.
+/// Picks one value from each group of values that `class_tests` treat alike. For `amount > 500`, that is one value
+/// above 500 and one that is not.
 fn representatives(parameter: &Parameter, class_tests: &[Value]) -> Vec<Value> {
     let mut solver = Solver::default();
     let thresholds: Vec<[Value; 3]> = class_tests.iter().filter_map(|test| around_constant(parameter, test)).collect();
@@ -110,7 +113,8 @@ fn representatives(parameter: &Parameter, class_tests: &[Value]) -> Vec<Value> {
     let unlike_any_constant = class_tests.iter().filter(|test| is_equality(test)).map(Value::fails);
     let other: Vec<Value> = [like_the_others].into_iter().chain(unlike_any_constant).collect();
     candidates.extend(example(&mut solver, &parameter.term, &other));
-    // A field that nothing declares is left out only if a condition asks whether it is there.
+    // Missing and null are tried only for a field whose type is declared. An undeclared field gets them only if a
+    // condition tests for them.
     if parameter.schema.kinds != Kinds::JSON {
         candidates.extend([Value::Missing, Value::Null]);
     }
@@ -129,7 +133,8 @@ fn is_equality(test: &Value) -> bool {
     matches!(test.as_application(), Some((Op::Same | Op::Equal | Op::Matches(_), _)))
 }
 
-/// The results of a test that each deserve a choice, as conditions. Failing by having the wrong type deserves none.
+/// The outcomes of `test` that each need an example value, written as conditions: usually that it is true and that it
+/// is false. Failing because the value has the wrong type is not one of them.
 fn sides_of(test: &Value) -> Vec<Value> {
     match test.as_application() {
         Some((Op::Is(kinds), [subject])) => {
@@ -201,8 +206,8 @@ fn keep_each_choice_possible(parameters: &mut [Parameter], constraint: &Value) {
     }
 }
 
-/// Adds choices with which a condition on several fields holds, unless the existing choices can already meet it.
-/// `given` holds one parameter at one choice, both by index.
+/// Adds choices so that some combination satisfies `condition`, which reads several fields, unless one already does. If
+/// `given` is set, the combination must use that parameter index with that choice index.
 fn make_possible(parameters: &mut [Parameter], condition: &Value, given: Option<(usize, usize)>) {
     let scope = scope_of(condition, parameters).unwrap_or_default();
     let is_open = |at: usize| parameters[at].class_tests.is_some() && given.is_none_or(|(other, _)| other != at);

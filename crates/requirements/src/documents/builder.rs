@@ -1,5 +1,5 @@
-//! Builds a document from the passages that a format's reader finds, and recognises the structure that people type by
-//! hand.
+//! Builds a `Document` from the pieces of text that a format's reader finds. It also recognises headings and list items
+//! that were typed by hand, such as a bold line or a line that starts with "(a)".
 
 use std::sync::LazyLock;
 
@@ -11,7 +11,8 @@ use super::{Block, Content, Document, DocumentFault, Position, Row, Table};
 /// The character that a format's reader writes in place of text that is struck out.
 pub const STRUCK: char = '\u{1}';
 
-/// Headings that are inferred from their appearance rank below those that the format declares.
+/// Heading levels from this number up go to text that only looks like a heading, such as a bold line. It therefore
+/// nests under real headings, such as Markdown's `#`, whose levels are lower.
 const FIRST_INFERRED_LEVEL: u8 = 10;
 const MAX_HEADING_WORDS: usize = 14;
 
@@ -23,7 +24,8 @@ pub struct DocumentBuilder {
     notes: Vec<String>,
 }
 
-/// How a passage looks, where the format does not say what it is.
+/// How a piece of text looks. It is used to guess whether the text is a heading or a list item when the file does not
+/// say.
 #[derive(Clone, Copy, Default)]
 pub struct Appearance {
     /// The passage's font size in points, if all of it is bold or large.
@@ -104,8 +106,8 @@ pub fn is_contents_entry(text: &str) -> bool {
     text.ends_with(|c: char| c.is_ascii_digit() || "ivx".contains(c)) && CONTENTS_ENTRY.is_match(text)
 }
 
-/// The level of a heading that the format does not declare. It goes by font size, then by the depth of the heading's
-/// number.
+/// The level for text that only looks like a heading. A larger font gives an outer level, and at the same size "2" is
+/// outside "2.1".
 fn inferred_level(size: f32, text: &str) -> u8 {
     let numbered = text.split(' ').next().filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
     let depth = match numbered {
@@ -117,7 +119,8 @@ fn inferred_level(size: f32, text: &str) -> u8 {
     FIRST_INFERRED_LEVEL + (32.0 - size.clamp(6.0, 32.0)).round() as u8 * 8 + depth
 }
 
-/// Joins lines that were only wrapped, and keeps apart those that begin something of their own.
+/// Joins lines that were only word-wrapped into whole passages, and starts a new passage at a line such as a list item.
+/// Each passage keeps the `T` of its first line.
 pub fn unwrap_lines<'a, T>(lines: impl IntoIterator<Item = (T, &'a str)>) -> Vec<(T, String)> {
     let mut passages: Vec<(T, String)> = Vec::new();
     for (tag, line) in lines {
@@ -158,7 +161,8 @@ fn opens_with_name(text: &str) -> bool {
     split_field(text).is_some() || Label::split_id(text).is_some() || text.len() < 40
 }
 
-/// Normalises spaces, hyphens and ligatures. If everything but the label is struck out, the text becomes `DELETED`.
+/// Normalises spaces, hyphens and ligatures. If all the text apart from its number or ID is struck out, the word
+/// `DELETED` replaces it, as in "FR-3 DELETED".
 pub fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
     for c in text.chars() {
@@ -166,7 +170,7 @@ pub fn clean(text: &str) -> String {
             '\u{AD}' | '\u{200B}' | '\u{FEFF}' | '\u{2060}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => {}
             '\u{2010}' | '\u{2011}' => cleaned.push('-'),
             'ﬀ'..='ﬄ' => cleaned.push_str(["ff", "fi", "fl", "ffi", "ffl"][c as usize - 'ﬀ' as usize]),
-            // reportlab draws its bullets with this code.
+            // PDFs made by the ReportLab library have this character code for a bullet.
             '\x7F' => cleaned.push('•'),
             _ if c.is_whitespace() => {
                 if !cleaned.is_empty() && !cleaned.ends_with(' ') {

@@ -25,7 +25,8 @@ pub struct Block {
     pub content: Content,
 }
 
-/// What a block holds. Its text is as a person sees it: no markup, automatic numbers written out, nothing struck out.
+/// What one block of a document is: a heading, a paragraph, a list item or a table. Its text is as a person sees it,
+/// with automatic numbers written out, and without markup or struck-out words.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Content {
     /// A smaller `level` is a larger heading.
@@ -56,7 +57,7 @@ pub struct Row {
     pub cells: Vec<String>,
 }
 
-/// A place in a document, counted from 1, in the unit that its format has.
+/// A place in a document, counted from 1: a line in text or Markdown, a page in a PDF, or a paragraph in a Word file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Position {
     Line(usize),

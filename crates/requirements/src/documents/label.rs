@@ -35,12 +35,12 @@ pub fn pattern(source: &str) -> Regex {
 }
 
 impl Label {
-    /// The label that opens `text`, and the rest.
+    /// Splits `text` into the bullet, number or ID at its start and the text after that.
     pub fn split(text: &str) -> Option<(Self, &str)> {
         Self::split_marker(text).or_else(|| Self::split_id(text))
     }
 
-    /// The label, if `text` is a label and nothing more.
+    /// Parses `text` as a bullet, number or ID. Returns `None` if there is none, or if anything follows it.
     pub fn whole(text: &str) -> Option<Self> {
         Self::split(text).filter(|(_, rest)| rest.is_empty()).map(|(label, _)| label)
     }
@@ -61,7 +61,8 @@ impl Label {
         TIGHT_ORDINAL.captures(text).map(|found| (Self::Ordinal(found[1].into()), &text[found[1].len() + 1..]))
     }
 
-    /// The ID that opens `text`, and the rest. The subject of a sentence ("AES-256 shall be used") is not one.
+    /// Splits `text` into the ID at its start and the text after that. A code that is the subject of the sentence, as
+    /// in "AES-256 shall be used", does not count as an ID.
     pub fn split_id(text: &str) -> Option<(Self, &str)> {
         let found = ID.captures(text)?;
         let rest = text[found[0].len()..].trim_start();

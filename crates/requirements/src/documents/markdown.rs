@@ -43,14 +43,16 @@ struct Reader {
     line_is_open: bool,
     bold: usize,
     struck: usize,
-    /// How many open elements hide their text, as a picture's description and front matter do.
+    /// How many of the enclosing Markdown elements are ones whose text is skipped: images and YAML front matter.
     hidden: usize,
-    /// The next number of each open list, outermost first.
+    /// For each list that encloses the current position, outermost first, the number of its next item, or `None` if it
+    /// has bullets.
     lists: Vec<Option<u64>>,
-    /// The label of an item whose first passage is still to come.
+    /// Set from the start of a list item until its first text is added. It holds the item's number, or `Some(None)` for
+    /// a bullet.
     opened_item: Option<Option<String>>,
     rows: Option<Vec<Row>>,
-    /// The first line and the text so far of a block of code or HTML.
+    /// While a block of code or HTML is being read, the number of the line on which it starts and its text so far.
     raw: Option<(usize, String)>,
 }
 

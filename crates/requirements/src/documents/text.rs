@@ -12,7 +12,8 @@ pub fn read(text: &str) -> DocumentBuilder {
     builder
 }
 
-/// Adds `text`, which begins at `first_line` of its file.
+/// Reads `text` as plain text and adds its blocks to `builder`. `first_line` is the line number at which `text` begins
+/// in its file.
 pub fn read_lines(builder: &mut DocumentBuilder, text: &str, first_line: usize) {
     let lines: Vec<(usize, &str)> = (first_line..).zip(text.lines()).collect();
     for stanza in lines.split(|(_, line)| line.trim().is_empty()) {

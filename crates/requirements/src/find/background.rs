@@ -17,7 +17,8 @@ use crate::documents::Table;
 
 const MOST_BY_PHRASE: usize = 5;
 const MOST_BY_SECTION: usize = 20;
-/// A phrase links a requirement to passages only if at most this many passages have it.
+/// A passage is attached to a requirement as background when they share a phrase. A phrase that occurs in more passages
+/// than this is too common to count.
 const MAX_PASSAGES_PER_PHRASE: usize = 3;
 const MAX_PASSAGE_BYTES: usize = 600;
 const FILLERS: &str = "a an the of to in on at for by with from and or is are be been has have it its that this as not no shall must will may if when";
@@ -49,7 +50,8 @@ impl Background {
         for node in nodes {
             let mut sections = sections.to_vec();
             match node.form {
-                // These sections are skipped, since old thresholds and risks would mislead as background.
+                // Sections such as risks, revision history, exclusions and the glossary are not used as background for
+                // requirements. Outdated figures or hypothetical cases in them could mislead.
                 NodeForm::Heading(_)
                     if matches!(
                         Role::stated(&node.text),
@@ -84,8 +86,9 @@ impl Background {
         }
     }
 
-    /// Indexes a passage. `subject` is the term that it defines or the first cell of its row. A subject of one word is
-    /// indexed too, although other phrases need two.
+    /// Stores a passage so that requirements can find it by its section, or by pairs of adjacent words if it has a
+    /// number or a `subject`. `subject` is the term that it defines, or the first cell of its table row. A one-word
+    /// subject is also indexed by itself.
     fn add(&mut self, passage: String, subject: Option<&str>, sections: &[String]) {
         if passage.is_empty() || passage.len() > MAX_PASSAGE_BYTES {
             return;

@@ -22,8 +22,8 @@ pub enum FieldKind {
     Aside,
 }
 
-/// The words that name each kind of field. A name's last word decides, so "Requirement ID" is an id and "Risk owner" a
-/// remark.
+/// The words that name each kind of field. A name's last word decides, so "Requirement ID" is an `Id` and "Risk owner"
+/// is a `Remark`.
 const WORDS: [(FieldKind, &str); 10] = [
     (FieldKind::Id, "id identifier ref reference no nr num number # key code mã réf nº n°"),
     (FieldKind::Title, "title name summary feature titel titre título nombre"),
@@ -70,8 +70,9 @@ impl FieldKind {
         }
     }
 
-    /// The field that opens a line, with its value. A name of several words must start with a known qualifier, because
-    /// "Late fee rule: ..." is a title.
+    /// Reads a line such as "Priority: High" as a kind of field and its value. A name of several words counts only if
+    /// its first word is a known one, as in "Business rule: ...", because "Late fee rule: ..." is a requirement's
+    /// title.
     pub fn opening(text: &str) -> Option<(Self, &str)> {
         let (name, value) = crate::documents::label::split_field(text).unwrap_or((text, ""));
         let field = Self::named(name)?;
@@ -85,7 +86,8 @@ impl FieldKind {
     }
 }
 
-/// Whether the value of a status or a priority takes the requirement out of the work.
+/// Whether a status or priority, such as "Deleted" or "Won't have", means that the requirement is not to be
+/// implemented.
 pub fn status_withdraws(value: &str) -> bool {
     let value = value.to_lowercase().replace('’', "'");
     let marks = [

@@ -88,7 +88,7 @@ fn entries(table: &Table) -> Vec<DefinedTerm> {
     rows.filter_map(|row| term(row.cells.first()?, row.cells.get(1)?)).collect()
 }
 
-/// The terms that one node of a glossary section defines.
+/// The terms that one table, heading, paragraph or list item of a glossary section defines.
 pub fn of_node(node: &OutlineNode) -> Vec<DefinedTerm> {
     match node.form {
         NodeForm::Table(table) => entries(table),

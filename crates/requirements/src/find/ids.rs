@@ -26,7 +26,8 @@ fn is_listed(list: &str, prefix: &str) -> bool {
     list.split(' ').any(|known| known.eq_ignore_ascii_case(prefix))
 }
 
-/// The series of an ID: its first letters and the mark after them. `R1` and `R-1` are in different series.
+/// The series that an ID belongs to: its leading letters and any separator after them, such as `FR-` for `FR-12`. `R1`
+/// and `R-1` are in different series.
 pub fn series(id: &str) -> &str {
     let letters = id.find(|c: char| !c.is_alphabetic()).unwrap_or(id.len());
     &id[..letters + usize::from(id[letters..].starts_with(['-', '_', '.', ' ']))]

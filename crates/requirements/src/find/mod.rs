@@ -1,7 +1,6 @@
-//! Finds the requirements in the blocks of documents, each with the tables and passages that it depends on.
-//!
-//! `outline` nests the blocks, `scan` lists whatever could be a requirement, `select` decides with the whole document
-//! in view, and `naming` gives the ids.
+//! Finds the requirements in documents, each with the tables and passages that it depends on. `outline` nests a
+//! document's headings, paragraphs and lists into a tree, `scan` lists whatever could be a requirement, `select`
+//! decides which of those are, and `naming` gives them ids.
 
 mod background;
 mod collect;

@@ -9,7 +9,8 @@ use super::wording::Force;
 use crate::digest::digest;
 use crate::documents::label::{Label, ends_passage, word_count};
 
-/// Drops the places where an ID is only mentioned again, as in a summary or a matrix.
+/// Drops the passages that only repeat the ID of a requirement stated elsewhere, as a summary or a traceability matrix
+/// does, and those that are only the title of a group of requirements.
 pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
     let merit = |candidate: &Candidate| {
         (candidate.force, candidate.surroundings.role == Role::Requirements, candidate.text.len())
@@ -29,7 +30,7 @@ pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
         let is_bare = candidate.force == Force::None && word_count(&candidate.text) < 8;
         match candidate.kind {
             Kind::Criterion => true,
-            // "FR1 Accounts" is the title of FR1.1 and FR1.2.
+            // A title such as "FR1 Accounts" only groups FR1.1 and FR1.2, so it is dropped.
             Kind::Sentence | Kind::Row
                 if candidate.id().is_some_and(|id| groups.contains(id))
                     && candidate.force == Force::None
@@ -37,7 +38,9 @@ pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
             {
                 false
             }
-            // A label that recurs throughout, such as "VP1", only divides a list.
+            // The best passage with an ID is kept, unless the ID occurs four times or more and even this passage is
+            // only a few words with no obligation. Such a code, like "VP1", is a divider in a list and not a
+            // requirement.
             _ if index == leader => uses < 4 || !is_bare,
             _ => {
                 candidate.force >= candidates[leader].force.max(Force::Rule)
@@ -55,14 +58,16 @@ pub struct AssignedId {
     pub clashing: Option<String>,
 }
 
-/// Gives each candidate the first of its possible ids that no other candidate could have.
+/// Gives each requirement the first of its possible ids that no other could have. If there is none, a suffix such as
+/// `~2` keeps the id unique.
 pub fn names(candidates: &[Candidate]) -> Vec<AssignedId> {
     let possible_ids: Vec<Vec<String>> = candidates.iter().map(possible_ids).collect();
     let mut claims: FxHashMap<&str, usize> = FxHashMap::default();
     for option in possible_ids.iter().flatten() {
         *claims.entry(option).or_default() += 1;
     }
-    // Either all the items of a list are named by their numbers, or none is.
+    // If one item of a numbered list cannot use its number as its id, because another passage has that number too, then
+    // no item of that list does.
     let list_of = |option: &str| option.trim_end_matches(')').trim_end_matches(char::is_alphanumeric).to_owned();
     let is_ordinal = |candidate: &Candidate| matches!(candidate.label, Some(Label::Ordinal(_)));
     let ordinal_ids = candidates
@@ -88,7 +93,8 @@ pub fn names(candidates: &[Candidate]) -> Vec<AssignedId> {
 }
 
 fn unused(base: &str, used: &mut FxHashSet<String>) -> String {
-    // After 99 the suffix doubles, so that a document that repeats one sentence does not take quadratic time.
+    // Tries the suffixes `~2` to `~99`, and then numbers that double each time, so that a document that repeats one
+    // sentence very often does not take quadratic time.
     let numbered = (2..100)
         .chain(std::iter::successors(Some(used.len() + 100), |count| Some(count * 2)))
         .map(|count| format!("{base}~{count}"));
@@ -97,7 +103,8 @@ fn unused(base: &str, used: &mut FxHashSet<String>) -> String {
     id
 }
 
-/// The ids that a candidate could have, best first.
+/// The ids that a requirement could be given, best first: those based on the ID or number printed in the document, and
+/// then, unless it has an ID or a clause number, hashes of its text.
 fn possible_ids(candidate: &Candidate) -> Vec<String> {
     let surroundings = &candidate.surroundings;
     let parent = surroundings.parent.as_deref();

@@ -1,4 +1,5 @@
-//! Nests a document's blocks: sections under their headings, lists under the passage that opens them.
+//! Turns a document's flat list of blocks into a tree: a section's content goes under its heading, and a list under the
+//! passage that introduces it. A "node" here is an element of that tree, not of a workflow.
 
 mod requirement_tables;
 
@@ -15,7 +16,7 @@ pub enum NodeForm<'a> {
     Item(u8),
     /// A row of a table of requirements.
     Row,
-    /// A row that says that it is a risk, an assumption or the like.
+    /// A table row that describes a risk, an assumption or the like, as its type column or the table's header shows.
     AsideRow,
     /// Given/When/Then steps, joined into one text.
     Scenario,
@@ -31,13 +32,14 @@ pub struct OutlineNode<'a> {
     pub title: Option<String>,
     pub text: String,
     pub position: Position,
-    /// The index of the last block that the node's own text comes from.
+    /// The index in `Document::blocks` of the last block that this element's own text comes from, not counting its
+    /// children.
     pub block: usize,
     pub children: Vec<OutlineNode<'a>>,
 }
 
 impl<'a> OutlineNode<'a> {
-    /// A node whose label, if it has one, is at the start of `text`.
+    /// Makes an element of the outline from `text`, moving any bullet, number or ID at its start into `label`.
     fn new(form: NodeForm<'a>, text: &str, position: Position, block: usize) -> Self {
         let (marker, rest) = Label::split_marker(text).map_or((None, text), |(label, rest)| (Some(label), rest));
         let (label, text) = Label::split_id(rest).map_or((marker, rest), |(label, rest)| (Some(label), rest));
@@ -138,8 +140,8 @@ fn split_at_ids(text: &str) -> Vec<&str> {
     cuts.windows(2).map(|pair| text[pair[0]..pair[1]].trim_end()).collect()
 }
 
-/// Turns a heading that is a whole statement into a paragraph or an item. Contracts set whole clauses in heading
-/// styles.
+/// Turns a heading that is a whole sentence into a paragraph or a list item, because contracts often format whole
+/// clauses as headings.
 fn as_heading_or_statement(mut node: OutlineNode) -> OutlineNode {
     let words = word_count(&node.text);
     if words > 4 && Force::of(&node.text) == Force::Binding || words > 7 && ends_sentence(&node.text) {
@@ -173,7 +175,8 @@ fn automatic_label(label: &str) -> Option<Label> {
 }
 
 fn nest(nodes: Vec<OutlineNode<'_>>) -> Vec<OutlineNode<'_>> {
-    /// The limit on nesting, which is deeper than any real document and shallow enough to recurse over.
+    /// How deeply the outline may nest. Anything deeper is attached at this depth, so that recursing over the tree
+    /// cannot overflow the stack. No real document comes near it.
     const MAX_DEPTH: usize = 40;
     let (mut roots, mut open): (Vec<OutlineNode>, Vec<OutlineNode>) = (Vec::new(), Vec::new());
     fn close<'a>(open: &mut Vec<OutlineNode<'a>>, roots: &mut Vec<OutlineNode<'a>>) {
@@ -210,7 +213,8 @@ fn promote_plain_heading<'a>(node: &mut OutlineNode<'a>, open: &[OutlineNode<'a>
     let states_role = Role::stated(&node.text).is_some_and(|role| role != Role::Terms);
     let in_a_list = depth == 1
         && open.last().is_some_and(|above| !above.is_heading() && is_next(above, node) && is_title(&above.text));
-    // A promoted heading's section would never end unless the next such line were promoted too.
+    // Once one plain line, such as "2.1 Assumptions", has been made a heading, the next line of that kind must become
+    // one too. Otherwise the first one's section would never end.
     let is_promoted = |outer: &OutlineNode| matches!(outer.form, NodeForm::Heading(level) if level >= LEVEL + depth);
     let ends_promoted =
         depth > 1 && open.iter().any(|outer| is_promoted(outer) && outer.label.is_some() == node.label.is_some());
@@ -228,7 +232,8 @@ fn is_next(earlier: &OutlineNode, later: &OutlineNode) -> bool {
     number(earlier).is_some_and(|earlier| number(later) == Some(earlier + 1))
 }
 
-/// Joins Given/When/Then steps, and the three lines of a story, that were written one to a line.
+/// Joins consecutive Given/When/Then lines into one scenario, and consecutive "As a", "I want" and "so that" lines into
+/// one user story.
 fn join_scenarios(nodes: Vec<OutlineNode>) -> Vec<OutlineNode> {
     let mut joined: Vec<OutlineNode> = Vec::new();
     for mut node in nodes {

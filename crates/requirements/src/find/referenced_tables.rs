@@ -11,7 +11,8 @@ use super::{Kind, ReferencedTable};
 use crate::documents::label::{Label, pattern, starts_lowercase, word_count};
 use crate::documents::{self, Block, Content};
 
-/// The most tables that one reference brings with it.
+/// A reference such as "Appendix A" may match many tables. Only this many, the first ones, are attached to the
+/// requirement.
 const MAX_TABLES: usize = 3;
 const MAX_TITLE_WORDS: usize = 5;
 
@@ -29,7 +30,8 @@ pub struct DataTables {
     /// The indexes of the tables under each name: "table 2", "appendix a", "section 6" or a title such as "approval
     /// matrix".
     by_name: FxHashMap<String, Vec<usize>>,
-    /// The index of each table, keyed by the index of the block just before the table or its caption.
+    /// Finds the table that directly follows a passage. It maps the index of the block just before a table (or before
+    /// its caption) to the table's index in `tables`.
     by_predecessor: FxHashMap<usize, usize>,
 }
 
@@ -58,7 +60,8 @@ impl DataTables {
         let index = self.tables.len();
         let is_table = |at: usize| blocks.get(at).is_some_and(|block| matches!(block.content, Content::Table(_)));
         let caption_at = |at: usize| blocks.get(at).and_then(caption);
-        // Where captions stand below their tables, the one above belongs to the table before.
+        // A caption may be above or below its table. One that is between two tables may belong to either, so the
+        // neighbouring blocks are checked too.
         let above = block.checked_sub(1).and_then(caption_at);
         let may_be_below =
             above.is_none() && !is_table(block + 2) || block >= 2 && is_table(block - 2) && !is_table(block + 2);

@@ -29,7 +29,9 @@ pub struct Requirement {
     pub title: Option<String>,
     /// The headings above the requirement, outermost first.
     pub headings: Vec<String>,
-    /// The sentence that opens the requirement's list or limits its section, or the story of which it is a criterion.
+    /// Text that the requirement must be read with: the sentence that introduces its list ("The system shall:"), one
+    /// that limits its section ("This section applies to contractors only."), or the story for which it is an
+    /// acceptance criterion.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lead_in: Option<String>,
     /// The tables that the requirement names, or that directly follow it.

@@ -8,12 +8,12 @@ pub enum Role {
     /// The heading does not say what the section is for.
     Plain,
     Requirements,
-    /// Background, scope, stakeholders.
+    /// A section that gives context, such as "Background", "Scope" or "Stakeholders".
     Context,
-    /// Risks, assumptions, goals, open questions.
+    /// A section that lists things other than requirements, such as risks, assumptions, goals or open questions.
     Aside,
     OutOfScope,
-    /// Fees, liability, staffing: the terms of a contract.
+    /// A section with the terms of a contract, such as fees, liability or staffing.
     Terms,
     /// A section that mentions requirements stated elsewhere: a traceability matrix, a revision history.
     Index,
@@ -24,8 +24,8 @@ const REQUIREMENTS: &str = "requirement requirements rules stories story criteri
     anforderungen geschäftsregeln exigences règles requisitos requerimientos reglas regras requisiti eisen krav wymagania требования";
 const REQUIREMENTS_UNSPACED: [&str; 4] = ["yêu cầu", "需求", "要件", "요구"];
 
-/// The words that signal each role. A heading has the role only if all its words are here or in `FILLERS`, so that
-/// "Risk scoring" is not a list of risks.
+/// The heading words that mark each kind of section. A heading counts only if all its words are here or in `FILLERS`,
+/// so that "Risk scoring" is not taken for a list of risks.
 const VOCABULARIES: [(Role, &str); 6] = [
     (Role::OutOfScope, "out exclusions excluded future deferred roadmap enhancements"),
     (
@@ -58,20 +58,22 @@ const FILLERS: &str = "and or of the to in for a this on not key main known open
     requirement used we use non as is und et y e";
 
 impl Role {
-    /// The role of a section headed `heading`, inside one whose role is `outer`.
+    /// What kind of section (requirements, background, glossary and so on) `heading` starts, given that the enclosing
+    /// section is of the kind `outer`.
     pub fn of(heading: &str, outer: Self) -> Self {
         match (outer, Self::stated(heading)) {
             (Self::Plain | Self::Context, None) if mentions(heading, "risks assumptions assume") => Self::Aside,
             (Self::OutOfScope | Self::Index, _) | (_, None) => outer,
-            // Inside a section of requirements, a heading such as "Payment" is as likely to name a part of the
-            // business.
+            // Inside a section of requirements, a heading such as "Payment" may well name a feature and not contract
+            // terms, so its text still counts as requirements.
             (Self::Requirements, Some(Self::Terms | Self::Context)) => outer,
             (Self::Requirements, Some(_)) if !is_unmistakable(heading) => outer,
             (_, Some(role)) => role,
         }
     }
 
-    /// The role that a heading states by itself.
+    /// What kind of section (requirements, background, glossary and so on) a heading names by its own words, or `None`
+    /// if they do not say.
     pub fn stated(heading: &str) -> Option<Self> {
         let words = words(heading);
         let has = |list: &str| words.iter().any(|word| holds(list, word));
@@ -91,7 +93,8 @@ impl Role {
         }
         let is_known = |word: &String| holds(FILLERS, word) || VOCABULARIES.iter().any(|(_, list)| holds(list, word));
         let matching = |(_, list): &&(Role, &str)| has(list);
-        // "Scope and exclusions" and "Background and goals" are context, of which only a part is set aside.
+        // A heading such as "Scope and exclusions" or "Background and goals" counts as `Context`, because only part of
+        // its section is exclusions or goals.
         let role = match VOCABULARIES.iter().find(matching) {
             Some((Self::OutOfScope | Self::Aside, _)) if has("scope background") => Some(Self::Context),
             found => found.map(|(role, _)| *role),
@@ -104,8 +107,9 @@ impl Role {
         (names_requirements && !names_the_document).then_some(Self::Requirements)
     }
 
-    /// A test that some of the section's text must pass for the section to have this role. There is one only if the
-    /// heading could also name a part of the business: "Payment", "Risk assessment", "Exclusions".
+    /// Headings such as "Payment", "Risk assessment" and "Exclusions" may name a feature of the product, and not
+    /// contract terms, project risks or excluded work. For those, this returns a check that some text in the section
+    /// must pass for the section to count as the kind `self`. For other headings it returns `None`.
     pub fn confirming_test(self, heading: &str) -> Option<fn(&str) -> bool> {
         match self {
             Self::Terms if mentions(heading, "supplier vendor") => None,
@@ -122,8 +126,9 @@ impl Role {
         }
     }
 
-    /// The role that a document's title gives to the text under it. Only a bare title such as "Business requirements"
-    /// marks all of that text as requirements.
+    /// What kind of section (requirements, background and so on) the text under a document's title counts as. "Business
+    /// requirements" marks it all as requirements, but a title that also names a topic, such as "Expense claim
+    /// requirements", does not.
     pub fn of_title(title: &str) -> Self {
         let plain = words(title)
             .iter()

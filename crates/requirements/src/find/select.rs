@@ -1,7 +1,6 @@
-//! Decides which candidates are requirements, with the whole document in view.
-//!
-//! A document that numbers its requirements is taken at its word, and little without a number is added.
-//! In one that does not, the wording and the headings decide.
+//! Decides which of the passages that could be requirements really are, using evidence from the whole document. If the
+//! document gives its requirements IDs or clause numbers, few passages without one are accepted. Otherwise the wording
+//! and the headings decide.
 
 use rustc_hash::FxHashMap;
 
@@ -14,7 +13,7 @@ use crate::documents::label::{Label, ends_sentence, word_count};
 
 pub struct SelectedCandidates {
     pub taken: Vec<Candidate>,
-    /// The candidates that say "shall" or "must" but were left out all the same.
+    /// The passages that say "shall" or "must" but were not accepted as requirements. The user gets a note about them.
     pub passed_over: Vec<Candidate>,
 }
 
@@ -34,7 +33,8 @@ pub fn select(candidates: Vec<Candidate>) -> SelectedCandidates {
     selection
 }
 
-/// The key of a candidate's group of peers: its section, and whether it has a label.
+/// The key by which a passage is grouped with similar ones, to judge them together: its section, and whether it starts
+/// with a bullet, number or ID.
 fn peers(candidate: &Candidate) -> (usize, bool) {
     (candidate.surroundings.section, candidate.label.is_some())
 }
@@ -50,7 +50,8 @@ fn is_statement(candidate: &Candidate) -> bool {
     is_long_enough && !candidate.text.ends_with('?') && !is_about_the_document(&candidate.text)
 }
 
-/// Counts over the candidates in one series of IDs, or in one section.
+/// Statistics on a group of possible requirements, such as how many say "shall". A group is either those with one ID
+/// prefix or those in one section.
 #[derive(Default, Clone, Copy)]
 struct CandidateCounts {
     members: usize,
@@ -79,13 +80,15 @@ impl CandidateCounts {
 #[derive(Default)]
 struct DocumentEvidence<'a> {
     series: FxHashMap<&'a str, CandidateCounts>,
-    /// The counts of the candidates that stand alone, keyed by section and by whether they have a label.
+    /// Statistics on the list items, table rows and other self-contained passages that have no ID. They are grouped by
+    /// section, and by whether they start with a bullet or number.
     sections: FxHashMap<(usize, bool), CandidateCounts>,
     has_ids: bool,
     has_clauses: bool,
     has_requirements_section: bool,
     has_binding_words: bool,
-    /// Whether every binding statement is in a section such as "Overview" or "Scope".
+    /// Whether every statement of an obligation, such as one with "shall", is in a background section such as
+    /// "Overview" or "Scope". Only then may such sections supply requirements without IDs.
     is_all_context: bool,
 }
 

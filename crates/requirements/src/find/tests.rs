@@ -12,7 +12,7 @@ fn found(markdown: &str) -> FoundRequirements {
     found_in(&[("brd.md", markdown)])
 }
 
-/// A line for each requirement, with `*` for the hash in an id of ours.
+/// Prints a line for each requirement that was found. In an id that everypath generated, the hash is replaced by `*`.
 fn listed(found: &FoundRequirements) -> String {
     let hash = regex::Regex::new("-[0-9a-f]{6}$").unwrap();
     let lines = found.requirements.iter().map(|requirement| {

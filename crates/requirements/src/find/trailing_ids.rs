@@ -6,8 +6,8 @@ use super::ids::{has_requirement_prefix, series};
 use super::scan::Candidate;
 use crate::documents::label::Label;
 
-/// Takes "... shall be logged. [REQ-12]" as REQ-12. If other passages open with IDs of that series, the trailing ID is
-/// only a citation and is left alone.
+/// Uses an ID at the end of a passage as that passage's own, as in "... shall be logged. [REQ-12]". If other passages
+/// start with IDs of the same prefix, the trailing ID is only a cross-reference and is left alone.
 pub fn adopt_trailing_ids(candidates: &mut [Candidate]) {
     let leading: FxHashSet<String> = candidates.iter().filter_map(Candidate::id).map(|id| series(id).into()).collect();
     let trailing: Vec<Option<(String, String)>> = candidates

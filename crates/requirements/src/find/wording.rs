@@ -109,7 +109,8 @@ pub fn is_withdrawn(text: &str) -> bool {
     WITHDRAWN.is_match(text)
 }
 
-/// Whether a sentence binds a party to the contract, and not the product.
+/// Whether a sentence is about a party to the contract ("The Supplier shall ...") and not about what the product must
+/// do.
 pub fn names_a_party(text: &str) -> bool {
     PARTY.is_match(text) && !PRODUCT.is_match(text)
 }
@@ -131,8 +132,8 @@ pub fn is_title(text: &str) -> bool {
     text.len() < 300 && word_count(text) <= 10 && !ends_sentence(text) && !BINDING.is_match(text) && !is_story(text)
 }
 
-/// Whether a lead-in is as bare as "The system shall:" or "It must ensure that:", so that each of its items is a
-/// requirement by itself.
+/// Whether the sentence that introduces a list has no content of its own, like "The system shall:" or "It must ensure
+/// that:". Each item of such a list is a separate requirement.
 pub fn is_bare_lead_in(text: &str) -> bool {
     let lowered = text.trim_end_matches([':', ' ']).to_lowercase();
     let ends = [

@@ -1,10 +1,9 @@
-//! Covering arrays from linear algebra over a finite field.
-//!
-//! Give each parameter a vector of n elements, and make a row of every linear form's values on
-//! those vectors: then any n parameters whose vectors are independent take every combination.
-//! One such *layer* serves as many parameters as the field has elements, plus one (Bush's
-//! construction). More layers serve more, if any n parameters are independent in one of them
-//! (a covering perfect hash family).
+//! Uses linear algebra over a finite field to build a covering array: rows in which any n parameters take every
+//! combination of their choices. Each parameter gets a vector of n field elements. For each possible vector `v` there
+//! is a row, whose cells are the dot products of `v` with the parameters' vectors. Any n parameters with linearly
+//! independent vectors then take every combination. One such set of rows is a *layer*, and serves as many parameters as
+//! the field has elements, plus one (Bush's construction). Several layers serve more parameters, provided that any n of
+//! them are independent in some layer (a covering perfect hash family).
 
 use fastrand::Rng;
 
@@ -14,7 +13,8 @@ use super::tuple_index::TupleIndex;
 
 type Vector = Vec<usize>;
 
-/// How many matrices the search for one plan may test.
+/// How many times the search for the parameters' vectors may test a set of them for linear independence. At the limit,
+/// it settles for the parameters that have suitable vectors so far.
 const MAX_TESTS: usize = 60_000;
 
 pub(super) struct Algebra<'a> {
@@ -25,7 +25,7 @@ pub(super) struct Algebra<'a> {
 }
 
 impl<'a> Algebra<'a> {
-    /// Returns `None` if even one layer would not have fewer than `rows` rows.
+    /// Prepares the algebraic construction, or returns `None` if it cannot give fewer than `rows` rows.
     pub fn below(rows: usize, levels: &'a [usize], tuples: &'a TupleIndex) -> Option<Self> {
         let (strength, order) = (tuples.strength(), tuples.order());
         let widest = levels[order[0]];
@@ -33,14 +33,16 @@ impl<'a> Algebra<'a> {
         is_promising.then(|| Self { field: FiniteField::at_least(widest), strength, levels, order })
     }
 
-    /// The number of rows in a plan with this many layers. The layers share their constant rows.
+    /// The number of rows that `plan` returns for this many layers (assignments of a vector to each parameter). Rows
+    /// with the same value in every cell occur in every layer, and are counted once.
     pub fn rows(&self, layers: usize) -> usize {
         let size = self.field.order;
         (size.saturating_pow(self.strength as u32) - size).saturating_mul(layers) + size
     }
 
-    /// Rows that cover every tuple of as many of the widest parameters as the layers can serve.
-    /// The other cells are free, as are those whose element is past the parameter's last level.
+    /// Builds rows that cover every n-wise combination for as many parameters as possible, taking those with the most
+    /// choices first. The other parameters' cells are left empty, as is a cell whose computed number is past its
+    /// parameter's last choice.
     pub fn plan(&self, layers: usize, rng: &mut Rng) -> Vec<Row> {
         let layers = if layers == 1 { vec![self.arc()] } else { self.hash_family(layers, rng) };
         let size = self.field.order;
@@ -62,7 +64,7 @@ impl<'a> Algebra<'a> {
         rows
     }
 
-    /// One layer of vectors in which any n are linearly independent.
+    /// Returns vectors of length n, to be given one to a parameter, of which any n are linearly independent.
     fn arc(&self) -> Vec<Vector> {
         let (size, strength) = (self.field.order, self.strength);
         let unit = |one: usize| (0..strength).map(|place| usize::from(place == one)).collect();
@@ -78,8 +80,9 @@ impl<'a> Algebra<'a> {
         arc
     }
 
-    /// Searches for a covering perfect hash family, adding one parameter at a time. While some n parameters are
-    /// dependent in every layer, one of them gets a new vector, unless that makes things worse.
+    /// Searches for `layers` assignments of a vector to each parameter, such that any n parameters have linearly
+    /// independent vectors in at least one assignment. It adds one parameter at a time. While some n parameters are
+    /// dependent in every assignment, one of them gets a new random vector, unless that makes more sets dependent.
     fn hash_family(&self, layers: usize, rng: &mut Rng) -> Vec<Vec<Vector>> {
         let mut family = Family { algebra: self, layers: vec![Vec::new(); layers], matrix: Vec::new(), tests: 0 };
         let mut served = family.layers.clone();
@@ -107,14 +110,16 @@ impl<'a> Algebra<'a> {
         served
     }
 
-    /// A random vector whose first element is 1, so that the first forms give the same constant rows in every layer.
+    /// A random vector whose first element is 1. Sharing that element makes every layer (set of generated rows) begin
+    /// with the same rows, which then need to be emitted only once.
     fn random_vector(&self, rng: &mut Rng) -> Vector {
         let rest = (1..self.strength).map(|_| rng.u32(..self.field.order as u32) as usize);
         [1].into_iter().chain(rest).collect()
     }
 }
 
-/// A covering perfect hash family under construction.
+/// The state of the search in `hash_family`: the vectors that the parameters have been given so far, one list for each
+/// layer of rows.
 struct Family<'a> {
     algebra: &'a Algebra<'a>,
     layers: Vec<Vec<Vector>>,
@@ -123,7 +128,8 @@ struct Family<'a> {
 }
 
 impl Family<'_> {
-    /// The sets of n parameters with `member` among them that are dependent in every layer.
+    /// Lists the sets of n parameters that include `member` and are not yet covered, because their vectors are linearly
+    /// dependent in every layer.
     fn dependent_sets_with(&mut self, member: usize) -> Vec<Vec<usize>> {
         let mut dependent_sets = Vec::new();
         self.find_dependent_sets(&mut vec![member], 0, &mut dependent_sets);

@@ -1,4 +1,4 @@
-//! Counts the tuples that existing rows cover, and lists those that they miss.
+//! Counts the n-wise combinations of choices (tuples) that existing rows cover, and lists those that they miss.
 
 use super::counted_array::CountedArray;
 use super::row::{Pin, Row};
@@ -9,11 +9,12 @@ use super::tuple_index::TupleIndex;
 pub struct Audit {
     pub covered: usize,
     pub missing: Vec<Vec<Pin>>,
-    /// The number of tuples that the constraints forbid.
+    /// The number of n-wise combinations of choices that the constraints forbid.
     pub forbidden: usize,
 }
 
-/// Sorts the tuples of `strength` parameters into covered, missing and forbidden. The rows may have free cells.
+/// Sorts all combinations of choices for `strength` parameters into those that `rows` cover, those that they miss, and
+/// those that the constraints forbid. The rows may have empty (`FREE`) cells.
 pub fn audit(space: &mut RowSpace, strength: usize, rows: &[Row]) -> Result<Audit, Refusal> {
     let tuples = TupleIndex::new(space.levels(), strength)?;
     let array = CountedArray::new(&tuples, rows)?;

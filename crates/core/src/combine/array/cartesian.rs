@@ -1,4 +1,4 @@
-//! Every row that the constraints allow.
+//! Lists every combination of the parameters' choices that the constraints allow, as one row each.
 
 use super::row::{FREE, Level, MAX_ROWS, Row};
 use super::space::{Refusal, RowSpace};
@@ -7,8 +7,9 @@ pub fn cartesian(space: &mut RowSpace) -> Result<Vec<Row>, Refusal> {
     all_rows(space, MAX_ROWS)?.ok_or(Refusal::TooManyRows)
 }
 
-/// Every allowed row in order, or `None` if there are more than `limit`. A partial row is extended only if it can be
-/// completed, so tight constraints on a vast product cost little.
+/// Every row that the constraints allow, in order, or `None` if there are more than `limit`. A partly filled row is
+/// extended only if it can be completed, so this is fast even when the constraints allow few of a vast number of
+/// combinations.
 pub(super) fn all_rows(space: &mut RowSpace, limit: usize) -> Result<Option<Vec<Row>>, Refusal> {
     let levels = space.levels().to_vec();
     let mut completion = space.sample();

@@ -1,14 +1,16 @@
-//! An array under construction, with running counts of what its rows cover.
+//! A table of rows under construction, which keeps count of how many rows contain each n-wise combination of choices
+//! (tuple).
 
 use super::row::{FREE, Level, MAX_ROWS, Pin, Row};
 use super::space::Refusal;
 use super::tuple_index::{Item, TupleGroup, TupleIndex};
 
-/// Which rows cover one tuple.
+/// Records which rows contain one particular combination of choices.
 #[derive(Clone, Copy, Default)]
 struct Cover {
     count: u16,
-    /// The exclusive or of the covering rows' numbers: the row itself when there is only one.
+    /// The XOR of the indexes of the rows that contain the combination. When there is only one such row, this is its
+    /// index.
     rows: u16,
 }
 
@@ -16,14 +18,15 @@ pub(super) struct CountedArray<'a> {
     pub tuples: &'a TupleIndex,
     width: usize,
     cells: Vec<Level>,
-    /// For each cell, how many tuples would be lost if it changed.
+    /// For each cell, how many combinations of choices would no longer be in any row if the cell changed.
     losses: Vec<u32>,
     covers: Vec<Cover>,
-    /// The rows that may change, which leaves out those that were given or dropped.
+    /// The indexes of the rows that may still be edited: all but those passed to `new` and those that were dropped.
     pub live: Vec<usize>,
-    /// The tuples that have lost the last row that covered them.
+    /// The numbers of the combinations of choices that have become uncovered, because the last row with them was
+    /// changed or dropped.
     pub lost: Vec<usize>,
-    /// A measure of the time spent, in tuples visited.
+    /// A stand-in for the time spent so far: roughly how many combinations of choices have been looked at.
     pub work: u64,
     others: Vec<Item>,
     shared: Vec<Item>,
@@ -68,7 +71,7 @@ impl<'a> CountedArray<'a> {
         &self.losses[row * self.width..][..self.width]
     }
 
-    /// How many tuples only this row covers.
+    /// How many combinations of choices occur in this row and in no other.
     pub fn covered_only_by(&self, row: usize) -> usize {
         let losses = self.losses(row).iter().map(|&cell_loss| cell_loss as usize);
         losses.sum::<usize>() / self.tuples.strength()
@@ -105,7 +108,8 @@ impl<'a> CountedArray<'a> {
         }
     }
 
-    /// For each level of a free cell, how many more tuples it would cover.
+    /// For each choice that could go into the empty cell at `row` and `parameter`, counts the uncovered combinations
+    /// that it would cover.
     pub fn gains(&mut self, row: usize, parameter: usize, levels: usize) -> Vec<usize> {
         self.list_others(row, parameter);
         let gain = |level| {
@@ -140,8 +144,8 @@ impl<'a> CountedArray<'a> {
         self.work += self.width as u64;
     }
 
-    /// Updates the counts of every tuple that `pin` forms with the row's other cells: adds the row if `IN`, and removes
-    /// it otherwise.
+    /// Updates the counts after the choice `pin` is put into `row` (if `IN`) or taken out of it. That affects every
+    /// combination that the choice forms with the row's other cells.
     fn count<const IN: bool>(&mut self, row: usize, pin: Pin) {
         let (tuples, width) = (self.tuples, self.width);
         let (covers, losses) = (&mut self.covers[..], &mut self.losses[..]);

@@ -74,8 +74,9 @@ fn add_digits(prime: usize, left: usize, right: usize) -> usize {
     (left + right) % prime + prime * add_digits(prime, left / prime, right / prime)
 }
 
-/// The powers of x modulo the polynomial x^k - `tail`, where `order` is `prime`^k. Returns `None` unless they run
-/// through every nonzero element.
+/// The powers of x modulo the polynomial x^k - `tail`, where `order` is `prime`^k and each polynomial is stored as a
+/// number whose digits in base `prime` are its coefficients. Returns `None` unless the powers include every nonzero
+/// element, which the multiplication table needs.
 fn powers_of_x(prime: usize, order: usize, tail: usize) -> Option<Vec<usize>> {
     let times_x = |element: usize| {
         let (carry, shifted) = (element * prime / order, element * prime % order);

@@ -4,7 +4,8 @@ use std::cell::Cell;
 
 use super::row::Level;
 
-/// A test caches its answers only if its parameters have at most this many combinations. Otherwise it is *wide*.
+/// A `Test` caches its predicate's answers only if the parameters that it reads have at most this many combinations of
+/// choices. A test with more is called *wide*, and is evaluated every time.
 const MAX_CACHED: usize = 1 << 16;
 
 /// A condition on a whole row.
@@ -16,9 +17,11 @@ pub enum Formula<'a> {
 
 type Predicate<'a> = Box<dyn Fn(&[Level]) -> bool + 'a>;
 
-/// A predicate that reads only some parameters, and is asked once for each of their combinations.
+/// A predicate on a row that reads only some of the parameters. Its answer for each combination of their choices is
+/// cached, unless there are too many combinations.
 pub struct Test<'a> {
-    /// Each parameter that the predicate reads, with its stride in `answers`.
+    /// Each parameter that the predicate reads, with a multiplier. The sum of each parameter's choice number times its
+    /// multiplier is the index into the cache `answers`.
     strides: Vec<(usize, usize)>,
     answers: Vec<Cell<Option<bool>>>,
     predicate: Predicate<'a>,
@@ -86,7 +89,8 @@ impl<'a> Formula<'a> {
         scope
     }
 
-    /// Given a row that breaks this formula, adds to `blamed` some parameters of which at least one has to change.
+    /// Given a row that does not satisfy this formula, adds to `blamed` some parameters of which at least one must
+    /// change for the row to satisfy it.
     pub(super) fn blame(&self, row: &[Level], blamed: &mut Vec<usize>) {
         match self {
             Self::All(parts) => {
@@ -99,7 +103,7 @@ impl<'a> Formula<'a> {
         }
     }
 
-    /// Adds the formulas that must each hold for this one to hold.
+    /// Splits this formula at its outermost `and`s, and appends the parts to `conjuncts`.
     pub(super) fn split(self, conjuncts: &mut Vec<Self>) {
         match self {
             Self::All(parts) => parts.into_iter().for_each(|part| part.split(conjuncts)),

@@ -1,4 +1,5 @@
-//! Builds a covering array one parameter at a time, as IPOG does.
+//! Greedily builds rows that cover every n-wise combination of choices. It adds one parameter (column) at a time, as
+//! the IPOG algorithm does.
 
 use std::cmp::Reverse;
 
@@ -8,8 +9,8 @@ use super::counted_array::CountedArray;
 use super::row::{FREE, Level, Pin, Row};
 use super::space::{Refusal, RowSpace};
 
-/// Adds rows until every tuple that the constraints allow is covered. The first rows follow
-/// `plan` as far as the constraints let them.
+/// Adds rows until they contain every n-wise combination of choices that the constraints allow. The first rows are
+/// copied from `plan`, except for cells that would violate a constraint.
 pub(super) fn grow(array: &mut CountedArray, space: &mut RowSpace, plan: &[Row], rng: &mut Rng) -> Result<(), Refusal> {
     let mut growth = Growth { completions: vec![Vec::new(); array.height()], array, space, rng };
     for planned in plan {
@@ -30,7 +31,7 @@ struct Growth<'g, 't, 's> {
     array: &'g mut CountedArray<'t>,
     space: &'g mut RowSpace<'s>,
     rng: &'g mut Rng,
-    /// For each row, an allowed row that agrees with it wherever it is not free.
+    /// For each partly filled row, one way to fill its empty cells that satisfies the constraints.
     completions: Vec<Row>,
 }
 
@@ -41,8 +42,8 @@ impl Growth<'_, '_, '_> {
         Ok(row)
     }
 
-    /// Puts `pins` into a row if it can still be completed with them. Their cells must be free or have those levels
-    /// already.
+    /// Writes the choices `pins` into a row and returns `true`, unless the row could then no longer be completed within
+    /// the constraints. Their cells must be empty or hold those choices already.
     fn place(&mut self, row: usize, pins: &[Pin]) -> Result<bool, Refusal> {
         let fits = self.space.fit(&mut self.completions[row], pins, self.array.row(row))?;
         if fits {
@@ -51,8 +52,8 @@ impl Growth<'_, '_, '_> {
         Ok(fits)
     }
 
-    /// Gives `parameter`, in each row, the level that covers the most new tuples. The cell stays free if no level
-    /// covers any.
+    /// Fills the cell of `parameter` in each row with the choice that covers the most uncovered combinations. The cell
+    /// stays empty if no allowed choice covers any.
     fn extend_rows(&mut self, parameter: usize) -> Result<(), Refusal> {
         let levels = self.space.levels()[parameter];
         for row in self.array.live.clone() {
@@ -72,7 +73,8 @@ impl Growth<'_, '_, '_> {
         Ok(())
     }
 
-    /// Puts each tuple of the newest parameter that is still missing into free cells or a new row.
+    /// Covers each combination that involves the last of `parameters` and is still missing, by writing it into the
+    /// empty cells of an existing row or else into a new row.
     fn cover_the_rest(&mut self, parameters: &[usize]) -> Result<(), Refusal> {
         let is_open = |cells: &[Level]| parameters.iter().any(|&parameter| cells[parameter] == FREE);
         let mut open = self.array.live.clone();
@@ -102,7 +104,8 @@ impl Growth<'_, '_, '_> {
         Ok(())
     }
 
-    /// Puts `pins` into the first of `rows` that has room, and returns its index in `rows`.
+    /// Writes the choices `pins` into the first of `rows` that can take them without overwriting a cell or violating a
+    /// constraint, and returns its index in `rows`.
     fn place_in_any(&mut self, rows: &[usize], pins: &[Pin]) -> Result<Option<usize>, Refusal> {
         for (place, &row) in rows.iter().enumerate() {
             let cells = self.array.row(row);
@@ -115,7 +118,8 @@ impl Growth<'_, '_, '_> {
         Ok(None)
     }
 
-    /// Fills the free cells at random. That covers many tuples twice, which makes the array easier to shrink.
+    /// Fills the empty cells at random. Many combinations then occur in more than one row, which makes it easier to
+    /// remove rows later.
     fn fill_free_cells(&mut self) -> Result<(), Refusal> {
         for row in self.array.live.clone() {
             for &parameter in self.array.tuples.order() {

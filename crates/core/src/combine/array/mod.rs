@@ -1,8 +1,7 @@
-//! Generates rows over numbered parameters and levels. Nothing here knows of workflows or values.
-//!
-//! A *level* is the number of a choice, and a *tuple* is a combination of levels of n parameters. An n-wise array
-//! starts from the smallest of a few finite-field constructions (`algebra`) and a greedy one (`grow`), then loses rows
-//! one at a time to a tabu search (`shrink`).
+//! Generates rows in which each parameter has one of its choices. Both are only numbers here: nothing knows of
+//! workflows or values. A *level* is the index of a choice, and a *tuple* is a combination of levels for n parameters.
+//! To cover every tuple, a few algebraic constructions (`algebra`) and a greedy one (`grow`) are tried. A local search
+//! (`shrink`) then removes rows from the smallest result, one at a time.
 
 mod algebra;
 mod audit;

@@ -1,4 +1,4 @@
-//! Finds a small set of rows that holds every allowed combination of the levels of any n parameters.
+//! Finds a small set of rows in which any n parameters take every combination of choices that the constraints allow.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -15,8 +15,9 @@ use super::tuple_index::TupleIndex;
 
 const MAX_LAYERS: usize = 4;
 
-// The budget for shrinking, in units of about a nanosecond. A small array gets `WORK_PER_TUPLE` for each tuple, up to
-// `EVERYDAY_WORK`. Only an array with a great many tuples and rows gets more, up to `MAX_WORK`.
+// These set how long to keep trying to remove rows, in units of work of about a nanosecond each. The budget is
+// `WORK_PER_TUPLE` for each combination to cover, up to `EVERYDAY_WORK`. Only a problem with a great many combinations
+// and rows gets more, up to `MAX_WORK`.
 const WORK_PER_TUPLE: u64 = 20_000;
 const EVERYDAY_WORK: u64 = 70_000_000;
 const MAX_WORK: u64 = 500_000_000;
@@ -24,18 +25,19 @@ const MAX_WORK: u64 = 500_000_000;
 pub struct NWise<'a> {
     /// The n of n-wise, from one to the number of parameters.
     pub strength: usize,
-    /// The percentage of the tuples to cover.
+    /// The percentage of the allowed n-wise combinations of choices that the rows must cover.
     pub percent: f64,
-    /// Rows that exist already, which may have free cells. What they cover needs no new row.
+    /// Rows that exist already, which may have empty (`FREE`) cells. The combinations that they contain need no new
+    /// row.
     pub given: &'a [Row],
     pub seed: u64,
 }
 
 pub struct Covering {
     pub rows: Vec<Row>,
-    /// The number of tuples that the constraints allow.
+    /// The number of n-wise combinations of choices that the constraints allow.
     pub total: usize,
-    /// The number of tuples that the new and the given rows cover together.
+    /// The number of n-wise combinations that the new rows and the already existing ones cover together.
     pub covered: usize,
 }
 
@@ -70,7 +72,8 @@ fn limits(greedy: &CountedArray, total: usize, request: &NWise) -> ShrinkLimits 
     ShrinkLimits { floor: floor.saturating_sub(request.given.len()).max(1), work: by_size.clamp(everyday, MAX_WORK) }
 }
 
-/// The smallest among the greedy array and the arrays that grow from finite-field constructions.
+/// Builds other sets of rows with the same coverage, each starting from an algebraic construction. Returns the one with
+/// the fewest rows, or `greedy` if none beats it.
 fn try_constructions<'t>(greedy: CountedArray<'t>, space: &mut RowSpace, rng: &mut Rng) -> CountedArray<'t> {
     let (tuples, levels) = (greedy.tuples, space.levels().to_vec());
     let mut best = greedy;
@@ -92,7 +95,8 @@ fn try_constructions<'t>(greedy: CountedArray<'t>, space: &mut RowSpace, rng: &m
     best
 }
 
-/// Drops the rows that cover least, as long as at most `spare` tuples are lost. Returns the number lost.
+/// Drops the rows that add least coverage, as long as at most `spare` combinations become uncovered. Returns how many
+/// did.
 fn drop_spare_rows(array: &mut CountedArray, spare: usize) -> usize {
     let mut rows: BinaryHeap<_> = array.live.iter().map(|&row| Reverse((array.covered_only_by(row), row))).collect();
     while let Some(Reverse((covered_only_by, row))) = rows.pop() {

@@ -8,11 +8,14 @@ use super::cartesian::all_rows;
 use super::row::{FREE, Level, MAX_ROWS, Row};
 use super::space::{Refusal, RowSpace};
 
-/// How many rows an adaptive draw chooses from.
+/// In adaptive mode, this many random rows are drawn for each row needed, and the one least like the earlier rows is
+/// kept.
 const CANDIDATES: usize = 100;
-/// An adaptive draw compares about this many cells at most, taking the latest rows.
+/// Limits the cost of adaptive mode, which prefers rows unlike the earlier ones. A new row is compared only with the
+/// most recent rows, as many as hold about this many cells.
 const COMPARED_CELLS: usize = 2_000;
-/// After this many forbidden rows, a draw builds its row one parameter at a time.
+/// How many wholly random rows are tried. If all of them violate a constraint, the row is instead built one parameter
+/// at a time, checking the constraints at each.
 const BLIND_DRAWS: usize = 20;
 
 pub struct Random {
@@ -23,7 +26,7 @@ pub struct Random {
     pub seed: u64,
 }
 
-/// Draws the rows. Without duplicates, there are fewer than asked for if the combinations run out.
+/// Draws `request.length` random rows. If duplicates are not allowed and the combinations run out, it returns fewer.
 pub fn random(space: &mut RowSpace, request: &Random) -> Result<Vec<Row>, Refusal> {
     if request.length > MAX_ROWS {
         return Err(Refusal::TooManyRows);
@@ -61,7 +64,8 @@ pub fn random(space: &mut RowSpace, request: &Random) -> Result<Vec<Row>, Refusa
     Ok(rows)
 }
 
-/// The Hamming distance to the nearest of the latest rows.
+/// The number of cells in which `row` differs from the most similar of the recent `rows`, or `None` if there are no
+/// rows yet.
 fn distance(row: &[Level], rows: &[Row]) -> Option<usize> {
     let latest = rows.iter().rev().take(COMPARED_CELLS.div_ceil(row.len()));
     latest.map(|other| row.iter().zip(other).filter(|(a, b)| a != b).count()).min()

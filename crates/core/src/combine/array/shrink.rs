@@ -1,7 +1,7 @@
-//! Makes a covering array smaller: drops a row, then changes cells until every tuple is covered again.
-//!
-//! Each step covers one missing tuple in the row where that does least harm. A cell that has just changed is taboo for
-//! a few steps, so that the search does not go in circles.
+//! Reduces the number of rows that cover all n-wise combinations: drops a row, then changes cells in the others until
+//! every combination is covered again. Each step writes one missing combination into the row where that loses least
+//! coverage. A cell that has just changed may not change again for a few steps (tabu search), so that the search does
+//! not keep undoing itself.
 
 use std::ops::RangeInclusive;
 
@@ -12,13 +12,14 @@ use super::row::{FREE, Pin, Row};
 use super::space::RowSpace;
 
 const TABOO_STEPS: RangeInclusive<u64> = 2..=4;
-/// What checking a constraint costs, in tuples visited.
+/// How much of the search's budget one check of a constraint uses up. Looking at one combination of choices uses 1.
 const WORK_OF_A_CHECK: u64 = 8;
 
 pub(super) struct ShrinkLimits {
     /// A lower bound on the number of rows, at which the search can stop.
     pub floor: usize,
-    /// The work that the search may do, in tuples visited.
+    /// The search's budget, roughly in combinations of choices looked at. When it is spent, the smallest complete set
+    /// of rows so far is returned.
     pub work: u64,
 }
 
@@ -46,11 +47,12 @@ pub(super) fn shrink(array: CountedArray, space: &mut RowSpace, limits: &ShrinkL
     best
 }
 
-/// The allowed tuples that no row covers.
+/// The combinations of choices that the constraints allow but no row contains at present.
 struct MissingTuples {
     strength: usize,
     tuples: Vec<usize>,
-    /// The pins of all the missing tuples, `strength` for each, in the order of `tuples`.
+    /// The (parameter, choice) pairs of all the missing combinations in one flat list: `strength` pairs for each entry
+    /// of `tuples`, in the same order.
     pins: Vec<Pin>,
 }
 
@@ -77,7 +79,8 @@ impl MissingTuples {
         self.pins[place * self.strength..][..self.strength].to_vec()
     }
 
-    /// The missing tuples that share a pin with `target`, and so might be covered by the same move.
+    /// The missing combinations that share a choice with `target`. Editing a row to cover `target` might cover these
+    /// too.
     fn near(&self, target: &[Pin]) -> Vec<&[Pin]> {
         let tuples = self.pins.chunks_exact(self.strength);
         tuples.filter(|pins| pins.iter().any(|pin| target.contains(pin))).collect()
@@ -94,7 +97,8 @@ struct TabuSearch<'a, 't, 's> {
     space: &'a mut RowSpace<'s>,
     rng: &'a mut Rng,
     step: u64,
-    /// For each cell, the first step at which it may change.
+    /// For each cell, the step of the search from which it may be changed again. This keeps a change from being undone
+    /// at once.
     taboo_until: Vec<u64>,
     missing: MissingTuples,
 }
@@ -123,7 +127,8 @@ impl TabuSearch<'_, '_, '_> {
         let Some(Move { row, changes }) = self.best_move(&target) else {
             return;
         };
-        // A row that is half changed may hold forbidden tuples, which would then go missing.
+        // The cells are emptied first. Otherwise the half-changed row could briefly hold a forbidden combination, which
+        // would later be listed as missing and in need of covering.
         for &(parameter, _) in changes.iter().skip(1) {
             self.array.set(row, (parameter, FREE));
         }
@@ -135,8 +140,9 @@ impl TabuSearch<'_, '_, '_> {
         self.missing.update(&mut self.array);
     }
 
-    /// The move that covers `target` and leaves the fewest tuples missing, by an estimate that is exact when one cell
-    /// changes. Cheap bounds rule out most rows before the constraints are checked.
+    /// Chooses the row to edit so that it contains the combination `target`, leaving as few other combinations
+    /// uncovered as possible. That number is an estimate if several cells change. Cheap tests rule out most rows before
+    /// the constraints are checked.
     fn best_move(&mut self, target: &[Pin]) -> Option<Move> {
         let near = self.missing.near(target);
         let (earlier, later) = self.array.live.split_at(self.rng.u32(..self.array.live.len() as u32) as usize);

@@ -1,17 +1,21 @@
-//! The rows that the constraints allow, and a search that repairs a row after some of its levels change.
+//! Knows which rows the constraints allow. When some cells of a row are set, it searches for changes to the other cells
+//! that make the row allowed again.
 
 use std::collections::BTreeMap;
 
 use super::formula::Formula;
 use super::row::{FREE, Level, Pin, Row};
 
-/// How many levels one search may try.
+/// How many choices one search for an allowed row may try. If it runs out, the result is `Refusal::Undecided`.
 const MAX_TRIES: usize = 200_000;
-// What slow operations cost: a call of the refuter in tries and in checks, and a wide (uncached) test in checks.
+// What the slow operations count as: asking the solver about a partly filled row (a refutal), and evaluating a
+// constraint that is too large to cache (a wide test). Tries count towards `MAX_TRIES`, and checks towards the work
+// that `checks()` reports.
 const TRIES_OF_A_REFUTAL: usize = 20;
 const CHECKS_OF_A_REFUTAL: u64 = 10_000;
 const CHECKS_OF_A_WIDE_TEST: u64 = 400;
-/// Dead ends with more parameters than this are not remembered, since they seldom come up again.
+/// A dead end is a set of choices that no allowed row has together. Those with more choices than this are not
+/// remembered for later searches, since they seldom come up again.
 const MAX_DEAD_END: usize = 4;
 
 /// Why no rows could be generated.
@@ -27,13 +31,13 @@ pub enum Refusal {
 
 /// Why a search found no row.
 enum SearchFailure {
-    /// No allowed row exists while these parameters keep their levels.
+    /// No row satisfies the constraints while the listed parameters keep their present choices.
     DeadEnd(Vec<usize>),
     OutOfTries,
 }
 
-/// Returns `true` if a row with free cells surely cannot be completed. It is needed for constraints such as a sum of
-/// many parameters, where trying every level takes too long.
+/// A function that returns `true` if a partly filled row certainly cannot be completed within the constraints. It is
+/// needed for constraints such as a sum of many parameters, where trying every combination takes too long.
 pub type Refuter<'a> = Box<dyn FnMut(&[Level]) -> bool + 'a>;
 
 pub struct RowSpace<'a> {
@@ -42,23 +46,26 @@ pub struct RowSpace<'a> {
     constraints: Vec<Formula<'a>>,
     /// For each parameter, the constraints that read it.
     readers: Vec<Vec<usize>>,
-    /// Sets of pins that earlier searches found never to go together. Each set is listed under each of its pins.
+    /// Sets of choices that earlier searches found no allowed row to have together. Each set is stored under each of
+    /// its choices.
     dead_ends: BTreeMap<Pin, Vec<Vec<Pin>>>,
-    /// One row that is allowed.
+    /// One complete row that satisfies the constraints, used as a starting point for searches.
     sample: Row,
-    /// The parameters that the latest search pinned, each with the level that it had before.
+    /// An undo log: the parameters that the latest search set, each with the choice that it had before.
     trail: Vec<Pin>,
     on_trail: Vec<bool>,
     tries_left: usize,
-    /// Whether the search in progress asks the refuter.
+    /// Whether the search in progress calls `refuter`, the slow check that a partly filled row cannot be completed.
     uses_refuter: bool,
     has_wide_test: bool,
-    /// The number of constraints checked so far, as a measure of work. A broken one counts as several.
+    /// The number of constraint checks so far, as a measure of work. A check that fails or is not cached counts as
+    /// several.
     checks: u64,
 }
 
 impl<'a> RowSpace<'a> {
-    /// `levels` says how many levels each parameter has, from 1 to `MAX_ROWS`.
+    /// Finds a first row that satisfies `constraint`, and fails if it cannot. `levels` says how many choices each
+    /// parameter has, from 1 to `MAX_ROWS`.
     pub fn new(levels: Vec<usize>, constraint: Formula<'a>, refuter: Refuter<'a>) -> Result<Self, Refusal> {
         let constraints = merge_by_scope(&levels, constraint);
         let mut readers = vec![Vec::new(); levels.len()];
@@ -108,8 +115,9 @@ impl<'a> RowSpace<'a> {
         self.checks
     }
 
-    /// Puts `pins` into an allowed row, and changes other parameters as needed to keep it allowed, except those that
-    /// have a level in `held`. If that is impossible, returns `false` and leaves the row as it was.
+    /// Writes the choices `pins` into `row`, which satisfies the constraints, and changes other cells as needed so that
+    /// it still does. Cells that are filled in `held` are not changed. If that is impossible, returns `false` and
+    /// leaves the row as it was.
     pub(super) fn fit(&mut self, row: &mut [Level], pins: &[Pin], held: &[Level]) -> Result<bool, Refusal> {
         self.unpin(0).for_each(drop);
         pins.iter().for_each(|&pin| self.pin(row, pin));
@@ -150,8 +158,8 @@ impl<'a> RowSpace<'a> {
         self.on_trail[parameter] || held.get(parameter).is_some_and(|&level| level != FREE)
     }
 
-    /// Repairs the row. The refuter is used only if some test is too wide to cache, or if the search runs out of tries
-    /// without it.
+    /// Changes cells of `row` until it satisfies the constraints. The slow, solver-backed `refuter` is used only if
+    /// some constraint is too large to cache, or if a first search without it runs out of tries.
     fn solve(&mut self, row: &mut [Level], held: &[Level], suspects: &[usize]) -> Result<(), SearchFailure> {
         if !self.has_wide_test {
             let depth = self.trail.len();
@@ -165,9 +173,10 @@ impl<'a> RowSpace<'a> {
         self.search(row, held, suspects, 0)
     }
 
-    /// Backtracks over the parameters of broken constraints only, and jumps back over those that had no part in a dead
-    /// end. `suspects` are constraints to check even if nothing that they read has changed. The trail's entries from
-    /// index `fresh` on have not been compared with the known dead ends yet.
+    /// A backtracking search for a row that satisfies the constraints. It varies only the parameters of violated
+    /// constraints, and stops varying one that played no part in a failure. `suspects` are constraints to check even if
+    /// nothing that they read has changed. The entries of `trail` from index `fresh` on have not yet been looked up in
+    /// `dead_ends`.
     fn search(
         &mut self,
         row: &mut [Level],
@@ -186,7 +195,8 @@ impl<'a> RowSpace<'a> {
         }
         let (depth, count) = (self.trail.len(), self.levels[parameter]);
         let mut causes = Vec::new();
-        // A wide test gives no hint of what to change, so the sample's level is the best guess.
+        // A constraint that reads very many parameters gives no hint of which choice would satisfy it. So the first one
+        // tried is the choice in `sample`, a row known to be allowed.
         let guess = if self.has_wide_test { self.sample.get(parameter).copied() } else { None };
         let first = usize::from(guess.unwrap_or(row[parameter] + 1));
         for shift in 0..count {
@@ -209,7 +219,8 @@ impl<'a> RowSpace<'a> {
         Err(SearchFailure::DeadEnd(causes))
     }
 
-    /// The parameters to blame for the broken constraint that leaves the fewest of them to change.
+    /// Finds the violated constraint with the fewest parameters that may still be changed, and returns the parameters
+    /// that make it fail. Returns `None` if no constraint is violated.
     fn tightest_broken(&mut self, row: &[Level], held: &[Level], suspects: &[usize]) -> Option<Vec<usize>> {
         let changed = self.changed(row).flat_map(|parameter| &self.readers[parameter]);
         let mut tightest: Option<(usize, Vec<usize>)> = None;
@@ -243,7 +254,8 @@ impl<'a> RowSpace<'a> {
         Some(known.iter().map(|&(parameter, _)| parameter).collect())
     }
 
-    /// Asks the refuter, if this search uses it. Returns the pinned parameters if it rules out their levels.
+    /// Asks `refuter` whether the choices fixed so far rule out every row, and if so returns the parameters that have
+    /// them. Does nothing unless `uses_refuter` is set.
     fn refute(&mut self, row: &[Level], held: &[Level]) -> Option<Vec<usize>> {
         if !self.uses_refuter {
             return None;

@@ -6,7 +6,8 @@ use super::*;
 
 type Clause = Vec<(usize, Level)>;
 
-/// A space in which each clause forbids its levels from occurring together.
+/// Builds a `RowSpace` for a test. `levels` gives each parameter's number of choices, and each clause lists choices
+/// that may not all be in one row.
 fn space_of(levels: &[usize], clauses: &[Clause]) -> Result<RowSpace<'static>, Refusal> {
     let differs =
         |&(parameter, level): &(usize, Level)| Formula::test(levels, &[parameter], move |row| row[parameter] != level);

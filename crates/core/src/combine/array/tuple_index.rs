@@ -1,8 +1,7 @@
-//! Numbers every tuple of n levels of different parameters, densely from zero.
-//!
-//! Each level of each parameter is an *item*, numbered with the widest parameters first. A tuple's
-//! number is a sum of one offset for each of its items, as in the combinatorial number system, so
-//! tuples that differ in their lowest item lie side by side.
+//! Gives consecutive numbers, from zero, to all tuples: combinations of one choice each for n different parameters.
+//! Each choice of each parameter is an *item*, and items are numbered starting with the parameters that have the most
+//! choices. A tuple's number is a sum of one offset for each of its items, as in the combinatorial number system, so
+//! tuples that differ only in their lowest item have neighbouring numbers.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -10,7 +9,8 @@ use std::ops::Range;
 use super::row::{FREE, Level, Pin};
 use super::space::Refusal;
 
-/// The most tuples to cover. At four bytes a tuple, their counts take 400 MB.
+/// A request with more n-wise combinations than this to cover is refused. At four bytes each, their counters take 400
+/// MB.
 pub const MAX_TUPLES: u64 = 100_000_000;
 
 pub(super) type Item = u32;
@@ -18,14 +18,17 @@ pub(super) type Item = u32;
 pub(super) struct TupleIndex {
     /// The parameters, those with the most levels first.
     order: Vec<usize>,
-    /// The items of each parameter.
+    /// All the choices of all parameters are numbered in one sequence. This holds, for each parameter, the range of its
+    /// choices' numbers.
     items: Vec<Range<Item>>,
     pins: Vec<Pin>,
-    /// `offsets[d][item]` counts the tuples of `d + 1` items that are all below `item`.
+    /// `offsets[d][item]` is the number of combinations of `d + 1` choices, of different parameters, whose numbers
+    /// (items) are all less than `item`.
     offsets: Vec<Vec<u32>>,
 }
 
-/// Tuples that share all their items but one.
+/// A batch of n-wise combinations that have the choices in `shared` in common, and differ only in the one remaining
+/// choice.
 pub(super) struct TupleGroup<'a> {
     pub shared: &'a [Item],
     varying: &'a [Item],
@@ -34,7 +37,7 @@ pub(super) struct TupleGroup<'a> {
 }
 
 impl TupleGroup<'_> {
-    /// Each tuple's number, with the item that it does not share.
+    /// Yields the number of each combination in the group, with the one choice in which it differs from the others.
     pub fn tuples(&self) -> impl ExactSizeIterator<Item = (usize, Item)> {
         let (base, offsets) = (self.base, self.offsets);
         self.varying.iter().map(move |&item| ((base + offsets[item as usize]) as usize, item))
@@ -90,7 +93,8 @@ impl TupleIndex {
         self.pins[item as usize]
     }
 
-    /// The numbers of the tuples made of `parameter` and parameters that come before it in `order`.
+    /// The range of numbers of the combinations that involve `parameter`, and otherwise only parameters that come
+    /// before it in `order`.
     pub fn ending_in(&self, parameter: usize) -> Range<usize> {
         let (offsets, items) = (&self.offsets[self.strength() - 1], &self.items[parameter]);
         offsets[items.start as usize] as usize..offsets[items.end as usize] as usize
@@ -105,14 +109,16 @@ impl TupleIndex {
         })
     }
 
-    /// Fills `items` with the items of a row in order, leaving out free parameters and the parameter `except`.
+    /// Fills `items` with the row's choices, each as its number among all parameters' choices, in ascending order.
+    /// Empty cells and the parameter `except` are left out.
     pub fn list_items(&self, row: &[Level], except: usize, items: &mut Vec<Item>) {
         let listed = self.order.iter().filter(|&&parameter| parameter != except && row[parameter] != FREE);
         items.clear();
         items.extend(listed.map(|&parameter| self.item((parameter, row[parameter]))));
     }
 
-    /// Visits every tuple made of `pivot` and some of `others`, which are in order.
+    /// Passes to `visitor`, in batches, every n-wise combination made of the choice `pivot` and n - 1 of the choices
+    /// `others`, which must be in ascending order.
     pub fn visit(&self, pivot: Item, others: &[Item], shared: &mut Vec<Item>, visitor: impl FnMut(TupleGroup)) {
         let (below, above) = others.split_at(others.partition_point(|&item| item < pivot));
         let mut walk = TupleWalk { offsets: &self.offsets, pivot, below, shared, visitor };
@@ -120,7 +126,8 @@ impl TupleIndex {
     }
 }
 
-/// Chooses the items of a tuple from the highest down.
+/// The state of the recursion behind `visit`, which builds each combination by picking its choices from the
+/// highest-numbered down.
 struct TupleWalk<'a, V> {
     offsets: &'a [Vec<u32>],
     pivot: Item,

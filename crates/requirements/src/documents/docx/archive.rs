@@ -50,8 +50,8 @@ fn open(bytes: &[u8]) -> Result<Archive<'_>, DocumentFault> {
         .map_err(|_| DocumentFault::Damaged("its archive is cut short or corrupt".into()))
 }
 
-/// The name of the part that holds the text. It is usually `document.xml`, but Word for the web calls it
-/// `document2.xml`.
+/// The name of the file in the archive that holds the document's text. It is usually `word/document.xml`, but Word for
+/// the web calls it `word/document2.xml`.
 fn main_part(archive: &mut Archive) -> Result<String, DocumentFault> {
     let relationships = part(archive, "_rels/.rels")?.unwrap_or_else(|| "<Relationships/>".into());
     let relationships = safe_xml::parse(&relationships)?;
@@ -72,7 +72,7 @@ fn part(archive: &mut Archive, name: &str) -> Result<Option<String>, DocumentFau
         Err(ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED)) => return Err(DocumentFault::Encrypted),
         Err(_) => return Err(corrupt()),
     };
-    // The size that the archive declares may be false.
+    // The archive may understate the file's size, so the limit is enforced again while unpacking.
     let mut bytes = Vec::new();
     file.take(MAX_PART_BYTES + 1).read_to_end(&mut bytes).map_err(|_| corrupt())?;
     if bytes.len() as u64 > MAX_PART_BYTES {

@@ -57,7 +57,8 @@ struct Body<'a> {
     builder: DocumentBuilder,
     /// The number of paragraphs with text so far. A row of a table counts as one.
     count: usize,
-    /// The text of a paragraph whose end mark was deleted, so that it runs into the next paragraph.
+    /// Text waiting to be joined to the next paragraph, because a tracked change deleted the paragraph break between
+    /// them.
     carried: String,
 }
 
@@ -128,7 +129,8 @@ impl Body<'_> {
             let tied = self.styles.lineage(style).find_map(|style| self.numbering.level_of_style(list, style));
             self.numbering.next(list, own.list_level.or(tied).or(properties.list_level).unwrap_or(0))
         });
-        // Lists are nested by their levels, and often by indentation alone.
+        // Authors often nest a list only by indenting it, so an item's depth comes from both its indent and its list
+        // level.
         let indent = own.indent.or(number.as_ref().and_then(|number| number.indent)).or(properties.indent);
         let depth = indent.unwrap_or(0) / TWIPS_PER_DEPTH + number.as_ref().map_or(0, |number| number.level.min(8));
         Some(Paragraph {
@@ -211,7 +213,8 @@ fn live_rows(table: &Table) -> impl Iterator<Item = &TableRow> {
     table.rows.iter().map(|TableChild::TableRow(row)| row).filter(|row| row.property.del.is_none())
 }
 
-/// The runs of a paragraph that tracked changes have neither deleted nor moved away.
+/// The paragraph's runs (Word's pieces of uniformly formatted text), except those that a tracked change deleted or
+/// moved away.
 fn live_runs(paragraph: &docx_rs::Paragraph) -> Vec<&Run> {
     let mut runs: Vec<&Run> = Vec::new();
     for child in &paragraph.children {
@@ -242,7 +245,8 @@ fn run_text(run: &Run) -> String {
     pieces.collect()
 }
 
-/// Translates the characters of the Symbol font that can stand in a condition, such as ≤.
+/// Translates a hexadecimal character code of Word's Symbol font into Unicode. Only signs that matter in a requirement,
+/// such as ≤, are kept, and others become empty.
 fn symbol(code: &str) -> &'static str {
     match code.to_uppercase().trim_start_matches("F0").trim_start_matches("00") {
         "3C" => "<",

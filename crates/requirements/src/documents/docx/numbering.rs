@@ -17,7 +17,8 @@ struct Level {
     style: Option<String>,
     /// Whether the label shows every level's number in digits, whatever that level's own format.
     legal: bool,
-    /// The deepest level, counted from 1, whose paragraphs restart this level's count.
+    /// This level's numbering restarts after any paragraph at the given list level (counted from 1) or an outer one.
+    /// `None` means that every outer level restarts it.
     restarts_after: Option<u32>,
     indent: Option<u32>,
 }
@@ -26,7 +27,8 @@ struct List {
     /// The id of the list's definition. Lists with the same definition continue one another's numbers.
     definition: usize,
     levels: [Level; LEVELS],
-    /// The levels that start again when this list first reaches them.
+    /// For each level of nesting, whether this list restarts its numbering on first use, instead of continuing from an
+    /// earlier list.
     restarts: [bool; LEVELS],
 }
 
@@ -57,13 +59,14 @@ impl Numbering {
         Self { lists: lists.collect(), counters: FxHashMap::default() }
     }
 
-    /// The level of `list` that is tied to `style`.
+    /// The nesting level of `list` that Word assigns to paragraphs with the style `style`, if there is one.
     pub fn level_of_style(&self, list: u32, style: &str) -> Option<u32> {
         let level = self.lists.get(&list)?.levels.iter().position(|level| level.style.as_deref() == Some(style))?;
         Some(level as u32)
     }
 
-    /// Counts one more paragraph at `level` of `list`.
+    /// Advances the numbering of `list` for a new paragraph at nesting level `level`, and returns that paragraph's
+    /// number or bullet.
     pub fn next(&mut self, list: u32, level: u32) -> Option<Number> {
         let list = self.lists.get_mut(&list)?;
         let depth = (level as usize).min(LEVELS - 1);
@@ -115,7 +118,7 @@ impl List {
                 label = label.replace(&slot, &spell(counters[index].unwrap_or(level.start), format));
             }
         }
-        // People leave stray spaces in patterns: "TP-HL7- FR-%1".
+        // Removes spaces beside hyphens, which authors leave by mistake in numbering formats such as "TP-HL7- FR-%1".
         label.trim().replace("- ", "-").replace(" -", "-")
     }
 }

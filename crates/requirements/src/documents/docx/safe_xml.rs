@@ -1,8 +1,7 @@
-//! Hands docx-rs only XML that it reads safely and in full.
-//!
-//! On raw XML, docx-rs never returns from a part that is cut short, recurses without bound, reads runs only under the
-//! prefix `w`, and fails or panics on odd layout values that we have no use for. So it gets a copy that holds only the
-//! elements that affect meaning. Elements that it would lose are rewritten in a form that it keeps.
+//! Cleans a Word file's XML before the docx-rs library parses it. Given raw XML, docx-rs hangs on a truncated file,
+//! recurses without limit, misses text unless the namespace prefix is `w`, and fails or panics on odd layout values
+//! that are not needed here. So it gets a copy with only the elements that affect meaning. Elements that it would lose
+//! are rewritten in a form that it keeps.
 
 use docx_rs::FromXML;
 use roxmltree::{Document, Node, ParsingOptions};
@@ -11,8 +10,8 @@ use crate::documents::DocumentFault;
 
 const MAX_NODES: u32 = 5_000_000;
 const MAX_NESTING: usize = 100;
-/// The most paragraphs, runs, cells and styles in one part. docx-rs takes up to a few kilobytes for each, even an empty
-/// one.
+/// A document is refused as too large if one of its XML files has more paragraphs, text runs, table cells and styles
+/// than this. docx-rs uses up to a few kilobytes of memory for each, even an empty one.
 const MAX_PIECES: usize = 500_000;
 
 pub fn parse(text: &str) -> Result<Document<'_>, DocumentFault> {
@@ -50,7 +49,8 @@ fn copy(node: Node, depth: usize, xml: &mut String) -> Result<(), DocumentFault>
     let parent = node.parent().map_or("", name);
     match name(node) {
         "t" => copy_text(node.text().unwrap_or(""), xml),
-        // These elements are rewritten, because docx-rs would lose them or take them for their opposite.
+        // The following elements are rewritten or left out, because docx-rs would lose them, or would read a setting
+        // that is switched off as switched on.
         "noBreakHyphen" => copy_text("-", xml),
         "ptab" => xml.push_str("<w:tab/>"),
         "moveFrom" if parent == "rPr" => xml.push_str("<w:del/>"),
@@ -114,8 +114,8 @@ fn copy_text(text: &str, xml: &mut String) {
     xml.extend(["<w:t>", &escape(&escape(text)).replace('\n', "</w:t><w:br/><w:t>"), "</w:t>"]);
 }
 
-/// Copies each text box into a drawing of its own. docx-rs keeps only one text box of a drawing, and none of an
-/// old-style shape.
+/// Copies each text box under `node` into a `<w:drawing>` element of its own. docx-rs reads only one text box from a
+/// drawing, and none from Word's older kind of shape.
 fn copy_text_boxes(node: Node, depth: usize, xml: &mut String) -> Result<(), DocumentFault> {
     match name(node) {
         "Fallback" => {}
@@ -129,8 +129,8 @@ fn copy_text_boxes(node: Node, depth: usize, xml: &mut String) -> Result<(), Doc
     Ok(())
 }
 
-/// Whether a content control is a table of contents or still shows its prompt. docx-rs would read either as ordinary
-/// text.
+/// Whether a Word content control (an `<sdt>` element) holds a table of contents, or placeholder text such as "Click
+/// here to enter text". docx-rs would read either as ordinary text.
 fn is_generated(control: Node) -> bool {
     let mut properties = control.children().filter(|child| name(*child) == "sdtPr").flat_map(|it| it.descendants());
     properties.any(|property| match name(property) {

@@ -8,7 +8,7 @@ use super::private_values;
 const MAX_INHERITANCE: usize = 32;
 const BODY_OUTLINE_LEVEL: u32 = 9;
 
-/// The formatting of a paragraph, a run or a style. A property that is `None` is inherited.
+/// The formatting of a paragraph, a piece of text within one, or a style. A property that is `None` is inherited.
 #[derive(Clone, Copy, Default)]
 pub struct Properties {
     outline_level: Option<u32>,
@@ -41,7 +41,8 @@ impl Properties {
             half_points: private_values::number(&run.sz, ""),
             bold: private_values::switch(&run.bold),
             struck: single.map(|strike| strike.val).max(double.map(|strike| strike.val)),
-            // `safe_xml` rewrites "not hidden" as `specVanish`.
+            // Word's `vanish` element hides text. docx-rs cannot tell when it is switched off, so `safe_xml` rewrites
+            // that case as `specVanish`, which here means "not hidden".
             hidden: run.vanish.as_ref().map(|_| true).or(run.spec_vanish.as_ref().map(|_| false)),
             ..Self::default()
         }
@@ -82,7 +83,8 @@ impl Styles {
         let mut by_id = FxHashMap::default();
         let mut body_half_points = private_values::number(&styles.doc_defaults, "/runPropertyDefault/runProperty/sz");
         for style in &styles.styles {
-            // Ids are translated, but the names of built-in styles are always English.
+            // A style is recognised by its name, because Word translates the ids of built-in styles but always stores
+            // their names in English.
             let name = private_values::text(&style.name, "").filter(|name| !name.is_empty());
             let name = name.as_ref().unwrap_or(&style.style_id).to_lowercase();
             let mut own =

@@ -42,8 +42,8 @@ fn crosses(line: &Line, x: f32) -> bool {
     line.runs.iter().any(|run| run.left < x + 2.0 && run.right > x - 2.0)
 }
 
-/// The x coordinate between two columns, if both halves of the page are mostly full lines. That tells columns from a
-/// table, in which one half is not.
+/// The x coordinate between the page's two columns of text, or `None` if it is not set in two columns. Each half must
+/// have many lines that nearly fill its width, so that a table is not mistaken for columns.
 fn column_boundary(lines: &[Line]) -> Option<f32> {
     let left = lines.iter().map(Line::left).reduce(f32::min)?;
     let right = lines.iter().map(Line::right).reduce(f32::max)?;

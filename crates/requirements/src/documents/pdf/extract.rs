@@ -11,7 +11,7 @@ use crate::documents::DocumentFault;
 use crate::documents::builder::STRUCK;
 
 const MAX_PAGES: usize = 5000;
-/// Each worker parses the whole file for itself, so more of them cost memory.
+/// The most threads that extract pages at once. Each parses the whole PDF for itself, so more threads use more memory.
 const MAX_WORKERS: usize = 4;
 const MIN_PAGES_PER_WORKER: usize = 8;
 const MAX_PARSED_BYTES: usize = 64 << 20;
@@ -24,7 +24,8 @@ pub struct Page {
 }
 
 pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, DocumentFault> {
-    // pdf-inspector repairs some files whose pages lopdf cannot count.
+    // Failing to count the pages is not an error, because pdf-inspector can repair and read some files that lopdf
+    // cannot.
     let count = lopdf::Document::load_metadata_mem(bytes).map_or(0, |metadata| metadata.page_count as usize);
     let too_long = || DocumentFault::TooLarge(format!("the limit is {MAX_PAGES} pages"));
     if count > MAX_PAGES {
@@ -47,8 +48,8 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, DocumentFault> {
     Ok(pages)
 }
 
-/// Divides the page numbers among the workers; `None` means every page. The shares reach past `pages`, in case that
-/// count is wrong.
+/// Divides the page numbers among the threads, and returns a set for each; `None` means every page. The sets include
+/// numbers beyond `pages`, in case that count is too low.
 fn shares(pages: usize, bytes: usize) -> Vec<Option<HashSet<u32>>> {
     let workers =
         rayon::current_num_threads().min(MAX_WORKERS).min(pages / MIN_PAGES_PER_WORKER).min(MAX_PARSED_BYTES / bytes);
@@ -67,8 +68,8 @@ fn fault(error: PdfError) -> DocumentFault {
 }
 
 impl Page {
-    /// Forgets the content ids of a page that has very few. Some programs tag a whole page as one piece, which says
-    /// nothing of its paragraphs.
+    /// Clears `content_id`, the PDF's own hint of which text belongs to one paragraph, if the page has fewer than four
+    /// distinct ids. Some programs give a whole page one id, which would merge its paragraphs.
     fn drop_coarse_tags(&mut self) {
         let content_ids: HashSet<i64> = self.runs.iter().filter_map(|run| run.content_id).collect();
         if content_ids.len() < 4 {
@@ -82,7 +83,7 @@ impl Page {
         let placed = [item.x, item.y, item.width, item.font_size].iter().all(|value| value.is_finite());
         match item.item_type {
             ItemType::Image => self.has_large_picture |= item.width.abs() > 300.0 && item.height.abs() > 300.0,
-            // Slanted text is a watermark or a stamp.
+            // Rotated text is skipped, since it is usually a watermark or a stamp.
             ItemType::Text if upright && placed && !item.text.trim().is_empty() => self.runs.push(TextRun {
                 text: if item.is_strikeout { STRUCK.into() } else { item.text },
                 left: item.x,

@@ -1,4 +1,5 @@
-//! Finds how far a table reaches, and its columns, from the gutters that no text crosses.
+//! Finds where a table in a PDF ends and where its columns are, from its gutters: the vertical strips that no text
+//! crosses.
 
 use super::line::{Line, TextRun, WIDE_GAP, join};
 use crate::documents::builder::clean;
@@ -23,15 +24,16 @@ impl Span {
 /// A strip down the table in which there is no text.
 struct Gutter {
     span: Span,
-    /// Whether the first line, or more than one line, has text on both sides of the gutter. An uncertain gutter may be
-    /// only a tab inside a cell.
+    /// Whether this empty strip surely separates two columns, because the table's first line or several lines have text
+    /// on both sides of it. Otherwise it may be only a tab inside one cell.
     is_certain: bool,
 }
 
 pub struct Grid {
     /// The gutters between the columns, from left to right.
     gutters: Vec<Gutter>,
-    /// The spans of text seen so far that lie inside no other span.
+    /// The horizontal extents of the table's text so far, leaving out any that lies inside another. A gap that one of
+    /// them covers cannot separate columns.
     widest: Vec<Span>,
     left: f32,
     size: f32,
@@ -91,7 +93,8 @@ impl Grid {
             let column_of = |run: &TextRun| {
                 self.gutters.partition_point(|gutter| gutter.span.left + gutter.span.right < run.left + run.right)
             };
-            // The full line of one cell and the text of the next can arrive as one run.
+            // PDF extraction may merge the text of two neighbouring cells into one piece, so a piece that spans a gap
+            // between columns is split there.
             for gutter in &self.gutters {
                 if (Span { left: run.left, right: run.right }).covers(gutter.span)
                     && let Some(rest) = run.split_near(gutter.span.right)
@@ -104,8 +107,8 @@ impl Grid {
         columns.iter().map(join).collect()
     }
 
-    /// Groups a line's runs into phrases. They part at a wide gap, or at a narrow one that ends just where a column
-    /// begins.
+    /// Groups a line's pieces of text into those that belong to one cell. A new group starts after a wide gap, or after
+    /// a narrow one that ends just where a column begins.
     fn phrases<'a>(&self, line: &'a Line) -> impl Iterator<Item = &'a [TextRun]> {
         line.runs.chunk_by(move |a, b| {
             let gap = (b.left - a.right) / line.size;
@@ -119,7 +122,8 @@ impl Grid {
         self.phrases(line).map(|runs| Span { left: runs[0].left, right: runs[runs.len() - 1].right }).collect()
     }
 
-    /// Whether the table ends before `line`, which crosses a gutter or is prose or a heading.
+    /// Whether the table ends before `line`. It does if the line's text runs across a gap between columns, or if it
+    /// looks like a paragraph or a heading.
     fn ends_at(&self, above: &Line, line: &Line, spans: &[Span]) -> bool {
         let in_first_column =
             spans.len() == 1 && self.gutters.first().is_some_and(|gutter| spans[0].left < gutter.span.left);
@@ -132,8 +136,8 @@ impl Grid {
         self.is_crossed(spans) || is_prose || is_heading
     }
 
-    /// Whether a line opens with an ID. It is then a row even if it crosses a gutter, since close cells can arrive as
-    /// one run.
+    /// Whether a line starts with an ID such as "FR-1" in the way that a table row does. Such a line stays in the table
+    /// even if its text runs across columns, since PDF extraction may merge cells that are close together.
     fn opens_with_id(&self, line: &Line) -> bool {
         let is_in_place =
             self.has_ids && line.size == self.size && !line.is_bold() && line.left() - self.left < line.size;
@@ -144,8 +148,8 @@ impl Grid {
         spans.iter().any(|span| self.gutters.iter().any(|gutter| gutter.is_certain && span.covers(gutter.span)))
     }
 
-    /// Adds a line to the table: narrows the gutters to what the line leaves free, and adds any new gutters that it
-    /// shows.
+    /// Adds a line, whose text covers `spans`, to the table. The empty strips between columns are narrowed to exclude
+    /// that text, and new gaps in the line are recorded as possible column boundaries.
     fn fit(&mut self, spans: &[Span]) {
         for &span in spans {
             self.left = self.left.min(span.left);
@@ -172,8 +176,8 @@ impl Grid {
         self.length += 1;
     }
 
-    /// Records the gaps between the text of two lines taken together. Cells that are vertically centred stand side by
-    /// side without sharing a line.
+    /// Looks for column boundaries in two lines taken together. This is needed when cells are centred vertically,
+    /// because the text of neighbouring cells is then on different lines.
     fn record_gaps_across(&mut self, above: &Line, below: &Line) {
         let mut spans = [self.spans(above), self.spans(below)].concat();
         spans.sort_by(|a, b| a.left.total_cmp(&b.left));
@@ -186,7 +190,8 @@ impl Grid {
         }
     }
 
-    /// Confirms the gutter that `gap` overlaps, or adds an uncertain one if no earlier text crosses the gap.
+    /// Records a gap between two pieces of text. If it overlaps one known gap between columns, that one becomes
+    /// certain. If it overlaps none and no earlier text spans it, it is added as a possible column boundary.
     fn record_gap(&mut self, gap: Span) {
         let first = self.gutters.partition_point(|gutter| gutter.span.right <= gap.left);
         let end = self.gutters.partition_point(|gutter| gutter.span.left < gap.right);
@@ -200,7 +205,8 @@ impl Grid {
     }
 }
 
-/// Whether a line has pieces of text side by side, not counting a label before its paragraph.
+/// Whether a line could be a table's first row, because it has several pieces of text with wide gaps between them. A
+/// leading bullet, number or ID does not count as a piece.
 fn opens_table(line: &Line) -> bool {
     let texts: Vec<String> = line.phrases().take(4).map(|phrase| clean(&join(phrase))).collect();
     let is_number = |text: &str| text.len() <= 2 && text.chars().all(|c| c.is_ascii_digit());
@@ -216,7 +222,8 @@ fn opens_table(line: &Line) -> bool {
     texts.len() > labels + 1
 }
 
-/// Whether `line` is the top of a header cell that is taller than its neighbours, which stand on `header`.
+/// Whether `line` is an upper line of a header cell that wraps over several lines, above the line `header` that has the
+/// other header cells. `below` is the line after `line`.
 fn is_top_of_header(line: &Line, below: &Line, header: &Line) -> bool {
     let is_close =
         |drop: f32| is_interleaved(line, below) || drop < 1.8 * line.size && line.is_bold() && header.is_bold();

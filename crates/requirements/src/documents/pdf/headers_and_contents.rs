@@ -9,7 +9,7 @@ use super::line::Line;
 use crate::documents::builder::is_contents_entry;
 use crate::documents::label::{Label, ends_sentence, pattern};
 
-/// The most lines that a header or a footer has.
+/// Only this many lines at the top and at the bottom of a page are considered as a possible header or footer.
 const MAX_LINES: usize = 5;
 
 static PAGE_NUMBER: LazyLock<Regex> =
@@ -20,7 +20,8 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+"));
 #[derive(PartialEq, Eq, Hash)]
 enum Fingerprint {
     Text(String),
-    /// The line's height on the page, and a number in the line minus the page's own number.
+    /// Recognises a line that holds a page number. It has the line's vertical position, and a number in the line minus
+    /// the page's index, which stays the same from page to page.
     PageNumber(i32, i64),
 }
 
@@ -64,7 +65,8 @@ pub fn remove_running_lines(pages: &mut [Vec<Line>]) {
     }
 }
 
-/// How many lines at one edge of a page recur on others, and stand apart from the body.
+/// How many lines at the top or bottom of a page are a header or footer: they recur on other pages, and a gap separates
+/// them from the body.
 fn running_length<'a>(from_edge: impl Iterator<Item = &'a Line>, recurs: impl Fn(&Line) -> bool) -> usize {
     let lines: Vec<&Line> = from_edge.take(MAX_LINES + 1).collect();
     let recurring = lines.iter().take(MAX_LINES).take_while(|line| recurs(line) && !is_table_header(line)).count();
@@ -81,7 +83,8 @@ fn is_table_header(line: &Line) -> bool {
 }
 
 pub fn remove_contents(lines: &mut Vec<Line>) {
-    // An entry may wrap, so a line or two without a page number do not end the table.
+    // How many lines without a page number may come between two entries of a table of contents, since an entry may
+    // wrap. After more, the contents are taken to have ended.
     const SLACK: usize = 2;
     let mut keep = vec![true; lines.len()];
     let mut last_entry: Option<usize> = None;

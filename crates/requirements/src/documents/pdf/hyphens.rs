@@ -1,4 +1,5 @@
-//! Joins wrapped lines, telling "ac-cess" from "change-of-mind" by the document's other words.
+//! Joins a PDF's wrapped lines. The document's other words decide whether a hyphen at the end of a line is dropped
+//! ("ac-cess") or kept ("change-of-mind").
 
 use rustc_hash::FxHashSet;
 
@@ -6,9 +7,10 @@ use super::line::Line;
 use crate::documents::label::starts_lowercase;
 
 pub struct Vocabulary<'a> {
-    /// The words that the document is known to use whole.
+    /// The words that occur in the document in places where a line break cannot have split them.
     whole: FxHashSet<&'a str>,
-    /// Words that end a line with no space after them, in a document whose wrapped lines end in one.
+    /// Possible first halves of split words: those that end a line with no space after them. It is filled only if most
+    /// of the document's wrapped lines do end in a space.
     cut: FxHashSet<&'a str>,
 }
 
@@ -20,7 +22,8 @@ impl<'a> Vocabulary<'a> {
     pub fn of(lines: &'a [Line]) -> Self {
         let mut words = FxHashSet::default();
         for run in lines.iter().flat_map(|line| &line.runs) {
-            // The words at either end of a run may be halves of a broken word, so they are left out.
+            // A word at either end of a piece of text may be half of a word split by a line break, so it is not
+            // recorded as a known word.
             let inner = run.text.trim().trim_end_matches(in_word);
             let inner = if inner.starts_with(char::is_lowercase) { inner.trim_start_matches(in_word) } else { inner };
             words.extend(inner.split(|c| !in_word(c)));
@@ -60,8 +63,9 @@ impl<'a> Vocabulary<'a> {
         self.knows(&format!("{head}{tail}")) || !self.knows(tail) && (head.len() < 4 || !self.knows(head))
     }
 
-    /// Whether a word was broken at a soft hyphen. The extracted text omits those, so the only sign is two halves that
-    /// are not both known words.
+    /// Whether the end of `before` and the start of `after` are one word, split without a visible hyphen (extraction
+    /// drops soft hyphens). That is assumed if no space follows the first half, and either neither half occurs
+    /// elsewhere as a word, or only one does and the joined word does too.
     fn is_split_unmarked(&self, before: &str, after: &str) -> bool {
         let (head, tail) = halves(before, after);
         let same_case = head.ends_with(char::is_lowercase) == starts_lowercase(tail);

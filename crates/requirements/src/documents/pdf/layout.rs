@@ -96,7 +96,8 @@ impl BodyStyle {
         (line.is_bold() || line.size > 1.12 * self.size).then_some(line.size)
     }
 
-    /// Whether `line` goes on with the passage that `first` opens, and whose last line so far is `above`.
+    /// Whether `line` continues the current paragraph, heading or list item, whose first line is `first` and whose last
+    /// line so far is `above`.
     fn continues(&self, first: &Line, above: &Line, line: &Line) -> bool {
         if first.size > 1.12 * self.size && first.size > 1.12 * line.size {
             return false;
@@ -147,9 +148,10 @@ struct Layout<'a> {
     body_style: BodyStyle,
     words: Vocabulary<'a>,
     builder: DocumentBuilder,
-    /// The left edge of each open level of a list.
+    /// The x coordinate of the left edge of each enclosing list level, outermost first.
     indents: Vec<f32>,
-    /// The left edge of the last paragraph, if it ends in a colon.
+    /// The left edge of the last paragraph, if it ends in a colon and so may introduce a list. Indented text after it
+    /// is read as list items.
     lead_in: Option<f32>,
 }
 
@@ -170,7 +172,8 @@ impl Layout<'_> {
         let position = Position::Page(first.page);
         let prominence = if length <= 2 { self.body_style.prominence(first) } else { None };
         let appearance = Appearance { prominence, depth: self.depth(first) };
-        // Browsers draw bullets as shapes, which leaves only the indentation.
+        // In a PDF printed from a browser, bullets are shapes and not text. So text that is indented under a line
+        // ending in a colon is taken as a list item.
         let is_indented = self.lead_in.is_some_and(|left| first.left() > left + first.size);
         if is_indented && appearance.prominence.is_none() && Label::split(&text).is_none() {
             self.builder.item(position, appearance.depth, None, &text);

@@ -1,9 +1,10 @@
-//! Runs of text, and the lines that they form.
+//! The pieces of positioned text (runs) that are extracted from a PDF, and the lines that they form.
 
 use crate::documents::builder::clean;
 use crate::documents::label::Label;
 
-/// A gap wider than this, in ems, is more than a space.
+/// A horizontal gap wider than this many times the font size separates two pieces of text, such as table cells, and is
+/// not just a space between words.
 pub const WIDE_GAP: f32 = 0.9;
 
 /// Text in one font. Lengths are in points, and `y` is the baseline's height on the page.
@@ -15,12 +16,14 @@ pub struct TextRun {
     pub y: f32,
     pub size: f32,
     pub bold: bool,
-    /// In a tagged PDF, the id of the marked content that the run belongs to. One id never spans two paragraphs.
+    /// The id by which a tagged (accessible) PDF links this text to its logical structure. Pieces of text with the same
+    /// id are in the same paragraph.
     pub content_id: Option<i64>,
 }
 
 impl TextRun {
-    /// Cuts off and returns the words from about `x` onward, or those after an ID.
+    /// Splits this piece of text at the space nearest to the coordinate `x`, keeps the left part and returns the right.
+    /// If the text starts with an ID or a list number, it is split after that instead.
     pub fn split_near(&mut self, x: f32) -> Option<TextRun> {
         let opens_with_id = self.text.split(' ').next().and_then(Label::whole).is_some();
         let estimate = if opens_with_id {
@@ -42,13 +45,14 @@ impl TextRun {
 
 pub struct Line {
     pub page: usize,
-    /// The line's runs from left to right. There is at least one.
+    /// The line's pieces of text from left to right. There is at least one.
     pub runs: Vec<TextRun>,
     pub text: String,
     pub y: f32,
-    /// The font size of the line's longest run.
+    /// The font size of the line's longest piece of text.
     pub size: f32,
-    /// The right edge of the text in the line's column.
+    /// The right margin of the page column that the line is in: the furthest right that any line in that column
+    /// reaches.
     pub margin: f32,
 }
 
@@ -80,19 +84,19 @@ impl Line {
         (self.page == above.page && self.y < above.y).then_some(above.y - self.y)
     }
 
-    /// The line's runs, split into groups at the wide gaps.
+    /// The line's pieces of text, in groups that are separated by gaps wider than `WIDE_GAP`.
     pub fn phrases(&self) -> impl Iterator<Item = &[TextRun]> {
         self.runs.chunk_by(|a, b| b.left - a.right <= WIDE_GAP * self.size)
     }
 
-    /// Whether the line opens with a label that a wide gap sets apart from the text.
+    /// Whether the line starts with a bullet, number or ID that a wide gap separates from the text after it.
     pub fn has_hanging_label(&self) -> bool {
         let mut phrases = self.phrases();
         phrases.next().is_some_and(|first| Label::whole(&clean(&join(first))).is_some()) && phrases.next().is_some()
     }
 }
 
-/// Groups the runs of a page into lines, from the top down.
+/// Groups a page's pieces of text into lines, from the top down.
 pub fn lines(page: usize, mut runs: Vec<TextRun>) -> Vec<Line> {
     runs.sort_by(|a, b| b.y.total_cmp(&a.y));
     let mut groups: Vec<Vec<TextRun>> = Vec::new();
@@ -110,7 +114,7 @@ pub fn join<'a>(runs: impl IntoIterator<Item = &'a TextRun>) -> String {
     let mut edge = f32::INFINITY;
     for run in runs {
         let apart = run.left - edge > 0.12 * run.size && !run.text.starts_with([',', '.', ';', ')']);
-        // Word draws the bullets of a list's second level as this letter.
+        // Word draws second-level bullets as the letter "o", so a lone "o" at the start of a line becomes a bullet.
         if apart && text.trim() == "o" {
             text = "•".into();
         }

@@ -81,7 +81,8 @@ impl TableLines<'_> {
         std::iter::once(0).chain(cuts).collect()
     }
 
-    /// The index of one line in each row, its *anchor*: the first line of the row's ID, or else of its leftmost cell.
+    /// For each table row, the index of one line that surely belongs to it, called its *anchor*. That is the line on
+    /// which the row's ID starts, or its leftmost cell if the table has no IDs.
     fn anchors(&self) -> Vec<usize> {
         let is_label = |text: &str| {
             text.ends_with('-')
@@ -115,7 +116,8 @@ impl TableLines<'_> {
         anchors
     }
 
-    /// Whether a line is set off by its size or its weight, as the title of the rows below.
+    /// Whether a line of the table is a title for the rows below it, judging by the space above it and its larger or
+    /// bold font.
     fn is_subheading(&self, index: usize) -> bool {
         let (line, above) = (self.slices[index].line, self.slices[index - 1].line);
         let is_apart = self.drop_before(index).is_none_or(|drop| self.is_wide(drop));
@@ -133,7 +135,8 @@ impl TableLines<'_> {
             || filled().any(|text| starts_lowercase(text)) && !first_cell_began_alike
     }
 
-    /// Whether the anchors stand beside the middle of their rows, and not at the top.
+    /// Whether the table's cells are centred vertically, so that a row's ID or first cell is beside the middle of the
+    /// row and not on its first line. `anchors` are the lines with those cells.
     fn is_centred(&self, anchors: &[usize]) -> bool {
         let length = |column: &usize| self.filled(*column).map(|(_, text)| text.len()).sum::<usize>();
         let widest = (0..self.slices[0].cells.len()).max_by_key(length).unwrap_or(0);
@@ -146,8 +149,8 @@ impl TableLines<'_> {
         anchors.windows(2).filter(has_text_just_above).count() * 4 >= anchors.len()
     }
 
-    /// Where a row starts between two anchors: after the widest gap, or else at the top of a page, or else at the
-    /// second anchor.
+    /// The line at which a new row starts, given a line `from` in one row and a line `to` in the next. It is the line
+    /// after the widest vertical gap, or else the first line of a page, or else `to`.
     fn widest_gap(&self, from: usize, to: usize) -> usize {
         let width = |index: &usize| match self.drop_before(*index) {
             Some(drop) if self.is_wide(drop) => 2 + drop.round() as u32,

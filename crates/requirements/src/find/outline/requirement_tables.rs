@@ -1,4 +1,5 @@
-//! Tells tables of requirements from tables of data, and turns the former into nodes.
+//! Tells tables of requirements from tables of data, and turns each requirement in the former into an element of the
+//! document's outline.
 
 use super::{NodeForm, OutlineNode, nest};
 use crate::documents::label::{Label, ends_sentence, word_count};
@@ -90,7 +91,8 @@ fn lines<'a>(cell: &str, position: Position, block: usize) -> Vec<OutlineNode<'a
     cell.lines().map(|line| OutlineNode::new(form(line), line, position, block)).collect()
 }
 
-/// A node for a named field. Acceptance criteria become its children, and any other value joins its text.
+/// Makes an outline element for one named cell of a requirement, such as "Status: Deleted". Acceptance criteria become
+/// the element's children, and any other value is put in its text after the name.
 fn field<'a>(name: &str, value: &str, position: Position, block: usize) -> OutlineNode<'a> {
     let mut node = OutlineNode::new(NodeForm::Paragraph, "", position, block);
     node.text = format!("{}:", name.trim_end_matches(':'));
@@ -159,7 +161,8 @@ struct Columns<'h> {
     fields: Vec<Option<FieldKind>>,
     id: Option<usize>,
     title: Option<usize>,
-    /// The columns that hold the requirement's text: one of sentences, or several that make a rule together.
+    /// The columns that hold the requirement's text: either one column of sentences, or several that are read together,
+    /// such as "Condition" and "Action".
     text: Vec<usize>,
     is_aside: bool,
 }
@@ -248,7 +251,8 @@ impl<'h> Columns<'h> {
 
     fn nodes<'a>(&self, rows: &[Row], block: usize) -> Vec<OutlineNode<'a>> {
         let mut nodes: Vec<OutlineNode> = Vec::new();
-        // A cell merged down several rows repeats its ID.
+        // Consecutive rows with the same ID are one requirement, because an ID cell that is merged down several rows is
+        // repeated in each.
         for group in rows.chunk_by(|a, b| {
             self.id.is_some_and(|id| !cell(a, id).is_empty() && cell(a, id) == cell(b, id) && cell(a, id).len() < 40)
         }) {
@@ -322,7 +326,7 @@ impl<'h> Columns<'h> {
         node
     }
 
-    /// Nodes for a row's acceptance criteria, and for its status if that withdraws the requirement.
+    /// Outline elements for a table row's acceptance criteria, and for its status if that is one such as "Deleted".
     fn fields_of<'a>(&self, row: &Row, block: usize) -> Vec<OutlineNode<'a>> {
         let matters = |column: &usize| match self.fields[*column] {
             Some(FieldKind::Criteria) => !self.text.contains(column) && word_count(cell(row, *column)) > 2,

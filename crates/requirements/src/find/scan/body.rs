@@ -12,14 +12,16 @@ pub struct RequirementBody<'n, 'a> {
     pub withdrawn: bool,
     pub last_block: usize,
     pub criteria: Vec<&'n OutlineNode<'a>>,
-    /// The nodes that are nested under the requirement but are not part of it.
+    /// The passages, headings and tables that are nested under the requirement in the document but are not part of it.
     pub others: Vec<&'n OutlineNode<'a>>,
-    /// How many of the nodes that follow the opening node belong to the requirement.
+    /// How many of the passages after the requirement's first one, at the same level of the outline, were read as part
+    /// of it.
     pub taken: usize,
     in_criteria: bool,
 }
 
-/// The kind and value of a node such as "Priority: High". A node with an ID is never a field.
+/// Reads a line such as "Priority: High" as a kind of field and its value. A line that starts with an ID is never a
+/// field.
 pub fn field_of<'n>(node: &'n OutlineNode) -> Option<(FieldKind, &'n str)> {
     if node.id().is_none() { FieldKind::opening(&node.text) } else { None }
 }
@@ -69,7 +71,8 @@ impl<'n, 'a> RequirementBody<'n, 'a> {
 
     fn extends_to(&self, next: &OutlineNode) -> bool {
         if let Some((field, _)) = field_of(next) {
-            // A numbered heading "5. Acceptance criteria" is a section of the document.
+            // A heading such as "Notes" can be part of the requirement above it. A numbered one, such as "5. Acceptance
+            // criteria", starts a new section of the document instead.
             return if next.is_heading() {
                 next.label.is_none()
                     && (field != FieldKind::Criteria || self.is_story())
@@ -187,7 +190,7 @@ fn split_title<'n>(node: &'n OutlineNode) -> (Option<String>, &'n str) {
     if let Some((title, rest)) = text.strip_prefix('(').and_then(|text| text.split_once(')'))
         && word_count(title) <= 5
     {
-        // "(H)" and "(Must)" are priorities.
+        // "(H)" and "(Must)" are priorities, so they are not kept as the requirement's title.
         let is_name = title.len() > 2 && !["Must", "Should", "Could", "High", "Medium", "Low"].contains(&title);
         return (is_name.then(|| title.into()), rest.trim_start_matches([':', '.', '–', '—', ' ']));
     }

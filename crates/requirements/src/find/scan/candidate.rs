@@ -13,7 +13,8 @@ pub struct Candidate {
     pub title: Option<String>,
     pub text: String,
     pub kind: Kind,
-    /// How strongly the text binds, or how strongly its lead-in does if that is more.
+    /// How strongly the wording states an obligation, as "shall" does. A list item is at least as strong as the
+    /// sentence that introduces its list.
     pub force: Force,
     /// Whether the passage stands by itself, as an item or a row does, and not in running prose.
     pub stands_alone: bool,

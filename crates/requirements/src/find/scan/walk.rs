@@ -18,9 +18,10 @@ use crate::find::{DefinedTerm, Kind, glossary};
 pub struct Scan {
     pub candidates: Vec<Candidate>,
     pub glossary: Vec<DefinedTerm>,
-    /// Passages outside a glossary that may be definitions.
+    /// Possible definitions of terms, found outside a glossary. They are kept later only if the requirements use the
+    /// terms.
     pub guesses: Vec<DefinedTerm>,
-    /// How many headings open with an ID of each series.
+    /// For each ID prefix, such as `FR-`, how many headings start with an ID that has it.
     heading_series: FxHashMap<String, usize>,
 }
 
@@ -41,8 +42,8 @@ impl Scan {
         }
     }
 
-    /// Whether a node's ID could name a requirement. In a heading, a lone code such as "FIN-207" or "Q3" names only the
-    /// document or a section.
+    /// Whether a passage or heading has an ID that could be a requirement's. In a heading, a code such as "FIN-207" or
+    /// "Q3" whose prefix no other heading shares is taken to name the document or a section instead.
     fn has_own_id(&self, node: &OutlineNode) -> bool {
         let heads_requirement = |id| {
             has_requirement_prefix(id)
@@ -62,7 +63,8 @@ impl Scan {
         }
     }
 
-    /// Scans one node, and returns how many of the `following` nodes were taken as part of it.
+    /// Collects the possible requirements and definitions in one element of the outline. Returns how many of the
+    /// `following` elements were read as part of it.
     fn visit(&mut self, node: &OutlineNode, following: &[&OutlineNode], surroundings: &Surroundings) -> usize {
         let is_named = self.has_own_id(node) || scenario_title(&node.text).is_some();
         if surroundings.role == Role::Glossary && !is_named {
@@ -110,8 +112,9 @@ impl Scan {
         self.children(&heading.children, &surroundings);
     }
 
-    /// Scans a passage with an ID, a row, a story or a named scenario, together with all that belongs to it. Returns
-    /// how many of the `following` nodes that took.
+    /// Reads a requirement that starts at `opener` (a passage with an ID, a table row, a user story or a named
+    /// scenario), with its description, fields and acceptance criteria. Returns how many of the `following` elements
+    /// were read as part of it.
     fn requirement_with_body(
         &mut self,
         opener: &OutlineNode,
@@ -128,7 +131,8 @@ impl Scan {
         if body.text.is_empty() {
             body.text = body.title.take().unwrap_or_default();
         }
-        // A story with an ID such as "US-4" can be cited, so it is a requirement. "Story 4" only heads its criteria.
+        // A user story with acceptance criteria is a requirement itself only if it has an ID such as "US-4". With no
+        // ID, or only a label such as "Story 4", just its criteria are requirements.
         let speaks_through_criteria =
             is_story && opener.id().is_none_or(|id| id.contains(' ')) && !body.criteria.is_empty();
         if !(only_groups || only_introduces || speaks_through_criteria) {
@@ -149,7 +153,7 @@ impl Scan {
         body.taken
     }
 
-    /// Scans a paragraph or an item that has no ID.
+    /// Collects the possible requirements and definitions in a paragraph or list item that has no ID.
     fn passage(&mut self, node: &OutlineNode, surroundings: &Surroundings) {
         let mut inner = surroundings.under(node);
         let text = match field_of(node) {
@@ -231,7 +235,8 @@ fn candidate(node: &OutlineNode, text: String, surroundings: &Surroundings) -> C
 }
 
 impl Surroundings {
-    /// The surroundings of the nodes that are nested under `node`.
+    /// The context for whatever is nested under `node`: the same as this one, but with the ID or number of `node` as
+    /// the parent, and with `node` as the section if it is a heading.
     fn under(&self, node: &OutlineNode) -> Self {
         let mut inner = self.clone();
         inner.parent = match (&node.label, &self.parent) {
@@ -260,7 +265,8 @@ fn opens_list(text: &str, node: &OutlineNode) -> bool {
         || node.children.iter().all(|item| starts_lowercase(&item.text))
 }
 
-/// Whether a lead-in and its items make one requirement: "A claim is refused if: (a) ...; or (b) ...".
+/// Whether the sentence that introduces a list and the list's items make one requirement together, as in "A claim is
+/// refused if: (a) ...; or (b) ...".
 fn is_one_sentence(lead_in: &str, node: &OutlineNode, surroundings: &Surroundings) -> bool {
     let items = &node.children;
     let stands_alone = |item: &OutlineNode| {
