@@ -1,4 +1,4 @@
-//! Finds each way in which rules can misread their sentence, and words the message for it.
+//! Compares rules with the requirement sentence that they were made from, and writes a message for each mismatch.
 
 use everypath_core::expr::Relation;
 use everypath_core::workflow::RunStatus;
@@ -9,7 +9,8 @@ use crate::rule::{Condition, Effect, Operand, Rule, VisitState};
 use crate::vocabulary::NodeKind;
 use crate::wording::{Class, EXCEPT, Lexicon, Phrase, Quantity, Unit, Word, without_asides, words};
 
-/// What is wrong with a reading, in words that a model can act on.
+/// One way in which rules differ from the sentence that they were made from. The message is worded so that a language
+/// model can correct its rules.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Misreading {
     pub message: String,
@@ -49,7 +50,8 @@ struct SentenceCheck<'a> {
     rules: &'a [Rule],
     lexicon: &'a Lexicon<'a>,
     sentence: Vec<Word>,
-    /// The words of the whole sentence, asides included, and of its context.
+    /// The words of the whole sentence and of its context, including side remarks such as `for example ...`, which
+    /// `sentence` leaves out.
     known: Vec<Word>,
     bounds: Vec<Bound>,
 }
@@ -167,8 +169,8 @@ impl SentenceCheck<'_> {
             .filter_map(|condition| if let Condition::All(parts) = condition { Some(parts.as_slice()) } else { None })
     }
 
-    /// Reports quantities in the sentence that no rule uses. A deadline need not be used, since a node's `timed_out`
-    /// may stand for it, or no run may be able to show it.
+    /// Reports quantities in the sentence that no rule uses. A deadline such as `within 3 days` is usually exempt,
+    /// because a rule can express it as a node timing out, or it may not be testable at all.
     fn left_out_numbers(&self) -> Vec<String> {
         let used = numbers(self.rules);
         let mut atoms = self.rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms);
@@ -239,7 +241,8 @@ impl SentenceCheck<'_> {
                     .is_none_or(|upward| (upward == said) == (exception.is_none() || bound.is_needed))
             };
             let same: Vec<&Bound> = self.bounds.iter().filter(|bound| stands_for(bound.number, quantity)).collect();
-            // What a sentence grants to some, a rule may forbid to the rest.
+            // `Claims under $50 are paid` may rightly be written as `IF amount >= 50 THEN never pay`, so a reversed
+            // comparison in such a prohibition is not reported.
             let is_contrapositive = exception.is_none()
                 && self.rules.iter().all(only_forbids)
                 && !self.sentence.has_a(Class::Rejecting)
@@ -253,7 +256,8 @@ impl SentenceCheck<'_> {
         self.sentence.iter().enumerate().filter_map(turned).collect()
     }
 
-    /// Reports an enum's member, or the true-or-false field of an exception, that the sentence names and no rule does.
+    /// Reports names that the sentence has and no rule does: a value of an enum field, such as `travel`, or a boolean
+    /// field in an exception, such as `unless it is urgent`.
     fn left_out_names(&self) -> Vec<String> {
         let fields: Vec<_> = self.rules.iter().flat_map(Rule::fields).collect();
         let nodes: Vec<&str> = self.rules.iter().flat_map(Rule::nodes).collect();

@@ -1,7 +1,6 @@
-//! Checks that rules say what their sentence says: nothing invented, nothing turned round, nothing left out.
-//!
-//! There are many right ways to write a rule, so only what none of them would do is reported. Putting a threshold's own
-//! value on the wrong side is reported; writing `UNLESS <= 100` for `> 100` is not.
+//! Checks that rules say what their requirement sentence says, with nothing invented, reversed or left out. A rule can
+//! be written correctly in many ways, so only real differences in meaning are reported: `>= 100` for `over 100` is
+//! reported, but `UNLESS amount <= 100` is not.
 
 mod check;
 mod numbers;

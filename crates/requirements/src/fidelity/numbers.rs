@@ -1,4 +1,4 @@
-//! The numbers in rules, and the quantities that they can stand for.
+//! Collects the numbers that rules use, and matches them with the quantities in a requirement's text, such as `3 days`.
 
 use everypath_core::expr::Relation;
 use rust_decimal::Decimal;
@@ -6,7 +6,8 @@ use rust_decimal::Decimal;
 use crate::rule::{Condition, Effect, Operand, Rule};
 use crate::wording::{Quantity, Unit};
 
-/// A rule's comparison of something with a number, after any `not` or `UNLESS` over it has been applied.
+/// A rule's comparison with a number, with any enclosing `not` or `UNLESS` folded in: `UNLESS amount <= 100` gives `>
+/// 100`.
 pub(super) struct Bound {
     pub comparison: Relation,
     pub number: Decimal,
@@ -65,7 +66,8 @@ pub(super) fn numbers(rules: &[Rule]) -> Vec<Decimal> {
     numbers
 }
 
-/// Whether `number` is the quantity in some unit, or the next value on either side of it.
+/// Whether a rule's `number` can come from this quantity in the text. It may be in another unit (72 for `3 days`), or
+/// differ by 1 or 0.01 (`>= 101` for `over 100`).
 pub(super) fn stands_for(number: Decimal, quantity: Quantity) -> bool {
     let is_next = |value: &Decimal| {
         value

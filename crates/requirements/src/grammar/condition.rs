@@ -1,4 +1,5 @@
-//! Reads a condition: facts and events joined by `and`, `or` and `except`.
+//! Parses an English condition: phrases about data (`the claim is over $50`) and about nodes (`the payment fails`),
+//! joined by `and`, `or` and `except`.
 
 use everypath_core::expr::Relation;
 
@@ -37,7 +38,8 @@ impl Grammar<'_> {
             start = end + 1;
         }
         let mut conditions = self.joined(parts, phrase.has(", or|, nor"))?;
-        // In `a certificate is asked for and not supplied`, the node has timed out, and is not also completed.
+        // `A certificate is asked for and not supplied` parses as both "the node completed" and "the node timed out".
+        // Only the second is meant, so the first is dropped.
         let others = conditions.clone();
         let has_other_state = |node: &String| {
             others.iter().any(
@@ -112,8 +114,9 @@ impl Grammar<'_> {
     }
 }
 
-/// Appends a part, or merges it with the last if both name members of one field, as in
-/// `travel and meals claims over $50`. After `, and`, a member with conditions of its own stays a separate part.
+/// Appends a part, or merges it with the previous part if both name values of one enum field: in `travel and meals
+/// claims over $50`, the amount applies to both. After `, and`, a value that has conditions of its own stays a separate
+/// part.
 fn add<'w>(parts: &mut Vec<ConditionPart<'w>>, mut part: ConditionPart<'w>, is_after_comma: bool) {
     if let Some(last) = parts.last_mut()
         && let Some(MemberTest { field, mut values, is_denied }) = last.conditions.last().and_then(members)

@@ -11,7 +11,8 @@ use crate::vocabulary::{FieldSource, NamedNode, NodeKind};
 use crate::wording::{Class, FieldWords, Phrase, Unit, Word};
 
 impl<'a> Grammar<'a> {
-    /// The effects that a phrase demands. If it `is_denied`, the caller has already removed the `not` or `never`.
+    /// Parses a phrase such as `be refused` into a rule's effects. `is_denied` means that the phrase was negated, and
+    /// that the caller has removed its `not` or `never`.
     pub(super) fn demand(self, phrase: &[Word], is_denied: bool) -> Option<Vec<Effect>> {
         let without = |unwanted: &dyn Fn(&Word) -> bool| {
             phrase.iter().filter(|word| !unwanted(word)).cloned().collect::<Vec<_>>()
@@ -68,7 +69,8 @@ impl<'a> Grammar<'a> {
         })
     }
 
-    /// Reads a denied demand, such as `never be paid`. `Does not need an approval` forbids nothing, and gives `None`.
+    /// Parses a negated demand, such as `never be paid`. Returns `None` for `does not need an approval`, which forbids
+    /// nothing.
     fn prohibition(self, phrase: &[Word]) -> Option<Effect> {
         if phrase.has_a(Class::Needing) {
             return None;
@@ -79,7 +81,8 @@ impl<'a> Grammar<'a> {
         if is_bare(&|word| word.is("approved accepted granted allowed permitted")) {
             return Some(Effect::NeverEnds(RunStatus::Success));
         }
-        // `The letter must not name the owner` does not forbid the letter.
+        // `The letter must not name the owner` restricts what the letter says. It must not become a rule that the
+        // letter is never sent.
         if phrase.windows(2).any(|pair| {
             pair[0].is("shall must") && self.lexicon.is_particular(&pair[1]) && !self.lexicon.knows(&pair[1])
         }) && phrase.opening("shall|must|it|we|the system").is_none()
@@ -179,7 +182,8 @@ impl<'a> Grammar<'a> {
         Some(Effect::Sets(field.field.name.clone(), Relation::Equal, term))
     }
 
-    /// The field that the phrase names among the run's outputs, or else among what the workflow works out.
+    /// The field that the phrase names, such as `fee`, among the run's outputs and the values that the workflow
+    /// computes. Outputs are preferred.
     pub(super) fn result_field(self, phrase: &[Word]) -> Option<&'a FieldWords<'a>> {
         let is_named =
             |it: &&FieldWords| phrase.iter().any(|word| it.name.contains(&word.stem) && !self.lexicon.is_generic(word));
@@ -194,7 +198,8 @@ impl<'a> Grammar<'a> {
         clear_best(results.filter(is_named).map(|it| (score(it), it)))
     }
 
-    /// The one value that the phrase gives for the field, and the place of its words.
+    /// The constant that the phrase gives for the field, such as 25 in `a fee of $25`, with the range of words that
+    /// spell it.
     pub(super) fn constant(
         self,
         field: &'a FieldWords<'a>,

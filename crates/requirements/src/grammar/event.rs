@@ -1,4 +1,4 @@
-//! Reads phrases about nodes: which node is meant, and what became of it.
+//! Parses phrases such as `the bank transfer fails`, to find which node is meant and how it ended.
 
 use rust_decimal::prelude::ToPrimitive;
 
@@ -10,7 +10,8 @@ use crate::wording::{Class, Phrase, Unit, Word};
 
 const TIMEOUT_WORDS: &str = "times out|timed out|time out|timeout|unanswered|expires|expired|lapses|overdue";
 
-/// The state other than completed that a phrase says a node is in, if any.
+/// How the phrase says that a node ended badly: it timed out, failed, was rejected or was withdrawn. Returns `None` if
+/// it says none of these.
 pub(super) fn state_named(phrase: &[Word]) -> Option<VisitState> {
     let is_denied = phrase.has_a(Class::Negation) || phrase.has("fails to|fail to");
     let has_deadline = phrase.iter().any(|word| word.quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_))))
@@ -32,8 +33,9 @@ pub(super) fn state_named(phrase: &[Word]) -> Option<VisitState> {
     classes.into_iter().find(|(class, _)| phrase.has_a(*class) && !is_denied).map(|(_, state)| state)
 }
 
-/// A `waits` rule for a node's time limit. There is one if the rules ask about just one node timing out, and the
-/// sentence has just one length of time that they do not use.
+/// Derives a time limit from a sentence such as `if the owner does not reply in 3 days`, as the rule `waits 3 days at
+/// owner`. Returns `None` unless the rules mention exactly one node timing out, and the sentence has exactly one
+/// duration that they do not use.
 pub(super) fn time_limit(sentence: &[Word], rules: &[Rule]) -> Option<Rule> {
     let atoms: Vec<&Condition> =
         rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms).map(|(atom, _)| atom).collect();
@@ -59,8 +61,8 @@ fn waits(node: &str, seconds: u64) -> Rule {
 }
 
 impl<'a> Grammar<'a> {
-    /// Reads an event such as `the bank transfer fails`. A phrase that names no state takes `shared`, as the first half
-    /// of `the look-up or the booking fails` does.
+    /// Parses a phrase about how a node ended, such as `the bank transfer fails`. A phrase that does not say how uses
+    /// `shared`: in `the look-up or the booking fails`, `the look-up` shares `fails`.
     pub(super) fn event(self, phrase: &[Word], shared: Option<VisitState>) -> Option<Condition> {
         let named = state_named(phrase);
         let state = named.or(shared).unwrap_or(if phrase.has_a(Class::Trying) {
@@ -100,8 +102,8 @@ impl<'a> Grammar<'a> {
         Some(waits(&node.id, limit.in_unit(Unit::Seconds(1))?.to_u64()?))
     }
 
-    /// Whether `fails` in the phrase is ambiguous: a node that answers pass or fail may have crashed, or have answered
-    /// no.
+    /// Whether `fails` in the phrase is ambiguous. For a node that returns a pass-or-fail result, `the check fails` may
+    /// mean either that the call gave an error or that the result was "fail".
     pub(super) fn fails_vaguely(self, node: &NamedNode, phrase: &[Word]) -> bool {
         if phrase.has("technical|error|errors|unavailable|unreachable|down|outage") {
             return false;
@@ -119,8 +121,8 @@ impl<'a> Grammar<'a> {
         })
     }
 
-    /// The one node that accounts for the phrase. If two of the words name the node, the phrase may also have one word
-    /// that the workflow does not know.
+    /// The node that the phrase names, if one matches clearly best and explains all the phrase's meaningful words. One
+    /// unknown word is tolerated if at least two other words are in the node's name.
     pub(super) fn node(self, phrase: &[Word], allowed: impl Fn(&NamedNode) -> bool) -> Option<&'a NamedNode> {
         let candidates =
             self.lexicon.ranked_nodes(phrase).into_iter().filter(|(_, it)| allowed(it.node)).filter(|(_, it)| {

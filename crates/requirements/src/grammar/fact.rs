@@ -1,4 +1,5 @@
-//! Reads phrases about a case's data: `an equipment claim of $1,000 or more`, `no receipt is attached`.
+//! Parses phrases about a run's data into conditions, such as `an equipment claim of $1,000 or more` or `no receipt is
+//! attached`.
 
 use everypath_core::expr::Relation;
 use rust_decimal::Decimal;
@@ -7,7 +8,7 @@ use super::Grammar;
 use crate::rule::{Condition, Operand, Operator};
 use crate::wording::{Class, FieldWords, Mention, Phrase, Quantity, Word};
 
-/// A comparison of one field, and the word at which the phrase makes it.
+/// A comparison of one field with a value, such as `amount > 50`, with the index of the word that it was parsed from.
 struct Fact<'a> {
     field: &'a FieldWords<'a>,
     comparison: Relation,
@@ -73,8 +74,8 @@ impl<'a> Grammar<'a> {
         }
         facts.sort_by_key(|fact| fact.at);
         for (at, word) in left.iter().enumerate().filter_map(|(at, word)| Some((at, (*word)?))) {
-            // Even a vague word narrows the cases if it stands before the noun, as in `returned orders` or
-            // `open requests`.
+            // A word that is normally ignored, such as `open`, is a condition when it stands before a noun, as in `open
+            // requests`, so it cannot be skipped there.
             let picks_out = word.is_a(Class::Light)
                 && !word.is("submitted submits submit received")
                 && !word.text.ends_with('s')
@@ -161,7 +162,7 @@ impl Fact<'_> {
     }
 }
 
-/// The phrase without the words that name members.
+/// The phrase without the words that name enum values, which `mentions` locates.
 pub(super) fn unmentioned(phrase: &[Word], mentions: &[Mention]) -> Vec<Word> {
     let kept = phrase.iter().enumerate().filter(|(at, _)| !mentions.iter().any(|mention| mention.place.contains(at)));
     kept.map(|(_, word)| word.clone()).collect()
@@ -171,7 +172,7 @@ pub(super) fn scaled(share: Decimal, field: &FieldWords) -> Operand {
     Operand::Arithmetic(Box::new(Operand::Number(share)), Operator::Multiply, Box::new(field.term()))
 }
 
-/// The candidate with the highest score, unless another is level with it.
+/// The candidate with the highest score, or `None` if the runner-up scores almost the same.
 pub(super) fn clear_best<T>(candidates: impl Iterator<Item = (f64, T)>) -> Option<T> {
     const MARGIN: f64 = 0.04;
     let mut ranked: Vec<(f64, T)> = candidates.collect();

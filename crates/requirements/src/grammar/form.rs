@@ -1,5 +1,6 @@
-//! Turns a statement into a multiple-choice form. Code finds the clauses, the numbers and the logic, so all that is
-//! left to choose is which field or node each clause means.
+//! Turns a statement that the grammar cannot parse into a form: a few multiple-choice questions that a small language
+//! model can answer. Code finds the clauses, the numbers and the logic, so the model only chooses which field or node
+//! each clause means.
 
 use everypath_core::workflow::RunStatus;
 use indexmap::IndexSet;
@@ -13,12 +14,14 @@ use crate::rule::{Condition, Effect, Operand, Rule, VisitState};
 use crate::vocabulary::NodeKind;
 use crate::wording::{Class, Phrase, Unit, Word};
 
-/// Words that pick cases out by what some other sentence says.
+/// Words whose meaning depends on another sentence, as in `all other claims`. A statement that has one is not turned
+/// into multiple-choice questions.
 const BY_CONTRAST: &str = "other|others|else|the rest|the same for|same for";
 
 pub(super) struct Form {
     pub clauses: Clauses,
-    /// The words of `clauses.cases`, followed by those of the predicate. The places in `cases` count in these.
+    /// All the words in which a condition may be stated: `clauses.cases` followed by `clauses.predicate`. The word
+    /// indexes in `cases` point into this list.
     pub case_words: Vec<Word>,
     pub cases: Vec<PlacedCondition>,
     pub proviso: Vec<PlacedCondition>,
@@ -27,7 +30,8 @@ pub(super) struct Form {
 }
 
 impl Form {
-    /// The form for a statement, or `None` unless the statement has a verb and names something to do.
+    /// Builds the multiple-choice questions for a statement. Returns `None` if it cannot, as when the statement has no
+    /// verb or demands nothing that the workflow can do.
     pub fn of(words: &[Word], grammar: Grammar) -> Option<Self> {
         let mut clauses = Clauses::of(words)?;
         if clauses.cases.has(BY_CONTRAST) || clauses.predicate.has(BY_CONTRAST) {
@@ -35,7 +39,8 @@ impl Form {
         }
         let mut cases = grammar.possible_conditions(&clauses.cases, false);
         let subject = clauses.subject_at..clauses.subject_at + clauses.subject.len();
-        // A subject that names cases is no part of the demand, unless the predicate says nothing without it.
+        // In `travel claims go to the manager`, the subject is a condition, so its words are not used to find the
+        // effect. They are kept only if the rest of the statement names nothing by itself.
         if cases.iter().any(|(at, _)| subject.contains(at)) {
             let predicate = &clauses.demand[clauses.subject.len()..];
             if !grammar.possible_effects(predicate, clauses.is_denied).is_empty()
@@ -97,7 +102,8 @@ impl Form {
         let cases =
             completed(&self.cases, &|option| is_chosen("if", option), &|at| !is_of_effect(&self.case_words[at]));
         let proviso = completed(&self.proviso, &|option| is_chosen("unless", option), &|_| true);
-        // A short, unknown subject such as `the matter` or `the duty clerk` is just the case or whoever handles it.
+        // A short subject that the workflow does not know, such as `the matter` or `the duty clerk`, just means the
+        // request or whoever handles it. It is not counted as a condition that was missed.
         let subject = &self.clauses.subject;
         let is_bystander = |word: &Word| {
             subject.len() <= 3
@@ -145,7 +151,8 @@ impl Form {
         self.clauses.predicate.iter().take_while(|word| !word.is("for on")).any(|word| word.is("and"))
     }
 
-    /// The effects that were chosen. More than one is kept only where the statement has `and` or `or` between them.
+    /// The effects that were chosen as answers to the `then` question. More than one is kept only if the statement has
+    /// `and` or `or` to join them.
     fn chosen_effects(&self, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Vec<Effect>> {
         let mut effects: Vec<Effect> =
             self.effects.iter().filter(|effect| is_chosen("then", &effect.to_string())).cloned().collect();
@@ -170,8 +177,8 @@ impl Form {
     }
 }
 
-/// The chosen options. A number, a member or a defined term is a condition whatever the model says, so where it
-/// chose nothing for one, the likeliest option stands in.
+/// The conditions that were chosen from `options`, with omissions filled in. A compared number, an enum value or a
+/// glossary term in the text is always a condition, so if the model chose no option for one, the likeliest is added.
 fn completed(
     options: &[PlacedCondition],
     is_chosen: &dyn Fn(&str) -> bool,
@@ -188,8 +195,8 @@ fn completed(
     chosen
 }
 
-/// Whether the clause has a comparison that no chosen condition accounts for. A node that times out accounts for a
-/// length of time.
+/// Whether the clause has a comparison, such as `over $50`, from which no chosen condition was made. A duration such as
+/// `within 3 days` counts as used if a chosen condition is that a node times out.
 fn has_lost_comparison(clause: &[Word], chosen: &[PlacedCondition]) -> bool {
     let has_timeout = chosen.iter().any(|(_, condition)| matches!(condition, Condition::Node(_, VisitState::TimedOut)));
     clause.iter().enumerate().any(|(at, word)| {
@@ -199,8 +206,8 @@ fn has_lost_comparison(clause: &[Word], chosen: &[PlacedCondition]) -> bool {
     })
 }
 
-/// The options for parts of a condition that have no other reading, and may say that a node is completed, as in
-/// `once the goods are shipped`.
+/// Candidate conditions of the kind "this node completed", for phrases such as `once the goods are shipped`. They are
+/// offered only for parts of the condition that have no candidate yet.
 fn completed_nodes(clauses: &Clauses, found: &[PlacedCondition], grammar: Grammar) -> Vec<PlacedCondition> {
     let subject = clauses.subject_at..=clauses.subject_at + clauses.subject.len();
     let (mut options, mut start) = (Vec::new(), 0);
@@ -216,7 +223,8 @@ fn completed_nodes(clauses: &Clauses, found: &[PlacedCondition], grammar: Gramma
     options
 }
 
-/// The effects for a limit that a run must be within to succeed, such as `must have traded for at least two years`.
+/// Candidate `needs` effects for a numeric limit that a run must meet to succeed, such as `must have traded for at
+/// least two years`.
 fn limits(clauses: &Clauses, in_predicate: &[PlacedCondition]) -> Vec<Effect> {
     let predicate = &clauses.predicate;
     let is_of_state = predicate.opening("must be|must have|shall be|shall have|has to be|have to be").is_some()

@@ -1,5 +1,5 @@
-//! Reads a requirement statement by statement when the grammar cannot read it whole, with a form for each statement
-//! that is unclear.
+//! The fallback for a requirement that the grammar cannot parse as a whole. Each statement is parsed by itself, and one
+//! that is unclear becomes a form: multiple-choice questions about which fields and nodes it means.
 
 use everypath_core::expr::Relation;
 use indexmap::IndexSet;
@@ -15,7 +15,8 @@ use crate::rule::{Condition, Effect, Operand, Rule};
 use crate::wording::{self, Class, Lexicon, Phrase, Word};
 use crate::{DefinedTerm, Requirement};
 
-/// A requirement's statements, each as far as code can read it.
+/// A requirement's statements, each of which is parsed into a rule, turned into multiple-choice questions for a model,
+/// or left unread.
 pub struct Forms<'a> {
     grammar: Grammar<'a>,
     requirement: &'a Requirement,
@@ -24,22 +25,25 @@ pub struct Forms<'a> {
 
 enum Statement {
     Parsed(Rule),
-    /// The statement's form has one likely answer, which passes over some of its words.
+    /// The statement did not parse exactly, but one rule is clearly the likeliest. That rule ignores some of the
+    /// statement's words.
     Likely(Rule),
-    /// The statement's form is left for a model to fill in.
+    /// The statement is unclear, so a language model must answer these multiple-choice questions about it.
     Open(Box<Form>),
     Unread,
 }
 
-/// One question on a form.
+/// One multiple-choice question for a language model, such as which condition a statement has. (This is not a slot of
+/// the engine.)
 pub struct Slot {
-    /// The question's name, such as `if` for the first open statement and `if2` for the second.
+    /// The part of a rule that is asked for: `if`, `then`, `unless` or `before`. From the second unclear statement on,
+    /// a number is added, as in `if2`.
     pub name: String,
     /// The possible answers, written in the rule language.
     pub options: Vec<String>,
 }
 
-/// The rules that a requirement's forms make.
+/// The rules of a requirement, once the multiple-choice questions about its unclear statements are answered.
 pub struct Filled {
     pub rules: Vec<Rule>,
     /// Whether some statement, or a part of one, made no rule.
@@ -82,7 +86,8 @@ impl<'a> Forms<'a> {
         self.statements.iter().filter_map(|(_, it)| if let Statement::Open(form) = it { Some(&**form) } else { None })
     }
 
-    /// The questions on all the open forms. There are none if there is nothing to choose.
+    /// The multiple-choice questions about all the unclear statements. The list is empty if a model has nothing to
+    /// choose.
     pub fn slots(&self) -> Vec<Slot> {
         let printed = |options: &[PlacedCondition]| {
             options.iter().map(|(_, option)| option.to_string()).collect::<IndexSet<_>>().into_iter().collect()
@@ -99,8 +104,8 @@ impl<'a> Forms<'a> {
         self.open().enumerate().flat_map(of_form).filter(|slot| !slot.options.is_empty()).collect()
     }
 
-    /// Every option on the open forms, gathered into one rule so that a caller can list the fields and nodes that they
-    /// name.
+    /// Every possible answer to every question, gathered into one rule. The rule means nothing: it only lets a caller
+    /// list the fields and nodes that the answers name.
     pub fn offered(&self) -> Rule {
         let conditions =
             self.open().flat_map(|form| form.cases.iter().chain(&form.proviso)).map(|(_, option)| option.clone());
@@ -109,7 +114,8 @@ impl<'a> Forms<'a> {
         Rule { when: Condition::any(conditions), unless: None, effects: effects.collect() }
     }
 
-    /// The rules that result from the answers to the forms. `is_chosen` takes a slot's name and one of its options.
+    /// Builds the requirement's rules from the answers to its multiple-choice questions. `is_chosen` takes a question's
+    /// name and one of its options, and says whether that option was picked.
     pub fn filled(&self, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Filled> {
         let text: Vec<Word> = self.statements.iter().flat_map(|(words, _)| words.clone()).collect();
         let vocabulary = self.grammar.lexicon.vocabulary;
@@ -145,7 +151,9 @@ impl<'a> Forms<'a> {
             previous = Some((words, rule));
         }
         for rule in &mut filled.rules {
-            // Narrowed to the heading's cases, a rule can show no false conflict, but may say too little.
+            // Under the heading `Sick leave`, a rule may be meant for sick leave alone, so that is added to its
+            // condition. This avoids reporting false violations, but the rule may now cover too little, so it is marked
+            // as partial.
             let cases = Condition::any(self.grammar.cases_of_heading(self.requirement, rule));
             filled.is_partial |= cases.is_some();
             rule.when = Condition::all(cases.into_iter().chain(rule.when.take()));
@@ -157,7 +165,8 @@ impl<'a> Forms<'a> {
         })
     }
 
-    /// A condition that is true of any case that the requirement speaks of, however its own conditions are joined.
+    /// All the conditions that the requirement's text may mention, joined with `or`. The result is true of any run that
+    /// the requirement could be about, however the text really joins them.
     pub fn named_cases(&self) -> Option<Condition> {
         let of_statement = |(words, _): &(Vec<Word>, Statement)| {
             let denies_demand = |at: usize| {
@@ -172,7 +181,8 @@ impl<'a> Forms<'a> {
         Condition::any(self.statements.iter().flat_map(of_statement).collect::<IndexSet<_>>())
     }
 
-    /// The rule, narrowed to whatever cases the unread statement before it names.
+    /// Adds to a rule the conditions mentioned in the `earlier` statement, which could not be parsed, since `it` or
+    /// `such claims` may refer to them. Returns `None` if that cannot be done safely.
     fn after_unread(&self, words: &[Word], mut rule: Rule, earlier: &[Word]) -> Option<Rule> {
         let has_event = rule.when.iter().any(|when| !when.nodes().is_empty());
         if words.opening("and so").is_some() && !has_event {
@@ -215,8 +225,8 @@ impl<'a> Forms<'a> {
     }
 }
 
-/// Narrows a rule to the cases of the `earlier` one. That is the safe reading when it is unclear whether a statement
-/// keeps to the cases of the one before.
+/// Adds the `earlier` rule's condition to this rule's. When it is unclear whether a statement continues the one before,
+/// this is the safe choice, because the rule then demands less.
 fn narrowed_to(words: &[Word], rule: Rule, earlier: &Rule) -> Option<Rule> {
     let when = Condition::all(earlier.applies().into_iter().chain(rule.when));
     words.opening("otherwise").is_none().then_some(Rule { when, ..rule })

@@ -1,4 +1,5 @@
-//! Fills in a form with no model, where one choice stands out in every slot and the words passed over look harmless.
+//! Guesses the rule for a statement that the grammar cannot parse, without asking a language model. It does so only if
+//! each clause has one clearly best meaning and the ignored words seem not to matter.
 
 use super::Grammar;
 use super::event::state_named;
@@ -8,7 +9,8 @@ use crate::rule::{Condition, Effect, FieldName, Operand, Rule, VisitState};
 use crate::vocabulary::NodeKind;
 use crate::wording::{Class, Phrase, Word, words};
 
-/// How far a node's score must be above that of every other candidate for the node to stand out.
+/// How much higher than every other candidate a node must score to be taken as the one that a phrase means. A word that
+/// is only in that node's name scores about 1.
 const LEAD: f64 = 0.25;
 
 impl Grammar<'_> {
@@ -52,8 +54,9 @@ impl Grammar<'_> {
             .then_some(rule)
     }
 
-    /// Whether the word at `at` may narrow the cases. One before a noun, or after `is` or a preposition, may:
-    /// `late claims`, `that is late`, `from abroad`. A verb or the noun itself does not.
+    /// Whether the word at `at` may restrict when the rule applies, so that it is unsafe to ignore. A word before a
+    /// noun, or after `is` or a preposition, may: `late claims`, `that is late`, `from abroad`. A verb or the noun
+    /// itself does not.
     fn may_narrow(self, part: &[Word], at: usize) -> bool {
         let (word, next) = (&part[at], part.get(at + 1));
         let lead = part[..at].iter().rfind(|word| !word.is("a an the"));
@@ -71,8 +74,8 @@ impl Grammar<'_> {
         !is_verb && (is_before_noun || is_complement || is_last)
     }
 
-    /// Whether the form's first effect is the one meant. A demand for which the workflow has no node may still share a
-    /// word with some node.
+    /// Whether the best-ranked candidate effect is clearly what the statement demands. The check is needed because a
+    /// demand for something that the workflow lacks may share a word with an unrelated node.
     fn is_plainly_demanded(self, form: &Form, is_unexplained: &dyn Fn(&Word) -> bool) -> bool {
         let (clauses, effect) = (&form.clauses, &form.effects[0]);
         let demand = &clauses.demand;
@@ -105,7 +108,7 @@ impl Grammar<'_> {
             NodeKind::End(_) | NodeKind::Internal => is_spelled && unexplained == 0,
             _ => unexplained == 0 || (is_spelled || said > 1) && unexplained <= said,
         };
-        // `Shall not be paid in cash` does not forbid paying.
+        // `Shall not be paid in cash` forbids only one way of paying, so it must not become `never pay`.
         let mut tail = demand.iter().rev().take_while(|word| !it.is_named(word));
         let is_qualified = matches!(effect, Effect::Never(_)) && clauses.proviso.is_empty() && tail.any(is_unexplained);
         is_named && !is_qualified && self.stands_out(&it.node.id, &nodes, demand)
@@ -117,7 +120,8 @@ impl Grammar<'_> {
         options.iter().all(|other| other == node || score(node) >= score(other) + LEAD)
     }
 
-    /// The likeliest of the options for each part of a clause, or `None` if some part could mean several things.
+    /// The likeliest candidate conditions for each part of a clause, where `and`, `or` and commas separate the parts.
+    /// Returns `None` if some part is ambiguous.
     fn likeliest_options<'o>(self, options: &'o [PlacedCondition], clause: &[Word]) -> Option<Vec<&'o Condition>> {
         let (mut chosen, mut start) = (Vec::new(), 0);
         for part in clause.split(|word| word.is(JOINTS)) {
@@ -128,7 +132,8 @@ impl Grammar<'_> {
                 .filter(|(at, _)| place.contains(at))
                 .partition(|(_, option)| !matches!(option, Condition::Node(..) | Condition::AnyNode(_)));
             let facts = self.likeliest_facts(&facts, part, clause)?;
-            // A check that `fails` may only have answered no, whereas an approver who rejects may answer a question too.
+            // `The check fails` may match both a field of the node's reply (`passed is false`) and an error of the node
+            // itself. Then only the field is kept. A rejection is kept beside such a field, since both can be meant.
             let is_answer = |node: &str, state| {
                 state != VisitState::Rejected
                     && facts.iter().flat_map(|fact| fact.fields()).any(|field| field.0[0] == node)

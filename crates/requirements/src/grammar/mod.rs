@@ -30,7 +30,8 @@ pub use forms::{Forms, Slot};
 pub use qualities::quality;
 pub use reader::read;
 
-/// The grammar, with one workflow's words. Each of its methods gives `None` for a phrase that it cannot account for.
+/// The parser of English requirements, which knows the names of one workflow's nodes and fields. Each parsing method
+/// returns `None` for a phrase with words that it cannot explain.
 #[derive(Clone, Copy)]
 struct Grammar<'a> {
     lexicon: &'a Lexicon<'a>,

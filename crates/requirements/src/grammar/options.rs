@@ -1,4 +1,5 @@
-//! Lists what a clause might mean, for clauses that the grammar cannot parse.
+//! Lists the conditions and effects that a clause might mean, when the grammar cannot parse it exactly. A language
+//! model or a heuristic then chooses among them.
 
 use everypath_core::expr::Relation;
 use everypath_core::workflow::RunStatus;
@@ -11,7 +12,7 @@ use crate::rule::{Condition, Effect, FieldName, Operand, VisitState};
 use crate::vocabulary::{FieldKind, FieldSource, NamedNode, NodeKind};
 use crate::wording::{Class, FieldWords, Phrase, Unit, Word, words};
 
-/// A condition, and the place of its words in a clause.
+/// A condition, with the index of the word in a clause at which it is stated.
 pub(super) type PlacedCondition = (usize, Condition);
 
 const MAX_NODES: usize = 3;
@@ -20,12 +21,13 @@ pub(super) const JOINTS: &str = "and or nor but ,";
 const OUTAGE: &str =
     "not be completed|not be run|not be reached|fails to run|unreachable|is down|outage|error|times out";
 const MAX_CANDIDATES: usize = 2;
-/// A candidate with less than this share of the best one's score is not offered.
+/// A candidate node or field that scores less than this fraction of the best candidate's score is left out of the
+/// choices.
 const MIN_SHARE_OF_BEST: f64 = 0.5;
 
 impl<'a> Grammar<'a> {
-    /// The conditions that a clause might state, each with the place of its words. Comparisons and denials are taken
-    /// from the clause, so that a model cannot turn them round.
+    /// The conditions that a clause might state, each with the index of its word. Operators such as `>` and negations
+    /// are fixed here from the text, so the model that picks among these conditions cannot reverse them.
     pub(super) fn possible_conditions(self, clause: &[Word], may_be_done: bool) -> Vec<(usize, Condition)> {
         let mut options = Vec::new();
         let mut start = 0;
@@ -39,7 +41,8 @@ impl<'a> Grammar<'a> {
         options
     }
 
-    /// What a clause most likely says, with no model to ask.
+    /// The condition that a clause states, guessed without a language model. Returns `None` if some word is ambiguous
+    /// or some part is not understood.
     pub(super) fn likeliest_condition(self, clause: &[Word]) -> Option<Condition> {
         let options = self.possible_conditions(clause, false);
         let is_ambiguous = options
@@ -60,7 +63,8 @@ impl<'a> Grammar<'a> {
             || self.lexicon.fields.iter().any(of_field)
     }
 
-    /// Whether some part of the clause says something, and no chosen condition comes from it.
+    /// Whether some part of the clause, between conjunctions or commas, has meaningful words from which no `chosen`
+    /// condition was made. The rule would then be missing a condition.
     pub(super) fn has_unread_part(
         self,
         clause: &[Word],
@@ -89,7 +93,8 @@ impl<'a> Grammar<'a> {
             self.lexicon.facts().filter(|it| !it.is_computed || part.iter().any(|word| it.name.contains(&word.stem))),
             part,
         );
-        // Anything can be `declined`, so an enum member like that counts only where its field or node is named too.
+        // A word such as `declined` can describe almost anything, so it is taken as an enum value only if the clause
+        // also names that enum's field or node.
         mentions.retain(|it| {
             let is_verdict =
                 |word: &Word| word.is_a(Class::Rejecting) || word.is_a(Class::Failing) || word.stem == "approv";
@@ -140,7 +145,8 @@ impl<'a> Grammar<'a> {
                 }),
             );
         }
-        // A node that cannot run gives no answer.
+        // If the text is about an outage, as in `the service is down`, there is no reply, so fields of replies are not
+        // offered.
         let can_answer = |it: &FieldWords| it.field.home == FieldSource::Input || !part.has(OUTAGE);
         for flag in self.lexicon.facts().filter(|it| it.field.kind == FieldKind::Boolean && can_answer(it)) {
             let is_own = |word: &Word| {
@@ -184,8 +190,9 @@ impl<'a> Grammar<'a> {
         (left.field != right.field).then_some(Condition::Compare(left.term(), part[at].comparison?, value))
     }
 
-    /// The events that a part of a clause might state. A part that names no state or no node borrows it from the rest
-    /// of its clause.
+    /// The conditions on nodes, such as `pay failed`, that a part of a clause might state. A part that lacks the node
+    /// or how it ended takes that from the rest of the clause, as `the look-up` does in `the look-up or the booking
+    /// fails`.
     pub(super) fn possible_events(
         self,
         part: &[Word],
@@ -214,8 +221,8 @@ impl<'a> Grammar<'a> {
         nodes.into_iter().take(MAX_CANDIDATES).map(|node| (0, Condition::Node(node.id.clone(), state))).collect()
     }
 
-    /// The nodes that the phrase names best. Words that the workflow does not know count against a node, so that more
-    /// words must name it.
+    /// The few nodes that best match the phrase. The more of its words the workflow does not know, the more words a
+    /// node has to match.
     pub(super) fn likely_nodes(self, phrase: &[Word], fits: impl Fn(&NamedNode) -> bool) -> Vec<&'a NamedNode> {
         let unknown = phrase
             .iter()
@@ -316,12 +323,14 @@ impl<'a> Grammar<'a> {
     }
 }
 
-/// Whether the phrase has a verb by which a case comes before someone.
+/// Whether the phrase has a verb that suggests asking a person for a decision, such as `approve`, `escalate` or
+/// `require`.
 pub(super) fn asks_a_person(phrase: &[Word]) -> bool {
     [Class::Approving, Class::Routing, Class::Needing].into_iter().any(|class| phrase.has_a(class))
 }
 
-/// Joins conditions as their clause does. The outer `None` is for a mix of `and` and `or` that could group either way.
+/// Joins the chosen conditions with the `and` and `or` that stand between them in the clause. Returns `None` if a mix
+/// of the two could be grouped either way, and `Some(None)` if there are no conditions.
 pub(super) fn joined(mut chosen: Vec<PlacedCondition>, clause: &[Word]) -> Option<Option<Condition>> {
     chosen.sort_by_key(|(at, _)| *at);
     chosen.dedup_by(|later, earlier| {

@@ -68,7 +68,8 @@ pub(super) fn with_missed_deadline(text: Vec<Word>) -> Vec<Word> {
 }
 
 impl Grammar<'_> {
-    /// Leaves out reasons and sources that name nothing in the workflow: `to keep costs down`, `(see the handbook)`.
+    /// Removes explanations and citations, such as `to keep costs down` or `(see the handbook)`, unless they name
+    /// something in the workflow.
     pub(super) fn drop_reasons(self, text: &mut Vec<Word>) {
         const OPENINGS: &str =
             "because|in line with|in accordance with|pursuant to|as required by|as set out in|as described in|so as to";

@@ -1,5 +1,5 @@
-//! Brings a requirement's statements into the grammar's one shape: defined terms spelled out, notes and orders
-//! made into sentences, and `that figure` replaced by the figure.
+//! Rewrites a requirement into plain sentences before it is parsed. Glossary terms are expanded, notes and imperatives
+//! become full sentences, and `that figure` is replaced by the number that it refers to.
 
 use everypath_core::expr::Relation;
 
@@ -10,12 +10,14 @@ use crate::rule::Condition;
 use crate::wording::{Class, Phrase, Unit, Word, without_asides, words};
 use crate::{DefinedTerm, Requirement};
 
-/// The most words in a statement. Longer ones are not plainly worded, and can be split in too many ways.
+/// A requirement with a statement of more words than this is not parsed, because such a statement can be split in too
+/// many ways.
 const MAX_WORDS: usize = 60;
 const LONGEST_SYNONYM: usize = 6;
 
 impl Grammar<'_> {
-    /// The requirement's statements as plain sentences, or `None` if it relies on something that cannot be spelled out.
+    /// Splits the requirement into statements and rewrites each as a plain sentence. Returns `None` if that fails, as
+    /// when a statement is too long or a glossary term's definition cannot be parsed.
     pub(super) fn prepared(self, requirement: &Requirement, terms: &[&DefinedTerm]) -> Option<Vec<Vec<Word>>> {
         let mut text = with_missed_deadline(paraphrased(without_asides(&words(&requirement.text))));
         let lead_in = requirement.lead_in.as_deref().map(words).unwrap_or_default();
@@ -34,7 +36,8 @@ impl Grammar<'_> {
         self.drop_reasons(&mut text);
         self.drop_parties(&mut text);
         self.name_earlier_node(&mut text, &words(requirement.previous.as_deref().unwrap_or_default()));
-        // In `30 days after purchase` and `after 30 days` no clause begins.
+        // The parser takes `after` as the start of a clause, which it is not in `30 days after purchase` or `after 30
+        // days`. So it is replaced there with a neutral word.
         for at in 1..text.len() {
             if text[at].is("after before since")
                 && text[at - 1].quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_)))
@@ -70,7 +73,7 @@ impl Grammar<'_> {
         }
     }
 
-    /// Replaces a reference such as `that check` with the name of the node that the previous requirement speaks of.
+    /// Replaces a reference such as `that check` with the name of the node that the previous requirement mentions.
     fn name_earlier_node(self, text: &mut Vec<Word>, previous: &[Word]) {
         let Some(at) = (1..text.len()).find(|at| {
             text[at - 1].is("that this")
@@ -86,8 +89,8 @@ impl Grammar<'_> {
         }
     }
 
-    /// Replaces a glossary term in the text with the condition that defines it, or an abbreviation with its words. A
-    /// term that the vocabulary has is left alone.
+    /// Replaces a glossary term in the text with the condition that defines it, or an abbreviation with its full words.
+    /// A term that already names a node or field of the workflow is left alone.
     fn spell_out(self, term: &DefinedTerm, text: &mut Vec<Word>) -> Option<()> {
         let name: Vec<Word> = words(&term.term).into_iter().take_while(|word| !word.is("(")).collect();
         let place = |text: &[Word]| {
@@ -166,8 +169,8 @@ fn with_figure(statement: &[Word], previous: &[Word]) -> Vec<Word> {
     statement
 }
 
-/// The statement without words that only introduce it, and with phrases such as `only X may` and `turn it down` in
-/// their plain forms.
+/// Simplifies a statement's wording for the parser. It drops openings such as `ensure that`, and rewrites phrases:
+/// `turn it down` becomes `decline it`, and `only X may ...` becomes `it may ... only if X`.
 fn plainer(statement: &[Word]) -> Vec<Word> {
     const PREAMBLES: &str = "ensure that|ensures that|make sure that|make sure|is a requirement that|is required that|requires that|expect that|agreed that";
     let preamble = statement

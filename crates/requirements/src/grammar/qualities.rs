@@ -24,8 +24,8 @@ const QUALITIES: [(&str, &str); 6] = [
     ),
 ];
 
-/// The quality that the sentence is about, if it is plainly not about behaviour: it has a phrase typical of that
-/// quality, no condition, and no member of an enum.
+/// The non-functional quality, such as security, that the sentence is about. Returns `None` if it may describe
+/// behaviour instead: it has no phrase typical of a quality, or it has a condition or names an enum value.
 pub fn quality(sentence: &[Word], lexicon: &Lexicon) -> Option<&'static str> {
     if sentence.has("if|unless|whenever|only|never")
         || sentence.iter().any(|word| word.quantity.is_some_and(|it| it.unit == Unit::Money))

@@ -11,7 +11,8 @@ use crate::vocabulary::{FieldSource, NodeKind, Vocabulary};
 use crate::wording::{Lexicon, Mention, Phrase, Word, without_asides, words};
 use crate::{DefinedTerm, Requirement};
 
-/// The requirement's rules, if the grammar accounts for all of it. `terms` are the glossary's terms that it uses.
+/// Parses a requirement into rules, or returns `None` if any part of it is not understood. `terms` are the glossary's
+/// terms that it uses.
 pub fn read(requirement: &Requirement, terms: &[&DefinedTerm], lexicon: &Lexicon) -> Option<Vec<Rule>> {
     let grammar = Grammar { lexicon };
     let of_table = match requirement.tables.as_slice() {
@@ -44,8 +45,9 @@ impl Grammar<'_> {
         made_cautious(rules, &statements.concat(), self.lexicon.vocabulary)
     }
 
-    /// The kinds of case that the requirement's heading or lead-in names, and the rule does not. Under the heading
-    /// `Sick leave`, a sentence about `a request` may mean sick leave alone.
+    /// Conditions such as `type is sick` that the requirement's heading or introductory line implies, on fields that
+    /// the rule does not mention. Under the heading `Sick leave`, a sentence about `a request` may mean sick leave
+    /// alone.
     pub(super) fn cases_of_heading(self, requirement: &Requirement, rule: &Rule) -> Vec<Condition> {
         if is_triggered(rule, self.lexicon.vocabulary) || matches!(rule.effects[0], Effect::Waits { .. }) {
             return Vec::new();
@@ -73,8 +75,9 @@ impl Grammar<'_> {
     }
 }
 
-/// Adds to a rule the conditions that its statement takes for granted from the `previous` one. Gives `None` if it is
-/// unclear which those are.
+/// Adds to a rule the conditions that its statement inherits from the `previous` one. In `Claims over $50 need
+/// approval. They are also audited.`, the second rule inherits `amount > 50`. Returns `None` if it is unclear what is
+/// inherited.
 pub(super) fn with_inherited_cases(statement: &[Word], mut rule: Rule, previous: Option<&Rule>) -> Option<Rule> {
     let is_otherwise = statement.opening("otherwise").is_some();
     let Some(previous) = previous else { return (!is_otherwise).then_some(rule) };
@@ -114,10 +117,9 @@ fn is_triggered(rule: &Rule, vocabulary: &Vocabulary) -> bool {
     rule.when.iter().flat_map(Condition::atoms).any(is_event)
 }
 
-/// Weakens or refuses rules, since the reader may not have understood the rest of the document.
-///
-/// `Large orders go to the CFO` does not speak of orders that another requirement turns away first, so it is asked only
-/// of runs that succeed. A rule that would end or forbid something in every run has surely lost its condition.
+/// Weakens parsed rules that could report false violations, or returns `None` if they look misread. `Large orders go to
+/// the CFO` is demanded only of runs that succeed, since another requirement may refuse an order earlier. A rule that
+/// would end or forbid something in every run is taken to have lost its condition, and gives `None`.
 pub(super) fn made_cautious(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabulary) -> Option<Vec<Rule>> {
     let is_universal = text.has("every|all|each|any|always");
     for rule in &mut rules {
@@ -147,7 +149,8 @@ pub(super) fn made_cautious(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vo
             }
         }
     }
-    // Where a refusal also ends in success, as in most BPMN models, a rule cannot use success to mean acceptance.
+    // In most BPMN models a refused request also ends with the status success. Rules that take success to mean
+    // "accepted" would be wrong there, so none are returned.
     let successes = vocabulary.nodes.iter().filter(|node| node.kind == NodeKind::End(RunStatus::Success)).count();
     let leans_on_success = |effect: &Effect| {
         matches!(effect, Effect::NeverEnds(_)) || matches!(effect, Effect::Needs { before, .. } if before.is_empty())

@@ -76,7 +76,8 @@ impl Grammar<'_> {
                 rest.get(start + length..*end)?,
             ));
         }
-        // `May be paid only if` is `shall not be paid unless`; any other `may` demands nothing.
+        // `May be paid only if X` is treated as `shall not be paid unless X`. Any other `may` is a permission, from
+        // which no rule is made.
         let is_restricted = clauses.iter().any(|(marker, _)| *marker == Marker::OnlyIf);
         let is_permission =
             predicate.opening("may|can").is_some() && !predicate.has("not|never") && subject.opening("no").is_none();
@@ -89,8 +90,8 @@ impl Grammar<'_> {
             .try_fold(rule, |rule, (marker, clause)| self.qualified(rule, marker, clause, state_before(&predicate)))
     }
 
-    /// Reads one predicate or several, as in `shall be closed, and no report shall be ordered`. The conditions in the
-    /// first subject hold for all of them.
+    /// Parses a subject with one verb phrase or several, as in `late claims shall be closed, and no report shall be
+    /// ordered`. A condition in the first subject, here `late`, applies to all of them.
     fn predicates(self, subject: &[Word], predicate: &[Word], is_restricted: bool) -> Option<Rule> {
         self.predicate(subject, predicate, is_restricted).or_else(|| {
             (1..predicate.len()).filter(|at| predicate[*at].is("and") && !is_restricted).find_map(|and| {
@@ -115,8 +116,8 @@ impl Grammar<'_> {
         })
     }
 
-    /// Reads a subject with one predicate. The subject either names the cases that are meant or is part of the demand,
-    /// and the predicate may name more cases.
+    /// Parses a subject and one verb phrase into a rule. The subject may be the rule's condition (`claims over $50` +
+    /// `need approval`) or part of its effect (`a fee of $25` + `is charged`), so both are tried.
     fn predicate(self, subject: &[Word], predicate: &[Word], is_restricted: bool) -> Option<Rule> {
         if predicate.get(2..).is_some_and(|rest| rest.has("shall|must")) {
             return None;
@@ -145,8 +146,8 @@ impl Grammar<'_> {
         })
     }
 
-    /// Reads a demand that may name its cases inside it, such as `route orders over $500 to the manager` or
-    /// `be sent for an order that was not delivered`.
+    /// Parses a demand that may have a condition inside it, and returns the conditions and the effects. `Route orders
+    /// over $500 to the manager` gives `amount > 500` and a visit to the manager.
     fn demand_with_cases(self, phrase: &[Word], is_denied: bool) -> Option<(Vec<Condition>, Vec<Effect>)> {
         if let Some(effects) = self.demand(phrase, is_denied) {
             return Some((Vec::new(), effects));
@@ -173,8 +174,8 @@ impl Grammar<'_> {
         })
     }
 
-    /// Adds a subordinate clause to a rule. If the clause puts one node before another, the first must have come to
-    /// `state`.
+    /// Adds a clause such as `if ...`, `unless ...` or `before ...` to a rule. For `A before B`, `state` says whether
+    /// node A must be completed, or only reached, before B starts.
     fn qualified(self, mut rule: Rule, marker: Marker, clause: &[Word], state: VisitState) -> Option<Rule> {
         let condition = || Condition::all(self.condition(clause)?);
         match (marker, rule.effects.as_slice()) {
@@ -214,8 +215,8 @@ pub(super) fn is_result_of(condition: &Condition, effects: &[Effect]) -> bool {
     effects.iter().flat_map(Effect::nodes).any(gives)
 }
 
-/// The state that a predicate demands of a node before another is entered. Being sent to a node, or trying it, means
-/// only that it is reached.
+/// In `A before B`, whether node A must be completed or only reached, going by the verb. `Be sent to A` and `try A`
+/// mean only that it is reached.
 pub(super) fn state_before(predicate: &[Word]) -> VisitState {
     if predicate.has_a(Class::Trying) || predicate.has_a(Class::Routing) || predicate.has("run|offered|asked|requested")
     {

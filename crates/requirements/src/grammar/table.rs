@@ -11,7 +11,8 @@ use crate::vocabulary::NodeKind;
 use crate::wording::{Class, Phrase, Word, words};
 
 impl Grammar<'_> {
-    /// The rules of a table. The sentence that refers to the table must add no condition of its own.
+    /// Turns a table in a requirements document into rules. Returns `None` if the `sentence` that refers to the table
+    /// adds a condition of its own.
     pub(super) fn table(self, sentence: &[Word], table: &ReferencedTable) -> Option<Vec<Rule>> {
         let adds = sentence.iter().any(|word| {
             word.quantity.is_some() || word.is("if unless except only where when") || word.is_a(Class::Negation)
@@ -49,8 +50,8 @@ impl Grammar<'_> {
         (!all.is_empty()).then_some(all)
     }
 
-    /// The conditions that a cell puts on the cases in its row. Gives `None` if they are about fields that the workflow
-    /// computes itself.
+    /// Parses a table cell as conditions of its row: `over $500` under the header `Amount` gives `amount > 500`.
+    /// Returns `None` if it is no condition, or is about a field that the workflow computes itself.
     fn selector(self, header: &[Word], cell: &[Word]) -> Option<Vec<Condition>> {
         if cell.len() < 2 && (cell.is_empty() || cell.has("any|all|–|—")) {
             return Some(Vec::new());
@@ -69,8 +70,8 @@ impl Grammar<'_> {
             .then_some(conditions)
     }
 
-    /// The cases that a result column's header names, such as `Existing customer`. If only one of the last two columns
-    /// names a true-or-false field, the other means its opposite.
+    /// The condition in the header of a column of results, such as `Existing customer`. If only one of the last two
+    /// headers names a boolean field, the other (say `New customer`) is taken as its opposite.
     fn column_cases(self, header: &[Word], results: &[(&Vec<Word>, Vec<Vec<Word>>)]) -> Option<Condition> {
         let cases = |header: &[Word]| Condition::all(self.facts(header, &[])?);
         cases(header).or_else(|| match results {

@@ -216,7 +216,7 @@ fn deadlines_reasons_and_paraphrases_are_read() {
     }
 }
 
-/// The rules that need no model's choice, and whether they may say less than the text.
+/// The rules that can be made of the text without a language model, and whether they may cover only part of it.
 fn in_part(text: &str) -> Option<(String, bool)> {
     let (vocabulary, requirement) = (lettings(), requirement(text));
     let lexicon = Lexicon::new(&vocabulary);

@@ -13,10 +13,11 @@ use super::{CompiledRules, FinishedRun};
 use crate::rule::{Effect, FieldName, VisitState};
 use crate::vocabulary::FieldSource;
 
-/// The most mocks that a conflict's draft gets for nodes that its run does not call.
+/// A draft that shows a broken rule gets spare mocks, for nodes that its run may call once the workflow is fixed. Only
+/// this many of the nearest such nodes get one.
 const MAX_SPARE: usize = 12;
 
-/// The place in the workflow that most likely causes a conflict, with words that describe it.
+/// The place in the workflow that most likely makes a run break a rule, with a description for the user.
 pub(super) struct FaultSite {
     pub step: StepId,
     pub node: Option<NodeId>,
@@ -69,7 +70,7 @@ impl<'a> SteppedRun<'a> {
         self.endings().filter(|(_, status)| *status == Status::AutoApproved).map(|(node, _)| node).collect()
     }
 
-    /// Each visit, with the step that began it.
+    /// Each node that the run entered, in order, with the step that entered it.
     fn visits(&self) -> impl DoubleEndedIterator<Item = (StepId, NodeId)> {
         let workflow = self.rules.workflow;
         self.steps.iter().filter_map(|(step, _)| match workflow[*step].action {
@@ -118,8 +119,8 @@ impl<'a> SteppedRun<'a> {
             .unwrap_or_else(whole)
     }
 
-    /// The input fields, with their values, that are named by the branch taken at the fault or at the last decision
-    /// before it.
+    /// The input fields that help to explain a fault, with their values. They are those in the condition of the branch
+    /// that the run took at the `fault`, or at the last decision before it.
     pub fn inputs_behind(&self, fault: &FaultSite, input: &Value) -> Vec<(&'a FieldName, Value)> {
         let workflow = self.rules.workflow;
         let end = self.steps.iter().position(|(step, _)| *step == fault.step).map_or(0, |at| at + 2);
@@ -137,7 +138,7 @@ impl<'a> SteppedRun<'a> {
         Some(FaultSite { step, node: Some(node), line: own.line, text: format!("\"{}\" {words}", own.name) })
     }
 
-    /// Blames the node of the first step that stored this wrong value.
+    /// Locates the fault at the node whose step first stored this wrong value.
     fn source_of(&self, value: &Value) -> Option<FaultSite> {
         let (step, _) = self.steps.iter().find(|(_, stored)| stored.iter().any(|whole| holds(whole, value)))?;
         self.at_node(self.rules.workflow[*step].node?, &format!("gives {value}"))
@@ -152,8 +153,8 @@ impl<'a> SteppedRun<'a> {
         steps.zip(fired).filter_map(|((step, stored), fired)| Some((*step, fired, stored.first()?)))
     }
 
-    /// Blames the table row that gave a wrong value, or an earlier row that has the `wanted` value and should have
-    /// matched.
+    /// Locates the fault at the decision table row that gave a wrong value, or at an earlier row that has the `wanted`
+    /// value and should have matched.
     fn wrong_row(&self, given: &Value, wanted: Option<&Value>) -> Option<FaultSite> {
         let workflow = self.rules.workflow;
         let is_a_gap = |fired: &FiredRules| *given == Value::Null && fired.gives_null(workflow).is_true();
@@ -165,8 +166,8 @@ impl<'a> SteppedRun<'a> {
         self.at_row(step, fired, better, &format!("gives {given}"))
     }
 
-    /// Blames a row of a table: the `better` row, which has not fired, unless the row that did fire takes precedence
-    /// over it.
+    /// Locates the fault in a decision table. It is at the `better` row, which would have given the right result but
+    /// did not match, unless the row that did match takes precedence. Then it is at that row.
     fn at_row(&self, step: StepId, fired: &FiredRules, better: Option<usize>, words: &str) -> Option<FaultSite> {
         let table = &self.rules.workflow[fired.table];
         let own = fired.matches.first().map(|(rule, _)| *rule);
@@ -193,8 +194,8 @@ impl<'a> SteppedRun<'a> {
         })
     }
 
-    /// Blames a table row if a decision has only followed the table's result: the decision's arm names none of the
-    /// rule's fields, and the table does.
+    /// Locates the fault in an earlier decision table, if a wrong branch merely followed that table's result. That is
+    /// assumed if the branch's condition names none of the broken rule's fields, and the table does.
     fn row_behind(&self, decision: StepId, arm: &Arm, preferred: &PreferredBranches) -> Option<FaultSite> {
         let workflow = self.rules.workflow;
         if preferred.mentions(&arm.when) != Some(0) {
@@ -218,7 +219,8 @@ impl<'a> SteppedRun<'a> {
         let (_, fired, result) = self.tables().find(|(own, ..)| *own == step)?;
         let rows = &workflow[fired.table].rules;
         rows.iter().find(|rule| preferred.mentions(&rule.when).is_some_and(|count| count > 0))?;
-        // The row that should have fired gives a constant that the arm asks for, where the run's own row does not.
+        // Look for the row that would have sent the run the other way. The branch compares the table's result with
+        // constants, so that row differs from the matched one in whether it gives such a constant.
         let asked = constants_in(&arm.when.expr);
         let gives_one = |whole: &Value| asked.iter().any(|constant| holds(whole, constant));
         let is_better = |rule: &TableRule| {
@@ -228,8 +230,9 @@ impl<'a> SteppedRun<'a> {
         self.at_row(step, fired, better, &format!("gives {result}"))
     }
 
-    /// Blames the connection that follows a mishap, if the mishap triggers the rule or befalls a node that the rule
-    /// needs. It does not if a decision on the rule's fields could have put the run right.
+    /// Locates the fault at the connection that the run followed after a mishap, such as a timeout, if the rule's
+    /// condition mentions that mishap or the rule needs that node. Returns `None` if a wrong decision on the rule's
+    /// fields explains the run better.
     fn handler(&self, demand: usize, preferred: &PreferredBranches) -> Option<FaultSite> {
         let (rules, clause) = (self.rules, self.rules.clause_of(demand));
         let is_trigger = |(node, status): &(NodeId, Status)| {
@@ -248,7 +251,8 @@ impl<'a> SteppedRun<'a> {
         if self.wrong_branch(preferred).is_some_and(decides) { None } else { Some(connection) }
     }
 
-    /// Blames the branch that most likely sent the run away from where the demand wants it.
+    /// Locates the fault at the branch condition that most likely sent the run the wrong way: away from a node that the
+    /// rule demands, or towards one that it forbids.
     fn wrong_branch(&self, preferred: &PreferredBranches) -> Option<FaultSite> {
         let went = self.steps.iter().skip(1).map(|(step, _)| Some(*step)).chain([None]);
         let turns =
@@ -263,8 +267,7 @@ impl<'a> SteppedRun<'a> {
         Some(FaultSite { step, node: self.rules.workflow[step].node, line: arm.when.line, text })
     }
 
-    /// Blames the connection by which the run comes to a node that it should avoid, or bypasses one that it should
-    /// visit.
+    /// Locates the fault at the connection by which the run comes to a forbidden node, or bypasses a demanded one.
     fn wrong_connection(&self, preferred: &PreferredBranches) -> Option<FaultSite> {
         let reachability = &self.rules.reachability;
         let beyond = reachability.graph.distances_from(preferred.targets.iter().copied(), |_| true);
@@ -274,7 +277,7 @@ impl<'a> SteppedRun<'a> {
         self.connection_from(pair[0].1)
     }
 
-    /// Blames the connection that the run followed after its last visit to the node.
+    /// Locates the fault at the connection that the run followed after its last visit to the node.
     fn connection_from(&self, node: NodeId) -> Option<FaultSite> {
         let workflow = self.rules.workflow;
         let next = self.visits().rev().take_while(|(_, own)| *own != node).last();
@@ -290,7 +293,8 @@ impl<'a> SteppedRun<'a> {
         })
     }
 
-    /// The outside nodes that the run does not call, but may once the workflow is corrected. The nearest come first.
+    /// The nodes that need a mock and that the run does not call, but may call once the workflow is fixed. The nearest
+    /// come first.
     pub fn spare_nodes(&self, demand: usize, fault: StepId) -> Vec<NodeId> {
         let (rules, reachability, workflow) = (self.rules, &self.rules.reachability, self.rules.workflow);
         let effect = &rules.demands[demand].effect;

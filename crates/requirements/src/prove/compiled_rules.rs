@@ -1,4 +1,4 @@
-//! The rules of a workflow, made ready to judge runs.
+//! A workflow's rules, preprocessed so that any run can be checked against them.
 
 mod exception;
 mod lookup;
@@ -28,24 +28,25 @@ pub struct CompiledRules<'w> {
     pub(super) reachability: Reachability<'w>,
     /// The texts that the workflow and the rules compare fields with.
     pub named_texts: NamedTexts,
-    /// What must be recorded of a run to judge it by every clause.
+    /// The node states and fields that must be recorded during a run to check it against all the rules.
     pub(super) watch: WatchList,
 }
 
-/// One rule of a requirement, prepared for judging runs.
+/// One rule of a requirement, preprocessed for checking runs against it.
 pub(super) struct Clause {
     /// The position of the rule's requirement in `CompiledRules::entries`.
     pub entry: usize,
     pub rule: Rule,
     pub applies: Condition,
     pub demands: Range<usize>,
-    /// Whether the clause only restates another as a prohibition. Such a clause excuses runs and gives drafts, and
-    /// needs no proof of its own.
+    /// Whether this rule was generated from another, as `IF not days <= 5 THEN never book` is from `needs days <= 5
+    /// before book`. It can be an exception to other rules and yield drafts, but is not proved separately.
     pub derived: bool,
-    /// The visits that trigger the rule, each of one node or, with `None`, of any. Mishaps before a trigger do not
-    /// count.
+    /// The node events that the rule's condition mentions, such as `pay failed`. `None` stands for any node. A run with
+    /// a mishap after the last such event need not meet effects like `does`; earlier mishaps do not exempt it.
     pub triggers: Vec<(Option<NodeId>, VisitState)>,
-    /// Whether the rule's condition asks how the run ended, so that nothing comes after its trigger.
+    /// Whether the rule's condition is about the run's final status or output. If so, no mishap exempts a run from the
+    /// rule, since all mishaps come before the end.
     pub is_triggered_by_the_end: bool,
 }
 
@@ -131,7 +132,8 @@ impl<'w> CompiledRules<'w> {
         self.reachability.wait_of(self.workflow.find(node)?, self.vocabulary.node(node)?.kind == NodeKind::Delay)
     }
 
-    /// The ids of the requirements that the run of this setting breaks, with no exception to excuse it.
+    /// Runs the workflow with this setting, and returns the ids of the requirements that the run breaks. A requirement
+    /// is not listed if another rule makes an exception for the run.
     pub fn broken_by(&self, setting: &Setting) -> Vec<String> {
         let Some(run) = self.replay(setting) else { return Vec::new() };
         let broken = self.proper_demands().filter(|demand| run.is_conflict(*demand).is_true());
@@ -140,19 +142,20 @@ impl<'w> CompiledRules<'w> {
         ids
     }
 
-    /// The demands that can be exceptions to `demand`. They are found on first use, since that takes the solver and
-    /// most rules need none.
+    /// The demands of other rules that can override `demand`, as `urgent claims skip review` overrides `claims need
+    /// review`. They are computed on first use, since that takes the solver and most rules never need them.
     pub(super) fn excusers_of(&self, demand: usize) -> &[Excuser] {
         self.demands[demand].excusers.get_or_init(|| exception::excusers(self, &self.demands[demand]))
     }
 
-    /// A clause, followed by the clauses that can be exceptions to it.
+    /// The index of a rule (`clause`), followed by those of the rules that can be exceptions to it.
     pub(super) fn with_exceptions(&self, clause: usize) -> impl Iterator<Item = usize> {
         let excusers = self.clauses[clause].demands.clone().flat_map(|demand| self.excusers_of(demand));
         [clause].into_iter().chain(excusers.map(|excuser| self.demands[excuser.demand].clause))
     }
 
-    /// The demands of all the clauses that are not derived from another.
+    /// The indexes of the demands of all rules as they were written, leaving out the prohibitions that
+    /// `prohibitions_in` generates.
     pub(super) fn proper_demands(&self) -> impl Iterator<Item = usize> {
         self.clauses.iter().filter(|clause| !clause.derived).flat_map(|clause| clause.demands.clone())
     }
@@ -166,7 +169,7 @@ impl<'w> CompiledRules<'w> {
     }
 }
 
-/// Splits `needs a and b` into two demands, so that an exception to one leaves the other standing.
+/// Splits `needs a and b` into `needs a` and `needs b`, so that if another rule waives one, the other is still checked.
 fn parts_of(effect: &Effect) -> Vec<Effect> {
     match effect {
         Effect::Needs { what: Condition::All(parts), before } => {

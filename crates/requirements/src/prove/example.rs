@@ -1,5 +1,5 @@
-//! Decides which runs are worth a draft: one that breaks a rule, one on each side of each threshold, and one for each
-//! alternative.
+//! Decides which runs to draft test cases from: one that breaks a rule, one on each side of each threshold in its
+//! condition, and one for each alternative of an `or`.
 
 use everypath_core::case::Setting;
 use everypath_core::expr::Relation;
@@ -23,7 +23,8 @@ pub enum Side {
     Breaks,
     /// The rule applies, and the run keeps it.
     Inside,
-    /// The rule would apply but for one threshold.
+    /// The rule does not apply, only because one value is on the other side of a threshold, such as 5000 for `amount >
+    /// 5000`.
     Outside,
 }
 
@@ -34,19 +35,20 @@ pub struct Example {
     pub text: String,
     pub side: Side,
     pub setting: Setting,
-    /// The effects that the rule demands of this run. For a run outside the rule, they are the effects that it goes
-    /// without.
+    /// The effects that the rule demands of this run. If the run is just outside the rule's condition, they are the
+    /// effects that do not happen in it.
     pub effects: Vec<Effect>,
     /// What makes the rule apply, or not: `amount is 1000 and category is equipment`.
     pub circumstances: String,
-    /// The outside nodes that the run does not call now, but may once the workflow is corrected.
+    /// The nodes that need a mock and that the run does not call now, but may call once the workflow is fixed.
     pub spare: Vec<NodeId>,
     pub(super) demands: Vec<usize>,
     pub(super) shows: Condition,
 }
 
 impl Example {
-    /// Whether another run illustrates the same point as this example.
+    /// Whether `run` would serve as this example too: it breaks the same demand, or meets the same condition, such as
+    /// being just over a threshold.
     pub fn is_shown_by(&self, run: &FinishedRun) -> bool {
         let of_a_demand = |judge: &dyn Fn(usize) -> Value| self.demands.iter().any(|demand| judge(*demand).is_true());
         match self.side {
@@ -57,7 +59,7 @@ impl Example {
     }
 }
 
-/// A kind of run to seek as an example of a rule.
+/// A description of one example run to search for, such as "the rule applies and `amount` is just over 5000".
 pub(super) struct ExampleGoal {
     pub side: Side,
     pub condition: Condition,
@@ -108,8 +110,8 @@ impl ExampleGoal {
         }
     }
 
-    /// Whether a run makes a good example. Inside the rule, every demand must cover it; outside, it must miss some
-    /// demand, which shows that the threshold matters.
+    /// Whether a run makes a telling example. If the rule applies, every effect must be checkable on the run. If the
+    /// run is just outside the rule's condition, some effect must not happen, which shows that the threshold matters.
     pub fn is_informative(&self, clause: &Clause, run: &FinishedRun) -> Value {
         let judgements = clause.demands.clone().map(|demand| run.judge(demand));
         match self.side {
@@ -127,7 +129,7 @@ fn all(some: &[Condition], last: Condition) -> Condition {
     Condition::All(some.iter().cloned().chain([last]).collect())
 }
 
-/// The same condition with some of its atoms changed.
+/// A copy of the condition in which `change` may replace each simple test under the `not`, `and` and `or` operators.
 fn map_atoms(condition: &Condition, change: &impl Fn(&Condition) -> Option<Condition>) -> Condition {
     let each = |parts: &[Condition]| parts.iter().map(|part| map_atoms(part, change)).collect();
     match condition {
@@ -154,8 +156,8 @@ fn with_members_apart(condition: &Condition) -> Condition {
     })
 }
 
-/// The conditions under which a true comparison is nearly false: first at the very last value, and then within one
-/// increment of it. There are none for dates, which have no increment.
+/// Conditions that put a value at the boundary of a comparison. For an integer `x > 100`, they are `x = 101` and then
+/// the looser `x <= 101`. There are none for dates, which have no smallest step.
 fn edges(rules: &CompiledRules, left: &Operand, comparison: Relation, right: &Operand) -> Vec<Condition> {
     let steps: Option<Vec<Decimal>> =
         [left.leaves(), right.leaves()].concat().into_iter().filter_map(|leaf| increment_of(rules, leaf)).collect();

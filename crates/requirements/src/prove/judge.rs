@@ -12,14 +12,15 @@ use super::meaning::{Facts, compare, given};
 use super::record::{AsLookedUp, Mishaps, Record};
 use crate::rule::{Condition, Effect, Operand, VisitState};
 
-/// A run that has ended, as rules see it.
+/// A run that has ended, reduced to the facts that rules ask about.
 pub struct FinishedRun<'a> {
     pub(super) record: Record<'a>,
 }
 
-/// How a run fares against one demand, whether or not the demand's rule applies to it.
+/// The result of checking one effect on a run, regardless of whether the run meets the rule's condition.
 pub(super) struct Judgement {
-    /// Whether the run is of the kind that the demand's effect covers.
+    /// Whether the effect says anything about this run. For example, `needs cfo before pay` says nothing about a run
+    /// that never reaches `pay`.
     pub is_in_scope: Value,
     pub met: Value,
 }
@@ -120,7 +121,8 @@ impl<'a> FinishedRun<'a> {
         Judgement { is_in_scope, met }
     }
 
-    /// Whether the run breaks the demand, excused or not.
+    /// Whether the rule applies to the run and the run violates this demand. Exceptions made by other rules are not
+    /// considered.
     pub(super) fn breaks(&self, demand: usize) -> Value {
         match self.judge(demand).missed() {
             Value::Bool(false) => Value::FALSE,
@@ -128,22 +130,23 @@ impl<'a> FinishedRun<'a> {
         }
     }
 
-    /// Whether the run does what the excuser demands of it.
+    /// Whether an exception covers this run: the overriding rule (`excuser`) applies to the run, and the run obeys it.
     pub(super) fn is_excused_by(&self, excuser: &Excuser) -> Value {
         let judgement = self.judge(excuser.demand);
         let obeyed = match self.record.rules.demands[excuser.demand].effect {
-            // A needed approver may reject, so a run obeys a `needs` effect as long as it does not break it.
+            // A run in which the needed approver rejects has no approval, but still obeys `needs`. So it is enough that
+            // the effect is not violated.
             Effect::Needs { .. } => judgement.missed().fails(),
             Effect::ApprovesAutomatically(_) => judgement.kept(),
             _ => judgement.met,
         };
-        // A crash is not how any rule wants a run to be stopped.
+        // An exception that demands stopping the run, such as a refusal, is not satisfied by a crash.
         let stopped =
             !excuser.only_if_stopped || self.record.status != Some(RunStatus::Success) && !self.record.has_crashed;
         Value::all([stopped.into(), obeyed, self.applies(excuser.demand)])
     }
 
-    /// The watched demands that can be exceptions to `demand`.
+    /// The demands that can override `demand`, among those for which this run's data was recorded.
     pub(super) fn excusers_of(&self, demand: usize) -> impl Iterator<Item = &'a Excuser> {
         let (rules, watch) = (self.record.rules, self.record.watch);
         let is_alone = watch.demands.len() == rules.clause_of(demand).demands.len();

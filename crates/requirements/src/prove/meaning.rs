@@ -6,7 +6,7 @@ use everypath_core::workflow::RunStatus;
 use crate::rule::{Condition, FieldName, Operand, Operator, VisitState};
 use crate::vocabulary::{FieldKind, NamedField};
 
-/// What is known of a run.
+/// What a rule's condition can ask about a run: the values of fields, how nodes ended, and the final status.
 pub(super) trait Facts {
     fn field(&self, name: &FieldName) -> Value;
 
@@ -70,7 +70,8 @@ pub(super) fn compare(left: Value, comparison: Relation, right: Value) -> Value 
     }
 }
 
-/// Converts both sides of a comparison to times, if one is a time, or if they are to be ordered and one spells a date.
+/// Converts both sides of a comparison to dates or date-times, if one side already is one. For `<` and `>` and the like
+/// (`ordered`), a text such as `2024-05-01` counts as a date too.
 fn as_times(sides: [Value; 2], ordered: bool) -> [Value; 2] {
     const UNITS: [Unit; 2] = [Unit::DateTime, Unit::Date];
     let has = |unit: &Unit, side: &Value| match side {

@@ -1,4 +1,5 @@
-//! Decides which branch a demand would have a run take at each decision.
+//! Works out which branch a run should take at each decision in order to meet a demand. This is used to find the faulty
+//! branch when a rule is broken.
 
 use std::cmp::Reverse;
 
@@ -9,21 +10,22 @@ use super::CompiledRules;
 use crate::rule::{Effect, FieldName, Operand};
 use crate::vocabulary::FieldSource;
 
-/// Where a demand wants runs to go, or not to go.
+/// The steps that a run must reach, or must avoid, to meet one demand, and which branches lead to them.
 pub(super) struct PreferredBranches<'a> {
     rules: &'a CompiledRules<'a>,
     /// The steps that the demand wants a run to reach if `is_wanted`, and otherwise to avoid.
     pub targets: Vec<StepId>,
     is_wanted: bool,
-    /// Each step's distance to a target. A wanted target must be reached with no other decision or mishap on the way;
-    /// an unwanted one by any path.
+    /// Each step's distance to the nearest of `targets`. If they are to be reached, only paths with no further decision
+    /// or mishap count; if they are to be avoided, any path counts.
     distances: Vec<u32>,
     pub effect: &'a Effect,
     /// The fields that the demand's rule mentions.
     fields: Vec<&'a FieldName>,
 }
 
-/// The arms of a decision whose conditions the workflow's author wrote, or `None` for any other action.
+/// The arms of a branching step, if the workflow's author wrote a condition for one. Returns `None` for other steps,
+/// and for branches that only lowering has added.
 pub(super) fn written_arms(action: &Action) -> Option<&[Arm]> {
     match action {
         Action::Branch(arms) if arms.iter().any(|arm| arm.when.text.is_some()) => Some(arms),
@@ -76,7 +78,8 @@ impl<'a> PreferredBranches<'a> {
         Self { rules, effect, targets, is_wanted, distances, fields }
     }
 
-    /// Whether the demand would have a run go this way from a decision.
+    /// Whether taking `branch` at this decision helps to meet the demand, by leading to a step that it requires or away
+    /// from one that it forbids.
     pub fn favours(&self, decision: StepId, branch: Option<StepId>) -> bool {
         let leads_there = |step: StepId| self.distances[step.0] != Graph::UNREACHABLE;
         if self.is_wanted {
@@ -86,7 +89,8 @@ impl<'a> PreferredBranches<'a> {
         }
     }
 
-    /// Whether the demand has no targets or is about a value, so that any branch may serve it.
+    /// Whether any branch might be relevant to the demand, because the demand is about a field's value or has no
+    /// particular steps to reach or avoid.
     pub fn accepts_any_branch(&self) -> bool {
         self.targets.is_empty() || !self.effect.fields().is_empty()
     }
@@ -110,7 +114,8 @@ impl<'a> PreferredBranches<'a> {
         let taken = arms.iter().position(|arm| Some(arm.next) == went).unwrap_or(arms.len());
         let branches = arms.iter().map(|arm| Some(arm.next)).chain([step.next]).enumerate();
         let better = branches.filter(|(_, branch)| self.favours(decision, *branch));
-        // Either the better arm did not hold, or an earlier one did and hid it.
+        // The run missed the right branch either because its condition was false, or because an earlier arm matched
+        // first. Whichever of the two arms comes first is the suspect.
         let suspects = better.filter_map(|(at, _)| {
             let (own, blamed) = (arms.get(at), arms.get(at.min(taken)).filter(|arm| arm.when.text.is_some())?);
             let mentions = own.into_iter().chain([blamed]).filter_map(|arm| self.mentions(&arm.when)).max();
@@ -130,8 +135,8 @@ pub(super) struct Suspect<'a> {
     pub mentions: usize,
     /// How many input fields the arm's condition names that the rule does not.
     foreign: usize,
-    /// Whether the arm would have kept the run from what the rule forbids, but asks about other data than the rule
-    /// does.
+    /// Whether the arm is probably not at fault: it could have kept the run from what the rule forbids, but its
+    /// condition names none of the rule's fields.
     pub is_unrelated: bool,
 }
 

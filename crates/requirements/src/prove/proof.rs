@@ -16,9 +16,9 @@ use crate::rules_file::{Entry, Reading};
 #[derive(Debug, Default, Serialize)]
 pub struct Proof {
     pub requirements: Vec<Proved>,
-    /// The branches of the workflow that no rule speaks of.
+    /// The branches of the workflow that no rule asks for or mentions.
     pub unspoken: Vec<UnspecifiedBranch>,
-    /// The runs that are worth a draft. Those that break a rule come first.
+    /// The runs from which test cases should be drafted. Those that break a rule come first.
     #[serde(skip)]
     pub examples: Vec<Example>,
 }
@@ -26,7 +26,7 @@ pub struct Proof {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
-    /// Some runs keep the requirement's rules, and exact reasoning shows that none breaks them.
+    /// The requirement is proved: no run breaks its rules, and at least one run exercises them.
     Holds,
     Conflict,
     Unmatched,
@@ -39,13 +39,14 @@ pub enum State {
 pub struct Proved {
     pub id: String,
     pub state: State,
-    /// The requirements that demand otherwise of some run which would break this one.
+    /// The ids of requirements that are exceptions to this one: some run would break this requirement, but is allowed
+    /// because it obeys one of them.
     pub excepted_by: Vec<String>,
     pub text: String,
     /// Where the requirement is in its document. The caller, which has read the documents, fills this in.
     pub location: Option<Location>,
     pub rules: Vec<RuleText>,
-    /// Why the requirement neither holds nor conflicts.
+    /// Why the requirement was neither proved nor shown to be broken.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -58,13 +59,13 @@ pub struct RuleText {
     pub english: String,
 }
 
-/// A run that breaks a rule. It has been replayed.
+/// A run that breaks a rule, as confirmed by running the engine on its input and mocks.
 #[derive(Clone, Debug, Serialize)]
 pub struct Conflict {
     /// A sentence that says what goes wrong in the run.
     pub sentence: String,
     pub rule: String,
-    /// The line at which the workflow is most likely at fault. `at_fault` tells what it says there.
+    /// The line of the workflow file that is most likely at fault. `at_fault` describes what is on that line.
     pub line: Line,
     pub node: Option<Text>,
     pub at_fault: String,
@@ -78,8 +79,8 @@ pub struct Conflict {
 }
 
 impl Proved {
-    /// A requirement's state before any search. If its rules fit the workflow and cover all of its text, it holds until
-    /// a conflict or a doubt is noted.
+    /// A requirement's result before any search. If its rules fit the workflow and cover all its text, it starts as
+    /// `Holds`, which `note_conflict` and `note_doubt` may later change.
     pub(super) fn unproved(entry: &Entry, rules: &CompiledRules) -> Self {
         let own_rules = entry.reading.rules();
         let misfit = own_rules.iter().flat_map(|rule| rule.misfits(&rules.vocabulary)).next();
@@ -112,7 +113,8 @@ impl Proved {
         }
     }
 
-    /// Adds a conflict. One fault is reported once, however many of the requirement's rules it breaks.
+    /// Records a run that breaks the requirement, unless one with the same faulty place in the workflow is already
+    /// recorded.
     pub(super) fn note_conflict(&mut self, conflict: Conflict) {
         (self.state, self.why) = (State::Conflict, None);
         if self.conflicts.iter().all(|known| (known.line, &known.at_fault) != (conflict.line, &conflict.at_fault)) {

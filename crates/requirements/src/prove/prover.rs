@@ -11,21 +11,25 @@ use super::rule_search::{BestSoFar, ClauseFindings, DemandFindings, Purpose, Rul
 use super::{CompiledRules, Conflict, Proof, Proved, blame, sentence, unspecified};
 use crate::rule::Condition;
 
-/// The most steps that one search spends on finding a smaller run than its first.
+/// After a search has found a run, it keeps looking for a shorter one. Once it has taken this many steps, it stops with
+/// the best so far.
 const MAX_STEPS_FOR_SMALLER_RUNS: usize = 20_000;
-/// The most other broken rules that a search tries to keep its run from breaking.
+/// A search prefers an example run that does not also break other rules that are known to be broken. It considers this
+/// many of them, and ignores the rest.
 const MAX_OTHER_CONFLICTS: usize = 24;
 
-/// What a proof has to go by besides the workflow, and what is wanted of it.
+/// The inputs to `prove` besides the rules and their workflow: existing test cases, and whether to find example runs.
 #[derive(Clone, Copy, Default)]
 pub struct Evidence<'a> {
-    /// The settings of existing cases. A rule that one of them breaks is a conflict, whatever a search says.
+    /// The settings of existing test cases. If the run of one breaks a rule, the rule is reported as broken, whatever a
+    /// search says.
     pub cases: &'a [Setting],
     /// Whether to seek runs on each side of each threshold, for drafts.
     pub wants_examples: bool,
 }
 
-/// Finds the state of each requirement, and the runs that are worth a draft.
+/// Decides for each requirement whether it holds, is broken or is unknown, and finds example runs from which to draft
+/// test cases.
 pub fn prove(rules: &CompiledRules, evidence: Evidence) -> Proof {
     let mut space = SearchSpace::with_named_texts(rules.workflow, rules.named_texts.clone());
     let mut known = evidence.cases.to_vec();
@@ -81,8 +85,8 @@ pub fn prove(rules: &CompiledRules, evidence: Evidence) -> Proof {
     Proof { requirements, examples, unspoken: unspecified::unspoken(&space, rules) }
 }
 
-/// The function nodes whose code is only a placeholder, as is shown by a branch that no run takes unless they are
-/// mocked.
+/// The function nodes whose code seems to be a stub, such as one that returns a constant. They are recognised by some
+/// branch that runs take only when the function is mocked.
 fn functions_that_stand_in(space: &SearchSpace) -> Vec<NodeId> {
     let workflow = space.workflow;
     let is_a_function =
@@ -116,7 +120,8 @@ struct Prover<'a> {
 }
 
 impl Prover<'_> {
-    /// Runs the searches for every clause. For each clause that is neither broken nor proved, gives the reason.
+    /// Runs the searches for every rule, and stores the results in `findings`. Returns, for each rule, the reason if it
+    /// could be neither proved nor shown to be broken.
     fn settle(mut self, findings: &mut [ClauseFindings], wants_examples: bool) -> Vec<Option<String>> {
         let rules = self.rules;
         let mut doubts: Vec<_> =
@@ -144,13 +149,15 @@ impl Prover<'_> {
         doubts
     }
 
-    /// Seeks any run that breaks the clause. If the search is incomplete, gives the reason.
+    /// Searches for any run that breaks the rule at index `clause`. If the search can neither find one nor prove that
+    /// there is none, returns the reason.
     fn seek_a_breach(&mut self, clause: usize, findings: &mut ClauseFindings) -> Option<String> {
         if self.rules.clauses[clause].derived || findings.is_broken() {
             return None;
         }
         let (rules, space, allowance) = (self.rules, self.explorer.space, &mut self.budgets.rule);
-        // Watching a clause's exceptions makes more states, so the clause is first proved as if it had none.
+        // Tracking a rule's exceptions makes the search larger, so first try to prove that no run breaks the rule even
+        // without them.
         let alone = WatchList::of(rules, [clause]);
         let mut search = RuleSearch::new(rules, space, &alone, clause, Purpose::Breach, findings);
         if self.explorer.prove(&mut search, allowance).is_some() {
@@ -164,7 +171,8 @@ impl Prover<'_> {
         } else {
             self.explorer.find_witness(&mut search, allowance)
         };
-        // The first breach may not be the plainest, and does not know of the other conflicts.
+        // The first violating run may not be the simplest, and may break other rules too. Reset the best run, so that a
+        // later search chooses one afresh.
         findings.demands.iter_mut().for_each(|finding| finding.breach = BestSoFar::default());
         match answer {
             Answer::Found | Answer::Impossible(_) => None,
@@ -172,8 +180,8 @@ impl Prover<'_> {
         }
     }
 
-    /// Seeks runs for a purpose. Where they can, the runs keep the other clauses that are `broken`. Up to `steps` steps
-    /// go into finding smaller runs.
+    /// Searches for the runs that `purpose` describes, for the rule at index `clause`. It prefers runs that do not also
+    /// break the rules listed in `broken`, and keeps looking for shorter runs for up to `nodes` steps.
     fn seek_runs(
         &mut self,
         clause: usize,
@@ -203,7 +211,8 @@ impl Prover<'_> {
     }
 }
 
-/// For a clause that no run breaks, why no run was seen to keep one of its demands either.
+/// A rule that no run breaks is proved only if each of its demands is also exercised by some run. If one was not, this
+/// returns the reason for the user.
 fn why_untested(rules: &CompiledRules, clause: usize, findings: &ClauseFindings, answer: &Answer) -> Option<String> {
     let (demand, finding) =
         rules.clauses[clause].demands.clone().zip(&findings.demands).find(|(_, finding)| !finding.is_kept)?;

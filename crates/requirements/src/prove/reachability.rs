@@ -1,11 +1,13 @@
-//! What the workflow's graph says of the nodes that rules name, whatever the data.
+//! Answers questions about the workflow's graph, such as whether a step can lead to a node. Branch conditions are
+//! ignored.
 
 use std::sync::{Arc, OnceLock};
 
 use everypath_core::expr::{Concrete, Kinds, Number, Schema, Term, TermOrigin, Time, Unit, Value, evaluate};
 use everypath_core::workflow::{Action, Cause, Graph, NodeId, RunStatus, Status, StepId, Workflow};
 
-/// The most steps between the one that settles how a visit ends and the one that leaves the node.
+/// How many steps `mishap_after` looks ahead for the step that leaves the node. If it is not among them, no mishap is
+/// reported.
 const STEPS_TO_LEAVE: usize = 12;
 
 pub(super) struct Reachability<'w> {
@@ -13,7 +15,7 @@ pub(super) struct Reachability<'w> {
     pub graph: Graph,
     /// The steps of each node.
     steps: Vec<Vec<StepId>>,
-    /// Whether each node holds other nodes.
+    /// For each node, whether other nodes are nested in it, as in a subprocess.
     is_parent: Vec<bool>,
     distances: Vec<OnceLock<Vec<u32>>>,
     successes: Vec<OnceLock<Vec<StepId>>>,
@@ -40,7 +42,7 @@ impl<'w> Reachability<'w> {
         status.is_bad() && self.workflow[node].mock.replies().is_some() && !is_handed_on
     }
 
-    /// The node that this step ends with a mishap, and how.
+    /// If this step leaves a node with a mishap, such as a timeout, returns the node and its status.
     pub fn mishap_at(&self, step: StepId) -> Option<(NodeId, Status)> {
         let (Action::Leave { status, .. }, Some(node)) = (&self.workflow[step].action, self.workflow[step].node) else {
             return None;
@@ -48,7 +50,8 @@ impl<'w> Reachability<'w> {
         self.is_mishap(node, *status).then_some((node, *status))
     }
 
-    /// The mishap with which the visit ends, if it goes straight on from this step.
+    /// The mishap, such as a timeout, with which the current node is bound to end after this step. Returns `None` if it
+    /// ends well, or if a branch comes first.
     pub fn mishap_after(&self, step: StepId) -> Option<(NodeId, Status)> {
         let workflow = self.workflow;
         let after = std::iter::successors(Some(step), |step| workflow[*step].next).take(STEPS_TO_LEAVE);
@@ -83,7 +86,8 @@ impl<'w> Reachability<'w> {
         self.successes[node.0].get_or_init(|| self.successes_from(self.steps_of(node), &[]))
     }
 
-    /// Whether a run can go on from this node to success. One from which it cannot is part of a refusal or a failure.
+    /// Whether the graph has a path from this node to a successful end. A node without one belongs to the handling of a
+    /// refusal or a failure.
     pub fn is_onward(&self, id: &str) -> bool {
         self.workflow.find(id).is_some_and(|node| !self.successes_after(node).is_empty())
     }

@@ -1,5 +1,5 @@
-//! Records all that the watched rules need to know of a run so far. Two runs with the same record and the same future
-//! are judged alike.
+//! Records, event by event, the facts about a run that the rules ask about. Two runs with equal records that continue
+//! in the same way get the same verdict, which lets a search merge them.
 
 use everypath_core::engine::{Call, Ending, Event};
 use everypath_core::expr::Value;
@@ -14,22 +14,27 @@ use crate::rule::{Condition, Effect, FieldName, VisitState};
 pub(super) struct Record<'a> {
     pub rules: &'a CompiledRules<'a>,
     pub watch: &'a WatchList,
-    /// For each watched node state, whether the run has been in it.
+    /// For each pair of a node and a state in `watch.states`, such as `pay failed`, whether that has happened in the
+    /// run.
     seen: Vec<bool>,
     demand_states: Vec<DemandState>,
     values: Vec<Value>,
-    /// For each watched field, its value in a reply whose visit has not ended. It moves to `values` when the visit
-    /// ends.
+    /// For each field in `watch.fields`, its value in the reply of a node that has been called but has not finished
+    /// yet. It moves to `values` when the node finishes.
     pending: Vec<Value>,
-    /// For each `needs ... before` demand, whether it was met when the first of the nodes after `before` was entered.
+    /// For each demand like `needs cfo before pay`, whether `cfo` was satisfied when `pay` was first entered. It is
+    /// `Missing` until then.
     guards: Vec<Value>,
-    /// For each lookup, the reply that its first call would get.
+    /// For each node that fetches a fact from a service (`watch.lookups`), the reply that it would get if it were
+    /// called. It is `Missing` once the node has been entered.
     facts: Vec<Value>,
-    /// For each lookup, whether the run has skipped it.
+    /// For each node that fetches a fact from a service (`watch.lookups`), whether the run has moved past it without
+    /// calling it.
     skipped: Vec<bool>,
-    /// Whether there has been a mishap, after which a run may well do without a lookup.
+    /// Whether some node has had a mishap. After one, not calling a service for a fact no longer counts as skipping the
+    /// call.
     has_had_a_mishap: bool,
-    /// The list item in which the latest event happened, or 0 outside any.
+    /// Inside a for-each over a list, the id of the item for which the latest node ran. It is 0 outside such loops.
     item: u32,
     /// Whether some decision table has given null for plausible data.
     pub gap: Value,
@@ -40,24 +45,29 @@ pub(super) struct Record<'a> {
     pub is_cut_short: bool,
 }
 
-/// A view of a record that leaves out the facts which the run has not looked up.
+/// A view of a `Record` with only the data that the run really fetched. `Record` itself also supplies the replies that
+/// skipped calls would have got.
 pub(super) struct AsLookedUp<'r, 'a>(pub &'r Record<'a>);
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct DemandState {
-    /// The mishaps since the latest trigger of the demand's rule.
+    /// The mishaps since the last node event that the rule's condition mentions, or since the start if it mentions
+    /// none. A run that has any is exempt from effects like `does`.
     pub mishaps: Mishaps,
-    /// For `does`, this is 1 while the demand is met. For `at most`, it counts the visits. For
-    /// `approves automatically`, it counts the visits without an automatic approval.
+    /// A counter whose meaning depends on the effect. For `does`, it is 1 while the demand is met. For `at most`, it
+    /// counts the node's visits. For `approves automatically`, it counts the visits that were not approved
+    /// automatically.
     pub count: u32,
 }
 
-/// Where a run has had mishaps. A trigger in one item of a list does not make up for a mishap in another.
+/// Whether a run has had mishaps, and in which item of a for-each loop. An event in a rule's condition clears earlier
+/// mishaps, but one that happens for one item must not clear those of another.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Mishaps {
     #[default]
     None,
-    /// The mishaps were all in this list item, or with 0 outside any.
+    /// All the mishaps happened while a for-each loop handled the item with this id. The id 0 means outside any such
+    /// loop.
     In(u32),
     InSeveralItems,
 }
@@ -150,14 +160,15 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// The lookups that the run has skipped, each with the reply that it would have got.
+    /// The calls for a fact that the run should have made and did not, each as its node and the reply that it would
+    /// have got.
     pub fn skipped_lookups(&self) -> impl Iterator<Item = (NodeId, &Value)> {
         let lookups = self.watch.lookups.keys().copied().zip(&self.facts).zip(&self.skipped);
         lookups.filter(|(_, is_skipped)| **is_skipped).map(|(lookup, _)| lookup)
     }
 
-    /// Whether the condition of a `needs` effect is met. A fact that was not looked up can make it unmet, but cannot
-    /// meet it.
+    /// Whether the condition of a `needs` effect is met. If the run skipped a call for a fact, the condition must hold
+    /// both with and without the reply that the call would have got.
     pub fn meets(&self, need: &Condition) -> Value {
         if self.skipped.contains(&true) {
             Value::all([self.truth(need), AsLookedUp(self).truth(need)])
@@ -166,7 +177,8 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Whether a rule's condition is true, either with or without the facts that the run has not looked up.
+    /// Whether a rule's condition is true of the run. If the run skipped a call for a fact, it is enough that the
+    /// condition holds either with or without the reply that the call would have got.
     pub fn applies(&self, condition: &Condition) -> Value {
         if self.skipped.contains(&true) {
             Value::any([self.truth(condition), AsLookedUp(self).truth(condition)])
@@ -247,8 +259,8 @@ impl<'a> Record<'a> {
             match &rules.demands[*demand].effect {
                 Effect::Does { .. } | Effect::Ends(_) | Effect::EndsWith(..) | Effect::Sets(..) => {
                     match rules.clause_of(*demand).triggers.iter().find(|trigger| is_trigger(trigger)) {
-                        // A rule that is triggered by reaching a node applies however that node ends. Mishaps of other
-                        // nodes in the meantime still count.
+                        // If the rule's condition is only that this node is reached, the node's own failure does not
+                        // exempt the run from the rule. Nor does it clear the mishaps that other nodes have had since.
                         Some((Some(_), VisitState::Reached)) => {}
                         Some(_) => demand_state.mishaps = demand_state.mishaps.after_a_trigger_in(self.item),
                         None if is_mishap => demand_state.mishaps = demand_state.mishaps.and_one_in(self.item),
@@ -287,13 +299,15 @@ impl<'a> Record<'a> {
         self.has_been(Some(node), VisitState::Reached)
     }
 
-    /// What is recorded for a demand, with its entry in `guards`, which is `Missing` until a guarded node is entered.
+    /// What has been recorded for a demand. For one like `needs cfo before pay`, the second value says whether it was
+    /// met on entering `pay`, and is `Missing` until then.
     pub fn state_of(&self, demand: usize) -> (DemandState, &Value) {
         let at = self.watch.demands.get_index_of(&demand).expect("only watched demands are judged");
         (self.demand_states[at], &self.guards[at])
     }
 
-    /// The conditions on the input alone that must be true for the clause to apply.
+    /// The parts of the rule's condition that depend only on the run's input, and must all be true for the rule to
+    /// apply.
     pub fn input_conditions(&self, clause: usize) -> impl Iterator<Item = Value> {
         let is_input = |name: &&FieldName| self.watch.fields.get(*name).is_some_and(|it| it.0 == FieldOrigin::Input);
         let is_of_input =
@@ -306,7 +320,8 @@ impl<'a> Record<'a> {
     /// symbolic.
     pub fn contents(&self) -> (impl std::hash::Hash, impl Iterator<Item = &Value>) {
         let values = self.values.iter().chain(&self.pending).chain(&self.guards).chain(&self.facts).chain([&self.gap]);
-        // It matters only whether a mishap was in the current list item, and not which other item it was in.
+        // The id of the for-each item that had a mishap is not hashed, only whether it is the current item, so that
+        // more search states can be merged.
         let places = [Mishaps::None, Mishaps::In(0), Mishaps::In(self.item)];
         let demand_states: Vec<_> = self
             .demand_states
@@ -316,8 +331,8 @@ impl<'a> Record<'a> {
         ((&self.seen, demand_states, &self.skipped, self.has_had_a_mishap), values)
     }
 
-    /// Whether the clause may apply to some run that goes on from here; `false` is certain. A node is `ahead` if a
-    /// token is in it or can come to it.
+    /// Whether the rule's condition can still become true as this run continues. `false` is certain, and `true` means
+    /// maybe. `ahead` says whether the run is in a node or can still reach it.
     pub fn may_apply(&self, clause: usize, ahead: &impl Fn(&str) -> bool) -> bool {
         conjuncts(&self.rules.clauses[clause].applies).iter().all(|part| match part {
             Condition::Node(node, state) => {
@@ -329,7 +344,7 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// Whether some run that goes on from here may fail to meet the demand; `false` is certain.
+    /// Whether this run can still end up violating the demand. `false` is certain, and `true` means maybe.
     pub fn may_break(&self, demand: usize, ahead: &impl Fn(&str) -> bool) -> bool {
         let may_reach = |node: &String| self.has_reached(node) || ahead(node);
         let (DemandState { count, .. }, guard) = self.state_of(demand);

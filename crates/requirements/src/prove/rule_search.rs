@@ -1,4 +1,5 @@
-//! Guides a search by one rule: it judges each run, and keeps the best runs that break, keep or illustrate the rule.
+//! Steers a search through the workflow's runs for one rule. It checks each finished run against the rule, and saves
+//! the best runs that break it or serve as examples of it.
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash};
@@ -21,7 +22,8 @@ use super::record::Record;
 use super::{CompiledRules, FinishedRun};
 use crate::rule::Effect;
 
-/// How many symbolic runs may fail to give a witness before the search stops trying for the same purpose.
+/// A search may find a promising path, and then fail to produce an input and mocks that really follow it. After this
+/// many such failures for one demand or example, further paths are not tried for it.
 const MAX_FAILED_WITNESSES: usize = 12;
 
 /// What a search for one rule seeks.
@@ -29,28 +31,30 @@ const MAX_FAILED_WITNESSES: usize = 12;
 pub(super) enum Purpose {
     /// Any run that breaks the rule.
     Breach,
-    /// For each demand, the simplest run that breaks it or else one that keeps it, and a run for each exception.
+    /// Runs that back up the verdict: for each demand, the simplest run that breaks it or else one that obeys it, and a
+    /// run for each rule that is an exception to it.
     Evidence,
-    /// Runs that meet the rule's example goals.
+    /// Runs from which to draft test cases, such as one on each side of each threshold in the rule.
     Examples,
 }
 
-/// How far a run falls short of the ideal one. Less is better, and earlier fields count first.
+/// A score by which candidate example runs are ranked. Lower is better, and the fields are compared in order.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Shortfall {
-    /// The position of the first of the goal's `edges` that the run meets, or their number if it meets none.
+    /// How far the run is from the rule's threshold, as the index of the first condition in `ExampleGoal::edges` that
+    /// it meets. It is 0 right at the threshold, and the list's length if it meets none.
     pub edge: usize,
     is_uninformative: bool,
     crashes: bool,
-    /// The number of mishaps, counted here only for a run that breaks the rule. It outranks `others_broken`, since a
-    /// mishap that hides another conflict does not make a run better.
+    /// The number of mishaps, counted here only for a run that breaks the rule. It is compared before `others_broken`,
+    /// so that a run is not preferred just because a failure stops it before it can break another rule.
     mishaps: u32,
     others_broken: usize,
     /// The run's size: its number of mishaps, and then its number of visits.
     size: u64,
 }
 
-/// The best run so far for one purpose.
+/// The best run found so far for one broken demand or one wanted example, with its score.
 #[derive(Clone, Default)]
 pub(super) struct BestSoFar {
     pub found: Option<(Shortfall, Setting)>,
@@ -74,20 +78,21 @@ pub(super) struct DemandFindings {
     pub is_applied: bool,
     pub is_kept: bool,
     pub breach: BestSoFar,
-    /// A run that breaks the demand, to fall back on until the simplest has been sought.
+    /// Some run that breaks the demand. It is reported if no simpler one is found later.
     pub any_breach: Option<Setting>,
-    /// The demands that excuse some run which breaks this demand.
+    /// The demands of other rules that override this one in some run which would otherwise break it.
     pub excused_by: BTreeSet<usize>,
-    /// The demands that seemed to excuse such a run in an approximate search.
+    /// Like `excused_by`, but found by an approximate search, which includes runs that may not really exist. These
+    /// still need confirming.
     pub perhaps_excused_by: BTreeSet<usize>,
 }
 
-/// What the searches have shown of one clause.
+/// What the searches have found out about one rule.
 pub(super) struct ClauseFindings {
-    /// The findings for each of the clause's demands, in order.
+    /// The findings for each of the rule's demands, in order.
     pub demands: Vec<DemandFindings>,
     pub example_goals: Vec<(ExampleGoal, BestSoFar)>,
-    /// Whether no run breaks the clause, even if no other rule excuses it.
+    /// Whether it is proved that no run breaks the rule even when exceptions made by other rules are ignored.
     pub needs_no_exceptions: bool,
 }
 
@@ -126,9 +131,11 @@ pub(super) struct RuleSearch<'a> {
     clause: usize,
     purpose: Purpose,
     findings: &'a mut ClauseFindings,
-    /// The demands of other requirements that are known to be broken. A run is better for keeping them.
+    /// The demands of other requirements that some run is known to break. The search prefers runs that do not break
+    /// them as well.
     pub broken: Vec<usize>,
-    /// A search that has what it needs goes on for smaller runs until it has taken this many steps.
+    /// After finding the runs that it needs, the search keeps looking for shorter ones until it has taken this many
+    /// steps in all.
     pub steps_for_smaller_runs: usize,
     /// The nodes that the rule names.
     named: Vec<NodeId>,
@@ -177,8 +184,8 @@ impl<'a> RuleSearch<'a> {
         }
     }
 
-    /// Whether some run that goes on from here may be of use: the rule must apply to it, and it must break the rule if
-    /// a breach is sought.
+    /// Whether the current partial run is worth continuing. It is if the rule can still apply to it and, when the
+    /// search wants a violation, it can still break the rule.
     fn is_promising(&self, state: &mut SearchState) -> bool {
         let (record, machine) = (&self.at.record, state.machine);
         let ahead = |id: &str| machine.positions().any(|step| self.rules.reachability.leads_to(step, id));
@@ -194,7 +201,8 @@ impl<'a> RuleSearch<'a> {
             })
     }
 
-    /// Notes what a run shows of one demand. An error tells why the run has no witness, though it may break the demand.
+    /// Checks a finished run against one demand, and updates the findings. Returns an error if the run may break the
+    /// demand, but no concrete input and mocks were produced to confirm that.
     fn judge(&mut self, state: &mut SearchState, run: &FinishedRun, demand: usize) -> Result<(), Obstacle> {
         let (rules, size) = (self.rules, self.cost());
         let finding = &mut self.findings.demands[demand - rules.clauses[self.clause].demands.start];
@@ -224,7 +232,8 @@ impl<'a> RuleSearch<'a> {
         if !finding.breach.is_beaten_by(least) {
             return Ok(());
         }
-        // Prefer a run that breaks no other requirement, since its case passes as soon as this conflict is corrected.
+        // Prefer a run that breaks no other requirement, so that the test case drafted from it passes as soon as this
+        // one fault is fixed.
         let unavoidable = self
             .broken
             .iter()
@@ -276,7 +285,7 @@ impl<'a> RuleSearch<'a> {
     }
 }
 
-/// The record of a symbolic run that has not begun.
+/// The empty `Record` with which a search starts, in which the input and the replies are terms that are not chosen yet.
 pub(super) fn start_of<'a>(
     rules: &'a CompiledRules<'a>,
     watch: &'a WatchList,
@@ -300,8 +309,8 @@ fn is_sure(solver: &mut Solver, condition: &Value) -> bool {
     is_sure
 }
 
-/// The values that a case sets and the rules name, but whose type the workflow does not declare. Each comes with the
-/// kinds that the vocabulary infers for it.
+/// The values of the input and reply fields that the rules mention and that have no declared type. Each comes with the
+/// types inferred from how the workflow uses it.
 fn undeclared(run: &FinishedRun) -> impl Iterator<Item = (Value, Kinds)> {
     let fields = run
         .record
@@ -314,8 +323,8 @@ fn undeclared(run: &FinishedRun) -> impl Iterator<Item = (Value, Kinds)> {
         .filter(|(value, _)| Kinds::JSON.within(value.kinds()))
 }
 
-/// A witness for a symbolic run, checked by replaying it to see that `shows` is still true. It has a mock for each
-/// lookup that the run skips.
+/// Turns a run found by the search into a concrete input and mocks, and replays them to check that `shows` is still
+/// true. If the run skips a call for a fact that a rule mentions, a mock for that call is included too.
 pub(super) fn witness(
     state: &mut SearchState,
     run: &FinishedRun,
@@ -359,7 +368,8 @@ impl<'a> Guide for RuleSearch<'a> {
         let entries =
             rules.reachability.entries(watched.iter().flatten().map(|node| rules.workflow[*node].id.as_str()));
         let data = watch.sources(rules).into_iter().chain(reads.iter().map(|(_, expr)| expr.clone())).collect();
-        // A rule speaks of what the workflow computes, and of the data that each node is known to give.
+        // Rules are proved for the workflow's real code and for replies of the shape that each node is known to give.
+        // So runs that mock that code, or use replies of other shapes, are left out.
         let covers = Freedoms::ALL - Freedoms::MOCKED_CODE - Freedoms::UNGUESSED;
         Question {
             covers,
@@ -411,7 +421,8 @@ impl<'a> Guide for RuleSearch<'a> {
     fn finish(&mut self, state: &mut SearchState, ending: Ending) -> NextMove {
         self.follow(state);
         let Some(run) = FinishedRun::of(Record::clone(&self.at.record), &ending) else { return NextMove::Back };
-        // A requirement that compares an amount does not speak of a run in which the amount is a word.
+        // Ignore runs in which a field without a declared type has the wrong type. A rule about `amount > 50` says
+        // nothing about a run in which `amount` is a text.
         let is_well_typed = Value::all(undeclared(&run).map(|(value, kinds)| value.is(kinds | Kinds::MISSING)));
         if state.solver.assume(&is_well_typed, Assumption::Goal) == Feasibility::Impossible
             || ending.is_crash() && !state.assume_a_plausible_crash()
@@ -447,8 +458,8 @@ impl<'a> Guide for RuleSearch<'a> {
         if self.steps_for_smaller_runs == 0 { 0 } else { u64::from(self.at.mishaps) << 32 | u64::from(self.at.visits) }
     }
 
-    /// The bound on passes through a loop. Breaking `at most` takes one pass more than it allows, and leaving the loop
-    /// another.
+    /// How many times the search may go round a loop. For a rule with `at most N times`, it is at least N + 2: one
+    /// extra pass to break the rule, and another to leave the loop.
     fn passes(&self, bound: u32) -> u32 {
         let effects = self.rules.clauses[self.clause].rule.effects.iter();
         effects

@@ -1,4 +1,5 @@
-//! Finds a run for a scenario: someone says what is special about it, and the solver finds the rest.
+//! Finds a run for a scenario, which is a partial description such as "a large claim whose payment fails twice". The
+//! solver fills in the rest of the input and the mocks.
 
 use everypath_core::case::Setting;
 use everypath_core::engine::Ending;
@@ -22,8 +23,8 @@ pub struct Scenario {
     /// A rule whose condition the run has to meet. Its effects, if any, are what is expected, and do not steer the
     /// search.
     pub rule: Rule,
-    /// For some outside nodes, the status of each call in turn. `success` stands for the node's own status for going
-    /// well.
+    /// For some mocked nodes, the node's id and the status that each successive call should return. `success` stands
+    /// for the node's own word for a good result, such as `approved`.
     pub calls: Vec<(String, Vec<String>)>,
 }
 
@@ -34,8 +35,8 @@ impl Scenario {
         CompiledRules::new(workflow, [Entry::new("", &self.name, reading, Author::Person, String::new())])
     }
 
-    /// Finds the smallest run that fits the scenario, or the one most `like` another. It comes with notes on the wanted
-    /// calls that it does not make.
+    /// Finds the smallest run that fits the scenario or, if `like` is given, the one closest to that setting. Also
+    /// returns a message for each node that is called fewer times than the scenario asks.
     pub fn find_run(
         &self,
         space: &SearchSpace,
@@ -56,7 +57,8 @@ impl Scenario {
             state.solver.assume_if_possible(&fits(&run), Assumption::Goal).then(|| witness(state, &run, fits).ok())?
         };
         let mut via = rules.watch.nodes(rules).map_or_else(|| workflow.node_ids().collect(), Vec::from_iter);
-        // What is expected of the run does not steer it.
+        // Do not steer the search towards nodes that only the rule's effects name. The effects are the expected result,
+        // which the run is meant to test.
         let asked = &rules.clauses[0].applies;
         via.retain(|node| {
             !self.rule.effects.iter().flat_map(|effect| effect.nodes()).any(|id| workflow[*node].id == id)

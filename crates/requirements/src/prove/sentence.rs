@@ -1,4 +1,4 @@
-//! Puts into words a run and what is wrong with it.
+//! Writes the English messages that describe a run and how it breaks a rule.
 
 use everypath_core::expr::Relation;
 use everypath_core::expr::Value;
@@ -16,7 +16,8 @@ use crate::rule::{Condition, Effect, FieldName, Operand, VisitState, length_of_t
 const BAD_STATES: [VisitState; 4] =
     [VisitState::Rejected, VisitState::Failed, VisitState::TimedOut, VisitState::Withdrawn];
 
-/// The sentence for a conflict, such as `When amount is 1000, the run succeeds without "Procurement approval".`
+/// The sentence that says how a run breaks a rule, such as `When amount is 1000, the run succeeds without "Procurement
+/// approval".`
 pub(super) fn breach(demand: usize, run: &FinishedRun, stepped: &SteppedRun, inputs: &[(&FieldName, Value)]) -> String {
     let (when, what) = (circumstances(demand, run, &stepped.mishaps(), inputs), what_goes_wrong(demand, run, stepped));
     if when.is_empty() {
@@ -154,7 +155,8 @@ fn lacking(what: &Condition, run: &FinishedRun) -> String {
     }
 }
 
-/// Says why no run keeps the demand. `is_sure` means that the search has seen every run.
+/// The message for a demand that no run was seen to exercise. `applied` says whether some run met the rule's condition,
+/// and `is_sure` whether the search covered every run.
 pub(super) fn why_never_kept(rules: &CompiledRules, demand: usize, applied: bool, is_sure: bool) -> String {
     let (clause, own) = (rules.clause_of(demand), &rules.demands[demand]);
     let none = if is_sure { "there is no run" } else { "no run was found" };
@@ -167,7 +169,7 @@ pub(super) fn why_never_kept(rules: &CompiledRules, demand: usize, applied: bool
     }
 }
 
-/// Why a rule that no run was found to break is not proved.
+/// The message for a rule that is left undecided: no run was found to break it, but `obstacle` prevented a proof.
 pub(super) fn unproved(obstacle: &Obstacle) -> String {
     match obstacle {
         Obstacle::Other(why) => why.replacen("there is no such run", "no run breaks it", 1),

@@ -1,4 +1,4 @@
-//! Finds the branches that no rule speaks of: what the workflow does though nobody asked for it.
+//! Finds the workflow's branches that no rule mentions, which are behaviour that no requirement asks for.
 
 use everypath_core::explore::SearchSpace;
 use everypath_core::expr::Text;
@@ -19,7 +19,7 @@ pub struct UnspecifiedBranch {
     pub line: Line,
 }
 
-/// The branches that no rule speaks of, among those that have a condition of their own or handle a mishap.
+/// The branches that no rule mentions. Only branches that have a written condition or handle a mishap are considered.
 pub(super) fn unspoken(space: &SearchSpace, rules: &CompiledRules) -> Vec<UnspecifiedBranch> {
     let workflow = rules.workflow;
     let preferences: Vec<PreferredBranches> =
@@ -53,7 +53,8 @@ pub(super) fn unspoken(space: &SearchSpace, rules: &CompiledRules) -> Vec<Unspec
         .collect()
 }
 
-/// Whether the arm asks about the rule's data, and sends runs where the rule wants them or keeps them from there.
+/// Whether a rule accounts for this arm of a decision: the arm tests the rule's fields (if it has any), and decides
+/// whether a run reaches what the rule demands or forbids.
 fn speaks_of(preferred: &PreferredBranches, space: &SearchSpace, decision: StepId, arm: &Arm) -> bool {
     let Action::Branch(arms) = &space.workflow[decision].action else { return false };
     let otherwise =
@@ -65,7 +66,8 @@ fn speaks_of(preferred: &PreferredBranches, space: &SearchSpace, decision: StepI
             || preferred.accepts_any_branch() && mentions.is_some())
 }
 
-/// Whether a rule asks about this mishap, or needs the approval that it withholds.
+/// Whether some rule mentions this mishap of the node. A rejection also counts as mentioned if a rule demands that
+/// node, as `needs manager` does.
 fn is_named(rules: &CompiledRules, node: NodeId, status: Status) -> bool {
     let id = rules.workflow[node].id.as_str();
     let asks = |(atom, _): (&Condition, bool)| match atom {

@@ -69,8 +69,8 @@ impl NameCheck<'_> {
         }
     }
 
-    /// Checks an effect's node and types. An effect may demand a text that the output never holds, since that may be
-    /// the very defect in the workflow.
+    /// Checks the node and the types in an effect. A demanded text is not checked against the values that the field is
+    /// known to take, since its absence may be the very bug that the rule should catch.
     fn effect(&mut self, effect: &Effect) {
         match effect {
             Effect::ApprovesAutomatically(node) | Effect::NeverAutomatically(Some(node)) => {
@@ -106,7 +106,8 @@ impl NameCheck<'_> {
         }
     }
 
-    /// The operand's type in words, if it is known. Arithmetic that cannot be done is reported on the way.
+    /// The operand's type for use in a message, such as `a number`, if it is known. Also reports invalid arithmetic
+    /// inside it, such as adding to a text or dividing by zero.
     fn type_in_words(&mut self, term: &Operand) -> Option<&'static str> {
         match term {
             Operand::Number(_) | Operand::Count(_) => Some(NUMBER),

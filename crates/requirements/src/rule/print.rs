@@ -96,8 +96,8 @@ impl Display for Condition {
 }
 
 impl Condition {
-    /// The condition in the rule language. If it is `needed`, it follows the keyword `needs`, where a node's bare name
-    /// means that the node is completed.
+    /// Prints the condition in the rule language. `needed` means that it follows the keyword `needs`, where `cfo
+    /// completed` is shortened to `cfo`.
     fn text(&self, needed: bool) -> String {
         let grouped = |part: &Self| match part {
             Self::All(_) | Self::Any(_) => format!("({})", part.text(needed)),

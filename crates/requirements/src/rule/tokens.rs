@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rust_decimal::Decimal;
 
-/// The most tokens in a rule: more than a person would read, and too few for the rule's tree to overflow the stack.
+/// A rule with more tokens than this is a syntax error. The limit keeps a deeply nested rule from overflowing the
+/// stack.
 const MAX_TOKENS: usize = 1000;
 const SIGNS: [&str; 16] = ["<=", ">=", "!=", "==", "<", ">", "=", "+", "-", "*", "/", "(", ")", "[", "]", ","];
 
@@ -19,7 +20,7 @@ pub struct SyntaxError {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token {
-    /// A bare word, which may be a keyword.
+    /// A word without quotes, dots or backticks, which may be a keyword.
     Word(String),
     /// A name with dots or backticks, which is never a keyword.
     Name(Vec<String>),

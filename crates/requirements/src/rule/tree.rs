@@ -40,7 +40,8 @@ pub enum Condition {
     Any(Vec<Condition>),
 }
 
-/// What a rule demands of the runs to which it applies.
+/// What a rule demands of the runs that meet its condition. Each effect *covers* only some of those runs: it is checked
+/// on them, and says nothing about the rest.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {
     /// `needs cfo before pay`, `needs days <= balance.remaining before book`, `needs manager or head`.
@@ -56,27 +57,32 @@ pub enum Effect {
     /// withdrawn. The trigger is the last visit that the rule's conditions ask about, or else the start. Up to and
     /// including the trigger anything may have happened.
     Does { nodes: Vec<String>, after: Vec<String> },
-    /// `never pay`, `never card_refund or store_credit`: none of the nodes is reached. This covers all runs.
+    /// `never pay`, `never card_refund or store_credit`: the run reaches none of the nodes. This is checked on every
+    /// run to which the rule applies.
     Never(Vec<String>),
-    /// `approves automatically at manager`: no person is asked there. This covers runs that reach the node.
+    /// `approves automatically at manager`: that approval is granted without asking a person. This is checked only on
+    /// runs that reach the node.
     ApprovesAutomatically(String),
-    /// `never approves automatically at manager`: the node, or with `None` every node, gives no automatic approval.
-    /// This covers all runs.
+    /// `never approves automatically at manager`: the node, or with `None` every node, never approves without asking a
+    /// person. This is checked on every run to which the rule applies.
     NeverAutomatically(Option<String>),
-    /// `ends rejected`: the run ends with this status. This covers the same runs as [`Effect::Does`].
+    /// `ends rejected`: the run ends with this status. As with [`Effect::Does`], a run is exempt if it has a mishap
+    /// after the events that the rule's condition mentions.
     Ends(RunStatus),
-    /// `never ends success`: the run does not end with this status. This covers all runs.
+    /// `never ends success`: the run does not end with this status. This is checked on every run to which the rule
+    /// applies.
     NeverEnds(RunStatus),
-    /// `ends with output.reason = "LATE"`: at the end the field has this value; having none breaks the rule. This
-    /// covers the same runs as [`Effect::Does`].
+    /// `ends with output.reason = "LATE"`: at the end the field has this value, and a missing field breaks the rule. As
+    /// with [`Effect::Does`], a run is exempt if it has a mishap after the events that the rule's condition mentions.
     EndsWith(FieldName, Operand),
-    /// `sets output.refund = total - 6.50`, `sets pay.input.amount <= 500`: a price, a rate, or a value sent to a node.
-    /// This covers the runs in which the field has a value at the end.
+    /// `sets output.refund = total - 6.50`, `sets pay.input.amount <= 500`: a computed value, or one sent to a node,
+    /// satisfies this comparison. This is checked on runs in which the field has a value at the end.
     Sets(FieldName, Relation, Operand),
-    /// `does rework at most 1 time`: the node is entered no more often than that. This covers all runs.
+    /// `does rework at most 1 time`: the node is entered no more often than that. This is checked on every run to which
+    /// the rule applies.
     AtMost { node: String, times: u32 },
-    /// `waits 3 days at manager`: the node's time limit, or a delay's length, is exactly this. This covers runs that
-    /// reach the node. A node whose limit is not a known constant does not break the rule.
+    /// `waits 3 days at manager`: the node's time limit, or a delay's length, is exactly this. This is checked only on
+    /// runs that reach the node, and only if the limit is a known constant.
     Waits { node: String, seconds: u64 },
 }
 

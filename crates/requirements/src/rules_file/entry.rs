@@ -1,4 +1,5 @@
-//! An entry of the rules file: what one requirement was read as, and who read it.
+//! An entry of the rules file: the rules made from one requirement, and whether a person, a model or the built-in
+//! parser made them.
 
 use std::fmt::Write;
 
@@ -18,13 +19,13 @@ pub enum Reading {
     Unmatched(String),
     /// The requirement is about something that no run can show, such as speed, looks or contract terms.
     NotBehaviour(String),
-    /// No reader made a trustworthy rule of the requirement.
+    /// Neither the built-in parser nor a model could turn the requirement into a trustworthy rule.
     Unread(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Author {
-    /// Someone wrote or changed the entry, so no reader replaces it.
+    /// A person wrote or edited the entry, so it is never overwritten when the requirements are read again.
     Person,
     BuiltIn,
     Model(String),
@@ -33,14 +34,15 @@ pub enum Author {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
     pub id: String,
-    /// The requirement as it was worded when it was read.
+    /// The requirement's text at the time when its rules were made, kept to detect later changes to the document.
     pub text: String,
     pub reading: Reading,
-    /// A part of the requirement that the rules do not cover. Such rules can show a conflict, but not that the
-    /// requirement holds.
+    /// A part of the requirement that the rules do not cover. If there is one, the requirement can be shown to be
+    /// broken, but is never reported as proved.
     pub left_out: Option<String>,
     pub author: Author,
-    /// A digest of all that the reader was shown.
+    /// A hash of everything that the parser or model was given to make these rules. If it changes, the rules are out of
+    /// date.
     pub asked: String,
     /// Where the entry starts in the file, or 0 if it is not saved yet.
     pub line: Line,
@@ -53,7 +55,8 @@ impl Reading {
         if let Self::Rules(rules) = self { rules } else { &[] }
     }
 
-    /// For a reading without rules, the word after `state:` in the file, and the reason.
+    /// If the requirement has no rules, returns the value of its `state:` key in the rules file, such as `unmatched`,
+    /// and the reason.
     pub fn state(&self) -> Option<(&'static str, &str)> {
         match self {
             Self::Rules(_) => None,
@@ -63,7 +66,8 @@ impl Reading {
         }
     }
 
-    /// A hash of the reading. It is saved in the entry's stamp, to tell later whether a person has changed the reading.
+    /// A hash of the rules, or of the state if there are none. It is saved under the entry's `stamp:` key, so that a
+    /// mismatch later shows that a person has edited the entry.
     pub(super) fn digest(&self) -> String {
         let rules: Vec<String> = self.rules().iter().map(Rule::to_string).collect();
         digest(&[self.state().map_or("", |(word, _)| word), &rules.join("\n")])

@@ -1,4 +1,5 @@
-//! Reads, updates and writes the rules file. Entries that no reader replaces are written back as they were typed.
+//! Parses, updates and writes the rules file. Entries that have not changed keep their original formatting and
+//! comments.
 
 use everypath_core::source::{Line, Problem, Yaml};
 use indexmap::IndexMap;
@@ -23,7 +24,7 @@ pub struct RulesFile {
     header: Option<String>,
 }
 
-/// A requirement whose document no longer says what its rules were read from.
+/// A requirement whose text in the document has changed or gone since its rules were made.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reworded<'a> {
     pub id: &'a str,
@@ -97,7 +98,8 @@ impl RulesFile {
         Ok(file)
     }
 
-    /// Gives each entry its own lines and the comments above it, if the list is laid out as `render` lays it out.
+    /// Stores in each entry its original lines, with the comments above it, so that it can be written back unchanged.
+    /// This is done only if the list is indented the way `render` indents it.
     fn keep_as_typed(&mut self, lines: &[&str]) {
         let is_comment = |line: &&&str| line.trim_start().starts_with('#');
         let opens_entry = |entry: &Entry| {
@@ -152,7 +154,8 @@ impl RulesFile {
         }
     }
 
-    /// Replaces an entry's reading with a person's, and keeps its comments. Returns `false` if no entry has this id.
+    /// Replaces an entry's rules with a person's correction, and keeps its YAML comments. Returns `false` if no entry
+    /// has this id.
     pub fn correct(&mut self, id: &str, reading: Reading) -> bool {
         let Some(entry) = self.entries.get_mut(id) else { return false };
         let typed = entry.written.take().unwrap_or_default();
@@ -162,7 +165,8 @@ impl RulesFile {
         true
     }
 
-    /// Takes over what a person has written in `other`, as in a copy of the file that was edited meanwhile.
+    /// Copies in the entries of `other` that a person wrote or edited. This keeps edits that were made to the file
+    /// after `self` was loaded.
     pub fn keep_edits_of(&mut self, other: Self) {
         self.entries.extend(other.entries.into_iter().filter(|(_, entry)| entry.author == Author::Person));
     }

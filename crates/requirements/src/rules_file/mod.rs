@@ -1,4 +1,5 @@
-//! `expense.rules.yaml`: what each requirement was read as, for people to correct and commit.
+//! The rules file, such as `expense.rules.yaml`, which stores the rules made from each requirement so that people can
+//! correct and commit them.
 
 mod entry;
 mod file;

@@ -15,7 +15,7 @@ const PASSES: usize = 2;
 pub(super) struct DataFlow<'a> {
     workflow: &'a Workflow,
     predecessors: Vec<Vec<StepId>>,
-    /// For each slot, what each step that writes it leaves there.
+    /// For each slot, the steps that write it, each with the inferred type of the value that it writes.
     written: FxHashMap<Slot, FxHashMap<StepId, InferredType>>,
     /// The undeclared fields that the workflow reads, each with the type that it is compared with.
     pub undeclared: BTreeMap<ValueOrigin, InferredType>,
@@ -154,7 +154,8 @@ impl<'a> DataFlow<'a> {
         }
     }
 
-    /// Notes that `value` has the type of `other`, unless a schema declares its type.
+    /// If `value` has no declared type, records that the input or reply fields it comes from have the type of `other`.
+    /// For example, `amount > 5` shows that `amount` is a number.
     fn note_type(&mut self, value: &InferredType, other: &InferredType) {
         if !Kinds::JSON.within(value.kinds) {
             return;
@@ -167,7 +168,7 @@ impl<'a> DataFlow<'a> {
         }
     }
 
-    /// What the nearest writes before `at` leave in `slot`.
+    /// The inferred type of `slot` at step `at`, merged from the last write to it on each path that leads there.
     fn read(&self, slot: Slot, at: StepId) -> InferredType {
         let initial = || {
             if slot == Workflow::INPUT {

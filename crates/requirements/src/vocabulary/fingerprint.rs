@@ -6,7 +6,8 @@ use super::names::{NamedField, NamedNode, Vocabulary};
 use crate::digest::digest;
 
 impl Vocabulary {
-    /// A hash that changes exactly when something that a reader sees changes.
+    /// A hash of the names, types and descriptions in the vocabulary. It changes whenever a model that turns
+    /// requirements into rules would be shown something different about the workflow.
     pub fn fingerprint(&self) -> String {
         let Self { title, fields, nodes, statuses } = self;
         let fields = fields.iter().map(field_text).collect::<Vec<_>>().join(", ");

@@ -10,7 +10,8 @@ use super::inferred_type::InferredType;
 use super::names::{FieldSource, NamedField, NamedNode, NodeKind, Vocabulary};
 use crate::rule::{FieldName, VisitState};
 
-/// The longest text that counts as a field's member. A longer one is a message, and may quote a threshold.
+/// A text constant longer than this is not listed among a field's possible values. It is probably a message, which
+/// could reveal one of the workflow's thresholds to the model.
 const LONGEST_MEMBER: usize = 40;
 
 impl Vocabulary {
@@ -38,8 +39,8 @@ impl Vocabulary {
     }
 }
 
-/// The vocabulary's entry for a node. A node that only routes has none: its name would give away the workflow's
-/// conditions, and requirements speak of what is done.
+/// The vocabulary's entry for a node, or `None` for a node that only chooses a route, such as a gateway. Its name
+/// (`Over 5000?`) would reveal the workflow's conditions to the model that writes rules.
 fn named_node(workflow: &Workflow, id: NodeId, actions: &[&Action]) -> Option<NamedNode> {
     let node = &workflow[id];
     let statuses = node.mock.replies().map(|replies| replies.statuses.as_slice()).unwrap_or_default();
@@ -76,8 +77,8 @@ fn named_node(workflow: &Workflow, id: NodeId, actions: &[&Action]) -> Option<Na
     })
 }
 
-/// The states that a node of this kind can be in. The node's own time limit and automatic approval are ignored, since
-/// those are for the rules to demand.
+/// The ways in which a node of this kind can end besides completing, such as timing out. Whether this node really has a
+/// time limit or automatic approval is ignored, so that a rule can demand one that is missing.
 fn states(node: &Node, kind: NodeKind) -> Vec<VisitState> {
     use VisitState::{AutoApproved, Failed, Rejected, TimedOut, Withdrawn};
     match kind {
@@ -170,7 +171,8 @@ fn field(workflow: &Workflow, home: &FieldSource, path: Vec<String>, inferred: &
         FieldSource::SentTo(node_id) => vec![node_id, "input"],
         FieldSource::Output => vec!["output"],
     };
-    // A copied field does not get its original's description, which would give away how the workflow is wired.
+    // A field that is a copy of another does not inherit its description, which would reveal the workflow's data flow
+    // to the model that writes rules.
     let is_original = inferred.sources.contains(&(home.clone(), path.clone()));
     let description = if is_original { inferred.description.clone() } else { String::new() };
     // Constants in a workflow may be addresses, ids or credentials, none of which a model should see.

@@ -6,7 +6,7 @@ use everypath_core::expr::{Kinds, Schema, Value};
 
 use super::names::{FieldKind, FieldSource};
 
-/// Fields nested deeper than this are in no vocabulary.
+/// Fields nested deeper than this are not tracked, so rules cannot name them.
 pub(super) const MAX_DEPTH: usize = 5;
 
 /// Where a value comes from: the input, reply or output that holds it, and the keys that lead to it there.
@@ -25,7 +25,7 @@ pub(super) struct InferredType {
     pub description: String,
     /// The inputs and replies that the value may be a copy of.
     pub sources: BTreeSet<ValueOrigin>,
-    /// Whether the value's sources may have fields that no schema lists.
+    /// Whether the input or reply that the value comes from may have more fields than its schema lists.
     pub extensible: bool,
 }
 

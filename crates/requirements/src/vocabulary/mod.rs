@@ -1,5 +1,5 @@
-//! What a reader of requirements may know of a workflow: its names and types, and never its conditions, numbers,
-//! examples or wiring.
+//! What the parser or model that turns requirements into rules may know of a workflow: its names and types. Its
+//! conditions, numbers, examples and connections are hidden, so that rules cannot copy its bugs.
 
 mod data_flow;
 mod fingerprint;
@@ -9,7 +9,7 @@ mod names;
 
 pub use names::{FieldKind, FieldSource, NamedField, NamedNode, NodeKind, Vocabulary};
 
-/// The vocabulary that the readers' tests share.
+/// The vocabulary of the sample workflow `fixtures/lettings.yaml`, which several tests use.
 #[cfg(test)]
 pub(crate) fn lettings() -> Vocabulary {
     let text = include_str!("../../fixtures/lettings.yaml");

@@ -9,7 +9,8 @@ pub struct Vocabulary {
     /// The workflow's name.
     pub title: String,
     pub fields: Vec<NamedField>,
-    /// The nodes, sorted by id, since their order in the file would give away how the workflow is wired.
+    /// The nodes, sorted by id, since their order in the file would reveal the workflow's flow to the model that writes
+    /// rules.
     pub nodes: Vec<NamedNode>,
     /// The statuses with which the workflow's runs can end.
     pub statuses: Vec<RunStatus>,
@@ -35,7 +36,8 @@ pub struct NamedField {
 pub enum FieldSource {
     /// The run's input: `amount`.
     Input,
-    /// The `output` of an outside node's reply, or what another node left as its output: `screen.match`.
+    /// The output of the node with this id, whether it is a service's reply or a value that the node computes:
+    /// `screen.match`.
     OutputOf(String),
     /// The input of the call to an outside node: `pay.input.amount`.
     SentTo(String),
@@ -68,14 +70,14 @@ pub struct NamedNode {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeKind {
-    /// A person approves or rejects.
+    /// A node at which a person approves or rejects.
     Approval,
-    /// A person supplies something.
+    /// A node at which a person supplies something, as by filling in a form.
     Input,
-    /// Another system is called or waited for.
+    /// A node that calls another system or waits for it.
     Action,
     Delay,
-    /// The workflow computes, stores or erases something itself.
+    /// A node in which the workflow computes, stores or erases something itself.
     Internal,
     End(RunStatus),
 }

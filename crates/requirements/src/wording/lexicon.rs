@@ -9,16 +9,17 @@ use super::words::{Class, Phrase, Quantity, Unit, Word, name_words};
 use crate::rule::Operand;
 use crate::vocabulary::{FieldKind, FieldSource, NamedField, NamedNode, NodeKind, Vocabulary};
 
-/// Words for amounts that describe a person's or a firm's means, rather than the case itself.
+/// Words in the names of fields that describe the applicant's finances. An amount such as `a loan of $5,000` is less
+/// likely to mean such a field, unless the sentence has that word too.
 const BACKGROUND: &str = "income salary balance limit budget turnover revenue debt remaining";
 
 pub struct Lexicon<'a> {
     pub vocabulary: &'a Vocabulary,
     pub fields: Vec<FieldWords<'a>>,
     pub(crate) nodes: Vec<NodeWords<'a>>,
-    /// For each stem, the positions of the nodes that have it in their id, name or description.
+    /// For each word stem, the indexes in `nodes` of the nodes that have it in their id, name or description.
     nodes_with: FxHashMap<String, Vec<usize>>,
-    /// What this workflow calls its cases: `claim`, `loan`.
+    /// The stems of the nouns for the thing that this workflow processes, such as `claim` or `loan`.
     subjects: FxHashSet<String>,
 }
 
@@ -27,7 +28,8 @@ pub struct NodeWords<'a> {
     id: Vec<String>,
     name: Vec<String>,
     description: Vec<String>,
-    /// The stems that set the node's name apart, without those that any requirement may use.
+    /// The stems of the distinctive words in the node's name, without those common to all requirements, such as `send`
+    /// or `approve`.
     key: Vec<String>,
 }
 
@@ -39,8 +41,8 @@ pub struct FieldWords<'a> {
     node_name: Vec<String>,
     members: Vec<Vec<Word>>,
     pub(crate) unit: Unit,
-    /// Whether the workflow computes the field itself. A condition on such a field would trust the very thing that is
-    /// under test.
+    /// Whether the workflow computes the field itself. Such fields are avoided in rules' conditions, since the
+    /// computation may be the very thing that is wrong.
     pub(crate) is_computed: bool,
 }
 
@@ -98,8 +100,8 @@ impl<'a> Lexicon<'a> {
         lexicon
     }
 
-    /// The nouns by which inputs and end nodes call the case, such as `parcel` in `Weight of the parcel` or
-    /// `Parcel refused`. A noun that also names a node or a field is left out.
+    /// Finds nouns for the thing that the workflow processes, such as `parcel` in an input described as `Weight of the
+    /// parcel` or an end node named `Parcel refused`. A noun that also names another node or a field is left out.
     fn described_things(&self) -> Vec<String> {
         let inputs =
             self.fields.iter().filter(|it| it.field.home == FieldSource::Input && it.field.kind != FieldKind::Boolean);
@@ -132,7 +134,8 @@ impl<'a> Lexicon<'a> {
             .collect()
     }
 
-    /// Whether the word is particular to a line of business, rather than part of the language of all requirements.
+    /// Whether the word is specific to a business, like `invoice`, rather than common to all requirements, like
+    /// `approve` or `request`.
     pub(crate) fn is_particular(&self, word: &Word) -> bool {
         !self.is_idle(word)
             && !word.has_class()
@@ -141,24 +144,26 @@ impl<'a> Lexicon<'a> {
             && word.meaning.is_none()
     }
 
-    /// Whether the word stands for the case, the system or its user, and so narrows nothing.
+    /// Whether the word is a general one for the thing being processed, the system or its user, such as `request` or
+    /// `customer`. Such a word adds no condition to a rule.
     pub fn is_generic(&self, word: &Word) -> bool {
         word.is_a(Class::Generic) || self.subjects.contains(&word.stem)
     }
 
-    /// Whether the word can be passed over without losing a condition or a demand.
+    /// Whether the parser can ignore the word without losing a condition or a demand, as it can `the`, `request` or
+    /// `make`.
     pub(crate) fn is_idle(&self, word: &Word) -> bool {
         !word.has_content() || self.is_generic(word) || word.is_a(Class::Light)
     }
 
-    /// Whether any node or field has the word.
+    /// Whether the word occurs in the name or description of any node or field, or in one of a field's enum values.
     pub(crate) fn knows(&self, word: &Word) -> bool {
         self.nodes_with.contains_key(&word.stem)
             || self.fields.iter().any(|field| field.has(word) || field.has_member(word))
     }
 
-    /// Whether one node or one field has every word of the phrase. End nodes, internal nodes, and results other than
-    /// numbers do not count.
+    /// Whether all the phrase's meaningful words occur in the name or description of a single node or field. End nodes,
+    /// internal nodes, and computed or output fields other than numbers are not considered.
     pub(crate) fn names_one_thing(&self, phrase: &[Word]) -> bool {
         let said = || phrase.iter().filter(|word| word.has_content() && !self.is_generic(word));
         self.nodes
@@ -221,8 +226,8 @@ impl<'a> Lexicon<'a> {
             });
             let by_words = self.overlap(field, phrase) + if in_working_days { 0.5 } else { 0.0 };
             let by_home = if field.field.home == FieldSource::Input && by_unit + by_words > 0.0 { 0.1 } else { 0.0 };
-            // A bare amount, as in `a loan of $5,000`, is the case's own. A sentence about an income or a balance names
-            // it.
+            // An amount such as `a loan of $5,000` usually means the amount requested. A field such as `income` or
+            // `balance` scores less unless the sentence names it.
             let is_background = field
                 .name
                 .iter()
@@ -238,7 +243,8 @@ impl<'a> Lexicon<'a> {
         ranked
     }
 
-    /// How strongly the phrase's words point at the field.
+    /// A score for how well the phrase's words match the field's name and description. Higher is better, and 0 means no
+    /// match.
     pub(crate) fn overlap(&self, field: &FieldWords, phrase: &[Word]) -> f64 {
         let weight = |word: &Word| match () {
             () if field.name.contains(&word.stem) && !self.is_generic(word) => 1.2,
@@ -291,7 +297,8 @@ impl<'a> Lexicon<'a> {
     }
 }
 
-/// How many words at the start of `phrase` spell the member: `change of mind` spells `changed_mind`.
+/// If `phrase` starts with the words of this enum value, returns how many words that takes. The match is loose: `change
+/// of mind` matches `changed_mind`.
 fn spelled_at(member: &[Word], phrase: &[Word]) -> Option<usize> {
     if let [only] = member
         && (!only.has_content() || only.is_a(Class::Negation) || only.is("other"))
@@ -361,7 +368,8 @@ impl<'a> FieldWords<'a> {
         self.members.iter().flatten().any(|part| part.stem == word.stem)
     }
 
-    /// The stems of the field's name and description, without those of the description that only name its node.
+    /// The stems of the words in the field's name and description. Words of the description that merely repeat the name
+    /// of the field's node are left out.
     pub(crate) fn own_words(&self) -> impl Iterator<Item = &String> {
         self.name.iter().chain(self.description.iter().filter(|stem| !self.node_name.contains(stem)))
     }

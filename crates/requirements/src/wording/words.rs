@@ -30,7 +30,7 @@ pub struct Word {
     pub quantity: Option<Quantity>,
     /// The comparison that the word makes, with a quantity (`at least $5`) or without one (`exceeds`).
     pub comparison: Option<Relation>,
-    /// The condition that the word stands for, if it is a term that the glossary defines by one.
+    /// If the word is a glossary term, the condition that defines it, such as `amount > 5000` for `large order`.
     pub(crate) meaning: Option<Condition>,
 }
 
@@ -70,7 +70,7 @@ pub(super) fn name_words(name: &str) -> Vec<Word> {
 }
 
 fn plain_words(text: &str) -> Vec<Word> {
-    // An id such as BR-01 or 3.1.2, and a date, are one word each, so that their digits are no quantity.
+    // An id such as BR-01 or 3.1.2, and a date, are one word each, so that their digits are not taken for a quantity.
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r"(?i:e\.g\.|i\.e\.)|\p{Lu}+(?:-\p{Lu}+)*-\d[\d.]*\b|\d+(?:\.\d+){2,}|\d{4}-\d\d-\d\d|\d+(?:,\d{3})*(?:\.\d+)?|\p{L}[\p{L}\d]*|[<>]=|\S";
         Regex::new(pattern).expect("a valid pattern")

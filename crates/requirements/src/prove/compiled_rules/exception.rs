@@ -1,5 +1,5 @@
-//! Decides which rules are exceptions to which. A rule excuses a run that breaks another only if it demands otherwise,
-//! and is not the more general of the two.
+//! Decides which rules are exceptions to which, as `urgent claims skip review` is to `claims need review`. A run may
+//! break rule A if it obeys a rule B that demands something incompatible, unless B applies to every run that A does.
 
 use std::sync::Arc;
 
@@ -13,14 +13,15 @@ use crate::prove::meaning::{Facts, kinds_of, part_of};
 use crate::rule::{Condition, Effect, FieldName, VisitState};
 use crate::vocabulary::{FieldKind, FieldSource, NodeKind};
 
-/// A demand that can be an exception to another.
+/// A demand that can override another: a run that obeys it is not reported for breaking the other.
 pub(in crate::prove) struct Excuser {
     pub demand: usize,
-    /// Whether the demand excuses only a run that does not succeed.
+    /// Whether the exception counts only for a run that ends without success, as when it demands that a request is
+    /// refused early.
     pub only_if_stopped: bool,
 }
 
-/// The way in which a possible exception opposes a demand.
+/// How one demand clashes with another to which it may be an exception.
 #[derive(Clone, Copy, PartialEq)]
 enum Opposition {
     /// The two demands cannot both be met.
@@ -31,7 +32,7 @@ enum Opposition {
     IfNarrower,
 }
 
-/// The demands of other clauses that can be exceptions to `own`.
+/// The demands of other rules that can override `own`, so that a run which obeys one of them may break `own`.
 pub(super) fn excusers(rules: &CompiledRules, own: &Demand) -> Vec<Excuser> {
     let mut scopes = None;
     let others = rules.demands.iter().enumerate().filter(|(_, other)| other.clause != own.clause);
@@ -101,7 +102,8 @@ fn needs_a_person(what: &Condition, node: &str) -> bool {
     what.atoms().contains(&(&Condition::Node(node.to_owned(), VisitState::Completed), true))
 }
 
-/// Whether all of `ends` are end nodes, while `node_ids` are other end nodes or lie on the way to another.
+/// Whether a demand to reach `ends` overrides a demand to reach `node_ids`. It does if `ends` are all end nodes, and
+/// `node_ids` are different end nodes or lead to a different one.
 fn is_cut_short(rules: &CompiledRules, node_ids: &[String], ends: &[String]) -> bool {
     let is_end = |id: &String| rules.vocabulary.node(id).is_some_and(|node| matches!(node.kind, NodeKind::End(_)));
     let is_other = |node: NodeId| ends.iter().all(|end| rules.workflow[node].id != *end);
@@ -113,8 +115,8 @@ fn is_cut_short(rules: &CompiledRules, node_ids: &[String], ends: &[String]) -> 
                 .any(|end| rules.workflow[*end].node.is_some_and(is_other)))
 }
 
-/// The runs to which each clause applies, going by the rules' words alone. The workflow's connections are ignored,
-/// since they may be at fault.
+/// Each rule's condition as a solver formula, used to ask whether two rules can apply to the same run. The workflow's
+/// connections are ignored, since they may be at fault.
 struct Scopes {
     solver: Solver,
     applies: Vec<Value>,
@@ -137,7 +139,8 @@ impl Scopes {
         !self.can_apply(inner, outer, false)
     }
 
-    /// Whether the clause `one` can apply while `other` does too (if `both`) or while it does not.
+    /// Whether some run can meet the condition of rule `one` while it also meets (if `both`) or does not meet (if not)
+    /// that of rule `other`.
     fn can_apply(&mut self, one: usize, other: usize, both: bool) -> bool {
         let other = if both { self.applies[other].clone() } else { self.applies[other].fails() };
         let mark = self.solver.mark();
@@ -147,7 +150,8 @@ impl Scopes {
     }
 }
 
-/// A symbolic run of any workflow with this vocabulary, in which all but the input is unconstrained.
+/// A stand-in for every possible run, used to compare rules' conditions. The input follows the workflow's schema, and
+/// the solver may freely choose other fields, how each node ends, and the final status.
 struct AnyRun<'a> {
     rules: &'a CompiledRules<'a>,
     input: &'a Value,
@@ -164,8 +168,8 @@ impl AnyRun<'_> {
         VisitState::Withdrawn,
     ];
 
-    /// A value that the solver may choose freely. `family` keeps the values for fields, node states and the run's
-    /// status apart.
+    /// A new variable that the solver may set freely. `family` keeps the variables' ids distinct: 0 is for fields, 1
+    /// for node states and 2 for the run's status.
     fn free(family: u32, index: usize, schema: Schema) -> Value {
         Term::root(TermOrigin { group: u32::MAX - family, index: index as u32 }, Arc::new(schema))
     }

@@ -1,5 +1,6 @@
-//! Decides when a run has skipped a lookup, which is a call that fetches a fact from a service. The fact is true
-//! whether or not the workflow asks, so a run does not meet a rule about it by skipping the call.
+//! Decides when a run has skipped a lookup, which is a call that fetches a fact, such as whether a customer is
+//! sanctioned. The fact holds whether or not the workflow asks, so `never pay a sanctioned customer` can be broken by a
+//! run that never makes the call.
 
 use everypath_core::workflow::{Graph, Mockable, NodeId};
 use rustc_hash::FxHashSet;
@@ -8,9 +9,10 @@ use super::CompiledRules;
 use crate::rule::Effect;
 use crate::vocabulary::NodeKind;
 
-/// The nodes that show a run to have skipped a lookup, if it enters one without having made the call: the outside nodes
-/// after the lookup on the way to success, and the nodes after it that a rule forbids or guards. There are none for a
-/// person's answer or a callback, which do not exist until they are asked for.
+/// The nodes that a run should enter only after calling `lookup`, so that entering one earlier means that the call was
+/// skipped. They are the later nodes that need a mock and lead to success, or that a rule names after `never` or
+/// `before`. The set is empty if `lookup` waits for a person or a callback, since that answer does not exist until it
+/// is asked for.
 pub(super) fn nodes_past(rules: &CompiledRules, lookup: NodeId) -> FxHashSet<NodeId> {
     let (workflow, reachability) = (rules.workflow, &rules.reachability);
     let kind = workflow[lookup].kind.to_lowercase();

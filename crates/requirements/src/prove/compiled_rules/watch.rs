@@ -10,19 +10,22 @@ use super::lookup::nodes_past;
 use crate::rule::{Condition, Effect, FieldName, VisitState};
 use crate::vocabulary::{FieldSource, NamedField};
 
-/// The demands, node states and fields that are recorded of a run. A record keeps its values in the same order.
+/// What to record during a run in order to check some rules: their demands, and the node states and fields that they
+/// mention. A `Record` stores its values in the same order as these lists.
 #[derive(Default)]
 pub(in crate::prove) struct WatchList {
     pub demands: IndexSet<usize, FxBuildHasher>,
     pub states: IndexSet<(Option<NodeId>, VisitState), FxBuildHasher>,
     pub fields: IndexMap<FieldName, (FieldOrigin, NamedField), FxBuildHasher>,
-    /// Each outside node that looks up a fact, with the nodes that show a run to have skipped it.
+    /// Each node that fetches a fact from a service, with the later nodes that a run should not enter without having
+    /// called it.
     pub lookups: IndexMap<NodeId, FxHashSet<NodeId>, FxBuildHasher>,
-    /// Whether some rule demands a value, which a decision table may withhold by giving null.
+    /// Whether some rule has a `sets` effect. If so, it is recorded when a decision table gives null, since the
+    /// demanded value may be missing for that reason.
     pub watches_gaps: bool,
 }
 
-/// Where in a run a watched field gets its value.
+/// Where in a run a field that a rule mentions gets its value.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::prove) enum FieldOrigin {
     Input,
@@ -33,7 +36,8 @@ pub(in crate::prove) enum FieldOrigin {
 }
 
 impl WatchList {
-    /// What must be recorded to judge these clauses. Only the clauses that are watched can excuse a run.
+    /// Lists what must be recorded during a run to check these rules. A rule that is not among them is not considered
+    /// as an exception either.
     pub fn of(rules: &CompiledRules, clauses: impl IntoIterator<Item = usize>) -> Self {
         let mut watch = Self::default();
 
@@ -78,7 +82,7 @@ impl WatchList {
         watch
     }
 
-    /// The nodes whose visits change a record, or `None` if a visit to any node may.
+    /// The nodes whose visits matter to the rules being checked, or `None` if all do, as for `any step rejected`.
     pub fn nodes(&self, rules: &CompiledRules) -> Option<FxHashSet<NodeId>> {
         let mut nodes: FxHashSet<NodeId> = self.states.iter().map(|(node, _)| *node).collect::<Option<_>>()?;
         nodes.extend(self.fields.values().filter_map(|(source, _)| match source {
@@ -92,7 +96,8 @@ impl WatchList {
         Some(nodes)
     }
 
-    /// Expressions that read the watched fields of the input and of replies.
+    /// Expressions that read the fields which the rules mention, for those fields that are in the run's input or in a
+    /// node's reply.
     pub fn sources(&self, rules: &CompiledRules) -> Vec<Expr> {
         let within = |whole: Expr, field: &NamedField| field.path.iter().fold(whole, |it, key| it.field(key.as_str()));
         let replies = |replier: NodeId| {
@@ -109,7 +114,8 @@ impl WatchList {
         self.fields.values().flat_map(of_field).collect()
     }
 
-    /// The workflow's expressions whose values end up in a record, each with its step.
+    /// The workflow's expressions that compute a field which the rules mention, such as `output.fee`, each with its
+    /// step.
     pub fn exprs(&self, rules: &CompiledRules) -> Vec<(StepId, Expr)> {
         let workflow = rules.workflow;
         let mut exprs = Vec::new();

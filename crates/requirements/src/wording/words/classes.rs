@@ -1,4 +1,5 @@
-//! The classes of words that carry a requirement's logic, whatever business it is about.
+//! Lists of English words grouped by their role in a requirement, such as negating, approving or failing. They are the
+//! same for every business.
 
 use std::sync::LazyLock;
 
@@ -12,11 +13,13 @@ pub enum Class {
     /// Articles, prepositions, auxiliaries and adverbs that change no meaning here.
     Grammar,
     Negation,
-    /// Words for the case, the system or the person whom it serves.
+    /// General nouns for the thing being processed, the system or its user, such as `request`, `platform` and
+    /// `customer`.
     Generic,
-    /// Verbs and nouns that say little without their object: one `raises` a ticket, a claim is `worth` $5.
+    /// Verbs and nouns that mean little by themselves, such as `raise` in `raise a ticket` or `worth` in `a claim worth
+    /// $5`.
     Light,
-    /// Verbs for moving a case on to someone, such as `route` and `escalate`.
+    /// Verbs for passing a request on to someone, such as `route` and `escalate`.
     Routing,
     Needing,
     Approving,
@@ -70,7 +73,8 @@ const STEMMED: [(Class, &str); 13] = [
 ];
 
 impl Word {
-    /// Whether the word belongs to the language of all requirements, rather than to one line of business.
+    /// Whether the word is on one of this file's lists of words common to all requirements, such as `not` or `approve`.
+    /// Articles and other grammar words are not counted.
     pub(crate) fn has_class(&self) -> bool {
         self.is_a(Class::Negation) || STEMMED.iter().any(|(class, _)| self.is_a(*class))
     }
@@ -86,8 +90,7 @@ impl Word {
     }
 }
 
-/// Leaves out the phrases that limit nothing: concessions (`however small`), examples, and references to other
-/// requirements.
+/// Removes side remarks that add no condition, such as `however small`, `for example ...` and `subject to clause 4`.
 pub(crate) fn without_asides(words: &[Word]) -> Vec<Word> {
     const CONCESSIONS: &str = "however small|however large|however low|however high|however short|however long|whatever|regardless|irrespective|no matter|\
         even if|even when|even where|even for|even though|whether or not|so that|in order to|for example|for instance|e.g.|notwithstanding|unlike|subject to clause|subject to section|\

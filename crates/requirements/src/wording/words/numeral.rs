@@ -52,7 +52,8 @@ fn spelled(words: &[Word]) -> Option<(Decimal, usize)> {
     Some((total.checked_add(group)?.into(), length))
 }
 
-/// How many words a number in brackets takes at the start of `words`, if it only repeats `value`.
+/// If `words` start with `value` repeated in brackets, like the `(30)` of `thirty (30) days`, returns how many words
+/// that takes. Otherwise returns 0.
 pub(super) fn repeated_in_brackets(words: &[Word], value: Decimal) -> usize {
     if words.opening("(").is_none() {
         return 0;

@@ -84,8 +84,8 @@ impl Quantity {
         }
     }
 
-    /// Every number that a correct rule might write for the quantity: in other units, as a fraction, or as a share that
-    /// is added or taken off.
+    /// Every number that a correct rule might write for the quantity. For `3 days` they include 3 and 72 (hours), and
+    /// for `10%` they include 10, 0.1, 1.1 and 0.9.
     pub(crate) fn spellings(self) -> Vec<Decimal> {
         let scaled = |by: u64, over: u64| self.value.checked_mul(by.into())?.checked_div(over.into());
         let others = match self.unit {
@@ -115,7 +115,7 @@ impl Quantity {
     }
 }
 
-/// Replaces the words of each quantity and comparison with a single word.
+/// Merges the words of each quantity and its comparison, such as `at least $5`, into a single `Word`.
 pub(super) fn with_quantities(plain: &[Word]) -> Vec<Word> {
     let mut words: Vec<Word> = Vec::new();
     let mut at = 0;
@@ -178,7 +178,7 @@ fn compared(words: &[Word]) -> Option<(Vec<Word>, usize)> {
         quantity.is_firm = !quantity.is_deadline && !words[start - 1].is("to");
         return Some((vec![joined(&words[..end], Some(quantity), Some(comparison))], end));
     }
-    // The noun that is counted may stand between the number and `or more`.
+    // A few words may stand between the number and `or more`, as in `3 late payments or more`.
     let nouns = words[end..].iter().take(3).take_while(|word| word.text.starts_with(char::is_alphabetic)).count();
     let after = (end..=end + nouns).find_map(|at| Some((at, comparison_after(&words[at..])?)));
     let Some((at, (comparison, length))) = after else {
@@ -226,7 +226,7 @@ fn comparison_after(words: &[Word]) -> Option<(Relation, usize)> {
 /// a unit shows that they are.
 fn amount(words: &[Word], is_compared: bool) -> Option<(Quantity, usize)> {
     let quantity = |value, unit| Quantity { value, unit, is_firm: true, is_deadline: false };
-    // In `only once it is paid` nothing is counted.
+    // In `only once it is paid`, `once` means "after" and is not the number 1.
     if words.opening("only once").is_some()
         && words.get(2).is_some_and(|next| !next.is(". , ; ) per for in and by before"))
     {

@@ -1,6 +1,7 @@
 //! A light stemmer, which gives words such as `paid`, `payment` and `pay` the same stem.
 
-/// Irregular forms, and the synonyms that business writing uses freely.
+/// Pairs of a base word and the irregular forms and synonyms that get the same stem, such as `pay` for `paid` and
+/// `disburse`.
 const SAME_AS: [(&str, &str); 26] = [
     ("pay", "paid payout payouts payable disburse disburses disbursed disbursement"),
     ("weight", "weigh weighs weighed weighing"),
