@@ -1,4 +1,5 @@
-/// Searches make and drop many small values, which the system's allocator is slow at.
+/// The program uses mimalloc, because searching a workflow allocates and frees many small values, and the system's
+/// allocator is slow at that.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -1,4 +1,4 @@
-//! `everypath accept`.
+//! The `everypath accept` command, which moves drafts into the suite.
 
 use everypath_core::case::Verdict;
 use everypath_core::source::plural;

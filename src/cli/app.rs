@@ -1,4 +1,4 @@
-//! The list of commands, and what happens before and after each.
+//! Declares the subcommands, parses the command line, and runs the subcommand that it names.
 
 use std::process::ExitCode;
 

@@ -1,4 +1,4 @@
-//! `everypath check`.
+//! The `everypath check` command, which reports the faults of workflows and of their suites.
 
 use everypath_core::case::Proposed;
 use everypath_core::source::{Problem, Severity, listed, plural};

@@ -1,4 +1,4 @@
-//! `everypath combine`.
+//! The `everypath combine` command, which prints test data that combines sample values of a workflow's input fields.
 
 use std::path::PathBuf;
 

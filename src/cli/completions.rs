@@ -1,4 +1,4 @@
-//! `everypath completions`.
+//! The `everypath completions` command, which prints a shell completion script.
 
 use clap::CommandFactory;
 

@@ -1,4 +1,4 @@
-//! Draws a problem with the line of its file.
+//! Formats an error or a warning as a compiler does, quoting the line of the file that it is about.
 
 use std::fmt::{Display, Write};
 use std::path::Path;
@@ -94,7 +94,8 @@ impl Diagnostic for ProblemDiagnostic<'_> {
     }
 }
 
-/// Gives miette only the problem's own line, so that the time to draw it does not depend on the size of the file.
+/// Gives miette, the library that formats errors, only the line that the error is about. Formatting then takes no
+/// longer for a large file.
 impl SourceCode for ProblemDiagnostic<'_> {
     fn read_span<'a>(
         &'a self,

@@ -8,7 +8,7 @@ use crate::project::Drafted;
 
 const MOST_SHOWN: usize = 20;
 
-/// Prints the new drafts and returns the exit status. It is a finding if a draft does not pass, or if there was nothing
+/// Prints the new drafts and returns the exit status. The status is 1 if a draft does not pass, or if there was nothing
 /// to draft.
 pub(super) fn answer(screen: &mut Screen, drafted: &Drafted, target: &Target) -> Exit {
     let Proposed { drafts, already_in_suite, rejected_before, .. } = &drafted.proposed;
@@ -44,7 +44,8 @@ pub(super) fn show(screen: &mut Screen, proposed: &Proposed, target: &Target) {
     screen.line(format!("{summary}. Review with: {}", target.command("review")));
 }
 
-/// Shows a draft's verdict, id and name, with its reasons and notes below.
+/// Prints a draft's verdict (such as `passes` or `conflict`), id and name, with the reasons for the verdict and any
+/// notes below.
 pub(super) fn show_line(screen: &mut Screen, draft: &Draft) {
     let tone = if draft.verdict == Verdict::Passes { Tone::Good } else { Tone::Bad };
     screen.tagged(tone, draft.verdict, format!("{}  {}", draft.id, draft.case.name));

@@ -1,4 +1,4 @@
-//! `everypath example`.
+//! The `everypath example` command, which writes a sample workflow and requirements document to try the tool on.
 
 use std::path::PathBuf;
 

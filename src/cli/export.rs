@@ -1,4 +1,4 @@
-//! `everypath export`.
+//! The `everypath export` command, which writes the suite as CSV or in another tool's test format.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `everypath generate`.
+//! The `everypath generate` command, which drafts the cases that the suite lacks.
 
 use std::path::PathBuf;
 
@@ -16,9 +16,11 @@ use crate::draft::Wanted;
 use crate::llm::{Asker, Client, Model, Usage};
 use crate::project::{Error, GenerateOptions, Generated, ReadOptions};
 
-/// How many drafts, and how many unmet goals, the screen lists.
+/// The most drafts that `generate` prints, and likewise the most goals that got no draft. The rest are shown as "and N
+/// more".
 const SHOWN: usize = 40;
-/// How many drafts of each verdict are listed below the results for the requirements.
+/// With `--requirements`, the most drafts that are printed for each verdict (such as `passes` or `conflict`). The rest
+/// are shown as "and N more".
 const SHOWN_UNDER_REQUIREMENTS: usize = 5;
 
 const EXAMPLES: &str = "\
@@ -185,7 +187,8 @@ fn show_plan(screen: &mut Screen, generated: &Generated) {
     end_list(screen, drafts.len());
 }
 
-/// Shows the results for the requirements, followed by a few drafts of each verdict.
+/// Prints which requirements hold and which the workflow contradicts, and then a few of the new drafts for each
+/// verdict, such as `passes` or `conflict`.
 fn show_proof(screen: &mut Screen, generated: &Generated, file: &str) {
     let requirements = &generated.proof.requirements;
     screen.say(Tone::Strong, format!("{}: {}", generated.workflow, proof::tally(requirements)));
@@ -222,8 +225,8 @@ fn show_draft(screen: &mut Screen, draft: &Draft) {
     screen.tagged(tone, draft.verdict, format!("{}  {}", draft.id, draft.case.name));
 }
 
-/// Lists the goals that got no draft. Infeasible paths and boundaries are common and harmless, so they are listed only
-/// if nothing was drafted.
+/// Lists the goals that got no draft. It is common and harmless that no input can take some path or hit some boundary
+/// value, so such goals are listed only if nothing at all was drafted.
 fn show_unmet(screen: &mut Screen, generated: &Generated) {
     let is_notable = |kind, state| {
         state == GapState::Unknown

@@ -1,4 +1,4 @@
-//! `everypath import`.
+//! The `everypath import` command, which reads existing tests from a file and saves them as drafts.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `everypath mcp`.
+//! The `everypath mcp` command, which starts the MCP server for AI assistants.
 
 use std::path::PathBuf;
 

@@ -118,7 +118,8 @@ pub(super) fn show_usage(screen: &mut Screen, client: Option<&Client>) {
     }
 }
 
-/// Says how to name a model, if `left` requirements need one and none was named.
+/// Prints a hint to use `--model`, if no language model was named and the built-in reader could not understand some
+/// requirements. `left` is the number of those.
 pub(super) fn offer_a_model(screen: &mut Screen, left: usize, client: Option<&Client>) {
     if left > 0 && client.is_none() {
         screen.line(format!(

@@ -1,4 +1,5 @@
-//! `everypath mutate`.
+//! The `everypath mutate` command, which makes small deliberate mistakes in the workflow and lists those that no case
+//! notices.
 
 use everypath_core::source::plural;
 

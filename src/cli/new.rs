@@ -1,4 +1,4 @@
-//! `everypath new`.
+//! The `everypath new` command, which drafts a blank case for a person to fill in.
 
 use everypath_core::source::to_yaml;
 

@@ -1,14 +1,15 @@
-//! `everypath paths`.
+//! The `everypath paths` command, which lists the paths through a workflow and the cases that take each.
 
 use everypath_core::source::{listed, plural};
 
 use super::{Exit, Screen, Target, Tone};
 use crate::project::{Error, PathOptions, PathState, Paths};
 
-/// The most paths that are listed in full as text. If there are more, only the first page is shown.
+/// The default limit on the paths that are printed as text. If a workflow has more, only its first few paths are
+/// printed.
 const ON_A_SCREEN: usize = 500;
 const SCREEN_PAGE: usize = 50;
-/// How many of the cases that take a path are named.
+/// The most case names that are printed beside a path, however many cases take that path.
 const NAMED: usize = 3;
 
 /// List the paths in words, and which cases take each
@@ -53,7 +54,8 @@ impl Args {
         let paths = super::with_spinner("Going through the paths", || project.paths(options))?;
         screen.warn(&project.warnings());
         screen.answer(&paths, |screen| self.show(screen, &paths));
-        // The process is about to exit, and freeing thousands of witnesses would take as long as printing them.
+        // The list of paths is deliberately not freed. The process is about to exit, and freeing thousands of paths
+        // would take as long as printing them.
         std::mem::forget(paths);
         Ok(Exit::Fine)
     }

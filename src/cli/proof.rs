@@ -5,9 +5,10 @@ use everypath_requirements::prove::{Proved, State, UnspecifiedBranch};
 
 use super::{Screen, Tone};
 
-/// How many requirements of one state are shown in full.
+/// The most requirements that are quoted in full for each of the results `unknown`, `unmatched` and `unread`. Further
+/// ones are listed only by id.
 const MOST_SHOWN: usize = 8;
-/// How many of the branches that no rule mentions are listed.
+/// The output lists the workflow's branches that no requirement's rule mentions. After this many, it says "and N more".
 const MOST_BRANCHES: usize = 5;
 const LONGEST_QUOTE: usize = 240;
 
@@ -64,8 +65,8 @@ pub(super) fn show(screen: &mut Screen, requirements: &[Proved], file: &str) {
     show_exceptions(screen, requirements);
 }
 
-/// Shows every requirement that gives way to another. None is left out, since a misread exception could hide a
-/// conflict.
+/// Lists every requirement that has another requirement as an exception to it. The list is never shortened, since an
+/// exception that was misunderstood could hide a real violation.
 pub(super) fn show_exceptions(screen: &mut Screen, requirements: &[Proved]) {
     let excepted: Vec<_> = requirements.iter().filter(|proved| !proved.excepted_by.is_empty()).collect();
     for proved in &excepted {

@@ -1,4 +1,4 @@
-//! `everypath record`.
+//! The `everypath record` command, which turns one run of a workflow into a draft.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `everypath redraft`.
+//! The `everypath redraft` command, which has a language model change a draft as the user's note says.
 
 use everypath_core::source::Problem;
 

@@ -1,4 +1,4 @@
-//! `everypath reject`.
+//! The `everypath reject` command, which drops drafts so that they are not offered again.
 
 use everypath_core::source::plural;
 

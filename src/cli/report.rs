@@ -1,4 +1,4 @@
-//! `everypath report`.
+//! The `everypath report` command, which writes an HTML or Markdown report.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `everypath requirements`.
+//! The `everypath requirements` command, which lists the requirements that it finds in documents.
 
 use std::path::PathBuf;
 
@@ -53,7 +53,8 @@ fn show(screen: &mut Screen, found: &FoundRequirements) {
     }
 }
 
-/// Shows a requirement's heading and lead-in, unless they are the same as those of the requirement above it.
+/// Prints a requirement's heading and the sentence that introduces its list, such as "The system shall:". They are not
+/// repeated if the requirement above has the same ones.
 fn show_context(screen: &mut Screen, requirement: &Requirement, above: Option<&Requirement>) {
     let above = above.filter(|above| above.headings == requirement.headings);
     if above.is_none() {

@@ -10,11 +10,12 @@ use super::threshold::percentage;
 use super::{Screen, Tone};
 use crate::project::{CaseCounts, CaseReport, Drafted, Results, RuleReport};
 
-/// How many coverage gaps of each kind and state are listed without `--verbose`.
+/// Without `--verbose`, the most uncovered goals that are listed in each group, such as the infeasible branches.
 const MOST_GAPS: usize = 5;
 const MOST_CASES: usize = 50;
 
-/// The results of one workflow's suite, with the thresholds that it missed and the updates that were drafted.
+/// The results of running one workflow's suite, with the `--fail-under` coverage thresholds that it missed and the
+/// drafts that `--update` wrote.
 #[derive(Serialize)]
 pub(super) struct WorkflowResults {
     #[serde(flatten)]

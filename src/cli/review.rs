@@ -1,4 +1,4 @@
-//! `everypath review`.
+//! The `everypath review` command, which lets a person accept, reject or edit drafts at the terminal or in a browser.
 
 use std::path::PathBuf;
 

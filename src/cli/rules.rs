@@ -1,4 +1,4 @@
-//! `everypath rules`.
+//! The `everypath rules` command, which translates requirements into rules and shows each in plain English.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `everypath run`.
+//! The `everypath run` command, which runs suites and shows their results and coverage.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `everypath schema`.
+//! The `everypath schema` command, which prints the JSON Schema of a workflow file or a suite file.
 
 use everypath_core::case::Suite;
 use everypath_formats::native;

@@ -13,7 +13,8 @@ use crate::project::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Exit {
     Fine = 0,
-    /// A failed case, a case in error, a conflict, a missed threshold, or nothing to run.
+    /// The command worked but found something wrong: a case failed or is invalid, the workflow contradicts a
+    /// requirement, coverage is too low, or there was nothing to run.
     Findings = 1,
     /// Arguments or input that cannot be used.
     Unusable = 2,
@@ -37,7 +38,8 @@ pub(super) enum Tone {
     Warn = 33,
 }
 
-/// Standard output. Control characters in users' text never reach the terminal.
+/// Writes a command's result to standard output. It keeps control characters that come from users' files away from the
+/// terminal.
 pub(super) struct Screen {
     pub json: bool,
     colour: bool,
@@ -55,7 +57,7 @@ impl Screen {
         }
     }
 
-    /// Prints `result` as JSON, or else whatever `text` prints.
+    /// With `--json`, prints `result` as JSON. Otherwise it calls `text`, which prints the result for a person to read.
     pub fn answer(&mut self, result: &impl Serialize, text: impl FnOnce(&mut Self)) {
         if !self.json {
             return text(self);
@@ -74,7 +76,8 @@ impl Screen {
         if io::stdout().is_terminal() { self.write(&printable(text)) } else { self.write(text) }
     }
 
-    /// Prints a line on standard error, so that it does not become part of a [`Screen::document`].
+    /// Prints a line on standard error, so that it does not end up in a report or other document that is piped from
+    /// standard output.
     pub fn aside(&mut self, text: &str) {
         self.flush();
         let _ = writeln!(io::stderr(), "{}", printable(text));
@@ -84,7 +87,7 @@ impl Screen {
         self.write("\n");
     }
 
-    /// Prints a whole line in one tone.
+    /// Prints a whole line in one colour or style.
     pub fn say(&mut self, tone: Tone, text: impl Display) {
         self.write(&(self.paint(tone, &text.to_string()) + "\n"));
     }

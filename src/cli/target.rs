@@ -20,7 +20,8 @@ impl Target {
         Project::open(&self.workflow, self.suite.as_deref())
     }
 
-    /// A command on the same workflow and suite, to suggest as the next step.
+    /// Builds a command line such as `everypath review expense.yaml` for this workflow and suite, to suggest to the
+    /// user as the next step.
     pub fn command(&self, name: &str) -> String {
         let suite = self.suite.as_ref().map(|suite| format!(" --suite {}", quoted(&suite.to_string_lossy())));
         format!("everypath {name} {}{}", quoted(&self.workflow.to_string_lossy()), suite.unwrap_or_default())
@@ -37,7 +38,7 @@ pub(super) fn quoted(word: &str) -> String {
     }
 }
 
-/// Like [`Target`], for a command that takes many workflows.
+/// The arguments of a command that takes several workflow files or folders. [`Target`] is the version for one workflow.
 #[derive(clap::Args)]
 pub(super) struct Targets {
     /// Workflow files, or folders to search for them

@@ -1,4 +1,5 @@
-//! The person at the terminal during a live run. Questions go to standard error, so that `--json` stays clean.
+//! Asks the user questions at the terminal during `--live` runs, in which a person answers for nodes such as approvals.
+//! The questions go to standard error, so that they do not mix with `--json` output.
 
 use std::io::{self, Write};
 

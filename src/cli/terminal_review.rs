@@ -22,7 +22,8 @@ pub(super) struct TerminalReview<'a> {
     requirements: Vec<Proved>,
     covered: SuiteCoverage,
     history: History,
-    /// Each change in `history`, with the position of the draft at which it was made.
+    /// The reviewer's decisions so far, one for each entry of the undo `history`. Each has the index of the draft that
+    /// it was made on.
     decisions: Vec<(usize, Decision)>,
 }
 
@@ -233,7 +234,8 @@ fn run_editor(path: &std::path::Path) -> Result<(), Problem> {
     let chosen =
         ["VISUAL", "EDITOR"].into_iter().find_map(|name| std::env::var(name).ok().filter(|editor| !editor.is_empty()));
     let editor = chosen.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
-    // The editor is started through the shell, as Git does, so that the variable may include arguments.
+    // The editor is started through the shell, as Git does, so that `$VISUAL` or `$EDITOR` may include arguments, as in
+    // `code --wait`.
     let status = match cfg!(windows) {
         true => Command::new("cmd").args(["/C", &editor]).arg(path).status(),
         false => Command::new("sh").args(["-c", &format!("{editor} \"$1\""), "editor"]).arg(path).status(),

@@ -1,4 +1,4 @@
-//! The least coverage that a run accepts.
+//! The minimum coverage that `everypath run --fail-under` demands.
 
 use std::str::FromStr;
 
@@ -26,8 +26,8 @@ impl FromStr for Threshold {
 }
 
 impl Threshold {
-    /// A sentence for each kind of goal whose coverage is too low. Paths that are too many to count miss the threshold
-    /// only if it names `paths`.
+    /// Returns a message for each kind of goal whose coverage is below the threshold. If there are too many paths to
+    /// count, `paths=90` is treated as missed, while a plain `90` ignores paths.
     pub fn missed_by(self, results: &Results) -> Vec<String> {
         let tallies = results.coverage.iter().filter(|(kind, _)| self.goal.is_none_or(|goal| goal == **kind));
         let missed = tallies.filter_map(|(kind, tally)| match tally.complete {

@@ -1,4 +1,5 @@
-//! Drafts from a request in plain words. The model says what is special, and the solver finds the data.
+//! Drafts cases from a request such as "what if the bank is down twice?". A language model translates the request into
+//! conditions, and the solver finds an input and mocks that meet them.
 
 use everypath_core::case::{Case, CaseNames, Draft, Origin};
 use everypath_core::coverage::{GoalKind, Goals};
@@ -14,11 +15,12 @@ use serde_json::json;
 use super::from_requirements::expecting;
 use crate::llm::{Asker, ModelError, ScenarioRequest};
 
-/// How many gaps a suggested prompt names.
+/// The most uncovered goals that `suggest_prompt` mentions in the request that it suggests to the user.
 const SUGGESTED: usize = 3;
 const PINNED: &str = "the request does not say what must happen, so this expects what the workflow does today";
 
-/// Drafts a case for each scenario that the model finds in the prompt. It also returns why any scenario gave no draft.
+/// Has the language model split the user's request into scenarios (situations to test), and drafts a case for each. It
+/// also returns a message for each scenario that could not be drafted.
 pub fn for_prompt(
     space: &SearchSpace,
     asker: Asker,
@@ -58,8 +60,9 @@ pub fn redrafted(
     Ok(cases.pop().map(redraft).ok_or_else(|| objections.join("; ")))
 }
 
-/// Changes the case `base` so that its run follows the scenario, and returns it with notes for the reviewer.
-/// Expectations that come from a requirement or an earlier request are never changed to match the run.
+/// Changes the input and mocks of `base` so that its run is the situation that the model described (`scenario`), and
+/// returns the case with notes for the reviewer. Expectations that come from a requirement or an earlier request are
+/// never changed to match the run.
 fn staged(
     space: &SearchSpace,
     scenario: &Scenario,

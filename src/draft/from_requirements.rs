@@ -14,7 +14,8 @@ use rustc_hash::FxHashMap;
 use super::pinned;
 use super::rule_expectations::{contrary_of, demanded_by};
 
-/// Drafts a case for each example, unless one of `cases` or an earlier draft tests its requirement in the same way.
+/// Drafts a case for each of `examples`, the sample runs that were found while proving the requirements. A sample is
+/// skipped if one of `cases` or an earlier draft already tests its requirement in the same way.
 pub fn for_requirements(
     space: &SearchSpace,
     compiled_rules: &CompiledRules,
@@ -35,13 +36,14 @@ pub fn for_requirements(
             continue;
         }
         let Some(run) = compiled_rules.replay(&example.setting) else { continue };
-        // An example that breaks the requirement is skipped here, because the conflict gets a draft of its own.
+        // This sample lies just outside one rule's condition, and is meant to pass. If its run violates the requirement
+        // anyway, it is skipped, because the violation gets a draft of its own.
         if example.side == Side::Outside && compiled_rules.broken_by(&example.setting).contains(&example.requirement) {
             continue;
         }
         let case = case_for(space, compiled_rules, example, &run);
-        // An expectation checks a node's last visit, while a rule is about any visit. In a loop the case can therefore
-        // fail although the rule holds, and it is then dropped.
+        // A case's expectation checks only the last visit to a node, while a rule is about any visit. In a loop, a case
+        // can therefore fail although the workflow obeys the rule. Such a case is dropped.
         if example.side != Side::Breaks && try_case(compiled_rules.workflow, &case).result != CaseResult::Passed {
             continue;
         }
@@ -79,8 +81,8 @@ fn case_for(space: &SearchSpace, compiled_rules: &CompiledRules, example: &Examp
     }
 }
 
-/// The example's input and mocks, with spare mocks for the nodes that a corrected workflow may reach, and the
-/// expectation that goes with them.
+/// Returns the setting and the expectation for a case made from a rule's sample run. The setting gets extra mocks for
+/// nodes that the run may reach once the workflow is fixed.
 pub(super) fn expecting(
     space: &SearchSpace,
     compiled_rules: &CompiledRules,
@@ -103,7 +105,8 @@ pub(super) fn expecting(
     )
 }
 
-/// Describes an effect for a case's name. If `is_met` is false, it describes the opposite of the effect.
+/// Puts what a rule demands into words for a case's name, such as "Pay is reached". If `is_met` is false, it gives the
+/// opposite: "Pay is not reached".
 fn words_for(compiled_rules: &CompiledRules, effect: &Effect, run: &FinishedRun, is_met: bool) -> String {
     let name = |id: &str| compiled_rules.vocabulary.node(id).map_or(id, |node| &node.name).to_owned();
     let names = |ids: &[String]| listed(ids.iter().map(|id| name(id)), "or");

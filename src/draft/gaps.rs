@@ -13,9 +13,10 @@ use serde::Serialize;
 
 use super::{name_for_run, pinned, some_of};
 
-/// The most paths that a workflow can have for each to get a case by default.
+/// By default, a case is drafted for every path only if the workflow has at most this many paths. Otherwise only its
+/// branches, table rules and boundaries are covered.
 const FEW_PATHS: usize = 50;
-/// The most paths that one call drafts.
+/// The most new paths that are drafted at once. Further paths are skipped, and a note tells the user so.
 const MAX_PATHS: usize = 10_000;
 
 /// The goals to draft cases for.
@@ -27,7 +28,8 @@ pub struct Wanted {
     pub paths: Vec<PathId>,
     /// How often a path may visit one node.
     pub visits: u32,
-    /// Whether opaque code is mocked for a branch or a path that nothing else meets.
+    /// Whether a draft may mock opaque code, such as a script, instead of running it. This is done only for a branch or
+    /// a path that the search found no other way to reach.
     pub last_resort: bool,
 }
 
@@ -41,7 +43,8 @@ impl Default for Wanted {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Plan {
     pub goals: Vec<GoalKind>,
-    /// Why these kinds were chosen when the user named none, or what was left undone.
+    /// A note for the user. It says why these kinds of goal were chosen by default, or what was skipped, as when there
+    /// are too many paths.
     pub note: Option<String>,
 }
 
@@ -50,13 +53,14 @@ pub struct Plan {
 pub struct GapDrafts {
     pub plan: Plan,
     pub drafts: Vec<Draft>,
-    /// The goals that are infeasible or unknown.
+    /// The goals that got no draft, because no run can meet them or because the search could not tell whether one can.
     pub unmet: Vec<(GoalKind, Gap)>,
     /// The ids of the requested paths that the workflow does not have.
     pub no_such_paths: Vec<PathId>,
 }
 
-/// Drafts cases for the goals that `cases` do not cover. Pairs and mutants are drafted separately.
+/// Drafts cases for the goals that `cases` do not cover. Pairwise and mutation coverage are not handled here, but by
+/// `fill_pairs` and `fill_mutants`.
 pub fn fill(space: &SearchSpace, wanted: &Wanted, cases: &[&Case], names: &mut CaseNames) -> GapDrafts {
     let workflow = space.workflow;
     let plan = plan(space, wanted);
@@ -76,8 +80,8 @@ pub fn fill(space: &SearchSpace, wanted: &Wanted, cases: &[&Case], names: &mut C
         filler.note(&setting, &engine::run_with(workflow, &setting, &goals.probes, None));
     }
     if filler.filled.plan.goals.contains(&GoalKind::Paths) {
-        // Paths come after the other goals, whose cases take paths too, and before branches, since paths cover most of
-        // those.
+        // This order keeps the number of drafts low. Goals such as boundaries come first, since their drafts also cover
+        // some paths. The remaining paths come next, and cover most branches. The remaining branches come last.
         filler.cover(|kind| kind != GoalKind::Branches);
         filler.paths(wanted);
         filler.cover(|kind| kind == GoalKind::Branches);
@@ -120,7 +124,8 @@ struct GapFiller<'a> {
     goals: &'a Goals,
     met: FxHashSet<Goal>,
     taken: FxHashSet<PathId>,
-    /// The nodes at which a case or a draft crashes.
+    /// The nodes at which an existing case or draft already makes the workflow crash, so that the same crash is not
+    /// drafted twice.
     crash_sites: FxHashSet<Option<NodeId>>,
     /// Each witness found so far, with the goals that it was found for. A witness for a path has no goals.
     found: Vec<(Witness, Vec<Goal>)>,
@@ -136,7 +141,8 @@ impl GapFiller<'_> {
             .collect()
     }
 
-    /// Records the goals, the path and the crash that a run covers.
+    /// Records which goals a run meets, which path it takes and where it crashes, so that no further draft is made for
+    /// those.
     fn note(&mut self, setting: &Setting, run: &Run) {
         let site = run.ending.broken_at();
         if run.ending.is_crash()

@@ -5,7 +5,8 @@ use everypath_core::engine::Run;
 use everypath_core::workflow::Workflow;
 use indexmap::IndexSet;
 
-/// The usual limit on the length of a name. The first phrase is kept even if it is longer.
+/// The preferred maximum length of a case's name. A name is built from phrases such as "Manager: rejected", and those
+/// that do not fit are dropped, though one is always kept.
 const SHORT: usize = 110;
 
 /// Names a run after the goals that it was found for (`there_for`), or else after the unusual outcomes on its path.
@@ -46,7 +47,8 @@ pub fn name_for_run(names: &mut CaseNames, workflow: &Workflow, run: &Run, there
     names.claim(candidates.swap_remove(free.unwrap_or(0)))
 }
 
-/// Joins as many of the phrases as fit in `room`. Phrases that start with the same node's name mention it only once.
+/// Joins as many of the phrases as fit in `room` bytes. Phrases about the same node are merged, so "Pay: failed" and
+/// "Pay: retried" become "Pay: failed, retried".
 fn joined<'a>(phrases: impl IntoIterator<Item = &'a str>, room: usize) -> Option<String> {
     let mut groups = indexmap::IndexMap::<&str, IndexSet<&str>>::new();
     let mut length = 0;

@@ -1,4 +1,5 @@
-//! Drafting cases for the pairs of choices that no case has.
+//! Drafts cases for pairwise coverage, in which each combination of the sample values of any two fields occurs in some
+//! case.
 
 use everypath_core::case::{Case, CaseNames, Origin, Setting};
 use everypath_core::combine::ParameterModel;
@@ -7,7 +8,8 @@ use everypath_core::source::Problem;
 
 use super::{GapDrafts, name_for_run, pinned};
 
-/// Adds to `filled` the drafts for the pairs that neither its drafts nor `cases` have.
+/// Adds a draft to `filled` for the pairs of field values, such as `kind = sick` with `days = 1`, that do not yet occur
+/// in `cases` or in its drafts.
 pub fn fill_pairs(
     model: &ParameterModel,
     cases: &[&Case],

@@ -6,7 +6,7 @@ use everypath_core::validate::expectation_of;
 use everypath_core::workflow::Workflow;
 use indexmap::IndexSet;
 
-/// A draft that runs the witness's setting and expects what its run did.
+/// Makes a draft with the witness's input and mocks, which expects exactly the result that the workflow gave for them.
 pub fn pinned(workflow: &Workflow, name: String, purpose: Option<String>, origin: Origin, witness: Witness) -> Draft {
     let Witness { setting, run } = witness;
     let caveats = run

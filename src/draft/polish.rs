@@ -1,4 +1,5 @@
-//! A model's help with the solver's drafts: values that get through opaque code, lifelike texts, and names.
+//! Uses a language model to improve the solver's drafts. The model suggests inputs for code that the solver cannot
+//! analyse, realistic text values, and readable names.
 
 use everypath_core::case::{Case, CaseNames, Draft, Origin};
 use everypath_core::coverage::{GapState, GoalKind, Goals};
@@ -14,7 +15,8 @@ use serde_json::json;
 use super::GapDrafts;
 use crate::llm::{Asker, ModelError, Size};
 
-/// The most cases, fields, goals and characters of code that one `generate` shows the model.
+/// The most drafts that one `generate` asks the language model to name; the rest keep their automatic names. The next
+/// three constants likewise limit the fields, goals and code that the model is shown.
 const MOST_NAMED: usize = 100;
 const MOST_FIELDS: usize = 60;
 const MOST_GOALS: usize = 20;
@@ -64,7 +66,8 @@ pub fn suggestions(workflow: &Workflow, asker: Asker, filled: &GapDrafts) -> Res
     Ok(values.flat_map(|value| value.parts().cloned().chain([value.clone()]).collect::<Vec<_>>()).collect())
 }
 
-/// Whether the model has worded this draft, so that it is kept as it is when it is drafted again.
+/// Whether a language model has rewritten this draft's name or text values. If `generate` produces the same draft
+/// again, the rewritten version is kept.
 pub fn is_polished(draft: &Draft) -> bool {
     draft.notes.iter().any(|note| note == POLISHED)
 }
@@ -77,7 +80,8 @@ pub fn polish(
     mut open: Vec<&mut Draft>,
     names: &mut CaseNames,
 ) -> Result<(), ModelError> {
-    // Drafts for pairs and mutants depend on their exact values, so no text is replaced if there are any.
+    // Drafts for pairwise or mutation coverage depend on their exact values. If there is any such draft, the model's
+    // realistic texts are not put into any draft.
     let keeps_values = open.iter().any(|draft| matches!(draft.case.origin, Some(Origin::Pairwise | Origin::Mutant)));
     let vocabulary = Vocabulary::of(workflow);
     let is_free = |field: &&NamedField| field.kind == FieldKind::Text && (field.open || field.members.is_empty());
@@ -87,7 +91,8 @@ pub fn polish(
         let (texts, goals) = (asker.lifelike(&workflow.name, &fields)?, Goals::of(workflow, &[GoalKind::Boundaries]));
         cases.iter_mut().for_each(|case| give_texts(workflow, &goals, case, &texts));
     }
-    // A small model is not asked for names, since its names say less than the solver's.
+    // Only a large language model is asked to name the cases. A small model's names are less informative than the
+    // automatic ones.
     if asker.model.size() == Size::Large {
         let shown = |(draft, case): (&&mut Draft, &Case)| json!({"id": draft.id, "name": case.name, "covers": case.description, "input": case.input, "ends": case.expect.status});
         let shown: Vec<_> = open.iter().zip(&cases).take(MOST_NAMED).map(shown).collect();

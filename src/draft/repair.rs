@@ -1,4 +1,5 @@
-//! Repairs a case after its workflow has changed. Its expectations stay the same, except that they follow renames.
+//! Repairs a case after its workflow has changed. The case's expectations stay the same, except that renamed nodes and
+//! fields get their new names.
 
 use everypath_core::case::{Case, Draft, Setting};
 use everypath_core::engine::{self, Ending};
@@ -46,7 +47,8 @@ pub fn fill_mocks(workflow: &Workflow, case: &mut Case) -> Vec<String> {
     filled.map(|(id, _)| format!("the mock of `{id}` is filled in")).collect()
 }
 
-/// Follows a renamed field, drops one that is gone, and leaves a placeholder for a new one.
+/// Updates a case's input to fit the workflow's input schema. A renamed field gets its new name, a field that no longer
+/// exists is removed, and a new required field gets a placeholder. Returns a note for each change.
 fn mend_input(workflow: &Workflow, case: &mut Case) -> Vec<String> {
     let (schema, input) = (&workflow.input, case.setting().input);
     let Some(given) = input.as_object() else { return Vec::new() };

@@ -1,7 +1,6 @@
-//! Turns a rule's effects into a case's expectations.
-//!
-//! From the run it uses only the data that the case sets and which nodes were reached, so that it copies no bug of the
-//! workflow.
+//! Turns what a rule demands into the expectations of a test case. Of the case's actual run, it uses only the input,
+//! the mocks and which nodes were reached. It uses no value that the workflow computed, since that could copy a bug
+//! into the test.
 
 use everypath_core::case::{self, Expect, NodeState};
 use everypath_core::expr::{Op, Relation, Value, apply};
@@ -17,7 +16,8 @@ pub(super) fn demanded_by(compiled_rules: &CompiledRules, example: &Example, run
     writer.expect
 }
 
-/// The expectation for a run just outside the rule's threshold: that what the rule demands does not happen.
+/// Builds the expectation for a run that just misses the rule's condition: what the rule demands must not happen. For
+/// "over 5000 needs the CFO", a claim of exactly 5000 is expected to skip the CFO.
 pub(super) fn contrary_of(compiled_rules: &CompiledRules, example: &Example, run: &FinishedRun) -> Expect {
     let mut writer = ExpectationWriter::new(compiled_rules, run, example.side);
     example.effects.iter().for_each(|effect| writer.deny(effect));
@@ -32,7 +32,8 @@ struct ExpectationWriter<'a> {
 }
 
 impl<'a> ExpectationWriter<'a> {
-    /// Starts with an expectation that allows every run status, until an effect narrows it.
+    /// Creates a writer whose expectation accepts any final status of the run. An effect such as `ends rejected`
+    /// restricts that later.
     fn new(compiled_rules: &'a CompiledRules<'a>, run: &'a FinishedRun<'a>, side: Side) -> Self {
         Self {
             compiled_rules,
@@ -93,8 +94,9 @@ impl<'a> ExpectationWriter<'a> {
 
     fn needs(&mut self, what: &Condition, before: &[String]) {
         let open = self.left_open(what);
-        // A node that went wrong in this run also goes wrong in a corrected workflow, which must then stop before the
-        // guarded nodes.
+        // Take the rule `needs cfo before pay`. If the case's mock makes `cfo` fail or reject, it will still do so once
+        // the workflow is fixed. The case then cannot expect `cfo` to succeed, and instead expects that `pay` is not
+        // reached without it.
         let has_gone_wrong =
             |node: &&str| self.was(node, VisitState::Reached) && !self.was(node, VisitState::Completed);
         let is_refused =
@@ -119,7 +121,8 @@ impl<'a> ExpectationWriter<'a> {
         }
     }
 
-    /// Simplifies a condition by evaluating the parts that depend only on data which the case sets.
+    /// Simplifies a condition by evaluating the parts that depend only on the case's input and mocks. With an amount of
+    /// 10, `amount > 5000 or cfo` becomes `cfo`.
     fn left_open(&self, condition: &Condition) -> Condition {
         let constant = |truth: bool| if truth { Condition::All(Vec::new()) } else { Condition::Any(Vec::new()) };
         let joined = |parts: &[Condition], neutral: bool| {
@@ -215,7 +218,8 @@ impl<'a> ExpectationWriter<'a> {
         }
     }
 
-    /// Adds a condition to the expectation, in the simplest form that the suite file has for it.
+    /// Adds a condition to what the case expects. It uses a key such as `nodes` or `status` where one fits, and
+    /// otherwise writes a FEEL expression under `conditions`.
     fn require(&mut self, condition: &Condition) {
         match condition {
             Condition::All(parts) => parts.iter().for_each(|part| self.require(part)),

@@ -9,8 +9,8 @@ use regex::Regex;
 
 /// The text that replaces a secret.
 const LEFT_OUT: &str = "<secret>";
-/// The shortest secret that is replaced everywhere. A shorter one is replaced only under its own key, since it may also
-/// be part of harmless text.
+/// A secret of at least this length is replaced wherever it occurs in the case. A shorter one is replaced only under a
+/// key such as `password`, since the same characters may also occur in harmless text.
 const DISTINCTIVE: usize = 6;
 
 static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {

@@ -7,8 +7,8 @@ use everypath_core::expr::{Text, Value};
 use everypath_core::validate::{Extent, differences, judge};
 use everypath_core::workflow::{RunStatus, Workflow};
 
-/// Drafts a version of the case whose expectations match the run, or returns `None` if nothing can be updated. Custom
-/// conditions are left as they are.
+/// Drafts a version of the case whose expectations match the run, or returns `None` if nothing can be updated. The
+/// expressions under `expect.conditions` are never changed.
 pub fn updated(workflow: &Workflow, old: &Case, run: &Run) -> Option<Draft> {
     let mut expect = old.expect.clone();
     let status = run.status()?;
@@ -75,7 +75,8 @@ fn updated_effect(workflow: &Workflow, case: &Case, old: Effect, run: &Run) -> E
     counted.into_iter().find(holds).unwrap_or(made)
 }
 
-/// The new expectation for a whole value: the actual value, or nothing if no value was expected before.
+/// Updates an expectation that compares a whole value, such as `expect.output`, to the actual value. If the case did
+/// not check that value before, it still does not.
 fn whole(expected: &Value, actual: &Value) -> Value {
     match (expected, actual) {
         (Value::Missing, _) => Value::Missing,
@@ -84,7 +85,8 @@ fn whole(expected: &Value, actual: &Value) -> Value {
     }
 }
 
-/// The new expectation for part of a value: those parts of the actual value that were expected before.
+/// Updates an expectation that checks only some fields, such as `output_includes`. If `{a: 1}` was expected and the
+/// actual value is `{a: 2, b: 3}`, the result is `{a: 2}`.
 fn part(expected: &Value, actual: &Value) -> Value {
     match (expected, actual) {
         (Value::Missing, _) => Value::Missing,

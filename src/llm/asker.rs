@@ -1,5 +1,5 @@
-//! The questions that drafting asks a model. The answers are only suggestions, which are then solved for, run and
-//! reviewed.
+//! The questions that are put to a language model while cases are drafted. Its answers are only suggestions: every
+//! draft that results is still run by the engine and reviewed by a person.
 
 use everypath_requirements::prove::Scenario;
 use everypath_requirements::rule::Rule;
@@ -25,11 +25,12 @@ pub struct Asker<'a> {
     pub prompts: &'a Prompts,
 }
 
-/// A person's request in plain words.
+/// What the user asked to have drafted, such as "what if the bank is down twice?", in the form that is sent to the
+/// language model.
 #[derive(Serialize)]
 pub(crate) struct ScenarioRequest<'a> {
     pub request: &'a str,
-    /// The draft to change, if the request is a note on one.
+    /// The existing draft, if the user is asking to change one instead of asking for new cases.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub draft: Option<Value>,
 }
@@ -64,8 +65,9 @@ struct FieldValue {
 }
 
 impl Asker<'_> {
-    /// Asks the model for a request's scenarios, and passes each to `stage`. Returns the results, and an objection for
-    /// each scenario that failed. If there are objections, the model is told them and asked once more.
+    /// Has the model split the user's request into scenarios (situations to test), and calls `stage` to turn each into
+    /// a case. Returns those results, and an error message for each scenario that failed. If any failed, the model is
+    /// shown the errors and asked once more.
     pub(crate) fn scenarios<T>(
         &self,
         vocabulary: &Vocabulary,
@@ -140,7 +142,8 @@ impl Asker<'_> {
         Ok(self.gather(&questions, "cases")?.into_iter().map(tidied).filter(|it| !it.name.is_empty()).collect())
     }
 
-    /// Asks for values that may take a run through opaque code to these goals.
+    /// Asks the model for input or mock values that might reach `goals`, which the solver could not reach because they
+    /// depend on opaque `code`, such as a script.
     pub(crate) fn values(
         &self,
         goals: &[String],

@@ -1,4 +1,5 @@
-//! A [`Model`] behind an endpoint: time limits, retries, concurrency and the budget.
+//! The client that talks to a language model's server. It handles timeouts, retries, concurrent requests and the limit
+//! on the number of requests.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
@@ -19,8 +20,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// After this many questions in a row get no reply, the endpoint is considered to be down.
 const SILENCES_ALLOWED: usize = 3;
 const LARGEST_SMALL_MODEL: f64 = 9e9;
-/// The parameters that are dropped if the endpoint rejects them, each with the word that its error message would
-/// contain.
+/// Request parameters that some servers do not support, each with a word to look for in the server's error message. If
+/// the word is there, the request is sent again without that parameter.
 const OPTIONAL_PARAMETERS: [(&str, &str); 4] = [
     ("temperature", "temperature"),
     ("max_tokens", "max_tokens"),
@@ -58,7 +59,7 @@ type ProgressCallback = Box<dyn Fn(usize, usize) + Send + Sync>;
 pub(crate) struct Client {
     connection: Arc<Connection>,
     size: OnceLock<Size>,
-    /// In a dry run, the requests that were held back.
+    /// In a dry run, nothing is sent and the requests are collected here for printing. It is `None` in a normal run.
     held: Option<Mutex<Vec<Value>>>,
     progress: ProgressCallback,
 }
@@ -79,7 +80,8 @@ struct ConnectionState {
     silences: usize,
 }
 
-/// The result of one question. The outer error means that the model cannot be used at all.
+/// The result of sending one question to the language model. The inner error affects only this question, while the
+/// outer one means that the model cannot be used at all.
 type SendResult = Result<Result<Value, Failure>, ModelError>;
 
 impl Client {
@@ -90,8 +92,8 @@ impl Client {
         Ok(Self { connection, size: OnceLock::new(), held: None, progress: Box::new(|_, _| {}) })
     }
 
-    /// Sets the model's size. Without this, the size is guessed from the model's name, or asked of a server on this
-    /// machine.
+    /// Sets whether the language model counts as small or large. Otherwise that is guessed from its name (such as
+    /// `7b`), or a local server is asked for its number of parameters.
     pub fn with_size(self, size: Size) -> Self {
         Self { size: size.into(), ..self }
     }

@@ -1,4 +1,4 @@
-//! Where requests go, and which key may go with them.
+//! Works out the URL of the language model's server, and which API key may be sent to it.
 
 use std::fmt;
 use std::net::IpAddr;
@@ -17,7 +17,7 @@ pub(crate) struct Endpoint {
     pub(super) model: String,
     /// The base URL, without its query.
     url: Url,
-    /// The API version, which is set only for Azure's URLs that name a deployment.
+    /// Azure OpenAI's API version. It is set only if the URL points to an Azure model deployment.
     pub(super) azure_version: Option<String>,
     pub(super) key: Option<String>,
 }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 /// A language model that answers questions in JSON.
 pub trait Model {
-    /// The model's name, which the rules file records as the author of its rules.
+    /// The language model's name. The rules file records it as the author of the rules that this model wrote.
     fn name(&self) -> &str;
 
     fn size(&self) -> Size;
@@ -19,11 +19,12 @@ pub trait Model {
     ) -> Result<(), ModelError>;
 }
 
-/// How much a model can be trusted to work out for itself.
+/// Whether a language model is small or large. A large one writes rules itself, while a small one only answers
+/// multiple-choice questions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Size {
-    /// A model of up to about 8 billion parameters. It gets short prompts, and chooses among options that code has
-    /// found.
+    /// A model of up to about 8 billion parameters. It gets short multiple-choice prompts, whose options everypath has
+    /// worked out from the requirement.
     Small,
     Large,
 }
@@ -60,7 +61,8 @@ pub enum Failure {
 }
 
 impl Failure {
-    /// Whether the model did answer, so that asking in other words might help.
+    /// Whether the model replied but its reply was unusable, as opposed to not replying at all. Asking again in other
+    /// words might then help.
     pub fn is_bad_answer(&self) -> bool {
         matches!(self, Self::CutOff | Self::NotJson | Self::Refused(_))
     }

@@ -1,5 +1,5 @@
-//! Sends one request over HTTP. Only this file uses async-openai, whose own retries are off because the request budget
-//! would not count them.
+//! Sends one HTTP request to the language model's server. Only this file uses the async-openai crate. That crate's own
+//! retries are turned off, because they would not count towards `--max-requests`.
 
 use std::error::Error;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use super::model::ModelError;
 
 const PROBE_TIME: Duration = Duration::from_secs(3);
 
-/// Why a request brought no completion.
+/// Why a request to the language model's server did not return a usable chat response.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum RequestError {
     #[error("HTTP {status}: {message}")]
@@ -98,7 +98,8 @@ impl Transport {
     }
 }
 
-/// An HTTP service that sends a request once, and keeps the status of a failure whatever its body holds.
+/// An HTTP service that sends a request without retrying. If the server returns an error, its HTTP status code is kept
+/// even when the body cannot be parsed.
 #[derive(Clone)]
 struct SendOnce {
     http: reqwest::Client,

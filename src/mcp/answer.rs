@@ -1,4 +1,5 @@
-//! An operation's result as a tool's answer, short enough for an assistant's context.
+//! Converts an operation's result into the reply to an MCP tool call. Long lists are cut into pages, so that they fit
+//! in an AI assistant's context window.
 
 use everypath_core::source::Problem;
 use rmcp::model::CallToolResult;
@@ -8,7 +9,7 @@ use crate::project::Error;
 
 const PAGE: usize = 50;
 
-/// Does the work on a thread of its own, so that the server goes on answering.
+/// Runs a tool's work on a separate thread, so that the MCP server can handle other requests in the meantime.
 pub async fn answer(work: impl FnOnce() -> Result<Json, Error> + Send + 'static) -> CallToolResult {
     let crashed = |_| Err(Problem::error("everypath has a bug that this call met").help("please report it").into());
     match tokio::task::spawn_blocking(work).await.unwrap_or_else(crashed) {

@@ -22,7 +22,8 @@ pub fn serve(folder: &Path) -> Result<(), Error> {
             Err(error) => Err(broken(error)),
         }
     });
-    // Dropping the runtime instead would wait for a pending read of standard input.
+    // Shuts down the async runtime without waiting. Simply dropping it would block until a pending read of standard
+    // input returned.
     runtime.shutdown_background();
     served
 }

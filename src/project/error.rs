@@ -7,7 +7,8 @@ use everypath_core::source::Problem;
 use super::files::without_part;
 use crate::llm::ModelError;
 
-/// Why an operation could not be done. A failed case or a conflict is a result, and never one of these.
+/// Why an operation could not be done at all. A failing test case or a violated requirement is not such an error: it is
+/// part of the operation's normal result.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// Arguments or files that cannot be used.

@@ -61,7 +61,8 @@ impl Project {
         })
     }
 
-    /// The cases of the suite file, if there is one yet, and then the tests in the workflow's own file.
+    /// Returns the workflow's cases: those in its suite file, if that exists, followed by any tests that are written
+    /// inside the workflow file itself.
     pub fn suite(&self) -> Result<Suite, Error> {
         on_large_stack(|| {
             let suite = Suite::parse(files::read_if_there(&self.suite_path)?)
@@ -75,8 +76,8 @@ impl Project {
         })
     }
 
-    /// The drafts as they were saved, so their verdicts may be out of date. [`Project::review`] tries each of them
-    /// again.
+    /// Reads the drafts file without running anything, so each draft's saved verdict (such as `passes`) may be out of
+    /// date. [`Project::review`] runs them again.
     pub fn drafts(&self) -> Result<Drafts, Error> {
         on_large_stack(|| {
             Drafts::parse(files::read_if_there(&self.drafts_path)?)

@@ -7,10 +7,12 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::stack::STACK_BYTES;
 
-/// The number of cases from which trying them takes longer than starting threads.
+/// With fewer cases than this, they are run on the current thread, because starting threads would take longer than
+/// running them.
 pub(super) const MANY_CASES: usize = 64;
 
-/// The library has a pool of its own, because the caller may have started rayon's global pool with small stacks.
+/// This crate's own thread pool, whose threads have large stacks. Rayon's global pool is not used, because the calling
+/// program may have set it up with small stacks.
 static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
     ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().expect("the system should allow one thread for each core")
 });

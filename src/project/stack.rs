@@ -1,6 +1,7 @@
-//! Gives deep work a large stack, whatever thread the caller is on.
+//! Runs deeply recursive code on a large stack, so that it does not overflow the stack of the calling thread.
 
-/// The size of the stack on which workflows are read, searched and run. Their nesting is bounded, but deep.
+/// The size of the stack on which workflows are read, searched and run. That code recurses once for each level of
+/// nesting in a workflow, which is limited but can be deep.
 pub const STACK_BYTES: usize = 256 << 20;
 
 /// Does `work` on this thread, with a large stack.

@@ -12,7 +12,8 @@ use super::layout::{Area, Arrow, Point, place};
 use crate::project::{Shade, Shading};
 
 const MARGIN: f64 = 20.0;
-/// How wide the name under an event or over a gateway may be.
+/// The width at which a label wraps when it is drawn outside its shape: under a BPMN event's circle, or above a
+/// gateway's diamond.
 const OUTER_NAME_WIDTH: f64 = 120.0;
 
 #[derive(Serialize)]
@@ -124,7 +125,8 @@ impl TextLine {
     }
 }
 
-/// The shade of an arrow that stands for these edges. It is partial if only some of them are covered.
+/// How well the suite covers a diagram's arrow, which decides its colour. One arrow can stand for several edges, and it
+/// is `Partial` if only some of them are covered.
 pub(super) fn shade_of(shading: &Shading, edges: &[usize]) -> Option<Shade> {
     let has = |shade| edges.iter().any(|at| shading.edges[*at] == shade);
     match (has(Shade::Covered), has(Shade::Uncovered)) {

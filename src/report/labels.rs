@@ -32,7 +32,8 @@ fn shortened(letters: &[char], room: usize) -> String {
     if letters.len() <= room { letters.iter().collect() } else { letters[..room - 1].iter().chain(&['…']).collect() }
 }
 
-/// The labels of the edges that one arrow stands for.
+/// The caption of a diagram's arrow. One arrow can stand for several edges between the same two nodes, so their labels
+/// are joined.
 pub(super) fn caption(workflow: &Workflow, edges: &[usize]) -> Option<String> {
     let labels: IndexSet<&str> = edges.iter().filter_map(|at| workflow.edges[*at].label.as_deref()).collect();
     Some(Vec::from_iter(labels).join(", ").replace('_', " ")).filter(|text| !text.trim().is_empty())

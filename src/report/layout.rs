@@ -1,4 +1,5 @@
-//! Where each node and edge of a diagram goes: as the file has it, or else as dagre lays it out.
+//! Positions the nodes and edges of a diagram. It uses the coordinates in the workflow's file if there are any, and
+//! otherwise the graph layout library dagre.
 
 use dagre::graph::{Graph, GraphOptions};
 use dagre::layout::types::LabelPos;
@@ -9,7 +10,8 @@ use rustc_hash::FxHashSet;
 
 use super::labels::{CAPTION_WIDTH, LETTER_WIDTH, LINE_HEIGHT, caption, wrap};
 
-/// The most nodes and edges for which a diagram is laid out.
+/// The most nodes and arrows, counted together, that are laid out automatically. A larger workflow gets no diagram,
+/// unless its file has coordinates.
 const MAX_PARTS: usize = 1_200;
 /// The number of nodes and edges above which a quicker and looser layout is used.
 const MANY_PARTS: usize = 300;
@@ -25,14 +27,15 @@ pub(super) struct Placement {
     pub nodes: Vec<(NodeId, Area)>,
     /// The frame around each node that contains other nodes.
     pub frames: Vec<Area>,
-    /// For each frame, the point where the paths inside it meet and where the containing node's outgoing edges start.
+    /// A node that contains other nodes is drawn with a frame around them. Each frame has a point at its bottom, where
+    /// the inner paths end and the container's outgoing arrows start.
     pub joints: Vec<Point>,
     pub arrows: Vec<Arrow>,
 }
 
 pub(super) struct Arrow {
-    /// The positions of the workflow's edges that this arrow stands for. There are none if it only links a frame to its
-    /// contents.
+    /// The edges that this arrow stands for, as indexes into `Workflow::edges`. It is empty for an arrow that only
+    /// connects a container, such as a loop, with the first or last node inside it.
     pub edges: Vec<usize>,
     pub points: Vec<Point>,
     pub label: Option<(String, Area)>,
@@ -52,7 +55,8 @@ pub(super) fn shown(workflow: &Workflow) -> impl Iterator<Item = NodeId> {
     workflow.node_ids().filter(|node| !workflow[*node].in_called_workflow)
 }
 
-/// The positions of the edges from one node to another, which are drawn as one arrow.
+/// Groups the workflow's edges by their source and target nodes, as indexes into `Workflow::edges`. Each group is drawn
+/// as one arrow.
 pub(super) fn bundles(workflow: &Workflow) -> IndexMap<(NodeId, NodeId), Vec<usize>> {
     let mut bundles = IndexMap::<_, Vec<usize>>::new();
     for (at, edge) in workflow.edges.iter().enumerate() {
@@ -107,7 +111,8 @@ fn beside_the_longest(points: &[Point]) -> Point {
     longest.map_or([0.0; 2], |ends| [ends[0][0].midpoint(ends[1][0]), ends[0][1].midpoint(ends[1][1]) - 9.0])
 }
 
-/// An arrow before it is laid out, between two of dagre's nodes.
+/// An arrow that has no coordinates yet. `from` and `to` are the keys of its ends in the graph that is passed to the
+/// layout library, dagre.
 struct Link {
     from: String,
     to: String,
@@ -184,8 +189,8 @@ fn by_dagre(workflow: &Workflow, parts: usize) -> Placement {
     }
 }
 
-/// The arrows for dagre to lay out. A node that contains others is at the top of its frame, and its outgoing edges
-/// start at the joint at the bottom.
+/// Lists the arrows for the layout library, dagre. A node that contains others is drawn at the top of a frame around
+/// them, and its outgoing arrows start from a point at the bottom of that frame.
 fn links(workflow: &Workflow, holders: &FxHashSet<NodeId>) -> Vec<Link> {
     let exit = |node: NodeId| if holders.contains(&node) { joint(node) } else { key(node) };
     let goes_in = |from: NodeId, to: NodeId| workflow[to].parent == Some(from);

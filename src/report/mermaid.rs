@@ -9,7 +9,8 @@ use super::labels::caption;
 use super::layout::{bundles, shown};
 use crate::project::{Shade, Shading};
 
-/// The most nodes in a flowchart. A larger one is too hard to read in a pull request.
+/// The most nodes for which a Mermaid flowchart is drawn. A larger workflow gets none, since it would be too hard to
+/// read in a pull request.
 const MAX_NODES: usize = 60;
 
 pub(super) fn flowchart(workflow: &Workflow, shading: &Shading) -> Option<String> {

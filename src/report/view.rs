@@ -1,4 +1,4 @@
-//! An overview, arranged for the report's templates.
+//! Arranges a workflow's test results, coverage and requirements as the data that the report's templates display.
 
 use everypath_core::coverage::{GoalKind, GoalTally};
 use everypath_core::source::{Problem, plural, to_yaml};
@@ -15,7 +15,7 @@ use crate::project::{self, CaseReport, Overview, Paths, RuleReport};
 pub(super) struct View<'a> {
     name: &'a str,
     file: &'a str,
-    /// The report in a sentence.
+    /// The summary at the top of the report, such as "The workflow contradicts 1 requirement. 10 of 12 cases passed."
     headline: String,
     is_good: bool,
     summary: project::CaseCounts,
@@ -24,7 +24,8 @@ pub(super) struct View<'a> {
     holding: usize,
     conflicts: Vec<&'a Proved>,
     requirements: Vec<RequirementRow<'a>>,
-    /// The positions in `cases` of the cases that test a requirement.
+    /// The columns of the table that shows which case tests which requirement. Each is the index in `cases` of a case
+    /// that tests at least one requirement.
     columns: Vec<usize>,
     cases: Vec<CaseView<'a>>,
     paths: &'a Paths,

@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::project::{Change, Error, PathOptions, ReviewSession, Stamps};
 use crate::report::{self, ReportFormat, Templates};
 
-/// How many paths the page offers to draft.
+/// The limit on how many paths are listed when the review page suggests untested paths to draft cases for.
 const OFFERED_PATHS: usize = 200;
 
 pub(super) struct Site {
@@ -45,7 +45,8 @@ pub(super) fn router(token: &str, site: Arc<Site>) -> Router {
         .with_state(site)
 }
 
-/// Does the work on a thread that may block. A failure is answered as `{problems}`.
+/// Runs a request's work on a thread where blocking is allowed. If the work fails, the response is a JSON object that
+/// lists the errors under `problems`.
 async fn answer<T: IntoResponse>(
     site: Arc<Site>,
     work: impl FnOnce(&Site) -> Result<T, Error> + Send + 'static,
@@ -108,7 +109,8 @@ async fn requirements(State(site): Shared) -> Response {
     answer(site, |site| site.session.project().requirements().map(Json)).await
 }
 
-/// The untested paths and the prompt that the page suggests generating drafts from.
+/// Returns the review page's suggestions for what to draft next: the untested paths, and a plain-English request that
+/// could be given to the language model.
 async fn suggestions(State(site): Shared) -> Response {
     answer(site, |site| {
         let project = site.session.project();

@@ -28,7 +28,8 @@ impl Server {
         Ok(Self { listener, guard })
     }
 
-    /// The page's URL. It includes the token, so whoever has it can change the suite.
+    /// The review page's URL. It includes the secret access token, so anyone on this machine who has the URL can change
+    /// the suite.
     pub fn address(&self) -> String {
         format!("http://127.0.0.1:{}/{}/", self.guard.port, self.guard.token)
     }

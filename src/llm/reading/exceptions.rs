@@ -1,5 +1,6 @@
-//! Narrows or withdraws a rule when an unread requirement may be an exception to it, since the rule could then show a
-//! false conflict.
+//! Avoids false conflicts when a requirement that could not be translated into rules may be an exception to another.
+//! For example, "Interns are exempt" may limit "Every claim needs approval", so the latter's rule is restricted or
+//! removed.
 
 use everypath_requirements::grammar::Forms;
 use everypath_requirements::rule::{Condition, Effect, Rule};
@@ -10,7 +11,8 @@ use everypath_requirements::wording::{Class, Lexicon, Phrase, Word, words};
 use super::interpretation::Interpretation;
 use super::passage::Passage;
 
-/// The requirements that were not read in full and whose wording suggests an exception, each with its words.
+/// The requirements that were not fully translated into rules and that sound like exceptions, with words such as
+/// "exempt" or "however". Each is stored with its text split into words.
 pub(super) struct PossibleExceptions<'a>(Vec<(&'a Passage<'a>, Vec<Word>)>);
 
 impl<'a> PossibleExceptions<'a> {
@@ -25,8 +27,9 @@ impl<'a> PossibleExceptions<'a> {
         )
     }
 
-    /// Narrows a passage's rules so that they leave out the situations which its possible exceptions name. If an
-    /// exception names no situation, the passage becomes unread. Returns `None` if nothing may be an exception.
+    /// Adds an `UNLESS` condition to a requirement's rules for each untranslated requirement that may be an exception
+    /// to it. If it is unclear when such an exception applies, the rules are dropped and the requirement is marked
+    /// unread. Returns `None` if there is no possible exception.
     pub fn restrict(&self, passage: &Passage, rules: &[Rule], lexicon: &Lexicon) -> Option<Interpretation> {
         let exceptions = self.exceptions_to(passage, rules, lexicon);
         let why = format!("{} may be an exception to it, and is unread", exceptions.first()?.requirement.id);

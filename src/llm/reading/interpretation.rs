@@ -1,4 +1,4 @@
-//! The result of reading one requirement, whoever read it.
+//! The result of translating one requirement into rules, whether a language model or the built-in grammar did it.
 
 use everypath_requirements::rules_file::Reading;
 
@@ -9,7 +9,8 @@ pub(super) struct Interpretation {
     pub reading: Reading,
     /// The part of the requirement that the rules do not account for, if there is one.
     pub left_out: Option<String>,
-    /// What is wrong with this reading. If there is anything, the model is asked again.
+    /// The mistakes that were found in this translation of the requirement. If there are any, the model is shown them
+    /// and asked once more.
     pub objections: Vec<String>,
 }
 

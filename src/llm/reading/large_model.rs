@@ -71,8 +71,9 @@ pub(super) fn interpret(answer: &Value, passage: &Passage, lexicon: &Lexicon) ->
     }
 }
 
-/// Parses the model's rules and checks them against the requirement's text. Rules that are only in doubt are kept as a
-/// partial reading, which can show a conflict but can never prove that the requirement holds.
+/// Parses the model's rules and checks them against the requirement's text. Rules with a definite mistake are refused.
+/// Rules that only might be wrong are kept but marked as incomplete, so they can reveal a violation but never prove
+/// that the requirement holds.
 fn checked(texts: &[String], left_out: Option<String>, passage: &Passage, lexicon: &Lexicon) -> Interpretation {
     let mut errors = Vec::new();
     let parsed = |text: &String| {

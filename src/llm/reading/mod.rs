@@ -1,4 +1,4 @@
-//! From requirements to rules: by a model if one is named, and by the built-in grammar.
+//! Translates requirements into rules, with the built-in grammar and with a language model if the user named one.
 
 mod exceptions;
 mod interpretation;

@@ -40,7 +40,7 @@ pub(super) fn passages(found: &FoundRequirements) -> Vec<Passage<'_>> {
     let passage = |requirement| {
         let mut passage = Passage { requirement, terms: Vec::new(), cited: cited(requirement, &by_id) };
         let own = format!("{} {}", requirement.text, passage.context());
-        // A definition may use another defined term.
+        // A glossary definition may itself use other glossary terms, so the definitions are searched for terms too.
         let definitions: Vec<&str> = used_in(&own).map(|term| term.definition.as_str()).collect();
         passage.terms = used_in(&format!("{own} {}", definitions.join(" "))).collect();
         passage
@@ -77,8 +77,9 @@ impl Passage<'_> {
         texts.map(String::as_str).collect::<Vec<_>>().join(" ; ")
     }
 
-    /// A digest of everything that gives the requirement its meaning. The previous requirement and the headings are
-    /// left out, so that adding a requirement to the document does not cause others to be read again.
+    /// A hash of the requirement's text and of the context that it depends on. When the hash changes, the requirement
+    /// is read again. The previous requirement and the headings are left out, so that inserting a requirement does not
+    /// change the hashes of others.
     pub fn digest(&self) -> String {
         let requirement = self.requirement;
         let cited: Vec<&String> = self.cited.iter().map(|cited| &cited.text).collect();

@@ -1,4 +1,5 @@
-//! Brings a rules file up to date with its documents, asking only about what has changed.
+//! Brings a rules file up to date with its requirements documents. The language model is asked only about requirements
+//! that have no up-to-date rules.
 
 use everypath_requirements::FoundRequirements;
 use everypath_requirements::fidelity::misreadings;
@@ -15,7 +16,8 @@ use super::{large_model, small_model};
 use crate::llm::{Failure, Model, ModelError, Prompts, Question, Size};
 
 const NOT_PLAIN: &str = "the built-in reader cannot account for all of it";
-/// The most characters in a requirement. Anything longer is probably a whole page that was mistaken for one.
+/// The longest requirement text that is translated into rules. A longer one is probably a whole page that was mistaken
+/// for a requirement, and is marked unread.
 const LONGEST_REQUIREMENT: usize = 8000;
 
 pub(crate) struct Reader<'a> {
@@ -28,7 +30,7 @@ pub(crate) struct Reader<'a> {
 /// What was left undone when requirements were read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
-    /// How many requirements are unread and have not yet been put to a model.
+    /// How many requirements the built-in grammar could not translate into rules, and no language model has tried yet.
     pub left_for_a_model: usize,
     /// The ids of the requirements that the model gave no answer for, with the reasons. They are asked about again next
     /// time.
@@ -37,7 +39,7 @@ pub struct Summary {
 
 /// An answer that the model is asked to correct.
 struct FaultyAnswer {
-    /// The position of its question in the round.
+    /// The index of the question that got this answer, among the questions that were sent together.
     index: usize,
     answer: Value,
     objections: Vec<String>,
@@ -53,8 +55,9 @@ struct ReadingJob<'a> {
 }
 
 impl Reader<'_> {
-    /// Gives every requirement an entry in `file`. `save` is called as each answer comes and at the end, so that
-    /// an interrupted run resumes. A person's entries are never touched.
+    /// Translates the requirements into rules, and gives each an entry in `file`. `save` is called after each answer
+    /// from the model and at the end, so that an interruption loses no work. Entries that a person wrote are never
+    /// changed.
     pub fn read(
         &self,
         found: &FoundRequirements,
@@ -107,8 +110,9 @@ fn built_in(passage: &Passage, lexicon: &Lexicon, is_alone: bool) -> Interpretat
 }
 
 impl ReadingJob<'_> {
-    /// Whether the saved entry can be kept without reading the requirement again. If there is no model to ask, a
-    /// model's rules are kept after the vocabulary changes, as long as they still fit it.
+    /// Whether the rules saved for this requirement are still valid, so that it need not be read again. When the
+    /// workflow's field or node names change, rules that a model wrote are kept only if no model is available now and
+    /// the names that they use still exist.
     fn is_settled(&self, passage: &Passage, model: Option<&dyn Model>) -> bool {
         let Some(entry) = self.file.entry(&passage.requirement.id) else { return false };
         let (meaning, vocabulary) = entry.asked.split_once('-').unwrap_or_default();
@@ -148,8 +152,9 @@ impl ReadingJob<'_> {
         self.file.entry(&passage.requirement.id).is_some_and(|entry| entry.left_out.is_some())
     }
 
-    /// Asks the model about the open requirements, and once more where its answer had faults. A large model reads all
-    /// of them. A small one reads only what the grammar could not, since the grammar makes fewer mistakes.
+    /// Asks the model to translate the requirements in `open`, and asks once more wherever its answer had mistakes. A
+    /// large model gets all of them. A small one gets only those that the built-in grammar could not fully translate,
+    /// since the grammar makes fewer mistakes.
     fn ask(&mut self, model: &dyn Model, prompts: &Prompts, open: &[&Passage]) -> Result<(), ModelError> {
         let mut round = Vec::new();
         for &passage in open.iter().filter(|passage| passage.requirement.text.len() <= LONGEST_REQUIREMENT) {
@@ -173,7 +178,8 @@ impl ReadingJob<'_> {
         self.ask_once(model, &again).map(drop)
     }
 
-    /// Asks one round of questions, saves the readings, and returns the answers that are worth asking for again.
+    /// Sends a batch of questions to the model and saves the resulting rules. Returns the answers with mistakes, which
+    /// the model will be asked to correct.
     fn ask_once(&mut self, model: &dyn Model, round: &[(&Passage, Question)]) -> Result<Vec<FaultyAnswer>, ModelError> {
         let questions: Vec<Question> = round.iter().map(|(_, question)| question.clone()).collect();
         let (mut objected, mut unanswered) = (Vec::new(), Vec::new());
@@ -214,8 +220,9 @@ impl ReadingJob<'_> {
         (self.save)(self.file);
     }
 
-    /// Narrows or withdraws the grammar's rules where an unread requirement may be an exception. With `includes_model`,
-    /// it does so for the model's new rules too.
+    /// Restricts or removes the rules that the built-in grammar wrote, wherever a requirement that could not be
+    /// translated may be an exception to them ("Interns are exempt"). With `includes_model`, it does the same to the
+    /// rules that the model has just written.
     fn withdraw_overridden(&mut self, passages: &[Passage], includes_model: bool) {
         let unread = PossibleExceptions::new(
             passages.iter().filter(|passage| self.is_unread(passage) || self.is_partial(passage)),

@@ -1,4 +1,5 @@
-//! Reads a requirement with a small model, which fills in a form that allows only what the sentence might mean.
+//! Translates a requirement into rules with a small language model. The model does not write rules: it answers
+//! multiple-choice questions whose options are the possible meanings of the sentence.
 
 use everypath_requirements::fidelity::misreadings;
 use everypath_requirements::grammar::{Forms, Slot};
@@ -11,7 +12,8 @@ use super::interpretation::Interpretation;
 use super::passage::{Passage, shown_field, shown_node};
 use crate::llm::{ModelError, Prompts, Question};
 
-/// The form for the model to fill in, or `None` if the requirement offers nothing to choose from.
+/// Builds the multiple-choice question about a requirement for a small model, or returns `None` if no options could be
+/// derived from the requirement's text.
 pub(super) fn question(
     passage: &Passage,
     lexicon: &Lexicon,
@@ -41,7 +43,8 @@ pub(super) fn question(
     Ok(Some(Question { label: passage.requirement.id.clone(), system, turns: vec![user], schema }))
 }
 
-/// Turns a small model's choices into rules. Any doubt about them leaves the requirement unread.
+/// Turns the options that a small model chose into rules. If the rules do not seem to match the requirement's text,
+/// they are dropped and the requirement is marked unread.
 pub(super) fn interpret(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> Interpretation {
     let is_chosen = |slot: &str, option: &str| {
         answer[slot].as_array().is_some_and(|chosen| chosen.iter().any(|choice| choice == option))
@@ -51,8 +54,9 @@ pub(super) fn interpret(answer: &Value, passage: &Passage, lexicon: &Lexicon) ->
     })
 }
 
-/// Builds rules from the requirement's form with the given choices. If a part of the requirement made no rule, only
-/// certain faults count, since that part's words are bound to be missing.
+/// Builds rules from the multiple-choice options that `is_chosen` selects, and checks them against the requirement's
+/// text. If part of the text gave no rule, only definite mistakes are reported, since that part's words are bound to be
+/// missing from the rules.
 pub(super) fn filled(
     passage: &Passage,
     lexicon: &Lexicon,

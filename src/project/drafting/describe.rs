@@ -1,6 +1,5 @@
-//! What one must know of a workflow to write its cases and rules.
-//!
-//! The workflow's conditions and edges are left out, so that expectations come from requirements and never copy a bug.
+//! Describes a workflow's input, nodes and mocks, so that an AI assistant can write cases and rules for it. The
+//! workflow's conditions and edges are left out, so that expectations come from requirements and never copy a bug.
 
 use std::sync::Arc;
 
@@ -16,7 +15,8 @@ use crate::project::Project;
 pub(crate) struct Description {
     pub workflow: Text,
     pub input: Arc<Schema>,
-    /// The `start`, `context` and `placeholders` that a case can set.
+    /// The schema of what a case can set besides its input and mocks: the keys `start`, `context` and `placeholders`.
+    /// It is `None` if the workflow uses none of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub setup: Option<Arc<Schema>>,
     /// The names of the constraints that every input must meet.

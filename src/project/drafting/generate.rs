@@ -26,8 +26,8 @@ pub struct GenerateOptions<'a> {
     pub wanted: Wanted,
     /// The result of [`Project::read_requirements`]. These requirements are proved, and cases are drafted for them.
     pub requirements: Option<&'a Read>,
-    /// A request in plain words, which needs `asker`. If no goals or requirements are given too, only this request is
-    /// drafted.
+    /// A request such as "what if the bank is down twice?", which needs a language model in `asker`. If no goals or
+    /// requirements are given as well, cases are drafted only for this request.
     pub prompt: Option<&'a str>,
     /// The language model. It reads the prompt, suggests values for opaque code, and names the solver's drafts.
     pub asker: Option<Asker<'a>>,
@@ -43,14 +43,16 @@ pub struct Generated {
     pub workflow: Text,
     #[serde(flatten)]
     pub proof: Proof,
-    /// Notes from reading the documents, and the parts of the prompt that gave no draft.
+    /// Notes for the user from reading the requirements documents, and a note for each part of the user's request that
+    /// could not be drafted.
     pub notes: Vec<String>,
-    /// Rules that do not fit the workflow, and warnings from reading the requirements.
+    /// Errors for rules that name a field or node which the workflow lacks, and warnings from reading the requirements.
     pub problems: Vec<Problem>,
     pub plan: Plan,
     #[serde(flatten)]
     pub proposed: Proposed,
-    /// How many cases counted as coverage beforehand: the suite's, and edited and rejected drafts.
+    /// How many existing cases were taken into account, so that their goals were not drafted again. These are the
+    /// suite's valid cases, and the drafts that a person has edited or rejected.
     pub cases: usize,
     /// How many drafts a person has rejected, whose goals are not drafted again.
     pub rejected: usize,
@@ -58,7 +60,7 @@ pub struct Generated {
     pub unmet: Vec<UnmetGoal>,
 }
 
-/// A goal that is infeasible, or that the search could not settle.
+/// A goal that got no draft, because no run can meet it or because the search could not tell whether one can.
 #[derive(Debug, Serialize)]
 pub struct UnmetGoal {
     pub kind: GoalKind,
@@ -138,8 +140,8 @@ impl Project {
         })
     }
 
-    /// Drafts cases for the goals that the `covering` cases do not meet. Opaque code is mocked only after the model's
-    /// suggested values have been tried.
+    /// Drafts cases for the goals that the `covering` cases do not meet. For a goal that depends on opaque code, such
+    /// as a script, it first tries values that the language model suggests, and mocks the code only if those fail.
     fn fill(
         &self,
         space: &mut SearchSpace,
@@ -168,8 +170,9 @@ impl Project {
         }
     }
 
-    /// Asks the model for lifelike names and values. A draft that it has reworded before keeps that wording. If the
-    /// model was named to read requirements or a prompt, it rewords only the new drafts.
+    /// Asks the language model for realistic names and text values for the drafts. A draft that it has rewritten before
+    /// keeps that version. If this call also has requirements or a prompt, drafts that were already waiting for review
+    /// are not sent.
     fn reword_drafts(
         &self,
         options: &GenerateOptions,

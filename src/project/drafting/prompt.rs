@@ -1,4 +1,5 @@
-//! Suggests a request in plain words, and changes a draft as a reviewer's note says.
+//! Two operations on plain-English requests: suggesting one that the user could pass to `--prompt`, and changing a
+//! draft as a reviewer's note says.
 
 use everypath_core::case::Proposed;
 use everypath_core::explore::SearchSpace;

@@ -1,4 +1,4 @@
-//! A case that an assistant proposes, and the validator's answer to it.
+//! Checks a test case that an AI assistant has written, and saves it as a draft if it is valid.
 
 use everypath_core::case::{Case, Draft, Origin, SuiteEntry, Verdict};
 use everypath_core::expr::{Text, Value};
@@ -18,9 +18,9 @@ pub struct Proposal {
     pub fate: ProposalStatus,
     /// The id of the draft, if the case was saved as one.
     pub draft: Option<String>,
-    /// Why the case is in error, or the expectations that its run did not meet.
+    /// Why the case is invalid (a mock is missing, for example), or else the expectations that its run did not meet.
     pub problems: Vec<Problem>,
-    /// The ids of the saved requirements that the case's run breaks.
+    /// The ids of the requirements in the rules file that the workflow violates when it runs this case.
     pub breaks: Vec<String>,
     pub status: Option<RunStatus>,
     #[serde(skip_serializing_if = "Value::is_missing")]
@@ -92,8 +92,8 @@ impl Proposal {
     }
 }
 
-/// Why a proposed case is refused: it uses something that only a person may write, or it has no name, which is needed
-/// to correct it later.
+/// Returns the reasons to refuse a case from an AI assistant. Only a person may write `actual: true` or
+/// `known_failure`, and the case needs a name, by which the assistant can replace it later.
 fn reasons_to_refuse(case: &Case) -> Vec<Problem> {
     let live = case.mocks.iter().filter(|(_, mocks)| mocks.each().iter().any(|mock| mock.is_actual()));
     let live = live.map(|(node, _)| {

@@ -22,11 +22,13 @@ use crate::project::{Error, Project};
 /// Where the run to record comes from.
 #[derive(Clone, Debug)]
 pub(crate) enum Recording {
-    /// An engine's log of a run, a log with `input` and `trace`, or one case to run.
+    /// A file that holds a workflow engine's execution history, a log with the keys `input` and `trace`, or one case to
+    /// run.
     File(PathBuf),
     /// The name of a case in the suite, which is run.
     Case(String),
-    /// An input in YAML or JSON, which is run with the usual reply from every outside node.
+    /// An input in YAML or JSON. The workflow is run on it, with a mock generated for each node that calls a service or
+    /// waits for a person.
     Input(String),
 }
 
@@ -54,7 +56,8 @@ struct LoggedStep {
 }
 
 impl Project {
-    /// Drafts a case from a run. If a `person` is given, the nodes marked `actual` run for real.
+    /// Drafts a case from a run. If `person` is given to answer questions, nodes whose mock says `actual: true` are
+    /// really executed instead of being mocked.
     pub(crate) fn record(
         &self,
         source: &Recording,
@@ -188,8 +191,8 @@ impl Project {
         let answered = run.calls.iter().filter(|call| !call.reply.is_missing());
         as_mocks(answered.filter_map(|call| {
             let fields = call.reply.as_object()?;
-            // A reply with a single field, from a node whose mock is optional, needs no mock. Such a node is a delay
-            // that really waited, or a purge marked `actual`.
+            // No mock is recorded if the node does not require one and its reply has just one field, since there is
+            // nothing to replay. That happens when a delay node, or a node that purges data, was really executed.
             let is_bare = fields.len() == 1 && matches!(self.workflow[call.node].mock, Mockable::Optional(_));
             let is_said =
                 |key: &Text, value: &Value| key != "status" || *value != "success".into() || fields.len() == 1;

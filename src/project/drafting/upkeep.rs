@@ -18,7 +18,8 @@ impl Project {
         self.propose_versions(repairs.into_iter().flatten().collect())
     }
 
-    /// Drafts new expectations for the cases that failed, but never for one that states a requirement.
+    /// For each case that failed, drafts a version that expects what the workflow does now. A case that comes from a
+    /// requirement is never updated, since its failure means that the workflow is wrong.
     pub(crate) fn update(&self, results: &Results) -> Result<Drafted, Error> {
         let (mut drafts, mut notes) = (Vec::new(), Vec::new());
         let failed = results.cases.iter().filter(|report| report.result == CaseResult::Failed);

@@ -1,4 +1,5 @@
-//! Combining the choices of a workflow's fields into rows, and running those for feedback.
+//! Implements `everypath combine`. It builds rows of test data, each with one sample value (a "choice") for every
+//! field, and can run the rows and log their results.
 
 use std::path::{Path, PathBuf};
 
@@ -20,14 +21,15 @@ use super::row_template::RowTemplate;
 use crate::project::files::{self, WorkflowFolder, path_policy, read_text, write_file};
 use crate::project::{Error, Project};
 
-/// The name by which a request selects the workflow's main suite, among the saved suites.
+/// The name that stands for the workflow's main suite (`NAME.cases.yaml`) when `combine` is asked to take its rows from
+/// saved suites.
 const OWN_SUITE: &str = "default";
 
 /// The rows that `combine` made.
 #[derive(Debug, Serialize)]
 pub(crate) struct Combined {
     pub workflow: Text,
-    /// What was combined: `input`, or the id of the node whose fields are the parameters.
+    /// Whose fields were combined: `input` for the workflow's input, or else the id of a node.
     pub method: Text,
     pub parameters: Vec<String>,
     pub rows: Vec<Value>,
@@ -40,19 +42,19 @@ pub(crate) struct Combined {
     pub text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub feedback: Option<FeedbackSession>,
-    /// The cells of each row, in the order of the parameters.
+    /// The generated test data. Each row has one cell for each entry of `parameters`, in the same order.
     #[serde(skip)]
     pub cells: Vec<Vec<Cell>>,
 }
 
-/// The results of running the rows, and the feedback file that they were added to.
+/// The results of running the generated rows of test data with `--feedback`, and the file that they were appended to.
 #[derive(Debug, Serialize)]
 pub(crate) struct FeedbackSession {
     pub file: String,
     pub results: Vec<RowResult>,
 }
 
-/// One line of the feedback file.
+/// The result of running one generated row of test data. It is written as one line of `NAME.feedback.jsonl`.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct RowResult {
@@ -73,8 +75,8 @@ pub(crate) struct RowResult {
 }
 
 impl Project {
-    /// Reads a request in ecFeed's syntax, and opens `workflow`, or else the workflow that the request names. File
-    /// names in the request are relative to the request's folder.
+    /// Reads a request for test data in the format of ecFeed, a combinatorial testing tool. It opens `workflow`, or
+    /// else the workflow that the request names. File names in the request are relative to the request's folder.
     pub(crate) fn open_request(
         path: &Path,
         workflow: Option<&Path>,
@@ -103,7 +105,8 @@ impl Project {
         Ok((project, request))
     }
 
-    /// Makes the rows that `request` asks for. If `choices` is given, it is read instead of `NAME.choices.yaml`.
+    /// Generates the rows of test data that `request` asks for. The fields' sample values are read from the file
+    /// `choices` if it is given, and otherwise from `NAME.choices.yaml` if that exists.
     pub(crate) fn combine(&self, request: &CombineRequest, choices: Option<&Path>) -> Result<Combined, Error> {
         let template = request.template.as_deref().map(read_template).transpose()?;
         let space = SearchSpace::of(&self.workflow);
@@ -132,7 +135,8 @@ impl Project {
         })
     }
 
-    /// The choices of each parameter, as the choices file would hold them.
+    /// Returns the sample values ("choices") that would be combined for each field, in the format of a
+    /// `NAME.choices.yaml` file.
     pub(crate) fn choices(&self, selection: &Selection, choices: Option<&Path>) -> Result<Value, Error> {
         let space = SearchSpace::of(&self.workflow);
         Ok(written_choices(&self.combination_model(&space, selection, choices)?.parameters))

@@ -37,7 +37,8 @@ impl Project {
         })?;
         let imported = imported.map_err(|problems| Error::in_file(file, problems))?;
         let names: FxHashSet<String> = imported.cases.iter().map(|case| case.name.clone()).collect();
-        // A waiting draft from an earlier import that is in error is replaced by the new draft of the same name.
+        // If an earlier import left an invalid draft that is still waiting for review, the newly imported case of the
+        // same name replaces it.
         let superseded = |waiting: &Draft| {
             waiting.verdict == Verdict::Error
                 && waiting.case.origin == Some(Origin::Imported)
@@ -52,7 +53,8 @@ impl Project {
         Ok(Drafted { proposed: self.propose(drafts.collect(), superseded)?, notes: imported.notes })
     }
 
-    /// Writes the suite into `folder`. Cases in error are left out of an engine's tests, but are kept in a CSV sheet.
+    /// Exports the suite into `folder`. Invalid cases, such as those that lack a mock, are left out of tests for a
+    /// workflow engine, but are kept in a CSV sheet.
     pub(crate) fn export(&self, to: Tool, folder: &Path) -> Result<Export, Error> {
         let (mut cases, mut problems) = (Vec::new(), Vec::new());
         // Tests that the workflow's own file holds already are not exported again.

@@ -1,4 +1,5 @@
-//! Exchanges cases with other tools: imports, exports, and rows of combined choices.
+//! Exchanges test data with other tools: imports cases, exports the suite, and generates rows that combine sample
+//! values of fields.
 
 mod combine;
 mod import_export;

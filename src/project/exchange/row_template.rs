@@ -1,4 +1,5 @@
-//! Renders combined rows as text, with one of the Tera templates in `templates/combine/` or the user's own.
+//! Renders the rows of test data from `everypath combine` as text, with one of the Tera templates in
+//! `templates/combine/` or the user's own.
 
 use everypath_core::combine::{Cell, ParameterModel, is_undocumented_format, plain_text, unknown_format};
 use everypath_core::expr::{Number, Value};

@@ -51,8 +51,8 @@ pub(crate) fn find_projects(paths: &[PathBuf]) -> Result<FoundProjects, Error> {
             }
         }
     }
-    // If `order.bpmn` and `order.dmn` would share a suite, the suite belongs to the process, and the DMN file is
-    // skipped.
+    // `order.bpmn` and `order.dmn` would both use the suite `order.cases.yaml`. When that happens, the suite belongs to
+    // the BPMN file, and the DMN file is skipped.
     let mut sharers = FxHashMap::<PathBuf, usize>::default();
     found.projects.iter().for_each(|project| *sharers.entry(project.suite_path.clone()).or_default() += 1);
     found.projects.retain(|project| project.format != Format::Dmn || sharers[&project.suite_path] == 1);

@@ -27,15 +27,15 @@ pub(crate) fn confine_to(folder: &Path) -> Result<(), Error> {
     Ok(std::env::set_current_dir(&root).map_err(unusable)?)
 }
 
-/// Fails if the process is confined and `path` leads outside its folder. The error does not reveal whether the file
-/// exists.
+/// Fails if `confine_to` has restricted the process to a folder and `path` leads outside that folder. The error does
+/// not reveal whether the file exists.
 pub(super) fn may_read(path: &Path) -> Result<(), Problem> {
     let Some(root) = ROOT.get() else { return Ok(()) };
     if !destination(&root.join(path)).is_some_and(|real| real.starts_with(root)) {
         let problem = Problem::error(format!("{} leads outside the served folder", path.display()));
         return Err(problem.help(format!("only files in or below {} can be used", root.display())));
     }
-    // Opening a pipe would never return.
+    // Special files are refused, because opening a named pipe could block forever.
     if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file() && !metadata.is_dir()) {
         return Err(Problem::error(format!("{} is not an ordinary file", path.display())));
     }

@@ -1,4 +1,5 @@
-//! Proving the saved rules, trying a rule, and correcting one. No model is asked.
+//! Checks the workflow against the rules in its rules file or against a single new rule, and saves a person's
+//! corrections to rules. No language model is used.
 
 use everypath_core::case::{Draft, Setting, Verdict};
 use everypath_core::explore::{NamedTexts, has_plausible_crash};
@@ -16,15 +17,16 @@ use crate::project::error::with_file;
 use crate::project::files::write_file;
 use crate::project::{Error, Project, on_large_stack};
 
-/// The requirement id given to a rule that is being tried and is not saved.
+/// The stand-in requirement id for a rule that is passed to `check_rule`, since such a rule belongs to no document.
 const TRIAL: &str = "rule";
 
-/// The saved requirements, proved on the workflow as it is now.
+/// The result of checking the current workflow against each requirement in its rules file.
 #[derive(Debug, Default, Serialize)]
 pub(crate) struct ProvedRequirements {
     #[serde(flatten)]
     pub proof: Proof,
-    /// Rules that do not fit the workflow, and what has changed in the documents since they were read.
+    /// Errors for rules that name a field or node which the workflow lacks, and warnings about requirements that have
+    /// changed since their rules were written.
     pub problems: Vec<Problem>,
 }
 
@@ -103,7 +105,8 @@ impl Project {
         rules.entries().next().map(|_| CompiledRules::new(&self.workflow, rules.entries().cloned()))
     }
 
-    /// Tries a draft, checks its run against the rules, and sets its verdict and reasons.
+    /// Runs a draft, and records in it which requirements the run violates, its verdict (such as `passes` or
+    /// `conflict`) and the reasons for that verdict.
     pub(in crate::project) fn appraise(&self, compiled_rules: Option<&CompiledRules>, draft: &mut Draft) -> Trial {
         draft.breaks =
             compiled_rules.map(|compiled_rules| compiled_rules.broken_by(&draft.case.setting())).unwrap_or_default();
@@ -119,8 +122,9 @@ impl Project {
                     draft.notes.push(note);
                 }
             } else {
-                // A draft that expects what a requirement demands stays a conflict, so that it passes once the workflow
-                // is fixed.
+                // A crash normally gives the verdict `fault`. If the draft also fails and its run violates a
+                // requirement, the verdict is `conflict` instead: the draft expects the right behaviour, and will pass
+                // once the workflow is fixed.
                 draft.verdict = if trial.result == CaseResult::Failed && !draft.breaks.is_empty() {
                     Verdict::Conflict
                 } else {
@@ -137,7 +141,8 @@ impl Project {
             .map_or_else(|| NamedTexts::of(&self.workflow), |compiled_rules| compiled_rules.named_texts.clone())
     }
 
-    /// The inputs and mocks of the suite's cases, leaving out cases whose errors show without running them.
+    /// Returns the inputs and mocks of the suite's cases. Cases that validation rejects without running them are left
+    /// out.
     pub(in crate::project) fn sound_settings(&self) -> Vec<Setting> {
         let Ok(suite) = self.suite() else { return Vec::new() };
         let sound =
@@ -150,7 +155,8 @@ impl Project {
         Error::in_file(&self.rules_path(), rules.misfits(vocabulary)).problems()
     }
 
-    /// An error for each of a requirement's conflicts, and a warning if the requirement could not be proved.
+    /// Returns an error for each way in which the workflow violates this requirement, and a warning if it could not be
+    /// decided whether the requirement holds.
     pub(in crate::project) fn problems_of(&self, proved: &Proved) -> Vec<Problem> {
         let Proved { id, text, .. } = proved;
         let source = proved.location.as_ref().map_or(String::new(), |location| format!(" ({location})"));

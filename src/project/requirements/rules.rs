@@ -135,7 +135,8 @@ impl Project {
     }
 }
 
-/// Warnings about the requirements that the model did not answer for. Neighbours with the same cause share one warning.
+/// Returns warnings about the requirements that the language model gave no answer for. Consecutive requirements that
+/// failed for the same reason share one warning.
 fn unanswered(summary: &Summary) -> Vec<Problem> {
     let runs = summary.unanswered.chunk_by(|(_, one), (_, other)| one == other);
     runs.map(|run| {

@@ -1,4 +1,5 @@
-//! A reviewer's changes other than accepting and rejecting: known failures, saved cases, and added documents.
+//! What a reviewer can do besides plain accepting and rejecting: mark a draft as a known failure, replace, delete or
+//! copy a case, and add a requirements document.
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +17,8 @@ use crate::project::{Error, Project};
 const DOCUMENT_TYPES: [&str; 5] = ["md", "markdown", "txt", "docx", "pdf"];
 
 impl Project {
-    /// Accepts drafts that are in conflict, and marks their cases as known failures of the workflow.
+    /// Adds failing drafts to the suite, marked as known failures: cases that are expected to fail until the workflow
+    /// is fixed. A draft that passes is refused.
     pub(crate) fn accept_as_known_failures(&self, ids: &[String], reason: Option<&str>) -> Result<Accepted, Error> {
         let lock = self.lock()?;
         let mut drafts = self.drafts()?;
@@ -104,7 +106,8 @@ impl Project {
         Ok(path_policy::named_in(folder_of(&self.path), name)?)
     }
 
-    /// Fails, with the validator's problems, if the case is in error.
+    /// Returns an error if the case is invalid for this workflow, as when it lacks a mock. A case that merely fails its
+    /// expectations is fine.
     pub(super) fn check_sound(&self, case: &Case) -> Result<(), Error> {
         let trial = try_case(&self.workflow, case);
         match trial.result {

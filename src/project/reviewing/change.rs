@@ -14,8 +14,8 @@ use crate::project::drafting::GenerateOptions;
 use crate::project::requirements::ReadOptions;
 use crate::project::{Error, Project};
 
-/// One action of a reviewer. A `case` field holds YAML or JSON. Where that field is optional, it holds the reviewer's
-/// unsaved edits of the draft.
+/// One action that a reviewer takes on the review page. Each `case` field holds a test case as YAML or JSON. Where it
+/// is an `Option`, it carries unsaved edits, which are saved before the draft is accepted.
 #[derive(Debug, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub(crate) enum Change {
@@ -51,7 +51,7 @@ pub(crate) struct ChangeResult {
     pub message: String,
     /// The id of the draft to show next.
     pub draft: Option<String>,
-    /// What else the reviewer should know.
+    /// Errors and warnings to show to the reviewer along with the message.
     pub problems: Vec<Problem>,
 }
 
@@ -65,8 +65,8 @@ pub(super) struct Changer<'a> {
 }
 
 impl Change {
-    /// The change's name in the undo history, and the files that it writes. The drafts file is listed first, so that an
-    /// interrupted undo loses no case.
+    /// Returns the change's name in the undo history, and the files that it writes. Undo restores them in this order,
+    /// with the drafts before the suite, so that an interrupted undo never leaves an accepted case in neither file.
     fn label_and_files(&self) -> (&'static str, &'static [ProjectFile]) {
         match self {
             Self::Accept { .. } | Self::AcceptPassing | Self::KeepAsKnownFailure { .. } => {
@@ -79,7 +79,8 @@ impl Change {
             Self::ReplaceCase { .. } => ("saving a case", &[ProjectFile::Suite]),
             Self::DeleteCase { .. } => ("deleting a case", &[ProjectFile::Suite]),
             Self::CorrectRules { .. } => ("correcting a rule", &[ProjectFile::Drafts, ProjectFile::Rules]),
-            // Undoing leaves the rules file alone, since a person may have edited it while the model was reading.
+            // Generating may also write the rules file, but undo does not restore that. A person may have edited it
+            // during generation, and those edits would be lost.
             Self::Generate(_) => ("generating", &[ProjectFile::Drafts]),
             Self::Undo => ("", &[]),
         }

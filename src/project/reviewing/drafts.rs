@@ -26,7 +26,7 @@ pub struct Reviewable {
     #[serde(flatten)]
     pub draft: Draft,
     pub trace: Vec<TraceStep>,
-    /// The draft's reasons as problems, each with its line and fix.
+    /// Why the draft fails or is invalid, with the line in the drafts file and a suggested fix where those are known.
     pub problems: Vec<Problem>,
     /// The case of the suite that this draft would replace.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,8 +71,8 @@ impl Choice {
 }
 
 impl Project {
-    /// Tries new drafts and saves them for review, without those that the suite has or a person has rejected.
-    /// Waiting drafts that are `superseded` are dropped, unless a person has edited them.
+    /// Runs new drafts and saves them for review, except those that the suite already has or that a person has
+    /// rejected. Older drafts for which `superseded` returns true are deleted, unless a person has edited them.
     pub(crate) fn propose(
         &self,
         mut batch: Vec<Draft>,
@@ -127,7 +127,8 @@ impl Project {
         })
     }
 
-    /// Merges drafts into the suite. Each is tried again first, and one in error is never taken.
+    /// Moves the chosen drafts into the suite. Each is run again first, and an invalid one (that lacks a mock, for
+    /// example) is never accepted.
     pub fn accept(&self, choice: &Choice) -> Result<Accepted, Error> {
         on_large_stack(|| {
             let lock = self.lock()?;
@@ -162,8 +163,8 @@ impl Project {
             let done: FxHashSet<&str> =
                 accepted.accepted.iter().chain(&accepted.duplicates).map(|done| done.id.as_str()).collect();
             drafts.waiting.retain(|draft| !done.contains(draft.id.as_str()));
-            // The suite is written first. If the process dies before the drafts are written, they are later found to be
-            // duplicates.
+            // The suite is written before the drafts file. If the process dies in between, no case is lost: the
+            // accepted drafts are in both files, and are later recognised as duplicates.
             if !done.is_empty() {
                 files::remove_leftovers([&self.suite_path, &self.drafts_path], &lock);
                 write_file(&self.suite_path, merge.text)?;

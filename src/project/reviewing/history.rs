@@ -26,7 +26,7 @@ pub(crate) enum ProjectFile {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stamps(IndexMap<ProjectFile, String>);
 
-/// The latest changes, each with what its files held before it.
+/// The undo history of a review: the latest changes, each with the previous contents of the files that it wrote.
 #[derive(Debug, Default)]
 pub(crate) struct History(Vec<Undo>);
 
@@ -54,7 +54,7 @@ impl Project {
         Ok(Stamps(stamps.collect::<Result<_, Error>>()?))
     }
 
-    /// Fails if any of the project's files has changed since the stamps in `seen` were taken.
+    /// Fails if any of the project's files has changed on disk. `seen` holds the hashes that the files had earlier.
     pub(crate) fn check_unchanged(&self, seen: &Stamps) -> Result<(), Error> {
         let now = self.stamps()?;
         let changed = ProjectFile::ALL.into_iter().filter(|kind| now.0.get(kind) != seen.0.get(kind));

@@ -58,26 +58,27 @@ pub(crate) struct Inspection {
     pub yaml: String,
     pub verdict: Verdict,
     pub result: CaseResult,
-    /// The ids of the requirements that the case's run breaks.
+    /// The ids of the requirements that the workflow violates when it runs this case.
     pub breaks: Vec<String>,
-    /// How the workflow crashes in this run, if the verdict is `fault`.
+    /// A description of the crash, if the workflow crashes on this case and the case's verdict is therefore `fault`.
     pub fault: Option<String>,
     pub problems: Vec<LocatedProblem>,
     pub status: Option<RunStatus>,
     pub output: Value,
     pub failure: Option<FailureReport>,
     pub trace: Vec<TraceStep>,
-    /// The positions of the diagram's edges that the run goes along.
+    /// The edges that the run follows, as indexes into `Workflow::edges`, so that the diagram can highlight them.
     pub edges: Vec<usize>,
     /// What each mocked node replied, as mocks.
     pub replies: IndexMap<Text, Mocks>,
     /// What this case covers and the rest of the suite does not.
     pub adds: Vec<Addition>,
-    /// Expectations that match what this run did. A case from a requirement gets none, since they could copy a bug.
+    /// Expectations that describe what this run actually did, for the reviewer to adopt. It is `None` for an invalid
+    /// case, and for a case from a requirement, where adopting them could copy a bug into the test.
     pub observed: Option<Expect>,
 }
 
-/// A problem, and the keys that lead to it in the case.
+/// A problem in a case, with the YAML keys that lead to the faulty value, such as `["mocks", "pay"]`.
 #[derive(Debug, Serialize)]
 pub(crate) struct LocatedProblem {
     #[serde(flatten)]

@@ -16,7 +16,7 @@ const FORM_DEPTH: usize = 5;
 pub(crate) struct Outline {
     pub name: Text,
     pub input: Form,
-    /// The form for the `start`, `context` and `placeholders` that a case may set.
+    /// The form for what a case can set besides its input and mocks: the keys `start`, `context` and `placeholders`.
     pub setup: Form,
     pub nodes: Vec<NodeOutline>,
 }

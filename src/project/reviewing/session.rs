@@ -15,8 +15,8 @@ use crate::draft::fill_mocks;
 use crate::llm::{Client, Model, Prompts};
 use crate::project::{Error, Project};
 
-/// A review that can be shared between threads. Changes are made one at a time, and trying a case does not wait for
-/// them.
+/// The state of the review page's server, which its threads share. Changes are made one at a time, but a case can be
+/// inspected while a change is in progress.
 pub(crate) struct ReviewSession {
     seen: Mutex<Arc<Snapshot>>,
     history: Mutex<History>,
@@ -25,7 +25,7 @@ pub(crate) struct ReviewSession {
     prompts: Prompts,
 }
 
-/// The project as it was last listed.
+/// The project and its suite's coverage, as they were when the review page last loaded its list of drafts and cases.
 struct Snapshot {
     project: Arc<Project>,
     covered: SuiteCoverage,
@@ -54,7 +54,7 @@ pub(crate) struct SavedCase {
     pub problems: Vec<Problem>,
 }
 
-/// How far the current change has come.
+/// The progress of a slow action on the review page, such as generating drafts.
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct ChangeProgress {
     pub stage: &'static str,
@@ -88,7 +88,8 @@ impl ReviewSession {
     pub fn list(&self) -> Result<ReviewListing, Error> {
         let history = locked(&self.history);
         let old = self.project();
-        // The stamps are taken first, so that a file which is written while we read counts as changed.
+        // The files are hashed before they are read. If one is written in between, its hash is then out of date, and
+        // the reviewer's next change is safely refused.
         let stamps = old.stamps()?;
         let project = Arc::new(Project::open(&old.path, Some(&old.suite_path))?);
         let suite = project.suite()?;
@@ -117,7 +118,8 @@ impl ReviewSession {
         seen.project.inspect(case, &seen.covered, saved)
     }
 
-    /// Makes a change, unless a file has changed since the reviewer was given the stamps in `seen`.
+    /// Makes a reviewer's change. It is refused if a file has changed on disk since the page was loaded; `seen` holds
+    /// the files' hashes from that time.
     pub fn change(&self, change: Change, seen: &Stamps) -> Result<ChangeResult, Error> {
         let mut history = locked(&self.history);
         let project = self.project();

@@ -85,7 +85,8 @@ impl Project {
             );
             problems.push(self.locate_in_case(entry, problem.at(entry.source.line_of(["written_for"]))));
         }
-        // A case from a requirement has spare mocks on purpose, for the nodes that a corrected workflow may reach.
+        // Unused mocks get a warning, except in a case drafted from a requirement. Such a case has extra mocks on
+        // purpose, for nodes that its run may reach once the workflow is fixed.
         if entry.case.origin != Some(Origin::Requirement) {
             for id in &trial.unused_mocks {
                 let problem = Problem::warning(format!("the mock of `{id}` is not used: the run does not call it"));
@@ -96,7 +97,8 @@ impl Project {
     }
 }
 
-/// Stops a run at the first node that would run for real, and remembers whether there was one.
+/// Lets `check` run a case without calling anything outside. It stops the run at the first node whose mock says
+/// `actual: true` (meaning "really execute this"), and remembers that it did.
 struct UpToLive<'a> {
     workflow: &'a Workflow,
     reached: bool,

@@ -1,5 +1,5 @@
-//! Sends the HTTP request of an action that runs for real. Values taken from the environment are never written
-//! anywhere.
+//! Sends the HTTP request of an action node that is really executed, instead of mocked, under `--live`. Values from
+//! environment variables may be secrets, so they are never printed or saved.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -102,7 +102,8 @@ struct PlaceholderFiller<'a> {
 }
 
 impl PlaceholderFiller<'_> {
-    /// Fills in `${env.NAME}` and `${input.field}`, in one pass, so that data cannot name a variable.
+    /// Replaces `${env.NAME}` and `${input.field}` in the template. Inserted text is not scanned again, so an input
+    /// that contains `${env.KEY}` cannot read an environment variable.
     fn fill(&mut self, template: &str, is_address: bool) -> Result<String, String> {
         let (mut filled, mut rest) = (String::new(), template);
         while let Some((before, (name, after))) =

@@ -1,4 +1,5 @@
-//! Nodes that run for real: those that a case marks `actual`, in a run that is live.
+//! Really executes nodes instead of mocking them. That happens only under `--live`, and only for nodes whose mock says
+//! `actual: true`.
 
 use everypath_core::engine::OutsideCalls;
 use everypath_core::expr::{Field, Kinds, Object, Schema, Text, Value};
@@ -7,14 +8,15 @@ use everypath_core::workflow::{AcceptedMocks, Actual, Node, NodeId, Workflow};
 
 use super::http_request;
 
-/// The person who watches a live run and answers for its human nodes.
+/// The user during a `--live` run, who is asked to answer for nodes that need a person, such as approvals.
 pub(crate) trait Person {
     fn tell(&mut self, news: &str);
     /// Asks a question and returns the answer, or `None` if nobody answers.
     fn ask(&mut self, question: &str) -> Option<String>;
 }
 
-/// Answers the nodes marked `actual` by sending their request, waiting, or asking the person.
+/// Really executes the nodes whose mock says `actual: true`. Depending on the node, it sends an HTTP request, waits, or
+/// asks the user.
 pub(in crate::project) struct LiveCalls<'a> {
     workflow: &'a Workflow,
     case: &'a str,

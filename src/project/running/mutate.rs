@@ -1,4 +1,5 @@
-//! Scoring the suite on mutants, and drafting cases that kill the survivors.
+//! Mutation testing. A mutant is the workflow with one deliberate mistake, and a case "kills" it by failing on it. This
+//! file counts the mutants that the suite kills, and drafts cases to kill the others.
 
 use everypath_core::case::{Case, CaseNames, Draft, Origin};
 use everypath_core::coverage::{Gap, GapState, GoalKind, GoalTally};
@@ -14,7 +15,8 @@ use crate::draft::{self, GapDrafts};
 use crate::project::parallel::{self, MANY_CASES};
 use crate::project::{Error, Project, on_large_stack};
 
-/// The least number of mutants in a batch. The mutants of a batch share one copy of the workflow.
+/// Mutants (deliberately broken versions of the workflow) are tested in parallel batches, and this is the minimum batch
+/// size. Batches are large because each needs its own copy of the workflow.
 const BATCH: usize = 400;
 
 /// The result of [`Project::mutate`].
@@ -22,7 +24,8 @@ const BATCH: usize = 400;
 pub struct Mutated {
     pub workflow: Text,
     pub mutants: MutantCounts,
-    /// The mutants that were not killed, ordered by line.
+    /// The mutants (deliberately broken versions of the workflow) on which no case failed, ordered by the line that was
+    /// changed.
     pub survivors: Vec<Survivor>,
     /// How many cases were run on the mutants. Only cases that pass on the unchanged workflow are used.
     pub cases: usize,
@@ -40,7 +43,7 @@ pub struct MutantCounts {
     pub unknown: usize,
 }
 
-/// A mutant that no case of the suite kills.
+/// A mutant (the workflow with one deliberate mistake) that the suite does not detect, because no case fails on it.
 #[derive(Debug, Serialize)]
 pub struct Survivor {
     pub line: Line,
@@ -54,7 +57,7 @@ pub struct Survivor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SurvivorState {
-    /// A case exists that would kill the mutant, but the suite lacks it.
+    /// Some input would reveal the mutant's deliberate mistake, but the suite has no case that does.
     Survived,
     Equivalent,
     Unknown,
@@ -68,7 +71,8 @@ struct MutationScore {
 }
 
 impl Mutated {
-    /// The mutation score as coverage, where an equivalent mutant counts as an infeasible goal.
+    /// Expresses the mutation score as coverage, with each mutant as a goal. A mutant that behaves exactly like the
+    /// original workflow can never be detected, so it counts as infeasible.
     pub fn tally(&self) -> GoalTally {
         GoalTally::new(self.mutants.killed, self.survivors.iter().map(Survivor::gap).collect())
     }
@@ -92,7 +96,8 @@ impl Survivor {
 }
 
 impl Project {
-    /// Scores the suite by how many mutants of the workflow it kills.
+    /// Makes mutants, which are copies of the workflow with one deliberate mistake each, and counts those on which some
+    /// case of the suite fails.
     pub fn mutate(&self) -> Result<Mutated, Error> {
         on_large_stack(|| {
             let suite = self.suite()?;
@@ -117,7 +122,8 @@ impl Project {
         }
     }
 
-    /// Adds drafts for the mutants that survive `cases` and the drafts so far.
+    /// Adds drafts that detect the mutants (deliberately broken versions of the workflow) which neither `cases` nor the
+    /// drafts in `filled` detect.
     pub(in crate::project) fn fill_mutants(
         &self,
         space: &SearchSpace,

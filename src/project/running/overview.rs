@@ -14,7 +14,7 @@ use super::run::RunOptions;
 use crate::project::requirements::ProvedRequirements;
 use crate::project::{Error, Project};
 
-/// The most paths that a report lists in full. If there are more, it lists only the first page.
+/// If a workflow has more paths than this, the report lists only the first 100 instead of all of them.
 const LISTED_PATHS: usize = 300;
 
 #[derive(Debug)]
@@ -34,7 +34,7 @@ pub(crate) struct Overview {
 pub(crate) struct Shading {
     pub nodes: Vec<Shade>,
     pub edges: Vec<Shade>,
-    /// The nodes at which a requirement is broken.
+    /// The nodes that are blamed for violating a requirement, which the diagram marks.
     pub at_fault: FxHashSet<NodeId>,
 }
 
@@ -42,7 +42,8 @@ pub(crate) struct Shading {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Shade {
     Covered,
-    /// The node is reached but not all of its goals are met, or only some of an arrow's edges are taken.
+    /// Partly covered. For a node, some case reaches it but one of its goals, such as a branch, is not met. For an
+    /// arrow that stands for several edges, only some of them are taken.
     Partial,
     Uncovered,
     Infeasible,
@@ -97,7 +98,7 @@ fn shading(workflow: &Workflow, results: &Results, proved_requirements: &ProvedR
     Shading { nodes: nodes.collect(), edges: edges.collect(), at_fault }
 }
 
-/// The positions of the edges that a run goes along.
+/// The edges that a run follows, as indexes into `Workflow::edges`.
 pub(in crate::project) fn edges_of(workflow: &Workflow, run: &Run) -> Vec<usize> {
     let reached: FxHashSet<NodeId> = run.visits.iter().map(|visit| visit.node).collect();
     let outcomes: FxHashSet<OutcomeId> = run.outcomes.iter().copied().collect();

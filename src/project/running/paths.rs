@@ -65,12 +65,13 @@ pub struct PathReport {
     pub id: PathId,
     pub state: PathState,
     pub words: String,
-    /// The ids of the nodes on the path. An infeasible path ends where its conditions clash.
+    /// The ids of the nodes on the path. For a path that no input can take, the list stops where its conditions first
+    /// contradict each other.
     pub nodes: Vec<Text>,
     /// The names of the cases that take the path.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cases: Vec<String>,
-    /// Why the path is infeasible or unknown.
+    /// Why no input can take the path, or why the search could not tell whether one can.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -78,7 +79,8 @@ pub struct PathReport {
     /// An input that takes the path, or null if none was found.
     pub input: Value,
     pub mocks: Option<IndexMap<Text, Mocks>>,
-    /// The `start`, `context` and `placeholders` that the path's witness needs, if any.
+    /// What a case must set besides its input and mocks to take this path, under the keys `start`, `context` and
+    /// `placeholders`. It is missing if nothing is needed.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub setup: Value,
     /// The time at which the witness's run starts, if the path depends on it.

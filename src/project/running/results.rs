@@ -40,7 +40,7 @@ pub struct CaseCounts {
 #[derive(Debug, Serialize)]
 pub struct CaseReport {
     pub case: Case,
-    /// The file that holds the case: the suite's file, or the workflow's for a test written there.
+    /// The file that holds the case. It is the suite file, or the workflow file if the test is written inside that.
     pub file: String,
     pub line: Line,
     pub result: CaseResult,
@@ -117,7 +117,8 @@ impl CaseCounts {
         tally
     }
 
-    /// Whether at least one case ran, and every case passed or failed as it is known to.
+    /// Whether at least one case ran and every case did as it should: ordinary cases passed, and those marked as known
+    /// failures failed.
     pub fn is_good(&self) -> bool {
         self.total > 0 && self.failed + self.errors + self.fixed == 0
     }

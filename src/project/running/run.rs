@@ -75,7 +75,8 @@ impl Project {
         })
     }
 
-    /// Runs the suite one case at a time, and the nodes that are marked `actual` for real.
+    /// Runs the suite one case at a time. Nodes whose mock says `actual: true` are really executed instead of being
+    /// mocked, with `person` answering for approvals and forms.
     pub(crate) fn run_live(&self, options: &RunOptions, person: &mut dyn Person) -> Result<Results, Error> {
         let goals = Goals::of(&self.workflow, &options.cover);
         let mut try_it = |case: &Case| {
