@@ -10,21 +10,21 @@ use super::{Case, Fingerprint};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Draft {
-    /// It stays the same when the draft is edited or drafted again.
+    /// The draft's id, which stays the same when the draft is edited or drafted again.
     pub id: String,
     pub verdict: Verdict,
-    /// Why it is a conflict, a fault or in error.
+    /// Why the draft is a conflict, a fault or in error.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub reasons: Vec<String>,
     /// What else the reviewer should know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
-    /// The requirements that its run breaks. They make it a conflict even if it passes.
+    /// The ids of the requirements that the draft's run breaks. They make the draft a conflict even if its case passes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub breaks: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<Replaces>,
-    /// Of the case as it was drafted, to tell whether a person has edited it.
+    /// A hash of the case as it was drafted, which tells whether a person has edited it since.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     checksum: String,
     pub case: Case,
@@ -34,9 +34,9 @@ pub struct Draft {
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Passes,
-    /// It is sound, and the workflow does not do what it or a requirement says.
+    /// The case is valid, but the workflow does not do what the case or a requirement says.
     Conflict,
-    /// The workflow itself breaks its run, on plausible data.
+    /// The workflow crashes on the case's data, although that data is plausible.
     Fault,
     Error,
 }

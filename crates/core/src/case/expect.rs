@@ -13,24 +13,24 @@ use crate::workflow::{Node, RunStatus, Status};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Expect {
-    /// The run must end with one of these.
+    /// The run must end with one of these statuses.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub status: Vec<RunStatus>,
-    /// The run must fail so.
+    /// The run must fail with this error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<ExpectedFailure>,
-    /// By node id: how its latest visit must end.
+    /// For each node id, how the latest visit to that node must end.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     #[schemars(with = "IndexMap<String, NodeState>")]
     pub nodes: IndexMap<Text, NodeState>,
-    /// Every node of the trace, in order.
+    /// The ids of all the nodes that the run must visit, in order.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Vec<String>>")]
     pub path: Option<Vec<Text>>,
     /// Calls to outside nodes that must, or must not, be made.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub effects: Vec<Effect>,
-    /// The whole output.
+    /// The whole output that the run must give.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub output: Value,
     /// Part of the output: objects may hold more fields than these, at any depth.
@@ -58,7 +58,7 @@ impl Expect {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ExpectedFailure {
-    /// Where the error is raised.
+    /// The id of the node that must raise the error.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub node: Option<Text>,
@@ -72,7 +72,7 @@ pub struct ExpectedFailure {
     pub message: Option<Text>,
 }
 
-/// A call to a node, or to any node with a connector.
+/// An expected call to one node, or to any node that uses a given connector.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Effect {
@@ -82,16 +82,16 @@ pub struct Effect {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>")]
     pub connector: Option<Text>,
-    /// All that the call sends.
+    /// The whole input that the call must send.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub input: Value,
-    /// Part of what the call sends.
+    /// Fields that the call must send. It may send others too.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub input_includes: Value,
-    /// Exactly so many such calls, instead of at least one.
+    /// How many such calls there must be. Without it, there must be at least one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub times: Option<usize>,
-    /// No such call.
+    /// If true, the run must make no such call.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub absent: bool,
 }

@@ -14,19 +14,19 @@ pub const PLACEHOLDER: &str = "<fill in";
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Case {
-    /// What is special about it.
+    /// The case's name, which says what is special about it.
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
-    /// The ids of the requirements that it tests.
+    /// The ids of the requirements that the case tests.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub requirements: Vec<String>,
-    /// The id of the path that it was written for. `check` reports it if the case takes another.
+    /// The id of the path that the case was written for. `check` reports the case if it takes another path.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub written_for: Option<String>,
-    /// Why it fails for now. It then fails the run only once it passes.
+    /// Why the case is known to fail for now. A case with this note counts as a failure only once it passes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub known_failure: Option<String>,
     /// What the run starts with.
@@ -35,7 +35,7 @@ pub struct Case {
     /// When the run starts, in ISO 8601.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clock: Option<String>,
-    /// The start event, where there are several.
+    /// The start event at which the run begins, if the workflow has several.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub start: Value,
     /// Fields of the engine's context object.
@@ -44,7 +44,7 @@ pub struct Case {
     /// Values for the placeholders of the workflow's file.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub placeholders: Value,
-    /// By node id: one result for every call, or a list with one for each call.
+    /// For each node id, one result for all calls to that node, or a list with a result for each call.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     #[schemars(with = "IndexMap<String, Mocks>")]
     pub mocks: IndexMap<Text, Mocks>,
