@@ -27,6 +27,7 @@ PINNED = {
     "faulty": 5,
     "total": 503,
     "witnessed": 485,
+    "infeasible": 17,
     "unknown": 1,
     "agree": 415,
     "misread": 13,
