@@ -31,7 +31,7 @@ impl Comparison {
         }
     }
 
-    /// The same comparison with its operands swapped.
+    /// The operator that says the same when the two operands are swapped: `<` gives `>`, since `a < b` means `b > a`.
     pub fn mirrored(self) -> Self {
         match self {
             Self::Less => Self::Greater,
@@ -89,7 +89,7 @@ impl Relation {
         }
     }
 
-    /// The same relation with its operands swapped.
+    /// The relation that says the same when the two operands are swapped: `<` gives `>`, and `=` stays as it is.
     pub fn mirrored(self) -> Self {
         match self {
             Self::Equal | Self::NotEqual => self,

@@ -32,8 +32,8 @@ impl Failure {
     }
 }
 
-/// Returned by a [`Chooser`], which decides questions about terms, to stop a run that it cannot or need not continue.
-/// The chooser itself records why.
+/// The signal to stop a run that a search cannot or need not continue. It is returned by a [`Chooser`], the object that
+/// answers the evaluator's questions about terms. It carries no reason, since the chooser records that itself.
 #[derive(Clone, Copy, Debug)]
 pub struct Abandoned;
 
@@ -59,8 +59,8 @@ impl From<Abandoned> for Stop {
 
 /// Makes the decisions that the evaluator cannot make alone, because they depend on terms.
 pub trait Chooser {
-    /// Decides whether this run raises the error `failure`. `danger` is the condition on the data under which the
-    /// expression raises it, such as `amount < 0`.
+    /// Decides whether this run raises the error `failure`, when that depends on data that is not chosen yet. `danger`
+    /// is the condition under which the error is raised, such as `amount < 0`.
     fn happens(&mut self, danger: &Value, failure: &Failure) -> Result<bool, Abandoned>;
 
     /// How many items `list` has in this run, or `None` if it is not a list.
@@ -71,21 +71,25 @@ pub trait Chooser {
         true
     }
 
-    /// Decides a condition on which the contents of a list depend, and says whether it holds in this run.
+    /// Decides whether `condition` holds in this run. The condition is a term on which a list's contents depend, such
+    /// as `price > 5` for one item of the filtered list `lines[price > 5]`.
     fn includes(&mut self, condition: &Value) -> Result<bool, Abandoned>;
 
-    /// A new term that stands for any one item of a list, and may be anything that the schema allows. Only an
-    /// approximate search, which runs a loop once for all the items, returns one. Any other returns `None`, and is
-    /// asked for the list's length instead.
+    /// Makes a term that stands for all the items of a list at once, so that a loop's body is evaluated only once. The
+    /// term may be any value that the schema allows. Only a search for a proof does this. By default the result is
+    /// `None`, and the evaluator then asks how long the list is.
     fn any_value(&mut self, _schema: &Arc<Schema>) -> Option<Value> {
         None
     }
 
-    /// Records a fact about a list of unknown length, for a search that lets one item stand for all its items.
+    /// Tells the search a condition that is known to be true, such as "the filtered list is no longer than the
+    /// original". It is called when a loop was evaluated once for all the items, which leaves its result otherwise
+    /// unknown.
     fn learn(&mut self, _fact: &Value) {}
 
-    /// Whether the search limits this run to everyday data, which is the data for which the condition `usual` holds. If
-    /// so, the evaluator skips the branch that handles odd data (see [`Op::Usually`]).
+    /// Whether the search assumes that the condition `usual` holds in this run. Some `if`s have one branch for common
+    /// data, which `usual` describes, and another for rare data (see [`Op::Usually`]). If this returns `true`, only the
+    /// first branch is evaluated.
     fn assumes_usual(&mut self, _usual: &Value) -> Result<bool, Abandoned> {
         Ok(false)
     }
@@ -124,8 +128,8 @@ pub fn evaluate(expr: &Expr, slots: &[Value], chooser: &mut dyn Chooser) -> Resu
 }
 
 impl Expr {
-    /// An expression that says "this data cannot be handled here". Evaluation then leaves the enclosing
-    /// [`Expr::with_fallback`] expression, and evaluates its fallback instead.
+    /// An expression that makes the evaluator give up on the current data. It is used like a `throw` inside
+    /// `a.with_fallback(b)`: when evaluation of `a` reaches it, `b` is evaluated instead (see [`Expr::with_fallback`]).
     pub fn unusual() -> Self {
         Self::fail(UNUSUAL, Value::Null, false)
     }
@@ -136,8 +140,9 @@ impl Expr {
         Evaluator { names: names.to_vec(), ..Evaluator::new(&[], &mut Concrete) }.eval(self)
     }
 
-    /// Adds the truth of each condition to `results`, up to the first that is surely true. Each condition is evaluated
-    /// on the assumption that none before it holds.
+    /// Evaluates conditions in order, as an if/else-if chain does, and stops after the first that is surely true. For
+    /// each, it appends `true`, `false` or a boolean term to `results`. Each is evaluated on the assumption that none
+    /// before it holds.
     pub fn evaluate_in_turn<'a>(
         conditions: impl Iterator<Item = &'a Expr>,
         slots: &[Value],
@@ -163,13 +168,14 @@ struct Evaluator<'a> {
     slots: &'a [Value],
     chooser: &'a mut dyn Chooser,
     names: Vec<(Text, Value)>,
-    /// The conditions under which the current subexpression is reached, such as those of the enclosing `if`s. Each is a
-    /// value with the type tags that it must have, as in `(x > 5, TRUE)`.
+    /// The conditions that must hold for evaluation to reach the current subexpression. Each is a term and the results
+    /// that it may have: inside the `then` branch of `if x > 5`, there is the pair `(x > 5, Kinds::TRUE)`.
     guards: Vec<(Value, Kinds)>,
-    /// Whether it has been decided that this run does raise the current error, so that the enclosing `if`s do not try
-    /// again to avoid it.
+    /// Whether the search has decided that this run does raise the error that is now being returned. If so, the
+    /// enclosing `if`s pass the error on, without asking the search again whether to pick data that avoids it.
     failing: bool,
-    /// How many items the loops of the expression have gone through.
+    /// How many list items the expression's loops have iterated over in total. The run fails if this exceeds
+    /// `MAX_ITEMS`.
     items: usize,
 }
 
@@ -315,8 +321,9 @@ impl<'a> Evaluator<'a> {
                     false => Some(self.eval(operand)?),
                 };
                 match value {
-                    // This operand of `and` or `or` would raise an error, so the search chose data for which an earlier
-                    // operand decides the result.
+                    // Evaluating this operand of `and` or `or` raised an error, and the search chose to avoid the
+                    // error. So the data must be such that an earlier operand short-circuits, which makes the result
+                    // `true` for `or` and `false` for `and`.
                     None => return Ok(settled.clone()),
                     Some(value) if value == settled => return Ok(value),
                     Some(Value::Bool(_)) => {}
@@ -356,8 +363,9 @@ impl<'a> Evaluator<'a> {
         Ok(apply(&Op::Filter, &kept))
     }
 
-    /// Runs a loop on one item, which is in the list if `present` holds. Gives the condition on which the loop keeps
-    /// the item, and the value that the loop makes of it.
+    /// Evaluates the loop `each` for one item, which is only in the list if the condition `present` holds. Returns
+    /// `[condition, value]`: the loop's output contains `value` if `condition` holds. Returns `None` if the output
+    /// surely gets nothing from this item.
     fn entry(&mut self, each: &Loop, present: &Value, item: Value) -> Result<Option<[Value; 2]>, Stop> {
         let entry = self.binding(&each.item, item, |it| {
             it.guarded(present, Kinds::TRUE, |it| {
@@ -369,8 +377,9 @@ impl<'a> Evaluator<'a> {
         Ok(entry.flatten())
     }
 
-    /// Runs a loop over a list of any length, with `item` standing for each item. The result is a list of which only
-    /// the length is known. It is the same term wherever the same loop goes over the same list.
+    /// Evaluates a loop over a list of unknown length by running its body once, on the term `item`, which stands for
+    /// every item. The result is an opaque list, of which the search is only told that it is as long as `list`, or no
+    /// longer if the loop filters.
     fn each_of_any(&mut self, each: &Loop, list: &Value, item: Value) -> Result<Value, Stop> {
         let length = |list: &Value| apply(&Op::Length, std::slice::from_ref(list));
         let opaque = |name: &str, kinds, operands: &[Value]| {
@@ -427,8 +436,8 @@ impl Value {
         if !self.is_term() || !self.kinds().meets(Kinds::LIST) {
             return Ok(self.as_list().map_or(Items::NoList, |items| Items::Known(items.to_vec())));
         }
-        // A list that results from a filter or an `if` is resolved by deciding their conditions, so that each item
-        // remains a term of the original input or reply.
+        // If the list comes from a filter or an `if`, the search decides which of their conditions hold. That gives the
+        // actual items, such as `input.lines[0]`, so later conditions on them can be traced back to the input or reply.
         let mut holds = |when: &Value| if when.is_term() { chooser.includes(when) } else { Ok(when.is_true()) };
         match self.as_application() {
             Some((Op::Filter, entries)) => {
@@ -440,8 +449,9 @@ impl Value {
             }
             Some((Op::Select, [arms @ .., otherwise])) => {
                 for [when, then] in arms.as_chunks::<2>().0 {
-                    // A search tries "true" first, so the question is put in such a way that "true" avoids a result
-                    // that cannot be a list.
+                    // A search answers "true" first, and we want it to try the branches that give a list first. So if
+                    // this branch cannot give a list, the search is asked whether the branch is skipped, rather than
+                    // whether it is taken.
                     let taken = if then.kinds().meets(Kinds::LIST) { holds(when)? } else { !holds(&when.fails())? };
                     if taken {
                         return then.items(chooser);

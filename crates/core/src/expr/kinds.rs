@@ -1,4 +1,4 @@
-//! The type tags of values.
+//! Sets of the types that a value can have, such as "number or null".
 
 use std::ops::{BitAnd, BitOr, Not};
 
@@ -27,7 +27,7 @@ impl Kinds {
     pub const BOOL: Self = Self::TRUE.or(Self::FALSE);
     pub const CONTAINER: Self = Self::LIST.or(Self::OBJECT);
     pub const TIME: Self = Self(0b1_1111 << 8);
-    /// The tags that a JSON value can have.
+    /// The types that a JSON value can have.
     pub const JSON: Self = Self(0b1111_1110);
     pub const ANY: Self = Self::JSON.or(Self::TIME).or(Self::MISSING);
 

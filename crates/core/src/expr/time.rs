@@ -1,4 +1,5 @@
-//! Dates, times and durations, each a number with a unit, so that the solver treats them as numbers.
+//! Dates, times and durations. Each is stored as a number with a unit, such as seconds since 1970, so that the solver
+//! can treat it as a number.
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -44,8 +45,8 @@ impl Unit {
         matches!(self, Self::Duration | Self::Months)
     }
 
-    /// The step by which times of this unit are varied: a day for dates, a month for durations in months, and otherwise
-    /// a second.
+    /// The amount to add or subtract to get the neighbouring time of this unit, as when testing a boundary: a day for
+    /// dates, a month for durations in months, and otherwise a second.
     pub fn step(self) -> Number {
         if self == Self::Date { DAY.into() } else { Number::ONE }
     }

@@ -10,8 +10,8 @@ pub struct Slot(pub u32);
 pub enum Expr {
     Const(Value),
     Slot(Slot),
-    /// A variable, by its name. An enclosing `Let` or `Loop` defines it, or else it is a workflow's variable that a
-    /// parser has left for [`Expr::resolve`] to replace.
+    /// A variable that is referred to by its name. It is either a local variable of an enclosing `Let` or `Loop`, or a
+    /// workflow's variable that [`Expr::resolve`] has not yet replaced with the expression that reads it.
     Name(Text),
     List(Vec<Expr>),
     /// Builds an object. A field whose value is `Missing` is left out.
@@ -20,13 +20,13 @@ pub enum Expr {
     Apply(Op, Vec<Expr>),
     /// Chooses a branch of `[condition, then, otherwise]`. Only the value `true` takes `then`.
     If(Box<[Expr; 3]>),
-    /// Evaluates the `body` of `[value, body]` with the name bound to `value`.
+    /// Defines a local variable, like `let name = value in body`. The two expressions are `[value, body]`.
     Let(Text, Box<[Expr; 2]>),
     Loop(Box<Loop>),
     Fail(Box<Fail>),
 }
 
-/// A loop that lists the value of `body` for each item that `keep` holds for. It gives null if `over` is not a list.
+/// A list comprehension, like Python's `[body for item in over if keep]`. It gives null if `over` is not a list.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Loop {
     pub item: Text,
@@ -88,14 +88,15 @@ impl Expr {
         Self::If(Box::new([condition, then, otherwise]))
     }
 
-    /// An `if` whose `then` handles everyday data and whose `otherwise` handles the rest, typically by calling opaque
-    /// code. A search tries data for which `condition` holds first.
+    /// An `if` that also tells a search which branch is the common one. `then` handles the common data, for which
+    /// `condition` holds, and a search tries such data first. `otherwise` handles the rare data, typically by calling
+    /// opaque code.
     pub fn usually(condition: Expr, then: Expr, otherwise: Expr) -> Self {
         Self::when(Self::apply(Op::Usually, [condition]), then, otherwise)
     }
 
-    /// An expression that evaluates this one, but switches to `otherwise` on reaching an [`Expr::unusual`], which marks
-    /// data that this one cannot handle.
+    /// Wraps this expression in something like a try/catch: if its evaluation reaches an [`Expr::unusual`], which marks
+    /// data that it cannot handle, `otherwise` is evaluated instead.
     pub fn with_fallback(self, otherwise: Expr) -> Self {
         Self::usually(true.into(), self, otherwise)
     }
@@ -194,7 +195,8 @@ impl Expr {
         if self.is_brief() {
             return body(&|| self.clone());
         }
-        // Different values get different names, so that nested uses do not shadow each other.
+        // The variable is named after a hash of the expression that it holds. So when calls of this function are
+        // nested, the inner variable does not shadow an outer one that holds something else.
         let name = Text::from(format!("#{:x}", digest(format!("{self:?}"))));
         let body = body(&|| Self::Name(name.clone()));
         Self::bind(name, self, body)
@@ -244,9 +246,9 @@ impl Expr {
         }
     }
 
-    /// Replaces each name that no enclosing `Let` or `Loop` defines. For `nodes.pay.output`, `lookup` gets the path
-    /// `[nodes, pay, output]`. It returns a replacement and how many leading elements of the path that replaces, or
-    /// `None` to leave the name.
+    /// Replaces the variables that no enclosing `Let` or `Loop` defines. For `nodes.pay.output`, `lookup` is called
+    /// with `[nodes, pay, output]`. If it returns `Some((x, 2))`, the first two elements are replaced by the expression
+    /// `x`, giving `x.output`. If it returns `None`, nothing changes.
     pub fn resolve(&mut self, lookup: &mut Lookup) {
         self.resolve_outside(&mut Vec::new(), lookup);
     }

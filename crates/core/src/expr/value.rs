@@ -150,7 +150,8 @@ impl Value {
         apply(&Op::Is(kinds), std::slice::from_ref(self))
     }
 
-    /// `true` if this is `true`, and `false` if it is anything else.
+    /// Tests whether this value is exactly `true`, so null and other non-booleans give `false`. For a term, the result
+    /// is a term for that test.
     pub fn holds(&self) -> Value {
         self.is(Kinds::TRUE)
     }

@@ -11,7 +11,8 @@ use crate::expr::{Number, Op, apply};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Amount {
-    /// The value that the amount would have if the engine had no limit on digits.
+    /// The calculation's mathematically exact value, as a linear sum of variables such as `x/3 + 1`. The engine's
+    /// result may differ slightly, since it keeps only 28 digits.
     pub exact: Linear,
     /// The last operation and its operands, or `None` if the engine's result is surely the exact value.
     operation: Option<Rc<(Op, [Amount; 2])>>,
@@ -56,7 +57,8 @@ impl Amount {
         if self.is_exact() { self.exact.as_constant() } else { None }
     }
 
-    /// The operands at the bottom of this calculation, which involve no rounding: `a + b` and `3` for `(a + b) / 3`.
+    /// The largest parts of this calculation that the engine computes without rounding. For `(a + b) / 3`, where only
+    /// the division rounds, they are `a + b` and `3`.
     pub fn sources(&self) -> Vec<&Linear> {
         match self.operation.as_deref() {
             Some((_, operands)) => operands.iter().flat_map(Self::sources).collect(),
@@ -75,8 +77,9 @@ impl Amount {
         matches!(self.operation.as_deref(), Some((Op::Divide, [dividend, _])) if dividend.is_exact())
     }
 
-    /// Whether the engine's 28-digit result is exact whenever the true result has at most 15 decimal places. That is so
-    /// for `a / 3 + 1`, and not for `a / 3 * 3` or `a / 3 + b / 3`.
+    /// Whether the engine, which rounds each operation to 28 digits, gets this calculation exactly right whenever the
+    /// true result has at most 15 decimal places. That holds for `a / 3 + 1`. It does not for `a / 3 * 3`, where `a =
+    /// 1` gives 0.999…9 instead of 1.
     pub fn is_exact_where_short(&self) -> bool {
         let Some((op, [a, b])) = self.operation.as_deref() else { return !self.has_long_constant() };
         let cancels_nothing = |rounded: &Amount, factor: &Amount| {
@@ -102,8 +105,9 @@ impl Amount {
         Self { exact: self.exact.with(var, value), operation }
     }
 
-    /// Carries out this calculation with the engine's 28-digit rounding. `value` supplies the numbers that it starts
-    /// from, and the result is `None` if one of them is unknown.
+    /// Carries out this calculation as the engine would, rounding to 28 digits. `value` is called to get the number for
+    /// each operand that needs no rounding, such as `a + b` in `(a + b) / 3`. If it returns `None`, so does this
+    /// function.
     pub fn computed(&self, value: &dyn Fn(&Linear) -> Option<Ratio>) -> Option<Number> {
         match self.operation.as_deref() {
             Some((op, [a, b])) => apply(op, &[a.computed(value)?.into(), b.computed(value)?.into()]).as_number(),

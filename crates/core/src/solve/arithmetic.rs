@@ -13,11 +13,12 @@ use crate::expr::{Kinds, Number, Op, Rounding, Time, Unit, Value, apply};
 /// A division by a variable is solved exactly by considering each of the variable's values in turn, if it has at most
 /// this many. With more, the division is opaque.
 const MAX_DIVISORS: usize = 64;
-/// Once lowering a condition has produced this many alternatives, a division by a variable is treated as opaque,
-/// instead of adding an alternative for each value of the divisor.
+/// The solver handles `x / y` by making one alternative for each possible value of `y`. Once one condition has expanded
+/// to this many alternatives, further such divisions are treated as opaque instead.
 const MAX_SPENT: usize = 2_000;
 
-/// One combination of type tags that an arithmetic operation accepts, with the tag that it then gives.
+/// The operand types and the result type of one use of an arithmetic operation, such as "date plus duration gives
+/// date".
 #[derive(Clone, Copy)]
 struct Signature {
     left: Kinds,
@@ -72,8 +73,9 @@ impl Lowering {
         Formula::any(alternatives)
     }
 
-    /// Calls `then` with the second operand of `op`, to build a formula. If that is a divisor with few possible values,
-    /// `then` is called once for each value, and the formulas are joined by "or".
+    /// Builds a formula by calling `then` with `divisor`, the second operand of `op`. Dividing by a variable is not
+    /// linear, so if that variable has few possible values, `then` is called once with each as a constant. The result
+    /// is like `(y = 1 and then(1)) or (y = 2 and then(2))`.
     fn each_divisor(
         &mut self,
         op: &Op,
@@ -93,8 +95,8 @@ impl Lowering {
         Formula::any(cases.collect::<Vec<_>>())
     }
 
-    /// The result of an arithmetic operation, given the tags of its operands and of its result. `None` if the result is
-    /// not linear.
+    /// Applies the arithmetic `op` to `a` and `b`, whose types `signature` gives. Returns `None` if the result cannot
+    /// be written as a linear sum of variables, as for `x / y`.
     fn result(&mut self, op: &Op, [a, b]: [Amount; 2], signature: Signature, zone: Zone) -> Option<Leaf> {
         let Signature { left, right, result: kind } = signature;
         let variables = &mut self.variables;
@@ -191,7 +193,8 @@ fn unit_of(kind: Kinds) -> Option<Unit> {
     Unit::ALL.into_iter().find(|unit| unit.kind() == kind)
 }
 
-/// An arbitrary value with this tag, which is used to find out what type an operation gives for that tag.
+/// An arbitrary value of the type `kind`. The caller applies an operation to it, to find out what type of result the
+/// operation gives for operands of that type.
 fn sample(kind: Kinds) -> Value {
     match unit_of(kind) {
         Some(unit) => Time::new(unit, 1).into(),

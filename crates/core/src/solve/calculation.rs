@@ -1,4 +1,5 @@
-//! Finds out from the terms of a calculation whether it may be rounded or overflow, before it is lowered.
+//! Inspects an arithmetic term, such as `a * b / 3`, to tell whether the engine may round its result to 28 digits or
+//! overflow in computing it.
 
 use rust_decimal::MathematicalOps;
 use rustc_hash::FxHashSet;

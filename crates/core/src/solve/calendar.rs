@@ -1,7 +1,7 @@
-//! Expresses the parts of times, and the adding of months to dates, as linear sums.
-//!
-//! Hours and weekdays come from rounding. Months and years are looked up in a *cycle* of four years, which is exact
-//! from 1901 to 2099 and gives bounds outside those years.
+//! Lets the solver reason about the parts of a time, such as its hour or month, and about adding months to a date, by
+//! writing them as linear sums. Hours and weekdays are found by dividing and rounding down. Months and years are looked
+//! up in a table of the days of one four-year leap cycle. That is exact from 1901 to 2099, when every fourth year is a
+//! leap year, and approximate outside those years.
 
 use jiff::Span;
 use jiff::civil::{Date, date};
@@ -24,7 +24,7 @@ const MAX_OFFSET: i64 = 26 * HOUR;
 
 const CYCLE_START: Date = date(2000, 1, 1);
 const CYCLE_DAYS: i64 = 1_461;
-/// `CYCLE_START`, the first day of the four years in which months and years are looked up, in days from 1970.
+/// The date `CYCLE_START` (1 January 2000) as a number of days since 1 January 1970.
 const CYCLE_START_DAY: i64 = 10_957;
 /// The first and the last day of the period in which every fourth year is a leap year, in days from 1970.
 const REGULAR_DAYS: [i64; 2] = [-25_202, 47_481];
@@ -68,7 +68,7 @@ impl Variables {
         Some(part.into())
     }
 
-    /// The date of a moment, in seconds from 1970 to its midnight.
+    /// Rounds a date and time down to its local date. The result is that date's midnight, in seconds since 1970.
     pub fn date_of(&mut self, moment: &Amount, zone: Zone) -> Linear {
         let local = self.local(moment, zone);
         self.rounded(&local, Rounding::Floor, DAY.into())
@@ -114,8 +114,9 @@ impl Variables {
         per(&self.rounded(amount, rounding, size.into()).minus(&larger), size)
     }
 
-    /// A moment in local time. A witness is always written in UTC, and the clock of a run keeps UTC, but a proof has to
-    /// allow for other data being written with any offset.
+    /// Converts a time from UTC to local time by adding its offset. If the time comes from a field of the data, the
+    /// offset is unknown and gets a variable of its own. The solver prefers 0 for that variable, since witnesses are
+    /// written in UTC, but a proof must hold for every offset.
     fn local(&mut self, moment: &Amount, zone: Zone) -> Amount {
         let offset = match zone {
             Zone::East(minutes) => Linear::number((i64::from(minutes) * MINUTE).into()),
@@ -159,18 +160,19 @@ impl Variables {
         }))
     }
 
-    /// The formula "`var` is zero, or `exception` holds". The second alternative is only approximate, so a witness that
-    /// uses it is checked by evaluating the conditions.
+    /// The formula "`var` is zero, or `exception` holds". Where the exception holds, nothing says what `var` really is,
+    /// so the solver's values may be wrong, and are checked by evaluating the original conditions on them.
     fn zero_unless(&mut self, var: Var, exception: Formula) -> Formula {
-        // This flag is 1 where the exception is used. Its preferred value is 0, so the solver first tries to make `var`
-        // zero.
+        // This helper variable must be 1 for the "`exception` holds" alternative to be true. Its default is 0, so the
+        // solver first tries the exact alternative, in which `var` is zero.
         let is_excepted = self.derived(("exception", var), around_zero(1, 1), |_, _| Vec::new());
         self[is_excepted].inexact = true;
         Formula::any([is(var, 0), Formula::all([is(is_excepted, 1), exception])])
     }
 
-    /// A variable for a property of a date, such as its month, which `value` computes. The date is day `in_cycle` of
-    /// the four-year leap cycle, and the variable is defined by listing the ranges of days that give each result.
+    /// Makes a variable for a property of a date, such as its month. `in_cycle` is the date's day number within the
+    /// four-year leap cycle, and `value` computes the property for each day of that cycle. The variable is defined by
+    /// cases: the month is 1 on days 0 to 30, 2 on days 31 to 59, and so on.
     fn look_up(&mut self, in_cycle: Var, value: impl Fn(Date) -> Option<i64>) -> Option<Linear> {
         let dates = std::iter::successors(Some(CYCLE_START), |date| date.tomorrow().ok());
         let values: Vec<(i64, i64)> =

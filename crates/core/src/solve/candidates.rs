@@ -56,11 +56,12 @@ fn texts_near(text: &str, constants: &Values) -> Vec<Value> {
     let is_separator = |text: &str| text.len() == 1 && !text.contains(char::is_alphanumeric);
     for mark in affixes.clone().filter(|affix| is_separator(affix)).take(3) {
         texts.extend([format!("ada{mark}{text}"), format!("{text}{mark}1")]);
-        // The text is repeated with separators, as in `a/a/a`, so that any piece that the workflow splits out equals
-        // the text.
+        // The workflow may split a field at this separator and compare one piece with the text. In a candidate such as
+        // `a/a/a`, every piece equals the text `a`, so it works whichever piece is taken.
         texts.push([if is_separator(text) { "part" } else { text }; 8].join(mark));
     }
-    // A numeric constant may be the length that a candidate must have, or the position at which the text must start.
+    // A number in the condition may be a required length, or a position in a text. So the text is also tried padded
+    // with zeros to that length, and with that many zeros before it.
     let counts = constants.iter().filter_map(|constant| usize::try_from(constant.as_number()?).ok());
     for count in counts.filter(|count| (1..=LONGEST_PADDING).contains(count) && !text.is_empty()).take(4) {
         texts.extend([format!("{text:0<count$}"), format!("{text:0>count$}"), "0".repeat(count) + text]);
@@ -71,7 +72,8 @@ fn texts_near(text: &str, constants: &Values) -> Vec<Value> {
     texts.into_iter().map(Value::from).chain(text.parse::<Number>().ok().map(Value::from)).collect()
 }
 
-/// `current` with the fields of `template` that it lacks, at every depth and in each item of a list.
+/// Returns `current` with each field that it lacks copied from `template`: `{a: 1}` and `{a: 0, b: 0}` give `{a: 1, b:
+/// 0}`. Nested objects, and the items of a list, are filled in the same way.
 pub(super) fn filled(current: &Value, template: &Value) -> Value {
     match (current, template) {
         (Value::Missing, _) => template.clone(),
@@ -83,8 +85,9 @@ pub(super) fn filled(current: &Value, template: &Value) -> Value {
     }
 }
 
-/// Times of these kinds to try: first those near the constants, then other hours, days, months and years than
-/// `current`.
+/// The values to try for a field that holds a date, time or duration of the types `kinds`. First come those at or next
+/// to the condition's `constants`. Then comes a spread of others, such as the field's `current` value moved by some
+/// hours, days, months or years.
 pub(super) fn times(kinds: Kinds, current: &Value, constants: &Values) -> Values {
     let mut values = Values::default();
     for unit in Unit::ALL.into_iter().filter(|unit| kinds.meets(unit.kind())) {
@@ -122,7 +125,8 @@ fn amounts_named(constant: &Value, unit: Unit) -> Vec<Number> {
         if is_moment && start.len() >= 4 { Time::parse(Unit::DateTime, &format!("{start}{rest}")) } else { None }
     };
     match constant {
-        // A constant at the start of 1970 is only the epoch that other moments are counted from, so it is not tried.
+        // A condition that mentions 1970-01-01T00:00:00Z most likely subtracts it to get a Unix timestamp, and does not
+        // compare with that date. So it is not worth trying.
         Value::Time(time) if is_moment && time.amount.is_zero() => Vec::new(),
         Value::Time(time) if time.unit == unit || is_moment && !time.unit.is_span() => vec![time.amount],
         Value::Text(text) => {

@@ -1,6 +1,6 @@
-//! Finds values that make boolean formulas true, by backtracking. It picks the most natural values that the known facts
-//! allow, and only if those make an "or" clause false does it try that clause's alternatives in turn. Parts of a
-//! problem that no longer affect each other are solved separately.
+//! Finds values that make boolean formulas true, by backtracking. Each variable first gets its preferred value among
+//! those still allowed, such as 35 for an `age`. Only if these values make an "or" clause false are the clause's
+//! alternatives tried in turn. Formulas that share no variable are solved separately.
 
 use std::cmp::Reverse;
 
@@ -20,8 +20,8 @@ const PICK_COST: usize = 20;
 /// What satisfying one relation between variables, such as `x < y`, costs from the solver's budget. The unit is one
 /// evaluation of a simple test such as `x < 5`.
 const RELATION_COST: usize = 1_000;
-/// When a relation such as `2x = 3y` leaves a variable no allowed value, the solver splits a variable's range and tries
-/// each part. After this many nested splits it gives up, and reports that it found no value.
+/// Solving a relation such as `2x = 3y` may require an integer to be 2.5. The solver then splits that variable's range
+/// in parts, and tries again in each. After this many nested splits it gives up, and reports that it found no value.
 const MAX_CUTS: usize = 24;
 
 #[derive(Clone, Default)]
@@ -32,7 +32,7 @@ struct SearchState {
     /// it is picked again.
     picked: Points,
     relations: Vec<Formula>,
-    /// The disjunctions that are still undecided.
+    /// The "or" formulas that must hold, and for which more than one alternative is still possible.
     clauses: Vec<Formula>,
     cuts: usize,
 }
@@ -84,9 +84,10 @@ impl CaseSearch<'_> {
         }
     }
 
-    /// Finds an "or" clause that is false for the picked values `points`, and tries each of its alternatives. The
-    /// clause that has failed most often is taken first, so that a contradiction is not met again under every
-    /// combination of unrelated choices.
+    /// Finds an "or" clause that is false for the picked values `points`, and solves again with each of its
+    /// alternatives assumed in turn. If no clause is false, it returns `points`. The clause that has failed most often
+    /// is taken first: if it cannot hold at all, that is then found once, and not again for each choice in the other
+    /// clauses.
     fn split_on_broken_clause(&mut self, mut state: SearchState, points: Points) -> Result<Points, NoValue> {
         let mut order: Vec<usize> = (0..state.clauses.len()).collect();
         order.sort_by_cached_key(|at| Reverse(self.failures.of(&state.clauses[*at])));
@@ -104,8 +105,8 @@ impl CaseSearch<'_> {
         self.first_of(&state, clause.parts().collect()).inspect_err(|_| self.failures.note(&clause))
     }
 
-    /// Sorts the remaining formulas into groups that can be solved separately, because they share no variable. A
-    /// variable does not count in a test whose result is already certain.
+    /// Sorts the remaining formulas into groups that share no variable, and so can be solved separately. A test whose
+    /// result is already certain, such as `x > 0` when `x` must be at least 5, does not count as a use of its variable.
     fn groups(&mut self, state: &SearchState) -> Vec<Group> {
         let formulas = state.relations.iter().chain(&state.clauses);
         independent_groups(formulas.map(|formula| (formula.clone(), self.open_variables(formula, &state.domains))))

@@ -1,4 +1,5 @@
-//! The values that a variable may still take, and the choice of the most natural one among them.
+//! The values that a solver variable may still take, and the choice of one that looks like real data, such as the
+//! schema's example.
 
 use super::formula::Test;
 use super::lifelike_values;
@@ -23,12 +24,15 @@ pub(super) struct Point {
     pub text: Text,
 }
 
-/// What decides a variable's value where the conditions leave a choice.
+/// The hints by which a variable's value is picked when the conditions allow several, such as the schema's example and
+/// what the field's name suggests.
 #[derive(Clone, Debug)]
 pub(super) struct Preference {
-    /// The type that conditions treat the variable as having, or no type if none does.
+    /// The type that a condition expects of the variable, such as number for `x > 5`. It is empty if no condition has
+    /// implied a type.
     pub treated_as: Kinds,
-    /// The first constant text that the variable was compared with.
+    /// The first constant text that a condition tests the variable against, such as `"approved"`. If the variable must
+    /// differ from it, an opposite such as `"rejected"` is preferred.
     pub compared_with: Option<Text>,
     /// The type that the variable's name suggests.
     by_name: Kinds,
@@ -50,8 +54,8 @@ impl Preference {
             } else {
                 Number::ZERO
             },
-            // A field that can only be a number is often money, so values for it are tried in steps of 0.01 unless its
-            // schema sets a step.
+            // A field that can only be a number often holds money. So unless its schema sets `multipleOf` or makes it
+            // an integer, multiples of 0.01 are preferred, and `x > 500` gets 500.01.
             preferred_step: if schema.kinds.within(Kinds::NUMBER | Kinds::ABSENT) {
                 Number::new(1, 2)
             } else {
@@ -119,7 +123,8 @@ impl Domain {
         }
     }
 
-    /// What `test` gives, if it surely gives the same for every value that is left.
+    /// Returns `Some(true)` if every value that is still allowed passes `test`, `Some(false)` if none does, and `None`
+    /// if that varies or is not known.
     pub fn decides(&self, test: &Test) -> Option<bool> {
         match test {
             Test::Kind(kinds) if self.kinds.within(*kinds) => Some(true),

@@ -33,8 +33,8 @@ impl Row {
         }
     }
 
-    /// For each variable, the smallest change that it can make to the sum: 3 for `3x` if `x` is an integer. `None`
-    /// unless every variable is limited to multiples of some step.
+    /// For each variable, the smallest change that it can make to the sum: 3 for `3x` if `x` is an integer. Returns
+    /// `None` if a variable may be any decimal, since it then has no smallest change.
     fn strides(&self, variables: &Variables) -> Option<Vec<Ratio>> {
         self.sum
             .terms
@@ -88,12 +88,14 @@ pub(super) fn eliminate(rows: Vec<Row>, variables: &Variables) -> Eliminated {
     }
 }
 
-/// The next variable to eliminate, and how many inequalities its elimination makes. The variable that is eliminated
-/// first gets its value last, when the others may have left it only a narrow range. So variables that can be any
-/// decimal go first, and then those that can change the sum by the smallest steps.
+/// Picks the variable to eliminate next, and returns it with the number of new inequalities that eliminating it makes.
+/// Values are later chosen in the reverse order, so a variable that is eliminated early must fit into whatever narrow
+/// range the others leave. Variables that can be any decimal fit most easily and so go first, followed by those that
+/// change the sum in the smallest steps.
 fn next_to_eliminate(rows: &BTreeSet<Row>, variables: &Variables) -> Option<(Var, usize)> {
-    // For each variable, this counts the inequalities that bound it from below and from above. It also notes, for each
-    // side, whether one of them has another variable that can change the sum by smaller steps.
+    // Maps each variable to two pairs, both in the order `[lower bounds, upper bounds]`. The first pair counts the
+    // inequalities that bound the variable. The second says whether one of those has another variable that changes the
+    // sum in smaller steps, as `y` does compared with `x` in `10x + y <= 5` for integers.
     let mut sides = BTreeMap::<Var, ([usize; 2], [bool; 2])>::new();
     for row in rows {
         let strides = if row.sum.terms.len() > 1 { row.strides(variables).unwrap_or_default() } else { Vec::new() };

@@ -13,8 +13,8 @@ use crate::expr::{Comparison, Kinds, Number, Pattern, Text};
 /// A comparison operator: `Some` for `<`, `<=`, `>` or `>=`, and `None` for `=`.
 pub(super) type OrderOrEqual = Option<Comparison>;
 
-/// The smallest part of a formula: one test, such as `x < 5`. A variable always has both a number and a text, whatever
-/// its type tag, so `x < 5` does not imply that `x` is a number. That takes a test of its own.
+/// The smallest part of a formula: one test, such as `x < 5`. The solver stores a type, a number and a text for every
+/// variable, and `x < 5` tests only the number. To say that `x` really is a number takes a second atom, on its type.
 #[derive(Debug)]
 pub(super) enum Atom {
     Test(Var, Test),
@@ -44,7 +44,8 @@ pub(super) enum TextTest {
     LongerThan(usize),
 }
 
-/// A boolean formula. It is stored as a shared node and a sign, so that negating it is free.
+/// A boolean formula. It is stored as a reference-counted node and a flag that says whether the node is negated, so
+/// negating a formula copies nothing.
 #[derive(Clone, Debug)]
 pub(super) struct Formula {
     node: Rc<FormulaNode>,
@@ -53,7 +54,8 @@ pub(super) struct Formula {
 
 #[derive(Debug)]
 struct FormulaNode {
-    /// The atom that this node tests, or `None` if the node is the conjunction of `parts`.
+    /// The single test, such as `x < 5`, that this node stands for. It is `None` if the node is instead the "and" of
+    /// its `parts`.
     atom: Option<Atom>,
     parts: Vec<Formula>,
     vars: Vec<Var>,
@@ -161,7 +163,7 @@ impl Formula {
         Some((self.node.atom.as_ref()?, self.positive))
     }
 
-    /// Whether every one of [`Formula::parts`] must hold, and not just one.
+    /// Whether this formula is an "and" of its [`Formula::parts`], as opposed to an "or" of them or a single test.
     pub fn is_conjunction(&self) -> bool {
         self.node.atom.is_none() && self.positive
     }
@@ -210,8 +212,8 @@ impl Formula {
     }
 }
 
-/// The large formulas that have already been split into their parts, so that one which occurs many times is split only
-/// once. Splitting it at every occurrence would take exponential time.
+/// The large formulas that have already been visited during a walk through nested "and"s. Subformulas are shared, so
+/// one may be reached by exponentially many routes, and this set lets the walk skip it after the first.
 #[derive(Default)]
 pub(super) struct SeenFormulas(FxHashMap<(*const FormulaNode, bool), Formula>);
 
@@ -222,8 +224,8 @@ impl SeenFormulas {
     }
 }
 
-/// The truths of the large shared formulas that have been evaluated, without which evaluation takes exponential time.
-/// The cache is keyed by address, so the formulas must outlive it.
+/// A cache of what each large subformula evaluated to. Subformulas are shared, so without it one could be evaluated
+/// exponentially many times. The key is the formula's address, so the formulas must outlive the cache.
 #[derive(Default)]
 pub(super) struct TruthCache(FxHashMap<*const FormulaNode, Option<bool>>);
 
@@ -233,7 +235,8 @@ pub(super) struct FailureCounts(FxHashMap<(*const FormulaNode, bool), (Formula, 
 
 impl FailureCounts {
     pub fn note(&mut self, clause: &Formula) {
-        // The map keeps the clause alive, so that its address is not reused for another clause.
+        // The key is the clause's address. A clone of the clause is stored with the count, so that the clause is not
+        // freed and its address given to another.
         self.0.entry((Rc::as_ptr(&clause.node), clause.positive)).or_insert_with(|| (clause.clone(), 0)).1 += 1;
     }
 

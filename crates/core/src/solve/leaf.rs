@@ -16,7 +16,8 @@ pub(super) enum Leaf {
         var: Var,
         missing_is_null: bool,
     },
-    /// A calculated number or time. `kind` is its one type tag, such as number or date.
+    /// A number or a time that results from arithmetic, such as `2x + 1`. `kind` says which type it has, such as number
+    /// or date.
     Sum {
         amount: Amount,
         kind: Kinds,
@@ -106,8 +107,8 @@ impl Leaf {
         }
     }
 
-    /// The formula that this value and `other` both have the type `kind`, and compare as `relation` says. `None` if no
-    /// formula can say that exactly, as for two lists.
+    /// Builds the formula "this value and `other` both have the type `kind`, and compare as `relation` says", where a
+    /// `relation` of `None` means equal. Returns `None` if no formula can say that exactly, as for two lists.
     pub fn relates(
         &self,
         relation: OrderOrEqual,

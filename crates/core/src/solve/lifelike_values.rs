@@ -86,7 +86,8 @@ fn lookup<T: Copy>(table: &[(&[&str], T)], word: &str) -> Option<T> {
     table.iter().find(|(names, _)| names.contains(&word)).map(|(_, value)| *value)
 }
 
-/// The type that a field's name suggests, for a field that nothing declares or compares.
+/// Guesses a field's type from its name, such as boolean for `isActive`, number for `total` and list for `orders`. It
+/// is used when neither a schema nor a condition implies a type.
 pub(super) fn kind(name: &str) -> Kinds {
     let words = words(name);
     let (first, last) = (words.first().map_or("", String::as_str), words.last().map_or("", String::as_str));
@@ -100,8 +101,9 @@ pub(super) fn kind(name: &str) -> Kinds {
     }
 }
 
-/// The name from which to guess a value for the field `key` of `outer`, or for an item of `outer` if there is no key.
-/// DynamoDB wraps each value in a field named for its type (`N` or `S`), so those take the outer name.
+/// The name from which to guess a realistic value for the field `key` of the object called `outer`. That is normally
+/// `key` itself. Without a key, the value is an item of the list `outer`, so `emails` gives `email`. DynamoDB wraps
+/// values as in `{"email": {"S": "…"}}`, so for the keys `S` and `N` the name comes from `outer`.
 pub(super) fn inner_name(outer: &Text, key: Option<&Text>) -> Text {
     match key {
         Some(key) if key == "N" => format!("{outer} digits").into(),
@@ -132,7 +134,8 @@ pub(super) fn text(name: &str, schema: &Schema) -> Text {
     }
 }
 
-/// Texts that a reader would understand as "not `text`", in the same letter case as `text`.
+/// Texts to use where a value must differ from `text`: its opposite if one is known (`rejected` for `approved`), and
+/// then `other` if `text` consists of words. They follow the letter case of `text`.
 pub(super) fn other_than(text: &str) -> impl Iterator<Item = Text> {
     let lower = text.to_lowercase();
     let opposite = OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|word| *word == lower)?]));

@@ -36,7 +36,7 @@ pub(super) fn is_short(value: &Ratio) -> bool {
     value.denom().to_i64().is_some_and(|denominator| 10_i64.pow(SHORT_PLACES) % denominator == 0)
 }
 
-/// The nearest decimal of nine places above or below `value`.
+/// Rounds `value` to nine decimal places, upwards if `up` is true and otherwise downwards.
 pub(super) fn rounded(value: &Ratio, up: bool) -> Option<Number> {
     let scaled = value * Ratio::from_integer(1_000_000_000.into());
     Number::try_from_i128_with_scale(if up { scaled.ceil() } else { scaled.floor() }.to_integer().to_i128()?, 9).ok()

@@ -11,8 +11,8 @@ use super::terms::place_schema;
 use super::variables::Variables;
 use crate::expr::{Kinds, Op, Schema, Value, apply};
 
-/// How many alternatives lowering may go through for one condition, whose nested `if`s multiply them. After that, the
-/// rest of the condition is treated as opaque.
+/// Lowering expands a condition into one alternative for each combination of the branches of its `if`s, which can be
+/// exponentially many. After this many, the rest of the condition is treated as opaque.
 const FUEL: usize = 200_000;
 
 #[derive(Default)]
@@ -25,8 +25,8 @@ pub(super) struct Lowering {
     pub spent: usize,
 }
 
-/// A callback that builds a formula about one possible form of a term. For `if c then x else 0`, it is called once with
-/// `x` and once with `0`.
+/// A callback that builds a formula about one possible result of a term. To lower `(if c then x else 0) > 5`, it is
+/// called with `x` to build `x > 5`, and again with `0` to build `0 > 5`.
 pub(super) type Continuation<'a> = &'a mut dyn FnMut(&mut Lowering, Leaf) -> Formula;
 
 impl Lowering {
@@ -119,8 +119,9 @@ impl Lowering {
         }
     }
 
-    /// For an equality `whole` such as `a * b = null`, the formula that the calculation overflows and so is null. For
-    /// any other equality, the formula is false. This is the only place where lowering takes overflow into account.
+    /// A calculation that overflows gives null, so an equality such as `a * b = null` can be true even for two numbers.
+    /// If `whole` is such an equality, this returns the formula "the calculation overflows", and otherwise the formula
+    /// `false`. No other part of lowering considers overflow.
     fn overflows(&mut self, whole: &Value, a: &Value, b: &Value) -> Formula {
         let ((Value::Null, calculated) | (calculated, Value::Null)) = (a, b) else { return Formula::constant(false) };
         match nears_overflow(calculated) {
@@ -136,8 +137,9 @@ impl Lowering {
         self.variables.kind(var, Value::from(truth).kinds())
     }
 
-    /// The formula that `a` and `b` have the same type and compare as `relation` says. Where that cannot be expressed
-    /// exactly, it says instead that the original comparison `whole`, taken as opaque, evaluates to `truth`.
+    /// Builds the formula "`a` and `b` have the same type and compare as `relation` says". Some comparisons have no
+    /// exact formula, such as `<` between two text fields. For those, the original comparison `whole` is treated as
+    /// opaque, and the formula requires it to evaluate to `truth`.
     fn related(&mut self, whole: &Value, a: &Value, relation: OrderOrEqual, b: &Value, truth: bool) -> Formula {
         self.each_case(a, &mut |it, a| it.each_case(b, &mut |it, b| it.leaves_related(whole, &a, relation, &b, truth)))
     }
@@ -158,7 +160,8 @@ impl Lowering {
         Formula::any(cases.collect::<Vec<_>>())
     }
 
-    /// The formula that a list or an object whose parts are known equals another value of its type.
+    /// Builds the formula "`a` equals `b`" for two lists or two objects, by comparing them part by part. Returns `None`
+    /// unless the parts of both are known, or one is a list of known items and the other a field of the data.
     fn same_contents(&mut self, a: &Leaf, b: &Leaf) -> Option<Formula> {
         let same = match (a, b) {
             (Leaf::Known(a), Leaf::Known(b)) if a.kinds().within(Kinds::CONTAINER) => a.same(b),
@@ -213,8 +216,9 @@ impl Lowering {
                 self.each_case(inner, &mut |it, leaf| it.function_of(value, op, &leaf, rest, then))
             }
             (_, [a, b]) if op.is_arithmetic() => {
-                // A sum of many `if` expressions would expand to every combination of their branches, so each of them
-                // is replaced by a variable of its own.
+                // An operand that is an `if` is normally expanded into its branches, so a sum of n such operands would
+                // give 2^n combinations. `named` asks instead for each of them to be replaced by a helper variable,
+                // which is defined separately.
                 let named = matches!(op, Op::Add | Op::Subtract) && a.is_term() && b.is_term();
                 self.each_operand(a, named, &mut |it, a| {
                     it.each_operand(b, named, &mut |it, b| it.arithmetic(value, op, &a, &b, then))

@@ -7,7 +7,8 @@ use crate::expr::{Bound, Comparison, Number, Schema};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct NumberDomain {
-    /// The lower bound. If the number must be a multiple of `step`, both bounds are inclusive and are such multiples.
+    /// The lower bound. If the number must be a multiple of `step`, this bound and the upper one are kept as inclusive
+    /// multiples of it, so `x > 2.5` for an integer is stored as `x >= 3`.
     pub low: Option<Bound>,
     pub high: Option<Bound>,
     pub step: Option<Number>,
@@ -86,7 +87,8 @@ impl NumberDomain {
         }
     }
 
-    /// The first multiple of `step` that is not excluded, going from `bound` in the direction of the step's sign.
+    /// The allowed multiple of `step` that is nearest to `bound`, skipping numbers that have been excluded. A positive
+    /// `step` searches upwards from a lower bound, and a negative one downwards from an upper bound.
     fn inwards(&self, bound: Bound, step: Number) -> Option<Number> {
         let mut value = bound.value.checked_div(step)?.ceil().checked_mul(step)?;
         while bound.exclusive && value == bound.value || self.except.contains(&value) {
@@ -121,7 +123,8 @@ impl NumberDomain {
         self.low.zip(self.high).filter(|(low, high)| low.value == high.value).map(|(low, _)| low.value)
     }
 
-    /// What `test` gives, if it gives the same for every number that is left.
+    /// Returns `Some(true)` if every number that is still allowed passes `test`, `Some(false)` if none does, and
+    /// otherwise `None`.
     pub fn decides(&self, test: NumberTest) -> Option<bool> {
         if let Some(only) = self.single() {
             return Some(test.passes(only));

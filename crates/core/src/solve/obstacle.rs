@@ -41,7 +41,8 @@ pub(super) fn obstacle_in(condition: &Value) -> Obstacle {
     })
 }
 
-/// The code or the arithmetic in a condition that the solver cannot follow exactly.
+/// Looks in `condition` for something that the solver cannot reason about exactly, such as a script or hard arithmetic,
+/// and returns it as the reason for an "unknown" answer. Returns `None` if it finds nothing of the kind.
 pub(super) fn known_obstacle(condition: &Value) -> Option<Obstacle> {
     let terms = terms_in(&[condition]);
     let applications =

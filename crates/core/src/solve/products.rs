@@ -15,7 +15,8 @@ const MAX_VALUES: usize = 128;
 const MAX_PRODUCTS: usize = 16;
 
 impl Variables {
-    /// The product of two sums, or `None` if they are too long to multiply out.
+    /// Multiplies out two linear sums, with a helper variable for each product of two variables, so that the result is
+    /// linear again. Returns `None` if that takes more than `MAX_PRODUCTS` such products.
     pub fn product(&mut self, a: &Linear, b: &Linear) -> Option<Linear> {
         if a.terms.len() * b.terms.len() > MAX_PRODUCTS {
             return None;

@@ -104,8 +104,9 @@ impl Relations<'_> {
                 let (upper, limit) = (rest.terms[&var].is_positive(), -&rest.constant / &rest.terms[&var]);
                 let exact = exactly(&limit);
                 let value = exact.or_else(|| rounded(&limit, !upper)).ok_or(Unsatisfied::NoValue(NoValue::NotFound))?;
-                // A limit such as 1/3 has no exact decimal, and was rounded to 0.333333333. Excluding that number makes
-                // the solver pick a shorter one, such as 0.33.
+                // A limit such as `x <= 1/3` has no exact decimal, and was rounded above to 0.333333333. The solver
+                // tends to pick the limit itself, so the bound is made strict, and it picks a shorter number such as
+                // 0.33 instead. A variable that must be a multiple of some step does not need this.
                 let strict = if exact.is_some() { row.strict } else { numbers.step.is_none() };
                 let comparison = if strict { Comparison::Less } else { Comparison::AtMost };
                 if !numbers
@@ -126,8 +127,9 @@ impl Relations<'_> {
     }
 
     /// Called when the inequality `row` leaves `var` no allowed value, as when an integer would have to be 2.5. It
-    /// returns three alternatives to try: `var` is at, above or below `limit`. If that would not narrow `var`, another
-    /// variable of `row` is split at its current value instead.
+    /// returns three cases to try: `var` is equal to, above or below `limit`. If one of these is already known to hold,
+    /// trying them would make no progress. The cases then compare another variable of `row` with its current value
+    /// instead.
     fn split_numbers(&self, var: Var, limit: Number, row: &Row, points: &Points) -> Unsatisfied {
         let cuts = |var: Var, at: Number| {
             let tests = [

@@ -17,8 +17,9 @@ impl Variables {
             return amount.exact.clone();
         }
         let multiple = |count: Ratio| exactly(&(count * &size));
-        // If the engine has already cut the amount to 28 digits, it may lie just outside its mathematical range, so the
-        // result's range is widened by one unit.
+        // If computing the amount involves rounding to 28 digits, the engine's result may lie just outside the
+        // mathematically possible range, as 0.999…9 does for `1 / 3 * 3`. So the range of the rounded result is widened
+        // by one `unit` at each end.
         let margin = ratio(u8::from(!amount.is_exact()).into());
         let [low, high] = self.range(&amount.exact);
         let low = low.and_then(|low| multiple((low / &size).floor() - &margin));
@@ -47,8 +48,8 @@ impl Variables {
     fn rounds_to(&mut self, amount: &Amount, rounding: Rounding, unit: Number, result: &Linear) -> Vec<Formula> {
         let sign = |comparison| Formula::sign(result, Some(comparison));
         let (zero, half) = (Number::ZERO, unit / Number::TWO);
-        // For the modes that round to the nearest value, these two formulas say whether a number exactly half a unit
-        // below the result, and one exactly half a unit above it, round to the result.
+        // The modes that round to the nearest value differ only in where an exact half goes. For a result of 3 and a
+        // unit of 1, the first of these two formulas says whether 2.5 rounds to 3, and the second whether 3.5 does.
         let halves = match rounding {
             Rounding::HalfAwayFromZero => Some([sign(Greater), sign(Less)]),
             Rounding::HalfTowardZero => Some([sign(AtMost), sign(AtLeast)]),

@@ -71,7 +71,8 @@ fn encode(encoding: Encoding, value: &Value) -> Value {
 
 pub(super) struct SolutionBuilder<'a> {
     pub variables: &'a mut Variables,
-    /// The value of each variable that a condition reads.
+    /// The value that the solver has picked for each variable, by the variable's index. It is `None` for a variable
+    /// that no condition mentions.
     pub points: &'a [Option<Point>],
 }
 
@@ -178,7 +179,8 @@ impl SolutionBuilder<'_> {
                 break;
             }
             let item = apply(&Op::Index, &[list.clone(), at.into()]);
-            // An item that no condition reads is a copy of the first item, which a condition may have constrained.
+            // An item that no condition mentions is made a copy of the first item. The first may have been chosen to
+            // satisfy a condition, so a copy is likelier to suit the workflow than a default value.
             let unread = self.variables.find(&item).is_none_or(|item| self.chosen(item).is_none());
             let value = match items.first() {
                 Some(first) if unread => first.clone(),
@@ -190,7 +192,8 @@ impl SolutionBuilder<'_> {
     }
 }
 
-/// How many values a value is made of, counting a long text as several.
+/// A rough measure of a value's size: 1 for the value and for each value nested in it, plus 1 for every 32 bytes of
+/// text.
 fn bulk(value: &Value) -> usize {
     1 + value.as_str().map_or(0, |text| text.len() / 32) + value.parts().map(bulk).sum::<usize>()
 }

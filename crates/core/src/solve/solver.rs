@@ -18,14 +18,14 @@ use crate::expr::Value;
 /// The solver's budget for one condition, counted in evaluations of simple tests such as `x < 5`. When it runs out, the
 /// answer is unknown.
 const FUEL: usize = 4_000_000;
-/// The smaller budget for a condition that is only wanted if it is easy to solve, counted in evaluations of simple
-/// tests such as `x < 5`. No condition gets less than this.
+/// The small budget that [`Solver::with_small_budget`] gives each condition, counted in evaluations of simple tests
+/// such as `x < 5`. It is also the least that any condition gets.
 const LITTLE_FUEL: usize = 60_000;
-/// Converts the work of trying values into the solver's budget: evaluating one term takes about as long as this many
-/// simple tests such as `x < 5`.
+/// The solver's budget is counted in simple tests such as `x < 5`. When it tries values on opaque code, each term that
+/// it evaluates is charged as this many tests, which take about as long.
 const TRIAL_COST: usize = 8;
-/// Converts the solver's work into a search's budget: one step of a search takes about as long as this many simple
-/// tests such as `x < 5`.
+/// The solver counts its work in simple tests such as `x < 5`, while a search counts its budget in steps. This many
+/// tests take about as long as one step, and are charged as one.
 const TESTS_PER_STEP: usize = 100;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,14 +49,16 @@ pub struct Solver<L> {
     points: Vec<Option<Point>>,
     /// The earlier values of the variables that were changed, for [`Solver::rewind`] to restore.
     undo: Vec<(Var, Option<Point>)>,
-    /// The index of the first condition that got no sure answer, with the reason.
+    /// The index of the first condition for which the solver answered "unknown", and the reason why.
     doubt: Option<(usize, Obstacle)>,
-    /// Values to try first on opaque code.
+    /// Values to try early when the solver guesses arguments for opaque code: those that the caller has suggested, and
+    /// those that have worked before.
     promising: Vec<Value>,
-    /// Whether values are tried on conditions that cannot be solved exactly. A search that only looks for a proof turns
-    /// this off, and such a condition then counts as possible unless exact reasoning rules it out.
+    /// Whether the solver guesses values and evaluates them when it cannot solve a condition exactly, as for one on a
+    /// script's result. A search that only wants a proof needs no real values, and turns this off.
     pub tries_values: bool,
-    /// Once the [effort](Self::effort) reaches this limit, the solver gives up on any condition that takes much work.
+    /// Once the total [work done](Self::effort) reaches this limit, each further condition gets only the small budget
+    /// `LITTLE_FUEL`, and the answer is unknown if it needs more.
     pub effort_limit: usize,
     fuel: usize,
     effort: usize,
@@ -103,7 +105,8 @@ impl<L> Default for Solver<L> {
 }
 
 impl<L: Clone> Solver<L> {
-    /// Offers values to try on opaque code.
+    /// Adds values for the solver to try when it has to guess which data makes opaque code, such as a script, give a
+    /// wanted result.
     pub fn suggest(&mut self, values: impl IntoIterator<Item = Value>) {
         self.promising.extend(values);
     }
@@ -113,8 +116,9 @@ impl<L: Clone> Solver<L> {
         self.effort / TESTS_PER_STEP
     }
 
-    /// The budget for the next condition, in evaluations of simple tests. It gets only a share of the effort that is
-    /// left, since the search may find a route that avoids a hard condition.
+    /// The budget for the next condition, in evaluations of simple tests such as `x < 5`. It is about an eighth of what
+    /// is left of `effort_limit`, so that one hard condition does not use up a search that could reach its goal by
+    /// another route.
     fn fuel(&self) -> usize {
         let left = self.effort_limit.saturating_sub(self.effort()) / 8;
         left.saturating_mul(TESTS_PER_STEP).clamp(LITTLE_FUEL, self.fuel)
@@ -163,8 +167,9 @@ impl<L: Clone> Solver<L> {
             }
             Err(NoValue::NotFound) if !self.tries_values || self.doubt.is_some() => Obstacle::Budget,
             Err(NoValue::NotFound) => {
-                // The solver found no values for this condition, so it is marked as inexact. From now on, each solution
-                // is checked against it, and other values are tried if it is false.
+                // The solver found neither values that satisfy this condition nor a proof that there are none. Marking
+                // it as inexact makes `model` evaluate the condition on each later solution, and try other values if it
+                // is false.
                 self.assumed[mark.assumed].inexact = true;
                 match self.model(&[]) {
                     Ok(_) => return Feasibility::Possible,
@@ -183,7 +188,8 @@ impl<L: Clone> Solver<L> {
         Feasibility::Unknown(obstacle)
     }
 
-    /// Whether exact reasoning fails to rule a condition out. No values are tried on the condition, and it is not kept.
+    /// Returns `false` if `condition` provably contradicts the conditions so far, and otherwise `true`. It does not
+    /// look for real values for opaque code, and leaves the stack of conditions unchanged.
     pub fn may_hold(&mut self, condition: &Value, label: L) -> bool {
         let mark = self.mark();
         let ruled_out = matches!(
@@ -194,7 +200,8 @@ impl<L: Clone> Solver<L> {
         !ruled_out
     }
 
-    /// Adds the condition only if it surely can hold.
+    /// Adds `condition` if the solver finds that it can hold together with the earlier ones, and returns whether it
+    /// did. If the answer is impossible or unknown, the condition is not added.
     pub fn assume_if_possible(&mut self, condition: &Value, label: L) -> bool {
         let mark = self.mark();
         let possible = self.assume(condition, label) == Feasibility::Possible;
@@ -222,8 +229,9 @@ impl<L: Clone> Solver<L> {
             needed =
                 group.iter().filter_map(|at| self.clauses[*at].owner).filter(|owner| *owner < mark.assumed).collect();
             needed.dedup();
-            // To shrink the set, a block of conditions is dropped whenever the rest still contradict each other. Older
-            // conditions go first, and the size of the blocks is halved on each pass.
+            // This shrinks the set of contradicting conditions. It tries leaving out `run` consecutive ones at a time,
+            // oldest first, and drops them for good if the rest still contradict each other. `run` is halved after each
+            // pass.
             let mut run = needed.len();
             while run > 0 {
                 let mut at = 0;
@@ -252,8 +260,8 @@ impl<L: Clone> Solver<L> {
         labels
     }
 
-    /// Concrete values that satisfy every condition, for the terms in `roots`, each of which stands for a whole input
-    /// or reply.
+    /// Returns concrete data that satisfies every condition so far, or the reason why none was found. `roots` lists the
+    /// terms that need a value, each of which stands for a whole input or reply.
     pub fn model(&mut self, roots: &[Value]) -> Result<Solution, Obstacle> {
         let mut solution = Solution::default();
         let mut builder = SolutionBuilder { variables: &mut self.lowering.variables, points: &self.points };
@@ -314,7 +322,8 @@ impl<L: Clone> Solver<L> {
         Ok(())
     }
 
-    /// Finds values for the clauses from index `first` on. Nothing is solved if the current values satisfy them.
+    /// Updates the variables' values so that the newly added formulas, `self.clauses[first..]`, hold too. If the
+    /// current values already satisfy them, nothing needs solving.
     fn satisfy_clauses(&mut self, first: usize) -> Result<(), NoValue> {
         let changed_preferences = std::mem::take(&mut self.lowering.variables.changed_preferences);
         let mut unsatisfied = Vec::new();

@@ -123,7 +123,8 @@ fn comparison(random: &mut Rng) -> &'static str {
     pick(random, &["<", "<=", "=", "!=", ">", ">="])
 }
 
-/// A random calculation on `fields`, which are the names of fields or constants that stand in for them.
+/// The text of a random arithmetic expression, nested up to `depth` levels. Its operands include `fields`, each of
+/// which is a field's name or a constant.
 fn calculation(random: &mut Rng, depth: u32, fields: &[&str]) -> String {
     if depth == 0 {
         return pick(random, fields).to_owned();
@@ -142,8 +143,8 @@ fn calculation(random: &mut Rng, depth: u32, fields: &[&str]) -> String {
     }
 }
 
-/// Two random conditions on one calculation. Each compares it with other data, or with a value that it is likely to
-/// take.
+/// Makes two random conditions that both test the same random arithmetic expression. Each compares the expression with
+/// other data, or with a value that the expression is likely to take.
 fn arithmetic_conditions(random: &mut Rng) -> Vec<String> {
     let (fields, depth) = (["x.a", "x.b", "x.e"], random.u32(1..4));
     let structure_seed = random.u64(..);

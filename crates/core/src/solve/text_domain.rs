@@ -77,7 +77,8 @@ impl TextDomain {
             && self.tests.iter().all(|(test, truth)| test.passes(text) == *truth)
     }
 
-    /// What `test` gives, if it surely gives the same for every text that is left.
+    /// Returns `Some(true)` if every text that is still allowed passes `test`, `Some(false)` if none does, and `None`
+    /// if that varies or is not known.
     pub fn decides(&self, test: &TextTest) -> Option<bool> {
         match (&self.only, test) {
             (Some(members), _) => {
@@ -173,8 +174,9 @@ impl TextDomain {
                 TextTest::Is(text) => format!(r"\A{}\z", regex::escape(text)),
                 _ => continue,
             };
-            // Clearing the automaton's cache would invalidate the state ids that the search below keeps, so it is told
-            // to fail instead.
+            // The regex automaton builds its states on demand, and normally discards them all when its cache is full.
+            // The search below keeps the ids of those states, so the automaton is configured to return an error
+            // instead.
             let config =
                 DFA::config().minimum_cache_clear_count(Some(0)).cache_capacity(32 << 20).unicode_word_boundary(true);
             let dfa = DFA::builder()

@@ -1,7 +1,6 @@
-//! Compares amounts that the engine rounds to 28 digits.
-//!
-//! Rounding moves an amount by far less than ordinary numbers differ. So it decides a comparison only at a *tie*, where
-//! the exact values of the two sides are equal, and there the engine's own arithmetic is used.
+//! Compares calculations that the engine rounds to 28 digits, such as `x / 3 * 3` with `x`. A rounding error is far
+//! smaller than the difference between two realistic numbers, so it only matters at a *tie*, where the two sides are
+//! mathematically equal. There the solver works out what the engine's own arithmetic gives.
 
 use std::cmp::Ordering;
 
@@ -13,11 +12,12 @@ use super::linear::{Linear, Ratio, exactly, ratio};
 use super::variables::Variables;
 use crate::expr::{Kinds, Number, Schema};
 
-/// When two rounded calculations are mathematically equal, the solver checks how the engine compares them for each
-/// combination of the variables' values, up to this many. With more, the result is left open and confirmed by trying
-/// values.
+/// When the two sides of a comparison are mathematically equal, rounding to 28 digits decides the result. The solver
+/// works that out for each combination of the variables' values, if there are at most this many. With more, it allows
+/// either result, and checks a witness by evaluating the condition.
 const MAX_CASES: usize = 64;
-/// A difference of at most 10^-21, or of that fraction of a number greater than 1, is taken to be a rounding error.
+/// The largest difference that is taken to be a rounding error: 10^-21. For numbers greater than 1 it is relative, so
+/// it is multiplied by the number.
 const NEGLIGIBLE: Number = Number::from_parts(1, 0, 0, false, 21);
 /// A rounded constant such as 0.333…3 is taken to stand for a fraction, here 1/3, only if the denominator is at most
 /// this large.
@@ -81,8 +81,8 @@ fn order_at_tie([a, b]: [&Amount; 2], difference: &Linear) -> Option<Ordering> {
         let share = difference.terms.first_key_value().and_then(|(var, own)| Some(source.terms.get(var)? / own));
         source.clone().plus_times(&-share.unwrap_or_default(), difference).as_constant().cloned()
     };
-    // The data consists of finite decimals. If the two sides are only equal when a sum of it is a fraction such as 1/3,
-    // they never are, so any answer will do.
+    // Real data holds only finite decimals. If the two sides could only be equal when an operand such as `a + b` is a
+    // fraction like 1/3, then they are never equal, and it does not matter which ordering is returned.
     if [a, b].into_iter().flat_map(Amount::sources).filter_map(value).any(|value| exactly(&value).is_none()) {
         return Some(Ordering::Equal);
     }
@@ -104,7 +104,8 @@ fn before_rounding(mut sum: Linear) -> Linear {
     sum
 }
 
-/// The first convergent of the continued fraction of `value` that differs negligibly from it.
+/// Finds a simple fraction that differs from `value` by no more than a rounding error, such as 1/3 for 0.333…3, using
+/// continued fractions. Returns `None` if its denominator would exceed `MAX_DENOMINATOR`.
 fn simplest_near(value: &Ratio) -> Option<Ratio> {
     let tolerance = ratio(NEGLIGIBLE) * value.abs().max(Ratio::one());
     let (mut numerators, mut denominators) = ([Ratio::zero(), Ratio::one()], [Ratio::one(), Ratio::zero()]);

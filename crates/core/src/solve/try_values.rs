@@ -18,7 +18,8 @@ const TRIES: usize = 1_500;
 /// it, and only in the first `INNER_ITEMS` items of a list.
 const INNER_PLACES: usize = 12;
 const INNER_ITEMS: usize = 2;
-/// How many values are tried on all the fields of one name at once, such as the `price` of every item of a list.
+/// One way to make a condition true is to give the same value to all the fields of one name, such as the `price` of
+/// every item of a list. At most this many values are tried in that way for each name.
 const SHARED_VALUES: usize = 12;
 
 /// A change to the data: pairs of a term for a part of an input or reply, such as `input.amount`, and its new value.
@@ -34,7 +35,8 @@ pub(super) fn repair<'a>(
     max_work: usize,
 ) -> Result<(), &'a Value> {
     let mut tries = (0..TRIES).take_while(|_| work.get() < max_work);
-    // The parts of a conjunction are repaired one at a time.
+    // Each condition `a and b` is split into `a` and `b`, so that values can be found for one part at a time. `owners`
+    // holds the condition from which each part came.
     let (owners, parts): (Vec<&Value>, Vec<Value>) =
         conditions.iter().flat_map(|condition| conjuncts(condition).into_iter().map(|part| (*condition, part))).unzip();
     loop {
@@ -121,7 +123,8 @@ fn options(solution: &Solution, broken: &Value, condition: &Value, promising: &[
     let inner = passed_to_opaque.iter().flat_map(|place| inner_places(place, &solution.value_of(place), &templates));
     places.extend(inner.collect::<Values>().into_iter().take(INNER_PLACES));
     let mut values = candidates::near(&constants, promising);
-    // A field may have to equal another field or the result of a call, so the current values of those are tried too.
+    // The condition may require a field to equal another field, or the result of an opaque call. So the values that
+    // those have in the current solution are added to the values to try.
     let present = results.iter().chain(&places).map(|term| solution.value_of(term));
     for value in present.filter(|value| value.kinds().within(Kinds::TEXT | Kinds::NUMBER)) {
         if !values.contains(&value) {
@@ -142,8 +145,9 @@ fn options(solution: &Solution, broken: &Value, condition: &Value, promising: &[
     places.iter().map(|place| (place.clone(), values_for(place))).collect()
 }
 
-/// The terms for the fields worth varying inside `place`, an object or a list of objects in the data. They are the
-/// fields whose keys occur in `templates`, the constant objects of the condition.
+/// Lists the fields of `place` on which to try values, where `place` is an object or a list of objects that is passed
+/// to opaque code. `templates` are the constant objects in the condition, whose keys suggest which fields the code
+/// reads: `{price: 0}` gives `place.price`.
 fn inner_places(place: &Value, current: &Value, templates: &[&Value]) -> Vec<Value> {
     let objects: Vec<Value> = match current {
         Value::Object(_) => vec![place.clone()],
@@ -157,7 +161,8 @@ fn inner_places(place: &Value, current: &Value, templates: &[&Value]) -> Vec<Val
     fields.filter(|field| place_schema(field).is_some()).collect()
 }
 
-/// What a condition mentions: parts of the input or of replies (`places`), constants, and calls of opaque code.
+/// What a condition mentions: parts of the input or of replies, such as `input.amount` (in `places`), constants, and
+/// calls of opaque code.
 #[derive(Default)]
 struct ConditionContents {
     places: Values,
@@ -183,7 +188,8 @@ impl ConditionContents {
                     found.constants.extend(schema.members.iter().flatten().chain(&schema.examples).cloned());
                     let bounds = [schema.minimum, schema.maximum].into_iter().flatten();
                     found.constants.extend(bounds.map(|bound| bound.value.into()));
-                    // Opaque code that is handed a whole object may read any of its fields.
+                    // If this is an object, opaque code may read any of its fields, so values are tried on each field
+                    // that its schema declares.
                     found.places.extend(schema.fields.keys().map(|key| value.field(key)));
                     if let Some((Op::Decode(_), [text])) = value.as_application() {
                         found.places.insert(text.clone());

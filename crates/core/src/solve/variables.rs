@@ -17,7 +17,8 @@ use super::var::Var;
 use crate::expr::{Bound, Comparison, Encoding, Kinds, Number, Op, Schema, Text, Unit, Value, apply};
 
 pub(super) struct Variable {
-    /// The term that the variable stands for, or `Missing` if the variable is derived from others.
+    /// The term that the variable stands for, such as `input.amount`. It is `Missing` for a helper variable that the
+    /// solver calculates from others, such as a rounded sum.
     pub term: Value,
     pub schema: Arc<Schema>,
     pub name: Text,
@@ -28,14 +29,14 @@ pub(super) struct Variable {
     /// The variables for the parts of this one's value: its fields, its items, its length, and the result of parsing it
     /// if it is a text.
     pub inside: Vec<Var>,
-    /// Whether a variable has been made for each field that the schema requires. That waits until a solution needs
-    /// them.
+    /// Whether variables have been made yet for the fields that this object's schema requires. They are only made when
+    /// the object is first built for a solution, since no condition may mention them.
     pub has_required_fields: bool,
-    /// The formulas that are true of the variable by definition. They are assumed for as long as any condition reads
-    /// it.
+    /// The formulas that define this variable, such as `r <= x < r + 1` for `r = floor(x)`. The solver assumes them for
+    /// as long as any condition mentions the variable.
     pub axioms: Vec<Formula>,
-    /// Whether the formulas only approximate the variable, so that its values have to be confirmed by evaluating the
-    /// conditions.
+    /// Whether the solver may give this variable a value that it cannot really have, as for a script's result. A
+    /// solution that involves it must be checked by evaluating the original conditions.
     pub inexact: bool,
 }
 
@@ -111,9 +112,9 @@ impl Variables {
         var
     }
 
-    /// The helper variable for a number that is calculated from other variables, such as a rounded sum. It is made once
-    /// for each `definition`. `axioms` builds the formulas that define it, which must be satisfiable whatever values
-    /// the other variables have.
+    /// Returns the helper variable for a number that is calculated from other variables, such as a rounded sum.
+    /// `definition` is a cache key, so equal definitions share one variable. `axioms` builds the formulas that tie the
+    /// new variable to the others, and must leave it a possible value whatever values they have.
     pub fn derived(
         &mut self,
         definition: impl Hash,
@@ -155,8 +156,8 @@ impl Variables {
                 let has_no_fractions = matches!(unit, Unit::Date | Unit::Months);
                 Schema { step: has_no_fractions.then(|| unit.step()), ..Schema::of(term.kinds()) }.into()
             }
-            // This value is parsed from a text field. If the text that the field would get by default is valid JSON,
-            // its contents are the preferred value, and otherwise `{}` is.
+            // This variable is the result of parsing a text field as JSON. Its default value is what the field's
+            // default text parses to, or `{}` if that text is not JSON.
             Op::Decode(Encoding::Json) => {
                 let own = Encoding::Json.decode(&lifelike_values::text(&name, outer_schema).into());
                 let example = if own.is_missing() { Value::empty_object() } else { own };
@@ -174,7 +175,8 @@ impl Variables {
             }
             (Op::Index, [Value::Number(index)]) => {
                 let long_enough = Formula::number(self.length(outer), NumberTest::Compare(Comparison::Greater, *index));
-                // If an item has to be absent, a shorter list is preferred to a value that is not a list.
+                // `x[2]` is absent if `x` is a short list, and also if `x` is no list at all. The short list is more
+                // realistic, so the solver is told to prefer a list for `x`.
                 self.treat_as(outer, Kinds::LIST, None);
                 (Formula::all([long_enough, self.kind(outer, Kinds::LIST)]), true)
             }
@@ -264,7 +266,8 @@ impl Variables {
         sum.given(|var| Some(self.preferred_value(var))).constant
     }
 
-    /// The least and the most that a sum can be.
+    /// The smallest and the largest value that `sum` can have, given the bounds of its variables. An end is `None` if
+    /// it is unbounded.
     pub fn range(&self, sum: &Linear) -> [Option<Ratio>; 2] {
         [false, true].map(|most| {
             sum.terms.iter().try_fold(sum.constant.clone(), |total, (var, factor)| {

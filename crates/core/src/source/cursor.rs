@@ -1,4 +1,4 @@
-//! A position in a list of tokens, for the parsers that split their text first.
+//! A cursor over a list of tokens, for parsers that split their whole text into tokens before parsing it.
 
 use std::ops::Range;
 

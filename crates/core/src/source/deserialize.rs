@@ -14,7 +14,8 @@ impl Yaml {
         T::deserialize(YamlDeserializer(self)).map_err(|error| *error.at(self.line).0)
     }
 
-    /// Deserializes a struct, and reports every key that is neither a field of the struct nor listed in `others`.
+    /// Deserializes this map into the struct `T`, and returns `None` if that fails. Errors are added to `problems`,
+    /// including one for each key that is neither a field of `T` nor listed in `others`.
     pub fn read_struct<'a, T: Deserialize<'a>>(&'a self, others: &[&str], problems: &mut Vec<Problem>) -> Option<T> {
         let mut own: &[&str] = &[];
         _ = T::deserialize(FieldNameRecorder(&mut own));
@@ -23,7 +24,8 @@ impl Yaml {
     }
 }
 
-/// A deserializer that only records the field names of a struct, and then fails.
+/// A fake deserializer that is used to find out a struct's field names. Serde passes it the names, which it records
+/// before returning an error.
 struct FieldNameRecorder<'k>(&'k mut &'static [&'static str]);
 
 impl<'de> de::Deserializer<'de> for FieldNameRecorder<'_> {
@@ -54,8 +56,8 @@ impl<'de> de::Deserializer<'de> for FieldNameRecorder<'_> {
 struct Error(Box<Problem>);
 
 impl Error {
-    /// Sets the error's line unless it has one already. As the error passes out through the enclosing values, it thus
-    /// keeps the line of the innermost.
+    /// Sets the error's line unless it has one already. Each enclosing value calls this as the error is returned
+    /// through it, so the error keeps the line of the innermost value, where it arose.
     fn at(mut self, line: Line) -> Self {
         if self.0.line == 0 {
             self.0.line = line;
@@ -204,7 +206,7 @@ impl<'de> de::SeqAccess<'de> for ItemAccess<'de> {
     }
 }
 
-/// The entries whose values are still to be read.
+/// Hands the entries of a YAML map to serde one at a time. It holds those whose values are still to be read.
 struct EntryAccess<'de>(&'de [Entry]);
 
 impl<'de> de::MapAccess<'de> for EntryAccess<'de> {

@@ -62,7 +62,8 @@ pub fn plural(count: usize, noun: &str) -> String {
     }
 }
 
-/// The start of a text, on one line.
+/// Shortens a text for a message. Each run of white space becomes one space, and anything beyond `length` characters is
+/// replaced by `…`.
 pub fn excerpt(text: &str, length: usize) -> String {
     let line = text.split_whitespace().take(length).collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(length) {

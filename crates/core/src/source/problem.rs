@@ -10,7 +10,8 @@ pub type Line = u32;
 pub enum Severity {
     Error,
     Warning,
-    /// The mildest severity: the problem only occurs with data that nothing in the workflow expects.
+    /// The mildest severity. It is for a problem that only occurs with implausible data, such as a value that neither
+    /// the workflow nor its schema names.
     Note,
 }
 

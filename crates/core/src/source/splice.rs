@@ -41,8 +41,9 @@ impl ListEdit {
     }
 }
 
-/// Edits the list under the top-level `key`, adding the key if it is not there. The result is read
-/// back, and refused unless it holds exactly what it should.
+/// Returns the YAML or JSON document `text` with `edit` applied to the list under the top-level `key`, which is added
+/// if it is absent. As a check, the new text is parsed again, and an error is returned unless it holds exactly the
+/// intended data.
 pub fn edit_list(text: &str, key: &str, edit: &ListEdit) -> Result<String, Problem> {
     if edit.is_empty() {
         return Ok(text.to_owned());
@@ -124,7 +125,8 @@ impl Splicer<'_> {
         Layout { indent: at - self.line_start(at), depth }
     }
 
-    /// The end of the last line of an entry or item that starts at `start`.
+    /// The byte offset of the end of the last line of a map entry or list item. The entry or item begins at the offset
+    /// `start`, and has the value `value`.
     fn end_of(&self, start: usize, value: &Yaml) -> usize {
         self.line_end(if value.span.is_empty() { start } else { value.span.end.max(start) })
     }
@@ -148,7 +150,8 @@ impl Splicer<'_> {
         within.map(|comment| self.text[comment.clone()].trim_end())
     }
 
-    /// Replaces `range` with the text that `write` gives, and keeps the comments of that range above the new text.
+    /// Replaces the bytes in `range` with the text that `write` returns. Any YAML comments in the replaced bytes are
+    /// kept, on lines of their own above the new text.
     fn rewrite(&mut self, range: Range<usize>, depth: usize, write: impl FnOnce(Layout) -> String) {
         let layout = self.layout(range.start, depth);
         let written = write(layout);
@@ -231,7 +234,8 @@ impl Splicer<'_> {
                 None => self.rewrite(range, depth, |_| String::new()),
             }
         }
-        // A new key goes after the key that it follows in `new`.
+        // This adds the keys that only `new` has. Each is inserted after the key that comes before it in `new`, so that
+        // the file keeps that order.
         let layout = self.layout(first.start, depth);
         let mut previous = first;
         for (key, value) in new {

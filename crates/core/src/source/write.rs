@@ -25,7 +25,8 @@ pub(super) fn json(value: &impl Serialize) -> Json {
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
     pub indent: usize,
-    /// How many maps enclose the value, up to the nearest list item. Deeper values are more often put on one line.
+    /// How many maps enclose the value, counted from the document's root or from the item of a top-level list that it
+    /// is in. At depth 0 a map or list is only put on one line if it holds no others, while deeper ones may be nested.
     pub depth: usize,
 }
 
@@ -67,8 +68,8 @@ pub(super) fn entry(key: &str, value: &Json, layout: Layout) -> String {
     }
 }
 
-/// Writes `- value` as an item of a list that has this layout. The items of a document's top-level lists always get a
-/// line for each key.
+/// Writes `- value` as an item of a list that has this layout. A small map is normally written on one line, but in a
+/// top-level list, such as a suite's cases, each of its keys gets a line.
 pub(super) fn item(value: &Json, layout: Layout) -> String {
     let is_record = layout.depth <= 1 && layout.indent <= 4;
     let line = (!is_record && is_nested(value)).then(|| flow(value)).filter(|line| layout.indent + line.len() < WIDTH);
@@ -87,7 +88,7 @@ fn parts(value: &Json) -> impl Iterator<Item = &Json> {
 fn flow(value: &Json) -> String {
     match value {
         Json::String(text) => scalar(text),
-        // A float is written without an exponent, which YAML 1.1 readers would take for text.
+        // A float is written without an exponent, because a YAML 1.1 reader would take `1e21` for text.
         Json::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
         Json::Array(items) => format!("[{}]", items.iter().map(flow).collect::<Vec<_>>().join(", ")),
         Json::Object(fields) if !fields.is_empty() => {

@@ -1,4 +1,5 @@
-//! Reads the tokens of FEEL. They are read on demand, since where a name ends depends on which names are known.
+//! Reads the tokens of a FEEL expression one at a time, as the parser asks for them. The text cannot be split in
+//! advance, because a name may contain spaces: `first name` is one token only if such a name is known.
 
 use super::Error;
 use crate::expr::{Number, Text};
@@ -122,7 +123,8 @@ impl<'a> Cursor<'a> {
                 *self = Self::new(&rest[at + 1..]);
                 return Ok(Some(text.into()));
             }
-            // A backslash that starts no known escape is kept, because regular expressions need it.
+            // A backslash that starts no known escape stays in the text, so that the regular expression `"\d+"` keeps
+            // its `\d`.
             let (character, length) = escape(&rest[at + 1..]).unwrap_or(('\\', 0));
             text.push(character);
             rest = &rest[at + 1 + length..];

@@ -94,7 +94,8 @@ impl<'a> Lowering<'a> {
         Ok(Expr::when(self.lower(condition)?, self.lower(then)?, self.lower(otherwise)?))
     }
 
-    /// A new name that no FEEL text can spell, so that it cannot shadow one of the user's names.
+    /// Makes a unique name, such as `#1`, for a local variable that lowering introduces. A FEEL name does not start
+    /// with `#`, so it will not shadow a user's variable.
     fn fresh(&mut self) -> Text {
         self.fresh_names += 1;
         format!("#{}", self.fresh_names).into()
@@ -131,7 +132,8 @@ impl<'a> Lowering<'a> {
         let is_date = |side: &Syntax| matches!(side, Syntax::Call(name, _) if name == "date" || name == "today");
         let value = self.lower(base)?;
         Ok(match base {
-            // Two dates are whole days apart, so `.days` is a plain division, which is linear for the solver.
+            // `(date(a) - date(b)).days` normally rounds down to whole days. Two dates are always whole days apart, so
+            // a division by one day gives the same result, and is easier for the solver than rounding.
             Syntax::Arithmetic(Op::Subtract, sides) if key == "days" && sides.iter().all(is_date) => {
                 Expr::apply(Op::Divide, [value, Time::new(Unit::Duration, Unit::Date.step()).into()])
             }
@@ -289,7 +291,8 @@ impl<'a> Lowering<'a> {
         Error { help, ..Error::new(format!("the function `{name}` is unknown or not supported")) }
     }
 
-    /// The arguments' values, in the order of the parameters.
+    /// Lowers the arguments of a call and puts them in the order of `parameters`, since FEEL also lets a call pass them
+    /// by name in any order.
     fn arguments(&mut self, function: &str, parameters: &[&str], arguments: &[Argument]) -> Result<Vec<Expr>, Error> {
         let mut values = Vec::new();
         for (position, Argument { name, value }) in arguments.iter().enumerate() {

@@ -1,7 +1,7 @@
-//! FEEL, the language of DMN, Camunda 8 and native workflows.
-//!
-//! Text is parsed into a syntax tree and lowered to an [`Expr`](super::Expr), whose free names are left for
-//! the format to resolve. What the solver can reason about lowers to core operations, and the rest to calls.
+//! FEEL, the expression language of DMN, Camunda 8 and everypath's own workflows. Text is parsed into a syntax tree and
+//! lowered to an [`Expr`](super::Expr). The workflow's variables stay in it as names, which the code for each workflow
+//! format then replaces. Whatever the solver can reason about is lowered to basic operations, and the rest to calls of
+//! opaque functions.
 
 mod cursor;
 mod error;

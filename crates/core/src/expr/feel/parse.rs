@@ -58,8 +58,8 @@ pub(super) struct Parser<'a> {
     /// name: "Ada"}`.
     declared: MultiWordNames,
     nesting: usize,
-    /// How many levels the deepest syntax tree has among those parsed so far at this level of nesting. It is checked
-    /// against `MAX_HEIGHT`.
+    /// The height of the tallest syntax tree that has been parsed so far at this level of nesting. An expression whose
+    /// tree grows taller than `MAX_HEIGHT` is refused.
     height: usize,
 }
 
@@ -388,7 +388,8 @@ impl<'a> Parser<'a> {
         self.cursor.expect(&name).map(|()| name)
     }
 
-    /// The longest known name of several words that comes next.
+    /// The known name of several words, such as `first name`, with which the unread text starts. If several match, the
+    /// longest is returned.
     fn long_name(&self) -> Option<Text> {
         let first_of = |names: &'_ MultiWordNames| {
             names.starting_with(self.cursor.word()).iter().find(|name| self.cursor.sees(name)).cloned()

@@ -17,7 +17,8 @@ pub struct Scope {
 /// A function that the user has defined. Each call inlines its body.
 #[derive(Clone, Debug)]
 pub(super) struct UserFunction {
-    /// Each parameter's name as the user wrote it, and the unique name by which `body` reads it.
+    /// Two names for each parameter: the one that the user wrote, and a generated one that cannot clash with the
+    /// caller's variables. `body` uses the generated one.
     pub parameters: Vec<(Text, Text)>,
     pub body: Expr,
     pub size: usize,
@@ -54,7 +55,8 @@ impl Scope {
     }
 }
 
-/// The names that have several words, grouped by their first word, longest first.
+/// The names that consist of several words, such as `first name`. The map's key is a first word, and its value lists
+/// the names that start with that word, longest first.
 #[derive(Clone, Debug, Default)]
 pub(super) struct MultiWordNames(FxHashMap<Text, Vec<Text>>);
 

@@ -27,7 +27,8 @@ pub(super) enum Syntax {
     /// A comparison with no left side, such as `< 5`. It is only allowed where the left side is implied, as in a
     /// table's cell or after `in`.
     Bound(Relation, Box<Syntax>),
-    /// A range such as `[1..5)`: how a value inside it compares with each end, and the two ends.
+    /// A range such as `[1..5)`. The first pair says how a value in the range compares with each end, here `>=` and
+    /// `<`. The second pair is the ends, here 1 and 5.
     Range([Comparison; 2], Box<[Syntax; 2]>),
 }
 

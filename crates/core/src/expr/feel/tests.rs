@@ -137,8 +137,9 @@ fn what_the_solver_can_see_into_is_no_call() {
             calls.push(function.name.to_string());
         }
     });
-    // One call remains: `date(day)` keeps it for the event that `day` is a date and time. An input is JSON, so it is
-    // never such a value.
+    // The only function call left is in `date(day)`, which lowers to "if `day` is a date and time, call `date` to drop
+    // the time; otherwise parse it as text". JSON input has no date-and-time values, so for an input the solver never
+    // meets that call.
     assert_eq!(calls, ["date"]);
 }
 

@@ -75,8 +75,9 @@ fn result_kinds(op: &Op, operands: &[Value]) -> Kinds {
         Op::Concat => or_null(all(Kinds::TEXT), Kinds::TEXT),
         Op::Decode(encoding) => encoding.kinds(),
         Op::OrNull => operands.iter().fold(Kinds::NULL, |kinds, operand| kinds | operand.kinds()) & !Kinds::MISSING,
-        // Only a `Get` on a list or a time stays a `Get` term, since one on an object is rewritten to `Field`. On a
-        // list, it gives a list.
+        // `Get` reads `x.key` from an object, a list or a time. For an object it has already been rewritten to `Field`,
+        // and this arm rules out times. That leaves a list, for which it gives the list of each item's `key`, and
+        // anything else, for which it gives null.
         Op::Get(_) if all(!Kinds::TIME) => or_null(all(Kinds::LIST), Kinds::LIST),
         Op::Get(_) if all(!Kinds::LIST) => Kinds::NUMBER | Kinds::NULL,
         Op::Get(_) => Kinds::LIST | Kinds::NUMBER | Kinds::NULL,
@@ -148,7 +149,8 @@ fn simplified(op: &Op, operands: &[Value]) -> Option<Value> {
     }
 }
 
-/// Whether a value may be a list or a time but cannot be an object, so that `Get` does not read a plain field.
+/// Whether a value may be a list or a time but cannot be an object. On such a value, `x.key` (`Op::Get`) reads `key`
+/// from each item, or a part such as the year, so it must not be simplified to reading an object's field.
 fn has_no_fields(value: &Value) -> bool {
     value.kinds().meets(Kinds::LIST | Kinds::TIME) && !value.kinds().meets(Kinds::OBJECT)
 }
@@ -204,8 +206,9 @@ fn item(list: &Value, index: &Value) -> Option<Value> {
     }
     let at = index.as_number().filter(|at| at.is_integer())?;
     if at.is_sign_negative() {
-        // The solver only follows indexes that count from the start. So the index `-n` is rewritten to the first item
-        // for a list of exactly `n` items, and stays opaque for any other length.
+        // The solver has variables only for items that are counted from the start of a list. A negative index `-n`
+        // counts from the end, so it is rewritten to "the first item if the list has exactly `n` items, and otherwise
+        // an opaque value".
         let just_enough = apply(&Op::Length, std::slice::from_ref(list)).same(&(-at).into());
         let unseen = term(&Op::Index, vec![list.clone(), index.clone()], Kinds::ANY);
         return Some(select(&[just_enough, item(list, &0.into())?, unseen]));
@@ -329,9 +332,9 @@ impl Value {
 }
 
 impl Function {
-    /// Tells the solver what this function returns for some data only. While an operand holds a term, `symbolic` builds
-    /// the result from the operands. Its second argument is the plain opaque call, which it uses for the data that it
-    /// does not cover.
+    /// Lets the solver reason about this function for some arguments, such as one-item lists. When an argument holds a
+    /// term, `symbolic` is called instead of the function, and builds the result as a term. It is given the arguments,
+    /// and an opaque term for the call, to use in the cases that it does not describe.
     pub fn partly_modelled(self, symbolic: impl Fn(&[Value], Value) -> Value + Send + Sync + 'static) -> Self {
         let opaque = Op::Call(self.clone());
         self.modelled(move |operands| symbolic(operands, apply(&opaque, operands)))

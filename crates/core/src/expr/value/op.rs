@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::Value;
 use crate::expr::{Comparison, Kinds, Number, Pattern, Rounding, Text, Time, Unit, digest};
 
-/// An operation on values. The comment on each variant starts with its operands, in brackets.
+/// An operation on values. The comment on each variant starts with the list of its operands, such as `[list, index]`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// `[object]`: the named field of the object, or `Missing`.
@@ -20,9 +20,11 @@ pub enum Op {
     Get(Text),
     /// `[list, index]`: the item at an index counted from 0, or from the end if negative; `Missing` if there is none.
     Index,
-    /// `[object, value]`: the object with the named field set, or removed by `Missing`. A non-object counts as `{}`.
+    /// Takes `[object, value]`, and gives a copy of the object with the named field set to `value`. If `value` is
+    /// `Missing`, the field is removed. A non-object counts as `{}`.
     With(Text),
-    /// `[under, over]`: an object with the fields of both, where `over` wins. A non-object counts as `{}`.
+    /// Takes two objects, `[under, over]`, and gives an object with the fields of both. A field that both have gets its
+    /// value from `over`. A non-object counts as `{}`.
     Merge,
     /// `[value]`: the value itself, or null if it is `Missing`.
     OrNull,
@@ -34,7 +36,8 @@ pub enum Op {
     Equal,
     /// `[a, b]`: compares two numbers, two texts or two times of one unit.
     Compare(Comparison),
-    /// `[operands...]`: conjunction in three-valued logic. As for `Or` and `Not`, a non-boolean counts as null.
+    /// `[operands...]`: `false` if any operand is `false`, `true` if all are `true`, and otherwise null. Here, as in
+    /// `Or` and `Not`, a non-boolean counts as null.
     And,
     Or,
     Not,
@@ -49,7 +52,8 @@ pub enum Op {
     Remainder,
     /// `[number]` or `[number, places]`: the number rounded to a whole number, or to that many decimal places.
     Round(Rounding),
-    /// `[moment]`: the date or the time of day of a date, or of a date and time, in its own time zone.
+    /// `[moment]`: takes a date, or a date and time, and gives only its date or only its time of day, as the `Unit`
+    /// says. The value's own time zone is used.
     Extract(Unit),
     /// `[list]`: the sum of a list of numbers, which is 0 if the list is empty.
     Sum,
@@ -63,19 +67,22 @@ pub enum Op {
     Contains,
     /// `[text]`: the result of parsing the text as JSON, as a number or as a time, according to the encoding.
     Decode(Encoding),
-    /// `[when, then, when, then, ..., otherwise]`: the first `then` whose `when` is true.
+    /// An if/else-if chain. Its operands are `[when, then, when, then, ..., otherwise]`, and it gives the first `then`
+    /// whose `when` is true, or else `otherwise`.
     Select,
-    /// `[when, item, when, item, ...]`: the list of the items whose `when` is true.
+    /// A list whose items are conditional. Its operands are `[when, item, when, item, ...]`, and it gives the list of
+    /// the items whose `when` is true.
     Filter,
-    /// `[arguments...]`: calls code that the solver cannot see into. The solver tries values on such code, and proves
-    /// nothing through it.
+    /// `[arguments...]`: calls opaque code, such as a script. The solver can run the code on various arguments to find
+    /// a witness, but cannot prove that a result is impossible.
     Call(Function),
-    /// `[condition]`: the condition itself. As the condition of an `If`, it says that the first branch is for everyday
-    /// data and the second for odd data. A search tries the everyday data first. The second branch is also taken if the
-    /// first one reaches [`Expr::unusual`](crate::expr::Expr::unusual).
+    /// `[condition]`: gives the condition unchanged, and serves as a hint to a search. An `If` with this condition
+    /// handles common data in its first branch and rare data in its second, and a search tries the common data first.
+    /// If the condition is `true` but the first branch reaches [`Expr::unusual`](crate::expr::Expr::unusual), the
+    /// second is evaluated instead.
     Usually,
-    /// `[condition]`: the condition itself. As the condition of an `If`, it tells a search that data for which the
-    /// condition is false does not occur.
+    /// `[condition]`: gives the condition unchanged, and serves as a hint to a search. It marks the condition of an
+    /// `If` as a type check, such as "`amount` is a number", which a search may assume to be true.
     WellTyped,
 }
 
@@ -124,7 +131,8 @@ pub struct Function {
     pub name: Text,
     /// Every type tag that the function's result can have.
     pub gives: Kinds,
-    /// Values worth trying as the function's operands or their fields, such as the constants in its source.
+    /// Values that the solver tries as the function's arguments, or as fields of them, when it needs a certain result.
+    /// An example is the constants in a script's source code.
     pub hints: Arc<[Value]>,
     identity: u64,
     pub(super) run: Arc<Implementation>,
@@ -161,9 +169,9 @@ impl Function {
         Self { symbolic: Some(Arc::new(symbolic)), ..self }
     }
 
-    /// Lets the solver learn about a part of an opaque call's result, such as one field, without running the function.
-    /// `reader` gets the operation that is applied to the result and the call's operands, and returns what that
-    /// operation gives, or `None` if it cannot tell.
+    /// Lets the solver reason about a part of this opaque function's result, such as one field. To simplify
+    /// `f(x).status`, `reader` is called with the operation "read the field `status`" and the arguments `[x]`. It
+    /// returns the value of that field, or `None` if it cannot tell.
     pub fn readable(self, reader: impl Fn(&Op, &[Value]) -> Option<Value> + Send + Sync + 'static) -> Self {
         Self { reader: Some(Arc::new(reader)), ..self }
     }

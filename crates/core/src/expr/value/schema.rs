@@ -15,7 +15,8 @@ pub use self::flaw::Flaw;
 use super::Value;
 use crate::expr::{Kinds, Number, Pattern, Text};
 
-/// The limits on a value. As in JSON Schema, each limit applies only to values of the type that it is about.
+/// The constraints that a value must meet, such as its types, range and length. As in JSON Schema, a constraint on one
+/// type ignores other types, so `minimum` does not reject a text.
 #[derive(Clone, Debug)]
 pub struct Schema {
     pub kinds: Kinds,
@@ -37,7 +38,8 @@ pub struct Schema {
     pub null_is_absent: bool,
     pub items: Option<Arc<Schema>>,
     pub description: Option<Text>,
-    /// Values that drafts prefer, which limit nothing. `Missing` asks for an optional field to be left out.
+    /// Values to prefer when data is generated for a draft. They do not restrict what is valid. `Missing` among them
+    /// asks for an optional field to be left out.
     pub examples: Vec<Value>,
     /// Whether the schema was inferred, because the workflow declares none. Drafts follow an inferred schema where they
     /// can, but only its types are binding: a case may ignore its other limits, and proofs do not rely on them.

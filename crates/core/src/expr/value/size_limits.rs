@@ -9,11 +9,12 @@ pub(in crate::expr) const MAX_TEXT: usize = 16 << 20;
 /// either fails.
 pub const MAX_ITEMS: usize = 1_000_000;
 
-/// An operation gives null if its result is more than this many times the size limit. That protects the solver, which
-/// applies operations outside any run. A run already fails at the limit itself.
+/// An operation gives null if the text or list that it builds is more than this many times as long as `MAX_TEXT` or
+/// `MAX_ITEMS`. A run fails as soon as those limits are passed, but the solver applies operations outside any run, and
+/// this keeps it from using up the memory.
 const OUTER_LIMIT: usize = 4;
 
-/// Whether a text or a list is more than `times` as long as its limit.
+/// Whether `value` is a text longer than `times * MAX_TEXT`, or a list longer than `times * MAX_ITEMS`.
 pub(in crate::expr) fn is_oversized(value: &Value, times: usize) -> bool {
     match value {
         Value::Text(text) => text.len() > times * MAX_TEXT,

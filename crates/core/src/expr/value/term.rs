@@ -33,7 +33,8 @@ pub struct Term {
     pub id: u64,
     /// How many terms this term is made of, counting a shared one each time that it occurs.
     pub size: u32,
-    /// A cache of the fields that have been read from a choice among many objects, such as a large table's result.
+    /// A cache, by field name, of the fields that have been read from this term if it is an if/else chain of objects.
+    /// Reading a field means reading it in every branch, which is slow for a long chain such as a large table's result.
     pub(super) fields_read: Mutex<Vec<(Text, Value)>>,
 }
 

@@ -11,19 +11,20 @@ pub struct Builtin {
     pub name: &'static str,
     /// The parameters, separated by commas. `?` ends one that may be left out, and `*` one that may repeat.
     parameters: &'static str,
-    /// The tags that the function's result can have, apart from null.
+    /// The types that the function's result can have, apart from null.
     pub gives: Kinds,
     /// Lowers a call to the operations of [`Op`](crate::expr::Op), which the solver can reason about. It returns `None`
     /// if these arguments do not allow that.
     exact: fn(&[Expr]) -> Option<Expr>,
     compute: Compute,
-    /// Gives the function a description of its result that the solver can use when an argument is a term, if there is
-    /// one.
+    /// Attaches to the function a second implementation, which is used when an argument is a term and builds a result
+    /// that the solver can reason about. By default it returns the function unchanged.
     add_symbolic: fn(Function) -> Function,
 }
 
 impl Builtin {
-    /// A built-in function that the solver cannot reason about. It can only call `compute` on trial values.
+    /// Declares a built-in function that the solver cannot reason about. To satisfy a condition on its result, the
+    /// solver can only call `compute` with various arguments and see what it returns.
     pub(super) const fn opaque(name: &'static str, parameters: &'static str, gives: Kinds, compute: Compute) -> Self {
         Self { name, parameters, gives, exact: |_| None, compute, add_symbolic: |function| function }
     }
@@ -39,8 +40,8 @@ impl Builtin {
         Self::opaque(name, parameters, gives, compute).modelled(Function::transparent)
     }
 
-    /// A built-in function whose every call `exact` rewrites into the operations of [`Op`](crate::expr::Op), which the
-    /// solver can reason about.
+    /// Declares a built-in function that needs no code at run time. Instead, `exact` rewrites each call of it into
+    /// basic operations ([`Op`](crate::expr::Op)), which the solver can reason about.
     pub(super) const fn core(
         name: &'static str,
         parameters: &'static str,
@@ -105,8 +106,9 @@ pub(super) fn integer(value: &Value) -> Option<i64> {
     value.as_number()?.trunc().try_into().ok()
 }
 
-/// The indexes that the arguments `[start position, length?]` select among `count` items. The position counts from 1,
-/// or from the end if it is negative.
+/// The range of indexes that a call such as `substring(text, start, length)` selects among `count` items. `arguments`
+/// holds `start` and, optionally, `length`. `start` counts from 1, or from the end if it is negative, so `[2, 3]` gives
+/// `1..4`.
 pub(super) fn span(count: usize, arguments: &[Value]) -> Option<std::ops::Range<usize>> {
     let position = integer(arguments.first()?)?;
     let start = usize::try_from(if position < 0 { count as i64 + position } else { position - 1 }).ok()?;

@@ -71,7 +71,7 @@ fn flattened_if_short(arguments: &[Value], otherwise: Value) -> Value {
     apply(&Op::Select, &[is_nested, Value::list([inner]), is_flat, Value::list([outer]), otherwise])
 }
 
-/// Returns two values: the condition that `list` is a list of exactly one item, and its first item.
+/// Returns two values: the condition "`list` is a list of exactly one item", and the first item of `list`.
 fn only_item(list: &Value) -> (Value, Value) {
     let has_one = apply(&Op::Length, std::slice::from_ref(list)).same(&1.into());
     (Value::all([list.is(Kinds::LIST), has_one]), apply(&Op::Index, &[list.clone(), 0.into()]))
@@ -102,7 +102,8 @@ pub fn joined(lists: Expr) -> Expr {
     call("for", Kinds::LIST, |it| Some(Value::list(concatenated(it[0].as_list()?)?)), [lists])
 }
 
-/// Sorts a list by merging, since the standard library's sort may panic on an order that contradicts itself.
+/// Sorts a list with a merge sort of our own. `precedes` comes from the user and may be inconsistent, as when it puts
+/// `a` before `b` and `b` before `a`, and the standard library's sort may panic on that.
 pub fn sorted(list: &Value, precedes: &dyn Fn(&Value, &Value) -> bool) -> Value {
     fn sort(items: &[Value], precedes: &dyn Fn(&Value, &Value) -> bool) -> Vec<Value> {
         if items.len() < 2 {

@@ -46,7 +46,7 @@ pub(super) const ALL: &[Builtin] = &[
     Builtin::opaque("last day of month", "date", Kinds::DATE, |it| Some(day(moment(&it[0])?.date().last_of_month()))),
 ];
 
-/// The date of a date and time.
+/// An expression that drops the time of day from the date and time `moment`, leaving its date.
 pub fn date_of(moment: Expr) -> Expr {
     let extract = function("date", Kinds::DATE, |it| Some(apply(&Op::Extract(Unit::Date), it)));
     Expr::call(extract.transparent(), [moment]).folded()
@@ -56,12 +56,14 @@ fn part_of_date(moment: &Value, part: &str) -> Value {
     apply(&Op::Get(part.into()), &[apply(&Op::Extract(Unit::Date), std::slice::from_ref(moment))])
 }
 
-/// The whole months between the dates of two moments.
+/// The number of whole months from `from` to `to`, as a duration. Each is a date or a date and time, and the time of
+/// day is ignored.
 fn months_between(from: &Value, to: &Value) -> Value {
     let [years, months, days] =
         ["year", "month", "day"].map(|part| apply(&Op::Subtract, &[part_of_date(to, part), part_of_date(from, part)]));
     let months = apply(&Op::Add, &[apply(&Op::Multiply, &[years, 12.into()]), months]);
-    // The last month is incomplete if the difference in days and the difference in months have opposite signs.
+    // From 20 January to 10 March the month goes up by 2 while the day goes down by 10, so only one whole month has
+    // passed. In general, the last month is incomplete if those two differences have opposite signs.
     let is_short = |direction: Comparison| {
         let goes = |difference: &Value, direction| apply(&Op::Compare(direction), &[difference.clone(), 0.into()]);
         Value::all([goes(&months, direction), goes(&days, direction.mirrored())])

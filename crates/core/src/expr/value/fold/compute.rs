@@ -7,7 +7,8 @@ use crate::expr::value::size_limits::bounded;
 use crate::expr::{Kinds, Number, Op, Time, Unit, Value};
 
 impl Op {
-    /// Computes the result. Every part of the operands that the operation looks at must be concrete.
+    /// Computes what this operation gives for `operands`. They may hold terms only in parts that the operation does not
+    /// inspect, such as the items of a list whose length is taken.
     pub(super) fn compute(&self, operands: &[Value]) -> Value {
         use Value::{List, Missing, Null};
         match (self, operands) {

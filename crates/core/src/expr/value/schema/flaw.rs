@@ -7,7 +7,7 @@ use crate::source::{Problem, Severity};
 pub struct Flaw {
     /// The keys that lead to the flawed part, with a list's positions as digits.
     pub path: Vec<Text>,
-    /// The rest of a sentence that starts with the flaw's place: `must be at least 1, not 0`.
+    /// What is wrong, worded to follow the name of the flawed field, as in `must be at least 1, not 0`.
     pub message: String,
     pub help: Option<String>,
     pub severity: Severity,

@@ -64,7 +64,8 @@ impl SchemaReader<'_> {
         result
     }
 
-    /// Passes `found` through, and reports "must be `wanted`" if it is `None`.
+    /// Returns `found` unchanged. If it is `None`, this also records an error that the keyword being read must be
+    /// `wanted`, as in "must be a number".
     fn needs<T>(&mut self, wanted: &str, found: Option<T>) -> Option<T> {
         if found.is_none() {
             self.error(format!("must be {wanted}"), None);
@@ -106,7 +107,8 @@ impl SchemaReader<'_> {
         self.apply_limits(schema)
     }
 
-    /// Reads `$ref`, `allOf`, `anyOf` or `oneOf` into the base schema that the other keywords then narrow.
+    /// Reads the value of a `$ref`, `allOf`, `anyOf` or `oneOf` keyword as one schema, to which the caller adds the
+    /// constraints of the keywords beside it. Returns `None`, with a warning, if one [`Schema`] cannot express it.
     fn base(&mut self, keyword: &str, value: &Value) -> Option<Schema> {
         let found = match (keyword, value) {
             ("$ref", Value::Text(pointer)) => self.referred(pointer),
