@@ -23,8 +23,8 @@ pub enum Assumption {
     Constraint(usize),
     /// The condition says whether evaluating this step's expressions fails, as when a field that they read is missing.
     Data(StepId),
-    /// The condition says that the values which this step reads are ordinary ones, so that the search can skip the
-    /// special cases of its expressions.
+    /// The condition says that this step reads values of the types that its expressions normally get. The search can
+    /// then skip what those expressions would do with other types.
     Usual(StepId),
     /// The condition says which of several parallel tokens, each waiting for a timer or for a call to finish, continues
     /// first.

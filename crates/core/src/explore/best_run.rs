@@ -20,8 +20,8 @@ use crate::workflow::{NodeId, OutcomeId, Role, RunStatus, Status, StepId, Workfl
 /// A search stops after comparing this many finished runs, and keeps the best of them. The limit does not apply with
 /// `StopAt::Smallest`.
 const MAX_RUNS: usize = 100;
-/// A run that is asked to call a node `n` times may visit a node at least `n` plus this many times before the search
-/// abandons it.
+/// Extra visits that a run is allowed, in case a loop needs them. If a request wants `n` calls to one node, the limit
+/// on visits to any node is raised to at least `n` plus this number.
 const SPARE_VISITS: u32 = 3;
 
 /// A function that gives the witness for a run that has ended, or `None` if the caller has no use for that run.
@@ -36,15 +36,16 @@ pub struct RunRequest<'a> {
     pub calls: Vec<WantedCalls>,
     /// Whether a run is rejected if some node in `calls` is never called.
     pub must_call: bool,
-    /// Further nodes that the run should visit if it can. The `accept` callback may look only at visits to these nodes
-    /// and at the values of `reads`, since the search treats runs that differ in nothing else as one.
+    /// Nodes that the run should visit if it can, besides those in `calls`. The search may skip a run as a duplicate if
+    /// it differs from an earlier one only at other nodes. So the `accept` callback should judge a run only by these
+    /// nodes and by the expressions in `reads`.
     pub via: Vec<NodeId>,
     pub reads: Vec<(StepId, Expr)>,
     pub accept: Option<Accept<'a>>,
     /// An optional test that the caller would like the witness to pass. A witness that passes is preferred to any that
     /// fails.
     pub is_wanted: Option<&'a dyn Fn(&Witness) -> bool>,
-    /// A setting to imitate. The run keeps as many of its values as it can.
+    /// An input and mocks to imitate. The run that is found keeps as many of their values as it can.
     pub like: Option<&'a Setting>,
     pub stop_at: StopAt,
     /// The unusual things that the search may try, such as an empty list or another order of parallel work.
@@ -77,8 +78,8 @@ pub struct BestRun {
     pub made: Vec<usize>,
 }
 
-/// Finds the run that best fits a request. The error holds what kept a run from giving a witness, or `None` if no
-/// suitable run came up.
+/// Finds the run that best fits a request. If there is none, the error is `Some(reason)` when the search found a
+/// suitable run but no concrete values for it, and `None` otherwise.
 pub fn best_run(
     explorer: &mut Explorer,
     request: &RunRequest,
@@ -101,7 +102,8 @@ pub fn best_run(
     guide.best.map(|(_, best)| best).ok_or(guide.obstacle)
 }
 
-/// Finds a run that ends with these mocks alone, and that calls as many of the mocked nodes as any run does.
+/// Finds an input on which the workflow runs to its end without needing any mock besides `mocks`. It prefers the input
+/// whose run calls the most of the mocked nodes.
 pub fn input_for(workflow: &Workflow, mocks: &IndexMap<Text, Mocks>) -> Option<Witness> {
     let mut space = SearchSpace::of(workflow);
     space.given =
@@ -127,7 +129,8 @@ pub fn mocks_for(workflow: &Workflow, setting: &Setting, is_wanted: &dyn Fn(&Set
     Some(Setting { mocks: best.witness.setting.mocks, ..setting.clone() })
 }
 
-/// How a run falls short of the request. Less is better, and earlier fields count first.
+/// The ways in which a run fails to fit the caller's request. Runs are compared field by field, in the order below, and
+/// the run with the smaller value is the better one.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Shortfall {
     is_unwanted: bool,
@@ -166,7 +169,8 @@ struct BestRunGuide<'a> {
 }
 
 impl BestRunGuide<'_> {
-    /// Takes note of the run's new events. Returns `false` if a call cannot have the status that the request wants.
+    /// Updates the counts of visits, mishaps and calls from what the run has done since the last check. Returns `false`
+    /// if a call cannot have the status that the request wants.
     fn follow(&mut self, state: &mut SearchState) -> bool {
         for event in state.new_events() {
             match event {

@@ -14,14 +14,15 @@ impl Freedoms {
     /// Lets a search try lists of any length, and let their later items take other branches. Without this, it tries
     /// only one length, which is one item if possible.
     pub const LISTS: Self = Self(1);
-    /// Other orders of parallel work.
+    /// Lets a search try parallel branches finishing in other orders than the default one.
     pub const ORDERS: Self = Self(1 << 1);
-    /// A time on the clock other than the default.
+    /// Lets a search start a run at a date and time other than the default.
     pub const CLOCK: Self = Self(1 << 2);
     /// Lets a search try data of a kind that an expression does not normally get, data that makes an expression raise
     /// an error which the workflow catches, and retries whose reply differs from that of the first attempt.
     pub const ODD_DATA: Self = Self(1 << 3);
-    /// Rare mocks, as [`AllowedData::Rare`] describes them.
+    /// Lets a search try mocks that tests seldom need, such as one that fires several events on one task.
+    /// [`AllowedData::Rare`] lists them.
     pub const RARE_MOCKS: Self = Self(1 << 4);
     /// Lets a search mock the result of a function that the engine would otherwise compute.
     pub const MOCKED_CODE: Self = Self(1 << 5);
@@ -29,7 +30,8 @@ impl Freedoms {
     /// declared by the user.
     pub const UNGUESSED: Self = Self(1 << 6);
     pub const ALL: Self = Self((1 << 7) - 1);
-    /// Lists that are longer than any that is tried. No search has this freedom; it is only recorded as left out.
+    /// Marks that a search came to a list length outside its fixed set of lengths, and so tried only one of many
+    /// possible lengths. This flag grants nothing: it is only used in `LeftOut`, where it prevents a proof.
     pub(super) const LONG_LISTS: Self = Self(1 << 7);
     /// Marks that a run was ended by its time limit, so the search has not seen what it would have done later. No
     /// search can lift that limit; this flag is only used in `LeftOut`.
@@ -39,7 +41,7 @@ impl Freedoms {
         Self(self.0 | other.0)
     }
 
-    /// Whether the two sets have any freedom in common.
+    /// Whether the two sets have at least one flag in common.
     pub fn has(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
@@ -88,13 +90,14 @@ impl Sub for Freedoms {
     }
 }
 
-/// What an input and a mock may hold. Each kind includes those before it.
+/// How unusual the inputs and mocks that a search makes up may be. Each level allows everything that the levels before
+/// it allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum AllowedData {
     Usual,
-    /// Also allows mocks that tests seldom need: one that fires an event of a scope around the task, one that fires
-    /// several events on one task, and one with a format's extra keys, such as `actual: true`, which lets a purge node
-    /// really purge.
+    /// Also allows mocks that tests seldom need: one that fires an event attached to the subprocess around a task, one
+    /// that fires several events on one task, and one with keys that only a certain workflow format has, such as
+    /// `actual: true`.
     Rare,
     /// Also allows a mock to replace the result of a function that the engine would otherwise compute.
     MockedCode,
@@ -126,7 +129,9 @@ pub(super) struct Bounds {
 impl Bounds {
     pub const APPROXIMATE: Self = Self { is_approximate: true, ..Self::new(Freedoms::ALL, 48) };
 
-    /// The bounds of the successive searches for a witness, with the plainest runs first.
+    /// The limits of the searches that are tried, one after another, until a witness is found. Each entry gives the
+    /// unusual things that the search may try, and how often a run may visit one node. The strictest come first, since
+    /// they give the simplest witnesses.
     pub const FOR_WITNESSES: [Self; 10] = [
         Self::new(Freedoms::NONE, 4),
         Self::new(Freedoms::LISTS, 4),
@@ -171,7 +176,8 @@ impl LeftOut {
         self.doubt = self.doubt.take().or(other.doubt);
     }
 
-    /// Whether a search within the bounds `next` could see a run that was left out by the search within `own`.
+    /// This record lists what a search with the limits `own` skipped. Returns whether a search with the limits `next`
+    /// could try any of that, and so is worth running.
     pub fn could_be_seen_within(&self, own: Bounds, next: Bounds) -> bool {
         let went_astray = self.is_unfinished && !(own.freedoms - next.freedoms).is_empty();
         went_astray

@@ -4,7 +4,8 @@
 /// The budget of steps for one kind of question.
 #[derive(Clone, Copy, Debug)]
 pub struct Allowance {
-    /// The steps that one search may take, in addition to those that `passes` gives it.
+    /// The fixed part of the number of steps that one search may take. The `passes` field adds a part that grows with
+    /// the workflow's size.
     pub steps: usize,
     /// Extra steps for large workflows: one search also gets this many times the cost of running every step of the
     /// workflow once.
@@ -49,7 +50,8 @@ pub struct Budgets {
     pub nearby_proof: Allowance,
     /// For listing the paths.
     pub paths: Allowance,
-    /// The steps that each path which is found adds to the budget for listing the paths.
+    /// Each time a path is found, the budget for listing paths grows by this many steps, so that a search which is
+    /// making progress can go on.
     pub steps_per_path: usize,
     /// The budget for the branches that no run took while the paths were listed. It is spent on finding a run that
     /// takes each, or proving that none can.

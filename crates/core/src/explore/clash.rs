@@ -48,8 +48,8 @@ impl Clash {
     /// Builds the explanation from the solver's labels for the contradicting conditions, by looking up the text and
     /// line of each in the workflow.
     pub(super) fn between(workflow: &Workflow, labels: Vec<Assumption>) -> Self {
-        // If the only culprit is a condition that was generated during lowering, the user's file has no text to quote,
-        // so the explanation is left empty.
+        // If the contradiction involves just one condition, and lowering generated that condition, the user's file has
+        // no text to quote. The explanation is then left empty.
         if let [Assumption::Arm { step, arm, .. }] = labels[..]
             && matches!(&workflow[step].action, Action::Branch(arms) if arms[arm].when.text.is_none())
         {
@@ -73,7 +73,8 @@ fn clashing(solver: &mut Solver, condition: &Value, label: Assumption) -> Vec<As
     if condition.is_term() { solver.clash(condition, label) } else { vec![label] }
 }
 
-/// The labels of the conditions that keep a `Branch` step from taking an impossible option.
+/// Explains why a `Branch` step cannot take its arm number `option` in this run. Returns a label for each of the
+/// conditions that contradict one another, which says where in the workflow that condition comes from.
 pub(super) fn blocking(solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) -> Vec<Assumption> {
     let mark = solver.mark();
     let mut needed: Vec<_> = needed_for(step, conditions, option).collect();

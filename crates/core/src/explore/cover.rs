@@ -33,7 +33,8 @@ pub struct Cover {
     pub unmet: Vec<(Goal, Unmet)>,
 }
 
-/// Finds runs that between them meet `goals`, and says of each other goal why none does.
+/// Finds runs that together meet as many of `goals` as possible. For each goal that remains, the result has either a
+/// proof that it is infeasible or the reason why that is unknown.
 pub fn cover(space: &SearchSpace, probes: &Probes, goals: &[Goal]) -> Cover {
     cover_among(space, probes, goals, Freedoms::ALL)
 }
@@ -176,8 +177,8 @@ impl CoverBuilder<'_> {
         let runs = if is_a_dead_end { self.runs - Freedoms::UNGUESSED } else { self.runs };
         let mut guide = GoalGuide::new(&self.goals, goal, runs, false);
         guide.takes_any_ending = true;
-        // The earlier search, which also tried to meet other goals on the way, found nothing. A search for this goal
-        // alone usually succeeds.
+        // The first search for this goal found nothing, perhaps because it made detours to meet other goals too. So
+        // search again for this goal alone, which usually succeeds.
         let is_found = self.explorer.search_usual_runs_by_slice(&mut guide, &mut self.budgets.second_try);
         let allowance = match (is_probe, is_a_dead_end) {
             (true, _) => &mut self.budgets.probe,
@@ -238,7 +239,8 @@ impl CoverBuilder<'_> {
     }
 }
 
-/// Drops each witness whose goals the others meet, and credits each goal to the first that meets it.
+/// Removes each witness whose goals are all met by other witnesses too. Each remaining witness is returned with those
+/// of `goals` that it is the first to meet.
 fn without_spares(witnesses: Vec<(Witness, Vec<Goal>)>, goals: &[Goal]) -> Vec<(Witness, Vec<Goal>)> {
     let mut counts: FxHashMap<Goal, usize> = goals.iter().map(|goal| (*goal, 0)).collect();
     let own_goals =

@@ -1,5 +1,5 @@
-//! Answers a guide's question by running searches with rising bounds, until one finds what is sought or leaves nothing
-//! out.
+//! Searches for the run that a `Guide` asks for. It repeats the search with looser limits (more loop passes, other list
+//! lengths and so on) until it finds such a run, or has tried every possible run and so proved that there is none.
 
 use std::cell::OnceCell;
 use std::fmt;
@@ -20,7 +20,8 @@ pub enum Answer {
     Incomplete(Obstacle),
 }
 
-/// A proof that no run is what was sought. Only this module can make one.
+/// A proof that no run of the workflow does what a search was looking for, with the contradicting conditions that
+/// explain why. Only this module can make one.
 #[derive(Clone, Debug)]
 pub struct Impossible(Clash);
 
@@ -51,7 +52,8 @@ pub struct Explorer<'s, 'w> {
 }
 
 impl<'s, 'w> Explorer<'s, 'w> {
-    /// Fails if the workflow's constraints admit no input.
+    /// Makes an explorer for a workflow. Returns an error if the workflow's constraints on its input contradict one
+    /// another, since no run is then possible.
     pub fn new(space: &'s SearchSpace<'w>) -> Result<Self, Impossible> {
         Ok(Self {
             space,
@@ -61,7 +63,7 @@ impl<'s, 'w> Explorer<'s, 'w> {
         })
     }
 
-    /// Tries for a proof with an approximate search, and then for a witness.
+    /// First tries to prove that no run does what the guide seeks. If that cannot be proved, searches for such a run.
     pub fn settle<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
         self.prove(guide, allowance).map_or_else(|| self.find_witness(guide, allowance), Answer::Impossible)
     }
@@ -89,8 +91,8 @@ impl<'s, 'w> Explorer<'s, 'w> {
         None
     }
 
-    /// Searches for a witness within rising bounds. It skips any bounds that could show no run which the earlier
-    /// searches left out.
+    /// Searches for a witness several times, with looser limits each time, such as more loop passes or other list
+    /// lengths. A set of limits is skipped if it would allow none of the runs that an earlier search had to leave out.
     pub fn find_witness<G: Guide>(&mut self, guide: &mut G, allowance: &mut Allowance) -> Answer {
         let question = guide.question();
         if allowance.a_quarter_for(|short| self.search_usual_runs_by_slice(guide, short)) {
@@ -189,7 +191,9 @@ impl<'s, 'w> Explorer<'s, 'w> {
     }
 }
 
-/// The steps that no run comes to, since every way to them goes through one that is known to be impossible.
+/// Tells which steps no run can reach, because every way to them goes through a branch that is proved infeasible. It
+/// holds each step's distance from the start when those branches are avoided, which is `Graph::UNREACHABLE` for such a
+/// step.
 pub(super) struct DeadSteps(Vec<u32>);
 
 impl DeadSteps {

@@ -6,9 +6,9 @@ use crate::workflow::{OutcomeId, TableId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Goal {
     Outcome(OutcomeId),
-    /// The rule with this index fires.
+    /// The goal that the given table's rule with this index fires.
     Rule(TableId, usize),
-    /// The probe with this index finds its condition true.
+    /// The goal that the condition of the probe with this index is true in some run.
     Probe(usize),
 }
 

@@ -29,7 +29,7 @@ pub enum Reach {
     /// No run gets past the path's last outcome, because these conditions cannot all hold.
     Infeasible(Impossible),
     Unknown(Obstacle),
-    /// A case takes the path, though the search found no run that does.
+    /// One of the user's cases takes this path when it is run, though the search itself found no run that does.
     Taken,
 }
 
@@ -50,7 +50,7 @@ pub struct PathLimits {
     pub count: usize,
     /// How many of the paths are listed; the rest are only counted.
     pub listed: usize,
-    /// List this path alone, and stop there.
+    /// If this is set, only the path with this id is listed, and the search stops once it has a witness for it.
     pub only: Option<PathId>,
 }
 
@@ -206,8 +206,9 @@ fn settle_blockages(explorer: &mut Explorer, guide: &mut PathGuide, is_whole: bo
     unsettled.for_each(|blockage| blockage.status = BlockageStatus::Unknown(Obstacle::Budget));
 }
 
-/// Adds a path for each branch that only another order, a rare event or another length of list leads to. Those
-/// variations do not otherwise count as paths of their own.
+/// The main search for paths tries only one order of parallel work, one length for each list, and ordinary mocks,
+/// because varying those would multiply the paths. This adds a path for each branch that can only be taken by varying
+/// them.
 fn add_paths_of_other_branches(space: &SearchSpace, guide: &mut PathGuide, visits: u32) {
     let workflow = space.workflow;
     let taken: FxHashSet<OutcomeId> = guide.tree.taken_outcomes().collect();

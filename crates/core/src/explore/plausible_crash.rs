@@ -1,5 +1,6 @@
-//! Decides whether a case's data is plausible at the point where its run goes wrong. The case is run on terms, taking
-//! each choice as its values do, which shows what the crash depends on.
+//! Decides whether the data that makes a case crash is plausible. The case is run again with terms in place of its
+//! data, taking the same branches as before. That gives the crash's condition in terms of input and reply fields, whose
+//! real values can then be checked.
 
 use rustc_hash::FxHashMap;
 
@@ -16,8 +17,8 @@ const MAX_STEPS: usize = 20_000;
 /// Whether a run that crashes does so on plausible data, which makes the crash a fault of the workflow.
 pub fn has_plausible_crash(workflow: &Workflow, named: &NamedTexts, setting: &Setting) -> bool {
     let space = SearchSpace::of(workflow);
-    // A case whose data does not fit the inferred schemas may not crash when it is replayed on terms that assume those
-    // schemas. If so, it is replayed again without them.
+    // The first replay assumes that the data fits the schemas inferred from the workflow. If the case's data does not
+    // fit them, that replay may miss the crash, so a second replay is made without that assumption.
     let mut replays = [AllowedData::MockedCode, AllowedData::Unguessed]
         .into_iter()
         .map(|data| Replay::of(&space, named, setting, data));
@@ -26,7 +27,8 @@ pub fn has_plausible_crash(workflow: &Workflow, named: &NamedTexts, setting: &Se
         .is_none_or(|(replay, ..)| replay.is_plausible)
 }
 
-/// Whether a table of the run gives null because no rule matches plausible data.
+/// Whether running `setting` makes some decision table return null because none of its rules matches, on data that is
+/// plausible.
 pub fn has_plausible_gap(workflow: &Workflow, named: &NamedTexts, setting: &Setting) -> bool {
     let space = SearchSpace::of(workflow);
     let (replay, events, _) = Replay::of(&space, named, setting, AllowedData::MockedCode);
@@ -80,8 +82,8 @@ impl<'a> Replay<'a> {
             machine.step(&mut replay).ok()
         });
         let ending = steps.find_map(|ending| ending);
-        // A crash in a step that goes through a list may be due to this particular list, so it does not count as
-        // plausible.
+        // If the last step looked into a list, its crash may depend on that list's length or items. There is no test
+        // for whether a list is plausible, so such a crash is counted as implausible.
         replay.is_plausible &= !replay.has_read_a_list;
         (replay, machine.events().to_vec(), ending)
     }
@@ -108,8 +110,8 @@ impl<'a> Replay<'a> {
         self.is_plausible = self.is_plausible && (self.has_plausible_data(danger) || !self.can_avoid(danger));
     }
 
-    /// Whether the case's values that cause this error are plausible. Their types are checked too, since a case may not
-    /// fit the inferred schema that the terms assume.
+    /// Whether the case's values for the fields that cause this error are plausible. Each value must also have a type
+    /// that its field's schema allows, since a case may hold data that does not fit an inferred schema.
     fn has_plausible_data(&self, danger: ErrorCondition) -> bool {
         danger.places().all(|place| self.value_of(&place).kinds().within(place.kinds()))
             && self.holds(&danger.plausibility(self.space.workflow, self.named))

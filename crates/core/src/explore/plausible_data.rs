@@ -42,7 +42,8 @@ impl NamedTexts {
     }
 }
 
-/// The name of the field or variable that an expression reads, perhaps after a test that it is there.
+/// The name of the variable or field that an expression reads, such as `tier` for `order.tier`. It looks through the
+/// wrappers that lowering adds to check that a value is present. It is `None` for any other expression.
 fn name_of<'e>(workflow: &'e Workflow, expr: &'e Expr) -> Option<&'e Text> {
     match expr {
         Expr::Slot(slot) => workflow.slots.get(slot.0 as usize),
@@ -53,15 +54,16 @@ fn name_of<'e>(workflow: &'e Workflow, expr: &'e Expr) -> Option<&'e Text> {
     }
 }
 
-/// The condition on which a run meets an error.
+/// A condition on the data under which a run hits an error, such as "`order.total` is missing". The variant says what
+/// kind of error it is.
 #[derive(Clone, Copy)]
 pub(super) enum ErrorCondition<'v> {
     /// None of the conditions of a decision holds.
     NoBranch(&'v Value),
-    /// Evaluating a step's expression fails on this condition, as when a field that it reads is missing.
+    /// A step's expression fails when this condition is true, for example because a field that it reads is missing.
     BadData(&'v Value),
-    /// Evaluating a step's expression fails on this condition, after the step has looked at the length or the items of
-    /// a list.
+    /// A step's expression fails when this condition is true, and the step has already looked at the length or the
+    /// items of a list. Data that causes such an error is not counted as plausible.
     InAList(&'v Value),
 }
 
@@ -76,7 +78,8 @@ impl<'v> ErrorCondition<'v> {
         Uses::of(std::slice::from_ref(self.condition())).places.into_keys()
     }
 
-    /// Whether the run's earlier conditions leave no data that avoids the error. Any data then counts as plausible.
+    /// Whether every run that has taken the same branches so far must hit this error, whatever its data. Such an error
+    /// is a fault of the workflow, so callers need not check that the data is plausible.
     pub fn is_certain(self, solver: &mut Solver) -> bool {
         let safe = self.condition().fails();
         let is_narrowing = |label: &Assumption| matches!(label, Assumption::Length(_) | Assumption::Usual(_));
@@ -86,7 +89,8 @@ impl<'v> ErrorCondition<'v> {
         })
     }
 
-    /// The condition on which the data that causes the error is plausible.
+    /// Builds a condition that is true when every field which this error depends on has a plausible value. For example,
+    /// a text field `tier` has to equal one of the texts that the workflow compares it with.
     pub fn plausibility(self, workflow: &Workflow, named: &NamedTexts) -> Value {
         let is_decision = match self {
             Self::InAList(_) => return Value::FALSE,
@@ -98,9 +102,10 @@ impl<'v> ErrorCondition<'v> {
             let Some(schema) = schema_of(place) else { return Value::TRUE };
             let kinds = if is_undeclared(schema) { used.kinds } else { schema.kinds & !Kinds::ABSENT };
             if kinds.is_empty() {
-                // The condition only tests the value's type or presence. In a decision the user wrote that test, so any
-                // value counts as plausible. In any other step the error means that a needed value is absent, which
-                // does not count as plausible.
+                // This field has no declared type, and the condition only tests its type or whether it is present. If
+                // the error is that a decision has no branch to take, the user wrote that test and so expects such
+                // values: they count as plausible. Any other error here means that a needed value is absent, which does
+                // not count as plausible.
                 return is_decision.into();
             }
             let is_free_text = kinds.meets(Kinds::TEXT) && schema.members.is_none() && !used.kinds.is_empty();
@@ -155,7 +160,8 @@ struct Uses {
 }
 
 struct Use {
-    /// The kinds that the value is used as. This is empty if the conditions only test which kind it is.
+    /// The types that the conditions treat the value as having, such as number for `x > 5`. It is empty if they imply
+    /// no type, as when they only test whether `x` is null.
     kinds: Kinds,
     texts: IndexSet<Text>,
 }
@@ -167,8 +173,9 @@ impl Uses {
         uses
     }
 
-    /// Records the uses within `value`. `like` is an example of the type that `value` is used as, or `Missing` if that
-    /// is unknown.
+    /// Walks the expression `value` and records how it uses each input or reply field. `like` is a sample value of the
+    /// type that the surrounding expression expects: in `x > 5`, `x` is visited with `5`. It is `Missing` if no type is
+    /// expected.
     fn gather(&mut self, value: &Value, like: &Value) {
         let Value::Term(term) = value else { return value.parts().for_each(|part| self.gather(part, &Value::Missing)) };
         if !self.seen.insert((term.id, like.digest())) {

@@ -21,11 +21,12 @@ pub struct Question {
     /// Whether the search may skip a run that reaches a state it has seen before. The state includes what the guide
     /// returns from [`Guide::memory`].
     pub merges: bool,
-    /// The expressions whose values matter to the guide, each with its step.
+    /// The expressions whose values the guide looks at, each with the step at which it does so. The search does not
+    /// merge two runs that could differ in these values.
     pub reads: Vec<(StepId, Expr)>,
     pub watched: Watched,
-    /// What the question is about. If this is given, a proof is first sought on the part of the workflow that can
-    /// affect it.
+    /// The steps and the data that the guide is asking about. If they are given, a proof is first tried using only the
+    /// decisions that can affect them, which is much cheaper in a large workflow.
     pub focus: Option<Focus>,
     /// If this is given, the question is only about runs that visit no node more often than this.
     pub visits: Option<u32>,
@@ -35,8 +36,8 @@ pub struct Question {
     /// Whether the solver tries concrete values on opaque code, such as a script, at every branch. If not, it does so
     /// only when a witness is built.
     pub tries_values: bool,
-    /// The nodes whose retries may always get a different reply from the first attempt. For other nodes, a search tries
-    /// that only if it has `Freedoms::ODD_DATA`.
+    /// A retried call normally gets the same reply as the attempt before it, unless the search has
+    /// `Freedoms::ODD_DATA`. For the nodes listed here, each retry may always get a different reply.
     pub varied: Vec<NodeId>,
 }
 
@@ -59,8 +60,8 @@ impl Default for Question {
     }
 }
 
-/// The nodes for which a guide cares in which order they run. The search tries the other orders of parallel work that
-/// involve them.
+/// The nodes whose order of running matters to a guide. When such a node runs in parallel with other work, the search
+/// tries it both before and after that work.
 #[derive(Clone)]
 pub enum Watched {
     All,

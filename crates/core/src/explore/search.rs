@@ -42,7 +42,8 @@ pub struct Search<'s, 'w> {
 /// any step writes may hold anything.
 pub(super) struct MidRunStart {
     pub step: StepId,
-    /// The distance from each step to the target of the search, by the ways that do not come back to `step`.
+    /// For each step, the fewest steps from it to the step that the search is trying to reach. Ways that loop back to
+    /// the search's first step (`step`) are not counted.
     pub to_target: Vec<u32>,
 }
 
@@ -156,7 +157,8 @@ impl<'w, G: Guide> Traversal<'_, 'w, G> {
         loop {
             let left = (budget + self.choices.guide.extra_steps()).saturating_sub(self.effort() - before);
             self.choices.solver.effort_limit = self.choices.solver.effort() + left;
-            // An approximate search is only good for a proof, which it cannot give once it has left something out.
+            // An approximate search can only give a proof, never a witness, and a proof has to cover every run. So once
+            // such a search has skipped any run, there is no point in continuing.
             let is_futile = self.choices.bounds.is_approximate && !self.choices.left_out.is_nothing();
             if next_move == NextMove::Stop || is_futile || left == 0 {
                 self.choices.left_out.is_unfinished = true;
@@ -186,7 +188,8 @@ impl<'w, G: Guide> Traversal<'_, 'w, G> {
         self.steps + self.choices.solver.effort() + self.choices.guide.effort() + of_seen_states
     }
 
-    /// Winds the run back to the latest choice that has another option which can matter.
+    /// Backtracks to the latest choice that has an untried option worth trying, and returns the state saved before that
+    /// choice's step. Returns `None` if no such choice is left, which ends the search.
     fn back(&mut self) -> Option<Checkpoint<G::Mark>> {
         let culprits = self.choices.culprits.as_mut().map(std::mem::take).unwrap_or_default();
         let culprit =
@@ -205,7 +208,8 @@ impl<'w, G: Guide> Traversal<'_, 'w, G> {
         Some(checkpoint)
     }
 
-    /// Shows the guide the run in progress.
+    /// Builds a `SearchState` that describes the run in progress, calls `ask` with it and the guide, and returns the
+    /// guide's decision on what to do next.
     fn ask(&mut self, ask: impl FnOnce(&mut G, &mut SearchState) -> NextMove) -> NextMove {
         let Choices { space, solver, guide, bounds, left_out, run_state, .. } = &mut self.choices;
         let mut state = SearchState {
@@ -272,7 +276,9 @@ impl<'w, G: Guide> Traversal<'_, 'w, G> {
         }
     }
 
-    /// Whether the search has been in this state before. States are compared where a run has a choice to make.
+    /// Whether the search has already been in the current state, so that this run can be dropped. If not, the state is
+    /// remembered. To save time, this is checked only before steps that branch or start a loop, and when the next
+    /// parallel token is picked.
     fn is_known(&mut self, step: Option<StepId>) -> bool {
         let Some(seen_states) = &mut self.seen_states else { return false };
         let Choices { space, solver, guide, bounds, run_state, turns, .. } = &mut self.choices;
@@ -305,7 +311,9 @@ impl<'w, G: Guide> Traversal<'_, 'w, G> {
                 widen(seen_states.relevance, self.machine, latest.changes, run_state);
                 self.loops.note_widening(self.machine);
                 searched = digest(seen_states, self.machine, solver, usize::MAX);
-                // A state that differs from that of an earlier pass only by having more conditions can do nothing new.
+                // Also compare with the solver's conditions cut back to those that it held on each earlier pass of the
+                // loop. Extra conditions only rule runs out, so if the state without them has been searched, this state
+                // can lead to nothing new.
                 is_known = seen_states.has_seen(searched, 0)
                     || earlier.iter().any(|pass| {
                         let weakened = digest(seen_states, self.machine, solver, pass.conditions);
@@ -345,9 +353,9 @@ impl<'w, G: Guide> Traversal<'_, 'w, G> {
 
     fn finish(&mut self, step: Option<StepId>, ending: Ending) -> NextMove {
         let space = self.choices.space;
-        // A search that began in mid-run does not know which scopes it is inside, so its run ends where a real run
-        // would continue after the scope. If the target can be reached from there, no proof is possible, and the search
-        // stops.
+        // A search that began in the middle of the workflow does not know about the scopes (such as subprocesses)
+        // around its first step. So its run ends when it leaves one, though a real run would continue. If that
+        // continuation could reach the step in question, this search cannot prove the step unreachable, and it stops.
         if let Some(mid_run_start) = self.mid_run_start
             && step.is_none_or(|step| {
                 space.ways_out_of_scope(step).any(|next| mid_run_start.to_target[next.0] != Graph::UNREACHABLE)

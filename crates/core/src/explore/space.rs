@@ -38,7 +38,8 @@ pub struct SearchSpace<'w> {
     /// their input, setup and replies, so a mutant can be searched on the same data as its original.
     pub input: Value,
     pub setup: Value,
-    /// Values to try first where a condition is opaque.
+    /// Values for the solver to try first when a condition depends on code that it cannot reason about, such as a
+    /// script. It has to guess values and run that code on them.
     pub suggestions: Vec<Value>,
     pub budgets: Budgets,
     /// The nodes whose code, such as a script, is not run in these searches. Each gets a mock for its result instead.
@@ -46,7 +47,8 @@ pub struct SearchSpace<'w> {
     /// The nodes at which a run is known to crash on plausible data.
     pub crash_sites: FxHashSet<NodeId>,
     pub(super) given: Option<GivenMocks>,
-    /// The strongly connected components of the graph. Each comes before the components that lead to it.
+    /// The steps, grouped into strongly connected components: the steps of a loop form one group, and any other step is
+    /// a group by itself. The groups are in reverse order of execution, so each comes before those that lead to it.
     pub(super) components: Vec<Vec<StepId>>,
     /// Roughly how much of a search's budget it takes to run every step of the workflow once. Budgets are scaled by
     /// this, so that large workflows get more.
@@ -130,8 +132,10 @@ impl<'w> SearchSpace<'w> {
         Self { named_texts: named.into(), ..Self::of(workflow) }
     }
 
-    /// Search spaces for the same workflow with [opaque code](crate::workflow::AcceptedMocks::last_resort) mocked: each of
-    /// the last few such nodes alone, and then all of them.
+    /// Returns copies of this search space in which nodes with [opaque
+    /// code](crate::workflow::AcceptedMocks::last_resort), such as scripts, get a mocked result instead of being run.
+    /// The first copies each mock one such node, starting from the last. If there are several such nodes, a final copy
+    /// mocks them all.
     pub fn with_opaque_code_mocked(&self) -> impl Iterator<Item = Self> {
         let workflow = self.workflow;
         let has_one =
@@ -170,7 +174,8 @@ impl<'w> SearchSpace<'w> {
         self.input.clone()
     }
 
-    /// The reply to one call of a node, or `Missing` if the node needs no mock.
+    /// The term that stands for the reply to call number `call` of a node, or `Missing` if the node needs no mock.
+    /// `data` says how unusual the reply may be.
     pub fn reply(&self, node: NodeId, call: usize, data: AllowedData) -> Value {
         let own = &self.workflow[node];
         let grown =
@@ -203,7 +208,8 @@ impl<'w> SearchSpace<'w> {
         hidden.fold(Freedoms::NONE, |all, (_, freedom)| all | freedom)
     }
 
-    /// A term that is not part of an input or a reply. Terms with the same schema are told apart by `number`.
+    /// Makes a term for an unknown value that the search itself introduces, such as the time at which a call finishes.
+    /// The same `schema` and `number` always give the same term.
     pub(super) fn new_term(&self, schema: &Arc<Schema>, number: u32) -> Value {
         let mut groups = self.new_terms.borrow_mut();
         let group = groups.iter().position(|known| Arc::ptr_eq(known, schema)).unwrap_or_else(|| {
@@ -213,7 +219,8 @@ impl<'w> SearchSpace<'w> {
         Term::root(TermOrigin { group: NEW_TERMS + group as u32, index: number }, schema.clone())
     }
 
-    /// A term for a value that the workflow has computed, of which only the possible kinds are known.
+    /// Makes a term to replace a value that the workflow has computed, such as a loop's counter. Nothing is known about
+    /// it except that its type is one of `kinds`. `number` tells such terms apart.
     pub(super) fn computed_term(kinds: Kinds, number: u32) -> Value {
         Term::root(
             TermOrigin { group: COMPUTED_TERMS + u32::from(kinds.bits()), index: number },
@@ -230,7 +237,8 @@ impl<'w> SearchSpace<'w> {
         reads_one
     }
 
-    /// Each slot that a run can change, with a term that may be anything at all.
+    /// Each slot that a run can change, paired with a term that stands for any value. A search that starts in the
+    /// middle of the workflow begins with these, since it does not know what earlier steps wrote.
     pub(super) fn unknown_slots(&self) -> &[(Slot, Value)] {
         self.unknown_slots.get_or_init(|| {
             let anything = Arc::new(Schema::of(Kinds::ANY));
@@ -243,7 +251,8 @@ impl<'w> SearchSpace<'w> {
         })
     }
 
-    /// For each slot, a value that stands for whatever it may hold.
+    /// For each slot, a placeholder for any value that the slot could hold during a run. A slot that receives one
+    /// node's replies gets the term for that node's reply.
     pub(super) fn any_slots(&self, data: AllowedData) -> Vec<Value> {
         let mut slots = vec![self.input_with(data), self.setup.clone()];
         slots.resize(self.workflow.slots.len(), Value::Missing);
@@ -269,7 +278,9 @@ impl<'w> SearchSpace<'w> {
         &writers[slot.0 as usize]
     }
 
-    /// The data that can decide where a run goes, or that a question asks about.
+    /// Works out which slots and fields the search has to compare to tell whether two states are the same: those that
+    /// can affect where a run goes, and those that `question` reads. With a `slice`, only the decisions in that part of
+    /// the workflow count.
     pub(super) fn relevance_for(&self, question: &Question, slice: Option<&Slice>) -> Rc<Relevance> {
         let mut relevance = match slice {
             Some(slice) => Relevance::of(self, |step| slice.reads(self, step), slice.minds_failures).into(),

@@ -100,7 +100,9 @@ impl Witness {
         run.status().map(|_| Self { setting, run }.without_lost_outputs(workflow, probes)).ok_or_else(Self::strayed)
     }
 
-    /// Removes the output from the mock of each node that an event cuts short, unless the run depends on that output.
+    /// Simplifies the witness. If a mock fires an event that interrupts its node, such as a timer, the mock's `output`
+    /// is probably never used, so it is removed. The change is kept only if the run still has the same status and meets
+    /// the same goals.
     fn without_lost_outputs(self, workflow: &Workflow, probes: &Probes) -> Self {
         let has_both = |mock: &Mock| !mock.0.field("event").is_missing() && !mock.0.field("output").is_missing();
         if !self.setting.mocks.values().flat_map(Mocks::each).any(has_both) {
@@ -119,7 +121,8 @@ impl Witness {
         self.or_if_alike(setting, workflow, probes)
     }
 
-    /// Leaves out each `duration` that is not needed for the run to keep its status and pass `still_shows`.
+    /// Simplifies the witness by removing the `duration` from its mocks, one at a time. A removal is kept if the run
+    /// still ends with the same status, and the caller's test `still_shows` still accepts the witness.
     pub fn without_idle_durations(
         mut self,
         workflow: &Workflow,
@@ -168,7 +171,8 @@ impl Witness {
         self
     }
 
-    /// Switches to another setting if its run has the same status and meets the same goals.
+    /// Runs `setting`, and returns it as the new witness if that run ends with the same status and meets the same goals
+    /// as this witness's run. Otherwise returns this witness unchanged.
     fn or_if_alike(self, setting: Setting, workflow: &Workflow, probes: &Probes) -> Self {
         let run = engine::run_with(workflow, &setting, probes, None);
         let is_alike = run.status() == self.run.status() && Goal::met_by(&run).eq(Goal::met_by(&self.run));
@@ -182,8 +186,8 @@ impl Witness {
     }
 }
 
-/// Adds the mocks that were found to those that were given. A given mock stays as it is, but a list of them may get
-/// longer.
+/// Merges the mocks that the search found into those that the caller gave. A given mock is never changed. If the caller
+/// gave a list with one mock per call and the run makes more calls, found mocks are appended for those calls.
 fn with_given(
     given: &Setting,
     found: IndexMap<Text, Mocks>,
@@ -211,9 +215,10 @@ fn entry(mocks: &mut IndexMap<NodeId, Vec<Option<Mock>>>, node: NodeId, call: us
     &mut each[call]
 }
 
-/// Works out the `duration` that each mocked call needs, in seconds, so that a replay runs parallel work in the same
-/// order as `events`. A call that never finished gets one that outlasts the run. With `states_one`, the first call gets
-/// a duration even if all are zero.
+/// Works out the `duration` in seconds that each mocked call needs, so that a replay runs parallel work in the same
+/// order as `events`. The result is keyed by node and call number, and omits zero durations. A call that never finished
+/// gets a duration that outlasts the run. If `states_one` is true and all durations are zero, the first is kept,
+/// because some workflows run differently once any mock has a duration.
 fn durations(events: &[&Event], solver: &mut Solver, states_one: bool) -> IndexMap<(NodeId, usize), Number> {
     let (mut now, mut began, mut taken) = (Number::ZERO, IndexMap::new(), IndexMap::new());
     for event in events {
@@ -238,7 +243,8 @@ fn durations(events: &[&Event], solver: &mut Solver, states_one: bool) -> IndexM
     taken
 }
 
-/// The mock of a call whose reply the run does not use.
+/// A filler mock for a call whose reply the search did not choose. It is an ordinary successful reply if the node must
+/// have a mock, and otherwise an empty mock.
 fn idle_mock(space: &SearchSpace, node: NodeId) -> Mock {
     let is_required = matches!(space.workflow[node].mock, Mockable::Required(_));
     is_required.then(|| usual_mock(space, node)).flatten().unwrap_or(Mock(Value::empty_object()))
@@ -261,7 +267,8 @@ fn meets_constraints(workflow: &Workflow, input: &Value) -> bool {
     workflow.constraints.iter().all(|constraint| holds(&constraint.holds.expr))
 }
 
-/// Makes a mock from a reply, keeping only the keys that matter for its status.
+/// Turns a reply that the solver chose into a mock, dropping the keys that do not apply to its status. For example, a
+/// failed reply keeps `error` and `message` but not `output`.
 fn trimmed(reply: &Value, replies: &AcceptedMocks) -> Mock {
     if reply.field("actual").is_true() {
         return Mock(Value::object([("actual", Value::TRUE)]));

@@ -37,7 +37,8 @@ fn has_no_branch(workflow: &Workflow, run: &Run) -> bool {
     run.outcomes.iter().any(|outcome| workflow[*outcome].role == Role::Fault)
 }
 
-/// Describes how a run crashes at `node`. Gives `None` for rules that overlap, which are reported with their table.
+/// Builds the problem to report for a run that crashes at `node`. Returns `None` if the crash is that several rules of
+/// a decision table match at once, since the check of tables reports that.
 fn describe_crash(workflow: &Workflow, run: &Run, node: NodeId) -> Option<Problem> {
     let (name, line) = (&workflow[node].name, workflow[node].line);
     if let Ending::Stuck { .. } = run.ending {

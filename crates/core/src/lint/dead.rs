@@ -53,8 +53,9 @@ fn dead_rule(workflow: &Workflow, table: &Table, rule: usize, clash: &Clash) -> 
     problem.at(rule.when.line).on_node(&workflow[table.node].id).help("correct it, move it up, or remove it")
 }
 
-/// How many copies of each rule are not known to be dead, by table name, rule id and condition. A table that is used in
-/// several places has a copy for each, and a rule is dead only if it is dead in all of them.
+/// For each rule of a decision table, how many of its copies have not been proved unable to fire. A table that is used
+/// in several places is copied for each, and a rule is reported only if none of its copies can fire. The key is the
+/// table's name, the rule's id and the text of its condition.
 struct LiveCopies<'w>(FxHashMap<(&'w str, &'w str, Option<&'w str>), usize>);
 
 impl<'w> LiveCopies<'w> {

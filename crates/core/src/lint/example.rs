@@ -8,8 +8,8 @@ use crate::expr::Value;
 use crate::source::{Problem, to_flow};
 use crate::workflow::{NodeId, Workflow};
 
-/// Adds to a problem of `node` the input and the mocks that lead to it. A mock that only says that its node goes well
-/// is left out.
+/// Appends an example to the message of a problem at `node`: the witness's input, and the mocks that the run used on
+/// its way there. Mocks that only report success, with no output, are left out to keep the message short.
 pub(super) fn with_example(problem: Problem, workflow: &Workflow, witness: &Witness, node: NodeId) -> Problem {
     let Witness { setting, run } = witness;
     let reached = run.visits.iter().rposition(|visit| visit.node == node).map_or(run.visits.len(), |at| at + 1);

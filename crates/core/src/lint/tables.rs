@@ -50,7 +50,9 @@ fn gaps(space: &SearchSpace, tables: &[(StepId, &Table)]) -> Vec<Problem> {
     problems
 }
 
-/// Adds the conditions that no required field is null. In DMN any field may be null, but nobody writes rules for that.
+/// For each required field of `value` that `schema` allows to be null, adds the condition that it is not null. DMN lets
+/// any field be null, so without this almost every table would be reported as having no rule for a null input. At most
+/// `budget` fields are visited.
 fn not_null(value: &Expr, schema: &Schema, conditions: &mut Vec<Expr>, budget: &mut usize) {
     for (key, field) in schema.fields.iter().filter(|(_, field)| field.required) {
         let Some(left) = budget.checked_sub(1) else { return };
@@ -82,7 +84,9 @@ fn overlaps(space: &SearchSpace, step: StepId, table: &Table) -> Vec<Problem> {
     problems
 }
 
-/// Groups the rules that might overlap, so that it is a fault if rules from two different groups match at once.
+/// Sorts the indexes of a table's rules into groups, such that it is a fault if rules from two different groups match
+/// the same input. If the table allows only one match, each rule is its own group. If it allows matches that agree,
+/// rules with the same result share a group. Rules that cannot overlap any other are left out.
 fn exclusive_groups(table: &Table) -> Vec<Vec<usize>> {
     let mut by_result: IndexMap<&Value, Vec<usize>> = IndexMap::new();
     let close = (0..table.rules.len()).filter(|rule| table.rule_index().overlapping(*rule).next().is_some());
@@ -100,7 +104,8 @@ fn exclusive_groups(table: &Table) -> Vec<Vec<usize>> {
     by_result.into_values().collect()
 }
 
-/// The condition that more than one of `conditions` holds. Splitting them in halves keeps its size at n log n.
+/// Builds the condition that at least two of `conditions` are true: either one in each half of the list, or two within
+/// one half. That gives an expression of size n log n, where listing every pair would give n squared.
 fn more_than_one(conditions: &[Expr]) -> Expr {
     if conditions.len() < 2 {
         return false.into();

@@ -47,9 +47,10 @@ pub(super) struct GoalGuide<'a> {
     /// The contradicting conditions that stopped the run which came closest to the goal, and how many steps away it
     /// was. They are the explanation if the goal proves infeasible.
     nearest: Option<(u32, Clash)>,
-    /// Why the guide cannot tell whether the run has met the goal at the current step.
+    /// Set when it cannot be determined whether the run meets the goal at the current step. It holds the reason, such
+    /// as that the solver gave up.
     doubt: Option<Obstacle>,
-    /// The distance from each step to the target.
+    /// For each step, the fewest steps that lead from it to the goal that this guide seeks.
     to_target: Vec<u32>,
     /// The number of steps from each step to the nearest goal, other than the target, that still needs a witness.
     to_open: Vec<u32>,
@@ -59,8 +60,9 @@ pub(super) struct GoalGuide<'a> {
     met: IndexSet<Goal, FxBuildHasher>,
     /// The steps that the run in progress has visited.
     visited: IndexSet<StepId, FxBuildHasher>,
-    /// The other goals whose steps this run has gone through. Their conditions are tried only when the run ends, so
-    /// that they cannot keep it from its target.
+    /// The probes and tables that this run has gone past, which could meet goals other than the one sought. Their
+    /// conditions restrict the data, and so could keep the run from its own goal. They are therefore given to the
+    /// solver only when the run has ended.
     passed: Vec<SideGoal>,
     /// The most recently visited step from which the workflow's graph still has a way to the goal. If the run fails at
     /// that step's node, the failure explains why the goal was missed.
@@ -74,7 +76,8 @@ enum SideGoal {
     Table(FiredRules),
 }
 
-/// How well an option of a branch serves the search. Lower is better, and earlier fields count first.
+/// A sort key that decides which arm of a branching step the search tries first. Keys are compared field by field, in
+/// the order below, and the smallest is tried first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     misses_the_target: bool,
@@ -119,7 +122,9 @@ impl<'a> GoalGuide<'a> {
         }
     }
 
-    /// Gives the witness that was found, and a poorer one to use if there is no better.
+    /// Returns `(witness, fallback)`. The first is a run that meets the goal and either ends well or crashes because of
+    /// a real fault in the workflow. The second meets the goal but then ends badly, so it should be used only if
+    /// nothing better is found.
     pub fn into_witnesses(self) -> (Option<Witness>, Option<Witness>) {
         match self.last_resort {
             Some((faulty, true)) if self.witness.is_none() => (Some(faulty), None),
@@ -162,7 +167,9 @@ impl<'a> GoalGuide<'a> {
     /// Tries to make this run also meet a goal other than its target. If that goal's condition could keep the run from
     /// its target, the attempt is put off until the run ends.
     fn offer_side_goal(&mut self, solver: &mut Solver, side_goal: SideGoal) {
-        // Assuming a probe's condition at a branch would decide the branch, perhaps away from a successful end.
+        // A probe on a branching step, such as `amount = 100` before the test `amount > 100`, fixes which branch the
+        // run takes, and that branch may end in failure. A goal about a computed value, such as a table's result, needs
+        // a run that succeeds. For such a goal, these probes are tried only after the run has ended.
         let steers = matches!(side_goal, SideGoal::Probe(probe, _) if !self.goals.is_about_a_value(Goal::Probe(probe)));
         if !self.has_met() || steers && self.goals.is_about_a_value(self.target) {
             return self.passed.push(side_goal);
@@ -222,7 +229,8 @@ impl<'a> GoalGuide<'a> {
         }
     }
 
-    /// Tries to meet the probes at a step that is about to run.
+    /// Tries to choose data that makes the probes at `step` true, before that step runs. The probe that is this guide's
+    /// own goal, if any, is tried first.
     fn try_probes(&mut self, state: &mut SearchState, step: StepId) {
         let (probes, slots) = (self.goals.probes, state.machine.slots());
         let value = |probe: usize| evaluate(&probes.list[probe].when, slots, &mut Concrete).map(|value| value.holds());
@@ -280,9 +288,9 @@ impl<'a> GoalGuide<'a> {
         }
     }
 
-    /// Decides what to do once a run on terms has met the goal. An approximate search stops, since it can no longer
-    /// prove the goal infeasible. Otherwise the run continues to its end, unless the solver is unsure that its
-    /// conditions can hold.
+    /// Decides what to do once a run on terms has met the goal. An approximate search exists only to prove that no run
+    /// meets the goal, so it has failed and stops. Any other search continues the run to its end, unless the solver is
+    /// unsure that the run is possible.
     fn after_meeting(&self, state: &SearchState) -> NextMove {
         if state.is_approximate() {
             NextMove::Stop
@@ -291,7 +299,8 @@ impl<'a> GoalGuide<'a> {
         }
     }
 
-    /// Tells the search of any doubt about whether the run has met the goal, so that the search gives no proof.
+    /// If it could not be determined whether this run meets the goal, passes the reason on to the search. The search
+    /// then cannot claim that the goal is infeasible.
     fn note_doubt(&mut self, state: &mut SearchState) {
         if let Some(obstacle) = self.doubt.take() {
             state.note_doubt(obstacle);
@@ -356,7 +365,8 @@ impl<'a> GoalGuide<'a> {
     }
 }
 
-/// Assumes a condition if it takes little work to see that it can hold. A goal that takes more gets a search of its own.
+/// Adds `condition` to the solver if a small amount of work shows that it can hold, and returns whether it was added.
+/// This is used for extra goals that a run meets on its way, since a harder one will get its own search later.
 fn comes_easily(solver: &mut Solver, condition: &Value) -> bool {
     solver.with_small_budget(|solver| solver.assume_if_possible(condition, Assumption::Goal))
 }
@@ -379,7 +389,8 @@ impl Guide for GoalGuide<'_> {
         let mut question = Question { covers: self.runs, merges: self.merges, ..Question::default() };
         let mut focus = Focus { steps: steps.to_vec(), data: Vec::new() };
         match self.target {
-            // The data that the goal reads is only needed for comparing states, which this search does not do.
+            // The other arms list the data that the goal reads, which the search uses to recognise states that it has
+            // already seen. When `merges` is false it does not look for such states, so no list is needed.
             _ if !self.merges => {}
             Goal::Probe(probe) => {
                 let probe = &self.goals.probes.list[probe];
@@ -499,7 +510,9 @@ impl Guide for GoalGuide<'_> {
 
     fn blocked(&mut self, solver: &mut Solver, step: StepId, conditions: &[Value], option: usize) {
         let space = self.goals.space;
-        // The first, quick search for a goal does not collect explanations.
+        // The run cannot take an arm that leads to the goal, so remember the contradicting conditions, to show if the
+        // goal proves infeasible. The first, quick search for a goal (the one with `seeks_other_goals`) skips this
+        // work.
         if let Some(next) = space.target(step, option)
             && self.reaches_target(next)
             && !self.has_met()

@@ -16,7 +16,7 @@ pub(super) struct OpenGoals<'a> {
     open_at: Vec<usize>,
     /// The distance from each step to a successful end.
     pub to_success: Vec<u32>,
-    /// For each outcome, the steps that take it.
+    /// For each outcome, the steps which record that a run has had that outcome.
     takes: Vec<Vec<StepId>>,
     /// For each table, the steps that evaluate it.
     tables: FxHashMap<TableId, Vec<StepId>>,
@@ -68,8 +68,8 @@ impl<'a> OpenGoals<'a> {
         }
     }
 
-    /// Whether a goal is about a computed value and not about a branch. A run that stops early may never use the value,
-    /// so such a goal gets a run that succeeds, if there is one.
+    /// Whether a goal is met at a table or an assignment, which computes a value, rather than at a branch. A run that
+    /// fails may never use that value, so for such a goal the search prefers a run that succeeds.
     pub fn is_about_a_value(&self, goal: Goal) -> bool {
         let computes =
             |step: &StepId| matches!(self.space.workflow[*step].action, Action::Table { .. } | Action::Assign(_));

@@ -19,8 +19,8 @@ pub(super) enum Task {
     /// List every path that an ordinary run takes, without trying other list lengths, orders of parallel work or rare
     /// mocks.
     List,
-    /// Try to prove that no run can take the branches, or get past the crashes, that have stopped every run so far. Any
-    /// that the approximate search does get past is marked `Doubted`.
+    /// Try to prove that no run can take the branches, or avoid the crashes, that have stopped every run so far. Each
+    /// one for which the proof fails is marked `Doubted`, so that `Reopen` looks for a real run past it.
     Prove,
     /// Look for a real run past each branch or crash that could not be proved impassable, and list the paths beyond it.
     Reopen,
@@ -30,7 +30,8 @@ pub(super) enum Task {
 #[derive(Clone, Copy, Default)]
 pub(super) struct TreePosition {
     node: usize,
-    /// The tree node of the latest outcome that was a branch, and not a failure or a retry.
+    /// The index, in the tree of paths, of the last branch that this run took. Failures and retries do not count as
+    /// branches here.
     latest_branch: usize,
     /// How many workflow nodes the run has entered.
     entered: usize,
@@ -91,7 +92,8 @@ impl<'s, 'w> PathGuide<'s, 'w> {
     }
 
     /// Called when a run gets past the branch or crash that had stopped all earlier runs at this tree node. A search
-    /// for a proof marks it `Doubted`, and a search for real runs clears it. Returns whether the run should continue.
+    /// for a proof uses runs that may not be real, so it only marks that obstacle `Doubted`. A search for real runs
+    /// removes the obstacle. Returns whether the run should continue.
     fn get_through(&mut self, node: usize) -> bool {
         if !self.tree.0[node].blockage.as_ref().is_some_and(|blockage| self.is_sought(&blockage.status)) {
             return false;
@@ -107,7 +109,9 @@ impl<'s, 'w> PathGuide<'s, 'w> {
         true
     }
 
-    /// Moves down the tree by an outcome that the run has taken. Returns `false` if the run is of no more interest.
+    /// Records that the run has had `outcome`, by moving to the matching child in the tree of paths. Returns `false` if
+    /// the run should be dropped, because this search is trying to get past certain blocked branches or crashes and the
+    /// run has turned away from them.
     fn take(&mut self, outcome: OutcomeId, events: &[Event]) -> bool {
         let Outcome { role, node, .. } = self.space.workflow[outcome];
         if !self.is_listing() {
@@ -127,9 +131,9 @@ impl<'s, 'w> PathGuide<'s, 'w> {
         true
     }
 
-    /// Whether a run that is taking a branch of `node` has got past the node at which earlier runs on this path
-    /// crashed. It has if `node` is that node, or if that node has already ended well. Otherwise the crash may still
-    /// lie ahead.
+    /// Earlier runs on this path crashed at some node, and the current run is now taking a branch of `node`. Returns
+    /// whether the current run has avoided that crash, which is so if `node` is the node that crashed, or if the node
+    /// that crashed has now finished without an error.
     fn is_past_the_crash(&self, node: NodeId, events: &[Event]) -> bool {
         let Some(site) = self.tree.0[self.at.node].blockage.as_ref().and_then(|blockage| blockage.crash_site) else {
             return false;
@@ -242,7 +246,8 @@ impl Guide for PathGuide<'_, '_> {
     fn question(&self) -> Question {
         let branches = self.space.workflow.outcomes.iter().filter(|outcome| outcome.role == Role::Branch);
         Question {
-            // A path stays unknown if it needs a task to set a variable that the task is not known to set.
+            // Witnesses use only data that fits the schemas inferred from the workflow. So a path that needs other
+            // data, such as a variable that no task is known to set, is reported as unknown.
             tries: Freedoms::ALL - Freedoms::UNGUESSED,
             merges: self.task != Task::List,
             watched: Watched::Nodes(branches.map(|outcome| outcome.node).collect()),

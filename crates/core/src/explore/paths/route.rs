@@ -34,7 +34,8 @@ impl Route {
         let names =
             self.outcomes.iter().flat_map(|&outcome| [&workflow[workflow[outcome].node].id, &workflow[outcome].name]);
         let bytes = names.chain(self.broken_at.map(|node| &workflow[node].id)).flat_map(|name| name.bytes().chain([0]));
-        // FNV-1a, since an id is saved in suites and must be the same in every release.
+        // The hash is FNV-1a, written out here, because path ids are saved in suites and Rust's own hasher may change
+        // between releases.
         let digest = bytes
             .fold(0xcbf2_9ce4_8422_2325_u64, |digest, byte| (digest ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3));
         PathId((digest ^ (digest >> 45)) & ((1 << 45) - 1))

@@ -13,11 +13,12 @@ pub(super) struct PathTreeNode {
     parent: Option<(usize, OutcomeId)>,
     children: Vec<(OutcomeId, usize)>,
     pub is_reached: bool,
-    /// The paths that end here, each with the workflow node at which it fails, if any. A path that is only counted has
-    /// no `Path`.
+    /// The paths that end at this tree node. Each entry has the workflow node at which the path fails, if it does, and
+    /// the path's details. The details are `None` for a path that is counted but not listed, as when the listing is
+    /// full.
     pub ends: Vec<(Option<NodeId>, Option<Box<Path>>)>,
-    /// What has stopped every run at this point of the tree. If no run has reached this tree node, it is the branch
-    /// that none could take. Otherwise it is a crash that follows the tree node.
+    /// Set if no run has yet got past this point of the tree. If `is_reached` is false, no run could take the branch
+    /// that leads to this tree node. If it is true, runs took that branch and then crashed.
     pub blockage: Option<Blockage>,
 }
 
@@ -35,9 +36,10 @@ pub(super) struct Blockage {
 /// What is known about whether any run can take a branch, or get past a crash, that has stopped every run so far.
 #[derive(Clone)]
 pub(super) enum BlockageStatus {
-    /// None of the runs that have been searched so far gets through.
+    /// No run so far has taken the branch or avoided the crash, and no proof has been tried yet.
     Unsettled,
-    /// An approximate search has got through, so a real run may too.
+    /// The attempt to prove that no run can take the branch, or avoid the crash, has failed. So a real run may do so,
+    /// and one should be searched for.
     Doubted,
     Proved(Impossible),
     Unknown(Obstacle),
@@ -97,7 +99,8 @@ impl PathTree {
         self.0.iter_mut().filter_map(|node| node.blockage.as_mut())
     }
 
-    /// The paths in the order in which they were searched, including each blocked one that is infeasible or unknown.
+    /// Turns the tree into a list of paths, in the order in which they were searched. A branch that no run took is
+    /// listed too, as a path that ends at that branch and is marked infeasible or unknown.
     pub fn into_paths(mut self, workflow: &Workflow) -> Vec<Path> {
         let (mut paths, mut pending) = (Vec::new(), vec![0]);
         while let Some(at) = pending.pop() {

@@ -17,7 +17,8 @@ use crate::expr::{Abandoned, Chooser, Comparison, Failure, Kinds, Op, Schema, Va
 use crate::solve::Feasibility;
 use crate::workflow::{NodeId, StepId};
 
-/// The lengths that a list is given, in this order, before the solver is asked for any other.
+/// When a run needs the length of a list that is not chosen yet, the search tries these lengths in order. After them it
+/// tries one more length, which the solver picks.
 const LENGTHS: [usize; 7] = [1, 0, 2, 3, 5, 6, 11];
 const LONGEST_LIST: usize = 2_000;
 
@@ -29,8 +30,8 @@ pub(super) type RemainingOptions = VecDeque<(usize, bool)>;
 #[derive(Clone, Copy, PartialEq)]
 enum OtherOptions {
     Tried,
-    /// The choice is which parallel token continues first. The other tokens are tried first too only if running this
-    /// one shows that the order can matter.
+    /// Used when choosing which waiting parallel token continues first. The search goes back to let another token go
+    /// first only if running the chosen one shows that the order can matter.
     OtherTurns,
     /// The other options are not tried, because this search lacks the permission named here. That is recorded, so that
     /// a wider search can try them.
@@ -42,7 +43,8 @@ enum OtherOptions {
 
 /// A choice of the current step that still has options to try.
 pub(super) struct OpenChoice {
-    /// The options that were taken at the earlier choices of the same step.
+    /// One step can make several choices. These are the options that it took before this choice, which are taken again
+    /// when the search reruns the step to try another option here.
     pub script: Vec<usize>,
     pub options: RemainingOptions,
     /// Whether this is the choice of which waiting parallel token continues next.
@@ -60,8 +62,9 @@ pub(super) struct Choices<'a, 'w, G> {
     pub left_out: LeftOut,
     pub run_state: RunState,
     pub turns: Turns<'a>,
-    /// The earlier steps whose conditions made a branch that the guide needs impossible. The search backtracks straight
-    /// to the latest of them. It is `None` in a search that backtracks one choice at a time.
+    /// When a run cannot take a branch that leads to its goal, this lists the earlier branching steps whose conditions
+    /// contradict that branch. The search then backtracks straight to the latest of them. It is `None` in a search that
+    /// always backtracks one choice at a time.
     pub culprits: Option<Vec<StepId>>,
     slice: Option<&'a Slice>,
     step: StepId,
@@ -135,7 +138,9 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         if self.bounds.freedoms.has(freedom) { OtherOptions::Tried } else { OtherOptions::LeftOut(freedom) }
     }
 
-    /// Makes a choice, by taking the first of the options that `assume` finds possible.
+    /// Makes one choice in the search, and returns the option taken. `options` lists the candidates in order, and
+    /// `assume` gives one candidate's conditions to the solver and says whether they can hold. The first that can is
+    /// taken, and `others` says whether the rest are tried later. If none can, the run is abandoned.
     fn choose(
         &mut self,
         others: OtherOptions,
@@ -175,7 +180,8 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         Err(Abandoned)
     }
 
-    /// Chooses whether a condition holds, trying `first` first.
+    /// Chooses whether `condition` is true or false in this run, tells the solver, and returns the choice. The value
+    /// `first` is tried before its opposite.
     fn decide(
         &mut self,
         others: OtherOptions,
@@ -236,9 +242,9 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         }
     }
 
-    /// Whether this is an approximate search and the current node is already known to crash on plausible data. Any data
-    /// that crashes there then counts as plausible, since such a search may have ignored the earlier conditions that
-    /// make the crash unavoidable.
+    /// Whether a crash at the current node should count as plausible without checking the data. That is so in an
+    /// approximate search, if some run is already known to crash at this node on plausible data. Such a search ignores
+    /// some conditions, so its own check could wrongly dismiss that crash.
     fn is_at_a_known_crash(&self) -> bool {
         let node = self.space.workflow[self.step].node;
         self.bounds.is_approximate && node.is_some_and(|node| self.space.crash_sites.contains(&node))
@@ -276,8 +282,9 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
         }
     }
 
-    /// Assumes `fits`, a condition on the types of the data, if that is possible. It is never assumed of a value that
-    /// the workflow has computed, which may well be of another type.
+    /// Tells the solver that the data has the expected types (the condition `fits`), if that is possible, and returns
+    /// whether it did. It refuses if `fits` involves a value that the workflow computed, since the search can choose
+    /// the type of an input or a reply but not of a computed value.
     fn assume_types(&mut self, fits: &Value) -> bool {
         !SearchSpace::reads_a_computed_value(fits) && self.solver.assume_if_possible(fits, Assumption::Data(self.step))
     }
@@ -292,8 +299,9 @@ impl<'a, 'w, G: Guide> Choices<'a, 'w, G> {
 impl<G: Guide> Chooser for Choices<'_, '_, G> {
     fn happens(&mut self, danger: &Value, failure: &Failure) -> Result<bool, Abandoned> {
         let label = Assumption::Data(self.step);
-        // In a proof that ignores this step's conditions, the solver only checks that the error can be avoided. It does
-        // not keep that condition, so that more states look alike and are merged.
+        // Normally, a run that avoids this error keeps "the error does not happen" as a condition. A proof that follows
+        // only some decisions keeps it only at those decisions, and elsewhere just checks that it can hold. With fewer
+        // conditions, more states are equal and can be skipped.
         let is_minded = self.slice.is_none() || self.space.is_written(self.step) && self.minds(self.step);
         let met = if self.has_read_a_list { ErrorCondition::InAList(danger) } else { ErrorCondition::BadData(danger) };
         let others = self.others_at_failure(met, failure);
@@ -405,8 +413,9 @@ impl<G: Guide> World for Choices<'_, '_, G> {
         }
         self.leave_out(self.space.freedoms_for_more_reply(node, data));
         match retried {
-            // A retry first gets the same reply as the attempt before it. An approximate search skips that and uses a
-            // new term, which already covers the same reply.
+            // For a retried call, first try giving it the same reply as the previous attempt. An approximate search
+            // does not need that case: it gives the retry a new term, which stands for every reply, including the same
+            // one.
             Some(before)
                 if !self.bounds.is_approximate
                     && !self.question.varied.contains(&node)

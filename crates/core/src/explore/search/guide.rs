@@ -18,19 +18,20 @@ use crate::workflow::StepId;
 pub enum NextMove {
     /// Go on with the run in progress.
     On,
-    /// Go back, since no run that goes on from here is what the guide still seeks.
+    /// Drop this run and backtrack to the latest choice, because no continuation of it can be what the guide seeks.
     Back,
-    /// Go back, though a run from here may be what is sought: the guide cannot tell, or has no witness for it. The
-    /// search can then prove nothing.
+    /// Drop this run and backtrack, although it might have been what the guide seeks. The value says why that is
+    /// uncertain, such as that the solver gave up. The search can then no longer prove that no such run exists.
     Doubt(Obstacle),
-    /// Stop, since the guide has what it seeks. In an approximate search, this means only that the run may be what is
-    /// sought.
+    /// End the search, usually because the guide has found what it seeks. An approximate search includes runs that
+    /// cannot really happen, so there this only means that the proof has failed.
     Stop,
 }
 
 /// Steers a search, and collects what it finds.
 pub trait Guide {
-    /// The part of the guide's state that belongs to the run in progress.
+    /// A snapshot of what the guide has recorded about the current run. The search saves one before each step, and
+    /// restores it when it backtracks.
     type Mark: Clone;
 
     fn mark(&self) -> Self::Mark;
@@ -41,14 +42,16 @@ pub trait Guide {
 
     fn has_found(&self) -> bool;
 
-    /// Called before each step.
+    /// Called before each step of a run. The result tells the search whether to continue the run, backtrack or stop.
     fn arrive(&mut self, state: &mut SearchState) -> NextMove;
 
-    /// Called when a run has ended. `On` counts as `Back`.
+    /// Called when a run has ended. An ended run cannot continue, so returning `NextMove::On` makes the search
+    /// backtrack, as `NextMove::Back` does.
     fn finish(&mut self, state: &mut SearchState, ending: Ending) -> NextMove;
 
-    /// Adds to the hasher whatever the guide remembers of this run, so that the search does not merge runs that the
-    /// guide tells apart. Values that may hold terms are returned instead, for the search to hash.
+    /// The search skips a run whose state has the same hash as an earlier state. This adds to that hash whatever the
+    /// guide has recorded about the run, such as whether its goal is met, so that runs which differ in it are both
+    /// searched. Recorded values that may hold terms are returned instead, and the search hashes them.
     fn memory(&self, _hasher: &mut DefaultHasher) -> Vec<Value> {
         Vec::new()
     }
@@ -59,12 +62,14 @@ pub trait Guide {
         0
     }
 
-    /// How often the run in progress may visit one node, where the search would allow `bound`.
+    /// Returns how many times the current run may visit one node before it is abandoned. `bound` is the search's own
+    /// limit, which a guide can override here.
     fn passes(&self, bound: u32) -> u32 {
         bound
     }
 
-    /// Whether the run in progress is to keep the usual order of parallel work from here on.
+    /// Return `true` to make the search try only the default order of parallel branches for the rest of the current
+    /// run.
     fn keeps_the_usual_order(&self) -> bool {
         false
     }
@@ -91,12 +96,14 @@ pub trait Guide {
         Clash::default()
     }
 
-    /// How many steps the guide's own work has cost so far.
+    /// The work that the guide itself has done so far, such as searches of its own, measured in steps. It is charged to
+    /// this search's budget.
     fn effort(&self) -> usize {
         0
     }
 
-    /// How many steps the guide has added to the search's budget.
+    /// How many steps the search may take beyond its normal budget. For example, the guide that lists paths allows more
+    /// for each path that it finds.
     fn extra_steps(&self) -> usize {
         0
     }
@@ -110,7 +117,7 @@ pub struct SearchState<'a, 'w> {
     /// backtracks past this point.
     pub solver: &'a mut Solver,
     pub roots: &'a Roots,
-    /// The position of the first event that the guide has not yet been shown.
+    /// The index, in the interpreter's log of this run's events, of the first event since the guide was last called.
     pub first_new_event: usize,
     /// The steps that this search has taken.
     pub steps: usize,
@@ -126,7 +133,8 @@ impl<'a> SearchState<'a, '_> {
         &self.machine.events()[self.first_new_event..]
     }
 
-    /// Whether the search is approximate. If it is, the run may be one that no case can have, so it has no witness.
+    /// Whether the search is approximate, which means that it simplifies lists, loops and timers in order to find a
+    /// proof. Its runs may then be impossible in reality, so they cannot be turned into witnesses.
     pub fn is_approximate(&self) -> bool {
         self.bounds.is_approximate
     }
@@ -135,7 +143,8 @@ impl<'a> SearchState<'a, '_> {
         self.bounds.freedoms.data()
     }
 
-    /// Records that some run may be what is sought, though it gives no witness. This search can then prove nothing.
+    /// Records that a run might be what the guide seeks, but could not be confirmed, for the reason `obstacle`. The
+    /// search can then no longer claim that no such run exists.
     pub fn note_doubt(&mut self, obstacle: Obstacle) {
         self.left_out.doubt = Some(obstacle);
     }
@@ -146,7 +155,7 @@ impl<'a> SearchState<'a, '_> {
         self.left_out.doubt.get_or_insert_with(obstacle);
     }
 
-    /// Whether nothing has happened yet.
+    /// Whether the search has not yet run its first step.
     pub fn is_at_start(&self) -> bool {
         self.steps == 0
     }
@@ -157,20 +166,20 @@ impl<'a> SearchState<'a, '_> {
         Witness::of(self.space, self.roots, self.solver, self.machine.events(), probes)
     }
 
-    /// Assumes that the data of a crashed run is plausible, as far as its conditions show. Returns `false` if that is
-    /// impossible.
+    /// Tells the solver that the data which made this run crash has to be plausible. Returns `false` if that
+    /// contradicts the run's other conditions.
     pub(in crate::explore) fn may_be_plausible(&mut self) -> bool {
         self.solver.assume(self.plausibility, Assumption::Goal) != Feasibility::Impossible
     }
 
-    /// Assumes that the data of a crashed run is plausible, and checks that by a replay. Returns `false` if the crash
-    /// needs implausible data.
+    /// Tells the solver that the data which made this run crash has to be plausible, and confirms the crash by running
+    /// concrete values. Returns `false` if no plausible data was found to cause it.
     pub fn assume_a_plausible_crash(&mut self) -> bool {
         if !self.may_be_plausible() {
             return false;
         }
-        // The solver's check is not enough. A search that tries only ordinary data may think that a crash is
-        // unavoidable when other data would avoid it, so the witness is replayed to make sure.
+        // A crash that no data can avoid also counts as plausible. But a search that tries only ordinary data may
+        // wrongly think that a crash is unavoidable, so the crash is checked again here on a concrete run.
         let (workflow, named) = (self.space.workflow, self.space.named_texts());
         self.is_approximate()
             || self.witness(&Probes::default()).is_ok_and(|witness| {

@@ -36,7 +36,8 @@ pub(super) struct Interference<'a> {
     space: &'a SearchSpace<'a>,
     relevance: &'a Relevance,
     data: AllowedData,
-    /// A value for each slot that stands for whatever it may hold.
+    /// For each slot, a placeholder for any value that it could hold. Evaluating an assignment on these shows which
+    /// fields the assignment changes.
     any_slots: Vec<Value>,
     by_step: FxHashMap<StepId, Rc<Accesses>>,
     beside: FxHashMap<Vec<StepId>, Rc<Accesses>>,
@@ -62,7 +63,8 @@ impl<'a> Interference<'a> {
             || others.changes(&own.reads, |_| true)
     }
 
-    /// The data that the other tokens can read and write while one token waits at the step `sleeper`.
+    /// Returns the data that other tokens can read and write while one token waits at the step `sleeper`. `others` and
+    /// `waiting` hold the steps at which those other tokens now are.
     pub fn beside(&mut self, sleeper: StepId, others: &[StepId], waiting: &[StepId]) -> Rc<Accesses> {
         let key = [&[sleeper], others, waiting].concat();
         if let Some(known) = self.beside.get(&key) {

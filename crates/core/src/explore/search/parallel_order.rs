@@ -1,9 +1,8 @@
-//! The order of parallel work: when each sleeper can be the next to wake, and which orders can matter.
-//!
-//! A *turn* is all that happens from the waking of one sleeper to the waking of the next. A turn is *quiet* if the
-//! guide watches none of its nodes and it shares no data with what the other tokens can do meanwhile. Nothing is lost by
-//! taking a quiet turn first, so the other orders are not tried. The search learns whether a turn is quiet by watching
-//! it, in all the ways that it can go.
+//! Decides in which orders the search has to try parallel work. A *turn* is all that happens from when one waiting
+//! token resumes until the next one does. A turn is *quiet* if the guide does not care when its nodes run, and it
+//! shares no data with the other tokens. Running a quiet turn earlier or later changes nothing, so the search runs it
+//! first and tries no other order. The search learns whether a turn is quiet by observing every branch that the turn
+//! can take.
 
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
@@ -39,9 +38,9 @@ pub(super) fn any_second(space: &SearchSpace, run_state: &mut RunState) -> Value
     apply(&Op::Multiply, &[run_state.new_term(space, &MOMENT), (100 * HOUR).into()])
 }
 
-/// Works out when the waiting token at `index` continues, and the condition under which it is the first to do so. A
-/// token whose work may take any time continues at `moment`. That is `None` if only the order matters and not the
-/// times.
+/// Works out when the waiting token at `index` continues, and the condition under which it is the first to do so.
+/// `elapsed` is the time so far. If the token waits for a call that may take any time, `moment` is the term to use for
+/// when that call ends, or `None` if only the order matters and not the times.
 pub(super) fn waking(sleepers: &[Sleeper], index: usize, elapsed: &Value, moment: Option<&Value>) -> Waking {
     let mut conditions = Vec::new();
     let second = match (&sleepers[index].wakes, moment) {
@@ -83,7 +82,8 @@ enum Milestone {
     Cancels(Option<StepId>),
     /// The token arrives at this gate, where parallel branches join.
     Joins(GateId),
-    /// The token ends. This is the node that contains the one at which it ends, or `None` at the top level.
+    /// The token ends without ending the run. The value is the enclosing node, such as a subprocess, in which the token
+    /// was running, or `None` at the top level of the workflow.
     Finishes(Option<NodeId>),
 }
 
@@ -96,8 +96,8 @@ struct Turn {
     /// The data that the other tokens can read and write while this token waits.
     beside: Rc<Accesses>,
     is_quiet: bool,
-    /// Whether this token, on at least one of its branches, pauses or ends without ending the run or cancelling the
-    /// other tokens.
+    /// Whether the other tokens can get to run after this one. That is so if, on at least one of its branches, this
+    /// token pauses or finishes without ending the run or cancelling them.
     can_go_on: bool,
     milestones: Vec<Milestone>,
 }
@@ -253,8 +253,9 @@ impl<'a> Turns<'a> {
         let own = &workflow[step];
         let sleeps_for_ever = matches!(own.action, Action::Wait(_) | Action::Work { .. }) && !self.space.can_end(step);
         let binds_others = match &own.action {
-            // The steps after a wait of zero seconds run without delay, so they are checked now, as if the token had
-            // not paused.
+            // A wait of zero seconds pauses the token, but no time passes before its next steps run. So check now
+            // whether any of those steps can stop other tokens, shares data with them, or is one whose order the guide
+            // cares about.
             Action::Wait(length) if *length == 0.into() => self
                 .space
                 .steps_at_once_after(step)

@@ -8,7 +8,8 @@ use crate::expr::{Schema, Value};
 /// The search's own record of the run in progress. It is saved and restored at each choice.
 #[derive(Clone)]
 pub(super) struct RunState {
-    /// How many events the guide has been shown.
+    /// How many entries of the interpreter's log of events the guide has already seen. Its next call is given the
+    /// entries after these.
     pub events: usize,
     /// Whether mocked calls take time in this run, as they do in a case whose mocks have a `duration`. It is `None`
     /// until the search has had to choose.

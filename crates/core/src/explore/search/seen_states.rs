@@ -1,8 +1,8 @@
-//! Recognises a state that a search has been in before.
-//!
-//! Two states are alike if their tokens are at the same steps, and the data that can still decide anything is the same
-//! and has the same conditions on it. Which call of a node a reply came from is ignored. So independent decisions do
-//! not multiply, and a polling loop comes back to a known state.
+//! Recognises a state that a search has been in before, so that the search need not explore it again. Two states count
+//! as equal if their tokens are at the same steps, and the data that can still affect the run has the same values and
+//! conditions. Data that no later step reads is ignored, so runs that differ only in past, unrelated decisions are
+//! explored once. Whether a reply came from a node's first or a later call is ignored too, so a polling loop returns to
+//! a known state.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
@@ -20,14 +20,16 @@ pub(super) struct SeenStates<'a> {
     /// The hash of each state that the search has been in, with the lowest cost (see `Guide::cost`) at which a run has
     /// reached it.
     seen: FxHashMap<u64, u64>,
-    /// The data that each condition reads, by the id of its term.
+    /// A cache of the input and reply fields that each of the solver's conditions reads, keyed by the id of the
+    /// condition's term.
     places: FxHashMap<u64, Rc<DataRead>>,
     /// How many values and conditions have been examined while comparing states. This work is charged to the search's
     /// budget.
     looked_at: usize,
 }
 
-/// The ids of the terms for the input and reply fields that a value reads, and for the objects that hold those fields.
+/// The input and reply fields that a value reads, as term ids. For `order.total`, `read` has that field, and `around`
+/// has the objects that contain it, such as `order`.
 #[derive(Default)]
 struct DataRead {
     read: FxHashSet<u64>,
@@ -84,7 +86,8 @@ impl<'a> SeenStates<'a> {
         hasher.finish()
     }
 
-    /// The conditions among `others` that share data with `reached`, directly or through one another.
+    /// Returns the conditions in `others` that can constrain the fields in `reached`, directly or through other
+    /// conditions. For example, if `reached` has `a`, then `a < b` and `b < 5` are returned, but `c = 1` is not.
     fn bearing_on<'v>(&mut self, mut reached: DataRead, mut others: Vec<&'v Value>) -> Vec<&'v Value> {
         let mut bearing = Vec::new();
         loop {

@@ -12,8 +12,8 @@ use crate::workflow::StepId;
 #[derive(Clone, Copy)]
 pub(super) struct Pass {
     step: StepId,
-    /// How many changes the interpreter had recorded when this pass of the loop began. It is used to find the slots
-    /// that have changed since.
+    /// The length of the interpreter's log of changes when this pass of the loop began. The entries after that point
+    /// show which slots the pass has changed.
     pub changes: usize,
     /// How many conditions the solver held when this pass of the loop began.
     pub conditions: usize,
@@ -33,8 +33,8 @@ impl LoopPasses {
         earlier
     }
 
-    /// Records that the values which changed in the latest pass of a loop have been replaced by unknown ones, so that
-    /// the next pass is compared with the replacements.
+    /// Called after `widen` has replaced the values that change in a loop by unknown ones. It moves the recorded start
+    /// of the current pass to after those replacements, so that they are not mistaken for changes made by the loop.
     pub fn note_widening(&mut self, machine: &Machine) {
         if let Some(pass) = self.0.last_mut() {
             pass.changes = machine.changes();

@@ -1,4 +1,5 @@
-//! What the graph of steps says of branches, loops and scopes, whatever the data.
+//! Facts about a workflow's branches, loops and scopes that follow from how its steps are connected, without running it
+//! on any data.
 
 use std::cell::OnceCell;
 
@@ -51,7 +52,8 @@ impl SearchSpace<'_> {
         }
     }
 
-    /// Where an option of a `Branch` step goes. `None` if the token ends there.
+    /// The step that follows when a `Branch` step takes its arm number `option`. A number past the last arm means that
+    /// no arm's condition holds. Returns `None` if the token ends there.
     pub fn target(&self, step: StepId, option: usize) -> Option<StepId> {
         match &self.workflow[step].action {
             Action::Branch(arms) if option < arms.len() => Some(arms[option].next),
@@ -140,7 +142,8 @@ impl SearchSpace<'_> {
         })[step.0]
     }
 
-    /// Whether an option of a decision in a loop may be the way out of it.
+    /// Whether taking arm number `option` of this step might leave a loop. This is a cautious estimate: it is true for
+    /// every arm of a decision that the user wrote inside a loop, except one that crashes because no condition holds.
     pub(crate) fn leaves_a_loop(&self, step: StepId, option: usize) -> bool {
         let own = self.component_of(step);
         self.components[own].len() > 1 && self.is_written(step) && !self.is_a_dead_end(step, option)

@@ -12,8 +12,8 @@ pub(super) fn input_schema(declared: &Arc<Schema>, data: AllowedData) -> Arc<Sch
     } else {
         with_open_texts(declared)
     };
-    // If the schema allows an object as well as other types, give `{}` as its example, so that the solver prefers an
-    // object, as a reader would expect.
+    // If the schema allows an object as well as other types, and has no example, `{}` is made its example. The solver
+    // tries examples first, and people expect an input or a reply to be an object.
     if schema.kinds == Kinds::OBJECT || !schema.kinds.meets(Kinds::OBJECT) || !schema.examples.is_empty() {
         return schema;
     }
@@ -55,8 +55,8 @@ pub(super) fn grows_with(node: &Node, data: AllowedData) -> bool {
     })
 }
 
-/// The schema of a node's mock, or `None` if the node gets no mock. With `mocks_its_code`, the mock replaces what the
-/// node computes.
+/// The schema of a node's mock, or `None` if the node gets no mock. If `mocks_its_code` is true, the mock also supplies
+/// the result that the node's own code, such as a script, would otherwise compute.
 pub(super) fn reply_schema(node: &Node, data: AllowedData, mocks_its_code: bool) -> Option<Schema> {
     let replies = node.mock.replies()?;
     let is_callback = matches!(node.actual, Some(Actual::Callback));
@@ -113,7 +113,8 @@ fn mock_schema(replies: &AcceptedMocks, is_callback: bool, data: AllowedData) ->
     Schema::record(fields)
 }
 
-/// The schema of a list of events. One event is a list of one, which a witness writes without its brackets.
+/// The schema of a mock's `event` key when the mock may fire several events: a non-empty list of values that fit `one`.
+/// If the solver picks a list with a single event, the witness later writes that event alone, without a list.
 fn one_or_many(one: Schema) -> Schema {
     Schema { items: Some(one.into()), min_length: 1, examples: vec![Value::Missing], ..Schema::of(Kinds::LIST) }
 }

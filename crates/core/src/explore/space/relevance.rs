@@ -1,5 +1,5 @@
-//! Works out which data can decide where a run goes. Two runs that agree on that data from some point on are the same
-//! to a search.
+//! Works out which slots and fields can affect where a run goes. If two runs are at the same step and agree on that
+//! data, they will take the same branches, so a search needs to continue only one of them.
 
 use std::cell::OnceCell;
 
@@ -22,7 +22,8 @@ const MAX_PARTS: usize = 200;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(in crate::explore) struct ValuePart {
     pub keys: Vec<Text>,
-    /// Whether only the kind of an object or a list matters here, and not its contents.
+    /// Whether only the value's type matters when it is an object or a list, and not its contents. That is so, for
+    /// example, when a condition only tests whether the value is a list.
     pub tag_only: bool,
 }
 
@@ -43,7 +44,8 @@ impl ValuePart {
         }
     }
 
-    /// Whether changing this part can change another part of the same value.
+    /// Whether writing this part of a value can change the part `other`. For example, writing `order` affects
+    /// `order.total` and the other way round, but `order.id` does not affect `order.total`.
     pub fn affects(&self, other: &Self) -> bool {
         other.keys.starts_with(&self.keys) || !other.tag_only && self.keys.starts_with(&other.keys)
     }
@@ -59,11 +61,12 @@ pub(in crate::explore) struct Relevance {
     /// For each entry of `parts` (a slot or a field that can affect the run), the steps that read it.
     readers: Vec<Vec<StepId>>,
     by_slot: FxHashMap<Slot, Vec<usize>>,
-    /// The parts that are read because the guide asks about them, each with its step.
+    /// The slots and fields that the guide looks at, as when it evaluates a probe, each with the step at which it does
+    /// so.
     for_a_guide: Vec<(StepId, (Slot, ValuePart))>,
     pub reads_the_clock: bool,
-    /// How many entries of `parts` have had the data that they are computed from added to `parts` too. The rest are
-    /// still to be processed.
+    /// `parts` is also a work queue: for each entry in turn, `trace` adds the data that the entry is computed from.
+    /// This is the number of entries that it has handled so far.
     traced: usize,
     /// A cached bit set for each step, with one bit for each entry of `parts`. A bit is set if that data can still be
     /// read at or after the step.
@@ -127,8 +130,9 @@ impl Relevance {
         relevance.parts.into_iter().filter(is_data).map(|(slot, part)| (slot, part.keys)).collect()
     }
 
-    /// The parts of slots that are read to compute `part` of the value of `expr`. With `None`, those that are read to
-    /// know whether `expr` fails.
+    /// The slots and fields that `expr` reads in order to compute the field `part` of its result. For example, field
+    /// `a` of `{a: x, b: y}` reads only `x`. If `part` is `None`, the result is not needed, and this returns only the
+    /// data that decides whether `expr` fails.
     pub fn read_by(expr: &Expr, part: Option<&ValuePart>) -> Vec<(Slot, ValuePart)> {
         let mut reader = ReadCollector::default();
         reader.read(expr, part);
@@ -180,7 +184,9 @@ impl Relevance {
             for step in group.iter().flat_map(|step| space.graph.successors(*step)) {
                 words.iter_mut().zip(&live[step.0 * width..]).for_each(|(word, own)| *word |= own);
             }
-            // Outside a loop, nothing reads what a slot held before a call that is sure to replace it.
+            // A call overwrites the slot that receives its reply. So if the call is not in a loop and has no error
+            // handler to jump to, later steps cannot read the slot's old value, and that value is marked as no longer
+            // needed.
             if let [step] = group[..]
                 && let Action::Call { into, .. } = space.workflow[step].action
                 && space.graph.successors(step).eq(space.workflow[step].next)
@@ -197,7 +203,8 @@ impl Relevance {
         live
     }
 
-    /// Adds the data that the relevant parts are computed from, until there is no more.
+    /// Adds to `parts` the data that its entries are computed from, and repeats until nothing new is added. For
+    /// example, if `total` decides a branch and a step sets it to `price * count`, then `price` and `count` are added.
     fn trace(&mut self, space: &SearchSpace) {
         let workflow = space.workflow;
         let mut counts = FxHashMap::<Slot, usize>::default();
@@ -219,8 +226,9 @@ impl Relevance {
                     Action::Table { table, .. } => {
                         workflow[*table].exprs().for_each(|expr| self.read(at, expr, Some(&ValuePart::default())))
                     }
-                    // Each item's result is read when the loop's body ends. The read is recorded at the body's first
-                    // step, since in the graph the end of the body leads back there.
+                    // This slot collects the results of a loop over a list, so it depends on each item's result, which
+                    // is read at the end of the loop's body. That read is recorded at the body's first step. The graph
+                    // leads from the body's end back to that step, so the result counts as needed throughout the body.
                     Action::Each(each) if slot == each.into => {
                         self.read(each.body, &each.result.read(), Some(&ValuePart::default()))
                     }

@@ -1,6 +1,7 @@
-//! Finds the slice of a workflow: the part that can affect a question. An approximate search lets every other decision
-//! go either way, so that decisions which only share data with one another do not multiply its states. A search for a
-//! witness follows every decision, and merges the states that differ only outside the slice.
+//! Finds a *slice* of a workflow: the decisions that can affect what a search is looking for. Slices keep searches of
+//! large workflows small. A search for a proof ignores the conditions of decisions outside the slice, and lets them
+//! take any branch. A search for a witness obeys every condition, but treats two states as the same if they agree on
+//! the data that the slice reads.
 
 use rustc_hash::FxHashSet;
 
@@ -21,7 +22,8 @@ pub(in crate::explore) struct Slice {
     pub minds_failures: bool,
 }
 
-/// A decision that the user wrote, with all that its conditions are computed from.
+/// A branching step whose conditions the user wrote, with the slots and fields that those conditions depend on,
+/// directly or through earlier assignments.
 pub(in crate::explore) struct Decision {
     step: StepId,
     sources: FxHashSet<DataSource>,
@@ -79,13 +81,15 @@ impl Slice {
         !self.ignored.contains(&step)
     }
 
-    /// Whether the values of a step's conditions matter. Those of an ignored decision matter only if it can crash.
+    /// Whether the search has to keep track of the data that this step's conditions read. It does for a decision in the
+    /// slice. For any other decision it does only if `minds_failures` is set and the step can crash.
     pub fn reads(&self, space: &SearchSpace, step: StepId) -> bool {
         self.minds(step) || self.minds_failures && space.can_crash(step)
     }
 }
 
-/// The decisions that come last before `target`, and those that can lead to it but have an option that cannot.
+/// The decisions that determine whether a run reaches `target`. A decision counts if one of its arms leads to `target`
+/// with no other decision in between, or if some of its arms can lead to `target` and others cannot.
 fn deciding<'s>(space: &'s SearchSpace, target: StepId) -> impl Iterator<Item = StepId> + use<'s> {
     let any_way = space.graph.distances_to([target]);
     let directly = space.graph.distances_to_through([target], |step| step == target || !space.is_written(step));
