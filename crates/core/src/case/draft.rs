@@ -1,4 +1,4 @@
-//! A case that waits for review.
+//! Defines a draft: a proposed test case that waits for a person to accept it into the suite or reject it.
 
 use std::fmt;
 
@@ -58,8 +58,9 @@ impl Draft {
         Self { id, verdict: Verdict::Passes, reasons, notes, breaks, replaces: None, checksum: case.checksum(), case }
     }
 
-    /// Makes a draft whose id also depends on the case's name. Two drafts that hold the same `<fill in` placeholders,
-    /// and differ only in name, would otherwise get the same id and count as duplicates.
+    /// Makes a draft whose id also depends on the case's name, which the id from [`Draft::new`] ignores. This is for
+    /// unfinished cases, whose values are `<fill in` placeholders: two of them may differ only in name, and would
+    /// otherwise count as duplicates.
     pub fn by_name(case: Case) -> Self {
         Self { id: case.checksum(), ..Self::new(case) }
     }
@@ -75,13 +76,14 @@ impl Draft {
         Self { notes, ..self }
     }
 
-    /// Marks the draft as edited by a person, so that drafting again leaves it alone.
+    /// Marks the draft as edited by a person, so that it is not overwritten or dropped when drafts are generated again.
     pub fn edited(self) -> Self {
         Self { checksum: String::new(), ..self }
     }
 
-    /// A copy of this draft whose case has other wording, or other values where they do not matter. The copy does not
-    /// count as edited by a person.
+    /// A copy of this draft, with the same id, that holds `case` instead. `case` should be the same test with a
+    /// different name, description or irrelevant values. The copy does not count as edited by a person, so generating
+    /// drafts again may overwrite it.
     pub fn reworded(&self, case: Case) -> Self {
         Self { checksum: case.checksum(), case, ..self.clone() }
     }
@@ -92,7 +94,8 @@ impl Draft {
 }
 
 impl Replaces {
-    /// Whether `case` is the case to be replaced, and has not changed since the draft was made.
+    /// Whether `case` is the case of the suite that the draft is meant to replace, and nobody has edited it since the
+    /// draft was made.
     pub fn is(&self, case: &Case) -> bool {
         self.name == case.name && self.checksum == case.checksum()
     }

@@ -13,9 +13,11 @@ pub struct Drafts {
     pub waiting: Vec<Draft>,
     pub rejected: Vec<Rejection>,
     text: String,
-    /// The waiting drafts as they were read from `text`.
+    /// The drafts that waited for review when the file was read. Comparing them with `waiting` shows which parts of the
+    /// file must be rewritten.
     saved_waiting: Vec<Draft>,
-    /// The rejections as they were read from `text`.
+    /// The rejected drafts that the file listed when it was read. Comparing them with `rejected` shows which parts of
+    /// the file must be rewritten.
     saved_rejected: Vec<Rejection>,
     sources: Vec<Yaml>,
 }
@@ -29,12 +31,14 @@ pub struct Rejection {
     pub name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// The rejected case, which is kept so that its goals are not drafted again with other values.
+    /// The rejected case. It is kept so that the goals which it meets, such as taking a certain branch, are not offered
+    /// again in a new draft that differs only in its values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub case: Option<Case>,
 }
 
-/// What became of a batch of new drafts.
+/// The result of adding a batch of new drafts to the drafts file: those that now wait for review, and how many were
+/// skipped for each reason.
 #[derive(Debug, Default, Serialize)]
 pub struct Proposed {
     /// The drafts of the batch that now wait for review. A draft that a person has edited appears as they left it.
@@ -82,7 +86,8 @@ impl Drafts {
         }
     }
 
-    /// The line of the key at `path` within a draft's case. `position` is where that draft was when the file was read.
+    /// The line of the drafts file that holds a key of a draft's case. `path` leads to the key, as `["mocks", "pay"]`
+    /// does, and `position` is the draft's index in the file as it was read.
     pub fn line_of(&self, position: usize, path: &[String]) -> Line {
         let path = std::iter::once("case").chain(path.iter().map(String::as_str));
         self.sources.get(position).map_or(0, |source| source.line_of(path))
@@ -139,8 +144,8 @@ fn read_each<'a, T: Deserialize<'a>>(sources: &'a [Yaml], problems: &mut Vec<Pro
     sources.iter().filter_map(|source| source.read().map_err(|problem| problems.push(problem)).ok()).collect()
 }
 
-/// The edit that turns the list `old` into `new`. `new` must hold some of the items of `old` in the same order,
-/// followed by any new items.
+/// Works out which items to replace, remove and append to turn the list `old` into `new`, matching items by `id`. Items
+/// that are in both lists must be in the same order, and added items must come last.
 fn changes<T: PartialEq + Serialize>(old: &[T], new: &[T], id: impl Fn(&T) -> &String) -> ListEdit {
     let mut edit = ListEdit::default();
     let mut new = new.iter().peekable();

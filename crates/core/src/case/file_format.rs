@@ -1,8 +1,10 @@
-//! What the suite file and the drafts file have in common.
+//! Parses and writes the top level of the suite file and the drafts file. Both are YAML with a version key, `format:
+//! 1`, and lists of entries.
 
 use crate::source::{Body, Problem, Yaml};
 
-/// The text, with `format: 1` added if it holds nothing but comments.
+/// Returns the text of a suite or drafts file, with the version line `format: 1` appended if the file is empty or holds
+/// only comments.
 pub(super) fn with_header(text: &str) -> String {
     if !text.lines().map(str::trim).all(|line| line.is_empty() || line.starts_with('#')) {
         return text.to_owned();
@@ -11,7 +13,8 @@ pub(super) fn with_header(text: &str) -> String {
     format!("{text}{newline}format: 1\n")
 }
 
-/// Parses a file, and checks its `format` and that its other top-level keys are the given `lists`.
+/// Parses a suite or drafts file. It is an error if the file's `format` version is not 1, if it has an unknown
+/// top-level key, or if one of the keys named in `lists`, such as `cases`, does not hold a list.
 pub(super) fn parse(text: &str, lists: &[&str]) -> Result<Yaml, Vec<Problem>> {
     let root = Yaml::parse(text).map_err(|problem| vec![problem])?;
     if !matches!(root.body, Body::Map(_) | Body::Null) {

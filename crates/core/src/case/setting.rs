@@ -13,8 +13,9 @@ use crate::workflow::{AcceptedMocks, Workflow};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Setting {
     pub input: Value,
-    /// The case's `start` (which start event to use), `context` (fields of the context object) and `placeholders`
-    /// (values for placeholders in the workflow's file), as one object. It is `Missing` if the case sets none of them.
+    /// The case's optional keys `start` (which start event to use), `context` (data about the execution that the
+    /// workflow can read) and `placeholders` (values for placeholders in the workflow's file), as one object. It is
+    /// `Missing` if the case sets none of them.
     pub setup: Value,
     pub clock: Option<Time>,
     /// The mocks of each node, by the node's id.
@@ -52,7 +53,8 @@ pub enum Mocks {
 }
 
 impl Mocks {
-    /// Combines the mocks of successive calls, into a single mock if they are all the same.
+    /// Takes one mock for each call of a node, and returns the shortest way to write them: a single mock for all calls
+    /// if they are all equal, and otherwise the list.
     pub fn fewest(mut each: Vec<Mock>) -> Self {
         match each.first().is_some_and(|first| each.iter().all(|mock| mock == first)) {
             true => Self::Always(each.swap_remove(0)),

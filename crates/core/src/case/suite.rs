@@ -1,4 +1,4 @@
-//! The suite file, and the merge of drafts into it.
+//! Reads the suite file, which holds a workflow's test cases, and adds accepted drafts to it.
 
 use std::sync::OnceLock;
 
@@ -16,7 +16,7 @@ pub struct Suite {
     by_fingerprint: OnceLock<FxHashMap<Fingerprint, usize>>,
 }
 
-/// A case with its place in a file.
+/// A case of the suite, with the YAML that it was read from, which gives the line numbers for error messages.
 #[derive(Clone, Debug)]
 pub struct SuiteEntry {
     /// The case. If it could not be read, only its name is filled in.
@@ -59,7 +59,7 @@ fn problems_by_key(case: &Yaml) -> Option<Vec<Problem>> {
     (!problems.is_empty()).then_some(problems)
 }
 
-/// What became of a draft in a merge.
+/// What happened to an accepted draft when it was merged into the suite.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Merged {
@@ -67,7 +67,8 @@ pub enum Merged {
     Replaced,
     /// The suite already has a case with the same input, mocks and expectations.
     Duplicate,
-    /// The case that the draft replaces has changed or gone, so the suite was left alone.
+    /// The draft was meant to replace a case of the suite, but that case has since been edited or deleted, so the draft
+    /// was not merged.
     Outdated,
 }
 
@@ -135,8 +136,8 @@ impl Suite {
         let merged = drafts.iter().map(|draft| merger.take(draft)).collect();
         let mut edit = ListEdit::default();
         for (at, case) in merger.cases.iter().enumerate() {
-            // The workflow's own file is never changed, so a new version of a test from that file is appended to the
-            // suite, where it takes that test's place.
+            // New cases are appended to the suite file. So is a changed version of a test that is written in the
+            // workflow's own file, because everypath never edits that file.
             if self.cases.get(at).is_none_or(|old| old.is_in_workflow_file && merger.changed.contains(&at)) {
                 edit.append(case);
             } else if merger.changed.contains(&at) {
@@ -207,7 +208,8 @@ impl Merger {
         Merged::Added
     }
 
-    /// `name`, or `name (2)` if a case has it already.
+    /// Reserves and returns a name that no case has yet: `name` itself if it is free, and otherwise `name (2)`, `name
+    /// (3)` and so on.
     fn unused_name(&mut self, name: &str) -> String {
         let at = self.cases.len();
         let taken = self.by_name.entry(name.to_owned()).or_default();

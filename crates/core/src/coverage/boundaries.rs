@@ -1,6 +1,7 @@
-//! Lists the boundary goals of a workflow. They ask for the values on both sides of each threshold (100 and 101 for
-//! `count > 100`), for each member of a list of allowed values, for each operand of an `and` or an `or` to decide the
-//! result alone, and for data that meets two conditions of a decision, to test that the earlier one wins.
+//! Lists a workflow's boundary goals, which test its conditions where mistakes are likeliest. There are four kinds: the
+//! values on both sides of a threshold (100 and 101 for `count > 100`); each member of a list of allowed values; each
+//! operand of an `and` or `or` deciding the result alone; and data that meets two conditions of one decision, to check
+//! that the earlier condition wins.
 
 use rustc_hash::FxHashSet;
 
@@ -11,7 +12,8 @@ use crate::expr::{Comparison, Expr, Kinds, Op, Value};
 use crate::workflow::Workflow;
 
 pub(super) struct Boundary {
-    /// The goal is met if this condition is true when a run reaches the step that contains the user's expression.
+    /// The condition that defines this goal, such as `count = 101` for the user's test `count > 100`. A run meets the
+    /// goal if the condition is true when the run reaches the step that holds the user's test.
     pub when: Expr,
     pub words: String,
 }
@@ -19,13 +21,15 @@ pub(super) struct Boundary {
 pub(super) struct Boundaries<'w> {
     workflow: &'w Workflow,
     samples: SlotSamples,
-    /// The descriptions of the goals found so far in computed values (as opposed to conditions). A format may copy one
-    /// of the user's expressions into several steps, and this set keeps its goals from being listed twice.
+    /// The descriptions of the goals found so far in expressions that compute a value, such as a node's output.
+    /// Lowering may copy such an expression into several steps, so a goal whose description is already here is skipped
+    /// as a duplicate.
     worded: FxHashSet<String>,
     /// The conditions under which the subexpression being visited decides the result of the whole expression. While `a`
     /// is visited in `a and b`, for example, `b` must be true.
     context: Vec<Expr>,
-    /// The boundaries found so far in the current expression, each as its conditions and its wording.
+    /// The boundary goals found so far in the current expression. Each is a list of conditions that must all be true to
+    /// meet the goal, and a description for the user.
     found: Vec<(Vec<Expr>, String)>,
 }
 
@@ -76,8 +80,9 @@ impl<'w> Boundaries<'w> {
         self.found.push((conditions.into_iter().chain(self.context.iter().cloned()).collect(), words));
     }
 
-    /// Adds the boundary goals of a condition. If `part` is an operand of an `and` or an `or`, `decisive` is the value
-    /// with which it alone decides the result: false for `and`, and true for `or`.
+    /// Adds the boundary goals of the condition `part`. If `part` is an operand of an `and` or an `or`, `decisive` is
+    /// the value of `part` that settles the whole result whatever the other operands are: false for `and`, and true for
+    /// `or`.
     fn condition(&mut self, part: &ExprPart, decisive: Option<bool>) {
         let own_goal = match part.logical_form() {
             LogicalForm::Guard => return,
@@ -91,8 +96,8 @@ impl<'w> Boundaries<'w> {
                 let written =
                     operands.iter().filter(|operand| !matches!(operand.logical_form(), LogicalForm::Guard)).count();
                 self.operands(all, &operands, if written == 1 { decisive } else { Some(!all) });
-                // No goal is needed for an `and` being false or an `or` being true, because the goals of its operands
-                // already cover that.
+                // `a and b` needs no goal of its own for being false, because the goals "`a` is false" and "`b` is
+                // false" already make it false. The same goes for `a or b` being true.
                 decisive.filter(|truth| *truth == all && written > 1)
             }
         };
@@ -107,12 +112,14 @@ impl<'w> Boundaries<'w> {
             operand.standalone().map(|standalone| if all { standalone } else { standalone.fails() })
         };
         let Some(neutrals) = operands.iter().map(neutral).collect::<Option<Vec<_>>>() else { return };
-        // In a test such as `x = 1 or x = 2`, only one operand can be true, so a goal for one operand need not require
-        // the others to be false. For a long list, that would make the total size of the goals quadratic.
+        // The goal for one operand of an `or` normally also requires all the other operands to be false. In a test such
+        // as `x = 1 or x = 2` that is automatic, so those requirements are left out: with n operands there would be
+        // about n * n of them.
         let is_list = !all && operands.iter().all(|operand| operand.is_member_test(&operands[0]));
         for (at, operand) in operands.iter().enumerate() {
-            // In `x != null and x > 5`, the second operand cannot be true when `x` is null. So the goal for a null
-            // check puts no condition on the operands after it.
+            // The goal for one operand of an `and` normally also requires the other operands to be true. In `x != null
+            // and x > 5` that is impossible, since `x > 5` cannot be true when `x` is null. So the goal for a null
+            // check requires nothing of the operands after it.
             let is_presence = operand.tests_presence();
             let others = neutrals
                 .iter()
@@ -125,9 +132,9 @@ impl<'w> Boundaries<'w> {
         }
     }
 
-    /// Adds the boundary goals of an expression that computes a value: both sides of each comparison with a constant,
-    /// and one goal that its first formula, such as `amount * 0.9`, gives a number. The formula needs its own goal
-    /// because a run can take the branch that leads to it and never use its result.
+    /// Adds the boundary goals of an expression that computes a value, such as a node's output. Each comparison with a
+    /// constant gets a goal on either side of the constant. The first formula, such as `amount * 0.9`, gets the goal
+    /// that it gives a number, so that some case exercises the arithmetic.
     fn value(&mut self, part: &ExprPart) {
         self.inner_thresholds(part);
         let formulas = part.applications(&|op| matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Divide));
@@ -165,8 +172,9 @@ impl<'w> Boundaries<'w> {
         }
     }
 
-    /// Returns the conditions under which `subject` is as close to `limit` as it can be on the given `side`, and a
-    /// description of that value. For a whole number and `> 100`, the value is 101.
+    /// Picks the test value next to a threshold. For `count > 100`, `subject` is `count`, `side` is "greater than",
+    /// `limit` is 100, and the value is 101. Returns the conditions that make `subject` take that value, and the value
+    /// in words.
     fn nearest(
         &self,
         subject: &Expr,

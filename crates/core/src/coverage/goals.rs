@@ -1,4 +1,4 @@
-//! Listing the goals of a workflow, each in words.
+//! Lists the goals of a workflow, each with a description for the user.
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -11,11 +11,12 @@ use crate::expr::Text;
 use crate::source::Line;
 use crate::workflow::{NodeId, OutcomeId, Role, TableId, Workflow};
 
-/// The goals of a workflow that concern one place in it: branches, table rules, boundaries and failures. Paths,
-/// pairwise combinations and mutants are counted elsewhere.
+/// The goals that each belong to one node of a workflow: its branches, table rules, boundary values and failures. Goals
+/// that concern the whole workflow, such as paths, are listed by other modules.
 #[derive(Debug, Default)]
 pub struct Goals {
-    /// One probe for each boundary goal. A run must be given these probes to record which of those goals it meets.
+    /// One probe for each boundary goal, such as "`count` is 101 at this decision". Pass these probes to the engine
+    /// when running a case, or the run will not record which boundary goals it meets.
     pub probes: Probes,
     pub list: IndexMap<Goal, ListedGoal, FxBuildHasher>,
 }

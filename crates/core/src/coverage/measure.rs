@@ -26,7 +26,8 @@ pub struct GoalTally {
     pub uncovered: usize,
     pub infeasible: usize,
     pub unknown: usize,
-    /// Whether every goal was counted. If some were not, `uncovered` is only a lower bound.
+    /// Whether every goal was counted. It is false when, for example, a workflow has too many paths to list; more goals
+    /// may then be uncovered than `uncovered` says.
     pub complete: bool,
     /// Each goal that is not covered.
     pub gaps: Vec<Gap>,
@@ -101,8 +102,9 @@ impl GoalTally {
     }
 }
 
-/// Measures how many goals of each of `kinds` the runs meet, except for pairwise combinations and mutants. The runs
-/// must have been made with `goals.probes`.
+/// Counts how many goals of each of `kinds` the `runs` meet. The kinds `Pairwise` and `Mutants` are skipped, as other
+/// code measures them. The engine must have been given `goals.probes` for these runs, or they will seem to meet no
+/// boundary goal.
 pub fn measure(workflow: &Workflow, goals: &Goals, kinds: &[GoalKind], runs: &[&Run]) -> Coverage {
     let space = SearchSpace::of(workflow);
     let met: FxHashSet<Goal> = runs.iter().flat_map(|run| Goal::met_by(run)).collect();

@@ -1,5 +1,5 @@
-//! In a decision or a first-match table, the first true condition wins. This file finds the earlier and later
-//! conditions that affect whether a given condition makes a difference.
+//! In a decision, or a table that uses its first matching rule, the first true condition wins. A test of one condition
+//! therefore has to take the others into account, and this file finds those that matter.
 
 use super::{ExprPart, ExprPlace, WrittenExpr};
 use crate::expr::{Expr, Value};
@@ -8,8 +8,9 @@ use crate::workflow::{Action, Condition, Policy, StepId, Table, Workflow};
 const FEW_ARMS: usize = 5;
 
 impl<'w> WrittenExpr<'w> {
-    /// The earlier conditions of the same decision or first-match table, which must all be false for this one to be
-    /// chosen. Table rules that cannot match when `given` is true are left out.
+    /// The conditions that come before this one in its decision or first-match table, and so must all be false for this
+    /// one to be chosen. `given` is what the caller already assumes about the data; table rules that it rules out
+    /// anyway are omitted.
     pub fn earlier_conditions(&self, workflow: &'w Workflow, given: &Expr) -> Vec<&'w Expr> {
         match (self.place, &workflow[self.step].action) {
             (ExprPlace::Arm(arm), Action::Branch(arms)) => arms[..arm].iter().map(|arm| &arm.when.expr).collect(),
@@ -22,7 +23,8 @@ impl<'w> WrittenExpr<'w> {
     }
 
     /// The later conditions of the same decision or table that lead to a different result, and lose to this one when
-    /// both are true. Each comes with its index. For a table or a long decision, at most one is returned.
+    /// both are true, as `x > 10` loses to an earlier `x > 100`. Each comes with its index among the arms or rules. For
+    /// a table, or a decision with more than `FEW_ARMS` arms, at most one is returned.
     pub fn overruled_conditions(&self, workflow: &'w Workflow) -> Vec<(usize, &'w Condition)> {
         let excludes = |other: &Condition| {
             other.expr != *self.expr
@@ -71,8 +73,9 @@ impl<'w> WrittenExpr<'w> {
     }
 }
 
-/// A value for comparing where two branches lead. Two `start` steps get equal values if a token does the same from
-/// both, apart from the outcomes that it records.
+/// Summarises where a token goes from `start`, so that two branches can be compared. The summary names the first step
+/// that does real work, past those that only record what happened, and the statuses with which nodes end on the way.
+/// Branches with equal summaries behave the same.
 pub fn behaviour_from(workflow: &Workflow, start: Option<StepId>) -> Value {
     let mut statuses = Vec::new();
     let mut steps = std::iter::successors(start, |step| workflow[*step].next).take(workflow.steps.len());

@@ -1,6 +1,7 @@
 //! Works out the gap between neighbouring values of an expression, so that boundary tests can use the closest value:
-//! just over 100 is 101 for a count, but 100.01 for money. To learn what each slot can hold, every step is evaluated
-//! once on terms, in order of distance from the start and ignoring branch conditions.
+//! just over 100 is 101 for a count, but 100.01 for money. The gap depends on where the expression's data comes from.
+//! To trace that, this file evaluates each step once with the input and the mocks left as terms, and notes what it
+//! stores in each slot.
 
 use rust_decimal::{MathematicalOps, RoundingStrategy};
 
@@ -9,11 +10,11 @@ use crate::explore::{AllowedData, SearchSpace};
 use crate::expr::{Concrete, Expr, Function, Kinds, Number, Op, Time, Unit, Value, apply, evaluate};
 use crate::workflow::{Action, Policy, StepId, Workflow};
 
-/// The largest term that is kept as the sample of what a slot can hold. If a step computes a larger one, the slot keeps
-/// its earlier sample.
+/// The size limit for a term in `SlotSamples`, which notes a typical value for each slot. If a step computes a larger
+/// term, that term is ignored and the slot keeps the value noted earlier.
 const MAX_SIZE: u32 = 5_000;
-/// The number of decimal places to which a gap between values is rounded up if it has no finite decimal form, as the
-/// gap of 1/12 in `months / 12`.
+/// A gap between neighbouring values may have endless decimals: whole `months` make `months / 12` move in steps of
+/// 0.08333... Such a gap is rounded up to this many decimal places.
 const STEP_PLACES: u32 = 9;
 const CENT: Number = Number::from_parts(1, 0, 0, false, 2);
 
@@ -23,13 +24,15 @@ pub enum ValueSpacing {
     Members(Vec<Number>),
     /// The expression's values are this far apart.
     Steps(Number),
-    /// The expression can take any value, and this is the increment that people think in, such as a cent or a day.
+    /// The expression has no known smallest step, so boundary tests move away from a threshold by this conventional
+    /// amount, such as 0.01 for money or a day for a date.
     Smooth(Value),
-    /// The expression is neither a number nor a time.
+    /// The expression is neither a number nor a time, so there is no "next value" to test beside a threshold.
     Unordered,
 }
 
-/// For each slot, a sample of what it can hold, which is usually a term.
+/// A typical value for each slot, usually a term such as `input.amount * 2`. It shows whether the slot depends on the
+/// input or a mock, and what type and precision it has.
 pub struct SlotSamples(Vec<Value>);
 
 impl SlotSamples {
@@ -162,8 +165,9 @@ fn step(value: &Value) -> Option<Number> {
     choices(value).into_iter().map(own).reduce(|a, b| Some(common_step(a?, b?)))?
 }
 
-/// Rounds down a gap between values that was rounded up to `STEP_PLACES` decimals, such as 1/12. Adding the result to a
-/// value then never reaches the next value.
+/// Undoes the upward rounding of a gap between values that has endless decimals: 1/12 is stored as 0.083333334, and
+/// this returns 0.083333333, which is just under the true gap. A gap that does not have exactly `STEP_PLACES` decimals
+/// is returned unchanged.
 pub(super) fn rounded_down(step: Number) -> Number {
     if step.scale() == STEP_PLACES { step - Number::new(1, STEP_PLACES) } else { step }
 }

@@ -3,7 +3,8 @@
 use crate::expr::{Expr, Kinds, Op, Value};
 use crate::workflow::Workflow;
 
-/// A phrase which says that `condition` is true, or that it is false, according to `truth`.
+/// Describes `condition` being true, or being false if `truth` is false. For example, `x = 1` gives `x is 1` or `x is
+/// not 1`.
 pub fn claim(workflow: &Workflow, condition: &Expr, truth: bool) -> String {
     let words = |expr| value(workflow, expr);
     let (is, does) = if truth { ("is", "does") } else { ("is not", "does not") };
@@ -103,8 +104,8 @@ fn first_read(workflow: &Workflow, expr: &Expr) -> String {
     first.unwrap_or_else(|| "a value".to_owned())
 }
 
-/// If `expr` has the form `if <operand types are right> then X else missing`, returns `X`. Some languages lower their
-/// operators to this form, and `X` is the part that the user wrote.
+/// Removes the type check that lowering puts around some operators. The user's `a + b` may become `if <a and b are
+/// numbers> then a + b else missing`, for which this returns `a + b`. Returns `None` if `expr` does not have that form.
 fn after_type_checks(expr: &Expr) -> Option<&Expr> {
     let Expr::If(parts) = expr else { return None };
     let [_, checked, Expr::Const(Value::Missing)] = &**parts else { return None };

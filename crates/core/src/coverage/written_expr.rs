@@ -9,12 +9,14 @@ use crate::workflow::{Action, NodeId, StepId, TableId, Workflow};
 /// larger one, `ExprPart::standalone` gives up and returns `None`.
 const MAX_PARTS: usize = 2_000;
 
-/// Where an expression is within its step.
+/// Which of a step's expressions is meant: the condition of one arm, the condition of one table rule, or a value that
+/// the step computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExprPlace {
     Arm(usize),
     Rule(TableId, usize),
-    /// The expression at this index of [`Action::exprs`].
+    /// A value that the step computes, such as the right side of an assignment. The number is its index in the list
+    /// that [`Action::exprs`] returns.
     Value(usize),
 }
 
@@ -91,8 +93,8 @@ pub enum LogicalForm<'w> {
         operands: Vec<ExprPart<'w>>,
     },
     Not(ExprPart<'w>),
-    /// A test that the user did not write, such as the "is a number" check that lowering puts before `x > 5`. Constants
-    /// count as guards too.
+    /// A condition that the user did not write, such as the "is a number" check that lowering puts before `x > 5`, or a
+    /// constant such as `true`. No boundary goals or mutants are made for it.
     Guard,
     Test,
 }
@@ -130,8 +132,9 @@ impl<'w> ExprPart<'w> {
         (0..self.expr.children().len()).map(|index| self.child(index))
     }
 
-    /// This subexpression without the code that lowering has wrapped around it: `let` bindings, checks that raise
-    /// errors, and fallbacks for data that it does not usually get.
+    /// This subexpression as the user wrote it, without the code that lowering has wrapped around it. That code is
+    /// `let` bindings, checks that raise errors, and special handling of unusual data: `if <the data is as usual> then
+    /// a + b else <a fallback>` becomes `a + b`.
     pub fn bare(self) -> Self {
         let part = self.unchecked();
         match part.expr {
@@ -156,8 +159,9 @@ impl<'w> ExprPart<'w> {
         }
     }
 
-    /// Like [`ExprPart::bare`], which strips what lowering has wrapped around an expression, but also strips an outer
-    /// "is true" test, and an `and` or `or` with a single operand.
+    /// This condition as the user wrote it, without the code that lowering has wrapped around it. Besides what
+    /// [`ExprPart::bare`] removes, it turns `(a > b) is true` into `a > b`, and an `and` or `or` of a single operand
+    /// into that operand.
     pub fn bare_condition(self) -> Self {
         let bare = self.bare();
         match bare.expr {
@@ -168,7 +172,8 @@ impl<'w> ExprPart<'w> {
     }
 
     /// Classifies this condition as an `and` or `or`, a `not`, a type check that lowering added, or a single test. Call
-    /// [`ExprPart::bare_condition`] first.
+    /// [`ExprPart::bare_condition`] first, to remove the wrappers that lowering adds, which would hide the condition's
+    /// form.
     pub fn logical_form(&self) -> LogicalForm<'w> {
         let tests_type = |part: &ExprPart| {
             let Expr::Apply(Op::Is(kinds), _) = part.expr else { return false };
@@ -207,15 +212,17 @@ impl<'w> ExprPart<'w> {
         }
     }
 
-    /// A copy of this subexpression that can be evaluated alone: `let` variables are replaced by their values, and
-    /// error checks and fallbacks for unusual data are removed. It gives the same value as the original unless one of
-    /// those would apply. Returns `None` if the subexpression loops over a list or is too large.
+    /// A copy of this subexpression that can be evaluated outside the expression that contains it: `let` variables are
+    /// replaced by their values. The error checks and the special handling of unusual data that lowering added are
+    /// removed, so on invalid or unusual data the copy may give a different value. Returns `None` if no copy can be
+    /// made, as when the subexpression loops over a list or is too large.
     pub fn standalone(&self) -> Option<Expr> {
         self.standalone_within(&Self::bare, &mut (0..MAX_PARTS))
     }
 
-    /// Like [`ExprPart::standalone`], returns a copy of this subexpression that can be evaluated alone. This version
-    /// keeps the fallbacks for unusual data, so it is right for any data on which the original raises no error.
+    /// A copy of this subexpression that can be evaluated outside the expression that contains it. Unlike
+    /// [`ExprPart::standalone`], it keeps the code that lowering added to handle unusual data, so it gives the
+    /// original's value whenever the original raises no error.
     pub fn exact_standalone(&self) -> Option<Expr> {
         self.standalone_within(&Self::unchecked, &mut (0..MAX_PARTS))
     }
@@ -241,8 +248,8 @@ impl<'w> ExprPart<'w> {
         })
     }
 
-    /// Finds the subexpressions, including this one, whose operator `wanted` accepts, such as all the comparisons. It
-    /// does not look inside checks that raise errors.
+    /// Finds the subexpressions, including this one, whose operator `wanted` accepts, such as all the comparisons. The
+    /// error checks that lowering has added around the user's expression are not searched.
     pub fn applications(&self, wanted: &dyn Fn(&Op) -> bool) -> Vec<Self> {
         let (mut pending, mut found, mut seen) = (vec![self.clone()], Vec::new(), rustc_hash::FxHashSet::default());
         while let Some(part) = pending.pop().map(Self::bare) {

@@ -22,8 +22,8 @@ impl Machine<'_> {
             Items::NoList => Vec::new(),
             Items::Any { list, .. } => return self.next_of_any(token, each, list, 0, false, world),
         };
-        // The items of a very long list run one after another, because running them in parallel would need more than
-        // `MAX_TOKENS` tokens.
+        // Running the items in parallel takes at least one token for each, and a run may have only `MAX_TOKENS` tokens.
+        // So the items of a very long list run one after another instead.
         if let Some(overlap) = &each.overlap
             && (2..MAX_TOKENS / 4).contains(&items.len())
             && (overlap.always || world.is_timed()?)
@@ -85,8 +85,9 @@ impl Machine<'_> {
         self.start_item(token, each, ScopeContent::Item { items, results }, index > 0)
     }
 
-    /// Starts the next item of a list whose length a search has not chosen, or ends the loop. The first item is
-    /// `list[0]`. Each later item and its index are new terms, as is the list of results after two or more items.
+    /// Starts the next item of a loop, or ends the loop, when the list is a term of unknown length. The first item is
+    /// `list[0]`. To cover lists of every length at once, each later item and its index are new terms that may have any
+    /// value, and so is the loop's list of results once two items have run.
     fn next_of_any(
         &mut self,
         token: &mut Token,
@@ -118,8 +119,9 @@ impl Machine<'_> {
             self.set(each.into, results);
             return Ok(Continuation::Next);
         }
-        // A later item normally has an index of at least 1. But if earlier items were left unfinished, they represent
-        // items that run in parallel with this one and may come after it in the list, so its index may be 0.
+        // This picks the lowest index that an item other than the first may have, which is normally 1. But if the
+        // search left earlier items waiting, the items are running in parallel and may finish in any order, so this one
+        // may be at index 0.
         let index = &INDEXES[usize::from(!has_unfinished)];
         let (item, index) = match done {
             0 => (apply(&Op::Index, &[list.clone(), 0.into()]), 0.into()),
@@ -130,9 +132,10 @@ impl Machine<'_> {
         Ok(self.start_item(token, each, ScopeContent::AnyItem { list, done: done.min(2), has_unfinished }, done > 0))
     }
 
-    /// Called when a token is about to wait inside a loop over a list of unknown length. The search may choose to leave
-    /// the current item unfinished and start the next. This models parallel items, of which one fails or ends the loop
-    /// while others still wait.
+    /// Called when a token is about to wait inside a parallel loop over a list of unknown length. A search runs such
+    /// items one at a time, but in a real run one item can fail or end the loop while another still waits. To cover
+    /// that, the search may drop the current item here and start the next. Returns how the token continues if it does,
+    /// and `None` if the token should wait as usual.
     pub(super) fn suspend_item(
         &mut self,
         token: &mut Token,
@@ -181,8 +184,8 @@ impl Machine<'_> {
         Continuation::Parked
     }
 
-    /// Records the result of one item of a parallel loop. If it is the last to finish, or has ended the loop early by
-    /// setting `each.done`, the token that started the loop continues.
+    /// Records the result of one item of a parallel loop. The token that started the loop continues if no other item is
+    /// still running, or if this item has ended the loop early by setting the slot `each.done` to true.
     fn after_instance(&mut self, token: &mut Token, each: &Each, index: usize, result: Value) -> Continuation {
         let group = token.scope;
         if let Some(Scope { content: ScopeContent::Instances { results, .. }, .. }) = self.schedule.scope_mut(group) {

@@ -35,8 +35,8 @@ pub struct Machine<'w> {
 #[derive(Clone, Copy, Default)]
 struct NodeCounts {
     calls: u32,
-    /// How often the node has been visited while processing the list item whose id is in the field `item` (0 outside
-    /// any loop over a list).
+    /// How many times the node has been visited. In a loop over a list, the count restarts for each item, and the field
+    /// `item` holds the id of the item being counted (0 outside such a loop).
     passes: u32,
     item: u32,
 }
@@ -113,12 +113,14 @@ impl<'w> Machine<'w> {
         }
     }
 
-    /// How many changes the undo log holds. Pass this number to [`Machine::earlier_values`] later.
+    /// The current length of the log of changes that the machine keeps so that a search can backtrack. Pass it to
+    /// [`Machine::earlier_values`] later to learn which slots have been set since now.
     pub fn changes(&self) -> usize {
         self.undo.as_ref().map_or(0, Vec::len)
     }
 
-    /// Each slot that has been set since [`Machine::changes`] returned `changes`, with the value that it held then.
+    /// Returns each slot that has been set since an earlier point of the run, with the value that it held at that
+    /// point. `changes` identifies the point: it is what [`Machine::changes`] returned then.
     pub fn earlier_values(&self, changes: usize) -> std::collections::BTreeMap<Slot, Value> {
         let undone = self.undo.iter().flat_map(|undo| undo[changes..].iter().rev());
         undone
@@ -143,7 +145,7 @@ impl<'w> Machine<'w> {
         Run::from_events(self.workflow, &self.events, ending)
     }
 
-    /// The step that runs next, unless a waiting token has to be woken first.
+    /// The step that runs next, or `None` if no token is ready and a waiting one has to be woken first.
     pub fn next_step(&self) -> Option<StepId> {
         self.schedule.ready.front().map(|token| token.at)
     }
@@ -176,7 +178,8 @@ impl<'w> Machine<'w> {
         self.schedule.hash_control(hasher)
     }
 
-    /// Runs one step, and gives the run's ending once it has one.
+    /// Runs one step. Returns how the run ended if it is now over, and `None` if it goes on. Returns `Abandoned` if
+    /// `world` gives up on the run, as when a mock is missing.
     pub fn step(&mut self, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
         let ending = self.move_a_token(world)?;
         if let Some(next) = self.schedule.ready.front() {
@@ -226,7 +229,8 @@ impl<'w> Machine<'w> {
         }
     }
 
-    /// Executes the step that `token` is at. The token stays at the front of the ready queue meanwhile.
+    /// Executes the step that `token` is at, and returns what the token does next. The token is still first in the
+    /// queue of ready tokens afterwards; the caller removes it.
     fn execute_step(&mut self, token: &mut Token, world: &mut dyn World) -> Result<Continuation, Stop> {
         let step = &self.workflow[token.at];
         if matches!(step.action, Action::Wait(_) | Action::Work { .. })
@@ -404,8 +408,9 @@ impl<'w> Machine<'w> {
         }
     }
 
-    /// Opens a gate if tokens have arrived on at least `needed` of its incoming branches. One token from each branch is
-    /// consumed, and the one that continues is returned.
+    /// Lets a token through a gate if tokens of the nested block with the id `scope` wait on at least `needed` of the
+    /// gate's incoming branches. One token from each such branch is merged into the single token that is returned.
+    /// Returns `None` if too few have arrived.
     pub(super) fn open_gate(&mut self, gate: GateId, scope: u32, needed: usize) -> Option<Token> {
         let mut tokens = self.schedule.open_gate(self.workflow, gate, scope, needed)?;
         let through = tokens.pop();

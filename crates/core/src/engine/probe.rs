@@ -30,14 +30,16 @@ impl Probes {
         self.list.len() - 1
     }
 
-    /// The indexes of a step's probes that may hold when the slots have these values.
+    /// The indexes of the probes at `step` that are worth evaluating. A quick lookup on the values in `slots` leaves
+    /// out probes whose conditions are certainly false.
     pub(super) fn at(&self, step: StepId, slots: &[Value]) -> impl Iterator<Item = usize> {
         self.indexed_probes(step)
             .into_iter()
             .flat_map(|(indexes, rule_index)| rule_index.candidates(slots).map(|at| indexes[at]))
     }
 
-    /// The indexes of those probes of a step that may hold together with `condition`.
+    /// The indexes of the probes at `step` whose conditions might be true while `condition` is true. For `x > 10`, a
+    /// probe for `x = 5` is left out.
     pub fn compatible_with(&self, step: StepId, condition: &Expr) -> impl Iterator<Item = usize> {
         self.indexed_probes(step)
             .into_iter()

@@ -1,4 +1,5 @@
-//! What happened in a run: the events that the machine appends, and the [`Run`] that is read from them.
+//! The record of a run. The engine logs an [`Event`] for each thing that happens, such as entering a node, and a
+//! [`Run`] summarises that log.
 
 use std::sync::Arc;
 
@@ -31,9 +32,11 @@ pub enum Event {
     /// During a search, a call to a node has begun whose duration is not chosen yet. The number says which of the
     /// node's calls it is, counted from 0.
     Began(NodeId, usize),
-    /// A call that was recorded by [`Event::Began`] has finished.
+    /// During a search, a call whose duration was not chosen in advance has finished. The node and the call number are
+    /// those of its [`Event::Began`].
     Worked(NodeId, usize),
-    /// This many seconds have passed while a call of unknown duration was under way.
+    /// The simulated clock has advanced by this many seconds. It is recorded only during a search, while a call or
+    /// timer whose duration is not chosen yet is under way.
     TimePassed(Value),
     /// The probe with this index was reached, and its condition had this value.
     Probed(usize, Value),
@@ -59,7 +62,7 @@ pub struct Call {
 
 impl Call {
     /// Whether this call counts when a case's `effects` (the outside calls that it expects) are checked. Every call
-    /// does, except a failed one in a workflow with `loose_matching`.
+    /// does, except that failed calls are ignored if the workflow's format has set `Workflow::loose_matching`.
     pub fn is_effect(&self, workflow: &Workflow) -> bool {
         !workflow.loose_matching || self.reply.field("status").as_str() != Some("failed")
     }
@@ -89,9 +92,9 @@ impl FiredRules {
         Value::all(self.needed_for(workflow, rule).map(|(_, condition)| condition))
     }
 
-    /// The conditions that must all hold for the table to use `rule`, each with the index of the rule that it is about.
-    /// In a first-match table, they begin with each earlier overlapping rule not matching. The last is that `rule`
-    /// itself matches.
+    /// The conditions that must all hold for the table to use `rule`, each paired with the index of the rule that it is
+    /// about. For rule 2 of a first-match table they might be "rule 0 does not match", "rule 1 does not match" and
+    /// "rule 2 matches". Other tables need only the last of these.
     pub fn needed_for(&self, workflow: &Workflow, rule: usize) -> impl Iterator<Item = (usize, Value)> {
         let table = &workflow[self.table];
         let when = |rule: usize| {
@@ -123,7 +126,7 @@ pub enum Ending {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunFailure {
-    /// Where the error was first raised.
+    /// The node at which the error was first raised, even if an error handler has since raised it again.
     pub node: Option<NodeId>,
     pub error: Value,
     pub message: Value,
@@ -148,7 +151,8 @@ pub struct Run {
     pub ending: Ending,
     /// The trace: the visits in the order in which the nodes were entered, without the nodes of called workflows.
     pub visits: Vec<Visit>,
-    /// The positions in `visits` of the visits that ended, in the order in which they ended.
+    /// The order in which the nodes finished, as indexes into `visits`. With parallel branches, it can differ from the
+    /// order in which they were entered.
     pub completions: Vec<usize>,
     pub calls: Vec<Call>,
     /// Every outcome taken, in order.
@@ -157,8 +161,8 @@ pub struct Run {
     /// workflows, and all but the first item of a loop over a list.
     pub path: Vec<OutcomeId>,
     pub tables: Vec<FiredRules>,
-    /// The index of each probe that the run reached, with the value of its condition, unless that value was surely
-    /// false.
+    /// The probes whose conditions were true in this run, or might be true because they depend on terms. Each entry is
+    /// the probe's index and its condition's value.
     pub probes: Vec<(usize, Value)>,
 }
 
@@ -269,7 +273,9 @@ impl Ending {
 }
 
 impl Event {
-    /// The outcome that this event adds to the run's path, if any.
+    /// The outcome that this event adds to the run's path, which is the sequence of outcomes that identifies its route.
+    /// Returns `None` if the event is no outcome, or is a retry, or happens in a called workflow or after the first
+    /// item of a loop.
     pub fn path_outcome(&self, workflow: &Workflow) -> Option<OutcomeId> {
         let Self::Took { outcome, later_item: false } = *self else {
             return None;

@@ -12,16 +12,18 @@ const MAX_STEPS: usize = 1_000_000;
 /// A hook that sees each mocked call and may replace the reply. It is how a mock that says `actual: true` is turned
 /// into a real call.
 pub trait OutsideCalls {
-    /// Given the mock's reply, returns the reply to use, or the reason why there can be none.
+    /// Called for each mocked call to `node`, with the `input` that the call sends and the reply that the `mock` gives.
+    /// Returns the reply that the run should use, or an error message, which stops the run.
     fn answer(&mut self, node: NodeId, input: &Value, mock: Value) -> Result<Value, String>;
 }
 
-/// Runs a workflow on mocks alone. Nothing leaves the process.
+/// Runs a workflow, answering every outside call from the mocks in `setting`. No real call is made.
 pub fn run(workflow: &Workflow, setting: &Setting) -> Run {
     run_with(workflow, setting, &Probes::default(), None)
 }
 
-/// Runs a workflow on mocks alone, and stops the run as endless after `steps` steps.
+/// Runs a workflow on mocks alone. If it has not finished after `steps` steps, it is stopped with `Ending::Endless`, as
+/// if it were in an infinite loop.
 pub fn run_for(workflow: &Workflow, setting: &Setting, steps: usize) -> Run {
     let probes = Probes::default();
     let (machine, ending) = execute(workflow, setting, &probes, None, steps.min(MAX_STEPS), |_| {});
@@ -40,7 +42,8 @@ pub fn run_with(
     machine.run(ending)
 }
 
-/// Runs a workflow on mocks alone, showing the machine to `observe` before each step, and gives every event.
+/// Runs a workflow on mocks alone, and calls `observe` with the state of the run before each step. Returns the log of
+/// the run's events, and how the run ended.
 pub fn follow(workflow: &Workflow, setting: &Setting, observe: impl FnMut(&Machine)) -> (Vec<Event>, Ending) {
     let probes = Probes::default();
     let (machine, ending) = execute(workflow, setting, &probes, None, MAX_STEPS, observe);

@@ -24,12 +24,12 @@ pub(super) struct Token {
     /// is 0 outside any loop over a list.
     pub item: u32,
     pub later_item: bool,
-    /// The call number (0 for a node's first call, and so on) reserved for this token while it waits out a mock's
-    /// `duration`. Parallel calls to one node thus get their mocks in the order in which they start, not the order in
-    /// which they finish.
+    /// Which of a node's calls this token is about to make (0 for the first), which selects the mock. The number is
+    /// reserved before the token waits for the mock's `duration`, so that parallel calls to one node get their mocks in
+    /// the order in which they start, not the order in which they finish.
     pub call: Option<u32>,
-    /// Whether this waiting token represents two or more tokens at the same step. A search for a proof merges such
-    /// tokens to keep the number of states finite.
+    /// Whether this waiting token represents two or more tokens at the same step. A loop can start any number of
+    /// tokens, so a search for a proof merges them; otherwise it would have infinitely many states to visit.
     pub is_many: bool,
 }
 
@@ -44,7 +44,8 @@ impl Token {
 pub struct Sleeper {
     pub(super) token: Token,
     pub wakes: WakeTime,
-    /// Whether this token began to sleep after the most recent wake-up of any token.
+    /// Whether this token began to wait after the last time that a sleeping token woke. It is reset to false for all
+    /// sleeping tokens whenever one of them wakes.
     pub is_new: bool,
 }
 
@@ -52,8 +53,10 @@ pub struct Sleeper {
 pub enum WakeTime {
     /// The token wakes when `Schedule::elapsed` reaches this number of seconds, which may be a term.
     At(Value),
-    /// The token wakes at a time that the search chooses. If a token that fell asleep after this one has already woken,
-    /// `overtaken_at` is the latest time at which that happened, and this token must wake later than that.
+    /// The token wakes at a time that the search chooses. Tokens that are due at the same time wake in the order in
+    /// which they fell asleep. So if a token that fell asleep later has already woken, this one must be due strictly
+    /// after that moment, which `overtaken_at` holds. `call` is the node and call number that the token waits for, or
+    /// `None` for a timer.
     AnyTime { overtaken_at: Option<Value>, call: Option<(NodeId, usize)> },
 }
 
@@ -80,11 +83,12 @@ pub(super) enum ScopeContent {
     /// One item of a loop that processes its list in order. `results` holds the results of the earlier items.
     Item { items: Arc<[Value]>, results: Arc<Vec<Value>> },
     /// One item of a loop over a list whose length a search has not chosen. `done` counts the earlier items, with 2
-    /// meaning two or more. `has_unfinished` is true if the search left an earlier item waiting, in which case the loop
-    /// can only fail or end early.
+    /// meaning two or more. `has_unfinished` is true if the search has assumed that an earlier, parallel item is still
+    /// waiting. That item never finishes, so the loop can then only fail or end early.
     AnyItem { list: Value, done: usize, has_unfinished: bool },
-    /// A whole loop whose items run in parallel, each in an inner scope. Each item has its own copies of some slots,
-    /// and `loaded` is the scope id of the item whose copies are in the machine's slots now.
+    /// A whole loop whose items run in parallel, each in a nested block with its own id. `results` has an entry for
+    /// each item. Each item has private copies of some slots, which are swapped in when it runs; `loaded` is the id of
+    /// the item whose copies are swapped in now.
     Instances { results: Arc<Vec<Value>>, loaded: u32 },
     /// One item of a parallel loop. `saved` holds the values of its private slots while another item is running.
     Instance { index: usize, saved: Arc<[Value]> },
@@ -164,8 +168,8 @@ impl Schedule {
     }
 
     /// If the token that most recently began to wait for a timer or a condition is at the same step as another waiting
-    /// token, drops it and marks the other as representing several. This keeps the number of states finite in a search
-    /// for a proof.
+    /// token, removes it and marks the other as representing several. A search for a proof needs this, because a loop
+    /// that keeps starting tokens would otherwise give it infinitely many states to visit.
     pub fn merge_tokens(&mut self, workflow: &Workflow) {
         let is_like = |one: &Token, other: &Token| (one.at, one.scope) == (other.at, other.scope);
         let at_any_time = |sleeper: &Sleeper| matches!(sleeper.wakes, WakeTime::AnyTime { .. });
@@ -199,8 +203,9 @@ impl Schedule {
         (firsts.len() >= needed).then(|| firsts.values().rev().map(|&at| self.waiting.remove(at)).collect())
     }
 
-    /// Finds a gate that can open although some of its incoming branches have no token, because its `JoinPolicy` allows
-    /// that and no other token can still reach it. Returns the gate and the scope id of its waiting tokens.
+    /// Finds a gate that can stop waiting for its missing branches, because no other token can still reach it and its
+    /// `JoinPolicy` does not insist on every branch. Returns the gate, and the id of the nested block of steps (the
+    /// scope) in which its tokens wait.
     pub fn settled_gate(&self, workflow: &Workflow, graph: &Graph) -> Option<(GateId, u32)> {
         let gate_of = |token: &Token| match workflow[token.at].action {
             Action::Join { gate, .. } => Some(gate),
@@ -222,8 +227,9 @@ impl Schedule {
                 .zip(distances)
                 .any(|(step, distance)| distance != Graph::UNREACHABLE && is_port(&step.action))
         });
-        // Two gates in one loop would wait for each other for ever, since a token at either could still reach the
-        // other. So when nothing else can move, the first of them opens.
+        // A gate normally stays shut while any other token could still reach it. If two gates are in one loop, the
+        // token waiting at each could reach the other, so neither would ever open. To avoid that deadlock, when no
+        // token is waiting for time to pass either, the first gate that may open without all its branches does so.
         let (gate, token) = settled.or_else(|| if self.sleeping.is_empty() { lenient.next() } else { None })?;
         Some((gate, token.scope))
     }
@@ -282,8 +288,9 @@ impl Schedule {
         };
         values.extend(self.sleeping.iter().map(|sleeper| match &sleeper.wakes {
             WakeTime::At(due) => from_now(due),
-            // This token must wake later than the time `overtaken_at`. Once that time is in the past it restricts
-            // nothing, so it is left out of the state that is compared.
+            // `overtaken_at` is a time after which this token must wake. Once the clock has passed that time, the
+            // restriction is met whatever happens. It is then left out, so that a search sees two states that differ
+            // only in it as the same.
             WakeTime::AnyTime { overtaken_at, .. } => {
                 Value::list(overtaken_at.iter().map(from_now).filter(|it| it.as_number().is_none_or(|it| it.is_zero())))
             }

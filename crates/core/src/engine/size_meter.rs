@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 use crate::expr::{Stop, Value};
 
 const MAX_DEPTH: usize = 1_000;
-/// The largest size of one stored value, in bytes. A larger value fails the run. A part that is shared in memory counts
-/// each time that it appears.
+/// The largest size of one value in a slot, in bytes. Storing a larger value fails the run. The size is that of the
+/// value written out in full, so `[x, x]` counts `x` twice even if both share the same memory.
 const MAX_VALUE_BYTES: usize = 128 << 20;
-/// The most bytes of large values that one run may build in total. Beyond this, the run fails.
+/// The most bytes that one run may allocate in total for the values that it stores, counting only values of at least
+/// `LARGE_BYTES`. Beyond this, the run fails.
 const MAX_BYTES: usize = 512 << 20;
 const BYTES_PER_VALUE: usize = 32;
 /// The size of a value of at least this many bytes is cached. A smaller value is quicker to measure again than to look
@@ -25,8 +26,8 @@ struct ValueSize {
 
 #[derive(Default)]
 pub(super) struct SizeMeter {
-    /// The sizes of the large values, by address. Each value is kept here too, so that no other value can reuse its
-    /// address.
+    /// A cache of the sizes of large values, keyed by each value's address in memory. The value is stored too, so that
+    /// it is not freed and its address reused by a different value.
     known: FxHashMap<usize, (ValueSize, Value)>,
     held: usize,
 }

@@ -66,8 +66,8 @@ impl TableEvaluation {
     }
 }
 
-/// The condition under which two rules with different results both match. Each element of `arms` is a rule's condition
-/// and its result.
+/// The condition under which two rules of a table match and give different results. Each element of `arms` is a rule's
+/// condition and its result, and `result` is the result of the first rule that matches.
 fn disagreement(arms: &[[Value; 2]], result: &Value) -> Value {
     if !arms.iter().all(|[_, then]| then.is_concrete()) {
         return Value::any(arms.iter().map(|[when, then]| Value::all([when.clone(), then.same(result).fails()])));
@@ -92,9 +92,10 @@ fn any_and_several(matches: &[(usize, Value)]) -> (Value, Value) {
 /// The result of a table's latest evaluation. A search that reaches the table again with the same slot values reuses
 /// it.
 pub(super) struct TableCache {
-    /// The slots that the table reads, whose values are the cache's key. It is `None`, and nothing is cached, if an
-    /// expression in the table can raise an error or loops over a list. A search must then choose anew each time
-    /// whether the error happens or how long the list is.
+    /// The slots that the table reads; the cached result is reused while their values stay the same. It is `None`,
+    /// which turns the cache off, if an expression in the table can raise an error or loops over a list. Evaluating
+    /// such an expression makes a search choose whether the error happens or how long the list is, and a cached result
+    /// would skip that choice.
     reads: Option<Vec<Slot>>,
     latest: Option<(Vec<Value>, TableEvaluation)>,
 }

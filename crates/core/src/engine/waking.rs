@@ -62,7 +62,8 @@ impl Machine<'_> {
     }
 
     /// Wakes a token when none is ready to run. It prefers a token that waits for a condition which is now true, then
-    /// one at a gate that no other token can still reach, and then one that waits for time to pass.
+    /// one at a gate that no other token can still reach, and then one that waits for time to pass. Returns how the run
+    /// ended if it is now over, as when no token can wake.
     pub(super) fn wake(&mut self, world: &mut dyn World) -> Result<Option<Ending>, Abandoned> {
         if let Some(token) = self.stop_awaiting(world)?.or_else(|| self.open_settled_gate()) {
             self.load_slots_of(token.scope);
@@ -84,8 +85,9 @@ impl Machine<'_> {
         }
         let Sleeper { mut token, wakes, .. } = self.schedule.sleeping[index].clone();
         if std::mem::take(&mut token.is_many) && world.has_another_token()? {
-            // This sleeping token represents several, and only one of them wakes. The rest keep the call number that
-            // was reserved for them, so the one that wakes takes a new number when it calls its node.
+            // A search has merged several tokens that sleep at this step into one entry. One of them wakes now, and the
+            // entry stays for the rest. The entry keeps its reserved call number (which selects a node's mock), so the
+            // woken token must take a new number when it calls the node.
             token.call = None;
         } else {
             self.schedule.sleeping.remove(index);
@@ -97,7 +99,8 @@ impl Machine<'_> {
         self.advance(token, world)
     }
 
-    /// Releases the first token at an `Await` step whose condition holds.
+    /// Finds the first token that waits at an `Await` step for a condition which is now true, and returns that token so
+    /// that it can continue.
     fn stop_awaiting(&mut self, world: &mut dyn World) -> Result<Option<Token>, Abandoned> {
         for index in 0..self.schedule.waiting.len() {
             let Token { at, scope, .. } = self.schedule.waiting[index];

@@ -1,5 +1,6 @@
-//! What the machine asks of the world outside a run: replies, durations and choices. A case answers from its mocks, and
-//! a search tries each possible answer.
+//! The `World` trait, through which the engine asks for whatever the workflow does not decide itself: a node's reply,
+//! how long a call takes, or which branch to take on unknown data. When a case is run, the answers come from its mocks.
+//! A search tries each possible answer in turn.
 
 use super::{Sleeper, WakeTime};
 use crate::expr::{Abandoned, Chooser, Number, Value};
@@ -55,8 +56,9 @@ pub trait World: Chooser {
         sleepers.iter().map(due).enumerate().min_by_key(|(_, due)| due.as_number()).ok_or(Abandoned)
     }
 
-    /// Whether to leave the current item of a parallel loop waiting for good, and start the next item. A search uses
-    /// this, on a list of unknown length, to model one item failing or ending the loop while another still waits.
+    /// Whether to leave the current item of a parallel loop unfinished, and start the next item. A search runs the
+    /// items of a list of unknown length one at a time, and returns true here to cover the runs in which one item fails
+    /// or ends the loop while another still waits.
     fn suspends_item(&mut self, _each: StepId) -> Result<bool, Abandoned> {
         Ok(false)
     }

@@ -24,8 +24,8 @@ pub(super) fn mutants(workflow: &Workflow) -> Vec<Mutant> {
                 maker.rule(&workflow[table].rules[index], |rule| Edit::Rule(table, index, rule));
             }
         }
-        // A format may copy one of the user's expressions into several steps. Each copy would give a mutant with the
-        // same description, so only the first is kept.
+        // Lowering may copy an expression that computes a value into several steps. The copies would give mutants with
+        // the same description, so only the first mutant with each description is kept.
         let is_value = matches!(written.place, ExprPlace::Value(_));
         all.extend(maker.made.into_iter().filter(|mutant| !is_value || worded.insert(mutant.words.clone())));
     }

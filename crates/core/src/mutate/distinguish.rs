@@ -20,7 +20,8 @@ pub(super) enum Distinction {
     Unknown(Obstacle),
 }
 
-/// A function that makes a case from a witness's run, if it can make one that fails on the mutant.
+/// A function that tries to turn a witness into a test case that passes on the original workflow and fails on the
+/// mutant (its deliberately faulty copy). It returns `None` if it cannot.
 type Kill<'a> = &'a dyn Fn(&Witness) -> Option<KillingCase>;
 
 pub(super) fn tell_apart<'a>(
@@ -51,8 +52,9 @@ pub(super) fn tell_apart<'a>(
     }
 }
 
-/// The options for the searches of both the original workflow and the mutant. Similar states are not merged, because
-/// whole runs are compared. Only one order of parallel work is tried, because both runs must use the same order.
+/// The search options used to compare runs of the original workflow with runs of the mutant. A search normally skips a
+/// state that is like one it has seen, but here it must not, since the earlier parts of the runs are compared too. It
+/// also tries just one order of parallel branches, so that the two runs never differ merely in that order.
 fn question() -> Question {
     Question { tries: Freedoms::ALL - Freedoms::ORDERS, merges: false, ..Question::default() }
 }
@@ -61,8 +63,9 @@ fn question() -> Question {
 struct OriginalGuide<'a> {
     space: &'a SearchSpace<'a>,
     mutant: Search<'a, 'a>,
-    /// The work budget that is shared by all the searches of the mutant. There is one such search for each run of the
-    /// original workflow.
+    /// How much work is left for searching the mutant (the deliberately faulty copy of the workflow). The mutant is
+    /// searched once for each run of the original that reaches the changed step, and all those searches draw on this
+    /// one budget.
     allowance: Allowance,
     step: StepId,
     to_step: Vec<u32>,
@@ -184,8 +187,9 @@ impl Guide for MutantGuide<'_> {
         self.killer.is_some()
     }
 
-    /// The mutant needs no limit on loop passes, because `arrive` stops it as soon as it visits a node more often than
-    /// the original did.
+    /// Lifts the search's usual limit on how often a run may go round a loop. The mutant's run still ends, because
+    /// `arrive` stops it once it repeats a node more often than the original's run did, which is already a difference
+    /// between the two.
     fn passes(&self, _: u32) -> u32 {
         u32::MAX
     }

@@ -6,8 +6,9 @@ use crate::engine::Run;
 use crate::expr::Value;
 use crate::workflow::Workflow;
 
-/// Copies of the expectations `pinned`, each with one extra check that may tell the `original` run from the mutant's
-/// `changed` run: a node's input or output, or the error message.
+/// Returns stricter versions of a case's expectations, `pinned`, for when those do not detect a mutant. Each version
+/// adds one check, of a node's input or output or of the error message, taken from the `original` run in the hope that
+/// the mutant's run, `changed`, fails it.
 pub(super) fn stricter_expectations<'a>(
     workflow: &'a Workflow,
     pinned: &'a Expect,
@@ -30,8 +31,8 @@ pub(super) fn stricter_expectations<'a>(
     conditions.map(with_condition).chain(with_message)
 }
 
-/// A FEEL condition that holds for `value` and not for `other`. It tests the smallest part of the variable `name` in
-/// which they differ.
+/// Writes a condition, in the FEEL expression language, that is true if the variable `name` holds `value` and false if
+/// it holds `other`. For objects it tests just one field that differs, as in `nodes.price.output.total = 90`.
 fn condition(name: String, value: &Value, other: &Value) -> String {
     let is_plain =
         |key: &str| key.starts_with(char::is_alphabetic) && key.chars().all(|it| it.is_alphanumeric() || it == '_');

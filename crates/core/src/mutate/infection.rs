@@ -1,5 +1,6 @@
-//! The infection condition of a mutant: the condition on which its changed step behaves differently from the original
-//! step. If no run reaches the step with that condition true, the mutant is equivalent to the original.
+//! Works out on which data a mutant's changed step behaves differently from the original step. For `x >= 10` in place
+//! of `x > 10`, that is when `x = 10`. Mutation testing calls this the *infection condition*. If no run reaches the
+//! step with that condition true, no test can detect the mutant.
 
 use super::mutant::{Edit, Mutant};
 use crate::coverage::{ExprPart, ExprPlace, WrittenExpr, behaviour_from};
@@ -30,8 +31,9 @@ pub(super) fn infection(workflow: &Workflow, mutant: &Mutant) -> Option<Expr> {
                 .into_iter()
                 .map(|condition| Some(ExprPart::of(condition).exact_standalone()?.fails()));
             let own = if rule.then == changed.then { differ(before, after) } else { before };
-            // The first condition, that the old or the new rule matches, is redundant. It is included because
-            // `RuleIndex` can read it, and so can skip evaluating this probe on data that neither rule matches.
+            // The first condition in this list, that the old or the new rule matches, follows from the second and is
+            // there only for speed. It is simple enough for `RuleIndex` to look up, so the engine can skip the whole
+            // probe on data that neither rule matches.
             [ExprPart::of(&either).exact_standalone(), Some(own)]
                 .into_iter()
                 .chain(earlier)
@@ -56,7 +58,9 @@ pub(super) fn infection(workflow: &Workflow, mutant: &Mutant) -> Option<Expr> {
 
 const RAISES: &str = "(raises an error)";
 
-/// An expression that gives the value of `expr`, or [`RAISES`] where `expr` raises an error.
+/// Builds an expression that gives the same value as `expr`, except that it gives the marker text [`RAISES`] instead of
+/// raising an error. Errors can then be compared like values. Returns `None` if it cannot be built, as when `expr`
+/// loops over a list.
 fn value_or_error(expr: &Expr) -> Option<Expr> {
     let standalone = ExprPart::of(expr).exact_standalone()?;
     Some(if expr.may_fail() { Expr::when(raises(expr)?, RAISES.into(), standalone) } else { standalone })

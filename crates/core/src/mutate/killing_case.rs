@@ -3,8 +3,8 @@
 use crate::case::Expect;
 use crate::explore::Witness;
 
-/// The makings of a test case that detects a mutant: a witness, and expectations that the original workflow meets on it
-/// and the mutant does not.
+/// The parts of a test case that detects a mutant (a deliberately faulty copy of the workflow): the input and mocks to
+/// run, and expectations that the original workflow meets and the mutant does not.
 #[derive(Clone)]
 pub struct KillingCase {
     pub witness: Witness,

@@ -3,7 +3,8 @@
 use super::{Mutant, conditions, wiring};
 use crate::workflow::Workflow;
 
-/// Every mutant of a workflow, in the order of their lines.
+/// Every mutant (a copy with one deliberate mistake) of a workflow, sorted by the line of the workflow's file that it
+/// changes.
 pub fn mutants(workflow: &Workflow) -> Vec<Mutant> {
     let mut all = conditions::mutants(workflow);
     all.extend(wiring::mutants(workflow));

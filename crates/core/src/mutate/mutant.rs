@@ -1,4 +1,5 @@
-//! A mutant as one edit of a workflow, which can be applied and undone.
+//! Defines a mutant: a version of a workflow with one deliberate mistake. It is stored as an edit of one step or table
+//! rule, which can be applied and undone.
 
 use crate::source::Line;
 use crate::workflow::{NodeId, Step, StepId, TableId, TableRule, Workflow};
@@ -21,7 +22,8 @@ pub(super) enum Edit {
 }
 
 impl Mutant {
-    /// Calls `work` with the change made to `workflow`, and then undoes it.
+    /// Applies this mutant's edit to `workflow`, calls `work` on the edited workflow, and then undoes the edit. Returns
+    /// what `work` returned.
     pub(super) fn applied<T>(&self, workflow: &mut Workflow, work: impl FnOnce(&Workflow) -> T) -> T {
         let original = self.swap(workflow, self.edit.clone());
         let result = work(workflow);

@@ -15,8 +15,8 @@ use crate::solve::Obstacle;
 use crate::validate::judge;
 use crate::workflow::{NodeId, TableId, Workflow};
 
-/// The most mutants, among those that the suite does not detect, for which a separate search for a detecting case is
-/// run. Any further mutant that would need such a search is reported as unknown.
+/// The most mutants that each get a search of their own for a test case that detects them. Such a search is slow, and
+/// is run only when cheaper attempts have failed. Past this limit, a mutant that needs one is reported as unknown.
 const MAX_SEARCHES: usize = 100;
 /// A case that was found to detect one mutant often detects others. This many of the latest such cases are tried on
 /// each undetected mutant before a new case is sought.
@@ -36,7 +36,8 @@ pub enum MutantOutcome {
 pub struct PassingCases<'a> {
     cases: Vec<(&'a Case, Setting)>,
     by_node: FxHashMap<NodeId, Vec<usize>>,
-    /// The cases for each rule of each table. The rule `None` lists the cases in which no rule of the table matched.
+    /// For each table and rule index, the cases in which that rule matched, as indexes into `cases`. The rule index
+    /// `None` lists the cases in which no rule of the table matched.
     by_rule: FxHashMap<(TableId, Option<usize>), Vec<usize>>,
 }
 
@@ -57,8 +58,9 @@ impl<'a> PassingCases<'a> {
         let Edit::Rule(table, rule, changed) = &mutant.edit else {
             return self.by_node.get(&mutant.node).cloned().unwrap_or_default();
         };
-        // A case can only notice the change if the old or the new version of the rule matches its data. On the original
-        // table, such a case matched the old rule, a rule that overlaps the new one, or no rule at all.
+        // This mutant changes one rule of a table, so a case can detect it only if the old or the new version of that
+        // rule matches the case's data. Only the runs on the original table are known. There, such a case matched the
+        // old rule, or a rule that can match the same data as the new one, or no rule at all.
         let rules = [*rule].into_iter().chain(workflow[*table].rule_index().compatible_with(&changed.when.expr));
         let keys = rules.map(Some).chain([None]).map(|rule| (*table, rule));
         keys.filter_map(|key| self.by_rule.get(&key)).flatten().copied().collect()
@@ -110,8 +112,9 @@ fn killer(original: &Workflow, changed: &Workflow, witness: &Witness, pinned: Ex
     Some(KillingCase { witness: witness.clone(), expect })
 }
 
-/// For each mutant that the suite does not detect, finds a new case that does, or proves that none can, or reports it
-/// as unknown. Also returns the new cases. `pin` turns a run into the expectations that a drafted case would have.
+/// Examines the `survivors`, which are the mutants that no case of the suite detects. Returns a result for each (a new
+/// case detects it, no case can, or unknown), and the list of those new cases. `pin` is called on a run of the original
+/// workflow to get the expectations for a new case.
 pub fn examine(
     space: &SearchSpace,
     survivors: &[&Mutant],

@@ -74,7 +74,8 @@ fn is_within(workflow: &Workflow, step: StepId, node: NodeId) -> bool {
     !matches!(workflow[step].action, Action::Enter { .. }) && workflow[step].node.is_none_or(|own| own == node)
 }
 
-/// Follows the steps from `start` while they do not branch, and returns the node's last step and the step after it.
+/// Follows the steps of `node` from `start` until the run leaves the node, and returns the node's last step and the
+/// step after it. Returns `None` if the run branches, raises an error or ends first.
 fn straight_exit(workflow: &Workflow, start: StepId, node: NodeId) -> Option<(StepId, StepId)> {
     let goes_on = |step: &StepId| {
         !matches!(

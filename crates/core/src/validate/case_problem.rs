@@ -1,4 +1,4 @@
-//! A problem at a place inside a case.
+//! Describes something that is wrong with a test case, together with the YAML key at which to report it.
 
 use crate::expr::{Flaw, Text};
 use crate::source::{Problem, suggest};

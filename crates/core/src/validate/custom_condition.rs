@@ -54,8 +54,8 @@ fn check_name(workflow: &Workflow, path: &[Text]) -> Result<(), Problem> {
     }
 }
 
-/// Evaluates a custom condition on a run. Returns `None` if it holds, and otherwise a sentence that shows the values
-/// that it read.
+/// Evaluates `text`, one of the conditions that a case expects to be true of its run, such as `output.total > 100`.
+/// Returns `None` if it is true, and otherwise a failure message that shows the values which the condition read.
 pub(super) fn judge(workflow: &Workflow, text: &str, setting: &Setting, run: &Run) -> Option<String> {
     let mut read = IndexMap::new();
     let mut expr = match parse(workflow, text) {
@@ -77,8 +77,9 @@ pub(super) fn judge(workflow: &Workflow, text: &str, setting: &Setting, run: &Ru
     Some(format!("`{text}` does not hold{}{values}", if read.is_empty() { "" } else { ": " }))
 }
 
-/// Looks up the start of a dotted name, such as `nodes.pay`. Returns its value, and how many parts of the name were
-/// used.
+/// Looks up the variable at the start of a dotted name that a condition reads. Returns its value and how many parts of
+/// the name it covers: for `nodes.pay.output.id`, that is the latest visit to the node `pay`, and 2. The caller reads
+/// the remaining parts as fields.
 fn variable(workflow: &Workflow, setting: &Setting, run: &Run, path: &[Text]) -> (Value, usize) {
     let describe = |visit: &Visit| {
         Value::object(NODE_PARTS.into_iter().zip([

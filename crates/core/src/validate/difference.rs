@@ -52,8 +52,8 @@ impl DifferenceFinder<'_> {
     }
 }
 
-/// A copy of `actual` in which each null or absent field is written as `expected` writes it, so that null and absent
-/// compare as equal.
+/// Prepares `actual` for a comparison in which null and absent count as equal. Wherever one of the two values has a
+/// null field and the other lacks that field, the returned copy of `actual` follows `expected`.
 pub(super) fn with_nulls_as_in(expected: &Value, actual: &Value) -> Value {
     match (expected, actual) {
         (Value::Null | Value::Missing, Value::Null | Value::Missing) => expected.clone(),

@@ -30,7 +30,8 @@ pub fn judge(workflow: &Workflow, case: &Case, run: &Run) -> Vec<CaseProblem> {
             judge.report(&["effects", &position.to_string()], effect.node.as_deref(), sentence);
         }
     }
-    // The output is not compared after an unexpected status, since it would then differ as a matter of course.
+    // If the run ended with the wrong status, its output is almost sure to be wrong too. Reporting that would only add
+    // noise, so the output is not compared.
     if ended_as_expected {
         judge.output("output", &expect.output, Extent::Whole);
         judge.output("output_includes", &expect.output_includes, Extent::Part);

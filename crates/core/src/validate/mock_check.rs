@@ -51,7 +51,8 @@ struct MockChecker<'a> {
 }
 
 impl MockChecker<'_> {
-    /// Reports a problem with the mock. `complaint` completes a sentence that starts with "the mock of `pay`".
+    /// Reports a problem with the mock, at its `key` if one is given. `complaint` is the end of the message: "must be a
+    /// map" gives "the mock of `pay` must be a map".
     fn report(&mut self, key: Option<&str>, complaint: &str, help: impl Into<String>) {
         let problem = Problem::error(format!("the mock of `{}` {complaint}", self.node.id));
         let at = [self.at, key.as_slice()].concat();

@@ -1,4 +1,4 @@
-//! Trying a case: checking it, running it and judging the run.
+//! Tries out a test case: checks that it is valid, runs it, and compares the run with its expectations.
 
 use std::fmt;
 
@@ -35,11 +35,12 @@ pub struct Trial {
     /// If `result` is `Error`, the reasons why the case is invalid. Otherwise, each expectation that the run did not
     /// meet.
     pub remarks: Vec<CaseProblem>,
-    /// The nodes whose mocks were not reached.
+    /// The ids of the nodes that the case mocks but the run never called.
     pub unused_mocks: Vec<Text>,
 }
 
-/// Everything wrong with a case that shows without running it.
+/// Returns the problems of a case that can be found without running it, such as an input that breaks the schema or a
+/// mock for an unknown node.
 pub fn check(workflow: &Workflow, case: &Case) -> Vec<CaseProblem> {
     let mut remarks = Vec::new();
     input_check::check(workflow, case, &case.setting(), &mut remarks);
@@ -78,7 +79,8 @@ pub fn try_with(workflow: &Workflow, case: &Case, probes: &Probes, live: Option<
     conclude(workflow, case, remarks, run)
 }
 
-/// Tries a draft's case, and sets the draft's verdict and reasons.
+/// Runs a draft's case, and stores in the draft the result that the reviewer sees (its `verdict`) and the reasons for
+/// that result.
 pub fn appraise(workflow: &Workflow, draft: &mut Draft) -> Trial {
     let trial = try_case(workflow, &draft.case);
     draft.verdict = match trial.result {
@@ -104,8 +106,8 @@ fn conclude(workflow: &Workflow, case: &Case, mut remarks: Vec<CaseProblem>, run
         remarks = judge(workflow, case, &run);
         if remarks.is_empty() { CaseResult::Passed } else { CaseResult::Failed }
     };
-    // A node that was cancelled before it replied does not count as having an unused mock, because the mock's
-    // `duration` may have been used.
+    // A mock is reported as unused if its node was never called. Cancelled nodes are exempt: such a node may have been
+    // waiting for its mock's `duration` to pass, so the mock affected the run even though it gave no reply.
     let cancelled = run.visits.iter().filter(|visit| visit.status == Status::Cancelled).map(|visit| visit.node);
     let called: FxHashSet<NodeId> = run.calls.iter().map(|call| call.node).chain(cancelled).collect();
     let is_unused =
@@ -113,7 +115,8 @@ fn conclude(workflow: &Workflow, case: &Case, mut remarks: Vec<CaseProblem>, run
     Trial { result, unused_mocks: case.mocks.keys().filter(is_unused).cloned().collect(), run, remarks }
 }
 
-/// The problem that explains why the run stopped before its end, unless the `known` problems explain it already.
+/// If the run was stopped early, as by a missing mock or an infinite loop, returns a problem that says why. A refused
+/// real call is not reported if the case already has `known` problems, since those are why the call was refused.
 fn unfinished(workflow: &Workflow, case: &Case, ending: &Ending, known: &[CaseProblem]) -> Option<CaseProblem> {
     match ending {
         Ending::Finished { .. } | Ending::Stuck { .. } => None,

@@ -8,13 +8,15 @@ pub enum Actual {
     Request(HttpRequest),
     /// A person answers at the terminal.
     Person,
-    /// The node waits for a callback (an incoming HTTP request), and a person types its body. The node's mocks may also
-    /// hold `query`, `headers` and `bypass_timeout`.
+    /// The node waits for a callback (an incoming HTTP request). When it runs for real, a person types the request's
+    /// body at the terminal. A mock of such a node may also give the request's `query` and `headers`, and
+    /// `bypass_timeout` to make a failed callback fail at once.
     Callback,
-    /// The node really waits. The input of its call is `{ duration }`, and its mocks hold `duration`, as ISO 8601 text.
+    /// The node is a delay, and running it for real waits in real time. Its call sends `{ duration }`, the time to
+    /// wait. A mock of it gives a `duration` instead, as ISO 8601 text such as `PT2H`.
     Delay,
-    /// The node is a `purge` node, which deletes data of the run. Its own steps do that when they see `actual: true` in
-    /// the mock, so nothing outside is called and `--live` is not needed.
+    /// The node deletes data that the run has stored. It does so only if its mock says `actual: true`. The deletion
+    /// happens inside the engine, so it needs no `--live` flag, unlike calls to the outside world.
     Purge,
 }
 

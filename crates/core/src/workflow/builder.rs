@@ -20,16 +20,17 @@ use crate::expr::{Expr, Field, Kinds, Schema, Slot, Text};
 pub struct Builder {
     /// The workflow so far. A format sets fields such as its input and output directly.
     pub workflow: Workflow,
-    /// The error handler of the steps that are added from now on.
+    /// The first step of the error handler for the steps that are added from now on: a token jumps there if one of them
+    /// fails.
     pub on_error: Option<StepId>,
-    /// The node of the steps that are added from now on. [`Builder::enter`] sets it.
+    /// The node to which the steps that are added from now on belong. [`Builder::enter`] sets it.
     pub node: Option<NodeId>,
     /// The step after which the next step is added.
     cursor: Option<StepId>,
 }
 
 impl Builder {
-    /// Makes an empty workflow, with the cursor at its start.
+    /// Makes a builder for an empty workflow. The first step that is added will be the first to run.
     pub fn new(name: impl Into<Text>) -> Self {
         let workflow = Workflow {
             name: name.into(),
@@ -95,13 +96,13 @@ impl Builder {
         StepId(self.workflow.steps.len() - 1)
     }
 
-    /// Makes the next added step follow `label`. The step that was added last is not linked to the label; call `goto`
-    /// first for that.
+    /// Starts a new sequence of steps at `label`, so that a jump to the label runs the steps that are added next. The
+    /// previous sequence does not fall through to the label; call `goto(label)` first if it should.
     pub fn place(&mut self, label: StepId) {
         self.cursor = Some(label);
     }
 
-    /// Adds a step after the cursor.
+    /// Adds a step to the end of the sequence that is being built, and returns the new step's id.
     pub fn push(&mut self, action: Action) -> StepId {
         let id = StepId(self.workflow.steps.len());
         self.workflow.steps.push(Step { action, next: None, on_error: self.on_error, node: self.node });
@@ -128,8 +129,8 @@ impl Builder {
         start
     }
 
-    /// Begins a visit to a node. `input` is what the trace shows that the node received, or `Expr::MISSING` for
-    /// nothing.
+    /// Adds a step that records that the run has entered `node`. `input` is recorded as the data that the node
+    /// received; pass `Expr::MISSING` if there is none.
     pub fn enter(&mut self, node: NodeId, input: Expr) {
         self.node = Some(node);
         self.push(Action::Enter { node, input });

@@ -14,7 +14,8 @@ pub struct Workflow {
     pub name: Text,
     pub input: Arc<Schema>,
     /// The schema of the extra keys that a case may set for this workflow: `start` (which start event to use),
-    /// `context` (fields of the context object) and `placeholders` (values for placeholders in the workflow's file).
+    /// `context` (data about the execution that the workflow can read) and `placeholders` (values for placeholders in
+    /// the workflow's file).
     pub setup: Arc<Schema>,
     pub constraints: Vec<Constraint>,
     pub users: Vec<Text>,
@@ -24,17 +25,19 @@ pub struct Workflow {
     pub tables: Vec<Table>,
     pub gates: Vec<Gate>,
     pub start: StepId,
-    /// The output of a run whose tokens all finish.
+    /// The expression that gives a run's output when all its tokens run out of steps. A run that stops at an `End` step
+    /// uses that step's output instead.
     pub output: Expr,
-    /// The output of a run that an error ends.
+    /// The expression that gives a run's output when an uncaught error ends the run.
     pub failed_output: Expr,
     /// Whether a case's expectations are compared loosely: null equals an absent value, an error message matches in any
     /// letter case, and a call that fails is ignored when expected calls (`effects`) are checked.
     pub loose_matching: bool,
-    /// The name of each slot. A slot that users can refer to has the name that they know it by.
+    /// The name of each slot, by index. A slot that holds one of the user's variables has that variable's name, so that
+    /// messages can show it.
     pub slots: Vec<Text>,
     pub edges: Vec<Edge>,
-    /// The file's own diagram, if it has one.
+    /// The positions of the nodes, if the workflow's file includes a drawing of the workflow, as BPMN files do.
     pub layout: Option<Layout>,
     /// Warnings about doubtful parts of the file and about constructs that are not modelled, each with its line.
     pub warnings: Vec<Problem>,
@@ -43,12 +46,14 @@ pub struct Workflow {
 
 impl Workflow {
     pub const INPUT: Slot = Slot(0);
-    /// The slot that holds the case's `start`, `context` and `placeholders` keys as one object; see
-    /// [`Workflow::setup`].
+    /// The slot that holds a case's optional settings other than its input, clock and mocks, such as which start event
+    /// to use. They form one object, whose schema is [`Workflow::setup`].
     pub const SETUP: Slot = Slot(1);
-    /// The virtual clock, as a date and time.
+    /// The slot that holds the current date and time of the run. The time is simulated: it advances only when the run
+    /// waits.
     pub const NOW: Slot = Slot(2);
-    /// The latest error, as `{error, message}`.
+    /// The slot that holds the error which was caught most recently, as `{error, message}`, for the error handler to
+    /// read.
     pub const ERROR: Slot = Slot(3);
 
     pub fn find(&self, id: &str) -> Option<NodeId> {
@@ -79,10 +84,11 @@ pub struct Gate {
 pub enum JoinPolicy {
     /// The gate waits until a token has arrived on every incoming branch, even if that can never happen.
     ForEver,
-    /// The gate waits as long as a token can still reach it.
+    /// The gate waits only while some other token could still reach it. It then opens, even if some incoming branches
+    /// never got a token.
     ForThoseComing,
-    /// The gate waits as long as a token can still reach it, and also while any token waits for time to pass, because
-    /// that token may still end the run.
+    /// The gate waits while some other token could still reach it. It also waits while any token anywhere waits for
+    /// time to pass, because that token may end the whole run before the gate should open.
     ForSleepersToo,
 }
 
@@ -96,7 +102,7 @@ pub struct Edge {
     pub outcome: Option<OutcomeId>,
     /// The points that the arrow passes through in the file's own diagram.
     pub points: Vec<[f64; 2]>,
-    /// The box of the arrow's label in the file's own diagram.
+    /// Where the workflow's file draws the arrow's label, as `[x, y, width, height]`.
     pub label_box: Option<[f64; 4]>,
 }
 
@@ -105,7 +111,8 @@ pub struct Edge {
 pub struct Layout {
     /// The box of each node, as `[x, y, width, height]`.
     pub boxes: FxHashMap<NodeId, [f64; 4]>,
-    /// The nodes whose names the diagram shows, each with the box of its name if the name has a separate box.
+    /// The nodes whose names the diagram shows. The value is the rectangle in which the name is drawn, as `[x, y,
+    /// width, height]`, or `None` if the file gives the name no position of its own.
     pub names: FxHashMap<NodeId, Option<[f64; 4]>>,
 }
 

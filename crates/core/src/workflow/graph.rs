@@ -100,7 +100,8 @@ impl Graph {
         petgraph::algo::kosaraju_scc(&self.0).into_iter().map(|group| group.into_iter().map(step).collect()).collect()
     }
 
-    /// A set of steps that cuts all loops: every loop that can be reached from `start` passes through one of them.
+    /// Returns steps such that every loop which can be reached from `start` contains at least one of them. They are the
+    /// steps to which the loops jump back.
     pub fn loop_starts(&self, start: StepId) -> impl Iterator<Item = StepId> + use<> {
         let mut order = petgraph::visit::DfsPostOrder::new(&self.0, NodeIndex::new(start.0));
         let (mut is_finished, mut starts) = (vec![false; self.0.node_count()], Vec::new());
@@ -125,7 +126,8 @@ impl Graph {
         self.distances_to_through(targets, |_| true)
     }
 
-    /// For each step, the fewest steps from it to one of `targets`, going only through steps that are `open`.
+    /// For each step, the length of the shortest path from it to one of `targets`, using only steps for which `open`
+    /// returns true. It is `UNREACHABLE` if there is no such path.
     pub fn distances_to_through(
         &self,
         targets: impl IntoIterator<Item = StepId>,
@@ -134,7 +136,8 @@ impl Graph {
         self.distances(targets, Direction::Incoming, open)
     }
 
-    /// For each step, the fewest steps to it from one of `sources`, going only through steps that are `open`.
+    /// For each step, the length of the shortest path to it from one of `sources`, using only steps for which `open`
+    /// returns true. It is `UNREACHABLE` if there is no such path.
     pub fn distances_from(&self, sources: impl IntoIterator<Item = StepId>, open: impl Fn(StepId) -> bool) -> Vec<u32> {
         self.distances(sources, Direction::Outgoing, open)
     }

@@ -26,9 +26,10 @@ pub struct Node {
     pub kind: Text,
     pub description: Option<Text>,
     pub line: Line,
-    /// The node inside which this node is drawn.
+    /// The node that contains this one, such as a subprocess or a loop, or `None` at the top level of the workflow.
     pub parent: Option<NodeId>,
-    /// The outside service that the node calls. An expected effect can name this service instead of the node.
+    /// The name of the outside service that the node calls. A case can expect a call to this service without saying
+    /// which node makes it.
     pub connector: Option<Text>,
     pub mock: Mockable,
     /// What the node does when it runs for real, or `None` if it cannot.
@@ -36,8 +37,9 @@ pub struct Node {
     /// Whether the node belongs to another workflow that this one calls. Such a node can be mocked, but is left out of
     /// a run's list of visited nodes and has no goals.
     pub in_called_workflow: bool,
-    /// If this node is a timer on another node: that other node, and its time limit in seconds if the limit is fixed.
-    /// The timer is entered when the other node runs out of time.
+    /// Set if this node is a timer that limits how long another node may take, such as a deadline on an approval. It
+    /// holds that other node, and the limit in seconds if the limit is a constant. The run enters the timer node when
+    /// the other node runs out of time.
     pub time_limit_of: Option<(NodeId, Option<Number>)>,
 }
 
@@ -64,8 +66,8 @@ impl Node {
 #[derive(Clone, Debug)]
 pub enum Mockable {
     Never,
-    /// The node may have a mock. Without one, its `Call` step returns `Missing` and the node computes its result
-    /// itself. [`AcceptedMocks::drafted`] says whether drafts mock it.
+    /// The node may have a mock, but needs none. Without one, its `Call` step gets `Missing` as the reply, and the node
+    /// computes its result itself.
     Optional(AcceptedMocks),
     /// The node calls the outside world, so a call without a mock is an error.
     Required(AcceptedMocks),
@@ -89,36 +91,41 @@ pub struct AcceptedMocks {
     pub output: Arc<Schema>,
     /// The users who may act at this node, such as its approvers. A mock's `by` key must name one of them.
     pub users: Vec<Text>,
-    /// The events that a mock's `event` may name.
+    /// The names that a mock's `event` key may hold. That key says which event, such as a message or a timer, happens
+    /// at the node.
     pub events: Vec<Text>,
     /// Further events that a mock's `event` key may name. A drafted case uses one of these only if its goal cannot be
     /// met in any other way.
     pub rare_events: Vec<Text>,
     /// Whether a mock's `event` may be a list of events, which then arrive one after the other.
     pub takes_many_events: bool,
-    /// Whether the node computes its own output, which a mock can replace by giving one.
+    /// Whether the node normally computes its own output, but uses its mock's `output` instead if the mock has one.
     pub replaces_its_output: bool,
-    /// Further keys that a mock may have, each with its schema. Drafts use such a key only for a goal that nothing else
-    /// meets, and only with one of the schema's `examples`.
+    /// The keys that a mock of this node may have besides the standard ones such as `status` and `output`, each with
+    /// its schema. An example is `duration`. A drafted case uses such a key only if its goal cannot be met otherwise,
+    /// and takes the value from the schema's `examples`.
     pub extras: Vec<(&'static str, Schema)>,
-    /// For a node whose mock is optional: whether the search for test cases considers mocking it from the start, rather
-    /// than only after ordinary data has failed to meet a goal.
+    /// Whether drafted cases freely give this node a mock even though it can run without one. If false, they normally
+    /// leave such a node unmocked. It has no effect on a node whose mock is required.
     pub drafted: bool,
     /// The error name that a drafted case uses when it mocks this node as failing, unless the path under test needs a
     /// different one.
     pub usual_error: Option<Text>,
-    /// A pattern that matches every error that the service can really give. Searches consider no other error, though a
-    /// case may mock one.
+    /// A pattern that matches the name of every error that the node's service can really return. A search makes up only
+    /// errors that match, but a person may write a mock with any error.
     pub possible_errors: Option<Pattern>,
-    /// Why this node needs a mock, where that is not obvious. Drafts that rely on the mock repeat this text.
+    /// A sentence that explains the node's mock where its purpose is not obvious, such as that it stands for a list of
+    /// items read from a file. It is shown with each draft that uses the mock.
     pub caveat: Option<Text>,
-    /// An explanation for the "has no mock" error, for a node that everypath needs a mock for although the product that
-    /// normally runs the workflow does not.
+    /// The reason why everypath needs a mock for this node, for a node that users would expect to run without one
+    /// because the workflow's own product runs it. It is added to the error that reports the missing mock.
     pub why_required: Option<Text>,
-    /// Whether a draft may give the node a mock that fails, although the node needs no mock.
+    /// Whether drafted cases may give this node a mock with `status: failed`, to test what the workflow does after the
+    /// failure, even though the node can run without a mock.
     pub drafts_fail_it: bool,
-    /// For a node that needs no mock but runs opaque code: the schema of its output. A drafted case may mock that
-    /// output if it cannot meet its goal in any other way.
+    /// The schema of the node's output, set if the node needs no mock but runs opaque code such as a script. The solver
+    /// cannot work out which input makes such code return a wanted value. So if a goal cannot be met otherwise, a
+    /// drafted case mocks the output, using this schema.
     pub last_resort: Option<Arc<Schema>>,
 }
 
@@ -156,11 +163,12 @@ pub struct Outcome {
     /// The outcome's name, such as `large`, `rejected` or a flow's id. It is unique within its node, and is part of the
     /// ids of paths.
     pub name: Text,
-    /// A phrase that stands alone in a path's description: `CFO approval rejects`, `Claim size: large`.
+    /// The outcome as a phrase that makes sense without context, such as `CFO approval rejects` or `Claim size: large`.
+    /// Paths are described to users with these phrases.
     pub words: Text,
     pub role: Role,
-    /// Whether this is the node's ordinary outcome, such as a call succeeding. Drafted cases are named after their
-    /// other outcomes only.
+    /// Whether this is the node's ordinary outcome, such as a call succeeding. The name of a drafted case mentions the
+    /// unusual outcomes of its run, such as a rejection, and leaves out the ordinary ones.
     pub usual: bool,
     pub line: Line,
 }
@@ -170,8 +178,9 @@ pub struct Outcome {
 pub enum Role {
     /// An ordinary branch. It is part of the run's path, and taking it is a goal of the kind `branches`.
     Branch,
-    /// A failure for which the node has no error handler. It is a goal of the kind `failures`, and is part of a path
-    /// only if an enclosing node catches the error.
+    /// The node fails and has no error handler of its own. Making that happen is a goal of the kind `failures`. It
+    /// counts towards path coverage only if a node around this one, such as a subprocess, catches the error so that the
+    /// run goes on.
     Unhandled,
     /// The outcome is a goal of the kind `failures`, but does not make a run's path a different one. An example is a
     /// call that succeeds on a retry.

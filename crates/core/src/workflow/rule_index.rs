@@ -1,7 +1,6 @@
-//! An index that rules out most rules of a large table without evaluating them.
-//!
-//! A *subject* is an expression that the rules compare with constants. For each subject the constants are sorted, and
-//! each rule gets the span of that order outside which it cannot match.
+//! An index that finds the few rules of a large table that may match, without evaluating them all. For each expression
+//! that the rules compare with constants, such as `age`, it stores the range of values that each rule allows. A rule
+//! with `age >= 65` is then skipped whenever `age` is 30.
 
 use std::cmp::Ordering;
 
@@ -11,9 +10,9 @@ use crate::expr::{Comparison, Concrete, Expr, Op, Value, evaluate};
 const MANY_RULES: usize = 12;
 const MAX_SUBJECTS: usize = 8;
 
-/// The first and last position of a range of values. Positions are relative to the sorted constants that the rules
-/// compare one expression with: constant `n` is at `2n + 1`, and the values between it and the constant before it are
-/// at `2n`.
+/// A range of values, as its first and last position. Positions number the constants that the rules compare an
+/// expression with, and the gaps around them. For the constants 18 and 65, position 0 is below 18, 1 is exactly 18, 2
+/// is between them, 3 is exactly 65, and 4 is above 65.
 type Span = [u32; 2];
 const EVERYWHERE: Span = [0, u32::MAX];
 
@@ -69,7 +68,8 @@ impl RuleIndex {
         self.rules_overlapping(self.spans.iter().map(|spans| spans[rule]).collect()).filter(move |other| *other != rule)
     }
 
-    /// The rules that may match where `condition` holds, in order.
+    /// The indexes of the rules that might match data for which `condition` is true, in order. For `age > 70`, a rule
+    /// with `age < 18` is left out.
     pub fn compatible_with(&self, condition: &Expr) -> impl Iterator<Item = usize> + use<'_> {
         self.rules_overlapping(
             self.subjects.iter().map(|(subject, constants)| span(condition, subject, constants)).collect(),
@@ -113,8 +113,9 @@ fn span(condition: &Expr, subject: &Expr, constants: &[Value]) -> Span {
         (Expr::Apply(Op::Or, parts), _) => each(parts).fold([u32::MAX, 0], |a, b| [a[0].min(b[0]), a[1].max(b[1])]),
         (_, Some((own, comparison, constant))) if own == subject => {
             let at = position(constant, constants);
-            // An odd position is exactly one constant, which `<` and `>` exclude. An even position is the whole range
-            // between two indexed constants, and part of that range may still match, so it is kept.
+            // Odd positions stand for the constants in the index, and even positions for the gaps between them. `x <
+            // 18` excludes 18 itself, so if 18 has its own position, the range stops one position short. If 18 lies
+            // inside a gap, other values in that gap may still match, so the range includes the gap.
             let strict_offset = at % 2;
             match comparison {
                 None => [at, at],

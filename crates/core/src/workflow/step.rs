@@ -40,14 +40,17 @@ pub enum Action {
         status: Status,
         output: Expr,
     },
-    /// Records an outcome. This step must follow the `Branch` that decides the outcome, with no `Enter` between them.
+    /// Records that a node has ended with this outcome, such as one branch of a decision. A format must put this step
+    /// after the `Branch` step that decides the outcome, and before the run enters another node.
     Take(OutcomeId),
     /// Evaluates all the expressions first, and then stores each result in its slot.
     Assign(Vec<(Slot, Expr)>),
-    /// Takes the first arm that holds, or else goes to `next`.
+    /// Jumps to the step of the first arm whose condition is true. If none is true, the token goes on to this step's
+    /// `next`.
     Branch(Vec<Arm>),
-    /// Sends `input` to the node's mock, and stores the reply in `into` (see [`AcceptedMocks`](super::AcceptedMocks)). If `again`
-    /// holds, the call is a retry, and a search repeats the last reply unless a goal needs another.
+    /// Calls `node` with `input`, and stores the reply, which normally comes from the case's mock, in the slot `into`.
+    /// `again` is a condition that is true if this call is a retry. A search then assumes the same reply as last time,
+    /// unless its goal needs a different one.
     Call {
         node: NodeId,
         input: Expr,
@@ -80,7 +83,7 @@ pub enum Action {
         node: NodeId,
         pace: Pace,
     },
-    /// Sleeps until the condition holds, which is tested when no token is ready.
+    /// Makes the token wait until the condition is true. The condition is checked only when no token is ready to run.
     Await(Expr),
     /// Cancels every other token in the same scope (nested block of steps), including those in blocks inside it.
     Interrupt,
@@ -90,8 +93,9 @@ pub enum Action {
         message: Expr,
         cause: Cause,
     },
-    /// Raises the most recently caught error again, with the name and message that are now in the error slot. A handler
-    /// uses it to pass on an error that it does not match, or that it has renamed.
+    /// Raises the most recently caught error again, with the name and message that are now in the slot
+    /// `Workflow::ERROR`. An error handler uses it to pass on an error that it does not handle, or one that it has
+    /// renamed.
     Reraise,
     /// Ends the whole run at once.
     End {
@@ -100,13 +104,13 @@ pub enum Action {
     },
 }
 
-/// Whether the `duration` of a node's mock passes before or after the mock is called. A case is *timed* if it gives a
-/// `duration` to any node that has a `Work` step.
+/// Says whether a node waits for its mock's `duration` before or after it gets the mock's reply. A case is called
+/// *timed* if it gives a `duration` to any node that can take time, which is a node with a `Work` step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
-    /// The time passes after the node's mock has been called.
+    /// The node gets its mock's reply first, and then waits for the mock's `duration`.
     AfterCall,
-    /// The time passes before the node's mock is called.
+    /// The node waits for its mock's `duration` first, and then gets the mock's reply.
     BeforeCall,
     /// If any mock of the case has a `duration`, the time passes before the node's mock is called. Otherwise the node
     /// replies at once, without letting another token run first.
@@ -118,7 +122,8 @@ pub enum Pace {
 pub enum Cause {
     /// The workflow raises the error on purpose.
     Intended,
-    /// An outside call has failed, or has taken too long. A run that ends with such an error does not count as a path.
+    /// An outside call has failed, or has taken too long. If nothing catches the error, the run's route is not listed
+    /// among the workflow's paths for path coverage.
     Outside,
     /// The run as a whole has taken too long.
     TimeLimit,
@@ -186,7 +191,8 @@ impl Action {
         }
     }
 
-    /// Every expression that the step evaluates, other than its table's.
+    /// Every expression that the step evaluates. For a `Table` step the list is empty, since its expressions are stored
+    /// in the table.
     pub fn exprs(&self) -> Vec<&Expr> {
         match self {
             Self::Enter { input: expr, .. } | Self::Leave { output: expr, .. } | Self::End { output: expr, .. } => {

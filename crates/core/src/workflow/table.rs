@@ -1,5 +1,5 @@
-//! Decision tables and lists of checks. Each rule is a goal to cover, but runs that differ only in which rule matched
-//! count as the same path.
+//! Decision tables: lists of rules, each with a condition and a result. Making each rule match is a goal, but which
+//! rule matched is not part of a run's path, so a large table does not multiply the number of paths.
 
 use std::sync::OnceLock;
 
@@ -14,7 +14,7 @@ pub struct Table {
     pub node: NodeId,
     pub name: Text,
     pub policy: Policy,
-    /// The table's rules, without those that are switched off.
+    /// The table's rules, in order. Rules that the workflow's file marks as disabled are left out.
     pub rules: Vec<TableRule>,
     /// The result when no rule matches. It is not used under `Policy::All`, where the result is then an empty list.
     pub otherwise: Expr,
@@ -40,7 +40,8 @@ pub struct TableRule {
     pub then: Expr,
 }
 
-/// A copy of a table builds its own rule index when it needs one.
+/// Cloning does not copy the cached `RuleIndex`, which speeds up finding the rules that match. The clone builds its own
+/// on first use.
 impl Clone for Table {
     fn clone(&self) -> Self {
         Self::new(self.node, self.name.clone(), self.policy, self.rules.clone(), self.otherwise.clone())
