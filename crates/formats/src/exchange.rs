@@ -115,8 +115,9 @@ impl WorkflowFile<'_> {
         }
     }
 
-    /// Reads the tests in the file `name`, as a CSV sheet unless its extension is that of JSON, YAML or XML. `beside`
-    /// gives the files near it. The line of any problem refers to `text`.
+    /// Reads the tests in a file that has this `name` and the content `text`. It is read as a CSV sheet unless its
+    /// extension is that of JSON, YAML or XML. `beside` gives access to the files near it. Line numbers in any problems
+    /// refer to this file, not to the workflow's.
     pub fn import(&self, name: &str, text: &str, beside: &dyn Siblings) -> Result<Imported, Vec<Problem>> {
         let extension = name.rsplit('.').next().unwrap_or_default().to_lowercase();
         if !["json", "yaml", "yml", "xml"].contains(&extension.as_str()) {

@@ -24,8 +24,9 @@ pub enum Aggregation {
 }
 
 impl Aggregation {
-    /// Aggregates `values`, the list of results of the matching rules. `cells` holds the result of every rule, matching
-    /// or not.
+    /// Builds an expression that combines `values`, the list of results of a table's matching rules, for example into
+    /// their sum or minimum. `cells` has the results of all rules, matching or not. If those are a few constant
+    /// numbers, a minimum or maximum is built as one test for each, which the solver can reason about.
     pub fn of<'a>(self, values: Expr, cells: impl Iterator<Item = &'a Expr>) -> Expr {
         let item = || Expr::Name(arcstr::literal!("#cell"));
         let present = |values: Expr| values.each("#cell", item().is(!Kinds::ABSENT), item());
@@ -106,7 +107,7 @@ pub fn column(rows: Expr, name: &Text) -> Expr {
     rows.each("#row", true.into(), Expr::Name(arcstr::literal!("#row")).get(name))
 }
 
-/// Adds the step that evaluates a table, and gives its result.
+/// Adds the step that evaluates a decision table, and returns an expression that reads the table's result.
 pub fn evaluate(builder: &mut Builder, table: Table) -> Expr {
     let into = builder.slot(table.name.clone());
     let table = builder.add_table(table);

@@ -62,7 +62,8 @@ struct TestWriter<'a> {
     items: &'a FxHashMap<&'a str, ItemId>,
     workflow: &'a Workflow,
     run: &'a Run,
-    /// For each visit of the run to a node, in order, the reply that the node's mock gave.
+    /// The reply that a mock gave each time the run visited a node. There is one entry for each visit, in the order of
+    /// the run.
     replies: Vec<Value>,
     /// The data to send with each event, by the event's id. It is the `output` of the latest mock that fired the event
     /// with `event: ID`.
@@ -136,7 +137,8 @@ impl<'a> TestWriter<'a> {
             }
             Trigger::Signal(name) => json!({ "type": "BROADCAST_SIGNAL", "signalName": name, "variables": variables }),
             Trigger::Conditional(_) => json!({ "type": "EVALUATE_CONDITIONAL_START_EVENT", "variables": variables }),
-            // A timer start event takes no variables, so the instance is started at the elements just after it.
+            // Camunda cannot pass variables to a timer start event. So if the process starts with a timer, the test
+            // creates the process instance directly, and starts it at the elements just after the timer.
             trigger => {
                 let behind =
                     event.outgoing.iter().map(|&flow| json!({ "elementId": self.model[self.model[flow].target].id }));
@@ -150,7 +152,9 @@ impl<'a> TestWriter<'a> {
         Ok(())
     }
 
-    /// Adds the instructions that make Camunda end an element in the same way as this visit ended.
+    /// Adds the test instructions that make Camunda finish a BPMN element as it finished in our own run, for example by
+    /// completing its job or throwing an error. `visit` records how the element finished, and `reply` is what its mock
+    /// said.
     fn complete(&mut self, visit: &Visit, reply: &Value, is_start: bool) -> Result<(), WhyLeftOut> {
         let (model, id) = (self.model, self.id(visit));
         let (item, output) = (&model[id], reply.field("output"));
@@ -310,8 +314,8 @@ impl<'a> TestWriter<'a> {
         }
     }
 
-    /// Finds another timer that is running while the timer `event` is, and is shorter than `seconds`. Advancing
-    /// Camunda's clock by `seconds` would fire that timer first.
+    /// Finds a timer that is shorter than `seconds` and runs at the same time as the timer `event`. The exported test
+    /// fires `event` by advancing Camunda's clock by `seconds`, which would wrongly fire such a shorter timer first.
     fn earlier_timer(&self, event: ItemId, seconds: Number) -> Option<&Item> {
         let (model, waiter) = (self.model, self.waiter(event));
         let competing_flows: &[FlowId] =
@@ -352,8 +356,9 @@ impl<'a> TestWriter<'a> {
         self.add(json!({
             "type": "ASSERT_PROCESS_INSTANCE", "processInstanceSelector": self.process, "state": state, "hasActiveIncidents": incident,
         }));
-        // An event that throws an error or an escalation may be cancelled by the event that catches it, so the test
-        // does not assert that it completes.
+        // The exported test asserts that the visited elements have completed, with two exceptions. A timer start event
+        // is skipped by the test, and an event that throws an error or an escalation may be cancelled by the event that
+        // catches it.
         let is_plain = |visit: &&Visit| {
             let item = &model[self.id(visit)];
             let is_skipped = item.is_at(Position::Start) && matches!(item.trigger(), Trigger::Timer(_));

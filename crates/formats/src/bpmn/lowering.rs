@@ -38,11 +38,12 @@ struct Lowering<'a, 'b> {
     nearby_models: &'a NearbyModels<'a>,
     inferred: InferredVariables,
     decisions: FxHashMap<ItemId, RunnableDecision<'a>>,
-    /// The call activity, if the elements being lowered belong to a called process.
+    /// The call activity (the BPMN element that calls another process) through which the process being lowered was
+    /// reached. It is `None` for a top-level process.
     caller: Option<Caller>,
     features: ProcessFeatures,
     variables: Variables,
-    /// For each BPMN element, its node in the workflow and its first step.
+    /// For each BPMN element, the workflow node that stands for it, and the first of the steps to which it is lowered.
     placed: FxHashMap<ItemId, (NodeId, StepId)>,
     /// The events that can fire while the current element runs, such as the boundary events of the subprocesses around
     /// it, innermost last.
@@ -54,8 +55,8 @@ struct Lowering<'a, 'b> {
 
 struct Caller {
     node: NodeId,
-    /// The ids of the processes in the chain of calls that leads here. They are used to detect a recursive call, which
-    /// can only be mocked.
+    /// The ids of the BPMN processes that call each other, down to the one being lowered. A call to a process that is
+    /// already in this list is recursive, so it is not lowered and can only be mocked.
     chain: Vec<Text>,
 }
 
@@ -64,26 +65,30 @@ struct ListenedEvent {
     /// The event's BPMN id. A mock fires the event by saying `event: ID`.
     id: Text,
     pending: Slot,
-    /// `Some` for an escalation event, with the code that it catches. An inner `None` catches every escalation.
+    /// This is `None` unless the event catches BPMN escalations (signals from a subprocess to the process around it).
+    /// `Some(Some(code))` catches those with that code, and `Some(None)` catches all of them.
     escalation: Option<Option<Text>>,
 }
 
-/// A piece of state that a run keeps for an element, in a slot of its own.
+/// The kinds of bookkeeping value that a run keeps about a BPMN element, such as its mock's latest reply or whether it
+/// is busy. Each pair of an element and a kind gets its own slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Register {
     Reply,
     /// How many times an event has fired without having been handled yet.
     Pending,
-    /// How often a timer has fired since its activity began.
+    /// How many times a repeating timer has fired since the task or subprocess that it belongs to started.
     Fired,
     /// Whether an instance of the activity is running.
     Busy,
-    /// How many times the activity has completed without yet being undone by its compensation handler.
+    /// How many completed runs of the activity have not been undone yet. BPMN undoes an activity by running its
+    /// compensation handler, such as "Cancel booking" for "Book hotel".
     Completed,
     Terminated,
 }
 
-/// The features of a process that need extra steps throughout it. A process without them is lowered more simply.
+/// Which costly BPMN features a process uses, such as parallel branches. Each needs extra bookkeeping steps throughout
+/// the process, which are left out if the process does not use the feature.
 #[derive(Clone, Copy, Default)]
 struct ProcessFeatures {
     /// Whether several tokens can do work at once.
@@ -91,9 +96,10 @@ struct ProcessFeatures {
     /// Whether anything else can happen in the process while a task is in progress, such as work on a parallel branch
     /// or an event that interrupts a subprocess.
     concurrent: bool,
-    /// Whether the process has a conditional event.
+    /// Whether the process has a conditional event, which is a BPMN event that fires when a condition on the variables
+    /// becomes true.
     watches_data: bool,
-    /// Whether the process has a compensation or cancel event.
+    /// Whether the process can undo completed activities, which in BPMN takes a compensation event or a cancel event.
     compensates: bool,
 }
 
@@ -150,8 +156,8 @@ impl Lowering<'_, '_> {
         self.b.assign(counter, Expr::apply(Op::Add, [now, change.into()]));
     }
 
-    /// The line to report for an element. A called process may be in another file, so its elements get the line of the
-    /// call activity.
+    /// The line number to show the user for an element that is on `line`. For an element of a called process, which may
+    /// be in another file, it is the line of the element that makes the call.
     fn line(&self, line: Line) -> Line {
         self.caller.as_ref().map_or(line, |caller| self.b.workflow[caller.node].line)
     }
@@ -207,8 +213,8 @@ impl Lowering<'_, '_> {
         self.b.place(nowhere);
     }
 
-    /// Adds a wait of zero seconds. It lets the other tokens run until they block, so that those which wait for an
-    /// event notice that it has fired.
+    /// Adds a wait of zero seconds, which makes the current token yield until the other tokens block. This gives a
+    /// token that is waiting for an event the chance to react if the event has just fired.
     fn pause(&mut self) {
         self.b.push(Action::Wait(0.into()));
     }

@@ -52,14 +52,16 @@ pub(super) struct Item {
     pub boundaries: Vec<ItemId>,
     /// For a boundary event, the activity that it is attached to.
     pub host: Option<ItemId>,
-    /// Where a token goes from here without a sequence flow: from a link event to the link's other end, or from a
-    /// compensation event to its handler.
+    /// The element to which a token goes from here although no arrow (sequence flow) leads there. A link event, which
+    /// is BPMN's `goto`, jumps to the link's other end, and a compensation event jumps to the activity that does the
+    /// undoing.
     pub jump: Option<ItemId>,
     pub is_for_compensation: bool,
     /// Whether this is a Camunda 8 user task that the engine manages itself, and does not hand to an outside worker as
     /// a job. An exported test completes the two kinds with different instructions.
     pub is_native_user_task: bool,
-    /// Whether this is a Camunda 8 element that creates a job for a worker.
+    /// Whether Camunda 8 runs this element as a job, which is a piece of work that the engine hands to an outside
+    /// program (a worker).
     pub is_job: bool,
     /// Where the diagram draws the element, as `[x, y, width, height]`.
     pub bounds: Option<[f64; 4]>,
@@ -77,7 +79,8 @@ pub(super) enum ItemKind {
 pub(super) enum Subprocess {
     Embedded,
     OnEvent,
-    /// An ad hoc subprocess. `chosen` computes the ids of the elements to run; without it, the mock chooses them.
+    /// An ad hoc subprocess, whose elements have no fixed order and of which only some may run. `chosen` is an
+    /// expression for the ids of the elements to run. If it is `None`, the subprocess's mock chooses them.
     AdHoc {
         chosen: Option<Expr>,
     },
@@ -109,7 +112,8 @@ pub(super) struct Decision {
     pub mapper: ResultMapper,
 }
 
-/// Which part of a decision's result a business rule task stores.
+/// How a BPMN task that calls a DMN decision stores the decision's result in variables, for example as a single value
+/// or as a list of rows.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ResultMapper {
     AsItIs,
@@ -196,7 +200,8 @@ impl Timer {
 /// How an element reads and writes variables.
 #[derive(Default)]
 pub(super) struct ElementData {
-    /// The input mappings, which declare the element's local variables.
+    /// The element's input mappings. Each is an assignment that runs when the element starts, and creates a variable
+    /// that is local to the element.
     pub inputs: Vec<Mapping>,
     pub outputs: Vec<Mapping>,
     /// The assignments that run when the element starts, such as those of its Camunda execution listeners (hooks that
@@ -226,7 +231,8 @@ pub(super) struct DeclaredVariable {
     pub schema: Option<Schema>,
 }
 
-/// How a multi-instance activity repeats.
+/// The settings of a multi-instance activity, which is a task or subprocess that runs several times, for example once
+/// for each item of a list.
 pub(super) struct MultiInstance {
     pub over: Option<Expr>,
     pub times: Option<Expr>,
@@ -261,8 +267,8 @@ pub(super) enum Guard {
         condition: Condition,
         calls: Vec<Text>,
     },
-    /// The mock of the element that the flow leaves says whether it is taken. The text is the flow's condition, if it
-    /// has one that we cannot run.
+    /// The flow has no condition that we can evaluate, so the mock of the element that it leaves says whether it is
+    /// taken. The text is the condition as written in the file, or `None` if the flow has none.
     Asked(Option<Text>),
 }
 
@@ -307,7 +313,8 @@ impl BpmnModel {
         if events.is_empty() { children().filter(|&id| starts_by_itself(&self[id])).collect() } else { events }
     }
 
-    /// The start events of a container's event subprocesses.
+    /// The start events of the event subprocesses that are directly inside the process or subprocess `container`. An
+    /// event subprocess is one that starts when an event happens, and not through a sequence flow.
     pub fn event_subprocess_starts(&self, container: ItemId) -> Vec<ItemId> {
         let subprocesses = self[container].event_subprocesses.iter();
         subprocesses.flat_map(|&id| self.starts(id)).filter(|&id| self[id].is_at(Position::Start)).collect()

@@ -20,7 +20,8 @@ struct LazyFile<T> {
 }
 
 impl<T> LazyFile<T> {
-    /// The parsed content of the file. It is `None` if the file's text does not mention `id`, or cannot be parsed.
+    /// Returns the file's content as converted by `read`, which is called only the first time. Returns `None` if the
+    /// file cannot be parsed, or if its text does not contain `id`, the id of the process or decision being looked for.
     fn content_for(&self, id: &str, read: impl FnOnce(Element) -> Option<T>) -> Option<&T> {
         self.text.contains(id).then(|| self.content.get_or_init(|| read(Element::parse(&self.text).ok()?)))?.as_ref()
     }

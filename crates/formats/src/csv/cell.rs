@@ -67,15 +67,16 @@ pub(super) fn write(value: &Value, schema: &Schema) -> Option<String> {
         Value::Text(text) if survives_a_spreadsheet(text, schema) => vec![text.to_string(), format!("\"{text}\"")],
         Value::Text(text) => vec![format!("\"{text}\"")],
         Value::List(_) | Value::Object(_) => vec![to_flow(value)],
-        // A trailing zero keeps 1.234 from being read as 1234 with a thousands separator.
+        // A number with exactly three decimals, such as `1.234`, could be read as 1234 in a locale that separates
+        // thousands with a point. Writing it as `1.2340` removes the ambiguity.
         Value::Number(number) if number.normalize().scale() == 3 => vec![format!("{value}0")],
         _ => vec![value.to_string()],
     };
     spellings.into_iter().find(|cell| read(cell, schema, &Locale::new(b',')).is_ok_and(|read| read == *value))
 }
 
-/// Whether a spreadsheet keeps this text unchanged without quotes. It takes `=A1` for a formula, `007` for a number and
-/// `1-2` for a date.
+/// Whether a spreadsheet program would leave this text unchanged if it were written in a cell without quotes. That is
+/// false for `=A1`, `007` and `1-2`, which a spreadsheet takes for a formula, a number and a date.
 fn survives_a_spreadsheet(text: &str, schema: &Schema) -> bool {
     let is_date = schema.time_units() == [Unit::Date] && Time::parse(Unit::Date, text).is_some();
     is_date || (text.starts_with(char::is_alphabetic) && locale::boolean(text, false).is_none())

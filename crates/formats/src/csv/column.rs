@@ -69,8 +69,9 @@ impl Column {
         }
     }
 
-    /// The schema of this column's cells. Workflows declare no output schema, so an expected value takes its type from
-    /// `output`, the result of running the row.
+    /// The schema that says how to read the cells of this column, for example as numbers or as text. Workflows declare
+    /// no schema for their output, so a column such as `expected.total` takes its type from `output`, which is what the
+    /// workflow returns when the row is run as a case.
     pub fn schema(&self, workflow: &Workflow, output: &Value) -> Arc<Schema> {
         match self {
             Self::Input(path) => {

@@ -86,8 +86,8 @@ impl RowWriter<'_> {
         (column, text.unwrap_or_default())
     }
 
-    /// Makes a CSV cell for each field of an object. Returns `None` if importing some cell would not give the field's
-    /// exact name and value.
+    /// Splits the object `value` into one CSV cell for each field; `column` gives the column for a field's name.
+    /// Returns `None` if importing those cells again would not give exactly the same names and values.
     fn spread(&mut self, value: &Value, output: &Value, column: impl Fn(Text) -> Column) -> Option<Cells> {
         let keys: Vec<Text> = output.as_object().into_iter().flat_map(|fields| fields.keys().cloned()).collect();
         let cell = |(key, value): (&Text, &Value)| {

@@ -159,7 +159,8 @@ impl RowReader<'_> {
     }
 }
 
-/// Respells the key of an `expected.` column to match one of the output's `keys`, such as `Total` to `total`.
+/// If `column` is an `expected.` column, corrects the spelling of its field to match `keys`, the fields of the
+/// workflow's actual output. For example, `expected.Total` becomes `expected.total`.
 pub(super) fn respelt(column: &Column, keys: &[Text]) -> Column {
     match column {
         Column::Expected(path) => Column::Expected([&[spelt_as_known(&path[0], keys.iter())], &path[1..]].concat()),

@@ -33,8 +33,9 @@ pub(super) fn boolean(cell: &str, is_expected: bool) -> Option<bool> {
     let word = cell.to_lowercase();
     let words = match is_expected {
         true => BOOLEANS.iter().chain(&ANSWERS[..]),
-        // In a column that may hold text, booleans in other languages count only in capitals, as spreadsheets write
-        // them. Some are ordinary words otherwise: `sand` is Danish for true.
+        // If the column may hold text, the words for true and false in languages other than English count only in
+        // capitals, which is how spreadsheets write them. Otherwise the ordinary text `sand` would be read as a
+        // boolean, because it is Danish for true.
         false if cell == cell.to_uppercase() => BOOLEANS.iter().chain(&[][..]),
         false => BOOLEANS[..1].iter().chain(&[][..]),
     };
@@ -44,13 +45,13 @@ pub(super) fn boolean(cell: &str, is_expected: bool) -> Option<bool> {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Locale {
     pub separator: u8,
-    /// Whether some cell has shown that the decimal mark is a point.
+    /// Whether some cell of the sheet, such as `1.5`, can only be read with a point as the decimal mark.
     decimal_point: bool,
-    /// Whether some cell has shown that the decimal mark is a comma.
+    /// Whether some cell of the sheet, such as `1,5`, can only be read with a comma as the decimal mark.
     decimal_comma: bool,
-    /// Whether some date has shown that the day comes first.
+    /// Whether some date in the sheet, such as `25/03/2024`, can only be read with the day first.
     day_first: bool,
-    /// Whether some date has shown that the month comes first.
+    /// Whether some date in the sheet, such as `03/25/2024`, can only be read with the month first.
     month_first: bool,
 }
 
@@ -127,7 +128,8 @@ impl Locale {
     }
 }
 
-/// The number that a cell spells if `mark` is the decimal mark.
+/// Parses a cell as a number, with `mark` as the decimal mark: `1.234,5` is 1234.5 if `mark` is a comma. Returns `None`
+/// if the cell is not a valid number with that mark.
 fn number_with(cell: &str, mark: char) -> Option<Number> {
     let is_padding = |c: char| c.is_whitespace() || "$€£¥₹".contains(c);
     let cell = cell.trim_matches(is_padding);

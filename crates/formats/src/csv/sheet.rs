@@ -54,8 +54,8 @@ impl Sheet {
 }
 
 impl Row {
-    /// A score for how much this row looks like a header: the number of known columns or, if there are none, of
-    /// non-empty cells.
+    /// Scores how much this row looks like the sheet's header, as a pair that is compared in order. It is `(n, 0)` if
+    /// `n` cells are column names that we recognise. If none is, it is `(0, number of non-empty cells)`.
     fn likeness_to_a_header(&self, workflow: &Workflow) -> (usize, usize) {
         let cells = || self.cells.iter().take(MAX_COLUMNS).filter(|cell| !cell.trim().is_empty());
         match cells().filter(|cell| Column::parse(cell, workflow).is_known(workflow)).count() {

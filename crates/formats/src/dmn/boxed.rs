@@ -12,8 +12,9 @@ use super::elements::{expressions, logic, name};
 use super::model::DmnModel;
 use crate::xml::Element;
 
-/// Limits how deeply a decision's logic may nest. Each nested DMN expression counts 4, and each intermediate value of a
-/// called function counts 1. Beyond the limit, the decision is refused with an error.
+/// The limit on how deeply a DMN decision's logic may nest, beyond which the decision is refused with an error. The
+/// depth is a weighted count: an XML expression inside another adds 4, and each intermediate value of a called function
+/// adds 1.
 const MAX_DEPTH: usize = 200;
 /// The most DMN expressions to lower in all, beyond which the decision is refused with an error. Each call of a DMN
 /// function (a knowledge model) copies its body, so a small file could otherwise grow without bound.
@@ -37,8 +38,9 @@ pub(super) struct Lowering<'a> {
     pub problems: Vec<Problem>,
     /// The business knowledge models (DMN's reusable functions) that are defined so far, by name.
     knowledge: FxHashMap<&'a str, &'a Element>,
-    /// The intermediate values, each with a made-up name, that are collected while logic is lowered to a single
-    /// expression with no steps. `as_one_expression` wraps them around its result as `let` bindings.
+    /// The intermediate values, each with a made-up name, of a DMN function whose body is being lowered. A function
+    /// must become one expression and cannot use steps or slots, so `as_one_expression` turns these values into `let`
+    /// bindings around its result.
     pending: Vec<(Text, Expr)>,
     in_function: bool,
     depth: usize,
@@ -123,7 +125,9 @@ impl<'a> Lowering<'a> {
         Some((parameters, body))
     }
 
-    /// Runs `lower` without the builder, so that it adds no steps and its result is one self-contained expression.
+    /// Calls `lower` with the workflow builder taken away, so that it cannot add steps and its intermediate values
+    /// become `let` bindings instead. Returns the result as one self-contained expression, which is what the body of a
+    /// DMN function must be.
     fn as_one_expression(&mut self, lower: impl FnOnce(&mut Self) -> Expr) -> Expr {
         let (builder, outer) = (self.builder.take(), self.pending.len());
         let result = lower(self);
@@ -188,7 +192,8 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// Resolves the names in the parsed FEEL of `element`, or reports why it could not be parsed.
+    /// Takes `parsed`, the result of parsing the FEEL text of `element`, and replaces each name in it with the value
+    /// that the name stands for. If parsing failed, it records the problem and returns null.
     pub fn feel(&mut self, element: &Element, parsed: Result<Expr, feel::Error>) -> Expr {
         let language = element.attribute("expressionLanguage").filter(|it| !it.to_lowercase().contains("feel"));
         match (parsed, language) {

@@ -16,7 +16,7 @@ use super::types::{decoded, limit};
 use crate::table;
 use crate::xml::Element;
 
-/// What a decision reads and gives.
+/// The inputs that a DMN decision reads, and the shape of the result that it returns.
 #[derive(Debug)]
 pub struct Signature {
     /// The variables that the decision reads, each with the type that the file declares for it.
@@ -28,7 +28,8 @@ pub struct Signature {
     pub is_list: bool,
 }
 
-/// The result of each decision that has been lowered so far.
+/// An expression for the result of each DMN decision that has been lowered so far. The key is the address of the
+/// decision's XML element.
 pub(super) type Results = FxHashMap<*const Element, Expr>;
 
 impl DmnModel {
@@ -56,9 +57,10 @@ impl DmnModel {
         })
     }
 
-    /// Adds to `node` the steps of a decision and of the decisions that it requires, and returns its result. `variable`
-    /// gives the caller's variables, with null for an unset one. Call [`Self::signature`] first, because an error here
-    /// leaves steps behind in the builder.
+    /// Adds to `node` the steps that evaluate the decision `id` and the decisions that it depends on, and returns an
+    /// expression for its result. The callback `variable` must return an expression that reads the calling process's
+    /// variable of a given name, or null if that is unset. Check the decision with [`Self::signature`] first, because
+    /// on an error this method leaves unfinished steps in `builder`.
     pub fn lower(
         &self,
         id: &str,
@@ -115,7 +117,9 @@ impl DmnModel {
         whole.fields
     }
 
-    /// Narrows the schema of the field at `path` by the types and allowed values of the columns that test the field.
+    /// Refines the schema of the field at `path` inside `schema`, using `inputs`, the decision table columns that test
+    /// that field. For example, a column that declares the type `number` makes an untyped field a number, and a
+    /// column's list of allowed values restricts the field to those.
     fn narrow(&self, schema: &mut Schema, path: &[Text], inputs: &[&Element]) {
         let is_untyped = schema.kinds == Kinds::JSON;
         if let Some((key, deeper)) = path.split_first() {
@@ -131,8 +135,8 @@ impl DmnModel {
         if is_untyped {
             let reference = inputs.iter().find_map(|input| input.child("inputExpression")?.attribute("typeRef"));
             *schema = Schema::clone(&self.types.named(reference));
-            // Camunda also uses the type `date` for a date with a time. The only sign of that is a call of `date and
-            // time(…)` somewhere in the file.
+            // Camunda's files declare the type `date` even for a date with a time of day. We assume that a time is
+            // meant if the file calls the FEEL function `date and time(…)` anywhere.
             if reference == Some("date") && self.root.descendants().any(|it| it.text.contains("date and time(")) {
                 schema.format = Some("date-time".into());
             }
@@ -147,9 +151,9 @@ impl DmnModel {
     }
 }
 
-/// Whether to trust the declared type of a table's input column that names a variable and has no expression. Camunda
-/// ignores that type, and its modeler gives every new column the type `string`, so `string` is trusted only if some
-/// cell tests for a quoted text.
+/// Whether the type that a decision table declares for this input column can be believed. It is asked of columns that
+/// only name a variable, whose type Camunda ignores. Camunda's editor gives every new column the type `string`, and
+/// authors may never correct that, so `string` is believed only if some cell of the column tests for a quoted text.
 fn has_reliable_type(table: &Element, column: usize) -> bool {
     let reference = || table.children_named("input").nth(column)?.child("inputExpression")?.attribute("typeRef");
     let mut cells = table

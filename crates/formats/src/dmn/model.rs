@@ -64,8 +64,9 @@ impl DmnModel {
         self.types.named(element.child("variable").and_then(|variable| variable.attribute("typeRef")))
     }
 
-    /// The elements that `element` requires by references of one kind, such as `requiredDecision`. A reference to
-    /// something that the file lacks is returned as `Err`.
+    /// The DMN elements that `element` depends on through references with the XML tag `kind`, such as
+    /// `requiredDecision`. Each item is `Ok` with the element referred to, or `Err` with the reference itself if this
+    /// file has no such element.
     pub(super) fn required<'m>(
         &'m self,
         element: &'m Element,
@@ -80,8 +81,8 @@ impl DmnModel {
         })
     }
 
-    /// The elements in `wanted` and all that they require by references of one kind, sorted so that each comes after
-    /// what it requires.
+    /// Returns the DMN elements in `wanted` and all that they depend on through references with the XML tag `kind`,
+    /// such as `requiredDecision`. Each element comes after those that it depends on. A cycle is an error.
     pub(super) fn in_order<'m>(&'m self, wanted: Vec<&'m Element>, kind: &'m str) -> Result<Vec<&'m Element>, Problem> {
         let (mut order, mut open, mut done) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
         let mut pending: Vec<_> = wanted.into_iter().rev().map(|element| (element, false)).collect();

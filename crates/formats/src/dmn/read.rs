@@ -77,8 +77,8 @@ fn add_nodes(model: &DmnModel, order: &[&Element], builder: &mut Builder) -> Vec
     order.iter().map(|decision| add(decision)).collect()
 }
 
-/// The schema of the input. It has a field for each variable that is read, and an optional field for input data that is
-/// never read.
+/// Builds the schema of the input for a DMN file that is run as a workflow. It has a field for each variable that the
+/// decisions `read`, and an optional field for each variable that the file has `declared` but never reads.
 fn input(model: &DmnModel, declared: IndexMap<Text, Field>, read: &IndexMap<Text, Line>) -> Schema {
     let mut fields = model.variables();
     fields.retain(|name, _| declared.contains_key(name) || read.contains_key(name));

@@ -94,7 +94,8 @@ impl<'a> Lowering<'a> {
         InputColumn { heading, variable, subject: self.compute_once(heading, value) }
     }
 
-    /// Lowers one row of a table. Returns the rule, and the value of each of its outputs.
+    /// Lowers one row of a DMN decision table. Returns the engine's rule for the row and, separately, an expression for
+    /// each of its output cells.
     fn rule(
         &mut self,
         position: usize,

@@ -25,7 +25,8 @@ impl Types {
         reader.types
     }
 
-    /// These types under the names that an importing file uses for them, such as `prefix.tOrder`.
+    /// Lists these types under the names that they have in a DMN file which imports them as `prefix`. With the prefix
+    /// `shop`, the type `tOrder` is listed as `shop.tOrder`.
     pub fn under<'t>(&'t self, prefix: &'t str) -> impl Iterator<Item = (String, Arc<Schema>)> + 't {
         self.0.iter().map(move |(name, schema)| (format!("{prefix}.{name}"), schema.clone()))
     }
@@ -145,7 +146,9 @@ pub(super) fn decoded(value: Expr, schema: &Schema) -> Expr {
     decoding(&value, schema, &mut { MAX_DECODED }).unwrap_or(value)
 }
 
-/// An expression that decodes the dates, times and durations in `value`, or `None` if its schema has none.
+/// Builds an expression for `value` in which the texts that `schema` marks as dates, times or durations are parsed, or
+/// returns `None` if there are none. Each part of the schema that is visited takes 1 from `budget`, and once that is 0
+/// the remaining parts stay text.
 fn decoding(value: &Expr, schema: &Schema, budget: &mut usize) -> Option<Expr> {
     *budget = budget.checked_sub(1)?;
     if let [unit] = schema.time_units() {

@@ -32,7 +32,7 @@ pub(super) struct DeclaredNode<'y> {
     pub id: Text,
     pub name: Text,
     pub description: Option<Text>,
-    /// The node's `type` as it is written.
+    /// The value of the node's `type` key as it is written in the YAML file, such as `approval`.
     pub word: &'y str,
     /// The node's type and its keys, or `None` if they could not be read.
     pub kind: Option<Kind>,

@@ -8,7 +8,8 @@ use everypath_core::source::Problem;
 use super::file::Fields;
 use super::location::Location;
 
-/// The schema of an object with these fields. `whole` is the key that holds them in the file, such as `form`.
+/// Builds the schema of an object from the field definitions in a YAML file. For error messages, `whole` is the key
+/// under which they are written, such as `form`, and `holder` is the location of the map that has that key.
 pub(super) fn record(fields: &Fields, whole: &str, holder: Location, problems: &mut Vec<Problem>) -> Arc<Schema> {
     let location = holder.key(whole);
     let read = |(position, (name, written)): (usize, (&String, &Value))| {

@@ -64,7 +64,8 @@ struct Lowering<'a, 's> {
     /// The details of the call, if this file is being lowered as a subworkflow.
     callee: Option<&'a mut Callee>,
     input: Slot,
-    /// For each node of the file, its id in the workflow and its first step.
+    /// For each node of the YAML file, its id in the workflow being built, and the first of the steps to which it is
+    /// lowered.
     placed: Vec<(NodeId, StepId)>,
     /// The node being lowered.
     current: Option<&'a DeclaredNode<'a>>,
@@ -223,8 +224,8 @@ impl<'a, 's> Lowering<'a, 's> {
         self.b.slot(format!("nodes.{}.{purpose}", self.node().id))
     }
 
-    /// Adds the steps that record that the run enters the current node with `input`. Returns an expression that reads
-    /// that input.
+    /// Adds the steps that record, in the run's list of visited nodes, that the current node starts with the value
+    /// `input`. Returns an expression that reads that value without computing it again.
     fn enter(&mut self, mut input: Expr) -> Expr {
         if matches!(input, Expr::Const(_) | Expr::Slot(_)) {
             self.store(vec![(NodeProperty::Input, input.clone())]);

@@ -74,7 +74,8 @@ impl InferredType {
         Self { optional: field.optional, fields: [(key.clone(), field)].into(), ..BaseType::Object.into() }
     }
 
-    /// The type that a variable is inferred to have when it is compared with this constant: `x = 5` makes `x` a number.
+    /// The type that a variable is inferred to have when it is compared with the constant `value`. For example, `x = 5`
+    /// makes `x` a number.
     pub fn like(value: &Value) -> Self {
         match value {
             Value::Missing | Value::Null => Self::optional(),
@@ -139,8 +140,8 @@ impl InferredType {
             BaseType::Bool => Schema::of(Kinds::BOOL),
             BaseType::Object => Schema::record(self.fields.iter().map(|(key, field)| (key, field.field()))),
             BaseType::PerhapsList | BaseType::List => {
-                // In FEEL, `orders.price` on a list gives the `price` of each item. So fields that are read from a list
-                // belong to the type of its items.
+                // In the expression language FEEL, `orders.price` on a list gives the `price` of each item. So if an
+                // expression reads a field from a list, that field is added to the type of the list's items.
                 let fields = self.fields.iter().map(|(key, field)| Self::with_field(key, field.item()));
                 let item = fields.fold(self.item(), |item, field| item.and(&field));
                 Schema { items: Some(item.schema().into()), ..Schema::of(Kinds::LIST) }
@@ -148,8 +149,9 @@ impl InferredType {
         }
     }
 
-    /// Makes up a text that no condition compares this value with, so that a test can take the "otherwise" branch. It
-    /// matches the style of the known texts: `"NO"` for `"YES"`, or `"other"` for `"gold"`.
+    /// Makes up a text that no condition compares this variable with, so that a test can make all those comparisons
+    /// false. It imitates the texts that the conditions do use: it is `"NO"` if they use `"YES"`, and `"other"` if they
+    /// use `"gold"`.
     fn another_text(&self) -> Option<String> {
         const OPPOSITES: [[&str; 2]; 6] = [
             ["yes", "no"],

@@ -27,7 +27,8 @@ fn share_a_stem(a: &str, b: &str) -> bool {
     a == b || a.chars().zip(b.chars()).take_while(|(a, b)| a == b).count() >= a.len().min(b.len()).clamp(4, 5)
 }
 
-/// How many words of a variable's name are in an element's label: `approved` in "Approve invoice".
+/// Counts the words of a variable's name that also occur in a BPMN element's label, comparing word stems and ignoring
+/// very common words. For the variable `approved` and the label "Approve invoice", the count is 1.
 pub(super) fn shared_words(variable: &str, item: &Item) -> usize {
     let label = words(item.label());
     let telling = words(variable).into_iter().filter(|word| !VAGUE.contains(&word.as_str()));
@@ -38,8 +39,8 @@ fn has_any(name: &str, wanted: &[&str]) -> bool {
     words(name).iter().any(|word| wanted.contains(&word.as_str()))
 }
 
-/// Whether a variable's name suggests a number that a task works out, such as a score, and not one that comes with the
-/// request.
+/// Whether a variable's name suggests a number that a task computes, such as a score, as opposed to a number in the
+/// process's input, such as an amount.
 pub(super) fn is_computed_number(variable: &str) -> bool {
     has_any(variable, &["score", "rating", "risk", "count", "code", "status", "result", "checks", "level", "progress"])
 }

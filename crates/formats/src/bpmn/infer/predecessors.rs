@@ -14,8 +14,8 @@ const MAX_WALK: usize = 120;
 
 pub(super) struct Predecessors<'a> {
     model: &'a BpmnModel,
-    /// For each element, the elements that can finish just before it does. The process itself stands for the start of
-    /// the run.
+    /// For each BPMN element, the elements that can run directly before it. Where a list holds the id of the process
+    /// itself, that means "the start of the run".
     before: Vec<Vec<ItemId>>,
     /// For each element, the number of its strongly connected component. Two elements have the same number if a loop in
     /// the diagram passes through both.
@@ -27,7 +27,8 @@ pub(super) struct Predecessors<'a> {
 
 #[derive(Default)]
 pub(super) struct Walk {
-    /// The elements that the backward search was looking for and found, nearest first. It does not search past them.
+    /// The elements at which the backward search stopped because they are what it was looking for, such as tasks that
+    /// set a certain variable. The nearest comes first.
     pub stops: Vec<ItemId>,
     pub passed: Vec<ItemId>,
     /// Whether the backward search got to the start of the process on some path without finding an element that it was
@@ -99,9 +100,10 @@ impl<'a> Predecessors<'a> {
         self.loops[a.0] == self.loops[b.0]
     }
 
-    /// Searches backwards from the elements `from` along every path, as far as the first element for which `stops` is
-    /// true. All branches before a parallel join have run, so if one of them has such an element, the others do not
-    /// count as reaching the start of the process.
+    /// Searches the diagram backwards from the elements `from`, following each path until an element for which `stops`
+    /// is true, such as a task that sets a variable. Returns the elements found, the elements passed, and whether some
+    /// path got back to the start of the process without a find. Parallel branches all run, so a find on one of them
+    /// counts for the others too.
     pub fn walk(&self, from: &[ItemId], stops: impl Fn(ItemId) -> bool) -> Walk {
         let (mut walk, mut seen) = (Walk::default(), FxHashSet::default());
         let mut pending: VecDeque<_> = from.iter().map(|&id| (id, false)).collect();

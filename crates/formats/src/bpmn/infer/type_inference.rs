@@ -15,8 +15,9 @@ pub(super) struct TypeInference {
 }
 
 impl TypeInference {
-    /// Records the types that variables must have for `expr` to have the type `wanted`. Returns the variables that its
-    /// value depends on.
+    /// Records the types that the variables in `expr` must have for its value to have the type `wanted`, and returns
+    /// the names of the variables that the value depends on. For `amount > 5`, it records that `amount` is a number and
+    /// returns `amount`.
     pub fn of(&mut self, expr: &Expr, wanted: &InferredType) -> IndexSet<Text> {
         self.want(expr, wanted);
         std::mem::take(&mut self.read)
@@ -38,8 +39,9 @@ impl TypeInference {
                 needed.for_each(|(value, value_type)| self.want(value, value_type));
             }
             Expr::If(parts) => match &parts[0] {
-                // A name inside a FEEL filter, such as `price` in `items[price > 5]`, is lowered to "the item's field
-                // if it has one, else the variable". Assume that it is the item's field.
+                // In a FEEL filter such as `items[price > 5]`, `price` could be a field of each item or a process
+                // variable, so the lowered expression tests which it is at run time. For inferring types, assume that
+                // it is a field of the item.
                 Expr::Apply(Op::Is(kinds), tested)
                     if *kinds == !Kinds::MISSING && !matches!(tested[0], Expr::Name(_)) =>
                 {
@@ -101,8 +103,8 @@ impl TypeInference {
     }
 }
 
-/// The type that the operand at position `at` should have, given the type of the `other` operand and the type `wanted`
-/// of the result.
+/// Infers the type of the operand at position `at` of the operation `op`, from the type of the `other` operand and the
+/// type `wanted` of the result. In `x = 5`, for example, `x` gets the type of `5`.
 fn operand_type(op: &Op, at: usize, other: InferredType, wanted: &InferredType) -> InferredType {
     let like = |base: BaseType| {
         if base == BaseType::Text { InferredType::free_text() } else { base.max(BaseType::PerhapsNumber).into() }

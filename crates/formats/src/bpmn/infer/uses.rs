@@ -1,4 +1,5 @@
-//! Lists the expressions of each element, and the variables that the element needs for them.
+//! Lists the expressions in each BPMN element, such as its conditions and mappings, and the variables that those
+//! expressions read.
 
 use std::sync::Arc;
 
@@ -24,8 +25,8 @@ pub(in crate::bpmn) struct DecisionSummary {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ReadTime {
     Starting,
-    /// The variable is read in one of the element's output mappings. Those run after the element's work, so the
-    /// element's own mock can supply the variable.
+    /// The variable is read in one of the element's output mappings, which are assignments that run after the element
+    /// has done its work. So the element's own mock can supply the variable.
     Mapping,
     /// The variable is read on a flow that leaves the element.
     Leaving,
@@ -116,10 +117,10 @@ pub(super) fn uses<'a>(
 pub(super) struct NeededVariable {
     pub variable: Text,
     pub moment: ReadTime,
-    /// Whether the variable is read to compute its own next value, as a counter is.
+    /// Whether the variable is read in order to add to it or subtract from it, as in `tries = tries + 1`.
     pub is_counter: bool,
-    /// Whether the variable is read in a mapping that assigns to the same name without adding or subtracting, as in
-    /// `total = total`.
+    /// Whether the variable is read by an assignment to the same name that does not add or subtract, as in `total =
+    /// total`. Such an assignment only passes on a value that must come from somewhere else.
     pub passes_through: bool,
 }
 

@@ -21,11 +21,12 @@ pub(in crate::bpmn) struct InferredVariables {
     /// For each element, the variables that its mock supplies. The entry for the process itself holds the variables
     /// that the case's input supplies.
     given: FxHashMap<ItemId, IndexSet<Text>>,
-    /// The pairs of an element and a variable for which the variable is an optional field of the element's mock.
+    /// The variables that a mock may leave out. An entry `(task, "approved")` means that `approved` is an optional
+    /// field of that task's mock.
     may_omit: FxHashSet<(ItemId, Text)>,
     /// The types that forms and DMN decisions declare for variables.
     declared: FxHashMap<Text, Schema>,
-    /// Every variable that anything reads.
+    /// The names of all variables that some expression in the processes reads.
     pub read: IndexSet<Text>,
     ranks: FxHashMap<ItemId, usize>,
 }
@@ -72,8 +73,8 @@ impl InferredVariables {
         planner::plan(inferred, model, &predecessors, decisions, &needs)
     }
 
-    /// An element's position in the order of the run. It comes after the elements that lead to it, except within a
-    /// loop.
+    /// A BPMN element's position when the elements are sorted in the order in which they run. Its position is higher
+    /// than those of the elements that lead to it, except within a loop.
     pub fn rank(&self, id: ItemId) -> usize {
         self.ranks[&id]
     }
@@ -82,8 +83,8 @@ impl InferredVariables {
         self.given.contains_key(&id)
     }
 
-    /// The variables that an element's mock can give: those that the process needs from it, and the other fields of its
-    /// form.
+    /// The fields that the mock of a BPMN element may have in its output: the variables that we inferred this element
+    /// to supply and, as optional fields, the remaining fields of its user form.
     pub fn fields(&self, model: &BpmnModel, id: ItemId) -> IndexMap<Text, Field> {
         let given = self.given.get(&id).into_iter().flatten().map(|name| {
             let field = self.field(name);
@@ -98,8 +99,9 @@ impl InferredVariables {
         fields
     }
 
-    /// The schema of a variable. A type that a form or decision declares wins, unless the conditions use the variable
-    /// as another type.
+    /// The schema of a process variable, and whether it is required. If a form or a DMN decision declares a type for
+    /// the variable, that type is used, unless the process's expressions clearly use the variable as another type.
+    /// Otherwise the inferred type is used.
     pub fn field(&self, name: &str) -> Field {
         let value_type = self.types.get(name).cloned().unwrap_or_default();
         let inferred = value_type.field();

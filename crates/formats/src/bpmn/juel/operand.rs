@@ -2,8 +2,9 @@
 
 use everypath_core::expr::{Comparison, Encoding, Expr, Function, Kinds, Number, Op, Pattern, Value, apply};
 
-/// A lowered JUEL expression, with the types that its value can have. Knowing them avoids needless conversions: `1 + 2`
-/// needs none from text to number.
+/// A JUEL expression that has been translated into a core expression, together with the types that its value can have.
+/// JUEL converts types implicitly, and knowing the types lets us omit conversions that cannot apply: `1 + 2` needs none
+/// from text to number.
 #[derive(Clone)]
 pub(super) struct Operand {
     pub expr: Expr,
@@ -30,8 +31,8 @@ impl Operand {
         }
     }
 
-    /// An expression that applies `convert` to the operand's value if that has one of the kinds `from`, and otherwise
-    /// keeps the value.
+    /// Builds an expression that converts the operand with `convert` if its value has one of the types `from`, such as
+    /// text, and otherwise gives the value unchanged.
     fn coerced(self, from: Kinds, convert: impl FnOnce(Expr) -> Expr) -> Expr {
         if !self.kinds.meets(from) {
             return self.expr;
@@ -126,7 +127,8 @@ impl Operand {
         }))
     }
 
-    /// Translates a call of a method of Java's strings, lists and maps, or of Spin's JSON. Returns `None` for any other
+    /// Translates a JUEL method call on this operand, such as `name.length()`, into a core expression. It knows some
+    /// methods of Java's strings, lists and maps, and of Camunda's JSON library Spin, and returns `None` for any other
     /// method.
     pub fn method(self, name: &str, arguments: &[Self]) -> Option<Self> {
         let quoted = arguments.first().and_then(Self::as_literal_text).map(regex::escape);

@@ -285,7 +285,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Parses a Flowable function such as `variables:get(name)`, whose first argument is a variable that may be unset.
+    /// Parses a call of one of the Flowable engine's `variables:` functions, such as `variables:get(name)`, whose first
+    /// argument is a variable that may be unset. Returns `None` for a function that we do not support.
     fn variable_function(&mut self) -> Result<Option<Operand>, String> {
         let function = self.name()?;
         let unset = std::mem::replace(&mut self.unset, Unset::Null);

@@ -18,7 +18,8 @@ pub(super) enum Token<'a> {
 
 pub(super) type Tokens<'a> = Vec<(Token<'a>, Range<usize>)>;
 
-/// The tokens of `text` from `at` to the closing brace, and the position after that.
+/// Splits the JUEL expression that starts at byte `at` of `text` into tokens, up to its closing `}`. Returns the
+/// tokens, and the byte position just after the `}`.
 pub(super) fn until_brace(text: &str, mut at: usize) -> Result<(Tokens<'_>, usize), String> {
     let mut tokens = Vec::new();
     loop {

@@ -15,8 +15,9 @@ pub(super) struct Exits {
     pub non_interrupting: Vec<ItemId>,
     /// The step that handles an error raised inside the activity.
     pub on_error: Option<StepId>,
-    /// Present while the body of a multi-instance activity is lowered. A token there cannot jump straight to a boundary
-    /// event, so it writes the event's id to this slot and ends, and the steps after the body make the jump.
+    /// The slot in which a token notes the boundary event that has interrupted it. It is `Some` only inside a
+    /// multi-instance activity (one that repeats for each item of a list). A token cannot jump out of that loop, so it
+    /// writes the event's id here and ends, and the steps after the loop jump to the event.
     pub exit_slot: Option<Slot>,
 }
 
@@ -25,9 +26,9 @@ impl Exits {
         self.interrupting.iter().map(|(event, _)| *event).collect()
     }
 
-    /// A copy of these exits for use in the body of a multi-instance activity, where a token records its boundary event
-    /// in `exit_slot` and does not jump to it. The copy has no error handler, because errors propagate out of the body
-    /// anyway.
+    /// A copy of these exits for the inside of a multi-instance activity (one that repeats for each item of a list). A
+    /// token cannot jump out of that loop, so it writes the id of the boundary event to `exit_slot` instead. The copy
+    /// has no error handler, because an error propagates out of the loop and is handled there.
     pub fn seen_inside(&self, exit_slot: Slot) -> Self {
         Self {
             interrupting: self.interrupting.clone(),
@@ -46,8 +47,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         let (interrupting, non_interrupting): (Vec<_>, Vec<_>) =
             boundaries.iter().partition(|&&event| model[event].interrupts());
         if self.features.forks || item.repeat.is_some() {
-            // Record now that the token has finished the previous node, because it may wait, fail or be cancelled
-            // before it enters this activity.
+            // Mark the previous node as successfully finished now. Normally that happens when the next node is entered,
+            // but this token may wait, fail or be cancelled before it enters this activity.
             self.b.leave(Status::Success, Expr::MISSING);
         }
         let busy = self.features.forks.then(|| self.wait_for_its_turn(id));
@@ -194,8 +195,9 @@ impl<'a, 'b> Lowering<'a, 'b> {
         self.start_tokens(&starts);
     }
 
-    /// Starts the elements of an ad hoc subprocess that its expression lists or, without an expression, that its mock
-    /// chooses.
+    /// Lowers the start of an ad hoc subprocess, a BPMN subprocess whose elements have no fixed order and of which only
+    /// some may run. It starts a token at each element whose id is in the list `chosen` or, if `chosen` is `None`, that
+    /// the mock's `reply` sets to true.
     fn start_chosen(&mut self, id: ItemId, chosen: Option<&Expr>, reply: &Expr) {
         let model = self.model;
         for element in model.starts(id) {

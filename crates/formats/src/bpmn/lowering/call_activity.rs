@@ -35,8 +35,9 @@ impl<'a> Lowering<'a, '_> {
         outer.chain(self.model.ancestry(id).last().map(|process| &self.model[process].id)).cloned().collect()
     }
 
-    /// Lowers a call activity's call of another process, and its `out` mappings, which copy results back to the caller.
-    /// Returns an expression for the variables that the called process ends with.
+    /// Lowers a call activity's call of another BPMN process, and the `out` mappings that copy results back to the
+    /// caller. Returns an expression for the call's result: the mock's `output` or, if the mock says `run: true`, the
+    /// variables that the called process ends with.
     pub fn called(&mut self, id: ItemId, call: &Call, reply: &Expr, exits: &Exits) -> Expr {
         let (given, result) = (self.b.slot("#given"), self.b.slot("#result"));
         let inherited = if call.passes_all { self.variables.visible() } else { Expr::MISSING };

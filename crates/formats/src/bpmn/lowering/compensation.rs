@@ -7,7 +7,9 @@ use super::{Lowering, Register, is_positive};
 use crate::bpmn::model::{ItemId, Trigger};
 
 impl Lowering<'_, '_> {
-    /// What undoes an activity: its compensation boundary event, or its compensation event subprocess.
+    /// Finds the BPMN element that is triggered to undo the activity `id` after it has completed (BPMN calls this
+    /// compensation). It is a compensation event on the activity's boundary, or an event subprocess inside the activity
+    /// that starts with such an event.
     fn compensator(&self, id: ItemId) -> Option<ItemId> {
         let (model, compensates) =
             (self.model, |it: &ItemId| matches!(self.model[*it].trigger(), Trigger::Compensation(_)));

@@ -96,7 +96,9 @@ impl<'a, 'b> Lowering<'a, 'b> {
         self.stop();
     }
 
-    /// Calls the mock of the event subprocess that `event` starts, which says whether the event fires.
+    /// Adds steps that call the mock of an event subprocess (a subprocess that starts when an event happens), and fire
+    /// its start event `event` if the mock says `event: ID`. Adds nothing for an event that does not come from outside
+    /// the process.
     fn ask_whether_it_fires(&mut self, event: ItemId) {
         if let Some(subprocess) = self.model[event].parent
             && self.comes_from_outside(event)
@@ -115,8 +117,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         }
     }
 
-    /// Adds a step that resets how often each of these events has fired, so that an event which fired before anything
-    /// was waiting for it is ignored.
+    /// Adds a step that clears each event's count of unhandled firings. This discards any firing that happened before
+    /// the process began to wait for the event.
     pub fn reset_events(&mut self, events: &[ItemId]) {
         let mut cleared = Vec::new();
         for &event in events {
@@ -128,8 +130,9 @@ impl<'a, 'b> Lowering<'a, 'b> {
         }
     }
 
-    /// Makes the steps that `body` adds run in a scope of their own, while one extra token for each of `events` waits
-    /// for that event and then runs the steps of `fire`. With no events and no error handler, no scope is made.
+    /// Lowers work during which BPMN events can fire, such as a subprocess with a timeout. `body` adds the steps of the
+    /// work, which run in a scope of their own. Beside them, one extra token for each of `events` waits for that event
+    /// and then runs the steps that `fire` adds. An error in the work jumps to `handler`.
     pub fn watched(
         &mut self,
         container: ItemId,
@@ -178,8 +181,9 @@ impl<'a, 'b> Lowering<'a, 'b> {
         Some(closed)
     }
 
-    /// Adds the steps of the token that waits for one event. In each run of its activity, a conditional event fires at
-    /// most once, and a timer as often as its cycle says.
+    /// Adds the steps of a token that waits for `event`, runs the steps that `fire` adds, and waits again, until the
+    /// slot `closed` becomes true. It does not wait again after an interrupting or conditional event, or after a
+    /// timer's last repetition.
     fn listener(&mut self, event: ItemId, closed: Slot, fire: OnFired<'_, 'a, 'b>) {
         let (again, fired, end) = (self.b.label(), self.b.label(), self.b.label());
         let (when, pending) = (self.has_fired(event), self.register(event, Register::Pending));
@@ -208,8 +212,8 @@ impl<'a, 'b> Lowering<'a, 'b> {
         }
     }
 
-    /// The error events among `events`, in the order in which they are tried, each with a test of whether it catches
-    /// `error`.
+    /// Picks the BPMN error events out of `events`, and pairs each with an expression that tests whether it catches the
+    /// error code `error`. Events that name a code come before those that catch every error.
     pub fn error_tests(&self, events: &[ItemId], error: &Expr) -> Vec<(ItemId, Expr)> {
         let mut tests: Vec<_> = (events.iter())
             .filter_map(|&event| match self.model[event].trigger() {

@@ -48,7 +48,8 @@ pub(super) fn find_all<'a>(
 }
 
 impl RunnableDecision<'_> {
-    /// Adds the decision's steps, and returns the variables that its task sets.
+    /// Adds the steps that evaluate the DMN decision. Returns the process variables in which the calling task stores
+    /// the result, each with an expression for its value.
     fn lower(
         &self,
         decision: &Decision,

@@ -90,8 +90,9 @@ impl Lowering<'_, '_> {
         match self.model[id].trigger() {
             Trigger::Timer(timer @ Timer::Fixed(_)) => _ = self.b.push(Action::Wait(self.length(timer))),
             Trigger::Timer(timer) => {
-                // This timer's length is not a constant, so it may end after tasks on parallel branches do. Splitting
-                // the wait into one second and the rest lets the search try that order too.
+                // The timer's length is not a constant, so the timer may end before or after the tasks on parallel
+                // branches. Waiting for one second first, and then for the rest of the length, lets the search also try
+                // the order in which those tasks finish first.
                 let second = || Expr::from(Time::new(Unit::Duration, 1));
                 self.b.push(Action::Wait(second()));
                 self.b.push(Action::Wait(Expr::apply(Op::Subtract, [self.length(timer), second()])));
@@ -103,8 +104,9 @@ impl Lowering<'_, '_> {
                 self.b.push(Action::Await(is_positive(pending)));
             }
             Trigger::Message(_) | Trigger::Signal(_) => self.b.work(self.node(id), Pace::AfterCall),
-            // A conditional event's mock stands for someone outside changing the variables, which may take any time.
-            // The event waits for that change only if its condition does not hold yet.
+            // A conditional event waits until a condition on the variables holds, and its mock's `output` stands for
+            // someone outside changing those variables. If the mock has an output and the condition does not hold yet,
+            // the event waits for that change, which may take any time.
             Trigger::Conditional(_) => {
                 let holds = self.has_fired(id).expr;
                 let changes_something = reply.clone().field("output").is(Kinds::OBJECT);

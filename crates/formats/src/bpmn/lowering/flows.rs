@@ -35,8 +35,9 @@ impl Lowering<'_, '_> {
             .any(|&flow| matches!(self.model[flow].guard, Guard::When { .. } | Guard::Asked(_)))
     }
 
-    /// Adds the steps that send a token along each outgoing flow of an element whose condition holds. `outcome` is the
-    /// outcome that leads to these flows, if any, and is recorded on the diagram's edges.
+    /// Adds the steps that move a token on from the BPMN element `id`, along those outgoing flows whose conditions
+    /// hold. `outcome` is the way in which the element ended, if one was recorded; it is attached to the flows' edges
+    /// in the workflow's diagram.
     pub fn go_on(&mut self, id: ItemId, outcome: Option<OutcomeId>) {
         let (model, item) = (self.model, &self.model[id]);
         if let Some(other_end) = item.jump {
@@ -87,8 +88,9 @@ impl Lowering<'_, '_> {
                 let outcome = (!is_sure).then(|| it.take_flow(flow, false));
                 let token = it.aside(|it| it.follow(flow, outcome));
                 it.b.push(Action::Fork(vec![token]));
-                // When leaving an activity, a flow without a condition does not prevent the default flow from being
-                // taken.
+                // Note that a flow has been taken, so that the default flow is skipped. There is one exception: a flow
+                // without a condition that leaves a task or subprocess does not prevent the default flow from being
+                // taken too.
                 if is_gateway || !is_sure || !has_default {
                     it.b.assign(taken, true.into());
                 }
@@ -102,8 +104,8 @@ impl Lowering<'_, '_> {
         self.take_the_default(id, None);
     }
 
-    /// The condition on which a flow is taken, or `None` for the default flow. `asked` is the test to use if the mock
-    /// chooses the flow.
+    /// The condition under which a token takes this sequence flow, or `None` if it is the default flow. For a flow that
+    /// a mock chooses, the condition is `asked`, an expression that tests the mock's reply.
     fn guard(&mut self, flow: FlowId, asked: Expr) -> Option<Condition> {
         let (flow, output) = (&self.model[flow], self.reply(self.model[flow].source).field("output"));
         Some(match &flow.guard {

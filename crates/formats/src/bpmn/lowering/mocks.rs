@@ -32,7 +32,7 @@ impl Lowering<'_, '_> {
         self.reply(id)
     }
 
-    /// The latest reply of an element's mock.
+    /// An expression that reads the latest reply of a BPMN element's mock, or `Missing` if the element has no mock.
     pub fn reply(&mut self, id: ItemId) -> Expr {
         if self.has_mock(id) { self.register(id, Register::Reply).read() } else { Expr::MISSING }
     }
@@ -62,8 +62,9 @@ impl Lowering<'_, '_> {
         events
     }
 
-    /// Whether a task's mock may fail. A task that runs outside code always may; another task may only if an error
-    /// event would catch it.
+    /// Whether the mock of this BPMN task is allowed to report a failure. It is for a task that runs something outside
+    /// the file, such as a service call. For any other task, such as a user task, it is allowed only if an error event
+    /// could catch the failure.
     pub fn can_fail(&self, id: ItemId) -> bool {
         let (item, is_error) =
             (&self.model[id], |event: &ItemId| matches!(self.model[*event].trigger(), Trigger::Error(_)));
@@ -171,8 +172,9 @@ impl Lowering<'_, '_> {
         })
     }
 
-    /// The fields of a mock's output that are not variables: which flows are taken, what calls into Java return, and
-    /// which elements of an ad hoc subprocess run.
+    /// The extra fields of a mock's `output` that steer the run and are not process variables. They say which outgoing
+    /// flows are taken, what the Java calls in conditions return, and which elements run in an ad hoc subprocess (one
+    /// whose elements have no fixed order).
     fn choices(&self, id: ItemId) -> Vec<(Text, Field)> {
         let (model, item) = (self.model, &self.model[id]);
         let mut choices: Vec<_> = self.java_calls(id).map(|call| (call.clone(), self.inferred.field(call))).collect();
@@ -204,7 +206,8 @@ impl Lowering<'_, '_> {
         extras
     }
 
-    /// Why an element needs a mock here, although a real engine would run it by itself.
+    /// A phrase for the user that says why this element needs a mock in everypath although a real BPMN engine would run
+    /// it, such as "its conditions call Java". Returns `None` if there is no such reason.
     fn caveat(&self, id: ItemId) -> Option<Text> {
         let item = &self.model[id];
         let guards = || item.outgoing.iter().map(|&flow| &self.model[flow].guard);

@@ -10,11 +10,13 @@ use super::{Lowering, Register};
 use crate::bpmn::model::{Dialect, ItemId, Mapping, MultiInstance, Trigger};
 
 const MAX_INSTANCES: usize = 10_000;
-/// For a multi-instance activity whose number of instances (`loopCardinality`) is computed, each count up to this one
-/// is spelled out so that the solver can reason about it. Larger counts still run, but are opaque.
+/// A BPMN activity can repeat a computed number of times (`loopCardinality`). Each count up to this limit gets its own
+/// case in the lowered expression, so that the solver can reason about it. Larger counts still run, but are opaque to
+/// the solver.
 const FEW_INSTANCES: usize = 6;
 
-/// An expression for a list that has `length` items.
+/// Builds an expression for the list `[0, 1, …, length - 1]`, which an activity loops over in order to repeat `length`
+/// times.
 fn list_of_length(length: Expr) -> Expr {
     let range = |length: usize| Value::list((0..length).map(Value::from));
     let any = Function::new("instances", Kinds::LIST, move |operands| {
@@ -26,7 +28,8 @@ fn list_of_length(length: Expr) -> Expr {
     })
 }
 
-/// The variable that an expression reads, if the expression is only that variable or a path into it.
+/// The name of the variable that `expr` reads, if `expr` is nothing but a variable or a field of one. Both `order` and
+/// `order.total` give `order`, and `a + b` gives `None`.
 fn plain_variable(expr: &Expr) -> Option<&Text> {
     match expr {
         Expr::Name(name) => Some(name),
@@ -48,8 +51,9 @@ impl Lowering<'_, '_> {
             (finished, 0.into()),
         ]));
         let body = self.aside(|it| {
-            // The loop over the instances stops once `done` is true. It is set here and cleared when the instance ends
-            // normally, so an instance that leaves early by a boundary event stops the loop.
+            // The loop that repeats the activity stops if `done` is true after a repetition. `done` is set to true
+            // here, at the start of each repetition, and is reset at its normal end. So it stays true, and stops the
+            // loop, if a boundary event cuts the repetition short.
             it.b.assign(done, true.into());
             it.variables.open_scope();
             it.declare_results(id, repeat.collect.as_ref());
@@ -71,8 +75,9 @@ impl Lowering<'_, '_> {
             it.b.assign(done, false.into());
             it.variables.close_scope();
         });
-        // Parallel instances may overlap in time. With a completion condition they always do, because the condition is
-        // evaluated only after every instance has started.
+        // Unless the activity is sequential, its repetitions (instances) may run at the same time. If it has a
+        // completion condition, which ends the loop early, they always do, because BPMN starts all instances before it
+        // first evaluates that condition.
         let overlap = (!repeat.is_sequential)
             .then(|| Overlap { always: repeat.until.is_some(), locals: self.slots_of_an_instance(id, outer_slots) });
         let each = Each { items: items.read(), item, index, body, result, into, done: Some(done), overlap };
@@ -84,8 +89,9 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// The slots of which each parallel instance needs its own copy. This excludes the slots that the rest of the
-    /// process uses, for signals and compensation.
+    /// The slots that must be copied for each instance when the activity `id` runs several times in parallel, so that
+    /// the instances do not overwrite each other's state. Slots that are shared with the rest of the process, such as
+    /// the count of received signals, are left out.
     fn slots_of_an_instance(&self, id: ItemId, outer_slots: usize) -> Vec<Slot> {
         let mut slots: BTreeSet<Slot> = self.b.slots_since(outer_slots).collect();
         for (&(element, register), slot) in &self.registers {

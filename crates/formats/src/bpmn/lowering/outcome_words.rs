@@ -83,7 +83,9 @@ impl Lowering<'_, '_> {
         match &source.name {
             _ if source.is_gateway(Gateway::OnEvent) => event_words(&self.model[flow.target]),
             Some(name) => with_detail(name, &label.or(condition).unwrap_or_else(to)),
-            // The gateway has no name, and a one-word label such as "yes" means nothing by itself.
+            // The gateway has no name to put before the flow's label. A label of several words can describe the outcome
+            // alone, but one such as "yes" cannot, so the flow's condition is shown instead, or else the label with the
+            // flow's destination.
             None => match label {
                 Some(label) if label.contains(' ') => label,
                 Some(label) => condition.unwrap_or_else(|| format!("{label}, {}", to())),

@@ -37,7 +37,8 @@ pub fn read(name: &str, root: &Element, siblings: &dyn Siblings) -> Result<Workf
 }
 
 impl<'a, 'b> Lowering<'a, 'b> {
-    /// Adds a node for each element of the processes.
+    /// Prepares to lower these BPMN processes. It finds their DMN decisions, infers their variables, and adds a
+    /// workflow node for each of their elements.
     pub fn new(
         b: &'b mut Builder,
         model: &'a BpmnModel,

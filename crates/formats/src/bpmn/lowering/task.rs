@@ -40,15 +40,16 @@ impl Lowering<'_, '_> {
             self.exit_if_fired(exits);
         }
         self.b.leave(Status::Success, result);
-        // The mock's reply is cleared unless the outgoing flows may still read it, so that the search can merge states
-        // that differ only in an old reply.
+        // Clear the mock's reply, unless the choice of an outgoing flow may still read it. The search merges states
+        // that hold the same data, and a leftover reply would make otherwise equal states differ.
         if !self.is_a_choice(id) {
             let reply = self.register(id, Register::Reply);
             self.b.assign(reply, Expr::MISSING);
         }
     }
 
-    /// Leaves the task by a boundary event whose signal was thrown, or whose condition holds.
+    /// Adds steps that check the task's interrupting signal and conditional boundary events. If one's signal has been
+    /// thrown, or its condition holds, the token leaves the task by that event.
     fn exit_if_fired(&mut self, exits: &Exits) {
         for event in exits.events() {
             if matches!(self.model[event].trigger(), Trigger::Conditional(_) | Trigger::Signal(_)) {
@@ -129,8 +130,9 @@ impl Lowering<'_, '_> {
         self.b.branch(arms);
     }
 
-    /// Lets a mock override the result of a script or a decision. Returns the variables that `compute` gives, with
-    /// those in `mocked` taking precedence. If `mocked` has the result `variable`, the steps of `compute` are skipped.
+    /// Adds steps that let a mock override the result of a script or a decision. `compute` adds the steps that
+    /// calculate the result, which are skipped if the mock's output `mocked` already has the task's result `variable`.
+    /// Returns an expression for an object of the resulting variables, in which mocked values win over computed ones.
     fn unless_mocked(
         &mut self,
         variable: Option<&Text>,

@@ -9,16 +9,17 @@ use super::Lowering;
 use crate::bpmn::model::{ItemId, Mapping};
 
 pub(super) struct Variables {
-    /// Every variable of the process, as one object.
+    /// The slot that holds all variables of the process, as one object.
     pub all: Slot,
-    /// A separate slot for each variable that some expression reads, so that the search can tell which variables still
-    /// matter.
+    /// A separate slot for each process variable that some expression reads. With only one object for all variables,
+    /// the search could not tell which of them can still affect the run.
     read: IndexMap<Text, Slot>,
     /// The local variables of the scopes around the current element, innermost last.
     locals: Vec<IndexMap<Text, Slot>>,
 }
 
-/// An expression for the field `name` of `over` if that field is present, and for `under` if not.
+/// Builds an expression that gives the field `name` of the object `over`, or the fallback value `under` if the object
+/// lacks that field.
 fn field_or(over: &Expr, name: &Text, under: Expr) -> Expr {
     Expr::when(over.clone().field(name).is(Kinds::MISSING), under, over.clone().field(name))
 }
@@ -152,8 +153,9 @@ impl Lowering<'_, '_> {
         self.store_each(&data.on_start);
     }
 
-    /// Closes an element's scope, and applies its output mappings. `result` holds the variables that the element
-    /// produced.
+    /// Adds the steps that run when a BPMN element finishes: its local variables go out of scope, and its output
+    /// mappings are applied. `result` is an object of the variables that the element produced. They are stored too,
+    /// unless the element passes on only what its mappings set.
     pub fn end(&mut self, id: ItemId, result: Option<&Expr>) {
         let data = &self.model[id].data;
         if let Some(result) = result

@@ -38,7 +38,8 @@ impl<'a> Reader<'a> {
                     let stored = |variable| Mapping::new(variable, Workflow::ERROR.read().get(field));
                     data.on_start.extend(definition.attribute(attribute).map(stored));
                 }
-                // If `errorRef` names no `error` element, Flowable takes the reference itself as the error code.
+                // An error event's `errorRef` should be the id of an `error` element, which holds the error code. If no
+                // element has that id, the Flowable engine uses the `errorRef` itself as the code, and so do we.
                 let dangling = reference(definition, "errorRef").filter(|id| !self.elements.contains_key(id));
                 Trigger::Error(self.named(definition, "errorRef", "errorCode").or(dangling.map(Text::from)))
             }

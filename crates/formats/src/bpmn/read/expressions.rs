@@ -88,7 +88,8 @@ impl Reader<'_> {
             _ if is_bare && DATA_OBJECT.is_match(text) => {
                 from_feel(&DATA_OBJECT.replace_all(text, "$1").replace('\'', "\"")).ok()
             }
-            // A comparison without `=` or `${…}` around it is tried as JUEL, and then as FEEL.
+            // The file does not mark this text as code with `=` or `${…}`, but it looks like a comparison, such as
+            // `amount > 5`. Try to parse it in the expression language JUEL, and then in FEEL.
             _ if is_bare && language.is_none_or(|it| it.contains(':')) && text.contains(['<', '>', '=']) => {
                 from_juel(&format!("${{{text}}}"), unset).or_else(|_| from_feel(text)).ok()
             }

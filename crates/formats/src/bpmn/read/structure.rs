@@ -149,7 +149,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Finds the item that an attribute refers to, and reports an error if that item is not in `container`.
+    /// Finds the BPMN element whose id is in an XML attribute, such as a flow's `targetRef`. Reports an error if the
+    /// element is not in the process or subprocess `container`.
     fn sibling(&mut self, element: &Element, attribute: &str, container: ItemId) -> Option<ItemId> {
         let wanted = reference(element, attribute).unwrap_or_default();
         let found = self.items.get(wanted).copied().filter(|&found| self.model[found].parent == Some(container));

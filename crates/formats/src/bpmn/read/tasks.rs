@@ -95,8 +95,8 @@ impl Reader<'_> {
         let collection = zeebe.attribute("inputCollection").or(multi.attribute("collection"));
         let named_item = multi.child("inputDataItem").and_then(|it| it.attribute("name"));
         let result = self.value_at(zeebe, "outputElement");
-        // If the collection or the count of a multi-instance activity is not an expression that we can run, its text is
-        // taken as the name of a variable.
+        // `computed` parses the list or the count that says how often the activity repeats. If the text is not an
+        // expression that we can run, it is taken as the name of a variable.
         let mut computed = |text: &str| self.computed(multi, text, None).unwrap_or_else(|| variable(text));
         let over = collection.or(multi.child_text("loopDataInputRef")).map(&mut computed);
         let times = multi

@@ -14,7 +14,8 @@ pub(super) fn one_line(text: &str) -> Text {
     text.split_whitespace().collect::<Vec<_>>().join(" ").into()
 }
 
-/// The id that an attribute refers to, without the prefix that some tools give it.
+/// The id of the element that an XML attribute refers to. Some tools put a namespace prefix before the id, which is
+/// removed: `tns:order` gives `order`.
 pub(super) fn reference<'a>(element: &'a Element, attribute: &str) -> Option<&'a str> {
     element.attribute(attribute)?.trim().rsplit(':').next()
 }

@@ -77,7 +77,8 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Gives the current node an optional mock, calls it, and returns the reply.
+    /// Allows cases to mock the current node without requiring them to, and adds the step that calls the mock. Returns
+    /// an expression that reads the mock's reply.
     fn optional_mock(&mut self, input: Expr, actual: Option<Actual>) -> Expr {
         let (output, reply) = (self.node().output.clone(), self.own_slot("reply"));
         let mut replies =
@@ -117,7 +118,8 @@ fn from_now(months: Expr) -> Expr {
     Expr::apply(Op::Subtract, [Expr::apply(Op::Add, [Workflow::NOW.read(), months]), Workflow::NOW.read()])
 }
 
-/// An expression for `value` with null at `path`. Where the path leads through a list, every item is changed.
+/// Builds an expression for a copy of `value` in which the field at `path` is null. If the path leads through a list,
+/// as `orders.iban` may, the field becomes null in every item.
 fn erased(value: Expr, path: &[Text]) -> Expr {
     let Some((key, deeper)) = path.split_first() else { return Expr::NULL };
     let [whole, item] = ["#whole", "#item"].map(|name| move || Expr::Name(name.into()));

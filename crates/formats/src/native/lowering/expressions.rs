@@ -22,8 +22,9 @@ pub(super) struct MapItem {
     pub schema: Arc<Schema>,
 }
 
-/// What the first names of a dotted path refer to. In `nodes.pay.output.total`, `value` reads `nodes.pay.output`, and
-/// `names` is 3, the number of names that this uses up.
+/// The first part of a dotted path in an expression, resolved to a value of the run. For `nodes.pay.output.total`, that
+/// part is `nodes.pay.output`: `value` is an expression that reads it, and `names` is 3 because it has three names. The
+/// rest, `total`, is a field of that value.
 pub(super) struct PathStart {
     pub value: Expr,
     pub names: usize,
@@ -259,8 +260,9 @@ fn without_sign(text: &str) -> &str {
     text.strip_prefix('=').unwrap_or(text).trim()
 }
 
-/// The schema of the field that a dotted path such as `input.address.city` ends at, or a problem if there is no such
-/// field. `schema` is that of the path's first `names` parts.
+/// Looks up the schema of the field at the end of a dotted path such as `input.address.city`, or returns a problem if
+/// there is no such field. The first `names` parts of the path are already resolved, and `schema` is their schema: here
+/// `names` is 1, and `schema` is that of `input`.
 fn follow(mut schema: Arc<Schema>, path: &[Text], names: usize) -> Result<Arc<Schema>, Problem> {
     let mut projected = false;
     for (at, key) in path.iter().enumerate().skip(names) {

@@ -62,14 +62,16 @@ impl NodeResult<'_> {
     }
 }
 
-/// Whether a node can end in more than one way, not counting a failure or timeout that has no handler. If so, even its
-/// success is recorded as an outcome, to tell the paths apart.
+/// Whether a node with these possible `results` is a branching point, as an approval is because it can be approved or
+/// rejected. A failure or timeout that has no handler does not count. At a branching point even success is recorded as
+/// an outcome, so that the paths through the node can be told apart.
 pub(super) fn has_several_branches(results: &[NodeResult]) -> bool {
     results.iter().filter(|result| result.role() == Role::Branch).count() > 1
 }
 
-/// Expressions for the error code and the message of a failure. They are read from the mock's reply in the slot
-/// `cause`, and fall back on `error` and `message`.
+/// Builds the two expressions `[error code, message]` for a node's failure. Each reads the key `error` or `message` of
+/// the mock's reply, which is in the slot `cause`. If there is no reply or it lacks the key, the argument of the same
+/// name is used.
 fn failure(error: &str, message: String, cause: Option<Slot>) -> [Expr; 2] {
     [("error", Expr::from(error)), ("message", message.into())].map(|(key, otherwise)| match cause {
         Some(cause) => cause.read().field(key).expecting(Kinds::TEXT, otherwise),
@@ -133,7 +135,8 @@ impl<'a> Lowering<'a, '_> {
         self.ask(Expr::MISSING, &results, users, timeout);
     }
 
-    /// Calls the current node's mock, and continues with the result that the mock's `status` names.
+    /// Adds the steps that call the current node's mock, and then branch on the `status` in its reply, such as
+    /// `approved` or `rejected`. `results` lists the statuses that the node allows.
     fn ask(&mut self, input: Expr, results: &[NodeResult], users: Vec<Text>, timeout: Option<Expr>) {
         let (node, reply) = (self.node(), self.own_slot("reply"));
         let statuses: Vec<_> = results.iter().map(NodeResult::name).collect();
@@ -240,7 +243,8 @@ impl<'a> Lowering<'a, '_> {
         Some(self.duration(length.as_ref()?, self.node().location.key("timeout").line))
     }
 
-    /// The users who may act on the current node: those named under `key`, or else every user.
+    /// The test users who may act on the current node, for example by approving it. They are those in `named`, the list
+    /// under the node's YAML key `key`, or all of the workflow's `users` if that list is empty.
     fn users(&mut self, named: &[String], key: &str) -> Vec<Text> {
         let all = self.declared.file.as_ref().map_or(&[][..], |file| &file.users);
         for (position, user) in named.iter().enumerate().filter(|(_, user)| !all.contains(user)) {

@@ -94,8 +94,9 @@ impl<'a> Lowering<'a, '_> {
         self.end_with_result(&NodeResult::Success(" succeeds"), map.on_failure.is_some(), into.read(), None);
     }
 
-    /// Adds the step that runs the current node's inner nodes, and returns the label at which to continue if they
-    /// succeed.
+    /// Adds `action`, the step that runs the nodes nested in the current node, such as a `map` or a block. If they
+    /// fail, the run goes to the node with the id `handler`, if any. Returns the label at which the caller must add the
+    /// steps that follow their success.
     fn open(&mut self, action: Action, handler: Option<&str>) -> StepId {
         let (after, failed) = (self.b.label(), self.b.label());
         self.b.on_error = Some(failed);
@@ -186,8 +187,9 @@ impl<'a> Lowering<'a, '_> {
 
     fn callee_for(&mut self, file: &str) -> Callee {
         let node = self.node();
-        // When a subworkflow calls itself, every level uses the same prefix and so the same node ids. A case can then
-        // give one list of mocks for a node, which is used up in order across the levels.
+        // The ids of a subworkflow's nodes get a prefix, such as `credit.`. When a subworkflow calls itself, every
+        // level of the recursion reuses the same prefix, and so has the same node ids. A case can then give one list of
+        // mocks for a node, which the levels use up in order.
         let recurring =
             self.context.calls.iter().skip(1).find(|(open, _)| open == file).map(|(_, prefix)| prefix.clone());
         let prefix = recurring.unwrap_or_else(|| format!("{}.", self.b.workflow[self.id()].id));

@@ -109,8 +109,8 @@ impl Lowering<'_, '_> {
 
     fn fill(&mut self, step: StepId, values: Vec<(Slot, Expr)>) {
         let steps = &mut self.b.workflow.steps;
-        // If the next step is a `Leave` whose output is an expression that this step stores, make it read the stored
-        // slot, so that the expression is evaluated only once.
+        // If the next step is a `Leave`, which records a node's output, and that output is an expression that this step
+        // has just stored in a slot, make the `Leave` read the slot. The expression is then evaluated only once.
         if let Some(next) = steps[step.0].next
             && let Action::Leave { output, .. } = &mut steps[next.0].action
             && let Some((slot, _)) =

@@ -56,8 +56,8 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// The nodes that can be reached from `starts`. The search is breadth first, and stops when `goes_on` returns
-    /// false.
+    /// The indexes of the nodes that can be reached from the nodes `starts`, found breadth first. `goes_on` is called
+    /// with each node before it is visited, and the whole search ends as soon as it returns false.
     fn reach(&self, starts: Vec<usize>, mut goes_on: impl FnMut(usize) -> bool) -> FxHashSet<usize> {
         let (mut pending, mut reached) = (VecDeque::from(starts), FxHashSet::default());
         while let Some(node) = pending.pop_front().filter(|node| goes_on(*node)) {

@@ -16,7 +16,8 @@ use crate::native::file::{Branch, Decision, End, Fork, Kind};
 const LOOK_AHEAD: usize = 8;
 
 impl Lowering<'_, '_> {
-    /// Adds a step that records an outcome of the current node.
+    /// Adds a step that records that the current node ended with the outcome called `name`, and returns that outcome's
+    /// id. `words` describes the outcome to the user, and `usual` says whether it is on the happy path.
     pub fn take(&mut self, name: &str, words: String, role: Role, usual: bool, line: Line) -> OutcomeId {
         let line = self.callee.as_ref().map_or(line, |callee| callee.line);
         let outcome = Outcome { node: self.id(), name: name.into(), words: words.into(), role, usual, line };
@@ -25,7 +26,8 @@ impl Lowering<'_, '_> {
         outcome
     }
 
-    /// Goes to the current node's `next`. Without one, this branch of the run ends here.
+    /// Adds a jump to the node that the current node's `next` key names. If there is no such key, nothing is added, and
+    /// this branch of the run ends here.
     pub fn go_on(&mut self, outcome: Option<OutcomeId>) {
         let node = self.node();
         if let Some(next) = node.kind.as_ref().and_then(Kind::next) {
@@ -62,14 +64,16 @@ impl Lowering<'_, '_> {
         self.b.goto(start);
     }
 
-    /// Lets the nodes on parallel branches catch up before the current node runs.
+    /// If the workflow has parallel branches, adds a wait of zero seconds. The current token pauses there, so that the
+    /// other branches can run before the current node does.
     pub fn yield_to_other_branches(&mut self) {
         if self.declared.is_parallel {
             self.b.push(Action::Wait(0.into()));
         }
     }
 
-    /// Ends the run, or in a called workflow, the call.
+    /// Adds the step that ends the run with this status and output. In a subworkflow, it adds steps that return them to
+    /// the calling node instead.
     pub fn finish(&mut self, status: RunStatus, output: Expr) {
         if self.callee.is_some() {
             return self.end_call(status, output);

@@ -101,7 +101,8 @@ impl Lowering<'_, '_> {
         self.check_cell_count(id, "then", row.then.len(), table.outputs.len(), location);
     }
 
-    /// Reports a rule that does not have one cell for each column under `key`, which is `when` or `then`.
+    /// Reports an error if the table rule `id` has the wrong number of cells. Its `when` list needs one for each input
+    /// column, and its `then` list one for each output column; `key` says which of the two lists is being checked.
     fn check_cell_count(&mut self, id: &str, key: &str, cells: usize, columns: usize, location: Location) {
         if cells == columns {
             return;
@@ -113,7 +114,8 @@ impl Lowering<'_, '_> {
         self.error(location.key(key).line, message, help.map(str::to_owned));
     }
 
-    /// Reports each name that is used twice in the list under `key`.
+    /// Reports an error for each name that occurs a second time in `names`, which come from the current node's YAML
+    /// list `key`, such as a table's `outputs`.
     fn refuse_repeats(&mut self, names: impl Iterator<Item = Text>, key: &str) {
         let mut seen = FxHashSet::default();
         for (position, name) in names.enumerate().filter(|(_, name)| !seen.insert(name.clone())) {
@@ -182,8 +184,9 @@ fn rule_id(written: &Option<String>, position: usize) -> Text {
     written.as_deref().map_or_else(|| (position + 1).to_string().into(), Text::from)
 }
 
-/// The output of a `collect` table: each column aggregated over the matching rows. Except for a count, a column with
-/// anything but numbers stays a list.
+/// Builds the output of a decision table that collects the `rows` of all matching rules. It is an object with a field
+/// for each output column, whose values are combined by `aggregation`, for example summed. A column with a constant
+/// that is not a number can only be counted; with any other aggregation it gives the list of its values.
 fn collected(rows: &Expr, outputs: &[Text], columns: &[Vec<Expr>], aggregation: Aggregation) -> Expr {
     let is_no_number =
         |cell: &Expr| matches!(cell, Expr::Const(value) if !value.kinds().within(Kinds::NUMBER | Kinds::NULL));

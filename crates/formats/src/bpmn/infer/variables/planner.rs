@@ -14,7 +14,8 @@ use crate::bpmn::model::{
     BpmnModel, FlowId, Guard, Item, ItemId, ItemKind, Mapping, Position, Subprocess, Trigger, Work,
 };
 
-/// Fills in which variables each element's mock gives. `needs` lists the elements in the order in which they run.
+/// Decides which variables come from each BPMN element's mock and which from the case's input, and returns `inferred`
+/// with that added. `needs` lists the elements in the order in which they run, each with the variables that it reads.
 pub(super) fn plan(
     inferred: InferredVariables,
     model: &BpmnModel,
@@ -32,8 +33,9 @@ pub(super) fn plan(
         matched_by_label: FxHashSet::default(),
     };
     needs.iter().for_each(|(id, _)| planner.note_declared(*id));
-    // Sources are chosen first for the variables that tasks and mappings read, and then for those that conditions on
-    // outgoing flows read, so that a condition reuses a source that is already chosen.
+    // Each variable needs a source: the case's input or some task's mock. The first pass chooses sources for the
+    // variables that tasks and mappings read. The second handles the conditions on outgoing flows, which can then reuse
+    // a source that the first has chosen.
     for leaving in [false, true] {
         for (id, needs) in needs {
             let due = needs.iter().filter(|need| (need.moment == ReadTime::Leaving) == leaving);
@@ -49,8 +51,8 @@ struct Planner<'a> {
     predecessors: &'a Predecessors<'a>,
     decisions: &'a FxHashMap<ItemId, DecisionSummary>,
     inferred: InferredVariables,
-    /// The variables that the file itself sets. Each is paired with every element that sets it, and with that element's
-    /// process.
+    /// The variables that the BPMN file explicitly sets, for example in an output mapping. Each is stored as `(element,
+    /// variable)` for the element that sets it, and again as `(process, variable)` for that element's process.
     set: FxHashSet<(ItemId, Text)>,
     /// For each variable that we guessed to come from a task's mock, the XML tag of that task, such as `userTask`.
     guessed: FxHashMap<Text, Text>,
@@ -144,13 +146,14 @@ impl Planner<'_> {
         self.is_mocked(id) && !returns_nothing && (!item.data.only_mapped_outputs || item.data.has_hidden_code)
     }
 
-    /// Whether this element's mock is a plausible source of a variable that a later element reads. Start events and
-    /// tasks that only send a notification are not.
+    /// Whether this element's mock is a likely source of a variable that a later element reads. This is false for start
+    /// events, and for tasks that only send a notification.
     fn answers(&self, id: ItemId) -> bool {
         self.can_give(id) && !only_notifies(&self.model[id]) && !self.model[id].is_at(Position::Start)
     }
 
-    /// Chooses where a variable that an element needs comes from, unless something already supplies it.
+    /// Chooses whether a variable that the element `id` reads comes from the case's input or from a mock, and from
+    /// which mock. Does nothing if the variable already has a source.
     fn choose_source(&mut self, id: ItemId, need: &NeededVariable) {
         let (variable, process) = (&need.variable, self.process_of(id));
         let is_java =
@@ -217,8 +220,9 @@ impl Planner<'_> {
         if nearest.reached_start || !is_answer || is_fact {
             return self.give(process, variable);
         }
-        // If the variable was already matched by name to some other task, that task is its likely source. The nearest
-        // tasks here may then supply the variable, but need not.
+        // The variable is now added to the mocks of the nearest earlier tasks. If it was already assigned to a task
+        // whose label resembles its name, that task is the likelier source, so the variable is only optional in these
+        // mocks.
         let is_matched_by_label = self.matched_by_label.contains(variable);
         for task in nearest.stops {
             if !self.sets(task, variable) {
