@@ -22,8 +22,8 @@ pub(super) fn usually(value: Expr, kinds: Kinds) -> Expr {
     }
 }
 
-/// Wraps `definition`, which works on terms as well as on real values, as a function of the core. Comparisons inside a
-/// function are hidden from coverage, so they do not count as conditions that the user wrote.
+/// Wraps the Rust closure `definition` so that an expression can call it, on terms as well as on real values. Coverage
+/// does not look inside the wrapper, so the comparisons made there do not count as conditions that the user wrote.
 fn transparent(name: &str, gives: Kinds, definition: fn(&[Value]) -> Value) -> Function {
     Function::new(name, gives, definition).transparent()
 }
@@ -97,7 +97,7 @@ pub(super) fn to_number(value: Expr) -> Expr {
     Expr::call(NUMBER.clone(), [value])
 }
 
-/// Applies `test` to a value or, if the value is a conditional, to each of its possible results.
+/// Applies `test` to `value`. If `value` is a choice such as `c ? a : b`, the result is `c ? test(a) : test(b)`.
 fn each_arm(value: &Value, test: &dyn Fn(&Value) -> Value) -> Value {
     let Some((Op::Select, parts)) = value.as_application() else { return test(value) };
     let is_result = |at: usize| at % 2 == 1 || at + 1 == parts.len();
@@ -106,7 +106,8 @@ fn each_arm(value: &Value, test: &dyn Fn(&Value) -> Value) -> Value {
     apply(&Op::Select, &parts.collect::<Vec<_>>())
 }
 
-/// Floating-point arithmetic, which the solver treats as exact. `Add` also joins texts.
+/// Lowers JavaScript's `+`, `-`, `*` or `/`. A real run computes in floating point, while the solver ignores rounding
+/// errors. As in JavaScript, `+` also joins texts.
 pub(super) fn arithmetic(op: Op, a: Expr, b: Expr) -> Expr {
     let (symbol, compute): (_, fn(f64, f64) -> f64) = match op {
         Op::Add => ("+", |a, b| a + b),
@@ -134,13 +135,15 @@ pub(super) fn arithmetic(op: Op, a: Expr, b: Expr) -> Expr {
     usually(Expr::call(function, [a, b]), gives)
 }
 
-/// Computes on the operands as floats. Gives `None` unless they are numbers and a decimal can hold the result exactly.
+/// Calls `compute` on the first and last operands, converted to floats. Returns `None` if either is not a number, or if
+/// the engine's decimal numbers cannot hold the result, as with `NaN`.
 fn floats(operands: &[Value], compute: impl Fn(f64, f64) -> f64) -> Option<Value> {
     let result = compute(operands.first()?.as_float()?, operands.last()?.as_float()?) + 0.0;
     Value::from_float(result).filter(|value| value.as_float() == Some(result))
 }
 
-/// The `Math` function of this name, or `%`. Gives `None` for an operation that is not modelled.
+/// Lowers a call of `Math.<name>`, such as `Math.floor`, or the operator `%`. Returns `None` for a function that cannot
+/// be lowered.
 pub(super) fn numeric(name: &str, operands: Vec<Expr>) -> Option<Expr> {
     fn lesser([a, b]: [&Value; 2], then: &Value, otherwise: &Value) -> Value {
         select([apply(&Op::Compare(Comparison::Less), &[a.clone(), b.clone()]), then.clone(), otherwise.clone()])
@@ -168,7 +171,8 @@ pub(super) fn numeric(name: &str, operands: Vec<Expr>) -> Option<Expr> {
     Some(usually(Expr::call(function, operands), Kinds::NUMBER))
 }
 
-/// The sum of a list of numbers, from the left.
+/// An expression that adds up a list of numbers in floating point, from first to last, so that it rounds as JavaScript
+/// would.
 pub(super) fn sum(list: Expr) -> Expr {
     let add = |total: Value, item: &Value| floats(&[total, item.clone()], |a, b| a + b);
     let function = Function::new("sum", Kinds::NUMBER | Kinds::NULL, move |operands| {
@@ -213,9 +217,9 @@ pub(super) fn tidied(method: &str, text: Expr) -> Option<Expr> {
     Some(Expr::call(function, [usually(text, Kinds::TEXT)]))
 }
 
-/// A call of `includes`, `startsWith` or `endsWith` with a literal text. In `name.trim().includes("x")`, the solver can
-/// turn it into a condition on `name` itself, and likewise after a change of case. The struct's `Debug` output is used
-/// as the name of the lowered function.
+/// A search for a literal text, as made by JavaScript's `includes("x")`, `startsWith("x")` or `endsWith("x")`. It can
+/// be set to ignore case or surrounding spaces, so that the solver can treat `name.trim().startsWith("x")` as a
+/// condition on `name` itself.
 #[derive(Clone, Debug)]
 pub(super) struct Search {
     needle: String,
@@ -274,7 +278,8 @@ impl Search {
     }
 }
 
-/// Translates a regular expression literal. Gives `None` if it uses syntax that means something else in a [`Pattern`].
+/// Translates a JavaScript regular expression into a [`Pattern`], the kind that the solver can reason about. Returns
+/// `None` if it uses a flag or syntax that a `Pattern` lacks or reads differently.
 pub(super) fn pattern(source: &str, flags: &str) -> Option<Pattern> {
     let mut translated = String::from(if flags.contains('i') { "(?i)" } else { "" });
     let (mut letters, mut in_class) = (source.chars(), false);

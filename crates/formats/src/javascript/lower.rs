@@ -27,8 +27,8 @@ const MAX_PARTS: usize = 5_000;
 pub(super) struct Lowering<'s> {
     source: &'s str,
     clock: Expr,
-    /// The variables in scope, innermost last, each with the expression that replaces it. That expression is cheap and
-    /// cannot fail, so it is safe to copy wherever the variable is used.
+    /// The JavaScript variables in scope, innermost last, each with the expression that is substituted wherever it is
+    /// used. Those expressions compute nothing and cannot fail (a constant or a slot, say), so repeating them is safe.
     names: Vec<(Text, Expr)>,
     /// The indices in `names` of the variables that the current function may assign.
     variables: Vec<usize>,
@@ -69,7 +69,8 @@ impl<'s> Lowering<'s> {
         result
     }
 
-    /// Builds `body` around `value`, so that the value is evaluated once however often the body uses it.
+    /// Calls `body` to build an expression that uses `value`. Unless `value` is trivial, it is first stored in a
+    /// temporary variable, which `body` receives instead, so that it is evaluated only once.
     fn sharing(&mut self, value: Expr, body: impl FnOnce(&mut Self, Expr) -> Option<Expr>) -> Option<Expr> {
         if is_cheap(&value) {
             return body(self, value);
@@ -91,9 +92,9 @@ impl<'s> Lowering<'s> {
         self.nested(|it| it.expression(expression, want)).or_else(|| self.fragment(expression, want))
     }
 
-    /// Leaves one subexpression to the embedded JavaScript engine, so that the code around it can still be lowered.
-    /// Gives `None` if the subexpression may have side effects, or if its result is needed as more than true or false
-    /// or as JSON.
+    /// Has the embedded JavaScript engine run one subexpression, so that the code around it can still be lowered.
+    /// Returns `None` if the subexpression may have side effects. It also does so if later code needs the exact result,
+    /// because the engine hands back only a boolean or JSON.
     fn fragment(&mut self, expression: &Expression, want: Want) -> Option<Expr> {
         static CHANGES: LazyLock<Regex> = LazyLock::new(|| {
             let methods = r"push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|assign|define\w+|set\w*|random";
@@ -152,8 +153,9 @@ impl<'s> Lowering<'s> {
         Some(usually(Expr::apply(Op::Concat, pieces), Kinds::TEXT))
     }
 
-    /// Wraps an item of a list so that, if it is `undefined`, the embedded JavaScript engine runs the script instead:
-    /// the core's lists cannot hold `undefined`. No check is needed if the list is only converted to JSON.
+    /// Guards an item of a JavaScript array, because the core's lists cannot hold `undefined`: for such an item, the
+    /// embedded JavaScript engine runs the script instead. An array that is only converted to JSON needs no guard,
+    /// since `undefined` becomes null there.
     fn item(item: Expr, want: Want) -> Expr {
         if want == Want::Json { item } else { usually(item, !Kinds::MISSING) }
     }

@@ -28,11 +28,12 @@ struct Evidence {
     examples: Vec<Value>,
     /// Whether a script tests the value for truthiness.
     tested: bool,
-    /// Whether a script puts the value into a text.
+    /// Whether a script inserts the value into a text, as in `${value}`.
     shown: bool,
     /// Whether a script allows for the value being null or undefined.
     nullable: bool,
-    /// Whether a script reads the value's length, which suggests a list more than a text.
+    /// Whether a script reads the value's `length`. If nothing else tells whether it is a list or a text, it is then
+    /// guessed to be a list.
     measured: bool,
 }
 
@@ -113,7 +114,8 @@ impl Observations {
         self.0[observed.0].nullable = true;
     }
 
-    /// Notes an example of a value. Fields of the example that no script reads are ignored.
+    /// Records `example` as a value that `observed` can have, which also shows its type. Fields of the example that no
+    /// script reads are ignored.
     pub fn learn(&mut self, observed: ObservedValue, example: &Value) {
         match example {
             Value::Missing => return,

@@ -17,17 +17,20 @@ use super::want::Want;
 /// The name of every error that a script raises.
 pub(super) const ERROR: &str = "ScriptError";
 
-/// How many steps (calls or jumps) the engine takes between two calls of its interrupt handler.
+/// The embedded JavaScript engine calls back into Rust once in this many of its own steps (function calls or jumps).
+/// The callback adds up the steps, and stops a script that runs too long.
 const STEPS_PER_REPORT: u32 = 10_000;
 
-/// A time limit for code that the step limit cannot stop, since a single step can scan a very long text.
+/// A script that runs for longer than this is stopped with an error. The limit on its number of operations is not
+/// enough, since a single operation can scan a very long text.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 const STACK: usize = 512 << 10;
 const MAX_DEPTH: usize = 100;
 const MAX_RESULT_BYTES: usize = 16 << 20;
 
-/// How many bytes of arguments and results are cached for one function.
+/// Each script remembers its results, so that it is not run twice on the same arguments. When the remembered arguments
+/// and results exceed this many bytes, the cache is emptied.
 const MAX_CACHED_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Copy)]
@@ -42,8 +45,8 @@ const RUNNING: Limits = Limits { steps: 20_000_000, megabytes: 64 };
 /// finds is run again under the normal limits, [`RUNNING`].
 const SEARCHING: Limits = Limits { steps: 30_000, megabytes: 4 };
 
-/// An expression that runs the function body `body` in the engine, passing it those of `names` that it mentions.
-/// Reports refer to the code as `name`.
+/// An expression that runs the JavaScript function body `body` in the sandbox. `names` lists the variables in scope
+/// with their values, and only those that `body` mentions are passed in. Reports refer to the code as `name`.
 pub(super) fn call(name: &str, body: &str, want: Want, names: &[(Text, Expr)], clock: &Expr) -> Expr {
     let mut used: Vec<&(Text, Expr)> = Vec::new();
     for word in words(body) {
@@ -84,7 +87,8 @@ pub(super) fn words(source: &str) -> impl Iterator<Item = &str> {
 /// The source of a JavaScript function expression, ready for the engine.
 struct Code {
     source: String,
-    /// Whether the code needs the clock, which is then passed as the last operand.
+    /// Whether the code mentions `Date` or `random`. If so, the run's current time is passed as an extra last argument,
+    /// to set the script's clock and seed its random numbers.
     reads_clock: bool,
 }
 
@@ -163,7 +167,8 @@ impl Code {
         if json.len() > MAX_RESULT_BYTES {
             return Ok(Err(format!("the code returns more than {} MB", MAX_RESULT_BYTES >> 20)));
         }
-        // Parsing the JSON in the engine, and not with serde, keeps every digit of its numbers.
+        // The script's JSON result is parsed by the JavaScript engine and not by serde, which could change the last
+        // digits of a number.
         Ok(convert(&ctx.json_parse(json)?, 0))
     }
 }

@@ -1,4 +1,5 @@
-//! A piece of JavaScript that is known to parse, and the entry points for lowering and observing it.
+//! Defines `Script`, a piece of JavaScript whose syntax has been checked. It can be lowered to an expression, or
+//! analysed to guess the types of the data that it reads.
 
 use std::fmt;
 use std::sync::LazyLock;

@@ -5,8 +5,9 @@ use everypath_core::expr::Kinds;
 /// The kinds of value that have a length.
 pub(super) const SEQUENCE: Kinds = Kinds::TEXT.or(Kinds::LIST);
 
-/// The methods without side effects that the embedded engine computes. Each entry has the methods' names, the kinds of
-/// value that have them, and the kinds of their results.
+/// The JavaScript methods that lowered code can call without handing the whole script to the embedded JavaScript
+/// engine, which then runs only that call. Each entry has the methods' names, the types of value that have them, and
+/// the types of their results.
 pub(super) const METHODS: &[(&[&str], Kinds, Kinds)] = &[
     (&["substring", "substr", "charAt", "replace", "replaceAll", "padStart", "padEnd"], Kinds::TEXT, Kinds::TEXT),
     (&["trim", "trimStart", "trimEnd", "toLowerCase", "toUpperCase", "normalize"], Kinds::TEXT, Kinds::TEXT),

@@ -412,7 +412,8 @@ impl<'s, 'n, 'a> Usage<'s, 'n, 'a> {
             });
         }
         match name {
-            // A `Map` counts as a list of its values.
+            // `map.set(key, value)` is treated like `list.push(value)`: for guessing types, a JavaScript `Map` is a
+            // list of its values.
             "push" | "unshift" | "add" | "set" => self.observations.set_item(owner, *arguments.last()?),
             "get" | "at" | "pop" | "shift" => return Some(self.observations.item(owner)),
             "values" | "filter" | "sort" | "reverse" => return Some(owner),

@@ -3,11 +3,11 @@
 /// How the result of an expression is used, which decides how the expression is lowered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Want {
-    /// More code in the script reads the result.
+    /// Other code in the script goes on to use the result, so its exact JavaScript value is needed.
     Value,
-    /// The result is only tested, so it lowers to a boolean.
+    /// The result is used only as a condition, as in `if (x)`, so it is lowered to a boolean.
     Truth,
-    /// The result leaves the script as JSON.
+    /// The result is what the script returns to the workflow, and is converted to JSON.
     Json,
 }
 

@@ -10,7 +10,8 @@ pub struct Definition {
     pub(super) name: Text,
     /// The object with `StartAt` and `States`.
     pub(super) machine: Yaml,
-    /// The placeholders whose values the file itself gives.
+    /// The value of each `${Name}` placeholder in the definition that the enclosing CloudFormation template sets under
+    /// `DefinitionSubstitutions`.
     pub(super) substitutions: IndexMap<Text, Value>,
 }
 
@@ -33,7 +34,8 @@ fn with_placeholders_quoted(text: &str) -> Option<String> {
     (quoted.len() > text.len() && text.trim_start().starts_with('{')).then_some(quoted)
 }
 
-/// Parses YAML or JSON, and also JSON that is valid only once its bare placeholders are quoted.
+/// Parses YAML or JSON. A `${Placeholder}` outside quotes, as in `{"Seconds": ${Delay}}`, is not valid JSON, so if
+/// parsing fails it is tried again with such placeholders quoted.
 pub fn parse(text: &str) -> Result<Yaml, Problem> {
     Yaml::parse(text).or_else(|problem| Yaml::parse(&with_placeholders_quoted(text).ok_or(problem)?))
 }

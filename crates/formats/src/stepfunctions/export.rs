@@ -1,4 +1,5 @@
-//! Exports a suite as a `MockConfigFile.json`, with each case's input, expectations and TestState requests beside it.
+//! Exports a suite as a `MockConfigFile.json`, AWS's file of mocks. Further files hold each case's input, its
+//! expectations, and requests for TestState, the AWS API that tests one state at a time.
 
 use everypath_core::case::Case;
 use everypath_core::engine::{self, Run};
@@ -13,7 +14,8 @@ use super::lower::{AttemptLog, lower};
 use super::{Definition, test_state};
 use crate::Exported;
 
-/// The name of the mocked response for a Task that a case does not reach. An unmocked Task would call the real service.
+/// The name of the exported mock, and of the error that it throws, for a Task that a case should never reach. Such a
+/// Task still needs a mock, because without one it would call the real service.
 const UNEXPECTED: &str = "NotExpectedToRun";
 
 pub fn export(definition: &Definition, cases: &[Case]) -> Result<Exported, Vec<Problem>> {
@@ -44,7 +46,8 @@ pub fn export(definition: &Definition, cases: &[Case]) -> Result<Exported, Vec<P
     Ok(Exported { files: files.into_iter().map(|(name, content)| (name, format!("{content:#}\n"))).collect(), notes })
 }
 
-/// A name in the form `LargeOrderIsApproved`, which is safe in a file name and after the `#` of an ARN.
+/// Turns a name such as "large order is approved" into `LargeOrderIsApproved`. That form is safe in a file name, and at
+/// the end of a state machine's ARN, where AWS's test tool takes `#` and the name of a test case.
 fn identifier(name: &str) -> String {
     let words = name.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let joined: String = words.map(|word| word[..1].to_uppercase() + &word[1..]).collect();

@@ -1,4 +1,5 @@
-//! Finds the state machine in a file, which is either a bare definition or a template.
+//! Finds the state machine in a file, which is either the machine's definition alone or a SAM or CloudFormation
+//! template that contains it.
 
 use everypath_core::source::{Problem, Yaml};
 use indexmap::IndexMap;

@@ -49,7 +49,8 @@ impl<'y> Event<'y> {
         })
     }
 
-    /// The result of a call, if this event ends one.
+    /// If this history event reports that a Task's call succeeded, failed or timed out, returns a mock that gives the
+    /// same result.
     fn reply(&self) -> Result<Option<Mock>, Problem> {
         let ending = ["Task", "LambdaFunction", "Activity"].iter().find_map(|caller| self.kind.strip_prefix(caller));
         Ok(match ending.unwrap_or_default() {
@@ -75,11 +76,11 @@ struct EventLocation<'y> {
     maps: Vec<(&'y str, MapIteration)>,
 }
 
-/// Identifies one iteration of a Map state: which attempt at the Map (it may be retried), and which item. Iterations
-/// sort in the order in which everypath's engine runs them.
+/// Identifies one iteration of a Map state: which run of the Map it belongs to (a Map can run again, as when it is
+/// retried), and which item it handles. Sorting these gives the order in which everypath's engine runs the iterations.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct MapIteration {
-    /// The id of the event that started this attempt at the Map.
+    /// The id of the `MapStateStarted` history event that began this run of the Map.
     attempt: u64,
     item: u64,
 }
@@ -177,8 +178,8 @@ fn expectation(events: &[Event], end: &Event) -> Result<Expect, Problem> {
     let mut expect = Expect::default();
     let mut depth = 0_usize;
     if entered().any(|event| event.kind.starts_with("Map") || event.kind.starts_with("Parallel")) {
-        // Inside a Map or a Parallel, the order of states and how far a branch gets before another fails are down to
-        // chance. So only the states outside them are expected, and in no order.
+        // Inside a Map or a Parallel, timing decides the order of states, and how far one branch gets before another
+        // fails. So the case expects only that the states outside any Map or Parallel run, in any order.
         for event in events {
             let nests = event.kind.starts_with("Map") || event.kind.starts_with("Parallel");
             if event.kind.ends_with("StateEntered") {
@@ -205,8 +206,9 @@ fn expectation(events: &[Event], end: &Event) -> Result<Expect, Problem> {
     Ok(expect)
 }
 
-/// Stops expecting the parts of the output that come from the execution's name, times or random values, since a history
-/// does not record those. Gives a note for the user if anything was left out.
+/// Replays the recorded case, and stops expecting the parts of the output that differ from AWS's. This is done only if
+/// the machine reads values that a replay cannot reproduce, such as the execution's name, the time or random numbers.
+/// Returns a note for the user that lists those parts.
 fn leave_out_what_varies(case: &mut Case, workflow: &Workflow) -> Option<String> {
     let mut reads_context = false;
     let context = Workflow::SETUP.read().field("context");
@@ -227,7 +229,8 @@ fn leave_out_what_varies(case: &mut Case, workflow: &Workflow) -> Option<String>
     ))
 }
 
-/// The part of `recorded` that `replayed` agrees with. The paths of the other parts are added to `differing`.
+/// Returns the fields of `recorded` (the output on AWS) that are equal in `replayed` (everypath's output). The path of
+/// each other field, starting with `place`, is added to `differing`.
 fn shared_part(recorded: &Value, replayed: &Value, place: &str, differing: &mut Vec<String>) -> Value {
     match (recorded.as_object(), replayed.as_object()) {
         _ if recorded == replayed => recorded.clone(),

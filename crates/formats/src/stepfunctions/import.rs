@@ -20,7 +20,8 @@ fn entries<'y>(map: &'y Yaml, key: &str) -> &'y [Entry] {
     map.get(key).map_or(&[], Yaml::entries)
 }
 
-/// Imports the test cases of one machine in the file: the one whose states are most like the workflow's.
+/// Imports the test cases in a `MockConfigFile.json`. The file may cover several state machines, so only the one whose
+/// mocked state names best match `workflow` is used.
 pub fn import(root: &Yaml, workflow: &Workflow) -> Result<Vec<Case>, Vec<Problem>> {
     let likeness = |machine: &&Entry| {
         let states = entries(&machine.value, "TestCases").iter().flat_map(|case| case.value.entries());
@@ -94,7 +95,8 @@ fn mocks(response: &Yaml) -> Result<Mocks, Problem> {
     Ok(Mocks::InTurn(in_turn))
 }
 
-/// The first and last invocation of a key such as `0` or `1-3`.
+/// Parses the key of a mocked response, which says which calls of a Task it answers, into the first and last call:
+/// `1-3` gives `(1, 3)`, and `0` gives `(0, 0)`.
 fn invocations(entry: &Entry) -> Result<(usize, usize), Problem> {
     let (first, last) = entry.key.split_once('-').unwrap_or((&entry.key, &entry.key));
     let range = first.trim().parse().ok().zip(last.trim().parse().ok()).filter(|(first, last)| first <= last);

@@ -60,8 +60,8 @@ fn usual_result(resource: &str) -> Value {
     known.and_then(|(_, result)| serde_json::from_str(result).ok()).unwrap_or_else(Value::empty_object)
 }
 
-/// What the mock of a Task may reply. Any JSON is a valid result, as in AWS's own mock files; the typical result is
-/// only what drafts start from.
+/// Describes the mocks that are valid for a Task that calls `resource`. Any JSON is accepted as a result, as in AWS's
+/// own mock files. The service's typical result is included only as an example for drafted cases to start from.
 pub(super) fn replies(resource: &str, statuses: &[&str]) -> AcceptedMocks {
     static TASK_ERRORS: LazyLock<Option<Pattern>> =
         LazyLock::new(|| Pattern::new(&format!("(?s)^{}$", other_than(&INTERPRETER_ERRORS))).ok());

@@ -1,7 +1,6 @@
-//! Lowers a definition to a core workflow. This file handles the whole machine and each machine nested in it.
-//!
-//! Each machine, branch and item processor keeps its data in one slot, which a state replaces in the same step in which
-//! it assigns its variables.
+//! Lowers a Step Functions definition to a core workflow. This file handles the whole state machine and those nested in
+//! it: each branch of a Parallel state and the body of each Map state. Each of these machines has one slot for the JSON
+//! that passes from state to state.
 
 mod attempt_log;
 mod choice;
@@ -50,7 +49,8 @@ struct Machine {
     data: Slot,
     labels: IndexMap<Text, (StepId, NodeId)>,
     variables: IndexMap<Text, Slot>,
-    /// The input of the execution that this machine runs in.
+    /// The slot that holds `$$.Execution.Input`. That is the run's input, except inside a distributed Map, where each
+    /// item starts an execution with its own input.
     execution_input: Slot,
     /// Whether the machine runs inside a child execution, which a distributed Map starts for its items. A failure there
     /// does not by itself end the whole run.
@@ -75,14 +75,15 @@ enum Nesting {
 struct State {
     node: NodeId,
     jsonata: bool,
-    /// The step that generates the values that are fixed when the state is entered, such as `EnteredTime`, and stores
-    /// them in slots.
+    /// The step that runs when the state is entered, and stores the current time if the state reads
+    /// `$$.State.EnteredTime`.
     on_entry: StepId,
-    /// The step that generates the random values and clock readings for the expressions now being lowered, and stores
-    /// them in slots.
+    /// When an expression that is being lowered needs a random value or the time, an assignment that generates the
+    /// value is added to this earlier step. The expression then reads the value from a slot.
     drawing: StepId,
     retry_count: Option<Slot>,
-    /// The index and value of the item that an `ItemSelector` is looking at.
+    /// The slots that hold the index and the value of a Map's current item, while the Map's `ItemSelector` is being
+    /// lowered.
     item: Option<[Slot; 2]>,
     /// How many of the state's outcomes have each name, so that repeated names can be numbered.
     outcome_names: IndexMap<String, usize>,
@@ -169,7 +170,8 @@ impl Lowering<'_> {
         self.builder.workflow[self.state.node].id.clone()
     }
 
-    /// Lowers a machine at the builder's current step, and gives the slot that holds its output in the end.
+    /// Adds the steps of a state machine (the whole one, a Parallel's branch or a Map's body) to the workflow being
+    /// built. Returns the slot that holds the machine's output when it ends.
     fn machine(&mut self, machine: &Yaml, input: Slot, nesting: Nesting) -> Slot {
         let states = machine.get("States").map_or(&[][..], Yaml::entries);
         let parent = (nesting != Nesting::Top).then_some(self.state.node);
@@ -256,7 +258,7 @@ impl Lowering<'_> {
         found
     }
 
-    /// Goes on to the state that `next` names.
+    /// Adds a jump to the state that `next` names, and an edge to it in the workflow's graph, labelled with `outcome`.
     fn go_to(&mut self, next: &Yaml, outcome: Option<OutcomeId>) {
         if let Some((label, node)) = self.target(next) {
             self.builder.add_edge(self.state.node, node, outcome);

@@ -1,5 +1,5 @@
-//! Extracts a state machine from a SAM or CloudFormation template. What only a deployment can resolve becomes a
-//! placeholder.
+//! Extracts a state machine from a SAM or CloudFormation template. A value that is known only after deployment, such as
+//! another resource's ARN, becomes a `${Name}` placeholder.
 
 use everypath_core::expr::{Text, Value};
 use everypath_core::source::{Body, Entry, Line, Problem, Yaml, suggest};

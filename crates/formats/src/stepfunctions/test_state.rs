@@ -1,4 +1,5 @@
-//! Turns a run into requests for AWS's TestState call: one for each attempt at each state, with the response to expect.
+//! Turns a run into requests for TestState, the AWS API that runs a single state. Each execution of a state, including
+//! each retry, becomes one request with the response to expect.
 
 use everypath_core::case::Case;
 use everypath_core::engine::Run;
@@ -29,8 +30,8 @@ fn states_inside(state: &Yaml) -> IndexMap<&str, &Yaml> {
         .collect()
 }
 
-/// One object for each attempt at a state, with all that the run logged about it, in the order in which the attempts
-/// began.
+/// Collects what the run logged about each execution of a state (a retry counts as another) into one object, with
+/// fields such as `input`, `result` and `status`. The objects are in the order in which the executions began.
 fn attempts(workflow: &Workflow, run: &Run) -> Vec<Value> {
     let mut attempts: Vec<Value> = Vec::new();
     let mut latest = IndexMap::<Value, usize>::new();
@@ -75,7 +76,9 @@ pub(super) fn requests(
     requests.collect()
 }
 
-/// The state as a definition of its own, with the placeholders filled in that the case or the template gives.
+/// The definition of one state, to be sent to AWS's TestState API without the rest of its machine. It gets the
+/// machine's `QueryLanguage`, and each `${Name}` placeholder is filled in if the case or the CloudFormation template
+/// gives a value.
 fn standalone(definition: &Definition, state: &Yaml, case: &Case) -> Value {
     let given = |name: &str| {
         Some(case.placeholders.field(name))
@@ -110,7 +113,8 @@ fn filled(value: &Value, given: &dyn Fn(&str) -> Option<Value>) -> Value {
 fn add_mock(request: &mut Json, state: &Yaml, attempts: &[Value]) {
     let attempt = &attempts[0];
     let (result, error) = (attempt.field("result"), attempt.field("error"));
-    // A drafted mock holds only the fields that the machine reads, which AWS's default mode, STRICT, would refuse.
+    // By default, AWS rejects a mock that lacks fields which the real service always returns. A drafted mock has only
+    // the fields that the machine reads, so that check is turned off.
     let mut mock = json!({ "fieldValidationMode": "NONE" });
     if result.is_missing() && !error.is_missing() {
         let text = |key: &str| error.field(key).as_str().unwrap_or_default().to_owned();
@@ -135,7 +139,8 @@ fn add_mock(request: &mut Json, state: &Yaml, attempts: &[Value]) {
     request["context"] = attempt.field("context").to_string().into();
 }
 
-/// The response to expect from TestState. Gives `None` for an attempt that another branch's failure cut short.
+/// The response that AWS's TestState API should give for `attempt`, the logged record of one execution of a state.
+/// Returns `None` if that execution never finished, as when another parallel branch failed first.
 fn expected(workflow: &Workflow, run: &Run, attempt: &Value) -> Option<Value> {
     let status = attempt.field("status");
     let (error, goes_on) =

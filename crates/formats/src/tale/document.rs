@@ -1,4 +1,5 @@
-//! Reads and checks an automation's file, and puts its nodes in the order in which they run.
+//! Reads and checks the file of an automation, which is Tale's name for a workflow, and puts its nodes in the order in
+//! which they run.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -91,7 +92,8 @@ pub(super) enum Work {
 }
 
 impl DeclaredNode {
-    /// The scripts that give this node its data. The node is skipped if a node that they read did not run.
+    /// The scripts in this node's `forEach`, input and code, but not those in its conditions. If one of them reads the
+    /// output of a node that did not run, this node is skipped too.
     pub fn data_scripts(&self) -> impl Iterator<Item = &Script> {
         let code = if let Work::Transform(code) = &self.work { Some(code) } else { None };
         self.for_each.iter().chain([&self.input]).flat_map(Template::scripts).chain(code)
@@ -112,7 +114,8 @@ pub(super) fn parse(root: &Yaml, siblings: &dyn Siblings) -> (Automation, Vec<Pr
 struct Reader<'a> {
     siblings: &'a dyn Siblings,
     problems: Vec<Problem>,
-    /// The automations in the same folder, by name, each with its file. They are read when the first is needed.
+    /// The automations in the same folder, which this one may call. Each name maps to its file's name and parsed
+    /// contents. This is `None` until the first call is met.
     callees: Option<FxHashMap<String, (String, Yaml)>>,
     depth: usize,
     nodes: usize,

@@ -12,7 +12,8 @@ use crate::javascript::{Observations, ObservedValue};
 pub(super) struct Guesses {
     observations: Observations,
     input: ObservedValue,
-    /// The result of each node, by its full id. For a node with `forEach`, this is the result for one item.
+    /// For each node, the handle under which the scripts' uses of its result are recorded. The key is the node's id, or
+    /// `caller/id` inside a called automation. For a node with `forEach`, the result is that of one item.
     results: FxHashMap<Text, ObservedValue>,
 }
 
@@ -87,7 +88,8 @@ impl Guesses {
     }
 }
 
-/// A declared schema, with the plain values in `samples` as examples where it gives none.
+/// A copy of `schema` in which each part that has no example takes one from `samples`, the inputs of the file's own
+/// tests. Only a text or a number that the schema allows is taken.
 pub(super) fn with_examples(schema: &Schema, samples: &[Value]) -> Schema {
     let mut schema = schema.clone();
     if schema.examples.is_empty() {

@@ -40,11 +40,12 @@ struct Lowering<'a> {
     builder: &'a mut Builder,
     guesses: &'a Guesses,
     input: Slot,
-    /// The node that calls this automation.
+    /// If the automation being lowered is called from another one, the node that calls it.
     caller: Option<NodeId>,
     /// The nodes that have been lowered so far, including the current one.
     done: IndexMap<Text, LoweredNode>,
-    /// The variables `item`, `index` and `output`, where the current node's scripts can read them.
+    /// The extra variables that the current node's scripts can read, with their values: `item` and `index` under
+    /// `forEach`, and `output` in a `repeatUntil` condition.
     locals: Vec<(Text, Expr)>,
 }
 
@@ -52,7 +53,9 @@ struct Lowering<'a> {
 struct LoweredNode {
     node: NodeId,
     output: Slot,
-    /// Holds true once the node has run, false if its own `when` skipped it, and null after any other skip.
+    /// The slot that says what became of the node. It holds true once the node has run, and false if its own `when`
+    /// condition skipped it. Otherwise it holds null, as when the node was skipped because one that it reads did not
+    /// run.
     ran: Slot,
     always_runs: bool,
 }
@@ -136,7 +139,8 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// Lowers a node's `when`, and gives the outcome in which the node runs.
+    /// Adds the steps that test a node's `when` condition, and jump to `after` if it is false. Returns the id of the
+    /// outcome "runs", which is recorded if it is true.
     fn when(
         &mut self,
         when: &NodeCondition,
@@ -224,7 +228,8 @@ impl<'a> Lowering<'a> {
         self.builder.place(after);
     }
 
-    /// Lowers the node's work for one item, repeated as often as `repeatUntil` asks.
+    /// Adds the steps that run a node once (or once for the current item, under `forEach`). If the node has a
+    /// `repeatUntil` condition, they loop until it holds or the node's `maxRepeats` is reached.
     fn passes(&mut self, declared: &DeclaredNode, node: NodeId, result: Slot, unhandled: Option<OutcomeId>) {
         let [input, reply] = ["input", "reply"].map(|name| self.builder.slot(name));
         let passes = declared.repeat_until.as_ref().map(|_| self.builder.slot("passes"));
@@ -388,8 +393,8 @@ fn one_more(counter: Slot) -> Expr {
     Expr::apply(Op::Add, [counter.read(), 1.into()])
 }
 
-/// The input of a called automation, or an error if its schema refuses the input. The solver assumes that it is
-/// accepted.
+/// An expression that gives the value in `input`, or raises an error if that does not fit `schema`, the inputs declared
+/// by the called automation `name`. Only real runs make this check; the solver assumes that it passes.
 fn accepted(name: &str, schema: Arc<Schema>, input: Slot) -> Expr {
     let callee = name.to_owned();
     let flaw = Function::new(format!("the inputs of {name}"), Kinds::TEXT | Kinds::NULL, move |operands| {

@@ -36,7 +36,8 @@ pub(super) fn text(kind: &'static str, request: Expr) -> Expr {
     Expr::call(Function::new(format!("the {kind} stand-in"), Kinds::TEXT, answer), [request])
 }
 
-/// FNV-1a of the prompt, cut to five decimal digits and written in base 36.
+/// A short hash of the prompt, which Tale puts in its dummy answers: the FNV-1a hash modulo 100,000, written in
+/// base 36.
 fn tag(prompt: &str) -> String {
     let hash =
         prompt.encode_utf16().fold(0x811c_9dc5_u32, |hash, unit| (hash ^ u32::from(unit)).wrapping_mul(0x0100_0193));

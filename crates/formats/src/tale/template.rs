@@ -12,9 +12,11 @@ const MAX_ENDS: usize = 64;
 #[derive(Clone, Debug)]
 pub(super) enum Template {
     Constant(Value),
-    /// One expression, whose value keeps its type.
+    /// A text that is a single `{{ ... }}` and nothing else. Its value is not converted to text, so `{{ 1 + 1 }}` gives
+    /// the number 2.
     Whole(Script),
-    /// Pieces that are joined as text.
+    /// A text that mixes literal parts and expressions, such as `Hello {{ input.name }}`. The parts are joined into one
+    /// text.
     Joined(Vec<Template>),
     List(Vec<Template>),
     Object(Vec<(Text, Template)>),

@@ -17,7 +17,8 @@ const WRITING_VERBS: &str = "add append approve archive assign book cancel charg
     escalate forward insert invite label mark merge move notify patch pay post publish put record refund reject remove \
     rename reply save schedule send set share store submit tag transfer update upload upsert write";
 
-/// Seconds by which the clock is moved, to find what depends on it: a year, a month, a day and some hours.
+/// To find out what depends on the time, a case is run a second time with its clock this many seconds later. That is
+/// about a year, a month, a day and some hours, so that the date and the time of day both differ.
 const LATER: i64 = 34_326_061;
 
 pub(super) struct Translation<'a> {
@@ -174,9 +175,9 @@ fn writes(connector: &str) -> bool {
     connector == "llm" || service == Some("notify") || WRITING_VERBS.split_whitespace().any(|known| Some(known) == verb)
 }
 
-/// Removes whatever depends on the clock from what a case expects of a value. `whole` is the expected exact value and
-/// `part` the expected subset of its fields; `now` and `later` are the actual values at two different times. If those
-/// differ, only a subset is expected, of the fields that agree.
+/// Removes whatever depends on the clock from an expected value. `whole` is the exact value expected and `part` the
+/// fields that it must include, and both are returned, adjusted. `now` and `later` are the actual values in runs at two
+/// different times. If those differ, no exact value is expected, and only the fields that agree are kept.
 fn timeless([whole, part]: [&Value; 2], now: &Value, later: &Value) -> (Value, Value) {
     fn steady(expected: &Value, now: &Value, later: &Value) -> Value {
         match expected {

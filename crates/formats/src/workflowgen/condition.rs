@@ -16,7 +16,8 @@ pub(super) struct ConditionNames<'p> {
     pub data: &'p IndexMap<Text, Data>,
     /// The slot of each data field, in the same order.
     pub slots: Vec<Slot>,
-    /// The macros that conditions read, which a case sets under `context`.
+    /// The WorkflowGen macros (built-in values whose names start with `WF_`) that the conditions read, each with its
+    /// schema. A case gives their values under `context`.
     pub macros: IndexMap<Text, Field>,
 }
 

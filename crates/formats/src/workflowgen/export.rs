@@ -1,4 +1,5 @@
-//! Exports a suite as a WorkflowGen test file, with the files of its sub-requests.
+//! Exports a suite as a WorkflowGen test file. The tests of subprocesses, which WorkflowGen calls sub-requests, may go
+//! into further files.
 
 use std::collections::VecDeque;
 use std::path::{Component, Path};
@@ -178,8 +179,9 @@ impl Exporter<'_> {
             [RunStatus::Failed] => Some(SubState::Aborted),
             _ => None,
         };
-        // The real form in WorkflowGen may write data fields that the mock does not. So even if the case expects an
-        // exact output, the exported test asserts only the fields that the case's input or mocks set.
+        // If the case expects an exact output, the exported test still checks only the data fields that its input or
+        // mocks set. The others may differ in WorkflowGen, where the real web form can write fields that a mock does
+        // not.
         let was_set = |name: &str| {
             [&case.input]
                 .into_iter()

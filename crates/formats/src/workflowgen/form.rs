@@ -31,7 +31,8 @@ impl Form {
     }
 
     pub fn control(&self, name: &str) -> Option<&Control> {
-        // A list with a single entry is filled when the form opens, so its real choices are not known.
+        // A list with a single entry in the HTML is assumed to get its real choices when the form opens. Those are
+        // unknown, so the list is ignored.
         self.0.get(name).filter(|control| !matches!(control, Control::OneOf(values) if values.len() < 2))
     }
 

@@ -19,7 +19,8 @@ use crate::{Imported, Siblings};
 /// adding them, so that a process that loops for ever cannot hang the import.
 const MAX_UNLISTED: usize = 200;
 
-/// Imports the test file `root`. `beside` reads the files near it, which hold its sub-requests.
+/// Imports the WorkflowGen test file `root` as cases. `beside` reads neighbouring files, in which a test may keep the
+/// steps of its subprocesses.
 pub fn import(
     package: &Element,
     workflow: &Workflow,
@@ -165,9 +166,9 @@ impl Importer<'_> {
         let given: Vec<Parameter> = learnt.chain(&entry.parameters).cloned().collect();
         let message = entry.exception.as_ref().and_then(|exception| exception.message.clone());
         let output = values(&given, Some(activity));
-        // WorkflowGen lets a test omit a form's mandatory fields, but everypath accepts that only in a mock with a
-        // `vendor` key, which holds product-specific details. So if a field is omitted, the entry's `operation` is
-        // saved under `vendor`, to make sure that the key exists.
+        // WorkflowGen lets a test leave out a form's mandatory fields. everypath rejects such a mock unless it has a
+        // `vendor` key, where imports keep product-specific details. So if a field is left out, the entry's `operation`
+        // is saved under `vendor`, only to make that key exist.
         let is_whole = activity.sets.iter().all(|(name, field)| !field.required || !output.field(name).is_missing());
         let is_plain = ends_well
             && is_whole
@@ -199,8 +200,9 @@ impl Importer<'_> {
         .ok()
     }
 
-    /// Adds a condition to `expect` for each data value that an entry of the test's `actions` asserts. A case can check
-    /// only the parameters of an action's last execution, once it has closed. Any other assertion gets a warning.
+    /// Turns each data value that `entry`, one item of a test's `actions`, asserts into a condition in `expect`. A case
+    /// can check only an action's own parameters, and only after its last execution has finished. Any other assertion
+    /// gets a warning instead.
     fn check_data(&mut self, entry: &ActionEntry, activity: &Activity, is_latest: bool, expect: &mut Expect) {
         for data in entry.assertions.iter().flat_map(|assertions| &assertions.data) {
             let name = data_name(data, Some(activity));

@@ -16,11 +16,11 @@ use super::usual_transition::usual_target;
 use crate::xml::Element;
 
 struct ActionException {
-    /// The `status` with which a mock causes the exception.
+    /// The `status` that a mock gives to make the action end in this way, such as `timed_out`.
     mock_status: &'static str,
-    /// The status with which the action's visit ends.
+    /// The status that the run records for an action that ends in this way.
     status: Status,
-    /// What reports say after the action's name.
+    /// The words that follow the action's name in a report, such as "times out".
     words: &'static str,
 }
 
@@ -54,12 +54,15 @@ struct Lowering<'p> {
     /// For each activity, one step for each transition that leads into it. A token that follows the transition jumps to
     /// that step.
     entries: Vec<Vec<StepId>>,
-    /// The number of actions that have closed.
+    /// The slot that counts the actions that have ended, whether they were completed, failed, were cancelled or timed
+    /// out.
     closed: Slot,
-    /// Whether the case stops at an action that is still open, as an imported test may.
+    /// The slot that is set to true when a mock leaves its action unfinished. An imported WorkflowGen test may stop
+    /// like that, partway through the process.
     left_open: Slot,
     reply: Slot,
-    /// Whether the current activity has followed a transition.
+    /// The slot that says whether the current activity has taken one of its transitions yet. If it takes none, its
+    /// "otherwise" transitions are taken.
     followed: Slot,
 }
 
@@ -126,8 +129,9 @@ impl Lowering<'_> {
         label
     }
 
-    /// Links each transition into the activity `at` to `start`, the activity's first step. If the activity is a route
-    /// with several incoming transitions, other than `_END`, they are joined at a gate first.
+    /// Makes every transition into the activity at index `at` jump to `start`, the activity's first step. If the
+    /// activity is a route (one that does no work) with several incoming transitions, their tokens are first joined at
+    /// a gate. The final activity, `_END`, never has a gate.
     fn connect(&mut self, at: usize, start: StepId) {
         let entries = std::mem::take(&mut self.entries[at]);
         let (id, activity) = self.process.activities.get_index(at).expect("each activity has its arrivals");
@@ -150,8 +154,8 @@ impl Lowering<'_> {
         self.builder.branch(vec![Arm { when: Condition::internal(condition), next }]);
     }
 
-    /// Lowers an activity, and gives its first step. A token that reaches `_END` just ends, and the request closes
-    /// after the last token.
+    /// Lowers the activity at index `at`, and returns its first step. The final activity, `_END`, does nothing: a token
+    /// that reaches it ends, and the run finishes when no token is left.
     fn activity(&mut self, at: usize) -> StepId {
         let (node, activity, start) = (NodeId(at), &self.process.activities[at], self.builder.label());
         if self.builder.workflow[node].id == END {
@@ -200,8 +204,8 @@ impl Lowering<'_> {
         self.builder.leave(Status::Success, self.data(own));
     }
 
-    /// Builds the steps for an action that closes with this exception, and gives the first of them. They follow the
-    /// exception's transitions, or abort the request if it has none.
+    /// Adds the steps for an action that fails, is cancelled or times out, as `exception` says, and returns the first.
+    /// They follow the action's transitions for that exception. If there are none, the whole run fails.
     fn exception(&mut self, node: NodeId, activity: &Activity, exception: ActionException) -> StepId {
         let ActionException { mock_status, status, words } = exception;
         let catching = |exactly: bool| {
@@ -283,9 +287,9 @@ impl Lowering<'_> {
         }
     }
 
-    /// Adds the steps that start the target of each of these transitions. If `usual` is `Some`, each transition is also
-    /// recorded as an outcome of the node, and the inner value is the index of the activity that comes next when all
-    /// goes well, if known.
+    /// Adds the steps that start the target of each of these transitions. If `usual` is `None`, no outcomes are
+    /// recorded. Otherwise each transition is an outcome of the node, and `usual` holds the index of the activity that
+    /// is guessed to come next when all goes well, if there is a guess.
     fn follow(&mut self, node: NodeId, transitions: &[&Transition], usual: Option<Option<usize>>) {
         for transition in transitions {
             let outcome = usual.map(|usual| {

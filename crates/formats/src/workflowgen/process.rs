@@ -19,9 +19,9 @@ pub(super) struct Process<'x> {
     pub name: Text,
     pub version: Option<u32>,
     pub data: IndexMap<Text, Data>,
-    /// The data that a request can be launched with.
+    /// The data fields that can be given as input when the process is started.
     pub parameters: IndexMap<Text, Field>,
-    /// The activities by id. A request starts at the first of them.
+    /// The activities by id. A run of the process starts at the first one that is not `_END`.
     pub activities: IndexMap<Text, Activity<'x>>,
     pub warnings: Vec<Problem>,
 }
@@ -48,7 +48,8 @@ pub(super) struct Activity<'x> {
     pub limit: Option<u32>,
     /// The data fields that the activity can set.
     pub sets: IndexMap<Text, Field>,
-    /// The data field that each of the activity's parameters stands for, whether it is read or set.
+    /// Maps the name of each parameter that the activity passes to its application, such as a web form, to the data
+    /// field that the parameter reads or writes.
     pub parameters: IndexMap<Text, Text>,
     pub transitions: Vec<Transition<'x>>,
 }

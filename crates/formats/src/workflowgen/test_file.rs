@@ -181,7 +181,8 @@ impl Parameter {
     }
 }
 
-/// The parts of a test that a case cannot express, which are kept under the case's `vendor`.
+/// The parts of an imported WorkflowGen test that a case cannot express. They are saved under the case's `vendor` key,
+/// so that a later export can restore them.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub(super) struct Kept {
@@ -191,15 +192,17 @@ pub(super) struct Kept {
     /// different order from the one in which everypath runs them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub order: Vec<Text>,
-    /// The entries that only check an action, each with its index among all the entries.
+    /// The items of the test's `actions` that only inspect an action without ending it, each with its index in that
+    /// list.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<(usize, ActionEntry)>,
-    /// The sub-status of a request that is left open.
+    /// The detailed status, such as running, that the test expects if it stops before the process has finished.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request_sub_status: Option<SubState>,
 }
 
-/// The value to store under `vendor`, which is `Missing` if there is nothing to keep.
+/// Converts `kept`, the details of a WorkflowGen test that a case cannot express, to the value that is saved under a
+/// `vendor` key. Returns `Missing` if there are no such details.
 pub(super) fn to_vendor<T: Serialize + Default + PartialEq>(kept: &T) -> Value {
     if *kept == T::default() {
         return Value::Missing;

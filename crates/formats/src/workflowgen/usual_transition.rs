@@ -1,5 +1,5 @@
-//! Guesses which transition an activity takes when all goes well, which the file does not say. Drafts are named after
-//! the other transitions that they take.
+//! Guesses which transition an activity takes when all goes well, which the process file does not say. A drafted case
+//! is named after the places where its run departs from these usual transitions.
 
 use indexmap::IndexMap;
 
@@ -28,7 +28,8 @@ fn targets(process: &Process, from: usize) -> impl Iterator<Item = usize> {
     transitions.filter(|transition| !matches!(transition.guard, Guard::Exception(_))).map(|transition| transition.to)
 }
 
-/// How many transitions lead from `start` to each activity, without going on from `barrier`.
+/// Maps the index of each activity that can be reached from `start` to the fewest transitions needed to reach it.
+/// Transitions out of the activity `barrier` are not followed.
 fn distances(process: &Process, start: usize, barrier: usize) -> IndexMap<usize, usize> {
     let mut reached = IndexMap::from([(start, 0)]);
     for next in 0..MAX_VISITED {

@@ -1,4 +1,5 @@
-//! Lowers operators. Each comparison that the user wrote becomes one comparison of the core.
+//! Lowers JavaScript's operators. Each comparison that the user wrote, such as `a < b`, becomes exactly one comparison
+//! in the lowered expression.
 
 use everypath_core::expr::{Comparison, Expr, Kinds, Op, Value};
 use oxc_ast::ast::{
@@ -71,7 +72,8 @@ impl Lowering<'_> {
         self.date(expression).or_else(|| self.value(expression))
     }
 
-    /// The milliseconds of `new Date(...)`, or of `text && new Date(text)`.
+    /// Lowers `new Date(...)`, or `text && new Date(text)`, to the date's milliseconds since 1970. Returns `None` for
+    /// other code.
     pub fn date(&mut self, expression: &Expression) -> Option<Expr> {
         match expression {
             Expression::NewExpression(new) if self.is_global(&new.callee, "Date") => match &new.arguments[..] {

@@ -13,9 +13,9 @@ use crate::javascript::closure::{Body, Closure};
 use crate::javascript::sandbox;
 use crate::javascript::want::Want;
 
-/// The most intermediate values (such as those of variables) and `switch` cases that are lowered in one run of
-/// statements. Each value nests the lowered expression one level deeper. With more, the embedded JavaScript engine runs
-/// the function instead.
+/// Limits how many temporary values (one for each computed declaration or assignment) a sequence of statements may
+/// need, and how many cases a `switch` may have. Each nests the lowered expression one level deeper. A function over
+/// the limit is not lowered, and the embedded JavaScript engine runs it.
 const MAX_BINDINGS: usize = 100;
 
 /// One thing that is still to be lowered in a function's body, such as a statement. Tasks are kept on a stack, with the
@@ -25,7 +25,8 @@ enum Task<'n, 'a> {
     Run(&'n Statement<'a>),
     /// Declares one variable. The flag says whether it may be assigned later.
     Declare(&'n VariableDeclarator<'a>, bool),
-    /// Ends a block, after which only this many names stay in scope.
+    /// Marks the end of a `{ ... }` block. The number is how many variables were in scope before the block; any
+    /// declared since then go out of scope.
     CloseBlock(usize),
     /// Ends a branch of an `if` or `switch` that has no `return`. The branch evaluates to an object with the current
     /// values of the function's variables, so that the code after it can read them.
@@ -66,7 +67,9 @@ impl Lowering<'_> {
         result
     }
 
-    /// Lowers the tasks, and gives what the function returns. The variables in scope are restored afterwards.
+    /// Lowers the remaining statements of a function, held in `tasks`, to an expression for its return value. Variables
+    /// that they declare or assign are put back as they were afterwards, so that another branch can be lowered from the
+    /// same point.
     fn run(&mut self, tasks: Tasks, want: Want) -> Option<Expr> {
         let before = (self.names.clone(), self.variables.clone());
         let mut bindings = Vec::new();
@@ -127,7 +130,8 @@ impl Lowering<'_> {
         Some(nothing())
     }
 
-    /// Lowers a statement that neither branches nor exits, and gives the tasks that remain after it.
+    /// Lowers a statement that neither branches nor returns, such as an assignment. Returns `tasks`, the stack of work
+    /// still to be lowered, with the statement's parts pushed onto it if it is a block or a declaration.
     fn plain<'n, 'a>(
         &mut self,
         statement: &'n Statement<'a>,
@@ -241,7 +245,8 @@ impl Lowering<'_> {
         Some(())
     }
 
-    /// Evaluates `value` at this point of the function, and gives a cheap expression that stands for its result.
+    /// Adds a temporary variable that holds `value` to `bindings`, and returns an expression that reads it. A trivial
+    /// `value`, such as a constant, is returned as it is. Returns `None` if there are too many temporaries.
     fn define(&mut self, value: Expr, bindings: &mut Bindings) -> Option<Expr> {
         if is_cheap(&value) {
             return Some(value);
@@ -252,7 +257,8 @@ impl Lowering<'_> {
     }
 }
 
-/// Pushes `statements` onto the tasks. Gives `None` if one declares a function, since hoisting is not modelled.
+/// Pushes `statements` onto `tasks`, the stack of work still to be lowered. Returns `None` if one of them declares a
+/// function: JavaScript allows a call above the declaration, and the lowering does not support that.
 fn scheduled<'n, 'a>(mut tasks: Tasks<'n, 'a>, statements: &'n [Statement<'a>]) -> Option<Tasks<'n, 'a>> {
     tasks.extend(statements.iter().rev().map(Task::Run));
     (!statements.iter().any(|statement| matches!(statement, Statement::FunctionDeclaration(_)))).then_some(tasks)

@@ -12,7 +12,7 @@ pub(super) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    /// Reads the whole of `source` with `read`.
+    /// Calls the parser `read` on `source`, and fails if any text is left over.
     pub fn whole<T>(source: &'a str, read: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let mut cursor = Self { rest: source.trim(), depth: 0 };
         let result = read(&mut cursor)?;

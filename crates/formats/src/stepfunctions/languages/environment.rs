@@ -1,4 +1,5 @@
-//! What an expression can read besides its data: the context object, variables, placeholders and random values.
+//! What an expression can read besides its state's data: AWS's context object (`$$`), workflow variables, `${Name}`
+//! placeholders that are filled in at deployment, random values and the time.
 
 use everypath_core::expr::{Expr, Text};
 
@@ -29,8 +30,9 @@ pub trait Environment {
 pub enum Draw {
     /// A random number that is at least 0 and less than 1.
     Fraction,
-    /// A random integer, given as an object from which the caller computes it. Its field `chosen` is the integer that
-    /// the case sets, if any. Otherwise `fraction`, a number from 0 to 1, picks one from the caller's range.
+    /// A random integer. Its range is known only to the caller, so the value is an object with two fields. `chosen` is
+    /// the integer that the test case asks for, if any. `fraction` is a number from 0 to 1, which the caller otherwise
+    /// scales to its range.
     Integer,
     Uuid,
     /// The present moment, as text.
@@ -42,6 +44,7 @@ pub fn placeholder_at(text: &str) -> Option<&str> {
     let inside = text.strip_prefix("${")?;
     let end = inside.find(|letter: char| !letter.is_alphanumeric() && !"_-.:".contains(letter))?;
     let name = &inside[..end];
-    // JSONata's `${key:value}` is no placeholder, but CloudFormation's `${AWS::Region}` is.
+    // A single colon means that this is JSONata code, such as `${key:value}`, and not a placeholder. A double colon is
+    // allowed, as in CloudFormation's `${AWS::Region}`.
     (end > 0 && inside[end..].starts_with('}') && !name.replace("::", "").contains(':')).then_some(name)
 }

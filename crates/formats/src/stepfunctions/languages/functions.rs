@@ -109,9 +109,9 @@ pub fn timestamp_text(moment: Expr) -> Expr {
     Expr::call(text.readable(read_back), [moment])
 }
 
-/// Makes a function of the core from `run`, which moves a list's items around without looking at their values. Where
-/// `knows_shape` says that enough is known of the operands, such as the list's length, the solver calls `run` on terms.
-/// Otherwise the result is opaque.
+/// Wraps `run`, a list operation such as slicing that only moves items and never inspects them, so that an expression
+/// can call it. It therefore works on items that are not chosen yet, provided that `knows_shape` finds enough known
+/// about the operands, such as the list's length. Otherwise its result is opaque.
 pub(super) fn rearranging(name: &str, knows_shape: fn(&[Value]) -> bool, run: fn(&[Value]) -> Value) -> Function {
     Function::new(name, Kinds::LIST, run)
         .partly_modelled(move |operands, opaque| if knows_shape(operands) { run(operands) } else { opaque })
@@ -160,8 +160,8 @@ pub fn flattened(lists: Expr) -> Expr {
 /// Cuts a list into batches of `size` items. `size` must be at least 1.
 pub fn batches(list: Expr, size: Expr) -> Expr {
     let cut = rearranging("a partition", none_is_a_term, |operands| partition(operands).unwrap_or(Value::list([])));
-    // Copying the list in a loop makes the search choose a length for it, so that the solver can tell which batch each
-    // item ends up in.
+    // The list is copied item by item first. The search has to choose a length for any list that it loops over, and
+    // with a known length the solver can tell which batch each item ends up in.
     Expr::call(cut, [list.each("#item", true.into(), Expr::Name("#item".into())), size])
 }
 

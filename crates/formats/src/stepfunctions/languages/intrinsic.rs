@@ -11,7 +11,8 @@ const TEXT: Kinds = Kinds::TEXT;
 const NUMBER: Kinds = Kinds::NUMBER;
 const LIST: Kinds = Kinds::LIST;
 
-/// Each function's name, the kinds of its arguments, and how many it needs at least. `None` allows any arguments.
+/// For each `States.*` function: its name, the type of each argument (`None` if it takes any number, of any type), and
+/// the fewest arguments that it needs.
 const SIGNATURES: &[(&str, Option<&[Kinds]>, usize)] = &[
     ("Array", None, 0),
     ("ArrayContains", Some(&[LIST, ANY]), 2),
@@ -33,7 +34,8 @@ const SIGNATURES: &[(&str, Option<&[Kinds]>, usize)] = &[
     ("UUID", Some(&[]), 0),
 ];
 
-/// The value of a field whose name ends in `.$`. `data` is what `$` stands for.
+/// Lowers the value of a field whose name ends in `.$`, which in Step Functions is either a JSONPath or a call such as
+/// `States.Format(...)`. `data` is what `$` stands for.
 pub fn path_or_intrinsic(source: &str, data: &Expr, environment: &mut dyn Environment) -> Result<Expr, String> {
     match source.trim_start() {
         path if path.starts_with('$') => Ok(Path::parse(path, data, environment)?.required(environment)),
@@ -204,7 +206,8 @@ fn pieces(template: &str) -> Vec<String> {
     pieces.iter().map(|piece| unescaped(piece)).collect()
 }
 
-/// Puts one value into each gap between the pieces. Gives `None` if there are too many or too few values.
+/// Alternates `pieces` and `values`, so that `[a, b, c]` and `[1, 2]` give `[a, 1, b, 2, c]`. Returns `None` unless
+/// there is exactly one value fewer than there are pieces.
 fn interleaved<T>(pieces: Vec<T>, values: Vec<T>) -> Option<Vec<T>> {
     let fits = pieces.len() == values.len() + 1;
     let mut values = values.into_iter();

@@ -65,8 +65,9 @@ struct Lowering<'a> {
     states: &'a StatesVariable,
     environment: &'a mut dyn Environment,
     placeholders: Vec<String>,
-    /// Whether the code being lowered reads no data, as in `$number("${Limit}")`. A case can then change its result
-    /// only by setting a deployment placeholder, here `Limit`.
+    /// Whether the code being lowered depends only on `${Name}` placeholders, which are filled in at deployment, as
+    /// `$number("${Limit}")` does. The search normally avoids setting placeholders, but here nothing else can change
+    /// the result.
     placeholders_decide: bool,
     /// The variables that blocks have bound, innermost last.
     locals: Vec<(String, Expr)>,
@@ -85,7 +86,8 @@ impl Lowering<'_> {
         format!("#{}", self.names).into()
     }
 
-    /// Builds `body` around these values, so that each is evaluated once however often the body uses it.
+    /// Calls `body` to build an expression that uses `values`. Each value that is not trivial is first stored in a
+    /// temporary variable, which `body` receives instead, so that it is evaluated only once.
     fn with(&mut self, values: Vec<Expr>, body: impl FnOnce(&mut Self, &[Expr]) -> Expr) -> Expr {
         let mut bound = Vec::new();
         let mut name = |value: Expr| match value {
@@ -253,8 +255,9 @@ impl Lowering<'_> {
         self.with(sides, |it, sides| body(it, sides[0].clone(), sides[1].clone()))
     }
 
-    /// What an operator gives when its operands are not both of `kinds`: `Missing` if the only fault is a missing
-    /// operand, and an error otherwise.
+    /// An expression for the result of a JSONata operator whose operands have unsuitable types. If one operand is
+    /// missing and the other is missing or of `kinds`, the result is `Missing`. Otherwise it raises an error with the
+    /// message `what`.
     fn mismatch(&self, left: &Expr, right: &Expr, kinds: Kinds, what: &str) -> Expr {
         let [fit, missing] =
             [kinds | Kinds::MISSING, Kinds::MISSING].map(|kinds| [left, right].map(|side| side.clone().is(kinds)));
@@ -266,7 +269,8 @@ impl Lowering<'_> {
             let otherwise = it.mismatch(&left, &right, Kinds::NUMBER, "does arithmetic on what is not a number");
             let numbers = Expr::all([&left, &right].map(|side| side.clone().is(Kinds::NUMBER)));
             let result = match op {
-                // A remainder by zero is not an error, and is written as null.
+                // Unlike division, `x % 0` is not an error in JSONata. Its result appears in JSON as null, so it is not
+                // checked to be a number.
                 Op::Remainder => Expr::apply(op, [left, right]),
                 _ => Expr::apply(op, [left, right]).expecting(Kinds::NUMBER, it.error("gives a number out of range")),
             };

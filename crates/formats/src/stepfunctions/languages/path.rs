@@ -203,9 +203,9 @@ fn select_several(segment: &Segment, rest: &[Segment]) -> Expr {
         let entries = values.into_iter().flat_map(|value| [value.clone().is(!Kinds::MISSING), value]);
         each(Expr::apply(Op::Filter, entries))
     };
-    // The segment may be applied to a list or to an object. Normally each gets its own loop, because the solver can
-    // reason about a plain loop over a list. If the rest of the path needs loops too, both share one loop, so that the
-    // rest is lowered only once.
+    // A `[*]` or a filter may be applied to a list or to an object. Normally each possibility is lowered to its own
+    // loop, because the solver reasons best about a plain loop over a list. If the rest of the path needs loops too,
+    // that would double the code at every level, so both share one loop.
     let list_or_object = |as_list: Expr| match rest.iter().any(|segment| segment.selects_several(false)) {
         true => of(Kinds::CONTAINER, each(Expr::when(it().is(Kinds::LIST), it(), as_list))),
         false => Expr::usually(it().is(Kinds::LIST), each(it()), of(Kinds::OBJECT, each(as_list))),

@@ -1,4 +1,5 @@
-//! Makes a run log each attempt at each state. Requests for AWS's TestState are made from this log.
+//! Adds steps that record the input and result of every execution of a state, counting each retry as a separate
+//! attempt. The exporter turns these records into requests for TestState, the AWS API that tests one state at a time.
 
 use everypath_core::expr::{Expr, Slot};
 use everypath_core::source::Yaml;
@@ -7,16 +8,19 @@ use everypath_core::workflow::{Node, Workflow};
 use super::Lowering;
 use crate::stepfunctions::languages::{Environment, timestamp_text};
 
-/// Whether the lowered workflow logs each attempt at each state.
+/// Whether to add steps that record the input and result of each execution of a state, including each retry. Only the
+/// exporter turns this on, to build a request for AWS's TestState API from each execution.
 #[derive(Clone, Copy, PartialEq)]
 pub enum AttemptLog {
     Off,
-    /// The run logs by calling an extra node, which needs no mock, with each entry as the call's input.
+    /// Each record is passed as the input of a call to an extra node, which needs no mock. The exporter then reads the
+    /// records from the run's list of calls.
     On,
 }
 
 impl AttemptLog {
-    /// The id of the node that receives the log. No state can have this name.
+    /// The id of the extra node that is called with each log record. It is empty, so that it cannot clash with the name
+    /// of a state.
     pub const NODE_ID: &str = "";
 }
 
@@ -40,9 +44,9 @@ impl Lowering<'_> {
         });
     }
 
-    /// AWS's context object (`$$`), as it is written to the log. Its `EnteredTime` is read straight from the clock.
-    /// Reading it in the usual way would use up one of the times that the case lists under `context.Now`, and so change
-    /// the run.
+    /// An expression for AWS's context object (`$$`), to be logged with a state's input. A case can list times under
+    /// `context.Now`, and each normal read of `EnteredTime` consumes one. Logging must not change the run, so here
+    /// `EnteredTime` comes straight from the clock.
     fn logged_context(&mut self) -> Expr {
         let mut part = |keys: &[&str]| self.context(&keys.iter().map(|key| (*key).into()).collect::<Vec<_>>());
         let state = [
@@ -63,7 +67,8 @@ impl Lowering<'_> {
         self.log(|_| vec![("error", Workflow::ERROR.read()), ("retries", retries)]);
     }
 
-    /// Logs the end of an attempt. `status` is TestState's word for how it ended.
+    /// Adds a step that logs how one execution of the current state ended, with its output and the next state. `status`
+    /// is the word that AWS's TestState API would report, such as `SUCCEEDED` or `RETRIABLE`.
     pub fn log_end(&mut self, status: &'static str, next: Option<&Yaml>) {
         self.log(|it| {
             let next = next.and_then(Yaml::as_str).map_or(Expr::MISSING, Expr::from);

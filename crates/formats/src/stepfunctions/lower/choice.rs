@@ -32,7 +32,8 @@ const TYPE_TESTS: [(&str, Kinds, &str); 6] = [
     ("IsTimestamp", Kinds::DATE_TIME, "a timestamp"),
 ];
 
-/// Whether a value is a timestamp as AWS demands it (RFC 3339, with `T` and an offset), and the moment that it names.
+/// Returns two expressions: whether `value` is a timestamp in the form that AWS demands, such as
+/// `2026-01-15T09:30:00Z`, and the date and time that it names.
 pub(super) fn timestamp(value: Expr) -> (Expr, Expr) {
     static SHAPE: LazyLock<Pattern> = LazyLock::new(|| Pattern::new(TIMESTAMP).expect("the pattern is valid"));
     let moment = Expr::apply(Op::Decode(Encoding::Time(Unit::DateTime)), [value.clone()]);

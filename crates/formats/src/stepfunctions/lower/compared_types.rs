@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::Lowering;
 
-/// The kinds that a rule expects of its field, by the prefix of its operator. A type test such as `IsString` expects
-/// any.
+/// The type that a Choice rule implies for the field that it tests, by the start of its operator: `NumericEquals`
+/// implies a number. A type test such as `IsString` implies that the field may have any type.
 const EXPECTED: [(&str, Kinds); 9] = [
     ("String", Kinds::TEXT),
     ("Timestamp", Kinds::TEXT),
@@ -53,8 +53,9 @@ fn last_name(path: &str) -> &str {
 }
 
 impl Lowering<'_> {
-    /// Wraps `test`, a comparison that needs the value at `path` to be of `kinds`. The wrapper tells the solver to
-    /// assume that the field has one of the types that the machine's rules expect of it.
+    /// Tells the solver to assume that `value`, the field at `path`, has a type that some Choice rule compares it with.
+    /// For example, a field that is only ever compared with numbers is assumed to be a number. Returns `test`, a
+    /// comparison of the field as `kinds`, with that assumption attached.
     pub fn expecting_type(&self, value: Expr, path: &str, kinds: Kinds, test: Expr) -> Expr {
         let written = if kinds == Kinds::DATE_TIME { Kinds::TEXT } else { kinds };
         match self.compared.0.get(last_name(path)) {

@@ -1,4 +1,5 @@
-//! How data enters and leaves a state, in both query languages.
+//! Lowers the fields that shape a state's input and output, such as `InputPath`, `Parameters` and `Output`, for both
+//! JSONPath and JSONata states.
 
 use everypath_core::expr::{Comparison, Encoding, Expr, Kinds, Op, Slot, Text, Value};
 use everypath_core::source::{Body, Yaml};
@@ -29,14 +30,16 @@ pub(super) fn jsonata_source(value: &Yaml) -> Option<&str> {
     value.as_str()?.strip_prefix("{%")?.strip_suffix("%}")
 }
 
-/// The name of the placeholder that is the whole of a text.
+/// If `value` is a text that consists of one placeholder and nothing else, such as `"${Limit}"`, returns the name
+/// `Limit`.
 pub(super) fn whole_placeholder(value: &Yaml) -> Option<&str> {
     let text = value.as_str()?;
     placeholders_in(text).next().map(|(_, name)| name).filter(|name| name.len() + "${}".len() == text.len())
 }
 
 impl Lowering<'_> {
-    /// A slot that holds `value` from this step on. `what` describes the slot, if a new one is needed.
+    /// Adds a step that stores `value` in a new slot, and returns that slot, whose name includes `what`. If `value`
+    /// only reads an existing slot, that slot is returned instead.
     pub fn stored(&mut self, what: &str, value: Expr) -> Slot {
         if let Expr::Slot(slot) = value {
             return slot;
@@ -136,7 +139,8 @@ impl Lowering<'_> {
         DataSource::Input(self.stored("the input", selected))
     }
 
-    /// What `InputPath` or `OutputPath` leaves of a value.
+    /// An expression for the part of `value` that an `InputPath` or `OutputPath` selects. With no path that is the
+    /// whole value, and with a null path it is `{}`.
     fn selected(&mut self, path: Option<&Yaml>, value: Expr) -> Expr {
         match path {
             None => value,
@@ -146,7 +150,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// What `Parameters` or `Arguments` makes of the input.
+    /// An expression for the `Parameters` or `Arguments` field of `part` (a state, for example), computed from `input`.
+    /// If there is no such field, it is `input` itself.
     pub fn arguments(&mut self, part: &Yaml, input: DataSource) -> Expr {
         part.get("Parameters")
             .or(part.get("Arguments"))
@@ -201,7 +206,9 @@ impl Lowering<'_> {
         }
     }
 
-    /// Lowers a number of 0 or more, from the field `key` or else from the field of that name with `Path` appended.
+    /// Lowers a numeric setting of `part`, such as `Seconds`, which may instead be given as a path in `SecondsPath`. A
+    /// negative value is an error. `usual` is the value of a `${Name}` placeholder that nothing sets. Returns `None` if
+    /// neither field is there.
     pub fn number(&mut self, part: &Yaml, key: &str, source: DataSource, usual: i64) -> Option<Expr> {
         let wrong = self.type_error(format!("`{key}` must be a number of 0 or more"));
         let computed = match (part.get(key), part.get(&format!("{key}Path"))) {
@@ -209,7 +216,7 @@ impl Lowering<'_> {
                 return Some(self.constant_number(value, usual));
             }
             (Some(value), _) => self.template(value, source),
-            // A path may also select a text that spells a number.
+            // The path may select a number written as text, such as `"30"`, which is converted.
             (None, path) => self.path_or_intrinsic(path?, source).shared(|it| {
                 Expr::when(it().is(Kinds::NUMBER), it(), Expr::apply(Op::Decode(Encoding::Number), [it()]))
             }),

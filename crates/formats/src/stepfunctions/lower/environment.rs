@@ -107,7 +107,8 @@ impl Lowering<'_> {
         set_by_case(&["placeholders", name])
     }
 
-    /// A placeholder's value: the one that the case gives, or else the template's, or else `otherwise`.
+    /// An expression for the value of the `${name}` placeholder. The test case's value wins, then the one in the
+    /// CloudFormation template's `DefinitionSubstitutions`, and then `otherwise`.
     pub fn placeholder_or(&mut self, name: &str, otherwise: Expr) -> Expr {
         let given = self.definition.substitutions.get(name).map(|value| match value {
             Value::Text(text) => serde_json::from_str(text).unwrap_or_else(|_| value.clone()),
@@ -224,8 +225,9 @@ impl Lowering<'_> {
     }
 }
 
-/// An expression for one random value or time, where `number` is how many of its kind the run has generated before. It
-/// uses the value that the case lists at that position, or else a repeatable default.
+/// An expression for the next random value or time of the kind `draw`, after the run has generated `number` of them. If
+/// the case lists such values, as under `context.UUID`, the one at index `number` is used. Otherwise it is a default
+/// that is the same in every run.
 fn drawn(draw: Draw, number: Expr) -> Expr {
     let chosen = Expr::apply(Op::Index, [set_by_case(&["context", key_of(draw)]), number.clone()]);
     let seeded =

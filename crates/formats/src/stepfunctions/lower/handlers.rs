@@ -24,7 +24,8 @@ struct Retrier<'y> {
     errors: Vec<&'y str>,
     /// The slot that counts the retries that this `Retry` entry has made since the state was entered.
     used: Slot,
-    /// How many seconds the retrier waited before its latest retry.
+    /// The slot that holds how many seconds this `Retry` entry waited before its latest retry. The next wait is that
+    /// times `BackoffRate`.
     delay: Slot,
 }
 
@@ -55,8 +56,8 @@ fn plus_one(slot: Slot) -> (Slot, Expr) {
 }
 
 impl Lowering<'_> {
-    /// Lowers a state with its retriers and catchers. `work` lowers what the state does, and gives the slot of its
-    /// result.
+    /// Lowers a state together with its `Retry` and `Catch` entries. The callback `work` adds the steps for the state's
+    /// own job, such as a Task's call, and returns the slot of its result.
     pub fn with_handlers(&mut self, state: &Yaml, work: fn(&mut Self, &Yaml, DataSource) -> Slot) {
         let listed = |key: &str| state.get(key).map_or(&[][..], Yaml::items);
         let (catchers, line) = (listed("Catch"), self.builder.workflow[self.state.node].line);
@@ -136,8 +137,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// Adds the steps that run once a state has succeeded. For each `Retry` entry that made at least one retry, they
-    /// record the outcome "recovered from" its errors.
+    /// Adds steps that run after a state succeeds. For each `Retry` entry that was used on the way, they record an
+    /// outcome such as "recovered from States.Timeout", so that coverage can count it.
     fn take_recoveries(&mut self, retriers: &[Retrier]) {
         for retrier in retriers {
             if self.setting(retrier, "MaxAttempts", 3) == 0.into() {
@@ -161,8 +162,8 @@ impl Lowering<'_> {
         let Some(total) = self.state.retry_count else { return };
         let given_up = self.builder.label();
         let labels: Vec<_> = retriers.iter().map(|_| self.builder.label()).collect();
-        // The arm for an error that no `Retry` entry matches comes first, so that the search tries it first. It gives
-        // the shortest test case.
+        // The arm for an error that no `Retry` entry matches comes first, so that the search tries it first. Such an
+        // error fails the state without any retries, which makes the shortest test case.
         let handled = retriers.iter().map(|retrier| matches(&retrier.errors)).chain([is_any_of(TERMINAL)]);
         let matched = retriers.iter().zip(&labels).map(|(retrier, label)| arm(matches(&retrier.errors), *label));
         self.builder.branch([arm(Expr::any(handled).fails(), given_up)].into_iter().chain(matched).collect());

@@ -6,7 +6,8 @@ const COMMON_FIELDS: &str = "Type Comment QueryLanguage";
 const TRANSITION_FIELDS: &str = "Next End Assign";
 const HANDLER_FIELDS: &str = "Retry Catch";
 
-/// The fields that a part of a definition may have: in both query languages, in JSONPath only, and in JSONata only.
+/// The field names that are allowed in `part`, such as `"Task"` or `"catcher"`, as lists separated by spaces. The three
+/// results are the fields allowed always, those allowed only with JSONPath, and those allowed only with JSONata.
 fn fields(part: &str) -> (Vec<&'static str>, &'static str, &'static str) {
     match part {
         "machine" => (vec!["StartAt States Comment Version TimeoutSeconds QueryLanguage"], "", ""),

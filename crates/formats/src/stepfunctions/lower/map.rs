@@ -75,8 +75,9 @@ impl Lowering<'_> {
         }
     }
 
-    /// Builds a loop over `items`, and gives the slot of its results. `body` gets the slots of an item's index and
-    /// value, and gives the slot of that item's result.
+    /// Adds a loop over `items`, and returns the slot for the list of results. `body` adds the steps for one item: it
+    /// receives the slots of the item's index and value, and returns the slot of its result. `side_by_side` says
+    /// whether AWS may process items at the same time.
     fn each(&mut self, items: Expr, side_by_side: bool, body: impl FnOnce(&mut Self, [Slot; 2]) -> Slot) -> Slot {
         let into = self.slot("the results");
         let outer_slots = self.builder.workflow.slots.len();
@@ -108,7 +109,8 @@ impl Lowering<'_> {
         items.expecting(Kinds::LIST, self.type_error("the items of a Map must be a list".into()))
     }
 
-    /// Lowers an `ItemReader`. The items that it reads come from the mock of the Map.
+    /// Lowers a Map's `ItemReader`, which on AWS fetches the items from a source such as S3. Here the case supplies the
+    /// items instead, as the mock of the Map state.
     fn read_items(&mut self, reader: &Yaml, input: DataSource) -> Expr {
         let resource = reader.get("Resource").and_then(Yaml::as_str).unwrap_or_default();
         let node = &mut self.builder.workflow.nodes[self.state.node.0];
@@ -193,7 +195,9 @@ impl Lowering<'_> {
         self.builder.place(after);
     }
 
-    /// What a Map gives when it has a `ResultWriter`.
+    /// Returns the slot for the result of a Map that has a `ResultWriter`. If the writer saves the items' results to
+    /// S3, the Map's result only says where they are. Otherwise it is the list of results, flattened if the writer asks
+    /// for that.
     fn written(&mut self, results: Slot, writer: &Yaml, input: DataSource) -> Slot {
         let result = if writer.get("Resource").is_some() {
             let arguments = self.arguments(writer, input);

@@ -170,9 +170,9 @@ impl Lowering<'_> {
         let credentials = state.get("Credentials").map(|credentials| self.template(credentials, input));
         self.check(credentials.unwrap_or(Expr::NULL));
 
-        // Parallel branches that can end only by failing are racing, and the first to fail stops the others. To let a
-        // case decide which one loses, a Task in such a branch may be mocked as `cancelled`, meaning that it never
-        // answers.
+        // Workflows race tasks by putting each in a Parallel branch that always ends by failing, since the first
+        // failure stops the other branches. To let a case choose the loser, a Task in such a branch may be mocked as
+        // `cancelled`, meaning that it never answers.
         let races = self.current().can_only_fail;
         let statuses: &[&str] = if races { &["success", "failed", "cancelled"] } else { &["success", "failed"] };
         let node = &mut self.builder.workflow.nodes[self.state.node.0];
@@ -206,7 +206,8 @@ impl Lowering<'_> {
         into
     }
 
-    /// Raises the error that `failure` gives, unless the reply is a success.
+    /// Adds steps that raise an error unless the mock's reply, in the slot `reply`, has the status `success`. `failure`
+    /// builds the expression for the error's name.
     pub fn unless_successful(&mut self, reply: Slot, failure: impl FnOnce(&mut Self) -> Expr) {
         let succeeded = self.builder.label();
         self.builder.branch(vec![Arm {

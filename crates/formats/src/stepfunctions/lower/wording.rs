@@ -6,7 +6,8 @@ use everypath_core::source::listed;
 /// description only names the next state.
 const MAX_CONDITION: usize = 80;
 
-/// A condition in words: in full as the file has it, and in a short form.
+/// A Choice rule's condition as text for reports, both in full (`$.order.status is "paid"`) and in a short form
+/// (`status is paid`).
 #[derive(Clone, Default)]
 pub(super) struct ConditionWords {
     pub full: String,
@@ -82,7 +83,8 @@ pub(super) fn default_taken(choice: &str, rules: &[ConditionWords], next: &str) 
     opposite.map_or_else(|| format!("{choice} defaults to {next}"), |opposite| format!("{}{opposite}", lead(choice)))
 }
 
-/// The end of a path, from its last meaningful name: `status` for `$.Item.status.S`.
+/// Shortens a JSONPath for use in a report, by dropping everything before its last informative name. Generic names such
+/// as `Payload` do not count, and DynamoDB's type suffixes are removed, so `$.Item.status.S` becomes `status`.
 fn subject(path: &str) -> &str {
     let path = [".S", ".N", ".BOOL"].iter().fold(path.trim(), |path, wrapper| path.trim_end_matches(wrapper));
     let names = path.rmatch_indices('.').map(|(at, _)| &path[at + 1..]);
@@ -93,7 +95,8 @@ fn subject(path: &str) -> &str {
     telling.next().unwrap_or(if path == "$" { "the input" } else { path.trim_start_matches("$.") })
 }
 
-/// The errors of a retrier or a catcher, as a short phrase.
+/// Summarises the error names of a `Retry` or `Catch` entry for a report: "any error", "A or B", or "A or the like" if
+/// there are three or more.
 pub(super) fn errors(names: &[&str]) -> String {
     match names {
         _ if names.contains(&"States.ALL") => "any error".into(),
@@ -102,8 +105,8 @@ pub(super) fn errors(names: &[&str]) -> String {
     }
 }
 
-/// Describes the outcome in which a catcher takes one of these errors. `after_others` says that it is not the first
-/// catcher.
+/// Describes the outcome in which a `Catch` entry catches one of the errors `names`, as in "Charge times out".
+/// `after_others` means that earlier entries exist, so a catch-all is described as "another error".
 pub(super) fn caught(state: &str, names: &[&str], after_others: bool) -> String {
     match names {
         ["States.Timeout"] => format!("{state} times out"),

@@ -68,7 +68,8 @@ const OPAQUE: &[OpaqueFunction] = &[
     }),
 ];
 
-/// The names of the functions that the solver can follow exactly, for use in error messages.
+/// The names of the VBScript functions that the solver can reason about. The list is used only to word the error for an
+/// unknown function or for unsupported arguments.
 const EXACT: &[&str] = &[
     "IsNull",
     "IsEmpty",

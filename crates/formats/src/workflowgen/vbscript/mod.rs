@@ -1,4 +1,5 @@
-//! VBScript expressions, as WorkflowGen writes its conditions: with data between angle brackets.
+//! Parses and lowers the VBScript in which WorkflowGen conditions are written. They name data fields in angle brackets,
+//! as in `<AMOUNT> > 100`.
 
 mod functions;
 mod operators;

@@ -12,7 +12,7 @@ use super::tokens::{Token, tokens};
 const MAX_DEPTH: usize = 40;
 const MAX_PARTS: usize = 2_000;
 
-/// The binary operators, from the loosest to the tightest.
+/// VBScript's binary operators, grouped by precedence from the lowest to the highest.
 const LEVELS: &[&[&str]] = &[
     &["imp"],
     &["eqv"],
@@ -58,7 +58,8 @@ impl Parser<'_, '_, '_> {
         self.tokens.eat(&Token::Word(word))
     }
 
-    /// Parses an expression that has no operator looser than those at `level` in [`LEVELS`].
+    /// Parses an expression, stopping at the first binary operator whose precedence is lower than `level`, an index
+    /// into [`LEVELS`].
     fn expression(&mut self, level: usize) -> Result<Typed, String> {
         self.depth += 1;
         if self.depth > MAX_DEPTH {

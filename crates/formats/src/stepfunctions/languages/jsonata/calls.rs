@@ -34,8 +34,8 @@ const TOTAL: &[(&str, &[Kinds], Kinds)] = &[
     ("uppercase", &[TEXT], TEXT),
 ];
 
-/// JSONata functions that convert a text to another type. When their argument is only a deployment placeholder, as in
-/// `$number("${Limit}")`, a drafted case has to give that placeholder a value.
+/// JSONata functions that convert a text to another type. In a call such as `$number("${Limit}")`, only the deployment
+/// placeholder `Limit` can change the result, so the search is allowed to set it freely.
 const PARSING_FUNCTIONS: [&str; 5] = ["boolean", "not", "number", "parse", "toMillis"];
 
 impl Lowering<'_> {

@@ -24,8 +24,9 @@ pub(super) fn hints(tree: &AstNode) -> Vec<Value> {
                 AstNode::Name(name) => Some(name.as_str()),
                 _ => None,
             });
-            // For the path `a.b.c`, the value being tried may be the whole input, or `a`, or `a.b`. So objects are
-            // suggested for `a.b.c`, for `b.c` and for `c`.
+            // A suggested value may be tried in place of any part of the data. For the path `a.b.c` that part could be
+            // the whole input, `a` or `a.b`, so the suggestions are `{a: {b: {c: ...}}}`, `{b: {c: ...}}` and `{c:
+            // ...}`.
             let names: Vec<_> = names.collect();
             paths.extend((0..names.len()).rev().map(|from| names[from..].to_vec()));
         }

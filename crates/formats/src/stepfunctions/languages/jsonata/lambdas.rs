@@ -29,12 +29,14 @@ impl<'t> Lambda<'t> {
 #[derive(Clone, Debug)]
 pub(super) struct Closure {
     body: Expr,
-    /// The parameters, and then a name for each value that the body reads from outside.
+    /// The names of the function's parameters, followed by a name for each value that its body reads from the
+    /// surrounding code.
     names: Vec<Text>,
 }
 
 impl Closure {
-    /// Makes a closure of `body`. Also gives the expressions that it captures, whose values every call must pass.
+    /// Turns a lowered function body into a closure that can be called anywhere. Also returns the expressions for the
+    /// outside variables and slots that `body` reads; each call must pass their values.
     pub fn of(mut body: Expr, parameters: &[Text]) -> (Self, Vec<Expr>) {
         fn name_slots(expr: &mut Expr, captured: &mut IndexMap<Text, Expr>) {
             if let Expr::Slot(slot) = *expr {
@@ -61,8 +63,8 @@ impl Closure {
 }
 
 impl Lowering<'_> {
-    /// Lowers the body of a lambda, with its parameters standing for `arguments`. Gives `None` if the body may give a
-    /// function.
+    /// Lowers the body of a JSONata function with `lower`, substituting `arguments` for its parameters. Returns `None`
+    /// if the body may evaluate to a function or a regular expression, which lowered code cannot represent.
     pub fn inside(
         &mut self,
         lambda: &Lambda,

@@ -18,7 +18,8 @@ pub(super) const FOCUS: &str = "focus__";
 
 const MAX_DEPTH: usize = 200;
 
-/// A function that is added to the library. It gives `None` for arguments that it cannot use.
+/// A Rust function that JSONata code can call, such as AWS's `$hash`. It returns `None` for invalid arguments, which
+/// makes the call fail.
 type HostFunction = Box<dyn Fn(&[Value]) -> Option<Value>>;
 
 pub(super) struct Program {
@@ -42,7 +43,8 @@ impl Program {
         for (name, value) in self.names.iter().zip(operands).filter(|(_, value)| !value.is_missing()) {
             context.bind(name.clone(), to_library(value));
         }
-        // The timeout of one second is AWS's own limit, and the library's only way to stop an endless tail call.
+        // The one-second timeout matches AWS's own limit. It is also the only way to stop a function that tail-calls
+        // itself for ever, since that never reaches the limit on stack depth.
         let options = EvaluatorOptions {
             timeout_ms: Some(1000),
             max_stack_depth: Some(2000),

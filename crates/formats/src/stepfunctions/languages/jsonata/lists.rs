@@ -94,8 +94,8 @@ fn gives_sequence(node: &AstNode) -> bool {
     }
 }
 
-/// Turns a value into a list as [`as_list`] does, so that a single value becomes a list of one. It also tells the
-/// search to try the single value first.
+/// An expression that turns `value` into a list: a list stays as it is, a missing value becomes `[]`, and any other `x`
+/// becomes `[x]`. Unlike [`as_list`], it has the search try a value that is not a list first.
 fn sequence_as_list(value: &Expr) -> Expr {
     Expr::usually(value.clone().is(!Kinds::LIST), present(std::slice::from_ref(value)), value.clone())
 }

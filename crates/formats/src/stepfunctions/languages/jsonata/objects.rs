@@ -12,8 +12,9 @@ use super::syntax::call_of;
 use crate::stepfunctions::languages::functions::list_of;
 
 const OBJECT: Kinds = Kinds::OBJECT;
-/// To make a partly unknown object non-empty, the solver looks for a present field among the keys that the workflow has
-/// written to it. This is how many of those keys it considers; the rest of the object is opaque.
+/// Limits the work of deciding whether an object is empty during a search, when not all of its keys are known. The
+/// solver checks for at most this many of the keys that the workflow wrote to it, and treats the question as opaque for
+/// the rest.
 const KEYS_TRIED: usize = 4;
 
 impl Lowering<'_> {
@@ -58,13 +59,14 @@ impl Lowering<'_> {
         let sifted = self.with(vec![sifted], |_, sifted| {
             Expr::usually(has_fields(sifted[0].clone()), sifted[0].clone(), Expr::MISSING)
         });
-        // If the test passed to `$sift` may fail, the `jsonata-core` library evaluates the call as well, only so that
-        // the error is raised.
+        // The lowered `$sift` does not raise the errors of its test function. So if that function may fail, the
+        // `jsonata-core` library evaluates the same call first, only to raise the error.
         let checked = if may_fail { Expr::bind(self.fresh_name(), library.clone(), sifted) } else { sifted };
         Some(Expr::usually(object.clone().is(OBJECT), checked, library.clone()))
     }
 
-    /// Lowers `value ~> | location | update, deleted |`. The solver can follow it only if the location is `$`.
+    /// Lowers JSONata's transform, `value ~> | location | update, deleted |`, which copies `value` with fields changed
+    /// or deleted at `location`. The result is opaque unless `location` is `$`, the whole value.
     pub fn transformed(&mut self, value: &AstNode, transform: &AstNode) -> Expr {
         let value = self.lower(value);
         self.with(vec![value], |it, values| {
@@ -161,7 +163,8 @@ pub(super) fn has_fields(object: Expr) -> Expr {
     Expr::call(function.partly_modelled(model), [object])
 }
 
-/// The keys that were set while an object was built, latest first.
+/// Collects keys that the workflow wrote to `object`, a term built by merging other objects, latest first. It stops
+/// once it has at least `KEYS_TRIED` keys.
 fn written_keys(object: &Value) -> IndexSet<Text> {
     let (mut keys, mut pending, mut seen) = (IndexSet::new(), vec![object], FxHashSet::default());
     while keys.len() < KEYS_TRIED

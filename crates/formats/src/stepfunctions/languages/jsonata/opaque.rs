@@ -42,8 +42,8 @@ const PASSED_BY_NAME: &[&str] = &[
     "uppercase",
 ];
 
-/// A syntax node for the JSONata variable through which the `jsonata-core` library receives the value at this position
-/// in a list of operands.
+/// A syntax node for the variable `$operand__0`, `$operand__1` and so on. Values that lowered code computes are passed
+/// to the `jsonata-core` library in these variables.
 pub(super) fn operand(at: usize) -> AstNode {
     AstNode::Variable(format!("{OPERAND}{at}"))
 }
@@ -74,8 +74,9 @@ impl Lowering<'_> {
     /// An expression that evaluates `tree` with the library, and raises [`QUERY_ERROR`] if the library fails.
     pub fn evaluated(&mut self, tree: AstNode, operands: &[Expr]) -> Expr {
         let (program, operands) = self.program(tree, operands);
-        // The function has to report a failure through its result. It returns a duration of zero months for that, which
-        // cannot be mistaken for a real result because JSON has no durations.
+        // A function called from an expression cannot raise an error itself, so it returns a marker value when the
+        // library fails. The marker is a duration of zero months, which cannot be a real result because JSON has no
+        // durations.
         let failed = Value::from(Time::new(Unit::Months, 0));
         let gives = Kinds::JSON | Kinds::MISSING | failed.kinds();
         let run = self.function(&program, gives, move |result| result.unwrap_or_else(|_| failed.clone()));

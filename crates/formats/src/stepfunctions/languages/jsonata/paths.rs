@@ -43,8 +43,9 @@ impl Lowering<'_> {
     /// reads (`input`), the brackets on that part (`[0]`), and the remaining steps (`id`).
     fn within_states<'s>(&mut self, steps: &'s [PathStep]) -> Option<(Expr, &'s [Stage], &'s [PathStep])> {
         let keys = leading_names(steps);
-        // Up to three keys, as in `context.Execution.Input`, can be looked up directly. AWS's context object has no
-        // list on the way there, so JSONata's special rules for lists do not apply.
+        // A path such as `$states.context.Execution.Input` is resolved here as far as its first three keys. JSONata
+        // treats lists in a path specially, but AWS's context object has no list that near its top, so a plain lookup
+        // is correct.
         let used = if keys.first()? == "context" { keys.len().min(3) } else { 1 };
         let start =
             if keys[0] == "context" { self.environment.context(&keys[1..used]) } else { self.states_field(&keys[0]) };
@@ -128,8 +129,9 @@ impl Lowering<'_> {
     }
 }
 
-/// Takes `library`, an opaque evaluation of the path `keys`, and lets the solver compute its result whenever the lists
-/// on the way have known items, as the results of a Map state do.
+/// `library` evaluates a path of field names, `keys`, with `jsonata-core`, which is opaque to the solver. This returns
+/// the same expression, except that the solver can work out the result itself when it knows the items of the lists
+/// along the path, as it does for a Map state's results.
 fn through_known_lists(mut library: Expr, keys: Vec<Text>) -> Expr {
     if let Some(Expr::Apply(Op::Call(function), _)) = library.children_mut().into_iter().next() {
         *function = function.clone().partly_modelled(move |operands, opaque| match reached(&operands[0], &keys) {

@@ -7,7 +7,8 @@ use super::Lowering;
 use super::syntax::{occurs, rewritten};
 use crate::stepfunctions::languages::placeholder_at;
 
-/// The prefix of each variable that stands for a placeholder outside quotes.
+/// A `${Name}` placeholder outside quotes is not valid JSONata, so before parsing it is replaced by a variable whose
+/// name is this prefix and a number.
 pub(super) const PLACEHOLDER: &str = "placeholder__";
 
 /// Replaces each placeholder outside quotes and comments with a variable. Gives the new source and the placeholders'
@@ -42,9 +43,9 @@ fn has_placeholder(node: &AstNode) -> bool {
 }
 
 impl Lowering<'_> {
-    /// Lowers a text literal, which may hold deployment placeholders such as `${Name}`. The search normally prefers to
-    /// leave those unset. That preference is dropped where the code reads no data, so that only a placeholder can
-    /// change its result.
+    /// Lowers a text literal, which may hold placeholders such as `${Name}` that are filled in at deployment. The
+    /// search normally avoids setting placeholders in a case. It may set them freely if the surrounding code reads no
+    /// other data, since nothing else could then change the result.
     pub fn text(&mut self, literal: &str) -> Expr {
         fn without_preference(expr: &mut Expr) {
             if let Expr::Apply(Op::Usually, operands) = expr
@@ -71,8 +72,9 @@ impl Lowering<'_> {
         lowered
     }
 
-    /// Rewrites a tree for the library, so that each text with a placeholder is a variable, which is added to `bound`.
-    /// Gives `None` if the tree has no such text.
+    /// Replaces each text literal that holds a `${Name}` placeholder with a new variable, because the `jsonata-core`
+    /// library cannot fill placeholders in. Each variable's name and filled-in text are added to `bound`. Returns
+    /// `None` if `tree` has no such literal.
     pub fn with_placeholders_bound(&mut self, tree: &AstNode, bound: &mut Vec<(String, Expr)>) -> Option<AstNode> {
         if !occurs(tree, &has_placeholder) {
             return None;

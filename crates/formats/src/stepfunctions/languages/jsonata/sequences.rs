@@ -8,8 +8,9 @@ use super::syntax::mapping;
 use crate::stepfunctions::languages::flattened;
 
 const ITEM: Text = arcstr::literal!("#item");
-/// During a search, a list may have items that are present only under a condition, as after a filter. This is the most
-/// such items for which every combination of present and absent is written out. With more, [`by_cases`] gives `None`.
+/// During a search, it may be undecided whether an item is in a list, as after a filter. [`by_cases`] handles each
+/// combination of such items separately, so its work doubles with each one. It gives up if there are more than this
+/// many.
 const MAX_UNCERTAIN_ITEMS: usize = 3;
 
 pub(super) fn length(list: &Expr) -> Expr {
@@ -103,8 +104,8 @@ pub(super) fn spliced(parts: Vec<Expr>) -> Expr {
 }
 
 impl Lowering<'_> {
-    /// Lowers a list literal such as `[a, b]`. If it is a function's argument, the solver prefers items that are not
-    /// lists.
+    /// Lowers a JSONata list literal such as `[a, b]`. If `is_argument` says that it is passed to a function, the
+    /// search first tries data in which `a` and `b` are not lists themselves.
     pub fn array(&mut self, items: &[AstNode], is_argument: bool) -> Expr {
         if items.iter().any(|part| self.holds_code(part)) {
             return self.opaque(&AstNode::Array(items.to_vec()));
@@ -157,8 +158,9 @@ impl Lowering<'_> {
         unless_opaque(list, exact, library)
     }
 
-    /// Lowers a sum over the items of a list: `$sum(items.(price * 2))`, or `$sum(order.items.price)`, where the plural
-    /// name suggests that `items` is the list.
+    /// Lowers a sum over the items of a list, such as `$sum(items.(price * 2))` or `$sum(order.items.price)`. In the
+    /// second form the code does not say which field is the list, so it is lowered only if the last name but one is
+    /// plural. Returns `None` for other paths.
     pub fn sum_of_field(
         &mut self,
         steps: &[PathStep],

@@ -59,8 +59,8 @@ pub(super) fn rewritten(
 pub(super) fn depth(tree: &AstNode) -> usize {
     let (mut level, mut depth) = (vec![tree], 0);
     while !level.is_empty() {
-        // A path is flat in the syntax tree but lowers to nested expressions, so every four of its steps and brackets
-        // count as one more level.
+        // A long path such as `a.b[0].c` is a single node of the syntax tree, but lowers to nested expressions. So
+        // every four of its names and brackets count as one more level of depth.
         let chained = |node: &AstNode| match node {
             AstNode::Path { steps } => steps.iter().map(|step| 1 + step.stages.len()).sum::<usize>() / 4,
             _ => 0,
@@ -110,7 +110,8 @@ pub(super) fn children(node: &AstNode) -> Vec<&AstNode> {
     }
 }
 
-/// What a step such as `.(price * quantity)` or `.{"id": sku}` gives for each item.
+/// If a path step computes a value for each item, as `.(price * quantity)` and `.{"id": sku}` do, returns the
+/// expression that it computes.
 pub(super) fn mapping(step: &PathStep) -> Option<&AstNode> {
     match &step.node {
         AstNode::FunctionApplication(body) if step.stages.is_empty() => Some(body),

@@ -9,7 +9,8 @@ use super::opaque::operand;
 use super::sequences::{first_item, length};
 use super::syntax::is_fixed;
 
-/// The common first words and endings of the names of boolean fields.
+/// A field whose name starts with one of `FLAG_STARTS` or ends with one of `FLAG_ENDS`, such as `isActive` or
+/// `approved`, is guessed to be a boolean.
 const FLAG_STARTS: [&str; 9] = ["is", "has", "should", "can", "use", "needs", "skip", "force", "enable"];
 const FLAG_ENDS: [&str; 9] = ["ed", "able", "valid", "success", "ok", "flag", "active", "done", "exists"];
 
@@ -34,8 +35,9 @@ impl Lowering<'_> {
             Expr::all([value.clone().is(empty.kinds()), value.clone().same(empty).fails()])
         };
         let mut any_item = self.total_call("boolean", std::slice::from_ref(value), Kinds::BOOL);
-        // A list is true if one of its items is, and a test of the first item is something that the solver can reason
-        // about. But that test leads the solver to make the value a list, so it is added only where a list is likely.
+        // JSONata counts a list as true if any item is true, which is opaque to the solver. Adding "or the first item
+        // is a non-empty text" gives it an alternative that it can solve. That also leads it to choose a list for the
+        // value, so it is added only if a list is likely.
         if likely == Kinds::LIST {
             any_item = Expr::any([other_than(&first_item(value), "".into()), any_item]);
         }
@@ -50,8 +52,8 @@ impl Lowering<'_> {
         Expr::all([is(!Kinds::MISSING), Expr::any(tests.map(|(_, test)| test))])
     }
 
-    /// Lowers `value ? value : default` or `value ?: default`. If the default is a literal, the value is likely of its
-    /// type.
+    /// Lowers `value ? value : default` or `value ?: default`. If the default is a literal such as `0`, the search
+    /// first tries a `value` of the same type.
     pub fn or_default(&mut self, node: &AstNode, default: &AstNode) -> Expr {
         let values = vec![self.lower(node)];
         let otherwise = self.lower(default);
