@@ -43,7 +43,8 @@ impl Choice {
         }
     }
 
-    /// Whether `value` is one of this choice's values. If `value` is a symbolic term, the answer is a condition.
+    /// Whether `value` is one of the values that this choice stands for, as 5 is for the range `1:9`. The result is
+    /// true or false for a known value. For a term, it is a condition for the solver, such as `1 <= x and x <= 9`.
     pub fn includes(&self, value: &Value) -> Value {
         let compare = |comparison, bound: Number| apply(&Op::Compare(comparison), &[value.clone(), bound.into()]);
         match &self.values {

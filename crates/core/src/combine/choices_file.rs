@@ -10,13 +10,15 @@ use super::value_classes::step_of;
 use crate::expr::{Kinds, Number, Value};
 use crate::source::{Body, Entry, Problem, Yaml};
 
-/// The keys that say how a choice is written, as in `{ range: "1:9" }`.
+/// The keywords that mark a special kind of choice in the choices file: `range` for a range of numbers, as in `{ range:
+/// "1:9" }`, `pattern` for a regular expression, `absent` to leave the field out, and `value` for a literal value.
 const FORMS: [&str; 4] = ["range", "pattern", "absent", "value"];
 /// How many sample texts are generated from a regular expression in the choices file. If none both matches it and fits
 /// the field's schema, that is reported as an error.
 const TRIAL_DRAWS: usize = 100;
 
-/// The choices under one parameter's name: a list of values, or a map from name to value.
+/// Reads the values to try for one field from its entry in the user's choices file. They may be a list, such as `[1,
+/// 900]`, or a map that names each, such as `{ small: 1, large: 900 }`.
 pub fn read_choices(entry: &Entry, parameter: &Parameter) -> Result<Vec<Choice>, Problem> {
     let read = |yaml: &Yaml| read_choice(yaml, parameter).map_err(|problem| problem.at(yaml.line));
     let choices: Vec<Choice> = match &entry.value.body {
@@ -35,7 +37,8 @@ pub fn read_choices(entry: &Entry, parameter: &Parameter) -> Result<Vec<Choice>,
     Ok(choices)
 }
 
-/// The only entry of a map such as `{ range: "1:9" }`, whose key is one of `FORMS`.
+/// If `yaml` is a special kind of choice, such as `{ range: "1:9" }`, returns its single key and value. Returns `None`
+/// for anything else, such as a map of named choices.
 fn form_of(yaml: &Yaml) -> Option<&Entry> {
     match yaml.entries() {
         // In `{ absent: { … } }`, `absent` is the name that the user gave to a choice, and not the keyword for leaving
@@ -123,7 +126,8 @@ fn read_pattern(source: &str, parameter: &Parameter) -> Result<Choice, Problem> 
         .help("leave out anchors and word boundaries"))
 }
 
-/// Each parameter's choices as the choices file writes them: a list, or a map if they have names of their own.
+/// Converts the parameters' choices to the format of the choices file. Each parameter maps to a list of values, or to a
+/// map such as `{ small: 1 }` if some choice is not simply named after its value.
 pub fn written_choices(parameters: &[Parameter]) -> Value {
     let written = |choices: &[Choice]| {
         if choices

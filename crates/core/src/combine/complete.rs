@@ -13,7 +13,8 @@ use crate::solve::{Feasibility, Obstacle};
 use crate::workflow::NodeId;
 
 impl ParameterModel<'_> {
-    /// Finds a witness that has each row's values. Fields and mocks that the row does not set get ordinary values.
+    /// For each row of field values, finds an input and mocks that contain those values, or returns the reason why none
+    /// were found. The search picks values for the fields and mocks that the row does not set.
     pub fn complete(&self, rows: &[Vec<Cell>]) -> Vec<Result<Witness, Obstacle>> {
         let mut completer = Completer::new(self);
         let complete = |row: &Vec<Cell>| {
@@ -50,7 +51,9 @@ impl<'w> Completer<'w> {
         Self { explorer: Explorer::new(model.space).ok(), solver: model.space.solver().unwrap_or_default(), steps: 0 }
     }
 
-    /// Finds a run in which each parameter in `wanted` meets the condition that is paired with it.
+    /// Finds an input and mocks for a run in which all the conditions in `wanted` hold, such as `amount = 500`. Each
+    /// condition comes with the parameter that it is about. If that is a field of a mock, `mocks` says whether the run
+    /// must call the mocked node.
     pub fn run<'p>(
         &mut self,
         wanted: impl Iterator<Item = (&'p Parameter, Value)>,

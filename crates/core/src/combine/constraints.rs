@@ -16,7 +16,7 @@ pub enum Ambiguous {
     Include,
     /// Treat the row as forbidden.
     Exclude,
-    /// Pick random values for the row once, and drop the row if they violate the constraint.
+    /// Pick random values from the row's ranges and patterns only once, and drop the row if they violate a constraint.
     Evaluate,
 }
 
@@ -38,12 +38,14 @@ impl Ambiguous {
 pub struct Conjunct<'w> {
     pub name: &'w Text,
     pub term: Value,
-    /// The whole expression, if the constraint iterates over a list. `term` then assumes a list of one item, and serves
-    /// only to show which fields are read.
+    /// The constraint's original expression, kept only if it iterates over a list, and then used to check rows. In that
+    /// case the field `term` cannot be used for checking, because it was built by pretending that the list has one
+    /// item. It only shows which fields are read.
     whole: Option<&'w Expr>,
 }
 
-/// Splits the constraints called `names` into conjuncts. `None` selects every constraint.
+/// Splits each constraint named in `names` at its `and`s, so that `a > 0 and b > 0` gives two parts. `None` selects all
+/// of the workflow's constraints.
 pub fn conjuncts_of<'w>(space: &SearchSpace<'w>, names: Option<&[String]>) -> Result<Vec<Conjunct<'w>>, Problem> {
     let workflow = space.workflow;
     let known = || workflow.constraints.iter().map(|constraint| constraint.name.as_str());
@@ -69,7 +71,8 @@ pub fn conjuncts_of<'w>(space: &SearchSpace<'w>, names: Option<&[String]>) -> Re
     Ok(conjuncts)
 }
 
-/// Evaluates an expression as if each list had one item, and notes whether it met a list.
+/// Tells the expression evaluator that every list of unknown length has one item. `asked` records whether the
+/// expression had such a list, in which case the result is only an approximation.
 struct OneItemLists {
     asked: bool,
 }
@@ -98,7 +101,8 @@ impl Conjunct<'_> {
         }
     }
 
-    /// This conjunct as a formula over rows, or `None` if it reads a field that is not a parameter.
+    /// Converts this part of a constraint into a test of whether a row of choices satisfies it. Returns `None` if it
+    /// reads a field that the rows do not set, since a row cannot then be checked against it.
     pub fn formula<'a>(
         &'a self,
         parameters: &'a [Parameter],

@@ -17,8 +17,9 @@ pub struct FieldFinder<'w> {
 }
 
 impl FieldFinder<'_> {
-    /// The parameters at or inside `place`. An object that is always present, or that no schema declares, is split into
-    /// its fields. Any other value is one parameter.
+    /// Lists the fields to vary within `place`, which is an input, a reply or a part of one. An object that is always
+    /// present, or that no schema declares, is split into its fields, so `address` gives `address.city` and
+    /// `address.zip`. Any other value, such as a list or an optional object, is varied as a whole.
     fn inside(&self, place: &FieldPlace) -> Vec<FieldPlace> {
         let term = place.term(self.space);
         let Some(schema) = schema_of(&term) else {
@@ -91,7 +92,8 @@ impl FieldFinder<'_> {
         is_outside.then(|| FieldPlace::in_mock(node, "status")).into_iter().chain(self.of_output(node))
     }
 
-    /// A mock's status, and the fields of its output that some condition reads.
+    /// The fields to vary in the mock of `node`: its status, such as success or failure, and those fields of its output
+    /// that some condition reads.
     pub fn of_outcome(&self, node: NodeId) -> impl Iterator<Item = FieldPlace> {
         self.of_mock(node).take(1).chain(self.read_in_output(node))
     }

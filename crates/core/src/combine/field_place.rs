@@ -34,14 +34,16 @@ impl FieldPlace {
         if self.node == inner.node { inner.path.strip_prefix(&self.path[..]) } else { None }
     }
 
-    /// The keys by which an expression reads this field, such as `nodes`, `pay`, `status`.
+    /// The full path of this field as expressions write it, split at the dots. For the status of the node `pay`, it is
+    /// `["nodes", "pay", "status"]`.
     pub fn keys(&self, workflow: &Workflow) -> Vec<Text> {
         let home =
             self.node.map_or_else(|| vec!["input".into()], |node| vec!["nodes".into(), workflow[node].id.clone()]);
         [home, self.path.clone()].concat()
     }
 
-    /// The symbolic term for this field. For a mock, it is the field in the reply to the first call.
+    /// The term that stands for this field's value during a search. A node may be called several times, so for a field
+    /// of a mock, the reply to the first call is used.
     pub fn term(&self, space: &SearchSpace) -> Value {
         self.within(self.node.map_or_else(|| space.input.clone(), |node| space.reply(node, 0, AllowedData::Usual)))
     }
@@ -89,9 +91,9 @@ pub fn schema_of(term: &Value) -> Option<Arc<Schema>> {
     }
 }
 
-/// Builds the condition that the field `place` equals `value`. Objects and lists are compared part by part, and for a
-/// text such as `"42"` the condition also states the number or date that it parses to. The solver can reason exactly
-/// about equality in that form.
+/// Builds the condition, for the solver, that the field `place` equals `value`. Objects and lists are compared part by
+/// part, because the solver has a separate variable for each part. For a text such as `"42"`, the condition also says
+/// that the field parses to the number 42, in case the workflow parses it.
 pub fn has_value(place: &Value, value: &Value) -> Value {
     match value {
         _ if !place.is_term() => place.same(value),

@@ -20,7 +20,8 @@ use crate::source::Problem;
 /// The total number of search steps for finding cases for individual missing pairs. Once it is spent, the remaining
 /// pairs are reported as unknown.
 const MAX_STEPS: usize = 2_000_000;
-/// How much of the `MAX_STEPS` budget is charged for starting a search, on top of the steps that it takes.
+/// Each search for a test case counts as this many extra steps towards the limit `MAX_STEPS`, so that even very short
+/// searches use up the budget.
 const STEPS_OF_A_SEARCH: usize = 100;
 /// After finding a test case for one missing pair of choices, the search tries to make it cover other missing pairs
 /// too. It moves on once more than this many of those tries have failed.
@@ -29,7 +30,8 @@ const MAX_MISFITS: usize = 12;
 pub struct Pairwise {
     /// How many pairs the existing cases cover.
     pub tally: GoalTally,
-    /// Witnesses for pairs that the existing cases lack, each with its choices in words.
+    /// New inputs and mocks that cover pairs of field values which the existing cases lack. Each comes with
+    /// descriptions of its values, such as "tier is gold".
     pub found: Vec<(Witness, Vec<String>)>,
     /// The pairs that neither the existing cases nor the new witnesses cover.
     pub unmet: Vec<Gap>,
@@ -56,8 +58,8 @@ impl ParameterModel<'_> {
         let witnesses: Vec<Witness> = self.complete(&self.rows(&recipe, &cases)?.rows).into_iter().flatten().collect();
         let rows = self.levels_of(&witnesses.iter().map(|witness| witness.setting.clone()).collect::<Vec<_>>());
         witnesses.into_iter().zip(rows).for_each(|(witness, row)| search.keep(witness, &row));
-        // Pairs can still be missing, because a row may set a mock of a node that its run never reaches. Each such pair
-        // gets its own search.
+        // Some pairs of values may still be uncovered: a generated row can set a node's mock although its run never
+        // reaches that node. For each such pair, search for a run that does use both values.
         let mut obstacles = FxHashMap::default();
         for (at, pair) in audit.missing.iter().enumerate() {
             if let Err(obstacle) = search.seek(pair, &audit.missing[at + 1..]) {
@@ -100,7 +102,9 @@ struct PairSearch<'m, 'w> {
 }
 
 impl PairSearch<'_, '_> {
-    /// Keeps a witness if its row covers a missing pair. With only one parameter, single choices count as pairs.
+    /// Adds `witness` to the results if it covers a pair of choices that is still missing, and marks those pairs as
+    /// covered. `row` holds the choice that the witness has for each parameter. If there is only one parameter, each of
+    /// its choices is treated as a pair.
     fn keep(&mut self, witness: Witness, row: &[Level]) {
         let pins: Vec<Pin> = row.iter().copied().enumerate().filter(|&(_, level)| level != FREE).collect();
         let before = self.open.len();
@@ -114,7 +118,9 @@ impl PairSearch<'_, '_> {
         }
     }
 
-    /// Finds a witness for `pair` if it is still missing, and covers as many of `others` as fit in the same run.
+    /// Searches for a test case that has the two choices in `pair`, unless one has been found already, and adds it to
+    /// the results. To keep the suite small, it tries to make the same case cover the missing pairs in `others` too.
+    /// The error says why no case was found.
     fn seek(&mut self, pair: &[Pin], others: &[Vec<Pin>]) -> Result<(), Obstacle> {
         if !self.open.contains(pair) {
             return Ok(());

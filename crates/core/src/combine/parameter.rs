@@ -9,7 +9,7 @@ use crate::expr::{Kinds, Schema, Text, Value};
 
 #[derive(Clone, Debug)]
 pub struct Parameter {
-    /// The parameter's `keys`, joined by dots.
+    /// The field's path, joined by dots, such as `address.city`.
     pub name: String,
     /// The path at which the parameter's value appears when a row is printed as an object, such as `address`, `city`.
     pub(super) keys: Vec<Text>,
@@ -45,9 +45,10 @@ impl Parameter {
         Some(Value::list(results.parts().cloned().chain([value.is(Kinds::ABSENT)])))
     }
 
-    /// Returns a function that finds the index of the choice that a value counts as. That is the choice that equals it,
-    /// or else a range or pattern that includes it, or else the only choice that the workflow's conditions treat the
-    /// same way.
+    /// Returns a function that maps a value, such as one from a saved case, to the index of one of this parameter's
+    /// choices. It picks the choice that equals the value, or else a range or pattern that includes it, or else the
+    /// only choice that the workflow's conditions treat the same way: under `amount > 500`, 900 counts as the choice
+    /// `501`. It gives `None` if there is no such choice.
     pub(super) fn classifier(&self) -> impl Fn(&Value) -> Option<usize> {
         let classes: Vec<_> = self.choices.iter().map(|choice| self.class_of(choice.value()?)).collect();
         move |value| {
@@ -79,7 +80,8 @@ pub(super) fn scope_of(term: &Value, parameters: &[Parameter]) -> Option<Vec<usi
     Some(scope)
 }
 
-/// Evaluates a term with the given values in place of their parameters.
+/// Evaluates `term` after substituting a value for each field in it. For example, `amount > 500` with 900 for `amount`
+/// gives true.
 pub(super) fn evaluate_for<'a>(
     term: &Value,
     values: impl Iterator<Item = (&'a Parameter, &'a Value)> + Clone,

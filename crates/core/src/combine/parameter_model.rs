@@ -29,7 +29,8 @@ pub struct Selection {
     pub mocks: Vec<String>,
     /// The names of the constraints to apply, or `None` for all of them.
     pub constraints: Option<Vec<String>>,
-    /// For some parameters, the names of the only choices to use.
+    /// Restricts some parameters to a subset of their choices. It maps a parameter's name to the names of the choices
+    /// to keep.
     pub only: IndexMap<String, Vec<String>>,
 }
 
@@ -45,7 +46,8 @@ impl Selection {
     }
 }
 
-/// A choices file, which may be empty, with the name to show for it.
+/// The parsed YAML file in which the user lists the values to try for each field. It may be empty. `name` is the file's
+/// name for error messages.
 pub struct ChoicesFile {
     pub name: String,
     pub yaml: Yaml,

@@ -34,7 +34,7 @@ pub struct Feedback {
 /// A request in the format that clients of ecFeed, another test data generator, send.
 #[derive(Debug)]
 pub struct EcFeedRequest {
-    /// The workflow's file.
+    /// The name of the workflow's file. ecFeed's request format calls this the model.
     pub model: Option<String>,
     /// Names what to combine: the workflow's input or one of its nodes. It may be written like a Java method,
     /// `Class.name(signature)`.
@@ -70,8 +70,9 @@ impl EcFeedRequest {
             return Err(unknown_format(format.as_str().unwrap_or_default()).at(format.line));
         }
         let request = match fields.get("userData") {
-            // Clients send `userData` as a string of JSON with single quotes, which parses as YAML. Its errors are
-            // reported at the line of the string.
+            // Clients of the ecFeed test generator send `userData` as a string that holds JSON with single quotes. That
+            // is not valid JSON but is valid YAML, so it is parsed as YAML. Any error in it is reported at the line
+            // where the string is.
             Some(Yaml { body: Body::Text(text), line, .. }) => {
                 let in_user_data = |problem: Problem| {
                     Problem { message: format!("in `userData`: {}", problem.message), ..problem }.at(*line)
@@ -153,7 +154,8 @@ impl<'a> RequestObject<'a> {
         yaml.unknown_keys(keys).into_iter().next().map_or(Ok(Self(yaml)), Err)
     }
 
-    /// The value under `key`. Null and empty text count as not set, since that is how clients send it.
+    /// The value under `key`, or `None` if it is missing, null or an empty text. Clients send null or an empty text for
+    /// an option that they have not set.
     fn get(&self, key: &str) -> Option<&'a Yaml> {
         self.0.get(key).filter(|value| !value.is_null() && value.as_str() != Some(""))
     }
@@ -174,7 +176,8 @@ impl<'a> RequestObject<'a> {
         self.parsed(key, "true or false")
     }
 
-    /// Which of `words` the value under `key` is. The first word is the default.
+    /// Reads an option whose value must be one of `words`, ignoring case, and returns that word. If `key` is not set,
+    /// returns the first word. Any other value is an error.
     fn one_of(&self, key: &str, words: &[&'static str]) -> Result<&'static str, Problem> {
         let Some(word) = self.text(key)? else { return Ok(words[0]) };
         words.iter().copied().find(|known| known.eq_ignore_ascii_case(word.trim())).ok_or_else(|| {

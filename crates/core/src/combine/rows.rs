@@ -37,7 +37,8 @@ impl Generator {
     pub const PAIRWISE: Self = Self::NWise { n: None, coverage: 100.0 };
 }
 
-/// How to make rows from a parameter model.
+/// The options for generating rows of test data: the method, such as pairwise or random, what to do with a range of
+/// values that only partly meets a constraint, and the random seed.
 #[derive(Clone, Debug)]
 pub struct Recipe {
     pub generator: Generator,
@@ -193,7 +194,8 @@ impl ParameterModel<'_> {
         Problem::error(message).help(help)
     }
 
-    /// Names a minimal set of constraints that cannot all hold.
+    /// Called when no row satisfies all the constraints. Returns a phrase for the error message, such as "the
+    /// constraints `a` and `b`", that names only those needed for the contradiction.
     fn clash(&self, ambiguous: Ambiguous) -> String {
         let mut needed: IndexSet<&str> = self.constraints.iter().map(|constraint| constraint.name.as_str()).collect();
         for name in needed.clone() {

@@ -104,8 +104,9 @@ impl Chooser for ConditionCollector<'_> {
         Ok(true)
     }
 
-    /// Answers that every list of unknown length has one item. It also records "the list is empty" as a condition, so
-    /// that the empty list becomes one of the values to combine.
+    /// Called when an expression needs the length of a list that is not chosen yet, and always answers 1. It also
+    /// records "the list is empty" as if the workflow tested that, because the values to try for a field are picked
+    /// from the recorded conditions, and an empty list should be among them.
     fn length(&mut self, list: &Value) -> Result<Option<usize>, Abandoned> {
         let length = apply(&Op::Length, std::slice::from_ref(list));
         let is_empty = Value::all([list.is(Kinds::LIST), length.same(&0.into())]);

@@ -10,15 +10,17 @@ use super::parameter::{Parameter, evaluate_for, scope_of};
 use crate::expr::{Encoding, Kinds, Number, Op, Schema, Time, Value};
 use crate::solve::Solver;
 
-/// A comparison whose expression is larger than this is not used to pick a field's values. Such a comparison reads the
-/// results of smaller ones, as with a decision table's output, and the smaller ones already give the values worth
-/// trying.
+/// The values to try for a field are picked from the comparisons that read it, such as `amount > 500`. A comparison
+/// whose expression tree is larger than this is skipped. It is usually built from smaller ones, as when it tests a
+/// decision table's output, and those are still used.
 const MAX_TEST_SIZE: u32 = 64;
-/// How many combinations of existing choices are tried to satisfy a condition on several fields. If none does, the
-/// solver is asked for new values.
+/// For a condition on several fields, such as `end >= start`, up to this many combinations of the fields' existing
+/// choices are tried. If none satisfies the condition, the solver is asked for values that do, and they become new
+/// choices.
 const MAX_TRIED: usize = 2_000;
 
-/// Gives choices to each parameter that has none.
+/// Picks the values to try for each parameter for which the user listed none. An enumeration or a boolean gets all its
+/// values. Any other field gets values on each side of the `conditions` and `constraints` that read it.
 pub fn derive_choices(parameters: &mut [Parameter], conditions: &[Value], constraints: &[Value]) {
     for parameter in parameters.iter_mut().filter(|parameter| parameter.choices.is_empty()) {
         parameter.choices = listed_values(parameter).into_iter().flatten().map(Choice::of).collect();
@@ -113,8 +115,8 @@ fn representatives(parameter: &Parameter, class_tests: &[Value]) -> Vec<Value> {
     let unlike_any_constant = class_tests.iter().filter(|test| is_equality(test)).map(Value::fails);
     let other: Vec<Value> = [like_the_others].into_iter().chain(unlike_any_constant).collect();
     candidates.extend(example(&mut solver, &parameter.term, &other));
-    // Missing and null are tried only for a field whose type is declared. An undeclared field gets them only if a
-    // condition tests for them.
+    // Also try leaving the field out and setting it to null, where its schema allows that. This is skipped for a field
+    // with no declared type (`Kinds::JSON`), which gets those two values only if a condition tests for them.
     if parameter.schema.kinds != Kinds::JSON {
         candidates.extend([Value::Missing, Value::Null]);
     }
@@ -133,8 +135,9 @@ fn is_equality(test: &Value) -> bool {
     matches!(test.as_application(), Some((Op::Same | Op::Equal | Op::Matches(_), _)))
 }
 
-/// The outcomes of `test` that each need an example value, written as conditions: usually that it is true and that it
-/// is false. Failing because the value has the wrong type is not one of them.
+/// Returns conditions for the solver, each of which yields one value worth trying for `test`. For `amount > 500`, they
+/// are that the test is true and that it is false. A value of the wrong type, which would only make the test fail with
+/// an error, is not asked for.
 fn sides_of(test: &Value) -> Vec<Value> {
     match test.as_application() {
         Some((Op::Is(kinds), [subject])) => {
@@ -206,8 +209,9 @@ fn keep_each_choice_possible(parameters: &mut [Parameter], constraint: &Value) {
     }
 }
 
-/// Adds choices so that some combination satisfies `condition`, which reads several fields, unless one already does. If
-/// `given` is set, the combination must use that parameter index with that choice index.
+/// Makes sure that some combination of the parameters' choices satisfies `condition`, such as `end >= start`. If none
+/// does, it asks the solver for values and adds them as new choices. `given` is an optional (parameter index, choice
+/// index) pair that the combination must include.
 fn make_possible(parameters: &mut [Parameter], condition: &Value, given: Option<(usize, usize)>) {
     let scope = scope_of(condition, parameters).unwrap_or_default();
     let is_open = |at: usize| parameters[at].class_tests.is_some() && given.is_none_or(|(other, _)| other != at);

@@ -8,11 +8,12 @@ use regex::Regex;
 use super::label::{self, Label, ends_passage, ends_sentence, pattern, split_field, step_keyword, word_count};
 use super::{Block, Content, Document, DocumentFault, Position, Row, Table};
 
-/// The character that a format's reader writes in place of text that is struck out.
+/// A control character that stands for struck-out text. The Markdown, Word and PDF readers write it in place of words
+/// that are formatted with strike-through, so that `clean` can tell that something was deleted there.
 pub const STRUCK: char = '\u{1}';
 
-/// Heading levels from this number up go to text that only looks like a heading, such as a bold line. It therefore
-/// nests under real headings, such as Markdown's `#`, whose levels are lower.
+/// Text that only looks like a heading, such as a bold line, gets a heading level of this number or more. A larger
+/// level means deeper nesting, so such text always nests under real headings, such as Markdown's `#` (level 1).
 const FIRST_INFERRED_LEVEL: u8 = 10;
 const MAX_HEADING_WORDS: usize = 14;
 
@@ -97,7 +98,8 @@ impl DocumentBuilder {
     }
 }
 
-/// Whether `rows` repeat the header of the table above, and so are the rest of that table.
+/// Whether `rows` continue the table `above`, as after a page break. That is assumed if both start with the same header
+/// row, of at least three columns.
 fn continues(above: &Table, rows: &[Row]) -> bool {
     above.rows[0].cells == rows[0].cells && rows[0].cells.len() > 2
 }
@@ -106,8 +108,9 @@ pub fn is_contents_entry(text: &str) -> bool {
     text.ends_with(|c: char| c.is_ascii_digit() || "ivx".contains(c)) && CONTENTS_ENTRY.is_match(text)
 }
 
-/// The level for text that only looks like a heading. A larger font gives an outer level, and at the same size "2" is
-/// outside "2.1".
+/// Picks a heading level for text that is not marked as a heading but looks like one, such as a bold line. A smaller
+/// level is a more important heading. A larger font `size` gives a smaller level, and at equal size so does a shorter
+/// section number: "2 Fees" contains "2.1 Late fees".
 fn inferred_level(size: f32, text: &str) -> u8 {
     let numbered = text.split(' ').next().filter(|word| word.starts_with(|c: char| c.is_ascii_digit()));
     let depth = match numbered {
@@ -119,8 +122,8 @@ fn inferred_level(size: f32, text: &str) -> u8 {
     FIRST_INFERRED_LEVEL + (32.0 - size.clamp(6.0, 32.0)).round() as u8 * 8 + depth
 }
 
-/// Joins lines that were only word-wrapped into whole passages, and starts a new passage at a line such as a list item.
-/// Each passage keeps the `T` of its first line.
+/// Joins word-wrapped lines into whole paragraphs or list items. Each line comes with a tag of type `T`, such as its
+/// line number, and each result has the tag of its first line.
 pub fn unwrap_lines<'a, T>(lines: impl IntoIterator<Item = (T, &'a str)>) -> Vec<(T, String)> {
     let mut passages: Vec<(T, String)> = Vec::new();
     for (tag, line) in lines {
@@ -161,8 +164,9 @@ fn opens_with_name(text: &str) -> bool {
     split_field(text).is_some() || Label::split_id(text).is_some() || text.len() < 40
 }
 
-/// Normalises spaces, hyphens and ligatures. If all the text apart from its number or ID is struck out, the word
-/// `DELETED` replaces it, as in "FR-3 DELETED".
+/// Normalises spaces, hyphens and ligatures, and removes control characters. One of those is `STRUCK`, which the file
+/// readers write in place of words with strike-through formatting. If `text` has it and nothing remains but a number or
+/// ID, `DELETED` is appended, as in "FR-3 DELETED", so that the requirement is later seen as withdrawn.
 pub fn clean(text: &str) -> String {
     let mut cleaned = String::with_capacity(text.len());
     for c in text.chars() {

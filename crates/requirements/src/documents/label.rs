@@ -7,7 +7,7 @@ use regex::Regex;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Label {
     Bullet,
-    /// A place in a list, without its punctuation: `3`, `b`, `iv`.
+    /// The number or letter of a list item, without its punctuation: `3` for "3.", `b` for "(b)".
     Ordinal(String),
     /// A number of several levels: `3.2.1`, `B.4`.
     Clause(String),
@@ -52,7 +52,8 @@ impl Label {
         }
         if let Some(found) = CLAUSE.captures(text) {
             let rest = &text[found[0].len()..];
-            // A number before a lower-case word is a quantity, as in "2.5 million".
+            // Something like "2.5" is a section number only if no lower-case word follows it. Otherwise it is a
+            // quantity, as in "2.5 million".
             return (!starts_lowercase(rest)).then(|| (Self::Clause(found[1].into()), rest));
         }
         if let Some(found) = ORDINAL.captures(text) {
@@ -95,12 +96,14 @@ pub fn ends_sentence(text: &str) -> bool {
     text.trim_end_matches([' ', '"', '”', '’', ')']).ends_with(['.', '!', '?', '。'])
 }
 
-/// Whether `text` ends as a passage or a list item can: with a full stop, a colon, "; and" or the like.
+/// Whether `text` ends with punctuation that can end a paragraph or a list item, such as a full stop, a colon or ";
+/// and".
 pub fn ends_passage(text: &str) -> bool {
     ends_sentence(text) || [":", ";", "; and", "; or", ", and", ", or"].iter().any(|end| text.ends_with(end))
 }
 
-/// Counts words, taking two characters as one in scripts that have no spaces.
+/// Counts the words in `text`. Chinese, Japanese and Thai have no spaces between words, so there every two characters
+/// count as a word.
 pub fn word_count(text: &str) -> usize {
     let unspaced = text.chars().filter(|c| matches!(c, '\u{0E00}'..='\u{0E7F}' | '\u{3040}'..='\u{9FFF}')).count();
     text.split_whitespace().count() + unspaced / 2

@@ -28,7 +28,7 @@ pub fn read(source: &str) -> DocumentBuilder {
     reader.builder
 }
 
-/// A line of the passage being read.
+/// One source line of the Markdown paragraph, heading, list item or table cell that is being read.
 struct Line {
     number: usize,
     text: String,
@@ -137,7 +137,8 @@ impl Reader {
             if let Some(name) = tag.get(2)
                 && !self.html_tag(&name.as_str().to_lowercase(), tag[1].is_empty())
             {
-                // A tag that HTML does not have is a placeholder, such as <amount>, and is kept as text.
+                // Something in angle brackets that is not a known HTML tag, such as `<amount>`, is probably a
+                // placeholder that the author typed, so it is kept as text.
                 self.write(whole.as_str());
             }
         }
@@ -232,7 +233,9 @@ impl Reader {
         }
         let lines = self.take_lines();
         let depth = self.lists.len().min(16) as u8;
-        // A line all in bold is a title, even with text directly under it.
+        // If a paragraph outside any list starts with a line that is all bold, that line is probably a heading. It is
+        // processed apart from the other lines, so that it is not joined to them. `titles` is 1 in that case, and
+        // otherwise 0.
         let titles = usize::from(lines.first().is_some_and(|line| line.bold && depth == 0));
         for part in [&lines[..titles], &lines[titles..]] {
             for (line, text) in unwrap_lines(part.iter().map(|line| (line, line.text.as_str()))) {

@@ -65,8 +65,8 @@ fn format_of(bytes: &[u8]) -> Result<Format, DocumentFault> {
     })
 }
 
-/// Whether the file is a DOCX with a password. Word wraps those in an Office 97 container, as a stream called
-/// `EncryptedPackage`.
+/// Whether the file is a password-protected Word document. Such a file is not a ZIP archive, but has the binary format
+/// of Office 97 with an entry named `EncryptedPackage`, so this looks for that name.
 fn is_encrypted_package(bytes: &[u8]) -> bool {
     let name: Vec<u8> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
     bytes.windows(name.len()).any(|window| window == name)

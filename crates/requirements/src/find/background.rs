@@ -86,9 +86,10 @@ impl Background {
         }
     }
 
-    /// Stores a passage so that requirements can find it by its section, or by pairs of adjacent words if it has a
-    /// number or a `subject`. `subject` is the term that it defines, or the first cell of its table row. A one-word
-    /// subject is also indexed by itself.
+    /// Stores a sentence or table row that may help to explain some requirement, and indexes it under the names of its
+    /// `sections`. `subject` is the term that the sentence defines, or the row's first cell. A passage with a subject
+    /// or a digit is also indexed under each pair of adjacent words, such as "major job", so that a requirement with
+    /// the same words finds it. A one-word subject is an index key too.
     fn add(&mut self, passage: String, subject: Option<&str>, sections: &[String]) {
         if passage.is_empty() || passage.len() > MAX_PASSAGE_BYTES {
             return;

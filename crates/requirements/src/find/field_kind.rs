@@ -7,7 +7,8 @@ pub enum FieldKind {
     Title,
     /// The requirement's own words.
     Text,
-    /// A piece of the requirement that makes sense only with its name, such as a trigger or an outcome.
+    /// One part of a requirement, such as its trigger or its outcome. The field's name is kept in the requirement's
+    /// text, as in "Trigger: an order arrives", because the value alone would be unclear.
     Fragment,
     Criteria,
     /// A status or priority, which may say that the requirement is withdrawn.
@@ -70,9 +71,9 @@ impl FieldKind {
         }
     }
 
-    /// Reads a line such as "Priority: High" as a kind of field and its value. A name of several words counts only if
-    /// its first word is a known one, as in "Business rule: ...", because "Late fee rule: ..." is a requirement's
-    /// title.
+    /// Reads a line such as "Priority: High", and returns the kind of field and its value. A name of several words must
+    /// start with a word from a fixed list, such as "business". So "Business rule: ..." is a field, but "Late fee rule:
+    /// ..." gives `None`, because that is probably a requirement's title.
     pub fn opening(text: &str) -> Option<(Self, &str)> {
         let (name, value) = crate::documents::label::split_field(text).unwrap_or((text, ""));
         let field = Self::named(name)?;

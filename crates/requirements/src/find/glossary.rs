@@ -51,7 +51,8 @@ pub fn guess(text: &str) -> Option<DefinedTerm> {
     named.or_else(|| term(QUOTED.captures(text)?.iter().skip(1).flatten().next()?.as_str(), text))
 }
 
-/// Keeps the guessed definitions that are not requirements themselves, and whose terms the requirements use.
+/// Filters `guesses`, which are passages that only look like definitions, such as "Long-running: over 90 days". A guess
+/// is kept if every word of its term occurs in the requirements, and it is not itself a requirement.
 pub fn confirmed(guesses: Vec<DefinedTerm>, requirements: &[Requirement]) -> Vec<DefinedTerm> {
     if guesses.is_empty() {
         return guesses;

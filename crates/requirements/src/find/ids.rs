@@ -13,7 +13,8 @@ pub fn has_other_prefix(id: &str) -> bool {
     prefixes(id).next().is_some_and(|prefix| is_listed(OTHER_PREFIXES, prefix))
 }
 
-/// Whether an ID's prefix is a single letter, which says little about what it names.
+/// Whether an ID's prefix is a single letter, as in `A-1`. Such a prefix is ambiguous: `A` could stand for
+/// "assumption", or just number the requirements of a section A.
 pub fn is_single_letter(id: &str) -> bool {
     prefixes(id).all(|prefix| prefix.len() == 1)
 }

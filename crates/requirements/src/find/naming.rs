@@ -38,9 +38,9 @@ pub fn without_mentions(candidates: Vec<Candidate>) -> Vec<Candidate> {
             {
                 false
             }
-            // The best passage with an ID is kept, unless the ID occurs four times or more and even this passage is
-            // only a few words with no obligation. Such a code, like "VP1", is a divider in a list and not a
-            // requirement.
+            // Among passages that share an ID, the one that reads most like a requirement (`leader`) is kept. The
+            // exception is an ID that occurs four times or more, where even that passage is only a few words and states
+            // no obligation. Such a code is probably a recurring label and not a requirement's ID.
             _ if index == leader => uses < 4 || !is_bare,
             _ => {
                 candidate.force >= candidates[leader].force.max(Force::Rule)
@@ -58,16 +58,18 @@ pub struct AssignedId {
     pub clashing: Option<String>,
 }
 
-/// Gives each requirement the first of its possible ids that no other could have. If there is none, a suffix such as
-/// `~2` keeps the id unique.
+/// Returns a unique id for each requirement, in the same order. Each requirement has a list of possible ids, such as
+/// its printed ID or a hash of its text, and gets the first that is on no other requirement's list. If they are all
+/// shared, a suffix tells the duplicates apart, as in `BR-1` and `BR-1~2`.
 pub fn names(candidates: &[Candidate]) -> Vec<AssignedId> {
     let possible_ids: Vec<Vec<String>> = candidates.iter().map(possible_ids).collect();
     let mut claims: FxHashMap<&str, usize> = FxHashMap::default();
     for option in possible_ids.iter().flatten() {
         *claims.entry(option).or_default() += 1;
     }
-    // If one item of a numbered list cannot use its number as its id, because another passage has that number too, then
-    // no item of that list does.
+    // A list item's number, such as "2", can serve as its id only if no other requirement has that number. If any
+    // item's number is shared, no item of that list uses its number, so that their ids all have one style. `list_of`
+    // strips the item's number from an id, which leaves a key for its list.
     let list_of = |option: &str| option.trim_end_matches(')').trim_end_matches(char::is_alphanumeric).to_owned();
     let is_ordinal = |candidate: &Candidate| matches!(candidate.label, Some(Label::Ordinal(_)));
     let ordinal_ids = candidates
@@ -93,8 +95,9 @@ pub fn names(candidates: &[Candidate]) -> Vec<AssignedId> {
 }
 
 fn unused(base: &str, used: &mut FxHashSet<String>) -> String {
-    // Tries the suffixes `~2` to `~99`, and then numbers that double each time, so that a document that repeats one
-    // sentence very often does not take quadratic time.
+    // Makes a duplicate id unique by trying the suffixes `~2` to `~99`. After those it jumps to a number larger than
+    // the count of ids in use. Counting on one by one would take quadratic time for a document that repeats a sentence
+    // thousands of times.
     let numbered = (2..100)
         .chain(std::iter::successors(Some(used.len() + 100), |count| Some(count * 2)))
         .map(|count| format!("{base}~{count}"));

@@ -32,8 +32,9 @@ pub struct OutlineNode<'a> {
     pub title: Option<String>,
     pub text: String,
     pub position: Position,
-    /// The index in `Document::blocks` of the last block that this element's own text comes from, not counting its
-    /// children.
+    /// The index in `Document::blocks` of the paragraph, heading, list item or table that this element was made from.
+    /// If several were joined, as Given/When/Then lines are, it is the index of the last. The element's children are
+    /// not counted.
     pub block: usize,
     pub children: Vec<OutlineNode<'a>>,
 }
@@ -53,7 +54,8 @@ impl<'a> OutlineNode<'a> {
         }
     }
 
-    /// Whether the node has an ID or a clause number, by which it can be cited alone.
+    /// Whether this part of the document has an ID such as `FR-1` or a clause number such as `3.2.1`. Unlike a bullet
+    /// or "(a)", those identify it anywhere in the document.
     pub fn is_citable(&self) -> bool {
         matches!(self.label, Some(Label::Id(_) | Label::Clause(_)))
     }
@@ -62,7 +64,8 @@ impl<'a> OutlineNode<'a> {
         matches!(self.form, NodeForm::Heading(_))
     }
 
-    /// The index of the last block of this node or of any node under it.
+    /// The index, in the document's list of blocks, at which this outline element ends, counting everything nested
+    /// under it.
     pub fn last_block(&self) -> usize {
         self.children.last().map_or(self.block, Self::last_block)
     }
@@ -164,7 +167,9 @@ fn item<'a>(mut node: OutlineNode<'a>, label: Option<&str>) -> OutlineNode<'a> {
     node
 }
 
-/// Reads a label from Word's automatic numbering, which may be anything: "1", "Clause 4", "req.3".
+/// Classifies a label that Word's automatic numbering produced, which may have any form. One with both letters and
+/// digits, such as "req.3", is taken as an ID, and any other, such as "1", as a list number. Returns `None` if it is
+/// only punctuation.
 fn automatic_label(label: &str) -> Option<Label> {
     let label = label.trim_matches(|c: char| !c.is_alphanumeric());
     let is_id = label.contains(char::is_alphabetic) && label.contains(|c: char| c.is_ascii_digit());
@@ -213,8 +218,9 @@ fn promote_plain_heading<'a>(node: &mut OutlineNode<'a>, open: &[OutlineNode<'a>
     let states_role = Role::stated(&node.text).is_some_and(|role| role != Role::Terms);
     let in_a_list = depth == 1
         && open.last().is_some_and(|above| !above.is_heading() && is_next(above, node) && is_title(&above.text));
-    // Once one plain line, such as "2.1 Assumptions", has been made a heading, the next line of that kind must become
-    // one too. Otherwise the first one's section would never end.
+    // A section ends only at the next heading. So once a line in ordinary formatting, such as "2.1 Assumptions", has
+    // been treated as a heading, a later one such as "2.2 Refunds" must be too. Otherwise the refunds would count as
+    // assumptions. `is_promoted` tests for such a heading at this depth or deeper.
     let is_promoted = |outer: &OutlineNode| matches!(outer.form, NodeForm::Heading(level) if level >= LEVEL + depth);
     let ends_promoted =
         depth > 1 && open.iter().any(|outer| is_promoted(outer) && outer.label.is_some() == node.label.is_some());

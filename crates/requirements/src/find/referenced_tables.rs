@@ -27,8 +27,8 @@ static TABLE_WORD: LazyLock<Regex> =
 pub struct DataTables {
     /// The tables in the order of the document, each with the index of its block.
     tables: Vec<(usize, ReferencedTable)>,
-    /// The indexes of the tables under each name: "table 2", "appendix a", "section 6" or a title such as "approval
-    /// matrix".
+    /// Maps each name by which a requirement might refer to a table, such as "table 2", "appendix a" or "approval
+    /// matrix", to the positions of the matching tables in `tables`.
     by_name: FxHashMap<String, Vec<usize>>,
     /// Finds the table that directly follows a passage. It maps the index of the block just before a table (or before
     /// its caption) to the table's index in `tables`.
@@ -60,8 +60,9 @@ impl DataTables {
         let index = self.tables.len();
         let is_table = |at: usize| blocks.get(at).is_some_and(|block| matches!(block.content, Content::Table(_)));
         let caption_at = |at: usize| blocks.get(at).and_then(caption);
-        // A caption may be above or below its table. One that is between two tables may belong to either, so the
-        // neighbouring blocks are checked too.
+        // A caption such as "Table 2: Rates" may be above or below its table. The one above is preferred, unless
+        // another table comes just before it, to which it may belong. A caption below is not used if another table
+        // directly follows it, for the same reason.
         let above = block.checked_sub(1).and_then(caption_at);
         let may_be_below =
             above.is_none() && !is_table(block + 2) || block >= 2 && is_table(block - 2) && !is_table(block + 2);
@@ -141,7 +142,8 @@ pub fn references(text: &str) -> impl Iterator<Item = String> {
         .map(|found| format!("{} {}", &found[1], &found[2]).to_lowercase().replace("clause", "section"))
 }
 
-/// The number and the title by which a caption or a heading can be cited.
+/// The names by which a requirement might refer to the table with this caption or heading. "Table 2: Approval matrix"
+/// gives "table 2" and "approval matrix".
 fn names_of(caption: &str) -> Vec<String> {
     let title =
         REFERENCE.find(caption).filter(|found| found.start() == 0).map_or(caption, |found| &caption[found.end()..]);

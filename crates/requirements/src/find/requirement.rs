@@ -12,13 +12,15 @@ pub struct FoundRequirements {
     /// The requirements that a document marks as deleted, withdrawn or struck out. They get no test.
     pub withdrawn: Vec<Requirement>,
     pub glossary: Vec<DefinedTerm>,
-    /// What was left out or renamed, and why.
+    /// Messages for the user about parts of the documents that were skipped, and about requirements whose IDs had to be
+    /// changed to make them unique.
     pub notes: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Requirement {
-    /// The ID that the document prints, or else one made from the text, so that edits elsewhere do not change it.
+    /// The requirement's ID as the document prints it, such as `BR-1`. If it has none, the id is a hash of its text and
+    /// not a running number, so that it stays the same when other requirements are added or removed.
     pub id: String,
     pub text: String,
     /// The document's name, and the place in it.

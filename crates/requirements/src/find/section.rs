@@ -24,8 +24,9 @@ const REQUIREMENTS: &str = "requirement requirements rules stories story criteri
     anforderungen geschäftsregeln exigences règles requisitos requerimientos reglas regras requisiti eisen krav wymagania требования";
 const REQUIREMENTS_UNSPACED: [&str; 4] = ["yêu cầu", "需求", "要件", "요구"];
 
-/// The heading words that mark each kind of section. A heading counts only if all its words are here or in `FILLERS`,
-/// so that "Risk scoring" is not taken for a list of risks.
+/// The words that mark a heading as each kind of section. Every word of a heading must be in this table or among the
+/// neutral words of `FILLERS`. So "Key risks" marks a list of risks, but "Risk scoring", which may be a feature of the
+/// product, does not.
 const VOCABULARIES: [(Role, &str); 6] = [
     (Role::OutOfScope, "out exclusions excluded future deferred roadmap enhancements"),
     (
@@ -93,8 +94,9 @@ impl Role {
         }
         let is_known = |word: &String| holds(FILLERS, word) || VOCABULARIES.iter().any(|(_, list)| holds(list, word));
         let matching = |(_, list): &&(Role, &str)| has(list);
-        // A heading such as "Scope and exclusions" or "Background and goals" counts as `Context`, because only part of
-        // its section is exclusions or goals.
+        // A section headed "Scope and exclusions" or "Background and goals" is only partly exclusions or goals. Those
+        // kinds of section are ignored when looking for requirements, so this one is classed as background (`Context`),
+        // where requirements can still be found.
         let role = match VOCABULARIES.iter().find(matching) {
             Some((Self::OutOfScope | Self::Aside, _)) if has("scope background") => Some(Self::Context),
             found => found.map(|(role, _)| *role),
@@ -107,9 +109,10 @@ impl Role {
         (names_requirements && !names_the_document).then_some(Self::Requirements)
     }
 
-    /// Headings such as "Payment", "Risk assessment" and "Exclusions" may name a feature of the product, and not
-    /// contract terms, project risks or excluded work. For those, this returns a check that some text in the section
-    /// must pass for the section to count as the kind `self`. For other headings it returns `None`.
+    /// Some headings are ambiguous: "Payment" may introduce a contract's terms or a feature of the product. `self` is
+    /// the kind of section that `heading` suggests. For an ambiguous heading, this returns a function that tests a text
+    /// for confirmation, such as a mention of "the Client", and some text in the section must pass it. Returns `None`
+    /// if the heading needs no confirmation.
     pub fn confirming_test(self, heading: &str) -> Option<fn(&str) -> bool> {
         match self {
             Self::Terms if mentions(heading, "supplier vendor") => None,

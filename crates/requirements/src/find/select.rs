@@ -33,8 +33,9 @@ pub fn select(candidates: Vec<Candidate>) -> SelectedCandidates {
     selection
 }
 
-/// The key by which a passage is grouped with similar ones, to judge them together: its section, and whether it starts
-/// with a bullet, number or ID.
+/// Returns a key that is equal for neighbouring passages of the same style, such as the items of one list: the position
+/// of their section, and whether they start with a bullet, number or ID. If enough of a group's passages read as rules,
+/// the others can be accepted as requirements too.
 fn peers(candidate: &Candidate) -> (usize, bool) {
     (candidate.surroundings.section, candidate.label.is_some())
 }

@@ -115,8 +115,9 @@ pub fn names_a_party(text: &str) -> bool {
     PARTY.is_match(text) && !PRODUCT.is_match(text)
 }
 
-/// Whether a text names the contract or a party to it. A supplier does not count, since a workflow may well deal with
-/// suppliers.
+/// Whether a text mentions the contract itself ("this Agreement") or a party to it ("the Client"), which suggests that
+/// it is a legal term. "The Supplier", "the Vendor" and "the Provider" do not count, since a purchasing workflow's
+/// requirements mention those too.
 pub fn is_about_the_contract(text: &str) -> bool {
     PARTY
         .find_iter(text)

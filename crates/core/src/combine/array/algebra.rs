@@ -13,8 +13,9 @@ use super::tuple_index::TupleIndex;
 
 type Vector = Vec<usize>;
 
-/// How many times the search for the parameters' vectors may test a set of them for linear independence. At the limit,
-/// it settles for the parameters that have suitable vectors so far.
+/// The algebraic construction needs a vector for each parameter, and searches for vectors that are linearly
+/// independent. Once it has tested more sets of vectors than this, it stops. The parameters still without a vector are
+/// then left to the greedy algorithm in `grow.rs`.
 const MAX_TESTS: usize = 60_000;
 
 pub(super) struct Algebra<'a> {
@@ -25,7 +26,8 @@ pub(super) struct Algebra<'a> {
 }
 
 impl<'a> Algebra<'a> {
-    /// Prepares the algebraic construction, or returns `None` if it cannot give fewer than `rows` rows.
+    /// Prepares to build test rows by linear algebra. `rows` is the number of rows in the best solution so far. Returns
+    /// `None` if linear algebra cannot do better than that.
     pub fn below(rows: usize, levels: &'a [usize], tuples: &'a TupleIndex) -> Option<Self> {
         let (strength, order) = (tuples.strength(), tuples.order());
         let widest = levels[order[0]];
@@ -33,16 +35,16 @@ impl<'a> Algebra<'a> {
         is_promising.then(|| Self { field: FiniteField::at_least(widest), strength, levels, order })
     }
 
-    /// The number of rows that `plan` returns for this many layers (assignments of a vector to each parameter). Rows
-    /// with the same value in every cell occur in every layer, and are counted once.
+    /// The number of rows that `plan` returns when it builds them in `layers` batches. With q elements in the finite
+    /// field, a batch has q^n rows. The first q are the same in every batch, so they are counted once.
     pub fn rows(&self, layers: usize) -> usize {
         let size = self.field.order;
         (size.saturating_pow(self.strength as u32) - size).saturating_mul(layers) + size
     }
 
-    /// Builds rows that cover every n-wise combination for as many parameters as possible, taking those with the most
-    /// choices first. The other parameters' cells are left empty, as is a cell whose computed number is past its
-    /// parameter's last choice.
+    /// Builds rows in which any n parameters take every combination of their choices, for as many parameters as the
+    /// method can handle. The other parameters' cells are left empty for the caller to fill. So is a cell for which the
+    /// arithmetic gives an index that is too large, such as 4 for a parameter with three choices.
     pub fn plan(&self, layers: usize, rng: &mut Rng) -> Vec<Row> {
         let layers = if layers == 1 { vec![self.arc()] } else { self.hash_family(layers, rng) };
         let size = self.field.order;
@@ -64,7 +66,9 @@ impl<'a> Algebra<'a> {
         rows
     }
 
-    /// Returns vectors of length n, to be given one to a parameter, of which any n are linearly independent.
+    /// Returns vectors of length n, of which any n are linearly independent (geometry calls such a set an arc). Each
+    /// parameter gets one of them, which ensures that any n parameters take every combination of their choices in the
+    /// rows computed from the vectors.
     fn arc(&self) -> Vec<Vector> {
         let (size, strength) = (self.field.order, self.strength);
         let unit = |one: usize| (0..strength).map(|place| usize::from(place == one)).collect();
@@ -80,9 +84,10 @@ impl<'a> Algebra<'a> {
         arc
     }
 
-    /// Searches for `layers` assignments of a vector to each parameter, such that any n parameters have linearly
-    /// independent vectors in at least one assignment. It adds one parameter at a time. While some n parameters are
-    /// dependent in every assignment, one of them gets a new random vector, unless that makes more sets dependent.
+    /// Searches for the vectors from which rows are computed, and returns `layers` lists, each with one vector per
+    /// parameter. Any n parameters must have linearly independent vectors in at least one list, since only then do the
+    /// rows cover all their combinations. Parameters are added one at a time, and vectors are replaced at random until
+    /// that holds. At `MAX_TESTS`, the parameters not yet added are left out.
     fn hash_family(&self, layers: usize, rng: &mut Rng) -> Vec<Vec<Vector>> {
         let mut family = Family { algebra: self, layers: vec![Vec::new(); layers], matrix: Vec::new(), tests: 0 };
         let mut served = family.layers.clone();
@@ -110,16 +115,17 @@ impl<'a> Algebra<'a> {
         served
     }
 
-    /// A random vector whose first element is 1. Sharing that element makes every layer (set of generated rows) begin
-    /// with the same rows, which then need to be emitted only once.
+    /// A random vector whose first element is 1. Rows are computed in batches, each from its own vectors. Because all
+    /// vectors start with 1, every batch starts with the same rows (all zeros, all ones, and so on), and those are
+    /// needed only once.
     fn random_vector(&self, rng: &mut Rng) -> Vector {
         let rest = (1..self.strength).map(|_| rng.u32(..self.field.order as u32) as usize);
         [1].into_iter().chain(rest).collect()
     }
 }
 
-/// The state of the search in `hash_family`: the vectors that the parameters have been given so far, one list for each
-/// layer of rows.
+/// The state of `hash_family`, which searches for linearly independent vectors from which to compute test rows.
+/// `layers[i][p]` is the vector chosen so far for parameter `p` in the i-th batch of rows.
 struct Family<'a> {
     algebra: &'a Algebra<'a>,
     layers: Vec<Vec<Vector>>,
@@ -128,8 +134,9 @@ struct Family<'a> {
 }
 
 impl Family<'_> {
-    /// Lists the sets of n parameters that include `member` and are not yet covered, because their vectors are linearly
-    /// dependent in every layer.
+    /// Lists the sets of n parameters, each including the parameter `member`, whose vectors are linearly dependent in
+    /// every batch of rows. The rows would miss some combinations of such a set's choices, so one of its vectors must
+    /// be replaced.
     fn dependent_sets_with(&mut self, member: usize) -> Vec<Vec<usize>> {
         let mut dependent_sets = Vec::new();
         self.find_dependent_sets(&mut vec![member], 0, &mut dependent_sets);

@@ -18,10 +18,12 @@ pub(super) struct CountedArray<'a> {
     pub tuples: &'a TupleIndex,
     width: usize,
     cells: Vec<Level>,
-    /// For each cell, how many combinations of choices would no longer be in any row if the cell changed.
+    /// For each cell, how many combinations of choices involve that cell and occur in no other row. Changing the cell
+    /// would leave that many uncovered.
     losses: Vec<u32>,
     covers: Vec<Cover>,
-    /// The indexes of the rows that may still be edited: all but those passed to `new` and those that were dropped.
+    /// The indexes of the generated rows, which may still be edited. Rows that existed beforehand (those passed to
+    /// `new`) and rows that have been dropped are not listed.
     pub live: Vec<usize>,
     /// The numbers of the combinations of choices that have become uncovered, because the last row with them was
     /// changed or dropped.
@@ -33,7 +35,8 @@ pub(super) struct CountedArray<'a> {
 }
 
 impl<'a> CountedArray<'a> {
-    /// Starts an array from the `given` rows, which never change, so what they cover stays covered.
+    /// Creates a table that holds the `given` rows, such as those of existing test cases. These rows are never edited
+    /// or dropped, so their combinations of choices always count as covered.
     pub fn new(tuples: &'a TupleIndex, given: &[Row]) -> Result<Self, Refusal> {
         let mut array = Self {
             tuples,
@@ -62,7 +65,8 @@ impl<'a> CountedArray<'a> {
         self.live.iter().map(|&row| self.row(row).to_vec()).collect()
     }
 
-    /// The number of rows ever added, including those that were given or dropped.
+    /// The number of rows ever added to the table, including those that it was created with and those that have since
+    /// been dropped.
     pub fn height(&self) -> usize {
         self.cells.len() / self.width
     }
@@ -144,8 +148,9 @@ impl<'a> CountedArray<'a> {
         self.work += self.width as u64;
     }
 
-    /// Updates the counts after the choice `pin` is put into `row` (if `IN`) or taken out of it. That affects every
-    /// combination that the choice forms with the row's other cells.
+    /// Updates how many rows contain each combination of choices, after one cell of `row` has changed. `pin` is the
+    /// cell's parameter and choice, and `IN` is `true` if that choice was put into the cell and `false` if it was
+    /// removed.
     fn count<const IN: bool>(&mut self, row: usize, pin: Pin) {
         let (tuples, width) = (self.tuples, self.width);
         let (covers, losses) = (&mut self.covers[..], &mut self.losses[..]);

@@ -1,4 +1,4 @@
-//! Arithmetic in a small finite field, whose elements are the numbers below its order.
+//! Arithmetic in a small finite field. A field with `order` elements represents them as the numbers 0 to `order - 1`.
 
 pub(super) struct FiniteField {
     pub order: usize,
@@ -66,7 +66,8 @@ impl FiniteField {
     }
 }
 
-/// Adds polynomials whose coefficients are the digits of two numbers in base `prime`.
+/// Adds two numbers digit by digit in base `prime`, without carrying, which is how a finite field adds. In base 2 this
+/// is XOR.
 fn add_digits(prime: usize, left: usize, right: usize) -> usize {
     if left == 0 || right == 0 {
         return left + right;
@@ -74,9 +75,9 @@ fn add_digits(prime: usize, left: usize, right: usize) -> usize {
     (left + right) % prime + prime * add_digits(prime, left / prime, right / prime)
 }
 
-/// The powers of x modulo the polynomial x^k - `tail`, where `order` is `prime`^k and each polynomial is stored as a
-/// number whose digits in base `prime` are its coefficients. Returns `None` unless the powers include every nonzero
-/// element, which the multiplication table needs.
+/// Lists 1, x, x^2 and so on modulo the polynomial x^k - `tail`, where `order` is `prime`^k. A polynomial is stored as
+/// a number whose digits in base `prime` are its coefficients. The field multiplies two elements by adding their
+/// positions in this list, so the result is `None` unless every nonzero element is in it.
 fn powers_of_x(prime: usize, order: usize, tail: usize) -> Option<Vec<usize>> {
     let times_x = |element: usize| {
         let (carry, shifted) = (element * prime / order, element * prime % order);

@@ -8,7 +8,7 @@ use super::row::Level;
 /// choices. A test with more is called *wide*, and is evaluated every time.
 const MAX_CACHED: usize = 1 << 16;
 
-/// A condition on a whole row.
+/// A condition that a row of test data must satisfy, built from simple tests with `and` (`All`) and `or` (`Any`).
 pub enum Formula<'a> {
     All(Vec<Formula<'a>>),
     Any(Vec<Formula<'a>>),
@@ -20,8 +20,8 @@ type Predicate<'a> = Box<dyn Fn(&[Level]) -> bool + 'a>;
 /// A predicate on a row that reads only some of the parameters. Its answer for each combination of their choices is
 /// cached, unless there are too many combinations.
 pub struct Test<'a> {
-    /// Each parameter that the predicate reads, with a multiplier. The sum of each parameter's choice number times its
-    /// multiplier is the index into the cache `answers`.
+    /// Pairs of a parameter that the predicate reads and a multiplier. The cache `answers` is a multi-dimensional array
+    /// stored flat: with multipliers 1 and 3, the answer for choices `a` and `b` is at index `a + 3 * b`.
     strides: Vec<(usize, usize)>,
     answers: Vec<Cell<Option<bool>>>,
     predicate: Predicate<'a>,
@@ -41,7 +41,8 @@ impl Test<'_> {
 }
 
 impl<'a> Formula<'a> {
-    /// Makes a test of `predicate`, which gets the whole row but must depend only on the parameters in `scope`.
+    /// Wraps `predicate` as a formula. `levels` is each parameter's number of choices. The predicate gets the whole row
+    /// but must read only the parameters in `scope`, because its answers are cached by their choices alone.
     pub fn test(levels: &[usize], scope: &[usize], predicate: impl Fn(&[Level]) -> bool + 'a) -> Self {
         let mut strides: Vec<_> = scope.iter().map(|&parameter| (parameter, 0)).collect();
         let mut answers = Vec::new();
@@ -56,7 +57,8 @@ impl<'a> Formula<'a> {
         Self::Test(Test { strides, answers, predicate: Box::new(predicate) })
     }
 
-    /// Whether a test of these parameters has few enough combinations to cache its answers.
+    /// Whether the parameters in `scope` have few enough combinations of choices for a test to cache its answer for
+    /// each. `levels` is each parameter's number of choices.
     pub(super) fn is_narrow(levels: &[usize], scope: &[usize]) -> bool {
         let sizes = scope.iter().map(|&parameter| levels[parameter]);
         sizes.fold(1, usize::saturating_mul) <= MAX_CACHED

@@ -42,8 +42,9 @@ impl Growth<'_, '_, '_> {
         Ok(row)
     }
 
-    /// Writes the choices `pins` into a row and returns `true`, unless the row could then no longer be completed within
-    /// the constraints. Their cells must be empty or hold those choices already.
+    /// Writes `pins`, which are (parameter, choice) pairs, into a row and returns `true`. If the row's remaining cells
+    /// could then not be filled without violating a constraint, it writes nothing and returns `false`. The cells to
+    /// write must be empty or hold those choices already.
     fn place(&mut self, row: usize, pins: &[Pin]) -> Result<bool, Refusal> {
         let fits = self.space.fit(&mut self.completions[row], pins, self.array.row(row))?;
         if fits {

@@ -15,15 +15,16 @@ use super::tuple_index::TupleIndex;
 
 const MAX_LAYERS: usize = 4;
 
-// These set how long to keep trying to remove rows, in units of work of about a nanosecond each. The budget is
-// `WORK_PER_TUPLE` for each combination to cover, up to `EVERYDAY_WORK`. Only a problem with a great many combinations
-// and rows gets more, up to `MAX_WORK`.
+// These limit the time spent on making the set of rows smaller, in units of work of about a nanosecond each. The budget
+// is `WORK_PER_TUPLE` for each combination of choices to cover, up to `EVERYDAY_WORK`. Only a problem with a great many
+// combinations and rows gets more, up to `MAX_WORK`. When it is spent, the smallest set so far is used.
 const WORK_PER_TUPLE: u64 = 20_000;
 const EVERYDAY_WORK: u64 = 70_000_000;
 const MAX_WORK: u64 = 500_000_000;
 
 pub struct NWise<'a> {
-    /// The n of n-wise, from one to the number of parameters.
+    /// How many parameters are combined at a time: 2 means that every pair of choices must occur in some row, and 3
+    /// every triple. It is at most the number of parameters.
     pub strength: usize,
     /// The percentage of the allowed n-wise combinations of choices that the rows must cover.
     pub percent: f64,
@@ -72,8 +73,9 @@ fn limits(greedy: &CountedArray, total: usize, request: &NWise) -> ShrinkLimits 
     ShrinkLimits { floor: floor.saturating_sub(request.given.len()).max(1), work: by_size.clamp(everyday, MAX_WORK) }
 }
 
-/// Builds other sets of rows with the same coverage, each starting from an algebraic construction. Returns the one with
-/// the fewest rows, or `greedy` if none beats it.
+/// `greedy` holds rows, built by the greedy algorithm, that cover all the required combinations of choices. This tries
+/// to cover the same combinations with fewer rows by using linear algebra (see `algebra.rs`), and returns the smallest
+/// set, which may be `greedy` itself.
 fn try_constructions<'t>(greedy: CountedArray<'t>, space: &mut RowSpace, rng: &mut Rng) -> CountedArray<'t> {
     let (tuples, levels) = (greedy.tuples, space.levels().to_vec());
     let mut best = greedy;
@@ -95,8 +97,9 @@ fn try_constructions<'t>(greedy: CountedArray<'t>, space: &mut RowSpace, rng: &m
     best
 }
 
-/// Drops the rows that add least coverage, as long as at most `spare` combinations become uncovered. Returns how many
-/// did.
+/// Drops rows when the user has asked for less than 100% coverage, starting with those that cover the fewest
+/// combinations on their own. At most `spare` combinations may become uncovered. Returns the number of combinations
+/// that did.
 fn drop_spare_rows(array: &mut CountedArray, spare: usize) -> usize {
     let mut rows: BinaryHeap<_> = array.live.iter().map(|&row| Reverse((array.covered_only_by(row), row))).collect();
     while let Some(Reverse((covered_only_by, row))) = rows.pop() {

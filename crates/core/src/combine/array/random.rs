@@ -8,14 +8,14 @@ use super::cartesian::all_rows;
 use super::row::{FREE, Level, MAX_ROWS, Row};
 use super::space::{Refusal, RowSpace};
 
-/// In adaptive mode, this many random rows are drawn for each row needed, and the one least like the earlier rows is
-/// kept.
+/// When the user asks for random rows that differ as much as possible (`adaptive`), this many are drawn for each row
+/// needed, and the one least like the earlier rows is kept.
 const CANDIDATES: usize = 100;
-/// Limits the cost of adaptive mode, which prefers rows unlike the earlier ones. A new row is compared only with the
-/// most recent rows, as many as hold about this many cells.
+/// To find a random row that is unlike the earlier ones, it is compared with only the most recent rows, which saves
+/// time. Those rows hold about this many cells in total: with 10 parameters, they are the last 200.
 const COMPARED_CELLS: usize = 2_000;
-/// How many wholly random rows are tried. If all of them violate a constraint, the row is instead built one parameter
-/// at a time, checking the constraints at each.
+/// To get one random row, up to this many are drawn without regard to the constraints, and the first that satisfies
+/// them is used. If none does, the row is built more slowly, one parameter at a time, checking the constraints at each.
 const BLIND_DRAWS: usize = 20;
 
 pub struct Random {

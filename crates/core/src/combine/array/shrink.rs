@@ -16,10 +16,11 @@ const TABOO_STEPS: RangeInclusive<u64> = 2..=4;
 const WORK_OF_A_CHECK: u64 = 8;
 
 pub(super) struct ShrinkLimits {
-    /// A lower bound on the number of rows, at which the search can stop.
+    /// No set with fewer rows than this can cover every combination, so the search stops removing rows when it gets
+    /// down to this number.
     pub floor: usize,
-    /// The search's budget, roughly in combinations of choices looked at. When it is spent, the smallest complete set
-    /// of rows so far is returned.
+    /// How much work the search for a smaller set of rows may do, where examining one combination of choices costs
+    /// about 1. At the limit, it returns the smallest set so far that covers every combination.
     pub work: u64,
 }
 
@@ -127,8 +128,9 @@ impl TabuSearch<'_, '_, '_> {
         let Some(Move { row, changes }) = self.best_move(&target) else {
             return;
         };
-        // The cells are emptied first. Otherwise the half-changed row could briefly hold a forbidden combination, which
-        // would later be listed as missing and in need of covering.
+        // The cells to be changed are emptied before the new choices are written. Otherwise a mix of old and new
+        // choices could briefly form a combination that the constraints forbid. Overwriting that would record it as
+        // lost, and the search would try in vain to cover it again.
         for &(parameter, _) in changes.iter().skip(1) {
             self.array.set(row, (parameter, FREE));
         }
@@ -140,9 +142,9 @@ impl TabuSearch<'_, '_, '_> {
         self.missing.update(&mut self.array);
     }
 
-    /// Chooses the row to edit so that it contains the combination `target`, leaving as few other combinations
-    /// uncovered as possible. That number is an estimate if several cells change. Cheap tests rule out most rows before
-    /// the constraints are checked.
+    /// Chooses a row, and changes to its cells, that make it contain the missing combination of choices `target` while
+    /// losing as few other combinations as possible. Returns `None` if every row is ruled out, by the constraints or
+    /// because the cells were changed too recently.
     fn best_move(&mut self, target: &[Pin]) -> Option<Move> {
         let near = self.missing.near(target);
         let (earlier, later) = self.array.live.split_at(self.rng.u32(..self.array.live.len() as u32) as usize);

@@ -8,9 +8,9 @@ use super::row::{FREE, Level, Pin, Row};
 
 /// How many choices one search for an allowed row may try. If it runs out, the result is `Refusal::Undecided`.
 const MAX_TRIES: usize = 200_000;
-// What the slow operations count as: asking the solver about a partly filled row (a refutal), and evaluating a
-// constraint that is too large to cache (a wide test). Tries count towards `MAX_TRIES`, and checks towards the work
-// that `checks()` reports.
+// The cost of two slow operations, in the units that limit a search. Asking the solver whether a partly filled row can
+// be completed (a "refutal") counts as 20 of the `MAX_TRIES`, and as 10,000 ordinary constraint checks. Evaluating a
+// constraint with too many combinations to cache its answers (a "wide test") counts as 400 checks.
 const TRIES_OF_A_REFUTAL: usize = 20;
 const CHECKS_OF_A_REFUTAL: u64 = 10_000;
 const CHECKS_OF_A_WIDE_TEST: u64 = 400;
@@ -23,7 +23,8 @@ const MAX_DEAD_END: usize = 4;
 pub enum Refusal {
     /// No row meets the constraints.
     Contradiction,
-    /// The search could not tell whether the constraints allow some combination.
+    /// The search reached its limit (`MAX_TRIES`) before it could tell whether the constraints allow some combination
+    /// of choices.
     Undecided,
     TooManyRows,
     TooManyTuples,
@@ -46,8 +47,8 @@ pub struct RowSpace<'a> {
     constraints: Vec<Formula<'a>>,
     /// For each parameter, the constraints that read it.
     readers: Vec<Vec<usize>>,
-    /// Sets of choices that earlier searches found no allowed row to have together. Each set is stored under each of
-    /// its choices.
+    /// A cache of sets of (parameter, choice) pairs that earlier searches proved cannot be in one row together. Each
+    /// set is stored under each of its pairs, so that it is found whichever of them is set last.
     dead_ends: BTreeMap<Pin, Vec<Vec<Pin>>>,
     /// One complete row that satisfies the constraints, used as a starting point for searches.
     sample: Row,
@@ -64,8 +65,8 @@ pub struct RowSpace<'a> {
 }
 
 impl<'a> RowSpace<'a> {
-    /// Finds a first row that satisfies `constraint`, and fails if it cannot. `levels` says how many choices each
-    /// parameter has, from 1 to `MAX_ROWS`.
+    /// Creates the set of rows that satisfy `constraint`. It looks for one such row at once, and returns an error if it
+    /// finds none. `levels` says how many choices each parameter has, from 1 to `MAX_ROWS`.
     pub fn new(levels: Vec<usize>, constraint: Formula<'a>, refuter: Refuter<'a>) -> Result<Self, Refusal> {
         let constraints = merge_by_scope(&levels, constraint);
         let mut readers = vec![Vec::new(); levels.len()];
@@ -115,9 +116,9 @@ impl<'a> RowSpace<'a> {
         self.checks
     }
 
-    /// Writes the choices `pins` into `row`, which satisfies the constraints, and changes other cells as needed so that
-    /// it still does. Cells that are filled in `held` are not changed. If that is impossible, returns `false` and
-    /// leaves the row as it was.
+    /// Writes `pins`, which are (parameter, choice) pairs, into a `row` that satisfies the constraints, and changes
+    /// other cells as needed so that it still does. `held` is a partly filled row that marks the cells which must not
+    /// change. Returns `true` on success, and otherwise `false`, with `row` as it was.
     pub(super) fn fit(&mut self, row: &mut [Level], pins: &[Pin], held: &[Level]) -> Result<bool, Refusal> {
         self.unpin(0).for_each(drop);
         pins.iter().for_each(|&pin| self.pin(row, pin));
@@ -133,7 +134,8 @@ impl<'a> RowSpace<'a> {
         }
     }
 
-    /// The parameters that the latest `fit` changed.
+    /// The parameters whose cells in `row` were changed by the latest call to `fit`, which edits a row so that it
+    /// satisfies the constraints.
     pub(super) fn changed(&self, row: &[Level]) -> impl Iterator<Item = usize> {
         let changed = self.trail.iter().filter(|&&(parameter, before)| row[parameter] != before);
         changed.map(|&(parameter, _)| parameter)
@@ -158,8 +160,9 @@ impl<'a> RowSpace<'a> {
         self.on_trail[parameter] || held.get(parameter).is_some_and(|&level| level != FREE)
     }
 
-    /// Changes cells of `row` until it satisfies the constraints. The slow, solver-backed `refuter` is used only if
-    /// some constraint is too large to cache, or if a first search without it runs out of tries.
+    /// Changes cells of `row` until it satisfies the constraints, leaving alone those that are filled in `held`. Asking
+    /// the solver to rule out partly filled rows is slow, so that is done only if a search without it gives up, or if
+    /// some constraint has too many combinations to cache its answers.
     fn solve(&mut self, row: &mut [Level], held: &[Level], suspects: &[usize]) -> Result<(), SearchFailure> {
         if !self.has_wide_test {
             let depth = self.trail.len();
@@ -173,10 +176,10 @@ impl<'a> RowSpace<'a> {
         self.search(row, held, suspects, 0)
     }
 
-    /// A backtracking search for a row that satisfies the constraints. It varies only the parameters of violated
-    /// constraints, and stops varying one that played no part in a failure. `suspects` are constraints to check even if
-    /// nothing that they read has changed. The entries of `trail` from index `fresh` on have not yet been looked up in
-    /// `dead_ends`.
+    /// Changes `row` by backtracking until it satisfies the constraints: it picks a parameter of a violated constraint,
+    /// tries each of its choices, and recurses. Cells that are filled in `held` stay as they are. The constraints
+    /// checked are those that read a changed cell, plus those in `suspects`. `fresh` is the index in the undo log
+    /// `trail` of the first change not yet checked against the cache of impossible combinations, `dead_ends`.
     fn search(
         &mut self,
         row: &mut [Level],
@@ -195,8 +198,9 @@ impl<'a> RowSpace<'a> {
         }
         let (depth, count) = (self.trail.len(), self.levels[parameter]);
         let mut causes = Vec::new();
-        // A constraint that reads very many parameters gives no hint of which choice would satisfy it. So the first one
-        // tried is the choice in `sample`, a row known to be allowed.
+        // When a constraint reads very many parameters, as a long sum does, trying choices in order can take very long
+        // to satisfy it. So the search first tries the choice that this parameter has in `sample`, a row known to
+        // satisfy every constraint.
         let guess = if self.has_wide_test { self.sample.get(parameter).copied() } else { None };
         let first = usize::from(guess.unwrap_or(row[parameter] + 1));
         for shift in 0..count {
@@ -254,8 +258,9 @@ impl<'a> RowSpace<'a> {
         Some(known.iter().map(|&(parameter, _)| parameter).collect())
     }
 
-    /// Asks `refuter` whether the choices fixed so far rule out every row, and if so returns the parameters that have
-    /// them. Does nothing unless `uses_refuter` is set.
+    /// Asks the solver whether the choices fixed so far make it impossible to satisfy the constraints. If so, returns
+    /// the parameters that are fixed. Returns `None` otherwise, and also when this slow check is switched off
+    /// (`uses_refuter`).
     fn refute(&mut self, row: &[Level], held: &[Level]) -> Option<Vec<usize>> {
         if !self.uses_refuter {
             return None;
@@ -277,8 +282,8 @@ impl<'a> RowSpace<'a> {
     }
 }
 
-/// Merges the constraints that read the same parameters into one cached test. Hundreds of clauses often read the same
-/// three parameters, and then cost one look-up.
+/// Splits `constraint` at each `and`, and merges the parts that read the same parameters into one test that caches its
+/// answers. Hundreds of parts may read the same three parameters, and checking them all then takes one look-up.
 fn merge_by_scope<'a>(levels: &[usize], constraint: Formula<'a>) -> Vec<Formula<'a>> {
     let mut conjuncts = Vec::new();
     constraint.split(&mut conjuncts);

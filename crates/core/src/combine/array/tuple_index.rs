@@ -1,7 +1,7 @@
-//! Gives consecutive numbers, from zero, to all tuples: combinations of one choice each for n different parameters.
-//! Each choice of each parameter is an *item*, and items are numbered starting with the parameters that have the most
-//! choices. A tuple's number is a sum of one offset for each of its items, as in the combinatorial number system, so
-//! tuples that differ only in their lowest item have neighbouring numbers.
+//! Numbers every combination of choices for n different parameters (a *tuple*) from zero, so that data about the
+//! combinations can be kept in a flat array. First the choices of all parameters are numbered in one sequence, and
+//! called *items*. A tuple's number is then the sum of a precomputed offset for each of its items, as in the
+//! combinatorial number system.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -16,14 +16,15 @@ pub const MAX_TUPLES: u64 = 100_000_000;
 pub(super) type Item = u32;
 
 pub(super) struct TupleIndex {
-    /// The parameters, those with the most levels first.
+    /// The indexes of the parameters, sorted so that those with the most choices come first.
     order: Vec<usize>,
     /// All the choices of all parameters are numbered in one sequence. This holds, for each parameter, the range of its
     /// choices' numbers.
     items: Vec<Range<Item>>,
     pins: Vec<Pin>,
-    /// `offsets[d][item]` is the number of combinations of `d + 1` choices, of different parameters, whose numbers
-    /// (items) are all less than `item`.
+    /// A table for computing a combination's number, which is the sum of `offsets[d][item]` over its choices. Here
+    /// `item` is the choice's number among all parameters' choices, and `d` is its position when the combination is
+    /// sorted. Each entry counts the combinations of `d + 1` choices that use only lower-numbered items.
     offsets: Vec<Vec<u32>>,
 }
 
@@ -93,8 +94,8 @@ impl TupleIndex {
         self.pins[item as usize]
     }
 
-    /// The range of numbers of the combinations that involve `parameter`, and otherwise only parameters that come
-    /// before it in `order`.
+    /// Parameters are ranked in `order`, and every combination of choices has a number. This returns the numbers of the
+    /// combinations whose last-ranked parameter is `parameter`, which are consecutive.
     pub fn ending_in(&self, parameter: usize) -> Range<usize> {
         let (offsets, items) = (&self.offsets[self.strength() - 1], &self.items[parameter]);
         offsets[items.start as usize] as usize..offsets[items.end as usize] as usize

@@ -55,7 +55,8 @@ struct Body<'a> {
     styles: &'a Styles,
     numbering: Numbering,
     builder: DocumentBuilder,
-    /// The number of paragraphs with text so far. A row of a table counts as one.
+    /// How many non-empty paragraphs have been read so far, with each table row counted as one. It gives the positions
+    /// shown to the user, such as "paragraph 17".
     count: usize,
     /// Text waiting to be joined to the next paragraph, because a tracked change deleted the paragraph break between
     /// them.
@@ -63,7 +64,8 @@ struct Body<'a> {
 }
 
 impl Body<'_> {
-    /// Adds a paragraph that is outside any table, and then its text boxes.
+    /// Adds a Word paragraph that is outside any table to the document being built, followed by the contents of any
+    /// text boxes anchored in it.
     fn passage(&mut self, source: &docx_rs::Paragraph) {
         if let Some(paragraph) = self.paragraph(source).filter(|paragraph| !paragraph.text.trim().is_empty()) {
             self.add(&paragraph);
@@ -141,7 +143,9 @@ impl Body<'_> {
         })
     }
 
-    /// The text of a paragraph, and its size if all of it is bold or large.
+    /// Returns a paragraph's visible text and, if all of it is bold or larger than the body text, its font size in
+    /// points. The size is used to recognise headings that have no heading style. `base` is the formatting that the
+    /// text inherits from the paragraph.
     fn runs(&self, paragraph: &docx_rs::Paragraph, base: Properties) -> (String, Option<f32>) {
         let body_size = self.styles.body_half_points;
         let (mut text, mut prominent, mut largest) = (String::new(), true, 0);

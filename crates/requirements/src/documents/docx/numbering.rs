@@ -1,4 +1,5 @@
-//! Works out Word's automatic numbers, which the file holds only as patterns and counters.
+//! Computes the numbers, such as "2.1" or "(a)", that Word shows before automatically numbered paragraphs. The file
+//! stores only each list's number format, so the paragraphs have to be counted here.
 
 use docx_rs::{AbstractNumbering, Numberings};
 use rustc_hash::FxHashMap;
@@ -12,19 +13,22 @@ const LEVELS: usize = 9;
 struct Level {
     start: u32,
     format: String,
-    /// The template of the label, such as `FR-%1.%2`.
+    /// The template for a list item's number, in which `%1` stands for the count at the first level of nesting, `%2`
+    /// for the second, and so on. `FR-%1.%2` gives "FR-3.1".
     pattern: String,
     style: Option<String>,
-    /// Whether the label shows every level's number in digits, whatever that level's own format.
+    /// Word's "legal numbering" option, which prints every part of an item's number in digits: "IV.b" becomes "4.2".
     legal: bool,
-    /// This level's numbering restarts after any paragraph at the given list level (counted from 1) or an outer one.
-    /// `None` means that every outer level restarts it.
+    /// Says when this level of a nested list starts counting from the beginning again. With `Some(n)`, that is after
+    /// any item at one of the outermost `n` levels. With `None`, it is after any item at a level outside this one, as
+    /// when "(a)" starts again after "2.".
     restarts_after: Option<u32>,
     indent: Option<u32>,
 }
 
 struct List {
-    /// The id of the list's definition. Lists with the same definition continue one another's numbers.
+    /// The id of the numbering format that this list uses (Word's `abstractNum`). Lists with the same id share their
+    /// counters, so if one ends at 3, the next starts at 4.
     definition: usize,
     levels: [Level; LEVELS],
     /// For each level of nesting, whether this list restarts its numbering on first use, instead of continuing from an
@@ -59,7 +63,8 @@ impl Numbering {
         Self { lists: lists.collect(), counters: FxHashMap::default() }
     }
 
-    /// The nesting level of `list` that Word assigns to paragraphs with the style `style`, if there is one.
+    /// Word can link a paragraph style, such as "Heading 2", to one nesting level of a numbered list. Returns the level
+    /// of `list` that is linked to `style`, if any.
     pub fn level_of_style(&self, list: u32, style: &str) -> Option<u32> {
         let level = self.lists.get(&list)?.levels.iter().position(|level| level.style.as_deref() == Some(style))?;
         Some(level as u32)

@@ -1,4 +1,5 @@
-//! Reads the values that docx-rs keeps private, and shows only by serialising them.
+//! Reads private fields of the docx-rs library's types. They have no getters but can be serialised, so each value is
+//! converted to JSON and the field is read from that.
 
 use serde::Serialize;
 use serde_json::Value;

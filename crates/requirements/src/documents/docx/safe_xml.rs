@@ -29,7 +29,8 @@ pub fn has_only_pictures(part: &Document) -> bool {
     !holds("t") && (holds("drawing") || holds("pict"))
 }
 
-/// Parses a cleaned copy of `part` with docx-rs. The copy's root element is named `root`.
+/// Parses `part`, one of the XML files inside a Word document, with the docx-rs library. The library gets a copy
+/// without the elements that would make it fail, and with the root element renamed to `root`.
 pub fn read<T: FromXML>(root: &str, part: Document) -> Result<T, DocumentFault> {
     let is_piece = |node: &Node| matches!(name(*node), "p" | "r" | "tbl" | "tr" | "tc" | "style" | "lvl");
     if part.descendants().filter(is_piece).count() > MAX_PIECES {
@@ -49,15 +50,18 @@ fn copy(node: Node, depth: usize, xml: &mut String) -> Result<(), DocumentFault>
     let parent = node.parent().map_or("", name);
     match name(node) {
         "t" => copy_text(node.text().unwrap_or(""), xml),
-        // The following elements are rewritten or left out, because docx-rs would lose them, or would read a setting
-        // that is switched off as switched on.
+        // The next few match arms work around the docx-rs library. It ignores some elements, such as a non-breaking
+        // hyphen, so those are rewritten in a form that it reads. It also takes some settings as on even when their
+        // value is "off", so those are replaced or left out.
         "noBreakHyphen" => copy_text("-", xml),
         "ptab" => xml.push_str("<w:tab/>"),
         "moveFrom" if parent == "rPr" => xml.push_str("<w:del/>"),
         "vanish" if is_off => xml.push_str("<w:specVanish/>"),
         "isLgl" if is_off => {}
         "numFmt" => copy_value("numFmt", attribute(node, "format").or(value), xml),
-        // These elements are dropped, because Word does not show them.
+        // The next few match arms drop elements that are not the author's current text: generated content such as a
+        // table of contents, duplicates kept for older versions of Word, settings that are not needed, and formatting
+        // from before a tracked change.
         "sdt" if is_generated(node) => {}
         "Fallback" | "sdtPr" | "tblStylePr" => {}
         former if former.ends_with("Change") => {}
@@ -109,7 +113,8 @@ fn copy_value(tag: &str, value: Option<&str>, xml: &mut String) {
     }
 }
 
-/// Copies text, escaped twice and with explicit breaks, because docx-rs unescapes it twice and drops its line feeds.
+/// Appends `text` to `xml` as a Word text element. The docx-rs library unescapes text twice, so it is escaped twice
+/// here. The library also drops line feeds, so each is written as a `<w:br/>` element.
 fn copy_text(text: &str, xml: &mut String) {
     xml.extend(["<w:t>", &escape(&escape(text)).replace('\n', "</w:t><w:br/><w:t>"), "</w:t>"]);
 }

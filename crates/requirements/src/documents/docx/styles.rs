@@ -41,8 +41,9 @@ impl Properties {
             half_points: private_values::number(&run.sz, ""),
             bold: private_values::switch(&run.bold),
             struck: single.map(|strike| strike.val).max(double.map(|strike| strike.val)),
-            // Word's `vanish` element hides text. docx-rs cannot tell when it is switched off, so `safe_xml` rewrites
-            // that case as `specVanish`, which here means "not hidden".
+            // Word's `vanish` element marks text as hidden, but docx-rs reads even `<vanish val="0"/>` as hidden. So
+            // `safe_xml.rs` replaces that form with `specVanish` before parsing, and here `spec_vanish` means "not
+            // hidden".
             hidden: run.vanish.as_ref().map(|_| true).or(run.spec_vanish.as_ref().map(|_| false)),
             ..Self::default()
         }
@@ -83,8 +84,8 @@ impl Styles {
         let mut by_id = FxHashMap::default();
         let mut body_half_points = private_values::number(&styles.doc_defaults, "/runPropertyDefault/runProperty/sz");
         for style in &styles.styles {
-            // A style is recognised by its name, because Word translates the ids of built-in styles but always stores
-            // their names in English.
+            // Built-in styles such as "heading 1" are recognised by name and not by id. The id depends on the language
+            // of the author's copy of Word, but the stored name is always in English.
             let name = private_values::text(&style.name, "").filter(|name| !name.is_empty());
             let name = name.as_ref().unwrap_or(&style.style_id).to_lowercase();
             let mut own =

@@ -20,8 +20,9 @@ pub fn in_reading_order(lines: Vec<Line>) -> Vec<Line> {
     lines
 }
 
-/// Lists the left column's lines before the right column's. A line across both, such as a title, starts a new pair of
-/// columns.
+/// Reorders the lines of a two-column page so that the left column comes before the right. `middle` is the x coordinate
+/// between them. A line that spans both, such as a title, stays in place, and the parts above and below it are
+/// reordered separately.
 fn left_then_right(lines: Vec<Line>, middle: f32) -> Vec<Line> {
     let (mut ordered, mut right_column) = (Vec::new(), Vec::new());
     for line in lines {

@@ -19,13 +19,14 @@ const MAX_PARSED_BYTES: usize = 64 << 20;
 #[derive(Default)]
 pub struct Page {
     pub runs: Vec<TextRun>,
-    /// Whether the page has a picture that is large enough to be a scan.
+    /// Whether the page has a picture large enough to be a scanned page. If the page also has no text, the user is told
+    /// that it is a picture and could not be read.
     pub has_large_picture: bool,
 }
 
 pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, DocumentFault> {
-    // Failing to count the pages is not an error, because pdf-inspector can repair and read some files that lopdf
-    // cannot.
+    // The page count comes from the lopdf library, and the text from the pdf-inspector library. The second can repair
+    // some files that the first cannot open, so a failure here gives a count of 0 instead of an error.
     let count = lopdf::Document::load_metadata_mem(bytes).map_or(0, |metadata| metadata.page_count as usize);
     let too_long = || DocumentFault::TooLarge(format!("the limit is {MAX_PAGES} pages"));
     if count > MAX_PAGES {
@@ -48,8 +49,9 @@ pub fn pages(bytes: &[u8]) -> Result<Vec<Page>, DocumentFault> {
     Ok(pages)
 }
 
-/// Divides the page numbers among the threads, and returns a set for each; `None` means every page. The sets include
-/// numbers beyond `pages`, in case that count is too low.
+/// Divides a PDF's pages among threads, and returns one set of page numbers for each thread. A small job gives a single
+/// `None`, meaning that one thread reads every page. The page count `pages` may be too low in a damaged file, so the
+/// sets also include higher numbers.
 fn shares(pages: usize, bytes: usize) -> Vec<Option<HashSet<u32>>> {
     let workers =
         rayon::current_num_threads().min(MAX_WORKERS).min(pages / MIN_PAGES_PER_WORKER).min(MAX_PARSED_BYTES / bytes);

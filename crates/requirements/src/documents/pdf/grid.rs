@@ -6,7 +6,8 @@ use crate::documents::builder::clean;
 use crate::documents::label::Label;
 
 const MAX_COLUMNS: usize = 64;
-/// How far apart, in points, two things may be and still line up.
+/// Two x coordinates that differ by less than this many points count as aligned, as when checking whether text starts
+/// at the left edge of a table column.
 const TOLERANCE: f32 = 1.5;
 
 #[derive(Clone, Copy)]
@@ -32,8 +33,9 @@ struct Gutter {
 pub struct Grid {
     /// The gutters between the columns, from left to right.
     gutters: Vec<Gutter>,
-    /// The horizontal extents of the table's text so far, leaving out any that lies inside another. A gap that one of
-    /// them covers cannot separate columns.
+    /// The horizontal ranges that the table's text has occupied so far, leaving out any range that lies inside another.
+    /// If a later line has a gap inside one of these ranges, text runs across that gap higher up, so it cannot be a
+    /// boundary between columns.
     widest: Vec<Span>,
     left: f32,
     size: f32,
@@ -43,7 +45,8 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// The table that begins at the first of `lines`, if one does.
+    /// Checks whether a table starts at the first of a PDF's `lines`. If so, returns the positions of its columns and
+    /// how many lines it takes up.
     pub fn find(lines: &[Line]) -> Option<Self> {
         let (start, first) = lines.iter().enumerate().take(3).find(|(_, line)| opens_table(line))?;
         if !lines[..=start].windows(2).all(|pair| is_top_of_header(&pair[0], &pair[1], first)) {
@@ -148,8 +151,9 @@ impl Grid {
         spans.iter().any(|span| self.gutters.iter().any(|gutter| gutter.is_certain && span.covers(gutter.span)))
     }
 
-    /// Adds a line, whose text covers `spans`, to the table. The empty strips between columns are narrowed to exclude
-    /// that text, and new gaps in the line are recorded as possible column boundaries.
+    /// Adds one line to the table. `spans` are the horizontal ranges that the line's text occupies. The empty strips
+    /// between columns are narrowed so that they do not overlap this text, and new gaps in the line are recorded as
+    /// possible column boundaries.
     fn fit(&mut self, spans: &[Span]) {
         for &span in spans {
             self.left = self.left.min(span.left);
@@ -190,8 +194,9 @@ impl Grid {
         }
     }
 
-    /// Records a gap between two pieces of text. If it overlaps one known gap between columns, that one becomes
-    /// certain. If it overlaps none and no earlier text spans it, it is added as a possible column boundary.
+    /// Records a horizontal gap between two pieces of text as evidence of a boundary between table columns. If it
+    /// overlaps exactly one boundary seen earlier, that boundary is confirmed. If it overlaps none, and no earlier text
+    /// runs across it, it is added as an unconfirmed boundary.
     fn record_gap(&mut self, gap: Span) {
         let first = self.gutters.partition_point(|gutter| gutter.span.right <= gap.left);
         let end = self.gutters.partition_point(|gutter| gutter.span.left < gap.right);

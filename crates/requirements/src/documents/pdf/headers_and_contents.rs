@@ -16,12 +16,14 @@ static PAGE_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^[-– ]*(?:page )?(?:[0-9]{1,4}|[ivx]{1,5})(?: ?(?:of|/) ?[0-9]{1,4})?[-– ]*$"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+"));
 
-/// A feature by which a header or footer is recognised on another page.
+/// A key for counting how often a line recurs on a PDF's pages. A line near the top or bottom whose key occurs on
+/// several pages is taken to be a page header or footer.
 #[derive(PartialEq, Eq, Hash)]
 enum Fingerprint {
     Text(String),
-    /// Recognises a line that holds a page number. It has the line's vertical position, and a number in the line minus
-    /// the page's index, which stays the same from page to page.
+    /// The key for a line that may hold a page number, whose text therefore differs on each page. It holds the line's
+    /// vertical position, and the printed number minus the actual page number. "Page 3" on page 5 and "Page 4" on page
+    /// 6 both give -2, so they match.
     PageNumber(i32, i64),
 }
 
@@ -77,7 +79,8 @@ fn running_length<'a>(from_edge: impl Iterator<Item = &'a Line>, recurs: impl Fn
     (1..=recurring).rev().find(stands_apart).unwrap_or(0)
 }
 
-/// Whether a line looks like a table's header. Such a line recurs on several pages too, but must be kept.
+/// Whether a line looks like the header row of a table. A long table repeats that row at the top of each page, so it
+/// could be mistaken for a page header and removed.
 fn is_table_header(line: &Line) -> bool {
     line.is_bold() && line.phrases().count() > 1 && !line.text.contains(|c: char| c.is_ascii_digit())
 }

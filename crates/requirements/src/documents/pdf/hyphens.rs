@@ -9,8 +9,9 @@ use crate::documents::label::starts_lowercase;
 pub struct Vocabulary<'a> {
     /// The words that occur in the document in places where a line break cannot have split them.
     whole: FxHashSet<&'a str>,
-    /// Possible first halves of split words: those that end a line with no space after them. It is filled only if most
-    /// of the document's wrapped lines do end in a space.
+    /// The words that end a line with no space after them, and so may be the first half of a split word. A missing
+    /// space suggests a split only in a PDF whose wrapped lines normally end in a space. For any other PDF, this set is
+    /// left empty.
     cut: FxHashSet<&'a str>,
 }
 
@@ -63,9 +64,9 @@ impl<'a> Vocabulary<'a> {
         self.knows(&format!("{head}{tail}")) || !self.knows(tail) && (head.len() < 4 || !self.knows(head))
     }
 
-    /// Whether the end of `before` and the start of `after` are one word, split without a visible hyphen (extraction
-    /// drops soft hyphens). That is assumed if no space follows the first half, and either neither half occurs
-    /// elsewhere as a word, or only one does and the joined word does too.
+    /// Whether one word is split across the lines `before` and `after` with no hyphen, as in "reim" and "bursed". That
+    /// happens because PDF extraction drops soft hyphens. It is assumed if no space follows the first half, and either
+    /// neither half is a word elsewhere in the document, or only one is and the joined word occurs too.
     fn is_split_unmarked(&self, before: &str, after: &str) -> bool {
         let (head, tail) = halves(before, after);
         let same_case = head.ends_with(char::is_lowercase) == starts_lowercase(tail);

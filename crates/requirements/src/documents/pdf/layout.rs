@@ -125,7 +125,8 @@ impl BodyStyle {
             && (drop.is_some() || !ends_passage(&above.text) || Label::split(&first.text).is_some())
     }
 
-    /// Whether the line `above` ends early, although the first word of `line` would have fitted on it.
+    /// Whether the line `above` ends so early that the first word of the next `line` would have fitted on it. If so,
+    /// the author broke the line on purpose, and `line` probably starts a new paragraph.
     fn stops_short(&self, above: &Line, line: &Line) -> bool {
         let room = above.margin - above.right();
         let word = line.text.split(' ').next().map_or(0, |word| word.chars().count()) as f32;
@@ -135,7 +136,8 @@ impl BodyStyle {
     }
 }
 
-/// The value with the greatest total weight, after rounding each to a twentieth.
+/// Finds the most common value, such as a font size, among (value, count) pairs. Values are first rounded to the
+/// nearest 0.05, so that nearly equal ones are counted together.
 fn commonest(weighted: impl Iterator<Item = (f32, usize)>) -> Option<f32> {
     let mut weights: FxHashMap<i32, usize> = FxHashMap::default();
     for (value, weight) in weighted {
@@ -172,8 +174,8 @@ impl Layout<'_> {
         let position = Position::Page(first.page);
         let prominence = if length <= 2 { self.body_style.prominence(first) } else { None };
         let appearance = Appearance { prominence, depth: self.depth(first) };
-        // In a PDF printed from a browser, bullets are shapes and not text. So text that is indented under a line
-        // ending in a colon is taken as a list item.
+        // A PDF printed from a browser draws its bullets as shapes, so they are missing from the extracted text. To
+        // still find such lists, text that is indented under a line ending in a colon is taken as a list item.
         let is_indented = self.lead_in.is_some_and(|left| first.left() > left + first.size);
         if is_indented && appearance.prominence.is_none() && Label::split(&text).is_none() {
             self.builder.item(position, appearance.depth, None, &text);

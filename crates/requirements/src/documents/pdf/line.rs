@@ -22,8 +22,9 @@ pub struct TextRun {
 }
 
 impl TextRun {
-    /// Splits this piece of text at the space nearest to the coordinate `x`, keeps the left part and returns the right.
-    /// If the text starts with an ID or a list number, it is split after that instead.
+    /// Splits this piece of text in two, for when PDF extraction has merged two table cells. `self` keeps the left
+    /// part, and the right part is returned. The split is at the space nearest to the coordinate `x`, or just after an
+    /// ID or list number if the text starts with one. Returns `None` if the text has no space.
     pub fn split_near(&mut self, x: f32) -> Option<TextRun> {
         let opens_with_id = self.text.split(' ').next().and_then(Label::whole).is_some();
         let estimate = if opens_with_id {
@@ -59,7 +60,8 @@ pub struct Line {
 impl Line {
     pub fn new(page: usize, mut runs: Vec<TextRun>) -> Option<Self> {
         runs.sort_by(|a, b| a.left.total_cmp(&b.left));
-        // Some programs make bold by drawing the text twice.
+        // Some programs imitate bold by drawing the same text twice in almost the same place, so such duplicates are
+        // removed.
         runs.dedup_by(|b, a| a.text == b.text && b.left - a.left < 1.0);
         let main = runs.iter().max_by_key(|run| run.text.len())?;
         let (y, size) = (main.y, main.size);

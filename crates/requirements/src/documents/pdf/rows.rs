@@ -39,7 +39,8 @@ fn by_page<'a>(mut pages: Vec<Vec<TableLine<'a>>>, slice: TableLine<'a>) -> Vec<
     pages
 }
 
-/// The line spacing inside a cell, taken as the smallest spacing in any column.
+/// The vertical distance, in points, between two wrapped lines within one table cell. Lines of different rows are
+/// further apart, so this is estimated as the smallest distance between successive lines in any column.
 fn leading(slices: &[TableLine]) -> f32 {
     let size = slices[slices.len() / 2].line.size;
     let drops = (0..slices[0].cells.len()).flat_map(|column| {
@@ -127,7 +128,8 @@ impl TableLines<'_> {
                 || is_bold && line.phrases().count() == 1 && line.text.contains(' ') && !line.text.contains(':'))
     }
 
-    /// Whether a line reads as the continuation of the one above, and not as a row.
+    /// Whether the table's line at `index` looks like wrapped text from the row above, and not like a new row. The
+    /// signs are that at least half of its cells are empty, or that a cell starts in lower case.
     fn runs_on(&self, index: usize) -> bool {
         let filled = || self.slices[index].cells.iter().filter(|text| !text.is_empty());
         let first_cell_began_alike = starts_lowercase(&self.slices[index - 1].cells[0]);
@@ -135,8 +137,9 @@ impl TableLines<'_> {
             || filled().any(|text| starts_lowercase(text)) && !first_cell_began_alike
     }
 
-    /// Whether the table's cells are centred vertically, so that a row's ID or first cell is beside the middle of the
-    /// row and not on its first line. `anchors` are the lines with those cells.
+    /// Whether the table's cells are centred vertically. `anchors` holds, for each row, the index of the line with the
+    /// row's ID or first cell. With centred cells, that line is in the middle of a tall row, so it cannot be taken as
+    /// the row's first line.
     fn is_centred(&self, anchors: &[usize]) -> bool {
         let length = |column: &usize| self.filled(*column).map(|(_, text)| text.len()).sum::<usize>();
         let widest = (0..self.slices[0].cells.len()).max_by_key(length).unwrap_or(0);
@@ -149,8 +152,9 @@ impl TableLines<'_> {
         anchors.windows(2).filter(has_text_just_above).count() * 4 >= anchors.len()
     }
 
-    /// The line at which a new row starts, given a line `from` in one row and a line `to` in the next. It is the line
-    /// after the widest vertical gap, or else the first line of a page, or else `to`.
+    /// Finds the boundary between two table rows, given that line `from` is in one row and line `to` is in the next.
+    /// Returns the index of the second row's first line: the line after the widest vertical gap between them. If no gap
+    /// is unusually wide, it is the first line of a new page, or else `to`.
     fn widest_gap(&self, from: usize, to: usize) -> usize {
         let width = |index: &usize| match self.drop_before(*index) {
             Some(drop) if self.is_wide(drop) => 2 + drop.round() as u32,

@@ -8,8 +8,8 @@ use crate::find::field_kind::{FieldKind, status_withdraws};
 use crate::find::ids::has_requirement_prefix;
 use crate::find::wording::{Force, is_story, is_title, is_withdrawn};
 
-/// Turns tables into outline nodes. It remembers the last header, because a table that resumes after an interruption
-/// does not repeat it.
+/// Converts a document's tables into elements of its outline tree. It remembers the previous table's header row,
+/// because a table that was split in two, as by a page break, may have no header on its second part.
 #[derive(Default)]
 pub struct TableReader<'a> {
     header: Option<&'a Row>,
@@ -80,7 +80,8 @@ fn is_binding(text: &str) -> bool {
     word_count(text) > 3 && (Force::of(text) == Force::Binding || is_story(text))
 }
 
-/// The ID or clause number that opens a cell, and the rest.
+/// If a table cell starts with an ID such as `FR-1` or a clause number such as `3.2.1`, returns that label and the text
+/// after it.
 fn citable(cell: &str) -> Option<(Label, &str)> {
     Label::split(cell).filter(|(label, _)| matches!(label, Label::Id(_) | Label::Clause(_)))
 }
@@ -115,7 +116,9 @@ fn one_line(cell: &str) -> String {
     text
 }
 
-/// Reads a table that is laid out as a card: one requirement, with the names of its fields down the side.
+/// Reads a table that describes a requirement vertically, with field names such as "ID" and "Description" in the first
+/// column and their values beside them. Returns one outline element for each requirement in it, or `None` if the table
+/// does not have that layout.
 fn card<'a>(table: &Table, block: usize) -> Option<Vec<OutlineNode<'a>>> {
     let pairs = |row: &'_ Row| -> Vec<(String, String)> {
         filled(row)

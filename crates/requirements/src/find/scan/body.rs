@@ -1,4 +1,5 @@
-//! Reads a requirement that spreads over several passages: a title, a description, fields, criteria.
+//! Reads a requirement that is spread over several paragraphs, such as a title, then a description, a line like
+//! "Priority: High" and a list of acceptance criteria.
 
 use crate::documents::label::{Label, ends_sentence, split_field, starts_lowercase, word_count};
 use crate::find::field_kind::{FieldKind, status_withdraws};
@@ -14,8 +15,8 @@ pub struct RequirementBody<'n, 'a> {
     pub criteria: Vec<&'n OutlineNode<'a>>,
     /// The passages, headings and tables that are nested under the requirement in the document but are not part of it.
     pub others: Vec<&'n OutlineNode<'a>>,
-    /// How many of the passages after the requirement's first one, at the same level of the outline, were read as part
-    /// of it.
+    /// How many of the paragraphs or list items that follow the requirement's first one were read as part of it, not
+    /// counting nested ones. The caller skips that many, so that they are not read again.
     pub taken: usize,
     in_criteria: bool,
 }
@@ -161,7 +162,8 @@ impl<'n, 'a> RequirementBody<'n, 'a> {
     }
 }
 
-/// Adds a passage to running text, with a semicolon between items that have no punctuation.
+/// Appends `passage` to `text`, normally after a space. If the passage is a list item and `text` does not end in
+/// punctuation, "and" or "or", the separator is "; ", so that the items stay distinct.
 pub fn append(text: &mut String, passage: &str, is_item: bool) {
     if !text.is_empty() && !passage.is_empty() {
         let is_unpunctuated =
@@ -171,7 +173,8 @@ pub fn append(text: &mut String, passage: &str, is_item: bool) {
     text.push_str(passage);
 }
 
-/// Whether numbered items are whole requirements, and not the ends of the sentence above them.
+/// Whether most of `items` are numbered sentences with their own "shall" or "must". Each is then a separate
+/// requirement, and not the continuation of the sentence that introduces the list.
 fn are_statements(items: &[OutlineNode]) -> bool {
     let is_statement = |item: &&OutlineNode| {
         matches!(item.label, Some(Label::Ordinal(_)))
@@ -181,7 +184,8 @@ fn are_statements(items: &[OutlineNode]) -> bool {
     items.iter().filter(is_statement).count() * 2 > items.len()
 }
 
-/// Splits "(Payment): The system ..." and "Late fees: The system ..." into a title and a text.
+/// Separates a requirement's title, if it has one, from its text. "(Payment): The system ..." gives the title
+/// "Payment", and "Late fees: As a clerk, I want ..." gives "Late fees". A heading is all title, and its text is empty.
 fn split_title<'n>(node: &'n OutlineNode) -> (Option<String>, &'n str) {
     let text = node.text.as_str();
     if let Some(title) = scenario_title(text).or(node.is_heading().then_some(text)) {
@@ -190,7 +194,8 @@ fn split_title<'n>(node: &'n OutlineNode) -> (Option<String>, &'n str) {
     if let Some((title, rest)) = text.strip_prefix('(').and_then(|text| text.split_once(')'))
         && word_count(title) <= 5
     {
-        // "(H)" and "(Must)" are priorities, so they are not kept as the requirement's title.
+        // Brackets at the start of a requirement may hold its priority, as in "(H)" or "(Must)", instead of a title
+        // such as "(Payment)". A priority is not kept as the title.
         let is_name = title.len() > 2 && !["Must", "Should", "Could", "High", "Medium", "Low"].contains(&title);
         return (is_name.then(|| title.into()), rest.trim_start_matches([':', '.', '–', '—', ' ']));
     }

@@ -16,7 +16,8 @@ pub struct Candidate {
     /// How strongly the wording states an obligation, as "shall" does. A list item is at least as strong as the
     /// sentence that introduces its list.
     pub force: Force,
-    /// Whether the passage stands by itself, as an item or a row does, and not in running prose.
+    /// Whether the passage is set apart in the document, as a list item, a table row or a "Name: value" line is. It is
+    /// `false` for a sentence in an ordinary paragraph.
     pub stands_alone: bool,
     pub withdrawn: bool,
     pub position: Position,

@@ -1,4 +1,5 @@
-//! Lists whatever in an outline could be a requirement, with the evidence that `select` needs.
+//! Walks a document's tree of headings and paragraphs, and lists every passage that could be a requirement, with clues
+//! such as its ID, its wording and its section. The `select` module then decides which of them are requirements.
 
 mod body;
 mod candidate;

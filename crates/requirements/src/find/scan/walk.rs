@@ -1,4 +1,5 @@
-//! Walks an outline section by section, and collects candidates and defined terms.
+//! Walks a document's tree of headings and paragraphs, and collects the passages that could be requirements and the
+//! terms that the document defines.
 
 use std::rc::Rc;
 
@@ -42,8 +43,9 @@ impl Scan {
         }
     }
 
-    /// Whether a passage or heading has an ID that could be a requirement's. In a heading, a code such as "FIN-207" or
-    /// "Q3" whose prefix no other heading shares is taken to name the document or a section instead.
+    /// Whether a paragraph or heading starts with an ID that could be a requirement's. In a heading, a code such as
+    /// "FIN-207" may just name the document. So a heading's ID counts only if it has a usual prefix such as `FR`, or if
+    /// other headings have the same prefix.
     fn has_own_id(&self, node: &OutlineNode) -> bool {
         let heads_requirement = |id| {
             has_requirement_prefix(id)
@@ -235,8 +237,8 @@ fn candidate(node: &OutlineNode, text: String, surroundings: &Surroundings) -> C
 }
 
 impl Surroundings {
-    /// The context for whatever is nested under `node`: the same as this one, but with the ID or number of `node` as
-    /// the parent, and with `node` as the section if it is a heading.
+    /// Returns the context to record for the passages nested under `node`. It is a copy of `self` in which the ID or
+    /// number of `node`, if it has one, becomes `parent`. If `node` is a heading, it also becomes the current section.
     fn under(&self, node: &OutlineNode) -> Self {
         let mut inner = self.clone();
         inner.parent = match (&node.label, &self.parent) {
