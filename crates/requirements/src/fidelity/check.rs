@@ -14,7 +14,8 @@ use crate::wording::{Class, EXCEPT, Lexicon, Phrase, Quantity, Unit, Word, witho
 #[derive(Clone, Debug, PartialEq)]
 pub struct Misreading {
     pub message: String,
-    /// Whether the rules are surely wrong. If not, an unusual sentence could make them right after all.
+    /// Whether the rules are certainly wrong, as when they use a number that the requirement lacks. If `false`, the
+    /// mismatch is only a suspicion, and the rules may be right.
     pub is_certain: bool,
 }
 
@@ -111,8 +112,8 @@ impl SentenceCheck<'_> {
             .collect()
     }
 
-    /// Reports thresholds whose own value falls on the wrong side. `100 or less` puts 100 with the smaller values, so
-    /// `< 100` and `>= 100` are both wrong.
+    /// Reports comparisons that treat the threshold value itself differently from the sentence. `100 or less` groups
+    /// 100 with the smaller values, so a rule may say `<= 100` or `> 100`, but `< 100` and `>= 100` are reported.
     fn moved_thresholds(&self) -> Vec<String> {
         let moved = |bound: &Bound| {
             is_upward(bound.comparison)?;
@@ -212,7 +213,8 @@ impl SentenceCheck<'_> {
             .collect()
     }
 
-    /// The words from the start of the statement up to the position `at`.
+    /// The words that come before index `at` in `self.sentence`, going back only as far as the previous full stop or
+    /// semicolon.
     fn statement_before(&self, at: usize) -> &[Word] {
         let before = &self.sentence[..at];
         &before[before.iter().rposition(|word| word.is(". ;")).map_or(0, |stop| stop + 1)..]
@@ -224,8 +226,8 @@ impl SentenceCheck<'_> {
         verb.is_none_or(|verb| before[verb..].has("if|when|where|whenever|unless"))
     }
 
-    /// Reports comparisons that a rule has the wrong way round. It checks only those whose logic is plain, because they
-    /// open the statement or follow `if` or `unless`.
+    /// Reports comparisons that a rule has reversed, such as `amount < 50` for `over $50`. To avoid false alarms, it
+    /// checks only comparisons that come before the verb or after a word like `if` or `unless`, and are not negated.
     fn turned_comparisons(&self) -> Vec<String> {
         let turned = |(at, word): (usize, &Word)| {
             let (quantity, said) = (word.quantity?, is_upward(word.comparison?)?);

@@ -7,23 +7,24 @@ const AND_NOT: &str = "and no|and nothing|and not|and never|and shall not|and mu
 
 #[derive(Default)]
 pub(super) struct Clauses {
-    /// The words that say when the statement applies: its subject and its `if` clauses, with commas between them. In
-    /// `large claims are refused if late`, they are `large claims, late`.
+    /// The words that say when the statement applies: its subject and its `if` clauses, with commas between them. For
+    /// `large claims are refused if late`, this field holds `large claims, late`.
     pub cases: Vec<Word>,
     pub subject: Vec<Word>,
     /// The index in `cases` of the first word of the statement's grammatical subject.
     pub subject_at: usize,
     /// The words that follow `unless` or `only if`.
     pub proviso: Vec<Word>,
-    /// The words that say what is demanded: the subject and the predicate.
+    /// The statement's subject and verb phrase, which say what must happen. For `a fee is charged if late`, this field
+    /// holds `a fee is charged`.
     pub demand: Vec<Word>,
     /// The statement's verb and the words after it, such as `route orders over $500 to the manager`. As in this
     /// example, they may hold a condition too.
     pub predicate: Vec<Word>,
     pub before: Vec<Word>,
     pub is_denied: bool,
-    /// Whether the statement goes on to a second demand, such as `and not be paid`, whose words are in no field of this
-    /// struct.
+    /// Whether the statement has a second demand that this struct leaves out, such as the `and not be paid` of `it
+    /// shall be refused and not be paid`.
     pub has_remainder: bool,
 }
 
@@ -63,8 +64,8 @@ impl Clauses {
         let more = tail.place_of("and shall|and must|and never|, and it");
         clauses.has_remainder |= more.is_some();
         clauses.add(&tail[..more.map_or(tail.len(), |place| place.start)], has_only)?;
-        // In `before the deposit is collected for houses`, the words `for houses` are a condition of the whole
-        // statement, so they move to `cases`.
+        // In `the owner must approve before the deposit is collected for houses`, the words `for houses` say when the
+        // whole statement applies. So they are moved from the `before` clause to the conditions in `cases`.
         if let Some(object) = clauses.before.place_of("for") {
             clauses.cases.extend(clauses.before.split_off(object.start).into_iter().chain(wording::words(",")));
         }

@@ -8,7 +8,8 @@ use super::event::state_named;
 use crate::rule::{Condition, FieldName, Operand, VisitState};
 use crate::wording::{self, Class, EXCEPT, Phrase, Word};
 
-/// The words between two conjunctions or commas, and the conditions that they state.
+/// One piece of an English condition that has been split at `and`, `or` and commas, such as `the claim is late`. It
+/// holds the piece's words and the conditions parsed from them.
 struct ConditionPart<'w> {
     words: &'w [Word],
     conditions: Vec<Condition>,
@@ -38,8 +39,9 @@ impl Grammar<'_> {
             start = end + 1;
         }
         let mut conditions = self.joined(parts, phrase.has(", or|, nor"))?;
-        // `A certificate is asked for and not supplied` parses as both "the node completed" and "the node timed out".
-        // Only the second is meant, so the first is dropped.
+        // In `a certificate is asked for and not supplied in time`, the first half parses as "the node completed" and
+        // the second as "the node timed out". The writer means only the timeout, so "completed" is dropped when the
+        // same node also has another state.
         let others = conditions.clone();
         let has_other_state = |node: &String| {
             others.iter().any(
@@ -81,7 +83,9 @@ impl Grammar<'_> {
         simple(words).or_else(with_relative_clause).or_else(of_earlier_node)
     }
 
-    /// Combines the parts of a condition. Where `and` and `or` are mixed, only a comma can tell how they group.
+    /// Combines the pieces of an English condition into a list of conditions that must all hold; pieces joined by `or`
+    /// become one entry. Returns `None` if the grouping is ambiguous. `has_comma` says whether the text has `, or`,
+    /// which shows where the alternatives divide.
     fn joined(self, mut parts: Vec<ConditionPart>, has_comma: bool) -> Option<Vec<Condition>> {
         if parts.iter().skip(1).any(|part| part.is_option && part.conditions.is_empty())
             || parts.get(1).is_some_and(|second| second.is_option) && parts[0].conditions.is_empty()
@@ -98,7 +102,8 @@ impl Grammar<'_> {
         if options == 0 && !lists_cases {
             return Some(parts.into_iter().flat_map(|part| part.conditions).collect());
         }
-        // In `no receipt or invoice` it is unclear whether `no` applies to the invoice too.
+        // Give up on a phrase like `no receipt or invoice`, because it is unclear whether `no` applies to the invoice
+        // too.
         let is_bare_flag = |part: &ConditionPart| {
             matches!(part.conditions[..], [Condition::Compare(_, _, Operand::Boolean(true))])
                 && !part.words.has("is|are|has|have|was|were|with")
@@ -114,9 +119,9 @@ impl Grammar<'_> {
     }
 }
 
-/// Appends a part, or merges it with the previous part if both name values of one enum field: in `travel and meals
-/// claims over $50`, the amount applies to both. After `, and`, a value that has conditions of its own stays a separate
-/// part.
+/// Appends `part` to the pieces of a condition parsed so far. If it and the previous piece name values of the same enum
+/// field, they are merged, so `travel and meals claims over $50` means "(travel or meals) and over $50". In `travel,
+/// and meals over $50`, the comma keeps them apart.
 fn add<'w>(parts: &mut Vec<ConditionPart<'w>>, mut part: ConditionPart<'w>, is_after_comma: bool) {
     if let Some(last) = parts.last_mut()
         && let Some(MemberTest { field, mut values, is_denied }) = last.conditions.last().and_then(members)
@@ -142,7 +147,8 @@ struct MemberTest {
     is_denied: bool,
 }
 
-/// The enum members that a condition tests for, if it is such a test.
+/// If the condition compares a field with text values, as `category is travel` does, returns the field, the values and
+/// whether the test is negated.
 fn members(condition: &Condition) -> Option<MemberTest> {
     match condition {
         Condition::Compare(Operand::Field(field), comparison, value @ Operand::Text(_)) => Some(MemberTest {

@@ -69,8 +69,8 @@ impl<'a> Grammar<'a> {
         })
     }
 
-    /// Parses a negated demand, such as `never be paid`. Returns `None` for `does not need an approval`, which forbids
-    /// nothing.
+    /// Parses a negated demand, such as `never be paid`, into an effect that forbids something. Returns `None` for
+    /// `does not need an approval`, because that makes the approval optional and does not forbid it.
     fn prohibition(self, phrase: &[Word]) -> Option<Effect> {
         if phrase.has_a(Class::Needing) {
             return None;
@@ -81,8 +81,9 @@ impl<'a> Grammar<'a> {
         if is_bare(&|word| word.is("approved accepted granted allowed permitted")) {
             return Some(Effect::NeverEnds(RunStatus::Success));
         }
-        // `The letter must not name the owner` restricts what the letter says. It must not become a rule that the
-        // letter is never sent.
+        // `The letter must not name the owner` restricts what the letter says, and must not become a rule that the
+        // letter is never sent. So give up if the verb after `must` or `shall` (here `name`) is unknown to the
+        // workflow.
         if phrase.windows(2).any(|pair| {
             pair[0].is("shall must") && self.lexicon.is_particular(&pair[1]) && !self.lexicon.knows(&pair[1])
         }) && phrase.opening("shall|must|it|we|the system").is_none()
@@ -211,8 +212,8 @@ impl<'a> Grammar<'a> {
         }
         let at = phrase.iter().position(|word| word.quantity.is_some() && word.comparison.is_none())?;
         let quantity = phrase[at].quantity?;
-        // `10%` may be stored as 10 or as 0.1, or be a share of something else, so it is read only for a field that is
-        // a rate.
+        // A percentage is ambiguous: `a fee of 10%` probably means a tenth of some other amount, and not that the fee
+        // is 10. So it is accepted as a constant only if the field itself holds a percentage, such as an interest rate.
         let is_rate = field.unit == Unit::Percent || field.name.iter().any(|stem| stem == "apr");
         (quantity.unit != Unit::Percent || is_rate)
             .then(|| (Operand::Number(quantity.in_unit(field.unit).unwrap_or(quantity.value)), at..at + 1))

@@ -33,9 +33,9 @@ pub(super) fn state_named(phrase: &[Word]) -> Option<VisitState> {
     classes.into_iter().find(|(class, _)| phrase.has_a(*class) && !is_denied).map(|(_, state)| state)
 }
 
-/// Derives a time limit from a sentence such as `if the owner does not reply in 3 days`, as the rule `waits 3 days at
-/// owner`. Returns `None` unless the rules mention exactly one node timing out, and the sentence has exactly one
-/// duration that they do not use.
+/// Makes an extra rule for a deadline: `if the owner does not reply in 3 days` also implies `waits 3 days at owner`.
+/// `rules` are those already parsed from `sentence`. Returns `None` unless they mention exactly one node timing out,
+/// and the sentence has exactly one duration that they do not use.
 pub(super) fn time_limit(sentence: &[Word], rules: &[Rule]) -> Option<Rule> {
     let atoms: Vec<&Condition> =
         rules.iter().flat_map(Rule::conditions).flat_map(Condition::atoms).map(|(atom, _)| atom).collect();
@@ -61,8 +61,9 @@ fn waits(node: &str, seconds: u64) -> Rule {
 }
 
 impl<'a> Grammar<'a> {
-    /// Parses a phrase about how a node ended, such as `the bank transfer fails`. A phrase that does not say how uses
-    /// `shared`: in `the look-up or the booking fails`, `the look-up` shares `fails`.
+    /// Parses a phrase about how a node ended, such as `the bank transfer fails`, into a condition. `shared` is the
+    /// state to assume if the phrase names none. In `the look-up or the booking fails`, the phrase `the look-up` is
+    /// parsed with `shared` set to failed.
     pub(super) fn event(self, phrase: &[Word], shared: Option<VisitState>) -> Option<Condition> {
         let named = state_named(phrase);
         let state = named.or(shared).unwrap_or(if phrase.has_a(Class::Trying) {
@@ -90,7 +91,8 @@ impl<'a> Grammar<'a> {
         (!is_vague).then(|| Condition::Node(node.id.clone(), state))
     }
 
-    /// Reads a time limit, such as `the owner has five days to respond`.
+    /// Parses a statement such as `the owner has five days to respond` into the rule `waits 5 days at owner`, which
+    /// demands that time limit on the node.
     pub(super) fn time_allowed(self, statement: &[Word]) -> Option<Rule> {
         let verb = statement.place_of("shall have|will have|shall be given|is given|are given|has|have|gets|get")?;
         let (time, rest) = statement[verb.end..].split_first()?;
@@ -121,8 +123,9 @@ impl<'a> Grammar<'a> {
         })
     }
 
-    /// The node that the phrase names, if one matches clearly best and explains all the phrase's meaningful words. One
-    /// unknown word is tolerated if at least two other words are in the node's name.
+    /// Finds the workflow node that a phrase such as `the bank transfer` refers to, among those that `allowed` accepts.
+    /// Returns `None` unless one node matches clearly best and its name or description has every meaningful word of the
+    /// phrase. One unknown word is tolerated if two others are in the node's name.
     pub(super) fn node(self, phrase: &[Word], allowed: impl Fn(&NamedNode) -> bool) -> Option<&'a NamedNode> {
         let candidates =
             self.lexicon.ranked_nodes(phrase).into_iter().filter(|(_, it)| allowed(it.node)).filter(|(_, it)| {

@@ -17,8 +17,9 @@ struct Fact<'a> {
 }
 
 impl<'a> Grammar<'a> {
-    /// The conditions on data that the phrase states, all of which must hold. The `nearby` words help to tell which
-    /// field a number belongs to.
+    /// Parses a phrase such as `a travel claim over $50` into conditions that must all hold, here `category is travel`
+    /// and `amount > 50`. If the phrase does not show which field a number belongs to, the field is looked for in
+    /// `nearby`, the words of the preceding phrase.
     pub(super) fn facts(self, phrase: &[Word], nearby: &[Word]) -> Option<Vec<Condition>> {
         if let Some(at) = phrase
             .iter()
@@ -74,8 +75,8 @@ impl<'a> Grammar<'a> {
         }
         facts.sort_by_key(|fact| fact.at);
         for (at, word) in left.iter().enumerate().filter_map(|(at, word)| Some((at, (*word)?))) {
-            // A word that is normally ignored, such as `open`, is a condition when it stands before a noun, as in `open
-            // requests`, so it cannot be skipped there.
+            // Vague words such as `open` are normally skipped. But in `open requests` the word says which requests are
+            // meant, so skipping it would lose a condition. Detect that here, so that parsing fails instead.
             let picks_out = word.is_a(Class::Light)
                 && !word.is("submitted submits submit received")
                 && !word.text.ends_with('s')
@@ -113,8 +114,8 @@ impl<'a> Grammar<'a> {
         (!repeats).then_some(conditions)
     }
 
-    /// The enum members that the phrase names. Gives `None` if a word is a member of several fields, and nothing tells
-    /// which is meant.
+    /// Finds the enum values that the phrase names, such as `travel` for the field `category`. Returns `None` if
+    /// several fields have such a value and the phrase does not show which field is meant.
     fn members(self, phrase: &[Word]) -> Option<Vec<Mention<'a>>> {
         let mut chosen = Vec::new();
         let mut mentions = self.lexicon.mentions(self.lexicon.facts(), phrase).into_iter().peekable();
@@ -152,7 +153,8 @@ impl<'a> Grammar<'a> {
 }
 
 impl Fact<'_> {
-    /// Negates the fact, unless the negating word is part of the field's own name, as in `no_show`.
+    /// Negates this comparison because the text has a word like `no` or `not`. Does nothing if that word is part of the
+    /// field's name (`is_in_name`), as `no` is in `no_show`.
     fn deny(&mut self, is_in_name: bool) {
         match &mut self.value {
             _ if is_in_name => {}

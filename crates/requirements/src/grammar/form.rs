@@ -20,8 +20,8 @@ const BY_CONTRAST: &str = "other|others|else|the rest|the same for|same for";
 
 pub(super) struct Form {
     pub clauses: Clauses,
-    /// All the words in which a condition may be stated: `clauses.cases` followed by `clauses.predicate`. The word
-    /// indexes in `cases` point into this list.
+    /// The words in which conditions are looked for: the statement's subject and `if` clauses, followed by its verb
+    /// phrase. Each candidate condition in the field `cases` carries an index into this list.
     pub case_words: Vec<Word>,
     pub cases: Vec<PlacedCondition>,
     pub proviso: Vec<PlacedCondition>,
@@ -39,8 +39,9 @@ impl Form {
         }
         let mut cases = grammar.possible_conditions(&clauses.cases, false);
         let subject = clauses.subject_at..clauses.subject_at + clauses.subject.len();
-        // In `travel claims go to the manager`, the subject is a condition, so its words are not used to find the
-        // effect. They are kept only if the rest of the statement names nothing by itself.
+        // In `travel claims go to the manager`, the subject `travel claims` is a condition, so it should not be matched
+        // against nodes to find what is demanded. Remove it from the demand, unless the remaining words name nothing
+        // specific.
         if cases.iter().any(|(at, _)| subject.contains(at)) {
             let predicate = &clauses.demand[clauses.subject.len()..];
             if !grammar.possible_effects(predicate, clauses.is_denied).is_empty()
@@ -86,7 +87,8 @@ impl Form {
         (!form.effects.is_empty() && form.proviso.is_empty() == form.clauses.proviso.is_empty()).then_some(form)
     }
 
-    /// Whether the rule says all that the statement does.
+    /// Whether `rule`, which was built from this statement, expresses all of it. It does not if it lacks a second
+    /// demand, such as `and not be paid`, or the order that a `before` clause asks for.
     pub fn is_covered_by(&self, rule: &Rule) -> bool {
         let is_ordered = |effect: &Effect| matches!(effect, Effect::Needs { before, .. } if !before.is_empty());
         !self.clauses.has_remainder
@@ -102,8 +104,9 @@ impl Form {
         let cases =
             completed(&self.cases, &|option| is_chosen("if", option), &|at| !is_of_effect(&self.case_words[at]));
         let proviso = completed(&self.proviso, &|option| is_chosen("unless", option), &|_| true);
-        // A short subject that the workflow does not know, such as `the matter` or `the duty clerk`, just means the
-        // request or whoever handles it. It is not counted as a condition that was missed.
+        // A word in the subject that matches nothing in the workflow normally means that a condition was missed, and
+        // then no rule is made. Make an exception for a short subject like `the matter` or `the duty clerk`, which only
+        // means the request or whoever handles it.
         let subject = &self.clauses.subject;
         let is_bystander = |word: &Word| {
             subject.len() <= 3
@@ -151,8 +154,8 @@ impl Form {
         self.clauses.predicate.iter().take_while(|word| !word.is("for on")).any(|word| word.is("and"))
     }
 
-    /// The effects that were chosen as answers to the `then` question. More than one is kept only if the statement has
-    /// `and` or `or` to join them.
+    /// The effects that were picked in answer to the multiple-choice question of what the statement demands. Several
+    /// are kept only if the statement has an `and` or `or` to join them. Returns `None` if too few were picked.
     fn chosen_effects(&self, is_chosen: &dyn Fn(&str, &str) -> bool) -> Option<Vec<Effect>> {
         let mut effects: Vec<Effect> =
             self.effects.iter().filter(|effect| is_chosen("then", &effect.to_string())).cloned().collect();
@@ -177,8 +180,9 @@ impl Form {
     }
 }
 
-/// The conditions that were chosen from `options`, with omissions filled in. A compared number, an enum value or a
-/// glossary term in the text is always a condition, so if the model chose no option for one, the likeliest is added.
+/// Returns the candidate conditions in `options` that were picked, plus those that were wrongly skipped. Text such as
+/// `over $50`, an enum value or a glossary term always states a condition, so if no candidate was picked for it, its
+/// first candidate is added.
 fn completed(
     options: &[PlacedCondition],
     is_chosen: &dyn Fn(&str) -> bool,
@@ -195,8 +199,9 @@ fn completed(
     chosen
 }
 
-/// Whether the clause has a comparison, such as `over $50`, from which no chosen condition was made. A duration such as
-/// `within 3 days` counts as used if a chosen condition is that a node times out.
+/// Whether the clause has a comparison, such as `over $50`, that none of the `chosen` conditions expresses, so that a
+/// rule built from them would be incomplete. A duration such as `within 3 days` counts as expressed by a condition that
+/// a node times out.
 fn has_lost_comparison(clause: &[Word], chosen: &[PlacedCondition]) -> bool {
     let has_timeout = chosen.iter().any(|(_, condition)| matches!(condition, Condition::Node(_, VisitState::TimedOut)));
     clause.iter().enumerate().any(|(at, word)| {
@@ -206,8 +211,8 @@ fn has_lost_comparison(clause: &[Word], chosen: &[PlacedCondition]) -> bool {
     })
 }
 
-/// Candidate conditions of the kind "this node completed", for phrases such as `once the goods are shipped`. They are
-/// offered only for parts of the condition that have no candidate yet.
+/// Makes multiple-choice answers of the kind `ship completed`, for phrases such as `once the goods are shipped`. A
+/// phrase is skipped if `found` already has a possible meaning for it.
 fn completed_nodes(clauses: &Clauses, found: &[PlacedCondition], grammar: Grammar) -> Vec<PlacedCondition> {
     let subject = clauses.subject_at..=clauses.subject_at + clauses.subject.len();
     let (mut options, mut start) = (Vec::new(), 0);
@@ -223,8 +228,9 @@ fn completed_nodes(clauses: &Clauses, found: &[PlacedCondition], grammar: Gramma
     options
 }
 
-/// Candidate `needs` effects for a numeric limit that a run must meet to succeed, such as `must have traded for at
-/// least two years`.
+/// Makes multiple-choice answers for a statement that sets a numeric limit. `The applicant must be at least 18` gives
+/// the effect `needs age >= 18`, which means that no run may succeed otherwise. `in_predicate` has the comparisons
+/// found in the verb phrase.
 fn limits(clauses: &Clauses, in_predicate: &[PlacedCondition]) -> Vec<Effect> {
     let predicate = &clauses.predicate;
     let is_of_state = predicate.opening("must be|must have|shall be|shall have|has to be|have to be").is_some()

@@ -25,8 +25,8 @@ pub struct Forms<'a> {
 
 enum Statement {
     Parsed(Rule),
-    /// The statement did not parse exactly, but one rule is clearly the likeliest. That rule ignores some of the
-    /// statement's words.
+    /// The statement did not parse exactly, so this rule is a guess that ignores some of its words. No model is asked,
+    /// because no other meaning came close.
     Likely(Rule),
     /// The statement is unclear, so a language model must answer these multiple-choice questions about it.
     Open(Box<Form>),
@@ -46,9 +46,11 @@ pub struct Slot {
 /// The rules of a requirement, once the multiple-choice questions about its unclear statements are answered.
 pub struct Filled {
     pub rules: Vec<Rule>,
-    /// Whether some statement, or a part of one, made no rule.
+    /// Whether some statement of the requirement, or a part of one, could not be turned into a rule and is missing from
+    /// `rules`.
     pub has_gap: bool,
-    /// Whether the rules may say less than the requirement, so that they cannot show that it holds.
+    /// Whether the rules may demand less than the requirement does. If so, a run that breaks them still breaks the
+    /// requirement, but proving them does not prove it.
     pub is_partial: bool,
 }
 
@@ -151,9 +153,9 @@ impl<'a> Forms<'a> {
             previous = Some((words, rule));
         }
         for rule in &mut filled.rules {
-            // Under the heading `Sick leave`, a rule may be meant for sick leave alone, so that is added to its
-            // condition. This avoids reporting false violations, but the rule may now cover too little, so it is marked
-            // as partial.
+            // Under the heading `Sick leave`, a sentence about `a request` may be meant for sick leave alone, so `type
+            // is sick` is added to the rule's condition. That avoids false violations for other kinds of leave. But the
+            // sentence may have meant all leave, so the result is marked as partial.
             let cases = Condition::any(self.grammar.cases_of_heading(self.requirement, rule));
             filled.is_partial |= cases.is_some();
             rule.when = Condition::all(cases.into_iter().chain(rule.when.take()));
@@ -165,8 +167,9 @@ impl<'a> Forms<'a> {
         })
     }
 
-    /// All the conditions that the requirement's text may mention, joined with `or`. The result is true of any run that
-    /// the requirement could be about, however the text really joins them.
+    /// Every condition that the requirement's text may mention, joined with `or`. For `travel claims over $50 ...` it
+    /// is `category is travel or amount > 50`. This roughly describes the runs that the requirement is about, even when
+    /// it cannot be parsed into a rule.
     pub fn named_cases(&self) -> Option<Condition> {
         let of_statement = |(words, _): &(Vec<Word>, Statement)| {
             let denies_demand = |at: usize| {
@@ -181,8 +184,9 @@ impl<'a> Forms<'a> {
         Condition::any(self.statements.iter().flat_map(of_statement).collect::<IndexSet<_>>())
     }
 
-    /// Adds to a rule the conditions mentioned in the `earlier` statement, which could not be parsed, since `it` or
-    /// `such claims` may refer to them. Returns `None` if that cannot be done safely.
+    /// Completes `rule`, whose statement (`words`) follows an `earlier` one that could not be parsed. Words like `it`
+    /// or `such claims` may refer back, so the conditions that `earlier` mentions are added to the rule. Returns `None`
+    /// if it is unclear which of them carry over.
     fn after_unread(&self, words: &[Word], mut rule: Rule, earlier: &[Word]) -> Option<Rule> {
         let has_event = rule.when.iter().any(|when| !when.nodes().is_empty());
         if words.opening("and so").is_some() && !has_event {
@@ -225,8 +229,9 @@ impl<'a> Forms<'a> {
     }
 }
 
-/// Adds the `earlier` rule's condition to this rule's. When it is unclear whether a statement continues the one before,
-/// this is the safe choice, because the rule then demands less.
+/// Restricts `rule` to the runs that the previous statement's rule (`earlier`) applies to. This is used when it is
+/// unclear whether the second statement continues the first, because a rule that applies to fewer runs cannot report
+/// extra violations. Returns `None` if the statement starts with `otherwise`.
 fn narrowed_to(words: &[Word], rule: Rule, earlier: &Rule) -> Option<Rule> {
     let when = Condition::all(earlier.applies().into_iter().chain(rule.when));
     words.opening("otherwise").is_none().then_some(Rule { when, ..rule })

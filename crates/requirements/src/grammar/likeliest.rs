@@ -9,8 +9,8 @@ use crate::rule::{Condition, Effect, FieldName, Operand, Rule, VisitState};
 use crate::vocabulary::NodeKind;
 use crate::wording::{Class, Phrase, Word, words};
 
-/// How much higher than every other candidate a node must score to be taken as the one that a phrase means. A word that
-/// is only in that node's name scores about 1.
+/// When a phrase is matched against the names of nodes, the best node is accepted only if its score beats every other
+/// candidate's by this much. For scale, a word that occurs in only one node's name adds about 1 to that node's score.
 const LEAD: f64 = 0.25;
 
 impl Grammar<'_> {
@@ -47,16 +47,17 @@ impl Grammar<'_> {
             form.cases.iter().any(|(at, case)| *at >= clauses.cases.len() && cases.contains(&case));
         let has_lost_denial =
             clauses.predicate.has_a(Class::Negation) && !has_case_in_predicate && !clauses.has_remainder;
-        // A duty that recurs, as with `every three years`, is not a demand on every run.
+        // A sentence like `suppliers are audited every three years` describes a periodic duty. It does not demand an
+        // audit in every run, so no rule is guessed for it.
         let is_periodic = rule.when.is_none()
             && clauses.predicate.windows(2).any(|pair| pair[0].is("every each") && pair[1].quantity.is_some());
         (!may_narrow && !is_periodic && !has_lost_denial && self.is_plainly_demanded(form, &is_unexplained))
             .then_some(rule)
     }
 
-    /// Whether the word at `at` may restrict when the rule applies, so that it is unsafe to ignore. A word before a
-    /// noun, or after `is` or a preposition, may: `late claims`, `that is late`, `from abroad`. A verb or the noun
-    /// itself does not.
+    /// Whether the unrecognised word at index `at` may limit when the rule applies, so that ignoring it is unsafe. That
+    /// is assumed for a word before a noun (`late claims`), after `is` (`that is late`) or after a preposition (`from
+    /// abroad`), but not for a verb.
     fn may_narrow(self, part: &[Word], at: usize) -> bool {
         let (word, next) = (&part[at], part.get(at + 1));
         let lead = part[..at].iter().rfind(|word| !word.is("a an the"));
@@ -74,8 +75,9 @@ impl Grammar<'_> {
         !is_verb && (is_before_noun || is_complement || is_last)
     }
 
-    /// Whether the best-ranked candidate effect is clearly what the statement demands. The check is needed because a
-    /// demand for something that the workflow lacks may share a word with an unrelated node.
+    /// Whether the first of the statement's candidate effects matches its words well enough to be used without asking a
+    /// model. One shared word is not enough: `send a welcome letter` must not be taken to demand a node named
+    /// `Rejection letter`.
     fn is_plainly_demanded(self, form: &Form, is_unexplained: &dyn Fn(&Word) -> bool) -> bool {
         let (clauses, effect) = (&form.clauses, &form.effects[0]);
         let demand = &clauses.demand;
@@ -108,7 +110,8 @@ impl Grammar<'_> {
             NodeKind::End(_) | NodeKind::Internal => is_spelled && unexplained == 0,
             _ => unexplained == 0 || (is_spelled || said > 1) && unexplained <= said,
         };
-        // `Shall not be paid in cash` forbids only one way of paying, so it must not become `never pay`.
+        // `Shall not be paid in cash` forbids only one way of paying, so it must not become `never pay`. Detect this by
+        // looking for unrecognised words, like `cash`, after the word that names the node.
         let mut tail = demand.iter().rev().take_while(|word| !it.is_named(word));
         let is_qualified = matches!(effect, Effect::Never(_)) && clauses.proviso.is_empty() && tail.any(is_unexplained);
         is_named && !is_qualified && self.stands_out(&it.node.id, &nodes, demand)
@@ -120,8 +123,8 @@ impl Grammar<'_> {
         options.iter().all(|other| other == node || score(node) >= score(other) + LEAD)
     }
 
-    /// The likeliest candidate conditions for each part of a clause, where `and`, `or` and commas separate the parts.
-    /// Returns `None` if some part is ambiguous.
+    /// Picks from `options` the conditions that the clause most likely states, without asking a model. Each piece of
+    /// the clause between `and`, `or` and commas is decided separately. Returns `None` if some piece is ambiguous.
     fn likeliest_options<'o>(self, options: &'o [PlacedCondition], clause: &[Word]) -> Option<Vec<&'o Condition>> {
         let (mut chosen, mut start) = (Vec::new(), 0);
         for part in clause.split(|word| word.is(JOINTS)) {
@@ -132,8 +135,9 @@ impl Grammar<'_> {
                 .filter(|(at, _)| place.contains(at))
                 .partition(|(_, option)| !matches!(option, Condition::Node(..) | Condition::AnyNode(_)));
             let facts = self.likeliest_facts(&facts, part, clause)?;
-            // `The check fails` may match both a field of the node's reply (`passed is false`) and an error of the node
-            // itself. Then only the field is kept. A rejection is kept beside such a field, since both can be meant.
+            // `The check fails` can match two conditions: that the node replied `passed is false`, and that calling the
+            // node gave an error. If a field of the reply matches, the condition on the node itself is dropped. A
+            // condition that the node was rejected is kept, since that can be true together with the reply.
             let is_answer = |node: &str, state| {
                 state != VisitState::Rejected
                     && facts.iter().flat_map(|fact| fact.fields()).any(|field| field.0[0] == node)

@@ -12,22 +12,25 @@ use crate::rule::{Condition, Effect, FieldName, Operand, VisitState};
 use crate::vocabulary::{FieldKind, FieldSource, NamedNode, NodeKind};
 use crate::wording::{Class, FieldWords, Phrase, Unit, Word, words};
 
-/// A condition, with the index of the word in a clause at which it is stated.
+/// A condition, paired with the index of the word that it was parsed from. In the clause `claims over $50`, the
+/// condition `amount > 50` has the index 1.
 pub(super) type PlacedCondition = (usize, Condition);
 
 const MAX_NODES: usize = 3;
-/// The words at which a clause is split into parts.
+/// The conjunctions, and the comma, at which a clause is split into pieces that are each searched for a condition. They
+/// are separated by spaces.
 pub(super) const JOINTS: &str = "and or nor but ,";
 const OUTAGE: &str =
     "not be completed|not be run|not be reached|fails to run|unreachable|is down|outage|error|times out";
 const MAX_CANDIDATES: usize = 2;
-/// A candidate node or field that scores less than this fraction of the best candidate's score is left out of the
-/// choices.
+/// Nodes and fields are scored by how well they match a phrase. One that scores less than this fraction of the best
+/// score is not offered as a possible meaning of the phrase.
 const MIN_SHARE_OF_BEST: f64 = 0.5;
 
 impl<'a> Grammar<'a> {
-    /// The conditions that a clause might state, each with the index of its word. Operators such as `>` and negations
-    /// are fixed here from the text, so the model that picks among these conditions cannot reverse them.
+    /// Lists the conditions that a clause might state, each with the index of the word that it comes from. `Over $50`
+    /// may give both `amount > 50` and `total > 50`, for a model to choose between. If `may_be_done`, a phrase that
+    /// just names a node may also mean that the node completed.
     pub(super) fn possible_conditions(self, clause: &[Word], may_be_done: bool) -> Vec<(usize, Condition)> {
         let mut options = Vec::new();
         let mut start = 0;
@@ -56,15 +59,17 @@ impl<'a> Grammar<'a> {
             .then(|| joined(options, clause))??
     }
 
-    /// Whether the word is in the name of one of these nodes or fields.
+    /// Whether the word occurs in the name or description of one of these nodes or fields, or in an enum value of one
+    /// of the fields.
     pub(super) fn speaks_of(self, nodes: &[&str], fields: &[&FieldName], word: &Word) -> bool {
         let of_field = |it: &FieldWords| fields.contains(&&it.field.name) && (it.has(word) || it.has_member(word));
         self.lexicon.nodes.iter().any(|it| it.has(word) && nodes.contains(&it.node.id.as_str()))
             || self.lexicon.fields.iter().any(of_field)
     }
 
-    /// Whether some part of the clause, between conjunctions or commas, has meaningful words from which no `chosen`
-    /// condition was made. The rule would then be missing a condition.
+    /// Whether a rule built from the `chosen` conditions would miss something that the clause says. The clause is split
+    /// at conjunctions and commas, and this is true if some piece has meaningful words but gave no condition. Words
+    /// that `is_explained` accepts are not counted.
     pub(super) fn has_unread_part(
         self,
         clause: &[Word],
@@ -145,8 +150,8 @@ impl<'a> Grammar<'a> {
                 }),
             );
         }
-        // If the text is about an outage, as in `the service is down`, there is no reply, so fields of replies are not
-        // offered.
+        // If the text is about an outage, as in `the service is down`, the service has sent no reply. So the text
+        // cannot be about a field of a reply, and only input fields are considered.
         let can_answer = |it: &FieldWords| it.field.home == FieldSource::Input || !part.has(OUTAGE);
         for flag in self.lexicon.facts().filter(|it| it.field.kind == FieldKind::Boolean && can_answer(it)) {
             let is_own = |word: &Word| {
@@ -190,9 +195,9 @@ impl<'a> Grammar<'a> {
         (left.field != right.field).then_some(Condition::Compare(left.term(), part[at].comparison?, value))
     }
 
-    /// The conditions on nodes, such as `pay failed`, that a part of a clause might state. A part that lacks the node
-    /// or how it ended takes that from the rest of the clause, as `the look-up` does in `the look-up or the booking
-    /// fails`.
+    /// Lists the conditions on nodes, such as `pay failed`, that `part` might state. `part` is one piece of `clause`,
+    /// between conjunctions. If it does not name both a node and how it ended, the rest of the clause supplies that: in
+    /// `the look-up or the booking fails`, the piece `the look-up` borrows `fails`.
     pub(super) fn possible_events(
         self,
         part: &[Word],
@@ -221,8 +226,9 @@ impl<'a> Grammar<'a> {
         nodes.into_iter().take(MAX_CANDIDATES).map(|node| (0, Condition::Node(node.id.clone(), state))).collect()
     }
 
-    /// The few nodes that best match the phrase. The more of its words the workflow does not know, the more words a
-    /// node has to match.
+    /// Up to three nodes whose names or descriptions best match the phrase, among those that `fits` accepts. If the
+    /// phrase has several words that occur nowhere in the workflow, it may be about something else, so a node usually
+    /// has to match at least two words.
     pub(super) fn likely_nodes(self, phrase: &[Word], fits: impl Fn(&NamedNode) -> bool) -> Vec<&'a NamedNode> {
         let unknown = phrase
             .iter()
@@ -329,8 +335,8 @@ pub(super) fn asks_a_person(phrase: &[Word]) -> bool {
     [Class::Approving, Class::Routing, Class::Needing].into_iter().any(|class| phrase.has_a(class))
 }
 
-/// Joins the chosen conditions with the `and` and `or` that stand between them in the clause. Returns `None` if a mix
-/// of the two could be grouped either way, and `Some(None)` if there are no conditions.
+/// Combines the chosen conditions into one, using the `and` and `or` that stand between their words in the clause.
+/// Returns `None` if the grouping is ambiguous, as in `A and B or C`, and `Some(None)` if there are no conditions.
 pub(super) fn joined(mut chosen: Vec<PlacedCondition>, clause: &[Word]) -> Option<Option<Condition>> {
     chosen.sort_by_key(|(at, _)| *at);
     chosen.dedup_by(|later, earlier| {
@@ -360,7 +366,8 @@ pub(super) fn joined(mut chosen: Vec<PlacedCondition>, clause: &[Word]) -> Optio
     is_clear.then(|| Condition::any(groups.into_iter().filter_map(Condition::all)))
 }
 
-/// Merges two tests for members of one field into an `is one of` condition.
+/// Merges `category is travel` and `category is meals` into `category is one of (travel, meals)`. Returns `None` unless
+/// both conditions test the same field for equality.
 fn listed(first: &Condition, second: &Condition) -> Option<Condition> {
     let Condition::Compare(Operand::Field(field), Relation::Equal, value @ Operand::Text(_)) = second else {
         return None;

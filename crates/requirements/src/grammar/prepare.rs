@@ -36,8 +36,9 @@ impl Grammar<'_> {
         self.drop_reasons(&mut text);
         self.drop_parties(&mut text);
         self.name_earlier_node(&mut text, &words(requirement.previous.as_deref().unwrap_or_default()));
-        // The parser takes `after` as the start of a clause, which it is not in `30 days after purchase` or `after 30
-        // days`. So it is replaced there with a neutral word.
+        // The parser treats `after` as the start of a condition, as in `after the manager approves`. Next to a duration
+        // it is not one, so `30 days after purchase` is rewritten as `30 days of purchase`, and `after 30 days` as `for
+        // 30 days`.
         for at in 1..text.len() {
             if text[at].is("after before since")
                 && text[at - 1].quantity.is_some_and(|it| matches!(it.unit, Unit::Seconds(_)))
@@ -58,7 +59,8 @@ impl Grammar<'_> {
         Some(statements)
     }
 
-    /// Replaces an acting party that the workflow does not know, as in `the Provider shall send`, with `the system`.
+    /// Rewrites `the Provider shall send` as `the system shall send`, if `Provider` names nothing in the workflow.
+    /// Otherwise the parser would fail on the unknown word.
     fn drop_parties(self, text: &mut [Word]) {
         for at in 1..text.len().saturating_sub(2) {
             let is_party = text[at - 1].is("the")
@@ -128,8 +130,9 @@ impl Grammar<'_> {
     }
 }
 
-/// Replaces a reference to a figure in the previous statement: `above that range` takes its highest quantity, and
-/// `below that figure` its lowest.
+/// Replaces a phrase like `above that figure` with the number that it refers to in the `previous` statement. After
+/// `claims up to $500 are paid`, it becomes `above $500`. If there are several numbers, `above` takes the highest and
+/// `below` the lowest.
 fn with_figure(statement: &[Word], previous: &[Word]) -> Vec<Word> {
     let mut statement = statement.to_vec();
     if statement.opening("larger|longer|higher|bigger|heavier|greater").is_some() && statement.len() > 2 {

@@ -2,7 +2,8 @@
 
 use crate::wording::{Lexicon, Phrase, Unit, Word};
 
-/// Each kind of quality, with the phrases that show a sentence to be about it.
+/// Each kind of non-functional requirement, such as security, with the phrases (separated by `|`) that suggest that a
+/// sentence is of that kind.
 const QUALITIES: [(&str, &str); 6] = [
     (
         "speed or capacity",
@@ -24,8 +25,9 @@ const QUALITIES: [(&str, &str); 6] = [
     ),
 ];
 
-/// The non-functional quality, such as security, that the sentence is about. Returns `None` if it may describe
-/// behaviour instead: it has no phrase typical of a quality, or it has a condition or names an enum value.
+/// If the sentence is a non-functional requirement, returns its kind, such as `security` for `data shall be encrypted`.
+/// Returns `None` if it has no phrase typical of one, or if it may be about the workflow's logic because it has a word
+/// like `if`, an amount of money or an enum value.
 pub fn quality(sentence: &[Word], lexicon: &Lexicon) -> Option<&'static str> {
     if sentence.has("if|unless|whenever|only|never")
         || sentence.iter().any(|word| word.quantity.is_some_and(|it| it.unit == Unit::Money))

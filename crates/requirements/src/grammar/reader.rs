@@ -45,9 +45,9 @@ impl Grammar<'_> {
         made_cautious(rules, &statements.concat(), self.lexicon.vocabulary)
     }
 
-    /// Conditions such as `type is sick` that the requirement's heading or introductory line implies, on fields that
-    /// the rule does not mention. Under the heading `Sick leave`, a sentence about `a request` may mean sick leave
-    /// alone.
+    /// The extra conditions that the requirement's heading or introductory line may imply. Under the heading `Sick
+    /// leave`, a sentence about `a request` may mean sick leave alone, so this returns `type is sick`. Fields that
+    /// `rule` already mentions are skipped.
     pub(super) fn cases_of_heading(self, requirement: &Requirement, rule: &Rule) -> Vec<Condition> {
         if is_triggered(rule, self.lexicon.vocabulary) || matches!(rule.effects[0], Effect::Waits { .. }) {
             return Vec::new();
@@ -117,9 +117,9 @@ fn is_triggered(rule: &Rule, vocabulary: &Vocabulary) -> bool {
     rule.when.iter().flat_map(Condition::atoms).any(is_event)
 }
 
-/// Weakens parsed rules that could report false violations, or returns `None` if they look misread. `Large orders go to
-/// the CFO` is demanded only of runs that succeed, since another requirement may refuse an order earlier. A rule that
-/// would end or forbid something in every run is taken to have lost its condition, and gives `None`.
+/// Adjusts freshly parsed rules so that they do not report false violations. For example, `large orders go to the CFO`
+/// is demanded only of runs that succeed, since another requirement may refuse an order earlier. Returns `None` if a
+/// rule looks misread, such as one that rejects every run, which has probably lost its condition.
 pub(super) fn made_cautious(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vocabulary) -> Option<Vec<Rule>> {
     let is_universal = text.has("every|all|each|any|always");
     for rule in &mut rules {
@@ -149,8 +149,9 @@ pub(super) fn made_cautious(mut rules: Vec<Rule>, text: &[Word], vocabulary: &Vo
             }
         }
     }
-    // In most BPMN models a refused request also ends with the status success. Rules that take success to mean
-    // "accepted" would be wrong there, so none are returned.
+    // Rules such as `never ends success` assume that a successful run means an accepted request. That is doubtful if
+    // the workflow has several successful ends and no rejected one, as in many BPMN models, where a refusal also ends
+    // in success. Give up on such rules there.
     let successes = vocabulary.nodes.iter().filter(|node| node.kind == NodeKind::End(RunStatus::Success)).count();
     let leans_on_success = |effect: &Effect| {
         matches!(effect, Effect::NeverEnds(_)) || matches!(effect, Effect::Needs { before, .. } if before.is_empty())

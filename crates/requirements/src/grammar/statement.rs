@@ -12,7 +12,7 @@ const MODALS: &str = "shall|must|will|should|may|can|is to|are to|has to|have to
 const VERBS: &str = "need needs require requires is are go goes get gets never does do receive receives carry carries skip skips bypass bypasses end ends triggers trigger means leads attracts attract incurs incur applies lapses results causes";
 const ACTORS: &str = "system workflow process solution platform service it we";
 
-/// The kind of word that opens a subordinate clause.
+/// The kind of word that starts a subordinate clause in a requirement, such as `if`, `unless` or `before`.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Marker {
     OnlyIf,
@@ -90,8 +90,9 @@ impl Grammar<'_> {
             .try_fold(rule, |rule, (marker, clause)| self.qualified(rule, marker, clause, state_before(&predicate)))
     }
 
-    /// Parses a subject with one verb phrase or several, as in `late claims shall be closed, and no report shall be
-    /// ordered`. A condition in the first subject, here `late`, applies to all of them.
+    /// Parses a subject and one or more verb phrases joined by `and` into one rule, as in `late claims shall be closed,
+    /// and no report shall be ordered`. The subject's condition, here `late`, applies to every demand. `is_restricted`
+    /// means that an `only if` clause follows.
     fn predicates(self, subject: &[Word], predicate: &[Word], is_restricted: bool) -> Option<Rule> {
         self.predicate(subject, predicate, is_restricted).or_else(|| {
             (1..predicate.len()).filter(|at| predicate[*at].is("and") && !is_restricted).find_map(|and| {
@@ -208,15 +209,17 @@ impl Grammar<'_> {
     }
 }
 
-/// Whether the condition is about the output of a node that the effects demand. `Screened against the sanctions list`
-/// demands the screening, and does not say that it found a hit.
+/// Whether the condition tests the output of a node that the effects name. The parser drops such conditions: `be
+/// screened against the sanctions list` demands the screening, and must not also be read as "if the screening found a
+/// sanction".
 pub(super) fn is_result_of(condition: &Condition, effects: &[Effect]) -> bool {
     let gives = |node: &str| condition.fields().iter().any(|field| field.0.len() > 1 && field.0[0] == node);
     effects.iter().flat_map(Effect::nodes).any(gives)
 }
 
-/// In `A before B`, whether node A must be completed or only reached, going by the verb. `Be sent to A` and `try A`
-/// mean only that it is reached.
+/// For a statement like `it must be approved by A before B`, whether node A must be completed or only reached before B
+/// starts. The verb decides: `be sent to A` and `try A` ask only that A is reached, and most other verbs that it is
+/// completed.
 pub(super) fn state_before(predicate: &[Word]) -> VisitState {
     if predicate.has_a(Class::Trying) || predicate.has_a(Class::Routing) || predicate.has("run|offered|asked|requested")
     {
@@ -234,8 +237,8 @@ pub(super) fn marker(words: &[Word]) -> Option<(Marker, usize)> {
     MARKERS.iter().find_map(|(options, marker)| Some((*marker, words.opening(options)?)))
 }
 
-/// Whether the word at `at` may be the main verb. In a statement with modal verbs such as `shall`, only the first of
-/// those may.
+/// Whether the word at index `at` could be the statement's main verb. If the statement has a modal verb such as `shall`
+/// or `must`, this is true only for the first such verb.
 pub(super) fn may_be_verb(words: &[Word], at: usize) -> bool {
     let modal =
         (1..words.len()).find(|at| words[*at..].opening(MODALS).is_some() && !words[*at - 1].is("that which who or"));

@@ -11,8 +11,9 @@ use crate::vocabulary::NodeKind;
 use crate::wording::{Class, Phrase, Word, words};
 
 impl Grammar<'_> {
-    /// Turns a table in a requirements document into rules. Returns `None` if the `sentence` that refers to the table
-    /// adds a condition of its own.
+    /// Turns a table in a requirements document into rules, one for each cell that gives a result. `sentence` is the
+    /// text that refers to the table. Returns `None` if a cell is not understood, or if the sentence adds a condition
+    /// such as `except for new customers`, which the rules would miss.
     pub(super) fn table(self, sentence: &[Word], table: &ReferencedTable) -> Option<Vec<Rule>> {
         let adds = sentence.iter().any(|word| {
             word.quantity.is_some() || word.is("if unless except only where when") || word.is_a(Class::Negation)
@@ -50,8 +51,9 @@ impl Grammar<'_> {
         (!all.is_empty()).then_some(all)
     }
 
-    /// Parses a table cell as conditions of its row: `over $500` under the header `Amount` gives `amount > 500`.
-    /// Returns `None` if it is no condition, or is about a field that the workflow computes itself.
+    /// Parses a table cell that says when its row applies: `over $500` under the header `Amount` gives `amount > 500`.
+    /// Returns `None` if the cell states no condition, or is about a field that the workflow computes, since such a
+    /// cell is a result.
     fn selector(self, header: &[Word], cell: &[Word]) -> Option<Vec<Condition>> {
         if cell.len() < 2 && (cell.is_empty() || cell.has("any|all|–|—")) {
             return Some(Vec::new());
@@ -70,8 +72,9 @@ impl Grammar<'_> {
             .then_some(conditions)
     }
 
-    /// The condition in the header of a column of results, such as `Existing customer`. If only one of the last two
-    /// headers names a boolean field, the other (say `New customer`) is taken as its opposite.
+    /// Parses the header of a table's result column as a condition, for tables that have one such column for each kind
+    /// of case. `Existing customer` may give `existing is true`. If a header such as `New customer` names no field, but
+    /// the other of the last two columns tests a boolean field, it gets the opposite test.
     fn column_cases(self, header: &[Word], results: &[(&Vec<Word>, Vec<Vec<Word>>)]) -> Option<Condition> {
         let cases = |header: &[Word]| Condition::all(self.facts(header, &[])?);
         cases(header).or_else(|| match results {

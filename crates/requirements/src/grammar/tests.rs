@@ -216,7 +216,8 @@ fn deadlines_reasons_and_paraphrases_are_read() {
     }
 }
 
-/// The rules that can be made of the text without a language model, and whether they may cover only part of it.
+/// Parses the text without a language model, guessing where needed. Returns the rules as text, and `true` if they may
+/// cover only a part of the requirement.
 fn in_part(text: &str) -> Option<(String, bool)> {
     let (vocabulary, requirement) = (lettings(), requirement(text));
     let lexicon = Lexicon::new(&vocabulary);

@@ -13,8 +13,9 @@ use super::{CompiledRules, FinishedRun};
 use crate::rule::{Effect, FieldName, VisitState};
 use crate::vocabulary::FieldSource;
 
-/// A draft that shows a broken rule gets spare mocks, for nodes that its run may call once the workflow is fixed. Only
-/// this many of the nearest such nodes get one.
+/// A test case drafted for a broken rule also gets mocks for nodes that its run does not call yet, but may call once
+/// the workflow is fixed. At most this many nodes get such a mock: those nearest to the fault or to a node that the
+/// rule demands.
 const MAX_SPARE: usize = 12;
 
 /// The place in the workflow that most likely makes a run break a rule, with a description for the user.
@@ -28,7 +29,7 @@ pub(super) struct FaultSite {
 /// A concrete run, with every step that it took.
 pub(super) struct SteppedRun<'a> {
     rules: &'a CompiledRules<'a>,
-    /// Each step, with the values that it stored.
+    /// Each step that the run executed, in order, with the values that the step wrote to the run's variables.
     steps: Vec<(StepId, Vec<Value>)>,
     events: Vec<Event>,
     ending: Ending,
@@ -119,8 +120,8 @@ impl<'a> SteppedRun<'a> {
             .unwrap_or_else(whole)
     }
 
-    /// The input fields that help to explain a fault, with their values. They are those in the condition of the branch
-    /// that the run took at the `fault`, or at the last decision before it.
+    /// The input fields, with their values, that the message about a broken rule should show. They are the fields
+    /// tested by the branch that the run took at `fault`, or at the last decision before it.
     pub fn inputs_behind(&self, fault: &FaultSite, input: &Value) -> Vec<(&'a FieldName, Value)> {
         let workflow = self.rules.workflow;
         let end = self.steps.iter().position(|(step, _)| *step == fault.step).map_or(0, |at| at + 2);
@@ -138,13 +139,14 @@ impl<'a> SteppedRun<'a> {
         Some(FaultSite { step, node: Some(node), line: own.line, text: format!("\"{}\" {words}", own.name) })
     }
 
-    /// Locates the fault at the node whose step first stored this wrong value.
+    /// Blames the node that first produced this wrong value during the run. Returns `None` if no step stored the value.
     fn source_of(&self, value: &Value) -> Option<FaultSite> {
         let (step, _) = self.steps.iter().find(|(_, stored)| stored.iter().any(|whole| holds(whole, value)))?;
         self.at_node(self.rules.workflow[*step].node?, &format!("gives {value}"))
     }
 
-    /// Each evaluation of a table, with its step and its result.
+    /// Each decision table that the run evaluated, in order: the step that evaluated it, the rows that matched, and the
+    /// table's result.
     fn tables(&self) -> impl Iterator<Item = (StepId, &FiredRules, &Value)> {
         let fired =
             self.events.iter().filter_map(|event| if let Event::Fired(fired) = event { Some(fired) } else { None });
@@ -153,8 +155,9 @@ impl<'a> SteppedRun<'a> {
         steps.zip(fired).filter_map(|((step, stored), fired)| Some((*step, fired, stored.first()?)))
     }
 
-    /// Locates the fault at the decision table row that gave a wrong value, or at an earlier row that has the `wanted`
-    /// value and should have matched.
+    /// Blames a row of the decision table that produced the wrong value `given`. That is the row which matched, or an
+    /// earlier row which would have given the `wanted` value but failed to match. Returns `None` if no table produced
+    /// the value.
     fn wrong_row(&self, given: &Value, wanted: Option<&Value>) -> Option<FaultSite> {
         let workflow = self.rules.workflow;
         let is_a_gap = |fired: &FiredRules| *given == Value::Null && fired.gives_null(workflow).is_true();
@@ -166,8 +169,9 @@ impl<'a> SteppedRun<'a> {
         self.at_row(step, fired, better, &format!("gives {given}"))
     }
 
-    /// Locates the fault in a decision table. It is at the `better` row, which would have given the right result but
-    /// did not match, unless the row that did match takes precedence. Then it is at that row.
+    /// Chooses which row of a decision table to blame for a wrong result. `better` is a row that would have given the
+    /// right result. It is blamed for not matching if it would have taken precedence over the row that matched, or if
+    /// none matched. Otherwise the row that matched is blamed.
     fn at_row(&self, step: StepId, fired: &FiredRules, better: Option<usize>, words: &str) -> Option<FaultSite> {
         let table = &self.rules.workflow[fired.table];
         let own = fired.matches.first().map(|(rule, _)| *rule);
@@ -194,8 +198,9 @@ impl<'a> SteppedRun<'a> {
         })
     }
 
-    /// Locates the fault in an earlier decision table, if a wrong branch merely followed that table's result. That is
-    /// assumed if the branch's condition names none of the broken rule's fields, and the table does.
+    /// Blames a decision table instead of a branch, if the branch only acted on the table's result. For example, a
+    /// table turns `amount` into `tier`, a branch tests `tier`, and the broken rule is about `amount`. Returns `None`
+    /// unless the table tests a field of the rule and the branch tests none.
     fn row_behind(&self, decision: StepId, arm: &Arm, preferred: &PreferredBranches) -> Option<FaultSite> {
         let workflow = self.rules.workflow;
         if preferred.mentions(&arm.when) != Some(0) {
@@ -219,8 +224,9 @@ impl<'a> SteppedRun<'a> {
         let (_, fired, result) = self.tables().find(|(own, ..)| *own == step)?;
         let rows = &workflow[fired.table].rules;
         rows.iter().find(|rule| preferred.mentions(&rule.when).is_some_and(|count| count > 0))?;
-        // Look for the row that would have sent the run the other way. The branch compares the table's result with
-        // constants, so that row differs from the matched one in whether it gives such a constant.
+        // Find a row that would have sent the run down another branch. If the branch tests `tier = "gold"` and the
+        // table gave "gold", that is a row which gives something else. If the table gave something else, it is a row
+        // which gives "gold".
         let asked = constants_in(&arm.when.expr);
         let gives_one = |whole: &Value| asked.iter().any(|constant| holds(whole, constant));
         let is_better = |rule: &TableRule| {
@@ -230,9 +236,9 @@ impl<'a> SteppedRun<'a> {
         self.at_row(step, fired, better, &format!("gives {result}"))
     }
 
-    /// Locates the fault at the connection that the run followed after a mishap, such as a timeout, if the rule's
-    /// condition mentions that mishap or the rule needs that node. Returns `None` if a wrong decision on the rule's
-    /// fields explains the run better.
+    /// Blames the way in which the workflow handles a failure, rejection or timeout of a node, by pointing at the
+    /// connection that the run followed next. This applies only if the broken rule mentions that event or demands that
+    /// node. Returns `None` if a branch that tests the rule's fields is a likelier cause.
     fn handler(&self, demand: usize, preferred: &PreferredBranches) -> Option<FaultSite> {
         let (rules, clause) = (self.rules, self.rules.clause_of(demand));
         let is_trigger = |(node, status): &(NodeId, Status)| {
@@ -267,7 +273,8 @@ impl<'a> SteppedRun<'a> {
         Some(FaultSite { step, node: self.rules.workflow[step].node, line: arm.when.line, text })
     }
 
-    /// Locates the fault at the connection by which the run comes to a forbidden node, or bypasses a demanded one.
+    /// Blames the connection between two nodes by which the run arrived at a node that the rule forbids, or skipped
+    /// past one that it demands.
     fn wrong_connection(&self, preferred: &PreferredBranches) -> Option<FaultSite> {
         let reachability = &self.rules.reachability;
         let beyond = reachability.graph.distances_from(preferred.targets.iter().copied(), |_| true);
@@ -277,7 +284,7 @@ impl<'a> SteppedRun<'a> {
         self.connection_from(pair[0].1)
     }
 
-    /// Locates the fault at the connection that the run followed after its last visit to the node.
+    /// Blames the connection that the run followed out of this node, on its last visit there.
     fn connection_from(&self, node: NodeId) -> Option<FaultSite> {
         let workflow = self.rules.workflow;
         let next = self.visits().rev().take_while(|(_, own)| *own != node).last();
@@ -293,8 +300,9 @@ impl<'a> SteppedRun<'a> {
         })
     }
 
-    /// The nodes that need a mock and that the run does not call, but may call once the workflow is fixed. The nearest
-    /// come first.
+    /// The nodes that this run does not call, but may call once the fault is fixed. A test case drafted from the run
+    /// gets mocks for them, so that it does not fail for lack of a mock after the fix. Those nearest to the fault, or
+    /// to a node that the rule demands, come first.
     pub fn spare_nodes(&self, demand: usize, fault: StepId) -> Vec<NodeId> {
         let (rules, reachability, workflow) = (self.rules, &self.rules.reachability, self.rules.workflow);
         let effect = &rules.demands[demand].effect;

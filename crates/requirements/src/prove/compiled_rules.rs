@@ -26,7 +26,8 @@ pub struct CompiledRules<'w> {
     pub(super) clauses: Vec<Clause>,
     pub(super) demands: Vec<Demand>,
     pub(super) reachability: Reachability<'w>,
-    /// The texts that the workflow and the rules compare fields with.
+    /// The string constants that the workflow or the rules compare each field with, such as `travel` in `category is
+    /// travel`. They count as plausible values of that field.
     pub named_texts: NamedTexts,
     /// The node states and fields that must be recorded during a run to check it against all the rules.
     pub(super) watch: WatchList,
@@ -39,14 +40,17 @@ pub(super) struct Clause {
     pub rule: Rule,
     pub applies: Condition,
     pub demands: Range<usize>,
-    /// Whether this rule was generated from another, as `IF not days <= 5 THEN never book` is from `needs days <= 5
-    /// before book`. It can be an exception to other rules and yield drafts, but is not proved separately.
+    /// Whether this rule was generated from another one. For example, `needs days <= 5 before book` generates `IF not
+    /// days <= 5 THEN never book`. A generated rule is not proved separately; it serves as an exception to other rules
+    /// and as a source of test cases.
     pub derived: bool,
-    /// The node events that the rule's condition mentions, such as `pay failed`. `None` stands for any node. A run with
-    /// a mishap after the last such event need not meet effects like `does`; earlier mishaps do not exempt it.
+    /// The node events that the rule's condition mentions, such as `pay failed`, where `None` stands for any node. `IF
+    /// pay failed THEN does ticket` is not checked on a run in which another node fails after `pay`, since that may
+    /// rightly prevent the ticket. These events mark the point from which such failures count.
     pub triggers: Vec<(Option<NodeId>, VisitState)>,
-    /// Whether the rule's condition is about the run's final status or output. If so, no mishap exempts a run from the
-    /// rule, since all mishaps come before the end.
+    /// Whether the rule's condition is about the run's final status or output, as in `IF run ends rejected`. A run is
+    /// normally exempt from a rule if a node fails after the condition has come true. Nothing happens after the end, so
+    /// such a rule has no exemption.
     pub is_triggered_by_the_end: bool,
 }
 
@@ -148,14 +152,15 @@ impl<'w> CompiledRules<'w> {
         self.demands[demand].excusers.get_or_init(|| exception::excusers(self, &self.demands[demand]))
     }
 
-    /// The index of a rule (`clause`), followed by those of the rules that can be exceptions to it.
+    /// Yields `clause`, which is the index of a rule, and then the indexes of the rules that can override it as
+    /// exceptions.
     pub(super) fn with_exceptions(&self, clause: usize) -> impl Iterator<Item = usize> {
         let excusers = self.clauses[clause].demands.clone().flat_map(|demand| self.excusers_of(demand));
         [clause].into_iter().chain(excusers.map(|excuser| self.demands[excuser.demand].clause))
     }
 
-    /// The indexes of the demands of all rules as they were written, leaving out the prohibitions that
-    /// `prohibitions_in` generates.
+    /// The indexes of the demands of the rules that were read from requirements. Demands of the extra rules that
+    /// `prohibitions_in` generates from those are left out.
     pub(super) fn proper_demands(&self) -> impl Iterator<Item = usize> {
         self.clauses.iter().filter(|clause| !clause.derived).flat_map(|clause| clause.demands.clone())
     }
@@ -169,7 +174,8 @@ impl<'w> CompiledRules<'w> {
     }
 }
 
-/// Splits `needs a and b` into `needs a` and `needs b`, so that if another rule waives one, the other is still checked.
+/// Splits the effect `needs a and b` into `needs a` and `needs b`. Then, if another rule makes an exception to `a`, `b`
+/// is still checked. Any other effect is returned unchanged.
 fn parts_of(effect: &Effect) -> Vec<Effect> {
     match effect {
         Effect::Needs { what: Condition::All(parts), before } => {
@@ -195,7 +201,7 @@ fn prohibitions_in(rule: &Rule) -> Vec<Rule> {
     rule.effects.iter().flat_map(parts_of).filter_map(of_effect).collect()
 }
 
-/// The conditions that all have to be true for this one to be.
+/// Splits `a and b and c` into its parts. Any other condition is returned as a list of one.
 pub(super) fn conjuncts(condition: &Condition) -> &[Condition] {
     if let Condition::All(parts) = condition { parts } else { std::slice::from_ref(condition) }
 }

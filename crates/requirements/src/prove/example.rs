@@ -12,7 +12,8 @@ use super::{CompiledRules, FinishedRun};
 use crate::rule::{Condition, Effect, Operand, Operator};
 use crate::vocabulary::{FieldKind, FieldSource};
 
-/// An `is one of` list with more members than this gets one draft, and not one for each member.
+/// For a rule like `IF category is one of (a, b, c)`, a test case is drafted for each listed value. If the list has
+/// more values than this, one case is drafted for the whole list.
 const FEW_MEMBERS: usize = 6;
 const CENT: Decimal = Decimal::from_parts(1, 0, 0, false, 2);
 
@@ -23,8 +24,8 @@ pub enum Side {
     Breaks,
     /// The rule applies, and the run keeps it.
     Inside,
-    /// The rule does not apply, only because one value is on the other side of a threshold, such as 5000 for `amount >
-    /// 5000`.
+    /// The rule just fails to apply, because one value is on the other side of a threshold. An example is a run with an
+    /// amount of 5000, for the rule `IF amount > 5000`.
     Outside,
 }
 
@@ -35,10 +36,12 @@ pub struct Example {
     pub text: String,
     pub side: Side,
     pub setting: Setting,
-    /// The effects that the rule demands of this run. If the run is just outside the rule's condition, they are the
-    /// effects that do not happen in it.
+    /// The effects that a test case drafted from this run should check. If the rule applies, they are effects that it
+    /// demands. If the run just misses the rule's threshold, they are those of the rule's effects that do not happen in
+    /// the run.
     pub effects: Vec<Effect>,
-    /// What makes the rule apply, or not: `amount is 1000 and category is equipment`.
+    /// Words for the values and events that decide whether the rule applies to this run, such as `amount is 1000 and
+    /// category is equipment`.
     pub circumstances: String,
     /// The nodes that need a mock and that the run does not call now, but may call once the workflow is fixed.
     pub spare: Vec<NodeId>,
@@ -47,8 +50,8 @@ pub struct Example {
 }
 
 impl Example {
-    /// Whether `run` would serve as this example too: it breaks the same demand, or meets the same condition, such as
-    /// being just over a threshold.
+    /// Whether another run already demonstrates what this example does: it breaks the same demand, or meets the same
+    /// condition, such as being just over a threshold.
     pub fn is_shown_by(&self, run: &FinishedRun) -> bool {
         let of_a_demand = |judge: &dyn Fn(usize) -> Value| self.demands.iter().any(|demand| judge(*demand).is_true());
         match self.side {
@@ -63,7 +66,8 @@ impl Example {
 pub(super) struct ExampleGoal {
     pub side: Side,
     pub condition: Condition,
-    /// Conditions that put a run at the threshold, the nearest to it first.
+    /// Extra conditions that bring the run close to the rule's threshold, best first. For an integer `x > 100`, the
+    /// first is `x = 101`. The search meets the earliest one that it can.
     pub edges: Vec<Condition>,
 }
 
@@ -97,7 +101,8 @@ impl ExampleGoal {
         example_goals
     }
 
-    /// Whether a run meets this goal.
+    /// Whether the run is the kind of example that is wanted: it meets `self.condition` and, if the rule is meant to
+    /// apply, obeys the rule. The result is a `Value` because it may depend on inputs that are not chosen yet.
     pub fn admits(&self, clause: &Clause, run: &FinishedRun) -> Value {
         let judgements: Vec<_> = clause.demands.clone().map(|demand| run.judge(demand)).collect();
         let is_kept = || {
@@ -110,8 +115,9 @@ impl ExampleGoal {
         }
     }
 
-    /// Whether a run makes a telling example. If the rule applies, every effect must be checkable on the run. If the
-    /// run is just outside the rule's condition, some effect must not happen, which shows that the threshold matters.
+    /// Whether the run would make a useful test of the rule. If the rule applies, each of its effects must be checkable
+    /// on the run. If the run just misses the rule's threshold, some effect must not happen, which shows that the
+    /// threshold matters.
     pub fn is_informative(&self, clause: &Clause, run: &FinishedRun) -> Value {
         let judgements = clause.demands.clone().map(|demand| run.judge(demand));
         match self.side {
@@ -129,7 +135,8 @@ fn all(some: &[Condition], last: Condition) -> Condition {
     Condition::All(some.iter().cloned().chain([last]).collect())
 }
 
-/// A copy of the condition in which `change` may replace each simple test under the `not`, `and` and `or` operators.
+/// Copies the condition, passing each basic test in it (such as `amount > 5`) to `change`. Where `change` returns a
+/// condition, that replaces the test. The `not`, `and` and `or` around the tests stay as they are.
 fn map_atoms(condition: &Condition, change: &impl Fn(&Condition) -> Option<Condition>) -> Condition {
     let each = |parts: &[Condition]| parts.iter().map(|part| map_atoms(part, change)).collect();
     match condition {
@@ -156,8 +163,8 @@ fn with_members_apart(condition: &Condition) -> Condition {
     })
 }
 
-/// Conditions that put a value at the boundary of a comparison. For an integer `x > 100`, they are `x = 101` and then
-/// the looser `x <= 101`. There are none for dates, which have no smallest step.
+/// Conditions that put a value right at the boundary of a comparison, best first. For an integer `x > 100`, they are `x
+/// = 101` and the fallback `x <= 101`. The list is empty for dates and texts, for which no "next value" is known.
 fn edges(rules: &CompiledRules, left: &Operand, comparison: Relation, right: &Operand) -> Vec<Condition> {
     let steps: Option<Vec<Decimal>> =
         [left.leaves(), right.leaves()].concat().into_iter().filter_map(|leaf| increment_of(rules, leaf)).collect();
@@ -172,8 +179,9 @@ fn edges(rules: &CompiledRules, left: &Operand, comparison: Relation, right: &Op
     [(Relation::Equal, nearest), within].map(|(is, bound)| Condition::Compare(left.clone(), is, bound)).into()
 }
 
-/// The smallest amount by which an operand can change. Gives `None` for a constant number, and `Some(None)` for an
-/// operand that is not a number.
+/// The gap between neighbouring values of an operand, used to find the value just past a threshold: 1 for an integer
+/// field, and otherwise the schema's step or 0.01. Returns `None` for a constant number, which does not vary, and
+/// `Some(None)` for a date or a text, which has no such gap.
 fn increment_of(rules: &CompiledRules, leaf: &Operand) -> Option<Option<Decimal>> {
     let field = match leaf {
         Operand::Number(_) => return None,

@@ -36,8 +36,8 @@ impl Judgement {
 }
 
 impl CompiledRules<'_> {
-    /// Runs a setting so that the rules can judge it. Gives `None` if the run does not finish, or crashes on data that
-    /// is not plausible.
+    /// Runs the workflow with this input and these mocks, and returns the record on which rules are checked. Returns
+    /// `None` if the run does not finish, or if it crashes only because of unrealistic data.
     pub fn replay(&self, setting: &Setting) -> Option<FinishedRun<'_>> {
         FinishedRun::replay(self, &self.watch, setting)
     }
@@ -50,7 +50,9 @@ impl<'a> FinishedRun<'a> {
         is_sound.then_some(Self { record })
     }
 
-    /// Makes a finished run from its events, whose values may be symbolic.
+    /// Replays a run's events into `record`, and returns the result on which rules are checked. Values in the events
+    /// may be terms that the solver has not chosen yet. Returns `None` if the run did not finish or failed because of a
+    /// mock.
     pub(super) fn of_events(mut record: Record<'a>, events: &[Event], ending: &Ending) -> Option<Self> {
         (0..events.len()).for_each(|at| record.follow(events, at));
         Self::of(record, ending)
@@ -134,19 +136,21 @@ impl<'a> FinishedRun<'a> {
     pub(super) fn is_excused_by(&self, excuser: &Excuser) -> Value {
         let judgement = self.judge(excuser.demand);
         let obeyed = match self.record.rules.demands[excuser.demand].effect {
-            // A run in which the needed approver rejects has no approval, but still obeys `needs`. So it is enough that
-            // the effect is not violated.
+            // Suppose that the exception is `needs cfo` and the CFO rejects. No approval was given, yet the run has
+            // obeyed the exception by asking. So it is enough that the effect is not violated.
             Effect::Needs { .. } => judgement.missed().fails(),
             Effect::ApprovesAutomatically(_) => judgement.kept(),
             _ => judgement.met,
         };
-        // An exception that demands stopping the run, such as a refusal, is not satisfied by a crash.
+        // If the exception demands that the run is stopped, as by a refusal, the run must end without success and on
+        // purpose. A crash does not count.
         let stopped =
             !excuser.only_if_stopped || self.record.status != Some(RunStatus::Success) && !self.record.has_crashed;
         Value::all([stopped.into(), obeyed, self.applies(excuser.demand)])
     }
 
-    /// The demands that can override `demand`, among those for which this run's data was recorded.
+    /// The demands of other rules that can override `demand` as exceptions. Rules that were not tracked during this run
+    /// are left out, since they cannot be checked on it.
     pub(super) fn excusers_of(&self, demand: usize) -> impl Iterator<Item = &'a Excuser> {
         let (rules, watch) = (self.record.rules, self.record.watch);
         let is_alone = watch.demands.len() == rules.clause_of(demand).demands.len();

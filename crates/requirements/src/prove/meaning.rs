@@ -1,4 +1,5 @@
-//! Evaluates a rule's conditions on a run, whether the run's values are concrete or symbolic.
+//! Evaluates a rule's conditions on a run. If the run has inputs that are not chosen yet, the result is a formula for
+//! the solver instead of `true` or `false`.
 
 use everypath_core::expr::{Encoding, Kinds, Op, Pattern, Relation, Time, Unit, Value, apply};
 use everypath_core::workflow::RunStatus;
@@ -10,12 +11,14 @@ use crate::vocabulary::{FieldKind, NamedField};
 pub(super) trait Facts {
     fn field(&self, name: &FieldName) -> Value;
 
-    /// Whether some visit of the node, or with `None` of any node, was in this state.
+    /// Whether the node with this id was ever in `state` during the run, such as failed or completed. If `node` is
+    /// `None`, whether any node was.
     fn was(&self, node: Option<&str>, state: VisitState) -> Value;
 
     fn ends(&self, status: RunStatus) -> Value;
 
-    /// Whether the condition is true of the run, as a boolean or a symbolic boolean.
+    /// Whether the condition is true of the run. The result is a boolean, or a formula for the solver if it depends on
+    /// values that are not chosen yet.
     fn truth(&self, condition: &Condition) -> Value {
         match condition {
             Condition::Compare(left, comparison, right) => compare(self.value(left), *comparison, self.value(right)),
@@ -101,12 +104,14 @@ fn contains(whole: Value, part: Value) -> Value {
     Value::any(in_text.into_iter().chain(in_list))
 }
 
-/// The field's value within the whole input, reply or output that holds it.
+/// Extracts the field's value from `whole`, which is the entire input, reply or output. For the field `order.total`,
+/// that is `whole["order"]["total"]`.
 pub(super) fn part_of(whole: &Value, field: &NamedField) -> Value {
     field.path.iter().fold(whole.clone(), |value, key| value.field(key))
 }
 
-/// The kinds of value that a field of this kind can have.
+/// Converts a field's type in the vocabulary to the set of run-time types that its value can have. For example, a date
+/// field holds a text, and a field of unknown type may hold any JSON value.
 pub(super) fn kinds_of(kind: FieldKind) -> Kinds {
     match kind {
         FieldKind::Number | FieldKind::Integer => Kinds::NUMBER,

@@ -13,19 +13,21 @@ use crate::vocabulary::FieldSource;
 /// The steps that a run must reach, or must avoid, to meet one demand, and which branches lead to them.
 pub(super) struct PreferredBranches<'a> {
     rules: &'a CompiledRules<'a>,
-    /// The steps that the demand wants a run to reach if `is_wanted`, and otherwise to avoid.
+    /// The steps that matter to the demand. If `is_wanted`, a run should reach one, as for `does pay`. Otherwise it
+    /// should avoid them, as for `never pay`.
     pub targets: Vec<StepId>,
     is_wanted: bool,
-    /// Each step's distance to the nearest of `targets`. If they are to be reached, only paths with no further decision
-    /// or mishap count; if they are to be avoided, any path counts.
+    /// For each step of the workflow, its distance to the nearest of `targets`, which tells whether a branch leads
+    /// there. If the targets should be reached, only paths with no further decision or mishap count, so that the branch
+    /// is sure to get there. If they should be avoided, any path counts.
     distances: Vec<u32>,
     pub effect: &'a Effect,
     /// The fields that the demand's rule mentions.
     fields: Vec<&'a FieldName>,
 }
 
-/// The arms of a branching step, if the workflow's author wrote a condition for one. Returns `None` for other steps,
-/// and for branches that only lowering has added.
+/// If the step is a decision that the workflow's author wrote, returns its arms. Returns `None` for other steps,
+/// including branches that were only generated while translating a node into steps.
 pub(super) fn written_arms(action: &Action) -> Option<&[Arm]> {
     match action {
         Action::Branch(arms) if arms.iter().any(|arm| arm.when.text.is_some()) => Some(arms),
@@ -34,8 +36,9 @@ pub(super) fn written_arms(action: &Action) -> Option<&[Arm]> {
 }
 
 impl<'a> PreferredBranches<'a> {
-    /// Finds the branches that a demand prefers. `wanted` is the value that the demand asks of a run, where that is
-    /// known.
+    /// Works out which steps a run must reach or avoid to meet the demand at this index. For a demand like `sets
+    /// output.fee = 25`, `wanted` is the demanded value if that is known, and steps that contain that constant are the
+    /// ones to reach.
     pub fn of(rules: &'a CompiledRules<'a>, demand: usize, wanted: Option<&Value>) -> Self {
         let (reachability, workflow, effect) = (&rules.reachability, rules.workflow, &rules.demands[demand].effect);
         let entries = |steps: &[String]| reachability.entries(steps.iter().map(String::as_str));
@@ -89,8 +92,8 @@ impl<'a> PreferredBranches<'a> {
         }
     }
 
-    /// Whether any branch might be relevant to the demand, because the demand is about a field's value or has no
-    /// particular steps to reach or avoid.
+    /// Whether a branch can matter to the demand even if it does not lead to or away from `targets`. That is so if the
+    /// demand is about a field's value, which any branch might affect, or if it has no targets.
     pub fn accepts_any_branch(&self) -> bool {
         self.targets.is_empty() || !self.effect.fields().is_empty()
     }
@@ -100,7 +103,9 @@ impl<'a> PreferredBranches<'a> {
         (!self.fields.is_empty()).then(|| self.fields.iter().filter(|field| names(condition, field)).count())
     }
 
-    /// The arm of a decision that sent the run the wrong way, and how likely it is to be the fault.
+    /// Given that the run went from the step `decision` to the step `went`, returns the arm whose condition is most
+    /// likely wrong. Returns `None` if the run went the way that the demand wants, or if no other arm would have been
+    /// better.
     pub fn culprit(&self, decision: StepId, went: Option<StepId>) -> Option<Suspect<'a>> {
         let step = &self.rules.workflow[decision];
         let arms = written_arms(&step.action)?;
@@ -114,8 +119,9 @@ impl<'a> PreferredBranches<'a> {
         let taken = arms.iter().position(|arm| Some(arm.next) == went).unwrap_or(arms.len());
         let branches = arms.iter().map(|arm| Some(arm.next)).chain([step.next]).enumerate();
         let better = branches.filter(|(_, branch)| self.favours(decision, *branch));
-        // The run missed the right branch either because its condition was false, or because an earlier arm matched
-        // first. Whichever of the two arms comes first is the suspect.
+        // Another arm would have met the demand. If it comes before the arm that was taken, its condition was wrongly
+        // false. If it comes after, the taken arm's condition was wrongly true. Either way, the earlier of the two is
+        // the suspect.
         let suspects = better.filter_map(|(at, _)| {
             let (own, blamed) = (arms.get(at), arms.get(at.min(taken)).filter(|arm| arm.when.text.is_some())?);
             let mentions = own.into_iter().chain([blamed]).filter_map(|arm| self.mentions(&arm.when)).max();
@@ -133,10 +139,11 @@ pub(super) struct Suspect<'a> {
     pub arm: &'a Arm,
     /// How many of the rule's fields the arm's condition names.
     pub mentions: usize,
-    /// How many input fields the arm's condition names that the rule does not.
+    /// How many input fields the arm's condition tests that the broken rule does not mention. Between otherwise equal
+    /// suspects, the one with fewer is blamed.
     foreign: usize,
-    /// Whether the arm is probably not at fault: it could have kept the run from what the rule forbids, but its
-    /// condition names none of the rule's fields.
+    /// Whether this decision is probably not the fault. Going the other way would have avoided what the rule forbids,
+    /// but only by chance, since the decision tests none of the rule's fields.
     pub is_unrelated: bool,
 }
 

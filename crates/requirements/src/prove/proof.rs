@@ -71,7 +71,8 @@ pub struct Conflict {
     pub at_fault: String,
     pub input: Value,
     pub mocks: IndexMap<Text, Mocks>,
-    /// The run's `start`, `context` and `placeholders`, if it needs any.
+    /// Any data besides the input and mocks that is needed to reproduce the run. It is an object with the keys `start`,
+    /// `context` and `placeholders`, as in a test case, and is `Missing` if none is needed.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub setup: Value,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -11,11 +11,11 @@ use super::rule_search::{BestSoFar, ClauseFindings, DemandFindings, Purpose, Rul
 use super::{CompiledRules, Conflict, Proof, Proved, blame, sentence, unspecified};
 use crate::rule::Condition;
 
-/// After a search has found a run, it keeps looking for a shorter one. Once it has taken this many steps, it stops with
-/// the best so far.
+/// When a search has found a run for a rule, it goes on looking for a shorter run, which is easier to read. This is the
+/// most engine steps that it may take before it settles for the best run so far.
 const MAX_STEPS_FOR_SMALLER_RUNS: usize = 20_000;
-/// A search prefers an example run that does not also break other rules that are known to be broken. It considers this
-/// many of them, and ignores the rest.
+/// When choosing an example run for one rule, the search prefers a run that breaks no other rule. It checks at most
+/// this many of the other rules that are known to be broken, and ignores the rest.
 const MAX_OTHER_CONFLICTS: usize = 24;
 
 /// The inputs to `prove` besides the rules and their workflow: existing test cases, and whether to find example runs.
@@ -24,7 +24,8 @@ pub struct Evidence<'a> {
     /// The settings of existing test cases. If the run of one breaks a rule, the rule is reported as broken, whatever a
     /// search says.
     pub cases: &'a [Setting],
-    /// Whether to seek runs on each side of each threshold, for drafts.
+    /// Whether to also search for example runs from which to draft test cases, such as one just over and one just under
+    /// each threshold in a rule.
     pub wants_examples: bool,
 }
 
@@ -85,8 +86,8 @@ pub fn prove(rules: &CompiledRules, evidence: Evidence) -> Proof {
     Proof { requirements, examples, unspoken: unspecified::unspoken(&space, rules) }
 }
 
-/// The function nodes whose code seems to be a stub, such as one that returns a constant. They are recognised by some
-/// branch that runs take only when the function is mocked.
+/// Finds the function nodes whose code seems to be a placeholder, such as one that returns a constant, so that proofs
+/// can mock them. A function counts if a search that tries to take every branch of the workflow had to mock it.
 fn functions_that_stand_in(space: &SearchSpace) -> Vec<NodeId> {
     let workflow = space.workflow;
     let is_a_function =
@@ -171,8 +172,8 @@ impl Prover<'_> {
         } else {
             self.explorer.find_witness(&mut search, allowance)
         };
-        // The first violating run may not be the simplest, and may break other rules too. Reset the best run, so that a
-        // later search chooses one afresh.
+        // The first violating run that was found may be long, or break other rules too. Forget it as the best run, so
+        // that a later search picks a better one to report. It remains in `any_breach` as a fallback.
         findings.demands.iter_mut().for_each(|finding| finding.breach = BestSoFar::default());
         match answer {
             Answer::Found | Answer::Impossible(_) => None,
@@ -211,8 +212,9 @@ impl Prover<'_> {
     }
 }
 
-/// A rule that no run breaks is proved only if each of its demands is also exercised by some run. If one was not, this
-/// returns the reason for the user.
+/// A rule that no run breaks might just never be put to the test, as when no run can meet its condition. So it counts
+/// as proved only if each demand is obeyed by some run to which it applies. Returns a message for the user if one is
+/// not.
 fn why_untested(rules: &CompiledRules, clause: usize, findings: &ClauseFindings, answer: &Answer) -> Option<String> {
     let (demand, finding) =
         rules.clauses[clause].demands.clone().zip(&findings.demands).find(|(_, finding)| !finding.is_kept)?;

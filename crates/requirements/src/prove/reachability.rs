@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use everypath_core::expr::{Concrete, Kinds, Number, Schema, Term, TermOrigin, Time, Unit, Value, evaluate};
 use everypath_core::workflow::{Action, Cause, Graph, NodeId, RunStatus, Status, StepId, Workflow};
 
-/// How many steps `mishap_after` looks ahead for the step that leaves the node. If it is not among them, no mishap is
-/// reported.
+/// To tell whether a node is about to fail or time out, `mishap_after` follows the steps ahead until one leaves the
+/// node. It follows at most this many, and then assumes that there is no mishap.
 const STEPS_TO_LEAVE: usize = 12;
 
 pub(super) struct Reachability<'w> {
@@ -35,8 +35,9 @@ impl<'w> Reachability<'w> {
         Self { workflow, graph: Graph::of(workflow), steps, is_parent, distances, successes }
     }
 
-    /// Whether a visit that ends with this status went badly for an outside reason. An error that the workflow itself
-    /// raises or passes on is not a mishap.
+    /// Whether ending this node with `status` is a mishap: a failure, rejection, timeout or withdrawal that comes from
+    /// a mocked service or person. An error that the workflow raises itself, or that a subprocess passes up from a node
+    /// inside it, does not count.
     pub fn is_mishap(&self, node: NodeId, status: Status) -> bool {
         let is_handed_on = status == Status::Failed && self.is_parent[node.0];
         status.is_bad() && self.workflow[node].mock.replies().is_some() && !is_handed_on
@@ -50,8 +51,9 @@ impl<'w> Reachability<'w> {
         self.is_mishap(node, *status).then_some((node, *status))
     }
 
-    /// The mishap, such as a timeout, with which the current node is bound to end after this step. Returns `None` if it
-    /// ends well, or if a branch comes first.
+    /// Looks ahead from this step to see whether its node is about to fail, time out or have another mishap, and
+    /// returns the node and that status. Returns `None` if the node ends well, or if a branching step on the way leaves
+    /// it open.
     pub fn mishap_after(&self, step: StepId) -> Option<(NodeId, Status)> {
         let workflow = self.workflow;
         let after = std::iter::successors(Some(step), |step| workflow[*step].next).take(STEPS_TO_LEAVE);
@@ -73,7 +75,8 @@ impl<'w> Reachability<'w> {
         steps.copied().filter(|step| matches!(self.workflow[*step].action, Action::Enter { .. })).collect()
     }
 
-    /// Whether a token at this step is in the node with this id, or can still come to it.
+    /// Whether a run that is at this step is inside the node with this id, or has some path to it. Branch conditions
+    /// are ignored.
     pub fn leads_to(&self, step: StepId, id: &str) -> bool {
         self.workflow.find(id).is_some_and(|node| {
             let distances = || self.graph.distances_to(self.steps_of(node).iter().copied());
@@ -92,7 +95,8 @@ impl<'w> Reachability<'w> {
         self.workflow.find(id).is_some_and(|node| !self.successes_after(node).is_empty())
     }
 
-    /// Whether no run succeeds without one of these nodes.
+    /// Whether every path from the start of the workflow to a successful end passes through at least one of these
+    /// nodes.
     pub fn are_essential(&self, ids: &[String]) -> bool {
         self.successes_from(&[self.workflow.start], &self.entries(ids.iter().map(String::as_str))).is_empty()
     }
@@ -118,7 +122,8 @@ impl<'w> Reachability<'w> {
         (0..self.workflow.steps.len()).map(StepId).filter(is_end).collect()
     }
 
-    /// The time limit of a node or the length of a delay in seconds, if that is a constant.
+    /// In seconds, how long the node waits before it times out or, if `is_delay`, how long it pauses the run. Returns
+    /// `None` unless the workflow gives exactly one such time and it is a constant.
     pub fn wait_of(&self, node: NodeId, is_delay: bool) -> Option<Number> {
         let workflow = self.workflow;
         let mut timers = workflow.nodes.iter().filter_map(|it| it.time_limit_of).filter(|(host, _)| *host == node);

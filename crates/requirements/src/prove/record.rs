@@ -19,24 +19,26 @@ pub(super) struct Record<'a> {
     seen: Vec<bool>,
     demand_states: Vec<DemandState>,
     values: Vec<Value>,
-    /// For each field in `watch.fields`, its value in the reply of a node that has been called but has not finished
-    /// yet. It moves to `values` when the node finishes.
+    /// Field values from a reply whose node has not finished yet, in the order of `watch.fields`. Rules do not see them
+    /// until the node ends without a failure or timeout, when they are moved to `values`.
     pending: Vec<Value>,
     /// For each demand like `needs cfo before pay`, whether `cfo` was satisfied when `pay` was first entered. It is
     /// `Missing` until then.
     guards: Vec<Value>,
-    /// For each node that fetches a fact from a service (`watch.lookups`), the reply that it would get if it were
-    /// called. It is `Missing` once the node has been entered.
+    /// For each node that fetches a fact, such as a sanctions check, the reply that it would get if it were called.
+    /// This lets a rule about the fact be checked on a run that skips the call. The entry is `Missing` once the node
+    /// has been entered.
     facts: Vec<Value>,
     /// For each node that fetches a fact from a service (`watch.lookups`), whether the run has moved past it without
     /// calling it.
     skipped: Vec<bool>,
-    /// Whether some node has had a mishap. After one, not calling a service for a fact no longer counts as skipping the
-    /// call.
+    /// Whether some node has failed, timed out or had another mishap. From then on, the workflow has a good reason to
+    /// leave out later calls, so a check that it does not make is no longer recorded in `skipped`.
     has_had_a_mishap: bool,
     /// Inside a for-each over a list, the id of the item for which the latest node ran. It is 0 outside such loops.
     item: u32,
-    /// Whether some decision table has given null for plausible data.
+    /// Whether some decision table has returned null during the run, as when no row matches, although the data was
+    /// realistic. It is a `Value` because that may depend on inputs that are not chosen yet.
     pub gap: Value,
     pub status: Option<RunStatus>,
     /// Whether an error in the workflow itself has ended the run.
@@ -45,14 +47,15 @@ pub(super) struct Record<'a> {
     pub is_cut_short: bool,
 }
 
-/// A view of a `Record` with only the data that the run really fetched. `Record` itself also supplies the replies that
-/// skipped calls would have got.
+/// A view of a `Record` in which a reply's fields are missing if the run never made that call. By contrast, if a run
+/// skips a call such as a sanctions check, `Record` itself answers with the reply that the call would have got.
 pub(super) struct AsLookedUp<'r, 'a>(pub &'r Record<'a>);
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct DemandState {
-    /// The mishaps since the last node event that the rule's condition mentions, or since the start if it mentions
-    /// none. A run that has any is exempt from effects like `does`.
+    /// The failures, rejections and timeouts since the rule's condition came true, or since the start if the condition
+    /// names no node. If there are any, a demand like `does pay` is not checked on this run, because they may rightly
+    /// have prevented it.
     pub mishaps: Mishaps,
     /// A counter whose meaning depends on the effect. For `does`, it is 1 while the demand is met. For `at most`, it
     /// counts the node's visits. For `approves automatically`, it counts the visits that were not approved
@@ -60,8 +63,9 @@ pub(super) struct DemandState {
     pub count: u32,
 }
 
-/// Whether a run has had mishaps, and in which item of a for-each loop. An event in a rule's condition clears earlier
-/// mishaps, but one that happens for one item must not clear those of another.
+/// Whether a run has had mishaps that exempt it from a rule, and for which item of a for-each loop. When the event in
+/// the rule's condition happens, earlier mishaps stop counting. The item is kept so that an event for one item does not
+/// cancel a mishap of another item.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Mishaps {
     #[default]
@@ -100,8 +104,8 @@ pub(super) fn shows(status: Status, state: VisitState) -> bool {
 }
 
 impl<'a> Record<'a> {
-    /// The record of a run that has not begun. `first_reply` gives the reply to a node's first call, whether or not
-    /// that call is made.
+    /// Makes the record for a run that has not begun. `first_reply` returns what a node's mock would answer on its
+    /// first call. That is needed so that rules about the answer can be checked even if the run skips the call.
     pub fn new(
         rules: &'a CompiledRules<'a>,
         watch: &'a WatchList,
@@ -160,15 +164,16 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// The calls for a fact that the run should have made and did not, each as its node and the reply that it would
-    /// have got.
+    /// The fact-fetching calls, such as a sanctions check, that the run went past without making. Each is given as its
+    /// node and the reply that it would have got.
     pub fn skipped_lookups(&self) -> impl Iterator<Item = (NodeId, &Value)> {
         let lookups = self.watch.lookups.keys().copied().zip(&self.facts).zip(&self.skipped);
         lookups.filter(|(_, is_skipped)| **is_skipped).map(|(lookup, _)| lookup)
     }
 
-    /// Whether the condition of a `needs` effect is met. If the run skipped a call for a fact, the condition must hold
-    /// both with and without the reply that the call would have got.
+    /// Whether the condition of a `needs` effect is met, such as `screen.match is false`. If the run skipped the call
+    /// to `screen`, the condition must hold both with the reply that the call would have got and with no reply, so that
+    /// skipping a check never helps a run to pass.
     pub fn meets(&self, need: &Condition) -> Value {
         if self.skipped.contains(&true) {
             Value::all([self.truth(need), AsLookedUp(self).truth(need)])
@@ -177,8 +182,9 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Whether a rule's condition is true of the run. If the run skipped a call for a fact, it is enough that the
-    /// condition holds either with or without the reply that the call would have got.
+    /// Whether a rule's condition, such as `screen.match is true`, is true of the run. If the run skipped the call to
+    /// `screen`, the condition is also tried with the reply that the call would have got, so that a run cannot escape
+    /// the rule by skipping the check.
     pub fn applies(&self, condition: &Condition) -> Value {
         if self.skipped.contains(&true) {
             Value::any([self.truth(condition), AsLookedUp(self).truth(condition)])
@@ -259,8 +265,9 @@ impl<'a> Record<'a> {
             match &rules.demands[*demand].effect {
                 Effect::Does { .. } | Effect::Ends(_) | Effect::EndsWith(..) | Effect::Sets(..) => {
                     match rules.clause_of(*demand).triggers.iter().find(|trigger| is_trigger(trigger)) {
-                        // If the rule's condition is only that this node is reached, the node's own failure does not
-                        // exempt the run from the rule. Nor does it clear the mishaps that other nodes have had since.
+                        // A mishap normally exempts a run from the rule. But for a rule like `IF pay reached THEN does
+                        // log`, the demand stands however `pay` ends, so its own failure is not counted. Mishaps of
+                        // other nodes since `pay` was entered still count.
                         Some((Some(_), VisitState::Reached)) => {}
                         Some(_) => demand_state.mishaps = demand_state.mishaps.after_a_trigger_in(self.item),
                         None if is_mishap => demand_state.mishaps = demand_state.mishaps.and_one_in(self.item),
@@ -299,8 +306,9 @@ impl<'a> Record<'a> {
         self.has_been(Some(node), VisitState::Reached)
     }
 
-    /// What has been recorded for a demand. For one like `needs cfo before pay`, the second value says whether it was
-    /// met on entering `pay`, and is `Missing` until then.
+    /// Returns what has been recorded for the demand at this index. The second value matters only for a demand like
+    /// `needs cfo before pay`: it says whether `cfo` had completed when `pay` was first entered, and is `Missing` until
+    /// then.
     pub fn state_of(&self, demand: usize) -> (DemandState, &Value) {
         let at = self.watch.demands.get_index_of(&demand).expect("only watched demands are judged");
         (self.demand_states[at], &self.guards[at])
@@ -316,12 +324,14 @@ impl<'a> Record<'a> {
         parts.filter(move |part| part.atoms().iter().all(is_of_input)).map(|part| self.truth(part))
     }
 
-    /// The record's contents, for comparing search states: a concrete part to hash, and the values, which may be
-    /// symbolic.
+    /// The record's contents, which a search compares to see whether two partial runs are equivalent. The first part is
+    /// plain data that can be hashed. The second is the recorded values, which are returned separately because they may
+    /// contain terms.
     pub fn contents(&self) -> (impl std::hash::Hash, impl Iterator<Item = &Value>) {
         let values = self.values.iter().chain(&self.pending).chain(&self.guards).chain(&self.facts).chain([&self.gap]);
-        // The id of the for-each item that had a mishap is not hashed, only whether it is the current item, so that
-        // more search states can be merged.
+        // Two runs that had a mishap in different earlier items of a for-each loop are judged alike from here on. So
+        // hash only whether the mishap was in the current item, and not the item's id, which lets the search merge such
+        // runs.
         let places = [Mishaps::None, Mishaps::In(0), Mishaps::In(self.item)];
         let demand_states: Vec<_> = self
             .demand_states
@@ -331,8 +341,8 @@ impl<'a> Record<'a> {
         ((&self.seen, demand_states, &self.skipped, self.has_had_a_mishap), values)
     }
 
-    /// Whether the rule's condition can still become true as this run continues. `false` is certain, and `true` means
-    /// maybe. `ahead` says whether the run is in a node or can still reach it.
+    /// Whether the rule's condition can still become true as this run continues. A result of `false` is certain, and
+    /// `true` means maybe. `ahead` takes a node's id, and says whether the run is in that node or can still reach it.
     pub fn may_apply(&self, clause: usize, ahead: &impl Fn(&str) -> bool) -> bool {
         conjuncts(&self.rules.clauses[clause].applies).iter().all(|part| match part {
             Condition::Node(node, state) => {
@@ -363,7 +373,8 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Whether the condition is true, and will stay so.
+    /// Whether the condition is already true of this unfinished run and cannot become false later. That is known only
+    /// for node events such as `cfo completed`, since a field's value may still change.
     fn is_true_for_good(&self, condition: &Condition) -> bool {
         match condition {
             Condition::Node(node, state) => self.has_been(Some(node), *state),

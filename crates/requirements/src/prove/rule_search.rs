@@ -31,8 +31,9 @@ const MAX_FAILED_WITNESSES: usize = 12;
 pub(super) enum Purpose {
     /// Any run that breaks the rule.
     Breach,
-    /// Runs that back up the verdict: for each demand, the simplest run that breaks it or else one that obeys it, and a
-    /// run for each rule that is an exception to it.
+    /// Runs to report with the verdict. For each demand, that is the simplest run that breaks it or, if none does, a
+    /// run that obeys it. For each other rule that overrides this one as an exception, it is a run in which that
+    /// happens.
     Evidence,
     /// Runs from which to draft test cases, such as one on each side of each threshold in the rule.
     Examples,
@@ -41,16 +42,18 @@ pub(super) enum Purpose {
 /// A score by which candidate example runs are ranked. Lower is better, and the fields are compared in order.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Shortfall {
-    /// How far the run is from the rule's threshold, as the index of the first condition in `ExampleGoal::edges` that
-    /// it meets. It is 0 right at the threshold, and the list's length if it meets none.
+    /// How far the run is from the rule's threshold, where 0 means right at it, such as 101 for `x > 100`. It is the
+    /// index of the first condition in `ExampleGoal::edges` that the run meets, or that list's length if it meets none.
     pub edge: usize,
     is_uninformative: bool,
     crashes: bool,
-    /// The number of mishaps, counted here only for a run that breaks the rule. It is compared before `others_broken`,
-    /// so that a run is not preferred just because a failure stops it before it can break another rule.
+    /// How many nodes fail, time out or are rejected in the run (0 unless the run is to show a broken rule). This
+    /// outranks `others_broken`, the number of other rules that the run breaks. Otherwise a run with a needless failure
+    /// would win, just because it stops before it can break another rule.
     mishaps: u32,
     others_broken: usize,
-    /// The run's size: its number of mishaps, and then its number of visits.
+    /// The run's size as one number, with its count of mishaps in the high 32 bits and its count of node visits in the
+    /// low 32. So fewer mishaps win, and then fewer visits.
     size: u64,
 }
 
@@ -72,7 +75,8 @@ impl BestSoFar {
     }
 }
 
-/// What the searches have shown of one demand.
+/// What the searches have found out about one demand of a rule: whether some run obeys it, which run breaks it, and
+/// which other rules override it.
 #[derive(Clone, Default)]
 pub(super) struct DemandFindings {
     pub is_applied: bool,
@@ -80,10 +84,12 @@ pub(super) struct DemandFindings {
     pub breach: BestSoFar,
     /// Some run that breaks the demand. It is reported if no simpler one is found later.
     pub any_breach: Option<Setting>,
-    /// The demands of other rules that override this one in some run which would otherwise break it.
+    /// The indexes of other rules' demands that were seen to act as exceptions to this one: some run violates this
+    /// demand, but is allowed to because it obeys one of them.
     pub excused_by: BTreeSet<usize>,
-    /// Like `excused_by`, but found by an approximate search, which includes runs that may not really exist. These
-    /// still need confirming.
+    /// The indexes of other rules' demands that may act as exceptions to this one. They were seen in an approximate
+    /// search, which includes runs that may not really exist, so they are reported only once an exact search adds them
+    /// to `excused_by`.
     pub perhaps_excused_by: BTreeSet<usize>,
 }
 
@@ -201,8 +207,9 @@ impl<'a> RuleSearch<'a> {
             })
     }
 
-    /// Checks a finished run against one demand, and updates the findings. Returns an error if the run may break the
-    /// demand, but no concrete input and mocks were produced to confirm that.
+    /// Checks a finished run of the search against one demand, and records in `self.findings` whether it obeys or
+    /// breaks it. Returns an error if the run seems to break the demand, but no concrete input and mocks could be found
+    /// that reproduce it.
     fn judge(&mut self, state: &mut SearchState, run: &FinishedRun, demand: usize) -> Result<(), Obstacle> {
         let (rules, size) = (self.rules, self.cost());
         let finding = &mut self.findings.demands[demand - rules.clauses[self.clause].demands.start];
@@ -323,8 +330,9 @@ fn undeclared(run: &FinishedRun) -> impl Iterator<Item = (Value, Kinds)> {
         .filter(|(value, _)| Kinds::JSON.within(value.kinds()))
 }
 
-/// Turns a run found by the search into a concrete input and mocks, and replays them to check that `shows` is still
-/// true. If the run skips a call for a fact that a rule mentions, a mock for that call is included too.
+/// Turns a run found by the search into a concrete input and mocks. It replays them, and returns an error unless
+/// `shows`, the property for which the run was chosen, is true of the replay. If the run skips a call whose reply a
+/// rule mentions, such as a sanctions check, that call gets a mock too.
 pub(super) fn witness(
     state: &mut SearchState,
     run: &FinishedRun,
@@ -368,8 +376,9 @@ impl<'a> Guide for RuleSearch<'a> {
         let entries =
             rules.reachability.entries(watched.iter().flatten().map(|node| rules.workflow[*node].id.as_str()));
         let data = watch.sources(rules).into_iter().chain(reads.iter().map(|(_, expr)| expr.clone())).collect();
-        // Rules are proved for the workflow's real code and for replies of the shape that each node is known to give.
-        // So runs that mock that code, or use replies of other shapes, are left out.
+        // A search can also mock the workflow's own scripts (`MOCKED_CODE`), or invent replies of a shape that a node
+        // is not known to give (`UNGUESSED`). A rule should not be reported as broken by such artificial runs, so the
+        // proof does not cover them.
         let covers = Freedoms::ALL - Freedoms::MOCKED_CODE - Freedoms::UNGUESSED;
         Question {
             covers,
@@ -467,7 +476,8 @@ impl<'a> Guide for RuleSearch<'a> {
             .fold(bound, u32::max)
     }
 
-    /// Puts first the options that lead to nodes which the rule names and the run has not reached yet.
+    /// Sorts the branches that the search can take at this step. Those that lead to nodes which the rule names, and
+    /// which the run has not reached yet, are tried first.
     fn order(&mut self, step: StepId, options: &mut [usize]) {
         let (rules, record) = (self.rules, &self.at.record);
         let awaited =

@@ -29,7 +29,7 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// The scenario's rule, compiled to judge runs of the workflow.
+    /// Compiles the scenario's rule on its own, so that runs of the workflow can be checked against it.
     pub fn compiled_rules<'w>(&self, workflow: &'w Workflow) -> CompiledRules<'w> {
         let reading = Reading::Rules(vec![self.rule.clone()]);
         CompiledRules::new(workflow, [Entry::new("", &self.name, reading, Author::Person, String::new())])

@@ -27,7 +27,8 @@ pub(super) fn breach(demand: usize, run: &FinishedRun, stepped: &SteppedRun, inp
     }
 }
 
-/// Lists in words the run's values and events that the rule asks about, along with the given `mishaps` and `inputs`.
+/// Describes the situation in which a rule was checked, such as `amount is 1000 and "Pay" fails`. It lists the run's
+/// values and events that the rule asks about, plus the given `mishaps` and input fields.
 pub(super) fn circumstances(
     demand: usize,
     run: &FinishedRun,
@@ -61,7 +62,7 @@ pub(super) fn circumstances(
 }
 
 impl FinishedRun<'_> {
-    /// The operand's value in this run, as a rule would spell it.
+    /// The operand's value in this run, formatted for a message: `5000`, `travel`, or `missing` if it has none.
     pub fn shown(&self, term: &Operand) -> String {
         shown(&self.value(term))
     }
@@ -155,8 +156,9 @@ fn lacking(what: &Condition, run: &FinishedRun) -> String {
     }
 }
 
-/// The message for a demand that no run was seen to exercise. `applied` says whether some run met the rule's condition,
-/// and `is_sure` whether the search covered every run.
+/// The message for a demand that no run breaks but none was seen to obey either, such as `there is no run in which
+/// amount is more than 5000`. `applied` says whether some run met the rule's condition, and `is_sure` whether the
+/// search covered every run.
 pub(super) fn why_never_kept(rules: &CompiledRules, demand: usize, applied: bool, is_sure: bool) -> String {
     let (clause, own) = (rules.clause_of(demand), &rules.demands[demand]);
     let none = if is_sure { "there is no run" } else { "no run was found" };

@@ -17,7 +17,8 @@ nodes:
   - { id: refused, type: end, status: rejected }
 "#;
 
-/// Each rule is a requirement of its own: R1, R2 and so on.
+/// Proves the `rules` on the workflow file with this `name` and `text`, and returns the result for each. Each rule is
+/// treated as a separate requirement, with the ids R1, R2 and so on.
 fn proved(name: &str, text: &str, rules: &[&str]) -> Vec<Proved> {
     let workflow = everypath_formats::read(name, text, &[]).unwrap();
     let entry = |(at, rule): (usize, &&str)| {

@@ -53,8 +53,8 @@ pub(super) fn unspoken(space: &SearchSpace, rules: &CompiledRules) -> Vec<Unspec
         .collect()
 }
 
-/// Whether a rule accounts for this arm of a decision: the arm tests the rule's fields (if it has any), and decides
-/// whether a run reaches what the rule demands or forbids.
+/// Whether the rule behind `preferred` explains why the workflow has this arm of a decision. The arm must test one of
+/// the rule's fields, if the rule has any, and must affect whether the run does what the rule demands.
 fn speaks_of(preferred: &PreferredBranches, space: &SearchSpace, decision: StepId, arm: &Arm) -> bool {
     let Action::Branch(arms) = &space.workflow[decision].action else { return false };
     let otherwise =

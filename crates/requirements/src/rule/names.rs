@@ -1,4 +1,5 @@
-//! Whether a rule's names and types fit a workflow's vocabulary.
+//! Checks that the nodes and fields that a rule names exist in the workflow, and that it compares values of matching
+//! types.
 
 use everypath_core::expr::Relation;
 use everypath_core::source::did_you_mean;
@@ -69,8 +70,9 @@ impl NameCheck<'_> {
         }
     }
 
-    /// Checks the node and the types in an effect. A demanded text is not checked against the values that the field is
-    /// known to take, since its absence may be the very bug that the rule should catch.
+    /// Reports an effect that uses a node or a type wrongly, such as setting a numeric field to a text. For `ends with
+    /// output.reason = "LATE"`, it does not check that the workflow ever gives `LATE`, since failing to give it may be
+    /// the bug that the rule should catch.
     fn effect(&mut self, effect: &Effect) {
         match effect {
             Effect::ApprovesAutomatically(node) | Effect::NeverAutomatically(Some(node)) => {

@@ -168,7 +168,8 @@ impl Parser<'_> {
         if let Ok(compare @ Condition::Compare(..)) = comparison {
             return Ok(compare);
         }
-        // The bracket holds a condition rather than arithmetic, so its contents are parsed again.
+        // An opening bracket can start arithmetic, as in `(a + b) > 2`, or a condition, as in `(a or b)`. Parsing it as
+        // arithmetic did not work, so go back and parse its contents as a condition.
         self.cursor.move_to(start + 1);
         let inner = self.nested(Self::condition)?;
         self.require(")")?;
@@ -256,7 +257,8 @@ impl Parser<'_> {
         Ok(term)
     }
 
-    /// Parses a literal, or a bare word, which is taken as text.
+    /// Parses a constant value: a number, a quoted text, `true` or `false`, or an unquoted word such as `travel`, which
+    /// is taken as a text.
     fn constant(&mut self) -> Parsed<Operand> {
         if let Some(literal) = self.literal() {
             return Ok(literal);
@@ -331,7 +333,8 @@ impl Parser<'_> {
         parsed
     }
 
-    /// Whether the token that is `ahead` places after the next one is this word or sign.
+    /// Whether an upcoming token is this word or sign, without consuming it. `ahead` is 0 for the next token, 1 for the
+    /// one after, and so on.
     fn is_ahead(&self, ahead: usize, word: &str) -> bool {
         match self.cursor.peek(ahead) {
             Some(Token::Word(found)) => found.eq_ignore_ascii_case(word),
@@ -340,7 +343,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Moves past `phrase` if all its words come next.
+    /// If the next tokens are the words of `phrase`, consumes them and returns `true`. Otherwise consumes nothing.
     fn take(&mut self, phrase: &str) -> bool {
         let found = phrase.split(' ').enumerate().all(|(index, word)| self.is_ahead(index, word));
         if found {

@@ -25,7 +25,8 @@ fn either(nodes: &[String]) -> String {
     nodes.iter().map(|node| spelled(node)).collect::<Vec<_>>().join(" or ")
 }
 
-/// A constant as it is printed after `is`, where a plain word needs no quotes.
+/// Prints a constant that follows `is` in a rule. A text that is a single plain word is printed without quotes, as in
+/// `category is travel`.
 fn constant(term: &Operand) -> String {
     match term {
         Operand::Text(text)

@@ -9,7 +9,7 @@ use rust_decimal::Decimal;
 const MAX_TOKENS: usize = 1000;
 const SIGNS: [&str; 16] = ["<=", ">=", "!=", "==", "<", ">", "=", "+", "-", "*", "/", "(", ")", "[", "]", ","];
 
-/// Why a text is not a rule.
+/// An error in the syntax of a rule's text, with a message for the user and the place where parsing failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct SyntaxError {
@@ -22,7 +22,8 @@ pub struct SyntaxError {
 pub(super) enum Token {
     /// A word without quotes, dots or backticks, which may be a keyword.
     Word(String),
-    /// A name with dots or backticks, which is never a keyword.
+    /// A name written with dots or backticks, such as `pay.input.amount`, split at the dots. It is never taken for a
+    /// keyword.
     Name(Vec<String>),
     Text(String),
     Number(Decimal),
@@ -66,8 +67,8 @@ fn token(text: &str) -> Result<(Token, &str), String> {
     }
 }
 
-/// Reads the quoted text at the start of `text`, and gives it with what follows. A quote mark inside it is written
-/// twice.
+/// Reads the quoted string at the start of `text`. Returns its contents without the quotes, and the rest of `text`
+/// after the closing quote. Inside the string, a doubled quote mark stands for a single one.
 fn quoted(text: &str, quote: char) -> Result<(String, &str), String> {
     let mut inner = String::new();
     let mut rest = &text[1..];

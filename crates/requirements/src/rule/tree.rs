@@ -20,8 +20,9 @@ pub struct Rule {
 /// A statement about one run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
-    /// `amount > 5000`, `category is travel`. False, whatever the comparison, if a side has no value, as the
-    /// output of a node that did not run has none. Texts that are ISO dates are ordered as dates.
+    /// A comparison, such as `amount > 5000` or `category is travel`. If either side has no value, such as the output
+    /// of a node that did not run, the condition is false, even for `!=`. Texts that are ISO dates are ordered as
+    /// dates.
     Compare(Operand, Relation, Operand),
     /// `category is one of (meals, gifts)`: the field equals one of these constants.
     OneOf(FieldName, Vec<Operand>),
@@ -40,8 +41,8 @@ pub enum Condition {
     Any(Vec<Condition>),
 }
 
-/// What a rule demands of the runs that meet its condition. Each effect *covers* only some of those runs: it is checked
-/// on them, and says nothing about the rest.
+/// What a rule demands of the runs that meet its condition. An effect may be checked on only some of those runs, which
+/// it is said to *cover*. For example, `needs cfo before pay` says nothing about a run that never reaches `pay`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Effect {
     /// `needs cfo before pay`, `needs days <= balance.remaining before book`, `needs manager or head`.
@@ -50,12 +51,9 @@ pub enum Effect {
     /// Otherwise it covers runs that reach one of those nodes, and `what` must be true on first entering one. A run
     /// that stops earlier, as when a manager rejects, does not break it.
     Needs { what: Condition, before: Vec<String> },
-    /// `does ticket`, `does erase after card_refund or store_credit`: the run reaches one of `nodes`. If it reached a
-    /// node in `after`, it reaches one of `nodes` later than that.
-    ///
-    /// The effect covers runs in which the nodes after the trigger go well: none fails, is rejected, times out or is
-    /// withdrawn. The trigger is the last visit that the rule's conditions ask about, or else the start. Up to and
-    /// including the trigger anything may have happened.
+    /// `does ticket`: the run must reach one of `nodes`. With `after`, as in `does erase after card_refund`, it must do
+    /// so later than any visit to those nodes. A run is exempt if a node fails, is rejected, times out or is withdrawn
+    /// after the last event that the rule's condition mentions, or at any time if it mentions none.
     Does { nodes: Vec<String>, after: Vec<String> },
     /// `never pay`, `never card_refund or store_credit`: the run reaches none of the nodes. This is checked on every
     /// run to which the rule applies.
@@ -99,7 +97,8 @@ pub enum Operand {
     Arithmetic(Box<Operand>, Operator, Box<Operand>),
 }
 
-/// A field's name in the vocabulary, in parts: `amount`, `screen.match`, `pay.input.amount`, `output.reason`.
+/// The name by which a rule refers to a field, split at the dots. Examples are `amount`, `screen.match`,
+/// `pay.input.amount` and `output.reason`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FieldName(pub Vec<String>);
 
@@ -116,8 +115,8 @@ pub enum Operator {
 pub enum VisitState {
     /// The node was entered, whatever came of it: a failed attempt and an automatic approval count.
     Reached,
-    /// The node succeeded, or a person approved it. An automatic approval does not count. A node's bare name in a rule
-    /// means this state.
+    /// The node succeeded, or a person approved it. An automatic approval does not count. A rule that gives no state,
+    /// such as `needs cfo`, means this one.
     Completed,
     AutoApproved,
     Rejected,
@@ -142,13 +141,15 @@ impl VisitState {
 }
 
 impl Condition {
-    /// The conjunction of `parts`, flattened; `None` if there are none.
+    /// Joins the conditions with `and`, merging any that are themselves `and` lists. Returns `None` if there are no
+    /// conditions.
     pub fn all(parts: impl IntoIterator<Item = Self>) -> Option<Self> {
         let parts = parts.into_iter().flat_map(|part| if let Self::All(inner) = part { inner } else { vec![part] });
         Self::joined(parts, Self::All)
     }
 
-    /// The disjunction of `parts`, flattened; `None` if there are none.
+    /// Joins the conditions with `or`, merging any that are themselves `or` lists. Returns `None` if there are no
+    /// conditions.
     pub fn any(parts: impl IntoIterator<Item = Self>) -> Option<Self> {
         let parts = parts.into_iter().flat_map(|part| if let Self::Any(inner) = part { inner } else { vec![part] });
         Self::joined(parts, Self::Any)
@@ -159,8 +160,9 @@ impl Condition {
         if parts.len() > 1 { Some(join(parts)) } else { parts.pop() }
     }
 
-    /// The simple conditions that `not`, `and` and `or` combine. Each comes with whether it is positive, which means
-    /// that it is negated an even number of times.
+    /// The basic tests in this condition, without the `not`, `and` and `or` around them. Each comes with `false` if it
+    /// is negated (by an odd number of `not`s), and otherwise `true`. So `a and not b` gives `(a, true)` and `(b,
+    /// false)`.
     pub fn atoms(&self) -> Vec<(&Self, bool)> {
         match self {
             Self::Not(inner) => inner.atoms().into_iter().map(|(atom, positive)| (atom, !positive)).collect(),
@@ -240,13 +242,14 @@ impl Effect {
 }
 
 impl Rule {
-    /// `when` and not `unless`, as one condition; `None` if the rule applies to every run.
+    /// The condition under which the rule applies: its `IF` part is true and its `UNLESS` part is false. Returns `None`
+    /// if it has neither, and so applies to every run.
     pub fn applies(&self) -> Option<Condition> {
         let unless = self.unless.clone().map(|unless| Condition::Not(Box::new(unless)));
         Condition::all(self.when.clone().into_iter().chain(unless))
     }
 
-    /// Every condition in the rule: `when`, `unless`, and what its effects need.
+    /// Every condition in the rule: its `IF` part, its `UNLESS` part, and the condition of each `needs` effect.
     pub(crate) fn conditions(&self) -> impl Iterator<Item = &Condition> {
         let needed = self
             .effects

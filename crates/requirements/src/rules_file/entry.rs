@@ -10,7 +10,7 @@ use crate::rule::Rule;
 
 pub(super) const BUILT_IN: &str = "built-in";
 
-/// What a requirement says of a workflow: rules, or the reason why there are none.
+/// The result of reading one requirement: the rules made from it, or the reason why none were made.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reading {
     /// The requirement's rules, of which there is at least one.
@@ -46,7 +46,8 @@ pub struct Entry {
     pub asked: String,
     /// Where the entry starts in the file, or 0 if it is not saved yet.
     pub line: Line,
-    /// The entry as it stands in the file, with its comments.
+    /// The entry's original YAML text in the rules file, with its comments. If present, it is written back as it is, to
+    /// preserve a person's formatting.
     pub(super) written: Option<String>,
 }
 

@@ -20,7 +20,8 @@ pub struct RulesFile {
     /// The documents that the requirements are from, relative to this file.
     pub documents: Vec<String>,
     entries: IndexMap<String, Entry>,
-    /// The comments above the first entry, once the file has been saved.
+    /// The comment lines at the top of the file that was loaded, which are written back on saving. It is `None` for a
+    /// new file, which gets a standard header.
     header: Option<String>,
 }
 
@@ -98,8 +99,9 @@ impl RulesFile {
         Ok(file)
     }
 
-    /// Stores in each entry its original lines, with the comments above it, so that it can be written back unchanged.
-    /// This is done only if the list is indented the way `render` indents it.
+    /// Stores in each entry its original lines from the file, with the comments above it, so that saving preserves a
+    /// person's formatting. This is skipped if the file indents its entries differently from `render`, since mixing two
+    /// indentations would give invalid YAML.
     fn keep_as_typed(&mut self, lines: &[&str]) {
         let is_comment = |line: &&&str| line.trim_start().starts_with('#');
         let opens_entry = |entry: &Entry| {
@@ -143,7 +145,8 @@ impl RulesFile {
         self.entries.get(id)
     }
 
-    /// Adds an entry or replaces the one with its id. An old entry that says the same is left as it was typed.
+    /// Adds an entry, or replaces the one with the same id. If the existing entry has the same content, it is kept, so
+    /// that its formatting and comments survive.
     pub fn put(&mut self, entry: Entry) {
         let same = |old: &Entry| {
             (&old.text, &old.reading, &old.author, &old.asked)
@@ -186,7 +189,8 @@ impl RulesFile {
         );
     }
 
-    /// The entries whose requirement has been reworded or is gone. An entry with no text never counts as reworded.
+    /// The entries whose requirement now has a different text in the documents, or is no longer there. An entry that
+    /// did not store its requirement's text is returned only if the requirement is gone.
     pub fn reworded<'a>(&'a self, requirements: &'a [Requirement]) -> Vec<Reworded<'a>> {
         let texts: IndexMap<&str, &str> =
             requirements.iter().map(|requirement| (requirement.id.as_str(), requirement.text.as_str())).collect();

@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::inferred_type::{InferredType, ValueOrigin};
 use super::names::FieldSource;
 
-/// How often the workflow's steps are analysed. The second pass sees the values that loops carry back.
+/// How many times type inference goes through all the workflow's steps. A second pass is needed because a step in a
+/// loop may read a value that a later step writes.
 const PASSES: usize = 2;
 
 pub(super) struct DataFlow<'a> {
@@ -17,7 +18,8 @@ pub(super) struct DataFlow<'a> {
     predecessors: Vec<Vec<StepId>>,
     /// For each slot, the steps that write it, each with the inferred type of the value that it writes.
     written: FxHashMap<Slot, FxHashMap<StepId, InferredType>>,
-    /// The undeclared fields that the workflow reads, each with the type that it is compared with.
+    /// The fields that the workflow reads but no schema declares, each with a type guessed from what it is compared
+    /// with. For example, `amount > 5` makes `amount` a number.
     pub undeclared: BTreeMap<ValueOrigin, InferredType>,
 }
 
@@ -73,7 +75,8 @@ impl<'a> DataFlow<'a> {
         }
     }
 
-    /// What is known of the value of `expr` when the step `at` evaluates it.
+    /// Infers the type of `expr` at the step `at`, without running the workflow. The result includes the value's
+    /// fields, and which inputs or replies it may be a copy of.
     pub fn type_of(&mut self, expr: &Expr, at: StepId) -> InferredType {
         self.evaluate(expr, at, &mut Vec::new())
     }

@@ -1,6 +1,6 @@
-//! The hash of a vocabulary, which a rules file stores beside each reading by a model.
-//!
-//! The text that is hashed belongs to the file's format: if it changed, every stored reading would look out of date.
+//! Computes a hash of a workflow's vocabulary. The rules file stores it with the rules that a model wrote, to detect
+//! when the workflow's names or types have changed since. The layout of the hashed text must stay as it is, or every
+//! stored rule would look out of date.
 
 use super::names::{NamedField, NamedNode, Vocabulary};
 use crate::digest::digest;

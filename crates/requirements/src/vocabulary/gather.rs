@@ -10,8 +10,9 @@ use super::inferred_type::InferredType;
 use super::names::{FieldSource, NamedField, NamedNode, NodeKind, Vocabulary};
 use crate::rule::{FieldName, VisitState};
 
-/// A text constant longer than this is not listed among a field's possible values. It is probably a message, which
-/// could reveal one of the workflow's thresholds to the model.
+/// A string constant of more bytes than this is not shown to the language model among a field's possible values. It is
+/// probably a message like `Amounts over 500 need approval by a manager`, from which the model could copy the
+/// workflow's logic into its rules.
 const LONGEST_MEMBER: usize = 40;
 
 impl Vocabulary {
@@ -171,11 +172,14 @@ fn field(workflow: &Workflow, home: &FieldSource, path: Vec<String>, inferred: &
         FieldSource::SentTo(node_id) => vec![node_id, "input"],
         FieldSource::Output => vec!["output"],
     };
-    // A field that is a copy of another does not inherit its description, which would reveal the workflow's data flow
-    // to the model that writes rules.
+    // Keep a schema's description only on the field for which it was written, and not on fields that are copies of it.
+    // Equal descriptions would tell the model that writes rules where the workflow copies data, and that model must not
+    // see the workflow's logic.
     let is_original = inferred.sources.contains(&(home.clone(), path.clone()));
     let description = if is_original { inferred.description.clone() } else { String::new() };
-    // Constants in a workflow may be addresses, ids or credentials, none of which a model should see.
+    // List the field's known values for the language model. A constant written in the workflow may be an address, an id
+    // or a credential, so it is listed only if it looks like a short code and the field's name does not suggest a
+    // secret.
     let members: Vec<String> = inferred
         .texts
         .iter()

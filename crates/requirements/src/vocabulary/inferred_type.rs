@@ -9,7 +9,8 @@ use super::names::{FieldKind, FieldSource};
 /// Fields nested deeper than this are not tracked, so rules cannot name them.
 pub(super) const MAX_DEPTH: usize = 5;
 
-/// Where a value comes from: the input, reply or output that holds it, and the keys that lead to it there.
+/// Where a value comes from: the input, reply or output that holds it, and its path of keys in there. The input field
+/// `order.total` is `(Input, ["order", "total"])`.
 pub(super) type ValueOrigin = (FieldSource, Vec<String>);
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,7 +18,8 @@ pub(super) struct InferredType {
     pub kinds: Kinds,
     pub whole_number: bool,
     pub is_date: bool,
-    /// The texts that the value, or its items, are known to take.
+    /// The strings that the value is known to be able to hold, such as an enum's members. For a list, they are the
+    /// strings that its items can hold.
     pub texts: BTreeSet<String>,
     /// Whether the value may be a text that is not in `texts`.
     pub open: bool,
@@ -133,7 +135,8 @@ impl InferredType {
         self
     }
 
-    /// The innermost fields of the value, each with the keys that lead to it.
+    /// The value's innermost fields, each with its path of keys and its type. For `{order: {total: 5}}` there is one,
+    /// with the path `["order", "total"]`. A value without fields returns itself, with an empty path.
     pub fn leaves(&self) -> Vec<(Vec<String>, &Self)> {
         if self.fields.is_empty() {
             return vec![(Vec::new(), self)];

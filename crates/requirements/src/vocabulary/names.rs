@@ -20,7 +20,8 @@ pub struct Vocabulary {
 pub struct NamedField {
     pub name: FieldName,
     pub home: FieldSource,
-    /// The keys that lead from the value at `home` to the field. There are none if the field is that whole value.
+    /// The field's path of keys within the input, reply or output that `home` names, such as `["order", "total"]`. It
+    /// is empty if the field is that whole value.
     pub path: Vec<String>,
     pub kind: FieldKind,
     /// The texts that the field or its items are known to hold, such as an enum's members or an output's codes.
@@ -63,8 +64,9 @@ pub struct NamedNode {
     pub name: String,
     pub description: String,
     pub kind: NodeKind,
-    /// The states that a node of this kind can be in besides reached and completed, whether or not the workflow handles
-    /// them.
+    /// The ways in which a rule may say that this node ended, such as failed or timed out, besides reached and
+    /// completed, which are always allowed. They depend only on the kind of node, and not on whether the workflow
+    /// handles them.
     pub states: Vec<VisitState>,
 }
 

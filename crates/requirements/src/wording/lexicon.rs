@@ -1,4 +1,5 @@
-//! The words by which a sentence can mention each node, field and enum member of a vocabulary.
+//! Matches the words of a requirement with a workflow's nodes, fields and enum values, by comparing them with the words
+//! in their names and descriptions.
 
 use std::ops::Range;
 
@@ -9,8 +10,8 @@ use super::words::{Class, Phrase, Quantity, Unit, Word, name_words};
 use crate::rule::Operand;
 use crate::vocabulary::{FieldKind, FieldSource, NamedField, NamedNode, NodeKind, Vocabulary};
 
-/// Words in the names of fields that describe the applicant's finances. An amount such as `a loan of $5,000` is less
-/// likely to mean such a field, unless the sentence has that word too.
+/// Words that mark a field as describing someone's finances, rather than the amount requested. When `a loan of $5,000`
+/// is matched with a field, one like `annual_income` gets half its score, unless the sentence also says `income`.
 const BACKGROUND: &str = "income salary balance limit budget turnover revenue debt remaining";
 
 pub struct Lexicon<'a> {
@@ -37,7 +38,8 @@ pub struct FieldWords<'a> {
     pub field: &'a NamedField,
     pub name: Vec<String>,
     pub(crate) description: Vec<String>,
-    /// The stems of the id and name of the node that gives or receives the field.
+    /// If the field is in a node's reply or in the data sent to a node, the word stems of that node's id and name.
+    /// Otherwise it is empty.
     node_name: Vec<String>,
     members: Vec<Vec<Word>>,
     pub(crate) unit: Unit,
@@ -55,10 +57,11 @@ pub(crate) struct Mention<'a> {
 
 /// A numeric field that a quantity in a sentence could be a value of.
 pub(crate) struct NumberMatch<'s, 'a> {
-    /// How likely it is that this field is meant.
+    /// How well the field's name, description and unit match the sentence. The field with the highest score is the
+    /// likeliest to be meant.
     pub score: f64,
     pub field: &'s FieldWords<'a>,
-    /// The quantity in the field's unit.
+    /// The quantity converted to the field's unit, such as 14 for `2 weeks` if the field counts days.
     pub value: Decimal,
 }
 
@@ -100,8 +103,9 @@ impl<'a> Lexicon<'a> {
         lexicon
     }
 
-    /// Finds nouns for the thing that the workflow processes, such as `parcel` in an input described as `Weight of the
-    /// parcel` or an end node named `Parcel refused`. A noun that also names another node or a field is left out.
+    /// Guesses the nouns for the thing that the workflow processes, and returns their stems. It finds `parcel` in an
+    /// input described as `Weight of the parcel`, or in an end node named `Parcel refused`. The parser ignores such
+    /// nouns, so one that also names another node or a field is left out.
     fn described_things(&self) -> Vec<String> {
         let inputs =
             self.fields.iter().filter(|it| it.field.home == FieldSource::Input && it.field.kind != FieldKind::Boolean);
@@ -162,8 +166,9 @@ impl<'a> Lexicon<'a> {
             || self.fields.iter().any(|field| field.has(word) || field.has_member(word))
     }
 
-    /// Whether all the phrase's meaningful words occur in the name or description of a single node or field. End nodes,
-    /// internal nodes, and computed or output fields other than numbers are not considered.
+    /// Whether the phrase just names one node or field of the workflow, because all its meaningful words occur in that
+    /// one's name or description. End nodes, internal nodes, and computed or output fields other than numbers are not
+    /// considered.
     pub(crate) fn names_one_thing(&self, phrase: &[Word]) -> bool {
         let said = || phrase.iter().filter(|word| word.has_content() && !self.is_generic(word));
         self.nodes
@@ -181,7 +186,8 @@ impl<'a> Lexicon<'a> {
         self.fields.iter().filter(|words| matches!(words.field.home, FieldSource::Input | FieldSource::OutputOf(_)))
     }
 
-    /// The nodes that share a word with the phrase, the likeliest first. A word counts for less the more nodes have it.
+    /// The nodes whose id, name or description shares a word with the phrase, each with a score, highest first. A word
+    /// that many nodes have adds less to the score, since it does little to tell them apart.
     pub fn ranked_nodes(&self, phrase: &[Word]) -> Vec<(f64, &NodeWords<'a>)> {
         let mut scores: FxHashMap<usize, f64> = FxHashMap::default();
         let mut seen = FxHashSet::default();
@@ -207,7 +213,8 @@ impl<'a> Lexicon<'a> {
         ranked
     }
 
-    /// The numeric fields that the quantity could be a value of, each with that value, the likeliest first.
+    /// Finds which of `fields` a quantity in a sentence, such as `2 weeks`, could refer to, best match first. Each
+    /// result has the field, a score from the words of `phrase`, and the quantity converted to the field's unit.
     pub(crate) fn ranked_numbers<'s>(
         &'s self,
         fields: impl Iterator<Item = &'s FieldWords<'a>>,
@@ -257,7 +264,8 @@ impl<'a> Lexicon<'a> {
             + if is_whole_name { 0.2 } else { 0.0 }
     }
 
-    /// The enum members that the phrase names, in the phrase's order. Where mentions overlap, the longest are kept.
+    /// Finds where the phrase names an enum value of one of `fields`, such as `travel` for `category`, in order of
+    /// position. A match inside a longer one is dropped, so `sick leave` wins over `leave`.
     pub(crate) fn mentions<'s>(
         &'s self,
         fields: impl Iterator<Item = &'s FieldWords<'a>>,
@@ -280,7 +288,9 @@ impl<'a> Lexicon<'a> {
         found
     }
 
-    /// The true-or-false fields that the phrase names: by the whole name, by the description's last word, or by two of its words.
+    /// The boolean fields that the phrase seems to refer to, as `a receipt is attached` refers to `has_receipt`. A
+    /// field counts if the phrase has all the words of its name, or the last word of its description, or two words of
+    /// its description.
     pub(crate) fn flags(&self, phrase: &[Word]) -> Vec<&FieldWords<'a>> {
         let said = |stem: &String| phrase.iter().any(|word| word.stem == *stem && !self.is_generic(word));
         let telling = |stem: &&String| phrase.iter().any(|word| word.stem == **stem && !self.is_idle(word));
@@ -297,8 +307,8 @@ impl<'a> Lexicon<'a> {
     }
 }
 
-/// If `phrase` starts with the words of this enum value, returns how many words that takes. The match is loose: `change
-/// of mind` matches `changed_mind`.
+/// If `phrase` starts with the words of the enum value `member`, returns how many words of the phrase match. Word
+/// endings and small words like `of` are ignored, so `change of mind` matches `changed_mind` and gives 3.
 fn spelled_at(member: &[Word], phrase: &[Word]) -> Option<usize> {
     if let [only] = member
         && (!only.has_content() || only.is_a(Class::Negation) || only.is("other"))

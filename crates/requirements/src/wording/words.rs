@@ -1,4 +1,4 @@
-//! Splits a text into words. A quantity with its comparison counts as one word.
+//! Splits a text into words. A quantity and its comparison, such as `at least $5`, are kept together as one word.
 
 mod classes;
 mod numeral;
@@ -109,9 +109,11 @@ fn plain_words(text: &str) -> Vec<Word> {
     kept.map(Word::new).collect()
 }
 
-/// Searches in a list of words. `options` are phrases with `|` between them, and the first that fits is taken.
+/// Methods that search a list of words for fixed phrases. Their `options` argument lists the phrases with `|` between
+/// them, as in `"if|as long as"`, and the first phrase that matches is used.
 pub trait Phrase {
-    /// If the words start with one of the options, how many words that option has.
+    /// If the words start with one of the phrases in `options`, which are separated by `|`, returns the number of words
+    /// in that phrase.
     fn opening(&self, options: &str) -> Option<usize>;
 
     fn place_of(&self, options: &str) -> Option<Range<usize>>;

@@ -1,5 +1,6 @@
 //! Decides which rules are exceptions to which, as `urgent claims skip review` is to `claims need review`. A run may
-//! break rule A if it obeys a rule B that demands something incompatible, unless B applies to every run that A does.
+//! break rule A if it obeys a rule B that demands something incompatible. But if B applies to every run that A applies
+//! to, the two simply contradict each other, and B is no exception.
 
 use std::sync::Arc;
 
@@ -13,22 +14,24 @@ use crate::prove::meaning::{Facts, kinds_of, part_of};
 use crate::rule::{Condition, Effect, FieldName, VisitState};
 use crate::vocabulary::{FieldKind, FieldSource, NodeKind};
 
-/// A demand that can override another: a run that obeys it is not reported for breaking the other.
+/// A demand that is an exception to another, as `urgent claims skip review` is to `claims need review`. A run that
+/// obeys the exception is not reported for breaking the general rule.
 pub(in crate::prove) struct Excuser {
     pub demand: usize,
-    /// Whether the exception counts only for a run that ends without success, as when it demands that a request is
-    /// refused early.
+    /// Whether the exception counts only for runs that end without success. For example, `late claims are refused`
+    /// excuses a run from `claims are paid` only if the run really stopped.
     pub only_if_stopped: bool,
 }
 
-/// How one demand clashes with another to which it may be an exception.
+/// The way in which a possible exception conflicts with the demand that it would override.
 #[derive(Clone, Copy, PartialEq)]
 enum Opposition {
     /// The two demands cannot both be met.
     Contrary,
-    /// The exception stops the run before the demand can be met.
+    /// The exception ends the run before the other demand can be met, as refusing a claim prevents paying it.
     Stops,
-    /// The exception counts only if its rule applies to a strict subset of the runs that the demand's rule applies to.
+    /// The two demands conflict, but the exception wins only if its rule is the more specific one. For example, a
+    /// longer time limit for large travel claims overrides the time limit for all travel claims.
     IfNarrower,
 }
 
@@ -47,7 +50,8 @@ pub(super) fn excusers(rules: &CompiledRules, own: &Demand) -> Vec<Excuser> {
     excusers.collect()
 }
 
-/// Whether meeting this effect can mean that the run is stopped early.
+/// Whether obeying this effect can mean that the run ends early, as with `ends rejected`, or with `never pay` when
+/// every successful run passes through `pay`.
 fn stops(rules: &CompiledRules, effect: &Effect) -> bool {
     match effect {
         Effect::Ends(status) => *status != RunStatus::Success,
@@ -102,8 +106,9 @@ fn needs_a_person(what: &Condition, node: &str) -> bool {
     what.atoms().contains(&(&Condition::Node(node.to_owned(), VisitState::Completed), true))
 }
 
-/// Whether a demand to reach `ends` overrides a demand to reach `node_ids`. It does if `ends` are all end nodes, and
-/// `node_ids` are different end nodes or lead to a different one.
+/// Whether one rule's demand to reach one of the nodes `ends` excuses a run from another rule's demand to reach
+/// `node_ids`. A run can finish in only one place. So it does if `ends` are all end nodes, and `node_ids` are other end
+/// nodes or lead to another one.
 fn is_cut_short(rules: &CompiledRules, node_ids: &[String], ends: &[String]) -> bool {
     let is_end = |id: &String| rules.vocabulary.node(id).is_some_and(|node| matches!(node.kind, NodeKind::End(_)));
     let is_other = |node: NodeId| ends.iter().all(|end| rules.workflow[node].id != *end);
@@ -115,8 +120,9 @@ fn is_cut_short(rules: &CompiledRules, node_ids: &[String], ends: &[String]) -> 
                 .any(|end| rules.workflow[*end].node.is_some_and(is_other)))
 }
 
-/// Each rule's condition as a solver formula, used to ask whether two rules can apply to the same run. The workflow's
-/// connections are ignored, since they may be at fault.
+/// Each rule's condition as a solver formula, used to ask whether two rules can apply to the same run. The formulas
+/// ignore which paths the workflow really has, so that a bug in the workflow cannot change which rules are exceptions
+/// to which.
 struct Scopes {
     solver: Solver,
     applies: Vec<Value>,
@@ -139,8 +145,8 @@ impl Scopes {
         !self.can_apply(inner, outer, false)
     }
 
-    /// Whether some run can meet the condition of rule `one` while it also meets (if `both`) or does not meet (if not)
-    /// that of rule `other`.
+    /// Whether the conditions of the rules at indexes `one` and `other` can be true of the same run. If `both` is
+    /// false, it asks instead whether the first can be true while the second is false.
     fn can_apply(&mut self, one: usize, other: usize, both: bool) -> bool {
         let other = if both { self.applies[other].clone() } else { self.applies[other].fails() };
         let mark = self.solver.mark();
@@ -168,8 +174,8 @@ impl AnyRun<'_> {
         VisitState::Withdrawn,
     ];
 
-    /// A new variable that the solver may set freely. `family` keeps the variables' ids distinct: 0 is for fields, 1
-    /// for node states and 2 for the run's status.
+    /// Makes a solver variable that may take any value of `schema`. `family` and `index` together are its id, where
+    /// `family` is 0 for a field, 1 for a node's state and 2 for the run's final status.
     fn free(family: u32, index: usize, schema: Schema) -> Value {
         Term::root(TermOrigin { group: u32::MAX - family, index: index as u32 }, Arc::new(schema))
     }

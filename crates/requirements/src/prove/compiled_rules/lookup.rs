@@ -9,10 +9,10 @@ use super::CompiledRules;
 use crate::rule::Effect;
 use crate::vocabulary::NodeKind;
 
-/// The nodes that a run should enter only after calling `lookup`, so that entering one earlier means that the call was
-/// skipped. They are the later nodes that need a mock and lead to success, or that a rule names after `never` or
-/// `before`. The set is empty if `lookup` waits for a person or a callback, since that answer does not exist until it
-/// is asked for.
+/// `lookup` is a node that fetches a fact, such as a sanctions check. This returns the nodes that should come only
+/// after it, such as the payment, so a run that enters one of them first has skipped the check. They are later nodes
+/// that a rule names after `never` or `before`, or that need a mock and can lead to success. The set is empty if
+/// `lookup` waits for a person or a callback, whose answer does not exist until it is asked for.
 pub(super) fn nodes_past(rules: &CompiledRules, lookup: NodeId) -> FxHashSet<NodeId> {
     let (workflow, reachability) = (rules.workflow, &rules.reachability);
     let kind = workflow[lookup].kind.to_lowercase();

@@ -1,4 +1,5 @@
-//! Decides what must be recorded of a run to judge it by some rules.
+//! Lists the fields and node events that must be recorded during a run, so that a given set of rules can be checked
+//! when it ends.
 
 use everypath_core::expr::Expr;
 use everypath_core::workflow::{Action, Mockable, NodeId, StepId, Workflow};
@@ -17,11 +18,12 @@ pub(in crate::prove) struct WatchList {
     pub demands: IndexSet<usize, FxBuildHasher>,
     pub states: IndexSet<(Option<NodeId>, VisitState), FxBuildHasher>,
     pub fields: IndexMap<FieldName, (FieldOrigin, NamedField), FxBuildHasher>,
-    /// Each node that fetches a fact from a service, with the later nodes that a run should not enter without having
-    /// called it.
+    /// Maps each node that fetches a fact, such as a sanctions check, to the nodes that should come only after it, such
+    /// as the payment. A run that enters one of those first has skipped the check.
     pub lookups: IndexMap<NodeId, FxHashSet<NodeId>, FxBuildHasher>,
-    /// Whether some rule has a `sets` effect. If so, it is recorded when a decision table gives null, since the
-    /// demanded value may be missing for that reason.
+    /// Whether to record that a decision table returned null, as it does when no row matches. This is needed if some
+    /// rule demands a value, like `sets output.fee = 5`. A run in which the field has no value is usually not checked,
+    /// but a null from such a table breaks the rule.
     pub watches_gaps: bool,
 }
 
@@ -36,8 +38,8 @@ pub(in crate::prove) enum FieldOrigin {
 }
 
 impl WatchList {
-    /// Lists what must be recorded during a run to check these rules. A rule that is not among them is not considered
-    /// as an exception either.
+    /// Lists what must be recorded during a run to check the rules at the indexes `clauses`. Other rules are then
+    /// ignored altogether, even those that would excuse a violation as an exception.
     pub fn of(rules: &CompiledRules, clauses: impl IntoIterator<Item = usize>) -> Self {
         let mut watch = Self::default();
 

@@ -10,7 +10,8 @@ use super::{Phrase, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Class {
-    /// Articles, prepositions, auxiliaries and adverbs that change no meaning here.
+    /// Words that the parser can skip because they state no condition or demand, such as `the`, `of`, `shall` and
+    /// `promptly`.
     Grammar,
     Negation,
     /// General nouns for the thing being processed, the system or its user, such as `request`, `platform` and
@@ -33,7 +34,7 @@ pub enum Class {
     Money,
 }
 
-/// The phrases that open an exception.
+/// The phrases that introduce an exception in a requirement, such as `unless` and `other than`, separated by `|`.
 pub(crate) const EXCEPT: &str =
     "unless|except where|except when|except if|except for|except|save where|save for|other than|apart from|excluding";
 

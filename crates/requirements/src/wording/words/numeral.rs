@@ -7,7 +7,8 @@ use super::{Phrase, Word};
 const SMALL: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen";
 const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
 
-/// The number at the start of `words`, and how many words it takes. `m` means a million only in an amount of money.
+/// Parses the number at the start of `words`, and returns its value and how many words it consumed: `1.5 million` gives
+/// 1500000 and 2. The suffix `m` means a million only if `is_money`, since elsewhere it may be a unit such as metres.
 pub(super) fn numeral(words: &[Word], is_money: bool) -> Option<(Decimal, usize)> {
     let Some(digits) = digits(words.first()?) else { return spelled(words) };
     match words.get(1).filter(|word| is_money || !word.is("m")).and_then(scale) {

@@ -10,7 +10,8 @@ use super::{Phrase, Word};
 pub struct Quantity {
     pub value: Decimal,
     pub unit: Unit,
-    /// Whether the words make clear if the limit itself is included. `Between` and `within` do not.
+    /// Whether the wording makes clear if the limit itself is included. It is true for `at least 5` and `over 5`, and
+    /// false for `between 5 and 10` or `within 5 days`, which people use both ways.
     pub(crate) is_firm: bool,
     /// Whether the quantity follows `within`, so that it may be a node's time limit rather than a field's value.
     pub(crate) is_deadline: bool,
@@ -63,7 +64,8 @@ impl Unit {
 }
 
 impl Quantity {
-    /// The quantity's value in a field's unit, if it converts exactly.
+    /// Converts the quantity to a field's unit, so `2 weeks` gives 14 for a field in days. Returns `None` if the units
+    /// are incompatible or the result would be inexact, as from months to days.
     pub(crate) fn in_unit(self, unit: Unit) -> Option<Decimal> {
         match (self.unit, unit) {
             (Unit::Seconds(own), Unit::Seconds(other)) if (own >= 30 * DAY) == (other >= 30 * DAY) => {
@@ -75,7 +77,8 @@ impl Quantity {
         }
     }
 
-    /// The quantity as a factor, if it is one such as `10%`, `half` or `three times`.
+    /// The quantity as a number to multiply by: 0.1 for `10%`, 0.5 for `half` and 3 for `three times`. Returns `None`
+    /// for other quantities, such as `$5`.
     pub(crate) fn share(self) -> Option<Decimal> {
         match self.unit {
             Unit::Percent => Some((self.value / Decimal::ONE_HUNDRED).normalize()),
@@ -84,8 +87,8 @@ impl Quantity {
         }
     }
 
-    /// Every number that a correct rule might write for the quantity. For `3 days` they include 3 and 72 (hours), and
-    /// for `10%` they include 10, 0.1, 1.1 and 0.9.
+    /// Every number that a correct rule might contain for this quantity. For `3 days` they include 3 and 72 (hours).
+    /// For `10%` they include 10 and 0.1, and also 1.1 and 0.9, which add or take off 10%.
     pub(crate) fn spellings(self) -> Vec<Decimal> {
         let scaled = |by: u64, over: u64| self.value.checked_mul(by.into())?.checked_div(over.into());
         let others = match self.unit {
@@ -137,7 +140,8 @@ fn joined(words: &[Word], quantity: Option<Quantity>, comparison: Option<Relatio
     Word { raw, stem: text.clone(), text, quantity, comparison, meaning: None }
 }
 
-/// Reads a range such as `between 5 and 10` or `$5 to $10` as two quantities, and gives how many words it takes.
+/// Parses a range such as `between 5 and 10` or `$5 to $10` at the start of `words`. Returns two `Word`s, one meaning
+/// `>= 5` and one meaning `<= 10`, and the number of input words that they replace.
 fn range(words: &[Word]) -> Option<(Vec<Word>, usize)> {
     let start = words.opening("between|from").unwrap_or(0);
     let (mut low, length) = amount(&words[start..], true)?;
@@ -159,7 +163,10 @@ fn range(words: &[Word]) -> Option<(Vec<Word>, usize)> {
     ))
 }
 
-/// Reads a quantity, a comparison or both at the start of `words`, and gives how many words they take.
+/// Parses a quantity (`$5`), a comparison (`exceeds`) or both (`at least $5`) at the start of `words`, and merges it
+/// into one `Word`. Returns the words to put in its place, and the number of input words that they replace. The list is
+/// just the merged word, unless other words stood in the middle: `3 late payments or more` gives a word meaning `>= 3`,
+/// followed by `late` and `payments`.
 fn compared(words: &[Word]) -> Option<(Vec<Word>, usize)> {
     let before = comparison_before(words);
     let start = before.map_or(0, |(_, length)| length);
@@ -222,8 +229,9 @@ fn comparison_after(words: &[Word]) -> Option<(Relation, usize)> {
         .then_some((if upward { Relation::AT_LEAST } else { Relation::AT_MOST }, 2))
 }
 
-/// Reads a number with its unit at the start of `words`. `A`, `one` and `once` count as numbers only if a comparison or
-/// a unit shows that they are.
+/// Parses a number and its unit, such as `3 days`, at the start of `words`, and returns the quantity and how many words
+/// it consumed. `is_compared` says that a comparison came just before. That makes `a`, `one` and `once` count as 1, as
+/// in `less than a week` or `more than once`.
 fn amount(words: &[Word], is_compared: bool) -> Option<(Quantity, usize)> {
     let quantity = |value, unit| Quantity { value, unit, is_firm: true, is_deadline: false };
     // In `only once it is paid`, `once` means "after" and is not the number 1.

@@ -1,7 +1,7 @@
-//! A light stemmer, which gives words such as `paid`, `payment` and `pay` the same stem.
+//! Reduces English words to stems by a few simple rules, so that `paid`, `payment` and `pay` compare as equal.
 
-/// Pairs of a base word and the irregular forms and synonyms that get the same stem, such as `pay` for `paid` and
-/// `disburse`.
+/// Irregular forms and synonyms that removing an ending would not unify. Each entry is a base word and a list of words
+/// that are treated as that word, so `paid` and `disburse` both get the stem of `pay`.
 const SAME_AS: [(&str, &str); 26] = [
     ("pay", "paid payout payouts payable disburse disburses disbursed disbursement"),
     ("weight", "weigh weighs weighed weighing"),
@@ -31,7 +31,8 @@ const SAME_AS: [(&str, &str); 26] = [
     ("submit", "submission submissions"),
 ];
 
-/// The endings of plurals and tenses, each with its replacement and the fewest letters that must stay before it.
+/// The endings that are removed from plurals and verb forms. Each entry has the ending, its replacement, and the fewest
+/// letters that must come before it. So `("ies", "y", 2)` turns `policies` into `policy`, but does not apply to `ties`.
 const INFLECTIONS: [(&str, &str, usize); 6] =
     [("ies", "y", 2), ("ied", "y", 2), ("ss", "ss", 1), ("ing", "", 3), ("ed", "", 3), ("s", "", 2)];
 const DERIVATIONS: [(&str, &str, usize); 13] = [
