@@ -30,8 +30,8 @@ pub(super) struct App {
     command: Command,
 }
 
-/// Declares the commands. Each module's `Args` has the command's help as its doc comment, and a `run(self, &mut
-/// Screen)`.
+/// Generates the `Command` enum, with a variant for each subcommand, and the code that runs the chosen one. Each listed
+/// module must have an `Args` struct with a `run` method. That struct's doc comment is the subcommand's `--help` text.
 macro_rules! commands {
     ($($variant:ident($module:ident),)*) => {
         #[derive(Subcommand)]
@@ -87,7 +87,8 @@ fn work() -> Exit {
     screen.close(exit)
 }
 
-/// Prints help, the version, or what is wrong with the arguments.
+/// Handles a command line that clap did not parse into a command. It prints the help or the version if the user asked
+/// for that, and otherwise what is wrong with the arguments. Returns the exit status.
 fn usage(error: &clap::Error) -> Exit {
     let is_asked_for = matches!(error.kind(), ErrorKind::DisplayHelp | ErrorKind::DisplayVersion);
     if is_asked_for || !std::env::args_os().any(|argument| argument == "--json") {

@@ -155,7 +155,8 @@ impl Args {
     }
 }
 
-/// How many goals no case was found for. Goals that are proved infeasible count only if there is no case at all.
+/// Counts the goals for which `generate` could not draft a case. An impossible goal is normally harmless, so it is
+/// counted only if the workflow has no case at all.
 fn unmet_goals(generated: &Generated) -> usize {
     generated.unmet.iter().filter(|unmet| unmet.gap.state == GapState::Unknown || generated.cases == 0).count()
 }

@@ -118,8 +118,8 @@ pub(super) fn show_usage(screen: &mut Screen, client: Option<&Client>) {
     }
 }
 
-/// Prints a hint to use `--model`, if no language model was named and the built-in reader could not understand some
-/// requirements. `left` is the number of those.
+/// Prints a hint to use `--model` if the user named no language model and some requirements could not be translated
+/// into rules without one. `left` is the number of those requirements.
 pub(super) fn offer_a_model(screen: &mut Screen, left: usize, client: Option<&Client>) {
     if left > 0 && client.is_none() {
         screen.line(format!(

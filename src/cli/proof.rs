@@ -5,8 +5,9 @@ use everypath_requirements::prove::{Proved, State, UnspecifiedBranch};
 
 use super::{Screen, Tone};
 
-/// The most requirements that are quoted in full for each of the results `unknown`, `unmatched` and `unread`. Further
-/// ones are listed only by id.
+/// Requirements that could not be checked are printed in three groups: `unknown` (the proof was undecided), `unmatched`
+/// (they mention things that the workflow lacks) and `unread` (not translated into rules). At most this many in each
+/// group are quoted. Of the rest, only some ids and a count are printed.
 const MOST_SHOWN: usize = 8;
 /// The output lists the workflow's branches that no requirement's rule mentions. After this many, it says "and N more".
 const MOST_BRANCHES: usize = 5;
@@ -65,8 +66,8 @@ pub(super) fn show(screen: &mut Screen, requirements: &[Proved], file: &str) {
     show_exceptions(screen, requirements);
 }
 
-/// Lists every requirement that has another requirement as an exception to it. The list is never shortened, since an
-/// exception that was misunderstood could hide a real violation.
+/// Lists each requirement to which another one makes an exception, as "Interns are exempt" does to "Every claim needs
+/// approval". The list is never shortened, because a wrongly assumed exception could hide a real violation.
 pub(super) fn show_exceptions(screen: &mut Screen, requirements: &[Proved]) {
     let excepted: Vec<_> = requirements.iter().filter(|proved| !proved.excepted_by.is_empty()).collect();
     for proved in &excepted {

@@ -1,4 +1,5 @@
-//! Shows the results of a suite, its coverage and its rules.
+//! Prints the results of running a suite: which cases passed, what they cover, and how often each row of a decision
+//! table matched.
 
 use everypath_core::coverage::{Coverage, GapState};
 use everypath_core::expr::Value;
@@ -10,12 +11,13 @@ use super::threshold::percentage;
 use super::{Screen, Tone};
 use crate::project::{CaseCounts, CaseReport, Drafted, Results, RuleReport};
 
-/// Without `--verbose`, the most uncovered goals that are listed in each group, such as the infeasible branches.
+/// The coverage output lists the goals that no case meets, in groups such as the infeasible branches. Without
+/// `--verbose`, a long group is cut to this many and ends with "and N more".
 const MOST_GAPS: usize = 5;
 const MOST_CASES: usize = 50;
 
-/// The results of running one workflow's suite, with the `--fail-under` coverage thresholds that it missed and the
-/// drafts that `--update` wrote.
+/// The results of running one workflow's suite. It also holds the minimum coverages (`--fail-under`) that were not
+/// reached, and the drafts with new expectations that `--update` wrote for failing cases.
 #[derive(Serialize)]
 pub(super) struct WorkflowResults {
     #[serde(flatten)]
@@ -50,7 +52,8 @@ pub(super) fn summary(tally: CaseCounts) -> String {
     }
 }
 
-/// Shows the cases that need attention, or all cases if `detail` asks for that. Returns whether any was shown.
+/// Prints the cases that do not pass, are marked as known failures or have unused mocks. With `--verbose` or `--trace`
+/// it prints all cases. Returns whether any case was printed.
 pub(super) fn show_cases(screen: &mut Screen, results: &Results, detail: Detail) -> bool {
     let is_plain = |report: &CaseReport| {
         report.result == CaseResult::Passed && report.case.known_failure.is_none() && report.unused_mocks.is_empty()

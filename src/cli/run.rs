@@ -144,8 +144,8 @@ impl Args {
                 None => screen.line(format!("Draft some with: {}", target.command("generate"))),
             };
         }
-        // Coverage is not shown for a few selected cases unless it is asked for, since they are not meant to cover
-        // everything.
+        // When the user runs only some cases, by name or by filter, low coverage is to be expected. Coverage is then
+        // shown only if `--cover` asks for it.
         let shows_coverage = !options.is_selective() || !self.cover.is_empty();
         if shows_coverage {
             show_coverage(screen, &results.coverage, self.detail());

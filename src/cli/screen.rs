@@ -16,9 +16,9 @@ pub(super) enum Exit {
     /// The command worked but found something wrong: a case failed or is invalid, the workflow contradicts a
     /// requirement, coverage is too low, or there was nothing to run.
     Findings = 1,
-    /// Arguments or input that cannot be used.
+    /// The command could not run, because its arguments or input files are missing or invalid.
     Unusable = 2,
-    /// The model could not be used.
+    /// The language model could not be used, as when its server is down or refuses the API key.
     Model = 3,
 }
 
@@ -98,7 +98,8 @@ impl Screen {
         self.line(text);
     }
 
-    /// Prints lines that are indented to match the text of a [`Screen::tagged`] line.
+    /// Prints further details below a line such as `failed  My case`, indented so that they start under that line's
+    /// text and not under its first word.
     pub fn detail(&mut self, text: impl Display) {
         text.to_string().lines().for_each(|line| self.line(format!("{:10}{line}", "")));
     }
@@ -122,7 +123,8 @@ impl Screen {
         if matches!(error, Error::Model(_)) { Exit::Model } else { Exit::Unusable }
     }
 
-    /// Writes out the buffered text. A command needs to call this only before it waits for something.
+    /// Writes the buffered text to standard output. That happens at exit anyway, so a command calls this only when the
+    /// user must see the text now, as before waiting for an answer.
     pub fn flush(&mut self) {
         self.failure = self.failure.take().or(self.out.flush().err());
     }

@@ -50,7 +50,7 @@ pub(super) struct Targets {
 }
 
 impl Targets {
-    /// The workflow, if just one file is named.
+    /// Returns the workflow and suite to use if the command line names exactly one workflow file, and otherwise `None`.
     pub fn only(&self) -> Option<Target> {
         match self.paths.as_slice() {
             [path] if !path.is_dir() => Some(Target { workflow: path.clone(), suite: self.suite.clone() }),
@@ -71,7 +71,8 @@ impl Targets {
         }
     }
 
-    /// The [`Target`] for one of the workflow files that were found.
+    /// Builds the [`Target`] (a workflow's path, with an optional suite path) for `file`, one of the workflows that
+    /// these arguments led to.
     pub fn of(&self, file: &str) -> Target {
         Target { workflow: file.into(), suite: self.suite.clone() }
     }

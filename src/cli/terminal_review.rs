@@ -22,8 +22,8 @@ pub(super) struct TerminalReview<'a> {
     requirements: Vec<Proved>,
     covered: SuiteCoverage,
     history: History,
-    /// The reviewer's decisions so far, one for each entry of the undo `history`. Each has the index of the draft that
-    /// it was made on.
+    /// What the reviewer has done so far (accept, reject or edit), each with the index of the draft concerned. Undo
+    /// removes the last entry and returns to that draft.
     decisions: Vec<(usize, Decision)>,
 }
 
@@ -38,7 +38,7 @@ enum Decision {
 enum Next {
     Draft,
     Same,
-    /// The draft at this position has changed.
+    /// The draft at this index was changed by an edit or an undo, so it is read from the file and shown again.
     Reload(usize),
     Stop,
 }
@@ -178,7 +178,8 @@ impl<'a> TerminalReview<'a> {
         }
     }
 
-    /// Makes a change and records it, so that it can be undone.
+    /// Calls `change`, which carries out the reviewer's decision on the draft at index `at`, and returns its result. If
+    /// any file changed, the decision is added to the undo history.
     fn decide<T>(
         &mut self,
         at: usize,
@@ -209,8 +210,8 @@ impl<'a> TerminalReview<'a> {
         Ok(Next::Reload(at))
     }
 
-    /// Opens a draft in the user's editor. If the result cannot be read, it can be edited again, so that a typo does
-    /// not lose the edit.
+    /// Opens a draft in the user's editor, and saves the edited version. If that text is not a well-formed case, the
+    /// user is offered the editor again, so that a typo does not lose their work.
     fn edit(&mut self, draft: &Draft, at: usize) -> Result<(), Error> {
         let folder =
             tempfile::tempdir().map_err(|error| Problem::error(format!("cannot make a file to edit: {error}")))?;

@@ -1,4 +1,4 @@
-//! A case for a person to fill in.
+//! Builds a blank test case, with placeholders that a person replaces with real values.
 
 use everypath_core::case::{Case, Expect, Mock, Mocks, Origin, PLACEHOLDER, Setting};
 use everypath_core::expr::{Kinds, Schema, Value};
@@ -6,7 +6,8 @@ use everypath_core::source::listed;
 use everypath_core::validate::sample_mock;
 use everypath_core::workflow::{AcceptedMocks, Actual, Mockable, Node, RunStatus, Workflow};
 
-/// A case with a placeholder for each required field, and a mock in which each outside node succeeds.
+/// Builds a case for a person to fill in. Each required input field holds a placeholder, and each node that needs a
+/// mock, such as a service call, gets one in which it succeeds.
 pub fn blank(workflow: &Workflow, name: String) -> Case {
     let mocks = workflow.nodes.iter().filter_map(|node| match &node.mock {
         Mockable::Required(replies) => Some((node.id.clone(), Mocks::Always(mock(node, replies)))),

@@ -41,7 +41,9 @@ pub fn for_prompt(
     Ok((cases.into_iter().map(drafted).collect(), notes))
 }
 
-/// Changes a draft as `note` says, keeping its id. The inner error says why the model's answer gave no draft.
+/// Has the language model change the draft `old` as the reviewer's `note` says, such as "make the amount larger". The
+/// new draft keeps the old id. The outer error means that the model could not be used, and the inner one that its
+/// answer gave no draft.
 pub fn redrafted(
     space: &SearchSpace,
     asker: Asker,
@@ -60,9 +62,9 @@ pub fn redrafted(
     Ok(cases.pop().map(redraft).ok_or_else(|| objections.join("; ")))
 }
 
-/// Changes the input and mocks of `base` so that its run is the situation that the model described (`scenario`), and
-/// returns the case with notes for the reviewer. Expectations that come from a requirement or an earlier request are
-/// never changed to match the run.
+/// Finds an input and mocks that bring about the situation which the language model described (`scenario`), such as
+/// "the payment fails twice". Returns the case `base` with that data and its expectations, and notes for the reviewer.
+/// If `base` tests a requirement, it keeps expecting what the requirement demands.
 fn staged(
     space: &SearchSpace,
     scenario: &Scenario,

@@ -1,4 +1,5 @@
-//! Drafts from requirements. They expect what the requirement demands, whatever the workflow does.
+//! Drafts test cases from requirements. Such a case expects what the requirement demands, so it fails if the workflow
+//! does something else.
 
 use everypath_core::case::{Case, CaseNames, Draft, Expect, Mocks, Origin, Setting};
 use everypath_core::engine;
@@ -36,14 +37,16 @@ pub fn for_requirements(
             continue;
         }
         let Some(run) = compiled_rules.replay(&example.setting) else { continue };
-        // This sample lies just outside one rule's condition, and is meant to pass. If its run violates the requirement
-        // anyway, it is skipped, because the violation gets a draft of its own.
+        // `Side::Outside` marks sample data that just misses a rule's condition, such as exactly 5000 for "over 5000".
+        // Its case is meant to pass. If its run violates the requirement in some other way, it is skipped, because each
+        // violation gets a draft of its own.
         if example.side == Side::Outside && compiled_rules.broken_by(&example.setting).contains(&example.requirement) {
             continue;
         }
         let case = case_for(space, compiled_rules, example, &run);
-        // A case's expectation checks only the last visit to a node, while a rule is about any visit. In a loop, a case
-        // can therefore fail although the workflow obeys the rule. Such a case is dropped.
+        // Unless the sample shows a violation (`Side::Breaks`), its case should pass. It can still fail if a loop
+        // visits a node twice, because a case checks only the last visit, while a rule may be satisfied by an earlier
+        // one. That failure would be a false alarm, so the case is dropped.
         if example.side != Side::Breaks && try_case(compiled_rules.workflow, &case).result != CaseResult::Passed {
             continue;
         }
@@ -81,8 +84,8 @@ fn case_for(space: &SearchSpace, compiled_rules: &CompiledRules, example: &Examp
     }
 }
 
-/// Returns the setting and the expectation for a case made from a rule's sample run. The setting gets extra mocks for
-/// nodes that the run may reach once the workflow is fixed.
+/// Turns `example`, a run that illustrates a rule, into a case's data (input, mocks and clock) and its expectations.
+/// Mocks are added for nodes that a faulty workflow skips, so that the case can still run once the workflow is fixed.
 pub(super) fn expecting(
     space: &SearchSpace,
     compiled_rules: &CompiledRules,

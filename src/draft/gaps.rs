@@ -1,4 +1,4 @@
-//! Drafting a case for each goal and path that no case meets.
+//! Drafts a test case for each goal, such as a branch or a path, that no existing case covers.
 
 use everypath_core::case::{Case, CaseNames, Draft, Origin, Setting};
 use everypath_core::coverage::{Gap, GoalKind, Goals};
@@ -26,7 +26,8 @@ pub struct Wanted {
     pub kinds: Vec<GoalKind>,
     /// If this is not empty, only these paths are drafted and `kinds` is ignored.
     pub paths: Vec<PathId>,
-    /// How often a path may visit one node.
+    /// The most times that one path may visit the same node. It keeps the number of paths finite when the workflow has
+    /// a loop.
     pub visits: u32,
     /// Whether a draft may mock opaque code, such as a script, instead of running it. This is done only for a branch or
     /// a path that the search found no other way to reach.
@@ -39,7 +40,7 @@ impl Default for Wanted {
     }
 }
 
-/// The kinds of goal that drafts were sought for.
+/// Which kinds of goal (paths, branches and so on) `generate` tried to draft cases for, to be reported to the user.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Plan {
     pub goals: Vec<GoalKind>,
@@ -127,13 +128,15 @@ struct GapFiller<'a> {
     /// The nodes at which an existing case or draft already makes the workflow crash, so that the same crash is not
     /// drafted twice.
     crash_sites: FxHashSet<Option<NodeId>>,
-    /// Each witness found so far, with the goals that it was found for. A witness for a path has no goals.
+    /// Each witness (an input with mocks) found so far, with the goals that it was found for, such as a branch. The
+    /// list of goals is empty if the witness was found to cover a whole path.
     found: Vec<(Witness, Vec<Goal>)>,
     filled: GapDrafts,
 }
 
 impl GapFiller<'_> {
-    /// A run for each node at which the workflow crashes on plausible data, unless a case or a draft shows that already.
+    /// Returns one witness for each node at which plausible data makes the workflow crash. Nodes whose crash an
+    /// existing case or draft already shows are left out.
     fn new_crashes(&self) -> Vec<Witness> {
         explore::crashes(self.space)
             .into_iter()

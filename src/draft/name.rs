@@ -1,4 +1,4 @@
-//! Names that say what is special about a case.
+//! Makes up names for drafted cases from what is special about their runs, such as "Manager: rejected".
 
 use everypath_core::case::CaseNames;
 use everypath_core::engine::Run;
@@ -9,7 +9,8 @@ use indexmap::IndexSet;
 /// that do not fit are dropped, though one is always kept.
 const SHORT: usize = 110;
 
-/// Names a run after the goals that it was found for (`there_for`), or else after the unusual outcomes on its path.
+/// Returns a name, not yet in `names`, for the case that produces `run`. It is built from `there_for`, the descriptions
+/// of the goals that the case was drafted for, or else from the run's unusual outcomes, such as "Manager: rejected".
 pub fn name_for_run(names: &mut CaseNames, workflow: &Workflow, run: &Run, there_for: &[&str]) -> String {
     let outcomes = || {
         run.outcomes
@@ -34,7 +35,8 @@ pub fn name_for_run(names: &mut CaseNames, workflow: &Workflow, run: &Run, there
         _ => "The usual way".to_owned(),
     };
     let mut candidates = Vec::from_iter(joined(there_for.iter().copied(), SHORT));
-    // The end of a run says the most about it, so a name that is too long loses its first phrases.
+    // A name lists phrases such as "Manager: rejected" in the order of the run. If they do not all fit, the earliest
+    // are dropped, since how a run ends tells a reader more than how it starts.
     let tails = [(&both, SHORT), (&both, 2 * SHORT), (&all, 2 * SHORT)].map(|(phrases, room)| {
         let mut lengths =
             phrases.iter().rev().scan(0, |total, phrase| Some(*total + phrase.len() + 2).inspect(|sum| *total = *sum));

@@ -8,8 +8,8 @@ use everypath_core::source::Problem;
 
 use super::{GapDrafts, name_for_run, pinned};
 
-/// Adds a draft to `filled` for the pairs of field values, such as `kind = sick` with `days = 1`, that do not yet occur
-/// in `cases` or in its drafts.
+/// Adds drafts to `filled` until every possible pair of sample values of two fields, such as `kind = sick` with `days =
+/// 1`, occurs in some case. Pairs that already occur in `cases` or in the drafts of `filled` need no new draft.
 pub fn fill_pairs(
     model: &ParameterModel,
     cases: &[&Case],

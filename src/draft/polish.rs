@@ -15,8 +15,7 @@ use serde_json::json;
 use super::GapDrafts;
 use crate::llm::{Asker, ModelError, Size};
 
-/// The most drafts that one `generate` asks the language model to name; the rest keep their automatic names. The next
-/// three constants likewise limit the fields, goals and code that the model is shown.
+/// The most drafts that one `generate` command asks the language model to name. The rest keep their automatic names.
 const MOST_NAMED: usize = 100;
 const MOST_FIELDS: usize = 60;
 const MOST_GOALS: usize = 20;
@@ -33,8 +32,9 @@ fn settable<'a>(workflow: &Workflow, vocabulary: &'a Vocabulary) -> impl Iterato
     })
 }
 
-/// Asks the model for values that may reach the goals which are unknown because of opaque code. If there are no such
-/// goals, it is not asked.
+/// Asks the language model for input or mock values that might reach the goals which the solver could not decide,
+/// because they depend on code such as a script. Returns those values for the search to try. If there is no such goal,
+/// the model is not asked.
 pub fn suggestions(workflow: &Workflow, asker: Asker, filled: &GapDrafts) -> Result<Vec<Value>, ModelError> {
     let unknown = filled.unmet.iter().filter(|(_, gap)| gap.state == GapState::Unknown).take(MOST_GOALS);
     let goals: Vec<String> =
@@ -72,7 +72,8 @@ pub fn is_polished(draft: &Draft) -> bool {
     draft.notes.iter().any(|note| note == POLISHED)
 }
 
-/// Has the model give lifelike texts and names to the solver's drafts. Each draft keeps its id and still meets the same
+/// Asks the language model for readable case names and realistic text values, such as a customer's name, and puts them
+/// into the drafts in `open`. Each draft keeps its id, and a new value is used only if the draft still meets the same
 /// goals.
 pub fn polish(
     workflow: &Workflow,
@@ -80,8 +81,8 @@ pub fn polish(
     mut open: Vec<&mut Draft>,
     names: &mut CaseNames,
 ) -> Result<(), ModelError> {
-    // Drafts for pairwise or mutation coverage depend on their exact values. If there is any such draft, the model's
-    // realistic texts are not put into any draft.
+    // A draft for pairwise or mutation coverage works only with the exact values that the solver chose. So if there is
+    // such a draft, no draft's text values are replaced with realistic ones from the language model.
     let keeps_values = open.iter().any(|draft| matches!(draft.case.origin, Some(Origin::Pairwise | Origin::Mutant)));
     let vocabulary = Vocabulary::of(workflow);
     let is_free = |field: &&NamedField| field.kind == FieldKind::Text && (field.open || field.members.is_empty());

@@ -11,7 +11,8 @@ use everypath_core::workflow::Workflow;
 use indexmap::IndexSet;
 use regex::Regex;
 
-/// A new version of the case, with a note for each change; `None` if there is nothing to change.
+/// Returns a draft that adapts the case `old` to the changed workflow, for example by adding a missing mock or
+/// following a renamed node. The draft has a note for each change. Returns `None` if the case needs no change.
 pub fn repaired(workflow: &Workflow, old: &Case) -> Option<Draft> {
     let mut case = old.clone();
     let mut notes = mend_input(workflow, &mut case);
@@ -103,8 +104,8 @@ fn follow_renames(workflow: &Workflow, case: &mut Case) -> Vec<String> {
     notes
 }
 
-/// Guesses one renamed node, as its old id and its new id. The old id is in the case and not in the workflow, and the
-/// new id is not in the case.
+/// Finds a node id that the case uses but the workflow no longer has, and guesses what the node was renamed to, for
+/// example from a similar spelling. Returns `(old id, new id)`, or `None` if there is no such id or no guess.
 fn next_rename(workflow: &Workflow, case: &Case) -> Option<(Text, Text)> {
     let named = named_nodes(case);
     let gone: Vec<&Text> = named.iter().filter(|id| workflow.find(id).is_none()).collect();

@@ -9,7 +9,8 @@ use everypath_requirements::prove::{CompiledRules, Example, FinishedRun, Side};
 use everypath_requirements::rule::{Condition, Effect, FieldName, Operand, VisitState};
 use everypath_requirements::vocabulary::{FieldSource, NamedField, NodeKind};
 
-/// The expectation for a run to which the rule applies: that what the rule demands happens.
+/// Builds a case's expectations for a run that meets the rule's condition. For "over 5000 needs the CFO", a claim of
+/// 6000 is expected to have the CFO's approval.
 pub(super) fn demanded_by(compiled_rules: &CompiledRules, example: &Example, run: &FinishedRun) -> Expect {
     let mut writer = ExpectationWriter::new(compiled_rules, run, example.side);
     example.effects.iter().for_each(|effect| writer.demand(effect));
@@ -32,8 +33,9 @@ struct ExpectationWriter<'a> {
 }
 
 impl<'a> ExpectationWriter<'a> {
-    /// Creates a writer whose expectation accepts any final status of the run. An effect such as `ends rejected`
-    /// restricts that later.
+    /// Starts building a case's expectations. At first they accept any final status of the run (success, rejected and
+    /// so on), because a rule may say nothing about it. A rule that does, such as `ends rejected`, narrows the list
+    /// later.
     fn new(compiled_rules: &'a CompiledRules<'a>, run: &'a FinishedRun<'a>, side: Side) -> Self {
         Self {
             compiled_rules,
@@ -94,9 +96,9 @@ impl<'a> ExpectationWriter<'a> {
 
     fn needs(&mut self, what: &Condition, before: &[String]) {
         let open = self.left_open(what);
-        // Take the rule `needs cfo before pay`. If the case's mock makes `cfo` fail or reject, it will still do so once
-        // the workflow is fixed. The case then cannot expect `cfo` to succeed, and instead expects that `pay` is not
-        // reached without it.
+        // Take the rule `needs cfo before pay`, and a case whose mock makes the `cfo` node reject. Expecting `cfo` to
+        // approve would make that case fail even on a correct workflow. So it expects only that `cfo` approves or `pay`
+        // is not reached.
         let has_gone_wrong =
             |node: &&str| self.was(node, VisitState::Reached) && !self.was(node, VisitState::Completed);
         let is_refused =
@@ -121,8 +123,8 @@ impl<'a> ExpectationWriter<'a> {
         }
     }
 
-    /// Simplifies a condition by evaluating the parts that depend only on the case's input and mocks. With an amount of
-    /// 10, `amount > 5000 or cfo` becomes `cfo`.
+    /// Simplifies a rule's condition by evaluating the parts that depend only on the case's input and mocks, and
+    /// returns the rest. With an amount of 10, "amount > 5000 or the CFO approved" becomes "the CFO approved".
     fn left_open(&self, condition: &Condition) -> Condition {
         let constant = |truth: bool| if truth { Condition::All(Vec::new()) } else { Condition::Any(Vec::new()) };
         let joined = |parts: &[Condition], neutral: bool| {
@@ -151,7 +153,8 @@ impl<'a> ExpectationWriter<'a> {
         }
     }
 
-    /// The id of the outside node whose mock supplies this field, if there is one.
+    /// If this field is part of the output of a node that must be mocked, such as a service call, returns that node's
+    /// id.
     fn supplier(&self, name: &FieldName) -> Option<&'a str> {
         let (workflow, FieldSource::OutputOf(node)) = (self.compiled_rules.workflow, &self.field(name)?.home) else {
             return None;
@@ -176,8 +179,8 @@ impl<'a> ExpectationWriter<'a> {
         nodes.iter().find(|node| self.was(node, VisitState::Reached))
     }
 
-    /// Conditions which say that a node is approved automatically: one for `node` if it is given, or else one for each
-    /// approval that the run reached.
+    /// Returns conditions of the form "this approval node was approved automatically, without a person". There is one
+    /// for `node` if it is given, and otherwise one for each approval node that the run reached.
     fn automatic(&self, node: &Option<String>) -> Vec<Condition> {
         let approvals = self.compiled_rules.vocabulary.nodes.iter().filter(|own| match node {
             Some(node) => own.id == *node,
@@ -218,8 +221,8 @@ impl<'a> ExpectationWriter<'a> {
         }
     }
 
-    /// Adds a condition to what the case expects. It uses a key such as `nodes` or `status` where one fits, and
-    /// otherwise writes a FEEL expression under `conditions`.
+    /// Adds a rule's condition to the case's expectations. A simple one gets its own YAML key: "pay is not reached"
+    /// becomes `nodes: {pay: skipped}`. Any other is written as a FEEL expression in the `conditions` list.
     fn require(&mut self, condition: &Condition) {
         match condition {
             Condition::All(parts) => parts.iter().for_each(|part| self.require(part)),
@@ -325,7 +328,8 @@ impl<'a> ExpectationWriter<'a> {
     }
 }
 
-/// The condition that the run reaches one of these nodes or, if there are none, that it ends in success.
+/// Builds the condition "the run reaches at least one of `nodes`". If `nodes` is empty, it builds "the run ends in
+/// success" instead.
 fn passing(nodes: &[String]) -> Condition {
     Condition::any(nodes.iter().map(|node| Condition::Node(node.clone(), VisitState::Reached)))
         .unwrap_or(Condition::RunEnds(RunStatus::Success))
@@ -339,7 +343,8 @@ fn not(condition: Condition) -> Condition {
     }
 }
 
-/// A FEEL expression for the positions of a node in the run's path.
+/// Returns a FEEL expression, such as `index of(path, "pay")`, that gives the positions of `node` in the list of
+/// visited nodes. Expectations use it to check how often and in what order nodes ran.
 fn places(node: &str) -> String {
     format!("index of(path, {})", Value::from(node))
 }

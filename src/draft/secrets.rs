@@ -19,7 +19,8 @@ static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i)({names})s?([-_ ]?(string|value|hash))?$|^(pwd|pin|cvv|cvc|otp)$")).expect("it is valid")
 });
 
-/// Patterns of text that holds a secret. In each pattern, the last group that matches is the secret itself.
+/// Matches common forms of secret, such as `Bearer abc...` or an AWS access key. The last capture group that matches
+/// holds the secret alone, without a prefix such as `Bearer`.
 static SECRET_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     let shapes = [
         r"\b(?:Bearer|Basic) +([\w.~+/=-]{16,})",
@@ -33,7 +34,9 @@ static SECRET_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&shapes.join("|")).expect("it is valid")
 });
 
-/// Replaces each secret everywhere in the case, so that equal values stay equal. Returns how many secrets there were.
+/// Replaces passwords, API keys and other secrets in the case with `<secret>`, so that they are not saved. Copies of a
+/// secret in the mocks and expectations are replaced too, so that they still match the input. Returns how many
+/// different secrets were found.
 pub fn leave_out_secrets(case: &mut Case) -> usize {
     let mut secrets = IndexSet::new();
     change_data(case, &mut |value| scan(value, false, &mut secrets));
@@ -60,7 +63,8 @@ fn change_data(case: &mut Case, change: &mut dyn FnMut(&Value) -> Value) {
     }
 }
 
-/// Collects the secrets in a value, and replaces those that are under a key such as `password`.
+/// Adds every secret found in `value` to `secrets`. Returns a copy of `value` in which any text under a key such as
+/// `password` is replaced with `<secret>`. `is_secret` says that `value` itself is under such a key.
 fn scan(value: &Value, is_secret: bool, secrets: &mut IndexSet<String>) -> Value {
     match value {
         Value::Text(text) if is_secret && !text.is_empty() && text != LEFT_OUT => {

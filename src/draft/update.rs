@@ -1,4 +1,5 @@
-//! Brings what a case expects into line with what the workflow now does, checking no more and no less than before.
+//! Updates a failing case's expected values to what the workflow now does, like updating a snapshot test. The case goes
+//! on checking the same things, such as the status or certain output fields.
 
 use everypath_core::case::{Case, Draft, Effect, Expect, ExpectedFailure};
 use everypath_core::engine::Run;
@@ -75,8 +76,8 @@ fn updated_effect(workflow: &Workflow, case: &Case, old: Effect, run: &Run) -> E
     counted.into_iter().find(holds).unwrap_or(made)
 }
 
-/// Updates an expectation that compares a whole value, such as `expect.output`, to the actual value. If the case did
-/// not check that value before, it still does not.
+/// Returns the new expected value for a check that compares a whole value, such as `expect.output`. That is simply
+/// `actual`, unless the case had no such check (`expected` is `Missing`), in which case none is added.
 fn whole(expected: &Value, actual: &Value) -> Value {
     match (expected, actual) {
         (Value::Missing, _) => Value::Missing,

@@ -65,9 +65,9 @@ struct FieldValue {
 }
 
 impl Asker<'_> {
-    /// Has the model split the user's request into scenarios (situations to test), and calls `stage` to turn each into
-    /// a case. Returns those results, and an error message for each scenario that failed. If any failed, the model is
-    /// shown the errors and asked once more.
+    /// Asks the language model to split the user's request into scenarios (situations to test), and calls `stage` to
+    /// turn each into a test case. Returns what `stage` made, and an error message for each scenario that could not be
+    /// used. If there are such errors, the model is shown them and asked once more.
     pub(crate) fn scenarios<T>(
         &self,
         vocabulary: &Vocabulary,
@@ -111,7 +111,8 @@ impl Asker<'_> {
         Ok(best)
     }
 
-    /// Asks for a lifelike text for each of these fields. The model may leave some out.
+    /// Asks the language model for a realistic sample value for each text field, such as a person's name for
+    /// `customer`. Returns pairs of field and value, which may not include every field. `title` is the workflow's name.
     pub(crate) fn lifelike<'f>(
         &self,
         title: &str,
@@ -129,8 +130,8 @@ impl Asker<'_> {
         Ok(values.into_iter().filter_map(of_field).collect())
     }
 
-    /// Asks for a name and a description for each of these cases, which must have an `id`. The model may leave some
-    /// out.
+    /// Asks the language model for a readable name and description for each test case. Each item of `cases` is a JSON
+    /// object with an `id`, by which the answers are matched to it. Some cases may get no answer.
     pub(crate) fn names(&self, title: &str, cases: &[Value]) -> Result<Vec<CaseWording>, ModelError> {
         let item = record([("id", text()), ("name", text()), ("description", text())]);
         let question = |some| {
@@ -156,8 +157,9 @@ impl Asker<'_> {
         Ok(self.gather(&[question], "values")?.into_iter().take(MOST_VALUES).map(parsed).collect())
     }
 
-    /// Builds a question whose answer is a list under `key`. `data` is sent as JSON, so that nothing in it can be
-    /// mistaken for part of the prompt.
+    /// Builds a question for the language model from the prompt template named `job`, filled in with `values`. The
+    /// answer must be a JSON object with a list under `key`, whose items have the schema `item`. `data` holds the
+    /// user's text, and is sent as JSON so that the model does not mistake it for instructions.
     fn question(
         &self,
         job: &str,
@@ -180,7 +182,8 @@ impl Asker<'_> {
         Ok(answers)
     }
 
-    /// Asks the questions, and collects the items under `key` from all the answers. A bad answer is skipped.
+    /// Sends the questions to the language model. Each answer is a JSON object with a list under `key`, and the items
+    /// of all those lists are returned together. Failed answers and malformed items are skipped.
     fn gather<T: DeserializeOwned>(&self, questions: &[Question], key: &str) -> Result<Vec<T>, ModelError> {
         Ok(self.answers(questions)?.iter().flatten().flat_map(|answer| items(answer, key)).collect())
     }

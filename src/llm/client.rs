@@ -37,7 +37,8 @@ pub(crate) struct Limits {
     pub retries: u32,
     /// How many requests may be in flight at once. The default is 1 for a server on this machine and 4 for any other.
     pub concurrency: Option<usize>,
-    /// The most requests that the client may send in all, including retries.
+    /// The most requests that the client may send in total, including retries. After that, each remaining question
+    /// fails without being sent.
     pub requests: usize,
 }
 
@@ -103,7 +104,8 @@ impl Client {
         Self { progress: Box::new(progress), ..self }
     }
 
-    /// Sends nothing, and keeps the requests for [`Client::held_requests`].
+    /// Puts the client in dry-run mode. It then sends nothing to the server, and only stores each request, which
+    /// [`Client::held_requests`] returns for printing.
     pub fn dry_run(self) -> Self {
         Self { held: Some(Mutex::default()), ..self }
     }
@@ -176,8 +178,9 @@ impl Model for Client {
     }
 }
 
-/// Runs `work` on a new thread with its own async runtime, while `meanwhile` runs on this thread. The caller may
-/// therefore be inside another runtime.
+/// Runs the future `work` on a new thread with its own Tokio runtime, calls `meanwhile` on this thread, and returns the
+/// future's result. The new thread is needed because Tokio panics if a thread that is already running async code blocks
+/// on a second runtime.
 fn on_own_runtime<T: Send>(work: impl Future<Output = T> + Send, meanwhile: impl FnOnce()) -> Result<T, ModelError> {
     let run = || {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
@@ -325,7 +328,8 @@ impl Connection {
     }
 }
 
-/// How long to wait before trying again, if that could help.
+/// Returns how long to wait before retrying a failed request, or `None` if a retry would not help, as after HTTP 404.
+/// `retries` is the number of retries so far, and the wait grows with it.
 fn pause(error: &RequestError, retries: u32) -> Option<Duration> {
     let backoff = FIRST_PAUSE
         .saturating_mul(2u32.saturating_pow(retries))

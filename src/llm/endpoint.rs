@@ -23,8 +23,9 @@ pub(crate) struct Endpoint {
 }
 
 impl Endpoint {
-    /// Works out the endpoint and its key. `variable` reads an environment variable. A key is used only if it was set
-    /// for this endpoint.
+    /// Works out the server's URL and the API key, reading environment variables through `variable`. A key is used only
+    /// for the server that it belongs to: for example, `OPENAI_API_KEY` is not sent to an unrelated host given as
+    /// `base_url`.
     pub fn new(
         model: &str,
         base_url: Option<&str>,
@@ -83,13 +84,13 @@ impl Endpoint {
         host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
     }
 
-    /// Whether this is OpenAI's own service or Azure's. Both always need a key, and their newer models reject
-    /// `temperature` and `max_tokens`.
+    /// Whether the server is run by OpenAI or Azure OpenAI. Those two always need an API key. Their newer models also
+    /// reject the request parameters `temperature` and `max_tokens`, so the client does not send those.
     pub(super) fn is_hosted_openai(&self) -> bool {
         self.key_variable() != "EVERYPATH_API_KEY"
     }
 
-    /// The variable that a user should set to give this endpoint a key.
+    /// The name of the environment variable in which the user should put the API key for this server.
     pub(super) fn key_variable(&self) -> &'static str {
         match self.url.host_str().unwrap_or_default() {
             "api.openai.com" => "OPENAI_API_KEY",
@@ -98,7 +99,8 @@ impl Endpoint {
         }
     }
 
-    /// Hides the key in text from the server, which may quote it.
+    /// Replaces the API key with `[key]` in text from the server. An error message may quote the key, which must not be
+    /// printed.
     pub(super) fn without_key(&self, text: &str) -> String {
         const SHORTEST_SECRET: usize = 8;
         match &self.key {

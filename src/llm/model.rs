@@ -9,9 +9,9 @@ pub trait Model {
 
     fn size(&self) -> Size;
 
-    /// Asks the questions, and calls `answered` with each question's index and result as the results arrive. An answer
-    /// is a JSON object that need not have been checked against the schema. If this returns an error, some questions
-    /// may have had no call.
+    /// Sends the questions to the language model, and calls `answered` with each question's index and result as it
+    /// arrives. An answer is a JSON object, which may not match the question's schema, so the caller must check it. If
+    /// `ask` itself fails, `answered` may not have been called for every question.
     fn ask(
         &self,
         questions: &[Question],
@@ -23,8 +23,8 @@ pub trait Model {
 /// multiple-choice questions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Size {
-    /// A model of up to about 8 billion parameters. It gets short multiple-choice prompts, whose options everypath has
-    /// worked out from the requirement.
+    /// A language model of up to about 8 billion parameters. It is too unreliable to write rules itself, so it is shown
+    /// possible meanings of a requirement and asked to choose among them.
     Small,
     Large,
 }
@@ -32,14 +32,16 @@ pub enum Size {
 /// One request to a model.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
-    /// What the question is about, such as a requirement's id. A dry run shows it, and it is never sent.
+    /// A short label for the question, such as the id of the requirement that it is about. It is shown to the user, as
+    /// in `--dry-run` output, and is never sent to the model.
     pub label: String,
     /// The system prompt. It is the same for every question of a batch, so that the endpoint can cache it.
     pub system: String,
-    /// The user's and the model's messages in turn, from the user's first to the user's last.
+    /// The conversation so far, alternating between the user's messages and the model's replies. The first and the last
+    /// are the user's.
     pub turns: Vec<String>,
-    /// The schema of the answer, in OpenAI's strict subset of JSON Schema. Some servers hide it from the model, so the
-    /// prompt must describe the answer too.
+    /// The JSON Schema that the answer must match, limited to the features that OpenAI's strict mode accepts. Some
+    /// servers enforce the schema without showing it to the model, so the prompt must also describe the answer.
     pub schema: Value,
 }
 

@@ -1,4 +1,5 @@
-//! Extracts the JSON object from a chat completion. Servers differ, so only the message's content is required.
+//! Extracts the JSON answer from a language model's chat response. Servers differ in which fields they send, so every
+//! field except the message text is treated as optional.
 
 use serde_json::Value;
 

@@ -37,8 +37,9 @@ pub(super) struct Transport {
 
 impl Transport {
     pub(super) fn new(endpoint: &Endpoint) -> Result<Self, ModelError> {
-        // Redirects are not followed, since one could carry the document and Azure's key header to another host.
-        // Connections are not reused, because each batch has its own async runtime.
+        // Redirects are not followed, since one could send the user's document and API key to another host. Idle
+        // connections are not kept, because a connection is tied to the async runtime that opened it, and each batch of
+        // questions starts a new runtime.
         let builder = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).pool_max_idle_per_host(0);
         let builder = if endpoint.is_local() { builder.no_proxy() } else { builder };
         let http = builder.build().map_err(|error| {
@@ -87,7 +88,8 @@ impl Transport {
         })
     }
 
-    /// How many parameters the served model has, if the server says so, as llama.cpp does.
+    /// Asks the server for the language model's size in parameters, such as 7 billion. Returns `None` unless the server
+    /// reports it, as llama.cpp does.
     pub(super) async fn parameters(&self) -> Option<u64> {
         let request = self.http.get(self.api.config().url("/models")).timeout(PROBE_TIME);
         let models: Value = request.send().await.ok()?.json().await.ok()?;

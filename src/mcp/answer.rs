@@ -18,8 +18,9 @@ pub async fn answer(work: impl FnOnce() -> Result<Json, Error> + Send + 'static)
     }
 }
 
-/// Cuts each of the named lists in `json` to the page that starts at `offset`. It adds `more`, which says how many
-/// items follow, and `next_offset`, which says where they start.
+/// Cuts long lists in a tool's JSON reply down to one page, starting at item `offset`. `lists` names the keys of those
+/// lists. If items remain, the key `more` says how many, and `next_offset` is the offset with which to ask for the next
+/// page.
 pub fn paged(mut json: Json, lists: &[&str], offset: usize) -> Json {
     for list in lists {
         if let Some(items) = json.get_mut(list).and_then(Json::as_array_mut) {
@@ -33,7 +34,8 @@ pub fn paged(mut json: Json, lists: &[&str], offset: usize) -> Json {
     json
 }
 
-/// Cuts each of the named lists in `json` to its first page, and adds `more`, which says how many items follow.
+/// Cuts long lists in a tool's JSON reply down to their first items. `lists` names the keys of those lists, and the
+/// added key `more` says how many items were left out.
 pub fn shortened(mut json: Json, lists: &[&str]) -> Json {
     for list in lists {
         if let Some(items) = json.get_mut(list).and_then(Json::as_array_mut).filter(|items| items.len() > PAGE) {

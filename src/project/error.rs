@@ -40,7 +40,8 @@ impl From<Problem> for Error {
     }
 }
 
-/// Sets a problem's file to `path`. If the problem names a file already, that name is resolved in the folder of `path`.
+/// Records which file a problem is in. That is `path`, unless the problem already names another file, such as a
+/// subworkflow. That name is then taken as relative to the folder of `path`.
 pub(super) fn with_file(path: &Path, problem: Problem) -> Problem {
     let file = match &problem.file {
         Some(sibling) => path.parent().unwrap_or(path).join(sibling),

@@ -26,7 +26,8 @@ pub use stack::STACK_BYTES;
 
 pub use crate::draft::{Plan, Wanted};
 
-// Only the command line, the report, the review page and the MCP server use these.
+// These items are not part of the public library. They are for this crate's command line, report, review page and MCP
+// server.
 pub(crate) use drafting::{Drafted, Recording};
 pub(crate) use exchange::{Combined, FeedbackSession};
 pub(crate) use files::{FoundProjects, PerWorkflow, confine_to, find_projects, read_text, write_example, write_file};

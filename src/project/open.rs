@@ -97,7 +97,8 @@ impl Project {
         }
     }
 
-    /// Calls `work` with the workflow and its source file, in the form that importers and exporters take.
+    /// Builds a `WorkflowFile`, which bundles the workflow with its file's name, text and neighbouring files, and
+    /// returns the result of calling `work` on it. Importers and exporters take that bundle.
     pub(super) fn as_workflow_file<T>(&self, work: impl FnOnce(&WorkflowFile) -> T) -> Result<T, Error> {
         let name = self.path.file_name().unwrap_or_default().to_string_lossy();
         let (parsed, siblings) = (ParsedFile::new(&self.text)?, WorkflowFolder(files::folder_of(&self.path)));

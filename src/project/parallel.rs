@@ -22,7 +22,8 @@ pub(super) fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     POOL.install(work)
 }
 
-/// Applies `each` to the items in parallel, and keeps their order. Fewer than `worthwhile` items are done on this thread.
+/// Applies `each` to every item in parallel, and returns the results in the items' order. If there are fewer than
+/// `worthwhile` items, it uses only the current thread, since starting threads would cost more than it saves.
 pub(super) fn map<T: Send, U: Send>(items: Vec<T>, worthwhile: usize, each: impl Fn(T) -> U + Sync + Send) -> Vec<U> {
     if items.len() < worthwhile {
         return items.into_iter().map(each).collect();

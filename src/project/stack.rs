@@ -4,10 +4,8 @@
 /// nesting in a workflow, which is limited but can be deep.
 pub const STACK_BYTES: usize = 256 << 20;
 
-/// Does `work` on this thread, with a large stack.
-///
-/// It switches to a new stack of [`STACK_BYTES`] only if less than half of that is left. A nested call, or a call on
-/// a thread that was started with such a stack, therefore allocates nothing.
+/// Calls `work` on this thread, making sure that it has a large stack. A new stack of [`STACK_BYTES`] is allocated only
+/// if the current one has less than half that much room, so nested calls do not each allocate one.
 pub(crate) fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
 }

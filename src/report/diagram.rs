@@ -1,4 +1,4 @@
-//! A workflow's diagram, as the shapes and words that its template draws.
+//! Turns a workflow into the shapes, arrows and labels that the SVG template of its diagram draws.
 
 use std::fmt::Write;
 
@@ -19,7 +19,8 @@ const OUTER_NAME_WIDTH: f64 = 120.0;
 #[derive(Serialize)]
 pub(super) struct Diagram {
     name: Text,
-    /// Whether the layout comes from the workflow's own file.
+    /// True if the positions come from coordinates in the workflow's file, as in BPMN, and false if they were computed
+    /// automatically.
     is_own: bool,
     view: Area,
     frames: Vec<Area>,
@@ -36,7 +37,8 @@ struct Figure {
     shape: FigureShape,
     area: Area,
     lines: Vec<TextLine>,
-    /// Where the node's type is written, if there is room for it.
+    /// The position of the small label that shows the node's type, such as "approval". It is `None` if the layout comes
+    /// from the workflow's file, where no room is reserved for that label.
     kind_at: Option<Point>,
     shade: Option<Shade>,
     at_fault: bool,
@@ -164,7 +166,8 @@ fn name_lines(name: &str, shape: FigureShape, [x, y, width, height]: Area, above
     stacked(lines, [x + width / 2.0, top])
 }
 
-/// Wraps a label to fit its box. The text may be wider than the box, which may have been sized for a smaller font.
+/// Wraps a label into lines and positions them in the given box. Lines may be somewhat wider than the box, because a
+/// box from the workflow's file may have been sized for a smaller font than this diagram's.
 fn filling(text: &str, [x, y, width, height]: Area) -> Vec<TextLine> {
     let rows = (height / LINE_HEIGHT).ceil().clamp(1.0, 5.0) as usize;
     stacked(wrap(text, (width * 1.4).clamp(OUTER_NAME_WIDTH, CAPTION_WIDTH), rows), [x + width / 2.0, y])

@@ -13,7 +13,8 @@ use super::labels::{CAPTION_WIDTH, LETTER_WIDTH, LINE_HEIGHT, caption, wrap};
 /// The most nodes and arrows, counted together, that are laid out automatically. A larger workflow gets no diagram,
 /// unless its file has coordinates.
 const MAX_PARTS: usize = 1_200;
-/// The number of nodes and edges above which a quicker and looser layout is used.
+/// If a diagram has more nodes and arrows than this, counted together, it is laid out with a faster algorithm whose
+/// result is less compact.
 const MANY_PARTS: usize = 300;
 const NAME_WIDTH: f64 = 150.0;
 const JOINT_SIZE: f64 = 8.0;
@@ -68,8 +69,8 @@ pub(super) fn bundles(workflow: &Workflow) -> IndexMap<(NodeId, NodeId), Vec<usi
 }
 
 fn as_in_the_file(workflow: &Workflow, layout: &Layout) -> Placement {
-    // The contents of a collapsed subprocess are left out, since the file draws them on a separate sheet with other
-    // coordinates.
+    // A BPMN file draws the contents of a collapsed subprocess as a separate diagram, so their coordinates make no
+    // sense in this one. To leave them out, a node is drawn only if its box lies within its parent's box.
     let fits = |node: NodeId| match (layout.boxes.get(&node), workflow[node].parent) {
         (Some(own), Some(parent)) => layout.boxes.get(&parent).is_none_or(|outer| holds(outer, own)),
         (own, _) => own.is_some(),

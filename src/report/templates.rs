@@ -1,4 +1,5 @@
-//! The files of `templates/report` and `templates/review`: embedded in the binary, or a user's own.
+//! Loads and renders the templates of the report and the review page. They are embedded in the binary from
+//! `templates/`, and the user can replace any of them with their own file.
 
 use std::borrow::Cow;
 use std::io;
@@ -45,7 +46,8 @@ pub struct Templates {
 }
 
 impl Templates {
-    /// A file in `folder`, such as `report/theme.css`, takes the place of the built-in one.
+    /// Uses the built-in templates, except where `folder` has a file of the same name, such as `report/theme.css`. It
+    /// is an error if `folder` is given but has no such file.
     pub fn new(folder: Option<&Path>) -> Result<Self, Error> {
         if let Some(folder) = folder.filter(|folder| !EMBEDDED.iter().any(|(name, _)| folder.join(name).exists())) {
             let problem = Problem::error(format!("{} holds no template", folder.display()));
@@ -67,7 +69,7 @@ impl Templates {
         }
     }
 
-    /// Renders a template. Text in `values` is escaped for the template's language.
+    /// Renders a template. Text in `values` is escaped as HTML, SVG or Markdown, according to the extension of `name`.
     pub fn render(&self, name: &str, values: &impl Serialize) -> Result<String, Error> {
         let broken = |error: tera::Error| Problem::error(format!("the template {name} is broken: {error}"));
         let mut tera = Tera::new();
@@ -80,8 +82,8 @@ impl Templates {
     }
 }
 
-/// Escapes text so that Markdown shows it as plain words on one line. The result is safe anywhere except at the start
-/// of a line.
+/// Escapes Markdown's special characters, and turns line breaks into spaces, so that user text is shown literally. Do
+/// not put the result at the start of a line, where an unescaped `-` or `1.` would begin a list.
 fn escape_markdown(text: &str, out: &mut dyn io::Write) -> io::Result<()> {
     text.chars().try_for_each(|letter| match letter {
         '<' => write!(out, "&lt;"),

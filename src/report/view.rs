@@ -48,7 +48,8 @@ struct CoverageRow<'a> {
 #[derive(Serialize)]
 struct RequirementRow<'a> {
     id: &'a str,
-    /// The result of proving the requirement, or `None` if cases name it but the rules file does not.
+    /// The result of checking the workflow against this requirement. It is `None` if a case refers to the requirement's
+    /// id but the rules file has no such requirement.
     proved: Option<&'a Proved>,
     cases: &'a [usize],
 }

@@ -1,4 +1,4 @@
-//! Keeps other sites, and other users of this machine, away from the page.
+//! Rejects HTTP requests to the review page's server that come from other websites or from other users of this machine.
 
 use std::sync::Arc;
 
@@ -42,7 +42,8 @@ impl Guard {
         if !text(header::ORIGIN).map_or(method.is_safe(), is_own) {
             return Some("Only the review page itself may send this request.");
         }
-        // Digests are compared instead of the tokens, so that the time taken reveals nothing about the token.
+        // The first segment of the URL's path must be the secret token. Their hashes are compared, because comparing
+        // the strings would stop at the first wrong character, and an attacker could time that to guess the token.
         let given = path.split('/').nth(1).unwrap_or_default();
         (Sha256::digest(given) != Sha256::digest(&self.token))
             .then_some("Open the whole address that `everypath review --web` printed, with its token.")

@@ -1,4 +1,4 @@
-//! The page's files, and the operations that its script calls.
+//! The review server's HTTP routes, which serve the page's HTML, CSS and JavaScript, and the API that the page calls.
 
 use std::sync::Arc;
 

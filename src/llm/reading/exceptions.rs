@@ -27,9 +27,10 @@ impl<'a> PossibleExceptions<'a> {
         )
     }
 
-    /// Adds an `UNLESS` condition to a requirement's rules for each untranslated requirement that may be an exception
-    /// to it. If it is unclear when such an exception applies, the rules are dropped and the requirement is marked
-    /// unread. Returns `None` if there is no possible exception.
+    /// Limits `rules`, the rules of the requirement in `passage`, where another requirement that could not be
+    /// translated may be an exception to them. "Interns are exempt" would add an `UNLESS` condition for interns. If no
+    /// such condition can be worked out, the result has no rules and marks the requirement as untranslated. Returns
+    /// `None` if nothing looks like an exception.
     pub fn restrict(&self, passage: &Passage, rules: &[Rule], lexicon: &Lexicon) -> Option<Interpretation> {
         let exceptions = self.exceptions_to(passage, rules, lexicon);
         let why = format!("{} may be an exception to it, and is unread", exceptions.first()?.requirement.id);

@@ -4,10 +4,10 @@ use everypath_requirements::rules_file::Reading;
 
 use crate::llm::reply::quotable;
 
-/// What a model or the built-in grammar made of one requirement.
+/// The result of translating one requirement into rules, by a language model or by the built-in English grammar.
 pub(super) struct Interpretation {
     pub reading: Reading,
-    /// The part of the requirement that the rules do not account for, if there is one.
+    /// Set if the rules express only part of the requirement. It says what is missing, or why.
     pub left_out: Option<String>,
     /// The mistakes that were found in this translation of the requirement. If there are any, the model is shown them
     /// and asked once more.

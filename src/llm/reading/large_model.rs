@@ -71,9 +71,9 @@ pub(super) fn interpret(answer: &Value, passage: &Passage, lexicon: &Lexicon) ->
     }
 }
 
-/// Parses the model's rules and checks them against the requirement's text. Rules with a definite mistake are refused.
-/// Rules that only might be wrong are kept but marked as incomplete, so they can reveal a violation but never prove
-/// that the requirement holds.
+/// Parses the rules that the language model wrote (`texts`), and compares them with the requirement's wording. If a
+/// rule is certainly wrong, the result has no rules, only error messages. If it is merely doubtful, the rules are kept
+/// but marked as incomplete, so the requirement is never reported as proved.
 fn checked(texts: &[String], left_out: Option<String>, passage: &Passage, lexicon: &Lexicon) -> Interpretation {
     let mut errors = Vec::new();
     let parsed = |text: &String| {

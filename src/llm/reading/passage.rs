@@ -77,9 +77,9 @@ impl Passage<'_> {
         texts.map(String::as_str).collect::<Vec<_>>().join(" ; ")
     }
 
-    /// A hash of the requirement's text and of the context that it depends on. When the hash changes, the requirement
-    /// is read again. The previous requirement and the headings are left out, so that inserting a requirement does not
-    /// change the hashes of others.
+    /// A hash of the requirement's text and of the definitions, tables and cited requirements that it depends on. When
+    /// the hash changes, the requirement is translated into rules again. Its headings and the requirement above it are
+    /// not hashed, so moving or inserting a requirement causes no new translation.
     pub fn digest(&self) -> String {
         let requirement = self.requirement;
         let cited: Vec<&String> = self.cited.iter().map(|cited| &cited.text).collect();

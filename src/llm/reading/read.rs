@@ -16,8 +16,8 @@ use super::{large_model, small_model};
 use crate::llm::{Failure, Model, ModelError, Prompts, Question, Size};
 
 const NOT_PLAIN: &str = "the built-in reader cannot account for all of it";
-/// The longest requirement text that is translated into rules. A longer one is probably a whole page that was mistaken
-/// for a requirement, and is marked unread.
+/// The longest requirement text, in bytes, that is translated into rules. A longer one is probably a whole page that
+/// was mistaken for a requirement, so it gets no rules and the user is told to split it.
 const LONGEST_REQUIREMENT: usize = 8000;
 
 pub(crate) struct Reader<'a> {
@@ -27,7 +27,8 @@ pub(crate) struct Reader<'a> {
     pub model: Option<&'a dyn Model>,
 }
 
-/// What was left undone when requirements were read.
+/// Which requirements are still without rules after translation, because they need a language model or the model did
+/// not answer.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Summary {
     /// How many requirements the built-in grammar could not translate into rules, and no language model has tried yet.
@@ -37,7 +38,8 @@ pub struct Summary {
     pub unanswered: Vec<(String, Failure)>,
 }
 
-/// An answer that the model is asked to correct.
+/// A language model's translation of a requirement in which mistakes were found. The model is shown those mistakes
+/// (`objections`) and asked again.
 struct FaultyAnswer {
     /// The index of the question that got this answer, among the questions that were sent together.
     index: usize,
@@ -86,8 +88,9 @@ impl Reader<'_> {
     }
 }
 
-/// Reads a requirement with the built-in grammar. Without a model (`is_alone`), it gives rules only if they account for
-/// the whole requirement. With one, it also keeps a partial reading for the model to improve on.
+/// Translates a requirement into rules with the built-in English grammar, which needs no language model. Rules that
+/// express only part of the requirement are returned only if a model will get the chance to improve on them, that is,
+/// if `is_alone` is false.
 fn built_in(passage: &Passage, lexicon: &Lexicon, is_alone: bool) -> Interpretation {
     let requirement = passage.requirement;
     if requirement.text.len() > LONGEST_REQUIREMENT {
@@ -110,9 +113,9 @@ fn built_in(passage: &Passage, lexicon: &Lexicon, is_alone: bool) -> Interpretat
 }
 
 impl ReadingJob<'_> {
-    /// Whether the rules saved for this requirement are still valid, so that it need not be read again. When the
-    /// workflow's field or node names change, rules that a model wrote are kept only if no model is available now and
-    /// the names that they use still exist.
+    /// Whether the rules file's entry for this requirement can be kept, instead of translating the requirement again. A
+    /// person's entry is always kept, and the built-in grammar's never, since that is cheap to redo. A language model's
+    /// entry is normally kept until the requirement or the workflow's field and node names change.
     fn is_settled(&self, passage: &Passage, model: Option<&dyn Model>) -> bool {
         let Some(entry) = self.file.entry(&passage.requirement.id) else { return false };
         let (meaning, vocabulary) = entry.asked.split_once('-').unwrap_or_default();
@@ -152,9 +155,9 @@ impl ReadingJob<'_> {
         self.file.entry(&passage.requirement.id).is_some_and(|entry| entry.left_out.is_some())
     }
 
-    /// Asks the model to translate the requirements in `open`, and asks once more wherever its answer had mistakes. A
-    /// large model gets all of them. A small one gets only those that the built-in grammar could not fully translate,
-    /// since the grammar makes fewer mistakes.
+    /// Asks the language model to translate the requirements in `open` into rules, and asks once more wherever its
+    /// answer had mistakes. A large model is asked about all of them. A small model makes more mistakes than the
+    /// built-in grammar, so it is asked only about those that the grammar could not fully translate.
     fn ask(&mut self, model: &dyn Model, prompts: &Prompts, open: &[&Passage]) -> Result<(), ModelError> {
         let mut round = Vec::new();
         for &passage in open.iter().filter(|passage| passage.requirement.text.len() <= LONGEST_REQUIREMENT) {
@@ -206,7 +209,9 @@ impl ReadingJob<'_> {
         asked.map(|()| objected)
     }
 
-    /// Saves the model's reading of a requirement. If the model could not read it, any earlier reading is kept.
+    /// Saves the language model's translation of one requirement in the rules file. If the model failed to translate
+    /// it, any earlier translation, such as the built-in grammar's, is kept. `is_final` is false if the model will be
+    /// asked to correct this answer.
     fn take(&mut self, passage: &Passage, interpretation: Interpretation, is_final: bool, model: &dyn Model) {
         let is_worse = matches!(interpretation.reading, Reading::Unread(_)) && !self.is_unread(passage);
         let interpretation = match self.file.entry(&passage.requirement.id) {
@@ -220,9 +225,10 @@ impl ReadingJob<'_> {
         (self.save)(self.file);
     }
 
-    /// Restricts or removes the rules that the built-in grammar wrote, wherever a requirement that could not be
-    /// translated may be an exception to them ("Interns are exempt"). With `includes_model`, it does the same to the
-    /// rules that the model has just written.
+    /// A requirement that could not be translated, such as "Interns are exempt", may be an exception to another, such
+    /// as "Every claim needs approval". This narrows or removes the latter's rules, so that no false violation is
+    /// reported. It applies to rules from the built-in grammar and, if `includes_model`, to new rules from the language
+    /// model.
     fn withdraw_overridden(&mut self, passages: &[Passage], includes_model: bool) {
         let unread = PossibleExceptions::new(
             passages.iter().filter(|passage| self.is_unread(passage) || self.is_partial(passage)),

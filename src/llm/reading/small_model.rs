@@ -43,8 +43,8 @@ pub(super) fn question(
     Ok(Some(Question { label: passage.requirement.id.clone(), system, turns: vec![user], schema }))
 }
 
-/// Turns the options that a small model chose into rules. If the rules do not seem to match the requirement's text,
-/// they are dropped and the requirement is marked unread.
+/// Turns the options that a small language model chose in a multiple-choice question into rules. If those rules do not
+/// match the requirement's wording, they are dropped and the requirement is marked as untranslated.
 pub(super) fn interpret(answer: &Value, passage: &Passage, lexicon: &Lexicon) -> Interpretation {
     let is_chosen = |slot: &str, option: &str| {
         answer[slot].as_array().is_some_and(|chosen| chosen.iter().any(|choice| choice == option))
@@ -54,9 +54,9 @@ pub(super) fn interpret(answer: &Value, passage: &Passage, lexicon: &Lexicon) ->
     })
 }
 
-/// Builds rules from the multiple-choice options that `is_chosen` selects, and checks them against the requirement's
-/// text. If part of the text gave no rule, only definite mistakes are reported, since that part's words are bound to be
-/// missing from the rules.
+/// Builds a requirement's rules from multiple-choice answers, where `is_chosen(question, option)` says whether an
+/// option was picked. Returns `None` if the answers give no rules. If the rules do not match the requirement's wording,
+/// the result holds error messages instead of rules.
 pub(super) fn filled(
     passage: &Passage,
     lexicon: &Lexicon,

@@ -15,8 +15,8 @@ use crate::project::Project;
 pub(crate) struct Description {
     pub workflow: Text,
     pub input: Arc<Schema>,
-    /// The schema of what a case can set besides its input and mocks: the keys `start`, `context` and `placeholders`.
-    /// It is `None` if the workflow uses none of them.
+    /// The schema of a case's optional keys `start`, `context` and `placeholders`, which give the workflow starting
+    /// data other than its input. It is `None` if the workflow needs no such data.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub setup: Option<Arc<Schema>>,
     /// The names of the constraints that every input must meet.
@@ -36,7 +36,7 @@ pub(crate) struct NodeDescription {
     pub kind: Text,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<Text>,
-    /// Whether a rule can name this node.
+    /// Whether a requirement's rule may refer to this node by id, as `needs cfo` refers to the node `cfo`.
     pub in_rules: bool,
     /// How the node is mocked, or `None` if it takes no mock.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -24,16 +24,19 @@ const LONGEST_REQUEST: usize = 8_000;
 pub struct GenerateOptions<'a> {
     /// The goals or paths to draft cases for.
     pub wanted: Wanted,
-    /// The result of [`Project::read_requirements`]. These requirements are proved, and cases are drafted for them.
+    /// Requirements that [`Project::read_requirements`] has translated into rules. If they are given, the workflow is
+    /// checked against them and cases are drafted for them.
     pub requirements: Option<&'a Read>,
-    /// A request such as "what if the bank is down twice?", which needs a language model in `asker`. If no goals or
-    /// requirements are given as well, cases are drafted only for this request.
+    /// A request such as "what if the bank is down twice?", which the language model in `asker` turns into cases. If it
+    /// is the only thing asked for, the usual drafts for uncovered paths and branches are not made.
     pub prompt: Option<&'a str>,
-    /// The language model. It reads the prompt, suggests values for opaque code, and names the solver's drafts.
+    /// The language model, if any. It turns `prompt` into cases, suggests inputs for scripts that the solver cannot
+    /// analyse, and gives the drafts readable names.
     pub asker: Option<Asker<'a>>,
-    /// Whether to keep the solver's names and values, instead of asking the model for lifelike ones.
+    /// If true, the language model is not asked for readable case names and realistic text values, and the drafts keep
+    /// the automatic ones.
     pub plain: bool,
-    /// Whether to leave the drafts file as it is. The result then lists no drafts.
+    /// If true, nothing is written to the drafts file, and the result lists no drafts.
     pub dry_run: bool,
 }
 
@@ -74,7 +77,8 @@ impl Project {
         on_large_stack(|| {
             let (workflow, wanted) = (&self.workflow, &options.wanted);
             let (suite, drafts) = (self.suite()?, self.drafts()?);
-            // A path that is asked for by its id is drafted even if a draft for it was rejected.
+            // Normally a draft that a person has rejected is not offered again. If the user asks for particular paths
+            // by id (`--path`), earlier rejections are ignored.
             let named = !wanted.paths.is_empty();
             let has_goals =
                 named || !wanted.kinds.is_empty() || options.requirements.is_some() || options.prompt.is_none();
@@ -170,9 +174,9 @@ impl Project {
         }
     }
 
-    /// Asks the language model for realistic names and text values for the drafts. A draft that it has rewritten before
-    /// keeps that version. If this call also has requirements or a prompt, drafts that were already waiting for review
-    /// are not sent.
+    /// Asks the language model for readable names and realistic text values for `drafts`. To save requests, a draft
+    /// that the model reworded on an earlier run is copied from `waiting`, the drafts already awaiting review. If
+    /// `options` has requirements or a prompt, no draft that is in `waiting` is sent to the model.
     fn reword_drafts(
         &self,
         options: &GenerateOptions,
@@ -207,13 +211,15 @@ impl Project {
     }
 }
 
-/// Whether the solver drafted this case from the workflow alone, and so can draft it again.
+/// Whether this case was generated to cover a goal of the workflow, such as a path or a branch, as opposed to being
+/// written by a person, imported or drafted from a requirement. Such a case can be generated again.
 fn is_solved(case: &Case) -> bool {
     use Origin::{Boundary, Branch, Failure, Mutant, Pairwise, Path, Rule};
     matches!(case.origin, Some(Path | Branch | Rule | Boundary | Failure | Pairwise | Mutant))
 }
 
-/// Trims a request in plain words, and refuses one that is empty or too long.
+/// Trims the whitespace around the user's request for the language model, such as "what if the bank is down?". Returns
+/// an error if it is empty or too long.
 pub(super) fn usable_request(request: &str) -> Result<&str, Problem> {
     match request.trim() {
         "" => {

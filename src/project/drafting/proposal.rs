@@ -41,8 +41,9 @@ pub enum ProposalStatus {
 }
 
 impl Project {
-    /// Tries a case, given as YAML or JSON, and saves it as a draft unless it is in error. It replaces a waiting
-    /// proposal of the same name, unless a person has edited that one.
+    /// Runs a case that an AI assistant wrote in YAML or JSON, and saves it as a draft unless it is invalid (it lacks a
+    /// mock, for example). It replaces the assistant's earlier draft of the same name, unless a person has edited that
+    /// draft.
     pub fn propose_case(&self, text: &str) -> Result<Proposal, Error> {
         on_large_stack(|| {
             let SuiteEntry { case, problems, .. } = SuiteEntry::read(&Yaml::parse(text)?, String::new);
@@ -92,8 +93,9 @@ impl Proposal {
     }
 }
 
-/// Returns the reasons to refuse a case from an AI assistant. Only a person may write `actual: true` or
-/// `known_failure`, and the case needs a name, by which the assistant can replace it later.
+/// Returns the reasons to refuse a case from an AI assistant. It may not use `actual: true`, which calls a real
+/// service, or `known_failure`, which excuses a failing test. It must also have a name, by which the assistant can
+/// replace it later.
 fn reasons_to_refuse(case: &Case) -> Vec<Problem> {
     let live = case.mocks.iter().filter(|(_, mocks)| mocks.each().iter().any(|mock| mock.is_actual()));
     let live = live.map(|(node, _)| {

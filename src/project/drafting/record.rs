@@ -32,7 +32,7 @@ pub(crate) enum Recording {
     Input(String),
 }
 
-/// A run as `run --trace --json` prints it.
+/// The JSON log of one run, in the format that `everypath run --trace --json` prints.
 #[derive(Deserialize)]
 struct Log {
     #[serde(default)]
@@ -92,7 +92,8 @@ impl Project {
         };
         let secrets = leave_out_secrets(&mut case);
         notes.extend((secrets > 0).then(|| format!("{} left out", plural(secrets, "secret"))));
-        // The expectation is worked out after the secrets are removed, so that it holds nothing derived from a secret.
+        // If the case has no expectations yet, it is run to obtain them. That is done after its secrets have been
+        // replaced, so that the expected values contain nothing computed from a secret.
         if case.expect.is_empty() {
             let run = engine::run(&self.workflow, &case.setting());
             case.written_for = Some(Route::of(&run).id(&self.workflow).to_string());
@@ -159,7 +160,8 @@ impl Project {
         Case { mocks, expect, ..Case::default().with_setting(setting) }
     }
 
-    /// Runs a case, and returns a copy that has the run's replies as its mocks and has no expectation.
+    /// Runs a case, and returns a copy that repeats that run without calling anything outside: each reply that a node
+    /// received becomes a mock. The copy has no expectations yet.
     fn replayable(&self, entry: &SuiteEntry, person: Option<&mut dyn Person>) -> Result<Case, Vec<Problem>> {
         if !entry.problems.is_empty() {
             return Err(entry.problems.clone());
@@ -191,8 +193,8 @@ impl Project {
         let answered = run.calls.iter().filter(|call| !call.reply.is_missing());
         as_mocks(answered.filter_map(|call| {
             let fields = call.reply.as_object()?;
-            // No mock is recorded if the node does not require one and its reply has just one field, since there is
-            // nothing to replay. That happens when a delay node, or a node that purges data, was really executed.
+            // A reply with only one field holds just a status, as when a delay node really waited. If the node also
+            // runs without a mock, recording such a reply would add nothing, so it is skipped.
             let is_bare = fields.len() == 1 && matches!(self.workflow[call.node].mock, Mockable::Optional(_));
             let is_said =
                 |key: &Text, value: &Value| key != "status" || *value != "success".into() || fields.len() == 1;

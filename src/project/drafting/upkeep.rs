@@ -11,7 +11,8 @@ use crate::project::running::Results;
 use crate::project::{Error, Project};
 
 impl Project {
-    /// Drafts a repair of each case that no longer fits the workflow.
+    /// Drafts a repaired version of each case that a change to the workflow has made outdated, for example by renaming
+    /// a node or adding one that needs a mock.
     pub(crate) fn fix(&self) -> Result<Proposed, Error> {
         let suite = self.suite()?;
         let repairs = parallel::map(suite.readable().collect(), MANY_CASES, |case| repaired(&self.workflow, case));

@@ -35,7 +35,8 @@ pub(crate) struct Combined {
     pub rows: Vec<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tuples: Option<Tuples>,
-    /// How many rows were dropped because their randomly drawn values broke a constraint.
+    /// How many rows were discarded because their random values violated one of the workflow's constraints on its
+    /// input.
     pub dropped: usize,
     /// The rows as rendered by the template, if one was named.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -69,7 +70,8 @@ pub(crate) struct RowResult {
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub output: Value,
     pub path: Vec<Text>,
-    /// The case that was run, including the mocks that were added to the row.
+    /// The test case that was built from the row and run. It includes any mocks that had to be added for the run to
+    /// finish.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub case: Option<Case>,
 }
@@ -249,7 +251,8 @@ impl Project {
     }
 }
 
-/// Finds the workflow file that a request names in its `model` key, where the extension may be left out.
+/// Finds the workflow file for a test-data request in the format of the tool ecFeed, which calls the workflow its
+/// `model`. The name is looked up in `folder`, and may lack its extension: `expense` finds `expense.yaml`.
 fn model_file(folder: &Path, model: Option<&str>) -> Result<PathBuf, Problem> {
     let help = "set `model` to the workflow's file, or name that on the command line";
     let model = model.ok_or_else(|| Problem::error("the request has no `model`").help(help))?;

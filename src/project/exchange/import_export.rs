@@ -57,7 +57,8 @@ impl Project {
     /// workflow engine, but are kept in a CSV sheet.
     pub(crate) fn export(&self, to: Tool, folder: &Path) -> Result<Export, Error> {
         let (mut cases, mut problems) = (Vec::new(), Vec::new());
-        // Tests that the workflow's own file holds already are not exported again.
+        // Some workflow files have tests written inside them. The workflow's own engine already has those tests, so
+        // they are set aside in `kept` and not exported, unless the export is a CSV sheet.
         let (kept, suite): (Vec<_>, _) =
             self.suite()?.cases.into_iter().partition(|entry| entry.is_in_workflow_file && to != Tool::Csv);
         for entry in suite {
@@ -86,8 +87,9 @@ impl Project {
         Ok(Export { to, cases: count, files, notes: exported.notes, problems })
     }
 
-    /// The path for one exported file. Its name may come from the workflow, so it must stay inside `folder` and must
-    /// not replace one of the project's own files.
+    /// Returns the path in `folder` for an exported file called `name`. The name may come from text in the workflow, so
+    /// it is not trusted: it is an error if it leads outside `folder`, or would overwrite the workflow, its suite or
+    /// its drafts.
     fn export_path(&self, folder: &Path, name: &str) -> Result<PathBuf, Problem> {
         let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
         if !stays_inside || name.contains('\\') {

@@ -45,7 +45,9 @@ impl RowTemplate {
         BUILT_IN.iter().map(|(name, _)| *name)
     }
 
-    /// The built-in template with this name. `None` means that no format has the name, so it may be a file's name.
+    /// Looks up a built-in output template, such as `csv`. Returns an error for a format name that is recognised but
+    /// not supported. Returns `None` for any other name, which the caller then treats as the path of the user's own
+    /// template.
     pub fn built_in(name: &str) -> Option<Result<Self, Problem>> {
         let known = BUILT_IN.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
         known

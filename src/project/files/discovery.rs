@@ -28,7 +28,8 @@ pub(crate) struct PerWorkflow<T> {
     pub problems: Vec<Problem>,
 }
 
-/// Opens each file among `paths`, and each workflow in or below each folder, in the order of their names.
+/// Opens the workflows that `paths` lead to. A path to a file is opened as a workflow, and a folder is searched
+/// recursively for workflows, in alphabetical order.
 pub(crate) fn find_projects(paths: &[PathBuf]) -> Result<FoundProjects, Error> {
     let mut files = Vec::new();
     for path in paths {
@@ -84,8 +85,9 @@ impl<T> PerWorkflow<T> {
     }
 }
 
-/// Opens a workflow. A file that is not a workflow gives `None`, but it is an error if the user named the file, or if
-/// the file has a suite and cannot be parsed.
+/// Opens `path` as a workflow. If the user named the file (`is_named`), any failure is an error. A file found by
+/// searching a folder gives `None` if it is not a workflow, unless it cannot be parsed and has a suite beside it, which
+/// suggests a broken workflow.
 fn open(path: &Path, is_named: bool) -> Result<Option<Project>, Error> {
     if is_named {
         return Project::open(path, None).map(Some);
@@ -100,8 +102,9 @@ fn open(path: &Path, is_named: bool) -> Result<Option<Project>, Error> {
     }
 }
 
-/// The workflow inside a CloudFormation template that a suite belongs to: `template.yaml#Orders` for
-/// `template.Orders.cases.yaml`. It is `None` if the suite has a workflow file of its own.
+/// A CloudFormation template can hold several workflows. For the suite `template.Orders.cases.yaml`, this returns
+/// `template.yaml#Orders`, meaning the workflow `Orders` in that template. Returns `None` if there is no such template,
+/// or if the suite has a workflow file of its own.
 fn part_of_a_file(suite: &Path, files: &FxHashSet<PathBuf>) -> Option<PathBuf> {
     let file_with = |stem: &str| {
         let names = EXTENSIONS.iter().map(|extension| format!("{stem}.{extension}"));
@@ -119,7 +122,8 @@ fn name_of(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// Collects the files in and below `folder` that may be workflows or suites. Links to folders are not followed.
+/// Adds to `files` every file in and below `folder` that may be a workflow or a suite. Each is paired with `false`,
+/// meaning that the user did not name it directly. Symbolic links to folders are not followed.
 fn walk(folder: &Path, files: &mut Vec<(PathBuf, bool)>) -> Result<(), Problem> {
     let entries =
         fs::read_dir(folder).map_err(|error| Problem::error(format!("cannot read {}: {error}", folder.display())))?;

@@ -64,7 +64,8 @@ fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = folder_of(&path);
     fs::create_dir_all(folder)?;
-    // The temporary file is created like an ordinary file, so that a new file gets the usual permissions.
+    // The content is written to a temporary file, which is then renamed to `path`. The `tempfile` crate would make that
+    // file readable only by its owner, so `File::create_new` is used to give it the usual permissions.
     let mut temporary =
         tempfile::Builder::new().prefix(&temporary_prefix(&path)).make_in(folder, |path| File::create_new(path))?;
     if let Some(permissions) = existing.map(|metadata| metadata.permissions()) {
@@ -76,7 +77,8 @@ fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     temporary.as_file_mut().write_all(content)?;
     temporary.as_file().sync_all()?;
     temporary.persist(&path)?;
-    // The folder is synced so that the rename reaches the disk before any later write that relies on it.
+    // A rename is safe from a power cut only once its folder has been synced. Syncing now ensures that this file is on
+    // disk before the next one is written.
     #[cfg(unix)]
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())

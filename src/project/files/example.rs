@@ -1,4 +1,4 @@
-//! The example that comes with the binary.
+//! Writes the sample workflow and requirements document that are embedded in the binary, for `everypath example`.
 
 use std::path::{Path, PathBuf};
 

@@ -1,7 +1,6 @@
-//! Decides which files may be opened. A file that another file names must be in the project, and the MCP server is
-//! confined to one folder.
-//!
-//! Confinement is checked wherever a file is opened, so it also covers files that other files name or link to.
+//! Decides which files may be opened. A file that is referred to by another, such as a document listed in a rules file,
+//! must be inside the project. The MCP server is also restricted to the one folder that it serves, which is checked
+//! each time a file is opened.
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -51,8 +50,9 @@ pub(super) fn may_write(path: &Path) -> Result<(), Problem> {
     Ok(())
 }
 
-/// The path of a file that another file in `folder` names. It has to lie in the project: that folder, the Git
-/// repository around it, or the working folder around it.
+/// Resolves `name`, a path that is written inside a file in `folder`. So that such a file cannot make the tool read
+/// arbitrary files, the result must be inside `folder`, its Git repository, or the current directory if that contains
+/// `folder`. Otherwise it is an error.
 pub(in crate::project) fn named_in(folder: &Path, name: &str) -> Result<PathBuf, Problem> {
     let path = folder.join(name);
     let working = fs::canonicalize(".").unwrap_or_default();
@@ -67,8 +67,8 @@ pub(in crate::project) fn named_in(folder: &Path, name: &str) -> Result<PathBuf,
         .help("move it into the project, or name it on the command line"))
 }
 
-/// Resolves the links in a path whose last components need not exist yet. It returns `None` for a broken link, or for
-/// `..` after a component that does not exist.
+/// Like `fs::canonicalize`, but the end of the path need not exist yet. Returns `None` if the real location cannot be
+/// known: for a broken symbolic link, or for `..` after a folder that does not exist.
 fn destination(path: &Path) -> Option<PathBuf> {
     let present = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
     let mut absent = path.strip_prefix(present).ok()?.components();

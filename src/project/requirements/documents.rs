@@ -13,8 +13,8 @@ use crate::project::parallel;
 
 /// Reads the documents and finds their requirements. If any cannot be read, the error has a problem for each of those.
 pub(crate) fn find_requirements(paths: &[PathBuf]) -> Result<FoundRequirements, Error> {
-    // Even a single document is read in our thread pool, because the PDF reader would otherwise use rayon's global
-    // pool.
+    // The `1` sends even a single document to this crate's thread pool. The PDF reader uses rayon, and would otherwise
+    // run on rayon's global pool, whose threads may have stacks that are too small.
     let results = parallel::map(paths.iter().collect(), 1, |path| read(path, paths));
     let problems: Vec<Problem> =
         results.iter().filter_map(|result| result.as_ref().err()).flat_map(Error::problems).collect();
@@ -24,8 +24,9 @@ pub(crate) fn find_requirements(paths: &[PathBuf]) -> Result<FoundRequirements, 
     Ok(requirements::find(&results.into_iter().flatten().collect::<Vec<_>>()))
 }
 
-/// Reads one document. It is known by its file name, so that locations do not depend on the working folder. If two
-/// documents have the same file name, each is known by its whole path.
+/// Reads one document. Locations in it are reported with just its file name, such as `brd.docx`, so that they are the
+/// same from any working directory. If another document in `all` has the same file name, the whole path is used
+/// instead.
 fn read(path: &Path, all: &[PathBuf]) -> Result<Document, Error> {
     let is_shared = all.iter().any(|other| other != path && other.file_name() == path.file_name());
     let name = match path.file_name() {

@@ -31,7 +31,8 @@ pub(crate) struct ProvedRequirements {
 }
 
 impl Project {
-    /// Proves the saved rules. The result is empty if no document has been read yet.
+    /// Checks whether the workflow obeys each rule in its rules file (`NAME.rules.yaml`). The result is empty if that
+    /// file has no rules yet.
     pub(crate) fn requirements(&self) -> Result<ProvedRequirements, Error> {
         let rules = self.rules()?;
         let Some(compiled_rules) = self.compile_rules(&rules) else { return Ok(ProvedRequirements::default()) };
@@ -53,7 +54,8 @@ impl Project {
         Ok(ProvedRequirements { proof, problems })
     }
 
-    /// Proves one rule, such as `IF amount > 5000 THEN needs cfo before pay`. The saved rules can be exceptions to it.
+    /// Checks whether every run of the workflow obeys one rule, such as `IF amount > 5000 THEN needs cfo before pay`. A
+    /// run does not count as a violation if a rule in the rules file makes an exception for it.
     pub fn check_rule(&self, text: &str) -> Result<Proved, Error> {
         on_large_stack(|| {
             let reading = self.read_rules(&[text.to_owned()])?;
@@ -67,7 +69,8 @@ impl Project {
         })
     }
 
-    /// Saves a person's rules for the requirement `id`, and proves them. Reading the documents again will not replace
+    /// Replaces the rules of the requirement `id` with ones that a person wrote, and returns the result of checking the
+    /// workflow against them. They are marked as a person's, so translating the documents again will not overwrite
     /// them.
     pub fn correct_rules(&self, id: &str, rules: &[String]) -> Result<Proved, Error> {
         on_large_stack(|| {
@@ -122,9 +125,9 @@ impl Project {
                     draft.notes.push(note);
                 }
             } else {
-                // A crash normally gives the verdict `fault`. If the draft also fails and its run violates a
-                // requirement, the verdict is `conflict` instead: the draft expects the right behaviour, and will pass
-                // once the workflow is fixed.
+                // The run has crashed, which normally gives the draft the verdict `fault` (a bug in the workflow). If
+                // the run also misses the draft's expectations and violates a requirement, the verdict is `conflict`
+                // instead (the workflow contradicts the test), because that draft will pass once the workflow is fixed.
                 draft.verdict = if trial.result == CaseResult::Failed && !draft.breaks.is_empty() {
                     Verdict::Conflict
                 } else {
@@ -141,8 +144,8 @@ impl Project {
             .map_or_else(|| NamedTexts::of(&self.workflow), |compiled_rules| compiled_rules.named_texts.clone())
     }
 
-    /// Returns the inputs and mocks of the suite's cases. Cases that validation rejects without running them are left
-    /// out.
+    /// Returns the input, mocks and clock of each case in the suite. A case is left out if it is invalid in a way that
+    /// shows without running it.
     pub(in crate::project) fn sound_settings(&self) -> Vec<Setting> {
         let Ok(suite) = self.suite() else { return Vec::new() };
         let sound =
@@ -179,7 +182,8 @@ impl Project {
     }
 }
 
-/// Gives each proved requirement its location in its document.
+/// Adds to each requirement's result in `proof` the place in the document where that requirement is written, so that
+/// messages can point to it.
 pub(in crate::project) fn locate(proof: &mut Proof, found: &FoundRequirements) {
     let by_id: rustc_hash::FxHashMap<_, _> = found.requirements.iter().map(|it| (&it.id, it)).collect();
     for proved in &mut proof.requirements {

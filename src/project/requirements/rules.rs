@@ -20,7 +20,7 @@ pub struct ReadOptions<'a> {
     pub model: Option<&'a dyn Model>,
     /// The templates for the model's prompts. [`load_prompts`] with `None` gives the built-in ones.
     pub prompts: &'a Prompts,
-    /// Whether to leave the rules file as it is.
+    /// If true, the rules are returned but the rules file is not written.
     pub dry_run: bool,
 }
 
@@ -30,8 +30,8 @@ pub struct Read {
     pub vocabulary: Vocabulary,
     pub rules: RulesFile,
     pub summary: Summary,
-    /// Warnings about requirements that the model did not answer for, and about a person's rules whose requirement has
-    /// changed or gone.
+    /// Warnings about requirements for which the language model gave no answer, and about hand-written rules whose
+    /// requirement has since been reworded or removed.
     pub warnings: Vec<Problem>,
 }
 
@@ -53,7 +53,8 @@ pub fn load_prompts(folder: Option<&Path>) -> Result<Prompts, Error> {
 }
 
 impl Project {
-    /// The rules of `dir/expense.yaml` are in `dir/expense.rules.yaml`, whichever suite is named.
+    /// The path of the workflow's rules file: `dir/expense.rules.yaml` for `dir/expense.yaml`. The `--suite` option
+    /// does not affect it.
     pub(crate) fn rules_path(&self) -> PathBuf {
         match without_part(&self.path) {
             (file, Some(part)) => file.with_extension(format!("{part}.rules.yaml")),
@@ -75,7 +76,8 @@ impl Project {
         rules.documents.iter().map(|document| path_policy::named_in(folder, document)).collect()
     }
 
-    /// Brings the rules file up to date with the documents. The file is saved after each of the model's answers.
+    /// Finds the requirements in the documents, translates new and changed ones into rules, and writes the rules file.
+    /// The file is saved after each answer from the language model, so an interruption loses no work.
     pub fn read_requirements(&self, options: &ReadOptions) -> Result<Read, Error> {
         on_large_stack(|| {
             let mut rules = self.rules()?;

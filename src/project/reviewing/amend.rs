@@ -40,7 +40,8 @@ impl Project {
         self.accept(&Choice::Ids(ids.to_vec()))
     }
 
-    /// Replaces the suite's case at position `at` with `case`. A case that is in error is refused.
+    /// Replaces the suite's case at index `at` with `case`. Returns an error if the new case is invalid, as when it
+    /// lacks a mock.
     pub(crate) fn replace_case(&self, at: usize, case: Case) -> Result<(), Error> {
         self.check_sound(&case)?;
         let _lock = self.lock()?;
@@ -78,8 +79,8 @@ impl Project {
         Ok(draft)
     }
 
-    /// Saves a document beside the workflow, and returns its file name. The name gets a number if a different file has
-    /// it already.
+    /// Saves a requirements document in the workflow's folder, and returns the file name used. If a different file is
+    /// already called `brd.docx`, for example, the new one becomes `brd-2.docx`.
     pub(crate) fn add_document(&self, name: &str, content: &[u8]) -> Result<String, Error> {
         let (stem, extension) = document_name(name)?;
         parallel::in_pool(|| documents::read(name, content).map_err(unreadable))?;

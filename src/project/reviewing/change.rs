@@ -14,8 +14,8 @@ use crate::project::drafting::GenerateOptions;
 use crate::project::requirements::ReadOptions;
 use crate::project::{Error, Project};
 
-/// One action that a reviewer takes on the review page. Each `case` field holds a test case as YAML or JSON. Where it
-/// is an `Option`, it carries unsaved edits, which are saved before the draft is accepted.
+/// One action that a reviewer takes on the review page. Each `case` field is a test case as YAML or JSON text. In
+/// `Accept` and `KeepAsKnownFailure` it is optional, and holds unsaved edits to apply to the draft first.
 #[derive(Debug, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub(crate) enum Change {
@@ -60,13 +60,15 @@ pub(super) struct Changer<'a> {
     pub project: &'a Project,
     pub model: Option<&'a dyn Model>,
     pub prompts: &'a Prompts,
-    /// A callback that receives the name of each stage of a long change.
+    /// Called with a message such as "Solving for cases" when each stage of a slow action begins, so that the review
+    /// page can show progress.
     pub announce: &'a dyn Fn(&'static str),
 }
 
 impl Change {
-    /// Returns the change's name in the undo history, and the files that it writes. Undo restores them in this order,
-    /// with the drafts before the suite, so that an interrupted undo never leaves an accepted case in neither file.
+    /// Returns a label for this action in the undo history, such as "accepting", and the files that undoing it
+    /// restores, in order. The drafts file comes before the suite, so that a case is back among the drafts before it
+    /// leaves the suite, and an interrupted undo cannot lose it.
     fn label_and_files(&self) -> (&'static str, &'static [ProjectFile]) {
         match self {
             Self::Accept { .. } | Self::AcceptPassing | Self::KeepAsKnownFailure { .. } => {
@@ -79,8 +81,8 @@ impl Change {
             Self::ReplaceCase { .. } => ("saving a case", &[ProjectFile::Suite]),
             Self::DeleteCase { .. } => ("deleting a case", &[ProjectFile::Suite]),
             Self::CorrectRules { .. } => ("correcting a rule", &[ProjectFile::Drafts, ProjectFile::Rules]),
-            // Generating may also write the rules file, but undo does not restore that. A person may have edited it
-            // during generation, and those edits would be lost.
+            // Undoing `Generate` restores only the drafts file, although generating may also write the rules file. A
+            // person may have edited the rules file in the meantime, and restoring it would lose those edits.
             Self::Generate(_) => ("generating", &[ProjectFile::Drafts]),
             Self::Undo => ("", &[]),
         }
@@ -123,7 +125,8 @@ impl Changer<'_> {
         }
     }
 
-    /// Saves the reviewer's edits of a draft. An edited case that is in error is refused before anything is written.
+    /// Saves `case`, the reviewer's edited text, as the draft `id`, or does nothing if it is `None`. If the edited case
+    /// is invalid, as when it lacks a mock, this returns an error and writes nothing.
     fn take_edits(&self, id: &str, case: Option<&str>) -> Result<(), Error> {
         let Some(case) = case else { return Ok(()) };
         self.project.check_sound(&read_case(case)?)?;
@@ -186,7 +189,8 @@ impl Changer<'_> {
     }
 }
 
-/// The error for a review that is asked to redraft, or to draft from a prompt, when no model was named.
+/// The error shown when a reviewer asks for something that needs a language model, such as rewriting a draft, but
+/// started the review without `--model`.
 pub(crate) fn no_model() -> Problem {
     Problem::error("this needs a model").help("start the review with `--model NAME`")
 }

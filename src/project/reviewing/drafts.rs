@@ -20,7 +20,7 @@ pub enum Choice {
     Ids(Vec<String>),
 }
 
-/// A waiting draft that has just been tried on the workflow.
+/// A draft that is awaiting review, with the results of running it on the current workflow.
 #[derive(Debug, Serialize)]
 pub struct Reviewable {
     #[serde(flatten)]
@@ -48,7 +48,7 @@ pub struct Accepted {
     pub accepted: Vec<Decided>,
     /// The drafts that were dropped because the suite has the same case already.
     pub duplicates: Vec<Decided>,
-    /// Why a draft that was asked for was not taken.
+    /// The errors that explain why some of the chosen drafts could not be added to the suite.
     pub problems: Vec<Problem>,
     /// The drafts that still wait for review.
     pub waiting: Vec<Decided>,
@@ -92,7 +92,7 @@ impl Project {
         Ok(proposed)
     }
 
-    /// The drafts that wait, each tried on the workflow as it is now.
+    /// Runs each draft that is awaiting review on the current workflow, and returns the drafts with their results.
     pub fn review(&self) -> Result<Vec<Reviewable>, Error> {
         on_large_stack(|| {
             let (drafts, suite, compiled_rules) = (self.drafts()?, self.suite()?, self.compile_rules(&self.rules()?));
@@ -106,8 +106,8 @@ impl Project {
         })
     }
 
-    /// Replaces a draft's case with `text`, which is YAML or JSON, and tries it. Line numbers in an error refer to
-    /// `text`.
+    /// Replaces the case in the draft `id` with `text` (YAML or JSON), runs it, and saves and returns the updated
+    /// draft. If `text` cannot be parsed, the error's line numbers refer to `text`, not to the drafts file.
     pub fn edit_draft(&self, id: &str, text: &str) -> Result<Draft, Error> {
         on_large_stack(|| {
             let source = Yaml::parse(text)?;

@@ -22,7 +22,7 @@ pub(crate) enum ProjectFile {
     Suite,
 }
 
-/// A digest of each file of a project, as it was at one time.
+/// A hash of each of the project's files. Comparing these with later hashes shows whether a file has changed on disk.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Stamps(IndexMap<ProjectFile, String>);
 
@@ -98,8 +98,9 @@ impl Project {
 }
 
 impl History {
-    /// Makes a change, and remembers how to undo it. `words` describes the change, and `touched` lists the files that
-    /// it may write, in the order in which undoing restores them.
+    /// Calls `change`, and keeps the earlier contents of the files that it alters, so that it can be undone. `words` is
+    /// its label, such as "accepting". `touched` lists the files that it may write, in the order in which undo should
+    /// restore them.
     pub fn record<T>(
         &mut self,
         project: &Project,

@@ -30,7 +30,8 @@ pub(crate) struct SuiteCoverage {
     by_path: CoveringCases<PathId>,
 }
 
-/// For each covered goal or path, the position of the only case that covers it, or `None` if several cases do.
+/// Maps each covered goal or path to the index of the only case that covers it, or to `None` if several do. This tells
+/// what coverage the suite would lose without a given case.
 #[derive(Debug)]
 struct CoveringCases<K>(FxHashMap<K, Option<usize>>);
 
@@ -69,12 +70,13 @@ pub(crate) struct Inspection {
     pub trace: Vec<TraceStep>,
     /// The edges that the run follows, as indexes into `Workflow::edges`, so that the diagram can highlight them.
     pub edges: Vec<usize>,
-    /// What each mocked node replied, as mocks.
+    /// The replies that mocked nodes gave during this run, by node id, in the format of a case's `mocks`.
     pub replies: IndexMap<Text, Mocks>,
     /// What this case covers and the rest of the suite does not.
     pub adds: Vec<Addition>,
-    /// Expectations that describe what this run actually did, for the reviewer to adopt. It is `None` for an invalid
-    /// case, and for a case from a requirement, where adopting them could copy a bug into the test.
+    /// Expectations that match what this run actually did, which the reviewer can copy into the case. It is `None` if
+    /// the case is invalid. It is also `None` if the case tests a requirement, since that case must expect what the
+    /// requirement says, even if the workflow does otherwise.
     pub observed: Option<Expect>,
 }
 
@@ -110,8 +112,9 @@ impl Project {
         covered
     }
 
-    /// Tries a case, and writes nothing. If the case is an edited version of one in the suite, `saved` is that one's
-    /// position.
+    /// Runs a case and returns what the review shows about it, without writing any file. If it is an edited version of
+    /// a case in the suite, `saved` is the original's index, so that the original is ignored when working out what
+    /// coverage this case adds.
     pub(crate) fn inspect(
         &self,
         case: Case,

@@ -16,7 +16,8 @@ const FORM_DEPTH: usize = 5;
 pub(crate) struct Outline {
     pub name: Text,
     pub input: Form,
-    /// The form for what a case can set besides its input and mocks: the keys `start`, `context` and `placeholders`.
+    /// The form for a case's optional keys `start`, `context` and `placeholders`, which give the workflow starting data
+    /// other than its input.
     pub setup: Form,
     pub nodes: Vec<NodeOutline>,
 }

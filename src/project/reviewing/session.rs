@@ -1,4 +1,5 @@
-//! Keeps a project open for the review page, and refuses changes that are based on files which have since changed.
+//! Holds the project that the review page is showing. It refuses a reviewer's action if the project's files have
+//! changed on disk since the page loaded them.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -36,7 +37,7 @@ struct Snapshot {
 pub(crate) struct ReviewListing {
     pub stamps: Stamps,
     pub files: IndexMap<ProjectFile, String>,
-    /// The waiting drafts, each freshly tried.
+    /// The drafts that are awaiting review, each with its verdict (such as `passes`) from being run just now.
     pub drafts: Vec<Draft>,
     pub cases: Vec<SavedCase>,
     pub documents: Vec<String>,
@@ -45,7 +46,7 @@ pub(crate) struct ReviewListing {
     pub undo: Option<String>,
 }
 
-/// A case of the suite, and how it has just run.
+/// A case of the suite, with the result of running it just now.
 #[derive(Debug, Serialize)]
 pub(crate) struct SavedCase {
     pub case: Case,
@@ -58,7 +59,8 @@ pub(crate) struct SavedCase {
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct ChangeProgress {
     pub stage: &'static str,
-    /// How many of the `total` questions the model has answered. Both are zero while it is not being asked.
+    /// How many of the `total` questions the language model has answered so far. `done` and `total` are both zero if
+    /// the current stage has asked it nothing.
     pub done: usize,
     pub total: usize,
 }
@@ -88,8 +90,9 @@ impl ReviewSession {
     pub fn list(&self) -> Result<ReviewListing, Error> {
         let history = locked(&self.history);
         let old = self.project();
-        // The files are hashed before they are read. If one is written in between, its hash is then out of date, and
-        // the reviewer's next change is safely refused.
+        // The hashes let the server refuse a reviewer's action if a file has changed since the page loaded it. They are
+        // taken before the files are read, so that a write between the two steps causes a harmless refusal instead of
+        // going unnoticed.
         let stamps = old.stamps()?;
         let project = Arc::new(Project::open(&old.path, Some(&old.suite_path))?);
         let suite = project.suite()?;
@@ -108,7 +111,8 @@ impl ReviewSession {
         Ok(listing)
     }
 
-    /// Tries a case, given as YAML or JSON. With `fill`, the solver first supplies the mocks that it lacks.
+    /// Runs a case, given as YAML or JSON, and returns what the review page shows about it. `saved` is its index if it
+    /// comes from the suite. With `fill`, any mocks that the case lacks are generated first.
     pub fn inspect(&self, text: &str, saved: Option<usize>, fill: bool) -> Result<Inspection, Error> {
         let seen = locked(&self.seen).clone();
         let mut case = read_case(text)?;

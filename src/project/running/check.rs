@@ -85,8 +85,8 @@ impl Project {
             );
             problems.push(self.locate_in_case(entry, problem.at(entry.source.line_of(["written_for"]))));
         }
-        // Unused mocks get a warning, except in a case drafted from a requirement. Such a case has extra mocks on
-        // purpose, for nodes that its run may reach once the workflow is fixed.
+        // A mock that the run never uses normally gets a warning. A case drafted from a requirement is exempt, because
+        // it deliberately mocks nodes that a faulty workflow skips and a fixed one would reach.
         if entry.case.origin != Some(Origin::Requirement) {
             for id in &trial.unused_mocks {
                 let problem = Problem::warning(format!("the mock of `{id}` is not used: the run does not call it"));

@@ -14,8 +14,9 @@ const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_RESPONSE_BYTES: usize = 10 << 20;
 const LONGEST_MESSAGE: usize = 500;
 
-/// Sends the request, and returns the response in the form of a mock's reply. The error says why the request could not
-/// be made or its response could not be used.
+/// Sends the HTTP request, and returns the response in the shape of a mock, such as `{status: success, output: ...}`.
+/// An HTTP error or a timeout gives `status: failed`. `Err` means that the request could not be built, or that the
+/// response is too large or does not fit the `output` schema.
 pub(super) fn send(request: &HttpRequest, input: &Value, output: &Schema) -> Result<Value, String> {
     let mut filler = PlaceholderFiller { input, secrets: Vec::new() };
     let url =
@@ -58,8 +59,8 @@ pub(super) fn duration_of(value: &Value) -> Option<Duration> {
     Duration::try_from_secs_f64(Value::from(span.amount).as_float()?.max(0.0)).ok()
 }
 
-/// An HTTP client that follows no redirect, since that could carry secrets to another host, and that uses no proxy for
-/// this machine.
+/// Builds the HTTP client for `url`. It does not follow redirects, which could send secret headers to another host. It
+/// bypasses any proxy if `url` is on localhost.
 fn client(url: &Url) -> Result<Client, String> {
     let builder = Client::builder().redirect(reqwest::redirect::Policy::none());
     let is_local = matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"));
@@ -95,7 +96,8 @@ fn declared(value: &Value, schema: &Schema) -> Value {
     }
 }
 
-/// Fills in the placeholders of a request's URL and headers, and remembers the secrets that it used.
+/// Fills in `${env.NAME}` and `${input.field}` in a request's URL and headers. It keeps the environment values in
+/// `secrets`, so that they can be removed from the response.
 struct PlaceholderFiller<'a> {
     input: &'a Value,
     secrets: Vec<String>,

@@ -74,7 +74,8 @@ impl<'a> LiveCalls<'a> {
         Some(Value::object([("status", status), ("by", by), ("output", Value::object(answers))]))
     }
 
-    /// Has the person choose one of `words`. No question is asked unless there are at least two.
+    /// Asks the user to pick one of `words` as the value of `key`, such as `approved` or `rejected` for `status`. With
+    /// fewer than two options there is nothing to ask. Returns `None` if the user does not answer.
     fn choose(&mut self, key: &str, words: &[Text]) -> Option<Value> {
         match words {
             [] => Some(Value::Missing),

@@ -22,14 +22,16 @@ pub(crate) struct Overview {
     pub results: Results,
     pub paths: Paths,
     pub proved_requirements: ProvedRequirements,
-    /// For each requirement that the rules file or a case names, the positions of the cases that test it.
+    /// Maps each requirement's id to the indexes, in `results.cases`, of the cases that test it. It includes every id
+    /// that appears in the rules file or in a case.
     pub matrix: IndexMap<String, Vec<usize>>,
     /// How many drafts wait for review.
     pub waiting: usize,
     pub shading: Shading,
 }
 
-/// How far the suite covers each node and each edge, in the workflow's order.
+/// Whether the suite covers each node and edge, which decides their colours in the diagram. The lists have the same
+/// order as the workflow's own lists of nodes and edges.
 #[derive(Debug, Default)]
 pub(crate) struct Shading {
     pub nodes: Vec<Shade>,

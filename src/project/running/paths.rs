@@ -15,9 +15,11 @@ use crate::project::{Error, Project, on_large_stack};
 pub struct PathOptions {
     /// Whether to leave out the paths that are tested or infeasible.
     pub untested: bool,
-    /// How often a path may visit one node.
+    /// The most times that one path may visit the same node. It keeps the number of paths finite when the workflow has
+    /// a loop.
     pub visits: u32,
-    /// The most paths to list in full. If there are more, only the first `page` of them are listed.
+    /// If the workflow has at most this many paths, all are listed. Otherwise only the first few are, and the field
+    /// `page` says how many.
     pub limit: usize,
     pub page: usize,
 }
@@ -40,7 +42,8 @@ pub struct Paths {
     /// An upper bound on the number of paths, if one is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at_most: Option<f64>,
-    /// How many of the examined paths are in each state, including those that `untested` leaves out.
+    /// How many of the paths found are tested, untested, infeasible or unknown. The counts include paths that the
+    /// `--untested` option hides from the list.
     pub summary: IndexMap<PathState, usize>,
     pub paths: Vec<PathReport>,
 }
@@ -79,11 +82,11 @@ pub struct PathReport {
     /// An input that takes the path, or null if none was found.
     pub input: Value,
     pub mocks: Option<IndexMap<Text, Mocks>>,
-    /// What a case must set besides its input and mocks to take this path, under the keys `start`, `context` and
-    /// `placeholders`. It is missing if nothing is needed.
+    /// Starting data other than the input that a case needs in order to take this path. It goes under the case's keys
+    /// `start`, `context` and `placeholders`, and is `Value::Missing` if none is needed.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub setup: Value,
-    /// The time at which the witness's run starts, if the path depends on it.
+    /// The date and time at which a run must start to take this path, if the path depends on the clock.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clock: Option<String>,
 }

@@ -49,10 +49,10 @@ pub struct CaseReport {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<FailureReport>,
     pub trace: Vec<TraceStep>,
-    /// Why the case failed or is in error.
+    /// Why the case's expectations were not met, or why the case is invalid (a mock is missing, for example).
     pub problems: Vec<Problem>,
     pub unused_mocks: Vec<Text>,
-    /// The case's run, or `None` if the case is in error.
+    /// The record of the case's run, or `None` if the case is invalid, as when it lacks a mock.
     #[serde(skip)]
     pub run: Option<Run>,
 }
@@ -124,7 +124,7 @@ impl CaseCounts {
     }
 }
 
-/// How many cases fired one rule of a table.
+/// For one rule (row) of a decision table, how many cases matched it, and how many of those passed and failed.
 #[derive(Debug, Serialize)]
 pub struct RuleReport {
     pub node: Text,
@@ -137,7 +137,8 @@ pub struct RuleReport {
 }
 
 impl RuleReport {
-    /// A report for each rule of the workflow's own decision tables.
+    /// Returns a report for each rule (row) of the workflow's decision tables. Tables that belong to another workflow,
+    /// which this one calls, are left out.
     pub(in crate::project) fn all(workflow: &Workflow, cases: &[CaseReport]) -> Vec<Self> {
         let mut counts = FxHashMap::<(Goal, bool), usize>::default();
         for (report, run) in cases.iter().filter_map(|report| Some((report, report.run.as_ref()?))) {
