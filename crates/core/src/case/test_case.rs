@@ -41,7 +41,7 @@ pub struct Case {
     /// Fields of the engine's context object.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub context: Value,
-    /// Values for the placeholders of the workflow's file.
+    /// Values for what a deployment would fill into the workflow's file, such as `${TableName}` in a state machine.
     #[serde(skip_serializing_if = "Value::is_missing")]
     pub placeholders: Value,
     /// For each node id, one result for all calls to that node, or a list with a result for each call.

@@ -149,7 +149,8 @@ pub struct Each {
     /// The slot that gets the item's index, counted from 0.
     pub index: Slot,
     pub body: StepId,
-    /// The slot in which the body leaves each item's result. The list of all the results is stored in `into`.
+    /// The slot in which the loop's body leaves its result for the current item. When the loop ends, the list of these
+    /// results is stored in the slot `into`.
     pub result: Slot,
     pub into: Slot,
     /// A slot that ends the loop early if the body leaves `true` in it.

@@ -109,10 +109,9 @@ impl Role {
         (names_requirements && !names_the_document).then_some(Self::Requirements)
     }
 
-    /// Some headings are ambiguous: "Payment" may introduce a contract's terms or a feature of the product. `self` is
-    /// the kind of section that `heading` suggests. For an ambiguous heading, this returns a function that tests a text
-    /// for confirmation, such as a mention of "the Client", and some text in the section must pass it. Returns `None`
-    /// if the heading needs no confirmation.
+    /// Returns a test that confirms the kind of section (`self`) that an ambiguous heading suggests, or `None` if the
+    /// heading is clear. For example, "Payment" may introduce a contract's terms or a feature of the product. Its section
+    /// counts as terms only if some text in it passes the test, by mentioning "the Client" or the like.
     pub fn confirming_test(self, heading: &str) -> Option<fn(&str) -> bool> {
         match self {
             Self::Terms if mentions(heading, "supplier vendor") => None,
