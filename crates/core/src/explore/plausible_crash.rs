@@ -88,8 +88,8 @@ impl<'a> Replay<'a> {
         (replay, machine.events().to_vec(), ending)
     }
 
-    /// Records that the term `root`, which stands for a whole input or reply, has the real value `value`, and returns
-    /// the term. If `root` is not a term, returns `value`.
+    /// If `root` is the term that stands for a whole input or reply, records that the case gives it the concrete `value`.
+    /// Returns `root` if it is any term, and otherwise `value`.
     fn bind_root(&mut self, root: Value, value: &Value) -> Value {
         let Value::Term(term) = &root else { return value.clone() };
         if let TermForm::Root(origin) = term.form {

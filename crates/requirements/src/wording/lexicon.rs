@@ -10,8 +10,9 @@ use super::words::{Class, Phrase, Quantity, Unit, Word, name_words};
 use crate::rule::Operand;
 use crate::vocabulary::{FieldKind, FieldSource, NamedField, NamedNode, NodeKind, Vocabulary};
 
-/// Words that mark a field as describing someone's finances, rather than the amount requested. When `a loan of $5,000`
-/// is matched with a field, one like `annual_income` gets half its score, unless the sentence also says `income`.
+/// Words that mark a field as describing someone's finances, rather than the amount requested. A field with such a
+/// word in its name, such as `annual_income`, counts as only half as good a match for a phrase like `a loan of $5,000`,
+/// unless the sentence has that word too.
 const BACKGROUND: &str = "income salary balance limit budget turnover revenue debt remaining";
 
 pub struct Lexicon<'a> {

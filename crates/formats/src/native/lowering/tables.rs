@@ -197,8 +197,8 @@ fn collected(rows: &Expr, outputs: &[Text], columns: &[Vec<Expr>], aggregation: 
     table::row(outputs, values)
 }
 
-/// The FEEL text of a decision table's cell, with the quotes and brackets put back that the YAML parser removed. For
-/// example, `gold` becomes `"gold"`, and the YAML list `[1..5]` becomes a FEEL range.
+/// Turns a decision table's cell, as YAML has read it, into FEEL text. For example, the plain word `gold` becomes the
+/// text `"gold"`, and the YAML list `[1..5]` becomes a FEEL range.
 fn cell_text(cell: &Value, roots: &[Text]) -> String {
     let is_words = |part: &str| {
         let part = part.trim();
