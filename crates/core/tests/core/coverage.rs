@@ -3,33 +3,8 @@
 use everypath_core::case::Setting;
 use everypath_core::coverage::{GapState, GoalKind, GoalTally, Goals, measure};
 use everypath_core::engine::{self, Run};
-use everypath_core::workflow::Workflow;
 
-const SIZE: &str = "name: Size
-input: { amount: { type: integer } }
-nodes:
-  - id: size
-    type: decision
-    branches:
-      - { name: large, when: input.amount > 100, next: slow }
-      - { name: small, next: fast }
-  - { id: slow, type: end }
-  - { id: fast, type: end }";
-
-const FEES: &str = "name: Fees
-input: { age: { type: integer } }
-nodes:
-  - id: fee
-    type: decision_table
-    inputs: [input.age]
-    outputs: [euros]
-    rules:
-      - { id: child, when: ['< 18'], then: [5] }
-      - { id: adult, when: ['>= 18'], then: [9] }";
-
-fn read(text: &str) -> Workflow {
-    everypath_formats::read("workflow.yaml", text, &[]).unwrap_or_else(|problems| panic!("{problems:?}\n{text}"))
-}
+use crate::support::{FEES, SIZE, read};
 
 fn goals_in_words(text: &str, kind: GoalKind) -> Vec<String> {
     Goals::of(&read(text), &[kind]).list.values().map(|goal| goal.words.to_string()).collect()

@@ -5,6 +5,8 @@ use everypath_core::engine::{self, Ending, OutsideCalls, Probes, Run};
 use everypath_core::expr::Value;
 use everypath_core::workflow::{Cause, NodeId, RunStatus, Status, Workflow};
 
+use crate::support::read;
+
 const CLAIMS: &str = "name: Claims
 users: [kim]
 input: { amount: { type: integer } }
@@ -24,10 +26,6 @@ nodes:
   - { id: poll, type: action, connector: c, output: { ready: { type: boolean } }, next: check }
   - { id: check, type: decision, branches: [{ when: nodes.poll.output.ready, next: done }, { next: poll }] }
   - { id: done, type: end }";
-
-fn read(text: &str) -> Workflow {
-    everypath_formats::read("workflow.yaml", text, &[]).unwrap_or_else(|problems| panic!("{problems:?}\n{text}"))
-}
 
 fn json(text: &str) -> Value {
     serde_json::from_str(text).unwrap()

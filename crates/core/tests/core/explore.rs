@@ -11,9 +11,7 @@ use fastrand::Rng;
 
 use everypath_core::explore::{Goal, PathLimits, Reach, Route, SearchSpace, Unmet, cover, paths};
 
-fn read(text: &str) -> Workflow {
-    everypath_formats::read("workflow.yaml", text, &[]).unwrap_or_else(|problems| panic!("{problems:?}\n{text}"))
-}
+use crate::support::read;
 
 fn condition(random: &mut Rng, numbers: &[String], depth: u32) -> String {
     let comparison = random.choice(["<", "<=", "=", "!=", ">", ">="]).unwrap();

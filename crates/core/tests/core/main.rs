@@ -5,3 +5,4 @@ mod engine;
 mod explore;
 mod lint;
 mod mutate;
+mod support;

@@ -7,31 +7,7 @@ use everypath_core::mutate::{KillingCase, Mutant, MutantOutcome, MutantRunner, P
 use everypath_core::validate::expectation_of;
 use everypath_core::workflow::Workflow;
 
-const SIZE: &str = "name: Size
-input: { amount: { type: integer } }
-nodes:
-  - id: size
-    type: decision
-    branches:
-      - { name: large, when: input.amount > 100, next: slow }
-      - { name: small, next: fast }
-  - { id: slow, type: end }
-  - { id: fast, type: end }";
-
-const FEES: &str = "name: Fees
-input: { age: { type: integer } }
-nodes:
-  - id: fee
-    type: decision_table
-    inputs: [input.age]
-    outputs: [euros]
-    rules:
-      - { id: child, when: ['< 18'], then: [5] }
-      - { id: adult, when: ['>= 18'], then: [9] }";
-
-fn read(text: &str) -> Workflow {
-    everypath_formats::read("workflow.yaml", text, &[]).unwrap_or_else(|problems| panic!("{problems:?}\n{text}"))
-}
+use crate::support::{FEES, SIZE, read};
 
 /// A case for `SIZE` which expects that this amount leads to the node `end`.
 fn case(amount: u32, end: &str) -> Case {
